@@ -1,0 +1,37 @@
+"""What every test gets: a scratch user home, and seeded, quick property tests."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    max_examples=50,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.register_profile(
+    "thorough", settings.get_profile("quick"), max_examples=2000, derandomize=False
+)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(autouse=True)
+def user_home(tmp_path_factory, monkeypatch):
+    """Point everything that could find the real user's files at a scratch folder."""
+    folder = tmp_path_factory.mktemp("user")
+    for name in [name for name in os.environ if name.startswith(("THREADNOTE_", "XDG_", "GIT_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("THREADNOTE_USER", "tester")
+    return folder
+
+
+@pytest.fixture
+def home(tmp_path):
+    """A threadnote home that does not exist yet."""
+    return tmp_path / "home"

@@ -1,0 +1,1 @@
+"""Memory for coding agents that knows when it is wrong."""

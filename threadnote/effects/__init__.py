@@ -1,0 +1,1 @@
+"""Services: one module each, with its Protocol, its failures and its live version."""

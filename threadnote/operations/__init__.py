@@ -1,0 +1,1 @@
+"""What the product does. Each operation is declared once; every surface is derived from it."""

@@ -1,0 +1,1 @@
+"""Notes: what they are, how they are named, and how they change."""

@@ -1,0 +1,52 @@
+"""A note, and the closed sets of words that describe one."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+from attrs import field, frozen
+
+Kind: TypeAlias = Literal["durable", "handoff", "incident", "preference", "smoke"]
+Status: TypeAlias = Literal["active", "archived", "superseded", "expired"]
+Authority: TypeAlias = Literal[
+    "canonical_repo", "user_approved", "reviewed_shared", "agent_generated", "external"
+]
+Trust: TypeAlias = Literal["approved", "inferred", "untrusted"]
+EvidenceState: TypeAlias = Literal["none", "fresh", "stale", "missing", "verified", "refuted"]
+
+
+@frozen(kw_only=True)
+class Note:
+    """One thing that an agent or a person wanted remembered, as of one version.
+
+    `id` never changes. `uri` follows the kind, status, project and topic, and every URI or foreign
+    id that the note has answered to stays in `aliases`. A `project` of None means global.
+    `extra` keeps what an imported file said that we do not understand, so that export returns it.
+
+    Notes are stored as JSON without their default values, so a new field with a default needs no
+    migration, and an existing default must never change.
+    """
+
+    id: str
+    uri: str
+    text: str
+    title: str
+    created_at: datetime
+    updated_at: datetime
+    version: int = 1
+    project: str | None = None
+    topic: str | None = None
+    kind: Kind = "durable"
+    status: Status = "active"
+    tags: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    external_id: str | None = None
+    session: str | None = None
+    source: str | None = None
+    authority: Authority = "agent_generated"
+    trust: Trust = "inferred"
+    references: tuple[str, ...] = ()
+    valid_from: datetime | None = None
+    valid_to: datetime | None = None
+    aliases: tuple[str, ...] = ()
+    extra: Mapping[str, Any] = field(factory=dict, hash=False)

@@ -1,0 +1,1 @@
+"""Translation only: from a terminal or a protocol to operations, and back."""

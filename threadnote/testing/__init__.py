@@ -1,0 +1,1 @@
+"""Fakes for the services, for testing programs that use threadnote."""
