@@ -1,0 +1,88 @@
+"""Running fallible work side by side, or again.
+
+A nursery drops whatever its tasks return, failures included; these functions keep it. No task
+outlives the call, and a bug in one arrives in an ExceptionGroup, as from any nursery.
+"""
+
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TypeVar
+
+import trio
+
+from threadnote.effects.time import Time, repeat
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.schedule import Schedule
+
+__all__ = ["gather", "race", "retry"]
+
+T = TypeVar("T")
+E = TypeVar("E")
+
+
+async def gather(
+    works: Iterable[Callable[[], Awaitable[Outcome[T, E]]]], *, limit: int | None = None
+) -> Outcome[tuple[T, ...], E]:
+    """Every value, in the order given, or else the first failure, which cancels the rest.
+
+    Works start in order, and at most `limit` run at once.
+    """
+    if limit is not None and limit < 1:
+        raise ValueError("limit must be at least 1")
+    numbered = list(enumerate(works))
+    waiting = iter(numbered)
+    values: dict[int, T] = {}
+    failures: list[Failure[E]] = []
+
+    async def take_turns() -> None:
+        for position, work in waiting:
+            await trio.lowlevel.checkpoint_if_cancelled()
+            match await work():
+                case Success(value):
+                    values[position] = value
+                case Failure() as failure:
+                    failures.append(failure)
+                    nursery.cancel_scope.cancel()
+
+    async with trio.open_nursery() as nursery:
+        for _ in numbered[:limit]:
+            nursery.start_soon(take_turns)
+    return failures[0] if failures else Success(tuple(values[n] for n, _ in numbered))
+
+
+async def race(
+    works: Iterable[Callable[[], Awaitable[Outcome[T, E]]]],
+) -> Outcome[T, tuple[E, ...]]:
+    """The first success, which cancels the rest, or else every failure in the order given."""
+    winners: list[Success[T]] = []
+    problems: dict[int, E] = {}
+
+    async def compete(position: int, work: Callable[[], Awaitable[Outcome[T, E]]]) -> None:
+        match await work():
+            case Success() as success:
+                winners.append(success)
+                nursery.cancel_scope.cancel()
+            case Failure(problem):
+                problems[position] = problem
+
+    async with trio.open_nursery() as nursery:
+        for position, work in enumerate(works):
+            nursery.start_soon(compete, position, work)
+    return winners[0] if winners else Failure(tuple(problems[n] for n in sorted(problems)))
+
+
+async def retry(
+    time: Time,
+    schedule: Schedule,
+    attempt: Callable[[], Awaitable[Outcome[T, E]]],
+    *,
+    when: Callable[[E], bool] = lambda _: True,
+) -> Outcome[T, E]:
+    """Try again after each failure that satisfies `when`, and give the last outcome.
+
+    A failed attempt may have had its effect all the same, so `attempt` must be safe to repeat.
+    """
+
+    def settled(outcome: Outcome[T, E]) -> bool:
+        return isinstance(outcome, Success) or not when(outcome.failure())
+
+    return await repeat(time, schedule, attempt, settled)

@@ -1,0 +1,23 @@
+"""Random identifiers."""
+
+import os
+from typing import Protocol
+
+__all__ = ["HasIds", "Ids", "LiveIds"]
+
+
+class Ids(Protocol):
+    def hex(self, n: int) -> str:
+        """`n` fresh lower-case hexadecimal digits."""
+
+
+class HasIds(Protocol):
+    @property
+    def ids(self) -> Ids: ...
+
+
+class LiveIds:
+    """The system's randomness: fit for tokens, and not repeated after a fork."""
+
+    def hex(self, n: int) -> str:
+        return os.urandom((n + 1) // 2).hex()[:n]

@@ -1,0 +1,108 @@
+"""Finding the git repository around a folder.
+
+This runs on every recall, so it reads git's files instead of starting git, and works on strings,
+which cost a fraction of what Path objects do.
+"""
+
+# ruff: noqa: PTH
+
+import os
+import stat
+from functools import lru_cache
+from pathlib import Path
+from typing import Protocol, TypeAlias
+
+from threadnote.pure.memory.repository import (
+    Repository,
+    config_value,
+    linked_git_dir,
+    normalise_remote,
+    repository_name,
+)
+
+__all__ = ["HasRepositories", "LiveRepositories", "Repositories", "Repository"]
+
+_MOST_BYTES = 1 << 20
+
+_Version: TypeAlias = tuple[int, int, int, int] | None
+
+
+class Repositories(Protocol):
+    def find(self, cwd: Path) -> Repository | None:
+        """The innermost repository around `cwd`, or None. A submodule is its own repository.
+
+        `cwd` need not exist. GIT_DIR and its kin are ignored: they describe whoever started us.
+        """
+
+
+class HasRepositories(Protocol):
+    @property
+    def repositories(self) -> Repositories: ...
+
+
+class LiveRepositories:
+    def find(self, cwd: Path) -> Repository | None:
+        try:
+            folder = os.path.realpath(cwd)
+        except (OSError, ValueError):
+            return None
+        while (found := _repository_at(folder)) is None:
+            folder, child = os.path.split(folder)
+            if not child:
+                break
+        return found
+
+
+def _repository_at(root: str) -> Repository | None:
+    git_dir = os.path.join(root, ".git")
+    try:
+        linked = not stat.S_ISDIR(os.lstat(git_dir).st_mode)
+    except OSError:
+        return None
+    common_dir, main = git_dir, True
+    if linked:
+        git_dir = os.path.join(root, linked_git_dir(_read(git_dir)) or ".git")
+        shared = _read(os.path.join(git_dir, "commondir")).rstrip("\r\n")
+        common_dir, main = os.path.join(git_dir, shared), not shared
+    if _version(os.path.join(git_dir, "HEAD")) is None:
+        return None
+    return _describe(root, common_dir, main, _version(os.path.join(common_dir, "config")))
+
+
+@lru_cache(maxsize=256)
+def _describe(root: str, common_dir: str, main: bool, _config_version: _Version) -> Repository:
+    """The config's version is an argument so that an edit to it misses the cache."""
+    common = Path(os.path.realpath(common_dir))
+    config = _read(os.path.join(common, "config"))
+    if work_tree := config_value(config, "core.worktree"):
+        main_work_tree = Path(os.path.normpath(common / work_tree))
+    else:
+        main_work_tree = Path(root) if main else None
+    origin = config_value(config, "remote.origin.url")
+    return Repository(
+        root=Path(root),
+        common_dir=common,
+        name=repository_name(common, main_work_tree),
+        remote=normalise_remote(origin) if origin else None,
+    )
+
+
+def _version(path: str) -> _Version:
+    try:
+        found = os.lstat(path)
+    except (OSError, ValueError):
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def _read(path: str) -> str:
+    """The text of a regular file, and nothing for anything else: a pipe would block."""
+    try:
+        found = os.stat(path)
+        if not stat.S_ISREG(found.st_mode):
+            return ""
+        with open(path, "rb", buffering=0) as file:
+            data = file.read(min(found.st_size, _MOST_BYTES))
+    except (OSError, ValueError):
+        return ""
+    return data.decode(errors="surrogateescape").replace("\r\n", "\n")

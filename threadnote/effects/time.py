@@ -1,0 +1,108 @@
+"""The clock, and the waiting that is built on it."""
+
+import random
+import time as system_time
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from itertools import count
+from typing import Protocol, TypeVar
+
+import trio
+from attrs import frozen
+
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.schedule import Schedule
+
+__all__ = ["HasTime", "LiveTime", "Time", "TimedOut", "poll", "repeat", "within"]
+
+T = TypeVar("T")
+E = TypeVar("E")
+
+
+@frozen
+class TimedOut(Problem):
+    """The time allowed ran out before the work was done."""
+
+    code = "timed_out"
+
+    seconds: float
+
+    @property
+    def message(self) -> str:
+        return f"Gave up after {self.seconds:g} s. Try again, or allow more time."
+
+
+class Time(Protocol):
+    def now(self) -> datetime:
+        """The present instant, in UTC. It jumps when the system's clock is set."""
+
+    def monotonic(self) -> float:
+        """Seconds since an arbitrary start. It never goes back, so use it for durations."""
+
+    async def sleep(self, seconds: float) -> None:
+        """Wait, cancellably. Even a wait of zero lets other tasks run."""
+
+
+class HasTime(Protocol):
+    @property
+    def time(self) -> Time: ...
+
+
+class LiveTime:
+    """The system's clocks. Only `sleep` needs trio to be running."""
+
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    def monotonic(self) -> float:
+        return system_time.monotonic()
+
+    async def sleep(self, seconds: float) -> None:
+        await trio.sleep(seconds)
+
+
+async def repeat(
+    time: Time, schedule: Schedule, attempt: Callable[[], Awaitable[T]], until: Callable[[T], bool]
+) -> T:
+    """Make attempts until one satisfies `until` or the schedule ends, and give the last result.
+
+    There is always one attempt, and none is interrupted: use `within` for a hard deadline.
+    """
+    started = time.monotonic()
+    attempts = count(1)
+    while not until(result := await attempt()):
+        pause = schedule.delay(next(attempts), time.monotonic() - started, random.random())
+        if pause is None:
+            break
+        await time.sleep(pause)
+    return result
+
+
+async def poll(
+    time: Time, schedule: Schedule, probe: Callable[[], Awaitable[T | None]]
+) -> Outcome[T, TimedOut]:
+    """Ask `probe` until it gives something other than None, or the schedule ends."""
+    started = time.monotonic()
+    found = await repeat(time, schedule, probe, lambda result: result is not None)
+    return Failure(TimedOut(time.monotonic() - started)) if found is None else Success(found)
+
+
+async def within(
+    time: Time, seconds: float, work: Callable[[], Awaitable[Outcome[T, E]]]
+) -> Outcome[T, E | TimedOut]:
+    """Run `work`, cancelling it after `seconds` on this clock.
+
+    Work that completes in spite of the cancellation, such as a commit already under way in a
+    thread, is reported as it turned out and not as `TimedOut`.
+    """
+    outcome: Outcome[T, E | TimedOut] = Failure(TimedOut(seconds))
+
+    async def expire() -> None:
+        await time.sleep(seconds)
+        nursery.cancel_scope.cancel()
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(expire)
+        outcome = await work()
+        nursery.cancel_scope.cancel()
+    return outcome
