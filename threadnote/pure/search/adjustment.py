@@ -1,0 +1,38 @@
+"""How knowledge from outside the index, such as a stale citation or a pin, bears on a ranking."""
+
+from attrs import frozen
+
+from threadnote.pure.memory.note import EvidenceState
+
+
+@frozen(kw_only=True)
+class Adjustment:
+    """A change to one note's score, which becomes `score * factor + bonus`.
+
+    It appears among the hit's reasons under `code`. `below` is the id of a note that this one
+    must rank under, where both are found. A `doubtful` first hit is never given high confidence.
+    """
+
+    note_id: str
+    code: str
+    detail: str
+    factor: float = 1.0
+    bonus: float = 0.0
+    warning: str | None = None
+    evidence_state: EvidenceState | None = None
+    below: str | None = None
+    doubtful: bool = False
+
+
+@frozen(kw_only=True)
+class Nomination:
+    """A note to include even where no word matches.
+
+    `score`, from 0 to 1, is a floor for its relevance and, if it comes first, for the confidence.
+    The search's filters still apply.
+    """
+
+    note_id: str
+    score: float
+    code: str
+    detail: str

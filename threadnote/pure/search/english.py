@@ -1,0 +1,38 @@
+"""What search knows about English beyond stemming."""
+
+# Words that say little about a subject. They are indexed, but only searched for when a query
+# has nothing else. Changing this list changes the index.
+STOP_WORDS = frozenset(
+    """
+    a about above after again against all also am an and any anything are aren't as at be because
+    been before being below between both but by can can't cannot could couldn't did didn't do does
+    doesn't doing don't during each either else ever for from further had hadn't has hasn't have
+    haven't having he her here hers herself him himself his how i if in into is isn't it its itself
+    just kind let likely many may me might more most much must my myself no nor not of on once only
+    or other our ours ourselves over own please really same shall she should shouldn't so some
+    something such than that the their theirs them themselves then there these they this those
+    through to too under until up upon us very was wasn't we were weren't what when where whether
+    which while who whom whose why will with won't would wouldn't yet you your yours yourself
+    """.split()  # noqa: SIM905
+)
+
+# Forms that a suffix stemmer cannot reach: a question says "buy" where its answer says "bought".
+IRREGULAR = {
+    form: forms[0]
+    for forms in (
+        entry.split("/")
+        for entry in """
+        become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought
+        catch/caught child/children choose/chose/chosen come/came draw/drew/drawn drive/drove/driven
+        eat/ate/eaten fall/fell/fallen feel/felt find/found fly/flew/flown forget/forgot/forgotten
+        freeze/froze/frozen get/got/gotten give/gave/given go/went/gone/goes grow/grew/grown
+        hang/hung hear/heard hide/hid/hidden hold/held index/indices keep/kept know/knew/known
+        lose/lost make/made man/men mean/meant meet/met pay/paid person/people ride/rode/ridden
+        run/ran say/said see/saw/seen sell/sold send/sent show/shown sing/sang/sung sleep/slept
+        speak/spoke/spoken spend/spent steal/stole/stolen swim/swam take/took/taken teach/taught
+        tell/told think/thought throw/threw/thrown understand/understood wear/wore/worn win/won
+        woman/women write/wrote/written
+        """.split()  # noqa: SIM905
+    )
+    for form in forms[1:]
+}

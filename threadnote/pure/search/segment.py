@@ -1,0 +1,260 @@
+"""The inverted index, as immutable segments.
+
+Every indexed version of a note has a *slot*, numbered in the order of writing. A segment covers a
+run of slots: a row of facts for each, and for each term the slots that contain it. Nothing is
+ever updated. A new version names the slot that it replaces, so the past stays searchable, and
+segments merge by concatenation.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from operator import attrgetter
+from struct import Struct
+from typing import Final, TypeAlias, get_args
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from threadnote.pure.memory.note import Authority, Kind, Note, Status, Trust
+from threadnote.pure.search.terms import ROLE_BITS, digest, fold, label, pack, packed_terms
+
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float32]
+Mask: TypeAlias = NDArray[np.bool_]
+Postings: TypeAlias = NDArray[np.uint32]
+
+# A posting is a slot and, in its low bits, how often the term occurs there.
+COUNT_BITS: Final = 6
+MAX_COUNT: Final = (1 << COUNT_BITS) - 1
+
+# The columns of a row of facts. Instants are microseconds since 1970; names are digests.
+LENGTH, TRAITS, VERSION, REPLACES, PROJECT, SESSION, CONTENT = range(7)
+CREATED, WRITTEN, SINCE, VALID_FROM, VALID_TO = range(7, 12)
+COLUMNS: Final = 12
+NEVER: Final = 2**63 - 1
+DAY: Final = 86_400_000_000
+
+# TRAITS holds a position in each of these, four bits apiece, lowest first.
+KINDS: tuple[Kind, ...] = get_args(Kind)
+STATUSES: tuple[Status, ...] = get_args(Status)
+AUTHORITIES: tuple[Authority, ...] = get_args(Authority)
+TRUSTS: tuple[Trust, ...] = get_args(Trust)
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_HEADER = Struct("<4q")
+_HEADING_WEIGHT = 2
+_SPEAKER = re.compile(r"([^\W\d_][\w.'-]{0,30}(?: [\w.'-]{1,30}){0,2}): ")
+
+_indexed_fields = attrgetter(
+    *("text", "title", "topic", "tags", "keywords", "project", "session", "kind", "status"),
+    *("authority", "trust", "created_at", "valid_from", "valid_to"),
+)
+
+
+@frozen(eq=False)
+class Segment:
+    """Slots from `first` on. The postings of `terms[i]` are `postings[starts[i]:starts[i + 1]]`."""
+
+    first: int
+    facts: Ints
+    ids: NDArray[np.bytes_]
+    terms: Ints
+    starts: NDArray[np.uint32]
+    postings: Postings
+
+    @property
+    def end(self) -> int:
+        """The slot after the last."""
+        return self.first + len(self.facts)
+
+
+@frozen
+class Earlier:
+    """The slot that a new version replaces, and what it passes on if the text is unchanged."""
+
+    slot: int
+    content: int
+    written: int
+
+
+def micros(instant: datetime) -> int:
+    """An instant as the index keeps it."""
+    return (instant - _EPOCH) // _MICROSECOND
+
+
+def instant(microseconds: int) -> datetime:
+    """The inverse of `micros`."""
+    return _EPOCH + timedelta(microseconds=microseconds)
+
+
+def needs_slot(before: Note | None, after: Note) -> bool:
+    """Whether a change touches anything that the index holds."""
+    return before is None or _indexed_fields(before) != _indexed_fields(after)
+
+
+def own_title(note: Note) -> str:
+    """The title, unless it merely repeats the start of the text."""
+    title = note.title.rstrip("….")
+    if note.text.startswith(title):
+        return ""
+    opening = " ".join(note.text[: 2 * len(title) + 40].split()).lstrip("#>*- ")
+    return "" if opening.startswith(title) else note.title
+
+
+def headings(note: Note) -> str:
+    """The words that describe a note from outside its text."""
+    return " ".join((own_title(note), note.topic or "", *note.tags, *note.keywords)).strip()
+
+
+def content_key(note: Note) -> int:
+    """A digest of what is embedded for a note."""
+    return digest(f"{headings(note)}\n{note.text}")
+
+
+def build(first: int, notes: Sequence[Note], earlier: Mapping[str, Earlier]) -> Segment:
+    """Index versions of notes, in order. `earlier` has the latest slot of those seen before."""
+    latest = dict(earlier)
+    rows, packed = [], []
+    for slot, note in enumerate(notes, first):
+        heading = headings(note)
+        row = _facts(note, digest(f"{heading}\n{note.text}"), latest.get(note.id))
+        latest[note.id] = Earlier(slot, row[CONTENT], row[WRITTEN])
+        rows.append(row)
+        packed.append(
+            packed_terms(note.text) + packed_terms(heading) * _HEADING_WEIGHT + pack(*_labels(note))
+        )
+    facts = np.array(rows, np.int64)
+    occurrences = np.frombuffer(b"".join(packed), "<i8")
+    owners = np.arange(len(notes)).repeat([len(terms) // 8 for terms in packed])
+    facts[:, LENGTH] = np.bincount(owners[occurrences & ROLE_BITS == 0], minlength=len(notes))
+    ids = np.array([note.id.encode() for note in notes])
+    return Segment(first, facts, ids, *_invert(occurrences, owners + first))
+
+
+def merge(segments: Sequence[Segment]) -> Segment:
+    """One segment for adjacent ones, given in order."""
+    if len(segments) == 1:
+        return segments[0]
+    terms = np.concatenate([segment.terms for segment in segments])
+    sizes = np.concatenate([segment.starts[1:] - segment.starts[:-1] for segment in segments])
+    sources = sizes.cumsum(dtype=np.uint32) - sizes
+    order = terms.argsort(kind="stable")
+    terms, sizes = terms[order], sizes[order]
+    ends = sizes.cumsum(dtype=np.uint32)
+    targets = ends - sizes
+    # Unsigned differences wrap around, and wrap back when the position is added.
+    moves = (sources[order] - targets).repeat(sizes)
+    moves += np.arange(len(moves), dtype=np.uint32)
+    distinct = _run_starts(terms)
+    return Segment(
+        segments[0].first,
+        np.concatenate([segment.facts for segment in segments]),
+        np.concatenate([segment.ids for segment in segments]),
+        terms[distinct],
+        np.concatenate([targets[distinct], ends[-1:]]),
+        np.concatenate([segment.postings for segment in segments])[moves],
+    )
+
+
+def without(whole: Segment, note_id: str) -> Segment:
+    """A segment that starts at slot 0, as if a note had never been in it."""
+    kept = whole.ids != note_id.encode()
+    renumbered = kept.cumsum() - 1
+    facts = whole.facts[kept]
+    facts[:, REPLACES] = np.where(facts[:, REPLACES] < 0, -1, renumbered[facts[:, REPLACES]])
+    slots = whole.postings >> COUNT_BITS
+    stays = kept[slots]
+    postings = renumbered.astype(np.uint32)[slots] << COUNT_BITS | whole.postings & MAX_COUNT
+    sizes = np.add.reduceat(stays, whole.starts[:-1].astype(np.int64), dtype=np.uint32)
+    starts = np.concatenate([[0], sizes[sizes > 0].cumsum()]).astype(np.uint32)
+    return Segment(0, facts, whole.ids[kept], whole.terms[sizes > 0], starts, postings[stays])
+
+
+def encode(segment: Segment, *, with_postings: bool) -> bytes:
+    """A segment as bytes. A large one keeps its postings elsewhere, to be read as needed."""
+    arrays = (
+        segment.facts,
+        segment.terms,
+        segment.starts,
+        segment.postings[: None if with_postings else 0],
+        segment.ids,
+    )
+    header = _HEADER.pack(
+        segment.first, len(segment.facts), len(segment.terms), segment.ids.itemsize
+    )
+    return b"".join([header, *[array.tobytes() for array in arrays]])
+
+
+def decode(data: bytes) -> Segment:
+    """The inverse of `encode`. Postings that were left out get room, but no values."""
+    first, slots, terms, id_width = _HEADER.unpack_from(data)
+    terms_at = _HEADER.size + 8 * slots * COLUMNS
+    postings_at = terms_at + 12 * terms + 4
+    ids_at = len(data) - slots * id_width
+    starts = np.frombuffer(data, np.uint32, terms + 1, terms_at + 8 * terms)
+    return Segment(
+        first,
+        np.frombuffer(data, np.int64, slots * COLUMNS, _HEADER.size).reshape(slots, COLUMNS),
+        np.frombuffer(data, f"S{id_width}", slots, ids_at),
+        np.frombuffer(data, np.int64, terms, terms_at),
+        starts,
+        np.frombuffer(data, np.uint32, starts[-1], postings_at)
+        if ids_at > postings_at
+        else np.empty(starts[-1], np.uint32),
+    )
+
+
+def _facts(note: Note, content: int, earlier: Earlier | None) -> list[int]:
+    created, since = micros(note.created_at), micros(note.updated_at)
+    if earlier is None:
+        written = created
+    else:
+        written = earlier.written if earlier.content == content else since
+    traits = (
+        KINDS.index(note.kind)
+        | STATUSES.index(note.status) << 4
+        | AUTHORITIES.index(note.authority) << 8
+        | TRUSTS.index(note.trust) << 12
+    )
+    return [
+        0,
+        traits,
+        note.version,
+        earlier.slot if earlier else -1,
+        0 if note.project is None else digest(note.project),
+        0 if note.session is None else digest(f"{note.project}\n{note.session}"),
+        content,
+        created,
+        written,
+        since,
+        micros(note.valid_from) if note.valid_from else -NEVER,
+        micros(note.valid_to) if note.valid_to else NEVER,
+    ]
+
+
+def _labels(note: Note) -> list[int]:
+    labels = [label("id", note.id), *[label("tag", fold(tag)) for tag in note.tags]]
+    if note.session is not None and (speaker := _SPEAKER.match(note.text)):
+        labels += [label("speaker", name) for name in fold(speaker[1]).split()]
+    return labels
+
+
+def _invert(occurrences: Ints, slots: Ints) -> tuple[Ints, NDArray[np.uint32], Postings]:
+    """Group occurrences by term and then by slot, and count them."""
+    order = occurrences.argsort()
+    occurrences = occurrences[order]
+    is_new = np.concatenate([[True], occurrences[1:] != occurrences[:-1]])
+    pairs = is_new.cumsum() << 32 | slots[order]
+    pairs.sort()
+    distinct = _run_starts(pairs)
+    counts = np.concatenate([distinct[1:], [len(pairs)]]) - distinct
+    postings = pairs[distinct] << COUNT_BITS | np.minimum(counts, MAX_COUNT)
+    starts = np.concatenate([is_new[distinct].nonzero()[0], [len(distinct)]])
+    return occurrences[is_new], starts.astype(np.uint32), postings.astype(np.uint32)
+
+
+def _run_starts(values: Ints) -> Ints:
+    return np.concatenate([[True], values[1:] != values[:-1]]).nonzero()[0]

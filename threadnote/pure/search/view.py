@@ -1,0 +1,180 @@
+"""The part of the index that one search may see, and what each note is worth before any query.
+
+A view is grown a segment at a time. After a write it is extended by the new slots alone, by the
+same code that built it, so it cannot drift from one built afresh.
+"""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from attrs import evolve, frozen
+
+from threadnote.pure.memory.note import Kind
+from threadnote.pure.search import segment as columns
+from threadnote.pure.search.priors import prior
+from threadnote.pure.search.segment import DAY, KINDS, Floats, Ints, Mask, Postings
+from threadnote.pure.search.terms import digest
+
+
+class Corpus(Protocol):
+    """The index as of one transaction."""
+
+    def postings(self, terms: Sequence[int]) -> list[Postings]:
+        """For each term, its postings in slot order, whether visible or not."""
+
+    def known(self, terms: Sequence[int]) -> Mask:
+        """Which of many terms occur at all."""
+
+    def facts(self, slots: Ints) -> Ints:
+        """The rows of facts of slots, which must be in ascending order."""
+
+    def ids(self, slots: Ints) -> list[str]:
+        """The note ids of slots, which must be in ascending order."""
+
+    def column(self, column: int) -> Ints:
+        """One fact of every slot."""
+
+
+@frozen(kw_only=True)
+class Scope:
+    """Which notes to search. `projects` of None means all; global notes are always included."""
+
+    projects: frozenset[str] | None = None
+    kind: Kind | None = None
+    include_archived: bool = False
+    as_of: int | None = None
+
+
+@frozen(eq=False)
+class Conversations:
+    """Visible slots that have a session, each session's together and in the order spoken."""
+
+    slots: Ints
+    sessions: Ints
+
+
+@frozen(eq=False, kw_only=True)
+class View:
+    """A scope applied to the index at the instant `now`.
+
+    It is right from `holds_from` until `expires`: within one day, no note's validity starts or ends.
+    """
+
+    scope: Scope
+    now: int
+    holds_from: int
+    expires: int
+    visible: Mask
+    lengths: Floats
+    priors: Floats
+    count: int
+    total_length: int
+    conversations: Conversations
+
+
+def empty_view(scope: Scope, now: int) -> View:
+    """The view of no slots. Freshness moves a day at a time, so that a view can be kept."""
+    none = np.empty(0, np.int64)
+    return View(
+        scope=scope,
+        now=now if scope.as_of is None else scope.as_of,
+        holds_from=now // DAY * DAY,
+        expires=(now // DAY + 1) * DAY,
+        visible=np.empty(0, np.bool_),
+        lengths=np.empty(0, np.float32),
+        priors=np.empty(0, np.float32),
+        count=0,
+        total_length=0,
+        conversations=Conversations(none, none),
+    )
+
+
+def extended(view: View, facts: Ints, corpus: Corpus, now: int) -> View:
+    """The view with further slots, whose rows are `facts`. It must be right at `now`."""
+    first = len(view.visible)
+    scope = view.scope
+    replaced = facts[:, columns.REPLACES]
+    now = now if scope.as_of is None else scope.as_of
+    admitted = _admitted(facts, scope, now)
+    if scope.as_of is not None:
+        happened = facts[:, columns.SINCE] <= scope.as_of
+        replaced, admitted = replaced[happened], admitted & happened
+    visible = np.concatenate([view.visible, admitted])
+    lengths = np.concatenate([view.lengths, facts[:, columns.LENGTH]], dtype=np.float32)
+    replaced = replaced[replaced >= 0]
+    retired = replaced[visible[replaced]]
+    visible[retired] = False
+    speaking = (visible[first:] & (facts[:, columns.SESSION] != 0)).nonzero()[0]
+    conversations = view.conversations
+    if len(speaking) or len(retired):
+        conversations = _regrouped(conversations, visible, speaking + first, corpus)
+    gained = int(facts[:, columns.LENGTH] @ admitted)
+    boundaries = facts[:, columns.VALID_FROM : columns.VALID_TO + 1]
+    return View(
+        scope=scope,
+        now=now,
+        holds_from=int(boundaries.max(where=boundaries <= now, initial=view.holds_from)),
+        expires=int(boundaries.min(where=boundaries > now, initial=view.expires)),
+        visible=visible,
+        lengths=lengths,
+        priors=np.concatenate([view.priors, prior(facts, now, scope.projects is not None)]),
+        count=view.count + int(np.count_nonzero(admitted)) - len(retired),
+        total_length=view.total_length + gained - int(lengths[retired].sum(dtype=np.float64)),
+        conversations=conversations,
+    )
+
+
+def narrowed(view: View, slots: Ints) -> View:
+    """The view of only those of `slots` that it could see."""
+    visible = np.zeros_like(view.visible)
+    visible[slots] = view.visible[slots]
+    kept = visible[view.conversations.slots]
+    return evolve(
+        view,
+        visible=visible,
+        count=int(np.count_nonzero(visible)),
+        total_length=int(view.lengths[visible].sum(dtype=np.float64)),
+        conversations=Conversations(
+            view.conversations.slots[kept], view.conversations.sessions[kept]
+        ),
+    )
+
+
+def slots_with(corpus: Corpus, terms: Sequence[int]) -> Ints:
+    """The slots that have any of some terms, with repeats."""
+    if not terms:
+        return np.empty(0, np.int64)
+    return (np.concatenate(corpus.postings(terms)) >> columns.COUNT_BITS).astype(np.int64)
+
+
+def _admitted(facts: Ints, scope: Scope, now: int) -> Mask:
+    traits = facts[:, columns.TRAITS]
+    if scope.include_archived:
+        admitted = np.ones(len(facts), np.bool_)
+    else:
+        admitted = traits & 0xF0 == 0
+        admitted &= (facts[:, columns.VALID_FROM] <= now) & (now < facts[:, columns.VALID_TO])
+    if scope.kind is not None:
+        admitted &= traits & 0xF == KINDS.index(scope.kind)
+    if scope.projects is not None:
+        wanted = np.array([0, *map(digest, scope.projects)])
+        admitted &= (facts[:, columns.PROJECT] == wanted[:, None]).any(axis=0)
+    return admitted
+
+
+def _regrouped(old: Conversations, visible: Mask, added: Ints, corpus: Corpus) -> Conversations:
+    """Sort again only the sessions that gained a note."""
+    stays = visible[old.slots]
+    if not len(added):
+        return Conversations(old.slots[stays], old.sessions[stays])
+    touched = np.isin(old.sessions, corpus.facts(added)[:, columns.SESSION])
+    slots = np.sort(np.concatenate([old.slots[stays & touched], added]))
+    facts = corpus.facts(slots)
+    # The sort is stable: turns that carry the same time stay in the order they were stored.
+    order = np.lexsort((facts[:, columns.CREATED], facts[:, columns.SESSION]))
+    stays &= ~touched
+    return Conversations(
+        np.concatenate([old.slots[stays], slots[order]]),
+        np.concatenate([old.sessions[stays], facts[order, columns.SESSION]]),
+    )
