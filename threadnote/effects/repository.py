@@ -4,7 +4,7 @@ This runs on every recall, so it reads git's files instead of starting git, and 
 which cost a fraction of what Path objects do.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH116, PTH118, PTH123
 
 import os
 import stat
@@ -74,10 +74,9 @@ def _describe(root: str, common_dir: str, main: bool, _config_version: _Version)
     """The config's version is an argument so that an edit to it misses the cache."""
     common = Path(os.path.realpath(common_dir))
     config = _read(os.path.join(common, "config"))
+    main_work_tree = Path(root) if main else None
     if work_tree := config_value(config, "core.worktree"):
         main_work_tree = Path(os.path.normpath(common / work_tree))
-    else:
-        main_work_tree = Path(root) if main else None
     origin = config_value(config, "remote.origin.url")
     return Repository(
         root=Path(root),
