@@ -1,0 +1,174 @@
+"""YAML front matter, in which every value is text: `no`, `1.10` and `2026-01-02` stay as typed."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import yaml
+
+from threadnote.pure.encoding import to_json
+from threadnote.pure.formats.fields import (
+    EXTRA_JSON,
+    exported_fields,
+    field_named,
+    gathered,
+    header_fields,
+)
+from threadnote.pure.formats.malformed import Malformed
+from threadnote.pure.instants import parse_instant
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.note import Note
+from threadnote.pure.outcome import Failure, Outcome, Success
+
+_MAX_CHARS = 2 * limits.MAX_EXTRA_BYTES
+_MAX_DEPTH = 32
+_OPENING = re.compile(r"\s*+---[ \t]*+\n")
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*+$", re.MULTILINE)
+_ENTRY = re.compile(r"""([\w"'$@][^:\n]{0,200}):(?:[ \t]++|$)(.*)""", re.MULTILINE)
+_FIRST_CONTENT = re.compile(r"^[ \t]*+(?=[^#\s])", re.MULTILINE)
+_CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
+# What site generators and note apps call the dates. They stay in `extra` too, under those names.
+_DATE_KEYS = {
+    "created": "created_at",
+    "date": "created_at",
+    "updated": "updated_at",
+    "modified": "updated_at",
+    "lastmod": "updated_at",
+}
+
+_Pairs = list[tuple[str, Any]]
+
+
+class _TooMuch(Exception):
+    """Aliases or nesting made the front matter larger than any honest one."""
+
+
+def read_front_matter(text: str) -> Outcome[tuple[dict[str, Any], str], Malformed]:
+    r"""Give the fields in the front matter, if there is any, and the text after it.
+
+    >>> read_front_matter("---\ntitle: Plan: phase 2\ntags: [no, 1.10]\n---\nGo.").unwrap()
+    ({'title': 'Plan: phase 2', 'tags': ['no', '1.10']}, '\nGo.')
+    """
+    opening = _OPENING.match(text)
+    closing = opening and _CLOSING.search(text, opening.end())
+    if not opening or not closing:
+        return Success(({}, text))
+    block, first_line = text[opening.end() : closing.start()], opening[0].count("\n") + 1
+    content = _FIRST_CONTENT.search(block)
+    if block.strip() and not (content and _ENTRY.match(block, content.end())):
+        return Success(({}, text))  # Prose between two horizontal rules.
+    try:
+        pairs = _read_block(block, first_line)
+    except (_TooMuch, RecursionError):
+        reason = "the front matter is too large or too deep, counting what its aliases repeat"
+        return Failure(Malformed(first_line, reason))
+    if isinstance(pairs, Malformed):
+        return Failure(pairs)
+    fields = header_fields(gathered(pairs))
+    return Success((_other_dates(fields.get("extra", {})) | fields, text[closing.end() :]))
+
+
+def write_front_matter(note: Note) -> str:
+    """The note as a Markdown file with front matter."""
+    fields = exported_fields(note)
+    del fields["text"], fields["extra"]
+    headers = {name: value for name, value in fields.items() if value not in (None, [])}
+    plain = {key: value for key, value in note.extra.items() if _reads_back(key, value)}
+    if rest := {key: value for key, value in note.extra.items() if key not in plain}:
+        plain[EXTRA_JSON] = to_json(rest)
+    headers |= plain
+    # Left raw, these would be read back as line breaks.
+    readable = not re.search("[\x85\u2028\u2029]", to_json(headers))
+    block = yaml.safe_dump(headers, sort_keys=False, allow_unicode=readable, width=_MAX_CHARS)
+    return f"---\n{block}---\n\n{note.text}\n"
+
+
+def _reads_back(key: str, value: object) -> bool:
+    return bool(key) and key != EXTRA_JSON and field_named(key) is None and _is_text(value, 0)
+
+
+def _is_text(value: object, depth: int) -> bool:
+    if isinstance(value, list | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return depth < _MAX_DEPTH and all(_is_text(item, depth + 1) for item in items)
+    return isinstance(value, str)
+
+
+def _other_dates(extra: Mapping[str, Any]) -> dict[str, str]:
+    dates: dict[str, str] = {}
+    for key, value in extra.items():
+        if (name := _DATE_KEYS.get(key.lower())) and isinstance(value, str):
+            with suppress(ValueError):
+                parse_instant(value)
+                dates.setdefault(name, value)
+    return dates
+
+
+def _read_block(block: str, first_line: int) -> _Pairs | Malformed:
+    """Read the block as YAML or, where a person wrote what only looks like it, entry by entry."""
+    if len(block) > _MAX_CHARS:
+        raise _TooMuch
+    reader = _YamlReader()
+    if (pairs := reader.pairs(block)) is not None:
+        return pairs
+    pairs = []
+    for line, entry in _entries(block, first_line):
+        read = reader.pairs(entry)
+        if read is None and (read := _as_typed(entry)) is None:
+            return Malformed(line, "the front matter is not YAML here; check quotes and brackets")
+        pairs += read
+    return pairs
+
+
+def _entries(block: str, line: int) -> Iterator[tuple[int, str]]:
+    """Each top-level key with the lines that belong to it, and the number of its first line."""
+    for entry in re.split(r"\n(?=[^\s\]}-])", block):
+        yield line, entry
+        line += entry.count("\n") + 1
+
+
+def _as_typed(entry: str) -> _Pairs | None:
+    if not (match := _ENTRY.fullmatch(entry.rstrip())):
+        return None
+    key, value = match.groups()
+    unclosed = value[:1] in _CLOSERS and _CLOSERS[value[0]] not in value[1:]
+    return None if unclosed else [(key.strip(), value)]
+
+
+class _YamlReader:
+    """Builds plain values from YAML's nodes, within one budget for all that aliases repeat."""
+
+    def __init__(self) -> None:
+        self._room = _MAX_CHARS
+
+    def pairs(self, source: str) -> _Pairs | None:
+        """The entries of a YAML mapping, or None if the source is not one."""
+        try:
+            # The loader written in C overflows its stack on deep nesting.
+            root = yaml.compose(source, Loader=yaml.BaseLoader)
+        except (yaml.YAMLError, ValueError, OverflowError):
+            return None
+        if not isinstance(root, yaml.MappingNode):
+            return [] if root is None else None
+        return [
+            (str(self._plain(key, 0)), None if _is_null(value) else self._plain(value, 0))
+            for key, value in root.value
+        ]
+
+    def _plain(self, node: yaml.Node, depth: int) -> Any:
+        self._room -= 1 + len(node.value)
+        if self._room < 0 or depth > _MAX_DEPTH:
+            raise _TooMuch
+        if isinstance(node, yaml.SequenceNode):
+            return [self._plain(item, depth + 1) for item in node.value]
+        if isinstance(node, yaml.MappingNode):
+            return gathered(
+                (str(self._plain(key, depth + 1)), self._plain(value, depth + 1))
+                for key, value in node.value
+            )
+        return node.value
+
+
+def _is_null(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in ("", "~", "null")
