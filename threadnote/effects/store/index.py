@@ -10,7 +10,7 @@ transaction that sees that name, whatever has rolled back or been written since.
 
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from attrs import evolve
@@ -23,6 +23,8 @@ from threadnote.effects.store.index_snapshot import (
     Sql,
     load_pages,
 )
+from threadnote.pure.instants import to_microseconds
+from threadnote.pure.memory.journal import Change
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search import segment
 from threadnote.pure.search.segment import Earlier, Segment
@@ -41,15 +43,6 @@ SCHEMA = (
 )
 
 MAX_LOOSE = 64
-
-
-class Changed(Protocol):
-    """A note before and after one change."""
-
-    @property
-    def before(self) -> Note | None: ...
-    @property
-    def after(self) -> Note: ...
 
 
 class IndexCache:
@@ -74,7 +67,7 @@ class Index:
             snapshot = self._cache.snapshot = self._caught_up(snapshot) or self._reloaded(snapshot)
         return Reader(self._sql, snapshot)
 
-    def add(self, changes: Sequence[Changed]) -> None:
+    def add(self, changes: Sequence[Change]) -> None:
         """Index the notes as they are after `changes`, which are in the order they happened."""
         changes = [each for each in changes if segment.needs_slot(each.before, each.after)]
         if not changes:
@@ -107,7 +100,9 @@ class Index:
         """Ids of other active notes, global or of the same project, that share its rarest words."""
         reader = self.reader()
         scope = Scope(projects=frozenset([note.project] if note.project else []))
-        return similar_ids(note, reader, reader.view(scope, segment.micros(note.updated_at)), limit)
+        return similar_ids(
+            note, reader, reader.view(scope, to_microseconds(note.updated_at)), limit
+        )
 
     def _head(self) -> tuple[Any, ...]:
         rows = self._sql.rows(

@@ -17,8 +17,8 @@ STOP_WORDS = frozenset(
 )
 
 # Forms that a suffix stemmer cannot reach: a question says "buy" where its answer says "bought".
-IRREGULAR = {
-    form: forms[0]
+IRREGULAR_FORMS = {
+    forms[0]: forms[1:]
     for forms in (
         entry.split("/")
         for entry in """
@@ -34,5 +34,5 @@ IRREGULAR = {
         woman/women write/wrote/written
         """.split()  # noqa: SIM905
     )
-    for form in forms[1:]
 }
+IRREGULAR = {form: base for base, forms in IRREGULAR_FORMS.items() for form in forms}

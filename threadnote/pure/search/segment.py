@@ -8,7 +8,6 @@ segments merge by concatenation.
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
 from operator import attrgetter
 from struct import Struct
 from typing import Final, TypeAlias, get_args
@@ -17,6 +16,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
+from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.note import Authority, Kind, Note, Status, Trust
 from threadnote.pure.search.terms import ROLE_BITS, digest, fold, label, pack, packed_terms
 
@@ -42,8 +42,6 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 AUTHORITIES: tuple[Authority, ...] = get_args(Authority)
 TRUSTS: tuple[Trust, ...] = get_args(Trust)
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
 _HEADER = Struct("<4q")
 _HEADING_WEIGHT = 2
 _SPEAKER = re.compile(r"([^\W\d_][\w.'-]{0,30}(?: [\w.'-]{1,30}){0,2}): ")
@@ -78,16 +76,6 @@ class Earlier:
     slot: int
     content: int
     written: int
-
-
-def micros(instant: datetime) -> int:
-    """An instant as the index keeps it."""
-    return (instant - _EPOCH) // _MICROSECOND
-
-
-def instant(microseconds: int) -> datetime:
-    """The inverse of `micros`."""
-    return _EPOCH + timedelta(microseconds=microseconds)
 
 
 def needs_slot(before: Note | None, after: Note) -> bool:
@@ -208,7 +196,7 @@ def decode(data: bytes) -> Segment:
 
 
 def _facts(note: Note, content: int, earlier: Earlier | None) -> list[int]:
-    created, since = micros(note.created_at), micros(note.updated_at)
+    created, since = to_microseconds(note.created_at), to_microseconds(note.updated_at)
     if earlier is None:
         written = created
     else:
@@ -230,8 +218,8 @@ def _facts(note: Note, content: int, earlier: Earlier | None) -> list[int]:
         created,
         written,
         since,
-        micros(note.valid_from) if note.valid_from else -NEVER,
-        micros(note.valid_to) if note.valid_to else NEVER,
+        to_microseconds(note.valid_from) if note.valid_from else -NEVER,
+        to_microseconds(note.valid_to) if note.valid_to else NEVER,
     ]
 
 

@@ -18,7 +18,7 @@ from struct import Struct
 
 import Stemmer
 
-from threadnote.pure.search.english import IRREGULAR, STOP_WORDS
+from threadnote.pure.search.english import IRREGULAR, IRREGULAR_FORMS, STOP_WORDS
 
 
 class Role(IntEnum):
@@ -89,6 +89,20 @@ def word_term(word: str) -> int:
     if word in STOP_WORDS:
         return term(word, Role.FILLER)
     return term(_stem(IRREGULAR.get(word) or word[:_LONGEST_WORD]), Role.WORD)
+
+
+def needles(word: str) -> tuple[str, ...]:
+    """What the forms of a folded word start with.
+
+    >>> needles("libraries"), needles("buys")
+    (('librar',), ('buy', 'bought'))
+    """
+    base = IRREGULAR.get(word, word)
+    stem = _stem(base)
+    start = stem[:-1] if len(stem) > 4 and stem[-1] in "ie" else stem
+    while not base.startswith(start):
+        start = start[:-1]
+    return (start or word, *IRREGULAR_FORMS.get(stem, ()))
 
 
 def analyse(chunk: str) -> Iterator[tuple[int, str, float]]:

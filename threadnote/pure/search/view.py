@@ -58,7 +58,7 @@ class Conversations:
 class View:
     """A scope applied to the index at the instant `now`.
 
-    It is right from `holds_from` until `expires`: within one day, no note's validity starts or ends.
+    It is right from `holds_from` until `expires`, a span in which no validity starts or ends.
     """
 
     scope: Scope

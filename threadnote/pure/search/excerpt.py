@@ -1,0 +1,41 @@
+"""The passage of a note that best answers a query."""
+
+import re
+from collections.abc import Sequence
+
+from threadnote.pure.search.bm25 import Matched
+from threadnote.pure.search.mentions import aligned_fold, mentions
+
+EXCERPT_LENGTH = 480
+_LEAD_IN = 160
+_SENTENCE_END = re.compile(r"[.!?:]\s+|[。！？]\s*|\n\s*\n\s*|\n(?=[-*#] )")
+
+
+def excerpt(text: str, matched: Sequence[Matched], length: int = EXCERPT_LENGTH) -> str:
+    """About `length` characters on one line, with … where the note goes on."""
+    start = 0 if len(text) <= length else _best_start(text, matched, length)
+    end = start + length
+    if end < len(text) and (space := text.rfind(" ", end - 40, end)) > start:
+        end = space
+    passage = text[start:end].strip()
+    if "\n" in passage or "  " in passage or "\t" in passage:
+        passage = " ".join(passage.split())
+    return f"{'…' if start else ''}{passage}{'…' if end < len(text) else ''}"
+
+
+def _best_start(text: str, matched: Sequence[Matched], length: int) -> int:
+    """The start of the sentence that opens the stretch with most of the query in it."""
+    found = mentions(text, aligned_fold(text), [each.word for each in matched])
+    lead_in = min(_LEAD_IN, length // 3)
+    reach = length - lead_in - 20
+    best, best_share, last = 0, 0.0, 0
+    for first, (at, _) in enumerate(found):
+        while last < len(found) and found[last][0] <= at + reach:
+            last += 1
+        share = sum([matched[index].share for index in {index for _, index in found[first:last]}])
+        if share > best_share + 1e-9:
+            best, best_share = at, share
+    if best <= lead_in:
+        return 0
+    ends = [end.end() for end in _SENTENCE_END.finditer(text, best - lead_in, best)]
+    return ends[-1] if ends else text.find(" ", best - lead_in, best) + 1 or best - lead_in // 2

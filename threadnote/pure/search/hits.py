@@ -1,0 +1,50 @@
+"""What a recall gives back."""
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from threadnote.pure.memory.note import EvidenceState, Kind, Status
+
+Level: TypeAlias = Literal["high", "medium", "low", "no_answer"]
+
+
+@frozen
+class Reason:
+    """One signal's part in a hit's score. A hit's contributions add up to its score."""
+
+    code: str
+    contribution: float
+    detail: str
+
+
+@frozen(kw_only=True)
+class Hit:
+    """A note that matched. `date` is when its text was written; `score` runs from 0 to 1."""
+
+    id: str
+    uri: str
+    external_id: str | None
+    title: str
+    excerpt: str
+    date: datetime
+    project: str | None
+    topic: str | None
+    kind: Kind
+    status: Status
+    tags: tuple[str, ...]
+    score: float
+    reasons: tuple[Reason, ...]
+    warnings: tuple[str, ...]
+    evidence_state: EvidenceState
+
+
+@frozen(kw_only=True)
+class Confidence:
+    """`score` estimates the chance that the first hit is right; `margin` is its lead in score."""
+
+    level: Level
+    score: float
+    margin: float
+    reason: str

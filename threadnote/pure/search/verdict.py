@@ -1,0 +1,131 @@
+"""The last stage of ranking: apply adjustments, settle the order, and write the hits."""
+
+from collections.abc import Mapping, Sequence
+
+from attrs import frozen
+
+from threadnote.pure.instants import from_microseconds
+from threadnote.pure.memory.note import EvidenceState, Note
+from threadnote.pure.search.adjustment import Adjustment
+from threadnote.pure.search.bm25 import Matched
+from threadnote.pure.search.confidence import assess
+from threadnote.pure.search.excerpt import excerpt
+from threadnote.pure.search.hits import Confidence, Hit, Reason
+from threadnote.pure.search.query import Query
+from threadnote.pure.search.reading import read_closely
+from threadnote.pure.search.shortlist import Candidate, Shortlist
+
+_SMALLEST_REASON = 0.002
+_JUST_UNDER = 0.98
+# Where an adjusted note has several states, the worst is the one to report.
+_WORST_FIRST: tuple[EvidenceState, ...] = ("refuted", "missing", "stale", "verified", "fresh")
+
+
+@frozen
+class Verdict:
+    """Candidates in their final order, and the adjustments of each note that has any."""
+
+    ranked: Sequence[Candidate]
+    confidence: Confidence
+    adjustments: Mapping[str, Sequence[Adjustment]]
+
+
+def judge(
+    found: Shortlist, notes: Mapping[str, Note], query: Query, adjustments: Sequence[Adjustment]
+) -> Verdict:
+    """Rank the candidates. Confidence rests only on those that every `limit` would have."""
+    by_note: dict[str, list[Adjustment]] = {}
+    for adjustment in adjustments:
+        by_note.setdefault(adjustment.note_id, []).append(adjustment)
+    judged = [
+        read_closely(each, notes[each.id], query, found.words)
+        for each in found.candidates[: found.judged]
+    ]
+    rest = found.candidates[found.judged :]
+    head = _ordered(judged, by_note)
+    doubtful = bool(head) and any(each.doubtful for each in by_note.get(head[0].id, ()))
+    ranked = _ordered([*judged, *rest], by_note) if rest else head
+    return Verdict(ranked, assess(head, doubtful=doubtful), by_note)
+
+
+def hit(
+    candidate: Candidate, note: Note, words: Sequence[Matched], adjustments: Sequence[Adjustment]
+) -> Hit:
+    """A candidate as it is shown."""
+    warnings: tuple[str, ...] = () if note.status == "active" else (f"this note is {note.status}",)
+    state: EvidenceState = "none"
+    told: set[str] = set()
+    if adjustments:
+        warnings += tuple(dict.fromkeys(each.warning for each in adjustments if each.warning))
+        states = {each.evidence_state for each in adjustments}
+        state = next((each for each in _WORST_FIRST if each in states), "none")
+        told = {each.code for each in adjustments}
+    return Hit(
+        id=note.id,
+        uri=note.uri,
+        external_id=note.external_id,
+        title=note.title,
+        excerpt=excerpt(note.text, words),
+        date=from_microseconds(candidate.written),
+        project=note.project,
+        topic=note.topic,
+        kind=note.kind,
+        status=note.status,
+        tags=note.tags,
+        score=round(min(candidate.score, 1.0), 4),
+        reasons=tuple(
+            [
+                Reason(code, round(contribution, 4), detail)
+                for code, contribution, detail in candidate.parts
+                if abs(contribution) >= _SMALLEST_REASON or code in told
+            ]
+        ),
+        warnings=warnings,
+        evidence_state=state,
+    )
+
+
+def _ordered(
+    candidates: Sequence[Candidate], by_note: Mapping[str, Sequence[Adjustment]]
+) -> list[Candidate]:
+    if by_note:
+        adjusted = {each.id: _adjusted(each, by_note.get(each.id, ())) for each in candidates}
+        candidates = _kept_below(adjusted, by_note)
+    return sorted(candidates, key=lambda each: -each.score)
+
+
+def _adjusted(candidate: Candidate, adjustments: Sequence[Adjustment]) -> Candidate:
+    for each in adjustments:
+        score = max(candidate.score * each.factor + each.bonus, 0.0)
+        candidate = _rescored(candidate, score, each)
+    return candidate
+
+
+def _kept_below(
+    candidates: dict[str, Candidate], by_note: Mapping[str, Sequence[Adjustment]]
+) -> list[Candidate]:
+    """Lower each note that must rank under another. A cycle ends when the passes run out."""
+    rules = [
+        (note_id, each.below, each)
+        for note_id in candidates
+        for each in by_note.get(note_id, ())
+        if each.below is not None and each.below in candidates and each.below != note_id
+    ]
+    scores = {note_id: each.score for note_id, each in candidates.items()}
+    causes = {}
+    for _ in rules:
+        for lower, upper, cause in rules:
+            if scores[lower] >= scores[upper]:
+                scores[lower], causes[lower] = scores[upper] * _JUST_UNDER, cause
+    return [
+        _rescored(each, scores[note_id], causes[note_id]) if note_id in causes else each
+        for note_id, each in candidates.items()
+    ]
+
+
+def _rescored(candidate: Candidate, score: float, cause: Adjustment) -> Candidate:
+    """The candidate at a new score. One adjustment gives one reason, even if it acts twice."""
+    mine = [part for part in candidate.parts if part[::2] == (cause.code, cause.detail)]
+    others = [part for part in candidate.parts if part not in mine]
+    change = score - candidate.score + sum(part[1] for part in mine)
+    return candidate._replace(score=score, parts=(*others, (cause.code, change, cause.detail)))
