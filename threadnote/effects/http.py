@@ -7,7 +7,6 @@ because the remedies differ. No failure holds a URL's credentials or query.
 import json
 from abc import abstractmethod
 from collections.abc import Mapping
-from contextlib import aclosing
 from functools import cache
 from typing import TYPE_CHECKING, Protocol, TypedDict, Unpack
 
@@ -267,10 +266,12 @@ async def _read(
     request: HttpRequest, response: "httpx2.Response"
 ) -> Outcome[HttpResponse, BodyTooLarge]:
     body = bytearray()
-    chunks = response.aiter_bytes()
-    async with aclosing(chunks):
-        async for chunk in chunks:
-            body += chunk
+    # Cancelling unwinds the client's nested generators, which leaving the loop would abandon.
+    with trio.CancelScope() as reading:
+        async for chunk in response.aiter_bytes():
+            body += chunk[: request.max_body + 1 - len(body)]
             if len(body) > request.max_body:
-                return Failure(BodyTooLarge(request.url, request.max_body))
+                reading.cancel()
+    if len(body) > request.max_body:
+        return Failure(BodyTooLarge(request.url, request.max_body))
     return Success(HttpResponse(response.status_code, bytes(body), dict(response.headers)))

@@ -7,7 +7,7 @@ __all__ = ["FakeIds"]
 
 
 class FakeIds:
-    """Gives a sequence fixed by `seed`. It looks random, so that prefixes differ as real ones do."""
+    """Gives a sequence fixed by `seed`. It looks random, so prefixes differ as real ones do."""
 
     def __init__(self, seed: int = 0) -> None:
         self._seed = seed
