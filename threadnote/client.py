@@ -1,0 +1,126 @@
+"""The three clients. They have the same methods, one an operation, and differ in how they wait."""
+
+import os
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import Future
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import Any, TypeAlias, TypeVar
+
+from threadnote.effects.bridge import CLOSED, Bridge, Call
+from threadnote.effects.env import Env, find_settings, open_env
+from threadnote.errors import value_of
+from threadnote.operations.catalog import Catalog
+from threadnote.operations.listing import Awaits, Blocks, ReturnsOutcomes
+from threadnote.operations.operation import Operation
+
+T = TypeVar("T")
+Home: TypeAlias = str | os.PathLike[str] | None
+
+
+class Client(Catalog, ReturnsOutcomes):
+    """For trio. Each method gives Success or Failure. `env` holds the services."""
+
+    def __init__(self, env: Env) -> None:
+        self.env = env
+        self._closed = False
+
+    def _method(self, operation: Operation[..., Any, Any]) -> Callable[..., Any]:
+        async def method(*args: Any, **kwargs: Any) -> Any:
+            if self._closed:
+                raise RuntimeError(CLOSED)
+            return await operation.run(self.env, operation.bind(args, kwargs))
+
+        return method
+
+
+class _Bridged:
+    def __init__(self, bridge: Bridge[Client]) -> None:
+        self._bridge = bridge
+        self._env = bridge.opened.result().env
+
+    def _begin(self, operation: Operation[..., Any, Any], args: Any, kwargs: Any) -> Call[Any]:
+        arguments = operation.bind(args, kwargs)
+        return self._bridge.call(lambda: operation.run(self._env, arguments))
+
+
+class SyncClient(_Bridged, Catalog, Blocks):
+    """For blocking code, from any thread. Each method gives its value or raises ThreadnoteError."""
+
+    def _method(self, operation: Operation[..., Any, Any]) -> Callable[..., Any]:
+        return lambda *args, **kwargs: value_of(self._begin(operation, args, kwargs).wait())
+
+
+class AsyncioClient(_Bridged, Catalog, Awaits):
+    """For asyncio. Each method gives its value or raises ThreadnoteError."""
+
+    def _method(self, operation: Operation[..., Any, Any]) -> Callable[..., Any]:
+        async def method(*args: Any, **kwargs: Any) -> Any:
+            call = self._begin(operation, args, kwargs)
+            return value_of(await _awaited(call.done, call.cancel))
+
+        return method
+
+
+@asynccontextmanager
+async def open(home: Home = None, **services: Any) -> AsyncIterator[Client]:
+    """Open a home from trio, creating it if need be. Raises ThreadnoteError if it cannot be used.
+
+    `home` is by default THREADNOTE_HOME, else the user's data folder. Any service can be replaced
+    by name, as in `open(home, time=FakeTime())`. A cancelled write may still have been stored.
+
+        async with threadnote.open(home) as tn:
+            match await tn.recall("how do we deploy?"):
+                case Success(found): ...
+                case Failure(problem): ...
+    """
+    async with open_env(find_settings(home), **services) as env:
+        value_of(await env.store.read(lambda _: None))
+        client = Client(env)
+        try:
+            yield client
+        finally:
+            client._closed = True
+
+
+@contextmanager
+def open_sync(home: Home = None, **services: Any) -> Iterator[SyncClient]:
+    """As `open`, for blocking code. Ctrl-C cancels the call in flight.
+
+    with threadnote.open_sync(home) as tn:
+        tn.remember("Deploys go through helm")
+    """
+    bridge = Bridge(lambda: open(home, **services))
+    try:
+        yield SyncClient(bridge)
+    finally:
+        bridge.close().result()
+
+
+@asynccontextmanager
+async def open_asyncio(home: Home = None, **services: Any) -> AsyncIterator[AsyncioClient]:
+    """As `open`, for asyncio. Cancelling a call cancels its work.
+
+    async with threadnote.open_asyncio(home) as tn:
+        await tn.remember("Deploys go through helm")
+    """
+    import asyncio
+
+    bridge = Bridge(lambda: open(home, **services))
+    try:
+        await asyncio.wrap_future(bridge.opened)
+        yield AsyncioClient(bridge)
+    finally:
+        await _awaited(bridge.close(), lambda: None)
+
+
+async def _awaited(done: Future[T], cancel: Callable[[], None]) -> T:
+    """Wait from asyncio. When cancelled, pass that on, and let the work clean up first."""
+    import asyncio
+
+    try:
+        return await asyncio.wrap_future(done)
+    except asyncio.CancelledError:
+        cancel()
+        with suppress(Exception):
+            await asyncio.wrap_future(done)
+        raise

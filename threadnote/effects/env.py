@@ -1,0 +1,167 @@
+"""The bundle of services that operations run on, built once at an entry."""
+
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import trio
+from attrs import field, frozen
+
+from threadnote.effects.console import Console, SilentConsole
+from threadnote.effects.file_lock import FileLock, LiveFileLock
+from threadnote.effects.files import Files, LiveFiles
+from threadnote.effects.ids import Ids, LiveIds
+from threadnote.effects.repository import LiveRepositories, Repositories
+from threadnote.effects.store.service import Store
+from threadnote.effects.store.sqlite import FILE_NAME, SqliteStore
+from threadnote.effects.time import LiveTime, Time
+
+if TYPE_CHECKING:
+    from threadnote.effects.command import Command
+    from threadnote.effects.http import Http
+
+T = TypeVar("T")
+
+_CLOSING_SECONDS = 5.0
+_MADE_ON_FIRST_USE = {"command", "http", "embedder"}
+
+
+@frozen(kw_only=True)
+class Settings:
+    """Who and where we are. `variables` is the process's environment as it was at the entry."""
+
+    home: Path
+    user: str
+    agent: str | None
+    user_home: Path
+    variables: Mapping[str, str] = field(repr=False)
+
+    @property
+    def author(self) -> str:
+        """Who the journal says made a change."""
+        return f"{self.user}/{self.agent}" if self.agent else self.user
+
+
+def find_settings(home: str | os.PathLike[str] | None = None) -> Settings:
+    variables = dict(os.environ)
+    return Settings(
+        home=Path(home or variables.get("THREADNOTE_HOME") or _data_folder())
+        .expanduser()
+        .absolute(),
+        user=variables.get("THREADNOTE_USER") or _login_name(),
+        agent=variables.get("THREADNOTE_AGENT_ID") or None,
+        user_home=Path("~").expanduser(),
+        variables=variables,
+    )
+
+
+def _data_folder() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("threadnote", appauthor=False)
+
+
+def _login_name() -> str:
+    from getpass import getuser
+
+    try:
+        return getuser()
+    except (KeyError, OSError):
+        # Containers often run under a number that has no name.
+        return "user"
+
+
+@frozen
+class _Lifetime:
+    nursery: trio.Nursery
+    shared: dict[Hashable, Any] = field(factory=dict)
+    closers: list[Callable[[], Awaitable[object]]] = field(factory=list)
+
+
+@frozen(kw_only=True)
+class Env:
+    """Every service, and the things that live as long as the client that holds them."""
+
+    settings: Settings
+    store: Store
+    time: Time
+    ids: Ids
+    files: Files
+    file_lock: FileLock
+    console: Console
+    repositories: Repositories
+    lifetime: _Lifetime = field(repr=False)
+
+    # These two are imported on first use: most commands need neither, and would start later.
+    @property
+    def command(self) -> "Command":
+        from threadnote.effects.command import LiveCommand
+
+        return self.shared("command", LiveCommand)
+
+    @property
+    def http(self) -> "Http":
+        from threadnote.effects.http import LiveHttp
+
+        return self.shared("http", LiveHttp)
+
+    def background(self, task: Callable[[], Awaitable[object]]) -> None:
+        """Start a task that is cancelled when the client closes."""
+        self.lifetime.nursery.start_soon(task)
+
+    def shared(self, key: Hashable, make: Callable[[], T]) -> T:
+        """The client's one object under `key`, made on first use."""
+        if key not in self.lifetime.shared:
+            self.lifetime.shared.setdefault(key, make())
+        return cast(T, self.lifetime.shared[key])
+
+    def on_close(self, closer: Callable[[], Awaitable[object]]) -> None:
+        """Run `closer` as the client closes, while the services work. It has a few seconds."""
+        self.lifetime.closers.append(closer)
+
+
+@asynccontextmanager
+async def open_env(settings: Settings, **services: Any) -> AsyncIterator[Env]:
+    """Live services, but for those given by name. The store is closed on the way out."""
+    # Other processes hold locks in real time, whatever clock the operations are given.
+    file_lock = services.get("file_lock") or LiveFileLock(LiveTime())
+    live = {
+        "store": SqliteStore(settings.home / FILE_NAME, file_lock),
+        "time": LiveTime(),
+        "file_lock": file_lock,
+        "ids": LiveIds(),
+        "files": LiveFiles(),
+        "console": SilentConsole(),
+        "repositories": LiveRepositories(),
+    }
+    if unknown := services.keys() - live.keys() - _MADE_ON_FIRST_USE:
+        raise TypeError(f"there is no service named {min(unknown)!r}")
+    chosen: dict[str, Any] = {name: services.get(name) or live[name] for name in live}
+    shared: dict[Hashable, Any] = {name: services[name] for name in services.keys() - live.keys()}
+    with closing(chosen["store"]):
+        async with _transparent_nursery() as nursery:
+            env = Env(settings=settings, lifetime=_Lifetime(nursery, shared), **chosen)
+            try:
+                yield env
+            finally:
+                with trio.move_on_after(_CLOSING_SECONDS, shield=True):
+                    while env.lifetime.closers:
+                        await env.lifetime.closers.pop()()
+                nursery.cancel_scope.cancel()
+
+
+@asynccontextmanager
+async def _transparent_nursery() -> AsyncIterator[trio.Nursery]:
+    """A lone exception from the caller's block comes out as itself, not in a group of ours."""
+    try:
+        async with trio.open_nursery() as nursery:
+            yield nursery
+    except BaseExceptionGroup as group:
+        if len(group.exceptions) > 1:
+            raise
+        lone = group.exceptions[0]
+    else:
+        return
+    raise lone

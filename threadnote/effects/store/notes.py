@@ -1,0 +1,256 @@
+"""Notes and their journal, within a transaction."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from attrs import frozen
+
+from threadnote.effects.store.index import Index
+from threadnote.effects.store.records import Records
+from threadnote.effects.store.sql import Sql, prefix_range, rows_among
+from threadnote.pure.encoding import from_document, to_document, to_json
+from threadnote.pure.instants import to_microseconds
+from threadnote.pure.memory.journal import Change, Entry, patches_between, replay
+from threadnote.pure.memory.labels import alias_label, digest_of, labels_of, tag_label
+from threadnote.pure.memory.note import Kind, Note, Status
+from threadnote.pure.memory.uri import canonical
+from threadnote.pure.patch import Patch
+
+_PAGE = 200
+
+
+@frozen(kw_only=True)
+class Selection:
+    """Which notes: every condition given must hold. In `projects`, None is the global one."""
+
+    projects: Sequence[str | None] | None = None
+    kind: Kind | None = None
+    statuses: Sequence[Status] | None = None
+    tags: Sequence[str] = ()
+    labels: Sequence[str] = ()
+    uri_prefix: str | None = None
+
+
+class Notes:
+    """The current notes, and the only way to change one: `save`, which journals the change."""
+
+    def __init__(self, sql: Sql, index: Index, records: Records) -> None:
+        self._sql = sql
+        self._index = index
+        self._records = records
+        self._unindexed: list[Change] = []
+
+    def get(self, note_id: str) -> Note | None:
+        return self._first("id = ?", note_id)
+
+    def get_many(self, ids: Iterable[str]) -> dict[str, Note]:
+        """The notes that exist, by id."""
+        rows = rows_among(self._sql, "SELECT id, body FROM notes WHERE id IN ({})", ids)
+        return {note_id: _note(body) for note_id, body in rows}
+
+    def find(self, ref: str) -> Note | None:
+        """The note with this id or URI, or else the one that last had it."""
+        ref = canonical(ref)
+        if "\0" in ref:
+            return None
+        return (
+            self.get(ref) or self.at_uri(ref) or next(iter(self.labelled(alias_label(ref))), None)
+        )
+
+    def at_uri(self, uri: str) -> Note | None:
+        return self._first("uri = ?", uri)
+
+    def with_external_id(self, project: str | None, external_id: str) -> Note | None:
+        return self._first("external_id = ? AND project = ?", external_id, project or "")
+
+    def with_text(self, project: str | None, topic: str | None, text: str) -> list[Note]:
+        """The notes, of any status, that have this text in this project and topic."""
+        same = (project, topic, text.strip())
+        notes = self._where("digest = ?", digest_of(project, topic, text))
+        return [note for note in notes if (note.project, note.topic, note.text.strip()) == same]
+
+    def labelled(self, label: str) -> list[Note]:
+        """The notes that carry a label, most recently changed first."""
+        return self._where(
+            "id IN (SELECT note_id FROM labels WHERE label = ?) ORDER BY updated_at DESC, id", label
+        )
+
+    def ids_under(self, label_prefix: str) -> set[str]:
+        """The ids of the notes that carry any label with this prefix."""
+        statement = "SELECT note_id FROM labels WHERE label >= ? AND label < ?"
+        return {row[0] for row in self._sql.rows(statement, prefix_range(label_prefix))}
+
+    def count(self, selection: Selection) -> int:
+        condition, params = _condition(selection)
+        return int(self._sql.rows(f"SELECT count(*) FROM notes WHERE {condition}", params)[0][0])
+
+    def newest(self, selection: Selection, limit: int, offset: int = 0) -> list[Note]:
+        """A page of notes, most recently changed first."""
+        condition, params = _condition(selection)
+        order = "ORDER BY updated_at DESC, position DESC"
+        page = f"SELECT position FROM notes WHERE {condition} {order} LIMIT ? OFFSET ?"
+        return self._where(f"position IN ({page}) {order}", *params, limit, offset)
+
+    def each(self, selection: Selection, after: str | None = None) -> Iterator[Note]:
+        """Notes in the order in which they were first stored, read a page at a time.
+
+        `after` is the id of the last note seen, to go on in another transaction.
+        """
+        condition, params = _condition(selection, by_position=True)
+        found = self._sql.rows("SELECT position FROM notes WHERE id = ?", (after,))
+        position = found[0][0] if found else 0
+        while rows := self._sql.rows(
+            f"SELECT position, body FROM notes WHERE position > ? AND {condition} "
+            f"ORDER BY position LIMIT {_PAGE}",
+            [position, *params],
+        ):
+            yield from (_note(body) for _, body in rows)
+            position = rows[-1][0]
+
+    def projects(self) -> dict[str | None, int]:
+        """How many active notes each project has."""
+        rows = self._sql.rows(
+            "SELECT project, count(*) FROM notes WHERE status = 'active' GROUP BY project"
+        )
+        return {project or None: count for project, count in rows}
+
+    def journal(self, note_id: str) -> list[Entry]:
+        """A note's entries, oldest first. `replay` turns them into its versions."""
+        statement = "SELECT action, author, patches FROM journal WHERE note_id = ? ORDER BY version"
+        return [_entry(*row) for row in self._sql.rows(statement, (note_id,))]
+
+    def at(self, note_id: str, version: int) -> Note | None:
+        versions = replay(self.journal(note_id))
+        return next((note for note in versions if note.version == version), None)
+
+    def save(self, before: Note | None, after: Note, *, action: str, by: str) -> None:
+        """Store a note's next version and journal it. `before` must be what is stored now."""
+        if after.version != (before.version + 1 if before else 1):
+            raise ValueError(f"version {after.version} of {after.id} skips or repeats one")
+        document = to_document(after)
+        patches = patches_between(to_document(before) if before else None, document)
+        self._sql.run(
+            "INSERT INTO journal (note_id, version, action, author, patches) VALUES (?,?,?,?,?)",
+            (after.id, after.version, action, by, _patches_json(patches)),
+        )
+        self._sql.run(_UPDATE if before else _INSERT, _row(after, document))
+        self._relabel(after.id, labels_of(before) if before else set(), labels_of(after))
+        self._unindexed.append(Change(before, after))
+
+    def erase(self, note: Note) -> None:
+        """Delete a note with its past, its index entries and the records that are about it."""
+        self.index_changes()
+        self._index.erase(list(replay(self.journal(note.id))))
+        self._relabel(note.id, labels_of(note), set())
+        self._records.delete_about(note.id)
+        self._sql.run("DELETE FROM journal WHERE note_id = ?", (note.id,))
+        self._sql.run("DELETE FROM notes WHERE id = ?", (note.id,))
+
+    def index_changes(self) -> None:
+        """Hand saved changes to the index, which takes a batch far faster than its parts."""
+        if self._unindexed:
+            changes, self._unindexed = self._unindexed, []
+            self._index.add(changes)
+
+    def rebuild(self) -> int:
+        """Derive labels and the index again from the journal. Gives the number of notes."""
+        self._unindexed = []
+        self._index.clear()
+        self._sql.run("DELETE FROM labels")
+        count = 0
+        for count, versions in enumerate(self._all_versions(), start=1):
+            self._relabel(versions[-1].id, set(), labels_of(versions[-1]))
+            self._unindexed += map(Change, [None, *versions], versions)
+            if count % (_PAGE * 10) == 0:
+                self.index_changes()
+        self.index_changes()
+        return count
+
+    def _all_versions(self) -> Iterator[list[Note]]:
+        position = 0
+        while rows := self._sql.rows(
+            "SELECT page.position, action, author, patches FROM (SELECT position, id FROM notes "
+            f"WHERE position > ? ORDER BY position LIMIT {_PAGE}) AS page "
+            "JOIN journal ON note_id = page.id ORDER BY page.position, version",
+            (position,),
+        ):
+            for _, entries in groupby(rows, key=lambda row: row[0]):
+                yield list(replay(_entry(*row[1:]) for row in entries))
+            position = rows[-1][0]
+
+    def _relabel(self, note_id: str, old: set[str], new: set[str]) -> None:
+        for label in old - new:
+            self._sql.run("DELETE FROM labels WHERE label = ? AND note_id = ?", (label, note_id))
+        for label in new - old:
+            self._sql.run("INSERT INTO labels (label, note_id) VALUES (?,?)", (label, note_id))
+
+    def _where(self, condition: str, *params: object) -> list[Note]:
+        rows = self._sql.rows(f"SELECT body FROM notes WHERE {condition}", params)
+        return [_note(row[0]) for row in rows]
+
+    def _first(self, condition: str, *params: object) -> Note | None:
+        found = self._where(condition, *params)
+        return found[0] if found else None
+
+
+_COLUMNS = "uri, project, kind, status, external_id, digest, updated_at, body"
+_INSERT = f"INSERT INTO notes ({_COLUMNS}, id) VALUES (?,?,?,?,?,?,?,?,?)"
+_UPDATE = f"UPDATE notes SET ({_COLUMNS}) = (?,?,?,?,?,?,?,?) WHERE id = ?"
+
+
+def _row(note: Note, document: object) -> tuple[object, ...]:
+    return (
+        note.uri,
+        note.project or "",
+        note.kind,
+        note.status,
+        note.external_id,
+        digest_of(note.project, note.topic, note.text),
+        to_microseconds(note.updated_at),
+        to_json(document),
+        note.id,
+    )
+
+
+def _note(body: str) -> Note:
+    return from_document(Note, json.loads(body))
+
+
+def _patches_json(patches: Iterable[Patch]) -> str:
+    return to_json([(patch.op, patch.path, patch.value) for patch in patches])
+
+
+def _entry(action: str, by: str, patches: str) -> Entry:
+    return Entry(action, by, tuple(Patch(*patch) for patch in json.loads(patches)))
+
+
+def _condition(selection: Selection, *, by_position: bool = False) -> tuple[str, list[Any]]:
+    # `|| ''` hides a column from its indexes. A walk by position that used one would sort the
+    # whole selection again for every page.
+    plain = " || ''" if by_position else ""
+    conditions: list[str] = ["1 = 1"]
+    params: list[Any] = []
+
+    def among(column: str, values: Sequence[str]) -> None:
+        conditions.append(f"{column}{plain} IN ({','.join('?' * len(values)) or 'NULL'})")
+        params.extend(values)
+
+    if selection.projects is not None:
+        among("project", [project or "" for project in selection.projects])
+    if selection.statuses is not None:
+        among("status", selection.statuses)
+    if selection.kind is not None:
+        among("kind", [selection.kind])
+    if selection.uri_prefix is not None:
+        conditions.append(f"uri{plain} >= ? AND uri{plain} < ?")
+        params.extend(prefix_range(selection.uri_prefix))
+    for label in (*map(tag_label, selection.tags), *selection.labels):
+        conditions.append(
+            "EXISTS (SELECT 1 FROM labels WHERE label = ? AND note_id = notes.id)"
+            if by_position
+            else "id IN (SELECT note_id FROM labels WHERE label = ?)"
+        )
+        params.append(label)
+    return " AND ".join(conditions), params

@@ -1,0 +1,190 @@
+"""Typed records other than notes, within a transaction.
+
+A subject declares a `Collection` and needs no table or migration of its own, and whatever copies
+or erases a store handles its records without knowing them.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+from attrs import frozen
+
+from threadnote.effects.store.sql import Sql, prefix_range, rows_among
+from threadnote.pure.encoding import from_document, to_document, to_json
+from threadnote.pure.instants import to_microseconds
+
+T = TypeVar("T")
+
+_PAGE = 500
+
+
+@frozen
+class Collection(Generic[T]):
+    """Records of one type, each under a text key. The name is part of the stored format.
+
+    Records are stored as JSON without their default values, so a new field needs a default.
+    """
+
+    name: str
+    record: type[T]
+
+    def load(self, body: str) -> T:
+        return from_document(self.record, json.loads(body))
+
+
+@frozen
+class RawRecord:
+    """A record of any collection, as it is stored."""
+
+    collection: str
+    key: str
+    scope: str | None
+    at: int
+    body: str
+    about: tuple[str, ...] = ()
+
+
+class Records:
+    def __init__(self, sql: Sql) -> None:
+        self._sql = sql
+
+    def get(self, collection: Collection[T], key: str) -> T | None:
+        statement = "SELECT body FROM records WHERE collection = ? AND key = ?"
+        rows = self._sql.rows(statement, (collection.name, key))
+        return collection.load(rows[0][0]) if rows else None
+
+    def get_many(self, collection: Collection[T], keys: Iterable[str]) -> dict[str, T]:
+        statement = "SELECT key, body FROM records WHERE collection = ? AND key IN ({})"
+        rows = rows_among(self._sql, statement, keys, (collection.name,))
+        return {key: collection.load(body) for key, body in rows}
+
+    def put(
+        self,
+        collection: Collection[T],
+        key: str,
+        record: T,
+        *,
+        scope: str | None = None,
+        at: datetime | None = None,
+        about: Iterable[str] = (),
+    ) -> None:
+        """Store a record, replacing any under its key.
+
+        `scope` (a project, say) and `at` file it for `newest`. `about` names the notes that it
+        refers to or quotes: it is found by `about`, and is deleted when any of them is forgotten.
+        """
+        when = to_microseconds(at) if at else 0
+        body = to_json(to_document(record))
+        self.put_raw(RawRecord(collection.name, key, scope, when, body, tuple(about)))
+
+    def put_raw(self, raw: RawRecord) -> None:
+        place = (raw.collection, raw.key)
+        self._sql.run(
+            "INSERT INTO records (collection, key, scope, at, body) VALUES (?,?,?,?,?) "
+            "ON CONFLICT (collection, key) DO UPDATE "
+            "SET scope = excluded.scope, at = excluded.at, body = excluded.body",
+            (*place, raw.scope, raw.at, raw.body),
+        )
+        self._sql.run("DELETE FROM record_notes WHERE collection = ? AND key = ?", place)
+        for note_id in set(raw.about):
+            self._sql.run(
+                "INSERT INTO record_notes (collection, key, note_id) VALUES (?,?,?)",
+                (*place, note_id),
+            )
+
+    def delete(self, collection: Collection[T], key: str) -> bool:
+        return self._delete("collection = ? AND key = ?", (collection.name, key)) > 0
+
+    def delete_under(self, collection: Collection[T], prefix: str) -> int:
+        """Delete the records whose keys start with `prefix`, and give their number."""
+        return self._delete(*_condition(collection, prefix, None))
+
+    def delete_about(self, note_id: str) -> None:
+        statement = "SELECT collection, key FROM record_notes WHERE note_id = ?"
+        for place in self._sql.rows(statement, (note_id,)):
+            self._delete("collection = ? AND key = ?", place)
+
+    def scan(
+        self,
+        collection: Collection[T],
+        prefix: str = "",
+        *,
+        after: str | None = None,
+        before: str | None = None,
+        limit: int | None = None,
+        descending: bool = False,
+    ) -> dict[str, T]:
+        """Records in key order, whose keys start with `prefix` and lie strictly within bounds."""
+        low, high = prefix_range(prefix)
+        # One bound a side, because an index is entered by only one.
+        lower = (">", after) if after is not None and after >= low else (">=", low)
+        rows = self._sql.rows(
+            f"SELECT key, body FROM records WHERE collection = ? AND key {lower[0]} ? AND key < ? "
+            f"ORDER BY key {'DESC' if descending else ''} {_limit(limit)}",
+            (collection.name, lower[1], high if before is None else min(high, before)),
+        )
+        return {key: collection.load(body) for key, body in rows}
+
+    def newest(
+        self,
+        collection: Collection[T],
+        scope: str | None = None,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> dict[str, T]:
+        """Records by their `at`, latest first: those of one scope, or else of all."""
+        condition, params = _condition(collection, "", scope)
+        rows = self._sql.rows(
+            f"SELECT key, body FROM records WHERE {condition} "
+            f"ORDER BY at DESC, key DESC {_limit(limit)} OFFSET ?",
+            [*params, offset],
+        )
+        return {key: collection.load(body) for key, body in rows}
+
+    def count(self, collection: Collection[T], prefix: str = "", scope: str | None = None) -> int:
+        condition, params = _condition(collection, prefix, scope)
+        return int(self._sql.rows(f"SELECT count(*) FROM records WHERE {condition}", params)[0][0])
+
+    def about(self, collection: Collection[T], note_ids: Iterable[str]) -> dict[str, T]:
+        """The records that were stored as being about any of these notes, in key order."""
+        statement = "SELECT key FROM record_notes WHERE collection = ? AND note_id IN ({})"
+        keys = {row[0] for row in rows_among(self._sql, statement, note_ids, (collection.name,))}
+        return dict(sorted(self.get_many(collection, keys).items()))
+
+    def each_raw(self, after: tuple[str, str] = ("", "")) -> Iterator[RawRecord]:
+        """Every record of every collection, in order of collection and key."""
+        while rows := self._sql.rows(
+            "SELECT collection, key, scope, at, body FROM records "
+            f"WHERE (collection, key) > (?, ?) ORDER BY collection, key LIMIT {_PAGE}",
+            after,
+        ):
+            for collection, key, scope, at, body in rows:
+                notes = self._sql.rows(
+                    "SELECT note_id FROM record_notes WHERE collection = ? AND key = ?",
+                    (collection, key),
+                )
+                about = tuple(sorted(row[0] for row in notes))
+                yield RawRecord(collection, key, scope, at, body, about)
+            after = rows[-1][:2]
+
+    def _delete(self, condition: str, params: Any) -> int:
+        self._sql.run(f"DELETE FROM record_notes WHERE {condition}", params)
+        return self._sql.run(f"DELETE FROM records WHERE {condition}", params)
+
+
+def _condition(collection: Collection[T], prefix: str, scope: str | None) -> tuple[str, list[str]]:
+    condition, params = "collection = ?", [collection.name]
+    if prefix:
+        condition += " AND key >= ? AND key < ?"
+        params += prefix_range(prefix)
+    if scope is not None:
+        condition += " AND scope = ?"
+        params.append(scope)
+    return condition, params
+
+
+def _limit(limit: int | None) -> str:
+    return f"LIMIT {2**62 if limit is None else int(limit)}"

@@ -1,0 +1,121 @@
+"""The Store Protocol, its failures, and what a transaction offers."""
+
+from collections.abc import Callable
+from typing import Protocol, TypeAlias, TypeVar
+
+from attrs import frozen
+
+from threadnote.effects.store.index import Index, IndexCache
+from threadnote.effects.store.notes import Notes
+from threadnote.effects.store.records import Records
+from threadnote.effects.store.sql import Sql
+from threadnote.pure.outcome import Blame, Outcome, Problem
+
+T = TypeVar("T")
+E = TypeVar("E")
+
+
+@frozen
+class StoreTooNew(Problem):
+    """A later release wrote this store. It has not been touched."""
+
+    code = "store_too_new"
+
+    place: str
+    found: int
+    supported: int
+
+    @property
+    def message(self) -> str:
+        return (
+            f"{self.place} was written by a newer version of threadnote (format {self.found}; this "
+            f"one reads up to {self.supported}). It was left untouched: upgrade threadnote."
+        )
+
+
+@frozen
+class StoreBusy(Problem):
+    """Another writer held the store for the whole wait. Nothing was written."""
+
+    code = "store_busy"
+    blame = Blame.CONFLICT
+
+    place: str
+
+    @property
+    def message(self) -> str:
+        return f"{self.place} stayed locked by another program. Try again when it has finished."
+
+
+@frozen
+class StoreDamaged(Problem):
+    """What is there is not a sound store of ours. One that cannot be reached is Unavailable."""
+
+    code = "store_damaged"
+
+    place: str
+    detail: str
+
+    @property
+    def message(self) -> str:
+        return (
+            f"{self.place} is damaged, or is not a threadnote store ({self.detail}). "
+            "Keep a copy of it, then restore a backup or choose another home."
+        )
+
+
+@frozen
+class StoreUnavailable(Problem):
+    """The store could not be reached or written: a full disk, say, or a read-only folder."""
+
+    code = "store_unavailable"
+
+    place: str
+    detail: str
+
+    @property
+    def message(self) -> str:
+        return (
+            f"Cannot use {self.place}: {self.detail.rstrip('.')}. "
+            "Check that it can be written and that its disk has room."
+        )
+
+
+StoreProblem: TypeAlias = StoreTooNew | StoreBusy | StoreDamaged | StoreUnavailable
+
+
+class Transaction:
+    """One consistent view of the store, valid only during the function that was given it."""
+
+    def __init__(self, sql: Sql, cache: IndexCache) -> None:
+        self._index = Index(sql, cache)
+        self.records = Records(sql)
+        self.notes = Notes(sql, self._index, self.records)
+
+    @property
+    def index(self) -> Index:
+        """The search index, with this transaction's own changes in it."""
+        self.notes.index_changes()
+        return self._index
+
+
+class Store(Protocol):
+    """Transactions are plain functions, each run whole in one worker thread.
+
+    A function may be run again if the store was busy, so it must have no effect but through its
+    transaction. A cancelled write may still have committed.
+    """
+
+    async def read(self, work: Callable[[Transaction], T]) -> Outcome[T, StoreProblem]:
+        """Run `work` on a snapshot. It never waits for a writer."""
+
+    async def write(
+        self, work: Callable[[Transaction], Outcome[T, E]]
+    ) -> Outcome[T, E | StoreProblem]:
+        """Run `work` as the only writer. Success is durable; on a Failure nothing is kept."""
+
+    async def purge(self) -> Outcome[None, StoreProblem]:
+        """Remove every trace of deleted data from the store's files."""
+
+    def close(self) -> None:
+        """Release connections. No call may be in flight."""

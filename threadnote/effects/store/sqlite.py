@@ -1,0 +1,185 @@
+"""The live store: one SQLite file in WAL mode, with one writer and a pool of readers."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import trio
+
+from threadnote.effects.file_lock import FileLock
+from threadnote.effects.store import sqlite_file
+from threadnote.effects.store.index import IndexCache
+from threadnote.effects.store.migrations import MIGRATIONS, Migration
+from threadnote.effects.store.service import (
+    StoreBusy,
+    StoreProblem,
+    StoreTooNew,
+    StoreUnavailable,
+    Transaction,
+)
+from threadnote.effects.store.sqlite_file import Connection
+from threadnote.pure.outcome import Failure, Outcome, Success
+
+T = TypeVar("T")
+E = TypeVar("E")
+
+FILE_NAME = "threadnote.db"
+
+_READERS = 8
+_STEPS_BETWEEN_CANCEL_CHECKS = 200_000
+
+
+class SqliteStore:
+    """Opens on first use, so that a command which needs no store creates none."""
+
+    def __init__(
+        self,
+        path: Path,
+        file_lock: FileLock,
+        *,
+        patience: float = 60.0,
+        migrations: Sequence[Migration] = MIGRATIONS,
+    ) -> None:
+        self.path = path
+        self._file_lock = file_lock
+        self._attempts = max(1, round(patience / sqlite_file.BUSY_SECONDS))
+        self._migrations = migrations
+        self._cache = IndexCache()
+        self._idle: list[Connection] = []
+        self._ready = False
+        self._readers = trio.CapacityLimiter(_READERS)
+        self._writer = trio.CapacityLimiter(1)
+
+    async def read(self, work: Callable[[Transaction], T]) -> Outcome[T, StoreProblem]:
+        def run() -> Outcome[T, StoreProblem]:
+            with self._connection() as connection, connection.transaction("BEGIN"):
+                return self._too_new(connection) or Success(
+                    work(Transaction(connection, self._cache))
+                )
+
+        return await self._when_open(run, self._readers)
+
+    async def write(
+        self, work: Callable[[Transaction], Outcome[T, E]]
+    ) -> Outcome[T, E | StoreProblem]:
+        def run() -> Outcome[T, E | StoreProblem]:
+            with self._connection() as connection, connection.transaction("BEGIN IMMEDIATE"):
+                transaction = Transaction(connection, self._cache)
+                outcome = self._too_new(connection) or work(transaction)
+                if isinstance(outcome, Success):
+                    transaction.notes.index_changes()
+                    connection.raw.commit()
+                return outcome
+
+        return await self._when_open(run, self._writer)
+
+    async def purge(self) -> Outcome[None, StoreProblem]:
+        # secure_delete zeroes a deleted row, but not the copies of it that page splits left
+        # behind, nor those in the WAL. Rewriting the file and emptying the WAL does.
+        def vacuum() -> Outcome[None, StoreProblem]:
+            with self._connection() as connection:
+                connection.run("VACUUM")
+                return Success(None)
+
+        def empty_wal() -> Outcome[None, StoreProblem]:
+            with self._connection() as connection:
+                busy = connection.pragma("wal_checkpoint(TRUNCATE)")
+                return Failure(StoreBusy(str(self.path))) if busy else Success(None)
+
+        vacuumed = await self._when_open(vacuum, self._writer)
+        emptied = await self._when_open(empty_wal, self._writer)
+        return vacuumed if isinstance(vacuumed, Failure) else emptied
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    async def _when_open(
+        self, run: Callable[[], Outcome[T, E]], limiter: trio.CapacityLimiter
+    ) -> Outcome[T, E | StoreProblem]:
+        if not self._ready:
+            if isinstance(opened := await self._open(), Failure):
+                return opened
+            self._ready = True
+        return await self._patiently(run, limiter)
+
+    async def _open(self) -> Outcome[None, StoreProblem]:
+        def is_current() -> Outcome[bool, StoreProblem]:
+            if not self.path.exists():
+                return Success(False)
+            with self._connection() as connection:
+                current = sqlite_file.version_of(connection) == len(self._migrations)
+                return self._too_new(connection) or Success(current)
+
+        def migrate() -> Outcome[None, StoreProblem]:
+            sqlite_file.create(self.path)
+            with closing(Connection(self.path)) as connection:
+                sqlite_file.migrate(connection, self._migrations)
+            return Success(None)
+
+        current = await self._patiently(is_current, self._readers)
+        if isinstance(current, Failure):
+            return current
+        if current.unwrap():
+            return Success(None)
+        # Switching to WAL fails at once, without waiting, if another process is doing the same.
+        migrated = await self._file_lock.holding(
+            self.path.with_suffix(".lock"), lambda: self._patiently(migrate, self._writer)
+        )
+        if isinstance(migrated, Success):
+            return migrated
+        problem = migrated.failure()
+        if isinstance(problem, StoreProblem):
+            return Failure(problem)
+        return Failure(StoreUnavailable(str(self.path), problem.message))
+
+    async def _patiently(
+        self, run: Callable[[], Outcome[T, E]], limiter: trio.CapacityLimiter
+    ) -> Outcome[T, E | StoreProblem]:
+        """Run in a thread, again while the file is busy. SQLite does the waiting between tries."""
+        for _ in range(self._attempts):
+            outcome = await trio.to_thread.run_sync(self._guarded, run, limiter=limiter)
+            if not (isinstance(outcome, Failure) and isinstance(outcome.failure(), StoreBusy)):
+                break
+        return outcome
+
+    def _guarded(self, run: Callable[[], Outcome[T, E]]) -> Outcome[T, E | StoreProblem]:
+        try:
+            return run()
+        except (sqlite3.Error, OSError) as error:
+            # SQLite reports a query that our progress handler stopped as an error of its own.
+            trio.from_thread.check_cancelled()
+            if problem := sqlite_file.problem_of(str(self.path), error):
+                return Failure(problem)
+            raise
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = Connection(self.path)
+            connection.raw.set_progress_handler(_cancelled, _STEPS_BETWEEN_CANCEL_CHECKS)
+        try:
+            yield connection
+        finally:
+            self._idle.append(connection)
+
+    def _too_new(self, connection: Connection) -> Failure[StoreTooNew] | None:
+        """Asked in every transaction, since a newer release may migrate the file while we run."""
+        found, supported = connection.pragma("user_version"), len(self._migrations)
+        return Failure(StoreTooNew(str(self.path), found, supported)) if found > supported else None
+
+
+def _cancelled() -> bool:
+    try:
+        trio.from_thread.check_cancelled()
+    except trio.Cancelled:
+        # Not swallowed: the query stops, and `_guarded` raises the cancellation again.
+        return True
+    except RuntimeError:
+        # Closing a connection may run statements, outside any worker thread.
+        return False
+    return False

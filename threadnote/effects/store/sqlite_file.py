@@ -1,0 +1,118 @@
+"""One SQLite file: connecting to it, migrating it, and naming what went wrong with it."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from threadnote.effects import disk
+from threadnote.effects.store.migrations import Migration
+from threadnote.effects.store.service import StoreBusy, StoreDamaged, StoreProblem, StoreUnavailable
+
+APPLICATION_ID = int.from_bytes(b"TnOt")
+
+# A wait inside SQLite cannot be cancelled, so it is short, and the caller retries.
+BUSY_SECONDS = 0.05
+
+
+class NotOurs(sqlite3.DatabaseError):
+    """The file is another program's database."""
+
+
+class Connection:
+    """A connection that one thread uses at a time. It is the `Sql` of its transactions."""
+
+    def __init__(self, path: Path | None) -> None:
+        # Mode rw: only `create` makes the file, so that it is never there with wider permissions.
+        self.raw = sqlite3.connect(
+            f"{path.absolute().as_uri()}?mode=rw" if path else ":memory:",
+            uri=True,
+            timeout=BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=512,
+        )
+        try:
+            for setting in ("synchronous = FULL", "secure_delete = ON", "cache_size = -16000"):
+                self.raw.execute(f"PRAGMA {setting}")
+        except BaseException:
+            self.raw.close()
+            raise
+
+    def rows(self, statement: str, params: Sequence[Any] = ()) -> list[Any]:
+        return self.raw.execute(statement, params).fetchall()
+
+    def run(self, statement: str, params: Sequence[Any] = ()) -> int:
+        return self.raw.execute(statement, params).rowcount
+
+    def many(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
+        self.raw.executemany(statement, rows)
+
+    def pragma(self, name: str) -> int:
+        return int(self.rows(f"PRAGMA {name}")[0][0])
+
+    @contextmanager
+    def transaction(self, begin: str) -> Iterator[None]:
+        """Roll back whatever the block did not commit, however it ends."""
+        try:
+            self.raw.execute(begin)
+            yield
+        finally:
+            self.raw.rollback()
+
+    def close(self) -> None:
+        self.raw.close()
+
+
+def create(path: Path) -> None:
+    """Make the file private before SQLite writes to it. Its WAL takes the same permissions."""
+    disk.make_folder(path.parent)
+    # Closing any descriptor of an open database would drop this process's locks on it.
+    if not path.exists():
+        os.close(os.open(path, os.O_RDWR | os.O_CREAT, disk.PRIVATE_FILE))
+
+
+def version_of(connection: Connection) -> int:
+    """How many migrations the file has had. Raises NotOurs for a stranger's database."""
+    with connection.transaction("BEGIN"):
+        marked = connection.pragma("application_id") == APPLICATION_ID
+        if not marked and connection.rows("SELECT 1 FROM sqlite_master LIMIT 1"):
+            raise NotOurs("it holds another program's tables")
+        return connection.pragma("user_version")
+
+
+def migrate(connection: Connection, migrations: Sequence[Migration]) -> None:
+    """Apply the missing migrations, each in one transaction with the record that it ran."""
+    connection.rows("PRAGMA journal_mode = WAL")
+    for version, migration in enumerate(migrations, start=1):
+        with connection.transaction("BEGIN IMMEDIATE"):
+            if connection.pragma("user_version") < version:
+                for statement in migration.statements:
+                    connection.run(statement)
+                connection.run(f"PRAGMA application_id = {APPLICATION_ID}")
+                connection.run(f"PRAGMA user_version = {version}")
+                connection.raw.commit()
+
+
+def problem_of(place: str, error: sqlite3.Error | OSError) -> StoreProblem | None:
+    """The failure that an error stands for, or None if it is a bug of ours."""
+    if isinstance(error, OSError):
+        return StoreUnavailable(place, error.strerror or str(error))
+    if isinstance(error, NotOurs):
+        return StoreDamaged(place, str(error))
+    match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+        case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED | sqlite3.SQLITE_PROTOCOL:
+            return StoreBusy(place)
+        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+            return StoreDamaged(place, str(error))
+        case (
+            sqlite3.SQLITE_FULL
+            | sqlite3.SQLITE_IOERR
+            | sqlite3.SQLITE_CANTOPEN
+            | sqlite3.SQLITE_READONLY
+            | sqlite3.SQLITE_PERM
+        ):
+            return StoreUnavailable(place, str(error))
+    return None

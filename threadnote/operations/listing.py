@@ -1,0 +1,85 @@
+"""How operations are listed, so that each is a typed method of every client and loads on first use.
+
+A subject's `__init__.py` has one class of `listed(lambda: module.operation)` attributes, and the
+clients inherit from all of those classes. The lambda gives the type checker the operation's
+signature, and spares a one-shot command the import of every other.
+"""
+
+from collections.abc import Callable, Coroutine
+from functools import cached_property
+from importlib import import_module
+from inspect import Signature, signature
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeVar, overload
+
+from threadnote.pure.outcome import Invalid, Outcome, Problem
+
+if TYPE_CHECKING:
+    from threadnote.operations.operation import Operation
+
+P = ParamSpec("P")
+R = TypeVar("R")
+E = TypeVar("E", bound=Problem)
+
+
+class Caller:
+    """Something on which listed operations are methods."""
+
+    def _method(self, operation: "Operation[..., Any, Any]") -> Callable[..., Any]:
+        raise NotImplementedError
+
+
+class ReturnsOutcomes(Caller):
+    """Its methods are async, and give Success or Failure."""
+
+
+class Blocks(Caller):
+    """Its methods give the value, or raise."""
+
+
+class Awaits(Caller):
+    """Its methods are async, and give the value, or raise."""
+
+
+class listed(Generic[P, R, E]):
+    """An operation's place in a list. `command` is its words on the command line, if not its name.
+
+    `find` must be `lambda: module.operation`, for a module in the package that lists it.
+    """
+
+    def __init__(self, find: Callable[[], "Operation[P, R, E]"], command: str = "") -> None:
+        self._find = find
+        self.command = command
+        self.subject = find.__module__.rpartition(".")[2]
+
+    def __set_name__(self, owner: type, attribute: str) -> None:
+        self.attribute = attribute
+        self.name = attribute.rstrip("_")
+        self.command = self.command or self.name.replace("_", "-")
+
+    @cached_property
+    def operation(self) -> "Operation[P, R, E]":
+        # Importing a submodule binds its name in the package, where the lambda looks for it.
+        import_module(f"{self._find.__module__}.{self._find.__code__.co_names[0]}")
+        return self._find()
+
+    @overload
+    def __get__(self, client: None, owner: type) -> Self: ...
+    @overload
+    def __get__(
+        self, client: ReturnsOutcomes, owner: type
+    ) -> Callable[P, Coroutine[Any, Any, Outcome[R, E | Invalid]]]: ...
+    @overload
+    def __get__(self, client: Blocks, owner: type) -> Callable[P, R]: ...
+    @overload
+    def __get__(self, client: Awaits, owner: type) -> Callable[P, Coroutine[Any, Any, R]]: ...
+    def __get__(self, client: Caller | None, owner: type) -> Any:
+        if client is None:
+            return self
+        method: Any = client._method(self.operation)
+        method.__name__ = method.__qualname__ = self.attribute
+        method.__doc__ = self.operation.description
+        method.__signature__ = signature(self.operation.request).replace(
+            return_annotation=Signature.empty
+        )
+        vars(client)[self.attribute] = method
+        return method

@@ -1,0 +1,153 @@
+"""The one path by which notes are written, whichever operation wants them written."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import Transaction
+from threadnote.pure.memory import revising
+from threadnote.pure.memory.draft import Draft, Vetted
+from threadnote.pure.memory.labels import alias_label, topic_label
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.problems import ExternalIdTaken, NoteNotFound, TopicTaken
+from threadnote.pure.memory.uri import folder_of, holds_topic, uris_for
+from threadnote.pure.outcome import Failure, Outcome, Success
+
+WriteStatus: TypeAlias = Literal["created", "replaced", "duplicate"]
+Clash: TypeAlias = TopicTaken | ExternalIdTaken
+WriteProblem: TypeAlias = NoteNotFound | Clash
+
+
+@frozen
+class Written:
+    """The note as it now stands. `changed` is false where the draft added nothing to it."""
+
+    note: Note
+    status: WriteStatus
+    changed: bool = True
+
+
+def write_drafts(
+    env: Env, tx: Transaction, drafts: Iterable[Vetted]
+) -> list[Outcome[Written, WriteProblem]]:
+    """Write a batch. A draft that fails has written nothing, so the others can be committed."""
+    return [write_draft(env, tx, vetted) for vetted in drafts]
+
+
+def write_draft(env: Env, tx: Transaction, vetted: Vetted) -> Outcome[Written, WriteProblem]:
+    """Replace the note that the draft names, by `replace`, id, external id or topic; else add one.
+
+    A draft that names no note and repeats one's text, project and topic is a duplicate of it.
+    """
+    draft = vetted.draft
+    if draft.replace is not None:
+        target = tx.notes.find(draft.replace)
+        return _replace(env, tx, target, draft) if target else Failure(NoteNotFound(draft.replace))
+    if draft.id or draft.external_id:
+        target = _identified(tx, draft)
+    elif twin := _twin(tx, draft):
+        repeated = revise(env, tx, twin, revising.repeated(twin, draft), "repeated")
+        if isinstance(repeated, Failure):
+            return repeated
+        return Success(Written(repeated.unwrap(), "duplicate", repeated.unwrap() is not twin))
+    else:
+        target = _topic_holder(tx, revising.created(draft, "", env.time.now()))
+    return _replace(env, tx, target, draft) if target else Success(_create(env, tx, draft))
+
+
+def revise(
+    env: Env, tx: Transaction, before: Note, after: Note, action: str, at: datetime | None = None
+) -> Outcome[Note, Clash]:
+    """Journal an edited copy of a note as its next version, moving its URI if it must move.
+
+    Gives `before` itself where nothing differs. New text must have been redacted already.
+    """
+    moved = _address(before) != _address(after)
+    after = revising.placed(after, _free_uri(env, tx, after) if moved else before.uri)
+    if after == before:
+        return Success(before)
+    if clash := _clash(tx, before, after):
+        return Failure(clash)
+    after = revising.succeeding(before, after, at or env.time.now())
+    tx.notes.save(before, after, action=action, by=env.settings.author)
+    return Success(after)
+
+
+def _create(env: Env, tx: Transaction, draft: Draft) -> Written:
+    note = revising.created(draft, draft.id or f"tn_{env.ids.hex(16)}", env.time.now())
+    note = revising.placed(note, _free_uri(env, tx, note, fresh_id=draft.id is None))
+    tx.notes.save(None, note, action="created", by=env.settings.author)
+    return Written(note, "created")
+
+
+def _replace(env: Env, tx: Transaction, target: Note, draft: Draft) -> Outcome[Written, Clash]:
+    at = draft.updated_at or draft.created_at
+    # A stated time that is no later than the last change cannot be when this one happened.
+    at = at if at and at > target.updated_at else None
+    revised = revise(env, tx, target, revising.replaced(target, draft), "replaced", at)
+    if isinstance(revised, Failure):
+        return revised
+    changed = revised.unwrap() is not target
+    return Success(Written(revised.unwrap(), "replaced" if changed else "duplicate", changed))
+
+
+def _identified(tx: Transaction, draft: Draft) -> Note | None:
+    if draft.id and (note := tx.notes.get(draft.id)):
+        return note
+    return (
+        tx.notes.with_external_id(draft.project, draft.external_id) if draft.external_id else None
+    )
+
+
+def _twin(tx: Transaction, draft: Draft) -> Note | None:
+    twins = tx.notes.with_text(draft.project or None, draft.topic or None, draft.text)
+    return next((note for note in twins if note.status == (draft.status or "active")), None)
+
+
+def _topic_holder(tx: Transaction, note: Note) -> Note | None:
+    if note.topic is None or not holds_topic(note):
+        return None
+    holders = tx.notes.labelled(topic_label(note.kind, note.project, note.topic))
+    return next((holder for holder in holders if holder.id != note.id), None)
+
+
+def _address(note: Note) -> tuple[object, ...]:
+    return folder_of(note), holds_topic(note) and (note.project, note.topic)
+
+
+def _clash(tx: Transaction, before: Note, after: Note) -> Clash | None:
+    if after.external_id:
+        holder = tx.notes.with_external_id(after.project, after.external_id)
+        if holder and holder.id != after.id:
+            return ExternalIdTaken(after.external_id, holder.uri)
+    elif after.topic and _address(before) != _address(after):
+        holder = _topic_holder(tx, after)
+        return TopicTaken(after.topic, holder.uri) if holder else None
+    return None
+
+
+def _free_uri(env: Env, tx: Transaction, note: Note, *, fresh_id: bool = False) -> str:
+    *by_topic, by_id = uris_for(env.settings.user, note)
+    # A note from an export keeps the name that it had, where that is one of its own.
+    by_topic.sort(key=lambda uri: uri not in note.aliases)
+    if by_topic and by_id in note.aliases and not set(by_topic) & set(note.aliases):
+        by_topic = []
+    for uri in by_topic:
+        if _is_free(tx, uri, note):
+            return uri
+    if fresh_id or _is_free(tx, by_id, note):
+        return by_id
+    return by_id.removesuffix(".md") + f"-{env.ids.hex(8)}.md"
+
+
+def _is_free(tx: Transaction, uri: str, note: Note) -> bool:
+    """A URI passes to a later note on the same topic, but never to one about something else."""
+    if holder := tx.notes.at_uri(uri):
+        return holder.id == note.id
+    return uri in note.aliases or all(
+        (other.project, other.topic) == (note.project, note.topic)
+        for other in tx.notes.labelled(alias_label(uri))
+    )

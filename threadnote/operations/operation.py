@@ -1,0 +1,104 @@
+"""How an operation is declared: a request class, a handler, and what it may touch.
+
+    @frozen
+    class Read:
+        ref: Annotated[str, Spec("An id or URI.")]
+
+    @operation(Read, "reads")
+    async def read(env: Env, request: Read) -> Outcome[Note, NoteNotFound | StoreProblem]:
+        '''Show one note.
+
+        $ threadnote read tn_0123456789abcdef
+        '''
+
+The result class is read from the handler's annotation, and the help from its docstring, where a
+line that starts with `$` is an example. Request fields that are not keyword-only are positional
+in the clients and on the command line. A `cwd` field is filled in by the surfaces that have a
+directory. A result whose `ok` property is false makes the command line exit 1.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping
+from inspect import cleandoc
+from pathlib import PurePath
+from typing import Any, Generic, Literal, ParamSpec, TypeAlias, TypeVar, cast, get_args
+
+from threadnote.effects.env import Env
+from threadnote.pure.decoding import decode
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem
+from threadnote.pure.shape import fields_of
+
+P = ParamSpec("P")
+Q = TypeVar("Q")
+R = TypeVar("R")
+E = TypeVar("E", bound=Problem)
+
+Access: TypeAlias = Literal["reads", "writes", "executes"]
+
+
+class Operation(Generic[P, R, E]):
+    """One thing that the product does.
+
+    `access` says whether it only reads, changes stored data, or runs the user's programs. `local`
+    says that it touches this machine's files, and so must not be offered to remote callers.
+    """
+
+    def __init__(
+        self,
+        request: Callable[P, Any],
+        handler: Callable[[Env, Any], Awaitable[Outcome[R, E]]],
+        access: Access,
+        local: bool,
+    ) -> None:
+        self.request = cast(type, request)
+        self.handler = handler
+        self.access = access
+        self.local = local or access == "executes"
+
+    @property
+    def result(self) -> type:
+        success = get_args(self.handler.__annotations__["return"])[0]
+        return cast(type, get_args(success)[0])
+
+    @property
+    def description(self) -> str:
+        return "\n".join(line for line in self._doc() if not line.startswith("$ ")).strip()
+
+    @property
+    def examples(self) -> list[str]:
+        return [line.removeprefix("$ ") for line in self._doc() if line.startswith("$ ")]
+
+    def _doc(self) -> list[str]:
+        return cleandoc(self.handler.__doc__ or "").splitlines()
+
+    async def run(self, env: Env, arguments: Mapping[str, object]) -> Outcome[R, E | Invalid]:
+        """Decode the arguments strictly and handle them. Every surface comes through here."""
+        request: Outcome[Any, Invalid] = decode(self.request, arguments)
+        if isinstance(request, Failure):
+            return request
+        return await self.handler(env, request.unwrap())
+
+    async def __call__(
+        self, env: Env, *args: P.args, **kwargs: P.kwargs
+    ) -> Outcome[R, E | Invalid]:
+        """Run it from another operation: `await read(env, ref)`."""
+        return await self.run(env, self.bind(args, kwargs))
+
+    def bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        """Name a Python call's arguments. A first argument that takes a list may be one item."""
+        fields = [each for each in fields_of(self.request) if each.positional]
+        if len(args) > len(fields):
+            raise TypeError(f"takes {len(fields)} positional arguments, but {len(args)} were given")
+        arguments = dict(kwargs)
+        for field, value in zip(fields, args, strict=False):
+            if field.name in arguments:
+                raise TypeError(f"got multiple values for argument {field.name!r}")
+            lone = field.shape.item is not None and isinstance(value, str | PurePath)
+            arguments[field.name] = [value] if lone else value
+        return arguments
+
+
+def operation(
+    request: Callable[P, Q], access: Access, *, local: bool = False
+) -> Callable[[Callable[[Env, Q], Awaitable[Outcome[R, E]]]], Operation[P, R, E]]:
+    """Declare the decorated handler to be an operation on `request`."""
+    return lambda handler: Operation(request, handler, access, local)

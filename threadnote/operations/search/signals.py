@@ -1,0 +1,52 @@
+"""What the other subjects know that bears on a recall.
+
+Recall ranks by text alone, then asks here. Each function below is a list of the subjects that have
+something to say at that stage.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from attrs import frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import Transaction
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.repository import Repository
+from threadnote.pure.search.adjustment import Adjustment, Nomination
+
+
+@frozen(kw_only=True)
+class Question:
+    """A recall as the signals see it. `project` is None where every project is searched."""
+
+    query: str
+    project: str | None
+    repository: Repository | None
+    now: datetime
+    as_of: datetime | None = None
+    about: str | None = None
+
+
+def restrict(tx: Transaction, question: Question) -> frozenset[str] | None:
+    """The only notes that may be searched, or None for no restriction."""
+    return None
+
+
+def nominate(tx: Transaction, question: Question) -> Sequence[Nomination]:
+    """Notes that answer the question whether or not they share a word with it."""
+    return ()
+
+
+def weigh(tx: Transaction, question: Question, notes: Sequence[Note]) -> Sequence[Adjustment]:
+    """What is stored about the best candidates."""
+    return ()
+
+
+async def verify(env: Env, question: Question, notes: Sequence[Note]) -> Sequence[Adjustment]:
+    """What the world outside the store says of the best candidates."""
+    return ()
+
+
+def served(env: Env, question: Question, ids: Sequence[str]) -> None:
+    """Take note of the hits that were given. It must not wait."""

@@ -1,0 +1,119 @@
+"""A draft: what someone wants written, before the store has had its say."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Annotated, Any
+
+from attrs import evolve, frozen
+
+from threadnote.pure.encoding import to_json
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.note import Authority, Kind, Status, Trust
+from threadnote.pure.memory.uri import canonical
+from threadnote.pure.outcome import Failure, FieldError, Invalid, Outcome, Success
+from threadnote.pure.scrubbing import scrub
+from threadnote.pure.shape import Spec
+
+Name = Annotated[str, Spec(maximum=limits.MAX_NAME)]
+Names = Annotated[tuple[Name, ...], Spec(maximum=limits.MAX_LIST)]
+Ref = Annotated[str, Spec(maximum=limits.MAX_REF)]
+Refs = Annotated[tuple[Ref, ...], Spec(maximum=limits.MAX_LIST)]
+
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_NAMES = ("title", "project", "topic", "external_id", "session", "source", "uri", "replace")
+_LISTS = ("tags", "keywords", "references", "aliases")
+
+
+@frozen(kw_only=True)
+class Draft:
+    """None means "not said": a new note takes the default, and a replaced one keeps what it had.
+
+    An empty text or list clears a field. A draft with an `id` is a whole note from elsewhere, such
+    as an export, so what it does not say takes the default even where the note exists.
+    """
+
+    text: str
+    title: Annotated[str | None, Spec(maximum=limits.MAX_TITLE)] = None
+    project: Name | None = None
+    topic: Name | None = None
+    kind: Kind | None = None
+    status: Status | None = None
+    tags: Names | None = None
+    keywords: Names | None = None
+    external_id: Ref | None = None
+    session: Name | None = None
+    source: Name | None = None
+    authority: Authority | None = None
+    trust: Trust | None = None
+    references: Refs | None = None
+    valid_from: datetime | None = None
+    valid_to: datetime | None = None
+    extra: Mapping[str, Any] | None = None
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    replace: Ref | None = None
+    id: Name | None = None
+    uri: Ref | None = None
+    aliases: tuple[Ref, ...] | None = None
+
+
+@frozen
+class Vetted:
+    """A draft that is within limits, tidy and free of secrets. Only `vet` makes one."""
+
+    draft: Draft
+    redacted: tuple[str, ...]
+
+
+def vet(draft: Draft) -> Outcome[Vetted, Invalid]:
+    """Tidy a draft's names, check it and redact it. Its text is otherwise kept as typed."""
+    draft = _tidied(draft)
+    if errors := tuple(_faults(draft)):
+        return Failure(Invalid(errors))
+    clean, redacted = scrub(draft)
+    if redacted:
+        # Redaction can make two tags equal, or a text longer.
+        clean = _tidied(clean)
+        if errors := tuple(_faults(clean)):
+            return Failure(Invalid(errors))
+    return Success(Vetted(clean, redacted))
+
+
+def tidy_name(name: str) -> str:
+    """The one spelling of a project, topic or tag: trimmed, composed and on one line."""
+    return unicodedata.normalize("NFC", _CONTROL.sub(" ", name).strip())
+
+
+def _tidied(draft: Draft) -> Draft:
+    changes: dict[str, Any] = {}
+    for name in _NAMES:
+        if (value := getattr(draft, name)) and (tidy := tidy_name(value)) != value:
+            changes[name] = tidy
+    for name in _LISTS:
+        if values := getattr(draft, name):
+            names = filter(None, map(tidy_name, values))
+            changes[name] = tuple(
+                dict.fromkeys(map(canonical, names) if name == "aliases" else names)
+            )
+    return evolve(draft, **changes) if changes else draft
+
+
+def _faults(draft: Draft) -> Iterator[FieldError]:
+    if not draft.text or draft.text.isspace():
+        yield FieldError("text", "must not be empty")
+    elif _exceeds(draft.text, limits.MAX_TEXT_BYTES):
+        yield FieldError("text", "is over the limit of 1 MiB; split it into several notes")
+    if draft.extra and _exceeds(to_json(draft.extra), limits.MAX_EXTRA_BYTES):
+        yield FieldError("extra", "unknown fields are over the limit of 256 KiB in all")
+    if draft.id is not None and not _ID.fullmatch(draft.id):
+        yield FieldError("id", "must be up to 80 letters, digits, - or _; or use external_id")
+    if draft.valid_from and draft.valid_to and draft.valid_to < draft.valid_from:
+        yield FieldError("valid_to", "is before valid_from")
+
+
+def _exceeds(text: str, limit: int) -> bool:
+    # A character takes one to four bytes, so most texts are settled without encoding them.
+    return len(text) * 4 > limit and (len(text) > limit or len(text.encode()) > limit)

@@ -1,0 +1,32 @@
+"""The exact-match keys under which a store files a note, all derived from the note itself."""
+
+from hashlib import blake2b
+
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.uri import holds_topic
+
+
+def tag_label(tag: str) -> str:
+    return f"tag:{tag}"
+
+
+def alias_label(ref: str) -> str:
+    return f"alias:{ref}"
+
+
+def topic_label(kind: str, project: str | None, topic: str) -> str:
+    # Names hold no control characters, so a tab cannot be mistaken for part of one.
+    return f"topic:{kind}\t{project or ''}\t{topic}"
+
+
+def labels_of(note: Note) -> set[str]:
+    labels = {*map(tag_label, note.tags), *map(alias_label, note.aliases)}
+    if note.topic is not None and holds_topic(note):
+        labels.add(topic_label(note.kind, note.project, note.topic))
+    return labels
+
+
+def digest_of(project: str | None, topic: str | None, text: str) -> int:
+    """A number that duplicates share. Different notes may too, so compare them after a look-up."""
+    content = f"{project or ''}\t{topic or ''}\t{text.strip()}".encode()
+    return int.from_bytes(blake2b(content, digest_size=6).digest())

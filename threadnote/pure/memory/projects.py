@@ -1,0 +1,30 @@
+"""Which project a repository is.
+
+A project is named after its repository's folder, which is what people type. The first repository
+to write under a name keeps it, and another with the same folder name gets a longer one.
+"""
+
+from collections.abc import Iterator
+
+from threadnote.pure.memory.draft import tidy_name
+from threadnote.pure.memory.repository import Repository
+from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.redaction import redact
+
+
+def identities_of(repository: Repository) -> list[str]:
+    """What a repository is known by: its place on disk and, so that clones agree, its origin."""
+    place = f"place:{_storable(str(repository.common_dir))}"
+    return [place, f"origin:{_storable(repository.remote)}"] if repository.remote else [place]
+
+
+def names_for(repository: Repository) -> Iterator[str]:
+    """The names that a repository could take, best first. The last is its own."""
+    name = tidy_name(_storable(repository.name)) or "root"
+    yield name
+    yield f"{name}-{mark_of(identities_of(repository)[-1])}"
+
+
+def _storable(text: str) -> str:
+    """File names need not be Unicode."""
+    return redact(text.encode(errors="backslashreplace").decode())[0]

@@ -1,0 +1,116 @@
+"""What a draft makes of a note: a new one, a replacement, or a repeat."""
+
+from datetime import datetime
+from typing import Any
+
+from attrs import evolve
+
+from threadnote.pure.memory.draft import Draft, tidy_name
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.uri import canonical
+
+_TITLE_LENGTH = 80
+_CLEARABLE = ("project", "topic", "external_id", "session", "source")
+_COPIED = (
+    *("kind", "status", "tags", "keywords", "authority", "trust"),
+    *("references", "valid_from", "valid_to", "extra"),
+)
+
+
+def default_title(text: str) -> str:
+    """The start of the first line, cut at a word.
+
+    >>> default_title("# Deploys\\nWe use helm.")
+    'Deploys'
+    """
+    line = text.lstrip()[: _TITLE_LENGTH * 2].partition("\n")[0]
+    line = tidy_name(line.lstrip("#") if line.lstrip("#").startswith(" ") else line)
+    if len(line) <= _TITLE_LENGTH:
+        return line or "Untitled"
+    start = line[:_TITLE_LENGTH]
+    return (start.rpartition(" ")[0] or start).rstrip() + "…"
+
+
+def _said(draft: Draft) -> dict[str, Any]:
+    said = {name: value for name in _COPIED if (value := getattr(draft, name)) is not None}
+    for name in _CLEARABLE:
+        if (value := getattr(draft, name)) is not None:
+            said[name] = value or None
+    return said
+
+
+def _aliases(draft: Draft) -> tuple[str, ...]:
+    return (*(draft.aliases or ()), *([canonical(draft.uri)] if draft.uri else []))
+
+
+def created(draft: Draft, note_id: str, now: datetime) -> Note:
+    """The first version of a note. It has no URI until it is placed."""
+    born = draft.created_at or draft.updated_at or now
+    return Note(
+        id=note_id,
+        uri="",
+        text=draft.text,
+        title=draft.title or default_title(draft.text),
+        created_at=born,
+        updated_at=max(born, draft.updated_at or born),
+        aliases=_aliases(draft),
+        **_said(draft),
+    )
+
+
+def replaced(note: Note, draft: Draft) -> Note:
+    """The note with the draft's text, and whatever else the draft says."""
+    if draft.id is not None:
+        base = created(draft, note.id, note.created_at)
+        base = evolve(base, uri=note.uri, version=note.version, updated_at=note.updated_at)
+    else:
+        titled = draft.title is None and note.title != default_title(note.text)
+        title = note.title if titled else draft.title or default_title(draft.text)
+        base = evolve(note if draft.text == note.text else _unendorsed(note), **_said(draft))
+        base = evolve(base, text=draft.text, title=title)
+    return evolve(base, aliases=_union(note.aliases, _aliases(draft)))
+
+
+def _unendorsed(note: Note) -> Note:
+    """Approval and keywords were given to the old words, and do not pass to new ones."""
+    return evolve(note, authority="agent_generated", trust="inferred", keywords=())
+
+
+def repeated(note: Note, draft: Draft) -> Note:
+    """The note after its text was sent again: it gains what is new, and loses nothing."""
+    return evolve(
+        note,
+        title=draft.title or note.title,
+        tags=_union(note.tags, draft.tags),
+        keywords=_union(note.keywords, draft.keywords),
+        references=_union(note.references, draft.references),
+        aliases=_union(note.aliases, _aliases(draft)),
+        extra={**(draft.extra or {}), **note.extra},
+    )
+
+
+def restored(note: Note, past: Note) -> Note:
+    """The note, active, with the content of one of its versions and the names that it has now."""
+    return evolve(
+        past,
+        status="active",
+        uri=note.uri,
+        aliases=note.aliases,
+        version=note.version,
+        updated_at=note.updated_at,
+    )
+
+
+def placed(note: Note, uri: str) -> Note:
+    """The note at `uri`, still answering to wherever it was before."""
+    known = _union(note.aliases, (note.uri,) if note.uri else ())
+    return evolve(note, uri=uri, aliases=tuple(alias for alias in known if alias != uri))
+
+
+def succeeding(before: Note, after: Note, at: datetime) -> Note:
+    """`after` as the next version. Time never runs backwards in a journal, even if clocks do."""
+    return evolve(after, version=before.version + 1, updated_at=max(at, before.updated_at))
+
+
+def _union(old: tuple[str, ...], new: tuple[str, ...] | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*old, *new))) if new else old

@@ -1,0 +1,48 @@
+"""Redaction of every piece of text inside a value, however it is nested."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import attrs
+
+from threadnote.pure.redaction import redact
+
+T = TypeVar("T")
+
+
+def scrub(value: T) -> tuple[T, tuple[str, ...]]:
+    """Redact the secrets in a text, record, mapping or sequence, and name their kinds."""
+    kinds: dict[str, None] = {}
+    return _scrubbed(value, kinds), tuple(kinds)
+
+
+def _scrubbed(value: Any, kinds: dict[str, None]) -> Any:
+    if isinstance(value, str):
+        text, found = redact(value)
+        if found:
+            kinds.update(dict.fromkeys(found))
+        return text
+    if isinstance(value, tuple | list):
+        items = [_scrubbed(item, kinds) for item in value]
+        return items if isinstance(value, list) else tuple(items)
+    if attrs.has(type(value)):
+        changes = {
+            each.name: clean
+            for each in attrs.fields(type(value))
+            if (old := getattr(value, each.name)) and (clean := _scrubbed(old, kinds)) != old
+        }
+        return attrs.evolve(value, **changes) if changes else value
+    if isinstance(value, Mapping):
+        return {_scrubbed(key, kinds): _entry(key, item, kinds) for key, item in value.items()}
+    return value
+
+
+def _entry(key: object, value: Any, kinds: dict[str, None]) -> Any:
+    """A value is scrubbed beside its key, since `password` is what makes `hunter2` a secret."""
+    if isinstance(value, str):
+        lead = f'{key}: "'
+        line, found = redact(f'{lead}{value}"')
+        if found and line.startswith(lead) and line.endswith('"'):
+            kinds.update(dict.fromkeys(found))
+            return line[len(lead) : -1]
+    return _scrubbed(value, kinds)

@@ -1,0 +1,1 @@
+"""The command line. Commands are made from the catalog; `views` say how results look."""

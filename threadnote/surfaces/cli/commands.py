@@ -1,0 +1,171 @@
+"""An operation as a command: its options come from its request class."""
+
+import codecs
+import sys
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import click
+
+from threadnote.operations.listing import listed
+from threadnote.pure.loosening import loosen
+from threadnote.pure.memory.limits import MAX_TEXT_BYTES
+from threadnote.pure.outcome import Failure, invalid
+from threadnote.pure.shape import Field, Shape, fields_of, shape_of
+from threadnote.surfaces.cli import output, spellings
+from threadnote.surfaces.cli.entry import run
+
+Entry = listed[..., Any, Any]
+
+_METAVARS = {datetime: "DATE", str: "TEXT"}
+
+
+def home_option() -> click.Option:
+    """`--home`, which may stand before or after the command's name."""
+
+    def keep(ctx: click.Context, _: click.Parameter, home: Path | None) -> None:
+        if home is not None:
+            ctx.meta["home"] = home
+
+    return click.Option(
+        ["--home"],
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="DIR",
+        expose_value=False,
+        callback=keep,
+        help="Where notes are kept. By default THREADNOTE_HOME, else your data folder.",
+    )
+
+
+def json_option() -> click.Option:
+    return click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")
+
+
+def examples_text(examples: list[str]) -> str:
+    return "\b\nExample:\n" + "\n".join(f"  {example}" for example in examples)
+
+
+def working_folder() -> Path | None:
+    """None if it has been deleted under us."""
+    with suppress(OSError):
+        return Path.cwd()
+    return None
+
+
+def command_for(entry: Entry) -> click.Command:
+    fields = fields_of(entry.operation.request)
+    params: list[click.Parameter] = [_argument(field) for field in fields if field.positional]
+    params += [_option(entry, field) for field in fields]
+    if name := spellings.STDIN.get(entry.name):
+        params.append(click.Option(["--stdin"], is_flag=True, help=f"Read the {name} from stdin."))
+    return click.Command(
+        entry.command.split()[-1],
+        params=[*params, json_option(), home_option()],
+        callback=partial(_invoke, entry),
+        help=entry.operation.description,
+        epilog=examples_text(entry.operation.examples),
+    )
+
+
+def _click_type(shape: Shape) -> Any:
+    if shape.item is not None:
+        return _click_type(shape_of(shape.item))
+    if get_origin(shape.type) is Literal:
+        return click.Choice(get_args(shape.type), case_sensitive=False)
+    if shape.type is Path:
+        return click.Path(readable=False)
+    return shape.type if shape.type in (int, float) else str
+
+
+def _argument(field: Field) -> click.Argument:
+    many = field.shape.item is not None
+    name = field.name.rstrip("_").upper()
+    return click.Argument(
+        [f"given_{field.name}"],
+        required=False,
+        nargs=-1 if many else 1,
+        type=_click_type(field.shape),
+        metavar=(name if field.required else f"[{name}]") + ("..." if many else ""),
+    )
+
+
+def _option(entry: Entry, field: Field) -> click.Option:
+    flag = _flag(field)
+    others = spellings.OPTIONS.get(entry.name, {}).get(field.name, ())
+    text = field.shape.spec.help
+    if field.shape.type is bool:
+        both = field.default is not False
+        flags = [f"{flag}/--no-{flag[2:]}" if both else flag, *others, field.name]
+        return click.Option(flags, is_flag=True, default=None, help=text)
+    many = field.shape.item is not None
+    if many:
+        text += " May be repeated."
+    elif not field.required and field.default not in (None, "", {}):
+        text += f" [default: {field.default}]"
+    return click.Option(
+        [*dict.fromkeys([_singular(flag) if many else flag, flag, *others]), field.name],
+        type=_click_type(field.shape),
+        multiple=many,
+        metavar=_METAVARS.get(field.shape.type),
+        help=text,
+    )
+
+
+def _flag(field: Field) -> str:
+    return "--" + field.name.rstrip("_").replace("_", "-")
+
+
+def _singular(flag: str) -> str:
+    # `--projects` must not take the name of `--project`.
+    if flag == "--projects":
+        return flag
+    return flag[:-3] + "y" if flag.endswith("ies") else flag.removesuffix("s")
+
+
+def _invoke(entry: Entry, /, as_json: bool, stdin: bool = False, **given: Any) -> None:
+    fields = fields_of(entry.operation.request)
+    values = {field.name: _value_of(field, given) for field in fields}
+    if stdin:
+        name = spellings.STDIN[entry.name]
+        if values[name] is not None:
+            raise click.UsageError(f"Give the {name} once: as an argument, or with --stdin.")
+        values[name] = _read_stdin(name, as_json)
+    if "cwd" in values:
+        values["cwd"] = values["cwd"] or working_folder()
+    for field in fields:
+        if field.required and values[field.name] is None:
+            name = field.name.upper() if field.positional else _flag(field)
+            raise click.UsageError(f"Missing {name}: {field.shape.spec.help}")
+    arguments = {name: value for name, value in values.items() if value is not None}
+    outcome = run(lambda env: entry.operation.run(env, arguments))
+    if isinstance(outcome, Failure):
+        output.fail(outcome.failure(), as_json)
+    output.show(entry.subject, outcome.unwrap(), as_json)
+
+
+def _value_of(field: Field, given: dict[str, Any]) -> Any:
+    values = [given.get(f"given_{field.name}"), given[field.name]]
+    match [value for value in values if value is not None and value != ()]:
+        case []:
+            return None
+        case [value]:
+            return loosen(field.shape, value)
+    raise click.UsageError(f"Give {field.name} once: as an argument, or with {_flag(field)}.")
+
+
+def _read_stdin(name: str, as_json: bool) -> str:
+    # UTF-16, which PowerShell pipes, takes up to twice the bytes. No more is read than can matter.
+    most = 2 * MAX_TEXT_BYTES + 4
+    data = sys.stdin.buffer.read(most + 1)
+    if len(data) > most:
+        output.fail(invalid(name, "is over the limit of 1 MiB; split it up").failure(), as_json)
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        reason = f"is not UTF-8 at byte {error.start + 1}; convert it first"
+        output.fail(invalid(name, reason).failure(), as_json)
+    return text.replace("\r\n", "\n").removesuffix("\n")

@@ -1,0 +1,79 @@
+"""The executables' entry points, and the one place where they enter trio."""
+
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import click
+import trio
+
+from threadnote.effects.console import LiveConsole
+from threadnote.effects.env import Env, find_settings, open_env
+
+T = TypeVar("T")
+
+_INTERRUPTED = 130
+_TERMINATED = 143
+
+
+def main() -> None:
+    _launch(sys.argv[1:])
+
+
+def mcp_server() -> None:
+    _launch(["mcp-server", *sys.argv[1:]])
+
+
+def _launch(arguments: list[str]) -> None:
+    from threadnote.surfaces.cli.root import root
+
+    for stream in (sys.stdout, sys.stderr):
+        # A narrow encoding should cost a character, not the whole output.
+        with suppress(AttributeError):
+            stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    root.main(arguments, prog_name="threadnote")
+
+
+def run(work: Callable[[Env], Awaitable[T]]) -> T:
+    """Run a command's work on live services. A signal cancels it, and lets it clean up."""
+    home: Path | None = click.get_current_context().meta.get("home")
+
+    async def serve() -> T:
+        async with trio.open_nursery() as nursery:
+            await nursery.start(_exit_when_terminated)
+            async with open_env(find_settings(home), console=LiveConsole()) as env:
+                result = await work(env)
+            nursery.cancel_scope.cancel()
+        return result
+
+    try:
+        return trio.run(serve)
+    except BaseExceptionGroup as group:
+        raise _simplest(group) from None
+    except KeyboardInterrupt:
+        raise SystemExit(_INTERRUPTED) from None
+
+
+def _simplest(group: BaseExceptionGroup[BaseException]) -> BaseException:
+    """Nurseries wrap whatever passes through them, even a request to exit."""
+    if group.subgroup(KeyboardInterrupt):
+        return SystemExit(_INTERRUPTED)
+    error: BaseException = group
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
+    return error
+
+
+async def _exit_when_terminated(task_status: trio.TaskStatus[None]) -> None:
+    endings = [signal.SIGTERM]
+    # Under nohup a hang-up is ignored, and must stay so.
+    if os.name == "posix" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        endings.append(signal.SIGHUP)
+    with trio.open_signal_receiver(*endings) as signals:
+        task_status.started()
+        async for _ in signals:
+            raise SystemExit(_TERMINATED)

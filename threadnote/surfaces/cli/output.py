@@ -1,0 +1,34 @@
+"""Where results and failures go, and which exit status they give."""
+
+import json
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from threadnote.effects.console import printable
+from threadnote.pure.encoding import encode, encode_problem
+from threadnote.pure.outcome import Blame, Problem
+from threadnote.surfaces.cli.views import lines_of
+
+
+def print_json(document: Any, *, indent: int | None = 2) -> None:
+    """Escaped where stdout is not UTF-8, so that it is valid JSON in any encoding."""
+    narrow = (sys.stdout.encoding or "").lower().replace("-", "") != "utf8"
+    click.echo(json.dumps(document, indent=indent, ensure_ascii=narrow))
+
+
+def show(subject: str, result: Any, as_json: bool) -> None:
+    if as_json:
+        print_json(encode(result))
+    elif lines := list(lines_of(subject, result)):
+        click.echo("\n".join(lines))
+    if not getattr(result, "ok", True):
+        raise SystemExit(1)
+
+
+def fail(problem: Problem, as_json: bool = False) -> NoReturn:
+    if as_json:
+        print_json({"error": encode_problem(problem)})
+    click.echo(f"{click.style('Error:', fg='red')} {printable(problem.message)}", err=True)
+    raise SystemExit(2 if problem.blame is Blame.REQUEST else 1)

@@ -1,0 +1,113 @@
+"""The tree of commands. Only the command that was asked for is ever built."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import Any, NamedTuple, cast
+
+import click
+
+from threadnote.operations.catalog import LISTED, Catalog
+from threadnote.surfaces.cli import spellings
+from threadnote.surfaces.cli.commands import command_for, home_option
+from threadnote.version import __version__
+
+# Commands that are not one request and one result, as `module:attribute` under this package.
+_HAND_WRITTEN = {
+    "mcp-server": "serving:mcp_server",
+    "completion": "completion:completion",
+}
+
+
+class _Known(NamedTuple):
+    section: str
+    build: Callable[[], click.Command]
+
+
+def _hand_written(place: str) -> click.Command:
+    module, _, attribute = place.partition(":")
+    return cast(click.Command, getattr(import_module(f"{__package__}.{module}"), attribute))
+
+
+def _known_commands() -> dict[tuple[str, ...], _Known]:
+    known = {
+        tuple(entry.command.split()): _Known(subject.__doc__ or "", partial(command_for, entry))
+        for subject in Catalog.__bases__
+        for entry in LISTED.values()
+        if entry.attribute in vars(subject)
+    }
+    for words, place in _HAND_WRITTEN.items():
+        known[tuple(words.split())] = _Known("Servers and shell", partial(_hand_written, place))
+    return known
+
+
+_KNOWN = _known_commands()
+
+
+class _Tree(click.Group):
+    """The commands whose words start with `words`."""
+
+    def __init__(self, *args: Any, words: tuple[str, ...] = (), **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._words = words
+
+    def _sections(self) -> dict[str, str]:
+        depth = len(self._words)
+        sections: dict[str, str] = {}
+        for words, known in _KNOWN.items():
+            if words[:depth] == self._words and len(words) > depth:
+                sections.setdefault(words[depth], known.section)
+        return sections
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._sections())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        words = (*self._words, cmd_name)
+        words = spellings.COMMANDS.get(words, words)
+        if words in _KNOWN:
+            return _KNOWN[words].build()
+        if cmd_name not in self._sections():
+            return None
+        group = _Tree(cmd_name, words=words)
+        members = group.list_commands(ctx)
+        group.help = f"{spellings.GROUPS.get(words, ', '.join(members))}"
+        group.epilog = f"\b\nExample:\n  threadnote {' '.join(words)} {members[0]} --help"
+        return group
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.UsageError:
+            from difflib import get_close_matches
+
+            if close := get_close_matches(args[0], self.list_commands(ctx), n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
+            raise
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows: dict[str, list[tuple[str, str]]] = {}
+        for name, section in self._sections().items():
+            if command := self.get_command(ctx, name):
+                row = (name.ljust(16), command.get_short_help_str(formatter.width - 22))
+                rows.setdefault("Commands" if self._words else section, []).append(row)
+        for section, listed in rows.items():
+            with formatter.section(section):
+                formatter.write_dl(listed)
+
+
+@click.group(
+    cls=_Tree,
+    params=[home_option()],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""\b
+Example:
+  threadnote remember "Deploys go through helm, never kubectl"
+  threadnote recall "how do we deploy?"
+""",
+)
+@click.version_option(__version__, message="threadnote %(version)s")
+def root() -> None:
+    """Memory for coding agents that knows when it is wrong."""

@@ -1,0 +1,113 @@
+"""How results read in a terminal: one module a subject, named as in `operations`.
+
+A view is a function from a result to lines, registered by its type with `@view.register`. It passes
+whatever a user wrote through `plain` or a style, which keep it from commanding the terminal. A
+result without a view is shown field by field.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from functools import singledispatch
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from threadnote.effects.console import printable
+from threadnote.pure.encoding import encode
+
+
+def lines_of(subject: str, result: object) -> Iterable[str]:
+    if find_spec(f"{__name__}.{subject}"):
+        import_module(f"{__name__}.{subject}")
+    return view(result)
+
+
+@singledispatch
+def view(result: object) -> Iterable[str]:
+    return _outline(encode(result))
+
+
+def _outline(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            if isinstance(item, dict | list) and item:
+                yield dim(f"{name}:")
+                yield from indented(_outline(item))
+            elif item not in (None, [], {}):
+                yield f"{dim(f'{name}:')} {plain(item)}"
+    elif isinstance(value, list):
+        for item in value:
+            for number, line in enumerate(_outline(item)):
+                yield f"  {line}" if number else f"- {line}"
+    else:
+        yield plain(value)
+
+
+def plain(text: object) -> str:
+    return printable(str(text))
+
+
+def styled(text: object, **style: Any) -> str:
+    """click drops the styles again where stdout is not a terminal."""
+    return plain(text) if os.environ.get("NO_COLOR") else click.style(plain(text), **style)
+
+
+def bold(text: object) -> str:
+    return styled(text, bold=True)
+
+
+def dim(text: object) -> str:
+    return styled(text, dim=True)
+
+
+def good(text: object) -> str:
+    return styled(text, fg="green")
+
+
+def warning(text: object) -> str:
+    return styled(text, fg="yellow")
+
+
+def bad(text: object) -> str:
+    return styled(text, fg="red")
+
+
+def indented(lines: Iterable[str], by: int = 2) -> Iterator[str]:
+    for line in lines:
+        yield from (" " * by + part if part else "" for part in line.split("\n"))
+
+
+def facts(*parts: object) -> str:
+    """One dim line of whichever details are present."""
+    return dim(" · ".join(str(part) for part in parts if part))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def day(instant: datetime) -> str:
+    return instant.date().isoformat()
+
+
+def minute(instant: datetime) -> str:
+    return f"{day(instant)} {instant:%H:%M} UTC"
+
+
+def diff_lines(lines: Iterable[str]) -> Iterator[str]:
+    """Colour the lines of a unified diff."""
+    for line in lines:
+        yield {"+": good, "-": bad, "@": dim}.get(line[:1], plain)(line)
+
+
+def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Align cells, which may be styled. The last column is left ragged."""
+    widths = [
+        max(len(click.unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)
+    ]
+    for row in rows:
+        pairs = zip(row, widths, strict=True)
+        yield "  ".join(cell + " " * (w - len(click.unstyle(cell))) for cell, w in pairs).rstrip()

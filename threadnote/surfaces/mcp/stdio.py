@@ -1,0 +1,98 @@
+"""Serving one agent on stdin and stdout."""
+
+import os
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+import mcp_types as types
+import trio
+from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
+
+from threadnote.effects.env import Env
+from threadnote.surfaces.mcp.server import build_server
+from threadnote.surfaces.mcp.tool import Connection
+from threadnote.surfaces.mcp.toolsets import load_toolsets
+
+# Room for a note at the size limit even if every character of it is escaped.
+MAX_MESSAGE_BYTES = 8 * 1024 * 1024
+
+_CHUNK = 65536
+_ENDS = 256
+_ID = re.compile(rb'(?<!\\)"id"\s*:\s*(?:(\d{1,15})|"([\w.-]{1,100})")')
+_FAREWELL_SECONDS = 10.0
+
+
+async def serve_stdio(
+    env: Env, toolsets: Sequence[str], cwd: Path | None, options: Mapping[str, Any]
+) -> None:
+    """Serve until stdin ends. Calls in flight at that moment are still answered."""
+    connection = Connection(env=env, id=env.ids.hex(12), cwd=cwd, options=options)
+    server = build_server(connection, await load_toolsets(toolsets, connection))
+    busy = _Busy()
+    server.middleware.append(busy.around)
+
+    async def refuse(ends: bytes) -> None:
+        await outgoing.send(_too_large(ends))
+
+    async def incoming_lines() -> AsyncIterator[str]:
+        async for line in _lines(refuse):
+            yield line
+        await busy.settled()
+
+    async with stdio_server(stdin=cast(Any, incoming_lines())) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+class _Busy:
+    """Counts the requests being handled, which the SDK would cancel as soon as stdin ended."""
+
+    def __init__(self) -> None:
+        self._count = 0
+
+    async def around(self, ctx: Any, call_next: Callable[[Any], Awaitable[Any]]) -> Any:
+        self._count += 1
+        try:
+            return await call_next(ctx)
+        finally:
+            self._count -= 1
+
+    async def settled(self) -> None:
+        # Two quiet moments in a row: a request may be between being read and being counted.
+        quiet = 0
+        with trio.move_on_after(_FAREWELL_SECONDS):
+            while quiet < 2:
+                await trio.sleep(0.02)
+                quiet = 0 if self._count else quiet + 1
+
+
+async def _lines(refuse: Callable[[bytes], Awaitable[None]]) -> AsyncIterator[str]:
+    """Lines of stdin. Of one that is too long only the two ends are kept, for `refuse`."""
+    line, too_long = bytearray(), False
+    # The read is abandonable, or else Ctrl-C would wait for the agent's next message.
+    while chunk := await trio.to_thread.run_sync(os.read, 0, _CHUNK, abandon_on_cancel=True):
+        for number, piece in enumerate(chunk.split(b"\n")):
+            if number:
+                if too_long:
+                    await refuse(bytes(line))
+                elif line.strip():
+                    yield line.decode(errors="replace")
+                line, too_long = bytearray(), False
+            line += piece
+            if too_long := too_long or len(line) > MAX_MESSAGE_BYTES:
+                del line[_ENDS:-_ENDS]
+    if line.strip() and not too_long:
+        yield line.decode(errors="replace")
+
+
+def _too_large(ends: bytes) -> SessionMessage:
+    """Clients put a request's id first or last. Without it, theirs would wait for ever."""
+    found = _ID.search(ends)
+    request = None if found is None else int(found[1]) if found[1] else found[2].decode()
+    error = types.ErrorData(
+        code=types.INVALID_REQUEST,
+        message="The request is over the limit of 8 MiB. A note's text may have up to 1 MiB.",
+    )
+    return SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=request, error=error))

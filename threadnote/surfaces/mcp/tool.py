@@ -1,0 +1,209 @@
+"""Tools and toolsets, free of any transport, so that they load without the MCP SDK."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias, cast
+
+import attrs
+from attrs import evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.operations.operation import Operation
+from threadnote.pure.decoding import decode
+from threadnote.pure.encoding import encode, to_json
+from threadnote.pure.loosening import loosen
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success
+from threadnote.pure.schema import Schema, field_schema
+from threadnote.pure.shape import Field, Spec, fields_of
+
+
+@frozen(kw_only=True)
+class Connection:
+    """One agent's conversation with the server. `id` tells it from others on the same home."""
+
+    env: Env
+    id: str
+    cwd: Path | None = None
+    options: Mapping[str, Any] = field(factory=dict)
+
+
+@frozen
+class Reply:
+    """`text` is for the model to read, and `data` is the structured content."""
+
+    text: str
+    data: Mapping[str, Any]
+
+
+Handler: TypeAlias = Callable[[Connection, Any], Awaitable[Outcome[Reply, Problem]]]
+
+
+@frozen(kw_only=True)
+class Tool:
+    """`arguments` is a record whose fields are the tool's arguments, in the tool's own spelling.
+
+    Those in `unlisted` are accepted but left out of the schema, which every conversation pays
+    for. `spellings` maps other names for an argument to it. `outputs` gives the JSON type of each
+    field of a reply's data.
+    """
+
+    name: str
+    description: str
+    arguments: type
+    handle: Handler
+    outputs: Mapping[str, Any]
+    read_only: bool = False
+    destructive: bool = False
+    unlisted: frozenset[str] = frozenset()
+    spellings: Mapping[str, str] = field(factory=dict)
+
+    @property
+    def input_schema(self) -> Schema:
+        listed = [each for each in fields_of(self.arguments) if each.name not in self.unlisted]
+        required = [each.name for each in listed if each.required]
+        return {
+            "type": "object",
+            "properties": {each.name: _brief(field_schema(each)) for each in listed},
+            **({"required": required} if required else {}),
+        }
+
+    @property
+    def output_schema(self) -> Schema:
+        properties = {name: {"type": kind} for name, kind in self.outputs.items()}
+        return {"type": "object", "properties": properties}
+
+    async def call(self, connection: Connection, sent: Mapping[str, Any]) -> Outcome[Reply, Problem]:
+        """Take null for "not given", repair loose spellings, decode strictly, and handle."""
+        shapes = {each.name: each.shape for each in fields_of(self.arguments)}
+        named = {self.spellings.get(k, k): value for k, value in sent.items() if value is not None}
+        repaired = {k: loosen(shapes[k], v) if k in shapes else v for k, v in named.items()}
+        arguments: Outcome[Any, Invalid] = decode(self.arguments, repaired)
+        if isinstance(arguments, Failure):
+            return arguments
+        return await self.handle(connection, arguments.unwrap())
+
+
+@frozen
+class Resource:
+    uri: str
+    name: str
+    description: str = ""
+
+
+@frozen(kw_only=True)
+class Resources:
+    """`templates` have URIs with `{placeholders}`. `read` gives None for a URI that is not its."""
+
+    fixed: Sequence[Resource]
+    templates: Sequence[Resource]
+    read: Callable[[str], Awaitable[Outcome[str | None, Problem]]]
+
+
+@frozen(kw_only=True)
+class Toolset:
+    """What a connection is offered. `aliases` are unlisted names that its tools answer to."""
+
+    tools: Sequence[Tool]
+    instructions: str = ""
+    aliases: Mapping[str, str] = field(factory=dict)
+    resources: Resources | None = None
+
+
+def _brief(schema: Schema) -> Schema:
+    """Drop nulls and length limits: they cost context, and the decoder explains them if need be."""
+    brief = {k: v for k, v in schema.items() if k not in ("maxLength", "maxItems", "minLength")}
+    if isinstance(brief.get("type"), list):
+        brief["type"] = brief["type"][0]
+    if "enum" in brief:
+        brief["enum"] = [choice for choice in brief["enum"] if choice is not None]
+    if "items" in brief:
+        brief["items"] = _brief(brief["items"])
+    if "properties" in brief:
+        brief["properties"] = {k: _brief(v) for k, v in brief["properties"].items()}
+    return brief
+
+
+@frozen
+class Argument:
+    """A request field as a tool's argument. What is not said here is as the request has it."""
+
+    field: str
+    help: str = ""
+    default: Any = attrs.NOTHING
+    maximum: float | None = None
+
+
+def outputs_of(result: type) -> dict[str, Any]:
+    """The JSON type of each field of a result."""
+    return {
+        each.name: kind for each in fields_of(result) if (kind := field_schema(each).get("type"))
+    }
+
+
+def as_json(result: object) -> Reply:
+    data = encode(result)
+    return Reply(to_json(data), data)
+
+
+def forwarding(
+    name: str,
+    operation: Operation[..., Any, Any],
+    description: str,
+    arguments: Mapping[str, str | Argument],
+    *,
+    reply: Callable[[Any], Reply] = as_json,
+    outputs: Mapping[str, Any] | None = None,
+    destructive: bool = False,
+    ignored: Mapping[str, type] | None = None,
+) -> Tool:
+    """A tool that is one operation under other names.
+
+    `arguments` maps each listed argument to its request field. The request's other fields, and its
+    own names for these, are accepted too. Without a `cwd`, the connection's is used. `ignored`
+    arguments are those of the tool's original that have no work to do here.
+    """
+    fields = {each.name: each for each in fields_of(operation.request)}
+    listed = {k: Argument(v) if isinstance(v, str) else v for k, v in arguments.items()}
+    spelled = {argument.field: spelling for spelling, argument in listed.items()}
+    unlisted = {each: Argument(each) for each in fields if each not in spelled.keys() | listed}
+    every = {**listed, **unlisted}
+
+    async def handle(connection: Connection, sent: Any) -> Outcome[Reply, Problem]:
+        values = {argument.field: getattr(sent, spelling) for spelling, argument in every.items()}
+        if "cwd" in values:
+            values["cwd"] = values["cwd"] or connection.cwd
+        outcome = await operation.run(connection.env, values)
+        if isinstance(outcome, Failure):
+            return Failure(respelled(outcome.failure(), spelled))
+        return Success(reply(outcome.unwrap()))
+
+    attributes = {k: _attribute(fields[argument.field], argument) for k, argument in every.items()}
+    for each, kind in (ignored or {}).items():
+        attributes[each] = attrs.field(default=None, type=cast(type, kind | None))
+    return Tool(
+        name=name,
+        description=inspect.cleandoc(description),
+        arguments=attrs.make_class(name.replace("-", "_"), attributes, frozen=True, kw_only=True),
+        handle=handle,
+        outputs=outputs_of(operation.result) if outputs is None else outputs,
+        read_only=operation.access == "reads",
+        destructive=destructive,
+        unlisted=frozenset(unlisted),
+        spellings={ours: theirs for ours, theirs in spelled.items() if ours not in listed},
+    )
+
+
+def respelled(problem: Problem, spelled: Mapping[str, str]) -> Problem:
+    """Name bad fields as the caller spelled them."""
+    if not isinstance(problem, Invalid):
+        return problem
+    errors = (evolve(each, field=spelled.get(each.field, each.field)) for each in problem.errors)
+    return Invalid(tuple(errors))
+
+
+def _attribute(source: Field, argument: Argument) -> Any:
+    bare, optional, spec = source.shape
+    narrowed = Spec(argument.help, minimum=spec.minimum, maximum=argument.maximum or spec.maximum)
+    default = source.default if argument.default is attrs.NOTHING else argument.default
+    return attrs.field(default=default, type=Annotated[bare | None if optional else bare, narrowed])

@@ -1,0 +1,1 @@
+"""The tools that toolsets are made of, by subject."""

@@ -1,0 +1,155 @@
+"""Tools that write, read and list notes. Replies are bounded, and say how to get the rest."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from attrs import frozen
+
+from threadnote.operations.memory.reading import Listed, list_notes, read
+from threadnote.operations.memory.remembering import Remembered, remember
+from threadnote.pure.encoding import encode
+from threadnote.pure.memory.draft import Ref
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import Summary, opening
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.shape import Spec
+from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forwarding
+
+# Characters of notes in one reply: about 5,000 tokens.
+PAGE = 20_000
+_MOST_NOTES = 20
+_MOST_ITEMS = 20
+
+
+def _remembered(result: Remembered) -> Reply:
+    lines = [f"{result.status}: {result.uri}"]
+    if result.redacted:
+        lines.append(f"Secrets were redacted before storing: {', '.join(result.redacted)}.")
+    lines += [f"Similar: {note.uri}: {note.excerpt}" for note in result.similar]
+    if result.similar:
+        lines.append("If one of those is now wrong, correct it with replaceUri.")
+    return Reply("\n".join(lines), encode(result))
+
+
+REMEMBER_CONTEXT = forwarding(
+    "remember_context",
+    remember,
+    "Store one fact, decision or lesson for later conversations. Secrets are redacted.",
+    {
+        "text": "text",
+        "topic": Argument("topic", "Stable name; a later note on it replaces this one"),
+        "project": Argument("project", "Default: this repository"),
+        "kind": "kind",
+        "status": "status",
+        "title": "title",
+        "tags": "tags",
+        "references": "references",
+        "replaceUri": Argument("replace", "The note that this corrects"),
+        "callerCwd": "cwd",
+        "sourceAgentClient": "source",
+    },
+    reply=_remembered,
+    outputs={"id": "string", "uri": "string", "status": "string", "redacted": "array"},
+)
+
+
+@frozen(kw_only=True)
+class _ReadContext:
+    uri: Ref | None = None
+    uris: Annotated[Sequence[Ref], Spec(maximum=_MOST_NOTES)] = ()
+    offset: Annotated[int, Spec("Character to go on from", minimum=0)] = 0
+
+
+async def _read_context(connection: Connection, sent: _ReadContext) -> Outcome[Reply, Problem]:
+    refs = list(dict.fromkeys(filter(None, [sent.uri, *sent.uris])))
+    if not refs:
+        return invalid("uri", "is required, unless uris is given")
+    outcomes = {ref: await read(connection.env, ref) for ref in refs}
+    notes = [each.unwrap() for each in outcomes.values() if isinstance(each, Success)]
+    failed = {ref: each.failure() for ref, each in outcomes.items() if isinstance(each, Failure)}
+    if not notes:
+        return Failure(failed[refs[0]])
+    share = _share_of(PAGE, [len(note.text) - sent.offset for note in notes])
+    pages = [_page(note, sent.offset, share) for note in notes]
+    texts = [*map(_page_text, pages), *(problem.message for problem in failed.values())]
+    # The usual call reads one note, and then its fields are the reply's.
+    data = pages[0] if sent.uri and not sent.uris else {"memories": pages, "missing": [*failed]}
+    return Success(Reply("\n\n".join(texts), data))
+
+
+def _share_of(budget: int, lengths: list[int]) -> int:
+    """The most that each may have for all to fit, when the short leave their rest to the long."""
+    for taken, length in enumerate(sorted(lengths)):
+        if length > (share := budget // (len(lengths) - taken)):
+            return share
+        budget -= max(length, 0)
+    return PAGE
+
+
+def _page(note: Note, offset: int, length: int) -> dict[str, Any]:
+    end = offset + length
+    fields = {k: v for k, v in encode(note).items() if v and k not in ("aliases", "extra")}
+    return {
+        **{k: v[:_MOST_ITEMS] if isinstance(v, list) else v for k, v in fields.items()},
+        "text": note.text[offset:end],
+        "length": len(note.text),
+        "nextOffset": end if end < len(note.text) else None,
+    }
+
+
+def _page_text(page: dict[str, Any]) -> str:
+    about = [page["kind"], page["status"], page.get("project", "global"), page["updated_at"][:10]]
+    text = f"{page['uri']}\n{page['title']} ({', '.join(about)})\n\n{page['text']}"
+    if (end := page["nextOffset"]) is None:
+        return text
+    return f"{text}\n[Cut at {end} of {page['length']} characters. Read on with offset={end}.]"
+
+
+READ_CONTEXT = Tool(
+    name="read_context",
+    description="Read whole notes by URI or id, when an excerpt is not enough.",
+    arguments=_ReadContext,
+    handle=_read_context,
+    outputs={"text": "string", "nextOffset": ["integer", "null"], "memories": "array"},
+    read_only=True,
+    spellings={"ref": "uri", "id": "uri"},
+)
+
+
+def _entry(note: Summary) -> dict[str, Any]:
+    return {
+        "id": note.id,
+        "uri": note.uri,
+        "title": opening(note.title, 100),
+        "kind": note.kind,
+        "status": note.status,
+        "updated_at": encode(note.updated_at),
+    }
+
+
+def _listed(result: Listed) -> Reply:
+    entries = [_entry(note) for note in result.memories]
+    lines = [f"{len(entries)} of {result.total} notes, newest first."]
+    lines += [f"{each['uri']} ({each['updated_at'][:10]}) {each['title']}" for each in entries]
+    if result.next_offset is not None:
+        lines.append(f"The rest was cut. List on with offset={result.next_offset}.")
+    data = {"memories": entries, "total": result.total, "nextOffset": result.next_offset}
+    return Reply("\n".join(lines), data)
+
+
+LIST_CONTEXT = forwarding(
+    "list_context",
+    list_notes,
+    "List notes, newest first. To find something, use recall_context.",
+    {
+        "uri": Argument("uri", "Folder URI"),
+        "project": "project",
+        "all": Argument("include_archived", "Include inactive notes"),
+        "nodeLimit": Argument("limit", default=25, maximum=100),
+        "offset": "offset",
+    },
+    reply=_listed,
+    outputs={"memories": "array", "total": "integer", "nextOffset": ["integer", "null"]},
+    # A listing always takes in subfolders, and is always brief.
+    ignored={"recursive": bool, "simple": bool},
+)
