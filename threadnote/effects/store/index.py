@@ -20,9 +20,9 @@ from threadnote.effects.store.index_snapshot import (
     Reader,
     Sealed,
     Snapshot,
-    Sql,
     load_pages,
 )
+from threadnote.effects.store.sql import Sql
 from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.journal import Change
 from threadnote.pure.memory.note import Note
@@ -155,8 +155,7 @@ class Index:
         )
         facts = reader.facts(np.array([slot for slot, _ in latest], np.int64)).tolist()
         return {
-            note_id: Earlier(slot, row[segment.CONTENT], row[segment.WRITTEN])
-            for (slot, note_id), row in zip(latest, facts, strict=True)
+            note_id: Earlier(slot, row) for (slot, note_id), row in zip(latest, facts, strict=True)
         }
 
     def _seal(self, added: Segment, first: int) -> None:

@@ -1,25 +1,18 @@
 """The index in memory: one state of it, and a reader that fetches the pages a query needs."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol, Self
+from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
 from attrs import evolve, field, frozen
 
+from threadnote.effects.store.sql import Sql
 from threadnote.pure.search.segment import COLUMNS, Ints, Mask, Postings, Segment, merge
 from threadnote.pure.search.view import Scope, View, empty_view, extended
 
 PAGE_POSTINGS = 16_384
 _MAX_VIEWS = 8
 _NO_POSTINGS: Postings = np.empty(0, np.uint32)
-
-
-class Sql(Protocol):
-    """Statements within one transaction, with `?` placeholders."""
-
-    def rows(self, statement: str, params: Sequence[Any] = (), /) -> list[tuple[Any, ...]]: ...
-    def run(self, statement: str, params: Sequence[Any] = (), /) -> int: ...
-    def many(self, statement: str, rows: Iterable[Sequence[Any]], /) -> None: ...
 
 
 @frozen(eq=False)

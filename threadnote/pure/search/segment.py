@@ -8,6 +8,7 @@ segments merge by concatenation.
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from operator import attrgetter
 from struct import Struct
 from typing import Final, TypeAlias, get_args
@@ -30,9 +31,10 @@ COUNT_BITS: Final = 6
 MAX_COUNT: Final = (1 << COUNT_BITS) - 1
 
 # The columns of a row of facts. Instants are microseconds since 1970; names are digests.
-LENGTH, TRAITS, VERSION, REPLACES, PROJECT, SESSION, CONTENT = range(7)
-CREATED, WRITTEN, SINCE, VALID_FROM, VALID_TO = range(7, 12)
-COLUMNS: Final = 12
+# REPLACES and ORIGIN are the same note's previous slot (or -1) and its first.
+LENGTH, TRAITS, VERSION, REPLACES, ORIGIN, PROJECT, SESSION, CONTENT = range(8)
+CREATED, WRITTEN, SINCE, VALID_FROM, VALID_TO = range(8, 13)
+COLUMNS: Final = 13
 NEVER: Final = 2**63 - 1
 DAY: Final = 86_400_000_000
 
@@ -48,7 +50,7 @@ _SPEAKER = re.compile(r"([^\W\d_][\w.'-]{0,30}(?: [\w.'-]{1,30}){0,2}): ")
 
 _indexed_fields = attrgetter(
     *("text", "title", "topic", "tags", "keywords", "project", "session", "kind", "status"),
-    *("authority", "trust", "created_at", "valid_from", "valid_to"),
+    *("authority", "trust", "created_at", "valid_from", "valid_to", "uri"),
 )
 
 
@@ -71,11 +73,10 @@ class Segment:
 
 @frozen
 class Earlier:
-    """The slot that a new version replaces, and what it passes on if the text is unchanged."""
+    """The slot that a new version replaces, and its row of facts."""
 
     slot: int
-    content: int
-    written: int
+    facts: Sequence[int]
 
 
 def needs_slot(before: Note | None, after: Note) -> bool:
@@ -108,8 +109,8 @@ def build(first: int, notes: Sequence[Note], earlier: Mapping[str, Earlier]) -> 
     rows, packed = [], []
     for slot, note in enumerate(notes, first):
         heading = headings(note)
-        row = _facts(note, digest(f"{heading}\n{note.text}"), latest.get(note.id))
-        latest[note.id] = Earlier(slot, row[CONTENT], row[WRITTEN])
+        row = _facts(note, slot, digest(f"{heading}\n{note.text}"), latest.get(note.id))
+        latest[note.id] = Earlier(slot, row)
         rows.append(row)
         packed.append(
             packed_terms(note.text) + packed_terms(heading) * _HEADING_WEIGHT + pack(*_labels(note))
@@ -153,6 +154,7 @@ def without(whole: Segment, note_id: str) -> Segment:
     renumbered = kept.cumsum() - 1
     facts = whole.facts[kept]
     facts[:, REPLACES] = np.where(facts[:, REPLACES] < 0, -1, renumbered[facts[:, REPLACES]])
+    facts[:, ORIGIN] = renumbered[facts[:, ORIGIN]]
     slots = whole.postings >> COUNT_BITS
     stays = kept[slots]
     postings = renumbered.astype(np.uint32)[slots] << COUNT_BITS | whole.postings & MAX_COUNT
@@ -195,12 +197,12 @@ def decode(data: bytes) -> Segment:
     )
 
 
-def _facts(note: Note, content: int, earlier: Earlier | None) -> list[int]:
+def _facts(note: Note, slot: int, content: int, earlier: Earlier | None) -> list[int]:
     created, since = to_microseconds(note.created_at), to_microseconds(note.updated_at)
     if earlier is None:
         written = created
     else:
-        written = earlier.written if earlier.content == content else since
+        written = earlier.facts[WRITTEN] if earlier.facts[CONTENT] == content else since
     traits = (
         KINDS.index(note.kind)
         | STATUSES.index(note.status) << 4
@@ -212,6 +214,7 @@ def _facts(note: Note, content: int, earlier: Earlier | None) -> list[int]:
         traits,
         note.version,
         earlier.slot if earlier else -1,
+        earlier.facts[ORIGIN] if earlier else slot,
         0 if note.project is None else digest(note.project),
         0 if note.session is None else digest(f"{note.project}\n{note.session}"),
         content,
@@ -224,10 +227,18 @@ def _facts(note: Note, content: int, earlier: Earlier | None) -> list[int]:
 
 
 def _labels(note: Note) -> list[int]:
-    labels = [label("id", note.id), *[label("tag", fold(tag)) for tag in note.tags]]
+    labels = [label("id", note.id), *_folder_labels(note.uri.rpartition("/")[0])]
+    labels += [label("tag", tag) for tag in note.tags]
     if note.session is not None and (speaker := _SPEAKER.match(note.text)):
         labels += [label("speaker", name) for name in fold(speaker[1]).split()]
     return labels
+
+
+@lru_cache(maxsize=256)
+def _folder_labels(folder: str) -> tuple[int, ...]:
+    """One for a folder and for each above it, down from the scheme's first."""
+    names = folder.split("/")
+    return tuple(label("in", "/".join(names[:end]) + "/") for end in range(3, len(names) + 1))
 
 
 def _invert(occurrences: Ints, slots: Ints) -> tuple[Ints, NDArray[np.uint32], Postings]:

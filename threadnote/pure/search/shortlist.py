@@ -35,6 +35,7 @@ class Candidate(NamedTuple):
     parts: tuple[Part, ...]
     coverage: float = 0.0
     floor: float = 0.0
+    relevance: float = 0.0
 
 
 @frozen
@@ -77,7 +78,7 @@ def shortlist(
         mine = [each for each, flags in zip(match.words, has, strict=True) if flags[at]]
         parts = [("bm25_lexical", own[at], "has " + ", ".join([each.word.text for each in mine]))]
         parts += [(code, values[at], detail) for code, values, detail in others]
-        score = sum([part[1] for part in parts])
+        score = relevance = sum([part[1] for part in parts])
         for code, factor in zip(FACTORS, priors[at], strict=True):
             if factor != 1:
                 parts.append((code, score * (factor - 1), code))
@@ -97,6 +98,7 @@ def shortlist(
             tuple(parts),
             coverage,
             floor,
+            relevance,
         )
     return Shortlist(
         tuple(map(found.__getitem__, order)), len({*best[:JUDGED], *nominated}), match.words

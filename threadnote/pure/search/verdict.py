@@ -17,6 +17,7 @@ from threadnote.pure.search.shortlist import Candidate, Shortlist
 
 _SMALLEST_REASON = 0.002
 _JUST_UNDER = 0.98
+_OF_THE_FIRST = 0.2
 # Where an adjusted note has several states, the worst is the one to report.
 _WORST_FIRST: tuple[EvidenceState, ...] = ("refuted", "missing", "stale", "verified", "fresh")
 
@@ -46,6 +47,19 @@ def judge(
     doubtful = bool(head) and any(each.doubtful for each in by_note.get(head[0].id, ()))
     ranked = _ordered([*judged, *rest], by_note) if rest else head
     return Verdict(ranked, assess(head, doubtful=doubtful), by_note)
+
+
+def worth_showing(verdict: Verdict, threshold: float | None) -> list[Candidate]:
+    """Without a threshold: none under no_answer, else all that matched nearly well enough.
+
+    A good match that was marked down, as archived or stale, is shown with its warning.
+    """
+    if threshold is not None:
+        return [each for each in verdict.ranked if round(each.score, 4) >= threshold]
+    if verdict.confidence.level == "no_answer":
+        return []
+    least = _OF_THE_FIRST * verdict.ranked[0].score
+    return [each for each in verdict.ranked if max(each.score, each.relevance) >= least]
 
 
 def hit(

@@ -171,8 +171,8 @@ def _regrouped(old: Conversations, visible: Mask, added: Ints, corpus: Corpus) -
     touched = np.isin(old.sessions, corpus.facts(added)[:, columns.SESSION])
     slots = np.sort(np.concatenate([old.slots[stays & touched], added]))
     facts = corpus.facts(slots)
-    # The sort is stable: turns that carry the same time stay in the order they were stored.
-    order = np.lexsort((facts[:, columns.CREATED], facts[:, columns.SESSION]))
+    # Turns that carry the same time stay in the order they were stored.
+    order = np.lexsort(facts[:, [columns.ORIGIN, columns.CREATED, columns.SESSION]].T)
     stays &= ~touched
     return Conversations(
         np.concatenate([old.slots[stays], slots[order]]),

@@ -1,0 +1,89 @@
+"""recall: find the notes that answer a question, and say how sure that is."""
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem
+from threadnote.operations.operation import operation
+from threadnote.operations.projects import repository_at
+from threadnote.operations.search import signals
+from threadnote.operations.search.gathering import Gathered, everywhere, gather
+from threadnote.operations.search.request import Recall, Recalled
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.search.hits import Hit
+from threadnote.pure.search.verdict import Verdict, hit, judge, worth_showing
+
+
+@operation(Recall, "reads")
+async def recall(env: Env, request: Recall) -> Outcome[Recalled, Invalid | StoreProblem]:
+    """Find the notes that answer a question, and say how sure the first one is.
+
+    In a git repository it searches that project's notes and the global ones.
+
+    $ threadnote recall "how do we deploy this service?"
+    $ threadnote recall "flaky test last week" --kind incident --all-projects --budget 400
+    """
+    filtered = request.about or request.uri or request.tags or request.kind
+    if not request.query.strip() and not filtered:
+        return invalid("query", "must not be empty; to see the newest notes, use list")
+    repository, now = repository_at(env, request.cwd), env.time.now()
+    read = await env.store.read(lambda tx: gather(tx, request, repository, now))
+    if isinstance(read, Failure):
+        return read
+    found = read.unwrap()
+    verified = await signals.verify(env, found.question, list(found.notes.values()))
+    verdict = judge(found.shortlist, found.notes, found.query, [*found.adjustments, *verified])
+    hits = _hits(request, found, verdict)
+    message = None
+    if not hits:
+        elsewhere = False
+        if found.projects and verdict.confidence.level == "no_answer":
+            wider = await env.store.read(
+                lambda tx: _answers(gather(tx, everywhere(request), repository, now))
+            )
+            elsewhere = wider.value_or(False)
+        message = _why_empty(request, found, verdict, elsewhere)
+    signals.served(env, found.question, [each.id for each in hits])
+    return Success(
+        Recalled(
+            query=request.query,
+            project=found.question.project,
+            mode="lexical",
+            confidence=verdict.confidence,
+            results=tuple(hits),
+            message=message,
+            warnings=(),
+        )
+    )
+
+
+def _hits(request: Recall, found: Gathered, verdict: Verdict) -> list[Hit]:
+    shown = worth_showing(verdict, request.threshold)
+    words = found.shortlist.words
+    hits = [
+        hit(each, found.notes[each.id], words, verdict.adjustments.get(each.id, ()))
+        for each in (shown if request.budget else shown[: request.limit])
+    ]
+    if request.budget:
+        from threadnote.pure.search.budget import within
+
+        hits = within(request.budget, hits, words)[: request.limit]
+    return hits
+
+
+def _answers(found: Gathered) -> bool:
+    verdict = judge(found.shortlist, found.notes, found.query, found.adjustments)
+    return verdict.confidence.level != "no_answer"
+
+
+def _why_empty(request: Recall, found: Gathered, verdict: Verdict, elsewhere: bool) -> str:
+    if verdict.confidence.level != "no_answer":
+        if worth_showing(verdict, request.threshold):
+            return f"No hit fits in {request.budget} tokens. Raise the budget."
+        return f"No hit scores {request.threshold} or more. Lower the threshold."
+    place = f" in {', '.join(sorted(found.projects))}" if found.projects else ""
+    if elsewhere:
+        advice = " Another project has a match: try --all-projects."
+    elif verdict.ranked:
+        advice = " For the nearest notes, however weak, try --threshold 0."
+    else:
+        advice = "" if found.searched else " There are no notes to search there."
+    return f"Nothing is known about this{place}.{advice}"
