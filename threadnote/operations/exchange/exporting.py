@@ -1,0 +1,149 @@
+"""export: write notes out as files that import reads back."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Annotated, Literal, TypeAlias
+
+from attrs import field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileMissing, FileProblem
+from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.effects.store.sqlite import FILE_NAME
+from threadnote.operations.operation import operation
+from threadnote.pure.formats.front_matter import write_front_matter
+from threadnote.pure.formats.json_lines import write_row
+from threadnote.pure.formats.memory_file import write_memory_file
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import tidy_name
+from threadnote.pure.memory.note import Note
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.shape import Spec
+
+Format: TypeAlias = Literal["jsonl", "markdown", "threadnote"]
+ExportProblem: TypeAlias = Invalid | FileProblem | StoreProblem
+
+STDOUT = Path("/dev/stdout")
+PAGE_CHARS = 1024 * 1024
+
+_WRITERS = {"jsonl": write_row, "markdown": write_front_matter, "threadnote": write_memory_file}
+_Page: TypeAlias = list[tuple[Note, str]]
+
+
+@frozen(kw_only=True)
+class Export:
+    path: Annotated[Path, Spec("The file to write; for other formats than jsonl, a folder.")] = (
+        field(kw_only=False)
+    )
+    project: Annotated[
+        str | None, Spec("Only this project; by default, all.", maximum=limits.MAX_NAME)
+    ] = None
+    format: Annotated[
+        Format, Spec("One file of JSON Lines, or a file a note in either Markdown format.")
+    ] = "jsonl"
+
+
+@frozen(kw_only=True)
+class Exported:
+    exported: int
+    path: Path
+    format: Format
+
+
+@operation(Export, "reads", local=True)
+async def export_notes(env: Env, request: Export) -> Outcome[Exported, ExportProblem]:
+    """Export notes to files that import reads back.
+
+    Archived notes are included; history is not. A JSON Lines file is replaced only once it is
+    complete, and only you can read it. The path - is stdout.
+
+    $ threadnote export backup.jsonl
+    $ threadnote export notes/ --format markdown --project shop
+    """
+    path = STDOUT if request.path == Path("-") else request.path
+    write = _to_file if request.format == "jsonl" else _to_folder
+    count = await write(env, request, path)
+    if isinstance(count, Failure):
+        return count
+    return Success(Exported(exported=count.unwrap(), path=path, format=request.format))
+
+
+async def _to_file(env: Env, request: Export, path: Path) -> Outcome[int, ExportProblem]:
+    in_home = await env.files.resolve(path.parent) == await env.files.resolve(env.settings.home)
+    if in_home and path.name.partition("-")[0] == FILE_NAME:
+        return invalid("path", "is the store itself; choose another name")
+    async with env.files.open_writer(path) as opened:
+        if isinstance(opened, Failure):
+            return opened
+        writer = opened.unwrap()
+        count = await _each_page(
+            env, request, lambda page: writer.write("".join(row for _, row in page).encode())
+        )
+        if isinstance(count, Failure):
+            return count
+        published = await writer.publish()
+        return published if isinstance(published, Failure) else count
+
+
+async def _to_folder(env: Env, request: Export, folder: Path) -> Outcome[int, ExportProblem]:
+    if folder == STDOUT:
+        return invalid("path", f"must be a folder for the format {request.format}")
+    # Among an earlier export's files would be notes that have since been moved or forgotten.
+    match await env.files.walk(folder, prune=lambda path: path.name.startswith(".")):
+        case Success(existing) if existing:
+            return invalid("path", f"{folder} already holds files; choose a new or empty folder")
+        case Failure(problem) if not isinstance(problem, FileMissing):
+            return Failure(problem)
+    taken: set[Path] = set()
+
+    async def write(page: _Page) -> Outcome[None, FileProblem]:
+        for note, text in page:
+            path = folder / note.uri.split("/", 5)[5]  # What follows user/<user>/memories/.
+            if path in taken:  # By another user of this home.
+                path = path.with_stem(f"{path.stem}-{note.id}")
+            taken.add(path)
+            done = await env.files.make_folder(path.parent)
+            if isinstance(done, Success):
+                done = await env.files.write_bytes(path, text.encode())
+            if isinstance(done, Failure):
+                return done
+        return Success(None)
+
+    made = await env.files.make_folder(folder)
+    return made if isinstance(made, Failure) else await _each_page(env, request, write)
+
+
+async def _each_page(
+    env: Env, request: Export, write: Callable[[_Page], Awaitable[Outcome[None, FileProblem]]]
+) -> Outcome[int, ExportProblem]:
+    """Hand the notes to `write`, oldest first, and count them."""
+    project = request.project
+    selection = Selection(projects=None if project is None else [tidy_name(project) or None])
+    render = _WRITERS[request.format]
+    done: list[str] = []
+
+    def next_page(tx: Transaction) -> _Page:
+        # The last note written may have been forgotten since.
+        after = next((note_id for note_id in reversed(done) if tx.notes.get(note_id)), None)
+        page, size = [], 0
+        for note in tx.notes.each(selection, after):
+            page.append((note, text := render(note)))
+            if (size := size + len(text)) >= PAGE_CHARS:
+                break
+        return page
+
+    total = await env.store.read(lambda tx: tx.notes.count(selection))
+    if isinstance(total, Failure):
+        return total
+    with env.console.progress("Exporting", total.unwrap(), "notes") as progress:
+        while True:
+            page = await env.store.read(next_page)
+            if isinstance(page, Failure):
+                return page
+            if not page.unwrap():
+                return Success(len(done))
+            if isinstance(written := await write(page.unwrap()), Failure):
+                return written
+            done += [note.id for note, _ in page.unwrap()]
+            progress.advance(len(page.unwrap()))

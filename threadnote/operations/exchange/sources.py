@@ -1,0 +1,190 @@
+"""Finding the files to import, and reading them piece by piece into vetted drafts."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import trio
+from attrs import frozen
+
+from threadnote.effects.files import FileKind, FileProblem, Files
+from threadnote.pure.decoding import decode
+from threadnote.pure.formats.json_lines import read_row
+from threadnote.pure.formats.malformed import Malformed
+from threadnote.pure.formats.markdown import (
+    MAX_MARKDOWN_BYTES,
+    is_markdown,
+    is_summary,
+    read_markdown,
+)
+from threadnote.pure.formats.text import Line, LineSplitter, decode_text
+from threadnote.pure.memory.draft import Draft, Vetted, vet
+from threadnote.pure.outcome import Failure, Outcome, Success
+
+_CHUNK_BYTES = 256 * 1024
+_ROW_SUFFIXES = (".jsonl", ".ndjson")
+_STDIN = Path("/dev/stdin")
+
+
+@frozen
+class Source:
+    """A file to import. A pipe has no `size`."""
+
+    path: Path
+    size: int | None
+
+
+@frozen
+class Rejected:
+    """A record that was not imported. `line` is None where the whole file is at fault."""
+
+    file: str
+    line: int | None
+    message: str
+
+
+class Entry(NamedTuple):
+    """A record that is ready to write. `origin` is the URI of the file that it is the whole of."""
+
+    file: str
+    line: int | None
+    vetted: Vetted
+    origin: str | None = None
+
+
+@frozen
+class Defaults:
+    """`fields` stand in for those that a record lacks, and `tags` join its own."""
+
+    fields: Mapping[str, str]
+    tags: Sequence[str]
+
+
+Records: TypeAlias = list[Entry | Rejected]
+# Takes the records in so many bytes of a file, and answers whether to go on.
+Sink: TypeAlias = Callable[[Records, int], Awaitable[bool]]
+
+
+async def find_sources(
+    files: Files, paths: Sequence[Path]
+) -> Outcome[list[Source | Rejected], FileProblem]:
+    """The named files and those in the named folders, each once. A named path must exist."""
+    paths = [_STDIN if path == Path("-") else path for path in paths]
+    found: dict[Path, Source | Rejected] = {}
+    for path, stat in zip(paths, await files.stat_many(paths), strict=True):
+        if isinstance(stat, Failure):
+            return stat
+        kind, size = stat.unwrap().kind, stat.unwrap().size
+        if kind is not FileKind.FOLDER:
+            found[path] = Source(path, size if kind is FileKind.FILE else None)
+            continue
+        walked = await files.walk(path, prune=_is_clutter)
+        if isinstance(walked, Failure):
+            return walked
+        inside = [each for each in walked.unwrap() if _is_importable(each)]
+        if not inside:
+            found[path] = Rejected(_shown(path), None, "holds no Markdown or JSON Lines files")
+        for each, stat in zip(inside, await files.stat_many(inside), strict=True):
+            found[each] = Source(each, stat.unwrap().size if isinstance(stat, Success) else None)
+    return Success([source for path, source in found.items() if not is_summary(path)])
+
+
+async def read_source(files: Files, path: Path, defaults: Defaults, sink: Sink) -> None:
+    """Hand a file's records to `sink`. A file that cannot be read is one rejected record."""
+    read = _read_document if is_markdown(path) else _read_rows
+    if problem := await read(files, path, defaults, sink):
+        await sink([Rejected(_shown(path), None, _shown(problem.message))], 0)
+
+
+def _is_clutter(path: Path) -> bool:
+    return path.name.startswith(".") or path.name == "node_modules"
+
+
+def _is_importable(path: Path) -> bool:
+    return is_markdown(path) or path.suffix.lower() in _ROW_SUFFIXES
+
+
+def _shown(name: Path | str) -> str:
+    """A file's name need not be valid Unicode, but what we store and report must be."""
+    return str(name).encode(errors="backslashreplace").decode()
+
+
+async def _read_rows(
+    files: Files, path: Path, defaults: Defaults, sink: Sink
+) -> FileProblem | None:
+    file, splitter = _shown(path), LineSplitter()
+
+    def parse(chunk: bytes) -> Records:
+        return [_row_record(file, line, defaults) for line in splitter.feed(chunk)]
+
+    async with files.open_reader(path) as opened:
+        if isinstance(opened, Failure):
+            return opened.failure()
+        while True:
+            read = await opened.unwrap().read(_CHUNK_BYTES)
+            if isinstance(read, Failure):
+                return read.failure()
+            chunk = read.unwrap()
+            # In a thread, so that a server goes on answering while it imports.
+            records = await trio.to_thread.run_sync(parse, chunk)
+            if not await sink(records, len(chunk)) or not chunk:
+                return None
+
+
+def _row_record(file: str, line: Line | Malformed, defaults: Defaults) -> Entry | Rejected:
+    if isinstance(line, Malformed):
+        return Rejected(file, line.line, line.reason)
+    number, text = line
+    fields = read_row(text, number)
+    if isinstance(fields, Failure):
+        return Rejected(file, number, fields.failure().reason)
+    return _record(file, number, fields.unwrap(), defaults)
+
+
+async def _read_document(
+    files: Files, path: Path, defaults: Defaults, sink: Sink
+) -> FileProblem | None:
+    data = await files.read_bytes(path, MAX_MARKDOWN_BYTES)
+    if isinstance(data, Failure):
+        return data.failure()
+    real = await files.resolve(path)
+    if isinstance(real, Failure):
+        return real.failure()
+    records = await trio.to_thread.run_sync(
+        _document_records, path, real.unwrap().as_uri(), data.unwrap(), defaults
+    )
+    await sink(records, len(data.unwrap()))
+    return None
+
+
+def _document_records(path: Path, origin: str, data: bytes, defaults: Defaults) -> Records:
+    file, text = _shown(path), decode_text(data)
+    if isinstance(text, Success) and not text.unwrap().strip():
+        return []
+    read = text if isinstance(text, Failure) else read_markdown(text.unwrap(), _shown(path.stem))
+    if isinstance(read, Failure):
+        return [Rejected(file, read.failure().line, read.failure().reason)]
+    fields = read.unwrap()
+    if "id" in fields:
+        return [_record(file, None, fields, defaults)]
+    # Empty values clear what an edit has taken out of the file.
+    fields = {"external_id": origin, "tags": [], "extra": {}} | fields
+    fields["aliases"] = [*fields.get("aliases", ()), origin]
+    return [_record(file, None, fields, defaults, origin)]
+
+
+def _record(
+    file: str,
+    line: int | None,
+    fields: dict[str, Any],
+    defaults: Defaults,
+    origin: str | None = None,
+) -> Entry | Rejected:
+    fields = {**defaults.fields, **fields}
+    if defaults.tags:
+        fields["tags"] = [*fields.get("tags", ()), *defaults.tags]
+    draft = decode(Draft, fields)
+    vetted = draft if isinstance(draft, Failure) else vet(draft.unwrap())
+    if isinstance(vetted, Failure):
+        return Rejected(file, line, vetted.failure().message)
+    return Entry(file, line, vetted.unwrap(), origin)

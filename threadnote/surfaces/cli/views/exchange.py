@@ -1,0 +1,33 @@
+"""Imports and exports in a terminal."""
+
+from collections.abc import Iterator
+
+from threadnote.operations.exchange.exporting import STDOUT, Exported
+from threadnote.operations.exchange.importing import Imported
+from threadnote.surfaces.cli.views import bad, counted, dim, good, plain, view, warning
+
+
+@view.register
+def _imported(result: Imported) -> Iterator[str]:
+    for error in result.errors:
+        place = error.file if error.line is None else f"{error.file}, line {error.line}"
+        # A message about a whole file may name it already.
+        named = error.line is None and error.file in error.message
+        yield bad(error.message) if named else f"{bad(place)}: {plain(error.message)}"
+    if unlisted := result.failed - len(result.errors):
+        yield dim(f"... and {counted(unlisted, 'more error')}")
+    updated = f" ({result.updated:,} updated)" if result.updated else ""
+    parts = [f"{good('Imported')} {counted(result.imported, 'note')}{updated}"]
+    if result.skipped:
+        parts.append(f"skipped {result.skipped:,} already known")
+    if result.failed:
+        parts.append(bad(counted(result.failed, "error")))
+    yield ", ".join(parts) + "."
+    if result.redacted:
+        yield warning(f"Secrets were redacted: {', '.join(result.redacted)}")
+
+
+@view.register
+def _exported(result: Exported) -> Iterator[str]:
+    if result.path != STDOUT:
+        yield f"{good('Exported')} {counted(result.exported, 'note')} to {plain(result.path)}."
