@@ -5,6 +5,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+import threadnote
+from tests.support.cli import Cli
+from threadnote.testing import FakeTime
+
 settings.register_profile(
     "quick",
     max_examples=50,
@@ -35,3 +39,28 @@ def user_home(tmp_path_factory, monkeypatch):
 def home(tmp_path):
     """A threadnote home that does not exist yet."""
     return tmp_path / "home"
+
+
+@pytest.fixture
+def clock():
+    return FakeTime()
+
+
+@pytest.fixture
+async def tn(home, clock):
+    """The trio client, on a new home and a fake clock."""
+    async with threadnote.open(home, time=clock) as client:
+        yield client
+
+
+@pytest.fixture
+def sync(home):
+    """The blocking client, on a new home."""
+    with threadnote.open_sync(home) as client:
+        yield client
+
+
+@pytest.fixture
+def cli(home, tmp_path):
+    """Runs commands on `home`, from a folder that is in no repository."""
+    return Cli(home, tmp_path)

@@ -2,16 +2,30 @@
 
 from typing import Any
 
+from threadnote.operations.code import CodeOperations
+from threadnote.operations.daily import DailyOperations
 from threadnote.operations.exchange import ExchangeOperations
+from threadnote.operations.knowledge import KnowledgeOperations
 from threadnote.operations.listing import listed
+from threadnote.operations.live import LiveOperations
 from threadnote.operations.memory import MemoryOperations
 from threadnote.operations.search import SearchOperations
+from threadnote.operations.seeding import SeedingOperations
+from threadnote.operations.setup import SetupOperations
+from threadnote.operations.workflow import WorkflowOperations
 
 
 class Catalog(
     MemoryOperations,
     SearchOperations,
     ExchangeOperations,
+    CodeOperations,
+    DailyOperations,
+    SeedingOperations,
+    SetupOperations,
+    KnowledgeOperations,
+    WorkflowOperations,
+    LiveOperations,
 ):
     """The subjects, in the order that help shows them."""
 

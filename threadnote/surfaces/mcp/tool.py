@@ -73,7 +73,9 @@ class Tool:
         properties = {name: {"type": kind} for name, kind in self.outputs.items()}
         return {"type": "object", "properties": properties}
 
-    async def call(self, connection: Connection, sent: Mapping[str, Any]) -> Outcome[Reply, Problem]:
+    async def call(
+        self, connection: Connection, sent: Mapping[str, Any]
+    ) -> Outcome[Reply, Problem]:
         """Take null for "not given", repair loose spellings, decode strictly, and handle."""
         shapes = {each.name: each.shape for each in fields_of(self.arguments)}
         named = {self.spellings.get(k, k): value for k, value in sent.items() if value is not None}
@@ -130,7 +132,7 @@ class Argument:
 
     field: str
     help: str = ""
-    default: Any = attrs.NOTHING
+    default: Any = None
     maximum: float | None = None
 
 
@@ -205,5 +207,6 @@ def respelled(problem: Problem, spelled: Mapping[str, str]) -> Problem:
 def _attribute(source: Field, argument: Argument) -> Any:
     bare, optional, spec = source.shape
     narrowed = Spec(argument.help, minimum=spec.minimum, maximum=argument.maximum or spec.maximum)
-    default = source.default if argument.default is attrs.NOTHING else argument.default
-    return attrs.field(default=default, type=Annotated[bare | None if optional else bare, narrowed])
+    default = source.default if argument.default is None else argument.default
+    annotation: Any = Annotated[bare | None if optional else bare, narrowed]
+    return attrs.field(default=default, type=annotation)

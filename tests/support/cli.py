@@ -1,0 +1,41 @@
+"""Running the command line from tests."""
+
+import contextlib
+import json
+import subprocess
+import sys
+
+from click.testing import CliRunner
+
+from threadnote.surfaces.cli.root import root
+
+EXECUTABLE = [sys.executable, "-m", "threadnote"]
+
+
+class Cli:
+    """Calls run in this process, which is quick. `spawn` starts a real one."""
+
+    def __init__(self, home, cwd):
+        self.home = home
+        self.cwd = cwd
+
+    def arguments(self, *words):
+        return ["--home", str(self.home), *map(str, words)]
+
+    def __call__(self, *words, stdin=None, cwd=None):
+        """The result has `exit_code`, `stdout` and `stderr`. A traceback is raised."""
+        with contextlib.chdir(cwd or self.cwd):
+            return CliRunner().invoke(
+                root, self.arguments(*words), stdin, catch_exceptions=False, prog_name="threadnote"
+            )
+
+    def json(self, *words, exit_code=0, **options):
+        result = self(*words, "--json", **options)
+        assert result.exit_code == exit_code, result.output
+        return json.loads(result.stdout)
+
+    def spawn(self, *words, cwd=None, **options):
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        return subprocess.Popen(
+            [*EXECUTABLE, *self.arguments(*words)], cwd=cwd or self.cwd, **streams
+        )

@@ -1,0 +1,5 @@
+"""Notes that cite code, and whether that code still says what it said."""
+
+
+class CodeOperations:
+    """Notes and code"""

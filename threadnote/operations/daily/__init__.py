@@ -1,0 +1,5 @@
+"""Handoffs, closeout reviews, feedback and compaction."""
+
+
+class DailyOperations:
+    """The working day"""

@@ -1,0 +1,5 @@
+"""Relations, guides, work sessions, conflicts and upkeep."""
+
+
+class KnowledgeOperations:
+    """Knowledge"""

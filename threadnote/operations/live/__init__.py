@@ -1,0 +1,5 @@
+"""Tests that run as the code changes."""
+
+
+class LiveOperations:
+    """Live tests"""

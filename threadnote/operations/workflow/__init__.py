@@ -1,0 +1,5 @@
+"""Running workflow graphs and looking into their runs."""
+
+
+class WorkflowOperations:
+    """Workflows"""
