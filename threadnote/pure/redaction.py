@@ -36,6 +36,8 @@ def redact(text: str) -> tuple[str, tuple[str, ...]]:
     >>> redact("password = get_password()")
     ('password = get_password()', ())
     """
+    if len(text) < len("pwd=abc"):  # As most tags, ids and kinds are.
+        return text, ()
     kinds: dict[str, None] = {}
     while True:
         before = text

@@ -27,6 +27,7 @@ def test_bad_bytes_cost_only_their_line():
     first, bad, last = split(b"one\ncaf\xe9\nthree\n", 3)
     assert (first, bad.line, last) == ((1, "one"), 2, (3, "three"))
     assert decode_text(b"one\ncaf\xe9\n").failure() == bad
+    assert str(decode_text(b"one\ntwo\0").failure()).startswith("line 2: holds a NUL byte")
 
 
 def test_a_huge_line_is_refused_once_and_never_held():

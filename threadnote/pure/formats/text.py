@@ -37,7 +37,8 @@ def decode_text(data: bytes) -> Outcome[str, Malformed]:
     """
     text = _decoder(data).decode(data, final=True)
     if bad := re.search(f"[{_MARK}\0]", text):
-        return Failure(Malformed(text.count("\n", 0, bad.start()) + 1, _NOT_TEXT))
+        reason = _NOT_TEXT if bad[0] == _MARK else "holds a NUL byte, as binary files do; remove it"
+        return Failure(Malformed(text.count("\n", 0, bad.start()) + 1, reason))
     return Success(text)
 
 
