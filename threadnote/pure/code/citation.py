@@ -1,0 +1,103 @@
+"""A citation: a piece of a repository, and what it was like when somebody relied on it."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Literal, TypeAlias
+
+from attrs import frozen
+
+from threadnote.pure.shape import Spec
+
+MAX_CITES = 50
+MAX_CODE = 6000
+
+CitationKind: TypeAlias = Literal["file", "lines", "symbol", "test"]
+_Text = Annotated[str, Spec(maximum=2000)]
+_Mark = Annotated[str, Spec(maximum=200)]
+
+# The labels under which a store files a note that cites anything, and one that cites a path.
+CITING = "citing"
+CITES = "cites:"
+
+
+@frozen(kw_only=True)
+class Citation:
+    """It names no place on any machine, so it means the same in a teammate's clone.
+
+    `path` runs from the repository's root, with forward slashes. `symbol` is a dotted name, or what
+    follows the file in a test's node id. `start` and `end` count lines from 1, and include both.
+
+    The rest is taken when the citation is resolved. `fingerprint` is of the cited part and `digest`
+    of the whole file. `repository` and `checkout` are opaque marks of where that was. `code` is the
+    cited text, redacted, for showing what changed; it is None where that is long or private.
+    """
+
+    kind: CitationKind = "file"
+    path: _Text
+    symbol: _Text | None = None
+    start: int | None = None
+    end: int | None = None
+    fingerprint: _Mark | None = None
+    digest: _Mark | None = None
+    commit: _Mark | None = None
+    repository: _Mark | None = None
+    checkout: _Mark | None = None
+    code: Annotated[str, Spec(maximum=MAX_CODE)] | None = None
+
+    def __str__(self) -> str:
+        """As people write it."""
+        if self.kind == "lines":
+            return f"{self.path}:{self.start}" + (f"-{self.end}" if self.end != self.start else "")
+        place = f"{self.path}::{self.symbol}" if self.symbol else self.path
+        return f"test:{place}" if self.kind == "test" else place
+
+
+def parse_citation(spec: str) -> Citation:
+    """What a citation's text names. Whether there is any such thing is for resolving to say.
+
+    >>> [str(parse_citation(each)) for each in ("a.py#L3-L9", "a.py::A::f()", "test:t.py::A::f[1]")]
+    ['a.py:3-9', 'a.py::A.f', 'test:t.py::A::f[1]']
+    """
+    spec = spec.strip()
+    if spec.startswith("test:"):
+        path, _, node = spec.removeprefix("test:").strip().partition("::")
+        return Citation(kind="test", path=path, symbol=node or None)
+    path, marked, name = spec.partition("::")
+    if marked:
+        name = name.replace("::", ".").replace(".<locals>", "").removesuffix("()").strip()
+        return Citation(kind="symbol", path=path, symbol=name)
+    if lines := re.fullmatch(r"(.+)(?::L?|#L)([0-9]{1,9})(?:[-\u2013]L?([0-9]{1,9}))?", spec):
+        start, end = int(lines[2]), int(lines[3] or lines[2])
+        return Citation(kind="lines", path=lines[1], start=start, end=end)
+    return Citation(path=spec)
+
+
+def fault_of(citation: Citation) -> str | None:
+    """Why a citation is unsound in any repository. Those that come from files are not trusted."""
+    parts = citation.path.split("/")
+    if not citation.path.isprintable() or "\\" in citation.path or {"", ".", ".."} & set(parts):
+        return "must name a file inside the repository"
+    if ".git" in map(str.lower, parts):
+        return "is one of git's own files"
+    if citation.kind == "lines" and not 1 <= (citation.start or 0) <= (citation.end or 0):
+        return "must give lines from 1 up, the lower first, as in src/a.py:10-20"
+    if citation.kind == "symbol" and not citation.symbol:
+        return "must give a name after ::, as in src/a.py::Class.method"
+    if citation.commit is not None and not re.fullmatch(r"[0-9a-f]{40,64}", citation.commit):
+        return "has a commit that is not a git hash"
+    return None
+
+
+def labels_for(citations: Iterable[Citation]) -> set[str]:
+    return {label for each in citations for label in (CITING, CITES + each.path)}
+
+
+def renewed(old: Iterable[Citation], new: Iterable[Citation]) -> tuple[Citation, ...]:
+    """`new`, but for those that `old` has with the same fingerprint: a retry changes nothing."""
+    known = {(str(each), each.repository, each.fingerprint): each for each in old}
+    return tuple(known.get((str(each), each.repository, each.fingerprint), each) for each in new)
+
+
+def joined(old: tuple[Citation, ...], new: Iterable[Citation]) -> tuple[Citation, ...]:
+    """Both, with the newer fingerprint of whatever is cited twice, and the latest if too many."""
+    return tuple({str(each): each for each in (*old, *renewed(old, new))}.values())[-MAX_CITES:]
