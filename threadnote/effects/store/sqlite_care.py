@@ -1,0 +1,54 @@
+"""Looking after one SQLite file: examining, copying and removing it. These calls block."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import trio
+
+from threadnote.effects.store import sqlite_file
+from threadnote.effects.store.sqlite_file import Connection
+
+_MOST_FAULTS = 5
+_COMPANIONS = ("-wal", "-shm", "-journal")
+
+
+def faults_of(connection: Connection) -> tuple[str, ...]:
+    """What SQLite finds wrong with the pages, tables and indexes of the file."""
+    rows = connection.rows(f"PRAGMA integrity_check({_MOST_FAULTS})")
+    lines = [line for (text,) in rows for line in text.splitlines() if not line.startswith("***")]
+    return () if lines == ["ok"] else tuple(lines[:_MOST_FAULTS])
+
+
+def size_of(connection: Connection) -> int:
+    return connection.pragma("page_count") * connection.pragma("page_size")
+
+
+def reindex(connection: Connection) -> None:
+    connection.run("REINDEX")
+
+
+def copy(connection: Connection, target: Path) -> None:
+    """Write a snapshot to `target`, which appears only once it is whole and found sound."""
+    draft = target.with_name(f".threadnote-{os.urandom(8).hex()}.tmp")
+    try:
+        sqlite_file.create(draft)
+        with closing(Connection(draft)) as copied:
+            # In one step, since a write by another process would restart a copy made in several.
+            connection.raw.backup(copied.raw, progress=_stop_if_cancelled)
+            if faults := faults_of(copied):
+                raise sqlite_file.NotOurs(faults[0])
+        draft.replace(target)
+    finally:
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    for suffix in (*_COMPANIONS, ""):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+
+
+def _stop_if_cancelled(status: int, _remaining: int, _total: int) -> None:
+    if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        trio.from_thread.check_cancelled()

@@ -1,0 +1,1 @@
+"""Turning the documents of a repository into notes."""
