@@ -1,0 +1,37 @@
+"""A store on which writes are tried and then taken back: the dry run of any operation."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from threadnote.effects.store.service import Store, StoreProblem, Transaction
+from threadnote.pure.outcome import Failure, Outcome, Success
+
+T = TypeVar("T")
+E = TypeVar("E")
+
+
+class RehearsedStore:
+    """Each write gives what it would have given, and keeps nothing.
+
+    No write sees an earlier one, so this suits operations that make a single write.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def read(self, work: Callable[[Transaction], T]) -> Outcome[T, StoreProblem]:
+        return await self._store.read(work)
+
+    async def write(
+        self, work: Callable[[Transaction], Outcome[T, E]]
+    ) -> Outcome[T, E | StoreProblem]:
+        undone: Outcome[None, Outcome[T, E] | StoreProblem]
+        undone = await self._store.write(lambda tx: Failure(work(tx)))
+        result = undone.failure()
+        return result if isinstance(result, Success | Failure) else Failure(result)
+
+    async def purge(self) -> Outcome[None, StoreProblem]:
+        return Success(None)
+
+    def close(self) -> None:
+        """The store belongs to whoever opened it."""
