@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
+from threadnote.effects.store import vectors
 from threadnote.effects.store.index_snapshot import (
     PAGE_POSTINGS,
     Reader,
@@ -40,6 +41,7 @@ SCHEMA = (
     """CREATE TABLE index_pages (
         first_slot BIGINT NOT NULL, page BIGINT NOT NULL, data BLOB NOT NULL,
         PRIMARY KEY (first_slot, page))""",
+    *vectors.SCHEMA,
 )
 
 MAX_LOOSE = 64
@@ -58,6 +60,7 @@ class Index:
     def __init__(self, sql: Sql, cache: IndexCache) -> None:
         self._sql = sql
         self._cache = cache
+        self.vectors = vectors.Vectors(sql)
 
     def reader(self) -> Reader:
         """The index as this transaction now sees it."""
@@ -82,6 +85,7 @@ class Index:
 
     def erase(self, versions: Sequence[Note]) -> None:
         """Remove every trace of the notes that these are versions of."""
+        self.vectors.erase({segment.content_key(note) for note in versions})
         segments = self._take_from(0)
         if not segments:
             return
@@ -93,7 +97,7 @@ class Index:
             self._insert(whole, 0, loose=0)
 
     def clear(self) -> None:
-        """Empty the index, before a rebuild."""
+        """Empty the index, before a rebuild. The vectors stay good."""
         self._delete_from(0)
 
     def similar(self, note: Note, limit: int) -> list[str]:

@@ -72,6 +72,8 @@ class Reader:
         if snapshot.recent:
             self._parts.append((snapshot.recent, bytearray()))
         self._segments = [segment for segment, _ in self._parts]
+        self.name = snapshot.name
+        self.size = self._segments[-1].end if self._segments else 0
 
     def view(self, scope: Scope, now: int) -> View:
         """What a search in `scope` sees at the instant `now`."""

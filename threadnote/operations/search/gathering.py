@@ -5,21 +5,24 @@ from datetime import datetime
 
 from attrs import evolve, frozen
 
+from threadnote.effects.env import Env
 from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.projects import project_of
-from threadnote.operations.search import signals
 from threadnote.operations.search.request import Recall
-from threadnote.operations.search.signals import Question
+from threadnote.operations.search.semantic import Semantic, search_by_meaning
+from threadnote.operations.search.signals import Question, nominate, restrict, weigh
 from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.memory.uri import SCHEME, folder_prefix
 from threadnote.pure.search.adjustment import Adjustment
+from threadnote.pure.search.fusion import fuse
 from threadnote.pure.search.query import Query, parse
 from threadnote.pure.search.shortlist import Shortlist, newest, shortlist
 from threadnote.pure.search.terms import label
+from threadnote.pure.search.tuning import TUNING, Tuning
 from threadnote.pure.search.view import Scope, View, narrowed, slots_with
 
 # Beyond the limit, so that others can move up when a hit is marked down or repeats another.
@@ -37,10 +40,16 @@ class Gathered:
     adjustments: Sequence[Adjustment]
     searched: int
     projects: frozenset[str] | None
+    semantic: Semantic
 
 
 def gather(
-    tx: Transaction, request: Recall, repository: Repository | None, now: datetime
+    env: Env,
+    tx: Transaction,
+    request: Recall,
+    repository: Repository | None,
+    now: datetime,
+    tuning: Tuning = TUNING,
 ) -> Gathered:
     projects = _projects(tx, request, repository)
     question = Question(
@@ -59,10 +68,12 @@ def gather(
         as_of=to_microseconds(request.as_of) if request.as_of else None,
     )
     view = _filtered(tx, reader, reader.view(scope, to_microseconds(now)), request, question)
-    query = parse(request.query)
+    query = parse(request.query, (request.as_of or now).date())
     size = request.limit * (3 if request.budget else 1) + _SPARE
+    semantic = search_by_meaning(env, tx, reader, view, query, request.mode)
     if query.words:
-        found = shortlist(reader, view, query, size, signals.nominate(tx, question))
+        fused = fuse(reader, view, query, semantic.meaning, tuning)
+        found = shortlist(reader, view, fused, size, nominate(tx, question))
     else:
         found = newest(reader, view, size)
     notes = _notes(tx, found, past=request.as_of is not None)
@@ -71,9 +82,10 @@ def gather(
         query=query,
         shortlist=found,
         notes=notes,
-        adjustments=signals.weigh(tx, question, list(notes.values())),
+        adjustments=weigh(tx, question, list(notes.values())),
         searched=view.count,
         projects=projects,
+        semantic=semantic,
     )
 
 
@@ -101,7 +113,7 @@ def _filtered(
     if request.uri and (prefix := folder_prefix(request.uri)) != SCHEME:
         note = tx.notes.find(request.uri)
         filters.append([label("id", note.id) if note else label("in", prefix)])
-    if (ids := signals.restrict(tx, question)) is not None:
+    if (ids := restrict(tx, question)) is not None:
         filters.append([label("id", note_id) for note_id in ids])
     for labels in filters:
         view = narrowed(view, slots_with(reader, labels))

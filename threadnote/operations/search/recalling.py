@@ -4,11 +4,12 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import repository_at
-from threadnote.operations.search import signals
 from threadnote.operations.search.gathering import Gathered, everywhere, gather
 from threadnote.operations.search.request import Recall, Recalled
+from threadnote.operations.search.signals import Question, served, verify
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.search.hits import Hit
+from threadnote.pure.search.tuning import TUNING, Tuning
 from threadnote.pure.search.verdict import Verdict, hit, judge, worth_showing
 
 
@@ -21,45 +22,63 @@ async def recall(env: Env, request: Recall) -> Outcome[Recalled, Invalid | Store
     $ threadnote recall "how do we deploy this service?"
     $ threadnote recall "flaky test last week" --kind incident --all-projects --budget 400
     """
+    answered = await answer(env, request)
+    if isinstance(answered, Failure):
+        return answered
+    question, result = answered.unwrap()
+    served(env, question, [each.id for each in result.results])
+    return Success(result)
+
+
+async def answer(
+    env: Env, request: Recall, tuning: Tuning = TUNING
+) -> Outcome[tuple[Question, Recalled], Invalid | StoreProblem]:
+    """A recall that does not count as a use of its hits, for measuring."""
     filtered = request.about or request.uri or request.tags or request.kind
     if not request.query.strip() and not filtered:
         return invalid("query", "must not be empty; to see the newest notes, use list")
     repository, now = repository_at(env, request.cwd), env.time.now()
-    read = await env.store.read(lambda tx: gather(tx, request, repository, now))
+    read = await env.store.read(lambda tx: gather(env, tx, request, repository, now, tuning))
     if isinstance(read, Failure):
         return read
     found = read.unwrap()
-    verified = await signals.verify(env, found.question, list(found.notes.values()))
-    verdict = judge(found.shortlist, found.notes, found.query, [*found.adjustments, *verified])
+    if (model := found.semantic.model) and (model.unsaved or found.semantic.waiting):
+        from threadnote.operations.search.backlog import keep_up
+
+        keep_up(env, model, backlog=found.semantic.waiting > 0)
+    verified = await verify(env, found.question, list(found.notes.values()))
+    verdict = judge(
+        found.shortlist, found.notes, found.query, [*found.adjustments, *verified], tuning
+    )
     hits = _hits(request, found, verdict)
     message = None
     if not hits:
         elsewhere = False
         if found.projects and verdict.confidence.level == "no_answer":
             wider = await env.store.read(
-                lambda tx: _answers(gather(tx, everywhere(request), repository, now))
+                lambda tx: _answers(gather(env, tx, everywhere(request), repository, now))
             )
             elsewhere = wider.value_or(False)
         message = _why_empty(request, found, verdict, elsewhere)
-    signals.served(env, found.question, [each.id for each in hits])
-    return Success(
-        Recalled(
-            query=request.query,
-            project=found.question.project,
-            mode="lexical",
-            confidence=verdict.confidence,
-            results=tuple(hits),
-            message=message,
-            warnings=(),
-        )
+    result = Recalled(
+        query=request.query,
+        project=found.question.project,
+        mode="hybrid" if found.semantic.meaning else "lexical",
+        confidence=verdict.confidence,
+        results=tuple(hits),
+        message=message,
+        warnings=found.semantic.warnings,
     )
+    return Success((found.question, result))
 
 
 def _hits(request: Recall, found: Gathered, verdict: Verdict) -> list[Hit]:
     shown = worth_showing(verdict, request.threshold)
     words = found.shortlist.words
     hits = [
-        hit(each, found.notes[each.id], words, verdict.adjustments.get(each.id, ()))
+        hit(
+            each, found.notes[each.id], verdict.adjustments.get(each.id, ()), found.semantic.meaning
+        )
         for each in (shown if request.budget else shown[: request.limit])
     ]
     if request.budget:

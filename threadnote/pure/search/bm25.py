@@ -8,23 +8,29 @@ import numpy as np
 from attrs import frozen
 
 from threadnote.pure.search.query import Word
-from threadnote.pure.search.segment import COUNT_BITS, MAX_COUNT, Floats, Ints
+from threadnote.pure.search.segment import COUNT_BITS, MAX_COUNT, Floats, Ints, Postings
+from threadnote.pure.search.slips import corrections, may_be_a_slip
+from threadnote.pure.search.tuning import Tuning
 from threadnote.pure.search.view import Corpus, View
 
-K1 = 0.9
-B = 0.4
-
-# A store of three notes says little about which words are rare, so `share` takes every store to
-# hold this many more notes, without the query's words.
+# A store of three notes says little about which words are rare, so every store is taken to hold
+# this many more notes, without the query's words.
 _UNSEEN_NOTES = 30
+# With more unknown words than this, the query is about something else, not mistyped.
+_MOST_SLIPS = 2
 
 
 class Matched(NamedTuple):
-    """A query word, the visible slots that have it, and its share of the query's information."""
+    """A query word, the visible slots that have it, and what it scores in each.
+
+    `share` is its part of the query's information. `typed` is what it was corrected from, if so.
+    """
 
     word: Word
     slots: Ints
+    scores: Floats
     share: float
+    typed: str | None
 
 
 @frozen(eq=False)
@@ -35,36 +41,61 @@ class WordMatch:
     scores: Floats
 
 
-def match_words(corpus: Corpus, view: View, words: Sequence[Word]) -> WordMatch:
+def match_words(corpus: Corpus, view: View, typed: Sequence[Word], tuning: Tuning) -> WordMatch:
     """Score every visible note."""
-    scores = np.zeros(len(view.visible), np.float32)
-    if not words or not view.count:
-        return WordMatch((), scores)
-    found = corpus.postings([word.term for word in words])
-    if view.count < len(view.visible):
-        found = [each[view.visible.take(each >> COUNT_BITS)] for each in found]
+    totals = np.zeros(len(view.visible), np.float32)
+    if not typed or not view.count:
+        return WordMatch((), totals)
+    words, found = _look_up(corpus, view, typed, correcting=tuning.corrected > 0)
     sizes = [len(each) for each in found]
-    postings = np.concatenate(found)
-    slots = (postings >> COUNT_BITS).astype(np.int64)
-    counts = (postings & MAX_COUNT).astype(np.float32)
     weights = [
         word.weight * _rarity(size, view.count + _UNSEEN_NOTES)
         for word, size in zip(words, sizes, strict=True)
     ]
-    total = sum(weights)
-    shares = [weight / total for weight in weights]
+    whole = sum(weights)
+    shares = [
+        weight / whole * (1 if word is original else tuning.corrected)
+        for weight, word, original in zip(weights, words, typed, strict=True)
+    ]
+    postings = np.concatenate(found)
+    slots = (postings >> COUNT_BITS).astype(np.int64)
+    scores = (postings & MAX_COUNT).astype(np.float32)
     saturation = view.lengths.take(slots)
-    saturation *= K1 * B * view.count / max(view.total_length, 1)
-    saturation += K1 * (1 - B)
-    saturation += counts
-    counts *= np.array([share * (K1 + 1) for share in shares], np.float32).repeat(sizes)
-    counts /= saturation
-    np.add.at(scores, slots, counts)
-    matched, start = [], 0
-    for word, size, share in zip(words, sizes, shares, strict=True):
-        matched.append(Matched(word, slots[start : start + size], share))
-        start += size
-    return WordMatch(tuple(matched), scores)
+    saturation *= tuning.k1 * tuning.b * view.count / max(view.total_length, 1)
+    saturation += tuning.k1 * (1 - tuning.b)
+    saturation += scores
+    scores *= np.array([share * (tuning.k1 + 1) for share in shares], np.float32).repeat(sizes)
+    scores /= saturation
+    np.add.at(totals, slots, scores)
+    matched, end = [], 0
+    for word, original, size, share in zip(words, typed, sizes, shares, strict=True):
+        start, end = end, end + size
+        slip = None if word is original else original.text
+        matched.append(Matched(word, slots[start:end], scores[start:end], share, slip))
+    return WordMatch(tuple(matched), totals)
+
+
+def _look_up(
+    corpus: Corpus, view: View, typed: Sequence[Word], *, correcting: bool
+) -> tuple[list[Word], list[Postings]]:
+    """Each word, or else its commonest correction, and its visible postings."""
+    words, found = list(typed), _visible_postings(corpus, view, typed)
+    unknown = [at for at, word in enumerate(words) if not len(found[at]) and may_be_a_slip(word)]
+    if correcting and len(unknown) <= _MOST_SLIPS:
+        for at in unknown:
+            taken = {word.term for word in words}
+            others = [word for word in corrections(corpus, words[at]) if word.term not in taken]
+            for word, postings in zip(others, _visible_postings(corpus, view, others), strict=True):
+                if len(postings) > len(found[at]):
+                    words[at], found[at] = word, postings
+    return words, found
+
+
+def _visible_postings(corpus: Corpus, view: View, words: Sequence[Word]) -> list[Postings]:
+    found = corpus.postings([word.term for word in words])
+    if view.count == len(view.visible):
+        return found
+    return [each[view.visible.take(each >> COUNT_BITS)] for each in found]
 
 
 def _rarity(having: int, notes: int) -> float:

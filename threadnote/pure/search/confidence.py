@@ -16,10 +16,10 @@ def assess(ranked: Sequence[Candidate], *, doubtful: bool) -> Confidence:
     first = ranked[0]
     margin = first.score - (ranked[1].score if len(ranked) > 1 else 0)
     lead = margin / first.score if first.score > 0 else 0
-    coverage = max(each.coverage for each in ranked)
-    score = max(first.floor, 1 / (1 + exp(3 - 4 * first.coverage - 3 * lead)))
+    coverage = max(each.evidence.coverage for each in ranked)
+    score = max(first.evidence.floor, 1 / (1 + exp(3 - 4 * first.evidence.coverage - 3 * lead)))
     level: Level = "high" if score >= 0.8 and not doubtful else "medium" if score >= 0.5 else "low"
-    if coverage < 0.25 and not first.floor:
+    if coverage < 0.25 and not first.evidence.floor:
         level = "no_answer"
-    reason = f"the first hit has {first.coverage:.0%} of the query"
+    reason = f"the first hit has {first.evidence.coverage:.0%} of the query"
     return Confidence(level=level, score=round(score, 3), margin=round(margin, 3), reason=reason)

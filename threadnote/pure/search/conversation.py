@@ -1,25 +1,96 @@
-"""Context: a turn of a conversation is often about what the turns around it say."""
+"""Conversations: a turn is often about what the turns around it say, and who says it matters."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from threadnote.pure.search.segment import Floats
-from threadnote.pure.search.view import Conversations
+from threadnote.pure.search.bm25 import Matched
+from threadnote.pure.search.query import Query, words_of
+from threadnote.pure.search.segment import ASKS, ENDS_ASKING, Floats, Ints
+from threadnote.pure.search.terms import label
+from threadnote.pure.search.tuning import Tuning
+from threadnote.pure.search.view import Conversations, Corpus, View, slots_with
 
-# The share of a score that passes to the turn so many places later (or, if negative, earlier).
-_PASSED_ON = {1: 0.45, -1: 0.25, 2: 0.2, -2: 0.2}
-_OF_THE_BEST = 0.5
+_Link = tuple[slice, slice, Floats]
 
 
-def context(conversations: Conversations, scores: Floats) -> Floats:
-    """What each slot gains from the others of its session."""
-    own, sessions = scores[conversations.slots], conversations.sessions
-    starts = np.concatenate([[True], sessions[1:] != sessions[:-1]]).nonzero()[0]
+def borrowed_words(
+    turns: Conversations, words: Sequence[Matched], slot_count: int, tuning: Tuning
+) -> Floats:
+    """For each turn, what it gains by taking each word from whichever neighbour has it best.
+
+    Taking the best, not the sum, rewards an exchange that covers the query over one that repeats
+    a single word of it.
+    """
+    links = _links(turns, tuning)
+    gained = np.zeros(len(turns.slots), np.float32)
+    scores = np.zeros(slot_count, np.float32)
+    for word in words:
+        scores[word.slots] = word.scores
+        own = scores.take(turns.slots)
+        scores[word.slots] = 0
+        best = own.copy()
+        for source, target, shares in links:
+            np.maximum(best[target], own[source] * shares, out=best[target])
+        gained += best - own
+    return gained
+
+
+def borrowed_meaning(turns: Conversations, own: Floats, tuning: Tuning) -> Floats:
+    """For each turn, a share of its neighbours' closeness in meaning."""
+    gained = np.zeros_like(own)
+    for source, target, shares in _links(turns, tuning):
+        gained[target] += own[source] * shares**2
+    return gained * tuning.neighbours_meaning
+
+
+def with_session(turns: Conversations, own: Floats, tuning: Tuning) -> Floats:
+    """Each turn's score, drawn towards its session's best. The best keeps its own."""
+    starts = turns.starts
     best = np.maximum.reduceat(own, starts).repeat(np.diff(starts, append=len(own)))
-    gained = _OF_THE_BEST * best
-    for step, share in _PASSED_ON.items():
-        early, late = slice(None, -abs(step)), slice(abs(step), None)
-        source, target = (early, late) if step > 0 else (late, early)
-        gained[target] += share * own[source] * (sessions[early] == sessions[late])
-    found = np.zeros_like(scores)
-    found[conversations.slots] = gained
+    return ((own + tuning.session * best) / (1 + tuning.session)).astype(np.float32)
+
+
+def shapes(turns: Conversations, tuning: Tuning) -> Floats:
+    """A factor for each turn: news comes first in a conversation, and a question is no answer."""
+    factors = np.where(turns.traits & ENDS_ASKING, 1 - tuning.only_asks, 1).astype(np.float32)
+    starts = turns.starts
+    factors[starts[np.diff(starts, append=len(factors)) > 1]] *= 1 + tuning.opens_session
+    return factors
+
+
+def named_speakers(corpus: Corpus, view: View, query: Query) -> dict[str, Ints]:
+    """The visible turns of each speaker whom the query names, in the order named."""
+    found = {}
+    if len(view.conversations.slots):
+        for word in query.words:
+            name = word.text.removesuffix("'s")
+            slots = slots_with(corpus, [label("speaker", name)])
+            if len(slots := slots[view.visible[slots]]):
+                found[name] = slots
     return found
+
+
+def without_speakers(corpus: Corpus, view: View, query: Query) -> str:
+    """The text to embed. A name that opens half of the notes would drown the subject."""
+    names = named_speakers(corpus, view, query)
+    kept = [
+        chunk
+        for chunk in query.text.split()
+        if not chunk[0].isupper()
+        or not any(word.text.removesuffix("'s") in names for word in words_of(chunk))
+    ]
+    return " ".join(kept) or query.text
+
+
+def _links(turns: Conversations, tuning: Tuning) -> list[_Link]:
+    links = []
+    for step, share in tuning.neighbours:
+        early, late = slice(None, -abs(step)), slice(abs(step), None)
+        shares = (turns.sessions[early] == turns.sessions[late]).astype(np.float32)
+        if step == 1:
+            shares *= np.where(turns.traits[early] & ASKS, tuning.after_question, share)
+        else:
+            shares *= share
+        links.append((early, late, shares) if step > 0 else (late, early, shares))
+    return links

@@ -36,3 +36,10 @@ IRREGULAR_FORMS = {
     )
 }
 IRREGULAR = {form: base for base, forms in IRREGULAR_FORMS.items() for form in forms}
+
+# A note that says when something happened nearly always has one of these.
+TIME_WORDS = (
+    *("yesterday", "today", "tonight", "tomorrow", "ago", "last", "next", "recently"),
+    *("weekend", "week", "month", "year"),
+    *("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"),
+)

@@ -4,16 +4,24 @@ import re
 from collections.abc import Sequence
 
 from threadnote.pure.search.bm25 import Matched
-from threadnote.pure.search.mentions import aligned_fold, mentions
+from threadnote.pure.search.mentions import mentions
+from threadnote.pure.search.terms import aligned_fold
 
-EXCERPT_LENGTH = 480
+# A whole embedded passage fits.
+EXCERPT_LENGTH = 600
 _LEAD_IN = 160
 _SENTENCE_END = re.compile(r"[.!?:]\s+|[。！？]\s*|\n\s*\n\s*|\n(?=[-*#] )")
 
 
-def excerpt(text: str, matched: Sequence[Matched], length: int = EXCERPT_LENGTH) -> str:
-    """About `length` characters on one line, with … where the note goes on."""
-    start = 0 if len(text) <= length else _best_start(text, matched, length)
+def excerpt(
+    text: str, matched: Sequence[Matched], length: int = EXCERPT_LENGTH, start: int | None = None
+) -> str:
+    """About `length` characters on one line, with … where the note goes on.
+
+    Unless a `start` is given, it is where the matched words are thickest.
+    """
+    if start is None:
+        start = 0 if len(text) <= length else _best_start(text, matched, length)
     end = start + length
     if end < len(text) and (space := text.rfind(" ", end - 40, end)) > start:
         end = space

@@ -3,27 +3,8 @@
 from collections.abc import Sequence
 
 from threadnote.pure.search.query import Word
-from threadnote.pure.search.terms import fold
 
 _MOST_OF_A_WORD = 40
-
-
-class _SameLengthFolding(dict[int, str]):
-    def __missing__(self, code: int) -> str:
-        self[code] = folded = fold(chr(code))[:1] or chr(code)
-        return folded
-
-
-_same_length = _SameLengthFolding()
-
-
-def aligned_fold(text: str) -> str:
-    """Fold case and accents, keeping every character at its position.
-
-    >>> aligned_fold("Café Größe")
-    'cafe grose'
-    """
-    return text.lower() if text.isascii() else text.translate(_same_length)
 
 
 def mentions(text: str, folded: str, words: Sequence[Word]) -> list[tuple[int, int]]:

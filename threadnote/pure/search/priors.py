@@ -1,5 +1,9 @@
 """What a note is worth before any query: factors near 1 that settle close matches."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+from math import prod
+
 import numpy as np
 
 from threadnote.pure.search import segment as columns
@@ -24,29 +28,51 @@ _AUTHORITY = {
 _TRUST = {"approved": 1.03, "inferred": 1.0, "untrusted": 0.9}
 _OWN_PROJECT = 1.05
 
-_HALF_LIVES, _FRESHNESS = np.array([_AGEING[kind] for kind in KINDS]).T
-_LIFECYCLES = np.array([_LIFECYCLE[status] for status in STATUSES])
-_AUTHORITIES = np.array([_AUTHORITY[authority] for authority in AUTHORITIES])
-_TRUSTS = np.array([_TRUST[trust] for trust in TRUSTS])
 
-FACTORS = ("freshness", "scope", "authority", "lifecycle")
+_OLDEST = 4095
+_FACTS = 0xFFFF
 
-
-def factors(facts: Ints, now: int, in_project: bool) -> Floats:
-    """One row for each of `FACTORS`, with a column for each row of facts."""
-    traits = facts[:, columns.TRAITS]
-    kinds = traits & 0xF
-    age = np.maximum(now // DAY - facts[:, columns.WRITTEN] // DAY, 0)
-    found = np.ones((len(FACTORS), len(facts)), np.float32)
-    found[0] += _FRESHNESS[kinds] * np.exp2(-age / _HALF_LIVES[kinds])
-    if in_project:
-        found[1, facts[:, columns.PROJECT] != 0] = _OWN_PROJECT
-    found[2] = _AUTHORITIES[traits >> 8 & 0xF] * _TRUSTS[traits >> 12]
-    found[3] = _LIFECYCLES[traits >> 4 & 0xF]
-    return found
+Factors = tuple[tuple[str, float, str], ...]
 
 
-def prior(facts: Ints, now: int, in_project: bool) -> Floats:
-    """The product of the factors."""
-    product: Floats = factors(facts, now, in_project).prod(axis=0)
-    return product
+def explain(row: Sequence[int], now: int, in_project: bool) -> Factors:
+    """The code, size and detail of each factor that is not 1, for one row of facts."""
+    age = min(max(now // DAY - row[columns.WRITTEN] // DAY, 0), _OLDEST)
+    return _factors(row[columns.TRAITS] & _FACTS, age, in_project and row[columns.PROJECT] != 0)
+
+
+def priors(facts: Ints, now: int, in_project: bool) -> Floats:
+    """The product of the factors, for many rows. Few differ, so each kind is worked out once."""
+    if len(facts) < 16:
+        rows = [_product(explain(row, now, in_project)) for row in facts.tolist()]
+        return np.array(rows, np.float32)
+    ages = (now // DAY - facts[:, columns.WRITTEN] // DAY).clip(0, _OLDEST)
+    own = (facts[:, columns.PROJECT] != 0) & in_project
+    keys = ages << 17 | own << 16 | facts[:, columns.TRAITS] & _FACTS
+    # Neighbouring slots were mostly written together, so there are few runs to sort.
+    starts = columns.run_starts(keys)
+    distinct, places = np.unique(keys[starts], return_inverse=True)
+    products = [
+        _product(_factors(key & _FACTS, key >> 17, bool(key >> 16 & 1)))
+        for key in distinct.tolist()
+    ]
+    return np.array(products, np.float32)[places].repeat(np.diff(starts, append=len(keys)))
+
+
+def _product(factors: Factors) -> float:
+    return prod([factor for _, factor, _ in factors])
+
+
+@lru_cache(maxsize=8192)
+def _factors(traits: int, age: int, own_project: bool) -> Factors:
+    kind, status = KINDS[traits & 0xF], STATUSES[traits >> 4 & 0xF]
+    authority, trust = AUTHORITIES[traits >> 8 & 0xF], TRUSTS[traits >> 12]
+    half_life, gain = _AGEING[kind]
+    written = {0: "today", 1: "yesterday"}.get(age, f"{age} days ago")
+    factors = (
+        ("freshness", 1 + gain * 0.5 ** (age / half_life), f"written {written}"),
+        ("scope", _OWN_PROJECT if own_project else 1, "belongs to the project searched"),
+        ("authority", _AUTHORITY[authority] * _TRUST[trust], f"{authority}, {trust}"),
+        ("lifecycle", _LIFECYCLE[status], status),
+    )
+    return tuple(each for each in factors if each[1] != 1)

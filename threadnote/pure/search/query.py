@@ -1,13 +1,19 @@
 """A query, taken apart. It has no syntax: every character is text to be found."""
 
+import re
+from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
 from attrs import frozen
 
-from threadnote.pure.search.terms import ROLE_BITS, Role, analyse, needles
+from threadnote.pure.search.periods import Period, find_period
+from threadnote.pure.search.terms import ROLE_BITS, Role, aligned_fold, analyse, needles
 
 MAX_WORDS = 64
+_MOST_KEYWORDS = 3
+_QUESTION_WORDS = frozenset(["how", "what", "when", "where", "which", "who", "why"])
+_ASKS_WHEN = re.compile(r"\s*(when|how long|(\w+ )?(what|which) (year|month|day|date))\b", re.I)
 
 
 class Word(NamedTuple):
@@ -21,29 +27,49 @@ class Word(NamedTuple):
 
 @frozen
 class Query:
-    """`words` are distinct and in the order written."""
+    """`words` are distinct and in the order written. `keywords` is true if it is no sentence.
+
+    `literal` is the text as it is compared whole.
+    """
 
     text: str
+    literal: str
     words: tuple[Word, ...]
+    keywords: bool
+    period: Period | None
+    asks_when: bool
 
 
-def parse(text: str) -> Query:
+def parse(text: str, today: date) -> Query:
     """Stop words and symbols are searched for only when there is nothing else.
 
-    >>> [word.text for word in parse("How do we deploy this service?").words]
+    >>> [word.text for word in parse("How do we deploy this service?", date.min).words]
     ['deploy', 'service']
-    >>> [word.text for word in parse("NOT *").words]
+    >>> [word.text for word in parse("NOT *", date.min).words]
     ['not', '*']
     """
-    found: dict[int, Word] = {}
-    for chunk in text.split():
-        for word in _words_of(chunk):
+    chunks = text.split()
+    words: dict[int, Word] = {}
+    fillers: dict[int, Word] = {}
+    sentence = len(chunks) > _MOST_KEYWORDS
+    for chunk in chunks:
+        for word in words_of(chunk):
+            found = fillers if word.term & ROLE_BITS == Role.FILLER else words
             if word.term not in found or found[word.term].weight < word.weight:
                 found[word.term] = word
-    words = [word for word in found.values() if word.term & ROLE_BITS != Role.FILLER]
-    return Query(text, tuple((words or list(found.values()))[:MAX_WORDS]))
+    if words and not sentence:
+        sentence = any(chunk.lower() in _QUESTION_WORDS for chunk in chunks)
+    return Query(
+        text,
+        aligned_fold(" ".join(chunks)),
+        tuple((words or fillers).values())[:MAX_WORDS],
+        not sentence,
+        find_period(text, today),
+        bool(_ASKS_WHEN.match(text)),
+    )
 
 
 @lru_cache(maxsize=4096)
-def _words_of(chunk: str) -> tuple[Word, ...]:
+def words_of(chunk: str) -> tuple[Word, ...]:
+    """The terms of text without white space."""
     return tuple(Word(term, text, weight, needles(text)) for term, text, weight in analyse(chunk))

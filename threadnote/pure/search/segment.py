@@ -43,6 +43,9 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 STATUSES: tuple[Status, ...] = get_args(Status)
 AUTHORITIES: tuple[Authority, ...] = get_args(Authority)
 TRUSTS: tuple[Trust, ...] = get_args(Trust)
+# Above them, whether the text has a question in it, and whether it ends on one.
+ASKS: Final = 1 << 16
+ENDS_ASKING: Final = 1 << 17
 
 _HEADER = Struct("<4q")
 _HEADING_WEIGHT = 2
@@ -137,7 +140,7 @@ def merge(segments: Sequence[Segment]) -> Segment:
     # Unsigned differences wrap around, and wrap back when the position is added.
     moves = (sources[order] - targets).repeat(sizes)
     moves += np.arange(len(moves), dtype=np.uint32)
-    distinct = _run_starts(terms)
+    distinct = run_starts(terms)
     return Segment(
         segments[0].first,
         np.concatenate([segment.facts for segment in segments]),
@@ -209,6 +212,8 @@ def _facts(note: Note, slot: int, content: int, earlier: Earlier | None) -> list
         | AUTHORITIES.index(note.authority) << 8
         | TRUSTS.index(note.trust) << 12
     )
+    if note.session is not None and "?" in note.text:
+        traits |= ASKS | ENDS_ASKING * note.text.rstrip().endswith("?")
     return [
         0,
         traits,
@@ -248,12 +253,13 @@ def _invert(occurrences: Ints, slots: Ints) -> tuple[Ints, NDArray[np.uint32], P
     is_new = np.concatenate([[True], occurrences[1:] != occurrences[:-1]])
     pairs = is_new.cumsum() << 32 | slots[order]
     pairs.sort()
-    distinct = _run_starts(pairs)
+    distinct = run_starts(pairs)
     counts = np.concatenate([distinct[1:], [len(pairs)]]) - distinct
     postings = pairs[distinct] << COUNT_BITS | np.minimum(counts, MAX_COUNT)
     starts = np.concatenate([is_new[distinct].nonzero()[0], [len(distinct)]])
     return occurrences[is_new], starts.astype(np.uint32), postings.astype(np.uint32)
 
 
-def _run_starts(values: Ints) -> Ints:
+def run_starts(values: Ints) -> Ints:
+    """Where each run of equal values begins."""
     return np.concatenate([[True], values[1:] != values[:-1]]).nonzero()[0]

@@ -1,6 +1,7 @@
-"""The first stage of ranking: score every visible slot, and keep the best few."""
+"""The best few slots as candidates, each with the parts that make up its score."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from math import exp
 from typing import NamedTuple, TypeAlias
 
@@ -9,10 +10,9 @@ from attrs import frozen
 
 from threadnote.pure.search import segment as columns
 from threadnote.pure.search.adjustment import Nomination
-from threadnote.pure.search.bm25 import Matched, match_words
-from threadnote.pure.search.conversation import context
-from threadnote.pure.search.priors import FACTORS, factors
-from threadnote.pure.search.query import Query
+from threadnote.pure.search.bm25 import Matched
+from threadnote.pure.search.fusion import Fused
+from threadnote.pure.search.priors import explain
 from threadnote.pure.search.segment import Floats, Ints
 from threadnote.pure.search.terms import label
 from threadnote.pure.search.view import Corpus, View, slots_with
@@ -25,83 +25,64 @@ _LISTED_SCORE = 0.6
 Part: TypeAlias = tuple[str, float, str]
 
 
+class Evidence(NamedTuple):
+    """How well a note matches, whatever it is worth otherwise.
+
+    `words` are those of the query that it has, and `coverage` their share of the query. `floor`
+    is the score that it was nominated with.
+    """
+
+    relevance: float
+    words: Sequence[Matched] = ()
+    coverage: float = 0.0
+    similarity: float | None = None
+    floor: float = 0.0
+
+
 class Candidate(NamedTuple):
-    """A note that may be a hit. `coverage` is the share of the query that its own words match."""
+    """A note that may be a hit. Its `parts` add up to its `score`."""
 
     id: str
+    slot: int
     version: int
     written: int
+    evidence: Evidence
     score: float
-    parts: tuple[Part, ...]
-    coverage: float = 0.0
-    floor: float = 0.0
-    relevance: float = 0.0
+    parts: Sequence[Part]
+
+    def rescored(self, score: float, parts: Sequence[Part]) -> "Candidate":
+        return Candidate(
+            self.id, self.slot, self.version, self.written, self.evidence, score, parts
+        )
 
 
 @frozen
 class Shortlist:
     """Candidates, of which the first `judged` are the same whatever size was asked for."""
 
-    candidates: tuple[Candidate, ...]
+    candidates: Sequence[Candidate]
     judged: int
-    words: tuple[Matched, ...] = ()
+    words: Sequence[Matched] = ()
 
 
 def shortlist(
-    corpus: Corpus, view: View, query: Query, size: int, nominations: Sequence[Nomination] = ()
+    corpus: Corpus, view: View, fused: Fused, size: int, nominations: Sequence[Nomination] = ()
 ) -> Shortlist:
     """The best `size` visible notes, and any that were nominated."""
-    match = match_words(corpus, view, query.words)
-    added = []
-    total = match.scores
-    if len(view.conversations.slots):
-        added.append(("conversation", context(view.conversations, total), "nearby turns match"))
-        total = total + added[-1][1]
-    total = total * view.priors
-    best = _best(corpus, total, max(size, JUDGED))
+    totals = fused.steps[-1].totals * view.priors
+    best = _best(corpus, totals, max(size, JUDGED))
     nominated = _nominated(corpus, view, nominations)
     order = list(dict.fromkeys([*best[:JUDGED], *nominated, *best[JUDGED:]]))
-    if not order:
-        return Shortlist((), 0, match.words)
-    slots = np.array(sorted(order))
-    top = total.item(best[0]) if best else 1.0
-    scale = 0.9 * (1 - exp(-1.5 * top)) / top
-    facts = corpus.facts(slots)
-    priors = factors(facts, view.now, view.scope.projects is not None).T.tolist()
-    has = [_among(each.slots, slots) for each in match.words]
-    own = (match.scores[slots] * scale).tolist()
-    others = [(code, (values[slots] * scale).tolist(), detail) for code, values, detail in added]
-    found = {}
-    for at, (slot, note_id, row) in enumerate(
-        zip(slots.tolist(), corpus.ids(slots), facts.tolist(), strict=True)
-    ):
-        mine = [each for each, flags in zip(match.words, has, strict=True) if flags[at]]
-        parts = [("bm25_lexical", own[at], "has " + ", ".join([each.word.text for each in mine]))]
-        parts += [(code, values[at], detail) for code, values, detail in others]
-        score = relevance = sum([part[1] for part in parts])
-        for code, factor in zip(FACTORS, priors[at], strict=True):
-            if factor != 1:
-                parts.append((code, score * (factor - 1), code))
-                score *= factor
-        floor = 0.0
-        for nomination in nominated.get(slot, ()):
-            floor = max(floor, nomination.score)
-            lift = max(nomination.score - score, 0) + 0.1 * min(score, nomination.score)
-            parts.append((nomination.code, lift, nomination.detail))
-            score += lift
-        coverage = sum([each.share for each in mine])
-        found[slot] = Candidate(
-            note_id,
-            row[columns.VERSION],
-            row[columns.WRITTEN],
-            score,
-            tuple(parts),
-            coverage,
-            floor,
-            relevance,
-        )
+    # One factor for all keeps the order, and puts the best below 1 with room for later gains.
+    top = totals.item(best[0]) if best else 1.0
+    scale = 0.75 * (1 - exp(-1.8 * top)) / top
+    ascending = sorted(order)
+    described = _candidates(corpus, view, fused, np.array(ascending, np.int64), scale)
+    found = dict(zip(ascending, described, strict=True))
+    for slot, its_nominations in nominated.items():
+        found[slot] = reduce(_lifted, its_nominations, found[slot])
     return Shortlist(
-        tuple(map(found.__getitem__, order)), len({*best[:JUDGED], *nominated}), match.words
+        [found[slot] for slot in order], len({*best[:JUDGED], *nominated}), fused.words
     )
 
 
@@ -109,22 +90,94 @@ def newest(corpus: Corpus, view: View, size: int) -> Shortlist:
     """The visible notes, newest first, for a search that has a filter but no query."""
     best = _best(corpus, view.visible.astype(np.float32), max(size, JUDGED))
     slots = np.array(sorted(best), np.int64)
-    parts = (("listed", _LISTED_SCORE, "passes the filter"),)
+    evidence = Evidence(_LISTED_SCORE, floor=_LISTED_SCORE)
+    parts = [("listed", _LISTED_SCORE, "passes the filter")]
+    rows = zip(slots.tolist(), corpus.ids(slots), corpus.facts(slots).tolist(), strict=True)
     found = {
         slot: Candidate(
             note_id,
+            slot,
             row[columns.VERSION],
             row[columns.WRITTEN],
+            evidence,
             _LISTED_SCORE,
             parts,
-            0,
-            _LISTED_SCORE,
         )
-        for slot, note_id, row in zip(
-            slots.tolist(), corpus.ids(slots), corpus.facts(slots).tolist(), strict=True
-        )
+        for slot, note_id, row in rows
     }
-    return Shortlist(tuple(map(found.__getitem__, best)), min(len(best), JUDGED))
+    return Shortlist([found[slot] for slot in best], min(len(best), JUDGED))
+
+
+def _candidates(
+    corpus: Corpus, view: View, fused: Fused, slots: Ints, scale: float
+) -> Iterator[Candidate]:
+    none = [None] * len(slots)
+    for slot, note_id, row, totals, words, similarity, dated in zip(
+        slots.tolist(),
+        corpus.ids(slots),
+        corpus.facts(slots).tolist(),
+        zip(*[step.totals.take(slots).tolist() for step in fused.steps], strict=True),
+        _words_in(slots, fused.words),
+        none if fused.similarities is None else fused.similarities[slots].tolist(),
+        none if fused.dated is None else fused.dated[slots].tolist(),
+        strict=True,
+    ):
+        parts = _parts(fused, totals, scale, words, similarity)
+        score = relevance = totals[-1] * scale
+        for code, factor, detail in explain(row, view.now, view.scope.projects is not None):
+            parts.append((code, score * (factor - 1), detail))
+            score *= factor
+        coverage = sum([each.share for each in words])
+        if dated:
+            implied = fused.date_words.difference(each.word.term for each in words)
+            coverage += dated * sum(each.share for each in fused.words if each.word.term in implied)
+        evidence = Evidence(relevance, words, coverage, similarity)
+        yield Candidate(
+            note_id, slot, row[columns.VERSION], row[columns.WRITTEN], evidence, score, parts
+        )
+
+
+def _parts(
+    fused: Fused,
+    totals: Sequence[float],
+    scale: float,
+    words: Sequence[Matched],
+    similarity: float | None,
+) -> list[Part]:
+    names = [
+        f"{each.typed} (but for one letter)" if each.typed else each.word.text for each in words
+    ]
+    parts = [("bm25_lexical", totals[0] * scale, "has " + ", ".join(names))]
+    for at in range(1, len(totals)):
+        code, detail, _ = fused.steps[at]
+        if code == "semantic":
+            detail = f"close in meaning ({similarity:.2f})"
+        parts.append((code, (totals[at] - totals[at - 1]) * scale, detail))
+    return parts
+
+
+def _words_in(slots: Ints, words: Sequence[Matched]) -> list[list[Matched]]:
+    found: list[list[Matched]] = [[] for _ in range(len(slots))]
+    for each in words:
+        if len(each.slots):
+            has = each.slots.take(each.slots.searchsorted(slots), mode="clip") == slots
+            for at in has.nonzero()[0].tolist():
+                found[at].append(each)
+    return found
+
+
+def _lifted(candidate: Candidate, nomination: Nomination) -> Candidate:
+    """Raise a note to its nomination. Of two that are nominated alike, the better match leads."""
+    score, evidence = candidate.score, candidate.evidence
+    lift = max(nomination.score - score, 0) + 0.1 * min(score, nomination.score)
+    return candidate._replace(
+        evidence=evidence._replace(
+            relevance=max(evidence.relevance, nomination.score),
+            floor=max(evidence.floor, nomination.score),
+        ),
+        score=score + lift,
+        parts=[*candidate.parts, (nomination.code, lift, nomination.detail)],
+    )
 
 
 def _best(corpus: Corpus, scores: Floats, size: int) -> list[int]:
@@ -154,10 +207,3 @@ def _nominated(
         for slot in slots[view.visible[slots]].tolist():
             found.setdefault(slot, []).append(nomination)
     return found
-
-
-def _among(having: Ints, slots: Ints) -> list[bool]:
-    if not len(having):
-        return [False] * len(slots)
-    flags: list[bool] = (having.take(having.searchsorted(slots), mode="clip") == slots).tolist()
-    return flags

@@ -78,6 +78,24 @@ def fold(text: str) -> str:
     return unaccented(text).casefold()
 
 
+class _SameLengthFolding(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        self[code] = folded = fold(chr(code))[:1] or chr(code)
+        return folded
+
+
+_same_length = _SameLengthFolding()
+
+
+def aligned_fold(text: str) -> str:
+    """Fold case and accents, keeping every character at its position.
+
+    >>> aligned_fold("Café Größe")
+    'cafe grose'
+    """
+    return text.lower() if text.isascii() else text.translate(_same_length)
+
+
 def word_term(word: str) -> int:
     """The term for one folded word.
 

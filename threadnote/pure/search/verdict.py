@@ -7,13 +7,15 @@ from attrs import frozen
 from threadnote.pure.instants import from_microseconds
 from threadnote.pure.memory.note import EvidenceState, Note
 from threadnote.pure.search.adjustment import Adjustment
-from threadnote.pure.search.bm25 import Matched
 from threadnote.pure.search.confidence import assess
 from threadnote.pure.search.excerpt import excerpt
 from threadnote.pure.search.hits import Confidence, Hit, Reason
+from threadnote.pure.search.meaning import Meaning, best_passage
+from threadnote.pure.search.passages import spans
 from threadnote.pure.search.query import Query
 from threadnote.pure.search.reading import read_closely
 from threadnote.pure.search.shortlist import Candidate, Shortlist
+from threadnote.pure.search.tuning import TUNING, Tuning
 
 _SMALLEST_REASON = 0.002
 _JUST_UNDER = 0.98
@@ -32,14 +34,18 @@ class Verdict:
 
 
 def judge(
-    found: Shortlist, notes: Mapping[str, Note], query: Query, adjustments: Sequence[Adjustment]
+    found: Shortlist,
+    notes: Mapping[str, Note],
+    query: Query,
+    adjustments: Sequence[Adjustment],
+    tuning: Tuning = TUNING,
 ) -> Verdict:
     """Rank the candidates. Confidence rests only on those that every `limit` would have."""
     by_note: dict[str, list[Adjustment]] = {}
     for adjustment in adjustments:
         by_note.setdefault(adjustment.note_id, []).append(adjustment)
     judged = [
-        read_closely(each, notes[each.id], query, found.words)
+        read_closely(each, notes[each.id], query, tuning)
         for each in found.candidates[: found.judged]
     ]
     rest = found.candidates[found.judged :]
@@ -59,11 +65,11 @@ def worth_showing(verdict: Verdict, threshold: float | None) -> list[Candidate]:
     if verdict.confidence.level == "no_answer":
         return []
     least = _OF_THE_FIRST * verdict.ranked[0].score
-    return [each for each in verdict.ranked if max(each.score, each.relevance) >= least]
+    return [each for each in verdict.ranked if max(each.score, each.evidence.relevance) >= least]
 
 
 def hit(
-    candidate: Candidate, note: Note, words: Sequence[Matched], adjustments: Sequence[Adjustment]
+    candidate: Candidate, note: Note, adjustments: Sequence[Adjustment], meaning: Meaning | None
 ) -> Hit:
     """A candidate as it is shown."""
     warnings: tuple[str, ...] = () if note.status == "active" else (f"this note is {note.status}",)
@@ -79,7 +85,9 @@ def hit(
         uri=note.uri,
         external_id=note.external_id,
         title=note.title,
-        excerpt=excerpt(note.text, words),
+        excerpt=excerpt(
+            note.text, candidate.evidence.words, start=_passage_start(candidate, note, meaning)
+        ),
         date=from_microseconds(candidate.written),
         project=note.project,
         topic=note.topic,
@@ -97,6 +105,14 @@ def hit(
         warnings=warnings,
         evidence_state=state,
     )
+
+
+def _passage_start(candidate: Candidate, note: Note, meaning: Meaning | None) -> int | None:
+    """Where a note that was found mainly by meaning comes closest."""
+    if meaning is None or candidate.evidence.coverage >= 0.5:
+        return None
+    number = best_passage(meaning, candidate.slot)
+    return spans(note.text)[number][0] if number else None
 
 
 def _ordered(
@@ -142,4 +158,4 @@ def _rescored(candidate: Candidate, score: float, cause: Adjustment) -> Candidat
     mine = [part for part in candidate.parts if part[::2] == (cause.code, cause.detail)]
     others = [part for part in candidate.parts if part not in mine]
     change = score - candidate.score + sum(part[1] for part in mine)
-    return candidate._replace(score=score, parts=(*others, (cause.code, change, cause.detail)))
+    return candidate.rescored(score, [*others, (cause.code, change, cause.detail)])

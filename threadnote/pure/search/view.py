@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 
 from threadnote.pure.memory.note import Kind
 from threadnote.pure.search import segment as columns
-from threadnote.pure.search.priors import prior
+from threadnote.pure.search.priors import priors
 from threadnote.pure.search.segment import DAY, KINDS, Floats, Ints, Mask, Postings
 from threadnote.pure.search.terms import digest
 
@@ -52,6 +52,15 @@ class Conversations:
 
     slots: Ints
     sessions: Ints
+    traits: Ints
+
+    @property
+    def starts(self) -> Ints:
+        """Where each session begins."""
+        return columns.run_starts(self.sessions)
+
+    def only(self, kept: Mask) -> "Conversations":
+        return Conversations(self.slots[kept], self.sessions[kept], self.traits[kept])
 
 
 @frozen(eq=False, kw_only=True)
@@ -86,7 +95,7 @@ def empty_view(scope: Scope, now: int) -> View:
         priors=np.empty(0, np.float32),
         count=0,
         total_length=0,
-        conversations=Conversations(none, none),
+        conversations=Conversations(none, none, none),
     )
 
 
@@ -118,7 +127,7 @@ def extended(view: View, facts: Ints, corpus: Corpus, now: int) -> View:
         expires=int(boundaries.min(where=boundaries > now, initial=view.expires)),
         visible=visible,
         lengths=lengths,
-        priors=np.concatenate([view.priors, prior(facts, now, scope.projects is not None)]),
+        priors=np.concatenate([view.priors, priors(facts, now, scope.projects is not None)]),
         count=view.count + int(np.count_nonzero(admitted)) - len(retired),
         total_length=view.total_length + gained - int(lengths[retired].sum(dtype=np.float64)),
         conversations=conversations,
@@ -135,9 +144,7 @@ def narrowed(view: View, slots: Ints) -> View:
         visible=visible,
         count=int(np.count_nonzero(visible)),
         total_length=int(view.lengths[visible].sum(dtype=np.float64)),
-        conversations=Conversations(
-            view.conversations.slots[kept], view.conversations.sessions[kept]
-        ),
+        conversations=view.conversations.only(kept),
     )
 
 
@@ -167,7 +174,7 @@ def _regrouped(old: Conversations, visible: Mask, added: Ints, corpus: Corpus) -
     """Sort again only the sessions that gained a note."""
     stays = visible[old.slots]
     if not len(added):
-        return Conversations(old.slots[stays], old.sessions[stays])
+        return old.only(stays)
     touched = np.isin(old.sessions, corpus.facts(added)[:, columns.SESSION])
     slots = np.sort(np.concatenate([old.slots[stays & touched], added]))
     facts = corpus.facts(slots)
@@ -177,4 +184,5 @@ def _regrouped(old: Conversations, visible: Mask, added: Ints, corpus: Corpus) -
     return Conversations(
         np.concatenate([old.slots[stays], slots[order]]),
         np.concatenate([old.sessions[stays], facts[order, columns.SESSION]]),
+        np.concatenate([old.traits[stays], facts[order, columns.TRAITS]]),
     )

@@ -4,18 +4,22 @@ from collections.abc import Iterator
 from shutil import get_terminal_size
 from textwrap import wrap
 
+from threadnote.operations.search.embeddings import Embeddings
+from threadnote.operations.search.evaluating import Evaluation
 from threadnote.operations.search.request import Recalled
 from threadnote.pure.search.budget import repeats_title
 from threadnote.pure.search.hits import Hit
 from threadnote.surfaces.cli.views import (
     bad,
     bold,
+    counted,
     day,
     dim,
     facts,
     good,
     indented,
     plain,
+    table,
     view,
     warning,
 )
@@ -56,3 +60,54 @@ def _hit(hit: Hit) -> Iterator[str]:
         hit.evidence_state != "none" and hit.evidence_state,
         f"score {hit.score:.2f}",
     )
+
+
+@view.register
+def _embeddings(result: Embeddings) -> Iterator[str]:
+    if result.model is None:
+        yield "Recall is by words alone. To add meaning, run: threadnote embeddings install"
+        return
+    if result.problem:
+        yield warning(f"Recall is by words alone. {result.problem}")
+    else:
+        yield good("Recall is by words and by meaning.")
+    yield facts(
+        result.model,
+        f"{result.dimensions} dimensions",
+        f"{counted(result.embedded, 'note')} embedded",
+    )
+    if result.pending:
+        yield f"{result.pending:,} pending. To embed them now, run: threadnote embeddings install"
+
+
+@view.register
+def _evaluation(result: Evaluation) -> Iterator[str]:
+    yield from map(warning, result.warnings)
+    yield facts(
+        counted(result.questions, "question"),
+        f"{result.answerable:,} answerable",
+        result.mode,
+        f"{result.median_ms:.1f} ms each",
+    )
+    figures = {
+        "Recall@1": result.recall_at_1,
+        "Recall@5": result.recall_at_5,
+        "Recall@10": result.recall_at_10,
+        "MRR": result.mrr,
+        "Confidence AUC": result.auc,
+        "No answer, when there is one": result.no_answer_when_answerable,
+        "No answer, when there is none": result.no_answer_when_unanswerable,
+    }
+    yield ""
+    yield from table([(name, bold(f"{it:.3f}")) for name, it in figures.items() if it is not None])
+    yield ""
+    levels = [
+        (it.level, f"{it.questions:,}", f"{it.right:.0%}")
+        for it in result.levels
+        if it.right is not None
+    ]
+    yield from table([(dim("Confidence"), dim("Questions"), dim("First hit right")), *levels])
+    if result.misses:
+        yield ""
+        yield dim("Among the questions with no relevant note in the first ten:")
+        yield from indented(map(plain, result.misses))

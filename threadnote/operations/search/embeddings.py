@@ -1,0 +1,179 @@
+"""embeddings install, status and remove: turn recall by meaning on and off for a home."""
+
+from typing import Annotated, Literal, TypeAlias
+
+import trio
+from attrs import frozen
+
+from threadnote.effects.embedder import DEFAULT_MODEL, ModelUnavailable, ModelUnusable
+from threadnote.effects.env import Env
+from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.operation import operation
+from threadnote.operations.search.backlog import embed_pending, pending
+from threadnote.operations.search.installation import (
+    Installation,
+    installation_in,
+    replace_installation,
+)
+from threadnote.operations.search.model import models_folder
+from threadnote.pure.memory import limits
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.search.meaning import UNRELATED, chance_cosine
+from threadnote.pure.shape import Spec
+
+InstallProblem: TypeAlias = ModelUnavailable | ModelUnusable | StoreProblem
+
+
+@frozen(kw_only=True)
+class Embeddings:
+    """`mode` is what recall will use. `problem` says why an installed model cannot be."""
+
+    mode: Literal["lexical", "hybrid"]
+    model: str | None = None
+    dimensions: int | None = None
+    embedded: int = 0
+    pending: int = 0
+    problem: str | None = None
+
+
+@frozen
+class InstallEmbeddings:
+    model: Annotated[
+        str | None,
+        Spec(
+            f"A Hugging Face name or a folder; by default the one installed, or {DEFAULT_MODEL}.",
+            minimum=1,
+            maximum=limits.MAX_REF,
+        ),
+    ] = None
+
+
+@operation(InstallEmbeddings, "writes", local=True)
+async def install(env: Env, request: InstallEmbeddings) -> Outcome[Embeddings, InstallProblem]:
+    """Turn on recall by meaning: fetch a model, and embed the stored notes.
+
+    It can be interrupted; running it again goes on from there, and mends a damaged model. The
+    model runs on this machine, and no note leaves it.
+
+    $ threadnote embeddings install
+    $ threadnote embeddings install ~/models/bge-small
+    """
+    read = await env.store.read(installation_in)
+    if isinstance(read, Failure):
+        return read
+    current = read.unwrap()
+    if request.model or current is None or await _fault(env, current):
+        model = request.model or (current.model if current else DEFAULT_MODEL)
+        if isinstance(changed := await _change_model(env, model), Failure):
+            return changed
+    if isinstance(embedded := await embed_pending(env), Failure):
+        return embedded
+    return await _report(env)
+
+
+@frozen
+class EmbeddingsStatus:
+    pass
+
+
+@operation(EmbeddingsStatus, "reads")
+async def status(env: Env, request: EmbeddingsStatus) -> Outcome[Embeddings, StoreProblem]:
+    """Show the embedding model, whether it works, and how many notes it has embedded.
+
+    $ threadnote embeddings status
+    """
+    return await _report(env)
+
+
+@frozen
+class RemoveEmbeddings:
+    pass
+
+
+@operation(RemoveEmbeddings, "writes", local=True)
+async def remove(env: Env, request: RemoveEmbeddings) -> Outcome[Embeddings, StoreProblem]:
+    """Go back to recall by words alone, deleting the model and its vectors. The notes stay.
+
+    $ threadnote embeddings remove
+    """
+
+    def uninstall(tx: Transaction) -> Outcome[Embeddings, StoreProblem]:
+        replace_installation(tx, None)
+        return Success(Embeddings(mode="lexical"))
+
+    removed = await env.store.write(uninstall)
+    if isinstance(removed, Success):
+        await env.embedder.discard(models_folder(env))
+    return removed
+
+
+async def _change_model(env: Env, model: str) -> Outcome[None, InstallProblem]:
+    """The model that is there stays, with its vectors, until the new one is known to run."""
+    fetched = await env.embedder.fetch(model, models_folder(env), env.console)
+    if isinstance(fetched, Failure):
+        return fetched
+    tried = await trio.to_thread.run_sync(_try_out, env, model, fetched.unwrap())
+    if isinstance(tried, Failure):
+        return tried
+
+    def record(tx: Transaction) -> Outcome[None, StoreProblem]:
+        current = installation_in(tx)
+        if current is None or current.fingerprint != fetched.unwrap():
+            replace_installation(tx, tried.unwrap())
+        return Success(None)
+
+    recorded = await env.store.write(record)
+    if isinstance(recorded, Success):
+        await env.embedder.discard(models_folder(env), keep=fetched.unwrap())
+    return recorded
+
+
+def _try_out(env: Env, model: str, fingerprint: str) -> Outcome[Installation, ModelUnusable]:
+    loaded = env.embedder.load(models_folder(env), fingerprint)
+    texts = [text for pair in UNRELATED for text in pair]
+    vectors = loaded if isinstance(loaded, Failure) else loaded.unwrap().embed(texts)
+    if isinstance(vectors, Failure):
+        return vectors
+    return Success(
+        Installation(
+            model=model,
+            fingerprint=fingerprint,
+            dimensions=vectors.unwrap().shape[1],
+            chance=chance_cosine(vectors.unwrap()),
+            installed_at=env.time.now(),
+        )
+    )
+
+
+async def _fault(env: Env, installation: Installation) -> ModelUnusable | None:
+    """Try the files as they are now, whatever this client has loaded."""
+    tried = await trio.to_thread.run_sync(
+        _try_out, env, installation.model, installation.fingerprint
+    )
+    return tried.failure() if isinstance(tried, Failure) else None
+
+
+async def _report(env: Env) -> Outcome[Embeddings, StoreProblem]:
+    def count(tx: Transaction) -> tuple[Installation, int, int] | None:
+        if installation := installation_in(tx):
+            return installation, tx.notes.count(Selection()), len(pending(tx, installation))
+        return None
+
+    read = await env.store.read(count)
+    if isinstance(read, Failure):
+        return read
+    if (counted := read.unwrap()) is None:
+        return Success(Embeddings(mode="lexical"))
+    installation, notes, waiting = counted
+    fault = await _fault(env, installation)
+    return Success(
+        Embeddings(
+            mode="lexical" if fault else "hybrid",
+            model=installation.model,
+            dimensions=installation.dimensions,
+            embedded=notes - waiting,
+            pending=waiting,
+            problem=fault.message if fault else None,
+        )
+    )

@@ -1,0 +1,76 @@
+"""The embedding model that a home has installed, as one client holds it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from threading import Lock
+from typing import NamedTuple
+
+from threadnote.effects.embedder import Encoder, ModelUnusable
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import Transaction
+from threadnote.effects.store.vectors_memory import VectorMemory
+from threadnote.operations.search.installation import Installation, installation_in
+from threadnote.pure.memory.note import Note
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.search.meaning import encode
+from threadnote.pure.search.passages import passages
+from threadnote.pure.search.segment import content_key
+
+
+class Vector(NamedTuple):
+    """The encoded rows of one version of a note."""
+
+    note_id: str
+    content: int
+    data: bytes
+
+
+class Model:
+    """A loaded model and its vectors. `unsaved` are those that a recall made on the way."""
+
+    def __init__(self, installation: Installation, encoder: Encoder) -> None:
+        self.installation = installation
+        self.encoder = encoder
+        self.memory = VectorMemory(installation.fingerprint, installation.dimensions)
+        self.unsaved: dict[int, Vector] = {}
+
+    def embed(self, notes: Sequence[Note]) -> Outcome[list[Vector], ModelUnusable]:
+        """It blocks."""
+        vectors = []
+        for note in notes:
+            embedded = self.encoder.embed(passages(note))
+            if isinstance(embedded, Failure):
+                return embedded
+            vectors.append(Vector(note.id, content_key(note), encode(embedded.unwrap())))
+        return Success(vectors)
+
+    def save(self, tx: Transaction, vectors: Sequence[Vector]) -> Outcome[None, ModelUnusable]:
+        """Store vectors. A note that was forgotten meanwhile must not leave one behind."""
+        if installation_in(tx) != self.installation:
+            return Failure(ModelUnusable("it was removed or replaced while it was at work"))
+        notes = tx.notes.get_many(each.note_id for each in vectors)
+        kept = {each.content: each.data for each in vectors if each.note_id in notes}
+        tx.index.vectors.put(self.installation.fingerprint, kept)
+        return Success(None)
+
+
+class _Holder:
+    def __init__(self) -> None:
+        self.lock = Lock()
+        self.model: Model | None = None
+
+
+def models_folder(env: Env) -> Path:
+    return env.settings.home / "embeddings"
+
+
+def model_for(env: Env, installation: Installation) -> Outcome[Model, ModelUnusable]:
+    """Load the model, once. It blocks. A failure is not kept, so a mended model works at once."""
+    holder = env.shared(_Holder, _Holder)
+    with holder.lock:
+        if holder.model is None or holder.model.installation != installation:
+            loaded = env.embedder.load(models_folder(env), installation.fingerprint)
+            if isinstance(loaded, Failure):
+                return loaded
+            holder.model = Model(installation, loaded.unwrap())
+        return Success(holder.model)

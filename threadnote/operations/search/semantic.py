@@ -1,0 +1,122 @@
+"""The search by meaning within one recall."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import frozen
+
+from threadnote.effects.embedder import ModelUnusable
+from threadnote.effects.env import Env
+from threadnote.effects.store.index_snapshot import Reader
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.search.installation import installation_in
+from threadnote.operations.search.model import Model, model_for
+from threadnote.pure.memory.note import Note
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.search.conversation import without_speakers
+from threadnote.pure.search.meaning import Embedded, Meaning
+from threadnote.pure.search.passages import MOST_PASSAGES, PASSAGE_LENGTH
+from threadnote.pure.search.query import Query
+from threadnote.pure.search.segment import CONTENT, VERSION, Ints, content_key
+from threadnote.pure.search.view import View
+
+# A recall embeds the notes in its scope that have no vector yet, if they are few. Of a backlog it
+# takes only the newest, and leaves the rest to be done in the background.
+_FEW = 200
+_NEWEST = 8
+_CHARACTERS_EACH = 1000
+
+
+@frozen
+class Semantic:
+    """`meaning` is None for a lexical search. `waiting` counts the notes that have no vector."""
+
+    meaning: Meaning | None = None
+    model: Model | None = None
+    waiting: int = 0
+    warnings: tuple[str, ...] = ()
+
+
+_LEXICAL = Semantic()
+
+
+def search_by_meaning(
+    env: Env, tx: Transaction, reader: Reader, view: View, query: Query, mode: str
+) -> Semantic:
+    """It never fails: without a working model the search is lexical, and a warning says why."""
+    if mode == "lexical" or not query.words:
+        return _LEXICAL
+    if (installation := installation_in(tx)) is None:
+        return _LEXICAL if mode == "auto" else _without(ModelUnusable("none is installed"))
+    model = model_for(env, installation)
+    if isinstance(model, Failure):
+        return _without(model.failure())
+    meaning = _meaning_of(tx, reader, view, query, model.unwrap(), patient=mode == "hybrid")
+    if isinstance(meaning, Failure):
+        return _without(meaning.failure())
+    waiting = len(_lacking(meaning.unwrap().embedded, view))
+    warning = (
+        f"Notes not yet embedded, and so searched by their words alone: {waiting:,}. "
+        "To embed them now, run `threadnote embeddings install`."
+    )
+    return Semantic(meaning.unwrap(), model.unwrap(), waiting, (warning,) if waiting else ())
+
+
+def _without(problem: ModelUnusable) -> Semantic:
+    return Semantic(warnings=(f"Searched by words alone. {problem.message}",))
+
+
+def _meaning_of(
+    tx: Transaction, reader: Reader, view: View, query: Query, model: Model, *, patient: bool
+) -> Outcome[Meaning, ModelUnusable]:
+    """Embed a query, and the notes just written. A patient caller waits for more of those."""
+    vectors = model.encoder.embed([without_speakers(reader, view, query)])
+    if isinstance(vectors, Failure):
+        return vectors
+    embedded = _embedded(tx, reader, view, model, patient=patient)
+    if isinstance(embedded, Failure):
+        return embedded
+    return Success(Meaning(embedded.unwrap(), vectors.unwrap()[0], model.installation.chance))
+
+
+def _embedded(
+    tx: Transaction, reader: Reader, view: View, model: Model, *, patient: bool
+) -> Outcome[Embedded, ModelUnusable]:
+    embedded = model.memory.embedded(tx.index.vectors, reader)
+    missing = _lacking(embedded, view)
+    if not len(missing):
+        return Success(embedded)
+    few = _FEW * 25 if patient else _FEW
+    slots, room = (missing, few) if len(missing) <= few else (missing[-_NEWEST:], _NEWEST)
+    made = model.embed(_affordable(_notes_at(tx, reader, slots), room * _CHARACTERS_EACH))
+    if isinstance(made, Failure):
+        return made
+    model.unsaved.update({each.content: each for each in made.unwrap()})
+    model.memory.add({each.content: each.data for each in made.unwrap()})
+    return Success(model.memory.embedded(tx.index.vectors, reader))
+
+
+def _lacking(embedded: Embedded, view: View) -> Ints:
+    """The visible slots that have no vector."""
+    return np.flatnonzero(view.visible & (embedded.counts == 0))
+
+
+def _affordable(notes: Sequence[Note], characters: int) -> list[Note]:
+    chosen = []
+    for note in sorted(notes, key=lambda note: len(note.text)):
+        if (characters := characters - min(len(note.text), MOST_PASSAGES * PASSAGE_LENGTH)) >= 0:
+            chosen.append(note)
+    return chosen
+
+
+def _notes_at(tx: Transaction, reader: Reader, slots: Ints) -> list[Note]:
+    """The notes of some slots, each with the text that its slot has."""
+    ids = reader.ids(slots)
+    current = tx.notes.get_many(ids)
+    notes = []
+    for note_id, row in zip(ids, reader.facts(slots).tolist(), strict=True):
+        note = current[note_id]
+        if content_key(note) != row[CONTENT]:
+            note = tx.notes.at(note_id, row[VERSION]) or note
+        notes.append(note)
+    return notes

@@ -1,0 +1,129 @@
+"""The first stage of ranking: every signal that can be worked out for all slots at once.
+
+Word and meaning scores each have a scale of their own that does not depend on the other notes:
+about 1 for a good match. So they are simply mixed, which holds in a store of one note, where
+z-scores do not exist and ranks say nothing.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from attrs import frozen
+
+from threadnote.pure.search import conversation
+from threadnote.pure.search.bm25 import Matched, WordMatch, match_words
+from threadnote.pure.search.english import TIME_WORDS
+from threadnote.pure.search.meaning import Meaning, similarities
+from threadnote.pure.search.periods import Period, closeness
+from threadnote.pure.search.query import Query, words_of
+from threadnote.pure.search.segment import WRITTEN, Floats, Ints
+from threadnote.pure.search.terms import word_term
+from threadnote.pure.search.tuning import Tuning
+from threadnote.pure.search.view import Corpus, View, slots_with
+
+_GOOD_SIMILARITY = 0.68
+_DATE_ALONE = 0.35
+
+
+class Step(NamedTuple):
+    """One signal, and every slot's score once it has been applied."""
+
+    code: str
+    detail: str
+    totals: Floats
+
+
+@frozen(eq=False)
+class Fused:
+    """`dated` is how well each slot fits the query's period; `date_words` name that period."""
+
+    words: tuple[Matched, ...]
+    steps: list[Step]
+    similarities: Floats | None
+    dated: Floats | None
+    date_words: frozenset[int]
+
+
+def fuse(
+    corpus: Corpus, view: View, query: Query, meaning: Meaning | None, tuning: Tuning
+) -> Fused:
+    """Score every slot. Those that are not visible score 0."""
+    match = match_words(corpus, view, query.words, tuning)
+    speakers = conversation.named_speakers(corpus, view, query)
+    steps = [Step("bm25_lexical", "", match.scores)]
+    similar = mix = dated = None
+    if meaning is not None:
+        similar = similarities(meaning, view.visible, match.scores)
+        mix = _mix(view, query, similar, tuning)
+        similar = np.fmax(similar, 0)
+        words = match.scores * (1 - mix)
+        steps = [
+            Step("bm25_lexical", "", words),
+            Step("semantic", "", words + similar * mix / _GOOD_SIMILARITY),
+        ]
+    if len(view.conversations.slots):
+        steps += _in_conversation(view, match, steps, mix, tuning)
+    for name, slots in list(speakers.items())[:1]:
+        totals = _raised(steps[-1].totals, slots, tuning.speaker)
+        steps.append(Step("speaker", f"said by {name}", totals))
+    date_words: frozenset[int] = frozenset()
+    if query.period and tuning.date:
+        dated = closeness(query.period, corpus.column(WRITTEN)) * view.visible
+        date_words = _terms_of(query.period)
+        share = sum(each.share for each in match.words if each.word.term in date_words)
+        totals = _with_date(steps[-1].totals, dated, share, tuning)
+        steps.append(Step("date", f"written near {query.period.text}", totals))
+    if query.asks_when:
+        totals = _raised(steps[-1].totals, slots_with(corpus, _time_terms()), tuning.tells_when)
+        steps.append(Step("tells_when", "says when something happened", totals))
+    return Fused(match.words, steps, similar, dated, date_words)
+
+
+def _mix(view: View, query: Query, similar: Floats, tuning: Tuning) -> Floats:
+    """Each slot's share of meaning. A note that has no vector yet stands on its words."""
+    share = tuning.meaning_of_fragments if query.keywords else tuning.meaning
+    mix = np.full(len(similar), share, np.float32)
+    mix[view.conversations.slots] = tuning.meaning_of_fragments
+    mix[np.isnan(similar)] = 0
+    return mix
+
+
+def _in_conversation(
+    view: View, match: WordMatch, steps: list[Step], mix: Floats | None, tuning: Tuning
+) -> list[Step]:
+    turns = view.conversations
+    own = steps[-1].totals[turns.slots]
+    gained = conversation.borrowed_words(turns, match.words, len(view.visible), tuning)
+    if mix is not None:
+        gained *= 1 - mix[turns.slots]
+        gained += conversation.borrowed_meaning(turns, own - steps[0].totals[turns.slots], tuning)
+    in_context = steps[-1].totals.copy()
+    in_context[turns.slots] = conversation.with_session(turns, own + gained, tuning)
+    shaped = in_context.copy()
+    shaped[turns.slots] *= conversation.shapes(turns, tuning)
+    return [
+        Step("conversation", "the turns around it match", in_context),
+        Step("turn", "opening a conversation counts for it, ending on a question against", shaped),
+    ]
+
+
+def _with_date(totals: Floats, dated: Floats, share: float, tuning: Tuning) -> Floats:
+    """Notes of the period rise, even those that share no word: "what happened yesterday?"."""
+    alone = _DATE_ALONE * max(float(totals.max(initial=0)), share)
+    return totals + dated * (tuning.date * totals + alone)
+
+
+def _raised(totals: Floats, slots: Ints, gain: float) -> Floats:
+    raised = totals.copy()
+    raised[slots] = totals[slots] * (1 + gain)
+    return raised
+
+
+def _terms_of(period: Period) -> frozenset[int]:
+    return frozenset(word.term for chunk in period.text.split() for word in words_of(chunk))
+
+
+@cache
+def _time_terms() -> list[int]:
+    return [word_term(word) for word in TIME_WORDS]

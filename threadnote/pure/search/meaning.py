@@ -1,0 +1,147 @@
+"""Closeness in meaning, over vectors kept as bytes.
+
+A note of one passage has one row. A longer one has its *gist* (the mean of all its passages and of
+its first) and then a row for each passage. Rows are quantised to a byte a dimension. In a large
+store the signs of the dimensions are compared first, which takes a thirty-second of the memory
+traffic, and only the nearest notes and the best by words are then scored properly.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from threadnote.pure.search.segment import Floats, Ints, Mask
+
+Signs: TypeAlias = NDArray[np.uint64]
+Rows: TypeAlias = NDArray[np.void]
+
+SCORED_EXACTLY = 1500
+_BEST_BY_WORDS = 200
+# One passage that is right on the subject must be found, whatever else its note goes on about.
+_PASSAGE_ALONE = 0.85
+
+# Pairs that have nothing to do with each other. Some models put even these at 0.7.
+UNRELATED = (
+    ("How do I rotate the access keys?", "The bakery opens at seven on market days."),
+    ("Why does the build fail on Windows?", "She walked her dog along the river."),
+    ("What is the tallest mountain in Peru?", "Run the migrations before starting the workers."),
+    ("Who won the match last night?", "The cache is cleared whenever the schema changes."),
+    ("Where are the invoices stored?", "Tomatoes need plenty of sun and regular watering."),
+    ("When was the treaty signed?", "Prefer small functions and descriptive names."),
+)
+
+
+def row_type(dimensions: int) -> np.dtype[np.void]:
+    """How a row is stored: the vector is `scale * codes`."""
+    return np.dtype([("scale", "<f4"), ("codes", "i1", (dimensions,))])
+
+
+def encode(passages: Floats) -> bytes:
+    """The rows of one note, from its passages' unit vectors."""
+    if len(passages) > 1:
+        mean = passages.mean(axis=0)
+        gist = (mean / max(np.linalg.norm(mean), 1e-9) + passages[0]) / 2
+        passages = np.vstack([gist, passages])
+    rows = np.empty(len(passages), row_type(passages.shape[1]))
+    rows["scale"] = np.maximum(np.abs(passages).max(axis=1), 1e-9) / 127
+    rows["codes"] = np.rint(passages / rows["scale"][:, None])
+    return rows.tobytes()
+
+
+def signs_of(vectors: NDArray[np.int8] | Floats) -> Signs:
+    """A bit for each dimension. The result has a column for each vector."""
+    bits = np.zeros((len(vectors), -(-vectors.shape[1] // 64) * 64), np.bool_)
+    bits[:, : vectors.shape[1]] = vectors > 0
+    return np.packbits(bits, axis=1).view(np.uint64).T
+
+
+def chance_cosine(vectors: Floats) -> float:
+    """The cosine that means nothing, from the vectors of `UNRELATED`'s texts in order."""
+    return float(np.clip((vectors[::2] @ vectors[1::2].T).diagonal().mean(), 0, 0.95))
+
+
+@frozen(eq=False)
+class Embedded:
+    """The vectors of an index. Slot `i` has `counts[i]` rows, from `firsts[i]` on, or none."""
+
+    rows: Rows
+    signs: Signs
+    firsts: Ints
+    counts: Ints
+
+
+@frozen(eq=False)
+class Meaning:
+    """A query's vector, those to compare it with, and the cosine that means nothing."""
+
+    embedded: Embedded
+    query: Floats
+    chance: float
+
+
+def similarities(meaning: Meaning, visible: Mask, word_scores: Floats) -> Floats:
+    """Each slot's similarity to a query: 0 at chance or if not visible, NaN without a vector."""
+    embedded, query, chance = meaning.embedded, meaning.query, meaning.chance
+    has_vector = embedded.counts > 0
+    found = np.where(has_vector, np.float32(0), np.float32(np.nan))
+    eligible = visible & has_vector
+    slots = eligible.nonzero()[0]
+    if len(slots) > SCORED_EXACTLY + _BEST_BY_WORDS:
+        worded = ((word_scores > 0.3 * word_scores.max()) & eligible).nonzero()[0]
+        nearest = _lowest(slots, _sign_distances(embedded, query).take(slots), SCORED_EXACTLY)
+        slots = np.concatenate([nearest, _lowest(worded, -word_scores[worded], _BEST_BY_WORDS)])
+    if len(slots):
+        found[slots] = np.maximum(_cosines(embedded, slots, query) - chance, 0) / (1 - chance)
+    return found
+
+
+def best_passage(meaning: Meaning, slot: int) -> int:
+    """The number of a note's passage that is closest to a query."""
+    embedded, query = meaning.embedded, meaning.query
+    first, count = embedded.firsts.item(slot), embedded.counts.item(slot)
+    return (
+        int(_products(embedded.rows[first + 1 : first + count], query).argmax()) if count > 1 else 0
+    )
+
+
+def _cosines(embedded: Embedded, slots: Ints, query: Floats) -> Floats:
+    places, starts = _rows_of(embedded, slots)
+    products = _products(embedded.rows.take(places), query)
+    gists, best = products[starts], np.maximum.reduceat(products, starts)
+    blended: Floats = np.maximum((2 * gists + best) / 3, _PASSAGE_ALONE * best)
+    return blended
+
+
+def _products(rows: Rows, query: Floats) -> Floats:
+    # Unlike a matrix product, einsum neither starts threads nor rounds by a row's position.
+    products: Floats = np.einsum("ij,j->i", rows["codes"], query) * rows["scale"]
+    return products
+
+
+def _sign_distances(embedded: Embedded, query: Floats) -> NDArray[np.uint16]:
+    """For each slot, in how few signs any of its rows differs from the query."""
+    differing = np.zeros(embedded.signs.shape[1], np.uint16)
+    for column, word in zip(embedded.signs, signs_of(query[None])[:, 0], strict=True):
+        differing += np.bitwise_count(column ^ word)
+    distances = differing.take(embedded.firsts)
+    if len(long := (embedded.counts > 1).nonzero()[0]):
+        places, starts = _rows_of(embedded, long)
+        distances[long] = np.minimum.reduceat(differing.take(places), starts)
+    return distances
+
+
+def _rows_of(embedded: Embedded, slots: Ints) -> tuple[Ints, Ints]:
+    """The rows of some slots, one after another, and where each slot's begin among them."""
+    counts = embedded.counts[slots]
+    starts = counts.cumsum() - counts
+    return (embedded.firsts[slots] - starts).repeat(counts) + np.arange(counts.sum()), starts
+
+
+def _lowest(slots: Ints, values: NDArray[np.uint16] | Floats, count: int) -> Ints:
+    """At least `count` slots: ties are all kept, so that the order of storing cannot matter."""
+    if len(slots) <= count:
+        return slots
+    lowest: Ints = slots[values <= np.partition(values, count - 1)[count - 1]]
+    return lowest

@@ -1,0 +1,39 @@
+"""Every weight in the ranking. One configuration serves all data; benchmarks vary it to ablate."""
+
+from attrs import frozen
+
+
+@frozen(kw_only=True)
+class Tuning:
+    """A gain is a share of a note's score, unless said otherwise. Zero turns a signal off."""
+
+    k1: float = 1.2
+    b: float = 0.75
+    # What a word counts for when it took a one-letter correction to find it.
+    corrected: float = 0.7
+
+    # The share of the score that meaning decides. It is less where a vector has little to go on:
+    # for a turn of a conversation, and for a query of bare keywords.
+    meaning: float = 0.78
+    meaning_of_fragments: float = 0.46
+
+    # How much of a word's score reaches a turn from the one so many places before it. Two back is
+    # usually the same speaker, and the turn after a question usually answers it.
+    neighbours: tuple[tuple[int, float], ...] = ((1, 0.5), (2, 0.7), (-1, 0.4), (-2, 0.3))
+    after_question: float = 0.9
+    neighbours_meaning: float = 0.4
+    session: float = 0.5
+
+    speaker: float = 0.45
+    opens_session: float = 0.15
+    only_asks: float = 0.15
+    date: float = 0.7
+    tells_when: float = 0.5
+
+    exact: float = 0.25
+    phrase: float = 0.15
+    opening: float = 0.1
+    heading: float = 0.2
+
+
+TUNING = Tuning()
