@@ -10,9 +10,11 @@ import trio
 from attrs import field, frozen
 
 from threadnote.effects.console import Console, SilentConsole
+from threadnote.effects.embedder import Embedder, LiveEmbedder
 from threadnote.effects.file_lock import FileLock, LiveFileLock
 from threadnote.effects.files import Files, LiveFiles
 from threadnote.effects.ids import Ids, LiveIds
+from threadnote.effects.log import Log, NoLog
 from threadnote.effects.repository import LiveRepositories, Repositories
 from threadnote.effects.store.service import Store
 from threadnote.effects.store.sqlite import FILE_NAME, SqliteStore
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _CLOSING_SECONDS = 5.0
-_MADE_ON_FIRST_USE = {"command", "http", "embedder"}
+_MADE_ON_FIRST_USE = {"command", "http"}
 
 
 @frozen(kw_only=True)
@@ -44,8 +46,10 @@ class Settings:
         return f"{self.user}/{self.agent}" if self.agent else self.user
 
 
-def find_settings(home: str | os.PathLike[str] | None = None) -> Settings:
-    variables = dict(os.environ)
+def find_settings(
+    home: str | os.PathLike[str] | None = None, overrides: Mapping[str, str] | None = None
+) -> Settings:
+    variables = {**os.environ, **(overrides or {})}
     return Settings(
         home=Path(home or variables.get("THREADNOTE_HOME") or _data_folder())
         .expanduser()
@@ -91,6 +95,8 @@ class Env:
     files: Files
     file_lock: FileLock
     console: Console
+    log: Log
+    embedder: Embedder
     repositories: Repositories
     lifetime: _Lifetime = field(repr=False)
 
@@ -134,6 +140,8 @@ async def open_env(settings: Settings, **services: Any) -> AsyncIterator[Env]:
         "ids": LiveIds(),
         "files": LiveFiles(),
         "console": SilentConsole(),
+        "embedder": LiveEmbedder(),
+        "log": NoLog(),
         "repositories": LiveRepositories(),
     }
     if unknown := services.keys() - live.keys() - _MADE_ON_FIRST_USE:

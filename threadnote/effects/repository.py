@@ -20,7 +20,13 @@ from threadnote.pure.memory.repository import (
     repository_name,
 )
 
-__all__ = ["HasRepositories", "LiveRepositories", "Repositories", "Repository"]
+__all__ = [
+    "HasRepositories",
+    "LiveRepositories",
+    "Repositories",
+    "Repository",
+    "checked_out_branch",
+]
 
 _MOST_BYTES = 1 << 20
 
@@ -51,6 +57,14 @@ class LiveRepositories:
             if not child:
                 break
         return found
+
+
+def checked_out_branch(repository: Repository) -> str | None:
+    """None where HEAD is detached or cannot be read, as in a repository that uses reftable."""
+    root = str(repository.root)
+    git_dir = os.path.join(root, linked_git_dir(_read(os.path.join(root, ".git"))) or ".git")
+    branch = _read(os.path.join(git_dir, "HEAD")).partition("ref: refs/heads/")[2].strip()
+    return None if branch in ("", ".invalid") else branch
 
 
 def _repository_at(root: str) -> Repository | None:

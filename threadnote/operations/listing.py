@@ -43,6 +43,7 @@ class Awaits(Caller):
 class listed(Generic[P, R, E]):
     """An operation's place in a list. `command` is its words on the command line, if not its name.
 
+    The command "-" keeps off the command line what means nothing in a one-shot process.
     `find` must be `lambda: module.operation`, for a module in the package that lists it.
     """
 

@@ -72,6 +72,9 @@ class Operation(Generic[P, R, E]):
 
     async def run(self, env: Env, arguments: Mapping[str, object]) -> Outcome[R, E | Invalid]:
         """Decode the arguments strictly and handle them. Every surface comes through here."""
+        return await env.log.around(self.handler.__name__, self._run(env, arguments))
+
+    async def _run(self, env: Env, arguments: Mapping[str, object]) -> Outcome[R, E | Invalid]:
         request: Outcome[Any, Invalid] = decode(self.request, arguments)
         if isinstance(request, Failure):
             return request

@@ -10,7 +10,7 @@ from threadnote.pure.memory.projects import identities_of, names_for
 from threadnote.pure.memory.repository import Repository
 
 _PROJECT_BY_IDENTITY = Collection("project.by_identity", str)
-_CLAIMED_NAMES = Collection("project.claimed", bool)
+_CLAIMED_NAMES = Collection("local.project.claimed", bool)
 
 
 def repository_at(env: Env, cwd: Path | None) -> Repository | None:

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -77,8 +78,10 @@ def _as_iso(match: re.Match[str]) -> str:
     return f"{match['year']}-{month:02}-{int(match['day']):02}T{clock}"
 
 
+# A batch of notes is stamped with one instant, several times each.
+@lru_cache(maxsize=16)
 def format_instant(instant: datetime) -> str:
-    return instant.isoformat().replace("+00:00", "Z")
+    return in_utc(instant).isoformat().replace("+00:00", "Z")
 
 
 def to_microseconds(instant: datetime) -> int:

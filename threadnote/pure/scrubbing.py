@@ -1,6 +1,7 @@
 """Redaction of every piece of text inside a value, however it is nested."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 import attrs
@@ -27,14 +28,19 @@ def _scrubbed(value: Any, kinds: dict[str, None]) -> Any:
         return items if isinstance(value, list) else tuple(items)
     if attrs.has(type(value)):
         changes = {
-            each.name: clean
-            for each in attrs.fields(type(value))
-            if (old := getattr(value, each.name)) and (clean := _scrubbed(old, kinds)) != old
+            name: clean
+            for name in _field_names(type(value))
+            if (old := getattr(value, name)) and (clean := _scrubbed(old, kinds)) != old
         }
         return attrs.evolve(value, **changes) if changes else value
     if isinstance(value, Mapping):
         return {_scrubbed(key, kinds): _entry(key, item, kinds) for key, item in value.items()}
     return value
+
+
+@cache
+def _field_names(record: type) -> tuple[str, ...]:
+    return tuple(attrs.fields_dict(record))
 
 
 def _entry(key: object, value: Any, kinds: dict[str, None]) -> Any:

@@ -5,6 +5,7 @@ Pass one to any client by its service's name: `threadnote.open(home, time=FakeTi
 
 from threadnote.testing.command import FakeCommand
 from threadnote.testing.console import FakeConsole
+from threadnote.testing.embedder import FakeEmbedder
 from threadnote.testing.file_lock import FakeFileLock
 from threadnote.testing.files import FakeFiles
 from threadnote.testing.http import FakeHttp
@@ -15,6 +16,7 @@ from threadnote.testing.time import FakeTime
 __all__ = [
     "FakeCommand",
     "FakeConsole",
+    "FakeEmbedder",
     "FakeFileLock",
     "FakeFiles",
     "FakeHttp",

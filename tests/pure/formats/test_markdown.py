@@ -18,7 +18,7 @@ NOW = datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC)
 
 def note_in(text):
     draft = decode(Draft, read_markdown(text, "name").unwrap()).unwrap()
-    return created(draft, draft.id or "tn_new", NOW)
+    return created(draft, draft.id or "tn_new", NOW, "me")
 
 
 @pytest.mark.parametrize(

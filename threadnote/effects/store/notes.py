@@ -71,6 +71,15 @@ class Notes:
         notes = self._where("digest = ?", digest_of(project, topic, text))
         return [note for note in notes if (note.project, note.topic, note.text.strip()) == same]
 
+    def external_ids_among(self, external_ids: Iterable[str]) -> set[tuple[str, str]]:
+        """Those that are in use, each after its project, or "" for a global note."""
+        statement = "SELECT project, external_id FROM notes WHERE external_id IN ({})"
+        return set(rows_among(self._sql, statement, external_ids))
+
+    def digests_among(self, digests: Iterable[int]) -> set[int]:
+        statement = "SELECT digest FROM notes WHERE digest IN ({})"
+        return {row[0] for row in rows_among(self._sql, statement, digests)}
+
     def labelled(self, label: str) -> list[Note]:
         """The notes that carry a label, most recently changed first."""
         return self._where(
@@ -125,18 +134,34 @@ class Notes:
         versions = replay(self.journal(note_id))
         return next((note for note in versions if note.version == version), None)
 
+    def add_many(self, notes: Sequence[Note], *, by: str, action: str = "created") -> None:
+        """Store and journal the first versions of new notes."""
+        bodies = [to_json(to_document(note)) for note in notes]
+        self._sql.many(_INSERT, map(_row, notes, bodies))
+        # The patch that sets the whole note, spliced so as not to encode the note twice.
+        self._sql.many(
+            _JOURNAL,
+            [
+                (note.id, 1, action, by, f'[["set","",{body}]]')
+                for note, body in zip(notes, bodies, strict=True)
+            ],
+        )
+        if labels := [(label, note.id) for note in notes for label in labels_of(note)]:
+            self._sql.many(_LABEL, labels)
+        self._unindexed += [Change(None, note) for note in notes]
+
     def save(self, before: Note | None, after: Note, *, action: str, by: str) -> None:
         """Store a note's next version and journal it. `before` must be what is stored now."""
         if after.version != (before.version + 1 if before else 1):
             raise ValueError(f"version {after.version} of {after.id} skips or repeats one")
+        if before is None:
+            self.add_many([after], by=by, action=action)
+            return
         document = to_document(after)
-        patches = patches_between(to_document(before) if before else None, document)
-        self._sql.run(
-            "INSERT INTO journal (note_id, version, action, author, patches) VALUES (?,?,?,?,?)",
-            (after.id, after.version, action, by, _patches_json(patches)),
-        )
-        self._sql.run(_UPDATE if before else _INSERT, _row(after, document))
-        self._relabel(after.id, labels_of(before) if before else set(), labels_of(after))
+        patches = _patches_json(patches_between(to_document(before), document))
+        self._sql.run(_JOURNAL, (after.id, after.version, action, by, patches))
+        self._sql.run(_UPDATE, _row(after, to_json(document)))
+        self._relabel(after.id, labels_of(before), labels_of(after))
         self._unindexed.append(Change(before, after))
 
     def erase(self, note: Note) -> None:
@@ -184,7 +209,7 @@ class Notes:
         for label in old - new:
             self._sql.run("DELETE FROM labels WHERE label = ? AND note_id = ?", (label, note_id))
         for label in new - old:
-            self._sql.run("INSERT INTO labels (label, note_id) VALUES (?,?)", (label, note_id))
+            self._sql.run(_LABEL, (label, note_id))
 
     def _where(self, condition: str, *params: object) -> list[Note]:
         rows = self._sql.rows(f"SELECT body FROM notes WHERE {condition}", params)
@@ -198,9 +223,11 @@ class Notes:
 _COLUMNS = "uri, project, kind, status, external_id, digest, updated_at, body"
 _INSERT = f"INSERT INTO notes ({_COLUMNS}, id) VALUES (?,?,?,?,?,?,?,?,?)"
 _UPDATE = f"UPDATE notes SET ({_COLUMNS}) = (?,?,?,?,?,?,?,?) WHERE id = ?"
+_JOURNAL = "INSERT INTO journal (note_id, version, action, author, patches) VALUES (?,?,?,?,?)"
+_LABEL = "INSERT INTO labels (label, note_id) VALUES (?,?)"
 
 
-def _row(note: Note, document: object) -> tuple[object, ...]:
+def _row(note: Note, body: str) -> tuple[object, ...]:
     return (
         note.uri,
         note.project or "",
@@ -209,7 +236,7 @@ def _row(note: Note, document: object) -> tuple[object, ...]:
         note.external_id,
         digest_of(note.project, note.topic, note.text),
         to_microseconds(note.updated_at),
-        to_json(document),
+        body,
         note.id,
     )
 

@@ -25,13 +25,21 @@ class Collection(Generic[T]):
     """Records of one type, each under a text key. The name is part of the stored format.
 
     Records are stored as JSON without their default values, so a new field needs a default.
+    A collection whose name starts with `local.` is about this machine, and is left out of packs.
     """
 
     name: str
     record: type[T]
 
+    def __attrs_post_init__(self) -> None:
+        DECLARED[self.name] = self
+
     def load(self, body: str) -> T:
         return from_document(self.record, json.loads(body))
+
+
+# The collections of the modules loaded so far, so that records from outside can be checked.
+DECLARED: dict[str, Collection[Any]] = {}
 
 
 @frozen

@@ -1,6 +1,7 @@
 """The Store Protocol, its failures, and what a transaction offers."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
@@ -60,7 +61,7 @@ class StoreDamaged(Problem):
     def message(self) -> str:
         return (
             f"{self.place} is damaged, or is not a threadnote store ({self.detail}). "
-            "Keep a copy of it, then restore a backup or choose another home."
+            "Run `threadnote doctor` to see what to do."
         )
 
 
@@ -82,6 +83,15 @@ class StoreUnavailable(Problem):
 
 
 StoreProblem: TypeAlias = StoreTooNew | StoreBusy | StoreDamaged | StoreUnavailable
+
+
+@frozen(kw_only=True)
+class StoreReport:
+    """Where a store is, its size in bytes, and what the database finds wrong with itself."""
+
+    place: str
+    size: int
+    faults: tuple[str, ...]
 
 
 class Transaction:
@@ -116,6 +126,18 @@ class Store(Protocol):
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         """Remove every trace of deleted data from the store's files."""
+
+    async def examine(self) -> Outcome[StoreReport | None, StoreProblem]:
+        """Have the database check itself. None if there is no store yet: none is made."""
+
+    async def reindex(self) -> Outcome[None, StoreProblem]:
+        """Rebuild the database's own indexes."""
+
+    async def copy_to(self, path: Path) -> Outcome[None, StoreProblem]:
+        """Write a snapshot as one SQLite file, which can serve as the store of a home."""
+
+    async def destroy(self) -> Outcome[None, StoreProblem]:
+        """Delete the store, even a damaged one. The next call begins a new one."""
 
     def close(self) -> None:
         """Release connections. No call may be in flight."""

@@ -9,12 +9,13 @@ from typing import TypeVar
 import trio
 
 from threadnote.effects.file_lock import FileLock
-from threadnote.effects.store import sqlite_file
+from threadnote.effects.store import sqlite_care, sqlite_file
 from threadnote.effects.store.index import IndexCache
 from threadnote.effects.store.migrations import MIGRATIONS, Migration
 from threadnote.effects.store.service import (
     StoreBusy,
     StoreProblem,
+    StoreReport,
     StoreTooNew,
     StoreUnavailable,
     Transaction,
@@ -92,9 +93,43 @@ class SqliteStore:
         emptied = await self._when_open(empty_wal, self._writer)
         return vacuumed if isinstance(vacuumed, Failure) else emptied
 
+    async def examine(self) -> Outcome[StoreReport | None, StoreProblem]:
+        def report(connection: Connection) -> StoreReport:
+            size, faults = sqlite_care.size_of(connection), sqlite_care.faults_of(connection)
+            return StoreReport(place=str(self.path), size=size, faults=faults)
+
+        exists = await self._patiently(lambda: Success(self.path.exists()), self._readers)
+        return await self._using(report, self._readers) if exists.value_or(True) else Success(None)
+
+    async def reindex(self) -> Outcome[None, StoreProblem]:
+        return await self._using(sqlite_care.reindex, self._writer)
+
+    async def copy_to(self, path: Path) -> Outcome[None, StoreProblem]:
+        return await self._using(
+            lambda connection: sqlite_care.copy(connection, path), self._readers
+        )
+
+    async def destroy(self) -> Outcome[None, StoreProblem]:
+        def remove() -> Outcome[None, StoreProblem]:
+            self.close()
+            self._ready = False
+            sqlite_care.remove(self.path)
+            return Success(None)
+
+        return await self._patiently(remove, self._writer)
+
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+
+    async def _using(
+        self, work: Callable[[Connection], T], limiter: trio.CapacityLimiter
+    ) -> Outcome[T, StoreProblem]:
+        def run() -> Outcome[T, StoreProblem]:
+            with self._connection() as connection:
+                return self._too_new(connection) or Success(work(connection))
+
+        return await self._when_open(run, limiter)
 
     async def _when_open(
         self, run: Callable[[], Outcome[T, E]], limiter: trio.CapacityLimiter

@@ -18,6 +18,7 @@ from threadnote.pure.formats.memory_file import write_memory_file
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.uri import file_path_of
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
 
@@ -99,7 +100,7 @@ async def _to_folder(env: Env, request: Export, folder: Path) -> Outcome[int, Ex
 
     async def write(page: _Page) -> Outcome[None, FileProblem]:
         for note, text in page:
-            path = folder / note.uri.split("/", 5)[5]  # What follows user/<user>/memories/.
+            path = folder / file_path_of(note)
             if path in taken:  # By another user of this home.
                 path = path.with_stem(f"{path.stem}-{note.id}")
             taken.add(path)

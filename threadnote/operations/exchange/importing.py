@@ -24,6 +24,7 @@ from threadnote.operations.fields import Cwd
 from threadnote.operations.memory.writing import WriteProblem, Written, write_drafts
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, repository_at
+from threadnote.operations.search.backlog import embed_pending
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, Vetted
 from threadnote.pure.memory.note import Kind
@@ -100,7 +101,10 @@ async def import_notes(
                 await batches.take([source], 0)
             elif not batches.problem:
                 await read_source(env.files, source.path, defaults, batches.take)
-        return await batches.finish()
+        imported = await batches.finish()
+    if isinstance(embedded := await embed_pending(env), Failure) and isinstance(imported, Success):
+        env.console.say(embedded.failure().message)
+    return imported
 
 
 class _Batches:

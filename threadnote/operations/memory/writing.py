@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
 from typing import Literal, TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.pure.memory import revising
 from threadnote.pure.memory.draft import Draft, Vetted
-from threadnote.pure.memory.labels import alias_label, topic_label
+from threadnote.pure.memory.labels import alias_label, digest_of, topic_label
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import ExternalIdTaken, NoteNotFound, TopicTaken
 from threadnote.pure.memory.uri import folder_of, holds_topic, uris_for
@@ -34,7 +36,48 @@ def write_drafts(
     env: Env, tx: Transaction, drafts: Iterable[Vetted]
 ) -> list[Outcome[Written, WriteProblem]]:
     """Write a batch. A draft that fails has written nothing, so the others can be committed."""
-    return [write_draft(env, tx, vetted) for vetted in drafts]
+    results: list[Outcome[Written, WriteProblem]] = []
+    for plain, group in groupby(drafts, key=_is_plain):
+        run = list(group)
+        novelty = _novelty(tx, [each.draft for each in run]) if plain else [False] * len(run)
+        for new, pairs in groupby(zip(novelty, run, strict=True), key=itemgetter(0)):
+            if new:
+                results += map(Success, _create_many(env, tx, [each.draft for _, each in pairs]))
+            else:
+                results += [write_draft(env, tx, each) for _, each in pairs]
+    return results
+
+
+def _is_plain(vetted: Vetted) -> bool:
+    """Whether only its external id or its text could tie the draft to a note."""
+    draft = vetted.draft
+    return not (draft.replace or draft.id or draft.fixed_uri or draft.topic)
+
+
+def _novelty(tx: Transaction, drafts: list[Draft]) -> list[bool]:
+    """Which plain drafts are surely new notes, found with a few queries instead of one each."""
+    named = [(each.project or "", each.external_id or "") for each in drafts]
+    if all(external_id for _, external_id in named):
+        digests = [0] * len(drafts)
+    else:
+        digests = [digest_of(each.project, None, each.text) for each in drafts]
+    taken: set[object] = {
+        *tx.notes.external_ids_among({external_id for _, external_id in named if external_id}),
+        *tx.notes.digests_among(set(digests)),
+    }
+    novelty = []
+    for name, digest in zip(named, digests, strict=True):
+        novelty.append((name if name[1] else digest) not in taken)
+        taken.update((name, digest))
+    return novelty
+
+
+def _create_many(env: Env, tx: Transaction, drafts: list[Draft]) -> list[Written]:
+    # Ids that start alike fall on the same few pages of each index.
+    start, now, user = f"tn_{env.ids.hex(4)}", env.time.now(), env.settings.user
+    notes = [revising.created(draft, start + env.ids.hex(12), now, user) for draft in drafts]
+    tx.notes.add_many(notes, by=env.settings.author)
+    return [Written(note, "created") for note in notes]
 
 
 def write_draft(env: Env, tx: Transaction, vetted: Vetted) -> Outcome[Written, WriteProblem]:
@@ -46,15 +89,17 @@ def write_draft(env: Env, tx: Transaction, vetted: Vetted) -> Outcome[Written, W
     if draft.replace is not None:
         target = tx.notes.find(draft.replace)
         return _replace(env, tx, target, draft) if target else Failure(NoteNotFound(draft.replace))
-    if draft.id or draft.external_id:
+    if draft.id or draft.external_id or draft.fixed_uri:
         target = _identified(tx, draft)
     elif twin := _twin(tx, draft):
         repeated = revise(env, tx, twin, revising.repeated(twin, draft), "repeated")
         if isinstance(repeated, Failure):
             return repeated
         return Success(Written(repeated.unwrap(), "duplicate", repeated.unwrap() is not twin))
+    elif draft.topic:
+        target = _topic_holder(tx, revising.created(draft, "", env.time.now(), env.settings.user))
     else:
-        target = _topic_holder(tx, revising.created(draft, "", env.time.now()))
+        target = None
     return _replace(env, tx, target, draft) if target else Success(_create(env, tx, draft))
 
 
@@ -77,9 +122,11 @@ def revise(
 
 
 def _create(env: Env, tx: Transaction, draft: Draft) -> Written:
-    note = revising.created(draft, draft.id or f"tn_{env.ids.hex(16)}", env.time.now())
-    note = revising.placed(note, _free_uri(env, tx, note, fresh_id=draft.id is None))
-    tx.notes.save(None, note, action="created", by=env.settings.author)
+    note_id = draft.id or f"tn_{env.ids.hex(16)}"
+    note = revising.created(draft, note_id, env.time.now(), env.settings.user)
+    if note.topic or note.fixed_uri or note.aliases or draft.id:
+        note = revising.placed(evolve(note, uri=""), _free_uri(env, tx, note))
+    tx.notes.add_many([note], by=env.settings.author)
     return Written(note, "created")
 
 
@@ -96,6 +143,8 @@ def _replace(env: Env, tx: Transaction, target: Note, draft: Draft) -> Outcome[W
 
 def _identified(tx: Transaction, draft: Draft) -> Note | None:
     if draft.id and (note := tx.notes.get(draft.id)):
+        return note
+    if draft.fixed_uri and (note := tx.notes.at_uri(draft.fixed_uri)):
         return note
     return (
         tx.notes.with_external_id(draft.project, draft.external_id) if draft.external_id else None
@@ -115,6 +164,8 @@ def _topic_holder(tx: Transaction, note: Note) -> Note | None:
 
 
 def _address(note: Note) -> tuple[object, ...]:
+    if note.fixed_uri:
+        return (note.fixed_uri,)
     return folder_of(note), holds_topic(note) and (note.project, note.topic)
 
 
@@ -129,7 +180,7 @@ def _clash(tx: Transaction, before: Note, after: Note) -> Clash | None:
     return None
 
 
-def _free_uri(env: Env, tx: Transaction, note: Note, *, fresh_id: bool = False) -> str:
+def _free_uri(env: Env, tx: Transaction, note: Note) -> str:
     *by_topic, by_id = uris_for(env.settings.user, note)
     # A note from an export keeps the name that it had, where that is one of its own.
     by_topic.sort(key=lambda uri: uri not in note.aliases)
@@ -138,7 +189,7 @@ def _free_uri(env: Env, tx: Transaction, note: Note, *, fresh_id: bool = False) 
     for uri in by_topic:
         if _is_free(tx, uri, note):
             return uri
-    if fresh_id or _is_free(tx, by_id, note):
+    if _is_free(tx, by_id, note):
         return by_id
     return by_id.removesuffix(".md") + f"-{env.ids.hex(8)}.md"
 

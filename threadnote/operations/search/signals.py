@@ -11,6 +11,8 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.daily.ranking import nominate_handoffs, weigh_feedback
+from threadnote.operations.seeding.signal import weigh_dependencies
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.search.adjustment import Adjustment, Nomination
@@ -35,12 +37,16 @@ def restrict(tx: Transaction, question: Question) -> frozenset[str] | None:
 
 def nominate(tx: Transaction, question: Question) -> Sequence[Nomination]:
     """Notes that answer the question whether or not they share a word with it."""
-    return ()
+    return nominate_handoffs(tx, question.query, question.project, question.repository)
 
 
 def weigh(tx: Transaction, question: Question, notes: Sequence[Note]) -> Sequence[Adjustment]:
     """What is stored about the best candidates."""
-    return ()
+    query, at = question.query, question.as_of or question.now
+    return [
+        *weigh_feedback(tx, query, question.project, at, notes),
+        *weigh_dependencies(tx, query, question.repository, notes),
+    ]
 
 
 async def verify(env: Env, question: Question, notes: Sequence[Note]) -> Sequence[Adjustment]:

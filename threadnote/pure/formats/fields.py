@@ -8,7 +8,8 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal, get_args, get_origin
 
-from threadnote.pure.encoding import encode
+from threadnote.pure.encoding import encode, to_document
+from threadnote.pure.formats.citations import is_written_citation, read_citations
 from threadnote.pure.loosening import loosen
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.note import Note
@@ -28,6 +29,7 @@ def exported_fields(note: Note) -> dict[str, Any]:
     """What an export says of a note. Its version counts changes in one home, and stays there."""
     fields: dict[str, Any] = encode(note)
     del fields["version"]
+    fields["cites"] = [to_document(each) for each in note.cites]
     return fields
 
 
@@ -100,6 +102,8 @@ def _choices(shape: Shape) -> tuple[str, ...]:
 
 
 def _respelled(name: str, value: Any) -> Any:
+    if name == "cites":
+        return read_citations(value)
     shape = _SHAPES[name]
     if shape.type is str or name == "extra":
         return _whole_number_as_text(value)
@@ -126,6 +130,8 @@ def _whole_number_as_text(value: Any) -> Any:
 def _suits(name: str | None, value: Any) -> bool:
     if name is None or name in ("text", "extra", "replace"):
         return False
+    if name == "cites":
+        return all(map(is_written_citation, value if isinstance(value, list) else [value]))
     shape = _SHAPES[name]
     if shape.item is not None and isinstance(value, list):
         return all(isinstance(item, str) for item in value)

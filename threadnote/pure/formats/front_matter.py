@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from threadnote.pure.encoding import to_json
+from threadnote.pure.formats.citations import write_citation
 from threadnote.pure.formats.fields import (
     EXTRA_JSON,
     exported_fields,
@@ -73,6 +74,7 @@ def write_front_matter(note: Note) -> str:
     """The note as a Markdown file with front matter."""
     fields = exported_fields(note)
     del fields["text"], fields["extra"]
+    fields["cites"] = [write_citation(each) for each in note.cites]
     headers = {name: value for name, value in fields.items() if value not in (None, [])}
     plain = {key: value for key, value in note.extra.items() if _reads_back(key, value)}
     if rest := {key: value for key, value in note.extra.items() if key not in plain}:

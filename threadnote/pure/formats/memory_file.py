@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Any
 
 from threadnote.pure.encoding import to_json
+from threadnote.pure.formats.citations import write_citation
 from threadnote.pure.formats.fields import (
     EXTRA_JSON,
     exported_fields,
@@ -102,6 +103,7 @@ def _own_headers(note: Note) -> Iterator[tuple[str, Any]]:
     fields = exported_fields(note)
     # A URI says where a note is in one home, which the file's own place says for the next.
     del fields["text"], fields["extra"], fields["uri"], fields["aliases"]
+    fields["cites"] = [write_citation(each) for each in note.cites]
     if note.title == default_title(note.text):
         del fields["title"]
     yield "timestamp", _timestamp(note.updated_at)

@@ -8,10 +8,11 @@ from typing import Annotated, Any
 
 from attrs import evolve, frozen
 
+from threadnote.pure.code.citation import MAX_CITES, Citation, fault_of
 from threadnote.pure.encoding import to_json
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Authority, Kind, Status, Trust
-from threadnote.pure.memory.uri import canonical
+from threadnote.pure.memory.uri import canonical, is_safe
 from threadnote.pure.outcome import Failure, FieldError, Invalid, Outcome, Success
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
@@ -49,6 +50,7 @@ class Draft:
     authority: Authority | None = None
     trust: Trust | None = None
     references: Refs | None = None
+    cites: Annotated[tuple[Citation, ...] | None, Spec(maximum=MAX_CITES)] = None
     valid_from: datetime | None = None
     valid_to: datetime | None = None
     extra: Mapping[str, Any] | None = None
@@ -57,6 +59,7 @@ class Draft:
     replace: Ref | None = None
     id: Name | None = None
     uri: Ref | None = None
+    fixed_uri: Ref | None = None
     aliases: tuple[Ref, ...] | None = None
 
 
@@ -110,6 +113,13 @@ def _faults(draft: Draft) -> Iterator[FieldError]:
         yield FieldError("extra", "unknown fields are over the limit of 256 KiB in all")
     if draft.id is not None and not _ID.fullmatch(draft.id):
         yield FieldError("id", "must be up to 80 letters, digits, - or _; or use external_id")
+    if draft.replace == "":
+        yield FieldError("replace", "must not be empty")
+    if draft.fixed_uri and not is_safe(draft.fixed_uri):
+        yield FieldError("fixed_uri", "must be a threadnote:// URI without empty, . or .. parts")
+    for citation in draft.cites or ():
+        if fault := fault_of(citation):
+            yield FieldError("cites", f"{citation} {fault}")
     if draft.valid_from and draft.valid_to and draft.valid_to < draft.valid_from:
         yield FieldError("valid_to", "is before valid_from")
 

@@ -2,6 +2,7 @@
 
 from hashlib import blake2b
 
+from threadnote.pure.code.citation import labels_for
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import holds_topic
 
@@ -23,7 +24,7 @@ def labels_of(note: Note) -> set[str]:
     labels = {*map(tag_label, note.tags), *map(alias_label, note.aliases)}
     if note.topic is not None and holds_topic(note):
         labels.add(topic_label(note.kind, note.project, note.topic))
-    return labels
+    return labels | labels_for(note.cites) if note.cites else labels
 
 
 def digest_of(project: str | None, topic: str | None, text: str) -> int:

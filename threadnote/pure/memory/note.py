@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeAlias
 
 from attrs import field, frozen
 
+from threadnote.pure.code.citation import Citation
+
 Kind: TypeAlias = Literal["durable", "handoff", "incident", "preference", "smoke"]
 Status: TypeAlias = Literal["active", "archived", "superseded", "expired"]
 Authority: TypeAlias = Literal[
@@ -20,7 +22,8 @@ class Note:
     """One thing that an agent or a person wanted remembered, as of one version.
 
     `id` never changes. `uri` follows the kind, status, project and topic, and every URI or foreign
-    id that the note has answered to stays in `aliases`. A `project` of None means global.
+    id that the note has answered to stays in `aliases`. A note with a `fixed_uri`, such as a seeded
+    or shared one, lives there instead. A `project` of None means global.
     `extra` keeps what an imported file said that we do not understand, so that export returns it.
 
     Notes are stored as JSON without their default values, so a new field with a default needs no
@@ -46,7 +49,9 @@ class Note:
     authority: Authority = "agent_generated"
     trust: Trust = "inferred"
     references: tuple[str, ...] = ()
+    cites: tuple[Citation, ...] = ()
     valid_from: datetime | None = None
     valid_to: datetime | None = None
+    fixed_uri: str | None = None
     aliases: tuple[str, ...] = ()
     extra: Mapping[str, Any] = field(factory=dict, hash=False)

@@ -5,15 +5,16 @@ from typing import Any
 
 from attrs import evolve
 
+from threadnote.pure.code.citation import joined, renewed
 from threadnote.pure.memory.draft import Draft, tidy_name
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.uri import canonical
+from threadnote.pure.memory.uri import canonical, folder_for, uri_by_id
 
 _TITLE_LENGTH = 80
-_CLEARABLE = ("project", "topic", "external_id", "session", "source")
+_CLEARABLE = ("project", "topic", "external_id", "session", "source", "fixed_uri")
 _COPIED = (
     *("kind", "status", "tags", "keywords", "authority", "trust"),
-    *("references", "valid_from", "valid_to", "extra"),
+    *("references", "cites", "valid_from", "valid_to", "extra"),
 )
 
 
@@ -43,12 +44,13 @@ def _aliases(draft: Draft) -> tuple[str, ...]:
     return (*(draft.aliases or ()), *([canonical(draft.uri)] if draft.uri else []))
 
 
-def created(draft: Draft, note_id: str, now: datetime) -> Note:
-    """The first version of a note. It has no URI until it is placed."""
+def created(draft: Draft, note_id: str, now: datetime, user: str) -> Note:
+    """The first version of a note, at the URI made from its id until it is `placed` elsewhere."""
     born = draft.created_at or draft.updated_at or now
+    folder = folder_for(draft.kind or "durable", draft.status or "active", draft.project)
     return Note(
         id=note_id,
-        uri="",
+        uri=uri_by_id(user, folder, note_id, born),
         text=draft.text,
         title=draft.title or default_title(draft.text),
         created_at=born,
@@ -61,13 +63,13 @@ def created(draft: Draft, note_id: str, now: datetime) -> Note:
 def replaced(note: Note, draft: Draft) -> Note:
     """The note with the draft's text, and whatever else the draft says."""
     if draft.id is not None:
-        base = created(draft, note.id, note.created_at)
+        base = created(draft, note.id, note.created_at, user="")
         base = evolve(base, uri=note.uri, version=note.version, updated_at=note.updated_at)
     else:
         titled = draft.title is None and note.title != default_title(note.text)
         title = note.title if titled else draft.title or default_title(draft.text)
         base = evolve(note if draft.text == note.text else _unendorsed(note), **_said(draft))
-        base = evolve(base, text=draft.text, title=title)
+        base = evolve(base, text=draft.text, title=title, cites=renewed(note.cites, base.cites))
     return evolve(base, aliases=_union(note.aliases, _aliases(draft)))
 
 
@@ -84,6 +86,7 @@ def repeated(note: Note, draft: Draft) -> Note:
         tags=_union(note.tags, draft.tags),
         keywords=_union(note.keywords, draft.keywords),
         references=_union(note.references, draft.references),
+        cites=joined(note.cites, draft.cites or ()),
         aliases=_union(note.aliases, _aliases(draft)),
         extra={**(draft.extra or {}), **note.extra},
     )

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from functools import lru_cache
 from hashlib import sha256
 
-from threadnote.pure.memory.note import Note
+from threadnote.pure.instants import format_instant
+from threadnote.pure.memory.note import Kind, Note, Status
 
 SCHEME = "threadnote://"
 _OLD_SCHEME = "viking://"
@@ -16,6 +18,13 @@ def canonical(ref: str) -> str:
     """Trim an id or URI and give it today's scheme."""
     ref = ref.strip()
     return SCHEME + ref.removeprefix(_OLD_SCHEME) if ref.startswith(_OLD_SCHEME) else ref
+
+
+def is_safe(uri: str) -> bool:
+    """Whether a URI is ours and, taken for a path, stays where it is put."""
+    parts = uri.removeprefix(SCHEME).split("/")
+    plain = not re.search(r"[\\\x00-\x1f]", uri) and not {"", ".", ".."} & set(parts)
+    return uri.startswith(SCHEME) and len(parts) > 1 and plain
 
 
 def folder_prefix(uri: str) -> str:
@@ -48,30 +57,47 @@ def root_of(user: str) -> str:
     return f"{SCHEME}user/{slug(user)}/memories/"
 
 
-def folder_of(note: Note) -> str:
-    project = slug(note.project or "general")
-    active = note.status == "active"
-    match note.kind:
+def folder_for(kind: Kind, status: Status, project: str | None) -> str:
+    name = slug(project or "general")
+    match kind:
         case "durable":
-            return f"durable/{'projects' if active else note.status}/{project}"
+            return f"durable/{'projects' if status == 'active' else status}/{name}"
         case "handoff" | "incident":
-            return f"{note.kind}s/{note.status}/{project}"
+            return f"{kind}s/{status}/{name}"
         case "preference":
-            return "preferences" if active else f"preferences/{note.status}"
+            return "preferences" if status == "active" else f"preferences/{status}"
         case "smoke":
-            return f"smoke/{note.status}"
+            return f"smoke/{status}"
+
+
+def folder_of(note: Note) -> str:
+    return folder_for(note.kind, note.status, note.project)
+
+
+def uri_by_id(user: str, folder: str, note_id: str, created_at: datetime) -> str:
+    time = format_instant(created_at)[:19].replace(":", "-")
+    return f"{root_of(user)}{folder}/threadnote-{time}-{note_id.removeprefix('tn_')}.md"
 
 
 def holds_topic(note: Note) -> bool:
     """Whether the note is named after its topic, so that the next note on it replaces this one."""
-    return note.topic is not None and note.status == "active" and note.kind != "smoke"
+    movable = note.fixed_uri is None and note.kind != "smoke"
+    return movable and note.topic is not None and note.status == "active"
 
 
 def uris_for(user: str, note: Note) -> Iterator[str]:
     """The URIs that the note could take, best first. The last is made from its id."""
+    if note.fixed_uri:
+        yield note.fixed_uri
+        return
     folder = root_of(user) + folder_of(note)
     if note.topic is not None and holds_topic(note):
         yield f"{folder}/{slug(note.topic)}.md"
         yield f"{folder}/{slug(note.topic)}-{mark_of(f'{note.project}/{note.topic}')}.md"
-    time = note.created_at.isoformat()[:19].replace(":", "-")
-    yield f"{folder}/threadnote-{time}-{note.id.removeprefix('tn_')}.md"
+    yield uri_by_id(user, folder_of(note), note.id, note.created_at)
+
+
+def file_path_of(note: Note) -> str:
+    """Where the note goes in a folder of files: what follows `user/<user>/memories/`, if it can."""
+    path = re.sub(r"^user/[^/]+/memories/", "", note.uri.removeprefix(SCHEME))
+    return path if path.endswith(".md") else f"{path}.md"

@@ -1,6 +1,5 @@
 """An operation as a command: its options come from its request class."""
 
-import codecs
 import sys
 from contextlib import suppress
 from datetime import datetime
@@ -9,7 +8,10 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import click
+from attrs import evolve
 
+from threadnote.effects.env import Env
+from threadnote.effects.store.rehearsal import RehearsedStore
 from threadnote.operations.listing import listed
 from threadnote.pure.loosening import loosen
 from threadnote.pure.memory.limits import MAX_TEXT_BYTES
@@ -40,6 +42,17 @@ def home_option() -> click.Option:
     )
 
 
+def variable_option(flag: str, variable: str, metavar: str, text: str) -> click.Option:
+    """An option that stands for an environment variable."""
+
+    def keep(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
+        if value is not None:
+            ctx.meta.setdefault("variables", {})[variable] = value
+
+    described = f"{text} Also {variable}."
+    return click.Option([flag], metavar=metavar, expose_value=False, callback=keep, help=described)
+
+
 def json_option() -> click.Option:
     return click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")
 
@@ -59,15 +72,32 @@ def command_for(entry: Entry) -> click.Command:
     fields = fields_of(entry.operation.request)
     params: list[click.Parameter] = [_argument(field) for field in fields if field.positional]
     params += [_option(entry, field) for field in fields]
-    if name := spellings.STDIN.get(entry.name):
-        params.append(click.Option(["--stdin"], is_flag=True, help=f"Read the {name} from stdin."))
     return click.Command(
         entry.command.split()[-1],
-        params=[*params, json_option(), home_option()],
+        params=[*params, *_switches(entry.name), json_option(), home_option()],
         callback=partial(_invoke, entry),
         help=entry.operation.description,
         epilog=examples_text(entry.operation.examples),
     )
+
+
+def _switches(operation: str) -> list[click.Option]:
+    """The flags that are the command line's own, and no field of the request."""
+    flag = partial(click.Option, is_flag=True)
+    found = []
+    if name := spellings.STDIN.get(operation):
+        found.append(flag(["--stdin"], help=f"Read the {name} from stdin."))
+    if operation in spellings.REHEARSED:
+        found.append(flag(["--dry-run", "rehearse"], help="Show the result, but change nothing."))
+    if operation in spellings.SIMPLE:
+        found.append(flag(["--simple", "-s"], help="Print only URIs, one a line."))
+    if implied := spellings.IMPLIED.get(operation):
+        found.append(flag(implied, hidden=True, expose_value=False))
+    return found
+
+
+def _rehearsing(env: Env) -> Env:
+    return evolve(env, store=RehearsedStore(env.store))
 
 
 def _click_type(shape: Shape) -> Any:
@@ -125,7 +155,15 @@ def _singular(flag: str) -> str:
     return flag[:-3] + "y" if flag.endswith("ies") else flag.removesuffix("s")
 
 
-def _invoke(entry: Entry, /, as_json: bool, stdin: bool = False, **given: Any) -> None:
+def _invoke(
+    entry: Entry,
+    /,
+    as_json: bool,
+    stdin: bool = False,
+    rehearse: bool = False,
+    simple: bool = False,
+    **given: Any,
+) -> None:
     fields = fields_of(entry.operation.request)
     values = {field.name: _value_of(field, given) for field in fields}
     if stdin:
@@ -140,10 +178,15 @@ def _invoke(entry: Entry, /, as_json: bool, stdin: bool = False, **given: Any) -
             name = field.name.upper() if field.positional else _flag(field)
             raise click.UsageError(f"Missing {name}: {field.shape.spec.help}")
     arguments = {name: value for name, value in values.items() if value is not None}
-    outcome = run(lambda env: entry.operation.run(env, arguments))
+    outcome = run(lambda env: entry.operation.run(_rehearsing(env) if rehearse else env, arguments))
     if isinstance(outcome, Failure):
         output.fail(outcome.failure(), as_json)
-    output.show(entry.subject, outcome.unwrap(), as_json)
+    if rehearse:
+        click.echo("Dry run: nothing was changed. Without --dry-run:", err=True)
+    if simple and not as_json:
+        output.show_uris(getattr(outcome.unwrap(), spellings.SIMPLE[entry.name]))
+    else:
+        output.show(entry.subject, outcome.unwrap(), as_json)
 
 
 def _value_of(field: Field, given: dict[str, Any]) -> Any:
@@ -157,15 +200,14 @@ def _value_of(field: Field, given: dict[str, Any]) -> Any:
 
 
 def _read_stdin(name: str, as_json: bool) -> str:
+    from threadnote.pure.formats.text import decode_text
+
     # UTF-16, which PowerShell pipes, takes up to twice the bytes. No more is read than can matter.
     most = 2 * MAX_TEXT_BYTES + 4
     data = sys.stdin.buffer.read(most + 1)
     if len(data) > most:
         output.fail(invalid(name, "is over the limit of 1 MiB; split it up").failure(), as_json)
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        reason = f"is not UTF-8 at byte {error.start + 1}; convert it first"
-        output.fail(invalid(name, reason).failure(), as_json)
-    return text.replace("\r\n", "\n").removesuffix("\n")
+    text = decode_text(data)
+    if isinstance(text, Failure):
+        output.fail(invalid(name, text.failure().message).failure(), as_json)
+    return text.unwrap().removesuffix("\n")

@@ -5,7 +5,6 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import TypeVar
 
 import click
@@ -13,6 +12,8 @@ import trio
 
 from threadnote.effects.console import LiveConsole
 from threadnote.effects.env import Env, find_settings, open_env
+from threadnote.effects.log import DailyLog
+from threadnote.effects.time import LiveTime
 
 T = TypeVar("T")
 
@@ -40,12 +41,14 @@ def _launch(arguments: list[str]) -> None:
 
 def run(work: Callable[[Env], Awaitable[T]]) -> T:
     """Run a command's work on live services. A signal cancels it, and lets it clean up."""
-    home: Path | None = click.get_current_context().meta.get("home")
+    meta = click.get_current_context().meta
+    settings = find_settings(meta.get("home"), meta.get("variables"))
+    log = DailyLog(settings.home, LiveTime())
 
     async def serve() -> T:
         async with trio.open_nursery() as nursery:
             await nursery.start(_exit_when_terminated)
-            async with open_env(find_settings(home), console=LiveConsole()) as env:
+            async with open_env(settings, console=LiveConsole(), log=log) as env:
                 result = await work(env)
             nursery.cancel_scope.cancel()
         return result

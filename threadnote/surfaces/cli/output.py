@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
 import click
@@ -25,6 +26,11 @@ def show(subject: str, result: Any, as_json: bool) -> None:
         click.echo("\n".join(lines))
     if not getattr(result, "ok", True):
         raise SystemExit(1)
+
+
+def show_uris(notes: Iterable[Any]) -> None:
+    for note in notes:
+        click.echo(printable(note.uri))
 
 
 def fail(problem: Problem, as_json: bool = False) -> NoReturn:

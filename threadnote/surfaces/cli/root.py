@@ -9,7 +9,7 @@ import click
 
 from threadnote.operations.catalog import LISTED, Catalog
 from threadnote.surfaces.cli import spellings
-from threadnote.surfaces.cli.commands import command_for, home_option
+from threadnote.surfaces.cli.commands import command_for, home_option, variable_option
 from threadnote.version import __version__
 
 # Commands that are not one request and one result, as `module:attribute` under this package.
@@ -34,7 +34,7 @@ def _known_commands() -> dict[tuple[str, ...], _Known]:
         tuple(entry.command.split()): _Known(subject.__doc__ or "", partial(command_for, entry))
         for subject in Catalog.__bases__
         for entry in LISTED.values()
-        if entry.attribute in vars(subject)
+        if entry.attribute in vars(subject) and entry.command != "-"
     }
     for words, place in _HAND_WRITTEN.items():
         known[tuple(words.split())] = _Known("Servers and shell", partial(_hand_written, place))
@@ -100,7 +100,10 @@ class _Tree(click.Group):
 
 @click.group(
     cls=_Tree,
-    params=[home_option()],
+    params=[
+        home_option(),
+        variable_option("--manifest", "THREADNOTE_MANIFEST", "FILE", "The seed manifest."),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
 Example:

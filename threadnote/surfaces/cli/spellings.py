@@ -6,15 +6,33 @@ COMMANDS: dict[tuple[str, ...], tuple[str, ...]] = {
 
 # What a group of commands is for.
 GROUPS: dict[tuple[str, ...], str] = {
+    ("review",): "Approve or reject what closeouts have proposed.",
     ("embeddings",): "Turn recall by meaning on or off.",
+    ("live",): "Read the results of live tests, and set when they run.",
+    ("workset",): "Named sets of projects, to search together.",
 }
 
 # By operation and field, beside the field's own name.
 OPTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "remember": {"all_projects": ("--global",), "source": ("--source-agent-client",)},
+    "read": {"ref": ("--uri",)},
+    "archive": {"ref": ("--uri",)},
+    "forget": {"ref": ("--uri",)},
+    "feedback": {"ref": ("--uri",)},
+    "grep": {"limit": ("--node-limit", "-n"), "ignore_case": ("-i",), "fixed": ("-F",)},
+    "glob": {"limit": ("--node-limit", "-n")},
     "recall": {"limit": ("--node-limit", "-n")},
     "list": {"include_archived": ("--all", "-a"), "limit": ("--node-limit", "-n")},
 }
+
+# Operations that make one write to the store and change nothing else, and so have --dry-run.
+REHEARSED = {"remember", "archive", "restore", "forget", "forget_folder", "handoff", "feedback"}
+
+# Operations with --simple, and the list in their result whose URIs it prints.
+SIMPLE: dict[str, str] = {"list": "memories", "recall": "results"}
+
+# Flags that ask for what a command does anyway.
+IMPLIED: dict[str, tuple[str, ...]] = {"list": ("--recursive", "-r")}
 
 # The field that --stdin fills.
 STDIN: dict[str, str] = {"remember": "text"}
