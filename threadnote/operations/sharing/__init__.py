@@ -1,0 +1,5 @@
+"""Sharing notes and skills with a team, through git."""
+
+
+class SharingOperations:
+    """Teams"""

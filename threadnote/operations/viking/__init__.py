@@ -1,0 +1,5 @@
+"""The optional connector to an OpenViking server."""
+
+
+class VikingOperations:
+    """OpenViking and local servers"""

@@ -1,0 +1,1 @@
+"""What is said to an OpenViking server, and what its answers mean."""
