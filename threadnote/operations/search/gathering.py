@@ -11,7 +11,7 @@ from threadnote.effects.store.service import Transaction
 from threadnote.operations.projects import project_of
 from threadnote.operations.search.request import Recall
 from threadnote.operations.search.semantic import Semantic, search_by_meaning
-from threadnote.operations.search.signals import Question, nominate, restrict, weigh
+from threadnote.operations.signals import Question, nominate, restrict, weigh
 from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note

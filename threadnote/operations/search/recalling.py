@@ -6,7 +6,7 @@ from threadnote.operations.operation import operation
 from threadnote.operations.projects import repository_at
 from threadnote.operations.search.gathering import Gathered, everywhere, gather
 from threadnote.operations.search.request import Recall, Recalled
-from threadnote.operations.search.signals import Question, served, verify
+from threadnote.operations.signals import Question, served, verify
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.search.hits import Hit
 from threadnote.pure.search.tuning import TUNING, Tuning
