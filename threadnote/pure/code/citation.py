@@ -101,3 +101,18 @@ def renewed(old: Iterable[Citation], new: Iterable[Citation]) -> tuple[Citation,
 def joined(old: tuple[Citation, ...], new: Iterable[Citation]) -> tuple[Citation, ...]:
     """Both, with the newer fingerprint of whatever is cited twice, and the latest if too many."""
     return tuple({str(each): each for each in (*old, *renewed(old, new))}.values())[-MAX_CITES:]
+
+
+def overlaps(citation: Citation, wanted: Citation) -> bool:
+    """Whether a citation bears on a file, a folder or a symbol.
+
+    >>> [overlaps(parse_citation("src/a.py::A.f"), parse_citation(each))
+    ...  for each in ("src", "src/a.py::A", "src/a.py::B", "src/a")]
+    [True, True, False, False]
+    """
+    if wanted.path != "." and not f"{citation.path}/".startswith(f"{wanted.path}/"):
+        return False
+    if not wanted.symbol or citation.kind == "file":
+        return True
+    ours, theirs = f"{citation.symbol}.", f"{wanted.symbol}."
+    return ours.startswith(theirs) or theirs.startswith(ours)

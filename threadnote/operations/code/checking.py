@@ -1,0 +1,171 @@
+"""check: compare every note's citations with the present code."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from attrs import field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.code.about import only_about
+from threadnote.operations.code.checkouts import Checkouts
+from threadnote.operations.code.evidence import assess_all
+from threadnote.operations.fields import AllProjects, Cwd, Project
+from threadnote.operations.operation import operation
+from threadnote.operations.projects import project_of, repository_at
+from threadnote.pure.code.assessment import DOUBTFUL, Assessment, overall
+from threadnote.pure.code.citation import CITING, fault_of
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.note import EvidenceState, Note
+from threadnote.pure.memory.problems import NoteNotFound
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.shape import Spec
+
+
+@frozen(kw_only=True)
+class Check:
+    ref: Annotated[
+        str | None, Spec("Only the note with this id or URI.", minimum=1, maximum=limits.MAX_REF)
+    ] = field(default=None, kw_only=False)
+    project: Project = None
+    all_projects: AllProjects = False
+    about: Annotated[
+        str | None,
+        Spec("Only notes that cite this file, folder or symbol.", maximum=limits.MAX_REF),
+    ] = None
+    run: Annotated[bool, Spec("First run the tests that the notes cite.")] = False
+    python: Annotated[Path | None, Spec("With run: the interpreter to run them in.")] = None
+    cwd: Cwd = None
+
+
+@frozen(kw_only=True)
+class CheckedNote:
+    """`evidence_state` is the worst of its citations' states."""
+
+    id: str
+    uri: str
+    external_id: str | None
+    title: str
+    project: str | None
+    evidence_state: EvidenceState
+    evidence: tuple[Assessment, ...]
+
+
+@frozen(kw_only=True)
+class Checked:
+    """Each active note with citations, the doubtful first. `unchecked` ones have the state none."""
+
+    project: str | None
+    memories: tuple[CheckedNote, ...]
+    doubtful: int
+    unchecked: int
+
+    @property
+    def ok(self) -> bool:
+        return not self.doubtful
+
+
+@operation(Check, "executes")
+async def check(env: Env, request: Check) -> Outcome[Checked, Problem]:
+    """List the notes whose cited code has changed or gone, with the diff.
+
+    It exits 1 if any note is stale, missing or refuted, so it can guard a build. In a git
+    repository it checks that project's notes, and any others that cite the repository.
+
+    $ threadnote check
+    $ threadnote check --about src/billing --json
+    """
+    checkouts = Checkouts(env, repository_at(env, request.cwd))
+    selected = await _selected(env, request, checkouts)
+    if isinstance(selected, Failure):
+        return selected
+    project, notes = selected.unwrap()
+    if request.run and isinstance(ran := await _run(checkouts, notes, request.python), Failure):
+        return ran
+    checked = await check_notes(checkouts, notes)
+    states = [each.evidence_state for each in checked]
+    return Success(
+        Checked(
+            project=project,
+            memories=tuple(checked),
+            doubtful=sum(state in DOUBTFUL for state in states),
+            unchecked=states.count("none"),
+        )
+    )
+
+
+async def check_notes(
+    checkouts: Checkouts, notes: Sequence[Note], *, diffs: bool = True
+) -> list[CheckedNote]:
+    """The doubtful come first, and the rest keep their order. The notes need not be stored."""
+    found = await assess_all(checkouts, [(it.cites, it.project) for it in notes], diffs=diffs)
+    checked = [
+        CheckedNote(
+            id=note.id,
+            uri=note.uri,
+            external_id=note.external_id,
+            title=note.title,
+            project=note.project,
+            evidence_state=overall(evidence),
+            evidence=tuple(evidence),
+        )
+        for note, evidence in zip(notes, found, strict=True)
+    ]
+    return sorted(checked, key=lambda each: each.evidence_state not in DOUBTFUL)
+
+
+async def _selected(
+    env: Env, request: Check, checkouts: Checkouts
+) -> Outcome[tuple[str | None, list[Note]], Problem]:
+    here = None if request.all_projects or request.ref else checkouts.here
+
+    def citing(tx: Transaction) -> tuple[str | None, list[Note]]:
+        if request.ref:
+            return None, [note] if (note := tx.notes.find(request.ref)) else []
+        named = None if request.all_projects else project_of(tx, request.project, None)
+        selection = Selection(
+            projects=[named] if named else None, statuses=["active"], labels=[CITING]
+        )
+        project = named or project_of(tx, None, here.repository if here else None)
+        return project, list(tx.notes.each(selection))
+
+    read = await env.store.read(citing)
+    if isinstance(read, Failure):
+        return read
+    project, notes = read.unwrap()
+    if request.ref and not notes:
+        return Failure(NoteNotFound(request.ref))
+    notes = [note for note in notes if note.cites]
+    if here:
+        notes = [it for it in notes if it.project == project or await _cites_here(checkouts, it)]
+    if request.about:
+        narrowed = await only_about(checkouts, notes, request.about, request.cwd)
+        if isinstance(narrowed, Failure):
+            return narrowed
+        notes = narrowed.unwrap()
+    return Success((project, notes))
+
+
+async def _cites_here(checkouts: Checkouts, note: Note) -> bool:
+    return any([await checkouts.of(each) is checkouts.here for each in note.cites])
+
+
+async def _run(
+    checkouts: Checkouts, notes: Sequence[Note], python: Path | None
+) -> Outcome[None, Problem]:
+    """Only the caller's own checkout is run: asking here is no leave to run code elsewhere."""
+    from threadnote.operations.code.cited_tests import run_tests
+
+    if checkouts.here is None:
+        return invalid("run", "needs a git repository: work inside one, or name it with cwd")
+    tests = [
+        each
+        for note in notes
+        for each in note.cites
+        if each.kind == "test"
+        and not fault_of(each)
+        and await checkouts.of(each, note.project) is checkouts.here
+    ]
+    return await run_tests(checkouts.here, tests, python) if tests else Success(None)

@@ -1,0 +1,44 @@
+"""The symbols that a file defines, in any language that we can read."""
+
+from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
+from hashlib import blake2b
+from typing import NamedTuple, TypeAlias
+
+from attrs import frozen
+
+
+class Definition(NamedTuple):
+    """Where a name is defined. `meaning` spells it without comments or layout, when asked."""
+
+    start: int
+    end: int
+    meaning: Callable[[], str]
+
+
+# By dotted name. Overloads, property setters and conditional definitions share one.
+Outline: TypeAlias = Mapping[str, Sequence[Definition]]
+
+
+@frozen
+class NoOutline:
+    """Why a file's symbols are unknown. It is `broken` if the file is at fault, and not we."""
+
+    reason: str
+    broken: bool = False
+
+
+def digest(data: bytes) -> str:
+    return blake2b(data, digest_size=8).hexdigest()
+
+
+def fingerprint_of(definitions: Sequence[Definition]) -> str:
+    meanings = "\n".join(each.meaning() for each in definitions)
+    return digest(meanings.encode(errors="backslashreplace"))
+
+
+def nearest(name: str, outline: Outline) -> list[str]:
+    """The names that someone who wrote `name` may have meant."""
+    last = name.rpartition(".")[2]
+    namesakes = [each for each in outline if each.rpartition(".")[2] == last]
+    return namesakes[:3] or get_close_matches(name, list(outline), n=3)

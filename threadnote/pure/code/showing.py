@@ -1,0 +1,69 @@
+"""What may be kept and shown of cited code."""
+
+import re
+from difflib import SequenceMatcher, unified_diff
+from itertools import islice
+
+from threadnote.pure.code.citation import MAX_CODE
+from threadnote.pure.redaction import redact
+
+_DIFF_LINES = 80
+_LINE_LENGTH = 200
+_COMPARED_LINES = 5000
+_SECRET_NAME = (
+    r"(?i)(?:.*/)?(?:\.env(?:rc|\.(?!example$|sample$|template$)[^/]*)?|id_(?:rsa|dsa|ecdsa|ed25519)"
+    r"|\.(?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)"
+    r"|\.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini|txt))?"
+    r"|[^/]*\.(?:env|pem|key|p12|pfx|jks|keystore|tfvars|tfstate))"
+)
+
+
+def holds_secrets(path: str) -> bool:
+    """Whether a file's name says that it does. Redaction alone would miss a plain password.
+
+    >>> [holds_secrets(each) for each in ("api/.env.local", ".env.example", "secrets.py")]
+    [True, False, False]
+    """
+    return re.fullmatch(_SECRET_NAME, path) is not None
+
+
+def redacted_lines(text: str, excerpt: str) -> str:
+    """An excerpt of a text, redacted. Lines from inside a key do not look like one alone."""
+    clean, kinds = redact(excerpt)
+    if "PRIVATE KEY" not in text or any("key" in kind for kind in kinds):
+        return clean
+    shown = set(redact(text)[0].split("\n"))
+    return "\n".join(line if line in shown else "[REDACTED]" for line in clean.split("\n"))
+
+
+def keepable(code: str) -> str | None:
+    """Half of a function would show as a change, so code is kept whole or not at all."""
+    return code if len(code) <= MAX_CODE else None
+
+
+def diff_of(old: str, new: str, first_line: int) -> str | None:
+    r"""A bounded unified diff. Each hunk is headed by its line in the present file.
+
+    >>> print(diff_of("a\nb", "a\nc", 10))
+    @@ line 10 @@
+     a
+    -b
+    +c
+    """
+    before, after = (text.split("\n") if text else [] for text in (old, new))
+    if max(len(before), len(after)) > _COMPARED_LINES:
+        return None
+    lines = []
+    for line in islice(unified_diff(before, after, lineterm="", n=2), 2, None):
+        if hunk := re.match(r"@@ \S+ \+(\d+)", line):
+            line = f"@@ line {int(hunk[1]) + first_line - 1} @@" if after else "@@ removed @@"
+        lines.append(line if len(line) <= _LINE_LENGTH else line[:_LINE_LENGTH] + "…")
+    if (cut := len(lines) - _DIFF_LINES) > 0:
+        lines[_DIFF_LINES:] = [f"@@ {cut} more lines were cut @@"]
+    return "\n".join(lines) or None
+
+
+def resembles(old: str, new: str) -> bool:
+    """Whether half of two texts' lines are shared, which is also git's test of a rename."""
+    before, after = ([*filter(None, map(str.strip, text.split("\n")))] for text in (old, new))
+    return bool(before) and SequenceMatcher(None, before, after).quick_ratio() >= 0.5

@@ -1,0 +1,144 @@
+"""One version of a file, and the part of it that a citation names."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from attrs import evolve
+
+from threadnote.pure.code.citation import Citation
+from threadnote.pure.code.grammars import GRAMMARS, grammar_outline, is_partial
+from threadnote.pure.code.outline import NoOutline, Outline, digest, fingerprint_of, nearest
+from threadnote.pure.code.python import python_outline
+from threadnote.pure.code.ranges import Lines, Span
+
+MAX_FILE_BYTES = 32 << 20
+_MAX_TEXT_BYTES = 2 << 20
+_PYTHON = ("py", "pyi", "pyw")
+
+
+class Source:
+    """A file's content, with what has been worked out from it so far.
+
+    `text` is None for a file that is binary or huge, of which only the whole can be cited.
+    """
+
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.text: str | None = None
+        if b"\0" not in data:
+            # Git gives each clone the line endings of its own system.
+            data = data.replace(b"\r\n", b"\n").removeprefix(b"\xef\xbb\xbf")
+            if len(data) <= _MAX_TEXT_BYTES:
+                self.text = _decoded(data)
+        self.digest = digest(data)
+        self.findings: dict[Citation, Finding] = {}
+
+    @cached_property
+    def lines(self) -> list[str]:
+        # Not `splitlines`, which also breaks at form feeds, where editors and parsers do not.
+        return self.text.removesuffix("\n").split("\n") if self.text else []
+
+    @cached_property
+    def searchable(self) -> Lines:
+        return Lines(self.lines)
+
+    @cached_property
+    def outline(self) -> Outline | NoOutline:
+        suffix = suffix_of(self.path)
+        if self.text is None:
+            return NoOutline("is binary or over 2 MiB", broken=True)
+        if suffix in _PYTHON or (not suffix and "python" in self.text.partition("\n")[0]):
+            return python_outline(self.text)
+        if suffix in GRAMMARS:
+            return grammar_outline(self.text, suffix)
+        return NoOutline("is not Python, JavaScript, TypeScript, Go, Rust or Java", broken=True)
+
+    def excerpt(self, spans: Sequence[Span]) -> str:
+        ordered = sorted(set(spans))
+        return "\n".join(line for start, end in ordered for line in self.lines[start - 1 : end])
+
+
+class Finding(NamedTuple):
+    """What a file has of a citation. `place` cites it as it is now, and `spans` are its lines."""
+
+    verdict: Literal["same", "changed", "gone", "broken", "unknown"]
+    place: Citation
+    spans: tuple[Span, ...] = ()
+    reason: str = ""
+
+
+def suffix_of(path: str) -> str:
+    _, dot, suffix = path.rpartition("/")[2].rpartition(".")
+    return suffix.lower() if dot else ""
+
+
+def pin(citation: Citation, source: Source) -> Citation | str:
+    """The citation with its fingerprints, or else why the file has no such part."""
+    fingerprint, path = source.digest, citation.path
+    if citation.kind == "lines":
+        start, end = _span(citation)
+        if source.text is None:
+            return f"{path} is binary or over 2 MiB; cite the whole file"
+        if end > len(source.lines):
+            return f"{path} ends at line {len(source.lines)}"
+        if not source.excerpt([(start, end)]).strip():
+            return f"{citation} is blank"
+        fingerprint = source.searchable.fingerprint((start, end))
+    elif citation.kind == "symbol":
+        outline, name = source.outline, citation.symbol or ""
+        if isinstance(outline, NoOutline):
+            return f"{path} {outline.reason}; you can still cite lines, as in {path}:10-20"
+        if name not in outline:
+            hint = " or ".join(nearest(name, outline))
+            return f"{path} does not define {name}" + (f"; did you mean {hint}?" if hint else "")
+        fingerprint = fingerprint_of(outline[name])
+    return evolve(citation, fingerprint=fingerprint, digest=source.digest)
+
+
+def find(citation: Citation, source: Source) -> Finding:
+    """Look for cited code in a file, which need not be the one that it was cited in."""
+    if (known := source.findings.get(citation)) is None:
+        look = {"lines": _find_lines, "symbol": _find_symbol}.get(citation.kind, _find_file)
+        known = source.findings[citation] = look(citation, source)
+    return known
+
+
+def _find_file(citation: Citation, source: Source) -> Finding:
+    same = citation.fingerprint == source.digest
+    return Finding("same" if same else "changed", citation, ((1, len(source.lines)),))
+
+
+def _find_lines(citation: Citation, source: Source) -> Finding:
+    fingerprint, was = citation.fingerprint or "", _span(citation)
+    same = source.searchable.follow(fingerprint, was)
+    span = same or source.searchable.successor(fingerprint, was, citation.code)
+    if span is None:
+        return Finding("gone", citation)
+    place = evolve(citation, start=span[0], end=span[1])
+    return Finding("same" if same else "changed", place, (span,))
+
+
+def _find_symbol(citation: Citation, source: Source) -> Finding:
+    outline = source.outline
+    if isinstance(outline, NoOutline):
+        return Finding("broken" if outline.broken else "unknown", citation, reason=outline.reason)
+    if definitions := outline.get(citation.symbol or ""):
+        same = fingerprint_of(definitions) == citation.fingerprint
+        spans = tuple((each.start, each.end) for each in definitions)
+        return Finding("same" if same else "changed", citation, spans)
+    if is_partial(outline) and (citation.symbol or "").rpartition(".")[2] in (source.text or ""):
+        return Finding("broken", citation, reason="does not parse")
+    return Finding("gone", citation)
+
+
+def _span(citation: Citation) -> Span:
+    return citation.start or 1, citation.end or 1
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        # Whatever the encoding is, this keeps different bytes different.
+        return data.decode("latin-1")

@@ -1,0 +1,32 @@
+"""From what was found of cited code to what is said of it."""
+
+from threadnote.pure.code.assessment import Assessment
+from threadnote.pure.code.citation import Citation
+from threadnote.pure.code.source import Finding
+
+
+def unchecked(citation: Citation, why: str) -> Assessment:
+    return Assessment(cite=str(citation), state="none", detail=f"{citation} was not checked: {why}")
+
+
+def assessment_of(citation: Citation, found: Finding | None) -> Assessment:
+    """`found` is None where the file itself is gone."""
+    cite = str(citation)
+    if found is None:
+        detail = f"{cite} is gone" + ("" if citation.kind == "file" else ", with its file")
+        return Assessment(cite=cite, state="missing", detail=detail)
+    now = None if str(found.place) == cite else str(found.place)
+    match found.verdict:
+        case "same":
+            detail = f"{cite} is now at {now}" if now else ""
+            return Assessment(cite=cite, state="fresh", detail=detail, now=now)
+        case "changed":
+            detail = f"{cite} has changed" + (f", and is now at {now}" if now else "")
+            return Assessment(cite=cite, state="stale", detail=detail, now=now)
+        case "broken":
+            detail = f"{cite} may have changed: {found.place.path} {found.reason}"
+            return Assessment(cite=cite, state="stale", detail=detail, now=now)
+        case "unknown":
+            return unchecked(citation, f"{found.place.path} {found.reason}")
+        case "gone":
+            return Assessment(cite=cite, state="missing", detail=f"{cite} is gone")
