@@ -50,6 +50,7 @@ def gather(
     repository: Repository | None,
     now: datetime,
     tuning: Tuning = TUNING,
+    among: frozenset[str] | None = None,
 ) -> Gathered:
     projects = _projects(tx, request, repository)
     question = Question(
@@ -58,7 +59,7 @@ def gather(
         repository=repository,
         now=now,
         as_of=request.as_of,
-        about=request.about,
+        among=among,
     )
     reader = tx.index.reader()
     scope = Scope(

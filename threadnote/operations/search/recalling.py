@@ -20,6 +20,7 @@ async def recall(env: Env, request: Recall) -> Outcome[Recalled, Invalid | Store
     In a git repository it searches that project's notes and the global ones.
 
     $ threadnote recall "how do we deploy this service?"
+    $ threadnote recall --about src/cart.py
     $ threadnote recall "flaky test last week" --kind incident --all-projects --budget 400
     """
     answered = await answer(env, request)
@@ -38,7 +39,15 @@ async def answer(
     if not request.query.strip() and not filtered:
         return invalid("query", "must not be empty; to see the newest notes, use list")
     repository, now = repository_at(env, request.cwd), env.time.now()
-    read = await env.store.read(lambda tx: gather(env, tx, request, repository, now, tuning))
+    among = None
+    if request.about:
+        from threadnote.operations.code.about import ids_about
+
+        citing = await ids_about(env, request.about, repository, request.cwd)
+        if isinstance(citing, Failure):
+            return citing
+        among = citing.unwrap()
+    read = await env.store.read(lambda tx: gather(env, tx, request, repository, now, tuning, among))
     if isinstance(read, Failure):
         return read
     found = read.unwrap()
@@ -56,7 +65,9 @@ async def answer(
         elsewhere = False
         if found.projects and verdict.confidence.level == "no_answer":
             wider = await env.store.read(
-                lambda tx: _answers(gather(env, tx, everywhere(request), repository, now))
+                lambda tx: _answers(
+                    gather(env, tx, everywhere(request), repository, now, tuning, among)
+                )
             )
             elsewhere = wider.value_or(False)
         message = _why_empty(request, found, verdict, elsewhere)
@@ -94,6 +105,8 @@ def _answers(found: Gathered) -> bool:
 
 
 def _why_empty(request: Recall, found: Gathered, verdict: Verdict, elsewhere: bool) -> str:
+    if request.about and not found.searched and not elsewhere:
+        return f"No note cites {request.about}."
     if verdict.confidence.level != "no_answer":
         if worth_showing(verdict, request.threshold):
             return f"No hit fits in {request.budget} tokens. Raise the budget."

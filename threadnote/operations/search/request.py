@@ -48,7 +48,8 @@ class Recall:
         str | None, Spec("Only notes under this folder URI.", maximum=limits.MAX_REF)
     ] = None
     about: Annotated[
-        str | None, Spec("Only notes that cite this file or folder.", maximum=limits.MAX_REF)
+        str | None,
+        Spec("Only notes that cite this file, folder or symbol.", maximum=limits.MAX_REF),
     ] = None
     mode: Mode = "auto"
     as_of: Annotated[datetime | None, Spec("Search the notes as they were at this time.")] = None

@@ -22,6 +22,7 @@ class Adjustment:
     evidence_state: EvidenceState | None = None
     below: str | None = None
     doubtful: bool = False
+    cites: tuple[str, ...] = ()
 
 
 @frozen(kw_only=True)

@@ -38,6 +38,7 @@ class Hit:
     reasons: tuple[Reason, ...]
     warnings: tuple[str, ...]
     evidence_state: EvidenceState
+    cites: tuple[str, ...] = ()
 
 
 @frozen(kw_only=True)

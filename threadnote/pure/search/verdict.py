@@ -104,6 +104,7 @@ def hit(
         ),
         warnings=warnings,
         evidence_state=state,
+        cites=tuple([cite for each in adjustments for cite in each.cites]),
     )
 
 

@@ -48,6 +48,8 @@ def _hit(hit: Hit) -> Iterator[str]:
         yield bold(hit.title)
     width = max(min(get_terminal_size().columns, 100) - 4, 20)
     yield from wrap(plain(hit.excerpt), width, break_on_hyphens=False, break_long_words=False)
+    if hit.cites:
+        yield dim(f"Cites {', '.join(hit.cites)}")
     yield from (warning(f"! {text}") for text in hit.warnings)
     yield facts(
         hit.id,

@@ -1,0 +1,1 @@
+"""Measurements beside other tools. Each runs as `python -m benchmarks.NAME`."""
