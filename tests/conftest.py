@@ -27,7 +27,8 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 def user_home(tmp_path_factory, monkeypatch):
     """Point everything that could find the real user's files at a scratch folder."""
     folder = tmp_path_factory.mktemp("user")
-    for name in [name for name in os.environ if name.startswith(("THREADNOTE_", "XDG_", "GIT_"))]:
+    leads = ("THREADNOTE_", "XDG_", "GIT_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "APPDATA")
+    for name in [name for name in os.environ if name.startswith(leads)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))

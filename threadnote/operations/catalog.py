@@ -12,6 +12,8 @@ from threadnote.operations.memory import MemoryOperations
 from threadnote.operations.search import SearchOperations
 from threadnote.operations.seeding import SeedingOperations
 from threadnote.operations.setup import SetupOperations
+from threadnote.operations.sharing import SharingOperations
+from threadnote.operations.viking import VikingOperations
 from threadnote.operations.workflow import WorkflowOperations
 
 
@@ -21,11 +23,13 @@ class Catalog(
     ExchangeOperations,
     CodeOperations,
     DailyOperations,
+    SharingOperations,
     SeedingOperations,
     SetupOperations,
     KnowledgeOperations,
     WorkflowOperations,
     LiveOperations,
+    VikingOperations,
 ):
     """The subjects, in the order that help shows them."""
 

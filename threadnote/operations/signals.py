@@ -12,6 +12,8 @@ from attrs import frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.daily.ranking import nominate_handoffs, weigh_feedback
+from threadnote.operations.knowledge.hooks import weigh as weigh_knowledge
+from threadnote.operations.knowledge.usage import served as count_use
 from threadnote.operations.seeding.signal import weigh_dependencies
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
@@ -27,12 +29,12 @@ class Question:
     repository: Repository | None
     now: datetime
     as_of: datetime | None = None
-    about: str | None = None
+    among: frozenset[str] | None = None
 
 
 def restrict(tx: Transaction, question: Question) -> frozenset[str] | None:
     """The only notes that may be searched, or None for no restriction."""
-    return None
+    return question.among
 
 
 def nominate(tx: Transaction, question: Question) -> Sequence[Nomination]:
@@ -44,6 +46,7 @@ def weigh(tx: Transaction, question: Question, notes: Sequence[Note]) -> Sequenc
     """What is stored about the best candidates."""
     query, at = question.query, question.as_of or question.now
     return [
+        *weigh_knowledge(tx, notes, question.as_of),
         *weigh_feedback(tx, query, question.project, at, notes),
         *weigh_dependencies(tx, query, question.repository, notes),
     ]
@@ -51,8 +54,14 @@ def weigh(tx: Transaction, question: Question, notes: Sequence[Note]) -> Sequenc
 
 async def verify(env: Env, question: Question, notes: Sequence[Note]) -> Sequence[Adjustment]:
     """What the world outside the store says of the best candidates."""
-    return ()
+    if not any(note.cites for note in notes):
+        return ()
+    from threadnote.operations.code.signals import weigh_evidence
+
+    return await weigh_evidence(env, question.repository, notes)
 
 
 def served(env: Env, question: Question, ids: Sequence[str]) -> None:
     """Take note of the hits that were given. It must not wait."""
+    if question.as_of is None:
+        count_use(env, question.query, ids)

@@ -108,5 +108,6 @@ async def test_replaying_the_journal_gives_the_current_state(steps):
             for listed in notes:
                 entries = await tn.env.store.read(lambda tx, each=listed: tx.notes.journal(each.id))
                 versions = list(replay(entries.unwrap()))
-                assert versions[-1] == (await tn.read(listed.uri)).unwrap()
+                stored = await tn.env.store.read(lambda tx, each=listed: tx.notes.find(each.uri))
+                assert versions[-1] == stored.unwrap()
                 assert [note.version for note in versions] == list(range(1, len(versions) + 1))

@@ -65,10 +65,16 @@ def test_text_that_was_archived_can_be_remembered_again(sync):
     assert sync.remember("use pnpm").status == "created"
 
 
-def test_a_correction_is_stored_and_the_similar_note_reported(sync):
+def test_a_merely_similar_note_is_stored_and_reported(sync):
+    first = sync.remember("use pnpm for installs")
+    second = sync.remember("use pnpm for installs, always")
+    assert (second.status, [note.id for note in second.similar]) == ("created", [first.id])
+
+
+def test_a_correction_is_stored_and_not_taken_for_a_duplicate(sync):
     first = sync.remember("use pnpm for installs")
     second = sync.remember("do not use pnpm for installs")
-    assert (second.status, [note.id for note in second.similar]) == ("created", [first.id])
+    assert (second.status, [note.id for note in second.conflicts]) == ("created", [first.id])
     assert sync.list().total == 2
 
 

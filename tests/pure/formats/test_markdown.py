@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 
 import pytest
+from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,7 +11,7 @@ from threadnote.pure.formats.markdown import read_markdown
 from threadnote.pure.formats.memory_file import write_memory_file
 from threadnote.pure.memory.draft import Draft, tidy_name
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.revising import created
+from threadnote.pure.memory.revising import created, placed
 from threadnote.pure.outcome import Failure
 
 NOW = datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC)
@@ -117,7 +118,7 @@ MOMENTS = st.datetimes(timezones=st.just(UTC))
 NOTES = st.builds(
     Note,
     id=st.just("tn_1"),
-    uri=st.just(""),
+    uri=st.just("threadnote://user/me/memories/durable/projects/general/a.md"),
     text=(WORDS | st.just("a <!-- MEMORY_FIELDS -->")).map(str.strip).filter(bool),
     title=NAMES,
     created_at=st.just(NOW),
@@ -138,7 +139,8 @@ NOTES = st.builds(
 @pytest.mark.parametrize("write", [write_front_matter, write_memory_file])
 @given(NOTES)
 def test_what_is_written_reads_back(write, note):
-    assert note_in(write(note)) == note
+    read_back = note_in(write(note))
+    assert placed(evolve(read_back, uri=""), note.uri) == note
 
 
 PIECES = st.sampled_from([*"\n\n\n :[]{}\"'#-&*!|>?\\", "---\n", "title: ", "tags: ", "a: ", "```"])

@@ -162,6 +162,11 @@ class Records:
         keys = {row[0] for row in rows_among(self._sql, statement, note_ids, (collection.name,))}
         return dict(sorted(self.get_many(collection, keys).items()))
 
+    def collections_about(self, note_ids: Iterable[str]) -> set[str]:
+        """The names of the collections that have a record about any of these notes."""
+        statement = "SELECT DISTINCT collection FROM record_notes WHERE note_id IN ({})"
+        return {row[0] for row in rows_among(self._sql, statement, note_ids)}
+
     def each_raw(self, after: tuple[str, str] = ("", "")) -> Iterator[RawRecord]:
         """Every record of every collection, in order of collection and key."""
         while rows := self._sql.rows(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
 
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
@@ -12,10 +12,11 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project, Ref
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import project_of, repository_at
+from threadnote.pure.code.assessment import Assessment, overall
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name
 from threadnote.pure.memory.journal import Entry, replay
-from threadnote.pure.memory.note import Kind, Note, Status
+from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.memory.uri import folder_prefix
@@ -26,10 +27,19 @@ from threadnote.pure.shape import Spec
 @frozen
 class Read:
     ref: Ref
+    cwd: Cwd = field(default=None, kw_only=True)
+
+
+@frozen(kw_only=True)
+class ReadNote(Note):
+    """A note, and what has become of each thing that it cites."""
+
+    evidence_state: EvidenceState = "none"
+    evidence: tuple[Assessment, ...] = ()
 
 
 @operation(Read, "reads")
-async def read(env: Env, request: Read) -> Outcome[Note, NoteNotFound | StoreProblem]:
+async def read(env: Env, request: Read) -> Outcome[ReadNote, NoteNotFound | StoreProblem]:
     """Show one note, whole.
 
     Any id or URI that the note has ever had will do.
@@ -39,8 +49,16 @@ async def read(env: Env, request: Read) -> Outcome[Note, NoteNotFound | StorePro
     found = await env.store.read(lambda tx: tx.notes.find(request.ref))
     if isinstance(found, Failure):
         return found
-    note = found.unwrap()
-    return Success(note) if note else Failure(NoteNotFound(request.ref))
+    if (note := found.unwrap()) is None:
+        return Failure(NoteNotFound(request.ref))
+    evidence: Sequence[Assessment] = ()
+    if note.cites:
+        from threadnote.operations.code.evidence import assess
+
+        here = repository_at(env, request.cwd)
+        evidence = await assess(env, note.cites, here, project=note.project, diffs=True)
+    fields = asdict(note, recurse=False)
+    return Success(ReadNote(**fields, evidence_state=overall(evidence), evidence=tuple(evidence)))
 
 
 @frozen(kw_only=True)

@@ -9,13 +9,16 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.knowledge.hooks import remembered
 from threadnote.operations.memory.writing import WriteProblem, WriteStatus, write_draft
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, repository_at
+from threadnote.pure.code.citation import MAX_CITES, Citation
+from threadnote.pure.knowledge.rival import Rival
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Name, Ref, Vetted, vet
 from threadnote.pure.memory.likeness import is_similar
-from threadnote.pure.memory.note import Kind, Note, Status
+from threadnote.pure.memory.note import Kind, Note, NoteType, Status
 from threadnote.pure.memory.problems import NoteChanged
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
@@ -41,11 +44,19 @@ class Remember:
     ] = None
     kind: Annotated[Kind | None, Spec("By default, durable.")] = None
     status: Annotated[Status | None, Spec("By default, active.")] = None
+    type: Annotated[NoteType | None, Spec("What sort of knowledge; by default, fact.")] = None
+    description: Annotated[
+        str | None, Spec("A summary in one line.", maximum=limits.MAX_DESCRIPTION)
+    ] = None
     tags: Annotated[Sequence[Name] | None, Spec("Words to filter by.", maximum=limits.MAX_LIST)] = (
         None
     )
     references: Annotated[
         Sequence[Ref] | None, Spec("Related URIs or links.", maximum=limits.MAX_LIST)
+    ] = None
+    cites: Annotated[
+        Sequence[Ref] | None,
+        Spec("Code that it relies on: a.py, a.py:10-20, a.py::A.f or test:ID.", maximum=MAX_CITES),
     ] = None
     external_id: Annotated[
         str | None,
@@ -71,7 +82,9 @@ class Remember:
 
 @frozen(kw_only=True)
 class Remembered:
-    """`redacted` names the kinds of secret removed. `similar` notes were left as they were."""
+    """`redacted` names the kinds of secret removed. The other notes named were left as they were:
+    `conflicts` seem to say otherwise, and `similar` nearly the same.
+    """
 
     id: str
     uri: str
@@ -80,6 +93,8 @@ class Remembered:
     version: int
     redacted: tuple[str, ...]
     similar: tuple[Summary, ...]
+    conflicts: tuple[Rival, ...]
+    cites: tuple[str, ...] = ()
 
 
 @operation(Remember, "writes")
@@ -90,13 +105,17 @@ async def remember(env: Env, request: Remember) -> Outcome[Remembered, RememberP
     its history. The same text in the same project and topic is stored once, so retrying is safe.
 
     $ threadnote remember "Deploys go through helm, never kubectl" --topic deploys --tag ops
+    $ threadnote remember "Totals round half up, for the tax office" --cite src/cart.py::total
     $ git log -1 --format=%B | threadnote remember --stdin --kind incident
     """
     if request.all_projects and request.project:
         return invalid("project", "cannot be given for a global note")
     if request.if_version and not request.replace:
         return invalid("if_version", "needs replace, to say which note it is about")
-    vetted = vet(_draft_of(request))
+    cites = await _citations(env, request)
+    if isinstance(cites, Failure):
+        return cites
+    vetted = vet(_draft_of(request, cites.unwrap()))
     if isinstance(vetted, Failure):
         return vetted
     # A replaced note stays in its project, wherever the caller happens to be.
@@ -113,6 +132,9 @@ async def remember(env: Env, request: Remember) -> Outcome[Remembered, RememberP
             return written
         note, status = written.unwrap().note, written.unwrap().status
         neighbours = [] if status == "duplicate" else _neighbours(tx, note)
+        conflicts = remembered(tx, note, neighbours, env.time.now(), repeat=status == "duplicate")
+        rivals = {rival.id for rival in conflicts}
+        similar = [each for each in neighbours if each.id not in rivals and is_similar(note, each)]
         return Success(
             Remembered(
                 id=note.id,
@@ -121,21 +143,36 @@ async def remember(env: Env, request: Remember) -> Outcome[Remembered, RememberP
                 project=note.project,
                 version=note.version,
                 redacted=redacted,
-                similar=tuple(summarise(each) for each in neighbours if is_similar(note, each)),
+                cites=tuple(map(str, note.cites)),
+                similar=tuple(map(summarise, similar)),
+                conflicts=conflicts,
             )
         )
 
     return await env.store.write(store)
 
 
-def _draft_of(request: Remember) -> Draft:
+async def _citations(
+    env: Env, request: Remember
+) -> Outcome[tuple[Citation, ...] | None, Invalid | StoreProblem]:
+    if not request.cites:
+        return Success(None if request.cites is None else ())
+    from threadnote.operations.code.citing import resolve_cites
+
+    return await resolve_cites(env, request.cites, repository_at(env, request.cwd), request.cwd)
+
+
+def _draft_of(request: Remember, cites: tuple[Citation, ...] | None) -> Draft:
     return Draft(
+        cites=cites,
         text=request.text,
         project="" if request.all_projects else request.project,
         topic=request.topic,
         title=request.title,
         kind=request.kind,
         status=request.status,
+        type=request.type,
+        description=request.description,
         tags=None if request.tags is None else tuple(request.tags),
         references=None if request.references is None else tuple(request.references),
         external_id=request.external_id,

@@ -9,6 +9,7 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Ref
 from threadnote.operations.memory.writing import WriteProblem, revise
 from threadnote.operations.operation import operation
+from threadnote.operations.sharing.touched import left_with_the_team
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.revising import restored
@@ -101,7 +102,8 @@ async def forget(env: Env, request: Forget) -> Outcome[Forgotten, NoteNotFound |
     if isinstance(erased, Failure):
         return erased
     note = erased.unwrap()
-    return Success(Forgotten(id=note.id, uri=note.uri, warnings=await purge_traces(env)))
+    warnings = (*left_with_the_team(note), *await purge_traces(env))
+    return Success(Forgotten(id=note.id, uri=note.uri, warnings=warnings))
 
 
 async def purge_traces(env: Env) -> tuple[str, ...]:

@@ -8,8 +8,10 @@ from typing import Literal, TypeAlias
 
 from attrs import evolve, frozen
 
+import threadnote.operations.knowledge.hooks as knowledge
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.sharing.touched import note_revised
 from threadnote.pure.memory import revising
 from threadnote.pure.memory.draft import Draft, Vetted
 from threadnote.pure.memory.labels import alias_label, digest_of, topic_label
@@ -118,6 +120,8 @@ def revise(
         return Failure(clash)
     after = revising.succeeding(before, after, at or env.time.now())
     tx.notes.save(before, after, action=action, by=env.settings.author)
+    note_revised(tx, after)
+    knowledge.revised(tx, before, after)
     return Success(after)
 
 

@@ -50,7 +50,7 @@ def row_fields(row: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in row.items():
         name = field_named(key)
         taken = name in fields or (name != key and name in row)
-        if name is None or taken or (name == "extra" and not isinstance(value, dict | None)):
+        if name is None or taken or _is_foreign(name, value):
             unknown[key] = value
         elif value is not None:
             fields[name] = value if name == "text" else _respelled(name, value)
@@ -90,6 +90,13 @@ def gathered(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     for key, value in pairs:
         values.setdefault(key, []).append(value)
     return {key: found if len(found) > 1 else found[0] for key, found in values.items()}
+
+
+def _is_foreign(name: str, value: Any) -> bool:
+    """These keys are common in other tools' rows, in senses of their own."""
+    if name == "extra":
+        return not isinstance(value, dict | None)
+    return name in ("type", "description") and value is not None and not _suits(name, value)
 
 
 def _is_ours(fields: Mapping[str, Any]) -> bool:

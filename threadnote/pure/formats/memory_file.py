@@ -106,6 +106,8 @@ def _own_headers(note: Note) -> Iterator[tuple[str, Any]]:
     fields["cites"] = [write_citation(each) for each in note.cites]
     if note.title == default_title(note.text):
         del fields["title"]
+    if note.type == "fact":
+        del fields["type"]
     yield "timestamp", _timestamp(note.updated_at)
     for name, value in fields.items():
         if isinstance(moment := getattr(note, name), datetime):

@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from threadnote.pure.code.citation import MAX_CITES, Citation, fault_of
 from threadnote.pure.encoding import to_json
 from threadnote.pure.memory import limits
-from threadnote.pure.memory.note import Authority, Kind, Status, Trust
+from threadnote.pure.memory.note import Authority, Kind, NoteType, Status, Trust
 from threadnote.pure.memory.uri import canonical, is_safe
 from threadnote.pure.outcome import Failure, FieldError, Invalid, Outcome, Success
 from threadnote.pure.scrubbing import scrub
@@ -24,7 +24,10 @@ Refs = Annotated[tuple[Ref, ...], Spec(maximum=limits.MAX_LIST)]
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-_NAMES = ("title", "project", "topic", "external_id", "session", "source", "uri", "replace")
+_NAMES = (
+    *("title", "description", "project", "topic", "external_id"),
+    *("session", "source", "uri", "replace"),
+)
 _LISTS = ("tags", "keywords", "references", "aliases")
 
 
@@ -42,6 +45,8 @@ class Draft:
     topic: Name | None = None
     kind: Kind | None = None
     status: Status | None = None
+    type: NoteType | None = None
+    description: Annotated[str | None, Spec(maximum=limits.MAX_DESCRIPTION)] = None
     tags: Names | None = None
     keywords: Names | None = None
     external_id: Ref | None = None

@@ -10,6 +10,7 @@ from threadnote.pure.code.citation import Citation
 
 Kind: TypeAlias = Literal["durable", "handoff", "incident", "preference", "smoke"]
 Status: TypeAlias = Literal["active", "archived", "superseded", "expired"]
+NoteType: TypeAlias = Literal["fact", "pattern", "lesson", "warning", "context"]
 Authority: TypeAlias = Literal[
     "canonical_repo", "user_approved", "reviewed_shared", "agent_generated", "external"
 ]
@@ -41,6 +42,8 @@ class Note:
     topic: str | None = None
     kind: Kind = "durable"
     status: Status = "active"
+    type: NoteType = "fact"
+    description: str | None = None
     tags: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
     external_id: str | None = None

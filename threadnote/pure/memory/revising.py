@@ -11,9 +11,9 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import canonical, folder_for, uri_by_id
 
 _TITLE_LENGTH = 80
-_CLEARABLE = ("project", "topic", "external_id", "session", "source", "fixed_uri")
+_CLEARABLE = ("project", "topic", "external_id", "session", "source", "fixed_uri", "description")
 _COPIED = (
-    *("kind", "status", "tags", "keywords", "authority", "trust"),
+    *("kind", "status", "type", "tags", "keywords", "authority", "trust"),
     *("references", "cites", "valid_from", "valid_to", "extra"),
 )
 
@@ -74,8 +74,10 @@ def replaced(note: Note, draft: Draft) -> Note:
 
 
 def _unendorsed(note: Note) -> Note:
-    """Approval and keywords were given to the old words, and do not pass to new ones."""
-    return evolve(note, authority="agent_generated", trust="inferred", keywords=())
+    """Approval, keywords and a summary belong to the old words, and do not pass to new ones."""
+    return evolve(
+        note, authority="agent_generated", trust="inferred", keywords=(), description=None
+    )
 
 
 def repeated(note: Note, draft: Draft) -> Note:

@@ -15,6 +15,7 @@ from threadnote.version import __version__
 # Commands that are not one request and one result, as `module:attribute` under this package.
 _HAND_WRITTEN = {
     "mcp-server": "serving:mcp_server",
+    "manage": "managing:manage",
     "completion": "completion:completion",
 }
 
@@ -74,6 +75,13 @@ class _Tree(click.Group):
         group.help = f"{spellings.GROUPS.get(words, ', '.join(members))}"
         group.epilog = f"\b\nExample:\n  threadnote {' '.join(words)} {members[0]} --help"
         return group
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # A command that is spelled like an option must be renamed before options are parsed.
+        at = 2 if args[:1] == ["--home"] else 0
+        if not self._words and (words := spellings.COMMANDS.get(tuple(args[at : at + 1]))):
+            args = [*args[:at], *words, *args[at + 1 :]]
+        return super().parse_args(ctx, args)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -1,7 +1,10 @@
 """Other words for commands and options, chiefly those that people bring from other tools."""
 
 COMMANDS: dict[tuple[str, ...], tuple[str, ...]] = {
+    ("-lib",): ("library",),
     ("ls",): ("list",),
+    ("guide", "practice"): ("guide", "practise"),
+    ("guide", "distill"): ("guide", "distil"),
 }
 
 # What a group of commands is for.
@@ -9,6 +12,15 @@ GROUPS: dict[tuple[str, ...], str] = {
     ("review",): "Approve or reject what closeouts have proposed.",
     ("embeddings",): "Turn recall by meaning on or off.",
     ("live",): "Read the results of live tests, and set when they run.",
+    ("workflow",): "Run workflow graphs, and look into their runs.",
+    ("share",): "Share notes and skills with a team, through git.",
+    ("share", "conflict"): "Look at or resolve one conflict.",
+    ("viking",): "Connect to an OpenViking server.",
+    ("conflicts",): "Find and settle notes that contradict each other.",
+    ("guide",): "Keep know-how as guides, with their success rates.",
+    ("session",): "Record a piece of work, so that its dead ends come back.",
+    ("suggestions",): "See and answer suggestions for upkeep.",
+    ("knowledge",): "The briefing, settings and traffic log of the lemma toolset.",
     ("workset",): "Named sets of projects, to search together.",
 }
 
@@ -21,6 +33,7 @@ OPTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "feedback": {"ref": ("--uri",)},
     "grep": {"limit": ("--node-limit", "-n"), "ignore_case": ("-i",), "fixed": ("-F",)},
     "glob": {"limit": ("--node-limit", "-n")},
+    "share_publish": {"preview": ("--dry-run",), "message": ("-m",)},
     "recall": {"limit": ("--node-limit", "-n")},
     "list": {"include_archived": ("--all", "-a"), "limit": ("--node-limit", "-n")},
 }

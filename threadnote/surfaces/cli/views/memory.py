@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from difflib import unified_diff
 
-from threadnote.operations.memory.reading import Listed, Revisions
+from threadnote.operations.memory.reading import Listed, ReadNote, Revisions
 from threadnote.operations.memory.remembering import Remembered
 from threadnote.operations.memory.retiring import Forgotten
 from threadnote.pure.memory.note import Note
@@ -24,6 +24,7 @@ from threadnote.surfaces.cli.views import (
     view,
     warning,
 )
+from threadnote.surfaces.cli.views.evidence import evidence_lines
 
 _STATUS_WORDS = {"created": "Remembered", "replaced": "Replaced", "duplicate": "Already known:"}
 
@@ -33,10 +34,18 @@ def _remembered(result: Remembered) -> Iterator[str]:
     place = f"in {result.project}" if result.project else "for all projects"
     yield f"{good(_STATUS_WORDS[result.status])} {result.id} {plain(place)}"
     yield dim(result.uri)
+    if result.cites:
+        yield dim(f"Cites {', '.join(result.cites)}")
     if result.redacted:
         yield warning(f"Secrets were redacted: {', '.join(result.redacted)}")
     for note in result.similar:
         yield f"{warning('Similar to')} {note.id}: {plain(opening(note.excerpt, 70))}"
+    for rival in result.conflicts:
+        quoted = plain(opening(rival.excerpt, 70))
+        yield f"{warning('Conflicts with')} {rival.id}: {quoted} {dim(f'({rival.reason})')}"
+    if result.conflicts:
+        settle = f"threadnote conflicts settle {result.id}"
+        yield dim(f"Recall puts the newer first. To retire the other: {settle}")
 
 
 @view.register
@@ -58,6 +67,14 @@ def _note(note: Note) -> Iterator[str]:
     if note.references:
         yield ""
         yield from (f"{dim('See')} {plain(reference)}" for reference in note.references)
+
+
+@view.register
+def _read_note(note: ReadNote) -> Iterator[str]:
+    yield from _note(note)
+    if note.evidence:
+        yield ""
+        yield from evidence_lines(note.evidence)
 
 
 @view.register

@@ -22,6 +22,14 @@ Decisions and their reasons, causes of failures, commands that work, what the us
 - kind: durable (the default), preference, incident, handoff (work in progress) or smoke (a trial).
 - When a note is wrong, send the right text with replaceUri. Do not add a second note.
 - Leave out what the repository already says. Secrets are redacted, but do not send them.
+
+## Cite the code that a note relies on
+Send cites: src/a.py::Class.method (best: comments and formatting do not count), src/a.py:10-20,
+src/a.py, or test: and a pytest node id. Cite after you have finished editing.
+- A hit is fresh while its code is unchanged, stale once that changes, and missing once it is gone.
+- Do not act on a stale hit until you have seen the diff, which read_context gives. Then send its
+  text, corrected if need be, with replaceUri and cites. Without cites it stays stale.
+- Before you edit a file, call recall_context with about set to its path.
 """
 
 

@@ -5,11 +5,10 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from threadnote.operations.memory.reading import Listed, list_notes, read
+from threadnote.operations.memory.reading import Listed, ReadNote, list_notes, read
 from threadnote.operations.memory.remembering import Remembered, remember
 from threadnote.pure.encoding import encode
 from threadnote.pure.memory.draft import Ref
-from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import Summary, opening
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
 from threadnote.pure.shape import Spec
@@ -26,7 +25,8 @@ def _remembered(result: Remembered) -> Reply:
     if result.redacted:
         lines.append(f"Secrets were redacted before storing: {', '.join(result.redacted)}.")
     lines += [f"Similar: {note.uri}: {note.excerpt}" for note in result.similar]
-    if result.similar:
+    lines += [f"Conflicts with {r.uri} ({r.reason}): {r.excerpt}" for r in result.conflicts]
+    if result.similar or result.conflicts:
         lines.append("If one of those is now wrong, correct it with replaceUri.")
     return Reply("\n".join(lines), encode(result))
 
@@ -44,6 +44,7 @@ REMEMBER_CONTEXT = forwarding(
         "title": "title",
         "tags": "tags",
         "references": "references",
+        "cites": Argument("cites", "Code it relies on: a.py::Class.f, a.py:10-20, a.py, test:ID"),
         "replaceUri": Argument("replace", "The note that this corrects"),
         "callerCwd": "cwd",
         "sourceAgentClient": "source",
@@ -64,7 +65,7 @@ async def _read_context(connection: Connection, sent: _ReadContext) -> Outcome[R
     refs = list(dict.fromkeys(filter(None, [sent.uri, *sent.uris])))
     if not refs:
         return invalid("uri", "is required, unless uris is given")
-    outcomes = {ref: await read(connection.env, ref) for ref in refs}
+    outcomes = {ref: await read(connection.env, ref, cwd=connection.cwd) for ref in refs}
     notes = [each.unwrap() for each in outcomes.values() if isinstance(each, Success)]
     failed = {ref: each.failure() for ref, each in outcomes.items() if isinstance(each, Failure)}
     if not notes:
@@ -86,9 +87,11 @@ def _share_of(budget: int, lengths: list[int]) -> int:
     return PAGE
 
 
-def _page(note: Note, offset: int, length: int) -> dict[str, Any]:
+def _page(note: ReadNote, offset: int, length: int) -> dict[str, Any]:
     end = offset + length
     fields = {k: v for k, v in encode(note).items() if v and k not in ("aliases", "extra")}
+    if note.cites:
+        fields |= {"cites": [*map(str, note.cites)], "evidence": _evidence(note, length // 4)}
     return {
         **{k: v[:_MOST_ITEMS] if isinstance(v, list) else v for k, v in fields.items()},
         "text": note.text[offset:end],
@@ -97,9 +100,22 @@ def _page(note: Note, offset: int, length: int) -> dict[str, Any]:
     }
 
 
+def _evidence(note: ReadNote, room: int) -> list[dict[str, Any]]:
+    """The doubtful first, with as many of their diffs as there is room for."""
+    entries = encode(sorted(note.evidence, key=lambda each: each.state != note.evidence_state))
+    for entry in entries:
+        if entry["diff"] and (room := room - len(entry["diff"])) < 0:
+            entry["diff"] = "[The diff was cut. See it with: threadnote check]"
+    return list(entries)
+
+
 def _page_text(page: dict[str, Any]) -> str:
     about = [page["kind"], page["status"], page.get("project", "global"), page["updated_at"][:10]]
     text = f"{page['uri']}\n{page['title']} ({', '.join(about)})\n\n{page['text']}"
+    for each in page.get("evidence", ()):
+        text += (
+            f"\n[{each['state']}] {each['detail'] or each['cite']}\n{each['diff'] or ''}".rstrip()
+        )
     if (end := page["nextOffset"]) is None:
         return text
     return f"{text}\n[Cut at {end} of {page['length']} characters. Read on with offset={end}.]"

@@ -18,6 +18,7 @@ def _entry(hit: Hit) -> dict[str, Any]:
     return {
         **encode(hit),
         "tags": list(hit.tags[:_MOST_TAGS]),
+        "cites": list(hit.cites[:_MOST_TAGS]),
         "category": "resources" if "://resources/" in hit.uri else "memories",
         "finalScore": hit.score,
         "signals": {reason.code: reason.contribution for reason in hit.reasons},
@@ -30,7 +31,8 @@ def _hit_text(rank: int, hit: Hit) -> str:
     # A title that nobody chose is only the start of the text.
     title = [] if hit.title.rstrip("…")[:40] in hit.excerpt else [hit.title]
     warnings = [f"Warning: {warning}" for warning in hit.warnings]
-    return "\n".join([f"{rank}. {hit.uri} ({about})", *title, hit.excerpt, *warnings])
+    cites = [f"Cites: {', '.join(hit.cites[:_MOST_TAGS])}"] if hit.cites else []
+    return "\n".join([f"{rank}. {hit.uri} ({about})", *title, hit.excerpt, *cites, *warnings])
 
 
 def _recalled(result: Recalled) -> Reply:
@@ -65,6 +67,7 @@ RECALL_CONTEXT = forwarding(
         "allProjects": "all_projects",
         "uri": Argument("uri", "Only under this folder URI"),
         "tags": "tags",
+        "about": Argument("about", "Only notes citing this path"),
         "callerCwd": "cwd",
         "nodeLimit": Argument("limit", default=12, maximum=100),
         "includeArchived": "include_archived",

@@ -1,0 +1,1 @@
+"""The HTTP server: the operations as a JSON API, behind a guard."""

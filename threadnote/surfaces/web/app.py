@@ -1,0 +1,28 @@
+"""The local server's routes, put together behind its guard."""
+
+from http import HTTPStatus
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp
+
+from threadnote.effects.env import Env
+from threadnote.surfaces.web.api import api_routes
+from threadnote.surfaces.web.guard import Guard, RequireToken
+from threadnote.surfaces.web.responses import refusal
+
+
+def build_app(env: Env, token: str, cwd: Path | None) -> ASGIApp:
+    app = Starlette(routes=api_routes(env, cwd), exception_handlers={HTTPException: as_refusal})
+    return Guard(RequireToken(app, token))
+
+
+async def as_refusal(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    code = "too_large" if error.status_code == 413 else HTTPStatus(error.status_code).name.lower()
+    response = refusal(error.status_code, code, error.detail)
+    response.headers.update(error.headers or {})
+    return response
