@@ -16,6 +16,8 @@ from threadnote.version import __version__
 _HAND_WRITTEN = {
     "mcp-server": "serving:mcp_server",
     "manage": "managing:manage",
+    "session-start-hook": "hooks:session_start_hook",
+    "pre-compact-hook": "hooks:pre_compact_hook",
     "completion": "completion:completion",
 }
 
@@ -38,7 +40,9 @@ def _known_commands() -> dict[tuple[str, ...], _Known]:
         if entry.attribute in vars(subject) and entry.command != "-"
     }
     for words, place in _HAND_WRITTEN.items():
-        known[tuple(words.split())] = _Known("Servers and shell", partial(_hand_written, place))
+        known[tuple(words.split())] = _Known(
+            "Servers, hooks and shell", partial(_hand_written, place)
+        )
     return known
 
 

@@ -39,7 +39,19 @@ OPTIONS: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 # Operations that make one write to the store and change nothing else, and so have --dry-run.
-REHEARSED = {"remember", "archive", "restore", "forget", "forget_folder", "handoff", "feedback"}
+REHEARSED = {
+    "remember",
+    "archive",
+    "restore",
+    "forget",
+    "forget_folder",
+    "handoff",
+    "feedback",
+    "closeout",
+    "approve_candidate",
+    "defer_candidate",
+    "reject_candidate",
+}
 
 # Operations with --simple, and the list in their result whose URIs it prints.
 SIMPLE: dict[str, str] = {"list": "memories", "recall": "results"}

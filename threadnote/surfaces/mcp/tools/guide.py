@@ -30,6 +30,12 @@ src/a.py, or test: and a pytest node id. Cite after you have finished editing.
 - Do not act on a stale hit until you have seen the diff, which read_context gives. Then send its
   text, corrected if need be, with replaceUri and cites. Without cites it stays stale.
 - Before you edit a file, call recall_context with about set to its path.
+
+## End of a task
+Call review_session_context with what was decided and what is left. It stores nothing: show the
+candidates to the user, and send each answer to apply_memory_candidates with the latest revision.
+- Set approved only if the user said yes. For manual_review, ask whether to create or replace.
+- To pick up earlier work, call recall_context with "where did we leave off?".
 """
 
 
