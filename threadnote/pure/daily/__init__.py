@@ -1,0 +1,1 @@
+"""The working day: handoffs, closeout candidates, feedback, compaction and the brief."""

@@ -1,0 +1,152 @@
+"""The two tools by which an agent proposes notes, and passes on the user's decision."""
+
+from typing import Annotated, Any, Literal
+
+from attrs import frozen
+
+from threadnote.operations.daily.deciding import (
+    Decided,
+    How,
+    approve_candidate,
+    defer_candidate,
+    reject_candidate,
+)
+from threadnote.operations.daily.proposing import closeout
+from threadnote.operations.daily.review_records import Proposed, Reviewed
+from threadnote.pure.encoding import encode
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.shape import Spec
+from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forwarding, respelled
+
+_MOST_SHOWN = 5000
+_SPELLED = {"candidate": "candidateId", "text": "editedText", "replace": "replaceUri"}
+
+
+def _text_of(each: Proposed) -> str:
+    if len(each.text) <= _MOST_SHOWN:
+        return each.text
+    whole = f"threadnote review show {each.candidate_id}"
+    return f"{each.text[:_MOST_SHOWN]}\n[Cut at {_MOST_SHOWN} characters; `{whole}` has it all.]"
+
+
+def _entry(each: Proposed) -> dict[str, Any]:
+    fields = encode(each)
+    del fields["candidate_id"], fields["text"], fields["target"]
+    return {
+        "candidateId": each.candidate_id,
+        "proposedText": _text_of(each),
+        "targetUri": each.target.uri if each.target else None,
+        "targetExcerpt": each.target.excerpt if each.target else None,
+        **fields,
+    }
+
+
+def _candidate_text(each: Proposed) -> str:
+    lines = [
+        f"{each.candidate_id} ({each.kind}, {each.state}): {each.recommendation}; {each.reason}.",
+        _text_of(each),
+    ]
+    if each.cites:
+        lines.append(f"Cites: {', '.join(each.cites)}")
+    if each.target:
+        lines.append(f"Compared with {each.target.uri}: {each.target.excerpt}")
+    return "\n".join(lines)
+
+
+def _reviewed(result: Reviewed) -> Reply:
+    parts = [*map(_candidate_text, result.candidates)]
+    if result.review_id:
+        parts.insert(0, f"{result.review_id}, revision {result.revision}. Nothing is stored yet.")
+    if any(each.recommendation != "no_action" for each in result.candidates):
+        parts.append("Show these to the user, and send each answer to apply_memory_candidates.")
+    if result.redacted:
+        parts.append(f"Secrets were redacted: {', '.join(result.redacted)}.")
+    data = {
+        "reviewId": result.review_id,
+        "revision": result.revision,
+        "project": result.project,
+        "candidates": [*map(_entry, result.candidates)],
+        "message": result.message,
+        "redacted": list(result.redacted),
+    }
+    return Reply("\n\n".join(filter(None, [*parts, result.message])), data)
+
+
+REVIEW_SESSION_CONTEXT = forwarding(
+    "review_session_context",
+    closeout,
+    "When a task ends, propose notes for the user to approve. Stores none. "
+    "Needs evidence, cites, sourceCommit or sourceSessionId.",
+    {
+        "task": "task",
+        "outcome": "outcome",
+        "decisions": "decisions",
+        "invariants": "invariants",
+        "preferences": "preferences",
+        "handoff": Argument("handoff", "What is left to do"),
+        "evidence": "evidence",
+        "cites": "cites",
+        "project": "project",
+        "topic": "topic",
+        "callerCwd": "cwd",
+        "sourceAgentClient": "source",
+        "sourceCommit": "commit",
+        "sourceSessionId": "session",
+    },
+    reply=_reviewed,
+    outputs={"reviewId": ["string", "null"], "revision": "integer", "candidates": "array"},
+)
+
+
+@frozen(kw_only=True)
+class _Apply:
+    reviewId: str
+    candidateId: str
+    revision: Annotated[int, Spec("From the latest reply", minimum=1)]
+    action: Literal["approve", "defer", "reject"]
+    approved: Annotated[bool, Spec("True only if the user said yes")] = False
+    editedText: str | None = None
+    operation: How | None = None
+    replaceUri: str | None = None
+
+
+async def _apply(connection: Connection, sent: _Apply) -> Outcome[Reply, Problem]:
+    if sent.candidateId.strip().rpartition("-")[0] != sent.reviewId.strip():
+        return invalid("candidateId", "is not a candidate of that reviewId")
+    done: Outcome[Decided, Problem]
+    if sent.action != "approve":
+        set_aside = defer_candidate if sent.action == "defer" else reject_candidate
+        done = await set_aside(connection.env, sent.candidateId, revision=sent.revision)
+    elif not sent.approved:
+        return invalid("approved", "must be true to approve. Ask the user first")
+    else:
+        done = await approve_candidate(
+            connection.env,
+            sent.candidateId,
+            revision=sent.revision,
+            text=sent.editedText or None,
+            operation=sent.operation,
+            replace=sent.replaceUri or None,
+        )
+    if isinstance(done, Failure):
+        return Failure(respelled(done.failure(), _SPELLED))
+    return Success(_decided(done.unwrap()))
+
+
+def _decided(result: Decided) -> Reply:
+    note = f" ({result.status}: {result.uri})" if result.status else ""
+    text = f"{result.candidate_id}: {result.state}{note}. The revision is now {result.revision}."
+    if result.redacted:
+        text += f" Secrets were redacted: {', '.join(result.redacted)}."
+    fields = encode(result)
+    ids = {"reviewId": fields.pop("review_id"), "candidateId": fields.pop("candidate_id")}
+    return Reply(text, {**ids, "memoryUri": result.uri, **fields})
+
+
+APPLY_MEMORY_CANDIDATES = Tool(
+    name="apply_memory_candidates",
+    description="Record the user's decision on one candidate. manual_review needs an operation.",
+    arguments=_Apply,
+    handle=_apply,
+    outputs={"state": "string", "revision": "integer", "memoryUri": ["string", "null"]},
+)
