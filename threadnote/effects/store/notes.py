@@ -154,15 +154,23 @@ class Notes:
         """Store a note's next version and journal it. `before` must be what is stored now."""
         if after.version != (before.version + 1 if before else 1):
             raise ValueError(f"version {after.version} of {after.id} skips or repeats one")
-        if before is None:
-            self.add_many([after], by=by, action=action)
-            return
-        document = to_document(after)
-        patches = _patches_json(patches_between(to_document(before), document))
-        self._sql.run(_JOURNAL, (after.id, after.version, action, by, patches))
-        self._sql.run(_UPDATE, _row(after, to_json(document)))
-        self._relabel(after.id, labels_of(before), labels_of(after))
-        self._unindexed.append(Change(before, after))
+        self.save_history(before, [(after, action, by)])
+
+    def save_history(self, before: Note | None, steps: Sequence[tuple[Note, str, str]]) -> None:
+        """Journal several versions, each with its action and author, and store only the last.
+
+        An earlier one's URI or external id may belong to another note by now.
+        """
+        previous, document = before, to_document(before) if before else None
+        for note, action, by in steps:
+            earlier, document = document, to_document(note)
+            patches = _patches_json(patches_between(earlier, document))
+            self._sql.run(_JOURNAL, (note.id, note.version, action, by, patches))
+            self._unindexed.append(Change(previous, note))
+            previous = note
+        last = steps[-1][0]
+        self._sql.run(_UPDATE if before else _INSERT, _row(last, to_json(document)))
+        self._relabel(last.id, labels_of(before) if before else set(), labels_of(last))
 
     def erase(self, note: Note) -> None:
         """Delete a note with its past, its index entries and the records that are about it."""

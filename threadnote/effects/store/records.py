@@ -59,9 +59,14 @@ class Records:
         self._sql = sql
 
     def get(self, collection: Collection[T], key: str) -> T | None:
+        body = self.body_of(collection.name, key)
+        return None if body is None else collection.load(body)
+
+    def body_of(self, collection: str, key: str) -> str | None:
+        """A record of any collection, as it is stored."""
         statement = "SELECT body FROM records WHERE collection = ? AND key = ?"
-        rows = self._sql.rows(statement, (collection.name, key))
-        return collection.load(rows[0][0]) if rows else None
+        rows = self._sql.rows(statement, (collection, key))
+        return rows[0][0] if rows else None
 
     def get_many(self, collection: Collection[T], keys: Iterable[str]) -> dict[str, T]:
         statement = "SELECT key, body FROM records WHERE collection = ? AND key IN ({})"
