@@ -22,6 +22,7 @@ __all__ = ["DailyLog", "Log", "NoLog"]
 T = TypeVar("T")
 
 FOLDER = "logs"
+FILES = "threadnote-????-??-??.log"
 DAYS_KEPT = 7
 
 
@@ -79,7 +80,7 @@ class DailyLog:
         """Make room for a day's file, and give its path."""
         self._folder.mkdir(disk.PRIVATE_FOLDER, exist_ok=True)
         oldest = _file_name(day - timedelta(DAYS_KEPT - 1))
-        for path in self._folder.glob("threadnote-????-??-??.log"):
+        for path in self._folder.glob(FILES):
             if path.name < oldest:
                 path.unlink(missing_ok=True)
         return str(self._folder / _file_name(day))

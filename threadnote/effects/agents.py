@@ -1,0 +1,24 @@
+"""Where this user's agents keep their settings, and how they can start us."""
+
+import sys
+from pathlib import Path
+
+from threadnote.effects.env import Env
+from threadnote.pure.outcome import Success
+from threadnote.pure.setup.clients import Places, find_places
+
+
+def places_of(env: Env) -> Places:
+    return find_places(env.settings.user_home, env.settings.variables, sys.platform)
+
+
+async def launcher(env: Env) -> list[str]:
+    """The words that run this very installation, whatever the agent's PATH and folder."""
+    # The interpreter's path is not resolved: a virtual environment's is a link out of it.
+    script = Path(sys.executable).with_name(
+        "threadnote.exe" if sys.platform == "win32" else "threadnote"
+    )
+    if isinstance(await env.files.stat(script), Success):
+        return [str(script)]
+    # -P keeps a folder named threadnote, in the agent's project, from being imported instead.
+    return [sys.executable, "-P", "-m", "threadnote"]

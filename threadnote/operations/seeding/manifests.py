@@ -1,0 +1,182 @@
+"""Finding and reading the seed manifest, and init-manifest, which adds repositories to it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileKind, FileMissing, FileProblem, NotAFolder
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import Cwd
+from threadnote.operations.operation import operation
+from threadnote.operations.projects import claim_project, project_of, repository_at
+from threadnote.pure.formats.text import decode_text
+from threadnote.pure.memory.draft import tidy_name
+from threadnote.pure.outcome import Blame, Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.seeding import manifest as manifests
+from threadnote.pure.seeding.manifest import Manifest, Project
+from threadnote.pure.shape import Spec
+
+ManifestPath = Annotated[
+    Path | None,
+    Spec("The seed manifest. By default THREADNOTE_MANIFEST, else seed-manifest.yaml in the home."),
+]
+DryRun = Annotated[bool, Spec("Say what would change, and change nothing.")]
+
+
+@frozen
+class ManifestMissing(Problem):
+    code = "manifest_missing"
+    blame = Blame.MISSING
+
+    path: Path
+
+    @property
+    def message(self) -> str:
+        return f"There is no manifest at {self.path}. Run `threadnote init-manifest` to make one."
+
+
+@frozen
+class ManifestUnreadable(Problem):
+    code = "manifest_unreadable"
+
+    path: Path
+    reason: str
+
+    @property
+    def message(self) -> str:
+        return f"Cannot read {self.path}: {self.reason}. Correct it and try again."
+
+
+ManifestProblem = ManifestMissing | ManifestUnreadable | FileProblem
+
+
+@frozen
+class Loaded:
+    path: Path
+    text: str
+    manifest: Manifest
+
+    def folder_of(self, env: Env, project: Project) -> Path:
+        path = Path(project.path)
+        if path.parts[:1] == ("~",):
+            return env.settings.user_home.joinpath(*path.parts[1:])
+        return self.path.parent / path
+
+
+def manifest_path(env: Env, given: Path | None = None) -> Path:
+    named = given or env.settings.variables.get("THREADNOTE_MANIFEST")
+    return Path(named) if named else env.settings.home / manifests.FILE_NAME
+
+
+async def load_manifest(env: Env, given: Path | None = None) -> Outcome[Loaded, ManifestProblem]:
+    path = manifest_path(env, given)
+    data = await env.files.read_bytes(path, manifests.MAX_BYTES)
+    if isinstance(data, Failure):
+        return Failure(ManifestMissing(path)) if isinstance(data.failure(), FileMissing) else data
+    text = decode_text(data.unwrap())
+    if isinstance(text, Failure):
+        return Failure(ManifestUnreadable(path, text.failure().message))
+    read = manifests.read_manifest(text.unwrap())
+    if isinstance(read, Failure):
+        return Failure(ManifestUnreadable(path, read.failure()))
+    return Success(Loaded(path, text.unwrap(), read.unwrap()))
+
+
+@frozen(kw_only=True)
+class InitManifest:
+    repos: Annotated[
+        Sequence[Path],
+        Spec("The repositories to add; by default, this one.", maximum=manifests.MAX_PROJECTS),
+    ] = field(default=(), kw_only=False)
+    replace: Annotated[bool, Spec("Drop the projects that it lists now.")] = False
+    manifest: ManifestPath = None
+    dry_run: DryRun = False
+    cwd: Cwd = None
+
+
+@frozen(kw_only=True)
+class ManifestWritten:
+    """`projects` is all that the manifest now lists; `added` names the new ones."""
+
+    path: Path
+    added: tuple[str, ...]
+    projects: tuple[Project, ...]
+    dry_run: bool
+
+
+@operation(InitManifest, "writes", local=True)
+async def init_manifest(
+    env: Env, request: InitManifest
+) -> Outcome[ManifestWritten, Invalid | ManifestProblem | StoreProblem]:
+    """Add repositories to the list of what to seed.
+
+    The manifest is YAML, for you to edit: each project has its globs, and worksets group projects.
+
+    $ threadnote init-manifest --repo ~/src/shop --repo ~/src/payments
+    """
+    folders = await _folders(env, request)
+    if isinstance(folders, Failure):
+        return folders
+    loaded = await load_manifest(env, request.manifest)
+    if isinstance(loaded, Failure) and not isinstance(loaded.failure(), ManifestMissing):
+        return loaded
+    old = loaded.value_or(Loaded(manifest_path(env, request.manifest), "", Manifest()))
+    kept = evolve(old.manifest, projects=()) if request.replace else old.manifest
+    listed = [await env.files.resolve(old.folder_of(env, each)) for each in kept.projects]
+    new = [folder for folder in folders.unwrap() if Success(folder) not in listed]
+    named = await env.store.write(lambda tx: _projects(env, tx, new, kept, request.dry_run))
+    if isinstance(named, Failure):
+        return named
+    added = named.unwrap()
+    if (added or request.replace) and not request.dry_run:
+        text = manifests.with_projects("" if request.replace else old.text, kept, added)
+        if isinstance(saved := await save_manifest(env, old.path, text), Failure):
+            return saved
+    return Success(
+        ManifestWritten(
+            path=old.path,
+            added=tuple(project.name for project in added),
+            projects=(*added, *kept.projects),
+            dry_run=request.dry_run,
+        )
+    )
+
+
+async def save_manifest(env: Env, path: Path, text: str) -> Outcome[None, FileProblem]:
+    if isinstance(made := await env.files.make_folder(path.parent), Failure):
+        return made
+    return await env.files.write_bytes(path, text.encode(), in_place=True)
+
+
+async def _folders(env: Env, request: InitManifest) -> Outcome[list[Path], Invalid | FileProblem]:
+    here = repository_at(env, request.cwd)
+    given = request.repos or ([here.root] if here else [])
+    if not given:
+        return invalid("repos", "this is no git repository, so name a folder with --repo")
+    folders = []
+    for path, stat in zip(given, await env.files.stat_many(given), strict=True):
+        if isinstance(stat, Failure):
+            return stat
+        if stat.unwrap().kind is not FileKind.FOLDER:
+            return Failure(NotAFolder(path))
+        folders.append((await env.files.resolve(path)).value_or(path))
+    return Success(list(dict.fromkeys(folders)))
+
+
+def _projects(
+    env: Env, tx: Transaction, folders: Sequence[Path], kept: Manifest, dry_run: bool
+) -> Outcome[list[Project], Invalid]:
+    """A repository has the name under which its notes are kept, so that recall finds both."""
+    added = []
+    for folder in folders:
+        repository = env.repositories.find(folder)
+        if repository and repository.root != folder:
+            repository = None
+        name = (project_of if dry_run else claim_project)(tx, None, repository)
+        name = name or tidy_name(folder.name) or "root"
+        added.append(Project(name=name, path=str(folder), uri=manifests.uri_of(name)))
+    fault = next(manifests.faults_of(evolve(kept, projects=(*added, *kept.projects))), None)
+    return invalid("repos", f"{fault}; edit the manifest by hand") if fault else Success(added)

@@ -1,0 +1,108 @@
+"""add-resource: seed one file or folder, without a manifest."""
+
+import re
+from pathlib import Path, PurePath
+from typing import Annotated
+
+from attrs import field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileKind, FileProblem
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.operation import operation
+from threadnote.operations.projects import claim_project, repository_at
+from threadnote.operations.seeding.mirroring import (
+    Document,
+    Mirror,
+    MirrorProblem,
+    mirror_documents,
+    mirror_folder,
+)
+from threadnote.operations.seeding.seeding import Seeded
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.uri import canonical, mark_of
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.seeding.addresses import RESOURCES, file_uri, is_resource
+from threadnote.pure.seeding.choosing import is_secret
+from threadnote.pure.seeding.manifest import uri_of
+from threadnote.pure.shape import Spec
+
+_GLOBS = [f"**/*.{suffix}" for suffix in ("md", "markdown", "mdx", "mdc", "rst", "adoc", "txt")]
+
+
+@frozen(kw_only=True)
+class AddResource:
+    path: Annotated[Path, Spec("A text file, or a folder of documents.")] = field(kw_only=False)
+    to: Annotated[
+        str | None, Spec("Its URI, under threadnote://resources/.", maximum=limits.MAX_NAME)
+    ] = None
+    description: Annotated[str, Spec("What it is for.", maximum=limits.MAX_TITLE)] = ""
+    project: Project = None
+    cwd: Cwd = None
+
+
+@operation(AddResource, "writes", local=True)
+async def add_resource(
+    env: Env, request: AddResource
+) -> Outcome[Seeded, Invalid | FileProblem | MirrorProblem]:
+    """Make notes of one file or folder, one a section.
+
+    Adding it again brings the notes up to date. Nothing is fetched from the network.
+
+    $ threadnote add-resource ~/papers/raft.md --description "How our consensus works"
+    """
+    if re.match(r"https?:[/\\]|git@", str(request.path)):
+        return invalid("path", "must be on this machine; download or clone it first")
+    to = canonical(request.to).rstrip("/") if request.to else None
+    if to and not is_resource(to):
+        return invalid("to", f"must be under {RESOURCES}, without . or .. parts")
+    given = (request.cwd or Path()) / request.path
+    stat = await env.files.stat(given)
+    if isinstance(stat, Failure):
+        return stat
+    path = (await env.files.resolve(given)).value_or(given)
+    if stat.unwrap().kind is FileKind.OTHER:
+        return invalid("path", "must be a regular file or a folder")
+    is_file = stat.unwrap().kind is FileKind.FILE
+    if is_file and is_secret(path):
+        return invalid("path", "is a file of credentials, which is never stored")
+    if to and is_file and (request.to or "").endswith("/"):
+        to = file_uri(to, PurePath(path.name))
+    placed = await env.store.write(lambda tx: Success(_mirror(env, tx, request, path, to)))
+    if isinstance(placed, Failure):
+        return placed
+    mirror = placed.unwrap()
+    if is_file:
+        document = Document(path, mirror.uri, PurePath(path.name))
+        mirrored = await mirror_documents(env, mirror, [document], None, force=True, dry_run=False)
+    else:
+        mirrored = await mirror_folder(env, mirror, path, _GLOBS, force=True, dry_run=False)
+    if isinstance(mirrored, Failure):
+        return mirrored
+    done = mirrored.unwrap()
+    if is_file and done.skipped:
+        return invalid("path", f"was not added: {done.skipped[0].reason}")
+    if not (done.files or done.dropped or done.error):
+        return invalid("path", "holds no Markdown or text documents; name a file instead")
+    return Success(Seeded(folders=(done,)))
+
+
+def _mirror(env: Env, tx: Transaction, request: AddResource, path: Path, to: str | None) -> Mirror:
+    """A file of this repository goes where seed would put it, so that it is there only once."""
+    here = repository_at(env, request.cwd)
+    project = claim_project(tx, request.project, here)
+    inside = path.relative_to(here.root) if here and path.is_relative_to(here.root) else None
+    if inside and project:
+        uri = file_uri(uri_of(project), inside).removesuffix("/.")
+    else:
+        folder = f"{RESOURCES}added/{mark_of(f'{project} {path.parent}')}"
+        uri = file_uri(folder, PurePath(path.name or "root"))
+    return Mirror(
+        uri=to or uri,
+        project=project,
+        # Named after the path, so that two folders added to one URI do not drop each other's notes.
+        source=f"resource-{mark_of(str(path))}",
+        authority="canonical_repo" if inside else "external",
+        description=request.description.strip(),
+    )

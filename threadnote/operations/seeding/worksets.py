@@ -1,0 +1,141 @@
+"""Worksets: named sets of projects, which the manifest defines and recall searches together."""
+
+from pathlib import Path
+from typing import Annotated
+
+from attrs import field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem
+from threadnote.operations.operation import operation
+from threadnote.operations.seeding.manifests import (
+    Loaded,
+    ManifestMissing,
+    ManifestPath,
+    ManifestProblem,
+    load_manifest,
+    manifest_path,
+)
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import tidy_name
+from threadnote.pure.outcome import Blame, Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.seeding.manifest import Workset
+from threadnote.pure.shape import Spec
+
+
+@frozen
+class WorksetNotFound(Problem):
+    code = "workset_not_found"
+    blame = Blame.MISSING
+
+    name: str
+    known: tuple[str, ...]
+    manifest: Path
+
+    @property
+    def message(self) -> str:
+        choice = f"Choose one of {', '.join(self.known)}, or define" if self.known else "Define"
+        return f"No workset is named {self.name!r}. {choice} it in {self.manifest}."
+
+
+@frozen(kw_only=True)
+class ListWorksets:
+    manifest: ManifestPath = None
+
+
+@frozen(kw_only=True)
+class Worksets:
+    worksets: tuple[Workset, ...]
+    manifest: Path
+
+
+@operation(ListWorksets, "reads", local=True)
+async def list_worksets(env: Env, request: ListWorksets) -> Outcome[Worksets, ManifestProblem]:
+    """List the worksets in the manifest.
+
+    $ threadnote workset list
+    """
+    loaded = await load_manifest(env, request.manifest)
+    if isinstance(loaded, Failure) and not isinstance(loaded.failure(), ManifestMissing):
+        return loaded
+    found = loaded.unwrap().manifest.worksets if isinstance(loaded, Success) else ()
+    return Success(Worksets(worksets=found, manifest=manifest_path(env, request.manifest)))
+
+
+@frozen(kw_only=True)
+class ShowWorkset:
+    name: Annotated[str, Spec("The workset's name.", minimum=1, maximum=limits.MAX_NAME)] = field(
+        kw_only=False
+    )
+    manifest: ManifestPath = None
+
+
+@frozen(kw_only=True)
+class Member:
+    """`path` is None for a project that the manifest does not seed."""
+
+    project: str
+    path: Path | None
+    notes: int
+
+
+@frozen(kw_only=True)
+class WorksetShown:
+    name: str
+    description: str
+    members: tuple[Member, ...]
+
+
+@operation(ShowWorkset, "reads", local=True)
+async def show_workset(
+    env: Env, request: ShowWorkset
+) -> Outcome[WorksetShown, WorksetNotFound | ManifestProblem | StoreProblem]:
+    """Show a workset's projects, and how many notes each has.
+
+    $ threadnote workset show checkout
+    """
+    found = await _find(env, request.name, request.manifest)
+    if isinstance(found, Failure):
+        return found
+    counts = await env.store.read(lambda tx: tx.notes.projects())
+    if isinstance(counts, Failure):
+        return counts
+    loaded, workset = found.unwrap()
+    paths = {each.name: loaded.folder_of(env, each) for each in loaded.manifest.projects}
+    members = tuple(
+        Member(project=name, path=paths.get(name), notes=counts.unwrap().get(name, 0))
+        for name in _names(loaded, workset)
+    )
+    return Success(
+        WorksetShown(name=workset.name, description=workset.description, members=members)
+    )
+
+
+async def projects_of(env: Env, workset: str) -> Outcome[tuple[str, ...], Invalid]:
+    """The projects to search for a request's `workset`."""
+    found = await _find(env, workset, None)
+    if isinstance(found, Failure):
+        return invalid("workset", found.failure().message)
+    return Success(_names(*found.unwrap()))
+
+
+async def _find(
+    env: Env, name: str, manifest: Path | None
+) -> Outcome[tuple[Loaded, Workset], WorksetNotFound | ManifestProblem]:
+    read = await load_manifest(env, manifest)
+    if isinstance(read, Failure):
+        return read
+    loaded = read.unwrap()
+    worksets = loaded.manifest.worksets
+    for workset in worksets:
+        if workset.name.casefold() == name.strip().casefold():
+            return Success((loaded, workset))
+    return Failure(WorksetNotFound(name, tuple(each.name for each in worksets), loaded.path))
+
+
+def _names(loaded: Loaded, workset: Workset) -> tuple[str, ...]:
+    """As the manifest's projects spell them, where only the letter case differs."""
+    listed = [project.name for project in loaded.manifest.projects]
+    spelled = {name.casefold(): name for name in listed}
+    names = map(tidy_name, workset.projects)
+    return tuple(dict.fromkeys(n if n in listed else spelled.get(n.casefold(), n) for n in names))

@@ -1,0 +1,80 @@
+"""backup: an exact copy of the store, made while it is in use."""
+
+from pathlib import Path
+from typing import Annotated
+
+from attrs import field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileKind, FileProblem
+from threadnote.effects.store.service import StoreProblem, StoreUnavailable
+from threadnote.effects.store.sqlite import FILE_NAME
+from threadnote.operations.operation import operation
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.shape import Spec
+
+
+@frozen(kw_only=True)
+class Backup:
+    path: Annotated[Path, Spec("The file to write, or a folder to put a dated one in.")] = field(
+        kw_only=False
+    )
+    force: Annotated[bool, Spec("Replace a file that is already there.")] = False
+
+
+@frozen(kw_only=True)
+class BackedUp:
+    path: Path
+    bytes: int
+
+
+@operation(Backup, "reads", local=True)
+async def backup(
+    env: Env, request: Backup
+) -> Outcome[BackedUp, Invalid | FileProblem | StoreProblem]:
+    """Copy the whole store to one file, while agents go on using it.
+
+    The copy is checked before it takes its name. To restore it, put it in an empty home as
+    threadnote.db.
+
+    $ threadnote backup ~/backups
+    """
+    if await env.store.examine() == Success(None):
+        return invalid("", f"There is no store in {env.settings.home} to back up. Check --home.")
+    target = await destination(env, request.path, ".db", replace=request.force)
+    if isinstance(target, Failure):
+        return target
+    path = target.unwrap()
+    if isinstance(copied := await env.store.copy_to(path), Failure):
+        problem = copied.failure()
+        # The store was just read, so it is the copy that could not be written.
+        return Failure(
+            StoreUnavailable(str(path), problem.detail)
+            if isinstance(problem, StoreUnavailable)
+            else problem
+        )
+    stat = await env.files.stat(path)
+    return (
+        stat
+        if isinstance(stat, Failure)
+        else Success(BackedUp(path=path, bytes=stat.unwrap().size))
+    )
+
+
+async def destination(
+    env: Env, path: Path, suffix: str, *, replace: bool
+) -> Outcome[Path, Invalid]:
+    """The file to copy the store's content to: `path`, or a dated one if that is a folder."""
+    stat = await env.files.stat(path)
+    if isinstance(stat, Success) and stat.unwrap().kind is FileKind.FOLDER:
+        path /= f"threadnote-{env.time.now():%Y-%m-%dT%H-%M-%S}{suffix}"
+        stat = await env.files.stat(path)
+    real = (await env.files.resolve(path)).value_or(path)
+    in_home = Success(real.parent) == await env.files.resolve(env.settings.home)
+    if in_home and real.name.partition("-")[0] == FILE_NAME:
+        return invalid("path", "is the store itself; choose another name")
+    if isinstance(stat, Success) and stat.unwrap().kind is not FileKind.FILE:
+        return invalid("path", "must be a regular file or a folder")
+    if isinstance(stat, Success) and not replace:
+        return invalid("path", f"{path} exists; choose another name, or replace it with --force")
+    return Success(path)

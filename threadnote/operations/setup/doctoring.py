@@ -1,0 +1,69 @@
+"""doctor: find what is wrong with this installation, and say what to do."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from attrs import frozen
+
+from threadnote.effects.command import CommandNotFound
+from threadnote.effects.env import Env
+from threadnote.operations.operation import operation
+from threadnote.operations.seeding.checks import check_manifest
+from threadnote.operations.setup.agent_checks import check_agents
+from threadnote.operations.setup.store_checks import check_store
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
+from threadnote.pure.setup.check import Check
+from threadnote.pure.shape import Spec
+from threadnote.version import __version__
+
+
+async def _check_git(env: Env) -> Sequence[Check]:
+    ran = await env.command.run("git", "--version", timeout=10)
+    if isinstance(ran, Failure):
+        missing = isinstance(ran.failure(), CommandNotFound)
+        advice = "Handoffs, and following renamed files, need it." if missing else None
+        return [Check("git", "warning", ran.failure().message, advice)]
+    return [Check("git", "ok", ran.unwrap().stdout.strip())]
+
+
+# A subject adds its function here. It changes nothing, and gives no line for what is not in use.
+CHECKS: tuple[Callable[[Env], Awaitable[Sequence[Check]]], ...] = (
+    check_store,
+    _check_git,
+    check_manifest,
+    check_agents,
+)
+
+
+@frozen(kw_only=True)
+class Doctor:
+    strict: Annotated[bool, Spec("Count warnings as failures.")] = False
+
+
+@frozen(kw_only=True)
+class Diagnosis:
+    healthy: bool
+    version: str
+    home: Path
+    checks: tuple[Check, ...]
+
+    @property
+    def ok(self) -> bool:
+        return self.healthy
+
+
+@operation(Doctor, "reads", local=True)
+async def doctor(env: Env, request: Doctor) -> Outcome[Diagnosis, Invalid]:
+    """Check the store and the agents' settings, and say what to do.
+
+    It changes nothing, and exits 1 if a check fails.
+
+    $ threadnote doctor --strict
+    """
+    checks = tuple([check for examine in CHECKS for check in await examine(env)])
+    passing = ("ok",) if request.strict else ("ok", "warning")
+    healthy = all(check.state in passing for check in checks)
+    return Success(
+        Diagnosis(healthy=healthy, version=__version__, home=env.settings.home, checks=checks)
+    )

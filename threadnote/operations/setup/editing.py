@@ -1,0 +1,96 @@
+"""Previewing and applying edits to the settings files of other programs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from attrs import evolve, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileMissing
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.setup.settings_file import Edit, Edited, diff_of, edited
+from threadnote.pure.shape import Spec
+
+MAX_SETTINGS_BYTES = 64 * 1024 * 1024
+
+Apply = Annotated[bool, Spec("Make the changes. Without it, they are only shown.")]
+DryRun = Annotated[bool, Spec("Only show the changes, even with --apply.")]
+
+
+class Step(NamedTuple):
+    """An edit to one file. `what` names the thing that it adds or removes."""
+
+    what: str
+    path: Path
+    edit: Edit
+
+
+@frozen(kw_only=True)
+class Change:
+    """What is to happen to a file. `reason` says why one is `refused`, and so left untouched."""
+
+    what: str
+    path: Path
+    action: Literal["create", "update", "delete", "none", "refused"]
+    diff: tuple[str, ...] = ()
+    reason: str | None = None
+
+
+@frozen(kw_only=True)
+class Changes:
+    """Unless `applied`, no file was touched."""
+
+    applied: bool
+    changes: tuple[Change, ...]
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return all(change.action != "refused" for change in self.changes)
+
+
+async def try_edit(env: Env, path: Path, edit: Edit) -> Outcome[Edited, str]:
+    """What an edit makes of a file, or why it cannot be made. A missing file is an empty one."""
+    data = await env.files.read_bytes(path, MAX_SETTINGS_BYTES)
+    if isinstance(data, Failure) and not isinstance(data.failure(), FileMissing):
+        return Failure(data.failure().message)
+    return edited(data.value_or(b""), edit)
+
+
+async def carry_out(env: Env, steps: Sequence[Step], *, apply: bool, whole: bool) -> Changes:
+    """With `whole`, one file that is refused keeps the others from being changed too."""
+    preview = Changes(applied=False, changes=tuple([await _take(env, it, False) for it in steps]))
+    if not apply or (whole and not preview.ok):
+        return preview
+    # Each file is read again just before it is written, since its own program may be running.
+    return Changes(applied=True, changes=tuple([await _take(env, it, True) for it in steps]))
+
+
+async def _take(env: Env, step: Step, apply: bool) -> Change:
+    change = Change(what=step.what, path=step.path, action="none")
+    tried = await try_edit(env, step.path, step.edit)
+    if isinstance(tried, Failure):
+        return evolve(change, action="refused", reason=tried.failure())
+    new = tried.unwrap()
+    if new.after == new.before:
+        return change
+    if not new.after and not await _is_link(env, step.path):
+        change = evolve(change, action="delete", diff=diff_of(new))
+    else:
+        exists = isinstance(await env.files.stat(step.path), Success)
+        change = evolve(change, action="update" if exists else "create", diff=diff_of(new))
+    if not apply:
+        return change
+    if change.action == "delete":
+        done = await env.files.remove(step.path)
+    elif isinstance(done := await env.files.make_folder(step.path.parent), Success):
+        done = await env.files.write_bytes(step.path, new.data, in_place=True)
+    if isinstance(done, Failure):
+        return evolve(change, action="refused", diff=(), reason=done.failure().message)
+    return change
+
+
+async def _is_link(env: Env, path: Path) -> bool:
+    folder = (await env.files.resolve(path.parent)).value_or(path.parent)
+    return await env.files.resolve(path) != Success(folder / path.name)

@@ -1,0 +1,212 @@
+"""Copying the notes of a Threadnote 3 or 4 home. That home is only read."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+import trio
+from attrs import evolve, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileMissing, FileProblem
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.memory.writing import write_draft
+from threadnote.operations.seeding.manifests import (
+    ManifestMissing,
+    load_manifest,
+    manifest_path,
+    save_manifest,
+)
+from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
+from threadnote.pure.memory.draft import Vetted
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.redaction import redact
+from threadnote.pure.seeding import manifest
+from threadnote.pure.setup import old_home
+from threadnote.pure.setup.migrated import MAX_ERRORS, LeftBehind, Migrated, Tally
+from threadnote.pure.setup.old_home import OldFile
+
+_BATCH_FILES = 500
+_BATCH_BYTES = 2 * 1024 * 1024
+
+
+@frozen
+class _Copied:
+    """That a file was copied, as it then was. It holds no text and outlives the note on purpose:
+    a note that was forgotten here must not come back with the next migration."""
+
+    digest: str
+    note_id: str
+
+
+_COPIED = Collection("setup.migrated", _Copied)
+
+
+class _Read(NamedTuple):
+    place: str
+    file: OldFile
+    digest: str
+    vetted: Vetted
+
+
+async def migrate_threadnote(env: Env, home: Path, *, apply: bool) -> Outcome[Migrated, Problem]:
+    found = await _find(env, home)
+    if isinstance(found, Failure):
+        return found
+    run = _Run(env, apply)
+    with env.console.progress("Migrating", len(found.unwrap()), "files") as progress:
+        for relative, file in found.unwrap():
+            await run.read(home, relative, file)
+            if run.is_full and isinstance(flushed := await run.flush(), Failure):
+                return flushed
+            progress.advance()
+    if isinstance(flushed := await run.flush(), Failure):
+        return flushed
+    remarks = await _carry_manifest(env, home, apply)
+    if "team notes" in run.counts:
+        remarks.append("Team notes are copies. To keep them in step, run `threadnote share init`.")
+    return Success(
+        Migrated(
+            source="threadnote",
+            path=home,
+            applied=apply,
+            tallies=tuple(Tally(what=what, **counts) for what, counts in run.counts.items()),
+            failed=run.failed,
+            errors=tuple(run.errors),
+            redacted=tuple(sorted(run.redacted)),
+            remarks=tuple(remarks),
+        )
+    )
+
+
+async def _find(
+    env: Env, home: Path
+) -> Outcome[list[tuple[PurePath, OldFile]], Invalid | FileProblem]:
+    if isinstance(stat := await env.files.stat(home), Failure):
+        return stat
+    found: dict[str, tuple[PurePath, OldFile]] = {}
+    for folder in (home / "data", home / "share" / "worktrees"):
+        walked = await env.files.walk(folder, prune=lambda path: path.name == ".git")
+        if isinstance(walked, Failure) and not isinstance(walked.failure(), FileMissing):
+            return walked
+        # Where one home has both layouts, the files of version 4 come last and win.
+        paths = [path.relative_to(home) for path in walked.value_or(())]
+        for relative in sorted(paths, key=lambda path: path.parts[1] != "viking"):
+            if file := old_home.identify(relative, env.settings.user):
+                found[file.key] = relative, file
+    if not found:
+        where = "It is usually ~/.openviking for version 3, and ~/.threadnote for version 4."
+        return invalid("path", f"{home} is not a Threadnote home, or has no notes. {where}")
+    return Success(list(found.values()))
+
+
+class _Run:
+    """Collects files, takes them a transaction at a time, and keeps the score."""
+
+    def __init__(self, env: Env, apply: bool) -> None:
+        self.counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self.failed = 0
+        self.errors: list[LeftBehind] = []
+        self.redacted: set[str] = set()
+        self._env = env
+        self._apply = apply
+        self._batch: list[_Read] = []
+        self._bytes = 0
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._batch) >= _BATCH_FILES or self._bytes >= _BATCH_BYTES
+
+    async def read(self, home: Path, relative: PurePath, file: OldFile) -> None:
+        place = relative.as_posix().encode(errors="backslashreplace").decode()
+        read = await self._env.files.read_bytes(home / relative, MAX_MARKDOWN_BYTES)
+        if isinstance(read, Failure):
+            return self._leave(place, read.failure())
+        if not (data := read.unwrap()).strip():
+            return None
+        user = self._env.settings.user
+        vetted = await trio.to_thread.run_sync(old_home.read_old_file, file, data, user)
+        if isinstance(vetted, Failure):
+            return self._leave(place, vetted.failure())
+        dated = await self._dated(vetted.unwrap(), home / relative)
+        self._batch.append(_Read(place, file, old_home.digest(data), dated))
+        self._bytes += len(data)
+        return None
+
+    async def flush(self) -> Outcome[None, StoreProblem]:
+        batch, self._batch, self._bytes = self._batch, [], 0
+        store = self._env.store
+        done = await (
+            store.write(lambda tx: Success([_copy(self._env, tx, each) for each in batch]))
+            if self._apply
+            else store.read(lambda tx: [Success(_fate(tx, each)) for each in batch])
+        )
+        if isinstance(done, Failure):
+            return done
+        fates: Sequence[Outcome[str, Problem]] = done.unwrap()
+        for each, fate in zip(batch, fates, strict=True):
+            if isinstance(fate, Failure):
+                self._leave(each.place, fate.failure())
+            else:
+                self.counts[each.file.what][fate.unwrap()] += 1
+                self.redacted.update(each.vetted.redacted if fate != Success("known") else ())
+        return Success(None)
+
+    async def _dated(self, vetted: Vetted, path: Path) -> Vetted:
+        """A file that states no time was written when it was last modified."""
+        if vetted.draft.updated_at or vetted.draft.created_at:
+            return vetted
+        if isinstance(stat := await self._env.files.stat(path), Failure):
+            return vetted
+        seconds = min(max(stat.unwrap().mtime_ns / 1e9, 0), self._env.time.now().timestamp())
+        return evolve(
+            vetted, draft=evolve(vetted.draft, updated_at=datetime.fromtimestamp(seconds, UTC))
+        )
+
+    def _leave(self, place: str, reason: object) -> None:
+        self.failed += 1
+        if len(self.errors) < MAX_ERRORS:
+            self.errors.append(LeftBehind(place, redact(str(reason))[0]))
+
+
+def _fate(tx: Transaction, read: _Read) -> str:
+    if copied := tx.records.get(_COPIED, read.file.key):
+        return "known" if copied.digest == read.digest else "updated"
+    # What our own seeding or sharing has put there is newer than the old tool's copy.
+    fixed = read.vetted.draft.fixed_uri
+    return "known" if fixed and tx.notes.at_uri(fixed) else "new"
+
+
+def _copy(env: Env, tx: Transaction, read: _Read) -> Outcome[str, Problem]:
+    if (fate := _fate(tx, read)) == "known":
+        return Success(fate)
+    if copied := tx.records.get(_COPIED, read.file.key):
+        note_id = copied.note_id
+    elif (note_id := read.vetted.draft.id or "") == "" or tx.notes.get(note_id):
+        # Two files may state one id, as a note and its published copy do.
+        note_id = f"tn_{read.file.key[:16]}"
+    written = write_draft(env, tx, old_home.with_id(read.vetted, note_id))
+    if isinstance(written, Failure):
+        return written
+    tx.records.put(_COPIED, read.file.key, _Copied(read.digest, written.unwrap().note.id))
+    return Success(fate)
+
+
+async def _carry_manifest(env: Env, home: Path, apply: bool) -> list[str]:
+    """Copy the seed manifest, unless this home has its own, and say what became of it."""
+    theirs = await load_manifest(env, home / manifest.FILE_NAME)
+    if isinstance(theirs, Failure):
+        return [] if isinstance(theirs.failure(), ManifestMissing) else [str(theirs.failure())]
+    old, ours = theirs.unwrap(), await load_manifest(env)
+    if ours != Failure(ManifestMissing(manifest_path(env))):
+        same = isinstance(ours, Success) and ours.unwrap().text == old.text
+        return [] if same else [f"This home keeps its own seed manifest; compare {old.path}."]
+    if not apply:
+        return ["The seed manifest will be copied too."]
+    saved = await save_manifest(env, manifest_path(env), old.text)
+    if isinstance(saved, Failure):
+        return [f"The seed manifest was not copied. {saved.failure()}"]
+    return ["The seed manifest was copied. Run `threadnote seed` to split its files by heading."]

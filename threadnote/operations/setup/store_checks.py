@@ -1,0 +1,104 @@
+"""Is the store there, sound and writable, and do its indexes agree with its notes?"""
+
+import struct
+from collections.abc import Sequence
+from itertools import islice
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import (
+    StoreBusy,
+    StoreDamaged,
+    StoreProblem,
+    StoreTooNew,
+    Transaction,
+)
+from threadnote.effects.time import TimedOut, within
+from threadnote.pure.memory.labels import labels_of
+from threadnote.pure.outcome import Failure, Outcome
+from threadnote.pure.search.terms import label
+from threadnote.pure.setup.check import Check
+
+# What reading damaged bytes raises, in an index segment or in a note's JSON.
+GARBLED = (ValueError, LookupError, TypeError, OverflowError, struct.error)
+
+_PROBE = Collection("local.setup.probe", bool)
+_PROBE_SECONDS = 2.0
+_REPAIR = "Run `threadnote repair`."
+RESTORE = (
+    "Stop your agents, move threadnote.db and any threadnote.db-* files out of the home, and put "
+    "a backup there as threadnote.db. Without a backup, try `threadnote export` first, or "
+    "`sqlite3 threadnote.db .recover`."
+)
+
+
+async def check_store(env: Env) -> Sequence[Check]:
+    examined = await env.store.examine()
+    if isinstance(examined, Failure):
+        return [_troubled("store", examined.failure())]
+    if (report := examined.unwrap()) is None:
+        advice = "The first note makes it. If you have notes, check --home and THREADNOTE_HOME."
+        return [Check("store", "warning", f"There is no store in {env.settings.home}.", advice)]
+    if report.faults:
+        detail = f"{report.place} is damaged: {report.faults[0]}."
+        return [Check("store", "failed", detail, f"{_REPAIR} If that fails: {RESTORE}")]
+    sound = Check("store", "ok", f"{report.place} is sound ({report.size / 1e6:,.1f} MB).")
+    indexed = await env.store.read(_check_indexes)
+    index = (
+        _troubled("index", indexed.failure()) if isinstance(indexed, Failure) else indexed.unwrap()
+    )
+    return [sound, await _check_writing(env), index]
+
+
+def _troubled(name: str, problem: StoreProblem) -> Check:
+    match problem:
+        case StoreDamaged(place, detail):
+            said = f"{place} is damaged, or is not a threadnote store ({detail})."
+            return Check(name, "failed", said, RESTORE)
+        case StoreTooNew():
+            advice = "Upgrade threadnote, or choose another home with --home."
+            return Check(name, "failed", problem.message, advice)
+        case StoreBusy():
+            return Check(name, "warning", problem.message)
+    advice = "Give your user write access to the home and its files, or free some disk space."
+    return Check(name, "failed", f"Cannot use {problem.place}: {problem.detail}.", advice)
+
+
+async def _check_writing(env: Env) -> Check:
+    def write_and_roll_back(tx: Transaction) -> Outcome[None, None]:
+        tx.records.put(_PROBE, "probe", True)
+        return Failure(None)
+
+    tried = await within(env.time, _PROBE_SECONDS, lambda: env.store.write(write_and_roll_back))
+    if not isinstance(tried, Failure) or (problem := tried.failure()) is None:
+        return Check("writing", "ok", "The store can be written.")
+    if isinstance(problem, TimedOut):
+        advice = "If no import or seed is running, stop the program that holds it."
+        return Check("writing", "warning", "Another program is writing to the store.", advice)
+    return _troubled("writing", problem)
+
+
+def _check_indexes(tx: Transaction) -> Check:
+    labelled = tx.notes.ids_under("")
+    notes = tx.notes.each(Selection())
+    count = astray = 0
+    while True:
+        try:
+            page = list(islice(notes, 1000))
+        except GARBLED:
+            return Check("index", "failed", "A stored note cannot be read.", RESTORE)
+        if not page:
+            break
+        try:
+            postings = tx.index.reader().postings([label("id", note.id) for note in page])
+        except GARBLED:
+            return Check("index", "failed", "The search index cannot be read.", _REPAIR)
+        count += len(page)
+        astray += sum(
+            not len(found) or bool(labels_of(note)) != (note.id in labelled)
+            for note, found in zip(page, postings, strict=True)
+        )
+    if astray:
+        return Check("index", "failed", f"The indexes miss {astray:,} of {count:,} notes.", _REPAIR)
+    return Check("index", "ok", f"Every note is indexed ({count:,}).")

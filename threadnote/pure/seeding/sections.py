@@ -1,0 +1,120 @@
+"""Splitting a document at its headings, into pieces that each answer one question."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from pathlib import PurePath
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+from threadnote.pure.formats.front_matter import read_front_matter
+from threadnote.pure.formats.markdown import is_markdown
+from threadnote.pure.formats.text import trimmed
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import tidy_name
+
+MAX_SECTION_CHARS = 8000
+
+_MAX_ANCHOR = 80
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
+
+
+class Section(NamedTuple):
+    """`anchor` is unique in the file, and empty for the first. `title` is the trail of headings."""
+
+    anchor: str
+    title: str
+    text: str
+
+
+class _Heading(NamedTuple):
+    start: int
+    end: int
+    level: int
+    words: str
+
+
+def sections_of(text: str, path: PurePath, description: str = "") -> list[Section]:
+    r"""A heading with nothing under it makes no section: it is in the titles of those below it.
+
+    >>> guide = "# Shop\nIntro.\n## Deploys\n### Helm\nUse it."
+    >>> [section[:2] for section in sections_of(guide, PurePath("README.md"))]
+    [('', 'Shop'), ('helm', 'Shop > Deploys > Helm')]
+    """
+    name = path.as_posix().encode(errors="backslashreplace").decode()
+    parts = list(_markdown_parts(text, name)) if is_markdown(path) else []
+    sections: list[Section] = []
+    taken: Counter[str] = Counter()
+    for trail, body in parts or [([name], text)]:
+        title = tidy_name(" > ".join(trail))[-limits.MAX_TITLE :]
+        for piece in _pieces(body):
+            if sections:
+                sections.append(Section(_free_anchor(trail[-1], taken), title, piece))
+            else:
+                sections.append(Section("", title, f"{description}\n\n{piece}".lstrip("\n")))
+    return sections
+
+
+def _markdown_parts(text: str, name: str) -> Iterator[tuple[list[str], str]]:
+    fields, body = read_front_matter(text).value_or(({}, text))
+    extra = fields.get("extra", {})
+    title = next((it for it in (fields.get("title"), extra.get("name")) if _is_text(it)), None)
+    # A skill's or a rule's description says when it applies, which is what a question matches.
+    summary = f"{extra['description']}\n\n" if _is_text(extra.get("description")) else ""
+    lines = body.split("\n")
+    headings = _headings(body)
+    stops = [*(heading.start for heading in headings), len(lines)]
+    if (opening := "\n".join(lines[: stops[0]])).strip() or (summary and not headings):
+        top = headings[0].words if headings and headings[0].level == 1 else None
+        yield [title or top or name], summary + opening
+        summary = ""
+    trail: list[_Heading] = []
+    for heading, stop in zip(headings, stops[1:], strict=True):
+        trail = [*(above for above in trail if above.level < heading.level), heading]
+        if summary or any(line.strip() for line in lines[heading.end : stop]):
+            above = [] if trail[0].level == 1 else [title or name]
+            words = [*above, *(each.words for each in trail if each.words)]
+            yield words or [name], summary + "\n".join(lines[heading.start : stop])
+            summary = ""
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark").disable("inline")
+
+
+def _headings(body: str) -> list[_Heading]:
+    tokens = _parser().parse(body)
+    return [
+        _Heading(token.map[0], token.map[1], int(token.tag[1]), _LINK.sub(r"\1", inline.content))
+        for token, inline in pairwise(tokens)
+        if token.type == "heading_open" and token.level == 0 and token.map
+    ]
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut a long text between paragraphs where it can be, else between lines or words."""
+    start = 0
+    while start < len(text):
+        end = start + MAX_SECTION_CHARS
+        if end < len(text):
+            middle = start + MAX_SECTION_CHARS // 2
+            cuts = (text.rfind(gap, middle, end) for gap in ("\n\n", "\n", " "))
+            end = next((cut for cut in cuts if cut > 0), end)
+        if piece := trimmed(text[start:end]):
+            yield piece
+        start = end
+
+
+def _free_anchor(heading: str, taken: Counter[str]) -> str:
+    stem = "-".join(re.findall(r"\w+", heading.lower()))[:_MAX_ANCHOR] or "section"
+    taken[stem] += 1
+    # No stem holds a dot, so a repeated "Step" cannot take the anchor of "Step 2".
+    return stem if taken[stem] == 1 else f"{stem}.{taken[stem]}"

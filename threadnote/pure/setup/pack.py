@@ -1,0 +1,155 @@
+"""The pack format: a zip archive of three members, and the strict reading of each.
+
+    notes.jsonl    a line for each version of each note, oldest first: {action, by, note}
+    records.jsonl  a line for each other record: {collection, key, scope, at, about, body}
+    pack.json      the format's name and version, and the SHA-256 of the other two
+
+A pack is outside data. The readers check and redact it, and raise `BadPack` at the first fault.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Annotated, Any, TypeVar
+
+import attrs
+from attrs import evolve, frozen
+
+from threadnote.pure.decoding import decode
+from threadnote.pure.encoding import to_document, to_json
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Draft, Name, vet
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.uri import is_safe
+from threadnote.pure.outcome import Failure
+from threadnote.pure.scrubbing import scrub
+from threadnote.pure.shape import Spec
+
+T = TypeVar("T")
+
+FORMAT = "threadnote-pack"
+VERSION = 1
+SUFFIX = ".tnpack"
+HEADER, NOTES, RECORDS = "pack.json", "notes.jsonl", "records.jsonl"
+MAX_HEADER_BYTES = 64 * 1024
+MAX_LINE_BYTES = 64 * 1024 * 1024
+
+_LOCAL = "local."
+_VETTED = tuple(attrs.fields_dict(Note).keys() & attrs.fields_dict(Draft).keys())
+
+
+class BadPack(Exception):
+    """Its argument says what is wrong."""
+
+
+@frozen(kw_only=True)
+class Header:
+    """`uri` is the folder that was exported, if only one was."""
+
+    format: str
+    version: int
+    created_at: datetime
+    uri: str | None = None
+    sha256: Mapping[str, str]
+
+
+@frozen(kw_only=True)
+class Version:
+    action: Name
+    by: Name
+    note: Note
+
+
+@frozen(kw_only=True)
+class Record:
+    """`at` is in microseconds."""
+
+    collection: Annotated[str, Spec(minimum=1, maximum=limits.MAX_NAME)]
+    key: str
+    scope: str | None = None
+    at: int = 0
+    about: tuple[Name, ...] = ()
+    body: Any
+
+
+def travels(collection: str) -> bool:
+    return not collection.startswith(_LOCAL)
+
+
+def line_of(entry: Header | Version | Record) -> bytes:
+    return to_json(to_document(entry)).encode() + b"\n"
+
+
+def read_header(data: bytes) -> Header:
+    document = _json(data, HEADER)
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise BadPack("it is not a threadnote pack")
+    if type(version := document.get("version")) is int and version > VERSION:
+        raise BadPack(f"its format, {version}, is newer than this one reads; upgrade threadnote")
+    return _decoded(Header, document, HEADER)
+
+
+def check_names(names: Sequence[str]) -> None:
+    """Only the three members may be there, which rules out every path that escapes."""
+    if strange := [name for name in names if name not in (HEADER, NOTES, RECORDS)]:
+        raise BadPack(f"it holds {strange[0]!r:.100}, which is no part of a pack")
+    if sorted(names) != sorted((HEADER, NOTES, RECORDS)):
+        raise BadPack("one of its members is missing, or is there twice")
+
+
+def read_histories(lines: Iterable[bytes], redacted: set[str]) -> Iterator[list[Version]]:
+    """Each note's versions. The kinds of secret that were removed are added to `redacted`."""
+    history: list[Version] = []
+    for place, document in _documents(lines, NOTES):
+        version = _vetted(_decoded(Version, document, place), place, redacted)
+        note, last = version.note, history[-1].note if history else None
+        if note.version == 1:
+            yield from filter(None, [history])
+            history = []
+        elif not last or (note.id, note.version) != (last.id, last.version + 1):
+            raise BadPack(f"{place}: version {note.version} does not follow the line before")
+        elif note.updated_at < last.updated_at:
+            raise BadPack(f"{place}: it is dated before the version that it follows")
+        history.append(version)
+    yield from filter(None, [history])
+
+
+def read_records(lines: Iterable[bytes], redacted: set[str]) -> Iterator[tuple[str, Record]]:
+    """Each record that may travel, after its place in the pack."""
+    for place, document in _documents(lines, RECORDS):
+        record, secrets = scrub(_decoded(Record, document, place))
+        redacted.update(secrets)
+        if travels(record.collection):
+            yield place, record
+
+
+def _vetted(version: Version, place: str, redacted: set[str]) -> Version:
+    vetted = vet(Draft(**{name: getattr(version.note, name) for name in _VETTED}))
+    if isinstance(vetted, Failure):
+        raise BadPack(f"{place}: {vetted.failure()}")
+    draft = vetted.unwrap().draft
+    note = evolve(version.note, **{name: getattr(draft, name) for name in _VETTED})
+    if not is_safe(note.uri) or note.fixed_uri not in (None, note.uri):
+        raise BadPack(f"{place}: its URI is not a safe threadnote:// one")
+    (action, by), secrets = scrub((version.action, version.by))
+    redacted.update(vetted.unwrap().redacted, secrets)
+    return Version(action=action, by=by, note=note)
+
+
+def _documents(lines: Iterable[bytes], member: str) -> Iterator[tuple[str, Any]]:
+    for number, line in enumerate(lines, start=1):
+        yield (place := f"{member}, line {number}"), _json(line, place)
+
+
+def _json(data: bytes, place: str) -> Any:
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError):
+        raise BadPack(f"{place} is not JSON") from None
+
+
+def _decoded(kind: type[T], document: Any, place: str) -> T:
+    decoded = decode(kind, document)
+    if isinstance(decoded, Failure):
+        raise BadPack(f"{place}: {decoded.failure()}")
+    return decoded.unwrap()

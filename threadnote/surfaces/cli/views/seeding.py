@@ -1,0 +1,85 @@
+"""Seeding and worksets in a terminal."""
+
+from collections.abc import Iterable, Iterator
+
+from threadnote.operations.seeding.manifests import ManifestWritten
+from threadnote.operations.seeding.mirroring import Mirrored, Skipped
+from threadnote.operations.seeding.seeding import Seeded
+from threadnote.operations.seeding.worksets import Worksets, WorksetShown
+from threadnote.surfaces.cli.views import (
+    bad,
+    bold,
+    counted,
+    dim,
+    good,
+    indented,
+    plain,
+    table,
+    view,
+    warning,
+)
+
+
+@view.register
+def _manifest_written(result: ManifestWritten) -> Iterator[str]:
+    if result.added:
+        verb = "Would add" if result.dry_run else good("Added")
+        yield f"{verb} {plain(', '.join(result.added))} to {plain(result.path)}."
+    else:
+        yield f"Already listed in {plain(result.path)}."
+    yield from indented(table([[bold(each.name), dim(each.path)] for each in result.projects]))
+    if not result.dry_run:
+        yield "Next: threadnote seed"
+
+
+@view.register
+def _seeded(result: Seeded) -> Iterator[str]:
+    for folder in result.folders:
+        yield from _folder(folder)
+    if not result.folders:
+        yield "There is nothing to seed."
+    if result.graph:
+        yield bold("Dependencies")
+        edges = [f"{each.project} depends on {each.depends_on}" for each in result.graph.edges]
+        yield from indented(map(plain, edges or ["No project depends on another."]))
+        yield from _skipped(result.graph.skipped)
+    if result.dry_run:
+        yield dim("This was a dry run: nothing was changed.")
+
+
+def _folder(folder: Mirrored) -> Iterator[str]:
+    yield f"{bold(folder.project)}  {dim(folder.uri)}" if folder.project else bold(folder.uri)
+    if folder.error:
+        yield f"  {bad(folder.error)} Its notes were left as they are."
+        return
+    counts = {"added": folder.added, "updated": folder.updated, "dropped": folder.dropped}
+    changes = ", ".join(f"{counted(n, 'note')} {what}" for what, n in counts.items() if n)
+    yield f"  {counted(folder.files, 'file')}: {good(changes) if changes else 'nothing changed'}."
+    yield from _skipped(folder.skipped)
+
+
+def _skipped(files: Iterable[Skipped]) -> Iterator[str]:
+    for each in files:
+        yield f"  {warning('Skipped')} {plain(each.file)}: {plain(each.reason)}"
+
+
+@view.register
+def _worksets(result: Worksets) -> Iterator[str]:
+    if not result.worksets:
+        yield f"There are no worksets. Define them under `worksets:` in {plain(result.manifest)}."
+    yield from table(
+        [
+            [bold(each.name), plain(", ".join(each.projects)), dim(each.description)]
+            for each in result.worksets
+        ]
+    )
+
+
+@view.register
+def _workset(result: WorksetShown) -> Iterator[str]:
+    yield f"{bold(result.name)}  {dim(result.description)}".rstrip()
+    rows = [
+        [plain(each.project), counted(each.notes, "note"), dim(each.path or "not in the manifest")]
+        for each in result.members
+    ]
+    yield from indented(table(rows))

@@ -1,0 +1,144 @@
+"""Set-up and care in a terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from threadnote.operations.setup.about import Installed
+from threadnote.operations.setup.backing_up import BackedUp
+from threadnote.operations.setup.doctoring import Diagnosis
+from threadnote.operations.setup.editing import Change, Changes
+from threadnote.operations.setup.packing import Packed
+from threadnote.operations.setup.repairing import Repaired
+from threadnote.operations.setup.unpacking import Unpacked
+from threadnote.pure.setup.check import Check
+from threadnote.pure.setup.migrated import Migrated
+from threadnote.surfaces.cli.views import (
+    bad,
+    bold,
+    counted,
+    diff_lines,
+    dim,
+    facts,
+    good,
+    indented,
+    plain,
+    table,
+    view,
+    warning,
+)
+
+_PREVIEW = "Nothing was changed. Run it again with --apply."
+_DRY_RUN = "This was a dry run: nothing was changed."
+
+
+@view.register
+def _changes(result: Changes) -> Iterator[str]:
+    for change in result.changes:
+        yield from _change(change, result.applied)
+    pending = any(change.action not in ("none", "refused") for change in result.changes)
+    if not result.changes:
+        yield "There is nothing to change."
+    yield from map(plain, result.remarks)
+    if not result.applied and not result.ok:
+        yield "Nothing was changed. Correct that file, and run it again."
+    elif not result.applied and pending:
+        yield bold(_PREVIEW)
+
+
+def _change(change: Change, applied: bool) -> Iterator[str]:
+    place = f"{plain(change.path)} {dim(f'({change.what})')}"
+    if change.action == "delete" and not change.diff:
+        place = f"{change.what}: {plain(change.path)}"
+    if change.action == "none":
+        yield f"{dim('Unchanged')} {place}"
+    elif change.action == "refused":
+        yield f"{bad('Left alone')} {place}: {plain(change.reason)}"
+    elif applied:
+        yield f"{good(change.action.capitalize() + 'd')} {place}"
+    else:
+        yield f"{bold(f'Would {change.action}')} {place}"
+        yield from indented(diff_lines(change.diff))
+
+
+@view.register
+def _diagnosis(result: Diagnosis) -> Iterator[str]:
+    yield facts(f"threadnote {result.version}", result.home)
+    yield from _checks(result.checks)
+
+
+def _checks(checks: Sequence[Check]) -> Iterable[str]:
+    styles = {"ok": good, "warning": warning, "failed": bad}
+    rows = []
+    for check in checks:
+        rows.append([styles[check.state](check.state), bold(check.name), plain(check.detail)])
+        rows += [["", "", plain(check.advice)]] if check.advice else []
+    return table(rows)
+
+
+@view.register
+def _repaired(result: Repaired) -> Iterator[str]:
+    for step in result.steps:
+        yield f"Would {step}." if result.dry_run else f"{good('Done:')} {step}."
+    yield from _checks(result.checks)
+
+
+@view.register
+def _backed_up(result: BackedUp) -> Iterator[str]:
+    yield f"{good('Backed up')} to {plain(result.path)} ({result.bytes / 1e6:,.1f} MB)."
+
+
+@view.register
+def _installed(result: Installed) -> Iterator[str]:
+    yield f"threadnote {result.version}"
+    yield facts(f"Python {result.python}", result.system, f"home {result.home}")
+
+
+@view.register
+def _packed(result: Packed) -> Iterator[str]:
+    what = f"{counted(result.notes, 'note')} and {counted(result.records, 'other record')}"
+    yield f"{good('Packed')} {what} into {plain(result.path)}."
+
+
+@view.register
+def _unpacked(result: Unpacked) -> Iterator[str]:
+    notes = counted(result.added + result.updated + result.archived, "note")
+    updated = f" ({result.updated:,} updated)" if result.updated else ""
+    known = f"; {result.known:,} already here" if result.known else ""
+    verb = "Would import" if result.dry_run else good("Imported")
+    yield f"{verb} {notes}{updated} and {counted(result.records, 'other record')}{known}."
+    if result.archived:
+        yield warning(f"Archived, since a note here has the same topic or id: {result.archived:,}")
+    if result.differing:
+        yield warning(f"Changed in both homes, and kept as they are here: {result.differing:,}")
+    yield from indented(map(plain, result.conflicts))
+    if result.records_skipped:
+        yield dim(
+            f"Other records that differ, and stay as they are here: {result.records_skipped:,}"
+        )
+    yield from _redacted(result.redacted)
+    if result.dry_run:
+        yield dim(_DRY_RUN)
+
+
+@view.register
+def _migrated(result: Migrated) -> Iterator[str]:
+    verb = good("Migrated") if result.applied else bold("Would migrate")
+    yield f"{verb} from {plain(result.path)}:"
+    rows = []
+    for tally in result.tallies:
+        counts = {"new": tally.new, "updated": tally.updated, "already here": tally.known}
+        said = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
+        rows.append([plain(tally.what), said or "none"])
+    yield from indented(table(rows))
+    for error in result.errors:
+        yield f"{bad('Left behind')} {plain(error.place)}: {plain(error.message)}"
+    if unlisted := result.failed - len(result.errors):
+        yield dim(f"... and {unlisted:,} more")
+    yield from _redacted(result.redacted)
+    yield from map(plain, result.remarks)
+    if not result.applied:
+        yield bold(_PREVIEW)
+
+
+def _redacted(kinds: Sequence[str]) -> Iterator[str]:
+    if kinds:
+        yield warning(f"Secrets are redacted: {', '.join(kinds)}")
