@@ -1,19 +1,16 @@
 """The search index, kept in the same transaction as the notes.
 
-A remember appends one small *loose* segment. Every so often the loose ones are *sealed* into a
-large one, whose postings are cut into pages that are read only when a query needs them.
+A remember appends one small row, a *loose* entry. Every so often those are *sealed* into a
+segment, whose postings are cut into pages that are read only when a query needs them.
 
-Like a commit in git, each segment is named by a hash of its content and of the name before it. So
+Like a commit in git, each row is named by a hash of its content and of the name before it. So
 the last name identifies the whole index, and what is cached under a name is right for every
 transaction that sees that name, whatever has rolled back or been written since.
 """
 
 from collections.abc import Iterable, Sequence
-from hashlib import blake2b
+from hashlib import sha256
 from typing import Any
-
-import numpy as np
-from attrs import evolve
 
 from threadnote.effects.store import vectors
 from threadnote.effects.store.index_snapshot import (
@@ -28,6 +25,7 @@ from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.journal import Change
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search import segment
+from threadnote.pure.search.recent import decode_entry, encode_entry, no_recent
 from threadnote.pure.search.segment import Earlier, Segment
 from threadnote.pure.search.similar import similar_ids
 from threadnote.pure.search.terms import label
@@ -44,7 +42,9 @@ SCHEMA = (
     *vectors.SCHEMA,
 )
 
-MAX_LOOSE = 64
+# Every process that opens the store reads all the loose entries.
+MAX_LOOSE = 96
+_LOOSE_BYTES = 32_768
 
 
 class IndexCache:
@@ -77,11 +77,13 @@ class Index:
             return
         end, loose, name = self._head()
         earlier = self._latest({each.after.id for each in changes if each.before is not None})
-        added = segment.build(end, [each.after for each in changes], earlier)
-        if loose + len(changes) < MAX_LOOSE:
-            self._insert(added, name, loose + len(changes))
-        else:
-            self._seal(added, end - loose)
+        added = segment.entries(end, [each.after for each in changes], earlier)
+        if loose + len(added) > MAX_LOOSE or any(len(each.terms) > _LOOSE_BYTES for each in added):
+            self._seal(segment.build(end, added), end - loose)
+            return
+        for count, entry in enumerate(added):
+            slot = end + count
+            name = self._insert(slot, slot + 1, loose + count + 1, name, encode_entry(entry))
 
     def erase(self, versions: Sequence[Note]) -> None:
         """Remove every trace of the notes that these are versions of."""
@@ -94,7 +96,7 @@ class Index:
             if whole.end:
                 whole = segment.without(whole, note_id)
         if whole.end:
-            self._insert(whole, 0, loose=0)
+            self._insert_sealed(whole, 0)
 
     def clear(self) -> None:
         """Empty the index, before a rebuild. The vectors stay good."""
@@ -115,7 +117,7 @@ class Index:
         return rows[0] if rows else (0, 0, 0)
 
     def _caught_up(self, old: Snapshot) -> Snapshot | None:
-        """The old snapshot with the loose segments that follow it, if that is all that is new."""
+        """The old snapshot with the loose entries that follow it, if that is all that is new."""
         rows = self._sql.rows(
             "SELECT name, loose, CASE WHEN loose > 0 THEN data END FROM index_segments"
             " WHERE first_slot >= ? ORDER BY first_slot",
@@ -123,7 +125,7 @@ class Index:
         )
         if len(rows) < 2 or rows[0][0] != old.name or not all(row[1] for row in rows[1:]):
             return None
-        return old.with_loose(rows[-1][0], [segment.decode(row[2]) for row in rows[1:]])
+        return old.with_loose(rows[-1][0], [decode_entry(row[2]) for row in rows[1:]])
 
     def _reloaded(self, old: Snapshot) -> Snapshot:
         kept = {part.name: part for part in old.sealed}
@@ -136,10 +138,10 @@ class Index:
             for first, name, data in rows
             if data is None
         )
-        snapshot = Snapshot(sealed=sealed)
+        snapshot = Snapshot()
         if sealed:
-            snapshot = evolve(snapshot, name=sealed[-1].name, last_first=sealed[-1].segment.first)
-        loose = [segment.decode(data) for _, _, data in rows if data is not None]
+            snapshot = Snapshot(sealed[-1].name, sealed, no_recent(sealed[-1].segment.end))
+        loose = [decode_entry(data) for _, _, data in rows if data is not None]
         return snapshot.with_loose(rows[-1][1], loose) if loose else snapshot
 
     def _segment_at(self, first: int) -> Segment:
@@ -152,15 +154,9 @@ class Index:
             return {}
         reader = self.reader()
         found = reader.postings([label("id", note_id) for note_id in ids])
-        latest = sorted(
-            (int(postings[-1]) >> segment.COUNT_BITS, note_id)
-            for note_id, postings in zip(ids, found, strict=True)
-            if len(postings)
-        )
-        facts = reader.facts(np.array([slot for slot, _ in latest], np.int64)).tolist()
-        return {
-            note_id: Earlier(slot, row) for (slot, note_id), row in zip(latest, facts, strict=True)
-        }
+        slots = [int(postings[-1]) >> segment.COUNT_BITS for postings in found if len(postings)]
+        rows = zip(slots, reader.rows(slots), strict=True)
+        return {note_id: (slot, row) for slot, (note_id, row) in rows}
 
     def _seal(self, added: Segment, first: int) -> None:
         """Seal the slots from `first` on, with any earlier segment that is small beside them.
@@ -175,18 +171,20 @@ class Index:
         while earlier and earlier[-1][1] - earlier[-1][0] <= added.end - first:
             first = earlier.pop()[0]
         merged = segment.merge([*self._take_from(first), added])
-        self._insert(merged, earlier[-1][2] if earlier else 0, loose=0)
+        self._insert_sealed(merged, earlier[-1][2] if earlier else 0)
 
     def _take_from(self, first: int) -> list[Segment]:
         """Read whole, and delete, the segments from a slot on."""
         rows = self._sql.rows(
-            "SELECT loose, data FROM index_segments WHERE first_slot >= ? ORDER BY first_slot",
+            "SELECT first_slot, loose, data FROM index_segments WHERE first_slot >= ?"
+            " ORDER BY first_slot",
             (first,),
         )
-        segments = [segment.decode(data) for _, data in rows]
-        for (loose, _), each in zip(rows, segments, strict=True):
-            if not loose:
-                load_pages(self._sql, each, 0, len(each.postings) // PAGE_POSTINGS)
+        segments = [segment.decode(data) for _, loose, data in rows if not loose]
+        for each in segments:
+            load_pages(self._sql, each, 0, len(each.postings) // PAGE_POSTINGS)
+        if rest := rows[len(segments) :]:
+            segments.append(segment.build(rest[0][0], [decode_entry(row[2]) for row in rest]))
         self._delete_from(first)
         return segments
 
@@ -194,20 +192,22 @@ class Index:
         self._sql.run("DELETE FROM index_segments WHERE first_slot >= ?", (first,))
         self._sql.run("DELETE FROM index_pages WHERE first_slot >= ?", (first,))
 
-    def _insert(self, added: Segment, previous_name: int, loose: int) -> None:
-        data = segment.encode(added, with_postings=loose > 0)
-        hashed = blake2b(previous_name.to_bytes(8, signed=True), digest_size=8)
-        # The facts hold a digest of each text, so the postings would add little but time.
-        hashed.update(data)
-        self._sql.run(
-            "INSERT INTO index_segments VALUES (?, ?, ?, ?, ?)",
-            (added.first, added.end, loose, int.from_bytes(hashed.digest(), signed=True), data),
+    def _insert_sealed(self, added: Segment, previous_name: int) -> None:
+        # The name leaves out the postings, which follow from what it does cover.
+        self._insert(added.first, added.end, 0, previous_name, segment.encode(added))
+        self._sql.many(
+            "INSERT INTO index_pages VALUES (?, ?, ?)",
+            [
+                (added.first, page, added.postings[start : start + PAGE_POSTINGS].tobytes())
+                for page, start in enumerate(range(0, len(added.postings), PAGE_POSTINGS))
+            ],
         )
-        if not loose:
-            self._sql.many(
-                "INSERT INTO index_pages VALUES (?, ?, ?)",
-                [
-                    (added.first, page, added.postings[start : start + PAGE_POSTINGS].tobytes())
-                    for page, start in enumerate(range(0, len(added.postings), PAGE_POSTINGS))
-                ],
-            )
+
+    def _insert(self, first: int, end: int, loose: int, previous_name: int, data: bytes) -> int:
+        """Store a row, and give its name."""
+        hashed = sha256(previous_name.to_bytes(8, signed=True))
+        hashed.update(data)
+        name = int.from_bytes(hashed.digest()[:8], signed=True)
+        statement = "INSERT INTO index_segments VALUES (?, ?, ?, ?, ?)"
+        self._sql.run(statement, (first, end, loose, name, data))
+        return name

@@ -1,18 +1,19 @@
 """The index in memory: one state of it, and a reader that fetches the pages a query needs."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from threadnote.effects.store.sql import Sql
-from threadnote.pure.search.segment import COLUMNS, Ints, Mask, Postings, Segment, merge
+from threadnote.pure.search.recent import Recent, no_recent, with_entries
+from threadnote.pure.search.segment import Entry, Ints, Postings, Segment
 from threadnote.pure.search.view import Scope, View, empty_view, extended
 
 PAGE_POSTINGS = 16_384
 _MAX_VIEWS = 8
-_NO_POSTINGS: Postings = np.empty(0, np.uint32)
 
 
 @frozen(eq=False)
@@ -31,25 +32,25 @@ class Sealed:
         return cls(name, segment, bytearray([1]) * (len(segment.postings) // PAGE_POSTINGS + 1))
 
 
-@frozen(eq=False, kw_only=True)
+@frozen(eq=False)
 class Snapshot:
-    """One state of the index. `recent` merges the loose segments; `views` is a memo."""
+    """One state of the index. `views` is a memo."""
 
     name: int = 0
-    last_first: int = 0
     sealed: tuple[Sealed, ...] = ()
-    recent: Segment | None = None
+    recent: Recent = field(factory=lambda: no_recent(0))
     views: dict[Scope, View] = field(factory=dict)
 
-    def with_loose(self, name: int, loose: Sequence[Segment]) -> Self:
-        """The state after more loose segments. Its views are extended when next used."""
-        return evolve(
-            self,
-            name=name,
-            last_first=loose[-1].first,
-            recent=merge([self.recent, *loose] if self.recent else loose),
-            views=self.views.copy(),
-        )
+    @property
+    def last_first(self) -> int:
+        """The first slot of the row that `name` names."""
+        if self.sealed and not len(self.recent.facts):
+            return self.sealed[-1].segment.first
+        return self.recent.end - 1
+
+    def with_loose(self, name: int, loose: Sequence[Entry]) -> "Snapshot":
+        """The state after more loose entries. Its views are extended when next used."""
+        return Snapshot(name, self.sealed, with_entries(self.recent, loose), self.views.copy())
 
 
 def load_pages(sql: Sql, segment: Segment, first_page: int, last_page: int) -> None:
@@ -68,21 +69,22 @@ class Reader:
     def __init__(self, sql: Sql, snapshot: Snapshot) -> None:
         self._sql = sql
         self._views = snapshot.views
-        self._parts = [(part.segment, part.missing) for part in snapshot.sealed]
-        if snapshot.recent:
-            self._parts.append((snapshot.recent, bytearray()))
-        self._segments = [segment for segment, _ in self._parts]
+        self._sealed = snapshot.sealed
+        self._recent = snapshot.recent
+        self._parts: list[Segment | Recent] = [part.segment for part in snapshot.sealed]
+        self._parts.append(snapshot.recent)
         self.name = snapshot.name
-        self.size = self._segments[-1].end if self._segments else 0
+        self.size = snapshot.recent.end
 
     def view(self, scope: Scope, now: int) -> View:
         """What a search in `scope` sees at the instant `now`."""
         view = self._views.get(scope)
         if view is None or (scope.as_of is None and not view.holds_from <= now < view.expires):
             view = empty_view(scope, now)
-        for segment in self._segments:
-            if (seen := len(view.visible)) < segment.end:
-                view = extended(view, segment.facts[seen - segment.first :], self, now)
+        if len(view.visible) < self.size:
+            for part in self._parts:
+                if (seen := len(view.visible)) < part.end:
+                    view = extended(view, part.facts[seen - part.first :], self, now)
         if scope not in self._views and len(self._views) >= _MAX_VIEWS:
             self._views.clear()
         self._views[scope] = view
@@ -90,49 +92,52 @@ class Reader:
 
     def postings(self, terms: Sequence[int]) -> list[Postings]:
         wanted = np.array(terms, np.int64)
-        pieces: list[list[Postings]] = [[] for _ in terms]
-        for segment, missing in self._parts:
-            size, term_at, start_at = len(segment.terms), segment.terms.item, segment.starts.item
+        pieces: list[list[bytes | memoryview]] = [[] for _ in terms]
+        for part in self._sealed:
+            segment, missing = part.segment, part.missing
+            known, starts, postings = segment.terms.data, segment.starts.data, segment.postings.data
             places = segment.terms.searchsorted(wanted).tolist()
             for term, place, found in zip(terms, places, pieces, strict=True):
-                if place < size and term_at(place) == term:
-                    start, end = start_at(place), start_at(place + 1)
+                if place < len(known) and known[place] == term:
+                    start, end = starts[place], starts[place + 1]
                     low, high = start // PAGE_POSTINGS, (end - 1) // PAGE_POSTINGS + 1
                     if missing.find(1, low, high) >= 0:
                         load_pages(self._sql, segment, low, high - 1)
                         missing[low:high] = bytes(high - low)
-                    found.append(segment.postings[start:end])
+                    found.append(postings[start:end])
+        recent = self._recent.postings
         return [
-            np.concatenate(found) if len(found) > 1 else found[0] if found else _NO_POSTINGS
-            for found in pieces
+            np.frombuffer(b"".join([*found, recent.get(term, b"")]), np.uint32)
+            for term, found in zip(terms, pieces, strict=True)
         ]
 
-    def known(self, terms: Sequence[int]) -> Mask:
+    def sizes(self, terms: Sequence[int]) -> list[int]:
+        recent = self._recent.postings
+        found = [len(recent.get(term, b"")) // 4 for term in terms]
         wanted = np.array(terms, np.int64)
-        found = np.zeros(len(wanted), np.bool_)
-        for segment in self._segments:
-            found |= segment.terms.take(segment.terms.searchsorted(wanted), mode="clip") == wanted
+        for part in self._sealed:
+            known, starts = part.segment.terms, part.segment.starts.data
+            places = known.searchsorted(wanted)
+            where = places.tolist()
+            for at in (known.take(places, mode="clip") == wanted).nonzero()[0].tolist():
+                found[at] += starts[where[at] + 1] - starts[where[at]]
+        return found
+
+    def rows(self, slots: Iterable[int]) -> list[tuple[str, list[int]]]:
+        firsts = [part.first for part in self._parts]
+        found = []
+        for slot in slots:
+            part = self._parts[bisect_right(firsts, slot) - 1]
+            place = slot - part.first
+            found.append((part.ids.item(place).decode(), part.facts[place].tolist()))
         return found
 
     def facts(self, slots: Ints) -> Ints:
-        rows = [segment.facts[places] for segment, places in self._split(slots)]
-        return np.concatenate(rows) if rows else np.empty((0, COLUMNS), np.int64)
-
-    def ids(self, slots: Ints) -> list[str]:
-        return [
-            note_id.decode()
-            for segment, places in self._split(slots)
-            for note_id in segment.ids[places].tolist()
-        ]
+        ends = slots.searchsorted([part.end for part in self._parts]).tolist()
+        runs = zip(self._parts, [0, *ends], ends, strict=False)
+        return np.concatenate(
+            [part.facts[slots[start:end] - part.first] for part, start, end in runs]
+        )
 
     def column(self, column: int) -> Ints:
-        parts = [segment.facts[:, column] for segment in self._segments]
-        return np.concatenate(parts) if parts else np.empty(0, np.int64)
-
-    def _split(self, slots: Ints) -> Iterator[tuple[Segment, Ints]]:
-        start = 0
-        ends = slots.searchsorted([segment.end for segment in self._segments]).tolist()
-        for segment, end in zip(self._segments, ends, strict=True):
-            if end > start:
-                yield segment, slots[start:end] - segment.first
-            start = end
+        return np.concatenate([part.facts[:, column] for part in self._parts])

@@ -28,7 +28,8 @@ def pending(tx: Transaction, installation: Installation) -> list[str]:
     reader = tx.index.reader()
     current = reader.view(Scope(include_archived=True), 0).visible
     done = np.array(tx.index.vectors.contents(installation.fingerprint), np.int64)
-    return reader.ids((current & ~np.isin(reader.column(CONTENT), done)).nonzero()[0])[::-1]
+    slots = (current & ~np.isin(reader.column(CONTENT), done)).nonzero()[0]
+    return [note_id for note_id, _ in reader.rows(slots[::-1].tolist())]
 
 
 async def embed_pending(env: Env) -> Outcome[int, ModelUnusable | StoreProblem]:

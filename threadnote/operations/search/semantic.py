@@ -111,10 +111,10 @@ def _affordable(notes: Sequence[Note], characters: int) -> list[Note]:
 
 def _notes_at(tx: Transaction, reader: Reader, slots: Ints) -> list[Note]:
     """The notes of some slots, each with the text that its slot has."""
-    ids = reader.ids(slots)
-    current = tx.notes.get_many(ids)
+    rows = reader.rows(slots.tolist())
+    current = tx.notes.get_many(note_id for note_id, _ in rows)
     notes = []
-    for note_id, row in zip(ids, reader.facts(slots).tolist(), strict=True):
+    for note_id, row in rows:
         note = current[note_id]
         if content_key(note) != row[CONTENT]:
             note = tx.notes.at(note_id, row[VERSION]) or note

@@ -35,17 +35,21 @@ class Matched(NamedTuple):
 
 @frozen(eq=False)
 class WordMatch:
-    """`scores` has a value for every slot. It is about 1 for a note that has each word once."""
+    """`scores` has a value for every slot. It is about 1 for a note that has each word once.
+
+    `slots` are those with a score, each as often as it has words.
+    """
 
     words: tuple[Matched, ...]
     scores: Floats
+    slots: Ints
 
 
 def match_words(corpus: Corpus, view: View, typed: Sequence[Word], tuning: Tuning) -> WordMatch:
     """Score every visible note."""
     totals = np.zeros(len(view.visible), np.float32)
     if not typed or not view.count:
-        return WordMatch((), totals)
+        return WordMatch((), totals, np.empty(0, np.int64))
     words, found = _look_up(corpus, view, typed, correcting=tuning.corrected > 0)
     sizes = [len(each) for each in found]
     weights = [
@@ -60,7 +64,7 @@ def match_words(corpus: Corpus, view: View, typed: Sequence[Word], tuning: Tunin
     postings = np.concatenate(found)
     slots = (postings >> COUNT_BITS).astype(np.int64)
     scores = (postings & MAX_COUNT).astype(np.float32)
-    saturation = view.lengths.take(slots)
+    saturation = view.lengths.take(slots).astype(np.float32)
     saturation *= tuning.k1 * tuning.b * view.count / max(view.total_length, 1)
     saturation += tuning.k1 * (1 - tuning.b)
     saturation += scores
@@ -72,7 +76,7 @@ def match_words(corpus: Corpus, view: View, typed: Sequence[Word], tuning: Tunin
         start, end = end, end + size
         slip = None if word is original else original.text
         matched.append(Matched(word, slots[start:end], scores[start:end], share, slip))
-    return WordMatch(tuple(matched), totals)
+    return WordMatch(tuple(matched), totals, slots)
 
 
 def _look_up(

@@ -36,13 +36,17 @@ class Step(NamedTuple):
 
 @frozen(eq=False)
 class Fused:
-    """`dated` is how well each slot fits the query's period; `date_words` name that period."""
+    """`dated` is how well each slot fits the query's period; `date_words` name that period.
+
+    Where only words gave scores, `scored` has the slots that got one, at most once for each word.
+    """
 
     words: tuple[Matched, ...]
     steps: list[Step]
     similarities: Floats | None
     dated: Floats | None
     date_words: frozenset[int]
+    scored: Ints | None
 
 
 def fuse(
@@ -77,7 +81,9 @@ def fuse(
     if query.asks_when:
         totals = _raised(steps[-1].totals, slots_with(corpus, _time_terms()), tuning.tells_when)
         steps.append(Step("tells_when", "says when something happened", totals))
-    return Fused(match.words, steps, similar, dated, date_words)
+    return Fused(
+        match.words, steps, similar, dated, date_words, match.slots if len(steps) == 1 else None
+    )
 
 
 def _mix(view: View, query: Query, similar: Floats, tuning: Tuning) -> Floats:

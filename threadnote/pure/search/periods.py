@@ -14,7 +14,11 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "few": 3}
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
-_CUES = ("day", "week", "month", "year", "morning", "night", "19", "20", *_MONTHS)
+# Most questions have none of these, and are spared compiling and trying the patterns.
+_CUE = re.compile(
+    r"day|week|month|year|morning|night|(19|20)\d\d"
+    r"|\b(jan|feb|mar\b|march|apr|may|jun|jul|aug|sep\b|sept|oct|nov|dec\b|decem)"
+)
 _EPOCH = date(1970, 1, 1).toordinal()
 _YEAR = 365.2425
 # Things are written down after they happen, so a note may follow its period by longer than it may
@@ -44,7 +48,7 @@ def find_period(text: str, today: date) -> Period | None:
     ('last week', 7)
     """
     text = text.lower()
-    if not any(cue in text for cue in _CUES):
+    if not _CUE.search(text):
         return None
     for pattern in _calendar_patterns():
         if found := pattern.search(text):
@@ -70,7 +74,7 @@ def closeness(period: Period, instants: Ints) -> Floats:
     # Whoever says "yesterday" means when the note was written, not what it is about.
     after = min(_AFTER, (length + 1) / 2) if period.relative else _AFTER
     distance = np.maximum(-days / min(_BEFORE, after), (days - length) / after)
-    near: Floats = np.exp(-distance.clip(0, 50)).astype(np.float32)
+    near = np.asarray(np.exp(-distance.clip(0, 50)), np.float32)
     near[near < 0.05] = 0
     return near
 

@@ -5,9 +5,10 @@ from functools import lru_cache
 from math import prod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from threadnote.pure.search import segment as columns
-from threadnote.pure.search.segment import AUTHORITIES, DAY, KINDS, STATUSES, TRUSTS, Floats, Ints
+from threadnote.pure.search.segment import AUTHORITIES, DAY, KINDS, STATUSES, TRUSTS, Ints
 
 # For each kind: the days in which its freshness halves, and how much freshness can add.
 _AGEING = {
@@ -29,6 +30,7 @@ _TRUST = {"approved": 1.03, "inferred": 1.0, "untrusted": 0.9}
 _OWN_PROJECT = 1.05
 
 
+ONE = 1 << 15
 _OLDEST = 4095
 _FACTS = 0xFFFF
 
@@ -41,11 +43,13 @@ def explain(row: Sequence[int], now: int, in_project: bool) -> Factors:
     return _factors(row[columns.TRAITS] & _FACTS, age, in_project and row[columns.PROJECT] != 0)
 
 
-def priors(facts: Ints, now: int, in_project: bool) -> Floats:
-    """The product of the factors, for many rows. Few differ, so each kind is worked out once."""
-    if len(facts) < 16:
-        rows = [_product(explain(row, now, in_project)) for row in facts.tolist()]
-        return np.array(rows, np.float32)
+def prior(row: Sequence[int], now: int, in_project: bool) -> int:
+    """The product of a row's factors, in units of 1 / `ONE`."""
+    return _product(explain(row, now, in_project))
+
+
+def priors(facts: Ints, now: int, in_project: bool) -> NDArray[np.uint16]:
+    """`prior` for many rows. Few differ, so each kind is worked out once."""
     ages = (now // DAY - facts[:, columns.WRITTEN] // DAY).clip(0, _OLDEST)
     own = (facts[:, columns.PROJECT] != 0) & in_project
     keys = ages << 17 | own << 16 | facts[:, columns.TRAITS] & _FACTS
@@ -56,11 +60,11 @@ def priors(facts: Ints, now: int, in_project: bool) -> Floats:
         _product(_factors(key & _FACTS, key >> 17, bool(key >> 16 & 1)))
         for key in distinct.tolist()
     ]
-    return np.array(products, np.float32)[places].repeat(np.diff(starts, append=len(keys)))
+    return np.array(products, np.uint16)[places].repeat(np.diff(starts, append=len(keys)))
 
 
-def _product(factors: Factors) -> float:
-    return prod([factor for _, factor, _ in factors])
+def _product(factors: Factors) -> int:
+    return round(ONE * prod([factor for _, factor, _ in factors]))
 
 
 @lru_cache(maxsize=8192)

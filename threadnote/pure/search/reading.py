@@ -1,7 +1,6 @@
 """The second stage of ranking: what only the text of a shortlisted note can tell."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.bm25 import Matched
@@ -21,33 +20,41 @@ def read_closely(candidate: Candidate, note: Note, query: Query, tuning: Tuning)
     """The candidate with its gains. They are never negative, so unread candidates stay below."""
     if not candidate.evidence.words:
         return candidate
-    score = candidate.score
-    parts = list(candidate.parts)
-    for code, gain, detail in _gains(note, query, candidate.evidence.words, tuning):
+    gains = _gains(note, query, candidate.evidence.words, tuning)
+    score, parts = candidate.score, list(candidate.parts)
+    for code, gain, detail in gains:
         parts.append((code, candidate.score * gain, detail))
         score += candidate.score * gain
     return candidate.rescored(score, parts)
 
 
-def _gains(note: Note, query: Query, matched: Sequence[Matched], tuning: Tuning) -> Iterator[Part]:
+def _gains(note: Note, query: Query, matched: Sequence[Matched], tuning: Tuning) -> list[Part]:
     words = [each.word for each in matched]
     folded = aligned_fold(note.text)
+    gains = []
     if query.literal in folded:
-        yield "exact_match", tuning.exact, "has the query as written"
-    found = mentions(note.text, folded, words)
-    near: set[int] = set()
-    for (at, first), (next_at, second) in pairwise(found):
-        if first != second and 0 < next_at - at <= len(words[first].text) + _NEAR:
-            near.update((first, second))
+        gains.append(("exact_match", tuning.exact, "has the query as written"))
+    near, early = _nearness(mentions(note.text, folded, words), matched)
     if near:
-        yield "phrase", tuning.phrase * _share(matched, near), "has its words close together"
-    if early := {index for at, index in found if at < _OPENING}:
-        yield "opening", tuning.opening * _share(matched, early), "opens on the subject"
+        gains.append(("phrase", tuning.phrase * near, "has its words close together"))
+    if early:
+        gains.append(("opening", tuning.opening * early, "opens on the subject"))
     if heading := headings(note):
         named = {index for _, index in mentions(heading, aligned_fold(heading), words)}
-        detail = "title, topic, tags or keywords match"
-        yield "field_match", tuning.heading * _share(matched, named), detail
+        gain = tuning.heading * sum([matched[index].share for index in named])
+        gains.append(("field_match", gain, "title, topic, tags or keywords match"))
+    return gains
 
 
-def _share(matched: Sequence[Matched], indexes: set[int]) -> float:
-    return sum([matched[index].share for index in indexes])
+def _nearness(found: Sequence[tuple[int, int]], matched: Sequence[Matched]) -> tuple[float, float]:
+    """The share of the query that stands near another of its words, and that stands early."""
+    near, early = {}, {}
+    last, reach, last_at = -1, -1, -1
+    for at, index in found:
+        word, _, _, share, _ = matched[index]
+        if at < _OPENING:
+            early[index] = share
+        if last_at < at <= reach and index != last:
+            near[index], near[last] = share, matched[last].share
+        last, reach, last_at = index, at + len(word.text) + _NEAR, at
+    return sum(near.values()), sum(early.values())

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from operator import attrgetter
 from struct import Struct
-from typing import Final, TypeAlias, get_args
+from typing import Final, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 from attrs import frozen
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.note import Authority, Kind, Note, Status, Trust
-from threadnote.pure.search.terms import ROLE_BITS, digest, fold, label, pack, packed_terms
+from threadnote.pure.search.terms import count_words, digest, fold, label, pack, packed_terms
 
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float32]
@@ -35,6 +35,8 @@ MAX_COUNT: Final = (1 << COUNT_BITS) - 1
 LENGTH, TRAITS, VERSION, REPLACES, ORIGIN, PROJECT, SESSION, CONTENT = range(8)
 CREATED, WRITTEN, SINCE, VALID_FROM, VALID_TO = range(8, 13)
 COLUMNS: Final = 13
+ROW: Final = Struct(f"<{COLUMNS}q")
+MAX_LENGTH: Final = 65_535
 NEVER: Final = 2**63 - 1
 DAY: Final = 86_400_000_000
 
@@ -74,12 +76,16 @@ class Segment:
         return self.first + len(self.facts)
 
 
-@frozen
-class Earlier:
-    """The slot that a new version replaces, and its row of facts."""
+class Entry(NamedTuple):
+    """One slot before it joins a segment: its packed row of facts, its note's id and its terms."""
 
-    slot: int
-    facts: Sequence[int]
+    facts: bytes
+    id: bytes
+    terms: bytes
+
+
+# The slot that a new version replaces, and its row of facts.
+Earlier: TypeAlias = tuple[int, Sequence[int]]
 
 
 def needs_slot(before: Note | None, after: Note) -> bool:
@@ -106,24 +112,29 @@ def content_key(note: Note) -> int:
     return digest(f"{headings(note)}\n{note.text}")
 
 
-def build(first: int, notes: Sequence[Note], earlier: Mapping[str, Earlier]) -> Segment:
-    """Index versions of notes, in order. `earlier` has the latest slot of those seen before."""
+def entries(first: int, notes: Sequence[Note], earlier: Mapping[str, Earlier]) -> list[Entry]:
+    """Analyse versions of notes, in order. `earlier` has the latest slot of those seen before."""
     latest = dict(earlier)
-    rows, packed = [], []
+    found = []
     for slot, note in enumerate(notes, first):
         heading = headings(note)
-        row = _facts(note, slot, digest(f"{heading}\n{note.text}"), latest.get(note.id))
-        latest[note.id] = Earlier(slot, row)
-        rows.append(row)
-        packed.append(
-            packed_terms(note.text) + packed_terms(heading) * _HEADING_WEIGHT + pack(*_labels(note))
-        )
-    facts = np.array(rows, np.int64)
-    occurrences = np.frombuffer(b"".join(packed), "<i8")
-    owners = np.arange(len(notes)).repeat([len(terms) // 8 for terms in packed])
-    facts[:, LENGTH] = np.bincount(owners[occurrences & ROLE_BITS == 0], minlength=len(notes))
-    ids = np.array([note.id.encode() for note in notes])
-    return Segment(first, facts, ids, *_invert(occurrences, owners + first))
+        terms = packed_terms(note.text)
+        if heading:
+            terms += packed_terms(heading) * _HEADING_WEIGHT
+        content = digest(f"{heading}\n{note.text}")
+        row = _facts(note, slot, count_words(terms), content, latest.get(note.id))
+        latest[note.id] = slot, row
+        found.append(Entry(ROW.pack(*row), note.id.encode(), terms + _labels(note)))
+    return found
+
+
+def build(first: int, some: Sequence[Entry]) -> Segment:
+    """The segment of one or more entries."""
+    rows, ids, packed = zip(*some, strict=True)
+    facts = np.frombuffer(b"".join(rows), np.int64).reshape(-1, COLUMNS)
+    slots = np.arange(first, first + len(some)).repeat([len(terms) // 8 for terms in packed])
+    occurrences = np.frombuffer(b"".join(packed), np.int64)
+    return Segment(first, facts, np.array(ids), *_invert(occurrences, slots))
 
 
 def merge(segments: Sequence[Segment]) -> Segment:
@@ -166,46 +177,36 @@ def without(whole: Segment, note_id: str) -> Segment:
     return Segment(0, facts, whole.ids[kept], whole.terms[sizes > 0], starts, postings[stays])
 
 
-def encode(segment: Segment, *, with_postings: bool) -> bytes:
-    """A segment as bytes. A large one keeps its postings elsewhere, to be read as needed."""
-    arrays = (
-        segment.facts,
-        segment.terms,
-        segment.starts,
-        segment.postings[: None if with_postings else 0],
-        segment.ids,
-    )
-    header = _HEADER.pack(
-        segment.first, len(segment.facts), len(segment.terms), segment.ids.itemsize
-    )
-    return b"".join([header, *[array.tobytes() for array in arrays]])
+def encode(segment: Segment) -> bytes:
+    """All of a segment but its postings, which are kept apart to be read as needed."""
+    sizes = (segment.first, len(segment.facts), len(segment.terms), segment.ids.itemsize)
+    arrays = (segment.facts, segment.terms, segment.starts, segment.ids)
+    return b"".join([_HEADER.pack(*sizes), *[array.tobytes() for array in arrays]])
 
 
 def decode(data: bytes) -> Segment:
-    """The inverse of `encode`. Postings that were left out get room, but no values."""
+    """The inverse of `encode`. The postings get room, but no values."""
     first, slots, terms, id_width = _HEADER.unpack_from(data)
-    terms_at = _HEADER.size + 8 * slots * COLUMNS
-    postings_at = terms_at + 12 * terms + 4
-    ids_at = len(data) - slots * id_width
+    terms_at = _HEADER.size + slots * ROW.size
     starts = np.frombuffer(data, np.uint32, terms + 1, terms_at + 8 * terms)
     return Segment(
         first,
         np.frombuffer(data, np.int64, slots * COLUMNS, _HEADER.size).reshape(slots, COLUMNS),
-        np.frombuffer(data, f"S{id_width}", slots, ids_at),
+        np.frombuffer(data, f"S{id_width}", slots, len(data) - slots * id_width),
         np.frombuffer(data, np.int64, terms, terms_at),
         starts,
-        np.frombuffer(data, np.uint32, starts[-1], postings_at)
-        if ids_at > postings_at
-        else np.empty(starts[-1], np.uint32),
+        np.empty(starts[-1], np.uint32),
     )
 
 
-def _facts(note: Note, slot: int, content: int, earlier: Earlier | None) -> list[int]:
-    created, since = to_microseconds(note.created_at), to_microseconds(note.updated_at)
-    if earlier is None:
-        written = created
-    else:
-        written = earlier.facts[WRITTEN] if earlier.facts[CONTENT] == content else since
+def _facts(note: Note, slot: int, length: int, content: int, earlier: Earlier | None) -> list[int]:
+    created = written = since = to_microseconds(note.created_at)
+    if note.updated_at != note.created_at:
+        since = to_microseconds(note.updated_at)
+    replaces, origin = -1, slot
+    if earlier:
+        replaces, row = earlier
+        origin, written = row[ORIGIN], row[WRITTEN] if row[CONTENT] == content else since
     traits = (
         KINDS.index(note.kind)
         | STATUSES.index(note.status) << 4
@@ -215,11 +216,11 @@ def _facts(note: Note, slot: int, content: int, earlier: Earlier | None) -> list
     if note.session is not None and "?" in note.text:
         traits |= ASKS | ENDS_ASKING * note.text.rstrip().endswith("?")
     return [
-        0,
+        min(length, MAX_LENGTH),
         traits,
         note.version,
-        earlier.slot if earlier else -1,
-        earlier.facts[ORIGIN] if earlier else slot,
+        replaces,
+        origin,
         0 if note.project is None else digest(note.project),
         0 if note.session is None else digest(f"{note.project}\n{note.session}"),
         content,
@@ -231,19 +232,20 @@ def _facts(note: Note, slot: int, content: int, earlier: Earlier | None) -> list
     ]
 
 
-def _labels(note: Note) -> list[int]:
-    labels = [label("id", note.id), *_folder_labels(note.uri.rpartition("/")[0])]
-    labels += [label("tag", tag) for tag in note.tags]
+def _labels(note: Note) -> bytes:
+    labels = [label("id", note.id)]
+    if note.tags:
+        labels += [label("tag", tag) for tag in note.tags]
     if note.session is not None and (speaker := _SPEAKER.match(note.text)):
         labels += [label("speaker", name) for name in fold(speaker[1]).split()]
-    return labels
+    return pack(*labels) + _folder_labels(note.uri.rpartition("/")[0])
 
 
 @lru_cache(maxsize=256)
-def _folder_labels(folder: str) -> tuple[int, ...]:
+def _folder_labels(folder: str) -> bytes:
     """One for a folder and for each above it, down from the scheme's first."""
     names = folder.split("/")
-    return tuple(label("in", "/".join(names[:end]) + "/") for end in range(3, len(names) + 1))
+    return pack(*[label("in", "/".join(names[:end]) + "/") for end in range(3, len(names) + 1)])
 
 
 def _invert(occurrences: Ints, slots: Ints) -> tuple[Ints, NDArray[np.uint32], Postings]:
@@ -260,6 +262,6 @@ def _invert(occurrences: Ints, slots: Ints) -> tuple[Ints, NDArray[np.uint32], P
     return occurrences[is_new], starts.astype(np.uint32), postings.astype(np.uint32)
 
 
-def run_starts(values: Ints) -> Ints:
+def run_starts(values: Ints | Postings) -> Ints:
     """Where each run of equal values begins."""
     return np.concatenate([[True], values[1:] != values[:-1]]).nonzero()[0]

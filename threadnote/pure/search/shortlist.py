@@ -2,24 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import pairwise
 from math import exp
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
-from threadnote.pure.search import segment as columns
 from threadnote.pure.search.adjustment import Nomination
 from threadnote.pure.search.bm25 import Matched
 from threadnote.pure.search.fusion import Fused
-from threadnote.pure.search.priors import explain
-from threadnote.pure.search.segment import Floats, Ints
+from threadnote.pure.search.priors import ONE, explain
+from threadnote.pure.search.segment import CONTENT, VERSION, WRITTEN, Floats, Ints
 from threadnote.pure.search.terms import label
 from threadnote.pure.search.view import Corpus, View, slots_with
 
 # Confidence is judged on this many candidates, however many hits were asked for.
 JUDGED = 12
 _LISTED_SCORE = 0.6
+_MANY_TIES = 300
 
 # A reason in the making: its code, its contribution and its detail.
 Part: TypeAlias = tuple[str, float, str]
@@ -69,91 +70,75 @@ def shortlist(
     corpus: Corpus, view: View, fused: Fused, size: int, nominations: Sequence[Nomination] = ()
 ) -> Shortlist:
     """The best `size` visible notes, and any that were nominated."""
-    totals = fused.steps[-1].totals * view.priors
-    best = _best(corpus, totals, max(size, JUDGED))
+    totals, size = fused.steps[-1].totals, max(size, JUDGED)
+    if fused.scored is None:
+        best = _best(corpus, *_near_the_top(totals * view.priors, size), size)
+    else:
+        values = totals.take(fused.scored) * view.priors.take(fused.scored)
+        best = _best(corpus, fused.scored, values, size, repeats=len(fused.words))
     nominated = _nominated(corpus, view, nominations)
     order = list(dict.fromkeys([*best[:JUDGED], *nominated, *best[JUDGED:]]))
     # One factor for all keeps the order, and puts the best below 1 with room for later gains.
-    top = totals.item(best[0]) if best else 1.0
+    top = totals.item(best[0]) * view.priors.item(best[0]) / ONE if best else 1.0
     scale = 0.75 * (1 - exp(-1.8 * top)) / top
-    ascending = sorted(order)
-    described = _candidates(corpus, view, fused, np.array(ascending, np.int64), scale)
-    found = dict(zip(ascending, described, strict=True))
-    for slot, its_nominations in nominated.items():
-        found[slot] = reduce(_lifted, its_nominations, found[slot])
-    return Shortlist(
-        [found[slot] for slot in order], len({*best[:JUDGED], *nominated}), fused.words
-    )
+    candidates = list(_candidates(corpus, view, fused, order, scale))
+    if nominated:
+        candidates = [reduce(_lifted, nominated.get(each.slot, ()), each) for each in candidates]
+    return Shortlist(candidates, len({*best[:JUDGED], *nominated}), fused.words)
 
 
 def newest(corpus: Corpus, view: View, size: int) -> Shortlist:
     """The visible notes, newest first, for a search that has a filter but no query."""
-    best = _best(corpus, view.visible.astype(np.float32), max(size, JUDGED))
-    slots = np.array(sorted(best), np.int64)
+    slots = view.visible.nonzero()[0]
+    best = _best(corpus, slots, np.ones(len(slots), np.float32), max(size, JUDGED))
     evidence = Evidence(_LISTED_SCORE, floor=_LISTED_SCORE)
     parts = [("listed", _LISTED_SCORE, "passes the filter")]
-    rows = zip(slots.tolist(), corpus.ids(slots), corpus.facts(slots).tolist(), strict=True)
-    found = {
-        slot: Candidate(
-            note_id,
-            slot,
-            row[columns.VERSION],
-            row[columns.WRITTEN],
-            evidence,
-            _LISTED_SCORE,
-            parts,
-        )
-        for slot, note_id, row in rows
-    }
-    return Shortlist([found[slot] for slot in best], min(len(best), JUDGED))
+    candidates = [
+        Candidate(note_id, slot, row[VERSION], row[WRITTEN], evidence, _LISTED_SCORE, parts)
+        for slot, (note_id, row) in zip(best, corpus.rows(best), strict=True)
+    ]
+    return Shortlist(candidates, min(len(best), JUDGED))
 
 
 def _candidates(
-    corpus: Corpus, view: View, fused: Fused, slots: Ints, scale: float
+    corpus: Corpus, view: View, fused: Fused, order: list[int], scale: float
 ) -> Iterator[Candidate]:
-    none = [None] * len(slots)
-    for slot, note_id, row, totals, words, similarity, dated in zip(
-        slots.tolist(),
-        corpus.ids(slots),
-        corpus.facts(slots).tolist(),
+    slots, none = np.array(order, np.int64), [None] * len(order)
+    in_project = view.scope.projects is not None
+    for slot, (note_id, row), totals, words, similarity, dated in zip(
+        order,
+        corpus.rows(order),
         zip(*[step.totals.take(slots).tolist() for step in fused.steps], strict=True),
         _words_in(slots, fused.words),
         none if fused.similarities is None else fused.similarities[slots].tolist(),
         none if fused.dated is None else fused.dated[slots].tolist(),
         strict=True,
     ):
-        parts = _parts(fused, totals, scale, words, similarity)
-        score = relevance = totals[-1] * scale
-        for code, factor, detail in explain(row, view.now, view.scope.projects is not None):
-            parts.append((code, score * (factor - 1), detail))
-            score *= factor
-        coverage = sum([each.share for each in words])
+        coverage, names = 0.0, []
+        for each in words:
+            coverage += each.share
+            names.append(f"{each.typed} (but for one letter)" if each.typed else each.word.text)
         if dated:
             implied = fused.date_words.difference(each.word.term for each in words)
             coverage += dated * sum(each.share for each in fused.words if each.word.term in implied)
+        parts = [("bm25_lexical", totals[0] * scale, "has " + ", ".join(names))]
+        if len(totals) > 1:
+            parts += _later_parts(fused, totals, scale, similarity)
+        score = relevance = totals[-1] * scale
+        for code, factor, detail in explain(row, view.now, in_project):
+            parts.append((code, score * (factor - 1), detail))
+            score *= factor
         evidence = Evidence(relevance, words, coverage, similarity)
-        yield Candidate(
-            note_id, slot, row[columns.VERSION], row[columns.WRITTEN], evidence, score, parts
-        )
+        yield Candidate(note_id, slot, row[VERSION], row[WRITTEN], evidence, score, parts)
 
 
-def _parts(
-    fused: Fused,
-    totals: Sequence[float],
-    scale: float,
-    words: Sequence[Matched],
-    similarity: float | None,
-) -> list[Part]:
-    names = [
-        f"{each.typed} (but for one letter)" if each.typed else each.word.text for each in words
-    ]
-    parts = [("bm25_lexical", totals[0] * scale, "has " + ", ".join(names))]
-    for at in range(1, len(totals)):
-        code, detail, _ = fused.steps[at]
+def _later_parts(
+    fused: Fused, totals: Sequence[float], scale: float, similarity: float | None
+) -> Iterator[Part]:
+    for (code, detail, _), (before, after) in zip(fused.steps[1:], pairwise(totals), strict=True):
         if code == "semantic":
             detail = f"close in meaning ({similarity:.2f})"
-        parts.append((code, (totals[at] - totals[at - 1]) * scale, detail))
-    return parts
+        yield code, (after - before) * scale, detail
 
 
 def _words_in(slots: Ints, words: Sequence[Matched]) -> list[list[Matched]]:
@@ -180,22 +165,45 @@ def _lifted(candidate: Candidate, nomination: Nomination) -> Candidate:
     )
 
 
-def _best(corpus: Corpus, scores: Floats, size: int) -> list[int]:
-    """The slots with the highest positive scores; of equals, the newest."""
+def _near_the_top(scores: Floats, size: int) -> tuple[Ints, Floats]:
+    """Slots that include the best, and their scores. Comparing is far cheaper than sorting."""
     top = scores.max(initial=0)
-    if top <= 0:
-        return []
-    # Comparing is much cheaper than partitioning, so first look only near the top.
     for share in (0.6, 0.3, 0):
-        slots = (scores > share * top).nonzero()[0]
-        if len(slots) >= size:
-            values = scores[slots]
-            slots = slots[values >= np.partition(values, -size)[-size]]
+        if len(slots := (scores > share * top).nonzero()[0]) >= size:
             break
-    facts = corpus.facts(slots)
-    order = np.lexsort((facts[:, columns.CONTENT], -facts[:, columns.WRITTEN], -scores[slots]))
-    best: list[int] = slots[order[:size]].tolist()
-    return best
+    return slots, scores[slots]
+
+
+def _best(corpus: Corpus, slots: Ints, scores: Floats, size: int, repeats: int = 1) -> list[int]:
+    """The slots with the highest scores, each given up to `repeats` times; of ties, the newest."""
+    if len(slots) > size * repeats:
+        kept = (scores >= np.partition(scores, -size * repeats)[-size * repeats]).nonzero()[0]
+        slots, scores = slots[kept], scores[kept]
+    if len(slots) > _MANY_TIES:
+        slots, firsts = np.unique(slots, return_index=True)
+        facts = corpus.facts(slots)
+        order = np.lexsort((facts[:, CONTENT], -facts[:, WRITTEN], -scores[firsts]))
+        best: list[int] = slots[order[:size]].tolist()
+        return best
+    score_of = dict(zip(slots.tolist(), scores.tolist(), strict=True))
+    best = sorted(score_of, key=score_of.__getitem__, reverse=True)
+    for start, end in _ties([score_of[slot] for slot in best], size):
+        rows = zip(best[start:end], corpus.rows(best[start:end]), strict=True)
+        keys = sorted([(-row[WRITTEN], row[CONTENT], slot) for slot, (_, row) in rows])
+        best[start:end] = [slot for _, _, slot in keys]
+    return best[:size]
+
+
+def _ties(scores: Sequence[float], size: int) -> Iterator[tuple[int, int]]:
+    """The runs of equals in sorted scores that begin among the first `size`."""
+    start = 0
+    while start < min(size, len(scores)):
+        end = start + 1
+        while end < len(scores) and scores[end] == scores[start]:
+            end += 1
+        if end > start + 1:
+            yield start, end
+        start = end
 
 
 def _nominated(

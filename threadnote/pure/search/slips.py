@@ -21,7 +21,8 @@ def corrections(corpus: Corpus, word: Word) -> list[Word]:
     texts, terms = _neighbours(word.text)
     return [
         Word(terms[at], texts[at], word.weight, needles(texts[at]))
-        for at in corpus.known(terms).nonzero()[0].tolist()
+        for at, size in enumerate(corpus.sizes(terms))
+        if size
     ]
 
 

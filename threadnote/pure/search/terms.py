@@ -33,9 +33,13 @@ class Role(IntEnum):
 ROLE_BITS = 3
 
 _TERM = Struct("<q")
+_ROLE_OF_BYTE = bytes(byte & ROLE_BITS for byte in range(256))
+_HASH = blake2b(digest_size=8)
 _LONGEST_WORD = 80
 _LONGEST_REMEMBERED = 120
-_ASCII_PIECE = re.compile(r"([A-Za-z0-9]+(?:'[A-Za-z]+)?(?:\+\+|#(?!\w))?)|()(\S)")
+_ASCII_WORD = r"[A-Za-z0-9]+(?:'[A-Za-z]+)?(?:\+\+|#(?!\w))?"
+_ASCII_PIECE = re.compile(rf"({_ASCII_WORD})|()(\S)")
+_ASCII_TOKEN = re.compile(rf"{_ASCII_WORD}|\S")
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _CLITICS = ("'s", "'d", "'ll", "'m", "'re", "'ve")
 _WRAPPING = "\"'`.,;:!?()[]{}<>*_-=|~“”‘«»"
@@ -48,8 +52,10 @@ _stem = Stemmer.Stemmer("english", 0).stemWord
 
 def digest(text: str) -> int:
     """A stable, signed 64-bit hash."""
-    hashed = blake2b(text.encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(hashed, "little", signed=True)
+    hashed = _HASH.copy()  # Twice as fast as making a new one.
+    hashed.update(text.encode("utf-8", "replace"))
+    number: int = _TERM.unpack(hashed.digest())[0]
+    return number
 
 
 def term(text: str, role: Role) -> int:
@@ -151,6 +157,11 @@ def packed_terms(text: str) -> bytes:
     return b"".join(map(_packed_chunks.__getitem__, text.split()))
 
 
+def count_words(packed: bytes) -> int:
+    """How many packed terms are words."""
+    return packed[::8].translate(_ROLE_OF_BYTE).count(Role.WORD)
+
+
 def pack(*terms: int) -> bytes:
     """Terms in the form that `packed_terms` gives."""
     return b"".join(map(_TERM.pack, terms))
@@ -160,11 +171,26 @@ class _PackedChunks(dict[str, bytes]):
     """A bounded memo. A plain dict lookup is the inner loop of indexing."""
 
     def __missing__(self, chunk: str) -> bytes:
-        packed = pack(*[found[0] for found in analyse(chunk)])
+        if not chunk.isascii():
+            packed = pack(*[found[0] for found in analyse(chunk)])
+        elif chunk.isalnum() and (chunk[1:].islower() or chunk.isupper() or chunk.isdigit()):
+            packed = _TERM.pack(word_term(chunk.lower()))
+        else:
+            packed = self._by_pieces(chunk)
         if len(self) >= 100_000:
             self.clear()
         if len(chunk) <= _LONGEST_REMEMBERED:
             self[chunk] = packed
+        return packed
+
+    def _by_pieces(self, chunk: str) -> bytes:
+        """What `analyse` gives, but through the memo: most new chunks have known pieces."""
+        pieces = _ASCII_TOKEN.findall(chunk)
+        if len(pieces) == 1:
+            return pack(*[found[0] for found in analyse(chunk)])
+        packed = b"".join(map(self.__getitem__, pieces))
+        if sum([piece[0].isalnum() for piece in pieces]) > 1:
+            packed += _TERM.pack(term(chunk.strip(_WRAPPING).lower(), Role.SPELLING))
         return packed
 
 

@@ -18,6 +18,8 @@ from threadnote.pure.search.shortlist import Candidate, Shortlist
 from threadnote.pure.search.tuning import TUNING, Tuning
 
 _SMALLEST_REASON = 0.002
+# Scaling and rounding to a whole number is several times faster than `round(value, 4)`.
+_PLACES = 10_000
 _JUST_UNDER = 0.98
 _OF_THE_FIRST = 0.2
 # Where an adjusted note has several states, the worst is the one to report.
@@ -94,17 +96,17 @@ def hit(
         kind=note.kind,
         status=note.status,
         tags=note.tags,
-        score=round(min(candidate.score, 1.0), 4),
+        score=round(min(candidate.score, 1.0) * _PLACES) / _PLACES,
         reasons=tuple(
             [
-                Reason(code, round(contribution, 4), detail)
+                Reason(code, round(contribution * _PLACES) / _PLACES, detail)
                 for code, contribution, detail in candidate.parts
                 if abs(contribution) >= _SMALLEST_REASON or code in told
             ]
         ),
         warnings=warnings,
         evidence_state=state,
-        cites=tuple([cite for each in adjustments for cite in each.cites]),
+        cites=tuple([cite for each in adjustments for cite in each.cites]) if adjustments else (),
     )
 
 

@@ -1,20 +1,25 @@
 """The part of the index that one search may see, and what each note is worth before any query.
 
-A view is grown a segment at a time. After a write it is extended by the new slots alone, by the
-same code that built it, so it cannot drift from one built afresh.
+A view is grown a segment at a time. After a write it is extended by the new slots alone.
 """
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import itemgetter, or_
+from typing import Any, Protocol
 
 import numpy as np
 from attrs import evolve, frozen
+from numpy.typing import NDArray
 
 from threadnote.pure.memory.note import Kind
 from threadnote.pure.search import segment as columns
-from threadnote.pure.search.priors import priors
-from threadnote.pure.search.segment import DAY, KINDS, Floats, Ints, Mask, Postings
+from threadnote.pure.search.priors import prior, priors
+from threadnote.pure.search.segment import DAY, KINDS, NEVER, Ints, Mask, Postings
 from threadnote.pure.search.terms import digest
+
+_plainness = itemgetter(columns.REPLACES, columns.SESSION, columns.VALID_FROM, columns.VALID_TO)
+_PLAIN = (-1, 0, -NEVER, NEVER)
 
 
 class Corpus(Protocol):
@@ -23,14 +28,14 @@ class Corpus(Protocol):
     def postings(self, terms: Sequence[int]) -> list[Postings]:
         """For each term, its postings in slot order, whether visible or not."""
 
-    def known(self, terms: Sequence[int]) -> Mask:
-        """Which of many terms occur at all."""
+    def sizes(self, terms: Sequence[int]) -> list[int]:
+        """How many postings each term has, without reading them."""
+
+    def rows(self, slots: Iterable[int]) -> list[tuple[str, list[int]]]:
+        """The note id and the facts of each of a few slots."""
 
     def facts(self, slots: Ints) -> Ints:
-        """The rows of facts of slots, which must be in ascending order."""
-
-    def ids(self, slots: Ints) -> list[str]:
-        """The note ids of slots, which must be in ascending order."""
+        """The facts of many slots, which must be in ascending order."""
 
     def column(self, column: int) -> Ints:
         """One fact of every slot."""
@@ -75,8 +80,8 @@ class View:
     holds_from: int
     expires: int
     visible: Mask
-    lengths: Floats
-    priors: Floats
+    lengths: NDArray[np.uint16]
+    priors: NDArray[np.uint16]
     count: int
     total_length: int
     conversations: Conversations
@@ -91,8 +96,8 @@ def empty_view(scope: Scope, now: int) -> View:
         holds_from=now // DAY * DAY,
         expires=(now // DAY + 1) * DAY,
         visible=np.empty(0, np.bool_),
-        lengths=np.empty(0, np.float32),
-        priors=np.empty(0, np.float32),
+        lengths=np.empty(0, np.uint16),
+        priors=np.empty(0, np.uint16),
         count=0,
         total_length=0,
         conversations=Conversations(none, none, none),
@@ -105,12 +110,13 @@ def extended(view: View, facts: Ints, corpus: Corpus, now: int) -> View:
     scope = view.scope
     replaced = facts[:, columns.REPLACES]
     now = now if scope.as_of is None else scope.as_of
-    admitted = _admitted(facts, scope, now)
+    if len(facts) == 1 and _plainness(row := facts[0].tolist()) == _PLAIN:
+        return _with_plain_row(view, row, now)
+    admitted = _admitted(facts.T, scope, now)
     if scope.as_of is not None:
-        happened = facts[:, columns.SINCE] <= scope.as_of
-        replaced, admitted = replaced[happened], admitted & happened
+        replaced = replaced[facts[:, columns.SINCE] <= scope.as_of]
     visible = np.concatenate([view.visible, admitted])
-    lengths = np.concatenate([view.lengths, facts[:, columns.LENGTH]], dtype=np.float32)
+    lengths = np.concatenate([view.lengths, facts[:, columns.LENGTH].astype(np.uint16)])
     replaced = replaced[replaced >= 0]
     retired = replaced[visible[replaced]]
     visible[retired] = False
@@ -129,7 +135,7 @@ def extended(view: View, facts: Ints, corpus: Corpus, now: int) -> View:
         lengths=lengths,
         priors=np.concatenate([view.priors, priors(facts, now, scope.projects is not None)]),
         count=view.count + int(np.count_nonzero(admitted)) - len(retired),
-        total_length=view.total_length + gained - int(lengths[retired].sum(dtype=np.float64)),
+        total_length=view.total_length + gained - int(lengths[retired].sum()),
         conversations=conversations,
     )
 
@@ -143,7 +149,7 @@ def narrowed(view: View, slots: Ints) -> View:
         view,
         visible=visible,
         count=int(np.count_nonzero(visible)),
-        total_length=int(view.lengths[visible].sum(dtype=np.float64)),
+        total_length=int(view.lengths[visible].sum()),
         conversations=view.conversations.only(kept),
     )
 
@@ -155,18 +161,41 @@ def slots_with(corpus: Corpus, terms: Sequence[int]) -> Ints:
     return (np.concatenate(corpus.postings(terms)) >> columns.COUNT_BITS).astype(np.int64)
 
 
-def _admitted(facts: Ints, scope: Scope, now: int) -> Mask:
-    traits = facts[:, columns.TRAITS]
-    if scope.include_archived:
-        admitted = np.ones(len(facts), np.bool_)
-    else:
-        admitted = traits & 0xF0 == 0
-        admitted &= (facts[:, columns.VALID_FROM] <= now) & (now < facts[:, columns.VALID_TO])
+def _with_plain_row(view: View, row: list[int], now: int) -> View:
+    """`extended` for the usual write, a new note without a session or a term of validity."""
+    admitted, in_project = bool(_admitted(row, view.scope, now)), view.scope.projects is not None
+    return View(
+        scope=view.scope,
+        now=now,
+        holds_from=view.holds_from,
+        expires=view.expires,
+        visible=_appended(view.visible, admitted),
+        lengths=_appended(view.lengths, row[columns.LENGTH]),
+        priors=_appended(view.priors, prior(row, now, in_project)),
+        count=view.count + admitted,
+        total_length=view.total_length + admitted * row[columns.LENGTH],
+        conversations=view.conversations,
+    )
+
+
+def _appended(values: NDArray[Any], value: int) -> NDArray[Any]:
+    longer = np.empty(len(values) + 1, values.dtype)
+    longer[:-1], longer[-1] = values, value
+    return longer
+
+
+def _admitted(facts: Any, scope: Scope, now: int) -> Any:
+    """Whether a scope takes in a row, or each of many if `facts` holds their columns."""
+    traits = facts[columns.TRAITS]
+    admitted = facts[columns.SINCE] <= (NEVER if scope.as_of is None else scope.as_of)
+    if not scope.include_archived:
+        admitted &= traits & 0xF0 == 0
+        admitted &= (facts[columns.VALID_FROM] <= now) & (now < facts[columns.VALID_TO])
     if scope.kind is not None:
         admitted &= traits & 0xF == KINDS.index(scope.kind)
     if scope.projects is not None:
-        wanted = np.array([0, *map(digest, scope.projects)])
-        admitted &= (facts[:, columns.PROJECT] == wanted[:, None]).any(axis=0)
+        wanted = [facts[columns.PROJECT] == each for each in (0, *map(digest, scope.projects))]
+        admitted &= reduce(or_, wanted)
     return admitted
 
 
