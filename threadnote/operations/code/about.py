@@ -30,7 +30,7 @@ async def ids_about(
 async def only_about(
     checkouts: Checkouts, notes: list[Note], about: str, cwd: Path | None
 ) -> Outcome[list[Note], Invalid]:
-    """In a repository, the path is that repository's. Outside any, it is every repository's."""
+    """The path runs from `cwd` or from the repository's root, and outside one is taken as is."""
     written = parse_citation(about)
     if checkouts.here is None and Path(written.path).is_absolute():
         checkouts = checkouts.around(Path(written.path))
@@ -41,6 +41,7 @@ async def only_about(
     wanted = Citation(path=path, symbol=written.symbol)
     if here is None:
         return Success([it for it in notes if any(overlaps(each, wanted) for each in it.cites)])
+    await checkouts.expect(each for note in notes for each in note.cites)
     target = await here.read(path)
     text = target.text if isinstance(target, Source) else None
     return Success([it for it in notes if await _bears_on(checkouts, here, it, wanted, text)])
@@ -51,9 +52,11 @@ async def _bears_on(
 ) -> bool:
     for citation in note.cites:
         direct = overlaps(citation, wanted)
+        if direct and note.project:
+            return True
         if not direct and not _may_have_moved(here, citation, text):
             continue
-        # Another repository's README.md is not the one that was asked about.
+        # A global note may cite another repository's README.md, which is not the one asked about.
         if await checkouts.of(citation, note.project) is not here:
             continue
         if direct:

@@ -139,6 +139,7 @@ async def _selected(
         return Failure(NoteNotFound(request.ref))
     notes = [note for note in notes if note.cites]
     if here:
+        await checkouts.expect(each for note in notes for each in note.cites)
         notes = [it for it in notes if it.project == project or await _cites_here(checkouts, it)]
     if request.about:
         narrowed = await only_about(checkouts, notes, request.about, request.cwd)

@@ -5,6 +5,7 @@ those marks stand for, so that a note can be checked from anywhere on the machin
 compared with some other repository that the caller happens to be in.
 """
 
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -15,7 +16,7 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.code.git import Git
 from threadnote.operations.projects import project_of
-from threadnote.pure.code.citation import Citation
+from threadnote.pure.code.citation import Citation, fault_of
 from threadnote.pure.code.outline import digest
 from threadnote.pure.code.showing import holds_secrets
 from threadnote.pure.code.source import Source
@@ -99,14 +100,22 @@ class Checkouts:
             return here
         return self._known[key]
 
+    async def expect(self, citations: Iterable[Citation]) -> None:
+        """Ask git about many citations at once, which `of` would otherwise do one by one."""
+        if (here := self.here) is None:
+            return
+        foreign = [it for it in citations if it.repository not in here.marks and not fault_of(it)]
+        shared = self._shared(here)
+        if files := list({(it.commit, it.path) for it in foreign if it.commit} - shared.keys()):
+            shared.update(zip(files, await here.git.has_each(files), strict=False))
+
     async def _shares(self, here: Checkout, citation: Citation) -> bool:
         """A fork, a local clone and a moved folder have other marks, but have the cited commit."""
-        if citation.commit is None:
-            return False
-        answers: dict[object, bool] = self._env.shared((Checkouts, here.mark), dict)
-        if (key := (citation.commit, citation.path)) not in answers:
-            answers[key] = await here.git.has(*key)
-        return answers[key]
+        await self.expect([citation])
+        return self._shared(here).get((citation.commit or "", citation.path), False)
+
+    def _shared(self, here: Checkout) -> dict[tuple[str, str], bool]:
+        return self._env.shared((Checkouts, here.mark), dict)
 
     async def _registered(self, citation: Citation) -> Checkout | None:
         prefix = f"{citation.repository}/"

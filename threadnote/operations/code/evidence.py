@@ -15,7 +15,6 @@ from threadnote.pure.code.showing import diff_of, redacted_lines
 from threadnote.pure.code.source import Finding, Source
 from threadnote.pure.code.wording import assessment_of, unchecked
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.redaction import redact
 
 # The citations of a note, or of anything else, and its project.
 Claim: TypeAlias = tuple[Sequence[Citation], str | None]
@@ -50,6 +49,7 @@ async def assess_all(
     found: dict[_Key, Assessment] = {}
     tests: dict[Checkout, list[_Key]] = {}
     keys = [[(each, project) for each in citations] for citations, project in claims]
+    await checkouts.expect(each for citations, _ in claims for each in citations)
     # File by file, so that each is parsed once however few are kept in memory.
     for key in sorted({key for claim in keys for key in claim}, key=lambda key: key[0].path):
         citation, project = key
@@ -107,13 +107,11 @@ async def _search(checkout: Checkout, citation: Citation, *, thorough: bool) -> 
 async def _diff(checkout: Checkout, citation: Citation, found: Finding | None) -> str | None:
     source = await checkout.read(found.place.path) if found else None
     if not found or not isinstance(source, Source):
-        return None
+        return diff_of(citation.code or "", "", 1)
     if source.text is None or await checkout.is_private(source.path):
         return None
     if (old := await cited_code(checkout, citation)) is None:
         return None
     text, new = source.text, source.excerpt(found.spans)
     first_line = found.spans[0][0] if found.spans else 1
-    return await checkout.sources.work(
-        lambda: diff_of(redact(old)[0], redacted_lines(text, new), first_line)
-    )
+    return await checkout.sources.work(lambda: diff_of(old, redacted_lines(text, new), first_line))

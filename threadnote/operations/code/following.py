@@ -6,7 +6,7 @@ from attrs import evolve
 
 from threadnote.operations.code.checkouts import Checkout
 from threadnote.pure.code.citation import Citation
-from threadnote.pure.code.showing import resembles
+from threadnote.pure.code.showing import redacted_lines, resembles
 from threadnote.pure.code.source import Finding, Source, find, suffix_of
 
 _MOST_RENAMES = 10
@@ -80,11 +80,11 @@ async def _had_its_own(checkout: Checkout, citation: Citation, path: str) -> boo
 
 
 async def cited_code(checkout: Checkout, citation: Citation) -> str | None:
-    """The code as it was cited: what the citation kept, or else what its commit has, unredacted."""
+    """The code as it was cited: what the citation kept, or else what its commit has."""
     if citation.code is not None or citation.commit is None:
         return citation.code
     then = await checkout.git.source_at(citation.commit, citation.path)
     if then is None or then.text is None:
         return None
     found = await checkout.sources.work(partial(find, citation, then))
-    return then.excerpt(found.spans) if found.verdict == "same" else None
+    return redacted_lines(then.text, then.excerpt(found.spans)) if found.verdict == "same" else None

@@ -1,6 +1,6 @@
 """The questions that citations ask of git. Where git cannot answer, the answer is nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from threadnote.effects.env import Env
@@ -24,8 +24,11 @@ class Git:
     async def head(self) -> str | None:
         return (await self._text("rev-parse", "--verify", "--quiet", "HEAD")).strip() or None
 
-    async def has(self, commit: str, path: str) -> bool:
-        return await self._ask("cat-file", "-e", f"{commit}:{path}") is not None
+    async def has_each(self, files: Sequence[tuple[str, str]]) -> list[bool]:
+        """For each commit and path, whether this repository has that file."""
+        names = "".join(f"{commit}:{path}\n" for commit, path in files).encode()
+        kinds = await self._ask("cat-file", "--batch-check=%(objecttype)", stdin=names)
+        return [kind == b"blob" for kind in kinds.splitlines()] if kinds else [False] * len(files)
 
     async def source_at(self, commit: str, path: str) -> Source | None:
         data = await self._ask("cat-file", "blob", f"{commit}:{path}")
@@ -43,7 +46,8 @@ class Git:
         """What a file that is gone was last renamed to: in the index, or else in a commit."""
         if staged := (await self.renames("--cached")).get(path):
             return staged
-        last = ("log", "-1", "--no-renames", "--diff-filter=D", "--format=%H")
+        plain = ("--no-renames", "--no-follow", "--no-show-signature", "--format=%H")
+        last = ("log", "-1", "--diff-filter=D", *plain)
         removal = (await self._text(*last, "--", f":(literal){path}")).strip()
         return (await self.renames(f"{removal}^", removal)).get(path) if removal else None
 

@@ -95,7 +95,7 @@ async def import_notes(
     sizes = [source.size for source in found.unwrap() if isinstance(source, Source)]
     total = None if None in sizes else sum(filter(None, sizes))
     with env.console.progress("Importing", total, "bytes") as progress:
-        batches = _Batches(env, repository_at(env, request.cwd), progress)
+        batches = _Batches(env, request.cwd, progress)
         for source in found.unwrap():
             if isinstance(source, Rejected):
                 await batches.take([source], 0)
@@ -110,10 +110,11 @@ async def import_notes(
 class _Batches:
     """Collects records, writes them a transaction at a time, and keeps the score."""
 
-    def __init__(self, env: Env, repository: Repository | None, progress: Progress) -> None:
+    def __init__(self, env: Env, cwd: Path | None, progress: Progress) -> None:
         self.problem: StoreProblem | None = None
         self._env = env
-        self._repository = repository
+        self._cwd = cwd
+        self._repository = repository_at(env, cwd)
         self._progress = progress
         self._records: Records = []
         self._bytes = 0
@@ -146,6 +147,10 @@ class _Batches:
 
     async def _flush(self) -> None:
         records, self._records, self._bytes = self._records, [], 0
+        if any(isinstance(record, Entry) and record.vetted.draft.cites for record in records):
+            from threadnote.operations.exchange.cited_rows import with_fingerprints
+
+            records = await with_fingerprints(self._env, records, self._repository, self._cwd)
         entries = [record for record in records if isinstance(record, Entry)]
         results: list[Outcome[Written, WriteProblem]] = []
         if entries:

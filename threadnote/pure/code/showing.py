@@ -29,8 +29,8 @@ def holds_secrets(path: str) -> bool:
 
 def redacted_lines(text: str, excerpt: str) -> str:
     """An excerpt of a text, redacted. Lines from inside a key do not look like one alone."""
-    clean, kinds = redact(excerpt)
-    if "PRIVATE KEY" not in text or any("key" in kind for kind in kinds):
+    clean = redact(excerpt)[0]
+    if "PRIVATE KEY" not in text:
         return clean
     shown = set(redact(text)[0].split("\n"))
     return "\n".join(line if line in shown else "[REDACTED]" for line in clean.split("\n"))

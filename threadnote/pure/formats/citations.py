@@ -21,7 +21,7 @@ def read_citations(value: Any) -> list[Any]:
     """Citations as objects, for the decoder. One given as plain text has no fingerprint yet.
 
     >>> read_citations(["a.py::f", '{"path":"b.py"}'])
-    [{'kind': 'symbol', 'path': 'a.py', 'symbol': 'f'}, {'path': 'b.py'}]
+    [{'path': 'a.py', 'kind': 'symbol', 'symbol': 'f'}, {'path': 'b.py'}]
     """
     items = value if isinstance(value, list) else [value] if value else []
     return [_read(item) if isinstance(item, str) else item for item in items]
