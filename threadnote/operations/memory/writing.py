@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 import threadnote.operations.knowledge.hooks as knowledge
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.sharing.touched import note_revised
+from threadnote.operations.touched import note_revised
 from threadnote.pure.memory import revising
 from threadnote.pure.memory.draft import Draft, Vetted
 from threadnote.pure.memory.labels import alias_label, digest_of, topic_label
