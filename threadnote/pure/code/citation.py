@@ -92,6 +92,16 @@ def labels_for(citations: Iterable[Citation]) -> set[str]:
     return {label for each in citations for label in (CITING, CITES + each.path)}
 
 
+def redacted_in(citations: Iterable[Citation]) -> list[str]:
+    """The kinds of secret that were taken out of the code that these keep.
+
+    >>> redacted_in([Citation(path="a.py", code='KEY = "[REDACTED:jwt]"')])
+    ['jwt']
+    """
+    code = "\n".join(each.code or "" for each in citations)
+    return re.findall(r"\[REDACTED:([a-z0-9-]+)\]", code)
+
+
 def renewed(old: Iterable[Citation], new: Iterable[Citation]) -> tuple[Citation, ...]:
     """`new`, but for those that `old` has with the same fingerprint: a retry changes nothing."""
     known = {(str(each), each.repository, each.fingerprint): each for each in old}
