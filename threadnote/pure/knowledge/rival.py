@@ -1,0 +1,22 @@
+"""A conflict as it is told to whoever has just written one side of it."""
+
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+ConflictKind: TypeAlias = Literal["negation", "opposite", "value", "stated"]
+
+
+@frozen(kw_only=True)
+class Rival:
+    """The other note. It is `newer` only where the written note was given an earlier date."""
+
+    id: str
+    uri: str
+    external_id: str | None
+    title: str
+    excerpt: str
+    kind: ConflictKind
+    reason: str
+    overlap: float
+    newer: bool

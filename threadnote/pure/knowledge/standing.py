@@ -1,0 +1,115 @@
+"""A note's standing: how far it is trusted, and how it has been used.
+
+Confidence starts at 1, rises a little with use, and decays while the note lies unused. Decay is a
+function of the date, so nothing runs at start-up and a restart changes nothing.
+
+Use must not feed back into recall, or what was found once would be found ever after. So recall
+looks only at `doubt`, the part of lost confidence that somebody stated. Confidence itself orders
+browsing, the briefing and upkeep.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from attrs import evolve, frozen
+
+from threadnote.pure.knowledge.settings import HALF_LIVES, KnowledgeSettings
+from threadnote.pure.memory.note import Note
+from threadnote.pure.search.adjustment import Adjustment
+
+BOOST = 0.015
+PENALTY = 0.02
+DAILY_DECAY = 0.002
+# Disuse alone never takes confidence under this.
+FLOOR = 0.05
+LOW, HIGH = 0.3, 0.8
+
+_MOST_CONTEXTS = 20
+_STALE_DAYS, _STALE_BELOW = 30, 0.5
+
+
+@frozen(kw_only=True)
+class Standing:
+    """`confidence` is as it was at `as_of`; `confidence_of` gives today's."""
+
+    confidence: float = 1.0
+    as_of: datetime | None = None
+    doubt: float = 0.0
+    reads: int = 0
+    last_read: datetime | None = None
+    useful: int = 0
+    unhelpful: int = 0
+    contexts: tuple[str, ...] = ()
+
+
+def _bounded(value: float) -> float:
+    return round(min(max(value, 0.0), 1.0), 4)
+
+
+def confidence_of(
+    standing: Standing, note: Note, now: datetime, settings: KnowledgeSettings
+) -> float:
+    """Confidence after the whole days since the note was last read, rated or edited."""
+    days = max((now - max(standing.as_of or note.updated_at, note.updated_at)).days, 0)
+    if settings.decay == "linear":
+        decayed = standing.confidence - DAILY_DECAY * days
+    else:
+        half_life = settings.half_life_days.get(note.type) or HALF_LIVES[note.type]
+        decayed = standing.confidence * 0.5 ** (days / half_life)
+    return _bounded(max(decayed, min(standing.confidence, FLOOR)))
+
+
+def brought_to(
+    standing: Standing, note: Note, now: datetime, settings: KnowledgeSettings
+) -> Standing:
+    """The standing with its decay taken. The changes below start from this."""
+    return evolve(standing, confidence=confidence_of(standing, note, now, settings), as_of=now)
+
+
+def after_reads(standing: Standing, times: int, contexts: Iterable[str] = ()) -> Standing:
+    """
+    >>> after_reads(Standing(confidence=0.5), 2).confidence
+    0.53
+    """
+    return evolve(
+        standing,
+        confidence=_bounded(standing.confidence + BOOST * times),
+        reads=standing.reads + times,
+        last_read=standing.as_of,
+        contexts=tuple(dict.fromkeys((*standing.contexts, *contexts)))[-_MOST_CONTEXTS:],
+    )
+
+
+def after_feedback(standing: Standing, useful: bool) -> Standing:
+    change = BOOST if useful else -PENALTY
+    return evolve(
+        standing,
+        confidence=_bounded(standing.confidence + change),
+        doubt=_bounded(standing.doubt - change),
+        useful=standing.useful + useful,
+        unhelpful=standing.unhelpful + (not useful),
+    )
+
+
+def set_to(standing: Standing, confidence: float) -> Standing:
+    return evolve(standing, confidence=_bounded(confidence), doubt=_bounded(1 - confidence))
+
+
+def is_stale(standing: Standing, note: Note, now: datetime) -> bool:
+    """Unread for a month, and little trusted. `standing` must have been brought to `now`."""
+    unused = (now - (standing.last_read or note.created_at)).days
+    return unused > _STALE_DAYS and standing.confidence < _STALE_BELOW
+
+
+def doubted(note_id: str, doubt: float) -> Adjustment:
+    """Full doubt halves a score."""
+    low = 1 - doubt < LOW
+    detail = f"rated down to {1 - doubt:.2f}"
+    return Adjustment(
+        note_id=note_id,
+        code="confidence",
+        detail=detail,
+        factor=1 - doubt / 2,
+        warning=f"this note was {detail}" if low else None,
+        doubtful=low,
+    )
