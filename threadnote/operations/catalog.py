@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from threadnote.operations.code import CodeOperations
-from threadnote.operations.daily import DailyOperations
-from threadnote.operations.exchange import ExchangeOperations
-from threadnote.operations.knowledge import KnowledgeOperations
+from threadnote.operations.code.catalog import CodeOperations
+from threadnote.operations.daily.catalog import DailyOperations
+from threadnote.operations.exchange.catalog import ExchangeOperations
+from threadnote.operations.knowledge.catalog import KnowledgeOperations
 from threadnote.operations.listing import listed
-from threadnote.operations.live import LiveOperations
-from threadnote.operations.memory import MemoryOperations
-from threadnote.operations.search import SearchOperations
-from threadnote.operations.seeding import SeedingOperations
-from threadnote.operations.setup import SetupOperations
-from threadnote.operations.sharing import SharingOperations
-from threadnote.operations.viking import VikingOperations
-from threadnote.operations.workflow import WorkflowOperations
+from threadnote.operations.live.catalog import LiveOperations
+from threadnote.operations.memory.catalog import MemoryOperations
+from threadnote.operations.search.catalog import SearchOperations
+from threadnote.operations.seeding.catalog import SeedingOperations
+from threadnote.operations.setup.catalog import SetupOperations
+from threadnote.operations.sharing.catalog import SharingOperations
+from threadnote.operations.viking.catalog import VikingOperations
+from threadnote.operations.workflow.catalog import WorkflowOperations
 
 
 class Catalog(

@@ -1,6 +1,6 @@
 """How operations are listed, so that each is a typed method of every client and loads on first use.
 
-A subject's `__init__.py` has one class of `listed(lambda: module.operation)` attributes, and the
+A subject's `catalog.py` has one class of `listed(lambda: module.operation)` attributes, and the
 clients inherit from all of those classes. The lambda gives the type checker the operation's
 signature, and spares a one-shot command the import of every other.
 """
@@ -44,13 +44,14 @@ class listed(Generic[P, R, E]):
     """An operation's place in a list. `command` is its words on the command line, if not its name.
 
     The command "-" keeps off the command line what means nothing in a one-shot process.
-    `find` must be `lambda: module.operation`, for a module in the package that lists it.
+    `find` must be `lambda: module.operation`, for a module beside the catalog that lists it.
     """
 
     def __init__(self, find: Callable[[], "Operation[P, R, E]"], command: str = "") -> None:
         self._find = find
         self.command = command
-        self.subject = find.__module__.rpartition(".")[2]
+        self._package = find.__module__.rpartition(".")[0]
+        self.subject = self._package.rpartition(".")[2]
 
     def __set_name__(self, owner: type, attribute: str) -> None:
         self.attribute = attribute
@@ -59,8 +60,9 @@ class listed(Generic[P, R, E]):
 
     @cached_property
     def operation(self) -> "Operation[P, R, E]":
-        # Importing a submodule binds its name in the package, where the lambda looks for it.
-        import_module(f"{self._find.__module__}.{self._find.__code__.co_names[0]}")
+        # The import that the catalog makes only for the type checker is made here, for real.
+        module = self._find.__code__.co_names[0]
+        self._find.__globals__[module] = import_module(f"{self._package}.{module}")
         return self._find()
 
     @overload

@@ -1,15 +1,1 @@
 """Notes that cite code, and whether that code still says what it said."""
-
-from typing import TYPE_CHECKING
-
-from threadnote.operations.listing import listed
-
-if TYPE_CHECKING:
-    from threadnote.operations.code import checking, confirming
-
-
-class CodeOperations:
-    """Notes and code"""
-
-    check = listed(lambda: checking.check)
-    confirm = listed(lambda: confirming.confirm)

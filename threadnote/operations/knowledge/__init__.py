@@ -1,5 +1,1 @@
 """Relations, guides, work sessions, conflicts and upkeep."""
-
-
-class KnowledgeOperations:
-    """Knowledge"""

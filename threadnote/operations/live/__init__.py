@@ -1,5 +1,1 @@
 """Tests that run as the code changes."""
-
-
-class LiveOperations:
-    """Live tests"""

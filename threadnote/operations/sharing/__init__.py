@@ -1,5 +1,1 @@
 """Sharing notes and skills with a team, through git."""
-
-
-class SharingOperations:
-    """Teams"""

@@ -1,5 +1,1 @@
 """Running workflow graphs and looking into their runs."""
-
-
-class WorkflowOperations:
-    """Workflows"""

@@ -1,0 +1,5 @@
+"""This subject's operations."""
+
+
+class LiveOperations:
+    """Live tests"""
