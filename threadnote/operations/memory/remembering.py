@@ -13,7 +13,7 @@ from threadnote.operations.knowledge.hooks import remembered
 from threadnote.operations.memory.writing import WriteProblem, WriteStatus, write_draft
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, repository_at
-from threadnote.pure.code.citation import MAX_CITES, Citation
+from threadnote.pure.code.citation import MAX_CITES, Citation, redacted_in
 from threadnote.pure.knowledge.rival import Rival
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Name, Ref, Vetted, vet
@@ -142,7 +142,7 @@ async def remember(env: Env, request: Remember) -> Outcome[Remembered, RememberP
                 status=status,
                 project=note.project,
                 version=note.version,
-                redacted=redacted,
+                redacted=tuple(dict.fromkeys([*redacted, *redacted_in(draft.cites or ())])),
                 cites=tuple(map(str, note.cites)),
                 similar=tuple(map(summarise, similar)),
                 conflicts=conflicts,

@@ -8,9 +8,9 @@ from typing import Literal, TypeAlias
 
 from attrs import evolve, frozen
 
-import threadnote.operations.knowledge.hooks as knowledge
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.knowledge.hooks import revised as end_conflicts
 from threadnote.operations.touched import note_revised
 from threadnote.pure.memory import revising
 from threadnote.pure.memory.draft import Draft, Vetted
@@ -121,7 +121,7 @@ def revise(
     after = revising.succeeding(before, after, at or env.time.now())
     tx.notes.save(before, after, action=action, by=env.settings.author)
     note_revised(tx, after)
-    knowledge.revised(tx, before, after)
+    end_conflicts(tx, before, after)
     return Success(after)
 
 
