@@ -1,0 +1,315 @@
+"""share conflicts, conflict show and conflict resolve: notes that both sides changed."""
+
+from difflib import unified_diff
+from pathlib import Path
+from typing import Annotated, Literal
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.memory.writing import revise
+from threadnote.operations.operation import operation
+from threadnote.operations.sharing.publishing import publish
+from threadnote.operations.sharing.session import Session, in_session
+from threadnote.operations.sharing.state import (
+    CONFLICTS,
+    TRACKED,
+    Conflict,
+    Message,
+    Redact,
+    Team,
+    TeamName,
+    Tracked,
+    agreed,
+    conflict_id,
+    team_named,
+    teams_named,
+    tracking,
+)
+from threadnote.operations.sharing.syncing import EveryTeam
+from threadnote.operations.sharing.taking import Taker
+from threadnote.operations.touched import TOUCHED
+from threadnote.pure.chaining import flattened, mapped
+from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
+from threadnote.pure.formats.memory_file import read_memory_file
+from threadnote.pure.formats.text import decode_text, trimmed
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Draft, vet
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.revising import default_title
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.shape import Spec
+from threadnote.pure.sharing.content import Content, content_of, outline, overlaid, with_content
+from threadnote.pure.sharing.problems import ConflictNotFound, NotShareable
+
+_MOST_DIFF_LINES = 2000
+
+ConflictId = Annotated[
+    str, Spec("A conflict's id, or its note's id or URI.", minimum=1, maximum=limits.MAX_REF)
+]
+
+
+@frozen(kw_only=True)
+class ListConflicts:
+    team: EveryTeam = None
+
+
+@frozen(kw_only=True)
+class OpenConflict:
+    """`uri` and `title` are of your note."""
+
+    id: str
+    team: str
+    path: str
+    uri: str
+    title: str
+    reason: str
+
+
+@frozen
+class Conflicts:
+    conflicts: tuple[OpenConflict, ...]
+
+
+@frozen
+class _Sides:
+    team: Team
+    note: Note
+    tracked: Tracked
+    conflict: Conflict
+
+    def described(self) -> OpenConflict:
+        theirs = self.conflict.theirs
+        if theirs.fault:
+            reason = f"the team's file cannot be read ({theirs.fault})"
+        elif theirs.blob is None:
+            reason = "you changed it, and a teammate deleted it"
+        else:
+            reason = f"you and a teammate both {'changed' if self.tracked.blob else 'added'} it"
+        return OpenConflict(
+            id=conflict_id(self.team, theirs.path),
+            team=self.team.name,
+            path=theirs.path,
+            uri=self.note.uri,
+            title=self.note.title,
+            reason=reason,
+        )
+
+
+def _sides_at(tx: Transaction, team: Team, path: str) -> _Sides | None:
+    conflict, tracked = (
+        tx.records.get(CONFLICTS, team.key(path)),
+        tx.records.get(TRACKED, team.key(path)),
+    )
+    if conflict and tracked and (note := tx.notes.get(conflict.note_id)):
+        return _Sides(team, note, tracked, conflict)
+    return None
+
+
+def _find(tx: Transaction, ref: str, team: str | None) -> Outcome[_Sides, Problem]:
+    if (note := tx.notes.find(ref)) and (tracked := tracking(tx, note)):
+        sides = _sides_at(tx, tracked[0], tracked[1].path)
+    else:
+        name, _, path = ref.strip().rpartition(":")
+        named = team_named(tx, name or team).value_or(None)
+        sides = _sides_at(tx, named, path) if named else None
+    return Success(sides) if sides else Failure(ConflictNotFound(ref))
+
+
+@operation(ListConflicts, "reads")
+async def conflicts(env: Env, request: ListConflicts) -> Outcome[Conflicts, Problem]:
+    """List the shared notes that both you and a teammate changed.
+
+    $ threadnote share conflicts
+    """
+
+    def among(tx: Transaction, teams: list[Team]) -> Conflicts:
+        found = (
+            _sides_at(tx, team, conflict.theirs.path)
+            for team in teams
+            for conflict in tx.records.scan(CONFLICTS, team.key()).values()
+        )
+        return Conflicts(tuple(sides.described() for sides in found if sides))
+
+    return flattened(
+        await env.store.read(
+            lambda tx: mapped(teams_named(tx, request.team), lambda t: among(tx, t))
+        )
+    )
+
+
+@frozen(kw_only=True)
+class ShowConflict:
+    id: ConflictId = field(kw_only=False)
+    team: TeamName = None
+
+
+@frozen(kw_only=True)
+class ConflictShown:
+    """The text on each side, and as both last had it. `diff` runs from local to shared."""
+
+    id: str
+    uri: str
+    reason: str
+    local: str
+    shared: str | None
+    base: str | None
+    diff: str
+
+
+@operation(ShowConflict, "reads")
+async def show(env: Env, request: ShowConflict) -> Outcome[ConflictShown, Problem]:
+    """Show both sides of a conflict.
+
+    $ threadnote share conflict show default:durable/projects/shop/deploys.md
+    """
+
+    def shown(tx: Transaction, sides: _Sides) -> ConflictShown:
+        about, said = sides.described(), sides.conflict.theirs.said
+        mine, theirs = outline(content_of(sides.note)), outline(said.content) if said else []
+        mine, theirs = mine[:_MOST_DIFF_LINES], theirs[:_MOST_DIFF_LINES]
+        return ConflictShown(
+            id=about.id,
+            uri=about.uri,
+            reason=about.reason,
+            local=sides.note.text,
+            shared=said.content.text if said else None,
+            base=sides.tracked.blob and agreed(tx, sides.note, sides.tracked.version).text,
+            diff="\n".join(unified_diff(mine, theirs, "local", "shared", lineterm="")),
+        )
+
+    return flattened(
+        await env.store.read(
+            lambda tx: mapped(_find(tx, request.id, request.team), lambda sides: shown(tx, sides))
+        )
+    )
+
+
+@frozen(kw_only=True)
+class Resolve:
+    id: ConflictId = field(kw_only=False)
+    take: Annotated[Literal["shared", "local"] | None, Spec("Whose side to keep.")] = None
+    merged_content: Annotated[
+        str | None, Spec("The text to keep instead.", minimum=1, maximum=MAX_MARKDOWN_BYTES)
+    ] = None
+    from_file: Annotated[Path | None, Spec("A file with the text to keep instead.")] = None
+    team: TeamName = None
+    message: Message = None
+    push: Annotated[bool, Spec("Push the result now; otherwise the next sync does.")] = True
+    redact: Redact = False
+    dry_run: Annotated[bool, Spec("Show what would be kept, and change nothing.")] = False
+
+
+@frozen(kw_only=True)
+class Resolved:
+    """`text` is what was kept: none, where the note went with the team's file.
+
+    `unsent` says why the result could not be pushed yet.
+    """
+
+    id: str
+    uri: str
+    text: str | None
+    dry_run: bool
+    commit: str | None = None
+    unsent: str | None = None
+    redacted: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return self.unsent is None
+
+
+@operation(Resolve, "writes", local=True)
+async def resolve(env: Env, request: Resolve) -> Outcome[Resolved, Problem]:
+    """Settle a conflict with one side, or with a merged text. Both stay in the note's history.
+
+    $ threadnote share conflict resolve default:durable/projects/shop/deploys.md --take shared
+    $ threadnote share conflict resolve tn_5f0c2a9be1d34c77 --from-file merged.md
+    """
+    if (
+        sum(each is not None for each in (request.take, request.merged_content, request.from_file))
+        != 1
+    ):
+        return invalid("take", "give exactly one of take, merged_content and from_file")
+    if isinstance(merged := await _merged_text(env, request), Failure):
+        return merged
+    text, redacted = merged.unwrap()
+    found = flattened(await env.store.read(lambda tx: _find(tx, request.id, request.team)))
+    if isinstance(found, Failure):
+        return found
+    sides, name = found.unwrap(), found.unwrap().described().id
+    said = sides.conflict.theirs.said
+    theirs = said.content.text if said else None
+    kept = theirs if request.take == "shared" else text or sides.note.text
+    result = Resolved(
+        id=name, uri=sides.note.uri, text=kept, dry_run=request.dry_run, redacted=redacted
+    )
+    if request.dry_run:
+        return Success(result)
+
+    async def settle(session: Session) -> Outcome[Note, Problem]:
+        return flattened(await session.write(lambda taker: _settle(taker, sides, request, text)))
+
+    if isinstance(settled := await in_session(env, sides.team.name, settle), Failure):
+        return settled
+    result = evolve(result, uri=settled.unwrap().uri)
+    if request.take == "shared" or not request.push:
+        return Success(result)
+    sent = await publish(env, sides.note.id, message=request.message, redact=request.redact)
+    if isinstance(sent, Failure):
+        return Success(evolve(result, unsent=sent.failure().message))
+    return Success(evolve(result, commit=sent.unwrap().commit))
+
+
+async def _merged_text(
+    env: Env, request: Resolve
+) -> Outcome[tuple[str | None, tuple[str, ...]], Problem]:
+    """The text that was given, if any, and the secrets taken from it. It may be a whole file."""
+    text = request.merged_content
+    if request.from_file:
+        read = await env.files.read_bytes(request.from_file, MAX_MARKDOWN_BYTES)
+        if isinstance(read, Failure):
+            return read
+        if isinstance(decoded := decode_text(read.unwrap()), Failure):
+            return decoded
+        text = decoded.unwrap()
+    if text is None:
+        return Success((None, ()))
+    body = (read_memory_file(text) or {}).get("text", text)
+    return mapped(vet(Draft(text=trimmed(body))), lambda each: (each.draft.text, each.redacted))
+
+
+def _settle(
+    taker: Taker, seen: _Sides, request: Resolve, text: str | None
+) -> Outcome[Note, Problem]:
+    sides = _sides_at(taker.tx, taker.team, seen.tracked.path)
+    if sides is None or sides.conflict != seen.conflict:
+        return Failure(NotShareable(request.id, "has just changed; look at the conflict again"))
+    note, theirs = sides.note, sides.conflict.theirs
+    if request.take == "shared":
+        if theirs.said:
+            return Success(taker.agree(note, theirs))
+        released = taker.release(note, theirs.path, archived=True)
+        taker.take(theirs)
+        return Success(released)
+    kept = content_of(note)
+    if theirs.said and sides.tracked.blob:
+        # What only they changed, such as a header that they added, is no part of the dispute.
+        kept = overlaid(agreed(taker.tx, note, sides.tracked.version), kept, theirs.said.content)
+    kept = _retitled(kept, text or kept.text, note)
+    if theirs.said:
+        return Success(taker.agree(note, theirs, kept))
+    # With no blob, the note is sent as if new: over a deletion, or over a file that is broken.
+    key = taker.team.key(theirs.path)
+    taker.tx.records.put(TRACKED, key, evolve(sides.tracked, blob=None), about=[note.id])
+    taker.tx.records.put(TOUCHED, note.id, True, about=[note.id])
+    taker.tx.records.delete(CONFLICTS, key)
+    return revise(taker.env, taker.tx, note, with_content(note, kept), "merged")
+
+
+def _retitled(content: Content, text: str, note: Note) -> Content:
+    """A title that was only ever the start of the text follows the text."""
+    titled = note.title != default_title(note.text)
+    return evolve(content, text=text, title=content.title if titled else default_title(text))

@@ -1,0 +1,350 @@
+"""One turn at a team's repository, under its lock: pull, and deliver.
+
+The remote's acceptance of a push is the one moment at which a change happens. Before pushing, we
+record what the commit holds; the store changes only once the commit is seen on the remote, whether
+at once or, after a crash or a lost answer, by the next pull. So at every step a note is either
+personal or shared, and our own commit is never mistaken for a teammate's.
+"""
+
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.concurrency import retry
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import Transaction
+from threadnote.effects.team_repository import (
+    Author,
+    Commit,
+    PushRefused,
+    TeamRepository,
+    TreeFile,
+)
+from threadnote.operations.sharing.state import (
+    SENT,
+    TEAMS,
+    TRACKED,
+    Arrival,
+    Sent,
+    Team,
+    team_named,
+)
+from threadnote.operations.sharing.taking import Effect, Taker
+from threadnote.pure.chaining import flattened, mapped
+from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.uri import slug
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.redaction import redact
+from threadnote.pure.schedule import exponential
+from threadnote.pure.sharing.layout import NOTES, chosen_branch, is_note_path, is_safe_path
+from threadnote.pure.sharing.leaks import Screen
+from threadnote.pure.sharing.note_file import Incoming, read_note_file
+from threadnote.pure.sharing.problems import BranchMissing, TeamNotFound
+
+T = TypeVar("T")
+
+# Long enough to wait out another process's fetch over a slow network.
+_LOCK_SECONDS = 150.0
+_BATCH_FILES = 500
+_BATCH_BYTES = 16 << 20
+_WHEN_OVERTAKEN = exponential(0.05, attempts=8, longest=2.0, jitter=0.9)
+
+
+@frozen
+class Outgoing:
+    """What a file of a commit means for a note. With nothing `said`, the note is withdrawn."""
+
+    note: Note
+    said: Incoming | None
+
+
+@frozen(kw_only=True)
+class Delivery:
+    """A commit to make. None deletes a file. `notes` are by path too."""
+
+    message: str = ""
+    files: Mapping[str, bytes | None] = field(factory=dict)
+    notes: Mapping[str, Outgoing] = field(factory=dict)
+
+
+def repository_of(env: Env, team_id: str) -> TeamRepository:
+    return TeamRepository(env.command, _folder(env) / f"{team_id}.git", env.settings.variables)
+
+
+def lock_of(env: Env, name: str) -> Path:
+    return _folder(env) / f"{name}.lock"
+
+
+def _folder(env: Env) -> Path:
+    return env.settings.home / "share"
+
+
+def screen_of(env: Env, *, redacting: bool) -> Screen:
+    return Screen(home=str(env.settings.user_home), redact=redacting)
+
+
+async def in_session(
+    env: Env,
+    name: str | None,
+    work: Callable[["Session"], Awaitable[Outcome[T, Problem]]],
+    *,
+    wait: float = _LOCK_SECONDS,
+) -> Outcome[T, Problem]:
+    """Run `work` as the only one at the named team, or the default one."""
+    named = await env.store.read(lambda tx: team_named(tx, name))
+    if isinstance(found := flattened(named), Failure):
+        return found
+    team_id = found.unwrap().id
+
+    async def locked() -> Outcome[T, Problem]:
+        current = await env.store.read(lambda tx: tx.records.get(TEAMS, team_id))
+        if isinstance(current, Failure):
+            return current
+        team = current.unwrap()
+        return await work(Session(env, team)) if team else Failure(TeamNotFound(name, ()))
+
+    return await env.file_lock.holding(lock_of(env, team_id), locked, timeout=wait)
+
+
+class Session:
+    """`team` is always as the store has it. `taken` is what pulls have done, file by file."""
+
+    def __init__(self, env: Env, team: Team) -> None:
+        self.env = env
+        self.team = team
+        self.git = repository_of(env, team.id)
+        self.taken: list[tuple[Effect, Arrival]] = []
+
+    async def write(self, work: Callable[[Taker], T], **changes: Any) -> Outcome[T, Problem]:
+        """Run `work` in one transaction with `changes` to the team's record."""
+
+        def both(tx: Transaction) -> Outcome[tuple[Team, T], Problem]:
+            # Read again, since which team is the default may change without this team's lock.
+            team = evolve(tx.records.get(TEAMS, self.team.id) or self.team, **changes)
+            tx.records.put(TEAMS, team.id, team)
+            return Success((team, work(Taker(self.env, tx, team))))
+
+        done = await self.env.store.write(both)
+        if isinstance(done, Failure):
+            return done
+        self.team, result = done.unwrap()
+        return Success(result)
+
+    async def update(self, **changes: Any) -> Outcome[None, Problem]:
+        return await self.write(lambda _: None, **changes)
+
+    async def pull(self) -> Outcome[None, Problem]:
+        """Fetch, and take in all that has changed."""
+        fetched = await self._fetch()
+        if isinstance(fetched, Failure):
+            await self.update(trouble=fetched.failure().message)
+            return fetched
+        branch, head = fetched.unwrap()
+        noted = await self.update(branch=branch, fetched_at=self.env.time.now(), trouble=None)
+        if isinstance(noted, Failure) or head is None:
+            return noted
+        # A file that was taken from an unfinished commit might be in no later diff.
+        if self.team.taking and isinstance(done := await self._take(self.team.taking), Failure):
+            return done
+        if head != self.team.head and isinstance(found := await self._recover(head), Failure):
+            return found
+        return Success(None) if head == self.team.head else await self._take(head)
+
+    async def _fetch(self) -> Outcome[tuple[str, str | None], Problem]:
+        fetched = await self.git.fetch(self.team.remote)
+        if isinstance(fetched, Failure):
+            return fetched
+        branches = fetched.unwrap()
+        if branch := chosen_branch(self.team.branch, list(branches)):
+            return Success((branch, branches[branch]))
+        if self.team.head is None:
+            return Success((self.team.branch, None))
+        return Failure(BranchMissing(self.team.remote, self.team.branch))
+
+    async def _recover(self, head: str) -> Outcome[None, Problem]:
+        """Settle the commit that landed unseen, if any. The branch has moved, so no other can."""
+        sent = await self.env.store.read(lambda tx: tx.records.scan(SENT, self.team.key()))
+        if isinstance(sent, Failure) or not sent.unwrap():
+            return mapped(sent, lambda _: None)
+        for commit in dict.fromkeys(each.commit for each in sent.unwrap().values()):
+            landed = await self.git.is_ancestor(commit, head)
+            if isinstance(landed, Failure):
+                return landed
+            if landed.unwrap():
+                return await self.write(partial(_settle, commit), head=commit)
+        return await self.write(partial(_settle, None))
+
+    async def _take(self, head: str) -> Outcome[None, Problem]:
+        changed = await self._changed(head)
+        if isinstance(changed, Failure):
+            return changed
+        files = {path: file for path, file in changed.unwrap().items() if is_note_path(path)}
+        sizes = await self.git.sizes({file.blob for file in files.values() if file})
+        if isinstance(sizes, Failure):
+            return sizes
+        batches = list(_batches(files, sizes.unwrap()))
+        for batch in batches:
+            arrivals = await self._arrivals(batch, sizes.unwrap())
+            if isinstance(arrivals, Failure):
+                return arrivals
+            progress = {"head": head, "taking": None} if batch is batches[-1] else {"taking": head}
+            taken = await self.write(partial(_take_all, arrivals.unwrap()), **progress)
+            if isinstance(taken, Failure):
+                return taken
+            self.taken += taken.unwrap()
+        return Success(None)
+
+    async def _changed(self, head: str) -> Outcome[Mapping[str, TreeFile | None], Problem]:
+        if old := self.team.head:
+            changes = await self.git.changes(old, head, NOTES)
+            if isinstance(changes, Success) or (await self.git.sizes([old])).value_or(True):
+                return changes
+        # With no commit to start from, everything is compared.
+        everything = await self.git.files(head, NOTES)
+        if isinstance(everything, Failure):
+            return everything
+        known = await self.env.store.read(lambda tx: tx.records.scan(TRACKED, self.team.key()))
+        return mapped(
+            known, lambda by: {each.path: None for each in by.values()} | everything.unwrap()
+        )
+
+    async def _arrivals(
+        self, files: Mapping[str, TreeFile | None], sizes: Mapping[str, int]
+    ) -> Outcome[list[Arrival], Problem]:
+        faults = {path: _fault(path, file, sizes) for path, file in files.items() if file}
+        read = await self.git.read({f.blob for path, f in files.items() if f and not faults[path]})
+        if isinstance(read, Failure):
+            return read
+        return Success(
+            [_arrival(path, file, faults.get(path), read.unwrap()) for path, file in files.items()]
+        )
+
+    async def texts(self, blobs: Sequence[str]) -> Outcome[dict[str, str], Problem]:
+        """The files with these hashes, but for any too large to be a note."""
+        sizes = await self.git.sizes(blobs)
+        if isinstance(sizes, Failure):
+            return sizes
+        small = [blob for blob, size in sizes.unwrap().items() if size <= MAX_MARKDOWN_BYTES]
+        return mapped(
+            await self.git.read(small),
+            lambda read: {
+                blob: data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+                for blob, data in read.items()
+            },
+        )
+
+    async def present(self, paths: Sequence[str]) -> Outcome[list[Arrival], Problem]:
+        """Those of these files that the team had at the last pull."""
+        if self.team.head is None:
+            return Success([])
+        files = await self.git.files(self.team.head, *paths)
+        if isinstance(files, Failure):
+            return files
+        sizes = await self.git.sizes({file.blob for file in files.unwrap().values()})
+        if isinstance(sizes, Failure):
+            return sizes
+        return await self._arrivals(files.unwrap(), sizes.unwrap())
+
+    async def deliver(
+        self, prepare: Callable[[], Awaitable[Outcome[Delivery, Problem]]]
+    ) -> Outcome[str | None, Problem]:
+        """Pull, push what `prepare` then makes, and give the commit, if there was anything to push.
+
+        Where a teammate pushes first it all starts again, so `prepare` always sees their work.
+        """
+
+        async def attempt() -> Outcome[str | None, Problem]:
+            if isinstance(pulled := await self.pull(), Failure):
+                return pulled
+            if isinstance(prepared := await prepare(), Failure):
+                return prepared
+            return await self._push(prepared.unwrap()) if prepared.unwrap().files else Success(None)
+
+        def overtaken(problem: Problem) -> bool:
+            return isinstance(problem, PushRefused) and problem.overtaken
+
+        return await retry(self.env.time, _WHEN_OVERTAKEN, attempt, when=overtaken)
+
+    async def _push(self, delivery: Delivery) -> Outcome[str, Problem]:
+        made = await self._commit(delivery)
+        if isinstance(made, Failure):
+            return made
+        commit = made.unwrap()
+        if isinstance(noted := await self.write(partial(_record, delivery, commit)), Failure):
+            return noted
+        pushed = await self.git.push(self.team.remote, commit.id, self.team.branch)
+        if isinstance(pushed, Failure):
+            return pushed
+        settled = await self.write(partial(_settle, commit.id), head=commit.id)
+        return mapped(settled, lambda _: commit.id)
+
+    async def _commit(self, delivery: Delivery) -> Outcome[Commit, Problem]:
+        message = screen_of(self.env, redacting=True).passed("The commit message", delivery.message)
+        if isinstance(message, Failure):
+            return message
+        user = self.env.settings.user
+        author = await self.git.author(Author(user, f"{slug(user)}@threadnote.invalid"))
+        if isinstance(author, Failure):
+            return author
+        return await self.git.commit(
+            self.team.head, delivery.files, message.unwrap(), author.unwrap(), self.env.time.now()
+        )
+
+
+def _record(delivery: Delivery, commit: Commit, taker: Taker) -> None:
+    for path, outgoing in delivery.notes.items():
+        note, file = outgoing.note, Arrival(path, commit.blobs.get(path), outgoing.said)
+        # A note that was forgotten meanwhile must leave no record.
+        if taker.tx.notes.get(note.id):
+            sent = Sent(commit=commit.id, note_id=note.id, version=note.version, file=file)
+            taker.tx.records.put(SENT, taker.team.key(f"{commit.id}/{path}"), sent, about=[note.id])
+
+
+def _settle(commit: str | None, taker: Taker) -> None:
+    for sent in taker.tx.records.scan(SENT, taker.team.key()).values():
+        if sent.commit == commit:
+            taker.settle(sent)
+    taker.tx.records.delete_under(SENT, taker.team.key())
+
+
+def _take_all(arrivals: Sequence[Arrival], taker: Taker) -> list[tuple[Effect, Arrival]]:
+    return [(effect, each) for each in arrivals if (effect := taker.take(each))]
+
+
+def _batches(
+    files: Mapping[str, TreeFile | None], sizes: Mapping[str, int]
+) -> Iterator[dict[str, TreeFile | None]]:
+    """At least one, and each small enough to hold in memory and to keep other writers waiting."""
+    batch: dict[str, TreeFile | None] = {}
+    weight = 0
+    for path, file in files.items():
+        if len(batch) == _BATCH_FILES or weight > _BATCH_BYTES:
+            yield batch
+            batch, weight = {}, 0
+        batch[path] = file
+        weight += min(sizes.get(file.blob, 0), MAX_MARKDOWN_BYTES) if file else 0
+    yield batch
+
+
+def _fault(path: str, file: TreeFile, sizes: Mapping[str, int]) -> str | None:
+    """Why a file is not to be read at all."""
+    if not file.regular:
+        return "is a link, and links are never followed"
+    if not is_safe_path(path):
+        return "has a name that is not safe on every system"
+    return "is too large for a note" if sizes.get(file.blob, 0) > MAX_MARKDOWN_BYTES else None
+
+
+def _arrival(
+    path: str, file: TreeFile | None, fault: str | None, data: Mapping[str, bytes]
+) -> Arrival:
+    if file is None or fault:
+        return Arrival(redact(path)[0], file.blob if file else None, fault=fault)
+    read = read_note_file(path, data.get(file.blob, b""))
+    if isinstance(read, Failure):
+        return Arrival(path, file.blob, fault=redact(read.failure())[0])
+    return Arrival(path, file.blob, read.unwrap())

@@ -1,0 +1,358 @@
+"""share init, list, status, rename, set-url and remove: which teams a home is in."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.fields import Cwd
+from threadnote.operations.memory.retiring import purge_traces
+from threadnote.operations.memory.writing import revise
+from threadnote.operations.operation import operation
+from threadnote.operations.sharing.session import (
+    Session,
+    in_session,
+    lock_of,
+    repository_of,
+)
+from threadnote.operations.sharing.state import (
+    CONFLICTS,
+    QUEUED,
+    SENT,
+    SKIPPED,
+    TEAMS,
+    TRACKED,
+    Team,
+    TeamName,
+    conflict_id,
+    is_unsent,
+    teams_named,
+    teams_of,
+    unsent_in,
+)
+from threadnote.operations.sharing.syncing import (
+    MOST_LISTED,
+    EveryTeam,
+    Notice,
+    Sync,
+    TeamSynced,
+    sync_team,
+)
+from threadnote.operations.sharing.taking import Taker
+from threadnote.pure.chaining import flattened, mapped
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Name
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.shape import Spec
+from threadnote.pure.sharing.layout import is_local_path, is_team_name, remote_fault, shared_uri
+from threadnote.pure.sharing.problems import TeamExists
+
+_DEFAULT_NAME = "default"
+_NAME_RULE = "must be up to 64 lower-case letters, digits, dots, - or _, as in web-team"
+
+Url = Annotated[str, Spec("The team's git repository.", minimum=1, maximum=limits.MAX_REF)]
+
+
+@frozen(kw_only=True)
+class Membership:
+    """A team as this home knows it. `uri` is the folder of its notes."""
+
+    team: str
+    remote: str
+    branch: str
+    default: bool
+    uri: str
+    notes: int
+
+
+def _membership(env: Env, tx: Transaction, team: Team) -> Membership:
+    return Membership(
+        team=team.name,
+        remote=team.remote,
+        branch=team.branch,
+        default=team.default,
+        uri=shared_uri(env.settings.user, team.name),
+        notes=tx.records.count(TRACKED, team.key()),
+    )
+
+
+def _described(taker: Taker) -> Membership:
+    return _membership(taker.env, taker.tx, taker.team)
+
+
+async def _remote(env: Env, url: str, cwd: Path | None) -> Outcome[str, Problem]:
+    """The address as it is stored: a path is made absolute, since git runs elsewhere."""
+    if fault := remote_fault(url := url.strip()):
+        return invalid("url", fault)
+    if not is_local_path(url):
+        return Success(url)
+    path = env.settings.user_home / url[2:] if url.startswith("~/") else (cwd or Path()) / url
+    return mapped(await env.files.resolve(path), str)
+
+
+@frozen(kw_only=True)
+class Init:
+    url: Url = field(kw_only=False)
+    team: Annotated[Name | None, Spec(f"Your name for the team. [default: {_DEFAULT_NAME}]")] = None
+    set_default: Annotated[bool, Spec("Publish here when no team is named.")] = False
+    cwd: Cwd = None
+
+
+@frozen(kw_only=True)
+class Joined:
+    team: str
+    remote: str
+    uri: str
+    synced: TeamSynced
+
+
+@operation(Init, "writes", local=True)
+async def init(env: Env, request: Init) -> Outcome[Joined, Problem]:
+    """Join a team: clone its git repository, which may be empty, and take in its notes.
+
+    $ threadnote share init git@github.com:acme/memory.git
+    $ threadnote share init ../memory.git --team web
+    """
+    if request.team is not None and not is_team_name(request.team):
+        return invalid("team", _NAME_RULE)
+    if isinstance(remote := await _remote(env, request.url, request.cwd), Failure):
+        return remote
+    joined = await env.file_lock.holding(
+        lock_of(env, "joining"), lambda: _join(env, remote.unwrap(), request), timeout=150
+    )
+    if isinstance(joined, Failure):
+        return joined
+    team = joined.unwrap()
+    synced = await in_session(env, team.name, lambda session: sync_team(session, Sync(push=False)))
+    uri = shared_uri(env.settings.user, team.name)
+    return mapped(
+        synced, lambda each: Joined(team=team.name, remote=team.remote, uri=uri, synced=each)
+    )
+
+
+async def _join(env: Env, remote: str, request: Init) -> Outcome[Team, Problem]:
+    """Joining again changes nothing, so a retry is safe."""
+    if isinstance(teams := await env.store.read(teams_of), Failure):
+        return teams
+    name = request.team or _DEFAULT_NAME
+    team = next((each for each in teams.unwrap() if each.remote == remote), None)
+    if team and request.team not in (None, team.name):
+        return Failure(TeamExists(team.name, team.remote))
+    if team is None:
+        if rival := next((each for each in teams.unwrap() if each.name == name), None):
+            return Failure(TeamExists(rival.name, rival.remote))
+        team_id = env.ids.hex(12)
+        if isinstance(branch := await repository_of(env, team_id).clone(remote), Failure):
+            return branch
+        team = Team(id=team_id, name=name, remote=remote, branch=branch.unwrap())
+
+    def store(tx: Transaction) -> Outcome[Team, TeamExists]:
+        others = [each for each in teams_of(tx) if each.id != team.id]
+        if rival := next((each for each in others if each.name == team.name), None):
+            return Failure(TeamExists(rival.name, rival.remote))
+        tx.records.put(TEAMS, team.id, tx.records.get(TEAMS, team.id) or team)
+        if request.set_default or not others:
+            _make_default(tx, team)
+        return Success(team)
+
+    return await env.store.write(store)
+
+
+def _make_default(tx: Transaction, chosen: Team) -> None:
+    for team in teams_of(tx):
+        tx.records.put(TEAMS, team.id, evolve(team, default=team.id == chosen.id))
+
+
+@frozen
+class ListTeams:
+    pass
+
+
+@frozen
+class Teams:
+    teams: tuple[Membership, ...]
+
+
+@operation(ListTeams, "reads")
+async def list_teams(env: Env, request: ListTeams) -> Outcome[Teams, Problem]:
+    """List the teams that this home is in.
+
+    $ threadnote share list
+    """
+    return await env.store.read(
+        lambda tx: Teams(tuple(_membership(env, tx, team) for team in teams_of(tx)))
+    )
+
+
+@frozen(kw_only=True)
+class Status:
+    team: EveryTeam = None
+
+
+@frozen(kw_only=True)
+class TeamStatus:
+    """`unsent` are URIs or paths, and `conflicts` ids. `trouble` is why the last fetch failed."""
+
+    team: str
+    remote: str
+    notes: int
+    fetched_at: datetime | None
+    trouble: str | None
+    unsent: tuple[str, ...]
+    conflicts: tuple[str, ...]
+    skipped: tuple[Notice, ...]
+
+
+@frozen
+class Statuses:
+    teams: tuple[TeamStatus, ...]
+
+
+@operation(Status, "reads")
+async def status(env: Env, request: Status) -> Outcome[Statuses, Problem]:
+    """Show what is waiting to be sent or resolved. It does not use the network.
+
+    $ threadnote share status
+    """
+
+    def statuses(tx: Transaction) -> Outcome[Statuses, Problem]:
+        teams = teams_named(tx, request.team)
+        return mapped(teams, lambda found: Statuses(tuple(_status(tx, team) for team in found)))
+
+    return flattened(await env.store.read(statuses))
+
+
+def _status(tx: Transaction, team: Team) -> TeamStatus:
+    conflicts = tx.records.scan(CONFLICTS, team.key(), limit=MOST_LISTED).values()
+    skipped = tx.records.scan(SKIPPED, team.key(), limit=MOST_LISTED).items()
+    unsent = [note.uri for note, _ in unsent_in(tx, team)]
+    unsent += [each.artifact.path for each in tx.records.scan(QUEUED, team.key()).values()]
+    return TeamStatus(
+        team=team.name,
+        remote=team.remote,
+        notes=tx.records.count(TRACKED, team.key()),
+        fetched_at=team.fetched_at,
+        trouble=team.trouble,
+        unsent=tuple(unsent[:MOST_LISTED]),
+        conflicts=tuple(conflict_id(team, each.theirs.path) for each in conflicts),
+        skipped=tuple(Notice(key.removeprefix(team.key()), fault) for key, fault in skipped),
+    )
+
+
+@frozen(kw_only=True)
+class Rename:
+    to: Annotated[Name, Spec("The new name.")] = field(kw_only=False)
+    team: TeamName = None
+
+
+@operation(Rename, "writes", local=True)
+async def rename(env: Env, request: Rename) -> Outcome[Membership, Problem]:
+    """Change your name for a team. The old URIs of its notes go on working.
+
+    $ threadnote share rename web --team default
+    """
+    if not is_team_name(request.to):
+        return invalid("to", _NAME_RULE)
+
+    def renamed(tx: Transaction, team: Team) -> Outcome[Membership, TeamExists]:
+        if rival := next(
+            (t for t in teams_of(tx) if t.name == request.to and t.id != team.id), None
+        ):
+            return Failure(TeamExists(rival.name, rival.remote))
+        taker = Taker(env, tx, evolve(team, name=request.to))
+        tx.records.put(TEAMS, team.id, taker.team)
+        for tracked in tx.records.scan(TRACKED, team.key()).values():
+            if note := tx.notes.get(tracked.note_id):
+                moved = evolve(note, fixed_uri=taker.cleared(tracked.path, note))
+                revise(env, tx, note, moved, "moved")
+        return Success(_described(taker))
+
+    return await in_session(
+        env, request.team, lambda session: env.store.write(lambda tx: renamed(tx, session.team))
+    )
+
+
+@frozen(kw_only=True)
+class SetUrl:
+    url: Url = field(kw_only=False)
+    team: TeamName = None
+    cwd: Cwd = None
+
+
+@operation(SetUrl, "writes", local=True)
+async def set_url(env: Env, request: SetUrl) -> Outcome[Membership, Problem]:
+    """Change where a team's repository is. The new address must answer.
+
+    $ threadnote share set-url git@github.com:acme/team-memory.git
+    """
+    if isinstance(remote := await _remote(env, request.url, request.cwd), Failure):
+        return remote
+
+    async def move(session: Session) -> Outcome[Membership, Problem]:
+        if isinstance(reached := await session.git.fetch(remote.unwrap()), Failure):
+            return reached
+        return await session.write(_described, remote=remote.unwrap(), trouble=None)
+
+    return await in_session(env, request.team, move)
+
+
+@frozen(kw_only=True)
+class Remove:
+    team: TeamName = field(default=None, kw_only=False)
+    keep: Annotated[bool, Spec("Keep all of its notes, as personal ones.")] = False
+
+
+@frozen(kw_only=True)
+class Left:
+    """`kept` notes are personal now. The `erased` ones are still in the team's repository."""
+
+    team: str
+    kept: int
+    erased: int
+    warnings: tuple[str, ...] = ()
+
+
+@operation(Remove, "writes", local=True)
+async def remove(env: Env, request: Remove) -> Outcome[Left, Problem]:
+    """Leave a team, erasing your clone and your copies of its notes. The remote is not touched.
+
+    A note with changes that the team lacks is kept, as a personal one. So are all of them if the
+    last fetch failed, since yours may be the only copies.
+
+    $ threadnote share remove web
+    """
+
+    async def leave(session: Session) -> Outcome[Left, Problem]:
+        keep = request.keep or session.team.trouble is not None
+        left = await session.write(lambda taker: _leave(taker, keep))
+        if isinstance(left, Failure):
+            return left
+        await session.git.delete()
+        return Success(evolve(left.unwrap(), warnings=await purge_traces(env)))
+
+    return await in_session(env, request.team, leave)
+
+
+def _leave(taker: Taker, keep: bool) -> Left:
+    tx, team = taker.tx, taker.team
+    kept = erased = 0
+    for key, tracked in tx.records.scan(TRACKED, team.key()).items():
+        if (note := tx.notes.get(tracked.note_id)) is None:
+            continue
+        only_here = tracked.blob is None or tx.records.get(CONFLICTS, key) is not None
+        if keep or only_here or is_unsent(tx, note, tracked):
+            taker.release(note, tracked.path)
+            kept += 1
+        else:
+            tx.notes.erase(note)
+            erased += 1
+    tx.records.delete_under(QUEUED, team.key())
+    tx.records.delete_under(SENT, team.key())
+    tx.records.delete_under(SKIPPED, team.key())
+    tx.records.delete(TEAMS, team.id)
+    if others := teams_of(tx):
+        _make_default(tx, others[0])
+    return Left(team=team.name, kept=kept, erased=erased)

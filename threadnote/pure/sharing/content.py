@@ -1,0 +1,111 @@
+"""The part of a note that a team has in common, and the merging of two changes to it.
+
+Everything else about a shared note (its id, URIs, session, references, authority) is each home's
+own. It is never sent, and a file that speaks of it is not listened to.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from attrs import asdict, evolve, field, frozen
+
+from threadnote.pure.code.citation import Citation
+from threadnote.pure.encoding import to_document
+from threadnote.pure.formats.text import trimmed
+from threadnote.pure.memory.note import Note, NoteType
+from threadnote.pure.memory.revising import default_title
+
+# Headers that point into one person's store or conversations. Threadnote strips the same.
+PRIVATE_HEADERS = frozenset(
+    {"supersedes", "archived_from", "candidate_id", "evidence", "references", "relation"}
+    | {"source_session_id"}
+)
+
+
+@frozen(kw_only=True)
+class Content:
+    text: str
+    title: str
+    project: str | None = None
+    topic: str | None = None
+    type: NoteType = "fact"
+    description: str | None = None
+    tags: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    source: str | None = None
+    valid_from: datetime | None = None
+    valid_to: datetime | None = None
+    cites: tuple[Citation, ...] = ()
+    extra: Mapping[str, Any] = field(factory=dict, hash=False)
+
+
+def public_extra(extra: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in extra.items() if key.lower() not in PRIVATE_HEADERS}
+
+
+def travelling(citation: Citation) -> Citation:
+    """Without the cited code, which the team's repository may have no right to, or a checkout."""
+    return evolve(citation, code=None, checkout=None)
+
+
+def content_of(note: Note) -> Content:
+    return Content(
+        text=trimmed(note.text),
+        title=note.title,
+        project=note.project,
+        topic=note.topic,
+        type=note.type,
+        description=note.description,
+        tags=note.tags,
+        keywords=note.keywords,
+        source=note.source,
+        valid_from=note.valid_from,
+        valid_to=note.valid_to,
+        cites=tuple(map(travelling, note.cites)),
+        extra=public_extra(note.extra),
+    )
+
+
+def with_content(note: Note, content: Content) -> Note:
+    """The note saying `content`, and keeping what is this home's own."""
+    known = {travelling(each): each for each in note.cites}
+    private = {key: value for key, value in note.extra.items() if key.lower() in PRIVATE_HEADERS}
+    return evolve(
+        evolve(note, **asdict(content, recurse=False)),
+        cites=tuple(known.get(each, each) for each in content.cites),
+        extra={**content.extra, **private},
+        # An external id is a name within one project, and in another it could be a personal note's.
+        external_id=note.external_id if content.project == note.project else None,
+    )
+
+
+def merge(base: Content, mine: Content, theirs: Content) -> Content | None:
+    """Both sides' changes, field by field, or None where they changed one field differently.
+
+    Texts are never spliced: two edits that read well apart can be false together.
+
+    >>> base = Content(text="a", title="T")
+    >>> both = merge(base, evolve(base, tags=("db",)), evolve(base, text="b"))
+    >>> both.text, both.tags, merge(base, evolve(base, text="c"), evolve(base, text="b"))
+    ('b', ('db',), None)
+    """
+    merged = overlaid(base, mine, theirs)
+    return merged if merged == overlaid(base, theirs, mine) else None
+
+
+def overlaid(base: Content, changed: Content, other: Content) -> Content:
+    """`other`, but for the fields in which `changed` differs from `base`."""
+    fields = asdict(changed, recurse=False).items()
+    return evolve(other, **{name: new for name, new in fields if new != getattr(base, name)})
+
+
+def outline(content: Content) -> list[str]:
+    """Lines for a person to compare: the fields that say something, and then the text."""
+    fields = to_document(content) | {"cites": [*map(str, content.cites)]}
+    text = fields.pop("text")
+    if content.title == default_title(text):
+        del fields["title"]
+    fields |= fields.pop("extra", {})
+    said = {k: ", ".join(map(str, v)) if isinstance(v, list) else v for k, v in fields.items()}
+    return [*(f"{name}: {value}" for name, value in said.items() if value), "", *text.split("\n")]

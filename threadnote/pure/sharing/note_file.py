@@ -1,0 +1,153 @@
+"""A shared note as a file in Threadnote's format: what goes out, and what is let in."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import Any
+
+from attrs import asdict, evolve, fields_dict, frozen
+
+from threadnote.pure.code.citation import MAX_CITES, Citation, fault_of
+from threadnote.pure.decoding import decode
+from threadnote.pure.encoding import encode, from_document, to_document
+from threadnote.pure.formats.markdown import read_markdown
+from threadnote.pure.formats.memory_file import write_memory_file
+from threadnote.pure.formats.text import decode_text
+from threadnote.pure.memory.draft import Draft, vet
+from threadnote.pure.memory.note import Note, Status
+from threadnote.pure.memory.revising import default_title
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.scrubbing import scrub
+from threadnote.pure.sharing.content import (
+    PRIVATE_HEADERS,
+    Content,
+    content_of,
+    public_extra,
+    travelling,
+)
+from threadnote.pure.sharing.layout import project_in
+from threadnote.pure.sharing.leaks import HomePathFound, Screen, SecretFound
+
+_HEARD = fields_dict(Content).keys() | {"status", "created_at", "updated_at"}
+# What we never write or heed. Where a teammate's file has these, an edit of ours leaves them be.
+_NOT_OURS = PRIVATE_HEADERS | {"memory_id", "authority", "trust", "external_id", "fixed_uri"}
+_LEFT_OUT = _NOT_OURS | {"updated_at", "created_at"}
+
+
+@frozen(kw_only=True)
+class Incoming:
+    """What a team's file says, checked and redacted. `redacted` names the secrets that it held."""
+
+    content: Content
+    status: Status = "active"
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    redacted: tuple[str, ...] = ()
+
+
+def read_note_file(path: str, data: bytes) -> Outcome[Incoming, str]:
+    """Read a memory file or plain Markdown, or say why it cannot be a note."""
+    text = decode_text(data)
+    if isinstance(text, Failure):
+        return Failure(text.failure().message)
+    if _is_half_merged(text.unwrap()):
+        return Failure("holds the markers of an unfinished git merge")
+    read = read_markdown(text.unwrap(), PurePosixPath(path).stem)
+    if isinstance(read, Failure):
+        return Failure(read.failure().message)
+    fields = {name: value for name, value in read.unwrap().items() if name in _HEARD}
+    extra = public_extra(fields.get("extra", {}))
+    cites = tuple(_sound(fields.pop("cites", ())))[:MAX_CITES]
+    decoded = decode(Draft, {"project": project_in(path), **fields, "extra": extra})
+    if isinstance(decoded, Failure):
+        return Failure(decoded.failure().message)
+    vetted = vet(evolve(decoded.unwrap(), cites=cites))
+    if isinstance(vetted, Failure):
+        return Failure(vetted.failure().message)
+    return Success(_incoming(vetted.unwrap().draft, vetted.unwrap().redacted))
+
+
+def _is_half_merged(text: str) -> bool:
+    """Whether git's three conflict markers all start lines, outside fenced examples."""
+    prose = "".join(text.split("```")[::2])
+    return len(set(re.findall(r"^(?:<{7} |={7}$|>{7} )", prose, re.MULTILINE))) == 3
+
+
+def _incoming(draft: Draft, redacted: tuple[str, ...]) -> Incoming:
+    content = Content(
+        text=draft.text,
+        title=draft.title or default_title(draft.text),
+        project=draft.project or None,
+        topic=draft.topic or None,
+        type=draft.type or "fact",
+        description=draft.description or None,
+        tags=draft.tags or (),
+        keywords=draft.keywords or (),
+        source=draft.source or None,
+        valid_from=draft.valid_from,
+        valid_to=draft.valid_to,
+        cites=draft.cites or (),
+        extra=draft.extra or {},
+    )
+    return Incoming(
+        content=content,
+        status=draft.status or "active",
+        created_at=draft.created_at,
+        updated_at=draft.updated_at,
+        redacted=redacted,
+    )
+
+
+def _sound(cites: Iterable[object]) -> Iterator[Citation]:
+    """A bad citation does not cost the note, and a later release may say more in each."""
+    for each in cites:
+        said = each if isinstance(each, dict) else {}
+        known = {name: said[name] for name in said.keys() & fields_dict(Citation).keys()}
+        citation = decode(Citation, known).value_or(None)
+        if citation is not None and fault_of(citation) is None:
+            yield travelling(citation)
+
+
+def write_note_file(
+    note: Note, screen: Screen, *, status: Status = "active", replacing: str = ""
+) -> Outcome[str, SecretFound | HomePathFound]:
+    """The file for a note, unless it would leak. `replacing` is the team's file as it is now."""
+    public = set(screen.home_paths(replacing))
+    content = content_of(note)
+    if kinds := scrub(content)[1]:
+        return Failure(SecretFound(note.uri, kinds))
+    # Field by field, since in the file a path may be escaped, or follow an escaped line break.
+    for text in _texts(encode(content)):
+        if isinstance(refusal := screen.passed(note.uri, text, public), Failure):
+            return refusal
+    content = from_document(Content, _cleaned(to_document(content), screen, public))
+    if note.title == default_title(note.text):
+        content = evolve(content, title=default_title(content.text))
+    shown = evolve(note, **asdict(content, recurse=False), kind="durable", status=status)
+    headers, _, body = write_memory_file(shown, omit=_LEFT_OUT).partition("\n\n")
+    return Success("\n".join([headers, *_headers_not_ours(replacing), "", body]))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list):
+        for item in [*value, *value.values()] if isinstance(value, Mapping) else value:
+            yield from _texts(item)
+
+
+def _cleaned(value: Any, screen: Screen, public: set[str]) -> Any:
+    if isinstance(value, str):
+        return screen.cleaned(value, public)
+    if isinstance(value, Mapping):
+        return {screen.cleaned(k, public): _cleaned(v, screen, public) for k, v in value.items()}
+    return [_cleaned(each, screen, public) for each in value] if isinstance(value, list) else value
+
+
+def _headers_not_ours(file: str) -> list[str]:
+    marker, *lines = file.lstrip().partition("\n\n")[0].split("\n")
+    if marker.strip().upper() != "MEMORY":
+        return []
+    kept = _NOT_OURS | {"created_at"}
+    return [line for line in lines if line.partition(":")[0].strip().lower() in kept]

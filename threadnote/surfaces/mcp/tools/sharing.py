@@ -1,0 +1,157 @@
+"""Tools that share notes and skills with a team."""
+
+from typing import Any
+
+from attrs import frozen
+
+from threadnote.operations.sharing.conflicts import conflicts, resolve, show
+from threadnote.operations.sharing.installing import Installed, install_artifacts, list_artifacts
+from threadnote.operations.sharing.offering import publish_artifact, publish_bundle
+from threadnote.operations.sharing.publishing import Published, publish
+from threadnote.operations.sharing.syncing import sync
+from threadnote.pure.chaining import mapped
+from threadnote.pure.encoding import encode, to_json
+from threadnote.pure.memory.draft import Name
+from threadnote.pure.outcome import Outcome, Problem
+from threadnote.pure.sharing.artifacts import Agent, ArtifactKind
+from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forwarding, outputs_of
+from threadnote.surfaces.mcp.tools.notes import PAGE
+
+_MOST_ITEMS = 50
+_SHORTEST = 200
+
+
+def bounded(result: object) -> Reply:
+    """A result as JSON, with its texts cut as far as they must be for it to fit a page."""
+    whole, length = encode(result), PAGE
+    while len(text := to_json(data := _cut(whole, length))) > PAGE and length > _SHORTEST:
+        length //= 2
+    hint = "" if data == whole else "\nSome of this was cut. The command line shows all of it."
+    return Reply(text + hint, data)
+
+
+def _cut(value: Any, length: int) -> Any:
+    if isinstance(value, str) and len(value) > length:
+        return f"{value[:length]}[cut: {len(value) - length} more characters]"
+    if isinstance(value, list):
+        return [_cut(each, length) for each in value[: min(_MOST_ITEMS, length // 30)]]
+    return {k: _cut(v, length) for k, v in value.items()} if isinstance(value, dict) else value
+
+
+def _published(result: Published) -> Reply:
+    data = bounded(result).data
+    preview = f"\n\n{data['file']}" if result.file else ""
+    return Reply(f"{result.status}: {result.uri}{preview}", data)
+
+
+_SENDING: dict[str, str | Argument] = {
+    "team": "team",
+    "message": "message",
+    "preview": "preview",
+    "push": "push",
+    "redact": Argument("redact", "Replace home paths"),
+}
+_FILTERS: dict[str, str | Argument] = {name: name for name in ("agent", "kind", "name", "team")}
+_FILES = {"path": "path", **_SENDING, "force": "force", "allowBinary": "allow_binary"}
+_CONSENT = " Only when the user asks; preview first."
+
+SHARE_PUBLISH = forwarding(
+    "share_publish",
+    publish,
+    "Move a durable note to the team's git repository and push it." + _CONSENT,
+    {"uri": "uri", **_SENDING},
+    reply=_published,
+    outputs={"uri": "string", "status": "string"},
+)
+
+
+@frozen(kw_only=True)
+class _Install:
+    name: Name
+    agent: Agent | None = None
+    kind: ArtifactKind | None = None
+    team: Name | None = None
+    force: bool = False
+    dryRun: bool = False
+
+
+async def _install(connection: Connection, sent: _Install) -> Outcome[Reply, Problem]:
+    done = await install_artifacts(
+        connection.env,
+        sent.name,
+        agent=sent.agent,
+        kind=sent.kind,
+        team=sent.team,
+        force=sent.force,
+        apply=not sent.dryRun,
+    )
+    return mapped(done, bounded)
+
+
+# Those that the full toolset adds to the core's `share_publish`.
+SHARE_TOOLS = (
+    forwarding(
+        "share_sync",
+        sync,
+        "Take in teammates' changes, and push this user's edits of shared notes.",
+        {"team": "team", "message": "message", "push": "push", "redact": "redact"},
+        reply=bounded,
+    ),
+    forwarding(
+        "share_conflicts",
+        conflicts,
+        "List the shared notes that both this user and a teammate changed.",
+        {"team": "team"},
+        reply=bounded,
+    ),
+    forwarding(
+        "share_conflict_show",
+        show,
+        "Show both sides of a conflict.",
+        {"id": "id", "team": "team"},
+        reply=bounded,
+    ),
+    forwarding(
+        "share_conflict_resolve",
+        resolve,
+        "Settle a conflict with one side or a merged text. Ask the user which.",
+        {
+            "id": "id",
+            "take": "take",
+            "mergedContent": "merged_content",
+            "team": "team",
+            "message": "message",
+            "push": "push",
+            "dryRun": "dry_run",
+        },
+        reply=bounded,
+    ),
+    forwarding(
+        "share_skill",
+        publish_artifact,
+        "Share a skill's folder, or a Claude command, with the team." + _CONSENT,
+        {**_FILES, **_FILTERS},
+        reply=bounded,
+    ),
+    forwarding(
+        "share_bundle",
+        publish_bundle,
+        "Share the skills and files that a threadnote-bundle.json lists." + _CONSENT,
+        _FILES,
+        reply=bounded,
+    ),
+    forwarding(
+        "list_shared_skills",
+        list_artifacts,
+        "List the team's skills, commands and packs, and whether they are installed.",
+        _FILTERS,
+        reply=bounded,
+    ),
+    Tool(
+        name="install_shared_skill",
+        description="Install one of the team's skills, commands or packs. Use dryRun first.",
+        arguments=_Install,
+        handle=_install,
+        outputs=outputs_of(Installed),
+    ),
+)
