@@ -4,6 +4,7 @@ import click
 import trio
 
 from threadnote.effects.env import Env
+from threadnote.operations.sharing.background import fetch_in_background
 from threadnote.pure.outcome import Failure, Problem, Success
 from threadnote.surfaces.cli import output
 from threadnote.surfaces.cli.commands import examples_text, home_option, json_option, working_folder
@@ -33,6 +34,7 @@ async def _serve(env: Env, port: int, as_json: bool) -> Problem:
 
     if isinstance(opened := await env.store.read(lambda _: None), Failure):
         return opened.failure()
+    fetch_in_background(env)
     token = env.ids.hex(48)
     async with listening(build_app(env, token, working_folder()), port) as bound:
         if isinstance(bound, Success):

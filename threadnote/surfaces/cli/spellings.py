@@ -24,6 +24,8 @@ GROUPS: dict[tuple[str, ...], str] = {
     ("workset",): "Named sets of projects, to search together.",
 }
 
+_PUBLISHING: dict[str, tuple[str, ...]] = {"preview": ("--dry-run",), "message": ("-m",)}
+
 # By operation and field, beside the field's own name.
 OPTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "remember": {"all_projects": ("--global",), "source": ("--source-agent-client",)},
@@ -33,7 +35,10 @@ OPTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "feedback": {"ref": ("--uri",)},
     "grep": {"limit": ("--node-limit", "-n"), "ignore_case": ("-i",), "fixed": ("-F",)},
     "glob": {"limit": ("--node-limit", "-n")},
-    "share_publish": {"preview": ("--dry-run",), "message": ("-m",)},
+    "share_init": {"team": ("--name",)},
+    "share_publish": _PUBLISHING,
+    "share_publish_artifact": _PUBLISHING,
+    "share_publish_bundle": _PUBLISHING,
     "recall": {"limit": ("--node-limit", "-n")},
     "list": {"include_archived": ("--all", "-a"), "limit": ("--node-limit", "-n")},
 }

@@ -12,6 +12,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from threadnote.effects.env import Env
+from threadnote.operations.sharing.background import fetch_in_background
 from threadnote.surfaces.mcp.server import build_server
 from threadnote.surfaces.mcp.tool import Connection
 from threadnote.surfaces.mcp.toolsets import load_toolsets
@@ -29,6 +30,7 @@ async def serve_stdio(
     env: Env, toolsets: Sequence[str], cwd: Path | None, options: Mapping[str, Any]
 ) -> None:
     """Serve until stdin ends. Calls in flight at that moment are still answered."""
+    fetch_in_background(env)
     connection = Connection(env=env, id=env.ids.hex(12), cwd=cwd, options=options)
     server = build_server(connection, await load_toolsets(toolsets, connection))
     busy = _Busy()

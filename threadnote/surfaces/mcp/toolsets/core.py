@@ -5,6 +5,7 @@ from threadnote.surfaces.mcp.tools.closeout import APPLY_MEMORY_CANDIDATES, REVI
 from threadnote.surfaces.mcp.tools.guide import THREADNOTE_GUIDE
 from threadnote.surfaces.mcp.tools.notes import LIST_CONTEXT, READ_CONTEXT, REMEMBER_CONTEXT
 from threadnote.surfaces.mcp.tools.recall import RECALL_CONTEXT
+from threadnote.surfaces.mcp.tools.sharing import SHARE_PUBLISH
 
 INSTRUCTIONS = (
     "threadnote is your memory across conversations. Before a task, call recall_context; trust "
@@ -22,6 +23,7 @@ TOOLS = (
     REVIEW_SESSION_CONTEXT,
     APPLY_MEMORY_CANDIDATES,
     THREADNOTE_GUIDE,
+    SHARE_PUBLISH,
 )
 
 
