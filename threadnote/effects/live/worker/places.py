@@ -1,0 +1,70 @@
+"""Telling the project's files from those of Python and installed packages."""
+
+from __future__ import annotations
+
+import os
+import site
+import sys
+import sysconfig
+
+
+class Places:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._inside = os.path.join(root, "")
+        paths = sysconfig.get_paths()
+        self.packages = sorted(
+            {paths["purelib"], paths["platlib"], *getattr(site, "getsitepackages", list)()}
+            | {each for each in sys.path if each.endswith(("site-packages", "dist-packages"))}
+        )
+        self._packages = _prefixes(self.packages)
+        self._standard = _prefixes([os.path.dirname(os.__file__), paths["platstdlib"]])
+        self._own = _prefixes([os.path.dirname(__file__)])
+        self._libraries = self._packages + self._standard + self._own + ("<",)
+
+    def is_library(self, path: str) -> bool:
+        return path.startswith(self._libraries)
+
+    def is_package(self, path: str) -> bool:
+        return path.startswith(self._packages)
+
+    def is_own(self, path: str) -> bool:
+        return path.startswith(self._own)
+
+    def is_standard(self, path: str) -> bool:
+        return path.startswith((*self._standard, "<")) and not self.is_package(path)
+
+    def name(self, path: str) -> str | None:
+        """What the host calls an absolute path: relative to the root, with forward slashes.
+
+        A file that is reached through a link, and lies elsewhere, keeps its absolute path. Any
+        other outside the root gives None.
+        """
+        if self.is_library(path) or "__pycache__" in path:
+            return None
+        real = os.path.realpath(path)
+        if self.is_library(real):
+            return None
+        if path == self.root or path.startswith(self._inside):
+            # The host follows links to files, which also shows it when one is aimed elsewhere.
+            folder = os.path.realpath(os.path.dirname(path))
+            real = os.path.join(folder, os.path.basename(path)) if os.path.isfile(real) else real
+            return self._relative(real) or real
+        return self._relative(real)
+
+    def _relative(self, real: str) -> str | None:
+        if real.startswith(self._inside):
+            return real[len(self._inside) :].replace(os.sep, "/")
+        return "." if real == self.root else None
+
+    def source_name(self, path: str) -> str | None:
+        """As `name`, for code: what an editable install brings in from elsewhere counts too."""
+        if self.is_library(path):
+            return None
+        path = os.path.abspath(path)
+        return self.name(path) or (None if self.is_library(os.path.realpath(path)) else path)
+
+
+def _prefixes(folders: list[str]) -> tuple[str, ...]:
+    both = {spelling for each in folders for spelling in (each, os.path.realpath(each))}
+    return tuple(os.path.join(each, "") for each in both)

@@ -1,0 +1,254 @@
+"""What the process executes, reads, lists, looks for and writes.
+
+An input is a tuple of its kind, a path and a line. The kinds are `code` (line 0 is the module
+itself), `file`, `exists`, `folder`, `data` (native code may have read any data file) and `anything`
+(another process ran, or calls went unrecorded).
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import get_ident
+from types import CodeType, FrameType
+from typing import Any
+
+from .calls import Calls, watch_calls
+from .places import Places
+
+Input = tuple[str, str, int]
+
+ANYTHING: Input = ("anything", "", 0)
+ANY_DATA: Input = ("data", "", 0)
+
+_SPAWNS = (
+    "subprocess.Popen os.system os.exec os.spawn os.posix_spawn os.fork os.forkpty "
+    "os.startfile _winapi.CreateProcess _posixsubprocess.fork_exec"
+)
+_WRITES = os.O_WRONLY | os.O_RDWR
+# Compiled packages that open no files behind Python's back.
+_PLAIN_EXTENSIONS = (
+    "_cffi_backend _pytest black charset_normalizer coverage cryptography greenlet hypothesis "
+    "markupsafe msgpack multidict numpy orjson psutil pydantic_core regex rpds simplejson "
+    "sqlalchemy tomli ujson wrapt yaml yarl"
+)
+_RUNNERS = ("_pytest", "pluggy")
+_IMPORTERS = ("importlib._bootstrap", "_frozen_importlib", "importlib.metadata", "zipimport")
+
+
+class Recorder:
+    def __init__(self, places: Places, on_write: Callable[[str], None]) -> None:
+        self._places = places
+        self._on_write = on_write
+        self._calls = Calls()
+        self._inputs: set[Input] = set()
+        self._code_inputs: dict[int, tuple[CodeType, Input | None]] = {}
+        self._paused: set[int] = set()
+        self._written: set[str] = set()
+        self._announced: set[str] = set()
+        self._handlers: dict[str, Callable[..., None]] = {
+            "open": self._opened,
+            "import": self._imported,
+            "os.listdir": self._listed,
+            "os.scandir": self._listed,
+            "sqlite3.connect": self._connected,
+            "os.mkdir": self._changed,
+            "os.remove": self._changed,
+            "os.rmdir": self._changed,
+            "os.rename": self._moved,
+            "os.link": self._linked,
+            "os.symlink": self._linked,
+            "ctypes.dlopen": lambda name: self.add(ANY_DATA) if name else None,
+            **{event: lambda *_: self.add(ANYTHING) for event in _SPAWNS.split()},
+        }
+
+    def install(self, tracing: bool) -> None:
+        """Without `tracing`, only whole files are recorded, which costs next to nothing."""
+        handlers = self._handlers
+
+        def audit(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in handlers:
+                self._handle(handlers[event], arguments)
+            elif event == "sys.setprofile":
+                self._calls.profiler_changed(sys._getframe(1).f_globals.get("__name__", ""))
+
+        sys.addaudithook(audit)
+        if tracing:
+            for name in ("stat", "lstat", "access"):
+                self._spy_on(name)
+
+    def start_tracing(self) -> None:
+        self._calls = watch_calls()
+
+    def add(self, each: Input) -> None:
+        self._inputs.add(each)
+
+    def take(self) -> set[Input]:
+        """The inputs since the last call."""
+        codes, whole = self._calls.take()
+        inputs, self._inputs = self._inputs, set()
+        known = self._code_inputs
+        with self.paused():
+            for code in codes:
+                key = id(code)
+                if key not in known:
+                    known[key] = (code, self._input_of(code))
+                found = known[key][1]
+                if found is not None:
+                    inputs.add(found)
+        if not whole:
+            inputs.add(ANYTHING)
+        return inputs
+
+    def take_written(self) -> set[str]:
+        """The absolute paths that were written or removed since the last call."""
+        written, self._written = self._written, set()
+        return written
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave this thread's use of files out of the record."""
+        thread = get_ident()
+        was_paused = thread in self._paused
+        self._paused.add(thread)
+        try:
+            yield
+        finally:
+            if not was_paused:
+                self._paused.discard(thread)
+
+    def _input_of(self, code: CodeType) -> Input | None:
+        if code.co_filename.startswith("<"):
+            return None
+        name = self._places.source_name(code.co_filename)
+        # Templates and other generated code name files that are not Python, or are not there.
+        if name is None or not os.path.isfile(os.path.join(self._places.root, name)):
+            return None
+        return ("code", name, 0 if code.co_name == "<module>" else code.co_firstlineno)
+
+    def _handle(self, handler: Callable[..., None], arguments: tuple[Any, ...]) -> None:
+        thread = get_ident()
+        if thread in self._paused:
+            return
+        self._paused.add(thread)
+        try:
+            handler(*arguments)
+        except Exception:
+            # A test may have mocked what we use, or be at the recursion limit. It must not fail
+            # on our account.
+            self._inputs.add(ANYTHING)
+        finally:
+            self._paused.discard(thread)
+
+    def _spy_on(self, name: str) -> None:
+        """These raise no audit event."""
+        original = getattr(os, name)
+        spy = _Spy(original, lambda path: self._handle(self._probed, (path,)))
+        setattr(os, name, spy)
+        for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+            if original in able:
+                able.add(spy)
+        accessor = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
+        if getattr(accessor, name, None) is original:
+            setattr(accessor, name, spy)
+
+    def _name(self, path: Any) -> str | None:
+        absolute = _absolute(path)
+        return None if absolute is None else self._places.name(absolute)
+
+    def _opened(self, path: Any, _: object, flags: int) -> None:
+        if flags & _WRITES:
+            self._changed(path)
+        if flags & (os.O_WRONLY | os.O_TRUNC):
+            return
+        name = self._name(path)
+        if name is not None and not (name.endswith(".py") and self._asked_by(_RUNNERS)):
+            self.add(("file", name, 0))
+
+    def _connected(self, database: Any) -> None:
+        path = os.fsdecode(database)
+        path = path[5:].partition("?")[0] if path.startswith("file:") else path
+        if path and ":memory:" not in path:
+            self._opened(path, None, os.O_RDONLY)
+            for suffix in ("", "-journal", "-wal", "-shm"):
+                self._changed(path + suffix)
+
+    def _imported(self, module: str, path: str | None, *_: object) -> None:
+        # Only the loading of a compiled module names its file.
+        if path is None or self._places.is_standard(path):
+            return
+        name = self._places.source_name(path)
+        if name is not None:
+            self.add(("file", name, 0))
+        if module.partition(".")[0] not in _PLAIN_EXTENSIONS.split() and "mypyc" not in module:
+            self.add(ANY_DATA)
+
+    def _listed(self, path: Any) -> None:
+        name = self._name("." if path is None else path)
+        if name is not None and not self._asked_by(_RUNNERS + _IMPORTERS):
+            self.add(("folder", name, 0))
+
+    def _probed(self, path: Any) -> None:
+        name = self._name(path)
+        if name is not None and not self._asked_by(_RUNNERS + _IMPORTERS):
+            # A data file's size or age may be what was wanted.
+            whole = not name.endswith(".py") and os.path.isfile(path)
+            self.add(("file" if whole else "exists", name, 0))
+
+    def _changed(self, path: Any, *_: object) -> None:
+        absolute = _absolute(path)
+        if absolute is None or "__pycache__" in absolute:
+            return
+        self._written.add(absolute)
+        name = self._places.name(absolute)
+        if name is not None and name not in self._announced:
+            self._announced.add(name)
+            self._on_write(name)
+
+    def _moved(self, source: Any, target: Any, *_: object) -> None:
+        self._changed(source)
+        self._changed(target)
+
+    def _linked(self, _: Any, target: Any, *__: object) -> None:
+        self._changed(target)
+
+    def _asked_by(self, modules: tuple[str, ...]) -> bool:
+        """Whether the nearest caller beyond the standard library is among `modules`.
+
+        What pytest and the import system look for is covered by the host's rules for new files.
+        """
+        frame: FrameType | None = sys._getframe(1)
+        while frame is not None:
+            if str(frame.f_globals.get("__name__")).startswith(modules):
+                return True
+            file = frame.f_code.co_filename
+            if not self._places.is_standard(file) and not self._places.is_own(file):
+                return False
+            frame = frame.f_back
+        return True
+
+
+class _Spy:
+    """Stands in for a built-in function. Like one, it does not become a method in a class."""
+
+    def __init__(self, original: Any, tell: Callable[[Any], None]) -> None:
+        self.__wrapped__ = original
+        self.__name__ = self.__qualname__ = original.__name__
+        self.__module__ = "os"
+        self._tell = tell
+
+    def __call__(self, path: Any, *args: Any, **kwargs: Any) -> Any:
+        self._tell(path)
+        return self.__wrapped__(path, *args, **kwargs)
+
+    def __reduce__(self) -> str:
+        return str(self.__name__)
+
+
+def _absolute(path: Any) -> str | None:
+    if not isinstance(path, (str, bytes, os.PathLike)):
+        return None
+    text = os.fsdecode(path)
+    return None if "\0" in text else os.path.abspath(text)

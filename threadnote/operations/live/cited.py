@@ -1,0 +1,99 @@
+"""Citations of tests. Nothing here runs any of the project's code.
+
+`top` is a repository's top folder, and node ids are relative to it. One may name a file, a class, a
+test with all its parameters, or one of them. pytest's own root may be any folder on the way down.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from attrs import frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileMissing
+from threadnote.effects.store.service import StoreProblem
+from threadnote.operations.live.present import present_part
+from threadnote.pure.live.evidence import TestEvidence, evidence_of
+from threadnote.pure.live.node_ids import absence_of
+from threadnote.pure.live.suite import Suite, file_of, named_by
+from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
+
+__all__ = ["TestEvidence", "TestNotFound", "assess_tests", "find_test", "roots_above"]
+
+_MOST_BYTES = 8 << 20
+
+
+@frozen
+class TestNotFound(Problem):
+    __test__ = False
+    code = "test_not_found"
+    blame = Blame.MISSING
+
+    reason: str
+
+    @property
+    def message(self) -> str:
+        return self.reason
+
+
+def roots_above(top: Path, node_id: str) -> dict[Path, str]:
+    """Each folder that pytest might be run in, the nearest first, with the test's id there."""
+    return {
+        top.resolve() / folder: node_id.removeprefix(f"{folder}/")
+        for folder in PurePosixPath(file_of(node_id)).parents
+    }
+
+
+async def find_test(env: Env, top: Path, node_id: str) -> Outcome[str, TestNotFound]:
+    """The id as pytest spells it, unless the test's file or stored results rule it out."""
+    node_id = node_id.strip().removeprefix("./").removesuffix("()")
+    assessed = await assess_tests(env, top, [node_id])
+    if isinstance(assessed, Failure):
+        reason = await _absence(env, top, node_id)
+    else:
+        evidence = assessed.unwrap()[node_id]
+        reason = evidence.detail if evidence.state == "missing" else None
+    return Failure(TestNotFound(reason)) if reason else Success(node_id)
+
+
+async def assess_tests(
+    env: Env, top: Path, node_ids: Sequence[str]
+) -> Outcome[dict[str, TestEvidence], StoreProblem]:
+    """What the stored results say of each, given the files as they are now."""
+    places = {node_id: roots_above(top, node_id) for node_id in node_ids}
+    suites = {}
+    for root in {root for each in places.values() for root in each}:
+        part = await present_part(env, root, [ids[root] for ids in places.values() if root in ids])
+        if isinstance(part, Failure):
+            return part
+        if (suite := part.unwrap()) is not None:
+            suites[root] = suite
+    assessed = {}
+    for node_id, ids in places.items():
+        known = [_evidence(suites[root], each) for root, each in ids.items() if root in suites]
+        current = [each for each in known if each.state != "stale"]
+        evidence = next(iter(current or known), None) or evidence_of(node_id, (), ())
+        if evidence.state == "stale" and (reason := await _absence(env, top, node_id)):
+            evidence = TestEvidence("missing", reason)
+        assessed[node_id] = evidence
+    return Success(assessed)
+
+
+def _evidence(suite: Suite, node_id: str) -> TestEvidence:
+    cases = [case for case in suite.cases.values() if named_by({node_id}, case.id)]
+    test = node_id.partition("[")[0]
+    if not cases and suite.collected and not suite.errors:
+        siblings = [each for each in suite.cases if named_by({test}, each)]
+        if siblings:
+            return TestEvidence("missing", f"There is no {node_id}. There is {siblings[0]}.")
+    errors = [each for each in suite.errors if each.id is None or named_by({each.id}, node_id)]
+    return evidence_of(node_id, cases, errors)
+
+
+async def _absence(env: Env, top: Path, node_id: str) -> str | None:
+    match await env.files.read_bytes(top / file_of(node_id), _MOST_BYTES):
+        case Success(source):
+            return absence_of(node_id, source)
+        case Failure(FileMissing()):
+            return f"There is no file {file_of(node_id)}."
+    return None

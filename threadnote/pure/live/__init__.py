@@ -1,0 +1,1 @@
+"""Live tests: which results an edit outdates, what to run first, and what the verdict is."""

@@ -1,0 +1,182 @@
+"""What is known of a project's tests, and which of it an edit outdates.
+
+The aim is that the current results are those that plain pytest would give. A result holds until:
+
+1. one of the test's own inputs changes;
+2. an input of collection changes (`shared`). Import-time code, conftest and settings reach tests in
+   ways that cannot be followed, so this outdates every result; or
+3. an earlier test that leaves state behind is outdated, since a cache or a singleton that it filled
+   serves later tests, which never run the code that filled it.
+
+For the same reason a run repeats the earlier tests that leave state, in their order.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Literal, TypeAlias
+
+from attrs import evolve, field, frozen
+
+from threadnote.pure.live.inputs import inputs_in, mask_of, module_input, path_of, use_of
+from threadnote.pure.live.policy import Category, Policy, policy_of, runs_unasked
+from threadnote.pure.live.tree import Changes, Tree, is_outside
+
+TestOutcome: TypeAlias = Literal["passed", "failed", "skipped"]
+
+NEW = "it has not run yet"
+
+
+@frozen(kw_only=True)
+class Fault:
+    """Why a test failed or, with the `id` of a file or none, why tests could not be collected."""
+
+    message: str
+    detail: str = ""
+    file: str | None = None
+    line: int | None = None
+    id: str | None = None
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.file and self.line else self.file or self.id or ""
+
+
+@frozen(kw_only=True)
+class Case:
+    """A test and its last result.
+
+    `stale` is why that result no longer holds, and `reason` why the test last ran. One that ran
+    `alone` did so without the earlier tests that leave state.
+    """
+
+    id: str
+    category: Category = "unit"
+    outcome: TestOutcome | None = None
+    fault: Fault | None = None
+    seconds: float = 0.0
+    inputs: int = 0
+    leaves_state: bool = False
+    stale: str | None = None
+    reason: str = ""
+    broke_because: str | None = None
+    flaky: bool = False
+    alone: bool = False
+
+    @property
+    def failing(self) -> bool:
+        return self.outcome == "failed" and self.stale is None
+
+
+@frozen(kw_only=True)
+class Suite:
+    """`cases` are in pytest's order. Unless stale, their results hold for the files of `tree`.
+
+    `collected` says the same of the list of cases and of `errors`. Masks index `table`.
+    """
+
+    tree: Tree = field(factory=Tree)
+    table: tuple[str, ...] = ()
+    shared: int = 0
+    cases: Mapping[str, Case] = field(factory=dict)
+    errors: tuple[Fault, ...] = ()
+    collected: bool = False
+    libraries: tuple[str, ...] = ()
+    python: str | None = None
+    last_changed: tuple[str, ...] = ()
+    last_ran: frozenset[str] = frozenset()
+
+    @property
+    def outside(self) -> set[str]:
+        """The paths beyond the root that results depend on."""
+        return {path for path in map(path_of, self.table) if is_outside(path)}
+
+
+def file_of(node_id: str) -> str:
+    return node_id.partition("::")[0]
+
+
+def selectors_of(node_id: str) -> Iterator[str]:
+    """Every id that names this test: its folders, its file, its classes, itself.
+
+    >>> list(selectors_of("t/a.py::A::f[x::y]"))
+    ['t', 't/a.py', 't/a.py::A', 't/a.py::A::f', 't/a.py::A::f[x::y]']
+    """
+    path, _, rest = node_id.partition("::")
+    folders, names = path.split("/"), rest.partition("[")[0].split("::") if rest else []
+    yield from ("/".join(folders[:count]) for count in range(1, len(folders) + 1))
+    yield from ("::".join([path, *names[:count]]) for count in range(1, len(names) + 1))
+    if "[" in rest:
+        yield node_id
+
+
+def named_by(selectors: Collection[str], node_id: str) -> bool:
+    return any(each in selectors for each in selectors_of(node_id))
+
+
+def with_stale(suite: Suite, reasons: Mapping[str, str]) -> Suite:
+    """Outdate these tests, and those that may meet the state which one of them leaves."""
+    cases = dict(suite.cases)
+    carrier: str | None = None
+    for case in suite.cases.values():
+        reason = reasons.get(case.id)
+        if case.stale is None and (reason or carrier):
+            cases[case.id] = evolve(case, stale=reason or carrier)
+        if reason and case.leaves_state and carrier is None:
+            carrier = after_state_of(case.id)
+    return evolve(suite, cases=cases)
+
+
+def after_state_of(node_id: str) -> str:
+    return f"it runs after {node_id}, which was affected and leaves state behind"
+
+
+def all_stale(suite: Suite, reason: str) -> Suite:
+    return evolve(with_stale(suite, dict.fromkeys(suite.cases, reason)), collected=False)
+
+
+def outdated(suite: Suite, changes: Changes, tree: Tree) -> Suite:
+    """The suite once its files have become `tree`."""
+    suite = evolve(suite, tree=tree)
+    if not changes.paths:
+        return suite
+    changed = mask_of(suite.table, changes.inputs)
+    contained = mask_of(suite.table, set(map(module_input, changes.test_files)))
+    if shared := suite.shared & changed & ~contained:
+        return all_stale(suite, f"collection {_use(suite, shared, changes)}")
+    if changes.everything:
+        return all_stale(suite, changes.everything)
+    reasons = {}
+    for case in suite.cases.values():
+        if case.inputs & changed:
+            reasons[case.id] = f"it {_use(suite, case.inputs & changed, changes)}"
+        elif file_of(case.id) in changes.test_files:
+            reasons[case.id] = f"its file changed: {file_of(case.id)}"
+    recollect = changes.may_change_collection or changes.test_files or suite.errors
+    return evolve(with_stale(suite, reasons), collected=suite.collected and not recollect)
+
+
+def _use(suite: Suite, mask: int, changes: Changes) -> str:
+    first = next(inputs_in(suite.table, mask))
+    return use_of(first) + (
+        ", which changed" if path_of(first) else f"; {changes.paths[0]} changed"
+    )
+
+
+def due(suite: Suite, policies: Mapping[str, Policy]) -> Iterator[Case]:
+    """The tests that should run without being asked for."""
+    for case in suite.cases.values():
+        if (case.stale or case.alone) and runs_unasked(policy_of(case.category, policies)):
+            yield case
+
+
+def with_carriers(suite: Suite, chosen: Iterable[str], policies: Mapping[str, Policy]) -> list[str]:
+    """The chosen tests in order, among the earlier ones that leave state."""
+    wanted = set(chosen)
+    run = []
+    for case in suite.cases.values():
+        if not wanted:
+            break
+        repeats = case.leaves_state and runs_unasked(policy_of(case.category, policies))
+        if case.id in wanted or repeats:
+            wanted.discard(case.id)
+            run.append(case.id)
+    return run

@@ -1,0 +1,236 @@
+"""Every transition of live testing: a state and a message give a state and effects.
+
+A cycle starts with an edit or a request, and runs pytest until no result that should be current is
+stale. Then it stores the results and gives the verdict. Each run has a generation, and whatever a
+cancelled one still reports is dropped.
+"""
+
+from typing import TypeAlias, assert_never
+
+from attrs import evolve
+
+from threadnote.pure.live import events, inputs
+from threadnote.pure.live import machine as m
+from threadnote.pure.live.learning import BLOCKED, with_discovery, with_results
+from threadnote.pure.live.policy import policy_of
+from threadnote.pure.live.query import Query, matching
+from threadnote.pure.live.ranking import likeliest_first, suspects
+from threadnote.pure.live.suite import (
+    Case,
+    Suite,
+    all_stale,
+    due,
+    outdated,
+    with_carriers,
+    with_stale,
+)
+from threadnote.pure.live.tree import SETTINGS, Tree, changes_between, is_log, touched
+
+Step: TypeAlias = tuple[m.State, list[m.Effect]]
+
+ASKED = "it was asked for"
+REPEATED = "it leaves state behind that later tests may need"
+_RAN_ALONE = "it last ran without the tests before it"
+
+
+def update(state: m.State, message: m.Message) -> Step:
+    match message:
+        case m.Enabled():
+            return (state, []) if state.enabled else _enabled(state, message)
+        case m.PolicySet(category, policy):
+            state = evolve(state, policies={**state.policies, category: policy})
+            return _go_on(state) if state.enabled and not state.busy else (state, [])
+        case _ if not state.enabled:
+            return state, []
+        case m.Disabled():
+            state = evolve(state, enabled=False, run=None)
+            return state, [m.Watch(False), *[m.Save()] * state.scanned, events.discovery(state)]
+        case m.Requested(query):
+            state = evolve(state, wanted=(*state.wanted, query))
+            return (state, []) if state.busy else _go_on(state)
+        case m.Scanned(tree):
+            return _while_idle(state, tree) if state.run is None else _while_running(state, tree)
+        case m.Wrote(paths):
+            cycle = evolve(state.cycle, written=state.cycle.written | paths)
+            return evolve(state, cycle=cycle), []
+        case _ if state.run is None or state.run.generation != message.generation:
+            return state, []
+        case m.Scouted(_, result):
+            cycle = evolve(state.cycle, early={**state.cycle.early, result.id: result})
+            return evolve(state, cycle=cycle), [events.test(result, provisional=True)]
+        case m.Collected():
+            return _collected(state, state.run, message)
+        case m.Reported():
+            return _reported(state, state.run, message)
+        case m.Ended():
+            return _ended(state, state.run, message)
+        case _:
+            assert_never(message)
+
+
+def _enabled(state: m.State, message: m.Enabled) -> Step:
+    suite = message.suite
+    if suite.python != message.python:
+        suite = all_stale(suite, "the interpreter is another")
+    state = m.State(
+        enabled=True,
+        only_wanted=message.only is not None,
+        wanted=(message.only,) if message.only else (),
+        suite=evolve(suite, python=message.python),
+        policies=message.policies,
+        generation=state.generation,
+    )
+    return state, [events.discovery(state), m.Watch(True)]
+
+
+def _while_idle(state: m.State, tree: Tree) -> Step:
+    paths = touched(state.suite.tree, tree)
+    if not state.scanned:
+        # Collect even if nothing has changed: the environment may have.
+        suite = evolve(state.suite, collected=False)
+        return _edited(evolve(state, scanned=True, suite=suite), tree, paths, quietly=True)
+    read = set(state.suite.table)
+    if all(is_log(path) and inputs.file_input(path) not in read for path in paths):
+        return evolve(state, suite=evolve(state.suite, tree=tree)), []
+    return _edited(evolve(state, outputs=state.outputs - paths), tree, paths)
+
+
+def _while_running(state: m.State, tree: Tree) -> Step:
+    """Cancel the run if it is surely outdated. Other changes are judged when it ends."""
+    before = state.suite.tree
+    paths = touched(before, tree) - state.cycle.written - state.outputs
+    read = set(state.suite.table)
+    doubtful = state.cycle.strikes.keys() if inputs.ANYTHING in read else ()
+    urgent = [
+        path
+        for path in paths
+        if path in before.files and path not in doubtful
+        if path.endswith(".py") or path in SETTINGS or inputs.file_input(path) in read
+    ]
+    return _judged(state, tree) if urgent else (state, [])
+
+
+def _ended(state: m.State, run: m.Run, message: m.Ended) -> Step:
+    if not message.errors:
+        return _judged(state, message.tree)
+    # Only an edit or a request can help now, so what is left of this cycle is given up.
+    errors = (*(state.suite.errors if run.reasons else ()), *message.errors)
+    cases = {
+        case.id: evolve(case, stale=BLOCKED) if case.stale or case.alone else case
+        for case in state.suite.cases.values()
+    }
+    suite = evolve(state.suite, cases=cases, errors=errors, collected=True)
+    given_up = evolve(state, suite=suite, wanted=(), run=evolve(run, asked=frozenset()))
+    state, effects = _judged(given_up, message.tree)
+    return state, [*map(events.error, message.errors), *effects]
+
+
+def _judged(state: m.State, tree: Tree) -> Step:
+    """End the run, and tell the edits that were made during it from the tests' own writes."""
+    assert state.run is not None
+    suite, cycle = state.suite, state.cycle
+    paths = touched(suite.tree, tree) - cycle.written - state.outputs
+    strikes = {path: cycle.strikes.get(path, 0) + 1 for path in paths}
+    outputs = {path for path in paths if _is_output(suite, tree, path, strikes[path])}
+    paths -= outputs
+    owed = state.run.asked - state.run.reported
+    state = evolve(
+        state,
+        run=None,
+        wanted=(*state.wanted, Query(node_ids=owed)) if owed else state.wanted,
+        suite=_without_overlap(suite, state.run, paths),
+        cycle=evolve(cycle, strikes=strikes),
+        outputs=state.outputs | outputs,
+    )
+    state, effects = _edited(state, tree, paths)
+    said = "changes whenever the tests run, so changes to it during a run are now ignored."
+    return state, [*(events.notice(f"{path} {said}") for path in sorted(outputs)), *effects]
+
+
+def _is_output(suite: Suite, tree: Tree, path: str, strikes: int) -> bool:
+    """A subprocess does not say what it writes, and rerunning for that would never end."""
+    if strikes < 2 or not {inputs.ANYTHING, inputs.ANY_DATA} & set(suite.table):
+        return False
+    old, new = suite.tree.files.get(path), tree.files.get(path)
+    if old and new and old.digest == new.digest:
+        return True
+    return not path.endswith(".py") and (strikes > 3 or inputs.file_input(path) not in suite.table)
+
+
+def _without_overlap(suite: Suite, run: m.Run, paths: set[str]) -> Suite:
+    """This run may have loaded either version of an edited module, or one in between."""
+    edited = sorted(path for path in paths if path.endswith(".py") and path in suite.tree.files)
+    if not edited:
+        return suite
+    reasons = dict.fromkeys(run.reported, f"{edited[0]} was saved while it ran")
+    return evolve(with_stale(suite, reasons), collected=False)
+
+
+def _edited(state: m.State, tree: Tree, paths: set[str], quietly: bool = False) -> Step:
+    before = state.suite.tree
+    changes = changes_between(before, tree, paths)
+    state = evolve(state, suite=outdated(state.suite, changes, tree))
+    if not paths or not before.files:
+        return _go_on(state)
+    changed = tuple(dict.fromkeys([*state.cycle.changed, *sorted(paths)]))
+    state = evolve(state, cycle=evolve(state.cycle, changed=changed, early={}))
+    known = [case for case in _due(state) if case.outcome in ("passed", "failed")]
+    first = likeliest_first(state.suite, known, suspects(changes, before, tree)) if known else []
+    state, effects = _go_on(state, tuple(first))
+    return state, [*([] if quietly else [events.change(tuple(sorted(paths)))]), *effects]
+
+
+def _due(state: m.State) -> list[Case]:
+    if state.only_wanted:
+        return []
+    return [case for case in due(state.suite, state.policies) if case.stale != BLOCKED]
+
+
+def _go_on(state: m.State, first: tuple[str, ...] = ()) -> Step:
+    """Start the next run, or else end the cycle."""
+    if state.wanted or _due(state) or not (state.suite.collected or state.only_wanted):
+        generation = state.generation + 1
+        state = evolve(state, generation=generation, run=m.Run(generation=generation))
+        return state, [m.Start(generation, first)]
+    suite = evolve(state.suite, last_changed=state.cycle.changed, last_ran=state.cycle.ran)
+    return evolve(state, suite=suite, cycle=m.Cycle()), [m.Save(), events.verdict(state)]
+
+
+def _collected(state: m.State, run: m.Run, message: m.Collected) -> Step:
+    suite = with_discovery(state.suite, message.discovery)
+    present = message.discovery.tests
+    asked = [
+        case.id
+        for query in state.wanted
+        for case in matching(suite, query)
+        if case.id in present and policy_of(case.category, state.policies) != "disabled"
+    ]
+    reasons = dict.fromkeys(asked, ASKED)
+    if not state.only_wanted:
+        stale = (case for case in due(suite, state.policies) if case.id in present)
+        reasons |= {case.id: case.stale or _RAN_ALONE for case in stale}
+        chosen = with_carriers(suite, reasons, state.policies)
+        reasons = {each: reasons.get(each, REPEATED) for each in chosen}
+    run = evolve(run, reasons=reasons, asked=frozenset(asked))
+    after = evolve(state, suite=suite, wanted=(), run=run)
+    news = (after.discovery, len(suite.cases)) != (state.discovery, len(state.suite.cases))
+    return after, [
+        m.Execute(tuple(reasons)),
+        *[events.discovery(after)] * news,
+        *map(events.error, suite.errors),
+        events.run(len(reasons), len(suite.cases)),
+    ]
+
+
+def _reported(state: m.State, run: m.Run, message: m.Reported) -> Step:
+    results = [result for result in message.results if result.id in run.reasons]
+    done = {result.id for result in results}
+    suite = with_results(state.suite, results, run.reasons, alone=state.only_wanted)
+    early = {each: result for each, result in state.cycle.early.items() if each not in done}
+    state = evolve(
+        state,
+        suite=suite,
+        run=evolve(run, reported=run.reported | done),
+        cycle=evolve(state.cycle, ran=state.cycle.ran | done, early=early),
+    )
+    return state, [events.test(each, flaky=suite.cases[each.id].flaky) for each in results]

@@ -1,0 +1,103 @@
+"""Live tests' results in a terminal."""
+
+from collections.abc import Iterable, Iterator
+
+from threadnote.operations.live.control import PolicyChanged
+from threadnote.operations.live.reports import Choice, Explanation, TestList, Trace
+from threadnote.pure.live.reporting import LiveStatus, TestReport
+from threadnote.surfaces.cli.views import (
+    bad,
+    bold,
+    counted,
+    dim,
+    facts,
+    good,
+    indented,
+    plain,
+    table,
+    view,
+    warning,
+)
+from threadnote.surfaces.cli.views.live_screen import failure_lines, verdict_line
+
+_STYLES = {"passed": good, "failed": bad, "stale": warning, "new": warning}
+
+
+@view.register
+def _status(result: LiveStatus) -> Iterator[str]:
+    for error in result.errors:
+        title = f"Cannot collect {error.id or 'the tests'}"
+        yield from failure_lines(title, error.message, error.file, error.line)
+    for test in result.failed:
+        yield from failure_lines(test.id, test.message or "", test.file, test.line)
+    if more := result.summary.failed - len(result.failed):
+        yield dim(f"  ... and {more} more: threadnote live list --status failed")
+    yield from _rows(result.tests)
+    yield verdict_line(result.verdict, result.reason)
+    if result.summary.stale or not result.summary.total:
+        yield dim("To bring it up to date: threadnote watch --once")
+
+
+def _rows(tests: Iterable[TestReport]) -> Iterator[str]:
+    rows = [
+        (
+            _STYLES.get(each.status, dim)(each.status),
+            dim(f"{each.seconds * 1000:6.0f} ms"),
+            plain(each.id) + (warning(" flaky") if each.flaky else ""),
+        )
+        for each in tests
+    ]
+    return table(rows)
+
+
+@view.register
+def _list(result: TestList) -> Iterator[str]:
+    yield from _rows(result.tests)
+    shown = result.offset + len(result.tests)
+    if shown < result.total:
+        yield dim(f"... and {result.total - shown:,} more: add --offset {shown}")
+    elif not result.total:
+        yield dim("No test matches. Tests are listed once `threadnote watch` has found them.")
+
+
+@view.register
+def _trace(result: Trace) -> Iterator[str]:
+    if result.changed:
+        yield f"{dim('Last saved')} {bold(', '.join(result.changed))}"
+    for verb, choices in (("Ran", result.chosen), ("Waiting:", result.waiting)):
+        for choice in choices:
+            yield from _choice(verb, choice)
+    yield f"{counted(result.spared, 'test')} had no need to run."
+    held = [f"{k}: {v}" for k, v in result.policies.items() if v in ("demand", "disabled")]
+    if held:
+        yield facts(*held)
+
+
+def _choice(verb: str, choice: Choice) -> Iterator[str]:
+    yield f"{verb} {counted(choice.count, 'test')}: {plain(choice.reason)}"
+    yield from indented(map(dim, choice.tests))
+    if more := choice.count - len(choice.tests):
+        yield dim(f"  ... and {more:,} more")
+
+
+@view.register
+def _explanation(result: Explanation) -> Iterator[str]:
+    test = result.test
+    yield f"{bold(test.id)} {_STYLES.get(test.status, dim)(test.status)}"
+    if test.status == "stale":
+        yield warning(f"It {test.outcome} on earlier code: {test.reason}.")
+    if test.flaky:
+        yield warning("It is flaky: its outcome has changed while its code did not.")
+    yield from indented([plain(result.detail)] if result.detail else [])
+    if result.broke_because:
+        yield f"It passed until this: {plain(result.broke_because)}."
+    if result.uses:
+        yield dim(f"Uses {', '.join(result.uses)}")
+    yield dim(f"$ {result.rerun}")
+    if result.others:
+        yield dim(f"Also matching: {counted(result.others, 'other test')}.")
+
+
+@view.register
+def _policy(result: PolicyChanged) -> Iterator[str]:
+    yield plain(result.message)
