@@ -1,9 +1,10 @@
 """A store on which writes are tried and then taken back: the dry run of any operation."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
-from threadnote.effects.store.service import Store, StoreProblem, Transaction
+from threadnote.effects.store.service import Store, StoreProblem, StoreReport, Transaction
 from threadnote.pure.outcome import Failure, Outcome, Success
 
 T = TypeVar("T")
@@ -31,6 +32,18 @@ class RehearsedStore:
         return result if isinstance(result, Success | Failure) else Failure(result)
 
     async def purge(self) -> Outcome[None, StoreProblem]:
+        return Success(None)
+
+    async def examine(self) -> Outcome[StoreReport | None, StoreProblem]:
+        return await self._store.examine()
+
+    async def reindex(self) -> Outcome[None, StoreProblem]:
+        return Success(None)
+
+    async def copy_to(self, path: Path) -> Outcome[None, StoreProblem]:
+        return Success(None)
+
+    async def destroy(self) -> Outcome[None, StoreProblem]:
         return Success(None)
 
     def close(self) -> None:

@@ -3,7 +3,7 @@
 from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import Transaction
-from threadnote.pure.daily.handoff import branch_of, this_branch_first
+from threadnote.pure.daily.handoff import SNAPSHOT_TOPIC, branch_of, this_branch_first
 from threadnote.pure.daily.wording import subject_terms
 from threadnote.pure.memory.labels import topic_label
 from threadnote.pure.memory.note import Note
@@ -35,7 +35,9 @@ def nominations(
     """The latest handoffs; of those that speak of `subject`, if the question had one."""
     branch = checked_out_branch(repository) if repository else None
     notes = latest_handoffs(tx, [project] if project else None, branch)
-    notes = notes or latest_handoffs(tx, [None], branch)
+    if not notes:
+        # A snapshot taken outside any repository is global, but is not about this project.
+        notes = [n for n in latest_handoffs(tx, [None], branch) if n.topic != SNAPSHOT_TOPIC]
     scores: tuple[float, ...] = _SCORES
     if subject:
         shared = {note.id: len(subject & subject_terms(note.text)) for note in notes}

@@ -50,7 +50,9 @@ def proposals_from(lessons: Lessons, tree: WorkTree | None) -> Iterator[Proposal
 
 
 def topic_for(task: str) -> str | None:
-    """>>> topic_for("Fix VAT rounding (EU)"), topic_for("C++ tips"), topic_for("?")
+    """A task's first words, as a name.
+
+    >>> topic_for("Fix VAT rounding (EU)"), topic_for("C++ tips"), topic_for("?")
     ('fix-vat-rounding-eu', 'c++-tips', None)
     """
     return "-".join(re.findall(r"\w[\w+#]*", task.lower())[:_TOPIC_WORDS])[:_TOPIC_LENGTH] or None

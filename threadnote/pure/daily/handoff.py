@@ -60,7 +60,9 @@ def handoff_text(progress: Progress, tree: WorkTree | None) -> str:
 
 
 def handoff_title(task: str | None, branch: str | None) -> str:
-    """>>> handoff_title("Fix tax", "main")
+    """One line, for lists.
+
+    >>> handoff_title("Fix tax", "main")
     'Handoff on main: Fix tax'
     """
     start = f"Handoff on {branch}" if branch else "Handoff"

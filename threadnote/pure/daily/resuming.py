@@ -34,7 +34,7 @@ _ABOUT_RESUMING = frozenset(
         """
         back branch bring carry catch context continue conversation current currently earlier flight
         get give hand handoff handover happen last latest leave left middle need newest next night
-        now ok okay pick play previous progress project recap recent recently remain remind repo
+        now off ok okay pick play previous progress project recap recent recently remain remind repo
         repository resume right session show speed stand start state status step still stop summary
         task tell thing time today unfinished week work yesterday
         """.split(),  # noqa: SIM905

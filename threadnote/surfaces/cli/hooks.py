@@ -117,4 +117,6 @@ def _text(event: Event, key: str) -> str | None:
 
 
 def _path(event: Event, key: str) -> Path | None:
-    return Path(text).expanduser() if (text := _text(event, key)) else None
+    if (text := _text(event, key)) is None:
+        return None
+    return Path(text).expanduser() if text.startswith("~/") else Path(text)

@@ -12,7 +12,7 @@ def _added(result: Seeded) -> Reply:
     for each in result.folders:
         counts = f"{each.added} notes added, {each.updated} updated, {each.dropped} dropped."
         lines.append(f"{each.uri}: {each.error or counts}")
-        lines += [f"Skipped {skipped.path}: {skipped.reason}" for skipped in each.skipped]
+        lines += [f"Skipped {skipped.file}: {skipped.reason}" for skipped in each.skipped]
     return Reply("\n".join(lines), {"ok": result.ok, "folders": encode(result.folders)})
 
 
