@@ -7,16 +7,18 @@ from threadnote.effects.env import Env
 from threadnote.pure.outcome import Success
 from threadnote.pure.setup.clients import Places, find_places
 
+PLATFORM = sys.platform
+
 
 def places_of(env: Env) -> Places:
-    return find_places(env.settings.user_home, env.settings.variables, sys.platform)
+    return find_places(env.settings.user_home, env.settings.variables, PLATFORM)
 
 
 async def launcher(env: Env) -> list[str]:
     """The words that run this very installation, whatever the agent's PATH and folder."""
     # The interpreter's path is not resolved: a virtual environment's is a link out of it.
     script = Path(sys.executable).with_name(
-        "threadnote.exe" if sys.platform == "win32" else "threadnote"
+        "threadnote.exe" if PLATFORM == "win32" else "threadnote"
     )
     if isinstance(await env.files.stat(script), Success):
         return [str(script)]

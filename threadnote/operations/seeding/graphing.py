@@ -8,14 +8,13 @@ from attrs import frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.memory.writing import WriteProblem, write_draft
+from threadnote.operations.seeding.finding import chosen_files, read_text
 from threadnote.operations.seeding.manifests import Loaded
 from threadnote.operations.seeding.mirroring import (
     Mirror,
     MirrorProblem,
     Skipped,
-    chosen_files,
     expire,
-    read_text,
 )
 from threadnote.operations.seeding.signal import DEPENDENCIES
 from threadnote.pure.memory.draft import vet

@@ -13,12 +13,12 @@ import trio
 from attrs import define, evolve, field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.files import FileMissing, FileProblem, FileStat
+from threadnote.effects.files import FileStat
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.memory.writing import WriteProblem, revise, write_draft
-from threadnote.pure.formats.text import decode_text
+from threadnote.operations.seeding.finding import chosen_files, read_text
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.memory.note import Authority, Note
@@ -26,10 +26,9 @@ from threadnote.pure.memory.uri import mark_of
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.redaction import redact
 from threadnote.pure.seeding.addresses import file_of, file_uri
-from threadnote.pure.seeding.choosing import IGNORE_FILE, Choice, is_secret
+from threadnote.pure.seeding.choosing import is_secret
 from threadnote.pure.seeding.sections import sections_of
 
-MAX_FILE_BYTES = 2 * 1024 * 1024
 MAX_SKIPPED = 100
 _BATCH_BYTES = 1024 * 1024
 
@@ -92,29 +91,6 @@ class Mirrored:
     dropped: int = 0
     skipped: tuple[Skipped, ...] = ()
     error: str | None = None
-
-
-async def read_text(env: Env, path: Path) -> Outcome[str, FileProblem | str]:
-    """A file's text; else its problem, or why it is not text."""
-    data = await env.files.read_bytes(path, MAX_FILE_BYTES)
-    if isinstance(data, Failure):
-        return data
-    text = decode_text(data.unwrap())
-    return Failure(text.failure().reason) if isinstance(text, Failure) else text
-
-
-async def chosen_files(env: Env, folder: Path, globs: Sequence[str]) -> Outcome[list[Path], str]:
-    """The files that the globs name and the ignore file allows, or why that cannot be told."""
-    rules = await read_text(env, folder / IGNORE_FILE)
-    if isinstance(rules, Failure) and not isinstance(rules.failure(), FileMissing):
-        return Failure(f"{IGNORE_FILE} cannot be read: {rules.failure()}")
-    choice = Choice(globs, rules.value_or(""))
-    walked = await env.files.walk(
-        folder, prune=lambda path: choice.passes_over(path.relative_to(folder))
-    )
-    if isinstance(walked, Failure):
-        return Failure(walked.failure().message)
-    return Success([path for path in walked.unwrap() if choice.takes(path.relative_to(folder))])
 
 
 async def mirror_folder(

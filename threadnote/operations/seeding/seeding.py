@@ -9,6 +9,7 @@ from threadnote.effects.agents import places_of
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing
 from threadnote.operations.operation import operation
+from threadnote.operations.seeding.finding import chosen_files
 from threadnote.operations.seeding.graphing import Graph, seed_graph
 from threadnote.operations.seeding.manifests import (
     DryRun,
@@ -21,7 +22,6 @@ from threadnote.operations.seeding.mirroring import (
     Mirror,
     Mirrored,
     MirrorProblem,
-    chosen_files,
     mirror_documents,
     mirror_folder,
 )

@@ -4,6 +4,8 @@ import struct
 from collections.abc import Sequence
 from itertools import islice
 
+from returns.primitives.exceptions import UnwrapFailedError
+
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
@@ -21,7 +23,7 @@ from threadnote.pure.search.terms import label
 from threadnote.pure.setup.check import Check
 
 # What reading damaged bytes raises, in an index segment or in a note's JSON.
-GARBLED = (ValueError, LookupError, TypeError, OverflowError, struct.error)
+GARBLED = (ValueError, LookupError, TypeError, OverflowError, struct.error, UnwrapFailedError)
 
 _PROBE = Collection("local.setup.probe", bool)
 _PROBE_SECONDS = 2.0

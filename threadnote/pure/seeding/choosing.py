@@ -1,13 +1,16 @@
 """Which files of a folder are seeded: those that a glob names and no ignore rule covers."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import PurePath
+from typing import TypeVar
 from unicodedata import normalize
 
 from pathspec import GitIgnoreSpec
+
+P = TypeVar("P", bound=PurePath)
 
 IGNORE_FILE = ".threadnoteignore"
 
@@ -32,6 +35,12 @@ _SECRETS = GitIgnoreSpec.from_lines(
 def is_secret(relative: PurePath) -> bool:
     """Whether a file's name says that it holds credentials."""
     return _SECRETS.match_file(_folded(relative.as_posix()))
+
+
+def not_ignored(paths: Iterable[P], top: PurePath, ignore_text: str) -> list[P]:
+    """The paths that the rules of a folder above them allow."""
+    rules = _spec(_folded(ignore_text).splitlines())
+    return [it for it in paths if not rules.match_file(_folded(it.relative_to(top).as_posix()))]
 
 
 class Choice:

@@ -63,7 +63,7 @@ def _markdown_parts(text: str, name: str) -> Iterator[tuple[list[str], str]]:
     extra = fields.get("extra", {})
     title = next((it for it in (fields.get("title"), extra.get("name")) if _is_text(it)), None)
     # A skill's or a rule's description says when it applies, which is what a question matches.
-    summary = f"{extra['description']}\n\n" if _is_text(extra.get("description")) else ""
+    summary = f"{fields['description']}\n\n" if _is_text(fields.get("description")) else ""
     lines = body.split("\n")
     headings = _headings(body)
     stops = [*(heading.start for heading in headings), len(lines)]

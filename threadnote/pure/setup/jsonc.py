@@ -96,7 +96,7 @@ def _member(node: _Node, path: Keys, depth: int) -> _Member | None:
 def _appended(text: str, parent: _Node, key: str | int, value: Any) -> str:
     label = f"{json.dumps(key, ensure_ascii=False)}: " if isinstance(key, str) else ""
     last = parent.members[-1] if parent.members else None
-    if last and "\n" not in text[parent.start : last.start]:
+    if last and "\n" not in text[last.node.end : parent.end]:
         entry = label + json.dumps(value, ensure_ascii=False)
         return f"{text[: last.node.end]}, {entry}{text[last.node.end :]}"
     outer = _indent_at(text, parent.start)

@@ -1,13 +1,11 @@
 """Editing TOML in place, with the functions and failures of `jsonc`. Paths are of keys only."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import tomlkit
 from tomlkit.items import InlineTable
-
-_AWKWARD = "its layout cannot be edited safely"
 
 
 def load(text: str) -> Any:
@@ -19,6 +17,12 @@ def put(text: str, path: Sequence[Any], value: Any) -> str:
     _put(wanted, path, value)
     if wanted == load(text):
         return text
+    # A new table goes at the end. tomlkit would put it between the next table and its comment.
+    alone: dict[str, Any] = {}
+    _put(alone, path, value)
+    gap = "\n" if text.endswith("\n") else "\n\n" if text else ""
+    if _means(appended := text + gap + tomlkit.dumps(alone), wanted):
+        return appended
     document = tomlkit.parse(text)
     _put(document, path, value)
     return _checked(document.as_string(), wanted)
@@ -29,10 +33,12 @@ def remove(text: str, path: Sequence[Any]) -> str:
     wanted = load(text)
     if not _remove(wanted, path):
         return text
+    # By lines where it has its own headers, since tomlkit would take those comments with it.
+    if _means(cut := "".join(_lines_outside(text, path)), wanted):
+        return cut
     document = tomlkit.parse(text)
     _remove(document, path)
-    edited = _with_closing_comments(text, document.as_string())
-    return _checked(edited.rstrip("\n") + "\n" if edited.strip() else "", wanted)
+    return _checked(document.as_string(), wanted)
 
 
 def _put(table: Any, path: Sequence[str], value: Any) -> None:
@@ -66,31 +72,47 @@ def _remove(table: Any, path: Sequence[str]) -> bool:
     return True
 
 
-def _with_closing_comments(before: str, after: str) -> str:
-    """tomlkit takes all that precedes the next header to be part of a table."""
-    old, new = before.split("\n"), after.split("\n")
-    kept: list[str] = []
-    comments: list[str] = []
-    for line in old:
-        if len(kept) < len(new) and line == new[len(kept)] and line.strip():
-            kept.append(line)
-            if comments:
-                new[len(kept) - 1 : len(kept) - 1] = comments
-                kept[-1:-1] = comments
-            comments = []
-        elif line.lstrip().startswith("#"):
-            comments.append(line)
-        elif line.strip():
-            comments = []
-        elif len(kept) < len(new) and not new[len(kept)].strip():
-            kept.append(line)
-    return "\n".join([*new, *comments])
+def _lines_outside(text: str, path: Sequence[str]) -> Iterator[str]:
+    inside = False
+    remarks: list[str] = []
+    for line in text.splitlines(keepends=True):
+        if not line.strip() or line.lstrip().startswith("#"):
+            remarks.append(line)
+            continue
+        if header := _header(line):
+            inside = header[: len(path)] == tuple(path)
+            if inside and remarks and not remarks[-1].strip():
+                remarks.pop()
+        yield from remarks if header or not inside else filter(str.strip, remarks)
+        remarks = []
+        if not inside:
+            yield line
+    yield from remarks
 
 
-def _checked(text: str, wanted: Any) -> str:
+def _header(line: str) -> tuple[str, ...]:
+    """The keys of the table that a line begins, if it begins one."""
     try:
-        if load(text) == wanted:
-            return text
+        table = load(line) if line.lstrip().startswith("[") else {}
     except ValueError:
-        raise ValueError(_AWKWARD) from None
-    raise ValueError(_AWKWARD)
+        return ()
+    keys = []
+    while isinstance(table, dict) and table:
+        ((key, table),) = table.items()
+        keys.append(key)
+    return tuple(keys)
+
+
+def _means(text: str, wanted: dict[str, Any]) -> bool:
+    """An empty table at the top means as little as none."""
+    try:
+        found = load(text)
+    except ValueError:
+        return False
+    return all(found.get(key, {}) == wanted.get(key, {}) for key in found.keys() | wanted.keys())
+
+
+def _checked(text: str, wanted: dict[str, Any]) -> str:
+    if not _means(text, wanted):
+        raise ValueError("its layout cannot be edited safely")
+    return text

@@ -1,0 +1,154 @@
+import json
+import subprocess
+import tomllib
+
+import pytest
+
+from tests.support.git import make_repository, write
+from threadnote.operations.setup.installing import TOOLSETS
+from threadnote.pure.setup import jsonc
+from threadnote.surfaces.mcp.toolsets import NAMES
+
+SETTINGS = {
+    ".claude.json": '{\n  "numStartups": 3\n}\n',
+    ".claude/CLAUDE.md": "# Mine\n",
+    ".claude/settings.json": '{\n  "model": "x"\n}\n',
+    ".codex/config.toml": '# mine\nmodel = "x"\n',
+    ".cursor/mcp.json": '{"mcpServers": {"a": {"command": "b"}}}',
+    ".config/Code/User/mcp.json": '{\n\t// mine\n\t"inputs": [],\n}\n',
+}
+
+
+@pytest.fixture(autouse=True)
+def linux(monkeypatch):
+    monkeypatch.setattr("threadnote.effects.agents.PLATFORM", "linux")
+
+
+def files_in(folder):
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+
+
+def test_a_preview_touches_nothing(cli, user_home, home):
+    write(user_home, SETTINGS)
+    for words in (
+        ["install", "--with-hooks"],
+        ["mcp-install", "codex"],
+        ["install-hooks", "claude"],
+    ):
+        assert "Run it again with --apply" in cli(*words).stdout
+        assert not cli.json(*words, "--apply", "--dry-run")["applied"]
+    assert files_in(user_home) == SETTINGS and not home.exists()
+
+
+def test_installing_is_idempotent_and_uninstalling_undoes_it(cli, user_home, home):
+    write(user_home, SETTINGS)
+    cli.json("install", "--with-hooks", "--toolset", "full", "--apply")
+    after = files_in(user_home)
+    entries = [
+        json.loads(after[".claude.json"])["mcpServers"]["threadnote"],
+        tomllib.loads(after[".codex/config.toml"])["mcp_servers"]["threadnote"],
+        json.loads(after[".cursor/mcp.json"])["mcpServers"]["threadnote"],
+        jsonc.load(after[".config/Code/User/mcp.json"])["servers"]["threadnote"],
+    ]
+    assert {each["env"]["THREADNOTE_HOME"] for each in entries} == {str(home)}
+    assert {each["env"]["THREADNOTE_MCP_TOOLSET"] for each in entries} == {"full"}
+    again = cli.json("install", "--with-hooks", "--apply")
+    assert {change["action"] for change in again["changes"]} == {"none"}
+    assert cli.json("doctor", "--strict")["healthy"]
+    assert "Would update" in cli("uninstall").stdout and files_in(user_home) == after
+    cli.json("uninstall", "--apply")
+    assert files_in(user_home) == SETTINGS and (home / "threadnote.db").exists()
+
+
+def test_the_registered_commands_run_without_a_path(cli, user_home, tmp_path):
+    cli.home = tmp_path / "my 'home'"
+    cli.json("install", "claude", "--with-hooks", "--apply")
+    entry = json.loads((user_home / ".claude.json").read_text())["mcpServers"]["threadnote"]
+    bare = {"HOME": str(user_home), "PATH": ""}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    hello["clientInfo"] = {"name": "test", "version": "1"}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": tmp_path}
+    with subprocess.Popen(
+        [entry["command"], *entry["args"]], env=bare | entry["env"], **pipes
+    ) as it:
+        it.stdin.write(json.dumps(request).encode() + b"\n")
+        it.stdin.flush()
+        assert json.loads(it.stdout.readline())["result"]["serverInfo"]["name"] == "threadnote"
+    hooks = json.loads((user_home / ".claude/settings.json").read_text())["hooks"]
+    shop = make_repository(tmp_path / "shop")
+    cli("handoff", "--task", "Fix the tax", cwd=shop)
+    command = hooks["SessionStart"][0]["hooks"][0]["command"]
+    ran = subprocess.run(command, shell=True, env=bare, cwd=shop, input=b"{}", capture_output=True)
+    assert ran.returncode == 0 and b"Fix the tax" in ran.stdout
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "text"),
+    [
+        ("cursor", ".cursor/mcp.json", '{"mcpServers": {'),
+        ("cursor", ".cursor/mcp.json", '{"mcpServers": []}'),
+        ("claude", ".claude.json", "[]"),
+        ("codex", ".codex/config.toml", "model = "),
+        ("codex", ".codex/config.toml", "mcp_servers = 3"),
+    ],
+)
+def test_a_file_that_cannot_be_parsed_is_left_alone(cli, user_home, client, name, text):
+    write(user_home, {name: text})
+    for words in (["mcp-install", client], ["install"], ["uninstall"]):
+        result = cli(*words, "--apply")
+        assert result.exit_code == 1 and f"Left alone {user_home / name}" in result.stdout
+    assert files_in(user_home) == {name: text}
+
+
+def test_a_linked_file_keeps_its_link_and_mode(cli, user_home, tmp_path):
+    write(tmp_path, {"dotfiles/AGENTS.md": ""})
+    real, link = tmp_path / "dotfiles/AGENTS.md", user_home / ".codex/AGENTS.md"
+    real.chmod(0o644)
+    link.parent.mkdir()
+    link.symlink_to(real)
+    cli.json("mcp-install", "codex", "--apply")
+    assert "recall_context" in real.read_text() and real.stat().st_mode & 0o777 == 0o644
+    cli.json("uninstall", "--apply")
+    assert link.is_symlink() and real.read_text() == ""
+
+
+def test_scopes(cli, user_home, tmp_path):
+    shop = make_repository(tmp_path / "shop", {"src/a.py": ""})
+    words = ["mcp-install", "claude", "--name", "memory", "--apply", "--scope"]
+    cli.json(*words, "project", cwd=shop / "src")
+    assert "memory" in json.loads((shop / ".mcp.json").read_text())["mcpServers"]
+    cli.json(*words, "project", "--remove", cwd=shop)
+    assert json.loads((shop / ".mcp.json").read_text()) == {}
+    cli.json(*words, "local", cwd=shop)
+    state = user_home / ".claude.json"
+    assert "memory" in json.loads(state.read_text())["projects"][str(shop)]["mcpServers"]
+    cli.json("uninstall", "--apply")
+    assert json.loads(state.read_text()) == {}
+    assert cli("mcp-install", "codex", "--scope", "local").exit_code == 2
+    assert cli("mcp-install", "codex", "--toolset", "ful").exit_code == 2
+
+
+def test_erasing_takes_our_files_and_no_others(cli, home):
+    cli("remember", "zebra")
+    write(home, {"mine.txt": "", "logs/other.log": "", "logs/threadnote-2026-01-01.log": ""})
+    assert "every note" in cli("uninstall", "--erase-memories").stdout
+    assert cli.json("list")["total"] == 1
+    cli.json("uninstall", "--erase-memories", "--apply")
+    left = files_in(home)
+    assert {"mine.txt", "logs/other.log"} <= left.keys()
+    assert not {"threadnote.db", "logs/threadnote-2026-01-01.log"} & left.keys()
+
+
+def test_doctor_notices_a_command_that_is_gone(cli, user_home):
+    entry = {"command": "/gone/bin/threadnote", "args": ["mcp-server"]}
+    write(user_home, {".cursor/mcp.json": json.dumps({"mcpServers": {"threadnote": entry}})})
+    assert "mcp-install cursor --apply" in cli("doctor").stdout
+    cli.json("doctor", exit_code=1)
+    cli.json("mcp-install", "cursor", "--apply")
+    assert cli.json("doctor")["healthy"]
+
+
+def test_every_toolset_can_be_registered():
+    assert set(NAMES) <= set(TOOLSETS)
