@@ -18,6 +18,7 @@ _HAND_WRITTEN = {
     "manage": "managing:manage",
     "session-start-hook": "hooks:session_start_hook",
     "pre-compact-hook": "hooks:pre_compact_hook",
+    "watch": "watch:watch",
     "completion": "completion:completion",
 }
 

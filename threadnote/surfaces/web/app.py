@@ -12,11 +12,13 @@ from starlette.types import ASGIApp
 from threadnote.effects.env import Env
 from threadnote.surfaces.web.api import api_routes
 from threadnote.surfaces.web.guard import Guard, RequireToken
+from threadnote.surfaces.web.live import live_routes
 from threadnote.surfaces.web.responses import refusal
 
 
 def build_app(env: Env, token: str, cwd: Path | None) -> ASGIApp:
-    app = Starlette(routes=api_routes(env, cwd), exception_handlers={HTTPException: as_refusal})
+    routes = [*live_routes(env, cwd), *api_routes(env, cwd)]
+    app = Starlette(routes=routes, exception_handlers={HTTPException: as_refusal})
     return Guard(RequireToken(app, token))
 
 
