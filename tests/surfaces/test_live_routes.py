@@ -17,6 +17,7 @@ async def next_verdict(lines):
     async for line in lines:
         if line.startswith("data: ") and (event := json.loads(line[6:])).get("event") == "verdict":
             return event
+    raise AssertionError("the stream ended without a verdict")
 
 
 async def test_a_client_enables_live_testing_and_hears_what_an_edit_broke(home, tmp_path):
