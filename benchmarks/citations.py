@@ -127,7 +127,8 @@ def git(root: Path, *words: str) -> None:
 
 
 def share(part: set[str], whole: set[str]) -> str:
-    return f"{len(part & whole)} of {len(whole)} ({len(part & whole) / (len(whole) or 1):.1%})"
+    count = len(part & whole)
+    return f"{count} of {len(whole)} ({count / len(whole):.1%})" if whole else "-"
 
 
 async def recall_costs(tn, root: Path, cites: list[str]) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -151,6 +152,7 @@ def test_what_repeating_and_replacing_keep(sync, shop, note):
         ("x" * 300, "cannot be read"),
         ("src/cart.py::totl", "did you mean total"),
         ("src/cart.py::", "must give a name"),
+        ("src/cart.py::a\nb", "on one line"),
         ("src/cart.py:5-99", "ends at line 11"),
         ("src/cart.py:7-5", "the lower first"),
         ("src/cart.py:0", "from 1 up"),
@@ -316,6 +318,14 @@ def test_each_worktree_answers_for_itself(sync, shop, note, tmp_path):
     assert evidence_of(sync, there).state == "stale"
 
 
+def test_an_ignored_file_is_missing_only_where_it_was_cited(sync, shop, tmp_path):
+    write(shop, {"local.cfg": "x"})
+    sync.remember(TEXT, cites=["local.cfg"], cwd=shop)
+    git(shop, "worktree", "add", tree := tmp_path / "feature")
+    (shop / "local.cfg").unlink()
+    assert (states(sync, shop), states(sync, tree)) == (["missing"], ["none"])
+
+
 def test_a_moved_repository_is_known_by_its_commits(sync, shop, note, tmp_path):
     moved = shop.rename(tmp_path / "moved")
     assert states(sync, moved) == ["fresh"]
@@ -351,6 +361,7 @@ def test_kept_code_and_diffs_are_redacted_and_forgotten(sync, home, shop):
     write(shop, {"a.py": f'def zebra_stripes():\n    return "{TOKEN}"\n'})
     note = sync.remember(TEXT, cites=["a.py"], cwd=shop)
     write(shop, {"a.py": f'def zebra_stripes(x):\n    return x, "{TOKEN}"\n'})
+    assert note.redacted
     diff = evidence_of(sync, note).diff
     assert "+def zebra_stripes(x)" in diff
     assert TOKEN not in diff
@@ -419,6 +430,21 @@ def test_a_papers_citations_are_not_ours(sync, tmp_path):
     sync.import_(file)
     note = sync.read(sync.list().memories[0].id)
     assert (note.cites, note.extra) == ((), {"cites": ["knuth84"]})
+
+
+def test_a_cited_test_is_settled_by_running_it_and_not_by_confirming(cli, shop):
+    test = "from cart import total\n\ndef test_cents():\n    assert total([0.111]) == 0.13\n"
+    commit(shop, {"src/test_cart.py": test})
+    refused = cli("remember", TEXT, "--cite", "test:src/test_cart.py::test_none", cwd=shop)
+    assert refused.exit_code != 0
+    note = cli.json("remember", TEXT, "--cite", "test:test_cart.py::test_cents", cwd=shop / "src")
+    assert note["cites"] == ["test:src/test_cart.py::test_cents"]
+    assert cli.json("confirm", note["id"], cwd=shop)["evidence_state"] == "stale"
+    for text, state, status in ((CART, "verified", 0), (EDITED, "refuted", 1)):
+        write(shop, {"src/cart.py": text})
+        ran = cli.json("check", "--run", "--python", sys.executable, cwd=shop, exit_code=status)
+        assert ran["memories"][0]["evidence_state"] == state
+        assert cli.json("recall", TEXT, cwd=shop)["results"][0]["evidence_state"] == state
 
 
 async def test_an_agent_cites_and_is_told_what_changed(tn, shop):

@@ -8,7 +8,7 @@ from attrs import evolve
 from threadnote.effects.env import Env
 from threadnote.effects.sources import NoSource
 from threadnote.operations.code.checkouts import Checkout, Checkouts
-from threadnote.operations.code.following import cited_code, follow, look
+from threadnote.operations.code.following import cited_code, follow, look, look_in
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment
 from threadnote.pure.code.citation import Citation, fault_of
 from threadnote.pure.code.showing import diff_of, redacted_lines
@@ -62,9 +62,10 @@ async def assess_all(
         else:
             found[key] = await _assess(checkout, citation, diffs)
     for checkout, cited in tests.items():
-        from threadnote.operations.code.cited_tests import assess_tests
+        from threadnote.operations.code.cited_tests import assess_cited_tests
 
-        found |= zip(cited, await assess_tests(checkout, [key[0] for key in cited]), strict=True)
+        assessed = await assess_cited_tests(checkout, [citation for citation, _ in cited])
+        found |= zip(cited, assessed, strict=True)
     return [[found[key] for key in claim] for claim in keys]
 
 
@@ -76,13 +77,20 @@ async def _assess(checkout: Checkout, citation: Citation, diffs: bool) -> Assess
         return Assessment(cite=str(citation), state="fresh")
     if isinstance(source, NoSource) and not source.absent:
         return unchecked(citation, f"{citation.path} {source.reason}")
-    found = await look(checkout, citation, citation.path)
+    if isinstance(source, NoSource) and await _belongs_elsewhere(checkout, citation):
+        return unchecked(citation, "git ignores it, and it was cited in another checkout")
+    found = await look_in(checkout, citation, source) if isinstance(source, Source) else None
     if found is None or (found.verdict == "gone" and citation.kind == "symbol"):
         found = await _search(checkout, citation, thorough=diffs) or found
     assessment = assessment_of(citation, found)
     if diffs and assessment.state in DOUBTFUL and not (found and found.verdict == "broken"):
         return evolve(assessment, diff=await _diff(checkout, citation, found))
     return assessment
+
+
+async def _belongs_elsewhere(checkout: Checkout, citation: Citation) -> bool:
+    """Each checkout has its own ignored files, so one that is not here has not gone."""
+    return citation.checkout != checkout.mark and await checkout.git.ignores(citation.path)
 
 
 async def _search(checkout: Checkout, citation: Citation, *, thorough: bool) -> Finding | None:

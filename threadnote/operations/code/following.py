@@ -18,9 +18,13 @@ async def look(checkout: Checkout, citation: Citation, path: str) -> Finding | N
     source = await checkout.read(path)
     if not isinstance(source, Source):
         return None
-    found = source.findings.get(citation)
-    found = found or await checkout.sources.work(partial(find, citation, source))
+    found = await look_in(checkout, citation, source)
     return found._replace(place=evolve(found.place, path=path))
+
+
+async def look_in(checkout: Checkout, citation: Citation, source: Source) -> Finding:
+    known = source.findings.get(citation)
+    return known or await checkout.sources.work(partial(find, citation, source))
 
 
 async def follow(checkout: Checkout, citation: Citation) -> Finding | None:
@@ -76,7 +80,7 @@ async def _had_its_own(checkout: Checkout, citation: Citation, path: str) -> boo
     theirs = await checkout.git.source_at(citation.commit, path) if citation.commit else None
     if theirs is None:
         return False
-    return bool((await checkout.sources.work(partial(find, citation, theirs))).spans)
+    return bool((await look_in(checkout, citation, theirs)).spans)
 
 
 async def cited_code(checkout: Checkout, citation: Citation) -> str | None:
@@ -86,5 +90,5 @@ async def cited_code(checkout: Checkout, citation: Citation) -> str | None:
     then = await checkout.git.source_at(citation.commit, citation.path)
     if then is None or then.text is None:
         return None
-    found = await checkout.sources.work(partial(find, citation, then))
+    found = await look_in(checkout, citation, then)
     return redacted_lines(then.text, then.excerpt(found.spans)) if found.verdict == "same" else None

@@ -83,6 +83,8 @@ def fault_of(citation: Citation) -> str | None:
         return "must give lines from 1 up, the lower first, as in src/a.py:10-20"
     if citation.kind == "symbol" and not citation.symbol:
         return "must give a name after ::, as in src/a.py::Class.method"
+    if not (citation.symbol or "").isprintable():
+        return "has a name that is not on one line"
     if citation.commit is not None and not re.fullmatch(r"[0-9a-f]{40,64}", citation.commit):
         return "has a commit that is not a git hash"
     return None

@@ -49,7 +49,8 @@ class Lines:
     def follow(self, fingerprint: str, span: Span) -> Span | None:
         """Where the very same lines are now, if anywhere."""
         was, count = _read(fingerprint), span[1] - span[0] + 1
-        starts = self._starts(was.lines, count)
+        last = len(self._lines) - count + 1
+        starts = [at for at in self._starts(was.lines, count) if 1 <= at <= last]
 
         def neighbours(start: int) -> int:
             return (self._above(start) == was.above) + (self._below(start + count - 1) == was.below)
