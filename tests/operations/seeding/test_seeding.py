@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from tests.support.git import make_repository, write
+from tests.support.mcp import embedded_agent
 from threadnote import ThreadnoteError
 
 ROOT = "threadnote://resources/repos/shop"
@@ -199,3 +200,13 @@ def test_the_commands_read_well(cli, shop, tmp_path):
     assert "Added shop" in cli("--manifest", elsewhere, "init-manifest", "--repo", shop).stdout
     assert "2 files: 4 notes added." in cli("seed", "--manifest", elsewhere, "--graph").stdout
     assert "2 files: nothing changed." in cli("seed", "--only", "shop").stdout
+
+
+async def test_an_agent_adds_a_resource_and_searches_a_workset(tn, home, tmp_path):
+    write(tmp_path, {"raft.md": "Leaders win votes."})
+    write(home, {"seed-manifest.yaml": "worksets: [{name: core, projects: [db]}]"})
+    await tn.remember("Leaders write blog posts", project="blog")
+    async with embedded_agent(tn, "full", cwd=tmp_path) as agent:
+        await agent.call("add_resource", path="raft.md", project="db")
+        found = await agent.call("recall_context", query="leaders", workset="core")
+    assert [hit["project"] for hit in found["results"]] == ["db"]

@@ -133,12 +133,14 @@ def test_scopes(cli, user_home, tmp_path):
 def test_erasing_takes_our_files_and_no_others(cli, home):
     cli("remember", "zebra")
     write(home, {"mine.txt": "", "logs/other.log": "", "logs/threadnote-2026-01-01.log": ""})
+    write(home, {"share/t1.git/objects/ab/cd": "", "share/mine.txt": ""})
     assert "every note" in cli("uninstall", "--erase-memories").stdout
     assert cli.json("list")["total"] == 1
     cli.json("uninstall", "--erase-memories", "--apply")
     left = files_in(home)
-    assert {"mine.txt", "logs/other.log"} <= left.keys()
+    assert {"mine.txt", "logs/other.log", "share/mine.txt"} <= left.keys()
     assert not {"threadnote.db", "logs/threadnote-2026-01-01.log"} & left.keys()
+    assert "share/t1.git/objects/ab/cd" not in left
 
 
 def test_doctor_notices_a_command_that_is_gone(cli, user_home):

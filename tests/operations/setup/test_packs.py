@@ -5,9 +5,11 @@ import zipfile
 import pytest
 
 import threadnote
+from tests.support.git import make_repository
 from threadnote import ThreadnoteError
 from threadnote.effects.store.records import Collection, RawRecord
 from threadnote.pure.outcome import Success
+from threadnote.workflow import Graph, Manager, Patch, propose
 
 SECRET = "ghp_" + "aB3xY9" * 6
 COUNTS = Collection("test.counts", int)
@@ -171,3 +173,37 @@ def test_the_commands(cli, pack):
     assert "2 already here" in cli("import-pack", "--path", "p").stdout
     assert "matches no note" in cli("export-pack", "q", "--project", "shpo").stderr
     assert not (cli.cwd / "q").exists()
+
+
+def test_the_parts_of_two_things_with_one_name_are_not_mixed(other, pack):
+    def import_records(**bodies):
+        rows = [{"collection": "test.counts", "key": k, "body": v} for k, v in bodies.items()]
+        rewrite(pack, "records.jsonl", lambda _: "\n".join(map(json.dumps, rows)))
+        result = other.import_pack(pack)
+        return result.records, result.records_skipped
+
+    assert import_records(run=1) == (1, 0)
+    assert import_records(**{"run\tstep": 1, "run": 2, "other\tstep": 1}) == (1, 2)
+
+
+async def test_a_home_in_use_arrives_whole(tn, tmp_path):
+    shop = make_repository(tmp_path / "shop", {"a.py": "def f():\n    return 1\n"})
+    note = (await tn.remember("f gives one", cites=["a.py::f"], cwd=shop)).unwrap()
+    await tn.remember("f never gives one", cwd=shop)
+    (await tn.feedback(note.id, action="pin", query="f", cwd=shop)).unwrap()
+    run = await Manager(Graph("g").node("n", _count), tn).start(data={"n": 0}, run_id="r1")
+    path = (await tn.export_pack(tmp_path / "p")).unwrap().path
+
+    def records(tx):
+        return [raw for raw in tx.records.each_raw() if not raw.collection.startswith("local.")]
+
+    async with threadnote.open(tmp_path / "other") as other:
+        assert (await other.import_pack(path)).unwrap().redacted == ()
+        assert await other.env.store.read(records) == await tn.env.store.read(records)
+        assert await other.read(note.id) == await tn.read(note.id)
+        resumed = await Manager(Graph("g").node("n", _count), other).snapshot("r1")
+        assert resumed.unwrap().ctx.data == run.unwrap().ctx.data == {"n": 1}
+
+
+async def _count(ctx):
+    return propose(ctx, Patch("inc", "data.n", 1))

@@ -54,7 +54,7 @@ async def try_edit(env: Env, path: Path, edit: Edit) -> Outcome[Edited, str]:
     """What an edit makes of a file, or why it cannot be made. A missing file is an empty one."""
     data = await env.files.read_bytes(path, MAX_SETTINGS_BYTES)
     if isinstance(data, Failure) and not isinstance(data.failure(), FileMissing):
-        return Failure(data.failure().message)
+        return Failure(data.failure().message.rstrip("."))
     return edited(data.value_or(b""), edit)
 
 

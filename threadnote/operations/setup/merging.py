@@ -1,7 +1,8 @@
 """Taking a pack's notes and records into a home that may have its own, and losing none of those."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, TypeAlias
 
 from attrs import evolve
@@ -47,22 +48,50 @@ def merge_note(
     return ("archived" if fitted.status != last.status else "updated" if ours else "added"), fitted
 
 
-def merge_record(tx: Transaction, place: str, record: Record) -> Fate:
-    """A record that is here already stays as it is. One about an absent note is left out."""
-    body = to_json(record.body)
+def merge_records(
+    tx: Transaction, read: Callable[[], Iterable[tuple[str, Record]]]
+) -> Counter[Fate]:
+    """A record that is here stays as it is, and one about an absent note is left out.
+
+    Where both homes have their own workflow run, say, under one name, none of the pack's steps
+    may be added to ours. So the records are read twice: first, to find such families.
+    """
+    clashing = {_family(record) for _, record in read() if _compared(tx, record) == "differing"}
+    fates: Counter[Fate] = Counter()
+    for place, record in read():
+        _check(place, record)
+        if (fate := _compared(tx, record)) == "added":
+            orphan = len(tx.notes.get_many(record.about)) < len(set(record.about))
+            if orphan or (not record.about and _family(record) in clashing):
+                fate = "differing"
+            else:
+                tx.records.put_raw(_raw(record))
+        fates[fate] += 1
+    return fates
+
+
+def _family(record: Record) -> tuple[str, str]:
+    """A subject files the parts of a thing under its key, a tab, and more."""
+    return record.collection.partition(".")[0], record.key.partition("\t")[0]
+
+
+def _compared(tx: Transaction, record: Record) -> Fate:
+    if (ours := tx.records.body_of(record.collection, record.key)) is None:
+        return "added"
+    return "known" if json.loads(ours) == record.body else "differing"
+
+
+def _check(place: str, record: Record) -> None:
     if collection := DECLARED.get(record.collection):
         try:
-            collection.load(body)
+            collection.load(to_json(record.body))
         except Exception as error:  # cattrs lets through whatever a bad value makes Python raise.
             raise BadPack(f"{place} is not a record of {record.collection}") from error
-    if (ours := tx.records.body_of(record.collection, record.key)) is not None:
-        return "known" if json.loads(ours) == record.body else "differing"
-    if len(tx.notes.get_many(record.about)) < len(set(record.about)):
-        return "differing"
-    tx.records.put_raw(
-        RawRecord(record.collection, record.key, record.scope, record.at, body, record.about)
-    )
-    return "added"
+
+
+def _raw(record: Record) -> RawRecord:
+    body = to_json(record.body)
+    return RawRecord(record.collection, record.key, record.scope, record.at, body, record.about)
 
 
 def _fits(env: Env, tx: Transaction, note: Note) -> Iterator[Note]:

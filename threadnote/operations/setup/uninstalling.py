@@ -1,5 +1,6 @@
 """uninstall: take us out of every agent's settings and, if asked, erase the home."""
 
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ from attrs import evolve, frozen
 from threadnote.effects import log
 from threadnote.effects.agents import places_of
 from threadnote.effects.env import Env
-from threadnote.effects.files import FileKind, FileProblem
+from threadnote.effects.files import FileProblem
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.editing import Apply, Change, Changes, DryRun, Step, carry_out
@@ -20,9 +21,13 @@ from threadnote.pure.setup import connecting
 from threadnote.pure.setup.clients import CLIENTS
 from threadnote.pure.shape import Spec
 
-# The files and folders in a home that --erase-memories deletes, beside the store. The home itself
-# stays, since it may be a folder that holds other things.
-ERASED = (manifest.FILE_NAME, log.FOLDER)
+# What --erase-memories deletes beside the store, as patterns from the top of the home. The home
+# itself stays, since it may be a folder that holds other things.
+ERASED = {
+    "the seed manifest": manifest.FILE_NAME,
+    "the logs": f"{log.FOLDER}/{log.FILES}",
+    "this machine's copies of team repositories": "share/*.git/*",
+}
 
 
 @frozen(kw_only=True)
@@ -50,9 +55,9 @@ async def uninstall(env: Env, request: Uninstall) -> Outcome[Changes, StoreProbl
         changes.append(Change(what="every note, with its history", path=home, action="delete"))
         if apply and isinstance(destroyed := await env.store.destroy(), Failure):
             return destroyed
-    for path in (home / name for name in ERASED):
-        if files := await _files_at(env, path):
-            changes.append(Change(what=path.name, path=path, action="delete"))
+    for what, pattern in ERASED.items():
+        if files := await _matching(env, pattern):
+            changes.append(Change(what=what, path=home / pattern, action="delete"))
         for file in files if apply else ():
             if isinstance(removed := await env.files.remove(file), Failure):
                 return removed
@@ -72,12 +77,7 @@ async def _steps(env: Env) -> list[Step]:
     return [*steps, local, await hooks_step(env, remove=True)]
 
 
-async def _files_at(env: Env, path: Path) -> tuple[Path, ...]:
-    stat = await env.files.stat(path)
-    if isinstance(stat, Failure):
-        return ()
-    if stat.unwrap().kind is not FileKind.FOLDER:
-        return (path,)
-    found = (await env.files.walk(path)).value_or(())
-    # Another program may keep its logs in a folder of the same name.
-    return tuple(it for it in found if path.name != log.FOLDER or it.match(log.FILES))
+async def _matching(env: Env, pattern: str) -> list[Path]:
+    home, top = env.settings.home, pattern.partition("/")[0]
+    found = await env.files.walk(home, prune=lambda path: path.parent == home and path.name != top)
+    return [it for it in found.value_or(()) if fnmatch(it.relative_to(home).as_posix(), pattern)]

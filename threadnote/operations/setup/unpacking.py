@@ -13,7 +13,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileProblem
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.operation import operation
-from threadnote.operations.setup.merging import Fate, merge_note, merge_record
+from threadnote.operations.setup.merging import Fate, merge_note, merge_records
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import canonical, file_path_of, is_safe
@@ -138,8 +138,9 @@ def _merge(
         if (unindexed := unindexed + sum(len(it.note.text) for it in history)) > _UNINDEXED_CHARS:
             tx.notes.index_changes()
             unindexed = 0
-    entries = pack.read_records(archive.lines(pack.RECORDS, pack.MAX_LINE_BYTES), redacted)
-    records = Counter(merge_record(tx, place, record) for place, record in entries)
+    records = merge_records(
+        tx, lambda: pack.read_records(archive.lines(pack.RECORDS, pack.MAX_LINE_BYTES), redacted)
+    )
     result = Unpacked(
         added=notes["added"],
         updated=notes["updated"],
