@@ -70,3 +70,10 @@ def test_it_ends_though_stdin_is_never_closed(cli, shop):
     with cli.spawn("session-start-hook", cwd=shop, stdin=subprocess.PIPE) as process:
         assert process.wait(60) == 0
         assert b"Fix VAT" in process.stdout.read()
+
+
+@pytest.mark.parametrize("hook", HOOKS)
+def test_a_home_that_is_a_file_fails_no_agent(cli, shop, hook):
+    done = cli(hook, "--home", shop / ".git" / "HEAD", stdin="{}", cwd=shop)
+    assert done.exit_code == 0
+    assert "HEAD" in done.stderr

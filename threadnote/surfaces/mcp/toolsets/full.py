@@ -13,6 +13,7 @@ from threadnote.surfaces.mcp.tools.daily import (
 from threadnote.surfaces.mcp.tools.folders import ARCHIVE_CONTEXT, FORGET, GLOB, GREP
 from threadnote.surfaces.mcp.tools.notes import LIST_CONTEXT, READ_CONTEXT, REMEMBER_CONTEXT
 from threadnote.surfaces.mcp.tools.recall import RECALL_CONTEXT
+from threadnote.surfaces.mcp.tools.sharing import SHARE_TOOLS
 from threadnote.surfaces.mcp.toolsets.core import INSTRUCTIONS
 from threadnote.surfaces.mcp.toolsets.core import TOOLS as CORE_TOOLS
 
@@ -44,6 +45,7 @@ TOOLS = (
         watch_interval="watchInterval",
     ),
     HEALTH,
+    *SHARE_TOOLS,
     _alias("search", RECALL_CONTEXT),
     _alias("read", READ_CONTEXT),
     _alias("list", _also_spelled(LIST_CONTEXT, node_limit="nodeLimit")),
