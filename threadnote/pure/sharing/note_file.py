@@ -15,7 +15,7 @@ from threadnote.pure.formats.markdown import read_markdown
 from threadnote.pure.formats.memory_file import write_memory_file
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import Draft, vet
-from threadnote.pure.memory.note import Note, Status
+from threadnote.pure.memory.note import Kind, Note, Status
 from threadnote.pure.memory.revising import default_title
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.scrubbing import scrub
@@ -29,7 +29,7 @@ from threadnote.pure.sharing.content import (
 from threadnote.pure.sharing.layout import project_in
 from threadnote.pure.sharing.leaks import HomePathFound, Screen, SecretFound
 
-_HEARD = fields_dict(Content).keys() | {"status", "created_at", "updated_at"}
+_HEARD = fields_dict(Content).keys() | {"kind", "status", "created_at", "updated_at"}
 # What we never write or heed. Where a teammate's file has these, an edit of ours leaves them be.
 _NOT_OURS = PRIVATE_HEADERS | {"memory_id", "authority", "trust", "external_id", "fixed_uri"}
 _LEFT_OUT = _NOT_OURS | {"updated_at", "created_at"}
@@ -40,6 +40,7 @@ class Incoming:
     """What a team's file says, checked and redacted. `redacted` names the secrets that it held."""
 
     content: Content
+    kind: Kind = "durable"
     status: Status = "active"
     created_at: datetime | None = None
     updated_at: datetime | None = None
@@ -92,6 +93,7 @@ def _incoming(draft: Draft, redacted: tuple[str, ...]) -> Incoming:
     )
     return Incoming(
         content=content,
+        kind=draft.kind or "durable",
         status=draft.status or "active",
         created_at=draft.created_at,
         updated_at=draft.updated_at,
