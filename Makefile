@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := $(BIN)/threadnote --home .demo
 
-.PHONY: demo test lint format thorough clean
+.PHONY: demo test lint format thorough test-openviking clean
 
 demo: $(VENV)/.base
 	rm -rf .demo
@@ -27,6 +27,15 @@ format: $(VENV)/.dev
 # The same tests, with many more examples and fresh seeds.
 thorough: $(VENV)/.dev
 	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -n auto
+
+# The connector's contract tests, against a real OpenViking on loopback. It takes 700 MB in .cache.
+test-openviking: $(VENV)/.dev .cache/openviking/bin/openviking-server
+	OPENVIKING_SERVER=$(CURDIR)/.cache/openviking/bin/openviking-server \
+		$(BIN)/pytest tests/operations/viking/test_openviking_contract.py
+
+.cache/openviking/bin/openviking-server:
+	$(PYTHON) -m venv .cache/openviking
+	.cache/openviking/bin/python -m pip install --quiet openviking==0.5.2
 
 clean:
 	rm -rf $(VENV) .demo .cache

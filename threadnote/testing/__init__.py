@@ -10,6 +10,7 @@ from threadnote.testing.file_lock import FakeFileLock
 from threadnote.testing.files import FakeFiles
 from threadnote.testing.http import FakeHttp
 from threadnote.testing.ids import FakeIds
+from threadnote.testing.openviking import FakeOpenViking
 from threadnote.testing.repository import FakeRepositories
 from threadnote.testing.time import FakeTime
 
@@ -21,6 +22,7 @@ __all__ = [
     "FakeFiles",
     "FakeHttp",
     "FakeIds",
+    "FakeOpenViking",
     "FakeRepositories",
     "FakeTime",
 ]

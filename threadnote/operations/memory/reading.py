@@ -49,7 +49,12 @@ async def read(env: Env, request: Read) -> Outcome[ReadNote, NoteNotFound | Stor
     found = await env.store.read(lambda tx: tx.notes.find(request.ref))
     if isinstance(found, Failure):
         return found
-    if (note := found.unwrap()) is None:
+    note = found.unwrap()
+    if note is None and request.ref.startswith("viking://"):
+        from threadnote.operations.viking.consulting import read_outside
+
+        note = await read_outside(env, request.ref)
+    if note is None:
         return Failure(NoteNotFound(request.ref))
     evidence: Sequence[Assessment] = ()
     if note.cites:
