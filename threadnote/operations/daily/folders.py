@@ -17,6 +17,7 @@ from threadnote.operations.fields import AllProjects, Cwd, Project
 from threadnote.operations.memory.retiring import purge_traces
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import project_of, repository_at
+from threadnote.operations.touched import left_with_the_team
 from threadnote.pure.daily.globbing import matches
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
@@ -30,6 +31,7 @@ GREP_SECONDS = 5.0
 
 _BATCH_CHARACTERS = 4_000_000
 _LINE = 200
+_MOST_WARNINGS = 5
 _BEFORE_MATCH = 60
 _WHOLE_TREE = re.compile(rf"{SCHEME}(user/([^/]+/(memories/)?)?|resources/)?")
 
@@ -153,7 +155,7 @@ class ForgetFolder:
 
 @frozen(kw_only=True)
 class FolderForgotten:
-    """`warnings` tells of traces that may remain on disk."""
+    """`warnings` tell of copies that a team has, and of traces that may remain on disk."""
 
     uri: str
     ids: tuple[str, ...]
@@ -174,19 +176,21 @@ async def forget_folder(
     if _WHOLE_TREE.fullmatch(prefix):
         return invalid("uri", "is the root of a whole tree of notes; name a folder in it")
 
-    def erase(tx: Transaction) -> Outcome[tuple[str, ...], NoteNotFound]:
+    def erase(tx: Transaction) -> Outcome[list[Note], NoteNotFound]:
         one = tx.notes.find(request.uri)
         folder = prefix.rstrip("/").replace("\0", " ") + "/"
         notes = [*([one] if one else []), *tx.notes.each(Selection(uri_prefix=folder))]
         for note in notes:
             tx.notes.erase(note)
-        return Success(tuple(n.id for n in notes)) if notes else Failure(NoteNotFound(request.uri))
+        return Success(notes) if notes else Failure(NoteNotFound(request.uri))
 
     erased = await env.store.write(erase)
     if isinstance(erased, Failure):
         return erased
-    warnings = await purge_traces(env)
-    return Success(FolderForgotten(uri=prefix, ids=erased.unwrap(), warnings=warnings))
+    notes = erased.unwrap()
+    shared = islice((said for note in notes for said in left_with_the_team(note)), _MOST_WARNINGS)
+    warnings = (*shared, *await purge_traces(env))
+    return Success(FolderForgotten(uri=prefix, ids=tuple(n.id for n in notes), warnings=warnings))
 
 
 async def _scope(
