@@ -1,22 +1,25 @@
 """Patches: the only way that journalled state changes.
 
-A patch names an operation (`set`, `del`, `inc`, `push-uniq`), a path and a value. Applying one
-gives a new state that shares every untouched part with the old. The law: replaying a journal's
-patches, in order, gives the state.
+A patch names an operation (`set`, `del`, `inc`, `push-uniq`, `append`), a path and a value.
+Applying one gives a new state that shares every untouched part with the old. The law: replaying a
+journal's patches, in order, gives the state.
+
+Notes are plain JSON documents and workflow state is made of persistent collections. Both join with
+`|` and `+`; the little else that differs is a `Containers`.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
-from attrs import frozen
+from attrs import astuple, frozen, has
 
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
 
-Op: TypeAlias = Literal["set", "del", "inc", "push-uniq"]
+Op: TypeAlias = Literal["set", "del", "inc", "push-uniq", "append"]
 
-_ABSENT: Any = object()
+ABSENT: Any = object()
 
 
 @frozen
@@ -62,7 +65,59 @@ def keys_of(path: str) -> tuple[str, ...]:
     return tuple(re.sub(r"\\(.)", r"\1", key, flags=re.DOTALL) for key in keys)
 
 
-def apply(state: Any, patches: Iterable[Patch]) -> Outcome[Any, PatchRefused]:
+def value_at(state: Any, keys: Iterable[str]) -> Any:
+    """What is at a path, or ABSENT."""
+    for key in keys:
+        if isinstance(state, Mapping):
+            state = state.get(key, ABSENT)
+        elif _is_list(state) and (index := _index_in(state, key)) is not None:
+            state = state[index]
+        else:
+            return ABSENT
+    return state
+
+
+def fingerprint(value: Any) -> Hashable:
+    """Equal for values that are the same. Unlike `==`, it tells True from 1, and NaN is itself.
+
+    >>> fingerprint({"a": [1], "b": 2}) == fingerprint({"b": 2.0, "a": [1]})
+    True
+    >>> fingerprint([1]) == fingerprint([True])
+    False
+    """
+    if isinstance(value, str | bytes):
+        return value
+    if isinstance(value, bool) or (isinstance(value, float) and value != value):
+        return (bool, repr(value))
+    if isinstance(value, Mapping):
+        return (dict, frozenset((key, fingerprint(item)) for key, item in value.items()))
+    if isinstance(value, Sequence):
+        return (tuple if isinstance(value, tuple) else list, *map(fingerprint, value))
+    if has(type(value)):
+        return (type(value), *map(fingerprint, astuple(value, recurse=False)))
+    return cast(Hashable, value)
+
+
+class Containers(NamedTuple):
+    """The kind of mappings and lists that a state is made of."""
+
+    mapping: Callable[..., Any]
+    list: Callable[..., Any]
+    without: Callable[[Any, str], Any]
+    holds: Callable[[Any, Any], bool]
+
+
+PLAIN = Containers(
+    mapping=dict,
+    list=list,
+    without=lambda mapping, gone: {key: item for key, item in mapping.items() if key != gone},
+    holds=lambda items, item: fingerprint(item) in map(fingerprint, items),
+)
+
+
+def apply(
+    state: Any, patches: Iterable[Patch], containers: Containers = PLAIN
+) -> Outcome[Any, PatchRefused]:
     """Apply all of the patches or none.
 
     >>> apply({"n": 1}, [Patch("inc", "n", 2), Patch("push-uniq", "seen.files", "a")]).unwrap()
@@ -70,44 +125,70 @@ def apply(state: Any, patches: Iterable[Patch]) -> Outcome[Any, PatchRefused]:
     """
     for patch in patches:
         try:
-            state = _patched(state, keys_of(patch.path), patch)
-        except ValueError as error:
+            state = _patched(state, keys_of(patch.path), patch, containers)
+        except (ValueError, OverflowError) as error:
             return Failure(PatchRefused(patch.path, str(error)))
-    return Success(None if state is _ABSENT else state)
+    return Success(None if state is ABSENT else state)
 
 
-def _patched(state: Any, keys: tuple[str, ...], patch: Patch) -> Any:
+def _patched(state: Any, keys: tuple[str, ...], patch: Patch, containers: Containers) -> Any:
     if not keys:
-        return _changed(state, patch)
-    if state is _ABSENT:
+        return _changed(state, patch, containers)
+    if state is ABSENT:
         if patch.op == "del":
             return state
-        state = {}
-    if not isinstance(state, Mapping):
-        raise ValueError(f"{keys[0]!r} would be inside {type(state).__name__}, not a mapping")
-    child = _patched(state.get(keys[0], _ABSENT), keys[1:], patch)
-    if child is _ABSENT:
-        return {key: value for key, value in state.items() if key != keys[0]}
-    return {**state, keys[0]: child}
+        state = containers.mapping()
+    if isinstance(state, Mapping):
+        child = _patched(state.get(keys[0], ABSENT), keys[1:], patch, containers)
+        if child is ABSENT:
+            return containers.without(state, keys[0])
+        return cast(Any, state) | {keys[0]: child}
+    if not _is_list(state):
+        raise ValueError(f"{keys[0]!r} would be inside {_kind(state)}, not a mapping")
+    if (index := _index_in(state, keys[0])) is None:
+        raise ValueError(f"{keys[0]!r} is not a position in a list of {len(state)}")
+    items = list(state)
+    items[index] = _patched(items[index], keys[1:], patch, containers)
+    if items[index] is ABSENT:
+        # It would move the later items from under the paths of other patches.
+        raise ValueError("an item cannot be deleted from a list; set the list without it")
+    return containers.list(items)
 
 
-def _changed(old: Any, patch: Patch) -> Any:
+def _changed(old: Any, patch: Patch, containers: Containers) -> Any:
     match patch.op:
         case "set":
             return patch.value
         case "del":
-            return _ABSENT
+            return ABSENT
         case "inc":
-            return _as_number(0 if old is _ABSENT else old) + _as_number(patch.value)
-        case "push-uniq":
-            items = [] if old is _ABSENT else old
-            if not isinstance(items, list):
-                raise ValueError(f"push-uniq needs a list, not {type(items).__name__}")
-            return items if patch.value in items else [*items, patch.value]
-    raise ValueError(f"{patch.op!r} is not one of set, del, inc and push-uniq")
+            return _as_number(0 if old is ABSENT else old) + _as_number(patch.value)
+        case "push-uniq" | "append":
+            items = containers.list() if old is ABSENT else old
+            if not _is_list(items):
+                raise ValueError(f"{patch.op} needs a list, not {_kind(items)}")
+            if patch.op == "push-uniq" and containers.holds(items, patch.value):
+                return items
+            return items + [patch.value]  # noqa: RUF005 - unpacking would make it a plain list
+    raise ValueError(f"{patch.op!r} is not one of set, del, inc, push-uniq and append")
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes | tuple)
+
+
+def _index_in(items: Sequence[Any], key: str) -> int | None:
+    canonical = re.fullmatch(r"0|[1-9][0-9]{0,17}", key)
+    return int(key) if canonical and int(key) < len(items) else None
+
+
+def _kind(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "dict"
+    return "list" if _is_list(value) else type(value).__name__
 
 
 def _as_number(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float):
-        raise ValueError(f"inc needs a number, not {type(value).__name__}")
+        raise ValueError(f"inc needs a number, not {_kind(value)}")
     return value

@@ -1,0 +1,158 @@
+"""A loop that appends 100 bytes a step, in threadnote and in LangGraph.
+
+python -m benchmarks.workflow
+"""
+
+import operator
+import os
+import tempfile
+from contextlib import nullcontext
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+from typing import Annotated, TypedDict
+
+import trio
+
+import threadnote
+from benchmarks.timing import print_table
+from threadnote.workflow import Graph, Manager, Patch, propose
+
+STEPS = 2_000
+ROUNDS = 3
+LONG = 20_000
+WINDOW = 200
+
+
+def item(n):
+    return f"{n:0100}"
+
+
+WAYS = {
+    "push-uniq": lambda ctx, n: Patch("push-uniq", "data.log", item(n)),
+    "append": lambda ctx, n: Patch("append", "data.log", item(n)),
+    "set of a new key": lambda ctx, n: Patch("set", f"data.by_key.{n}", item(n)),
+    "set of `old + [item]`": lambda ctx, n: Patch("set", "data.log", ctx.data["log"] + [item(n)]),
+    "set of `[*old, item]`": lambda ctx, n: Patch("set", "data.log", [*ctx.data["log"], item(n)]),
+}
+
+
+def loop(way, steps, before_step=None):
+    async def add(ctx):
+        if before_step:
+            await before_step(ctx.version)
+        return propose(ctx, way(ctx, ctx.data["n"]), Patch("inc", "data.n", 1))
+
+    return Graph("loop").node("add", add).edge("add", "add", when=lambda c: c.data["n"] < steps)
+
+
+async def run_loop(graph, steps, tn):
+    end = (await Manager(graph, tn).start({"n": 0, "log": []}, max_steps=steps)).unwrap()
+    assert len(end.ctx.data["log"] or end.ctx.data["by_key"]) == steps
+
+
+def ours(folder):
+    async def run():
+        async with threadnote.open(folder) if folder else nullcontext() as tn:
+            start = perf_counter()
+            await run_loop(loop(WAYS["push-uniq"], STEPS), STEPS, tn)
+            return perf_counter() - start
+
+    return trio.run(run)
+
+
+class State(TypedDict):
+    n: int
+    log: Annotated[list[str], operator.add]
+
+
+def langgraph(folder):
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.checkpoint.sqlite import SqliteSaver
+    from langgraph.graph import END, START, StateGraph
+
+    builder = StateGraph(State)
+    builder.add_node("add", lambda state: {"n": state["n"] + 1, "log": [item(state["n"])]})
+    builder.add_edge(START, "add")
+    builder.add_conditional_edges("add", lambda state: "add" if state["n"] < STEPS else END)
+    config = {"configurable": {"thread_id": "1"}, "recursion_limit": STEPS + 1}
+    durable = SqliteSaver.from_conn_string(str(folder / "runs.db")) if folder else None
+    with durable or nullcontext(InMemorySaver()) as saver:
+        graph = builder.compile(checkpointer=saver)
+        start = perf_counter()
+        end = graph.invoke({"n": 0, "log": []}, config, durability="sync" if folder else None)
+        assert len(end["log"]) == STEPS
+        return perf_counter() - start
+
+
+def on_disk(contender):
+    """Seconds, and the megabytes that are left once the store is closed."""
+    with tempfile.TemporaryDirectory() as name:
+        seconds = contender(Path(name))
+        return seconds, sum(each.stat().st_size for each in Path(name).rglob("*")) / 1e6
+
+
+def compare():
+    rounds = [
+        [(contender(None), *on_disk(contender)) for contender in (ours, langgraph)]
+        for _ in range(ROUNDS)
+    ]
+    measures = [("in memory, s", "5x"), ("SQLite, each step synced, s", "3x"), ("disk, MB", "50x")]
+    rows = []
+    for column, (name, target) in enumerate(measures):
+        we, they = (median(each[side][column] for each in rounds) for side in (0, 1))
+        rows.append((name, we, they, f"{they / we:.1f}x", target))
+    print_table((f"{STEPS:,} steps", "threadnote", "LangGraph", "ratio", "target"), rows)
+
+
+async def early_and_late(way, tn):
+    """Median microseconds of steps about number 200 and about number 20,000, and the long run's mean.
+
+    The two runs take turns at those steps, so that the machine's load falls on both alike.
+    """
+    firsts = (WINDOW // 2, LONG - WINDOW // 2)
+    turns, times = [trio.Semaphore(1), trio.Semaphore(0)], ([], [])
+    began, ready = [0.0, 0.0], [trio.Event(), trio.Event()]
+
+    def pacer(side):
+        async def before_step(version):
+            done = version - firsts[side]
+            if done == 0:
+                ready[side].set()
+                await ready[1 - side].wait()
+            if 0 < done <= WINDOW:
+                times[side].append(perf_counter() - began[side])
+            if 0 <= done <= WINDOW and done % 20 == 0:
+                if done:
+                    turns[1 - side].release()
+                if done < WINDOW:
+                    await turns[side].acquire()
+            began[side] = perf_counter()
+
+        return before_step
+
+    start = perf_counter()
+    async with trio.open_nursery() as nursery:
+        for side, first in enumerate(firsts):
+            steps = first + WINDOW + 1
+            nursery.start_soon(run_loop, loop(way, steps, pacer(side)), steps, tn)
+    mean = (perf_counter() - start) / (sum(firsts) + 2 * WINDOW)
+    return [round(each * 1e6) for each in (*map(median, times), mean)]
+
+
+async def growth():
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        async with threadnote.open(folder) as tn:
+            cases = [(name, "memory", None) for name in WAYS] + [("push-uniq", "SQLite", tn)]
+            for name, place, client in cases:
+                early, late, mean = await early_and_late(WAYS[name], client)
+                rows.append((name, place, early, late, f"{late / early:.2f}x", mean))
+    header = ("adding by", "in", "step 200, µs", "step 20,000, µs", "ratio", "mean of all, µs")
+    print_table(header, rows)
+
+
+if __name__ == "__main__":
+    os.environ["LANGSMITH_TRACING"] = os.environ["LANGCHAIN_TRACING_V2"] = "false"
+    compare()
+    trio.run(growth)

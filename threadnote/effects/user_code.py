@@ -1,0 +1,91 @@
+"""Finding and calling the user's own Python."""
+
+import inspect
+import sys
+import traceback
+from collections.abc import Callable
+from importlib import import_module
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import trio
+from attrs import frozen
+
+from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
+
+_PACKAGE = str(Path(__file__).parents[1])
+
+
+@frozen
+class NotImported(Problem):
+    code = "not_imported"
+    blame = Blame.REQUEST
+
+    source: str
+    reason: str
+
+    @property
+    def message(self) -> str:
+        return f"Cannot load {self.source}: {self.reason.rstrip('.')}."
+
+
+def import_object(source: str, cwd: Path | None) -> Outcome[object, NotImported]:
+    """Import `package.module:name` or `path/to/file.py:name`, looking in `cwd` first.
+
+    The folder stays on `sys.path`, as a script's does, for imports that the code makes later.
+    """
+    place, _, name = source.rpartition(":")
+    if not place or not name:
+        return Failure(NotImported(source, "write it as module:name or file.py:name"))
+    folder, file = cwd, None
+    if place.endswith(".py"):
+        file = (cwd or Path()) / place
+        if not file.is_file():
+            return Failure(NotImported(source, f"there is no file {file}"))
+        folder, place = file.parent, file.stem
+    if folder is not None and str(folder.absolute()) not in sys.path:
+        sys.path.insert(0, str(folder.absolute()))
+    try:
+        module = import_module(place)
+        if file is not None and not file.samefile(module.__file__ or ""):
+            return Failure(NotImported(source, f"another module is named {place}; rename the file"))
+        return Success(attrgetter(name)(module))
+    except Exception as error:
+        frames = _own_frames(error)
+        where = f" (at {frames[-1].filename}:{frames[-1].lineno})" if frames else ""
+        return Failure(NotImported(source, describe(error) + where))
+
+
+async def call(function: Callable[..., Any], *arguments: Any, abandon: bool) -> Any:
+    """Await an async function. Any other may block, so it is called in a thread.
+
+    With `abandon`, a cancellation does not wait for that thread.
+    """
+    if inspect.iscoroutinefunction(function):
+        return await function(*arguments)
+    # In a list, because trio refuses a coroutine from a thread, and a lambda may well give one.
+    [result] = await trio.to_thread.run_sync(
+        lambda: [function(*arguments)], abandon_on_cancel=abandon
+    )
+    return await result if inspect.isawaitable(result) else result
+
+
+def describe(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def traceback_of(error: BaseException) -> str:
+    """From the user's first frame on, where there is one."""
+    report = traceback.TracebackException.from_exception(error)
+    if frames := _own_frames(error):
+        del report.stack[: report.stack.index(frames[0])]
+    return "".join(report.format())
+
+
+def _own_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    ours = (_PACKAGE, *trio.__path__, "<frozen", inspect.getfile(import_module))
+    frames = traceback.extract_tb(error.__traceback__)
+    return [frame for frame in frames if not frame.filename.startswith(ours)]

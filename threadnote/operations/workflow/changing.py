@@ -1,0 +1,160 @@
+"""Changes to a run that need no graph and no ownership. Each is safe to repeat."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from attrs import evolve
+
+from threadnote.effects.store.records import Records
+from threadnote.operations.workflow import ledger
+from threadnote.operations.workflow.host import Host
+from threadnote.operations.workflow.turn import ANSWER
+from threadnote.pure.encoding import to_json
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.workflow.codec import dump
+from threadnote.pure.workflow.problems import RunBusy, RunExists, VersionNotFound
+from threadnote.pure.workflow.run import (
+    MAX_NAME,
+    Lease,
+    Run,
+    answered,
+    cancelled,
+    is_name,
+    questions_meant,
+)
+from threadnote.pure.workflow.values import freeze
+
+Answers = Mapping[str | None, Any]
+
+_PRUNABLE = ("completed", "cancelled", "failed")
+_RUNS_A_TRANSACTION = 50
+
+
+def new_run_id(host: Host, chosen: str | None) -> Outcome[str, Invalid]:
+    if chosen is None:
+        return Success(f"run_{host.ids.hex(12)}")
+    if not is_name(chosen):
+        return invalid("run_id", f"must be 1 to {MAX_NAME} printable characters")
+    return Success(chosen)
+
+
+def is_new(records: Records, run_id: str, lease: Lease) -> Outcome[bool, RunExists]:
+    """False if the run is there because this very write has been made before."""
+    there = records.get(ledger.RUNS, run_id)
+    if there is not None and there.lease.token != lease.token:
+        return Failure(RunExists(run_id))
+    return Success(there is None)
+
+
+def put_answers(
+    records: Records, run: Run, answers: Answers, now: datetime
+) -> Outcome[Run, Problem]:
+    """Store answers by question id, and give the run's record as it should now be saved."""
+    ids = questions_meant(run, answers)
+    if isinstance(ids, Failure):
+        return ids
+    for id, given in zip(ids.unwrap(), answers.values(), strict=True):
+        value = freeze(given, "answer")
+        if isinstance(value, Failure):
+            return value
+        ledger.put_memo(records, run.id, ANSWER + id, to_json(dump(value.unwrap())))
+    return Success(answered(run, ids.unwrap(), now))
+
+
+async def answer(host: Host, run_id: str, answers: Answers) -> Outcome[Run, Problem]:
+    mark, now = host.lease(), host.time.now()
+
+    def store(records: Records) -> Outcome[Run, Problem]:
+        found = ledger.find(records, run_id)
+        if isinstance(found, Failure) or found.unwrap().lease.token == mark.token:
+            return found
+        if found.unwrap().status == "running" and found.unwrap().questions:
+            return Failure(RunBusy(run_id))
+        run = put_answers(records, evolve(found.unwrap(), lease=mark), answers, now)
+        if isinstance(run, Success):
+            ledger.save(records, run.unwrap())
+        return run
+
+    return await host.write(store)
+
+
+async def cancel(host: Host, run_id: str) -> Outcome[Run, Problem]:
+    now = host.time.now()
+
+    def store(records: Records) -> Outcome[Run, Problem]:
+        found = ledger.find(records, run_id)
+        run = found if isinstance(found, Failure) else cancelled(found.unwrap(), now)
+        if isinstance(run, Success):
+            ledger.save(records, run.unwrap())
+        return run
+
+    stored = await host.write(store)
+    if isinstance(stored, Success) and run_id in host.owned:
+        host.owned[run_id].set()
+    return stored
+
+
+def put_fork(
+    records: Records, source: str, version: int | None, target: str, mark: Lease
+) -> Outcome[Run, Problem]:
+    """Copy a run up to a version, as a stopped run. `mark` is this write's own, made now."""
+    new = is_new(records, target, mark)
+    if isinstance(new, Failure):
+        return new
+    found = ledger.find(records, source if new.unwrap() else target)
+    if isinstance(found, Failure) or not new.unwrap():
+        return found
+    latest = ledger.head(records, found.unwrap())[0]
+    version = latest if version is None else version
+    if version not in range(latest + 1):
+        return Failure(VersionNotFound(source, version, latest))
+    fork = evolve(
+        found.unwrap(),
+        id=target,
+        status="stopped",
+        created_at=mark.until,
+        updated_at=mark.until,
+        lease=mark,
+        questions=(),
+        error=None,
+        forked_from=f"{source}@{version}",
+    )
+    ledger.copy_versions(records, source, target, version)
+    ledger.save(records, fork)
+    return Success(fork)
+
+
+async def prune(
+    host: Host, before: datetime, graph: str | None, *, dry_run: bool = False
+) -> Outcome[tuple[str, ...], Problem]:
+    """Erase the completed, cancelled and failed runs that last changed before an instant."""
+
+    def is_old(run: Run) -> bool:
+        return run.status in _PRUNABLE and run.updated_at < before and graph in (None, run.graph)
+
+    def choose(records: Records) -> Outcome[list[str], Problem]:
+        runs = (run for status in _PRUNABLE for run in records.newest(ledger.RUNS, status).values())
+        return Success([run.id for run in runs if is_old(run)])
+
+    def erase(records: Records, ids: list[str]) -> Outcome[list[str], Problem]:
+        runs = records.get_many(ledger.RUNS, ids)
+        # One may have been resumed since it was chosen.
+        for run in filter(is_old, runs.values()):
+            ledger.erase(records, run)
+        return Success([id for id in ids if id not in runs or is_old(runs[id])])
+
+    chosen = await host.read(choose)
+    if isinstance(chosen, Failure) or dry_run:
+        return chosen if isinstance(chosen, Failure) else Success(tuple(chosen.unwrap()))
+    pruned: list[str] = []
+    for start in range(0, len(chosen.unwrap()), _RUNS_A_TRANSACTION):
+        batch = chosen.unwrap()[start : start + _RUNS_A_TRANSACTION]
+        erased = await host.write(partial(erase, ids=batch))
+        if isinstance(erased, Failure):
+            return erased
+        for run_id in erased.unwrap():
+            pruned.append(run_id)
+            await host.drop_lock(run_id)
+    return Success(tuple(pruned))

@@ -1,0 +1,105 @@
+"""The services that runs need: a client's, or else a set that keeps them in memory."""
+
+import platform
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from hashlib import sha256
+from pathlib import Path
+from typing import TypeVar
+
+import trio
+from attrs import field, frozen
+
+from threadnote.effects.concurrency import retry
+from threadnote.effects.env import Env
+from threadnote.effects.file_lock import LockTimedOut
+from threadnote.effects.ids import Ids, LiveIds
+from threadnote.effects.store.records import Records
+from threadnote.effects.store.service import Store, StoreProblem, StoreUnavailable
+from threadnote.effects.store.transient import TransientStore
+from threadnote.effects.time import LiveTime, Time
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.schedule import exponential
+from threadnote.pure.workflow.problems import RunBusy
+from threadnote.pure.workflow.run import Lease
+
+T = TypeVar("T")
+E = TypeVar("E")
+
+DEFAULT_LEASE = 30.0
+
+_PATIENCE = exponential(0.05, longest=2.0, attempts=6, jitter=0.5)
+
+
+@frozen
+class Host:
+    """`owned` holds, for each run that we are running, an event that makes its owner look up."""
+
+    store: Store | TransientStore
+    time: Time
+    ids: Ids
+    env: Env | None = None
+    owned: dict[str, trio.Event] = field(factory=dict)
+
+    async def read(self, work: Callable[[Records], Outcome[T, E]]) -> Outcome[T, E | StoreProblem]:
+        async def attempt() -> Outcome[T, E | StoreProblem]:
+            read = await self.store.read(lambda tx: work(tx.records))
+            return read if isinstance(read, Failure) else read.unwrap()
+
+        return await self._patiently(attempt)
+
+    async def write(self, work: Callable[[Records], Outcome[T, E]]) -> Outcome[T, E | StoreProblem]:
+        """A write whose connection dropped may have committed, so `work` must be safe to repeat."""
+        return await self._patiently(lambda: self.store.write(lambda tx: work(tx.records)))
+
+    async def _patiently(self, attempt: Callable[[], Awaitable[Outcome[T, E]]]) -> Outcome[T, E]:
+        return await retry(
+            self.time, _PATIENCE, attempt, when=lambda why: isinstance(why, StoreUnavailable)
+        )
+
+    def lease(self, seconds: float = 0.0, *, locked: bool = False) -> Lease:
+        until = self.time.now() + timedelta(seconds=seconds)
+        return Lease(self.ids.hex(16), until, self.lock_place if locked else None)
+
+    @property
+    def lock_place(self) -> str:
+        """The same for exactly those processes that see one another's file locks."""
+        return f"{platform.node()}:{self.env.settings.home}" if self.env else "memory"
+
+    async def locking(
+        self, run_id: str, work: Callable[[bool], Awaitable[Outcome[T, Problem]]], *, wait: float
+    ) -> Outcome[T, Problem]:
+        """Run `work`, telling it whether it holds this machine's lock on the run."""
+        if run_id in self.owned:
+            return Failure(RunBusy(run_id))
+
+        async def locked() -> Outcome[Outcome[T, Problem], Problem]:
+            return Success(await work(True))
+
+        self.owned[run_id] = trio.Event()
+        try:
+            if self.env is None:
+                return await work(True)
+            held = await self.env.file_lock.holding(_lock(self.env, run_id), locked, timeout=wait)
+            if isinstance(held, Success):
+                return held.unwrap()
+            return await work(False) if isinstance(held.failure(), LockTimedOut) else held
+        finally:
+            del self.owned[run_id]
+
+    async def drop_lock(self, run_id: str) -> None:
+        """For a run that nobody can own again. Failing costs only an empty file."""
+        if self.env is not None:
+            await self.env.files.remove(_lock(self.env, run_id))
+
+
+def _lock(env: Env, run_id: str) -> Path:
+    return env.settings.home / "locks" / f"run-{sha256(run_id.encode()).hexdigest()[:24]}.lock"
+
+
+def host_of(env: Env) -> Host:
+    return env.shared(Host, lambda: Host(env.store, env.time, env.ids, env))
+
+
+def transient_host(time: Time | None) -> Host:
+    return Host(TransientStore(), time or LiveTime(), LiveIds())

@@ -1,0 +1,156 @@
+"""Runs as records. Every function works within somebody's transaction.
+
+A step is one new record, and touches nothing else. Memos hold what has been achieved towards the
+next step (finished branches, results of `once`, answers), and go when that step commits.
+"""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, cast
+
+from attrs import evolve
+
+from threadnote.effects.store.records import Collection, RawRecord, Records
+from threadnote.pure.instants import from_microseconds, to_microseconds
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.workflow.outline import Outline
+from threadnote.pure.workflow.problems import RunNotFound, VersionNotFound
+from threadnote.pure.workflow.run import Run, is_name
+from threadnote.pure.workflow.snapshot import Snapshot, latest_snapshot, past_snapshot
+from threadnote.pure.workflow.steps import History, restore
+
+_JSON = cast(type[Any], Any)
+
+RUNS = Collection("workflow.run", Run)
+OUTLINES = Collection("workflow.outline", Outline)
+STEPS = Collection("workflow.step", _JSON)
+CHECKPOINTS = Collection("workflow.checkpoint", _JSON)
+MEMOS = Collection("workflow.memo", _JSON)
+# The ids of queued and running runs, by graph and then oldest first: all that a worker reads.
+_QUEUE = Collection("workflow.queue", str)
+
+ERRORS_MEMO = "errors"
+_PAGE = 100
+
+
+def _under(name: str) -> str:
+    # No name holds a tab, so one run's keys never start with another's.
+    return f"{name}\t"
+
+
+def _key(run_id: str, version: int) -> str:
+    return f"{run_id}\t{version:012d}"
+
+
+def _queue_key(run: Run) -> str:
+    return f"{run.graph}\t{to_microseconds(run.created_at):020d}\t{run.id}"
+
+
+def find(records: Records, run_id: str) -> Outcome[Run, RunNotFound]:
+    run = records.get(RUNS, run_id) if is_name(run_id) else None
+    return Failure(RunNotFound(run_id)) if run is None else Success(run)
+
+
+def save(records: Records, run: Run) -> None:
+    records.put(RUNS, run.id, run, scope=run.status, at=run.created_at)
+    if run.status in ("queued", "running"):
+        records.put(_QUEUE, _queue_key(run), run.id)
+    else:
+        records.delete(_QUEUE, _queue_key(run))
+
+
+def erase(records: Records, run: Run) -> None:
+    records.delete(RUNS, run.id)
+    records.delete(OUTLINES, run.id)
+    records.delete(_QUEUE, _queue_key(run))
+    for collection in (STEPS, CHECKPOINTS, MEMOS):
+        records.delete_under(collection, _under(run.id))
+
+
+def waiting(records: Records, graph: str) -> Iterator[Run]:
+    """A graph's queued and running runs, oldest first."""
+    after = None
+    while page := records.scan(_QUEUE, _under(graph), after=after, limit=_PAGE):
+        runs = records.get_many(RUNS, page.values())
+        yield from (runs[run_id] for run_id in page.values())
+        after = list(page)[-1]
+
+
+def put_version(
+    records: Records, collection: Collection[Any], run_id: str, version: int, body: str
+) -> None:
+    """Store a step or a checkpoint. Doing so again changes nothing."""
+    records.put_raw(RawRecord(collection.name, _key(run_id, version), None, 0, body))
+
+
+def put_memo(records: Records, run_id: str, name: str, body: str) -> None:
+    # Names hold the user's keys, which may be any text.
+    records.put_raw(RawRecord(MEMOS.name, _under(run_id) + json.dumps(name), None, 0, body))
+
+
+def memos(records: Records, run_id: str) -> dict[str, Any]:
+    found = records.scan(MEMOS, _under(run_id))
+    return {json.loads(key.partition("\t")[2]): memo for key, memo in found.items()}
+
+
+def drop_memos(records: Records, run_id: str) -> None:
+    records.delete_under(MEMOS, _under(run_id))
+
+
+def steps(records: Records, run_id: str, after: int, until: int) -> list[dict[str, Any]]:
+    """The stored steps that lead from version `after` to version `until`."""
+    found = records.scan(
+        STEPS, _under(run_id), after=_key(run_id, after), before=_key(run_id, until + 1)
+    )
+    return list(found.values())
+
+
+def head(records: Records, run: Run) -> tuple[int, str | None, datetime]:
+    """The latest version, the node that runs from it, and when the run last changed."""
+    for key, step in records.scan(STEPS, _under(run.id), limit=1, descending=True).items():
+        changed = max(run.updated_at, from_microseconds(step["at"]))
+        return int(key.partition("\t")[2]), step["next"], changed
+    return 0, run.start, run.updated_at
+
+
+def history(records: Records, run_id: str, version: int, *, journal: bool) -> History:
+    """Without `journal`, only the steps since a checkpoint are read."""
+    origin = records.get(CHECKPOINTS, _key(run_id, 0))
+    assert origin is not None
+    # One from before the version, so that the last step is replayed and can be shown.
+    earlier = records.scan(
+        CHECKPOINTS, _under(run_id), before=_key(run_id, version), limit=1, descending=True
+    )
+    checkpoint = next(iter(earlier.values()), origin)
+    skipped = 0 if journal else checkpoint["version"]
+    return History(origin, checkpoint, steps(records, run_id, skipped, version), skipped)
+
+
+def snapshot(
+    records: Records, run_id: str, version: int | None = None, *, journal: bool = True
+) -> Outcome[Snapshot, RunNotFound | VersionNotFound]:
+    found = find(records, run_id)
+    if isinstance(found, Failure):
+        return found
+    run = found.unwrap()
+    latest = head(records, run)[0]
+    if version is not None and version not in range(latest + 1):
+        return Failure(VersionNotFound(run_id, version, latest))
+    ctx, step = restore(
+        history(records, run_id, latest if version is None else version, journal=journal)
+    )
+    ctx = evolve(ctx, run_id=run_id)
+    if ctx.version < latest:
+        return Success(past_snapshot(run, ctx, step))
+    errors = records.get(MEMOS, _under(run_id) + json.dumps(ERRORS_MEMO))
+    return Success(latest_snapshot(run, ctx, step, errors or 0))
+
+
+def copy_versions(records: Records, source: str, target: str, until: int) -> None:
+    for collection in (STEPS, CHECKPOINTS):
+        found = records.scan(collection, _under(source), before=_key(source, until + 1))
+        for key, document in found.items():
+            records.put(collection, _under(target) + key.partition("\t")[2], document)
+    if outline := records.get(OUTLINES, source):
+        records.put(OUTLINES, target, outline)

@@ -1,0 +1,1 @@
+"""Workflows as values: state, graphs, steps and the rules by which a run changes hands."""

@@ -1,0 +1,124 @@
+"""A run's record, and every rule by which it changes status or owner.
+
+    queued, paused, stopped, failed --claim--> running --release--> any other status
+    paused --answer--> queued            any that has not ended --cancel--> cancelled
+
+An owner holds a lease with a token of its own, and each of its writes is fenced: it is refused
+unless the record still has that token. So a mistaken takeover may repeat work, but never commits a
+step twice.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+from attrs import evolve, frozen
+
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.workflow.problems import LeaseLost, QuestionNotFound, RunBusy, RunEnded
+
+Status: TypeAlias = Literal[
+    "queued", "running", "paused", "stopped", "completed", "failed", "cancelled"
+]
+
+ENDED = ("completed", "cancelled")
+MAX_NAME = 200
+DEFAULT_MAX_STEPS = 10_000
+
+
+def is_name(text: object) -> bool:
+    """Whether it may name a run, a graph or a node."""
+    return isinstance(text, str) and 0 < len(text) <= MAX_NAME and text.isprintable()
+
+
+@frozen
+class Question:
+    """What a node asked. Its `id` is the version, the place in the graph, and any key."""
+
+    id: str
+    node: str
+    question: Any
+
+
+@frozen
+class RunError:
+    """Why a run failed, with secrets redacted."""
+
+    code: str
+    message: str
+    traceback: str | None = None
+
+
+@frozen
+class Lease:
+    """`lock` names the machine and folder of the file lock that the owner holds, if it has one."""
+
+    token: str
+    until: datetime
+    lock: str | None = None
+
+
+@frozen(kw_only=True)
+class Run:
+    """All but a run's steps, which leave this record alone. Questions are in their stored form."""
+
+    id: str
+    graph: str
+    start: str
+    status: Status
+    max_steps: int
+    created_at: datetime
+    updated_at: datetime
+    # The last owner's is kept, so that it can recognise its own writes when it retries them.
+    lease: Lease
+    source: str | None = None
+    secrets: tuple[str, ...] = ()
+    questions: tuple[Question, ...] = ()
+    error: RunError | None = None
+    forked_from: str | None = None
+
+
+def is_abandoned(run: Run, lock: str | None, now: datetime) -> bool:
+    """Whether a running run's owner is gone, as seen by one who holds its file lock at `lock`."""
+    return run.lease.until <= now or (lock is not None and lock == run.lease.lock)
+
+
+def claimed(run: Run, lease: Lease, now: datetime) -> Outcome[Run, RunBusy | RunEnded]:
+    """Without the file lock, a run can be taken only from an owner that has hung."""
+    if run.status in ENDED:
+        return Failure(RunEnded(run.id, run.status))
+    if run.status == "running":
+        free = run.lease.token == lease.token or is_abandoned(run, lease.lock, now)
+    else:
+        free = lease.lock is not None
+    if not free:
+        return Failure(RunBusy(run.id))
+    return Success(evolve(run, status="running", lease=lease, error=None, updated_at=now))
+
+
+def fenced_out(run: Run, token: str) -> LeaseLost | RunEnded | None:
+    """Why the holder of `token` may not write, if it may not."""
+    if run.status == "cancelled":
+        return RunEnded(run.id, run.status)
+    return None if run.lease.token == token else LeaseLost(run.id)
+
+
+def cancelled(run: Run, now: datetime) -> Outcome[Run, RunEnded]:
+    if run.status == "completed":
+        return Failure(RunEnded(run.id, run.status))
+    return Success(evolve(run, status="cancelled", questions=(), updated_at=now))
+
+
+def questions_meant(run: Run, ids: Iterable[str | None]) -> Outcome[list[str], QuestionNotFound]:
+    """Check the ids of answered questions. None stands for the only one that is open."""
+    waiting = tuple(question.id for question in run.questions)
+    meant = [waiting[0] if id is None and len(waiting) == 1 else id for id in ids]
+    known = [id for id in meant if id is not None and id in waiting]
+    return Success(known) if known == meant else Failure(QuestionNotFound(run.id, waiting))
+
+
+def answered(run: Run, ids: Iterable[str], now: datetime) -> Run:
+    closed = set(ids)
+    questions = tuple(question for question in run.questions if question.id not in closed)
+    status = "queued" if run.status == "paused" and not questions else run.status
+    return evolve(run, status=status, questions=questions, updated_at=now)

@@ -1,0 +1,185 @@
+"""A step: all that leads from one version of a run to the next, and how it is stored.
+
+The law: `advance` over a run's steps, from its origin or from any checkpoint, gives the context
+that the run had at each version.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from attrs import evolve, frozen
+
+from threadnote.pure.instants import from_microseconds, to_microseconds
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.patch import ABSENT, Patch, PatchRefused, keys_of, value_at
+from threadnote.pure.workflow.codec import dump, load
+from threadnote.pure.workflow.context import Context, Metrics, applied, state_of
+from threadnote.pure.workflow.journal import Journal
+from threadnote.pure.workflow.persistent import FrozenList, FrozenMap
+
+_FEWEST_BYTES_BETWEEN_CHECKPOINTS = 32_768
+
+
+@frozen
+class Step:
+    """`visits` names the node and all that ran within it, and `traversals` counts their edges."""
+
+    node: str
+    at: datetime
+    patches: tuple[Patch, ...] = ()
+    visits: tuple[str, ...] = ()
+    next: str | None = None
+    traversals: int = 0
+    errors: int = 0
+
+
+def advance(ctx: Context, step: Step) -> Outcome[Context, PatchRefused]:
+    """The next version, before any edge is followed from it: see `routed`."""
+    state = applied(ctx, step.patches)
+    if isinstance(state, Failure):
+        return state
+    by_node = ctx.metrics.by_node
+    for name in step.visits:
+        by_node |= {name: by_node.get(name, 0) + 1}
+    metrics = Metrics(
+        ctx.metrics.traversals + step.traversals, ctx.metrics.errors + step.errors, by_node
+    )
+    journal, version = ctx.journal + step.patches, ctx.version + 1
+    return Success(
+        evolve(
+            ctx, **state.unwrap(), now=step.at, version=version, journal=journal, metrics=metrics
+        )
+    )
+
+
+def routed(ctx: Context, following: str | None) -> Context:
+    """Count the edge to the following node, if there is one."""
+    if following is None:
+        return ctx
+    metrics = ctx.metrics
+    return evolve(ctx, metrics=Metrics(metrics.traversals + 1, metrics.errors, metrics.by_node))
+
+
+def replayed(ctx: Context, step: Step) -> Context:
+    """The context after a step that has been committed before."""
+    return routed(advance(ctx, step).unwrap(), step.next)
+
+
+def dump_step(step: Step, before: Context) -> dict[str, Any]:
+    """Only what is not the usual is written: a patch is mostly `[op, path, value]`."""
+    patches, latest = [], dict[str, Any]()
+    for patch in step.patches:
+        row = [
+            patch.op,
+            patch.path,
+            dump(patch.value, _replaced(patch.op, patch.path, before, latest)),
+        ]
+        if patch.op == "set":
+            latest[patch.path] = patch.value
+        if patch.ts is not step.at:
+            row += [patch.by, dump(patch.ts)]
+        elif patch.by != step.node:
+            row.append(patch.by)
+        patches.append(row)
+    document = {
+        "node": step.node,
+        "at": to_microseconds(step.at),
+        "next": step.next,
+        "patches": patches,
+    }
+    if step.visits != (step.node,):
+        document["visits"] = Counter(step.visits)
+    if step.traversals or step.errors:
+        document |= {"traversals": step.traversals, "errors": step.errors}
+    return document
+
+
+def load_step(document: dict[str, Any], before: Context) -> Step:
+    node, at = document["node"], from_microseconds(document["at"])
+    patches, latest = [], dict[str, Any]()
+    for op, path, stored, *stamps in document["patches"]:
+        value = load(stored, _replaced(op, path, before, latest))
+        if op == "set":
+            latest[path] = value
+        ts = load(stamps[1]) if len(stamps) > 1 else at
+        patches.append(Patch(op, path, value, ts, stamps[0] if stamps else node))
+    visits = tuple(Counter(document["visits"]).elements()) if "visits" in document else (node,)
+    counts = document.get("traversals", 0), document.get("errors", 0)
+    return Step(node, at, tuple(patches), visits, document["next"], *counts)
+
+
+def _replaced(op: str, path: str, before: Context, latest: dict[str, Any]) -> Any:
+    """The value that a patch's own may be stored as an addition to."""
+    if op != "set":
+        return ABSENT
+    return latest[path] if path in latest else value_at(state_of(before), keys_of(path))
+
+
+def checkpoint_due(step_bytes: int, checkpoint_bytes: int) -> bool:
+    """Whether the steps since the last checkpoint have outgrown it.
+
+    Each checkpoint is then paid for by as many bytes of steps, so neither time nor space for a
+    step grows with the state.
+    """
+    return step_bytes >= max(checkpoint_bytes, _FEWEST_BYTES_BETWEEN_CHECKPOINTS)
+
+
+def dump_checkpoint(ctx: Context) -> dict[str, Any]:
+    """The whole state at a version. Version 0 also has what never changes."""
+    metrics = ctx.metrics
+    document = {
+        "version": ctx.version,
+        "at": to_microseconds(ctx.now),
+        "state": dump(FrozenMap(state_of(ctx))),
+        "metrics": [metrics.traversals, metrics.errors, dict(metrics.by_node)],
+        "patches": len(ctx.journal),
+    }
+    if ctx.version == 0:
+        document |= {"global": dump(ctx.global_), "injected": dump(ctx.injected)}
+    return document
+
+
+@frozen
+class History:
+    """The stored documents that make one version. `steps` starts after version `skipped`."""
+
+    origin: dict[str, Any]
+    checkpoint: dict[str, Any]
+    steps: Sequence[dict[str, Any]]
+    skipped: int = 0
+
+
+def restore(history: History) -> tuple[Context, Step | None]:
+    """The context that a history ends in, and its last step. The journal needs every step."""
+    ctx = _load_checkpoint(history.origin, history.checkpoint)
+    covered = ctx.version - history.skipped
+
+    @cache
+    def earlier() -> FrozenList[Patch]:
+        origin = _load_checkpoint(history.origin, history.origin)
+        return FrozenList(_replay(origin, history.steps[:covered])[0].journal)
+
+    ctx = evolve(ctx, journal=Journal(history.checkpoint["patches"], earlier))
+    return _replay(ctx, history.steps[covered:])
+
+
+def _replay(ctx: Context, documents: Sequence[dict[str, Any]]) -> tuple[Context, Step | None]:
+    step = None
+    for document in documents:
+        step = load_step(document, ctx)
+        ctx = replayed(ctx, step)
+    return ctx, step
+
+
+def _load_checkpoint(origin: dict[str, Any], document: dict[str, Any]) -> Context:
+    return Context(
+        **load(document["state"]),
+        global_=load(origin["global"]),
+        injected=load(origin["injected"]),
+        now=from_microseconds(document["at"]),
+        version=document["version"],
+        metrics=Metrics(*document["metrics"]),
+    )
