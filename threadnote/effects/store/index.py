@@ -92,9 +92,8 @@ class Index:
         if not segments:
             return
         whole = segment.merge(segments)
-        for note_id in {note.id for note in versions}:
-            if whole.end:
-                whole = segment.without(whole, note_id)
+        if whole.end:
+            whole = segment.without(whole, *{note.id for note in versions})
         if whole.end:
             self._insert_sealed(whole, 0)
 

@@ -172,14 +172,18 @@ class Notes:
         self._sql.run(_UPDATE if before else _INSERT, _row(last, to_json(document)))
         self._relabel(last.id, labels_of(before) if before else set(), labels_of(last))
 
-    def erase(self, note: Note) -> None:
-        """Delete a note with its past, its index entries and the records that are about it."""
+    def erase(self, *notes: Note) -> None:
+        """Delete notes with their past, their index entries and the records that are about them.
+
+        Each call rewrites the index, so give it all the notes at once.
+        """
         self.index_changes()
-        self._index.erase(list(replay(self.journal(note.id))))
-        self._relabel(note.id, labels_of(note), set())
-        self._records.delete_about(note.id)
-        self._sql.run("DELETE FROM journal WHERE note_id = ?", (note.id,))
-        self._sql.run("DELETE FROM notes WHERE id = ?", (note.id,))
+        self._index.erase([past for note in notes for past in replay(self.journal(note.id))])
+        for note in notes:
+            self._relabel(note.id, labels_of(note), set())
+            self._records.delete_about(note.id)
+            self._sql.run("DELETE FROM journal WHERE note_id = ?", (note.id,))
+            self._sql.run("DELETE FROM notes WHERE id = ?", (note.id,))
 
     def index_changes(self) -> None:
         """Hand saved changes to the index, which takes a batch far faster than its parts."""

@@ -180,9 +180,10 @@ async def forget_folder(
         one = tx.notes.find(request.uri)
         folder = prefix.rstrip("/").replace("\0", " ") + "/"
         notes = [*([one] if one else []), *tx.notes.each(Selection(uri_prefix=folder))]
-        for note in notes:
-            tx.notes.erase(note)
-        return Success(notes) if notes else Failure(NoteNotFound(request.uri))
+        if not notes:
+            return Failure(NoteNotFound(request.uri))
+        tx.notes.erase(*notes)
+        return Success(notes)
 
     erased = await env.store.write(erase)
     if isinstance(erased, Failure):

@@ -162,9 +162,9 @@ def merge(segments: Sequence[Segment]) -> Segment:
     )
 
 
-def without(whole: Segment, note_id: str) -> Segment:
-    """A segment that starts at slot 0, as if a note had never been in it."""
-    kept = whole.ids != note_id.encode()
+def without(whole: Segment, *note_ids: str) -> Segment:
+    """A segment that starts at slot 0, as if these notes had never been in it."""
+    kept = ~np.isin(whole.ids, [note_id.encode() for note_id in note_ids])
     renumbered = kept.cumsum() - 1
     facts = whole.facts[kept]
     facts[:, REPLACES] = np.where(facts[:, REPLACES] < 0, -1, renumbered[facts[:, REPLACES]])
@@ -262,6 +262,6 @@ def _invert(occurrences: Ints, slots: Ints) -> tuple[Ints, NDArray[np.uint32], P
     return occurrences[is_new], starts.astype(np.uint32), postings.astype(np.uint32)
 
 
-def run_starts(values: Ints | Postings) -> Ints:
+def run_starts(values: Ints) -> Ints:
     """Where each run of equal values begins."""
     return np.concatenate([[True], values[1:] != values[:-1]]).nonzero()[0]
