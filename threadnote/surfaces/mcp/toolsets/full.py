@@ -1,4 +1,4 @@
-"""The full toolset: the core, upkeep, and the short names that older set-ups call."""
+"""The full toolset: the core, upkeep, sharing, and the names that older set-ups call."""
 
 from attrs import evolve
 
@@ -14,6 +14,7 @@ from threadnote.surfaces.mcp.tools.folders import ARCHIVE_CONTEXT, FORGET, GLOB,
 from threadnote.surfaces.mcp.tools.notes import LIST_CONTEXT, READ_CONTEXT, REMEMBER_CONTEXT
 from threadnote.surfaces.mcp.tools.recall import RECALL_CONTEXT
 from threadnote.surfaces.mcp.tools.sharing import SHARE_TOOLS
+from threadnote.surfaces.mcp.tools.viking import VIKING_TOOLS
 from threadnote.surfaces.mcp.toolsets.core import INSTRUCTIONS
 from threadnote.surfaces.mcp.toolsets.core import TOOLS as CORE_TOOLS
 
@@ -46,6 +47,7 @@ TOOLS = (
     ),
     HEALTH,
     *SHARE_TOOLS,
+    *VIKING_TOOLS,
     _alias("search", RECALL_CONTEXT),
     _alias("read", READ_CONTEXT),
     _alias("list", _also_spelled(LIST_CONTEXT, node_limit="nodeLimit")),
