@@ -1,9 +1,7 @@
 """Counting reads. They are kept in memory and stored in batches, so reading waits for no write."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
 
 import trio
 
@@ -16,9 +14,7 @@ _HITS_READ = 3
 _BATCH = 1000
 _BATCH_SECONDS = 30.0
 _MOST_PAIRS = 10_000
-_PATIENCE_SECONDS = 0.5
-
-_counting: ContextVar[bool] = ContextVar("counting", default=True)
+PATIENCE_SECONDS = 0.5
 
 
 class _Tally:
@@ -41,7 +37,7 @@ def _tally(env: Env) -> _Tally:
 
 def served(env: Env, query: str, ids: Sequence[str]) -> None:
     """Count a recall's best hits. The first two are linked once they answer a second question."""
-    if not ids or not _counting.get():
+    if not ids:
         return
     tally = _tally(env)
     if len(ids) > 1:
@@ -69,20 +65,10 @@ def count_reads(
         env.background(lambda: _store(env))
 
 
-@contextmanager
-def uncounted() -> Iterator[None]:
-    """For a recall that only gathers candidates, which nobody will read."""
-    token = _counting.set(False)
-    try:
-        yield
-    finally:
-        _counting.reset(token)
-
-
 async def catch_up(env: Env) -> None:
     """Store this client's reads now, unless another writer holds the store."""
     if _tally(env).reads:
-        with trio.move_on_after(_PATIENCE_SECONDS):
+        with trio.move_on_after(PATIENCE_SECONDS):
             await _store(env)
 
 
@@ -93,7 +79,7 @@ async def write_if_free(env: Env, work: Callable[[Transaction], object]) -> None
         work(tx)
         return Success(None)
 
-    with trio.move_on_after(_PATIENCE_SECONDS):
+    with trio.move_on_after(PATIENCE_SECONDS):
         await env.store.write(write)
 
 

@@ -56,6 +56,36 @@ def add_conflict(tx: Transaction, conflict: Conflict, project: str | None) -> No
     )
 
 
+def state_link(tx: Transaction, link: Link, source: Note, target: Note) -> bool:
+    """Store a link that somebody stated. It may open a conflict, or settle one."""
+    pair = pair_key(source.id, target.id)
+    if link.type == "supersedes":
+        tx.records.delete(CONFLICTS, pair)
+        tx.records.put(DISMISSED, pair, True, about=(source.id, target.id))
+    elif link.type == "contradicts" and source.status == target.status == "active":
+        older, newer = sorted((target, source), key=lambda note: written_at(tx, note))
+        reason = link.comment or "stated to contradict"
+        conflict = Conflict(
+            older=older.id, newer=newer.id, kind="stated", reason=reason, found_at=link.at
+        )
+        add_conflict(tx, conflict, source.project or target.project)
+    return add_link(tx, link)
+
+
+def conflicts_as_links(tx: Transaction, note_ids: Sequence[str]) -> list[Link]:
+    return [
+        Link(
+            source=each.newer,
+            target=each.older,
+            type="contradicts",
+            origin="topic",
+            comment=each.reason,
+            at=each.found_at,
+        )
+        for each in tx.records.about(CONFLICTS, note_ids).values()
+    ]
+
+
 def written_at(tx: Transaction, note: Note) -> datetime:
     """When a note got its present text. A new tag does not make it the newer of two."""
     written = note.updated_at
@@ -166,3 +196,12 @@ def adjustments(
         from threadnote.pure.knowledge.standing import doubted
 
         yield from (doubted(*pair) for pair in tx.records.get_many(DOUBTS, ids).items())
+
+
+def warnings_about(tx: Transaction, notes: Sequence[Note]) -> dict[str, list[str]]:
+    """What recall would warn of, by note."""
+    warnings: dict[str, list[str]] = {}
+    for each in hooks.weigh(tx, notes, None):
+        if each.warning:
+            warnings.setdefault(each.note_id, []).append(each.warning)
+    return warnings

@@ -49,7 +49,8 @@ class Claim(NamedTuple):
 
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])\s+|\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.)\s|\w+\s?[=:])|\n(?=[A-Z])"
+    r"(?<=[.!?])\s+|\n\s*\n"
+    r"|\n(?=\s*(?:[-*]|#+|\d+\.)\s|\w+\s?[=:]|[A-Z])"
 )
 _CLAUSE_END = re.compile(r";\s|,? but (?!not\b|never\b)|\s[—–]\s|\s--?\s|, (?=use |we |it |they )")
 _PREAMBLE = re.compile(

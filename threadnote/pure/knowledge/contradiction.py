@@ -262,7 +262,7 @@ def _is_part_of(term: Term, value: Term, claim: Claim) -> bool:
 
 def _qualifies(term: Term, claim: Claim, other: Claim, *, lone: bool) -> bool:
     """Whether an extra term limits what its claim is about, and is not mere detail."""
-    if term.in_condition or term.key in ("maximum", "minimum") and term.key not in other.keys:
+    if term.in_condition or (term.key in ("maximum", "minimum") and term.key not in other.keys):
         return term.key != "maximum" or not lone
     if claim.changed and lone:
         return term.in_subject and _narrows(term, claim, other)

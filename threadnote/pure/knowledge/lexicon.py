@@ -138,7 +138,8 @@ _FAMILIES = """
     make cmake meson ninja just bazel; webpack vite rollup esbuild parcel turbopack rspack
     jest vitest mocha jasmine ava; pytest unittest nose; cypress playwright selenium puppeteer
     black ruff yapf autopep8; flake8 ruff pylint; prettier biome; eslint biome tslint; mypy pyright
-    postgres mysql mariadb sqlite mongo dynamodb oracle cassandra cockroachdb; redis memcached valkey
+    postgres mysql mariadb sqlite mongo dynamodb oracle cassandra cockroachdb
+    redis memcached valkey
     kafka rabbitmq sqs nats pulsar kinesis; celery rq dramatiq sidekiq
     elasticsearch opensearch solr meilisearch algolia typesense; aws gcp azure heroku hetzner
     vercel netlify heroku cloudflare; s3 gcs minio; nginx apache caddy traefik haproxy envoy
@@ -151,8 +152,9 @@ _FAMILIES = """
     rest grpc graphql soap; json xml yaml toml csv protobuf avro parquet ini; http https; tcp udp
     bcrypt argon2 scrypt pbkdf2 md5 sha1 sha256 sha-1 sha-256 sha512; hs256 rs256 es256
     jwt cookies; gzip brotli zstd lz4; utf-8 utf-16 latin-1 ascii; lf crlf; tabs spaces
-    snake_case camelcase pascalcase kebab-case; single double; rebase squash; master main trunk develop
-    debug info warn warning error trace; utc local pst est cet; bash zsh fish; vim neovim emacs vscode
+    snake_case camelcase pascalcase kebab-case; single double; rebase squash
+    master main trunk develop; debug info warn warning error trace; utc local pst est cet
+    bash zsh fish; vim neovim emacs vscode
     sentry rollbar bugsnag; datadog prometheus newrelic; jira linear asana trello; slack discord
     stripe paypal braintree adyen; sendgrid mailgun ses postmark; auth0 okta keycloak cognito
     monday tuesday wednesday thursday friday saturday sunday; cents dollars euros

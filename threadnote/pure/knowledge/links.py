@@ -66,7 +66,7 @@ def pair_key(one: str, other: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _topic_words(start: str) -> frozenset[str]:
+def topic_words(start: str) -> frozenset[str]:
     return frozenset(_WORD.findall(start.casefold())) - STOP_WORDS
 
 
@@ -76,7 +76,7 @@ def topic_overlap(one: str, other: str) -> float:
     >>> topic_overlap("Deploys use helm", "The helm charts pin all deploys")
     0.5
     """
-    ours, theirs = _topic_words(one[:2000]), _topic_words(other[:2000])
+    ours, theirs = topic_words(one[:2000]), topic_words(other[:2000])
     return len(ours & theirs) / max(len(ours), len(theirs), 1)
 
 

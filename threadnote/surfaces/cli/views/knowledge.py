@@ -1,0 +1,393 @@
+"""Conflicts, links, guides, work sessions and upkeep in a terminal."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from threadnote.operations.knowledge import (
+    briefing,
+    browsing,
+    configuring,
+    conflicting,
+    guiding,
+    merging,
+    rating,
+    relating,
+    reporting,
+    reviewing,
+    suggesting,
+    tracking,
+    working,
+)
+from threadnote.pure.knowledge.fragment import Fragment
+from threadnote.pure.knowledge.guides import GuideReport
+from threadnote.pure.knowledge.upkeep import Suggestion
+from threadnote.pure.knowledge.work import WorkSession
+from threadnote.pure.memory.summary import Summary, opening
+from threadnote.surfaces.cli.views import (
+    bad,
+    bold,
+    counted,
+    day,
+    dim,
+    facts,
+    good,
+    indented,
+    minute,
+    plain,
+    table,
+    view,
+    warning,
+)
+
+
+def _said(note: Summary) -> str:
+    return f"{note.id}  {plain(opening(note.excerpt, 70))}"
+
+
+def _more(next_offset: int | None, total: int | None = None) -> Iterator[str]:
+    if next_offset is not None:
+        yield dim(f"{f'{total:,} in all. ' if total else ''}For more: --offset {next_offset}")
+
+
+def _redacted(kinds: tuple[str, ...]) -> Iterator[str]:
+    if kinds:
+        yield warning(f"Secrets were redacted: {', '.join(kinds)}")
+
+
+def _section(heading: str, lines: Iterable[str]) -> Iterator[str]:
+    if body := list(lines):
+        yield from ("", bold(heading), *indented(body))
+
+
+def _bullets(heading: str, entries: Iterable[str]) -> Iterator[str]:
+    return _section(heading, (f"- {plain(each)}".replace("\n", "\n  ") for each in entries))
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return plain(", ".join(f"{name.replace('_', ' ')} {n:,}" for name, n in counts.items() if n))
+
+
+@view.register
+def _conflicts(result: conflicting.Conflicts) -> Iterator[str]:
+    if result.scanned is not None:
+        yield dim(f"Scanned {counted(result.scanned, 'note')}; {result.found} new.")
+    for each in result.conflicts:
+        yield warning(each.reason)
+        yield f"  {dim('newer')} {_said(each.newer)}"
+        yield f"  {dim('older')} {_said(each.older)}"
+    yield from _more(result.next_offset, result.total)
+    if result.conflicts:
+        yield dim("Keep one with `conflicts settle ID`, or both with `conflicts dismiss ID`.")
+    elif not result.total:
+        yield good("No conflicts.")
+
+
+@view.register
+def _settled(result: conflicting.Settled) -> Iterator[str]:
+    yield f"{good('Kept')}        {_said(result.kept)}"
+    yield from (f"{dim('Superseded')}  {_said(each)}" for each in result.superseded)
+
+
+@view.register
+def _dismissed(result: conflicting.Dismissed) -> Iterator[str]:
+    yield good("These no longer count as conflicting:")
+    yield from indented(map(_said, (result.note, *result.others)))
+
+
+@view.register
+def _related(result: relating.Related) -> Iterator[str]:
+    done = good("Linked:" if result.created else "Already linked:")
+    yield f"{done} {result.source} {result.type.replace('_', ' ')} {result.target}"
+    yield from _redacted(result.redacted)
+
+
+@view.register
+def _unrelated(result: relating.Unrelated) -> Iterator[str]:
+    yield f"Removed {counted(result.removed, 'link')}."
+
+
+@view.register
+def _relations(result: relating.Relations) -> Iterator[str]:
+    yield _said(result.note)
+    rows = [
+        (
+            "  " * each.depth + each.type.replace("_", " "),
+            _said(each.note),
+            facts(each.origin != "stated" and each.origin.replace("_", " "), each.comment),
+        )
+        for each in result.relations
+    ]
+    yield from table(rows) if rows else [dim("  It is linked with nothing.")]
+    yield from _more(result.next_offset, result.total)
+
+
+@view.register
+def _merged(result: merging.Merged) -> Iterator[str]:
+    if result.note is None:
+        yield from (dim(f"A draft from {len(result.sources)} notes; nothing was changed."), "")
+        yield plain(result.text)
+    else:
+        yield f"{good('Merged')} {len(result.sources)} notes into {_said(result.note)}"
+    yield from _redacted(result.redacted)
+    for rival in result.conflicts:
+        yield f"{warning('Conflicts with')} {rival.id}: {plain(opening(rival.excerpt, 70))}"
+
+
+def _standing(note: Fragment) -> str:
+    return facts(
+        note.type,
+        note.project or "global",
+        note.status != "active" and note.status,
+        f"confidence {note.confidence:.2f}",
+        counted(note.reads, "read"),
+        note.useful and f"{note.useful} useful",
+        note.unhelpful and f"{note.unhelpful} unhelpful",
+    )
+
+
+@view.register
+def _fragment(note: Fragment) -> Iterator[str]:
+    yield f"{note.id}  {plain(opening(note.title, 70))}"
+    yield _standing(note)
+
+
+@view.register
+def _studied(result: rating.Studied) -> Iterator[str]:
+    for each in result.notes:
+        yield f"{bold(each.note.id)}  {_standing(each.note)}"
+        yield from indented([plain(each.text.strip()), *map(warning, each.warnings)])
+        if each.guides:
+            yield dim(f"  Guides: {', '.join(each.guides)}")
+    yield from (warning(f"No note has the id or URI {ref!r}.") for ref in result.missing)
+
+
+def _row(note: Fragment, score: float | None = None) -> tuple[str, ...]:
+    figure = note.confidence if score is None else score
+    return note.id, f"{figure:.2f}", dim(note.type), plain(opening(note.title, 60))
+
+
+@view.register
+def _browsed(result: browsing.Browsed) -> Iterator[str]:
+    rows = table([_row(each.note, each.score) for each in result.results])
+    for row, each in zip(rows, result.results, strict=True):
+        yield from (row, *indented(map(warning, each.warnings)))
+    yield dim(f"By {result.order}.") if result.results else "No notes found."
+    yield from _more(result.next_offset)
+
+
+def _record(guide: GuideReport) -> str:
+    return facts(
+        guide.category,
+        counted(guide.uses, "use"),
+        guide.success_rate is not None and f"{guide.success_rate:.0%} success",
+        guide.deprecated and "deprecated",
+        guide.superseded_by and f"superseded by {guide.superseded_by}",
+    )
+
+
+def _guide_rows(guides: Iterable[GuideReport]) -> Iterator[str]:
+    return table([(plain(guide.name), _record(guide)) for guide in guides])
+
+
+@view.register
+def _guide(guide: GuideReport) -> Iterator[str]:
+    yield f"{bold(guide.name)}  {_record(guide)}"
+    if guide.description:
+        yield from ("", plain(guide.description))
+    yield from _bullets("Applies to", guide.contexts)
+    yield from _bullets("Learnings", guide.learnings)
+    yield from _bullets("Pitfalls", guide.pitfalls)
+    yield from _bullets("Anti-patterns", guide.anti_patterns)
+    yield from _bullets("Depends on", guide.depends_on)
+    yield from _bullets("Enables", guide.enables)
+    yield from _bullets("Source notes", guide.source_notes)
+    yield from _bullets("Validated by", guide.validated_by)
+
+
+@view.register
+def _guides(result: guiding.Guides) -> Iterator[str]:
+    yield from _guide_rows(result.guides)
+    if not result.total:
+        yield (
+            "No guide fits that." if result.task else "No guides. Try: threadnote guide create NAME"
+        )
+    yield from _more(result.next_offset, result.total)
+
+
+@view.register
+def _saved(result: guiding.SavedGuide) -> Iterator[str]:
+    done = good("Created" if result.created else "Saved")
+    yield f"{done} {plain(result.guide.name)}  {_record(result.guide)}"
+    if result.similar:
+        yield warning(f"Similar names, left as they were: {', '.join(result.similar)}")
+    yield from _redacted(result.redacted)
+
+
+@view.register
+def _forgotten(result: guiding.ForgottenGuide) -> Iterator[str]:
+    yield f"{good('Deleted')} the guide {plain(result.name)}"
+
+
+def _advice(suggestions: Iterable[Suggestion]) -> Iterator[str]:
+    for each in suggestions:
+        urgency = {"high": bad, "medium": warning, "low": dim}[each.priority]
+        yield f"{urgency(each.priority.ljust(6))} {plain(each.message)}"
+        yield f"       {facts(f'#{each.id}', each.action)}"
+
+
+@view.register
+def _suggestions(result: suggesting.Suggestions) -> Iterator[str]:
+    yield from _advice(result.suggestions)
+    if not result.total:
+        yield good(f"Nothing to suggest for {counted(result.examined, 'note')}.")
+    yield from _more(result.next_offset, result.total)
+
+
+@view.register
+def _answered(result: Suggestion) -> Iterator[str]:
+    yield f"{good(result.status.capitalize())}: {plain(result.message)}"
+    if result.status == "accepted" and result.action:
+        yield dim(f"To carry it out: {result.action}")
+
+
+@view.register
+def _started(result: working.Started) -> Iterator[str]:
+    yield f"{good('Started')} session {result.session.id}"
+    if result.abandoned:
+        yield warning(f"Your session {result.abandoned} was still open, and is now abandoned.")
+    yield from _redacted(result.redacted)
+    yield from _bullets("Dead ends so far", (each.lesson for each in result.dead_ends))
+    yield from _section("Guides", _guide_rows(result.guides))
+    yield from _section("Notes", table([_row(each.note) for each in result.notes]))
+    yield from _section("Suggestions", _advice(result.suggestions))
+
+
+@view.register
+def _attempted(result: working.Attempted) -> Iterator[str]:
+    yield f"{good('Recorded')} attempt {result.id}"
+    if result.guide or result.warning:
+        kept = f"a pitfall of {result.guide}" if result.guide else f"the note {result.warning}"
+        yield warning(f"An earlier session met this dead end too. It is now {kept}.")
+    yield from _redacted(result.redacted)
+
+
+@view.register
+def _ended(result: working.Ended) -> Iterator[str]:
+    yield f"{good('Ended')} session {result.session.id}: {result.session.outcome}"
+    yield from _redacted(result.redacted)
+    yield from _section("Suggestions", _advice(result.suggestions))
+
+
+def _session_row(session: WorkSession) -> tuple[str, ...]:
+    state = session.outcome or ("ended" if session.ended_at else "open")
+    calls = sum(session.tool_calls.values())
+    about = facts(
+        session.task_type,
+        session.project,
+        ", ".join(session.technologies),
+        session.attempts and counted(session.attempts, "attempt"),
+        calls and counted(calls, "call"),
+    )
+    return plain(session.id), dim(minute(session.started_at)), state, about
+
+
+@view.register
+def _session(session: WorkSession) -> Iterator[str]:
+    return table([_session_row(session)])
+
+
+@view.register
+def _sessions(result: tracking.Sessions) -> Iterator[str]:
+    yield from table([*map(_session_row, result.sessions)])
+    if not result.total:
+        yield "No work sessions. Try: threadnote session start debugging"
+    yield from _more(result.next_offset, result.total)
+
+
+@view.register
+def _session_report(result: tracking.SessionReport) -> Iterator[str]:
+    session = result.session
+    yield from _session(session)
+    yield from _bullets("Plan", filter(None, [session.initial_approach]))
+    yield from _bullets("Attempts", (f"{each.outcome}: {each.lesson}" for each in result.attempts))
+    yield from _bullets("In the end", filter(None, [session.final_approach]))
+    yield from _bullets("Lessons", session.lessons)
+    yield from _bullets("Guides", session.guides)
+    yield from _bullets("Notes", (f"{each.role} {each.note}" for each in result.notes))
+
+
+@view.register
+def _library(result: reviewing.Library) -> Iterator[str]:
+    place = f"in {result.project}" if result.project else "in all projects"
+    yield plain(f"{counted(result.total, 'note')} {place}")
+    yield from _section("Notes, with confidence", table([*map(_row, result.notes)]))
+    yield from _more(result.next_offset)
+    yield from _section("Guides", _guide_rows(result.guides))
+    yield from _section("Links", filter(None, [_counts(result.links)]))
+    heading = f"Signals, of {counted(result.examined, 'note')} examined"
+    yield from _section(heading, filter(None, [_counts(result.signals.counts)]))
+    yield from _section("Suggestions", _advice(result.suggestions))
+
+
+@view.register
+def _audited(result: reviewing.Audited) -> Iterator[str]:
+    yield from map(plain, result.issues)
+    found = good("no issues") if result.ok else bad(counted(result.found, "issue"))
+    yield f"Checked {counted(result.notes, 'note')}: {found}."
+
+
+@view.register
+def _stats(result: reporting.Stats) -> Iterator[str]:
+    yield bold(f"{counted(result.total, 'note')} in {result.project or 'all projects'}")
+    if result.total:
+        spread = f"{result.high_confidence:,} high, {result.low_confidence:,} low"
+        yield from table(
+            [
+                (dim("confidence"), f"mean {result.avg_confidence:.2f}; {spread}"),
+                (dim("projects"), _counts(result.by_project)),
+                (dim("types"), _counts(result.by_type)),
+                (dim("sources"), _counts(result.by_source)),
+            ]
+        )
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
+
+
+@view.register
+def _analytics(result: reporting.Analytics) -> Iterator[str]:
+    shown = [*result.projects, *([result.overall] if result.overall else [])]
+    heading = ("project", "health", "notes", "this week", "stale", "conflicts", "sessions")
+    rows = [
+        (
+            plain(x.project or "all notes"),
+            _figure(x.health.score),
+            *(f"{n:,}" for n in (x.notes, x.added_this_week, x.stale, x.conflicts, x.sessions)),
+        )
+        for x in shown
+    ]
+    yield from table([tuple(map(dim, heading)), *rows])
+    yield from _more(result.next_offset, result.total)
+    last = shown[-1]
+    parts = ("confidence", "soundness", "use", "success")
+    yield ""
+    yield facts(*(f"{part} {_figure(getattr(last.health, part))}" for part in parts))
+    if len(last.trend) > 1:
+        yield facts(*(f"{day(point.at)} {point.score:.2f}" for point in last.trend[-5:]))
+
+
+@view.register
+def _briefing(result: briefing.Briefing) -> Iterator[str]:
+    yield plain(result.text or "There is nothing to tell yet.")
+
+
+@view.register
+def _traffic(result: configuring.Traffic) -> Iterator[str]:
+    for call in result.calls:
+        yield f"{dim(minute(call.at))} {bold(call.tool)} {plain(call.arguments)}"
+        yield f"  {(bad if call.failed else dim)(opening(call.reply))}"
+    if not result.enabled:
+        yield "The log is off. To turn it on: threadnote knowledge settings --traffic-log"
+    elif not result.total:
+        yield "No calls yet."
+    yield from _more(result.next_offset, result.total)

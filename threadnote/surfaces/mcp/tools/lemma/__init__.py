@@ -1,0 +1,1 @@
+"""The tools of the lemma toolset: our operations under Lemma's names and reply fields."""
