@@ -1,5 +1,6 @@
 """embeddings install, status and remove: turn recall by meaning on and off for a home."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, TypeAlias
 
 import trio
@@ -17,9 +18,11 @@ from threadnote.operations.search.installation import (
     replace_installation,
 )
 from threadnote.operations.search.model import models_folder
+from threadnote.operations.search.semantic import FEW
 from threadnote.pure.memory import limits
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.search.meaning import UNRELATED, chance_cosine
+from threadnote.pure.setup.check import Check
 from threadnote.pure.shape import Spec
 
 InstallProblem: TypeAlias = ModelUnavailable | ModelUnusable | StoreProblem
@@ -106,6 +109,20 @@ async def remove(env: Env, request: RemoveEmbeddings) -> Outcome[Embeddings, Sto
     if isinstance(removed, Success):
         await env.embedder.discard(models_folder(env))
     return removed
+
+
+async def check_embeddings(env: Env) -> Sequence[Check]:
+    """For `doctor`. Having no model is no fault; a store that cannot be read has its own check."""
+    if (found := (await _report(env)).value_or(None)) is None:
+        return ()
+    if found.problem:
+        return [Check("embeddings", "failed", found.problem)]
+    if found.model is None:
+        return [Check("embeddings", "ok", "none installed: recall is by words alone")]
+    detail = f"{found.model}: {found.embedded:,} embedded, {found.pending:,} pending"
+    if found.pending > FEW:
+        return [Check("embeddings", "warning", detail, "Run `threadnote embeddings install`.")]
+    return [Check("embeddings", "ok", detail)]
 
 
 async def _change_model(env: Env, model: str) -> Outcome[None, InstallProblem]:

@@ -1,9 +1,10 @@
 """The part of a recall that runs inside its one read transaction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.index_snapshot import Reader
@@ -12,54 +13,64 @@ from threadnote.operations.projects import project_of
 from threadnote.operations.search.request import Recall
 from threadnote.operations.search.semantic import Semantic, search_by_meaning
 from threadnote.operations.signals import Question, nominate, restrict, weigh
+from threadnote.operations.viking.presence import has_openviking
 from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.memory.uri import SCHEME, folder_prefix
-from threadnote.pure.search.adjustment import Adjustment
+from threadnote.pure.search.adjustment import Adjustment, Nomination
 from threadnote.pure.search.fusion import fuse
 from threadnote.pure.search.query import Query, parse
-from threadnote.pure.search.shortlist import Shortlist, newest, shortlist
+from threadnote.pure.search.shortlist import JUDGED, Candidate, Shortlist, newest, shortlist
 from threadnote.pure.search.terms import label
-from threadnote.pure.search.tuning import TUNING, Tuning
+from threadnote.pure.search.tuning import Tuning
 from threadnote.pure.search.view import Scope, View, narrowed, slots_with
 
-# Beyond the limit, so that others can move up when a hit is marked down or repeats another.
-_SPARE = 2
+# Candidates beyond the limit, which can move up when hits are marked down.
+_SPARE = 4
+
+
+@frozen
+class Search:
+    """A request, and what was found out about it before the transaction.
+
+    `among` are the only notes to search, if the request is about a file. `nominated` are notes
+    that something outside the store proposed.
+    """
+
+    request: Recall
+    repository: Repository | None
+    now: datetime
+    among: frozenset[str] | None
+    tuning: Tuning
+    nominated: Sequence[Nomination] = ()
 
 
 @frozen(kw_only=True)
 class Gathered:
-    """Everything that ranking needs from the store. `searched` counts the notes in scope."""
+    """Everything that ranking needs from the store."""
 
     question: Question
     query: Query
     shortlist: Shortlist
     notes: Mapping[str, Note]
     adjustments: Sequence[Adjustment]
-    searched: int
     projects: frozenset[str] | None
     semantic: Semantic
+    openviking: bool
 
 
-def gather(
-    env: Env,
-    tx: Transaction,
-    request: Recall,
-    repository: Repository | None,
-    now: datetime,
-    tuning: Tuning = TUNING,
-    among: frozenset[str] | None = None,
-) -> Gathered:
-    projects = _projects(tx, request, repository)
+def gather(env: Env, search: Search, tx: Transaction) -> Gathered:
+    request, now = search.request, search.now
+    projects = _projects(tx, request, search.repository)
     question = Question(
         query=request.query,
         project=next(iter(projects)) if projects and len(projects) == 1 else None,
-        repository=repository,
+        repository=search.repository,
         now=now,
         as_of=request.as_of,
-        among=among,
+        among=search.among,
     )
     reader = tx.index.reader()
     scope = Scope(
@@ -70,29 +81,41 @@ def gather(
     )
     view = _filtered(tx, reader, reader.view(scope, to_microseconds(now)), request, question)
     query = parse(request.query, (request.as_of or now).date())
-    size = request.limit * (3 if request.budget else 1) + _SPARE
     semantic = search_by_meaning(env, tx, reader, view, query, request.mode)
     if query.words:
-        fused = fuse(reader, view, query, semantic.meaning, tuning)
-        found = shortlist(reader, view, fused, size, nominate(tx, question))
+        fused = fuse(reader, view, query, semantic.meaning, search.tuning)
+        best = partial(
+            shortlist, reader, view, fused, nominations=[*nominate(tx, question), *search.nominated]
+        )
     else:
-        found = newest(reader, view, size)
-    notes = _notes(tx, found, past=request.as_of is not None)
+        best = partial(newest, reader, view)
+    size = request.limit * (3 if request.budget else 1)
+    found, notes, adjustments = _weighed(tx, question, best, size)
     return Gathered(
         question=question,
         query=query,
         shortlist=found,
         notes=notes,
-        adjustments=weigh(tx, question, list(notes.values())),
-        searched=view.count,
+        adjustments=adjustments,
         projects=projects,
         semantic=semantic,
+        openviking=has_openviking(tx),
     )
 
 
-def everywhere(request: Recall) -> Recall:
-    """The same request over all projects."""
-    return evolve(request, all_projects=True, limit=1, budget=None)
+def _weighed(
+    tx: Transaction, question: Question, best: Callable[[int], Shortlist], size: int
+) -> tuple[Shortlist, dict[str, Note], Sequence[Adjustment]]:
+    """The candidates, their notes and their adjustments. Spares are read only if they may count."""
+    found = best(size)
+    notes = _notes(tx, found.candidates, question)
+    adjustments = weigh(tx, question, list(notes.values()))
+    may_fall = any(each.factor < 1 or each.bonus < 0 for each in adjustments)
+    if size > JUDGED - _SPARE and (may_fall or any(note.cites for note in notes.values())):
+        found = best(size + _SPARE)
+        notes |= _notes(tx, found.candidates[len(notes) :], question)
+        adjustments = weigh(tx, question, list(notes.values()))
+    return found, notes, adjustments
 
 
 def _projects(
@@ -121,13 +144,13 @@ def _filtered(
     return view
 
 
-def _notes(tx: Transaction, found: Shortlist, *, past: bool) -> dict[str, Note]:
+def _notes(tx: Transaction, candidates: Sequence[Candidate], question: Question) -> dict[str, Note]:
     """The candidates' notes, in their order; for a search of the past, as they were then."""
-    current = tx.notes.get_many([each.id for each in found.candidates])
+    current = tx.notes.get_many([each.id for each in candidates])
     notes = {}
-    for each in found.candidates:
+    for each in candidates:
         note = current[each.id]
-        if past and note.version != each.version:
+        if question.as_of and note.version != each.version:
             note = tx.notes.at(each.id, each.version) or note
         notes[each.id] = note
     return notes

@@ -19,7 +19,7 @@ class Installation:
     installed_at: datetime
 
 
-_INSTALLATIONS = Collection("embeddings.installation", Installation)
+_INSTALLATIONS = Collection("local.embeddings.installation", Installation)
 _KEY = "current"
 
 

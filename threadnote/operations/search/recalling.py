@@ -1,10 +1,14 @@
 """recall: find the notes that answer a question, and say how sure that is."""
 
+from functools import partial
+
+from attrs import evolve
+
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import repository_at
-from threadnote.operations.search.gathering import Gathered, everywhere, gather
+from threadnote.operations.search.gathering import Gathered, Search, gather
 from threadnote.operations.search.request import Recall, Recalled
 from threadnote.operations.signals import Question, served, verify
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
@@ -27,7 +31,8 @@ async def recall(env: Env, request: Recall) -> Outcome[Recalled, Invalid | Store
     if isinstance(answered, Failure):
         return answered
     question, result = answered.unwrap()
-    served(env, question, [each.id for each in result.results])
+    # A hit that only another system has goes by its URI, and has no uses to count here.
+    served(env, question, [each.id for each in result.results if each.id != each.uri])
     return Success(result)
 
 
@@ -35,22 +40,19 @@ async def answer(
     env: Env, request: Recall, tuning: Tuning = TUNING
 ) -> Outcome[tuple[Question, Recalled], Invalid | StoreProblem]:
     """A recall that does not count as a use of its hits, for measuring."""
-    filtered = request.about or request.uri or request.tags or request.kind
-    if not request.query.strip() and not filtered:
-        return invalid("query", "must not be empty; to see the newest notes, use list")
-    repository, now = repository_at(env, request.cwd), env.time.now()
-    among = None
-    if request.about:
-        from threadnote.operations.code.about import ids_about
-
-        citing = await ids_about(env, request.about, repository, request.cwd)
-        if isinstance(citing, Failure):
-            return citing
-        among = citing.unwrap()
-    read = await env.store.read(lambda tx: gather(env, tx, request, repository, now, tuning, among))
+    prepared = await _prepare(env, request, tuning)
+    if isinstance(prepared, Failure):
+        return prepared
+    search = prepared.unwrap()
+    read = await env.store.read(partial(gather, env, search))
     if isinstance(read, Failure):
         return read
     found = read.unwrap()
+    outside: tuple[str, ...] = ()
+    if found.openviking:
+        from threadnote.operations.search.outside import with_outside_hits
+
+        found, outside = await with_outside_hits(env, search, found)
     if (model := found.semantic.model) and (model.unsaved or found.semantic.waiting):
         from threadnote.operations.search.backlog import keep_up
 
@@ -62,14 +64,8 @@ async def answer(
     hits = _hits(request, found, verdict)
     message = None
     if not hits:
-        elsewhere = False
-        if found.projects and verdict.confidence.level == "no_answer":
-            wider = await env.store.read(
-                lambda tx: _answers(
-                    gather(env, tx, everywhere(request), repository, now, tuning, among)
-                )
-            )
-            elsewhere = wider.value_or(False)
+        unknown = verdict.confidence.level == "no_answer"
+        elsewhere = unknown and bool(found.projects) and await _known_elsewhere(env, search)
         message = _why_empty(request, found, verdict, elsewhere)
     result = Recalled(
         query=request.query,
@@ -78,9 +74,33 @@ async def answer(
         confidence=verdict.confidence,
         results=tuple(hits),
         message=message,
-        warnings=found.semantic.warnings,
+        warnings=found.semantic.warnings + outside,
     )
     return Success((found.question, result))
+
+
+async def _prepare(
+    env: Env, request: Recall, tuning: Tuning
+) -> Outcome[Search, Invalid | StoreProblem]:
+    filtered = request.about or request.uri or request.tags or request.kind
+    if not request.query.strip() and not filtered:
+        return invalid("query", "must not be empty; to see the newest notes, use list")
+    if request.workset:
+        from threadnote.operations.seeding.worksets import projects_of
+
+        members = await projects_of(env, request.workset)
+        if isinstance(members, Failure):
+            return members
+        request = evolve(request, projects=(*request.projects, *members.unwrap()))
+    repository, among = repository_at(env, request.cwd), None
+    if request.about:
+        from threadnote.operations.code.about import ids_about
+
+        citing = await ids_about(env, request.about, repository, request.cwd)
+        if isinstance(citing, Failure):
+            return citing
+        among = citing.unwrap()
+    return Success(Search(request, repository, env.time.now(), among, tuning))
 
 
 def _hits(request: Recall, found: Gathered, verdict: Verdict) -> list[Hit]:
@@ -99,13 +119,18 @@ def _hits(request: Recall, found: Gathered, verdict: Verdict) -> list[Hit]:
     return hits
 
 
-def _answers(found: Gathered) -> bool:
-    verdict = judge(found.shortlist, found.notes, found.query, found.adjustments)
+async def _known_elsewhere(env: Env, search: Search) -> bool:
+    everywhere = evolve(search.request, all_projects=True, limit=1, budget=None)
+    read = await env.store.read(partial(gather, env, evolve(search, request=everywhere)))
+    if isinstance(read, Failure):
+        return False
+    found = read.unwrap()
+    verdict = judge(found.shortlist, found.notes, found.query, found.adjustments, search.tuning)
     return verdict.confidence.level != "no_answer"
 
 
 def _why_empty(request: Recall, found: Gathered, verdict: Verdict, elsewhere: bool) -> str:
-    if request.about and not found.searched and not elsewhere:
+    if request.about and not found.shortlist.searched and not elsewhere:
         return f"No note cites {request.about}."
     if verdict.confidence.level != "no_answer":
         if worth_showing(verdict, request.threshold):
@@ -117,5 +142,5 @@ def _why_empty(request: Recall, found: Gathered, verdict: Verdict, elsewhere: bo
     elif verdict.ranked:
         advice = " For the nearest notes, however weak, try --threshold 0."
     else:
-        advice = "" if found.searched else " There are no notes to search there."
+        advice = "" if found.shortlist.searched else " There are no notes to search there."
     return f"Nothing is known about this{place}.{advice}"

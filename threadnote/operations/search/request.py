@@ -31,6 +31,9 @@ class Recall:
     projects: Annotated[
         Sequence[Name], Spec("Search these projects together.", maximum=limits.MAX_LIST)
     ] = ()
+    workset: Annotated[
+        str | None, Spec("Search the projects of this workset together.", maximum=limits.MAX_NAME)
+    ] = None
     all_projects: AllProjects = False
     limit: Annotated[int, Spec("How many hits to give at most.", minimum=1, maximum=MAX_HITS)] = 10
     threshold: Annotated[

@@ -22,7 +22,7 @@ from threadnote.pure.search.view import View
 
 # A recall embeds the notes in its scope that have no vector yet, if they are few. Of a backlog it
 # takes only the newest, and leaves the rest to be done in the background.
-_FEW = 200
+FEW = 200
 _NEWEST = 8
 _CHARACTERS_EACH = 1000
 
@@ -86,7 +86,7 @@ def _embedded(
     missing = _lacking(embedded, view)
     if not len(missing):
         return Success(embedded)
-    few = _FEW * 25 if patient else _FEW
+    few = FEW * 25 if patient else FEW
     slots, room = (missing, few) if len(missing) <= few else (missing[-_NEWEST:], _NEWEST)
     made = model.embed(_affordable(_notes_at(tx, reader, slots), room * _CHARACTERS_EACH))
     if isinstance(made, Failure):

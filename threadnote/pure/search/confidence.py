@@ -1,25 +1,81 @@
-"""How likely the first hit is to be right."""
+"""How likely the first hit is to be right, and whether anything is known at all.
+
+The chance is a logistic function of three clues: how good the first hit is in itself, and how far
+it leads the second and the next four. `python -m benchmarks.recall_confidence` fits the weights.
+"""
 
 from collections.abc import Sequence
-from math import exp
+from math import exp, log
 
+from threadnote.pure.search.adjustment import Adjustment
 from threadnote.pure.search.hits import Confidence, Level
 from threadnote.pure.search.shortlist import Candidate
+
+HIGH = 0.8
+MEDIUM = 0.5
+
+# A constant, and then a weight for each clue.
+_BY_WORDS = (-5.3, 5.2, 4.0, 4.0)
+_BY_MEANING = (-4.7, 5.4, 2.1, 8.3)
+
+# What a note scores by accident. Rivals count as at least this, so that a store with few notes,
+# or none but the first, does not make a weak match look like a clear winner.
+_NOISE = 0.25
+_RIVALS = 4
+
+_LEAST_SIMILARITY = 0.26
+_COVERAGE_WITHOUT_SIMILARITY = 0.49
+_MOST_IN_DOUBT = 0.6
+_MOST_WITHOUT_ANSWER = 0.1
+_CLEAR_LEAD = 0.08
 
 NOTHING = Confidence(level="no_answer", score=0.0, margin=0.0, reason="no note matches")
 
 
-def assess(ranked: Sequence[Candidate], *, doubtful: bool) -> Confidence:
-    """Judge the first of some candidates, which are in their final order."""
+def assess(ranked: Sequence[Candidate], searched: int, doubt: Adjustment | None) -> Confidence:
+    """Judge the first of some candidates, in their final order, out of `searched` notes."""
     if not ranked:
         return NOTHING
     first = ranked[0]
     margin = first.score - (ranked[1].score if len(ranked) > 1 else 0)
-    lead = margin / first.score if first.score > 0 else 0
-    coverage = max(each.evidence.coverage for each in ranked)
-    score = max(first.evidence.floor, 1 / (1 + exp(3 - 4 * first.evidence.coverage - 3 * lead)))
-    level: Level = "high" if score >= 0.8 and not doubtful else "medium" if score >= 0.5 else "low"
-    if coverage < 0.25 and not first.evidence.floor:
-        level = "no_answer"
-    reason = f"the first hit has {first.evidence.coverage:.0%} of the query"
-    return Confidence(level=level, score=round(score, 3), margin=round(margin, 3), reason=reason)
+    weights = _BY_WORDS if first.evidence.similarity is None else _BY_MEANING
+    odds = sum([weight * clue for weight, clue in zip(weights, clues(ranked), strict=True)])
+    floor = first.evidence.floor
+    # A note that owes its place to a nomination is as sure as that was, whatever its lead.
+    nominated = 0 < first.evidence.relevance <= floor
+    score = min(floor if nominated else max(1 / (1 + exp(-odds)), floor), 0.99)
+    reason = first.evidence.nominated_as if nominated else _reason(first, margin)
+    if doubt:
+        score, reason = min(score, _MOST_IN_DOUBT), f"the first hit is in doubt: {doubt.detail}"
+    level: Level = "high" if score >= HIGH else "medium" if score >= MEDIUM else "low"
+    if not any(_might_answer(each, searched) for each in ranked):
+        level, score = "no_answer", min(score, _MOST_WITHOUT_ANSWER)
+        reason = "no note matches more than by accident"
+    return Confidence(level=level, score=round(score, 4), margin=round(margin, 4), reason=reason)
+
+
+def clues(ranked: Sequence[Candidate]) -> tuple[float, float, float, float]:
+    """1, the first hit's quality, its lead over the second, and over the mean of the next four."""
+    first = ranked[0]
+    rivals = [max(each.score, _NOISE) for each in ranked[1 : _RIVALS + 1]]
+    rivals += [_NOISE] * (_RIVALS - len(rivals))
+    quality = first.score if first.evidence.similarity is None else first.evidence.similarity
+    return 1.0, quality, first.score - rivals[0], first.score - sum(rivals) / _RIVALS
+
+
+def _might_answer(candidate: Candidate, searched: int) -> bool:
+    _, _, coverage, similarity, floor, _ = candidate.evidence
+    if similarity is None:
+        # The more notes there are, the more of a query one of them has by accident.
+        return floor > 0 or coverage >= min(0.17 + 0.03 * log(searched), 0.3)
+    return floor > 0 or similarity >= _LEAST_SIMILARITY or coverage >= _COVERAGE_WITHOUT_SIMILARITY
+
+
+def _reason(first: Candidate, margin: float) -> str:
+    coverage, similarity = first.evidence.coverage, first.evidence.similarity
+    found = [f"has {coverage:.0%} of the query"] if coverage or similarity is None else []
+    if similarity is not None:
+        nearness = "close" if similarity >= 0.55 else "related" if similarity >= 0.35 else "far"
+        found.append(f"is {nearness} in meaning")
+    lead = "it leads clearly" if margin >= _CLEAR_LEAD else "another is nearly as good"
+    return f"the first hit {' and '.join(found)}; {lead}"

@@ -60,11 +60,10 @@ def fuse(
     if meaning is not None:
         similar = similarities(meaning, view.visible, match.scores)
         mix = _mix(view, query, similar, tuning)
-        similar = np.fmax(similar, 0)
         words = match.scores * (1 - mix)
         steps = [
             Step("bm25_lexical", "", words),
-            Step("semantic", "", words + similar * mix / _GOOD_SIMILARITY),
+            Step("semantic", "", words + np.fmax(similar, 0) * mix / _GOOD_SIMILARITY),
         ]
     if len(view.conversations.slots):
         steps += _in_conversation(view, match, steps, mix, tuning)

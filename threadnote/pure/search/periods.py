@@ -67,14 +67,14 @@ def find_period(text: str, today: date) -> Period | None:
 
 def closeness(period: Period, instants: Ints) -> Floats:
     """1 for an instant within the period, falling towards 0 on either side."""
-    days = (instants // DAY - period.first).astype(np.float32)
+    days = instants // DAY - period.first
     length = period.last - period.first
     if period.yearly:
-        days = np.round((days + 30) % _YEAR - 30)
+        days = np.round((days + 30) % _YEAR - 30).astype(np.int64)
     # Whoever says "yesterday" means when the note was written, not what it is about.
     after = min(_AFTER, (length + 1) / 2) if period.relative else _AFTER
-    distance = np.maximum(-days / min(_BEFORE, after), (days - length) / after)
-    near = np.asarray(np.exp(-distance.clip(0, 50)), np.float32)
+    distance = np.maximum(-days / min(_BEFORE, after), (days - length) / after).clip(0, 50)
+    near: Floats = np.exp(-distance).astype(np.float32)
     near[near < 0.05] = 0
     return near
 

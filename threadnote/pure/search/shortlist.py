@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import pairwise
-from math import exp
+from math import exp, isnan
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,7 +18,8 @@ from threadnote.pure.search.terms import label
 from threadnote.pure.search.view import Corpus, View, slots_with
 
 # Confidence is judged on this many candidates, however many hits were asked for.
-JUDGED = 12
+JUDGED = 10
+_LISTED = "listed without a query, newest first"
 _LISTED_SCORE = 0.6
 _MANY_TIES = 300
 
@@ -30,7 +31,8 @@ class Evidence(NamedTuple):
     """How well a note matches, whatever it is worth otherwise.
 
     `words` are those of the query that it has, and `coverage` their share of the query. `floor`
-    is the score that it was nominated with.
+    is the score that it was nominated with, and `nominated_as` why.
+    `similarity` is None if it has no vector.
     """
 
     relevance: float
@@ -38,6 +40,7 @@ class Evidence(NamedTuple):
     coverage: float = 0.0
     similarity: float | None = None
     floor: float = 0.0
+    nominated_as: str = ""
 
 
 class Candidate(NamedTuple):
@@ -63,6 +66,7 @@ class Shortlist:
 
     candidates: Sequence[Candidate]
     judged: int
+    searched: int
     words: Sequence[Matched] = ()
 
 
@@ -84,20 +88,20 @@ def shortlist(
     candidates = list(_candidates(corpus, view, fused, order, scale))
     if nominated:
         candidates = [reduce(_lifted, nominated.get(each.slot, ()), each) for each in candidates]
-    return Shortlist(candidates, len({*best[:JUDGED], *nominated}), fused.words)
+    return Shortlist(candidates, len({*best[:JUDGED], *nominated}), view.count, fused.words)
 
 
 def newest(corpus: Corpus, view: View, size: int) -> Shortlist:
     """The visible notes, newest first, for a search that has a filter but no query."""
     slots = view.visible.nonzero()[0]
     best = _best(corpus, slots, np.ones(len(slots), np.float32), max(size, JUDGED))
-    evidence = Evidence(_LISTED_SCORE, floor=_LISTED_SCORE)
-    parts = [("listed", _LISTED_SCORE, "passes the filter")]
+    evidence = Evidence(_LISTED_SCORE, floor=_LISTED_SCORE, nominated_as=_LISTED)
+    parts = [("listed", _LISTED_SCORE, _LISTED)]
     candidates = [
         Candidate(note_id, slot, row[VERSION], row[WRITTEN], evidence, _LISTED_SCORE, parts)
         for slot, (note_id, row) in zip(best, corpus.rows(best), strict=True)
     ]
-    return Shortlist(candidates, min(len(best), JUDGED))
+    return Shortlist(candidates, min(len(best), JUDGED), view.count)
 
 
 def _candidates(
@@ -114,6 +118,8 @@ def _candidates(
         none if fused.dated is None else fused.dated[slots].tolist(),
         strict=True,
     ):
+        if similarity is not None and isnan(similarity):
+            similarity = None
         coverage, names = 0.0, []
         for each in words:
             coverage += each.share
@@ -136,8 +142,8 @@ def _later_parts(
     fused: Fused, totals: Sequence[float], scale: float, similarity: float | None
 ) -> Iterator[Part]:
     for (code, detail, _), (before, after) in zip(fused.steps[1:], pairwise(totals), strict=True):
-        if code == "semantic":
-            detail = f"close in meaning ({similarity:.2f})"
+        if code == "semantic" and similarity is not None:
+            detail = f"similarity in meaning {similarity:.2f}"
         yield code, (after - before) * scale, detail
 
 
@@ -159,6 +165,9 @@ def _lifted(candidate: Candidate, nomination: Nomination) -> Candidate:
         evidence=evidence._replace(
             relevance=max(evidence.relevance, nomination.score),
             floor=max(evidence.floor, nomination.score),
+            nominated_as=nomination.detail
+            if nomination.score > evidence.floor
+            else evidence.nominated_as,
         ),
         score=score + lift,
         parts=[*candidate.parts, (nomination.code, lift, nomination.detail)],

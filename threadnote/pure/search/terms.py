@@ -31,6 +31,8 @@ class Role(IntEnum):
 
 
 ROLE_BITS = 3
+# Looking a member up in its enum costs as much as hashing a word.
+_WORD, _SPELLING, _FILLER, _LABEL = map(int, Role)
 
 _TERM = Struct("<q")
 _ROLE_OF_BYTE = bytes(byte & ROLE_BITS for byte in range(256))
@@ -58,14 +60,14 @@ def digest(text: str) -> int:
     return number
 
 
-def term(text: str, role: Role) -> int:
+def term(text: str, role: int) -> int:
     """The term for text that is already in its final form."""
     return digest(text) & ~ROLE_BITS | role
 
 
 def label(name: str, value: str) -> int:
     """The term that marks notes whose `name` is `value`."""
-    return term(f"{name}:{value}", Role.LABEL)
+    return term(f"{name}:{value}", _LABEL)
 
 
 def unaccented(text: str) -> str:
@@ -111,8 +113,8 @@ def word_term(word: str) -> int:
     if word.endswith(_CLITICS):
         word = word.rpartition("'")[0]
     if word in STOP_WORDS:
-        return term(word, Role.FILLER)
-    return term(_stem(IRREGULAR.get(word) or word[:_LONGEST_WORD]), Role.WORD)
+        return term(word, _FILLER)
+    return term(_stem(IRREGULAR.get(word) or word[:_LONGEST_WORD]), _WORD)
 
 
 def needles(word: str) -> tuple[str, ...]:
@@ -129,6 +131,12 @@ def needles(word: str) -> tuple[str, ...]:
     return (start or word, *IRREGULAR_FORMS.get(stem, ()))
 
 
+def is_plain(chunk: str) -> bool:
+    """Whether a chunk is one word with nothing to take apart, as most are."""
+    uncased = chunk[1:].islower() or chunk.isupper() or chunk.isdigit()
+    return uncased and chunk.isalnum() and chunk.isascii()
+
+
 def analyse(chunk: str) -> Iterator[tuple[int, str, float]]:
     """Each term of a chunk without white space, with its text and its weight in a query.
 
@@ -137,6 +145,9 @@ def analyse(chunk: str) -> Iterator[tuple[int, str, float]]:
     >>> [text for _, text, _ in analyse("(src/a.py)")]
     ['(', 'src', '/', 'a', '.', 'py', ')', 'src/a.py']
     """
+    if is_plain(chunk):
+        yield word_term(folded := chunk.lower()), folded, 1.0
+        return
     chunk = unaccented(chunk)
     words = 0
     for word, unspaced, symbol in (_ASCII_PIECE if chunk.isascii() else _piece()).findall(chunk):
@@ -149,7 +160,7 @@ def analyse(chunk: str) -> Iterator[tuple[int, str, float]]:
             yield from _characters_and_pairs(unspaced)
     if words > 1:
         spelling = chunk.strip(_WRAPPING).casefold()
-        yield term(spelling, Role.SPELLING), spelling, 0.5
+        yield term(spelling, _SPELLING), spelling, 0.5
 
 
 def packed_terms(text: str) -> bytes:
@@ -159,7 +170,7 @@ def packed_terms(text: str) -> bytes:
 
 def count_words(packed: bytes) -> int:
     """How many packed terms are words."""
-    return packed[::8].translate(_ROLE_OF_BYTE).count(Role.WORD)
+    return packed[::8].translate(_ROLE_OF_BYTE).count(_WORD)
 
 
 def pack(*terms: int) -> bytes:
@@ -171,10 +182,12 @@ class _PackedChunks(dict[str, bytes]):
     """A bounded memo. A plain dict lookup is the inner loop of indexing."""
 
     def __missing__(self, chunk: str) -> bytes:
-        if not chunk.isascii():
-            packed = pack(*[found[0] for found in analyse(chunk)])
-        elif chunk.isalnum() and (chunk[1:].islower() or chunk.isupper() or chunk.isdigit()):
+        if is_plain(chunk):
             packed = _TERM.pack(word_term(chunk.lower()))
+        elif chunk[-1] in ".,;:)" and chunk[:-1].isalnum():
+            packed = self[chunk[:-1]] + self[chunk[-1]]
+        elif not chunk.isascii():
+            packed = pack(*[found[0] for found in analyse(chunk)])
         else:
             packed = self._by_pieces(chunk)
         if len(self) >= 100_000:
@@ -190,7 +203,7 @@ class _PackedChunks(dict[str, bytes]):
             return pack(*[found[0] for found in analyse(chunk)])
         packed = b"".join(map(self.__getitem__, pieces))
         if sum([piece[0].isalnum() for piece in pieces]) > 1:
-            packed += _TERM.pack(term(chunk.strip(_WRAPPING).lower(), Role.SPELLING))
+            packed += _TERM.pack(term(chunk.strip(_WRAPPING).lower(), _SPELLING))
         return packed
 
 
@@ -211,7 +224,7 @@ def _piece() -> re.Pattern[str]:
 
 @lru_cache(maxsize=256)
 def _symbol_term(symbol: str) -> int:
-    return term(symbol, Role.FILLER)
+    return term(symbol, _FILLER)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -231,6 +244,6 @@ def _word_and_parts(word: str) -> tuple[tuple[int, str, float], ...]:
 
 def _characters_and_pairs(run: str) -> Iterator[tuple[int, str, float]]:
     for start, character in enumerate(run):
-        yield term(character, Role.SPELLING), character, 1.0 if len(run) == 1 else 0.3
+        yield term(character, _SPELLING), character, 1.0 if len(run) == 1 else 0.3
         if len(pair := run[start : start + 2]) == 2:
-            yield term(pair, Role.WORD), pair, 1.0
+            yield term(pair, _WORD), pair, 1.0

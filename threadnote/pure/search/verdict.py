@@ -52,9 +52,9 @@ def judge(
     ]
     rest = found.candidates[found.judged :]
     head = _ordered(judged, by_note)
-    doubtful = bool(head) and any(each.doubtful for each in by_note.get(head[0].id, ()))
+    doubts = [each for each in by_note.get(head[0].id, ()) if each.doubtful] if head else []
     ranked = _ordered([*judged, *rest], by_note) if rest else head
-    return Verdict(ranked, assess(head, doubtful=doubtful), by_note)
+    return Verdict(ranked, assess(head, found.searched, doubts[0] if doubts else None), by_note)
 
 
 def worth_showing(verdict: Verdict, threshold: float | None) -> list[Candidate]:
@@ -96,7 +96,7 @@ def hit(
         kind=note.kind,
         status=note.status,
         tags=note.tags,
-        score=round(min(candidate.score, 1.0) * _PLACES) / _PLACES,
+        score=round(candidate.score * _PLACES) / _PLACES,
         reasons=tuple(
             [
                 Reason(code, round(contribution * _PLACES) / _PLACES, detail)
@@ -112,7 +112,7 @@ def hit(
 
 def _passage_start(candidate: Candidate, note: Note, meaning: Meaning | None) -> int | None:
     """Where a note that was found mainly by meaning comes closest."""
-    if meaning is None or candidate.evidence.coverage >= 0.5:
+    if meaning is None or candidate.slot < 0 or candidate.evidence.coverage >= 0.5:
         return None
     number = best_passage(meaning, candidate.slot)
     return spans(note.text)[number][0] if number else None
@@ -124,7 +124,14 @@ def _ordered(
     if by_note:
         adjusted = {each.id: _adjusted(each, by_note.get(each.id, ())) for each in candidates}
         candidates = _kept_below(adjusted, by_note)
-    return sorted(candidates, key=lambda each: -each.score)
+    ranked = sorted(candidates, key=lambda each: -each.score)
+    if not ranked or (top := ranked[0].score) <= 1:
+        return ranked
+    # Gains can add up past 1. Scaling all alike keeps the order, and each sum of reasons.
+    return [
+        each.rescored(each.score / top, [(code, part / top, why) for code, part, why in each.parts])
+        for each in ranked
+    ]
 
 
 def _adjusted(candidate: Candidate, adjustments: Sequence[Adjustment]) -> Candidate:

@@ -1,0 +1,68 @@
+from datetime import UTC, date, datetime
+
+import pytest
+
+from threadnote.pure.memory.note import Note
+from threadnote.pure.search.adjustment import Adjustment
+from threadnote.pure.search.query import parse
+from threadnote.pure.search.shortlist import Candidate, Evidence, Shortlist
+from threadnote.pure.search.verdict import hit, judge, worth_showing
+
+NOW = datetime(2026, 1, 1, tzinfo=UTC)
+SCORES = {"a": 0.9, "b": 0.4, "c": 0.3}
+NOTES = {
+    name: Note(id=name, uri=name, text=name, title=name, created_at=NOW, updated_at=NOW)
+    for name in SCORES
+}
+
+
+def judged(*adjustments):
+    candidates = [
+        Candidate(name, 0, 1, 0, Evidence(score, (), 1.0), score, [("bm25_lexical", score, "")])
+        for name, score in SCORES.items()
+    ]
+    verdict = judge(Shortlist(candidates, 3, 3), NOTES, parse("q", date.min), adjustments)
+    shown = worth_showing(verdict, None)
+    hits = [hit(it, NOTES[it.id], verdict.adjustments.get(it.id, ()), None) for it in shown]
+    return {each.id: each for each in hits}, verdict.confidence
+
+
+def adjust(note_id, **effects):
+    return Adjustment(note_id=note_id, code="signal", detail="why", **effects)
+
+
+def test_an_adjustment_moves_a_hit_and_is_among_reasons_that_still_add_up():
+    hits, _ = judged(adjust("b", factor=0.5, bonus=0.05))
+    assert list(hits) == ["a", "c", "b"]
+    assert [(it.code, it.contribution) for it in hits["b"].reasons] == [
+        ("bm25_lexical", 0.4),
+        ("signal", -0.15),
+    ]
+
+
+def test_a_good_match_that_is_marked_far_down_is_shown_with_its_worst_state():
+    hits, _ = judged(
+        adjust("a", evidence_state="fresh"),
+        adjust("a", factor=0.01, warning="its test fails", evidence_state="refuted"),
+    )
+    assert list(hits) == ["b", "c", "a"]
+    assert (hits["a"].warnings, hits["a"].evidence_state) == (("its test fails",), "refuted")
+
+
+def test_below_holds_along_a_chain_and_gives_one_reason():
+    hits, _ = judged(adjust("a", below="b", factor=0.9), adjust("b", below="c"))
+    assert list(hits) == ["c", "b", "a"]
+    assert [it.code for it in hits["a"].reasons] == ["bm25_lexical", "signal"]
+    assert sum(it.contribution for it in hits["a"].reasons) == pytest.approx(hits["a"].score)
+
+
+def test_below_survives_a_cycle_and_a_note_that_was_not_found():
+    hits, _ = judged(adjust("a", below="b"), adjust("b", below="a"), adjust("c", below="z"))
+    assert set(hits) == set(SCORES)
+
+
+def test_doubt_about_the_first_hit_alone_caps_confidence_and_says_why():
+    assert judged(adjust("b", doubtful=True))[1].level == "high"
+    _, confidence = judged(adjust("a", doubtful=True))
+    assert (confidence.level, confidence.score) == ("medium", 0.6)
+    assert confidence.reason == "the first hit is in doubt: why"
