@@ -19,7 +19,7 @@ from benchmarks.timing import print_table
 from threadnote.workflow import Graph, Manager, Patch, propose
 
 STEPS = 2_000
-ROUNDS = 3
+ROUNDS = 5
 LONG = 20_000
 WINDOW = 200
 
@@ -93,20 +93,24 @@ def on_disk(contender):
 
 
 def compare():
-    rounds = [
-        [(contender(None), *on_disk(contender)) for contender in (ours, langgraph)]
-        for _ in range(ROUNDS)
-    ]
-    measures = [("in memory, s", "5x"), ("SQLite, each step synced, s", "3x"), ("disk, MB", "50x")]
-    rows = []
-    for column, (name, target) in enumerate(measures):
-        we, they = (median(each[side][column] for each in rounds) for side in (0, 1))
-        rows.append((name, we, they, f"{they / we:.1f}x", target))
-    print_table((f"{STEPS:,} steps", "threadnote", "LangGraph", "ratio", "target"), rows)
+    """The best of several rounds in memory. On disk one round is long enough to even out."""
+    sides = (ours, langgraph)
+    rounds = [[side(None) for side in sides] for _ in range(ROUNDS)]
+    in_memory = [min(times) for times in zip(*rounds, strict=True)]
+    synced, disk = zip(*map(on_disk, sides), strict=True)
+    measures = {
+        "in memory, s": (*in_memory, "5x"),
+        "SQLite, each step synced, s": (*synced, "3x"),
+        "disk, MB": (*disk, "50x"),
+    }
+    print_table(
+        (f"{STEPS:,} steps", "threadnote", "LangGraph", "ratio", "target"),
+        [(name, we, they, f"{they / we:.1f}x", aim) for name, (we, they, aim) in measures.items()],
+    )
 
 
 async def early_and_late(way, tn):
-    """Median microseconds of steps about number 200 and about number 20,000, and the long run's mean.
+    """Median microseconds of the steps about number 200 and about 20,000, and the mean of all.
 
     The two runs take turns at those steps, so that the machine's load falls on both alike.
     """

@@ -17,26 +17,24 @@ E = TypeVar("E")
 
 
 class TransientStore:
-    """A Store's `read` and `write`. With no disk to wait for, they run in the caller's thread."""
+    """A Store's `read` and `write`, for records only. They run in the caller's thread."""
 
     def __init__(self) -> None:
         self._connection = sqlite_file.Connection(None)
-        self._cache = IndexCache()
+        self._transaction = Transaction(self._connection, IndexCache())
         weakref.finalize(self, self._connection.close)
         sqlite_file.migrate(self._connection, MIGRATIONS)
 
     async def read(self, work: Callable[[Transaction], T]) -> Outcome[T, StoreProblem]:
         await trio.lowlevel.checkpoint_if_cancelled()
-        return Success(work(Transaction(self._connection, self._cache)))
+        return Success(work(self._transaction))
 
     async def write(
         self, work: Callable[[Transaction], Outcome[T, E]]
     ) -> Outcome[T, E | StoreProblem]:
         await trio.lowlevel.checkpoint_if_cancelled()
         with self._connection.transaction("BEGIN"):
-            transaction = Transaction(self._connection, self._cache)
-            outcome = work(transaction)
+            outcome = work(self._transaction)
             if isinstance(outcome, Success):
-                transaction.notes.index_changes()
                 self._connection.raw.commit()
             return outcome

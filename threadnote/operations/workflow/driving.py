@@ -16,7 +16,7 @@ from threadnote.operations.workflow.stepping import Taken, take_step
 from threadnote.operations.workflow.turn import ANSWER, ONCE, Turn, Waiting
 from threadnote.pure.encoding import to_json
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
-from threadnote.pure.workflow.context import Context
+from threadnote.pure.workflow.context import Context, changed
 from threadnote.pure.workflow.graph import Graph, Plugin
 from threadnote.pure.workflow.problems import (
     BranchConflict,
@@ -102,7 +102,7 @@ class Driver:
             # In memory a step may never wait, and other tasks must still get their turn.
             if self._ctx.version % _STEPS_BETWEEN_YIELDS == 0:
                 await trio.lowlevel.checkpoint()
-            before = evolve(self._ctx, now=time.now())
+            before = changed(self._ctx, now=time.now())
             taken = await take_step(self._turn, self._graph, name, before)
             if isinstance(taken, Failure):
                 return taken
@@ -125,7 +125,8 @@ class Driver:
             checkpoint = to_json(dump_checkpoint(after))
             self._step_bytes, self._checkpoint_bytes = 0, len(checkpoint)
 
-        def store(records: Records, run: Run) -> None:
+        def store(records: Records) -> None:
+            run = self._owner.run
             ledger.put_version(records, ledger.STEPS, run.id, after.version, body)
             if checkpoint:
                 ledger.put_version(records, ledger.CHECKPOINTS, run.id, after.version, checkpoint)
@@ -163,7 +164,8 @@ class Driver:
         def released(run: Run) -> Run:
             return evolve(run, status=status, questions=questions, error=error, updated_at=now)
 
-        def store(records: Records, run: Run) -> None:
+        def store(records: Records) -> None:
+            run = ledger.find(records, self._owner.run.id).unwrap()
             # Otherwise this has been done already, and the run may have been answered since.
             if run.status == "running":
                 ledger.save(records, released(run))

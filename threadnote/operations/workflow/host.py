@@ -53,6 +53,8 @@ class Host:
         return await self._patiently(lambda: self.store.write(lambda tx: work(tx.records)))
 
     async def _patiently(self, attempt: Callable[[], Awaitable[Outcome[T, E]]]) -> Outcome[T, E]:
+        if self.env is None:
+            return await attempt()
         return await retry(
             self.time, _PATIENCE, attempt, when=lambda why: isinstance(why, StoreUnavailable)
         )

@@ -29,6 +29,8 @@ CHECKPOINTS = Collection("workflow.checkpoint", _JSON)
 MEMOS = Collection("workflow.memo", _JSON)
 # The ids of queued and running runs, by graph and then oldest first: all that a worker reads.
 _QUEUE = Collection("workflow.queue", str)
+# The token that may write to each run, apart from the run because every step reads it.
+_FENCES = Collection("workflow.fence", str)
 
 ERRORS_MEMO = "errors"
 _PAGE = 100
@@ -54,10 +56,18 @@ def find(records: Records, run_id: str) -> Outcome[Run, RunNotFound]:
 
 def save(records: Records, run: Run) -> None:
     records.put(RUNS, run.id, run, scope=run.status, at=run.created_at)
+    if run.status == "running":
+        records.put(_FENCES, run.id, run.lease.token)
+    else:
+        records.delete(_FENCES, run.id)
     if run.status in ("queued", "running"):
         records.put(_QUEUE, _queue_key(run), run.id)
     else:
         records.delete(_QUEUE, _queue_key(run))
+
+
+def is_running_under(records: Records, run_id: str, token: str) -> bool:
+    return records.get(_FENCES, run_id) == token
 
 
 def erase(records: Records, run: Run) -> None:

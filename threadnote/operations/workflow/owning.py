@@ -29,14 +29,14 @@ class Owner:
     lease_seconds: float
     secrets: Secrets
 
-    async def write(self, work: Callable[[Records, Run], None]) -> Outcome[None, Problem]:
-        """Run `work` on the run's present record, unless the run has been taken from us."""
+    async def write(self, work: Callable[[Records], None]) -> Outcome[None, Problem]:
+        """Run `work`, unless the run has been taken from us."""
 
         def fenced(records: Records) -> Outcome[None, Problem]:
-            run = self._still_ours(records)
-            if isinstance(run, Failure):
-                return run
-            work(records, run.unwrap())
+            running = ledger.is_running_under(records, self.run.id, self.run.lease.token)
+            if not running and isinstance(ours := self._still_ours(records), Failure):
+                return ours
+            work(records)
             return Success(None)
 
         return await self.host.write(fenced)
@@ -78,6 +78,7 @@ class Owner:
             if isinstance(seen, Failure) and isinstance(seen.failure(), OUSTED):
                 return seen.failure()
 
-    def _renew(self, records: Records, run: Run) -> None:
+    def _renew(self, records: Records) -> None:
+        run = ledger.find(records, self.run.id).unwrap()
         until = self.host.time.now() + timedelta(seconds=self.lease_seconds)
         ledger.save(records, evolve(run, lease=evolve(run.lease, until=until)))

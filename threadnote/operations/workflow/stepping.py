@@ -19,7 +19,7 @@ from threadnote.errors import ThreadnoteError
 from threadnote.operations.workflow.turn import Attempt, Halt, Turn, Waiting
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.patch import ABSENT, Patch, keys_of, value_at
-from threadnote.pure.workflow.context import Context, applied, prepared, state_of
+from threadnote.pure.workflow.context import Context, applied, changed, prepared, state_of
 from threadnote.pure.workflow.graph import Graph, Node
 from threadnote.pure.workflow.merging import Branch, find_conflict
 from threadnote.pure.workflow.problems import GraphInvalid, NodeFailed, StepLimitReached
@@ -127,7 +127,7 @@ async def _attempt(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcom
 
 
 async def _run_action(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcome[Step, Problem]:
-    given = evolve(ctx, running=place.label, engine=Attempt(turn, ctx, *place))
+    given = changed(ctx, running=place.label, engine=Attempt(turn, ctx, *place))
     arguments = (given, ctx.item) if node.takes_item else (given,)
     try:
         result = await user_code.call(node.body, *arguments, abandon=True)
@@ -235,7 +235,7 @@ async def _run_map(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcom
     # Numbered in the address alone, so that the metrics do not grow with the list.
     label = place.inner(node.branches[0].name).label
     branches = [
-        (node.branches[0], evolve(ctx, item=item), Place(label, f"{place.address}/{index}"))
+        (node.branches[0], changed(ctx, item=item), Place(label, f"{place.address}/{index}"))
         for index, item in enumerate(items)
     ]
     return await _fan_out(turn, branches, node.limit, ctx, place)

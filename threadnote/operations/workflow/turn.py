@@ -71,7 +71,7 @@ class Turn:
         # Work that is done stays done, though a time-out is already on its way.
         with trio.CancelScope(shield=True):
             kept = await self.owner.write(
-                lambda records, run: ledger.put_memo(records, run.id, name, body.unwrap())
+                lambda records: ledger.put_memo(records, self.owner.run.id, name, body.unwrap())
             )
         if isinstance(kept, Success):
             self.memos[name] = document

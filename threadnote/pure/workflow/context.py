@@ -52,7 +52,7 @@ class Metrics:
     by_node: FrozenMap = field(default=_EMPTY, converter=_unstored)
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class Context:
     """A run's state at one version, read-only at every depth. Make one to test a node.
 
@@ -98,6 +98,13 @@ class Context:
         return self.engine
 
 
+def changed(ctx: Context, **changes: Any) -> Context:
+    """As `attrs.evolve`, for values that are frozen already. A step makes several of these."""
+    new = object.__new__(Context)
+    vars(new).update(vars(ctx), **changes)
+    return new
+
+
 def state_of(ctx: Context) -> dict[str, Any]:
     """The parts that patches may change, as the root of their paths."""
     return {
@@ -116,7 +123,7 @@ def propose(ctx: Context, *patches: Patch) -> Context:
     ({'n': 1}, {'n': 3})
     """
     journal = ctx.journal + [prepared(ctx, patch) for patch in patches]
-    return evolve(ctx, journal=journal, proposed=ctx.proposed + len(patches))
+    return changed(ctx, journal=journal, proposed=ctx.proposed + len(patches))
 
 
 def emit(ctx: Context, type: str, payload: Any = None) -> Context:
@@ -129,7 +136,7 @@ def commit(ctx: Context) -> Outcome[Context, PatchRefused]:
     state = applied(ctx, ctx.journal[len(ctx.journal) - ctx.proposed :])
     if isinstance(state, Failure):
         return state
-    return Success(evolve(ctx, **state.unwrap(), version=ctx.version + 1, proposed=0))
+    return Success(changed(ctx, **state.unwrap(), version=ctx.version + 1, proposed=0))
 
 
 def applied(ctx: Context, patches: Sequence[Patch]) -> Outcome[dict[str, Any], PatchRefused]:

@@ -35,7 +35,10 @@ class Journal(Sequence[Patch]):
     def __getitem__(self, index: slice) -> list[Patch]: ...
     def __getitem__(self, index: int | slice) -> Patch | list[Patch]:
         if isinstance(index, slice):
-            return [self._at(each) for each in range(len(self))[index]]
+            start, stop, stride = index.indices(len(self))
+            if self._count <= start <= stop and stride == 1:
+                return self._later[start - self._count : stop - self._count]
+            return [self._at(each) for each in range(start, stop, stride)]
         return self._at(range(len(self))[index])
 
     def _at(self, index: int) -> Patch:

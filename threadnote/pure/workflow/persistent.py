@@ -135,7 +135,11 @@ class FrozenList(Sequence[T]):
     def __getitem__(self, index: slice) -> list[T]: ...
     def __getitem__(self, index: int | slice) -> T | list[T]:
         if isinstance(index, slice):
-            return [self[each] for each in range(len(self))[index]]
+            start, stop, stride = index.indices(len(self))
+            chunked = len(self._chunks) * _CHUNK
+            if chunked <= start <= stop and stride == 1:
+                return list(self._tail[start - chunked : stop - chunked])
+            return [self[each] for each in range(start, stop, stride)]
         if not -len(self) <= index < len(self):
             raise IndexError("list index out of range")
         chunk, offset = divmod(index % len(self), _CHUNK)

@@ -16,7 +16,7 @@ from threadnote.pure.instants import from_microseconds, to_microseconds
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.patch import ABSENT, Patch, PatchRefused, keys_of, value_at
 from threadnote.pure.workflow.codec import dump, load
-from threadnote.pure.workflow.context import Context, Metrics, applied, state_of
+from threadnote.pure.workflow.context import Context, Metrics, applied, changed, state_of
 from threadnote.pure.workflow.journal import Journal
 from threadnote.pure.workflow.persistent import FrozenList, FrozenMap
 
@@ -49,7 +49,7 @@ def advance(ctx: Context, step: Step) -> Outcome[Context, PatchRefused]:
     )
     journal, version = ctx.journal + step.patches, ctx.version + 1
     return Success(
-        evolve(
+        changed(
             ctx, **state.unwrap(), now=step.at, version=version, journal=journal, metrics=metrics
         )
     )
@@ -60,7 +60,7 @@ def routed(ctx: Context, following: str | None) -> Context:
     if following is None:
         return ctx
     metrics = ctx.metrics
-    return evolve(ctx, metrics=Metrics(metrics.traversals + 1, metrics.errors, metrics.by_node))
+    return changed(ctx, metrics=Metrics(metrics.traversals + 1, metrics.errors, metrics.by_node))
 
 
 def replayed(ctx: Context, step: Step) -> Context:
