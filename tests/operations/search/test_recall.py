@@ -177,7 +177,7 @@ async def test_reasons_add_up_and_confidence_ignores_limit_and_threshold(tn):
     assert scores == sorted(scores, reverse=True) and len(scores) == 25
     for hit in results[1].results:
         assert sum(it.contribution for it in hit.reasons) == pytest.approx(hit.score, abs=0.005)
-    assert "Lower the threshold" in results[3].message
+    assert "Lower the threshold" in (await tn.recall("cache size", threshold=0.9)).unwrap().message
 
 
 async def test_confidence_in_a_store_of_one_note(tn):
