@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 import threadnote
+from threadnote.testing import FakeEmbedder
 
 
 @pytest.fixture
@@ -115,3 +116,12 @@ def test_there_is_nothing_to_back_up_in_a_mistyped_home(cli, home):
 
 def test_version(cli):
     assert cli("version").stdout.startswith(f"threadnote {threadnote.__version__}\n")
+
+
+async def test_doctor_reports_the_embedding_model(home):
+    async with threadnote.open(home, embedder=FakeEmbedder()) as tn:
+        assert "embeddings" not in [each.name for each in (await tn.doctor()).unwrap().checks]
+        await tn.remember("Deploys go through helm")
+        (await tn.embeddings_install()).unwrap()
+        checks = {each.name: each for each in (await tn.doctor()).unwrap().checks}
+    assert checks["embeddings"].state == "ok"

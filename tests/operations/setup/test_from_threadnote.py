@@ -110,3 +110,8 @@ def test_the_usual_home_is_found_and_another_folder_is_refused(sync, user_home, 
     assert migrate(sync, None) == {"notes": (1, 0, 0)}
     with pytest.raises(ThreadnoteError, match="not a Threadnote home"):
         migrate(sync, tmp_path)
+
+
+def test_a_folder_that_is_not_lemmas_is_refused(cli, tmp_path):
+    result = cli("migrate", "--from", "lemma", tmp_path)
+    assert result.exit_code != 0 and "lemma.db" in result.stderr

@@ -200,7 +200,8 @@ async def test_a_home_in_use_arrives_whole(tn, tmp_path):
     async with threadnote.open(tmp_path / "other") as other:
         assert (await other.import_pack(path)).unwrap().redacted == ()
         assert await other.env.store.read(records) == await tn.env.store.read(records)
-        assert await other.read(note.id) == await tn.read(note.id)
+        assert (await other.read(note.id)).unwrap().cites == (await tn.read(note.id)).unwrap().cites
+        assert (await other.check(cwd=shop)).unwrap().memories[0].evidence_state == "fresh"
         resumed = await Manager(Graph("g").node("n", _count), other).snapshot("r1")
         assert resumed.unwrap().ctx.data == run.unwrap().ctx.data == {"n": 1}
 

@@ -85,7 +85,7 @@ def test_a_threadnote_manifest_is_read():
         ("projects: [{name: a}]", "projects[0].path: is required"),
         ("projects: [{name: a, path: p, uri: 'threadnote://resources/../x'}]", "must be a folder"),
         ("projects: [{name: C++, path: p}, {name: 'C#', path: q}]", "would share"),
-        ("[" * 5000, "not YAML"),
+        pytest.param("- " * 1000, "not YAML", id="deep"),
         ("- a", "must have the keys"),
     ],
 )

@@ -101,7 +101,7 @@ def test_an_older_entry_is_updated_and_keeps_what_the_user_added():
 
 
 def test_a_server_that_only_mentions_us_is_not_ours():
-    files = {"command": "npx", "args": ["server-filesystem", "/src/threadnote"]}
+    files = {"command": "npx", "args": ["--dir", "/src/threadnote", "git-mcp-server"]}
     text = json.dumps({"servers": {"threadnote": files}})
     assert connecting.without_servers(JSON, None, text) == text
     with pytest.raises(ValueError, match="another program"):

@@ -58,7 +58,7 @@ class Seeded:
 async def seed(
     env: Env, request: Seed
 ) -> Outcome[Seeded, Invalid | ManifestProblem | MirrorProblem]:
-    """Make notes of your repositories' documents, one a section.
+    """Make notes of your repositories' documents.
 
     Run it again at any time: it reads the files that changed, and drops what was deleted. It
     leaves out what .threadnoteignore names, and any file that holds a secret.

@@ -32,7 +32,7 @@ class BackedUp:
 async def backup(
     env: Env, request: Backup
 ) -> Outcome[BackedUp, Invalid | FileProblem | StoreProblem]:
-    """Copy the whole store to one file, while agents go on using it.
+    """Copy the whole store to one file, even while in use.
 
     The copy is checked before it takes its name. To restore it, put it in an empty home as
     threadnote.db.

@@ -2,20 +2,25 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from attrs import frozen
 
 from threadnote.effects.command import CommandNotFound
 from threadnote.effects.env import Env
 from threadnote.operations.operation import operation
+from threadnote.operations.search.embeddings import check_embeddings
 from threadnote.operations.seeding.checks import check_manifest
 from threadnote.operations.setup.agent_checks import check_agents
 from threadnote.operations.setup.store_checks import check_store
+from threadnote.operations.sharing.checks import check_teams
+from threadnote.operations.viking.checks import check_openviking
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
 from threadnote.pure.setup.check import Check
 from threadnote.pure.shape import Spec
 from threadnote.version import __version__
+
+Checker: TypeAlias = Callable[[Env], Awaitable[Sequence[Check]]]
 
 
 async def _check_git(env: Env) -> Sequence[Check]:
@@ -27,13 +32,10 @@ async def _check_git(env: Env) -> Sequence[Check]:
     return [Check("git", "ok", ran.unwrap().stdout.strip())]
 
 
-# A subject adds its function here. It changes nothing, and gives no line for what is not in use.
-CHECKS: tuple[Callable[[Env], Awaitable[Sequence[Check]]], ...] = (
-    check_store,
-    _check_git,
-    check_manifest,
-    check_agents,
-)
+# A subject adds its function to one of these. It changes nothing, and gives no line for what is
+# not in use. The first are run only where the store can be read, so that doctor never makes one.
+CHECKS_WITH_STORE: tuple[Checker, ...] = (check_embeddings, check_teams, check_openviking)
+CHECKS: tuple[Checker, ...] = (_check_git, check_manifest, check_agents)
 
 
 @frozen(kw_only=True)
@@ -55,13 +57,16 @@ class Diagnosis:
 
 @operation(Doctor, "reads", local=True)
 async def doctor(env: Env, request: Doctor) -> Outcome[Diagnosis, Invalid]:
-    """Check the store and the agents' settings, and say what to do.
+    """Find what is wrong, and say what to do.
 
-    It changes nothing, and exits 1 if a check fails.
+    It checks the store and the agents' settings, changes nothing, and exits 1 if a check fails.
 
     $ threadnote doctor --strict
     """
-    checks = tuple([check for examine in CHECKS for check in await examine(env)])
+    store = await check_store(env)
+    readable = all(check.state == "ok" for check in store if check.name != "writing")
+    checkers = (*CHECKS_WITH_STORE, *CHECKS) if readable else CHECKS
+    checks = (*store, *[check for checker in checkers for check in await checker(env)])
     passing = ("ok",) if request.strict else ("ok", "warning")
     healthy = all(check.state in passing for check in checks)
     return Success(

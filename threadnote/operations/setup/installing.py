@@ -174,7 +174,10 @@ async def hooks_step(env: Env, *, remove: bool) -> Step:
 def _carried(env: Env) -> dict[str, str]:
     """An agent may not inherit our environment, and must still find the same notes."""
     names = ("THREADNOTE_USER", "THREADNOTE_MANIFEST")
-    return {name: value for name in names if (value := env.settings.variables.get(name))}
+    carried = {name: value for name in names if (value := env.settings.variables.get(name))}
+    if manifest := carried.get("THREADNOTE_MANIFEST"):
+        carried["THREADNOTE_MANIFEST"] = str(Path(manifest).absolute())
+    return carried
 
 
 async def _entry(env: Env, client: Client, toolset: str | None) -> dict[str, Any]:

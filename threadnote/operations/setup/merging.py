@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from attrs import evolve
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.records import DECLARED, RawRecord
+from threadnote.effects.store.records import RawRecord
 from threadnote.effects.store.service import Transaction
 from threadnote.pure.encoding import to_json
 from threadnote.pure.memory import revising
@@ -16,7 +16,7 @@ from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.labels import topic_label
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import holds_topic, uris_for
-from threadnote.pure.setup.pack import BadPack, Record, Version
+from threadnote.pure.setup.pack import Record, Version
 
 # `archived` came in, but not as active, since another note has its topic or external id.
 # `differing` did not come in: both homes have changed it, and ours stands.
@@ -48,18 +48,15 @@ def merge_note(
     return ("archived" if fitted.status != last.status else "updated" if ours else "added"), fitted
 
 
-def merge_records(
-    tx: Transaction, read: Callable[[], Iterable[tuple[str, Record]]]
-) -> Counter[Fate]:
+def merge_records(tx: Transaction, read: Callable[[], Iterable[Record]]) -> Counter[Fate]:
     """A record that is here stays as it is, and one about an absent note is left out.
 
     Where both homes have their own workflow run, say, under one name, none of the pack's steps
     may be added to ours. So the records are read twice: first, to find such families.
     """
-    clashing = {_family(record) for _, record in read() if _compared(tx, record) == "differing"}
+    clashing = {_family(record) for record in read() if _compared(tx, record) == "differing"}
     fates: Counter[Fate] = Counter()
-    for place, record in read():
-        _check(place, record)
+    for record in read():
         if (fate := _compared(tx, record)) == "added":
             orphan = len(tx.notes.get_many(record.about)) < len(set(record.about))
             if orphan or (not record.about and _family(record) in clashing):
@@ -79,14 +76,6 @@ def _compared(tx: Transaction, record: Record) -> Fate:
     if (ours := tx.records.body_of(record.collection, record.key)) is None:
         return "added"
     return "known" if json.loads(ours) == record.body else "differing"
-
-
-def _check(place: str, record: Record) -> None:
-    if collection := DECLARED.get(record.collection):
-        try:
-            collection.load(to_json(record.body))
-        except Exception as error:  # cattrs lets through whatever a bad value makes Python raise.
-            raise BadPack(f"{place} is not a record of {record.collection}") from error
 
 
 def _raw(record: Record) -> RawRecord:

@@ -52,9 +52,9 @@ class Packed:
 
 @operation(ExportPack, "reads", local=True)
 async def export_pack(env: Env, request: ExportPack) -> Outcome[Packed, PackingProblem]:
-    """Write notes and their history to one checksummed archive.
+    """Write notes and their history to one archive.
 
-    Feedback, links, guides and the like go with them. The file appears only once it is complete.
+    Feedback, links, guides and the like go with them. It is checksummed, and appears only whole.
 
     $ threadnote export-pack shop.tnpack --project shop
     """

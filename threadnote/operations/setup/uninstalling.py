@@ -15,6 +15,7 @@ from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.editing import Apply, Change, Changes, DryRun, Step, carry_out
 from threadnote.operations.setup.installing import hooks_step, instructions_step
+from threadnote.operations.viking.servers import stop
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.seeding import manifest
 from threadnote.pure.setup import connecting
@@ -27,6 +28,7 @@ ERASED = {
     "the seed manifest": manifest.FILE_NAME,
     "the logs": f"{log.FOLDER}/{log.FILES}",
     "this machine's copies of team repositories": "share/*.git/*",
+    "the embedding model": "embeddings/*",
 }
 
 
@@ -37,7 +39,7 @@ class Uninstall:
     dry_run: DryRun = False
 
 
-@operation(Uninstall, "writes", local=True)
+@operation(Uninstall, "executes")
 async def uninstall(env: Env, request: Uninstall) -> Outcome[Changes, StoreProblem | FileProblem]:
     """Take threadnote out of your agents' settings.
 
@@ -48,10 +50,13 @@ async def uninstall(env: Env, request: Uninstall) -> Outcome[Changes, StoreProbl
     apply, home = request.apply and not request.dry_run, env.settings.home
     done = await carry_out(env, await _steps(env), apply=apply, whole=False)
     changes = [change for change in done.changes if change.action != "none"]
+    has_store = await env.store.examine() != Success(None)
+    # The store is what knows of the servers, so they are stopped before it is erased.
+    done = evolve(done, remarks=await _stop_servers(env) if apply and has_store else ())
     if not request.erase_memories:
         remark = f"Your notes stay in {home}; --erase-memories deletes them."
-        return Success(evolve(done, changes=tuple(changes), remarks=(remark,)))
-    if await env.store.examine() != Success(None):
+        return Success(evolve(done, changes=tuple(changes), remarks=(*done.remarks, remark)))
+    if has_store:
         changes.append(Change(what="every note, with its history", path=home, action="delete"))
         if apply and isinstance(destroyed := await env.store.destroy(), Failure):
             return destroyed
@@ -62,6 +67,15 @@ async def uninstall(env: Env, request: Uninstall) -> Outcome[Changes, StoreProbl
             if isinstance(removed := await env.files.remove(file), Failure):
                 return removed
     return Success(evolve(done, changes=tuple(changes)))
+
+
+async def _stop_servers(env: Env) -> tuple[str, ...]:
+    stopped = await stop(env)
+    if isinstance(stopped, Failure):
+        return (
+            f"Any server that `threadnote start` started is still running. {stopped.failure()}",
+        )
+    return tuple(f"Stopped {server.name}." for server in stopped.unwrap().servers)
 
 
 async def _steps(env: Env) -> list[Step]:

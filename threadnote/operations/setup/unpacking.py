@@ -11,6 +11,7 @@ from attrs import field, frozen
 from threadnote.effects.archive import ArchiveBroken, ArchiveReader, open_archive
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileProblem
+from threadnote.effects.store.records import DECLARED
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.merging import Fate, merge_note, merge_records
@@ -138,8 +139,12 @@ def _merge(
         if (unindexed := unindexed + sum(len(it.note.text) for it in history)) > _UNINDEXED_CHARS:
             tx.notes.index_changes()
             unindexed = 0
+    types = {name: collection.record for name, collection in DECLARED.copy().items()}
     records = merge_records(
-        tx, lambda: pack.read_records(archive.lines(pack.RECORDS, pack.MAX_LINE_BYTES), redacted)
+        tx,
+        lambda: pack.read_records(
+            archive.lines(pack.RECORDS, pack.MAX_LINE_BYTES), types, redacted
+        ),
     )
     result = Unpacked(
         added=notes["added"],

@@ -68,7 +68,8 @@ def read_manifest(text: str) -> Outcome[Manifest, str]:
         document = yaml.load(text, Loader=yaml.BaseLoader) or {}
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        return Failure(f"line {line} is not YAML ({error.problem}); quote globs that start with *")
+        hint = "; quote globs that start with *" if "alias" in str(error) else ""
+        return Failure(f"line {line} is not YAML ({error.problem}){hint}")
     except (yaml.YAMLError, ValueError, RecursionError):
         return Failure("it is not YAML")
     if not isinstance(document, dict):

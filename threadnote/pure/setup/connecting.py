@@ -32,10 +32,11 @@ _HEADERS: dict[Client, str] = {
     "cursor": "---\nalwaysApply: true\n---\n",
     "copilot": '---\napplyTo: "**"\n---\n',
 }
-_SERVER = re.compile(
-    r"""(?:^|[\s/\\])threadnote(?:-mcp-server|(?:\.exe|@\S+)?\s.*\bmcp-server)\b"""
-)
-_HOOK = re.compile(rf"""\bthreadnote(?:\.exe)?['"]?\s.*\b(?:{"|".join(HOOKS.values())})\b""")
+# Strict, since what matches is ours to remove: another program may be given our folder's name.
+_PROGRAM = r"""(?:^|[\s/\\'"])threadnote"""
+_THEN = r"""(?:\.exe|@\S+)?['"]?\s+(?:--home\b.*\s)?"""
+_SERVER = re.compile(rf"{_PROGRAM}(?:-|{_THEN})mcp-server(?![\w-])")
+_HOOK = re.compile(rf"{_PROGRAM}{_THEN}(?:{'|'.join(HOOKS.values())})(?![\w-])")
 
 
 class _Format(Protocol):

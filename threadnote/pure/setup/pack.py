@@ -16,7 +16,7 @@ import attrs
 from attrs import evolve, frozen
 
 from threadnote.pure.decoding import decode
-from threadnote.pure.encoding import to_document, to_json
+from threadnote.pure.encoding import from_document, to_document, to_json
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Name, vet
 from threadnote.pure.memory.note import Note
@@ -114,13 +114,27 @@ def read_histories(lines: Iterable[bytes], redacted: set[str]) -> Iterator[list[
     yield from filter(None, [history])
 
 
-def read_records(lines: Iterable[bytes], redacted: set[str]) -> Iterator[tuple[str, Record]]:
-    """Each record that may travel, after its place in the pack."""
+def read_records(
+    lines: Iterable[bytes], types: Mapping[str, type], redacted: set[str]
+) -> Iterator[Record]:
+    """Each record that may travel. `types` has the type of each collection that is known."""
     for place, document in _documents(lines, RECORDS):
-        record, secrets = scrub(_decoded(Record, document, place))
+        record = _decoded(Record, document, place)
+        if not travels(record.collection):
+            continue
+        # Redacted as its own type, so that a field named `token` is not taken for a secret's.
+        clean, secrets = scrub(evolve(record, body=_typed(record, types, place)))
         redacted.update(secrets)
-        if travels(record.collection):
-            yield place, record
+        yield evolve(clean, body=to_document(clean.body))
+
+
+def _typed(record: Record, types: Mapping[str, type], place: str) -> Any:
+    if record.collection not in types:
+        return record.body
+    try:
+        return from_document(types[record.collection], record.body)
+    except Exception as error:  # cattrs lets through whatever a bad value makes Python raise.
+        raise BadPack(f"{place} is not a record of {record.collection}") from error
 
 
 def _vetted(version: Version, place: str, redacted: set[str]) -> Version:
