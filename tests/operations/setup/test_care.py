@@ -120,8 +120,7 @@ def test_version(cli):
 
 async def test_doctor_reports_the_embedding_model(home):
     async with threadnote.open(home, embedder=FakeEmbedder()) as tn:
-        assert "embeddings" not in [each.name for each in (await tn.doctor()).unwrap().checks]
         await tn.remember("Deploys go through helm")
         (await tn.embeddings_install()).unwrap()
         checks = {each.name: each for each in (await tn.doctor()).unwrap().checks}
-    assert checks["embeddings"].state == "ok"
+    assert checks["embeddings"].state == "ok" and "1 embedded" in checks["embeddings"].detail
