@@ -64,7 +64,8 @@ class FakeTime:
                     if not (self._autojump and place == min(self._sleepers) and due < math.inf):
                         await trio.sleep_forever()
                     await _idle()
-                    if place == min(self._sleepers):
+                    # An earlier sleeper that woke beside us has nudged us, and goes first.
+                    if place == min(self._sleepers) and not self._sleepers[place].cancel_called:
                         self._elapsed = max(self._elapsed, due)
         finally:
             del self._sleepers[place]
