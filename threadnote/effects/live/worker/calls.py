@@ -9,13 +9,19 @@ from typing import Any
 
 _FREE_TOOL_IDS = (4, 3)
 
+# As good as `id`, which raises an audit event and so would call our hook each time.
+identity = object.__hash__
+
 
 class Calls:
     """Records nothing."""
 
     def take(self) -> tuple[list[CodeType], bool]:
-        """The code that ran since the last call, and whether that is known to be all of it."""
+        """Stop, and give the code that has run, and whether that is known to be all of it."""
         return [], True
+
+    def resume(self) -> None:
+        """Start afresh."""
 
     def profiler_changed(self, caller: str) -> None:
         """Some module has called `sys.setprofile`."""
@@ -44,8 +50,10 @@ class MonitoredCalls(Calls):
     def take(self) -> tuple[list[CodeType], bool]:
         seen = self._seen[:]
         del self._seen[: len(seen)]
-        self._monitoring.restart_events()
         return seen, True
+
+    def resume(self) -> None:
+        self._monitoring.restart_events()
 
 
 class ProfiledCalls(Calls):
@@ -58,12 +66,12 @@ class ProfiledCalls(Calls):
         self._in_threads: dict[int, CodeType] = {}
         self._whole = True
         threading.setprofile(self._on_thread_event)
-        self._profiler.enable(subcalls=False, builtins=False)
+        self.resume()
 
     def _on_thread_event(self, frame: FrameType, event: str, _: object) -> None:
         if event == "call":
             code = frame.f_code
-            self._in_threads[id(code)] = code
+            self._in_threads[identity(code)] = code
 
     def profiler_changed(self, caller: str) -> None:
         if caller not in (__name__, "threading"):
@@ -75,8 +83,10 @@ class ProfiledCalls(Calls):
         self._profiler.clear()
         in_threads, self._in_threads = self._in_threads, {}
         whole, self._whole = self._whole, True
-        self._profiler.enable(subcalls=False, builtins=False)
         return seen + list(in_threads.copy().values()), whole
+
+    def resume(self) -> None:
+        self._profiler.enable(subcalls=False, builtins=False)
 
 
 def watch_calls() -> Calls:

@@ -18,6 +18,7 @@ from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, Module
 from typing import Any
 from weakref import ref
 
+from .calls import identity
 from .places import Places
 
 _MOST_HOLDERS = 200_000
@@ -33,6 +34,7 @@ class Leftovers:
     def __init__(self, places: Places) -> None:
         self._places = places
         self._modules: dict[str, Any] = {}
+        self._all_modules: dict[str, Any] = {}
         self._known_modules: dict[str, bool] = {}
         self._seen: dict[int, object] = {}
         self._holders: list[object] = []
@@ -48,9 +50,9 @@ class Leftovers:
         before, now = self._referents, gc.get_referents(*self._holders)
         if len(before) != len(now) or not all(map(is_, before, now)):
             changed = changed or self._differ(before, now)
-            known = set(map(id, before))
+            known = set(map(identity, before))
             self._referents = now
-            self.watch(each for each in now if id(each) not in known)
+            self.watch(each for each in now if identity(each) not in known)
         surroundings = self._look_around()
         changed = changed or surroundings != self._surroundings
         self._surroundings = surroundings
@@ -62,8 +64,8 @@ class Leftovers:
         pending = list(roots)
         while pending and len(self._holders) <= _MOST_HOLDERS:
             each = pending.pop()
-            if type(each) not in _ATOMS and id(each) not in self._seen:
-                self._seen[id(each)] = each
+            if type(each) not in _ATOMS and identity(each) not in self._seen:
+                self._seen[identity(each)] = each
                 pending += self._enter(each)
         self._referents += gc.get_referents(*self._holders[first:])
         if isinstance(self._surroundings, list):
@@ -94,8 +96,11 @@ class Leftovers:
 
     def _find_modules(self) -> bool:
         """Watch the project's modules that are new, and say whether any came or went."""
+        if sys.modules == self._all_modules:
+            return False
+        self._all_modules = sys.modules.copy()
         found = {}
-        for name, module in sys.modules.copy().items():
+        for name, module in self._all_modules.items():
             if name not in self._known_modules:
                 file = _namespace(module).get("__file__")
                 ours = isinstance(file, str) and self._places.source_name(file) is not None
@@ -111,17 +116,20 @@ class Leftovers:
     def _differ(self, before: list[object], now: list[object]) -> bool:
         """Python's own notes in a module or a class do not count."""
         notes = {
-            id(holder[name])
+            identity(holder[name])
             for holder in self._holders
             if type(holder) is dict
             for name in _BOOKKEEPING[:2]
             if name in holder
         }
-        old, new = ([id(each) for each in side if id(each) not in notes] for side in (before, now))
+        old, new = (
+            [identity(each) for each in side if identity(each) not in notes]
+            for side in (before, now)
+        )
         return old != new
 
     def _look_around(self) -> list[object]:
-        variables = {k: v for k, v in os.environ.items() if k != "PYTEST_CURRENT_TEST"}
+        variables = dict(getattr(os.environ, "_data", os.environ))
         try:
             folder = os.getcwd()
         except OSError:

@@ -12,6 +12,8 @@ class Places:
     def __init__(self, root: str) -> None:
         self.root = root
         self._inside = os.path.join(root, "")
+        self._names: dict[str, str | None] = {}
+        self._folders: dict[str, str] = {}
         paths = sysconfig.get_paths()
         self.packages = sorted(
             {paths["purelib"], paths["platlib"], *getattr(site, "getsitepackages", list)()}
@@ -42,15 +44,22 @@ class Places:
         """
         if self.is_library(path) or "__pycache__" in path:
             return None
-        real = os.path.realpath(path)
+        if path not in self._names:
+            self._names[path] = self._look_up(path)
+        return self._names[path]
+
+    def _look_up(self, path: str) -> str | None:
+        parent, last = os.path.split(path)
+        if parent not in self._folders:
+            self._folders[parent] = os.path.realpath(parent)
+        real = os.path.join(self._folders[parent], last)
+        inside = path == self.root or path.startswith(self._inside)
+        # The host follows links to files, which also shows it when one is aimed elsewhere.
+        if os.path.islink(real) and not (inside and os.path.isfile(real)):
+            real = os.path.realpath(real)
         if self.is_library(real):
             return None
-        if path == self.root or path.startswith(self._inside):
-            # The host follows links to files, which also shows it when one is aimed elsewhere.
-            folder = os.path.realpath(os.path.dirname(path))
-            real = os.path.join(folder, os.path.basename(path)) if os.path.isfile(real) else real
-            return self._relative(real) or real
-        return self._relative(real)
+        return self._relative(real) or (real if inside else None)
 
     def _relative(self, real: str) -> str | None:
         if real.startswith(self._inside):

@@ -15,7 +15,7 @@ from threading import get_ident
 from types import CodeType, FrameType
 from typing import Any
 
-from .calls import Calls, watch_calls
+from .calls import Calls, identity, watch_calls
 from .places import Places
 
 Input = tuple[str, str, int]
@@ -86,13 +86,13 @@ class Recorder:
         self._inputs.add(each)
 
     def take(self) -> set[Input]:
-        """The inputs since the last call."""
+        """The inputs since the last time. Calls go unrecorded from here until `resume`."""
         codes, whole = self._calls.take()
         inputs, self._inputs = self._inputs, set()
         known = self._code_inputs
         with self.paused():
             for code in codes:
-                key = id(code)
+                key = identity(code)
                 if key not in known:
                     known[key] = (code, self._input_of(code))
                 found = known[key][1]
@@ -101,6 +101,9 @@ class Recorder:
         if not whole:
             inputs.add(ANYTHING)
         return inputs
+
+    def resume(self) -> None:
+        self._calls.resume()
 
     def take_written(self) -> set[str]:
         """The absolute paths that were written or removed since the last call."""

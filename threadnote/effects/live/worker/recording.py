@@ -48,6 +48,7 @@ class RecordingSession(Session):
 
     def _run(self, item: Any, following: Any) -> None:
         self._inputs = set().union(*self._fixtures.values())
+        self.recorder.resume()
         result = self.run_test(item, following)
         inputs = self._take()
         self._fixtures = {k: v for k, v in self._fixtures.items() if k.cached_result is not None}
@@ -61,12 +62,14 @@ class RecordingSession(Session):
             yield
             return
         before = self._take()
+        self.recorder.resume()
         outcome = yield
         self._fixtures[fixturedef] = self._take()
         self._inputs = before | self._fixtures[fixturedef]
         if outcome.excinfo is None:
             with self.recorder.paused():
                 self._leftovers.watch([outcome.get_result()])
+        self.recorder.resume()
 
     def _take(self) -> set[Input]:
         inputs, self._inputs = self._inputs | self.recorder.take(), set()
