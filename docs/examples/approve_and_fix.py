@@ -34,7 +34,7 @@ async def fix(ctx):
     async def run():
         return (await ctx.services["command"].run(*command, check=False)).map(lambda r: r.status)
 
-    await ctx.once(f"fix {ctx.version}", run)
+    await ctx.once(f"fix-{ctx.version}", run)
     return propose(ctx, Patch("set", "data.last_fix", spelled))
 
 

@@ -1,6 +1,7 @@
 """Finding and calling the user's own Python."""
 
 import inspect
+import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from attrs import frozen
 
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
 
-_PACKAGE = str(Path(__file__).parents[1])
+_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 
 
 @frozen
@@ -78,10 +79,10 @@ def describe(error: BaseException) -> str:
 
 
 def traceback_of(error: BaseException) -> str:
-    """From the user's first frame on, where there is one."""
+    """Without the engine's frames, where there are others."""
     report = traceback.TracebackException.from_exception(error)
     if frames := _own_frames(error):
-        del report.stack[: report.stack.index(frames[0])]
+        report.stack[:] = frames
     return "".join(report.format())
 
 

@@ -85,7 +85,7 @@ def fingerprint(value: Any) -> Hashable:
     >>> fingerprint([1]) == fingerprint([True])
     False
     """
-    if isinstance(value, str | bytes):
+    if isinstance(value, (str, bytes)):
         return value
     if isinstance(value, bool) or (isinstance(value, float) and value != value):
         return (bool, repr(value))
@@ -138,11 +138,11 @@ def _patched(state: Any, keys: tuple[str, ...], patch: Patch, containers: Contai
         if patch.op == "del":
             return state
         state = containers.mapping()
-    if isinstance(state, Mapping):
+    if type(state) in (dict, containers.mapping) or isinstance(state, Mapping):
         child = _patched(state.get(keys[0], ABSENT), keys[1:], patch, containers)
         if child is ABSENT:
             return containers.without(state, keys[0])
-        return cast(Any, state) | {keys[0]: child}
+        return state | {keys[0]: child}
     if not _is_list(state):
         raise ValueError(f"{keys[0]!r} would be inside {_kind(state)}, not a mapping")
     if (index := _index_in(state, keys[0])) is None:
@@ -165,7 +165,7 @@ def _changed(old: Any, patch: Patch, containers: Containers) -> Any:
             return _as_number(0 if old is ABSENT else old) + _as_number(patch.value)
         case "push-uniq" | "append":
             items = containers.list() if old is ABSENT else old
-            if not _is_list(items):
+            if type(items) is not containers.list and not _is_list(items):
                 raise ValueError(f"{patch.op} needs a list, not {_kind(items)}")
             if patch.op == "push-uniq" and containers.holds(items, patch.value):
                 return items
@@ -189,6 +189,6 @@ def _kind(value: object) -> str:
 
 
 def _as_number(value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if isinstance(value, bool) or not isinstance(value, (int, float)):
         raise ValueError(f"inc needs a number, not {_kind(value)}")
     return value

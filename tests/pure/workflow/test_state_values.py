@@ -80,6 +80,11 @@ def test_setting_a_list_to_itself_and_one_more_stores_one(size, grow):
     assert dump(frozen(grow(old), old), old) == {"$extend": ["new"]}
 
 
+def test_text_is_not_added_to_a_list_letter_by_letter():
+    with pytest.raises(TypeError):
+        frozen([]) + "item"
+
+
 def test_an_equal_but_different_start_is_not_taken_for_the_old_list():
     old = frozen([1, 2])
     assert repr(load(dump(frozen([True, 2.0, 3], old), old), old)) == "[True, 2.0, 3]"

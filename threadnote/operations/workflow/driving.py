@@ -36,7 +36,7 @@ from threadnote.pure.workflow.steps import (
 )
 
 _SECONDS_TO_LET_GO = 5.0
-_STEPS_BETWEEN_YIELDS = 8
+_STEPS_BETWEEN_YIELDS = 16
 _MAX_ERROR_CHARACTERS = 8_000
 
 
@@ -136,7 +136,7 @@ class Driver:
         stored = await self._owner.write(store)
         if isinstance(stored, Success):
             self._step, self._ctx = taken
-            self._turn = Turn(self._owner, self._plugins, {})
+            self._turn.clear()
         return stored
 
     async def _leave(self, problem: Problem | None) -> Outcome[Snapshot, Problem]:

@@ -16,7 +16,7 @@ from threadnote.effects.file_lock import LockTimedOut
 from threadnote.effects.ids import Ids, LiveIds
 from threadnote.effects.store.records import Records
 from threadnote.effects.store.service import Store, StoreProblem, StoreUnavailable
-from threadnote.effects.store.transient import TransientStore
+from threadnote.effects.store.transient import TransientRecords
 from threadnote.effects.time import LiveTime, Time
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.schedule import exponential
@@ -35,26 +35,30 @@ _PATIENCE = exponential(0.05, longest=2.0, attempts=6, jitter=0.5)
 class Host:
     """`owned` holds, for each run that we are running, an event that makes its owner look up."""
 
-    store: Store | TransientStore
+    store: Store | TransientRecords
     time: Time
     ids: Ids
     env: Env | None = None
     owned: dict[str, trio.Event] = field(factory=dict)
 
     async def read(self, work: Callable[[Records], Outcome[T, E]]) -> Outcome[T, E | StoreProblem]:
+        if isinstance(store := self.store, TransientRecords):
+            return await self.write(work)
+
         async def attempt() -> Outcome[T, E | StoreProblem]:
-            read = await self.store.read(lambda tx: work(tx.records))
+            read = await store.read(lambda tx: work(tx.records))
             return read if isinstance(read, Failure) else read.unwrap()
 
         return await self._patiently(attempt)
 
     async def write(self, work: Callable[[Records], Outcome[T, E]]) -> Outcome[T, E | StoreProblem]:
         """A write whose connection dropped may have committed, so `work` must be safe to repeat."""
-        return await self._patiently(lambda: self.store.write(lambda tx: work(tx.records)))
+        if isinstance(store := self.store, TransientRecords):
+            await trio.lowlevel.checkpoint_if_cancelled()
+            return store.transact(work)
+        return await self._patiently(lambda: store.write(lambda tx: work(tx.records)))
 
     async def _patiently(self, attempt: Callable[[], Awaitable[Outcome[T, E]]]) -> Outcome[T, E]:
-        if self.env is None:
-            return await attempt()
         return await retry(
             self.time, _PATIENCE, attempt, when=lambda why: isinstance(why, StoreUnavailable)
         )
@@ -104,4 +108,4 @@ def host_of(env: Env) -> Host:
 
 
 def transient_host(time: Time | None) -> Host:
-    return Host(TransientStore(), time or LiveTime(), LiveIds())
+    return Host(TransientRecords(), time or LiveTime(), LiveIds())

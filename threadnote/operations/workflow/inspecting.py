@@ -150,7 +150,7 @@ class RunShown:
 
 @operation(ShowRun, "reads")
 async def show_run(env: Env, request: ShowRun) -> Outcome[RunShown, Problem]:
-    """Show a run at any version: its state, its journal, and what changed.
+    """Show a run's state, journal and changes at any version.
 
     $ threadnote workflow show r1 --version 7 --since 2
     """

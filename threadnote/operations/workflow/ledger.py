@@ -83,7 +83,9 @@ def waiting(records: Records, graph: str) -> Iterator[Run]:
     after = None
     while page := records.scan(_QUEUE, _under(graph), after=after, limit=_PAGE):
         runs = records.get_many(RUNS, page.values())
-        yield from (runs[run_id] for run_id in page.values())
+        # A merged pack may bring an entry without its run.
+        found = ((key, runs[run_id]) for key, run_id in page.items() if run_id in runs)
+        yield from (run for key, run in found if key == _queue_key(run))
         after = list(page)[-1]
 
 

@@ -55,7 +55,7 @@ def _or_halt(outcome: Outcome[T, Problem]) -> T:
 
 
 class Turn:
-    """Shared by every branch and attempt of the step."""
+    """Shared by every branch and attempt of the step in hand."""
 
     def __init__(self, owner: Owner, plugins: Sequence[Plugin], memos: dict[str, Any]) -> None:
         self.owner = owner
@@ -63,6 +63,11 @@ class Turn:
         self.memos = memos
         self.errors: int = memos.get(ledger.ERRORS_MEMO, 0)
         self.effect_locks: dict[str, trio.Lock] = defaultdict(trio.Lock)
+
+    def clear(self) -> None:
+        """Begin the next step."""
+        self.memos, self.errors = {}, 0
+        self.effect_locks.clear()
 
     async def keep(self, name: str, document: Any) -> Outcome[None, Problem]:
         body = body_of(document, self.owner.secrets)

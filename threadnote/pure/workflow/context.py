@@ -101,7 +101,7 @@ class Context:
 def changed(ctx: Context, **changes: Any) -> Context:
     """As `attrs.evolve`, for values that are frozen already. A step makes several of these."""
     new = object.__new__(Context)
-    vars(new).update(vars(ctx), **changes)
+    object.__setattr__(new, "__dict__", {**ctx.__dict__, **changes})
     return new
 
 
@@ -184,8 +184,10 @@ def _objection(patch: Patch, keys: tuple[str, ...]) -> str | None:
         return None if adds else "events can only be added to"
     if len(keys) == 1 and not (patch.op == "set" and isinstance(patch.value, Mapping)):
         return "it must stay a dict"
-    if not isinstance(patch.ts, datetime | None) or not isinstance(patch.by, str | None):
-        return "ts must be a datetime, and by must be text"
+    if patch.ts is not None and not isinstance(patch.ts, datetime):
+        return "ts must be a datetime; leave it out to have it filled in"
+    if patch.by is not None and not isinstance(patch.by, str):
+        return "by must be text"
     return None
 
 

@@ -146,6 +146,8 @@ class FrozenList(Sequence[T]):
         return self._chunks[chunk][offset] if chunk < len(self._chunks) else self._tail[offset]
 
     def __add__(self, more: Iterable[T]) -> "FrozenList[T]":
+        if isinstance(more, (str, bytes, dict)):
+            return NotImplemented
         added, fingerprints = tuple(more), self._fingerprints
         if fingerprints is not None:
             try:

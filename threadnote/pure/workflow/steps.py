@@ -70,7 +70,8 @@ def replayed(ctx: Context, step: Step) -> Context:
 
 def dump_step(step: Step, before: Context) -> dict[str, Any]:
     """Only what is not the usual is written: a patch is mostly `[op, path, value]`."""
-    patches, latest = [], dict[str, Any]()
+    patches = []
+    latest: dict[str, Any] = {}
     for patch in step.patches:
         row = [
             patch.op,
@@ -99,7 +100,8 @@ def dump_step(step: Step, before: Context) -> dict[str, Any]:
 
 def load_step(document: dict[str, Any], before: Context) -> Step:
     node, at = document["node"], from_microseconds(document["at"])
-    patches, latest = [], dict[str, Any]()
+    patches = []
+    latest: dict[str, Any] = {}
     for op, path, stored, *stamps in document["patches"]:
         value = load(stored, _replaced(op, path, before, latest))
         if op == "set":

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from attrs import evolve, field, frozen
 
 from threadnote.pure.outcome import Failure, Outcome, Success
-from threadnote.pure.patch import ABSENT, PatchRefused, keys_of, path_of
+from threadnote.pure.patch import ABSENT, PatchRefused, path_of
 from threadnote.pure.workflow.persistent import FrozenList, FrozenMap
 
 T = TypeVar("T")
@@ -62,7 +62,7 @@ def freeze(value: Any, path: str, like: Any = ABSENT) -> Outcome[Any, PatchRefus
     Cannot patch data.a.1: complex cannot be stored; convert it to plain data.
     """
     try:
-        return Success(_frozen(value, like, len(keys_of(path))))
+        return Success(_frozen(value, like, path.count(".") + 1))
     except _Unstorable as error:
         # The path into a value that holds itself is as long as it is useless.
         inner = error.keys[::-1][:12]

@@ -60,7 +60,8 @@ def _entries(values: dict[str, Any]) -> Iterator[str]:
 
 
 def _headline(run: RunSummary) -> Iterator[str]:
-    yield f"{bold(run.id)} is {_status(run)} at version {run.version:,}"
+    verb = "has" if run.status == "failed" else "is"
+    yield f"{bold(run.id)} {verb} {_status(run)} at version {run.version:,}"
     yield facts(
         run.graph,
         run.source,
