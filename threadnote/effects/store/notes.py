@@ -125,6 +125,14 @@ class Notes:
         )
         return {project or None: count for project, count in rows}
 
+    def project_names(self, after: str, limit: int) -> list[str]:
+        """The projects that have any note, in order. It costs a look-up each, not a count."""
+        names: list[str] = []
+        statement = "SELECT min(project) FROM notes WHERE project > ?"
+        while len(names) < limit and (after := self._sql.rows(statement, (after,))[0][0]):
+            names.append(after)
+        return names
+
     def journal(self, note_id: str) -> list[Entry]:
         """A note's entries, oldest first. `replay` turns them into its versions."""
         statement = "SELECT action, author, patches FROM journal WHERE note_id = ? ORDER BY version"
