@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from threadnote.pure.search.english import STOP_WORDS
 
@@ -17,11 +17,25 @@ class Pair(NamedTuple):
     second: str
 
 
-def load(*, held_out: bool) -> list[Pair]:
-    """One half of the pairs. A hash of a pair's text decides which half it is in."""
-    lines = (Path(__file__).parent / "data" / "conflict_pairs.jsonl").read_text().splitlines()
-    pairs = [Pair(**json.loads(line)) for line in lines]
-    return [p for p in pairs if sha256((p.first + p.second).encode()).digest()[0] % 2 == held_out]
+def _read(name: str) -> list[Pair]:
+    lines = (Path(__file__).parent / "data" / name).read_text().splitlines()
+    return [Pair(**json.loads(line)) for line in lines]
+
+
+def _is_held_out(pair: Pair) -> bool:
+    return sha256((pair.first + pair.second).encode()).digest()[0] % 2 == 1
+
+
+def load(part: Literal["tuning", "held out", "later"]) -> list[Pair]:
+    """The rules were fitted to the tuning pairs alone.
+
+    The first file was written before the rules, and a hash of each pair's text holds out half of
+    it. The later pairs were written after the rules were finished, in looser wording.
+    """
+    if part == "later":
+        return _read("conflict_pairs_later.jsonl")
+    half = [p for p in _read("conflict_pairs.jsonl") if _is_held_out(p) == (part == "held out")]
+    return half if part == "held out" else half + _read("conflict_pairs_tuning.jsonl")
 
 
 def precision_and_recall(pairs: list[Pair], flags: Callable[[Pair], bool]) -> tuple[float, float]:

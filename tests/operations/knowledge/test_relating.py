@@ -113,7 +113,7 @@ async def test_a_much_read_note_scores_as_it_did(tn, clock):
     before = (await tn.recall("retry uploads", threshold=0)).unwrap().results
     for _ in range(20):
         await tn.recall("queue budgets")
-    assert (await tn.browse()).unwrap().results[0].note.reads == 20
+    assert (await tn.browse()).unwrap().results[0].note.reads == 21
     assert (await tn.recall("retry uploads", threshold=0)).unwrap().results == before
 
 

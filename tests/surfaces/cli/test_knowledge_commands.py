@@ -32,7 +32,7 @@ library | 1 note in all projects
 knowledge briefing | == ACTIVE GUIDES ==
 knowledge settings --full-tokens 10 | full_tokens: 10
 knowledge traffic | The log is off
-stats | mean 0.98
+stats | 1 high, 0 low
 guide forget auth | Deleted
 audit | no issues
 """

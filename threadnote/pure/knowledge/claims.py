@@ -35,7 +35,7 @@ class Term(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """`rejected` are the keys in "instead of x" and "from x to"; `changed` marks an announcement."""
+    """`rejected` are the keys in "instead of x" and "from x to". `changed` marks it as news."""
 
     text: str
     terms: tuple[Term, ...]
@@ -48,6 +48,7 @@ class Claim(NamedTuple):
 
 
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_QUOTED = re.compile(r"(?<!:)`[^`]*`")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])\s+|\n\s*\n"
     r"|\n(?=\s*(?:[-*]|#+|\d+\.)\s|\w+\s?[=:]|[A-Z])"
@@ -68,10 +69,14 @@ _REASON = re.compile(
 _ASIDE = re.compile(r" \((?:was|previously|formerly|up from|down from|see|not) [^)]*\)", re.I)
 _NOT_A_CLAIM = re.compile(
     r"\?$|\b(?:might|maybe|perhaps|could|would|used to|previously|formerly|originally|sometimes"
-    r"|yesterday|ago|consider|considering|todo|some)\b"
-    r"|^\w+: .*\b(?:I|you|your|my|me)\b|^\w+: .*!$",
+    r"|yesterday|ago|consider|considering|todo|some|see)\b",
     re.IGNORECASE,
 )
+# Code, tables and markup, whose lines differ from each other without saying anything.
+_NOT_PROSE = re.compile(r"[{}|\[\]<>]|\w\([^)]|::|:\w+:|[-=~^]{3}|(?:= =|\* -|/\*) |[;:]$")
+_SPEAKER = re.compile(r"(?!Note|Decision|Update|Correction|Rule|Lesson|Preference)[A-Z][a-z]+: ")
+_CHATTER = re.compile(r"[!?]|\b(?:I|[Yy]our?|[Mm]y|me|Thanks|Yeah|Yep|Wow)\b")
+_MOST_NAMES = 5
 _PAST = re.compile(
     r"\b(?:was|were|had|did|didn't|took|went|ran|grew|got|saw|met|made|came|said|found)\b"
     r"|^(?:(?:we|i) )?(?!need|seed|embed|speed|feed|shed)[a-z]+ed (?!.*\b(?:is|are|must|should)\b)"
@@ -80,9 +85,8 @@ _PAST = re.compile(
     re.IGNORECASE,
 )
 _ANNOUNCED = re.compile(
-    r"\b(?:now|anymore|no longer|changed|switched|moved|raised|lowered|increased|decreased|reduced"
-    r"|bumped|upgraded|downgraded|renamed|replace[ds]|shortened|extended|migrated|updated|stopped"
-    r"|dropped|(?:dis|en)abled (?=the)|turned (?:on|off))\b",
+    rf"\b(?:{'|'.join(sorted(lexicon.CHANGES))}|no longer|replaces|stopped|dropped"
+    r"|(?:dis|en)abled (?=the)|turned (?:on|off))\b",
     re.IGNORECASE,
 )
 _REJECTED = re.compile(
@@ -103,6 +107,9 @@ _PHRASES = {
     "by default": "",
     "stopped using": "not use",
     "stop using": "not use",
+    "has been removed": "is not supported",
+    "speeds up": "faster",
+    "slows down": "slower",
     "dropped support": "not support",
     "can't": "can not",
     "won't": "will not",
@@ -160,13 +167,16 @@ _HYPHENATED = re.compile(r"[a-z]+(?:-[a-z]+)+")
 
 @lru_cache(maxsize=4096)
 def clauses_of(text: str) -> tuple[str, ...]:
-    """The clauses at the start of a text, without its code blocks.
+    """The clauses of prose at the start of a text. A turn of a chat has none.
 
     >>> clauses_of("Use pnpm; npm is slow. Ask first.")
     ('Use pnpm', 'npm is slow.', 'Ask first.')
     """
-    sentences = _SENTENCE_END.split(_FENCED.sub("\n\n", text[:_CHARACTERS_READ]))
-    lines = (" ".join(sentence.split()) for sentence in sentences[:_MOST_CLAIMS])
+    text = _FENCED.sub("\n\n", text[:_CHARACTERS_READ])
+    if _SPEAKER.match(text) and _CHATTER.search(text):
+        return ()
+    lines = (" ".join(each.split()) for each in _SENTENCE_END.split(text)[:_MOST_CLAIMS])
+    lines = (line for line in lines if not _NOT_PROSE.search(_QUOTED.sub("", line)))
     return tuple(part for line in lines if line for part in _CLAUSE_END.split(line))[:_MOST_CLAIMS]
 
 
@@ -189,7 +199,7 @@ def claim_in(clause: str) -> Claim | None:
     text, rejected = _without_rejected(_SWITCHED_ON.sub(r"\1 enabled", text), changed)
     tokens = _TOKEN.findall(text)
     terms, denied = _read(tokens)
-    if not terms:
+    if not terms or sum(term.kind != "word" for term in terms) > _MOST_NAMES:
         return None
     words = frozenset(token.lower() for token in tokens)
     keys = frozenset(term.key for term in terms)
@@ -221,7 +231,9 @@ def _read(tokens: list[str]) -> tuple[tuple[Term, ...], bool]:
     lowered = [token.lower() for token in tokens]
     verb = next((n for n, word in enumerate(lowered) if word in lexicon.COPULAS), -1)
     terms: list[Term] = []
-    denied = joined = in_condition = False
+    denied = joined = False
+    # "To enable x, run y" gives an aim, not a rule.
+    in_condition = lowered[:1] == ["to"]
     after = ""
     for place, term in _terms(tokens, lowered):
         word = lowered[place]
@@ -256,6 +268,7 @@ _SILENT = (
     | lexicon.PREPOSITIONS
     | lexicon.CONDITIONS
     | lexicon.FILLERS
+    | lexicon.CHANGES
     | _ORDER
     | {",", "%"}
 )
@@ -268,7 +281,8 @@ def _opposite(term: Term, after: str) -> str | None:
     if word.startswith("non-"):
         return stem(word[4:])
     is_adjective = word.endswith(("ed", "ble")) and after in lexicon.COPULAS
-    return stem(word[2:]) if is_adjective and word.startswith("un") else None
+    denies = word.startswith("un") or (word.endswith("ble") and word.startswith(("irr", "inv")))
+    return stem(word[2:]) if is_adjective and denies else None
 
 
 def _terms(tokens: list[str], lowered: list[str]) -> Iterator[tuple[int, Term | None]]:
@@ -277,19 +291,15 @@ def _terms(tokens: list[str], lowered: list[str]) -> Iterator[tuple[int, Term | 
         following = lowered[place + 1] if place + 1 < len(tokens) else ""
         if place == unit_at:
             continue
-        if word in _SILENT or word in lexicon.CHANGES or _is_change(word):
+        if word in _SILENT:
             yield place, None
         elif number := _number(lexicon.NUMBERS.get(word, word), following):
             dimension, amount, has_unit = number
             unit_at = place + has_unit
-            text = f"{token} {following}".replace(" %", "%") if has_unit else token
+            text = f"{token} {tokens[place + 1]}".replace(" %", "%") if has_unit else token
             yield place, Term(text, f"{dimension}:{amount}", "number", dimension)
         else:
-            yield place, _word(token, place == 0)
-
-
-def _is_change(word: str) -> bool:
-    return word.endswith("ed") and stem(word) in lexicon.CHANGES
+            yield place, _word(token, place == 0 or (lowered[place - 1] == ":" and len(tokens) > 3))
 
 
 @lru_cache(maxsize=8192)

@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 from threadnote.pure.knowledge import lexicon
 from threadnote.pure.knowledge.claims import Claim, Term, claim_in, clauses_of, places_in
+from threadnote.pure.knowledge.links import topic_words
 from threadnote.pure.knowledge.rival import ConflictKind
 from threadnote.pure.search.english import STOP_WORDS
 
 _MOST_EXTRA_WORDS = 3
+_SHORT_NOTE, _LEAST_SHARED = 12, 0.35
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _IMPERATIVE = frozenset(map(lexicon.stem, ("use", "prefer", "run", "set", "keep", "pin", "call")))
 _MEANS = frozenset({"in", "on", "at", "to", "from", "with", "by", "via", "through", "under", "as"})
@@ -37,14 +39,20 @@ def contradiction(older: str, newer: str) -> Contradiction | None:
     '15 minutes became 5 minutes'
     >>> contradiction("Access tokens last 15 minutes", "Refresh tokens last 30 days")
     """
+    if not _on_one_topic(older, newer):
+        return None
     ours, theirs = clauses_of(older), clauses_of(newer)
     for i, one in enumerate(ours):
         for j, other in enumerate(theirs):
-            if one == other or not _worth_reading(one, other):
+            if one in theirs or other in ours or not _worth_reading(one, other):
                 continue
             a, b = claim_in(one), claim_in(other)
-            found = a and b and _between(a, b)
-            if found and _same_context(ours, i, theirs, j):
+            if (
+                a
+                and b
+                and (found := _between(a, b))
+                and _same_context(ours, i, theirs, j, a.keys & b.keys)
+            ):
                 return found
     return None
 
@@ -55,30 +63,52 @@ def are_about_different_places(one: str, other: str) -> bool:
     return bool(ours and theirs and ours.isdisjoint(theirs))
 
 
+def _on_one_topic(one: str, other: str) -> bool:
+    """Two long notes that have little else in common share a sentence's shape by chance."""
+    ours, theirs = topic_words(one), topic_words(other)
+    fewer = min(len(ours), len(theirs))
+    return fewer <= _SHORT_NOTE or len(ours & theirs) >= _LEAST_SHARED * fewer
+
+
 @lru_cache(maxsize=8192)
 def _outline(clause: str) -> frozenset[str]:
-    return frozenset(word[:4] for word in set(_WORD.findall(clause.lower())) - STOP_WORDS)
+    """Roughly the stems of a clause's words, without its reason."""
+    said = clause.lower().partition(" because ")[0].partition(", so ")[0]
+    return frozenset(word[:4] for word in set(_WORD.findall(said)) - STOP_WORDS)
 
 
 def _worth_reading(one: str, other: str) -> bool:
     """A cheap test that nearly every pair fails, since this runs on every write."""
     ours, theirs = _outline(one), _outline(other)
-    shared = len(ours & theirs)
-    return shared > 0 and shared * 2 + 1 >= min(len(ours), len(theirs))
+    shared, (fewer, more) = len(ours & theirs), sorted((len(ours), len(theirs)))
+    alike = fewer - shared <= min(shared + 1, _MOST_EXTRA_WORDS + 1)
+    return shared > 0 and alike and more - shared <= 3 * _MOST_EXTRA_WORDS
 
 
-def _same_context(ours: Sequence[str], i: int, theirs: Sequence[str], j: int) -> bool:
-    """A later sentence is about whatever its note began with."""
+def _same_context(
+    ours: Sequence[str], i: int, theirs: Sequence[str], j: int, shared: frozenset[str]
+) -> bool:
+    """A later sentence is about whatever its note began with, unless it names its subject fully."""
     if are_about_different_places(" ".join(ours[: i + 1]), " ".join(theirs[: j + 1])):
         return False
     pointing = any(
-        clauses[place].split()[0].lower() in lexicon.POINTERS and (place or len(clauses) > 1)
+        len(clauses) > 1 and _points_elsewhere(clauses[place])
         for clauses, place in ((ours, i), (theirs, j))
     )
     if not pointing and not (i and j):
-        return True
+        # One word in common is too little to tell that two longer notes are about one thing.
+        return len(shared) > 1 or min(len(ours), len(theirs)) == 1 or not (i or j)
     first, second = _outline(ours[0]), _outline(theirs[0])
-    return bool(i and j) and (first <= second or second <= first)
+    if not (i and j):
+        return not (i or j) and min(len(ours), len(theirs)) == 1
+    subject = {key[:4] for key in shared - lexicon.LIGHT}
+    named = not pointing and (len(subject) > 2 or bool(subject & first and subject & second))
+    return named or first <= second or second <= first
+
+
+def _points_elsewhere(clause: str) -> bool:
+    words = clause.lower().split()
+    return words[0] in lexicon.POINTERS or "this" in words or "these" in words
 
 
 def _between(a: Claim, b: Claim) -> Contradiction | None:
@@ -122,13 +152,12 @@ def _own(claim: Claim, other: Claim) -> list[Term]:
 
 def _narrows(term: Term, claim: Claim, other: Claim) -> bool:
     """Whether a term picks out one sort of a shared thing, as "refresh" does of "tokens"."""
-    place = claim.terms.index(term)
-    following = claim.terms[place + 1 : place + 2]
-    if not (following and following[0].joined and following[0].key in other.keys):
+    following = _neighbour(term, claim, 1)
+    if not (following and following.joined and following.key in other.keys):
         return False
     if term.key in lexicon.LIGHT:
         return term.in_subject and term.key in _LIGHT_SORTS
-    return following[0].kind != "number"
+    return following.kind != "number"
 
 
 _LIGHT_SORTS = frozenset(map(lexicon.stem, ("send", "start", "old", "file", "long")))
@@ -139,11 +168,11 @@ def _denies(denial: Claim, claim: Claim) -> bool:
     extra = _own(claim, denial)
     if _own(denial, claim) or len(extra) > _MOST_EXTRA_WORDS or _swapped(denial, claim):
         return False
+    if extra and (len(denial.keys) < 2 or (claim.words - denial.words) & _EXCEPTIONS):
+        return False
     if any(term.in_subject or _narrows(term, claim, denial) for term in extra):
         return False
-    if ("before" in denial.words and "after" in claim.words) or (
-        "after" in denial.words and "before" in claim.words
-    ):
+    if _at_other_times(denial, claim):
         return False
     verbs = (denial.keys - claim.keys) & lexicon.LIGHT
     # What is not required may still be done, and what is off may still be supported.
@@ -155,7 +184,12 @@ def _denies(denial: Claim, claim: Claim) -> bool:
     return not (extra and verbs - _STANCES)
 
 
+_EXCEPTIONS = frozenset({"if", "when", "unless"})
 _STANCES = frozenset(map(lexicon.stem, ("use", "allow", "enable")))
+
+
+def _at_other_times(a: Claim, b: Claim) -> bool:
+    return {"before", "after"} <= a.words ^ b.words
 
 
 def _swapped(a: Claim, b: Claim) -> bool:
@@ -201,6 +235,8 @@ def _changed_value(a: Claim, b: Claim) -> tuple[Term, Term] | None:
     changed = a.changed or b.changed
     if "also" in a.words ^ b.words or (not changed and _is_additive(a) and _is_additive(b)):
         return None
+    if _at_other_times(a, b):
+        return None
     pairs: list[tuple[Term, Term]] = []
     for x in list(ours):
         if y := next((y for y in theirs if _are_rivals(x, a, y, b)), None):
@@ -242,15 +278,16 @@ _ADDING = _AMBIGUOUS - {"test"} | frozenset(map(lexicon.stem, ("add", "remove", 
 def _is_amount(term: Term, claim: Claim) -> bool:
     if term.kind != "number":
         return False
-    following = claim.terms[claim.terms.index(term) + 1 :][:1]
-    return term.dimension != "count" or bool(following and following[0].joined)
+    following = _neighbour(term, claim, 1)
+    return term.dimension != "count" or bool(following and following.joined)
 
 
 def _change_together(terms: Sequence[Term], claim: Claim) -> bool:
     if all(_is_amount(term, claim) for term in terms):
         return True
     places = [claim.terms.index(term) for term in terms]
-    return places == [places[0], places[0] + 1] and terms[1].joined and places[0] > 0
+    adjacent = places == [places[0], places[0] + 1] and terms[1].joined
+    return adjacent and places[0] > 0 and terms[0].kind != "number"
 
 
 def _is_part_of(term: Term, value: Term, claim: Claim) -> bool:
@@ -278,17 +315,55 @@ def _are_rivals(x: Term, a: Claim, y: Term, b: Claim) -> bool:
     if x.kind == "number":
         one, other = sorted((x.key, y.key), key=len)
         return x.dimension == y.dimension and not other.startswith(f"{one}.")
+    return _are_rival_names(x, a, y, b)
+
+
+def _are_rival_names(x: Term, a: Claim, y: Term, b: Claim) -> bool:
     ours, theirs = lexicon.FAMILIES.get(x.key, set()), lexicon.FAMILIES.get(y.key, set())
-    if ours & theirs:
-        return True
-    if ours and theirs and a.keys - {x.key} != b.keys - {y.key}:
+    if _is_needed(x, a) and _is_needed(y, b):
         return False
+    numbered = _DIGITS.sub("#", x.key) == _DIGITS.sub("#", y.key)
+    if ours & theirs or (numbered and x == a.terms[-1] and y == b.terms[-1]):
+        return True
+    chosen = _is_chosen(x, a) and _is_chosen(y, b)
+    if ours and theirs:
+        # Tools of different sorts are rivals only for one job, such as holding the same data.
+        same_job = a.keys - {x.key} == b.keys - {y.key}
+        return chosen or (same_job and not a.keys.isdisjoint(_HOLDING))
+    single = _has_one_value(x, a) and _has_one_value(y, b)
     if x.key in y.key or y.key in x.key:
-        return x.kind == y.kind == "name" and _has_one_value(x, a) and _has_one_value(y, b)
-    named = (x.kind == "name" or ours) and (y.kind == "name" or theirs)
-    if named or (x.in_subject == y.in_subject and x == a.terms[0] and y == b.terms[0]):
-        return _has_one_value(x, a) and _has_one_value(y, b)
-    return _is_setting(x, a) and _is_setting(y, b)
+        return x.kind == y.kind == "name" and single
+    named = (x.kind == "name" or bool(ours), y.kind == "name" or bool(theirs))
+    if all(named) or (x.in_subject == y.in_subject and x == a.terms[0] and y == b.terms[0]):
+        return single
+    return (any(named) and chosen) or (_is_setting(x, a) and _is_setting(y, b))
+
+
+_DIGITS = re.compile(r"\d+")
+_HOLDING = frozenset(map(lexicon.stem, ("store", "keep", "host", "deploy", "live", "run", "save")))
+
+
+def _neighbour(term: Term, claim: Claim, step: int) -> Term | None:
+    place = claim.terms.index(term) + step
+    return claim.terms[place] if 0 <= place < len(claim.terms) else None
+
+
+def _is_needed(term: Term, claim: Claim) -> bool:
+    """A thing may need several tools, though only one version of each."""
+    previous = _neighbour(term, claim, -1)
+    return bool(term.joined and previous and previous.key == lexicon.stem("require"))
+
+
+def _is_chosen(term: Term, claim: Claim) -> bool:
+    """As in "use x for styling", "the queue backend is x" and "from the x branch"."""
+    previous, following = _neighbour(term, claim, -1), _neighbour(term, claim, 1)
+    if following and following.joined:
+        return following.key in lexicon.SETTINGS
+    if previous is None or term.text.endswith(("ed", "ing", "ble")):
+        return False
+    if previous.key == "use":
+        return bool(following and following.after in ("for", "as"))
+    return previous.in_subject and previous.key in lexicon.SETTINGS and term.after in ("is", ":")
 
 
 def _is_value(term: Term, claim: Claim) -> bool:
@@ -300,6 +375,10 @@ def _is_value(term: Term, claim: Claim) -> bool:
     counts = term.dimension == "count"
     if counts and previous and previous.key in lexicon.LABELS and not _is_amount(term, claim):
         return False
+    if counts and previous and not (term.after or claim.changed or _is_amount(term, claim)):
+        numbered = previous.key in lexicon.LIGHT or previous.key in lexicon.FAMILIES
+        if previous.kind == "word" and not numbered and term.text.isdigit():
+            return False
     opens = place == 0 or (
         place == 1 and counts and term.joined and claim.terms[0].key not in _IMPERATIVE
     )
@@ -328,12 +407,14 @@ def _has_one_value(term: Term, claim: Claim) -> bool:
     previous = claim.terms[claim.terms.index(term) - 1]
     if term.joined and previous.key == "use":
         return claim.changed or any(each.after in ("for", "as", "to") for each in claim.terms)
-    if term.joined and previous.key in lexicon.SETTINGS:
+    if (term.joined or term.after == ":") and previous.key in lexicon.SETTINGS:
         return True
-    following = claim.terms[claim.terms.index(term) + 1 :][:1]
-    if following and following[0].joined and following[0].kind == "word":
+    if term.after == ":" and previous.kind == "word":
+        return False
+    following = _neighbour(term, claim, 1)
+    if following and following.joined and following.kind == "word":
         # "In Python files" says where; "in the Frankfurt region" says which.
-        return following[0].key in lexicon.SETTINGS | _CONTAINERS and claim.terms[0].key != "use"
+        return following.key in lexicon.SETTINGS | _CONTAINERS and claim.terms[0].key != "use"
     if claim.terms[0].key in _IMPERATIVE and term.after in ("in", "on"):
         return False
     direct = not term.joined or previous.key in lexicon.LIGHT - {"call", lexicon.stem("require")}
@@ -351,7 +432,7 @@ def _is_setting(term: Term, claim: Claim) -> bool:
         return False
     previous = claim.terms[-2]
     if term.joined:
-        return previous.key in map(lexicon.stem, ("called", "named", "prefer"))
+        return previous.text in ("called", "named", "prefer", "prefers")
     assigned = term.after in (":", "=") or (term.after == "to" and "set" in claim.words)
     described = term.text.endswith(("ed", "ing", "ble")) or re.search(r"\bis an? ", claim.text)
     subject = [each.key for each in claim.terms if each.in_subject]

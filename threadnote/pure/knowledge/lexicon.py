@@ -1,5 +1,7 @@
 """The English, and the names of tools, by which notes are read as claims."""
 
+from functools import lru_cache
+
 import Stemmer
 
 from threadnote.pure.search.english import IRREGULAR
@@ -7,6 +9,7 @@ from threadnote.pure.search.english import IRREGULAR
 _stem = Stemmer.Stemmer("english", 0).stemWord
 
 
+@lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     return str(_stem(IRREGULAR.get(word, word)))
 
@@ -37,18 +40,18 @@ FILLERS = _words(
 )
 
 # A note that uses one of these announces that something is different from before.
-CHANGES = _stems(
+CHANGES = _words(
     """
     now anymore changed switched moved raised lowered increased decreased reduced bumped upgraded
-    downgraded renamed replaced shortened extended doubled halved
+    downgraded renamed replaced shortened extended doubled halved migrated updated
     """
-) | {"migrated", "updated"}
+)
 
 # Verbs and nouns that people swap freely when they restate a fact.
 LIGHT = _stems(
     """
     use run set live go store keep listen serve host locate need require allow enable support
-    configure pin target take happen occur start put save sit reside make want like call name
+    configure pin take happen occur start put save sit reside make want like call name
     port version value number entry size length level default project repo repository codebase team
     app application code file folder directory long old send handle manage prefer based work
     """
@@ -73,7 +76,7 @@ SETTINGS = _stems(
     """
     default name owner lead format level mode branch strategy policy theme language region
     algorithm style prefix database framework provider backend engine manager runner tool license
-    timezone locale currency colour color encoding shell editor called named prefer
+    timezone locale currency colour color encoding shell editor prefer
     """
 )
 # A number after one of these says which one is meant, and is not a value.
@@ -112,9 +115,10 @@ OPPOSITES = {
     sensitive/insensitive secure/insecure compatible/incompatible correct/incorrect/wrong
     pass/fail work/broken cheap/expensive eager/lazy/lazily uppercase/lowercase online/offline
     active/inactive consistent/inconsistent inclusive/exclusive permanent/temporary strict/lenient
-    writable/readonly/read-only present/absent/missing easy/hard/difficult possible/impossible
+    writable/readonly/read-only present/absent/missing easy/difficult possible/impossible
     higher/lower larger/smaller more/less/fewer opt-in/opt-out internal/external light/dark
     explicit/implicit absolute/relative static/dynamic free/paid singular/plural love/hate
+    increase/decrease/reduce soft/hard zero-based/one-based
     like/dislike encrypted/plaintext parallel/sequential/serial/serially verbose/concise/terse
     """.split()  # noqa: SIM905
     for word in group.split("/")[1:]
@@ -154,7 +158,7 @@ _FAMILIES = """
     jwt cookies; gzip brotli zstd lz4; utf-8 utf-16 latin-1 ascii; lf crlf; tabs spaces
     snake_case camelcase pascalcase kebab-case; single double; rebase squash
     master main trunk develop; debug info warn warning error trace; utc local pst est cet
-    bash zsh fish; vim neovim emacs vscode
+    bash zsh fish; vim neovim emacs vscode; client server; integer decimal float
     sentry rollbar bugsnag; datadog prometheus newrelic; jira linear asana trello; slack discord
     stripe paypal braintree adyen; sendgrid mailgun ses postmark; auth0 okta keycloak cognito
     monday tuesday wednesday thursday friday saturday sunday; cents dollars euros

@@ -66,8 +66,12 @@ def pair_key(one: str, other: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def topic_words(start: str) -> frozenset[str]:
+def _words_of(start: str) -> frozenset[str]:
     return frozenset(_WORD.findall(start.casefold())) - STOP_WORDS
+
+
+def topic_words(text: str) -> frozenset[str]:
+    return _words_of(text[:2000])
 
 
 def topic_overlap(one: str, other: str) -> float:
@@ -76,7 +80,7 @@ def topic_overlap(one: str, other: str) -> float:
     >>> topic_overlap("Deploys use helm", "The helm charts pin all deploys")
     0.5
     """
-    ours, theirs = topic_words(one[:2000]), topic_words(other[:2000])
+    ours, theirs = topic_words(one), topic_words(other)
     return len(ours & theirs) / max(len(ours), len(theirs), 1)
 
 

@@ -155,4 +155,4 @@ def repeats(attempt: Attempt, earlier: Sequence[Attempt]) -> Attempt | None:
         and other.outcome == attempt.outcome == "rejected"
         and cosine(ours, term_counts(other.approach)) >= _SAME_DEAD_END
     ]
-    return min(same, key=lambda other: other.at, default=None)
+    return min(same, key=lambda other: (other.at, other.lesson), default=None)
