@@ -29,7 +29,8 @@ _NOTES = (
     "CREATE UNIQUE INDEX notes_by_external_id ON notes (external_id, project) "
     "WHERE external_id IS NOT NULL",
     "CREATE INDEX notes_by_digest ON notes (digest)",
-    "CREATE INDEX notes_by_project ON notes (project, status, updated_at, kind)",
+    "CREATE INDEX notes_by_project ON notes (project, status, updated_at)",
+    "CREATE INDEX notes_by_kind ON notes (kind, status, updated_at) WHERE kind <> 'durable'",
     "CREATE INDEX notes_by_status ON notes (status, updated_at)",
     """CREATE TABLE journal (
         note_id TEXT NOT NULL,

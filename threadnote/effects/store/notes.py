@@ -121,7 +121,7 @@ class Notes:
     def projects(self) -> dict[str | None, int]:
         """How many active notes each project has."""
         rows = self._sql.rows(
-            "SELECT project, count(*) FROM notes WHERE status = 'active' GROUP BY project"
+            "SELECT project, count(*) FROM notes WHERE status || '' = 'active' GROUP BY project"
         )
         return {project or None: count for project, count in rows}
 
@@ -275,8 +275,10 @@ def _entry(action: str, by: str, patches: str) -> Entry:
 
 def _condition(selection: Selection, *, by_position: bool = False) -> tuple[str, list[Any]]:
     # `|| ''` hides a column from its indexes. A walk by position that used one would sort the
-    # whole selection again for every page.
-    plain = " || ''" if by_position else ""
+    # whole selection again for every page. Otherwise the narrowest condition is left to lead:
+    # a label, then a kind other than the usual one, then the project.
+    plain = " || ''" if by_position or selection.tags or selection.labels else ""
+    rare_kind = not plain and selection.kind not in (None, "durable")
     conditions: list[str] = ["1 = 1"]
     params: list[Any] = []
 
@@ -285,11 +287,16 @@ def _condition(selection: Selection, *, by_position: bool = False) -> tuple[str,
         params.extend(values)
 
     if selection.projects is not None:
-        among("project", [project or "" for project in selection.projects])
+        among(
+            "project || ''" if rare_kind else "project",
+            [project or "" for project in selection.projects],
+        )
     if selection.statuses is not None:
         among("status", selection.statuses)
     if selection.kind is not None:
         among("kind", [selection.kind])
+    if rare_kind:
+        conditions.append("kind <> 'durable'")
     if selection.uri_prefix is not None:
         conditions.append(f"uri{plain} >= ? AND uri{plain} < ?")
         params.extend(prefix_range(selection.uri_prefix))
