@@ -1,0 +1,1 @@
+"""Building, checking, approving and remembering reasoning graphs."""

@@ -1,0 +1,1 @@
+"""Drawing directed graphs: a layered layout, its SVG, and Mermaid labels."""

@@ -1,0 +1,146 @@
+"""What people decide about atoms, and the two shapes of body in which that arrives."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Annotated, Any, Literal, TypeAlias
+
+from attrs import evolve, field, fields_dict, frozen
+
+from threadnote.pure.chaining import mapped
+from threadnote.pure.decoding import decode
+from threadnote.pure.outcome import Invalid, Outcome, invalid
+from threadnote.pure.reasoning.graph import MAX_COMMENT, Decision, Graph, Verdict
+from threadnote.pure.reasoning.growing import with_atoms
+from threadnote.pure.shape import Spec
+
+ApprovalStatus: TypeAlias = Literal["APPROVED", "NEEDS_REVISION", "PENDING"]
+Phase: TypeAlias = Literal["approved", "rejected", "pending"]
+Comment = Annotated[str, Spec("Why.", maximum=MAX_COMMENT)]
+
+
+@frozen(kw_only=True)
+class Ballot:
+    """Decisions, each with its comment, about a graph as it was at `step`, or else as it is.
+
+    `phases` decide for whole types of atom, or for one by its id. `overall` is for the rest.
+    """
+
+    graph: str
+    key: str | None = None
+    step: int | None = None
+    decisions: Mapping[str, tuple[Decision, str]] = field(factory=dict)
+    phases: Mapping[str, Phase] = field(factory=dict)
+    overall: ApprovalStatus = "PENDING"
+
+
+@frozen
+class _Rejection:
+    nodeId: str
+    feedback: Comment = ""
+
+
+@frozen(kw_only=True)
+class _Body:
+    """Either a whole review, or with `atomId` a decision about one atom."""
+
+    sessionId: str
+    status: Literal["APPROVED", "NEEDS_REVISION", "PENDING", "approved", "rejected"]
+    atomId: str | None = None
+    comment: Comment = ""
+    phases: Mapping[str, Phase] = field(factory=dict)
+    rejections: Sequence[_Rejection] = ()
+    approvedNodes: Sequence[str] = ()
+    comments: Mapping[str, Comment] = field(factory=dict)
+    graphKey: str | None = None
+    step: int | None = None
+
+
+def read_ballot(body: object) -> Outcome[Ballot, Invalid]:
+    """From parsed JSON. Fields that we have no use for, such as `title`, are ignored."""
+    if not isinstance(body, dict):
+        return invalid("body", "is not an object")
+    known: dict[str, Any] = {
+        name: value
+        for name, value in body.items()
+        if name in fields_dict(_Body) and value is not None
+    }
+    if (known.get("status") in ("approved", "rejected")) != ("atomId" in known):
+        reason = "must be approved or rejected with an atomId, else APPROVED or NEEDS_REVISION"
+        return invalid("status", reason)
+    return mapped(decode(_Body, known), _ballot_of)
+
+
+def _ballot_of(body: _Body) -> Ballot:
+    ballot = Ballot(graph=body.sessionId, key=body.graphKey, step=body.step)
+    if body.status == "approved" or body.status == "rejected":
+        return evolve(ballot, decisions={body.atomId or "": (body.status, body.comment)})
+    decisions: dict[str, tuple[Decision, str]] = {
+        each: ("approved", body.comments.get(each, "")) for each in body.approvedNodes
+    }
+    decisions |= {each.nodeId: ("rejected", each.feedback) for each in body.rejections}
+    return evolve(ballot, decisions=decisions, phases=body.phases, overall=body.status)
+
+
+def step_at(graph: Graph, moment: datetime) -> int:
+    """The latest step that someone who looked at that moment can have seen."""
+    return max((it.edited for it in graph.atoms.values() if it.edited_at <= moment), default=0)
+
+
+def decided(graph: Graph, ballot: Ballot, at: datetime, source: str) -> tuple[Graph, list[str]]:
+    """The graph with the decisions, and the atoms that changed since and so stay undecided.
+
+    A decision never replaces a later one, so counting a ballot twice does no harm.
+    """
+    step = graph.heading.step if ballot.step is None else ballot.step
+    changed, outdated = [], []
+    for name, (decision, comment) in _spelled_out(graph, ballot).items():
+        atom = graph.atoms.get(name)
+        if atom is None or atom.edited > step:
+            outdated.append(name)
+        elif atom.verdict is None or atom.verdict.at <= at:
+            verdict = Verdict(decision=decision, comment=comment, at=at, source=source)
+            changed += [evolve(atom, verdict=verdict)] if verdict != atom.verdict else []
+    heading = graph.heading
+    later = (it.edited > step or (it.verdict and it.verdict.at > at) for it in graph.atoms.values())
+    if graph.atoms and not any(later):
+        heading = evolve(heading, sent_back=ballot.overall == "NEEDS_REVISION")
+    return with_atoms(Graph(heading, graph.atoms), changed), outdated
+
+
+def _spelled_out(graph: Graph, ballot: Ballot) -> dict[str, tuple[Decision, str]]:
+    # A phase is also called rejected when just one of its atoms is, and then that one is named.
+    explained = {
+        graph.atoms[name].type
+        for name, (decision, _) in ballot.decisions.items()
+        if decision == "rejected" and name in graph.atoms
+    }
+    implied: dict[str, tuple[Decision, str]] = {}
+    for atom in graph.atoms.values():
+        phase = ballot.phases.get(atom.id) or ballot.phases.get(atom.type)
+        if phase == "rejected" and (atom.id in ballot.phases or atom.type not in explained):
+            implied[atom.id] = ("rejected", "")
+        elif phase == "approved" or ballot.overall == "APPROVED":
+            implied[atom.id] = ("approved", "")
+    return {**implied, **ballot.decisions}
+
+
+def _phase(decisions: set[Decision | None]) -> Phase:
+    if "rejected" in decisions:
+        return "rejected"
+    return "approved" if decisions == {"approved"} else "pending"
+
+
+def phases_of(graph: Graph) -> dict[str, Phase]:
+    """How each type of atom stands."""
+    by_type: dict[str, set[Decision | None]] = {}
+    for atom in graph.atoms.values():
+        by_type.setdefault(atom.type, set()).add(atom.verdict.decision if atom.verdict else None)
+    return {name: _phase(decisions) for name, decisions in by_type.items()}
+
+
+def status_of(graph: Graph) -> ApprovalStatus:
+    """Approved only when every atom is, as it stands now."""
+    phase = _phase({it.verdict.decision if it.verdict else None for it in graph.atoms.values()})
+    if phase == "rejected" or graph.heading.sent_back:
+        return "NEEDS_REVISION"
+    return "APPROVED" if phase == "approved" else "PENDING"

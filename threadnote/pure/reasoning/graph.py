@@ -1,0 +1,162 @@
+"""A reasoning graph as it was stated. What is to be believed of it is for `judging` to say.
+
+Every change to a graph has a step number, which never repeats, not even after a reset. Comparing
+steps tells whether a verification or an approval was given for an atom as it stands now.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from attrs import field, frozen
+
+from threadnote.pure.code.citation import Citation
+from threadnote.pure.memory.summary import opening
+
+AtomType: TypeAlias = Literal["premise", "reasoning", "hypothesis", "verification", "conclusion"]
+Mode: TypeAlias = Literal["fast", "full"]
+GraphStatus: TypeAlias = Literal["active", "completed"]
+Decision: TypeAlias = Literal["approved", "rejected"]
+
+CLAIMS: tuple[AtomType, ...] = ("hypothesis", "conclusion")
+DEPTHS: dict[Mode, int] = {"fast": 3, "full": 5}
+MAX_ATOMS = 10_000
+MAX_CONTENT = 10_000
+MAX_COMMENT = 2000
+MAX_DEPENDENCIES = 100
+MAX_ID = 100
+FORGOTTEN = "[erased with a note that was forgotten]"
+
+
+@frozen
+class CitedNote:
+    """A note, and a digest of what it said when it was cited."""
+
+    id: str
+    digest: int
+
+
+@frozen(kw_only=True)
+class Verdict:
+    """What a person decided about an atom."""
+
+    decision: Decision
+    comment: str = ""
+    at: datetime
+    source: str
+
+
+@frozen(kw_only=True)
+class Atom:
+    """One step of an argument. `claimed` is its author's word that it is verified.
+
+    A verification that `refutes` says that what it examined is false. `untried` is what was said of
+    the cited tests that had no result when it was sent. `quotes` are the notes whose forgetting
+    erases its words. `part_of` is a decomposition's id.
+
+    The steps: `added` when it first came, `worded` when its text or type last changed, `edited`
+    when anything of it did, and `sent` when it was last sent, changed or not.
+    """
+
+    id: str
+    type: AtomType
+    content: str
+    dependencies: tuple[str, ...] = ()
+    confidence: float = 0.7
+    claimed: bool = False
+    refutes: bool = False
+    cites: tuple[Citation, ...] = ()
+    notes: tuple[CitedNote, ...] = ()
+    untried: tuple[str, ...] = ()
+    quotes: tuple[str, ...] = ()
+    stated_depth: int | None = None
+    depth: int = 0
+    part_of: str | None = None
+    suggested: bool = False
+    forgotten: bool = False
+    verdict: Verdict | None = None
+    added: int = 0
+    worded: int = 0
+    edited: int = 0
+    sent: int = 0
+    edited_at: datetime
+
+
+@frozen(kw_only=True)
+class Decomposition:
+    """`contracted` is set once its parts have verified the parent, which then rests on them."""
+
+    id: str
+    parent: str
+    completed: bool = False
+    contracted: bool = False
+
+
+@frozen(kw_only=True)
+class Heading:
+    """All of a graph but its atoms.
+
+    `key` tells it from any other graph that has had its id. `max_depth` is a limit set for it, and
+    `usual_depth` that of its latest caller. `under_review` says that a person was asked to look,
+    and `sent_back` that they asked for changes without naming an atom.
+    """
+
+    id: str
+    key: str
+    project: str | None = None
+    title: str | None = None
+    status: GraphStatus = "active"
+    step: int = 0
+    max_depth: int | None = None
+    usual_depth: int = 5
+    decompositions: tuple[Decomposition, ...] = ()
+    under_review: bool = False
+    sent_back: bool = False
+    created_at: datetime
+    updated_at: datetime
+
+    @property
+    def depth_limit(self) -> int:
+        return self.max_depth or self.usual_depth
+
+    @property
+    def open_decomposition(self) -> Decomposition | None:
+        """The innermost one."""
+        return next((each for each in reversed(self.decompositions) if not each.completed), None)
+
+
+@frozen
+class Graph:
+    """`atoms` are in the order in which they first came."""
+
+    heading: Heading
+    atoms: Mapping[str, Atom] = field(factory=dict)
+
+    @property
+    def title(self) -> str:
+        first = next(iter(self.atoms.values()), None)
+        return title_of(self.heading, first.content if first else "")
+
+
+def title_of(heading: Heading, first_atom: str) -> str:
+    """Never stored, since the first atom's words may have to be erased."""
+    return heading.title or opening(first_atom, 100)
+
+
+def examined_by(graph: Graph, verification: Atom) -> list[str]:
+    """What a verification is about: the claims among its dependencies, or else all of them.
+
+    One that has been reworded since is left out, for nobody has examined what it says now.
+    """
+    given = [graph.atoms[each] for each in verification.dependencies]
+    subjects = [each for each in given if each.type in CLAIMS] or given
+    return [each.id for each in subjects if each.worded < verification.sent]
+
+
+def parts_of(graph: Graph) -> dict[str, list[str]]:
+    """The atoms of each decomposition."""
+    parts: dict[str, list[str]] = {each.id: [] for each in graph.heading.decompositions}
+    for atom in graph.atoms.values():
+        if atom.part_of:
+            parts[atom.part_of].append(atom.id)
+    return parts
