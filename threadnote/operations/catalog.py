@@ -9,6 +9,7 @@ from threadnote.operations.knowledge.catalog import KnowledgeOperations
 from threadnote.operations.listing import listed
 from threadnote.operations.live.catalog import LiveOperations
 from threadnote.operations.memory.catalog import MemoryOperations
+from threadnote.operations.reasoning.catalog import ReasoningOperations
 from threadnote.operations.search.catalog import SearchOperations
 from threadnote.operations.seeding.catalog import SeedingOperations
 from threadnote.operations.setup.catalog import SetupOperations
@@ -27,6 +28,7 @@ class Catalog(
     SeedingOperations,
     SetupOperations,
     KnowledgeOperations,
+    ReasoningOperations,
     WorkflowOperations,
     LiveOperations,
     VikingOperations,

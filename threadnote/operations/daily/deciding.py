@@ -233,6 +233,10 @@ def _applied(
     if isinstance(written, Failure):
         return written
     note = written.unwrap().note
+    if note.references:
+        from threadnote.operations.reasoning.remembering import tie_to_graphs
+
+        tie_to_graphs(env, tx, note, candidate.proposal.text)
     candidate = evolve(candidate, state="applied", note_id=note.id, uri=note.uri)
     decided = _recorded(env, tx, "approve", review, candidate, edited=edited)
     return Success(evolve(decided, status=written.unwrap().status))

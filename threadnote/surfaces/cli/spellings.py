@@ -12,6 +12,7 @@ GROUPS: dict[tuple[str, ...], str] = {
     ("review",): "Approve or reject what closeouts have proposed.",
     ("embeddings",): "Turn recall by meaning on or off.",
     ("live",): "Read the results of live tests, and set when they run.",
+    ("reason",): "Look into, approve and save reasoning graphs.",
     ("workflow",): "Run workflow graphs, and look into their runs.",
     ("share",): "Share notes and skills with a team, through git.",
     ("share", "conflict"): "Look at or resolve one conflict.",
