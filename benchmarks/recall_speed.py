@@ -7,6 +7,7 @@ note, which takes minutes; it keeps the vectors under .cache/ for later runs.
 """
 
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -30,7 +31,8 @@ from threadnote.pure.search.terms import digest
 
 VECTORS = Path(__file__).parent.parent / ".cache" / "benchmarks"
 IMPORTS = "import trio, attrs, cattrs, returns, numpy, sqlite3, click"
-WRITES = 200
+# Notes that are left out of the import, to be remembered one by one.
+WRITES = 400
 
 # VmHWM, unlike ru_maxrss, does not start from the size of the process that forked this one.
 RECALLING = """
@@ -55,8 +57,13 @@ def peak_memory(home: Path, queries: Sequence[str], mode: str) -> list[str | Non
 
 
 async def one_shot(home: Path, queries: Sequence[str], mode: str) -> list[str]:
+    # An installed package has its bytecode, which a checkout may lack. The first runs write it.
+    environment = {**os.environ, "PYTHONPYCACHEPREFIX": str(home.parent / "bytecode")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+
     def run(*words: object) -> None:
-        subprocess.run([sys.executable, *words], check=True, stdout=subprocess.DEVNULL, cwd=home)
+        command = [sys.executable, *words]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=home, env=environment)
 
     contenders = {
         "ours": lambda query: run("-m", "threadnote", "--home", home, "recall", "--query", query),
@@ -77,14 +84,11 @@ async def writes(
     async def remember(text: str) -> None:
         assert (await tn.remember(text)).unwrap().status == "created"
 
-    fresh = [
-        f"{text} (note {number})" for number, text in enumerate(texts[:: len(texts) // WRITES])
-    ]
-    times = await interleaved({"ours": remember, "FTS5": fts5.add}, fresh)
+    times = await interleaved({"ours": remember, "FTS5": fts5.add}, texts[::2])
     after, before = [], []
-    for text, query in zip(fresh, queries, strict=False):
+    for text, query in zip(texts[1::2], queries, strict=False):
         before.append(await seconds(recall, tn, "lexical", query))
-        await remember(f"{text} again")
+        await remember(text)
         after.append(await seconds(recall, tn, "lexical", query))
     return [
         compared("one durable remember", times["ours"], "FTS5", times["FTS5"]),
@@ -92,7 +96,12 @@ async def writes(
     ]
 
 
-async def lexical(folder: Path, notes: Path, texts: list[str], queries: list[str]) -> list[list]:
+async def lexical(folder: Path, rows: list[dict], queries: list[str]) -> list[list]:
+    step = len(rows) // WRITES
+    later = [row["text"] for row in rows[::step]]
+    rows = [row for at, row in enumerate(rows) if at % step]
+    notes, texts = write_rows(folder / "notes.jsonl", rows), [row["text"] for row in rows]
+
     def import_to_fts5() -> None:
         with notes.open() as lines:
             Fts5((json.loads(line)["text"] for line in lines), folder / "imported.db")
@@ -109,14 +118,15 @@ async def lexical(folder: Path, notes: Path, texts: list[str], queries: list[str
         times = await interleaved({"ours": partial(recall, tn, "lexical"), **searches}, queries)
         return [
             *[compared("lexical recall", times["ours"], name, times[name]) for name in peers],
-            *await writes(tn, fts5, texts, queries),
+            *await writes(tn, fts5, later, queries),
             compared("import", *imports),
             await one_shot(folder / "home", queries, "lexical"),
             peak_memory(folder / "home", queries, "lexical"),
         ]
 
 
-async def hybrid(folder: Path, notes: Path, texts: list[str], queries: list[str]) -> list[list]:
+async def hybrid(folder: Path, rows: list[dict], queries: list[str]) -> list[list]:
+    notes, texts = write_rows(folder / "notes.jsonl", rows), [row["text"] for row in rows]
     async with threadnote.open(folder / "home") as tn:
         await import_with_kept_vectors(tn, notes)
     fts5 = Fts5(texts, folder / "fts5.db")
@@ -170,9 +180,7 @@ async def main() -> None:
     ]
     queries = [each["query"] for each in data.questions]
     with TemporaryDirectory() as folder:
-        notes = write_rows(Path(folder, "notes.jsonl"), rows)
-        measure = hybrid if options.hybrid else lexical
-        table = await measure(Path(folder), notes, [row["text"] for row in rows], queries)
+        table = await (hybrid if options.hybrid else lexical)(Path(folder), rows, queries)
     print_table([f"{len(rows):,} notes", "threadnote", "beside", "which takes", "ratio"], table)
 
 

@@ -177,7 +177,6 @@ async def test_reasons_add_up_and_confidence_ignores_limit_and_threshold(tn):
     assert scores == sorted(scores, reverse=True) and len(scores) == 25
     for hit in results[1].results:
         assert sum(it.contribution for it in hit.reasons) == pytest.approx(hit.score, abs=0.005)
-    assert "Lower the threshold" in (await tn.recall("cache size", threshold=0.9)).unwrap().message
 
 
 async def test_confidence_in_a_store_of_one_note(tn):
@@ -190,6 +189,9 @@ async def test_confidence_in_a_store_of_one_note(tn):
     vague = "who prints the sales charts for the quarterly board meeting in Paris"
     assert await level("helm charts") == "high"
     assert await level("how do we deploy this service") == "low"
+    assert (
+        "Lower the threshold" in (await tn.recall("deploy it now", threshold=0.9)).unwrap().message
+    )
     assert await level(vague) == "no_answer"
     assert await texts(tn, vague) == []
     assert await texts(tn, vague, threshold=0) == ["deploy uses helm charts"]
@@ -231,3 +233,14 @@ def test_the_command_line_shows_hits_as_text_and_says_when_nothing_is_known(cli)
     assert all(part in shown for part in (" 1. Deploys", note["id"], "#ops"))
     nothing = cli("recall", "zebra")
     assert (nothing.exit_code, nothing.stdout) == (0, "Nothing is known about this.\n")
+
+
+def test_an_excerpt_keeps_its_lines_and_a_default_title_is_not_shown_twice(cli):
+    text = "**To release**,  run:\n  make build\n  make push"
+    cli("remember", text)
+    assert cli.json("recall", "release")["results"][0]["excerpt"] == text
+    assert cli("recall", "release").stdout.splitlines()[2:5] == [
+        " 1. **To release**,  run:",
+        "      make build",
+        "      make push",
+    ]

@@ -1,7 +1,7 @@
 """embeddings install, status and remove: turn recall by meaning on and off for a home."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, TypeAlias
 
 import trio
 from attrs import frozen
@@ -18,6 +18,7 @@ from threadnote.operations.search.installation import (
     replace_installation,
 )
 from threadnote.operations.search.model import models_folder
+from threadnote.operations.search.reports import Embeddings
 from threadnote.operations.search.semantic import FEW
 from threadnote.pure.memory import limits
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -26,18 +27,6 @@ from threadnote.pure.setup.check import Check
 from threadnote.pure.shape import Spec
 
 InstallProblem: TypeAlias = ModelUnavailable | ModelUnusable | StoreProblem
-
-
-@frozen(kw_only=True)
-class Embeddings:
-    """`mode` is what recall will use. `problem` says why an installed model cannot be."""
-
-    mode: Literal["lexical", "hybrid"]
-    model: str | None = None
-    dimensions: int | None = None
-    embedded: int = 0
-    pending: int = 0
-    problem: str | None = None
 
 
 @frozen

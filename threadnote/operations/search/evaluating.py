@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
-from typing import Annotated, Any, Literal, NamedTuple, get_args
+from typing import Annotated, Any, NamedTuple, get_args
 
 from attrs import field, frozen
 
@@ -14,6 +14,7 @@ from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.fields import AllProjects, Cwd, Project
 from threadnote.operations.operation import operation
 from threadnote.operations.search.recalling import answer
+from threadnote.operations.search.reports import Evaluation, LevelScore
 from threadnote.operations.search.request import MAX_QUERY, Mode, Recall, Recalled
 from threadnote.pure.decoding import decode
 from threadnote.pure.formats.malformed import Malformed
@@ -37,39 +38,6 @@ class Evaluate:
     all_projects: AllProjects = False
     mode: Mode = "auto"
     cwd: Cwd = None
-
-
-@frozen(kw_only=True)
-class LevelScore:
-    """How many questions got a level of confidence, and in what share the first hit was right."""
-
-    level: Level
-    questions: int
-    right: float | None
-
-
-@frozen(kw_only=True)
-class Evaluation:
-    """Recall and MRR count answerable questions only; `auc` and `levels` count all.
-
-    `auc` is the chance that a right first hit has a higher confidence than a wrong one. `misses`
-    are some questions with no relevant note in the first ten. None means nothing to measure.
-    """
-
-    questions: int
-    answerable: int
-    mode: Literal["lexical", "hybrid"]
-    recall_at_1: float | None
-    recall_at_5: float | None
-    recall_at_10: float | None
-    mrr: float | None
-    auc: float | None
-    levels: tuple[LevelScore, ...]
-    no_answer_when_answerable: float | None
-    no_answer_when_unanswerable: float | None
-    median_ms: float
-    misses: tuple[str, ...]
-    warnings: tuple[str, ...]
 
 
 @frozen(kw_only=True)

@@ -7,6 +7,7 @@ from attrs import evolve
 from threadnote.pure.search.bm25 import Matched
 from threadnote.pure.search.excerpt import excerpt
 from threadnote.pure.search.hits import Hit
+from threadnote.pure.search.segment import opens_with
 from threadnote.pure.search.terms import ROLE_BITS, Role, packed_terms
 
 _REPEAT = 0.8
@@ -25,13 +26,8 @@ def tokens(text: str) -> int:
 
 def cost(hit: Hit) -> int:
     """The tokens in what a reader is shown of a hit: its id, title, excerpt and warnings."""
-    title = "" if repeats_title(hit) else hit.title
+    title = "" if opens_with(hit.excerpt, hit.title) else hit.title
     return tokens(" ".join((hit.id, title, hit.excerpt, *hit.warnings)))
-
-
-def repeats_title(hit: Hit) -> bool:
-    """Whether the excerpt opens with the title, so that showing both would say it twice."""
-    return hit.excerpt.lstrip("#>*- ").startswith(hit.title.rstrip("…."))
 
 
 def within(budget: int, hits: Iterable[Hit], matched: Sequence[Matched]) -> list[Hit]:

@@ -16,7 +16,7 @@ _SENTENCE_END = re.compile(r"[.!?:]\s+|[。！？]\s*|\n\s*\n\s*|\n(?=[-*#] )")
 def excerpt(
     text: str, matched: Sequence[Matched], length: int = EXCERPT_LENGTH, start: int | None = None
 ) -> str:
-    """About `length` characters on one line, with … where the note goes on.
+    """About `length` characters as written, with … where the note goes on.
 
     Unless a `start` is given, it is where the matched words are thickest.
     """
@@ -26,8 +26,6 @@ def excerpt(
     if end < len(text) and (space := text.rfind(" ", end - 40, end)) > start:
         end = space
     passage = text[start:end].strip()
-    if "\n" in passage or "  " in passage or "\t" in passage:
-        passage = " ".join(passage.split())
     return f"{'…' if start else ''}{passage}{'…' if end < len(text) else ''}"
 
 

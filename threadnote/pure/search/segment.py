@@ -93,18 +93,24 @@ def needs_slot(before: Note | None, after: Note) -> bool:
     return before is None or _indexed_fields(before) != _indexed_fields(after)
 
 
-def own_title(note: Note) -> str:
-    """The title, unless it merely repeats the start of the text."""
-    title = note.title.rstrip("….")
-    if note.text.startswith(title):
-        return ""
-    opening = " ".join(note.text[: 2 * len(title) + 40].split()).lstrip("#>*- ")
-    return "" if opening.startswith(title) else note.title
+def opens_with(text: str, title: str) -> bool:
+    """Whether a title merely repeats the start of a text, as a default title does.
+
+    >>> opens_with("# Plan  B\\nSoon.", "Plan B"), opens_with("Planets", "Plan")
+    (True, False)
+    """
+    start = title.removesuffix("…")
+    if not text.startswith(start):
+        text = " ".join(text[: 2 * len(start) + 40].split()).lstrip("# ")
+        start = " ".join(start.split())
+    whole_words = title.endswith("…") or not text[len(start) : len(start) + 1].isalnum()
+    return whole_words and text.startswith(start)
 
 
 def headings(note: Note) -> str:
     """The words that describe a note from outside its text."""
-    return " ".join((own_title(note), note.topic or "", *note.tags, *note.keywords)).strip()
+    title = "" if opens_with(note.text, note.title) else note.title
+    return " ".join((title, note.topic or "", *note.tags, *note.keywords)).strip()
 
 
 def content_key(note: Note) -> int:

@@ -12,27 +12,31 @@ from threadnote.pure.search.view import Corpus, View
 _CHARACTERS_READ = 2000
 _WORDS_TRIED = 20
 _WORDS_USED = 8
-_NEWEST_FOR_A_WORD = 200
+_NEWEST_FOR_A_WORD = 500
 
 
 def similar_ids(note: Note, corpus: Corpus, view: View, limit: int) -> list[str]:
-    """Ids of the other visible notes that share a good part of its rarest words, best first."""
+    """Ids of the other visible notes that share half of its rarest words, best first."""
     terms = memoryview(packed_terms(note.text[:_CHARACTERS_READ])).cast("q")
     words = [term for term in dict.fromkeys(terms) if not term & ROLE_BITS][:_WORDS_TRIED]
     by_rarity = sorted(zip(corpus.sizes(words), words, strict=True))
     # A word that one slot has may be the note's own, and must not use up a place.
     lone = [word for size, word in by_rarity if size == 1]
     shared = [word for size, word in by_rarity if size > 1][:_WORDS_USED]
-    sharing: Counter[int] = Counter()
-    if found := corpus.postings(lone + shared):
-        slots = np.concatenate([each[-_NEWEST_FOR_A_WORD:] for each in found]) >> COUNT_BITS
-        sharing.update(slots[view.visible.take(slots)].tolist())
-    lengths = view.lengths.data
+    if not (found := corpus.postings(lone + shared)):
+        return []
+    slots = np.concatenate([each[-_NEWEST_FOR_A_WORD:] for each in found]) >> COUNT_BITS
+    # Where there are many words, nearly every slot has just one, and is not worth counting.
+    uncounted = len(shared) > 2
+    if uncounted:
+        slots.sort()
+        slots = slots[1:][slots[1:] == slots[:-1]]
+    visible, lengths = view.visible.data, view.lengths.data
     close = sorted(
         [
             (-count, lengths[slot], -slot)
-            for slot, count in sharing.items()
-            if 3 * count > len(shared) or 3 * count > lengths[slot]
+            for slot, count in Counter(slots.tolist()).items()
+            if visible[slot] and 2 * (count + uncounted) >= min(len(shared), lengths[slot])
         ]
     )
     rows = corpus.rows([-slot for _, _, slot in close[: limit + 1]])

@@ -1,14 +1,14 @@
 """Search results in a terminal."""
 
+import re
 from collections.abc import Iterator
 from shutil import get_terminal_size
 from textwrap import wrap
 
-from threadnote.operations.search.embeddings import Embeddings
-from threadnote.operations.search.evaluating import Evaluation
+from threadnote.operations.search.reports import Embeddings, Evaluation
 from threadnote.operations.search.request import Recalled
-from threadnote.pure.search.budget import repeats_title
 from threadnote.pure.search.hits import Hit
+from threadnote.pure.search.segment import opens_with
 from threadnote.surfaces.cli.views import (
     bad,
     bold,
@@ -24,6 +24,8 @@ from threadnote.surfaces.cli.views import (
     warning,
 )
 
+# Prose that was wrapped at another width is joined up again. Lists and code keep their lines.
+_WRAPPED_PROSE = re.compile(r"(?m)^(\S.{59,})\n(?=[^\s*#|>$\d-])")
 _LEVEL_STYLES = {"high": good, "medium": plain, "low": warning, "no_answer": bad}
 
 
@@ -44,10 +46,11 @@ def _recalled(result: Recalled) -> Iterator[str]:
 
 
 def _hit(hit: Hit) -> Iterator[str]:
-    if not repeats_title(hit):
+    if not opens_with(hit.excerpt, hit.title):
         yield bold(hit.title)
     width = max(min(get_terminal_size().columns, 100) - 4, 20)
-    yield from wrap(plain(hit.excerpt), width, break_on_hyphens=False, break_long_words=False)
+    for line in filter(str.strip, _WRAPPED_PROSE.sub(r"\1 ", plain(hit.excerpt)).splitlines()):
+        yield from wrap(line, width, break_on_hyphens=False, break_long_words=False)
     if hit.cites:
         yield dim(f"Cites {', '.join(hit.cites)}")
     yield from (warning(f"! {text}") for text in hit.warnings)
