@@ -1,10 +1,10 @@
 """check: compare every note's citations with the present code."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
@@ -22,12 +22,18 @@ from threadnote.pure.memory.note import EvidenceState, Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
 from threadnote.pure.shape import Spec
+from threadnote.version import __version__
 
 
 @frozen(kw_only=True)
 class Check:
     ref: Annotated[
-        str | None, Spec("Only the note with this id or URI.", minimum=1, maximum=limits.MAX_REF)
+        str | None,
+        Spec(
+            "Only this note, by id or URI; with team, only this team.",
+            minimum=1,
+            maximum=limits.MAX_REF,
+        ),
     ] = field(default=None, kw_only=False)
     project: Project = None
     all_projects: AllProjects = False
@@ -35,6 +41,16 @@ class Check:
         str | None,
         Spec("Only notes that cite this file, folder or symbol.", maximum=limits.MAX_REF),
     ] = None
+    team: Annotated[bool, Spec("Only notes that are shared with a team.")] = False
+    base: Annotated[
+        str | None,
+        Spec(
+            "Only notes that cite what has changed since this branch.",
+            minimum=1,
+            maximum=limits.MAX_REF,
+        ),
+    ] = None
+    format: Annotated[Literal["text", "sarif"], Spec("SARIF is for a code host.")] = "text"
     run: Annotated[bool, Spec("First run the tests that the notes cite.")] = False
     python: Annotated[Path | None, Spec("With run: the interpreter to run them in.")] = None
     cwd: Cwd = None
@@ -61,6 +77,7 @@ class Checked:
     memories: tuple[CheckedNote, ...]
     doubtful: int
     unchecked: int
+    sarif: Mapping[str, Any] | None = None
 
     @property
     def ok(self) -> bool:
@@ -76,12 +93,19 @@ async def check(env: Env, request: Check) -> Outcome[Checked, Problem]:
 
     $ threadnote check
     $ threadnote check --about src/billing --json
+    $ threadnote check --team --base origin/main --format sarif > notes.sarif
     """
     checkouts = Checkouts(env, repository_at(env, request.cwd))
-    selected = await _selected(env, request, checkouts)
+    selected = await _selected(
+        env, evolve(request, ref=None) if request.team else request, checkouts
+    )
     if isinstance(selected, Failure):
         return selected
     project, notes = selected.unwrap()
+    if request.team or request.base:
+        if isinstance(narrowed := await _for_a_build(env, request, checkouts, notes), Failure):
+            return narrowed
+        notes = narrowed.unwrap()
     if request.run and isinstance(ran := await _run(checkouts, notes, request.python), Failure):
         return ran
     checked = await check_notes(checkouts, notes)
@@ -92,6 +116,7 @@ async def check(env: Env, request: Check) -> Outcome[Checked, Problem]:
             memories=tuple(checked),
             doubtful=sum(state in DOUBTFUL for state in states),
             unchecked=states.count("none"),
+            sarif=_sarif(notes, checked) if request.format == "sarif" else None,
         )
     )
 
@@ -147,6 +172,31 @@ async def _selected(
             return narrowed
         notes = narrowed.unwrap()
     return Success((project, notes))
+
+
+async def _for_a_build(
+    env: Env, request: Check, checkouts: Checkouts, notes: list[Note]
+) -> Outcome[list[Note], Problem]:
+    from threadnote.operations.sharing.affected import only_changed, only_shared
+
+    shared = await only_shared(env, notes, request.ref) if request.team else Success(notes)
+    if isinstance(shared, Failure) or request.base is None:
+        return shared
+    if checkouts.here is None:
+        return invalid("base", "needs a git repository: work inside one, or name it with cwd")
+    return await only_changed(env, shared.unwrap(), checkouts.here.repository.root, request.base)
+
+
+def _sarif(notes: Sequence[Note], checked: Sequence[CheckedNote]) -> dict[str, Any]:
+    from threadnote.pure.sharing.sarif import Finding, sarif_of
+
+    cites = {note.id: note.cites for note in notes}
+    findings = (
+        Finding(note.uri, note.title, *pair)
+        for note in checked
+        for pair in zip(cites[note.id], note.evidence, strict=True)
+    )
+    return sarif_of(findings, __version__)
 
 
 async def _cites_here(checkouts: Checkouts, note: Note) -> bool:

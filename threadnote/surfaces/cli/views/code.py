@@ -1,5 +1,6 @@
 """Citations in a terminal."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 
@@ -19,6 +20,9 @@ _ADVICE = (
 
 @view.register
 def _checked(result: Checked) -> Iterator[str]:
+    if result.sarif is not None:
+        yield json.dumps(result.sarif, indent=2)
+        return
     place = plain(f" in {result.project}") if result.project else ""
     if not result.memories:
         yield f"No notes with citations to check{place}."
