@@ -202,7 +202,7 @@ def _is_free(tx: Transaction, uri: str, note: Note) -> bool:
     """A URI passes to a later note on the same topic, but never to one about something else."""
     if holder := tx.notes.at_uri(uri):
         return holder.id == note.id
-    return uri in note.aliases or all(
+    return uri in (note.fixed_uri, *note.aliases) or all(
         (other.project, other.topic) == (note.project, note.topic)
         for other in tx.notes.labelled(alias_label(uri))
     )
