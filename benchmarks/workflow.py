@@ -5,8 +5,9 @@ python -m benchmarks.workflow
 
 import operator
 import os
+import sqlite3
 import tempfile
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -19,7 +20,7 @@ from benchmarks.timing import print_table
 from threadnote.workflow import Graph, Manager, Patch, propose
 
 STEPS = 2_000
-ROUNDS = 5
+ROUNDS = 3
 LONG = 20_000
 WINDOW = 200
 
@@ -85,6 +86,18 @@ def langgraph(folder):
         return perf_counter() - start
 
 
+def bare_commits(folder):
+    """The floor for any engine: one synced SQLite commit a step, and nothing else."""
+    with closing(sqlite3.connect(folder / "floor.db", isolation_level=None)) as database:
+        database.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE log (item)"
+        )
+        start = perf_counter()
+        for n in range(STEPS):
+            database.execute("INSERT INTO log VALUES (?)", (item(n),))
+        return perf_counter() - start
+
+
 def on_disk(contender):
     """Seconds, and the megabytes that are left once the store is closed."""
     with tempfile.TemporaryDirectory() as name:
@@ -93,11 +106,13 @@ def on_disk(contender):
 
 
 def compare():
-    """The best of several rounds in memory. On disk one round is long enough to even out."""
+    """The best of several rounds, taken in turns, since load only ever adds time."""
     sides = (ours, langgraph)
     rounds = [[side(None) for side in sides] for _ in range(ROUNDS)]
     in_memory = [min(times) for times in zip(*rounds, strict=True)]
-    synced, disk = zip(*map(on_disk, sides), strict=True)
+    rounds = [[on_disk(side) for side in (*sides, bare_commits)] for _ in range(ROUNDS)]
+    *durable, (floor, _) = (min(results) for results in zip(*rounds, strict=True))
+    synced, disk = zip(*durable, strict=True)
     measures = {
         "in memory, s": (*in_memory, "5x"),
         "SQLite, each step synced, s": (*synced, "3x"),
@@ -107,6 +122,7 @@ def compare():
         (f"{STEPS:,} steps", "threadnote", "LangGraph", "ratio", "target"),
         [(name, we, they, f"{they / we:.1f}x", aim) for name, (we, they, aim) in measures.items()],
     )
+    print(f"{STEPS:,} bare synced commits take {floor:.3f} s on this disk.\n")
 
 
 async def early_and_late(way, tn):

@@ -68,7 +68,7 @@ def keys_of(path: str) -> tuple[str, ...]:
 def value_at(state: Any, keys: Iterable[str]) -> Any:
     """What is at a path, or ABSENT."""
     for key in keys:
-        if isinstance(state, Mapping):
+        if isinstance(state, (dict, Mapping)):
             state = state.get(key, ABSENT)
         elif _is_list(state) and (index := _index_in(state, key)) is not None:
             state = state[index]

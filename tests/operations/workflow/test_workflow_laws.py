@@ -121,7 +121,7 @@ async def test_storage_grows_with_what_is_added_and_all_goes_when_pruned(tn, gro
         return grow(ctx, f"{ctx.version:01000}")
 
     def stored(tx):
-        return [raw for raw in tx.records.each_raw() if raw.collection.startswith("workflow.")]
+        return [raw for raw in tx.records.each_raw() if "workflow." in raw.collection]
 
     graph = Graph("g").node("a", add).edge("a", "a", when=lambda ctx: ctx.version < 150)
     manager = Manager(graph, tn)

@@ -12,6 +12,7 @@ from typing import Any, cast
 from attrs import evolve
 
 from threadnote.effects.store.records import Collection, RawRecord, Records
+from threadnote.pure.encoding import to_json
 from threadnote.pure.instants import from_microseconds, to_microseconds
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.workflow.outline import Outline
@@ -28,9 +29,10 @@ STEPS = Collection("workflow.step", _JSON)
 CHECKPOINTS = Collection("workflow.checkpoint", _JSON)
 MEMOS = Collection("workflow.memo", _JSON)
 # The ids of queued and running runs, by graph and then oldest first: all that a worker reads.
-_QUEUE = Collection("workflow.queue", str)
+# It is local, so that a run which arrives in a pack is not begun again unasked.
+_QUEUE = Collection("local.workflow.queue", str)
 # The token that may write to each run, apart from the run because every step reads it.
-_FENCES = Collection("workflow.fence", str)
+_FENCES = Collection("local.workflow.fence", str)
 
 ERRORS_MEMO = "errors"
 _PAGE = 100
@@ -67,7 +69,7 @@ def save(records: Records, run: Run) -> None:
 
 
 def is_running_under(records: Records, run_id: str, token: str) -> bool:
-    return records.get(_FENCES, run_id) == token
+    return records.body_of(_FENCES.name, run_id) == to_json(token)
 
 
 def erase(records: Records, run: Run) -> None:
@@ -83,9 +85,7 @@ def waiting(records: Records, graph: str) -> Iterator[Run]:
     after = None
     while page := records.scan(_QUEUE, _under(graph), after=after, limit=_PAGE):
         runs = records.get_many(RUNS, page.values())
-        # A merged pack may bring an entry without its run.
-        found = ((key, runs[run_id]) for key, run_id in page.items() if run_id in runs)
-        yield from (run for key, run in found if key == _queue_key(run))
+        yield from (runs[run_id] for run_id in page.values())
         after = list(page)[-1]
 
 

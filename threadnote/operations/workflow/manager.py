@@ -214,9 +214,9 @@ def _amend(
     taken = conclude(graph, node, ctx, step)
     if isinstance(taken, Failure):
         return taken
-    step = taken.unwrap().step if node else evolve(step, next=fork.start)
+    step = taken.unwrap().step if node else step._replace(next=fork.start)
     # The edge that this takes stands in for the one already counted.
-    step = evolve(step, traversals=-(last.next is not None))
+    step = step._replace(traversals=-(last.next is not None))
     ledger.put_version(
         records, ledger.STEPS, fork.id, ctx.version + 1, to_json(dump_step(step, ctx))
     )

@@ -51,7 +51,7 @@ async def take_step(turn: Turn, graph: Graph, name: str, ctx: Context) -> Outcom
     step = done.unwrap()
     if turn.memos or turn.errors:
         patches = step.patches + turn.recorded_effects(ctx, name)
-        step = evolve(step, patches=patches, errors=turn.errors)
+        step = step._replace(patches=patches, errors=turn.errors)
     return conclude(graph, name, ctx, step)
 
 
@@ -68,7 +68,7 @@ def conclude(graph: Graph, name: str, ctx: Context, step: Step) -> Outcome[Taken
                 reason = f"in the guard of its edge to {edge.target!r}, {holds.failure().reason}"
                 return Failure(evolve(holds.failure(), reason=reason))
             if holds.unwrap():
-                return Success(Taken(evolve(step, next=edge.target), routed(after, edge.target)))
+                return Success(Taken(step._replace(next=edge.target), routed(after, edge.target)))
     return Success(Taken(step, after))
 
 
@@ -96,7 +96,7 @@ async def _perform_named(
 
 
 async def _perform(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcome[Step, Problem]:
-    if questions := turn.unanswered(place.address):
+    if turn.owner.run.questions and (questions := turn.unanswered(place.address)):
         return Failure(Waiting(questions))
     if node.retry is None:
         return await _attempt(turn, node, ctx, place)
@@ -131,9 +131,9 @@ async def _run_action(turn: Turn, node: Node, ctx: Context, place: Place) -> Out
     arguments = (given, ctx.item) if node.takes_item else (given,)
     try:
         result = await user_code.call(node.body, *arguments, abandon=True)
-        if isinstance(result, Failure):
+        if type(result) is Failure:
             return Failure(NodeFailed(place.label, str(result.failure()), result.failure()))
-        patches = _patches_in(result.unwrap() if isinstance(result, Success) else result, given)
+        patches = _patches_in(result.unwrap() if type(result) is Success else result, given)
     except (Exception, Halt, BaseExceptionGroup) as error:
         return Failure(_problem_in(error, place.label))
     return Success(Step(place.label, ctx.now, tuple(patches), (place.label,)))

@@ -10,7 +10,7 @@ from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.patch import ABSENT, Patch, PatchRefused, apply, keys_of, value_at
 from threadnote.pure.workflow.journal import Journal
 from threadnote.pure.workflow.persistent import PERSISTENT, FrozenList, FrozenMap
-from threadnote.pure.workflow.values import Event, freeze
+from threadnote.pure.workflow.values import Event, freeze, frozen_or_refusal
 
 WRITABLE = ("data", "node", "events", "idempotency")
 
@@ -155,25 +155,23 @@ def prepared(ctx: Context, patch: Patch) -> Patch:
     if not isinstance(patch, Patch):
         raise TypeError(f"expected a Patch, not {type(patch).__name__}")
     ts, by = patch.ts or ctx.now, patch.by or ctx.running
-    checked = _value_of(ctx, patch, ts, by)
-    value = checked.failure() if isinstance(checked, Failure) else checked.unwrap()
-    return Patch(patch.op, patch.path, value, ts, by)
+    return Patch(patch.op, patch.path, _value_of(ctx, patch, ts, by), ts, by)
 
 
-def _value_of(ctx: Context, patch: Patch, ts: Any, by: Any) -> Outcome[Any, PatchRefused]:
+def _value_of(ctx: Context, patch: Patch, ts: Any, by: Any) -> Any:
     if type(patch.path) is not str:
-        return Failure(PatchRefused(repr(patch.path), "a path is text, such as 'data.count'"))
+        return PatchRefused(repr(patch.path), "a path is text, such as 'data.count'")
     keys = keys_of(patch.path)
     if reason := _objection(patch, keys):
-        return Failure(PatchRefused(patch.path, reason))
+        return PatchRefused(patch.path, reason)
     if patch.ts is not None or patch.by is not None or not patch.path.isascii():
-        stamps = freeze({"path": patch.path, "ts": ts, "by": by}, patch.path)
-        if isinstance(stamps, Failure):
+        stamps = frozen_or_refusal({"path": patch.path, "ts": ts, "by": by}, patch.path)
+        if type(stamps) is PatchRefused:
             return stamps
     if keys[0] == "events":
         return _event_of(patch.value, ts, by)
     old = value_at(state_of(ctx), keys) if patch.op == "set" else ABSENT
-    return freeze(patch.value, patch.path, old)
+    return frozen_or_refusal(patch.value, patch.path, old)
 
 
 def _objection(patch: Patch, keys: tuple[str, ...]) -> str | None:
@@ -191,9 +189,9 @@ def _objection(patch: Patch, keys: tuple[str, ...]) -> str | None:
     return None
 
 
-def _event_of(value: Any, ts: datetime, by: str | None) -> Outcome[Any, PatchRefused]:
+def _event_of(value: Any, ts: datetime, by: str | None) -> Any:
     if isinstance(value, Mapping) and {"type"} <= set(value) <= set(Event.__match_args__):
         value = Event(**value)
     if type(value) is not Event or type(value.type) is not str:
-        return Failure(PatchRefused("events", "it takes an Event, or a dict of an Event's fields"))
-    return freeze(evolve(value, ts=value.ts or ts, by=value.by or by), "events")
+        return PatchRefused("events", "it takes an Event, or a dict of an Event's fields")
+    return frozen_or_refusal(evolve(value, ts=value.ts or ts, by=value.by or by), "events")

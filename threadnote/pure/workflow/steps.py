@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
@@ -23,8 +23,7 @@ from threadnote.pure.workflow.persistent import FrozenList, FrozenMap
 _FEWEST_BYTES_BETWEEN_CHECKPOINTS = 32_768
 
 
-@frozen
-class Step:
+class Step(NamedTuple):
     """`visits` names the node and all that ran within it, and `traversals` counts their edges."""
 
     node: str

@@ -61,12 +61,18 @@ def freeze(value: Any, path: str, like: Any = ABSENT) -> Outcome[Any, PatchRefus
     >>> print(freeze({"a": [1, 2j]}, "data").failure())
     Cannot patch data.a.1: complex cannot be stored; convert it to plain data.
     """
+    result = frozen_or_refusal(value, path, like)
+    return Failure(result) if type(result) is PatchRefused else Success(result)
+
+
+def frozen_or_refusal(value: Any, path: str, like: Any = ABSENT) -> Any:
+    """As `freeze`, giving the PatchRefused itself, which no frozen value can be."""
     try:
-        return Success(_frozen(value, like, path.count(".") + 1))
+        return _frozen(value, like, path.count(".") + 1)
     except _Unstorable as error:
         # The path into a value that holds itself is as long as it is useless.
         inner = error.keys[::-1][:12]
-        return Failure(PatchRefused(f"{path}.{path_of(*inner)}" if inner else path, error.reason))
+        return PatchRefused(f"{path}.{path_of(*inner)}" if inner else path, error.reason)
 
 
 def _frozen(value: Any, like: Any, depth: int) -> Any:
