@@ -7,7 +7,8 @@ Each contender has its own copy of the project, and they take turns at each edit
 testmon starts each edit from its record of the unedited project. An edit is passed over if plain
 pytest cannot collect the tests, or hangs: there is then no failing set to compare.
 
-A full run takes some 10 minutes for sqlparse and an hour for tomlkit.
+A full run takes some 10 minutes for sqlparse and an hour for tomlkit. Ctrl-C cuts a project
+short, and reports the edits so far.
 """
 
 import argparse
@@ -20,7 +21,7 @@ import tarfile
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -31,6 +32,8 @@ from benchmarks.timing import print_table
 CACHE = Path(".cache/live").absolute()
 # Everyone gets Python's usual cache of compiled code.
 VARIABLES = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+# Linux shares the processors out by session, and each of our workers has its own.
+APART = {"start_new_session": True, "capture_output": True}
 # The least time that a person or an agent leaves between a verdict and the next save.
 PAUSE_SECONDS = 0.5
 
@@ -102,7 +105,7 @@ def run_pytest(python: Path, root: Path, limit: float, *options: str) -> Finish 
     command = [python, "-m", "pytest", "-q", "--tb=no", "-p", "reporter", *options]
     started = time.perf_counter()
     try:
-        done = subprocess.run(command, cwd=root, env=variables, capture_output=True, timeout=limit)
+        done = subprocess.run(command, cwd=root, env=variables, timeout=limit, **APART)
     except subprocess.TimeoutExpired:
         return None
     seconds = time.perf_counter() - started
@@ -232,8 +235,9 @@ def main() -> None:
     options = parser.parse_args()
     columns = {}
     for name in options.projects or PROJECTS:
-        with tempfile.TemporaryDirectory() as scratch:
-            done = list(trials(name, options.edits, options.seed, Path(scratch)))
+        done = []
+        with tempfile.TemporaryDirectory() as scratch, suppress(KeyboardInterrupt):
+            done.extend(trials(name, options.edits, options.seed, Path(scratch)))
         columns[f"{name} {PROJECTS[name].version}"] = figures(done)
     labels = next(iter(columns.values()))
     rows = [[label, *(column[label] for column in columns.values())] for label in labels]

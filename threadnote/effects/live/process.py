@@ -23,7 +23,7 @@ sys.modules["_threadnote"] = package = type(sys)("_threadnote")
 package.__path__ = [sys.argv[1]]
 import_module("_threadnote.main").main()
 """
-_GRACE_SECONDS = 1.0
+_GRACE_SECONDS = 3.0
 _LAST_WORDS_BYTES = 16_000
 # Our own environment may be that of a test run.
 _NOT_INHERITED = ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_", "PYTEST_VERSION", "COV_CORE_")
@@ -34,7 +34,7 @@ class Worker:
 
     def __init__(self, process: trio.Process, log: IO[bytes], tree: Tree) -> None:
         self.tree = tree
-        self.busy = False
+        self._has_fixtures = False
         self.written: set[str] = set()
         self._process = process
         self._log = log
@@ -53,6 +53,7 @@ class Worker:
             *lines, self._unread = (self._unread + chunk).split(b"\n")
             if messages := list(_messages(lines)):
                 self.written.update(each["path"] for each in messages if each["kind"] == "wrote")
+                self._has_fixtures |= any(each["kind"] == "started" for each in messages)
                 return messages
         return []
 
@@ -83,7 +84,7 @@ class Worker:
             if process.poll() is None and sys.platform == "win32":
                 tree = ["taskkill", "/T", "/F", "/PID", str(process.pid)]
                 await trio.run_process(tree, check=False, capture_stdout=True, capture_stderr=True)
-            polite = [signal.SIGINT] if self.busy else []
+            polite = [signal.SIGINT] if self._has_fixtures else []
             for number in [] if sys.platform == "win32" else [*polite, signal.SIGTERM]:
                 process.send_signal(number)
                 with trio.move_on_after(_GRACE_SECONDS):

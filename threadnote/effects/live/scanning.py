@@ -18,6 +18,9 @@ _MOST_BYTES = 4 << 20
 _SETTLING_NS = 2_000_000_000
 _A_FOLDER = Version("", FOLDER)
 _MISSING = Version("", "missing")
+# Through `watch | tee FILE`, each verdict would otherwise be an edit that calls for another.
+_OUR_WORDS = (b'{"event": "discovery", "state": ', b"Watching the tests in ")
+_OUR_OUTPUT = Version("", "output")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
@@ -113,5 +116,7 @@ def _version(path: str, known: Version | None, is_outside: bool) -> tuple[Versio
     if stat.S_ISREG(facts.st_mode) and facts.st_size <= _MOST_BYTES:
         with suppress(PermissionError), open(path, "rb") as file:
             data = file.read()
+            if data.startswith(_OUR_WORDS):
+                return _OUR_OUTPUT, None
             return Version(stamp, digest_of(data), settled), data
-    return Version(stamp, stamp), None
+    return (known if known == _OUR_OUTPUT else None) or Version(stamp, stamp), None

@@ -1,5 +1,21 @@
-"""This subject's operations."""
+"""The operations on live tests."""
+
+from typing import TYPE_CHECKING
+
+from threadnote.operations.listing import listed
+
+if TYPE_CHECKING:
+    from threadnote.operations.live import control, reports
 
 
 class LiveOperations:
     """Live tests"""
+
+    enable_live_testing = listed(lambda: control.enable_live_testing, "-")
+    disable_live_testing = listed(lambda: control.disable_live_testing, "-")
+    run_tests = listed(lambda: control.run_tests, "-")
+    live_test_status = listed(lambda: reports.live_test_status, "live status")
+    list_tests = listed(lambda: reports.list_tests, "live list")
+    explain_test_failure = listed(lambda: reports.explain_test_failure, "live explain")
+    test_trace = listed(lambda: reports.test_trace, "live trace")
+    set_run_policy = listed(lambda: control.set_run_policy, "live policy")

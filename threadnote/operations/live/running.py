@@ -1,5 +1,6 @@
 """One run: a scout for a quick first failure, and then the session whose results count."""
 
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from math import inf
@@ -22,6 +23,7 @@ _SHORTEST_TIMEOUT = 10.0
 _COLLECTION_SECONDS = 300.0
 _SCOUTING_SECONDS = (0.5, 3.0)
 _SIGNALLED = 128
+_ERROR = re.compile(r"error:", re.IGNORECASE)
 
 Said = dict[str, Any]
 
@@ -105,7 +107,6 @@ class Running:
                 await worker.send(changed=sorted(changed), **job)
                 batch = await self._first_words(worker)
                 if not changed or any(said["kind"] == "accepted" for said in batch):
-                    worker.busy = True
                     yield worker, batch
                     return
             finally:
@@ -201,7 +202,7 @@ class Running:
         if self._current is not None:
             return await self._cut_short(worker, f"It ended pytest's process, with {how}.")
         lines = [line.strip() for line in worker.last_words().splitlines()]
-        said = next((line for line in reversed(lines) if "error" in line.lower()), "")
+        said = next((line for line in reversed(lines) if _ERROR.search(line)), "")
         return await self._cut_short(worker, f"pytest stopped with {how}. {said}".strip())
 
     async def _cut_short(self, worker: Worker, message: str) -> tuple[Fault, ...]:

@@ -44,11 +44,12 @@ class Discovery:
 
 def inputs_for(kind: str, path: str, line: int, tree: Tree) -> tuple[str, ...]:
     """What the worker saw, as inputs. Whoever runs a function depends on its module too."""
+    path = path.encode(errors="backslashreplace").decode()
     if kind != "code":
         return (f"{kind} {path}" if path else kind,)
-    if not path.endswith(".py"):
+    if path not in tree.outlines:
         return (inputs.file_input(path),)
-    name = tree.outlines[path].function_at(line) if path in tree.outlines else None
+    name = tree.outlines[path].function_at(line)
     return (inputs.module_input(path), *([inputs.function_input(path, name)] if name else []))
 
 

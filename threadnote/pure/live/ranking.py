@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
 
 from threadnote.pure.live import inputs
 from threadnote.pure.live.outline import Outline, filter_of
@@ -22,6 +23,7 @@ def suspects(changes: Changes, before: Tree, after: Tree) -> dict[str, float]:
     No test runs a module-level value, so the functions that mention it stand in for it.
     """
     weights = {each: 1.0 for each in changes.inputs if not each.startswith("module ")}
+    weights |= dict.fromkeys(weights.keys() & {inputs.ANYTHING, inputs.ANY_DATA}, 0.02)
     for path in changes.paths:
         if inputs.module_input(path) in changes.inputs:
             weights[inputs.module_input(path)] = 0.05
@@ -61,6 +63,10 @@ def likeliest_first(suite: Suite, cases: Sequence[Case], weights: dict[str, floa
     chances = {case.id: 1.0 if case.outcome == "failed" else 1e-4 for case in cases}
     for bit, each in numbered[:_MOST_SUSPECTS]:
         users = [case for case in cases if case.inputs & bit]
+        if not users and inputs.path_of(each):
+            # A file that is read at collection usually gives its name to the tests made from it.
+            stem = PurePosixPath(inputs.path_of(each)).stem
+            users = [case for case in cases if stem in case.id]
         words = _words(each.partition(" ")[2].rpartition("/")[2])
         for case in users:
             named = sum(word in case.id.lower() for word in words)
@@ -72,7 +78,7 @@ def likeliest_first(suite: Suite, cases: Sequence[Case], weights: dict[str, floa
         repeats = sum(alike[kind] for kind in kinds)
         alike.update(kinds)
         cost = case.seconds + _OVERHEAD_SECONDS
-        scores[case.id] = chances[case.id] / cost**0.5 / (1 + repeats) ** 0.5
+        scores[case.id] = chances[case.id] / cost / (1 + repeats) ** 0.5
     return _batched(sorted(scores, key=lambda each: -scores[each])[:_MOST])
 
 

@@ -8,7 +8,6 @@ is kept in the host's scratch folder, under a hash of its source.
 from __future__ import annotations
 
 import marshal
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
@@ -19,6 +18,7 @@ from typing import Any
 
 from .places import Places
 from .recorder import Recorder
+from .unmocked import os
 
 
 def compile_from_source(places: Places, recorder: Recorder, cache: str) -> None:

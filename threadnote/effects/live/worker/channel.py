@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from json import dumps, loads
 from typing import Any
+
+from .unmocked import os
 
 
 class Channel:

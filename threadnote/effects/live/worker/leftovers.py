@@ -12,7 +12,8 @@ import gc
 import os
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from operator import is_
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType, TracebackType
 from typing import Any
@@ -21,7 +22,7 @@ from weakref import ref
 from .calls import identity
 from .places import Places
 
-_MOST_HOLDERS = 200_000
+_MOST_HOLDERS = 100_000
 _ATOMS = frozenset({str, bytes, int, float, bool, complex, type(None), range, object})
 _CLOSED = (BuiltinFunctionType, CodeType, FrameType, ModuleType, TracebackType, ref)
 # These change all the time, to no effect on a test.
@@ -41,28 +42,44 @@ class Leftovers:
         self._opaque: list[object] = []
         self._referents: list[object] = []
         self._surroundings: object = None
+        self._lost = self._differs = False
 
     def changed(self) -> bool:
-        """Whether anything differs from the last call."""
-        if len(self._holders) > _MOST_HOLDERS:
-            return True
+        """Whether anything differs from the last call. Where that cannot be told, it does."""
+        with self._or_give_up():
+            self._differs = self._lost or self._compare()
+        return self._lost or self._differs
+
+    def watch(self, value: object) -> None:
+        """Watch an object, and all that it holds, from its present state on."""
+        with self._or_give_up():
+            self._watch([value])
+
+    @contextmanager
+    def _or_give_up(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            self._lost = True
+
+    def _compare(self) -> bool:
         changed = self._find_modules()
         before, now = self._referents, gc.get_referents(*self._holders)
         if len(before) != len(now) or not all(map(is_, before, now)):
             changed = changed or self._differ(before, now)
             known = set(map(identity, before))
             self._referents = now
-            self.watch(each for each in now if identity(each) not in known)
+            self._watch(each for each in now if identity(each) not in known)
         surroundings = self._look_around()
         changed = changed or surroundings != self._surroundings
         self._surroundings = surroundings
         return changed
 
-    def watch(self, roots: Iterable[object]) -> None:
-        """Watch these objects, and all that they hold, from their present state on."""
+    def _watch(self, roots: Iterable[object]) -> None:
         first, first_opaque = len(self._holders), len(self._opaque)
         pending = list(roots)
-        while pending and len(self._holders) <= _MOST_HOLDERS:
+        while pending and not self._lost:
+            self._lost = len(self._holders) > _MOST_HOLDERS
             each = pending.pop()
             if type(each) not in _ATOMS and identity(each) not in self._seen:
                 self._seen[identity(each)] = each
@@ -110,7 +127,7 @@ class Leftovers:
         if found == self._modules:
             return False
         self._modules = found
-        self.watch(map(_namespace, found.values()))
+        self._watch(map(_namespace, found.values()))
         return True
 
     def _differ(self, before: list[object], now: list[object]) -> bool:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import site
 import sys
 import sysconfig
+
+from .unmocked import os
 
 
 class Places:

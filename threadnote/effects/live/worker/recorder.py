@@ -7,7 +7,7 @@ itself), `file`, `exists`, `folder`, `data` (native code may have read any data 
 
 from __future__ import annotations
 
-import os
+import os as public_os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +17,7 @@ from typing import Any
 
 from .calls import Calls, identity, watch_calls
 from .places import Places
+from .unmocked import os
 
 Input = tuple[str, str, int]
 
@@ -54,9 +55,9 @@ class Recorder:
             "os.listdir": self._listed,
             "os.scandir": self._listed,
             "sqlite3.connect": self._connected,
-            "os.mkdir": self._changed,
-            "os.remove": self._changed,
-            "os.rmdir": self._changed,
+            "os.mkdir": self._changed_in,
+            "os.remove": self._changed_in,
+            "os.rmdir": self._changed_in,
             "os.rename": self._moved,
             "os.link": self._linked,
             "os.symlink": self._linked,
@@ -149,9 +150,9 @@ class Recorder:
         """These raise no audit event."""
         original = getattr(os, name)
         spy = _Spy(original, lambda path: self._handle(self._probed, (path,)))
-        setattr(os, name, spy)
-        for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-            if original in able:
+        setattr(public_os, name, spy)
+        for label, able in vars(public_os).items():
+            if label.startswith("supports_") and isinstance(able, set) and original in able:
                 able.add(spy)
         accessor = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
         if getattr(accessor, name, None) is original:
@@ -196,11 +197,17 @@ class Recorder:
     def _probed(self, path: Any) -> None:
         name = self._name(path)
         if name is not None and not self._asked_by(_RUNNERS + _IMPORTERS):
-            # A data file's size or age may be what was wanted.
-            whole = not name.endswith(".py") and os.path.isfile(path)
+            # A data file's size or age may be what was wanted, and linecache has the text already.
+            wants_more = not name.endswith(".py") or self._asked_by(("linecache",))
+            whole = wants_more and os.path.isfile(path)
             self.add(("file" if whole else "exists", name, 0))
 
-    def _changed(self, path: Any, *_: object) -> None:
+    def _changed_in(self, path: Any, *rest: object) -> None:
+        """The last argument is a folder's descriptor, if the path is not from the present one."""
+        if rest[-1] in (-1, None):
+            self._changed(path)
+
+    def _changed(self, path: Any) -> None:
         absolute = _absolute(path)
         if absolute is None or "__pycache__" in absolute:
             return
@@ -224,8 +231,9 @@ class Recorder:
         """
         frame: FrameType | None = sys._getframe(1)
         while frame is not None:
-            if str(frame.f_globals.get("__name__")).startswith(modules):
-                return True
+            caller = str(frame.f_globals.get("__name__"))
+            if caller.startswith(modules):
+                return not caller.startswith("_pytest._py.")  # Tests use these paths too.
             file = frame.f_code.co_filename
             if not self._places.is_standard(file) and not self._places.is_own(file):
                 return False

@@ -24,8 +24,7 @@ class RecordingSession(Session):
         self._inputs: set[Input] = {("file", p, 0) for p in (*self.loaded, *self.places.packages)}
         self.recorder.start_tracing()
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: Any) -> bool:
+    def run_tests(self, session: Any) -> None:
         if session.config.inipath is not None:
             settings = str(session.config.inipath)
             self._inputs.add(("file", self.places.source_name(settings) or settings, 0))
@@ -43,8 +42,6 @@ class RecordingSession(Session):
             self._left_something(None)
         for item, following in zip(chosen, [*chosen[1:], None]):
             self._run(item, following)
-        self.finished = True
-        return True
 
     def _run(self, item: Any, following: Any) -> None:
         self._inputs = set().union(*self._fixtures.values())
@@ -68,7 +65,7 @@ class RecordingSession(Session):
         self._inputs = before | self._fixtures[fixturedef]
         if outcome.excinfo is None:
             with self.recorder.paused():
-                self._leftovers.watch([outcome.get_result()])
+                self._leftovers.watch(outcome.get_result())
         self.recorder.resume()
 
     def _take(self) -> set[Input]:

@@ -44,9 +44,7 @@ class ScoutingSession(Session):
     def pytest_pycollect_makeitem(self, name: str) -> list[Any] | None:
         return None if name in self._wanted else []
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: Any) -> bool:
-        self.finished = True
+    def run_tests(self, session: Any) -> None:
         deadline = perf_counter() + self.job["seconds"]
         items: dict[str, Any] = {}
         collected = set()
@@ -61,10 +59,9 @@ class ScoutingSession(Session):
                 self.channel.send("result", **result)
                 news = result["outcome"] == "failed" and result["id"] not in self.job["failing"]
                 if news or perf_counter() > deadline:
-                    return True
+                    return
             if self.errors:
-                break
-        return True
+                return
 
 
 def _names_in(node_id: str) -> list[str]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 from collections.abc import Generator
+from contextlib import suppress
 from time import perf_counter
 from typing import Any
 
@@ -113,6 +115,19 @@ class Session:
         node_id = str(node.config.cwd_relative_nodeid(node.nodeid))
         path, separator, rest = node_id.partition("::")
         return "" if path == "." else path.replace(os.sep, "/") + separator + rest
+
+    def run_tests(self, session: Any) -> None:
+        raise NotImplementedError
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> bool:
+        # The host interrupts a run that is outdated, and pytest would take long to describe that.
+        with suppress(KeyboardInterrupt):
+            self.run_tests(session)
+            self.finished = True
+        # pytest ends with several full collections of garbage, for which nobody should wait.
+        gc.freeze()
+        return True
 
     def run_test(self, item: Any, following: Any) -> dict[str, Any]:
         self.channel.send("started", id=self.id_of(item))

@@ -24,7 +24,8 @@ def screen_for(watcher: Watcher, as_json: bool) -> Iterator[Callable[[Event], No
         yield lambda event: print_json(event, indent=None)
         return
     story = Story()
-    click.echo(f"Watching {bold(watcher.root)} {dim(f'with {watcher.state.suite.python}')}")
+    python = dim(f"with {watcher.state.suite.python}")
+    click.echo(f"Watching the tests in {bold(watcher.root)} {python}")
     if not sys.stdout.isatty():
         yield lambda event: click.echo("".join(f"{line}\n" for line in story.tell(event)), nl=False)
         return
