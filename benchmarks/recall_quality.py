@@ -1,10 +1,11 @@
 """How often recall finds the right notes, beside FTS5, bm25s and the embedding alone.
 
-    python -m benchmarks.recall_quality SETS [--ablate lexical|hybrid] [--lexical]
+    python -m benchmarks.recall_quality SETS [--lexical] [--ablate | --cross-validate]
 
 SETS is a folder of sets, each a folder with notes.jsonl and questions.jsonl.
 """
 
+import random
 from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import trio
-from attrs import evolve
+from attrs import asdict, evolve
 
 from benchmarks.recall_peers import Bm25s, Fts5
 from benchmarks.recall_sets import DataSet, read_sets, store_of
@@ -27,6 +28,7 @@ from threadnote.pure.search.tuning import TUNING, Tuning
 
 Rankings = list[list[str]]
 
+DRAWS = 20
 ABLATIONS = {
     "neighbouring turns": {"neighbours": ()},
     "the session's best": {"session": 0},
@@ -83,14 +85,14 @@ class EmbeddingAlone:
         return [(at, self._texts[at]) for at in (-cosines).argsort()[:10].tolist()]
 
 
-async def compare(tn: Client, data: DataSet, hybrid: bool) -> dict[str, Rankings]:
+async def compare(tn: Client, data: DataSet, mode: str) -> dict[str, Rankings]:
     found = {
         "FTS5, all words": theirs(data, partial(Fts5, stop_words=())),
         "FTS5, stop words removed": theirs(data, Fts5),
         "bm25s": theirs(data, Bm25s),
         "threadnote, lexical": await ours(tn, data, "lexical"),
     }
-    if hybrid:
+    if mode == "hybrid":
         installation = (await tn.env.store.read(installation_in)).unwrap()
         encoder = model_for(tn.env, installation).unwrap().encoder
         found["embedding alone"] = theirs(data, partial(EmbeddingAlone, encoder))
@@ -105,36 +107,70 @@ async def ablate(tn: Client, data: DataSet, mode: str) -> dict[str, Rankings]:
     return found
 
 
+def drawn_tuning(draw: random.Random) -> Tuning:
+    """Each weight anywhere in a wide range, with no favour to the value in use."""
+    ranges = {"k1": (0.6, 2), "b": (0.3, 0.9), "only_asks": (0, 0.4)}
+    ranges |= dict.fromkeys(["exact", "phrase", "opening", "heading", "opens_session"], (0, 0.4))
+    ranges |= dict.fromkeys(["meaning", "meaning_of_fragments"], (0.3, 0.9))
+    weights = {name: draw.uniform(*ranges.get(name, (0, 1))) for name in asdict(TUNING)}
+    weights["neighbours"] = tuple((step, draw.random()) for step, _ in TUNING.neighbours)
+    return Tuning(**weights)
+
+
+async def cross_validate(tn: Client, data: DataSet, mode: str) -> dict[str, Rankings]:
+    """Rank each source's questions with the drawn weights that did best on the other sources."""
+    draw, sources = random.Random(0), sources_of(data)
+    tried = [await ours(tn, data, mode, drawn_tuning(draw)) for _ in range(DRAWS)]
+    chosen = {}
+    for source in set(sources):
+        others = [at for at, each in enumerate(sources) if each != source]
+        chosen[source] = max(tried, key=partial(headline, data, places=others))
+    return {
+        f"{mode}, the weights in use": await ours(tn, data, mode),
+        f"best of {DRAWS} random, held out": [chosen[it][at] for at, it in enumerate(sources)],
+    }
+
+
+def sources_of(data: DataSet) -> list[str]:
+    """Each question's conversation or FAQ, which the external ids of its notes start with."""
+    return [each["relevant"][0].split("/")[0] for each in data.answerable]
+
+
+def headline(data: DataSet, rankings: Rankings, places: Sequence[int]) -> float:
+    """Recall at 10 for dialogue and MRR for the rest, over some of the questions."""
+    measure = partial(recall_at, 10) if data.is_dialogue else reciprocal_rank
+    questions = data.answerable
+    return mean([measure(rankings[at], questions[at]["relevant"]) for at in places])
+
+
 def by_source(data: DataSet, found: dict[str, Rankings]) -> Iterator[list]:
-    """The figure that counts for each conversation or FAQ, named by its notes' external ids."""
-    sources = [each["relevant"][0].split("/")[0] for each in data.answerable]
+    sources = sources_of(data)
     for source in sorted(set(sources)):
         places = [at for at, each in enumerate(sources) if each == source]
-        part = evolve(data, questions=[data.answerable[at] for at in places])
-        column, measure = (1, "R@10") if data.is_dialogue else (2, "MRR")
-        values = [figures(part, [each[at] for at in places])[column] for each in found.values()]
-        yield [f"{source} {measure}", len(places), *values]
+        values = [headline(data, rankings, places) for rankings in found.values()]
+        yield [f"{source} {'R@10' if data.is_dialogue else 'MRR'}", len(places), *values]
 
 
 async def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("sets", type=Path)
     parser.add_argument("--lexical", action="store_true", help="leave out what needs the model")
-    parser.add_argument("--ablate", choices=["lexical", "hybrid"], help="drop each signal in turn")
+    parser.add_argument("--ablate", dest="study", action="store_const", const=ablate)
+    parser.add_argument(
+        "--cross-validate", dest="study", action="store_const", const=cross_validate
+    )
     options = parser.parse_args()
-    hybrid = not options.lexical and options.ablate != "lexical"
+    study, mode = options.study or compare, "lexical" if options.lexical else "hybrid"
     header, rows, parts = ["method"], defaultdict(list), []
     for data in read_sets(options.sets):
-        async with store_of(data.notes, hybrid=hybrid) as tn:
-            found = await (
-                ablate(tn, data, options.ablate) if options.ablate else compare(tn, data, hybrid)
-            )
+        async with store_of(data.notes, hybrid=mode == "hybrid") as tn:
+            found = await study(tn, data, mode)
         header += [f"{data.name} {measure}" for measure in ("R@5", "R@10", "MRR")]
         for name, rankings in found.items():
             rows[name] += figures(data, rankings)
         parts += by_source(data, found)
     print_table(header, [[name, *values] for name, values in rows.items()])
-    if not options.ablate:
+    if study is compare:
         print_table(["source", "questions", *rows], parts)
 
 

@@ -48,10 +48,13 @@ _LOOSE_BYTES = 32_768
 
 
 class IndexCache:
-    """The snapshot that a store saw last. Threads may share it: it is only ever replaced."""
+    """The two snapshots that a store saw last. Threads may share it: they are only ever replaced.
+
+    The older one serves those who read while a write is under way, and those after a rollback.
+    """
 
     def __init__(self) -> None:
-        self.snapshot = Snapshot()
+        self.snapshots = (Snapshot(), Snapshot())
 
 
 class Index:
@@ -64,10 +67,16 @@ class Index:
 
     def reader(self) -> Reader:
         """The index as this transaction now sees it."""
-        snapshot = self._cache.snapshot
+        newer, older = self._cache.snapshots
         name = self._head()[2]
-        if snapshot.name != name:
-            snapshot = self._cache.snapshot = self._caught_up(snapshot) or self._reloaded(snapshot)
+        if name in (newer.name, older.name):
+            return Reader(self._sql, newer if name == newer.name else older)
+        for base in (newer, older):
+            if snapshot := self._caught_up(base):
+                break
+        else:
+            snapshot = base = self._reloaded(newer)
+        self._cache.snapshots = snapshot, base
         return Reader(self._sql, snapshot)
 
     def add(self, changes: Sequence[Change]) -> None:

@@ -14,7 +14,7 @@ class Tuning:
 
     # The share of the score that meaning decides. It is less where a vector has little to go on:
     # for a turn of a conversation, and for a query of bare keywords.
-    meaning: float = 0.78
+    meaning: float = 0.8
     meaning_of_fragments: float = 0.46
 
     # How much of a word's score reaches a turn from the one so many places before it. Two back is
@@ -31,7 +31,7 @@ class Tuning:
     tells_when: float = 0.5
 
     exact: float = 0.25
-    phrase: float = 0.15
+    phrase: float = 0.1
     opening: float = 0.1
     heading: float = 0.2
 
