@@ -72,12 +72,15 @@ async def test_a_conflict_ends_with_a_change_to_either_note(tn, pair, side, chan
     assert (await tn.audit()).unwrap().ok
 
 
-async def test_settling_retires_the_other_note(tn, pair):
+async def test_settling_retires_the_other_note_until_it_is_restored(tn, pair):
     old, new = pair
     settled = (await tn.settle_conflict(old.id)).unwrap()
     assert [(x.id, x.status) for x in settled.superseded] == [(new.id, "superseded")]
     assert await warnings(tn) == {old.id: ()}
     assert (await tn.settle_conflict(old.id)).failure().code == "no_conflict"
+    await tn.restore(new.id)
+    assert await open_conflicts(tn) == [(old.id, new.id)]
+    assert (await warnings(tn))[new.id] == ()
 
 
 async def test_a_dismissal_outlasts_scans_but_not_an_edit(tn, pair):

@@ -9,57 +9,160 @@ DAY = "2025-06-01 10:00:00"
 
 # Each table, with the schema version that brought it.
 TABLES = {
-    "memories": (1, [
-        {"id": 1, "legacy_id": "m0000000000a1", "title": "Deploys", "fragment": "Deploys use helm",
-         "description": "How we ship", "type": "pattern", "project": "/home/me/Shop",
-         "source": "user", "confidence": 0.1, "context_tags": '["ops"]', "access_count": 7,
-         "last_accessed_at": "2025-07-01T00:00:00.000Z", "negative_feedback": 2,
-         "associated_with": '["m0000c3"]', "related_guides": '["helm"]', "created_at": "2025-05-01"},
-        {"id": 2, "legacy_id": "m0000000000b2", "title": f"Key {SECRET}", "type": "fact",
-         "fragment": "Deploys use kubectl", "project": "global", "created_at": DAY},
-        {"id": 3, "legacy_id": "m0000c3", "title": "Old", "fragment": "Hidden wombat",
-         "created_at": DAY, "invalidated_at": DAY},
-        {"id": 4, "legacy_id": "seed_tips", "title": "Tips", "fragment": "Built in"},
-    ]),
-    "relations": (1, [
-        {"id": 1, "source_id": 1, "target_id": 2, "type": "supersedes", "note": "newer"},
-        {"id": 2, "source_id": 2, "target_id": 1, "type": "superseded_by", "note": "Auto-reverse of: newer"},
-        {"id": 3, "source_id": 1, "target_id": 4, "type": "related_to"},
-    ]),
-    "guides": (1, [
-        {"id": 9, "guide": "helm", "category": "ops", "description": "Charts", "mission": "Ship",
-         "pitfalls": '["Mutable tags"]', "usage_count": 4, "success_count": 3, "failure_count": 1,
-         "source_memories": '["m0000000000a1"]'},
-    ]),
+    "memories": (
+        1,
+        [
+            {
+                "id": 1,
+                "legacy_id": "m0000000000a1",
+                "title": "Deploys",
+                "fragment": "Deploys use helm",
+                "description": "How we ship",
+                "type": "pattern",
+                "project": "/home/me/Shop",
+                "source": "user",
+                "confidence": 0.1,
+                "context_tags": '["ops"]',
+                "access_count": 7,
+                "last_accessed_at": "2025-07-01T00:00:00.000Z",
+                "negative_feedback": 2,
+                "associated_with": '["m0000c3"]',
+                "related_guides": '["helm"]',
+                "created_at": "2025-05-01",
+            },
+            {
+                "id": 2,
+                "legacy_id": "m0000000000b2",
+                "title": f"Key {SECRET}",
+                "type": "fact",
+                "fragment": "Deploys use kubectl",
+                "project": "global",
+                "created_at": DAY,
+            },
+            {
+                "id": 3,
+                "legacy_id": "m0000c3",
+                "title": "Old",
+                "fragment": "Hidden wombat",
+                "created_at": DAY,
+                "invalidated_at": DAY,
+            },
+            {"id": 4, "legacy_id": "seed_tips", "title": "Tips", "fragment": "Built in"},
+        ],
+    ),
+    "relations": (
+        1,
+        [
+            {"id": 1, "source_id": 1, "target_id": 2, "type": "supersedes", "note": "newer"},
+            {
+                "id": 2,
+                "source_id": 2,
+                "target_id": 1,
+                "type": "superseded_by",
+                "note": "Auto-reverse of: newer",
+            },
+            {"id": 3, "source_id": 1, "target_id": 4, "type": "related_to"},
+        ],
+    ),
+    "guides": (
+        1,
+        [
+            {
+                "id": 9,
+                "guide": "helm",
+                "category": "ops",
+                "description": "Charts",
+                "mission": "Ship",
+                "pitfalls": '["Mutable tags"]',
+                "usage_count": 4,
+                "success_count": 3,
+                "failure_count": 1,
+                "source_memories": '["m0000000000a1"]',
+            },
+        ],
+    ),
     "guide_contexts": (1, [{"id": 1, "guide_id": 9, "context": "charts"}]),
     "guide_learnings": (1, [{"id": 1, "guide_id": 9, "learning": "Deploys use helm"}]),
     "guide_memory_links": (1, [{"guide_id": 9, "memory_id": 2, "link_type": "validated_by"}]),
-    "sessions": (1, [
-        {"id": "s01", "task_type": "debugging", "technologies": '["helm"]', "outcome": "failure",
-         "lessons": '["Pin tags"]', "status": "completed", "project": "Shop", "started_at": DAY},
-        {"id": "s02", "task_type": "testing", "status": "active", "started_at": DAY},
-    ]),
+    "sessions": (
+        1,
+        [
+            {
+                "id": "s01",
+                "task_type": "debugging",
+                "technologies": '["helm"]',
+                "outcome": "failure",
+                "lessons": '["Pin tags"]',
+                "status": "completed",
+                "project": "Shop",
+                "started_at": DAY,
+            },
+            {"id": "s02", "task_type": "testing", "status": "active", "started_at": DAY},
+        ],
+    ),
     "session_guide_usage": (1, [{"session_id": "s01", "guide_id": 9}]),
-    "session_memory_links": (1, [{"session_id": "s01", "memory_id": 1, "interaction_type": "read"}]),
+    "session_memory_links": (
+        1,
+        [{"session_id": "s01", "memory_id": 1, "interaction_type": "read"}],
+    ),
     "feedback_log": (1, [{"id": 1, "memory_id": 1, "useful": 1, "context": "release"}]),
-    "session_attempts": (2, [
-        {"id": 1, "session_id": "s01", "seq": 1, "approach": "Restart pods", "outcome": "rejected",
-         "related_memory_id": 2},
-    ]),
-    "improvement_suggestions": (2, [
-        {"id": 5, "session_id": "s01", "suggestion": "Refine helm", "status": "offered"},
-        {"id": 6, "suggestion": "No", "status": "dismissed"},
-    ]),
-    "fragment_history": (5, [
-        {"id": 1, "memory_id": 1, "title": "Deploys", "fragment": "Deploys use scp", "changed_at": DAY},
-    ]),
-    "fragments_archive": (6, [
-        {"id": 1, "legacy_id": "m0000000000d4", "title": "Cold", "fragment": "Evicted", "heat": 0.1},
-    ]),
-    "memory_evidence": (7, [
-        {"id": 1, "memory_id": 1, "file_path": "deploy.sh", "symbol": "ship", "snippet": "helm up"},
-    ]),
-}  # fmt: skip
+    "session_attempts": (
+        2,
+        [
+            {
+                "id": 1,
+                "session_id": "s01",
+                "seq": 1,
+                "approach": "Restart pods",
+                "outcome": "rejected",
+                "related_memory_id": 2,
+            },
+        ],
+    ),
+    "improvement_suggestions": (
+        2,
+        [
+            {"id": 5, "session_id": "s01", "suggestion": "Refine helm", "status": "offered"},
+            {"id": 6, "suggestion": "No", "status": "dismissed"},
+        ],
+    ),
+    "fragment_history": (
+        5,
+        [
+            {
+                "id": 1,
+                "memory_id": 1,
+                "title": "Deploys",
+                "fragment": "Deploys use scp",
+                "changed_at": DAY,
+            },
+        ],
+    ),
+    "fragments_archive": (
+        6,
+        [
+            {
+                "id": 1,
+                "legacy_id": "m0000000000d4",
+                "title": "Cold",
+                "fragment": "Evicted",
+                "heat": 0.1,
+            },
+        ],
+    ),
+    "memory_evidence": (
+        7,
+        [
+            {
+                "id": 1,
+                "memory_id": 1,
+                "file_path": "deploy.sh",
+                "symbol": "ship",
+                "snippet": "helm up",
+            },
+        ],
+    ),
+}
 
 
 def insert(db, table, rows, *, without=()):

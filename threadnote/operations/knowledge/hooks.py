@@ -43,7 +43,7 @@ def revised(tx: Transaction, before: Note, after: Note) -> None:
     if restored or tx.records.collections_about([after.id]) & {CONFLICTS, DISMISSED}:
         from threadnote.operations.knowledge.web import review_conflicts
 
-        review_conflicts(tx, after, reworded=reworded)
+        review_conflicts(tx, after, reworded=reworded, restored=restored)
 
 
 def weigh(tx: Transaction, notes: Sequence[Note], as_of: datetime | None) -> Sequence[Adjustment]:

@@ -61,7 +61,6 @@ def state_link(tx: Transaction, link: Link, source: Note, target: Note) -> bool:
     pair = pair_key(source.id, target.id)
     if link.type == "supersedes":
         tx.records.delete(CONFLICTS, pair)
-        tx.records.put(DISMISSED, pair, True, about=(source.id, target.id))
     elif link.type == "contradicts" and source.status == target.status == "active":
         older, newer = sorted((target, source), key=lambda note: written_at(tx, note))
         reason = link.comment or "stated to contradict"
@@ -78,7 +77,7 @@ def conflicts_as_links(tx: Transaction, note_ids: Sequence[str]) -> list[Link]:
             source=each.newer,
             target=each.older,
             type="contradicts",
-            origin="topic",
+            origin="detected",
             comment=each.reason,
             at=each.found_at,
         )
@@ -98,7 +97,7 @@ def written_at(tx: Transaction, note: Note) -> datetime:
 
 
 def conflict_between(tx: Transaction, first: Note, second: Note, now: datetime) -> Conflict | None:
-    """The conflict of two notes, unless it was dismissed. At equal dates `second` is the newer."""
+    """The conflict of two notes, unless it was answered. At equal dates `second` is the newer."""
     from threadnote.pure.knowledge.contradiction import are_about_different_places, contradiction
 
     # What two documents of a repository say is for the repository to settle.
@@ -112,7 +111,9 @@ def conflict_between(tx: Transaction, first: Note, second: Note, now: datetime) 
         return None
     older, newer = sorted((first, second), key=lambda note: written_at(tx, note))
     found = contradiction(older.text, newer.text)
-    if not found or tx.records.get(DISMISSED, pair_key(first.id, second.id)):
+    pair = pair_key(first.id, second.id)
+    settled = tx.records.get(SUCCESSIONS, f"{pair}\tsupersedes")
+    if not found or settled or tx.records.get(DISMISSED, pair):
         return None
     return Conflict(older=older.id, newer=newer.id, found_at=now, **found._asdict())
 
@@ -162,8 +163,12 @@ def rivals_of(tx: Transaction, note: Note) -> tuple[Rival, ...]:
     )
 
 
-def review_conflicts(tx: Transaction, note: Note, *, reworded: bool) -> None:
+def review_conflicts(tx: Transaction, note: Note, *, reworded: bool, restored: bool) -> None:
     """Drop a changed note's conflicts, and find those that it has as it now stands."""
+    if restored:
+        for key, link in tx.records.about(SUCCESSIONS, [note.id]).items():
+            if link.target == note.id:
+                tx.records.delete(SUCCESSIONS, key)
     for key in tx.records.about(CONFLICTS, [note.id]):
         tx.records.delete(CONFLICTS, key)
     if reworded:

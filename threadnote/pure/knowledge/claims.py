@@ -100,6 +100,7 @@ _FORMER = re.compile(
     r"|^(?P<z>\S+) (?:was|is|has been) replaced (?:by|with)",
     re.IGNORECASE,
 )
+_PERIODS = ("minute", "day", "week", "month", "year")
 _PHRASES = {
     "no longer": "not",
     "any more": "",
@@ -141,13 +142,12 @@ _PHRASES = {
     "quarterly": "every 3 months",
     "yearly": "every 1 year",
     "annually": "every 1 year",
-    "every minute": "every 1 minute",
-    "every hour": "every 1 hour",
-    "every day": "every 1 day",
+    **{f"every {unit}": f"every 1 {unit}" for unit in ("hour", *_PERIODS)},
     "every night": "every 1 day",
-    "every week": "every 1 week",
-    "every month": "every 1 month",
     "an hour": "1 hour",
+    **{f"{when} a {unit}": f"{when} 1 {unit}" for when in ("for", "after") for unit in _PERIODS},
+    "docker hub": "Docker-Hub",
+    "react native": "React-Native",
     "github actions": "GitHub-Actions",
     "gitlab ci": "GitLab-CI",
     "google cloud": "GCP",
@@ -163,6 +163,17 @@ _VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x|\+)?")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?(am|pm)|(\d\d?):(\d\d)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _HYPHENATED = re.compile(r"[a-z]+(?:-[a-z]+)+")
+_ORDER = frozenset({"before", "after"})
+_SILENT = (
+    lexicon.NEGATIONS
+    | lexicon.COPULAS
+    | lexicon.PREPOSITIONS
+    | lexicon.CONDITIONS
+    | lexicon.FILLERS
+    | lexicon.CHANGES
+    | _ORDER
+    | {",", "%"}
+)
 
 
 @lru_cache(maxsize=4096)
@@ -259,19 +270,6 @@ def _read(tokens: list[str]) -> tuple[tuple[Term, ...], bool]:
         terms.append(Term(*term[:4], after, joined, in_subject, in_condition))
         joined = True
     return tuple(terms), denied
-
-
-_ORDER = frozenset({"before", "after"})
-_SILENT = (
-    lexicon.NEGATIONS
-    | lexicon.COPULAS
-    | lexicon.PREPOSITIONS
-    | lexicon.CONDITIONS
-    | lexicon.FILLERS
-    | lexicon.CHANGES
-    | _ORDER
-    | {",", "%"}
-)
 
 
 def _opposite(term: Term, after: str) -> str | None:

@@ -11,7 +11,8 @@ _stem = Stemmer.Stemmer("english", 0).stemWord
 
 @lru_cache(maxsize=8192)
 def stem(word: str) -> str:
-    return str(_stem(IRREGULAR.get(word, word)))
+    """Paths and identifiers are kept whole: db/migrate is not db/migrations."""
+    return str(_stem(IRREGULAR.get(word, word))) if word.isalpha() else word
 
 
 def _words(text: str) -> frozenset[str]:
@@ -34,8 +35,8 @@ FILLERS = _words(
     a an the our we us you your i my me it its this that these those they their there do does did
     and or but then than so just really very all any each every always only still also too both
     about around roughly approximately exactly please actually definitely currently now anymore
-    again ever out up down has have had get gets got instead time's already usually going forward
-    today here not-only
+    again ever out up down has have had get gets got instead already usually going forward
+    today here exclusively
     """
 )
 
@@ -51,7 +52,7 @@ CHANGES = _words(
 LIGHT = _stems(
     """
     use run set live go store keep listen serve host locate need require allow enable support
-    configure pin take happen occur start put save sit reside make want like call name
+    configure pin take happen occur stay remain put save sit reside make want like call name
     port version value number entry size length level default project repo repository codebase team
     app application code file folder directory long old send handle manage prefer based work
     """
@@ -61,7 +62,7 @@ ADDITIVE = _stems(
     """
     support accept include contain has have depend import export provide offer expose add emit
     handle can may also cover integrate know like love enjoy see visit mention fix implement
-    test check install remove delete ignore work affect
+    test check install remove delete ignore work affect translate available compatible
     """
 )
 # And in these, to one.
@@ -116,14 +117,12 @@ OPPOSITES = {
     pass/fail work/broken cheap/expensive eager/lazy/lazily uppercase/lowercase online/offline
     active/inactive consistent/inconsistent inclusive/exclusive permanent/temporary strict/lenient
     writable/readonly/read-only present/absent/missing easy/difficult possible/impossible
-    higher/lower larger/smaller more/less/fewer opt-in/opt-out internal/external light/dark
+    larger/smaller more/less/fewer opt-in/opt-out internal/external light/dark
     explicit/implicit absolute/relative static/dynamic free/paid singular/plural love/hate
     increase/decrease/reduce soft/hard zero-based/one-based
     like/dislike encrypted/plaintext parallel/sequential/serial/serially verbose/concise/terse
     """.split()  # noqa: SIM905
     for word in group.split("/")[1:]
-    # Stemming makes these the same word as their opposites or as common nouns.
-    if word not in ("exclusive", "lower")
 }
 
 # Where a claim applies. Two claims about different places never conflict.
@@ -158,7 +157,9 @@ _FAMILIES = """
     jwt cookies; gzip brotli zstd lz4; utf-8 utf-16 latin-1 ascii; lf crlf; tabs spaces
     snake_case camelcase pascalcase kebab-case; single double; rebase squash
     master main trunk develop; debug info warn warning error trace; utc local pst est cet
-    bash zsh fish; vim neovim emacs vscode; client server; integer decimal float
+    bash zsh fish; vim neovim emacs vscode; client server; url header cookie
+    docker-hub ghcr ecr quay; structlog loguru; flutter react-native; launchdarkly unleash
+    integer decimal float
     sentry rollbar bugsnag; datadog prometheus newrelic; jira linear asana trello; slack discord
     stripe paypal braintree adyen; sendgrid mailgun ses postmark; auth0 okta keycloak cognito
     monday tuesday wednesday thursday friday saturday sunday; cents dollars euros

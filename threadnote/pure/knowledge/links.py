@@ -15,7 +15,7 @@ from threadnote.pure.search.adjustment import Adjustment
 from threadnote.pure.search.english import STOP_WORDS
 
 LinkType: TypeAlias = Literal["related_to", "supports", "contradicts", "supersedes"]
-Origin: TypeAlias = Literal["stated", "topic", "read_together"]
+Origin: TypeAlias = Literal["stated", "topic", "read_together", "detected"]
 
 # Small, so that a link settles a near tie and never outweighs the words.
 _LIFT: dict[Origin, float] = {"stated": 1.10, "topic": 1.02, "read_together": 1.01}

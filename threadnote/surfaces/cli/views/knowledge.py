@@ -165,11 +165,15 @@ def _row(note: Fragment, score: float | None = None) -> tuple[str, ...]:
     return note.id, f"{figure:.2f}", dim(note.type), plain(opening(note.title, 60))
 
 
+def _found(results: tuple[browsing.Found, ...]) -> Iterator[str]:
+    rows = table([_row(each.note, each.score) for each in results])
+    for row, each in zip(rows, results, strict=True):
+        yield from (row, *indented(warning(f"! {told}") for told in each.warnings))
+
+
 @view.register
 def _browsed(result: browsing.Browsed) -> Iterator[str]:
-    rows = table([_row(each.note, each.score) for each in result.results])
-    for row, each in zip(rows, result.results, strict=True):
-        yield from (row, *indented(map(warning, each.warnings)))
+    yield from _found(result.results)
     yield dim(f"By {result.order}.") if result.results else "No notes found."
     yield from _more(result.next_offset)
 
@@ -257,7 +261,7 @@ def _started(result: working.Started) -> Iterator[str]:
     yield from _redacted(result.redacted)
     yield from _bullets("Dead ends so far", (each.lesson for each in result.dead_ends))
     yield from _section("Guides", _guide_rows(result.guides))
-    yield from _section("Notes", table([_row(each.note) for each in result.notes]))
+    yield from _section("Notes", _found(result.notes))
     yield from _section("Suggestions", _advice(result.suggestions))
 
 
