@@ -16,7 +16,8 @@ from threadnote.operations.fields import AllProjects, Cwd, Project
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import project_of, repository_at
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, overall
-from threadnote.pure.code.citation import CITING, fault_of
+from threadnote.pure.code.citation import CITING, Citation, fault_of, parse_citation
+from threadnote.pure.code.source import Source, find
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import EvidenceState, Note
 from threadnote.pure.memory.problems import NoteNotFound
@@ -116,7 +117,7 @@ async def check(env: Env, request: Check) -> Outcome[Checked, Problem]:
             memories=tuple(checked),
             doubtful=sum(state in DOUBTFUL for state in states),
             unchecked=states.count("none"),
-            sarif=_sarif(notes, checked) if request.format == "sarif" else None,
+            sarif=await _sarif(checkouts, notes, checked) if request.format == "sarif" else None,
         )
     )
 
@@ -187,16 +188,32 @@ async def _for_a_build(
     return await only_changed(env, shared.unwrap(), checkouts.here.repository.root, request.base)
 
 
-def _sarif(notes: Sequence[Note], checked: Sequence[CheckedNote]) -> dict[str, Any]:
+async def _sarif(
+    checkouts: Checkouts, notes: Sequence[Note], checked: Sequence[CheckedNote]
+) -> dict[str, Any]:
     from threadnote.pure.sharing.sarif import Finding, sarif_of
 
     cites = {note.id: note.cites for note in notes}
-    findings = (
-        Finding(note.uri, note.title, *pair)
+    findings = [
+        Finding(note.uri, note.title, found, *await _place_now(checkouts, cited, found))
         for note in checked
-        for pair in zip(cites[note.id], note.evidence, strict=True)
-    )
+        for cited, found in zip(cites[note.id], note.evidence, strict=True)
+        if found.state in DOUBTFUL
+    ]
     return sarif_of(findings, __version__)
+
+
+async def _place_now(
+    checkouts: Checkouts, cited: Citation, found: Assessment
+) -> tuple[str, tuple[int, int]]:
+    """The file and lines of cited code as it is now; the first line, where it is gone."""
+    if found.now and cited.kind != "test":
+        now = parse_citation(found.now)
+        cited = evolve(cited, path=now.path, symbol=now.symbol or cited.symbol)
+    readable = cited.kind != "test" and not fault_of(cited)
+    source = await checkouts.here.read(cited.path) if checkouts.here and readable else None
+    spans = find(cited, source).spans if isinstance(source, Source) else ()
+    return cited.path, spans[0] if spans else (1, 1)
 
 
 async def _cites_here(checkouts: Checkouts, note: Note) -> bool:

@@ -338,7 +338,7 @@ async def remove(env: Env, request: Remove) -> Outcome[Left, Problem]:
 
 def _leave(taker: Taker, keep: bool) -> Left:
     tx, team = taker.tx, taker.team
-    kept = erased = 0
+    kept, copies = 0, []
     for key, tracked in tx.records.scan(TRACKED, team.key()).items():
         if (note := tx.notes.get(tracked.note_id)) is None:
             continue
@@ -347,12 +347,12 @@ def _leave(taker: Taker, keep: bool) -> Left:
             taker.release(note, tracked.path)
             kept += 1
         else:
-            tx.notes.erase(note)
-            erased += 1
+            copies.append(note)
+    tx.notes.erase(*copies)
     tx.records.delete_under(QUEUED, team.key())
     tx.records.delete_under(SENT, team.key())
     tx.records.delete_under(SKIPPED, team.key())
     tx.records.delete(TEAMS, team.id)
     if others := teams_of(tx):
         _make_default(tx, others[0])
-    return Left(team=team.name, kept=kept, erased=erased)
+    return Left(team=team.name, kept=kept, erased=len(copies))

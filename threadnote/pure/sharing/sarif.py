@@ -6,8 +6,7 @@ from urllib.parse import quote
 
 from attrs import frozen
 
-from threadnote.pure.code.assessment import DOUBTFUL, Assessment
-from threadnote.pure.code.citation import Citation, parse_citation
+from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.memory.uri import mark_of
 from threadnote.pure.sharing.layout import place_of
 
@@ -21,12 +20,13 @@ _HELP = "If the note is still true, run `threadnote confirm`; if not, replace it
 
 @frozen
 class Finding:
-    """One citation of the note with this URI and title, and what has become of it."""
+    """What has become of one citation of a note, and the file and lines to show that at."""
 
     uri: str
     title: str
-    citation: Citation
     assessment: Assessment
+    path: str
+    lines: tuple[int, int]
 
 
 def sarif_of(findings: Iterable[Finding], version: str) -> dict[str, Any]:
@@ -39,7 +39,7 @@ def sarif_of(findings: Iterable[Finding], version: str) -> dict[str, Any]:
         }
         for state, (level, text) in _RULES.items()
     ]
-    results = [_result(each) for each in findings if each.assessment.state in DOUBTFUL]
+    results = [_result(each) for each in findings]
     driver = {"name": "threadnote", "version": version, "rules": rules}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -49,15 +49,12 @@ def sarif_of(findings: Iterable[Finding], version: str) -> dict[str, Any]:
 
 
 def _result(finding: Finding) -> dict[str, Any]:
-    assessment, cited = finding.assessment, finding.citation
-    now = parse_citation(assessment.now) if assessment.now else cited
-    start, end = (now.start, now.end) if now.start else (cited.start, cited.end)
-    start = max(start or 1, 1)
+    assessment, (start, end) = finding.assessment, finding.lines
     # A shared note's path is the same in every home, as its id and URI are not.
     note = (place_of(finding.uri) or ("", finding.uri))[1]
     location = {
-        "artifactLocation": {"uri": quote(now.path), "uriBaseId": "%SRCROOT%"},
-        "region": {"startLine": start, "endLine": max(end or 1, start)},
+        "artifactLocation": {"uri": quote(finding.path), "uriBaseId": "%SRCROOT%"},
+        "region": {"startLine": start, "endLine": end},
     }
     text = (
         f'{assessment.detail or assessment.cite} The note "{finding.title}" ({note}) relies on it.'
