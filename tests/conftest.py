@@ -42,6 +42,15 @@ def home(tmp_path):
     return tmp_path / "home"
 
 
+@pytest.fixture(autouse=True)
+def _store_under_test(user_home, monkeypatch, request):
+    """With TEST_STORE=postgres, every test has its stores in PostgreSQL."""
+    if os.environ.get("TEST_STORE") == "postgres":
+        from tests.support.postgres import put_every_store_on_postgres
+
+        put_every_store_on_postgres(monkeypatch, request.getfixturevalue("home"))
+
+
 @pytest.fixture
 def clock():
     return FakeTime()

@@ -10,6 +10,7 @@ from threadnote.pure.memory.projects import identities_of, names_for
 from threadnote.pure.memory.repository import Repository
 
 _PROJECT_BY_IDENTITY = Collection("project.by_identity", str)
+_PROJECT_BY_PLACE = Collection("local.project.by_place", str)
 _CLAIMED_NAMES = Collection("local.project.claimed", bool)
 
 
@@ -23,8 +24,8 @@ def project_of(tx: Transaction, project: str | None, repository: Repository | No
         return tidy_name(project) or None
     if repository is None:
         return None
-    for identity in identities_of(repository):
-        if known := tx.records.get(_PROJECT_BY_IDENTITY, identity):
+    for collection, identity in _entries(repository):
+        if known := tx.records.get(collection, identity):
             return known
     *shorter, own = names_for(repository)
     return next((name for name in shorter if not tx.records.get(_CLAIMED_NAMES, name)), own)
@@ -36,8 +37,14 @@ def claim_project(
     """As `project_of`, for writing: the repository keeps its name from then on."""
     found = project_of(tx, project, repository)
     if repository is not None and found and found == project_of(tx, None, repository):
-        for identity in identities_of(repository):
-            if tx.records.get(_PROJECT_BY_IDENTITY, identity) is None:
-                tx.records.put(_PROJECT_BY_IDENTITY, identity, found)
+        for collection, identity in _entries(repository):
+            if tx.records.get(collection, identity) is None:
+                tx.records.put(collection, identity, found)
                 tx.records.put(_CLAIMED_NAMES, found, True)
     return found
+
+
+def _entries(repository: Repository) -> list[tuple[Collection[str], str]]:
+    """One path on two machines may be two repositories, so an origin counts for more."""
+    identities = identities_of(repository)
+    return [(_PROJECT_BY_PLACE, identities[0]), (_PROJECT_BY_IDENTITY, identities[-1])]

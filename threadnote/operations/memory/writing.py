@@ -200,6 +200,8 @@ def _free_uri(env: Env, tx: Transaction, note: Note) -> str:
 
 def _is_free(tx: Transaction, uri: str, note: Note) -> bool:
     """A URI passes to a later note on the same topic, but never to one about something else."""
+    if tx.notes.is_hidden(uri):
+        return False
     if holder := tx.notes.at_uri(uri):
         return holder.id == note.id
     return uri in (note.fixed_uri, *note.aliases) or all(

@@ -28,8 +28,9 @@ def installation_in(tx: Transaction) -> Installation | None:
 
 
 def replace_installation(tx: Transaction, installation: Installation | None) -> None:
-    """Change or remove the model. The old one's vectors go with it."""
-    tx.index.vectors.clear()
+    """Change or remove the model. The old one's vectors go, unless another home uses them."""
+    others = tx.records.in_other_homes(_INSTALLATIONS, _KEY)
+    tx.index.vectors.clear(keep={each.fingerprint for each in others})
     if installation is None:
         tx.records.delete(_INSTALLATIONS, _KEY)
     else:

@@ -31,8 +31,14 @@ class Model:
     def __init__(self, installation: Installation, encoder: Encoder) -> None:
         self.installation = installation
         self.encoder = encoder
-        self.memory = VectorMemory(installation.fingerprint, installation.dimensions)
+        self._memory: VectorMemory | None = None
         self.unsaved: dict[int, Vector] = {}
+
+    def memory(self, tx: Transaction) -> VectorMemory:
+        if self._memory is None:
+            model = self.installation
+            self._memory = tx.vector_memory(model.fingerprint, model.dimensions)
+        return self._memory
 
     def embed(self, notes: Sequence[Note]) -> Outcome[list[Vector], ModelUnusable]:
         """It blocks."""
@@ -51,6 +57,7 @@ class Model:
         notes = tx.notes.get_many(each.note_id for each in vectors)
         kept = {each.content: each.data for each in vectors if each.note_id in notes}
         tx.index.vectors.put(self.installation.fingerprint, kept)
+        tx.index_vectors(self.installation.fingerprint, self.installation.dimensions)
         return Success(None)
 
 
@@ -66,7 +73,7 @@ def models_folder(env: Env) -> Path:
 
 def model_for(env: Env, installation: Installation) -> Outcome[Model, ModelUnusable]:
     """Load the model, once. It blocks. A failure is not kept, so a mended model works at once."""
-    holder = env.shared(_Holder, _Holder)
+    holder = env.common(_Holder, _Holder)
     with holder.lock:
         if holder.model is None or holder.model.installation != installation:
             loaded = env.embedder.load(models_folder(env), installation.fingerprint)

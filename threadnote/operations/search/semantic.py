@@ -82,7 +82,8 @@ def _meaning_of(
 def _embedded(
     tx: Transaction, reader: Reader, view: View, model: Model, *, patient: bool
 ) -> Outcome[Embedded, ModelUnusable]:
-    embedded = model.memory.embedded(tx.index.vectors, reader)
+    memory = model.memory(tx)
+    embedded = memory.embedded(tx.index.vectors, reader)
     missing = _lacking(embedded, view)
     if not len(missing):
         return Success(embedded)
@@ -92,8 +93,8 @@ def _embedded(
     if isinstance(made, Failure):
         return made
     model.unsaved.update({each.content: each for each in made.unwrap()})
-    model.memory.add({each.content: each.data for each in made.unwrap()})
-    return Success(model.memory.embedded(tx.index.vectors, reader))
+    memory.add({each.content: each.data for each in made.unwrap()})
+    return Success(memory.embedded(tx.index.vectors, reader))
 
 
 def _lacking(embedded: Embedded, view: View) -> Ints:

@@ -10,6 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import (
+    WRITABLE,
     StoreBusy,
     StoreDamaged,
     StoreProblem,
@@ -64,6 +65,8 @@ def _troubled(name: str, problem: StoreProblem) -> Check:
         case StoreBusy():
             return Check(name, "warning", problem.message)
     advice = "Give your user write access to the home and its files, or free some disk space."
+    if problem.advice != WRITABLE:
+        advice = problem.advice
     return Check(name, "failed", f"Cannot use {problem.place}: {problem.detail}.", advice)
 
 

@@ -6,7 +6,7 @@ store the signs of the dimensions are compared first, which takes a thirty-secon
 traffic, and only the nearest notes and the best by words are then scored properly.
 """
 
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -62,6 +62,16 @@ def chance_cosine(vectors: Floats) -> float:
     return float(np.clip((vectors[::2] @ vectors[1::2].T).diagonal().mean(), 0, 0.95))
 
 
+class Remote(Protocol):
+    """A database that searches vectors itself, and hands over only those that are asked for."""
+
+    def nearest(self, query: Floats, slots: Ints) -> Ints:
+        """A few hundred of `slots`, among which are those closest to the query."""
+
+    def load(self, slots: Ints) -> None:
+        """Fill in the rows of these slots."""
+
+
 @frozen(eq=False)
 class Embedded:
     """The vectors of an index. Slot `i` has `counts[i]` rows, from `firsts[i]` on, or none."""
@@ -70,6 +80,7 @@ class Embedded:
     signs: Signs
     firsts: Ints
     counts: Ints
+    remote: Remote | None = None
 
 
 @frozen(eq=False)
@@ -90,9 +101,14 @@ def similarities(meaning: Meaning, visible: Mask, word_scores: Floats) -> Floats
     slots = eligible.nonzero()[0]
     if len(slots) > SCORED_EXACTLY + _BEST_BY_WORDS:
         worded = ((word_scores > 0.3 * word_scores.max()) & eligible).nonzero()[0]
-        nearest = _lowest(slots, _sign_distances(embedded, query).take(slots), SCORED_EXACTLY)
+        if embedded.remote:
+            nearest = embedded.remote.nearest(query, slots)
+        else:
+            nearest = _lowest(slots, _sign_distances(embedded, query).take(slots), SCORED_EXACTLY)
         slots = np.concatenate([nearest, _lowest(worded, -word_scores[worded], _BEST_BY_WORDS)])
     if len(slots):
+        if embedded.remote:
+            embedded.remote.load(slots)
         found[slots] = np.maximum(_cosines(embedded, slots, query) - chance, 0) / (1 - chance)
     return found
 
