@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         inspecting,
         remembering,
         sessions,
+        viewing,
     )
 
 
@@ -19,6 +20,7 @@ class ReasoningOperations:
 
     reason_list = listed(lambda: inspecting.list_graphs, "reason list")
     reason_show = listed(lambda: inspecting.show_graph, "reason show")
+    reason_view = listed(lambda: viewing.view_graph, "reason view")
     reason_export = listed(lambda: inspecting.export_graph, "reason export")
     reason_approve = listed(lambda: approving.approve, "reason approve")
     reason_reject = listed(lambda: approving.reject, "reason reject")

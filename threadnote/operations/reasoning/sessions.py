@@ -10,6 +10,7 @@ from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, repository_at
 from threadnote.operations.reasoning.fields import AtomId, GraphId, Title, unfit_id
+from threadnote.operations.reasoning.pages import remove_outlived_pages
 from threadnote.operations.reasoning.records import GRAPHS, erase, free_name, save, summary_of
 from threadnote.operations.reasoning.weighing import Unread, amend
 from threadnote.pure.chaining import mapped
@@ -100,7 +101,9 @@ async def reset_graph(env: Env, request: Named) -> Outcome[GraphChanged, Unread]
 
     $ threadnote reason reset vat
     """
-    return mapped(await amend(env, request.graph, None, lambda it: Success(emptied(it))), _changed)
+    reset = await amend(env, request.graph, None, lambda it: Success(emptied(it)))
+    await remove_outlived_pages(env)
+    return mapped(reset, _changed)
 
 
 @frozen
@@ -121,7 +124,9 @@ async def delete_graph(env: Env, request: Named) -> Outcome[GraphDeleted, Unread
         erase(tx, request.graph)
         return Success(GraphDeleted(request.graph))
 
-    return await env.store.write(store)
+    deleted = await env.store.write(store)
+    await remove_outlived_pages(env)
+    return deleted
 
 
 @frozen

@@ -1,5 +1,8 @@
 """The `mcp-server` command."""
 
+from pathlib import Path
+from typing import Any
+
 import click
 
 from threadnote.surfaces.cli.commands import examples_text, home_option, working_folder
@@ -28,8 +31,42 @@ def _split(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) 
     callback=_split,
     help=f"Which tools to offer, of {', '.join(NAMES)}. [default: core]",
 )
-def mcp_server(toolsets: list[str]) -> None:
+@click.option(
+    "--viz",
+    type=click.Choice(["auto", "always", "never"]),
+    default="auto",
+    show_default=True,
+    help="atoms: draw a graph when a call asks, on every atom, or never.",
+)
+@click.option(
+    "--mode",
+    type=click.Choice(["fast", "full", "both"]),
+    default="both",
+    show_default=True,
+    help="atoms: offer AoT-fast, AoT-full or both.",
+)
+@click.option(
+    "--max-depth",
+    type=click.IntRange(min=1),
+    help="atoms: the depth at which reasoning should end. [default: 3 fast, 5 full]",
+)
+@click.option(
+    "--output-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="atoms: where review pages go. [default: reasoning/ in the home]",
+)
+@click.option(
+    "--downloads-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="atoms: where to look for a review saved as a file. [default: ~/Downloads]",
+)
+# These two steer Atom of Thoughts' event log. They are taken so that its set-ups still start.
+@click.option("--events-path", hidden=True)
+@click.option("--no-tui-events", is_flag=True, hidden=True, expose_value=False)
+def mcp_server(toolsets: list[str], events_path: str | None, **options: Any) -> None:
     """Serve an agent over MCP, on stdin and stdout."""
     from threadnote.surfaces.mcp.stdio import serve_stdio
 
-    run(lambda env: serve_stdio(env, toolsets, working_folder(), {}))
+    if events_path:
+        click.echo("No event log is written; see graphs with `threadnote reason show`.", err=True)
+    run(lambda env: serve_stdio(env, toolsets, working_folder(), options))

@@ -1,0 +1,94 @@
+"""The listener to which review pages post.
+
+A page is a file, so its posts come with the origin `null`. That alone proves nothing, and each
+graph has a token of its own, which only its page holds.
+"""
+
+import trio
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from threadnote.effects.env import Env
+from threadnote.effects.http_server import LOOPBACK, listening
+from threadnote.operations.reasoning.approving import MAX_BALLOT_BYTES, cast_ballot
+from threadnote.pure.outcome import Failure
+from threadnote.pure.reasoning.approval import read_ballot
+from threadnote.surfaces.web.guard import Guard, bearer_token, is_token, unauthorised
+from threadnote.surfaces.web.responses import failure_response, json_arguments, refusal
+
+_FROM_A_FILE = (b"origin", b"null")
+
+
+class ApprovalListener:
+    """Listens on loopback from the first page until the client closes."""
+
+    def __init__(self, env: Env) -> None:
+        self._env = env
+        self._tokens: dict[str, str] = {}
+        self._port: int | None = None
+        self._tried: trio.Event | None = None
+
+    async def callback_for(self, graph: str) -> str | None:
+        """Where this graph's page is to post, or None if no port can be had."""
+        if self._tried is None:
+            self._tried = tried = trio.Event()
+            self._env.background(lambda: self._listen(tried))
+        await self._tried.wait()
+        if self._port is None:
+            return None
+        token = self._tokens.setdefault(graph, self._env.ids.hex(48))
+        return f"http://{LOOPBACK}:{self._port}/approval?token={token}"
+
+    async def _listen(self, tried: trio.Event) -> None:
+        routes = [Route("/approval", self._receive, methods=["POST"]), Route("/health", _health)]
+        async with listening(_open_to_files(Guard(Starlette(routes=routes)))) as bound:
+            self._port = bound.value_or(None)
+            tried.set()
+            await trio.sleep_forever()
+
+    async def _receive(self, request: Request) -> Response:
+        given = request.query_params.get("token") or bearer_token(request.headers)
+        graph = next((name for name, it in self._tokens.items() if is_token(given, it)), None)
+        if graph is None:
+            return unauthorised()
+        body = await json_arguments(request)
+        if isinstance(body, Failure):
+            return failure_response(body.failure())
+        if len(await request.body()) > MAX_BALLOT_BYTES:
+            return refusal(413, "too_large", "The review is over the limit of 1 MiB.")
+        ballot = read_ballot(body.unwrap())
+        if isinstance(ballot, Failure):
+            return failure_response(ballot.failure())
+        if ballot.unwrap().graph != graph:
+            return refusal(403, "wrong_session", "The token is for another session.")
+        counted = await cast_ballot(self._env, ballot.unwrap(), "http")
+        if isinstance(counted, Failure):
+            return failure_response(counted.failure())
+        outdated = {"outdated": it} if (it := counted.unwrap().outdated) else {}
+        return JSONResponse({"status": "ok", "sessionId": graph, **outdated})
+
+
+async def _health(_: Request) -> Response:
+    return JSONResponse({"status": "ok"})
+
+
+def _open_to_files(app: ASGIApp) -> ASGIApp:
+    """Let a local file's request past the guard's check of origins, and let it read the answer."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async def allowing(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                allowed = (b"access-control-allow-origin", b"null")
+                message["headers"] = [*message["headers"], allowed]
+            await send(message)
+
+        if _FROM_A_FILE in scope.get("headers", ()):
+            headers = [each for each in scope["headers"] if each != _FROM_A_FILE]
+            await app({**scope, "headers": headers}, receive, allowing)
+        else:
+            await app(scope, receive, send)
+
+    return serve
