@@ -108,6 +108,9 @@ async def forget(env: Env, request: Forget) -> Outcome[Forgotten, NoteNotFound |
 
 async def purge_traces(env: Env) -> tuple[str, ...]:
     """Finish an erasure. The notes are gone even if this fails, so a failure is only a warning."""
+    from threadnote.operations.reasoning.pages import remove_outlived_pages
+
+    await remove_outlived_pages(env)
     purged = await env.store.purge()
     if isinstance(purged, Success):
         return ()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from threadnote.pure.diagram.mermaid import quoted
 from threadnote.pure.workflow.graph import Edge, Graph, Kind, Node
 
 
@@ -73,7 +74,7 @@ def mermaid(outline: Outline) -> str:
     lines = ["start((start)) --> n0", *_boxes(outline, None, ids)]
     for edge in outline.edges:
         if edge.label:
-            arrow = ("-. {} .->" if edge.guarded else "-- {} -->").format(_quoted(edge.label))
+            arrow = ("-. {} .->" if edge.guarded else "-- {} -->").format(quoted(edge.label))
         else:
             arrow = "-.->" if edge.guarded else "-->"
         lines.append(f"{ids[edge.source]} {arrow} {ids[edge.target]}")
@@ -83,13 +84,8 @@ def mermaid(outline: Outline) -> str:
 def _boxes(outline: Outline, parent: str | None, ids: dict[str, str]) -> Iterator[str]:
     for node in (node for node in outline.nodes if node.parent == parent):
         if node.kind == "action":
-            yield f"{ids[node.path]}[{_quoted(node.name)}]"
+            yield f"{ids[node.path]}[{quoted(node.name)}]"
         else:
-            yield f"subgraph {ids[node.path]} [{_quoted(f'{node.name} ({node.kind})')}]"
+            yield f"subgraph {ids[node.path]} [{quoted(f'{node.name} ({node.kind})')}]"
             yield from (f"    {line}" for line in _boxes(outline, node.path, ids))
             yield "end"
-
-
-def _quoted(text: str) -> str:
-    safe = (c if c.isalnum() or c in " _-.,()?!'" else f"#{ord(c)};" for c in text)
-    return f'"{"".join(safe)}"'

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from threadnote.surfaces.mcp.tool import Connection, Toolset
 
-NAMES = ("core", "full", "lemma", "live")
+NAMES = ("core", "full", "lemma", "atoms", "live")
 
 
 async def load_toolsets(names: Sequence[str], connection: "Connection") -> "list[Toolset]":
