@@ -5,6 +5,7 @@ from typing import Any
 from threadnote.operations.code.catalog import CodeOperations
 from threadnote.operations.daily.catalog import DailyOperations
 from threadnote.operations.exchange.catalog import ExchangeOperations
+from threadnote.operations.fleet.catalog import FleetOperations
 from threadnote.operations.knowledge.catalog import KnowledgeOperations
 from threadnote.operations.listing import listed
 from threadnote.operations.live.catalog import LiveOperations
@@ -31,6 +32,7 @@ class Catalog(
     ReasoningOperations,
     WorkflowOperations,
     LiveOperations,
+    FleetOperations,
     VikingOperations,
 ):
     """The subjects, in the order that help shows them."""

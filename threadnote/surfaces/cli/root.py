@@ -16,6 +16,7 @@ from threadnote.version import __version__
 _HAND_WRITTEN = {
     "mcp-server": "serving:mcp_server",
     "manage": "managing:manage",
+    "serve": "team_server:serve",
     "session-start-hook": "hooks:session_start_hook",
     "pre-compact-hook": "hooks:pre_compact_hook",
     "watch": "watch:watch",

@@ -22,6 +22,7 @@ GROUPS: dict[tuple[str, ...], str] = {
     ("session",): "Record a piece of work, so that its dead ends come back.",
     ("suggestions",): "See and answer suggestions for upkeep.",
     ("knowledge",): "The briefing, settings and traffic log of the lemma toolset.",
+    ("token",): "Say who may use the team server, and for which projects.",
     ("workset",): "Named sets of projects, to search together.",
 }
 
@@ -36,6 +37,7 @@ OPTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "feedback": {"ref": ("--uri",)},
     "grep": {"limit": ("--node-limit", "-n"), "ignore_case": ("-i",), "fixed": ("-F",)},
     "glob": {"limit": ("--node-limit", "-n")},
+    "copy_store": {"source": ("--from",), "target": ("--to",)},
     "share_init": {"team": ("--name",)},
     "share_publish": _PUBLISHING,
     "share_publish_artifact": _PUBLISHING,
