@@ -22,6 +22,7 @@ DEFAULT_TIMEOUT = 30.0
 _SHORTEST_TIMEOUT = 10.0
 _COLLECTION_SECONDS = 300.0
 _SCOUTING_SECONDS = (0.5, 3.0)
+_LEEWAY_SECONDS = 0.2
 _SIGNALLED = 128
 _ERROR = re.compile(r"error:", re.IGNORECASE)
 
@@ -84,7 +85,9 @@ class Running:
                 self._deadline = trio.current_time() + _COLLECTION_SECONDS
                 while batch:
                     await self._take(worker, batch)
-                    with trio.move_on_at(self._deadline) as waiting:
+                    # If it was we who were held up, the worker's next words are waiting.
+                    deadline = max(self._deadline, trio.current_time() + _LEEWAY_SECONDS)
+                    with trio.move_on_at(deadline) as waiting:
                         batch = await worker.receive()
                     if waiting.cancelled_caught:
                         await worker.ask_where()

@@ -15,6 +15,7 @@ from threadnote.operations.live.running import Running
 from threadnote.operations.live.storage import load_policies, load_suite, save_suite
 from threadnote.pure.live import events
 from threadnote.pure.live import machine as m
+from threadnote.pure.live.policy import CATEGORIES
 from threadnote.pure.live.query import Query
 from threadnote.pure.live.suite import Suite
 from threadnote.pure.live.tree import FOLDER, Tree
@@ -24,6 +25,7 @@ from threadnote.pure.outcome import Failure, Outcome, Success
 _MOST_EVENTS_BEHIND = 100_000
 # Notifications miss what lies outside the root, and on some file systems everything.
 _RESCAN_SECONDS = 1.0
+_LONGEST_REST_SECONDS = 30.0
 _MOST_SCANNING_SHARE = 0.02
 
 
@@ -189,15 +191,27 @@ class Watcher:
             folders, tree, next_scan = _folders_of(self._tree), self._tree, 0.0
             async with aclosing(saves(self.root, folders)) as batches:
                 async for paths in batches:
-                    started = trio.current_time()
-                    if started >= next_scan and not paths:
-                        await self.look()
-                        rest = (trio.current_time() - started) / _MOST_SCANNING_SHARE
-                        next_scan = started + max(_RESCAN_SECONDS, rest)
-                    elif paths := {p for p in paths if str(self.root / p) not in self._without}:
-                        await self.look(sorted(paths))
-                    if tree is not (tree := self._tree) and _folders_of(tree) != folders:
+                    if saved := [p for p in paths if str(self.root / p) not in self._without]:
+                        await self.look(saved)
+                    if trio.current_time() >= next_scan:
+                        next_scan = await self._look_everywhere()
+                    # A folder that was replaced has lost its watch, and a new one has none yet.
+                    moved = tree is not (tree := self._tree) and _folders_of(tree) != folders
+                    if moved or paths & folders:
                         break
+
+    async def _look_everywhere(self) -> float:
+        """Take in what no notification tells of, and give the time to do so again."""
+        started = trio.current_time()
+        await self.look()
+        rest = (trio.current_time() - started) / _MOST_SCANNING_SHARE
+        # Another process may have set a policy.
+        stored = await self._env.store.read(lambda tx: load_policies(tx, self.root))
+        for category in CATEGORIES:
+            policy = stored.value_or(self.state.policies).get(category)
+            if policy is not None and policy != self.state.policies.get(category):
+                await self.tell(m.PolicySet(category, policy))
+        return started + min(max(_RESCAN_SECONDS, rest), _LONGEST_REST_SECONDS)
 
     async def _perform(
         self, start: m.Start, suite: Suite, workers: Workers, scope: trio.CancelScope

@@ -19,7 +19,7 @@ from attrs import frozen
 _STRING_OR_COMMENT = re.compile(
     r'''("""(?:[^"\\]|\\.|"(?!""))*+"""|"(?:[^"\\\n]|\\.)*+"|'''
     r"""'''(?:[^'\\]|\\.|'(?!''))*+'''|'(?:[^'\\\n]|\\.)*+')"""
-    r"|\n[ \t]*+(?:#[^\n]*+)?(?=\n)|[ \t]*+#[^\n'\"]*+(?=\n)|(#[^\n]*+)",
+    r"|\n[ \t]*+(?:#[^\n]*+)?(?=\n)|[ \t]*+#[^\n'\"]*+(?=\n)|[ \t]++(?=\n)|(#[^\n]*+)",
     re.DOTALL,
 )
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -161,7 +161,7 @@ class _Reader:
     def _text(self, first: int, last: int) -> str:
         text = "\n".join(["", *self._lines[first - 1 : last], ""])
         # A comment with a quote in it may be part of an f-string that the pattern has misread.
-        return _STRING_OR_COMMENT.sub(r"\1\2", text) if "#" in text or "\n\n" in text else text
+        return _STRING_OR_COMMENT.sub(r"\1\2", text)
 
 
 def _first_line(node: ast.stmt) -> int:

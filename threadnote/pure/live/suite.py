@@ -12,11 +12,13 @@ For the same reason a run repeats the earlier tests that leave state, in their o
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import reduce
+from operator import or_
 from typing import Literal, TypeAlias
 
 from attrs import evolve, field, frozen
 
-from threadnote.pure.live.inputs import inputs_in, mask_of, module_input, path_of, use_of
+from threadnote.pure.live.inputs import entered, inputs_in, mask_of, module_input, path_of, use_of
 from threadnote.pure.live.policy import Category, Policy, policy_of, runs_unasked
 from threadnote.pure.live.tree import Changes, Tree, is_outside
 
@@ -159,6 +161,17 @@ def _use(suite: Suite, mask: int, changes: Changes) -> str:
     return use_of(first) + (
         ", which changed" if path_of(first) else f"; {changes.paths[0]} changed"
     )
+
+
+def compacted(suite: Suite) -> Suite:
+    """Without the inputs that nothing depends on any more, once they are many."""
+    masks = [suite.shared, *(case.inputs for case in suite.cases.values())]
+    if 2 * reduce(or_, masks).bit_count() >= len(suite.table):
+        return suite
+    table, (shared, *own) = entered((), (frozenset(inputs_in(suite.table, m)) for m in masks))
+    pairs = zip(suite.cases.values(), own, strict=True)
+    cases = {case.id: evolve(case, inputs=mask) for case, mask in pairs}
+    return evolve(suite, table=table, shared=shared, cases=cases)
 
 
 def due(suite: Suite, policies: Mapping[str, Policy]) -> Iterator[Case]:

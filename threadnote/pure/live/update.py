@@ -9,7 +9,7 @@ from typing import TypeAlias, assert_never
 
 from attrs import evolve
 
-from threadnote.pure.live import events, inputs
+from threadnote.pure.live import events, inputs, overlap
 from threadnote.pure.live import machine as m
 from threadnote.pure.live.learning import BLOCKED, with_discovery, with_results
 from threadnote.pure.live.policy import policy_of
@@ -17,14 +17,13 @@ from threadnote.pure.live.query import Query, matching
 from threadnote.pure.live.ranking import likeliest_first, suspects
 from threadnote.pure.live.suite import (
     Case,
-    Suite,
     all_stale,
+    compacted,
     due,
     outdated,
     with_carriers,
-    with_stale,
 )
-from threadnote.pure.live.tree import SETTINGS, Tree, changes_between, is_log, touched
+from threadnote.pure.live.tree import Tree, changes_between, is_log, touched
 
 Step: TypeAlias = tuple[m.State, list[m.Effect]]
 
@@ -69,7 +68,7 @@ def update(state: m.State, message: m.Message) -> Step:
 
 
 def _enabled(state: m.State, message: m.Enabled) -> Step:
-    suite = message.suite
+    suite = compacted(message.suite)
     if suite.python != message.python:
         suite = all_stale(suite, "the interpreter is another")
     state = m.State(
@@ -97,17 +96,7 @@ def _while_idle(state: m.State, tree: Tree) -> Step:
 
 def _while_running(state: m.State, tree: Tree) -> Step:
     """Cancel the run if it is surely outdated. Other changes are judged when it ends."""
-    before = state.suite.tree
-    paths = touched(before, tree) - state.cycle.written - state.outputs
-    read = set(state.suite.table)
-    doubtful = state.cycle.strikes.keys() if inputs.ANYTHING in read else ()
-    urgent = [
-        path
-        for path in paths
-        if path in before.files and path not in doubtful
-        if path.endswith(".py") or path in SETTINGS or inputs.file_input(path) in read
-    ]
-    return _judged(state, tree) if urgent else (state, [])
+    return _judged(state, tree) if overlap.outdates_run(state, tree) else (state, [])
 
 
 def _ended(state: m.State, run: m.Run, message: m.Ended) -> Step:
@@ -128,42 +117,19 @@ def _ended(state: m.State, run: m.Run, message: m.Ended) -> Step:
 def _judged(state: m.State, tree: Tree) -> Step:
     """End the run, and tell the edits that were made during it from the tests' own writes."""
     assert state.run is not None
-    suite, cycle = state.suite, state.cycle
-    paths = touched(suite.tree, tree) - cycle.written - state.outputs
-    strikes = {path: cycle.strikes.get(path, 0) + 1 for path in paths}
-    outputs = {path for path in paths if _is_output(suite, tree, path, strikes[path])}
-    paths -= outputs
+    paths, strikes, outputs = overlap.sort_out(state, tree)
     owed = state.run.asked - state.run.reported
     state = evolve(
         state,
         run=None,
         wanted=(*state.wanted, Query(node_ids=owed)) if owed else state.wanted,
-        suite=_without_overlap(suite, state.run, paths),
-        cycle=evolve(cycle, strikes=strikes),
+        suite=overlap.distrusted(state.suite, state.run, paths),
+        cycle=evolve(state.cycle, strikes=strikes),
         outputs=state.outputs | outputs,
     )
     state, effects = _edited(state, tree, paths)
     said = "changes whenever the tests run, so changes to it during a run are now ignored."
     return state, [*(events.notice(f"{path} {said}") for path in sorted(outputs)), *effects]
-
-
-def _is_output(suite: Suite, tree: Tree, path: str, strikes: int) -> bool:
-    """A subprocess does not say what it writes, and rerunning for that would never end."""
-    if strikes < 2 or not {inputs.ANYTHING, inputs.ANY_DATA} & set(suite.table):
-        return False
-    old, new = suite.tree.files.get(path), tree.files.get(path)
-    if old and new and old.digest == new.digest:
-        return True
-    return not path.endswith(".py") and (strikes > 3 or inputs.file_input(path) not in suite.table)
-
-
-def _without_overlap(suite: Suite, run: m.Run, paths: set[str]) -> Suite:
-    """This run may have loaded either version of an edited module, or one in between."""
-    edited = sorted(path for path in paths if path.endswith(".py") and path in suite.tree.files)
-    if not edited:
-        return suite
-    reasons = dict.fromkeys(run.reported, f"{edited[0]} was saved while it ran")
-    return evolve(with_stale(suite, reasons), collected=False)
 
 
 def _edited(state: m.State, tree: Tree, paths: set[str], quietly: bool = False) -> Step:

@@ -58,9 +58,13 @@ class Recorder:
             "os.mkdir": self._changed_in,
             "os.remove": self._changed_in,
             "os.rmdir": self._changed_in,
+            "os.utime": self._changed_in,
+            "os.chmod": self._changed_in,
+            "os.chown": self._changed_in,
+            "os.truncate": lambda path, _: self._changed(path),
             "os.rename": self._moved,
-            "os.link": self._linked,
-            "os.symlink": self._linked,
+            "os.link": self._moved,
+            "os.symlink": lambda _, link, *__: self._changed(link),
             "ctypes.dlopen": lambda name: self.add(ANY_DATA) if name else None,
             **{event: lambda *_: self.add(ANYTHING) for event in _SPAWNS.split()},
         }
@@ -219,9 +223,6 @@ class Recorder:
 
     def _moved(self, source: Any, target: Any, *_: object) -> None:
         self._changed(source)
-        self._changed(target)
-
-    def _linked(self, _: Any, target: Any, *__: object) -> None:
         self._changed(target)
 
     def _asked_by(self, modules: tuple[str, ...]) -> bool:
