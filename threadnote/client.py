@@ -65,8 +65,9 @@ class AsyncioClient(_Bridged, Catalog, Awaits):
 async def open(home: Home = None, **services: Any) -> AsyncIterator[Client]:
     """Open a home from trio, creating it if need be. Raises ThreadnoteError if it cannot be used.
 
-    `home` is by default THREADNOTE_HOME, else the user's data folder. Any service can be replaced
-    by name, as in `open(home, time=FakeTime())`. A cancelled write may still have been stored.
+    `home` is by default THREADNOTE_HOME, else the user's data folder. Notes are kept there, unless
+    `store=` or THREADNOTE_STORE gives a `postgresql://` URL. Any service can be replaced by name,
+    as in `open(home, time=FakeTime())`. A cancelled write may still have been stored.
 
         async with threadnote.open(home) as tn:
             match await tn.recall("how do we deploy?"):

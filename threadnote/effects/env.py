@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import trio
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from threadnote.effects.console import Console, SilentConsole
 from threadnote.effects.embedder import Embedder, LiveEmbedder
@@ -82,6 +82,7 @@ class _Lifetime:
     nursery: trio.Nursery
     shared: dict[Hashable, Any] = field(factory=dict)
     closers: list[Callable[[], Awaitable[object]]] = field(factory=list)
+    common: dict[Hashable, Any] = field(factory=dict)
 
 
 @frozen(kw_only=True)
@@ -123,6 +124,22 @@ class Env:
             self.lifetime.shared.setdefault(key, make())
         return cast(T, self.lifetime.shared[key])
 
+    def common(self, key: Hashable, make: Callable[[], T]) -> T:
+        """As `shared`, but one object serves guests too, so it must hold no Env and no text."""
+        if key not in self.lifetime.common:
+            self.lifetime.common.setdefault(key, make())
+        return cast(T, self.lifetime.common[key])
+
+    def guest(self, **services: Any) -> "Env":
+        """An Env for a remote caller, with some services replaced. It closes when this one does.
+
+        It has none of our `shared` objects, since those may hold on to our services.
+        """
+        shared: dict[Hashable, Any] = {
+            name: services.pop(name) for name in _MADE_ON_FIRST_USE & services.keys()
+        }
+        return evolve(self, lifetime=evolve(self.lifetime, shared=shared), **services)
+
     def on_close(self, closer: Callable[[], Awaitable[object]]) -> None:
         """Run `closer` as the client closes, while the services work. It has a few seconds."""
         self.lifetime.closers.append(closer)
@@ -130,9 +147,14 @@ class Env:
 
 @asynccontextmanager
 async def open_env(settings: Settings, **services: Any) -> AsyncIterator[Env]:
-    """Live services, but for those given by name. The store is closed on the way out."""
+    """Live services, but for those given by name. The store is closed on the way out.
+
+    `store` may also be a PostgreSQL URL, and is by default that in THREADNOTE_STORE.
+    """
     # Other processes hold locks in real time, whatever clock the operations are given.
     file_lock = services.get("file_lock") or LiveFileLock(LiveTime())
+    if isinstance(url := services.get("store") or settings.variables.get("THREADNOTE_STORE"), str):
+        services["store"] = _server_store(url, settings.home) if url.strip() else None
     live = {
         "store": SqliteStore(settings.home / FILE_NAME, file_lock),
         "time": LiveTime(),
@@ -158,6 +180,12 @@ async def open_env(settings: Settings, **services: Any) -> AsyncIterator[Env]:
                     while env.lifetime.closers:
                         await env.lifetime.closers.pop()()
                 nursery.cancel_scope.cancel()
+
+
+def _server_store(url: str, home: Path) -> Store:
+    from threadnote.effects.store.postgres import PostgresStore
+
+    return PostgresStore(url, home)
 
 
 @asynccontextmanager

@@ -62,6 +62,10 @@ class Notes:
     def at_uri(self, uri: str) -> Note | None:
         return self._first("uri = ?", uri)
 
+    def is_hidden(self, ref: str) -> bool:
+        """Whether an id or URI belongs to a note that this transaction is not allowed to see."""
+        return False
+
     def with_external_id(self, project: str | None, external_id: str) -> Note | None:
         return self._first("external_id = ? AND project = ?", external_id, project or "")
 

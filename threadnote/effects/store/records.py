@@ -18,6 +18,9 @@ from threadnote.pure.instants import to_microseconds
 T = TypeVar("T")
 
 _PAGE = 500
+_LOCAL = "local."
+# Left out of packs, like every local collection, but the same for all the homes on one store.
+_STORE_WIDE = ("local.fleet.", "local.project.claimed", "local.sharing.touched")
 
 
 @frozen
@@ -25,7 +28,8 @@ class Collection(Generic[T]):
     """Records of one type, each under a text key. The name is part of the stored format.
 
     Records are stored as JSON without their default values, so a new field needs a default.
-    A collection whose name starts with `local.` is about this machine, and is left out of packs.
+    A collection whose name starts with `local.` is about one home. It is left out of packs, and
+    where several homes share a store, each sees only its own records of it.
     """
 
     name: str
@@ -54,9 +58,29 @@ class RawRecord:
     about: tuple[str, ...] = ()
 
 
+def stored_name(collection: str, home: str) -> str:
+    """A collection's name in a store that homes share, where `home` tells them apart.
+
+    >>> stored_name("local.servers", "4f2a"), stored_name("workflow.run", "4f2a")
+    ('local.@4f2a.servers', 'workflow.run')
+    """
+    if not home or not collection.startswith(_LOCAL) or collection.startswith(_STORE_WIDE):
+        return collection
+    return f"{_LOCAL}@{home}.{collection.removeprefix(_LOCAL)}"
+
+
+def plain_name(stored: str, home: str) -> str | None:
+    """The inverse of `stored_name`, or None for a collection of another home."""
+    if not stored.startswith(f"{_LOCAL}@"):
+        return stored
+    owner, _, rest = stored.removeprefix(f"{_LOCAL}@").partition(".")
+    return _LOCAL + rest if owner == home else None
+
+
 class Records:
-    def __init__(self, sql: Sql) -> None:
+    def __init__(self, sql: Sql, home: str = "") -> None:
         self._sql = sql
+        self._home = home
 
     def get(self, collection: Collection[T], key: str) -> T | None:
         body = self.body_of(collection.name, key)
@@ -65,12 +89,24 @@ class Records:
     def body_of(self, collection: str, key: str) -> str | None:
         """A record of any collection, as it is stored."""
         statement = "SELECT body FROM records WHERE collection = ? AND key = ?"
-        rows = self._sql.rows(statement, (collection, key))
+        rows = self._sql.rows(statement, (stored_name(collection, self._home), key))
         return rows[0][0] if rows else None
+
+    def in_other_homes(self, collection: Collection[T], key: str) -> list[T]:
+        """What the other homes on this store keep under a key of a local collection."""
+        if not self._home:
+            return []
+        statement = (
+            "SELECT collection, body FROM records "
+            "WHERE collection >= ? AND collection < ? AND key = ? AND collection LIKE ?"
+        )
+        params = (*prefix_range(f"{_LOCAL}@"), key, stored_name(collection.name, "%"))
+        rows = self._sql.rows(statement, params)
+        return [collection.load(body) for name, body in rows if name != self._name(collection)]
 
     def get_many(self, collection: Collection[T], keys: Iterable[str]) -> dict[str, T]:
         statement = "SELECT key, body FROM records WHERE collection = ? AND key IN ({})"
-        rows = rows_among(self._sql, statement, keys, (collection.name,))
+        rows = rows_among(self._sql, statement, keys, (self._name(collection),))
         return {key: collection.load(body) for key, body in rows}
 
     def put(
@@ -93,7 +129,7 @@ class Records:
         self.put_raw(RawRecord(collection.name, key, scope, when, body, tuple(about)))
 
     def put_raw(self, raw: RawRecord) -> None:
-        place = (raw.collection, raw.key)
+        place = (stored_name(raw.collection, self._home), raw.key)
         self._sql.run(
             "INSERT INTO records (collection, key, scope, at, body) VALUES (?,?,?,?,?) "
             "ON CONFLICT (collection, key) DO UPDATE "
@@ -108,11 +144,11 @@ class Records:
             )
 
     def delete(self, collection: Collection[T], key: str) -> bool:
-        return self._delete("collection = ? AND key = ?", (collection.name, key)) > 0
+        return self._delete("collection = ? AND key = ?", (self._name(collection), key)) > 0
 
     def delete_under(self, collection: Collection[T], prefix: str) -> int:
         """Delete the records whose keys start with `prefix`, and give their number."""
-        return self._delete(*_condition(collection, prefix, None))
+        return self._delete(*_condition(self._name(collection), prefix, None))
 
     def delete_about(self, note_id: str) -> None:
         statement = "SELECT collection, key FROM record_notes WHERE note_id = ?"
@@ -136,7 +172,7 @@ class Records:
         rows = self._sql.rows(
             f"SELECT key, body FROM records WHERE collection = ? AND key {lower[0]} ? AND key < ? "
             f"ORDER BY key {'DESC' if descending else ''} {_limit(limit)}",
-            (collection.name, lower[1], high if before is None else min(high, before)),
+            (self._name(collection), lower[1], high if before is None else min(high, before)),
         )
         return {key: collection.load(body) for key, body in rows}
 
@@ -149,7 +185,7 @@ class Records:
         offset: int = 0,
     ) -> dict[str, T]:
         """Records by their `at`, latest first: those of one scope, or else of all."""
-        condition, params = _condition(collection, "", scope)
+        condition, params = _condition(self._name(collection), "", scope)
         rows = self._sql.rows(
             f"SELECT key, body FROM records WHERE {condition} "
             f"ORDER BY at DESC, key DESC {_limit(limit)} OFFSET ?",
@@ -158,43 +194,51 @@ class Records:
         return {key: collection.load(body) for key, body in rows}
 
     def count(self, collection: Collection[T], prefix: str = "", scope: str | None = None) -> int:
-        condition, params = _condition(collection, prefix, scope)
+        condition, params = _condition(self._name(collection), prefix, scope)
         return int(self._sql.rows(f"SELECT count(*) FROM records WHERE {condition}", params)[0][0])
 
     def about(self, collection: Collection[T], note_ids: Iterable[str]) -> dict[str, T]:
         """The records that were stored as being about any of these notes, in key order."""
         statement = "SELECT key FROM record_notes WHERE collection = ? AND note_id IN ({})"
-        keys = {row[0] for row in rows_among(self._sql, statement, note_ids, (collection.name,))}
+        rows = rows_among(self._sql, statement, note_ids, (self._name(collection),))
+        keys = {row[0] for row in rows}
         return dict(sorted(self.get_many(collection, keys).items()))
 
     def collections_about(self, note_ids: Iterable[str]) -> set[str]:
         """The names of the collections that have a record about any of these notes."""
         statement = "SELECT DISTINCT collection FROM record_notes WHERE note_id IN ({})"
-        return {row[0] for row in rows_among(self._sql, statement, note_ids)}
+        stored = rows_among(self._sql, statement, note_ids)
+        return {name for (each,) in stored if (name := plain_name(each, self._home))}
 
     def each_raw(self, after: tuple[str, str] = ("", "")) -> Iterator[RawRecord]:
-        """Every record of every collection, in order of collection and key."""
+        """Every record but other homes', a collection at a time and in order of key."""
+        after = stored_name(after[0], self._home), after[1]
         while rows := self._sql.rows(
             "SELECT collection, key, scope, at, body FROM records "
             f"WHERE (collection, key) > (?, ?) ORDER BY collection, key LIMIT {_PAGE}",
             after,
         ):
             for collection, key, scope, at, body in rows:
+                if (name := plain_name(collection, self._home)) is None:
+                    continue
                 notes = self._sql.rows(
                     "SELECT note_id FROM record_notes WHERE collection = ? AND key = ?",
                     (collection, key),
                 )
                 about = tuple(sorted(row[0] for row in notes))
-                yield RawRecord(collection, key, scope, at, body, about)
+                yield RawRecord(name, key, scope, at, body, about)
             after = rows[-1][:2]
+
+    def _name(self, collection: Collection[T]) -> str:
+        return stored_name(collection.name, self._home)
 
     def _delete(self, condition: str, params: Any) -> int:
         self._sql.run(f"DELETE FROM record_notes WHERE {condition}", params)
-        return self._sql.run(f"DELETE FROM records WHERE {condition}", params)
+        return self._sql.changed(f"DELETE FROM records WHERE {condition}", params)
 
 
-def _condition(collection: Collection[T], prefix: str, scope: str | None) -> tuple[str, list[str]]:
-    condition, params = "collection = ?", [collection.name]
+def _condition(collection: str, prefix: str, scope: str | None) -> tuple[str, list[str]]:
+    condition, params = "collection = ?", [collection]
     if prefix:
         condition += " AND key >= ? AND key < ?"
         params += prefix_range(prefix)

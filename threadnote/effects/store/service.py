@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
 
@@ -12,8 +12,13 @@ from threadnote.effects.store.records import Records
 from threadnote.effects.store.sql import Sql
 from threadnote.pure.outcome import Blame, Outcome, Problem
 
+if TYPE_CHECKING:
+    from threadnote.effects.store.vectors_memory import VectorMemory
+
 T = TypeVar("T")
 E = TypeVar("E")
+
+WRITABLE = "Check that it can be written and that its disk has room."
 
 
 @frozen
@@ -73,13 +78,11 @@ class StoreUnavailable(Problem):
 
     place: str
     detail: str
+    advice: str = WRITABLE
 
     @property
     def message(self) -> str:
-        return (
-            f"Cannot use {self.place}: {self.detail.rstrip('.')}. "
-            "Check that it can be written and that its disk has room."
-        )
+        return f"Cannot use {self.place}: {self.detail.rstrip('.')}. {self.advice}"
 
 
 StoreProblem: TypeAlias = StoreTooNew | StoreBusy | StoreDamaged | StoreUnavailable
@@ -95,11 +98,15 @@ class StoreReport:
 
 
 class Transaction:
-    """One consistent view of the store, valid only during the function that was given it."""
+    """One consistent view of the store, valid only during the function that was given it.
 
-    def __init__(self, sql: Sql, cache: IndexCache) -> None:
+    `sql` and `home` are for this package. `home` is empty unless several homes share the store.
+    """
+
+    def __init__(self, sql: Sql, cache: IndexCache, home: str = "") -> None:
+        self.sql, self.cache, self.home = sql, cache, home
         self._index = Index(sql, cache)
-        self.records = Records(sql)
+        self.records = Records(sql, home)
         self.notes = Notes(sql, self._index, self.records)
 
     @property
@@ -108,12 +115,21 @@ class Transaction:
         self.notes.index_changes()
         return self._index
 
+    def vector_memory(self, model: str, dimensions: int) -> "VectorMemory":
+        """What a client keeps between transactions in order to search one model's vectors."""
+        from threadnote.effects.store.vectors_memory import VectorMemory
+
+        return VectorMemory(model, dimensions)
+
+    def index_vectors(self, model: str, dimensions: int) -> None:
+        """Called after vectors are stored, for a database that has an index of its own."""
+
 
 class Store(Protocol):
     """Transactions are plain functions, each run whole in one worker thread.
 
-    A function may be run again if the store was busy, so it must have no effect but through its
-    transaction. A cancelled write may still have committed.
+    A function may be run again if the store was busy or out of reach, so it must have no effect
+    but through its transaction. It commits at most once. A cancelled write may have committed.
     """
 
     async def read(self, work: Callable[[Transaction], T]) -> Outcome[T, StoreProblem]:
@@ -125,7 +141,7 @@ class Store(Protocol):
         """Run `work` as the only writer. Success is durable; on a Failure nothing is kept."""
 
     async def purge(self) -> Outcome[None, StoreProblem]:
-        """Remove every trace of deleted data from the store's files."""
+        """Remove every trace of deleted data from the store's files, as far as a client can."""
 
     async def examine(self) -> Outcome[StoreReport | None, StoreProblem]:
         """Have the database check itself. None if there is no store yet: none is made."""
@@ -137,7 +153,10 @@ class Store(Protocol):
         """Write a snapshot as one SQLite file, which can serve as the store of a home."""
 
     async def destroy(self) -> Outcome[None, StoreProblem]:
-        """Delete the store, even a damaged one. The next call begins a new one."""
+        """Delete the store, even a damaged one. The next call begins a new one.
+
+        A store that other machines may share refuses.
+        """
 
     def close(self) -> None:
         """Release connections. No call may be in flight."""

@@ -15,7 +15,10 @@ class Sql(Protocol):
     def rows(self, statement: str, params: Sequence[Any] = ()) -> list[Any]:
         """Run a query and give all of its rows, as tuples."""
 
-    def run(self, statement: str, params: Sequence[Any] = ()) -> int:
+    def run(self, statement: str, params: Sequence[Any] = ()) -> None:
+        """Run a change. A server is not waited for, so its error may come from a later call."""
+
+    def changed(self, statement: str, params: Sequence[Any] = ()) -> int:
         """Run a change and give the number of rows that it touched."""
 
     def many(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:

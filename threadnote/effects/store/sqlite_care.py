@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -30,13 +31,17 @@ def reindex(connection: Connection) -> None:
 
 
 def copy(connection: Connection, target: Path) -> None:
-    """Write a snapshot to `target`, which appears only once it is whole and found sound."""
+    # In one step, since a write by another process would restart a copy made in several.
+    write_checked(target, lambda file: connection.raw.backup(file.raw, progress=_stop_if_cancelled))
+
+
+def write_checked(target: Path, fill: Callable[[Connection], None]) -> None:
+    """Fill a new file, which appears at `target` only once it is whole and found sound."""
     draft = target.with_name(f".threadnote-{os.urandom(8).hex()}.tmp")
     try:
         sqlite_file.create(draft)
         with closing(Connection(draft)) as copied:
-            # In one step, since a write by another process would restart a copy made in several.
-            connection.raw.backup(copied.raw, progress=_stop_if_cancelled)
+            fill(copied)
             if faults := faults_of(copied):
                 raise sqlite_file.NotOurs(faults[0])
         draft.replace(target)

@@ -44,7 +44,10 @@ class Connection:
     def rows(self, statement: str, params: Sequence[Any] = ()) -> list[Any]:
         return self.raw.execute(statement, params).fetchall()
 
-    def run(self, statement: str, params: Sequence[Any] = ()) -> int:
+    def run(self, statement: str, params: Sequence[Any] = ()) -> None:
+        self.raw.execute(statement, params)
+
+    def changed(self, statement: str, params: Sequence[Any] = ()) -> int:
         return self.raw.execute(statement, params).rowcount
 
     def many(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:

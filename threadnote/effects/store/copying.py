@@ -1,0 +1,177 @@
+"""Making one store equal to another, whichever databases they are in.
+
+Both are fingerprinted row by row, each in one snapshot, and the rows that differ are copied in
+batches that each stay done. That is repeated until no row differs. So resuming, catching up with
+a source that is still in use and verifying are all the same step.
+"""
+
+import marshal
+from collections.abc import Mapping, Set
+from functools import partial
+from hashlib import blake2b
+from typing import TypeAlias
+
+import trio
+from attrs import frozen
+
+from threadnote.effects.console import Console, Progress
+from threadnote.effects.store import tables
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Store, StoreProblem, Transaction
+from threadnote.effects.store.tables import TABLES, Row, Table
+from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
+
+Prints: TypeAlias = Mapping[Table, Mapping[Row, bytes]]
+
+# While a copy is unfinished, its target holds the name of its source.
+_UNFINISHED = Collection(tables.BOOKKEEPING, str)
+_ROUNDS = 5
+
+
+@frozen
+class TargetInUse(Problem):
+    """Nothing was changed."""
+
+    code = "target_in_use"
+    blame = Blame.CONFLICT
+
+    @property
+    def message(self) -> str:
+        return (
+            "The target already holds other data, which a copy would overwrite. Copy to an empty "
+            "store, or merge the two with export-pack and import-pack."
+        )
+
+
+@frozen
+class SourceKeptChanging(Problem):
+    """The target is nearly a copy. Running again carries on from there."""
+
+    code = "source_kept_changing"
+    blame = Blame.CONFLICT
+
+    @property
+    def message(self) -> str:
+        return (
+            "The source is being written faster than the copy can be verified. Nearly all of it "
+            "has been copied: stop its writers and run the same command again."
+        )
+
+
+CopyProblem: TypeAlias = TargetInUse | SourceKeptChanging | StoreProblem
+
+
+@frozen
+class Tally:
+    """The rows of each table, which both stores were seen to have, and how many were written."""
+
+    rows: Mapping[str, int]
+    written: int
+    resumed: bool
+
+
+async def copy(
+    source: Store, target: Store, name: str, console: Console
+) -> Outcome[Tally, CopyProblem]:
+    """`name` tells the source from others. Cancelling loses at most one batch."""
+    begun = await target.read(lambda tx: tx.records.get(_UNFINISHED, ""))
+    if isinstance(begun, Failure):
+        return begun
+    resumed, written = begun.unwrap() == name, 0
+    for number in range(_ROUNDS + 1):
+        if isinstance(wanted := await source.read(_fingerprints), Failure):
+            return wanted
+        if isinstance(held := await target.read(_fingerprints), Failure):
+            return held
+        if wanted == held:
+            rows = {table.name: len(prints) for table, prints in held.unwrap().items()}
+            ended = await target.write(lambda tx: Success(tx.records.delete(_UNFINISHED, "")))
+            return ended if isinstance(ended, Failure) else Success(Tally(rows, written, resumed))
+        if number == 0 and not resumed:
+            if isinstance(claimed := await target.write(partial(_claim, name=name)), Failure):
+                return claimed
+        elif number == _ROUNDS:
+            break
+        mended = await _mend(source, target, wanted.unwrap(), held.unwrap(), console)
+        if isinstance(mended, Failure):
+            return mended
+        written += mended.unwrap()
+    return Failure(SourceKeptChanging())
+
+
+def _fingerprints(tx: Transaction) -> Prints:
+    found: dict[Table, dict[Row, bytes]] = {table: {} for table in TABLES}
+    for table, prints in found.items():
+        for rows in tables.pages(tx, table):
+            trio.from_thread.check_cancelled()
+            prints.update((table.key_of(row), _fingerprint(row)) for row in rows)
+    return found
+
+
+def _fingerprint(row: Row) -> bytes:
+    # Version 2 is the last in which equal values always give equal bytes.
+    return blake2b(marshal.dumps(row, 2), digest_size=12).digest()
+
+
+def _claim(tx: Transaction, name: str) -> Outcome[None, TargetInUse]:
+    """Other homes' records count too, though a copy would leave them alone."""
+    if any(tx.sql.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in ("notes", "records")):
+        return Failure(TargetInUse())
+    tx.records.put(_UNFINISHED, "", name)
+    return Success(None)
+
+
+async def _mend(
+    source: Store, target: Store, wanted: Prints, held: Prints, console: Console
+) -> Outcome[int, StoreProblem]:
+    """Delete the rows that differ and copy those that are then lacking. Gives their number."""
+
+    def delete_stale(tx: Transaction) -> Outcome[None, StoreProblem]:
+        for table in TABLES:
+            tables.delete(tx, table, _differing(held[table], wanted[table]))
+        return Success(None)
+
+    if isinstance(deleted := await target.write(delete_stale), Failure):
+        return deleted
+    lacking = {table: _differing(wanted[table], held[table]) for table in TABLES}
+    total = sum(map(len, lacking.values()))
+    with console.progress("Copying", total, "rows") as progress:
+        for table, keys in lacking.items():
+            prints = {key: wanted[table][key] for key in keys}
+            if isinstance(
+                done := await _transfer(source, target, table, prints, progress), Failure
+            ):
+                return done
+    return Success(total)
+
+
+def _differing(these: Mapping[Row, bytes], those: Mapping[Row, bytes]) -> Set[Row]:
+    return {key for key, fingerprint in these.items() if those.get(key) != fingerprint}
+
+
+async def _transfer(
+    source: Store, target: Store, table: Table, prints: Mapping[Row, bytes], progress: Progress
+) -> Outcome[None, StoreProblem]:
+    """A row that has changed since it was fingerprinted waits for the next round.
+
+    So the target only ever holds rows of one snapshot, which cannot clash over a unique column.
+    """
+    after: Row | None = None
+    while prints:
+        read = await source.read(partial(tables.page, table=table, after=after))
+        if isinstance(read, Failure):
+            return read
+        page, after = read.unwrap()
+        keyed = ((prints.get(table.key_of(row)), row) for row in page)
+        if rows := [row for known, row in keyed if known and known == _fingerprint(row)]:
+            if isinstance(done := await target.write(partial(_put, table, rows)), Failure):
+                return done
+            progress.advance(len(rows))
+        if after is None:
+            break
+    return Success(None)
+
+
+def _put(table: Table, rows: list[Row], tx: Transaction) -> Outcome[None, StoreProblem]:
+    tables.insert(tx, table, rows)
+    return Success(None)

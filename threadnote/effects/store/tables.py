@@ -1,0 +1,89 @@
+"""A store as plain rows, which are the same in every database. It is what copies are made of.
+
+Only the names of local collections differ. They are given as a store of one home has them, and
+the records of other homes are left out.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from threadnote.effects.store.records import plain_name, stored_name
+from threadnote.effects.store.service import Transaction
+
+Row: TypeAlias = tuple[Any, ...]
+
+# Where a copy notes its own progress, which is no part of what it copies.
+BOOKKEEPING = "local.fleet.copying"
+
+
+class Table(NamedTuple):
+    """A row is its `key` columns and then the `rest`. `page` rows are a few megabytes at most."""
+
+    name: str
+    key: tuple[str, ...]
+    rest: tuple[str, ...] = ()
+    page: int = 1000
+
+    def key_of(self, row: Row) -> Row:
+        return row[: len(self.key)]
+
+
+# The index comes last, so that a copy that is under way never finds a note that it lacks.
+TABLES = (
+    Table("journal", ("note_id", "version"), ("action", "author", "patches")),
+    Table(
+        "notes",
+        ("position",),
+        ("id", "uri", "project", "kind", "status", "external_id", "digest", "updated_at", "body"),
+    ),
+    Table("labels", ("label", "note_id")),
+    Table("records", ("collection", "key"), ("scope", "at", "body")),
+    Table("record_notes", ("collection", "key", "note_id")),
+    Table("vectors", ("position",), ("model", "content", "data")),
+    Table("index_pages", ("first_slot", "page"), ("data",), page=64),
+    Table("index_segments", ("first_slot",), ("end_slot", "loose", "name", "data")),
+)
+
+
+def page(tx: Transaction, table: Table, after: Row | None) -> tuple[list[Row], Row | None]:
+    """Some rows, and the `after` that gives the next ones, or None at the end."""
+    key = ", ".join(table.key)
+    where = "" if after is None else f"WHERE ({key}) > ({_marks(table.key)})"
+    columns = ", ".join(table.key + table.rest)
+    rows = tx.sql.rows(
+        f"SELECT {columns} FROM {table.name} {where} ORDER BY {key} LIMIT {table.page}", after or ()
+    )
+    last = table.key_of(rows[-1]) if len(rows) == table.page else None
+    if table.key[0] == "collection":
+        named = ((plain_name(row[0], tx.home), *row[1:]) for row in rows)
+        rows = [row for row in named if row[0] not in (None, BOOKKEEPING)]
+    return rows, last
+
+
+def pages(tx: Transaction, table: Table) -> Iterator[list[Row]]:
+    rows, after = page(tx, table, None)
+    yield rows
+    while after is not None:
+        rows, after = page(tx, table, after)
+        yield rows
+
+
+def insert(tx: Transaction, table: Table, rows: Iterable[Row]) -> None:
+    columns = table.key + table.rest
+    statement = f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES ({_marks(columns)})"
+    tx.sql.many(statement, _as_stored(tx, table, rows))
+
+
+def delete(tx: Transaction, table: Table, keys: Iterable[Row]) -> None:
+    condition = " AND ".join(f"{column} = ?" for column in table.key)
+    tx.sql.many(f"DELETE FROM {table.name} WHERE {condition}", _as_stored(tx, table, keys))
+
+
+def _as_stored(tx: Transaction, table: Table, rows: Iterable[Row]) -> Iterable[Row]:
+    if table.key[0] != "collection":
+        return rows
+    return [(stored_name(row[0], tx.home), *row[1:]) for row in rows]
+
+
+def _marks(columns: Sequence[str]) -> str:
+    return ", ".join("?" * len(columns))

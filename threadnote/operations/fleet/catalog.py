@@ -1,0 +1,17 @@
+"""This subject's operations."""
+
+from typing import TYPE_CHECKING
+
+from threadnote.operations.listing import listed
+
+if TYPE_CHECKING:
+    from threadnote.operations.fleet import copying, tokens
+
+
+class FleetOperations:
+    """Many machines"""
+
+    copy_store = listed(lambda: copying.copy_store)
+    token_create = listed(lambda: tokens.create_token, "token create")
+    token_list = listed(lambda: tokens.list_tokens, "token list")
+    token_revoke = listed(lambda: tokens.revoke_token, "token revoke")

@@ -1,0 +1,52 @@
+"""The `serve` command."""
+
+import click
+import trio
+
+from threadnote.effects.env import Env
+from threadnote.pure.outcome import Failure, Problem, Success
+from threadnote.surfaces.cli import output
+from threadnote.surfaces.cli.commands import examples_text, home_option, json_option
+from threadnote.surfaces.cli.entry import run
+
+
+@click.command(
+    params=[json_option(), home_option()],
+    epilog=examples_text(["threadnote serve", "threadnote serve --host 0.0.0.0 --port 8750"]),
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8750,
+    show_default=True,
+    help="With 0, any free one.",
+)
+def serve(host: str, port: int, as_json: bool) -> None:
+    """Serve a team over HTTP: MCP and the JSON API.
+
+    Each caller needs a token from `threadnote token create`. The server speaks plain HTTP, so put
+    a proxy with TLS in front of it.
+    """
+    output.fail(run(lambda env: _serve(env, host, port, as_json)), as_json)
+
+
+async def _serve(env: Env, host: str, port: int, as_json: bool) -> Problem:
+    """Returns only if it cannot serve."""
+    from threadnote.effects.http_server import listening
+    from threadnote.operations.fleet.tokens import list_tokens
+    from threadnote.surfaces.team.app import team_app
+
+    if isinstance(known := await list_tokens(env), Failure):
+        return known.failure()
+    async with team_app(env) as app, listening(app, port, host) as bound:
+        if isinstance(bound, Success):
+            url = f"http://{f'[{host}]' if ':' in host else host}:{bound.unwrap()}"
+            if as_json:
+                output.print_json({"url": url, "mcp": f"{url}/mcp"}, indent=None)
+            else:
+                click.echo(f"Serving MCP at {url}/mcp and the API at {url}/api. Stop with Ctrl-C.")
+            if all(token.revoked_at for token in known.unwrap().tokens):
+                env.console.say("Nobody has a token yet. Make one with `threadnote token create`.")
+            await trio.sleep_forever()
+    return bound.failure()

@@ -1,0 +1,47 @@
+"""Copies of stores, and tokens."""
+
+from collections.abc import Iterator
+
+from threadnote.operations.fleet.copying import Copied
+from threadnote.operations.fleet.tokens import CreatedToken, Tokens
+from threadnote.pure.fleet.access import Token
+from threadnote.surfaces.cli.views import bold, dim, good, plain, view
+
+
+@view.register
+def _copied(result: Copied) -> Iterator[str]:
+    yield f"{good('Copied')} {plain(result.source)} to {plain(result.target)}"
+    yield f"Notes: {result.notes:,}. Versions: {result.versions:,}. Records: {result.records:,}."
+    earlier = max(0, result.rows - result.written)
+    already = f" {earlier:,} of them were there already." if earlier else ""
+    yield dim(f"All {result.rows:,} rows were compared and are equal.{already}")
+
+
+@view.register
+def _created(result: CreatedToken) -> Iterator[str]:
+    yield f"{good('Created')} {bold(result.token.name)}: {_reach(result.token)}"
+    yield result.secret
+    yield dim("Keep it now. Only its hash is stored, so it cannot be shown again.")
+
+
+@view.register
+def _tokens(result: Tokens) -> Iterator[str]:
+    if not result.tokens:
+        yield "There are no tokens. Make one with `threadnote token create`."
+    width = max((len(token.name) for token in result.tokens), default=0)
+    for token in result.tokens:
+        name = token.name.ljust(width)
+        if token.revoked_at:
+            yield dim(f"{name}  revoked {token.revoked_at:%Y-%m-%d}")
+        else:
+            yield f"{bold(name)}  {_reach(token)}  {dim(f'since {token.created_at:%Y-%m-%d}')}"
+
+
+@view.register
+def _revoked(token: Token) -> Iterator[str]:
+    yield f"{good('Revoked')} {bold(token.name)}"
+
+
+def _reach(token: Token) -> str:
+    projects = "all projects" if token.projects is None else plain(", ".join(token.projects))
+    return f"{'reads and writes' if token.writes else 'reads'} {projects}"

@@ -1,0 +1,44 @@
+"""The services that a token's calls run on: a narrowed store, and nothing of this machine."""
+
+from pathlib import Path
+
+from attrs import evolve
+
+from threadnote.effects.env import Env
+from threadnote.effects.log import Log
+from threadnote.effects.store.narrowed import Forbidden, NarrowedStore, forbidden
+from threadnote.pure.fleet.access import Token
+from threadnote.pure.outcome import Failure
+
+
+class _NoRepositories:
+    """A caller's `cwd` is a folder on its own machine, so here it is in no repository."""
+
+    def find(self, cwd: Path) -> None:
+        return None
+
+
+class _Withheld:
+    """Stands in for a service whose methods are async and give Outcomes, and refuses them all."""
+
+    def __getattr__(self, name: str) -> object:
+        return self._refuse
+
+    async def _refuse(self, *_: object, **__: object) -> Failure[Forbidden]:
+        return forbidden(
+            "That needs the server's own files or programs, which it does not offer.",
+            "Run it on your machine.",
+        )
+
+
+def guest_env(env: Env, token: Token, log: Log) -> Env:
+    """The token's name is the user, so the journal records it."""
+    return env.guest(
+        settings=evolve(env.settings, user=token.name, agent=None, variables={}),
+        store=NarrowedStore(env.store, token.projects, writes=token.writes),
+        repositories=_NoRepositories(),
+        files=_Withheld(),
+        file_lock=_Withheld(),
+        command=_Withheld(),
+        log=log,
+    )
