@@ -39,10 +39,9 @@ _SETTINGS = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "protocol.ext.allow=never",
-    # Upkeep in the background would outlive the lock, and a rewritten branch would lose our base.
+    # Upkeep in the background would outlive the lock.
     "gc.autoDetach=false",
     "maintenance.autoDetach=false",
-    "gc.pruneExpire=never",
 )
 # The variables that say where git is, and how to reach and log in to a remote.
 _HONOURED = (
@@ -51,6 +50,8 @@ _HONOURED = (
     *("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_"),
     *("GIT_ASKPASS", "GIT_EDITOR", "GIT_TERMINAL_PROMPT"),  # The command service sets these.
 )
+# How the releases of git say that the branch is no longer where the push began.
+_OVERTAKEN = r"fetch first|fast-forward|failed to update|\block|old value|already exists"
 _ABSENT = "000000"
 
 
@@ -169,7 +170,7 @@ class TeamRepository:
             done = problem.completed
             if verdict := re.search(r"(?m)^!\t.*\t\[(?:remote )?rejected\] \((.*)\)", done.stdout):
                 told = re.findall(r"(?m)^remote: (.*\S)", done.stderr)
-                race = re.search("fetch first|fast-forward|failed to update|lock|exist", verdict[1])
+                race = re.search(_OVERTAKEN, verdict[1])
                 return Failure(PushRefused(remote, _brief([*told, verdict[1]]), bool(race)))
         return Failure(_unreachable(remote, problem))
 

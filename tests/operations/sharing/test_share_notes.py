@@ -7,7 +7,7 @@ import trio
 
 import threadnote
 from tests.support.git import git
-from tests.support.mcp import embedded_agent
+from tests.support.mcp import embedded_agent, spawned_agent
 from tests.support.teams import (
     FOLDER,
     Remote,
@@ -367,3 +367,21 @@ def test_the_commands_read_well(cli, remote):
     assert "1 note" in cli("share", "list").stdout
     assert "Your copy is" in cli("share", "unpublish", uri).stdout
     assert "Left default" in cli("share", "remove").stdout
+
+
+async def test_the_mcp_server_takes_in_notes_unasked(ann, remote, tmp_path, monkeypatch):
+    monkeypatch.setenv("THREADNOTE_SHARE_INTERVAL", "0.2")
+    async with spawned_agent(tmp_path / "ann", cwd=tmp_path) as agent:
+        remote.edit({PATH: "Use helm"})
+        with trio.fail_after(60):
+            while not (await agent.call("list_context"))["total"]:  # noqa: ASYNC110
+                await trio.sleep(0.1)
+
+
+async def test_a_copy_from_an_import_is_adopted_and_not_doubled(ann, bob, tmp_path):
+    await publish(ann, "Use helm")
+    (await ann.export(tmp_path / "all.jsonl")).unwrap()
+    (await bob.import_(tmp_path / "all.jsonl")).unwrap()
+    await sync(bob)
+    assert await texts_of(bob) == ["Use helm"]
+    assert (await bob.share_list()).unwrap().teams[0].notes == 1

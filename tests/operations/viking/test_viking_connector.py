@@ -151,3 +151,18 @@ async def test_the_tools_redact_and_explain(tn, server):
 @pytest.mark.parametrize("url", ["viking.test", "http://me:pw@viking.test", "http://viking.test:x"])
 async def test_a_bad_address_is_refused(tn, url):
     assert (await tn.viking_connect(url)).failure().code == "invalid"
+
+
+def test_the_commands_read_well(cli, server, monkeypatch):
+    monkeypatch.setattr("threadnote.effects.http.LiveHttp", lambda: server)
+    server.files[f"{FOLDER}/a.md"] = "Use helm"
+    assert "viking connect" in cli("viking", "push").stderr
+    assert f"OpenViking at {URL}: 0.5.2" in cli("viking", "connect", URL).stdout
+    assert "only OpenViking has this" in cli("recall", "use helm").stdout
+    cli("remember", "Round tax last")
+    assert "Pushed 1 note" in cli("viking", "push").stdout
+    assert "1 added" in cli("viking", "pull").stdout
+    assert "1 pushed · 1 pulled" in cli("viking", "status").stdout
+    assert "Removed" in cli("viking", "remove", FOLDER, "--recursive").stdout
+    assert "Pushed 1 note" in cli("viking", "push").stdout
+    assert "Disconnected" in cli("viking", "disconnect").stdout

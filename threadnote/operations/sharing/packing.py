@@ -74,7 +74,7 @@ class Packer:
 
     async def pack(self, path: Path) -> Outcome[Package, Problem]:
         """`path` is a manifest, or the folder that has one."""
-        path = path if path.suffix == ".json" else path / MANIFEST_FILE
+        path = path if path.suffix.lower() == ".json" else path / MANIFEST_FILE
         if isinstance(data := await self.env.files.read_bytes(path, 1 << 20), Failure):
             return data
         if isinstance(text := decode_text(data.unwrap()), Failure):

@@ -55,6 +55,16 @@ _WHEN_OVERTAKEN = exponential(0.05, attempts=8, longest=2.0, jitter=0.9)
 
 
 @frozen
+class Taken:
+    """What a pull did with one file."""
+
+    effect: Effect
+    path: str
+    fault: str | None
+    redacted: tuple[str, ...]
+
+
+@frozen
 class Outgoing:
     """What a file of a commit means for a note. With nothing `said`, the note is withdrawn."""
 
@@ -117,7 +127,7 @@ class Session:
         self.env = env
         self.team = team
         self.git = repository_of(env, team.id)
-        self.taken: list[tuple[Effect, Arrival]] = []
+        self.taken: list[Taken] = []
 
     async def write(self, work: Callable[[Taker], T], **changes: Any) -> Outcome[T, Problem]:
         """Run `work` in one transaction with `changes` to the team's record."""
@@ -311,8 +321,12 @@ def _settle(commit: str | None, taker: Taker) -> None:
     taker.tx.records.delete_under(SENT, taker.team.key())
 
 
-def _take_all(arrivals: Sequence[Arrival], taker: Taker) -> list[tuple[Effect, Arrival]]:
-    return [(effect, each) for each in arrivals if (effect := taker.take(each))]
+def _take_all(arrivals: Sequence[Arrival], taker: Taker) -> list[Taken]:
+    return [
+        Taken(effect, each.path, each.fault, each.said.redacted if each.said else ())
+        for each in arrivals
+        if (effect := taker.take(each))
+    ]
 
 
 def _batches(

@@ -142,10 +142,9 @@ async def sync_team(session: Session, request: Sync) -> Outcome[TeamSynced, Prob
         pushed, refused = await _send_queued(session)
         sent, held = sent + pushed, held + refused
     team, taken = session.team, session.taken
-    counts = Counter(effect for effect, _ in taken)
-    skipped = [Notice(each.path, each.fault or "") for effect, each in taken if effect == "skipped"]
-    secrets = [(each.path, each.said.redacted) for _, each in taken if each.said]
-    redacted = [Notice(path, ", ".join(kinds)) for path, kinds in secrets if kinds]
+    counts = Counter(each.effect for each in taken)
+    skipped = [Notice(each.path, each.fault or "") for each in taken if each.effect == "skipped"]
+    redacted = [Notice(each.path, ", ".join(each.redacted)) for each in taken if each.redacted]
     conflicts = await session.env.store.read(
         lambda tx: tx.records.scan(CONFLICTS, team.key(), limit=MOST_LISTED).values()
     )

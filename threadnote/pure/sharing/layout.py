@@ -29,7 +29,8 @@ def is_safe_path(path: str) -> bool:
     return (
         len(path) <= MAX_NAME
         and path.isprintable()
-        and ":" not in path
+        # The second stands for bytes that were not UTF-8, and could not be written back.
+        and not {":", "\ufffd"} & set(path)
         and is_safe(f"{SCHEME}x/{path}")
         and ".git" not in path.lower().split("/")
         and not redact(path)[1]
