@@ -17,8 +17,8 @@ from threadnote.pure.reasoning.graph import MAX_COMMENT
 _MEANINGS = {
     "checked": "by passing tests",
     "claimed": "on the agent's word",
-    "doubted": "as evidence changed",
-    "refuted": "or resting on what is",
+    "doubted": "since a change",
+    "refuted": "by evidence",
     "open": "",
 }
 

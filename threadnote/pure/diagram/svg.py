@@ -7,7 +7,8 @@ on any node --accent for its stripe and --tone for its border and badge.
 
 from collections.abc import Iterator, Sequence
 from html import escape
-from itertools import pairwise
+from itertools import accumulate, pairwise, takewhile
+from string import ascii_uppercase
 from unicodedata import east_asian_width
 
 from attrs import frozen
@@ -30,7 +31,13 @@ STYLE = """
 """
 
 _WIDTH = 208
-_COLUMNS = 27
+_ROOM = _WIDTH - 22
+_PIXELS = {
+    **dict.fromkeys(ascii_uppercase, 9.2),
+    **dict.fromkeys("Iijl .,:;'!|", 4.0),
+    **dict.fromkeys("frt()-/", 5.0),
+    **dict.fromkeys("mwMW%@", 12.0),
+}
 _LINE = 16
 _MOST_LINES = 3
 _ARROW = (
@@ -84,19 +91,18 @@ def draw(
     )
 
 
-def _columns(text: str) -> float:
-    return sum(2 if east_asian_width(c) in "WF" else 1.25 if c.isupper() else 1 for c in text)
+def _pixels(text: str) -> float:
+    """An estimate for the widest of the usual sans-serif fonts, since none can be measured here."""
+    return sum(13 if east_asian_width(c) in "WF" else _PIXELS.get(c, 8) for c in text)
 
 
-def _fitting(text: str, columns: float) -> str:
-    text = text[: int(columns)]
-    while _columns(text) > columns:
-        text = text[:-1]
-    return text
+def _fitting(text: str, room: float) -> str:
+    ends = takewhile(lambda end: end <= room, accumulate(map(_pixels, text)))
+    return text[: sum(1 for _ in ends)]
 
 
-def _clipped(text: str, columns: float) -> str:
-    return text if _columns(text) <= columns else _fitting(text, columns - 1).rstrip() + "…"
+def _clipped(text: str, room: float) -> str:
+    return text if _fitting(text, room) == text else _fitting(text, room - 12).rstrip() + "…"
 
 
 def wrapped(text: str) -> list[str]:
@@ -108,16 +114,16 @@ def wrapped(text: str) -> list[str]:
     rest = " ".join(text[:1000].split())
     lines: list[str] = []
     while rest and len(lines) < _MOST_LINES - 1:
-        line = _fitting(rest, _COLUMNS)
-        if rest[len(line) :][:1].strip() and " " in line[_COLUMNS // 3 :]:
+        line = _fitting(rest, _ROOM)
+        if rest[len(line) :][:1].strip() and " " in line[8:]:
             line = line.rpartition(" ")[0]
         lines.append(line.rstrip())
         rest = rest[len(line) :].lstrip()
-    return [*lines, _clipped(rest, _COLUMNS)] if rest else lines
+    return [*lines, _clipped(rest, _ROOM)] if rest else lines
 
 
 def _card(node: Node, lines: Sequence[str], corner: Point, size: Point) -> str:
-    heading = _clipped(node.heading, _COLUMNS + 1 - _columns(node.badge))
+    heading = _clipped(node.heading, _ROOM - _pixels(node.badge))
     body = "".join(
         f'<text x="14" y="{38 + _LINE * number}">{escape(line)}</text>'
         for number, line in enumerate(lines)
@@ -153,7 +159,7 @@ def _edge(edge: Edge, layout: Layout, size: Point, direction: Direction) -> Iter
     )
     if edge.label:
         place = f'x="{middle.x:.0f}" y="{middle.y + 4:.0f}" text-anchor="middle"'
-        yield f'<text class="label" {place}>{escape(_clipped(edge.label, _COLUMNS))}</text>'
+        yield f'<text class="label" {place}>{escape(_clipped(edge.label, _ROOM))}</text>'
 
 
 def _curve(route: Sequence[Point], direction: Direction) -> str:
