@@ -3,7 +3,7 @@
 from datetime import datetime
 from functools import partial
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from attrs import evolve, field, frozen
 
@@ -14,6 +14,7 @@ from threadnote.operations.knowledge import scope, web
 from threadnote.operations.knowledge.scope import Paged
 from threadnote.operations.memory.writing import WriteProblem, revise
 from threadnote.operations.operation import operation
+from threadnote.pure.knowledge.claims import clauses_of
 from threadnote.pure.knowledge.links import Conflict, Link, may_conflict, pair_key
 from threadnote.pure.knowledge.rival import ConflictKind
 from threadnote.pure.memory import limits
@@ -22,6 +23,8 @@ from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
 from threadnote.pure.shape import Spec
+
+Neighbours: TypeAlias = dict[str, tuple[str, ...]]
 
 _BATCH = 500
 
@@ -102,7 +105,7 @@ async def scan_conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StorePr
 
     $ threadnote conflicts scan --project shop
     """
-    seen: dict[str, None] = {}
+    seen: Neighbours = {}
     added = 0
     while True:
         batch = await scope.read_in(env, request, partial(_scan_batch, seen, env.time.now()))
@@ -111,7 +114,7 @@ async def scan_conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StorePr
         ids, suspects = batch.unwrap()
         if not ids:
             break
-        seen.update(dict.fromkeys(ids))
+        seen.update(ids)
         if suspects:
             stored = await env.store.write(partial(_confirm, suspects))
             if isinstance(stored, Failure):
@@ -124,20 +127,25 @@ async def scan_conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StorePr
 
 
 def _scan_batch(
-    seen: dict[str, None], now: datetime, tx: Transaction, project: str | None
-) -> tuple[list[str], list[Conflict]]:
+    seen: Neighbours, now: datetime, tx: Transaction, project: str | None
+) -> tuple[Neighbours, list[Conflict]]:
     """The next notes in the order stored, each compared with its neighbours in the index."""
     notes = tx.notes.each(scope.active_in(project), after=next(reversed(seen), None))
-    batch: dict[str, Note] = {}
+    batch: Neighbours = {}
     suspects = []
     for note in islice((note for note in notes if note.id not in seen), _BATCH):
-        batch[note.id] = note
-        for other in web.neighbours_of(tx, note) if may_conflict(note) else ():
-            stored_first = other.id in seen or other.id in batch
-            first, second = (other, note) if stored_first else (note, other)
+        makes_claims = may_conflict(note) and clauses_of(note.text)
+        near = batch[note.id] = tuple(
+            tx.index.similar(note, web.NEIGHBOURS) if makes_claims else ()
+        )
+        earlier = {each: seen.get(each, batch.get(each)) for each in near}
+        # Neighbours are mostly mutual, and such a pair was compared from its other end.
+        fresh = [each for each, theirs in earlier.items() if note.id not in (theirs or ())]
+        for other in tx.notes.get_many(fresh).values():
+            first, second = (note, other) if earlier[other.id] is None else (other, note)
             if conflict := web.conflict_between(tx, first, second, now):
                 suspects.append(conflict)
-    return list(batch), suspects
+    return batch, suspects
 
 
 def _confirm(suspects: list[Conflict], tx: Transaction) -> Outcome[int, StoreProblem]:

@@ -27,7 +27,7 @@ SUCCESSIONS = Collection(hooks.SUCCESSIONS, Link)
 CONFLICTS = Collection(hooks.CONFLICTS, Conflict)
 DISMISSED = Collection(hooks.DISMISSED, bool)
 
-NEIGHBOURS = 5
+NEIGHBOURS = 4
 
 
 def shelf_of(link: Link) -> Collection[Link]:

@@ -31,7 +31,7 @@ def changed_value(a: Claim, b: Claim) -> tuple[Term, Term] | None:
     changed = a.changed or b.changed
     if "also" in a.words ^ b.words or (not changed and _is_additive(a) and _is_additive(b)):
         return None
-    if at_other_times(a, b):
+    if at_other_times(a, b) or min(len(ours), len(theirs)) > MOST_EXTRA_WORDS:
         return None
     pairs: list[tuple[Term, Term]] = []
     for x in list(ours):
@@ -167,8 +167,9 @@ def _is_value(term: Term, claim: Claim) -> bool:
     if counts and previous and previous.key in lexicon.LABELS and not _is_amount(term, claim):
         return False
     if counts and previous and not (term.after or claim.changed or _is_amount(term, claim)):
-        numbered = previous.key in lexicon.LIGHT or previous.key in lexicon.FAMILIES
-        if previous.kind == "word" and not numbered and term.text.isdigit():
+        # In "deploy helm 2" no verb makes the number a value.
+        has_verb = any(each.key in lexicon.LIGHT for each in claim.terms[:place])
+        if previous.kind == "word" and not has_verb and term.text.isdigit():
             return False
     opens = place == 0 or (
         place == 1 and counts and term.joined and claim.terms[0].key not in _IMPERATIVE
