@@ -191,3 +191,21 @@ async def test_no_process_outlives_the_watcher(cli, root, tmp_path, monkeypatch,
             return False
 
     await until(lambda: not any(map(alive, family)))
+
+
+async def test_a_scout_keeps_its_fixtures_from_one_file_to_the_next(tn, root):
+    fixture = "import pytest\n@pytest.fixture(scope='{}')\ndef {}(): return 1"
+    test = "import lib\ndef test_it(near, far): assert lib.f() {}"
+    files = {
+        "pytest.ini": "[pytest]\npythonpath = .",
+        "lib.py": "def f():\n    return 1",
+        "conftest.py": fixture.format("session", "far"),
+        "tests/conftest.py": fixture.format("function", "near"),
+        **{f"tests/test_{name}.py": test.format("") for name in "abc"},
+        "tests/test_slowest.py": test.format("== 1; import time; time.sleep(0.3)"),
+    }
+    async with watching(tn, write(root, files)) as live:
+        await live.verdict()
+        verdict = await live.edit("lib.py", "return 1", "return 2")
+    failures = {each["id"] for each in live.of_kind("test") if each["outcome"] == "failed"}
+    assert failures == set(verdict["failed"]) == {"tests/test_slowest.py::test_it"}

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 
 from attrs import frozen
@@ -61,7 +62,9 @@ def find_python(
     if given is not None:
         named = os.path.expanduser(given)  # noqa: PTH111 (Path would drop a leading ./)
         found = shutil.which(named, path=path) or next(_programs_in(Path(named)), None)
-        return Success(str(Path(found).absolute())) if found else Failure(PythonNotFound(given))
+        if found is None:
+            return Failure(PythonNotFound(given))
+        return Success(os.path.abspath(found))  # noqa: PTH100 (resolving would follow the link)
     if last is not None and shutil.which(last):
         return Success(last)
     homes = [root / name for name in _ENVIRONMENTS]
@@ -70,7 +73,10 @@ def find_python(
     ]
     if pytest := shutil.which("pytest", path=path):
         homes.append(Path(pytest).resolve().parent.parent)
-    return Success(next((each for home in homes for each in _programs_in(home)), sys.executable))
+    # A version manager's pytest is a shim, which belongs to no environment.
+    shim = shutil.which("python", path=path) if pytest and not find_spec("pytest") else None
+    programs = (each for home in homes for each in _programs_in(home))
+    return Success(next(programs, shim or sys.executable))
 
 
 def _programs_in(home: Path) -> Iterator[str]:

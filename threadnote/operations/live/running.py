@@ -58,7 +58,8 @@ class Running:
         least, most = _SCOUTING_SECONDS
         all_due = sum(case.seconds for case in cases.values() if case.stale)
         seconds = min(most, max(least, all_due / 3))
-        quick = [each for each in first if cases[each].seconds < most]
+        # A test that hung or ended its process has no duration.
+        quick = [each for each in first if 0 < cases[each].seconds < most]
         failing = [each for each in quick if cases[each].outcome == "failed"]
         try:
             async with self._worker(True, first=quick, failing=failing, seconds=seconds) as started:

@@ -78,7 +78,8 @@ class Watcher:
             if isinstance(loaded, Failure):
                 return loaded
             saved, policies = loaded.unwrap()
-            last = self.state.suite.python if self.enabled else saved[0].python
+            worked_before = saved[0].python if saved[0].cases else None
+            last = self.state.suite.python if self.enabled else worked_before
             found = find_python(self.root, python, self._env.settings.variables, last)
             if isinstance(found, Failure):
                 return found

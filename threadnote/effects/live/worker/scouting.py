@@ -12,12 +12,13 @@ import os
 import sys
 from contextlib import suppress
 from itertools import groupby
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 import pytest
 
-from .session import Session
+from .session import Session, Wrapper
 
 
 class ScoutingSession(Session):
@@ -30,6 +31,8 @@ class ScoutingSession(Session):
         gc.freeze()
 
     def begin(self) -> None:
+        self._file = ""
+        self._folders: dict[object, object] = {}
         self._wanted = {name for each in self.job["first"] for name in _names_in(each)}
 
     @pytest.hookimpl(tryfirst=True)
@@ -41,6 +44,17 @@ class ScoutingSession(Session):
         return True
 
     @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        on_the_way = (self._file + os.sep).startswith(os.path.join(collection_path, ""))
+        return None if on_the_way or collection_path.name == "__init__.py" else True
+
+    @pytest.hookimpl(hookwrapper=True, optionalhook=True)
+    def pytest_collect_directory(self, path: Path) -> Wrapper:
+        """Each collection makes its folders anew, but a conftest's fixtures stay with the first."""
+        outcome = yield
+        outcome.force_result(self._folders.setdefault(path, outcome.get_result()))
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, name: str) -> list[Any] | None:
         return None if name in self._wanted else []
 
@@ -49,9 +63,10 @@ class ScoutingSession(Session):
         items: dict[str, Any] = {}
         collected = set()
         for file, group in groupby(self.job["first"], lambda each: each.partition("::")[0]):
-            if file not in collected and os.path.isfile(os.path.join(self.places.root, file)):
+            self._file = os.path.normpath(os.path.join(self.places.root, file))
+            if file not in collected and os.path.isfile(self._file):
                 collected.add(file)
-                found = session.perform_collect([os.path.join(self.places.root, file)])
+                found = session.perform_collect([self._file])
                 items.update((self.id_of(item), item) for item in found)
             chosen = [items[each] for each in group if each in items]
             for item, following in zip(chosen, [*chosen[1:], None]):
