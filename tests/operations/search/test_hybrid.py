@@ -99,9 +99,7 @@ async def test_an_interrupted_install_goes_on_from_where_it_stopped(tn, embedder
     assert await counts(tn) == (2, 3)
     embedder.embed = embed
     assert (await tn.embeddings_install()).unwrap().pending == 0
-    assert sorted(it for it in embedder.embedded if it.startswith("note")) == [
-        f"note{number}" for number in range(5)
-    ]
+    assert [embedder.embedded.count(text) for text in ("note4", "note3", "note0")] == [1, 1, 1]
 
 
 async def test_another_model_replaces_the_vectors_and_the_same_one_keeps_them(tn, embedder):

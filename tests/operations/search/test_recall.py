@@ -244,3 +244,8 @@ def test_an_excerpt_keeps_its_lines_and_a_default_title_is_not_shown_twice(cli):
         "      make build",
         "      make push",
     ]
+
+
+async def test_a_huge_word_is_found_without_trying_it_at_every_position(tn):
+    await tn.remember("z" * 1_000_000)
+    assert len(await texts(tn, "z" * 20_000)) == 1

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from threadnote.pure.search.bm25 import Matched
-from threadnote.pure.search.query import Query, words_of
+from threadnote.pure.search.query import LONGEST_CHUNK, Query, words_of
 from threadnote.pure.search.segment import ASKS, ENDS_ASKING, Floats, Ints
 from threadnote.pure.search.terms import label
 from threadnote.pure.search.tuning import Tuning
@@ -78,7 +78,9 @@ def without_speakers(corpus: Corpus, view: View, query: Query) -> str:
         chunk
         for chunk in query.text.split()
         if not chunk[0].isupper()
-        or not any(word.text.removesuffix("'s") in names for word in words_of(chunk))
+        or not any(
+            word.text.removesuffix("'s") in names for word in words_of(chunk[:LONGEST_CHUNK])
+        )
     ]
     return " ".join(kept) or query.text
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from threadnote.pure.search.query import Word
 
-_MOST_OF_A_WORD = 40
+_MOST_OF_A_WORD = 100
 _LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz")
 
 
@@ -19,7 +19,6 @@ def mentions(text: str, folded: str, words: Sequence[Word]) -> list[tuple[int, i
                 # A word starts after anything but a Latin letter, or at a capital within one.
                 if folded[at - 1] not in _LETTERS or not at or text[at] not in _LETTERS:
                     found.append((at, index))
-                    left -= 1
-                at = find(needle, at + 1)
+                at, left = find(needle, at + len(needle)), left - 1
     found.sort()
     return found

@@ -10,7 +10,8 @@ from attrs import frozen
 from threadnote.pure.search.periods import Period, find_period
 from threadnote.pure.search.terms import ROLE_BITS, Role, aligned_fold, analyse, needles
 
-MAX_WORDS = 64
+MAX_WORDS = 128
+LONGEST_CHUNK = 400
 _MOST_KEYWORDS = 3
 _QUESTION_WORDS = frozenset(["how", "what", "when", "where", "which", "who", "why"])
 _ASKS_WHEN = re.compile(r"\s*(when|how long|(\w+ )?(what|which) (year|month|day|date))\b", re.I)
@@ -53,7 +54,7 @@ def parse(text: str, today: date) -> Query:
     fillers: dict[int, Word] = {}
     sentence = len(chunks) > _MOST_KEYWORDS
     for chunk in chunks:
-        for word in words_of(chunk):
+        for word in words_of(chunk[:LONGEST_CHUNK]):
             found = fillers if word.term & ROLE_BITS == Role.FILLER else words
             if word.term not in found or found[word.term].weight < word.weight:
                 found[word.term] = word
@@ -69,7 +70,7 @@ def parse(text: str, today: date) -> Query:
     )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def words_of(chunk: str) -> tuple[Word, ...]:
     """The terms of text without white space."""
     return tuple(Word(term, text, weight, needles(text)) for term, text, weight in analyse(chunk))

@@ -227,7 +227,6 @@ def _symbol_term(symbol: str) -> int:
     return term(symbol, _FILLER)
 
 
-@lru_cache(maxsize=1 << 15)
 def _word_and_parts(word: str) -> tuple[tuple[int, str, float], ...]:
     folded = word.casefold()
     whole = (word_term(folded), folded, 1.0)
