@@ -37,6 +37,7 @@ OPTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "feedback": {"ref": ("--uri",)},
     "grep": {"limit": ("--node-limit", "-n"), "ignore_case": ("-i",), "fixed": ("-F",)},
     "glob": {"limit": ("--node-limit", "-n")},
+    "token_create": {"projects": ("--project",)},
     "copy_store": {"source": ("--from",), "target": ("--to",)},
     "share_init": {"team": ("--name",)},
     "share_publish": _PUBLISHING,
