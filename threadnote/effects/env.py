@@ -23,11 +23,15 @@ from threadnote.effects.time import LiveTime, Time
 if TYPE_CHECKING:
     from threadnote.effects.command import Command
     from threadnote.effects.http import Http
+    from threadnote.effects.model import Model
 
 T = TypeVar("T")
 
 _CLOSING_SECONDS = 5.0
-_MADE_ON_FIRST_USE = {"command", "http"}
+_MADE_ON_FIRST_USE = {"command", "http", "model"}
+
+AI_SWITCH = "THREADNOTE_EFFECT_AI"
+AI_ENABLED_FILE = "local-ai/enabled"
 
 
 @frozen(kw_only=True)
@@ -113,6 +117,20 @@ class Env:
         from threadnote.effects.http import LiveHttp
 
         return self.shared("http", LiveHttp)
+
+    @property
+    def given_model(self) -> "Model | None":
+        """The language model that the client was opened with, in place of the configured one."""
+        return self.lifetime.shared.get("model")
+
+    @property
+    def ai_is_on(self) -> bool:
+        """Whether the user turned on a language model. It is cheap enough to ask on every call."""
+        if switch := self.settings.variables.get(AI_SWITCH, "").strip():
+            return switch.lower() not in ("0", "false", "no", "off")
+        return self.given_model is not None or os.access(
+            f"{self.settings.home}/{AI_ENABLED_FILE}", os.F_OK
+        )
 
     def background(self, task: Callable[[], Awaitable[object]]) -> None:
         """Start a task that is cancelled when the client closes."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from threadnote.effects.env import Env
+from threadnote.effects.env import AI_SWITCH, Env
 from threadnote.effects.log import Log
 from threadnote.effects.store.narrowed import Forbidden, NarrowedStore, forbidden
 from threadnote.pure.fleet.access import Token
@@ -34,7 +34,7 @@ class _Withheld:
 def guest_env(env: Env, token: Token, log: Log) -> Env:
     """The token's name is the user, so the journal records it."""
     return env.guest(
-        settings=evolve(env.settings, user=token.name, agent=None, variables={}),
+        settings=evolve(env.settings, user=token.name, agent=None, variables={AI_SWITCH: "0"}),
         store=NarrowedStore(env.store, token.projects, writes=token.writes),
         repositories=_NoRepositories(),
         files=_Withheld(),
