@@ -18,7 +18,7 @@ from benchmarks.timing import print_table
 from threadnote.client import Client
 
 ASKINGS = 10
-SCANNED = (4000, 40_000)
+SCANNED = (2000, 20_000)
 
 
 async def flagged_on_write(pairs: list[Pair]) -> set[Pair]:
@@ -40,18 +40,26 @@ async def accuracy() -> None:
     print_table(["pairs", "number", "precision", "recall", "Lemma's", "Lemma's"], rows)
 
 
+async def scan(notes: list[dict]) -> tuple[float, int]:
+    """Processor time, which other work on the machine stretches least, and the conflicts found."""
+    async with store_of(notes, hybrid=False) as tn:
+        start = process_time()
+        found = (await tn.scan_conflicts()).unwrap().total
+        return process_time() - start, found
+
+
 async def scan_growth(corpus: DataSet) -> None:
-    rows, first = [], None
-    for size in SCANNED:
-        notes = corpus.notes[:: max(len(corpus.notes) // size, 1)][:size]
-        async with store_of(notes, hybrid=False) as tn:
-            # Processor time, which other work on the machine does not stretch.
-            start = process_time()
-            found = (await tn.scan_conflicts()).unwrap().total
-            took = process_time() - start
-        first = first or took
-        rows.append([len(notes), f"{took:.1f} s", f"{took / first:.1f}x", found])
-    print_table(["notes scanned", "time", "growth", "conflicts"], rows)
+    """A thin sample parts each note from its neighbours, so its small store has less to compare."""
+    notes = corpus.notes
+    samples = {
+        "consecutive": [notes[:size] for size in SCANNED],
+        "evenly spread": [notes[:: max(len(notes) // size, 1)][:size] for size in SCANNED],
+    }
+    rows = []
+    for name, (few, many) in samples.items():
+        (small, _), (large, found) = await scan(few), await scan(many)
+        rows.append([name, f"{small:.1f} s", f"{large:.1f} s", f"{large / small:.1f}x", found])
+    print_table(["notes scanned", *(f"{size:,}" for size in SCANNED), "growth", "conflicts"], rows)
 
 
 async def quality(tn: Client, questions: list[dict]) -> tuple[float, float]:
