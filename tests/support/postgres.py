@@ -1,7 +1,7 @@
 """A real PostgreSQL server of the tests' own, on loopback, with its files in a scratch folder.
 
 The programs are looked for in POSTGRES_BIN, in .cache/postgres/bin, on PATH and where Debian keeps
-them. Without them the tests are skipped, unless REQUIRE_POSTGRES is set, and then they fail.
+them. Without them the tests are skipped, unless CI is set, and then they fail.
 """
 
 import atexit
@@ -110,7 +110,7 @@ def find_programs():
 
 
 def _lacking(what):
-    (pytest.fail if os.environ.get("REQUIRE_POSTGRES") else pytest.skip)(f"{what}: {_HOW}")
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what}: {_HOW}")
 
 
 def new_server(**options):

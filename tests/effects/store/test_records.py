@@ -1,7 +1,10 @@
 from datetime import UTC, datetime
 
+import pytest
 from attrs import frozen
 
+import threadnote
+from tests.support.postgres import BOTH, store_for
 from threadnote.effects.store.records import Collection
 from threadnote.pure.outcome import Success
 
@@ -14,6 +17,12 @@ class Card:
 
 CARDS = Collection("test.cards", Card)
 OTHERS = Collection("test.others", Card)
+
+
+@pytest.fixture(params=BOTH)
+async def tn(request, home, clock):
+    async with threadnote.open(home, time=clock, store=store_for(request.param)) as client:
+        yield client
 
 
 async def within(tn, work):

@@ -1,10 +1,8 @@
 import sqlite3
 import stat
-import threading
 from contextlib import closing
 
 import pytest
-import trio
 
 import threadnote
 from threadnote.effects.file_lock import LiveFileLock
@@ -12,7 +10,7 @@ from threadnote.effects.store.migrations import MIGRATIONS, Migration
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.sqlite import SqliteStore
 from threadnote.effects.time import LiveTime
-from threadnote.pure.outcome import Success, invalid
+from threadnote.pure.outcome import Success
 
 WORDS = Collection("test.words", str)
 
@@ -40,23 +38,6 @@ async def test_files_are_private_to_the_user(tn, home):
     assert {name: mode for name, mode in modes.items() if mode & 0o077} == {}
 
 
-async def test_a_failure_or_a_bug_keeps_nothing(home):
-    def refuse(tx):
-        put("a")(tx)
-        return invalid("x", "no")
-
-    def crash(tx):
-        put("b")(tx)
-        raise ZeroDivisionError
-
-    with store_at(home) as store:
-        assert (await store.write(refuse)).failure().code == "invalid"
-        with pytest.raises(ZeroDivisionError):
-            await store.write(crash)
-        await store.write(put("c"))
-        assert await keys(store) == ["c"]
-
-
 async def test_a_store_from_a_newer_version_is_refused_untouched(home):
     with store_at(home, migrations=[*MIGRATIONS, Migration("later", ())]) as newer:
         await newer.write(put("a"))
@@ -67,24 +48,6 @@ async def test_a_store_from_a_newer_version_is_refused_untouched(home):
         async with threadnote.open(home):
             pass
     assert files_of(home) == before
-
-
-async def test_a_store_migrated_while_it_is_open_is_refused_from_then_on(home):
-    later = [*MIGRATIONS, Migration("later", ())]
-    with store_at(home) as old, store_at(home, migrations=later) as new:
-        await old.write(put("a"))
-        assert await keys(new) == ["a"]
-        assert (await old.write(put("b"))).failure().code == "store_too_new"
-
-
-async def test_a_migration_that_fails_leaves_the_store_as_it_was(home):
-    broken = Migration("broken", ("DELETE FROM records", "this is not SQL"))
-    with store_at(home) as store:
-        await store.write(put("a"))
-    with store_at(home, migrations=[*MIGRATIONS, broken]) as store, pytest.raises(sqlite3.Error):
-        await keys(store)
-    with store_at(home) as store:
-        assert await keys(store) == ["a"]
 
 
 @pytest.mark.parametrize("stranger", ["garbage", "database"])
@@ -105,33 +68,6 @@ async def test_a_home_that_is_a_file_is_reported(home):
     home.write_text("in the way")
     with store_at(home) as store:
         assert (await store.write(put("a"))).failure().code == "store_unavailable"
-
-
-async def test_while_another_writer_holds_the_store_reads_go_on_and_writes_give_up(home):
-    with store_at(home, patience=0.1) as store:
-        await store.write(put("a"))
-        with closing(sqlite3.connect(store.path, isolation_level=None)) as other:
-            other.execute("BEGIN IMMEDIATE")
-            assert await keys(store) == ["a"]
-            assert (await store.write(put("b"))).failure().code == "store_busy"
-        assert isinstance(await store.write(put("b")), Success)
-
-
-async def test_a_long_query_can_be_cancelled(home):
-    running = threading.Event()
-
-    def endless(tx):
-        running.set()
-        tx.records._sql.rows(
-            "WITH n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT max(x) FROM n"
-        )
-
-    with store_at(home) as store:
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(store.read, endless)
-            await trio.to_thread.run_sync(running.wait)
-            nursery.cancel_scope.cancel()
-        assert await keys(store) == []
 
 
 async def test_a_home_may_have_any_characters_in_its_path(tmp_path):

@@ -1,0 +1,120 @@
+import json
+import re
+
+import httpx2
+import pytest
+
+from tests.support.git import make_repository
+from tests.support.team_server import team_server
+from threadnote.effects.store.service import StoreUnavailable
+from threadnote.operations.catalog import LISTED
+from threadnote.pure.outcome import Failure
+
+
+@pytest.fixture
+async def team(tn):
+    async with team_server(tn) as served:
+        yield served
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_agents_share_a_memory_and_the_journal_says_who_wrote(team, mode):
+    alice, bob = await team.caller("alice", "shop"), await team.caller("bob", "shop", "blog")
+    async with alice.agent(mode=mode) as agent:
+        note = await agent.call("remember_context", text="Deploys use kubectl", topic="deploys")
+    async with bob.agent(mode=mode) as agent:
+        assert "Name one of its projects" in await agent.error("remember_context", text="Where?")
+        await agent.call("remember_context", text="Deploys use helm", replaceUri=note["uri"])
+        assert "helm" in await agent.text("recall_context", query="how do deploys work?")
+    revisions = (await alice.call("history", ref=note["id"]))["revisions"]
+    assert [each["by"] for each in revisions] == ["alice", "bob"]
+    assert (await alice.call("read", ref=note["id"]))["project"] == "shop"
+
+
+async def test_every_route_but_health_and_metrics_needs_a_token_in_use(team):
+    alice = await team.caller("alice", "shop")
+    await alice.call("list")
+    await team.tn.token_revoke("alice")
+    for headers in ({}, {"Authorization": "Bearer tnk_guess"}, alice.headers):
+        for path in ("/api/list", "/mcp", "/openapi.json", "/"):
+            assert (await team.http.post(path, headers=headers)).status_code == 401
+
+
+async def test_a_read_only_token_is_offered_no_way_to_write(team):
+    reader = await team.caller("dashboard", read_only=True)
+    note = (await team.tn.remember("Deploys use helm", project="shop")).unwrap()
+    assert (await reader.call("recall", query="helm"))["results"][0]["id"] == note.id
+    for name, entry in LISTED.items():
+        if entry.operation.access != "reads":
+            assert (await reader.post(name)).status_code == 403, name
+    assert "read-only" in (await reader.post("forget", ref=note.id)).text
+    async with reader.agent() as agent:
+        assert agent.tools and all(it.annotations.read_only_hint for it in agent.tools.values())
+
+
+async def test_nothing_that_touches_the_servers_files_or_programs_is_offered(team):
+    admin = await team.caller("admin")
+    described = (await team.http.get("/openapi.json", headers=admin.headers)).json()["paths"]
+    assert "/api/closeout" in described
+    for name, entry in LISTED.items():
+        if entry.operation.local or name == "grep":
+            assert (await admin.post(name)).status_code == 403, name
+            assert f"/api/{name}" not in described
+
+
+async def test_a_callers_folder_is_never_looked_for_on_the_server(team, tmp_path):
+    repo = make_repository(tmp_path / "private", {"a.py": "LAUNCH_CODE = 1\n"})
+    cited = (await team.tn.remember("It launches", cites=["a.py"], cwd=repo)).unwrap()
+    (repo / "a.py").write_text("LAUNCH_CODE = 'changed on the server'\n")
+    assert "changed on the server" in repr(await team.tn.read(cited.id))
+    admin, cwd = await team.caller("admin"), str(repo)
+    assert "changed on" not in str(await admin.call("read", ref=cited.id, cwd=cwd))
+    assert (await admin.call("remember", text="Somewhere", cwd=cwd))["project"] is None
+    assert "a.py" not in (await admin.call("handoff", task="Go", project="p", cwd=cwd))["text"]
+    for method, arguments in {
+        "remember": {"text": "Cited", "cites": [str(repo / "a.py")]},
+        "recall": {"query": "x", "workset": "all"},
+    }.items():
+        assert (await admin.post(method, cwd=cwd, **arguments)).status_code in (400, 403, 404)
+
+
+async def test_health_and_metrics_tell_of_the_store_and_of_no_project(team, monkeypatch):
+    alice = await team.caller("alice", "shop")
+    await alice.call("remember", text="Deploys use helm")
+    await alice.post("read", ref="tn_0000000000000000")
+    assert (await team.http.get("/health")).json()["status"] == "ok"
+    text = (await team.http.get("/metrics")).text
+    lines = [line for line in text.splitlines() if not line.startswith("#")]
+    assert all(re.fullmatch(r'threadnote_\w+({(\w+="[\w.+]+",?)+})? [\d.]+', it) for it in lines)
+    assert {
+        "threadnote_store_up 1",
+        'threadnote_responses_total{status="404"} 1',
+        'threadnote_operations_total{operation="remember",outcome="ok"} 1',
+        'threadnote_operation_seconds_bucket{operation="read",le="+Inf"} 1',
+    } <= set(lines)
+    assert "shop" not in text and "alice" not in text
+
+    async def down(work):
+        return Failure(StoreUnavailable("db.internal", "it is down"))
+
+    monkeypatch.setattr(team.tn.env.store, "read", down)
+    for response in (await team.http.get("/health"), await alice.post("list")):
+        assert response.status_code == 503 and "db.internal" not in response.text
+    assert "threadnote_store_up 0" in (await team.http.get("/metrics")).text
+
+
+def test_the_command_serves_until_it_is_stopped(cli):
+    secret = cli.json("token", "create", "alice", "--project", "shop")["secret"]
+    with cli.spawn("serve", "--port", 0, "--json") as server:
+        try:
+            response = httpx2.post(
+                json.loads(server.stdout.readline())["url"] + "/api/remember",
+                json={"text": "Deploys use helm"},
+                headers={"Authorization": f"Bearer {secret}"},
+                trust_env=False,
+                timeout=60,
+            )
+        finally:
+            server.terminate()
+        assert (server.wait(), server.stderr.read()) == (143, b"")
+    assert cli.json("read", response.json()["id"])["project"] == "shop"
