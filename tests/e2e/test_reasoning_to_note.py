@@ -33,7 +33,7 @@ async def test_breaking_the_code_refutes_the_conclusion_and_its_note(home, tmp_p
         note = (await tn.read(hit.id)).unwrap()
         assert (note.text, hit.evidence_state) == (text, "verified")
         assert [*map(str, note.cites)] == [TEST, "vat.py::total"]
-        assert note.references == ("threadnote://reasoning/default",)
+        assert note.references == ("reasoning:default",)
 
         write(repo, BROKEN)
         # Its author's word counts for nothing against the run.

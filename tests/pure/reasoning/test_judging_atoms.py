@@ -57,9 +57,9 @@ def test_a_conclusion_with_an_unchecked_ground_is_only_claimed():
     assert states(graph, V="verified")["C"] == "claimed"
 
 
-def test_a_test_that_was_never_run_is_no_reason_for_doubt():
-    graph = grown(atom("H"), atom("V", "H", claimed=True, untried=("stale",), **TESTED))
-    assert states(graph, V="stale") == {"H": "claimed", "V": "claimed"}
+def test_a_test_without_a_result_checks_nothing():
+    graph = grown(atom("H"), atom("V", "H", claimed=True, **TESTED))
+    assert states(graph, V="none") == {"H": "claimed", "V": "claimed"}
 
 
 def test_a_verification_with_a_doubtful_premise_verifies_nothing():

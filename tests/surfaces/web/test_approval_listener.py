@@ -63,6 +63,8 @@ async def test_both_shapes_of_body_are_accepted(aot):
     approval = reply["approval"]
     assert (reply["source"], approval["status"]) == ("http", "NEEDS_REVISION")
     assert (approval["approvedNodes"], approval["rejections"]) == (["P1"], REVIEW["rejections"])
+    loose = {**REVIEW, "rejections": [{"nodeId": "H1", "feedback": None, "line": 3}]}
+    assert (await post(aot.url, loose)).status_code == 200
     await post(aot.url, ONE)
     approval = await aot.approval()
     assert (approval["status"], approval["comments"]) == ("PENDING", {"H1": "Yes"})
@@ -111,6 +113,8 @@ async def test_a_file_counts_for_its_own_session_and_for_atoms_as_they_were(aot,
     download({**ALL, "graphKey": "of another home"}, "home")
     download(b"{\xff", "broken")
     download([], "list")
+    broken, listed = (await aot.command("check_approval"))["warnings"]
+    assert "aot-approval-broken.json" in broken and "not an object" in listed
     assert await aot.approval() == {"status": "PENDING"}
     download(ALL)
     await aot.fast("H1", "P1", content="Changed")

@@ -12,11 +12,12 @@ from threadnote.operations.code.citing import resolve_cites
 from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, project_of, repository_at
-from threadnote.operations.reasoning.fields import AtomId, GraphId, unfit_id
+from threadnote.operations.reasoning.fields import AtomId, unfit_id
 from threadnote.operations.reasoning.records import load, save
 from threadnote.operations.reasoning.remembering import Earlier, earlier_findings
 from threadnote.operations.reasoning.sessions import blank_graph
 from threadnote.operations.reasoning.weighing import Findings, gather
+from threadnote.pure.chaining import mapped
 from threadnote.pure.code.citation import MAX_CITES, Citation, redacted_in
 from threadnote.pure.memory.draft import Ref
 from threadnote.pure.memory.repository import Repository
@@ -48,7 +49,7 @@ class AddAtom:
     id: AtomId
     type: Annotated[AtomType, Spec("Its part in the argument.")]
     graph: Annotated[
-        GraphId | None, Spec("Made if need be; by default a new one.", minimum=1, maximum=100)
+        str | None, Spec("Made if need be; by default a new one.", minimum=1, maximum=limits.MAX_ID)
     ] = None
     dependencies: Annotated[
         Sequence[AtomId], Spec("The atoms that it rests on.", maximum=limits.MAX_DEPENDENCIES)
@@ -163,14 +164,7 @@ async def _drafted(
     warnings = await _run_tests(env, atom, repository)
     others = graph.atoms.values() if graph else ()
     findings = await gather(env, [*others, atom], project, request.cwd)
-    if isinstance(findings, Failure):
-        return findings
-    untried = tuple(
-        each.detail
-        for each in findings.unwrap().of(atom)
-        if each.cite.startswith("test:") and each.state == "stale"
-    )
-    return Success((evolve(atom, untried=untried), findings.unwrap(), warnings))
+    return mapped(findings, lambda found: (atom, found, warnings))
 
 
 def _atom_of(

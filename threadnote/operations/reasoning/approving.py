@@ -14,7 +14,7 @@ from threadnote.operations.operation import operation
 from threadnote.operations.reasoning.fields import AtomId, GraphId
 from threadnote.operations.reasoning.weighing import Unread, amend, read_graph
 from threadnote.pure.chaining import mapped
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.reasoning.approval import (
     ApprovalStatus,
     Ballot,
@@ -37,6 +37,7 @@ Undecided: TypeAlias = AtomsNotFound | Invalid | Unread
 DOWNLOADS_VARIABLE = "AOT_DOWNLOADS_DIR"
 MAX_BALLOT_BYTES = 1 << 20
 _FILES_READ = 50
+_MOST_WARNINGS = 5
 
 
 @frozen
@@ -50,6 +51,7 @@ class Approval:
     """The decisions that stand. `source` and `decided_at` are the latest one's.
 
     `outdated` atoms changed after the reviewer saw them, so the decision about them was dropped.
+    `warnings` name the files that could not be read.
     """
 
     graph: str
@@ -62,6 +64,7 @@ class Approval:
     source: str | None
     decided_at: datetime | None
     outdated: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 def _approval(graph: Graph, outdated: Sequence[str] = ()) -> Approval:
@@ -178,7 +181,7 @@ async def check_approval(env: Env, request: CheckApproval) -> Outcome[Approval, 
     read = await read_graph(env, request.graph)
     if isinstance(read, Failure):
         return read
-    saved = await _saved_ballots(env, request, read.unwrap())
+    saved, warnings = await _saved_ballots(env, request, read.unwrap())
 
     def count(graph: Graph) -> Outcome[Graph, Unread]:
         for at, ballot in saved:
@@ -187,15 +190,15 @@ async def check_approval(env: Env, request: CheckApproval) -> Outcome[Approval, 
         return Success(graph)
 
     if not saved or count(read.unwrap()) == read:
-        return Success(_approval(read.unwrap()))
+        return Success(evolve(_approval(read.unwrap()), warnings=warnings))
     counted = await amend(env, request.graph, request.cwd, count)
-    return mapped(counted, lambda it: _approval(it.graph))
+    return mapped(counted, lambda it: evolve(_approval(it.graph), warnings=warnings))
 
 
 async def _saved_ballots(
     env: Env, request: CheckApproval, graph: Graph
-) -> list[tuple[datetime, Ballot]]:
-    """The sound ones among the latest files that are for this graph, oldest first."""
+) -> tuple[list[tuple[datetime, Ballot]], tuple[str, ...]]:
+    """Those of the latest files that are for this graph, oldest first, and any warnings."""
     usual = env.settings.variables.get(DOWNLOADS_VARIABLE) or "Downloads"
     folder = request.downloads or env.settings.user_home / usual.removeprefix("~/")
     found = await env.files.walk(folder, prune=lambda path: not path.match("aot-approval-*.json"))
@@ -207,13 +210,21 @@ async def _saved_ballots(
     )
     since = request.since or graph.heading.created_at
     recent = [(at, path) for at, path in dated if at >= since][-_FILES_READ:]
-    read = [(at, await _ballot_in(env, path)) for at, path in recent]
-    return [(at, _redacted(ballot)) for at, ballot in read if ballot and _is_for(ballot, graph)]
+    ballots, warnings = [], []
+    for at, path in recent:
+        read = await _ballot_in(env, path)
+        if isinstance(read, Failure):
+            warnings.append(f"{path.name} was passed over: {scrub(read.failure().message)[0]:.300}")
+        elif _is_for(read.unwrap(), graph):
+            ballots.append((at, _redacted(read.unwrap())))
+    return ballots, tuple(warnings[-_MOST_WARNINGS:])
 
 
-async def _ballot_in(env: Env, path: Path) -> Ballot | None:
+async def _ballot_in(env: Env, path: Path) -> Outcome[Ballot, Problem]:
     data = await env.files.read_bytes(path, MAX_BALLOT_BYTES)
+    if isinstance(data, Failure):
+        return data
     try:
-        return read_ballot(json.loads(data.value_or(b""))).value_or(None)
-    except (ValueError, RecursionError):
-        return None
+        return read_ballot(json.loads(data.unwrap()))
+    except (ValueError, RecursionError) as error:
+        return invalid("", f"it is not JSON ({error})")

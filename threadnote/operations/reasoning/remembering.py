@@ -31,7 +31,7 @@ from threadnote.pure.reasoning.kinship import resembling
 from threadnote.pure.reasoning.problems import AtomsNotFound
 from threadnote.pure.shape import Spec
 
-LINK = "threadnote://reasoning/"
+LINK = "reasoning:"
 
 _CLAIMS_SEARCHED = 1000
 _GRAPHS_JUDGED = 4
@@ -128,8 +128,10 @@ class Earlier:
 
 
 async def earlier_findings(env: Env, graph: Graph, cwd: Path | None) -> tuple[Earlier, ...]:
-    """What came of the problems that this one's first atom resembles. It is only a help, so a
-    graph that cannot be read is passed over."""
+    """What came of the problems that this one's first atom resembles.
+
+    It is only a help, so a graph that cannot be read is passed over.
+    """
     heading, problem = graph.heading, next(iter(graph.atoms.values())).content
 
     def similar(tx: Transaction) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
@@ -14,6 +14,7 @@ from threadnote.operations.projects import repository_at
 from threadnote.operations.reasoning.records import load, save
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, overall
 from threadnote.pure.code.citation import Citation
+from threadnote.pure.live.evidence import evidence_of
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.reasoning.concluding import Judged, judged, settled
@@ -25,6 +26,7 @@ from threadnote.pure.search.terms import digest
 E = TypeVar("E", bound=Problem)
 Unread: TypeAlias = GraphNotFound | StoreProblem
 
+_NEVER_RUN = evidence_of("", (), ()).detail
 _ERASED = Assessment(cite="note", state="missing", detail="a note that it quoted was forgotten")
 
 
@@ -40,9 +42,9 @@ class Findings:
 
     def evidence_for(self, graph: Graph) -> Evidence:
         citing = (it for it in graph.atoms.values() if it.cites or it.notes or it.forgotten)
-        return {atom.id: self.of(atom) for atom in citing}
+        return {atom.id: self._of(atom) for atom in citing}
 
-    def of(self, atom: Atom) -> list[Assessment]:
+    def _of(self, atom: Atom) -> list[Assessment]:
         cited: list[Citation | CitedNote] = [*atom.cites, *atom.notes]
         found = [self.found.get(each) or _unchecked(each) for each in cited]
         return [*found, _ERASED] if atom.forgotten else found
@@ -69,11 +71,18 @@ async def gather(
     claims = [(cites, project), *((note.cites, note.project) for note in notes.values())]
     own, *theirs = await assess_all(Checkouts(env, repository_at(env, cwd)), claims)
     beneath = dict(zip(notes, theirs, strict=True))
-    found: dict[Citation | CitedNote, Assessment] = dict(zip(cites, own, strict=True))
+    found: dict[Citation | CitedNote, Assessment] = dict(
+        zip(cites, map(_of_code, own), strict=True)
+    )
     for each in cited:
         if each.id in notes:
             found[each] = _of_note(each, notes[each.id], beneath[each.id])
     return Success(Findings(found))
+
+
+def _of_code(found: Assessment) -> Assessment:
+    """A test that has never been run proves nothing, but is no reason for doubt either."""
+    return evolve(found, state="none") if found.detail.endswith(_NEVER_RUN) else found
 
 
 def _of_note(cited: CitedNote, note: Note, its_own: Sequence[Assessment]) -> Assessment:

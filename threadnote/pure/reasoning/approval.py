@@ -59,15 +59,19 @@ def read_ballot(body: object) -> Outcome[Ballot, Invalid]:
     """From parsed JSON. Fields that we have no use for, such as `title`, are ignored."""
     if not isinstance(body, dict):
         return invalid("body", "is not an object")
-    known: dict[str, Any] = {
-        name: value
-        for name, value in body.items()
-        if name in fields_dict(_Body) and value is not None
-    }
+    known = _only_fields_of(_Body, body)
+    if isinstance(listed := known.get("rejections"), list):
+        known["rejections"] = [
+            _only_fields_of(_Rejection, each) if isinstance(each, dict) else each for each in listed
+        ]
     if (known.get("status") in ("approved", "rejected")) != ("atomId" in known):
         reason = "must be approved or rejected with an atomId, else APPROVED or NEEDS_REVISION"
         return invalid("status", reason)
     return mapped(decode(_Body, known), _ballot_of)
+
+
+def _only_fields_of(record: type[Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: given[name] for name in fields_dict(record) if given.get(name) is not None}
 
 
 def _ballot_of(body: _Body) -> Ballot:

@@ -50,9 +50,8 @@ class Verdict:
 class Atom:
     """One step of an argument. `claimed` is its author's word that it is verified.
 
-    A verification that `refutes` says that what it examined is false. `untried` is what was said of
-    the cited tests that had no result when it was sent. `quotes` are the notes whose forgetting
-    erases its words. `part_of` is a decomposition's id.
+    A verification that `refutes` says that what it examined is false. `quotes` are the notes whose
+    forgetting erases its words. `part_of` is a decomposition's id.
 
     The steps: `added` when it first came, `worded` when its text or type last changed, `edited`
     when anything of it did, and `sent` when it was last sent, changed or not.
@@ -67,7 +66,6 @@ class Atom:
     refutes: bool = False
     cites: tuple[Citation, ...] = ()
     notes: tuple[CitedNote, ...] = ()
-    untried: tuple[str, ...] = ()
     quotes: tuple[str, ...] = ()
     stated_depth: int | None = None
     depth: int = 0

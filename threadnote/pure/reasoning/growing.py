@@ -43,7 +43,7 @@ def stated(graph: Graph, atom: Atom) -> Outcome[Graph, AtomsNotFound | Circular 
         return Success(_added(graph, atom))
     step = graph.heading.step + 1
     if _statement(old) == _statement(atom):
-        again = evolve(old, sent=step, untried=atom.untried)
+        again = evolve(old, sent=step)
         return Success(with_atoms(Graph(evolve(graph.heading, step=step), graph.atoms), [again]))
     return _edited(graph, old, atom)
 

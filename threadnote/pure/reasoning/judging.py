@@ -104,10 +104,9 @@ def _first_doubts(graph: Graph, evidence: Evidence) -> Iterator[tuple[str, Doubt
 
 
 def _own_doubt(atom: Atom, assessments: Sequence[Assessment]) -> Doubt | None:
-    """A test that has yet to be run proves nothing, but is no reason for doubt either."""
     for state in DOUBTFUL:
         for each in assessments:
-            if each.state == state and each.detail not in atom.untried:
+            if each.state == state:
                 return Doubt("refuted" if state == "refuted" else "doubted", atom.id, each.detail)
     return None
 

@@ -49,7 +49,8 @@ def _atom(atom: AtomShown) -> Iterator[str]:
 
 def _details(atom: AtomShown) -> Iterator[str]:
     yield plain(atom.content)
-    yield from (dim(f"cites {each.cite} ({each.state})") for each in atom.evidence)
+    for each in atom.evidence:
+        yield dim(f"cites {each.cite} ({'unchecked' if each.state == 'none' else each.state})")
     if atom.doubt:
         source = "" if atom.doubt_from == atom.id else f"{atom.doubt_from}: "
         yield _STYLES[atom.state](source + atom.doubt)
@@ -135,6 +136,7 @@ def _approval(it: Approval) -> Iterator[str]:
     )
     for each in it.rejected:
         yield f"  {bad(each.atom)} {plain(each.comment)}".rstrip()
+    yield from map(warning, it.warnings)
     if it.outdated:
         yield warning(f"Changed since you saw them, so not decided: {', '.join(it.outdated)}")
 

@@ -214,7 +214,7 @@ async def _check_approval(desk: Desk, session: str, sent: CommandArguments) -> _
         since=None if start is None else datetime.fromtimestamp(start / 1000, UTC),
         cwd=desk.cwd,
     )
-    return mapped(checked, _approval)
+    return mapped(checked, lambda it: _approval(it) | telling({"warnings": it.warnings}))
 
 
 def _approval(it: Approval) -> dict[str, Any]:
