@@ -5,12 +5,11 @@ import sys
 from contextlib import asynccontextmanager
 from textwrap import dedent
 
+import pytest
 import trio
 
 from threadnote.operations.live.watchers import watcher_at
 
-# The plugins of our own environment would take most of each worker's time.
-QUICK_START = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": ""}
 PATIENCE = 120
 # Set this to try the worker under another Python or pytest. It needs pytest-xdist.
 PYTHON = os.environ.get("LIVE_TEST_PYTHON", sys.executable)
@@ -107,3 +106,10 @@ async def watching(tn, root, timeout=None, python=PYTHON):
         finally:
             with trio.CancelScope(shield=True):
                 await watcher.disable()
+
+
+@pytest.fixture(autouse=True)
+def quick_start(monkeypatch, user_home):
+    """Import this to use it. Our own pytest plugins would take most of each worker's time."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)

@@ -1,12 +1,6 @@
 import pytest
 
-from tests.support.live import QUICK_START
-
-
-@pytest.fixture(autouse=True)
-def quick_start(monkeypatch, user_home):
-    for name, value in QUICK_START.items():
-        monkeypatch.setenv(name, value)
+from tests.support.live import quick_start  # noqa: F401
 
 
 @pytest.fixture

@@ -3,13 +3,11 @@ import sys
 
 import pytest
 
-from tests.support.live import CALCULATOR, QUICK_START, replace, write
+from tests.support.live import CALCULATOR, quick_start, replace, write  # noqa: F401
 
 
 @pytest.fixture
-def root(tmp_path, monkeypatch, user_home):
-    for name, value in QUICK_START.items():
-        monkeypatch.setenv(name, value)
+def root(tmp_path):
     return write(tmp_path / "project", CALCULATOR)
 
 

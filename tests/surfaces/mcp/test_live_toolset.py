@@ -1,16 +1,16 @@
 import sys
 
-from tests.support.live import CALCULATOR, PATIENCE, replace, write
+from tests.support.live import CALCULATOR, PATIENCE, quick_start, replace, write  # noqa: F401
 from tests.support.mcp import embedded_agent
 
 
 async def test_an_agent_edits_a_file_and_learns_what_broke(tn, tmp_path):
     root = write(tmp_path / "project", CALCULATOR)
-    async with embedded_agent(tn, "live", cwd=root) as agent:
+    async with embedded_agent(tn, "live", cwd=tmp_path) as agent:
         assert (await agent.call("get_live_test_status"))["DiscoveryState"] == "disabled"
         assert "enable_live_testing" in await agent.error("run_tests")
 
-        enabled = await agent.call("enable_live_testing", python=sys.executable)
+        enabled = await agent.call("enable_live_testing", python=sys.executable, cwd=str(root))
         assert "(cold)" in enabled["message"] and "get_live_test_status" in enabled["message"]
         assert (enabled["DiscoveryState"], enabled["DiscoveryRequiresEval"]) == (
             "discovering",
