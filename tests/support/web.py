@@ -1,6 +1,10 @@
 """A real HTTP client, talking to our server on loopback."""
 
-from contextlib import asynccontextmanager
+import json
+import runpy
+import signal
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 
 import httpx2
 
@@ -23,3 +27,20 @@ async def served(tn, cwd=None):
         ) as client,
     ):
         yield client
+
+
+@contextmanager
+def managing(cli, *words, **options):
+    """A real `threadnote manage`, which must stop cleanly. Gives its `url` and `token`."""
+    with cli.spawn("manage", "--json", *words, **options) as server:
+        try:
+            yield json.loads(server.stdout.readline())
+        finally:
+            server.send_signal(signal.SIGINT)
+        assert (server.wait(timeout=60), server.stderr.read()) == (130, b"")
+
+
+def fill_demo(home, **options):
+    """The demo's home. Gives its repository, and its notes' ids by topic."""
+    script = Path(__file__).parents[2] / "docs" / "examples" / "demo_home.py"
+    return runpy.run_path(str(script))["fill"](home, **options)

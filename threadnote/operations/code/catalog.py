@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from threadnote.operations.listing import listed
 
 if TYPE_CHECKING:
-    from threadnote.operations.code import checking, confirming
+    from threadnote.operations.code import checking, confirming, doubting
 
 
 class CodeOperations:
@@ -13,3 +13,4 @@ class CodeOperations:
 
     check = listed(lambda: checking.check)
     confirm = listed(lambda: confirming.confirm)
+    doubts = listed(lambda: doubting.doubts, "-")

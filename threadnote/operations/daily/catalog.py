@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         deciding,
         folders,
         handing_off,
+        projects,
         proposing,
         rating,
         reviewing,
@@ -31,7 +32,9 @@ class DailyOperations:
     refresh_review = listed(lambda: reviewing.refresh_review, "review refresh")
     review_audit = listed(lambda: reviewing.review_audit, "review audit")
     feedback = listed(lambda: rating.feedback)
+    feedback_on = listed(lambda: rating.feedback_on, "-")
     compact = listed(lambda: compacting.compact)
+    projects = listed(lambda: projects.list_projects)
     grep = listed(lambda: folders.grep)
     glob = listed(lambda: folders.glob)
     forget_folder = listed(lambda: folders.forget_folder)

@@ -11,8 +11,8 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.daily.ranking import FEEDBACK
 from threadnote.operations.fields import Cwd, Project, Ref
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import claim_project, repository_at
-from threadnote.pure.daily.feedback import Marks, mark, with_mark, without_pin
+from threadnote.operations.projects import claim_project, project_of, repository_at
+from threadnote.pure.daily.feedback import Marks, is_called_wrong, mark, with_mark, without_pin
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
@@ -99,6 +99,39 @@ async def feedback(
         )
 
     return await env.store.write(store)
+
+
+@frozen(kw_only=True)
+class FeedbackOn:
+    ref: Ref = field(kw_only=False)
+    project: Project = None
+
+
+@frozen(kw_only=True)
+class Marked:
+    pinned: bool
+    wrong: bool
+
+
+@operation(FeedbackOn, "reads")
+async def feedback_on(
+    env: Env, request: FeedbackOn
+) -> Outcome[Marked, NoteNotFound | StoreProblem]:
+    """Say whether a note is pinned, and whether it stands marked as wrong.
+
+    $ threadnote brief
+    """
+
+    def look(tx: Transaction) -> Outcome[Marked, NoteNotFound]:
+        if (note := tx.notes.find(request.ref)) is None:
+            return Failure(NoteNotFound(request.ref))
+        marks = tx.records.get(MARKS, note.id) or Marks()
+        project = note.project or project_of(tx, request.project, None)
+        wrong = is_called_wrong(marks, note, project, env.time.now())
+        return Success(Marked(pinned=marks.pinned_in(project), wrong=wrong))
+
+    found = await env.store.read(look)
+    return found if isinstance(found, Failure) else found.unwrap()
 
 
 def pinned_notes(tx: Transaction, project: str | None) -> list[Note]:

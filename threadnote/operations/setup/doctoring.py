@@ -41,6 +41,7 @@ CHECKS: tuple[Checker, ...] = (_check_git, check_manifest, check_agents)
 @frozen(kw_only=True)
 class Doctor:
     strict: Annotated[bool, Spec("Count warnings as failures.")] = False
+    quick: Annotated[bool, Spec("Leave out the store, whose checks read every note.")] = False
 
 
 @frozen(kw_only=True)
@@ -63,9 +64,9 @@ async def doctor(env: Env, request: Doctor) -> Outcome[Diagnosis, Invalid]:
 
     $ threadnote doctor --strict
     """
-    store = await check_store(env)
+    store = () if request.quick else await check_store(env)
     readable = all(check.state == "ok" for check in store if check.name != "writing")
-    checkers = (*CHECKS_WITH_STORE, *CHECKS) if readable else CHECKS
+    checkers = (*CHECKS_WITH_STORE, *CHECKS) if store and readable else CHECKS
     checks = (*store, *[check for checker in checkers for check in await checker(env)])
     passing = ("ok",) if request.strict else ("ok", "warning")
     healthy = all(check.state in passing for check in checks)

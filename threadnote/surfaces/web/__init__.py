@@ -1,1 +1,1 @@
-"""The HTTP server: the operations as a JSON API, behind a guard."""
+"""The HTTP server: the manager's pages and the operations as a JSON API, behind a guard."""

@@ -6,6 +6,7 @@ from threadnote.operations.daily.compacting import Compacted
 from threadnote.operations.daily.deciding import Decided
 from threadnote.operations.daily.folders import FolderForgotten, Globbed, Grepped
 from threadnote.operations.daily.handing_off import HandedOff
+from threadnote.operations.daily.projects import Projects
 from threadnote.operations.daily.rating import Rated
 from threadnote.operations.daily.review_records import Proposed, Reviewed
 from threadnote.operations.daily.reviewing import AuditLog, Reviews
@@ -220,3 +221,13 @@ def _globbed(result: Globbed) -> Iterator[str]:
 def _folder_forgotten(result: FolderForgotten) -> Iterator[str]:
     yield f"{good('Forgot')} {counted(len(result.ids), 'note')} under {plain(result.uri)}"
     yield from map(warning, result.warnings)
+
+
+@view.register
+def _projects(result: Projects) -> Iterator[str]:
+    for name in result.names:
+        yield f"{bold(name)} {dim('(here)')}" if name == result.here else plain(name)
+    if result.more:
+        yield dim("More follow: pass the last name as --after.")
+    elif not result.names:
+        yield dim("No project has any notes.")

@@ -1,0 +1,131 @@
+"""The pages without a browser, which is also how they work with scripts turned off."""
+
+import html
+import re
+
+import pytest
+
+from tests.support.git import make_repository, write
+from tests.support.web import served
+from threadnote.operations.code import doubting
+
+SECTIONS = ["/", "/inbox", "/search", "/notes", "/merge", "/guides", "/sessions", "/reasoning"]
+SECTIONS += ["/tests", "/workflows"]
+
+
+async def post(http, path, **fields):
+    return html.unescape((await http.post(path, data=fields, follow_redirects=True)).text)
+
+
+async def test_an_empty_page_says_how_to_begin(tn, tmp_path):
+    async with served(tn, tmp_path) as http:
+        for path in SECTIONS:
+            for query in ({}, {"project": "unheard of"}):
+                reply = await http.get(path, params=query)
+                assert (reply.status_code, 'class="card empty"' in reply.text) == (200, True), path
+
+
+@pytest.mark.parametrize("odd", ["-1", "9" * 30, "\0", "²", "\"'<", "x" * 3000, "0000-00-00"])
+async def test_a_bad_address_gets_a_page_that_says_so(tn, tmp_path, odd):
+    note = f"/notes/{(await tn.remember('zebra')).unwrap().id}"
+    details = [note, f"{note}/history", f"{note}/graph", "/guide", "/open", "/workflows/run"]
+    async with served(tn, tmp_path) as http:
+        for names in (
+            ["project"],
+            ["offset"],
+            ["show", "id", "name", "ref", "depth", "as_of", "q"],
+        ):
+            for path in [*SECTIONS, *details, "/reasoning/graph", "/nowhere"]:
+                reply = await http.get(path, params=dict.fromkeys(names, odd))
+                assert reply.status_code in (200, 400, 404), (path, names)
+                assert "<main" in reply.text
+
+
+@pytest.mark.parametrize("start", ["/notes", "/search?q=zebra&weak=on"])
+async def test_following_next_reaches_every_note_once(tn, start):
+    ids = [(await tn.remember(f"zebra {n}")).unwrap().id for n in range(35)]
+    seen, pages, address = [], 0, start
+    async with served(tn) as http:
+        while address:
+            text = (await http.get(address)).text
+            seen += re.findall(r'data-row href="/notes/(\w+)', text)
+            following = re.search(r'rel="next" href="([^"]+)', text)
+            address, pages = following and html.unescape(following[1]), pages + 1
+    assert (sorted(seen), pages > 1) == (sorted(ids), True)
+
+
+async def test_looking_neither_runs_tests_nor_counts_as_use(tn, tmp_path):
+    ran = tmp_path / "ran"
+    files = {"conftest.py": f"open({str(ran)!r}, 'w')", "test_a.py": "def test_a(): pass"}
+    repository = make_repository(tmp_path / "app", files)
+    note = (await tn.remember("zebra", cites=["test:test_a.py::test_a"], cwd=repository)).unwrap()
+    async with served(tn, repository) as http:
+        for path in [*SECTIONS, "/search?q=zebra", f"/notes/{note.id}", "/doctor"]:
+            (await http.get(path)).raise_for_status()
+        assert "See the tests" in (await http.get("/inbox")).text
+    assert not ran.exists()
+    assert (await tn.analytics(project="app")).unwrap().projects[0].recent[0].reads == 0
+
+
+async def test_editing_the_words_keeps_everything_else(tn, tmp_path):
+    repository = make_repository(tmp_path / "app", {"a.py": "x = 1"})
+    fields = {"title": "Mine", "tags": ["a,b"], "topic": "t", "cites": ["a.py"], "cwd": repository}
+    note = (await tn.remember("old", status="archived", **fields)).unwrap()
+    write(repository, {"a.py": "x = 2"})
+    form = {"title": "Mine", "tags": "a,b", "cites": "a.py", "kind": "durable", "type": "fact"}
+    async with served(tn, repository) as http:
+        assert "Saved." in await post(
+            http, f"/notes/{note.id}/edit", text="a\r\nb", version=1, **form
+        )
+    saved = (await tn.read(note.id, cwd=repository)).unwrap()
+    assert (saved.text, saved.title, saved.tags, saved.topic) == ("a\nb", "Mine", ("a,b",), "t")
+    assert (saved.status, saved.evidence_state) == ("archived", "stale")
+
+
+async def test_no_refusal_loses_what_was_typed(tn):
+    one, other = [(await tn.remember(it)).unwrap().id for it in ("one", "other")]
+    form = {"text": "my long text", "kind": "durable", "type": "fact", "version": 1}
+    async with served(tn) as http:
+        replies = [
+            await post(http, "/notes/new", **form, cites="nowhere.py"),
+            await post(http, f"/notes/{one}/edit", **form, title="x" * 5000),
+            await post(http, f"/notes/{one}/edit", **form | {"version": ""}),
+            await post(http, "/notes/forgotten/edit", **form),
+            await post(http, "/merge", **form, ref=[one, other], seen=[1, 0]),
+            await post(http, "/merge", **form, ref=[one, "forgotten"], seen=[1, 1]),
+            await post(http, "/do/approve", **form, candidate="gone"),
+        ]
+    assert all("\nmy long text</textarea>" in each for each in replies)
+    assert {each.excerpt for each in (await tn.list()).unwrap().memories} == {"one", "other"}
+
+
+async def test_a_secret_is_removed_and_the_writer_told(tn):
+    async with served(tn) as http:
+        text = "Use postgres://app:hunter2hunter2@db/app"
+        page = await post(http, "/notes/new", text=text, kind="durable", type="fact")
+    assert "looked like secrets" in page and "hunter2" not in page
+
+
+async def test_doubts_are_paged_across_windows(tn, tmp_path, monkeypatch):
+    monkeypatch.setattr(doubting, "WINDOW", 4)
+    repository = make_repository(tmp_path / "app", {"a.py": "x = 1", "b.py": "y = 1"})
+    for number, name in enumerate("abbbbbaaab"):
+        (await tn.remember(f"{name}{number}", cites=[f"{name}.py"], cwd=repository)).unwrap()
+    write(repository, {"a.py": "x = 2"})
+    found, offset = [], 0
+    while offset is not None:
+        page = (await tn.doubts(limit=2, offset=offset, cwd=repository)).unwrap()
+        assert page.citing == 10 and page.examined <= 4
+        found, offset = found + [each.title for each in page.memories], page.next_offset
+    assert found == ["a8", "a7", "a6", "a0"]
+
+
+async def test_projects_are_named_in_order(tn, tmp_path):
+    repository = make_repository(tmp_path / "app")
+    for project in ("c", None, "b", "c"):
+        await tn.remember(f"in {project}", project=project)
+    first = (await tn.projects(limit=1, cwd=repository)).unwrap()
+    assert (first.names, first.more, first.here) == (("b",), True, None)
+    await tn.remember("here", cwd=repository)
+    rest = (await tn.projects(after="b", cwd=repository)).unwrap()
+    assert (rest.names, rest.more, rest.here) == (("c",), False, "app")

@@ -1,0 +1,86 @@
+"""The manager's pages: each a function from a visit to a response, with a template of its name."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TypeAlias
+
+from starlette.datastructures import QueryParams
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from threadnote.effects.env import Env
+from threadnote.surfaces.web.actions import act
+from threadnote.surfaces.web.pages import (
+    care,
+    editing,
+    home,
+    knowledge,
+    live_tests,
+    notes,
+    reasoning,
+    search,
+    workflows,
+)
+from threadnote.surfaces.web.responses import STATUSES
+from threadnote.surfaces.web.signing_in import is_api
+from threadnote.surfaces.web.visit import Refused, Visit
+
+Page: TypeAlias = Callable[[Visit], Awaitable[Response]]
+
+
+async def _not_found(visit: Visit) -> Response:
+    if is_api(visit.request.scope["path"]):
+        raise HTTPException(404)
+    return await visit.page("problem.html", 404, message="There is no page at this address.")
+
+
+# No GET changes a note or runs the user's code.
+PAGES: dict[str, Page] = {
+    "GET /": home.home,
+    "GET /inbox": home.inbox,
+    "GET /search": search.search,
+    "GET /notes": notes.listing,
+    "GET /open": notes.open_ref,
+    "GET /notes/new": editing.blank,
+    "POST /notes/new": editing.create,
+    "GET /notes/{id}": notes.note,
+    "GET /notes/{id}/history": notes.history,
+    "GET /notes/{id}/graph": notes.graph,
+    "GET /notes/{id}/forget": notes.confirm_forgetting,
+    "GET /notes/{id}/edit": editing.edit,
+    "POST /notes/{id}/edit": editing.save,
+    "GET /merge": editing.draft_merge,
+    "POST /merge": editing.save_merge,
+    "GET /guides": knowledge.guides,
+    "GET /guide": knowledge.guide,
+    "GET /sessions": knowledge.sessions,
+    "GET /sessions/{id}": knowledge.session,
+    "GET /reasoning": reasoning.graphs,
+    "GET /reasoning/graph": reasoning.graph,
+    "GET /tests": live_tests.tests,
+    "GET /workflows": workflows.runs,
+    "GET /workflows/run": workflows.run,
+    "GET /doctor": care.doctor,
+    "POST /doctor": care.examine,
+    "POST /do/{id}": act,
+    "GET /{id:path}": _not_found,
+}
+
+
+def page_routes(env: Env, cwd: Path | None) -> list[Route]:
+    def route(key: str, page: Page) -> Route:
+        async def endpoint(request: Request) -> Response:
+            form = QueryParams(await request.body() if request.method == "POST" else b"")
+            visit = Visit(env, cwd, request, form)
+            try:
+                return await page(visit)
+            except Refused as refused:
+                status = STATUSES[refused.problem.blame]
+                return await visit.page("problem.html", status, message=refused.problem.message)
+
+        method, path = key.split()
+        return Route(path, endpoint, methods=[method])
+
+    return [route(key, page) for key, page in PAGES.items()]

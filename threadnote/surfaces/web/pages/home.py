@@ -1,0 +1,112 @@
+"""Home and the inbox: where the work stands, and what waits for a person."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+
+from attrs import frozen
+from starlette.responses import Response
+
+from threadnote.operations.code.doubting import doubts
+from threadnote.operations.daily.reviewing import reviews
+from threadnote.operations.knowledge.conflicting import conflicts
+from threadnote.operations.knowledge.reporting import HealthPoint, analytics
+from threadnote.operations.memory.reading import list_notes, read
+from threadnote.operations.reasoning.inspecting import list_graphs
+from threadnote.operations.workflow.inspecting import list_runs
+from threadnote.pure.daily.brief import last_handoff
+from threadnote.pure.daily.handoff import SNAPSHOT_TOPIC
+from threadnote.pure.outcome import invalid
+from threadnote.surfaces.web.visit import Visit, need
+
+_ON_HOME = 3
+_IN_INBOX = 20
+_PROJECTS = 4
+_HANDOFFS = 5
+
+
+@frozen
+class Tray:
+    """A page of one kind of thing that waits. `caveat` says what `total` leaves out."""
+
+    items: Sequence[object]
+    total: int
+    next_offset: int | None
+    caveat: str = ""
+
+
+async def _doubts(visit: Visit, limit: int, offset: int) -> Tray:
+    page = await visit.ask(doubts, limit=limit, offset=offset, cwd=visit.cwd, **visit.scope)
+    caveat = f"Examined {page.examined:,} of the {page.citing:,} notes with citations."
+    return Tray(page.memories, page.total, page.next_offset, caveat * (page.examined < page.citing))
+
+
+async def _conflicts(visit: Visit, limit: int, offset: int) -> Tray:
+    page = await visit.ask(conflicts, limit=limit, offset=offset, **visit.scope)
+    return Tray(page.conflicts, page.total, page.next_offset)
+
+
+async def _reviews(visit: Visit, limit: int, offset: int) -> Tray:
+    page = await visit.ask(reviews, limit=limit, offset=offset, **visit.scope)
+    return Tray(page.reviews, page.total, page.next_offset)
+
+
+async def _graphs(visit: Visit, limit: int, offset: int) -> Tray:
+    page = await visit.ask(list_graphs, awaiting=True, limit=limit, offset=offset, **visit.scope)
+    return Tray(page.graphs, page.total, offset + limit if offset + limit < page.total else None)
+
+
+async def _runs(visit: Visit, limit: int, offset: int) -> Tray:
+    page = await visit.ask(list_runs, status="paused", limit=limit, offset=offset)
+    return Tray(page.runs, page.total, page.next_offset)
+
+
+_TRAYS: Mapping[str, Callable[[Visit, int, int], Awaitable[Tray]]] = {
+    "doubts": _doubts,
+    "conflicts": _conflicts,
+    "reviews": _reviews,
+    "graphs": _graphs,
+    "runs": _runs,
+}
+
+
+async def home(visit: Visit) -> Response:
+    figures = await visit.ask(analytics, limit=_PROJECTS, **visit.scope)
+    whole = figures.overall or figures.projects[0]
+    listed = await visit.ask(list_notes, kind="handoff", limit=_HANDOFFS, **visit.scope)
+    # What an agent wrote says more than the snapshot that a hook took after it.
+    latest = min(listed.memories, key=lambda each: each.topic == SNAPSHOT_TOPIC, default=None)
+    return await visit.page(
+        "home.html",
+        figures=figures,
+        whole=whole,
+        trend=trend_line(whole.trend),
+        handoff=latest and last_handoff(await visit.ask(read, latest.id, cwd=visit.cwd)),
+        handoff_note=latest,
+        trays={name: await fill(visit, _ON_HOME, 0) for name, fill in _TRAYS.items()},
+    )
+
+
+async def inbox(visit: Visit) -> Response:
+    """Without `show`, it opens at the first tray that has anything in it."""
+    if (name := visit.given("show")) and name not in _TRAYS:
+        need(invalid("show", f"must be one of {', '.join(_TRAYS)}"))
+    trays = {
+        each: await fill(visit, _IN_INBOX, visit.offset if each == name else 0)
+        for each, fill in _TRAYS.items()
+    }
+    name = name or next((each for each, tray in trays.items() if tray.total), "doubts")
+    return await visit.page("inbox.html", name=name, trays=trays, page_size=_IN_INBOX)
+
+
+def trend_line(points: Sequence[HealthPoint]) -> list[tuple[float, float]]:
+    """Places in a square of 100. A change of a point or two is not stretched into a cliff."""
+    if len(points) < 2:
+        return []
+    scores, start = [each.score for each in points], points[0].at
+    middle, spread = (max(scores) + min(scores)) / 2, max(max(scores) - min(scores), 0.2)
+    return [
+        (
+            round(100 * ((each.at - start) / (points[-1].at - start)), 1),
+            round(50 - 80 * (each.score - middle) / spread, 1),
+        )
+        for each in points
+    ]

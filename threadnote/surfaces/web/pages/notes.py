@@ -1,0 +1,87 @@
+"""Looking at notes: the list, and one note with its history and its neighbours."""
+
+from typing import Any
+
+import trio
+from starlette.responses import RedirectResponse, Response
+
+from threadnote.operations.daily.rating import feedback_on
+from threadnote.operations.knowledge.relating import relations
+from threadnote.operations.memory import reading
+from threadnote.pure.outcome import invalid
+from threadnote.surfaces.web.diffs import changes_between
+from threadnote.surfaces.web.drawings import relation_drawing
+from threadnote.surfaces.web.visit import PAGE_SIZE, Visit, need
+
+_SHELVES: dict[str, dict[str, Any]] = {
+    "": {},
+    "handoffs": {"kind": "handoff"},
+    "incidents": {"kind": "incident"},
+    "preferences": {"kind": "preference"},
+    "archived": {"status": "archived"},
+    "superseded": {"status": "superseded"},
+}
+_RELATIONS_BESIDE = 8
+_REVISIONS = 10
+
+
+async def listing(visit: Visit) -> Response:
+    if (shelf := _SHELVES.get(visit.given("show"))) is None:
+        shelf = need(invalid("show", f"must be one of {', '.join(filter(None, _SHELVES))}"))
+    listed = await visit.ask(
+        reading.list_notes,
+        tags=visit.all_given("tag"),
+        limit=PAGE_SIZE,
+        offset=visit.offset,
+        **shelf,
+        **visit.scope,
+    )
+    return await visit.page("notes.html", listed=listed)
+
+
+async def open_ref(visit: Visit) -> Response:
+    """From any URI that a note has had to its one address."""
+    found = await visit.ask(reading.read, visit.given("ref"), cwd=visit.cwd)
+    return RedirectResponse(visit.url(f"/notes/{found.id}"), 303)
+
+
+async def read_subject(visit: Visit) -> reading.ReadNote:
+    return await visit.ask(reading.read, visit.subject, cwd=visit.cwd)
+
+
+async def note(visit: Visit) -> Response:
+    found = await read_subject(visit)
+    related = await visit.ask(relations, found.id, limit=_RELATIONS_BESIDE)
+    marked = await visit.ask(feedback_on, found.id, project=visit.project)
+    return await visit.page("note.html", note=found, related=related, marked=marked)
+
+
+async def confirm_forgetting(visit: Visit) -> Response:
+    return await visit.page("forget.html", note=await read_subject(visit))
+
+
+async def history(visit: Visit) -> Response:
+    found = await read_subject(visit)
+    revisions = (await visit.ask(reading.history, found.id)).revisions
+    steps = list(zip((None, *revisions), revisions, strict=False))[::-1]
+    shown = steps[visit.offset :][:_REVISIONS]
+
+    def compare() -> list[tuple[object, ...]]:
+        return [(old, new, old and changes_between(old.text, new.text)) for old, new in shown]
+
+    return await visit.page(
+        "history.html",
+        note=found,
+        steps=await trio.to_thread.run_sync(compare),
+        total=len(steps),
+        page_size=_REVISIONS,
+    )
+
+
+async def graph(visit: Visit) -> Response:
+    found, depth = await read_subject(visit), visit.integer("depth") or 2
+    related = await visit.ask(
+        relations, found.id, depth=depth, limit=PAGE_SIZE, offset=visit.offset
+    )
+    drawing = relation_drawing(related, lambda note_id: visit.url(f"/notes/{note_id}/graph"))
+    return await visit.page("graph.html", note=found, related=related, depth=depth, drawing=drawing)

@@ -1,0 +1,173 @@
+// Every page works without this file. It saves reloads: it fetches the page that the server
+// would have sent anyway, and swaps the parts that changed.
+
+const byId = (id) => document.getElementById(id);
+const UNREACHABLE = "The server did not answer. Is `threadnote manage` still running?";
+
+async function fetchPage(address, options) {
+  const response = await fetch(address, options);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  return { page, address: new URL(response.url), status: response.status };
+}
+
+// Focus goes back to the control in the same place, so a keyboard can work down a list.
+function swap(page, id) {
+  const [old, fresh] = [byId(id), page.getElementById(id)];
+  if (!old || !fresh) return false;
+  if (old.isEqualNode(fresh)) return true;
+  const controls = () => [...old.querySelectorAll("a[href], button, input:not([type=hidden])")];
+  const place = controls().indexOf(document.activeElement);
+  old.replaceChildren(...fresh.childNodes);
+  if (place >= 0) (controls()[place] ?? byId("main")).focus({ preventScroll: true });
+  return true;
+}
+
+function complain(text) {
+  const notice = Object.assign(document.createElement("div"), { className: "notice bad" });
+  notice.textContent = text;
+  notice.dataset.dismiss = "";
+  byId("notice").replaceChildren(notice);
+}
+
+// Acting on one item must not lose what is half typed into another.
+function keepingTyped(change) {
+  const fields = () => [...document.querySelectorAll("[data-action] :is(textarea, input.grow)")];
+  const name = (field) => {
+    const ids = [...field.form.elements].filter((it) => it.type === "hidden");
+    const lasting = ids.filter((it) => !["revision", "step"].includes(it.name));
+    return JSON.stringify([field.name, ...lasting.map((it) => it.value)]);
+  };
+  const edited = fields().filter((field) => field.value !== field.defaultValue);
+  const typed = new Map(edited.map((field) => [name(field), field.value]));
+  change();
+  for (const field of fields().filter((it) => typed.has(name(it)))) {
+    field.value = typed.get(name(field));
+    field.closest("details")?.setAttribute("open", "");
+  }
+}
+
+async function act(form, button) {
+  // A field named "action" hides form.action.
+  const target = button?.getAttribute("formaction") ?? form.getAttribute("action");
+  const body = new URLSearchParams(new FormData(form, button));
+  const { page, address, status } = await fetchPage(target, { method: "POST", body });
+  if (status === 401) return location.reload();
+  if (!page.getElementById("notice")) return complain(`The server refused that (${status}).`);
+  if (page.querySelector(".notice.bad")) {
+    // The form stays as it is, with what was typed.
+    page.querySelector(".notice .field")?.remove();
+  } else {
+    form.reset();
+    keepingTyped(() => swap(page, "main"));
+    document.title = page.title;
+    if (address.pathname !== location.pathname) history.pushState(null, "", address);
+  }
+  swap(page, "notice");
+}
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (form.matches("[data-draft]")) form.dataset.draft = "";
+  if (!form.matches("[data-action]")) return;
+  event.preventDefault();
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  await act(form, event.submitter).catch(() => complain(UNREACHABLE));
+  form.ariaBusy = null;
+});
+
+// One request at a time: whatever is asked for meanwhile is done once, afterwards.
+function coalesced(work) {
+  let [busy, again] = [false, false];
+  return async function run() {
+    again = busy;
+    if (busy) return;
+    busy = true;
+    await work().catch(() => complain(UNREACHABLE));
+    busy = false;
+    if (again) run();
+  };
+}
+
+const followForm = coalesced(async () => {
+  const form = document.querySelector("[data-live]");
+  const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  const { page, address } = await fetchPage(`${form.getAttribute("action")}?${query}`);
+  history.replaceState(null, "", address);
+  if (!form.dataset.live.split(" ").every((id) => swap(page, id))) location.reload();
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.form?.matches("[data-live]")) followForm();
+  if (target.form?.matches("[data-draft]")) target.form.dataset.draft = "unsaved";
+});
+
+// A browser allows a host few connections, so a hidden tab gives up its stream.
+if (document.querySelector("[data-events]")) {
+  const refresh = coalesced(async () => {
+    swap((await fetchPage(location.href)).page, "live");
+    await new Promise((done) => setTimeout(done, 200));
+  });
+  let events;
+  const listen = () => {
+    events?.close();
+    if (document.hidden) return;
+    events = new EventSource(byId("live").dataset.events);
+    for (const name of ["change", "run", "test", "test_summary"]) events.addEventListener(name, refresh);
+  };
+  document.addEventListener("visibilitychange", listen);
+  listen();
+}
+
+function switchTheme() {
+  const root = document.documentElement;
+  const usual = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const chosen = (root.dataset.theme || usual) === "dark" ? "light" : "dark";
+  root.dataset.theme = chosen === usual ? "" : chosen;
+  localStorage.setItem("theme", root.dataset.theme);
+}
+
+function closeMenus(but) {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(but);
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("#theme")) switchTheme();
+  if (target.closest("[data-dismiss]")) byId("notice").replaceChildren();
+  closeMenus(target);
+});
+
+function moveAmongRows(event, step) {
+  const stops = [...document.querySelectorAll("#q, [data-row]")];
+  const place = stops.indexOf(event.target);
+  if (place < 0) return;
+  event.preventDefault();
+  stops[place + step]?.focus();
+}
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  if (key === "Enter" && modified && target.form?.matches("[data-draft]")) {
+    target.form.requestSubmit();
+  } else if (key === "Escape") {
+    closeMenus(null);
+    byId("notice").replaceChildren();
+  } else if (key === "/" && !modified && !target.matches("input, textarea, select")) {
+    event.preventDefault();
+    if (byId("q")) byId("q").select();
+    else byId("to-search").click();
+  } else if ((key === "ArrowDown" || key === "ArrowUp") && !event.isComposing) {
+    moveAmongRows(event, key === "ArrowDown" ? 1 : -1);
+  }
+});
+
+addEventListener("popstate", () => {
+  // Only an action that moved to another page makes an entry that we cannot redraw.
+  const shown = document.querySelector("[data-path]").dataset.path;
+  if (shown !== decodeURIComponent(location.pathname)) location.reload();
+});
+
+addEventListener("beforeunload", (event) => {
+  if (document.querySelector("[data-draft=unsaved]")) event.preventDefault();
+});

@@ -1,0 +1,133 @@
+"""One request for a page: what it asks, the operations that it calls, and how it is answered."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, ParamSpec, TypeVar
+
+import trio
+from attrs import field, frozen
+from starlette.datastructures import QueryParams
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from threadnote.effects.env import Env
+from threadnote.operations.daily.projects import list_projects
+from threadnote.operations.operation import Operation
+from threadnote.pure.outcome import Failure, Outcome, Problem, invalid
+from threadnote.surfaces.web.addresses import address, address_of, local
+from threadnote.surfaces.web.rendering import html_response
+from threadnote.surfaces.web.signing_in import cookie_name
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+PAGE_SIZE = 30
+_MOST_NOTICES = 50
+
+
+class Refused(Exception):
+    """An operation failed, so the page that needed it gives way to one that says why."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+
+def need(outcome: Outcome[R, Problem]) -> R:
+    if isinstance(outcome, Failure):
+        raise Refused(outcome.failure())
+    return outcome.unwrap()
+
+
+@frozen
+class Notice:
+    """Shown once, on the page that follows an action.
+
+    `undo` is the action, with its fields, that reverses it. `typed` is what a refusal would lose.
+    """
+
+    text: str
+    tone: Literal["good", "warn", "bad"] = "good"
+    undo: tuple[str, Mapping[str, object]] | None = field(default=None, kw_only=True)
+    typed: str = field(default="", kw_only=True)
+
+
+@frozen
+class Visit:
+    env: Env
+    cwd: Path | None
+    request: Request
+    form: QueryParams
+
+    def given(self, name: str) -> str:
+        """A value of the form, or else of the address. Browsers send line ends as CRLF."""
+        value = self.form.get(name, self.request.query_params.get(name, ""))
+        return value.replace("\r\n", "\n")
+
+    def all_given(self, name: str) -> list[str]:
+        return self.form.getlist(name) or self.request.query_params.getlist(name)
+
+    def integer(self, name: str) -> int | None:
+        given = self.given(name)
+        if given and not (given.isdecimal() and len(given) <= 12):
+            need(invalid(name, "must be a whole number"))
+        return int(given) if given else None
+
+    @property
+    def subject(self) -> str:
+        """The id in the path."""
+        return str(self.request.path_params["id"])
+
+    @property
+    def offset(self) -> int:
+        return self.integer("offset") or 0
+
+    @property
+    def project(self) -> str | None:
+        """The project being looked at. It is always in the address, and none means all."""
+        return self.request.query_params.get("project") or None
+
+    @property
+    def scope(self) -> dict[str, Any]:
+        return {"project": self.project, "all_projects": self.project is None}
+
+    async def ask(self, operation: Operation[P, R, Any], /, *args: P.args, **kw: P.kwargs) -> R:
+        """An operation's result, without which there is no page: a failure raises Refused."""
+        return need(await operation(self.env, *args, **kw))
+
+    def url(self, path: str, **query: object) -> str:
+        """An address that stays in the project being looked at."""
+        return address(path, **{"project": self.project, **query})
+
+    def back(self) -> str:
+        return local(self.form.get("back"), self.url("/"))
+
+    async def page(self, template: str, status: int = 200, /, **context: object) -> Response:
+        key = self.request.cookies.get(cookie_name(self.request, "notice"), "")
+        frame = {
+            "visit": self,
+            "project": self.project,
+            "projects": (await list_projects(self.env)).value_or(None),
+            "notice": self._notices.pop(key, None),
+            "now": self.env.time.now(),
+            "url": self.url,
+            "here": partial(address_of, self.request),
+            "page_size": PAGE_SIZE,
+        }
+        # Long Markdown takes a while, and this thread also serves the API and the live tests.
+        return await trio.to_thread.run_sync(html_response, template, frame | context, status)
+
+    def go(self, target: str, notice: Notice) -> Response:
+        """Redirect after a post. The notice stays here, since any local server can set a cookie."""
+        key, notices = self.env.ids.hex(24), self._notices
+        notices[key] = notice
+        if len(notices) > _MOST_NOTICES:
+            del notices[next(iter(notices))]
+        response = RedirectResponse(target, 303)
+        name = cookie_name(self.request, "notice")
+        response.set_cookie(name, key, max_age=60, httponly=True, samesite="strict")
+        return response
+
+    @property
+    def _notices(self) -> dict[str, Notice]:
+        return self.env.shared(Notice, dict)
