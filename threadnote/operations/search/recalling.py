@@ -37,10 +37,10 @@ async def recall(env: Env, request: Recall) -> Outcome[Recalled, Invalid | Store
 
 
 async def answer(
-    env: Env, request: Recall, tuning: Tuning = TUNING
+    env: Env, request: Recall, tuning: Tuning = TUNING, *, among: frozenset[str] | None = None
 ) -> Outcome[tuple[Question, Recalled], Invalid | StoreProblem]:
-    """A recall that does not count as a use of its hits, for measuring."""
-    prepared = await _prepare(env, request, tuning)
+    """A recall that does not count as a use of its hits. `among` are the only ids to search."""
+    prepared = await _prepare(env, request, tuning, among)
     if isinstance(prepared, Failure):
         return prepared
     search = prepared.unwrap()
@@ -80,7 +80,7 @@ async def answer(
 
 
 async def _prepare(
-    env: Env, request: Recall, tuning: Tuning
+    env: Env, request: Recall, tuning: Tuning, among: frozenset[str] | None
 ) -> Outcome[Search, Invalid | StoreProblem]:
     filtered = request.about or request.uri or request.tags or request.kind
     if not request.query.strip() and not filtered:
@@ -92,14 +92,14 @@ async def _prepare(
         if isinstance(members, Failure):
             return members
         request = evolve(request, projects=(*request.projects, *members.unwrap()))
-    repository, among = repository_at(env, request.cwd), None
+    repository = repository_at(env, request.cwd)
     if request.about:
         from threadnote.operations.code.about import ids_about
 
         citing = await ids_about(env, request.about, repository, request.cwd)
         if isinstance(citing, Failure):
             return citing
-        among = citing.unwrap()
+        among = citing.unwrap() if among is None else among & citing.unwrap()
     return Success(Search(request, repository, env.time.now(), among, tuning))
 
 
