@@ -20,7 +20,7 @@ T = TypeVar("T")
 _PAGE = 500
 _LOCAL = "local."
 # Left out of packs, like every local collection, but the same for all the homes on one store.
-_STORE_WIDE = ("local.fleet.", "local.project.claimed", "local.sharing.touched")
+_STORE_WIDE = ("local.fleet.", "local.project.claimed", "local.sharing.touched", "local.workflow.")
 
 
 @frozen
