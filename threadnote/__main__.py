@@ -1,6 +1,35 @@
-"""`python -m threadnote` is the `threadnote` command."""
+"""The executables. `python -m threadnote` is the `threadnote` command."""
 
-from threadnote.surfaces.cli.entry import main
+import gc
+import sys
+from contextlib import suppress
+
+# Nearly all that start-up allocates lives on, so collecting at the default 700 finds nothing.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+def main() -> None:
+    _launch(sys.argv[1:])
+
+
+def mcp_server() -> None:
+    _launch(["mcp-server", *sys.argv[1:]])
+
+
+def _launch(arguments: list[str]) -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    from threadnote.surfaces.cli.root import root
+
+    for stream in (sys.stdout, sys.stderr):
+        # A narrow encoding should cost a character, not the whole output.
+        with suppress(AttributeError):
+            stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        root.main(arguments, prog_name="threadnote")
+    finally:
+        # Every resource has been closed by now, and the interpreter's last collections are slow.
+        gc.freeze()
+
 
 if __name__ == "__main__":
     main()

@@ -11,7 +11,7 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.daily.ranking import nominate_handoffs, weigh_feedback
+from threadnote.operations.daily.ranking import FEEDBACK, nominate_handoffs, weigh_feedback
 from threadnote.operations.knowledge.hooks import weigh as weigh_knowledge
 from threadnote.operations.knowledge.usage import served as count_use
 from threadnote.operations.seeding.signal import weigh_dependencies
@@ -45,9 +45,10 @@ def nominate(tx: Transaction, question: Question) -> Sequence[Nomination]:
 def weigh(tx: Transaction, question: Question, notes: Sequence[Note]) -> Sequence[Adjustment]:
     """What is stored about the best candidates."""
     query, at = question.query, question.as_of or question.now
+    held = tx.records.collections_about([note.id for note in notes])
     return [
-        *weigh_knowledge(tx, notes, question.as_of),
-        *weigh_feedback(tx, query, question.project, at, notes),
+        *weigh_knowledge(tx, notes, question.as_of, held),
+        *(weigh_feedback(tx, query, question.project, at, notes) if FEEDBACK.name in held else ()),
         *weigh_dependencies(tx, query, question.repository, notes),
     ]
 

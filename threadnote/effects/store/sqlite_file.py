@@ -16,6 +16,10 @@ APPLICATION_ID = int.from_bytes(b"TnOt")
 # A wait inside SQLite cannot be cancelled, so it is short, and the caller retries.
 BUSY_SECONDS = 0.05
 
+# Recalls seldom read a page twice, and reusing a small cache's memory is faster than filling a
+# large one. A write may still hold 8,000 changed pages, so that a batch writes each only once.
+_SETTINGS = ("synchronous = FULL", "secure_delete = ON", "cache_size = -4000", "cache_spill = 8000")
+
 
 class NotOurs(sqlite3.DatabaseError):
     """The file is another program's database."""
@@ -35,7 +39,7 @@ class Connection:
             cached_statements=512,
         )
         try:
-            for setting in ("synchronous = FULL", "secure_delete = ON", "cache_size = -16000"):
+            for setting in _SETTINGS:
                 self.raw.execute(f"PRAGMA {setting}")
         except BaseException:
             self.raw.close()

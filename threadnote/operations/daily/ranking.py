@@ -44,11 +44,9 @@ def weigh_feedback(
     tx: Transaction, query: str, project: str | None, now: datetime, notes: Sequence[Note]
 ) -> Sequence[Adjustment]:
     """What was said of the candidates, which come best first, up to `now`."""
-    stored = tx.records.get_many(FEEDBACK, [note.id for note in notes])
-    if not stored:
-        return ()
     from threadnote.pure.daily.feedback import Marks, adjustments
     from threadnote.pure.encoding import from_document
 
+    stored = tx.records.get_many(FEEDBACK, [note.id for note in notes])
     marks = {note_id: from_document(Marks, document) for note_id, document in stored.items()}
     return adjustments(notes, marks, query, project, now)

@@ -46,10 +46,16 @@ def revised(tx: Transaction, before: Note, after: Note) -> None:
         review_conflicts(tx, after, reworded=reworded, restored=restored)
 
 
-def weigh(tx: Transaction, notes: Sequence[Note], as_of: datetime | None) -> Sequence[Adjustment]:
-    """What links, conflicts and stated doubts say of a recall's candidates, given best first."""
-    held = tx.records.collections_about([note.id for note in notes]) & _RANKING
-    if not held:
+def weigh(
+    tx: Transaction, notes: Sequence[Note], as_of: datetime | None, held: set[str] | None = None
+) -> Sequence[Adjustment]:
+    """What links, conflicts and stated doubts say of a recall's candidates, given best first.
+
+    `held` names the collections that have a record about them, if the caller has looked.
+    """
+    if held is None:
+        held = tx.records.collections_about([note.id for note in notes])
+    if not (held := held & _RANKING):
         return ()
     from threadnote.operations.knowledge.web import adjustments
 

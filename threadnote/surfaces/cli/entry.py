@@ -1,10 +1,8 @@
-"""The executables' entry points, and the one place where they enter trio."""
+"""The one place where the executables enter trio."""
 
 import os
 import signal
-import sys
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import TypeVar
 
 import click
@@ -19,24 +17,6 @@ T = TypeVar("T")
 
 _INTERRUPTED = 130
 _TERMINATED = 143
-
-
-def main() -> None:
-    _launch(sys.argv[1:])
-
-
-def mcp_server() -> None:
-    _launch(["mcp-server", *sys.argv[1:]])
-
-
-def _launch(arguments: list[str]) -> None:
-    from threadnote.surfaces.cli.root import root
-
-    for stream in (sys.stdout, sys.stderr):
-        # A narrow encoding should cost a character, not the whole output.
-        with suppress(AttributeError):
-            stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    root.main(arguments, prog_name="threadnote")
 
 
 def run(work: Callable[[Env], Awaitable[T]]) -> T:
