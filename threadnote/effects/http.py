@@ -14,6 +14,7 @@ import trio
 from attrs import field, frozen
 
 from threadnote.pure.json_value import Json
+from threadnote.pure.loopback import is_loopback
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.url_credentials import shown_url, without_url_credentials
 
@@ -40,7 +41,6 @@ __all__ = [
 
 _MOST_REDIRECTS = 10
 _QUOTED_CHARACTERS = 300
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @frozen
@@ -240,7 +240,7 @@ async def _exchange(request: HttpRequest) -> Outcome[HttpResponse, TransportProb
     if url.port is not None and not 0 < url.port < 1 << 16:
         raise httpx2.InvalidURL("port out of range")
     # What is meant for this machine must not leave it through a proxy.
-    trust_env = url.host not in _LOOPBACK
+    trust_env = not is_loopback(str(url))
     async with httpx2.AsyncClient(verify=_tls(), timeout=None, trust_env=trust_env) as client:
         outgoing = client.build_request(
             request.method, url, headers=request.headers, content=request.body or None

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from threadnote.operations.ai.catalog import AiOperations
 from threadnote.operations.code.catalog import CodeOperations
 from threadnote.operations.daily.catalog import DailyOperations
 from threadnote.operations.exchange.catalog import ExchangeOperations
@@ -33,6 +34,7 @@ class Catalog(
     WorkflowOperations,
     LiveOperations,
     FleetOperations,
+    AiOperations,
     VikingOperations,
 ):
     """The subjects, in the order that help shows them."""

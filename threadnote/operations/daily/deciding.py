@@ -14,7 +14,12 @@ from threadnote.operations.daily.review_records import (
     save,
     topic_holder,
 )
-from threadnote.operations.memory.writing import WriteProblem, write_draft
+from threadnote.operations.memory.writing import (
+    WriteProblem,
+    commit_note,
+    edited_since,
+    write_draft,
+)
 from threadnote.operations.operation import operation
 from threadnote.pure.daily.review import (
     AuditAction,
@@ -174,7 +179,7 @@ async def _decide(
             return Failure(CandidateErased(candidate_id))
         return step(tx, review, candidate)
 
-    return await env.store.write(store)
+    return await commit_note(env, store, lambda done: done.id if done.status else None)
 
 
 def _refusal(request: Decide, review: Review, candidate: Candidate) -> Refusal | None:
@@ -188,7 +193,9 @@ def _refusal(request: Decide, review: Review, candidate: Candidate) -> Refusal |
 def _change_since(tx: Transaction, review: Review, candidate: Candidate) -> str | None:
     """What is no longer as the reviewer was told. It names no note, which may yet be forgotten."""
     target = candidate.target
-    if target and ((note := tx.notes.get(target.id)) is None or note.version != target.version):
+    if target and (
+        (note := tx.notes.get(target.id)) is None or edited_since(tx, note, target.version)
+    ):
         return "the note that it was compared with has changed"
     holder = topic_holder(tx, review.project, candidate.proposal)
     if holder and holder.id != (target and target.id):

@@ -9,7 +9,7 @@ from threadnote.effects.command import CommandProblem
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project
-from threadnote.operations.memory.writing import WriteProblem, WriteStatus, write_draft
+from threadnote.operations.memory.writing import WriteProblem, WriteStatus, commit_note, write_draft
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, repository_at
 from threadnote.pure.daily.handoff import Progress, handoff_text, handoff_title
@@ -146,7 +146,7 @@ async def store_handoff(
             )
         )
 
-    return await env.store.write(store)
+    return await commit_note(env, store, lambda done: done.id)
 
 
 async def look_at(env: Env, repository: Repository) -> Outcome[WorkTree, CommandProblem]:

@@ -10,7 +10,7 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Ref
 from threadnote.operations.knowledge import scope, web
 from threadnote.operations.knowledge.shelf import GUIDE_NOTES, tie
-from threadnote.operations.memory.writing import WriteProblem, revise, write_draft
+from threadnote.operations.memory.writing import WriteProblem, commit_note, revise, write_draft
 from threadnote.operations.operation import operation
 from threadnote.pure.code.citation import joined
 from threadnote.pure.knowledge.links import Link
@@ -96,7 +96,9 @@ async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProb
             evolve(planned, note=summarise(note), sources=tuple(retired), conflicts=rivals)
         )
 
-    return await (scope.read_or_fail(env, store) if request.dry_run else env.store.write(store))
+    if request.dry_run:
+        return await scope.read_or_fail(env, store)
+    return await commit_note(env, store, lambda done: done.note.id if done.note else None)
 
 
 def _draft(request: Merge, sources: Sequence[Note]) -> Outcome[Draft, Invalid]:

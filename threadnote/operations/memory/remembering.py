@@ -10,7 +10,13 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.knowledge.hooks import remembered
-from threadnote.operations.memory.writing import WriteProblem, WriteStatus, write_draft
+from threadnote.operations.memory.writing import (
+    WriteProblem,
+    WriteStatus,
+    commit_note,
+    edited_since,
+    write_draft,
+)
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, repository_at
 from threadnote.pure.code.citation import MAX_CITES, Citation, redacted_in
@@ -149,7 +155,7 @@ async def remember(env: Env, request: Remember) -> Outcome[Remembered, RememberP
             )
         )
 
-    return await env.store.write(store)
+    return await commit_note(env, store, lambda done: done.id)
 
 
 async def _citations(
@@ -186,7 +192,7 @@ def _draft_of(request: Remember, cites: tuple[Citation, ...] | None) -> Draft:
 def _changed_meanwhile(tx: Transaction, request: Remember) -> NoteChanged | None:
     if request.replace and request.if_version:
         note = tx.notes.find(request.replace)
-        if note and note.version != request.if_version:
+        if note and edited_since(tx, note, request.if_version):
             return NoteChanged(note.uri, request.if_version, note.version)
     return None
 

@@ -1,15 +1,15 @@
 """The one path by which notes are written, whichever operation wants them written."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.service import Transaction
+from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.knowledge.hooks import revised as end_conflicts
 from threadnote.operations.touched import note_revised
 from threadnote.pure.memory import revising
@@ -20,9 +20,15 @@ from threadnote.pure.memory.problems import ExternalIdTaken, NoteNotFound, Topic
 from threadnote.pure.memory.uri import folder_of, holds_topic, uris_for
 from threadnote.pure.outcome import Failure, Outcome, Success
 
+T = TypeVar("T")
+E = TypeVar("E")
+
 WriteStatus: TypeAlias = Literal["created", "replaced", "duplicate"]
 Clash: TypeAlias = TopicTaken | ExternalIdTaken
 WriteProblem: TypeAlias = NoteNotFound | Clash
+
+# The journal's word for a version that a model gave keywords to.
+ENRICHED = "enriched"
 
 
 @frozen
@@ -32,6 +38,24 @@ class Written:
     note: Note
     status: WriteStatus
     changed: bool = True
+
+
+async def commit_note(
+    env: Env, work: Callable[[Transaction], Outcome[T, E]], note_id: Callable[[T], str | None]
+) -> Outcome[T, E | StoreProblem]:
+    """Run a transaction that writes one note. A local model gives it keywords afterwards."""
+    if not env.ai_is_on:
+        return await env.store.write(work)
+    from threadnote.operations.ai.arrivals import write_and_queue
+
+    return await write_and_queue(env, work, note_id)
+
+
+def edited_since(tx: Transaction, note: Note, version: int) -> bool:
+    """Whether a note has changed since someone saw that version. Gaining keywords is no edit."""
+    if note.version <= version:
+        return note.version != version
+    return any(entry.action != ENRICHED for entry in tx.notes.journal(note.id)[version:])
 
 
 def write_drafts(

@@ -8,6 +8,7 @@ from attrs import frozen
 
 from threadnote.effects.command import CommandNotFound
 from threadnote.effects.env import Env
+from threadnote.operations.ai.care import check_ai
 from threadnote.operations.operation import operation
 from threadnote.operations.search.embeddings import check_embeddings
 from threadnote.operations.seeding.checks import check_manifest
@@ -35,7 +36,7 @@ async def _check_git(env: Env) -> Sequence[Check]:
 # A subject adds its function to one of these. It changes nothing, and gives no line for what is
 # not in use. The first are run only where the store can be read, so that doctor never makes one.
 CHECKS_WITH_STORE: tuple[Checker, ...] = (check_embeddings, check_teams, check_openviking)
-CHECKS: tuple[Checker, ...] = (_check_git, check_manifest, check_agents)
+CHECKS: tuple[Checker, ...] = (_check_git, check_manifest, check_agents, check_ai)
 
 
 @frozen(kw_only=True)

@@ -7,6 +7,7 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreDamaged, StoreProblem
+from threadnote.operations.ai.care import local_ai_steps
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.store_checks import GARBLED, check_store
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
@@ -55,8 +56,9 @@ async def repair(env: Env, request: Repair) -> Outcome[Repaired, Problem]:
 
     $ threadnote repair
     """
-    for step in () if request.dry_run else STEPS.values():
+    steps = STEPS | await local_ai_steps(env)
+    for step in () if request.dry_run else steps.values():
         if isinstance(done := await step(env), Failure):
             return done
     checks = tuple(await check_store(env))
-    return Success(Repaired(steps=tuple(STEPS), checks=checks, dry_run=request.dry_run))
+    return Success(Repaired(steps=tuple(steps), checks=checks, dry_run=request.dry_run))

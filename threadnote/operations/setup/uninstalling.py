@@ -29,6 +29,7 @@ ERASED = {
     "the logs": f"{log.FOLDER}/{log.FILES}",
     "this machine's copies of team repositories": "share/*.git/*",
     "the embedding model": "embeddings/*",
+    "local AI, with the models that it downloaded": "local-ai/*",
 }
 
 
@@ -75,7 +76,10 @@ async def _stop_servers(env: Env) -> tuple[str, ...]:
         return (
             f"Any server that `threadnote start` started is still running. {stopped.failure()}",
         )
-    return tuple(f"Stopped {server.name}." for server in stopped.unwrap().servers)
+    return tuple(
+        f"{it.name} still runs. {it.detail}" if it.state == "failed" else f"Stopped {it.name}."
+        for it in stopped.unwrap().servers
+    )
 
 
 async def _steps(env: Env) -> list[Step]:

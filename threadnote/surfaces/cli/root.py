@@ -20,6 +20,7 @@ _HAND_WRITTEN = {
     "session-start-hook": "hooks:session_start_hook",
     "pre-compact-hook": "hooks:pre_compact_hook",
     "watch": "watch:watch",
+    "local-ai model switch": "switching:switch",
     "completion": "completion:completion",
 }
 

@@ -16,6 +16,8 @@ GROUPS: dict[tuple[str, ...], str] = {
     ("workflow",): "Run workflow graphs, and look into their runs.",
     ("share",): "Share notes and skills with a team, through git.",
     ("share", "conflict"): "Look at or resolve one conflict.",
+    ("local-ai",): "Install and run a language model on this machine.",
+    ("local-ai", "model"): "Choose among the installed models.",
     ("viking",): "Connect to an OpenViking server.",
     ("conflicts",): "Find and settle notes that contradict each other.",
     ("guide",): "Keep know-how as guides, with their success rates.",

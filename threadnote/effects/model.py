@@ -1,0 +1,100 @@
+"""A language model that answers in JSON, and one behind any OpenAI-compatible endpoint."""
+
+from typing import Any, Protocol, TypeVar
+
+from attrs import frozen
+
+from threadnote.effects.http import BadStatus, Http
+from threadnote.effects.time import Time, within
+from threadnote.pure.ai.prompt import Prompt, chat_request, content_of, read_reply
+from threadnote.pure.ai.provider import Provider
+from threadnote.pure.loopback import is_loopback
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.redaction import redact
+from threadnote.pure.url_credentials import shown_url
+
+__all__ = ["ChatModel", "Model", "NoCompletion", "Prompt", "ask"]
+
+T = TypeVar("T")
+
+_LONGEST_ANSWER = 1 << 20
+# Only a backstop: `ask` sets the deadline.
+_LONGEST_WAIT = 3600.0
+
+
+@frozen
+class NoCompletion(Problem):
+    """The endpoint answered in JSON, but is not a chat-completions API."""
+
+    code = "no_completion"
+
+    url: str
+
+    @property
+    def message(self) -> str:
+        return f"{self.url} gave no chat completion. Check that it is an OpenAI-compatible API."
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def is_local(self) -> bool:
+        """Whether prompts stay on this machine. Only then is it shown notes unasked."""
+
+    @property
+    def fingerprint(self) -> str:
+        """It differs wherever answers might, and holds no secret."""
+
+    async def complete(self, prompt: Prompt[Any]) -> Outcome[str, Problem]:
+        """The model's answer, unchecked. It must be cancellable."""
+
+
+async def ask(model: Model, time: Time, prompt: Prompt[T], seconds: float) -> Outcome[T, Problem]:
+    """The model's answer, checked against the prompt's schema, or a failure within `seconds`."""
+    said = await within(time, seconds, lambda: model.complete(prompt))
+    return said if isinstance(said, Failure) else read_reply(prompt, said.unwrap())
+
+
+@frozen
+class ChatModel:
+    """It follows no redirect, which could take a local prompt off this machine."""
+
+    http: Http
+    provider: Provider
+
+    @property
+    def name(self) -> str:
+        return self.provider.model
+
+    @property
+    def is_local(self) -> bool:
+        return is_loopback(self.provider.url)
+
+    @property
+    def fingerprint(self) -> str:
+        return f"{self.name} at {shown_url(self.provider.url)}"
+
+    async def complete(self, prompt: Prompt[Any]) -> Outcome[str, Problem]:
+        url, key = self.provider.chat_url, self.provider.key
+        answer = await self.http.json(
+            url,
+            chat_request(self.name, prompt),
+            headers={"authorization": f"Bearer {key}"} if key else {},
+            timeout=_LONGEST_WAIT,
+            max_body=_LONGEST_ANSWER,
+            follow_redirects=False,
+        )
+        match answer:
+            case Failure(BadStatus(status=status, excerpt=said)):
+                # Some providers quote the key that they refuse.
+                said = redact(said.replace(key, "[key]") if key else said)[0]
+                return Failure(BadStatus(url, status, said))
+            case Failure():
+                return answer
+            case Success(completion):
+                content = content_of(completion)
+                return (
+                    Failure(NoCompletion(shown_url(url))) if content is None else Success(content)
+                )

@@ -1,0 +1,1 @@
+"""Optional AI: the local service, help with weak recalls, keywords and merge drafts."""

@@ -1,0 +1,92 @@
+"""Asking a model within a recall: soon given up on, and never the same thing twice."""
+
+import json
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+from typing import TypeAlias, TypeVar
+
+from attrs import define, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.model import Model, Prompt, ask
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Transaction
+from threadnote.effects.time import TimedOut
+from threadnote.operations.knowledge.usage import write_if_free
+from threadnote.pure.ai.problems import BadReply, TooSlow
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.search.hits import Hit
+
+R = TypeVar("R")
+# Rewrites or note ids; None where the model had no opinion.
+Said: TypeAlias = tuple[str, ...] | None
+
+STAGE_SECONDS = 5.0
+# A model that is late twice running is left alone for this long, so that recalls do not each wait.
+# Once is no sign: that may have been its start.
+REST_SECONDS = 30.0
+MOST_ANSWERS = 1000
+
+
+@frozen
+class Answer:
+    said: Said
+
+
+# By a digest of the question. Each is filed under the notes shown, and is forgotten with them.
+ANSWERS = Collection("local.ai.answers", Answer)
+
+
+@define
+class _Lateness:
+    in_a_row: int = 0
+    resting_until: float = 0.0
+
+
+async def answered(
+    env: Env,
+    model: Model,
+    prompt: Prompt[R],
+    shown: Sequence[Hit],
+    believe: Callable[[R], Outcome[Said, BadReply]],
+) -> Outcome[Said, Problem]:
+    """What `believe` makes of the model's reply, now or when it was last asked this."""
+    key = _digest(model, prompt, shown)
+    if known := (await env.store.read(lambda tx: tx.records.get(ANSWERS, key))).value_or(None):
+        return Success(known.said)
+    if isinstance(reply := await _ask_in_time(env, model, prompt), Failure):
+        return reply
+    if isinstance(said := believe(reply.unwrap()), Success):
+        answer = Answer(said.unwrap())
+        await write_if_free(env, lambda tx: _keep(env, tx, key, answer, shown))
+    return said
+
+
+def _digest(model: Model, prompt: Prompt[R], shown: Sequence[Hit]) -> str:
+    """The notes count as a set, since merely reading one can change their order."""
+    notes = sorted((hit.id, hit.title, hit.topic or "", hit.excerpt) for hit in shown)
+    asked = (prompt.instructions, prompt.data["query"], prompt.data["project"])
+    return sha256(json.dumps([model.fingerprint, *asked, notes]).encode()).hexdigest()
+
+
+def _keep(env: Env, tx: Transaction, key: str, answer: Answer, shown: Sequence[Hit]) -> None:
+    # A hit that only another system has goes by its URI.
+    ids = {hit.id for hit in shown if hit.id != hit.uri}
+    # A rewrite may quote a note that was forgotten while the model thought.
+    if len(tx.notes.get_many(ids)) == len(ids):
+        for old in tx.records.newest(ANSWERS, offset=MOST_ANSWERS - 1):
+            tx.records.delete(ANSWERS, old)
+        tx.records.put(ANSWERS, key, answer, at=env.time.now(), about=ids)
+
+
+async def _ask_in_time(env: Env, model: Model, prompt: Prompt[R]) -> Outcome[R, Problem]:
+    late = env.shared((_Lateness, model.fingerprint), _Lateness)
+    if late.in_a_row > 1 and env.time.monotonic() < late.resting_until:
+        return Failure(TooSlow(STAGE_SECONDS))
+    reply = await ask(model, env.time, prompt, STAGE_SECONDS)
+    if isinstance(reply, Failure) and isinstance(reply.failure(), TimedOut):
+        late.in_a_row += 1
+        late.resting_until = env.time.monotonic() + REST_SECONDS
+        return Failure(TooSlow(STAGE_SECONDS))
+    late.in_a_row = 0
+    return reply

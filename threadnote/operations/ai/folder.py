@@ -1,0 +1,99 @@
+"""The folder in a home that holds local AI: its settings, its token, its switch and its models."""
+
+import json
+import re
+from pathlib import Path
+
+from attrs import field, frozen
+
+from threadnote.effects.env import AI_ENABLED_FILE, Env
+from threadnote.effects.files import FileMissing, FileProblem, Files
+from threadnote.pure.ai.installation import Installation, read_installation
+from threadnote.pure.ai.problems import Misconfigured, NotInstalled
+from threadnote.pure.encoding import encode
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+
+_LARGEST_FILE = 1 << 20
+
+
+@frozen
+class Local:
+    """All that is needed to reach the service."""
+
+    installation: Installation
+    token: str = field(repr=False)
+
+
+@frozen
+class Folder:
+    files: Files
+    home: Path
+
+    @classmethod
+    def of(cls, env: Env) -> "Folder":
+        return cls(env.files, env.settings.home)
+
+    @property
+    def switch(self) -> Path:
+        """An empty file, so that a recall can tell that AI is off without reading anything."""
+        return self.home / AI_ENABLED_FILE
+
+    @property
+    def path(self) -> Path:
+        return self.switch.parent
+
+    @property
+    def settings(self) -> Path:
+        return self.path / "local-ai.json"
+
+    @property
+    def token_file(self) -> Path:
+        return self.path / "token"
+
+    @property
+    def models(self) -> Path:
+        return self.path / "models"
+
+    async def installation(self) -> Outcome[Installation | None, Problem]:
+        read = await self.files.read_bytes(self.settings, _LARGEST_FILE)
+        if isinstance(read, Failure):
+            return Success(None) if isinstance(read.failure(), FileMissing) else read
+        if isinstance(found := read_installation(read.unwrap()), Failure):
+            advice = (
+                "Run `threadnote local-ai uninstall`, which keeps the models, and install again"
+            )
+            return Failure(Misconfigured(str(self.settings), f"{found.failure()}. {advice}"))
+        return Success(found.unwrap())
+
+    async def token(self) -> str | None:
+        text = (await self.files.read_bytes(self.token_file, _LARGEST_FILE)).value_or(b"").strip()
+        return text.decode() if re.fullmatch(rb"[0-9a-f]{64}", text) else None
+
+    async def required(self) -> Outcome[Local, Problem]:
+        if isinstance(read := await self.installation(), Failure):
+            return read
+        if (installation := read.unwrap()) is None:
+            return Failure(NotInstalled())
+        if (token := await self.token()) is None:
+            reason = "is missing or damaged. Run `threadnote repair`"
+            return Failure(Misconfigured(str(self.token_file), reason))
+        return Success(Local(installation, token))
+
+    async def is_enabled(self) -> bool:
+        return isinstance(await self.files.stat(self.switch), Success)
+
+    async def set_enabled(self, enabled: bool) -> Outcome[None, FileProblem]:
+        return await (self._write(self.switch, "") if enabled else self.files.remove(self.switch))
+
+    async def save(self, installation: Installation) -> Outcome[None, FileProblem]:
+        return await self._write(self.settings, json.dumps(encode(installation), indent=2) + "\n")
+
+    async def secure_token(self, spare: str) -> Outcome[None, FileProblem]:
+        """Write the token again, which makes its file private. `spare` replaces a lost one."""
+        return await self._write(self.token_file, f"{await self.token() or spare}\n")
+
+    async def _write(self, path: Path, text: str) -> Outcome[None, FileProblem]:
+        made = await self.files.make_folder(self.path)
+        if isinstance(made, Failure):
+            return made
+        return await self.files.write_bytes(path, text.encode())

@@ -1,0 +1,44 @@
+"""Finding out who listens on local AI's port, before it is told anything."""
+
+from typing import Literal, TypeAlias
+
+from threadnote.effects.env import Env
+from threadnote.effects.http import HttpTimedOut, Unreachable
+from threadnote.operations.ai.folder import Local
+from threadnote.pure.ai.installation import Identity, proof, same_secret
+from threadnote.pure.ai.problems import Impostor
+from threadnote.pure.decoding import decode
+from threadnote.pure.outcome import Failure, Outcome, Success
+
+Presence: TypeAlias = Literal["ready", "loading", "absent"]
+
+_SECONDS = 4.0
+_LONGEST_ANSWER = 16_384
+
+
+async def challenge(env: Env, local: Local) -> Outcome[Presence, Impostor | HttpTimedOut]:
+    """It is sent a random number, and nothing else. Only our service can be ready or loading."""
+    port, nonce = local.installation.port, env.ids.hex(32)
+    url = f"{local.installation.url}/health?challenge={nonce}"
+    match await env.http.json(url, timeout=_SECONDS, max_body=_LONGEST_ANSWER):
+        case Success({"proof": str(given), "ready": bool(ready)}):
+            if same_secret(given, proof(local.token, nonce, port)):
+                return Success("ready" if ready else "loading")
+        case Failure(Unreachable()):
+            return Success("absent")
+        case Failure(HttpTimedOut() as silence):
+            return Failure(silence)
+    return Failure(Impostor(port))
+
+
+async def identify(env: Env, local: Local) -> Identity | None:
+    """What the service says that it is, if it first meets a challenge."""
+    if (await challenge(env, local)).value_or("absent") == "absent":
+        return None
+    answer = await env.http.json(
+        f"{local.installation.url}/identity",
+        headers={"authorization": f"Bearer {local.token}"},
+        timeout=_SECONDS,
+        max_body=_LONGEST_ANSWER,
+    )
+    return decode(Identity, answer.value_or(None)).value_or(None)

@@ -1,0 +1,119 @@
+"""Launching a local server detached, keeping the record of it, and ending it."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, TypeAlias, TypeVar
+
+import trio
+from attrs import field, frozen
+
+from threadnote.effects.detached import Detached, Launch, LiveDetached
+from threadnote.effects.env import Env
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Transaction
+from threadnote.effects.time import poll
+from threadnote.pure.chaining import mapped
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.schedule import spaced
+
+T = TypeVar("T")
+State: TypeAlias = Literal["started", "running", "stopped", "failed"]
+
+# By the server's name.
+LAUNCHES = Collection("local.servers", Launch)
+
+
+@frozen(kw_only=True)
+class LocalServer:
+    """How to start one, and how to ask whether it is ready."""
+
+    name: str
+    url: str
+    argv: Sequence[str]
+    answers: Callable[[], Awaitable[bool]]
+    variables: Mapping[str, str] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class ServerState:
+    """One that is `running` with no `pid` was started by something else."""
+
+    name: str
+    state: State
+    url: str | None = None
+    pid: int | None = None
+    detail: str | None = None
+
+
+def detached(env: Env) -> Detached:
+    return env.shared("detached", LiveDetached)
+
+
+def log_of(env: Env, name: str) -> Path:
+    return env.settings.home / "logs" / f"{name}.log"
+
+
+async def locked(
+    env: Env, work: Callable[[], Awaitable[Outcome[T, Problem]]], timeout: float = 150
+) -> Outcome[T, Problem]:
+    """Run `work` under the home's one lock on starting and stopping."""
+    return await env.file_lock.holding(env.settings.home / "servers.lock", work, timeout=timeout)
+
+
+async def running_launch(env: Env, name: str) -> Launch | None:
+    launch = (await env.store.read(lambda tx: tx.records.get(LAUNCHES, name))).value_or(None)
+    return launch if launch and detached(env).is_running(launch) else None
+
+
+async def started(env: Env, server: LocalServer, timeout: float) -> ServerState:
+    """Start a server unless it runs, and wait for it. One that is merely slow is left to it."""
+    log, launch = log_of(env, server.name), await running_launch(env, server.name)
+
+    def state(word: State, detail: str | None = None) -> ServerState:
+        pid = launch.pid if launch and detached(env).is_running(launch) else None
+        return ServerState(name=server.name, state=word, url=server.url, pid=pid, detail=detail)
+
+    if await server.answers():
+        return state("running")
+    if launch is None:
+        if isinstance(new := await launched(env, server), Failure):
+            return state("failed", new.failure().message)
+        launch = new.unwrap()
+
+    async def verdict() -> ServerState | None:
+        if launch is None or not detached(env).is_running(launch):
+            return state("failed", f"It ended before it was ready. See {log}.")
+        return state("started") if await server.answers() else None
+
+    ready = await poll(env.time, spaced(0.25, total=timeout), verdict)
+    return ready.value_or(state("failed", f"It has not answered in {timeout:g} s. See {log}."))
+
+
+async def launched(env: Env, server: LocalServer) -> Outcome[Launch, Problem]:
+    """Start a server's process and record it, without waiting for it to answer."""
+    # A server that is running but was never recorded could not be stopped.
+    with trio.CancelScope(shield=True):
+        variables, log = {**env.settings.variables, **server.variables}, log_of(env, server.name)
+        new: Outcome[Launch, Problem] = await detached(env).start(server.argv, variables, log)
+        if isinstance(new, Success):
+            launch = new.unwrap()
+            kept = await env.store.write(lambda tx: _record(tx, server.name, launch))
+            if isinstance(kept, Failure):
+                await detached(env).stop(launch)
+            new = mapped(kept, lambda _: launch)
+    return new
+
+
+async def stopped(env: Env, name: str, launch: Launch) -> ServerState:
+    was_running = await detached(env).stop(launch)
+    await env.store.write(lambda tx: _record(tx, name, None))
+    detail = None if was_running else "It had already ended."
+    return ServerState(name=name, state="stopped", pid=launch.pid, detail=detail)
+
+
+def _record(tx: Transaction, name: str, launch: Launch | None) -> Outcome[None, Problem]:
+    if launch:
+        tx.records.put(LAUNCHES, name, launch)
+    else:
+        tx.records.delete(LAUNCHES, name)
+    return Success(None)
