@@ -31,15 +31,27 @@ async def recall(env: Env, request: Recall) -> Outcome[Recalled, Invalid | Store
     if isinstance(answered, Failure):
         return answered
     question, result = answered.unwrap()
+    if result.confidence.level != "high" and env.ai_is_on:
+        from threadnote.operations.ai.assisting import assisted
+
+        result = await assisted(env, request, result, partial(answer, env, alone=True))
     # A hit that only another system has goes by its URI, and has no uses to count here.
     served(env, question, [each.id for each in result.results if each.id != each.uri])
     return Success(result)
 
 
 async def answer(
-    env: Env, request: Recall, tuning: Tuning = TUNING, *, among: frozenset[str] | None = None
+    env: Env,
+    request: Recall,
+    tuning: Tuning = TUNING,
+    *,
+    among: frozenset[str] | None = None,
+    alone: bool = False,
 ) -> Outcome[tuple[Question, Recalled], Invalid | StoreProblem]:
-    """A recall that does not count as a use of its hits. `among` are the only ids to search."""
+    """A recall by the ranker, which does not count as a use of its hits.
+
+    `among` are the only ids to search. `alone`, it asks no other server.
+    """
     prepared = await _prepare(env, request, tuning, among)
     if isinstance(prepared, Failure):
         return prepared
@@ -49,7 +61,7 @@ async def answer(
         return read
     found = read.unwrap()
     outside: tuple[str, ...] = ()
-    if found.openviking:
+    if found.openviking and not alone:
         from threadnote.operations.search.outside import with_outside_hits
 
         found, outside = await with_outside_hits(env, search, found)
