@@ -106,7 +106,8 @@ class _Tree(click.Group):
         rows: dict[str, list[tuple[str, str]]] = {}
         for name, section in self._sections().items():
             if command := self.get_command(ctx, name):
-                row = (name.ljust(16), command.get_short_help_str(formatter.width - 22))
+                # The whole first sentence, wrapped: click would cut it at the margin.
+                row = (name.ljust(16), command.get_short_help_str(limit=200))
                 rows.setdefault("Commands" if self._words else section, []).append(row)
         for section, listed in rows.items():
             with formatter.section(section):
