@@ -1,14 +1,14 @@
 """Live tests beside plain pytest and pytest-testmon, over seeded edits to source releases.
 
-    python -m benchmarks.live [sqlparse] [tomlkit] [--edits 50] [--seed 1]
+    python -m benchmarks.live [sqlparse] [mistune] [--edits 50] [--seed 1]
 
 Each contender has its own copy of the project, and they take turns at each edit. `threadnote watch
 --json` runs throughout, is timed from the save, and must be green again after each edit is undone.
 testmon starts each edit from its record of the unedited project. An edit is passed over if plain
 pytest cannot collect the tests, or hangs: there is then no failing set to compare.
 
-A full run takes some 10 minutes for sqlparse and an hour for tomlkit. Ctrl-C cuts a project
-short, and reports the edits so far.
+A full run takes 10 to 20 minutes a project. Ctrl-C cuts a project short, and reports the edits so
+far.
 """
 
 import argparse
@@ -57,9 +57,7 @@ class Project(NamedTuple):
 
 PROJECTS = {
     "sqlparse": Project("0.5.1", "sqlparse", ["tests/files/*.sql"]),
-    "tomlkit": Project(
-        "0.13.2", "tomlkit", ["tests/examples/*.toml", "tests/toml-test/tests/valid/*/*.toml"]
-    ),
+    "mistune": Project("3.0.2", "src/mistune", ["tests/fixtures/*.txt", "tests/fixtures/*.json"]),
 }
 
 

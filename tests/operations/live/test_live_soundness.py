@@ -253,3 +253,79 @@ async def test_recording_does_not_disturb_tests(tn, root):
     """
     async with watching(tn, write(root, {"test_calm.py": source})) as live:
         assert (await live.verdict())["reason"] == "3 passed"
+
+
+async def test_a_function_that_no_test_calls_must_still_compile(tn, root):
+    files = {
+        "pytest.ini": "[pytest]\nfilterwarnings = error",
+        "early.py": "def unused():\n    return 1",
+        "late.py": "def unused():\n    return 1",
+        "test_both.py": "import early\ndef test_late(): import late",
+    }
+    async with watching(tn, write(root, files)) as live:
+        await live.verdict()
+        verdict = await live.edit("early.py", "return 1", r"return '\d'")
+        assert (verdict["failed"], verdict["errors"][0]["line"]) == (["test_both.py"], 2)
+        assert failed(await live.edit("early.py", r"'\d'", "2")) == set()
+        assert failed(await live.edit("late.py", "return 1", "break")) == {"test_late"}
+        assert failed(await live.edit("late.py", "break", "pass")) == set()
+
+
+async def test_processes_that_multiprocessing_starts_afresh(tn, root):
+    files = {
+        "work.py": "def job():\n    raise SystemExit(0)",
+        "test_work.py": """
+            import multiprocessing, work
+            def test_spawned():
+                process = multiprocessing.get_context("spawn").Process(target=work.job)
+                process.start(), process.join()
+                assert process.exitcode == 0
+        """,
+    }
+    async with watching(tn, write(root, files)) as live:
+        assert (await live.verdict())["verdict"] == "all_passed"
+        assert failed(await live.edit("work.py", "0", "1")) == {"test_spawned"}
+
+
+async def test_the_teardown_of_a_shared_fixture(tn, root):
+    files = {
+        "pool.py": "def close():\n    return None",
+        "test_pool.py": """
+            import pool, pytest
+            @pytest.fixture(scope="module")
+            def opened():
+                yield
+                pool.close()
+            def test_uses(opened): pass
+            def test_between(): pass
+            def test_last(): pass
+        """,
+    }
+    async with watching(tn, write(root, files)) as live:
+        await live.verdict()
+        assert failed(await live.edit("pool.py", "None", "1 / 0")) == {"test_last"}
+        assert live.ran == {"test_uses", "test_last"}
+        assert failed(await live.edit("test_pool.py", "last(): pass", "last(): 1")) == {"test_last"}
+        assert failed(await live.edit("pool.py", "1 / 0", "None")) == set()
+
+
+async def test_new_prose_may_hold_doctests(tn, root):
+    files = {**CALCULATOR, "pytest.ini": "[pytest]\naddopts = --doctest-glob=*.md"}
+    async with watching(tn, write(root, files)) as live:
+        await live.verdict()
+        assert failed(await live.write({"guide.md": ">>> 1 + 1\n3"})) == {"guide.md"}
+        assert failed(await live.edit("guide.md", "3", "2")) == set()
+
+
+async def test_data_elsewhere_in_the_repository(tn, tmp_path):
+    files = {
+        ".git/HEAD": "",
+        "samples/a.txt": "a",
+        "python/test_a.py": """
+            def test_reads(): assert open("../samples/a.txt").read() == "a"
+            def test_writes(): open("../samples/runs.txt", "a+").write("x")
+        """,
+    }
+    async with watching(tn, write(tmp_path / "repository", files) / "python") as live:
+        await live.verdict()
+        assert failed(await live.write({"../samples/a.txt": "b"})) == {"test_reads"}

@@ -52,6 +52,7 @@ def changes(before, after):
         ("return lambda", "yield lambda", {"module", "Cart.total"}),
         ("return 5", "return 6", {"module", "Cart.total#2"}),
         ("class Cart:", "class Cart(:", {"module"}),
+        ("return lambda", "break; lambda", {"module"}),
     ],
 )
 def test_what_an_edit_changes(old, new, expected):

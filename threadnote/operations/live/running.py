@@ -171,6 +171,8 @@ class Running:
             fault=fault_of(said["failure"]) if said["failure"] else None,
             inputs=self._inputs_of(said) if "inputs" in said else frozenset(),
             leaves_state=said.get("leaves_state", False),
+            closes=tuple(said.get("closes", ())),
+            teardown_failed=said.get("teardown_failed", False),
         )
 
     def _inputs_of(self, said: Said) -> frozenset[str]:

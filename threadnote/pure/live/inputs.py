@@ -26,6 +26,10 @@ def folder_input(path: str) -> str:
     return f"folder {path}"
 
 
+def is_function(each: str) -> bool:
+    return each.startswith("function ")
+
+
 def path_of(each: str) -> str:
     return each.partition(" ")[2].partition("::")[0]
 

@@ -24,12 +24,16 @@ BLOCKED = "it could not be collected"
 
 @frozen(kw_only=True)
 class Result:
+    """`closes` names the tests that set up the shared fixtures which this one tore down."""
+
     id: str
     outcome: TestOutcome
     seconds: float = 0.0
     fault: Fault | None = None
     inputs: frozenset[str] = frozenset()
     leaves_state: bool = False
+    closes: tuple[str, ...] = ()
+    teardown_failed: bool = False
 
 
 @frozen(kw_only=True)
@@ -115,8 +119,15 @@ def with_results(
             flaky=comparable and (case.flaky or case.outcome != result.outcome),
             alone=alone,
         )
+        cases |= {each: _with_teardown(cases[each], result, mask) for each in result.closes}
     suite = evolve(suite, table=table, cases=cases)
     return _after_new_carrier(suite, carrier, reasons) if carrier and not alone else suite
+
+
+def _with_teardown(opener: Case, closer: Result, mask: int) -> Case:
+    """A teardown runs again, or fails again, only if the test that set its fixture up runs too."""
+    leaves_state = opener.leaves_state or closer.teardown_failed
+    return evolve(opener, inputs=opener.inputs | mask, leaves_state=leaves_state)
 
 
 def _blame(case: Case, result: Result) -> str | None:

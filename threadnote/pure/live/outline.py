@@ -80,8 +80,7 @@ def filter_of(words: Iterable[str]) -> int:
 def parse(source: bytes) -> tuple[str, ast.Module] | None:
     """None if this Python cannot parse it, though the project's own may."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with warnings.catch_warnings(action="ignore"):
             text = decode_source(source)
             return text, ast.parse(text)
     except (SyntaxError, ValueError, LookupError, RecursionError, MemoryError):
@@ -100,10 +99,22 @@ def outline_of(source: bytes, earlier: Outline | None = None) -> Outline | None:
     text, module = parsed
     reader = _Reader(text.split("\n"), earlier or Outline())
     statements = tuple(reader.read(module.body, ()))
+    if not _compiles(reader.unseen):
+        return None
     imports = {word for line in _IMPORTING.findall(text) for word in _WORD.findall(line)}
     return Outline(
         statements, tuple(reader.functions), tuple(sorted(filter(_names_tests, imports)))
     )
+
+
+def _compiles(functions: list[ast.stmt]) -> bool:
+    """A stray `break` or `await` parses, and yet keeps its whole module from loading."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(ast.Module(functions, []), "<outline>", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
 
 
 def _names_tests(word: str) -> bool:
@@ -113,6 +124,7 @@ def _names_tests(word: str) -> bool:
 class _Reader:
     def __init__(self, lines: list[str], earlier: Outline) -> None:
         self.functions: list[Function] = []
+        self.unseen: list[ast.stmt] = []
         self._lines = lines
         self._words = {each.digest: each.words for each in earlier.functions}
         self._statements = {each.digest: each for each in earlier.statements}
@@ -139,6 +151,8 @@ class _Reader:
         name = ".".join((*owners, node.name))
         self._names[name] += 1
         name += f"#{self._names[name]}" if self._names[name] > 1 else ""
+        if digest not in self._words:
+            self.unseen.append(node)
         words = self._words.get(digest) or filter_of(set(_WORD.findall(text)))
         self.functions.append(Function(name, first, last, digest, words))
         # A generator can be called, and its result looked at, without its body ever running.

@@ -105,8 +105,10 @@ def changes_between(before: Tree, after: Tree, paths: Iterable[str]) -> Changes:
         inputs=frozenset(differing),
         everything=sweeping[0] if sweeping else None,
         test_files=frozenset(each for each in contained if inputs.module_input(each) in differing),
-        # A plugin may make tests of any kind of file.
-        may_change_collection=any(not each.endswith(_PROSE + _LOGS) for each in came_or_went),
+        # A plugin may make tests of any kind of file, and only the project's own Python, with its
+        # settings for warnings, can say whether a function still compiles.
+        may_change_collection=not all(map(is_log, came_or_went))
+        or any(map(inputs.is_function, differing)),
     )
 
 

@@ -13,6 +13,7 @@ class Places:
     def __init__(self, root: str) -> None:
         self.root = root
         self._inside = os.path.join(root, "")
+        self._repository = os.path.join(_repository_of(root), "")
         self._names: dict[str, str | None] = {}
         self._folders: dict[str, str] = {}
         paths = sysconfig.get_paths()
@@ -40,8 +41,8 @@ class Places:
     def name(self, path: str) -> str | None:
         """What the host calls an absolute path: relative to the root, with forward slashes.
 
-        A file that is reached through a link, and lies elsewhere, keeps its absolute path. Any
-        other outside the root gives None.
+        A file that lies elsewhere in the repository, or is reached through a link, keeps its
+        absolute path. Any other outside the root gives None.
         """
         if self.is_library(path) or "__pycache__" in path:
             return None
@@ -60,7 +61,9 @@ class Places:
             real = os.path.realpath(real)
         if self.is_library(real):
             return None
-        return self._relative(real) or (real if inside else None)
+        return self._relative(real) or (
+            real if inside or real.startswith(self._repository) else None
+        )
 
     def _relative(self, real: str) -> str | None:
         if real.startswith(self._inside):
@@ -73,6 +76,16 @@ class Places:
             return None
         path = os.path.abspath(path)
         return self.name(path) or (None if self.is_library(os.path.realpath(path)) else path)
+
+
+def _repository_of(root: str) -> str:
+    """The top of the git repository that `root` is in, or else `root`."""
+    folder = root
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == os.path.dirname(folder):
+            return root
+        folder = os.path.dirname(folder)
+    return folder
 
 
 def _prefixes(folders: list[str]) -> tuple[str, ...]:

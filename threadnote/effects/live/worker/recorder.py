@@ -28,6 +28,8 @@ _SPAWNS = (
     "subprocess.Popen os.system os.exec os.spawn os.posix_spawn os.fork os.forkpty "
     "os.startfile _winapi.CreateProcess _posixsubprocess.fork_exec"
 )
+# Unless it forks, this starts its processes without an audit event.
+_MULTIPROCESSING = os.path.join("multiprocessing", "process.py")
 _WRITES = os.O_WRONLY | os.O_RDWR
 # Compiled packages that open no files behind Python's back.
 _PLAIN_EXTENSIONS = (
@@ -130,6 +132,8 @@ class Recorder:
     def _input_of(self, code: CodeType) -> Input | None:
         if code.co_filename.startswith("<"):
             return None
+        if code.co_name == "start" and code.co_filename.endswith(_MULTIPROCESSING):
+            return ANYTHING
         name = self._places.source_name(code.co_filename)
         # Templates and other generated code name files that are not Python, or are not there.
         if name is None or not os.path.isfile(os.path.join(self._places.root, name)):

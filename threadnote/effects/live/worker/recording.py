@@ -19,6 +19,7 @@ class RecordingSession(Session):
     def begin(self) -> None:
         self._numbers: dict[Input, int] = {}
         self._fixtures: dict[Any, set[Input]] = {}
+        self._openers: dict[Any, str] = {}
         self._leftovers = Leftovers(self.places)
         # What ran before calls were recorded counts whole.
         self._inputs: set[Input] = {("file", p, 0) for p in (*self.loaded, *self.places.packages)}
@@ -48,9 +49,18 @@ class RecordingSession(Session):
         self.recorder.resume()
         result = self.run_test(item, following)
         inputs = self._take()
-        self._fixtures = {k: v for k, v in self._fixtures.items() if k.cached_result is not None}
+        closes = self._close_fixtures()
         left = self._left_something(item)
-        self.channel.send("result", **result, leaves_state=left, **self._numbered(inputs))
+        self.channel.send(
+            "result", **result, leaves_state=left, closes=closes, **self._numbered(inputs)
+        )
+
+    def _close_fixtures(self) -> list[str]:
+        """Forget the shared fixtures that were torn down, and give the tests that set them up."""
+        ended = [each for each in self._fixtures if each.cached_result is None]
+        for each in ended:
+            del self._fixtures[each]
+        return [self._openers.pop(each) for each in ended if each in self._openers]
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
@@ -62,6 +72,8 @@ class RecordingSession(Session):
         self.recorder.resume()
         outcome = yield
         self._fixtures[fixturedef] = self._take()
+        if self._result:
+            self._openers[fixturedef] = self._result["id"]
         self._inputs = before | self._fixtures[fixturedef]
         if outcome.excinfo is None:
             with self.recorder.paused():

@@ -147,12 +147,14 @@ class Session:
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         result = self._result
+        if report.failed and report.when == "teardown":
+            result["teardown_failed"] = True
         if result.get("outcome") == "failed":
             return
         if report.failed:
             with self.recorder.paused():
                 failure = getattr(report, "threadnote_failure", None) or describe_report(report)
-            result.update(outcome="failed", failure=failure, phase=report.when)
+            result.update(outcome="failed", failure=failure)
         elif report.skipped and not hasattr(report, "context"):  # One subtest is not the test.
             result["outcome"] = "skipped"
 
