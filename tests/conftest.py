@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, settings
 
 import threadnote
 from tests.support.cli import Cli
-from threadnote.testing import FakeTime
+
+pytest_plugins = ["threadnote.testing.fixtures"]
 
 settings.register_profile(
     "quick",
@@ -24,16 +25,8 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
 @pytest.fixture(autouse=True)
-def user_home(tmp_path_factory, monkeypatch):
-    """Point everything that could find the real user's files at a scratch folder."""
-    folder = tmp_path_factory.mktemp("user")
-    leads = ("THREADNOTE_", "XDG_", "GIT_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "APPDATA")
-    for name in [name for name in os.environ if name.startswith(leads)]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(folder))
-    monkeypatch.setenv("USERPROFILE", str(folder))
-    monkeypatch.setenv("THREADNOTE_USER", "tester")
-    return folder
+def _away_from_the_real_user(user_home):
+    """No test can find the real user's files."""
 
 
 @pytest.fixture
@@ -52,8 +45,8 @@ def _store_under_test(user_home, monkeypatch, request):
 
 
 @pytest.fixture
-def clock():
-    return FakeTime()
+def clock(sandbox):
+    return sandbox.time
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """The three clients. They have the same methods, one an operation, and differ in how they wait."""
 
 import os
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeAlias, TypeVar
@@ -55,10 +55,23 @@ class AsyncioClient(_Bridged, Catalog, Awaits):
 
     def _method(self, operation: Operation[..., Any, Any]) -> Callable[..., Any]:
         async def method(*args: Any, **kwargs: Any) -> Any:
-            call = self._begin(operation, args, kwargs)
-            return value_of(await _awaited(call.done, call.cancel))
+            return value_of(await awaited(self._begin(operation, args, kwargs)))
 
         return method
+
+
+def begin(client: SyncClient | AsyncioClient, work: Callable[[Env], Awaitable[T]]) -> Call[T]:
+    """Start work on a client's services, for an adapter. Then `wait` for it, or use `awaited`."""
+    if not isinstance(client, _Bridged):
+        raise TypeError(
+            f"needs a client from open_sync or open_asyncio, not {type(client).__name__}"
+        )
+    return client._bridge.call(lambda: work(client._env))
+
+
+async def awaited(call: Call[T]) -> T:
+    """The result of a call, from asyncio."""
+    return await _awaited(call.done, call.cancel)
 
 
 @asynccontextmanager
@@ -74,7 +87,8 @@ async def open(home: Home = None, **services: Any) -> AsyncIterator[Client]:
                 case Success(found): ...
                 case Failure(problem): ...
     """
-    async with open_env(find_settings(home), **services) as env:
+    settings = services.pop("settings", None) or find_settings(home)
+    async with open_env(settings, **services) as env:
         value_of(await env.store.read(lambda _: None))
         client = Client(env)
         try:

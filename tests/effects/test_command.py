@@ -9,7 +9,6 @@ import trio
 from threadnote.effects.command import (
     CommandFailed,
     CommandNotFound,
-    CommandNotStarted,
     CommandTimedOut,
     Completed,
     LiveCommand,
@@ -17,6 +16,7 @@ from threadnote.effects.command import (
 )
 from threadnote.pure.outcome import Failure, Success
 from threadnote.testing.command import FakeCommand
+from threadnote.testing.contracts import CommandContract
 
 run = LiveCommand().run
 
@@ -35,49 +35,10 @@ def witness(tmp_path):
         yield lambda: pipe.read(1) == b""
 
 
-async def test_arguments_stay_text_and_output_stays_bytes(capfd):
-    script = r'printf %s "$1"; printf "\377" >&2'
-    done = (await run("sh", "-c", script, "sh", "$(x) ; é")).unwrap()
-    assert (done.stdout, done.stderr_bytes, done.stderr) == ("$(x) ; é", b"\xff", "\ufffd")
-    assert capfd.readouterr() == ("", "")
-
-
-async def test_large_input_and_output_do_not_deadlock_or_get_cut():
-    data = os.urandom(3_000_000)
-    assert await run("cat", stdin=data, max_output=len(data)) == Success(Completed(0, data))
-    assert await run("true", stdin=data) == Success(Completed())
-
-
-async def test_our_own_stdin_is_not_inherited(tmp_path):
-    (tmp_path / "in").write_text("ours")
-    saved = os.dup(0)
-    try:
-        with (tmp_path / "in").open() as ours:
-            os.dup2(ours.fileno(), 0)
-        assert await run("cat") == Success(Completed())
-    finally:
-        os.dup2(saved, 0)
-        os.close(saved)
-
-
-async def test_an_exit_status_fails_only_when_checked():
-    argv = ("sh", "-c", "echo no https://me:hunter2@example.org/a >&2; exit 3")
-    problem = (await run(*argv)).failure()
-    assert problem.message == "sh exited with status 3: no https://example.org/a"
-    assert await run(*argv, check=False) == Success(problem.completed)
-
-
-async def test_reasons_for_not_starting_are_told_apart(tmp_path):
-    (script := tmp_path / "script").touch()
-    assert await run("no-such-program") == Failure(CommandNotFound("no-such-program"))
-    assert await run(script) == Failure(CommandNotStarted(str(script), "Permission denied"))
-    assert "no folder" in (await run("true", cwd=tmp_path / "gone")).failure().message
-    assert isinstance((await run("true", "a\0b")).failure(), CommandNotStarted)
-
-
-async def test_limits_stop_the_program():
-    assert await run("sleep", "600", timeout=0.05) == Failure(CommandTimedOut("sleep", 0.05))
-    assert await run("yes", max_output=1000) == Failure(OutputTooLarge("yes", 1000))
+class TestContract(CommandContract):
+    @pytest.fixture
+    def command(self):
+        return LiveCommand()
 
 
 async def test_descendants_end_when_the_leader_exits(tmp_path, witness):
@@ -121,13 +82,6 @@ async def test_git_never_prompts(tmp_path, monkeypatch):
     env = {"GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}
     outcome = await run("git", "credential", "fill", stdin=ask, cwd=tmp_path, env=env)
     assert "terminal prompts disabled" in outcome.failure().message
-
-
-async def test_env_adds_and_removes(monkeypatch):
-    monkeypatch.setenv("KEPT", "kept")
-    monkeypatch.setenv("GONE", "gone")
-    done = await run("sh", "-c", "echo $KEPT $GONE $NEW", env={"NEW": "new", "GONE": None})
-    assert done.unwrap().stdout == "kept new\n"
 
 
 async def test_the_fake_follows_its_script():

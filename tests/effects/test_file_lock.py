@@ -5,18 +5,13 @@ from functools import partial
 import pytest
 import trio
 
-from threadnote.effects.concurrency import gather
 from threadnote.effects.file_lock import LiveFileLock, LockTimedOut
 from threadnote.effects.files import IsAFolder
 from threadnote.effects.time import LiveTime
 from threadnote.pure.outcome import Failure, Success
+from threadnote.testing.contracts import FileLockContract
 from threadnote.testing.file_lock import FakeFileLock
 from threadnote.testing.time import FakeTime
-
-
-@pytest.fixture(params=[LiveFileLock, FakeFileLock])
-def lock(request):
-    return request.param(FakeTime())
 
 
 @pytest.fixture
@@ -28,40 +23,10 @@ async def done():
     return Success("done")
 
 
-async def test_tasks_take_turns(lock, path):
-    inside = []
-
-    async def work():
-        inside.append(1)
-        await trio.sleep(0.001)
-        crowd = len(inside)
-        inside.pop()
-        return Success(crowd)
-
-    turn = partial(lock.holding, path, work, timeout=float("inf"))
-    assert await gather([turn] * 5) == Success((1,) * 5)
-
-
-@pytest.mark.parametrize("timeout", [0, 2])
-async def test_a_waiter_gives_up_without_working(lock, path, timeout):
-    waiter = partial(lock.holding, path, pytest.fail, timeout=timeout)
-    assert await lock.holding(path, waiter) == Failure(LockTimedOut(path, timeout))
-
-
-async def test_a_bug_releases_the_lock_and_is_not_taken_for_a_file_problem(lock, path):
-    async def bug():
-        raise OSError("bug")
-
-    with pytest.raises(OSError, match="bug"):
-        await lock.holding(path, bug)
-    assert await lock.holding(path, done, timeout=0) == Success("done")
-
-
-async def test_holding_and_waiting_are_cancellable(lock, path):
-    with trio.move_on_after(0.02) as scope:
-        await lock.holding(path, partial(lock.holding, path, pytest.fail, timeout=float("inf")))
-    assert scope.cancelled_caught
-    assert await lock.holding(path, done, timeout=0) == Success("done")
+class TestContract(FileLockContract):
+    @pytest.fixture(params=[LiveFileLock, FakeFileLock])
+    def file_lock(self, request):
+        return request.param(FakeTime())
 
 
 async def test_other_threads_are_excluded_and_the_file_is_private(path):

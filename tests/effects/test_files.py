@@ -10,25 +10,15 @@ from threadnote.effects.files import (
     DiskFull,
     FileDenied,
     FileFailed,
-    FileKind,
-    FileMissing,
     FileTooLarge,
-    IsAFolder,
     LiveFiles,
-    NotAFolder,
 )
 from threadnote.pure.outcome import Failure, Success
+from threadnote.testing.contracts import FilesContract
 from threadnote.testing.files import FakeFiles
 
 DONE = Success(None)
 live = LiveFiles()
-
-
-@pytest.fixture(params=[LiveFiles, FakeFiles])
-async def files(request, tmp_path):
-    files = request.param()
-    assert await files.make_folder(tmp_path) == DONE
-    return files
 
 
 @pytest.fixture
@@ -40,80 +30,10 @@ def mode(path):
     return path.stat().st_mode & 0o777
 
 
-class TestContract:
-    async def test_what_is_written_is_read_up_to_the_limit(self, files, path):
-        assert await files.write_bytes(path, b"a\r\n\0\xff") == DONE
-        for limit in (5, 1 << 60):
-            assert await files.read_bytes(path, limit) == Success(b"a\r\n\0\xff")
-        assert await files.read_bytes(path, 4) == Failure(FileTooLarge(path, 4))
-
-    async def test_the_longest_name_can_be_written(self, files, tmp_path):
-        assert await files.write_bytes(tmp_path / ("n" * 255), b"") == DONE
-
-    async def test_failures_name_the_path_and_the_cause(self, files, path, tmp_path):
-        await files.write_bytes(path, b"")
-        absent = tmp_path / "no" / "such"
-        for outcome, problem in [
-            (await files.read_bytes(absent, 9), FileMissing(absent)),
-            (await files.write_bytes(absent, b""), FileMissing(absent)),
-            (await files.stat(absent), FileMissing(absent)),
-            (await files.walk(absent), FileMissing(absent)),
-            (await files.read_bytes(tmp_path, 9), IsAFolder(tmp_path)),
-            (await files.write_bytes(tmp_path, b""), IsAFolder(tmp_path)),
-            (await files.remove(tmp_path), IsAFolder(tmp_path)),
-            (await files.walk(path), NotAFolder(path)),
-            (await files.make_folder(path), NotAFolder(path)),
-            (await files.make_folder(path / "a" / "b"), NotAFolder(path / "a" / "b")),
-            (await files.write_bytes(path / "a", b""), NotAFolder(path / "a")),
-        ]:
-            assert outcome == Failure(problem)
-            assert str(problem.path) in problem.message
-        async with files.open_reader(tmp_path) as reader, files.open_writer(absent) as writer:
-            assert (reader, writer) == (Failure(IsAFolder(tmp_path)), Failure(FileMissing(absent)))
-
-    async def test_stat_tells_a_rewrite_of_the_same_size(self, files, path, tmp_path):
-        await files.write_bytes(path, b"one")
-        before = (await files.stat(path)).unwrap()
-        await files.write_bytes(path, b"two")
-        after, folder, absent = await files.stat_many([path, tmp_path, tmp_path / "no"])
-        assert (before.kind, before.size) == (FileKind.FILE, 3)
-        assert after.unwrap() != before
-        assert folder.unwrap().kind is FileKind.FOLDER
-        assert absent == Failure(FileMissing(tmp_path / "no"))
-
-    async def test_streams_appear_only_when_published(self, files, path):
-        async with files.open_writer(path) as opened:
-            for piece in (b"ab", b"cde"):
-                assert await opened.unwrap().write(piece) == DONE
-            assert await files.stat(path) == Failure(FileMissing(path))
-            assert await opened.unwrap().publish() == DONE
-        async with files.open_reader(path) as opened:
-            assert [(await opened.unwrap().read(3)).unwrap() for _ in "123"] == [b"abc", b"de", b""]
-
-    async def test_a_cancelled_draft_leaves_no_trace(self, files, path, tmp_path):
-        await files.write_bytes(path, b"old")
-        with trio.CancelScope() as scope:
-            async with files.open_writer(path) as opened:
-                await opened.unwrap().write(b"new")
-                scope.cancel()
-                await opened.unwrap().publish()
-        assert await files.read_bytes(path, 9) == Success(b"old")
-        assert await files.walk(tmp_path) == Success((path,))
-
-    async def test_walk_is_sorted_and_pruned(self, files, tmp_path):
-        kept = tuple(tmp_path / name for name in ("a/b/c", "a/z", "a.md", "b"))
-        for path in (tmp_path / ".git/x", tmp_path / "a/.hidden", *reversed(kept)):
-            await files.make_folder(path.parent)
-            await files.write_bytes(path, b"")
-        assert await files.walk(tmp_path, prune=lambda p: p.name[0] == ".") == Success(kept)
-
-    async def test_remove_can_be_repeated(self, files, path):
-        await files.write_bytes(path, b"")
-        assert [await files.remove(path), await files.remove(path)] == [DONE, DONE]
-        assert await files.stat(path) == Failure(FileMissing(path))
-
-    async def test_resolve_needs_no_file(self, files, path, tmp_path):
-        assert await files.resolve(tmp_path / "a" / ".." / path.name) == Success(path)
+class TestContract(FilesContract):
+    @pytest.fixture(params=[LiveFiles, FakeFiles])
+    def files(self, request):
+        return request.param()
 
 
 async def test_the_fake_stages_faults(path):

@@ -8,15 +8,20 @@ import trio.testing
 from threadnote.effects.time import LiveTime, TimedOut, poll, within
 from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.schedule import spaced
+from threadnote.testing.contracts import TimeContract
 from threadnote.testing.time import FakeTime
 
 
-async def test_the_live_clock_is_aware_and_moves():
-    time = LiveTime()
-    before = time.monotonic()
-    await time.sleep(0.02)
-    assert time.monotonic() > before
-    assert time.now().tzinfo is UTC
+class TestContract(TimeContract):
+    @pytest.fixture(params=[LiveTime, FakeTime])
+    def time(self, request):
+        return request.param()
+
+
+async def test_setting_the_fake_back_moves_only_its_wall_clock():
+    time = FakeTime(datetime(2030, 5, 2, tzinfo=UTC))
+    time.jump(-timedelta(days=1))
+    assert (time.now(), time.monotonic()) == (datetime(2030, 5, 1, tzinfo=UTC), 0)
 
 
 def test_the_fake_starts_where_told_and_only_moves_forward():

@@ -44,10 +44,14 @@ class FakeTime:
         """Move forward by so many seconds, waking whoever is due. Any thread may call it."""
         seconds = by.total_seconds() if isinstance(by, timedelta) else by
         if not seconds >= 0:
-            raise ValueError("time only moves forward")
+            raise ValueError("time only moves forward; to set the clock back, use jump")
         self._elapsed += seconds
         if self._sleepers and self._token is not None:
             self._token.run_sync_soon(self._nudge_earliest)
+
+    def jump(self, by: float | timedelta) -> None:
+        """Set the wall clock, forward or back. Like a real one's, `monotonic` and sleeps go on."""
+        self._start += by if isinstance(by, timedelta) else timedelta(seconds=by)
 
     async def sleep(self, seconds: float) -> None:
         if not seconds >= 0:

@@ -1,4 +1,4 @@
-"""What every Store promises, asked of SQLite and of PostgreSQL alike."""
+"""The kit's contract, and what a store promises to several clients: of SQLite and PostgreSQL."""
 
 import random
 import sqlite3
@@ -18,10 +18,11 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.sqlite import SqliteStore
 from threadnote.effects.time import LiveTime
 from threadnote.pure.encoding import encode
-from threadnote.pure.outcome import Success, invalid
-from threadnote.testing import FakeIds, FakeTime
+from threadnote.pure.outcome import Success
+from threadnote.testing import FakeIds, FakeStore, FakeTime
+from threadnote.testing.contracts import StoreContract
+from threadnote.testing.contracts.store import WORDS, keys, put
 
-WORDS = Collection("test.words", str)
 COUNTS = Collection("test.counts", int)
 LATER = [*MIGRATIONS, Migration("later", ("CREATE TABLE later (name TEXT)",))]
 
@@ -41,14 +42,6 @@ def connect(request, home):
         yield another
 
 
-def put(*keys):
-    return lambda tx: Success([tx.records.put(WORDS, key, "word") for key in keys])
-
-
-async def keys(store, prefix=""):
-    return list((await store.read(lambda tx: tx.records.scan(WORDS, prefix))).unwrap())
-
-
 class Held:
     """A transaction's function that stops half-way until it is let go."""
 
@@ -66,21 +59,16 @@ class Held:
         await trio.to_thread.run_sync(self.reached.wait, abandon_on_cancel=True)
 
 
-async def test_a_failure_or_a_bug_keeps_nothing(connect):
-    def refuse(tx):
-        put("a")(tx)
-        return invalid("x", "no")
+class TestContract(StoreContract):
+    @pytest.fixture
+    def store(self, connect):
+        return connect()
 
-    def crash(tx):
-        put("b")(tx)
-        raise ZeroDivisionError
 
-    store = connect()
-    assert (await store.write(refuse)).failure().code == "invalid"
-    with pytest.raises(ZeroDivisionError):
-        await store.write(crash)
-    await store.write(put("c"))
-    assert await keys(store) == ["c"]
+class TestContractInMemory(StoreContract):
+    @pytest.fixture
+    def store(self):
+        return FakeStore()
 
 
 async def test_clients_that_start_together_create_it_once_and_lose_no_update(connect):
@@ -157,58 +145,6 @@ async def test_a_migration_that_fails_leaves_the_store_as_it_was(connect):
     with pytest.raises(Exception, match="syntax error"):
         await keys(connect(migrations=[*MIGRATIONS, broken]))
     assert await keys(connect()) == ["a"]
-
-
-async def test_keys_may_hold_any_character_and_are_ordered_by_their_bytes(connect):
-    chance, store = random.Random(1), connect()
-    letters = "\0\x01\x02\t ?$%\\'aAbB_é😀"
-    names = {"".join(chance.choices(letters, k=chance.randrange(4))) for _ in range(400)}
-    await store.write(put(*names))
-    for prefix in ("", *letters):
-        assert await keys(store, prefix) == sorted(it for it in names if it.startswith(prefix))
-
-
-async def test_a_write_may_be_larger_than_any_buffer(connect):
-    def fill(tx):
-        for number in range(1500):
-            tx.records.put(WORDS, str(number), "é" * (2_000_000 if number % 500 == 0 else 1))
-        return Success(None)
-
-    store = connect()
-    await store.write(fill)
-    found = await store.read(lambda tx: tx.records.get_many(WORDS, map(str, range(1500))))
-    assert sum(map(len, found.unwrap().values())) == 6_000_000 + 1497
-
-
-async def test_examining_makes_no_store_and_care_keeps_its_content(connect):
-    store = connect()
-    assert await store.examine() == await store.examine() == Success(None)
-    await store.write(put("a"))
-    assert [await store.purge(), await store.reindex()] == [Success(None)] * 2
-    report = (await store.examine()).unwrap()
-    assert (report.size > 0, report.faults, await keys(store)) == (True, (), ["a"])
-
-
-async def test_a_backup_is_a_sqlite_file_that_serves_as_a_home(connect, home, tmp_path):
-    async with threadnote.open(home, store=connect()) as tn:
-        await tn.remember("Deploys use kubectl", topic="deploys")
-        note = (await tn.remember("Deploys use helm", topic="deploys")).unwrap()
-        (await tn.env.store.copy_to(tmp_path / "threadnote.db")).unwrap()
-    async with threadnote.open(tmp_path, store=SqliteStore(tmp_path / "threadnote.db", None)) as tn:
-        assert (await tn.recall("helm")).unwrap().results[0].id == note.id
-        assert len((await tn.history(note.id)).unwrap().revisions) == 2
-
-
-async def test_a_forgotten_note_is_in_no_table(connect, home):
-    def everything(tx):
-        return repr([list(tables.pages(tx, table)) for table in tables.TABLES])
-
-    async with threadnote.open(home, store=connect()) as tn:
-        await tn.remember("The horse is brown")
-        note = (await tn.remember("The zebra is striped", tags=["zebra"])).unwrap()
-        assert "zebra" in (await tn.env.store.read(everything)).unwrap()
-        assert (await tn.forget(note.id)).unwrap().warnings == ()
-        assert "zebra" not in (await tn.env.store.read(everything)).unwrap()
 
 
 def test_copies_know_every_table_and_column():

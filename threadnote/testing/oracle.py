@@ -1,0 +1,94 @@
+"""What a client should do to its notes, said as simply as it can be.
+
+Each function takes the notes before a call, and gives those after it with the word that the call
+should answer: a status, "done", or a failure's code. It shares no code with the product.
+"""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from attrs import evolve, frozen
+
+
+@frozen(kw_only=True)
+class Known:
+    """A note. `texts` are those that it has had, oldest first, without repeats in a row."""
+
+    texts: tuple[str, ...]
+    project: str | None = None
+    topic: str | None = None
+    external_id: str | None = None
+    kind: str = "durable"
+    status: str = "active"
+    tags: frozenset[str] = frozenset()
+
+
+Notes: TypeAlias = Mapping[str, Known]
+Prediction: TypeAlias = tuple[Notes, str]
+
+
+def remember(notes: Notes, note_id: str, memory: Mapping[str, Any]) -> Prediction:
+    """`note_id` is the client's choice: of a new id, or among notes with an equal claim."""
+    said = dict(memory)
+    text = said.pop("text")
+    if "tags" in said:
+        said["tags"] = frozenset(said["tags"])
+    draft = Known(texts=(text,), **said)
+    twins = [] if draft.external_id else [it for it in notes if _are_twins(notes[it], draft)]
+    claimants = twins or [it for it in notes if _gives_way(notes[it], draft)]
+    if not claimants:
+        assert note_id not in notes, f"{note_id} was changed, where a new note was due"
+        return {**notes, note_id: draft}, "created"
+    assert note_id in claimants, f"{note_id} was written, where one of {claimants} was due"
+    old = notes[note_id]
+    if twins:
+        return {**notes, note_id: evolve(old, tags=old.tags | draft.tags)}, "duplicate"
+    new = evolve(old, texts=old.texts if old.texts[-1] == text else (*old.texts, text), **said)
+    return {**notes, note_id: new}, "duplicate" if new == old else "replaced"
+
+
+def archive(notes: Notes, note_id: str) -> Prediction:
+    if note_id not in notes:
+        return notes, "note_not_found"
+    return {**notes, note_id: evolve(notes[note_id], status="archived")}, "done"
+
+
+def restore(notes: Notes, note_id: str) -> Prediction:
+    if note_id not in notes:
+        return notes, "note_not_found"
+    note = notes[note_id]
+    if note.status != "active" and any(_holds_topic_of(other, note) for other in notes.values()):
+        return notes, "topic_taken"
+    return {**notes, note_id: evolve(note, status="active")}, "done"
+
+
+def forget(notes: Notes, note_id: str) -> Prediction:
+    if note_id not in notes:
+        return notes, "note_not_found"
+    return {each: note for each, note in notes.items() if each != note_id}, "done"
+
+
+def recallable(notes: Notes, project: str | None) -> Notes:
+    """The active notes of a project and the global ones; without a project, all active ones."""
+    return {
+        each: note
+        for each, note in notes.items()
+        if note.status == "active" and (project is None or note.project in (project, None))
+    }
+
+
+def _are_twins(note: Known, draft: Known) -> bool:
+    same_place = (note.project, note.topic) == (draft.project, draft.topic)
+    same_text = note.texts[-1].strip() == draft.texts[-1].strip()
+    return same_place and same_text and note.status == "active"
+
+
+def _gives_way(note: Known, draft: Known) -> bool:
+    if draft.external_id:
+        return (note.project, note.external_id) == (draft.project, draft.external_id)
+    return _holds_topic_of(note, draft)
+
+
+def _holds_topic_of(note: Known, other: Known) -> bool:
+    same = (note.project, note.kind, note.topic) == (other.project, other.kind, other.topic)
+    return same and note.topic is not None and note.status == "active" and note.kind != "smoke"
