@@ -10,7 +10,7 @@ from mcp.shared.exceptions import MCPError
 
 from threadnote.pure.encoding import encode_problem
 from threadnote.pure.outcome import Failure
-from threadnote.surfaces.mcp.tool import Connection, Resources, Tool, Toolset
+from threadnote.surfaces.mcp.tool import Connection, Resources, Tool, Toolset, combined
 from threadnote.version import __version__
 
 _log = logging.getLogger(__name__)
@@ -33,25 +33,21 @@ def describe(tool: Tool) -> types.Tool:
 
 
 def build_server(connection: Connection, toolsets: Sequence[Toolset]) -> Server[Any]:
-    tools = {tool.name: tool for toolset in toolsets for tool in toolset.tools}
-    aliases = {alias: name for toolset in toolsets for alias, name in toolset.aliases.items()}
-    listing = [describe(tool) for tool in tools.values()]
-    instructions = dict.fromkeys(each.instructions for each in toolsets if each.instructions)
+    offered = combined(toolsets)
+    listing = [describe(tool) for tool in offered.tools]
 
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=listing)
 
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        tool = tools.get(aliases.get(params.name, params.name))
-        if tool is None:
-            known = ", ".join(tools)
-            raise MCPError(types.INVALID_PARAMS, f"No tool {params.name!r:.80}; there are {known}.")
-        return await _call(connection, tool, params.arguments or {})
+        if isinstance(tool := offered.find(params.name), Failure):
+            raise MCPError(types.INVALID_PARAMS, tool.failure().message)
+        return await _call(connection, tool.unwrap(), params.arguments or {})
 
     return Server(
         "threadnote",
         version=__version__,
-        instructions="\n\n".join(instructions) or None,
+        instructions=offered.instructions or None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         **_resource_handlers([each.resources for each in toolsets if each.resources]),

@@ -13,7 +13,7 @@ from threadnote.operations.operation import Operation
 from threadnote.pure.decoding import decode
 from threadnote.pure.encoding import encode, to_json
 from threadnote.pure.loosening import loosen
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.schema import Schema, field_schema
 from threadnote.pure.shape import Field, Spec, fields_of
 
@@ -110,6 +110,24 @@ class Toolset:
     instructions: str = ""
     aliases: Mapping[str, str] = field(factory=dict)
     resources: Resources | None = None
+
+    def find(self, name: str) -> Outcome[Tool, Invalid]:
+        wanted = self.aliases.get(name, name)
+        if tool := next((each for each in self.tools if each.name == wanted), None):
+            return Success(tool)
+        known = ", ".join(each.name for each in self.tools)
+        return invalid("", f"No tool {name!r:.80}; there are {known}.")
+
+
+def combined(toolsets: Sequence[Toolset]) -> Toolset:
+    """The tools, aliases and instructions of all. Of two tools with one name, the later wins."""
+    tools = {tool.name: tool for toolset in toolsets for tool in toolset.tools}
+    instructions = dict.fromkeys(each.instructions for each in toolsets if each.instructions)
+    return Toolset(
+        tools=tuple(tools.values()),
+        instructions="\n\n".join(instructions),
+        aliases={alias: name for each in toolsets for alias, name in each.aliases.items()},
+    )
 
 
 def _brief(schema: Schema) -> Schema:

@@ -1,0 +1,1 @@
+"""Adapters for agent frameworks: `langgraph`, and `tools` for loops of your own."""

@@ -1,0 +1,148 @@
+"""The MCP toolsets for a hand-written agent loop, with no server between.
+
+tools = Toolbox(tn, "core")
+reply = claude.messages.create(system=tools.instructions, tools=tools.for_anthropic(), ...)
+results = [
+    tools.call(block.name, block.input).for_anthropic(block.id)
+    for block in reply.content
+    if block.type == "tool_use"
+]
+"""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from attrs import frozen
+
+from threadnote.client import AsyncioClient, SyncClient, awaited, begin
+from threadnote.effects.bridge import Call
+from threadnote.effects.env import Env
+from threadnote.pure.encoding import encode_problem
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.surfaces.mcp.tool import Connection, Reply, Toolset, combined
+from threadnote.surfaces.mcp.toolsets import NAMES, load_toolsets
+
+__all__ = ["ToolResult", "Toolbox"]
+
+Arguments: TypeAlias = Mapping[str, Any] | str | None
+
+
+@frozen
+class ToolResult:
+    """`text` is for the model. `data` is for your program, and is MCP's structured content."""
+
+    text: str
+    data: Mapping[str, Any]
+    is_error: bool = False
+
+    def for_openai(self, call_id: str) -> dict[str, Any]:
+        """The message that answers a tool call in Chat Completions."""
+        return {"role": "tool", "tool_call_id": call_id, "content": self._flagged()}
+
+    def for_openai_responses(self, call_id: str) -> dict[str, Any]:
+        """The input item that answers a function call in the Responses API."""
+        return {"type": "function_call_output", "call_id": call_id, "output": self._flagged()}
+
+    def for_anthropic(self, call_id: str) -> dict[str, Any]:
+        """The content block that answers a `tool_use` block."""
+        return {
+            "type": "tool_result",
+            "tool_use_id": call_id,
+            "content": self.text,
+            "is_error": self.is_error,
+        }
+
+    def _flagged(self) -> str:
+        # OpenAI's formats have no field for it.
+        return f"Error: {self.text}" if self.is_error else self.text
+
+
+class Toolbox:
+    """The definitions of some toolsets, by default core, and a dispatcher for calls to them.
+
+    Make one for each conversation, since some tools keep their place in it. With `cwd`, calls
+    that name no project are about that folder's repository.
+    """
+
+    def __init__(
+        self,
+        tn: SyncClient | AsyncioClient,
+        *toolsets: str,
+        cwd: str | os.PathLike[str] | None = None,
+    ) -> None:
+        if unknown := [name for name in toolsets if name not in NAMES]:
+            raise ValueError(f"{unknown[0]!r} is not one of the toolsets {', '.join(NAMES)}")
+        folder = None if cwd is None else Path(cwd).absolute()
+
+        async def connect(env: Env) -> tuple[Connection, Toolset]:
+            connection = Connection(env=env, id=env.ids.hex(12), cwd=folder)
+            return connection, combined(await load_toolsets(toolsets or ["core"], connection))
+
+        self._tn = tn
+        self._connection, self._offered = begin(tn, connect).wait()
+
+    @property
+    def instructions(self) -> str:
+        """When to use the tools. Put it in the system prompt."""
+        return self._offered.instructions
+
+    def for_openai(self) -> list[dict[str, Any]]:
+        """`tools` for Chat Completions, and for the servers that are compatible with it."""
+        return [{"type": "function", "function": each} for each in self._defined("parameters")]
+
+    def for_openai_responses(self) -> list[dict[str, Any]]:
+        """`tools` for the Responses API. Not strict, which would make every argument required."""
+        return [{"type": "function", **it, "strict": False} for it in self._defined("parameters")]
+
+    def for_anthropic(self) -> list[dict[str, Any]]:
+        """`tools` for the Messages API."""
+        return self._defined("input_schema")
+
+    def call(self, name: str, arguments: Arguments = None) -> ToolResult:
+        """Run a tool on what the model sent, as a mapping or as JSON text.
+
+        No mistake of the model's raises: it gives a result that tells the model what to mend.
+        """
+        return _result(self._begin(name, arguments).wait())
+
+    async def acall(self, name: str, arguments: Arguments = None) -> ToolResult:
+        """`call`, for asyncio."""
+        return _result(await awaited(self._begin(name, arguments)))
+
+    def _defined(self, schema_key: str) -> list[dict[str, Any]]:
+        return [
+            {"name": tool.name, "description": tool.description, schema_key: tool.input_schema}
+            for tool in self._offered.tools
+        ]
+
+    def _begin(self, name: str, arguments: Arguments) -> Call[Outcome[Reply, Problem]]:
+        async def dispatch(_: Env) -> Outcome[Reply, Problem]:
+            if isinstance(tool := self._offered.find(name), Failure):
+                return tool
+            if isinstance(sent := _as_mapping(arguments), Failure):
+                return sent
+            return await tool.unwrap().call(self._connection, sent.unwrap())
+
+        return begin(self._tn, dispatch)
+
+
+def _as_mapping(arguments: object) -> Outcome[Mapping[str, Any], Invalid]:
+    if isinstance(arguments, str):
+        try:
+            # Some servers send no text at all for a call without arguments.
+            arguments = json.loads(arguments.strip() or "{}")
+        except (ValueError, RecursionError) as error:
+            return invalid("arguments", f"are not JSON ({error}); send them again")
+    if arguments is None or isinstance(arguments, Mapping):
+        return Success(arguments or {})
+    return invalid("arguments", "must be a JSON object")
+
+
+def _result(outcome: Outcome[Reply, Problem]) -> ToolResult:
+    if isinstance(outcome, Failure):
+        problem = outcome.failure()
+        return ToolResult(problem.message, {"error": encode_problem(problem)}, is_error=True)
+    return ToolResult(outcome.unwrap().text, outcome.unwrap().data)
