@@ -4,7 +4,8 @@ import inspect
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
@@ -72,9 +73,26 @@ async def call(function: Callable[..., Any], *arguments: Any, abandon: bool) -> 
     return await result if inspect.isawaitable(result) else result
 
 
-def describe(error: BaseException) -> str:
+@contextmanager
+def ungrouped() -> Iterator[None]:
+    """A lone exception comes out as itself, however many nurseries it has passed through."""
+    try:
+        yield
+    except BaseExceptionGroup as group:
+        lone = _unwrapped(group)
+    else:
+        return
+    raise lone
+
+
+def _unwrapped(error: BaseException) -> BaseException:
     while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
         error = error.exceptions[0]
+    return error
+
+
+def describe(error: BaseException) -> str:
+    error = _unwrapped(error)
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 

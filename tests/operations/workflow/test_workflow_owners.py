@@ -8,7 +8,7 @@ import trio
 import threadnote
 from threadnote import Failure, Success
 from threadnote.effects.store.service import StoreUnavailable
-from threadnote.workflow import Graph, LeaseLost, Manager, Patch, RunBusy, Secret
+from threadnote.workflow import Graph, LeaseLost, Manager, Patch, Plugin, RunBusy, Secret
 
 
 class Relay:
@@ -155,12 +155,53 @@ async def test_a_worker_that_is_stopped_puts_its_run_back(tn):
 
     manager = Manager(signing("worker", stop), tn)
     await manager.enqueue(run_id="r")
-    with trio.CancelScope() as scope:
-        await manager.work()
-    assert (await manager.snapshot("r")).unwrap().status == "queued"
+    for _ in range(7):
+        with trio.CancelScope() as scope:
+            await manager.work()
+        assert (await manager.snapshot("r")).unwrap().status == "queued"
 
 
 async def test_a_run_at_a_node_that_is_gone_says_so(tn):
     await Manager(signing("old"), tn).enqueue(run_id="r")
     problem = (await Manager(Graph("g").node("new", print), tn).resume("r")).failure()
     assert "'sign', which is no longer a node" in problem.message
+
+
+async def test_a_run_that_kills_worker_after_worker_is_failed_until_resumed(tn):
+    async def leave():
+        raise SystemExit
+
+    manager = Manager(signing("worker", leave), tn)
+    await manager.enqueue(run_id="r")
+    for _ in range(5):
+        with pytest.raises(SystemExit):
+            await manager.work()
+    assert (await manager.work(until_idle=True)).unwrap() == {"failed": 1}
+    assert (await manager.snapshot("r")).unwrap().error.code == "workers_lost"
+    assert (await Manager(signing("mended"), tn).resume("r")).unwrap().status == "completed"
+
+
+async def test_deaths_do_not_add_up_while_a_run_gets_further(tn):
+    async def branch(ctx, item):
+        if item not in seen:
+            seen.add(item)
+            raise SystemExit
+
+    seen = set()
+    manager = Manager(Graph("g").map("m", branch, over="data.items", limit=1), tn)
+    await manager.enqueue({"items": list(range(7))})
+    for _ in range(7):
+        with pytest.raises(SystemExit):
+            await manager.work()
+    assert (await manager.work(until_idle=True)).unwrap() == {"completed": 1}
+
+
+async def test_an_exception_in_a_hook_reaches_the_caller_as_itself(tn):
+    def before_node(ctx):
+        if ctx.running == "p/a":
+            raise KeyError("hook")
+
+    graph = Graph("g").parallel("p", {"a": print}).use(Plugin("bad", before_node=before_node))
+    with pytest.raises(KeyError, match="hook"):
+        await Manager(graph, tn).start(run_id="r")
+    assert (await Manager(graph, tn).snapshot("r")).unwrap().status == "stopped"

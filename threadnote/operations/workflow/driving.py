@@ -23,8 +23,17 @@ from threadnote.pure.workflow.problems import (
     NodeFailed,
     RunEnded,
     StepLimitReached,
+    WorkersLost,
 )
-from threadnote.pure.workflow.run import ENDED, Question, Run, RunError, Status
+from threadnote.pure.workflow.run import (
+    ENDED,
+    MOST_TRIES,
+    Question,
+    Run,
+    RunError,
+    Status,
+    kills_workers,
+)
 from threadnote.pure.workflow.secrecy import body_of, masked
 from threadnote.pure.workflow.snapshot import Snapshot, latest_snapshot, past_snapshot
 from threadnote.pure.workflow.steps import (
@@ -83,9 +92,10 @@ class Driver:
                 await self._release(if_interrupted, self._owner.run.questions)
                 return Failure(problem)
             left = await self._leave(problem)
-        except BaseException:
+        except BaseException as error:
             with trio.move_on_after(_SECONDS_TO_LET_GO, shield=True):
-                await self._release(if_interrupted, self._owner.run.questions)
+                questions = self._owner.run.questions
+                await self._release(if_interrupted, questions, crashed=_is_crash(error))
             raise
         if isinstance(left, Failure):
             return left
@@ -99,6 +109,8 @@ class Driver:
         while (name := self._step.next if self._step else run.start) is not None:
             if self._ctx.version >= run.max_steps:
                 return Failure(StepLimitReached(run.max_steps, name))
+            if kills_workers(run):
+                return Failure(WorkersLost(MOST_TRIES, name))
             # In memory a step may never wait, and other tasks must still get their turn.
             if self._ctx.version % _STEPS_BETWEEN_YIELDS == 0:
                 await trio.lowlevel.checkpoint()
@@ -156,12 +168,17 @@ class Driver:
         return released
 
     async def _release(
-        self, status: Status, questions: tuple[Question, ...] = (), problem: Problem | None = None
+        self,
+        status: Status,
+        questions: tuple[Question, ...] = (),
+        problem: Problem | None = None,
+        crashed: bool = False,
     ) -> Outcome[Run, Problem]:
         error = self._error_of(problem) if problem else None
         now, turn = self._owner.host.time.now(), self._turn
 
         def released(run: Run) -> Run:
+            run = run if crashed else evolve(run, tries=None)
             return evolve(run, status=status, questions=questions, error=error, updated_at=now)
 
         def store(records: Records) -> None:
@@ -185,6 +202,11 @@ class Driver:
             masked(problem.message, self._owner.secrets)[:_MAX_ERROR_CHARACTERS],
             masked(trace, self._owner.secrets)[-_MAX_ERROR_CHARACTERS:] or None,
         )
+
+
+def _is_crash(error: BaseException) -> bool:
+    """Whether it is more than a request to stop."""
+    return BaseExceptionGroup("", [error]).split((trio.Cancelled, KeyboardInterrupt))[1] is not None
 
 
 def _forget_branches(records: Records, run_id: str, memos: Mapping[str, Any]) -> None:

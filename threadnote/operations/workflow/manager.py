@@ -11,6 +11,7 @@ from attrs import evolve
 from threadnote.effects.env import Env
 from threadnote.effects.store.records import Records
 from threadnote.effects.time import Time
+from threadnote.effects.user_code import ungrouped
 from threadnote.operations.workflow import changing, ledger, working
 from threadnote.operations.workflow.host import DEFAULT_LEASE, host_of, transient_host
 from threadnote.operations.workflow.running import Beginning, Runner, check_graph
@@ -175,9 +176,10 @@ class Manager:
         self, *, concurrency: int = 4, until_idle: bool = False, injected: Secrets | None = None
     ) -> Outcome[dict[str, int], Problem]:
         """Be a worker for this graph. With `until_idle`, gives the number of runs by status."""
-        return await working.work(
-            [self._runner], injected or {}, concurrency=concurrency, until_idle=until_idle
-        )
+        with ungrouped():
+            return await working.work(
+                [self._runner], injected or {}, concurrency=concurrency, until_idle=until_idle
+            )
 
     def _telling(self, on_step: Callable[[Snapshot], Any] | None) -> Runner:
         if on_step is None:

@@ -7,6 +7,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from threadnote.effects.store.records import Records
+from threadnote.effects.user_code import ungrouped
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.changing import Answers, is_new, new_run_id, put_answers
 from threadnote.operations.workflow.driving import Driver, load_saved
@@ -18,7 +19,7 @@ from threadnote.pure.workflow.context import Context
 from threadnote.pure.workflow.graph import Graph, Plugin, plugins_of
 from threadnote.pure.workflow.outline import outline_of
 from threadnote.pure.workflow.problems import GraphInvalid, RunBusy, RunEnded, SecretsMissing
-from threadnote.pure.workflow.run import DEFAULT_MAX_STEPS, Lease, Run, Status, claimed
+from threadnote.pure.workflow.run import DEFAULT_MAX_STEPS, Lease, Run, Status, claimed, tried
 from threadnote.pure.workflow.secrecy import Secrets, body_of, secrets_in
 from threadnote.pure.workflow.snapshot import Snapshot
 from threadnote.pure.workflow.steps import dump_checkpoint
@@ -82,7 +83,10 @@ class Runner:
             return found
 
         def claim(records: Records, lease: Lease) -> Outcome[Run, Problem]:
-            return self._take(records, run_id, lease, secrets, answers, max_steps)
+            if isinstance(found := ledger.find(records, run_id), Failure):
+                return found
+            run = evolve(found.unwrap(), tries=None)
+            return self._take(records, run, lease, secrets, answers, max_steps)
 
         resumed = await self._own(run_id, claim, secrets, "stopped")
         if isinstance(resumed, Failure) and isinstance(resumed.failure(), RunEnded):
@@ -98,7 +102,9 @@ class Runner:
             run = records.get(ledger.RUNS, run_id)
             if run is None or run.status not in ("queued", "running"):
                 return Failure(RunBusy(run_id))
-            return self._take(records, run_id, lease, secrets, {}, None)
+            if run.lease.token != lease.token:
+                run = tried(run, _progress(records, run))
+            return self._take(records, run, lease, secrets, {}, None)
 
         return await self._own(run_id, claim, secrets, "queued", wait=0)
 
@@ -135,18 +141,18 @@ class Runner:
     def _take(
         self,
         records: Records,
-        run_id: str,
+        run: Run,
         lease: Lease,
         secrets: Secrets,
         answers: Answers,
         max_steps: int | None,
     ) -> Outcome[Run, Problem]:
-        found, now = ledger.find(records, run_id), self.host.time.now()
-        if isinstance(found, Failure) or found.unwrap().lease.token == lease.token:
-            return found
-        if isinstance(fits := check_graph(found.unwrap(), self.graph), Failure):
+        if run.lease.token == lease.token:
+            return Success(run)
+        if isinstance(fits := check_graph(run, self.graph), Failure):
             return fits
-        taken: Outcome[Run, Problem] = claimed(found.unwrap(), lease, now)
+        now = self.host.time.now()
+        taken: Outcome[Run, Problem] = claimed(run, lease, now)
         if isinstance(taken, Success):
             taken = put_answers(records, taken.unwrap(), answers, now)
         if isinstance(taken, Failure):
@@ -156,7 +162,7 @@ class Runner:
             return Failure(SecretsMissing(missing))
         run = evolve(run, max_steps=max_steps or run.max_steps, source=self.source or run.source)
         ledger.save(records, run)
-        records.put(ledger.OUTLINES, run_id, outline_of(self.graph))
+        records.put(ledger.OUTLINES, run.id, outline_of(self.graph))
         return Success(run)
 
     async def _own(
@@ -183,7 +189,13 @@ class Runner:
                 return saved
             return await Driver(owner, self.graph, plugins, saved.unwrap()).drive(if_interrupted)
 
-        return await self.host.locking(run_id, drive, wait=wait)
+        with ungrouped():
+            return await self.host.locking(run_id, drive, wait=wait)
+
+
+def _progress(records: Records, run: Run) -> tuple[int, int]:
+    """Its version, and how many pieces of the next step are stored."""
+    return ledger.head(records, run)[0], len(ledger.memos(records, run.id))
 
 
 def check_graph(run: Run, graph: Graph) -> Outcome[None, GraphInvalid]:

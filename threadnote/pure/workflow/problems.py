@@ -70,6 +70,23 @@ class StepLimitReached(Problem):
 
 
 @frozen
+class WorkersLost(Problem):
+    """Every worker that took the run up died at the same point, so no more will."""
+
+    code = "workers_lost"
+
+    count: int
+    node: str
+
+    @property
+    def message(self) -> str:
+        return (
+            f"{self.count} workers in a row died at node {self.node!r}. "
+            "Look for what ends their process, or raises in a hook, and then resume the run."
+        )
+
+
+@frozen
 class SecretInState(Problem):
     """A step, a question or a result quoted a secret, and was not stored."""
 

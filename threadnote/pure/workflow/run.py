@@ -23,6 +23,7 @@ Status: TypeAlias = Literal[
 
 ENDED = ("completed", "cancelled")
 MAX_NAME = 200
+MOST_TRIES = 5
 DEFAULT_MAX_STEPS = 10_000
 
 
@@ -58,6 +59,14 @@ class Lease:
     lock: str | None = None
 
 
+@frozen
+class Tries:
+    """How many workers in a row have taken a run up at the same point of `progress`."""
+
+    progress: tuple[int, ...]
+    count: int
+
+
 @frozen(kw_only=True)
 class Run:
     """All but a run's steps, which leave this record alone. Questions are in their stored form."""
@@ -76,6 +85,7 @@ class Run:
     questions: tuple[Question, ...] = ()
     error: RunError | None = None
     forked_from: str | None = None
+    tries: Tries | None = None
 
 
 def is_abandoned(run: Run, lock: str | None, now: datetime) -> bool:
@@ -94,6 +104,16 @@ def claimed(run: Run, lease: Lease, now: datetime) -> Outcome[Run, RunBusy | Run
     if not free:
         return Failure(RunBusy(run.id))
     return Success(evolve(run, status="running", lease=lease, error=None, updated_at=now))
+
+
+def tried(run: Run, progress: tuple[int, ...]) -> Run:
+    """Count a worker's try. One that lets go in good order clears the count."""
+    earlier = run.tries.count if run.tries and run.tries.progress == progress else 0
+    return evolve(run, tries=Tries(progress, earlier + 1))
+
+
+def kills_workers(run: Run) -> bool:
+    return run.tries is not None and run.tries.count > MOST_TRIES
 
 
 def fenced_out(run: Run, token: str) -> LeaseLost | RunEnded | None:
