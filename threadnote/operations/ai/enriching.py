@@ -14,7 +14,7 @@ from threadnote.effects.store.service import Transaction
 from threadnote.operations.ai.arrivals import can_have_keywords
 from threadnote.operations.ai.keywording import FRUITLESS, enrich, local_model
 from threadnote.operations.operation import operation
-from threadnote.operations.sharing.state import TEAMS
+from threadnote.operations.sharing.state import teams_of
 from threadnote.operations.touched import is_shared
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.memory.summary import opening
@@ -111,7 +111,7 @@ async def enrich_memories(env: Env, request: EnrichMemories) -> Outcome[Enriched
 
 def _survey(tx: Transaction, force: bool) -> tuple[list[Enrichment], int]:
     """The notes that are due, in their order, and how many others have keywords already."""
-    teams, fruitless = tx.records.scan(TEAMS), tx.records.scan(FRUITLESS)
+    teams, fruitless = {team.name for team in teams_of(tx)}, tx.records.scan(FRUITLESS)
     due: list[tuple[tuple[bool, bool, float], Enrichment]] = []
     skipped = 0
     for note in filter(can_have_keywords, tx.notes.each(Selection())):

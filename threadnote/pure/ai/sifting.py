@@ -16,6 +16,7 @@ from threadnote.pure.ai.rewrites import ids_hint, named_by, names_of, numbered, 
 from threadnote.pure.chaining import mapped
 from threadnote.pure.outcome import Outcome
 from threadnote.pure.search.hits import Confidence, Hit, Reason
+from threadnote.pure.search.segment import opens_with
 
 MOST_KEPT = 8
 ANCHORS = 2
@@ -64,9 +65,7 @@ def _rescored(hit: Hit, score: float, rewrite: str) -> Hit:
 
 
 def keeping_prompt(about: dict[str, Any], hits: Sequence[Hit]) -> Prompt[Kept]:
-    candidates = numbered(
-        names_of(hit) | {"excerpt": scrubbed(hit.excerpt, _EXCERPT_LENGTH)} for hit in hits
-    )
+    candidates = numbered(map(_summary, hits))
     return Prompt(
         name="keep_relevant",
         instructions=(
@@ -79,6 +78,14 @@ def keeping_prompt(about: dict[str, Any], hits: Sequence[Hit]) -> Prompt[Kept]:
         hints=ids_hint(candidates, MOST_KEPT),
         most_tokens=96,
     )
+
+
+def _summary(hit: Hit) -> dict[str, str]:
+    """Twenty-four must fit a small context, so a title that only opens the excerpt is left out."""
+    names = names_of(hit)
+    if opens_with(hit.excerpt, hit.title):
+        names.pop("title", None)
+    return names | {"excerpt": scrubbed(hit.excerpt, _EXCERPT_LENGTH)}
 
 
 def kept_ids(reply: Kept, hits: Sequence[Hit]) -> Outcome[tuple[str, ...] | None, BadReply]:

@@ -6,6 +6,7 @@ import trio
 from attrs import define, field
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
+from starlette.routing import Router
 
 from threadnote.effects.llama import Llama
 from threadnote.pure.ai.installation import Identity, proof, same_secret
@@ -28,6 +29,8 @@ class Gateway:
         if scope["type"] == "http":
             response = await self._answer(Request(scope, receive))
             await response(scope, receive, send)
+        elif scope["type"] == "lifespan":
+            await Router().lifespan(scope, receive, send)
 
     async def _answer(self, request: Request) -> Response:
         route = (request.method, request.scope["path"])
