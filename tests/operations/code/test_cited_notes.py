@@ -11,6 +11,7 @@ import threadnote
 from tests.support.git import commit, git, make_repository, write
 from tests.support.mcp import embedded_agent
 from threadnote.effects import sources
+from threadnote.operations.code import about as about_code
 from threadnote.operations.code import evidence
 
 CART = """\
@@ -337,6 +338,23 @@ def test_check_takes_in_other_projects_notes_that_cite_this_repository(sync, sho
     assert states(sync, shop) == ["fresh", "fresh"]
     assert len(sync.check(project="billing").memories) == 1
     assert len(sync.check(about="src/tool.py", cwd=shop).memories) == 1
+
+
+def test_recall_about_a_file_reads_no_notes_about_other_code(sync, shop, note, monkeypatch):
+    tool = sync.remember("The tool prints", cites=["src/tool.py"], cwd=shop)
+    weighed, bears_on = [], about_code._bears_on
+    monkeypatch.setattr(
+        about_code, "_bears_on", lambda *it: weighed.append(it[-1].id) or bears_on(*it)
+    )
+    assert [hit.id for hit in sync.recall(about="src/tool.py", cwd=shop).results] == [tool.id]
+    assert weighed == [tool.id]
+
+
+def test_recall_about_a_symbol_s_new_file(sync, shop):
+    write(shop, {"a.py": "class A:\n    def moved(self):\n        return 41 + 1\n"})
+    note = sync.remember("It answers", cites=["a.py::A.moved"], cwd=shop)
+    write(shop, {"b.py": (shop / "a.py").read_text(), "a.py": "x = 1\n"})
+    assert [hit.id for hit in sync.recall(about="b.py", cwd=shop).results] == [note.id]
 
 
 def test_recall_about_a_file_folder_or_symbol(sync, shop, note, tmp_path):

@@ -90,6 +90,14 @@ class Notes:
             "id IN (SELECT note_id FROM labels WHERE label = ?) ORDER BY updated_at DESC, id", label
         )
 
+    def with_any_label(self, labels: Iterable[str]) -> list[Note]:
+        rows = rows_among(self._sql, "SELECT note_id FROM labels WHERE label IN ({})", labels)
+        return list(self.get_many({row[0] for row in rows}).values())
+
+    def labels_under(self, label_prefix: str) -> list[str]:
+        statement = "SELECT DISTINCT label FROM labels WHERE label >= ? AND label < ?"
+        return [row[0] for row in self._sql.rows(statement, prefix_range(label_prefix))]
+
     def ids_under(self, label_prefix: str) -> set[str]:
         """The ids of the notes that carry any label with this prefix."""
         statement = "SELECT note_id FROM labels WHERE label >= ? AND label < ?"

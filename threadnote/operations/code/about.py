@@ -2,34 +2,57 @@
 
 from pathlib import Path
 
+from attrs import frozen
+
 from threadnote.effects.env import Env
-from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.code.checkouts import Checkout, Checkouts
 from threadnote.operations.code.evidence import assess_all
-from threadnote.pure.code.citation import CITING, Citation, overlaps, parse_citation
+from threadnote.pure.code.citation import CITES, Citation, overlaps, parse_citation, place_of
 from threadnote.pure.code.source import Source
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 
 
+@frozen
+class _Subject:
+    """What was asked about, from the root of `checkouts.here`. `text` is its file's."""
+
+    checkouts: Checkouts
+    place: Citation
+    text: str | None = None
+
+
 async def ids_about(
     env: Env, about: str, repository: Repository | None, cwd: Path | None
 ) -> Outcome[frozenset[str], Invalid | StoreProblem]:
-    """The ids of all such notes, of any project and status."""
-    read = await env.store.read(lambda tx: list(tx.notes.each(Selection(labels=[CITING]))))
-    if isinstance(read, Failure):
+    """The ids of all such notes, of any project and status.
+
+    The places that are cited are sifted first, so that notes about other code are never read.
+    """
+    if isinstance(located := await _locate(Checkouts(env, repository), about, cwd), Failure):
+        return located
+    subject = located.unwrap()
+    if isinstance(cited := await env.store.read(lambda tx: tx.notes.labels_under(CITES)), Failure):
+        return cited
+    labels = [each for each in cited.unwrap() if _may_bear_on(subject, place_of(each))]
+    if isinstance(
+        read := await env.store.read(lambda tx: tx.notes.with_any_label(labels)), Failure
+    ):
         return read
-    found = await only_about(Checkouts(env, repository), read.unwrap(), about, cwd)
-    if isinstance(found, Failure):
-        return found
-    return Success(frozenset(note.id for note in found.unwrap()))
+    return Success(frozenset(note.id for note in await _bearing_on(subject, read.unwrap())))
 
 
 async def only_about(
     checkouts: Checkouts, notes: list[Note], about: str, cwd: Path | None
 ) -> Outcome[list[Note], Invalid]:
+    if isinstance(located := await _locate(checkouts, about, cwd), Failure):
+        return located
+    return Success(await _bearing_on(located.unwrap(), notes))
+
+
+async def _locate(checkouts: Checkouts, about: str, cwd: Path | None) -> Outcome[_Subject, Invalid]:
     """The path runs from `cwd` or from the repository's root, and outside one is taken as is."""
     written = parse_citation(about)
     if checkouts.here is None and Path(written.path).is_absolute():
@@ -38,23 +61,32 @@ async def only_about(
     path = here.locate(written.path, cwd) if here else Path(written.path).as_posix()
     if path is None:
         return invalid("about", f"{written.path} leads out of the repository")
-    wanted = Citation(path=path, symbol=written.symbol)
-    if here is None:
-        return Success([it for it in notes if any(overlaps(each, wanted) for each in it.cites)])
-    await checkouts.expect(each for note in notes for each in note.cites)
-    target = await here.read(path)
+    target = await here.read(path) if here else None
     text = target.text if isinstance(target, Source) else None
-    return Success([it for it in notes if await _bears_on(checkouts, here, it, wanted, text)])
+    return Success(_Subject(checkouts, Citation(path=path, symbol=written.symbol), text))
 
 
-async def _bears_on(
-    checkouts: Checkouts, here: Checkout, note: Note, wanted: Citation, text: str | None
-) -> bool:
+def _may_bear_on(subject: _Subject, place: Citation) -> bool:
+    if overlaps(place, Citation(path=subject.place.path)):
+        return True
+    here = subject.checkouts.here
+    return here is not None and _may_have_moved(here, place, subject.text)
+
+
+async def _bearing_on(subject: _Subject, notes: list[Note]) -> list[Note]:
+    if (here := subject.checkouts.here) is None:
+        return [it for it in notes if any(overlaps(each, subject.place) for each in it.cites)]
+    await subject.checkouts.expect(each for note in notes for each in note.cites)
+    return [it for it in notes if await _bears_on(subject, here, it)]
+
+
+async def _bears_on(subject: _Subject, here: Checkout, note: Note) -> bool:
+    checkouts, wanted = subject.checkouts, subject.place
     for citation in note.cites:
         direct = overlaps(citation, wanted)
         if direct and note.project:
             return True
-        if not direct and not _may_have_moved(here, citation, text):
+        if not direct and not _may_have_moved(here, citation, subject.text):
             continue
         # A global note may cite another repository's README.md, which is not the one asked about.
         if await checkouts.of(citation, note.project) is not here:

@@ -15,9 +15,10 @@ CitationKind: TypeAlias = Literal["file", "lines", "symbol", "test"]
 _Text = Annotated[str, Spec(maximum=2000)]
 _Mark = Annotated[str, Spec(maximum=200)]
 
-# The labels under which a store files a note that cites anything, and one that cites a path.
+# The labels under which a store files a note that cites anything, and one that cites a place.
 CITING = "citing"
 CITES = "cites:"
+_NAME_IN_LABEL = 60
 
 
 @frozen(kw_only=True)
@@ -91,7 +92,22 @@ def fault_of(citation: Citation) -> str | None:
 
 
 def labels_for(citations: Iterable[Citation]) -> set[str]:
-    return {label for each in citations for label in (CITING, CITES + each.path)}
+    return {label for each in citations for label in (CITING, CITES + _place(each))}
+
+
+def _place(citation: Citation) -> str:
+    name = (citation.symbol or "").rpartition(".")[2][:_NAME_IN_LABEL]
+    return f"{citation.path}::{name}" if citation.kind == "symbol" else citation.path
+
+
+def place_of(label: str) -> Citation:
+    """What a `CITES` label keeps of a citation: its file, and the start of a symbol's own name.
+
+    >>> str(place_of(max(labels_for([parse_citation("a.py::A.f")]), key=len)))
+    'a.py::f'
+    """
+    path, marked, name = label.removeprefix(CITES).partition("::")
+    return Citation(kind="symbol", path=path, symbol=name) if marked else Citation(path=path)
 
 
 def redacted_in(citations: Iterable[Citation]) -> list[str]:
