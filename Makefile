@@ -4,12 +4,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := $(BIN)/threadnote --home .demo
 
-.PHONY: demo test lint format thorough test-openviking clean
+# The tests start many processes, each of which would otherwise compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint format generated thorough test-openviking clean
 
 demo: $(VENV)/.base
 	rm -rf .demo
 	$(DEMO) import README.md docs --project threadnote
 	$(DEMO) recall "what happens to secrets in a note?" --project threadnote --limit 3
+	$(BIN)/python docs/examples/demo_home.py .demo
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -n auto
@@ -23,6 +27,11 @@ lint: $(VENV)/.dev
 format: $(VENV)/.dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+# The reference pages, and the list of what programs may rely on.
+generated: $(VENV)/.dev
+	$(BIN)/python -m scripts.reference
+	$(BIN)/python -m tests.compatibility.surface
 
 # The same tests, with many more examples and fresh seeds.
 thorough: $(VENV)/.dev
