@@ -11,6 +11,7 @@ import threadnote
 from tests.support.git import git, make_repository
 from tests.support.postgres import PASSWORD, shared_server
 from threadnote.effects.store.postgres import PostgresStore
+from threadnote.effects.store.postgres_schema import lock_key
 from threadnote.effects.store.records import Collection
 from threadnote.effects.time import LiveTime, repeat
 from threadnote.pure.outcome import Success
@@ -158,6 +159,32 @@ async def test_a_write_on_one_machine_is_seen_by_the_next_recall_on_another(serv
             note = (await writer.remember(f"The code word is word{number}x")).unwrap()
             assert (await reader.recall(f"word{number}x")).unwrap().results[0].id == note.id
     assert not list(tmp_path.rglob("*.db"))
+
+
+async def test_reserving_skips_what_others_have_and_waits_for_no_lock(server, tmp_path):
+    url, keys = server.url(), ["e", "d", "c", "b", "a"]
+
+    def put(tx, *keys):
+        return Success([tx.records.put(COUNTS, key, 0) for key in keys])
+
+    with (
+        closing(PostgresStore(url, tmp_path / "one")) as one,
+        closing(PostgresStore(url, tmp_path / "other")) as other,
+        server.connect(url) as rival,
+    ):
+        await one.write(lambda tx: put(tx, *keys))
+        with rival.transaction():
+            rival.execute("SELECT pg_advisory_xact_lock(%s)", [lock_key(url.partition("=")[2])])
+            rival.execute("SELECT FROM records WHERE key = 'e' FOR UPDATE")
+            assert await one.reserve(COUNTS.name, ["gone", *keys], 2) == Success(["d", "c"])
+        # As if a minute had passed for one, and as if none passed at all for the other.
+        rival.execute("UPDATE records SET at = at - 60000000 WHERE key = 'd'")
+        rival.execute(
+            "UPDATE records SET at = extract(epoch FROM now()) * 1e6 + 4e6 WHERE key = 'c'"
+        )
+        assert await other.reserve(COUNTS.name, keys, 9) == Success(["e", "d", "b", "a"])
+        await one.write(lambda tx: put(tx, "a"))
+        assert await one.reserve(COUNTS.name, ["a"], 9) == Success(["a"])
 
 
 async def test_local_records_belong_to_their_home(server, tmp_path):

@@ -1,6 +1,6 @@
 """A store as one remote caller may use it: read-only, limited to projects, or both."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -66,6 +66,11 @@ class NarrowedStore:
             return await self._store.write(lambda tx: work(self._narrowed(tx)))
         except Trespass as trespass:
             return forbidden(*trespass.args)
+
+    async def reserve(
+        self, collection: str, keys: Sequence[str], most: int
+    ) -> Outcome[Sequence[str], StoreProblem]:
+        return _NOT_REMOTELY
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         return await self._store.purge() if self._writes else READ_ONLY

@@ -19,6 +19,7 @@ from threadnote.effects.store import postgres_care, postgres_schema
 from threadnote.effects.store.home_identity import identity_of
 from threadnote.effects.store.index import IndexCache
 from threadnote.effects.store.migrations import MIGRATIONS, Migration
+from threadnote.effects.store.records import stored_name
 from threadnote.effects.store.service import (
     StoreProblem,
     StoreReport,
@@ -27,6 +28,7 @@ from threadnote.effects.store.service import (
     Transaction,
 )
 from threadnote.effects.time import LiveTime, repeat
+from threadnote.pure.encoding import to_json
 from threadnote.pure.fleet.location import read_location
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.schedule import exponential
@@ -48,6 +50,17 @@ _RECEIPT = (
     "INSERT INTO receipts VALUES (?, ?, now()) "
     "ON CONFLICT (client) DO UPDATE SET number = excluded.number, at = excluded.at"
 )
+# It takes no write lock, and passes over the rows that other clients are taking at this moment.
+# The time is the server's, and a reservation from its future is over too, should it be set back.
+_RESERVE = """
+    WITH clock AS (SELECT (extract(epoch FROM now()) * 1e6)::bigint AS now), free AS (
+        SELECT collection, key FROM records
+        JOIN json_array_elements_text(?::json) WITH ORDINALITY AS wanted (key, turn) USING (key)
+        WHERE collection = ? AND abs(at - (SELECT now FROM clock)) > 5000000
+        ORDER BY turn LIMIT ? FOR UPDATE OF records SKIP LOCKED)
+    UPDATE records SET at = clock.now FROM clock, free
+    WHERE records.collection = free.collection AND records.key = free.key RETURNING records.key
+"""
 
 
 class _TooNew(Exception):
@@ -123,6 +136,20 @@ class PostgresStore:
         problem = outcome.failure()
         detail = problem.detail if isinstance(problem, StoreUnavailable) else "it did not answer"
         return Failure(StoreUnavailable(self._place, detail, _IN_DOUBT))
+
+    async def reserve(
+        self, collection: str, keys: Sequence[str], most: int
+    ) -> Outcome[Sequence[str], StoreProblem]:
+        def run(connection: "Connection") -> Outcome[Sequence[str], StoreProblem]:
+            connection.run("BEGIN ISOLATION LEVEL READ COMMITTED")
+            name = stored_name(collection, self._transaction(connection).home)
+            # A reservation that a crash takes back costs nothing, so the disk is not waited for.
+            connection.run("SET LOCAL synchronous_commit = off")
+            rows = connection.rows(_RESERVE, (to_json(list(keys)), name, most))
+            connection.rows("COMMIT")
+            return Success(sorted((key for (key,) in rows), key=keys.index))
+
+        return await self._patiently(run, self._readers)
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         return await self._using(postgres_care.purge, self._writer)

@@ -1,6 +1,6 @@
 """A store on which writes are tried and then taken back: the dry run of any operation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -30,6 +30,11 @@ class RehearsedStore:
         undone = await self._store.write(lambda tx: Failure(work(tx)))
         result = undone.failure()
         return result if isinstance(result, Success | Failure) else Failure(result)
+
+    async def reserve(
+        self, collection: str, keys: Sequence[str], most: int
+    ) -> Outcome[Sequence[str], StoreProblem]:
+        return Success(keys[:most])
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         return Success(None)

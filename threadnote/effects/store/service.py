@@ -1,6 +1,6 @@
 """The Store Protocol, its failures, and what a transaction offers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeVar
 
@@ -139,6 +139,16 @@ class Store(Protocol):
         self, work: Callable[[Transaction], Outcome[T, E]]
     ) -> Outcome[T, E | StoreProblem]:
         """Run `work` as the only writer. Success is durable; on a Failure nothing is kept."""
+
+    async def reserve(
+        self, collection: str, keys: Sequence[str], most: int
+    ) -> Outcome[Sequence[str], StoreProblem]:
+        """The first `most` of these records that no other machine has just been given.
+
+        It lets workers divide a queue without waiting for one another, and is only a hint: a
+        claim is a write. A record is reserved by setting its `at` to now, and stays so for a few
+        seconds. A store on one machine just gives the first keys.
+        """
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         """Remove every trace of deleted data from the store's files, as far as a client can."""

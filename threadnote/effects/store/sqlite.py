@@ -76,6 +76,11 @@ class SqliteStore:
 
         return await self._when_open(run, self._writer)
 
+    async def reserve(
+        self, collection: str, keys: Sequence[str], most: int
+    ) -> Outcome[Sequence[str], StoreProblem]:
+        return Success(keys[:most])
+
     async def purge(self) -> Outcome[None, StoreProblem]:
         # secure_delete zeroes a deleted row, but not the copies of it that page splits left
         # behind, nor those in the WAL. Rewriting the file and emptying the WAL does.

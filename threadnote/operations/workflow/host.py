@@ -1,7 +1,7 @@
 """The services that runs need: a client's, or else a set that keeps them in memory."""
 
 import platform
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import timedelta
 from hashlib import sha256
 from pathlib import Path
@@ -57,6 +57,13 @@ class Host:
             await trio.lowlevel.checkpoint_if_cancelled()
             return store.transact(work)
         return await self._patiently(lambda: store.write(lambda tx: work(tx.records)))
+
+    async def reserve(
+        self, collection: str, keys: Sequence[str], most: int
+    ) -> Outcome[Sequence[str], StoreProblem]:
+        if isinstance(store := self.store, TransientRecords):
+            return Success(keys[:most])
+        return await store.reserve(collection, keys, most)
 
     async def _patiently(self, attempt: Callable[[], Awaitable[Outcome[T, E]]]) -> Outcome[T, E]:
         return await retry(

@@ -30,7 +30,7 @@ CHECKPOINTS = Collection("workflow.checkpoint", _JSON)
 MEMOS = Collection("workflow.memo", _JSON)
 # The ids of queued and running runs, by graph and then oldest first: all that a worker reads.
 # It is local, so that a run which arrives in a pack is not begun again unasked.
-_QUEUE = Collection("local.workflow.queue", str)
+QUEUE = Collection("local.workflow.queue", str)
 # The token that may write to each run, apart from the run because every step reads it.
 _FENCES = Collection("local.workflow.fence", str)
 
@@ -47,7 +47,7 @@ def _key(run_id: str, version: int) -> str:
     return f"{run_id}\t{version:012d}"
 
 
-def _queue_key(run: Run) -> str:
+def queue_key(run: Run) -> str:
     return f"{run.graph}\t{to_microseconds(run.created_at):020d}\t{run.id}"
 
 
@@ -63,9 +63,11 @@ def save(records: Records, run: Run) -> None:
     else:
         records.delete(_FENCES, run.id)
     if run.status in ("queued", "running"):
-        records.put(_QUEUE, _queue_key(run), run.id)
+        # Dated, it counts as reserved, also for a worker that looked just before it was claimed.
+        claimed = run.updated_at if run.status == "running" else None
+        records.put(QUEUE, queue_key(run), run.id, at=claimed)
     else:
-        records.delete(_QUEUE, _queue_key(run))
+        records.delete(QUEUE, queue_key(run))
 
 
 def is_running_under(records: Records, run_id: str, token: str) -> bool:
@@ -75,7 +77,7 @@ def is_running_under(records: Records, run_id: str, token: str) -> bool:
 def erase(records: Records, run: Run) -> None:
     records.delete(RUNS, run.id)
     records.delete(OUTLINES, run.id)
-    records.delete(_QUEUE, _queue_key(run))
+    records.delete(QUEUE, queue_key(run))
     for collection in (STEPS, CHECKPOINTS, MEMOS):
         records.delete_under(collection, _under(run.id))
 
@@ -83,7 +85,7 @@ def erase(records: Records, run: Run) -> None:
 def waiting(records: Records, graph: str) -> Iterator[Run]:
     """A graph's queued and running runs, oldest first."""
     after = None
-    while page := records.scan(_QUEUE, _under(graph), after=after, limit=_PAGE):
+    while page := records.scan(QUEUE, _under(graph), after=after, limit=_PAGE):
         runs = records.get_many(RUNS, page.values())
         yield from (runs[run_id] for run_id in page.values())
         after = list(page)[-1]

@@ -1,7 +1,7 @@
 """A worker: runs whatever is queued for its graphs, and takes over from owners that have died.
 
-Workers need no word with one another. Each looks at the queue, and the claim, which is one
-transaction, decides between any that chose the same run.
+Workers need no word with one another. Each looks at the queue and reserves what it has room for,
+so that few choose the same run. The claim, which is one transaction, decides between any that do.
 """
 
 from collections import Counter
@@ -55,10 +55,9 @@ async def work(
                 worker.note(seen.failure())
             elif until_idle and not seen.unwrap() and not worker.busy:
                 break
-            for run in seen.unwrap() if isinstance(seen, Success) else ():
-                if len(worker.busy) < concurrency and worker.may_try(run):
-                    worker.busy.add(run.id)
-                    nursery.start_soon(worker.take, run)
+            for run in await worker.choose(seen.value_or([]), concurrency - len(worker.busy)):
+                worker.busy.add(run.id)
+                nursery.start_soon(worker.take, run)
             # Other processes act in real time, whatever clock the nodes are given.
             with trio.move_on_after(_SECONDS_BETWEEN_LOOKS):
                 await worker.freed.wait()
@@ -94,7 +93,20 @@ class _Worker:
             if queued == _LOOKAHEAD:
                 return
 
-    def may_try(self, run: Run) -> bool:
+    async def choose(self, seen: Iterable[Run], room: int) -> list[Run]:
+        """Abandoned runs, which have waited longest, and then the queued ones that it reserves."""
+        runs = [run for run in seen if self._may_try(run)]
+        chosen = [run for run in runs if run.status != "queued"][:room]
+        queued = {ledger.queue_key(run): run for run in runs if run.status == "queued"}
+        if not queued or len(chosen) == room:
+            return chosen
+        keys = await self.host.reserve(ledger.QUEUE.name, list(queued), room - len(chosen))
+        if isinstance(keys, Failure):
+            self.note(keys.failure())
+            return chosen
+        return chosen + [queued[key] for key in keys.unwrap()]
+
+    def _may_try(self, run: Run) -> bool:
         if run.id in self.busy or self._not_before.get(run.id, 0) > trio.current_time():
             return False
         # Whether an owner on this machine is alive is learned only by trying its lock.
