@@ -45,9 +45,9 @@ class Team:
 
 
 @asynccontextmanager
-async def team_server(tn):
+async def team_server(tn, hosts=None):
     async with (
-        team_app(tn.env) as app,
+        team_app(tn.env, hosts) as app,
         listening(app) as port,
         httpx2.AsyncClient(
             base_url=f"http://127.0.0.1:{port.unwrap()}", trust_env=False, timeout=60

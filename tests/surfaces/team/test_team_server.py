@@ -9,6 +9,7 @@ from tests.support.team_server import team_server
 from threadnote.effects.store.service import StoreUnavailable
 from threadnote.operations.catalog import LISTED
 from threadnote.pure.outcome import Failure
+from threadnote.surfaces.team.app import names_for
 
 
 @pytest.fixture
@@ -38,6 +39,27 @@ async def test_every_route_but_health_and_metrics_needs_a_token_in_use(team):
     for headers in ({}, {"Authorization": "Bearer tnk_guess"}, alice.headers):
         for path in ("/api/list", "/mcp", "/openapi.json", "/"):
             assert (await team.http.post(path, headers=headers)).status_code == 401
+
+
+async def test_no_stream_is_held_open_for_nothing(team):
+    headers = (await team.caller("alice", "shop")).headers | {"Accept": "text/event-stream"}
+    assert (await team.http.get("/mcp", headers=headers)).status_code == 405
+
+
+@pytest.mark.parametrize(
+    ("address", "allowed", "answered"),
+    [
+        ("127.0.0.1", [], ["localhost:8750"]),
+        ("127.0.0.1", ["Notes.example.com:443"], ["localhost:8750", "notes.example.com"]),
+        ("0.0.0.0", ["notes.example.com"], ["localhost:8750", "notes.example.com"]),
+        ("0.0.0.0", [], ["localhost:8750", "notes.example.com", "other.example.com"]),
+    ],
+)
+async def test_the_names_that_it_answers_to(tn, address, allowed, answered):
+    async with team_server(tn, names_for(address, allowed)) as team:
+        for host in ("localhost:8750", "notes.example.com", "other.example.com"):
+            response = await team.http.get("/health", headers={"Host": host})
+            assert response.status_code == (200 if host in answered else 403)
 
 
 async def test_a_read_only_token_is_offered_no_way_to_write(team):

@@ -1,5 +1,7 @@
 """The `serve` command."""
 
+from collections.abc import Sequence
+
 import click
 import trio
 
@@ -12,7 +14,12 @@ from threadnote.surfaces.cli.entry import run
 
 @click.command(
     params=[json_option(), home_option()],
-    epilog=examples_text(["threadnote serve", "threadnote serve --host 0.0.0.0 --port 8750"]),
+    epilog=examples_text(
+        [
+            "threadnote serve --allow-host notes.example.com",
+            "threadnote serve --host 0.0.0.0 --port 8750",
+        ]
+    ),
 )
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
@@ -22,24 +29,31 @@ from threadnote.surfaces.cli.entry import run
     show_default=True,
     help="With 0, any free one.",
 )
-def serve(host: str, port: int, as_json: bool) -> None:
+@click.option(
+    "--allow-host",
+    "allowed",
+    multiple=True,
+    metavar="NAME",
+    help="A name that callers reach it by, such as a proxy's. Others are then refused.",
+)
+def serve(host: str, port: int, allowed: Sequence[str], as_json: bool) -> None:
     """Serve a team over HTTP: MCP and the JSON API.
 
     Each caller needs a token from `threadnote token create`. The server speaks plain HTTP, so put
     a proxy with TLS in front of it.
     """
-    output.fail(run(lambda env: _serve(env, host, port, as_json)), as_json)
+    output.fail(run(lambda env: _serve(env, host, port, allowed, as_json)), as_json)
 
 
-async def _serve(env: Env, host: str, port: int, as_json: bool) -> Problem:
+async def _serve(env: Env, host: str, port: int, allowed: Sequence[str], as_json: bool) -> Problem:
     """Returns only if it cannot serve."""
     from threadnote.effects.http_server import listening
     from threadnote.operations.fleet.tokens import list_tokens
-    from threadnote.surfaces.team.app import team_app
+    from threadnote.surfaces.team.app import names_for, team_app
 
     if isinstance(known := await list_tokens(env), Failure):
         return known.failure()
-    async with team_app(env) as app, listening(app, port, host) as bound:
+    async with team_app(env, names_for(host, allowed)) as app, listening(app, port, host) as bound:
         if isinstance(bound, Success):
             url = f"http://{f'[{host}]' if ':' in host else host}:{bound.unwrap()}"
             if as_json:

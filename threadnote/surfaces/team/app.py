@@ -27,7 +27,14 @@ from threadnote.surfaces.team.meter import Meter
 from threadnote.surfaces.team.offer import implied, operations_for, toolset_for
 from threadnote.surfaces.web.api import openapi
 from threadnote.surfaces.web.app import as_refusal
-from threadnote.surfaces.web.guard import MAX_BODY_BYTES, Guard, bearer_token, unauthorised
+from threadnote.surfaces.web.guard import (
+    LOOPBACK_NAMES,
+    MAX_BODY_BYTES,
+    Guard,
+    bearer_token,
+    host_name,
+    unauthorised,
+)
 from threadnote.surfaces.web.responses import json_arguments, json_response, refusal
 from threadnote.version import __version__
 
@@ -35,9 +42,21 @@ _HEALTH_SECONDS = 2.0
 _PROMETHEUS = "text/plain; version=0.0.4"
 
 
+def names_for(address: str, allowed: Collection[str]) -> set[str] | None:
+    """The names that a server on `address` answers to, or None for any.
+
+    One on loopback is never open to any, or a web page could reach it by rebinding its own name.
+    """
+    if not allowed and address not in LOOPBACK_NAMES:
+        return None
+    return {*LOOPBACK_NAMES, *(host_name(each) or each for each in (address, *allowed))}
+
+
 @asynccontextmanager
-async def team_app(env: Env, hosts: Collection[str] | None = None) -> AsyncIterator[ASGIApp]:
-    """`hosts` are the names that it answers to; by default, any."""
+async def team_app(
+    env: Env, hosts: Collection[str] | None = LOOPBACK_NAMES
+) -> AsyncIterator[ASGIApp]:
+    """`hosts` are the names that it answers to; None is any."""
     meter = Meter(env)
 
     async def health(request: Request) -> Response:
@@ -86,7 +105,9 @@ class _Gate:
                 guest = guest_env(self._env, token, self._meter)
                 mcp = await self._nursery.start(_serve_mcp, guest, token)
                 assert isinstance(mcp, _Mcp)
-                self._apps[token] = _routed(Route("/mcp", mcp), *_api_routes(guest, token))
+                # Without sessions there is nothing to push, so a GET would only hold a connection.
+                route = Route("/mcp", mcp, methods=["POST"])
+                self._apps[token] = _routed(route, *_api_routes(guest, token))
         return self._apps[token]
 
 

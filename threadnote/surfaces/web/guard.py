@@ -66,7 +66,7 @@ class Guard:
 
     def _refusal(self, headers: Headers) -> Response | None:
         host, origin = headers.get("host", ""), headers.get("origin")
-        if self._hosts is not None and _host_name(host) not in self._hosts:
+        if self._hosts is not None and host_name(host) not in self._hosts:
             return refusal(403, "wrong_host", "This server does not answer to that Host.")
         if origin is not None and origin not in (f"http://{host}", f"https://{host}"):
             return refusal(403, "wrong_origin", "Requests from other sites are refused.")
@@ -90,7 +90,7 @@ class RequireToken:
         await (self._app if allowed else unauthorised())(scope, receive, send)
 
 
-def _host_name(host: str) -> str | None:
+def host_name(host: str) -> str | None:
     try:
         return None if "@" in host else urlsplit(f"//{host}").hostname
     except ValueError:
