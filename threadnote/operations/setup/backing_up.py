@@ -40,7 +40,7 @@ async def backup(
     $ threadnote backup ~/backups
     """
     if await env.store.examine() == Success(None):
-        return invalid("", f"There is no store in {env.settings.home} to back up. Check --home.")
+        return invalid("", "There is no store to back up. Check --home and THREADNOTE_STORE.")
     target = await destination(env, request.path, ".db", replace=request.force)
     if isinstance(target, Failure):
         return target
