@@ -3,7 +3,8 @@
     python -m benchmarks.manager NOTES.jsonl
 
 Both homes are the demo's, with a tenth or all of the file's notes added: half to the demo's project
-and the rest to three others. One note in a hundred cites code, and half of those have gone stale.
+and the rest to three others. One note in a hundred cites a file, ten to a file, and half of those
+files have since changed.
 """
 
 import json
@@ -31,6 +32,7 @@ PAGES = {
     "inbox": "/inbox?project=shop",
     "search": "/search?q=how+does+the+driver+handle+an+interrupt",
     "search as of a date": "/search?q=memory+barrier&as_of=2100-01-01",
+    "search, a half-typed word": "/search?q=zqxj",
     "search about a file": "/search?q=retry&about=payments.py",
     "notes": "/notes",
     "notes of a project, page 100": "/notes?project=shop&offset=2970",
@@ -44,8 +46,10 @@ PAGES = {
     "guides": "/guides",
     "guide": "/guide?name=migrations",
     "sessions": "/sessions",
-    "reasoning": "/reasoning/graph?id=double-charges",
+    "reasoning graphs": "/reasoning",
+    "reasoning graph": "/reasoning/graph?id=double-charges",
     "live tests": "/tests",
+    "workflow runs": "/workflows",
     "workflow run": "/workflows/run?id=release-2.14",
     "doctor": "/doctor",
 }
@@ -59,12 +63,15 @@ def fill(home: Path, rows: list[dict]) -> tuple[Path, dict[str, str]]:
         for place, row in enumerate(rows)
         if place % 100
     ]
-    (shop / "moving.py").write_text("speed = 1\n")
+    files = [shop / f"part{number}.py" for number in range(len(citing) // 10 + 1)]
+    for file in files:
+        file.write_text(f"name = {file.stem!r}\n")
     with threadnote.open_sync(home) as tn:
         tn.import_(write_rows(home / "notes.jsonl", plain))
         for place, row in enumerate(citing):
-            tn.remember(row["text"], cites=["moving.py" if place % 2 else "cart.py"], cwd=shop)
-    (shop / "moving.py").write_text("speed = 2\n")
+            tn.remember(row["text"], cites=[files[place // 10].name], cwd=shop)
+    for file in files[::2]:
+        file.write_text(f"{file.read_text()}changed = True\n")
     return shop, ids
 
 

@@ -207,7 +207,7 @@ def reason(tn, shop):
         ("V1", "verification", "The provider's log has two charges, seconds apart.", ["H1"]),
         ("C1", "conclusion", "Retries need an idempotency key.", ["V1"]),
     ]:
-        atom = {"id": name, "type": kind, "dependencies": grounds, "verified": name == "V1"}
+        atom = {"id": name, "type": kind, "dependencies": grounds, "verified": name[0] in "VC"}
         tn.reason_add(content, graph="double-charges", confidence=0.9, cwd=shop, **atom)
     tn.reason_view("double-charges", browser=False)
 

@@ -1,3 +1,4 @@
+import re
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -56,6 +57,14 @@ def test_text_stays_text_and_loops_are_drawn():
     assert not svg.findall(".//{*}script")
     assert [each.text for each in svg.findall(".//{*}text") if each.text] == [odd] * 3
     assert [each.get("data-target") for each in svg.findall("{*}path")] == [odd]
+
+
+def test_the_two_edges_of_a_cycle_are_drawn_apart():
+    nodes = [Node(id=each, heading=each) for each in "ab"]
+    for direction in ("down", "right"):
+        svg = ElementTree.fromstring(draw(nodes, [Edge("a", "b"), Edge("b", "a")], "", direction))
+        there, back = (re.findall(r"\d+", each.get("d")) for each in svg.findall("{*}path"))
+        assert there[:2] != back[-2:] and there[-2:] != back[:2]
 
 
 def test_text_without_spaces_is_wrapped_and_cut():

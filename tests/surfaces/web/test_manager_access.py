@@ -1,8 +1,8 @@
 import shlex
 import sys
+import time
 
 import pytest
-import trio
 
 from tests.support.web import TOKEN, managing, served
 from threadnote.surfaces.web.actions import ACTIONS
@@ -65,14 +65,16 @@ async def test_no_redirect_leaves_the_site(tn, target):
         assert reply.headers["location"] == "/a.invalid"
 
 
-async def test_manage_opens_the_browser_already_signed_in(cli, tmp_path, monkeypatch):
+def test_manage_opens_the_browser_already_signed_in(cli, tmp_path, monkeypatch):
     opened = tmp_path / "opened"
     script = f"import sys, pathlib; pathlib.Path({str(opened)!r}).write_text(sys.argv[1] + '.')"
     monkeypatch.setenv("BROWSER", f"{shlex.join([sys.executable, '-c', script])} %s")
     monkeypatch.setenv("DISPLAY", ":99")
-    with managing(cli, "--port", 0) as server, trio.fail_after(60):
+    with managing(cli, "--port", 0) as server:
+        deadline = time.monotonic() + 60
         while not (opened.exists() and opened.read_text().endswith(".")):
-            await trio.sleep(0.05)
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
     assert opened.read_text() == f"{server['url']}/?token={server['token']}."
 
 

@@ -10,11 +10,11 @@ import pytest
 import threadnote
 from tests.support.browser import chromium, new_page
 from tests.support.cli import Cli
-from tests.support.live import PATIENCE, QUICK_START, replace
+from tests.support.live import PATIENCE, replace
 from tests.support.web import fill_demo, managing
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +24,9 @@ def site(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [it for it in os.environ if it.startswith(("THREADNOTE_", "XDG_", "GIT_"))]:
             patch.delenv(name)
-        for name, value in {"HOME": str(folder), "THREADNOTE_USER": "dana", **QUICK_START}.items():
-            patch.setenv(name, value)
+        patch.setenv("HOME", str(folder))
+        patch.setenv("THREADNOTE_USER", "dana")
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
         shop, ids = fill_demo(home, run_tests=False)
         with (
             chromium() as browser,
@@ -141,7 +142,7 @@ def test_search_goes_back_in_time(page):
 
 def test_a_note_is_written_archived_restored_and_forgotten(site, page):
     page.goto("/notes/new?project=zoo")
-    page.get_by_label("Text").fill("The **zebra** is\nfed at noon.")
+    page.get_by_role("textbox", name="Text").fill("The **zebra** is\nfed at noon.")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".prose strong")).to_have_text("zebra")
     [note] = site.tn.list(project="zoo").memories
@@ -160,11 +161,11 @@ def test_a_note_is_written_archived_restored_and_forgotten(site, page):
 def test_saving_over_another_change_is_refused_and_history_restores(site, page):
     note = site.tn.remember("The queue holds ten jobs.", project="queue")
     page.goto(f"/notes/{note.id}/edit")
-    page.get_by_label("Text").fill("The queue holds twenty jobs.")
+    page.get_by_role("textbox", name="Text").fill("The queue holds twenty jobs.")
     site.tn.remember("The queue holds fifty jobs.", replace=note.id)
     press(page, "Save")
     expect(page.get_by_role("alert").locator("ins")).to_have_text("fifty")
-    expect(page.get_by_label("Text")).to_have_value("The queue holds twenty jobs.")
+    expect(page.get_by_role("textbox", name="Text")).to_have_value("The queue holds twenty jobs.")
     assert "fifty" in site.tn.read(note.id).text
     press(page, "Save over their change")
     page.get_by_role("link", name="History").click()
@@ -200,7 +201,8 @@ def test_the_relation_graph_grows_and_leads_on(site, page):
     press(page, "Link")
     expect(page.locator(".notice.bad")).to_be_visible()
     expect(page.get_by_label("The other note")).to_have_value("no such note")
-    page.get_by_label("The other note").fill(other)
+    offered = page.locator("datalist [label='Flies stick.']")
+    page.get_by_label("The other note").fill(offered.get_attribute("value"))
     press(page, "Link")
     page.locator(f".diagram [data-node={other}]").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Flies stick.")
@@ -229,9 +231,29 @@ def test_reasoning_is_sent_back_and_then_approved(site, page):
     told(page, "Sent back")
     [remark] = site.tn.reason_approval("double-charges").rejected
     assert (remark.atom, remark.comment) == ("H1", "Check the clock.")
+    press(page.locator("#atom-1"), "Approve")
+    told(page, "Approved")
+    assert [each.atom for each in site.tn.reason_approval("double-charges").approved] == ["P1"]
+    page.keyboard.press("Escape")
     press(page, "Approve all 5 steps")
     told(page, "Approved")
     assert site.tn.reason_show("double-charges").approval == "APPROVED"
+
+    press(page, "Propose as a note")
+    press(item(page, "Retries need an idempotency key"), "Approve")
+    told(page, "Approved")
+    page.goto("/notes")
+    page.get_by_role("link", name="Retries need an idempotency key").click()
+    page.get_by_role("link", name="The reasoning behind it").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Why were some orders charged twice?")
+
+
+def test_running_its_tests_settles_a_note(page):
+    page.goto("/inbox?project=shop")
+    doubted = item(page, "Totals are rounded half up")
+    press(doubted, "Run its tests")
+    expect(page.locator("#notice")).to_have_text(re.compile("pass"), timeout=PATIENCE * 1000)
+    expect(doubted).to_have_count(0)
 
 
 def test_live_tests_update_as_results_arrive(site, page):
@@ -240,10 +262,22 @@ def test_live_tests_update_as_results_arrive(site, page):
     verdict = page.locator(".scoreboard h2")
     expect(verdict).to_have_text("Some failed", timeout=PATIENCE * 1000)
     expect(page.locator("pre")).to_contain_text("assert 5 == 0")
+    page.get_by_label("Find a test").fill("shipping")
+    page.keyboard.press("Enter")
+    expect(page.locator(".item.row")).to_have_count(2)
     replace(site.shop / "cart.py", "net >= 75", "net >= 50")
     expect(verdict).to_have_text("All passed", timeout=PATIENCE * 1000)
     press(page, "Stop watching")
     told(page, "Stopped")
+
+
+def test_live_tests_show_another_process_s_results(site, page):
+    page.goto("/tests")
+    (site.shop / "tests" / "test_new.py").write_text("def test_added_elsewhere():\n    pass\n")
+    cite = "test:tests/test_new.py::test_added_elsewhere"
+    note = site.tn.remember("It passes.", project="elsewhere", cites=[cite], cwd=site.shop)
+    site.tn.check(note.id, run=True, cwd=site.shop)
+    expect(item(page, "test_added_elsewhere")).to_contain_text("passed")
 
 
 def test_the_slider_moves_through_a_run(page):
@@ -307,3 +341,5 @@ def test_no_page_is_wider_than_a_phone(site, page):
     ]:
         page.goto(address)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
+        for search in page.get_by_role("searchbox").all():
+            assert search.bounding_box()["width"] > 140, address

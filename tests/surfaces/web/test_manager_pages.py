@@ -4,10 +4,15 @@ import html
 import re
 
 import pytest
+from attrs import evolve
 
+import threadnote
 from tests.support.git import make_repository, write
 from tests.support.web import served
 from threadnote.operations.code import doubting
+from threadnote.operations.memory.writing import ENRICHED
+from threadnote.pure.outcome import Success
+from threadnote.testing.model import FakeModel
 
 SECTIONS = ["/", "/inbox", "/search", "/notes", "/merge", "/guides", "/sessions", "/reasoning"]
 SECTIONS += ["/tests", "/workflows"]
@@ -62,7 +67,7 @@ async def test_looking_neither_runs_tests_nor_counts_as_use(tn, tmp_path):
     async with served(tn, repository) as http:
         for path in [*SECTIONS, "/search?q=zebra", f"/notes/{note.id}", "/doctor"]:
             (await http.get(path)).raise_for_status()
-        assert "See the tests" in (await http.get("/inbox")).text
+        assert "Run its tests" in (await http.get("/inbox")).text
     assert not ran.exists()
     assert (await tn.analytics(project="app")).unwrap().projects[0].recent[0].reads == 0
 
@@ -97,6 +102,60 @@ async def test_no_refusal_loses_what_was_typed(tn):
         ]
     assert all("\nmy long text</textarea>" in each for each in replies)
     assert {each.excerpt for each in (await tn.list()).unwrap().memories} == {"one", "other"}
+
+
+async def test_a_model_drafts_a_merge_and_changes_nothing(home):
+    model = FakeModel({"draft": "Use port 8081."}, "not JSON", is_local=False)
+    async with threadnote.open(home, model=model) as tn, served(tn) as http:
+        refs = [(await tn.remember(it)).unwrap().id for it in ("Use port 8080.", "Mind the port.")]
+        assert "Draft with the model" in (await http.get("/merge", params={"ref": refs})).text
+        form = {"ref": refs, "text": "my long text"}
+        asked = await post(http, "/merge/draft", **form)
+        assert "Send it these notes" in asked and model.prompts == []
+        drafted = await post(http, "/merge/draft", **form, allow_remote="on")
+        assert "\nUse port 8081.</textarea>" in drafted and "leaves out: 8080" in drafted
+        failed = await post(http, "/merge/draft", **form, allow_remote="on")
+        assert "The model's reply" in failed
+        assert all("\nmy long text</textarea>" in each for each in (asked, drafted, failed))
+        assert {each.id for each in (await tn.list()).unwrap().memories} == set(refs)
+
+
+async def test_keywords_added_meanwhile_do_not_stop_a_merge(tn):
+    one, other = [(await tn.remember(it)).unwrap().id for it in ("one", "other")]
+
+    def enrich(tx):
+        note = tx.notes.get(one)
+        return Success(tx.notes.save(note, evolve(note, version=2), action=ENRICHED, by="model"))
+
+    (await tn.env.store.write(enrich)).unwrap()
+    async with served(tn) as http:
+        assert "Merged 2" in await post(http, "/merge", text="both", ref=[one, other], seen=[1, 1])
+
+
+async def test_without_a_model_none_is_offered(tn):
+    refs = [(await tn.remember(it)).unwrap().id for it in ("one", "other")]
+    async with served(tn) as http:
+        assert "/merge/draft" not in (await http.get("/merge", params={"ref": refs})).text
+
+
+@pytest.mark.parametrize(
+    ("typed", "searched"), [("Idemp", "idempotency"), ("idemp ", None), ("xyl", None), ("?", None)]
+)
+async def test_a_half_typed_word_is_finished(tn, typed, searched):
+    await tn.remember("Every payment carries an idempotency key.")
+    async with served(tn) as http:
+        page = (await http.get("/search", params={"q": typed})).text
+    assert re.findall("for “(.*)”", page) == ([searched] if searched else [])
+    assert ("Every payment" in page) == bool(searched)
+
+
+async def test_hits_are_described_for_a_person(tn):
+    one, other = [(await tn.remember(it)).unwrap().id for it in ("zebra herd", "zebra")]
+    await tn.relate(one, other)
+    await tn.handoff(task="Count the zebra", next_step="Buy a tally", blockers="Fog")
+    async with served(tn) as http:
+        page = (await http.get("/search?q=zebra&weak=on")).text
+    assert "linked with “zebra" in page and "Next: Buy a tally<" in page
 
 
 async def test_a_secret_is_removed_and_the_writer_told(tn):

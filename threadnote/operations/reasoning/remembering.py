@@ -102,11 +102,15 @@ def _chosen(judged: Judged, name: str | None) -> Outcome[Atom, AtomsNotFound | I
     return Success(atom)
 
 
+def graph_id(reference: str) -> str | None:
+    """The graph that one of a note's references links to, if any."""
+    return unquote(reference.removeprefix(LINK)) if reference.startswith(LINK) else None
+
+
 def tie_to_graphs(env: Env, tx: Transaction, note: Note, proposed: str) -> None:
     """Have the atoms that a note was made from be erased when it is forgotten."""
-    for link in note.references:
-        graph = load(env, tx, unquote(link.removeprefix(LINK))) if link.startswith(LINK) else None
-        if graph is not None:
+    for name in filter(None, map(graph_id, note.references)):
+        if (graph := load(env, tx, name)) is not None:
             tied = [
                 evolve(atom, quotes=(*atom.quotes, note.id))
                 for atom in graph.atoms.values()

@@ -3,6 +3,9 @@
 Edges that close a cycle are turned round, and nodes are put in layers so that every edge points
 onward. An edge that crosses layers gets a lane in each, which it shares with the others from its
 source. Layers are then sorted to reduce crossings, and each node is drawn towards its neighbours.
+
+No library serves: Graphviz adds over 100 MB to an install, igraph and grandalf are copyleft, and
+fast-sugiyama needs a Rust compiler on older glibc and musl, and does not always repeat a layout.
 """
 
 from bisect import bisect_right, insort

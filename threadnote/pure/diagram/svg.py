@@ -145,6 +145,7 @@ def _card(node: Node, lines: Sequence[str], corner: Point, size: Point) -> str:
 
 def _edge(edge: Edge, layout: Layout, size: Point, direction: Direction) -> Iterator[str]:
     if route := layout.routes.get((edge.source, edge.target)):
+        route = _apart_if_backward(route, direction)
         path = _curve(route, direction)
         middle = Point((route[-2].x + route[-1].x) / 2, (route[-2].y + route[-1].y) / 2)
     elif edge.source == edge.target and edge.source in layout.corners:
@@ -160,6 +161,15 @@ def _edge(edge: Edge, layout: Layout, size: Point, direction: Direction) -> Iter
     if edge.label:
         place = f'x="{middle.x:.0f}" y="{middle.y + 4:.0f}" text-anchor="middle"'
         yield f'<text class="label" {place}>{escape(_clipped(edge.label, _ROOM))}</text>'
+
+
+def _apart_if_backward(route: tuple[Point, ...], direction: Direction) -> tuple[Point, ...]:
+    """An edge that closes a cycle meets its cards off centre, clear of those that lead onward."""
+    first, last = route[0], route[-1]
+    if (last.y > first.y) if direction == "down" else (last.x > first.x):
+        return route
+    x, y = (-48, 0) if direction == "down" else (0, -14)
+    return (Point(first.x + x, first.y + y), *route[1:-1], Point(last.x + x, last.y + y))
 
 
 def _curve(route: Sequence[Point], direction: Direction) -> str:

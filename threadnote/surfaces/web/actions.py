@@ -7,16 +7,18 @@ from attrs import frozen
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from threadnote.operations.code.checking import Checked, check
 from threadnote.operations.code.confirming import Confirmed, confirm
 from threadnote.operations.daily import deciding, rating, reviewing
 from threadnote.operations.knowledge import conflicting, guiding, relating
 from threadnote.operations.live import control
 from threadnote.operations.memory import retiring
 from threadnote.operations.operation import Operation
-from threadnote.operations.reasoning import approving
+from threadnote.operations.reasoning import approving, remembering
 from threadnote.operations.setup import backing_up, repairing
 from threadnote.operations.workflow import steering
 from threadnote.operations.workflow.inspecting import RunSummary
+from threadnote.pure.code.assessment import DOUBTFUL
 from threadnote.pure.loosening import loosen
 from threadnote.pure.outcome import Failure
 from threadnote.pure.shape import fields_of
@@ -38,8 +40,12 @@ _RATINGS = {
 
 @frozen
 class Action(Generic[R]):
+    """The server's folder is kept from an operation that would take its project from it, unless
+    the operation `runs_code` there."""
+
     operation: Operation[..., R, Any]
     report: Callable[[R], Notice]
+    runs_code: bool = False
 
 
 def removed_secrets(kinds: tuple[str, ...]) -> str:
@@ -51,6 +57,13 @@ def _confirmed(result: Confirmed) -> Notice:
         return Notice("Only a passing run of its tests can settle this note.", "warn")
     undo = ("restore", {"ref": result.id, "version": result.version - 1})
     return Notice("Confirmed against the present code.", undo=undo if result.changed else None)
+
+
+def _tested(result: Checked) -> Notice:
+    tests = [it for note in result.memories for it in note.evidence if it.cite.startswith("test:")]
+    if unsettled := [each for each in tests if each.state in DOUBTFUL or each.state == "none"]:
+        return Notice(unsettled[0].detail, "warn")
+    return Notice("Its tests pass." if tests else "It cites no tests.")
 
 
 def _answered(run: RunSummary) -> Notice:
@@ -80,6 +93,7 @@ ACTIONS: Mapping[str, Action[Any]] = {
         ),
     ),
     "confirm": Action(confirm, _confirmed),
+    "check": Action(check, _tested, runs_code=True),
     "feedback": Action(rating.feedback, lambda it: Notice(_RATINGS[it.action])),
     "relate": Action(relating.relate, lambda it: Notice("Linked." + removed_secrets(it.redacted))),
     "unrelate": Action(relating.unrelate, lambda _: Notice("Removed the link.")),
@@ -98,6 +112,10 @@ ACTIONS: Mapping[str, Action[Any]] = {
     ),
     "approve-atoms": Action(approving.approve, _decided("Approved.")),
     "reject-atoms": Action(approving.reject, _decided("Sent back to the agent.")),
+    "save-conclusion": Action(
+        remembering.save_conclusion,
+        lambda it: Notice("Proposed as a note." if it.candidates else it.message),
+    ),
     "answer": Action(steering.answer_run, _answered),
     "cancel": Action(steering.cancel_run, lambda _: Notice("Cancelled the run.")),
     "fork": Action(steering.fork_run, lambda it: Notice(f"Forked as {it.id}.")),
@@ -117,19 +135,20 @@ async def act(visit: Visit) -> Response:
     """The form's `back` is where to return to, and its `then` where to go instead on success."""
     if (action := ACTIONS.get(visit.subject)) is None:
         raise HTTPException(404)
-    outcome = await action.operation.run(visit.env, _arguments(visit, action.operation))
+    outcome = await action.operation.run(visit.env, _arguments(visit, action))
     if isinstance(outcome, Failure):
         typed = "\n".join(filter(None, map(visit.given, _TYPED)))
         return visit.go(visit.back(), Notice(outcome.failure().message, "bad", typed=typed))
     return visit.go(local(visit.form.get("then"), visit.back()), action.report(outcome.unwrap()))
 
 
-def _arguments(visit: Visit, operation: Operation[..., Any, Any]) -> dict[str, object]:
-    """A field left blank is not sent. The folder is the server's, and never names the project."""
-    shapes = {each.name: each.shape for each in fields_of(operation.request)}
+def _arguments(visit: Visit, action: Action[Any]) -> dict[str, object]:
+    """A field left blank is not sent."""
+    shapes = {each.name: each.shape for each in fields_of(action.operation.request)}
     arguments: dict[str, object] = {
         name: loosen(shape, visit.all_given(name) if shape.item else visit.given(name))
         for name, shape in shapes.items()
         if visit.given(name).strip() and name != "cwd"
     }
-    return arguments | ({"cwd": visit.cwd} if "cwd" in shapes and "project" not in shapes else {})
+    in_folder = action.runs_code or ("cwd" in shapes and "project" not in shapes)
+    return arguments | ({"cwd": visit.cwd} if in_folder else {})

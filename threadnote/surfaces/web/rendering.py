@@ -7,6 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
+from threadnote.operations.reasoning.remembering import graph_id
 from threadnote.surfaces.web.markdown import render_markdown
 from threadnote.surfaces.web.wording import FILTERS
 
@@ -26,7 +27,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters.update(FILTERS, markdown=render_markdown)
+    templates.filters.update(FILTERS, markdown=render_markdown, graph_id=graph_id)
     templates.tests["a_test"] = lambda cite: cite.startswith("test:")
     return templates
 

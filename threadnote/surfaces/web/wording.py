@@ -15,14 +15,16 @@ from threadnote.pure.search.hits import Hit, Reason
 _UNITS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3600))
 _TONES = {
     "good": "fresh verified high ok passed all_passed success completed approved supports "
-    "promising added",
-    "warn": "stale medium warning paused partial pending incomplete deferred stopped changed",
+    "promising added checked",
+    "warn": "stale medium warning paused partial pending incomplete deferred stopped "
+    "changed doubted",
     "bad": "missing refuted low failed some_failed failure rejected contradicts conflict "
     "needs_revision removed",
     "info": "running queued new",
 }
 _TONE_OF = {state: tone for tone, states in _TONES.items() for state in states.split()}
 _MOST_JSON = 20_000
+_NEXT_STEP = re.compile(r"\bnext_step: (.+?)(?: (?:blockers|tests|outcome|repo): |$)")
 _CODE = re.compile(r"`([^`]+)`")
 
 
@@ -72,7 +74,10 @@ def gist(note: Summary | Hit) -> str:
     """What the excerpt adds to the headline."""
     if note.excerpt == headline(note):
         return ""
-    return note.excerpt.lstrip("# ").removeprefix(f"{note.title} ")
+    line = " ".join(note.excerpt.split())
+    if note.kind == "handoff" and (step := _NEXT_STEP.search(line)):
+        return f"Next: {step[1]}"
+    return line.lstrip("# ").removeprefix(f"{note.title} ")
 
 
 def body(note: Note) -> str:
@@ -96,6 +101,12 @@ def relation(kind: str) -> str:
     return "Agrees with" if kind == "supports" else words(kind).capitalize()
 
 
+def explained(reason: Reason, hits: Iterable[Hit]) -> str:
+    """An id means nothing to a person, so another hit goes by its title."""
+    text = reason.detail or words(reason.code)
+    return next((text.replace(it.id, f"“{it.title}”") for it in hits if it.id in text), text)
+
+
 def weightiest(reasons: Iterable[Reason]) -> list[Reason]:
     return sorted(reasons, key=lambda each: -abs(each.contribution))
 
@@ -104,6 +115,6 @@ FILTERS: dict[str, Callable[..., object]] = {
     each.__name__: each
     for each in (
         *(tone, words, number, counted, percent, ago, as_json),
-        *(headline, gist, body, with_code, relation, weightiest),
+        *(headline, gist, body, with_code, relation, explained, weightiest),
     )
 }

@@ -53,6 +53,7 @@ PAGES: dict[str, Page] = {
     "POST /notes/{id}/edit": editing.save,
     "GET /merge": editing.draft_merge,
     "POST /merge": editing.save_merge,
+    "POST /merge/draft": editing.redraft_merge,
     "GET /guides": knowledge.guides,
     "GET /guide": knowledge.guide,
     "GET /sessions": knowledge.sessions,

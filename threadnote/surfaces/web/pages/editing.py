@@ -5,13 +5,16 @@ from typing import Any, get_args
 from attrs import evolve, frozen
 from starlette.responses import Response
 
+from threadnote.operations.ai.consolidating import consolidate
 from threadnote.operations.knowledge.merging import merge
 from threadnote.operations.memory.reading import ReadNote, history, read
 from threadnote.operations.memory.remembering import Remembered, remember
+from threadnote.operations.memory.writing import ENRICHED
+from threadnote.pure.ai.problems import ModelIsRemote
 from threadnote.pure.memory.note import Kind, Note, NoteType
 from threadnote.pure.memory.problems import NoteChanged
 from threadnote.pure.memory.revising import default_title
-from threadnote.pure.outcome import Failure
+from threadnote.pure.outcome import Failure, Success
 from threadnote.surfaces.web.actions import removed_secrets
 from threadnote.surfaces.web.diffs import changes_between
 from threadnote.surfaces.web.pages.notes import read_subject
@@ -125,10 +128,13 @@ async def _sources(visit: Visit) -> list[ReadNote]:
 
 
 async def _merger(
-    visit: Visit, sources: list[ReadNote], text: str, problem: str | None = None
+    visit: Visit, sources: list[ReadNote], text: str, problem: str | None = None, **context: object
 ) -> Response:
     homes = sorted({note.project for note in sources if note.project})
-    return await visit.page("merge.html", sources=sources, homes=homes, text=text, problem=problem)
+    usual = {"has_model": visit.env.ai_is_on, "drafted": None, "remote": None}
+    return await visit.page(
+        "merge.html", sources=sources, homes=homes, text=text, problem=problem, **usual | context
+    )
 
 
 async def draft_merge(visit: Visit) -> Response:
@@ -140,10 +146,34 @@ async def draft_merge(visit: Visit) -> Response:
     return await _merger(visit, sources, draft.text)
 
 
+async def redraft_merge(visit: Visit) -> Response:
+    """The model's draft takes the place of what was typed, which stays on the page."""
+    sources, typed = await _sources(visit), visit.given("text")
+    refs, allowed = [note.id for note in sources], bool(visit.given("allow_remote"))
+    match await consolidate(visit.env, refs, allow_remote=allowed):
+        case Success(drafted):
+            return await _merger(visit, sources, drafted.draft, drafted=drafted)
+        case Failure(ModelIsRemote(model)):
+            return await _merger(visit, sources, typed, remote=model)
+        case failed:
+            return await _merger(visit, sources, typed, failed.failure().message)
+
+
+async def _is_as_seen(visit: Visit, note: Note, version: str | None) -> bool:
+    """The keywords that a model adds in the background are no change to what was read."""
+    for revision in reversed((await visit.ask(history, note.id)).revisions):
+        if str(revision.version) == version:
+            return True
+        if revision.action != ENRICHED:
+            break
+    return False
+
+
 async def save_merge(visit: Visit) -> Response:
     sources, text = await _sources(visit), visit.given("text")
     seen = dict(zip(visit.all_given("ref"), visit.all_given("seen"), strict=False))
-    if seen != {note.id: str(note.version) for note in sources}:
+    unchanged = [it.id for it in sources if await _is_as_seen(visit, it, seen.get(it.id))]
+    if unchanged != list(seen) or len(seen) < len(sources):
         problem = "A source has changed since this draft was made. Read them again, then merge."
         return await _merger(visit, sources, text, problem)
     into = visit.given("into") or None

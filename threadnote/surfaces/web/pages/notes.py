@@ -8,7 +8,9 @@ from starlette.responses import RedirectResponse, Response
 from threadnote.operations.daily.rating import feedback_on
 from threadnote.operations.knowledge.relating import relations
 from threadnote.operations.memory import reading
-from threadnote.pure.outcome import invalid
+from threadnote.operations.search.recalling import answer
+from threadnote.operations.search.request import Recall
+from threadnote.pure.outcome import Success, invalid
 from threadnote.surfaces.web.diffs import changes_between
 from threadnote.surfaces.web.drawings import relation_drawing
 from threadnote.surfaces.web.visit import PAGE_SIZE, Visit, need
@@ -84,4 +86,17 @@ async def graph(visit: Visit) -> Response:
         relations, found.id, depth=depth, limit=PAGE_SIZE, offset=visit.offset
     )
     drawing = relation_drawing(related, lambda note_id: visit.url(f"/notes/{note_id}/graph"))
-    return await visit.page("graph.html", note=found, related=related, depth=depth, drawing=drawing)
+    offered = await _worth_linking(visit, found)
+    return await visit.page(
+        "graph.html", note=found, related=related, depth=depth, drawing=drawing, offered=offered
+    )
+
+
+async def _worth_linking(visit: Visit, note: reading.ReadNote) -> dict[str, str]:
+    """The titles, by id, of the notes most like it and then of the latest."""
+    scope: dict[str, Any] = {"project": note.project, "all_projects": note.project is None}
+    alike = await answer(visit.env, Recall(note.title, threshold=0, mode="lexical", **scope))
+    hits = alike.unwrap()[1].results if isinstance(alike, Success) else ()
+    latest = await visit.ask(reading.list_notes, limit=PAGE_SIZE, **scope)
+    titles = {it.id: it.title for it in hits} | {it.id: it.title for it in latest.memories}
+    return {other: title for other, title in titles.items() if other != note.id}

@@ -1,9 +1,12 @@
 """Search, as an agent would see it and with the reasons."""
 
+import re
+from collections import Counter
 from typing import get_args
 
 from starlette.responses import Response
 
+from threadnote.operations.memory.reading import list_notes
 from threadnote.operations.search.recalling import answer
 from threadnote.operations.search.request import MAX_HITS, Recall, Recalled
 from threadnote.pure.decoding import decode
@@ -12,18 +15,25 @@ from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.surfaces.web.visit import Visit
 
 _HITS = 10
+_NOTES_TO_COMPLETE_FROM = 200
+_WORD = re.compile(r"\w{2,}")
 
 
 async def search(visit: Visit) -> Response:
     asked = any(visit.given(name).strip() for name in ("q", "kind", "tags", "about"))
     offset = min(visit.offset, MAX_HITS - _HITS)
-    outcome = await _recall(visit, offset + _HITS + 1) if asked else None
+    query, limit = visit.given("q"), offset + _HITS + 1
+    outcome = await _recall(visit, query, limit) if asked else None
     found = outcome.value_or(None) if outcome else None
+    completed = found and not found.results and await _completed(visit, query)
+    if completed:
+        found = (await _recall(visit, completed, limit)).value_or(found)
     hits = found.results[offset:] if found else ()
     return await visit.page(
         "search.html",
         kinds=get_args(Kind),
         found=found,
+        completed=completed,
         problem=outcome.failure().message if isinstance(outcome, Failure) else None,
         hits=hits[:_HITS],
         next_offset=offset + _HITS if len(hits) > _HITS else None,
@@ -31,13 +41,29 @@ async def search(visit: Visit) -> Response:
     )
 
 
-async def _recall(visit: Visit, limit: int) -> Outcome[Recalled, Problem]:
+async def _completed(visit: Visit, query: str) -> str | None:
+    """The query with its half-typed last word finished as the latest notes most often finish it.
+
+    The index knows words only by their hashes, so it cannot match the start of one.
+    """
+    begun = "".join(_WORD.findall(query)[-1:])
+    if not begun or not query.endswith(begun):
+        return None
+    latest = await visit.ask(list_notes, limit=_NOTES_TO_COMPLETE_FROM, **visit.scope)
+    text = " ".join(f"{note.title} {note.excerpt}" for note in latest.memories).lower()
+    words = Counter(each for each in _WORD.findall(text) if each.startswith(begun.lower()))
+    if not words or begun.lower() in words:
+        return None
+    return query.removesuffix(begun) + max(words, key=words.__getitem__)
+
+
+async def _recall(visit: Visit, query: str, limit: int) -> Outcome[Recalled, Problem]:
     """A person's keystrokes are not an agent's use of a note, so they are not counted as one."""
     request = decode(
         Recall,
         {
             **visit.scope,
-            "query": visit.given("q"),
+            "query": query,
             "kind": visit.given("kind") or None,
             "tags": comma_separated(visit.given("tags")),
             "about": visit.given("about").strip() or None,

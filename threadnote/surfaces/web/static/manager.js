@@ -3,6 +3,8 @@
 
 const byId = (id) => document.getElementById(id);
 const UNREACHABLE = "The server did not answer. Is `threadnote manage` still running?";
+const TYPED_INTO = "[data-action] :is(textarea, input.grow), #live [type=search]";
+const POLL_MILLISECONDS = 3000;
 
 async function fetchPage(address, options) {
   const response = await fetch(address, options);
@@ -31,7 +33,7 @@ function complain(text) {
 
 // Acting on one item must not lose what is half typed into another.
 function keepingTyped(change) {
-  const fields = () => [...document.querySelectorAll("[data-action] :is(textarea, input.grow)")];
+  const fields = () => [...document.querySelectorAll(TYPED_INTO)];
   const name = (field) => {
     const ids = [...field.form.elements].filter((it) => it.type === "hidden");
     const lasting = ids.filter((it) => !["revision", "step"].includes(it.name));
@@ -68,6 +70,8 @@ async function act(form, button) {
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (form.matches("[data-draft]")) form.dataset.draft = "";
+  // A model's draft, or a look at every note, can take a minute.
+  if (!form.matches("[data-action]") && form.method === "post") form.ariaBusy = "true";
   if (!form.matches("[data-action]")) return;
   event.preventDefault();
   if (form.ariaBusy) return;
@@ -97,6 +101,9 @@ const followForm = coalesced(async () => {
   if (!form.dataset.live.split(" ").every((id) => swap(page, id))) location.reload();
 });
 
+// The field has the focus, and takes typing, before this script has loaded.
+if (byId("q") && byId("q").value !== byId("q").defaultValue) followForm();
+
 document.addEventListener("input", ({ target }) => {
   if (target.form?.matches("[data-live]")) followForm();
   if (target.form?.matches("[data-draft]")) target.form.dataset.draft = "unsaved";
@@ -105,7 +112,8 @@ document.addEventListener("input", ({ target }) => {
 // A browser allows a host few connections, so a hidden tab gives up its stream.
 if (document.querySelector("[data-events]")) {
   const refresh = coalesced(async () => {
-    swap((await fetchPage(location.href)).page, "live");
+    const { page } = await fetchPage(location.href);
+    keepingTyped(() => swap(page, "live"));
     await new Promise((done) => setTimeout(done, 200));
   });
   let events;
@@ -117,6 +125,8 @@ if (document.querySelector("[data-events]")) {
   };
   document.addEventListener("visibilitychange", listen);
   listen();
+  // A watcher in another process, such as an agent's, stores its results but sends us no events.
+  setInterval(() => document.hidden || refresh(), POLL_MILLISECONDS);
 }
 
 function switchTheme() {
@@ -166,6 +176,10 @@ addEventListener("popstate", () => {
   // Only an action that moved to another page makes an entry that we cannot redraw.
   const shown = document.querySelector("[data-path]").dataset.path;
   if (shown !== decodeURIComponent(location.pathname)) location.reload();
+});
+
+addEventListener("pageshow", () => {
+  for (const form of document.forms) form.ariaBusy = null;
 });
 
 addEventListener("beforeunload", (event) => {
