@@ -7,7 +7,7 @@ from functools import lru_cache
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_YEAR_LAST = r"\d\d?[-/.]\d\d?[-/.]\d{2,4}\b"
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{2,4})\b")
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
@@ -56,15 +56,24 @@ def parse_instant(text: str) -> datetime:
 
 
 def _parse_other_spelling(text: str) -> datetime:
-    if re.match(_YEAR_LAST, text):
-        raise ValueError(
-            f"{text!r} could be day first or month first; write the year first, as 2026-01-31"
-        )
+    spelled = _with_year_first(text).lower()
     for day in _DAYS:
-        if match := re.fullmatch(day + _TIME, text.lower()):
+        if match := re.fullmatch(day + _TIME, spelled):
             with suppress(ValueError):
                 return in_utc(datetime.fromisoformat(_as_iso(match)))
     raise ValueError(f"{text!r} is not a date; write it as 2026-01-31 or 2026-01-31T09:30:00Z")
+
+
+def _with_year_first(text: str) -> str:
+    """31/01/2026 and 1/31/2026 have one meaning each, since no month is the 31st."""
+    if not (found := _YEAR_LAST.match(text)):
+        return text
+    month, day = sorted((int(found[1]), int(found[2])))
+    if len(found[3]) < 4 or month < day <= len(_MONTHS):
+        raise ValueError(
+            f"{text!r} could be day first or month first; write the year first, as 2026-01-31"
+        )
+    return f"{found[3]}-{month}-{day}{text[found.end() :]}"
 
 
 def _as_iso(match: re.Match[str]) -> str:

@@ -1,7 +1,7 @@
 """Repairs for the ways in which models and shells misspell a value whose meaning is plain."""
 
 import json
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import attrs
 
@@ -21,6 +21,9 @@ def loosen(shape: Shape, value: Any) -> Any:
         return value
     if shape.type in (int, float, bool):
         return _parsed(value.lower())
+    if get_origin(shape.type) is Literal:
+        said = value.strip().lower()
+        return next((each for each in get_args(shape.type) if str(each).lower() == said), value)
     if shape.value is not None or attrs.has(shape.type):
         return _parsed(value)
     return value

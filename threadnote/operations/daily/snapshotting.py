@@ -17,11 +17,12 @@ from threadnote.operations.fields import Cwd
 from threadnote.operations.operation import operation
 from threadnote.pure.daily.handoff import SNAPSHOT_TOPIC
 from threadnote.pure.daily.transcript import progress_in
+from threadnote.pure.formats.text import decode_anyway
 from threadnote.pure.memory import limits
 from threadnote.pure.outcome import Failure, Outcome
 from threadnote.pure.shape import Spec
 
-_TAIL_BYTES = 8 * 1024 * 1024
+MAX_TAIL_BYTES = 8 * 1024 * 1024
 
 
 @frozen(kw_only=True)
@@ -41,7 +42,7 @@ async def snapshot(env: Env, request: Snapshot) -> Outcome[HandedOff, HandoffPro
     """
     tail = await _tail(env, request.transcript) if request.transcript else b""
     where = Handoff(topic=SNAPSHOT_TOPIC, session=request.session, source="claude", cwd=request.cwd)
-    return await store_handoff(env, where, progress_in(tail.decode("utf-8-sig", errors="replace")))
+    return await store_handoff(env, where, progress_in(decode_anyway(tail)))
 
 
 async def _tail(env: Env, path: Path) -> bytes:
@@ -55,5 +56,5 @@ async def _tail(env: Env, path: Path) -> bytes:
             return b""
         while chunk := (await opened.unwrap().read()).value_or(b""):
             tail += chunk
-            del tail[:-_TAIL_BYTES]
+            del tail[:-MAX_TAIL_BYTES]
     return bytes(tail)

@@ -24,6 +24,11 @@ from threadnote.pure.outcome import Failure, Outcome, Success
 _CHUNK_BYTES = 256 * 1024
 _ROW_SUFFIXES = (".jsonl", ".ndjson")
 _STDIN = Path("/dev/stdin")
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "is a zip archive; if it is a pack, use import-pack",
+    b"\x1f\x8b": "is compressed; pipe it in, as in: gzip -dc FILE | threadnote import -",
+    b"SQLite format 3\0": "is a database; export its notes first, or see migrate",
+}
 
 
 @frozen
@@ -78,7 +83,7 @@ async def find_sources(
         if kind is not FileKind.FOLDER:
             found[path] = Source(path, size if kind is FileKind.FILE else None)
             continue
-        walked = await files.walk(path, prune=_is_clutter)
+        walked = await files.walk(path, prune=is_clutter)
         if isinstance(walked, Failure):
             return walked
         inside = [each for each in walked.unwrap() if _is_importable(each)]
@@ -96,7 +101,8 @@ async def read_source(files: Files, path: Path, defaults: Defaults, sink: Sink) 
         await sink([Rejected(_shown(path), None, _shown(problem.message))], 0)
 
 
-def _is_clutter(path: Path) -> bool:
+def is_clutter(path: Path) -> bool:
+    """Whether importing a folder passes over this entry."""
     return path.name.startswith(".") or path.name == "node_modules"
 
 
@@ -112,7 +118,7 @@ def _shown(name: Path | str) -> str:
 async def _read_rows(
     files: Files, path: Path, defaults: Defaults, sink: Sink
 ) -> FileProblem | None:
-    file, splitter = _shown(path), LineSplitter()
+    file, splitter, begun = _shown(path), LineSplitter(), False
 
     def parse(chunk: bytes) -> Records:
         return [_row_record(file, line, defaults) for line in splitter.feed(chunk)]
@@ -125,10 +131,19 @@ async def _read_rows(
             if isinstance(read, Failure):
                 return read.failure()
             chunk = read.unwrap()
+            if not begun and (advice := _other_format(chunk)):
+                await sink([Rejected(file, None, advice)], 0)
+                return None
+            begun = True
             # In a thread, so that a server goes on answering while it imports.
             records = await trio.to_thread.run_sync(parse, chunk)
             if not await sink(records, len(chunk)) or not chunk:
                 return None
+
+
+def _other_format(start: bytes) -> str | None:
+    """What to do with a file that is plainly something else, of which every line would fail."""
+    return next((advice for mark, advice in _OTHER_FORMATS.items() if start.startswith(mark)), None)
 
 
 def _row_record(file: str, line: Line | Malformed, defaults: Defaults) -> Entry | Rejected:

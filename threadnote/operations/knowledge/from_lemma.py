@@ -22,7 +22,7 @@ _FILES = {
     "skills.jsonl": "guides",
     "sessions.jsonl": "sessions",
 }
-_MAX_FILE_BYTES = 512 << 20
+MAX_FILE_BYTES = 256 << 20
 _LATEST_SCHEMA = 8
 
 
@@ -122,12 +122,12 @@ async def _read_home(env: Env, home: Path) -> Outcome[_Found, Problem]:
     for path, kind in documents.items():
         if data := await _bytes_of(env, path, found):
             place = path.relative_to(home).as_posix()
-            found.add(kind, row_of(kind, place, data.decode(errors="replace")))
+            found.add(kind, row_of(kind, place, data))
     return Success(found)
 
 
 async def _bytes_of(env: Env, path: Path, found: _Found) -> bytes:
-    data = await env.files.read_bytes(path, _MAX_FILE_BYTES)
+    data = await env.files.read_bytes(path, MAX_FILE_BYTES)
     if isinstance(data, Failure):
         found.errors.append(LeftBehind(path.name, data.failure().message))
     return data.value_or(b"")

@@ -1,5 +1,6 @@
 """One version of a file, and the part of it that a citation names."""
 
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -11,9 +12,10 @@ from threadnote.pure.code.grammars import GRAMMARS, grammar_outline, is_partial
 from threadnote.pure.code.outline import NoOutline, Outline, digest, fingerprint_of, nearest
 from threadnote.pure.code.python import python_outline
 from threadnote.pure.code.ranges import Lines, Span
+from threadnote.pure.formats.text import decode_text
 
 MAX_FILE_BYTES = 32 << 20
-_MAX_TEXT_BYTES = 2 << 20
+MAX_TEXT_BYTES = 2 << 20
 _PYTHON = ("py", "pyi", "pyw")
 
 
@@ -26,10 +28,12 @@ class Source:
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
         self.text: str | None = None
+        if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            data = decode_text(data).map(str.encode).value_or(data)
         if b"\0" not in data:
             # Git gives each clone the line endings of its own system.
-            data = data.replace(b"\r\n", b"\n").removeprefix(b"\xef\xbb\xbf")
-            if len(data) <= _MAX_TEXT_BYTES:
+            data = data.replace(b"\r\n" if b"\n" in data else b"\r", b"\n").removeprefix(BOM_UTF8)
+            if len(data) <= MAX_TEXT_BYTES:
                 self.text = _decoded(data)
         self.digest = digest(data)
         self.findings: dict[Citation, Finding] = {}

@@ -120,7 +120,7 @@ def _respelled(name: str, value: Any) -> Any:
             return [item.strip() for item in value.split(",")]
         return [_whole_number_as_text(item) for item in items]
     if isinstance(value, str):
-        value = value.strip().lower() if _choices(shape) else value.strip()
+        value = value.strip()
         return loosen(shape, value) if value else None
     # A number for a date is Unix time.
     return str(int(value)) if shape.type is datetime and _is_number(value) else value

@@ -22,8 +22,8 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome, Success
 
-_MAX_CHARS = 2 * limits.MAX_EXTRA_BYTES
-_MAX_DEPTH = 32
+MAX_CHARS = 2 * limits.MAX_EXTRA_BYTES
+MAX_DEPTH = 32
 _OPENING = re.compile(r"\s*+---[ \t]*+\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*+$", re.MULTILINE)
 _ENTRY = re.compile(r"""([\w"'$@][^:\n]{0,200}):(?:[ \t]++|$)(.*)""", re.MULTILINE)
@@ -82,7 +82,7 @@ def write_front_matter(note: Note) -> str:
     headers |= plain
     # Left raw, these would be read back as line breaks.
     readable = not re.search("[\x85\u2028\u2029]", to_json(headers))
-    block = yaml.safe_dump(headers, sort_keys=False, allow_unicode=readable, width=_MAX_CHARS)
+    block = yaml.safe_dump(headers, sort_keys=False, allow_unicode=readable, width=MAX_CHARS)
     return f"---\n{block}---\n\n{note.text}\n"
 
 
@@ -93,7 +93,7 @@ def _reads_back(key: str, value: object) -> bool:
 def _is_text(value: object, depth: int) -> bool:
     if isinstance(value, list | dict):
         items = value.values() if isinstance(value, dict) else value
-        return depth < _MAX_DEPTH and all(_is_text(item, depth + 1) for item in items)
+        return depth < MAX_DEPTH and all(_is_text(item, depth + 1) for item in items)
     return isinstance(value, str)
 
 
@@ -109,7 +109,7 @@ def _other_dates(extra: Mapping[str, Any]) -> dict[str, str]:
 
 def _read_block(block: str, first_line: int) -> _Pairs | Malformed:
     """Read the block as YAML or, where a person wrote what only looks like it, entry by entry."""
-    if len(block) > _MAX_CHARS:
+    if len(block) > MAX_CHARS:
         raise _TooMuch
     reader = _YamlReader()
     if (pairs := reader.pairs(block)) is not None:
@@ -142,7 +142,7 @@ class _YamlReader:
     """Builds plain values from YAML's nodes, within one budget for all that aliases repeat."""
 
     def __init__(self) -> None:
-        self._room = _MAX_CHARS
+        self._room = MAX_CHARS
 
     def pairs(self, source: str) -> _Pairs | None:
         """The entries of a YAML mapping, or None if the source is not one."""
@@ -160,7 +160,7 @@ class _YamlReader:
 
     def _plain(self, node: yaml.Node, depth: int) -> Any:
         self._room -= 1 + len(node.value)
-        if self._room < 0 or depth > _MAX_DEPTH:
+        if self._room < 0 or depth > MAX_DEPTH:
             raise _TooMuch
         if isinstance(node, yaml.SequenceNode):
             return [self._plain(item, depth + 1) for item in node.value]

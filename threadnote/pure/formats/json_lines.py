@@ -9,31 +9,48 @@ from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome, Success
 
-_ADVICE = 'write one object a line, such as {"text": "..."}'
 _ARRAY_ADVICE = "turn an array into lines with jq -c '.[]'"
 # A raw tab inside a string has one meaning. NaN, as pandas writes it, means no value.
 _decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
+def read_object(text: str, number: int = 1) -> Outcome[dict[str, Any], Malformed]:
+    r"""Read a JSON object that starts on the line with this number.
+
+    >>> read_object('{"a": 1,\n b: 2}').failure().message
+    'line 2: not JSON (expecting property name enclosed in double quotes at column 2)'
+    """
+    try:
+        # Files joined with `cat` have a BOM in the middle.
+        found = _decoder.decode(text.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        fault = f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
+        return Failure(Malformed(number + error.lineno - 1, f"not JSON ({fault})"))
+    except (ValueError, RecursionError):
+        return Failure(Malformed(number, "holds a number too long or a value nested too deep"))
+    if not isinstance(found, dict):
+        return Failure(Malformed(number, "not a JSON object"))
+    return Success(found)
+
+
+def read_line(line: str, number: int, example: str) -> Outcome[dict[str, Any], Malformed]:
+    """The object on one line, or else how to mend it. `example` is what a line should be like."""
+    read = read_object(line, number)
+    if isinstance(read, Success):
+        return read
+    usual = f"write one object a line, such as {example}"
+    advice = _ARRAY_ADVICE if line.startswith("[") else usual
+    return Failure(Malformed(number, f"{read.failure().reason}; {advice}"))
+
+
 def read_row(line: str, number: int) -> Outcome[dict[str, Any], Malformed]:
-    """Read the line with this number.
+    """The fields of the note on the line with this number.
 
     >>> read_row('{"Text": "Use helm.", "colour": "red"}', 1).unwrap()
     {'text': 'Use helm.', 'extra': {'colour': 'red'}}
     """
-    # Files joined with `cat` have a BOM in the middle.
-    line = line.removeprefix("\ufeff")
-    advice = _ARRAY_ADVICE if line.startswith("[") else _ADVICE
-    try:
-        row = _decoder.decode(line)
-    except json.JSONDecodeError as error:
-        fault = f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
-        return Failure(Malformed(number, f"not JSON ({fault}); {advice}"))
-    except (ValueError, RecursionError):
-        return Failure(Malformed(number, "holds a number too long or a value nested too deep"))
-    if not isinstance(row, dict):
-        return Failure(Malformed(number, f"not a JSON object; {advice}"))
-    return Success(row_fields(row))
+    read = read_line(line, number, '{"text": "..."}')
+    return read if isinstance(read, Failure) else Success(row_fields(read.unwrap()))
 
 
 def write_row(note: Note) -> str:

@@ -42,6 +42,21 @@ def decode_text(data: bytes) -> Outcome[str, Malformed]:
     return Success(text)
 
 
+def decode_anyway(data: bytes) -> str:
+    r"""As `decode_text`, for text that is better damaged than lost.
+
+    >>> decode_anyway(b"caf\xe9\r\n") == "caf\ufffd\n"
+    True
+    """
+    return _decoder(data).decode(data, final=True).replace(_MARK, "\ufffd")
+
+
+def lines_of(data: bytes) -> list[Line | Malformed]:
+    """The numbered lines of a whole file, as a `LineSplitter` gives them."""
+    splitter = LineSplitter()
+    return splitter.feed(data) + splitter.feed(b"")
+
+
 def trimmed(body: str) -> str:
     """Without blank lines at either end. The first line keeps its indent, which may mean code."""
     indent_start = body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1

@@ -8,7 +8,11 @@ from typing import Any, TypeVar
 
 from attrs import field, frozen
 
+from threadnote.pure.formats.json_lines import read_object
+from threadnote.pure.formats.malformed import Malformed
+from threadnote.pure.formats.text import decode_text, lines_of
 from threadnote.pure.instants import parse_instant
+from threadnote.pure.outcome import Failure
 from threadnote.pure.setup.migrated import LeftBehind
 
 T = TypeVar("T")
@@ -102,7 +106,7 @@ class Row:
         try:
             return parse_instant(text.strip()) if (text := self.text(name)) else None
         except (ValueError, OverflowError):
-            self._fault(name, "a date")
+            self._fault(name, "a date with one meaning, such as 2026-01-31")
             return None
 
     def items(self, name: str) -> list[Any]:
@@ -129,25 +133,31 @@ class Row:
         return [Row(self.place, item, self.faults) for item in items if isinstance(item, dict)]
 
 
-def row_of(table: str, place: str, text: str) -> Row | LeftBehind:
-    """One JSON object of a file, with the table's column names."""
-    try:
-        record = json.loads(text.removeprefix("\ufeff"), strict=False)
-    except (ValueError, RecursionError):
-        return LeftBehind(place, "is not JSON")
-    if not isinstance(record, dict):
-        return LeftBehind(place, "is not a JSON object")
-    names = _COLUMNS.get(table, {})
-    renamed = {names[key]: value for key, value in record.items() if key in names and value}
-    return Row(place, {**record, **renamed})
+def row_of(table: str, name: str, data: bytes) -> Row | LeftBehind:
+    """A file that is one JSON object."""
+    text = decode_text(data)
+    read = text if isinstance(text, Failure) else read_object(text.unwrap())
+    if isinstance(read, Failure):
+        return LeftBehind(name, read.failure().message)
+    return _row(table, name, read.unwrap())
 
 
 def rows_of(table: str, name: str, data: bytes) -> Iterator[Row | LeftBehind]:
     """Each line of a JSON Lines file. Bytes that are not text spoil only their own line."""
-    text = data.decode(json.detect_encoding(data), errors="backslashreplace")
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        if line.strip():
-            yield row_of(table, f"{name}:{number}", line)
+    for line in lines_of(data):
+        read = Failure(line) if isinstance(line, Malformed) else read_object(line[1], line[0])
+        place = f"{name}:{line.line if isinstance(line, Malformed) else line[0]}"
+        if isinstance(read, Failure):
+            yield LeftBehind(place, read.failure().reason)
+        else:
+            yield _row(table, place, read.unwrap())
+
+
+def _row(table: str, place: str, record: Mapping[str, Any]) -> Row:
+    """A file's object, with the table's column names."""
+    names = _COLUMNS.get(table, {})
+    renamed = {names[key]: value for key, value in record.items() if key in names and value}
+    return Row(place, {**record, **renamed})
 
 
 def project_name(project: str | None) -> str | None:
