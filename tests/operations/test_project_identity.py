@@ -1,6 +1,8 @@
+import zipfile
+
 import pytest
 
-from tests.support.git import git, make_repository
+from tests.support.git import git, make_repository, write
 
 
 @pytest.fixture
@@ -57,3 +59,43 @@ def test_the_library_infers_nothing_unasked(sync, app, monkeypatch):
 def test_a_replaced_note_stays_in_its_project(sync, app):
     note = sync.remember("one", project="elsewhere")
     assert sync.remember("two", replace=note.id, cwd=app).project == "elsewhere"
+
+
+def test_letter_case_does_not_part_a_project(sync, tmp_path):
+    sync.remember("deploys use helm", project="Café-App")
+    sync.remember("deploys use ansible", project="café")
+    assert sync.remember("deploys need a review", project="CAFÉ-APP").project == "Café-App"
+    assert len(found(sync, None, project="café-app")) == 2
+    assert sync.export(tmp_path / "a.jsonl", project="café-app").exported == 2
+    assert sync.export_pack(tmp_path / "a.tnpack", project="café-app").notes == 2
+
+
+def test_the_rows_of_one_import_agree_on_a_spelling(sync, tmp_path):
+    write(
+        tmp_path, {"a.jsonl": '{"text": "a", "project": "Shop"}\n{"text": "b", "project": "SHOP"}'}
+    )
+    sync.import_([tmp_path / "a.jsonl"])
+    assert {note.project for note in sync.list().memories} == {"Shop"}
+
+
+@pytest.mark.parametrize("first", ["migrate", "remember"])
+def test_a_repository_finds_the_notes_that_lemma_kept_in_lower_case(sync, cli, tmp_path, first):
+    app = make_repository(tmp_path / "MyApp", {"README.md": "deploys are daily"})
+    fragment = '{"id": "m000001", "fragment": "deploys use helm", "project": "myapp"}'
+    write(tmp_path, {"lemma/memory.jsonl": fragment})
+    cli.json("init-manifest", cwd=app)
+    steps = [("migrate", "--from", "lemma", "../lemma", "--apply"), ("remember", "deploys wait")]
+    for words in [*sorted(steps, key=lambda words: words[0] != first), ("seed",)]:
+        cli.json(*words, cwd=app)
+    assert len(found(sync, app)) == 3
+
+
+def test_repositories_whose_names_differ_in_case_stay_apart(sync, app, tmp_path):
+    sync.remember("deploys use helm", cwd=app)
+    assert found(sync, make_repository(tmp_path / "b" / "App")) == set()
+
+
+def test_a_pack_holds_no_path_of_a_repository(sync, app, tmp_path):
+    sync.remember("deploys use helm", cwd=app)
+    with zipfile.ZipFile(sync.export_pack(tmp_path / "a.tnpack").path) as pack:
+        assert str(app).encode() not in b"".join(map(pack.read, pack.namelist()))

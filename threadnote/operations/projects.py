@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
+from attrs import evolve
+
 from threadnote.effects.env import Env
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.pure.memory.draft import tidy_name
+from threadnote.pure.memory.draft import Vetted, tidy_name
 from threadnote.pure.memory.projects import identities_of, names_for
 from threadnote.pure.memory.repository import Repository
 
 _PROJECT_BY_IDENTITY = Collection("project.by_identity", str)
+_PROJECT_WITHOUT_ORIGIN = Collection("local.project.without_origin", str)
 _PROJECT_BY_PLACE = Collection("local.project.by_place", str)
 _CLAIMED_NAMES = Collection("local.project.claimed", bool)
 
@@ -21,14 +24,15 @@ def repository_at(env: Env, cwd: Path | None) -> Repository | None:
 def project_of(tx: Transaction, project: str | None, repository: Repository | None) -> str | None:
     """The project that was named, or else the repository's, or else None. For reading."""
     if project is not None:
-        return tidy_name(project) or None
+        return spelling_of(tx, tidy_name(project)) or None
     if repository is None:
         return None
     for collection, identity in _entries(repository):
         if known := tx.records.get(collection, identity):
-            return known
+            return spelling_of(tx, known)
     *shorter, own = names_for(repository)
-    return next((name for name in shorter if not tx.records.get(_CLAIMED_NAMES, name)), own)
+    free = (name for name in shorter if not tx.records.get(_CLAIMED_NAMES, name.lower()))
+    return spelling_of(tx, next(free, own))
 
 
 def claim_project(
@@ -40,11 +44,45 @@ def claim_project(
         for collection, identity in _entries(repository):
             if tx.records.get(collection, identity) is None:
                 tx.records.put(collection, identity, found)
-                tx.records.put(_CLAIMED_NAMES, found, True)
+                tx.records.put(_CLAIMED_NAMES, found.lower(), True)
     return found
+
+
+def spelling_of(tx: Transaction, project: str) -> str:
+    """Letter case does not part projects: a name is spelled as the notes that are there spell it.
+
+    It is looked for letter by letter, so that the cost does not grow with the number of projects.
+    """
+    if not project or tx.notes.first_project_from(project) == project:
+        return project
+    starts = [""]
+    for letter in project:
+        cases = {each for each in (letter.lower(), letter.upper()) if len(each) == 1} | {letter}
+        longer = [start + each for start in starts for each in sorted(cases)]
+        starts = [each for each in longer if tx.notes.first_project_from(each).startswith(each)]
+    return next((each for each in starts if tx.notes.first_project_from(each) == each), project)
+
+
+class Spellings:
+    """`spelling_of` for a batch of notes, whose projects may not have been written yet."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._known: dict[str, str] = {}
+
+    def applied(self, vetted: Vetted) -> Vetted:
+        if not (project := vetted.draft.project):
+            return vetted
+        if (name := self._known.get(project.lower())) is None:
+            name = self._known[project.lower()] = spelling_of(self._tx, project)
+        if name == project:
+            return vetted
+        return evolve(vetted, draft=evolve(vetted.draft, project=name))
 
 
 def _entries(repository: Repository) -> list[tuple[Collection[str], str]]:
     """One path on two machines may be two repositories, so an origin counts for more."""
     identities = identities_of(repository)
-    return [(_PROJECT_BY_PLACE, identities[0]), (_PROJECT_BY_IDENTITY, identities[-1])]
+    # Only an origin may travel in a pack: a path means nothing in another store.
+    shared = _PROJECT_BY_IDENTITY if repository.remote else _PROJECT_WITHOUT_ORIGIN
+    return [(_PROJECT_BY_PLACE, identities[0]), (shared, identities[-1])]

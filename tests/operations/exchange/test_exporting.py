@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import threadnote
+from tests.support.git import write
 from threadnote.operations.exchange import exporting
 
 NAMES = st.sampled_from(["C++ tips", "C# tips", "缓存", "../x", "no", "a, b"])
@@ -84,3 +85,13 @@ def test_export_overwrites_neither_the_store_nor_a_folder_in_use(tn, home, tmp_p
     with pytest.raises(threadnote.ThreadnoteError, match="already holds files"):
         tn.export(tmp_path, format="markdown")
     assert tn.read(note.id).text == "kept"
+
+
+@pytest.mark.parametrize("form", ["markdown", "threadnote"])
+def test_notes_seeded_from_hidden_files_come_back_from_a_folder(sync, tmp_path, form):
+    files = {".claude/rules.md": "Be brief", "package.json": '{"name": "shop"}'}
+    write(tmp_path, {**files, "m.yaml": "projects: [{name: shop, path: .}]"})
+    sync.seed(manifest=tmp_path / "m.yaml", graph=True)
+    assert sync.export(tmp_path / "out", format=form).exported == 2
+    with threadnote.open_sync(tmp_path / "other") as other:
+        assert other.import_([tmp_path / "out"]).imported == 2

@@ -145,6 +145,11 @@ class Notes:
             names.append(after)
         return names
 
+    def first_project_from(self, start: str) -> str:
+        """The first project in order that has a note and is not before `start`; else empty."""
+        statement = "SELECT min(project) FROM notes WHERE project >= ?"
+        return self._sql.rows(statement, (start,))[0][0] or ""
+
     def journal(self, note_id: str) -> list[Entry]:
         """A note's entries, oldest first. `replay` turns them into its versions."""
         statement = "SELECT action, author, patches FROM journal WHERE note_id = ? ORDER BY version"

@@ -20,7 +20,10 @@ T = TypeVar("T")
 _PAGE = 500
 _LOCAL = "local."
 # Left out of packs, like every local collection, but the same for all the homes on one store.
-_STORE_WIDE = ("local.fleet.", "local.project.claimed", "local.sharing.touched", "local.workflow.")
+_STORE_WIDE = (
+    *("local.fleet.", "local.sharing.touched", "local.workflow."),
+    *("local.project.claimed", "local.project.without_origin"),
+)
 
 
 @frozen

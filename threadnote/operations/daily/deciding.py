@@ -14,6 +14,7 @@ from threadnote.operations.daily.review_records import (
     save,
     topic_holder,
 )
+from threadnote.operations.knowledge.hooks import arrived
 from threadnote.operations.memory.writing import (
     WriteProblem,
     commit_note,
@@ -32,6 +33,7 @@ from threadnote.pure.daily.review import (
     State,
     TargetChanged,
 )
+from threadnote.pure.knowledge.rival import Rival
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, vet
 from threadnote.pure.memory.note import Note
@@ -89,6 +91,7 @@ class Decided:
     uri: str | None
     status: Literal["created", "replaced", "duplicate"] | None = None
     redacted: tuple[str, ...] = ()
+    conflicts: tuple[Rival, ...] = ()
 
 
 _Step: TypeAlias = Callable[[Transaction, Review, Candidate], Outcome[Decided, Refusal]]
@@ -246,7 +249,8 @@ def _applied(
         tie_to_graphs(env, tx, note, candidate.proposal.text)
     candidate = evolve(candidate, state="applied", note_id=note.id, uri=note.uri)
     decided = _recorded(env, tx, "approve", review, candidate, edited=edited)
-    return Success(evolve(decided, status=written.unwrap().status))
+    conflicts = arrived(tx, note, env.time.now())
+    return Success(evolve(decided, status=written.unwrap().status, conflicts=conflicts))
 
 
 def _draft_of(review: Review, candidate: Candidate, target: Note | None, how: How | None) -> Draft:

@@ -11,12 +11,13 @@ from threadnote.effects.files import FileMissing, FileProblem
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.effects.store.sqlite import FILE_NAME
+from threadnote.operations.exchange.sources import is_clutter
 from threadnote.operations.operation import operation
+from threadnote.operations.projects import project_of
 from threadnote.pure.formats.front_matter import write_front_matter
 from threadnote.pure.formats.json_lines import write_row
 from threadnote.pure.formats.memory_file import write_memory_file
 from threadnote.pure.memory import limits
-from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import file_path_of
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
@@ -96,14 +97,15 @@ async def _to_folder(env: Env, request: Export, folder: Path) -> Outcome[int, Ex
             return invalid("path", f"{folder} already holds files; choose a new or empty folder")
         case Failure(problem) if not isinstance(problem, FileMissing):
             return Failure(problem)
-    taken: set[Path] = set()
+    taken: set[str] = set()
 
     async def write(page: _Page) -> Outcome[None, FileProblem]:
         for note, text in page:
-            path = folder / file_path_of(note)
-            if path in taken:  # By another user of this home.
+            path = folder.joinpath(*map(_in_sight, file_path_of(note).split("/")))
+            # By another user of this home or, where the disk ignores case, by another spelling.
+            if str(path).lower() in taken:
                 path = path.with_stem(f"{path.stem}-{note.id}")
-            taken.add(path)
+            taken.add(str(path).lower())
             done = await env.files.make_folder(path.parent)
             if isinstance(done, Success):
                 done = await env.files.write_bytes(path, text.encode())
@@ -115,12 +117,19 @@ async def _to_folder(env: Env, request: Export, folder: Path) -> Outcome[int, Ex
     return made if isinstance(made, Failure) else await _each_page(env, request, write)
 
 
+def _in_sight(name: str) -> str:
+    """A seeded note may be at `.claude/a.md`, where importing the folder would not look."""
+    return f"_{name}" if is_clutter(Path(name)) else name
+
+
 async def _each_page(
     env: Env, request: Export, write: Callable[[_Page], Awaitable[Outcome[None, FileProblem]]]
 ) -> Outcome[int, ExportProblem]:
     """Hand the notes to `write`, oldest first, and count them."""
-    project = request.project
-    selection = Selection(projects=None if project is None else [tidy_name(project) or None])
+    project = await env.store.read(lambda tx: project_of(tx, request.project, None))
+    if isinstance(project, Failure):
+        return project
+    selection = Selection(projects=None if request.project is None else [project.unwrap()])
     render = _WRITERS[request.format]
     done: list[str] = []
 

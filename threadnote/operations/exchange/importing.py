@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -21,9 +22,10 @@ from threadnote.operations.exchange.sources import (
     read_source,
 )
 from threadnote.operations.fields import Cwd
+from threadnote.operations.knowledge.hooks import arrived
 from threadnote.operations.memory.writing import WriteProblem, Written, write_drafts
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import claim_project, repository_at
+from threadnote.operations.projects import Spellings, claim_project, repository_at
 from threadnote.operations.search.backlog import embed_pending
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, Vetted
@@ -34,6 +36,8 @@ from threadnote.pure.redaction import redact
 from threadnote.pure.shape import Spec
 
 MAX_ERRORS = 100
+# Comparing a note with its neighbours costs several times as much as importing it.
+MAX_COMPARED = 100
 # Large enough for the index to work in bulk, small enough not to keep other writers waiting.
 BATCH_RECORDS = 4000
 _BATCH_BYTES = 2 * 1024 * 1024
@@ -59,6 +63,7 @@ class Imported:
     """`imported` notes were created or `updated`; `skipped` ones were already there as they are.
 
     `errors` has the first of the `failed` records. `redacted` names the kinds of secret removed.
+    `conflicts` counts those of the imported notes, and is None where they were too many to compare.
     """
 
     imported: int
@@ -67,6 +72,7 @@ class Imported:
     failed: int
     errors: tuple[Rejected, ...]
     redacted: tuple[str, ...]
+    conflicts: int | None
 
     @property
     def ok(self) -> bool:
@@ -121,6 +127,7 @@ class _Batches:
         self._counts: Counter[str] = Counter()
         self._errors: list[Rejected] = []
         self._redacted: set[str] = set()
+        self._first_changed: list[str] = []
 
     async def take(self, records: Records, size: int) -> bool:
         self._records += records
@@ -134,6 +141,7 @@ class _Batches:
         await self._flush()
         if self.problem:
             return Failure(self.problem)
+        conflicts = await self._conflicts()
         return Success(
             Imported(
                 imported=self._counts["created"] + self._counts["updated"],
@@ -142,8 +150,18 @@ class _Batches:
                 failed=self._counts["failed"],
                 errors=tuple(self._errors),
                 redacted=tuple(sorted(self._redacted)),
+                conflicts=conflicts,
             )
         )
+
+    async def _conflicts(self) -> int | None:
+        if len(ids := self._first_changed) > MAX_COMPARED:
+            return None
+        if not ids:
+            return 0
+        now = self._env.time.now()
+        # The notes are in by now, so a failure here only leaves them uncompared.
+        return (await self._env.store.write(lambda tx: _compare(tx, ids, now))).value_or(None)
 
     async def _flush(self) -> None:
         records, self._records, self._bytes = self._records, [], 0
@@ -176,6 +194,8 @@ class _Batches:
         changed = "created" if written.status == "created" else "updated"
         self._counts[changed if written.changed else "skipped"] += 1
         self._redacted.update(entry.vetted.redacted)
+        if written.changed and len(self._first_changed) <= MAX_COMPARED:
+            self._first_changed.append(written.note.id)
 
     def _reject(self, record: Rejected) -> None:
         self._counts["failed"] += 1
@@ -188,7 +208,20 @@ def _write(
     env: Env, tx: Transaction, entries: list[Entry], repository: Repository | None
 ) -> list[Outcome[Written, WriteProblem]]:
     here = claim_project(tx, None, repository) if any(map(_needs_project, entries)) else None
-    return write_drafts(env, tx, (_placed(tx, entry, here) for entry in entries))
+    spellings = Spellings(tx)
+    return write_drafts(env, tx, (spellings.applied(_placed(tx, each, here)) for each in entries))
+
+
+def _compare(tx: Transaction, ids: Sequence[str], now: datetime) -> Outcome[int, StoreProblem]:
+    """Count the conflicts of notes. Of two with one date, the later in the file is the newer."""
+    notes = tx.notes.get_many(ids)
+    pairs = {
+        frozenset((each, rival.id))
+        for each in ids
+        if each in notes
+        for rival in arrived(tx, notes[each], now)
+    }
+    return Success(len(pairs))
 
 
 def _needs_project(entry: Entry) -> bool:

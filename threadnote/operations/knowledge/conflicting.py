@@ -101,7 +101,7 @@ async def conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem
 async def scan_conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem]:
     """Look through the notes for conflicts, and list all that are open.
 
-    remember checks each note as it is written. Scan after an import, a migration or a sync.
+    remember checks each note as it is written. Scan after a large import, a migration or a sync.
 
     $ threadnote conflicts scan --project shop
     """

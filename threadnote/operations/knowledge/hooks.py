@@ -34,6 +34,14 @@ def remembered(
     return weave(tx, note, neighbours, now)
 
 
+def arrived(tx: Transaction, note: Note, now: datetime) -> tuple[Rival, ...]:
+    """Record and give the conflicts of a note that came in by another way than remember."""
+    from threadnote.operations.knowledge import web
+
+    web.record_conflicts(tx, note, web.neighbours_of(tx, note), now)
+    return web.rivals_of(tx, note)
+
+
 def revised(tx: Transaction, before: Note, after: Note) -> None:
     """A conflict is between two texts in use, so it ends when either is changed or retired."""
     reworded = (before.text, before.project, before.kind) != (after.text, after.project, after.kind)

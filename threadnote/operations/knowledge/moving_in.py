@@ -14,6 +14,7 @@ from threadnote.operations.knowledge import logbook, shelf, suggesting, web
 from threadnote.operations.knowledge.configuring import Configure, configured
 from threadnote.operations.knowledge.standings import SETTINGS, put_standing, settings_in
 from threadnote.operations.memory.writing import write_draft
+from threadnote.operations.projects import project_of
 from threadnote.pure.decoding import decode
 from threadnote.pure.encoding import to_json
 from threadnote.pure.knowledge import lemma_records
@@ -22,10 +23,12 @@ from threadnote.pure.knowledge.lemma_rows import Row, Unusable, settings_of
 from threadnote.pure.knowledge.links import Link, LinkType, Origin
 from threadnote.pure.knowledge.upkeep import Answer, Suggestion
 from threadnote.pure.knowledge.work import NoteRole
+from threadnote.pure.loosening import loosen
 from threadnote.pure.memory.draft import tidy_name, vet
 from threadnote.pure.outcome import Failure
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.setup.migrated import LeftBehind, Tally
+from threadnote.pure.shape import fields_of
 
 T = TypeVar("T")
 Fate: TypeAlias = Literal["new", "updated", "known"]
@@ -49,7 +52,6 @@ class Move:
         # Our id for each row number and public id of Lemma's.
         self._ids: dict[str, str] = {}
         self._guide_names = {x.text("id"): x.text("guide") or "" for x in tables.get("guides", ())}
-        self._projects = {name.lower(): name for name in sorted(filter(None, tx.notes.projects()))}
         self.errors: list[LeftBehind] = []
         self.redacted: dict[str, None] = {}
         self.remarks: list[str] = []
@@ -120,7 +122,7 @@ class Move:
         return [each for each in ours if each in present]
 
     def _project(self, name: str | None) -> str | None:
-        return name and self._projects.get(name, tidy_name(name))
+        return name and project_of(self._tx, name, None)
 
     def _archived_note(self, row: Row) -> None:
         # Its row number is of another table, and a restored fragment is in both.
@@ -293,8 +295,9 @@ class Move:
             suggesting.file_under(self._tx, place, suggestion, row.time("created_at") or self._now)
 
     def _settings(self, row: Row) -> None:
+        shapes = {each.name: each.shape for each in fields_of(Configure)}
         for theirs, ours, value in settings_of(row.fields):
-            change = decode(Configure, {ours: value})
+            change = decode(Configure, {ours: loosen(shapes[ours], value)})
             if isinstance(change, Failure):
                 row.faults.append(f"{theirs} was left out ({change.failure().message})")
             elif self._fate("settings", ours, value) != "known":

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from threadnote.effects.agents import places_of
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing
+from threadnote.effects.store.service import Transaction
 from threadnote.operations.operation import operation
+from threadnote.operations.projects import spelling_of
 from threadnote.operations.seeding.finding import chosen_files
 from threadnote.operations.seeding.graphing import Graph, seed_graph
 from threadnote.operations.seeding.manifests import (
     DryRun,
+    Loaded,
     ManifestPath,
     ManifestProblem,
     load_manifest,
@@ -69,11 +72,14 @@ async def seed(
     read = await load_manifest(env, request.manifest)
     if isinstance(read, Failure):
         return read
-    loaded = read.unwrap()
-    projects = {project.name: project for project in loaded.manifest.projects}
-    names = list(dict.fromkeys(map(tidy_name, request.only))) or list(projects)
+    spelled = await env.store.read(lambda tx: _as_spelled_here(tx, read.unwrap()))
+    if isinstance(spelled, Failure):
+        return spelled
+    loaded = spelled.unwrap()
+    projects = {project.name.lower(): project for project in loaded.manifest.projects}
+    names = list(dict.fromkeys(tidy_name(each).lower() for each in request.only)) or list(projects)
     if unknown := [name for name in names if name not in projects]:
-        listed = ", ".join(projects) or "none"
+        listed = ", ".join(each.name for each in projects.values()) or "none"
         return invalid("only", f"{unknown[0]!r} is not among the manifest's projects: {listed}")
     folders = []
     for project in (projects[name] for name in names):
@@ -94,6 +100,11 @@ async def seed(
     if isinstance(graph, Failure):
         return graph
     return Success(Seeded(folders=tuple(folders), graph=graph.unwrap(), dry_run=request.dry_run))
+
+
+def _as_spelled_here(tx: Transaction, loaded: Loaded) -> Loaded:
+    projects = (evolve(it, name=spelling_of(tx, it.name)) for it in loaded.manifest.projects)
+    return evolve(loaded, manifest=evolve(loaded.manifest, projects=tuple(projects)))
 
 
 @frozen(kw_only=True)

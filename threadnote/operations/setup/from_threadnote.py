@@ -14,6 +14,7 @@ from threadnote.effects.files import FileMissing, FileProblem
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.memory.writing import write_draft
+from threadnote.operations.projects import Spellings
 from threadnote.operations.seeding.manifests import (
     ManifestMissing,
     load_manifest,
@@ -188,7 +189,7 @@ def _copy(env: Env, tx: Transaction, read: _Read) -> Outcome[str, Problem]:
     elif (note_id := read.vetted.draft.id or "") == "" or tx.notes.get(note_id):
         # Two files may state one id, as a note and its published copy do.
         note_id = f"tn_{read.file.key[:16]}"
-    written = write_draft(env, tx, old_home.with_id(read.vetted, note_id))
+    written = write_draft(env, tx, Spellings(tx).applied(old_home.with_id(read.vetted, note_id)))
     if isinstance(written, Failure):
         return written
     tx.records.put(_COPIED, read.file.key, _Copied(read.digest, written.unwrap().note.id))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, TypeAlias, TypeVar
 
 import trio
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from threadnote.effects.archive import ArchiveWriter
 from threadnote.effects.env import Env
@@ -15,9 +15,9 @@ from threadnote.effects.files import FileProblem, Writer
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.operation import operation
+from threadnote.operations.projects import project_of
 from threadnote.operations.setup.backing_up import destination
 from threadnote.pure.memory import limits
-from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.uri import folder_prefix
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
@@ -61,6 +61,10 @@ async def export_pack(env: Env, request: ExportPack) -> Outcome[Packed, PackingP
     target = await destination(env, request.path, pack.SUFFIX, replace=True)
     if isinstance(target, Failure):
         return target
+    project = await env.store.read(lambda tx: project_of(tx, request.project, None))
+    if isinstance(project, Failure):
+        return project
+    request = evolve(request, project=project.unwrap())
     async with env.files.open_writer(target.unwrap()) as opened:
         if isinstance(opened, Failure):
             return opened
@@ -75,7 +79,7 @@ class _Packer:
         self._env = env
         self._archive = archive
         self._file = file
-        self._project = tidy_name(request.project) if request.project else None
+        self._project = request.project
         self._prefix = folder_prefix(request.uri) if request.uri else None
         self._whole = not (self._project or self._prefix)
         self._ids: dict[str, None] = {}

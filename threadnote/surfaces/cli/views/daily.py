@@ -143,6 +143,8 @@ def _decided(result: Decided) -> Iterator[str]:
         yield dim(result.uri)
     else:
         yield f"{result.candidate_id}: {result.state}."
+    for rival in result.conflicts:
+        yield f"{warning('Conflicts with')} {rival.id}: {plain(opening(rival.excerpt, 70))}"
     yield from _redacted(result.redacted)
 
 

@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 
 from threadnote.operations.exchange.exporting import STDOUT, Exported
-from threadnote.operations.exchange.importing import Imported
+from threadnote.operations.exchange.importing import MAX_ERRORS, Imported
 from threadnote.surfaces.cli.views import bad, counted, dim, good, plain, view, warning
+
+_MOST_ERRORS = 20
 
 
 @view.register
 def _imported(result: Imported) -> Iterator[str]:
-    for error in result.errors:
+    for error in result.errors[:_MOST_ERRORS]:
         place = error.file if error.line is None else f"{error.file}, line {error.line}"
         # A message about a whole file may name it already.
         named = error.line is None and error.file in error.message
         yield bad(error.message) if named else f"{bad(place)}: {plain(error.message)}"
-    if unlisted := result.failed - len(result.errors):
-        yield dim(f"... and {counted(unlisted, 'more error')}")
+    if unlisted := max(result.failed - _MOST_ERRORS, 0):
+        yield dim(f"... and {counted(unlisted, 'more error')}; --json lists up to {MAX_ERRORS}")
     updated = f" ({result.updated:,} updated)" if result.updated else ""
     parts = [f"{good('Imported')} {counted(result.imported, 'note')}{updated}"]
     if result.skipped:
@@ -23,6 +25,10 @@ def _imported(result: Imported) -> Iterator[str]:
     if result.failed:
         parts.append(bad(counted(result.failed, "error")))
     yield ", ".join(parts) + "."
+    if result.conflicts is None:
+        yield dim("To find contradictions, run: threadnote conflicts scan")
+    elif result.conflicts:
+        yield warning(f"Found {counted(result.conflicts, 'conflict')}: threadnote conflicts list")
     if result.redacted:
         yield warning(f"Secrets were redacted: {', '.join(result.redacted)}")
 

@@ -171,10 +171,14 @@ def _found(results: tuple[browsing.Found, ...]) -> Iterator[str]:
         yield from (row, *indented(warning(f"! {told}") for told in each.warnings))
 
 
+_ORDERS = {"tfidf": "words in common (TF-IDF)", "hybrid": "meaning and words"}
+
+
 @view.register
 def _browsed(result: browsing.Browsed) -> Iterator[str]:
     yield from _found(result.results)
-    yield dim(f"By {result.order}.") if result.results else "No notes found."
+    order = _ORDERS.get(result.order, result.order)
+    yield dim(f"By {order}.") if result.results else "No notes found."
     yield from _more(result.next_offset)
 
 

@@ -138,6 +138,7 @@ def _decided(result: Decided) -> Reply:
     text = f"{result.candidate_id}: {result.state}{note}. The revision is now {result.revision}."
     if result.redacted:
         text += f" Secrets were redacted: {', '.join(result.redacted)}."
+    text += "".join(f"\nConflicts with {each.uri}: {each.excerpt}" for each in result.conflicts)
     fields = encode(result)
     ids = {"reviewId": fields.pop("review_id"), "candidateId": fields.pop("candidate_id")}
     return Reply(text, {**ids, "memoryUri": result.uri, **fields})

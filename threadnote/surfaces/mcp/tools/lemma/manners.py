@@ -13,7 +13,7 @@ from threadnote.operations.knowledge.configuring import LoggedCall, log_call, lo
 from threadnote.operations.knowledge.standings import settings_in
 from threadnote.operations.knowledge.tracking import track_call
 from threadnote.operations.knowledge.usage import PATIENCE_SECONDS, write_if_free
-from threadnote.operations.projects import project_of, repository_at
+from threadnote.operations.projects import project_of, repository_at, spelling_of
 from threadnote.pure.encoding import to_json
 from threadnote.pure.knowledge.lemma_rows import project_name
 from threadnote.pure.knowledge.work import NoteRole
@@ -130,9 +130,7 @@ async def resolve_project(connection: Connection, given: str | None) -> str | No
         name = here if here and wanted in (None, here.lower()) else wanted
         if name is None:
             return None
-        known = tx.notes.projects()
-        spellings = (each for each in (given, name, *known) if each in known)
-        name = next((each for each in spellings if each and each.lower() == name.lower()), name)
+        name = spelling_of(tx, name)
         return None if name == here and not given else name
 
     return (await connection.env.store.read(resolve)).value_or(wanted)

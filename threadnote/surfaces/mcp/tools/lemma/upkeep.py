@@ -162,9 +162,9 @@ def _project(each: ProjectHealth) -> dict[str, Any]:
 
 def _analysed(result: Analytics) -> Reply:
     lines = [
-        f"{each.project}: health {each.health.score or 0:.2f}; {each.notes} fragments "
-        f"({each.added_this_week} this week, {each.stale} stale), {each.conflicts} conflicts, "
-        f"{each.sessions} sessions {_counts(each.outcomes)}".rstrip()
+        f"{each.project}: health {each.health.score or 0:.2f}; fragments {each.notes} "
+        f"({each.added_this_week} this week, {each.stale} stale), conflicts {each.conflicts}, "
+        f"sessions {each.sessions} {_counts(each.outcomes)}".rstrip()
         for each in result.projects
     ]
     text = paged(lines, result.next_offset, "No project has fragments yet.")
