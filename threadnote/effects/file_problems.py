@@ -82,7 +82,9 @@ class FileTooLarge(FileProblem):
 
     @property
     def message(self) -> str:
-        return f"{self.path} is over the limit of {self.limit:,} bytes. Split it or leave it out."
+        mebibytes, rest = divmod(self.limit, 2**20)
+        most = f"{self.limit:,} bytes" if rest or not mebibytes else f"{mebibytes} MiB"
+        return f"{self.path} is over the limit of {most}. Split it or leave it out."
 
 
 @frozen

@@ -1,5 +1,6 @@
 """Turning what people write, such as src/a.py::f, into citations with fingerprints."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -55,7 +56,9 @@ async def _resolve(checkout: Checkout, wanted: Citation, cwd: Path | None) -> Ci
         return f"{wanted} {fault}"
     source = await checkout.read(path)
     if isinstance(source, NoSource):
-        return f"{path} {source.reason}"
+        one_colon = re.fullmatch(r"([^:]+\.\w+)[:#]([\w.]+)", path)
+        advice = f"; for a symbol, write {one_colon[1]}::{one_colon[2]}" if one_colon else ""
+        return f"{path} {source.reason}{advice}"
     if citation.kind in ("lines", "symbol") and holds_secrets(path):
         # The hash of one short line could be reversed by guessing.
         return f"{path} may hold secrets, so cite the whole file"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from threadnote.effects.env import Env
-from threadnote.effects.files import FileMissing, FileProblem
+from threadnote.effects.files import FileMissing, FileProblem, FileTooLarge
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.seeding.choosing import IGNORE_FILE, Choice, not_ignored
@@ -13,10 +13,11 @@ MAX_FILE_BYTES = 2 * 1024 * 1024
 
 
 async def read_text(env: Env, path: Path) -> Outcome[str, FileProblem | str]:
-    """A file's text; else its problem, or why it is not text."""
+    """A file's text; else its problem, or what is wrong with it, to follow its name."""
     data = await env.files.read_bytes(path, MAX_FILE_BYTES)
     if isinstance(data, Failure):
-        return data
+        too_large = isinstance(data.failure(), FileTooLarge)
+        return Failure(f"is over the limit of {MAX_FILE_BYTES >> 20} MiB") if too_large else data
     text = decode_text(data.unwrap())
     return Failure(text.failure().reason) if isinstance(text, Failure) else text
 

@@ -68,11 +68,24 @@ def working_folder() -> Path | None:
     return None
 
 
+class _Command(click.Command):
+    """Words left over after a text usually mean that its quotes were forgotten."""
+
+    allow_extra_args = True
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if (extra := super().parse_args(ctx, args)) and not ctx.resilient_parsing:
+            takes_any = any(isinstance(param, click.Argument) for param in self.params)
+            advice = "Put quotes around a text of several words." if takes_any else "It takes none."
+            ctx.fail(f"Too many arguments: {' '.join(extra)}. {advice}")
+        return extra
+
+
 def command_for(entry: Entry) -> click.Command:
     fields = fields_of(entry.operation.request)
     params: list[click.Parameter] = [_argument(field) for field in fields if field.positional]
     params += [_option(entry, field) for field in fields]
-    return click.Command(
+    return _Command(
         entry.command.split()[-1],
         params=[*params, *_switches(entry.name), json_option(), home_option()],
         callback=partial(_invoke, entry),
