@@ -7,7 +7,7 @@ DEMO := $(BIN)/threadnote --home .demo
 # The tests start many processes, each of which would otherwise compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format generated thorough test-openviking clean
+.PHONY: demo test lint format generated thorough test-openviking test-local-ai clean
 
 demo: $(VENV)/.base
 	rm -rf .demo
@@ -45,6 +45,24 @@ test-openviking: $(VENV)/.dev .cache/openviking/bin/openviking-server
 .cache/openviking/bin/openviking-server:
 	$(PYTHON) -m venv .cache/openviking
 	.cache/openviking/bin/python -m pip install --quiet openviking==0.5.2
+
+# Local AI against a real llama-server from conda-forge, which needs micromamba. GGUF is any small
+# chat model. Without one, TO_GGUF is a script that converts SmolLM2: `TO_GGUF FOLDER OUT.gguf`.
+LLAMA_SERVER ?= $(CURDIR)/.cache/llama.cpp/bin/llama-server
+GGUF ?= .cache/smollm2.gguf
+test-local-ai: $(VENV)/.dev $(LLAMA_SERVER) $(GGUF)
+	LLAMA_SERVER=$(LLAMA_SERVER) GGUF=$(GGUF) $(BIN)/pytest tests/e2e/test_real_llama.py
+
+$(CURDIR)/.cache/llama.cpp/bin/llama-server:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.cache/llama.cpp \
+		--override-channels --channel conda-forge "llama.cpp=*=cpu*"
+
+.cache/smollm2.gguf: | $(VENV)/.dev
+	$(if $(TO_GGUF),,$(error Give GGUF=FILE, or TO_GGUF=SCRIPT to convert SmolLM2-135M-Instruct))
+	$(BIN)/python -m pip install --quiet gguf
+	$(BIN)/hf download HuggingFaceTB/SmolLM2-135M-Instruct --local-dir .cache/smollm2 \
+		config.json tokenizer.json tokenizer_config.json model.safetensors
+	$(BIN)/python $(TO_GGUF) .cache/smollm2 $@
 
 clean:
 	rm -rf $(VENV) .demo .cache
