@@ -46,7 +46,8 @@ def test_a_build_is_told_what_its_change_made_stale(build):
         "runs"
     ]
     [result] = run["results"]
-    assert result["ruleId"] == "note-stale" and r"Tax \[is\] doubled" in result["message"]["text"]
+    assert result["ruleId"] == "note-stale"
+    assert r'changed. The note "Tax \[is\] doubled' in result["message"]["text"]
     place = result["locations"][0]["physicalLocation"]
     assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("tax.py", 4)
     assert build("check", "--team", "--base", "nowhere").exit_code == 2

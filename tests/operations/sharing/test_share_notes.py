@@ -114,6 +114,17 @@ async def test_hand_edits_come_in_and_their_headers_survive_ours(ann, remote):
     assert {f"{k}: {v}" for k, v in headers.items()} <= set(lines) and lines[-1] == "Use argo"
 
 
+async def test_a_project_is_one_whatever_its_letter_case_or_its_files_encoding(ann, remote):
+    await ann.remember("Mine", project="Shop")
+    remote.edit({PATH: memory_file("Use helm", project="shop", memory_id="x").encode("utf-16")})
+    await sync(ann)
+    [hit] = (await ann.recall("helm", project="Shop")).unwrap().results
+    await ann.remember("Use argo", replace=hit.id)
+    assert [(await sync(ann)).sent for _ in range(2)] == [1, 0]
+    assert {"project: shop", "memory_id: x"} <= set(remote.read(PATH).split("\n"))
+    assert {note.project for note in await notes_of(ann)} == {"Shop"}
+
+
 async def test_a_file_cannot_claim_a_personal_note_or_raise_itself(ann, remote):
     mine = (await ann.remember("Mine", project="shop", topic="deploys", external_id="e")).unwrap()
     before = (await ann.read(mine.id)).unwrap()

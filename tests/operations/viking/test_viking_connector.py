@@ -80,6 +80,16 @@ async def test_pull_respects_what_was_done_here(tn, server):
     assert texts == {"Mine", "[REDACTED:github-token]", "edited b", "new d"}
 
 
+async def test_letter_case_does_not_part_its_projects_from_ours(tn, server):
+    await tn.remember("Mine", project="Shop")
+    server.files = {f"{FOLDER}/a.md": "MEMORY\nproject: shop\n\nReleases go out on Tuesdays"}
+    for _ in ("on the server", "pulled"):
+        assert (await tn.recall("Releases go out on Tuesdays", project="Shop")).unwrap().results
+        (await tn.viking_pull()).unwrap()
+    assert (await tn.list(project="Shop")).unwrap().total == 2
+    assert (await tn.viking_push(project="SHOP")).unwrap().written == 1
+
+
 async def test_its_hit_on_a_note_of_ours_lifts_that_note(tn, server):
     note = (await tn.remember("Releases go out on Tuesdays")).unwrap()
     await tn.viking_push()

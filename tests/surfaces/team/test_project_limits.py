@@ -51,7 +51,7 @@ async def world(tn, clock):
         await write(tn, f"The {MARK} service uses port 8080", "bank", topic="port", tags=[MARK]),
         await write(tn, f"The {MARK} service uses port 9090", "bank", external_id="x"),
         await write(tn, f"The {MARK} service is old", "bank", status="archived"),
-        await write(tn, f"A {MARK} service in a project that slugs alike", "Shop", topic="alike"),
+        await write(tn, f"A {MARK} service in a project that slugs alike", "shop!", topic="alike"),
         (await tn.handoff(task=f"Move the {MARK} service", project="bank")).unwrap(),
     ]
     for other in (ours, common):
@@ -83,7 +83,7 @@ def attempts(schema, world):
     ours, _, theirs, old_uri, then = world
     refs = [theirs[1].id, theirs[1].uri, theirs[1].uri.replace("threadnote:", "viking:"), old_uri]
     folder = theirs[1].uri.rpartition("/")[0]
-    texts = [*refs, theirs[-1].id, folder, "bank", "Shop"]
+    texts = [*refs, theirs[-1].id, folder, "bank", "shop!"]
     fields, required = schema["properties"], schema.get("required", ())
 
     def values(name):

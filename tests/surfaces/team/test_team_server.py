@@ -41,6 +41,14 @@ async def test_every_route_but_health_and_metrics_needs_a_token_in_use(team):
             assert (await team.http.post(path, headers=headers)).status_code == 401
 
 
+async def test_letter_case_does_not_part_a_token_from_its_project(team):
+    alice = await team.caller("alice", "shop", "blog")
+    await team.tn.remember("Deploys use helm", project="Shop")
+    assert len((await alice.call("recall", query="helm", project="shop"))["results"]) == 1
+    for named, spelled in (("SHOP", "Shop"), ("Blog", "blog")):
+        assert (await alice.call("remember", text="A note", project=named))["project"] == spelled
+
+
 async def test_no_stream_is_held_open_for_nothing(team):
     headers = (await team.caller("alice", "shop")).headers | {"Accept": "text/event-stream"}
     assert (await team.http.get("/mcp", headers=headers)).status_code == 405

@@ -10,6 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.operation import operation
+from threadnote.operations.projects import spelling_of
 from threadnote.pure.fleet.access import SECRET_PREFIX, Token, digest_of_secret
 from threadnote.pure.memory.draft import Name, tidy_name
 from threadnote.pure.outcome import Blame, Failure, Invalid, Outcome, Problem, Success, invalid
@@ -125,13 +126,19 @@ async def revoke_token(
 
 
 async def authenticate(env: Env, secret: str) -> Outcome[Token | None, StoreProblem]:
-    """The token of a secret, or None if there is none or it has been revoked."""
+    """The token of a secret, or None if there is none or it has been revoked.
+
+    Its projects are spelled as the store spells them now, which it may not have when it was made.
+    """
     if not secret.startswith(SECRET_PREFIX):
         return Success(None)
 
     def find(tx: Transaction) -> Token | None:
         token = tx.records.get(_TOKENS, digest_of_secret(secret))
-        return token if token and token.revoked_at is None else None
+        if token is None or token.revoked_at:
+            return None
+        projects = token.projects and tuple(spelling_of(tx, each) for each in token.projects)
+        return evolve(token, projects=projects)
 
     return await env.store.read(find)
 

@@ -35,6 +35,7 @@ from threadnote.operations.sharing.state import (
 from threadnote.operations.sharing.taking import Effect, Taker
 from threadnote.pure.chaining import flattened, mapped
 from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
+from threadnote.pure.formats.text import decode_anyway
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import slug
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
@@ -241,10 +242,7 @@ class Session:
         small = [blob for blob, size in sizes.unwrap().items() if size <= MAX_MARKDOWN_BYTES]
         return mapped(
             await self.git.read(small),
-            lambda read: {
-                blob: data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-                for blob, data in read.items()
-            },
+            lambda read: {blob: decode_anyway(data) for blob, data in read.items()},
         )
 
     async def present(self, paths: Sequence[str]) -> Outcome[list[Arrival], Problem]:

@@ -11,6 +11,7 @@ from attrs import asdict, evolve, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.memory.writing import revise, write_draft
+from threadnote.operations.projects import spelling_of
 from threadnote.operations.sharing.state import (
     CONFLICTS,
     SKIPPED,
@@ -29,8 +30,15 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Success
 from threadnote.pure.sharing.content import Content, content_of, merge, overlaid, with_content
 from threadnote.pure.sharing.layout import shared_uri
+from threadnote.pure.sharing.note_file import Incoming
 
 Effect: TypeAlias = Literal["added", "updated", "removed", "conflict", "skipped"]
+
+
+def respelled(tx: Transaction, said: Incoming) -> Incoming:
+    """With its project in the letter case that the notes here have, or recall would miss it."""
+    project = said.content.project
+    return evolve(said, content=evolve(said.content, project=project and spelling_of(tx, project)))
 
 
 @frozen
@@ -41,7 +49,7 @@ class Taker:
 
     def take(self, arrival: Arrival) -> Effect | None:
         """Take in one file. Doing so again changes nothing."""
-        key = self.team.key(arrival.path)
+        arrival, key = self._respelled(arrival), self.team.key(arrival.path)
         self.tx.records.delete(SKIPPED, key)
         tracked = self.tx.records.get(TRACKED, key)
         if tracked is None or (note := self.tx.notes.get(tracked.note_id)) is None:
@@ -57,6 +65,9 @@ class Taker:
             return "updated"
         self.tx.records.put(CONFLICTS, key, Conflict(note.id, arrival), about=[note.id])
         return "conflict"
+
+    def _respelled(self, arrival: Arrival) -> Arrival:
+        return evolve(arrival, said=arrival.said and respelled(self.tx, arrival.said))
 
     def _merged(self, note: Note, tracked: Tracked, theirs: Content) -> Content | None:
         mine = content_of(note)
@@ -93,11 +104,12 @@ class Taker:
         """Do at home what a commit of ours has done for the team."""
         if (note := self.tx.notes.get(sent.note_id)) is None:
             return
-        if (said := sent.file.said) is None:
-            self.release(note, sent.file.path)
+        file = self._respelled(sent.file)
+        if (said := file.said) is None:
+            self.release(note, file.path)
         else:
             then = agreed(self.tx, note, sent.version)
-            self.agree(note, sent.file, overlaid(then, content_of(note), said.content))
+            self.agree(note, file, overlaid(then, content_of(note), said.content))
 
     def agree(self, note: Note, arrival: Arrival, then: Content | None = None) -> Note:
         """Make the note the team's, saying what the file says; and `then`, as a change to send.

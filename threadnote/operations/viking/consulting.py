@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from attrs import define, frozen
+from attrs import define, evolve, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.projects import spelling_of
 from threadnote.operations.viking.link import LINKS, client_for, connected, server_in
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure
@@ -64,6 +65,7 @@ def _sorted_out(
         if link := tx.records.get(LINKS, server.key(hit.uri)):
             nominations.append(nomination(link.note_id, hit.score))
         elif note := unstored_note(hit.uri, hit.text, env.time.now()).value_or(None):
+            note = evolve(note, project=note.project and spelling_of(tx, note.project))
             if twins := tx.notes.with_text(note.project, note.topic, note.text):
                 nominations += [nomination(twin.id, hit.score) for twin in twins]
             elif admits(note):

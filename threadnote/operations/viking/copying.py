@@ -15,6 +15,8 @@ from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.memory.writing import revise, write_draft
 from threadnote.operations.operation import operation
+from threadnote.operations.projects import spelling_of
+from threadnote.operations.sharing.taking import respelled
 from threadnote.operations.viking.link import LINKS, Link, connected
 from threadnote.pure.chaining import mapped
 from threadnote.pure.formats.memory_file import write_memory_file
@@ -89,7 +91,7 @@ def _differences(
     links = tx.records.scan(LINKS, server.key()).values()
     pushed = {link.note_id: link.version for link in links if link.digest is None}
     pulled = {link.note_id for link in links if link.digest is not None}
-    wanted = None if project is None else tidy_name(project)
+    wanted = None if project is None else spelling_of(tx, tidy_name(project))
     changed = []
     for note in tx.notes.each(Selection(statuses=["active"])):
         if note.fixed_uri is None and note.id not in pulled:
@@ -222,7 +224,7 @@ def _take(env: Env, tx: Transaction, server: Server, uri: str, text: str) -> Pul
         return "unchanged"
     if isinstance(read := read_memory(uri, text), Failure):
         return "skipped"
-    said = read.unwrap()
+    said = respelled(tx, read.unwrap())
     written: Outcome[Note, Problem]
     if link and note:
         if content_of(note) != content_of(tx.notes.at(note.id, link.version) or note):

@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal, TypeAlias, cast
 from attrs import field, frozen
 
 from threadnote.pure.decoding import decode
-from threadnote.pure.outcome import Invalid, Outcome, invalid
+from threadnote.pure.formats.json_lines import read_object
+from threadnote.pure.outcome import Failure, Invalid, Outcome, invalid
 from threadnote.pure.shape import Spec
 
 Agent: TypeAlias = Literal["claude", "codex"]
@@ -123,12 +124,9 @@ class Manifest:
 
 
 def read_manifest(text: str) -> Outcome[Manifest, Invalid]:
-    try:
-        said = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        return invalid("path", f"is not JSON: {error}")
-    if not isinstance(said, dict):
-        return invalid("path", "must hold a JSON object")
+    if isinstance(read := read_object(text), Failure):
+        return invalid("path", read.failure().message)
+    said = read.unwrap()
     if isinstance(rewrites := said.get("pathRewrites"), list):
         said["pathRewrites"] = [it.get("from") if isinstance(it, dict) else it for it in rewrites]
     known = ("name", "agent", "description", "skills", "include", "pathRewrites", "deps")

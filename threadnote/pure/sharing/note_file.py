@@ -12,7 +12,7 @@ from threadnote.pure.code.citation import MAX_CITES, Citation, fault_of
 from threadnote.pure.decoding import decode
 from threadnote.pure.encoding import encode, from_document, to_document
 from threadnote.pure.formats.markdown import read_markdown
-from threadnote.pure.formats.memory_file import write_memory_file
+from threadnote.pure.formats.memory_file import read_memory_file, write_memory_file
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import Draft, vet
 from threadnote.pure.memory.note import Kind, Note, Status
@@ -126,6 +126,10 @@ def write_note_file(
     content = from_document(Content, _cleaned(to_document(content), screen, public))
     if note.title == default_title(note.text):
         content = evolve(content, title=default_title(content.text))
+    # Each home spells a project in its own letter case, and an edit must not force ours on others.
+    theirs = (read_memory_file(replacing) or {}).get("project")
+    if theirs and content.project and theirs.lower() == content.project.lower():
+        content = evolve(content, project=theirs)
     shown = evolve(note, **asdict(content, recurse=False), kind="durable", status=status)
     headers, _, body = write_memory_file(shown, omit=_LEFT_OUT).partition("\n\n")
     return Success("\n".join([headers, *_headers_not_ours(replacing), "", body]))

@@ -56,9 +56,8 @@ def _result(finding: Finding) -> dict[str, Any]:
         "artifactLocation": {"uri": quote(finding.path), "uriBaseId": "%SRCROOT%"},
         "region": {"startLine": start, "endLine": end},
     }
-    text = (
-        f'{assessment.detail or assessment.cite} The note "{finding.title}" ({note}) relies on it.'
-    )
+    what = (assessment.detail or assessment.cite).rstrip(".")
+    text = f'{what}. The note "{finding.title}" ({note}) relies on it.'
     return {
         "ruleId": f"note-{assessment.state}",
         "level": _RULES[assessment.state][0],

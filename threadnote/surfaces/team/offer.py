@@ -80,14 +80,16 @@ def toolset_for(token: Token) -> Toolset:
 
 
 def implied(token: Token, name: str, sent: Mapping[str, Any]) -> Outcome[dict[str, str], Forbidden]:
-    """The project that goes without saying, if any. Naming another token's is refused at once.
+    """The project as the token spells it, or the one that goes without saying, if any.
 
-    That is a courtesy: the store would show an empty project, and refuse to write to it.
+    Refusing another at once is a courtesy: the store would show it empty, and refuse to write.
     """
     if token.projects is None:
         return Success({})
     project = sent.get("project")
-    if isinstance(project, str) and tidy_name(project) not in ("", *token.projects):
+    if isinstance(project, str) and (named := tidy_name(project).lower()):
+        if ours := next((each for each in token.projects if each.lower() == named), None):
+            return Success({"project": ours})
         return forbidden(f"This token reaches only {', '.join(token.projects)}.", "Name no other.")
     placed = project is not None or any(map(sent.get, ("replace", "replaceUri", "all_projects")))
     if name in _NEED_A_PROJECT and len(token.projects) == 1 and not placed:
