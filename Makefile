@@ -7,7 +7,7 @@ DEMO := $(BIN)/threadnote --home .demo
 # The tests start many processes, each of which would otherwise compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format generated thorough test-openviking test-local-ai clean
+.PHONY: demo test lint format generated thorough test-openviking test-local-ai test-conformance clean
 
 demo: $(VENV)/.base
 	rm -rf .demo
@@ -37,7 +37,7 @@ generated: $(VENV)/.dev
 thorough: $(VENV)/.dev
 	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -n auto
 
-# The connector's contract tests, against a real OpenViking on loopback. It takes 700 MB in .cache.
+# The connector's contract tests, against a real OpenViking on loopback. It takes 1 GB in .cache.
 test-openviking: $(VENV)/.dev .cache/openviking/bin/openviking-server
 	OPENVIKING_SERVER=$(CURDIR)/.cache/openviking/bin/openviking-server \
 		$(BIN)/pytest tests/operations/viking/test_openviking_contract.py
@@ -63,6 +63,13 @@ $(CURDIR)/.cache/llama.cpp/bin/llama-server:
 	$(BIN)/hf download HuggingFaceTB/SmolLM2-135M-Instruct --local-dir .cache/smollm2 \
 		config.json tokenizer.json tokenizer_config.json model.safetensors
 	$(BIN)/python $(TO_GGUF) .cache/smollm2 $@
+
+# The official MCP conformance suite, against our servers on loopback. It needs Node 22.
+test-conformance: $(VENV)/.dev .cache/conformance/node_modules/.bin/conformance
+	$(BIN)/python -m tests.conformance .cache/conformance/node_modules/.bin/conformance
+
+.cache/conformance/node_modules/.bin/conformance:
+	npm install --silent --prefix .cache/conformance @modelcontextprotocol/conformance@0.1.16
 
 clean:
 	rm -rf $(VENV) .demo .cache
