@@ -93,8 +93,8 @@ def patient(monkeypatch):
 
 def test_it_is_off_until_it_is_installed(ai, cli, home):
     assert not ai("status")["installed"] and not (home / "local-ai").exists()
-    for words in [("start",), ("enable",), ("model", "switch", "one")]:
-        assert ai.refusal(*words)["code"] == "local_ai_not_installed"
+    for command in ("start", "enable"):
+        assert ai.refusal(command)["code"] == "local_ai_not_installed"
     asked = cli("local-ai", "model", "switch")
     assert asked.exit_code == 0 and "threadnote local-ai install" in asked.stdout
     assert not any("AI" in step for step in cli.json("repair")["steps"])

@@ -19,11 +19,10 @@ from threadnote.surfaces.cli.views.ai import model_rows
 @click.argument("given", metavar="[MODEL]", required=False)
 @click.option("--model", help="An installed model's name. Without one, you are asked.")
 def switch(given: str | None, model: str | None, as_json: bool) -> None:
-    if not (name := given or model):
-        status = run(current_status)
-        if not status.models:
-            return output.show("ai", status, as_json)
-        name = _ask(status)
+    status = run(current_status)
+    if not status.models:
+        return output.show("ai", status, as_json)
+    name = given or model or _ask(status)
     switched = run(lambda env: switch_model(env, name))
     if isinstance(switched, Failure):
         output.fail(switched.failure(), as_json)
