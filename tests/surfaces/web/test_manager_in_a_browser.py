@@ -60,6 +60,12 @@ def told(page, text):
     expect(page.locator("#notice")).to_contain_text(text)
 
 
+def note_on_a_new_test(site, name):
+    (site.shop / "tests" / f"test_{name}.py").write_text(f"def test_{name}():\n    pass\n")
+    cite = f"test:tests/test_{name}.py::test_{name}"
+    return site.tn.remember("It passes.", project=name, cites=[cite], cwd=site.shop)
+
+
 def test_the_form_signs_in_and_leads_to_the_page_that_was_asked_for(site):
     with new_page(site.browser, base_url=site.url) as page:
         assert page.goto("/search?q=webhooks").status == 401
@@ -129,7 +135,8 @@ def test_search_follows_the_keyboard_and_takes_feedback(site, page):
     expect(hit.locator(".warning")).to_contain_text("wrong")
     page.locator("#q").focus()
     page.keyboard.press("ArrowDown")
-    page.keyboard.press("Enter")
+    expect(page.locator(".hit .title").first).to_be_focused()
+    hit.locator(".title").press("Enter")
     expect(page.get_by_text("This note was marked wrong")).to_be_visible()
 
 
@@ -248,9 +255,10 @@ def test_reasoning_is_sent_back_and_then_approved(site, page):
     expect(page.get_by_role("heading", level=1)).to_have_text("Why were some orders charged twice?")
 
 
-def test_running_its_tests_settles_a_note(page):
-    page.goto("/inbox?project=shop")
-    doubted = item(page, "Totals are rounded half up")
+def test_running_its_tests_settles_a_note(site, page):
+    note_on_a_new_test(site, "unrun")
+    page.goto("/inbox?project=unrun")
+    doubted = item(page, "test_unrun")
     press(doubted, "Run its tests")
     expect(page.locator("#notice")).to_have_text(re.compile("pass"), timeout=PATIENCE * 1000)
     expect(doubted).to_have_count(0)
@@ -273,11 +281,8 @@ def test_live_tests_update_as_results_arrive(site, page):
 
 def test_live_tests_show_another_process_s_results(site, page):
     page.goto("/tests")
-    (site.shop / "tests" / "test_new.py").write_text("def test_added_elsewhere():\n    pass\n")
-    cite = "test:tests/test_new.py::test_added_elsewhere"
-    note = site.tn.remember("It passes.", project="elsewhere", cites=[cite], cwd=site.shop)
-    site.tn.check(note.id, run=True, cwd=site.shop)
-    expect(item(page, "test_added_elsewhere")).to_contain_text("passed")
+    site.tn.check(note_on_a_new_test(site, "elsewhere").id, run=True, cwd=site.shop)
+    expect(item(page, "test_elsewhere")).to_contain_text("passed")
 
 
 def test_the_slider_moves_through_a_run(page):
