@@ -136,11 +136,11 @@ class LiveFiles:
     """The real file system. A call that has begun finishes before it is cancelled."""
 
     async def read_bytes(self, path: Path, limit: int) -> Outcome[bytes, FileProblem]:
-        match await _in_thread(path, lambda: _read_regular(path, limit + 1)):
+        match await _in_thread(path, lambda: _read_regular(path, limit)):
             case Failure() as failure:
                 return failure
-            case Success(data):
-                read = await self._read_pipe(path, limit + 1) if data is None else Success(data)
+            case Success(found):
+                read = await self._read_pipe(path, limit + 1) if found is None else found
         if isinstance(read, Success) and len(read.unwrap()) > limit:
             return Failure(FileTooLarge(path, limit))
         return read
@@ -261,15 +261,18 @@ async def _in_thread(path: Path, call: Callable[[], T]) -> Outcome[T, FileProble
         return Failure(file_problem(path, error))
 
 
-def _read_regular(path: Path, most: int) -> bytes | None:
-    """Up to `most` bytes, or None for a pipe or a device, which might keep a thread waiting."""
+def _read_regular(path: Path, limit: int) -> Outcome[bytes, FileProblem] | None:
+    """Up to a byte past the limit, or None for a pipe or a device, which might block a thread."""
     found = path.stat()
     if not stat.S_ISREG(found.st_mode):
         return None
+    if found.st_size > limit:
+        return Failure(FileTooLarge(path, limit))
     with path.open("rb") as file:
         # `read` allocates all that it is asked for, so go by the size and then look for growth.
-        data = file.read(min(most, found.st_size + 1))
-        return data + file.read(most - len(data)) if len(data) > found.st_size else data
+        data = file.read(found.st_size + 1)
+        grown = len(data) > found.st_size
+        return Success(data + file.read(limit + 1 - len(data)) if grown else data)
 
 
 def _stat(path: Path) -> Outcome[FileStat, FileProblem]:
