@@ -87,7 +87,7 @@ def test_a_team_repository(sync, save, tmp_path):
 
 def test_questions(sync, save):
     sync.remember("The café opens at nine", project="shop", external_id="7")
-    questions = save("q.jsonl", '{"query": "café", "relevant": ["7"], "project": "shop"}\n' * 2)
+    questions = save("q.jsonl", '{"Query": "café", "relevant": ["7"], "project": "SHOP"}\n' * 2)
     result = sync.eval(questions)
     assert (result.questions, result.recall_at_1) == (2, 1.0)
 
@@ -181,3 +181,15 @@ def test_a_file_of_another_format_is_one_error_that_says_what_to_do(sync, tmp_pa
     sync.backup(tmp_path / "a.db")
     pack, database = sync.import_([tmp_path / "a.tnpack", tmp_path / "a.db"]).errors
     assert ("import-pack" in pack.message, "database" in database.message) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (("recall", "how", "do", "we", "deploy"), "Put quotes around"),
+        (("remember", "Totals", "--cite", "a.py:total"), "write a.py::total"),
+    ],
+)
+def test_a_slip_in_typing_says_how_to_mend_it(cli, folder, words, advice):
+    result = cli(*words, cwd=make_repository(folder, {"a.py": "total = 1"}))
+    assert (result.exit_code, advice in result.stderr) == (2, True)

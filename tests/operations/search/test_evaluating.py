@@ -30,7 +30,7 @@ def test_eval_scores_questions_that_name_notes_in_any_way(cli, tmp_path):
 @pytest.mark.parametrize(
     ("row", "fault"),
     [
-        ("{broken", "line 2: write one object"),
+        ("{broken", "line 2: not JSON"),
         ({"query": "x"}, "line 2: relevant"),
         ({"query": " ", "relevant": []}, "line 2: query"),
         ({"query": "x", "relevant": "a"}, "line 2: relevant"),

@@ -56,7 +56,7 @@ async def _resolve(checkout: Checkout, wanted: Citation, cwd: Path | None) -> Ci
         return f"{wanted} {fault}"
     source = await checkout.read(path)
     if isinstance(source, NoSource):
-        one_colon = re.fullmatch(r"([^:]+\.\w+)[:#]([\w.]+)", path)
+        one_colon = re.fullmatch(r"([^:]+\.\w+)[:#]([^\W\d][\w.]*)", path)
         advice = f"; for a symbol, write {one_colon[1]}::{one_colon[2]}" if one_colon else ""
         return f"{path} {source.reason}{advice}"
     if citation.kind in ("lines", "symbol") and holds_secrets(path):

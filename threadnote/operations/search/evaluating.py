@@ -1,10 +1,9 @@
 """eval: measure recall on a user's own questions."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
-from typing import Annotated, Any, NamedTuple, get_args
+from typing import Annotated, NamedTuple, get_args
 
 from attrs import field, frozen
 
@@ -17,8 +16,9 @@ from threadnote.operations.search.recalling import answer
 from threadnote.operations.search.reports import Evaluation, LevelScore
 from threadnote.operations.search.request import MAX_QUERY, Mode, Recall, Recalled
 from threadnote.pure.decoding import decode
+from threadnote.pure.formats.json_lines import read_line
 from threadnote.pure.formats.malformed import Malformed
-from threadnote.pure.formats.text import LineSplitter
+from threadnote.pure.formats.text import lines_of
 from threadnote.pure.memory.draft import Name
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.search.hits import Level
@@ -89,8 +89,8 @@ async def evaluate(
 
 
 def _read_questions(path: Path, data: bytes) -> Outcome[list[_Labelled], Invalid]:
-    splitter, questions = LineSplitter(), []
-    for line in [*splitter.feed(data), *splitter.feed(b"")]:
+    questions = []
+    for line in lines_of(data):
         question = line if isinstance(line, Malformed) else _question(*line)
         if isinstance(question, Malformed):
             return invalid("questions", f"{path}, {question.message}")
@@ -99,12 +99,10 @@ def _read_questions(path: Path, data: bytes) -> Outcome[list[_Labelled], Invalid
 
 
 def _question(number: int, line: str) -> _Labelled | Malformed:
-    try:
-        row: Any = json.loads(line)
-    except (ValueError, RecursionError):
-        row = None
-    if not isinstance(row, dict):
-        return Malformed(number, 'write one object a line: {"query": "...", "relevant": ["..."]}')
+    read = read_line(line, number, '{"query": "...", "relevant": ["..."]}')
+    if isinstance(read, Failure):
+        return read.failure()
+    row = {key.lower(): value for key, value in read.unwrap().items()}
     known = {name: row[name] for name in ("query", "relevant", "project") if name in row}
     question = decode(_Labelled, known)
     if isinstance(question, Failure):

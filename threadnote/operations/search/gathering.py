@@ -125,7 +125,8 @@ def _projects(
         return None
     # A folder URI or a workset already says where to look, wherever the caller stands.
     here = None if request.uri or request.projects else repository
-    names = [project_of(tx, request.project, here), *map(tidy_name, request.projects)]
+    others = (project_of(tx, each, None) for each in request.projects)
+    names = [project_of(tx, request.project, here), *others]
     return frozenset(filter(None, names)) or None
 
 

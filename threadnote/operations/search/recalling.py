@@ -154,5 +154,5 @@ def _why_empty(request: Recall, found: Gathered, verdict: Verdict, elsewhere: bo
     elif verdict.ranked:
         advice = " For the nearest notes, however weak, try --threshold 0."
     else:
-        advice = "" if found.shortlist.searched else " There are no notes to search there."
+        advice = "" if found.shortlist.searched else " There are no notes to search."
     return f"Nothing is known about this{place}.{advice}"
