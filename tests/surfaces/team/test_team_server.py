@@ -4,12 +4,14 @@ import re
 import httpx2
 import pytest
 
+import threadnote
 from tests.support.git import make_repository
 from tests.support.team_server import team_server
 from threadnote.effects.store.service import StoreUnavailable
 from threadnote.operations.catalog import LISTED
 from threadnote.pure.outcome import Failure
 from threadnote.surfaces.team.app import names_for
+from threadnote.testing import FakeModel, FakeOpenViking
 
 
 @pytest.fixture
@@ -90,6 +92,17 @@ async def test_nothing_that_touches_the_servers_files_or_programs_is_offered(tea
         if entry.operation.local or name == "grep":
             assert (await admin.post(name)).status_code == 403, name
             assert f"/api/{name}" not in described
+
+
+async def test_neither_the_servers_openviking_nor_its_model_is_asked_for_a_caller(home):
+    viking, model = FakeOpenViking(), FakeModel("{}")
+    async with threadnote.open(home, http=viking, model=model) as tn, team_server(tn) as team:
+        (await tn.viking_connect(str(team.http.base_url))).unwrap()
+        admin = await team.caller("admin")
+        await admin.call("remember", text="Deploys use helm")
+        found = await admin.call("recall", query="helm charts for the billing service")
+    assert "does not offer" in str(found["warnings"])
+    assert not model.prompts
 
 
 async def test_a_callers_folder_is_never_looked_for_on_the_server(team, tmp_path):

@@ -26,7 +26,7 @@ class _Withheld:
 
     async def _refuse(self, *_: object, **__: object) -> Failure[Forbidden]:
         return forbidden(
-            "That needs the server's own files or programs, which it does not offer.",
+            "That needs the server's own files, programs or network, which it does not offer.",
             "Run it on your machine.",
         )
 
@@ -40,5 +40,6 @@ def guest_env(env: Env, token: Token, log: Log) -> Env:
         files=_Withheld(),
         file_lock=_Withheld(),
         command=_Withheld(),
+        http=_Withheld(),
         log=log,
     )
