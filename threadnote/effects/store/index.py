@@ -118,6 +118,19 @@ class Index:
             note, reader, reader.view(scope, to_microseconds(note.updated_at)), limit
         )
 
+    def is_intact(self) -> bool:
+        """Whether each row still has its name, and each posting a slot. It reads everything."""
+        reached = previous = 0
+        statement = (
+            "SELECT first_slot, end_slot, name, data FROM index_segments ORDER BY first_slot"
+        )
+        for first, end, name, data in self._sql.rows(statement):
+            if (first, name) != (reached, _name_after(previous, data)):
+                return False
+            reached, previous = end, name
+        pages = self._sql.rows("SELECT data FROM index_pages")
+        return all(max(memoryview(it).cast("I")) >> segment.COUNT_BITS < reached for (it,) in pages)
+
     def _head(self) -> tuple[Any, ...]:
         rows = self._sql.rows(
             "SELECT end_slot, loose, name FROM index_segments ORDER BY first_slot DESC LIMIT 1"
@@ -213,9 +226,13 @@ class Index:
 
     def _insert(self, first: int, end: int, loose: int, previous_name: int, data: bytes) -> int:
         """Store a row, and give its name."""
-        hashed = sha256(previous_name.to_bytes(8, signed=True))
-        hashed.update(data)
-        name = int.from_bytes(hashed.digest()[:8], signed=True)
+        name = _name_after(previous_name, data)
         statement = "INSERT INTO index_segments VALUES (?, ?, ?, ?, ?)"
         self._sql.run(statement, (first, end, loose, name, data))
         return name
+
+
+def _name_after(previous_name: int, data: bytes) -> int:
+    hashed = sha256(previous_name.to_bytes(8, signed=True))
+    hashed.update(data)
+    return int.from_bytes(hashed.digest()[:8], signed=True)

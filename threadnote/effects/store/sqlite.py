@@ -14,6 +14,7 @@ from threadnote.effects.store.index import IndexCache
 from threadnote.effects.store.migrations import MIGRATIONS, Migration
 from threadnote.effects.store.service import (
     StoreBusy,
+    StoreDamaged,
     StoreProblem,
     StoreReport,
     StoreTooNew,
@@ -188,12 +189,34 @@ class SqliteStore:
     def _guarded(self, run: Callable[[], Outcome[T, E]]) -> Outcome[T, E | StoreProblem]:
         try:
             return run()
-        except (sqlite3.Error, OSError) as error:
+        except Exception as error:
+            problem = self._problem_of(error)
             # SQLite reports a query that our progress handler stopped as an error of its own.
             trio.from_thread.check_cancelled()
-            if problem := sqlite_file.problem_of(str(self.path), error):
+            if problem:
                 return Failure(problem)
             raise
+
+    def _problem_of(self, error: Exception) -> StoreProblem | None:
+        """None for a bug of ours."""
+        from threadnote.effects.store.damage import GARBLED, damage_in
+
+        place = str(self.path)
+        if isinstance(error, sqlite3.Error | OSError):
+            if problem := sqlite_file.problem_of(place, error):
+                return problem
+        elif not isinstance(error, GARBLED):
+            return None
+        # Until it is open, a missing table is only a migration that has yet to be made.
+        if not self._ready or _cancelled():
+            return None
+        try:
+            with self._connection() as connection, connection.transaction("BEGIN"):
+                faults = sqlite_care.faults_of(connection)
+                damage = faults[0] if faults else damage_in(Transaction(connection, IndexCache()))
+        except sqlite3.Error as further:
+            return sqlite_file.problem_of(place, further)
+        return StoreDamaged(place, damage) if damage else None
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
@@ -205,7 +228,10 @@ class SqliteStore:
         try:
             yield connection
         finally:
-            self._idle.append(connection)
+            if connection.is_frozen:
+                connection.close()
+            else:
+                self._idle.append(connection)
 
     def _too_new(self, connection: Connection) -> Failure[StoreTooNew] | None:
         """Asked in every transaction, since a newer release may migrate the file while we run."""

@@ -29,9 +29,12 @@ class Connection:
     """A connection that one thread uses at a time. It is the `Sql` of its transactions."""
 
     def __init__(self, path: Path | None) -> None:
+        self.is_frozen = path is not None and _is_out_of_reach_of_wal(path)
+        """Whether it takes the file for unchanging, and so must serve only one transaction."""
         # Mode rw: only `create` makes the file, so that it is never there with wider permissions.
+        mode = "mode=ro&immutable=1" if self.is_frozen else "mode=rw"
         self.raw = sqlite3.connect(
-            f"{path.absolute().as_uri()}?mode=rw" if path else ":memory:",
+            f"{path.absolute().as_uri()}?{mode}" if path else ":memory:",
             uri=True,
             timeout=BUSY_SECONDS,
             isolation_level=None,
@@ -71,6 +74,11 @@ class Connection:
 
     def close(self) -> None:
         self.raw.close()
+
+
+def _is_out_of_reach_of_wal(path: Path) -> bool:
+    """Even a reader must make the WAL's files, unless some writer has, or it does without them."""
+    return not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
 
 
 def create(path: Path) -> None:

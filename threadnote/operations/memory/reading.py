@@ -170,18 +170,15 @@ async def history(env: Env, request: History) -> Outcome[Revisions, NoteNotFound
     $ threadnote history tn_5f0c2a9be1d34c77
     """
 
-    def journal(tx: Transaction) -> list[Entry]:
-        note = tx.notes.find(request.ref)
-        return tx.notes.journal(note.id) if note else []
+    def replayed(tx: Transaction) -> Outcome[Revisions, NoteNotFound]:
+        if (note := tx.notes.find(request.ref)) is None:
+            return Failure(NoteNotFound(request.ref))
+        entries = tx.notes.journal(note.id)
+        revisions = tuple(map(_revision, entries, replay(entries)))
+        return Success(Revisions(id=note.id, uri=note.uri, revisions=revisions))
 
-    found = await env.store.read(journal)
-    if isinstance(found, Failure):
-        return found
-    entries = found.unwrap()
-    if not (versions := list(replay(entries))):
-        return Failure(NoteNotFound(request.ref))
-    revisions = tuple(map(_revision, entries, versions))
-    return Success(Revisions(id=versions[-1].id, uri=versions[-1].uri, revisions=revisions))
+    found = await env.store.read(replayed)
+    return found if isinstance(found, Failure) else found.unwrap()
 
 
 def _revision(entry: Entry, note: Note) -> Revision:

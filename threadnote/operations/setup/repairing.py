@@ -6,10 +6,11 @@ from typing import Annotated
 from attrs import frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.store.damage import GARBLED
 from threadnote.effects.store.service import StoreDamaged, StoreProblem
 from threadnote.operations.ai.care import local_ai_steps
 from threadnote.operations.operation import operation
-from threadnote.operations.setup.store_checks import GARBLED, check_store
+from threadnote.operations.setup.store_checks import check_store
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.setup.check import Check
 from threadnote.pure.shape import Spec

@@ -1,12 +1,10 @@
 """Is the store there, sound and writable, and do its indexes agree with its notes?"""
 
-import struct
 from collections.abc import Sequence
 from itertools import islice
 
-from returns.primitives.exceptions import UnwrapFailedError
-
-from threadnote.effects.env import Env
+from threadnote.effects.env import Env, Settings
+from threadnote.effects.store.damage import GARBLED, damage_in
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import (
@@ -23,9 +21,6 @@ from threadnote.pure.outcome import Failure, Outcome
 from threadnote.pure.search.terms import label
 from threadnote.pure.setup.check import Check
 
-# What reading damaged bytes raises, in an index segment or in a note's JSON.
-GARBLED = (ValueError, LookupError, TypeError, OverflowError, struct.error, UnwrapFailedError)
-
 _PROBE = Collection("local.setup.probe", bool)
 _PROBE_SECONDS = 2.0
 _REPAIR = "Run `threadnote repair`."
@@ -41,8 +36,7 @@ async def check_store(env: Env) -> Sequence[Check]:
     if isinstance(examined, Failure):
         return [_troubled("store", examined.failure())]
     if (report := examined.unwrap()) is None:
-        advice = "The first note makes it. If you have notes, check --home and THREADNOTE_HOME."
-        return [Check("store", "warning", f"There is no store in {env.settings.home}.", advice)]
+        return [_absent(env.settings)]
     if report.faults:
         detail = f"{report.place} is damaged: {report.faults[0]}."
         return [Check("store", "failed", detail, f"{_REPAIR} If that fails: {RESTORE}")]
@@ -52,6 +46,15 @@ async def check_store(env: Env) -> Sequence[Check]:
         _troubled("index", indexed.failure()) if isinstance(indexed, Failure) else indexed.unwrap()
     )
     return [sound, await _check_writing(env), index]
+
+
+def _absent(settings: Settings) -> Check:
+    if settings.variables.get("THREADNOTE_STORE", "").strip():
+        place, to_check = "at THREADNOTE_STORE", "that address"
+    else:
+        place, to_check = f"in {settings.home}", "--home and THREADNOTE_HOME"
+    advice = f"The first note makes it. If you have notes, check {to_check}."
+    return Check("store", "warning", f"There is no store {place}.", advice)
 
 
 def _troubled(name: str, problem: StoreProblem) -> Check:
@@ -106,4 +109,7 @@ def _check_indexes(tx: Transaction) -> Check:
         )
     if astray:
         return Check("index", "failed", f"The indexes miss {astray:,} of {count:,} notes.", _REPAIR)
+    if damage := damage_in(tx):
+        advice = RESTORE if tx.index.is_intact() else _REPAIR
+        return Check("index", "failed", f"{damage.capitalize()}.", advice)
     return Check("index", "ok", f"Every note is indexed ({count:,}).")

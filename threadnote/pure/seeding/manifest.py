@@ -76,7 +76,9 @@ def read_manifest(text: str) -> Outcome[Manifest, str]:
         return Failure("it must have the keys version and projects")
     fields = _tidied(document)
     if (version := fields.pop("version", "1")) != "1":
-        shown = f"{version:.20}" if isinstance(version, str) else "not a number"
+        shown = (
+            version[:20] if isinstance(version, str) and version.isprintable() else "not a number"
+        )
         return Failure(f"its version is {shown}, and this threadnote reads version 1")
     for key in ("projects", "worksets"):
         if isinstance(items := fields.get(key), list):
