@@ -90,7 +90,7 @@ class MemoryMachine(RuleBasedStateMachine):
 
     @rule(project=_projects)
     def other_lists_and_reads(self, project: str | None) -> None:
-        due = {it: note for it, note in self._known().items() if project in (None, note.project)}
+        due = oracle.listed(self._known(), project)
         listed = self.tn.list(project=project, include_archived=True, limit=10)
         assert listed.total == len(due)
         assert len({summary.id for summary in listed.memories}) == min(len(due), 10)
@@ -161,7 +161,7 @@ def _stored(tx: Transaction) -> oracle.Notes:
 def _as_known(note: Note, texts: Iterable[str]) -> oracle.Known:
     return oracle.Known(
         texts=tuple(text for text, _ in groupby([*texts, note.text])),
-        project=note.project,
+        project=oracle.folded(note.project),
         topic=note.topic,
         external_id=note.external_id,
         kind=note.kind,

@@ -27,10 +27,17 @@ Notes: TypeAlias = Mapping[str, Known]
 Prediction: TypeAlias = tuple[Notes, str]
 
 
+def folded(project: str | None) -> str | None:
+    """Names that differ only in case are of one project."""
+    return project and project.casefold()
+
+
 def remember(notes: Notes, note_id: str, memory: Mapping[str, Any]) -> Prediction:
     """`note_id` is the client's choice: of a new id, or among notes with an equal claim."""
     said = dict(memory)
     text = said.pop("text")
+    if "project" in said:
+        said["project"] = folded(said["project"])
     if "tags" in said:
         said["tags"] = frozenset(said["tags"])
     draft = Known(texts=(text,), **said)
@@ -68,12 +75,16 @@ def forget(notes: Notes, note_id: str) -> Prediction:
     return {each: note for each, note in notes.items() if each != note_id}, "done"
 
 
+def listed(notes: Notes, project: str | None) -> Notes:
+    return {each: note for each, note in notes.items() if folded(project) in (None, note.project)}
+
+
 def recallable(notes: Notes, project: str | None) -> Notes:
     """The active notes of a project and the global ones; without a project, all active ones."""
     return {
         each: note
         for each, note in notes.items()
-        if note.status == "active" and (project is None or note.project in (project, None))
+        if note.status == "active" and (project is None or note.project in (folded(project), None))
     }
 
 

@@ -20,7 +20,7 @@ from threadnote.pure.workflow.graph import Graph
 __all__ = ["atom_graphs", "json_values", "memories", "patches", "queries", "workflows"]
 
 _WORDS = ("helm", "pnpm", "cache", "deploys", "getUserById", "src/cart.py", "C++", "Größe", "缓存")
-# Some differ only in what a URI drops, and one would leave its folder if taken for a path.
+# Some differ only in case or in what a URI drops; one is a path out of its folder.
 _PROJECTS = ("shop", "Shop", "缓存")
 _NAMES = ("deploys", "C++", "C#", "../x")
 _OPERATORS = ('"', "AND", "NOT", "-", "*", "(", "%", "last week", "2026-01-01")
