@@ -66,6 +66,9 @@ async def test_errors_have_their_place_and_are_neither_zero_tests_nor_green(tn, 
         )
         verdict = await live.write({"conftest.py": "", "pytest.ini": "[pytest]\naddopts = --nope"})
         assert "--nope" in verdict["reason"]
+        verdict = await live.write({**CALCULATOR, "conftest.py": "def pytest_configure(no): pass"})
+        assert "status 1. pluggy._manager.PluginValidationError" in verdict["reason"]
+        write(root, {"conftest.py": ""})
         assert (await live.write(CALCULATOR))["verdict"] == "all_passed"
 
 

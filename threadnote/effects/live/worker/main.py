@@ -18,17 +18,19 @@ from .recorder import Recorder
 def main() -> None:
     keeper.guard()
     channel = Channel()
+    status = 0
     try:
         _serve(channel)
     except KeyboardInterrupt:
         pass
     except BaseException:
         traceback.print_exc()
+        status = 1
     finally:
         for stream in (sys.stdout, sys.stderr):
             stream.flush()
         # A thread that a test left running would keep an ordinary exit waiting.
-        os._exit(0)
+        os._exit(status)
 
 
 def _serve(channel: Channel) -> None:
