@@ -8,22 +8,11 @@ from hypothesis import strategies as st
 from threadnote import Failure
 from threadnote.pure.patch import apply
 from threadnote.pure.workflow import steps
-from threadnote.testing import FakeTime
+from threadnote.testing import FakeTime, strategies
 from threadnote.workflow import Graph, Manager, Patch, emit, propose, thaw
 
-values = st.recursive(
-    st.integers(0, 3) | st.text("a$", max_size=2) | st.binary(max_size=1),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("ab"), inner),
-    max_leaves=4,
-)
-patches = st.one_of(
-    st.builds(
-        Patch, st.just("set"), st.sampled_from(["data.v", r"data.m.a\.b", "node.a.v"]), values
-    ),
-    st.builds(Patch, st.just("del"), st.sampled_from(["data.v", "data.m", "data.n", "data.log"])),
-    st.builds(Patch, st.just("inc"), st.just("data.n"), st.integers(-2, 2) | st.just(0.1)),
-    st.builds(Patch, st.sampled_from(["push-uniq", "append"]), st.just("data.log"), values),
-)
+values = strategies.json_values() | st.lists(st.binary(max_size=1), max_size=2)
+patches = strategies.patches(values) | st.builds(Patch, st.just("set"), st.just("node.a.v"), values)
 
 
 @given(
