@@ -40,5 +40,10 @@ async def test_a_client_enables_live_testing_and_hears_what_an_edit_broke(home, 
         status = (await http.get("/api/live-testing/status?file=test_cart.py")).json()
         assert [test["Status"] for test in status["Tests"]] == ["Failed"]
         assert (await http.get("/api/live-testing/tests?limit=1")).json()["total"] == 1
+        margin = await http.get("/api/live-testing/file-annotations?file=cart.py")
+        [total] = margin.json()["functions"]
+        assert (total["function"], total["first_line"], total["last_line"]) == ("total", 1, 2)
+        assert (total["tests"], total["failed"]) == (1, ["test_cart.py::test_total"])
+        assert (await http.get("/api/live-testing/file-annotations")).status_code == 400
         assert (await http.get("/api/live-testing/pipeline-trace")).json()["Enabled"]
         assert (await http.post("/api/live-testing/disable")).json()["activation"] == "inactive"

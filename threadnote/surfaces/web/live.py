@@ -14,9 +14,11 @@ from threadnote.operations.live import control, reports
 from threadnote.operations.live.watcher import Watcher
 from threadnote.operations.live.watchers import watcher_for
 from threadnote.operations.operation import Operation
-from threadnote.pure.encoding import encode_problem, to_json
+from threadnote.pure.encoding import encode, encode_problem, to_json
+from threadnote.pure.live.annotations import annotations_of
+from threadnote.pure.live.query import query_of
 from threadnote.pure.loosening import loosen
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
 from threadnote.pure.shape import fields_of
 from threadnote.surfaces.mcp.tools.live import wire
 from threadnote.surfaces.web.responses import STATUSES, failure_response, json_arguments
@@ -52,9 +54,21 @@ def live_routes(env: Env, cwd: Path | None) -> list[Route]:
 
         return call
 
+    def folder_of(request: Request) -> Path | None:
+        return Path(asked) if (asked := request.query_params.get("cwd")) else cwd
+
+    async def annotations(request: Request) -> Response:
+        if not (file := request.query_params.get("file")):
+            return failure_response(invalid("file", "is required").failure())
+        found = await reports.state_at(env, folder_of(request))
+        if isinstance(found, Failure):
+            return failure_response(found.failure())
+        root, state = found.unwrap()
+        functions = annotations_of(state.suite, query_of(root, file=file).file or file)
+        return JSONResponse({"functions": [encode(each) for each in functions]})
+
     async def events(request: Request) -> Response:
-        folder = Path(asked) if (asked := request.query_params.get("cwd")) else cwd
-        watcher = await watcher_for(env, folder)
+        watcher = await watcher_for(env, folder_of(request))
         if isinstance(watcher, Failure):
             return failure_response(watcher.failure())
         stream = _events(env, watcher.unwrap())
@@ -65,6 +79,7 @@ def live_routes(env: Env, cwd: Path | None) -> list[Route]:
             Route(f"/api/live-testing/{name}", endpoint(operation), methods=[method])
             for (method, name), operation in _ROUTES.items()
         ),
+        Route("/api/live-testing/file-annotations", annotations),
         Route("/api/live-testing/events", events),
         Route("/events", events),
     ]
