@@ -64,9 +64,7 @@ def likeliest_first(suite: Suite, cases: Sequence[Case], weights: dict[str, floa
     for bit, each in numbered[:_MOST_SUSPECTS]:
         users = [case for case in cases if case.inputs & bit]
         if not users and inputs.path_of(each):
-            # A file that is read at collection usually gives its name to the tests made from it.
-            stem = PurePosixPath(inputs.path_of(each)).stem
-            users = [case for case in cases if stem in case.id]
+            users = _named_after(inputs.path_of(each), cases)
         words = _words(each.partition(" ")[2].rpartition("/")[2])
         for case in users:
             named = sum(word in case.id.lower() for word in words)
@@ -80,6 +78,14 @@ def likeliest_first(suite: Suite, cases: Sequence[Case], weights: dict[str, floa
         cost = case.seconds + _OVERHEAD_SECONDS
         scores[case.id] = chances[case.id] / cost / (1 + repeats) ** 0.5
     return _batched(sorted(scores, key=lambda each: -scores[each])[:_MOST])
+
+
+def _named_after(path: str, cases: Sequence[Case]) -> list[Case]:
+    """A file that is read at collection usually lends its name to the tests made from it."""
+    stem = PurePosixPath(path).stem
+    words = _words(stem)
+    exactly = [case for case in cases if stem in case.id]
+    return exactly or [case for case in cases if any(word in case.id.lower() for word in words)]
 
 
 def _words(name: str) -> set[str]:
