@@ -1,11 +1,9 @@
 """Recall with and without a local language model, on a sample of one set's questions.
 
-    python -m benchmarks.local_ai SET GGUF [--llama-server PROGRAM] [--sample N]
-                                  [--patient | --enrich]
+    python -m benchmarks.local_ai SET GGUF [--llama-server PROGRAM] [--sample N] [--patient]
 
 SET is a folder with notes.jsonl and questions.jsonl. Recalls are a user's: lexical, with no
 threshold. --patient lifts the five-second limit, to judge the model apart from the machine.
---enrich measures the model's keywords instead: every note is enriched, and the ranker runs alone.
 """
 
 import hashlib
@@ -80,12 +78,7 @@ async def main(options: Namespace) -> None:
     async with store_of(data.notes, hybrid=False) as tn:
         without = await row("no model", tn, asked)
     async with store_of(data.notes, hybrid=False) as tn, local_ai(tn, options):
-        name = options.gguf.stem
-        if options.enrich:
-            done = (await tn.enrich_memories(apply=True)).unwrap()
-            (await tn.local_ai_disable()).unwrap()
-            name += f"'s keywords, on {done.enriched} of {done.selected} notes"
-        print_table(HEADER, [without, await row(name, tn, asked)])
+        print_table(HEADER, [without, await row(options.gguf.stem, tn, asked)])
 
 
 if __name__ == "__main__":
@@ -93,7 +86,6 @@ if __name__ == "__main__":
     parser.add_argument("set", type=Path)
     parser.add_argument("gguf", type=Path)
     parser.add_argument("--llama-server", type=Path)
-    parser.add_argument("--sample", type=int, default=40)
+    parser.add_argument("--sample", type=int, default=30)
     parser.add_argument("--patient", action="store_true")
-    parser.add_argument("--enrich", action="store_true")
     trio.run(main, parser.parse_args())
