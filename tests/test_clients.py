@@ -164,6 +164,24 @@ def test_importing_the_package_loads_and_starts_nothing():
     assert done.stdout.split() == []
 
 
+def test_using_it_leaves_the_host_program_as_it_was(home):
+    script = """
+import logging, signal, sys, threading
+def state():
+    return logging.root.handlers[:], logging.root.level, sys.excepthook, signal.getsignal(2)
+before = state()
+import threadnote.integrations.tools, threadnote.workflow
+assert threading.active_count() == 1
+with threadnote.open_sync(sys.argv[1], store="") as tn:
+    tn.remember("Deploys go through helm")
+    threadnote.integrations.tools.Toolbox(tn).call("recall_context", {"query": "helm"})
+assert state() == before
+heavy = "click httpx2 hypothesis langgraph mcp onnxruntime psycopg pytest rich starlette"
+print(*sorted(sys.modules.keys() & heavy.split()))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, home], text=True).split() == []
+
+
 def test_every_public_name_resolves():
     assert all(getattr(threadnote, name) is not None for name in threadnote.__all__)
     assert not hasattr(threadnote, "unheard_of")

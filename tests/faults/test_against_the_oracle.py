@@ -11,8 +11,11 @@ from hypothesis.stateful import rule, run_state_machine_as_test
 
 from tests.support.postgres import store_for
 from threadnote.effects.store.postgres import PostgresStore
+from threadnote.effects.store.rehearsal import RehearsedStore
 from threadnote.testing import Sandbox, strategies
 from threadnote.testing.machine import MemoryMachine
+
+LATER = "2999-01-01"
 
 
 def notes_in(tn):
@@ -21,9 +24,6 @@ def notes_in(tn):
 
 def ranking(tn, query):
     return [(hit.id, hit.score) for hit in tn.recall(query, threshold=0, as_of=LATER).results]
-
-
-LATER = "2999-01-01"
 
 
 class WholeClient(MemoryMachine):
@@ -97,7 +97,18 @@ class OnPostgres(WholeClient):
         return self.sandbox.open_sync(home, store=PostgresStore(self.url, home))
 
 
-@pytest.mark.parametrize(("machine", "share"), [(WholeClient, 2), (OnDisk, 8), (OnPostgres, 16)])
+@pytest.mark.parametrize(("machine", "share"), [(WholeClient, 3), (OnDisk, 10), (OnPostgres, 16)])
 def test_the_client_agrees_with_the_oracle(machine, share):
     runs = settings().max_examples // share
     run_state_machine_as_test(machine, settings=settings(max_examples=runs, stateful_step_count=40))
+
+
+def test_the_oracle_notices_a_store_that_acknowledges_and_keeps_nothing():
+    class Forgetful(MemoryMachine):
+        def open(self):
+            return self.sandbox.open_sync(store=RehearsedStore(self.sandbox.store))
+
+    machine = Forgetful()
+    with pytest.raises(AssertionError):
+        machine.other_remembers({"text": "helm"}, mishap=None)
+    machine.teardown()

@@ -4,15 +4,15 @@ from hypothesis import strategies as st
 from threadnote.pure.encoding import to_json
 from threadnote.pure.memory.journal import patches_between
 from threadnote.pure.patch import apply
+from threadnote.testing.strategies import json_values
 
-VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers(0, 2) | st.sampled_from("abc"),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("x."), inner),
-    max_leaves=4,
-)
 DOCUMENTS = st.fixed_dictionaries(
     {},
-    optional={"text": VALUES, "tags": st.lists(st.sampled_from("abc")), "version": st.integers()},
+    optional={
+        "text": json_values(),
+        "tags": st.lists(st.sampled_from("abc")),
+        "version": st.integers(),
+    },
 )
 
 

@@ -8,23 +8,10 @@ from threadnote.pure.outcome import Failure
 from threadnote.pure.patch import Patch, apply, keys_of, path_of
 from threadnote.pure.workflow.persistent import PERSISTENT, FrozenMap
 from threadnote.pure.workflow.values import freeze, thaw
-
-values = st.recursive(
-    st.integers(0, 2) | st.booleans() | st.just("x"),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("ab"), inner),
-    max_leaves=4,
-)
-patches = st.builds(
-    Patch,
-    st.sampled_from(["set", "del", "inc", "push-uniq", "append"]),
-    st.lists(st.sampled_from(["a", "b", "0", "c.d"]), min_size=1, max_size=3).map(
-        lambda keys: path_of(*keys)
-    ),
-    values,
-)
+from threadnote.testing import strategies
 
 
-@given(st.lists(patches, max_size=20))
+@given(st.lists(strategies.patches(valid=False), max_size=20))
 def test_plain_and_persistent_states_change_alike(changes):
     plain, persistent = {}, FrozenMap()
     for patch in changes:

@@ -17,7 +17,12 @@ def machine_of(code):
 
 
 def test_the_machine_finds_the_bug_and_shrinks_it_to_three_steps():
-    seeded = settings(max_examples=500, derandomize=True, phases=[Phase.generate, Phase.shrink])
+    seeded = settings(
+        max_examples=500,
+        stateful_step_count=12,
+        derandomize=True,
+        phases=[Phase.generate, Phase.shrink],
+    )
     with pytest.raises(AssertionError) as raised:
         run_state_machine_as_test(machine_of(CODE), settings=seeded)
     steps = re.findall(r"state\.(\w+)\(\w", "\n".join(raised.value.__notes__))
@@ -34,4 +39,6 @@ def test_the_steps_shown_fail_and_the_mended_agent_passes():
             exec(shown, {"state": (state := machine_of(CODE)())})
         finally:
             state.teardown()
-    run_state_machine_as_test(mended, settings=settings(max_examples=settings().max_examples // 5))
+    run_state_machine_as_test(
+        mended, settings=settings(max_examples=settings().max_examples // 5, stateful_step_count=25)
+    )

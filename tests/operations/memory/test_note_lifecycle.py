@@ -1,4 +1,4 @@
-import tempfile
+import operator
 
 import pytest
 from hypothesis import given
@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import threadnote
 from threadnote.pure.memory.journal import replay
-from threadnote.testing import FakeIds, FakeTime
+from threadnote.testing import Sandbox, strategies
 
 
 def titles(listed):
@@ -78,36 +78,30 @@ def test_forgotten_means_gone_even_from_the_database_pages(sync, home):
     assert sync.list().total == 600
 
 
-WORDS = st.sampled_from(["helm", "pnpm", "C++", "C#", "缓存"])
-FIELDS = st.fixed_dictionaries(
-    {"text": WORDS},
-    optional={
-        "topic": WORDS | st.just(""),
-        "project": WORDS,
-        "title": WORDS,
-        "external_id": WORDS,
-        "tags": st.lists(WORDS, max_size=3),
-        "kind": st.sampled_from(["durable", "handoff", "preference", "smoke"]),
-    },
+FIELDS = st.builds(
+    operator.or_,
+    strategies.memories(),
+    st.dictionaries(
+        st.sampled_from(["topic", "title", "external_id"]), st.sampled_from(["", "C#"])
+    ),
 )
 ACTIONS = st.sampled_from(["remember", "remember", "replace", "archive", "restore", "forget"])
 
 
 @given(st.lists(st.tuples(ACTIONS, FIELDS, st.integers(0, 9)), max_size=12))
 async def test_replaying_the_journal_gives_the_current_state(steps):
-    with tempfile.TemporaryDirectory() as home:
-        async with threadnote.open(home, time=FakeTime(), ids=FakeIds()) as tn:
-            notes = ()
-            for action, fields, pick in steps:
-                ref = notes[pick % len(notes)].uri if notes else "nothing"
-                if action in ("remember", "replace"):
-                    await tn.remember(**fields, replace=ref if action == "replace" else None)
-                else:
-                    await getattr(tn, action)(ref)
-                notes = (await tn.list(include_archived=True)).unwrap().memories
-            for listed in notes:
-                entries = await tn.env.store.read(lambda tx, each=listed: tx.notes.journal(each.id))
-                versions = list(replay(entries.unwrap()))
-                stored = await tn.env.store.read(lambda tx, each=listed: tx.notes.find(each.uri))
-                assert versions[-1] == stored.unwrap()
-                assert [note.version for note in versions] == list(range(1, len(versions) + 1))
+    async with Sandbox().open() as tn:
+        notes = ()
+        for action, fields, pick in steps:
+            ref = notes[pick % len(notes)].uri if notes else "nothing"
+            if action in ("remember", "replace"):
+                await tn.remember(**fields, replace=ref if action == "replace" else None)
+            else:
+                await getattr(tn, action)(ref)
+            notes = (await tn.list(include_archived=True)).unwrap().memories
+        for listed in notes:
+            entries = await tn.env.store.read(lambda tx, each=listed: tx.notes.journal(each.id))
+            versions = list(replay(entries.unwrap()))
+            stored = await tn.env.store.read(lambda tx, each=listed: tx.notes.find(each.uri))
+            assert versions[-1] == stored.unwrap()
+            assert [note.version for note in versions] == list(range(1, len(versions) + 1))

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from threadnote.errors import ThreadnoteError
 from threadnote.pure.search.budget import cost
+from threadnote.testing import strategies
 
 OTHERS = [
     "Invoices are numbered by year",
@@ -58,7 +59,7 @@ async def test_what_broke_other_tools_is_found_in_stores_of_any_size(tn, others)
         assert text in found[: 2 if "service" in query else 1], query
 
 
-@given(query=st.text(min_size=1).filter(str.strip))
+@given(query=strategies.queries() | st.text(min_size=1).filter(str.strip))
 def test_no_query_is_an_error_and_a_note_is_found_by_its_own_text(sync, query):
     note = sync.remember(query.replace("\0", "0"))
     assert note.id in [hit.id for hit in sync.recall(sync.read(note.id).text, limit=99).results]

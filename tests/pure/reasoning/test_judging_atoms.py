@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from tests.support.atoms import TYPES
 from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.code.citation import parse_citation
-from threadnote.pure.outcome import Failure
 from threadnote.pure.reasoning.concluding import settled
 from threadnote.pure.reasoning.graph import Atom, Graph, Heading
 from threadnote.pure.reasoning.growing import completed, decomposed, stated
 from threadnote.pure.reasoning.judging import grounds_of, judge
+from threadnote.testing import strategies
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 EMPTY = Graph(Heading(id="g", key="k", created_at=NOW, updated_at=NOW))
@@ -91,23 +91,18 @@ def test_doubt_about_a_part_reaches_the_parent_that_it_verified():
     assert {each.id for each in grounds_of(graph, "H")} == {"H", "H2"}
 
 
-NAMES = st.sampled_from(["P", "R", "H", "H2", "V", "V2", "C"])
-atoms = st.builds(
-    lambda name, dependencies, **given: atom(name, *dependencies, **given),
-    NAMES,
-    st.lists(NAMES, max_size=2, unique=True),
-    confidence=st.floats(0, 1),
-    claimed=st.booleans(),
+@given(
+    strategies.atom_graphs(max_size=25) | strategies.atom_graphs(max_size=25, valid=False),
+    st.sampled_from(["stale", "refuted", "fresh"]),
 )
-
-
-@given(st.lists(atoms, min_size=10, max_size=40), st.sampled_from(["stale", "refuted", "fresh"]))
 def test_no_atom_is_better_off_than_what_it_rests_on(sent, result):
-    graph = grown(atom("P"), atom("H", "P"))
+    graph = EMPTY
     for each in sent:
-        if not isinstance(outcome := stated(graph, each), Failure):
-            graph = outcome.unwrap()
-    standings = judge(graph, evidence(H=result))
+        said = {name: each[name] for name in ("id", "type", "content", "confidence")}
+        grounds = tuple(each["dependencies"])
+        new = Atom(**said, dependencies=grounds, claimed=each["verified"], edited_at=NOW)
+        graph = stated(graph, new).value_or(graph)
+    standings = judge(graph, evidence(A1=result, A3=result))
     for each in graph.atoms.values():
         own = standings[each.id]
         assert own.supported <= each.confidence
