@@ -14,7 +14,7 @@ from tests.support.live import PATIENCE, replace
 from tests.support.web import fill_demo, managing
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +40,7 @@ def site(tmp_path_factory):
 def page(site):
     """Signed in. A test fails if the console has an error, or anything is asked of another host."""
     with new_page(site.browser, base_url=site.url) as page:
+        page.set_default_timeout(PATIENCE * 1000)
         asked = []
         page.on("request", lambda request: asked.append(request.url))
         page.context.request.get(f"/guides?token={site.token}")
@@ -260,7 +261,7 @@ def test_running_its_tests_settles_a_note(site, page):
     page.goto("/inbox?project=unrun")
     doubted = item(page, "test_unrun")
     press(doubted, "Run its tests")
-    expect(page.locator("#notice")).to_have_text(re.compile("pass"), timeout=PATIENCE * 1000)
+    told(page, "Its tests pass")
     expect(doubted).to_have_count(0)
 
 
@@ -268,13 +269,13 @@ def test_live_tests_update_as_results_arrive(site, page):
     page.goto("/tests")
     press(page, "Start watching")
     verdict = page.locator(".scoreboard h2")
-    expect(verdict).to_have_text("Some failed", timeout=PATIENCE * 1000)
+    expect(verdict).to_have_text("Some failed")
     expect(page.locator("pre")).to_contain_text("assert 5 == 0")
     page.get_by_label("Find a test").fill("shipping")
     page.keyboard.press("Enter")
     expect(page.locator(".item.row")).to_have_count(2)
     replace(site.shop / "cart.py", "net >= 75", "net >= 50")
-    expect(verdict).to_have_text("All passed", timeout=PATIENCE * 1000)
+    expect(verdict).to_have_text("All passed")
     press(page, "Stop watching")
     told(page, "Stopped")
 

@@ -51,7 +51,7 @@ async def _completed(visit: Visit, query: str) -> str | None:
         return None
     latest = await visit.ask(list_notes, limit=_NOTES_TO_COMPLETE_FROM, **visit.scope)
     text = " ".join(f"{note.title} {note.excerpt}" for note in latest.memories).lower()
-    words = Counter(each for each in _WORD.findall(text) if each.startswith(begun.lower()))
+    words = Counter[str](it for it in _WORD.findall(text) if it.startswith(begun.lower()))
     if not words or begun.lower() in words:
         return None
     return query.removesuffix(begun) + max(words, key=words.__getitem__)
