@@ -9,10 +9,11 @@ from threadnote.effects.env import Env
 from threadnote.effects.model import ask
 from threadnote.operations.ai.choosing import model_in_use
 from threadnote.operations.fields import Ref
-from threadnote.operations.knowledge.scope import find_all, read_or_fail
+from threadnote.operations.knowledge.scope import find_all
 from threadnote.operations.operation import operation
 from threadnote.pure.ai.consolidation import MOST_CHARACTERS, doubts_about, draft_prompt
 from threadnote.pure.ai.problems import BadReply, ModelIsRemote
+from threadnote.pure.chaining import flattened
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
 from threadnote.pure.redaction import redact
@@ -49,7 +50,8 @@ async def consolidate(env: Env, request: Consolidate) -> Outcome[Consolidated, P
 
     $ threadnote consolidate tn_5f0c2a9be1d34c77 tn_77c43d1eb9a2c0f5
     """
-    if isinstance(found := await read_or_fail(env, lambda tx: find_all(tx, request.refs)), Failure):
+    found = flattened(await env.store.read(lambda tx: find_all(tx, request.refs)))
+    if isinstance(found, Failure):
         return found
     notes = found.unwrap()
     texts = [note.text for note in notes]

@@ -12,6 +12,7 @@ from threadnote.operations.daily.ranking import FEEDBACK
 from threadnote.operations.fields import Cwd, Project, Ref
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, project_of, repository_at
+from threadnote.pure.chaining import flattened
 from threadnote.pure.daily.feedback import Marks, is_called_wrong, mark, with_mark, without_pin
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
@@ -131,7 +132,7 @@ async def feedback_on(
         return Success(Marked(pinned=marks.pinned_in(project), wrong=wrong))
 
     found = await env.store.read(look)
-    return found if isinstance(found, Failure) else found.unwrap()
+    return flattened(found)
 
 
 def pinned_notes(tx: Transaction, project: str | None) -> list[Note]:

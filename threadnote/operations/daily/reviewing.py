@@ -18,8 +18,10 @@ from threadnote.operations.daily.review_records import (
 from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import project_of, repository_at
+from threadnote.pure.chaining import flattened
 from threadnote.pure.daily.review import AuditEntry, Review, ReviewNotFound
 from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
 
 
@@ -58,11 +60,10 @@ async def reviews(env: Env, request: ListReviews) -> Outcome[Reviews, StoreProbl
             and (candidates := candidates_of(tx, review))
             and (request.include_settled or any(each.is_waiting for each in candidates))
         ]
-        end = request.offset + request.limit
         return Reviews(
-            reviews=tuple(found[request.offset : end]),
+            reviews=tuple(found[request.offset : request.offset + request.limit]),
             total=len(found),
-            next_offset=end if end < len(found) else None,
+            next_offset=next_offset(request.offset, request.limit, len(found)),
             project=project,
         )
 
@@ -81,7 +82,7 @@ async def review(env: Env, request: ShowReview) -> Outcome[Reviewed, ReviewNotFo
     $ threadnote review show review-5f0c2a9be1d34c77
     """
     found = await env.store.read(lambda tx: _shown(tx, request, find_review(tx, request.id)))
-    return found if isinstance(found, Failure) else found.unwrap()
+    return flattened(found)
 
 
 @operation(ShowReview, "writes")
@@ -142,11 +143,10 @@ async def review_audit(env: Env, request: ReadAudit) -> Outcome[AuditLog, StoreP
             if (project is None or entry.project in (project, None))
             and (not request.review or request.review in (entry.review_id, entry.candidate_id))
         ]
-        end = request.offset + request.limit
         return AuditLog(
-            entries=tuple(found[request.offset : end]),
+            entries=tuple(found[request.offset : request.offset + request.limit]),
             total=len(found),
-            next_offset=end if end < len(found) else None,
+            next_offset=next_offset(request.offset, request.limit, len(found)),
             project=project,
         )
 

@@ -19,6 +19,7 @@ from threadnote.pure.instants import to_microseconds
 from threadnote.pure.knowledge.settings import HALF_LIVES, KnowledgeSettings
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
+from threadnote.pure.paging import next_offset
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 
@@ -149,7 +150,7 @@ async def traffic(env: Env, request: ListTraffic) -> Outcome[Traffic, StoreProbl
             enabled=settings_in(tx).traffic_log,
             calls=tuple(calls.values()),
             total=total,
-            next_offset=scope.next_offset(request.offset, len(calls), total),
+            next_offset=next_offset(request.offset, len(calls), total),
         )
 
     return await env.store.read(page)

@@ -11,6 +11,7 @@ from threadnote.operations.fields import Cwd, Offset, Ref
 from threadnote.operations.knowledge import logbook, scope, shelf
 from threadnote.operations.knowledge.logbook import Agent
 from threadnote.operations.operation import operation
+from threadnote.pure.chaining import flattened
 from threadnote.pure.knowledge.guides import (
     DEFAULT_CATEGORY,
     Guide,
@@ -29,6 +30,7 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.paging import next_offset
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 
@@ -126,7 +128,7 @@ async def list_guides(env: Env, request: ListGuides) -> Outcome[Guides, StorePro
         guides = [each for each in shelf.all_reports(tx) if category in ("", each.category)]
         guides = fitting(request.task, guides) if request.task else guides
         shown = tuple(guides[request.offset : request.offset + request.limit])
-        following = scope.next_offset(request.offset, len(shown), len(guides))
+        following = next_offset(request.offset, len(shown), len(guides))
         return Guides(guides=shown, total=len(guides), next_offset=following, task=request.task)
 
     return await env.store.read(page)
@@ -150,7 +152,7 @@ async def read_guide(
         found = shelf.find_guide(tx, request.name)
         return found if isinstance(found, Failure) else Success(shelf.report_on(tx, found.unwrap()))
 
-    return await scope.read_or_fail(env, find)
+    return flattened(await env.store.read(find))
 
 
 @frozen(kw_only=True)

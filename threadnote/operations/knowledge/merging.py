@@ -12,6 +12,7 @@ from threadnote.operations.knowledge import scope, web
 from threadnote.operations.knowledge.shelf import GUIDE_NOTES, tie
 from threadnote.operations.memory.writing import WriteProblem, commit_note, revise, write_draft
 from threadnote.operations.operation import operation
+from threadnote.pure.chaining import flattened
 from threadnote.pure.code.citation import joined
 from threadnote.pure.knowledge.links import Link
 from threadnote.pure.knowledge.rival import Rival
@@ -97,7 +98,7 @@ async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProb
         )
 
     if request.dry_run:
-        return await scope.read_or_fail(env, store)
+        return flattened(await env.store.read(store))
     return await commit_note(env, store, lambda done: done.note.id if done.note else None)
 
 

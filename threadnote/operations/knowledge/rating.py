@@ -8,12 +8,12 @@ from attrs import field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Ref
-from threadnote.operations.knowledge import scope
 from threadnote.operations.knowledge.shelf import GUIDE_NOTES
 from threadnote.operations.knowledge.standings import put_standing, standings_of
 from threadnote.operations.knowledge.usage import catch_up, count_reads
 from threadnote.operations.knowledge.web import warnings_about
 from threadnote.operations.operation import operation
+from threadnote.pure.chaining import flattened
 from threadnote.pure.knowledge.fragment import Fragment, fragment_of
 from threadnote.pure.knowledge.standing import after_feedback, after_reads, set_to
 from threadnote.pure.memory.problems import NoteNotFound
@@ -86,7 +86,7 @@ async def study(env: Env, request: Study) -> Outcome[Studied, NoteNotFound | Sto
         return Success(Studied(notes=tuple(studied), missing=missing))
 
     await catch_up(env)
-    done = await scope.read_or_fail(env, gather)
+    done = flattened(await env.store.read(gather))
     if isinstance(done, Success) and not request.peek:
         ids = [each.note.id for each in done.unwrap().notes]
         count_reads(env, ids, context=context, together=ids[:4])

@@ -11,12 +11,14 @@ from threadnote.operations.fields import Offset, Ref
 from threadnote.operations.knowledge import scope, web
 from threadnote.operations.knowledge.usage import catch_up
 from threadnote.operations.operation import operation
+from threadnote.pure.chaining import flattened
 from threadnote.pure.knowledge.links import Link, LinkType, Origin, pair_key
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.paging import next_offset
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 
@@ -173,7 +175,7 @@ async def relations(
             return Failure(NoteNotFound(request.ref))
         steps = _walk(tx, note.id, request.depth)
         shown = relations_along(tx, steps[request.offset : request.offset + request.limit])
-        following = scope.next_offset(request.offset, len(shown), len(steps))
+        following = next_offset(request.offset, len(shown), len(steps))
         return Success(
             Relations(
                 note=summarise(note), relations=shown, total=len(steps), next_offset=following
@@ -181,7 +183,7 @@ async def relations(
         )
 
     await catch_up(env)
-    return await scope.read_or_fail(env, page)
+    return flattened(await env.store.read(page))
 
 
 def _walk(tx: Transaction, start: str, most: int) -> list[tuple[int, str, Link]]:

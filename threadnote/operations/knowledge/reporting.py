@@ -22,6 +22,7 @@ from threadnote.pure.knowledge.fragment import Fragment, fragment_of
 from threadnote.pure.knowledge.standing import HIGH, LOW
 from threadnote.pure.knowledge.upkeep import Health, health_of, stale
 from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.paging import next_offset
 
 _BATCH = 500
 _SESSIONS_COUNTED = 100
@@ -149,7 +150,7 @@ async def analytics(env: Env, request: Analyse) -> Outcome[Analytics, StoreProbl
         return Analytics(
             projects=tuple(_health(tx, name, now) for name in shown),
             total=len(names),
-            next_offset=scope.next_offset(request.offset, len(shown), len(names)),
+            next_offset=next_offset(request.offset, len(shown), len(names)),
             overall=_health(tx, None, now),
         )
 

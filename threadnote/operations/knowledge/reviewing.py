@@ -22,6 +22,7 @@ from threadnote.pure.knowledge.guides import GuideReport, is_weak
 from threadnote.pure.knowledge.upkeep import Suggestion, Survey
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Outcome, Success
+from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
 
 T = TypeVar("T")
@@ -104,7 +105,7 @@ async def library(env: Env, request: Review) -> Outcome[Library, StoreProblem]:
             focus=request.focus,
             notes=tuple(fragment_of(note, seen.standings[note.id]) for note in page),
             total=total,
-            next_offset=scope.next_offset(start, len(page), total),
+            next_offset=next_offset(start, len(page), total),
             examined=len(seen.notes),
             guides=tuple(guides[:_MOST_LISTED]) if request.focus in ("full", "guides") else (),
             links=dict(Counter[str](links.values())),

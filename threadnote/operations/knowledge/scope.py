@@ -21,7 +21,6 @@ from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.shape import Spec
 
 T = TypeVar("T")
-E = TypeVar("E")
 
 PageSize = Annotated[int, Spec("How many to give at most.", minimum=1, maximum=1000)]
 
@@ -52,13 +51,6 @@ async def read_in(
             tx, None if request.all_projects else project_of(tx, request.project, repository)
         )
     )
-
-
-async def read_or_fail(
-    env: Env, work: Callable[[Transaction], Outcome[T, E]]
-) -> Outcome[T, E | StoreProblem]:
-    read = await env.store.read(work)
-    return read if isinstance(read, Failure) else read.unwrap()
 
 
 def active_in(project: str | None) -> Selection:

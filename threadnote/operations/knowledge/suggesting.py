@@ -25,6 +25,7 @@ from threadnote.pure.knowledge.upkeep import (
 )
 from threadnote.pure.knowledge.work import nudged
 from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
 
 # Those that were shown, so that an id can be answered. Most are worked out afresh for each list.
@@ -108,7 +109,7 @@ async def suggestions(env: Env, request: ListSuggestions) -> Outcome[Suggestions
         listed = Suggestions(
             suggestions=shown,
             total=len(found),
-            next_offset=scope.next_offset(request.offset, len(shown), len(found)),
+            next_offset=next_offset(request.offset, len(shown), len(found)),
             examined=len(seen.notes),
             project=project,
         )

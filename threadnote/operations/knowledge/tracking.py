@@ -13,6 +13,7 @@ from threadnote.operations.knowledge.logbook import Agent
 from threadnote.operations.knowledge.standings import settings_in
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import project_of, repository_at
+from threadnote.pure.chaining import flattened
 from threadnote.pure.knowledge.guides import joined
 from threadnote.pure.knowledge.work import (
     Attempt,
@@ -25,6 +26,7 @@ from threadnote.pure.knowledge.work import (
 )
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.paging import next_offset
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 
@@ -58,7 +60,7 @@ async def list_sessions(env: Env, request: ListSessions) -> Outcome[Sessions, St
         return Sessions(
             sessions=tuple(as_of(each, env.time.now(), settings) for each in found),
             total=total,
-            next_offset=scope.next_offset(request.offset, len(found), total),
+            next_offset=next_offset(request.offset, len(found), total),
             project=project,
         )
 
@@ -97,7 +99,7 @@ async def read_session(
             )
         )
 
-    return await scope.read_or_fail(env, find)
+    return flattened(await env.store.read(find))
 
 
 @frozen(kw_only=True)

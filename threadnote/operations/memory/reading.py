@@ -12,6 +12,7 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project, Ref
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import project_of, repository_at
+from threadnote.pure.chaining import flattened
 from threadnote.pure.code.assessment import Assessment, overall
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name
@@ -21,6 +22,7 @@ from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.memory.uri import folder_prefix
 from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
 
 
@@ -109,11 +111,11 @@ async def list_notes(env: Env, request: List) -> Outcome[Listed, StoreProblem]:
         project = None if request.all_projects else project_of(tx, request.project, repository)
         selection = _selection(request, project)
         notes = tx.notes.newest(selection, request.limit, request.offset)
-        total, shown = tx.notes.count(selection), request.offset + len(notes)
+        total = tx.notes.count(selection)
         return Listed(
             memories=tuple(map(summarise, notes)),
             total=total,
-            next_offset=shown if shown < total else None,
+            next_offset=next_offset(request.offset, len(notes), total),
             project=project,
         )
 
@@ -178,7 +180,7 @@ async def history(env: Env, request: History) -> Outcome[Revisions, NoteNotFound
         return Success(Revisions(id=note.id, uri=note.uri, revisions=revisions))
 
     found = await env.store.read(replayed)
-    return found if isinstance(found, Failure) else found.unwrap()
+    return flattened(found)
 
 
 def _revision(entry: Entry, note: Note) -> Revision:

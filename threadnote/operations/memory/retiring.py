@@ -10,6 +10,7 @@ from threadnote.operations.fields import Ref
 from threadnote.operations.memory.writing import WriteProblem, revise
 from threadnote.operations.operation import operation
 from threadnote.operations.touched import left_with_the_team
+from threadnote.pure.chaining import mapped
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.revising import restored
@@ -36,7 +37,7 @@ async def archive(env: Env, request: Archive) -> Outcome[Summary, WriteProblem |
         return revise(env, tx, note, evolve(note, status="archived"), "archived")
 
     done = await env.store.write(store)
-    return done if isinstance(done, Failure) else Success(summarise(done.unwrap()))
+    return mapped(done, summarise)
 
 
 @frozen
@@ -66,7 +67,7 @@ async def restore(
         return revise(env, tx, note, restored(note, past), "restored")
 
     done = await env.store.write(store)
-    return done if isinstance(done, Failure) else Success(summarise(done.unwrap()))
+    return mapped(done, summarise)
 
 
 @frozen

@@ -179,7 +179,9 @@ def _stamp(mirror: Mirror, stat: FileStat) -> str:
 async def _drafts(
     env: Env, mirror: Mirror, document: Document, within: Path | None
 ) -> Outcome[list[Vetted], str]:
-    real = (await env.files.resolve(document.path)).value_or(document.path)
+    if isinstance(resolved := await env.files.resolve(document.path), Failure):
+        return Failure(str(resolved.failure()))
+    real = resolved.unwrap()
     if within is not None and not real.is_relative_to(within):
         return Failure("is a link that leads out of the folder")
     if is_secret(real.relative_to(within) if within else PurePath(real.name)):

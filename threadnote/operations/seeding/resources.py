@@ -61,7 +61,9 @@ async def add_resource(
     stat = await env.files.stat(given)
     if isinstance(stat, Failure):
         return stat
-    path = (await env.files.resolve(given)).value_or(given)
+    if isinstance(resolved := await env.files.resolve(given), Failure):
+        return resolved
+    path = resolved.unwrap()
     if stat.unwrap().kind is FileKind.OTHER:
         return invalid("path", "must be a regular file or a folder")
     is_file = stat.unwrap().kind is FileKind.FILE

@@ -11,6 +11,7 @@ from threadnote.effects.store.records import Records
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.host import Host
 from threadnote.operations.workflow.turn import ANSWER
+from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import to_json
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.workflow.codec import dump
@@ -147,7 +148,7 @@ async def prune(
 
     chosen = await host.read(choose)
     if isinstance(chosen, Failure) or dry_run:
-        return chosen if isinstance(chosen, Failure) else Success(tuple(chosen.unwrap()))
+        return mapped(chosen, tuple)
     pruned: list[str] = []
     for start in range(0, len(chosen.unwrap()), _RUNS_A_TRANSACTION):
         batch = chosen.unwrap()[start : start + _RUNS_A_TRANSACTION]

@@ -18,6 +18,7 @@ from threadnote.effects.store.records import Records
 from threadnote.effects.store.service import Store, StoreProblem, StoreUnavailable
 from threadnote.effects.store.transient import TransientRecords
 from threadnote.effects.time import LiveTime, Time
+from threadnote.pure.chaining import flattened
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.schedule import exponential
 from threadnote.pure.workflow.problems import RunBusy
@@ -47,7 +48,7 @@ class Host:
 
         async def attempt() -> Outcome[T, E | StoreProblem]:
             read = await store.read(lambda tx: work(tx.records))
-            return read if isinstance(read, Failure) else read.unwrap()
+            return flattened(read)
 
         return await self._patiently(attempt)
 

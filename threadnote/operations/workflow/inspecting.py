@@ -14,6 +14,7 @@ from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.host import host_of
 from threadnote.pure.instants import from_microseconds
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
 from threadnote.pure.workflow.codec import dump
 from threadnote.pure.workflow.context import Context, state_of
@@ -90,9 +91,10 @@ async def list_runs(env: Env, request: ListRuns) -> Outcome[Runs, Problem]:
         page = records.newest(
             ledger.RUNS, request.status, limit=request.limit, offset=request.offset
         )
-        total, end = records.count(ledger.RUNS, scope=request.status), request.offset + len(page)
+        total = records.count(ledger.RUNS, scope=request.status)
         runs = tuple(summary_of(records, run) for run in page.values())
-        return Success(Runs(runs=runs, total=total, next_offset=end if end < total else None))
+        following = next_offset(request.offset, len(page), total)
+        return Success(Runs(runs=runs, total=total, next_offset=following))
 
     return await host_of(env).read(read)
 

@@ -20,6 +20,7 @@ from threadnote.operations.workflow.inspecting import (
     summary_of,
 )
 from threadnote.operations.workflow.running import Beginning, Runner
+from threadnote.pure.chaining import mapped
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.shape import Spec
 from threadnote.pure.workflow.codec import dump
@@ -220,7 +221,7 @@ async def worker(env: Env, request: Work) -> Outcome[Worked, Problem]:
         until_idle=request.until_idle,
         report=report,
     )
-    return tally if isinstance(tally, Failure) else Success(Worked(tally.unwrap()))
+    return mapped(tally, Worked)
 
 
 @frozen

@@ -15,6 +15,7 @@ from threadnote.operations.workflow.inspecting import list_runs
 from threadnote.pure.daily.brief import last_handoff
 from threadnote.pure.daily.handoff import SNAPSHOT_TOPIC
 from threadnote.pure.outcome import invalid
+from threadnote.pure.paging import next_offset
 from threadnote.surfaces.web.visit import Visit, need
 
 _ON_HOME = 3
@@ -51,7 +52,7 @@ async def _reviews(visit: Visit, limit: int, offset: int) -> Tray:
 
 async def _graphs(visit: Visit, limit: int, offset: int) -> Tray:
     page = await visit.ask(list_graphs, awaiting=True, limit=limit, offset=offset, **visit.scope)
-    return Tray(page.graphs, page.total, offset + limit if offset + limit < page.total else None)
+    return Tray(page.graphs, page.total, next_offset(offset, limit, page.total))
 
 
 async def _runs(visit: Visit, limit: int, offset: int) -> Tray:
