@@ -36,5 +36,6 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-REPLIES = json.loads(Path(option("--model")).read_text())
-socketserver.ThreadingUnixStreamServer(option("--host"), Handler).serve_forever()
+if __name__ == "__main__":
+    REPLIES = json.loads(Path(option("--model")).read_text())
+    socketserver.ThreadingUnixStreamServer(option("--host"), Handler).serve_forever()

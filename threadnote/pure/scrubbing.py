@@ -26,10 +26,11 @@ def _scrubbed(value: Any, kinds: dict[str, None]) -> Any:
     if isinstance(value, tuple | list):
         items = [_scrubbed(item, kinds) for item in value]
         return items if isinstance(value, list) else tuple(items)
-    if attrs.has(type(value)):
+    record: type = type(value)
+    if attrs.has(record):
         changes = {
             name: clean
-            for name in _field_names(type(value))
+            for name in _field_names(record)
             if (old := getattr(value, name)) and (clean := _scrubbed(old, kinds)) != old
         }
         return attrs.evolve(value, **changes) if changes else value

@@ -101,7 +101,7 @@ def test_an_equal_but_different_start_is_not_taken_for_the_old_list():
         IntEnum("Size", "big").big,
         Decimal(1),
         bytearray(),
-        object(),
+        pytest.param(object(), id="object"),
         {1: "one"},
         "\ud800",
         {"\ud800": 1},
