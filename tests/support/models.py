@@ -62,6 +62,11 @@ def model_that(*, picks=None, rewrites=(), keeps=None, **options):
     return FakeModel(reply, **options)
 
 
+def raising(prompt):
+    """A reply, as from a provider's SDK that is down."""
+    raise ConnectionError("The key hunter2 was refused")
+
+
 def completion(reply):
     content = reply if isinstance(reply, str) else json.dumps(reply)
     return {"choices": [{"message": {"role": "assistant", "content": content}}]}

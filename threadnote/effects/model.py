@@ -6,6 +6,7 @@ from attrs import frozen
 
 from threadnote.effects.http import BadStatus, Http
 from threadnote.effects.time import Time, within
+from threadnote.pure.ai.problems import ModelRaised
 from threadnote.pure.ai.prompt import Prompt, chat_request, content_of, read_reply
 from threadnote.pure.ai.provider import Provider
 from threadnote.pure.loopback import is_loopback
@@ -53,7 +54,16 @@ class Model(Protocol):
 
 async def ask(model: Model, time: Time, prompt: Prompt[T], seconds: float) -> Outcome[T, Problem]:
     """The model's answer, checked against the prompt's schema, or a failure within `seconds`."""
-    said = await within(time, seconds, lambda: model.complete(prompt))
+
+    async def complete() -> Outcome[str, Problem]:
+        try:
+            return await model.complete(prompt)
+        # A program's own model may wrap an SDK that raises. In the background, where notes are
+        # enriched, that would close the client.
+        except Exception as error:
+            return Failure(ModelRaised(type(error).__name__))
+
+    said = await within(time, seconds, complete)
     return said if isinstance(said, Failure) else read_reply(prompt, said.unwrap())
 
 

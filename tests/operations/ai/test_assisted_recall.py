@@ -19,6 +19,7 @@ from tests.support.models import (
     completion,
     fill,
     model_that,
+    raising,
     serving,
     topics,
     use_provider,
@@ -237,6 +238,14 @@ async def test_a_server_that_hangs_leaves_the_plain_result(opened, monkeypatch):
         async with opened(time=clock) as tn:
             helped = await recalled(tn, WEAK)
             assert_fell_back(helped, await plain(tn, WEAK), "in 5 s")
+
+
+async def test_a_programs_own_model_that_raises_leaves_the_plain_result(opened):
+    async with opened(model=FakeModel(raising)) as tn:
+        unhelped = await plain(tn, WEAK)
+        helped = await recalled(tn, WEAK)
+    assert_fell_back(helped, unhelped, "raised ConnectionError")
+    assert "hunter2" not in helped.warnings[0]
 
 
 async def test_a_filter_that_invents_every_id_undoes_the_rewrites_too(opened):

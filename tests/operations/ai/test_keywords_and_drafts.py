@@ -10,6 +10,7 @@ from tests.support.models import (
     completion,
     eventually,
     fill,
+    raising,
     serving,
     use_provider,
 )
@@ -150,6 +151,16 @@ async def test_notes_wait_out_an_outage_but_not_a_note_that_the_model_refuses(us
         await tn.remember(THREE["c"], topic="c")
         await clock.sleep(60)
         assert sorted(map(len, (await keywords_of(tn)).values())) == [0, 2, 2]
+
+
+async def test_a_model_that_raises_in_the_background_does_not_close_the_client(using, clock):
+    async with using(FakeModel(raising, raising, SHIP)) as tn:
+        first = (await tn.remember(THREE["a"], topic="a")).unwrap()
+        await clock.sleep(60)
+        second = (await tn.remember(THREE["b"], topic="b")).unwrap()
+        assert (await tn.consolidate([first.id, second.id])).failure().code == "model_raised"
+        await clock.sleep(60)
+        assert await keywords_of(tn) == dict.fromkeys("ab", ("ship", "roll out"))
 
 
 async def test_gaining_keywords_is_no_edit_to_whoever_saw_the_note_before(using, clock):

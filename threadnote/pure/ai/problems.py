@@ -68,6 +68,19 @@ class BadReply(Problem):
 
 
 @frozen
+class ModelRaised(Problem):
+    """Only the exception's `kind` is kept, since its text may quote a key or a note."""
+
+    code = "model_raised"
+
+    kind: str
+
+    @property
+    def message(self) -> str:
+        return f"The model raised {self.kind}. To say more, have `complete` return a Failure."
+
+
+@frozen
 class TooSlow(Problem):
     """A stage of a recall gave up on the model."""
 
