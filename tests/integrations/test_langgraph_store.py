@@ -1,4 +1,5 @@
 import asyncio
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -138,6 +139,34 @@ def test_a_batch_with_a_bad_value_stores_nothing(store, bad):
     with pytest.raises(ThreadnoteError, match="value: "):
         store.batch([PutOp(("a",), "good", {"n": 1}), PutOp(("a",), "bad", {"n": bad})])
     assert store.search(()) == []
+
+
+@pytest.mark.parametrize("index", [None, False])
+def test_what_cannot_be_stored_or_searched_for_is_named(store, index):
+    def nested(depth):
+        return json.loads('{"a":' * depth + '"pizza"' + "}" * depth)
+
+    store.put(("a",), "k", nested(64), index=index)
+    for said, arguments in [
+        (r"namespace\[1\]: is not valid Unicode", (("a", "\ud83d"), "k", nested(1))),
+        ("key: is not valid Unicode", (("a",), "\ud83d", nested(1))),
+        ("value.*: is nested more than 64 deep", (("a",), "k", nested(66))),
+        ("value.*: is nested more than 64 deep", (("a",), "k", nested(600))),
+    ]:
+        with pytest.raises(ThreadnoteError, match=said):
+            store.put(*arguments, index=index)
+    assert [item.value for item in store.search(())] == [nested(64)]
+    store.put(("a",), "k", nested(1))
+    with pytest.raises(ThreadnoteError, match="query: is not valid Unicode"):
+        store.search((), query="pizza \ud83d")
+
+
+@pytest.mark.parametrize("after", [False, True])
+def test_a_cancelled_batch_is_kept_whole_or_not_at_all(sandbox, store, after):
+    sandbox.faults.cancel("store.write", after=after)
+    with pytest.raises(ThreadnoteError, match="cancelled langgraph_batch"):
+        store.batch([PutOp(("a",), key, {"n": 1}) for key in "ab"])
+    assert [item.key for item in store.search(())] == (["a", "b"] if after else [])
 
 
 def test_an_order_skips_items_without_the_number_and_an_unknown_operator_is_named(store):

@@ -59,8 +59,9 @@ def test_calls_are_answered_as_over_mcp(memory):
         ("recall_context", "[" * 100_000, "arguments: are not JSON"),
         ("recall_context", "[1]", "arguments: must be a JSON object"),
         ("remember_context", "", "text: "),
+        (["recall_context"], {}, "No tool \"['recall_context']\"; there are "),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_models_mistake_is_a_result_that_it_can_mend(memory, name, arguments, said):
     result = Toolbox(memory).call(name, arguments)
@@ -78,6 +79,26 @@ def test_a_models_mistake_is_a_result_that_it_can_mend(memory, name, arguments, 
         "call_id": "c",
         "output": flagged,
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "field"),
+    [("memory_read", "project"), ("share_skill", "path"), ("recall_context", "query")],
+)
+def test_half_an_emoji_is_refused_by_its_field(memory, name, field):
+    result = Toolbox(memory, *NAMES).call(name, json.dumps({field: "a\ud83d"}))
+    assert (result.is_error, result.text) == (True, f"{field}: is not valid Unicode")
+
+
+@pytest.mark.parametrize(
+    ("toolset", "name", "field"),
+    [("core", "remember_context", "text"), ("lemma", "memory_add", "fragment")],
+)
+def test_the_kit_can_cancel_a_call(sandbox, memory, toolset, name, field):
+    tools = Toolbox(memory, toolset)
+    sandbox.faults.cancel("store")
+    assert tools.call(name, {field: "Deploys use helm"}).data["error"]["code"] == "interrupted"
+    assert memory.list().total == 0
 
 
 def test_it_works_from_asyncio_and_in_a_repository(sandbox, home, tmp_path):

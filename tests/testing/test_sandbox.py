@@ -68,6 +68,14 @@ async def test_each_service_fails_in_its_own_way_until_cleared(sandbox, tn):
     assert isinstance(await tn.env.command.run("git"), Success)
 
 
+@pytest.mark.parametrize("method", ["status", "text", "json"])
+async def test_every_request_counts_as_one_send(sandbox, tn, method):
+    sandbox.http.on(url := "https://example.org", json={})
+    sandbox.faults.fail("http.send", nth=2)
+    answers = [await getattr(tn.env.http, method)(url) for _ in range(3)]
+    assert [type(it) for it in answers] == [Success, Failure, Success]
+
+
 async def test_a_fault_reaches_into_an_open_file_on_a_real_disk(sandbox, home, tmp_path):
     path = tmp_path / "out.jsonl"
     async with sandbox.open(home) as tn:

@@ -119,12 +119,13 @@ class Toolbox:
         ]
 
     def _begin(self, name: str, arguments: Arguments) -> Call[Outcome[Reply, Problem]]:
-        async def dispatch(_: Env) -> Outcome[Reply, Problem]:
-            if isinstance(tool := self._offered.find(name), Failure):
+        async def dispatch(env: Env) -> Outcome[Reply, Problem]:
+            if isinstance(tool := self._offered.find(str(name)), Failure):
                 return tool
             if isinstance(sent := _as_mapping(arguments), Failure):
                 return sent
-            return await tool.unwrap().call(self._connection, sent.unwrap())
+            found = tool.unwrap()
+            return await env.log.around(found.name, found.call(self._connection, sent.unwrap()))
 
         return begin(self._tn, dispatch)
 
@@ -136,13 +137,25 @@ def _as_mapping(arguments: object) -> Outcome[Mapping[str, Any], Invalid]:
             arguments = json.loads(arguments.strip() or "{}")
         except (ValueError, RecursionError) as error:
             return invalid("arguments", f"are not JSON ({error}); send them again")
-    if arguments is None or isinstance(arguments, Mapping):
-        return Success(arguments or {})
-    return invalid("arguments", "must be a JSON object")
+    if arguments is None:
+        return Success({})
+    if not isinstance(arguments, Mapping):
+        return invalid("arguments", "must be a JSON object")
+    # JSON can escape half of an emoji. Tools look at some texts, such as paths, before decoding.
+    for name, value in arguments.items():
+        if isinstance(value, str) and _sendable(value) != value:
+            return invalid(_sendable(str(name)), "is not valid Unicode")
+    return Success(arguments)
+
+
+def _sendable(text: str) -> str:
+    """A provider's SDK raises on a lone surrogate, such as one from a file's name."""
+    return text.encode(errors="replace").decode()
 
 
 def _result(outcome: Outcome[Reply, Problem]) -> ToolResult:
     if isinstance(outcome, Failure):
         problem = outcome.failure()
-        return ToolResult(problem.message, {"error": encode_problem(problem)}, is_error=True)
-    return ToolResult(outcome.unwrap().text, outcome.unwrap().data)
+        data = {"error": encode_problem(problem)}
+        return ToolResult(_sendable(problem.message), data, is_error=True)
+    return ToolResult(_sendable(outcome.unwrap().text), outcome.unwrap().data)

@@ -156,8 +156,10 @@ class Faults:
         due = []
         with self._lock:
             self.calls.append(name := f"{service}.{method}")
+            # However a request is made, it is sent.
+            targets = (service, name, *(["http.send"] if service == "http" else []))
             for fault in self._staged:
-                if fault.target not in (service, name):
+                if fault.target not in targets:
                     continue
                 if fault.to_spare:
                     fault.to_spare -= 1

@@ -15,6 +15,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.memory.writing import write_draft
+from threadnote.pure.decoding import decode
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
@@ -50,6 +51,15 @@ class Change:
     draft: Vetted | None = None
 
 
+@frozen
+class _Put:
+    """What can be stored: valid Unicode, and a value that is not nested too deep."""
+
+    namespace: tuple[str, ...]
+    key: str
+    value: Mapping[str, Any]
+
+
 def change_of(project: str, op: PutOp) -> Outcome[Change, Invalid]:
     namespace = tuple(op.namespace)
     if op.value is None:
@@ -61,7 +71,10 @@ def change_of(project: str, op: PutOp) -> Outcome[Change, Invalid]:
         return invalid("value", f"must be a mapping of JSON values ({error})")
     if size > limits.MAX_TEXT_BYTES:
         return invalid("value", "is over the limit of 1 MiB; split it into several items")
-    value, _ = scrub(json.loads(text))
+    put = decode(_Put, {"namespace": namespace, "key": op.key, "value": json.loads(text)})
+    if isinstance(put, Failure):
+        return put
+    value, _ = scrub(put.unwrap().value)
     if not (searchable := _searchable(value, op.index)).strip():
         return Success(Change(namespace, op.key, value))
     title = "/".join((*namespace, op.key))[: limits.MAX_TITLE // 2]

@@ -24,7 +24,9 @@ from threadnote.integrations.langgraph.matching import listed, passes
 from threadnote.operations.memory.retiring import purge_traces
 from threadnote.operations.search.recalling import answer
 from threadnote.operations.search.request import MAX_HITS, MAX_QUERY, Recall
+from threadnote.pure.decoding import decode
 from threadnote.pure.memory.draft import tidy_name
+from threadnote.pure.outcome import Outcome, Problem, Success
 
 
 class ThreadnoteStore(BaseStore):
@@ -46,13 +48,17 @@ class ThreadnoteStore(BaseStore):
         return await awaited(begin(self._tn, partial(self._run, list(ops))))
 
     async def _run(self, ops: Sequence[Op], env: Env) -> list[Result]:
+        """A batch is one operation, to a log and to a test that cancels it."""
+        return value_of(await env.log.around("langgraph_batch", self._batch(env, ops)))
+
+    async def _batch(self, env: Env, ops: Sequence[Op]) -> Outcome[list[Result], Problem]:
         results = [await self._answer(env, op) for op in ops]
         last_puts = {(tuple(op.namespace), op.key): op for op in ops if isinstance(op, PutOp)}
         if changes := [value_of(change_of(self._project, op)) for op in last_puts.values()]:
             erased = await env.store.write(lambda tx: Shelf(tx, self._project).apply(env, changes))
             if value_of(erased):
                 await purge_traces(env)
-        return results
+        return Success(results)
 
     async def _answer(self, env: Env, op: Op) -> Result:
         match op:
@@ -83,7 +89,8 @@ class ThreadnoteStore(BaseStore):
         if not (notes and op.query and op.query.strip()):
             return {}
         limit = max(1, min(op.offset + op.limit, MAX_HITS))
-        request = Recall(op.query[:MAX_QUERY], project=self._project, limit=limit, threshold=0)
+        asked = {"query": op.query[:MAX_QUERY], "project": self._project, "limit": limit}
+        request = value_of(decode(Recall, {**asked, "threshold": 0}))
         _, found = value_of(await answer(env, request, among=notes, alone=True))
         return {hit.id: hit.score for hit in found.results}
 
