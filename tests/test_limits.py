@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import zipfile
+import zlib
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -15,6 +16,7 @@ import pytest
 
 import threadnote
 from tests.support.git import make_repository, write
+from tests.support.models import serving, use_provider
 from tests.support.teams import Remote
 from threadnote.pure.code.citation import MAX_CITES
 from threadnote.pure.memory import limits
@@ -48,6 +50,11 @@ ROWS = {
     "A saved approval": "operations.reasoning.approving:MAX_BALLOT_BYTES",
     "An MCP message": "surfaces.mcp.stdio:MAX_MESSAGE_BYTES",
     "An HTTP body": "surfaces.web.guard:MAX_BODY_BYTES",
+    "The event": "surfaces.cli.hooks:_MOST_EVENT_BYTES",
+    "A model's reply": "effects.model:_LONGEST_ANSWER surfaces.ai.gateway:_LARGEST_REQUEST",
+    "A [LangGraph]": "pure.memory.limits:MAX_TEXT_BYTES pure.decoding:MAX_DEPTH",
+    "Entries under": "effects.openviking:_MOST_ENTRIES",
+    "Output of one git": "effects.team_repository:_MOST_OUTPUT",
     "A whole number": "pure.decoding:MAX_INTEGER",
     "A query": "operations.search.request:MAX_QUERY",
     "Hits": "operations.search.request:MAX_HITS",
@@ -72,6 +79,10 @@ ROWS = {
     "Notes of an import": "operations.exchange.importing:MAX_COMPARED",
     "Errors listed": "operations.exchange.importing:MAX_ERRORS",
     "Candidates": "pure.ai.rewrites:MOST_CANDIDATES pure.ai.sifting:MOST_KEPT",
+    "The query that": "pure.ai.rewrites:LONGEST_REWRITE",
+    "Text of a note": "pure.ai.keywords:_READ_CHARACTERS",
+    "A workflow's error": "operations.workflow.driving:_MAX_ERROR_CHARACTERS",
+    "Markdown that": "surfaces.web.markdown:MOST_RENDERED",
     "Faults listed": "pure.decoding:MAX_ERRORS",
     "Closeout reviews": "operations.daily.review_records:MOST_REVIEWS,MOST_AUDIT_ENTRIES",
     "Notes whose feedback": "operations.daily.rating:MOST_RATED pure.daily.feedback:MOST_MARKS",
@@ -257,6 +268,17 @@ def test_a_huge_approval_is_passed_over(capped, cli, tmp_path):
     words = ("reason", "approval", "vat", "--downloads", ".", "--since", "2000-01-01")
     code, output = ended(capped(*words))
     assert (code, "1 MiB" in output) == (0, True), output
+
+
+def test_a_models_reply_cannot_unfold_into_a_huge_one(capped, cli, monkeypatch):
+    ids = [cli.json("remember", text)["id"] for text in ("Use helm", "Totals round up")]
+    packer = zlib.compressobj(wbits=31)
+    body = b"".join(packer.compress(MEBIBYTE) for _ in range(HUGE // len(MEBIBYTE)))
+    body += packer.flush()
+    with serving(lambda _: (200, body, ("content-encoding", "gzip"))) as server:
+        use_provider(monkeypatch, server.url)
+        code, output = ended(capped("consolidate", *ids))
+    assert (code, "over 1,048,576 bytes" in output) == (1, True), output
 
 
 def test_a_huge_text_on_stdin_is_refused(capped, tmp_path):

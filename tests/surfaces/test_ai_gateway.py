@@ -22,6 +22,15 @@ class Endless:
             self.freed.set()
 
 
+async def test_a_request_past_the_limit_never_reaches_the_model():
+    llama = Endless()
+    gateway = Gateway(Identity(launch="l", pid=1, model="m", path="m.gguf"), 0, "t", llama)
+    async with listening(gateway) as port:
+        url, body = f"http://127.0.0.1:{port.unwrap()}/v1/chat/completions", b" " * (2**20 + 1)
+        status = await LiveHttp().status(url, method="POST", body=body, headers=TOKEN)
+    assert (status.unwrap(), llama.asked.is_set()) == (413, False)
+
+
 async def test_a_caller_that_gives_up_frees_the_model():
     gateway = Gateway(Identity(launch="l", pid=1, model="m", path="m.gguf"), 0, "t")
     async with listening(gateway) as port:
