@@ -107,6 +107,18 @@ def test_without_llama_server_it_says_how_to_get_it(ai, monkeypatch, home):
     assert "conda-forge" in ai.refusal("install", *source, "--port", ai.port)["message"]
 
 
+@pytest.mark.parametrize("here", [True, False], ids=["in this folder", "on the path"])
+def test_a_relative_llama_server_is_looked_for_here_first(ai, monkeypatch, home, here):
+    (other := ai.folder / "bin").mkdir()
+    on_path, path = stand_in_for_llama(other), ai.file("one")
+    monkeypatch.setenv("PATH", str(other))
+    source = ("--model", "one", "--model-path", path, "--sha256", checksum(path))
+    place = ("--port", ai.port, "--llama-server", "./llama-server" if here else "llama-server")
+    ai("install", *source, *place, "--no-start", cwd=ai.folder if here else home)
+    saved = json.loads((home / "local-ai" / "local-ai.json").read_text())
+    assert saved["llama_server"] == str(ai.program if here else on_path)
+
+
 def test_a_file_must_match_its_checksum(ai):
     given = ("install", *ai.place, "--model-path", ai.file("one"))
     assert "not 4,590,807,392" in ai.refusal(*given)["message"]

@@ -169,7 +169,10 @@ def _program(
 ) -> Outcome[str, NoInferenceServer]:
     """Its whole path is kept, since an agent starts us with a PATH of its own."""
     names = [before.llama_server, "llama-server"] if before else ["llama-server"]
-    for name in [str(request.llama_server)] if request.llama_server else names:
+    if given := request.llama_server:
+        # A Path has lost the `./` of `./llama-server`, which alone would be looked for on PATH.
+        names = [str(given.absolute()), str(given)]
+    for name in names:
         if found := detached(env).find(name, env.settings.variables.get("PATH")):
             return Success(str(Path(found).absolute()))
     return Failure(NoInferenceServer(name))
