@@ -5,7 +5,7 @@ conflicts scan | 15 minutes became 5 minutes
 relations {new} | contradicts
 study {old} tn_none | contradicted by the newer note
 browse | By confidence
-semantic-search tokens | By tfidf
+semantic-search tokens | By words in common
 analytics | all notes
 merge {old} {new} --dry-run | nothing was changed
 conflicts dismiss {old} | no longer count
