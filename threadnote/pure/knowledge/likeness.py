@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from math import log, sqrt
 
-from threadnote.pure.search.terms import ROLE_BITS, Role, packed_terms
+from threadnote.pure.search.terms import word_terms
 
 _CHARACTERS_READ = 8000
 
 
 def term_counts(text: str) -> Counter[int]:
-    terms = memoryview(packed_terms(text[:_CHARACTERS_READ])).cast("q")
-    return Counter(term for term in terms if term & ROLE_BITS == Role.WORD)
+    return Counter(word_terms(text[:_CHARACTERS_READ]))
 
 
 def rarity(holders: int, total: int) -> float:

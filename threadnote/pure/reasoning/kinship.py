@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from math import log, sqrt
 from typing import TypeVar
 
-from threadnote.pure.search.terms import ROLE_BITS, packed_terms
+from threadnote.pure.search.terms import word_terms
 
 K = TypeVar("K")
 
@@ -14,8 +14,7 @@ _LEAST_LIKENESS = 0.2
 
 
 def _words(text: str) -> set[int]:
-    terms = memoryview(packed_terms(text[:_CHARACTERS_READ])).cast("q")
-    return {term for term in terms if not term & ROLE_BITS}
+    return set(word_terms(text[:_CHARACTERS_READ]))
 
 
 def resembling(problem: str, texts: Mapping[K, str]) -> list[K]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.segment import COUNT_BITS
-from threadnote.pure.search.terms import ROLE_BITS, packed_terms
+from threadnote.pure.search.terms import word_terms
 from threadnote.pure.search.view import Corpus, View
 
 _CHARACTERS_READ = 2000
@@ -17,8 +17,7 @@ _NEWEST_FOR_A_WORD = 500
 
 def similar_ids(note: Note, corpus: Corpus, view: View, limit: int) -> list[str]:
     """Ids of the other visible notes that share half of its rarest words, best first."""
-    terms = memoryview(packed_terms(note.text[:_CHARACTERS_READ])).cast("q")
-    words = [term for term in dict.fromkeys(terms) if not term & ROLE_BITS][:_WORDS_TRIED]
+    words = list(dict.fromkeys(word_terms(note.text[:_CHARACTERS_READ])))[:_WORDS_TRIED]
     by_rarity = sorted(zip(corpus.sizes(words), words, strict=True))
     # A word that one slot has may be the note's own, and must not use up a place.
     lone = [word for size, word in by_rarity if size == 1]

@@ -168,6 +168,15 @@ def packed_terms(text: str) -> bytes:
     return b"".join(map(_packed_chunks.__getitem__, text.split()))
 
 
+def word_terms(text: str) -> list[int]:
+    """The terms of a text's stemmed words, in order, without stop words or exact spellings.
+
+    >>> word_terms("How do we deploy?") == word_terms("deploying")
+    True
+    """
+    return [each for each in memoryview(packed_terms(text)).cast("q") if each & ROLE_BITS == _WORD]
+
+
 def count_words(packed: bytes) -> int:
     """How many packed terms are words."""
     return packed[::8].translate(_ROLE_OF_BYTE).count(_WORD)
