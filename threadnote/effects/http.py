@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Protocol, TypedDict, Unpack
 import trio
 from attrs import field, frozen
 
+from threadnote.pure.chaining import mapped
 from threadnote.pure.json_value import Json
 from threadnote.pure.loopback import is_loopback
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 __all__ = [
     "BadStatus",
     "BodyTooLarge",
-    "HasHttp",
     "Http",
     "HttpProblem",
     "HttpRequest",
@@ -166,7 +166,7 @@ class Http(Protocol):
     ) -> Outcome[int, TransportProblem]:
         """The status of the answer, whatever it is."""
         answer = await self.send(HttpRequest(url, **options))
-        return answer if isinstance(answer, Failure) else Success(answer.unwrap().status)
+        return mapped(answer, lambda it: it.status)
 
     async def text(
         self, url: str, **options: Unpack[RequestOptions]
@@ -199,11 +199,6 @@ class Http(Protocol):
             return Success(json.loads(answer.unwrap().removeprefix("\ufeff")))
         except (ValueError, RecursionError):
             return Failure(NotJson(url))
-
-
-class HasHttp(Protocol):
-    @property
-    def http(self) -> Http: ...
 
 
 class LiveHttp(Http):

@@ -28,6 +28,7 @@ from threadnote.effects.store.service import (
     Transaction,
 )
 from threadnote.effects.time import LiveTime, repeat
+from threadnote.pure.chaining import flattened
 from threadnote.pure.encoding import to_json
 from threadnote.pure.fleet.location import read_location
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -168,7 +169,7 @@ class PostgresStore:
 
     async def copy_to(self, path: Path) -> Outcome[None, StoreProblem]:
         written = await self.read(lambda tx: postgres_care.write_file(tx, path, self._migrations))
-        return written if isinstance(written, Failure) else written.unwrap()
+        return flattened(written)
 
     async def destroy(self) -> Outcome[None, StoreProblem]:
         detail = "other machines may rely on it, so it is not deleted from here"

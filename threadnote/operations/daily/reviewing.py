@@ -21,7 +21,7 @@ from threadnote.operations.projects import project_of, repository_at
 from threadnote.pure.chaining import flattened
 from threadnote.pure.daily.review import AuditEntry, Review, ReviewNotFound
 from threadnote.pure.outcome import Failure, Outcome, Success
-from threadnote.pure.paging import next_offset
+from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.shape import Spec
 
 
@@ -61,7 +61,7 @@ async def reviews(env: Env, request: ListReviews) -> Outcome[Reviews, StoreProbl
             and (request.include_settled or any(each.is_waiting for each in candidates))
         ]
         return Reviews(
-            reviews=tuple(found[request.offset : request.offset + request.limit]),
+            reviews=page_of(found, request.offset, request.limit),
             total=len(found),
             next_offset=next_offset(request.offset, request.limit, len(found)),
             project=project,
@@ -144,7 +144,7 @@ async def review_audit(env: Env, request: ReadAudit) -> Outcome[AuditLog, StoreP
             and (not request.review or request.review in (entry.review_id, entry.candidate_id))
         ]
         return AuditLog(
-            entries=tuple(found[request.offset : request.offset + request.limit]),
+            entries=page_of(found, request.offset, request.limit),
             total=len(found),
             next_offset=next_offset(request.offset, request.limit, len(found)),
             project=project,

@@ -22,6 +22,7 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
+from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
 
 Neighbours: TypeAlias = dict[str, tuple[str, ...]]
@@ -90,7 +91,7 @@ async def conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem
                 if each.older in notes and each.newer in notes
             ),
             total=total,
-            next_offset=scope.next_offset(request.offset, len(found), total),
+            next_offset=next_offset(request.offset, len(found), total),
             project=project,
         )
 

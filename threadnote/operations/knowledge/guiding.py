@@ -11,7 +11,7 @@ from threadnote.operations.fields import Cwd, Offset, Ref
 from threadnote.operations.knowledge import logbook, scope, shelf
 from threadnote.operations.knowledge.logbook import Agent
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import flattened
+from threadnote.pure.chaining import flattened, mapped
 from threadnote.pure.knowledge.guides import (
     DEFAULT_CATEGORY,
     Guide,
@@ -30,7 +30,7 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
-from threadnote.pure.paging import next_offset
+from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 
@@ -127,7 +127,7 @@ async def list_guides(env: Env, request: ListGuides) -> Outcome[Guides, StorePro
         category = guide_name(request.category or "")
         guides = [each for each in shelf.all_reports(tx) if category in ("", each.category)]
         guides = fitting(request.task, guides) if request.task else guides
-        shown = tuple(guides[request.offset : request.offset + request.limit])
+        shown = page_of(guides, request.offset, request.limit)
         following = next_offset(request.offset, len(shown), len(guides))
         return Guides(guides=shown, total=len(guides), next_offset=following, task=request.task)
 
@@ -150,7 +150,7 @@ async def read_guide(
 
     def find(tx: Transaction) -> Outcome[GuideReport, GuideNotFound]:
         found = shelf.find_guide(tx, request.name)
-        return found if isinstance(found, Failure) else Success(shelf.report_on(tx, found.unwrap()))
+        return mapped(found, lambda guide: shelf.report_on(tx, guide))
 
     return flattened(await env.store.read(find))
 
@@ -297,7 +297,7 @@ async def update_guide(
         return Success(redirected(guide, old.name, name))
 
     saved = await _save(env, request, update)
-    return saved if isinstance(saved, Failure) else Success(evolve(saved.unwrap(), created=False))
+    return mapped(saved, lambda it: evolve(it, created=False))
 
 
 @frozen(kw_only=True)

@@ -1,5 +1,6 @@
 """relate, unrelate and relations: typed links between notes."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -18,7 +19,7 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
-from threadnote.pure.paging import next_offset
+from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 
@@ -174,7 +175,7 @@ async def relations(
         if (note := tx.notes.find(request.ref)) is None:
             return Failure(NoteNotFound(request.ref))
         steps = _walk(tx, note.id, request.depth)
-        shown = relations_along(tx, steps[request.offset : request.offset + request.limit])
+        shown = relations_along(tx, page_of(steps, request.offset, request.limit))
         following = next_offset(request.offset, len(shown), len(steps))
         return Success(
             Relations(
@@ -204,7 +205,9 @@ def _walk(tx: Transaction, start: str, most: int) -> list[tuple[int, str, Link]]
     return list(steps.values())
 
 
-def relations_along(tx: Transaction, steps: list[tuple[int, str, Link]]) -> tuple[Relation, ...]:
+def relations_along(
+    tx: Transaction, steps: Sequence[tuple[int, str, Link]]
+) -> tuple[Relation, ...]:
     notes = tx.notes.get_many({link.other(near) for _, near, link in steps})
     return tuple(
         Relation(

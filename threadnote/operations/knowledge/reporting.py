@@ -22,7 +22,7 @@ from threadnote.pure.knowledge.fragment import Fragment, fragment_of
 from threadnote.pure.knowledge.standing import HIGH, LOW
 from threadnote.pure.knowledge.upkeep import Health, health_of, stale
 from threadnote.pure.outcome import Failure, Outcome, Success
-from threadnote.pure.paging import next_offset
+from threadnote.pure.paging import next_offset, page_of
 
 _BATCH = 500
 _SESSIONS_COUNTED = 100
@@ -146,7 +146,7 @@ async def analytics(env: Env, request: Analyse) -> Outcome[Analytics, StoreProbl
             return Analytics(projects=(one,), total=1, next_offset=None, overall=None)
         sizes = {name: size for name, size in tx.notes.projects().items() if name}
         names = sorted(sizes, key=lambda name: (-sizes[name], name))
-        shown = names[request.offset : request.offset + request.limit]
+        shown = page_of(names, request.offset, request.limit)
         return Analytics(
             projects=tuple(_health(tx, name, now) for name in shown),
             total=len(names),

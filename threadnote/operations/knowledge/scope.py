@@ -86,7 +86,3 @@ def newest_in(
 def count_in(tx: Transaction, collection: Collection[T], project: str | None) -> int:
     scopes = [None] if project is None else [project, ""]
     return sum(tx.records.count(collection, scope=scope) for scope in scopes)
-
-
-def next_offset(offset: int, shown: int, total: int) -> int | None:
-    return offset + shown if offset + shown < total else None

@@ -25,7 +25,7 @@ from threadnote.pure.knowledge.upkeep import (
 )
 from threadnote.pure.knowledge.work import nudged
 from threadnote.pure.outcome import Failure, Outcome, Success
-from threadnote.pure.paging import next_offset
+from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.shape import Spec
 
 # Those that were shown, so that an id can be answered. Most are worked out afresh for each list.
@@ -105,7 +105,7 @@ async def suggestions(env: Env, request: ListSuggestions) -> Outcome[Suggestions
         every = [*suggest(seen, list(tx.records.scan(GUIDES).values())), *_pending(tx, project)]
         every.sort(key=lambda each: ("high", "medium", "low").index(each.priority))
         found = unanswered(tx, [each for each in every if request.kind in (None, each.kind)])
-        shown = found[request.offset : request.offset + request.limit]
+        shown = page_of(found, request.offset, request.limit)
         listed = Suggestions(
             suggestions=shown,
             total=len(found),

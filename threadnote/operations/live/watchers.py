@@ -5,7 +5,8 @@ from pathlib import Path
 from threadnote.effects.env import Env
 from threadnote.effects.live.interpreter import NoSuchFolder, project_root
 from threadnote.operations.live.watcher import Watcher
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.chaining import mapped
+from threadnote.pure.outcome import Invalid, Outcome, invalid
 
 
 def watcher_at(env: Env, root: Path) -> Watcher:
@@ -23,4 +24,4 @@ async def watcher_for(env: Env, cwd: Path | None) -> Outcome[Watcher, NoSuchFold
         return invalid("cwd", "is needed: name a folder of the project")
     repository = env.repositories.find(cwd)
     root = project_root(cwd, repository.root if repository else None)
-    return root if isinstance(root, Failure) else Success(watcher_at(env, root.unwrap()))
+    return mapped(root, lambda it: watcher_at(env, it))

@@ -10,6 +10,7 @@ from threadnote.operations.operation import operation
 from threadnote.operations.workflow import changing
 from threadnote.operations.workflow.host import Host, host_of
 from threadnote.operations.workflow.inspecting import RunId, RunSummary, Version, summary_of
+from threadnote.pure.chaining import mapped
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.shape import Spec
 from threadnote.pure.workflow.run import MAX_NAME, Run
@@ -105,4 +106,4 @@ async def prune_runs(env: Env, request: PruneRuns) -> Outcome[Pruned, Problem]:
     """
     before = env.time.now() - timedelta(days=request.older_than_days)
     ids = await changing.prune(host_of(env), before, request.graph, dry_run=request.dry_run)
-    return ids if isinstance(ids, Failure) else Success(Pruned(ids.unwrap(), request.dry_run))
+    return mapped(ids, lambda them: Pruned(them, request.dry_run))

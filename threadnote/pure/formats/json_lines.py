@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import to_json
 from threadnote.pure.formats.fields import exported_fields, row_fields
 from threadnote.pure.formats.malformed import Malformed
@@ -50,7 +51,7 @@ def read_row(line: str, number: int) -> Outcome[dict[str, Any], Malformed]:
     {'text': 'Use helm.', 'extra': {'colour': 'red'}}
     """
     read = read_line(line, number, '{"text": "..."}')
-    return read if isinstance(read, Failure) else Success(row_fields(read.unwrap()))
+    return mapped(read, row_fields)
 
 
 def write_row(note: Note) -> str:

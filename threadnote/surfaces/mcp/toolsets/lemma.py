@@ -7,6 +7,7 @@ from attrs import evolve
 
 from threadnote.operations.knowledge.briefing import Briefing, brief
 from threadnote.operations.knowledge.guiding import read_guide
+from threadnote.pure.chaining import mapped
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.surfaces.mcp.tool import Connection, Resource, Resources, Toolset
 from threadnote.surfaces.mcp.tools.lemma import guides, reading, sessions, upkeep, writing
@@ -67,8 +68,8 @@ async def _resource(connection: Connection, uri: str) -> Outcome[str | None, Pro
         return Success(_paragraphs(INSTRUCTIONS, now.unwrap().text, _STARTERS))
     if uri.startswith(_MEMORY):
         note = await reading.read_whole(connection, [unquote(uri.removeprefix(_MEMORY))])
-        return note if isinstance(note, Failure) else Success(note.unwrap().text)
+        return mapped(note, lambda it: it.text)
     if uri.startswith(_GUIDES):
         guide = await read_guide(connection.env, unquote(uri.removeprefix(_GUIDES)))
-        return guide if isinstance(guide, Failure) else Success(guides.whole(guide.unwrap()).text)
+        return mapped(guide, lambda it: guides.whole(it).text)
     return Success(None)

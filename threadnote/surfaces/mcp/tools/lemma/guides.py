@@ -9,6 +9,7 @@ from attrs import evolve
 from threadnote.operations.knowledge import guiding
 from threadnote.operations.knowledge.guiding import SavedGuide
 from threadnote.operations.operation import Operation
+from threadnote.pure.chaining import mapped
 from threadnote.pure.knowledge.guides import GuideReport, guide_name
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
@@ -103,7 +104,7 @@ class _Get:
 async def _get(connection: Connection, sent: _Get) -> Outcome[Reply, Problem]:
     if sent.guide and not sent.task:
         one = await guiding.read_guide(connection.env, sent.guide)
-        return one if isinstance(one, Failure) else Success(whole(one.unwrap()))
+        return mapped(one, whole)
     limit = _SUGGESTED if sent.task else _LISTED
     many = await guiding.list_guides(
         connection.env, sent.task, category=sent.category, limit=limit, offset=sent.offset

@@ -10,6 +10,7 @@ from threadnote.operations.fields import Offset, Project, Ref
 from threadnote.operations.knowledge.browsing import Browsed, Found, browse, semantic_search
 from threadnote.operations.knowledge.rating import StudiedNote, study
 from threadnote.operations.knowledge.relating import Relation, relations
+from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import encode
 from threadnote.pure.knowledge.fragment import Fragment
 from threadnote.pure.memory.problems import NoteNotFound
@@ -103,7 +104,7 @@ async def _read(connection: Connection, sent: _Read) -> Outcome[Reply, Problem]:
         limit=sent.limit,
         offset=sent.offset,
     )
-    return found if isinstance(found, Failure) else Success(_listing(found.unwrap(), "fragments"))
+    return mapped(found, lambda it: _listing(it, "fragments"))
 
 
 async def read_whole(
