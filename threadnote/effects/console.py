@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from time import monotonic
 from typing import Protocol
 
-__all__ = ["Console", "HasConsole", "LiveConsole", "Progress", "SilentConsole", "printable"]
+__all__ = ["Console", "LiveConsole", "Progress", "SilentConsole", "printable"]
 
 _SECONDS_BETWEEN_LINES = 5.0
 # Controls other than tab and newline, the overrides that reorder text, and lone surrogates.
@@ -27,11 +27,6 @@ class Console(Protocol):
         self, label: str, total: int | None = None, unit: str = "items"
     ) -> AbstractContextManager[Progress]:
         """Show how far a job has come while the block runs. The unit "bytes" is shown as sizes."""
-
-
-class HasConsole(Protocol):
-    @property
-    def console(self) -> Console: ...
 
 
 def printable(text: str) -> str:

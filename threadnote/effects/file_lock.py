@@ -21,7 +21,7 @@ from threadnote.effects.time import Time, repeat
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem
 from threadnote.pure.schedule import Schedule, exponential
 
-__all__ = ["FileLock", "HasFileLock", "LiveFileLock", "LockTimedOut"]
+__all__ = ["FileLock", "LiveFileLock", "LockTimedOut"]
 
 T = TypeVar("T")
 E = TypeVar("E")
@@ -60,11 +60,6 @@ class FileLock(Protocol):
         `timeout` bounds only the wait, which is cancellable; 0 tries once. The lock is not
         re-entrant. Its file and folder are made, private, where they are missing.
         """
-
-
-class HasFileLock(Protocol):
-    @property
-    def file_lock(self) -> FileLock: ...
 
 
 def lock_schedule(timeout: float) -> Schedule:

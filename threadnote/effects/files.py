@@ -36,7 +36,6 @@ __all__ = [
     "FileStat",
     "FileTooLarge",
     "Files",
-    "HasFiles",
     "IsAFolder",
     "LiveFiles",
     "NotAFolder",
@@ -125,11 +124,6 @@ class Files(Protocol):
 
     async def resolve(self, path: Path) -> Outcome[Path, FileProblem]:
         """The absolute path, without links or `..`. It need not exist."""
-
-
-class HasFiles(Protocol):
-    @property
-    def files(self) -> Files: ...
 
 
 class LiveFiles:

@@ -3,17 +3,12 @@
 import os
 from typing import Protocol
 
-__all__ = ["HasIds", "Ids", "LiveIds"]
+__all__ = ["Ids", "LiveIds"]
 
 
 class Ids(Protocol):
     def hex(self, n: int) -> str:
         """`n` fresh lower-case hexadecimal digits."""
-
-
-class HasIds(Protocol):
-    @property
-    def ids(self) -> Ids: ...
 
 
 class LiveIds:

@@ -21,7 +21,6 @@ from threadnote.pure.memory.repository import (
 )
 
 __all__ = [
-    "HasRepositories",
     "LiveRepositories",
     "Repositories",
     "Repository",
@@ -39,11 +38,6 @@ class Repositories(Protocol):
 
         `cwd` need not exist. GIT_DIR and its kin are ignored: they describe whoever started us.
         """
-
-
-class HasRepositories(Protocol):
-    @property
-    def repositories(self) -> Repositories: ...
 
 
 class LiveRepositories:

@@ -13,7 +13,7 @@ from attrs import frozen
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.schedule import Schedule
 
-__all__ = ["HasTime", "LiveTime", "Time", "TimedOut", "poll", "repeat", "within"]
+__all__ = ["LiveTime", "Time", "TimedOut", "poll", "repeat", "within"]
 
 T = TypeVar("T")
 E = TypeVar("E")
@@ -41,11 +41,6 @@ class Time(Protocol):
 
     async def sleep(self, seconds: float) -> None:
         """Wait, cancellably. Even a wait of zero lets other tasks run."""
-
-
-class HasTime(Protocol):
-    @property
-    def time(self) -> Time: ...
 
 
 class LiveTime:

@@ -1,9 +1,7 @@
 """The little that a transaction's parts ask of a database."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
-
-T = TypeVar("T")
+from typing import Any, Protocol
 
 # Under every database's limit on parameters in one statement.
 _BATCH = 500

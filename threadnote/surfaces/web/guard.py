@@ -76,20 +76,6 @@ class Guard:
         return None
 
 
-class RequireToken:
-    """Lets through only requests that bear the token."""
-
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app = app
-        self._token = token
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        allowed = scope["type"] != "http" or is_token(
-            bearer_token(Headers(scope=scope)), self._token
-        )
-        await (self._app if allowed else unauthorised())(scope, receive, send)
-
-
 def host_name(host: str) -> str | None:
     try:
         return None if "@" in host else urlsplit(f"//{host}").hostname
