@@ -214,6 +214,11 @@ def forwarding(
     )
 
 
+def also_spelled(tool: Tool, **spellings: str) -> Tool:
+    """The tool, accepting more names for its arguments."""
+    return evolve(tool, spellings={**tool.spellings, **spellings})
+
+
 def respelled(problem: Problem, spelled: Mapping[str, str]) -> Problem:
     """Name bad fields as the caller spelled them."""
     if not isinstance(problem, Invalid):

@@ -6,7 +6,7 @@ result without a view is shown field by field.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import singledispatch
 from importlib import import_module
@@ -87,6 +87,16 @@ def facts(*parts: object) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def tallied(counts: Mapping[str, int]) -> str:
+    """Such as "3 added, 1 removed", without the counts that are zero."""
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+
+
+def redactions(kinds: Sequence[str]) -> Iterator[str]:
+    if kinds:
+        yield warning(f"Secrets were redacted: {', '.join(kinds)}")
 
 
 def day(instant: datetime) -> str:

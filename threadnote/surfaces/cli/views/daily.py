@@ -24,6 +24,7 @@ from threadnote.surfaces.cli.views import (
     indented,
     minute,
     plain,
+    redactions,
     table,
     view,
     warning,
@@ -50,11 +51,6 @@ def _in(project: str | None) -> str:
     return plain(f" in {project}") if project else ""
 
 
-def _redacted(kinds: tuple[str, ...]) -> Iterator[str]:
-    if kinds:
-        yield warning(f"Secrets were redacted: {', '.join(kinds)}")
-
-
 @view.register
 def _briefing(result: Briefing) -> Iterator[str]:
     for line in brief_lines(result):
@@ -68,7 +64,7 @@ def _handed_off(result: HandedOff) -> Iterator[str]:
     yield dim(result.uri)
     yield ""
     yield from indented([plain(result.text)])
-    yield from _redacted(result.redacted)
+    yield from redactions(result.redacted)
     yield from map(warning, result.warnings)
 
 
@@ -116,7 +112,7 @@ def _reviewed(result: Reviewed) -> Iterator[str]:
         yield "Nothing is stored until approved: threadnote review approve|defer|reject ID"
     if result.message:
         yield plain(result.message)
-    yield from _redacted(result.redacted)
+    yield from redactions(result.redacted)
 
 
 @view.register
@@ -145,7 +141,7 @@ def _decided(result: Decided) -> Iterator[str]:
         yield f"{result.candidate_id}: {result.state}."
     for rival in result.conflicts:
         yield f"{warning('Conflicts with')} {rival.id}: {plain(opening(rival.excerpt, 70))}"
-    yield from _redacted(result.redacted)
+    yield from redactions(result.redacted)
 
 
 @view.register

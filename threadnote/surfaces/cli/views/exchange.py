@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from threadnote.operations.exchange.exporting import STDOUT, Exported
 from threadnote.operations.exchange.importing import MAX_ERRORS, Imported
-from threadnote.surfaces.cli.views import bad, counted, dim, good, plain, view, warning
+from threadnote.surfaces.cli.views import bad, counted, dim, good, plain, redactions, view, warning
 
 _MOST_ERRORS = 20
 
@@ -29,8 +29,7 @@ def _imported(result: Imported) -> Iterator[str]:
         yield dim("To find contradictions, run: threadnote conflicts scan")
     elif result.conflicts:
         yield warning(f"Found {counted(result.conflicts, 'conflict')}: threadnote conflicts list")
-    if result.redacted:
-        yield warning(f"Secrets were redacted: {', '.join(result.redacted)}")
+    yield from redactions(result.redacted)
 
 
 @view.register

@@ -33,6 +33,7 @@ from threadnote.surfaces.cli.views import (
     indented,
     minute,
     plain,
+    redactions,
     table,
     view,
     warning,
@@ -46,11 +47,6 @@ def _said(note: Summary) -> str:
 def _more(next_offset: int | None, total: int | None = None) -> Iterator[str]:
     if next_offset is not None:
         yield dim(f"{f'{total:,} in all. ' if total else ''}For more: --offset {next_offset}")
-
-
-def _redacted(kinds: tuple[str, ...]) -> Iterator[str]:
-    if kinds:
-        yield warning(f"Secrets were redacted: {', '.join(kinds)}")
 
 
 def _section(heading: str, lines: Iterable[str]) -> Iterator[str]:
@@ -97,7 +93,7 @@ def _dismissed(result: conflicting.Dismissed) -> Iterator[str]:
 def _related(result: relating.Related) -> Iterator[str]:
     done = good("Linked:" if result.created else "Already linked:")
     yield f"{done} {result.source} {result.type.replace('_', ' ')} {result.target}"
-    yield from _redacted(result.redacted)
+    yield from redactions(result.redacted)
 
 
 @view.register
@@ -127,7 +123,7 @@ def _merged(result: merging.Merged) -> Iterator[str]:
         yield plain(result.text)
     else:
         yield f"{good('Merged')} {len(result.sources)} notes into {_said(result.note)}"
-    yield from _redacted(result.redacted)
+    yield from redactions(result.redacted)
     for rival in result.conflicts:
         yield f"{warning('Conflicts with')} {rival.id}: {plain(opening(rival.excerpt, 70))}"
 
@@ -227,7 +223,7 @@ def _saved(result: guiding.SavedGuide) -> Iterator[str]:
     yield f"{done} {plain(result.guide.name)}  {_record(result.guide)}"
     if result.similar:
         yield warning(f"Similar names, left as they were: {', '.join(result.similar)}")
-    yield from _redacted(result.redacted)
+    yield from redactions(result.redacted)
 
 
 @view.register
@@ -262,7 +258,7 @@ def _started(result: working.Started) -> Iterator[str]:
     yield f"{good('Started')} session {result.session.id}"
     if result.abandoned:
         yield warning(f"Your session {result.abandoned} was still open, and is now abandoned.")
-    yield from _redacted(result.redacted)
+    yield from redactions(result.redacted)
     yield from _bullets("Dead ends so far", (each.lesson for each in result.dead_ends))
     yield from _section("Guides", _guide_rows(result.guides))
     yield from _section("Notes", _found(result.notes))
@@ -275,13 +271,13 @@ def _attempted(result: working.Attempted) -> Iterator[str]:
     if result.guide or result.warning:
         kept = f"a pitfall of {result.guide}" if result.guide else f"the note {result.warning}"
         yield warning(f"An earlier session met this dead end too. It is now {kept}.")
-    yield from _redacted(result.redacted)
+    yield from redactions(result.redacted)
 
 
 @view.register
 def _ended(result: working.Ended) -> Iterator[str]:
     yield f"{good('Ended')} session {result.session.id}: {result.session.outcome}"
-    yield from _redacted(result.redacted)
+    yield from redactions(result.redacted)
     yield from _section("Suggestions", _advice(result.suggestions))
 
 

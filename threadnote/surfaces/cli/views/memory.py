@@ -20,6 +20,7 @@ from threadnote.surfaces.cli.views import (
     indented,
     minute,
     plain,
+    redactions,
     table,
     view,
     warning,
@@ -36,8 +37,7 @@ def _remembered(result: Remembered) -> Iterator[str]:
     yield dim(result.uri)
     if result.cites:
         yield dim(f"Cites {', '.join(result.cites)}")
-    if result.redacted:
-        yield warning(f"Secrets were redacted: {', '.join(result.redacted)}")
+    yield from redactions(result.redacted)
     for note in result.similar:
         yield f"{warning('Similar to')} {note.id}: {plain(opening(note.excerpt, 70))}"
     for rival in result.conflicts:

@@ -22,6 +22,7 @@ from threadnote.surfaces.cli.views import (
     indented,
     plain,
     table,
+    tallied,
     view,
     warning,
 )
@@ -126,7 +127,7 @@ def _migrated(result: Migrated) -> Iterator[str]:
     rows = []
     for tally in result.tallies:
         counts = {"new": tally.new, "updated": tally.updated, "already here": tally.known}
-        said = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
+        said = tallied(counts)
         rows.append([plain(tally.what), said or "none"])
     yield from indented(table(rows))
     for error in result.errors:

@@ -20,7 +20,9 @@ from threadnote.surfaces.cli.views import (
     indented,
     minute,
     plain,
+    redactions,
     table,
+    tallied,
     view,
     warning,
 )
@@ -45,7 +47,7 @@ def _synced(result: Synced) -> Iterator[str]:
 
 def _team_synced(team: TeamSynced) -> Iterator[str]:
     counts = {name: getattr(team, name) for name in ("added", "updated", "removed", "sent")}
-    said = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    said = tallied(counts)
     troubled = team.conflicts or team.held
     summary = said or ("nothing taken in or sent" if troubled else "up to date")
     yield f"{bold(team.team)}: {bad(team.error) if team.error else summary}"
@@ -148,8 +150,7 @@ def _resolved(result: Resolved) -> Iterator[str]:
     yield f"{verb} {plain(result.id)}{', and pushed' if result.commit else ending}."
     if result.dry_run and result.text:
         yield from indented([plain(result.text)])
-    if result.redacted:
-        yield warning(f"Secrets were redacted: {', '.join(result.redacted)}")
+    yield from redactions(result.redacted)
     if result.unsent:
         yield bad(result.unsent)
         yield dim(_QUEUED)

@@ -6,7 +6,18 @@ from threadnote.operations.launching import ServerState
 from threadnote.operations.viking.connecting import Disconnected, VikingStatus
 from threadnote.operations.viking.copying import Pulled, Pushed, Removed
 from threadnote.operations.viking.servers import Started, Stopped
-from threadnote.surfaces.cli.views import bad, bold, counted, dim, facts, good, plain, view, warning
+from threadnote.surfaces.cli.views import (
+    bad,
+    bold,
+    counted,
+    dim,
+    facts,
+    good,
+    plain,
+    tallied,
+    view,
+    warning,
+)
 
 
 @view.register
@@ -34,7 +45,7 @@ def _pushed(result: Pushed) -> Iterator[str]:
 @view.register
 def _pulled(result: Pulled) -> Iterator[str]:
     counts = {name: getattr(result, name) for name in ("added", "updated", "archived", "unchanged")}
-    said = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    said = tallied(counts)
     yield f"{good('Pulled')}: {said or 'nothing to take'}."
     if result.kept:
         yield warning(f"Left {counted(result.kept, 'note')} that you have edited too.")

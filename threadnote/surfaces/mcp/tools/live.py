@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from attrs import asdict, evolve
+from attrs import asdict
 
 from threadnote.operations.live import control, reports
 from threadnote.operations.live.control import PolicyChanged, Ran, Switched
@@ -11,7 +11,7 @@ from threadnote.operations.live.reports import Explanation, TestList, Trace
 from threadnote.pure.encoding import encode
 from threadnote.pure.live.reporting import LiveStatus, TestReport
 from threadnote.pure.live.suite import file_of
-from threadnote.surfaces.mcp.tool import Argument, Reply, Tool, forwarding
+from threadnote.surfaces.mcp.tool import Argument, Reply, also_spelled, forwarding
 
 _STATES = {"new": "Detected", "disabled": "PolicyDisabled"}
 _MOST_LINES = 3
@@ -150,10 +150,6 @@ def _reply(lines: Callable[[Any], Iterable[str]]) -> Callable[[Any], Reply]:
     return lambda result: Reply("\n".join(lines(result)), wire(result))
 
 
-def _also(tool: Tool, **spellings: str) -> Tool:
-    return evolve(tool, spellings={**tool.spellings, **spellings})
-
-
 _MESSAGE = _reply(lambda result: [result.message])
 _PATTERN = Argument("pattern", "Part of a test's id")
 _FILE = Argument("file", "Tests in this file, or that use it")
@@ -201,7 +197,7 @@ TOOLS = (
         reply=_reply(_trace_lines),
         outputs={"chosen": "array", "waiting": "array", "IsRunning": "boolean", **_STATUS_OUTPUTS},
     ),
-    _also(
+    also_spelled(
         forwarding(
             "run_tests",
             control.run_tests,
@@ -226,7 +222,7 @@ TOOLS = (
         reply=_MESSAGE,
         outputs=_MESSAGE_OUTPUTS,
     ),
-    _also(
+    also_spelled(
         forwarding(
             "list_tests",
             reports.list_tests,
@@ -243,7 +239,7 @@ TOOLS = (
         ),
         file_path="file",
     ),
-    _also(
+    also_spelled(
         forwarding(
             "explain_test_failure",
             reports.explain_test_failure,

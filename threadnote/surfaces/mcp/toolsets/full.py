@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from threadnote.surfaces.mcp.tool import Connection, Tool, Toolset
+from threadnote.surfaces.mcp.tool import Connection, Tool, Toolset, also_spelled
 from threadnote.surfaces.mcp.tools.care import ADD_RESOURCE, HEALTH
 from threadnote.surfaces.mcp.tools.daily import (
     COMPACT_CONTEXT,
@@ -23,10 +23,6 @@ def _alias(name: str, tool: Tool) -> Tool:
     return evolve(tool, name=name, description=f"The same as {tool.name}.")
 
 
-def _also_spelled(tool: Tool, **spellings: str) -> Tool:
-    return evolve(tool, spellings={**tool.spellings, **spellings})
-
-
 TOOLS = (
     *CORE_TOOLS,
     CONTEXT_BRIEF,
@@ -35,9 +31,9 @@ TOOLS = (
     COMPACT_CONTEXT,
     ARCHIVE_CONTEXT,
     FORGET,
-    _also_spelled(GREP, node_limit="nodeLimit", case_insensitive="caseInsensitive"),
-    _also_spelled(GLOB, node_limit="nodeLimit"),
-    _also_spelled(
+    also_spelled(GREP, node_limit="nodeLimit", case_insensitive="caseInsensitive"),
+    also_spelled(GLOB, node_limit="nodeLimit"),
+    also_spelled(
         ADD_RESOURCE,
         sourcePath="path",
         source_path="path",
@@ -50,7 +46,7 @@ TOOLS = (
     *VIKING_TOOLS,
     _alias("search", RECALL_CONTEXT),
     _alias("read", READ_CONTEXT),
-    _alias("list", _also_spelled(LIST_CONTEXT, node_limit="nodeLimit")),
+    _alias("list", also_spelled(LIST_CONTEXT, node_limit="nodeLimit")),
     _alias("store", REMEMBER_CONTEXT),
     _alias("archive", ARCHIVE_CONTEXT),
 )
