@@ -22,6 +22,7 @@ from threadnote.operations.memory.writing import (
     write_draft,
 )
 from threadnote.operations.operation import operation
+from threadnote.pure.daily.approval import How, draft_of
 from threadnote.pure.daily.review import (
     AuditAction,
     Candidate,
@@ -35,8 +36,7 @@ from threadnote.pure.daily.review import (
 )
 from threadnote.pure.knowledge.rival import Rival
 from threadnote.pure.memory import limits
-from threadnote.pure.memory.draft import Draft, vet
-from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.draft import vet
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.redaction import redact
 from threadnote.pure.shape import Spec
@@ -50,7 +50,6 @@ Refusal: TypeAlias = (
     | TargetChanged
     | WriteProblem
 )
-How: TypeAlias = Literal["create", "replace"]
 
 _MOST_EDITED = 64 * 1024
 
@@ -236,7 +235,7 @@ def _applied(
     edited: bool,
 ) -> Outcome[Decided, Refusal]:
     target = tx.notes.get(candidate.target.id) if candidate.target else None
-    vetted = vet(_draft_of(review, candidate, target, how))
+    vetted = vet(draft_of(review, candidate, target, how))
     if isinstance(vetted, Failure):
         return vetted
     written = write_draft(env, tx, vetted.unwrap())
@@ -251,41 +250,6 @@ def _applied(
     decided = _recorded(env, tx, "approve", review, candidate, edited=edited)
     conflicts = arrived(tx, note, env.time.now())
     return Success(evolve(decided, status=written.unwrap().status, conflicts=conflicts))
-
-
-def _draft_of(review: Review, candidate: Candidate, target: Note | None, how: How | None) -> Draft:
-    proposal, origin = candidate.proposal, candidate.origin
-    additions = Draft(
-        text=proposal.text,
-        project=review.project,
-        kind=proposal.kind,
-        tags=proposal.tags or None,
-        cites=proposal.cites or None,
-        references=proposal.references or None,
-    )
-    if target and how is None:
-        # Sent again as it stands, the note gains the citations and references that it lacks.
-        return evolve(additions, text=target.text, topic=target.topic)
-    replaced = target if how == "replace" else None
-    # To keep both, the new note goes without the topic, which only one of them can have.
-    topic = None if target and target.topic == proposal.topic else proposal.topic
-    provenance = {
-        "candidate_id": candidate.id,
-        "source_commit": origin.commit,
-        "evidence": list(origin.evidence),
-    }
-    kept = {k: v for k, v in replaced.extra.items() if k not in provenance} if replaced else {}
-    return evolve(
-        additions,
-        title=proposal.title,
-        topic=(replaced.topic if replaced else None) or topic,
-        source=origin.source,
-        session=origin.session,
-        authority="user_approved",
-        trust="approved",
-        extra=kept | {key: value for key, value in provenance.items() if value},
-        replace=replaced.id if replaced else None,
-    )
 
 
 def _recorded(

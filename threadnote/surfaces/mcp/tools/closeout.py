@@ -6,13 +6,13 @@ from attrs import frozen
 
 from threadnote.operations.daily.deciding import (
     Decided,
-    How,
     approve_candidate,
     defer_candidate,
     reject_candidate,
 )
 from threadnote.operations.daily.proposing import closeout
 from threadnote.operations.daily.review_records import Proposed, Reviewed
+from threadnote.pure.daily.approval import How
 from threadnote.pure.encoding import encode
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
 from threadnote.pure.shape import Spec
