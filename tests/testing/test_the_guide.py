@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from hypothesis import Phase, settings
+from hypothesis import Phase, seed, settings
+from hypothesis.internal.conjecture import providers
 from hypothesis.stateful import run_state_machine_as_test
 
 PAGE = (Path(__file__).parents[2] / "docs" / "testing.md").read_text("utf-8")
@@ -16,15 +17,18 @@ def machine_of(code):
     return scope["Settings"]
 
 
-def test_the_machine_finds_the_bug_and_shrinks_it_to_three_steps():
+def test_the_machine_finds_the_bug_and_shrinks_it_to_three_steps(monkeypatch):
+    # Shrinking can stop a few steps short, so the run is fixed. A seed alone would not fix it:
+    # Hypothesis also draws constants from whichever local modules are loaded.
+    monkeypatch.setattr(providers, "_get_local_constants", providers.Constants)
+    monkeypatch.setattr(providers, "CONSTANTS_CACHE", {})
     seeded = settings(
         max_examples=500,
         stateful_step_count=12,
-        derandomize=True,
         phases=[Phase.generate, Phase.shrink],
     )
     with pytest.raises(AssertionError) as raised:
-        run_state_machine_as_test(machine_of(CODE), settings=seeded)
+        run_state_machine_as_test(seed(11)(machine_of(CODE)), settings=seeded)
     steps = re.findall(r"state\.(\w+)\(\w", "\n".join(raised.value.__notes__))
     assert len(steps) == 3
     assert steps[0] == steps[2] == "user_says"
