@@ -16,7 +16,7 @@ demo: $(VENV)/.base
 	$(BIN)/python docs/examples/demo_home.py .demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -35,7 +35,7 @@ generated: $(VENV)/.dev
 
 # The same tests, with many more examples and fresh seeds.
 thorough: $(VENV)/.dev
-	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -n auto
+	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -n auto -o faulthandler_timeout=0
 
 # The connector's contract tests, against a real OpenViking on loopback. It takes 1 GB in .cache.
 test-openviking: $(VENV)/.dev .cache/openviking/bin/openviking-server
