@@ -45,8 +45,10 @@ def test_links_lead_somewhere(page):
 
 @each_page
 def test_commands_and_their_options_exist(page):
-    text = "".join(blocks(page, "(?:console|sh|bash)")).replace("\\\n", " ")
-    for line in re.findall(r"^(?:\$ )?threadnote ([a-z].*)", text, re.M):
+    scripts = "".join(blocks(page, "(?:sh|bash)")).replace("\\\n", " ")
+    consoles = "".join(blocks(page, "console")).replace("\\\n", " ")
+    typed = "\n".join([scripts, *re.findall(r"^\$ (.*)", consoles, re.M)])
+    for line in re.findall(r"^threadnote ([a-z].*)", typed, re.M):
         command, words = root, shlex.split(re.split(r" [|>&]", line)[0], comments=True)
         while isinstance(command, click.Group):
             command = command.get_command(click.Context(command), words.pop(0))
