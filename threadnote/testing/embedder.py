@@ -10,7 +10,7 @@ from threadnote.effects.console import Console
 from threadnote.effects.embedder import Encoder, ModelUnavailable, ModelUnusable
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.search.segment import Floats
-from threadnote.pure.search.terms import ROLE_BITS, Role, packed_terms
+from threadnote.pure.search.terms import word_terms
 
 _DIMENSIONS = 384
 
@@ -24,7 +24,7 @@ class FakeEmbedder:
     def __init__(self, synonyms: Iterable[str] = ()) -> None:
         self.embedded: list[str] = []
         self.broken = False
-        self._same = {word: words[0] for words in map(_words, synonyms) for word in words}
+        self._same = {word: words[0] for words in map(word_terms, synonyms) for word in words}
 
     async def fetch(
         self, model: str, folder: Path, console: Console
@@ -43,12 +43,7 @@ class FakeEmbedder:
         self.embedded += texts
         vectors = np.zeros((len(texts), _DIMENSIONS), np.float32)
         for vector, text in zip(vectors, texts, strict=True):
-            for word in _words(text) or [0]:
+            for word in word_terms(text) or [0]:
                 noise = shake_128(str(self._same.get(word, word)).encode()).digest(_DIMENSIONS)
                 vector += np.frombuffer(noise, np.int8) + np.float32(0.5)
         return Success(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
-
-
-def _words(text: str) -> list[int]:
-    terms = memoryview(packed_terms(text)).cast("q")
-    return [term for term in terms if term & ROLE_BITS == Role.WORD]

@@ -5,8 +5,9 @@ from typing import Literal, TypeAlias
 from threadnote.effects.env import Env
 from threadnote.effects.http import HttpTimedOut, Unreachable
 from threadnote.operations.ai.folder import Local
-from threadnote.pure.ai.installation import Identity, proof, same_secret
+from threadnote.pure.ai.installation import Identity, proof
 from threadnote.pure.ai.problems import Impostor
+from threadnote.pure.credentials import same_secret
 from threadnote.pure.decoding import decode
 from threadnote.pure.outcome import Failure, Outcome, Success
 

@@ -101,7 +101,3 @@ def proof(token: str, challenge: str, port: int) -> str:
     """Only a holder of the token can give it, and one relayed from another port does not fit."""
     message = f"threadnote local-ai {port} {challenge}"
     return hmac.new(token.encode(), message.encode(errors="replace"), "sha256").hexdigest()
-
-
-def same_secret(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())

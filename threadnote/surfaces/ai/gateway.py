@@ -9,7 +9,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Router
 
 from threadnote.effects.llama import Llama
-from threadnote.pure.ai.installation import Identity, proof, same_secret
+from threadnote.pure.ai.installation import Identity, proof
+from threadnote.pure.credentials import same_secret
 from threadnote.pure.encoding import encode
 
 _PASSED_ON = {("POST", "/v1/chat/completions"), ("GET", "/v1/models")}

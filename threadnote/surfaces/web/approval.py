@@ -14,9 +14,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from threadnote.effects.env import Env
 from threadnote.effects.http_server import LOOPBACK, listening
 from threadnote.operations.reasoning.approving import MAX_BALLOT_BYTES, cast_ballot
+from threadnote.pure.credentials import same_secret
 from threadnote.pure.outcome import Failure
 from threadnote.pure.reasoning.approval import read_ballot
-from threadnote.surfaces.web.guard import Guard, bearer_token, is_token, unauthorised
+from threadnote.surfaces.web.guard import Guard, bearer_token, unauthorised
 from threadnote.surfaces.web.responses import failure_response, json_arguments, refusal
 
 _FROM_A_FILE = (b"origin", b"null")
@@ -51,7 +52,7 @@ class ApprovalListener:
 
     async def _receive(self, request: Request) -> Response:
         given = request.query_params.get("token") or bearer_token(request.headers)
-        graph = next((name for name, it in self._tokens.items() if is_token(given, it)), None)
+        graph = next((name for name, it in self._tokens.items() if same_secret(given, it)), None)
         if graph is None:
             return unauthorised()
         body = await json_arguments(request)

@@ -6,7 +6,6 @@ other users of the machine.
 """
 
 from collections.abc import Collection
-from hmac import compare_digest
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -33,10 +32,6 @@ _HEADERS = {
 def bearer_token(headers: Headers) -> str:
     scheme, _, token = headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
-
-
-def is_token(given: str, token: str) -> bool:
-    return compare_digest(given.encode(errors="replace"), token.encode())
 
 
 def unauthorised() -> Response:

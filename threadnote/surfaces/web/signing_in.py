@@ -11,8 +11,9 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from threadnote.pure.credentials import same_secret
 from threadnote.surfaces.web.addresses import address_of
-from threadnote.surfaces.web.guard import bearer_token, is_token, unauthorised
+from threadnote.surfaces.web.guard import bearer_token, unauthorised
 from threadnote.surfaces.web.rendering import html_response
 from threadnote.surfaces.web.responses import refusal
 
@@ -43,14 +44,14 @@ class RequireSignIn:
     def _answer(self, request: Request) -> Response | None:
         """None lets the request through."""
         path, reading = request.scope["path"], request.method in ("GET", "HEAD")
-        bearer = is_token(bearer_token(request.headers), self._token)
+        bearer = same_secret(bearer_token(request.headers), self._token)
         if is_api(path):
             return None if bearer else unauthorised()
         if path.startswith("/static/"):
             return None
-        known = is_token(request.cookies.get(cookie_name(request, "pass"), ""), self._pass)
+        known = same_secret(request.cookies.get(cookie_name(request, "pass"), ""), self._pass)
         if reading and path != EVENTS and "token" in request.query_params:
-            if bearer or known or is_token(request.query_params["token"].strip(), self._token):
+            if bearer or known or same_secret(request.query_params["token"].strip(), self._token):
                 return self._welcome(request)
             return _form(request, refused=True)
         if bearer:
