@@ -15,7 +15,8 @@ class Relay:
     """Another machine's way to the same store. `fault` may spoil a write after it has committed."""
 
     def __init__(self, store, fault=lambda: False):
-        self.read, self._write, self._fault = store.read, store.write, fault
+        self.read, self.reserve = store.read, store.reserve
+        self._write, self._fault = store.write, fault
 
     async def write(self, work):
         outcome = await self._write(work)
