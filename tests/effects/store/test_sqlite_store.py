@@ -1,13 +1,16 @@
 import sqlite3
 import stat
+import threading
 from contextlib import closing
 
 import pytest
+import trio
 
 import threadnote
 from threadnote.effects.file_lock import LiveFileLock
 from threadnote.effects.store.migrations import MIGRATIONS, Migration
 from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Brief
 from threadnote.effects.store.sqlite import SqliteStore
 from threadnote.effects.time import LiveTime
 from threadnote.pure.outcome import Success
@@ -75,3 +78,56 @@ async def test_a_home_may_have_any_characters_in_its_path(tmp_path):
         await store.write(put("a"))
         assert await keys(store) == ["a"]
         assert store.path.exists()
+
+
+@pytest.fixture
+def stopwatch(monkeypatch):
+    """The seconds that the store sees pass. Only a test moves it."""
+    seconds = [0.0]
+    monkeypatch.setattr("threadnote.effects.store.sqlite.perf_counter", lambda: seconds[0])
+    return seconds
+
+
+async def test_a_brief_read_skips_the_worker_only_while_such_reads_are_quick(home, stopwatch):
+    async def ran_here(seconds=0.0, applies=True):
+        def work(_):
+            stopwatch[0] += seconds
+            return threading.get_ident()
+
+        return (await store.read(Brief(work, lambda _: applies))).unwrap() == threading.get_ident()
+
+    with store_at(home) as store:
+        assert [await ran_here(), await ran_here()] == [False, True]
+        assert [await ran_here(1), await ran_here(1), await ran_here()] == [True, False, False]
+        assert [await ran_here(), await ran_here(applies=False)] == [True, False]
+
+
+async def test_a_brief_read_fails_and_is_cancelled_like_any_other(home, stopwatch):
+    quick = Brief(lambda _: None, lambda _: True)
+    with store_at(home) as store:
+        await store.read(quick)
+        with pytest.raises(ZeroDivisionError):
+            await store.read(Brief(lambda _: 1 / 0, lambda _: True))
+        await store.read(quick)
+        with trio.CancelScope() as scope:
+            scope.cancel()
+            await store.read(quick)
+        assert scope.cancelled_caught
+        with store_at(home, migrations=[*MIGRATIONS, Migration("later", ())]) as newer:
+            await newer.write(put("a"))
+        assert (await store.read(quick)).failure().code == "store_too_new"
+
+
+async def test_a_recall_never_runs_the_model_on_trios_thread(sandbox, home, stopwatch, monkeypatch):
+    threads, embed = set(), sandbox.embedder.embed
+    monkeypatch.setattr(
+        sandbox.embedder, "embed", lambda texts: threads.add(threading.get_ident()) or embed(texts)
+    )
+    async with sandbox.open(home) as tn:
+        await tn.remember("Deploys go through helm")
+        await tn.recall("helm")
+        await tn.embeddings_install()
+        threads.clear()
+        assert [(await tn.recall("helm")).unwrap().mode for _ in range(2)] == ["hybrid"] * 2
+    assert threads
+    assert threading.get_ident() not in threads

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
 
@@ -125,8 +125,24 @@ class Transaction:
         """Called after vectors are stored, for a database that has an index of its own."""
 
 
+class Brief(Generic[T]):
+    """A read that takes only a few milliseconds, wherever `applies` says so.
+
+    It is called like any other work. A local store may spare it the hop to a worker thread.
+    """
+
+    def __init__(
+        self, work: Callable[[Transaction], T], applies: Callable[[Transaction], bool]
+    ) -> None:
+        self._work = work
+        self.applies = applies
+
+    def __call__(self, tx: Transaction) -> T:
+        return self._work(tx)
+
+
 class Store(Protocol):
-    """Transactions are plain functions, each run whole in one worker thread.
+    """Transactions are plain functions, each run whole in one thread.
 
     A function may be run again if the store was busy or out of reach, so it must have no effect
     but through its transaction. It commits at most once. A cancelled write may have committed.

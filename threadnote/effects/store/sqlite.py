@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from time import perf_counter
 from typing import TypeVar
 
 import trio
@@ -13,6 +14,7 @@ from threadnote.effects.store import sqlite_care, sqlite_file
 from threadnote.effects.store.index import IndexCache
 from threadnote.effects.store.migrations import MIGRATIONS, Migration
 from threadnote.effects.store.service import (
+    Brief,
     StoreBusy,
     StoreDamaged,
     StoreProblem,
@@ -30,6 +32,7 @@ E = TypeVar("E")
 FILE_NAME = "threadnote.db"
 
 _READERS = 8
+_BRIEF_SECONDS = 0.01
 _STEPS_BETWEEN_CANCEL_CHECKS = 200_000
 
 
@@ -50,18 +53,41 @@ class SqliteStore:
         self._migrations = migrations
         self._cache = IndexCache()
         self._idle: list[Connection] = []
-        self._ready = False
+        self._ready = self._last_was_brief = False
         self._readers = trio.CapacityLimiter(_READERS)
         self._writer = trio.CapacityLimiter(1)
 
     async def read(self, work: Callable[[Transaction], T]) -> Outcome[T, StoreProblem]:
         def run() -> Outcome[T, StoreProblem]:
             with self._connection() as connection, connection.transaction("BEGIN"):
-                return self._too_new(connection) or Success(
-                    work(Transaction(connection, self._cache))
-                )
+                tx = Transaction(connection, self._cache)
+                return self._too_new(connection) or Success(self._timed(work, tx))
 
+        if isinstance(work, Brief) and self._ready and self._last_was_brief:
+            await trio.lowlevel.checkpoint()
+            if done := self._at_once(work):
+                return done
         return await self._when_open(run, self._readers)
+
+    def _at_once(self, work: Brief[T]) -> Success[T] | None:
+        """Read on trio's own thread, which saves a third of a recall. None if it must be a worker.
+
+        Other tasks lose little: in a worker, the read would hold the interpreter's lock as long.
+        """
+        self._last_was_brief = False
+        # Whatever goes wrong will do so again in the worker, which retries, names or raises it.
+        with suppress(Exception), self._connection() as connection, connection.transaction("BEGIN"):
+            tx = Transaction(connection, self._cache)
+            if not self._too_new(connection) and work.applies(tx):
+                return Success(self._timed(work, tx))
+        return None
+
+    def _timed(self, work: Callable[[Transaction], T], tx: Transaction) -> T:
+        """On a large store or a slow disk, brief reads are not brief, and stay in the workers."""
+        began, result = perf_counter(), work(tx)
+        if isinstance(work, Brief):
+            self._last_was_brief = perf_counter() - began < _BRIEF_SECONDS
+        return result
 
     async def write(
         self, work: Callable[[Transaction], Outcome[T, E]]

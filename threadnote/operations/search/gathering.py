@@ -10,6 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.projects import project_of
+from threadnote.operations.search.installation import installation_in
 from threadnote.operations.search.request import Recall
 from threadnote.operations.search.semantic import Semantic, search_by_meaning
 from threadnote.operations.signals import Question, nominate, restrict, weigh
@@ -29,6 +30,7 @@ from threadnote.pure.search.view import Scope, View, narrowed, slots_with
 
 # Candidates beyond the limit, which can move up when hits are marked down.
 _SPARE = 4
+_FEW_HITS = 25
 
 
 @frozen
@@ -59,6 +61,14 @@ class Gathered:
     projects: frozenset[str] | None
     semantic: Semantic
     openviking: bool
+
+
+def is_light(search: Search, tx: Transaction) -> bool:
+    """Whether gathering will run no model, replay no history and read few notes."""
+    request = search.request
+    if request.limit > _FEW_HITS or request.as_of:
+        return False
+    return request.mode == "lexical" or installation_in(tx) is None
 
 
 def gather(env: Env, search: Search, tx: Transaction) -> Gathered:

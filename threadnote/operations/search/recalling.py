@@ -5,10 +5,10 @@ from functools import partial
 from attrs import evolve
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.service import StoreProblem
+from threadnote.effects.store.service import Brief, StoreProblem
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import repository_at
-from threadnote.operations.search.gathering import Gathered, Search, gather
+from threadnote.operations.search.gathering import Gathered, Search, gather, is_light
 from threadnote.operations.search.request import Recall, Recalled
 from threadnote.operations.signals import Question, served, verify
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
@@ -56,7 +56,7 @@ async def answer(
     if isinstance(prepared, Failure):
         return prepared
     search = prepared.unwrap()
-    read = await env.store.read(partial(gather, env, search))
+    read = await env.store.read(Brief(partial(gather, env, search), partial(is_light, search)))
     if isinstance(read, Failure):
         return read
     found = read.unwrap()
