@@ -144,6 +144,10 @@ GARBLINGS = [
     "UPDATE notes SET body = substr(body, 1, 30)",
     "UPDATE notes SET body = replace(body, '\"text\"', '\"tent\"')",
     "UPDATE notes SET body = CAST(x'7bff' AS TEXT)",
+    'UPDATE notes SET body = replace(body, \'"id":"tn_\', \'"id":"tm_\')',
+    "UPDATE notes SET body = replace(body, '\"handoff\"', '\"handoWf\"')",
+    "UPDATE journal SET note_id = CAST(x'ff' AS TEXT) || note_id",
+    "UPDATE sqlite_master SET sql = CAST(x'435245415445ff' AS TEXT) WHERE name = 'labels'",
     "UPDATE journal SET patches = replace(patches, 'set', 'sot')",
     "UPDATE records SET body = substr(body, 1, 9)",
     "UPDATE index_segments SET data = substr(data, 1, 21)",
@@ -154,6 +158,7 @@ GARBLINGS = [
 async def test_damage_that_sqlite_cannot_see_is_called_damage(world, garbling):
     world.restore()
     with closing(sqlite3.connect(world.database, isolation_level=None)) as database:
+        database.execute("PRAGMA writable_schema = ON")
         database.execute(garbling)
     assert await survey(world) == {"store_damaged"}
 
@@ -189,3 +194,45 @@ async def test_noise_anywhere_in_the_file_never_gives_a_traceback(world):
         )
         codes |= await survey(world)
     assert "store_damaged" in codes
+
+
+def disorder(file, table):
+    """Give the last row of a table's one page the key of the first, as a changed byte might."""
+    with closing(sqlite3.connect(file)) as database:
+        ((root,),) = database.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", [table])
+        ((size,),) = database.execute("PRAGMA page_size")
+    content, page = bytearray(file.read_bytes()), (root - 1) * size
+    is_leaf, cells = content[page] == 0x0D, int.from_bytes(content[page + 3 : page + 5])
+    assert (is_leaf, cells) == (True, 3)
+    place = page + int.from_bytes(content[page + 12 : page + 14])
+    # A cell starts with its length, of seven bits a byte. Its key follows.
+    while content[place] & 0x80:
+        place += 1
+    content[place + 1] = 1
+    file.write_bytes(content)
+
+
+@pytest.mark.parametrize("table", ["vectors", "notes"])
+async def test_rows_out_of_order_are_damage_and_not_an_endless_read(sandbox, home, table):
+    async with sandbox.open(home) as tn:
+        for text in ("Use helm", "Use pnpm", "Use ruff"):
+            await tn.remember(text)
+        await tn.embeddings_install()
+    disorder(home / FILE_NAME, table)
+    async with sandbox.open(home) as tn:
+        read = await (tn.recall("helm") if table == "vectors" else tn.export(home / "all.jsonl"))
+    assert read.failure().code == "store_damaged"
+
+
+async def test_forget_does_not_seal_damage_into_the_index(sandbox, home):
+    async with sandbox.open(home) as tn:
+        kept, gone = [(await tn.remember(text)).unwrap().id for text in ("Use helm", "Use pnpm")]
+    with closing(sqlite3.connect(home / FILE_NAME, isolation_level=None)) as database:
+        database.create_function(
+            "garble", 1, lambda it: it.replace(kept.encode(), b"x" * len(kept))
+        )
+        database.execute("UPDATE index_segments SET data = garble(data)")
+    async with sandbox.open(home) as tn:
+        assert (await tn.forget(gone)).failure().code == "store_damaged"
+        (await tn.repair()).unwrap()
+        (await tn.forget(gone)).unwrap()

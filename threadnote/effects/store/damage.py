@@ -10,6 +10,7 @@ import struct
 from collections import deque
 from collections.abc import Callable
 
+from cattrs.errors import CattrsError
 from returns.primitives.exceptions import UnwrapFailedError
 
 from threadnote.effects.store.notes import Selection
@@ -20,7 +21,7 @@ from threadnote.pure.memory.journal import replay
 # What reading garbled bytes raises, in an index segment or in a row's JSON.
 GARBLED = (
     *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
-    *(struct.error, UnwrapFailedError),
+    *(struct.error, UnwrapFailedError, CattrsError),
 )
 
 

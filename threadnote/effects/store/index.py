@@ -96,6 +96,9 @@ class Index:
 
     def erase(self, versions: Sequence[Note]) -> None:
         """Remove every trace of the notes that these are versions of."""
+        # Sealing gives a new name, after which damage could no longer be told from a bug.
+        if not self.is_intact():
+            raise ValueError("the search index is not as it was written")
         self.vectors.erase({segment.content_key(note) for note in versions})
         segments = self._take_from(0)
         if not segments:

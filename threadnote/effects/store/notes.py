@@ -9,7 +9,7 @@ from attrs import frozen
 
 from threadnote.effects.store.index import Index
 from threadnote.effects.store.records import Records
-from threadnote.effects.store.sql import Sql, prefix_range, rows_among
+from threadnote.effects.store.sql import Sql, moved_on, prefix_range, rows_among
 from threadnote.pure.encoding import from_document, to_document, to_json
 from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.journal import Change, Entry, patches_between, replay
@@ -123,12 +123,17 @@ class Notes:
         found = self._sql.rows("SELECT position FROM notes WHERE id = ?", (after,))
         position = found[0][0] if found else 0
         while rows := self._sql.rows(
-            f"SELECT position, body FROM notes WHERE position > ? AND {condition} "
-            f"ORDER BY position LIMIT {_PAGE}",
+            "SELECT position, body, (SELECT named.id FROM notes AS named "
+            "WHERE named.id = notes.id AND named.position + 0 = notes.position) "
+            f"FROM notes WHERE position > ? AND {condition} ORDER BY position LIMIT {_PAGE}",
             [position, *params],
         ):
-            yield from (_note(body) for _, body in rows)
-            position = rows[-1][0]
+            for _, body, found_as in rows:
+                # In a damaged file, going on after such a note would start again from the first.
+                if (note := _note(body)).id != found_as:
+                    raise ValueError("a stored note cannot be found by its id")
+                yield note
+            position = moved_on(position, rows[-1][0])
 
     def projects(self) -> dict[str | None, int]:
         """How many active notes each project has."""
@@ -240,7 +245,7 @@ class Notes:
         ):
             for _, entries in groupby(rows, key=lambda row: row[0]):
                 yield list(replay(_entry(*row[1:]) for row in entries))
-            position = rows[-1][0]
+            position = moved_on(position, rows[-1][0])
 
     def _relabel(self, note_id: str, old: set[str], new: set[str]) -> None:
         for label in old - new:

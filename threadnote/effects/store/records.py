@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from attrs import frozen
 
-from threadnote.effects.store.sql import Sql, prefix_range, rows_among
+from threadnote.effects.store.sql import Sql, moved_on, prefix_range, rows_among
 from threadnote.pure.encoding import from_document, to_document, to_json
 from threadnote.pure.instants import to_microseconds
 
@@ -177,6 +177,8 @@ class Records:
             f"ORDER BY key {'DESC' if descending else ''} {_limit(limit)}",
             (self._name(collection), lower[1], high if before is None else min(high, before)),
         )
+        if rows and after is not None:
+            moved_on(after, rows[-1][0])
         return {key: collection.load(body) for key, body in rows}
 
     def newest(
@@ -230,7 +232,7 @@ class Records:
                 )
                 about = tuple(sorted(row[0] for row in notes))
                 yield RawRecord(name, key, scope, at, body, about)
-            after = rows[-1][:2]
+            after = moved_on(after, rows[-1][:2])
 
     def _name(self, collection: Collection[T]) -> str:
         return stored_name(collection.name, self._home)

@@ -33,6 +33,16 @@ def rows_among(
         yield from sql.rows(statement.format(",".join("?" * len(batch))), [*params, *batch])
 
 
+def moved_on(start: Any, last: Any) -> Any:
+    """The last key of a page that was read after `start`.
+
+    A damaged file can give keys out of order, and then the same page would be read for ever.
+    """
+    if last <= start:
+        raise ValueError("stored rows are out of order")
+    return last
+
+
 def prefix_range(prefix: str) -> tuple[str, str]:
     """The half-open range of texts that start with `prefix`. Unlike LIKE, it has no wildcards."""
     return prefix, prefix + "\U0010ffff"

@@ -228,10 +228,9 @@ class SqliteStore:
         from threadnote.effects.store.damage import GARBLED, damage_in
 
         place = str(self.path)
-        if isinstance(error, sqlite3.Error | OSError):
-            if problem := sqlite_file.problem_of(place, error):
-                return problem
-        elif not isinstance(error, GARBLED):
+        if problem := sqlite_file.problem_of(place, error):
+            return problem
+        if not isinstance(error, (sqlite3.Error, *GARBLED)):
             return None
         # Until it is open, a missing table is only a migration that has yet to be made.
         if not self._ready or _cancelled():
@@ -240,7 +239,7 @@ class SqliteStore:
             with self._connection() as connection, connection.transaction("BEGIN"):
                 faults = sqlite_care.faults_of(connection)
                 damage = faults[0] if faults else damage_in(Transaction(connection, IndexCache()))
-        except sqlite3.Error as further:
+        except (sqlite3.Error, UnicodeDecodeError) as further:
             return sqlite_file.problem_of(place, further)
         return StoreDamaged(place, damage) if damage else None
 

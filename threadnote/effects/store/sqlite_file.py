@@ -111,8 +111,13 @@ def migrate(connection: Connection, migrations: Sequence[Migration]) -> None:
                 connection.raw.commit()
 
 
-def problem_of(place: str, error: sqlite3.Error | OSError) -> StoreProblem | None:
-    """The failure that an error stands for, or None if it is a bug of ours."""
+def problem_of(place: str, error: Exception) -> StoreProblem | None:
+    """The failure that an error stands for, or None if it may be a bug of ours."""
+    # Where the garbled bytes are not UTF-8, Python's sqlite3 fails to give SQLite's own error.
+    if isinstance(error, UnicodeDecodeError) and error.object.startswith(b"malformed database"):
+        return StoreDamaged(place, "malformed database schema")
+    if isinstance(error, sqlite3.Error) and str(error).startswith("Could not decode to UTF-8"):
+        return StoreDamaged(place, "a stored text is not UTF-8")
     if isinstance(error, OSError):
         return StoreUnavailable(place, error.strerror or str(error))
     if isinstance(error, NotOurs):

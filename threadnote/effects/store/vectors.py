@@ -6,7 +6,7 @@ version of a note that has the same text, and a copy in memory can never be wron
 
 from collections.abc import Iterable, Mapping
 
-from threadnote.effects.store.sql import Sql
+from threadnote.effects.store.sql import Sql, moved_on
 
 _PAGE = 2000
 
@@ -33,11 +33,14 @@ class Vectors:
 
     def after(self, model: str, position: int) -> list[tuple[int, int, bytes]]:
         """The position, digest and data of the next few that were stored after `position`."""
-        return self.sql.rows(
+        rows = self.sql.rows(
             "SELECT position, content, data FROM vectors WHERE position > ? AND model = ?"
             f" AND content IS NOT NULL ORDER BY position LIMIT {_PAGE}",
             (position, model),
         )
+        if rows:
+            moved_on(position, rows[-1][0])
+        return rows
 
     def contents(self, model: str) -> list[int]:
         """The digests that have a vector."""
