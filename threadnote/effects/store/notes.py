@@ -123,14 +123,15 @@ class Notes:
         found = self._sql.rows("SELECT position FROM notes WHERE id = ?", (after,))
         position = found[0][0] if found else 0
         while rows := self._sql.rows(
-            "SELECT position, body, (SELECT named.id FROM notes AS named "
-            "WHERE named.id = notes.id AND named.position + 0 = notes.position) "
-            f"FROM notes WHERE position > ? AND {condition} ORDER BY position LIMIT {_PAGE}",
+            f"SELECT position, id, body FROM notes WHERE position > ? AND {condition} "
+            f"ORDER BY position LIMIT {_PAGE}",
             [position, *params],
         ):
-            for _, body, found_as in rows:
+            by_id = "SELECT position, id FROM notes WHERE id IN ({})"
+            found_as = dict(rows_among(self._sql, by_id, [row[1] for row in rows]))
+            for at, _, body in rows:
                 # In a damaged file, going on after such a note would start again from the first.
-                if (note := _note(body)).id != found_as:
+                if (note := _note(body)).id != found_as.get(at):
                     raise ValueError("a stored note cannot be found by its id")
                 yield note
             position = moved_on(position, rows[-1][0])
