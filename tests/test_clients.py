@@ -102,6 +102,24 @@ def test_ctrl_c_cancels_a_blocking_call_and_waits_for_its_clean_up(home):
         assert tn.remember("still works").status == "created"
 
 
+@pytest.mark.parametrize("handed_over", [True, False])
+def test_ctrl_c_while_a_call_is_handed_over_leaves_nothing_running(home, monkeypatch, handed_over):
+    files, hand_over = HangingFiles(), trio.lowlevel.TrioToken.run_sync_soon
+
+    def interrupted(*arguments):
+        once.undo()
+        if handed_over:
+            hand_over(*arguments)
+            files.started.wait()
+        raise KeyboardInterrupt
+
+    with threadnote.open_sync(home, files=files) as tn, monkeypatch.context() as once:
+        once.setattr(trio.lowlevel.TrioToken, "run_sync_soon", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            tn.import_("notes.jsonl")
+        assert (files.started.is_set(), files.cleaned.is_set()) == (handed_over, handed_over)
+
+
 def test_cancelling_an_asyncio_call_cancels_its_work(home):
     files = HangingFiles()
 

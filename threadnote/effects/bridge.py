@@ -24,6 +24,7 @@ class Call(Generic[T]):
         self.done.set_running_or_notify_cancel()
         self._token = token
         self._scope = trio.CancelScope()
+        self.begun = False
 
     def cancel(self) -> None:
         """Ask the work to stop. Safe from any thread."""
@@ -79,6 +80,13 @@ class Bridge(Generic[R]):
             self._token.run_sync_soon(self._start, call, work)
         except trio.RunFinishedError:
             raise RuntimeError(CLOSED) from None
+        except BaseException:
+            # Ctrl-C came while the work was being handed over, so it may or may not be under way.
+            with suppress(trio.RunFinishedError):
+                call.cancel()
+                self._token.run_sync_soon(self._start, call, trio.lowlevel.checkpoint)
+                call.done.exception()
+            raise
         return call
 
     def close(self) -> Future[None]:
@@ -93,6 +101,9 @@ class Bridge(Generic[R]):
         return self.closed
 
     def _start(self, call: Call[Any], work: Callable[[], Awaitable[Any]]) -> None:
+        if call.begun:
+            return
+        call.begun = True
         if self._calls is None:
             call.done.set_exception(RuntimeError(CLOSED))
         else:
