@@ -21,7 +21,7 @@ import trio
 from benchmarks.recall_sets import DataSet, read_sets, store_of, write_rows
 from benchmarks.timing import print_table
 from threadnote.client import Client
-from threadnote.operations.search.gathering import Search, gather
+from threadnote.operations.search.candidates import Search, gather
 from threadnote.operations.search.request import Recall
 from threadnote.pure.search.confidence import HIGH, clues
 from threadnote.pure.search.hits import Confidence

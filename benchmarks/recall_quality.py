@@ -21,7 +21,7 @@ from benchmarks.timing import print_table
 from threadnote.client import Client
 from threadnote.operations.search.installation import installation_in
 from threadnote.operations.search.model import model_for
-from threadnote.operations.search.recalling import answer
+from threadnote.operations.search.recall import answer
 from threadnote.operations.search.request import Recall
 from threadnote.pure.search.measures import mean, recall_at, reciprocal_rank
 from threadnote.pure.search.tuning import TUNING, Tuning

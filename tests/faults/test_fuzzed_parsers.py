@@ -16,10 +16,11 @@ from hypothesis import settings
 
 from threadnote.pure.ai import installation, prompt
 from threadnote.pure.code import citation, python
-from threadnote.pure.daily import handoff, transcript
 from threadnote.pure.decoding import decode
 from threadnote.pure.fleet import location
 from threadnote.pure.formats import json_lines, markdown, memory_file, text
+from threadnote.pure.handoff import transcript
+from threadnote.pure.handoff.text import read_handoff
 from threadnote.pure.instants import format_instant, parse_instant
 from threadnote.pure.knowledge import lemma_rows
 from threadnote.pure.live import node_ids, outline
@@ -31,7 +32,7 @@ from threadnote.pure.reasoning import approval
 from threadnote.pure.redaction import redact
 from threadnote.pure.search import query
 from threadnote.pure.seeding import manifest, packages, sections
-from threadnote.pure.setup import connecting, jsonc, old_home, pack, settings_file, toml
+from threadnote.pure.setup import agent_edits, jsonc, old_home, pack, settings_file, toml
 from threadnote.pure.sharing import artifacts, note_file
 from threadnote.pure.url_credentials import without_url_credentials
 from threadnote.pure.viking import answers, memories
@@ -144,7 +145,7 @@ PARSERS = {
     "python": (PYTHON, python.python_outline),
     "live outline": (PYTHON, lambda it: outline.outline_of(it.encode())),
     "node id": (PYTHON, lambda it: node_ids.absence_of("t.py::TestA::test_f", it.encode())),
-    "handoff": ("task: Fix\n\nnext_step:\n- Round\n", handoff.read_handoff),
+    "handoff": ("task: Fix\n\nnext_step:\n- Round\n", read_handoff),
     "transcript": (TURN, transcript.progress_in),
     "seed manifest": (
         "version: 1\nprojects:\n- name: a\n  path: b\n  seed: [c]\n"
@@ -162,7 +163,7 @@ PARSERS = {
         package("Cargo.toml"),
     ),
     "jsonc": (HOOKS, editing(lambda it: jsonc.remove(jsonc.put(it, ["a", "b"], 1), ["hooks"]))),
-    "hooks": (HOOKS, editing(connecting.without_hooks)),
+    "hooks": (HOOKS, editing(agent_edits.without_hooks)),
     "toml": (
         TOML,
         editing(lambda it: toml.remove(toml.put(it, ["a", "b"], {}), ["a", "threadnote"])),

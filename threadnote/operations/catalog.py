@@ -3,19 +3,23 @@
 from typing import Any
 
 from threadnote.operations.ai.catalog import AiOperations
+from threadnote.operations.briefing.catalog import BriefingOperations
 from threadnote.operations.code.catalog import CodeOperations
-from threadnote.operations.daily.catalog import DailyOperations
 from threadnote.operations.exchange.catalog import ExchangeOperations
 from threadnote.operations.fleet.catalog import FleetOperations
+from threadnote.operations.handoff.catalog import HandoffOperations
 from threadnote.operations.knowledge.catalog import KnowledgeOperations
+from threadnote.operations.links.catalog import LinksOperations
 from threadnote.operations.listing import listed
 from threadnote.operations.live.catalog import LiveOperations
 from threadnote.operations.memory.catalog import MemoryOperations
 from threadnote.operations.reasoning.catalog import ReasoningOperations
+from threadnote.operations.review.catalog import ReviewOperations
 from threadnote.operations.search.catalog import SearchOperations
 from threadnote.operations.seeding.catalog import SeedingOperations
 from threadnote.operations.setup.catalog import SetupOperations
 from threadnote.operations.sharing.catalog import SharingOperations
+from threadnote.operations.trust.catalog import TrustOperations
 from threadnote.operations.viking.catalog import VikingOperations
 from threadnote.operations.workflow.catalog import WorkflowOperations
 
@@ -25,7 +29,11 @@ class Catalog(
     SearchOperations,
     ExchangeOperations,
     CodeOperations,
-    DailyOperations,
+    HandoffOperations,
+    ReviewOperations,
+    BriefingOperations,
+    TrustOperations,
+    LinksOperations,
     SharingOperations,
     SeedingOperations,
     SetupOperations,

@@ -1,8 +1,9 @@
 """How operations are listed, so that each is a typed method of every client and loads on first use.
 
 A subject's `catalog.py` has one class of `listed(lambda: module.operation)` attributes, and the
-clients inherit from all of those classes. The lambda gives the type checker the operation's
-signature, and spares a one-shot command the import of every other.
+clients inherit from all of those classes. To the type checker, `module` is a plain import, so each
+method has its operation's signature. At run time it is a `LazyModule`, so a one-shot command
+imports only its own.
 """
 
 from collections.abc import Callable, Coroutine
@@ -19,6 +20,16 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 E = TypeVar("E", bound=Problem)
+
+
+class LazyModule:
+    """A module that is imported when one of its attributes is first read."""
+
+    def __init__(self, package: str, name: str) -> None:
+        self._name = f"{package}.{name}"
+
+    def __getattr__(self, attribute: str) -> Any:
+        return getattr(import_module(self._name), attribute)
 
 
 class Caller:
@@ -44,25 +55,20 @@ class listed(Generic[P, R, E]):
     """An operation's place in a list. `command` is its words on the command line, if not its name.
 
     The command "-" keeps off the command line what means nothing in a one-shot process.
-    `find` must be `lambda: module.operation`, for a module beside the catalog that lists it.
     """
 
     def __init__(self, find: Callable[[], "Operation[P, R, E]"], command: str = "") -> None:
         self._find = find
         self.command = command
-        self._package = find.__module__.rpartition(".")[0]
-        self.subject = self._package.rpartition(".")[2]
 
     def __set_name__(self, owner: type, attribute: str) -> None:
+        self.subject = owner.__module__.split(".")[-2]
         self.attribute = attribute
         self.name = attribute.rstrip("_")
         self.command = self.command or self.name.replace("_", "-")
 
     @cached_property
     def operation(self) -> "Operation[P, R, E]":
-        # The import that the catalog makes only for the type checker is made here, for real.
-        module = self._find.__code__.co_names[0]
-        self._find.__globals__[module] = import_module(f"{self._package}.{module}")
         return self._find()
 
     @overload

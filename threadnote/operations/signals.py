@@ -11,10 +11,10 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.daily.ranking import FEEDBACK, nominate_handoffs, weigh_feedback
-from threadnote.operations.knowledge.hooks import weigh as weigh_knowledge
-from threadnote.operations.knowledge.usage import served as count_use
-from threadnote.operations.seeding.signal import weigh_dependencies
+from threadnote.operations.handoff.signals import FEEDBACK, nominate_handoffs, weigh_feedback
+from threadnote.operations.links.hooks import weigh as weigh_knowledge
+from threadnote.operations.seeding.signals import weigh_dependencies
+from threadnote.operations.trust.usage import served as count_use
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.search.adjustment import Adjustment, Nomination

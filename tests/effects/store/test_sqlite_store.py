@@ -10,7 +10,7 @@ import threadnote
 from threadnote.effects.file_lock import LiveFileLock
 from threadnote.effects.store.migrations import MIGRATIONS, Migration
 from threadnote.effects.store.records import Collection
-from threadnote.effects.store.service import Brief
+from threadnote.effects.store.service import QuickRead
 from threadnote.effects.store.sqlite import SqliteStore
 from threadnote.effects.time import LiveTime
 from threadnote.pure.outcome import Success
@@ -94,7 +94,9 @@ async def test_a_brief_read_skips_the_worker_only_while_such_reads_are_quick(hom
             stopwatch[0] += seconds
             return threading.get_ident()
 
-        return (await store.read(Brief(work, lambda _: applies))).unwrap() == threading.get_ident()
+        return (
+            await store.read(QuickRead(work, lambda _: applies))
+        ).unwrap() == threading.get_ident()
 
     with store_at(home) as store:
         assert [await ran_here(), await ran_here()] == [False, True]
@@ -103,11 +105,11 @@ async def test_a_brief_read_skips_the_worker_only_while_such_reads_are_quick(hom
 
 
 async def test_a_brief_read_fails_and_is_cancelled_like_any_other(home, stopwatch):
-    quick = Brief(lambda _: None, lambda _: True)
+    quick = QuickRead(lambda _: None, lambda _: True)
     with store_at(home) as store:
         await store.read(quick)
         with pytest.raises(ZeroDivisionError):
-            await store.read(Brief(lambda _: 1 / 0, lambda _: True))
+            await store.read(QuickRead(lambda _: 1 / 0, lambda _: True))
         await store.read(quick)
         with trio.CancelScope() as scope:
             scope.cancel()

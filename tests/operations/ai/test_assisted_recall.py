@@ -25,7 +25,7 @@ from tests.support.models import (
     use_provider,
 )
 from threadnote.operations.ai import answers
-from threadnote.operations.search.recalling import answer
+from threadnote.operations.search.recall import answer
 from threadnote.operations.search.request import Recall
 from threadnote.testing import FakeHttp, FakeTime
 from threadnote.testing.model import FakeModel

@@ -16,8 +16,8 @@ from tests.support.models import (
 )
 from tests.support.teams import FOLDER, Remote, homes, notes_of, publish, sync
 from threadnote.effects.http import BadStatus, Unreachable
-from threadnote.operations.ai.arrivals import QUEUE
-from threadnote.operations.daily.snapshotting import snapshot
+from threadnote.operations.ai.queue import QUEUE
+from threadnote.operations.handoff.snapshot import snapshot
 from threadnote.testing import FakeConsole, FakeHttp
 from threadnote.testing.model import FakeModel
 

@@ -23,9 +23,9 @@ from tests.support.models import (
 )
 from tests.support.real_openviking import free_port
 from threadnote.effects.detached import Launch
-from threadnote.operations.ai import answers, installing
+from threadnote.operations.ai import answers, install_model
 from threadnote.operations.ai.service import NAME
-from threadnote.operations.launching import LAUNCHES
+from threadnote.operations.local_servers import LAUNCHES
 from threadnote.pure.ai.installation import PINNED, Download, proof
 from threadnote.pure.outcome import Success
 
@@ -132,7 +132,7 @@ def test_the_pinned_model_is_downloaded_once_and_erased_only_on_request(ai, cli,
     path = ai.file("pinned")
     with serving(lambda _: (200, path.read_bytes())) as hub:
         pin = Download(url=hub.url, size=path.stat().st_size, sha256=checksum(path))
-        monkeypatch.setattr(installing, "pinned_download", lambda _: pin)
+        monkeypatch.setattr(install_model, "pinned_download", lambda _: pin)
         [model] = ai("install", *ai.place, "--no-start")["models"]
         assert ai("uninstall")["kept"] == [model["path"]] and not ai.token_file.exists()
         assert ai("install", *ai.place, "--no-start")["model"] == PINNED

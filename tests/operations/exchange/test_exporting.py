@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import threadnote
 from tests.support.git import write
-from threadnote.operations.exchange import exporting
+from threadnote.operations.exchange import export
 
 NAMES = st.sampled_from(["C++ tips", "C# tips", "缓存", "../x", "no", "a, b"])
 ROWS = st.fixed_dictionaries(
@@ -71,7 +71,7 @@ def test_a_markdown_folder_reads_back(tn, tmp_path, format):
 
 
 def test_pages_give_each_note_of_a_project_once(tn, tmp_path, monkeypatch):
-    monkeypatch.setattr(exporting, "PAGE_CHARS", 1)
+    monkeypatch.setattr(export, "PAGE_CHARS", 1)
     for text, project in [("a", "shop"), ("b", None), ("c", "shop"), ("d", "blog")]:
         tn.remember(text, project=project)
     assert [row["text"] for row in exported(tn, tmp_path / "out", project="shop")] == ["a", "c"]
@@ -81,7 +81,7 @@ def test_pages_give_each_note_of_a_project_once(tn, tmp_path, monkeypatch):
 def test_export_overwrites_neither_the_store_nor_a_folder_in_use(tn, home, tmp_path):
     note = tn.remember("kept")
     with pytest.raises(threadnote.ThreadnoteError, match="the store itself"):
-        tn.export(home / exporting.FILE_NAME)
+        tn.export(home / export.FILE_NAME)
     with pytest.raises(threadnote.ThreadnoteError, match="already holds files"):
         tn.export(tmp_path, format="markdown")
     assert tn.read(note.id).text == "kept"

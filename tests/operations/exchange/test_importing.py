@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import threadnote
-from threadnote.operations.exchange import importing
+from threadnote.operations.exchange import import_notes
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_bad_rows_are_named_and_the_rest_arrive(tn, rows):
 
 def test_the_list_of_errors_is_bounded(tn, rows):
     result = tn.import_(rows(*["nonsense"] * 250))
-    assert (result.failed, len(result.errors)) == (250, importing.MAX_ERRORS)
+    assert (result.failed, len(result.errors)) == (250, import_notes.MAX_ERRORS)
 
 
 def test_an_external_id_makes_a_row_its_own_note_and_updates_it(tn, rows):
@@ -74,7 +74,7 @@ def test_rows_without_one_are_stored_once(tn, rows):
 
 
 def test_lines_are_counted_across_batches(tn, rows, monkeypatch):
-    monkeypatch.setattr(importing, "BATCH_RECORDS", 2)
+    monkeypatch.setattr(import_notes, "BATCH_RECORDS", 2)
     big = [{"text": f"{n} " + "word " * 30_000} for n in range(7)]
     result = tn.import_(rows(*big, "bad", big[0]))
     assert (result.imported, result.skipped, result.errors[0].line) == (7, 1, 8)

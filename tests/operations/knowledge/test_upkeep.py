@@ -1,8 +1,8 @@
 from datetime import timedelta
 
 import threadnote
-from threadnote.operations.knowledge.web import add_link
-from threadnote.pure.knowledge.links import Link
+from threadnote.operations.links.records import add_link
+from threadnote.pure.links.links import Link
 from threadnote.pure.outcome import Success
 
 

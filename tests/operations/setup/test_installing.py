@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from tests.support.git import make_repository, write
-from threadnote.operations.setup.installing import TOOLSETS
+from threadnote.operations.setup.install import TOOLSETS
 from threadnote.pure.setup import jsonc
 from threadnote.surfaces.mcp.toolsets import NAMES
 

@@ -58,7 +58,7 @@ def test_a_pack_carries_notes_and_history(sync, other, pack):
 
 
 def test_a_pack_spans_pages(sync, other, pack, monkeypatch):
-    monkeypatch.setattr("threadnote.operations.setup.packing.PAGE_BYTES", 1)
+    monkeypatch.setattr("threadnote.operations.setup.pack_export.PAGE_BYTES", 1)
     other.import_pack(sync.export_pack(pack).path)
     assert everything(other) == everything(sync)
 

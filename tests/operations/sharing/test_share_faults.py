@@ -9,7 +9,8 @@ import pytest
 import trio
 
 from tests.support.teams import FOLDER, Fault, memory_file, notes_of, publish, sync, texts_of
-from threadnote.operations.sharing import publishing, syncing
+from threadnote.operations.sharing import publish as publishing
+from threadnote.operations.sharing import sync as syncing
 from threadnote.pure.outcome import Success
 
 # A step that was done but not acknowledged differs from one not done only if it changes something.

@@ -28,7 +28,7 @@ def real_url(request, tmp_path_factory):
 @pytest.fixture
 async def tn(home, real_url, monkeypatch):
     """Connected as a user of its own, so that tests do not see each other's files."""
-    monkeypatch.setattr("threadnote.operations.viking.consulting.PATIENCE_SECONDS", 30)
+    monkeypatch.setattr("threadnote.operations.viking.lookup.PATIENCE_SECONDS", 30)
     async with threadnote.open(home, **({} if real_url else {"http": FakeOpenViking()})) as client:
         url, user = real_url or "http://viking.test", f"u{uuid.uuid4().hex[:8]}"
         (await client.viking_connect(url, user=user, min_score=0.6)).unwrap()

@@ -5,7 +5,7 @@ import pytest
 import threadnote
 from tests.support.mcp import embedded_agent
 from threadnote.operations.viking.checks import check_openviking
-from threadnote.operations.viking.consulting import PATIENCE_SECONDS, REST_SECONDS
+from threadnote.operations.viking.lookup import PATIENCE_SECONDS, REST_SECONDS
 from threadnote.testing import FakeHttp
 from threadnote.testing.openviking import FakeOpenViking
 

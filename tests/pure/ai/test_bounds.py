@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from threadnote.pure.ai.keywords import tidy_keywords
 from threadnote.pure.ai.provider import provider_in
+from threadnote.pure.ai.rerank import keeping_prompt, merged, sifted
 from threadnote.pure.ai.rewrites import entry_for, usable
-from threadnote.pure.ai.sifting import keeping_prompt, merged, sifted
 from threadnote.pure.loopback import is_loopback
 from threadnote.pure.search.hits import Hit
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from threadnote.pure.code.citation import Citation
-from threadnote.pure.code.showing import diff_of
+from threadnote.pure.code.snippets import diff_of
 from threadnote.pure.code.source import Source, find, pin
 
 LINES = [f"setting_{n} = {n}" for n in range(1, 21)]

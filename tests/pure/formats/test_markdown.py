@@ -11,7 +11,7 @@ from threadnote.pure.formats.markdown import read_markdown
 from threadnote.pure.formats.memory_file import write_memory_file
 from threadnote.pure.memory.draft import Draft, tidy_name
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.revising import created, placed
+from threadnote.pure.memory.revision import created, placed
 from threadnote.pure.outcome import Failure
 
 NOW = datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC)

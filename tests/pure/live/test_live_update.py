@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from threadnote.pure.live import machine as m
 from threadnote.pure.live.inputs import inputs_in
-from threadnote.pure.live.learning import Discovery, Result
 from threadnote.pure.live.query import Query
+from threadnote.pure.live.results import Discovery, Result
 from threadnote.pure.live.suite import Case, Fault, Suite, compacted
 from threadnote.pure.live.tree import Tree, Version
 from threadnote.pure.live.update import update

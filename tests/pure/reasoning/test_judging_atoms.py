@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from tests.support.atoms import TYPES
 from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.code.citation import parse_citation
-from threadnote.pure.reasoning.concluding import settled
+from threadnote.pure.reasoning.belief import grounds_of, judge
+from threadnote.pure.reasoning.changes import completed, decomposed, stated
+from threadnote.pure.reasoning.conclusion import settled
 from threadnote.pure.reasoning.graph import Atom, Graph, Heading
-from threadnote.pure.reasoning.growing import completed, decomposed, stated
-from threadnote.pure.reasoning.judging import grounds_of, judge
 from threadnote.testing import strategies
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)

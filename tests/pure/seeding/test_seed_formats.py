@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadnote.pure.seeding.choosing import Choice
 from threadnote.pure.seeding.manifest import Project, read_manifest, uri_of, with_projects
 from threadnote.pure.seeding.packages import edges_of, read_package_file
 from threadnote.pure.seeding.sections import MAX_SECTION_CHARS, sections_of
+from threadnote.pure.seeding.selection import Choice
 
 DOC = PurePath("docs/a.md")
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from threadnote.pure.outcome import Success
-from threadnote.pure.setup import connecting, jsonc
+from threadnote.pure.setup import agent_edits, jsonc
 from threadnote.pure.setup.clients import ServerList, find_places
 from threadnote.pure.setup.settings_file import diff_of, edited
 
@@ -51,10 +51,10 @@ def test_an_edit_is_refused_or_changes_only_its_key(text):
     ],
 )
 def test_comments_survive_connecting_and_disconnecting(text):
-    connected = connecting.with_server(JSON, "threadnote", ENTRY, text)
+    connected = agent_edits.with_server(JSON, "threadnote", ENTRY, text)
     assert jsonc.load(connected)["servers"]["threadnote"] == ENTRY
-    assert connecting.with_server(JSON, "threadnote", ENTRY, connected) == connected
-    assert connecting.without_servers(JSON, None, connected) == text
+    assert agent_edits.with_server(JSON, "threadnote", ENTRY, connected) == connected
+    assert agent_edits.without_servers(JSON, None, connected) == text
 
 
 def test_removing_never_comments_out_a_bracket():
@@ -74,17 +74,17 @@ def test_removing_never_comments_out_a_bracket():
     ],
 )
 def test_toml_keeps_all_else(text):
-    connected = connecting.with_server(TOML, "threadnote", ENTRY, text)
+    connected = agent_edits.with_server(TOML, "threadnote", ENTRY, text)
     assert tomllib.loads(connected)["mcp_servers"]["threadnote"] == ENTRY
-    assert connecting.with_server(TOML, "threadnote", ENTRY, connected) == connected
-    removed = connecting.without_servers(TOML, None, connected)
+    assert agent_edits.with_server(TOML, "threadnote", ENTRY, connected) == connected
+    removed = agent_edits.without_servers(TOML, None, connected)
     assert removed.replace(" ", "") == text.replace(" ", "")
 
 
 def test_a_comment_after_our_table_belongs_to_the_next():
     ours = '[mcp_servers.tn]\ncommand = "threadnote-mcp-server"\n'
     rest = "\n# about profiles\n[profiles.a]\nb = 1\n"
-    assert connecting.without_servers(TOML, None, f"a = 1\n\n{ours}{rest}") == f"a = 1\n{rest}"
+    assert agent_edits.without_servers(TOML, None, f"a = 1\n\n{ours}{rest}") == f"a = 1\n{rest}"
 
 
 def test_an_older_entry_is_updated_and_keeps_what_the_user_added():
@@ -92,7 +92,7 @@ def test_an_older_entry_is_updated_and_keeps_what_the_user_added():
         '[mcp_servers.threadnote]\ncommand = "threadnote-mcp-server"\n'
         'startup_timeout_sec = 30 # slow disk\nenv = {MINE = "1"}\n\n[tui]\nx = 1\n'
     )
-    new = connecting.with_server(TOML, "threadnote", ENTRY, old)
+    new = agent_edits.with_server(TOML, "threadnote", ENTRY, old)
     assert "startup_timeout_sec = 30 # slow disk" in new
     assert tomllib.loads(new)["mcp_servers"]["threadnote"] == ENTRY | {
         "startup_timeout_sec": 30,
@@ -103,16 +103,16 @@ def test_an_older_entry_is_updated_and_keeps_what_the_user_added():
 def test_a_server_that_only_mentions_us_is_not_ours():
     files = {"command": "npx", "args": ["--dir", "/src/threadnote", "git-mcp-server"]}
     text = json.dumps({"servers": {"threadnote": files}})
-    assert connecting.without_servers(JSON, None, text) == text
+    assert agent_edits.without_servers(JSON, None, text) == text
     with pytest.raises(ValueError, match="another program"):
-        connecting.with_server(JSON, "threadnote", ENTRY, text)
+        agent_edits.with_server(JSON, "threadnote", ENTRY, text)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_the_encoding_and_line_endings_are_kept(encoding, ending):
     text = '{\n  "café": 1\n}\n'
-    edit = partial(connecting.with_server, JSON, "threadnote", ENTRY)
+    edit = partial(agent_edits.with_server, JSON, "threadnote", ENTRY)
     data = edited(text.replace("\n", ending).encode(encoding), edit).unwrap().data
     assert data == edit(text).replace("\n", ending).encode(encoding)
 
@@ -120,7 +120,7 @@ def test_the_encoding_and_line_endings_are_kept(encoding, ending):
 def test_a_preview_shows_no_secret():
     key = "ghp_" + "aB3xY9" * 6
     data = json.dumps({"servers": {"gh": {"env": {"T": key}}}}).encode()
-    diff = diff_of(edited(data, partial(connecting.with_server, JSON, "t", ENTRY)).unwrap())
+    diff = diff_of(edited(data, partial(agent_edits.with_server, JSON, "t", ENTRY)).unwrap())
     assert len(diff) == 2 and key not in "".join(diff)
 
 
@@ -128,26 +128,26 @@ def test_hooks_replace_the_older_ones_and_leave_the_users():
     mine = {"type": "command", "command": "echo hi"}
     old = {"type": "command", "command": "threadnote session-start-hook"}
     text = json.dumps({"hooks": {"SessionStart": [{"hooks": [old, mine]}]}}, indent=2)
-    commands = {event: f"'/a b/threadnote' {name}" for event, name in connecting.HOOKS.items()}
-    installed = connecting.with_hooks(commands, text)
-    assert connecting.our_hooks(installed) == list(commands.values())
-    assert connecting.with_hooks(commands, installed) == installed
-    left = json.loads(connecting.without_hooks(installed))
+    commands = {event: f"'/a b/threadnote' {name}" for event, name in agent_edits.HOOKS.items()}
+    installed = agent_edits.with_hooks(commands, text)
+    assert agent_edits.our_hooks(installed) == list(commands.values())
+    assert agent_edits.with_hooks(commands, installed) == installed
+    left = json.loads(agent_edits.without_hooks(installed))
     assert left == {"hooks": {"SessionStart": [{"hooks": [mine]}]}}
 
 
 @pytest.mark.parametrize("text", ["", "# Mine\n", "# Mine\n\n"])
 @pytest.mark.parametrize("client", ["claude", "copilot"])
 def test_instructions_come_and_go(client, text):
-    added = connecting.with_instructions(client, text)
+    added = agent_edits.with_instructions(client, text)
     assert "recall_context" in added
-    assert connecting.with_instructions(client, added) == added
-    assert connecting.without_instructions(client, added) == text
+    assert agent_edits.with_instructions(client, added) == added
+    assert agent_edits.without_instructions(client, added) == text
 
 
 def test_half_a_block_of_instructions_is_refused():
     with pytest.raises(ValueError, match="not one pair"):
-        connecting.with_instructions("claude", f"{connecting.BEGIN}\nmy own notes\n")
+        agent_edits.with_instructions("claude", f"{agent_edits.BEGIN}\nmy own notes\n")
 
 
 def test_places_follow_the_system_and_the_agents_variables():

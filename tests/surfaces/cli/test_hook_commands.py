@@ -6,7 +6,6 @@ import trio
 
 from tests.support.git import make_repository
 from threadnote.effects.store.sqlite import FILE_NAME
-from threadnote.operations.daily import briefing
 from threadnote.surfaces.cli import hooks
 
 HOOKS = ["session-start-hook", "pre-compact-hook"]
@@ -53,12 +52,12 @@ def test_a_damaged_store_fails_no_agent(cli, shop, home, hook):
 
 @pytest.mark.parametrize(("fault", "said"), [("hang", "gave up"), ("bug", "hit a bug")])
 def test_a_hang_or_a_bug_fails_no_agent(cli, monkeypatch, fault, said):
-    async def brief(env, cwd):
+    async def slow_brief(env, cwd):
         if fault == "bug":
             raise KeyError
         await trio.sleep_forever()
 
-    monkeypatch.setattr(briefing, "brief", brief)
+    monkeypatch.setattr(brief, "brief", slow_brief)
     monkeypatch.setattr(hooks, "DEADLINE_SECONDS", 0.1 if fault == "hang" else 60)
     done = cli("session-start-hook", stdin="{}")
     assert done.exit_code == 0

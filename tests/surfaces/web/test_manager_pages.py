@@ -9,8 +9,8 @@ from attrs import evolve
 import threadnote
 from tests.support.git import make_repository, write
 from tests.support.web import served
-from threadnote.operations.code import doubting
-from threadnote.operations.memory.writing import ENRICHED
+from threadnote.operations.code import doubts
+from threadnote.operations.memory.write import ENRICHED
 from threadnote.pure.outcome import Success
 from threadnote.testing.model import FakeModel
 
@@ -166,7 +166,7 @@ async def test_a_secret_is_removed_and_the_writer_told(tn):
 
 
 async def test_doubts_are_paged_across_windows(tn, tmp_path, monkeypatch):
-    monkeypatch.setattr(doubting, "WINDOW", 4)
+    monkeypatch.setattr(doubts, "WINDOW", 4)
     repository = make_repository(tmp_path / "app", {"a.py": "x = 1", "b.py": "y = 1"})
     for number, name in enumerate("abbbbbaaab"):
         (await tn.remember(f"{name}{number}", cites=[f"{name}.py"], cwd=repository)).unwrap()

@@ -125,7 +125,7 @@ class Transaction:
         """Called after vectors are stored, for a database that has an index of its own."""
 
 
-class Brief(Generic[T]):
+class QuickRead(Generic[T]):
     """A read that takes only a few milliseconds, wherever `applies` says so.
 
     It is called like any other work. A local store may spare it the hop to a worker thread.

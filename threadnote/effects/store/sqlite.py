@@ -14,7 +14,7 @@ from threadnote.effects.store import sqlite_care, sqlite_file
 from threadnote.effects.store.index import IndexCache
 from threadnote.effects.store.migrations import MIGRATIONS, Migration
 from threadnote.effects.store.service import (
-    Brief,
+    QuickRead,
     StoreBusy,
     StoreDamaged,
     StoreProblem,
@@ -63,13 +63,13 @@ class SqliteStore:
                 tx = Transaction(connection, self._cache)
                 return self._too_new(connection) or Success(self._timed(work, tx))
 
-        if isinstance(work, Brief) and self._ready and self._last_was_brief:
+        if isinstance(work, QuickRead) and self._ready and self._last_was_brief:
             await trio.lowlevel.checkpoint()
             if done := self._at_once(work):
                 return done
         return await self._when_open(run, self._readers)
 
-    def _at_once(self, work: Brief[T]) -> Success[T] | None:
+    def _at_once(self, work: QuickRead[T]) -> Success[T] | None:
         """Read on trio's own thread, which saves a third of a recall. None if it must be a worker.
 
         Other tasks lose little: in a worker, the read would hold the interpreter's lock as long.
@@ -85,7 +85,7 @@ class SqliteStore:
     def _timed(self, work: Callable[[Transaction], T], tx: Transaction) -> T:
         """On a large store or a slow disk, brief reads are not brief, and stay in the workers."""
         began, result = perf_counter(), work(tx)
-        if isinstance(work, Brief):
+        if isinstance(work, QuickRead):
             self._last_was_brief = perf_counter() - began < _BRIEF_SECONDS
         return result
 

@@ -12,7 +12,7 @@ from threadnote.effects.model import Model, Prompt, ask
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.effects.time import TimedOut
-from threadnote.operations.knowledge.usage import write_if_free
+from threadnote.operations.trust.usage import write_if_free
 from threadnote.pure.ai.problems import BadReply, TooSlow
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.search.hits import Hit

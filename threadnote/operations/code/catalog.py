@@ -2,15 +2,19 @@
 
 from typing import TYPE_CHECKING
 
-from threadnote.operations.listing import listed
+from threadnote.operations.listing import LazyModule, listed
 
 if TYPE_CHECKING:
-    from threadnote.operations.code import checking, confirming, doubting
+    from threadnote.operations.code import check, confirm, doubts
+else:
+    check = LazyModule(__package__, "check")
+    confirm = LazyModule(__package__, "confirm")
+    doubts = LazyModule(__package__, "doubts")
 
 
 class CodeOperations:
     """Notes and code"""
 
-    check = listed(lambda: checking.check)
-    confirm = listed(lambda: confirming.confirm)
-    doubts = listed(lambda: doubting.doubts, "-")
+    check = listed(lambda: check.check)
+    confirm = listed(lambda: confirm.confirm)
+    doubts = listed(lambda: doubts.doubts, "-")

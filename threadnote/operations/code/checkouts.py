@@ -18,7 +18,7 @@ from threadnote.operations.code.git import Git
 from threadnote.operations.projects import project_of
 from threadnote.pure.code.citation import Citation, fault_of
 from threadnote.pure.code.outline import digest
-from threadnote.pure.code.showing import holds_secrets
+from threadnote.pure.code.snippets import holds_secrets
 from threadnote.pure.code.source import Source
 from threadnote.pure.memory.projects import identities_of
 from threadnote.pure.memory.repository import Repository

@@ -9,7 +9,7 @@ from threadnote.operations.code.checkouts import Checkout
 from threadnote.operations.live.cited import assess_tests, find_test
 from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.code.citation import Citation, parse_citation
-from threadnote.pure.code.wording import unchecked
+from threadnote.pure.code.messages import unchecked
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 
 

@@ -8,12 +8,12 @@ from attrs import evolve
 from threadnote.effects.env import Env
 from threadnote.effects.sources import NoSource
 from threadnote.operations.code.checkouts import Checkout, Checkouts
-from threadnote.operations.code.following import cited_code, follow, look, look_in
+from threadnote.operations.code.moves import cited_code, follow, look, look_in
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment
 from threadnote.pure.code.citation import Citation, fault_of
-from threadnote.pure.code.showing import diff_of, redacted_lines
+from threadnote.pure.code.messages import assessment_of, unchecked
+from threadnote.pure.code.snippets import diff_of, redacted_lines
 from threadnote.pure.code.source import Finding, Source
-from threadnote.pure.code.wording import assessment_of, unchecked
 from threadnote.pure.memory.repository import Repository
 
 # The citations of a note, or of anything else, and its project.

@@ -6,7 +6,7 @@ from attrs import evolve
 
 from threadnote.effects.env import Env
 from threadnote.operations.code.checkouts import Checkout
-from threadnote.operations.code.citing import NO_REPOSITORY, resolve_in
+from threadnote.operations.code.citations import NO_REPOSITORY, resolve_in
 from threadnote.operations.exchange.sources import Entry, Records, Rejected
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.memory.repository import Repository

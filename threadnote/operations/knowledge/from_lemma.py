@@ -10,7 +10,7 @@ from threadnote.effects.files import FileKind
 from threadnote.effects.foreign_database import read_tables
 from threadnote.effects.store.rehearsal import RehearsedStore
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.knowledge.moving_in import Move
+from threadnote.operations.knowledge.lemma_import import Move
 from threadnote.pure.knowledge.lemma_rows import TABLES, Row, row_of, rows_of
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
 from threadnote.pure.setup.migrated import MAX_ERRORS, LeftBehind, Migrated

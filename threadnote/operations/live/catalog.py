@@ -1,11 +1,14 @@
-"""The operations on live tests."""
+"""This subject's operations."""
 
 from typing import TYPE_CHECKING
 
-from threadnote.operations.listing import listed
+from threadnote.operations.listing import LazyModule, listed
 
 if TYPE_CHECKING:
     from threadnote.operations.live import control, reports
+else:
+    control = LazyModule(__package__, "control")
+    reports = LazyModule(__package__, "reports")
 
 
 class LiveOperations:

@@ -15,10 +15,10 @@ from threadnote.operations.live.watcher import Watcher
 from threadnote.operations.live.watchers import watcher_for
 from threadnote.operations.operation import operation
 from threadnote.pure.live import machine as m
-from threadnote.pure.live import reporting
+from threadnote.pure.live import report
 from threadnote.pure.live.policy import Category, Policy, policy_of
 from threadnote.pure.live.query import Query, matching, query_of
-from threadnote.pure.live.reporting import MOST_FAILURES, LiveStatus, TestReport
+from threadnote.pure.live.report import MOST_FAILURES, LiveStatus, TestReport
 from threadnote.pure.live.verdict import Summary, summary_of
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
 from threadnote.pure.shape import Spec
@@ -79,7 +79,7 @@ async def enable_live_testing(
         news = f"Live testing enabled (warm): {known} tests are known, and the stale ones will run."
     else:
         news = "Live testing enabled (cold): discovery has started, and every test will run once."
-    status = reporting.status(watcher.root, watcher.state)
+    status = report.status(watcher.root, watcher.state)
     return Success(
         Switched(
             activation="active",
@@ -107,7 +107,7 @@ async def disable_live_testing(env: Env, request: Disable) -> Outcome[Switched, 
     watcher = found.unwrap()
     message = "Live testing disabled." if watcher.enabled else "Live testing was already disabled."
     await watcher.disable()
-    status = reporting.status(watcher.root, watcher.state)
+    status = report.status(watcher.root, watcher.state)
     return Success(Switched(activation="inactive", start=None, message=message, status=status))
 
 
@@ -207,11 +207,11 @@ async def run_tests(
 def _ran(watcher: Watcher, query: Query) -> Ran:
     state = watcher.state
     cases = matching(state.suite, query)
-    reports = [reporting.report(state, case) for case in cases]
+    reports = [report.report(state, case) for case in cases]
     counts = summary_of(each.status for each in reports)
     off = sum(policy_of(case.category, state.policies) == "disabled" for case in cases)
     if state.busy:
-        message = f"The tests are still running. {reporting.hint(state)}"
+        message = f"The tests are still running. {report.hint(state)}"
     else:
         message = f"{counts.passed} passed, {counts.failed} failed, {counts.skipped} skipped."
         message += f" {counts.stale} could not be run." if counts.stale else ""
@@ -221,5 +221,5 @@ def _ran(watcher: Watcher, query: Query) -> Ran:
         message=message,
         summary=counts,
         failed=tuple(each for each in reports if each.status == "failed")[:MOST_FAILURES],
-        status=reporting.status(watcher.root, state),
+        status=report.status(watcher.root, state),
     )

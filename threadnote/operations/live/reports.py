@@ -18,11 +18,11 @@ from threadnote.operations.live.present import present_suite
 from threadnote.operations.live.storage import load_policies
 from threadnote.operations.live.watchers import watcher_for
 from threadnote.operations.operation import operation
-from threadnote.pure.live import reporting
+from threadnote.pure.live import report
 from threadnote.pure.live.machine import State
 from threadnote.pure.live.policy import CATEGORIES, Category, Policy, policy_of
 from threadnote.pure.live.query import matching, query_of
-from threadnote.pure.live.reporting import LiveStatus, TestReport
+from threadnote.pure.live.report import LiveStatus, TestReport
 from threadnote.pure.live.verdict import Status
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
 from threadnote.pure.shape import Spec
@@ -79,7 +79,7 @@ async def live_test_status(env: Env, request: GetStatus) -> Outcome[LiveStatus, 
     found = await state_at(env, request.cwd)
     if isinstance(found, Failure):
         return found
-    return Success(reporting.status(*found.unwrap(), file=request.file))
+    return Success(report.status(*found.unwrap(), file=request.file))
 
 
 @frozen
@@ -116,10 +116,10 @@ async def list_tests(env: Env, request: ListTests) -> Outcome[TestList, Unreadab
         return found
     root, state = found.unwrap()
     cases = matching(state.suite, query_of(root, request.pattern, request.file, request.category))
-    reports = [reporting.report(state, case) for case in cases]
+    reports = [report.report(state, case) for case in cases]
     reports = [each for each in reports if request.status in (None, each.status)]
     page = tuple(reports[request.offset :][: request.limit])
-    hint = reporting.hint(state)
+    hint = report.hint(state)
     return Success(TestList(tests=page, total=len(reports), offset=request.offset, hint=hint))
 
 
@@ -169,7 +169,7 @@ async def test_trace(env: Env, request: GetTrace) -> Outcome[Trace, Unreadable]:
     ran = {case.id: case.reason for case in cases if case.id in latest and not case.stale}
     return Success(
         Trace(
-            status=reporting.status(root, state),
+            status=report.status(root, state),
             changed=(state.cycle.changed or suite.last_changed)[: request.limit],
             chosen=_choices(ran, request.limit),
             waiting=_choices(waiting, request.limit),
@@ -225,15 +225,15 @@ async def explain_test_failure(
     cases = matching(state.suite, query_of(root, request.test))
     if not cases:
         close = get_close_matches(request.test, state.suite.cases, n=1, cutoff=0.4)
-        advice = f"Did you mean {close[0]}?" if close else reporting.hint(state)
+        advice = f"Did you mean {close[0]}?" if close else report.hint(state)
         return Failure(TestNotFound(f"No test matches {request.test!r}. {advice}"))
     case = min(cases, key=lambda each: (each.id != request.test, each.outcome != "failed"))
     return Success(
         Explanation(
-            test=reporting.report(state, case),
+            test=report.report(state, case),
             detail=case.fault.detail if case.fault else "",
             broke_because=case.broke_because,
-            uses=tuple(reporting.files_used(state.suite, case)[:_MOST_FILES]),
+            uses=tuple(report.files_used(state.suite, case)[:_MOST_FILES]),
             others=len(cases) - 1,
             rerun=join([state.suite.python or "python", "-m", "pytest", case.id]),
         )

@@ -11,7 +11,7 @@ from threadnote.effects.live.interpreter import PythonNotFound, find_python
 from threadnote.effects.live.process import Workers, open_workers
 from threadnote.effects.live.scanning import own_output_files, scan
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.live.running import Running
+from threadnote.operations.live.runner import Running
 from threadnote.operations.live.storage import load_policies, load_suite, save_suite
 from threadnote.pure.live import events
 from threadnote.pure.live import machine as m

@@ -22,7 +22,7 @@ from threadnote.pure.reasoning.graph import (
     Heading,
     title_of,
 )
-from threadnote.pure.reasoning.showing import GraphSummary
+from threadnote.pure.reasoning.views import GraphSummary
 
 _GRAPHS_CACHED = 8
 

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 from jinja2 import Environment, PackageLoader
 
-from threadnote.operations.reasoning.inspecting import GraphShown
+from threadnote.operations.reasoning.reports import GraphShown
 from threadnote.pure.diagram.svg import STYLE
-from threadnote.pure.reasoning.drawing import BADGES, diagram
+from threadnote.pure.reasoning.diagram import BADGES, diagram
 from threadnote.pure.reasoning.graph import MAX_COMMENT
 
 _MEANINGS = {

@@ -9,17 +9,17 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, repository_at
+from threadnote.operations.reasoning.evidence import Unread, amend
 from threadnote.operations.reasoning.fields import AtomId, GraphId, Title, unfit_id
 from threadnote.operations.reasoning.pages import remove_outlived_pages
 from threadnote.operations.reasoning.records import GRAPHS, erase, free_name, save, summary_of
-from threadnote.operations.reasoning.weighing import Unread, amend
 from threadnote.pure.chaining import mapped
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
-from threadnote.pure.reasoning.concluding import Judged, Termination
+from threadnote.pure.reasoning.changes import completed, decomposed, emptied, suggestion_for
+from threadnote.pure.reasoning.conclusion import Judged, Termination
 from threadnote.pure.reasoning.graph import MAX_ATOMS, MAX_ID, Graph, GraphStatus, Heading
-from threadnote.pure.reasoning.growing import completed, decomposed, emptied, suggestion_for
 from threadnote.pure.reasoning.problems import AtomsNotFound, GraphNotFound, GraphTaken
-from threadnote.pure.reasoning.showing import AtomShown, GraphSummary, shown
+from threadnote.pure.reasoning.views import AtomShown, GraphSummary, shown
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 

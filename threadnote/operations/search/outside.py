@@ -5,8 +5,8 @@ from functools import partial
 from attrs import evolve
 
 from threadnote.effects.env import Env
-from threadnote.operations.search.gathering import Gathered, Search, gather
-from threadnote.operations.viking.consulting import consult
+from threadnote.operations.search.candidates import Gathered, Search, gather
+from threadnote.operations.viking.lookup import consult
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.adjustment import Adjustment

@@ -12,20 +12,20 @@ from threadnote.effects.store.service import Transaction
 from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, repository_at
-from threadnote.operations.seeding.mirroring import (
+from threadnote.operations.seeding.mirror import (
     Document,
     Mirror,
     MirrorProblem,
     mirror_documents,
     mirror_folder,
 )
-from threadnote.operations.seeding.seeding import Seeded
+from threadnote.operations.seeding.seed import Seeded
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.uri import canonical, mark_of
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.seeding.addresses import RESOURCES, file_uri, is_resource
-from threadnote.pure.seeding.choosing import is_secret
 from threadnote.pure.seeding.manifest import uri_of
+from threadnote.pure.seeding.selection import is_secret
 from threadnote.pure.shape import Spec
 
 _GLOBS = [f"**/*.{suffix}" for suffix in ("md", "markdown", "mdx", "mdc", "rst", "adoc", "txt")]

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 from threadnote.effects.agents import places_of
 from threadnote.effects.env import Env
-from threadnote.operations.setup.editing import try_edit
-from threadnote.operations.setup.installing import found_clients
+from threadnote.operations.setup.install import found_clients
+from threadnote.operations.setup.settings_files import try_edit
 from threadnote.pure.outcome import Failure, Outcome, Success
-from threadnote.pure.setup import connecting
+from threadnote.pure.setup import agent_edits
 from threadnote.pure.setup.check import Check
 from threadnote.pure.setup.clients import Client
 
@@ -29,7 +29,7 @@ async def check_agents(env: Env) -> Sequence[Check]:
 
 async def _check_server(env: Env, client: Client) -> Check:
     place, again = places_of(env).servers(client), f"Run `threadnote mcp-install {client} --apply`."
-    servers = await _read(env, place.path, partial(connecting.our_servers, place))
+    servers = await _read(env, place.path, partial(agent_edits.our_servers, place))
     if isinstance(servers, Failure):
         detail = f"{place.path} cannot be read: {servers.failure()}."
         return Check(client, "warning", detail, "Correct that file.")
@@ -63,7 +63,7 @@ async def _check_hooks(env: Env) -> list[Check]:
 def _hook_programs(text: str) -> list[str]:
     return [
         next(word for word in shlex.split(command) if not word.startswith("THREADNOTE_"))
-        for command in connecting.our_hooks(text)
+        for command in agent_edits.our_hooks(text)
     ]
 
 

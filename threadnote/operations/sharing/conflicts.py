@@ -8,9 +8,10 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.memory.writing import revise
+from threadnote.operations.memory.write import revise
 from threadnote.operations.operation import operation
-from threadnote.operations.sharing.publishing import publish
+from threadnote.operations.sharing.incoming import Importer
+from threadnote.operations.sharing.publish import publish
 from threadnote.operations.sharing.session import Session, in_session
 from threadnote.operations.sharing.state import (
     CONFLICTS,
@@ -27,8 +28,7 @@ from threadnote.operations.sharing.state import (
     teams_named,
     tracking,
 )
-from threadnote.operations.sharing.syncing import EveryTeam
-from threadnote.operations.sharing.taking import Taker
+from threadnote.operations.sharing.sync import EveryTeam
 from threadnote.operations.touched import TOUCHED
 from threadnote.pure.chaining import flattened, mapped
 from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
@@ -37,7 +37,7 @@ from threadnote.pure.formats.text import decode_text, trimmed
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, vet
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.revising import default_title
+from threadnote.pure.memory.revision import default_title
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.content import Content, content_of, outline, overlaid, with_content
@@ -250,7 +250,9 @@ async def resolve(env: Env, request: Resolve) -> Outcome[Resolved, Problem]:
         return Success(result)
 
     async def settle(session: Session) -> Outcome[Note, Problem]:
-        return flattened(await session.write(lambda taker: _settle(taker, sides, request, text)))
+        return flattened(
+            await session.write(lambda importer: _settle(importer, sides, request, text))
+        )
 
     if isinstance(settled := await in_session(env, sides.team.name, settle), Failure):
         return settled
@@ -282,31 +284,31 @@ async def _merged_text(
 
 
 def _settle(
-    taker: Taker, seen: _Sides, request: Resolve, text: str | None
+    importer: Importer, seen: _Sides, request: Resolve, text: str | None
 ) -> Outcome[Note, Problem]:
-    sides = _sides_at(taker.tx, taker.team, seen.tracked.path)
+    sides = _sides_at(importer.tx, importer.team, seen.tracked.path)
     if sides is None or sides.conflict != seen.conflict:
         return Failure(NotShareable(request.id, "has just changed; look at the conflict again"))
     note, theirs = sides.note, sides.conflict.theirs
     if request.take == "shared":
         if theirs.said:
-            return Success(taker.agree(note, theirs))
-        released = taker.release(note, theirs.path, archived=True)
-        taker.take(theirs)
+            return Success(importer.agree(note, theirs))
+        released = importer.release(note, theirs.path, archived=True)
+        importer.take(theirs)
         return Success(released)
     kept = content_of(note)
     if theirs.said and sides.tracked.blob:
         # What only they changed, such as a header that they added, is no part of the dispute.
-        kept = overlaid(agreed(taker.tx, note, sides.tracked.version), kept, theirs.said.content)
+        kept = overlaid(agreed(importer.tx, note, sides.tracked.version), kept, theirs.said.content)
     kept = _retitled(kept, text or kept.text, note)
     if theirs.said:
-        return Success(taker.agree(note, theirs, kept))
+        return Success(importer.agree(note, theirs, kept))
     # With no blob, the note is sent as if new: over a deletion, or over a file that is broken.
-    key = taker.team.key(theirs.path)
-    taker.tx.records.put(TRACKED, key, evolve(sides.tracked, blob=None), about=[note.id])
-    taker.tx.records.put(TOUCHED, note.id, True, about=[note.id])
-    taker.tx.records.delete(CONFLICTS, key)
-    return revise(taker.env, taker.tx, note, with_content(note, kept), "merged")
+    key = importer.team.key(theirs.path)
+    importer.tx.records.put(TRACKED, key, evolve(sides.tracked, blob=None), about=[note.id])
+    importer.tx.records.put(TOUCHED, note.id, True, about=[note.id])
+    importer.tx.records.delete(CONFLICTS, key)
+    return revise(importer.env, importer.tx, note, with_content(note, kept), "merged")
 
 
 def _retitled(content: Content, text: str, note: Note) -> Content:

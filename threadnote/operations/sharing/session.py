@@ -23,6 +23,7 @@ from threadnote.effects.team_repository import (
     TeamRepository,
     TreeFile,
 )
+from threadnote.operations.sharing.incoming import Effect, Importer
 from threadnote.operations.sharing.state import (
     SENT,
     TEAMS,
@@ -32,7 +33,6 @@ from threadnote.operations.sharing.state import (
     Team,
     team_named,
 )
-from threadnote.operations.sharing.taking import Effect, Taker
 from threadnote.pure.chaining import flattened, mapped
 from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
 from threadnote.pure.formats.text import decode_anyway
@@ -130,14 +130,14 @@ class Session:
         self.git = repository_of(env, team.id)
         self.taken: list[Taken] = []
 
-    async def write(self, work: Callable[[Taker], T], **changes: Any) -> Outcome[T, Problem]:
+    async def write(self, work: Callable[[Importer], T], **changes: Any) -> Outcome[T, Problem]:
         """Run `work` in one transaction with `changes` to the team's record."""
 
         def both(tx: Transaction) -> Outcome[tuple[Team, T], Problem]:
             # Read again, since which team is the default may change without this team's lock.
             team = evolve(tx.records.get(TEAMS, self.team.id) or self.team, **changes)
             tx.records.put(TEAMS, team.id, team)
-            return Success((team, work(Taker(self.env, tx, team))))
+            return Success((team, work(Importer(self.env, tx, team))))
 
         done = await self.env.store.write(both)
         if isinstance(done, Failure):
@@ -303,27 +303,29 @@ class Session:
         )
 
 
-def _record(delivery: Delivery, commit: Commit, taker: Taker) -> None:
+def _record(delivery: Delivery, commit: Commit, importer: Importer) -> None:
     for path, outgoing in delivery.notes.items():
         note, file = outgoing.note, Arrival(path, commit.blobs.get(path), outgoing.said)
         # A note that was forgotten meanwhile must leave no record.
-        if taker.tx.notes.get(note.id):
+        if importer.tx.notes.get(note.id):
             sent = Sent(commit=commit.id, note_id=note.id, version=note.version, file=file)
-            taker.tx.records.put(SENT, taker.team.key(f"{commit.id}/{path}"), sent, about=[note.id])
+            importer.tx.records.put(
+                SENT, importer.team.key(f"{commit.id}/{path}"), sent, about=[note.id]
+            )
 
 
-def _settle(commit: str | None, taker: Taker) -> None:
-    for sent in taker.tx.records.scan(SENT, taker.team.key()).values():
+def _settle(commit: str | None, importer: Importer) -> None:
+    for sent in importer.tx.records.scan(SENT, importer.team.key()).values():
         if sent.commit == commit:
-            taker.settle(sent)
-    taker.tx.records.delete_under(SENT, taker.team.key())
+            importer.settle(sent)
+    importer.tx.records.delete_under(SENT, importer.team.key())
 
 
-def _take_all(arrivals: Sequence[Arrival], taker: Taker) -> list[Taken]:
+def _take_all(arrivals: Sequence[Arrival], importer: Importer) -> list[Taken]:
     return [
         Taken(effect, each.path, each.fault, each.said.redacted if each.said else ())
         for each in arrivals
-        if (effect := taker.take(each))
+        if (effect := importer.take(each))
     ]
 
 

@@ -9,9 +9,10 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.fields import Cwd
-from threadnote.operations.memory.retiring import purge_traces
-from threadnote.operations.memory.writing import revise
+from threadnote.operations.memory.lifecycle import purge_traces
+from threadnote.operations.memory.write import revise
 from threadnote.operations.operation import operation
+from threadnote.operations.sharing.incoming import Importer
 from threadnote.operations.sharing.session import (
     Session,
     in_session,
@@ -33,7 +34,7 @@ from threadnote.operations.sharing.state import (
     teams_of,
     unsent_in,
 )
-from threadnote.operations.sharing.syncing import (
+from threadnote.operations.sharing.sync import (
     MOST_LISTED,
     EveryTeam,
     Notice,
@@ -41,7 +42,6 @@ from threadnote.operations.sharing.syncing import (
     TeamSynced,
     sync_team,
 )
-from threadnote.operations.sharing.taking import Taker
 from threadnote.pure.chaining import flattened, mapped
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name
@@ -79,8 +79,8 @@ def _membership(env: Env, tx: Transaction, team: Team) -> Membership:
     )
 
 
-def _described(taker: Taker) -> Membership:
-    return _membership(taker.env, taker.tx, taker.team)
+def _described(importer: Importer) -> Membership:
+    return _membership(importer.env, importer.tx, importer.team)
 
 
 async def _remote(env: Env, url: str, cwd: Path | None) -> Outcome[str, Problem]:
@@ -262,13 +262,13 @@ async def rename(env: Env, request: Rename) -> Outcome[Membership, Problem]:
             (t for t in teams_of(tx) if t.name == request.to and t.id != team.id), None
         ):
             return Failure(TeamExists(rival.name, rival.remote))
-        taker = Taker(env, tx, evolve(team, name=request.to))
-        tx.records.put(TEAMS, team.id, taker.team)
+        importer = Importer(env, tx, evolve(team, name=request.to))
+        tx.records.put(TEAMS, team.id, importer.team)
         for tracked in tx.records.scan(TRACKED, team.key()).values():
             if note := tx.notes.get(tracked.note_id):
-                moved = evolve(note, fixed_uri=taker.cleared(tracked.path, note))
+                moved = evolve(note, fixed_uri=importer.cleared(tracked.path, note))
                 revise(env, tx, note, moved, "moved")
-        return Success(_described(taker))
+        return Success(_described(importer))
 
     return await in_session(
         env, request.team, lambda session: env.store.write(lambda tx: renamed(tx, session.team))
@@ -327,7 +327,7 @@ async def remove(env: Env, request: Remove) -> Outcome[Left, Problem]:
 
     async def leave(session: Session) -> Outcome[Left, Problem]:
         keep = request.keep or session.team.trouble is not None
-        left = await session.write(lambda taker: _leave(taker, keep))
+        left = await session.write(lambda importer: _leave(importer, keep))
         if isinstance(left, Failure):
             return left
         await session.git.delete()
@@ -336,15 +336,15 @@ async def remove(env: Env, request: Remove) -> Outcome[Left, Problem]:
     return await in_session(env, request.team, leave)
 
 
-def _leave(taker: Taker, keep: bool) -> Left:
-    tx, team = taker.tx, taker.team
+def _leave(importer: Importer, keep: bool) -> Left:
+    tx, team = importer.tx, importer.team
     kept, copies = 0, []
     for key, tracked in tx.records.scan(TRACKED, team.key()).items():
         if (note := tx.notes.get(tracked.note_id)) is None:
             continue
         only_here = tracked.blob is None or tx.records.get(CONFLICTS, key) is not None
         if keep or only_here or is_unsent(tx, note, tracked):
-            taker.release(note, tracked.path)
+            importer.release(note, tracked.path)
             kept += 1
         else:
             copies.append(note)

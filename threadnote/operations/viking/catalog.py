@@ -2,20 +2,24 @@
 
 from typing import TYPE_CHECKING
 
-from threadnote.operations.listing import listed
+from threadnote.operations.listing import LazyModule, listed
 
 if TYPE_CHECKING:
-    from threadnote.operations.viking import connecting, copying, servers
+    from threadnote.operations.viking import connect, servers, transfer
+else:
+    connect = LazyModule(__package__, "connect")
+    servers = LazyModule(__package__, "servers")
+    transfer = LazyModule(__package__, "transfer")
 
 
 class VikingOperations:
     """Optional servers"""
 
-    viking_connect = listed(lambda: connecting.connect, "viking connect")
-    viking_status = listed(lambda: connecting.status, "viking status")
-    viking_push = listed(lambda: copying.push, "viking push")
-    viking_pull = listed(lambda: copying.pull, "viking pull")
-    viking_remove = listed(lambda: copying.remove, "viking remove")
-    viking_disconnect = listed(lambda: connecting.disconnect, "viking disconnect")
+    viking_connect = listed(lambda: connect.connect, "viking connect")
+    viking_status = listed(lambda: connect.status, "viking status")
+    viking_push = listed(lambda: transfer.push, "viking push")
+    viking_pull = listed(lambda: transfer.pull, "viking pull")
+    viking_remove = listed(lambda: transfer.remove, "viking remove")
+    viking_disconnect = listed(lambda: connect.disconnect, "viking disconnect")
     start = listed(lambda: servers.start)
     stop = listed(lambda: servers.stop)

@@ -12,10 +12,10 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.records import Records
 from threadnote.effects.time import Time
 from threadnote.effects.user_code import ungrouped
-from threadnote.operations.workflow import changing, ledger, working
+from threadnote.operations.workflow import changes, ledger, worker
 from threadnote.operations.workflow.host import DEFAULT_LEASE, host_of, transient_host
-from threadnote.operations.workflow.running import Beginning, Runner, check_graph
-from threadnote.operations.workflow.stepping import conclude
+from threadnote.operations.workflow.runner import Beginning, Runner, check_graph
+from threadnote.operations.workflow.step import conclude
 from threadnote.pure.encoding import to_json
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.patch import ABSENT, Patch
@@ -148,36 +148,36 @@ class Manager:
 
         `patches` become one more version, after which the last node's edges are tried again.
         """
-        target = changing.new_run_id(self._host, new_id)
+        target = changes.new_run_id(self._host, new_id)
         if isinstance(target, Failure):
             return target
-        mark, changes = self._host.lease(), tuple(patches)
+        mark, edits = self._host.lease(), tuple(patches)
 
         def store(records: Records) -> Outcome[Snapshot, Problem]:
             repeated = records.get(ledger.RUNS, target.unwrap()) is not None
-            fork = changing.put_fork(records, run_id, version, target.unwrap(), mark)
-            if isinstance(fork, Success) and changes and not repeated:
-                fork = _amend(records, fork.unwrap(), self._runner.graph, changes)
+            fork = changes.put_fork(records, run_id, version, target.unwrap(), mark)
+            if isinstance(fork, Success) and edits and not repeated:
+                fork = _amend(records, fork.unwrap(), self._runner.graph, edits)
             return fork if isinstance(fork, Failure) else ledger.snapshot(records, target.unwrap())
 
         return await self._host.write(store)
 
     async def cancel(self, run_id: str) -> Outcome[Snapshot, Problem]:
         """End a run for good. No later step commits, and its owner's node is soon cancelled."""
-        cancelled = await changing.cancel(self._host, run_id)
+        cancelled = await changes.cancel(self._host, run_id)
         return cancelled if isinstance(cancelled, Failure) else await self.snapshot(run_id)
 
     async def prune(self, older_than: timedelta) -> Outcome[tuple[str, ...], Problem]:
         """Erase this graph's completed, cancelled and failed runs of that age. Gives their ids."""
         before = self._host.time.now() - older_than
-        return await changing.prune(self._host, before, self._runner.graph.name)
+        return await changes.prune(self._host, before, self._runner.graph.name)
 
     async def work(
         self, *, concurrency: int = 4, until_idle: bool = False, injected: Secrets | None = None
     ) -> Outcome[dict[str, int], Problem]:
         """Be a worker for this graph. With `until_idle`, gives the number of runs by status."""
         with ungrouped():
-            return await working.work(
+            return await worker.work(
                 [self._runner], injected or {}, concurrency=concurrency, until_idle=until_idle
             )
 

@@ -12,7 +12,7 @@ from attrs import frozen
 from threadnote.effects import user_code
 from threadnote.errors import value_of
 from threadnote.operations.workflow import ledger
-from threadnote.operations.workflow.owning import Owner
+from threadnote.operations.workflow.lease import Owner
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.patch import Patch, path_of
 from threadnote.pure.workflow.codec import dump, load

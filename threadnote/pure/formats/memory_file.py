@@ -20,7 +20,7 @@ from threadnote.pure.formats.fields import (
 )
 from threadnote.pure.formats.text import trimmed
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.revising import default_title
+from threadnote.pure.memory.revision import default_title
 
 _MARKER = re.compile(r"\s*+(MEMORY|HANDOFF)[ \t]*+\n", re.IGNORECASE)
 _KEY = r"[A-Za-z_][\w.-]*+"

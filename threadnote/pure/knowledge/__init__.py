@@ -1,1 +1,1 @@
-"""Conflicts, links, confidence, guides, work sessions and upkeep, as values and rules."""
+"""Guides, work sessions and upkeep, as values and rules."""

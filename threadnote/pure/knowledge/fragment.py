@@ -5,9 +5,9 @@ from datetime import datetime
 
 from attrs import frozen
 
-from threadnote.pure.knowledge.standing import Standing
 from threadnote.pure.memory.note import Note, NoteType, Status
 from threadnote.pure.memory.summary import opening
+from threadnote.pure.trust.standing import Standing
 
 _DESCRIPTION_LENGTH = 150
 

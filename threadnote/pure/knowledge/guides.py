@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from attrs import evolve, frozen
 
-from threadnote.pure.knowledge.likeness import rarity, term_counts
+from threadnote.pure.knowledge.similarity import rarity, term_counts
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.outcome import Blame, Problem
 

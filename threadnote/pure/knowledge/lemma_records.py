@@ -10,12 +10,12 @@ from attrs import evolve
 
 from threadnote.pure.knowledge.guides import DEFAULT_CATEGORY, Guide, guide_name, joined
 from threadnote.pure.knowledge.lemma_rows import Row, Unusable, project_name
-from threadnote.pure.knowledge.standing import FLOOR, PENALTY, Standing
-from threadnote.pure.knowledge.work import Attempt, AttemptOutcome, Ending, WorkSession
+from threadnote.pure.knowledge.sessions import Attempt, AttemptOutcome, Ending, WorkSession
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, tidy_name
 from threadnote.pure.memory.note import NoteType
 from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.trust.standing import FLOOR, PENALTY, Standing
 
 _KEPT_AS_THEY_ARE = ("quality_score", "refinement_count", "last_refined", "task_type", "heat")
 

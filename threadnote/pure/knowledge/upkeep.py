@@ -10,11 +10,11 @@ from typing import Literal, TypeAlias
 from attrs import frozen
 
 from threadnote.pure.knowledge.guides import Guide, is_weak
-from threadnote.pure.knowledge.links import Link, topic_overlap, topic_words
-from threadnote.pure.knowledge.standing import Standing, is_stale
+from threadnote.pure.links.links import Link, topic_overlap, topic_words
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Blame, Problem
+from threadnote.pure.trust.standing import Standing, is_stale
 
 SuggestionKind: TypeAlias = Literal[
     "weak_guide", "recurring", "duplicate", "distil", "stale", "orphan", "session"

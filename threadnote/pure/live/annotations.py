@@ -4,7 +4,7 @@ from attrs import frozen
 
 from threadnote.pure.live.inputs import function_input, mask_of
 from threadnote.pure.live.outline import Function
-from threadnote.pure.live.reporting import MOST_FAILURES
+from threadnote.pure.live.report import MOST_FAILURES
 from threadnote.pure.live.suite import Suite
 
 

@@ -2,8 +2,8 @@
 
 from attrs import asdict
 
-from threadnote.pure.live.learning import Result
 from threadnote.pure.live.machine import Announce, State
+from threadnote.pure.live.results import Result
 from threadnote.pure.live.suite import Fault
 from threadnote.pure.live.verdict import failed_in, status_of, summary_of, verdict_of
 

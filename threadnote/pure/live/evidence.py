@@ -5,7 +5,7 @@ from typing import Literal
 
 from attrs import frozen
 
-from threadnote.pure.live.learning import BLOCKED
+from threadnote.pure.live.results import BLOCKED
 from threadnote.pure.live.suite import Case, Fault
 
 _HOW = "Run `threadnote check --run`, or keep `threadnote watch` running."

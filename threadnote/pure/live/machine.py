@@ -5,9 +5,9 @@ from typing import Any, Literal, TypeAlias
 
 from attrs import field, frozen
 
-from threadnote.pure.live.learning import Discovery, Result
 from threadnote.pure.live.policy import Category, Policy
 from threadnote.pure.live.query import Query
+from threadnote.pure.live.results import Discovery, Result
 from threadnote.pure.live.suite import Fault, Suite
 from threadnote.pure.live.tree import Tree
 

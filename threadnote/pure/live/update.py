@@ -11,10 +11,10 @@ from attrs import evolve
 
 from threadnote.pure.live import events, inputs, overlap
 from threadnote.pure.live import machine as m
-from threadnote.pure.live.learning import BLOCKED, with_discovery, with_results
 from threadnote.pure.live.policy import policy_of
 from threadnote.pure.live.query import Query, matching
 from threadnote.pure.live.ranking import likeliest_first, suspects
+from threadnote.pure.live.results import BLOCKED, with_discovery, with_results
 from threadnote.pure.live.suite import (
     Case,
     all_stale,

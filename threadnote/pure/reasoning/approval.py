@@ -9,8 +9,8 @@ from attrs import evolve, field, fields_dict, frozen
 from threadnote.pure.chaining import mapped
 from threadnote.pure.decoding import decode
 from threadnote.pure.outcome import Invalid, Outcome, invalid
+from threadnote.pure.reasoning.changes import with_atoms
 from threadnote.pure.reasoning.graph import MAX_COMMENT, Decision, Graph, Verdict
-from threadnote.pure.reasoning.growing import with_atoms
 from threadnote.pure.shape import Spec
 
 ApprovalStatus: TypeAlias = Literal["APPROVED", "NEEDS_REVISION", "PENDING"]

@@ -9,8 +9,8 @@ from attrs import frozen
 
 from threadnote.pure.search.query import Word
 from threadnote.pure.search.segment import COUNT_BITS, MAX_COUNT, Floats, Ints, Postings
-from threadnote.pure.search.slips import corrections, may_be_a_slip
 from threadnote.pure.search.tuning import Tuning
+from threadnote.pure.search.typos import corrections, may_be_a_slip
 from threadnote.pure.search.view import Corpus, View
 
 # A store of three notes says little about which words are rare, so every store is taken to hold

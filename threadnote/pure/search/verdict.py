@@ -13,7 +13,7 @@ from threadnote.pure.search.hits import Confidence, Hit, Reason
 from threadnote.pure.search.meaning import Meaning, best_passage
 from threadnote.pure.search.passages import spans
 from threadnote.pure.search.query import Query
-from threadnote.pure.search.reading import read_closely
+from threadnote.pure.search.rerank import read_closely
 from threadnote.pure.search.shortlist import Candidate, Shortlist
 from threadnote.pure.search.tuning import TUNING, Tuning
 

@@ -14,7 +14,7 @@ from threadnote.pure.code.citation import Citation
 from threadnote.pure.encoding import to_document
 from threadnote.pure.formats.text import trimmed
 from threadnote.pure.memory.note import Note, NoteType
-from threadnote.pure.memory.revising import default_title
+from threadnote.pure.memory.revision import default_title
 
 # Headers that point into one person's store or conversations. Threadnote strips the same.
 PRIVATE_HEADERS = frozenset(

@@ -16,7 +16,7 @@ from threadnote.pure.formats.memory_file import read_memory_file, write_memory_f
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import Draft, vet
 from threadnote.pure.memory.note import Kind, Note, Status
-from threadnote.pure.memory.revising import default_title
+from threadnote.pure.memory.revision import default_title
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.sharing.content import (

@@ -45,8 +45,8 @@ def session_start_hook() -> None:
     """Print the brief, for an agent that is starting."""
 
     async def work(env: Env, event: Event) -> Outcome[str, Problem]:
-        from threadnote.operations.daily.briefing import brief
-        from threadnote.pure.daily.brief import brief_lines
+        from threadnote.operations.briefing.brief import brief
+        from threadnote.pure.briefing.brief import brief_lines
 
         found = await brief(env, cwd=_path(event, "cwd") or working_folder())
         if isinstance(found, Failure):
@@ -68,7 +68,7 @@ def pre_compact_hook() -> None:
     """Save a handoff, for an agent that is about to lose its context."""
 
     async def work(env: Env, event: Event) -> Outcome[str, Problem]:
-        from threadnote.operations.daily.snapshotting import snapshot
+        from threadnote.operations.handoff.snapshot import snapshot
 
         saved = await snapshot(
             env,

@@ -16,7 +16,7 @@ from threadnote.pure.fleet.access import Token
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.surfaces.mcp.tool import Connection, Reply, Tool, Toolset
-from threadnote.surfaces.mcp.tools import closeout, daily, folders, notes, recall
+from threadnote.surfaces.mcp.tools import closeout, folders, handoff, notes, recall
 
 _FOR_ANY_TOKEN = (
     *("remember", "read", "list", "history", "archive", "restore", "forget", "forget_folder"),
@@ -39,9 +39,9 @@ _TOOLS = {
     "read": notes.READ_CONTEXT,
     "list": notes.LIST_CONTEXT,
     "remember": notes.REMEMBER_CONTEXT,
-    "brief": daily.CONTEXT_BRIEF,
-    "handoff": daily.HANDOFF_CONTEXT,
-    "feedback": daily.RECALL_FEEDBACK,
+    "brief": handoff.CONTEXT_BRIEF,
+    "handoff": handoff.HANDOFF_CONTEXT,
+    "feedback": handoff.RECALL_FEEDBACK,
     "archive": folders.ARCHIVE_CONTEXT,
     "forget": folders.FORGET,
     "closeout": closeout.REVIEW_SESSION_CONTEXT,

@@ -7,17 +7,19 @@ from attrs import frozen
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from threadnote.operations.code.checking import Checked, check
-from threadnote.operations.code.confirming import Confirmed, confirm
-from threadnote.operations.daily import deciding, rating, reviewing
-from threadnote.operations.knowledge import conflicting, guiding, relating
+from threadnote.operations.code.check import Checked, check
+from threadnote.operations.code.confirm import Confirmed, confirm
+from threadnote.operations.knowledge import guides
+from threadnote.operations.links import conflicts, relations
 from threadnote.operations.live import control
-from threadnote.operations.memory import retiring
+from threadnote.operations.memory import lifecycle
 from threadnote.operations.operation import Operation
-from threadnote.operations.reasoning import approving, remembering
-from threadnote.operations.setup import backing_up, repairing
-from threadnote.operations.workflow import steering
-from threadnote.operations.workflow.inspecting import RunSummary
+from threadnote.operations.reasoning import approval, conclusions
+from threadnote.operations.review import decisions, reviews
+from threadnote.operations.setup import backup, repair
+from threadnote.operations.trust import feedback
+from threadnote.operations.workflow import control as runs
+from threadnote.operations.workflow.reports import RunSummary
 from threadnote.pure.code.assessment import DOUBTFUL
 from threadnote.pure.loosening import loosen
 from threadnote.pure.outcome import Failure
@@ -71,8 +73,8 @@ def _answered(run: RunSummary) -> Notice:
     return Notice("Answered." + (waits if run.status == "queued" else ""))
 
 
-def _decided(said: str) -> Callable[[approving.Approval], Notice]:
-    def report(result: approving.Approval) -> Notice:
+def _decided(said: str) -> Callable[[approval.Approval], Notice]:
+    def report(result: approval.Approval) -> Notice:
         if result.outdated:
             names = ", ".join(result.outdated)
             return Notice(f"{names} changed after you opened the page. Look again.", "warn")
@@ -83,50 +85,50 @@ def _decided(said: str) -> Callable[[approving.Approval], Notice]:
 
 ACTIONS: Mapping[str, Action[Any]] = {
     "archive": Action(
-        retiring.archive, lambda it: Notice("Archived.", undo=("restore", {"ref": it.id}))
+        lifecycle.archive, lambda it: Notice("Archived.", undo=("restore", {"ref": it.id}))
     ),
-    "restore": Action(retiring.restore, lambda _: Notice("Restored.")),
+    "restore": Action(lifecycle.restore, lambda _: Notice("Restored.")),
     "forget": Action(
-        retiring.forget,
+        lifecycle.forget,
         lambda it: Notice(
             " ".join(["Forgotten.", *it.warnings]), "warn" if it.warnings else "good"
         ),
     ),
     "confirm": Action(confirm, _confirmed),
     "check": Action(check, _tested, runs_code=True),
-    "feedback": Action(rating.feedback, lambda it: Notice(_RATINGS[it.action])),
-    "relate": Action(relating.relate, lambda it: Notice("Linked." + removed_secrets(it.redacted))),
-    "unrelate": Action(relating.unrelate, lambda _: Notice("Removed the link.")),
+    "feedback": Action(feedback.feedback, lambda it: Notice(_RATINGS[it.action])),
+    "relate": Action(relations.relate, lambda it: Notice("Linked." + removed_secrets(it.redacted))),
+    "unrelate": Action(relations.unrelate, lambda _: Notice("Removed the link.")),
     "settle": Action(
-        conflicting.settle_conflict,
+        conflicts.settle_conflict,
         lambda _: Notice("Settled. The other note is superseded, and keeps its history."),
     ),
-    "dismiss": Action(conflicting.dismiss_conflict, lambda _: Notice("Kept both notes.")),
+    "dismiss": Action(conflicts.dismiss_conflict, lambda _: Notice("Kept both notes.")),
     "approve": Action(
-        deciding.approve_candidate, lambda it: Notice("Approved." + removed_secrets(it.redacted))
+        decisions.approve_candidate, lambda it: Notice("Approved." + removed_secrets(it.redacted))
     ),
-    "reject": Action(deciding.reject_candidate, lambda _: Notice("Rejected.")),
-    "refresh": Action(reviewing.refresh_review, lambda _: Notice("Compared again.")),
+    "reject": Action(decisions.reject_candidate, lambda _: Notice("Rejected.")),
+    "refresh": Action(reviews.refresh_review, lambda _: Notice("Compared again.")),
     "update-guide": Action(
-        guiding.update_guide, lambda it: Notice("Saved the guide." + removed_secrets(it.redacted))
+        guides.update_guide, lambda it: Notice("Saved the guide." + removed_secrets(it.redacted))
     ),
-    "approve-atoms": Action(approving.approve, _decided("Approved.")),
-    "reject-atoms": Action(approving.reject, _decided("Sent back to the agent.")),
+    "approve-atoms": Action(approval.approve, _decided("Approved.")),
+    "reject-atoms": Action(approval.reject, _decided("Sent back to the agent.")),
     "save-conclusion": Action(
-        remembering.save_conclusion,
+        conclusions.save_conclusion,
         lambda it: Notice("Proposed as a note." if it.candidates else it.message),
     ),
-    "answer": Action(steering.answer_run, _answered),
-    "cancel": Action(steering.cancel_run, lambda _: Notice("Cancelled the run.")),
-    "fork": Action(steering.fork_run, lambda it: Notice(f"Forked as {it.id}.")),
+    "answer": Action(runs.answer_run, _answered),
+    "cancel": Action(runs.cancel_run, lambda _: Notice("Cancelled the run.")),
+    "fork": Action(runs.fork_run, lambda it: Notice(f"Forked as {it.id}.")),
     "watch": Action(control.enable_live_testing, lambda _: Notice("Watching for saves.")),
     "unwatch": Action(control.disable_live_testing, lambda _: Notice("Stopped watching.")),
     "run-tests": Action(control.run_tests, lambda _: Notice("Started the tests.")),
     "backup": Action(
-        backing_up.backup, lambda it: Notice(f"Backed up to {it.path} ({it.bytes / 1e6:,.1f} MB).")
+        backup.backup, lambda it: Notice(f"Backed up to {it.path} ({it.bytes / 1e6:,.1f} MB).")
     ),
     "repair": Action(
-        repairing.repair, lambda it: Notice(" ".join(it.steps), "good" if it.ok else "warn")
+        repair.repair, lambda it: Notice(" ".join(it.steps), "good" if it.ok else "warn")
     ),
 }
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from markupsafe import Markup
 
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.revising import default_title
+from threadnote.pure.memory.revision import default_title
 from threadnote.pure.memory.summary import Summary
 from threadnote.pure.search.hits import Hit, Reason
 

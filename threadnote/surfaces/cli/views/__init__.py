@@ -17,6 +17,7 @@ import click
 
 from threadnote.effects.console import printable
 from threadnote.pure.encoding import encode
+from threadnote.pure.memory.summary import Summary, opening
 
 
 def lines_of(subject: str, result: object) -> Iterable[str]:
@@ -121,3 +122,16 @@ def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     for row in rows:
         pairs = zip(row, widths, strict=True)
         yield "  ".join(cell + " " * (w - len(click.unstyle(cell))) for cell, w in pairs).rstrip()
+
+
+def in_project(project: str | None) -> str:
+    return plain(f" in {project}") if project else ""
+
+
+def quoted(note: Summary) -> str:
+    return f"{note.id}  {plain(opening(note.excerpt, 70))}"
+
+
+def next_page(next_offset: int | None, total: int | None = None) -> Iterator[str]:
+    if next_offset is not None:
+        yield dim(f"{f'{total:,} in all. ' if total else ''}For more: --offset {next_offset}")

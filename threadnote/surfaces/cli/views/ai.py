@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.ai.consolidating import Consolidated
-from threadnote.operations.ai.controlling import LocalAiStatus
-from threadnote.operations.ai.enriching import Enriched
-from threadnote.operations.ai.installing import LocalAiUninstalled
+from threadnote.operations.ai.consolidate import Consolidated
+from threadnote.operations.ai.control import LocalAiStatus
+from threadnote.operations.ai.enrich import Enriched
+from threadnote.operations.ai.install_model import LocalAiUninstalled
 from threadnote.surfaces.cli.views import (
     bad,
     bold,

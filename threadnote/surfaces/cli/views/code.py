@@ -4,8 +4,8 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from threadnote.operations.code.checking import Checked, CheckedNote
-from threadnote.operations.code.confirming import Confirmed
+from threadnote.operations.code.check import Checked, CheckedNote
+from threadnote.operations.code.confirm import Confirmed
 from threadnote.pure.code.assessment import DOUBTFUL
 from threadnote.pure.memory.summary import opening
 from threadnote.surfaces.cli.views import bold, counted, dim, good, indented, plain, view, warning

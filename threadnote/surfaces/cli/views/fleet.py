@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.fleet.copying import Copied
+from threadnote.operations.fleet.copy_store import Copied
 from threadnote.operations.fleet.tokens import CreatedToken, Tokens
 from threadnote.pure.fleet.access import Token
 from threadnote.surfaces.cli.views import bold, dim, good, plain, view

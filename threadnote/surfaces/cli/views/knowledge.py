@@ -3,25 +3,22 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from threadnote.operations.knowledge import (
-    briefing,
-    browsing,
-    configuring,
-    conflicting,
-    guiding,
-    merging,
-    rating,
-    relating,
-    reporting,
-    reviewing,
-    suggesting,
-    tracking,
-    working,
+    browse,
+    guides,
+    library,
+    merge,
+    session_log,
+    sessions,
+    settings,
+    stats,
+    study,
+    suggestions,
 )
 from threadnote.pure.knowledge.fragment import Fragment
 from threadnote.pure.knowledge.guides import GuideReport
+from threadnote.pure.knowledge.sessions import WorkSession
 from threadnote.pure.knowledge.upkeep import Suggestion
-from threadnote.pure.knowledge.work import WorkSession
-from threadnote.pure.memory.summary import Summary, opening
+from threadnote.pure.memory.summary import opening
 from threadnote.surfaces.cli.views import (
     bad,
     bold,
@@ -32,21 +29,14 @@ from threadnote.surfaces.cli.views import (
     good,
     indented,
     minute,
+    next_page,
     plain,
+    quoted,
     redactions,
     table,
     view,
     warning,
 )
-
-
-def _said(note: Summary) -> str:
-    return f"{note.id}  {plain(opening(note.excerpt, 70))}"
-
-
-def _more(next_offset: int | None, total: int | None = None) -> Iterator[str]:
-    if next_offset is not None:
-        yield dim(f"{f'{total:,} in all. ' if total else ''}For more: --offset {next_offset}")
 
 
 def _section(heading: str, lines: Iterable[str]) -> Iterator[str]:
@@ -63,66 +53,12 @@ def _counts(counts: Mapping[str, int]) -> str:
 
 
 @view.register
-def _conflicts(result: conflicting.Conflicts) -> Iterator[str]:
-    if result.scanned is not None:
-        yield dim(f"Scanned {counted(result.scanned, 'note')}; {result.found} new.")
-    for each in result.conflicts:
-        yield warning(each.reason)
-        yield f"  {dim('newer')} {_said(each.newer)}"
-        yield f"  {dim('older')} {_said(each.older)}"
-    yield from _more(result.next_offset, result.total)
-    if result.conflicts:
-        yield dim("Keep one with `conflicts settle ID`, or both with `conflicts dismiss ID`.")
-    elif not result.total:
-        yield good("No conflicts.")
-
-
-@view.register
-def _settled(result: conflicting.Settled) -> Iterator[str]:
-    yield f"{good('Kept')}        {_said(result.kept)}"
-    yield from (f"{dim('Superseded')}  {_said(each)}" for each in result.superseded)
-
-
-@view.register
-def _dismissed(result: conflicting.Dismissed) -> Iterator[str]:
-    yield good("These no longer count as conflicting:")
-    yield from indented(map(_said, (result.note, *result.others)))
-
-
-@view.register
-def _related(result: relating.Related) -> Iterator[str]:
-    done = good("Linked:" if result.created else "Already linked:")
-    yield f"{done} {result.source} {result.type.replace('_', ' ')} {result.target}"
-    yield from redactions(result.redacted)
-
-
-@view.register
-def _unrelated(result: relating.Unrelated) -> Iterator[str]:
-    yield f"Removed {counted(result.removed, 'link')}."
-
-
-@view.register
-def _relations(result: relating.Relations) -> Iterator[str]:
-    yield _said(result.note)
-    rows = [
-        (
-            "  " * each.depth + each.type.replace("_", " "),
-            _said(each.note),
-            facts(each.origin != "stated" and each.origin.replace("_", " "), each.comment),
-        )
-        for each in result.relations
-    ]
-    yield from table(rows) if rows else [dim("  It is linked with nothing.")]
-    yield from _more(result.next_offset, result.total)
-
-
-@view.register
-def _merged(result: merging.Merged) -> Iterator[str]:
+def _merged(result: merge.Merged) -> Iterator[str]:
     if result.note is None:
         yield from (dim(f"A draft from {len(result.sources)} notes; nothing was changed."), "")
         yield plain(result.text)
     else:
-        yield f"{good('Merged')} {len(result.sources)} notes into {_said(result.note)}"
+        yield f"{good('Merged')} {len(result.sources)} notes into {quoted(result.note)}"
     yield from redactions(result.redacted)
     for rival in result.conflicts:
         yield f"{warning('Conflicts with')} {rival.id}: {plain(opening(rival.excerpt, 70))}"
@@ -147,7 +83,7 @@ def _fragment(note: Fragment) -> Iterator[str]:
 
 
 @view.register
-def _studied(result: rating.Studied) -> Iterator[str]:
+def _studied(result: study.Studied) -> Iterator[str]:
     for each in result.notes:
         yield f"{bold(each.note.id)}  {_standing(each.note)}"
         yield from indented([plain(each.text.strip()), *map(warning, each.warnings)])
@@ -161,7 +97,7 @@ def _row(note: Fragment, score: float | None = None) -> tuple[str, ...]:
     return note.id, f"{figure:.2f}", dim(note.type), plain(opening(note.title, 60))
 
 
-def _found(results: tuple[browsing.Found, ...]) -> Iterator[str]:
+def _found(results: tuple[browse.Found, ...]) -> Iterator[str]:
     rows = table([_row(each.note, each.score) for each in results])
     for row, each in zip(rows, results, strict=True):
         yield from (row, *indented(warning(f"! {told}") for told in each.warnings))
@@ -171,11 +107,11 @@ _ORDERS = {"tfidf": "words in common (TF-IDF)", "hybrid": "meaning and words"}
 
 
 @view.register
-def _browsed(result: browsing.Browsed) -> Iterator[str]:
+def _browsed(result: browse.Browsed) -> Iterator[str]:
     yield from _found(result.results)
     order = _ORDERS.get(result.order, result.order)
     yield dim(f"By {order}.") if result.results else "No notes found."
-    yield from _more(result.next_offset)
+    yield from next_page(result.next_offset)
 
 
 def _record(guide: GuideReport) -> str:
@@ -208,17 +144,17 @@ def _guide(guide: GuideReport) -> Iterator[str]:
 
 
 @view.register
-def _guides(result: guiding.Guides) -> Iterator[str]:
+def _guides(result: guides.Guides) -> Iterator[str]:
     yield from _guide_rows(result.guides)
     if not result.total:
         yield (
             "No guide fits that." if result.task else "No guides. Try: threadnote guide create NAME"
         )
-    yield from _more(result.next_offset, result.total)
+    yield from next_page(result.next_offset, result.total)
 
 
 @view.register
-def _saved(result: guiding.SavedGuide) -> Iterator[str]:
+def _saved(result: guides.SavedGuide) -> Iterator[str]:
     done = good("Created" if result.created else "Saved")
     yield f"{done} {plain(result.guide.name)}  {_record(result.guide)}"
     if result.similar:
@@ -227,7 +163,7 @@ def _saved(result: guiding.SavedGuide) -> Iterator[str]:
 
 
 @view.register
-def _forgotten(result: guiding.ForgottenGuide) -> Iterator[str]:
+def _forgotten(result: guides.ForgottenGuide) -> Iterator[str]:
     yield f"{good('Deleted')} the guide {plain(result.name)}"
 
 
@@ -239,11 +175,11 @@ def _advice(suggestions: Iterable[Suggestion]) -> Iterator[str]:
 
 
 @view.register
-def _suggestions(result: suggesting.Suggestions) -> Iterator[str]:
+def _suggestions(result: suggestions.Suggestions) -> Iterator[str]:
     yield from _advice(result.suggestions)
     if not result.total:
         yield good(f"Nothing to suggest for {counted(result.examined, 'note')}.")
-    yield from _more(result.next_offset, result.total)
+    yield from next_page(result.next_offset, result.total)
 
 
 @view.register
@@ -254,7 +190,7 @@ def _answered(result: Suggestion) -> Iterator[str]:
 
 
 @view.register
-def _started(result: working.Started) -> Iterator[str]:
+def _started(result: sessions.Started) -> Iterator[str]:
     yield f"{good('Started')} session {result.session.id}"
     if result.abandoned:
         yield warning(f"Your session {result.abandoned} was still open, and is now abandoned.")
@@ -266,7 +202,7 @@ def _started(result: working.Started) -> Iterator[str]:
 
 
 @view.register
-def _attempted(result: working.Attempted) -> Iterator[str]:
+def _attempted(result: sessions.Attempted) -> Iterator[str]:
     yield f"{good('Recorded')} attempt {result.id}"
     if result.guide or result.warning:
         kept = f"a pitfall of {result.guide}" if result.guide else f"the note {result.warning}"
@@ -275,7 +211,7 @@ def _attempted(result: working.Attempted) -> Iterator[str]:
 
 
 @view.register
-def _ended(result: working.Ended) -> Iterator[str]:
+def _ended(result: sessions.Ended) -> Iterator[str]:
     yield f"{good('Ended')} session {result.session.id}: {result.session.outcome}"
     yield from redactions(result.redacted)
     yield from _section("Suggestions", _advice(result.suggestions))
@@ -300,15 +236,15 @@ def _session(session: WorkSession) -> Iterator[str]:
 
 
 @view.register
-def _sessions(result: tracking.Sessions) -> Iterator[str]:
+def _sessions(result: session_log.Sessions) -> Iterator[str]:
     yield from table([*map(_session_row, result.sessions)])
     if not result.total:
         yield "No work sessions. Try: threadnote session start debugging"
-    yield from _more(result.next_offset, result.total)
+    yield from next_page(result.next_offset, result.total)
 
 
 @view.register
-def _session_report(result: tracking.SessionReport) -> Iterator[str]:
+def _session_report(result: session_log.SessionReport) -> Iterator[str]:
     session = result.session
     yield from _session(session)
     yield from _bullets("Plan", filter(None, [session.initial_approach]))
@@ -320,11 +256,11 @@ def _session_report(result: tracking.SessionReport) -> Iterator[str]:
 
 
 @view.register
-def _library(result: reviewing.Library) -> Iterator[str]:
+def _library(result: library.Library) -> Iterator[str]:
     place = f"in {result.project}" if result.project else "in all projects"
     yield plain(f"{counted(result.total, 'note')} {place}")
     yield from _section("Notes, with confidence", table([*map(_row, result.notes)]))
-    yield from _more(result.next_offset)
+    yield from next_page(result.next_offset)
     yield from _section("Guides", _guide_rows(result.guides))
     yield from _section("Links", filter(None, [_counts(result.links)]))
     heading = f"Signals, of {counted(result.examined, 'note')} examined"
@@ -333,14 +269,14 @@ def _library(result: reviewing.Library) -> Iterator[str]:
 
 
 @view.register
-def _audited(result: reviewing.Audited) -> Iterator[str]:
+def _audited(result: library.Audited) -> Iterator[str]:
     yield from map(plain, result.issues)
     found = good("no issues") if result.ok else bad(counted(result.found, "issue"))
     yield f"Checked {counted(result.notes, 'note')}: {found}."
 
 
 @view.register
-def _stats(result: reporting.Stats) -> Iterator[str]:
+def _stats(result: stats.Stats) -> Iterator[str]:
     yield bold(f"{counted(result.total, 'note')} in {result.project or 'all projects'}")
     if result.total:
         spread = f"{result.high_confidence:,} high, {result.low_confidence:,} low"
@@ -359,7 +295,7 @@ def _figure(value: float | None) -> str:
 
 
 @view.register
-def _analytics(result: reporting.Analytics) -> Iterator[str]:
+def _analytics(result: stats.Analytics) -> Iterator[str]:
     shown = [*result.projects, *([result.overall] if result.overall else [])]
     heading = ("project", "health", "notes", "this week", "stale", "conflicts", "sessions")
     rows = [
@@ -371,7 +307,7 @@ def _analytics(result: reporting.Analytics) -> Iterator[str]:
         for x in shown
     ]
     yield from table([tuple(map(dim, heading)), *rows])
-    yield from _more(result.next_offset, result.total)
+    yield from next_page(result.next_offset, result.total)
     last = shown[-1]
     parts = ("confidence", "soundness", "use", "success")
     yield ""
@@ -381,12 +317,7 @@ def _analytics(result: reporting.Analytics) -> Iterator[str]:
 
 
 @view.register
-def _briefing(result: briefing.Briefing) -> Iterator[str]:
-    yield plain(result.text or "There is nothing to tell yet.")
-
-
-@view.register
-def _traffic(result: configuring.Traffic) -> Iterator[str]:
+def _traffic(result: settings.Traffic) -> Iterator[str]:
     for call in result.calls:
         yield f"{dim(minute(call.at))} {bold(call.tool)} {plain(call.arguments)}"
         yield f"  {(bad if call.failed else dim)(opening(call.reply))}"
@@ -394,4 +325,4 @@ def _traffic(result: configuring.Traffic) -> Iterator[str]:
         yield "The log is off. To turn it on: threadnote knowledge settings --traffic-log"
     elif not result.total:
         yield "No calls yet."
-    yield from _more(result.next_offset, result.total)
+    yield from next_page(result.next_offset, result.total)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from threadnote.operations.live.control import PolicyChanged
 from threadnote.operations.live.reports import Choice, Explanation, TestList, Trace
-from threadnote.pure.live.reporting import LiveStatus, TestReport
+from threadnote.pure.live.report import LiveStatus, TestReport
 from threadnote.surfaces.cli.views import (
     bad,
     bold,

@@ -1,31 +1,20 @@
 """Notes in a terminal."""
 
 from collections.abc import Iterator
-from difflib import unified_diff
 
-from threadnote.operations.memory.reading import Listed, ReadNote, Revisions
-from threadnote.operations.memory.remembering import Remembered
-from threadnote.operations.memory.retiring import Forgotten
-from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.revising import default_title
+from threadnote.operations.memory.lifecycle import Forgotten
+from threadnote.operations.memory.projects import Projects
+from threadnote.operations.memory.remember import Remembered
 from threadnote.pure.memory.summary import Summary, opening
 from threadnote.surfaces.cli.views import (
     bold,
-    counted,
-    day,
-    diff_lines,
     dim,
-    facts,
     good,
-    indented,
-    minute,
     plain,
     redactions,
-    table,
     view,
     warning,
 )
-from threadnote.surfaces.cli.views.evidence import evidence_lines
 
 _STATUS_WORDS = {"created": "Remembered", "replaced": "Replaced", "duplicate": "Already known:"}
 
@@ -49,80 +38,22 @@ def _remembered(result: Remembered) -> Iterator[str]:
 
 
 @view.register
-def _note(note: Note) -> Iterator[str]:
-    if note.title != default_title(note.text):
-        yield bold(note.title)
-    yield dim(note.uri)
-    yield facts(
-        note.id,
-        note.project or "global",
-        note.kind,
-        note.status != "active" and note.status,
-        minute(note.updated_at),
-        note.version > 1 and f"version {note.version}",
-        " ".join(f"#{tag}" for tag in note.tags),
-    )
-    yield ""
-    yield plain(note.text.rstrip("\n"))
-    if note.references:
-        yield ""
-        yield from (f"{dim('See')} {plain(reference)}" for reference in note.references)
-
-
-@view.register
-def _read_note(note: ReadNote) -> Iterator[str]:
-    yield from _note(note)
-    if note.evidence:
-        yield ""
-        yield from evidence_lines(note.evidence)
-
-
-@view.register
 def _summary(note: Summary) -> Iterator[str]:
     yield f"{note.id} is {good(note.status)}: {plain(note.title)}"
     yield dim(note.uri)
 
 
 @view.register
-def _listed(result: Listed) -> Iterator[str]:
-    place = plain(f" in {result.project}") if result.project else ""
-    if not result.total:
-        wider = " See every project with --all-projects." if result.project else ""
-        yield f'No notes{place}.{wider} Add one with: threadnote remember "..."'
-        return
-    yield from table(
-        [
-            (
-                note.id,
-                dim(day(note.updated_at)),
-                dim(opening(note.project or "global", 24)),
-                dim(note.kind) if note.status == "active" else warning(note.status),
-                plain(opening(note.title, 80)),
-            )
-            for note in result.memories
-        ]
-    )
-    more = f" For more: --offset {result.next_offset}" if result.next_offset else ""
-    yield dim(f"{len(result.memories):,} of {counted(result.total, 'note')}{place}.{more}")
-
-
-@view.register
-def _history(result: Revisions) -> Iterator[str]:
-    yield dim(result.uri)
-    before = None
-    for revision in result.revisions:
-        details = facts(minute(revision.at), revision.by, ", ".join(revision.changed))
-        yield ""
-        yield f"{bold(f'Version {revision.version}')} {plain(revision.action)}  {details}"
-        if before is None:
-            yield from indented([plain(revision.text.rstrip("\n"))])
-        else:
-            diff = unified_diff(before.splitlines(), revision.text.splitlines(), lineterm="")
-            yield from indented(diff_lines(list(diff)[3:]))
-        before = revision.text
-
-
-@view.register
 def _forgotten(result: Forgotten) -> Iterator[str]:
     yield f"{good('Forgot')} {result.id}, with its history."
     yield from map(warning, result.warnings)
+
+
+@view.register
+def _projects(result: Projects) -> Iterator[str]:
+    for name in result.names:
+        yield f"{bold(name)} {dim('(here)')}" if name == result.here else plain(name)
+    if result.more:
+        yield dim("More follow: pass the last name as --after.")
+    elif not result.names:
+        yield dim("No project has any notes.")

@@ -3,24 +3,24 @@
 import shlex
 from collections.abc import Iterator
 
-from threadnote.operations.reasoning.adding import AtomAdded
-from threadnote.operations.reasoning.approving import Approval
-from threadnote.operations.reasoning.inspecting import GraphExported, Graphs, GraphShown
+from threadnote.operations.reasoning.add import AtomAdded
+from threadnote.operations.reasoning.approval import Approval
+from threadnote.operations.reasoning.reports import GraphExported, Graphs, GraphShown
 from threadnote.operations.reasoning.sessions import Decomposed, GraphChanged, GraphDeleted
-from threadnote.operations.reasoning.viewing import Viewed
+from threadnote.operations.reasoning.view import Viewed
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.reasoning.showing import AtomShown, GraphSummary
+from threadnote.pure.reasoning.views import AtomShown, GraphSummary
 from threadnote.surfaces.cli.views import (
     bad,
     bold,
     counted,
-    daily,  # noqa: F401 (a saved conclusion reads as any other review does)
     day,
     dim,
     facts,
     good,
     indented,
     plain,
+    review,  # noqa: F401 (a saved conclusion reads as any other review does)
     table,
     view,
     warning,

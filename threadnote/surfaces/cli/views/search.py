@@ -2,11 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from difflib import unified_diff
 from shutil import get_terminal_size
 from textwrap import wrap
 
+from threadnote.operations.search.folders import FolderForgotten, Globbed, Grepped
+from threadnote.operations.search.read import Listed, ReadNote, Revisions
 from threadnote.operations.search.reports import Embeddings, Evaluation
 from threadnote.operations.search.request import Recalled
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.revision import default_title
+from threadnote.pure.memory.summary import opening
 from threadnote.pure.search.hits import Hit
 from threadnote.pure.search.segment import opens_with
 from threadnote.surfaces.cli.views import (
@@ -14,15 +20,19 @@ from threadnote.surfaces.cli.views import (
     bold,
     counted,
     day,
+    diff_lines,
     dim,
     facts,
     good,
+    in_project,
     indented,
+    minute,
     plain,
     table,
     view,
     warning,
 )
+from threadnote.surfaces.cli.views.evidence import evidence_lines
 
 # Prose that was wrapped at another width is joined up again. Lists and code keep their lines.
 _WRAPPED_PROSE = re.compile(r"(?m)^(\S.{59,})\n(?=[^\s*#|>$\d-])")
@@ -116,3 +126,100 @@ def _evaluation(result: Evaluation) -> Iterator[str]:
         yield ""
         yield dim("Among the questions with no relevant note in the first ten:")
         yield from indented(map(plain, result.misses))
+
+
+def _ending(count: int, more: bool, project: str | None) -> Iterator[str]:
+    if more:
+        yield dim(f"The first {count:,}. For more, raise --limit.")
+    elif not count:
+        yield f"No match{in_project(project)}." + " Try --all-projects." * bool(project)
+
+
+@view.register
+def _grepped(result: Grepped) -> Iterator[str]:
+    shown = None
+    for each in result.matches:
+        if each.uri != shown:
+            yield bold(shown := each.uri)
+        yield f"{dim(f'{each.line:>4}:')} {plain(each.text)}"
+    yield from _ending(len(result.matches), result.more, result.project)
+
+
+@view.register
+def _globbed(result: Globbed) -> Iterator[str]:
+    yield from (plain(note.uri) for note in result.memories)
+    yield from _ending(len(result.memories), result.more, result.project)
+
+
+@view.register
+def _folder_forgotten(result: FolderForgotten) -> Iterator[str]:
+    yield f"{good('Forgot')} {counted(len(result.ids), 'note')} under {plain(result.uri)}"
+    yield from map(warning, result.warnings)
+
+
+@view.register
+def _note(note: Note) -> Iterator[str]:
+    if note.title != default_title(note.text):
+        yield bold(note.title)
+    yield dim(note.uri)
+    yield facts(
+        note.id,
+        note.project or "global",
+        note.kind,
+        note.status != "active" and note.status,
+        minute(note.updated_at),
+        note.version > 1 and f"version {note.version}",
+        " ".join(f"#{tag}" for tag in note.tags),
+    )
+    yield ""
+    yield plain(note.text.rstrip("\n"))
+    if note.references:
+        yield ""
+        yield from (f"{dim('See')} {plain(reference)}" for reference in note.references)
+
+
+@view.register
+def _read_note(note: ReadNote) -> Iterator[str]:
+    yield from _note(note)
+    if note.evidence:
+        yield ""
+        yield from evidence_lines(note.evidence)
+
+
+@view.register
+def _listed(result: Listed) -> Iterator[str]:
+    place = plain(f" in {result.project}") if result.project else ""
+    if not result.total:
+        wider = " See every project with --all-projects." if result.project else ""
+        yield f'No notes{place}.{wider} Add one with: threadnote remember "..."'
+        return
+    yield from table(
+        [
+            (
+                note.id,
+                dim(day(note.updated_at)),
+                dim(opening(note.project or "global", 24)),
+                dim(note.kind) if note.status == "active" else warning(note.status),
+                plain(opening(note.title, 80)),
+            )
+            for note in result.memories
+        ]
+    )
+    more = f" For more: --offset {result.next_offset}" if result.next_offset else ""
+    yield dim(f"{len(result.memories):,} of {counted(result.total, 'note')}{place}.{more}")
+
+
+@view.register
+def _history(result: Revisions) -> Iterator[str]:
+    yield dim(result.uri)
+    before = None
+    for revision in result.revisions:
+        details = facts(minute(revision.at), revision.by, ", ".join(revision.changed))
+        yield ""
+        yield f"{bold(f'Version {revision.version}')} {plain(revision.action)}  {details}"
+        if before is None:
+            yield from indented([plain(revision.text.rstrip("\n"))])
+        else:
+            diff = unified_diff(before.splitlines(), revision.text.splitlines(), lineterm="")
+            yield from indented(diff_lines(list(diff)[3:]))
+        before = revision.text

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from threadnote.operations.seeding.manifests import ManifestWritten
-from threadnote.operations.seeding.mirroring import Mirrored, Skipped
-from threadnote.operations.seeding.seeding import Seeded
+from threadnote.operations.seeding.mirror import Mirrored, Skipped
+from threadnote.operations.seeding.seed import Seeded
 from threadnote.operations.seeding.worksets import Worksets, WorksetShown
 from threadnote.surfaces.cli.views import (
     bad,

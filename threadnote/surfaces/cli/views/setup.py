@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from threadnote.operations.setup.about import Installed
-from threadnote.operations.setup.backing_up import BackedUp
-from threadnote.operations.setup.doctoring import Diagnosis
-from threadnote.operations.setup.editing import Change, Changes
-from threadnote.operations.setup.packing import Packed
-from threadnote.operations.setup.repairing import Repaired
-from threadnote.operations.setup.unpacking import Unpacked
+from threadnote.operations.setup.backup import BackedUp
+from threadnote.operations.setup.doctor import Diagnosis
+from threadnote.operations.setup.pack_export import Packed
+from threadnote.operations.setup.pack_import import Unpacked
+from threadnote.operations.setup.repair import Repaired
+from threadnote.operations.setup.settings_files import Change, Changes
 from threadnote.pure.setup.check import Check
 from threadnote.pure.setup.migrated import Migrated
 from threadnote.surfaces.cli.views import (

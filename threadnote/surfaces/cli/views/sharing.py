@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from threadnote.operations.sharing.conflicts import Conflicts, ConflictShown, Resolved
-from threadnote.operations.sharing.installing import Artifacts, Installed, SharedArtifact
-from threadnote.operations.sharing.offering import ArtifactPublished
-from threadnote.operations.sharing.publishing import Published, Unpublished
-from threadnote.operations.sharing.syncing import Notice, Synced, TeamSynced
+from threadnote.operations.sharing.install_artifacts import Artifacts, Installed, SharedArtifact
+from threadnote.operations.sharing.publish import Published, Unpublished
+from threadnote.operations.sharing.publish_artifacts import ArtifactPublished
+from threadnote.operations.sharing.sync import Notice, Synced, TeamSynced
 from threadnote.operations.sharing.teams import Joined, Left, Membership, Statuses, Teams
 from threadnote.pure.sharing.artifacts import FileChange
 from threadnote.surfaces.cli.views import (

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.launching import ServerState
-from threadnote.operations.viking.connecting import Disconnected, VikingStatus
-from threadnote.operations.viking.copying import Pulled, Pushed, Removed
+from threadnote.operations.local_servers import ServerState
+from threadnote.operations.viking.connect import Disconnected, VikingStatus
 from threadnote.operations.viking.servers import Started, Stopped
+from threadnote.operations.viking.transfer import Pulled, Pushed, Removed
 from threadnote.surfaces.cli.views import (
     bad,
     bold,

@@ -5,15 +5,15 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from threadnote.operations.workflow.inspecting import (
+from threadnote.operations.workflow.control import Pruned
+from threadnote.operations.workflow.launch import Ran, Worked
+from threadnote.operations.workflow.reports import (
     Diagram,
     JournalStep,
     Runs,
     RunShown,
     RunSummary,
 )
-from threadnote.operations.workflow.launching import Ran, Worked
-from threadnote.operations.workflow.steering import Pruned
 from threadnote.pure.workflow.diff import Difference
 from threadnote.surfaces.cli.views import (
     bad,

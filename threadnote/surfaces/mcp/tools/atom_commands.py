@@ -9,19 +9,19 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from attrs import frozen
 
-from threadnote.operations.daily.review_records import Reviewed
 from threadnote.operations.reasoning import sessions
-from threadnote.operations.reasoning.approving import Approval, check_approval
-from threadnote.operations.reasoning.inspecting import Graphs, GraphShown, list_graphs, show_graph
-from threadnote.operations.reasoning.remembering import save_conclusion
+from threadnote.operations.reasoning.approval import Approval, check_approval
+from threadnote.operations.reasoning.conclusions import save_conclusion
+from threadnote.operations.reasoning.reports import Graphs, GraphShown, list_graphs, show_graph
+from threadnote.operations.review.records import Reviewed
 from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import to_json
 from threadnote.pure.instants import format_instant
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
-from threadnote.pure.reasoning.showing import exported, node_of
+from threadnote.pure.reasoning.views import exported, node_of
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Connection, Reply, Tool, respelled
-from threadnote.surfaces.mcp.tools.atom_desk import SPELLED, Desk, conclusion_of, reply_of, telling
+from threadnote.surfaces.mcp.tools.atom_state import SPELLED, Desk, conclusion_of, reply_of, telling
 
 Command: TypeAlias = Literal[
     "decompose",

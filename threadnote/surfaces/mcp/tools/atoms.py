@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from threadnote.operations.reasoning.adding import AtomAdded, add_atom
-from threadnote.operations.reasoning.remembering import Earlier
+from threadnote.operations.reasoning.add import AtomAdded, add_atom
+from threadnote.operations.reasoning.conclusions import Earlier
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.reasoning.graph import AtomType, Mode
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Connection, Reply, Tool, respelled
-from threadnote.surfaces.mcp.tools.atom_desk import SPELLED, Desk, conclusion_of, reply_of, telling
+from threadnote.surfaces.mcp.tools.atom_state import SPELLED, Desk, conclusion_of, reply_of, telling
 
 _DESCRIPTIONS: dict[Mode, str] = {
     "fast": (

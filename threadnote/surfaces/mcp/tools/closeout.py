@@ -4,17 +4,17 @@ from typing import Annotated, Any, Literal
 
 from attrs import frozen
 
-from threadnote.operations.daily.deciding import (
+from threadnote.operations.review.closeout import closeout
+from threadnote.operations.review.decisions import (
     Decided,
     approve_candidate,
     defer_candidate,
     reject_candidate,
 )
-from threadnote.operations.daily.proposing import closeout
-from threadnote.operations.daily.review_records import Proposed, Reviewed
-from threadnote.pure.daily.approval import How
+from threadnote.operations.review.records import Proposed, Reviewed
 from threadnote.pure.encoding import encode
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.review.approval import How
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forwarding, respelled
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from attrs import frozen
 
-from threadnote.operations.daily.folders import Globbed, Grepped, forget_folder, glob, grep
-from threadnote.operations.memory.retiring import archive, forget
+from threadnote.operations.memory.lifecycle import archive, forget
+from threadnote.operations.search.folders import Globbed, Grepped, forget_folder, glob, grep
 from threadnote.pure.encoding import encode
 from threadnote.pure.memory.draft import Ref
 from threadnote.pure.memory.summary import Summary

@@ -9,7 +9,7 @@ from threadnote.operations.live import control, reports
 from threadnote.operations.live.control import PolicyChanged, Ran, Switched
 from threadnote.operations.live.reports import Explanation, TestList, Trace
 from threadnote.pure.encoding import encode
-from threadnote.pure.live.reporting import LiveStatus, TestReport
+from threadnote.pure.live.report import LiveStatus, TestReport
 from threadnote.pure.live.suite import file_of
 from threadnote.surfaces.mcp.tool import Argument, Reply, also_spelled, forwarding
 

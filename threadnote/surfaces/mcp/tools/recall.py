@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from threadnote.operations.search.recalling import recall
+from threadnote.operations.search.recall import recall
 from threadnote.operations.search.request import Recalled
 from threadnote.pure.encoding import encode, to_json
 from threadnote.pure.search.hits import Hit

@@ -5,10 +5,14 @@ from typing import Any
 from attrs import frozen
 
 from threadnote.operations.sharing.conflicts import conflicts, resolve, show
-from threadnote.operations.sharing.installing import Installed, install_artifacts, list_artifacts
-from threadnote.operations.sharing.offering import publish_artifact, publish_bundle
-from threadnote.operations.sharing.publishing import Published, publish
-from threadnote.operations.sharing.syncing import sync
+from threadnote.operations.sharing.install_artifacts import (
+    Installed,
+    install_artifacts,
+    list_artifacts,
+)
+from threadnote.operations.sharing.publish import Published, publish
+from threadnote.operations.sharing.publish_artifacts import publish_artifact, publish_bundle
+from threadnote.operations.sharing.sync import sync
 from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import encode, to_json
 from threadnote.pure.memory.draft import Name

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 import attrs
 from attrs import frozen
 
-from threadnote.operations.viking.copying import remove
 from threadnote.operations.viking.link import connected
+from threadnote.operations.viking.transfer import remove
 from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import encode
 from threadnote.pure.memory import limits

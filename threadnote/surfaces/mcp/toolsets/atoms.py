@@ -3,7 +3,7 @@
 from threadnote.pure.reasoning.graph import DEPTHS
 from threadnote.surfaces.mcp.tool import Connection, Toolset
 from threadnote.surfaces.mcp.tools.atom_commands import commands_tool
-from threadnote.surfaces.mcp.tools.atom_desk import Desk
+from threadnote.surfaces.mcp.tools.atom_state import Desk
 from threadnote.surfaces.mcp.tools.atoms import atom_tool
 
 INSTRUCTIONS = (

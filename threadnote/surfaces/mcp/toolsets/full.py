@@ -3,14 +3,14 @@
 from attrs import evolve
 
 from threadnote.surfaces.mcp.tool import Connection, Tool, Toolset, also_spelled
-from threadnote.surfaces.mcp.tools.care import ADD_RESOURCE, HEALTH
-from threadnote.surfaces.mcp.tools.daily import (
+from threadnote.surfaces.mcp.tools.folders import ARCHIVE_CONTEXT, FORGET, GLOB, GREP
+from threadnote.surfaces.mcp.tools.handoff import (
     COMPACT_CONTEXT,
     CONTEXT_BRIEF,
     HANDOFF_CONTEXT,
     RECALL_FEEDBACK,
 )
-from threadnote.surfaces.mcp.tools.folders import ARCHIVE_CONTEXT, FORGET, GLOB, GREP
+from threadnote.surfaces.mcp.tools.maintenance import ADD_RESOURCE, HEALTH
 from threadnote.surfaces.mcp.tools.notes import LIST_CONTEXT, READ_CONTEXT, REMEMBER_CONTEXT
 from threadnote.surfaces.mcp.tools.recall import RECALL_CONTEXT
 from threadnote.surfaces.mcp.tools.sharing import SHARE_TOOLS

@@ -5,13 +5,13 @@ from urllib.parse import unquote
 
 from attrs import evolve
 
-from threadnote.operations.knowledge.briefing import Briefing, brief
-from threadnote.operations.knowledge.guiding import read_guide
+from threadnote.operations.briefing.knowledge import Briefing, brief
+from threadnote.operations.knowledge.guides import read_guide
 from threadnote.pure.chaining import mapped
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.surfaces.mcp.tool import Connection, Resource, Resources, Toolset
 from threadnote.surfaces.mcp.tools.lemma import guides, reading, sessions, upkeep, writing
-from threadnote.surfaces.mcp.tools.lemma.manners import resolve_project
+from threadnote.surfaces.mcp.tools.lemma.common import resolve_project
 from threadnote.surfaces.mcp.tools.lemma.starters import STARTERS
 
 INSTRUCTIONS = (

@@ -5,15 +5,15 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from attrs import frozen
 from starlette.responses import Response
 
-from threadnote.operations.code.doubting import doubts
-from threadnote.operations.daily.reviewing import reviews
-from threadnote.operations.knowledge.conflicting import conflicts
-from threadnote.operations.knowledge.reporting import HealthPoint, analytics
-from threadnote.operations.memory.reading import list_notes, read
-from threadnote.operations.reasoning.inspecting import list_graphs
-from threadnote.operations.workflow.inspecting import list_runs
-from threadnote.pure.daily.brief import last_handoff
-from threadnote.pure.daily.handoff import SNAPSHOT_TOPIC
+from threadnote.operations.code.doubts import doubts
+from threadnote.operations.knowledge.stats import HealthPoint, analytics
+from threadnote.operations.links.conflicts import conflicts
+from threadnote.operations.reasoning.reports import list_graphs
+from threadnote.operations.review.reviews import reviews
+from threadnote.operations.search.read import list_notes, read
+from threadnote.operations.workflow.reports import list_runs
+from threadnote.pure.briefing.brief import last_handoff
+from threadnote.pure.handoff.text import SNAPSHOT_TOPIC
 from threadnote.pure.outcome import invalid
 from threadnote.pure.paging import next_offset
 from threadnote.surfaces.web.visit import Visit, need

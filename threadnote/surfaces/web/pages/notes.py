@@ -5,11 +5,11 @@ from typing import Any
 import trio
 from starlette.responses import RedirectResponse, Response
 
-from threadnote.operations.daily.rating import feedback_on
-from threadnote.operations.knowledge.relating import relations
-from threadnote.operations.memory import reading
-from threadnote.operations.search.recalling import answer
+from threadnote.operations.links.relations import relations
+from threadnote.operations.search import read
+from threadnote.operations.search.recall import answer
 from threadnote.operations.search.request import Recall
+from threadnote.operations.trust.feedback import feedback_on
 from threadnote.pure.outcome import Success, invalid
 from threadnote.surfaces.web.diffs import changes_between
 from threadnote.surfaces.web.drawings import relation_drawing
@@ -31,7 +31,7 @@ async def listing(visit: Visit) -> Response:
     if (shelf := _SHELVES.get(visit.given("show"))) is None:
         shelf = need(invalid("show", f"must be one of {', '.join(filter(None, _SHELVES))}"))
     listed = await visit.ask(
-        reading.list_notes,
+        read.list_notes,
         tags=visit.all_given("tag"),
         limit=PAGE_SIZE,
         offset=visit.offset,
@@ -43,12 +43,12 @@ async def listing(visit: Visit) -> Response:
 
 async def open_ref(visit: Visit) -> Response:
     """From any URI that a note has had to its one address."""
-    found = await visit.ask(reading.read, visit.given("ref"), cwd=visit.cwd)
+    found = await visit.ask(read.read, visit.given("ref"), cwd=visit.cwd)
     return RedirectResponse(visit.url(f"/notes/{found.id}"), 303)
 
 
-async def read_subject(visit: Visit) -> reading.ReadNote:
-    return await visit.ask(reading.read, visit.subject, cwd=visit.cwd)
+async def read_subject(visit: Visit) -> read.ReadNote:
+    return await visit.ask(read.read, visit.subject, cwd=visit.cwd)
 
 
 async def note(visit: Visit) -> Response:
@@ -64,7 +64,7 @@ async def confirm_forgetting(visit: Visit) -> Response:
 
 async def history(visit: Visit) -> Response:
     found = await read_subject(visit)
-    revisions = (await visit.ask(reading.history, found.id)).revisions
+    revisions = (await visit.ask(read.history, found.id)).revisions
     steps = list(zip((None, *revisions), revisions, strict=False))[::-1]
     shown = steps[visit.offset :][:_REVISIONS]
 
@@ -92,11 +92,11 @@ async def graph(visit: Visit) -> Response:
     )
 
 
-async def _worth_linking(visit: Visit, note: reading.ReadNote) -> dict[str, str]:
+async def _worth_linking(visit: Visit, note: read.ReadNote) -> dict[str, str]:
     """The titles, by id, of the notes most like it and then of the latest."""
     scope: dict[str, Any] = {"project": note.project, "all_projects": note.project is None}
     alike = await answer(visit.env, Recall(note.title, threshold=0, mode="lexical", **scope))
     hits = alike.unwrap()[1].results if isinstance(alike, Success) else ()
-    latest = await visit.ask(reading.list_notes, limit=PAGE_SIZE, **scope)
+    latest = await visit.ask(read.list_notes, limit=PAGE_SIZE, **scope)
     titles = {it.id: it.title for it in hits} | {it.id: it.title for it in latest.memories}
     return {other: title for other, title in titles.items() if other != note.id}

@@ -3,8 +3,8 @@
 from markupsafe import Markup
 from starlette.responses import Response
 
-from threadnote.operations.reasoning.inspecting import list_graphs, show_graph
-from threadnote.pure.reasoning.drawing import diagram
+from threadnote.operations.reasoning.reports import list_graphs, show_graph
+from threadnote.pure.reasoning.diagram import diagram
 from threadnote.surfaces.web.visit import PAGE_SIZE, Visit
 
 _ATOMS = 60

@@ -5,7 +5,7 @@ from typing import Annotated
 from attrs import frozen
 
 from threadnote.operations.code.checkouts import Checkout
-from threadnote.operations.code.citing import resolve_in
+from threadnote.operations.code.citations import resolve_in
 from threadnote.operations.projects import repository_at
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.code.source import Source

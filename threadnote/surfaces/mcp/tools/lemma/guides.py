@@ -6,15 +6,15 @@ from typing import Any
 import attrs
 from attrs import evolve
 
-from threadnote.operations.knowledge import guiding
-from threadnote.operations.knowledge.guiding import SavedGuide
+from threadnote.operations.knowledge import guides
+from threadnote.operations.knowledge.guides import SavedGuide
 from threadnote.operations.operation import Operation
 from threadnote.pure.chaining import mapped
 from threadnote.pure.knowledge.guides import GuideReport, guide_name
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, forwarding
-from threadnote.surfaces.mcp.tools.lemma.manners import (
+from threadnote.surfaces.mcp.tools.lemma.common import (
     PAGING,
     Format,
     LemmaTool,
@@ -103,10 +103,10 @@ class _Get:
 
 async def _get(connection: Connection, sent: _Get) -> Outcome[Reply, Problem]:
     if sent.guide and not sent.task:
-        one = await guiding.read_guide(connection.env, sent.guide)
+        one = await guides.read_guide(connection.env, sent.guide)
         return mapped(one, whole)
     limit = _SUGGESTED if sent.task else _LISTED
-    many = await guiding.list_guides(
+    many = await guides.list_guides(
         connection.env, sent.task, category=sent.category, limit=limit, offset=sent.offset
     )
     if isinstance(many, Failure):
@@ -150,7 +150,7 @@ def _saving(
         arguments,
         reply=_saved,
         outputs={**_DONE, "usage_count": "number"},
-        destructive=operation is guiding.merge_guides,
+        destructive=operation is guides.merge_guides,
     )
 
     async def handle(connection: Connection, sent: Any) -> Outcome[Reply, Problem]:
@@ -179,26 +179,26 @@ TOOLS = (
     ),
     _saving(
         "guide_practice",
-        guiding.practise_guide,
+        guides.practise_guide,
         "Record that you used a guide, where, and what you learned. Creates it if need be.",
         {"guide": "name", **_TAUGHT, "outcome": "outcome"},
     ),
     _saving(
         "guide_create",
-        guiding.create_guide,
+        guides.create_guide,
         "Create a guide; description is its manual. An existing guide is never overwritten.",
         {"guide": "name", **_TAUGHT},
     ),
     _saving(
         "guide_distill",
-        guiding.distil_guide,
+        guides.distil_guide,
         "Make a fragment a learning of a guide, creating the guide if need be.",
         {"memory_id": "ref", "guide": "name", "category": "category"},
         lambda sent: {"memory_id": sent.memory_id},
     ),
     _saving(
         "guide_update",
-        guiding.update_guide,
+        guides.update_guide,
         "Edit, rename or deprecate a guide.",
         {
             "guide": "name",
@@ -209,7 +209,7 @@ TOOLS = (
     as_lemma(
         forwarding(
             "guide_forget",
-            guiding.forget_guide,
+            guides.forget_guide,
             "Delete a guide. Its source fragments stay.",
             {"guide": "name"},
             reply=lambda gone: Reply(
@@ -221,7 +221,7 @@ TOOLS = (
     ),
     _saving(
         "guide_merge",
-        guiding.merge_guides,
+        guides.merge_guides,
         "Replace several guides with one that has all their entries and counts.",
         {"guides": "names", "guide": "into", **_TAUGHT},
         lambda sent: {"merged": [*map(guide_name, sent.guides)]},

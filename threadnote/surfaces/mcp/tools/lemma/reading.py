@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from attrs import frozen
 
 from threadnote.operations.fields import Offset, Project, Ref
-from threadnote.operations.knowledge.browsing import Browsed, Found, browse, semantic_search
-from threadnote.operations.knowledge.rating import StudiedNote, study
-from threadnote.operations.knowledge.relating import Relation, relations
+from threadnote.operations.knowledge.browse import Browsed, Found, browse, semantic_search
+from threadnote.operations.knowledge.study import StudiedNote, study
+from threadnote.operations.links.relations import Relation, relations
 from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import encode
 from threadnote.pure.knowledge.fragment import Fragment
@@ -17,7 +17,7 @@ from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, forwarding, respelled
-from threadnote.surfaces.mcp.tools.lemma.manners import (
+from threadnote.surfaces.mcp.tools.lemma.common import (
     FORMAT,
     PAGING,
     Format,

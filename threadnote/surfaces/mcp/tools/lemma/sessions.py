@@ -4,18 +4,18 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from threadnote.operations.knowledge import tracking, working
-from threadnote.operations.knowledge.suggesting import answer_suggestion
-from threadnote.operations.knowledge.working import Attempted, Ended, Started
+from threadnote.operations.knowledge import session_log, sessions
+from threadnote.operations.knowledge.sessions import Attempted, Ended, Started
+from threadnote.operations.knowledge.suggestions import answer_suggestion
 from threadnote.pure.encoding import encode
+from threadnote.pure.knowledge.sessions import SessionNote, WorkSession
 from threadnote.pure.knowledge.upkeep import Suggestion
-from threadnote.pure.knowledge.work import SessionNote, WorkSession
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, forwarding
 from threadnote.surfaces.mcp.tools.lemma import guides, reading
-from threadnote.surfaces.mcp.tools.lemma.manners import (
+from threadnote.surfaces.mcp.tools.lemma.common import (
     Format,
     LemmaTool,
     agent_of,
@@ -92,7 +92,7 @@ def _entry(session: WorkSession, notes: tuple[SessionNote, ...]) -> dict[str, An
 
 
 async def _stats(connection: Connection, sent: _Stats) -> Outcome[Reply, Problem]:
-    listed = await tracking.list_sessions(
+    listed = await session_log.list_sessions(
         connection.env, virtual=True, all_projects=True, limit=sent.count + _MOST_SESSIONS
     )
     if isinstance(listed, Failure):
@@ -101,7 +101,7 @@ async def _stats(connection: Connection, sent: _Stats) -> Outcome[Reply, Problem
     own = [x for x in sessions if x.agent == agent_of(connection) and not x.ended_at][:1]
     entries = []
     for session in [*own, *[x for x in sessions if x.ended_at][: sent.count]]:
-        report = await tracking.read_session(connection.env, session.id)
+        report = await session_log.read_session(connection.env, session.id)
         entries.append(
             _entry(session, report.unwrap().notes if isinstance(report, Success) else ())
         )
@@ -118,7 +118,7 @@ TOOLS = (
     as_lemma(
         forwarding(
             "session_start",
-            working.start_session,
+            sessions.start_session,
             "Start some work. Gives earlier dead ends, and the guides and fragments that fit.",
             {
                 "task_type": Argument("task_type", "Such as debugging, implementation or testing"),
@@ -133,7 +133,7 @@ TOOLS = (
     as_lemma(
         forwarding(
             "session_attempt",
-            working.record_attempt,
+            sessions.record_attempt,
             "Record an approach that you tried, above all one you gave up, so it is not repeated.",
             {
                 "approach": "approach",
@@ -149,7 +149,7 @@ TOOLS = (
     as_lemma(
         forwarding(
             "session_end",
-            working.end_session,
+            sessions.end_session,
             "End your session. Its outcome is credited to the guides that you practised.",
             {"outcome": "outcome", "final_approach": "approach", "lessons": "lessons"},
             reply=_ended,

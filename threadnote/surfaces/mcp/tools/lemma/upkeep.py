@@ -4,23 +4,23 @@ from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Any
 
-from threadnote.operations.knowledge.conflicting import Conflicts, scan_conflicts
-from threadnote.operations.knowledge.reporting import (
+from threadnote.operations.knowledge.library import Audited, Library, audit, library
+from threadnote.operations.knowledge.stats import (
     Analytics,
     ProjectHealth,
     Stats,
     analytics,
     stats,
 )
-from threadnote.operations.knowledge.reviewing import Audited, Library, audit, library
-from threadnote.operations.knowledge.suggesting import Suggestions, suggestions
+from threadnote.operations.knowledge.suggestions import Suggestions, suggestions
+from threadnote.operations.links.conflicts import Conflicts, scan_conflicts
 from threadnote.operations.operation import Operation
 from threadnote.pure.encoding import encode
 from threadnote.pure.knowledge.upkeep import Suggestion, SuggestionKind
 from threadnote.pure.memory.summary import opening
 from threadnote.surfaces.mcp.tool import Argument, Reply, forwarding
 from threadnote.surfaces.mcp.tools.lemma import guides, reading
-from threadnote.surfaces.mcp.tools.lemma.manners import (
+from threadnote.surfaces.mcp.tools.lemma.common import (
     FORMAT,
     PAGING,
     LemmaTool,

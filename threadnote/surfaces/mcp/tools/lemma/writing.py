@@ -6,23 +6,23 @@ from typing import Annotated, Any
 from attrs import frozen
 
 from threadnote.operations.fields import Project, Ref
-from threadnote.operations.knowledge.merging import merge
-from threadnote.operations.knowledge.rating import rate, study
-from threadnote.operations.knowledge.relating import relate
-from threadnote.operations.memory.remembering import Remembered, remember
-from threadnote.operations.memory.retiring import archive, forget
-from threadnote.pure.knowledge.links import LinkType
-from threadnote.pure.knowledge.rival import Rival
-from threadnote.pure.knowledge.standing import FLOOR
+from threadnote.operations.knowledge.merge import merge
+from threadnote.operations.knowledge.study import rate, study
+from threadnote.operations.links.relations import relate
+from threadnote.operations.memory.lifecycle import archive, forget
+from threadnote.operations.memory.remember import Remembered, remember
+from threadnote.pure.links.links import LinkType
+from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory.note import NoteType
-from threadnote.pure.memory.revising import default_title
+from threadnote.pure.memory.revision import default_title
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
+from threadnote.pure.trust.standing import FLOOR
 from threadnote.surfaces.mcp.tool import Connection, Reply, respelled
+from threadnote.surfaces.mcp.tools.lemma.common import GLOBAL, LemmaTool, written
 from threadnote.surfaces.mcp.tools.lemma.evidence import Evidence, citations_for
-from threadnote.surfaces.mcp.tools.lemma.manners import GLOBAL, LemmaTool, written
 
 _SPELLINGS = {"text": "fragment", "refs": "ids", "target": "targetId", "comment": "note"}
 _STORED = {"success": "boolean", "id": "string"}

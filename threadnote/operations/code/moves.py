@@ -1,0 +1,94 @@
+"""Finding cited code that is no longer in the file that it was cited in."""
+
+from functools import partial
+
+from attrs import evolve
+
+from threadnote.operations.code.checkouts import Checkout
+from threadnote.pure.code.citation import Citation
+from threadnote.pure.code.snippets import redacted_lines, resembles
+from threadnote.pure.code.source import Finding, Source, find, suffix_of
+
+_MOST_RENAMES = 10
+_MOST_FILES = 50
+
+
+async def look(checkout: Checkout, citation: Citation, path: str) -> Finding | None:
+    """What the file at `path` has of a citation, or None if there is no such file."""
+    source = await checkout.read(path)
+    if not isinstance(source, Source):
+        return None
+    found = await look_in(checkout, citation, source)
+    return found._replace(place=evolve(found.place, path=path))
+
+
+async def look_in(checkout: Checkout, citation: Citation, source: Source) -> Finding:
+    known = source.findings.get(citation)
+    return known or await checkout.sources.work(partial(find, citation, source))
+
+
+async def follow(checkout: Checkout, citation: Citation) -> Finding | None:
+    """The cited code in a renamed file or, for a symbol, in a file that it was moved to."""
+    path, found = citation.path, None
+    for _ in range(_MOST_RENAMES):
+        if checkout.has(path) or (renamed := await checkout.git.renamed(path)) is None:
+            break
+        path = renamed
+    if path != citation.path or not checkout.has(path):
+        found = await look(checkout, citation, path) or await _unstaged(checkout, citation, path)
+    if citation.kind == "symbol" and (found is None or found.verdict == "gone"):
+        return await _moved(checkout, citation) or found
+    return found
+
+
+async def _unstaged(checkout: Checkout, citation: Citation, path: str) -> Finding | None:
+    """After a plain `mv`, which git takes for a rename only once both ends are staged."""
+    name = path.rpartition("/")[2]
+    new = [each for each in await checkout.git.new_files() if suffix_of(each) == suffix_of(path)]
+    old = await checkout.git.source_at("HEAD", path) if new else None
+    alike = None
+    for each in sorted(new, key=lambda each: each.rpartition("/")[2] != name)[:_MOST_FILES]:
+        if isinstance(source := await checkout.read(each), Source):
+            if source.digest in (citation.digest, old and old.digest):
+                return await look(checkout, citation, each)
+            if old and not alike and resembles(old.text or "", source.text or ""):
+                alike = each
+    return await look(checkout, citation, alike) if alike else None
+
+
+async def _moved(checkout: Checkout, citation: Citation) -> Finding | None:
+    name = (citation.symbol or "").rpartition(".")[2]
+    paths = await checkout.git.mentioning(name, suffix_of(citation.path))
+    if len(paths) > _MOST_FILES and (owner := (citation.symbol or "").partition(".")[0]) != name:
+        paths = await checkout.git.mentioning(owner, suffix_of(citation.path))
+    edited = None
+    for path in paths[:_MOST_FILES]:
+        found = await look(checkout, citation, path)
+        if not found or not found.spans or await _had_its_own(checkout, citation, path):
+            continue
+        if found.verdict == "same":
+            return found
+        source = await checkout.read(path)
+        now = source.excerpt(found.spans) if isinstance(source, Source) else ""
+        if not edited and resembles(await cited_code(checkout, citation) or "", now):
+            edited = found
+    return edited
+
+
+async def _had_its_own(checkout: Checkout, citation: Citation, path: str) -> bool:
+    """Many files have a `main`. One that had it all along is not where ours went."""
+    theirs = await checkout.git.source_at(citation.commit, path) if citation.commit else None
+    if theirs is None:
+        return False
+    return bool((await look_in(checkout, citation, theirs)).spans)
+
+
+async def cited_code(checkout: Checkout, citation: Citation) -> str | None:
+    """The code as it was cited: what the citation kept, or else what its commit has."""
+    if citation.code is not None or citation.commit is None:
+        return citation.code
+    then = await checkout.git.source_at(citation.commit, citation.path)
+    if then is None or then.text is None:
+        return None
+    found = await look_in(checkout, citation, then)
+    return redacted_lines(then.text, then.excerpt(found.spans)) if found.verdict == "same" else None

@@ -1,1 +1,0 @@
-"""Handoffs, closeout reviews, feedback and compaction."""

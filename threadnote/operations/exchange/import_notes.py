@@ -1,0 +1,240 @@
+"""import: bring notes in from files."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.console import Progress
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileProblem
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.exchange.sources import (
+    Defaults,
+    Entry,
+    Records,
+    Rejected,
+    Source,
+    find_sources,
+    read_source,
+)
+from threadnote.operations.fields import Cwd
+from threadnote.operations.links.hooks import arrived
+from threadnote.operations.memory.write import WriteProblem, Written, write_drafts
+from threadnote.operations.operation import operation
+from threadnote.operations.projects import Spellings, claim_project, repository_at
+from threadnote.operations.search.backlog import embed_pending
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Name, Vetted
+from threadnote.pure.memory.note import Kind
+from threadnote.pure.memory.repository import Repository
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.redaction import redact
+from threadnote.pure.shape import Spec
+
+MAX_ERRORS = 100
+# Comparing a note with its neighbours costs several times as much as importing it.
+MAX_COMPARED = 100
+# Large enough for the index to work in bulk, small enough not to keep other writers waiting.
+BATCH_RECORDS = 4000
+_BATCH_BYTES = 2 * 1024 * 1024
+
+
+@frozen(kw_only=True)
+class Import:
+    paths: Annotated[
+        Sequence[Path], Spec("JSON Lines or Markdown files, or folders of them.", minimum=1)
+    ] = field(kw_only=False)
+    project: Annotated[
+        str | None,
+        Spec("For notes that name none; by default the git repository's.", maximum=limits.MAX_NAME),
+    ] = None
+    kind: Annotated[Kind | None, Spec("For notes that name none; by default, durable.")] = None
+    tags: Annotated[Sequence[Name], Spec("Added to every note.", maximum=limits.MAX_LIST)] = ()
+    all_projects: Annotated[bool, Spec("Make notes that name no project global.")] = False
+    cwd: Cwd = None
+
+
+@frozen(kw_only=True)
+class Imported:
+    """`imported` notes were created or `updated`; `skipped` ones were already there as they are.
+
+    `errors` has the first of the `failed` records. `redacted` names the kinds of secret removed.
+    `conflicts` counts those of the imported notes, and is None where they were too many to compare.
+    """
+
+    imported: int
+    updated: int
+    skipped: int
+    failed: int
+    errors: tuple[Rejected, ...]
+    redacted: tuple[str, ...]
+    conflicts: int | None
+
+    @property
+    def ok(self) -> bool:
+        return not self.failed
+
+
+@operation(Import, "writes", local=True)
+async def import_notes(
+    env: Env, request: Import
+) -> Outcome[Imported, Invalid | FileProblem | StoreProblem]:
+    """Import notes from JSON Lines or Markdown.
+
+    A bad record is reported with its file and line, and the rest are imported. Importing again is
+    safe: a Markdown file, or a row with an external_id, updates its note. The path - is stdin.
+
+    $ threadnote import docs/ --project shop --tag docs
+    $ threadnote import backup.jsonl
+    """
+    if request.all_projects and request.project:
+        return invalid("project", "cannot be given for global notes")
+    found = await find_sources(env.files, request.paths)
+    if isinstance(found, Failure):
+        return found
+    given = {"project": "" if request.all_projects else request.project, "kind": request.kind}
+    defaults = Defaults({name: it for name, it in given.items() if it is not None}, request.tags)
+    sizes = [source.size for source in found.unwrap() if isinstance(source, Source)]
+    total = None if None in sizes else sum(filter(None, sizes))
+    with env.console.progress("Importing", total, "bytes") as progress:
+        batches = _Batches(env, request.cwd, progress)
+        for source in found.unwrap():
+            if isinstance(source, Rejected):
+                await batches.take([source], 0)
+            elif not batches.problem:
+                await read_source(env.files, source.path, defaults, batches.take)
+        imported = await batches.finish()
+    if isinstance(embedded := await embed_pending(env), Failure) and isinstance(imported, Success):
+        env.console.say(embedded.failure().message)
+    return imported
+
+
+class _Batches:
+    """Collects records, writes them a transaction at a time, and keeps the score."""
+
+    def __init__(self, env: Env, cwd: Path | None, progress: Progress) -> None:
+        self.problem: StoreProblem | None = None
+        self._env = env
+        self._cwd = cwd
+        self._repository = repository_at(env, cwd)
+        self._progress = progress
+        self._records: Records = []
+        self._bytes = 0
+        self._counts: Counter[str] = Counter()
+        self._errors: list[Rejected] = []
+        self._redacted: set[str] = set()
+        self._first_changed: list[str] = []
+
+    async def take(self, records: Records, size: int) -> bool:
+        self._records += records
+        self._bytes += size
+        self._progress.advance(size)
+        if len(self._records) >= BATCH_RECORDS or self._bytes >= _BATCH_BYTES:
+            await self._flush()
+        return self.problem is None
+
+    async def finish(self) -> Outcome[Imported, StoreProblem]:
+        await self._flush()
+        if self.problem:
+            return Failure(self.problem)
+        conflicts = await self._conflicts()
+        return Success(
+            Imported(
+                imported=self._counts["created"] + self._counts["updated"],
+                updated=self._counts["updated"],
+                skipped=self._counts["skipped"],
+                failed=self._counts["failed"],
+                errors=tuple(self._errors),
+                redacted=tuple(sorted(self._redacted)),
+                conflicts=conflicts,
+            )
+        )
+
+    async def _conflicts(self) -> int | None:
+        if len(ids := self._first_changed) > MAX_COMPARED:
+            return None
+        if not ids:
+            return 0
+        now = self._env.time.now()
+        # The notes are in by now, so a failure here only leaves them uncompared.
+        return (await self._env.store.write(lambda tx: _compare(tx, ids, now))).value_or(None)
+
+    async def _flush(self) -> None:
+        records, self._records, self._bytes = self._records, [], 0
+        if any(isinstance(record, Entry) and record.vetted.draft.cites for record in records):
+            from threadnote.operations.exchange.cited_rows import with_fingerprints
+
+            records = await with_fingerprints(self._env, records, self._repository, self._cwd)
+        entries = [record for record in records if isinstance(record, Entry)]
+        results: list[Outcome[Written, WriteProblem]] = []
+        if entries:
+            stored = await self._env.store.write(
+                lambda tx: Success(_write(self._env, tx, entries, self._repository))
+            )
+            if isinstance(stored, Failure):
+                self.problem = stored.failure()
+                return
+            results = stored.unwrap()
+        pending = iter(results)
+        for record in records:
+            if isinstance(record, Entry):
+                self._count(record, next(pending))
+            else:
+                self._reject(record)
+
+    def _count(self, entry: Entry, result: Outcome[Written, WriteProblem]) -> None:
+        if isinstance(result, Failure):
+            self._reject(Rejected(entry.file, entry.line, result.failure().message))
+            return
+        written = result.unwrap()
+        changed = "created" if written.status == "created" else "updated"
+        self._counts[changed if written.changed else "skipped"] += 1
+        self._redacted.update(entry.vetted.redacted)
+        if written.changed and len(self._first_changed) <= MAX_COMPARED:
+            self._first_changed.append(written.note.id)
+
+    def _reject(self, record: Rejected) -> None:
+        self._counts["failed"] += 1
+        if len(self._errors) < MAX_ERRORS:
+            # A message may quote the bad value, which nothing has redacted yet.
+            self._errors.append(evolve(record, message=redact(record.message)[0]))
+
+
+def _write(
+    env: Env, tx: Transaction, entries: list[Entry], repository: Repository | None
+) -> list[Outcome[Written, WriteProblem]]:
+    here = claim_project(tx, None, repository) if any(map(_needs_project, entries)) else None
+    spellings = Spellings(tx)
+    return write_drafts(env, tx, (spellings.applied(_placed(tx, each, here)) for each in entries))
+
+
+def _compare(tx: Transaction, ids: Sequence[str], now: datetime) -> Outcome[int, StoreProblem]:
+    """Count the conflicts of notes. Of two with one date, the later in the file is the newer."""
+    notes = tx.notes.get_many(ids)
+    pairs = {
+        frozenset((each, rival.id))
+        for each in ids
+        if each in notes
+        for rival in arrived(tx, notes[each], now)
+    }
+    return Success(len(pairs))
+
+
+def _needs_project(entry: Entry) -> bool:
+    """An exported note that names no project is global, and a replaced one stays where it is."""
+    draft = entry.vetted.draft
+    return draft.project is None and draft.id is None and draft.replace is None
+
+
+def _placed(tx: Transaction, entry: Entry, here: str | None) -> Vetted:
+    """A file updates the note that it made, in whichever project that now is."""
+    vetted = entry.vetted
+    if entry.origin and (known := tx.notes.find(entry.origin)):
+        return evolve(vetted, draft=evolve(vetted.draft, replace=known.id))
+    if here and _needs_project(entry):
+        return evolve(vetted, draft=evolve(vetted.draft, project=here))
+    return vetted

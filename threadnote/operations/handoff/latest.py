@@ -1,0 +1,60 @@
+"""Finding the handoff to go on from."""
+
+from threadnote.effects.repository import checked_out_branch
+from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.service import Transaction
+from threadnote.pure.handoff.text import SNAPSHOT_TOPIC, branch_of, this_branch_first
+from threadnote.pure.memory.labels import topic_label
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.repository import Repository
+from threadnote.pure.review.terms import subject_terms
+from threadnote.pure.search.adjustment import Nomination
+
+_CONSIDERED = 30
+_SCORES = (0.92, 0.55, 0.45)
+# For the latest handoff, when it is not about the work that was asked after.
+_OFF_THE_SUBJECT = 0.35
+
+
+def latest_handoffs(
+    tx: Transaction, projects: list[str | None] | None, branch: str | None
+) -> list[Note]:
+    """Active handoffs: this branch's, newest first, and then the others'."""
+    selection = Selection(projects=projects, kind="handoff", statuses=["active"])
+    notes = tx.notes.newest(selection, _CONSIDERED)
+    # However long ago this branch was left, and however much has happened on others.
+    for project in projects if projects and branch else ():
+        named = tx.notes.labelled(topic_label("handoff", project, branch or ""))
+        notes += [note for note in named if note not in notes]
+    return this_branch_first(notes, branch)
+
+
+def nominations(
+    tx: Transaction, subject: frozenset[int], project: str | None, repository: Repository | None
+) -> list[Nomination]:
+    """The latest handoffs; of those that speak of `subject`, if the question had one."""
+    branch = checked_out_branch(repository) if repository else None
+    notes = latest_handoffs(tx, [project] if project else None, branch)
+    if not notes:
+        # A snapshot taken outside any repository is global, but is not about this project.
+        notes = [n for n in latest_handoffs(tx, [None], branch) if n.topic != SNAPSHOT_TOPIC]
+    scores: tuple[float, ...] = _SCORES
+    if subject:
+        shared = {note.id: len(subject & subject_terms(note.text)) for note in notes}
+        if most := max(shared.values(), default=0):
+            notes = [note for note in notes if shared[note.id] == most]
+        else:
+            scores = (_OFF_THE_SUBJECT,)
+    return [
+        Nomination(note_id=note.id, score=score, code="handoff", detail=_detail(note, rank))
+        for rank, (note, score) in enumerate(zip(notes, scores, strict=False))
+    ]
+
+
+def _detail(note: Note, rank: int) -> str:
+    branch = branch_of(note)
+    return (
+        ("another recent" if rank else "the latest")
+        + " handoff"
+        + (f" on {branch}" if branch else "")
+    )

@@ -1,0 +1,212 @@
+"""browse and semantic_search: notes with their standing, by confidence or by likeness."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import count, islice
+from typing import Annotated, Literal
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.knowledge.study import Context
+from threadnote.operations.links.records import warnings_about
+from threadnote.operations.memory import scope
+from threadnote.operations.memory.scope import Paged, Scoped
+from threadnote.operations.operation import operation
+from threadnote.operations.search.recall import answer
+from threadnote.operations.search.request import MAX_HITS, MAX_QUERY, Recall, Recalled
+from threadnote.operations.trust.standings import standings_of
+from threadnote.operations.trust.usage import count_reads
+from threadnote.pure.knowledge.fragment import Fragment, fragment_of
+from threadnote.pure.knowledge.similarity import cosine, rarity, term_counts
+from threadnote.pure.memory.note import Note, NoteType
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.scrubbing import scrub
+from threadnote.pure.search.hits import Hit
+from threadnote.pure.shape import Spec
+
+_WINDOW = 1000
+_CANDIDATES = 100
+_READ_TOGETHER = 4
+_NEAR = 0.2
+
+
+@frozen(kw_only=True)
+class Browse(Paged):
+    query: Annotated[str, Spec("Words to search for.", maximum=MAX_QUERY)] = field(
+        default="", kw_only=False
+    )
+    type: Annotated[NoteType | None, Spec("Only notes of this type.")] = None
+    min_confidence: Annotated[float, Spec("The lowest confidence.", minimum=0, maximum=1)] = 0
+    since: Annotated[datetime | None, Spec("Only notes created at or after this time.")] = None
+    until: Annotated[datetime | None, Spec("Only notes created at or before this time.")] = None
+    context: Context = None
+
+
+@frozen(kw_only=True)
+class Found:
+    """`score` runs from 0 to 1, and is None where nothing was searched for."""
+
+    note: Fragment
+    score: float | None
+    warnings: tuple[str, ...]
+
+
+@frozen(kw_only=True)
+class Browsed:
+    results: tuple[Found, ...]
+    next_offset: int | None
+    project: str | None
+    order: Literal["confidence", "relevance", "tfidf", "hybrid"]
+
+
+@operation(Browse, "reads")
+async def browse(env: Env, request: Browse) -> Outcome[Browsed, Problem]:
+    """List notes with their confidence and use: the most trusted, or those that match a query.
+
+    Matches count as read, and the first is linked with the next three.
+
+    $ threadnote browse --type lesson --min-confidence 0.5
+    """
+    hits: Sequence[Hit] | None = None
+    if request.query.strip():
+        recalled = await matches(env, request, request.query, request.offset + request.limit)
+        if isinstance(recalled, Failure):
+            return recalled
+        hits = recalled.unwrap().results
+    now = env.time.now()
+
+    def page(tx: Transaction, project: str | None) -> Browsed:
+        found = _by_confidence(tx, project, now) if hits is None else found_of(tx, hits, now)
+        kept = (each for each in found if _passes(each.note, request))
+        return _page(kept, request, project, "confidence" if hits is None else "relevance")
+
+    browsed = await scope.read_in(env, request, page)
+    if isinstance(browsed, Success) and (hits or request.context):
+        results = browsed.unwrap().results
+        best = results[0].score if results else None
+        close = [x.note.id for x in results if best and x.score and x.score >= best / 2]
+        ids, context = [each.note.id for each in results], scrub(request.context)[0]
+        count_reads(env, ids, context=context, together=close[:_READ_TOGETHER])
+    return browsed
+
+
+async def matches(env: Env, where: Scoped, query: str, wanted: int) -> Outcome[Recalled, Problem]:
+    """Recall's best, however weak, with some to spare for filters. None is counted as read."""
+    request = Recall(
+        query,
+        project=where.project,
+        all_projects=where.all_projects,
+        cwd=where.cwd,
+        limit=min(max(wanted + 1, _CANDIDATES), MAX_HITS),
+        threshold=0,
+    )
+    answered = await answer(env, request)
+    return answered if isinstance(answered, Failure) else Success(answered.unwrap()[1])
+
+
+def found_of(tx: Transaction, hits: Sequence[Hit], now: datetime) -> list[Found]:
+    notes = tx.notes.get_many(hit.id for hit in hits)
+    standings = standings_of(tx, list(notes.values()), now)
+    return [
+        Found(
+            note=fragment_of(notes[hit.id], standings[hit.id]),
+            score=hit.score,
+            warnings=hit.warnings,
+        )
+        for hit in hits
+        if hit.id in notes and _is_match(hit)
+    ]
+
+
+def _is_match(hit: Hit) -> bool:
+    """By meaning every note is somewhat near, so one without a shared word must score well."""
+    return hit.score >= _NEAR or any(reason.code == "bm25_lexical" for reason in hit.reasons)
+
+
+def _by_confidence(tx: Transaction, project: str | None, now: datetime) -> Iterator[Found]:
+    """Sorted a window at a time, newest window first, so that a page's cost has a bound."""
+    for offset in count(0, _WINDOW):
+        if not (notes := tx.notes.newest(scope.active_in(project), _WINDOW, offset)):
+            return
+        standings, warnings = standings_of(tx, notes, now), warnings_about(tx, notes)
+        for note in sorted(notes, key=lambda note: -standings[note.id].confidence):
+            told = tuple(warnings.get(note.id, ()))
+            yield Found(note=fragment_of(note, standings[note.id]), score=None, warnings=told)
+
+
+def _passes(note: Fragment, request: Browse) -> bool:
+    return (
+        note.confidence >= request.min_confidence
+        and request.type in (None, note.type)
+        and (request.since or note.created_at) <= note.created_at
+        and (request.until or note.created_at) >= note.created_at
+    )
+
+
+def _page(
+    found: Iterator[Found],
+    request: Paged,
+    project: str | None,
+    order: Literal["confidence", "relevance", "tfidf", "hybrid"],
+) -> Browsed:
+    end = request.offset + request.limit
+    results = tuple(islice(found, request.offset, end))
+    following = end if next(found, None) else None
+    return Browsed(results=results, next_offset=following, project=project, order=order)
+
+
+@frozen(kw_only=True)
+class SemanticSearch(Paged):
+    query: Annotated[str, Spec("The text to compare with.", minimum=1, maximum=MAX_QUERY)] = field(
+        kw_only=False
+    )
+    limit: scope.PageSize = 10
+    fuse: Annotated[bool, Spec("Without embeddings, average the cosine with recall's score.")] = (
+        False
+    )
+
+
+@operation(SemanticSearch, "reads")
+async def semantic_search(env: Env, request: SemanticSearch) -> Outcome[Browsed, Problem]:
+    """Find the notes most like a text: by meaning where embeddings are on, else by TF-IDF cosine.
+
+    $ threadnote semantic-search "retrying failed uploads"
+    """
+    recalled = await matches(env, request, request.query, request.offset + request.limit)
+    if isinstance(recalled, Failure):
+        return recalled
+    result = recalled.unwrap()
+
+    def page(tx: Transaction, project: str | None) -> Browsed:
+        found = found_of(tx, result.results, env.time.now())
+        if result.mode == "hybrid":
+            return _page(iter(found), request, project, "hybrid")
+        notes = tx.notes.get_many(each.note.id for each in found)
+        cosines = _cosines(tx, request.query, list(notes.values()))
+
+        def rescored(each: Found) -> Found:
+            score = cosines[each.note.id]
+            fused = (score + (each.score or 0)) / 2 if request.fuse else score
+            return evolve(each, score=round(fused, 4))
+
+        ranked = sorted(map(rescored, found), key=lambda each: -(each.score or 0))
+        return _page((each for each in ranked if each.score), request, project, "tfidf")
+
+    return await scope.read_in(env, request, page)
+
+
+def _cosines(tx: Transaction, query: str, notes: Sequence[Note]) -> dict[str, float]:
+    wanted = term_counts(query)
+    counts = {note.id: term_counts(_searchable(note)) for note in notes}
+    terms = list(set(wanted).union(*counts.values()))
+    total = tx.notes.count(scope.active_in(None))
+    postings = tx.index.reader().postings(terms)
+    rarities = {term: rarity(len(held), total) for term, held in zip(terms, postings, strict=True)}
+    return {note_id: cosine(wanted, each, rarities) for note_id, each in counts.items()}
+
+
+def _searchable(note: Note) -> str:
+    title = "" if note.title.rstrip("…") in note.text[:200] else note.title
+    return f"{title} {note.description or ''} {note.text}"

@@ -1,0 +1,141 @@
+"""merge: make one note of several."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import Ref
+from threadnote.operations.knowledge.guide_records import GUIDE_NOTES, tie
+from threadnote.operations.links import records
+from threadnote.operations.memory import scope
+from threadnote.operations.memory.write import WriteProblem, commit_note, revise, write_draft
+from threadnote.operations.operation import operation
+from threadnote.pure.chaining import flattened
+from threadnote.pure.code.citation import joined
+from threadnote.pure.links.links import Link
+from threadnote.pure.links.rival import Rival
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Draft, vet
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import Summary, summarise
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.shape import Spec
+
+
+@frozen(kw_only=True)
+class Merge:
+    refs: Annotated[Sequence[Ref], Spec("The notes' ids or URIs.", minimum=2, maximum=100)] = field(
+        kw_only=False
+    )
+    text: Annotated[str | None, Spec("By default, their texts in turn.", minimum=1)] = None
+    title: Annotated[
+        str | None, Spec("By default, the start of the text.", maximum=limits.MAX_TITLE)
+    ] = None
+    project: Annotated[str | None, Spec("By default, the notes' own.", maximum=limits.MAX_NAME)] = (
+        None
+    )
+    all_projects: Annotated[bool, Spec("Make it global.")] = False
+    retire_as: Annotated[
+        Literal["superseded", "archived"], Spec("The status that the sources are left with.")
+    ] = "superseded"
+    dry_run: Annotated[bool, Spec("Only give the draft; change nothing.")] = False
+
+
+@frozen(kw_only=True)
+class Merged:
+    """`note` is None for a dry run, which gives only the `text` that would be written."""
+
+    note: Summary | None
+    text: str
+    sources: tuple[Summary, ...]
+    redacted: tuple[str, ...]
+    conflicts: tuple[Rival, ...] = ()
+
+
+@operation(Merge, "writes")
+async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProblem | StoreProblem]:
+    """Make one note of several. It takes over their tags, citations, links and guides.
+
+    The sources leave recall and keep their history; restore brings one back.
+
+    $ threadnote merge tn_5f0c2a9be1d34c77 tn_77c43d1eb9a2c0f5 --text "Deploys go through helm"
+    """
+
+    def store(tx: Transaction) -> Outcome[Merged, Invalid | WriteProblem]:
+        found = scope.find_all(tx, request.refs)
+        if isinstance(found, Failure):
+            return found
+        sources = found.unwrap()
+        draft = _draft(request, sources)
+        vetted = draft if isinstance(draft, Failure) else vet(draft.unwrap())
+        if isinstance(vetted, Failure):
+            return vetted
+        planned = Merged(
+            note=None,
+            text=vetted.unwrap().draft.text,
+            sources=tuple(map(summarise, sources)),
+            redacted=vetted.unwrap().redacted,
+        )
+        if request.dry_run:
+            return Success(planned)
+        # First, so that a merged text that repeats a source's is not taken for its duplicate.
+        retired = []
+        for source in sources:
+            done = revise(env, tx, source, evolve(source, status=request.retire_as), "merged")
+            if isinstance(done, Failure):
+                return done
+            retired.append(summarise(done.unwrap()))
+        written = write_draft(env, tx, vetted.unwrap())
+        if isinstance(written, Failure):
+            return written
+        note = written.unwrap().note
+        _inherit(env, tx, note, [source.id for source in sources])
+        rivals = records.link_neighbours(tx, note, records.neighbours_of(tx, note), env.time.now())
+        return Success(
+            evolve(planned, note=summarise(note), sources=tuple(retired), conflicts=rivals)
+        )
+
+    if request.dry_run:
+        return flattened(await env.store.read(store))
+    return await commit_note(env, store, lambda done: done.note.id if done.note else None)
+
+
+def _draft(request: Merge, sources: Sequence[Note]) -> Outcome[Draft, Invalid]:
+    if len(sources) < 2:
+        return invalid("refs", "must name at least two different notes")
+    projects = {source.project for source in sources} - {None}
+    if len(projects) > 1 and not (request.project or request.all_projects):
+        return invalid("project", "must be given, since the notes are of different projects")
+    kinds, types = {each.kind for each in sources}, {each.type for each in sources}
+
+    def union(lists: list[tuple[str, ...]]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(item for each in lists for item in each))[: limits.MAX_LIST]
+
+    return Success(
+        Draft(
+            text=request.text or "\n\n".join(dict.fromkeys(s.text.strip() for s in sources)),
+            title=request.title,
+            project=None if request.all_projects else request.project or next(iter(projects), None),
+            kind=kinds.pop() if len(kinds) == 1 else None,
+            type=types.pop() if len(types) == 1 else None,
+            cites=joined((), (each for source in sources for each in source.cites)),
+            tags=union([source.tags for source in sources]),
+            references=union([source.references for source in sources]),
+        )
+    )
+
+
+def _inherit(env: Env, tx: Transaction, note: Note, ids: Sequence[str]) -> None:
+    for link in records.links_of(tx, ids):
+        source, target = (note.id if end in ids else end for end in (link.source, link.target))
+        if source != target:
+            records.add_link(tx, evolve(link, source=source, target=target))
+    for held in tx.records.about(GUIDE_NOTES, ids).values():
+        tie(tx, evolve(held, note=note.id, learning=None))
+    for source_id in ids:
+        records.add_link(
+            tx, Link(source=note.id, target=source_id, type="supersedes", at=env.time.now())
+        )

@@ -1,0 +1,266 @@
+"""conflicts: list, find, settle and dismiss the contradictions between notes."""
+
+from datetime import datetime
+from functools import partial
+from itertools import islice
+from typing import Annotated, TypeAlias
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import Ref
+from threadnote.operations.links import records
+from threadnote.operations.memory import scope
+from threadnote.operations.memory.scope import Paged
+from threadnote.operations.memory.write import WriteProblem, revise
+from threadnote.operations.operation import operation
+from threadnote.pure.links.claims import clauses_of
+from threadnote.pure.links.links import Conflict, Link, may_conflict, pair_key
+from threadnote.pure.links.rival import ConflictKind
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.problems import NoteNotFound
+from threadnote.pure.memory.summary import Summary, summarise
+from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
+from threadnote.pure.paging import next_offset
+from threadnote.pure.shape import Spec
+
+Neighbours: TypeAlias = dict[str, tuple[str, ...]]
+
+_BATCH = 500
+
+
+@frozen
+class NoConflict(Problem):
+    code = "no_conflict"
+    blame = Blame.MISSING
+
+    refs: tuple[str, ...]
+
+    @property
+    def message(self) -> str:
+        return f"No open conflict involves {' and '.join(self.refs)}. List the conflicts."
+
+
+@frozen(kw_only=True)
+class OpenConflict:
+    older: Summary
+    newer: Summary
+    kind: ConflictKind
+    reason: str
+    overlap: float
+    found_at: datetime
+
+
+@frozen(kw_only=True)
+class Conflicts:
+    """`scanned` counts the notes that a scan went through, and `found` its new conflicts."""
+
+    conflicts: tuple[OpenConflict, ...]
+    total: int
+    next_offset: int | None
+    project: str | None
+    scanned: int | None = None
+    found: int | None = None
+
+
+@operation(Paged, "reads")
+async def conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem]:
+    """List the open conflicts, the latest found first.
+
+    $ threadnote conflicts list --all-projects
+    """
+
+    def page(tx: Transaction, project: str | None) -> Conflicts:
+        found = scope.newest_in(
+            tx,
+            records.CONFLICTS,
+            project,
+            lambda each: each.found_at,
+            request.limit,
+            request.offset,
+        )
+        notes = tx.notes.get_many({end for each in found for end in (each.older, each.newer)})
+        total = scope.count_in(tx, records.CONFLICTS, project)
+        return Conflicts(
+            conflicts=tuple(
+                OpenConflict(
+                    older=summarise(notes[each.older]),
+                    newer=summarise(notes[each.newer]),
+                    kind=each.kind,
+                    reason=each.reason,
+                    overlap=each.overlap,
+                    found_at=each.found_at,
+                )
+                for each in found
+                if each.older in notes and each.newer in notes
+            ),
+            total=total,
+            next_offset=next_offset(request.offset, len(found), total),
+            project=project,
+        )
+
+    return await scope.read_in(env, request, page)
+
+
+@operation(Paged, "writes")
+async def scan_conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem]:
+    """Look through the notes for conflicts, and list all that are open.
+
+    remember checks each note as it is written. Scan after a large import, a migration or a sync.
+
+    $ threadnote conflicts scan --project shop
+    """
+    seen: Neighbours = {}
+    added = 0
+    while True:
+        batch = await scope.read_in(env, request, partial(_scan_batch, seen, env.time.now()))
+        if isinstance(batch, Failure):
+            return batch
+        ids, suspects = batch.unwrap()
+        if not ids:
+            break
+        seen.update(ids)
+        if suspects:
+            stored = await env.store.write(partial(_confirm, suspects))
+            if isinstance(stored, Failure):
+                return stored
+            added += stored.unwrap()
+    listed = await conflicts.handler(env, request)
+    if isinstance(listed, Failure):
+        return listed
+    return Success(evolve(listed.unwrap(), scanned=len(seen), found=added))
+
+
+def _scan_batch(
+    seen: Neighbours, now: datetime, tx: Transaction, project: str | None
+) -> tuple[Neighbours, list[Conflict]]:
+    """The next notes in the order stored, each compared with its neighbours in the index."""
+    notes = tx.notes.each(scope.active_in(project), after=next(reversed(seen), None))
+    batch: Neighbours = {}
+    suspects = []
+    for note in islice((note for note in notes if note.id not in seen), _BATCH):
+        makes_claims = may_conflict(note) and clauses_of(note.text)
+        near = batch[note.id] = tuple(
+            tx.index.similar(note, records.NEIGHBOURS) if makes_claims else ()
+        )
+        earlier = {each: seen.get(each, batch.get(each)) for each in near}
+        # Neighbours are mostly mutual, and such a pair was compared from its other end.
+        fresh = [each for each, theirs in earlier.items() if note.id not in (theirs or ())]
+        for other in tx.notes.get_many(fresh).values():
+            first, second = (note, other) if earlier[other.id] is None else (other, note)
+            if conflict := records.conflict_between(tx, first, second, now):
+                suspects.append(conflict)
+    return batch, suspects
+
+
+def _confirm(suspects: list[Conflict], tx: Transaction) -> Outcome[int, StoreProblem]:
+    """Store those that are new, and still hold now that the store is ours."""
+    added = 0
+    for suspect in suspects:
+        older, newer = tx.notes.get(suspect.older), tx.notes.get(suspect.newer)
+        known = tx.records.get(records.CONFLICTS, pair_key(suspect.older, suspect.newer))
+        if known or not (older and newer):
+            continue
+        if conflict := records.conflict_between(tx, older, newer, suspect.found_at):
+            records.add_conflict(tx, conflict, newer.project or older.project)
+            added += 1
+    return Success(added)
+
+
+Other = Annotated[
+    str | None,
+    Spec("The other note; by default, all that it conflicts with.", maximum=limits.MAX_REF),
+]
+
+
+@frozen
+class SettleConflict:
+    keep: Annotated[Ref, Spec("The note that is right.", minimum=1, maximum=limits.MAX_REF)]
+    other: Other = field(default=None)
+
+
+@frozen(kw_only=True)
+class Settled:
+    kept: Summary
+    superseded: tuple[Summary, ...]
+
+
+@operation(SettleConflict, "writes")
+async def settle_conflict(
+    env: Env, request: SettleConflict
+) -> Outcome[Settled, NoConflict | WriteProblem | StoreProblem]:
+    """Keep one note of a conflict, and retire the other as superseded.
+
+    The retired note keeps its history, and restore brings it back.
+
+    $ threadnote conflicts settle tn_5f0c2a9be1d34c77
+    """
+
+    def settle(tx: Transaction) -> Outcome[Settled, NoConflict | WriteProblem]:
+        sides = _sides(tx, request.keep, request.other)
+        if isinstance(sides, Failure):
+            return sides
+        kept, *others = sides.unwrap()
+        retired = []
+        for other in others:
+            done = revise(env, tx, other, evolve(other, status="superseded"), "superseded")
+            if isinstance(done, Failure):
+                return done
+            link = Link(source=kept.id, target=other.id, type="supersedes", at=env.time.now())
+            records.add_link(tx, link)
+            retired.append(summarise(done.unwrap()))
+        return Success(Settled(kept=summarise(kept), superseded=tuple(retired)))
+
+    return await env.store.write(settle)
+
+
+@frozen
+class DismissConflict:
+    ref: Ref
+    other: Other = field(default=None)
+
+
+@frozen(kw_only=True)
+class Dismissed:
+    note: Summary
+    others: tuple[Summary, ...]
+
+
+@operation(DismissConflict, "writes")
+async def dismiss_conflict(
+    env: Env, request: DismissConflict
+) -> Outcome[Dismissed, NoConflict | NoteNotFound | StoreProblem]:
+    """Say that two notes can both be right. They are not flagged again until one is edited.
+
+    $ threadnote conflicts dismiss tn_5f0c2a9be1d34c77 tn_77c43d1eb9a2c0f5
+    """
+
+    def dismiss(tx: Transaction) -> Outcome[Dismissed, NoConflict | NoteNotFound]:
+        sides = _sides(tx, request.ref, request.other)
+        if isinstance(sides, Failure):
+            return sides
+        note, *others = sides.unwrap()
+        for other in others:
+            key = pair_key(note.id, other.id)
+            tx.records.delete(records.CONFLICTS, key)
+            tx.records.delete(records.LINKS, f"{key}\tcontradicts")
+            tx.records.put(records.DISMISSED, key, True, about=(note.id, other.id))
+        return Success(Dismissed(note=summarise(note), others=tuple(map(summarise, others))))
+
+    return await env.store.write(dismiss)
+
+
+def _sides(
+    tx: Transaction, ref: str, other: str | None
+) -> Outcome[list[Note], NoConflict | NoteNotFound]:
+    """A note, followed by those that it is in conflict with."""
+    refs = (ref, other) if other else (ref,)
+    named = scope.find_all(tx, refs)
+    if isinstance(named, Failure):
+        return named
+    note, *wanted = named.unwrap()
+    rivals = tx.notes.get_many(rival.id for rival in records.rivals_of(tx, note)).values()
+    chosen = [rival for rival in rivals if not other or rival in wanted]
+    return Success([note, *chosen]) if chosen else Failure(NoConflict(refs))

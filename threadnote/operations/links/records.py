@@ -1,0 +1,212 @@
+"""The stored links and conflicts between notes, within a transaction."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.links import hooks
+from threadnote.pure.links.links import (
+    Conflict,
+    Link,
+    closest_in_topic,
+    lifts,
+    may_conflict,
+    outdated,
+    pair_key,
+)
+from threadnote.pure.links.rival import Rival
+from threadnote.pure.memory.journal import replay
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import opening
+from threadnote.pure.search.adjustment import Adjustment
+
+LINKS = Collection(hooks.LINKS, Link)
+# Apart from the other links, which recall reads only for its first candidate.
+SUCCESSIONS = Collection(hooks.SUCCESSIONS, Link)
+CONFLICTS = Collection(hooks.CONFLICTS, Conflict)
+DISMISSED = Collection(hooks.DISMISSED, bool)
+
+NEIGHBOURS = 4
+
+
+def shelf_of(link: Link) -> Collection[Link]:
+    return SUCCESSIONS if link.type == "supersedes" else LINKS
+
+
+def add_link(tx: Transaction, link: Link) -> bool:
+    """Store a link, unless it is known. A stated one takes the place of an automatic one."""
+    known = tx.records.get(shelf_of(link), link.key)
+    turned = known is not None and link.type == "supersedes" and known.source != link.source
+    if known and not turned and (known.origin == "stated" or link.origin != "stated"):
+        return False
+    tx.records.put(shelf_of(link), link.key, link, about=(link.source, link.target))
+    return True
+
+
+def links_of(tx: Transaction, note_ids: Sequence[str]) -> list[Link]:
+    shelves = (SUCCESSIONS, LINKS)
+    return [link for shelf in shelves for link in tx.records.about(shelf, note_ids).values()]
+
+
+def add_conflict(tx: Transaction, conflict: Conflict, project: str | None) -> None:
+    ends = (conflict.older, conflict.newer)
+    tx.records.put(
+        CONFLICTS, pair_key(*ends), conflict, scope=project or "", at=conflict.found_at, about=ends
+    )
+
+
+def state_link(tx: Transaction, link: Link, source: Note, target: Note) -> bool:
+    """Store a link that somebody stated. It may open a conflict, or settle one."""
+    pair = pair_key(source.id, target.id)
+    if link.type == "supersedes":
+        tx.records.delete(CONFLICTS, pair)
+    elif link.type == "contradicts" and source.status == target.status == "active":
+        older, newer = sorted((target, source), key=lambda note: written_at(tx, note))
+        reason = link.comment or "stated to contradict"
+        conflict = Conflict(
+            older=older.id, newer=newer.id, kind="stated", reason=reason, found_at=link.at
+        )
+        add_conflict(tx, conflict, source.project or target.project)
+    return add_link(tx, link)
+
+
+def conflicts_as_links(tx: Transaction, note_ids: Sequence[str]) -> list[Link]:
+    return [
+        Link(
+            source=each.newer,
+            target=each.older,
+            type="contradicts",
+            origin="detected",
+            comment=each.reason,
+            at=each.found_at,
+        )
+        for each in tx.records.about(CONFLICTS, note_ids).values()
+    ]
+
+
+def written_at(tx: Transaction, note: Note) -> datetime:
+    """When a note got its present text. A new tag does not make it the newer of two."""
+    written = note.updated_at
+    if note.version > 1:
+        for version in reversed(list(replay(tx.notes.journal(note.id)))):
+            if version.text != note.text:
+                break
+            written = version.updated_at
+    return written
+
+
+def conflict_between(tx: Transaction, first: Note, second: Note, now: datetime) -> Conflict | None:
+    """The conflict of two notes, unless it was answered. At equal dates `second` is the newer."""
+    from threadnote.pure.links.contradiction import are_about_different_places, contradiction
+
+    # What two documents of a repository say is for the repository to settle.
+    seeded = first.authority == second.authority == "canonical_repo"
+    if seeded or not (may_conflict(first) and may_conflict(second)):
+        return None
+    if not contradiction(first.text, second.text):
+        return None
+    headings = [" ".join((note.title, note.topic or "", *note.tags)) for note in (first, second)]
+    if are_about_different_places(*headings):
+        return None
+    older, newer = sorted((first, second), key=lambda note: written_at(tx, note))
+    found = contradiction(older.text, newer.text)
+    pair = pair_key(first.id, second.id)
+    settled = tx.records.get(SUCCESSIONS, f"{pair}\tsupersedes")
+    if not found or settled or tx.records.get(DISMISSED, pair):
+        return None
+    return Conflict(older=older.id, newer=newer.id, found_at=now, **found._asdict())
+
+
+def record_conflicts(tx: Transaction, note: Note, others: Iterable[Note], now: datetime) -> None:
+    for other in others:
+        if conflict := conflict_between(tx, other, note, now):
+            add_conflict(tx, conflict, note.project or other.project)
+
+
+def neighbours_of(tx: Transaction, note: Note) -> list[Note]:
+    return list(tx.notes.get_many(tx.index.similar(note, NEIGHBOURS)).values())
+
+
+def link_neighbours(
+    tx: Transaction, note: Note, neighbours: Sequence[Note], now: datetime
+) -> tuple[Rival, ...]:
+    """Tie a note to its neighbours: by a conflict with each that it contradicts, and one link."""
+    record_conflicts(tx, note, neighbours, now)
+    rivals = rivals_of(tx, note)
+    taken = {rival.id for rival in rivals}
+    closest = closest_in_topic(note, (each for each in neighbours if each.id not in taken))
+    if closest and note.status == "active":
+        add_link(tx, Link(source=note.id, target=closest.id, origin="topic", at=now))
+    return rivals
+
+
+def rivals_of(tx: Transaction, note: Note) -> tuple[Rival, ...]:
+    conflicts = tx.records.about(CONFLICTS, [note.id]).values()
+    if not conflicts:
+        return ()
+    by_other = {each.older if each.newer == note.id else each.newer: each for each in conflicts}
+    others = sorted(tx.notes.get_many(by_other).values(), key=lambda other: other.updated_at)
+    return tuple(
+        Rival(
+            id=other.id,
+            uri=other.uri,
+            external_id=other.external_id,
+            title=other.title,
+            excerpt=opening(other.text),
+            kind=by_other[other.id].kind,
+            reason=by_other[other.id].reason,
+            overlap=by_other[other.id].overlap,
+            newer=by_other[other.id].newer == other.id,
+        )
+        for other in reversed(others)
+    )
+
+
+def review_conflicts(tx: Transaction, note: Note, *, reworded: bool, restored: bool) -> None:
+    """Drop a changed note's conflicts, and find those that it has as it now stands."""
+    if restored:
+        for key, link in tx.records.about(SUCCESSIONS, [note.id]).items():
+            if link.target == note.id:
+                tx.records.delete(SUCCESSIONS, key)
+    for key in tx.records.about(CONFLICTS, [note.id]):
+        tx.records.delete(CONFLICTS, key)
+    if reworded:
+        for key in tx.records.about(DISMISSED, [note.id]):
+            tx.records.delete(DISMISSED, key)
+    if may_conflict(note):
+        record_conflicts(tx, note, neighbours_of(tx, note), note.updated_at)
+
+
+def adjustments(
+    tx: Transaction, notes: Sequence[Note], held: set[str], as_of: datetime | None
+) -> Iterator[Adjustment]:
+    """`held` names the collections that have anything about these notes."""
+    ids = [note.id for note in notes]
+    if LINKS.name in held:
+        links = tx.records.about(LINKS, ids[:1]).values()
+        yield from lifts(ids, (link for link in links if as_of is None or link.at <= as_of))
+    if CONFLICTS.name in held:
+        for conflict in tx.records.about(CONFLICTS, ids).values():
+            newer = tx.notes.get(conflict.newer) if conflict.older in ids else None
+            if newer and (as_of is None or newer.updated_at <= as_of):
+                yield outdated(conflict.older, newer, "conflict")
+    if SUCCESSIONS.name in held:
+        for link in tx.records.about(SUCCESSIONS, ids).values():
+            newer = tx.notes.get(link.source) if link.target in ids else None
+            if newer and newer.status == "active" and (as_of is None or link.at <= as_of):
+                yield outdated(link.target, newer, "superseded")
+    if hooks.DOUBTS in held and as_of is None:
+        from threadnote.operations.trust.standings import DOUBTS
+        from threadnote.pure.trust.standing import doubted
+
+        yield from (doubted(*pair) for pair in tx.records.get_many(DOUBTS, ids).items())
+
+
+def warnings_about(tx: Transaction, notes: Sequence[Note]) -> dict[str, list[str]]:
+    """What recall would warn of, by note."""
+    warnings: dict[str, list[str]] = {}
+    for each in hooks.weigh(tx, notes, None):
+        if each.warning:
+            warnings.setdefault(each.note_id, []).append(each.warning)
+    return warnings

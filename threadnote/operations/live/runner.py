@@ -1,0 +1,223 @@
+"""One run: a scout for a quick first failure, and then the session whose results count."""
+
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from math import inf
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from threadnote.effects.live.process import Worker, Workers
+from threadnote.pure.live import machine as m
+from threadnote.pure.live.faults import fault_from_output, fault_of
+from threadnote.pure.live.inputs import ANYTHING
+from threadnote.pure.live.results import Discovery, Result, inputs_for
+from threadnote.pure.live.suite import Fault, Suite
+from threadnote.pure.live.tree import SETTINGS, is_outside, touched
+
+DEFAULT_TIMEOUT = 30.0
+
+_SHORTEST_TIMEOUT = 10.0
+_COLLECTION_SECONDS = 300.0
+_SCOUTING_SECONDS = (0.5, 3.0)
+_LEEWAY_SECONDS = 0.2
+_SIGNALLED = 128
+_ERROR = re.compile(r"error:", re.IGNORECASE)
+
+Said = dict[str, Any]
+
+
+class Running:
+    """Turns what workers say into messages. `tell` gives back the effects that each one had."""
+
+    def __init__(
+        self,
+        root: Path,
+        workers: Workers,
+        suite: Suite,
+        generation: int,
+        timeout: float | None,
+        tell: Callable[[m.Message], Awaitable[Sequence[m.Effect]]],
+    ) -> None:
+        self._root = root
+        self._workers = workers
+        self._suite = suite
+        self._generation = generation
+        self._timeout = timeout
+        self._tell = tell
+        self._inputs: list[tuple[str, ...]] = []
+        self._current: str | None = None
+        self._deadline = inf
+        self._ending: Said | None = None
+
+    async def scout(self, first: Sequence[str]) -> None:
+        """Whatever goes wrong here is left for the session to find."""
+        cases = self._suite.cases
+        least, most = _SCOUTING_SECONDS
+        all_due = sum(case.seconds for case in cases.values() if case.stale)
+        seconds = min(most, max(least, all_due / 3))
+        # A test that hung or ended its process has no duration.
+        quick = [each for each in first if 0 < cases[each].seconds < most]
+        failing = [each for each in quick if cases[each].outcome == "failed"]
+        try:
+            async with self._worker(True, first=quick, failing=failing, seconds=seconds) as started:
+                worker, batch = started
+                while batch:
+                    await self._take_from_scout(batch)
+                    batch = []
+                    with trio.move_on_after(2 * most):
+                        batch = await worker.receive()
+        except OSError:
+            return
+
+    async def _take_from_scout(self, batch: list[Said]) -> None:
+        for said in batch:
+            if said["kind"] == "wrote":
+                await self._tell(m.Wrote(frozenset({said["path"]})))
+            elif said["kind"] == "result" and said["outcome"] == "failed":
+                await self._tell(m.Scouted(self._generation, self._result(said)))
+
+    async def session(self) -> tuple[Fault, ...]:
+        """Collect and run. Gives what kept it from doing so, unless that was one test's doing."""
+        try:
+            async with self._worker(False) as (worker, batch):
+                self._deadline = trio.current_time() + _COLLECTION_SECONDS
+                while batch:
+                    await self._take(worker, batch)
+                    # If it was we who were held up, the worker's next words are waiting.
+                    deadline = max(self._deadline, trio.current_time() + _LEEWAY_SECONDS)
+                    with trio.move_on_at(deadline) as waiting:
+                        batch = await worker.receive()
+                    if waiting.cancelled_caught:
+                        await worker.ask_where()
+                        return await self._cut_short(worker, self._hang())
+                return await self._conclude(worker)
+        except OSError as error:
+            reason = error.strerror or error
+            return (Fault(message=f"Could not start {self._workers.python}: {reason}."),)
+
+    @asynccontextmanager
+    async def _worker(self, scout: bool, **job: Any) -> AsyncIterator[tuple[Worker, list[Said]]]:
+        """One that has its job, and its first words. One that waited may prove out of date."""
+        tree = self._suite.tree
+        while True:
+            worker = await self._workers.take(scout, tree)
+            try:
+                changed = touched(worker.tree, tree)
+                if any(path in SETTINGS or is_outside(path) for path in changed):
+                    continue
+                await worker.send(changed=sorted(changed), **job)
+                batch = await self._first_words(worker)
+                if not changed or any(said["kind"] == "accepted" for said in batch):
+                    yield worker, batch
+                    return
+            finally:
+                with trio.CancelScope(shield=True):
+                    await self._close(worker)
+
+    async def _close(self, worker: Worker) -> None:
+        await worker.end()
+        # A cancelled session's last writes, in its teardown say, are not edits either.
+        await self._tell(m.Wrote(frozenset(worker.written)))
+        await worker.close()
+
+    async def _first_words(self, worker: Worker) -> list[Said]:
+        heard: list[Said] = []
+        with trio.move_on_after(_COLLECTION_SECONDS):
+            while all(said["kind"] == "wrote" for said in heard):
+                if not (batch := await worker.receive()):
+                    break
+                heard += batch
+        return heard
+
+    async def _take(self, worker: Worker, batch: list[Said]) -> None:
+        results = []
+        for said in batch:
+            match said["kind"]:
+                case "wrote":
+                    await self._tell(m.Wrote(frozenset({said["path"]})))
+                case "collected":
+                    await self._choose(worker, said)
+                case "started":
+                    self._current = said["id"]
+                    self._deadline = trio.current_time() + self._limit()
+                case "result":
+                    self._current = None
+                    self._deadline = trio.current_time() + _COLLECTION_SECONDS
+                    results.append(self._result(said))
+                case "done" | "no_pytest":
+                    self._ending = said
+        if results:
+            await self._tell(m.Reported(self._generation, tuple(results)))
+
+    async def _choose(self, worker: Worker, said: Said) -> None:
+        discovery = Discovery(
+            tests=dict(said["tests"]),
+            inputs=self._inputs_of(said),
+            errors=tuple(map(fault_of, said["errors"])),
+            libraries=tuple(said["libraries"]),
+        )
+        effects = await self._tell(m.Collected(self._generation, discovery))
+        chosen = (effect.node_ids for effect in effects if isinstance(effect, m.Execute))
+        await worker.send(run=next(chosen, ()))
+
+    def _result(self, said: Said) -> Result:
+        return Result(
+            id=said["id"],
+            outcome=said["outcome"],
+            seconds=said["seconds"],
+            fault=fault_of(said["failure"]) if said["failure"] else None,
+            inputs=self._inputs_of(said) if "inputs" in said else frozenset(),
+            leaves_state=said.get("leaves_state", False),
+            closes=tuple(said.get("closes", ())),
+            teardown_failed=said.get("teardown_failed", False),
+        )
+
+    def _inputs_of(self, said: Said) -> frozenset[str]:
+        tree = self._suite.tree
+        self._inputs += [inputs_for(k, path, line, tree) for k, path, line in said["new_inputs"]]
+        return frozenset(each for number in said["inputs"] for each in self._inputs[number])
+
+    def _limit(self) -> float:
+        """A test that is known to be quick is given up on sooner."""
+        if self._timeout is not None:
+            return self._timeout
+        case = self._suite.cases.get(self._current or "")
+        if case is None or case.outcome != "passed":
+            return max(DEFAULT_TIMEOUT, 3 * case.seconds) if case else DEFAULT_TIMEOUT
+        return max(_SHORTEST_TIMEOUT, 10 * case.seconds)
+
+    def _hang(self) -> str:
+        if self._current is None:
+            return f"pytest was stopped after {_COLLECTION_SECONDS:g} s outside any test."
+        return f"Timed out after {self._limit():.3g} s. If it needs longer, raise the timeout."
+
+    async def _conclude(self, worker: Worker) -> tuple[Fault, ...]:
+        ending = self._ending
+        if ending is not None and ending["kind"] == "no_pytest":
+            advice = "Install it there, or name the project's interpreter with --python."
+            return (Fault(message=f"{self._workers.python} has no pytest. {advice}"),)
+        if ending is not None and ending["finished"]:
+            return ()
+        if ending is not None and ending["errors"] and self._current is None:
+            return tuple(map(fault_of, ending["errors"]))
+        status = await worker.status() if ending is None else ending["status"]
+        how = f"signal {status - _SIGNALLED}" if status > _SIGNALLED else f"status {status}"
+        if self._current is not None:
+            return await self._cut_short(worker, f"It ended pytest's process, with {how}.")
+        lines = [line.strip() for line in worker.last_words().splitlines()]
+        said = next((line for line in reversed(lines) if _ERROR.search(line)), "")
+        return await self._cut_short(worker, f"pytest stopped with {how}. {said}".strip())
+
+    async def _cut_short(self, worker: Worker, message: str) -> tuple[Fault, ...]:
+        fault = fault_from_output(message, worker.last_words(), str(self._root))
+        if self._current is None:
+            return (fault,)
+        # Its record died with the process, so any edit may be the cure.
+        result = Result(
+            id=self._current, outcome="failed", fault=fault, inputs=frozenset({ANYTHING})
+        )
+        await self._tell(m.Reported(self._generation, (result,)))
+        return ()

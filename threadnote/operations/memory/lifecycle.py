@@ -1,0 +1,118 @@
+"""archive, restore and forget: take a note out of use, bring it back, or erase it."""
+
+from typing import Annotated
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import Ref
+from threadnote.operations.memory.write import WriteProblem, revise
+from threadnote.operations.operation import operation
+from threadnote.operations.touched import left_with_the_team
+from threadnote.pure.chaining import mapped
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.problems import NoteNotFound
+from threadnote.pure.memory.revision import restored
+from threadnote.pure.memory.summary import Summary, summarise
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.shape import Spec
+
+
+@frozen
+class Archive:
+    ref: Ref
+
+
+@operation(Archive, "writes")
+async def archive(env: Env, request: Archive) -> Outcome[Summary, WriteProblem | StoreProblem]:
+    """Take a note out of recall, keeping it and its history.
+
+    $ threadnote archive tn_5f0c2a9be1d34c77
+    """
+
+    def store(tx: Transaction) -> Outcome[Note, WriteProblem]:
+        if (note := tx.notes.find(request.ref)) is None:
+            return Failure(NoteNotFound(request.ref))
+        return revise(env, tx, note, evolve(note, status="archived"), "archived")
+
+    done = await env.store.write(store)
+    return mapped(done, summarise)
+
+
+@frozen
+class Restore:
+    ref: Ref
+    version: Annotated[
+        int | None, Spec("Bring back this version's content; see history.", minimum=1)
+    ] = field(default=None, kw_only=True)
+
+
+@operation(Restore, "writes")
+async def restore(
+    env: Env, request: Restore
+) -> Outcome[Summary, Invalid | WriteProblem | StoreProblem]:
+    """Make a note active again, as it is or as it once was.
+
+    Restoring is itself a new version, so it can be undone.
+
+    $ threadnote restore tn_5f0c2a9be1d34c77 --version 2
+    """
+
+    def store(tx: Transaction) -> Outcome[Note, Invalid | WriteProblem]:
+        if (note := tx.notes.find(request.ref)) is None:
+            return Failure(NoteNotFound(request.ref))
+        if (past := tx.notes.at(note.id, request.version or note.version)) is None:
+            return invalid("version", f"must be at most {note.version}, the note's latest")
+        return revise(env, tx, note, restored(note, past), "restored")
+
+    done = await env.store.write(store)
+    return mapped(done, summarise)
+
+
+@frozen
+class Forget:
+    ref: Ref
+
+
+@frozen(kw_only=True)
+class Forgotten:
+    """Nothing of what the note said. `warnings` tells of traces that may remain on disk."""
+
+    id: str
+    uri: str
+    warnings: tuple[str, ...] = ()
+
+
+@operation(Forget, "writes")
+async def forget(env: Env, request: Forget) -> Outcome[Forgotten, NoteNotFound | StoreProblem]:
+    """Erase a note for good, with its history.
+
+    Nothing of it stays in the store's files. To keep it out of recall only, archive it.
+
+    $ threadnote forget tn_5f0c2a9be1d34c77
+    """
+
+    def erase(tx: Transaction) -> Outcome[Note, NoteNotFound]:
+        if (note := tx.notes.find(request.ref)) is None:
+            return Failure(NoteNotFound(request.ref))
+        tx.notes.erase(note)
+        return Success(note)
+
+    erased = await env.store.write(erase)
+    if isinstance(erased, Failure):
+        return erased
+    note = erased.unwrap()
+    warnings = (*left_with_the_team(note), *await purge_traces(env))
+    return Success(Forgotten(id=note.id, uri=note.uri, warnings=warnings))
+
+
+async def purge_traces(env: Env) -> tuple[str, ...]:
+    """Finish an erasure. The notes are gone even if this fails, so a failure is only a warning."""
+    from threadnote.operations.reasoning.pages import remove_outlived_pages
+
+    await remove_outlived_pages(env)
+    purged = await env.store.purge()
+    if isinstance(purged, Success):
+        return ()
+    return (f"Traces may stay in the store's files until the next forget. {purged.failure()}",)

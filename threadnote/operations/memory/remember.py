@@ -1,0 +1,203 @@
+"""remember: store what was learned."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, TypeAlias
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.links.hooks import remembered
+from threadnote.operations.memory.write import (
+    WriteProblem,
+    WriteStatus,
+    commit_note,
+    edited_since,
+    write_draft,
+)
+from threadnote.operations.operation import operation
+from threadnote.operations.projects import claim_project, repository_at
+from threadnote.pure.code.citation import MAX_CITES, Citation, redacted_in
+from threadnote.pure.links.rival import Rival
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Draft, Name, Ref, Vetted, vet
+from threadnote.pure.memory.note import Kind, Note, NoteType, Status
+from threadnote.pure.memory.problems import NoteChanged
+from threadnote.pure.memory.similarity import is_similar
+from threadnote.pure.memory.summary import Summary, summarise
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.shape import Spec
+
+RememberProblem: TypeAlias = Invalid | WriteProblem | NoteChanged | StoreProblem
+
+_NEIGHBOURS = 3
+
+
+@frozen(kw_only=True)
+class Remember:
+    text: Annotated[str, Spec("What to remember: one fact, decision or lesson.", minimum=1)] = (
+        field(kw_only=False)
+    )
+    project: Project = None
+    topic: Annotated[
+        str | None,
+        Spec("A stable name. A later note on it replaces this one.", maximum=limits.MAX_NAME),
+    ] = None
+    title: Annotated[
+        str | None, Spec("By default, the start of the text.", maximum=limits.MAX_TITLE)
+    ] = None
+    kind: Annotated[Kind | None, Spec("By default, durable.")] = None
+    status: Annotated[Status | None, Spec("By default, active.")] = None
+    type: Annotated[NoteType | None, Spec("What sort of knowledge; by default, fact.")] = None
+    description: Annotated[
+        str | None, Spec("A summary in one line.", maximum=limits.MAX_DESCRIPTION)
+    ] = None
+    tags: Annotated[Sequence[Name] | None, Spec("Words to filter by.", maximum=limits.MAX_LIST)] = (
+        None
+    )
+    references: Annotated[
+        Sequence[Ref] | None, Spec("Related URIs or links.", maximum=limits.MAX_LIST)
+    ] = None
+    cites: Annotated[
+        Sequence[Ref] | None,
+        Spec("Code that it relies on: a.py, a.py:10-20, a.py::A.f or test:ID.", maximum=MAX_CITES),
+    ] = None
+    external_id: Annotated[
+        str | None,
+        Spec("Your own id. Sending it again updates the note.", maximum=limits.MAX_REF),
+    ] = None
+    session: Annotated[
+        str | None, Spec("Groups the notes of one conversation.", maximum=limits.MAX_NAME)
+    ] = None
+    source: Annotated[str | None, Spec("The agent that learned it.", maximum=limits.MAX_NAME)] = (
+        None
+    )
+    created_at: Annotated[datetime | None, Spec("When it was learned, if not now.")] = None
+    replace: Annotated[
+        str | None, Spec("The id or URI of a note to replace.", minimum=1, maximum=limits.MAX_REF)
+    ] = None
+    if_version: Annotated[
+        int | None,
+        Spec("With replace: refuse unless the note is still at this version.", minimum=1),
+    ] = None
+    all_projects: Annotated[bool, Spec("Make it global: every project recalls it.")] = False
+    cwd: Cwd = None
+
+
+@frozen(kw_only=True)
+class Remembered:
+    """`redacted` names the kinds of secret removed. The other notes named were left as they were:
+    `conflicts` seem to say otherwise, and `similar` nearly the same.
+    """
+
+    id: str
+    uri: str
+    status: WriteStatus
+    project: str | None
+    version: int
+    redacted: tuple[str, ...]
+    similar: tuple[Summary, ...]
+    conflicts: tuple[Rival, ...]
+    cites: tuple[str, ...] = ()
+
+
+@operation(Remember, "writes")
+async def remember(env: Env, request: Remember) -> Outcome[Remembered, RememberProblem]:
+    """Store a note.
+
+    Secrets are redacted first. A note on an existing topic replaces the old one, which stays in
+    its history. The same text in the same project and topic is stored once, so retrying is safe.
+
+    $ threadnote remember "Deploys go through helm, never kubectl" --topic deploys --tag ops
+    $ threadnote remember "Totals round half up, for the tax office" --cite src/cart.py::total
+    $ git log -1 --format=%B | threadnote remember --stdin --kind incident
+    """
+    if request.all_projects and request.project:
+        return invalid("project", "cannot be given for a global note")
+    if request.if_version and not request.replace:
+        return invalid("if_version", "needs replace, to say which note it is about")
+    cites = await _citations(env, request)
+    if isinstance(cites, Failure):
+        return cites
+    vetted = vet(_draft_of(request, cites.unwrap()))
+    if isinstance(vetted, Failure):
+        return vetted
+    # A replaced note stays in its project, wherever the caller happens to be.
+    repository = None if request.replace else repository_at(env, request.cwd)
+
+    def store(tx: Transaction) -> Outcome[Remembered, WriteProblem | NoteChanged]:
+        draft, redacted = vetted.unwrap().draft, vetted.unwrap().redacted
+        if project := claim_project(tx, draft.project, repository):
+            draft = evolve(draft, project=project)
+        if changed := _changed_meanwhile(tx, request):
+            return Failure(changed)
+        written = write_draft(env, tx, Vetted(draft, redacted))
+        if isinstance(written, Failure):
+            return written
+        note, status = written.unwrap().note, written.unwrap().status
+        neighbours = [] if status == "duplicate" else _neighbours(tx, note)
+        conflicts = remembered(tx, note, neighbours, env.time.now(), repeat=status == "duplicate")
+        rivals = {rival.id for rival in conflicts}
+        similar = [each for each in neighbours if each.id not in rivals and is_similar(note, each)]
+        return Success(
+            Remembered(
+                id=note.id,
+                uri=note.uri,
+                status=status,
+                project=note.project,
+                version=note.version,
+                redacted=tuple(dict.fromkeys([*redacted, *redacted_in(draft.cites or ())])),
+                cites=tuple(map(str, note.cites)),
+                similar=tuple(map(summarise, similar)),
+                conflicts=conflicts,
+            )
+        )
+
+    return await commit_note(env, store, lambda done: done.id)
+
+
+async def _citations(
+    env: Env, request: Remember
+) -> Outcome[tuple[Citation, ...] | None, Invalid | StoreProblem]:
+    if not request.cites:
+        return Success(None if request.cites is None else ())
+    from threadnote.operations.code.citations import resolve_cites
+
+    return await resolve_cites(env, request.cites, repository_at(env, request.cwd), request.cwd)
+
+
+def _draft_of(request: Remember, cites: tuple[Citation, ...] | None) -> Draft:
+    return Draft(
+        cites=cites,
+        text=request.text,
+        project="" if request.all_projects else request.project,
+        topic=request.topic,
+        title=request.title,
+        kind=request.kind,
+        status=request.status,
+        type=request.type,
+        description=request.description,
+        tags=None if request.tags is None else tuple(request.tags),
+        references=None if request.references is None else tuple(request.references),
+        external_id=request.external_id,
+        session=request.session,
+        source=request.source,
+        created_at=request.created_at,
+        replace=request.replace,
+    )
+
+
+def _changed_meanwhile(tx: Transaction, request: Remember) -> NoteChanged | None:
+    if request.replace and request.if_version:
+        note = tx.notes.find(request.replace)
+        if note and edited_since(tx, note, request.if_version):
+            return NoteChanged(note.uri, request.if_version, note.version)
+    return None
+
+
+def _neighbours(tx: Transaction, note: Note) -> list[Note]:
+    ids = [each for each in tx.index.similar(note, _NEIGHBOURS) if each != note.id]
+    found = tx.notes.get_many(ids)
+    return [found[each] for each in ids if each in found]

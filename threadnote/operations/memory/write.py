@@ -1,0 +1,234 @@
+"""The one path by which notes are written, whichever operation wants them written."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
+from typing import Literal, TypeAlias, TypeVar
+
+from attrs import evolve, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.links.hooks import revised as end_conflicts
+from threadnote.operations.touched import note_revised
+from threadnote.pure.memory import revision
+from threadnote.pure.memory.draft import Draft, Vetted
+from threadnote.pure.memory.labels import alias_label, digest_of, topic_label
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.problems import ExternalIdTaken, NoteNotFound, TopicTaken
+from threadnote.pure.memory.uri import folder_of, holds_topic, uris_for
+from threadnote.pure.outcome import Failure, Outcome, Success
+
+T = TypeVar("T")
+E = TypeVar("E")
+
+WriteStatus: TypeAlias = Literal["created", "replaced", "duplicate"]
+Clash: TypeAlias = TopicTaken | ExternalIdTaken
+WriteProblem: TypeAlias = NoteNotFound | Clash
+
+# The journal's word for a version that a model gave keywords to.
+ENRICHED = "enriched"
+
+
+@frozen
+class Written:
+    """The note as it now stands. `changed` is false where the draft added nothing to it."""
+
+    note: Note
+    status: WriteStatus
+    changed: bool = True
+
+
+async def commit_note(
+    env: Env, work: Callable[[Transaction], Outcome[T, E]], note_id: Callable[[T], str | None]
+) -> Outcome[T, E | StoreProblem]:
+    """Run a transaction that writes one note. A local model gives it keywords afterwards."""
+    if not env.ai_is_on:
+        return await env.store.write(work)
+    from threadnote.operations.ai.queue import write_and_queue
+
+    return await write_and_queue(env, work, note_id)
+
+
+def edited_since(tx: Transaction, note: Note, version: int) -> bool:
+    """Whether a note has changed since someone saw that version. Gaining keywords is no edit."""
+    if note.version <= version:
+        return note.version != version
+    return any(entry.action != ENRICHED for entry in tx.notes.journal(note.id)[version:])
+
+
+def write_drafts(
+    env: Env, tx: Transaction, drafts: Iterable[Vetted]
+) -> list[Outcome[Written, WriteProblem]]:
+    """Write a batch. A draft that fails has written nothing, so the others can be committed."""
+    results: list[Outcome[Written, WriteProblem]] = []
+    for plain, group in groupby(drafts, key=_is_plain):
+        run = list(group)
+        novelty = _novelty(tx, [each.draft for each in run]) if plain else [False] * len(run)
+        for new, pairs in groupby(zip(novelty, run, strict=True), key=itemgetter(0)):
+            if new:
+                results += map(Success, _create_many(env, tx, [each.draft for _, each in pairs]))
+            else:
+                results += [write_draft(env, tx, each) for _, each in pairs]
+    return results
+
+
+def _is_plain(vetted: Vetted) -> bool:
+    """Whether only its external id or its text could tie the draft to a note."""
+    draft = vetted.draft
+    return not (draft.replace or draft.id or draft.fixed_uri or draft.topic)
+
+
+def _novelty(tx: Transaction, drafts: list[Draft]) -> list[bool]:
+    """Which plain drafts are surely new notes, found with a few queries instead of one each."""
+    named = [(each.project or "", each.external_id or "") for each in drafts]
+    if all(external_id for _, external_id in named):
+        digests = [0] * len(drafts)
+    else:
+        digests = [digest_of(each.project, None, each.text) for each in drafts]
+    taken: set[object] = {
+        *tx.notes.external_ids_among({external_id for _, external_id in named if external_id}),
+        *tx.notes.digests_among(set(digests)),
+    }
+    novelty = []
+    for name, digest in zip(named, digests, strict=True):
+        novelty.append((name if name[1] else digest) not in taken)
+        taken.update((name, digest))
+    return novelty
+
+
+def _create_many(env: Env, tx: Transaction, drafts: list[Draft]) -> list[Written]:
+    # Ids that start alike fall on the same few pages of each index.
+    start, now, user = f"tn_{env.ids.hex(4)}", env.time.now(), env.settings.user
+    notes = [revision.created(draft, start + env.ids.hex(12), now, user) for draft in drafts]
+    tx.notes.add_many(notes, by=env.settings.author)
+    return [Written(note, "created") for note in notes]
+
+
+def write_draft(env: Env, tx: Transaction, vetted: Vetted) -> Outcome[Written, WriteProblem]:
+    """Replace the note that the draft names, by `replace`, id, external id or topic; else add one.
+
+    A draft that names no note and repeats one's text, project and topic is a duplicate of it.
+    """
+    draft = vetted.draft
+    if draft.replace is not None:
+        target = tx.notes.find(draft.replace)
+        return _replace(env, tx, target, draft) if target else Failure(NoteNotFound(draft.replace))
+    if draft.id or draft.external_id or draft.fixed_uri:
+        target = _identified(tx, draft)
+    elif twin := _twin(tx, draft):
+        repeated = revise(env, tx, twin, revision.repeated(twin, draft), "repeated")
+        if isinstance(repeated, Failure):
+            return repeated
+        return Success(Written(repeated.unwrap(), "duplicate", repeated.unwrap() is not twin))
+    elif draft.topic:
+        target = _topic_holder(tx, revision.created(draft, "", env.time.now(), env.settings.user))
+    else:
+        target = None
+    return _replace(env, tx, target, draft) if target else Success(_create(env, tx, draft))
+
+
+def revise(
+    env: Env, tx: Transaction, before: Note, after: Note, action: str, at: datetime | None = None
+) -> Outcome[Note, Clash]:
+    """Journal an edited copy of a note as its next version, moving its URI if it must move.
+
+    Gives `before` itself where nothing differs. New text must have been redacted already.
+    """
+    moved = _address(before) != _address(after)
+    after = revision.placed(after, _free_uri(env, tx, after) if moved else before.uri)
+    if after == before:
+        return Success(before)
+    if clash := _clash(tx, before, after):
+        return Failure(clash)
+    after = revision.succeeding(before, after, at or env.time.now())
+    tx.notes.save(before, after, action=action, by=env.settings.author)
+    note_revised(tx, after)
+    end_conflicts(tx, before, after)
+    return Success(after)
+
+
+def _create(env: Env, tx: Transaction, draft: Draft) -> Written:
+    note_id = draft.id or f"tn_{env.ids.hex(16)}"
+    note = revision.created(draft, note_id, env.time.now(), env.settings.user)
+    if note.topic or note.fixed_uri or note.aliases or draft.id:
+        note = revision.placed(evolve(note, uri=""), _free_uri(env, tx, note))
+    tx.notes.add_many([note], by=env.settings.author)
+    return Written(note, "created")
+
+
+def _replace(env: Env, tx: Transaction, target: Note, draft: Draft) -> Outcome[Written, Clash]:
+    at = draft.updated_at or draft.created_at
+    # A stated time that is no later than the last change cannot be when this one happened.
+    at = at if at and at > target.updated_at else None
+    revised = revise(env, tx, target, revision.replaced(target, draft), "replaced", at)
+    if isinstance(revised, Failure):
+        return revised
+    changed = revised.unwrap() is not target
+    return Success(Written(revised.unwrap(), "replaced" if changed else "duplicate", changed))
+
+
+def _identified(tx: Transaction, draft: Draft) -> Note | None:
+    if draft.id and (note := tx.notes.get(draft.id)):
+        return note
+    if draft.fixed_uri and (note := tx.notes.at_uri(draft.fixed_uri)):
+        return note
+    return (
+        tx.notes.with_external_id(draft.project, draft.external_id) if draft.external_id else None
+    )
+
+
+def _twin(tx: Transaction, draft: Draft) -> Note | None:
+    twins = tx.notes.with_text(draft.project or None, draft.topic or None, draft.text)
+    return next((note for note in twins if note.status == (draft.status or "active")), None)
+
+
+def _topic_holder(tx: Transaction, note: Note) -> Note | None:
+    if note.topic is None or not holds_topic(note):
+        return None
+    holders = tx.notes.labelled(topic_label(note.kind, note.project, note.topic))
+    return next((holder for holder in holders if holder.id != note.id), None)
+
+
+def _address(note: Note) -> tuple[object, ...]:
+    if note.fixed_uri:
+        return (note.fixed_uri,)
+    return folder_of(note), holds_topic(note) and (note.project, note.topic)
+
+
+def _clash(tx: Transaction, before: Note, after: Note) -> Clash | None:
+    if after.external_id:
+        holder = tx.notes.with_external_id(after.project, after.external_id)
+        if holder and holder.id != after.id:
+            return ExternalIdTaken(after.external_id, holder.uri)
+    elif after.topic and _address(before) != _address(after):
+        holder = _topic_holder(tx, after)
+        return TopicTaken(after.topic, holder.uri) if holder else None
+    return None
+
+
+def _free_uri(env: Env, tx: Transaction, note: Note) -> str:
+    *by_topic, by_id = uris_for(env.settings.user, note)
+    # A note from an export keeps the name that it had, where that is one of its own.
+    by_topic.sort(key=lambda uri: uri not in note.aliases)
+    if by_topic and by_id in note.aliases and not set(by_topic) & set(note.aliases):
+        by_topic = []
+    for uri in by_topic:
+        if _is_free(tx, uri, note):
+            return uri
+    if _is_free(tx, by_id, note):
+        return by_id
+    return by_id.removesuffix(".md") + f"-{env.ids.hex(8)}.md"
+
+
+def _is_free(tx: Transaction, uri: str, note: Note) -> bool:
+    """A URI passes to a later note on the same topic, but never to one about something else."""
+    if tx.notes.is_hidden(uri):
+        return False
+    if holder := tx.notes.at_uri(uri):
+        return holder.id == note.id
+    return uri in (note.fixed_uri, *note.aliases) or all(
+        (other.project, other.topic) == (note.project, note.topic)
+        for other in tx.notes.labelled(alias_label(uri))
+    )

@@ -1,0 +1,89 @@
+"""reason view: put a graph before a person."""
+
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import trio
+from attrs import evolve, field, frozen
+
+from threadnote.effects.browser import open_in_browser
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileProblem
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.fields import Cwd
+from threadnote.operations.operation import operation
+from threadnote.operations.reasoning.evidence import Unread
+from threadnote.operations.reasoning.fields import GraphId
+from threadnote.operations.reasoning.pages import PAGES, page_of
+from threadnote.operations.reasoning.records import load, save
+from threadnote.operations.reasoning.reports import show_graph
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
+from threadnote.pure.reasoning.graph import MAX_ATOMS, Graph
+from threadnote.pure.reasoning.problems import GraphNotFound
+from threadnote.pure.shape import Spec
+
+Unviewed: TypeAlias = FileProblem | Invalid | Unread
+
+
+@frozen(kw_only=True)
+class ViewGraph:
+    graph: GraphId = field(kw_only=False)
+    output_dir: Annotated[
+        Path | None, Spec("Where the page goes; by default reasoning/ in the home.")
+    ] = None
+    browser: Annotated[bool, Spec("Open it in your browser.")] = True
+    cwd: Cwd = None
+
+
+@frozen(kw_only=True)
+class Viewed:
+    graph: str
+    path: Path
+    url: str
+    atom_count: int
+    opened: bool
+
+
+@operation(ViewGraph, "writes", local=True)
+async def view_graph(env: Env, request: ViewGraph) -> Outcome[Viewed, Unviewed]:
+    """Draw a reasoning graph on a page where each atom can be approved or rejected.
+
+    The page saves your review as a download, which `threadnote reason approval` takes in.
+
+    $ threadnote reason view vat
+    """
+    return await present(env, request, None)
+
+
+async def present(env: Env, request: ViewGraph, callback: str | None) -> Outcome[Viewed, Unviewed]:
+    """Write the graph's one page, which posts to `callback`, and mark it as under review."""
+    from threadnote.operations.reasoning.review_page import review_page
+
+    read = await show_graph(env, request.graph, limit=MAX_ATOMS, cwd=request.cwd)
+    if isinstance(read, Failure):
+        return read
+    graph = read.unwrap()
+    folder = await env.files.resolve(request.output_dir or env.settings.home / "reasoning")
+    if isinstance(folder, Failure):
+        return folder
+    if isinstance(made := await env.files.make_folder(folder.unwrap()), Failure):
+        return made
+    path = folder.unwrap() / f"aot-review-{graph.key}.html"
+    page = await trio.to_thread.run_sync(review_page, graph, callback, env.time.now())
+    if isinstance(written := await env.files.write_bytes(path, page.encode()), Failure):
+        return written
+
+    def mark(tx: Transaction) -> Outcome[None, GraphNotFound]:
+        if (stored := load(env, tx, graph.id)) is None:
+            return Failure(GraphNotFound(graph.id))
+        save(env, tx, stored, Graph(evolve(stored.heading, under_review=True), stored.atoms))
+        tx.records.put(PAGES, str(path), page_of(stored))
+        return Success(None)
+
+    if isinstance(marked := await env.store.write(mark), Failure):
+        return marked
+    url = path.as_uri()
+    opened = request.browser and await open_in_browser(url, env.settings.variables)
+    return Success(
+        Viewed(graph=graph.id, path=path, url=url, atom_count=graph.atom_count, opened=opened)
+    )

@@ -1,0 +1,1 @@
+"""Notes that are proposed, and what a person decides about them."""

@@ -1,0 +1,235 @@
+"""grep, glob and forget-folder: notes as the files that their URIs make them look like."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Annotated
+
+from attrs import field, frozen
+
+from threadnote.effects.command import CommandProblem
+from threadnote.effects.env import Env
+from threadnote.effects.patterns import Found, matching_lines
+from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import AllProjects, Cwd, Project
+from threadnote.operations.memory.lifecycle import purge_traces
+from threadnote.operations.operation import operation
+from threadnote.operations.projects import project_of, repository_at
+from threadnote.operations.touched import left_with_the_team
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.problems import NoteNotFound
+from threadnote.pure.memory.summary import Summary, summarise
+from threadnote.pure.memory.uri import SCHEME, canonical, folder_prefix
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.search.globs import matches
+from threadnote.pure.shape import Spec
+
+GREP_SECONDS = 5.0
+
+_BATCH_CHARACTERS = 4_000_000
+_LINE = 200
+_MOST_WARNINGS = 5
+_BEFORE_MATCH = 60
+_WHOLE_TREE = re.compile(rf"{SCHEME}(user/([^/]+/(memories/)?)?|resources/)?")
+
+
+@frozen(kw_only=True)
+class Glob:
+    pattern: Annotated[str, Spec("A pattern with *, ** or ?.", minimum=1, maximum=1000)] = field(
+        kw_only=False
+    )
+    uri: Annotated[
+        str | None, Spec("Only notes under this folder URI.", maximum=limits.MAX_REF)
+    ] = None
+    project: Project = None
+    all_projects: AllProjects = False
+    include_archived: Annotated[bool, Spec("Also search notes that are not active.")] = False
+    limit: Annotated[int, Spec("How many to give at most.", minimum=1, maximum=10_000)] = 100
+    cwd: Cwd = None
+
+
+@frozen(kw_only=True)
+class Grep(Glob):
+    pattern: Annotated[str, Spec("A regular expression.", minimum=1, maximum=1000)] = field(
+        kw_only=False
+    )
+    ignore_case: Annotated[bool, Spec("Match either case.")] = False
+    fixed: Annotated[bool, Spec("Take the pattern as plain text.")] = False
+
+
+@frozen(kw_only=True)
+class Line:
+    """`text` is the line, or of a long one the part around the match."""
+
+    id: str
+    uri: str
+    line: int
+    text: str
+
+
+@frozen(kw_only=True)
+class Grepped:
+    """`more` says that there are matches beyond the limit."""
+
+    matches: tuple[Line, ...]
+    more: bool
+    project: str | None
+
+
+@operation(Grep, "reads")
+async def grep(
+    env: Env, request: Grep
+) -> Outcome[Grepped, Invalid | CommandProblem | StoreProblem]:
+    """Find the lines of notes that match a regular expression.
+
+    $ threadnote grep 'PORT=[0-9]+' --ignore-case
+    """
+    scope = await _scope(env, request, request.uri)
+    if isinstance(scope, Failure):
+        return scope
+    project, selection = scope.unwrap()
+    pattern = re.escape(request.pattern) if request.fixed else request.pattern
+    lines: list[Line] = []
+    after = None
+    while len(lines) <= request.limit:
+        read = await env.store.read(partial(_batch, selection, after))
+        if isinstance(read, Failure):
+            return read
+        notes, last = read.unwrap()
+        found = await matching_lines(
+            env,
+            pattern,
+            [note.text for note in notes],
+            ignore_case=request.ignore_case,
+            limit=request.limit + 1 - len(lines),
+            seconds=GREP_SECONDS,
+        )
+        if isinstance(found, Failure):
+            return found
+        lines += _lines(notes, found.unwrap())
+        if last:
+            break
+        after = notes[-1].id
+    more = len(lines) > request.limit
+    return Success(Grepped(matches=tuple(lines[: request.limit]), more=more, project=project))
+
+
+@frozen(kw_only=True)
+class Globbed:
+    """`more` says that there are matches beyond the limit."""
+
+    memories: tuple[Summary, ...]
+    more: bool
+    project: str | None
+
+
+@operation(Glob, "reads")
+async def glob(env: Env, request: Glob) -> Outcome[Globbed, Invalid | StoreProblem]:
+    """List the notes whose URIs match a pattern.
+
+    $ threadnote glob 'handoffs/**/*.md' --all-projects
+    """
+    whole = canonical(request.pattern).startswith(SCHEME)
+    scope = await _scope(env, request, request.uri or (SCHEME if whole else None))
+    if isinstance(scope, Failure):
+        return scope
+    project, selection = scope.unwrap()
+
+    def search(tx: Transaction) -> Globbed:
+        notes = tx.notes.each(selection)
+        matching = (n for n in notes if matches(request.pattern, n.uri, selection.uri_prefix))
+        found = list(islice(map(summarise, matching), request.limit + 1))
+        shown = sorted(found[: request.limit], key=lambda note: note.uri)
+        return Globbed(memories=tuple(shown), more=len(found) > request.limit, project=project)
+
+    return await env.store.read(search)
+
+
+@frozen
+class ForgetFolder:
+    uri: Annotated[str, Spec("A folder URI.", minimum=1, maximum=limits.MAX_REF)]
+
+
+@frozen(kw_only=True)
+class FolderForgotten:
+    """`warnings` tell of copies that a team has, and of traces that may remain on disk."""
+
+    uri: str
+    ids: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+
+
+@operation(ForgetFolder, "writes")
+async def forget_folder(
+    env: Env, request: ForgetFolder
+) -> Outcome[FolderForgotten, Invalid | NoteNotFound | StoreProblem]:
+    """Erase every note under a folder URI for good, with its history.
+
+    Archived notes are in folders of their own. Try it with --dry-run first.
+
+    $ threadnote forget-folder threadnote://user/me/memories/smoke --dry-run
+    """
+    prefix = folder_prefix(request.uri)
+    if _WHOLE_TREE.fullmatch(prefix):
+        return invalid("uri", "is the root of a whole tree of notes; name a folder in it")
+
+    def erase(tx: Transaction) -> Outcome[list[Note], NoteNotFound]:
+        one = tx.notes.find(request.uri)
+        folder = prefix.rstrip("/").replace("\0", " ") + "/"
+        notes = [*([one] if one else []), *tx.notes.each(Selection(uri_prefix=folder))]
+        if not notes:
+            return Failure(NoteNotFound(request.uri))
+        tx.notes.erase(*notes)
+        return Success(notes)
+
+    erased = await env.store.write(erase)
+    if isinstance(erased, Failure):
+        return erased
+    notes = erased.unwrap()
+    shared = islice((said for note in notes for said in left_with_the_team(note)), _MOST_WARNINGS)
+    warnings = (*shared, *await purge_traces(env))
+    return Success(FolderForgotten(uri=prefix, ids=tuple(n.id for n in notes), warnings=warnings))
+
+
+async def _scope(
+    env: Env, request: Glob, uri: str | None
+) -> Outcome[tuple[str | None, Selection], Invalid | StoreProblem]:
+    """A folder URI says where to look, wherever the caller stands and whatever the status."""
+    if uri and not canonical(uri).startswith(SCHEME):
+        return invalid("uri", f"must start with {SCHEME}")
+    repository = None if uri else repository_at(env, request.cwd)
+    prefix = folder_prefix(request.uri) if request.uri else None
+    inactive = {"archived", "superseded", "expired"} & set((prefix or "").split("/"))
+
+    def scope(tx: Transaction) -> tuple[str | None, Selection]:
+        project = None if request.all_projects else project_of(tx, request.project, repository)
+        return project, Selection(
+            projects=None if project is None else [project, None],
+            statuses=None if request.include_archived or inactive else ["active"],
+            uri_prefix=prefix,
+        )
+
+    return await env.store.read(scope)
+
+
+def _batch(selection: Selection, after: str | None, tx: Transaction) -> tuple[list[Note], bool]:
+    """The next notes, and whether they are the last."""
+    notes, size = [], 0
+    for note in tx.notes.each(selection, after):
+        notes.append(note)
+        # A note costs memory and time beyond its text.
+        if (size := size + len(note.text) + 500) > _BATCH_CHARACTERS:
+            return notes, False
+    return notes, True
+
+
+def _lines(notes: list[Note], found: list[Found]) -> Iterator[Line]:
+    split = {place: notes[place].text.split("\n") for place in {each.text for each in found}}
+    for place, number, column in found:
+        line = split[place][number - 1]
+        start = max(min(column - _BEFORE_MATCH, len(line) - _LINE), 0)
+        text = "…" * (start > 0) + line[start : start + _LINE] + "…" * (start + _LINE < len(line))
+        yield Line(id=notes[place].id, uri=notes[place].uri, line=number, text=text)

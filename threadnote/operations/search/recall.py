@@ -1,0 +1,158 @@
+"""recall: find the notes that answer a question, and say how sure that is."""
+
+from functools import partial
+
+from attrs import evolve
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import QuickRead, StoreProblem
+from threadnote.operations.operation import operation
+from threadnote.operations.projects import repository_at
+from threadnote.operations.search.candidates import Gathered, Search, gather, is_light
+from threadnote.operations.search.request import Recall, Recalled
+from threadnote.operations.signals import Question, served, verify
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.search.hits import Hit
+from threadnote.pure.search.tuning import TUNING, Tuning
+from threadnote.pure.search.verdict import Verdict, hit, judge, worth_showing
+
+
+@operation(Recall, "reads")
+async def recall(env: Env, request: Recall) -> Outcome[Recalled, Invalid | StoreProblem]:
+    """Find the notes that answer a question, and say how sure the first one is.
+
+    In a git repository it searches that project's notes and the global ones.
+
+    $ threadnote recall "how do we deploy this service?"
+    $ threadnote recall --about src/cart.py
+    $ threadnote recall "flaky test last week" --kind incident --all-projects --budget 400
+    """
+    answered = await answer(env, request)
+    if isinstance(answered, Failure):
+        return answered
+    question, result = answered.unwrap()
+    if result.confidence.level != "high" and env.ai_is_on:
+        from threadnote.operations.ai.assist import assisted
+
+        result = await assisted(env, request, result, partial(answer, env, alone=True))
+    # A hit that only another system has goes by its URI, and has no uses to count here.
+    served(env, question, [each.id for each in result.results if each.id != each.uri])
+    return Success(result)
+
+
+async def answer(
+    env: Env,
+    request: Recall,
+    tuning: Tuning = TUNING,
+    *,
+    among: frozenset[str] | None = None,
+    alone: bool = False,
+) -> Outcome[tuple[Question, Recalled], Invalid | StoreProblem]:
+    """A recall by the ranker, which does not count as a use of its hits.
+
+    `among` are the only ids to search. `alone`, it asks no other server.
+    """
+    prepared = await _prepare(env, request, tuning, among)
+    if isinstance(prepared, Failure):
+        return prepared
+    search = prepared.unwrap()
+    read = await env.store.read(QuickRead(partial(gather, env, search), partial(is_light, search)))
+    if isinstance(read, Failure):
+        return read
+    found = read.unwrap()
+    outside: tuple[str, ...] = ()
+    if found.openviking and not alone:
+        from threadnote.operations.search.outside import with_outside_hits
+
+        found, outside = await with_outside_hits(env, search, found)
+    if (model := found.semantic.model) and (model.unsaved or found.semantic.waiting):
+        from threadnote.operations.search.backlog import keep_up
+
+        keep_up(env, model, backlog=found.semantic.waiting > 0)
+    verified = await verify(env, found.question, list(found.notes.values()))
+    verdict = judge(
+        found.shortlist, found.notes, found.query, [*found.adjustments, *verified], tuning
+    )
+    hits = _hits(request, found, verdict)
+    message = None
+    if not hits:
+        unknown = verdict.confidence.level == "no_answer"
+        elsewhere = unknown and bool(found.projects) and await _known_elsewhere(env, search)
+        message = _why_empty(request, found, verdict, elsewhere)
+    result = Recalled(
+        query=request.query,
+        project=found.question.project,
+        mode="hybrid" if found.semantic.meaning else "lexical",
+        confidence=verdict.confidence,
+        results=tuple(hits),
+        message=message,
+        warnings=found.semantic.warnings + outside,
+    )
+    return Success((found.question, result))
+
+
+async def _prepare(
+    env: Env, request: Recall, tuning: Tuning, among: frozenset[str] | None
+) -> Outcome[Search, Invalid | StoreProblem]:
+    filtered = request.about or request.uri or request.tags or request.kind
+    if not request.query.strip() and not filtered:
+        return invalid("query", "must not be empty; to see the newest notes, use list")
+    if request.workset:
+        from threadnote.operations.seeding.worksets import projects_of
+
+        members = await projects_of(env, request.workset)
+        if isinstance(members, Failure):
+            return members
+        request = evolve(request, projects=(*request.projects, *members.unwrap()))
+    repository = repository_at(env, request.cwd)
+    if request.about:
+        from threadnote.operations.code.about import ids_about
+
+        citing = await ids_about(env, request.about, repository, request.cwd)
+        if isinstance(citing, Failure):
+            return citing
+        among = citing.unwrap() if among is None else among & citing.unwrap()
+    return Success(Search(request, repository, env.time.now(), among, tuning))
+
+
+def _hits(request: Recall, found: Gathered, verdict: Verdict) -> list[Hit]:
+    shown = worth_showing(verdict, request.threshold)
+    words = found.shortlist.words
+    hits = [
+        hit(
+            each, found.notes[each.id], verdict.adjustments.get(each.id, ()), found.semantic.meaning
+        )
+        for each in (shown if request.budget else shown[: request.limit])
+    ]
+    if request.budget:
+        from threadnote.pure.search.budget import within
+
+        hits = within(request.budget, hits, words)[: request.limit]
+    return hits
+
+
+async def _known_elsewhere(env: Env, search: Search) -> bool:
+    everywhere = evolve(search.request, all_projects=True, limit=1, budget=None)
+    read = await env.store.read(partial(gather, env, evolve(search, request=everywhere)))
+    if isinstance(read, Failure):
+        return False
+    found = read.unwrap()
+    verdict = judge(found.shortlist, found.notes, found.query, found.adjustments, search.tuning)
+    return verdict.confidence.level != "no_answer"
+
+
+def _why_empty(request: Recall, found: Gathered, verdict: Verdict, elsewhere: bool) -> str:
+    if request.about and not found.shortlist.searched and not elsewhere:
+        return f"No note cites {request.about}."
+    if verdict.confidence.level != "no_answer":
+        if worth_showing(verdict, request.threshold):
+            return f"No hit fits in {request.budget} tokens. Raise the budget."
+        return f"No hit scores {request.threshold} or more. Lower the threshold."
+    place = f" in {', '.join(sorted(found.projects))}" if found.projects else ""
+    if elsewhere:
+        advice = " Another project has a match: try --all-projects."
+    elif verdict.ranked:
+        advice = " For the nearest notes, however weak, try --threshold 0."
+    else:
+        advice = "" if found.shortlist.searched else " There are no notes to search."
+    return f"Nothing is known about this{place}.{advice}"

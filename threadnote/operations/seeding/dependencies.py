@@ -1,0 +1,101 @@
+"""Finding which of the manifest's projects depend on which, and storing it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.memory.write import WriteProblem, write_draft
+from threadnote.operations.seeding.files import chosen_files, read_text
+from threadnote.operations.seeding.manifests import Loaded
+from threadnote.operations.seeding.mirror import (
+    Mirror,
+    MirrorProblem,
+    Skipped,
+    expire,
+)
+from threadnote.operations.seeding.signals import DEPENDENCIES
+from threadnote.pure.memory.draft import vet
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.seeding import packages
+from threadnote.pure.seeding.manifest import Project
+from threadnote.pure.seeding.packages import Declared
+
+# Deep enough for a monorepo's `packages/ui`, without walking all of every repository.
+_GLOBS = [
+    *(f"{depth}{name}" for depth in ("", "*/", "*/*/") for name in packages.PACKAGE_FILES),
+    *(f"!**/{name}/**" for name in ("test", "tests", "testdata", "fixtures", "examples")),
+]
+
+
+@frozen
+class Edge:
+    project: str
+    depends_on: str
+
+
+@frozen(kw_only=True)
+class Graph:
+    """`skipped` are the package files that could not be read."""
+
+    edges: tuple[Edge, ...]
+    skipped: tuple[Skipped, ...]
+
+
+async def seed_graph(env: Env, loaded: Loaded, *, dry_run: bool) -> Outcome[Graph, MirrorProblem]:
+    """Every project is read, since an edge needs both of its ends."""
+    declared: dict[str, Declared] = {}
+    skipped: list[Skipped] = []
+    for project in loaded.manifest.projects:
+        paths = await chosen_files(env, loaded.folder_of(env, project), _GLOBS)
+        if isinstance(paths, Success):
+            declared[project.name] = await _declared(env, paths.unwrap(), skipped)
+    edges = packages.edges_of(declared)
+    if not dry_run:
+        projects = [each for each in loaded.manifest.projects if each.name in declared]
+        stored = await env.store.write(lambda tx: _store(env, tx, projects, declared, edges))
+        if isinstance(stored, Failure):
+            return stored
+    found = tuple(Edge(source, target) for source, targets in edges.items() for target in targets)
+    return Success(Graph(edges=found, skipped=tuple(skipped)))
+
+
+async def _declared(env: Env, paths: Sequence[Path], skipped: list[Skipped]) -> Declared:
+    parts = []
+    for path in (each for each in paths if each.name in packages.PACKAGE_FILES):
+        text = await read_text(env, path)
+        read = (
+            text
+            if isinstance(text, Failure)
+            else packages.read_package_file(path.name, text.unwrap())
+        )
+        if isinstance(read, Failure):
+            skipped.append(Skipped(str(path), str(read.failure())))
+        else:
+            parts.append(read.unwrap())
+    return packages.joined(parts)
+
+
+def _store(
+    env: Env,
+    tx: Transaction,
+    projects: Sequence[Project],
+    declared: Mapping[str, Declared],
+    edges: Mapping[str, list[str]],
+) -> Outcome[None, WriteProblem]:
+    for project in projects:
+        name, uri = project.name, f"{project.uri}/.graph.md"
+        if edges[name]:
+            tx.records.put(DEPENDENCIES, name, edges[name], scope=name)
+        else:
+            tx.records.delete(DEPENDENCIES, name)
+        page = packages.graph_page(name, declared[name], edges)
+        mirror = Mirror(uri=project.uri, project=name, source="seed-graph")
+        vetted = vet(mirror.draft(uri, f"Dependencies of {name}", page))
+        if declared[name] == Declared() or isinstance(vetted, Failure):
+            expire(env, tx, tx.notes.at_uri(uri))
+        elif isinstance(written := write_draft(env, tx, vetted.unwrap()), Failure):
+            return written
+    return Success(None)

@@ -1,0 +1,55 @@
+"""Finding and reading the files of a folder that are to be seeded."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileMissing, FileProblem, FileTooLarge
+from threadnote.pure.formats.text import decode_text
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.seeding.selection import IGNORE_FILE, Choice, not_ignored
+
+MAX_FILE_BYTES = 2 * 1024 * 1024
+
+
+async def read_text(env: Env, path: Path) -> Outcome[str, FileProblem | str]:
+    """A file's text; else its problem, or what is wrong with it, to follow its name."""
+    data = await env.files.read_bytes(path, MAX_FILE_BYTES)
+    if isinstance(data, Failure):
+        too_large = isinstance(data.failure(), FileTooLarge)
+        return Failure(f"is over the limit of {MAX_FILE_BYTES >> 20} MiB") if too_large else data
+    text = decode_text(data.unwrap())
+    return Failure(text.failure().reason) if isinstance(text, Failure) else text
+
+
+async def chosen_files(env: Env, folder: Path, globs: Sequence[str]) -> Outcome[list[Path], str]:
+    """The files that the globs name and the ignore files allow, or why that cannot be told.
+
+    A folder within a repository obeys the repository's ignore file as well as its own.
+    """
+    rules = await _rules(env, folder)
+    if isinstance(rules, Failure):
+        return rules
+    choice = Choice(globs, rules.unwrap())
+    walked = await env.files.walk(
+        folder, prune=lambda path: choice.passes_over(path.relative_to(folder))
+    )
+    if isinstance(walked, Failure):
+        return Failure(walked.failure().message)
+    paths = [path for path in walked.unwrap() if choice.takes(path.relative_to(folder))]
+    repository = env.repositories.find(folder)
+    if repository is None or repository.root not in folder.parents:
+        return Success(paths)
+    above = await _rules(env, repository.root)
+    if isinstance(above, Failure):
+        return above
+    return Success(not_ignored(paths, repository.root, above.unwrap()))
+
+
+async def _rules(env: Env, folder: Path) -> Outcome[str, str]:
+    rules = await read_text(env, folder / IGNORE_FILE)
+    if isinstance(rules, Failure) and not isinstance(rules.failure(), FileMissing):
+        return Failure(
+            f"{folder / IGNORE_FILE} cannot be read: {str(rules.failure()).rstrip('.')}."
+        )
+    return Success(rules.value_or(""))

@@ -1,0 +1,280 @@
+"""Keeping the notes under a URI in step with the files of a folder.
+
+A file is read only if its stamp has changed, and a section is written only if it differs from its
+note. A section that has gone expires: it leaves recall, and keeps its history.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePath
+from typing import NamedTuple, TypeAlias
+
+import trio
+from attrs import define, evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileStat
+from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.memory.write import WriteProblem, revise, write_draft
+from threadnote.operations.seeding.files import chosen_files, read_text
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Draft, Vetted, vet
+from threadnote.pure.memory.note import Authority, Note
+from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.redaction import redact
+from threadnote.pure.seeding.addresses import file_of, file_uri
+from threadnote.pure.seeding.sections import sections_of
+from threadnote.pure.seeding.selection import is_secret
+
+MAX_SKIPPED = 100
+_BATCH_BYTES = 1024 * 1024
+
+_STAMPS = Collection("local.seeding.stamps", str)
+
+MirrorProblem: TypeAlias = WriteProblem | StoreProblem
+
+
+@frozen(kw_only=True)
+class Mirror:
+    """Where a folder's notes go. It answers for those under `uri` that have its `source`."""
+
+    uri: str
+    project: str | None
+    source: str
+    authority: Authority = "canonical_repo"
+    description: str = ""
+
+    def draft(self, uri: str, title: str, text: str, references: Sequence[str] = ()) -> Draft:
+        return Draft(
+            fixed_uri=uri,
+            title=title,
+            text=text,
+            references=tuple(references[: limits.MAX_LIST]),
+            project=self.project or "",
+            status="active",
+            source=self.source,
+            authority=self.authority,
+            trust="approved",
+        )
+
+
+class Document(NamedTuple):
+    """A file, its URI, and the path by which people know it."""
+
+    path: Path
+    uri: str
+    name: PurePath
+
+
+@frozen
+class Skipped:
+    file: str
+    reason: str
+
+
+@frozen(kw_only=True)
+class Mirrored:
+    """`files` were found, of which `read` had changed. The other numbers count notes.
+
+    `skipped` has the first of the files left out. With an `error`, nothing was changed.
+    """
+
+    project: str | None
+    uri: str
+    files: int = 0
+    read: int = 0
+    added: int = 0
+    updated: int = 0
+    dropped: int = 0
+    skipped: tuple[Skipped, ...] = ()
+    error: str | None = None
+
+
+async def mirror_folder(
+    env: Env, mirror: Mirror, folder: Path, globs: Sequence[str], *, force: bool, dry_run: bool
+) -> Outcome[Mirrored, MirrorProblem]:
+    folder = (await env.files.resolve(folder)).value_or(folder)
+    paths = await chosen_files(env, folder, globs)
+    if isinstance(paths, Failure):
+        # A folder that is away, as on an unmounted disk, has not had its files deleted.
+        return Success(Mirrored(project=mirror.project, uri=mirror.uri, error=paths.failure()))
+    names = [path.relative_to(folder) for path in paths.unwrap()]
+    documents = [Document(folder / name, file_uri(mirror.uri, name), name) for name in names]
+    return await mirror_documents(env, mirror, documents, folder, force=force, dry_run=dry_run)
+
+
+async def mirror_documents(
+    env: Env,
+    mirror: Mirror,
+    documents: Sequence[Document],
+    within: Path | None,
+    *,
+    force: bool,
+    dry_run: bool,
+) -> Outcome[Mirrored, MirrorProblem]:
+    """Make the mirror's notes those of `documents`. A link that leaves `within` is not followed."""
+    held = await env.store.read(lambda tx: _held(tx, mirror))
+    if isinstance(held, Failure):
+        return held
+    known, stamps = held.unwrap()
+    run = _Run(env, mirror, known, dry_run)
+    stats = await env.files.stat_many(each.path for each in documents)
+    with env.console.progress(f"Reading {mirror.uri}", len(documents), "files") as progress:
+        for document, stat in zip(documents, stats, strict=True):
+            stamp = _stamp(mirror, stat.unwrap()) if isinstance(stat, Success) else None
+            if force or stamp is None or stamp != stamps.get(document.uri):
+                run.take(document, stamp, await _drafts(env, mirror, document, within))
+            if run.size >= _BATCH_BYTES and isinstance(flushed := await run.flush(), Failure):
+                return flushed
+            progress.advance()
+    for uri in (known.keys() | stamps.keys()) - {each.uri for each in documents}:
+        run.compare(uri, None, [])
+    flushed = await run.flush()
+    return flushed if isinstance(flushed, Failure) else Success(run.result(len(documents)))
+
+
+def expire(env: Env, tx: Transaction, note: Note | None) -> None:
+    if note is not None and note.status != "expired":
+        revise(env, tx, note, evolve(note, status="expired"), "dropped")
+
+
+class _Known(NamedTuple):
+    id: str
+    content: int
+    ours: bool
+
+
+def _content(note: Note | Draft) -> int:
+    return hash((note.title, note.text, note.references or (), note.project or None))
+
+
+def _held(tx: Transaction, mirror: Mirror) -> tuple[dict[str, dict[str, _Known]], dict[str, str]]:
+    """The sections that are there, by file and URI, and the stamps of their files."""
+
+    def is_under(uri: str) -> bool:
+        return uri.removeprefix(mirror.uri)[:1] in ("", "/", "#")
+
+    known: dict[str, dict[str, _Known]] = defaultdict(dict)
+    for note in tx.notes.each(Selection(uri_prefix=mirror.uri)):
+        if note.status != "expired" and is_under(note.uri):
+            ours = note.source == mirror.source
+            known[file_of(note.uri)][note.uri] = _Known(note.id, _content(note), ours)
+    lead = _stamp_key(mirror, "")
+    stamps = tx.records.scan(_STAMPS, lead + mirror.uri)
+    uris = {key.removeprefix(lead): stamp for key, stamp in stamps.items()}
+    return dict(known), {uri: stamp for uri, stamp in uris.items() if is_under(uri)}
+
+
+def _stamp_key(mirror: Mirror, uri: str) -> str:
+    return f"{mirror.source} {uri}"
+
+
+def _stamp(mirror: Mirror, stat: FileStat) -> str:
+    return f"{stat.size} {stat.mtime_ns} {stat.ctime_ns} {stat.inode} {mark_of(repr(mirror))}"
+
+
+async def _drafts(
+    env: Env, mirror: Mirror, document: Document, within: Path | None
+) -> Outcome[list[Vetted], str]:
+    if isinstance(resolved := await env.files.resolve(document.path), Failure):
+        return Failure(str(resolved.failure()))
+    real = resolved.unwrap()
+    if within is not None and not real.is_relative_to(within):
+        return Failure("is a link that leads out of the folder")
+    if is_secret(real.relative_to(within) if within else PurePath(real.name)):
+        return Failure("is a file of credentials, or a link to one")
+    text = await read_text(env, real)
+    if isinstance(text, Failure):
+        return Failure(str(text.failure()))
+    return await trio.to_thread.run_sync(_split, mirror, document, text.unwrap())
+
+
+def _split(mirror: Mirror, document: Document, text: str) -> Outcome[list[Vetted], str]:
+    if secrets := redact(f"{document.uri}\n{text}")[1]:
+        return Failure(f"holds a secret ({', '.join(secrets)})")
+    sections = sections_of(text, document.name, mirror.description)
+    uris = [f"{document.uri}#{each.anchor}".removesuffix("#") for each in sections]
+    drafts = []
+    for section, uri in zip(sections, uris, strict=True):
+        # The first section leads to the rest, for whoever reads the file's own URI.
+        rest = () if section.anchor else uris[1:]
+        vetted = vet(mirror.draft(uri, section.title, section.text, rest))
+        if isinstance(vetted, Failure):
+            return Failure(vetted.failure().message)
+        drafts.append(vetted.unwrap())
+    return Success(drafts)
+
+
+@define
+class _Run:
+    """Collects changes, writes them a transaction at a time, and keeps the score."""
+
+    env: Env
+    mirror: Mirror
+    known: Mapping[str, Mapping[str, _Known]]
+    dry_run: bool
+    size: int = 0
+    _drafts: list[Vetted] = field(factory=list)
+    _gone: list[str] = field(factory=list)
+    _stamps: dict[str, str | None] = field(factory=dict)
+    _counts: dict[str, int] = field(factory=lambda: defaultdict(int))
+    _skipped: list[Skipped] = field(factory=list)
+
+    def take(
+        self, document: Document, stamp: str | None, drafts: Outcome[list[Vetted], str]
+    ) -> None:
+        if isinstance(drafts, Success):
+            self._counts["read"] += 1
+            self.compare(document.uri, stamp, drafts.unwrap())
+            return
+        self.compare(document.uri, None, [])
+        if len(self._skipped) < MAX_SKIPPED:
+            name = str(document.name).encode(errors="backslashreplace").decode()
+            self._skipped.append(Skipped(redact(name)[0], drafts.failure()))
+
+    def compare(self, uri: str, stamp: str | None, drafts: Sequence[Vetted]) -> None:
+        left = dict(self.known.get(uri, {}))
+        for vetted in drafts:
+            old = left.pop(vetted.draft.fixed_uri or "", None)
+            if old is None or old.content != _content(vetted.draft):
+                self._counts["updated" if old else "added"] += 1
+                self._drafts.append(vetted)
+                self.size += len(vetted.draft.text)
+        gone = [old.id for old in left.values() if old.ours or drafts]
+        self._counts["dropped"] += len(gone)
+        self._gone += gone
+        self._stamps[uri] = stamp
+
+    async def flush(self) -> Outcome[None, MirrorProblem]:
+        idle = self.dry_run or not self._stamps
+        written = Success(None) if idle else await self.env.store.write(self._write)
+        self._drafts, self._gone, self._stamps, self.size = [], [], {}, 0
+        return written
+
+    def result(self, files: int) -> Mirrored:
+        return Mirrored(
+            project=self.mirror.project,
+            uri=self.mirror.uri,
+            files=files,
+            read=self._counts["read"],
+            added=self._counts["added"],
+            updated=self._counts["updated"],
+            dropped=self._counts["dropped"],
+            skipped=tuple(self._skipped),
+        )
+
+    def _write(self, tx: Transaction) -> Outcome[None, WriteProblem]:
+        for vetted in self._drafts:
+            if isinstance(written := write_draft(self.env, tx, vetted), Failure):
+                return written
+        for note_id in self._gone:
+            expire(self.env, tx, tx.notes.get(note_id))
+        for uri, stamp in self._stamps.items():
+            if stamp is None:
+                tx.records.delete(_STAMPS, _stamp_key(self.mirror, uri))
+            else:
+                tx.records.put(_STAMPS, _stamp_key(self.mirror, uri), stamp)
+        return Success(None)

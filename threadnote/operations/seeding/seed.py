@@ -1,0 +1,149 @@
+"""seed and seed-skills: make notes of the documents that repositories and agents already have."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from attrs import evolve, frozen
+
+from threadnote.effects.agents import places_of
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileMissing
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.operation import operation
+from threadnote.operations.projects import spelling_of
+from threadnote.operations.seeding.dependencies import Graph, seed_graph
+from threadnote.operations.seeding.files import chosen_files
+from threadnote.operations.seeding.manifests import (
+    DryRun,
+    Loaded,
+    ManifestPath,
+    ManifestProblem,
+    load_manifest,
+)
+from threadnote.operations.seeding.mirror import (
+    Document,
+    Mirror,
+    Mirrored,
+    MirrorProblem,
+    mirror_documents,
+    mirror_folder,
+)
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Name, tidy_name
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.seeding.addresses import RESOURCES, file_uri
+from threadnote.pure.shape import Spec
+
+Force = Annotated[bool, Spec("Read every file again, changed or not.")]
+
+
+@frozen(kw_only=True)
+class Seed:
+    only: Annotated[Sequence[Name], Spec("Only this project.", maximum=limits.MAX_LIST)] = ()
+    force: Force = False
+    graph: Annotated[bool, Spec("Also record which projects depend on which.")] = False
+    manifest: ManifestPath = None
+    dry_run: DryRun = False
+
+
+@frozen(kw_only=True)
+class Seeded:
+    folders: tuple[Mirrored, ...]
+    graph: Graph | None = None
+    dry_run: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return not any(folder.error for folder in self.folders)
+
+
+@operation(Seed, "writes", local=True)
+async def seed(
+    env: Env, request: Seed
+) -> Outcome[Seeded, Invalid | ManifestProblem | MirrorProblem]:
+    """Make notes of your repositories' documents.
+
+    Run it again at any time: it reads the files that changed, and drops what was deleted. It
+    leaves out what .threadnoteignore names, and any file that holds a secret.
+
+    $ threadnote seed --graph
+    $ threadnote seed --only shop --dry-run
+    """
+    read = await load_manifest(env, request.manifest)
+    if isinstance(read, Failure):
+        return read
+    spelled = await env.store.read(lambda tx: _as_spelled_here(tx, read.unwrap()))
+    if isinstance(spelled, Failure):
+        return spelled
+    loaded = spelled.unwrap()
+    projects = {project.name.lower(): project for project in loaded.manifest.projects}
+    names = list(dict.fromkeys(tidy_name(each).lower() for each in request.only)) or list(projects)
+    if unknown := [name for name in names if name not in projects]:
+        listed = ", ".join(each.name for each in projects.values()) or "none"
+        return invalid("only", f"{unknown[0]!r} is not among the manifest's projects: {listed}")
+    folders = []
+    for project in (projects[name] for name in names):
+        mirrored = await mirror_folder(
+            env,
+            Mirror(uri=project.uri, project=project.name, source="seed"),
+            loaded.folder_of(env, project),
+            project.seed,
+            force=request.force,
+            dry_run=request.dry_run,
+        )
+        if isinstance(mirrored, Failure):
+            return mirrored
+        folders.append(mirrored.unwrap())
+    graph = (
+        await seed_graph(env, loaded, dry_run=request.dry_run) if request.graph else Success(None)
+    )
+    if isinstance(graph, Failure):
+        return graph
+    return Success(Seeded(folders=tuple(folders), graph=graph.unwrap(), dry_run=request.dry_run))
+
+
+def _as_spelled_here(tx: Transaction, loaded: Loaded) -> Loaded:
+    projects = (evolve(it, name=spelling_of(tx, it.name)) for it in loaded.manifest.projects)
+    return evolve(loaded, manifest=evolve(loaded.manifest, projects=tuple(projects)))
+
+
+@frozen(kw_only=True)
+class SeedSkills:
+    force: Force = False
+    dry_run: DryRun = False
+
+
+@operation(SeedSkills, "writes", local=True)
+async def seed_skills(env: Env, request: SeedSkills) -> Outcome[Seeded, MirrorProblem]:
+    """Make global notes of your agents' skills and commands.
+
+    It reads those in your own folder, for Claude Code and Codex. A repository's come with seed.
+
+    $ threadnote seed-skills
+    """
+    places = places_of(env)
+    sources = {
+        "claude/skills": (places.claude / "skills", "**/SKILL.md"),
+        "claude/commands": (places.claude / "commands", "**/*.md"),
+        "codex/skills": (places.codex / "skills", "**/SKILL.md"),
+        "agents/skills": (places.user_home / ".agents" / "skills", "**/SKILL.md"),
+    }
+    folders = []
+    for name, (folder, glob) in sources.items():
+        mirror = Mirror(uri=f"{RESOURCES}agent-skills/{name}", project=None, source="seed")
+        absent = await env.files.stat(folder) == Failure(FileMissing(folder))
+        paths = Success([]) if absent else await chosen_files(env, folder, [glob])
+        if isinstance(paths, Failure):
+            folders.append(Mirrored(project=None, uri=mirror.uri, error=paths.failure()))
+            continue
+        names = [path.relative_to(folder) for path in paths.unwrap()]
+        documents = [Document(folder / each, file_uri(mirror.uri, each), each) for each in names]
+        # These are the user's own files, and are often links into a repository of dotfiles.
+        mirrored = await mirror_documents(
+            env, mirror, documents, None, force=request.force, dry_run=request.dry_run
+        )
+        if isinstance(mirrored, Failure):
+            return mirrored
+        if documents or mirrored.unwrap().dropped:
+            folders.append(mirrored.unwrap())
+    return Success(Seeded(folders=tuple(folders), dry_run=request.dry_run))

@@ -1,0 +1,108 @@
+"""Taking a pack's notes and records into a home that may have its own, and losing none of those."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal, TypeAlias
+
+from attrs import evolve
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.records import RawRecord
+from threadnote.effects.store.service import Transaction
+from threadnote.pure.encoding import to_json
+from threadnote.pure.memory import revision
+from threadnote.pure.memory.journal import replay
+from threadnote.pure.memory.labels import topic_label
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.uri import holds_topic, uris_for
+from threadnote.pure.setup.pack import Record, Version
+
+# `archived` came in, but not as active, since another note has its topic or external id.
+# `differing` did not come in: both homes have changed it, and ours stands.
+Fate: TypeAlias = Literal["added", "updated", "known", "archived", "differing"]
+
+
+def merge_note(
+    env: Env, tx: Transaction, history: Sequence[Version], moved_to: str | None
+) -> tuple[Fate, Note]:
+    """As git would: add it, fast-forward it, or leave it. Gives the note as it now stands."""
+    theirs = [version.note for version in history]
+    ours = list(replay(tx.notes.journal(theirs[-1].id)))
+    if ours[: len(theirs)] == theirs:
+        return "known", ours[-1]
+    if theirs[: len(ours)] != ours:
+        return "differing", ours[-1]
+    last = theirs[-1]
+    wanted = revision.placed(evolve(last, fixed_uri=moved_to), moved_to) if moved_to else last
+    if wanted.fixed_uri and (holder := _holder(tx, wanted)):
+        return ("known" if holder.text == last.text else "differing"), holder
+    fitted = next((it for it in _fits(env, tx, wanted) if not _holder(tx, it)), None)
+    if fitted is None:
+        return "differing", last
+    steps = [(each.note, each.action, each.by) for each in history[len(ours) :]]
+    if fitted != last:
+        fitted = revision.succeeding(last, fitted, env.time.now())
+        steps.append((fitted, "imported", env.settings.author))
+    tx.notes.save_history(ours[-1] if ours else None, steps)
+    return ("archived" if fitted.status != last.status else "updated" if ours else "added"), fitted
+
+
+def merge_records(tx: Transaction, read: Callable[[], Iterable[Record]]) -> Counter[Fate]:
+    """A record that is here stays as it is, and one about an absent note is left out.
+
+    Where both homes have their own workflow run, say, under one name, none of the pack's steps
+    may be added to ours. So the records are read twice: first, to find such families.
+    """
+    clashing = {_family(record) for record in read() if _compared(tx, record) == "differing"}
+    fates: Counter[Fate] = Counter()
+    for record in read():
+        if (fate := _compared(tx, record)) == "added":
+            orphan = len(tx.notes.get_many(record.about)) < len(set(record.about))
+            if orphan or (not record.about and _family(record) in clashing):
+                fate = "differing"
+            else:
+                tx.records.put_raw(_raw(record))
+        fates[fate] += 1
+    return fates
+
+
+def _family(record: Record) -> tuple[str, str]:
+    """A subject files the parts of a thing under its key, a tab, and more."""
+    return record.collection.partition(".")[0], record.key.partition("\t")[0]
+
+
+def _compared(tx: Transaction, record: Record) -> Fate:
+    if (ours := tx.records.body_of(record.collection, record.key)) is None:
+        return "added"
+    return "known" if json.loads(ours) == record.body else "differing"
+
+
+def _raw(record: Record) -> RawRecord:
+    body = to_json(record.body)
+    return RawRecord(record.collection, record.key, record.scope, record.at, body, record.about)
+
+
+def _fits(env: Env, tx: Transaction, note: Note) -> Iterator[Note]:
+    """The note as it can stand beside ours, at each URI that it could take, best first."""
+    if note.external_id and _other(note, tx.notes.with_external_id(note.project, note.external_id)):
+        note = evolve(note, status="archived", external_id=None)
+    elif note.topic and holds_topic(note) and not note.external_id and _topic_taken(tx, note):
+        note = evolve(note, status="archived")
+    else:
+        yield note
+    for uri in uris_for(env.settings.user, note):
+        yield revision.placed(note, uri)
+
+
+def _topic_taken(tx: Transaction, note: Note) -> bool:
+    holders = tx.notes.labelled(topic_label(note.kind, note.project, note.topic or ""))
+    return any(_other(note, holder) for holder in holders)
+
+
+def _holder(tx: Transaction, note: Note) -> Note | None:
+    return _other(note, tx.notes.at_uri(note.uri))
+
+
+def _other(note: Note, found: Note | None) -> Note | None:
+    return found if found and found.id != note.id else None

@@ -1,0 +1,189 @@
+"""share publish-artifact and publish-bundle: give a team a skill, a command or a pack."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+from attrs import field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.team_repository import blob_hash
+from threadnote.operations.fields import Cwd
+from threadnote.operations.operation import operation
+from threadnote.operations.sharing.artifact_files import Package, Packer
+from threadnote.operations.sharing.session import Delivery, Session, in_session, screen_of
+from threadnote.operations.sharing.state import QUEUED, Message, Queued, Redact, TeamName
+from threadnote.pure.chaining import mapped
+from threadnote.pure.memory.draft import Name
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.shape import Spec
+from threadnote.pure.sharing.artifacts import Agent, ArtifactKind, FileChange, as_text
+from threadnote.pure.sharing.problems import ArtifactTaken
+
+
+@frozen(kw_only=True)
+class PublishBundle:
+    path: Annotated[Path, Spec("The file or folder to share.")] = field(kw_only=False)
+    team: TeamName = None
+    message: Message = None
+    preview: Annotated[bool, Spec("Show what would be sent, and change nothing.")] = False
+    push: Annotated[bool, Spec("Push now; otherwise the next sync does.")] = True
+    redact: Redact = False
+    force: Annotated[bool, Spec("Replace the team's version, if it has another.")] = False
+    allow_binary: Annotated[bool, Spec("Also send files that are not text.")] = False
+    cwd: Cwd = None
+
+
+@frozen(kw_only=True)
+class PublishArtifact(PublishBundle):
+    agent: Annotated[Agent | None, Spec("By default, the one whose folder it is in.")] = None
+    kind: Annotated[Literal["skill", "command"] | None, Spec("By default, as it looks.")] = None
+    name: Annotated[Name | None, Spec("By default, that of its folder or file.")] = None
+
+
+@frozen(kw_only=True)
+class ArtifactPublished:
+    """`files` are the changes to the repository, with the start of each text in a preview."""
+
+    team: str
+    kind: ArtifactKind
+    agent: Agent
+    name: str
+    status: Literal["published", "queued", "unchanged", "preview"]
+    commit: str | None
+    files: tuple[FileChange, ...]
+
+
+@operation(PublishArtifact, "writes", local=True)
+async def publish_artifact(
+    env: Env, request: PublishArtifact
+) -> Outcome[ArtifactPublished, Problem]:
+    """Share a skill, with the files beside it, or a Claude command.
+
+    It is screened as a note is. Hidden files stay here.
+
+    $ threadnote share publish-artifact ~/.claude/skills/review --preview
+    """
+    return await _publish(
+        env, request, lambda by, path: by.skill(path, request.agent, request.kind, request.name)
+    )
+
+
+@operation(PublishBundle, "writes", local=True)
+async def publish_bundle(env: Env, request: PublishBundle) -> Outcome[ArtifactPublished, Problem]:
+    """Share several skills and the files that they need, as listed in a threadnote-bundle.json.
+
+    $ threadnote share publish-bundle ~/src/review-kit/threadnote-bundle.json
+    """
+    return await _publish(env, request, Packer.pack)
+
+
+async def _publish(
+    env: Env,
+    request: PublishBundle,
+    packing: Callable[[Packer, Path], Awaitable[Outcome[Package, Problem]]],
+) -> Outcome[ArtifactPublished, Problem]:
+    path = request.path
+    if path.parts[:1] == ("~",):
+        path = env.settings.user_home.joinpath(*path.parts[1:])
+    path = (request.cwd or Path()) / path
+    # A linked skill keeps the name, and the agent, that it has where the link is.
+    if isinstance(folder := await env.files.resolve(path.parent), Failure):
+        return folder
+    packer = Packer(env, screen_of(env, redacting=request.redact), request.allow_binary)
+    packed = await packing(packer, folder.unwrap() / path.name)
+    if isinstance(packed, Failure):
+        return packed
+    return await in_session(env, request.team, lambda it: _offer(it, packed.unwrap(), request))
+
+
+async def _offer(
+    session: Session, package: Package, request: PublishBundle
+) -> Outcome[ArtifactPublished, Problem]:
+    artifact, commit = package.artifact, None
+    message = request.message or f"Publish the {artifact.kind} {artifact.name}"
+    changes: Outcome[list[FileChange], Problem]
+    if request.preview or not request.push:
+        changes = await _changes(session, package, force=request.force or request.preview)
+    else:
+        delivered = await deliver_package(session, package, message, force=request.force)
+        changes = mapped(delivered, lambda done: done[0])
+        commit = None if isinstance(delivered, Failure) else delivered.unwrap()[1]
+    if isinstance(changes, Failure):
+        return changes
+    if not request.preview and not request.push and changes.unwrap():
+        queued = _queued(package, message, request.force)
+        key = session.team.key(artifact.path)
+        stored = await session.write(lambda taker: taker.tx.records.put(QUEUED, key, queued))
+        if isinstance(stored, Failure):
+            return stored
+    files = tuple(each if request.preview else each.without_text() for each in changes.unwrap())
+    return Success(
+        ArtifactPublished(
+            team=session.team.name,
+            kind=artifact.kind,
+            agent=artifact.agent,
+            name=artifact.name,
+            status=_status(request, bool(files)),
+            commit=commit,
+            files=files,
+        )
+    )
+
+
+def _status(
+    request: PublishBundle, changed: bool
+) -> Literal["published", "queued", "unchanged", "preview"]:
+    if not changed:
+        return "unchanged"
+    return "preview" if request.preview else "published" if request.push else "queued"
+
+
+async def deliver_package(
+    session: Session, package: Package, message: str, *, force: bool
+) -> Outcome[tuple[list[FileChange], str | None], Problem]:
+    """Push a package, which then takes the place of any version of it that was queued."""
+    changes: list[FileChange] = []
+
+    async def prepare() -> Outcome[Delivery, Problem]:
+        if isinstance(found := await _changes(session, package, force=force), Failure):
+            return found
+        changes[:] = found.unwrap()
+        files = {each.path: package.files.get(each.path) for each in changes}
+        return Success(Delivery(message=message, files=files))
+
+    if isinstance(delivered := await session.deliver(prepare), Failure):
+        return delivered
+    key = session.team.key(package.artifact.path)
+    cleared = await session.write(lambda taker: taker.tx.records.delete(QUEUED, key))
+    return mapped(cleared, lambda _: (changes, delivered.unwrap()))
+
+
+async def _changes(
+    session: Session, package: Package, *, force: bool
+) -> Outcome[list[FileChange], Problem]:
+    present: Mapping[str, str] = {}
+    if head := session.team.head:
+        if isinstance(listed := await session.git.files(head, package.artifact.path), Failure):
+            return listed
+        present = {path: file.blob for path, file in listed.unwrap().items()}
+    changes = [
+        FileChange.of(path, "replace" if path in present else "create", as_text(file))
+        for path, file in package.files.items()
+        if path not in present or present[path] != blob_hash(file, like=present[path])
+    ]
+    changes += [FileChange(path, "delete") for path in present if path not in package.files]
+    if changes and present and not force:
+        return Failure(ArtifactTaken(package.artifact.kind, package.artifact.name))
+    return Success(changes)
+
+
+def _queued(package: Package, message: str, force: bool) -> Queued:
+    files = {path: b64encode(file).decode() for path, file in package.files.items()}
+    return Queued(artifact=package.artifact, files=files, message=message, force=force)
+
+
+def unqueued(queued: Queued) -> Package:
+    files = {path: b64decode(data) for path, data in queued.files.items()}
+    return Package(queued.artifact, files)

@@ -1,0 +1,1 @@
+"""How far a note can be believed, and why."""

@@ -1,0 +1,156 @@
+"""feedback: tell recall what it got right and wrong."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from attrs import field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import Cwd, Project, Ref
+from threadnote.operations.handoff.signals import FEEDBACK
+from threadnote.operations.operation import operation
+from threadnote.operations.projects import claim_project, project_of, repository_at
+from threadnote.pure.chaining import flattened
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.problems import NoteNotFound
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.redaction import redact
+from threadnote.pure.shape import Spec
+from threadnote.pure.trust.feedback import Marks, is_called_wrong, mark, with_mark, without_pin
+
+MARKS = Collection(FEEDBACK.name, Marks)
+MOST_RATED = 5000
+
+_PINNED, _RATED = "pinned", "rated"
+
+Action = Literal["useful", "pin", "dismiss", "wrong", "unpin", "clear"]
+
+
+@frozen(kw_only=True)
+class Feedback:
+    ref: Ref = field(kw_only=False)
+    action: Annotated[Action, Spec("useful, pin, dismiss or wrong; unpin or clear to undo.")] = (
+        field(kw_only=False)
+    )
+    query: Annotated[
+        str, Spec("The question that recalled it. Its text is not stored.", maximum=20_000)
+    ] = ""
+    project: Project = None
+    cwd: Cwd = None
+
+
+@frozen(kw_only=True)
+class Rated:
+    """`recorded` is false where it changed nothing, as for a repeat within the hour."""
+
+    id: str
+    uri: str
+    title: str
+    action: Action
+    project: str | None
+    recorded: bool
+
+
+@operation(Feedback, "writes")
+async def feedback(
+    env: Env, request: Feedback
+) -> Outcome[Rated, Invalid | NoteNotFound | StoreProblem]:
+    """Say whether a recalled note helped.
+
+    useful and dismiss move it up or down for similar questions. wrong takes it off first place and
+    adds a warning, until its text is corrected. pin lifts it for every question that it matches,
+    and puts it in the project's brief. The effect halves every 90 days.
+
+    $ threadnote feedback tn_5f0c2a9be1d34c77 wrong --query "how do we deploy?"
+    $ threadnote feedback tn_5f0c2a9be1d34c77 pin
+    """
+    action = request.action
+    if action in ("useful", "dismiss") and not request.query.strip():
+        return invalid("query", f"is required for {action}: give the question that was asked")
+    repository, now = repository_at(env, request.cwd), env.time.now()
+    named = request.project and redact(request.project)[0]
+
+    def store(tx: Transaction) -> Outcome[Rated, Invalid | NoteNotFound]:
+        if (note := tx.notes.find(request.ref)) is None:
+            return Failure(NoteNotFound(request.ref))
+        project = note.project or claim_project(tx, named, repository)
+        old = tx.records.get(MARKS, note.id) or Marks()
+        if action == "pin" and project is None:
+            return invalid("project", "is required to pin a global note outside a repository")
+        if action == "clear":
+            new = Marks()
+        elif action == "unpin":
+            new = without_pin(old, project)
+        else:
+            only_in = None if note.project else project
+            new = with_mark(old, mark(action, note, request.query, only_in, now))
+        if new != old:
+            _keep(tx, note, new, now)
+        return Success(
+            Rated(
+                id=note.id,
+                uri=note.uri,
+                title=note.title,
+                action=action,
+                project=project,
+                recorded=new != old,
+            )
+        )
+
+    return await env.store.write(store)
+
+
+@frozen(kw_only=True)
+class FeedbackOn:
+    ref: Ref = field(kw_only=False)
+    project: Project = None
+
+
+@frozen(kw_only=True)
+class Marked:
+    pinned: bool
+    wrong: bool
+
+
+@operation(FeedbackOn, "reads")
+async def feedback_on(
+    env: Env, request: FeedbackOn
+) -> Outcome[Marked, NoteNotFound | StoreProblem]:
+    """Say whether a note is pinned, and whether it stands marked as wrong.
+
+    $ threadnote brief
+    """
+
+    def look(tx: Transaction) -> Outcome[Marked, NoteNotFound]:
+        if (note := tx.notes.find(request.ref)) is None:
+            return Failure(NoteNotFound(request.ref))
+        marks = tx.records.get(MARKS, note.id) or Marks()
+        project = note.project or project_of(tx, request.project, None)
+        wrong = is_called_wrong(marks, note, project, env.time.now())
+        return Success(Marked(pinned=marks.pinned_in(project), wrong=wrong))
+
+    found = await env.store.read(look)
+    return flattened(found)
+
+
+def pinned_notes(tx: Transaction, project: str | None) -> list[Note]:
+    """The active notes pinned for a project, most lately rated first."""
+    pins = tx.records.newest(MARKS, _PINNED)
+    notes = tx.notes.get_many(key for key, marks in pins.items() if marks.pinned_in(project))
+    return [
+        note
+        for key in pins
+        if (note := notes.get(key)) and note.status == "active" and note.project in (project, None)
+    ]
+
+
+def _keep(tx: Transaction, note: Note, marks: Marks, now: datetime) -> None:
+    if not marks.marks:
+        tx.records.delete(MARKS, note.id)
+        return
+    scope = _PINNED if marks.pinned_in(None) else _RATED
+    tx.records.put(MARKS, note.id, marks, scope=scope, at=now, about=[note.id])
+    for key in tx.records.newest(MARKS, _RATED, offset=MOST_RATED):
+        tx.records.delete(MARKS, key)

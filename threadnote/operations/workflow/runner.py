@@ -1,0 +1,239 @@
+"""Making runs of one graph, and taking hold of them."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any
+
+from attrs import evolve, frozen
+
+from threadnote.effects.store.records import Records
+from threadnote.effects.user_code import ungrouped
+from threadnote.operations.workflow import ledger
+from threadnote.operations.workflow.changes import Answers, is_new, new_run_id, put_answers
+from threadnote.operations.workflow.driver import Driver, load_saved
+from threadnote.operations.workflow.host import DEFAULT_LEASE, Host
+from threadnote.operations.workflow.lease import Owner
+from threadnote.operations.workflow.services import standard_services
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.workflow.context import Context
+from threadnote.pure.workflow.graph import Graph, Plugin, plugins_of
+from threadnote.pure.workflow.outline import outline_of
+from threadnote.pure.workflow.problems import GraphInvalid, RunBusy, RunEnded, SecretsMissing
+from threadnote.pure.workflow.run import DEFAULT_MAX_STEPS, Lease, Run, Status, claimed, tried
+from threadnote.pure.workflow.secrecy import Secrets, body_of, secrets_in
+from threadnote.pure.workflow.snapshot import Snapshot
+from threadnote.pure.workflow.steps import dump_checkpoint
+from threadnote.pure.workflow.values import Secret, freeze
+
+Claim = Callable[[Records, Lease], Outcome[Run, Problem]]
+
+# Long enough for an owner that has just let go, or a worker that is only looking, to unlock.
+_SECONDS_FOR_LOCK = 0.25
+
+
+@frozen
+class Beginning:
+    """What a new run starts with."""
+
+    data: Mapping[str, Any] | None = None
+    injected: Mapping[str, Any] | None = None
+    global_: Mapping[str, Any] | None = None
+    run_id: str | None = None
+    max_steps: int = DEFAULT_MAX_STEPS
+
+
+@frozen
+class Runner:
+    """A graph, and all that its runs need here. `source` is where it was imported from."""
+
+    graph: Graph
+    host: Host
+    services: Mapping[str, Any] | None = None
+    plugins: tuple[Plugin, ...] = ()
+    lease_seconds: float = DEFAULT_LEASE
+    source: str | None = None
+
+    async def start(self, beginning: Beginning) -> Outcome[Snapshot, Problem]:
+        made = self._make(beginning, "running")
+        if isinstance(made, Failure):
+            return made
+        run_id, create = made.unwrap()
+        return await self._own(run_id, create, secrets_in(beginning.injected), "stopped")
+
+    async def enqueue(self, beginning: Beginning) -> Outcome[Snapshot, Problem]:
+        made = self._make(beginning, "queued")
+        if isinstance(made, Failure):
+            return made
+        (run_id, create), mark = made.unwrap(), self.host.lease()
+
+        def store(records: Records) -> Outcome[Snapshot, Problem]:
+            created = create(records, mark)
+            return created if isinstance(created, Failure) else ledger.snapshot(records, run_id)
+
+        return await self.host.write(store)
+
+    async def resume(
+        self, run_id: str, secrets: Secrets, answers: Answers, max_steps: int | None
+    ) -> Outcome[Snapshot, Problem]:
+        """A run that has ended is given as it is, unless there were answers for it."""
+        for checked in (self.graph.check(), _check_limit(max_steps), check_secrets(secrets)):
+            if isinstance(checked, Failure):
+                return checked
+        if isinstance(found := await self.host.read(lambda r: ledger.find(r, run_id)), Failure):
+            return found
+
+        def claim(records: Records, lease: Lease) -> Outcome[Run, Problem]:
+            if isinstance(found := ledger.find(records, run_id), Failure):
+                return found
+            run = evolve(found.unwrap(), tries=None)
+            return self._take(records, run, lease, secrets, answers, max_steps)
+
+        resumed = await self._own(run_id, claim, secrets, "stopped")
+        if isinstance(resumed, Failure) and isinstance(resumed.failure(), RunEnded):
+            await self.host.drop_lock(run_id)
+            if not answers:
+                return await self.host.read(lambda records: ledger.snapshot(records, run_id))
+        return resumed
+
+    async def take_from_queue(self, run_id: str, secrets: Secrets) -> Outcome[Snapshot, Problem]:
+        """As `resume`, for a run that is queued or abandoned. Interrupted, it is queued again."""
+
+        def claim(records: Records, lease: Lease) -> Outcome[Run, Problem]:
+            run = records.get(ledger.RUNS, run_id)
+            if run is None or run.status not in ("queued", "running"):
+                return Failure(RunBusy(run_id))
+            if run.lease.token != lease.token:
+                run = tried(run, _progress(records, run))
+            return self._take(records, run, lease, secrets, {}, None)
+
+        return await self._own(run_id, claim, secrets, "queued", wait=0)
+
+    def _make(self, beginning: Beginning, status: Status) -> Outcome[tuple[str, Claim], Problem]:
+        now = self.host.time.now()
+        run_id = new_run_id(self.host, beginning.run_id)
+        origin = _origin(self.graph, beginning, now)
+        for checked in (self.graph.check(), run_id, origin, _check_limit(beginning.max_steps)):
+            if isinstance(checked, Failure):
+                return checked
+
+        def create(records: Records, lease: Lease) -> Outcome[Run, Problem]:
+            run = Run(
+                id=run_id.unwrap(),
+                graph=self.graph.name,
+                start=self.graph.nodes[0].name,
+                status=status,
+                max_steps=beginning.max_steps,
+                created_at=now,
+                updated_at=now,
+                lease=lease,
+                source=self.source,
+                secrets=tuple(secrets_in(beginning.injected)),
+            )
+            new = is_new(records, run.id, lease)
+            if isinstance(new, Success) and new.unwrap():
+                ledger.save(records, run)
+                ledger.put_version(records, ledger.CHECKPOINTS, run.id, 0, origin.unwrap())
+                records.put(ledger.OUTLINES, run.id, outline_of(self.graph))
+            return new if isinstance(new, Failure) else Success(run)
+
+        return Success((run_id.unwrap(), create))
+
+    def _take(
+        self,
+        records: Records,
+        run: Run,
+        lease: Lease,
+        secrets: Secrets,
+        answers: Answers,
+        max_steps: int | None,
+    ) -> Outcome[Run, Problem]:
+        if run.lease.token == lease.token:
+            return Success(run)
+        if isinstance(fits := check_graph(run, self.graph), Failure):
+            return fits
+        now = self.host.time.now()
+        taken: Outcome[Run, Problem] = claimed(run, lease, now)
+        if isinstance(taken, Success):
+            taken = put_answers(records, taken.unwrap(), answers, now)
+        if isinstance(taken, Failure):
+            return taken
+        run = taken.unwrap()
+        if missing := tuple(name for name in run.secrets if name not in secrets):
+            return Failure(SecretsMissing(missing))
+        run = evolve(run, max_steps=max_steps or run.max_steps, source=self.source or run.source)
+        ledger.save(records, run)
+        records.put(ledger.OUTLINES, run.id, outline_of(self.graph))
+        return Success(run)
+
+    async def _own(
+        self,
+        run_id: str,
+        claim: Claim,
+        secrets: Secrets,
+        if_interrupted: Status,
+        wait: float = _SECONDS_FOR_LOCK,
+    ) -> Outcome[Snapshot, Problem]:
+        plugins = (*plugins_of(self.graph), *self.plugins)
+        services = standard_services(self.host)
+        for more in (*(plugin.services for plugin in reversed(plugins)), self.services or {}):
+            services |= more
+
+        async def drive(locked: bool) -> Outcome[Snapshot, Problem]:
+            lease = self.host.lease(self.lease_seconds, locked=locked)
+            run = await self.host.write(lambda records: claim(records, lease))
+            if isinstance(run, Failure):
+                return run
+            owner = Owner(self.host, run.unwrap(), self.lease_seconds, secrets)
+            saved = await self.host.read(lambda records: load_saved(records, owner, services))
+            if isinstance(saved, Failure):
+                return saved
+            return await Driver(owner, self.graph, plugins, saved.unwrap()).drive(if_interrupted)
+
+        with ungrouped():
+            return await self.host.locking(run_id, drive, wait=wait)
+
+
+def _progress(records: Records, run: Run) -> tuple[int, int]:
+    """Its version, and how many pieces of the next step are stored."""
+    return ledger.head(records, run)[0], len(ledger.memos(records, run.id))
+
+
+def check_graph(run: Run, graph: Graph) -> Outcome[None, GraphInvalid]:
+    if run.graph == graph.name:
+        return Success(None)
+    return Failure(GraphInvalid(graph.name, (f"{run.id!r} is a run of {run.graph!r}",)))
+
+
+def check_secrets(injected: Mapping[str, Any]) -> Outcome[None, Invalid]:
+    for name, value in injected.items():
+        if not isinstance(value, Secret):
+            return invalid(
+                f"injected.{name}", "is fixed at the start; only a Secret is given again"
+            )
+    return Success(None)
+
+
+def _check_limit(max_steps: int | None) -> Outcome[None, Invalid]:
+    if max_steps is None or (type(max_steps) is int and max_steps >= 1):
+        return Success(None)
+    return invalid("max_steps", "must be a whole number, at least 1")
+
+
+def _origin(graph: Graph, beginning: Beginning, now: datetime) -> Outcome[str, Problem]:
+    """Version 0, as it is stored."""
+    parts: dict[str, Any] = {
+        "data": beginning.data,
+        "injected": beginning.injected,
+        "global_": beginning.global_,
+    }
+    for name, part in parts.items():
+        if not isinstance(part, Mapping | None):
+            return invalid(name, f"must be a dict, not {type(part).__name__}")
+    injected = {k: v for k, v in (beginning.injected or {}).items() if not isinstance(v, Secret)}
+    parts |= {"injected": injected, "global_": {**graph.global_, **(beginning.global_ or {})}}
+    for name, part in parts.items():
+        checked = freeze({} if part is None else part, name.rstrip("_"))
+        if isinstance(checked, Failure):
+            return checked
+        parts[name] = checked.unwrap()
+    return body_of(dump_checkpoint(Context(now=now, **parts)), secrets_in(beginning.injected))

@@ -1,0 +1,296 @@
+"""Taking one step: running a node of any kind, and choosing the edge after it.
+
+Nothing here depends on timing. Every branch starts from the same context, runs to its own end
+whatever becomes of the others, and is heard in the order in which it was declared.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from inspect import iscoroutine
+from itertools import chain, count
+from typing import Any, NamedTuple
+
+from attrs import evolve
+
+from threadnote.effects import user_code
+from threadnote.effects.concurrency import gather, retry
+from threadnote.effects.time import TimedOut, within
+from threadnote.errors import ThreadnoteError
+from threadnote.operations.workflow.turn import Attempt, Halt, Turn, Waiting
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.patch import ABSENT, Patch, keys_of, value_at
+from threadnote.pure.workflow.branches import Branch, find_conflict
+from threadnote.pure.workflow.context import Context, applied, changed, prepared, state_of
+from threadnote.pure.workflow.graph import Graph, Node
+from threadnote.pure.workflow.problems import GraphInvalid, NodeFailed, StepLimitReached
+from threadnote.pure.workflow.run import Question
+from threadnote.pure.workflow.steps import Step, advance, dump_step, load_step, replayed, routed
+
+
+class Place(NamedTuple):
+    """`label` names a node within those around it; `address` also tells its visits apart."""
+
+    label: str
+    address: str
+
+    def inner(self, name: str, visit: int | None = None) -> "Place":
+        mark = name if visit is None else f"{visit}:{name}"
+        return Place(f"{self.label}/{name}", f"{self.address}/{mark}")
+
+
+class Taken(NamedTuple):
+    step: Step
+    ctx: Context
+
+
+async def take_step(turn: Turn, graph: Graph, name: str, ctx: Context) -> Outcome[Taken, Problem]:
+    """The run's next step, not yet stored."""
+    done = await _perform_named(turn, graph, name, ctx, Place(name, f"{ctx.version + 1}:{name}"))
+    if isinstance(done, Failure):
+        return done
+    step = done.unwrap()
+    if turn.memos or turn.errors:
+        patches = step.patches + turn.recorded_effects(ctx, name)
+        step = step._replace(patches=patches, errors=turn.errors)
+    return conclude(graph, name, ctx, step)
+
+
+def conclude(graph: Graph, name: str, ctx: Context, step: Step) -> Outcome[Taken, Problem]:
+    """Apply a step, and follow the first of its node's edges that applies."""
+    advanced = advance(ctx, step)
+    if isinstance(advanced, Failure):
+        return advanced
+    after = advanced.unwrap()
+    for edge in graph.edges:
+        if edge.source == name:
+            holds = _asked(edge.when, after, step.node) if edge.when else Success(True)
+            if isinstance(holds, Failure):
+                reason = f"in the guard of its edge to {edge.target!r}, {holds.failure().reason}"
+                return Failure(evolve(holds.failure(), reason=reason))
+            if holds.unwrap():
+                return Success(Taken(step._replace(next=edge.target), routed(after, edge.target)))
+    return Success(Taken(step, after))
+
+
+def _asked(function: Callable[..., Any], ctx: Context, label: str) -> Outcome[Any, NodeFailed]:
+    """Call a guard or an `over`, which only look at the context."""
+    try:
+        answer = function(ctx)
+    except Exception as error:
+        return Failure(NodeFailed(label, user_code.describe(error), error))
+    if iscoroutine(answer):
+        answer.close()
+        return Failure(NodeFailed(label, "an async function was given where a plain one is needed"))
+    return Success(answer)
+
+
+async def _perform_named(
+    turn: Turn, graph: Graph, name: str, ctx: Context, place: Place
+) -> Outcome[Step, Problem]:
+    for node in graph.nodes:
+        if node.name == name:
+            return await _perform(turn, node, ctx, place)
+    return Failure(
+        GraphInvalid(graph.name, (f"the run is at {name!r}, which is no longer a node",))
+    )
+
+
+async def _perform(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcome[Step, Problem]:
+    if turn.owner.run.questions and (questions := turn.unanswered(place.address)):
+        return Failure(Waiting(questions))
+    if node.retry is None:
+        return await _attempt(turn, node, ctx, place)
+    return await retry(
+        turn.owner.host.time,
+        node.retry,
+        lambda: _attempt(turn, node, ctx, place),
+        when=lambda why: isinstance(why, NodeFailed) and isinstance(why.cause, node.retry_on),
+    )
+
+
+async def _attempt(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcome[Step, Problem]:
+    if turn.plugins:
+        await turn.tell("before_node", evolve(ctx, running=place.label))
+    run = partial(_RUNNERS[node.kind], turn, node, ctx, place)
+    done: Outcome[Step, Problem]
+    done = await (within(turn.owner.host.time, node.timeout, run) if node.timeout else run())
+    if isinstance(done, Success):
+        return done
+    problem = done.failure()
+    if isinstance(problem, TimedOut):
+        problem = NodeFailed(place.label, f"it took more than {problem.seconds:g} s", problem)
+    # A failure is counted where it happens, not again by each node around it.
+    if isinstance(problem, NodeFailed) and problem.node == place.label:
+        turn.errors += 1
+        await turn.tell("on_error", problem)
+    return Failure(problem)
+
+
+async def _run_action(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcome[Step, Problem]:
+    given = changed(ctx, running=place.label, engine=Attempt(turn, ctx, *place))
+    arguments = (given, ctx.item) if node.takes_item else (given,)
+    try:
+        result = await user_code.call(node.body, *arguments, abandon=True)
+        if type(result) is Failure:
+            return Failure(NodeFailed(place.label, str(result.failure()), result.failure()))
+        patches = _patches_in(result.unwrap() if type(result) is Success else result, given)
+    except (Exception, Halt, BaseExceptionGroup) as error:
+        return Failure(_problem_in(error, place.label))
+    return Success(Step(place.label, ctx.now, tuple(patches), (place.label,)))
+
+
+def _patches_in(result: object, given: Context) -> Sequence[Patch]:
+    if isinstance(result, Context):
+        uncommitted = result.version == given.version
+        if result.engine is not given.engine or (uncommitted and result.data is not given.data):
+            raise TypeError("a node must return the context that it was given, with `propose`")
+        return result.journal[len(given.journal) :]
+    if result is None or isinstance(result, Patch):
+        result = [result] if result else []
+    if isinstance(result, list | tuple):
+        return [prepared(given, patch) for patch in result]
+    raise TypeError(
+        f"a node returns propose(ctx, ...), patches or None, not {type(result).__name__}"
+    )
+
+
+def _problem_in(error: BaseException, label: str) -> Problem:
+    """A node's own nursery wraps what passes through it. Cancellation is raised again."""
+    if isinstance(error, BaseExceptionGroup):
+        if stray := error.split((Exception, Halt))[1]:
+            raise stray
+        problems = [_problem_in(each, label) for each in error.exceptions]
+        return _worst(problems)
+    if isinstance(error, Halt):
+        return error.problem
+    if isinstance(error, ThreadnoteError):
+        return NodeFailed(label, error.failure.message, error.failure)
+    return NodeFailed(label, user_code.describe(error), error)
+
+
+def _worst(problems: Sequence[Problem]) -> Problem:
+    """The first fault, or else all of the questions."""
+    questions: list[Question] = []
+    for problem in problems:
+        if not isinstance(problem, Waiting):
+            return problem
+        questions += problem.questions
+    return Waiting(tuple(questions))
+
+
+async def _run_subgraph(
+    turn: Turn, node: Node, ctx: Context, place: Place
+) -> Outcome[Step, Problem]:
+    graph: Graph = node.body
+    name: str | None = graph.nodes[0].name
+    steps: list[Step] = []
+    for visit in count(1):
+        if name is None:
+            break
+        inner = place.inner(name, visit)
+        if visit > turn.owner.run.max_steps:
+            return Failure(StepLimitReached(turn.owner.run.max_steps, inner.label))
+        taken = await _take_inner_step(turn, graph, name, ctx, inner)
+        if isinstance(taken, Failure):
+            return taken
+        step, ctx = taken.unwrap()
+        steps.append(step)
+        name = step.next
+    return Success(_joined(steps, ctx, place))
+
+
+async def _take_inner_step(
+    turn: Turn, graph: Graph, name: str, ctx: Context, place: Place
+) -> Outcome[Taken, Problem]:
+    if place.address in turn.memos:
+        step = load_step(turn.memos[place.address], ctx)
+        return Success(Taken(step, replayed(ctx, step)))
+    done = await _perform_named(turn, graph, name, ctx, place)
+    taken = done if isinstance(done, Failure) else conclude(graph, name, ctx, done.unwrap())
+    if isinstance(taken, Failure):
+        return taken
+    kept = await turn.keep(place.address, dump_step(taken.unwrap().step, ctx))
+    return kept if isinstance(kept, Failure) else taken
+
+
+async def _run_parallel(
+    turn: Turn, node: Node, ctx: Context, place: Place
+) -> Outcome[Step, Problem]:
+    branches = [(branch, ctx, place.inner(branch.name)) for branch in node.branches]
+    return await _fan_out(turn, branches, node.limit, ctx, place)
+
+
+async def _run_map(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcome[Step, Problem]:
+    if callable(node.over):
+        found = _asked(node.over, ctx, place.label)
+        if isinstance(found, Failure):
+            return found
+        items = found.unwrap()
+    else:
+        items = value_at(state_of(ctx), keys_of(node.over or ""))
+    if isinstance(items, str | bytes) or not isinstance(items, Sequence):
+        what = "nothing" if items is ABSENT else type(items).__name__
+        where = f" at {node.over}" if isinstance(node.over, str) else ""
+        return Failure(NodeFailed(place.label, f"it maps over a list, but found {what}{where}"))
+    # Numbered in the address alone, so that the metrics do not grow with the list.
+    label = place.inner(node.branches[0].name).label
+    branches = [
+        (node.branches[0], changed(ctx, item=item), Place(label, f"{place.address}/{index}"))
+        for index, item in enumerate(items)
+    ]
+    return await _fan_out(turn, branches, node.limit, ctx, place)
+
+
+async def _fan_out(
+    turn: Turn,
+    branches: Sequence[tuple[Node, Context, Place]],
+    limit: int | None,
+    ctx: Context,
+    place: Place,
+) -> Outcome[Step, Problem]:
+    async def to_its_end(*branch: Any) -> Outcome[Outcome[Branch, Problem], Problem]:
+        return Success(await _run_branch(turn, *branch))
+
+    works = [partial(to_its_end, *branch) for branch in branches]
+    outcomes = (await gather(works, limit=limit)).unwrap()
+    if problems := [each.failure() for each in outcomes if isinstance(each, Failure)]:
+        return Failure(_worst(problems))
+    finished = [each.unwrap() for each in outcomes]
+    if conflict := find_conflict(finished):
+        return Failure(conflict)
+    return Success(_joined([branch.step for branch in finished], ctx, place))
+
+
+async def _run_branch(
+    turn: Turn, node: Node, ctx: Context, place: Place
+) -> Outcome[Branch, Problem]:
+    memo = turn.memos.get(place.address)
+    done = Success(load_step(memo, ctx)) if memo else await _perform(turn, node, ctx, place)
+    if isinstance(done, Failure):
+        return done
+    state = applied(ctx, done.unwrap().patches)
+    if isinstance(state, Failure):
+        return state
+    if not memo:
+        kept = await turn.keep(place.address, dump_step(done.unwrap(), ctx))
+        if isinstance(kept, Failure):
+            return kept
+    return Success(Branch(place.address.rpartition("/")[2], done.unwrap(), state.unwrap()))
+
+
+def _joined(steps: Sequence[Step], ctx: Context, place: Place) -> Step:
+    return Step(
+        place.label,
+        ctx.now,
+        patches=tuple(chain.from_iterable(step.patches for step in steps)),
+        visits=(place.label, *chain.from_iterable(step.visits for step in steps)),
+        traversals=sum(step.traversals + (step.next is not None) for step in steps),
+    )
+
+
+_RUNNERS = {
+    "action": _run_action,
+    "subgraph": _run_subgraph,
+    "parallel": _run_parallel,
+    "map": _run_map,
+}

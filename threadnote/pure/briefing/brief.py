@@ -1,0 +1,124 @@
+"""The brief: the little that an agent should know before it is asked anything."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from attrs import frozen
+
+from threadnote.pure.handoff.text import branch_of, read_handoff
+from threadnote.pure.memory.note import EvidenceState, Note
+from threadnote.pure.memory.summary import opening
+
+_LINE = 240
+_FREE_TEXT = 600
+_SAID = ("task", "next_step", "blockers", "tests", "outcome", "pr", "ci")
+
+
+@frozen(kw_only=True)
+class LastHandoff:
+    """`said` is what its writer said, a line a subject, without what git added."""
+
+    id: str
+    uri: str
+    at: datetime
+    branch: str | None
+    said: tuple[str, ...]
+
+
+@frozen(kw_only=True)
+class Mention:
+    """A note in one line. `warning` says why to doubt it."""
+
+    id: str
+    uri: str
+    excerpt: str
+    evidence_state: EvidenceState = "none"
+    warning: str | None = None
+
+
+@frozen(kw_only=True)
+class Briefing:
+    """`snapshot` is the automatic one, where it is later than the handoff.
+
+    The lists are cut short, and the totals are not. `waiting` counts candidates to decide on.
+    """
+
+    project: str | None
+    branch: str | None
+    at: datetime
+    notes: int
+    handoff: LastHandoff | None
+    snapshot: LastHandoff | None
+    pinned: tuple[Mention, ...]
+    pinned_total: int
+    doubtful: tuple[Mention, ...] = ()
+    doubtful_total: int = 0
+    waiting: int = 0
+    warnings: tuple[str, ...] = ()
+
+
+def last_handoff(note: Note) -> LastHandoff:
+    values = read_handoff(note.text)
+    said = [f"{k.replace('_', ' ')}: {opening(values[k], _LINE)}" for k in _SAID if k in values]
+    if "files_touched" in values:
+        files = (line.removeprefix("- ") for line in values["files_touched"].splitlines())
+        said.append(f"uncommitted: {opening(', '.join(files), _LINE)}")
+    # One that was written freely may have a line that merely looks like one of ours.
+    if note.text.partition(":")[0] not in values:
+        said = [opening(note.text, _FREE_TEXT)]
+    return LastHandoff(
+        id=note.id, uri=note.uri, at=note.updated_at, branch=branch_of(note), said=tuple(said)
+    )
+
+
+def mention(note: Note, state: EvidenceState = "none", warning: str | None = None) -> Mention:
+    return Mention(
+        id=note.id,
+        uri=note.uri,
+        excerpt=opening(note.text, _LINE),
+        evidence_state=state,
+        warning=warning and opening(warning, _LINE),
+    )
+
+
+def brief_lines(brief: Briefing) -> Iterator[str]:
+    """Headings start at the margin. Whatever a note says is on an indented line of its own."""
+    place = f" for {brief.project}" if brief.project else ""
+    branch = f" on {brief.branch}" if brief.branch else ""
+    yield f"threadnote{place}{branch}: {_counted(brief.notes, 'note')}."
+    for name, each in (("Last handoff", brief.handoff), ("Automatic snapshot", brief.snapshot)):
+        if each is not None:
+            elsewhere = f", on {each.branch}" if each.branch not in (None, brief.branch) else ""
+            yield from ("", f"{name} ({_ago(each.at, brief.at)}{elsewhere}, {each.id}):")
+            yield from (f"  {line}" for line in each.said)
+    yield from _section("Pinned:", brief.pinned, brief.pinned_total)
+    heading = "Doubtful, since what they cite has changed (see `threadnote check`):"
+    yield from _section(heading, brief.doubtful, brief.doubtful_total)
+    if brief.waiting:
+        waiting = _counted(brief.waiting, "proposed note")
+        yield from ("", f"Waiting for the user: {waiting} (see `threadnote review list`).")
+    for warning in brief.warnings:
+        yield from ("", warning)
+
+
+def _section(heading: str, mentions: tuple[Mention, ...], total: int) -> Iterator[str]:
+    if mentions:
+        yield from ("", heading)
+    for each in mentions:
+        yield f"  - {each.excerpt} ({each.id})"
+        if each.warning:
+            yield f"    ! {each.warning}"
+    if total > len(mentions):
+        yield f"  and {total - len(mentions):,} more"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _ago(then: datetime, now: datetime) -> str:
+    minutes = int((now - then).total_seconds() // 60)
+    for unit, length in (("day", 24 * 60), ("hour", 60), ("minute", 1)):
+        if minutes >= length:
+            return f"{_counted(minutes // length, unit)} ago"
+    return "just now"

@@ -1,1 +1,0 @@
-"""The working day: handoffs, closeout candidates, feedback, compaction and the brief."""

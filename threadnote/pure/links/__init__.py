@@ -1,0 +1,1 @@
+"""Links and conflicts between notes."""

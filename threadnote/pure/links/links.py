@@ -1,0 +1,131 @@
+"""Links and conflicts between notes, and what they do to a ranking."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from threadnote.pure.links.rival import ConflictKind
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import opening
+from threadnote.pure.search.adjustment import Adjustment
+from threadnote.pure.search.english import STOP_WORDS
+
+LinkType: TypeAlias = Literal["related_to", "supports", "contradicts", "supersedes"]
+Origin: TypeAlias = Literal["stated", "topic", "read_together", "detected"]
+
+# Small, so that a link settles a near tie and never outweighs the words.
+_LIFT: dict[Origin, float] = {"stated": 1.10, "topic": 1.02, "read_together": 1.01}
+_WHY: dict[Origin, str] = {
+    "stated": "linked with",
+    "topic": "on the same topic as",
+    "read_together": "often read with",
+}
+_ALWAYS_SHORTLISTED = 3
+_OUTDATED = 0.9
+_SAME_TOPIC = (0.25, 0.95)
+_WORD = re.compile(r"\w{2,}")
+
+
+@frozen(kw_only=True)
+class Link:
+    """Only `supersedes` has a direction; the others read the same from either end."""
+
+    source: str
+    target: str
+    at: datetime
+    type: LinkType = "related_to"
+    origin: Origin = "stated"
+    comment: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{pair_key(self.source, self.target)}\t{self.type}"
+
+    def other(self, note_id: str) -> str:
+        return self.target if note_id == self.source else self.source
+
+
+@frozen(kw_only=True)
+class Conflict:
+    """Two active notes that cannot both be right, by id."""
+
+    older: str
+    newer: str
+    kind: ConflictKind
+    reason: str
+    found_at: datetime
+    overlap: float = 1.0
+
+
+def pair_key(one: str, other: str) -> str:
+    return "\t".join(sorted((one, other)))
+
+
+@lru_cache(maxsize=1024)
+def _words_of(start: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(start.casefold())) - STOP_WORDS
+
+
+def topic_words(text: str) -> frozenset[str]:
+    return _words_of(text[:2000])
+
+
+def topic_overlap(one: str, other: str) -> float:
+    """The words that two texts share, as a part of the larger vocabulary.
+
+    >>> topic_overlap("Deploys use helm", "The helm charts pin all deploys")
+    0.5
+    """
+    ours, theirs = topic_words(one), topic_words(other)
+    return len(ours & theirs) / max(len(ours), len(theirs), 1)
+
+
+def closest_in_topic(note: Note, others: Iterable[Note]) -> Note | None:
+    """The note that shares most of this one's words without merely repeating it."""
+    low, high = _SAME_TOPIC
+    scored = [(topic_overlap(note.text, other.text), other) for other in others]
+    fitting = [pair for pair in scored if low <= pair[0] < high]
+    return max(fitting, key=lambda pair: pair[0])[1] if fitting else None
+
+
+def may_conflict(note: Note) -> bool:
+    """Handoffs and incidents tell of one moment, so no later note makes them wrong."""
+    return note.status == "active" and note.kind in ("durable", "preference")
+
+
+def lifts(ranked: Sequence[str], links: Iterable[Link]) -> Iterator[Adjustment]:
+    """Lift the notes that are linked with the first, given its links.
+
+    The first is lifted as much by its closest followers, so that they do not pass it by its own
+    merit.
+    """
+    first = ranked[0]
+    best: dict[str, Link] = {}
+    for link in sorted(links, key=lambda each: _LIFT[each.origin]):
+        if link.type in ("related_to", "supports") and (other := link.other(first)) in ranked:
+            best[other] = link
+            if other in ranked[:_ALWAYS_SHORTLISTED]:
+                best[first] = link
+    for note_id, link in best.items():
+        detail = f"{_WHY[link.origin]} {link.other(note_id)}"
+        yield Adjustment(note_id=note_id, code="link", detail=detail, factor=_LIFT[link.origin])
+
+
+def outdated(older: str, newer: Note, code: Literal["conflict", "superseded"]) -> Adjustment:
+    """Put a note under the one that overrules it, and quote that one in case it is not a hit."""
+    verb = "contradicted by the newer note" if code == "conflict" else "superseded by"
+    return Adjustment(
+        note_id=older,
+        code=code,
+        detail=f"{verb} {newer.id}",
+        factor=_OUTDATED,
+        warning=f"{code}: {verb} {newer.id}: {opening(newer.text, 120)}".removeprefix(
+            "superseded: "
+        ),
+        below=newer.id,
+        doubtful=True,
+    )

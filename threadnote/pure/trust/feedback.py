@@ -1,0 +1,211 @@
+"""Feedback on recall, and what it does to a ranking.
+
+A mark says what somebody thought of a note as the answer to a question. It counts in proportion to
+how like that question the present one is, and halves every 90 days. Marks scale a score, so they
+reorder the notes that match and never bring in one that does not.
+
+`wrong` and `dismiss` are about the words that the note had, and lapse when its text is corrected.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from math import sqrt
+from typing import Literal, TypeAlias
+
+from attrs import evolve, frozen
+
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.redaction import redact
+from threadnote.pure.review.terms import subject_terms
+from threadnote.pure.search.adjustment import Adjustment
+
+Rating: TypeAlias = Literal["useful", "pin", "dismiss", "wrong"]
+
+_LIFETIME = timedelta(days=365)
+MOST_MARKS = 32
+
+_HALF_LIFE = timedelta(days=90)
+_REPEAT_WITHIN = timedelta(hours=1)
+_MOST_TERMS = 32
+_AGAINST = ("dismiss", "wrong")
+# Questions count as the same from this likeness up, and as unrelated from the other down.
+_SAME, _UNRELATED = 0.5, 0.2
+_USEFUL, _MOST_USEFUL = 0.15, 0.5
+_DISMISSED, _MOST_DISMISSED = 0.25, 0.75
+_PINNED = 0.4
+_WRONG = 0.8
+# What is wrong as one answer is suspect as any.
+_WRONG_ELSEWHERE = 0.1
+# From this strength up, a wrong note ranks under another however well it matches.
+_DECISIVE = 0.5
+
+
+@frozen(kw_only=True)
+class Mark:
+    """`terms` are short hashes of the question's words, which are not kept; none means any.
+
+    `wording` is a hash of the note's text. `project` limits a mark on a global note.
+    """
+
+    rating: Rating
+    at: datetime
+    wording: str
+    terms: tuple[int, ...] = ()
+    project: str | None = None
+
+
+@frozen
+class Marks:
+    """All that was said of one note, oldest first."""
+
+    marks: tuple[Mark, ...] = ()
+
+    def pinned_in(self, project: str | None) -> bool:
+        return any(each.rating == "pin" and _holds_in(each, project) for each in self.marks)
+
+
+def mark(rating: Rating, note: Note, query: str, project: str | None, now: datetime) -> Mark:
+    terms = () if rating == "pin" else sorted(_question_terms(query))[:_MOST_TERMS]
+    return Mark(
+        rating=rating, at=now, wording=mark_of(note.text), terms=tuple(terms), project=project
+    )
+
+
+def with_mark(old: Marks, new: Mark) -> Marks:
+    """Add a mark, in place of those it contradicts. Gives `old` for a repeat within the hour."""
+    if any(_repeats(new, each) for each in old.marks):
+        return old
+    kept = [each for each in old.marks if not _gives_way(each, new)]
+    pins = [each for each in (*kept, new) if each.rating == "pin"][-MOST_MARKS:]
+    others = [each for each in (*kept, new) if each.rating != "pin"][-MOST_MARKS:]
+    return Marks((*pins, *others))
+
+
+def without_pin(old: Marks, project: str | None) -> Marks:
+    return Marks(tuple(m for m in old.marks if m.rating != "pin" or not _holds_in(m, project)))
+
+
+def is_called_wrong(marks: Marks, note: Note, project: str | None, now: datetime) -> bool:
+    return any(each.rating == "wrong" for each in _in_force(marks, note, project, now))
+
+
+def adjustments(
+    notes: Sequence[Note],
+    marks: Mapping[str, Marks],
+    query: str,
+    project: str | None,
+    now: datetime,
+) -> list[Adjustment]:
+    """What the marks do to `notes`, which are the candidates for `query`, best first."""
+    asked = _question_terms(query)
+    found: list[Adjustment] = []
+    unseated: dict[str, Adjustment] = {}
+    for note in notes:
+        live = _in_force(marks[note.id], note, project, now) if note.id in marks else []
+        wrong = [each for each in live if each.rating == "wrong"]
+        strength = _wrongness(wrong, note, asked, now)
+        if strength >= _DECISIVE:
+            unseated[note.id] = _marked_wrong(note, wrong, strength, now)
+            continue
+        if wrong:
+            found.append(_marked_wrong(note, wrong, strength, now))
+        found += _leanings(note, live, asked, now)
+    rival = next((note.id for note in notes if note.id not in unseated), None)
+    return [*found, *(evolve(each, below=rival) for each in unseated.values())]
+
+
+def _question_terms(query: str) -> frozenset[int]:
+    return _shortened(subject_terms(redact(query)[0]))
+
+
+def _shortened(terms: frozenset[int]) -> frozenset[int]:
+    """24 bits tell a question's words apart, and are too few to prove a guess at one."""
+    return frozenset(term >> 40 & 0xFFFFFF for term in terms)
+
+
+def _likeness(one: frozenset[int], other: frozenset[int]) -> float:
+    """From 0 for unrelated questions to 1 for those that ask the same."""
+    if not one or not other:
+        return float(one == other)
+    cosine = len(one & other) / sqrt(len(one) * len(other))
+    return min(max((cosine - _UNRELATED) / (_SAME - _UNRELATED), 0.0), 1.0)
+
+
+def _faded(mark: Mark, now: datetime) -> float:
+    return float(0.5 ** ((now - mark.at) / _HALF_LIFE))
+
+
+def _holds_in(mark: Mark, project: str | None) -> bool:
+    return project is None or mark.project in (None, project)
+
+
+def _in_force(marks: Marks, note: Note, project: str | None, now: datetime) -> list[Mark]:
+    wording = mark_of(note.text)
+    return [
+        each
+        for each in marks.marks
+        if timedelta(0) <= now - each.at <= _LIFETIME
+        and _holds_in(each, project)
+        and (each.rating not in _AGAINST or each.wording == wording)
+    ]
+
+
+def _repeats(new: Mark, old: Mark) -> bool:
+    return evolve(old, at=new.at) == new and abs(new.at - old.at) < _REPEAT_WITHIN
+
+
+def _gives_way(old: Mark, new: Mark) -> bool:
+    if old.rating == "pin":
+        return new.rating == "pin" and old.project == new.project
+    if new.at - old.at > _LIFETIME:
+        return True
+    opposed = new.rating != "pin" and (old.rating in _AGAINST) != (new.rating in _AGAINST)
+    either_for_any = not old.terms or not new.terms
+    same = either_for_any or _likeness(frozenset(old.terms), frozenset(new.terms)) == 1
+    return opposed and same and _holds_in(old, new.project)
+
+
+def _wrongness(wrong: Sequence[Mark], note: Note, asked: frozenset[int], now: datetime) -> float:
+    """Two questions are also alike where they reach the note through the same words of it."""
+    if not wrong:
+        return 0.0
+    own = _shortened(subject_terms(f"{note.title} {note.topic or ''} {note.text}"))
+
+    def bearing(terms: frozenset[int]) -> float:
+        through = _likeness(terms & own, asked & own) if terms & own else 0.0
+        return max(_likeness(terms, asked), through) if terms else 1.0
+
+    return min(sum(bearing(frozenset(each.terms)) * _faded(each, now) for each in wrong), 1.0)
+
+
+def _marked_wrong(note: Note, wrong: Sequence[Mark], strength: float, now: datetime) -> Adjustment:
+    latest = wrong[-1]
+    question = "" if not latest.terms else " for a similar question" if strength else " elsewhere"
+    said = f"marked wrong{question} on {latest.at.date()}"
+    return Adjustment(
+        note_id=note.id,
+        code="feedback",
+        detail=said,
+        factor=1 - max(_WRONG * strength, _WRONG_ELSEWHERE * _faded(latest, now)),
+        warning=f"this note was {said}",
+        doubtful=True,
+    )
+
+
+def _leanings(
+    note: Note, live: Sequence[Mark], asked: frozenset[int], now: datetime
+) -> Iterator[Adjustment]:
+    def total(rating: Rating) -> float:
+        rated = (each for each in live if each.rating == rating)
+        return sum(_likeness(frozenset(m.terms), asked) * _faded(m, now) for m in rated)
+
+    pinned = max((_faded(each, now) for each in live if each.rating == "pin"), default=0.0)
+    changes = {
+        "pinned": _PINNED * pinned,
+        "useful for a similar question": min(_USEFUL * total("useful"), _MOST_USEFUL),
+        "dismissed for a similar question": -min(_DISMISSED * total("dismiss"), _MOST_DISMISSED),
+    }
+    for detail, change in changes.items():
+        if change:
+            yield Adjustment(note_id=note.id, code="feedback", detail=detail, factor=1 + change)

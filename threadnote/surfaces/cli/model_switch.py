@@ -1,0 +1,38 @@
+"""The `local-ai model switch` command, which asks which model where none is named."""
+
+import click
+
+from threadnote.operations.ai.control import LocalAiStatus, current_status
+from threadnote.operations.ai.install_model import switch as switch_model
+from threadnote.pure.outcome import Failure
+from threadnote.surfaces.cli import output
+from threadnote.surfaces.cli.commands import examples_text, home_option, json_option
+from threadnote.surfaces.cli.entry import run
+from threadnote.surfaces.cli.views.ai import model_rows
+
+
+@click.command(
+    params=[json_option(), home_option()],
+    help=switch_model.description,
+    epilog=examples_text(["threadnote local-ai model switch", *switch_model.examples]),
+)
+@click.argument("given", metavar="[MODEL]", required=False)
+@click.option("--model", help="An installed model's name. Without one, you are asked.")
+def switch(given: str | None, model: str | None, as_json: bool) -> None:
+    status = run(current_status)
+    if not status.models:
+        return output.show("ai", status, as_json)
+    name = given or model or _ask(status)
+    switched = run(lambda env: switch_model(env, name))
+    if isinstance(switched, Failure):
+        output.fail(switched.failure(), as_json)
+    return output.show("ai", switched.unwrap(), as_json)
+
+
+def _ask(status: LocalAiStatus) -> str:
+    names = [each.name for each in status.models]
+    for number, row in enumerate(model_rows(status), 1):
+        click.echo(f"{number:>2} {row}", err=True)
+    current = names.index(status.model or "") + 1
+    chosen: int = click.prompt("Model", current, type=click.IntRange(1, len(names)), err=True)
+    return names[chosen - 1]

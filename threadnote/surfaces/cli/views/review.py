@@ -1,0 +1,153 @@
+"""Review in a terminal."""
+
+from collections.abc import Iterator
+
+from threadnote.operations.review.compact import Compacted
+from threadnote.operations.review.decisions import Decided
+from threadnote.operations.review.records import Proposed, Reviewed
+from threadnote.operations.review.reviews import AuditLog, Reviews
+from threadnote.pure.memory.summary import opening
+from threadnote.pure.review.compaction import CAUSES
+from threadnote.surfaces.cli.views import (
+    bad,
+    bold,
+    counted,
+    day,
+    dim,
+    facts,
+    good,
+    in_project,
+    indented,
+    minute,
+    plain,
+    redactions,
+    table,
+    view,
+    warning,
+)
+
+_ADVICE = {
+    "create": good("new"),
+    "replace": warning("replaces a note"),
+    "manual_review": warning("needs a choice"),
+    "no_action": dim("already known"),
+}
+
+
+_STORED = {"created": "Stored as", "replaced": "Replaced", "duplicate": "Already stored as"}
+
+
+def _standing(each: Proposed) -> str:
+    if each.state == "pending":
+        return _ADVICE[each.recommendation]
+    return {"applied": good, "conflict": bad}.get(each.state, dim)(each.state)
+
+
+def _candidate(each: Proposed) -> Iterator[str]:
+    yield f"{bold(each.candidate_id)}  {_standing(each)}  {facts(each.kind, each.topic)}"
+    yield from indented([plain(each.text)], 4)
+    yield from (f"  {dim('Cites')} {plain(cite)}" for cite in each.cites)
+    yield from (f"  {dim('See')} {plain(reference)}" for reference in each.references)
+    if each.uri:
+        yield f"  {dim(each.uri)}"
+    elif each.state == "conflict":
+        yield f"  {bad(each.reason.capitalize())}."
+        yield f"  To compare it afresh: threadnote review refresh {each.candidate_id}"
+    elif each.target:
+        yield f"  {warning(f'{each.reason.capitalize()} ({each.target.id}):')}"
+        yield f"    {dim(each.target.excerpt)}"
+
+
+@view.register
+def _reviewed(result: Reviewed) -> Iterator[str]:
+    if result.review_id:
+        yield f"{bold(opening(result.task, 100))}: {plain(opening(result.outcome, 200))}"
+        revision = f"revision {result.revision}"
+        yield facts(result.review_id, revision, result.project, minute(result.created_at))
+        yield from (f"{dim('Evidence:')} {plain(each)}" for each in result.evidence)
+    for each in result.candidates:
+        yield ""
+        yield from _candidate(each)
+    if any(each.state in ("pending", "deferred") for each in result.candidates):
+        yield ""
+        yield "Nothing is stored until approved: threadnote review approve|defer|reject ID"
+    if result.message:
+        yield plain(result.message)
+    yield from redactions(result.redacted)
+
+
+@view.register
+def _reviews(result: Reviews) -> Iterator[str]:
+    if not result.total:
+        yield f"No reviews are waiting{in_project(result.project)}."
+        return
+    for review in result.reviews:
+        about = facts(review.project, day(review.created_at), f"revision {review.revision}")
+        yield f"{bold(opening(review.task, 70))}  {about}"
+        rows = [
+            (each.candidate_id, dim(each.kind), _standing(each), plain(opening(each.text, 50)))
+            for each in review.candidates
+        ]
+        yield from indented(table(rows))
+    more = f" For more: --offset {result.next_offset}." if result.next_offset else ""
+    yield dim(f"{counted(result.total, 'review')}.{more} Read one with: threadnote review show ID")
+
+
+@view.register
+def _decided(result: Decided) -> Iterator[str]:
+    if result.status:
+        yield f"{good(_STORED[result.status])} {result.id}"
+        yield dim(result.uri)
+    else:
+        yield f"{result.candidate_id}: {result.state}."
+    for rival in result.conflicts:
+        yield f"{warning('Conflicts with')} {rival.id}: {plain(opening(rival.excerpt, 70))}"
+    yield from redactions(result.redacted)
+
+
+@view.register
+def _audit_log(result: AuditLog) -> Iterator[str]:
+    yield from table(
+        [
+            (
+                dim(minute(each.at)),
+                plain(each.by),
+                each.action + " (edited)" * each.edited,
+                each.candidate_id or each.review_id,
+                dim(f"revision {each.revision}"),
+                dim(each.uri or ""),
+            )
+            for each in result.entries
+        ]
+    )
+    more = f" For more: --offset {result.next_offset}" if result.next_offset else ""
+    yield dim(
+        f"{len(result.entries):,} of {counted(result.total, 'step')}{in_project(result.project)}.{more}"
+    )
+
+
+@view.register
+def _compacted(result: Compacted) -> Iterator[str]:
+    of = f"{counted(result.examined, 'note')}{in_project(result.project)}"
+    if not result.archived:
+        yield f"Nothing to archive among {of}."
+    else:
+        done = good("Archived") if result.applied else "Would archive"
+        yield f"{done} {len(result.archived):,} of {of}:"
+    rows = [
+        (
+            e.note.id,
+            plain(opening(e.note.title, 50)),
+            dim(f"{CAUSES[e.cause]} {e.kept or ''}".strip()),
+        )
+        for e in result.archived
+    ]
+    yield from indented(table(rows))
+    for pair in result.to_review:
+        yield ""
+        yield warning(f"Left for you to judge, a {pair.relation.replace('_', ' ')}:")
+        yield from (f"  {n.id}  {plain(opening(n.excerpt, 78))}" for n in (pair.one, pair.other))
+    if result.archived:
+        yield ""
+        undo = "Undo one with: threadnote restore ID"
+        yield dim(undo if result.applied else "Nothing was changed. To do it, add --apply.")

@@ -1,0 +1,194 @@
+"""Writing, editing and merging notes. A refused form comes back as it was typed."""
+
+from typing import Any, get_args
+
+from attrs import evolve, frozen
+from starlette.responses import Response
+
+from threadnote.operations.ai.consolidate import consolidate
+from threadnote.operations.knowledge.merge import merge
+from threadnote.operations.memory.remember import Remembered, remember
+from threadnote.operations.memory.write import ENRICHED
+from threadnote.operations.search.read import ReadNote, history, read
+from threadnote.pure.ai.problems import ModelIsRemote
+from threadnote.pure.memory.note import Kind, Note, NoteType
+from threadnote.pure.memory.problems import NoteChanged
+from threadnote.pure.memory.revision import default_title
+from threadnote.pure.outcome import Failure, Success
+from threadnote.surfaces.web.actions import removed_secrets
+from threadnote.surfaces.web.diffs import changes_between
+from threadnote.surfaces.web.pages.notes import read_subject
+from threadnote.surfaces.web.pages.search import comma_separated
+from threadnote.surfaces.web.visit import Notice, Visit
+
+_MOST_MERGED = 100
+
+
+@frozen(kw_only=True)
+class Typed:
+    """The editor's fields. `version` is the one that saving may replace."""
+
+    text: str = ""
+    title: str = ""
+    tags: str = ""
+    cites: str = ""
+    kind: str = "durable"
+    type: str = "fact"
+    version: int | None = None
+
+
+def _as_stored(note: Note) -> Typed:
+    return Typed(
+        text=note.text,
+        title="" if note.title == default_title(note.text) else note.title,
+        tags=", ".join(note.tags),
+        cites="\n".join(map(str, note.cites)),
+        kind=note.kind,
+        type=note.type,
+        version=note.version,
+    )
+
+
+def _as_sent(visit: Visit) -> Typed:
+    texts = {name: visit.given(name) for name in ("text", "title", "tags", "cites", "kind", "type")}
+    return Typed(**texts, version=visit.integer("version"))
+
+
+def _arguments(typed: Typed, stored: Typed) -> dict[str, Any]:
+    """Only what was changed. Citing again would take new fingerprints, and so hide staleness."""
+    changes: dict[str, Any] = {
+        "title": typed.title.strip() or default_title(typed.text),
+        "tags": comma_separated(typed.tags),
+        "cites": [line.strip() for line in typed.cites.splitlines() if line.strip()],
+        "kind": typed.kind,
+        "type": typed.type,
+    }
+    changed = {k: v for k, v in changes.items() if getattr(typed, k) != getattr(stored, k)}
+    same_text = typed.text == stored.text.replace("\r\n", "\n")
+    return {"text": stored.text if same_text else typed.text, **changed}
+
+
+async def _editor(visit: Visit, note: Note | None, typed: Typed, **context: object) -> Response:
+    fixed = {"kinds": get_args(Kind), "types": get_args(NoteType), "problem": None, "theirs": None}
+    return await visit.page("edit.html", note=note, typed=typed, **fixed | context)
+
+
+async def blank(visit: Visit) -> Response:
+    return await _editor(visit, None, Typed())
+
+
+async def edit(visit: Visit) -> Response:
+    note = await read_subject(visit)
+    return await _editor(visit, note, _as_stored(note))
+
+
+async def create(visit: Visit) -> Response:
+    typed = _as_sent(visit)
+    arguments = {**_arguments(typed, Typed()), **visit.scope, "cwd": visit.cwd}
+    outcome = await remember.run(visit.env, arguments)
+    if isinstance(outcome, Failure):
+        return await _editor(visit, None, typed, problem=outcome.failure().message)
+    return _saved(visit, outcome.unwrap())
+
+
+async def save(visit: Visit) -> Response:
+    typed, found = _as_sent(visit), await read(visit.env, visit.subject, cwd=visit.cwd)
+    if isinstance(found, Failure):
+        problem = f"{found.failure().message} Saving now makes a new note of your text."
+        return await _editor(visit, None, typed, problem=problem)
+    note = found.unwrap()
+    target = {"replace": note.id, "if_version": typed.version or 0, "status": note.status}
+    arguments = {**_arguments(typed, _as_stored(note)), **target, "cwd": visit.cwd}
+    outcome = await remember.run(visit.env, arguments)
+    if not isinstance(outcome, Failure):
+        return _saved(visit, outcome.unwrap())
+    if not isinstance(outcome.failure(), NoteChanged):
+        return await _editor(visit, note, typed, problem=outcome.failure().message)
+    revisions = (await visit.ask(history, note.id)).revisions
+    seen = next((each for each in revisions if each.version == typed.version), revisions[0])
+    latest = revisions[-1]
+    theirs = {"revision": latest, "changes": changes_between(seen.text, latest.text)}
+    return await _editor(visit, note, evolve(typed, version=latest.version), theirs=theirs)
+
+
+def _saved(visit: Visit, result: Remembered) -> Response:
+    said = "That is already stored." if result.status == "duplicate" else "Saved."
+    doubts = removed_secrets(result.redacted)
+    if result.conflicts:
+        doubts += " It seems to contradict another note: see the inbox."
+    notice = Notice(said + doubts, "warn" if doubts else "good")
+    return visit.go(visit.url(f"/notes/{result.id}"), notice)
+
+
+async def _sources(visit: Visit) -> list[ReadNote]:
+    """Those that still exist, so that a forgotten one does not take the draft with it."""
+    refs = visit.all_given("ref")[: _MOST_MERGED + 1]
+    found = [(await read(visit.env, ref, cwd=visit.cwd)).value_or(None) for ref in refs]
+    return list({note.id: note for note in found if note}.values())
+
+
+async def _merger(
+    visit: Visit, sources: list[ReadNote], text: str, problem: str | None = None, **context: object
+) -> Response:
+    homes = sorted({note.project for note in sources if note.project})
+    usual = {"has_model": visit.env.ai_is_on, "drafted": None, "remote": None}
+    return await visit.page(
+        "merge.html", sources=sources, homes=homes, text=text, problem=problem, **usual | context
+    )
+
+
+async def draft_merge(visit: Visit) -> Response:
+    """The draft is the sources' texts in turn. Making it changes nothing."""
+    sources = await _sources(visit)
+    if len(sources) < 2:
+        return await _merger(visit, [], "")
+    draft = await visit.ask(merge, [note.id for note in sources], all_projects=True, dry_run=True)
+    return await _merger(visit, sources, draft.text)
+
+
+async def redraft_merge(visit: Visit) -> Response:
+    """The model's draft takes the place of what was typed, which stays on the page."""
+    sources, typed = await _sources(visit), visit.given("text")
+    refs, allowed = [note.id for note in sources], bool(visit.given("allow_remote"))
+    match await consolidate(visit.env, refs, allow_remote=allowed):
+        case Success(drafted):
+            return await _merger(visit, sources, drafted.draft, drafted=drafted)
+        case Failure(ModelIsRemote(model)):
+            return await _merger(visit, sources, typed, remote=model)
+        case failed:
+            return await _merger(visit, sources, typed, failed.failure().message)
+
+
+async def _is_as_seen(visit: Visit, note: Note, version: str | None) -> bool:
+    """The keywords that a model adds in the background are no change to what was read."""
+    for revision in reversed((await visit.ask(history, note.id)).revisions):
+        if str(revision.version) == version:
+            return True
+        if revision.action != ENRICHED:
+            break
+    return False
+
+
+async def save_merge(visit: Visit) -> Response:
+    sources, text = await _sources(visit), visit.given("text")
+    seen = dict(zip(visit.all_given("ref"), visit.all_given("seen"), strict=False))
+    unchanged = [it.id for it in sources if await _is_as_seen(visit, it, seen.get(it.id))]
+    if unchanged != list(seen) or len(seen) < len(sources):
+        problem = "A source has changed since this draft was made. Read them again, then merge."
+        return await _merger(visit, sources, text, problem)
+    into = visit.given("into") or None
+    outcome = await merge(
+        visit.env,
+        list(seen),
+        text=text,
+        title=visit.given("title").strip() or None,
+        project=into,
+        all_projects=into is None,
+    )
+    if isinstance(outcome, Failure):
+        return await _merger(visit, sources, text, outcome.failure().message)
+    merged = outcome.unwrap()
+    assert merged.note is not None
+    said = f"Merged {len(sources)} notes. They are superseded, and can be restored."
+    notice = Notice(said + removed_secrets(merged.redacted))
+    return visit.go(visit.url(f"/notes/{merged.note.id}"), notice)
