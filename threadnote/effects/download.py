@@ -15,6 +15,7 @@ from threadnote.effects.files import CHUNK_BYTES, Files
 from threadnote.effects.http import BadStatus, Unreachable
 from threadnote.pure.ai.installation import Download
 from threadnote.pure.ai.problems import WrongFile
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.loopback import is_loopback
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.url_credentials import shown_url
@@ -27,28 +28,25 @@ __all__ = ["download", "verify"]
 _SECONDS_OF_SILENCE = 60.0
 
 
+@fallible
 async def verify(
-    files: Files, console: Console, path: Path, size: int | None, sha256: str
-) -> Outcome[int, Problem]:
+    ok: Ok[Problem], files: Files, console: Console, path: Path, size: int | None, sha256: str
+) -> int:
     """A file's size, if it has this checksum, and this size where one is given."""
-    if isinstance(stat := await files.stat(path), Failure):
-        return stat
-    found = stat.unwrap().size
+    stat = ok(await files.stat(path))
+    found = stat.size
     if size is not None and found != size:
-        return Failure(WrongFile(str(path), f"it has {found:,} bytes, not {size:,}"))
+        ok.fail(WrongFile(str(path), f"it has {found:,} bytes, not {size:,}"))
     digest = hashlib.sha256()
     async with files.open_reader(path) as opened:
-        if isinstance(opened, Failure):
-            return opened
+        reader = ok(opened)
         with console.progress("Verifying", found, "bytes") as progress:
-            while (chunk := await opened.unwrap().read()) != Success(b""):
-                if isinstance(chunk, Failure):
-                    return chunk
-                digest.update(chunk.unwrap())
-                progress.advance(len(chunk.unwrap()))
+            while chunk := ok(await reader.read()):
+                digest.update(chunk)
+                progress.advance(len(chunk))
     if digest.hexdigest() != sha256:
-        return Failure(WrongFile(str(path), f"its SHA-256 is {digest.hexdigest()}, not {sha256}"))
-    return Success(found)
+        ok.fail(WrongFile(str(path), f"its SHA-256 is {digest.hexdigest()}, not {sha256}"))
+    return found
 
 
 async def download(

@@ -24,6 +24,7 @@ from threadnote.effects.file_problems import (
     NotAFolder,
     file_problem,
 )
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Success
 
 __all__ = [
@@ -139,19 +140,17 @@ class LiveFiles:
             return Failure(FileTooLarge(path, limit))
         return read
 
-    async def _read_pipe(self, path: Path, most: int) -> Outcome[bytes, FileProblem]:
+    @fallible
+    async def _read_pipe(self, ok: Ok[FileProblem], path: Path, most: int) -> bytes:
         data = bytearray()
         async with self.open_reader(path) as opened:
-            if isinstance(opened, Failure):
-                return opened
+            reader = ok(opened)
             while len(data) < most:
-                read = await opened.unwrap().read(min(most - len(data), CHUNK_BYTES))
-                if isinstance(read, Failure):
-                    return read
-                if not read.unwrap():
+                read = ok(await reader.read(min(most - len(data), CHUNK_BYTES)))
+                if not read:
                     break
-                data += read.unwrap()
-        return Success(bytes(data))
+                data += read
+        return bytes(data)
 
     async def write_bytes(
         self, path: Path, data: bytes, *, in_place: bool = False

@@ -14,6 +14,7 @@ import trio
 from attrs import field, frozen
 
 from threadnote.pure.chaining import mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.json_value import Json
 from threadnote.pure.loopback import is_loopback
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
@@ -181,9 +182,14 @@ class Http(Protocol):
                 said = without_url_credentials(answer.text)[:_QUOTED_CHARACTERS]
                 return Failure(BadStatus(url, answer.status, " ".join(said.split())))
 
+    @fallible
     async def json(
-        self, url: str, payload: Json = None, **options: Unpack[RequestOptions]
-    ) -> Outcome[Json, TransportProblem | BadStatus | NotJson]:
+        self,
+        ok: Ok[TransportProblem | BadStatus | NotJson],
+        url: str,
+        payload: Json = None,
+        **options: Unpack[RequestOptions],
+    ) -> Json:
         """The JSON of a successful answer. A `payload` is sent as JSON, by default with POST."""
         headers = {"accept": "application/json"}
         if payload is not None:
@@ -192,13 +198,12 @@ class Http(Protocol):
             options.setdefault("method", "POST")
         given = options.get("headers", {})
         options["headers"] = headers | {name.lower(): value for name, value in given.items()}
-        answer = await self.text(url, **options)
-        if isinstance(answer, Failure):
-            return answer
+        answer = ok(await self.text(url, **options))
         try:
-            return Success(json.loads(answer.unwrap().removeprefix("\ufeff")))
+            parsed: Json = json.loads(answer.removeprefix("\ufeff"))
+            return parsed
         except (ValueError, RecursionError):
-            return Failure(NotJson(url))
+            ok.fail(NotJson(url))
 
 
 class LiveHttp(Http):

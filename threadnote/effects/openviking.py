@@ -10,6 +10,7 @@ from threadnote.effects.concurrency import retry
 from threadnote.effects.http import Http, HttpRequest, HttpResponse, TransportProblem
 from threadnote.effects.time import Time
 from threadnote.pure.chaining import mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.schedule import exponential
 from threadnote.pure.viking import answers
@@ -71,7 +72,8 @@ class OpenViking:
             return Success(None)
         return mapped(answer, lambda body: answers.as_text(body.get("result")))
 
-    async def files(self, folder: str) -> Outcome[list[str], VikingProblem]:
+    @fallible
+    async def files(self, ok: Ok[VikingProblem], folder: str) -> list[str]:
         """The URI of every file under a folder, however deep. A missing folder has none."""
         seen: dict[str, bool] = {}
         pages = [(folder.rstrip("/"), 0)]
@@ -81,17 +83,15 @@ class OpenViking:
             answer = await self._ask("GET", f"/api/v1/fs/ls?{query}")
             if _is_missing(answer):
                 continue
-            if isinstance(answer, Failure):
-                return answer
-            listed = answers.entries(answer.unwrap())
+            listed = answers.entries(ok(answer))
             new = {k: v for k, v in listed if k not in seen and k.startswith(f"{uri}/")}
             seen |= new
             if len(seen) > _MOST_ENTRIES:
-                return Failure(VikingRefused("a long listing", f"{folder} has too many files"))
+                ok.fail(VikingRefused("a long listing", f"{folder} has too many files"))
             pages += [(each.rstrip("/"), 0) for each, is_folder in new.items() if is_folder]
-            if new and answer.unwrap().get("has_more"):
+            if new and ok(answer).get("has_more"):
                 pages.append((uri, offset + _PAGE))
-        return Success(sorted(uri for uri, is_folder in seen.items() if not is_folder))
+        return sorted(uri for uri, is_folder in seen.items() if not is_folder)
 
     async def find(
         self, query: str, *, limit: int, timeout: float = 30.0
@@ -107,14 +107,13 @@ class OpenViking:
         answer = await self._ask("POST", "/api/v1/search/find", body, timeout=timeout)
         return mapped(answer, lambda found: list(answers.hits(found))[:limit])
 
-    async def call(self, tool: str, arguments: Mapping[str, Any]) -> Outcome[str, VikingProblem]:
+    @fallible
+    async def call(self, ok: Ok[VikingProblem], tool: str, arguments: Mapping[str, Any]) -> str:
         """Call one of its MCP tools. The endpoint keeps no sessions, so one request is enough."""
         params = {"name": tool, "arguments": arguments}
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-        answer = await self._send("POST", "/mcp", message, _WAIT_SECONDS)
-        if isinstance(answer, Failure):
-            return answer
-        return answers.tool_text(answer.unwrap().status, answer.unwrap().text)
+        answer = ok(await self._send("POST", "/mcp", message, _WAIT_SECONDS))
+        return ok(answers.tool_text(answer.status, answer.text))
 
     async def _patiently(
         self, method: str, path: str, body: object = None
@@ -122,13 +121,17 @@ class OpenViking:
         attempt = partial(self._ask, method, path, body)
         return mapped(await retry(self._time, WHILE_BUSY, attempt, when=_is_busy), lambda _: None)
 
+    @fallible
     async def _ask(
-        self, method: str, path: str, body: object = None, timeout: float = 30.0
-    ) -> Outcome[dict[str, Any], VikingProblem]:
-        answer = await self._send(method, path, body, timeout)
-        if isinstance(answer, Failure):
-            return answer
-        return answers.envelope(answer.unwrap().status, answer.unwrap().text)
+        self,
+        ok: Ok[VikingProblem],
+        method: str,
+        path: str,
+        body: object = None,
+        timeout: float = 30.0,
+    ) -> dict[str, Any]:
+        answer = ok(await self._send(method, path, body, timeout))
+        return ok(answers.envelope(answer.status, answer.text))
 
     async def _send(
         self, method: str, path: str, body: object, timeout: float

@@ -19,6 +19,7 @@ from attrs import frozen
 
 from threadnote.effects.command import Command, CommandFailed, CommandProblem, Completed
 from threadnote.pure.chaining import mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
 from threadnote.pure.url_credentials import without_url_credentials
 
@@ -123,20 +124,22 @@ class TeamRepository:
         ignored = (k for k in variables if k.startswith("GIT_") and not k.startswith(_HONOURED))
         self._env: dict[str, str | None] = {**dict.fromkeys(ignored), "LC_ALL": "C"}
 
-    async def clone(self, remote: str) -> Outcome[str, GitProblem]:
+    @fallible
+    async def clone(self, ok: Ok[GitProblem], remote: str) -> str:
         """Make the clone afresh, and give the name of the remote's default branch."""
         await self.delete()
         cloning = ("clone", "--bare", "--no-local", "--no-tags", "--template=", "--quiet")
-        cloned = await self._reach(remote, *cloning, "--", remote, self._folder, inside=False)
-        if isinstance(cloned, Failure):
-            return cloned
+        ok(await self._reach(remote, *cloning, "--", remote, self._folder, inside=False))
         head = await self._git("symbolic-ref", "--quiet", "HEAD", check=False)
-        return mapped(head, lambda done: done.stdout.strip().removeprefix("refs/heads/") or "main")
+        return ok(
+            mapped(head, lambda done: done.stdout.strip().removeprefix("refs/heads/") or "main")
+        )
 
     async def delete(self) -> None:
         await trio.to_thread.run_sync(lambda: shutil.rmtree(self._folder, ignore_errors=True))
 
-    async def fetch(self, remote: str) -> Outcome[dict[str, str], GitProblem]:
+    @fallible
+    async def fetch(self, ok: Ok[GitProblem], remote: str) -> dict[str, str]:
         """The commit of each of the remote's branches. A clone that was lost is made again."""
         if await trio.to_thread.run_sync(self._tidy):
             fetching = ("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules")
@@ -146,10 +149,9 @@ class TeamRepository:
             )
         else:
             fetched = await self.clone(remote)
-        if isinstance(fetched, Failure):
-            return fetched
+        ok(fetched)
         refs = await self._git("for-each-ref", "--format=%(refname:strip=2) %(objectname)")
-        return mapped(refs, lambda done: dict(re.findall(r"(?m)^(\S+) (\w+)$", done.stdout)))
+        return ok(mapped(refs, lambda done: dict(re.findall(r"(?m)^(\S+) (\w+)$", done.stdout))))
 
     def _tidy(self) -> bool:
         """Remove the locks of a git that was killed, and tell whether there is a clone."""
@@ -174,38 +176,33 @@ class TeamRepository:
                 return Failure(PushRefused(remote, _brief([*told, verdict[1]]), bool(race)))
         return Failure(_unreachable(remote, problem))
 
-    async def files(self, commit: str, *paths: str) -> Outcome[dict[str, TreeFile], GitProblem]:
+    @fallible
+    async def files(self, ok: Ok[GitProblem], commit: str, *paths: str) -> dict[str, TreeFile]:
         """Everything at or under `paths`."""
-        listed = await self._git("ls-tree", "-r", "-z", commit, "--", *paths)
-        if isinstance(listed, Failure):
-            return listed
-        rows = re.findall(r"(\d+) \w+ (\w+)\t([^\0]+)\0", listed.unwrap().stdout)
-        return Success({path: TreeFile(blob, mode.startswith("100")) for mode, blob, path in rows})
+        listed = ok(await self._git("ls-tree", "-r", "-z", commit, "--", *paths))
+        rows = re.findall(r"(\d+) \w+ (\w+)\t([^\0]+)\0", listed.stdout)
+        return {path: TreeFile(blob, mode.startswith("100")) for mode, blob, path in rows}
 
+    @fallible
     async def changes(
-        self, old: str, new: str, folder: str
-    ) -> Outcome[dict[str, TreeFile | None], GitProblem]:
+        self, ok: Ok[GitProblem], old: str, new: str, folder: str
+    ) -> dict[str, TreeFile | None]:
         """What differs under `folder`, as it is in `new`: None where it is gone."""
-        diff = await self._git("diff-tree", "-r", "-z", "--no-renames", old, new, "--", folder)
-        if isinstance(diff, Failure):
-            return diff
-        rows = re.findall(r":\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0", diff.unwrap().stdout)
-        return Success(
-            {
-                path: None if mode == _ABSENT else TreeFile(blob, mode.startswith("100"))
-                for mode, blob, path in rows
-            }
-        )
+        diff = ok(await self._git("diff-tree", "-r", "-z", "--no-renames", old, new, "--", folder))
+        rows = re.findall(r":\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0", diff.stdout)
+        return {
+            path: None if mode == _ABSENT else TreeFile(blob, mode.startswith("100"))
+            for mode, blob, path in rows
+        }
 
-    async def sizes(self, objects: Iterable[str]) -> Outcome[dict[str, int], GitProblem]:
+    @fallible
+    async def sizes(self, ok: Ok[GitProblem], objects: Iterable[str]) -> dict[str, int]:
         """The size of each object that the clone has."""
         if not (asked := "".join(f"{each}\n" for each in objects)):
-            return Success({})
-        told = await self._git("cat-file", "--batch-check", stdin=asked.encode())
-        if isinstance(told, Failure):
-            return told
-        rows = re.findall(r"(?m)^(\w+) \w+ (\d+)$", told.unwrap().stdout)
-        return Success({name: int(size) for name, size in rows})
+            return {}
+        told = ok(await self._git("cat-file", "--batch-check", stdin=asked.encode()))
+        rows = re.findall(r"(?m)^(\w+) \w+ (\d+)$", told.stdout)
+        return {name: int(size) for name, size in rows}
 
     async def read(self, blobs: Iterable[str]) -> Outcome[dict[str, bytes], GitProblem]:
         """The blobs that the clone has. Look at their `sizes` first."""
@@ -218,30 +215,29 @@ class TeamRepository:
         answer = await self._git("merge-base", "--is-ancestor", commit, of, check=False)
         return mapped(answer, lambda done: done.status == 0)
 
-    async def author(self, fallback: Author) -> Outcome[Author, GitProblem]:
+    @fallible
+    async def author(self, ok: Ok[GitProblem], fallback: Author) -> Author:
         """Who git's configuration says we are, as far as it says."""
-        told = await self._git("config", "--get-regexp", r"^user\.(name|email)$", check=False)
-        if isinstance(told, Failure):
-            return told
-        said = dict(re.findall(r"(?m)^user\.(\w+) (.+)$", told.unwrap().stdout))
-        return Success(Author(said.get("name", fallback.name), said.get("email", fallback.email)))
+        told = ok(await self._git("config", "--get-regexp", r"^user\.(name|email)$", check=False))
+        said = dict(re.findall(r"(?m)^user\.(\w+) (.+)$", told.stdout))
+        return Author(said.get("name", fallback.name), said.get("email", fallback.email))
 
+    @fallible
     async def commit(
         self,
+        ok: Ok[GitProblem],
         parent: str | None,
         files: Mapping[str, bytes | None],
         message: str,
         author: Author,
         at: datetime,
-    ) -> Outcome[Commit, GitProblem]:
+    ) -> Commit:
         """Write and delete files on top of `parent`, in one process and with no working tree."""
         written = {path: file for path, file in files.items() if file is not None}
         stream = _import_stream(parent, files, message, author, at)
-        done = await self._git("fast-import", "--quiet", "--done", stdin=stream)
-        if isinstance(done, Failure):
-            return done
-        *blobs, commit = done.unwrap().stdout.split()
-        return Success(Commit(commit, dict(zip(written, blobs, strict=True))))
+        done = ok(await self._git("fast-import", "--quiet", "--done", stdin=stream))
+        *blobs, commit = done.stdout.split()
+        return Commit(commit, dict(zip(written, blobs, strict=True)))
 
     async def _reach(
         self, remote: str, *arguments: str | Path, inside: bool = True

@@ -21,6 +21,7 @@ from threadnote.client import AsyncioClient, SyncClient, awaited, begin
 from threadnote.effects.bridge import Call
 from threadnote.effects.env import Env
 from threadnote.pure.encoding import encode_problem
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.surfaces.mcp.tool import Connection, Reply, Toolset, combined
 from threadnote.surfaces.mcp.toolsets import NAMES, load_toolsets
@@ -119,13 +120,12 @@ class Toolbox:
         ]
 
     def _begin(self, name: str, arguments: Arguments) -> Call[Outcome[Reply, Problem]]:
-        async def dispatch(env: Env) -> Outcome[Reply, Problem]:
-            if isinstance(tool := self._offered.find(str(name)), Failure):
-                return tool
-            if isinstance(sent := _as_mapping(arguments), Failure):
-                return sent
-            found = tool.unwrap()
-            return await env.log.around(found.name, found.call(self._connection, sent.unwrap()))
+        @fallible
+        async def dispatch(ok: Ok[Problem], env: Env) -> Reply:
+            tool = ok(self._offered.find(str(name)))
+            sent = ok(_as_mapping(arguments))
+            found = tool
+            return ok(await env.log.around(found.name, found.call(self._connection, sent)))
 
         return begin(self._tn, dispatch)
 

@@ -56,8 +56,10 @@ class Operation(Generic[P, R, E]):
 
     @property
     def result(self) -> type:
-        success = get_args(self.handler.__annotations__["return"])[0]
-        return cast(type, get_args(success)[0])
+        returned = self.handler.__annotations__["return"]
+        # A fallible handler is annotated with its result, and any other with an Outcome of it.
+        sides = get_args(returned)
+        return cast(type, get_args(sides[0])[0] if sides else returned)
 
     @property
     def description(self) -> str:

@@ -21,6 +21,7 @@ from threadnote.effects.files import (
     Reader,
     Writer,
 )
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Success
 
 __all__ = ["FakeFiles"]
@@ -95,14 +96,14 @@ class FakeFiles:
     async def stat_many(self, paths: Iterable[Path]) -> tuple[Outcome[FileStat, FileProblem], ...]:
         return tuple([await self.stat(path) for path in paths])
 
+    @fallible
     async def walk(
-        self, folder: Path, *, prune: Callable[[Path], bool] = lambda _: False
-    ) -> Outcome[tuple[Path, ...], FileProblem]:
-        if isinstance(described := await self.stat(folder), Failure):
-            return described
+        self, ok: Ok[FileProblem], folder: Path, *, prune: Callable[[Path], bool] = lambda _: False
+    ) -> tuple[Path, ...]:
+        ok(await self.stat(folder))
         top = _absolute(folder)
         if top in self.contents:
-            return Failure(NotAFolder(folder))
+            ok.fail(NotAFolder(folder))
         found: list[Path] = []
         for name in sorted(place.name for place in self._stats if place.parent == top != place):
             if prune(folder / name):
@@ -110,10 +111,10 @@ class FakeFiles:
             if top / name in self.contents:
                 found.append(folder / name)
             elif isinstance(below := await self.walk(folder / name, prune=prune), Failure):
-                return below
+                return ok(below)
             else:
                 found += below.unwrap()
-        return Success(tuple(found))
+        return tuple(found)
 
     async def make_folder(self, path: Path) -> Outcome[None, FileProblem]:
         if problem := await self._obstacle(path):

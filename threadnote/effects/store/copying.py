@@ -19,6 +19,7 @@ from threadnote.effects.store import tables
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Store, StoreProblem, Transaction
 from threadnote.effects.store.tables import TABLES, Row, Table
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
 
 Prints: TypeAlias = Mapping[Table, Mapping[Row, bytes]]
@@ -70,33 +71,27 @@ class Tally:
     resumed: bool
 
 
+@fallible
 async def copy(
-    source: Store, target: Store, name: str, console: Console
-) -> Outcome[Tally, CopyProblem]:
+    ok: Ok[CopyProblem], source: Store, target: Store, name: str, console: Console
+) -> Tally:
     """`name` tells the source from others. Cancelling loses at most one batch."""
-    begun = await target.read(lambda tx: tx.records.get(_UNFINISHED, ""))
-    if isinstance(begun, Failure):
-        return begun
-    resumed, written = begun.unwrap() == name, 0
+    begun = ok(await target.read(lambda tx: tx.records.get(_UNFINISHED, "")))
+    resumed, written = begun == name, 0
     for number in range(_ROUNDS + 1):
-        if isinstance(wanted := await source.read(_fingerprints), Failure):
-            return wanted
-        if isinstance(held := await target.read(_fingerprints), Failure):
-            return held
+        wanted = ok(await source.read(_fingerprints))
+        held = ok(await target.read(_fingerprints))
         if wanted == held:
-            rows = {table.name: len(prints) for table, prints in held.unwrap().items()}
+            rows = {table.name: len(prints) for table, prints in held.items()}
             ended = await target.write(lambda tx: Success(tx.records.delete(_UNFINISHED, "")))
-            return ended if isinstance(ended, Failure) else Success(Tally(rows, written, resumed))
+            return ok(ended) if isinstance(ended, Failure) else Tally(rows, written, resumed)
         if number == 0 and not resumed:
-            if isinstance(claimed := await target.write(partial(_claim, name=name)), Failure):
-                return claimed
+            ok(await target.write(partial(_claim, name=name)))
         elif number == _ROUNDS:
             break
-        mended = await _mend(source, target, wanted.unwrap(), held.unwrap(), console)
-        if isinstance(mended, Failure):
-            return mended
-        written += mended.unwrap()
-    return Failure(SourceKeptChanging())
+        mended = ok(await _mend(source, target, wanted, held, console))
+        written += mended
+    ok.fail(SourceKeptChanging())
 
 
 def _fingerprints(tx: Transaction) -> Prints:
@@ -121,9 +116,15 @@ def _claim(tx: Transaction, name: str) -> Outcome[None, TargetInUse]:
     return Success(None)
 
 
+@fallible
 async def _mend(
-    source: Store, target: Store, wanted: Prints, held: Prints, console: Console
-) -> Outcome[int, StoreProblem]:
+    ok: Ok[StoreProblem],
+    source: Store,
+    target: Store,
+    wanted: Prints,
+    held: Prints,
+    console: Console,
+) -> int:
     """Delete the rows that differ and copy those that are then lacking. Gives their number."""
 
     def delete_stale(tx: Transaction) -> Outcome[None, StoreProblem]:
@@ -131,45 +132,42 @@ async def _mend(
             tables.delete(tx, table, _differing(held[table], wanted[table]))
         return Success(None)
 
-    if isinstance(deleted := await target.write(delete_stale), Failure):
-        return deleted
+    ok(await target.write(delete_stale))
     lacking = {table: _differing(wanted[table], held[table]) for table in TABLES}
     total = sum(map(len, lacking.values()))
     with console.progress("Copying", total, "rows") as progress:
         for table, keys in lacking.items():
             prints = {key: wanted[table][key] for key in keys}
-            if isinstance(
-                done := await _transfer(source, target, table, prints, progress), Failure
-            ):
-                return done
-    return Success(total)
+            ok(await _transfer(source, target, table, prints, progress))
+    return total
 
 
 def _differing(these: Mapping[Row, bytes], those: Mapping[Row, bytes]) -> Set[Row]:
     return {key for key, fingerprint in these.items() if those.get(key) != fingerprint}
 
 
+@fallible
 async def _transfer(
-    source: Store, target: Store, table: Table, prints: Mapping[Row, bytes], progress: Progress
-) -> Outcome[None, StoreProblem]:
+    ok: Ok[StoreProblem],
+    source: Store,
+    target: Store,
+    table: Table,
+    prints: Mapping[Row, bytes],
+    progress: Progress,
+) -> None:
     """A row that has changed since it was fingerprinted waits for the next round.
 
     So the target only ever holds rows of one snapshot, which cannot clash over a unique column.
     """
     after: Row | None = None
     while prints:
-        read = await source.read(partial(tables.page, table=table, after=after))
-        if isinstance(read, Failure):
-            return read
-        page, after = read.unwrap()
+        page, after = ok(await source.read(partial(tables.page, table=table, after=after)))
         keyed = ((prints.get(table.key_of(row)), row) for row in page)
         if rows := [row for known, row in keyed if known and known == _fingerprint(row)]:
-            if isinstance(done := await target.write(partial(_put, table, rows)), Failure):
-                return done
+            ok(await target.write(partial(_put, table, rows)))
             progress.advance(len(rows))
         if after is None:
             break
-    return Success(None)
 
 
 def _put(table: Table, rows: list[Row], tx: Transaction) -> Outcome[None, StoreProblem]:

@@ -24,6 +24,7 @@ from threadnote.effects.store.service import (
     Transaction,
 )
 from threadnote.effects.store.sqlite_file import Connection
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Success
 
 T = TypeVar("T")
@@ -163,16 +164,20 @@ class SqliteStore:
 
         return await self._when_open(run, limiter)
 
+    @fallible
     async def _when_open(
-        self, run: Callable[[], Outcome[T, E]], limiter: trio.CapacityLimiter
-    ) -> Outcome[T, E | StoreProblem]:
+        self,
+        ok: Ok[E | StoreProblem],
+        run: Callable[[], Outcome[T, E]],
+        limiter: trio.CapacityLimiter,
+    ) -> T:
         if not self._ready:
-            if isinstance(opened := await self._open(), Failure):
-                return opened
+            ok(await self._open())
             self._ready = True
-        return await self._patiently(run, limiter)
+        return ok(await self._patiently(run, limiter))
 
-    async def _open(self) -> Outcome[None, StoreProblem]:
+    @fallible
+    async def _open(self, ok: Ok[StoreProblem]) -> None:
         def is_current() -> Outcome[bool, StoreProblem]:
             if not self.path.exists():
                 return Success(False)
@@ -186,21 +191,19 @@ class SqliteStore:
                 sqlite_file.migrate(connection, self._migrations)
             return Success(None)
 
-        current = await self._patiently(is_current, self._readers)
-        if isinstance(current, Failure):
-            return current
-        if current.unwrap():
-            return Success(None)
+        current = ok(await self._patiently(is_current, self._readers))
+        if current:
+            return None
         # Switching to WAL fails at once, without waiting, if another process is doing the same.
         migrated = await self._file_lock.holding(
             self.path.with_suffix(".lock"), lambda: self._patiently(migrate, self._writer)
         )
         if isinstance(migrated, Success):
-            return migrated
+            return ok(migrated)
         problem = migrated.failure()
         if isinstance(problem, StoreProblem):
-            return Failure(problem)
-        return Failure(StoreUnavailable(str(self.path), problem.message))
+            ok.fail(problem)
+        ok.fail(StoreUnavailable(str(self.path), problem.message))
 
     async def _patiently(
         self, run: Callable[[], Outcome[T, E]], limiter: trio.CapacityLimiter

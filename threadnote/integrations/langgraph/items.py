@@ -16,6 +16,7 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.memory.write import write_draft
 from threadnote.pure.decoding import decode
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
@@ -60,28 +61,25 @@ class _Put:
     value: Mapping[str, Any]
 
 
-def change_of(project: str, op: PutOp) -> Outcome[Change, Invalid]:
+@fallible
+def change_of(ok: Ok[Invalid], project: str, op: PutOp) -> Change:
     namespace = tuple(op.namespace)
     if op.value is None:
-        return Success(Change(namespace, op.key))
+        return Change(namespace, op.key)
     try:
         text = json.dumps(dict(op.value), ensure_ascii=False, allow_nan=False)
         size = len(text.encode())
     except (TypeError, ValueError, RecursionError) as error:
-        return invalid("value", f"must be a mapping of JSON values ({error})")
+        return ok(invalid("value", f"must be a mapping of JSON values ({error})"))
     if size > limits.MAX_TEXT_BYTES:
-        return invalid("value", "is over the limit of 1 MiB; split it into several items")
-    put = decode(_Put, {"namespace": namespace, "key": op.key, "value": json.loads(text)})
-    if isinstance(put, Failure):
-        return put
-    value, _ = scrub(put.unwrap().value)
+        return ok(invalid("value", "is over the limit of 1 MiB; split it into several items"))
+    put = ok(decode(_Put, {"namespace": namespace, "key": op.key, "value": json.loads(text)}))
+    value, _ = scrub(put.value)
     if not (searchable := _searchable(value, op.index)).strip():
-        return Success(Change(namespace, op.key, value))
+        return Change(namespace, op.key, value)
     title = "/".join((*namespace, op.key))[: limits.MAX_TITLE // 2]
-    vetted = vet(Draft(text=searchable, title=title, project=project, source=_SOURCE))
-    if isinstance(vetted, Failure):
-        return vetted
-    return Success(Change(namespace, op.key, value, vetted.unwrap()))
+    vetted = ok(vet(Draft(text=searchable, title=title, project=project, source=_SOURCE)))
+    return Change(namespace, op.key, value, vetted)
 
 
 def _searchable(value: Mapping[str, Any], index: Sequence[str] | bool | None) -> str:
@@ -134,16 +132,21 @@ class Shelf:
                 return kept
         return Success(bool(spent) or any(old and change.value is None for change, old in pairs))
 
+    @fallible
     def _keep(
-        self, env: Env, change: Change, value: Mapping[str, Any], old: Stored | None
-    ) -> Outcome[None, Problem]:
+        self,
+        ok: Ok[Problem],
+        env: Env,
+        change: Change,
+        value: Mapping[str, Any],
+        old: Stored | None,
+    ) -> None:
         note = None
         if change.draft:
             # With an id of its own, a note is never taken for a duplicate of another item's.
             note = (old and old.note) or f"tn_{env.ids.hex(16)}"
             draft = evolve(change.draft, draft=evolve(change.draft.draft, id=note))
-            if isinstance(written := write_draft(env, self.tx, draft), Failure):
-                return written
+            ok(write_draft(env, self.tx, draft))
         now = env.time.now()
         item = Stored(
             namespace=change.namespace,
@@ -156,7 +159,6 @@ class Shelf:
         )
         place = self._place(change.namespace, change.key)
         self.tx.records.put(ITEMS, place, item, scope=self.project, about=[note] if note else ())
-        return Success(None)
 
     def _next_position(self) -> int:
         position = self.tx.records.get(POSITIONS, self.project) or 0

@@ -14,6 +14,7 @@ from threadnote.effects.store.service import Transaction
 from threadnote.effects.time import TimedOut
 from threadnote.operations.trust.usage import write_if_free
 from threadnote.pure.ai.problems import BadReply, TooSlow
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.search.hits import Hit
 
@@ -43,23 +44,24 @@ class _Lateness:
     resting_until: float = 0.0
 
 
+@fallible
 async def answered(
+    ok: Ok[Problem],
     env: Env,
     model: Model,
     prompt: Prompt[R],
     shown: Sequence[Hit],
     believe: Callable[[R], Outcome[Said, BadReply]],
-) -> Outcome[Said, Problem]:
+) -> Said:
     """What `believe` makes of the model's reply, now or when it was last asked this."""
     key = _digest(model, prompt, shown)
     if known := (await env.store.read(lambda tx: tx.records.get(ANSWERS, key))).value_or(None):
-        return Success(known.said)
-    if isinstance(reply := await _ask_in_time(env, model, prompt), Failure):
-        return reply
-    if isinstance(said := believe(reply.unwrap()), Success):
+        return known.said
+    reply = ok(await _ask_in_time(env, model, prompt))
+    if isinstance(said := believe(reply), Success):
         answer = Answer(said.unwrap())
         await write_if_free(env, lambda tx: _keep(env, tx, key, answer, shown))
-    return said
+    return ok(said)
 
 
 def _digest(model: Model, prompt: Prompt[R], shown: Sequence[Hit]) -> str:

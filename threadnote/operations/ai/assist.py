@@ -16,6 +16,7 @@ from threadnote.operations.search.request import Recall, Recalled
 from threadnote.operations.signals import Question
 from threadnote.pure.ai import rerank, rewrites
 from threadnote.pure.ai.rewrites import MOST_CANDIDATES
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.uri import SCHEME
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.search.budget import within
@@ -55,23 +56,23 @@ class _Help:
     plain: Recalled
     rank: Ranker
 
-    async def run(self) -> Outcome[Recalled, Problem]:
-        if isinstance(queries := await self._rewrites(), Failure):
-            return queries
-        hits = await self._widened(queries.unwrap() or ())
+    @fallible
+    async def run(self, ok: Ok[Problem]) -> Recalled:
+        queries = ok(await self._rewrites())
+        hits = await self._widened(queries or ())
         # A threshold of 0 asks for the best matches however weak, so none is dropped.
         if not (self.model.is_local and hits) or self.request.threshold == 0:
-            return Success(self._result(hits))
+            return self._result(hits)
         window = hits[:MOST_CANDIDATES]
         prompt = rerank.keeping_prompt(self._about, window)
-        chosen = await answered(
-            self.env, self.model, prompt, window, lambda reply: rerank.kept_ids(reply, window)
+        chosen = ok(
+            await answered(
+                self.env, self.model, prompt, window, lambda reply: rerank.kept_ids(reply, window)
+            )
         )
-        if isinstance(chosen, Failure):
-            return chosen
-        if (ids := chosen.unwrap()) is None:
-            return Success(self.plain)
-        return Success(self._result(rerank.sifted(window, self.plain.results, ids)))
+        if (ids := chosen) is None:
+            return self.plain
+        return self._result(rerank.sifted(window, self.plain.results, ids))
 
     @property
     def _about(self) -> dict[str, Any]:

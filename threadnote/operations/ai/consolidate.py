@@ -14,8 +14,9 @@ from threadnote.operations.operation import operation
 from threadnote.pure.ai.consolidation import MOST_CHARACTERS, doubts_about, draft_prompt
 from threadnote.pure.ai.problems import BadReply, ModelIsRemote
 from threadnote.pure.chaining import flattened
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.summary import Summary, summarise
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Problem, invalid
 from threadnote.pure.redaction import redact
 from threadnote.pure.shape import Spec
 
@@ -43,40 +44,32 @@ class Consolidated:
 
 
 @operation(Consolidate, "reads", local=True)
-async def consolidate(env: Env, request: Consolidate) -> Outcome[Consolidated, Problem]:
+@fallible
+async def consolidate(ok: Ok[Problem], env: Env, request: Consolidate) -> Consolidated:
     """Have the model draft one note from several. Nothing is stored or removed.
 
     Read the draft, correct it, and give it to `merge`.
 
     $ threadnote consolidate tn_5f0c2a9be1d34c77 tn_77c43d1eb9a2c0f5
     """
-    found = flattened(await env.store.read(lambda tx: find_all(tx, request.refs)))
-    if isinstance(found, Failure):
-        return found
-    notes = found.unwrap()
+    notes = ok(flattened(await env.store.read(lambda tx: find_all(tx, request.refs))))
     texts = [note.text for note in notes]
     if len(notes) < 2:
-        return invalid("refs", "must name at least two different notes")
+        return ok(invalid("refs", "must name at least two different notes"))
     if (length := sum(map(len, texts))) > MOST_CHARACTERS:
         reason = f"have {length:,} characters, and a draft takes {MOST_CHARACTERS:,}; choose fewer"
-        return invalid("refs", reason)
-    if isinstance(chosen := await model_in_use(env), Failure):
-        return chosen
-    model = chosen.unwrap()
+        return ok(invalid("refs", reason))
+    model = ok(await model_in_use(env))
     if not (model.is_local or request.allow_remote):
-        return Failure(ModelIsRemote(model.name, "To send these, add --allow-remote."))
-    reply = await ask(model, env.time, draft_prompt(notes), request.timeout)
-    if isinstance(reply, Failure):
-        return reply
-    draft, redacted = redact(reply.unwrap().draft.strip())
+        ok.fail(ModelIsRemote(model.name, "To send these, add --allow-remote."))
+    reply = ok(await ask(model, env.time, draft_prompt(notes), request.timeout))
+    draft, redacted = redact(reply.draft.strip())
     if not draft:
-        return Failure(BadReply("is an empty draft"))
-    return Success(
-        Consolidated(
-            draft=draft,
-            sources=tuple(map(summarise, notes)),
-            model=model.name,
-            warnings=doubts_about(draft, texts),
-            redacted=tuple(redacted),
-        )
+        ok.fail(BadReply("is an empty draft"))
+    return Consolidated(
+        draft=draft,
+        sources=tuple(map(summarise, notes)),
+        model=model.name,
+        warnings=doubts_about(draft, texts),
+        redacted=tuple(redacted),
     )

@@ -16,9 +16,10 @@ from threadnote.operations.ai.queue import can_have_keywords
 from threadnote.operations.operation import operation
 from threadnote.operations.sharing.state import teams_of
 from threadnote.operations.touched import is_shared
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Problem, Success
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.layout import place_of
 
@@ -76,7 +77,8 @@ class Enriched:
 
 
 @operation(EnrichMemories, "executes")
-async def enrich_memories(env: Env, request: EnrichMemories) -> Outcome[Enriched, Problem]:
+@fallible
+async def enrich_memories(ok: Ok[Problem], env: Env, request: EnrichMemories) -> Enriched:
     """Have the local model add up to eight search keywords to each note.
 
     A note's text, URI and dates stay as they are. Active notes go first, and an interrupted run
@@ -85,27 +87,22 @@ async def enrich_memories(env: Env, request: EnrichMemories) -> Outcome[Enriched
     $ threadnote enrich-memories
     $ threadnote enrich-memories --apply --limit 20
     """
-    if isinstance(read := await env.store.read(lambda tx: _survey(tx, request.force)), Failure):
-        return read
-    due, skipped = read.unwrap()
+    due, skipped = ok(await env.store.read(lambda tx: _survey(tx, request.force)))
     notes, apply = due[: request.limit], request.apply and not request.dry_run
     if apply and (notes or request.install_local_ai):
-        if isinstance(model := await _model(env, request.install_local_ai), Failure):
-            return model
-        notes = await _work_through(env, model.unwrap(), notes)
+        model = ok(await _model(env, request.install_local_ai))
+        notes = await _work_through(env, model, notes)
     states = Counter(each.state for each in notes)
-    return Success(
-        Enriched(
-            applied=apply,
-            selected=len(notes),
-            skipped=skipped,
-            enriched=states["enriched"],
-            unusable=states["unusable"],
-            failed=states["failed"],
-            remaining=len(due) - states["enriched"] - states["unusable"],
-            notes=tuple(sorted(notes, key=lambda each: each.state != "failed")[:MOST_LISTED]),
-            teams=tuple(sorted({it.team for it in notes if it.team and it.state == "enriched"})),
-        )
+    return Enriched(
+        applied=apply,
+        selected=len(notes),
+        skipped=skipped,
+        enriched=states["enriched"],
+        unusable=states["unusable"],
+        failed=states["failed"],
+        remaining=len(due) - states["enriched"] - states["unusable"],
+        notes=tuple(sorted(notes, key=lambda each: each.state != "failed")[:MOST_LISTED]),
+        teams=tuple(sorted({it.team for it in notes if it.team and it.state == "enriched"})),
     )
 
 
@@ -130,14 +127,14 @@ def _survey(tx: Transaction, force: bool) -> tuple[list[Enrichment], int]:
     return [each for _, each in sorted(due, key=itemgetter(0))], skipped
 
 
-async def _model(env: Env, may_install: bool) -> Outcome[Model, Problem]:
+@fallible
+async def _model(ok: Ok[Problem], env: Env, may_install: bool) -> Model:
     # The variable outranks whatever is installed, so with it a download would be for nothing.
     if may_install and not env.ai_is_on and not env.settings.variables.get(AI_SWITCH):
         from threadnote.operations.ai.install_model import install
 
-        if isinstance(installed := await install(env), Failure):
-            return installed
-    return await local_model(env)
+        ok(await install(env))
+    return ok(await local_model(env))
 
 
 async def _work_through(env: Env, model: Model, notes: Sequence[Enrichment]) -> list[Enrichment]:
@@ -161,8 +158,7 @@ async def _work_through(env: Env, model: Model, notes: Sequence[Enrichment]) -> 
     return done
 
 
-async def _enrich(env: Env, model: Model, note_id: str) -> Outcome[tuple[str, ...], Problem]:
-    if isinstance(read := await env.store.read(lambda tx: tx.notes.get(note_id)), Failure):
-        return read
-    note = read.unwrap()
-    return await enrich(env, model, note) if note else Failure(NoteNotFound(note_id))
+@fallible
+async def _enrich(ok: Ok[Problem], env: Env, model: Model, note_id: str) -> tuple[str, ...]:
+    note = ok(await env.store.read(lambda tx: tx.notes.get(note_id)))
+    return ok(await enrich(env, model, note)) if note else ok.fail(NoteNotFound(note_id))

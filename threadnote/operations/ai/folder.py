@@ -11,6 +11,7 @@ from threadnote.effects.files import FileMissing, FileProblem, Files
 from threadnote.pure.ai.installation import Installation, read_installation
 from threadnote.pure.ai.problems import Misconfigured, NotInstalled
 from threadnote.pure.encoding import encode
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 
 _LARGEST_FILE = 1 << 20
@@ -69,15 +70,15 @@ class Folder:
         text = (await self.files.read_bytes(self.token_file, _LARGEST_FILE)).value_or(b"").strip()
         return text.decode() if re.fullmatch(rb"[0-9a-f]{64}", text) else None
 
-    async def required(self) -> Outcome[Local, Problem]:
-        if isinstance(read := await self.installation(), Failure):
-            return read
-        if (installation := read.unwrap()) is None:
-            return Failure(NotInstalled())
+    @fallible
+    async def required(self, ok: Ok[Problem]) -> Local:
+        read = ok(await self.installation())
+        if (installation := read) is None:
+            ok.fail(NotInstalled())
         if (token := await self.token()) is None:
             reason = "is missing or damaged. Run `threadnote repair`"
-            return Failure(Misconfigured(str(self.token_file), reason))
-        return Success(Local(installation, token))
+            ok.fail(Misconfigured(str(self.token_file), reason))
+        return Local(installation, token)
 
     async def is_enabled(self) -> bool:
         return isinstance(await self.files.stat(self.switch), Success)
@@ -92,8 +93,7 @@ class Folder:
         """Write the token again, which makes its file private. `spare` replaces a lost one."""
         return await self._write(self.token_file, f"{await self.token() or spare}\n")
 
-    async def _write(self, path: Path, text: str) -> Outcome[None, FileProblem]:
-        made = await self.files.make_folder(self.path)
-        if isinstance(made, Failure):
-            return made
-        return await self.files.write_bytes(path, text.encode())
+    @fallible
+    async def _write(self, ok: Ok[FileProblem], path: Path, text: str) -> None:
+        ok(await self.files.make_folder(self.path))
+        return ok(await self.files.write_bytes(path, text.encode()))

@@ -27,6 +27,7 @@ from threadnote.pure.ai.installation import (
 )
 from threadnote.pure.ai.problems import Misconfigured, NoInferenceServer
 from threadnote.pure.chaining import mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.shape import Spec
 
@@ -86,29 +87,24 @@ async def install(env: Env, request: InstallLocalAi) -> Outcome[LocalAiStatus, P
     return await status_after(env, done)
 
 
-async def _install(env: Env, request: InstallLocalAi) -> Outcome[None, Problem]:
-    if isinstance(read := await Folder.of(env).installation(), Failure):
-        return read
-    before = read.unwrap()
-    if isinstance(wanted := _wanted(env, request, before), Failure):
-        return wanted
-    if isinstance(program := _program(env, request, before), Failure):
-        return program
-    if isinstance(obtained := await _obtain(env, wanted.unwrap()), Failure):
-        return obtained
-    file = obtained.unwrap()
+@fallible
+async def _install(ok: Ok[Problem], env: Env, request: InstallLocalAi) -> None:
+    before = ok(await Folder.of(env).installation())
+    wanted = ok(_wanted(env, request, before))
+    program = ok(_program(env, request, before))
+    file = ok(await _obtain(env, wanted))
     base = before or Installation(model=file.name, models=(), llama_server="")
-    after = evolve(base.using(file), llama_server=program.unwrap(), port=request.port or base.port)
+    after = evolve(base.using(file), llama_server=program, port=request.port or base.port)
 
-    async def commit() -> Outcome[None, Problem]:
+    @fallible
+    async def commit(ok: Ok[Problem]) -> None:
         folder = Folder.of(env)
-        if isinstance(done := await folder.secure_token(env.ids.hex(64)), Failure):
-            return done
-        if after != before and isinstance(changed := await _change_to(env, after), Failure):
-            return changed
-        return await folder.set_enabled(True)
+        ok(await folder.secure_token(env.ids.hex(64)))
+        if after != before:
+            ok(await _change_to(env, after))
+        ok(await folder.set_enabled(True))
 
-    return await locked(env, commit)
+    return ok(await locked(env, commit))
 
 
 async def _change_to(env: Env, installation: Installation) -> Outcome[None, Problem]:
@@ -117,27 +113,25 @@ async def _change_to(env: Env, installation: Installation) -> Outcome[None, Prob
     return stopped if isinstance(stopped, Failure) else await Folder.of(env).save(installation)
 
 
+@fallible
 def _wanted(
-    env: Env, request: InstallLocalAi, before: Installation | None
-) -> Outcome[_Wanted, Invalid]:
+    ok: Ok[Invalid], env: Env, request: InstallLocalAi, before: Installation | None
+) -> _Wanted:
     if request.url and request.model_path:
-        return invalid("url", "cannot be given with model_path")
+        return ok(invalid("url", "cannot be given with model_path"))
     if request.sha256 and request.model in (None, PINNED):
-        return invalid("model", "must give a name of your own to a file with its own checksum")
+        return ok(invalid("model", "must give a name of your own to a file with its own checksum"))
     name = request.model or (before.model if before else PINNED)
     if not _NAME.fullmatch(name):
-        return invalid("model", "may have only letters, digits, dots, dashes and underscores")
-    described = _described(env, request, name, before.named(name) if before else None)
-    if isinstance(described, Failure):
-        return described
-    wanted = described.unwrap()
+        return ok(invalid("model", "may have only letters, digits, dots, dashes and underscores"))
+    wanted = ok(_described(env, request, name, before.named(name) if before else None))
     if request.model_path:
-        return Success(evolve(wanted, path=request.model_path.absolute(), url=None))
+        return evolve(wanted, path=request.model_path.absolute(), url=None)
     if request.url and wanted.size is None:
-        return invalid("size", "must be given with url")
+        return ok(invalid("size", "must be given with url"))
     if request.url:
         wanted = evolve(wanted, path=_managed(env, name, wanted.sha256), url=request.url)
-    return Success(wanted)
+    return wanted
 
 
 def _described(
@@ -205,17 +199,15 @@ async def switch(env: Env, request: SwitchModel) -> Outcome[LocalAiStatus, Probl
     """
     folder = Folder.of(env)
 
-    async def change() -> Outcome[None, Problem]:
-        if isinstance(read := await folder.required(), Failure):
-            return read
-        before = read.unwrap().installation
+    @fallible
+    async def change(ok: Ok[Problem]) -> None:
+        read = ok(await folder.required())
+        before = read.installation
         if (file := before.named(request.model)) is None:
             names = ", ".join(each.name for each in before.models)
-            return invalid("model", f"must be one of those installed: {names}")
-        verified = await verify(env.files, env.console, file.path, file.size, file.sha256)
-        if isinstance(verified, Failure):
-            return verified
-        return Success(None) if file == before.active else await _change_to(env, before.using(file))
+            ok.fail(invalid("model", f"must be one of those installed: {names}").failure())
+        ok(await verify(env.files, env.console, file.path, file.size, file.sha256))
+        return None if file == before.active else ok(await _change_to(env, before.using(file)))
 
     changed = await locked(env, change)
     if isinstance(changed, Success) and await folder.is_enabled():
@@ -247,15 +239,14 @@ async def uninstall(env: Env, request: UninstallLocalAi) -> Outcome[LocalAiUnins
     """
     folder = Folder.of(env)
 
-    async def remove() -> Outcome[LocalAiUninstalled, Problem]:
+    @fallible
+    async def remove(ok: Ok[Problem]) -> LocalAiUninstalled:
         was_installed = await folder.installation() != Success(None)
-        if isinstance(off := await switch_off(env), Failure):
-            return off
+        ok(await switch_off(env))
         models = (await env.files.walk(folder.models)).value_or(())
         erased, kept = (models, ()) if request.erase_model else ((), models)
         for path in (folder.settings, folder.token_file, *erased):
-            if isinstance(removed := await env.files.remove(path), Failure):
-                return removed
-        return Success(LocalAiUninstalled(was_installed=was_installed, erased=erased, kept=kept))
+            ok(await env.files.remove(path))
+        return LocalAiUninstalled(was_installed=was_installed, erased=erased, kept=kept)
 
     return await locked(env, remove)

@@ -12,22 +12,23 @@ from threadnote.operations.ai.handshake import challenge
 from threadnote.pure.ai.problems import Misconfigured, NoModel
 from threadnote.pure.ai.provider import MODEL, Provider, provider_in
 from threadnote.pure.chaining import mapped
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Outcome, Problem, Success
 
 
-async def model_in_use(env: Env) -> Outcome[Model, Problem]:
+@fallible
+async def model_in_use(ok: Ok[Problem], env: Env) -> Model:
     """Fails with NoModel where AI is off. It starts nothing and sends nothing."""
     if not env.ai_is_on:
-        return Failure(NoModel())
+        ok.fail(NoModel())
     if env.given_model:
-        return Success(env.given_model)
-    if isinstance(named := provider_in(env.settings.variables), Failure):
-        return named
-    if provider := named.unwrap():
-        return Success(ChatModel(env.http, provider))
+        return env.given_model
+    named = ok(provider_in(env.settings.variables))
+    if provider := named:
+        return ChatModel(env.http, provider)
     if not await Folder.of(env).is_enabled():
-        return Failure(Misconfigured(MODEL, "must name the model, since local AI is not enabled"))
-    return mapped(await Folder.of(env).required(), lambda local: InstalledModel(env, local))
+        ok.fail(Misconfigured(MODEL, "must name the model, since local AI is not enabled"))
+    return ok(mapped(await Folder.of(env).required(), lambda local: InstalledModel(env, local)))
 
 
 @frozen
@@ -49,15 +50,13 @@ class InstalledModel:
     def fingerprint(self) -> str:
         return self.local.installation.active.sha256
 
-    async def complete(self, prompt: Prompt[Any]) -> Outcome[str, Problem]:
-        if isinstance(presence := await challenge(self.env, self.local), Failure):
-            return presence
-        ready = Success(self.local) if presence.unwrap() == "ready" else await _started(self.env)
-        if isinstance(ready, Failure):
-            return ready
-        installation, token = ready.unwrap().installation, ready.unwrap().token
+    @fallible
+    async def complete(self, ok: Ok[Problem], prompt: Prompt[Any]) -> str:
+        presence = ok(await challenge(self.env, self.local))
+        ready = ok(Success(self.local) if presence == "ready" else await _started(self.env))
+        installation, token = ready.installation, ready.token
         provider = Provider(url=f"{installation.url}/v1", model=installation.model, key=token)
-        return await ChatModel(self.env.http, provider).complete(prompt)
+        return ok(await ChatModel(self.env.http, provider).complete(prompt))
 
 
 async def _started(env: Env) -> Outcome[Local, Problem]:

@@ -13,10 +13,11 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.touched import is_shared
 from threadnote.pure.ai.provider import provider_in
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.text import SNAPSHOT_TOPIC
 from threadnote.pure.loopback import is_loopback
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Outcome
 
 T = TypeVar("T")
 E = TypeVar("E")
@@ -42,26 +43,28 @@ def wants_keywords(note: Note) -> bool:
     return personal and fresh and note.topic != SNAPSHOT_TOPIC
 
 
+@fallible
 async def write_and_queue(
-    env: Env, work: Callable[[Transaction], Outcome[T, E]], note_id: Callable[[T], str | None]
-) -> Outcome[T, E | StoreProblem]:
+    ok: Ok[E | StoreProblem],
+    env: Env,
+    work: Callable[[Transaction], Outcome[T, E]],
+    note_id: Callable[[T], str | None],
+) -> T:
     if not _model_is_local(env):
-        return await env.store.write(work)
+        return ok(await env.store.write(work))
 
-    def write(tx: Transaction) -> Outcome[tuple[T, bool], E]:
-        if isinstance(done := work(tx), Failure):
-            return done
-        note = tx.notes.get(note_id(done.unwrap()) or "")
+    @fallible
+    def write(ok: Ok[E], tx: Transaction) -> tuple[T, bool]:
+        done = ok(work(tx))
+        note = tx.notes.get(note_id(done) or "")
         if queued := note is not None and wants_keywords(note):
             tx.records.put(QUEUE, note.id, True, about=[note.id])
-        return Success((done.unwrap(), queued))
+        return (done, queued)
 
-    if isinstance(written := await env.store.write(write), Failure):
-        return written
-    result, queued = written.unwrap()
+    result, queued = ok(await env.store.write(write))
     if queued:
         env.shared(_Worker, lambda: _Worker(env)).wake()
-    return Success(result)
+    return result
 
 
 def _model_is_local(env: Env) -> bool:

@@ -22,6 +22,7 @@ from threadnote.pure.ai.installation import Identity, Installation
 from threadnote.pure.ai.problems import NoInferenceServer, NoModel, ServiceTrouble
 from threadnote.pure.ai.provider import KEY
 from threadnote.pure.chaining import mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.schedule import spaced
 
@@ -65,13 +66,13 @@ async def lacking(env: Env, installation: Installation) -> Problem | None:
     return None
 
 
+@fallible
 async def start_service(
-    env: Env, seconds: float = START_SECONDS, *, if_enabled: bool = False
-) -> Outcome[Local, Problem]:
+    ok: Ok[Problem], env: Env, seconds: float = START_SECONDS, *, if_enabled: bool = False
+) -> Local:
     """Start it unless it runs, and wait until it is ready. Giving up leaves it loading."""
-    if isinstance(begun := await locked(env, lambda: _begin(env, if_enabled)), Failure):
-        return begun
-    local, see_log = begun.unwrap(), f"See {log_of(env, NAME)}."
+    begun = ok(await locked(env, lambda: _begin(env, if_enabled)))
+    local, see_log = begun, f"See {log_of(env, NAME)}."
 
     async def verdict() -> Outcome[Local, Problem] | None:
         presence = (await challenge(env, local)).value_or("absent")
@@ -81,39 +82,37 @@ async def start_service(
 
     slow = ServiceTrouble("start", f"It is not ready after {seconds:g} s. {see_log}")
     ready = await poll(env.time, spaced(_POLL_SECONDS, total=seconds), verdict)
-    return ready.value_or(Failure(slow))
+    return ok(ready.value_or(Failure(slow)))
 
 
-async def _begin(env: Env, if_enabled: bool) -> Outcome[Local, Problem]:
+@fallible
+async def _begin(ok: Ok[Problem], env: Env, if_enabled: bool) -> Local:
     folder = Folder.of(env)
     # Asked under the lock, so that a recall cannot undo a `disable` that it raced with.
     if if_enabled and not await folder.is_enabled():
-        return Failure(NoModel())
-    if isinstance(found := await folder.required(), Failure):
-        return found
-    local = found.unwrap()
-    if isinstance(presence := await challenge(env, local), Failure):
-        return presence
-    if presence.unwrap() != "absent" or await running_launch(env, NAME):
+        ok.fail(NoModel())
+    found = ok(await folder.required())
+    local = found
+    presence = ok(await challenge(env, local))
+    if presence != "absent" or await running_launch(env, NAME):
         return found
     if problem := await lacking(env, local.installation):
-        return Failure(problem)
-    return mapped(await launched(env, _server(env, local)), lambda _: local)
+        ok.fail(problem)
+    return ok(mapped(await launched(env, _server(env, local)), lambda _: local))
 
 
-async def stop_service(env: Env) -> Outcome[None, Problem]:
+@fallible
+async def stop_service(ok: Ok[Problem], env: Env) -> None:
     """The caller holds the lock."""
-    if isinstance(read := await env.store.read(lambda tx: tx.records.get(LAUNCHES, NAME)), Failure):
-        return read
-    if launch := read.unwrap():
+    read = ok(await env.store.read(lambda tx: tx.records.get(LAUNCHES, NAME)))
+    if launch := read:
         state = await stopped_if_ours(env, NAME, launch)
         if state.state == "failed":
-            return Failure(ServiceTrouble("stop", state.detail or ""))
+            ok.fail(ServiceTrouble("stop", state.detail or ""))
     local = (await Folder.of(env).required()).value_or(None)
     if local and (stray := await identify(env, local)):
         reason = _left_alone(stray.pid, "has the token, but is not the one that was launched")
-        return Failure(ServiceTrouble("stop", reason))
-    return Success(None)
+        ok.fail(ServiceTrouble("stop", reason))
 
 
 async def stopped_if_ours(env: Env, name: str, launch: Launch) -> ServerState:

@@ -6,6 +6,7 @@ from threadnote.effects.http import BadStatus
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.ai.keywords import enrich, local_model
 from threadnote.operations.ai.queue import QUEUE, wants_keywords
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
@@ -21,23 +22,22 @@ async def drain(env: Env) -> Outcome[None, Problem]:
     return Success(None) if busy else done
 
 
-async def _each_in_turn(env: Env) -> Outcome[None, Problem]:
+@fallible
+async def _each_in_turn(ok: Ok[Problem], env: Env) -> None:
     while isinstance(taken := await env.store.write(_next), Success):
         if (note := taken.unwrap()) is None:
-            return Success(None)
+            return
         # Chosen again for each note, since AI may have been turned off meanwhile.
-        if isinstance(model := await local_model(env), Failure):
-            return model
-        match await enrich(env, model.unwrap(), note):
+        model = ok(await local_model(env))
+        match await enrich(env, model, note):
             case Failure(NoteChanged() | NoteNotFound()):
                 pass
             case Failure(BadStatus(status=400 | 413 | 500)):
                 # This may be the note's fault, and it must not hold up the others for good.
-                if isinstance(dropped := await _drop(env, note.id), Failure):
-                    return dropped
-            case Failure() as failure:
-                return failure
-    return taken
+                ok(await _drop(env, note.id))
+            case Failure(problem):
+                ok.fail(problem)
+    ok(taken)
 
 
 def _next(tx: Transaction) -> Outcome[Note | None, Problem]:

@@ -18,10 +18,10 @@ from threadnote.operations.review.records import count_waiting
 from threadnote.operations.trust.feedback import MARKS, pinned_notes
 from threadnote.pure.briefing.brief import Briefing, Mention, last_handoff, mention
 from threadnote.pure.code.citation import CITING
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.text import SNAPSHOT_TOPIC
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.trust.feedback import Marks, is_called_wrong
 
 _MOST_PINNED = 8
@@ -38,7 +38,8 @@ class Brief:
 
 
 @operation(Brief, "reads")
-async def brief(env: Env, request: Brief) -> Outcome[Briefing, StoreProblem]:
+@fallible
+async def brief(ok: Ok[StoreProblem], env: Env, request: Brief) -> Briefing:
     """Show the last handoff, the pinned notes, and the notes gone stale.
 
     It is what session-start-hook gives an agent.
@@ -55,22 +56,17 @@ async def brief(env: Env, request: Brief) -> Outcome[Briefing, StoreProblem]:
         stored = _stored(tx, project, branch if here else None, now)
         return stored, tx.notes.newest(citing, _MOST_CHECKED), tx.notes.count(citing)
 
-    found = await env.store.read(read)
-    if isinstance(found, Failure):
-        return found
-    briefing, citing, total = found.unwrap()
+    briefing, citing, total = ok(await env.store.read(read))
     doubts, checked = await _doubts(env, repository, citing)
     unchecked = (
         f"{total - checked:,} notes with citations were not checked; run `threadnote check`."
     )
-    return Success(
-        evolve(
-            briefing,
-            pinned=tuple(doubts.pop(each.id, each) for each in briefing.pinned),
-            doubtful=tuple(doubts.values())[:_MOST_DOUBTFUL],
-            doubtful_total=len(doubts),
-            warnings=(unchecked,) if checked < total else (),
-        )
+    return evolve(
+        briefing,
+        pinned=tuple(doubts.pop(each.id, each) for each in briefing.pinned),
+        doubtful=tuple(doubts.values())[:_MOST_DOUBTFUL],
+        doubtful_total=len(doubts),
+        warnings=(unchecked,) if checked < total else (),
     )
 
 

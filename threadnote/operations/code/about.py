@@ -10,9 +10,10 @@ from threadnote.operations.code.checkouts import Checkout, Checkouts
 from threadnote.operations.code.evidence import assess_all
 from threadnote.pure.code.citation import CITES, Citation, overlaps, parse_citation, place_of
 from threadnote.pure.code.source import Source
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
 
 
 @frozen
@@ -24,32 +25,31 @@ class _Subject:
     text: str | None = None
 
 
+@fallible
 async def ids_about(
-    env: Env, about: str, repository: Repository | None, cwd: Path | None
-) -> Outcome[frozenset[str], Invalid | StoreProblem]:
+    ok: Ok[Invalid | StoreProblem],
+    env: Env,
+    about: str,
+    repository: Repository | None,
+    cwd: Path | None,
+) -> frozenset[str]:
     """The ids of all such notes, of any project and status.
 
     The places that are cited are sifted first, so that notes about other code are never read.
     """
-    if isinstance(located := await _locate(Checkouts(env, repository), about, cwd), Failure):
-        return located
-    subject = located.unwrap()
-    if isinstance(cited := await env.store.read(lambda tx: tx.notes.labels_under(CITES)), Failure):
-        return cited
-    labels = [each for each in cited.unwrap() if _may_bear_on(subject, place_of(each))]
-    if isinstance(
-        read := await env.store.read(lambda tx: tx.notes.with_any_label(labels)), Failure
-    ):
-        return read
-    return Success(frozenset(note.id for note in await _bearing_on(subject, read.unwrap())))
+    subject = ok(await _locate(Checkouts(env, repository), about, cwd))
+    cited = ok(await env.store.read(lambda tx: tx.notes.labels_under(CITES)))
+    labels = [each for each in cited if _may_bear_on(subject, place_of(each))]
+    read = ok(await env.store.read(lambda tx: tx.notes.with_any_label(labels)))
+    return frozenset(note.id for note in await _bearing_on(subject, read))
 
 
+@fallible
 async def only_about(
-    checkouts: Checkouts, notes: list[Note], about: str, cwd: Path | None
-) -> Outcome[list[Note], Invalid]:
-    if isinstance(located := await _locate(checkouts, about, cwd), Failure):
-        return located
-    return Success(await _bearing_on(located.unwrap(), notes))
+    ok: Ok[Invalid], checkouts: Checkouts, notes: list[Note], about: str, cwd: Path | None
+) -> list[Note]:
+    located = ok(await _locate(checkouts, about, cwd))
+    return await _bearing_on(located, notes)
 
 
 async def _locate(checkouts: Checkouts, about: str, cwd: Path | None) -> Outcome[_Subject, Invalid]:

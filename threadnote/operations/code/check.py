@@ -18,6 +18,7 @@ from threadnote.operations.projects import project_of, repository_at
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, overall
 from threadnote.pure.code.citation import CITING, Citation, fault_of, parse_citation
 from threadnote.pure.code.source import Source, find
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import EvidenceState, Note
 from threadnote.pure.memory.problems import NoteNotFound
@@ -86,7 +87,8 @@ class Checked:
 
 
 @operation(Check, "executes")
-async def check(env: Env, request: Check) -> Outcome[Checked, Problem]:
+@fallible
+async def check(ok: Ok[Problem], env: Env, request: Check) -> Checked:
     """List the notes whose cited code has changed or gone, with the diff.
 
     It exits 1 if any note is stale, missing or refuted, so it can guard a build. In a git
@@ -97,28 +99,21 @@ async def check(env: Env, request: Check) -> Outcome[Checked, Problem]:
     $ threadnote check --team --base origin/main --format sarif > notes.sarif
     """
     checkouts = Checkouts(env, repository_at(env, request.cwd))
-    selected = await _selected(
-        env, evolve(request, ref=None) if request.team else request, checkouts
+    project, notes = ok(
+        await _selected(env, evolve(request, ref=None) if request.team else request, checkouts)
     )
-    if isinstance(selected, Failure):
-        return selected
-    project, notes = selected.unwrap()
     if request.team or request.base:
-        if isinstance(narrowed := await _for_a_build(env, request, checkouts, notes), Failure):
-            return narrowed
-        notes = narrowed.unwrap()
+        notes = ok(await _for_a_build(env, request, checkouts, notes))
     if request.run and isinstance(ran := await _run(checkouts, notes, request.python), Failure):
-        return ran
+        return ok(ran)
     checked = await check_notes(checkouts, notes)
     states = [each.evidence_state for each in checked]
-    return Success(
-        Checked(
-            project=project,
-            memories=tuple(checked),
-            doubtful=sum(state in DOUBTFUL for state in states),
-            unchecked=states.count("none"),
-            sarif=await _sarif(checkouts, notes, checked) if request.format == "sarif" else None,
-        )
+    return Checked(
+        project=project,
+        memories=tuple(checked),
+        doubtful=sum(state in DOUBTFUL for state in states),
+        unchecked=states.count("none"),
+        sarif=await _sarif(checkouts, notes, checked) if request.format == "sarif" else None,
     )
 
 
@@ -142,9 +137,10 @@ async def check_notes(
     return sorted(checked, key=lambda each: each.evidence_state not in DOUBTFUL)
 
 
+@fallible
 async def _selected(
-    env: Env, request: Check, checkouts: Checkouts
-) -> Outcome[tuple[str | None, list[Note]], Problem]:
+    ok: Ok[Problem], env: Env, request: Check, checkouts: Checkouts
+) -> tuple[str | None, list[Note]]:
     here = None if request.all_projects or request.ref else checkouts.here
 
     def citing(tx: Transaction) -> tuple[str | None, list[Note]]:
@@ -157,22 +153,16 @@ async def _selected(
         project = named or project_of(tx, None, here.repository if here else None)
         return project, list(tx.notes.each(selection))
 
-    read = await env.store.read(citing)
-    if isinstance(read, Failure):
-        return read
-    project, notes = read.unwrap()
+    project, notes = ok(await env.store.read(citing))
     if request.ref and not notes:
-        return Failure(NoteNotFound(request.ref))
+        ok.fail(NoteNotFound(request.ref))
     notes = [note for note in notes if note.cites]
     if here:
         await checkouts.expect(each for note in notes for each in note.cites)
         notes = [it for it in notes if it.project == project or await _cites_here(checkouts, it)]
     if request.about:
-        narrowed = await only_about(checkouts, notes, request.about, request.cwd)
-        if isinstance(narrowed, Failure):
-            return narrowed
-        notes = narrowed.unwrap()
-    return Success((project, notes))
+        notes = ok(await only_about(checkouts, notes, request.about, request.cwd))
+    return (project, notes)
 
 
 async def _for_a_build(

@@ -13,8 +13,9 @@ from threadnote.operations.code.checkouts import Checkout
 from threadnote.pure.code.citation import Citation, fault_of, parse_citation
 from threadnote.pure.code.snippets import holds_secrets, keepable, redacted_lines
 from threadnote.pure.code.source import Source, find, pin
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.outcome import Failure, FieldError, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import FieldError, Invalid, Outcome, Success, invalid
 from threadnote.pure.redaction import redact
 
 NO_REPOSITORY = "needs a git repository: work inside one, or name it with cwd"
@@ -34,16 +35,19 @@ async def resolve_cites(
     return await resolve_in(Checkout(env, repository), [*map(parse_citation, specs)], cwd)
 
 
+@fallible
 async def resolve_in(
-    checkout: Checkout, wanted: Sequence[Citation], cwd: Path | None = None
-) -> Outcome[tuple[Citation, ...], Invalid | StoreProblem]:
+    ok: Ok[Invalid | StoreProblem],
+    checkout: Checkout,
+    wanted: Sequence[Citation],
+    cwd: Path | None = None,
+) -> tuple[Citation, ...]:
     """As `resolve_cites`. Many calls with one `checkout` share what git was asked."""
     found = [await _resolve(checkout, each, cwd) for each in wanted]
     if errors := [FieldError("cites", redact(each)[0]) for each in found if isinstance(each, str)]:
-        return Failure(Invalid(tuple(errors)))
-    if isinstance(registered := await checkout.register(), Failure):
-        return registered
-    return Success(tuple({str(it): it for it in found if isinstance(it, Citation)}.values()))
+        ok.fail(Invalid(tuple(errors)))
+    ok(await checkout.register())
+    return tuple({str(it): it for it in found if isinstance(it, Citation)}.values())
 
 
 async def _resolve(checkout: Checkout, wanted: Citation, cwd: Path | None) -> Citation | str:

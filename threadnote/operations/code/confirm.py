@@ -15,6 +15,7 @@ from threadnote.operations.operation import operation
 from threadnote.operations.projects import repository_at
 from threadnote.pure.code.assessment import Assessment, overall
 from threadnote.pure.code.citation import Citation, parse_citation, renewed
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import EvidenceState, Note
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.outcome import Blame, Failure, Invalid, Outcome, Problem, Success
@@ -60,7 +61,8 @@ class Confirmed:
 
 
 @operation(Confirm, "writes", local=True)
-async def confirm(env: Env, request: Confirm) -> Outcome[Confirmed, ConfirmProblem]:
+@fallible
+async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirmed:
     """Accept the present code as what a note is about.
 
     Use it when the code has changed and the note still holds. Citations move to where their code
@@ -68,41 +70,33 @@ async def confirm(env: Env, request: Confirm) -> Outcome[Confirmed, ConfirmProbl
 
     $ threadnote confirm tn_5f0c2a9be1d34c77
     """
-    read = await env.store.read(lambda tx: tx.notes.find(request.ref))
-    if isinstance(read, Failure):
-        return read
-    if (note := read.unwrap()) is None:
-        return Failure(NoteNotFound(request.ref))
+    read = ok(await env.store.read(lambda tx: tx.notes.find(request.ref)))
+    if (note := read) is None:
+        ok.fail(NoteNotFound(request.ref))
     if not note.cites:
-        return Failure(NothingToConfirm("it cites nothing", "Remember it again with --cite."))
+        ok.fail(NothingToConfirm("it cites nothing", "Remember it again with --cite."))
     checkouts = Checkouts(env, repository_at(env, request.cwd))
     [before] = await assess_all(checkouts, [(note.cites, note.project)])
     gone = [each for each in before if each.state == "missing"]
     if gone and not request.drop_missing:
         advice = "Cite its successor with remember --replace, archive it, or pass --drop-missing."
-        return Failure(NothingToConfirm("; ".join(each.detail for each in gone), advice))
+        ok.fail(NothingToConfirm("; ".join(each.detail for each in gone), advice))
     cites: dict[str, Citation] = {}
     for citation, found in zip(note.cites, before, strict=True):
         if found.state != "missing":
-            present = await _present(checkouts, citation, found, note.project)
-            if isinstance(present, Failure):
-                return present
-            cites[str(present.unwrap())] = present.unwrap()
+            present = ok(await _present(checkouts, citation, found, note.project))
+            cites[str(present)] = present
     confirmed = evolve(note, cites=renewed(note.cites, cites.values()))
-    stored = await env.store.write(lambda tx: _store(env, tx, note, confirmed))
-    if isinstance(stored, Failure):
-        return stored
+    stored = ok(await env.store.write(lambda tx: _store(env, tx, note, confirmed)))
     [after] = await assess_all(checkouts, [(confirmed.cites, note.project)])
-    return Success(
-        Confirmed(
-            id=note.id,
-            uri=note.uri,
-            version=stored.unwrap().version,
-            changed=confirmed != note,
-            evidence_state=overall(after),
-            evidence=tuple(after),
-            dropped=tuple(each.cite for each in gone),
-        )
+    return Confirmed(
+        id=note.id,
+        uri=note.uri,
+        version=stored.version,
+        changed=confirmed != note,
+        evidence_state=overall(after),
+        evidence=tuple(after),
+        dropped=tuple(each.cite for each in gone),
     )
 
 

@@ -15,8 +15,8 @@ from threadnote.operations.operation import operation
 from threadnote.operations.projects import project_of, repository_at
 from threadnote.pure.code.assessment import DOUBTFUL, overall
 from threadnote.pure.code.citation import CITING
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.shape import Spec
 
 WINDOW = 200
@@ -47,7 +47,8 @@ class Doubts:
 
 
 @operation(ListDoubts, "reads", local=True)
-async def doubts(env: Env, request: ListDoubts) -> Outcome[Doubts, StoreProblem]:
+@fallible
+async def doubts(ok: Ok[StoreProblem], env: Env, request: ListDoubts) -> Doubts:
     """List a page of the stale, missing and refuted notes, most recently changed first.
 
     A call examines at most 200 notes with citations, and runs nothing. To examine all, use check.
@@ -63,22 +64,17 @@ async def doubts(env: Env, request: ListDoubts) -> Outcome[Doubts, StoreProblem]
         )
         return project, tx.notes.newest(citing, WINDOW, request.offset), tx.notes.count(citing)
 
-    read = await env.store.read(window)
-    if isinstance(read, Failure):
-        return read
-    project, notes, citing = read.unwrap()
+    project, notes, citing = ok(await env.store.read(window))
     checkouts = Checkouts(env, repository)
     assessed = await assess_all(checkouts, [(note.cites, note.project) for note in notes])
     places = [place for place, each in enumerate(assessed) if overall(each) in DOUBTFUL]
     shown, rest = places[: request.limit], places[request.limit :]
     following = request.offset + (rest[0] if rest else len(notes))
-    return Success(
-        Doubts(
-            memories=tuple(await check_notes(checkouts, [notes[place] for place in shown])),
-            total=len(places),
-            examined=len(notes),
-            citing=citing,
-            next_offset=following if following < citing else None,
-            project=project,
-        )
+    return Doubts(
+        memories=tuple(await check_notes(checkouts, [notes[place] for place in shown])),
+        total=len(places),
+        examined=len(notes),
+        citing=citing,
+        next_offset=following if following < citing else None,
+        project=project,
     )

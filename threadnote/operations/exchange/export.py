@@ -14,6 +14,7 @@ from threadnote.effects.store.sqlite import FILE_NAME
 from threadnote.operations.exchange.sources import is_clutter
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import project_of
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.front_matter import write_front_matter
 from threadnote.pure.formats.json_lines import write_row
 from threadnote.pure.formats.memory_file import write_memory_file
@@ -54,7 +55,8 @@ class Exported:
 
 
 @operation(Export, "reads", local=True)
-async def export_notes(env: Env, request: Export) -> Outcome[Exported, ExportProblem]:
+@fallible
+async def export_notes(ok: Ok[ExportProblem], env: Env, request: Export) -> Exported:
     """Export notes to files that import reads back.
 
     Archived notes are included; history is not. A JSON Lines file is replaced only once it is
@@ -65,27 +67,23 @@ async def export_notes(env: Env, request: Export) -> Outcome[Exported, ExportPro
     """
     path = STDOUT if request.path == Path("-") else request.path
     write = _to_file if request.format == "jsonl" else _to_folder
-    count = await write(env, request, path)
-    if isinstance(count, Failure):
-        return count
-    return Success(Exported(exported=count.unwrap(), path=path, format=request.format))
+    count = ok(await write(env, request, path))
+    return Exported(exported=count, path=path, format=request.format)
 
 
-async def _to_file(env: Env, request: Export, path: Path) -> Outcome[int, ExportProblem]:
+@fallible
+async def _to_file(ok: Ok[ExportProblem], env: Env, request: Export, path: Path) -> int:
     in_home = await env.files.resolve(path.parent) == await env.files.resolve(env.settings.home)
     if in_home and path.name.partition("-")[0] == FILE_NAME:
-        return invalid("path", "is the store itself; choose another name")
+        return ok(invalid("path", "is the store itself; choose another name"))
     async with env.files.open_writer(path) as opened:
-        if isinstance(opened, Failure):
-            return opened
-        writer = opened.unwrap()
+        writer = ok(opened)
         count = await _each_page(
             env, request, lambda page: writer.write("".join(row for _, row in page).encode())
         )
-        if isinstance(count, Failure):
-            return count
-        published = await writer.publish()
-        return published if isinstance(published, Failure) else count
+        written = ok(count)
+        ok(await writer.publish())
+        return written
 
 
 async def _to_folder(env: Env, request: Export, folder: Path) -> Outcome[int, ExportProblem]:
@@ -99,7 +97,8 @@ async def _to_folder(env: Env, request: Export, folder: Path) -> Outcome[int, Ex
             return Failure(problem)
     taken: set[str] = set()
 
-    async def write(page: _Page) -> Outcome[None, FileProblem]:
+    @fallible
+    async def write(ok: Ok[FileProblem], page: _Page) -> None:
         for note, text in page:
             path = folder.joinpath(*map(_in_sight, file_path_of(note).split("/")))
             # By another user of this home or, where the disk ignores case, by another spelling.
@@ -109,9 +108,7 @@ async def _to_folder(env: Env, request: Export, folder: Path) -> Outcome[int, Ex
             done = await env.files.make_folder(path.parent)
             if isinstance(done, Success):
                 done = await env.files.write_bytes(path, text.encode())
-            if isinstance(done, Failure):
-                return done
-        return Success(None)
+            ok(done)
 
     made = await env.files.make_folder(folder)
     return made if isinstance(made, Failure) else await _each_page(env, request, write)
@@ -122,14 +119,16 @@ def _in_sight(name: str) -> str:
     return f"_{name}" if is_clutter(Path(name)) else name
 
 
+@fallible
 async def _each_page(
-    env: Env, request: Export, write: Callable[[_Page], Awaitable[Outcome[None, FileProblem]]]
-) -> Outcome[int, ExportProblem]:
+    ok: Ok[ExportProblem],
+    env: Env,
+    request: Export,
+    write: Callable[[_Page], Awaitable[Outcome[None, FileProblem]]],
+) -> int:
     """Hand the notes to `write`, oldest first, and count them."""
-    project = await env.store.read(lambda tx: project_of(tx, request.project, None))
-    if isinstance(project, Failure):
-        return project
-    selection = Selection(projects=None if request.project is None else [project.unwrap()])
+    project = ok(await env.store.read(lambda tx: project_of(tx, request.project, None)))
+    selection = Selection(projects=None if request.project is None else [project])
     render = _WRITERS[request.format]
     done: list[str] = []
 
@@ -143,17 +142,12 @@ async def _each_page(
                 break
         return page
 
-    total = await env.store.read(lambda tx: tx.notes.count(selection))
-    if isinstance(total, Failure):
-        return total
-    with env.console.progress("Exporting", total.unwrap(), "notes") as progress:
+    total = ok(await env.store.read(lambda tx: tx.notes.count(selection)))
+    with env.console.progress("Exporting", total, "notes") as progress:
         while True:
-            page = await env.store.read(next_page)
-            if isinstance(page, Failure):
-                return page
-            if not page.unwrap():
-                return Success(len(done))
-            if isinstance(written := await write(page.unwrap()), Failure):
-                return written
-            done += [note.id for note, _ in page.unwrap()]
-            progress.advance(len(page.unwrap()))
+            page = ok(await env.store.read(next_page))
+            if not page:
+                return len(done)
+            ok(await write(page))
+            done += [note.id for note, _ in page]
+            progress.advance(len(page))

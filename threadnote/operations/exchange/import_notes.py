@@ -27,6 +27,7 @@ from threadnote.operations.memory.write import WriteProblem, Written, write_draf
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import Spellings, claim_project, repository_at
 from threadnote.operations.search.backlog import embed_pending
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, Vetted
 from threadnote.pure.memory.note import Kind
@@ -80,9 +81,10 @@ class Imported:
 
 
 @operation(Import, "writes", local=True)
+@fallible
 async def import_notes(
-    env: Env, request: Import
-) -> Outcome[Imported, Invalid | FileProblem | StoreProblem]:
+    ok: Ok[Invalid | FileProblem | StoreProblem], env: Env, request: Import
+) -> Imported:
     """Import notes from JSON Lines or Markdown.
 
     A bad record is reported with its file and line, and the rest are imported. Importing again is
@@ -92,17 +94,15 @@ async def import_notes(
     $ threadnote import backup.jsonl
     """
     if request.all_projects and request.project:
-        return invalid("project", "cannot be given for global notes")
-    found = await find_sources(env.files, request.paths)
-    if isinstance(found, Failure):
-        return found
+        return ok(invalid("project", "cannot be given for global notes"))
+    found = ok(await find_sources(env.files, request.paths))
     given = {"project": "" if request.all_projects else request.project, "kind": request.kind}
     defaults = Defaults({name: it for name, it in given.items() if it is not None}, request.tags)
-    sizes = [source.size for source in found.unwrap() if isinstance(source, Source)]
+    sizes = [source.size for source in found if isinstance(source, Source)]
     total = None if None in sizes else sum(filter(None, sizes))
     with env.console.progress("Importing", total, "bytes") as progress:
         batches = _Batches(env, request.cwd, progress)
-        for source in found.unwrap():
+        for source in found:
             if isinstance(source, Rejected):
                 await batches.take([source], 0)
             elif not batches.problem:
@@ -110,7 +110,7 @@ async def import_notes(
         imported = await batches.finish()
     if isinstance(embedded := await embed_pending(env), Failure) and isinstance(imported, Success):
         env.console.say(embedded.failure().message)
-    return imported
+    return ok(imported)
 
 
 class _Batches:

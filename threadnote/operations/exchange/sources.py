@@ -9,6 +9,7 @@ from attrs import frozen
 
 from threadnote.effects.files import FileKind, FileProblem, Files
 from threadnote.pure.decoding import decode
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.json_lines import read_row
 from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.markdown import (
@@ -19,7 +20,7 @@ from threadnote.pure.formats.markdown import (
 )
 from threadnote.pure.formats.text import Line, LineSplitter, decode_text
 from threadnote.pure.memory.draft import Draft, Vetted, vet
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Success
 
 _CHUNK_BYTES = 256 * 1024
 _ROW_SUFFIXES = (".jsonl", ".ndjson")
@@ -70,28 +71,25 @@ Records: TypeAlias = list[Entry | Rejected]
 Sink: TypeAlias = Callable[[Records, int], Awaitable[bool]]
 
 
+@fallible
 async def find_sources(
-    files: Files, paths: Sequence[Path]
-) -> Outcome[list[Source | Rejected], FileProblem]:
+    ok: Ok[FileProblem], files: Files, paths: Sequence[Path]
+) -> list[Source | Rejected]:
     """The named files and those in the named folders, each once. A named path must exist."""
     paths = [_STDIN if path == Path("-") else path for path in paths]
     found: dict[Path, Source | Rejected] = {}
     for path, stat in zip(paths, await files.stat_many(paths), strict=True):
-        if isinstance(stat, Failure):
-            return stat
-        kind, size = stat.unwrap().kind, stat.unwrap().size
+        kind, size = ok(stat).kind, ok(stat).size
         if kind is not FileKind.FOLDER:
             found[path] = Source(path, size if kind is FileKind.FILE else None)
             continue
-        walked = await files.walk(path, prune=is_clutter)
-        if isinstance(walked, Failure):
-            return walked
-        inside = [each for each in walked.unwrap() if _is_importable(each)]
+        walked = ok(await files.walk(path, prune=is_clutter))
+        inside = [each for each in walked if _is_importable(each)]
         if not inside:
             found[path] = Rejected(_shown(path), None, "holds no Markdown or JSON Lines files")
         for each, stat in zip(inside, await files.stat_many(inside), strict=True):
             found[each] = Source(each, stat.unwrap().size if isinstance(stat, Success) else None)
-    return Success([source for path, source in found.items() if not is_summary(path)])
+    return [source for path, source in found.items() if not is_summary(path)]
 
 
 async def read_source(files: Files, path: Path, defaults: Defaults, sink: Sink) -> None:

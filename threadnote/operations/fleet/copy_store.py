@@ -13,6 +13,7 @@ from threadnote.effects.store.service import Store, StoreProblem, Transaction
 from threadnote.effects.store.sqlite import FILE_NAME, SqliteStore
 from threadnote.operations.operation import operation
 from threadnote.operations.search.installation import installation_in
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.fleet.location import is_for_a_server, read_location
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
@@ -43,7 +44,8 @@ class Copied:
 
 
 @operation(CopyStore, "writes", local=True)
-async def copy_store(env: Env, request: CopyStore) -> Outcome[Copied, Invalid | CopyProblem]:
+@fallible
+async def copy_store(ok: Ok[Invalid | CopyProblem], env: Env, request: CopyStore) -> Copied:
     """Copy a whole store, to or from PostgreSQL, and verify it.
 
     Notes keep their ids and history. The target must be empty, and the source is not changed.
@@ -52,36 +54,29 @@ async def copy_store(env: Env, request: CopyStore) -> Outcome[Copied, Invalid | 
     $ threadnote copy-store ~/.local/share/threadnote postgresql://me@db.internal/notes
     $ threadnote copy-store postgresql://me@db.internal/notes ~/offline-home
     """
-    if isinstance(first := await _store_at(env, "source", request.source), Failure):
-        return first
-    if isinstance(second := await _store_at(env, "target", request.target), Failure):
-        return second
-    (source, origin), (target, destination) = first.unwrap(), second.unwrap()
+    first = ok(await _store_at(env, "source", request.source))
+    second = ok(await _store_at(env, "target", request.target))
+    (source, origin), (target, destination) = first, second
     if origin == destination:
-        return invalid("target", "is the same store as the source")
+        return ok(invalid("target", "is the same store as the source"))
     with closing(source), closing(target):
-        if isinstance(examined := await source.examine(), Failure):
-            return examined
-        if (report := examined.unwrap()) is None:
-            return invalid("source", f"there is no store at {origin}")
+        if (report := ok(await source.examine())) is None:
+            return ok(invalid("source", f"there is no store at {origin}"))
         if report.faults:
-            return invalid("source", f"is damaged ({report.faults[0]}); run `threadnote repair`")
-        if isinstance(copied := await copy(source, target, origin, env.console), Failure):
-            return copied
-        if isinstance(indexed := await target.write(_index_vectors), Failure):
-            return indexed
-    tally = copied.unwrap()
-    return Success(
-        Copied(
-            source=origin,
-            target=destination,
-            notes=tally.rows["notes"],
-            versions=tally.rows["journal"],
-            records=tally.rows["records"],
-            rows=sum(tally.rows.values()),
-            written=tally.written,
-            resumed=tally.resumed,
-        )
+            return ok(
+                invalid("source", f"is damaged ({report.faults[0]}); run `threadnote repair`")
+            )
+        tally = ok(await copy(source, target, origin, env.console))
+        ok(await target.write(_index_vectors))
+    return Copied(
+        source=origin,
+        target=destination,
+        notes=tally.rows["notes"],
+        versions=tally.rows["journal"],
+        records=tally.rows["records"],
+        rows=sum(tally.rows.values()),
+        written=tally.written,
+        resumed=tally.resumed,
     )
 
 

@@ -12,6 +12,7 @@ from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.memory.write import WriteProblem, WriteStatus, commit_note, write_draft
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, repository_at
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.text import Progress, handoff_text, handoff_title
 from threadnote.pure.handoff.work_tree import WorkTree, read_status
 from threadnote.pure.memory import limits
@@ -103,9 +104,10 @@ async def handoff(env: Env, request: Handoff) -> Outcome[HandedOff, HandoffProbl
     return await store_handoff(env, request, progress)
 
 
+@fallible
 async def store_handoff(
-    env: Env, request: Handoff, progress: Progress
-) -> Outcome[HandedOff, HandoffProblem]:
+    ok: Ok[HandoffProblem], env: Env, request: Handoff, progress: Progress
+) -> HandedOff:
     """Store `progress` where `request` says. If git fails, what was said is stored without it."""
     repository = repository_at(env, request.cwd)
     looked = await look_at(env, repository) if repository else None
@@ -113,59 +115,52 @@ async def store_handoff(
     # Before the title is cut from it, since half a secret is no longer recognised as one.
     progress, redacted = scrub(progress)
     if not (text := handoff_text(progress, tree)):
-        return invalid("task", "is required where there is no git repository to describe")
-    vetted = vet(_draft_of(request, text, progress.task, tree))
-    if isinstance(vetted, Failure):
-        return vetted
+        return ok(invalid("task", "is required where there is no git repository to describe"))
+    vetted = ok(vet(_draft_of(request, text, progress.task, tree)))
     warnings = []
     if isinstance(looked, Failure):
         warnings.append(f"The repository's state was left out. {looked.failure()}")
 
-    def store(tx: Transaction) -> Outcome[HandedOff, Invalid | WriteProblem]:
-        draft = vetted.unwrap().draft
+    @fallible
+    def store(ok: Ok[Invalid | WriteProblem], tx: Transaction) -> HandedOff:
+        draft = vetted.draft
         if draft.replace is None:
             draft = evolve(draft, project=claim_project(tx, draft.project, repository))
         elif (old := tx.notes.find(draft.replace)) and old.kind != "handoff":
-            return invalid("replace", f"names a {old.kind} note, not a handoff")
-        written = write_draft(env, tx, Vetted(draft, ()))
-        if isinstance(written, Failure):
-            return written
-        note = written.unwrap().note
-        return Success(
-            HandedOff(
-                id=note.id,
-                uri=note.uri,
-                status=written.unwrap().status,
-                project=note.project,
-                branch=tree.branch if tree else None,
-                commit=tree.commit if tree else None,
-                changed_files=len(tree.changes) if tree else 0,
-                text=note.text,
-                redacted=tuple(dict.fromkeys((*redacted, *vetted.unwrap().redacted))),
-                warnings=tuple(warnings),
-            )
+            return ok(invalid("replace", f"names a {old.kind} note, not a handoff"))
+        written = ok(write_draft(env, tx, Vetted(draft, ())))
+        note = written.note
+        return HandedOff(
+            id=note.id,
+            uri=note.uri,
+            status=written.status,
+            project=note.project,
+            branch=tree.branch if tree else None,
+            commit=tree.commit if tree else None,
+            changed_files=len(tree.changes) if tree else 0,
+            text=note.text,
+            redacted=tuple(dict.fromkeys((*redacted, *vetted.redacted))),
+            warnings=tuple(warnings),
         )
 
-    return await commit_note(env, store, lambda done: done.id)
+    written = await commit_note(env, store, lambda done: done.id)
+    return ok(written)
 
 
-async def look_at(env: Env, repository: Repository) -> Outcome[WorkTree, CommandProblem]:
+@fallible
+async def look_at(ok: Ok[CommandProblem], env: Env, repository: Repository) -> WorkTree:
     """The branch, the commit and what is not committed. No file's content is taken."""
     root = repository.root
-    status = await env.command.run("git", *_GIT, *_STATUS, cwd=root, timeout=_GIT_SECONDS)
-    if isinstance(status, Failure):
-        return status
+    status = ok(await env.command.run("git", *_GIT, *_STATUS, cwd=root, timeout=_GIT_SECONDS))
     path = str(root).encode(errors="replace").decode()
-    tree = read_status(repository.name, path, status.unwrap().stdout)
+    tree = read_status(repository.name, path, status.stdout)
     if all(change.code == "??" for change in tree.changes):
-        return Success(tree)
+        return tree
     against = "HEAD" if tree.commit else "--cached"
     diff = await env.command.run(
         "git", *_GIT, *_DIFF, against, "--", cwd=root, timeout=_GIT_SECONDS
     )
-    return Success(
-        evolve(tree, diff_stat=diff.unwrap().stdout) if isinstance(diff, Success) else tree
-    )
+    return evolve(tree, diff_stat=diff.unwrap().stdout) if isinstance(diff, Success) else tree
 
 
 def _draft_of(request: Handoff, text: str, task: str | None, tree: WorkTree | None) -> Draft:

@@ -18,6 +18,7 @@ from threadnote.operations.search.recall import answer
 from threadnote.operations.search.request import MAX_HITS, MAX_QUERY, Recall, Recalled
 from threadnote.operations.trust.standings import standings_of
 from threadnote.operations.trust.usage import count_reads
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import Fragment, fragment_of
 from threadnote.pure.knowledge.similarity import cosine, rarity, term_counts
 from threadnote.pure.memory.note import Note, NoteType
@@ -62,7 +63,8 @@ class Browsed:
 
 
 @operation(Browse, "reads")
-async def browse(env: Env, request: Browse) -> Outcome[Browsed, Problem]:
+@fallible
+async def browse(ok: Ok[Problem], env: Env, request: Browse) -> Browsed:
     """List notes with their confidence and use: the most trusted, or those that match a query.
 
     Matches count as read, and the first is linked with the next three.
@@ -71,10 +73,8 @@ async def browse(env: Env, request: Browse) -> Outcome[Browsed, Problem]:
     """
     hits: Sequence[Hit] | None = None
     if request.query.strip():
-        recalled = await matches(env, request, request.query, request.offset + request.limit)
-        if isinstance(recalled, Failure):
-            return recalled
-        hits = recalled.unwrap().results
+        recalled = ok(await matches(env, request, request.query, request.offset + request.limit))
+        hits = recalled.results
     now = env.time.now()
 
     def page(tx: Transaction, project: str | None) -> Browsed:
@@ -89,7 +89,7 @@ async def browse(env: Env, request: Browse) -> Outcome[Browsed, Problem]:
         close = [x.note.id for x in results if best and x.score and x.score >= best / 2]
         ids, context = [each.note.id for each in results], scrub(request.context)[0]
         count_reads(env, ids, context=context, together=close[:_READ_TOGETHER])
-    return browsed
+    return ok(browsed)
 
 
 async def matches(env: Env, where: Scoped, query: str, wanted: int) -> Outcome[Recalled, Problem]:
@@ -169,15 +169,13 @@ class SemanticSearch(Paged):
 
 
 @operation(SemanticSearch, "reads")
-async def semantic_search(env: Env, request: SemanticSearch) -> Outcome[Browsed, Problem]:
+@fallible
+async def semantic_search(ok: Ok[Problem], env: Env, request: SemanticSearch) -> Browsed:
     """Find the notes most like a text: by meaning where embeddings are on, else by TF-IDF cosine.
 
     $ threadnote semantic-search "retrying failed uploads"
     """
-    recalled = await matches(env, request, request.query, request.offset + request.limit)
-    if isinstance(recalled, Failure):
-        return recalled
-    result = recalled.unwrap()
+    result = ok(await matches(env, request, request.query, request.offset + request.limit))
 
     def page(tx: Transaction, project: str | None) -> Browsed:
         found = found_of(tx, result.results, env.time.now())
@@ -194,7 +192,7 @@ async def semantic_search(env: Env, request: SemanticSearch) -> Outcome[Browsed,
         ranked = sorted(map(rescored, found), key=lambda each: -(each.score or 0))
         return _page((each for each in ranked if each.score), request, project, "tfidf")
 
-    return await scope.read_in(env, request, page)
+    return ok(await scope.read_in(env, request, page))
 
 
 def _cosines(tx: Transaction, query: str, notes: Sequence[Note]) -> dict[str, float]:

@@ -11,6 +11,7 @@ from threadnote.effects.foreign_database import read_tables
 from threadnote.effects.store.rehearsal import RehearsedStore
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.knowledge.lemma_import import Move
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.lemma_rows import TABLES, Row, row_of, rows_of
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
 from threadnote.pure.setup.migrated import MAX_ERRORS, LeftBehind, Migrated
@@ -53,12 +54,10 @@ class _Found:
             self.errors.append(record)
 
 
-async def migrate_lemma(env: Env, home: Path, *, apply: bool) -> Outcome[Migrated, Problem]:
+@fallible
+async def migrate_lemma(ok: Ok[Problem], env: Env, home: Path, *, apply: bool) -> Migrated:
     """Bring a Lemma home over in one transaction; without `apply`, only count."""
-    read = await _read_home(env, home)
-    if isinstance(read, Failure):
-        return read
-    found = read.unwrap()
+    found = ok(await _read_home(env, home))
 
     def move(tx: Transaction) -> Outcome[Migrated, StoreProblem]:
         # Fresh rows, since reading one records its faults and this may run again.
@@ -81,7 +80,7 @@ async def migrate_lemma(env: Env, home: Path, *, apply: bool) -> Outcome[Migrate
             )
         )
 
-    return await (env.store if apply else RehearsedStore(env.store)).write(move)
+    return ok(await (env.store if apply else RehearsedStore(env.store)).write(move))
 
 
 async def _is_file(env: Env, path: Path) -> bool:
@@ -89,22 +88,21 @@ async def _is_file(env: Env, path: Path) -> bool:
     return isinstance(stat, Success) and stat.unwrap().kind == FileKind.FILE
 
 
-async def _read_home(env: Env, home: Path) -> Outcome[_Found, Problem]:
+@fallible
+async def _read_home(ok: Ok[Problem], env: Env, home: Path) -> _Found:
     database = home / _DATABASE
     if home.suffix == ".db" and await _is_file(env, home):
         database, home = home, home.parent
     found = _Found()
     if has_database := await _is_file(env, database):
-        tables = await read_tables(database, TABLES)
-        if isinstance(tables, Failure):
-            return tables
-        for name, table in tables.unwrap().items():
+        tables = ok(await read_tables(database, TABLES))
+        for name, table in tables.items():
             for number, row in enumerate(table.rows, 1):
                 which = row.get("legacy_id") or row.get("guide") or row.get("id") or number
                 found.add(name, Row(f"{database.name}, {name} {which}", row))
             if table.fault:
                 found.errors.append(LeftBehind(f"{database.name}, {name}", table.fault))
-    sources = bool(found.tables) or (has_database and "memories" in tables.unwrap())
+    sources = bool(found.tables) or (has_database and "memories" in tables)
     for name, kind in _FILES.items():
         # Beside a database, a backup would bring back whatever was deleted since.
         for path in [home / name, *([] if has_database else [home / f"{name}.migrated.bak"])]:
@@ -114,7 +112,7 @@ async def _read_home(env: Env, home: Path) -> Outcome[_Found, Problem]:
                     found.add(kind, record)
                 break
     if not sources:
-        return Failure(NotALemmaHome(home))
+        ok.fail(NotALemmaHome(home))
     sessions = (await env.files.walk(home / "sessions")).value_or(())
     documents = {path: "virtual_sessions" for path in sessions if path.match("vs_*.json")}
     if await _is_file(env, home / "config.json"):
@@ -123,7 +121,7 @@ async def _read_home(env: Env, home: Path) -> Outcome[_Found, Problem]:
         if data := await _bytes_of(env, path, found):
             place = path.relative_to(home).as_posix()
             found.add(kind, row_of(kind, place, data))
-    return Success(found)
+    return found
 
 
 async def _bytes_of(env: Env, path: Path, found: _Found) -> bytes:

@@ -13,6 +13,7 @@ from threadnote.operations.knowledge.session_records import Agent
 from threadnote.operations.memory import scope
 from threadnote.operations.operation import operation
 from threadnote.pure.chaining import flattened, mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.guides import (
     DEFAULT_CATEGORY,
     Guide,
@@ -65,20 +66,17 @@ async def _save(
     """Redact a request, and store the guide that `change` makes of it."""
     clean, redacted = scrub(request)
 
-    def store(tx: Transaction) -> Outcome[SavedGuide, GuideProblem]:
-        changed = change(tx, clean)
-        if isinstance(changed, Failure):
-            return changed
-        guide = evolve(changed.unwrap(), updated_at=env.time.now())
+    @fallible
+    def store(ok: Ok[GuideProblem], tx: Transaction) -> SavedGuide:
+        changed = ok(change(tx, clean))
+        guide = evolve(changed, updated_at=env.time.now())
         if not guide.name:
-            return invalid("name", "must not be empty")
+            return ok(invalid("name", "must not be empty"))
         created = tx.records.get(guide_records.GUIDES, guide.name) is None
         guide_records.put_guide(tx, guide)
         similar = guide_records.names_like(tx, guide.name) if created else ()
         report = guide_records.report_on(tx, guide)
-        return Success(
-            SavedGuide(guide=report, created=created, similar=similar, redacted=redacted)
-        )
+        return SavedGuide(guide=report, created=created, similar=similar, redacted=redacted)
 
     return await env.store.write(store)
 
@@ -276,15 +274,13 @@ async def update_guide(
     $ threadnote guide update releases --add-pitfall "CI does not run on a moved tag"
     """
 
-    def update(tx: Transaction, edit: UpdateGuide) -> Outcome[Guide, GuideProblem]:
-        found = guide_records.find_guide(tx, edit.name)
-        if isinstance(found, Failure):
-            return found
-        old = found.unwrap()
+    @fallible
+    def update(ok: Ok[GuideProblem], tx: Transaction, edit: UpdateGuide) -> Guide:
+        old = ok(guide_records.find_guide(tx, edit.name))
         name = guide_name(edit.new_name or old.name)
         if name != old.name:
             if tx.records.get(guide_records.GUIDES, name):
-                return Failure(GuideExists(name))
+                ok.fail(GuideExists(name))
             guide_records.remove_guide(tx, old.name, heir=name)
         successor = old.superseded_by if edit.superseded_by is None else edit.superseded_by
         guide = evolve(
@@ -299,7 +295,7 @@ async def update_guide(
             superseded_by=guide_name(successor or "") or None,
             deprecated=old.deprecated if edit.deprecated is None else edit.deprecated,
         )
-        return Success(redirected(guide, old.name, name))
+        return redirected(guide, old.name, name)
 
     saved = await _save(env, request, update)
     return mapped(saved, lambda it: evolve(it, created=False))
@@ -326,24 +322,23 @@ async def merge_guides(
     $ threadnote guide merge react reactjs --into react
     """
 
-    def merge(tx: Transaction, asked: MergeGuides) -> Outcome[Guide, GuideProblem]:
+    @fallible
+    def merge(ok: Ok[GuideProblem], tx: Transaction, asked: MergeGuides) -> Guide:
         sources = {}
         for name in asked.names:
-            found = guide_records.find_guide(tx, name)
-            if isinstance(found, Failure):
-                return found
-            sources[found.unwrap().name] = found.unwrap()
+            found = ok(guide_records.find_guide(tx, name))
+            sources[found.name] = found
         if len(sources) < 2:
-            return invalid("names", "must name at least two different guides")
+            return ok(invalid("names", "must name at least two different guides"))
         guides = list(sources.values())
         merged = _blank(env, asked.into, asked.category or guides[0].category)
         taken = tx.records.get(guide_records.GUIDES, merged.name)
         if taken and merged.name not in sources:
-            return Failure(GuideExists(merged.name))
+            ok.fail(GuideExists(merged.name))
         for name in sources.keys() - {merged.name}:
             guide_records.remove_guide(tx, name, heir=merged.name)
         merged = _taught(merged, asked.description, asked.contexts, asked.learnings)
-        return Success(absorbed(merged, guides))
+        return absorbed(merged, guides)
 
     return await _save(env, request, merge)
 
@@ -362,11 +357,10 @@ async def forget_guide(
     $ threadnote guide forget releases
     """
 
-    def remove(tx: Transaction) -> Outcome[ForgottenGuide, GuideNotFound]:
-        found = guide_records.find_guide(tx, request.name)
-        if isinstance(found, Failure):
-            return found
-        guide_records.remove_guide(tx, found.unwrap().name, heir=None)
-        return Success(ForgottenGuide(found.unwrap().name))
+    @fallible
+    def remove(ok: Ok[GuideNotFound], tx: Transaction) -> ForgottenGuide:
+        found = ok(guide_records.find_guide(tx, request.name))
+        guide_records.remove_guide(tx, found.name, heir=None)
+        return ForgottenGuide(found.name)
 
     return await env.store.write(remove)

@@ -15,6 +15,7 @@ from threadnote.operations.memory.write import WriteProblem, commit_note, revise
 from threadnote.operations.operation import operation
 from threadnote.pure.chaining import flattened
 from threadnote.pure.code.citation import joined
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.links import Link
 from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory import limits
@@ -64,39 +65,29 @@ async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProb
     $ threadnote merge tn_5f0c2a9be1d34c77 tn_77c43d1eb9a2c0f5 --text "Deploys go through helm"
     """
 
-    def store(tx: Transaction) -> Outcome[Merged, Invalid | WriteProblem]:
-        found = scope.find_all(tx, request.refs)
-        if isinstance(found, Failure):
-            return found
-        sources = found.unwrap()
+    @fallible
+    def store(ok: Ok[Invalid | WriteProblem], tx: Transaction) -> Merged:
+        sources = ok(scope.find_all(tx, request.refs))
         draft = _draft(request, sources)
-        vetted = draft if isinstance(draft, Failure) else vet(draft.unwrap())
-        if isinstance(vetted, Failure):
-            return vetted
+        vetted = ok(draft if isinstance(draft, Failure) else vet(draft.unwrap()))
         planned = Merged(
             note=None,
-            text=vetted.unwrap().draft.text,
+            text=vetted.draft.text,
             sources=tuple(map(summarise, sources)),
-            redacted=vetted.unwrap().redacted,
+            redacted=vetted.redacted,
         )
         if request.dry_run:
-            return Success(planned)
+            return planned
         # First, so that a merged text that repeats a source's is not taken for its duplicate.
         retired = []
         for source in sources:
-            done = revise(env, tx, source, evolve(source, status=request.retire_as), "merged")
-            if isinstance(done, Failure):
-                return done
-            retired.append(summarise(done.unwrap()))
-        written = write_draft(env, tx, vetted.unwrap())
-        if isinstance(written, Failure):
-            return written
-        note = written.unwrap().note
+            done = ok(revise(env, tx, source, evolve(source, status=request.retire_as), "merged"))
+            retired.append(summarise(done))
+        written = ok(write_draft(env, tx, vetted))
+        note = written.note
         _inherit(env, tx, note, [source.id for source in sources])
         rivals = records.link_neighbours(tx, note, records.neighbours_of(tx, note), env.time.now())
-        return Success(
-            evolve(planned, note=summarise(note), sources=tuple(retired), conflicts=rivals)
-        )
+        return evolve(planned, note=summarise(note), sources=tuple(retired), conflicts=rivals)
 
     if request.dry_run:
         return flattened(await env.store.read(store))

@@ -18,6 +18,7 @@ from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, repository_at
 from threadnote.operations.trust.standings import settings_in
 from threadnote.operations.trust.usage import count_reads
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.guides import GuideReport, credited, fitting, is_weak, joined
 from threadnote.pure.knowledge.sessions import (
     Attempt,
@@ -34,7 +35,7 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, tidy_name, vet
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Outcome, Problem, Success, invalid
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 from threadnote.pure.trust.standing import BOOST, DAILY_DECAY
@@ -73,18 +74,17 @@ class Started:
 
 
 @operation(StartSession, "writes")
-async def start_session(env: Env, request: StartSession) -> Outcome[Started, Problem]:
+@fallible
+async def start_session(ok: Ok[Problem], env: Env, request: StartSession) -> Started:
     """Start a work session, and get the dead ends, guides and notes that bear on it.
 
     $ threadnote session start debugging --technology postgres --approach "Look at the locks"
     """
     asked, redacted = scrub(request)
     if not (task_type := tidy_name(asked.task_type).lower()):
-        return invalid("task_type", "must not be empty")
+        return ok(invalid("task_type", "must not be empty"))
     plan = " ".join((task_type, *asked.technologies, asked.approach or ""))
-    recalled = await matches(env, scope.Scoped(project=asked.project, cwd=asked.cwd), plan, 0)
-    if isinstance(recalled, Failure):
-        return recalled
+    recalled = ok(await matches(env, scope.Scoped(project=asked.project, cwd=asked.cwd), plan, 0))
     owner = session_records.owner_of(env, asked.agent, asked.cwd)
     repository = repository_at(env, asked.cwd)
 
@@ -105,7 +105,7 @@ async def start_session(env: Env, request: StartSession) -> Outcome[Started, Pro
                 session_records.put_session(tx, evolve(earlier, outcome="abandoned", ended_at=now))
                 abandoned = earlier.id
         session_records.put_session(tx, session)
-        notes = found_of(tx, recalled.unwrap().results, now)[:_BROUGHT_UP]
+        notes = found_of(tx, recalled.results, now)[:_BROUGHT_UP]
         session_records.touch(tx, session.id, "read", (each.note.id for each in notes))
         return Success(
             Started(
@@ -122,7 +122,7 @@ async def start_session(env: Env, request: StartSession) -> Outcome[Started, Pro
     started = await env.store.write(start)
     if isinstance(started, Success):
         count_reads(env, [each.note.id for each in started.unwrap().notes])
-    return started
+    return ok(started)
 
 
 def _earlier_attempts(tx: Transaction, session: WorkSession) -> list[Attempt]:
@@ -178,14 +178,13 @@ async def record_attempt(
     asked, redacted = scrub(request)
     owner = session_records.owner_of(env, asked.agent, asked.cwd)
 
-    def record(tx: Transaction) -> Outcome[Attempted, NoOpenSession | NoteNotFound]:
-        found = session_records.open_session(tx, owner.name, asked.session)
-        if isinstance(found, Failure):
-            return found
+    @fallible
+    def record(ok: Ok[NoOpenSession | NoteNotFound], tx: Transaction) -> Attempted:
+        found = ok(session_records.open_session(tx, owner.name, asked.session))
         note = tx.notes.find(asked.note) if asked.note else None
         if asked.note and not note:
-            return Failure(NoteNotFound(asked.note))
-        session = evolve(found.unwrap(), attempts=found.unwrap().attempts + 1)
+            ok.fail(NoteNotFound(asked.note))
+        session = evolve(found, attempts=found.attempts + 1)
         attempt = Attempt(
             session=session.id,
             number=session.attempts,
@@ -203,7 +202,7 @@ async def record_attempt(
             done = _warn_of(env, tx, session, first, done)
         session_records.put_session(tx, session)
         session_records.put_attempt(tx, attempt)
-        return Success(done)
+        return done
 
     return await env.store.write(record)
 
@@ -251,13 +250,12 @@ async def end_session(
     asked, redacted = scrub(request)
     owner = session_records.owner_of(env, asked.agent, asked.cwd)
 
-    def end(tx: Transaction) -> Outcome[Ended, NoOpenSession]:
-        found = session_records.open_session(tx, owner.name, asked.session)
-        if isinstance(found, Failure):
-            return found
+    @fallible
+    def end(ok: Ok[NoOpenSession], tx: Transaction) -> Ended:
+        found = ok(session_records.open_session(tx, owner.name, asked.session))
         now = env.time.now()
         session = evolve(
-            found.unwrap(),
+            found,
             outcome=asked.outcome,
             final_approach=asked.approach,
             lessons=joined(asked.lessons),
@@ -272,9 +270,7 @@ async def end_session(
         wrote = any(each.role != "read" for each in session_records.notes_of(tx, session.id))
         if session.lessons and not wrote:
             advice.append(_keep_lessons(session))
-        return Success(
-            Ended(session=session, suggestions=offer(tx, advice, now), redacted=redacted)
-        )
+        return Ended(session=session, suggestions=offer(tx, advice, now), redacted=redacted)
 
     return await env.store.write(end)
 

@@ -20,9 +20,10 @@ from threadnote.operations.memory.scope import Scoped
 from threadnote.operations.operation import operation
 from threadnote.operations.trust.standings import standings_of
 from threadnote.operations.trust.usage import write_if_free
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import Fragment, fragment_of
 from threadnote.pure.knowledge.upkeep import Health, health_of, stale
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Outcome
 from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.trust.standing import HIGH, LOW
 
@@ -135,7 +136,8 @@ class Analyse(scope.Paged):
 
 
 @operation(Analyse, "reads")
-async def analytics(env: Env, request: Analyse) -> Outcome[Analytics, StoreProblem]:
+@fallible
+async def analytics(ok: Ok[StoreProblem], env: Env, request: Analyse) -> Analytics:
     """Show a project's health, growth and work sessions; or those of every project.
 
     $ threadnote analytics --project shop
@@ -156,14 +158,11 @@ async def analytics(env: Env, request: Analyse) -> Outcome[Analytics, StoreProbl
             overall=_health(tx, None, now),
         )
 
-    read = await scope.read_in(env, request, analyse)
-    if isinstance(read, Failure):
-        return read
-    result = read.unwrap()
+    result = ok(await scope.read_in(env, request, analyse))
     scored = [each for each in (*result.projects, result.overall) if each and each.trend]
     if changed := [each for each in scored if each.trend[-1].at == now]:
         await write_if_free(env, lambda tx: _keep_trends(tx, changed))
-    return Success(result)
+    return result
 
 
 def _trend_key(project: str | None, at: datetime) -> str:

@@ -15,6 +15,7 @@ from threadnote.operations.knowledge.survey import sample, survey
 from threadnote.operations.memory import scope
 from threadnote.operations.operation import operation
 from threadnote.operations.trust.usage import write_if_free
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.guides import is_weak
 from threadnote.pure.knowledge.sessions import nudged
 from threadnote.pure.knowledge.upkeep import (
@@ -92,7 +93,8 @@ class Suggestions:
 
 
 @operation(ListSuggestions, "reads")
-async def suggestions(env: Env, request: ListSuggestions) -> Outcome[Suggestions, StoreProblem]:
+@fallible
+async def suggestions(ok: Ok[StoreProblem], env: Env, request: ListSuggestions) -> Suggestions:
     """Suggest upkeep: weak guides, recurring themes, and notes to merge, distil, link or archive.
 
     $ threadnote suggestions list --kind stale
@@ -117,13 +119,10 @@ async def suggestions(env: Env, request: ListSuggestions) -> Outcome[Suggestions
         known = tx.records.get_many(OFFERED, (str(each.id) for each in shown))
         return listed, [x for x in shown if x.kind != "session" and known.get(str(x.id)) != x]
 
-    read = await scope.read_in(env, request, page)
-    if isinstance(read, Failure):
-        return read
-    listed, new = read.unwrap()
+    listed, new = ok(await scope.read_in(env, request, page))
     if new:
         await write_if_free(env, lambda tx: offer(tx, new, now))
-    return Success(listed)
+    return listed
 
 
 @frozen

@@ -15,6 +15,7 @@ from threadnote.operations.memory import scope
 from threadnote.operations.memory.scope import Paged
 from threadnote.operations.memory.write import WriteProblem, revise
 from threadnote.operations.operation import operation
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.claims import clauses_of
 from threadnote.pure.links.links import Conflict, Link, may_conflict, pair_key
 from threadnote.pure.links.rival import ConflictKind
@@ -22,7 +23,7 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
-from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Blame, Outcome, Problem, Success
 from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
 
@@ -105,7 +106,8 @@ async def conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem
 
 
 @operation(Paged, "writes")
-async def scan_conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem]:
+@fallible
+async def scan_conflicts(ok: Ok[StoreProblem], env: Env, request: Paged) -> Conflicts:
     """Look through the notes for conflicts, and list all that are open.
 
     remember checks each note as it is written. Scan after a large import, a migration or a sync.
@@ -115,22 +117,17 @@ async def scan_conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StorePr
     seen: Neighbours = {}
     added = 0
     while True:
-        batch = await scope.read_in(env, request, partial(_scan_batch, seen, env.time.now()))
-        if isinstance(batch, Failure):
-            return batch
-        ids, suspects = batch.unwrap()
+        ids, suspects = ok(
+            await scope.read_in(env, request, partial(_scan_batch, seen, env.time.now()))
+        )
         if not ids:
             break
         seen.update(ids)
         if suspects:
-            stored = await env.store.write(partial(_confirm, suspects))
-            if isinstance(stored, Failure):
-                return stored
-            added += stored.unwrap()
-    listed = await conflicts.handler(env, request)
-    if isinstance(listed, Failure):
-        return listed
-    return Success(evolve(listed.unwrap(), scanned=len(seen), found=added))
+            stored = ok(await env.store.write(partial(_confirm, suspects)))
+            added += stored
+    listed = ok(await conflicts.handler(env, request))
+    return evolve(listed, scanned=len(seen), found=added)
 
 
 def _scan_batch(
@@ -198,20 +195,16 @@ async def settle_conflict(
     $ threadnote conflicts settle tn_5f0c2a9be1d34c77
     """
 
-    def settle(tx: Transaction) -> Outcome[Settled, NoConflict | WriteProblem]:
-        sides = _sides(tx, request.keep, request.other)
-        if isinstance(sides, Failure):
-            return sides
-        kept, *others = sides.unwrap()
+    @fallible
+    def settle(ok: Ok[NoConflict | WriteProblem], tx: Transaction) -> Settled:
+        kept, *others = ok(_sides(tx, request.keep, request.other))
         retired = []
         for other in others:
-            done = revise(env, tx, other, evolve(other, status="superseded"), "superseded")
-            if isinstance(done, Failure):
-                return done
+            done = ok(revise(env, tx, other, evolve(other, status="superseded"), "superseded"))
             link = Link(source=kept.id, target=other.id, type="supersedes", at=env.time.now())
             records.add_link(tx, link)
-            retired.append(summarise(done.unwrap()))
-        return Success(Settled(kept=summarise(kept), superseded=tuple(retired)))
+            retired.append(summarise(done))
+        return Settled(kept=summarise(kept), superseded=tuple(retired))
 
     return await env.store.write(settle)
 
@@ -237,30 +230,26 @@ async def dismiss_conflict(
     $ threadnote conflicts dismiss tn_5f0c2a9be1d34c77 tn_77c43d1eb9a2c0f5
     """
 
-    def dismiss(tx: Transaction) -> Outcome[Dismissed, NoConflict | NoteNotFound]:
-        sides = _sides(tx, request.ref, request.other)
-        if isinstance(sides, Failure):
-            return sides
-        note, *others = sides.unwrap()
+    @fallible
+    def dismiss(ok: Ok[NoConflict | NoteNotFound], tx: Transaction) -> Dismissed:
+        note, *others = ok(_sides(tx, request.ref, request.other))
         for other in others:
             key = pair_key(note.id, other.id)
             tx.records.delete(records.CONFLICTS, key)
             tx.records.delete(records.LINKS, f"{key}\tcontradicts")
             tx.records.put(records.DISMISSED, key, True, about=(note.id, other.id))
-        return Success(Dismissed(note=summarise(note), others=tuple(map(summarise, others))))
+        return Dismissed(note=summarise(note), others=tuple(map(summarise, others)))
 
     return await env.store.write(dismiss)
 
 
+@fallible
 def _sides(
-    tx: Transaction, ref: str, other: str | None
-) -> Outcome[list[Note], NoConflict | NoteNotFound]:
+    ok: Ok[NoConflict | NoteNotFound], tx: Transaction, ref: str, other: str | None
+) -> list[Note]:
     """A note, followed by those that it is in conflict with."""
     refs = (ref, other) if other else (ref,)
-    named = scope.find_all(tx, refs)
-    if isinstance(named, Failure):
-        return named
-    note, *wanted = named.unwrap()
+    note, *wanted = ok(scope.find_all(tx, refs))
     rivals = tx.notes.get_many(rival.id for rival in records.rivals_of(tx, note)).values()
     chosen = [rival for rival in rivals if not other or rival in wanted]
-    return Success([note, *chosen]) if chosen else Failure(NoConflict(refs))
+    return ([note, *chosen]) if chosen else ok.fail(NoConflict(refs))

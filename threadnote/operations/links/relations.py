@@ -14,6 +14,7 @@ from threadnote.operations.memory import scope
 from threadnote.operations.operation import operation
 from threadnote.operations.trust.usage import catch_up
 from threadnote.pure.chaining import flattened
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.links import Link, LinkType, Origin, pair_key
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
@@ -63,11 +64,9 @@ async def relate(
     """
     comment, redacted = scrub(request.comment)
 
-    def store(tx: Transaction) -> Outcome[Related, Invalid | NoteNotFound]:
-        ends = _ends(tx, request.source, request.target)
-        if isinstance(ends, Failure):
-            return ends
-        source, target = ends.unwrap()
+    @fallible
+    def store(ok: Ok[Invalid | NoteNotFound], tx: Transaction) -> Related:
+        source, target = ok(_ends(tx, request.source, request.target))
         link = Link(
             source=source.id,
             target=target.id,
@@ -76,14 +75,12 @@ async def relate(
             at=env.time.now(),
         )
         created = records.state_link(tx, link, source, target)
-        return Success(
-            Related(
-                source=source.id,
-                target=target.id,
-                type=link.type,
-                created=created,
-                redacted=redacted,
-            )
+        return Related(
+            source=source.id,
+            target=target.id,
+            type=link.type,
+            created=created,
+            redacted=redacted,
         )
 
     return await env.store.write(store)
@@ -112,17 +109,16 @@ async def unrelate(
     $ threadnote unrelate tn_5f0c2a9be1d34c77 tn_77c43d1eb9a2c0f5
     """
 
-    def remove(tx: Transaction) -> Outcome[Unrelated, Invalid | NoteNotFound]:
-        ends = _ends(tx, request.source, request.target)
-        if isinstance(ends, Failure):
-            return ends
-        pair = pair_key(*(note.id for note in ends.unwrap()))
+    @fallible
+    def remove(ok: Ok[Invalid | NoteNotFound], tx: Transaction) -> Unrelated:
+        ends = ok(_ends(tx, request.source, request.target))
+        pair = pair_key(*(note.id for note in ends))
         conflict = tx.records.get(records.CONFLICTS, pair)
         if conflict and conflict.kind == "stated" and request.type in (None, "contradicts"):
             tx.records.delete(records.CONFLICTS, pair)
         prefix = f"{pair}\t{request.type or ''}"
         shelves = (records.LINKS, records.SUCCESSIONS)
-        return Success(Unrelated(sum(tx.records.delete_under(each, prefix) for each in shelves)))
+        return Unrelated(sum(tx.records.delete_under(each, prefix) for each in shelves))
 
     return await env.store.write(remove)
 

@@ -13,6 +13,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.live.present import present_part
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.evidence import TestEvidence, evidence_of
 from threadnote.pure.live.node_ids import absence_of
 from threadnote.pure.live.suite import Suite, file_of, named_by
@@ -56,17 +57,18 @@ async def find_test(env: Env, top: Path, node_id: str) -> Outcome[str, TestNotFo
     return Failure(TestNotFound(reason)) if reason else Success(node_id)
 
 
+@fallible
 async def assess_tests(
-    env: Env, top: Path, node_ids: Sequence[str]
-) -> Outcome[dict[str, TestEvidence], StoreProblem]:
+    ok: Ok[StoreProblem], env: Env, top: Path, node_ids: Sequence[str]
+) -> dict[str, TestEvidence]:
     """What the stored results say of each, given the files as they are now."""
     places = {node_id: roots_above(top, node_id) for node_id in node_ids}
     suites = {}
     for root in {root for each in places.values() for root in each}:
-        part = await present_part(env, root, [ids[root] for ids in places.values() if root in ids])
-        if isinstance(part, Failure):
-            return part
-        if (suite := part.unwrap()) is not None:
+        part = ok(
+            await present_part(env, root, [ids[root] for ids in places.values() if root in ids])
+        )
+        if (suite := part) is not None:
             suites[root] = suite
     assessed = {}
     for node_id, ids in places.items():
@@ -76,7 +78,7 @@ async def assess_tests(
         if evidence.state == "stale" and (reason := await _absence(env, top, node_id)):
             evidence = TestEvidence("missing", reason)
         assessed[node_id] = evidence
-    return Success(assessed)
+    return assessed
 
 
 def _evidence(suite: Suite, node_id: str) -> TestEvidence:

@@ -12,9 +12,10 @@ from threadnote.operations.live.cited import TestEvidence, assess_tests, roots_a
 from threadnote.operations.live.storage import load_heading
 from threadnote.operations.live.watcher import Watcher
 from threadnote.operations.live.watchers import watcher_at
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live import machine as m
 from threadnote.pure.live.query import Query
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Problem
 
 
 def is_live(env: Env, top: Path, node_id: str) -> bool:
@@ -22,9 +23,10 @@ def is_live(env: Env, top: Path, node_id: str) -> bool:
     return any(watcher_at(env, root).enabled for root in roots_above(top, node_id))
 
 
+@fallible
 async def run_cited(
-    env: Env, top: Path, node_ids: Sequence[str], python: str | Path | None = None
-) -> Outcome[dict[str, TestEvidence], Problem]:
+    ok: Ok[Problem], env: Env, top: Path, node_ids: Sequence[str], python: str | Path | None = None
+) -> dict[str, TestEvidence]:
     """Run these tests and store their results, through this client's watcher if it is on."""
     by_root: defaultdict[Path, set[str]] = defaultdict(set)
     for node_id in node_ids:
@@ -32,12 +34,12 @@ async def run_cited(
         if (root := await _root_among(env, list(places))) is not None:
             by_root[root].add(places[root])
     for root, ids in by_root.items():
-        ran = await _run(
-            env, root, Query(node_ids=frozenset(ids)), None if python is None else str(python)
+        ok(
+            await _run(
+                env, root, Query(node_ids=frozenset(ids)), None if python is None else str(python)
+            )
         )
-        if isinstance(ran, Failure):
-            return ran
-    return await assess_tests(env, top, node_ids)
+    return ok(await assess_tests(env, top, node_ids))
 
 
 async def _root_among(env: Env, roots: list[Path]) -> Path | None:
@@ -50,7 +52,8 @@ async def _root_among(env: Env, roots: list[Path]) -> Path | None:
     return found if found in roots else None
 
 
-async def _run(env: Env, root: Path, query: Query, python: str | None) -> Outcome[None, Problem]:
+@fallible
+async def _run(ok: Ok[Problem], env: Env, root: Path, query: Query, python: str | None) -> None:
     watcher = watcher_at(env, root)
     if watcher.enabled:
         await watcher.look()
@@ -59,10 +62,9 @@ async def _run(env: Env, root: Path, query: Query, python: str | None) -> Outcom
     else:
         watcher = Watcher(env, root)
         try:
-            if isinstance(enabled := await watcher.enable(python, only=query), Failure):
-                return enabled
+            ok(await watcher.enable(python, only=query))
             await watcher.settle()
         finally:
             with trio.CancelScope(shield=True):
                 await watcher.disable()
-    return Success(None) if watcher.unsaved is None else Failure(watcher.unsaved)
+    return None if watcher.unsaved is None else ok.fail(watcher.unsaved)

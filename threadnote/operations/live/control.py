@@ -14,13 +14,14 @@ from threadnote.operations.live.storage import save_policy
 from threadnote.operations.live.watcher import Watcher
 from threadnote.operations.live.watchers import watcher_for
 from threadnote.operations.operation import operation
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live import machine as m
 from threadnote.pure.live import report
 from threadnote.pure.live.policy import Category, Policy, policy_of
 from threadnote.pure.live.query import Query, matching, query_of
 from threadnote.pure.live.report import MOST_FAILURES, LiveStatus, TestReport
 from threadnote.pure.live.verdict import Summary, summary_of
-from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Blame, Problem, Success
 from threadnote.pure.shape import Spec
 
 
@@ -56,22 +57,19 @@ class Switched:
 
 
 @operation(Enable, "executes")
+@fallible
 async def enable_live_testing(
-    env: Env, request: Enable
-) -> Outcome[Switched, Unreadable | PythonNotFound]:
+    ok: Ok[Unreadable | PythonNotFound], env: Env, request: Enable
+) -> Switched:
     """Discover and run the project's tests, and from then on those that each save affects.
 
     It returns at once, and lasts until it is disabled or the client closes.
 
     $ threadnote watch
     """
-    found = await watcher_for(env, request.cwd)
-    if isinstance(found, Failure):
-        return found
-    watcher = found.unwrap()
+    watcher = ok(await watcher_for(env, request.cwd))
     was_on = watcher.enabled
-    if isinstance(enabled := await watcher.enable(request.python, request.timeout), Failure):
-        return enabled
+    ok(await watcher.enable(request.python, request.timeout))
     known = len(watcher.state.suite.cases)
     if was_on:
         news = "Live testing was already enabled."
@@ -80,13 +78,11 @@ async def enable_live_testing(
     else:
         news = "Live testing enabled (cold): discovery has started, and every test will run once."
     status = report.status(watcher.root, watcher.state)
-    return Success(
-        Switched(
-            activation="active",
-            start="warm" if known else "cold",
-            message=f"{news} {status.hint}",
-            status=status,
-        )
+    return Switched(
+        activation="active",
+        start="warm" if known else "cold",
+        message=f"{news} {status.hint}",
+        status=status,
     )
 
 
@@ -96,19 +92,17 @@ class Disable:
 
 
 @operation(Disable, "writes", local=True)
-async def disable_live_testing(env: Env, request: Disable) -> Outcome[Switched, Unreadable]:
+@fallible
+async def disable_live_testing(ok: Ok[Unreadable], env: Env, request: Disable) -> Switched:
     """Stop watching, and end any run. Results are kept.
 
     $ threadnote watch
     """
-    found = await watcher_for(env, request.cwd)
-    if isinstance(found, Failure):
-        return found
-    watcher = found.unwrap()
+    watcher = ok(await watcher_for(env, request.cwd))
     message = "Live testing disabled." if watcher.enabled else "Live testing was already disabled."
     await watcher.disable()
     status = report.status(watcher.root, watcher.state)
-    return Success(Switched(activation="inactive", start=None, message=message, status=status))
+    return Switched(activation="inactive", start=None, message=message, status=status)
 
 
 @frozen
@@ -128,30 +122,28 @@ class PolicyChanged:
 
 
 @operation(SetPolicy, "writes", local=True)
-async def set_run_policy(env: Env, request: SetPolicy) -> Outcome[PolicyChanged, Unreadable]:
+@fallible
+async def set_run_policy(ok: Ok[Unreadable], env: Env, request: SetPolicy) -> PolicyChanged:
     """Say when a category of tests runs in this project.
 
     While an affected test is held back, the verdict is incomplete.
 
     $ threadnote live policy integration demand
     """
-    found = await watcher_for(env, request.cwd)
-    if isinstance(found, Failure):
-        return found
-    watcher, category, policy = found.unwrap(), request.category, request.policy
+    found = ok(await watcher_for(env, request.cwd))
+    watcher, category, policy = found, request.category, request.policy
 
     def work(tx: Transaction) -> Success[None]:
         save_policy(tx, watcher.root, category, policy)
         return Success(None)
 
-    if isinstance(saved := await env.store.write(work), Failure):
-        return saved
+    ok(await env.store.write(work))
     await watcher.tell(m.PolicySet(category, policy))
     when = {"demand": "run only when asked for", "disabled": "never run"}
     message = (
         f"{category.title()} tests now {when.get(policy, 'run whenever a save affects them')}."
     )
-    return Success(PolicyChanged(category=category, policy=policy, message=message))
+    return PolicyChanged(category=category, policy=policy, message=message)
 
 
 @frozen
@@ -180,19 +172,17 @@ class Ran:
 
 
 @operation(RunTests, "executes")
+@fallible
 async def run_tests(
-    env: Env, request: RunTests
-) -> Outcome[Ran, Unreadable | LiveTestingOff | TestNotFound]:
+    ok: Ok[Unreadable | LiveTestingOff | TestNotFound], env: Env, request: RunTests
+) -> Ran:
     """Run tests now, whether or not their results are stale. Live testing must be enabled.
 
     $ threadnote watch --once
     """
-    found = await watcher_for(env, request.cwd)
-    if isinstance(found, Failure):
-        return found
-    watcher = found.unwrap()
+    watcher = ok(await watcher_for(env, request.cwd))
     if not watcher.enabled:
-        return Failure(LiveTestingOff())
+        ok.fail(LiveTestingOff())
     query = query_of(watcher.root, request.pattern, request.file, request.category)
     await watcher.look()
     await watcher.tell(m.Requested(query))
@@ -200,8 +190,8 @@ async def run_tests(
         await watcher.settle()
     ran = _ran(watcher, query)
     if ran.finished and not ran.summary.total and not ran.status.errors:
-        return Failure(TestNotFound("No test matches. Call list_tests to see what there is."))
-    return Success(ran)
+        ok.fail(TestNotFound("No test matches. Call list_tests to see what there is."))
+    return ran
 
 
 def _ran(watcher: Watcher, query: Query) -> Ran:

@@ -9,18 +9,17 @@ from threadnote.effects.env import Env
 from threadnote.effects.live.scanning import scan
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.live.storage import bare_suite, load_cases, load_heading, load_suite
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.suite import Suite, outdated
 from threadnote.pure.live.tree import Changes, Tree, changes_between, touched
 from threadnote.pure.outcome import Failure, Outcome, Success
 
 
-async def present_suite(env: Env, root: Path) -> Outcome[Suite, StoreProblem]:
+@fallible
+async def present_suite(ok: Ok[StoreProblem], env: Env, root: Path) -> Suite:
     """The whole suite, which is empty if no tests have run at `root`."""
-    loaded = await env.store.read(lambda tx: load_suite(tx, root))
-    if isinstance(loaded, Failure):
-        return loaded
-    suite, mark = loaded.unwrap()
-    return Success(suite if mark is None else outdated(suite, *await _since(env, root, suite)))
+    suite, mark = ok(await env.store.read(lambda tx: load_suite(tx, root)))
+    return suite if mark is None else outdated(suite, *await _since(env, root, suite))
 
 
 async def present_part(

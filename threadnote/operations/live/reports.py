@@ -18,13 +18,14 @@ from threadnote.operations.live.present import present_suite
 from threadnote.operations.live.storage import load_policies
 from threadnote.operations.live.watchers import watcher_for
 from threadnote.operations.operation import operation
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live import report
 from threadnote.pure.live.machine import State
 from threadnote.pure.live.policy import CATEGORIES, Category, Policy, policy_of
 from threadnote.pure.live.query import matching, query_of
 from threadnote.pure.live.report import LiveStatus, TestReport
 from threadnote.pure.live.verdict import Status
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
+from threadnote.pure.outcome import Invalid
 from threadnote.pure.shape import Spec
 
 Unreadable: TypeAlias = NoSuchFolder | Invalid | StoreProblem
@@ -38,22 +39,16 @@ Page = Annotated[int, Spec("How many tests to give at most.", minimum=1, maximum
 _MOST_FILES = 20
 
 
-async def state_at(env: Env, cwd: Path | None) -> Outcome[tuple[Path, State], Unreadable]:
+@fallible
+async def state_at(ok: Ok[Unreadable], env: Env, cwd: Path | None) -> tuple[Path, State]:
     """A project's root and state, with any edit up to this moment taken in."""
-    found = await watcher_for(env, cwd)
-    if isinstance(found, Failure):
-        return found
-    watcher = found.unwrap()
+    watcher = ok(await watcher_for(env, cwd))
     if watcher.enabled:
         await watcher.look()
-        return Success((watcher.root, watcher.state))
-    policies = await env.store.read(lambda tx: load_policies(tx, watcher.root))
-    if isinstance(policies, Failure):
-        return policies
-    suite = await present_suite(env, watcher.root)
-    if isinstance(suite, Failure):
-        return suite
-    return Success((watcher.root, State(suite=suite.unwrap(), policies=policies.unwrap())))
+        return (watcher.root, watcher.state)
+    policies = ok(await env.store.read(lambda tx: load_policies(tx, watcher.root)))
+    suite = ok(await present_suite(env, watcher.root))
+    return (watcher.root, State(suite=suite, policies=policies))
 
 
 @frozen(kw_only=True)
@@ -67,7 +62,8 @@ class GetStatus:
 
 
 @operation(GetStatus, "reads", local=True)
-async def live_test_status(env: Env, request: GetStatus) -> Outcome[LiveStatus, Unreadable]:
+@fallible
+async def live_test_status(ok: Ok[Unreadable], env: Env, request: GetStatus) -> LiveStatus:
     """Show the verdict on the code as it is now, and what fails.
 
     $ threadnote live status
@@ -76,10 +72,8 @@ async def live_test_status(env: Env, request: GetStatus) -> Outcome[LiveStatus, 
     if watcher is not None and request.wait_seconds:
         with trio.move_on_after(request.wait_seconds):
             await watcher.settle()
-    found = await state_at(env, request.cwd)
-    if isinstance(found, Failure):
-        return found
-    return Success(report.status(*found.unwrap(), file=request.file))
+    found = ok(await state_at(env, request.cwd))
+    return report.status(*found, file=request.file)
 
 
 @frozen
@@ -106,21 +100,19 @@ class TestList:
 
 
 @operation(ListTests, "reads", local=True)
-async def list_tests(env: Env, request: ListTests) -> Outcome[TestList, Unreadable]:
+@fallible
+async def list_tests(ok: Ok[Unreadable], env: Env, request: ListTests) -> TestList:
     """List the tests that were discovered, with their results.
 
     $ threadnote live list --status failed
     """
-    found = await state_at(env, request.cwd)
-    if isinstance(found, Failure):
-        return found
-    root, state = found.unwrap()
+    root, state = ok(await state_at(env, request.cwd))
     cases = matching(state.suite, query_of(root, request.pattern, request.file, request.category))
     reports = [report.report(state, case) for case in cases]
     reports = [each for each in reports if request.status in (None, each.status)]
     page = tuple(reports[request.offset :][: request.limit])
     hint = report.hint(state)
-    return Success(TestList(tests=page, total=len(reports), offset=request.offset, hint=hint))
+    return TestList(tests=page, total=len(reports), offset=request.offset, hint=hint)
 
 
 @frozen
@@ -153,30 +145,26 @@ class Trace:
 
 
 @operation(GetTrace, "reads", local=True)
-async def test_trace(env: Env, request: GetTrace) -> Outcome[Trace, Unreadable]:
+@fallible
+async def test_trace(ok: Ok[Unreadable], env: Env, request: GetTrace) -> Trace:
     """Say which tests the latest edit ran, which are waiting, and why each was chosen.
 
     $ threadnote live trace
     """
-    found = await state_at(env, request.cwd)
-    if isinstance(found, Failure):
-        return found
-    root, state = found.unwrap()
+    root, state = ok(await state_at(env, request.cwd))
     suite = state.suite
     cases = matching(suite, query_of(root, request.pattern))
     waiting = {case.id: case.stale for case in cases if case.stale}
     latest = state.cycle.ran if state.busy else suite.last_ran
     ran = {case.id: case.reason for case in cases if case.id in latest and not case.stale}
-    return Success(
-        Trace(
-            status=report.status(root, state),
-            changed=(state.cycle.changed or suite.last_changed)[: request.limit],
-            chosen=_choices(ran, request.limit),
-            waiting=_choices(waiting, request.limit),
-            spared=len(cases) - len(ran) - len(waiting),
-            seconds=round(sum(suite.cases[each].seconds for each in ran), 3),
-            policies={each: policy_of(each, state.policies) for each in CATEGORIES},
-        )
+    return Trace(
+        status=report.status(root, state),
+        changed=(state.cycle.changed or suite.last_changed)[: request.limit],
+        chosen=_choices(ran, request.limit),
+        waiting=_choices(waiting, request.limit),
+        spared=len(cases) - len(ran) - len(waiting),
+        seconds=round(sum(suite.cases[each].seconds for each in ran), 3),
+        policies={each: policy_of(each, state.policies) for each in CATEGORIES},
     )
 
 
@@ -211,30 +199,26 @@ class Explanation:
 
 
 @operation(Explain, "reads", local=True)
+@fallible
 async def explain_test_failure(
-    env: Env, request: Explain
-) -> Outcome[Explanation, Unreadable | TestNotFound]:
+    ok: Ok[Unreadable | TestNotFound], env: Env, request: Explain
+) -> Explanation:
     """Show how a test failed, and which change broke it.
 
     $ threadnote live explain test_split_comments
     """
-    found = await state_at(env, request.cwd)
-    if isinstance(found, Failure):
-        return found
-    root, state = found.unwrap()
+    root, state = ok(await state_at(env, request.cwd))
     cases = matching(state.suite, query_of(root, request.test))
     if not cases:
         close = get_close_matches(request.test, state.suite.cases, n=1, cutoff=0.4)
         advice = f"Did you mean {close[0]}?" if close else report.hint(state)
-        return Failure(TestNotFound(f"No test matches {request.test!r}. {advice}"))
+        ok.fail(TestNotFound(f"No test matches {request.test!r}. {advice}"))
     case = min(cases, key=lambda each: (each.id != request.test, each.outcome != "failed"))
-    return Success(
-        Explanation(
-            test=report.report(state, case),
-            detail=case.fault.detail if case.fault else "",
-            broke_because=case.broke_because,
-            uses=tuple(report.files_used(state.suite, case)[:_MOST_FILES]),
-            others=len(cases) - 1,
-            rerun=join([state.suite.python or "python", "-m", "pytest", case.id]),
-        )
+    return Explanation(
+        test=report.report(state, case),
+        detail=case.fault.detail if case.fault else "",
+        broke_because=case.broke_because,
+        uses=tuple(report.files_used(state.suite, case)[:_MOST_FILES]),
+        others=len(cases) - 1,
+        rerun=join([state.suite.python or "python", "-m", "pytest", case.id]),
     )

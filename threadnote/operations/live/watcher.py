@@ -13,6 +13,7 @@ from threadnote.effects.live.scanning import own_output_files, scan
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.live.runner import Running
 from threadnote.operations.live.storage import load_policies, load_suite, save_suite
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live import events
 from threadnote.pure.live import machine as m
 from threadnote.pure.live.policy import CATEGORIES
@@ -20,7 +21,7 @@ from threadnote.pure.live.query import Query
 from threadnote.pure.live.suite import Suite
 from threadnote.pure.live.tree import FOLDER, Tree
 from threadnote.pure.live.update import update
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Success
 
 _MOST_EVENTS_BEHIND = 100_000
 # Notifications miss what lies outside the root, and on some file systems everything.
@@ -64,33 +65,32 @@ class Watcher:
         finally:
             self._subscribers.discard(send)
 
+    @fallible
     async def enable(
         self,
+        ok: Ok[PythonNotFound | StoreProblem],
         python: str | None = None,
         timeout: float | None = None,
         only: Query | None = None,
-    ) -> Outcome[None, PythonNotFound | StoreProblem]:
+    ) -> None:
         """Start discovery, or start again if `python` is another. With `only`, just those run."""
         async with self._switching:
-            loaded = await self._env.store.read(
-                lambda tx: (load_suite(tx, self.root), load_policies(tx, self.root))
+            saved, policies = ok(
+                await self._env.store.read(
+                    lambda tx: (load_suite(tx, self.root), load_policies(tx, self.root))
+                )
             )
-            if isinstance(loaded, Failure):
-                return loaded
-            saved, policies = loaded.unwrap()
             worked_before = saved[0].python if saved[0].cases else None
             last = self.state.suite.python if self.enabled else worked_before
-            found = find_python(self.root, python, self._env.settings.variables, last)
-            if isinstance(found, Failure):
-                return found
+            found = ok(find_python(self.root, python, self._env.settings.variables, last))
             self.timeout = timeout or self.timeout
-            if not self.enabled or found.unwrap() != last:
+            if not self.enabled or found != last:
                 await self._stop()
                 self._saved, self._tree = saved, saved[0].tree
                 await self.tell(
-                    m.Enabled(suite=saved[0], python=found.unwrap(), policies=policies, only=only)
+                    m.Enabled(suite=saved[0], python=found, policies=policies, only=only)
                 )
-            return Success(None)
+            return
 
     async def disable(self) -> None:
         """Returns once every process has ended."""

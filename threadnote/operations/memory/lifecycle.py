@@ -11,6 +11,7 @@ from threadnote.operations.memory.write import WriteProblem, revise
 from threadnote.operations.operation import operation
 from threadnote.operations.touched import left_with_the_team
 from threadnote.pure.chaining import mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.revision import restored
@@ -85,7 +86,8 @@ class Forgotten:
 
 
 @operation(Forget, "writes")
-async def forget(env: Env, request: Forget) -> Outcome[Forgotten, NoteNotFound | StoreProblem]:
+@fallible
+async def forget(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Forget) -> Forgotten:
     """Erase a note for good, with its history.
 
     Nothing of it stays in the store's files. To keep it out of recall only, archive it.
@@ -99,12 +101,9 @@ async def forget(env: Env, request: Forget) -> Outcome[Forgotten, NoteNotFound |
         tx.notes.erase(note)
         return Success(note)
 
-    erased = await env.store.write(erase)
-    if isinstance(erased, Failure):
-        return erased
-    note = erased.unwrap()
+    note = ok(await env.store.write(erase))
     warnings = (*left_with_the_team(note), *await purge_traces(env))
-    return Success(Forgotten(id=note.id, uri=note.uri, warnings=warnings))
+    return Forgotten(id=note.id, uri=note.uri, warnings=warnings)
 
 
 async def purge_traces(env: Env) -> tuple[str, ...]:

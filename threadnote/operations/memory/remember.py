@@ -20,6 +20,7 @@ from threadnote.operations.memory.write import (
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, repository_at
 from threadnote.pure.code.citation import MAX_CITES, Citation, redacted_in
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Name, Ref, Vetted, vet
@@ -27,7 +28,7 @@ from threadnote.pure.memory.note import Kind, Note, NoteType, Status
 from threadnote.pure.memory.problems import NoteChanged
 from threadnote.pure.memory.similarity import is_similar
 from threadnote.pure.memory.summary import Summary, summarise
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
 
 RememberProblem: TypeAlias = Invalid | WriteProblem | NoteChanged | StoreProblem
@@ -104,7 +105,8 @@ class Remembered:
 
 
 @operation(Remember, "writes")
-async def remember(env: Env, request: Remember) -> Outcome[Remembered, RememberProblem]:
+@fallible
+async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Remembered:
     """Store a note.
 
     Secrets are redacted first. A note on an existing topic replaces the old one, which stays in
@@ -115,47 +117,41 @@ async def remember(env: Env, request: Remember) -> Outcome[Remembered, RememberP
     $ git log -1 --format=%B | threadnote remember --stdin --kind incident
     """
     if request.all_projects and request.project:
-        return invalid("project", "cannot be given for a global note")
+        return ok(invalid("project", "cannot be given for a global note"))
     if request.if_version and not request.replace:
-        return invalid("if_version", "needs replace, to say which note it is about")
-    cites = await _citations(env, request)
-    if isinstance(cites, Failure):
-        return cites
-    vetted = vet(_draft_of(request, cites.unwrap()))
-    if isinstance(vetted, Failure):
-        return vetted
+        return ok(invalid("if_version", "needs replace, to say which note it is about"))
+    cites = ok(await _citations(env, request))
+    vetted = ok(vet(_draft_of(request, cites)))
     # A replaced note stays in its project, wherever the caller happens to be.
     repository = None if request.replace else repository_at(env, request.cwd)
 
-    def store(tx: Transaction) -> Outcome[Remembered, WriteProblem | NoteChanged]:
-        draft, redacted = vetted.unwrap().draft, vetted.unwrap().redacted
+    @fallible
+    def store(ok: Ok[WriteProblem | NoteChanged], tx: Transaction) -> Remembered:
+        draft, redacted = vetted.draft, vetted.redacted
         if project := claim_project(tx, draft.project, repository):
             draft = evolve(draft, project=project)
         if changed := _changed_meanwhile(tx, request):
-            return Failure(changed)
-        written = write_draft(env, tx, Vetted(draft, redacted))
-        if isinstance(written, Failure):
-            return written
-        note, status = written.unwrap().note, written.unwrap().status
+            ok.fail(changed)
+        written = ok(write_draft(env, tx, Vetted(draft, redacted)))
+        note, status = written.note, written.status
         neighbours = [] if status == "duplicate" else _neighbours(tx, note)
         conflicts = remembered(tx, note, neighbours, env.time.now(), repeat=status == "duplicate")
         rivals = {rival.id for rival in conflicts}
         similar = [each for each in neighbours if each.id not in rivals and is_similar(note, each)]
-        return Success(
-            Remembered(
-                id=note.id,
-                uri=note.uri,
-                status=status,
-                project=note.project,
-                version=note.version,
-                redacted=tuple(dict.fromkeys([*redacted, *redacted_in(draft.cites or ())])),
-                cites=tuple(map(str, note.cites)),
-                similar=tuple(map(summarise, similar)),
-                conflicts=conflicts,
-            )
+        return Remembered(
+            id=note.id,
+            uri=note.uri,
+            status=status,
+            project=note.project,
+            version=note.version,
+            redacted=tuple(dict.fromkeys([*redacted, *redacted_in(draft.cites or ())])),
+            cites=tuple(map(str, note.cites)),
+            similar=tuple(map(summarise, similar)),
+            conflicts=conflicts,
         )
 
-    return await commit_note(env, store, lambda done: done.id)
+    written = await commit_note(env, store, lambda done: done.id)
+    return ok(written)
 
 
 async def _citations(

@@ -12,6 +12,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.links.hooks import revised as end_conflicts
 from threadnote.operations.touched import note_revised
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import revision
 from threadnote.pure.memory.draft import Draft, Vetted
 from threadnote.pure.memory.labels import alias_label, digest_of, topic_label
@@ -106,7 +107,8 @@ def _create_many(env: Env, tx: Transaction, drafts: list[Draft]) -> list[Written
     return [Written(note, "created") for note in notes]
 
 
-def write_draft(env: Env, tx: Transaction, vetted: Vetted) -> Outcome[Written, WriteProblem]:
+@fallible
+def write_draft(ok: Ok[WriteProblem], env: Env, tx: Transaction, vetted: Vetted) -> Written:
     """Replace the note that the draft names, by `replace`, id, external id or topic; else add one.
 
     A draft that names no note and repeats one's text, project and topic is a duplicate of it.
@@ -114,19 +116,19 @@ def write_draft(env: Env, tx: Transaction, vetted: Vetted) -> Outcome[Written, W
     draft = vetted.draft
     if draft.replace is not None:
         target = tx.notes.find(draft.replace)
-        return _replace(env, tx, target, draft) if target else Failure(NoteNotFound(draft.replace))
+        return (
+            ok(_replace(env, tx, target, draft)) if target else ok.fail(NoteNotFound(draft.replace))
+        )
     if draft.id or draft.external_id or draft.fixed_uri:
         target = _identified(tx, draft)
     elif twin := _twin(tx, draft):
-        repeated = revise(env, tx, twin, revision.repeated(twin, draft), "repeated")
-        if isinstance(repeated, Failure):
-            return repeated
-        return Success(Written(repeated.unwrap(), "duplicate", repeated.unwrap() is not twin))
+        repeated = ok(revise(env, tx, twin, revision.repeated(twin, draft), "repeated"))
+        return Written(repeated, "duplicate", repeated is not twin)
     elif draft.topic:
         target = _topic_holder(tx, revision.created(draft, "", env.time.now(), env.settings.user))
     else:
         target = None
-    return _replace(env, tx, target, draft) if target else Success(_create(env, tx, draft))
+    return ok(_replace(env, tx, target, draft)) if target else _create(env, tx, draft)
 
 
 def revise(
@@ -158,15 +160,14 @@ def _create(env: Env, tx: Transaction, draft: Draft) -> Written:
     return Written(note, "created")
 
 
-def _replace(env: Env, tx: Transaction, target: Note, draft: Draft) -> Outcome[Written, Clash]:
+@fallible
+def _replace(ok: Ok[Clash], env: Env, tx: Transaction, target: Note, draft: Draft) -> Written:
     at = draft.updated_at or draft.created_at
     # A stated time that is no later than the last change cannot be when this one happened.
     at = at if at and at > target.updated_at else None
-    revised = revise(env, tx, target, revision.replaced(target, draft), "replaced", at)
-    if isinstance(revised, Failure):
-        return revised
-    changed = revised.unwrap() is not target
-    return Success(Written(revised.unwrap(), "replaced" if changed else "duplicate", changed))
+    revised = ok(revise(env, tx, target, revision.replaced(target, draft), "replaced", at))
+    changed = revised is not target
+    return Written(revised, "replaced" if changed else "duplicate", changed)
 
 
 def _identified(tx: Transaction, draft: Draft) -> Note | None:

@@ -19,9 +19,10 @@ from threadnote.operations.reasoning.records import load, save
 from threadnote.operations.reasoning.sessions import blank_graph
 from threadnote.pure.chaining import mapped
 from threadnote.pure.code.citation import MAX_CITES, Citation, redacted_in
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Problem, invalid
 from threadnote.pure.reasoning import graph as limits
 from threadnote.pure.reasoning.changes import (
     SUGGESTING_CONFIDENCE,
@@ -104,7 +105,8 @@ class AtomAdded:
 
 
 @operation(AddAtom, "writes")
-async def add_atom(env: Env, request: AddAtom) -> Outcome[AtomAdded, Problem]:
+@fallible
+async def add_atom(ok: Ok[Problem], env: Env, request: AddAtom) -> AtomAdded:
     """Add an atom to a reasoning graph, or edit the one with its id.
 
     Where this client has live testing on, the tests that a verification cites are run for its
@@ -113,21 +115,17 @@ async def add_atom(env: Env, request: AddAtom) -> Outcome[AtomAdded, Problem]:
     $ threadnote reason add "VAT is rounded twice" --id H1 --type hypothesis --graph vat
     """
     if refused := _fault(request):
-        return refused
+        return ok(refused)
     repository = repository_at(env, request.cwd)
     content, redacted = scrub(request.content)
-    drafted = await _drafted(env, request, content, repository)
-    if isinstance(drafted, Failure):
-        return drafted
-    atom, findings, warnings = drafted.unwrap()
-    added = await env.store.write(lambda tx: _store(env, tx, request, repository, atom, findings))
-    if isinstance(added, Failure):
-        return added
-    before, after = added.unwrap()
+    atom, findings, warnings = ok(await _drafted(env, request, content, repository))
+    before, after = ok(
+        await env.store.write(lambda tx: _store(env, tx, request, repository, atom, findings))
+    )
     related = () if before.atoms else await earlier_findings(env, after.graph, request.cwd)
     kinds = tuple(dict.fromkeys((*redacted, *redacted_in(atom.cites))))
     result = _result(before, after, atom.id)
-    return Success(evolve(result, related=related, warnings=warnings, redacted=kinds))
+    return evolve(result, related=related, warnings=warnings, redacted=kinds)
 
 
 def _fault(request: AddAtom) -> Failure[Invalid] | None:
@@ -138,15 +136,14 @@ def _fault(request: AddAtom) -> Failure[Invalid] | None:
     return unfit_id("id", request.id) or unfit_id("graph", request.graph)
 
 
+@fallible
 async def _drafted(
-    env: Env, request: AddAtom, content: str, repository: Repository | None
-) -> Outcome[tuple[Atom, Findings, tuple[str, ...]], Problem]:
+    ok: Ok[Problem], env: Env, request: AddAtom, content: str, repository: Repository | None
+) -> tuple[Atom, Findings, tuple[str, ...]]:
     """The atom, the evidence for it and for the rest of its graph, and any warnings."""
     of_notes = [each for each in request.cites if _NOTE.match(each)]
     of_code = [each for each in request.cites if each not in of_notes]
-    cites = await resolve_cites(env, of_code, repository, request.cwd)
-    if isinstance(cites, Failure):
-        return cites
+    cites = ok(await resolve_cites(env, of_code, repository, request.cwd))
 
     def look(tx: Transaction) -> tuple[dict[str, CitedNote], Graph | None, str | None]:
         found = {ref: tx.notes.find(ref) for ref in of_notes}
@@ -155,16 +152,14 @@ async def _drafted(
         project = project_of(tx, request.project, repository)
         return notes, graph, graph.heading.project if graph else project
 
-    if isinstance(read := await env.store.read(look), Failure):
-        return read
-    notes, graph, project = read.unwrap()
+    notes, graph, project = ok(await env.store.read(look))
     if unknown := [each for each in of_notes if each not in notes]:
-        return invalid("cites", f"there is no note {scrub(unknown[0])[0]}")
-    atom = _atom_of(env, request, content, cites.unwrap(), tuple(dict.fromkeys(notes.values())))
+        return ok(invalid("cites", f"there is no note {scrub(unknown[0])[0]}"))
+    atom = _atom_of(env, request, content, cites, tuple(dict.fromkeys(notes.values())))
     warnings = await _run_tests(env, atom, repository)
     others = graph.atoms.values() if graph else ()
     findings = await gather(env, [*others, atom], project, request.cwd)
-    return mapped(findings, lambda found: (atom, found, warnings))
+    return ok(mapped(findings, lambda found: (atom, found, warnings)))
 
 
 def _atom_of(
@@ -209,14 +204,16 @@ def _continued(env: Env, tx: Transaction, request: AddAtom) -> Graph | None:
     return None if graph.heading.status == "completed" else graph
 
 
+@fallible
 def _store(
+    ok: Ok[Problem],
     env: Env,
     tx: Transaction,
     request: AddAtom,
     repository: Repository | None,
     atom: Atom,
     findings: Findings,
-) -> Outcome[tuple[Graph, Judged], Problem]:
+) -> tuple[Graph, Judged]:
     project = claim_project(tx, request.project, repository)
     before = _continued(env, tx, request)
     if before is None:
@@ -224,16 +221,15 @@ def _store(
         before = blank_graph(env, tx, request.graph if free else None, project)
     heading = before.heading
     if project and heading.project and project != heading.project:
-        return Failure(GraphTaken(heading.id, heading.project))
+        ok.fail(GraphTaken(heading.id, heading.project))
     whole = heading.open_decomposition if request.mode == "full" else None
     atom = evolve(atom, part_of=whole.id if whole else None, quotes=_quoted(tx, atom))
     usual = evolve(heading, usual_depth=request.max_depth or limits.DEPTHS[request.mode])
-    if isinstance(grown := stated(Graph(usual, before.atoms), atom), Failure):
-        return grown
-    graph = _with_suggestion(grown.unwrap(), atom.id, request.mode)
+    grown = ok(stated(Graph(usual, before.atoms), atom))
+    graph = _with_suggestion(grown, atom.id, request.mode)
     after = settled(graph, findings.evidence_for(graph), env.time.now())
     save(env, tx, before, after.graph)
-    return Success((before, after))
+    return (before, after)
 
 
 def _quoted(tx: Transaction, atom: Atom) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from threadnote.operations.operation import operation
 from threadnote.operations.reasoning.evidence import Unread, amend, read_graph
 from threadnote.operations.reasoning.fields import AtomId, GraphId
 from threadnote.pure.chaining import mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.reasoning.approval import (
     ApprovalStatus,
@@ -129,19 +130,17 @@ class Decide:
     cwd: Cwd = None
 
 
-async def _decide(env: Env, request: Decide, decision: Decision) -> Outcome[Approval, Undecided]:
-    read = await read_graph(env, request.graph)
-    if isinstance(read, Failure):
-        return read
-    graph = read.unwrap()
+@fallible
+async def _decide(ok: Ok[Undecided], env: Env, request: Decide, decision: Decision) -> Approval:
+    graph = ok(await read_graph(env, request.graph))
     if refused := absent(graph, request.atoms):
-        return refused
+        return ok(refused)
     ballot = Ballot(
         graph=request.graph,
         step=graph.heading.step if request.step is None else request.step,
         decisions=dict.fromkeys(request.atoms or graph.atoms, (decision, request.comment)),
     )
-    return await cast_ballot(env, ballot, "direct", request.cwd)
+    return ok(await cast_ballot(env, ballot, "direct", request.cwd))
 
 
 @operation(Decide, "writes")
@@ -173,15 +172,14 @@ class CheckApproval:
 
 
 @operation(CheckApproval, "writes", local=True)
-async def check_approval(env: Env, request: CheckApproval) -> Outcome[Approval, Unread]:
+@fallible
+async def check_approval(ok: Ok[Unread], env: Env, request: CheckApproval) -> Approval:
     """Say what has been approved and rejected, taking in any files that the review page saved.
 
     $ threadnote reason approval vat
     """
-    read = await read_graph(env, request.graph)
-    if isinstance(read, Failure):
-        return read
-    saved, warnings = await _saved_ballots(env, request, read.unwrap())
+    read = ok(await read_graph(env, request.graph))
+    saved, warnings = await _saved_ballots(env, request, read)
 
     def count(graph: Graph) -> Outcome[Graph, Unread]:
         for at, ballot in saved:
@@ -189,10 +187,10 @@ async def check_approval(env: Env, request: CheckApproval) -> Outcome[Approval, 
             graph, _ = decided(graph, evolve(ballot, step=step), at, "file")
         return Success(graph)
 
-    if not saved or count(read.unwrap()) == read:
-        return Success(evolve(_approval(read.unwrap()), warnings=warnings))
+    if not saved or count(read) == Success(read):
+        return evolve(_approval(read), warnings=warnings)
     counted = await amend(env, request.graph, request.cwd, count)
-    return mapped(counted, lambda it: evolve(_approval(it.graph), warnings=warnings))
+    return ok(mapped(counted, lambda it: evolve(_approval(it.graph), warnings=warnings)))
 
 
 async def _saved_ballots(
@@ -220,11 +218,10 @@ async def _saved_ballots(
     return ballots, tuple(warnings[-_MOST_WARNINGS:])
 
 
-async def _ballot_in(env: Env, path: Path) -> Outcome[Ballot, Problem]:
-    data = await env.files.read_bytes(path, MAX_BALLOT_BYTES)
-    if isinstance(data, Failure):
-        return data
+@fallible
+async def _ballot_in(ok: Ok[Problem], env: Env, path: Path) -> Ballot:
+    data = ok(await env.files.read_bytes(path, MAX_BALLOT_BYTES))
     try:
-        return read_ballot(json.loads(data.unwrap()))
+        return ok(read_ballot(json.loads(data)))
     except (ValueError, RecursionError) as error:
-        return invalid("", f"it is not JSON ({error})")
+        return ok(invalid("", f"it is not JSON ({error})"))

@@ -18,10 +18,11 @@ from threadnote.operations.reasoning.records import WORDS, claims_scope, graph_o
 from threadnote.operations.review.closeout import propose
 from threadnote.operations.review.records import Reviewed
 from threadnote.pure.code.citation import MAX_CITES
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.limits import MAX_NAME
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
 from threadnote.pure.reasoning.belief import State, grounds_of
 from threadnote.pure.reasoning.changes import absent, with_atoms
 from threadnote.pure.reasoning.conclusion import Judged
@@ -50,22 +51,19 @@ class SaveConclusion:
 
 
 @operation(SaveConclusion, "writes")
+@fallible
 async def save_conclusion(
-    env: Env, request: SaveConclusion
-) -> Outcome[Reviewed, AtomsNotFound | Invalid | Unread]:
+    ok: Ok[AtomsNotFound | Invalid | Unread], env: Env, request: SaveConclusion
+) -> Reviewed:
     """Propose a verified conclusion as a note, with the citations of all that it rests on.
 
     The note is written once `threadnote review approve` accepts it.
 
     $ threadnote reason save vat --topic vat-rounding
     """
-    read = await judge_now(env, request.graph, request.cwd)
-    if isinstance(read, Failure):
-        return read
-    judged = read.unwrap()
-    if isinstance(chosen := _chosen(judged, request.atom), Failure):
-        return chosen
-    graph, conclusion = judged.graph, chosen.unwrap()
+    judged = ok(await judge_now(env, request.graph, request.cwd))
+    chosen = ok(_chosen(judged, request.atom))
+    graph, conclusion = judged.graph, chosen
     grounds = grounds_of(graph, conclusion.id)
     cites = {str(each): each for atom in grounds for each in atom.cites}
     tests_first = sorted(cites.values(), key=lambda each: each.kind != "test")
@@ -83,7 +81,7 @@ async def save_conclusion(
         outcome=f"{conclusion.id} is {judged.standings[conclusion.id].state}",
         evidence=(link,),
     )
-    return await propose(env, [proposal], origin, project=graph.heading.project)
+    return ok(await propose(env, [proposal], origin, project=graph.heading.project))
 
 
 def _chosen(judged: Judged, name: str | None) -> Outcome[Atom, AtomsNotFound | Invalid]:

@@ -14,9 +14,10 @@ from threadnote.operations.projects import repository_at
 from threadnote.operations.reasoning.records import load, save
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, overall
 from threadnote.pure.code.citation import Citation
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.evidence import evidence_of
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Problem
 from threadnote.pure.reasoning.belief import Evidence
 from threadnote.pure.reasoning.conclusion import Judged, judged, settled
 from threadnote.pure.reasoning.graph import Atom, CitedNote, Graph
@@ -54,20 +55,18 @@ def _unchecked(cited: Citation | CitedNote) -> Assessment:
     return Assessment(cite=cited.id if isinstance(cited, CitedNote) else str(cited), state="none")
 
 
+@fallible
 async def gather(
-    env: Env, atoms: Iterable[Atom], project: str | None, cwd: Path | None
-) -> Outcome[Findings, StoreProblem]:
+    ok: Ok[StoreProblem], env: Env, atoms: Iterable[Atom], project: str | None, cwd: Path | None
+) -> Findings:
     citing = [each for each in atoms if each.cites or each.notes]
     if not citing:
-        return Success(Findings({}))
+        return Findings({})
     cites = list(dict.fromkeys(each for atom in citing for each in atom.cites))
     cited = list(dict.fromkeys(each for atom in citing for each in atom.notes))
     notes: dict[str, Note] = {}
     if cited:
-        read = await env.store.read(lambda tx: tx.notes.get_many(each.id for each in cited))
-        if isinstance(read, Failure):
-            return read
-        notes = read.unwrap()
+        notes = ok(await env.store.read(lambda tx: tx.notes.get_many(each.id for each in cited)))
     claims = [(cites, project), *((note.cites, note.project) for note in notes.values())]
     own, *theirs = await assess_all(Checkouts(env, repository_at(env, cwd)), claims)
     beneath = dict(zip(notes, theirs, strict=True))
@@ -77,7 +76,7 @@ async def gather(
     for each in cited:
         if each.id in notes:
             found[each] = _of_note(each, notes[each.id], beneath[each.id])
-    return Success(Findings(found))
+    return Findings(found)
 
 
 def _of_code(found: Assessment) -> Assessment:
@@ -96,50 +95,44 @@ def _of_note(cited: CitedNote, note: Note, its_own: Sequence[Assessment]) -> Ass
     return Assessment(cite=note.id, state="fresh")
 
 
-async def read_graph(env: Env, name: str) -> Outcome[Graph, Unread]:
-    read = await env.store.read(lambda tx: load(env, tx, name))
-    if isinstance(read, Failure):
-        return read
-    graph = read.unwrap()
-    return Success(graph) if graph else Failure(GraphNotFound(name))
+@fallible
+async def read_graph(ok: Ok[Unread], env: Env, name: str) -> Graph:
+    graph = ok(await env.store.read(lambda tx: load(env, tx, name)))
+    return graph if graph else ok.fail(GraphNotFound(name))
 
 
-async def _weighed(
-    env: Env, name: str, cwd: Path | None
-) -> Outcome[tuple[Graph, Findings], Unread]:
-    read = await read_graph(env, name)
-    if isinstance(read, Failure):
-        return read
-    graph = read.unwrap()
+@fallible
+async def _weighed(ok: Ok[Unread], env: Env, name: str, cwd: Path | None) -> tuple[Graph, Findings]:
+    graph = ok(await read_graph(env, name))
     findings = await gather(env, graph.atoms.values(), graph.heading.project, cwd)
-    return findings if isinstance(findings, Failure) else Success((graph, findings.unwrap()))
+    return ok(findings) if isinstance(findings, Failure) else (graph, findings.unwrap())
 
 
-async def judge_now(env: Env, name: str, cwd: Path | None) -> Outcome[Judged, Unread]:
+@fallible
+async def judge_now(ok: Ok[Unread], env: Env, name: str, cwd: Path | None) -> Judged:
     """A stored graph, with the evidence as it is now."""
-    weighed = await _weighed(env, name, cwd)
-    if isinstance(weighed, Failure):
-        return weighed
-    graph, findings = weighed.unwrap()
-    return Success(judged(graph, findings.evidence_for(graph)))
+    graph, findings = ok(await _weighed(env, name, cwd))
+    return judged(graph, findings.evidence_for(graph))
 
 
+@fallible
 async def amend(
-    env: Env, name: str, cwd: Path | None, change: Callable[[Graph], Outcome[Graph, E]]
-) -> Outcome[Judged, E | Unread]:
+    ok: Ok[E | Unread],
+    env: Env,
+    name: str,
+    cwd: Path | None,
+    change: Callable[[Graph], Outcome[Graph, E]],
+) -> Judged:
     """Change a stored graph, and settle what follows from that."""
-    weighed = await _weighed(env, name, cwd)
-    if isinstance(weighed, Failure):
-        return weighed
-    _, findings = weighed.unwrap()
+    _, findings = ok(await _weighed(env, name, cwd))
 
-    def store(tx: Transaction) -> Outcome[Judged, E | GraphNotFound]:
+    @fallible
+    def store(ok: Ok[E | GraphNotFound], tx: Transaction) -> Judged:
         if (before := load(env, tx, name)) is None:
-            return Failure(GraphNotFound(name))
-        if isinstance(changed := change(before), Failure):
-            return changed
-        after = settled(changed.unwrap(), findings.evidence_for(changed.unwrap()), env.time.now())
+            ok.fail(GraphNotFound(name))
+        changed = ok(change(before))
+        after = settled(changed, findings.evidence_for(changed), env.time.now())
         save(env, tx, before, after.graph)
-        return Success(after)
+        return after
 
-    return await env.store.write(store)
+    return ok(await env.store.write(store))

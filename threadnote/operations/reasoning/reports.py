@@ -15,7 +15,8 @@ from threadnote.operations.reasoning.evidence import Unread, judge_now
 from threadnote.operations.reasoning.fields import GraphId, Title
 from threadnote.operations.reasoning.records import AWAITING, GRAPHS, summary_of
 from threadnote.pure.chaining import mapped
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Invalid, Outcome
 from threadnote.pure.reasoning.approval import ApprovalStatus, status_of
 from threadnote.pure.reasoning.conclusion import Judged, Termination
 from threadnote.pure.reasoning.graph import MAX_ATOMS, GraphStatus
@@ -143,18 +144,16 @@ class GraphExported:
 
 
 @operation(ExportGraph, "reads")
-async def export_graph(env: Env, request: ExportGraph) -> Outcome[GraphExported, Invalid | Unread]:
+@fallible
+async def export_graph(ok: Ok[Invalid | Unread], env: Env, request: ExportGraph) -> GraphExported:
     """Give a whole reasoning graph as JSON or Mermaid.
 
     $ threadnote reason export vat --format mermaid
     """
-    read = await show_graph(env, request.graph, limit=MAX_ATOMS, cwd=request.cwd)
-    if isinstance(read, Failure):
-        return read
-    graph = read.unwrap()
+    graph = ok(await show_graph(env, request.graph, limit=MAX_ATOMS, cwd=request.cwd))
     if request.format == "mermaid":
         text = mermaid(graph.atoms)
     else:
         document = exported(request.title or graph.title, graph.atoms)
         text = json.dumps(document, indent=2, ensure_ascii=False)
-    return Success(GraphExported(graph=graph.id, format=request.format, text=text))
+    return GraphExported(graph=graph.id, format=request.format, text=text)

@@ -17,6 +17,7 @@ from threadnote.operations.reasoning.fields import GraphId
 from threadnote.operations.reasoning.pages import PAGES, page_of
 from threadnote.operations.reasoning.records import load, save
 from threadnote.operations.reasoning.reports import show_graph
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
 from threadnote.pure.reasoning.graph import MAX_ATOMS, Graph
 from threadnote.pure.reasoning.problems import GraphNotFound
@@ -55,23 +56,17 @@ async def view_graph(env: Env, request: ViewGraph) -> Outcome[Viewed, Unviewed]:
     return await present(env, request, None)
 
 
-async def present(env: Env, request: ViewGraph, callback: str | None) -> Outcome[Viewed, Unviewed]:
+@fallible
+async def present(ok: Ok[Unviewed], env: Env, request: ViewGraph, callback: str | None) -> Viewed:
     """Write the graph's one page, which posts to `callback`, and mark it as under review."""
     from threadnote.operations.reasoning.review_page import review_page
 
-    read = await show_graph(env, request.graph, limit=MAX_ATOMS, cwd=request.cwd)
-    if isinstance(read, Failure):
-        return read
-    graph = read.unwrap()
-    folder = await env.files.resolve(request.output_dir or env.settings.home / "reasoning")
-    if isinstance(folder, Failure):
-        return folder
-    if isinstance(made := await env.files.make_folder(folder.unwrap()), Failure):
-        return made
-    path = folder.unwrap() / f"aot-review-{graph.key}.html"
+    graph = ok(await show_graph(env, request.graph, limit=MAX_ATOMS, cwd=request.cwd))
+    folder = ok(await env.files.resolve(request.output_dir or env.settings.home / "reasoning"))
+    ok(await env.files.make_folder(folder))
+    path = folder / f"aot-review-{graph.key}.html"
     page = await trio.to_thread.run_sync(review_page, graph, callback, env.time.now())
-    if isinstance(written := await env.files.write_bytes(path, page.encode()), Failure):
-        return written
+    ok(await env.files.write_bytes(path, page.encode()))
 
     def mark(tx: Transaction) -> Outcome[None, GraphNotFound]:
         if (stored := load(env, tx, graph.id)) is None:
@@ -80,10 +75,7 @@ async def present(env: Env, request: ViewGraph, callback: str | None) -> Outcome
         tx.records.put(PAGES, str(path), page_of(stored))
         return Success(None)
 
-    if isinstance(marked := await env.store.write(mark), Failure):
-        return marked
+    ok(await env.store.write(mark))
     url = path.as_uri()
     opened = request.browser and await open_in_browser(url, env.settings.variables)
-    return Success(
-        Viewed(graph=graph.id, path=path, url=url, atom_count=graph.atom_count, opened=opened)
-    )
+    return Viewed(graph=graph.id, path=path, url=url, atom_count=graph.atom_count, opened=opened)

@@ -27,6 +27,7 @@ from threadnote.operations.review.records import (
 )
 from threadnote.pure.code.citation import MAX_CITES
 from threadnote.pure.encoding import to_document, to_json
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.work_tree import WorkTree
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Ref, vet
@@ -78,7 +79,8 @@ class Closeout:
 
 
 @operation(Closeout, "writes")
-async def closeout(env: Env, request: Closeout) -> Outcome[Reviewed, Invalid | StoreProblem]:
+@fallible
+async def closeout(ok: Ok[Invalid | StoreProblem], env: Env, request: Closeout) -> Reviewed:
     """Propose notes from a finished piece of work, for a person to approve.
 
     No note is written. Each candidate is compared with what is stored, and waits for
@@ -87,52 +89,49 @@ async def closeout(env: Env, request: Closeout) -> Outcome[Reviewed, Invalid | S
     $ threadnote closeout "Fix VAT" --outcome Merged --decision "Round per line" --commit 9f2c1e0
     """
     if refused := _fault(request):
-        return refused
+        return ok(refused)
     repository = repository_at(env, request.cwd)
     if repository is None and not (request.project or "").strip():
-        return invalid("project", "is required outside a git repository")
+        return ok(invalid("project", "is required outside a git repository"))
     lessons, redacted = scrub(_lessons_of(request))
     tree = await _work_tree(env, request, repository)
     proposals = [
         evolve(each, references=tuple(request.references)) for each in proposals_from(lessons, tree)
     ]
     if request.cites and proposals:
-        cites = await resolve_cites(env, request.cites, repository, request.cwd)
-        if isinstance(cites, Failure):
-            return cites
-        proposals[0] = evolve(proposals[0], cites=cites.unwrap())
-    made = await propose(
-        env, proposals, lessons.origin, project=request.project, repository=repository
+        cites = ok(await resolve_cites(env, request.cites, repository, request.cwd))
+        proposals[0] = evolve(proposals[0], cites=cites)
+    made = ok(
+        await propose(
+            env, proposals, lessons.origin, project=request.project, repository=repository
+        )
     )
-    if isinstance(made, Failure):
-        return made
-    kinds = dict.fromkeys((*redacted, *made.unwrap().redacted))
-    return Success(evolve(made.unwrap(), redacted=tuple(kinds)))
+    kinds = dict.fromkeys((*redacted, *made.redacted))
+    return evolve(made, redacted=tuple(kinds))
 
 
+@fallible
 async def propose(
+    ok: Ok[Invalid | StoreProblem],
     env: Env,
     proposals: Sequence[Proposal],
     origin: Origin,
     *,
     project: str | None = None,
     repository: Repository | None = None,
-) -> Outcome[Reviewed, Invalid | StoreProblem]:
+) -> Reviewed:
     """Open a review of the proposals that the policy allows, redacted. No note is written.
 
     Proposing the same again gives the same review, compared afresh, so retrying is safe.
     """
-    policy = _policy(env)
-    if isinstance(policy, Failure):
-        return policy
+    policy = ok(_policy(env))
     (proposals, origin, project), redacted = scrub((proposals, origin, project))
     allowed = []
     for proposal in proposals:
-        if isinstance(tidy := _tidied(proposal), Failure):
-            return tidy
-        if allows(policy.unwrap(), proposal.kind):
-            allowed.append(tidy.unwrap())
-    message = _why_fewer(policy.unwrap(), proposals)
+        tidy = ok(_tidied(proposal))
+        if allows(policy, proposal.kind):
+            allowed.append(tidy)
+    message = _why_fewer(policy, proposals)
 
     def store(tx: Transaction) -> Outcome[Reviewed, Invalid]:
         if not allowed:
@@ -140,10 +139,8 @@ async def propose(
         review = _review_of(env, tx, claim_project(tx, project, repository), allowed, origin)
         return Success(shown(review, candidates_of(tx, review)))
 
-    made = await env.store.write(store)
-    if isinstance(made, Failure):
-        return made
-    return Success(evolve(made.unwrap(), message=message, redacted=redacted))
+    made = ok(await env.store.write(store))
+    return evolve(made, message=message, redacted=redacted)
 
 
 def _review_of(
@@ -195,12 +192,11 @@ def _policy(env: Env) -> Outcome[Policy, Invalid]:
     return Success(cast(Policy, policy))
 
 
-def _tidied(proposal: Proposal) -> Outcome[Proposal, Invalid]:
+@fallible
+def _tidied(ok: Ok[Invalid], proposal: Proposal) -> Proposal:
     """As it would be stored, so that it is compared under the topic that it would take."""
-    vetted = vet(Draft(text=proposal.text, topic=proposal.topic))
-    if isinstance(vetted, Failure):
-        return vetted
-    return Success(evolve(proposal, topic=vetted.unwrap().draft.topic or None))
+    vetted = ok(vet(Draft(text=proposal.text, topic=proposal.topic)))
+    return evolve(proposal, topic=vetted.draft.topic or None)
 
 
 def _fault(request: Closeout) -> Failure[Invalid] | None:

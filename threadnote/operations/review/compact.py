@@ -15,11 +15,12 @@ from threadnote.operations.memory.write import Clash, revise
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import project_of, repository_at
 from threadnote.operations.trust.feedback import pinned_notes
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Kind, Note
 from threadnote.pure.memory.summary import Summary, summarise
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Invalid, invalid
 from threadnote.pure.review.compaction import Cause, Retirement, is_own, retirements
 from threadnote.pure.review.comparison import Relation, resemblance
 from threadnote.pure.shape import Spec
@@ -69,7 +70,8 @@ class Compacted:
 
 
 @operation(Compact, "writes")
-async def compact(env: Env, request: Compact) -> Outcome[Compacted, Invalid | Clash | StoreProblem]:
+@fallible
+async def compact(ok: Ok[Invalid | Clash | StoreProblem], env: Env, request: Compact) -> Compacted:
     """Archive a project's duplicates and old handoffs. A dry run by default.
 
     It also archives expired notes and week-old smoke notes, and lists those that nearly repeat or
@@ -78,26 +80,25 @@ async def compact(env: Env, request: Compact) -> Outcome[Compacted, Invalid | Cl
     $ threadnote compact --project shop --apply
     """
     repository, now = repository_at(env, request.cwd), env.time.now()
-    planned = await env.store.read(
-        lambda tx: _plan(tx, request, project_of(tx, request.project, repository), now)
+    planned = ok(
+        await env.store.read(
+            lambda tx: _plan(tx, request, project_of(tx, request.project, repository), now)
+        )
     )
-    if isinstance(planned, Failure):
-        return planned
-    if (plan := planned.unwrap()) is None:
-        return invalid("project", "is required outside a git repository")
+    if (plan := planned) is None:
+        return ok(invalid("project", "is required outside a git repository"))
     if not request.apply or request.dry_run:
-        return Success(plan)
+        return plan
 
-    def store(tx: Transaction) -> Outcome[Compacted, Clash]:
+    @fallible
+    def store(ok: Ok[Clash], tx: Transaction) -> Compacted:
         # Worked out again, since others may have written since the plan was read.
         going = _going(tx, request, plan.project, _active(tx, request, plan.project), now)
         for each in going:
-            done = revise(env, tx, each.note, evolve(each.note, status="archived"), "compacted")
-            if isinstance(done, Failure):
-                return done
-        return Success(evolve(plan, applied=True, archived=tuple(map(_retired, going))))
+            ok(revise(env, tx, each.note, evolve(each.note, status="archived"), "compacted"))
+        return evolve(plan, applied=True, archived=tuple(map(_retired, going)))
 
-    return await env.store.write(store)
+    return ok(await env.store.write(store))
 
 
 def _plan(

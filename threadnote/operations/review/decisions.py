@@ -22,6 +22,7 @@ from threadnote.operations.review.records import (
     save,
     topic_holder,
 )
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import vet
@@ -97,7 +98,8 @@ _Step: TypeAlias = Callable[[Transaction, Review, Candidate], Outcome[Decided, R
 
 
 @operation(Approve, "writes")
-async def approve_candidate(env: Env, request: Approve) -> Outcome[Decided, Refusal | StoreProblem]:
+@fallible
+async def approve_candidate(ok: Ok[Refusal | StoreProblem], env: Env, request: Approve) -> Decided:
     """Store a candidate as a note that the user has approved.
 
     Where the review recommends manual_review, say whether to create or to replace. If the note
@@ -107,29 +109,26 @@ async def approve_candidate(env: Env, request: Approve) -> Outcome[Decided, Refu
     """
     text, redacted = redact(request.text) if request.text else (None, ())
 
-    def approve(tx: Transaction, review: Review, old: Candidate) -> Outcome[Decided, Refusal]:
+    @fallible
+    def approve(ok: Ok[Refusal], tx: Transaction, review: Review, old: Candidate) -> Decided:
         if old.state == "applied" and text in (None, old.proposal.text):
-            return Success(evolve(_decided(review, old), status="duplicate"))
+            return evolve(_decided(review, old), status="duplicate")
         if refusal := _refusal(request, review, old):
-            return Failure(refusal)
+            ok.fail(refusal)
         if old.state == "conflict":
-            return Failure(TargetChanged(old.id))
+            ok.fail(TargetChanged(old.id))
         if change := _change_since(tx, review, old):
             conflicted = evolve(old, state="conflict", reason=change)
-            return Success(_recorded(env, tx, "conflict", review, conflicted))
-        how = _how(tx, request, old)
-        if isinstance(how, Failure):
-            return how
+            return _recorded(env, tx, "conflict", review, conflicted)
+        how = ok(_how(tx, request, old))
         new = evolve(old, proposal=evolve(old.proposal, text=text or old.proposal.text))
-        return _applied(env, tx, review, new, how.unwrap(), edited=new != old)
+        return ok(_applied(env, tx, review, new, how, edited=new != old))
 
-    done = await _decide(env, request, approve)
-    if isinstance(done, Failure):
-        return done
+    done = ok(await _decide(env, request, approve))
     # A conflict fails for the caller, but must be committed, which a Failure would not be.
-    if done.unwrap().state == "conflict":
-        return Failure(TargetChanged(done.unwrap().candidate_id))
-    return Success(evolve(done.unwrap(), redacted=redacted))
+    if done.state == "conflict":
+        ok.fail(TargetChanged(done.candidate_id))
+    return evolve(done, redacted=redacted)
 
 
 @operation(Decide, "writes")
@@ -225,7 +224,9 @@ def _how(tx: Transaction, request: Approve, candidate: Candidate) -> Outcome[How
     return Success(None if adds_nothing else "replace")
 
 
+@fallible
 def _applied(
+    ok: Ok[Refusal],
     env: Env,
     tx: Transaction,
     review: Review,
@@ -233,15 +234,11 @@ def _applied(
     how: How | None,
     *,
     edited: bool,
-) -> Outcome[Decided, Refusal]:
+) -> Decided:
     target = tx.notes.get(candidate.target.id) if candidate.target else None
-    vetted = vet(draft_of(review, candidate, target, how))
-    if isinstance(vetted, Failure):
-        return vetted
-    written = write_draft(env, tx, vetted.unwrap())
-    if isinstance(written, Failure):
-        return written
-    note = written.unwrap().note
+    vetted = ok(vet(draft_of(review, candidate, target, how)))
+    written = ok(write_draft(env, tx, vetted))
+    note = written.note
     if note.references:
         from threadnote.operations.reasoning.conclusions import tie_to_graphs
 
@@ -249,7 +246,7 @@ def _applied(
     candidate = evolve(candidate, state="applied", note_id=note.id, uri=note.uri)
     decided = _recorded(env, tx, "approve", review, candidate, edited=edited)
     conflicts = arrived(tx, note, env.time.now())
-    return Success(evolve(decided, status=written.unwrap().status, conflicts=conflicts))
+    return evolve(decided, status=written.status, conflicts=conflicts)
 
 
 def _recorded(

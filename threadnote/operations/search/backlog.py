@@ -14,7 +14,8 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.search.installation import Installation, installation_in
 from threadnote.operations.search.model import Model, Vector, model_for
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Failure, Outcome
 from threadnote.pure.search.segment import CONTENT
 from threadnote.pure.search.view import Scope
 
@@ -84,41 +85,38 @@ class _Upkeep:
             await self._save()
 
 
+@fallible
 async def _embed_pending(
-    env: Env, console: Console, threads: int
-) -> Outcome[int, ModelUnusable | StoreProblem]:
+    ok: Ok[ModelUnusable | StoreProblem], env: Env, console: Console, threads: int
+) -> int:
     def survey(tx: Transaction) -> tuple[Installation | None, list[str]]:
         installation = installation_in(tx)
         return installation, pending(tx, installation) if installation else []
 
-    surveyed = await env.store.read(survey)
-    if isinstance(surveyed, Failure):
-        return surveyed
-    installation, ids = surveyed.unwrap()
+    installation, ids = ok(await env.store.read(survey))
     if installation is None or not ids:
-        return Success(0)
-    loaded = await trio.to_thread.run_sync(model_for, env, installation)
-    if isinstance(loaded, Failure):
-        return loaded
+        return 0
+    loaded = ok(await trio.to_thread.run_sync(model_for, env, installation))
     with console.progress("Embedding", len(ids), "notes") as progress:
         batches = [ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH)]
-        works = [partial(_embed_batch, env, loaded.unwrap(), each, progress) for each in batches]
+        works = [partial(_embed_batch, env, loaded, each, progress) for each in batches]
         done = await gather(works, limit=threads)
-    return done if isinstance(done, Failure) else Success(len(ids))
+    return ok(done) if isinstance(done, Failure) else len(ids)
 
 
+@fallible
 async def _embed_batch(
-    env: Env, model: Model, ids: Sequence[str], progress: Progress
-) -> Outcome[None, ModelUnusable | StoreProblem]:
-    notes = await env.store.read(lambda tx: tx.notes.get_many(ids))
-    if isinstance(notes, Failure):
-        return notes
+    ok: Ok[ModelUnusable | StoreProblem],
+    env: Env,
+    model: Model,
+    ids: Sequence[str],
+    progress: Progress,
+) -> None:
+    notes = ok(await env.store.read(lambda tx: tx.notes.get_many(ids)))
     vectors: list[Vector] = []
     # A hop for each note lets a cancellation in between them.
-    for note in notes.unwrap().values():
-        made = await trio.to_thread.run_sync(model.embed, [note])
-        if isinstance(made, Failure):
-            return made
-        vectors += made.unwrap()
+    for note in notes.values():
+        made = ok(await trio.to_thread.run_sync(model.embed, [note]))
+        vectors += made
         progress.advance()
-    return await env.store.write(partial(model.save, vectors=vectors))
+    return ok(await env.store.write(partial(model.save, vectors=vectors)))

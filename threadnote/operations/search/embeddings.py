@@ -20,6 +20,7 @@ from threadnote.operations.search.installation import (
 from threadnote.operations.search.model import models_folder
 from threadnote.operations.search.reports import Embeddings
 from threadnote.operations.search.semantic import FEW
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.search.meaning import UNRELATED, chance_cosine
@@ -42,7 +43,8 @@ class InstallEmbeddings:
 
 
 @operation(InstallEmbeddings, "writes", local=True)
-async def install(env: Env, request: InstallEmbeddings) -> Outcome[Embeddings, InstallProblem]:
+@fallible
+async def install(ok: Ok[InstallProblem], env: Env, request: InstallEmbeddings) -> Embeddings:
     """Turn on recall by meaning: fetch a model, and embed the stored notes.
 
     It can be interrupted; running it again goes on from there, and mends a damaged model. The
@@ -51,17 +53,12 @@ async def install(env: Env, request: InstallEmbeddings) -> Outcome[Embeddings, I
     $ threadnote embeddings install
     $ threadnote embeddings install ~/models/bge-small
     """
-    read = await env.store.read(installation_in)
-    if isinstance(read, Failure):
-        return read
-    current = read.unwrap()
+    current = ok(await env.store.read(installation_in))
     if request.model or current is None or await _fault(env, current):
         model = request.model or (current.model if current else DEFAULT_MODEL)
-        if isinstance(changed := await _change_model(env, model), Failure):
-            return changed
-    if isinstance(embedded := await embed_pending(env), Failure):
-        return embedded
-    return await _report(env)
+        ok(await _change_model(env, model))
+    ok(await embed_pending(env))
+    return ok(await _report(env))
 
 
 @frozen
@@ -114,41 +111,35 @@ async def check_embeddings(env: Env) -> Sequence[Check]:
     return [Check("embeddings", "ok", detail)]
 
 
-async def _change_model(env: Env, model: str) -> Outcome[None, InstallProblem]:
+@fallible
+async def _change_model(ok: Ok[InstallProblem], env: Env, model: str) -> None:
     """The model that is there stays, with its vectors, until the new one is known to run."""
-    fetched = await env.embedder.fetch(model, models_folder(env), env.console)
-    if isinstance(fetched, Failure):
-        return fetched
-    tried = await trio.to_thread.run_sync(_try_out, env, model, fetched.unwrap())
-    if isinstance(tried, Failure):
-        return tried
+    fetched = ok(await env.embedder.fetch(model, models_folder(env), env.console))
+    tried = ok(await trio.to_thread.run_sync(_try_out, env, model, fetched))
 
     def record(tx: Transaction) -> Outcome[None, StoreProblem]:
         current = installation_in(tx)
-        if current is None or current.fingerprint != fetched.unwrap():
-            replace_installation(tx, tried.unwrap())
+        if current is None or current.fingerprint != fetched:
+            replace_installation(tx, tried)
         return Success(None)
 
     recorded = await env.store.write(record)
     if isinstance(recorded, Success):
-        await env.embedder.discard(models_folder(env), keep=fetched.unwrap())
-    return recorded
+        await env.embedder.discard(models_folder(env), keep=fetched)
+    return ok(recorded)
 
 
-def _try_out(env: Env, model: str, fingerprint: str) -> Outcome[Installation, ModelUnusable]:
+@fallible
+def _try_out(ok: Ok[ModelUnusable], env: Env, model: str, fingerprint: str) -> Installation:
     loaded = env.embedder.load(models_folder(env), fingerprint)
     texts = [text for pair in UNRELATED for text in pair]
-    vectors = loaded if isinstance(loaded, Failure) else loaded.unwrap().embed(texts)
-    if isinstance(vectors, Failure):
-        return vectors
-    return Success(
-        Installation(
-            model=model,
-            fingerprint=fingerprint,
-            dimensions=vectors.unwrap().shape[1],
-            chance=chance_cosine(vectors.unwrap()),
-            installed_at=env.time.now(),
-        )
+    vectors = ok(loaded if isinstance(loaded, Failure) else loaded.unwrap().embed(texts))
+    return Installation(
+        model=model,
+        fingerprint=fingerprint,
+        dimensions=vectors.shape[1],
+        chance=chance_cosine(vectors),
+        installed_at=env.time.now(),
     )
 
 
@@ -160,26 +151,23 @@ async def _fault(env: Env, installation: Installation) -> ModelUnusable | None:
     return tried.failure() if isinstance(tried, Failure) else None
 
 
-async def _report(env: Env) -> Outcome[Embeddings, StoreProblem]:
+@fallible
+async def _report(ok: Ok[StoreProblem], env: Env) -> Embeddings:
     def count(tx: Transaction) -> tuple[Installation, int, int] | None:
         if installation := installation_in(tx):
             return installation, tx.notes.count(Selection()), len(pending(tx, installation))
         return None
 
-    read = await env.store.read(count)
-    if isinstance(read, Failure):
-        return read
-    if (counted := read.unwrap()) is None:
-        return Success(Embeddings(mode="lexical"))
+    read = ok(await env.store.read(count))
+    if (counted := read) is None:
+        return Embeddings(mode="lexical")
     installation, notes, waiting = counted
     fault = await _fault(env, installation)
-    return Success(
-        Embeddings(
-            mode="lexical" if fault else "hybrid",
-            model=installation.model,
-            dimensions=installation.dimensions,
-            embedded=notes - waiting,
-            pending=waiting,
-            problem=fault.message if fault else None,
-        )
+    return Embeddings(
+        mode="lexical" if fault else "hybrid",
+        model=installation.model,
+        dimensions=installation.dimensions,
+        embedded=notes - waiting,
+        pending=waiting,
+        problem=fault.message if fault else None,
     )

@@ -16,6 +16,7 @@ from threadnote.operations.search.recall import answer
 from threadnote.operations.search.reports import Evaluation, LevelScore
 from threadnote.operations.search.request import MAX_QUERY, Mode, Recall, Recalled
 from threadnote.pure.decoding import decode
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.json_lines import read_line
 from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.text import lines_of
@@ -61,9 +62,10 @@ class _Trial(NamedTuple):
 
 
 @operation(Evaluate, "reads", local=True)
+@fallible
 async def evaluate(
-    env: Env, request: Evaluate
-) -> Outcome[Evaluation, Invalid | FileProblem | StoreProblem]:
+    ok: Ok[Invalid | FileProblem | StoreProblem], env: Env, request: Evaluate
+) -> Evaluation:
     """Measure recall on your own questions.
 
     Each line is like {"query": "how do we deploy?", "relevant": ["ops/3"]}. `relevant` has the
@@ -71,21 +73,15 @@ async def evaluate(
 
     $ threadnote eval questions.jsonl --mode lexical
     """
-    data = await env.files.read_bytes(request.questions, _MOST_BYTES)
-    if isinstance(data, Failure):
-        return data
-    questions = _read_questions(request.questions, data.unwrap())
-    if isinstance(questions, Failure):
-        return questions
+    data = ok(await env.files.read_bytes(request.questions, _MOST_BYTES))
+    questions = ok(_read_questions(request.questions, data))
     trials = []
-    with env.console.progress("Asking", len(questions.unwrap()), "questions") as progress:
-        for question in questions.unwrap():
-            trial = await _ask(env, request, question)
-            if isinstance(trial, Failure):
-                return trial
-            trials.append(trial.unwrap())
+    with env.console.progress("Asking", len(questions), "questions") as progress:
+        for question in questions:
+            trial = ok(await _ask(env, request, question))
+            trials.append(trial)
             progress.advance()
-    return Success(_summary(trials))
+    return _summary(trials)
 
 
 def _read_questions(path: Path, data: bytes) -> Outcome[list[_Labelled], Invalid]:
@@ -112,9 +108,10 @@ def _question(number: int, line: str) -> _Labelled | Malformed:
     return question.unwrap()
 
 
+@fallible
 async def _ask(
-    env: Env, request: Evaluate, question: _Labelled
-) -> Outcome[_Trial, Invalid | StoreProblem]:
+    ok: Ok[Invalid | StoreProblem], env: Env, request: Evaluate, question: _Labelled
+) -> _Trial:
     asked = Recall(
         query=question.query,
         project=request.project or question.project,
@@ -125,15 +122,13 @@ async def _ask(
         cwd=request.cwd,
     )
     start = env.time.monotonic()
-    found = await answer(env, asked)
-    if isinstance(found, Failure):
-        return found
+    found = ok(await answer(env, asked))
     ranked = [
         next((name for name in (hit.external_id, hit.uri) if name in question.relevant), hit.id)
         or hit.id
-        for hit in found.unwrap()[1].results
+        for hit in found[1].results
     ]
-    return Success(_Trial(question, found.unwrap()[1], ranked, env.time.monotonic() - start))
+    return _Trial(question, found[1], ranked, env.time.monotonic() - start)
 
 
 def _summary(trials: Sequence[_Trial]) -> Evaluation:

@@ -18,6 +18,7 @@ from threadnote.operations.memory.lifecycle import purge_traces
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import project_of, repository_at
 from threadnote.operations.touched import left_with_the_team
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
@@ -80,41 +81,34 @@ class Grepped:
 
 
 @operation(Grep, "reads")
-async def grep(
-    env: Env, request: Grep
-) -> Outcome[Grepped, Invalid | CommandProblem | StoreProblem]:
+@fallible
+async def grep(ok: Ok[Invalid | CommandProblem | StoreProblem], env: Env, request: Grep) -> Grepped:
     """Find the lines of notes that match a regular expression.
 
     $ threadnote grep 'PORT=[0-9]+' --ignore-case
     """
-    scope = await _scope(env, request, request.uri)
-    if isinstance(scope, Failure):
-        return scope
-    project, selection = scope.unwrap()
+    project, selection = ok(await _scope(env, request, request.uri))
     pattern = re.escape(request.pattern) if request.fixed else request.pattern
     lines: list[Line] = []
     after = None
     while len(lines) <= request.limit:
-        read = await env.store.read(partial(_batch, selection, after))
-        if isinstance(read, Failure):
-            return read
-        notes, last = read.unwrap()
-        found = await matching_lines(
-            env,
-            pattern,
-            [note.text for note in notes],
-            ignore_case=request.ignore_case,
-            limit=request.limit + 1 - len(lines),
-            seconds=GREP_SECONDS,
+        notes, last = ok(await env.store.read(partial(_batch, selection, after)))
+        found = ok(
+            await matching_lines(
+                env,
+                pattern,
+                [note.text for note in notes],
+                ignore_case=request.ignore_case,
+                limit=request.limit + 1 - len(lines),
+                seconds=GREP_SECONDS,
+            )
         )
-        if isinstance(found, Failure):
-            return found
-        lines += _lines(notes, found.unwrap())
+        lines += _lines(notes, found)
         if last:
             break
         after = notes[-1].id
     more = len(lines) > request.limit
-    return Success(Grepped(matches=tuple(lines[: request.limit]), more=more, project=project))
+    return Grepped(matches=tuple(lines[: request.limit]), more=more, project=project)
 
 
 @frozen(kw_only=True)
@@ -127,16 +121,14 @@ class Globbed:
 
 
 @operation(Glob, "reads")
-async def glob(env: Env, request: Glob) -> Outcome[Globbed, Invalid | StoreProblem]:
+@fallible
+async def glob(ok: Ok[Invalid | StoreProblem], env: Env, request: Glob) -> Globbed:
     """List the notes whose URIs match a pattern.
 
     $ threadnote glob 'handoffs/**/*.md' --all-projects
     """
     whole = canonical(request.pattern).startswith(SCHEME)
-    scope = await _scope(env, request, request.uri or (SCHEME if whole else None))
-    if isinstance(scope, Failure):
-        return scope
-    project, selection = scope.unwrap()
+    project, selection = ok(await _scope(env, request, request.uri or (SCHEME if whole else None)))
 
     def search(tx: Transaction) -> Globbed:
         notes = tx.notes.each(selection)
@@ -145,7 +137,7 @@ async def glob(env: Env, request: Glob) -> Outcome[Globbed, Invalid | StoreProbl
         shown = sorted(found[: request.limit], key=lambda note: note.uri)
         return Globbed(memories=tuple(shown), more=len(found) > request.limit, project=project)
 
-    return await env.store.read(search)
+    return ok(await env.store.read(search))
 
 
 @frozen
@@ -163,9 +155,10 @@ class FolderForgotten:
 
 
 @operation(ForgetFolder, "writes")
+@fallible
 async def forget_folder(
-    env: Env, request: ForgetFolder
-) -> Outcome[FolderForgotten, Invalid | NoteNotFound | StoreProblem]:
+    ok: Ok[Invalid | NoteNotFound | StoreProblem], env: Env, request: ForgetFolder
+) -> FolderForgotten:
     """Erase every note under a folder URI for good, with its history.
 
     Archived notes are in folders of their own. Try it with --dry-run first.
@@ -174,7 +167,7 @@ async def forget_folder(
     """
     prefix = folder_prefix(request.uri)
     if _WHOLE_TREE.fullmatch(prefix):
-        return invalid("uri", "is the root of a whole tree of notes; name a folder in it")
+        return ok(invalid("uri", "is the root of a whole tree of notes; name a folder in it"))
 
     def erase(tx: Transaction) -> Outcome[list[Note], NoteNotFound]:
         one = tx.notes.find(request.uri)
@@ -185,13 +178,10 @@ async def forget_folder(
         tx.notes.erase(*notes)
         return Success(notes)
 
-    erased = await env.store.write(erase)
-    if isinstance(erased, Failure):
-        return erased
-    notes = erased.unwrap()
+    notes = ok(await env.store.write(erase))
     shared = islice((said for note in notes for said in left_with_the_team(note)), _MOST_WARNINGS)
     warnings = (*shared, *await purge_traces(env))
-    return Success(FolderForgotten(uri=prefix, ids=tuple(n.id for n in notes), warnings=warnings))
+    return FolderForgotten(uri=prefix, ids=tuple(n.id for n in notes), warnings=warnings)
 
 
 async def _scope(

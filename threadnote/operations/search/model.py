@@ -10,6 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.effects.store.vectors_memory import VectorMemory
 from threadnote.operations.search.installation import Installation, installation_in
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.search.meaning import encode
@@ -40,15 +41,14 @@ class Model:
             self._memory = tx.vector_memory(model.fingerprint, model.dimensions)
         return self._memory
 
-    def embed(self, notes: Sequence[Note]) -> Outcome[list[Vector], ModelUnusable]:
+    @fallible
+    def embed(self, ok: Ok[ModelUnusable], notes: Sequence[Note]) -> list[Vector]:
         """It blocks."""
         vectors = []
         for note in notes:
-            embedded = self.encoder.embed(passages(note))
-            if isinstance(embedded, Failure):
-                return embedded
-            vectors.append(Vector(note.id, content_key(note), encode(embedded.unwrap())))
-        return Success(vectors)
+            embedded = ok(self.encoder.embed(passages(note)))
+            vectors.append(Vector(note.id, content_key(note), encode(embedded)))
+        return vectors
 
     def save(self, tx: Transaction, vectors: Sequence[Vector]) -> Outcome[None, ModelUnusable]:
         """Store vectors. A note that was forgotten meanwhile must not leave one behind."""
@@ -71,13 +71,12 @@ def models_folder(env: Env) -> Path:
     return env.settings.home / "embeddings"
 
 
-def model_for(env: Env, installation: Installation) -> Outcome[Model, ModelUnusable]:
+@fallible
+def model_for(ok: Ok[ModelUnusable], env: Env, installation: Installation) -> Model:
     """Load the model, once. It blocks. A failure is not kept, so a mended model works at once."""
     holder = env.common(_Holder, _Holder)
     with holder.lock:
         if holder.model is None or holder.model.installation != installation:
-            loaded = env.embedder.load(models_folder(env), installation.fingerprint)
-            if isinstance(loaded, Failure):
-                return loaded
-            holder.model = Model(installation, loaded.unwrap())
-        return Success(holder.model)
+            loaded = ok(env.embedder.load(models_folder(env), installation.fingerprint))
+            holder.model = Model(installation, loaded)
+        return holder.model

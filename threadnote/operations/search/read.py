@@ -14,6 +14,7 @@ from threadnote.operations.operation import operation
 from threadnote.operations.projects import project_of, repository_at
 from threadnote.pure.chaining import flattened
 from threadnote.pure.code.assessment import Assessment, overall
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name
 from threadnote.pure.memory.journal import Entry, replay
@@ -41,23 +42,21 @@ class ReadNote(Note):
 
 
 @operation(Read, "reads")
-async def read(env: Env, request: Read) -> Outcome[ReadNote, NoteNotFound | StoreProblem]:
+@fallible
+async def read(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Read) -> ReadNote:
     """Show one note, whole.
 
     Any id or URI that the note has ever had will do.
 
     $ threadnote read threadnote://user/me/memories/durable/projects/shop/deploys.md
     """
-    found = await env.store.read(lambda tx: tx.notes.find(request.ref))
-    if isinstance(found, Failure):
-        return found
-    note = found.unwrap()
+    note = ok(await env.store.read(lambda tx: tx.notes.find(request.ref)))
     if note is None and request.ref.startswith("viking://"):
         from threadnote.operations.viking.lookup import read_outside
 
         note = await read_outside(env, request.ref)
     if note is None:
-        return Failure(NoteNotFound(request.ref))
+        ok.fail(NoteNotFound(request.ref))
     evidence: Sequence[Assessment] = ()
     if note.cites:
         from threadnote.operations.code.evidence import assess
@@ -65,7 +64,7 @@ async def read(env: Env, request: Read) -> Outcome[ReadNote, NoteNotFound | Stor
         here = repository_at(env, request.cwd)
         evidence = await assess(env, note.cites, here, project=note.project, diffs=True)
     fields = asdict(note, recurse=False)
-    return Success(ReadNote(**fields, evidence_state=overall(evidence), evidence=tuple(evidence)))
+    return ReadNote(**fields, evidence_state=overall(evidence), evidence=tuple(evidence))
 
 
 @frozen(kw_only=True)

@@ -11,14 +11,16 @@ from threadnote.operations.projects import repository_at
 from threadnote.operations.search.candidates import Gathered, Search, gather, is_light
 from threadnote.operations.search.request import Recall, Recalled
 from threadnote.operations.signals import Question, served, verify
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Failure, Invalid, invalid
 from threadnote.pure.search.hits import Hit
 from threadnote.pure.search.tuning import TUNING, Tuning
 from threadnote.pure.search.verdict import Verdict, hit, judge, worth_showing
 
 
 @operation(Recall, "reads")
-async def recall(env: Env, request: Recall) -> Outcome[Recalled, Invalid | StoreProblem]:
+@fallible
+async def recall(ok: Ok[Invalid | StoreProblem], env: Env, request: Recall) -> Recalled:
     """Find the notes that answer a question, and say how sure the first one is.
 
     In a git repository it searches that project's notes and the global ones.
@@ -27,39 +29,34 @@ async def recall(env: Env, request: Recall) -> Outcome[Recalled, Invalid | Store
     $ threadnote recall --about src/cart.py
     $ threadnote recall "flaky test last week" --kind incident --all-projects --budget 400
     """
-    answered = await answer(env, request)
-    if isinstance(answered, Failure):
-        return answered
-    question, result = answered.unwrap()
+    question, result = ok(await answer(env, request))
     if result.confidence.level != "high" and env.ai_is_on:
         from threadnote.operations.ai.assist import assisted
 
         result = await assisted(env, request, result, partial(answer, env, alone=True))
     # A hit that only another system has goes by its URI, and has no uses to count here.
     served(env, question, [each.id for each in result.results if each.id != each.uri])
-    return Success(result)
+    return result
 
 
+@fallible
 async def answer(
+    ok: Ok[Invalid | StoreProblem],
     env: Env,
     request: Recall,
     tuning: Tuning = TUNING,
     *,
     among: frozenset[str] | None = None,
     alone: bool = False,
-) -> Outcome[tuple[Question, Recalled], Invalid | StoreProblem]:
+) -> tuple[Question, Recalled]:
     """A recall by the ranker, which does not count as a use of its hits.
 
     `among` are the only ids to search. `alone`, it asks no other server.
     """
-    prepared = await _prepare(env, request, tuning, among)
-    if isinstance(prepared, Failure):
-        return prepared
-    search = prepared.unwrap()
-    read = await env.store.read(QuickRead(partial(gather, env, search), partial(is_light, search)))
-    if isinstance(read, Failure):
-        return read
-    found = read.unwrap()
+    search = ok(await _prepare(env, request, tuning, among))
+    found = ok(
+        await env.store.read(QuickRead(partial(gather, env, search), partial(is_light, search)))
+    )
     outside: tuple[str, ...] = ()
     if found.openviking and not alone:
         from threadnote.operations.search.outside import with_outside_hits
@@ -88,31 +85,32 @@ async def answer(
         message=message,
         warnings=found.semantic.warnings + outside,
     )
-    return Success((found.question, result))
+    return (found.question, result)
 
 
+@fallible
 async def _prepare(
-    env: Env, request: Recall, tuning: Tuning, among: frozenset[str] | None
-) -> Outcome[Search, Invalid | StoreProblem]:
+    ok: Ok[Invalid | StoreProblem],
+    env: Env,
+    request: Recall,
+    tuning: Tuning,
+    among: frozenset[str] | None,
+) -> Search:
     filtered = request.about or request.uri or request.tags or request.kind
     if not request.query.strip() and not filtered:
-        return invalid("query", "must not be empty; to see the newest notes, use list")
+        return ok(invalid("query", "must not be empty; to see the newest notes, use list"))
     if request.workset:
         from threadnote.operations.seeding.worksets import projects_of
 
-        members = await projects_of(env, request.workset)
-        if isinstance(members, Failure):
-            return members
-        request = evolve(request, projects=(*request.projects, *members.unwrap()))
+        members = ok(await projects_of(env, request.workset))
+        request = evolve(request, projects=(*request.projects, *members))
     repository = repository_at(env, request.cwd)
     if request.about:
         from threadnote.operations.code.about import ids_about
 
-        citing = await ids_about(env, request.about, repository, request.cwd)
-        if isinstance(citing, Failure):
-            return citing
-        among = citing.unwrap() if among is None else among & citing.unwrap()
-    return Success(Search(request, repository, env.time.now(), among, tuning))
+        citing = ok(await ids_about(env, request.about, repository, request.cwd))
+        among = citing if among is None else among & citing
+    return Search(request, repository, env.time.now(), among, tuning)
 
 
 def _hits(request: Recall, found: Gathered, verdict: Verdict) -> list[Hit]:

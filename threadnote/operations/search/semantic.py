@@ -11,8 +11,9 @@ from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.search.installation import installation_in
 from threadnote.operations.search.model import Model, model_for
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure
 from threadnote.pure.search.conversation import without_speakers
 from threadnote.pure.search.meaning import Embedded, Meaning
 from threadnote.pure.search.passages import MOST_PASSAGES, PASSAGE_LENGTH
@@ -66,35 +67,44 @@ def _without(problem: ModelUnusable) -> Semantic:
     return Semantic(warnings=(f"Searched by words alone. {problem.message}",))
 
 
+@fallible
 def _meaning_of(
-    tx: Transaction, reader: Reader, view: View, query: Query, model: Model, *, patient: bool
-) -> Outcome[Meaning, ModelUnusable]:
+    ok: Ok[ModelUnusable],
+    tx: Transaction,
+    reader: Reader,
+    view: View,
+    query: Query,
+    model: Model,
+    *,
+    patient: bool,
+) -> Meaning:
     """Embed a query, and the notes just written. A patient caller waits for more of those."""
-    vectors = model.encoder.embed([without_speakers(reader, view, query)])
-    if isinstance(vectors, Failure):
-        return vectors
-    embedded = _embedded(tx, reader, view, model, patient=patient)
-    if isinstance(embedded, Failure):
-        return embedded
-    return Success(Meaning(embedded.unwrap(), vectors.unwrap()[0], model.installation.chance))
+    vectors = ok(model.encoder.embed([without_speakers(reader, view, query)]))
+    embedded = ok(_embedded(tx, reader, view, model, patient=patient))
+    return Meaning(embedded, vectors[0], model.installation.chance)
 
 
+@fallible
 def _embedded(
-    tx: Transaction, reader: Reader, view: View, model: Model, *, patient: bool
-) -> Outcome[Embedded, ModelUnusable]:
+    ok: Ok[ModelUnusable],
+    tx: Transaction,
+    reader: Reader,
+    view: View,
+    model: Model,
+    *,
+    patient: bool,
+) -> Embedded:
     memory = model.memory(tx)
     embedded = memory.embedded(tx.index.vectors, reader)
     missing = _lacking(embedded, view)
     if not len(missing):
-        return Success(embedded)
+        return embedded
     few = FEW * 25 if patient else FEW
     slots, room = (missing, few) if len(missing) <= few else (missing[-_NEWEST:], _NEWEST)
-    made = model.embed(_affordable(_notes_at(tx, reader, slots), room * _CHARACTERS_EACH))
-    if isinstance(made, Failure):
-        return made
-    model.unsaved.update({each.content: each for each in made.unwrap()})
-    memory.add({each.content: each.data for each in made.unwrap()})
-    return Success(memory.embedded(tx.index.vectors, reader))
+    made = ok(model.embed(_affordable(_notes_at(tx, reader, slots), room * _CHARACTERS_EACH)))
+    model.unsaved.update({each.content: each for each in made})
+    memory.add({each.content: each.data for each in made})
+    return memory.embedded(tx.index.vectors, reader)
 
 
 def _lacking(embedded: Embedded, view: View) -> Ints:

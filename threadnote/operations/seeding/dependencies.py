@@ -17,6 +17,7 @@ from threadnote.operations.seeding.mirror import (
     expire,
 )
 from threadnote.operations.seeding.signals import DEPENDENCIES
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import vet
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.seeding import packages
@@ -44,7 +45,8 @@ class Graph:
     skipped: tuple[Skipped, ...]
 
 
-async def seed_graph(env: Env, loaded: Loaded, *, dry_run: bool) -> Outcome[Graph, MirrorProblem]:
+@fallible
+async def seed_graph(ok: Ok[MirrorProblem], env: Env, loaded: Loaded, *, dry_run: bool) -> Graph:
     """Every project is read, since an edge needs both of its ends."""
     declared: dict[str, Declared] = {}
     skipped: list[Skipped] = []
@@ -55,11 +57,9 @@ async def seed_graph(env: Env, loaded: Loaded, *, dry_run: bool) -> Outcome[Grap
     edges = packages.edges_of(declared)
     if not dry_run:
         projects = [each for each in loaded.manifest.projects if each.name in declared]
-        stored = await env.store.write(lambda tx: _store(env, tx, projects, declared, edges))
-        if isinstance(stored, Failure):
-            return stored
+        ok(await env.store.write(lambda tx: _store(env, tx, projects, declared, edges)))
     found = tuple(Edge(source, target) for source, targets in edges.items() for target in targets)
-    return Success(Graph(edges=found, skipped=tuple(skipped)))
+    return Graph(edges=found, skipped=tuple(skipped))
 
 
 async def _declared(env: Env, paths: Sequence[Path], skipped: list[Skipped]) -> Declared:

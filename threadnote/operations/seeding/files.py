@@ -5,6 +5,7 @@ from pathlib import Path
 
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing, FileProblem, FileTooLarge
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.seeding.selection import IGNORE_FILE, Choice, not_ignored
@@ -22,28 +23,25 @@ async def read_text(env: Env, path: Path) -> Outcome[str, FileProblem | str]:
     return Failure(text.failure().reason) if isinstance(text, Failure) else text
 
 
-async def chosen_files(env: Env, folder: Path, globs: Sequence[str]) -> Outcome[list[Path], str]:
+@fallible
+async def chosen_files(ok: Ok[str], env: Env, folder: Path, globs: Sequence[str]) -> list[Path]:
     """The files that the globs name and the ignore files allow, or why that cannot be told.
 
     A folder within a repository obeys the repository's ignore file as well as its own.
     """
-    rules = await _rules(env, folder)
-    if isinstance(rules, Failure):
-        return rules
-    choice = Choice(globs, rules.unwrap())
+    rules = ok(await _rules(env, folder))
+    choice = Choice(globs, rules)
     walked = await env.files.walk(
         folder, prune=lambda path: choice.passes_over(path.relative_to(folder))
     )
     if isinstance(walked, Failure):
-        return Failure(walked.failure().message)
+        ok.fail(walked.failure().message)
     paths = [path for path in walked.unwrap() if choice.takes(path.relative_to(folder))]
     repository = env.repositories.find(folder)
     if repository is None or repository.root not in folder.parents:
-        return Success(paths)
-    above = await _rules(env, repository.root)
-    if isinstance(above, Failure):
-        return above
-    return Success(not_ignored(paths, repository.root, above.unwrap()))
+        return paths
+    above = ok(await _rules(env, repository.root))
+    return not_ignored(paths, repository.root, above)
 
 
 async def _rules(env: Env, folder: Path) -> Outcome[str, str]:

@@ -12,6 +12,7 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import claim_project, project_of, repository_at
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.outcome import Blame, Failure, Invalid, Outcome, Problem, Success, invalid
@@ -108,62 +109,54 @@ class ManifestWritten:
 
 
 @operation(InitManifest, "writes", local=True)
+@fallible
 async def init_manifest(
-    env: Env, request: InitManifest
-) -> Outcome[ManifestWritten, Invalid | ManifestProblem | StoreProblem]:
+    ok: Ok[Invalid | ManifestProblem | StoreProblem], env: Env, request: InitManifest
+) -> ManifestWritten:
     """Add repositories to the list of what to seed.
 
     The manifest is YAML, for you to edit: each project has its globs, and worksets group projects.
 
     $ threadnote init-manifest --repo ~/src/shop --repo ~/src/payments
     """
-    folders = await _folders(env, request)
-    if isinstance(folders, Failure):
-        return folders
+    folders = ok(await _folders(env, request))
     loaded = await load_manifest(env, request.manifest)
     if isinstance(loaded, Failure) and not isinstance(loaded.failure(), ManifestMissing):
-        return loaded
+        return ok(loaded)
     old = loaded.value_or(Loaded(manifest_path(env, request.manifest), "", Manifest()))
     kept = evolve(old.manifest, projects=()) if request.replace else old.manifest
     listed = [await env.files.resolve(old.folder_of(env, each)) for each in kept.projects]
-    new = [folder for folder in folders.unwrap() if Success(folder) not in listed]
-    named = await env.store.write(lambda tx: _projects(env, tx, new, kept, request.dry_run))
-    if isinstance(named, Failure):
-        return named
-    added = named.unwrap()
+    new = [folder for folder in folders if Success(folder) not in listed]
+    added = ok(await env.store.write(lambda tx: _projects(env, tx, new, kept, request.dry_run)))
     if (added or request.replace) and not request.dry_run:
         text = manifests.with_projects("" if request.replace else old.text, kept, added)
-        if isinstance(saved := await save_manifest(env, old.path, text), Failure):
-            return saved
-    return Success(
-        ManifestWritten(
-            path=old.path,
-            added=tuple(project.name for project in added),
-            projects=(*added, *kept.projects),
-            dry_run=request.dry_run,
-        )
+        ok(await save_manifest(env, old.path, text))
+    return ManifestWritten(
+        path=old.path,
+        added=tuple(project.name for project in added),
+        projects=(*added, *kept.projects),
+        dry_run=request.dry_run,
     )
 
 
-async def save_manifest(env: Env, path: Path, text: str) -> Outcome[None, FileProblem]:
-    if isinstance(made := await env.files.make_folder(path.parent), Failure):
-        return made
-    return await env.files.write_bytes(path, text.encode(), in_place=True)
+@fallible
+async def save_manifest(ok: Ok[FileProblem], env: Env, path: Path, text: str) -> None:
+    ok(await env.files.make_folder(path.parent))
+    return ok(await env.files.write_bytes(path, text.encode(), in_place=True))
 
 
-async def _folders(env: Env, request: InitManifest) -> Outcome[list[Path], Invalid | FileProblem]:
+@fallible
+async def _folders(ok: Ok[Invalid | FileProblem], env: Env, request: InitManifest) -> list[Path]:
     here = repository_at(env, request.cwd)
     given = request.repos or ([here.root] if here else [])
     if not given:
-        return invalid("repos", "this is no git repository, so name a folder with --repo")
+        return ok(invalid("repos", "this is no git repository, so name a folder with --repo"))
     folders = []
     for path, stat in zip(given, await env.files.stat_many(given), strict=True):
-        if isinstance(stat, Failure):
-            return stat
-        if stat.unwrap().kind is not FileKind.FOLDER:
-            return Failure(NotAFolder(path))
+        if ok(stat).kind is not FileKind.FOLDER:
+            ok.fail(NotAFolder(path))
         folders.append((await env.files.resolve(path)).value_or(path))
-    return Success(list(dict.fromkeys(folders)))
+    return list(dict.fromkeys(folders))
 
 
 def _projects(

@@ -19,6 +19,7 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.memory.write import WriteProblem, revise, write_draft
 from threadnote.operations.seeding.files import chosen_files, read_text
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.memory.note import Authority, Note
@@ -106,7 +107,9 @@ async def mirror_folder(
     return await mirror_documents(env, mirror, documents, folder, force=force, dry_run=dry_run)
 
 
+@fallible
 async def mirror_documents(
+    ok: Ok[MirrorProblem],
     env: Env,
     mirror: Mirror,
     documents: Sequence[Document],
@@ -114,12 +117,9 @@ async def mirror_documents(
     *,
     force: bool,
     dry_run: bool,
-) -> Outcome[Mirrored, MirrorProblem]:
+) -> Mirrored:
     """Make the mirror's notes those of `documents`. A link that leaves `within` is not followed."""
-    held = await env.store.read(lambda tx: _held(tx, mirror))
-    if isinstance(held, Failure):
-        return held
-    known, stamps = held.unwrap()
+    known, stamps = ok(await env.store.read(lambda tx: _held(tx, mirror)))
     run = _Run(env, mirror, known, dry_run)
     stats = await env.files.stat_many(each.path for each in documents)
     with env.console.progress(f"Reading {mirror.uri}", len(documents), "files") as progress:
@@ -128,12 +128,12 @@ async def mirror_documents(
             if force or stamp is None or stamp != stamps.get(document.uri):
                 run.take(document, stamp, await _drafts(env, mirror, document, within))
             if run.size >= _BATCH_BYTES and isinstance(flushed := await run.flush(), Failure):
-                return flushed
+                return ok(flushed)
             progress.advance()
     for uri in (known.keys() | stamps.keys()) - {each.uri for each in documents}:
         run.compare(uri, None, [])
     flushed = await run.flush()
-    return flushed if isinstance(flushed, Failure) else Success(run.result(len(documents)))
+    return ok(flushed) if isinstance(flushed, Failure) else run.result(len(documents))
 
 
 def expire(env: Env, tx: Transaction, note: Note | None) -> None:
@@ -266,10 +266,10 @@ class _Run:
             skipped=tuple(self._skipped),
         )
 
-    def _write(self, tx: Transaction) -> Outcome[None, WriteProblem]:
+    @fallible
+    def _write(self, ok: Ok[WriteProblem], tx: Transaction) -> None:
         for vetted in self._drafts:
-            if isinstance(written := write_draft(self.env, tx, vetted), Failure):
-                return written
+            ok(write_draft(self.env, tx, vetted))
         for note_id in self._gone:
             expire(self.env, tx, tx.notes.get(note_id))
         for uri, stamp in self._stamps.items():
@@ -277,4 +277,3 @@ class _Run:
                 tx.records.delete(_STAMPS, _stamp_key(self.mirror, uri))
             else:
                 tx.records.put(_STAMPS, _stamp_key(self.mirror, uri), stamp)
-        return Success(None)

@@ -20,9 +20,10 @@ from threadnote.operations.seeding.mirror import (
     mirror_folder,
 )
 from threadnote.operations.seeding.seed import Seeded
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.uri import canonical, mark_of
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Invalid, Success, invalid
 from threadnote.pure.seeding.addresses import RESOURCES, file_uri, is_resource
 from threadnote.pure.seeding.manifest import uri_of
 from threadnote.pure.seeding.selection import is_secret
@@ -43,9 +44,10 @@ class AddResource:
 
 
 @operation(AddResource, "writes", local=True)
+@fallible
 async def add_resource(
-    env: Env, request: AddResource
-) -> Outcome[Seeded, Invalid | FileProblem | MirrorProblem]:
+    ok: Ok[Invalid | FileProblem | MirrorProblem], env: Env, request: AddResource
+) -> Seeded:
     """Make notes of one file or folder, one a section.
 
     Adding it again brings the notes up to date. Nothing is fetched from the network.
@@ -53,41 +55,32 @@ async def add_resource(
     $ threadnote add-resource ~/papers/raft.md --description "How our consensus works"
     """
     if re.match(r"https?:[/\\]|git@", str(request.path)):
-        return invalid("path", "must be on this machine; download or clone it first")
+        return ok(invalid("path", "must be on this machine; download or clone it first"))
     to = canonical(request.to).rstrip("/") if request.to else None
     if to and not is_resource(to):
-        return invalid("to", f"must be under {RESOURCES}, without . or .. parts")
+        return ok(invalid("to", f"must be under {RESOURCES}, without . or .. parts"))
     given = (request.cwd or Path()) / request.path
-    stat = await env.files.stat(given)
-    if isinstance(stat, Failure):
-        return stat
-    if isinstance(resolved := await env.files.resolve(given), Failure):
-        return resolved
-    path = resolved.unwrap()
-    if stat.unwrap().kind is FileKind.OTHER:
-        return invalid("path", "must be a regular file or a folder")
-    is_file = stat.unwrap().kind is FileKind.FILE
+    stat = ok(await env.files.stat(given))
+    path = ok(await env.files.resolve(given))
+    if stat.kind is FileKind.OTHER:
+        return ok(invalid("path", "must be a regular file or a folder"))
+    is_file = stat.kind is FileKind.FILE
     if is_file and is_secret(path):
-        return invalid("path", "is a file of credentials, which is never stored")
+        return ok(invalid("path", "is a file of credentials, which is never stored"))
     if to and is_file and (request.to or "").endswith("/"):
         to = file_uri(to, PurePath(path.name))
-    placed = await env.store.write(lambda tx: Success(_mirror(env, tx, request, path, to)))
-    if isinstance(placed, Failure):
-        return placed
-    mirror = placed.unwrap()
+    mirror = ok(await env.store.write(lambda tx: Success(_mirror(env, tx, request, path, to))))
     if is_file:
         document = Document(path, mirror.uri, PurePath(path.name))
         mirrored = await mirror_documents(env, mirror, [document], None, force=True, dry_run=False)
     else:
         mirrored = await mirror_folder(env, mirror, path, _GLOBS, force=True, dry_run=False)
-    if isinstance(mirrored, Failure):
-        return mirrored
-    done = mirrored.unwrap()
+    done = ok(mirrored)
     if is_file and done.skipped:
-        return invalid("path", f"was not added: {done.skipped[0].reason}")
+        return ok(invalid("path", f"was not added: {done.skipped[0].reason}"))
     if not (done.files or done.dropped or done.error):
-        return invalid("path", "holds no Markdown or text documents; name a file instead")
-    return Success(Seeded(folders=(done,)))
+        return ok(invalid("path", "holds no Markdown or text documents; name a file instead"))
+    return Seeded(folders=(done,))
 
 
 def _mirror(env: Env, tx: Transaction, request: AddResource, path: Path, to: str | None) -> Mirror:

@@ -28,9 +28,10 @@ from threadnote.operations.seeding.mirror import (
     mirror_documents,
     mirror_folder,
 )
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Success, invalid
 from threadnote.pure.seeding.addresses import RESOURCES, file_uri
 from threadnote.pure.shape import Spec
 
@@ -58,9 +59,10 @@ class Seeded:
 
 
 @operation(Seed, "writes", local=True)
+@fallible
 async def seed(
-    env: Env, request: Seed
-) -> Outcome[Seeded, Invalid | ManifestProblem | MirrorProblem]:
+    ok: Ok[Invalid | ManifestProblem | MirrorProblem], env: Env, request: Seed
+) -> Seeded:
     """Make notes of your repositories' documents.
 
     Run it again at any time: it reads the files that changed, and drops what was deleted. It
@@ -69,37 +71,30 @@ async def seed(
     $ threadnote seed --graph
     $ threadnote seed --only shop --dry-run
     """
-    read = await load_manifest(env, request.manifest)
-    if isinstance(read, Failure):
-        return read
-    spelled = await env.store.read(lambda tx: _as_spelled_here(tx, read.unwrap()))
-    if isinstance(spelled, Failure):
-        return spelled
-    loaded = spelled.unwrap()
+    read = ok(await load_manifest(env, request.manifest))
+    loaded = ok(await env.store.read(lambda tx: _as_spelled_here(tx, read)))
     projects = {project.name.lower(): project for project in loaded.manifest.projects}
     names = list(dict.fromkeys(tidy_name(each).lower() for each in request.only)) or list(projects)
     if unknown := [name for name in names if name not in projects]:
         listed = ", ".join(each.name for each in projects.values()) or "none"
-        return invalid("only", f"{unknown[0]!r} is not among the manifest's projects: {listed}")
+        return ok(invalid("only", f"{unknown[0]!r} is not among the manifest's projects: {listed}"))
     folders = []
     for project in (projects[name] for name in names):
-        mirrored = await mirror_folder(
-            env,
-            Mirror(uri=project.uri, project=project.name, source="seed"),
-            loaded.folder_of(env, project),
-            project.seed,
-            force=request.force,
-            dry_run=request.dry_run,
+        mirrored = ok(
+            await mirror_folder(
+                env,
+                Mirror(uri=project.uri, project=project.name, source="seed"),
+                loaded.folder_of(env, project),
+                project.seed,
+                force=request.force,
+                dry_run=request.dry_run,
+            )
         )
-        if isinstance(mirrored, Failure):
-            return mirrored
-        folders.append(mirrored.unwrap())
-    graph = (
+        folders.append(mirrored)
+    graph = ok(
         await seed_graph(env, loaded, dry_run=request.dry_run) if request.graph else Success(None)
     )
-    if isinstance(graph, Failure):
-        return graph
-    return Success(Seeded(folders=tuple(folders), graph=graph.unwrap(), dry_run=request.dry_run))
+    return Seeded(folders=tuple(folders), graph=graph, dry_run=request.dry_run)
 
 
 def _as_spelled_here(tx: Transaction, loaded: Loaded) -> Loaded:
@@ -114,7 +109,8 @@ class SeedSkills:
 
 
 @operation(SeedSkills, "writes", local=True)
-async def seed_skills(env: Env, request: SeedSkills) -> Outcome[Seeded, MirrorProblem]:
+@fallible
+async def seed_skills(ok: Ok[MirrorProblem], env: Env, request: SeedSkills) -> Seeded:
     """Make global notes of your agents' skills and commands.
 
     It reads those in your own folder, for Claude Code and Codex. A repository's come with seed.
@@ -139,11 +135,11 @@ async def seed_skills(env: Env, request: SeedSkills) -> Outcome[Seeded, MirrorPr
         names = [path.relative_to(folder) for path in paths.unwrap()]
         documents = [Document(folder / each, file_uri(mirror.uri, each), each) for each in names]
         # These are the user's own files, and are often links into a repository of dotfiles.
-        mirrored = await mirror_documents(
-            env, mirror, documents, None, force=request.force, dry_run=request.dry_run
+        mirrored = ok(
+            await mirror_documents(
+                env, mirror, documents, None, force=request.force, dry_run=request.dry_run
+            )
         )
-        if isinstance(mirrored, Failure):
-            return mirrored
-        if documents or mirrored.unwrap().dropped:
-            folders.append(mirrored.unwrap())
-    return Success(Seeded(folders=tuple(folders), dry_run=request.dry_run))
+        if documents or mirrored.dropped:
+            folders.append(mirrored)
+    return Seeded(folders=tuple(folders), dry_run=request.dry_run)

@@ -16,6 +16,7 @@ from threadnote.operations.seeding.manifests import (
     load_manifest,
     manifest_path,
 )
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.outcome import Blame, Failure, Invalid, Outcome, Problem, Success, invalid
@@ -87,28 +88,23 @@ class WorksetShown:
 
 
 @operation(ShowWorkset, "reads", local=True)
+@fallible
 async def show_workset(
-    env: Env, request: ShowWorkset
-) -> Outcome[WorksetShown, WorksetNotFound | ManifestProblem | StoreProblem]:
+    ok: Ok[WorksetNotFound | ManifestProblem | StoreProblem], env: Env, request: ShowWorkset
+) -> WorksetShown:
     """Show a workset's projects, and how many notes each has.
 
     $ threadnote workset show checkout
     """
-    found = await _find(env, request.name, request.manifest)
-    if isinstance(found, Failure):
-        return found
-    counts = await env.store.read(lambda tx: tx.notes.projects())
-    if isinstance(counts, Failure):
-        return counts
-    loaded, workset = found.unwrap()
+    found = ok(await _find(env, request.name, request.manifest))
+    counts = ok(await env.store.read(lambda tx: tx.notes.projects()))
+    loaded, workset = found
     paths = {each.name: loaded.folder_of(env, each) for each in loaded.manifest.projects}
     members = tuple(
-        Member(project=name, path=paths.get(name), notes=counts.unwrap().get(name, 0))
+        Member(project=name, path=paths.get(name), notes=counts.get(name, 0))
         for name in _names(loaded, workset)
     )
-    return Success(
-        WorksetShown(name=workset.name, description=workset.description, members=members)
-    )
+    return WorksetShown(name=workset.name, description=workset.description, members=members)
 
 
 async def projects_of(env: Env, workset: str) -> Outcome[tuple[str, ...], Invalid]:
@@ -119,18 +115,16 @@ async def projects_of(env: Env, workset: str) -> Outcome[tuple[str, ...], Invali
     return Success(_names(*found.unwrap()))
 
 
+@fallible
 async def _find(
-    env: Env, name: str, manifest: Path | None
-) -> Outcome[tuple[Loaded, Workset], WorksetNotFound | ManifestProblem]:
-    read = await load_manifest(env, manifest)
-    if isinstance(read, Failure):
-        return read
-    loaded = read.unwrap()
+    ok: Ok[WorksetNotFound | ManifestProblem], env: Env, name: str, manifest: Path | None
+) -> tuple[Loaded, Workset]:
+    loaded = ok(await load_manifest(env, manifest))
     worksets = loaded.manifest.worksets
     for workset in worksets:
         if workset.name.casefold() == name.strip().casefold():
-            return Success((loaded, workset))
-    return Failure(WorksetNotFound(name, tuple(each.name for each in worksets), loaded.path))
+            return (loaded, workset)
+    ok.fail(WorksetNotFound(name, tuple(each.name for each in worksets), loaded.path))
 
 
 def _names(loaded: Loaded, workset: Workset) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from threadnote.effects.files import FileKind, FileProblem
 from threadnote.effects.store.service import StoreProblem, StoreUnavailable
 from threadnote.effects.store.sqlite import FILE_NAME
 from threadnote.operations.operation import operation
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
 
@@ -29,9 +30,10 @@ class BackedUp:
 
 
 @operation(Backup, "reads", local=True)
+@fallible
 async def backup(
-    env: Env, request: Backup
-) -> Outcome[BackedUp, Invalid | FileProblem | StoreProblem]:
+    ok: Ok[Invalid | FileProblem | StoreProblem], env: Env, request: Backup
+) -> BackedUp:
     """Copy the whole store to one file, even while in use.
 
     The copy is checked before it takes its name. To restore it, put it in an empty home as
@@ -40,25 +42,18 @@ async def backup(
     $ threadnote backup ~/backups
     """
     if await env.store.examine() == Success(None):
-        return invalid("", "There is no store to back up. Check --home and THREADNOTE_STORE.")
-    target = await destination(env, request.path, ".db", replace=request.force)
-    if isinstance(target, Failure):
-        return target
-    path = target.unwrap()
+        return ok(invalid("", "There is no store to back up. Check --home and THREADNOTE_STORE."))
+    path = ok(await destination(env, request.path, ".db", replace=request.force))
     if isinstance(copied := await env.store.copy_to(path), Failure):
         problem = copied.failure()
         # The store was just read, so it is the copy that could not be written.
-        return Failure(
+        ok.fail(
             StoreUnavailable(str(path), problem.detail)
             if isinstance(problem, StoreUnavailable)
             else problem
         )
     stat = await env.files.stat(path)
-    return (
-        stat
-        if isinstance(stat, Failure)
-        else Success(BackedUp(path=path, bytes=stat.unwrap().size))
-    )
+    return ok(stat) if isinstance(stat, Failure) else BackedUp(path=path, bytes=stat.unwrap().size)
 
 
 async def destination(

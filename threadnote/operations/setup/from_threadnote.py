@@ -21,6 +21,7 @@ from threadnote.operations.seeding.manifests import (
     manifest_path,
     save_manifest,
 )
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
 from threadnote.pure.memory.draft import Vetted
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
@@ -53,46 +54,42 @@ class _Read(NamedTuple):
     vetted: Vetted
 
 
-async def migrate_threadnote(env: Env, home: Path, *, apply: bool) -> Outcome[Migrated, Problem]:
-    found = await _find(env, home)
-    if isinstance(found, Failure):
-        return found
+@fallible
+async def migrate_threadnote(ok: Ok[Problem], env: Env, home: Path, *, apply: bool) -> Migrated:
+    found = ok(await _find(env, home))
     run = _Run(env, apply)
-    with env.console.progress("Migrating", len(found.unwrap()), "files") as progress:
-        for relative, file in found.unwrap():
+    with env.console.progress("Migrating", len(found), "files") as progress:
+        for relative, file in found:
             await run.read(home, relative, file)
             if run.is_full and isinstance(flushed := await run.flush(), Failure):
-                return flushed
+                return ok(flushed)
             progress.advance()
-    if isinstance(flushed := await run.flush(), Failure):
-        return flushed
+    ok(await run.flush())
     remarks = await _carry_manifest(env, home, apply)
     if "team notes" in run.counts:
         remarks.append("Team notes are copies. To keep them in step, run `threadnote share init`.")
-    return Success(
-        Migrated(
-            source="threadnote",
-            path=home,
-            applied=apply,
-            tallies=tuple(Tally(what=what, **counts) for what, counts in run.counts.items()),
-            failed=run.failed,
-            errors=tuple(run.errors),
-            redacted=tuple(sorted(run.redacted)),
-            remarks=tuple(remarks),
-        )
+    return Migrated(
+        source="threadnote",
+        path=home,
+        applied=apply,
+        tallies=tuple(Tally(what=what, **counts) for what, counts in run.counts.items()),
+        failed=run.failed,
+        errors=tuple(run.errors),
+        redacted=tuple(sorted(run.redacted)),
+        remarks=tuple(remarks),
     )
 
 
+@fallible
 async def _find(
-    env: Env, home: Path
-) -> Outcome[list[tuple[PurePath, OldFile]], Invalid | FileProblem]:
-    if isinstance(stat := await env.files.stat(home), Failure):
-        return stat
+    ok: Ok[Invalid | FileProblem], env: Env, home: Path
+) -> list[tuple[PurePath, OldFile]]:
+    ok(await env.files.stat(home))
     found: dict[str, tuple[PurePath, OldFile]] = {}
     for folder in (home / "data", home / "share" / "worktrees"):
         walked = await env.files.walk(folder, prune=lambda path: path.name == ".git")
         if isinstance(walked, Failure) and not isinstance(walked.failure(), FileMissing):
-            return walked
+            return ok(walked)
         # Where one home has both layouts, the files of version 4 come last and win.
         paths = [path.relative_to(home) for path in walked.value_or(())]
         for relative in sorted(paths, key=lambda path: path.parts[1] != "viking"):
@@ -100,8 +97,8 @@ async def _find(
                 found[file.key] = relative, file
     if not found:
         where = "It is usually ~/.openviking for version 3, and ~/.threadnote for version 4."
-        return invalid("path", f"{home} is not a Threadnote home, or has no notes. {where}")
-    return Success(list(found.values()))
+        return ok(invalid("path", f"{home} is not a Threadnote home, or has no notes. {where}"))
+    return list(found.values())
 
 
 class _Run:
@@ -137,24 +134,23 @@ class _Run:
         self._bytes += len(data)
         return None
 
-    async def flush(self) -> Outcome[None, StoreProblem]:
+    @fallible
+    async def flush(self, ok: Ok[StoreProblem]) -> None:
         batch, self._batch, self._bytes = self._batch, [], 0
         store = self._env.store
-        done = await (
-            store.write(lambda tx: Success([_copy(self._env, tx, each) for each in batch]))
-            if self._apply
-            else store.read(lambda tx: [Success(_fate(tx, each)) for each in batch])
-        )
-        if isinstance(done, Failure):
-            return done
-        fates: Sequence[Outcome[str, Problem]] = done.unwrap()
+        fates: Sequence[Outcome[str, Problem]]
+        if self._apply:
+            fates = ok(
+                await store.write(lambda tx: Success([_copy(self._env, tx, it) for it in batch]))
+            )
+        else:
+            fates = ok(await store.read(lambda tx: [Success(_fate(tx, it)) for it in batch]))
         for each, fate in zip(batch, fates, strict=True):
             if isinstance(fate, Failure):
                 self._leave(each.place, fate.failure())
             else:
                 self.counts[each.file.what][fate.unwrap()] += 1
                 self.redacted.update(each.vetted.redacted if fate != Success("known") else ())
-        return Success(None)
 
     async def _dated(self, vetted: Vetted, path: Path) -> Vetted:
         """A file that states no time was written when it was last modified."""
@@ -181,19 +177,20 @@ def _fate(tx: Transaction, read: _Read) -> str:
     return "known" if fixed and tx.notes.at_uri(fixed) else "new"
 
 
-def _copy(env: Env, tx: Transaction, read: _Read) -> Outcome[str, Problem]:
+@fallible
+def _copy(ok: Ok[Problem], env: Env, tx: Transaction, read: _Read) -> str:
     if (fate := _fate(tx, read)) == "known":
-        return Success(fate)
+        return fate
     if copied := tx.records.get(_COPIED, read.file.key):
         note_id = copied.note_id
     elif (note_id := read.vetted.draft.id or "") == "" or tx.notes.get(note_id):
         # Two files may state one id, as a note and its published copy do.
         note_id = f"tn_{read.file.key[:16]}"
-    written = write_draft(env, tx, Spellings(tx).applied(old_home.with_id(read.vetted, note_id)))
-    if isinstance(written, Failure):
-        return written
-    tx.records.put(_COPIED, read.file.key, _Copied(read.digest, written.unwrap().note.id))
-    return Success(fate)
+    written = ok(
+        write_draft(env, tx, Spellings(tx).applied(old_home.with_id(read.vetted, note_id)))
+    )
+    tx.records.put(_COPIED, read.file.key, _Copied(read.digest, written.note.id))
+    return fate
 
 
 async def _carry_manifest(env: Env, home: Path, apply: bool) -> list[str]:

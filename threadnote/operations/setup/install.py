@@ -15,6 +15,7 @@ from threadnote.operations.fields import Cwd
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import repository_at
 from threadnote.operations.setup.settings_files import Apply, Changes, DryRun, Step, carry_out
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.setup import agent_edits
 from threadnote.pure.setup.clients import CLIENTS, Client, Scope, ServerList
@@ -91,7 +92,8 @@ class McpInstall:
 
 
 @operation(McpInstall, "writes", local=True)
-async def mcp_install(env: Env, request: McpInstall) -> Outcome[Changes, Invalid]:
+@fallible
+async def mcp_install(ok: Ok[Invalid], env: Env, request: McpInstall) -> Changes:
     """Add the MCP server to one agent's settings.
 
     Your other settings and comments are kept, and a file that cannot be parsed is left alone.
@@ -100,13 +102,11 @@ async def mcp_install(env: Env, request: McpInstall) -> Outcome[Changes, Invalid
     $ threadnote mcp-install codex --toolset full --scope project
     """
     if refused := _bad_toolset(request.toolset):
-        return refused
+        return ok(refused)
     if not (request.name.isascii() and request.name.replace("-", "").replace("_", "").isalnum()):
-        return invalid("name", "must be letters, digits, - and _")
-    found = _server_list(env, request)
-    if isinstance(found, Failure):
-        return found
-    client, place = request.client, found.unwrap()
+        return ok(invalid("name", "must be letters, digits, - and _"))
+    found = ok(_server_list(env, request))
+    client, place = request.client, found
     step = _server(client, place, request.name, await _entry(env, client, request.toolset))
     if request.remove:
         step = step._replace(edit=partial(agent_edits.without_servers, place, request.name))
@@ -117,7 +117,7 @@ async def mcp_install(env: Env, request: McpInstall) -> Outcome[Changes, Invalid
     if request.scope == "project" and not request.remove:
         remark = "The entry has this machine's paths: adapt them before you commit the file."
         done = evolve(done, remarks=(*done.remarks, remark))
-    return Success(done)
+    return done
 
 
 @frozen(kw_only=True)

@@ -17,10 +17,11 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.operation import operation
 from threadnote.operations.projects import project_of
 from threadnote.operations.setup.backup import destination
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.uri import folder_prefix
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, invalid
 from threadnote.pure.setup import pack
 from threadnote.pure.shape import Spec
 
@@ -51,25 +52,21 @@ class Packed:
 
 
 @operation(ExportPack, "reads", local=True)
-async def export_pack(env: Env, request: ExportPack) -> Outcome[Packed, PackingProblem]:
+@fallible
+async def export_pack(ok: Ok[PackingProblem], env: Env, request: ExportPack) -> Packed:
     """Write notes and their history to one archive.
 
     Feedback, links, guides and the like go with them. It is checksummed, and appears only whole.
 
     $ threadnote export-pack shop.tnpack --project shop
     """
-    target = await destination(env, request.path, pack.SUFFIX, replace=True)
-    if isinstance(target, Failure):
-        return target
-    project = await env.store.read(lambda tx: project_of(tx, request.project, None))
-    if isinstance(project, Failure):
-        return project
-    request = evolve(request, project=project.unwrap())
-    async with env.files.open_writer(target.unwrap()) as opened:
-        if isinstance(opened, Failure):
-            return opened
+    target = ok(await destination(env, request.path, pack.SUFFIX, replace=True))
+    project = ok(await env.store.read(lambda tx: project_of(tx, request.project, None)))
+    request = evolve(request, project=project)
+    async with env.files.open_writer(target) as opened:
+        writer = ok(opened)
         with closing(ArchiveWriter(env.time.now())) as archive:
-            return await _Packer(env, request, archive, opened.unwrap()).run(target.unwrap())
+            return ok(await _Packer(env, request, archive, writer).run(target))
 
 
 class _Packer:
@@ -85,13 +82,12 @@ class _Packer:
         self._ids: dict[str, None] = {}
         self._places: dict[tuple[str, str], None] = {}
 
-    async def run(self, path: Path) -> Outcome[Packed, PackingProblem]:
-        if isinstance(done := await self._copy(pack.NOTES, self._notes, self._ids), Failure):
-            return done
-        if isinstance(done := await self._copy(pack.RECORDS, self._records, self._places), Failure):
-            return done
+    @fallible
+    async def run(self, ok: Ok[PackingProblem], path: Path) -> Packed:
+        ok(await self._copy(pack.NOTES, self._notes, self._ids))
+        ok(await self._copy(pack.RECORDS, self._records, self._places))
         if not (self._whole or self._ids or self._places):
-            return invalid("uri" if self._prefix else "project", "matches no note; see list")
+            return ok(invalid("uri" if self._prefix else "project", "matches no note; see list"))
         header = pack.Header(
             format=pack.FORMAT,
             version=pack.VERSION,
@@ -101,27 +97,25 @@ class _Packer:
         )
         last = self._archive.append(pack.HEADER, pack.line_of(header)) + self._archive.close()
         await self._file.write(last)  # A failure here is also `publish`'s.
-        if isinstance(published := await self._file.publish(), Failure):
-            return published
-        return Success(Packed(path=path, notes=len(self._ids), records=len(self._places)))
+        ok(await self._file.publish())
+        return Packed(path=path, notes=len(self._ids), records=len(self._places))
 
+    @fallible
     async def _copy(
         self,
+        ok: Ok[PackingProblem],
         member: str,
         entries: Callable[[Transaction], Iterator[tuple[K, bytes]]],
         copied: dict[K, None],
-    ) -> Outcome[None, PackingProblem]:
+    ) -> None:
         """`entries` goes on from the last key in `copied`."""
         while True:
-            read = await self._env.store.read(lambda tx: _page(entries(tx)))
-            if isinstance(read, Failure):
-                return read
-            page = read.unwrap()
+            page = ok(await self._env.store.read(lambda tx: _page(entries(tx))))
             lines = b"".join(page.values())
             data = await trio.to_thread.run_sync(self._archive.append, member, lines)
             written = await self._file.write(data)
             if isinstance(written, Failure) or not page:
-                return written
+                return ok(written)
             copied.update(dict.fromkeys(page))
 
     def _notes(self, tx: Transaction) -> Iterator[tuple[str, bytes]]:

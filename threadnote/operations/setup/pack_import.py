@@ -15,6 +15,7 @@ from threadnote.effects.store.records import DECLARED
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.pack_merge import Fate, merge_note, merge_records
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import canonical, file_path_of, is_safe
@@ -72,9 +73,10 @@ class Unpacked:
 
 
 @operation(ImportPack, "writes", local=True)
+@fallible
 async def import_pack(
-    env: Env, request: ImportPack
-) -> Outcome[Unpacked, Invalid | PackRefused | FileProblem | StoreProblem]:
+    ok: Ok[Invalid | PackRefused | FileProblem | StoreProblem], env: Env, request: ImportPack
+) -> Unpacked:
     """Import a pack, with each note's history.
 
     A damaged pack changes nothing. Notes that are here are never overwritten, and importing a
@@ -83,24 +85,22 @@ async def import_pack(
     $ threadnote import-pack shop.tnpack
     """
     if request.target_uri and not is_safe(_folder(request.target_uri) + "note"):
-        return invalid("target_uri", "must be a threadnote:// folder, without . or .. parts")
+        return ok(invalid("target_uri", "must be a threadnote:// folder, without . or .. parts"))
     stat = await env.files.stat(request.path)
     if isinstance(stat, Success) and stat.unwrap().kind is not FileKind.FILE:
-        return invalid("path", "must be a regular file")
+        return ok(invalid("path", "must be a regular file"))
     _declare_collections()
     async with open_archive(request.path) as opened:
-        if isinstance(opened, Failure):
-            return opened
-        archive = opened.unwrap()
+        archive = ok(opened)
         try:
             header = await trio.to_thread.run_sync(_verified, archive)
             done = await env.store.write(lambda tx: _merge(env, tx, request, archive, header))
         except (pack.BadPack, ArchiveBroken) as fault:
-            return Failure(PackRefused(request.path, redact(str(fault))[0]))
+            ok.fail(PackRefused(request.path, redact(str(fault))[0]))
     if isinstance(done, Success):
-        return done
+        return ok(done)
     problem = done.failure()
-    return Success(problem) if isinstance(problem, Unpacked) else Failure(problem)
+    return problem if isinstance(problem, Unpacked) else ok.fail(problem)
 
 
 def _declare_collections() -> None:

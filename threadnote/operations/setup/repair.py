@@ -11,6 +11,7 @@ from threadnote.effects.store.service import StoreDamaged, StoreProblem
 from threadnote.operations.ai.checks import local_ai_steps
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.store_checks import check_store
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.setup.check import Check
 from threadnote.pure.shape import Spec
@@ -50,7 +51,8 @@ class Repaired:
 
 
 @operation(Repair, "writes", local=True)
-async def repair(env: Env, request: Repair) -> Outcome[Repaired, Problem]:
+@fallible
+async def repair(ok: Ok[Problem], env: Env, request: Repair) -> Repaired:
     """Rebuild the indexes from the notes.
 
     No note is changed, and agents can go on reading meanwhile.
@@ -59,7 +61,6 @@ async def repair(env: Env, request: Repair) -> Outcome[Repaired, Problem]:
     """
     steps = STEPS | await local_ai_steps(env)
     for step in () if request.dry_run else steps.values():
-        if isinstance(done := await step(env), Failure):
-            return done
+        ok(await step(env))
     checks = tuple(await check_store(env))
-    return Success(Repaired(steps=tuple(steps), checks=checks, dry_run=request.dry_run))
+    return Repaired(steps=tuple(steps), checks=checks, dry_run=request.dry_run)

@@ -23,7 +23,8 @@ from threadnote.operations.setup.settings_files import (
     carry_out,
 )
 from threadnote.operations.viking.servers import stop
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.seeding import manifest
 from threadnote.pure.setup import agent_edits
 from threadnote.pure.setup.clients import CLIENTS
@@ -48,7 +49,8 @@ class Uninstall:
 
 
 @operation(Uninstall, "executes")
-async def uninstall(env: Env, request: Uninstall) -> Outcome[Changes, StoreProblem | FileProblem]:
+@fallible
+async def uninstall(ok: Ok[StoreProblem | FileProblem], env: Env, request: Uninstall) -> Changes:
     """Take threadnote out of your agents' settings.
 
     Your notes are kept, unless you ask for them to be erased.
@@ -63,18 +65,17 @@ async def uninstall(env: Env, request: Uninstall) -> Outcome[Changes, StoreProbl
     done = evolve(done, remarks=await _stop_servers(env) if apply and has_store else ())
     if not request.erase_memories:
         remark = f"Your notes stay in {home}; --erase-memories deletes them."
-        return Success(evolve(done, changes=tuple(changes), remarks=(*done.remarks, remark)))
+        return evolve(done, changes=tuple(changes), remarks=(*done.remarks, remark))
     if has_store:
         changes.append(Change(what="every note, with its history", path=home, action="delete"))
         if apply and isinstance(destroyed := await env.store.destroy(), Failure):
-            return destroyed
+            return ok(destroyed)
     for what, pattern in ERASED.items():
         if files := await _matching(env, pattern):
             changes.append(Change(what=what, path=home / pattern, action="delete"))
         for file in files if apply else ():
-            if isinstance(removed := await env.files.remove(file), Failure):
-                return removed
-    return Success(evolve(done, changes=tuple(changes)))
+            ok(await env.files.remove(file))
+    return evolve(done, changes=tuple(changes))
 
 
 async def _stop_servers(env: Env) -> tuple[str, ...]:

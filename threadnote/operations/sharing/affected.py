@@ -7,8 +7,9 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.sharing.state import TRACKED, team_named, teams_named
 from threadnote.pure.chaining import flattened, mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Outcome, Problem, invalid
 
 
 async def only_shared(
@@ -16,13 +17,13 @@ async def only_shared(
 ) -> Outcome[list[Note], Problem]:
     """Being in no team is a failure, so that a build cannot pass by checking nothing."""
 
-    def shared(tx: Transaction) -> Outcome[list[Note], Problem]:
-        if isinstance(first := team_named(tx, team), Failure):
-            return first
+    @fallible
+    def shared(ok: Ok[Problem], tx: Transaction) -> list[Note]:
+        ok(team_named(tx, team))
         wanted = tuple(each.key() for each in teams_named(tx, team).unwrap())
         tracked = tx.records.about(TRACKED, [note.id for note in notes])
         ids = {at.note_id for key, at in tracked.items() if key.startswith(wanted)}
-        return Success([note for note in notes if note.id in ids])
+        return [note for note in notes if note.id in ids]
 
     return flattened(await env.store.read(shared))
 

@@ -31,6 +31,7 @@ from threadnote.operations.sharing.state import (
 from threadnote.operations.sharing.sync import EveryTeam
 from threadnote.operations.touched import TOUCHED
 from threadnote.pure.chaining import flattened, mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
 from threadnote.pure.formats.memory_file import read_memory_file
 from threadnote.pure.formats.text import decode_text, trimmed
@@ -222,7 +223,8 @@ class Resolved:
 
 
 @operation(Resolve, "writes", local=True)
-async def resolve(env: Env, request: Resolve) -> Outcome[Resolved, Problem]:
+@fallible
+async def resolve(ok: Ok[Problem], env: Env, request: Resolve) -> Resolved:
     """Settle a conflict with one side, or with a merged text. Both stay in the note's history.
 
     $ threadnote share conflict resolve default:durable/projects/shop/deploys.md --take shared
@@ -232,14 +234,10 @@ async def resolve(env: Env, request: Resolve) -> Outcome[Resolved, Problem]:
         sum(each is not None for each in (request.take, request.merged_content, request.from_file))
         != 1
     ):
-        return invalid("take", "give exactly one of take, merged_content and from_file")
-    if isinstance(merged := await _merged_text(env, request), Failure):
-        return merged
-    text, redacted = merged.unwrap()
-    found = flattened(await env.store.read(lambda tx: _find(tx, request.id, request.team)))
-    if isinstance(found, Failure):
-        return found
-    sides, name = found.unwrap(), found.unwrap().described().id
+        return ok(invalid("take", "give exactly one of take, merged_content and from_file"))
+    text, redacted = ok(await _merged_text(env, request))
+    found = ok(flattened(await env.store.read(lambda tx: _find(tx, request.id, request.team))))
+    sides, name = found, found.described().id
     said = sides.conflict.theirs.said
     theirs = said.content.text if said else None
     kept = theirs if request.take == "shared" else text or sides.note.text
@@ -247,40 +245,36 @@ async def resolve(env: Env, request: Resolve) -> Outcome[Resolved, Problem]:
         id=name, uri=sides.note.uri, text=kept, dry_run=request.dry_run, redacted=redacted
     )
     if request.dry_run:
-        return Success(result)
+        return result
 
     async def settle(session: Session) -> Outcome[Note, Problem]:
         return flattened(
             await session.write(lambda importer: _settle(importer, sides, request, text))
         )
 
-    if isinstance(settled := await in_session(env, sides.team.name, settle), Failure):
-        return settled
-    result = evolve(result, uri=settled.unwrap().uri)
+    settled = ok(await in_session(env, sides.team.name, settle))
+    result = evolve(result, uri=settled.uri)
     if request.take == "shared" or not request.push:
-        return Success(result)
+        return result
     sent = await publish(env, sides.note.id, message=request.message, redact=request.redact)
     if isinstance(sent, Failure):
-        return Success(evolve(result, unsent=sent.failure().message))
-    return Success(evolve(result, commit=sent.unwrap().commit))
+        return evolve(result, unsent=sent.failure().message)
+    return evolve(result, commit=sent.unwrap().commit)
 
 
+@fallible
 async def _merged_text(
-    env: Env, request: Resolve
-) -> Outcome[tuple[str | None, tuple[str, ...]], Problem]:
+    ok: Ok[Problem], env: Env, request: Resolve
+) -> tuple[str | None, tuple[str, ...]]:
     """The text that was given, if any, and the secrets taken from it. It may be a whole file."""
     text = request.merged_content
     if request.from_file:
-        read = await env.files.read_bytes(request.from_file, MAX_MARKDOWN_BYTES)
-        if isinstance(read, Failure):
-            return read
-        if isinstance(decoded := decode_text(read.unwrap()), Failure):
-            return decoded
-        text = decoded.unwrap()
+        read = ok(await env.files.read_bytes(request.from_file, MAX_MARKDOWN_BYTES))
+        text = ok(decode_text(read))
     if text is None:
-        return Success((None, ()))
+        return (None, ())
     body = (read_memory_file(text) or {}).get("text", text)
-    return mapped(vet(Draft(text=trimmed(body))), lambda each: (each.draft.text, each.redacted))
+    return ok(mapped(vet(Draft(text=trimmed(body))), lambda each: (each.draft.text, each.redacted)))
 
 
 def _settle(

@@ -13,6 +13,7 @@ from threadnote.effects.team_repository import TreeFile
 from threadnote.operations.operation import operation
 from threadnote.operations.sharing.session import Session, in_session
 from threadnote.operations.sharing.state import TeamName
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Name
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.redaction import redact
@@ -73,16 +74,15 @@ class Artifacts:
 
 
 @operation(ListArtifacts, "reads", local=True)
-async def list_artifacts(env: Env, request: ListArtifacts) -> Outcome[Artifacts, Problem]:
+@fallible
+async def list_artifacts(ok: Ok[Problem], env: Env, request: ListArtifacts) -> Artifacts:
     """List a team's skills, commands and packs, and whether you have them.
 
     $ threadnote share artifacts --agent claude
     """
-    found = await in_session(env, request.team, lambda session: _survey(session, request, None))
-    if isinstance(found, Failure):
-        return found
-    brief = tuple(evolve(each, files=()) for each in found.unwrap().artifacts)
-    return Success(evolve(found.unwrap(), artifacts=brief))
+    found = ok(await in_session(env, request.team, lambda session: _survey(session, request, None)))
+    brief = tuple(evolve(each, files=()) for each in found.artifacts)
+    return evolve(found, artifacts=brief)
 
 
 @frozen(kw_only=True)
@@ -102,7 +102,8 @@ class Installed(Artifacts):
 
 
 @operation(InstallArtifacts, "writes", local=True)
-async def install_artifacts(env: Env, request: InstallArtifacts) -> Outcome[Installed, Problem]:
+@fallible
+async def install_artifacts(ok: Ok[Problem], env: Env, request: InstallArtifacts) -> Installed:
     """Install a team's skills, commands and packs for your agents, after a preview.
 
     A skill is instructions that your agent will follow, so read it first. Nothing is run or made
@@ -112,38 +113,32 @@ async def install_artifacts(env: Env, request: InstallArtifacts) -> Outcome[Inst
     $ threadnote share install-artifacts review --apply
     """
     force = request.force if request.apply else None
-    found = await in_session(env, request.team, lambda session: _survey(session, request, force))
-    if isinstance(found, Failure):
-        return found
-    done = found.unwrap()
+    done = ok(await in_session(env, request.team, lambda session: _survey(session, request, force)))
     if request.name and not done.artifacts:
-        return Failure(ArtifactNotFound(request.name, done.team))
-    return Success(
-        Installed(
-            team=done.team, artifacts=done.artifacts, warning=done.warning, applied=request.apply
-        )
+        ok.fail(ArtifactNotFound(request.name, done.team))
+    return Installed(
+        team=done.team, artifacts=done.artifacts, warning=done.warning, applied=request.apply
     )
 
 
+@fallible
 async def _survey(
-    session: Session, request: ListArtifacts, force: bool | None
-) -> Outcome[Artifacts, Problem]:
+    ok: Ok[Problem], session: Session, request: ListArtifacts, force: bool | None
+) -> Artifacts:
     """Look at each artifact that is asked for, and install it unless `force` is None."""
     pulled = await session.pull()
     members: dict[Artifact, dict[str, TreeFile]] = defaultdict(dict)
     if head := session.team.head:
-        if isinstance(listed := await session.git.files(head, ARTIFACTS), Failure):
-            return listed
-        for path, file in listed.unwrap().items():
+        listed = ok(await session.git.files(head, ARTIFACTS))
+        for path, file in listed.items():
             if (member := member_at(path)) and _is_wanted(member[0], request):
                 members[member[0]][member[1]] = file
     found = []
     for artifact in sorted(members):
-        if isinstance(seen := await _visit(session, artifact, members[artifact], force), Failure):
-            return seen
-        found.append(seen.unwrap())
+        seen = ok(await _visit(session, artifact, members[artifact], force))
+        found.append(seen)
     warning = pulled.failure().message if isinstance(pulled, Failure) else None
-    return Success(Artifacts(team=session.team.name, artifacts=tuple(found), warning=warning))
+    return Artifacts(team=session.team.name, artifacts=tuple(found), warning=warning)
 
 
 def _is_wanted(artifact: Artifact, request: ListArtifacts) -> bool:
@@ -151,9 +146,14 @@ def _is_wanted(artifact: Artifact, request: ListArtifacts) -> bool:
     return all(getattr(request, name) in (None, getattr(artifact, name)) for name in names)
 
 
+@fallible
 async def _visit(
-    session: Session, artifact: Artifact, members: Mapping[str, TreeFile], force: bool | None
-) -> Outcome[SharedArtifact, Problem]:
+    ok: Ok[Problem],
+    session: Session,
+    artifact: Artifact,
+    members: Mapping[str, TreeFile],
+    force: bool | None,
+) -> SharedArtifact:
     env, settings = session.env, session.env.settings
     folder = settings.variables.get(_AGENT_FOLDERS[artifact.agent])
     root = Path(folder) if folder else settings.user_home / f".{artifact.agent}"
@@ -165,24 +165,21 @@ async def _visit(
         state="current",
         place=str(place),
     )
-    if isinstance(sizes := await session.git.sizes(f.blob for f in members.values()), Failure):
-        return sizes
-    if reason := _refusal(members, sizes.unwrap()):
-        return Success(evolve(seen, state="refused", reason=reason))
-    if isinstance(blobs := await session.git.read(sizes.unwrap()), Failure):
-        return blobs
-    wanted = {place / name: _arrived(blobs.unwrap()[f.blob], place) for name, f in members.items()}
+    sizes = ok(await session.git.sizes(f.blob for f in members.values()))
+    if reason := _refusal(members, sizes):
+        return evolve(seen, state="refused", reason=reason)
+    blobs = ok(await session.git.read(sizes))
+    wanted = {place / name: _arrived(blobs[f.blob], place) for name, f in members.items()}
     changes = await _changes(env, wanted)
     if not changes:
-        return Success(seen)
+        return seen
     differs = any(each.action == "replace" for each in changes)
     if force is None or (differs and not force):
         state: State = "differs" if differs else "not_installed"
-        return Success(evolve(seen, state=state, files=tuple(changes)))
+        return evolve(seen, state=state, files=tuple(changes))
     for change in changes:
-        if isinstance(written := await _write(env, Path(change.path), wanted), Failure):
-            return written
-    return Success(evolve(seen, state="installed", files=tuple(c.without_text() for c in changes)))
+        ok(await _write(env, Path(change.path), wanted))
+    return evolve(seen, state="installed", files=tuple(c.without_text() for c in changes))
 
 
 def _refusal(members: Mapping[str, TreeFile], sizes: Mapping[str, int]) -> str | None:

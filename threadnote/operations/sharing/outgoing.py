@@ -6,8 +6,9 @@ from attrs import frozen
 
 from threadnote.operations.sharing.session import Delivery, Outgoing, Session
 from threadnote.operations.sharing.state import Tracked
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note, Status
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Problem
 from threadnote.pure.sharing.leaks import Screen
 from threadnote.pure.sharing.note_file import Incoming, read_note_file, write_note_file
 from threadnote.pure.sharing.problems import NotShareable
@@ -23,32 +24,33 @@ class Parcel:
     said: Incoming
 
 
+@fallible
 def pack(
-    note: Note, path: str, screen: Screen, *, status: Status = "active", replacing: str = ""
-) -> Outcome[Parcel, Problem]:
-    text = write_note_file(note, screen, status=status, replacing=replacing)
-    if isinstance(text, Failure):
-        return text
-    said = read_note_file(path, text.unwrap().encode())
+    ok: Ok[Problem],
+    note: Note,
+    path: str,
+    screen: Screen,
+    *,
+    status: Status = "active",
+    replacing: str = "",
+) -> Parcel:
+    text = ok(write_note_file(note, screen, status=status, replacing=replacing))
+    said = read_note_file(path, text.encode())
     if isinstance(said, Failure):
-        return Failure(NotShareable(note.uri, f"would be refused by teammates: {said.failure()}"))
-    return Success(Parcel(note, path, text.unwrap(), said.unwrap()))
+        ok.fail(NotShareable(note.uri, f"would be refused by teammates: {said.failure()}"))
+    return Parcel(note, path, text, said.unwrap())
 
 
+@fallible
 async def repack(
-    session: Session, notes: Sequence[tuple[Note, Tracked]], screen: Screen
-) -> Outcome[list[Outcome[Parcel, Problem]], Problem]:
+    ok: Ok[Problem], session: Session, notes: Sequence[tuple[Note, Tracked]], screen: Screen
+) -> list[Outcome[Parcel, Problem]]:
     """Pack each shared note over the file that it replaces."""
-    texts = await session.texts([tracked.blob for _, tracked in notes if tracked.blob])
-    if isinstance(texts, Failure):
-        return texts
-    old = texts.unwrap()
-    return Success(
-        [
-            pack(note, at.path, screen, status=at.status, replacing=old.get(at.blob or "", ""))
-            for note, at in notes
-        ]
-    )
+    old = ok(await session.texts([tracked.blob for _, tracked in notes if tracked.blob]))
+    return [
+        pack(note, at.path, screen, status=at.status, replacing=old.get(at.blob or "", ""))
+        for note, at in notes
+    ]
 
 
 def delivery_of(parcels: Sequence[Parcel], message: str | None, verb: str) -> Delivery:

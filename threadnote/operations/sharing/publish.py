@@ -9,7 +9,7 @@ from threadnote.effects.store.service import Transaction
 from threadnote.operations.fields import Ref
 from threadnote.operations.memory.write import revise
 from threadnote.operations.operation import operation
-from threadnote.operations.sharing.incoming import Taker
+from threadnote.operations.sharing.incoming import Importer
 from threadnote.operations.sharing.outgoing import Parcel, delivery_of, pack, repack
 from threadnote.operations.sharing.session import (
     Delivery,
@@ -32,6 +32,7 @@ from threadnote.operations.sharing.state import (
     tracking,
 )
 from threadnote.pure.chaining import flattened, mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
@@ -76,7 +77,8 @@ class _Plan:
 
 
 @operation(Publish, "writes", local=True)
-async def publish(env: Env, request: Publish) -> Outcome[Published, Problem]:
+@fallible
+async def publish(ok: Ok[Problem], env: Env, request: Publish) -> Published:
     """Move a durable note to a team, and push it.
 
     Its session, references and other private headers stay here. A secret stops it, and so does a
@@ -86,13 +88,10 @@ async def publish(env: Env, request: Publish) -> Outcome[Published, Problem]:
     $ threadnote share publish tn_5f0c2a9be1d34c77 --preview
     $ threadnote share publish threadnote://user/me/memories/durable/projects/shop/deploys.md
     """
-    found = flattened(
-        await env.store.read(lambda tx: _note_and_team(tx, request.uri, request.team))
+    note, team = ok(
+        flattened(await env.store.read(lambda tx: _note_and_team(tx, request.uri, request.team)))
     )
-    if isinstance(found, Failure):
-        return found
-    note, team = found.unwrap()
-    return await in_session(env, team, lambda session: _publish(session, note.id, request))
+    return ok(await in_session(env, team, lambda session: _publish(session, note.id, request)))
 
 
 def _note_and_team(
@@ -108,72 +107,66 @@ def _note_and_team(
     return Success((note, name))
 
 
-async def _publish(session: Session, note_id: str, request: Publish) -> Outcome[Published, Problem]:
+@fallible
+async def _publish(ok: Ok[Problem], session: Session, note_id: str, request: Publish) -> Published:
     # Planning comes before the network, so that a leak is reported even when that is down.
     planned = await _plan(session, note_id, request)
     may_have_freed = isinstance(planned, Failure) and isinstance(planned.failure(), PathTaken)
     pushing = request.push and not request.preview
     if isinstance(planned, Failure) and not (pushing and may_have_freed):
-        return planned
+        return ok(planned)
     commit = None
 
-    async def prepare() -> Outcome[Delivery, Problem]:
+    @fallible
+    async def prepare(ok: Ok[Problem]) -> Delivery:
         nonlocal planned
-        if isinstance(planned := await _plan(session, note_id, request), Failure):
-            return planned
-        parcel = planned.unwrap().parcel
-        return Success(delivery_of([parcel] if parcel else [], request.message, "Publish"))
+        planned = await _plan(session, note_id, request)
+        parcel = ok(planned).parcel
+        return delivery_of([parcel] if parcel else [], request.message, "Publish")
 
     if pushing:
-        if isinstance(delivered := await session.deliver(prepare), Failure):
-            return delivered
-        commit = delivered.unwrap()
+        commit = ok(await session.deliver(prepare))
     plan = planned.unwrap()
     if not request.preview and not commit:
-        if isinstance(kept := await session.write(lambda taker: _keep(taker, plan)), Failure):
-            return kept
-        plan = kept.unwrap()
+        plan = ok(await session.write(lambda importer: _keep(importer, plan)))
     sent: PublishStatus = "preview" if request.preview else "published" if commit else "queued"
-    return Success(
-        Published(
-            id=plan.note.id,
-            uri=shared_uri(session.env.settings.user, session.team.name, plan.path),
-            team=session.team.name,
-            path=plan.path,
-            status=sent if plan.parcel else "already_shared",
-            commit=commit,
-            file=plan.parcel.text if plan.parcel and request.preview else None,
-        )
+    return Published(
+        id=plan.note.id,
+        uri=shared_uri(session.env.settings.user, session.team.name, plan.path),
+        team=session.team.name,
+        path=plan.path,
+        status=sent if plan.parcel else "already_shared",
+        commit=commit,
+        file=plan.parcel.text if plan.parcel and request.preview else None,
     )
 
 
-def _keep(taker: Taker, plan: _Plan) -> _Plan:
+def _keep(importer: Importer, plan: _Plan) -> _Plan:
     """Do the part of a plan that needs no push: queue the note, or retire a second copy."""
-    if (note := taker.tx.notes.get(plan.note.id)) is None or note.fixed_uri:
+    if (note := importer.tx.notes.get(plan.note.id)) is None or note.fixed_uri:
         return plan
     if plan.parcel:
         file = Arrival(plan.path, None, plan.parcel.said)
-        taker.settle(Sent(commit="", note_id=note.id, version=plan.note.version, file=file))
-    elif tracked := taker.tx.records.get(TRACKED, taker.team.key(plan.path)):
-        revise(taker.env, taker.tx, note, evolve(note, status="superseded"), "published")
-        return evolve(plan, note=taker.tx.notes.get(tracked.note_id) or note)
+        importer.settle(Sent(commit="", note_id=note.id, version=plan.note.version, file=file))
+    elif tracked := importer.tx.records.get(TRACKED, importer.team.key(plan.path)):
+        revise(importer.env, importer.tx, note, evolve(note, status="superseded"), "published")
+        return evolve(plan, note=importer.tx.notes.get(tracked.note_id) or note)
     return plan
 
 
+@fallible
 def _standing(
-    session: Session, tx: Transaction, note_id: str
-) -> Outcome[tuple[Note, Tracked | None, bool], Problem]:
+    ok: Ok[Problem], session: Session, tx: Transaction, note_id: str
+) -> tuple[Note, Tracked | None, bool]:
     """The note, its file if it has one, and whether the team lacks anything of it."""
-    found = _note_and_team(tx, note_id, session.team.name)
-    if isinstance(found, Failure):
-        return found
-    note = found.unwrap()[0]
+    found = ok(_note_and_team(tx, note_id, session.team.name))
+    note = found[0]
     if (tracked := tracking(tx, note)) is None:
         reason = _why_unshareable(note)
-        return Failure(NotShareable(note.uri, reason)) if reason else Success((note, None, True))
+        return ok.fail(NotShareable(note.uri, reason)) if reason else (note, None, True)
     if tx.records.get(CONFLICTS, session.team.key(tracked[1].path)):
-        return Failure(ConflictOpen(conflict_id(session.team, tracked[1].path)))
-    return Success((note, tracked[1], is_unsent(tx, note, tracked[1])))
+        ok.fail(ConflictOpen(conflict_id(session.team, tracked[1].path)))
+    return (note, tracked[1], is_unsent(tx, note, tracked[1]))
 
 
 def _why_unshareable(note: Note) -> str | None:
@@ -184,43 +177,39 @@ def _why_unshareable(note: Note) -> str | None:
     return "is a copy of something kept elsewhere; share that instead" if note.fixed_uri else None
 
 
-async def _plan(session: Session, note_id: str, request: Publish) -> Outcome[_Plan, Problem]:
-    standing = flattened(await session.env.store.read(lambda tx: _standing(session, tx, note_id)))
-    if isinstance(standing, Failure):
-        return standing
-    note, tracked, unsent = standing.unwrap()
+@fallible
+async def _plan(ok: Ok[Problem], session: Session, note_id: str, request: Publish) -> _Plan:
+    note, tracked, unsent = ok(
+        flattened(await session.env.store.read(lambda tx: _standing(session, tx, note_id)))
+    )
     screen = screen_of(session.env, redacting=request.redact)
     if tracked is not None:
         packed = await repack(session, [(note, tracked)] if unsent else [], screen)
         if isinstance(packed, Failure) or not unsent:
-            return mapped(packed, lambda _: _Plan(note, tracked.path))
-        return mapped(packed.unwrap()[0], lambda parcel: _Plan(note, tracked.path, parcel))
+            return ok(mapped(packed, lambda _: _Plan(note, tracked.path)))
+        return ok(mapped(packed.unwrap()[0], lambda parcel: _Plan(note, tracked.path, parcel)))
     # The file's name is made from the note's names, so it is made after they are redacted.
     names = {
         name: screen.cleaned(getattr(note, name) or "") or None for name in ("project", "topic")
     }
     paths = list(paths_for(evolve(note, project=names["project"], topic=names["topic"])))
-    if isinstance(parcel := pack(note, paths[0], screen), Failure):
-        return parcel
-    taken = await _taken(session, paths)
-    if isinstance(taken, Failure):
-        return taken
-    return _placed(session, parcel.unwrap(), paths, taken.unwrap())
+    parcel = ok(pack(note, paths[0], screen))
+    taken = ok(await _taken(session, paths))
+    return ok(_placed(session, parcel, paths, taken))
 
 
-async def _taken(session: Session, paths: list[str]) -> Outcome[dict[str, Content | None], Problem]:
+@fallible
+async def _taken(ok: Ok[Problem], session: Session, paths: list[str]) -> dict[str, Content | None]:
     """What is at each of these paths, for the team or in a note that is waiting to be pushed."""
-    present = await session.present(paths)
-    if isinstance(present, Failure):
-        return present
+    present = ok(await session.present(paths))
 
     def with_queued(tx: Transaction) -> dict[str, Content | None]:
         tracked = tx.records.get_many(TRACKED, map(session.team.key, paths)).values()
         queued = {at.path: content_of(note) for at in tracked if (note := tx.notes.get(at.note_id))}
-        theirs = {each.path: each.said.content if each.said else None for each in present.unwrap()}
+        theirs = {each.path: each.said.content if each.said else None for each in present}
         return queued | theirs
 
-    return await session.env.store.read(with_queued)
+    return ok(await session.env.store.read(with_queued))
 
 
 def _placed(
@@ -261,20 +250,20 @@ class Unpublished:
 
 
 @operation(Unpublish, "writes", local=True)
-async def unpublish(env: Env, request: Unpublish) -> Outcome[Unpublished, Problem]:
+@fallible
+async def unpublish(ok: Ok[Problem], env: Env, request: Unpublish) -> Unpublished:
     """Take a note from its team, and make it a personal one.
 
     Teammates' copies are archived when they next sync. Git's history still has the text.
 
     $ threadnote share unpublish tn_5f0c2a9be1d34c77
     """
-    found = flattened(await env.store.read(lambda tx: _shared_place(tx, request.uri)))
-    if isinstance(found, Failure):
-        return found
-    note, team, path = found.unwrap()
+    note, team, path = ok(
+        flattened(await env.store.read(lambda tx: _shared_place(tx, request.uri)))
+    )
     if request.team not in (None, team):
-        return Failure(NotShareable(request.uri, f"belongs to the team {team!r}"))
-    return await in_session(env, team, lambda session: _unpublish(session, note, path, request))
+        ok.fail(NotShareable(request.uri, f"belongs to the team {team!r}"))
+    return ok(await in_session(env, team, lambda session: _unpublish(session, note, path, request)))
 
 
 def _shared_place(tx: Transaction, ref: str) -> Outcome[tuple[Note | None, str, str], Problem]:
@@ -287,18 +276,19 @@ def _shared_place(tx: Transaction, ref: str) -> Outcome[tuple[Note | None, str, 
     return Failure(NotShareable(note.uri, "is not shared") if note else NoteNotFound(ref))
 
 
+@fallible
 async def _unpublish(
-    session: Session, named: Note | None, path: str, request: Unpublish
-) -> Outcome[Unpublished, Problem]:
-    def withdrawal(taker: Taker) -> Outcome[Delivery, Problem]:
-        tracked = taker.tx.records.get(TRACKED, taker.team.key(path))
-        note = taker.tx.notes.get(tracked.note_id) if tracked else None
+    ok: Ok[Problem], session: Session, named: Note | None, path: str, request: Unpublish
+) -> Unpublished:
+    def withdrawal(importer: Importer) -> Outcome[Delivery, Problem]:
+        tracked = importer.tx.records.get(TRACKED, importer.team.key(path))
+        note = importer.tx.notes.get(tracked.note_id) if tracked else None
         if named and (note is None or note.id != named.id):
             return Success(Delivery())
-        if taker.tx.records.get(CONFLICTS, taker.team.key(path)):
-            return Failure(ConflictOpen(conflict_id(taker.team, path)))
+        if importer.tx.records.get(CONFLICTS, importer.team.key(path)):
+            return Failure(ConflictOpen(conflict_id(importer.team, path)))
         if note and tracked and tracked.blob is None:
-            taker.release(note, path)
+            importer.release(note, path)
             return Success(Delivery())
         notes = {path: Outgoing(note, None)} if note else {}
         message = request.message or f"Unpublish {path}"
@@ -309,16 +299,16 @@ async def _unpublish(
             return present if isinstance(present, Failure) else Failure(NoteNotFound(request.uri))
         return flattened(await session.write(withdrawal))
 
-    delivered = await session.deliver(prepare)
-    if isinstance(delivered, Failure):
-        return delivered
-    return mapped(
-        await session.env.store.read(lambda tx: named and tx.notes.get(named.id)),
-        lambda note: Unpublished(
-            id=note.id if note else None,
-            uri=note.uri if note else None,
-            team=session.team.name,
-            path=path,
-            commit=delivered.unwrap(),
-        ),
+    delivered = ok(await session.deliver(prepare))
+    return ok(
+        mapped(
+            await session.env.store.read(lambda tx: named and tx.notes.get(named.id)),
+            lambda note: Unpublished(
+                id=note.id if note else None,
+                uri=note.uri if note else None,
+                team=session.team.name,
+                path=path,
+                commit=delivered,
+            ),
+        )
     )

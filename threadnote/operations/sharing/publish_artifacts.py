@@ -15,8 +15,9 @@ from threadnote.operations.sharing.artifact_files import Package, Packer
 from threadnote.operations.sharing.session import Delivery, Session, in_session, screen_of
 from threadnote.operations.sharing.state import QUEUED, Message, Queued, Redact, TeamName
 from threadnote.pure.chaining import mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Name
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Problem
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.artifacts import Agent, ArtifactKind, FileChange, as_text
 from threadnote.pure.sharing.problems import ArtifactTaken
@@ -79,28 +80,28 @@ async def publish_bundle(env: Env, request: PublishBundle) -> Outcome[ArtifactPu
     return await _publish(env, request, Packer.pack)
 
 
+@fallible
 async def _publish(
+    ok: Ok[Problem],
     env: Env,
     request: PublishBundle,
     packing: Callable[[Packer, Path], Awaitable[Outcome[Package, Problem]]],
-) -> Outcome[ArtifactPublished, Problem]:
+) -> ArtifactPublished:
     path = request.path
     if path.parts[:1] == ("~",):
         path = env.settings.user_home.joinpath(*path.parts[1:])
     path = (request.cwd or Path()) / path
     # A linked skill keeps the name, and the agent, that it has where the link is.
-    if isinstance(folder := await env.files.resolve(path.parent), Failure):
-        return folder
+    folder = ok(await env.files.resolve(path.parent))
     packer = Packer(env, screen_of(env, redacting=request.redact), request.allow_binary)
-    packed = await packing(packer, folder.unwrap() / path.name)
-    if isinstance(packed, Failure):
-        return packed
-    return await in_session(env, request.team, lambda it: _offer(it, packed.unwrap(), request))
+    packed = ok(await packing(packer, folder / path.name))
+    return ok(await in_session(env, request.team, lambda it: _offer(it, packed, request)))
 
 
+@fallible
 async def _offer(
-    session: Session, package: Package, request: PublishBundle
-) -> Outcome[ArtifactPublished, Problem]:
+    ok: Ok[Problem], session: Session, package: Package, request: PublishBundle
+) -> ArtifactPublished:
     artifact, commit = package.artifact, None
     message = request.message or f"Publish the {artifact.kind} {artifact.name}"
     changes: Outcome[list[FileChange], Problem]
@@ -110,25 +111,20 @@ async def _offer(
         delivered = await deliver_package(session, package, message, force=request.force)
         changes = mapped(delivered, lambda done: done[0])
         commit = None if isinstance(delivered, Failure) else delivered.unwrap()[1]
-    if isinstance(changes, Failure):
-        return changes
-    if not request.preview and not request.push and changes.unwrap():
+    changed = ok(changes)
+    if not request.preview and not request.push and changed:
         queued = _queued(package, message, request.force)
         key = session.team.key(artifact.path)
-        stored = await session.write(lambda taker: taker.tx.records.put(QUEUED, key, queued))
-        if isinstance(stored, Failure):
-            return stored
-    files = tuple(each if request.preview else each.without_text() for each in changes.unwrap())
-    return Success(
-        ArtifactPublished(
-            team=session.team.name,
-            kind=artifact.kind,
-            agent=artifact.agent,
-            name=artifact.name,
-            status=_status(request, bool(files)),
-            commit=commit,
-            files=files,
-        )
+        ok(await session.write(lambda importer: importer.tx.records.put(QUEUED, key, queued)))
+    files = tuple(each if request.preview else each.without_text() for each in changed)
+    return ArtifactPublished(
+        team=session.team.name,
+        kind=artifact.kind,
+        agent=artifact.agent,
+        name=artifact.name,
+        status=_status(request, bool(files)),
+        commit=commit,
+        files=files,
     )
 
 
@@ -140,34 +136,33 @@ def _status(
     return "preview" if request.preview else "published" if request.push else "queued"
 
 
+@fallible
 async def deliver_package(
-    session: Session, package: Package, message: str, *, force: bool
-) -> Outcome[tuple[list[FileChange], str | None], Problem]:
+    ok: Ok[Problem], session: Session, package: Package, message: str, *, force: bool
+) -> tuple[list[FileChange], str | None]:
     """Push a package, which then takes the place of any version of it that was queued."""
     changes: list[FileChange] = []
 
-    async def prepare() -> Outcome[Delivery, Problem]:
-        if isinstance(found := await _changes(session, package, force=force), Failure):
-            return found
-        changes[:] = found.unwrap()
+    @fallible
+    async def prepare(ok: Ok[Problem]) -> Delivery:
+        changes[:] = ok(await _changes(session, package, force=force))
         files = {each.path: package.files.get(each.path) for each in changes}
-        return Success(Delivery(message=message, files=files))
+        return Delivery(message=message, files=files)
 
-    if isinstance(delivered := await session.deliver(prepare), Failure):
-        return delivered
+    delivered = ok(await session.deliver(prepare))
     key = session.team.key(package.artifact.path)
-    cleared = await session.write(lambda taker: taker.tx.records.delete(QUEUED, key))
-    return mapped(cleared, lambda _: (changes, delivered.unwrap()))
+    cleared = await session.write(lambda importer: importer.tx.records.delete(QUEUED, key))
+    return ok(mapped(cleared, lambda _: (changes, delivered)))
 
 
+@fallible
 async def _changes(
-    session: Session, package: Package, *, force: bool
-) -> Outcome[list[FileChange], Problem]:
+    ok: Ok[Problem], session: Session, package: Package, *, force: bool
+) -> list[FileChange]:
     present: Mapping[str, str] = {}
     if head := session.team.head:
-        if isinstance(listed := await session.git.files(head, package.artifact.path), Failure):
-            return listed
-        present = {path: file.blob for path, file in listed.unwrap().items()}
+        listed = ok(await session.git.files(head, package.artifact.path))
+        present = {path: file.blob for path, file in listed.items()}
     changes = [
         FileChange.of(path, "replace" if path in present else "create", as_text(file))
         for path, file in package.files.items()
@@ -175,8 +170,8 @@ async def _changes(
     ]
     changes += [FileChange(path, "delete") for path in present if path not in package.files]
     if changes and present and not force:
-        return Failure(ArtifactTaken(package.artifact.kind, package.artifact.name))
-    return Success(changes)
+        ok.fail(ArtifactTaken(package.artifact.kind, package.artifact.name))
+    return changes
 
 
 def _queued(package: Package, message: str, force: bool) -> Queued:

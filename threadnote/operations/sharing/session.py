@@ -34,6 +34,7 @@ from threadnote.operations.sharing.state import (
     team_named,
 )
 from threadnote.pure.chaining import flattened, mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
 from threadnote.pure.formats.text import decode_anyway
 from threadnote.pure.memory.note import Note
@@ -98,27 +99,26 @@ def screen_of(env: Env, *, redacting: bool) -> Screen:
     return Screen(home=str(env.settings.user_home), redact=redacting)
 
 
+@fallible
 async def in_session(
+    ok: Ok[Problem],
     env: Env,
     name: str | None,
     work: Callable[["Session"], Awaitable[Outcome[T, Problem]]],
     *,
     wait: float = _LOCK_SECONDS,
-) -> Outcome[T, Problem]:
+) -> T:
     """Run `work` as the only one at the named team, or the default one."""
     named = await env.store.read(lambda tx: team_named(tx, name))
-    if isinstance(found := flattened(named), Failure):
-        return found
-    team_id = found.unwrap().id
+    found = ok(flattened(named))
+    team_id = found.id
 
-    async def locked() -> Outcome[T, Problem]:
-        current = await env.store.read(lambda tx: tx.records.get(TEAMS, team_id))
-        if isinstance(current, Failure):
-            return current
-        team = current.unwrap()
-        return await work(Session(env, team)) if team else Failure(TeamNotFound(name, ()))
+    @fallible
+    async def locked(ok: Ok[Problem]) -> T:
+        team = ok(await env.store.read(lambda tx: tx.records.get(TEAMS, team_id)))
+        return ok(await work(Session(env, team))) if team else ok.fail(TeamNotFound(name, ()))
 
-    return await env.file_lock.holding(lock_of(env, team_id), locked, timeout=wait)
+    return ok(await env.file_lock.holding(lock_of(env, team_id), locked, timeout=wait))
 
 
 class Session:
@@ -139,8 +139,7 @@ class Session:
             tx.records.put(TEAMS, team.id, team)
             return Success((team, work(Importer(self.env, tx, team))))
 
-        done = await self.env.store.write(both)
-        if isinstance(done, Failure):
+        if isinstance(done := await self.env.store.write(both), Failure):
             return done
         self.team, result = done.unwrap()
         return Success(result)
@@ -165,97 +164,80 @@ class Session:
             return found
         return Success(None) if head == self.team.head else await self._take(head)
 
-    async def _fetch(self) -> Outcome[tuple[str, str | None], Problem]:
-        fetched = await self.git.fetch(self.team.remote)
-        if isinstance(fetched, Failure):
-            return fetched
-        branches = fetched.unwrap()
+    @fallible
+    async def _fetch(self, ok: Ok[Problem]) -> tuple[str, str | None]:
+        branches = ok(await self.git.fetch(self.team.remote))
         if branch := chosen_branch(self.team.branch, list(branches)):
-            return Success((branch, branches[branch]))
+            return (branch, branches[branch])
         if self.team.head is None:
-            return Success((self.team.branch, None))
-        return Failure(BranchMissing(self.team.remote, self.team.branch))
+            return (self.team.branch, None)
+        ok.fail(BranchMissing(self.team.remote, self.team.branch))
 
-    async def _recover(self, head: str) -> Outcome[None, Problem]:
+    @fallible
+    async def _recover(self, ok: Ok[Problem], head: str) -> None:
         """Settle the commit that landed unseen, if any. The branch has moved, so no other can."""
         sent = await self.env.store.read(lambda tx: tx.records.scan(SENT, self.team.key()))
         if isinstance(sent, Failure) or not sent.unwrap():
-            return mapped(sent, lambda _: None)
+            return ok(mapped(sent, lambda _: None))
         for commit in dict.fromkeys(each.commit for each in sent.unwrap().values()):
-            landed = await self.git.is_ancestor(commit, head)
-            if isinstance(landed, Failure):
-                return landed
-            if landed.unwrap():
-                return await self.write(partial(_settle, commit), head=commit)
-        return await self.write(partial(_settle, None))
+            landed = ok(await self.git.is_ancestor(commit, head))
+            if landed:
+                return ok(await self.write(partial(_settle, commit), head=commit))
+        return ok(await self.write(partial(_settle, None)))
 
-    async def _take(self, head: str) -> Outcome[None, Problem]:
-        changed = await self._changed(head)
-        if isinstance(changed, Failure):
-            return changed
-        files = {path: file for path, file in changed.unwrap().items() if is_note_path(path)}
-        sizes = await self.git.sizes({file.blob for file in files.values() if file})
-        if isinstance(sizes, Failure):
-            return sizes
-        batches = list(_batches(files, sizes.unwrap()))
+    @fallible
+    async def _take(self, ok: Ok[Problem], head: str) -> None:
+        changed = ok(await self._changed(head))
+        files = {path: file for path, file in changed.items() if is_note_path(path)}
+        sizes = ok(await self.git.sizes({file.blob for file in files.values() if file}))
+        batches = list(_batches(files, sizes))
         for batch in batches:
-            arrivals = await self._arrivals(batch, sizes.unwrap())
-            if isinstance(arrivals, Failure):
-                return arrivals
+            arrivals = ok(await self._arrivals(batch, sizes))
             progress = {"head": head, "taking": None} if batch is batches[-1] else {"taking": head}
-            taken = await self.write(partial(_take_all, arrivals.unwrap()), **progress)
-            if isinstance(taken, Failure):
-                return taken
-            self.taken += taken.unwrap()
-        return Success(None)
+            taken = ok(await self.write(partial(_take_all, arrivals), **progress))
+            self.taken += taken
 
-    async def _changed(self, head: str) -> Outcome[Mapping[str, TreeFile | None], Problem]:
+    @fallible
+    async def _changed(self, ok: Ok[Problem], head: str) -> Mapping[str, TreeFile | None]:
         if old := self.team.head:
             changes = await self.git.changes(old, head, NOTES)
             if isinstance(changes, Success) or (await self.git.sizes([old])).value_or(True):
-                return changes
+                return ok(changes)
         # With no commit to start from, everything is compared.
-        everything = await self.git.files(head, NOTES)
-        if isinstance(everything, Failure):
-            return everything
+        everything = ok(await self.git.files(head, NOTES))
         known = await self.env.store.read(lambda tx: tx.records.scan(TRACKED, self.team.key()))
-        return mapped(
-            known, lambda by: {each.path: None for each in by.values()} | everything.unwrap()
-        )
+        return ok(mapped(known, lambda by: {each.path: None for each in by.values()} | everything))
 
+    @fallible
     async def _arrivals(
-        self, files: Mapping[str, TreeFile | None], sizes: Mapping[str, int]
-    ) -> Outcome[list[Arrival], Problem]:
+        self, ok: Ok[Problem], files: Mapping[str, TreeFile | None], sizes: Mapping[str, int]
+    ) -> list[Arrival]:
         faults = {path: _fault(path, file, sizes) for path, file in files.items() if file}
-        read = await self.git.read({f.blob for path, f in files.items() if f and not faults[path]})
-        if isinstance(read, Failure):
-            return read
-        return Success(
-            [_arrival(path, file, faults.get(path), read.unwrap()) for path, file in files.items()]
+        read = ok(
+            await self.git.read({f.blob for path, f in files.items() if f and not faults[path]})
         )
+        return [_arrival(path, file, faults.get(path), read) for path, file in files.items()]
 
-    async def texts(self, blobs: Sequence[str]) -> Outcome[dict[str, str], Problem]:
+    @fallible
+    async def texts(self, ok: Ok[Problem], blobs: Sequence[str]) -> dict[str, str]:
         """The files with these hashes, but for any too large to be a note."""
-        sizes = await self.git.sizes(blobs)
-        if isinstance(sizes, Failure):
-            return sizes
-        small = [blob for blob, size in sizes.unwrap().items() if size <= MAX_MARKDOWN_BYTES]
-        return mapped(
-            await self.git.read(small),
-            lambda read: {blob: decode_anyway(data) for blob, data in read.items()},
+        sizes = ok(await self.git.sizes(blobs))
+        small = [blob for blob, size in sizes.items() if size <= MAX_MARKDOWN_BYTES]
+        return ok(
+            mapped(
+                await self.git.read(small),
+                lambda read: {blob: decode_anyway(data) for blob, data in read.items()},
+            )
         )
 
-    async def present(self, paths: Sequence[str]) -> Outcome[list[Arrival], Problem]:
+    @fallible
+    async def present(self, ok: Ok[Problem], paths: Sequence[str]) -> list[Arrival]:
         """Those of these files that the team had at the last pull."""
         if self.team.head is None:
-            return Success([])
-        files = await self.git.files(self.team.head, *paths)
-        if isinstance(files, Failure):
-            return files
-        sizes = await self.git.sizes({file.blob for file in files.unwrap().values()})
-        if isinstance(sizes, Failure):
-            return sizes
-        return await self._arrivals(files.unwrap(), sizes.unwrap())
+            return []
+        files = ok(await self.git.files(self.team.head, *paths))
+        sizes = ok(await self.git.sizes({file.blob for file in files.values()}))
+        return ok(await self._arrivals(files, sizes))
 
     async def deliver(
         self, prepare: Callable[[], Awaitable[Outcome[Delivery, Problem]]]
@@ -265,41 +247,36 @@ class Session:
         Where a teammate pushes first it all starts again, so `prepare` always sees their work.
         """
 
-        async def attempt() -> Outcome[str | None, Problem]:
-            if isinstance(pulled := await self.pull(), Failure):
-                return pulled
-            if isinstance(prepared := await prepare(), Failure):
-                return prepared
-            return await self._push(prepared.unwrap()) if prepared.unwrap().files else Success(None)
+        @fallible
+        async def attempt(ok: Ok[Problem]) -> str | None:
+            ok(await self.pull())
+            prepared = ok(await prepare())
+            return ok(await self._push(prepared)) if prepared.files else None
 
         def overtaken(problem: Problem) -> bool:
             return isinstance(problem, PushRefused) and problem.overtaken
 
         return await retry(self.env.time, _WHEN_OVERTAKEN, attempt, when=overtaken)
 
-    async def _push(self, delivery: Delivery) -> Outcome[str, Problem]:
-        made = await self._commit(delivery)
-        if isinstance(made, Failure):
-            return made
-        commit = made.unwrap()
-        if isinstance(noted := await self.write(partial(_record, delivery, commit)), Failure):
-            return noted
-        pushed = await self.git.push(self.team.remote, commit.id, self.team.branch)
-        if isinstance(pushed, Failure):
-            return pushed
+    @fallible
+    async def _push(self, ok: Ok[Problem], delivery: Delivery) -> str:
+        commit = ok(await self._commit(delivery))
+        ok(await self.write(partial(_record, delivery, commit)))
+        ok(await self.git.push(self.team.remote, commit.id, self.team.branch))
         settled = await self.write(partial(_settle, commit.id), head=commit.id)
-        return mapped(settled, lambda _: commit.id)
+        return ok(mapped(settled, lambda _: commit.id))
 
-    async def _commit(self, delivery: Delivery) -> Outcome[Commit, Problem]:
-        message = screen_of(self.env, redacting=True).passed("The commit message", delivery.message)
-        if isinstance(message, Failure):
-            return message
+    @fallible
+    async def _commit(self, ok: Ok[Problem], delivery: Delivery) -> Commit:
+        message = ok(
+            screen_of(self.env, redacting=True).passed("The commit message", delivery.message)
+        )
         user = self.env.settings.user
-        author = await self.git.author(Author(user, f"{slug(user)}@threadnote.invalid"))
-        if isinstance(author, Failure):
-            return author
-        return await self.git.commit(
-            self.team.head, delivery.files, message.unwrap(), author.unwrap(), self.env.time.now()
+        author = ok(await self.git.author(Author(user, f"{slug(user)}@threadnote.invalid")))
+        return ok(
+            await self.git.commit(
+                self.team.head, delivery.files, message, author, self.env.time.now()
+            )
         )
 
 

@@ -9,7 +9,7 @@ from attrs import frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.operation import operation
-from threadnote.operations.sharing.incoming import Taker
+from threadnote.operations.sharing.incoming import Importer
 from threadnote.operations.sharing.outgoing import delivery_of, repack
 from threadnote.operations.sharing.session import (
     Delivery,
@@ -33,6 +33,7 @@ from threadnote.operations.sharing.state import (
 )
 from threadnote.operations.touched import TOUCHED
 from threadnote.pure.chaining import flattened, mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.shape import Spec
@@ -87,7 +88,8 @@ class Synced:
 
 
 @operation(Sync, "writes", local=True)
-async def sync(env: Env, request: Sync) -> Outcome[Synced, Problem]:
+@fallible
+async def sync(ok: Ok[Problem], env: Env, request: Sync) -> Synced:
     """Take in teammates' additions, edits and deletions, and push your edits of shared notes.
 
     Where both sides changed a note, both are kept as a conflict. One team being out of reach does
@@ -100,44 +102,40 @@ async def sync(env: Env, request: Sync) -> Outcome[Synced, Problem]:
         first = team_named(tx, request.team)
         return first if isinstance(first, Failure) else teams_named(tx, request.team)
 
-    teams = flattened(await env.store.read(chosen))
-    if isinstance(teams, Failure):
-        return teams
+    teams = ok(flattened(await env.store.read(chosen)))
     work = partial(sync_team, request=request)
-    outcomes = {team.name: await in_session(env, team.name, work) for team in teams.unwrap()}
+    outcomes = {team.name: await in_session(env, team.name, work) for team in teams}
     if len(outcomes) == 1:
-        return mapped(next(iter(outcomes.values())), lambda one: Synced((one,)))
+        return ok(mapped(next(iter(outcomes.values())), lambda one: Synced((one,))))
     reports = (
         each.unwrap()
         if isinstance(each, Success)
         else TeamSynced(team=name, error=each.failure().message)
         for name, each in outcomes.items()
     )
-    return Success(Synced(tuple(reports)))
+    return Synced(tuple(reports))
 
 
-async def sync_team(session: Session, request: Sync) -> Outcome[TeamSynced, Problem]:
+@fallible
+async def sync_team(ok: Ok[Problem], session: Session, request: Sync) -> TeamSynced:
     held: list[Notice] = []
     sent = 0
 
-    async def prepare() -> Outcome[Delivery, Problem]:
+    @fallible
+    async def prepare(ok: Ok[Problem]) -> Delivery:
         nonlocal held, sent
         if not request.push:
-            return Success(Delivery())
-        if isinstance(unsent := await session.write(_unsent), Failure):
-            return unsent
+            return Delivery()
+        unsent = ok(await session.write(_unsent))
         screen = screen_of(session.env, redacting=request.redact)
-        if isinstance(packed := await repack(session, unsent.unwrap(), screen), Failure):
-            return packed
-        parcels = [each.unwrap() for each in packed.unwrap() if isinstance(each, Success)]
-        pairs = zip(unsent.unwrap(), packed.unwrap(), strict=True)
+        packed = ok(await repack(session, unsent, screen))
+        parcels = [each.unwrap() for each in packed if isinstance(each, Success)]
+        pairs = zip(unsent, packed, strict=True)
         held = [Notice(at.path, str(p.failure())) for (_, at), p in pairs if isinstance(p, Failure)]
         sent = len(parcels)
-        return Success(delivery_of(parcels, request.message, "Update"))
+        return delivery_of(parcels, request.message, "Update")
 
-    delivered = await session.deliver(prepare)
-    if isinstance(delivered, Failure):
-        return delivered
+    delivered = ok(await session.deliver(prepare))
     if request.push:
         pushed, refused = await _send_queued(session)
         sent, held = sent + pushed, held + refused
@@ -148,20 +146,22 @@ async def sync_team(session: Session, request: Sync) -> Outcome[TeamSynced, Prob
     conflicts = await session.env.store.read(
         lambda tx: tx.records.scan(CONFLICTS, team.key(), limit=MOST_LISTED).values()
     )
-    return mapped(
-        conflicts,
-        lambda found: TeamSynced(
-            team=team.name,
-            added=counts["added"],
-            updated=counts["updated"],
-            removed=counts["removed"],
-            sent=sent,
-            commit=delivered.unwrap(),
-            conflicts=tuple(conflict_id(team, each.theirs.path) for each in found),
-            skipped=tuple(skipped[:MOST_LISTED]),
-            redacted=tuple(redacted[:MOST_LISTED]),
-            held=tuple(held[:MOST_LISTED]),
-        ),
+    return ok(
+        mapped(
+            conflicts,
+            lambda found: TeamSynced(
+                team=team.name,
+                added=counts["added"],
+                updated=counts["updated"],
+                removed=counts["removed"],
+                sent=sent,
+                commit=delivered,
+                conflicts=tuple(conflict_id(team, each.theirs.path) for each in found),
+                skipped=tuple(skipped[:MOST_LISTED]),
+                redacted=tuple(redacted[:MOST_LISTED]),
+                held=tuple(held[:MOST_LISTED]),
+            ),
+        )
     )
 
 
@@ -180,9 +180,9 @@ async def _send_queued(session: Session) -> tuple[int, list[Notice]]:
     return len(waiting) - len(refused), refused
 
 
-def _unsent(taker: Taker) -> list[tuple[Note, Tracked]]:
+def _unsent(importer: Importer) -> list[tuple[Note, Tracked]]:
     """What there is to send. Notes touched only in private ways are not looked at again."""
-    for note, tracked in touched_in(taker.tx, taker.team):
-        if not is_unsent(taker.tx, note, tracked):
-            taker.tx.records.delete(TOUCHED, note.id)
-    return unsent_in(taker.tx, taker.team)
+    for note, tracked in touched_in(importer.tx, importer.team):
+        if not is_unsent(importer.tx, note, tracked):
+            importer.tx.records.delete(TOUCHED, note.id)
+    return unsent_in(importer.tx, importer.team)

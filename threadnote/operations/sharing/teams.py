@@ -43,6 +43,7 @@ from threadnote.operations.sharing.sync import (
     sync_team,
 )
 from threadnote.pure.chaining import flattened, mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
@@ -110,44 +111,44 @@ class Joined:
 
 
 @operation(Init, "writes", local=True)
-async def init(env: Env, request: Init) -> Outcome[Joined, Problem]:
+@fallible
+async def init(ok: Ok[Problem], env: Env, request: Init) -> Joined:
     """Join a team: clone its git repository, which may be empty, and take in its notes.
 
     $ threadnote share init git@github.com:acme/memory.git
     $ threadnote share init ../memory.git --team web
     """
     if request.team is not None and not is_team_name(request.team):
-        return invalid("team", _NAME_RULE)
-    if isinstance(remote := await _remote(env, request.url, request.cwd), Failure):
-        return remote
-    joined = await env.file_lock.holding(
-        lock_of(env, "joining"), lambda: _join(env, remote.unwrap(), request), timeout=150
+        return ok(invalid("team", _NAME_RULE))
+    remote = ok(await _remote(env, request.url, request.cwd))
+    team = ok(
+        await env.file_lock.holding(
+            lock_of(env, "joining"), lambda: _join(env, remote, request), timeout=150
+        )
     )
-    if isinstance(joined, Failure):
-        return joined
-    team = joined.unwrap()
     synced = await in_session(env, team.name, lambda session: sync_team(session, Sync(push=False)))
     uri = shared_uri(env.settings.user, team.name)
-    return mapped(
-        synced, lambda each: Joined(team=team.name, remote=team.remote, uri=uri, synced=each)
+    return ok(
+        mapped(
+            synced, lambda each: Joined(team=team.name, remote=team.remote, uri=uri, synced=each)
+        )
     )
 
 
-async def _join(env: Env, remote: str, request: Init) -> Outcome[Team, Problem]:
+@fallible
+async def _join(ok: Ok[Problem], env: Env, remote: str, request: Init) -> Team:
     """Joining again changes nothing, so a retry is safe."""
-    if isinstance(teams := await env.store.read(teams_of), Failure):
-        return teams
+    teams = ok(await env.store.read(teams_of))
     name = request.team or _DEFAULT_NAME
-    team = next((each for each in teams.unwrap() if each.remote == remote), None)
+    team = next((each for each in teams if each.remote == remote), None)
     if team and request.team not in (None, team.name):
-        return Failure(TeamExists(team.name, team.remote))
+        ok.fail(TeamExists(team.name, team.remote))
     if team is None:
-        if rival := next((each for each in teams.unwrap() if each.name == name), None):
-            return Failure(TeamExists(rival.name, rival.remote))
+        if rival := next((each for each in teams if each.name == name), None):
+            ok.fail(TeamExists(rival.name, rival.remote))
         team_id = env.ids.hex(12)
-        if isinstance(branch := await repository_of(env, team_id).clone(remote), Failure):
-            return branch
-        team = Team(id=team_id, name=name, remote=remote, branch=branch.unwrap())
+        branch = ok(await repository_of(env, team_id).clone(remote))
+        team = Team(id=team_id, name=name, remote=remote, branch=branch)
 
     def store(tx: Transaction) -> Outcome[Team, TeamExists]:
         others = [each for each in teams_of(tx) if each.id != team.id]
@@ -158,7 +159,7 @@ async def _join(env: Env, remote: str, request: Init) -> Outcome[Team, Problem]:
             _make_default(tx, team)
         return Success(team)
 
-    return await env.store.write(store)
+    return ok(await env.store.write(store))
 
 
 def _make_default(tx: Transaction, chosen: Team) -> None:
@@ -283,20 +284,20 @@ class SetUrl:
 
 
 @operation(SetUrl, "writes", local=True)
-async def set_url(env: Env, request: SetUrl) -> Outcome[Membership, Problem]:
+@fallible
+async def set_url(ok: Ok[Problem], env: Env, request: SetUrl) -> Membership:
     """Change where a team's repository is. The new address must answer.
 
     $ threadnote share set-url git@github.com:acme/team-memory.git
     """
-    if isinstance(remote := await _remote(env, request.url, request.cwd), Failure):
-        return remote
+    remote = ok(await _remote(env, request.url, request.cwd))
 
-    async def move(session: Session) -> Outcome[Membership, Problem]:
-        if isinstance(reached := await session.git.fetch(remote.unwrap()), Failure):
-            return reached
-        return await session.write(_described, remote=remote.unwrap(), trouble=None)
+    @fallible
+    async def move(ok: Ok[Problem], session: Session) -> Membership:
+        ok(await session.git.fetch(remote))
+        return ok(await session.write(_described, remote=remote, trouble=None))
 
-    return await in_session(env, request.team, move)
+    return ok(await in_session(env, request.team, move))
 
 
 @frozen(kw_only=True)
@@ -325,13 +326,12 @@ async def remove(env: Env, request: Remove) -> Outcome[Left, Problem]:
     $ threadnote share remove web
     """
 
-    async def leave(session: Session) -> Outcome[Left, Problem]:
+    @fallible
+    async def leave(ok: Ok[Problem], session: Session) -> Left:
         keep = request.keep or session.team.trouble is not None
-        left = await session.write(lambda importer: _leave(importer, keep))
-        if isinstance(left, Failure):
-            return left
+        left = ok(await session.write(lambda importer: _leave(importer, keep)))
         await session.git.delete()
-        return Success(evolve(left.unwrap(), warnings=await purge_traces(env)))
+        return evolve(left, warnings=await purge_traces(env))
 
     return await in_session(env, request.team, leave)
 

@@ -13,6 +13,7 @@ from threadnote.operations.viking.link import LINKS, client_for, server_in
 from threadnote.operations.viking.presence import SERVER
 from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import to_document
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name
 from threadnote.pure.memory.uri import slug
@@ -91,26 +92,28 @@ class Status:
 
 
 @operation(Status, "reads")
-async def status(env: Env, request: Status) -> Outcome[VikingStatus, Problem]:
+@fallible
+async def status(ok: Ok[Problem], env: Env, request: Status) -> VikingStatus:
     """Show which OpenViking server is connected, and whether it answers.
 
     $ threadnote viking status
     """
-    if isinstance(read := await env.store.read(server_in), Failure):
-        return read
-    if (server := read.unwrap()) is None:
-        return Failure(NotConnected())
+    read = ok(await env.store.read(server_in))
+    if (server := read) is None:
+        ok.fail(NotConnected())
     version = await client_for(env, server).version()
-    return mapped(
-        await env.store.read(lambda tx: tx.records.scan(LINKS, server.key()).values()),
-        lambda links: VikingStatus(
-            url=server.url,
-            memories=server.memories,
-            version=version.value_or(None),
-            trouble=version.failure().message if isinstance(version, Failure) else None,
-            pushed=sum(link.digest is None for link in links),
-            pulled=sum(link.digest is not None for link in links),
-        ),
+    return ok(
+        mapped(
+            await env.store.read(lambda tx: tx.records.scan(LINKS, server.key()).values()),
+            lambda links: VikingStatus(
+                url=server.url,
+                memories=server.memories,
+                version=version.value_or(None),
+                trouble=version.failure().message if isinstance(version, Failure) else None,
+                pushed=sum(link.digest is None for link in links),
+                pulled=sum(link.digest is not None for link in links),
+            ),
+        )
     )
 
 

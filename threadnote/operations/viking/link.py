@@ -8,7 +8,8 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.viking.presence import SERVER
 from threadnote.pure.encoding import from_document
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Problem
 from threadnote.pure.viking.server import NotConnected, Server
 
 KEY_VARIABLE = "THREADNOTE_OPENVIKING_API_KEY"
@@ -39,8 +40,7 @@ def client_for(env: Env, server: Server) -> OpenViking:
     return OpenViking(env.http, env.time, server, env.settings.variables.get(KEY_VARIABLE))
 
 
-async def connected(env: Env) -> Outcome[OpenViking, Problem]:
-    if isinstance(read := await env.store.read(server_in), Failure):
-        return read
-    server = read.unwrap()
-    return Success(client_for(env, server)) if server else Failure(NotConnected())
+@fallible
+async def connected(ok: Ok[Problem], env: Env) -> OpenViking:
+    server = ok(await env.store.read(server_in))
+    return client_for(env, server) if server else ok.fail(NotConnected())

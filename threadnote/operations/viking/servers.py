@@ -18,8 +18,9 @@ from threadnote.operations.local_servers import (
 )
 from threadnote.operations.operation import operation
 from threadnote.operations.viking.link import client_for, server_in
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.uri import slug
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Outcome, Problem, Success
 from threadnote.pure.shape import Spec
 from threadnote.pure.viking.server import Server
 
@@ -100,14 +101,13 @@ async def stop(env: Env, request: Stop) -> Outcome[Stopped, Problem]:
     $ threadnote stop
     """
 
-    async def each_in_turn() -> Outcome[Stopped, Problem]:
-        launches = await env.store.read(lambda tx: tx.records.scan(LAUNCHES))
-        if isinstance(launches, Failure):
-            return launches
+    @fallible
+    async def each_in_turn(ok: Ok[Problem]) -> Stopped:
+        launches = ok(await env.store.read(lambda tx: tx.records.scan(LAUNCHES)))
         states = [
             await _STOPPERS.get(name, stopped)(env, name, launch)
-            for name, launch in launches.unwrap().items()
+            for name, launch in launches.items()
         ]
-        return Success(Stopped(tuple(states)))
+        return Stopped(tuple(states))
 
     return await locked(env, each_in_turn)

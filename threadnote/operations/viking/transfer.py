@@ -19,6 +19,7 @@ from threadnote.operations.projects import spelling_of
 from threadnote.operations.sharing.incoming import respelled
 from threadnote.operations.viking.link import LINKS, Link, connected
 from threadnote.pure.chaining import mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.memory_file import write_memory_file
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name, vet
@@ -54,34 +55,29 @@ class Pushed:
 
 
 @operation(Push, "writes")
-async def push(env: Env, request: Push) -> Outcome[Pushed, Problem]:
+@fallible
+async def push(ok: Ok[Problem], env: Env, request: Push) -> Pushed:
     """Copy your active personal notes to OpenViking, and remove the copies of those that are gone.
 
     Only what has changed is sent, so after a failure run it again.
 
     $ threadnote viking push --project shop --wait
     """
-    if isinstance(linked := await connected(env), Failure):
-        return linked
-    viking = linked.unwrap()
-    planned = await env.store.read(lambda tx: _differences(tx, viking.server, request.project))
-    if isinstance(planned, Failure):
-        return planned
-    changed, gone = planned.unwrap()
+    viking = ok(await connected(env))
+    changed, gone = ok(
+        await env.store.read(lambda tx: _differences(tx, viking.server, request.project))
+    )
     if not request.dry_run:
         with env.console.progress("Pushing", len(changed) + len(gone), "notes") as progress:
             for work, ids in ((_withdraw, gone), (_write, changed)):
                 for start in range(0, len(ids), _BATCH):
                     batch = ids[start : start + _BATCH]
-                    if isinstance(done := await work(env, viking, batch), Failure):
-                        return done
+                    ok(await work(env, viking, batch))
                     progress.advance(len(batch))
         if request.wait and isinstance(settled := await viking.settle(), Failure):
-            return settled
+            return ok(settled)
     folder = viking.server.pushed_uri("").rpartition("/")[0]
-    return Success(
-        Pushed(folder=folder, written=len(changed), removed=len(gone), dry_run=request.dry_run)
-    )
+    return Pushed(folder=folder, written=len(changed), removed=len(gone), dry_run=request.dry_run)
 
 
 def _differences(
@@ -101,7 +97,8 @@ def _differences(
     return changed, list(pushed)
 
 
-async def _write(env: Env, viking: OpenViking, ids: Sequence[str]) -> Outcome[None, Problem]:
+@fallible
+async def _write(ok: Ok[Problem], env: Env, viking: OpenViking, ids: Sequence[str]) -> None:
     server = viking.server
 
     def link(tx: Transaction, versions: Mapping[str, int]) -> Outcome[None, Problem]:
@@ -110,17 +107,12 @@ async def _write(env: Env, viking: OpenViking, ids: Sequence[str]) -> Outcome[No
             tx.records.put(LINKS, key, Link(note_id=note_id, version=version))
         return Success(None)
 
-    if isinstance(read := await env.store.read(lambda tx: tx.notes.get_many(ids)), Failure):
-        return read
-    notes = read.unwrap()
+    notes = ok(await env.store.read(lambda tx: tx.notes.get_many(ids)))
     # Linked before it is written, so that no crash leaves a copy there that we do not know of.
-    begun = await env.store.write(lambda tx: link(tx, dict.fromkeys(notes, 0)))
-    if isinstance(begun, Failure):
-        return begun
+    ok(await env.store.write(lambda tx: link(tx, dict.fromkeys(notes, 0))))
     writes = (partial(viking.write, server.pushed_uri(i), _file(n)) for i, n in notes.items())
-    if isinstance(written := await gather(writes, limit=_AT_ONCE), Failure):
-        return written
-    return await env.store.write(lambda tx: link(tx, {i: n.version for i, n in notes.items()}))
+    ok(await gather(writes, limit=_AT_ONCE))
+    return ok(await env.store.write(lambda tx: link(tx, {i: n.version for i, n in notes.items()})))
 
 
 def _file(note: Note) -> str:
@@ -128,12 +120,11 @@ def _file(note: Note) -> str:
     return write_memory_file(portable, omit=["external_id"])
 
 
-async def _withdraw(env: Env, viking: OpenViking, ids: Sequence[str]) -> Outcome[None, Problem]:
+@fallible
+async def _withdraw(ok: Ok[Problem], env: Env, viking: OpenViking, ids: Sequence[str]) -> None:
     uris = [viking.server.pushed_uri(each) for each in ids]
-    removed = await gather((partial(viking.remove, uri) for uri in uris), limit=_AT_ONCE)
-    if isinstance(removed, Failure):
-        return removed
-    return await env.store.write(lambda tx: _unlink(tx, viking.server, uris))
+    ok(await gather((partial(viking.remove, uri) for uri in uris), limit=_AT_ONCE))
+    return ok(await env.store.write(lambda tx: _unlink(tx, viking.server, uris)))
 
 
 def _unlink(tx: Transaction, server: Server, uris: Sequence[str]) -> Outcome[None, Problem]:
@@ -162,7 +153,8 @@ class Pulled:
 
 
 @operation(Pull, "writes")
-async def pull(env: Env, request: Pull) -> Outcome[Pulled, Problem]:
+@fallible
+async def pull(ok: Ok[Problem], env: Env, request: Pull) -> Pulled:
     """Copy OpenViking's memories here, as notes of external authority.
 
     Pulling again updates them, and archives those that the server no longer has. It never
@@ -171,48 +163,44 @@ async def pull(env: Env, request: Pull) -> Outcome[Pulled, Problem]:
     $ threadnote viking pull
     """
     if request.uri and not is_viking_uri(request.uri):
-        return invalid("uri", _URI_RULE)
-    if isinstance(linked := await connected(env), Failure):
-        return linked
-    viking = linked.unwrap()
+        return ok(invalid("uri", _URI_RULE))
+    viking = ok(await connected(env))
     server, folder = viking.server, (request.uri or viking.server.memories).rstrip("/")
-    if isinstance(listed := await viking.files(folder), Failure):
-        return listed
-    uris = listed.unwrap()
+    uris = ok(await viking.files(folder))
     counts: Counter[Pulling] = Counter()
     with env.console.progress("Pulling", len(uris), "files") as progress:
         for start in range(0, len(uris), _BATCH):
-            if isinstance(done := await _pull(env, viking, uris[start : start + _BATCH]), Failure):
-                return done
-            counts.update(done.unwrap())
+            done = ok(await _pull(env, viking, uris[start : start + _BATCH]))
+            counts.update(done)
             progress.advance(min(_BATCH, len(uris) - start))
     archived = await env.store.write(lambda tx: _archive_missing(env, tx, server, folder, uris))
-    return mapped(
-        archived,
-        lambda count: Pulled(
-            added=counts["added"],
-            updated=counts["updated"],
-            archived=count,
-            unchanged=counts["unchanged"],
-            kept=counts["kept"],
-            skipped=counts["skipped"],
-        ),
+    return ok(
+        mapped(
+            archived,
+            lambda count: Pulled(
+                added=counts["added"],
+                updated=counts["updated"],
+                archived=count,
+                unchanged=counts["unchanged"],
+                kept=counts["kept"],
+                skipped=counts["skipped"],
+            ),
+        )
     )
 
 
-async def _pull(env: Env, viking: OpenViking, uris: list[str]) -> Outcome[list[Pulling], Problem]:
+@fallible
+async def _pull(ok: Ok[Problem], env: Env, viking: OpenViking, uris: list[str]) -> list[Pulling]:
     server = viking.server
-    links = await env.store.read(lambda tx: tx.records.get_many(LINKS, map(server.key, uris)))
-    if isinstance(links, Failure):
-        return links
-    ours = {key for key, link in links.unwrap().items() if link.digest is None}
+    links = ok(await env.store.read(lambda tx: tx.records.get_many(LINKS, map(server.key, uris))))
+    ours = {key for key, link in links.items() if link.digest is None}
     uris = [uri for uri in uris if server.key(uri) not in ours]
-    texts = await gather((partial(viking.read, uri) for uri in uris), limit=_AT_ONCE)
-    if isinstance(texts, Failure):
-        return texts
-    files = list(zip(uris, texts.unwrap(), strict=True))
-    return await env.store.write(
-        lambda tx: Success([_take(env, tx, server, uri, text or "") for uri, text in files])
+    texts = ok(await gather((partial(viking.read, uri) for uri in uris), limit=_AT_ONCE))
+    files = list(zip(uris, texts, strict=True))
+    return ok(
+        await env.store.write(
+            lambda tx: Success([_take(env, tx, server, uri, text or "") for uri, text in files])
+        )
     )
 
 
@@ -270,18 +258,16 @@ class Removed:
 
 
 @operation(Remove, "writes")
-async def remove(env: Env, request: Remove) -> Outcome[Removed, Problem]:
+@fallible
+async def remove(ok: Ok[Problem], env: Env, request: Remove) -> Removed:
     """Delete something on the server, waiting for up to a minute while the server is busy with it.
 
     $ threadnote viking remove viking://user/me/memories/events/old.md
     """
     if not is_viking_uri(request.uri):
-        return invalid("uri", _URI_RULE)
-    if isinstance(linked := await connected(env), Failure):
-        return linked
-    viking = linked.unwrap()
-    if isinstance(done := await viking.remove(request.uri, recursive=request.recursive), Failure):
-        return done
+        return ok(invalid("uri", _URI_RULE))
+    viking = ok(await connected(env))
+    ok(await viking.remove(request.uri, recursive=request.recursive))
     inside = request.uri.rstrip("/") + "/"
 
     def unlink(tx: Transaction) -> Outcome[None, Problem]:
@@ -290,4 +276,4 @@ async def remove(env: Env, request: Remove) -> Outcome[Removed, Problem]:
         pushed = (viking.server.pushed_uri(link.note_id) for link in links if link.digest is None)
         return _unlink(tx, viking.server, [uri for uri in pushed if f"{uri}/".startswith(inside)])
 
-    return mapped(await env.store.write(unlink), lambda _: Removed(request.uri))
+    return ok(mapped(await env.store.write(unlink), lambda _: Removed(request.uri)))

@@ -11,8 +11,8 @@ from threadnote.effects.store.records import Records
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.host import Host
 from threadnote.operations.workflow.turn import ANSWER
-from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import to_json
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.workflow.codec import dump
 from threadnote.pure.workflow.problems import RunBusy, RunExists, VersionNotFound
@@ -49,19 +49,16 @@ def is_new(records: Records, run_id: str, lease: Lease) -> Outcome[bool, RunExis
     return Success(there is None)
 
 
+@fallible
 def put_answers(
-    records: Records, run: Run, answers: Answers, now: datetime
-) -> Outcome[Run, Problem]:
+    ok: Ok[Problem], records: Records, run: Run, answers: Answers, now: datetime
+) -> Run:
     """Store answers by question id, and give the run's record as it should now be saved."""
-    ids = questions_meant(run, answers)
-    if isinstance(ids, Failure):
-        return ids
-    for id, given in zip(ids.unwrap(), answers.values(), strict=True):
-        value = freeze(given, "answer")
-        if isinstance(value, Failure):
-            return value
-        ledger.put_memo(records, run.id, ANSWER + id, to_json(dump(value.unwrap())))
-    return Success(answered(run, ids.unwrap(), now))
+    ids = ok(questions_meant(run, answers))
+    for id, given in zip(ids, answers.values(), strict=True):
+        value = ok(freeze(given, "answer"))
+        ledger.put_memo(records, run.id, ANSWER + id, to_json(dump(value)))
+    return answered(run, ids, now)
 
 
 async def answer(host: Host, run_id: str, answers: Answers) -> Outcome[Run, Problem]:
@@ -97,20 +94,19 @@ async def cancel(host: Host, run_id: str) -> Outcome[Run, Problem]:
     return stored
 
 
+@fallible
 def put_fork(
-    records: Records, source: str, version: int | None, target: str, mark: Lease
-) -> Outcome[Run, Problem]:
+    ok: Ok[Problem], records: Records, source: str, version: int | None, target: str, mark: Lease
+) -> Run:
     """Copy a run up to a version, as a stopped run. `mark` is this write's own, made now."""
-    new = is_new(records, target, mark)
-    if isinstance(new, Failure):
-        return new
-    found = ledger.find(records, source if new.unwrap() else target)
-    if isinstance(found, Failure) or not new.unwrap():
-        return found
+    new = ok(is_new(records, target, mark))
+    found = ledger.find(records, source if new else target)
+    if isinstance(found, Failure) or not new:
+        return ok(found)
     latest = ledger.head(records, found.unwrap())[0]
     version = latest if version is None else version
     if version not in range(latest + 1):
-        return Failure(VersionNotFound(source, version, latest))
+        ok.fail(VersionNotFound(source, version, latest))
     fork = evolve(
         found.unwrap(),
         id=target,
@@ -124,12 +120,13 @@ def put_fork(
     )
     ledger.copy_versions(records, source, target, version)
     ledger.save(records, fork)
-    return Success(fork)
+    return fork
 
 
+@fallible
 async def prune(
-    host: Host, before: datetime, graph: str | None, *, dry_run: bool = False
-) -> Outcome[tuple[str, ...], Problem]:
+    ok: Ok[Problem], host: Host, before: datetime, graph: str | None, *, dry_run: bool = False
+) -> tuple[str, ...]:
     """Erase the completed, cancelled and failed runs that last changed before an instant."""
 
     def is_old(run: Run) -> bool:
@@ -148,14 +145,12 @@ async def prune(
 
     chosen = await host.read(choose)
     if isinstance(chosen, Failure) or dry_run:
-        return mapped(chosen, tuple)
+        return tuple(ok(chosen))
     pruned: list[str] = []
     for start in range(0, len(chosen.unwrap()), _RUNS_A_TRANSACTION):
         batch = chosen.unwrap()[start : start + _RUNS_A_TRANSACTION]
-        erased = await host.write(partial(erase, ids=batch))
-        if isinstance(erased, Failure):
-            return erased
-        for run_id in erased.unwrap():
+        erased = ok(await host.write(partial(erase, ids=batch)))
+        for run_id in erased:
             pruned.append(run_id)
             await host.drop_lock(run_id)
-    return Success(tuple(pruned))
+    return tuple(pruned)

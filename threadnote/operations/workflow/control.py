@@ -11,15 +11,16 @@ from threadnote.operations.workflow import changes
 from threadnote.operations.workflow.host import Host, host_of
 from threadnote.operations.workflow.reports import RunId, RunSummary, Version, summary_of
 from threadnote.pure.chaining import mapped
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Outcome, Problem, Success
 from threadnote.pure.shape import Spec
 from threadnote.pure.workflow.run import MAX_NAME, Run
 
 
-async def _summarised(host: Host, run: Outcome[Run, Problem]) -> Outcome[RunSummary, Problem]:
-    if isinstance(run, Failure):
-        return run
-    return await host.read(lambda records: Success(summary_of(records, run.unwrap())))
+@fallible
+async def _summarised(ok: Ok[Problem], host: Host, run: Outcome[Run, Problem]) -> RunSummary:
+    found = ok(run)
+    return ok(await host.read(lambda records: Success(summary_of(records, found))))
 
 
 @frozen
@@ -66,21 +67,18 @@ class ForkRun:
 
 
 @operation(ForkRun, "writes")
-async def fork_run(env: Env, request: ForkRun) -> Outcome[RunSummary, Problem]:
+@fallible
+async def fork_run(ok: Ok[Problem], env: Env, request: ForkRun) -> RunSummary:
     """Copy a run up to a version, to resume from there.
 
     $ threadnote workflow fork r1 --version 3 --new-id r2
     """
     host = host_of(env)
-    target, mark = changes.new_run_id(host, request.new_id), host.lease()
-    if isinstance(target, Failure):
-        return target
+    target, mark = ok(changes.new_run_id(host, request.new_id)), host.lease()
     fork = await host.write(
-        lambda records: changes.put_fork(
-            records, request.run_id, request.version, target.unwrap(), mark
-        )
+        lambda records: changes.put_fork(records, request.run_id, request.version, target, mark)
     )
-    return await _summarised(host, fork)
+    return ok(await _summarised(host, fork))
 
 
 @frozen(kw_only=True)

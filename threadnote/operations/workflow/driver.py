@@ -15,6 +15,7 @@ from threadnote.operations.workflow.lease import OUSTED, Owner
 from threadnote.operations.workflow.step import Taken, take_step
 from threadnote.operations.workflow.turn import ANSWER, ONCE, Turn, Waiting
 from threadnote.pure.encoding import to_json
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.workflow.context import Context, changed
 from threadnote.pure.workflow.graph import Graph, Plugin
@@ -59,18 +60,18 @@ class Saved(NamedTuple):
     checkpoint_bytes: int
 
 
+@fallible
 def load_saved(
-    records: Records, owner: Owner, services: Mapping[str, Any]
-) -> Outcome[Saved, Problem]:
+    ok: Ok[Problem], records: Records, owner: Owner, services: Mapping[str, Any]
+) -> Saved:
     run = owner.run
-    if isinstance(found := ledger.find(records, run.id), Failure):
-        return found
+    ok(ledger.find(records, run.id))
     history = ledger.history(records, run.id, ledger.head(records, run)[0], journal=True)
     ctx, step = restore(history)
     ctx = evolve(ctx, injected=ctx.injected | owner.secrets, services=services, run_id=run.id)
     since = history.steps[history.checkpoint["version"] :]
     sizes = len(to_json(since)), len(to_json(history.checkpoint))
-    return Success(Saved(ctx, step, ledger.memos(records, run.id), *sizes))
+    return Saved(ctx, step, ledger.memos(records, run.id), *sizes)
 
 
 class Driver:
@@ -83,55 +84,52 @@ class Driver:
         self._ctx, self._step, memos, self._step_bytes, self._checkpoint_bytes = saved
         self._turn = Turn(owner, plugins, memos)
 
-    async def drive(self, if_interrupted: Status) -> Outcome[Snapshot, Problem]:
+    @fallible
+    async def drive(self, ok: Ok[Problem], if_interrupted: Status) -> Snapshot:
         """A cancellation, a bug in a hook and a store that is down are no fault of the run's."""
         try:
             ran = await self._owner.keeping_lease(self._run)
             problem = ran.failure() if isinstance(ran, Failure) else None
             if isinstance(problem, StoreProblem):
                 await self._release(if_interrupted, self._owner.run.questions)
-                return Failure(problem)
-            left = await self._leave(problem)
+                left: Outcome[Snapshot, Problem] = Failure(problem)
+            else:
+                left = await self._leave(problem)
         except BaseException as error:
             with trio.move_on_after(_SECONDS_TO_LET_GO, shield=True):
                 questions = self._owner.run.questions
                 await self._release(if_interrupted, questions, crashed=_is_crash(error))
             raise
-        if isinstance(left, Failure):
-            return left
-        if left.unwrap().status in ENDED:
+        snapshot = ok(left)
+        if snapshot.status in ENDED:
             await self._owner.host.drop_lock(self._owner.run.id)
-        await self._turn.tell("on_end", left.unwrap())
-        return Failure(problem) if problem and left.unwrap().status == "failed" else left
+        await self._turn.tell("on_end", snapshot)
+        return ok.fail(problem) if problem and snapshot.status == "failed" else snapshot
 
-    async def _run(self) -> Outcome[None, Problem]:
+    @fallible
+    async def _run(self, ok: Ok[Problem]) -> None:
         run, time = self._owner.run, self._owner.host.time
         while (name := self._step.next if self._step else run.start) is not None:
             if self._ctx.version >= run.max_steps:
-                return Failure(StepLimitReached(run.max_steps, name))
+                ok.fail(StepLimitReached(run.max_steps, name))
             if kills_workers(run):
-                return Failure(WorkersLost(MOST_TRIES, name))
+                ok.fail(WorkersLost(MOST_TRIES, name))
             # In memory a step may never wait, and other tasks must still get their turn.
             if self._ctx.version % _STEPS_BETWEEN_YIELDS == 0:
                 await trio.lowlevel.checkpoint()
             before = changed(self._ctx, now=time.now())
-            taken = await take_step(self._turn, self._graph, name, before)
-            if isinstance(taken, Failure):
-                return taken
-            if isinstance(stored := await self._commit(taken.unwrap()), Failure):
-                return stored
+            taken = ok(await take_step(self._turn, self._graph, name, before))
+            ok(await self._commit(taken))
             if self._plugins:
                 for event in self._ctx.events[len(before.events) :]:
                     await self._turn.tell("on_event", event)
                 await self._turn.tell("on_step", past_snapshot(run, self._ctx, self._step))
-        return Success(None)
 
-    async def _commit(self, taken: Taken) -> Outcome[None, Problem]:
+    @fallible
+    async def _commit(self, ok: Ok[Problem], taken: Taken) -> None:
         step, after = taken
-        checked = body_of(dump_step(step, self._ctx), self._owner.secrets)
-        if isinstance(checked, Failure):
-            return checked
-        body, checkpoint, had_memos = checked.unwrap(), None, bool(self._turn.memos)
+        checked = ok(body_of(dump_step(step, self._ctx), self._owner.secrets))
+        body, checkpoint, had_memos = checked, None, bool(self._turn.memos)
         self._step_bytes += len(body)
         if checkpoint_due(self._step_bytes, self._checkpoint_bytes):
             checkpoint = to_json(dump_checkpoint(after))
@@ -149,7 +147,7 @@ class Driver:
         if isinstance(stored, Success):
             self._step, self._ctx = taken
             self._turn.clear()
-        return stored
+        return ok(stored)
 
     async def _leave(self, problem: Problem | None) -> Outcome[Snapshot, Problem]:
         if problem is None:

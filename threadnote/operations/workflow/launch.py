@@ -20,7 +20,7 @@ from threadnote.operations.workflow.reports import (
     summary_of,
 )
 from threadnote.operations.workflow.runner import Beginning, Runner
-from threadnote.pure.chaining import mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.shape import Spec
 from threadnote.pure.workflow.codec import dump
@@ -51,17 +51,14 @@ class Ran:
         return self.run.status != "failed"
 
 
-def _load(env: Env, source: str, cwd: Path | None) -> Outcome[Runner, Problem]:
-    found = import_object(source, cwd)
-    if isinstance(found, Failure):
-        return found
-    if not isinstance(graph := found.unwrap(), Graph):
-        return Failure(NotImported(source, f"it is {type(graph).__name__}, not a Graph"))
+@fallible
+def _load(ok: Ok[Problem], env: Env, source: str, cwd: Path | None) -> Runner:
+    found = ok(import_object(source, cwd))
+    if not isinstance(graph := found, Graph):
+        ok.fail(NotImported(source, f"it is {type(graph).__name__}, not a Graph"))
     checked = graph.check()
     return (
-        checked
-        if isinstance(checked, Failure)
-        else Success(Runner(graph, host_of(env), source=source))
+        ok(checked) if isinstance(checked, Failure) else Runner(graph, host_of(env), source=source)
     )
 
 
@@ -93,11 +90,10 @@ async def _ran(
         return outcome
     last = ends[0] if ends else outcome.unwrap()
 
-    def read(records: Records) -> Outcome[Ran, Problem]:
-        run = ledger.find(records, last.run_id)
-        if isinstance(run, Failure):
-            return run
-        return Success(Ran(summary_of(records, run.unwrap()), dump(last.ctx.data)))
+    @fallible
+    def read(ok: Ok[Problem], records: Records) -> Ran:
+        run = ok(ledger.find(records, last.run_id))
+        return Ran(summary_of(records, run), dump(last.ctx.data))
 
     return await host_of(env).read(read)
 
@@ -116,21 +112,23 @@ class RunGraph:
 
 
 @operation(RunGraph, "executes")
-async def run_graph(env: Env, request: RunGraph) -> Outcome[Ran, Problem]:
+@fallible
+async def run_graph(ok: Ok[Problem], env: Env, request: RunGraph) -> Ran:
     """Run a graph until it ends or asks a question.
 
     $ threadnote workflow run flows:graph --data '{"n": 0}'
     """
     runner, secrets = _load(env, request.graph, request.cwd), _secrets(env, request.secrets)
     for checked in (runner, secrets):
-        if isinstance(checked, Failure):
-            return checked
+        ok(checked)
     injected = {**(request.injected or {}), **secrets.unwrap()}
     beginning = Beginning(request.data, injected, None, request.run_id, request.max_steps)
     ends: list[Snapshot] = []
     watched = _watched(env, runner.unwrap(), request.verbose, ends)
-    return await _ran(
-        env, await (watched.enqueue if request.queue else watched.start)(beginning), ends
+    return ok(
+        await _ran(
+            env, await (watched.enqueue if request.queue else watched.start)(beginning), ends
+        )
     )
 
 
@@ -148,25 +146,25 @@ class ResumeRun:
 
 
 @operation(ResumeRun, "executes")
-async def resume_run(env: Env, request: ResumeRun) -> Outcome[Ran, Problem]:
+@fallible
+async def resume_run(ok: Ok[Problem], env: Env, request: ResumeRun) -> Ran:
     """Go on with a run from its last commit.
 
     $ threadnote workflow resume r1 --answer yes
     """
-    run = await host_of(env).read(lambda records: ledger.find(records, request.run_id))
-    if isinstance(run, Failure):
-        return run
-    if not (source := request.graph or run.unwrap().source):
-        return invalid("graph", "is needed, as module:name, for a run that was started from Python")
+    run = ok(await host_of(env).read(lambda records: ledger.find(records, request.run_id)))
+    if not (source := request.graph or run.source):
+        return ok(
+            invalid("graph", "is needed, as module:name, for a run that was started from Python")
+        )
     runner, secrets = _load(env, source, request.cwd), _secrets(env, request.secrets)
     for checked in (runner, secrets):
-        if isinstance(checked, Failure):
-            return checked
+        ok(checked)
     answers: dict[str | None, Any] = {} if request.answer is None else {None: request.answer}
     ends: list[Snapshot] = []
     watched = _watched(env, runner.unwrap(), request.verbose, ends)
     outcome = await watched.resume(request.run_id, secrets.unwrap(), answers, request.max_steps)
-    return await _ran(env, outcome, ends)
+    return ok(await _ran(env, outcome, ends))
 
 
 @frozen(kw_only=True)
@@ -192,7 +190,8 @@ class Worked:
 
 
 @operation(Work, "executes")
-async def run_worker(env: Env, request: Work) -> Outcome[Worked, Problem]:
+@fallible
+async def run_worker(ok: Ok[Problem], env: Env, request: Work) -> Worked:
     """Run queued runs, and take over those whose owner died.
 
     Start any number of workers. One that is told to stop puts its runs back in the queue.
@@ -202,12 +201,11 @@ async def run_worker(env: Env, request: Work) -> Outcome[Worked, Problem]:
     loaded = [_load(env, source, request.cwd) for source in dict.fromkeys(request.graphs)]
     secrets = _secrets(env, request.secrets)
     for checked in (*loaded, secrets):
-        if isinstance(checked, Failure):
-            return checked
+        ok(checked)
     runners = [evolve(each.unwrap(), lease_seconds=request.lease) for each in loaded]
     names = [runner.graph.name for runner in runners]
     if len(set(names)) < len(names):
-        return invalid("graphs", "must have different names, which is how runs find them")
+        return ok(invalid("graphs", "must have different names, which is how runs find them"))
 
     def report(snapshot: Snapshot) -> None:
         why = f": {snapshot.error.message}" if snapshot.error else ""
@@ -221,7 +219,7 @@ async def run_worker(env: Env, request: Work) -> Outcome[Worked, Problem]:
         until_idle=request.until_idle,
         report=report,
     )
-    return mapped(tally, Worked)
+    return Worked(ok(tally))
 
 
 @frozen
@@ -231,12 +229,11 @@ class DrawGraph:
 
 
 @operation(DrawGraph, "executes")
-async def diagram(env: Env, request: DrawGraph) -> Outcome[Diagram, Problem]:
+@fallible
+async def diagram(ok: Ok[Problem], env: Env, request: DrawGraph) -> Diagram:
     """Check a graph and draw it in Mermaid.
 
     $ threadnote workflow diagram flows:graph
     """
-    runner = _load(env, request.graph, request.cwd)
-    if isinstance(runner, Failure):
-        return runner
-    return Success(diagram_of(outline_of(runner.unwrap().graph)))
+    runner = ok(_load(env, request.graph, request.cwd))
+    return diagram_of(outline_of(runner.graph))

@@ -13,6 +13,7 @@ from attrs import evolve
 
 from threadnote.effects.store.records import Collection, RawRecord, Records
 from threadnote.pure.encoding import to_json
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.instants import from_microseconds, to_microseconds
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.workflow.outline import Outline
@@ -141,24 +142,27 @@ def history(records: Records, run_id: str, version: int, *, journal: bool) -> Hi
     return History(origin, checkpoint, steps(records, run_id, skipped, version), skipped)
 
 
+@fallible
 def snapshot(
-    records: Records, run_id: str, version: int | None = None, *, journal: bool = True
-) -> Outcome[Snapshot, RunNotFound | VersionNotFound]:
-    found = find(records, run_id)
-    if isinstance(found, Failure):
-        return found
-    run = found.unwrap()
+    ok: Ok[RunNotFound | VersionNotFound],
+    records: Records,
+    run_id: str,
+    version: int | None = None,
+    *,
+    journal: bool = True,
+) -> Snapshot:
+    run = ok(find(records, run_id))
     latest = head(records, run)[0]
     if version is not None and version not in range(latest + 1):
-        return Failure(VersionNotFound(run_id, version, latest))
+        ok.fail(VersionNotFound(run_id, version, latest))
     ctx, step = restore(
         history(records, run_id, latest if version is None else version, journal=journal)
     )
     ctx = evolve(ctx, run_id=run_id)
     if ctx.version < latest:
-        return Success(past_snapshot(run, ctx, step))
+        return past_snapshot(run, ctx, step)
     errors = records.get(MEMOS, _under(run_id) + json.dumps(ERRORS_MEMO))
-    return Success(latest_snapshot(run, ctx, step, errors or 0))
+    return latest_snapshot(run, ctx, step, errors or 0)
 
 
 def copy_versions(records: Records, source: str, target: str, until: int) -> None:

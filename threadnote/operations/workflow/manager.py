@@ -17,6 +17,7 @@ from threadnote.operations.workflow.host import DEFAULT_LEASE, host_of, transien
 from threadnote.operations.workflow.runner import Beginning, Runner, check_graph
 from threadnote.operations.workflow.step import conclude
 from threadnote.pure.encoding import to_json
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.patch import ABSENT, Patch
 from threadnote.pure.workflow.context import prepared
@@ -136,31 +137,31 @@ class Manager:
             await trio.sleep(0 if snapshots else _SECONDS_BETWEEN_POLLS)
         yield seen
 
+    @fallible
     async def fork(
         self,
+        ok: Ok[Problem],
         run_id: str,
         version: int | None = None,
         *,
         patches: Iterable[Patch] = (),
         new_id: str | None = None,
-    ) -> Outcome[Snapshot, Problem]:
+    ) -> Snapshot:
         """Copy a run up to a version, as a stopped run to resume. The original is not touched.
 
         `patches` become one more version, after which the last node's edges are tried again.
         """
-        target = changes.new_run_id(self._host, new_id)
-        if isinstance(target, Failure):
-            return target
+        target = ok(changes.new_run_id(self._host, new_id))
         mark, edits = self._host.lease(), tuple(patches)
 
         def store(records: Records) -> Outcome[Snapshot, Problem]:
-            repeated = records.get(ledger.RUNS, target.unwrap()) is not None
-            fork = changes.put_fork(records, run_id, version, target.unwrap(), mark)
+            repeated = records.get(ledger.RUNS, target) is not None
+            fork = changes.put_fork(records, run_id, version, target, mark)
             if isinstance(fork, Success) and edits and not repeated:
                 fork = _amend(records, fork.unwrap(), self._runner.graph, edits)
-            return fork if isinstance(fork, Failure) else ledger.snapshot(records, target.unwrap())
+            return fork if isinstance(fork, Failure) else ledger.snapshot(records, target)
 
-        return await self._host.write(store)
+        return ok(await self._host.write(store))
 
     async def cancel(self, run_id: str) -> Outcome[Snapshot, Problem]:
         """End a run for good. No later step commits, and its owner's node is soon cancelled."""
@@ -187,39 +188,36 @@ class Manager:
         return evolve(self._runner, plugins=(Plugin("on_step", on_step=on_step),))
 
 
-def _news(records: Records, since: Snapshot) -> Outcome[tuple[list[Snapshot], bool], Problem]:
+@fallible
+def _news(ok: Ok[Problem], records: Records, since: Snapshot) -> tuple[list[Snapshot], bool]:
     """The next versions, and whether no more will come."""
-    found = ledger.find(records, since.run_id)
-    if isinstance(found, Failure):
-        return found
-    run, ctx, snapshots = found.unwrap(), since.ctx, []
+    found = ok(ledger.find(records, since.run_id))
+    run, ctx, snapshots = found, since.ctx, []
     for document in ledger.steps(records, run.id, ctx.version, ctx.version + _STEPS_A_READ):
         step = load_step(document, ctx)
         ctx = replayed(ctx, step)
         snapshots.append(past_snapshot(run, ctx, step))
     if run.status in ("queued", "running") or len(snapshots) == _STEPS_A_READ:
-        return Success((snapshots, False))
+        return (snapshots, False)
     # A run pauses or fails without a new version, so one may be given twice: this time at rest.
-    return Success(([*snapshots[:-1], ledger.snapshot(records, run.id).unwrap()], True))
+    return ([*snapshots[:-1], ledger.snapshot(records, run.id).unwrap()], True)
 
 
+@fallible
 def _amend(
-    records: Records, fork: Run, graph: Graph, patches: tuple[Patch, ...]
-) -> Outcome[Run, Problem]:
-    if isinstance(fits := check_graph(fork, graph), Failure):
-        return fits
+    ok: Ok[Problem], records: Records, fork: Run, graph: Graph, patches: tuple[Patch, ...]
+) -> Run:
+    ok(check_graph(fork, graph))
     last = ledger.snapshot(records, fork.id).unwrap()
     ctx = evolve(last.ctx, now=fork.created_at, running="fork")
     # At version 0 there is no node whose edges could be tried, and the start stays the start.
     node = last.step.node if last.step else ""
     step = Step(node, ctx.now, tuple(prepared(ctx, patch) for patch in patches))
-    taken = conclude(graph, node, ctx, step)
-    if isinstance(taken, Failure):
-        return taken
-    step = taken.unwrap().step if node else step._replace(next=fork.start)
+    taken = ok(conclude(graph, node, ctx, step))
+    step = taken.step if node else step._replace(next=fork.start)
     # The edge that this takes stands in for the one already counted.
     step = step._replace(traversals=-(last.next is not None))
     ledger.put_version(
         records, ledger.STEPS, fork.id, ctx.version + 1, to_json(dump_step(step, ctx))
     )
-    return Success(fork)
+    return fork

@@ -12,6 +12,7 @@ from threadnote.operations.fields import Limit, Offset
 from threadnote.operations.operation import operation
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.host import host_of
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.instants import from_microseconds
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.paging import next_offset
@@ -159,33 +160,26 @@ async def show_run(env: Env, request: ShowRun) -> Outcome[RunShown, Problem]:
     return await host_of(env).read(lambda records: _shown(records, request))
 
 
-def _shown(records: Records, request: ShowRun) -> Outcome[RunShown, Problem]:
-    at = ledger.snapshot(records, request.run_id, request.version, journal=False)
-    if isinstance(at, Failure):
-        return at
-    ctx = at.unwrap().ctx
+@fallible
+def _shown(ok: Ok[Problem], records: Records, request: ShowRun) -> RunShown:
+    at = ok(ledger.snapshot(records, request.run_id, request.version, journal=False))
+    ctx = at.ctx
     since = max(0, ctx.version - 1) if request.since is None else request.since
-    before = ledger.snapshot(records, request.run_id, since, journal=False)
-    if isinstance(before, Failure):
-        return before
-    changes = differences(FrozenMap(state_of(before.unwrap().ctx)), FrozenMap(state_of(ctx)))
+    before = ok(ledger.snapshot(records, request.run_id, since, journal=False))
+    changes = differences(FrozenMap(state_of(before.ctx)), FrozenMap(state_of(ctx)))
     diff = tuple(islice(changes, _MAX_DIFFERENCES + 1))
     skipped = max(0, ctx.version - request.limit)
     steps = enumerate(ledger.steps(records, request.run_id, skipped, ctx.version), skipped + 1)
-    return Success(
-        RunShown(
-            run=summary_of(records, ledger.find(records, request.run_id).unwrap()),
-            version=ctx.version,
-            next=at.unwrap().next,
-            state=_stored_state(ctx),
-            metrics=RunMetrics(
-                ctx.metrics.traversals, ctx.metrics.errors, dict(ctx.metrics.by_node)
-            ),
-            journal=tuple(_journal_step(version, step) for version, step in steps),
-            since=since,
-            diff=diff[:_MAX_DIFFERENCES],
-            diff_cut=len(diff) > _MAX_DIFFERENCES,
-        )
+    return RunShown(
+        run=summary_of(records, ledger.find(records, request.run_id).unwrap()),
+        version=ctx.version,
+        next=at.next,
+        state=_stored_state(ctx),
+        metrics=RunMetrics(ctx.metrics.traversals, ctx.metrics.errors, dict(ctx.metrics.by_node)),
+        journal=tuple(_journal_step(version, step) for version, step in steps),
+        since=since,
+        diff=diff[:_MAX_DIFFERENCES],
+        diff_cut=len(diff) > _MAX_DIFFERENCES,
     )
 
 

@@ -14,6 +14,7 @@ from threadnote.operations.workflow.driver import Driver, load_saved
 from threadnote.operations.workflow.host import DEFAULT_LEASE, Host
 from threadnote.operations.workflow.lease import Owner
 from threadnote.operations.workflow.services import standard_services
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.workflow.context import Context
 from threadnote.pure.workflow.graph import Graph, Plugin, plugins_of
@@ -53,47 +54,48 @@ class Runner:
     lease_seconds: float = DEFAULT_LEASE
     source: str | None = None
 
-    async def start(self, beginning: Beginning) -> Outcome[Snapshot, Problem]:
-        made = self._make(beginning, "running")
-        if isinstance(made, Failure):
-            return made
-        run_id, create = made.unwrap()
-        return await self._own(run_id, create, secrets_in(beginning.injected), "stopped")
+    @fallible
+    async def start(self, ok: Ok[Problem], beginning: Beginning) -> Snapshot:
+        run_id, create = ok(self._make(beginning, "running"))
+        return ok(await self._own(run_id, create, secrets_in(beginning.injected), "stopped"))
 
-    async def enqueue(self, beginning: Beginning) -> Outcome[Snapshot, Problem]:
-        made = self._make(beginning, "queued")
-        if isinstance(made, Failure):
-            return made
-        (run_id, create), mark = made.unwrap(), self.host.lease()
+    @fallible
+    async def enqueue(self, ok: Ok[Problem], beginning: Beginning) -> Snapshot:
+        made = ok(self._make(beginning, "queued"))
+        (run_id, create), mark = made, self.host.lease()
 
         def store(records: Records) -> Outcome[Snapshot, Problem]:
             created = create(records, mark)
             return created if isinstance(created, Failure) else ledger.snapshot(records, run_id)
 
-        return await self.host.write(store)
+        return ok(await self.host.write(store))
 
+    @fallible
     async def resume(
-        self, run_id: str, secrets: Secrets, answers: Answers, max_steps: int | None
-    ) -> Outcome[Snapshot, Problem]:
+        self,
+        ok: Ok[Problem],
+        run_id: str,
+        secrets: Secrets,
+        answers: Answers,
+        max_steps: int | None,
+    ) -> Snapshot:
         """A run that has ended is given as it is, unless there were answers for it."""
         for checked in (self.graph.check(), _check_limit(max_steps), check_secrets(secrets)):
-            if isinstance(checked, Failure):
-                return checked
-        if isinstance(found := await self.host.read(lambda r: ledger.find(r, run_id)), Failure):
-            return found
+            ok(checked)
+        ok(await self.host.read(lambda r: ledger.find(r, run_id)))
 
-        def claim(records: Records, lease: Lease) -> Outcome[Run, Problem]:
-            if isinstance(found := ledger.find(records, run_id), Failure):
-                return found
-            run = evolve(found.unwrap(), tries=None)
-            return self._take(records, run, lease, secrets, answers, max_steps)
+        @fallible
+        def claim(ok: Ok[Problem], records: Records, lease: Lease) -> Run:
+            found = ok(ledger.find(records, run_id))
+            run = evolve(found, tries=None)
+            return ok(self._take(records, run, lease, secrets, answers, max_steps))
 
         resumed = await self._own(run_id, claim, secrets, "stopped")
         if isinstance(resumed, Failure) and isinstance(resumed.failure(), RunEnded):
             await self.host.drop_lock(run_id)
             if not answers:
-                return await self.host.read(lambda records: ledger.snapshot(records, run_id))
-        return resumed
+                return ok(await self.host.read(lambda records: ledger.snapshot(records, run_id)))
+        return ok(resumed)
 
     async def take_from_queue(self, run_id: str, secrets: Secrets) -> Outcome[Snapshot, Problem]:
         """As `resume`, for a run that is queued or abandoned. Interrupted, it is queued again."""
@@ -108,13 +110,13 @@ class Runner:
 
         return await self._own(run_id, claim, secrets, "queued", wait=0)
 
-    def _make(self, beginning: Beginning, status: Status) -> Outcome[tuple[str, Claim], Problem]:
+    @fallible
+    def _make(self, ok: Ok[Problem], beginning: Beginning, status: Status) -> tuple[str, Claim]:
         now = self.host.time.now()
         run_id = new_run_id(self.host, beginning.run_id)
         origin = _origin(self.graph, beginning, now)
         for checked in (self.graph.check(), run_id, origin, _check_limit(beginning.max_steps)):
-            if isinstance(checked, Failure):
-                return checked
+            ok(checked)
 
         def create(records: Records, lease: Lease) -> Outcome[Run, Problem]:
             run = Run(
@@ -136,34 +138,33 @@ class Runner:
                 records.put(ledger.OUTLINES, run.id, outline_of(self.graph))
             return new if isinstance(new, Failure) else Success(run)
 
-        return Success((run_id.unwrap(), create))
+        return (run_id.unwrap(), create)
 
+    @fallible
     def _take(
         self,
+        ok: Ok[Problem],
         records: Records,
         run: Run,
         lease: Lease,
         secrets: Secrets,
         answers: Answers,
         max_steps: int | None,
-    ) -> Outcome[Run, Problem]:
+    ) -> Run:
         if run.lease.token == lease.token:
-            return Success(run)
-        if isinstance(fits := check_graph(run, self.graph), Failure):
-            return fits
+            return run
+        ok(check_graph(run, self.graph))
         now = self.host.time.now()
         taken: Outcome[Run, Problem] = claimed(run, lease, now)
         if isinstance(taken, Success):
             taken = put_answers(records, taken.unwrap(), answers, now)
-        if isinstance(taken, Failure):
-            return taken
-        run = taken.unwrap()
+        run = ok(taken)
         if missing := tuple(name for name in run.secrets if name not in secrets):
-            return Failure(SecretsMissing(missing))
+            ok.fail(SecretsMissing(missing))
         run = evolve(run, max_steps=max_steps or run.max_steps, source=self.source or run.source)
         ledger.save(records, run)
         records.put(ledger.OUTLINES, run.id, outline_of(self.graph))
-        return Success(run)
+        return run
 
     async def _own(
         self,
@@ -178,16 +179,13 @@ class Runner:
         for more in (*(plugin.services for plugin in reversed(plugins)), self.services or {}):
             services |= more
 
-        async def drive(locked: bool) -> Outcome[Snapshot, Problem]:
+        @fallible
+        async def drive(ok: Ok[Problem], locked: bool) -> Snapshot:
             lease = self.host.lease(self.lease_seconds, locked=locked)
-            run = await self.host.write(lambda records: claim(records, lease))
-            if isinstance(run, Failure):
-                return run
-            owner = Owner(self.host, run.unwrap(), self.lease_seconds, secrets)
-            saved = await self.host.read(lambda records: load_saved(records, owner, services))
-            if isinstance(saved, Failure):
-                return saved
-            return await Driver(owner, self.graph, plugins, saved.unwrap()).drive(if_interrupted)
+            run = ok(await self.host.write(lambda records: claim(records, lease)))
+            owner = Owner(self.host, run, self.lease_seconds, secrets)
+            saved = ok(await self.host.read(lambda records: load_saved(records, owner, services)))
+            return ok(await Driver(owner, self.graph, plugins, saved).drive(if_interrupted))
 
         with ungrouped():
             return await self.host.locking(run_id, drive, wait=wait)
@@ -219,7 +217,8 @@ def _check_limit(max_steps: int | None) -> Outcome[None, Invalid]:
     return invalid("max_steps", "must be a whole number, at least 1")
 
 
-def _origin(graph: Graph, beginning: Beginning, now: datetime) -> Outcome[str, Problem]:
+@fallible
+def _origin(ok: Ok[Problem], graph: Graph, beginning: Beginning, now: datetime) -> str:
     """Version 0, as it is stored."""
     parts: dict[str, Any] = {
         "data": beginning.data,
@@ -228,12 +227,9 @@ def _origin(graph: Graph, beginning: Beginning, now: datetime) -> Outcome[str, P
     }
     for name, part in parts.items():
         if not isinstance(part, Mapping | None):
-            return invalid(name, f"must be a dict, not {type(part).__name__}")
+            return ok(invalid(name, f"must be a dict, not {type(part).__name__}"))
     injected = {k: v for k, v in (beginning.injected or {}).items() if not isinstance(v, Secret)}
     parts |= {"injected": injected, "global_": {**graph.global_, **(beginning.global_ or {})}}
     for name, part in parts.items():
-        checked = freeze({} if part is None else part, name.rstrip("_"))
-        if isinstance(checked, Failure):
-            return checked
-        parts[name] = checked.unwrap()
-    return body_of(dump_checkpoint(Context(now=now, **parts)), secrets_in(beginning.injected))
+        parts[name] = ok(freeze({} if part is None else part, name.rstrip("_")))
+    return ok(body_of(dump_checkpoint(Context(now=now, **parts)), secrets_in(beginning.injected)))

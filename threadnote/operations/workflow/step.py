@@ -17,6 +17,7 @@ from threadnote.effects.concurrency import gather, retry
 from threadnote.effects.time import TimedOut, within
 from threadnote.errors import ThreadnoteError
 from threadnote.operations.workflow.turn import Attempt, Halt, Turn, Waiting
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.patch import ABSENT, Patch, keys_of, value_at
 from threadnote.pure.workflow.branches import Branch, find_conflict
@@ -43,33 +44,31 @@ class Taken(NamedTuple):
     ctx: Context
 
 
-async def take_step(turn: Turn, graph: Graph, name: str, ctx: Context) -> Outcome[Taken, Problem]:
+@fallible
+async def take_step(ok: Ok[Problem], turn: Turn, graph: Graph, name: str, ctx: Context) -> Taken:
     """The run's next step, not yet stored."""
-    done = await _perform_named(turn, graph, name, ctx, Place(name, f"{ctx.version + 1}:{name}"))
-    if isinstance(done, Failure):
-        return done
-    step = done.unwrap()
+    step = ok(
+        await _perform_named(turn, graph, name, ctx, Place(name, f"{ctx.version + 1}:{name}"))
+    )
     if turn.memos or turn.errors:
         patches = step.patches + turn.recorded_effects(ctx, name)
         step = step._replace(patches=patches, errors=turn.errors)
-    return conclude(graph, name, ctx, step)
+    return ok(conclude(graph, name, ctx, step))
 
 
-def conclude(graph: Graph, name: str, ctx: Context, step: Step) -> Outcome[Taken, Problem]:
+@fallible
+def conclude(ok: Ok[Problem], graph: Graph, name: str, ctx: Context, step: Step) -> Taken:
     """Apply a step, and follow the first of its node's edges that applies."""
-    advanced = advance(ctx, step)
-    if isinstance(advanced, Failure):
-        return advanced
-    after = advanced.unwrap()
+    after = ok(advance(ctx, step))
     for edge in graph.edges:
         if edge.source == name:
             holds = _asked(edge.when, after, step.node) if edge.when else Success(True)
             if isinstance(holds, Failure):
                 reason = f"in the guard of its edge to {edge.target!r}, {holds.failure().reason}"
-                return Failure(evolve(holds.failure(), reason=reason))
+                ok.fail(evolve(holds.failure(), reason=reason))
             if holds.unwrap():
-                return Success(Taken(step._replace(next=edge.target), routed(after, edge.target)))
-    return Success(Taken(step, after))
+                return Taken(step._replace(next=edge.target), routed(after, edge.target))
+    return Taken(step, after)
 
 
 def _asked(function: Callable[..., Any], ctx: Context, label: str) -> Outcome[Any, NodeFailed]:
@@ -178,9 +177,10 @@ def _worst(problems: Sequence[Problem]) -> Problem:
     return Waiting(tuple(questions))
 
 
+@fallible
 async def _run_subgraph(
-    turn: Turn, node: Node, ctx: Context, place: Place
-) -> Outcome[Step, Problem]:
+    ok: Ok[Problem], turn: Turn, node: Node, ctx: Context, place: Place
+) -> Step:
     graph: Graph = node.body
     name: str | None = graph.nodes[0].name
     steps: list[Step] = []
@@ -189,28 +189,24 @@ async def _run_subgraph(
             break
         inner = place.inner(name, visit)
         if visit > turn.owner.run.max_steps:
-            return Failure(StepLimitReached(turn.owner.run.max_steps, inner.label))
-        taken = await _take_inner_step(turn, graph, name, ctx, inner)
-        if isinstance(taken, Failure):
-            return taken
-        step, ctx = taken.unwrap()
+            ok.fail(StepLimitReached(turn.owner.run.max_steps, inner.label))
+        step, ctx = ok(await _take_inner_step(turn, graph, name, ctx, inner))
         steps.append(step)
         name = step.next
-    return Success(_joined(steps, ctx, place))
+    return _joined(steps, ctx, place)
 
 
+@fallible
 async def _take_inner_step(
-    turn: Turn, graph: Graph, name: str, ctx: Context, place: Place
-) -> Outcome[Taken, Problem]:
+    ok: Ok[Problem], turn: Turn, graph: Graph, name: str, ctx: Context, place: Place
+) -> Taken:
     if place.address in turn.memos:
         step = load_step(turn.memos[place.address], ctx)
-        return Success(Taken(step, replayed(ctx, step)))
+        return Taken(step, replayed(ctx, step))
     done = await _perform_named(turn, graph, name, ctx, place)
-    taken = done if isinstance(done, Failure) else conclude(graph, name, ctx, done.unwrap())
-    if isinstance(taken, Failure):
-        return taken
-    kept = await turn.keep(place.address, dump_step(taken.unwrap().step, ctx))
-    return kept if isinstance(kept, Failure) else taken
+    taken = ok(conclude(graph, name, ctx, ok(done)))
+    ok(await turn.keep(place.address, dump_step(taken.step, ctx)))
+    return taken
 
 
 async def _run_parallel(
@@ -220,25 +216,23 @@ async def _run_parallel(
     return await _fan_out(turn, branches, node.limit, ctx, place)
 
 
-async def _run_map(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcome[Step, Problem]:
+@fallible
+async def _run_map(ok: Ok[Problem], turn: Turn, node: Node, ctx: Context, place: Place) -> Step:
     if callable(node.over):
-        found = _asked(node.over, ctx, place.label)
-        if isinstance(found, Failure):
-            return found
-        items = found.unwrap()
+        items = ok(_asked(node.over, ctx, place.label))
     else:
         items = value_at(state_of(ctx), keys_of(node.over or ""))
     if isinstance(items, str | bytes) or not isinstance(items, Sequence):
         what = "nothing" if items is ABSENT else type(items).__name__
         where = f" at {node.over}" if isinstance(node.over, str) else ""
-        return Failure(NodeFailed(place.label, f"it maps over a list, but found {what}{where}"))
+        ok.fail(NodeFailed(place.label, f"it maps over a list, but found {what}{where}"))
     # Numbered in the address alone, so that the metrics do not grow with the list.
     label = place.inner(node.branches[0].name).label
     branches = [
         (node.branches[0], changed(ctx, item=item), Place(label, f"{place.address}/{index}"))
         for index, item in enumerate(items)
     ]
-    return await _fan_out(turn, branches, node.limit, ctx, place)
+    return ok(await _fan_out(turn, branches, node.limit, ctx, place))
 
 
 async def _fan_out(
@@ -261,21 +255,16 @@ async def _fan_out(
     return Success(_joined([branch.step for branch in finished], ctx, place))
 
 
+@fallible
 async def _run_branch(
-    turn: Turn, node: Node, ctx: Context, place: Place
-) -> Outcome[Branch, Problem]:
+    ok: Ok[Problem], turn: Turn, node: Node, ctx: Context, place: Place
+) -> Branch:
     memo = turn.memos.get(place.address)
-    done = Success(load_step(memo, ctx)) if memo else await _perform(turn, node, ctx, place)
-    if isinstance(done, Failure):
-        return done
-    state = applied(ctx, done.unwrap().patches)
-    if isinstance(state, Failure):
-        return state
+    done = ok(Success(load_step(memo, ctx)) if memo else await _perform(turn, node, ctx, place))
+    state = ok(applied(ctx, done.patches))
     if not memo:
-        kept = await turn.keep(place.address, dump_step(done.unwrap(), ctx))
-        if isinstance(kept, Failure):
-            return kept
-    return Success(Branch(place.address.rpartition("/")[2], done.unwrap(), state.unwrap()))
+        ok(await turn.keep(place.address, dump_step(done, ctx)))
+    return Branch(place.address.rpartition("/")[2], done, state)
 
 
 def _joined(steps: Sequence[Step], ctx: Context, place: Place) -> Step:

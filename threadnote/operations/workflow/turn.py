@@ -13,6 +13,7 @@ from threadnote.effects import user_code
 from threadnote.errors import value_of
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.lease import Owner
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.patch import Patch, path_of
 from threadnote.pure.workflow.codec import dump, load
@@ -69,18 +70,17 @@ class Turn:
         self.memos, self.errors = {}, 0
         self.effect_locks.clear()
 
-    async def keep(self, name: str, document: Any) -> Outcome[None, Problem]:
-        body = body_of(document, self.owner.secrets)
-        if isinstance(body, Failure):
-            return body
+    @fallible
+    async def keep(self, ok: Ok[Problem], name: str, document: Any) -> None:
+        body = ok(body_of(document, self.owner.secrets))
         # Work that is done stays done, though a time-out is already on its way.
         with trio.CancelScope(shield=True):
             kept = await self.owner.write(
-                lambda records: ledger.put_memo(records, self.owner.run.id, name, body.unwrap())
+                lambda records: ledger.put_memo(records, self.owner.run.id, name, body)
             )
         if isinstance(kept, Success):
             self.memos[name] = document
-        return kept
+        return ok(kept)
 
     def recorded_effects(self, ctx: Context, by: str) -> tuple[Patch, ...]:
         """The results of `once`, in an order that timing has no part in."""

@@ -16,6 +16,7 @@ from threadnote.effects.store.service import StoreBusy, StoreUnavailable
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.lease import OUSTED
 from threadnote.operations.workflow.runner import Runner, check_secrets
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
 from threadnote.pure.workflow.graph import Plugin
 from threadnote.pure.workflow.problems import RunBusy
@@ -29,23 +30,24 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 _LOOKAHEAD = 64
 
 
+@fallible
 async def work(
+    ok: Ok[Problem],
     runners: Sequence[Runner],
     secrets: Secrets,
     *,
     concurrency: int,
     until_idle: bool,
     report: Report = lambda _: None,
-) -> Outcome[dict[str, int], Problem]:
+) -> dict[str, int]:
     """Work until cancelled, or until idle: no run that we could take is queued or running.
 
     Gives how many runs were left in each status. `report` hears of each as it is left.
     """
     for checked in (*(runner.graph.check() for runner in runners), check_secrets(secrets)):
-        if isinstance(checked, Failure):
-            return checked
+        ok(checked)
     if concurrency < 1:
-        return invalid("concurrency", "must be at least 1")
+        return ok(invalid("concurrency", "must be at least 1"))
     worker = _Worker(runners, secrets, report)
     async with trio.open_nursery() as nursery:
         while worker.problem is None:
@@ -62,7 +64,7 @@ async def work(
             with trio.move_on_after(_SECONDS_BETWEEN_LOOKS):
                 await worker.freed.wait()
         nursery.cancel_scope.cancel()
-    return Success(dict(worker.tally)) if worker.problem is None else Failure(worker.problem)
+    return dict(worker.tally) if worker.problem is None else ok.fail(worker.problem)
 
 
 class _Worker:

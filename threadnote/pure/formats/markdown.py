@@ -5,12 +5,12 @@ from itertools import pairwise
 from pathlib import PurePath
 from typing import Any
 
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.front_matter import read_front_matter
 from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.memory_file import read_memory_file
 from threadnote.pure.formats.text import trimmed
 from threadnote.pure.memory import limits
-from threadnote.pure.outcome import Failure, Outcome, Success
 
 # Room for the largest note and its headers, in UTF-16.
 MAX_MARKDOWN_BYTES = 4 * limits.MAX_TEXT_BYTES
@@ -31,20 +31,18 @@ def is_summary(path: PurePath) -> bool:
     return path.name.lower() in _SUMMARIES
 
 
-def read_markdown(text: str, name: str) -> Outcome[dict[str, Any], Malformed]:
+@fallible
+def read_markdown(ok: Ok[Malformed], text: str, name: str) -> dict[str, Any]:
     r"""The fields of the note in a file. `name` is its title if it gives none.
 
     >>> read_markdown("# Deploys\n\nWe use helm.\n", "ops").unwrap()
     {'text': '# Deploys\n\nWe use helm.', 'title': 'Deploys'}
     """
     if (memory := read_memory_file(text)) is not None:
-        return Success(memory)
-    read = read_front_matter(text)
-    if isinstance(read, Failure):
-        return read
-    fields, body = read.unwrap()
+        return memory
+    fields, body = ok(read_front_matter(text))
     title = fields.get("title") or (_first_heading(body) or name)[: limits.MAX_TITLE]
-    return Success(fields | {"text": trimmed(body), "title": title})
+    return fields | {"text": trimmed(body), "title": title}
 
 
 def _first_heading(body: str) -> str | None:

@@ -15,11 +15,12 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from threadnote.pure.decoding import decode
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.markdown import is_markdown, is_summary, read_markdown
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.memory.uri import SCHEME, root_of
-from threadnote.pure.outcome import Failure, Outcome
+from threadnote.pure.outcome import Failure
 from threadnote.pure.seeding.addresses import RESOURCES, file_uri
 
 _KINDS = {
@@ -72,19 +73,18 @@ def digest(data: bytes) -> str:
     return sha256(data).hexdigest()[:32]
 
 
-def read_old_file(file: OldFile, data: bytes, user: str) -> Outcome[Vetted, object]:
+@fallible
+def read_old_file(ok: Ok[object], file: OldFile, data: bytes, user: str) -> Vetted:
     """Its draft, which answers to the old URI, and has the old id if there was one."""
     text = decode_text(data)
-    read = text if isinstance(text, Failure) else read_markdown(text.unwrap(), file.below.stem)
-    if isinstance(read, Failure):
-        return read
-    fields = _implied(file, user) | read.unwrap()
+    read = ok(text if isinstance(text, Failure) else read_markdown(text.unwrap(), file.below.stem))
+    fields = _implied(file, user) | read
     if "id" in fields and not _ID.fullmatch(fields["id"]):
         fields["extra"] = {**fields.get("extra", {}), "memory_id": fields.pop("id")}
     fields["aliases"] = [file.uri]
     fields.pop("uri", None)
     draft = decode(Draft, fields)
-    return draft if isinstance(draft, Failure) else vet(draft.unwrap())
+    return ok(draft) if isinstance(draft, Failure) else ok(vet(draft.unwrap()))
 
 
 def with_id(vetted: Vetted, note_id: str) -> Vetted:

@@ -11,6 +11,7 @@ from attrs import asdict, evolve, fields_dict, frozen
 from threadnote.pure.code.citation import MAX_CITES, Citation, fault_of
 from threadnote.pure.decoding import decode
 from threadnote.pure.encoding import encode, from_document, to_document
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.markdown import read_markdown
 from threadnote.pure.formats.memory_file import read_memory_file, write_memory_file
 from threadnote.pure.formats.text import decode_text
@@ -111,18 +112,23 @@ def _sound(cites: Iterable[object]) -> Iterator[Citation]:
             yield travelling(citation)
 
 
+@fallible
 def write_note_file(
-    note: Note, screen: Screen, *, status: Status = "active", replacing: str = ""
-) -> Outcome[str, SecretFound | HomePathFound]:
+    ok: Ok[SecretFound | HomePathFound],
+    note: Note,
+    screen: Screen,
+    *,
+    status: Status = "active",
+    replacing: str = "",
+) -> str:
     """The file for a note, unless it would leak. `replacing` is the team's file as it is now."""
     public = set(screen.home_paths(replacing))
     content = content_of(note)
     if kinds := scrub(content)[1]:
-        return Failure(SecretFound(note.uri, kinds))
+        ok.fail(SecretFound(note.uri, kinds))
     # Field by field, since in the file a path may be escaped, or follow an escaped line break.
     for text in _texts(encode(content)):
-        if isinstance(refusal := screen.passed(note.uri, text, public), Failure):
-            return refusal
+        ok(screen.passed(note.uri, text, public))
     content = from_document(Content, _cleaned(to_document(content), screen, public))
     if note.title == default_title(note.text):
         content = evolve(content, title=default_title(content.text))
@@ -132,7 +138,7 @@ def write_note_file(
         content = evolve(content, project=theirs)
     shown = evolve(note, **asdict(content, recurse=False), kind="durable", status=status)
     headers, _, body = write_memory_file(shown, omit=_LEFT_OUT).partition("\n\n")
-    return Success("\n".join([headers, *_headers_not_ours(replacing), "", body]))
+    return "\n".join([headers, *_headers_not_ours(replacing), "", body])
 
 
 def _texts(value: Any) -> Iterator[str]:

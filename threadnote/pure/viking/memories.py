@@ -4,9 +4,10 @@ from datetime import datetime
 
 from attrs import asdict
 
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Outcome
 from threadnote.pure.sharing.note_file import Incoming, read_note_file
 
 
@@ -28,13 +29,12 @@ def draft_of(uri: str, said: Incoming, now: datetime) -> Draft:
     )
 
 
-def unstored_note(uri: str, text: str, now: datetime) -> Outcome[Note, str]:
+@fallible
+def unstored_note(ok: Ok[str], uri: str, text: str, now: datetime) -> Note:
     """A note to show without keeping. Its URI serves as its id."""
-    if isinstance(read := read_memory(uri, text), Failure):
-        return read
-    said = read.unwrap()
+    said = ok(read_memory(uri, text))
     written = min(said.updated_at or said.created_at or now, now)
-    note = Note(
+    return Note(
         **asdict(said.content, recurse=False),
         id=uri,
         uri=uri,
@@ -44,4 +44,3 @@ def unstored_note(uri: str, text: str, now: datetime) -> Outcome[Note, str]:
         created_at=written,
         updated_at=written,
     )
-    return Success(note)

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 
 from attrs import evolve, field, frozen
 
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Failure, Outcome
 from threadnote.pure.patch import ABSENT, Patch, PatchRefused, apply, keys_of, value_at
 from threadnote.pure.workflow.journal import Journal
 from threadnote.pure.workflow.persistent import PERSISTENT, FrozenList, FrozenMap
@@ -131,12 +132,11 @@ def emit(ctx: Context, type: str, payload: Any = None) -> Context:
     return propose(ctx, Patch("append", "events", Event(type, payload)))
 
 
-def commit(ctx: Context) -> Outcome[Context, PatchRefused]:
+@fallible
+def commit(ok: Ok[PatchRefused], ctx: Context) -> Context:
     """Apply all that was proposed, or none, and give the next version."""
-    state = applied(ctx, ctx.journal[len(ctx.journal) - ctx.proposed :])
-    if isinstance(state, Failure):
-        return state
-    return Success(changed(ctx, **state.unwrap(), version=ctx.version + 1, proposed=0))
+    state = ok(applied(ctx, ctx.journal[len(ctx.journal) - ctx.proposed :]))
+    return changed(ctx, **state, version=ctx.version + 1, proposed=0)
 
 
 def applied(ctx: Context, patches: Sequence[Patch]) -> Outcome[dict[str, Any], PatchRefused]:

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.instants import from_microseconds, to_microseconds
-from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.patch import ABSENT, Patch, PatchRefused, keys_of, value_at
 from threadnote.pure.workflow.codec import dump, load
 from threadnote.pure.workflow.context import Context, Metrics, applied, changed, state_of
@@ -35,11 +35,10 @@ class Step(NamedTuple):
     errors: int = 0
 
 
-def advance(ctx: Context, step: Step) -> Outcome[Context, PatchRefused]:
+@fallible
+def advance(ok: Ok[PatchRefused], ctx: Context, step: Step) -> Context:
     """The next version, before any edge is followed from it: see `routed`."""
-    state = applied(ctx, step.patches)
-    if isinstance(state, Failure):
-        return state
+    state = ok(applied(ctx, step.patches))
     by_node = ctx.metrics.by_node
     for name in step.visits:
         by_node |= {name: by_node.get(name, 0) + 1}
@@ -47,11 +46,7 @@ def advance(ctx: Context, step: Step) -> Outcome[Context, PatchRefused]:
         ctx.metrics.traversals + step.traversals, ctx.metrics.errors + step.errors, by_node
     )
     journal, version = ctx.journal + step.patches, ctx.version + 1
-    return Success(
-        changed(
-            ctx, **state.unwrap(), now=step.at, version=version, journal=journal, metrics=metrics
-        )
-    )
+    return changed(ctx, **state, now=step.at, version=version, journal=journal, metrics=metrics)
 
 
 def routed(ctx: Context, following: str | None) -> Context:

@@ -12,6 +12,7 @@ import trio
 
 from threadnote.effects.console import printable
 from threadnote.effects.env import Env
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.surfaces.cli.commands import examples_text, home_option, working_folder
 from threadnote.surfaces.cli.entry import run
@@ -44,16 +45,15 @@ def _any_home() -> click.Option:
 def session_start_hook() -> None:
     """Print the brief, for an agent that is starting."""
 
-    async def work(env: Env, event: Event) -> Outcome[str, Problem]:
+    @fallible
+    async def work(ok: Ok[Problem], env: Env, event: Event) -> str:
         from threadnote.operations.briefing.brief import brief
         from threadnote.pure.briefing.brief import brief_lines
 
-        found = await brief(env, cwd=_path(event, "cwd") or working_folder())
-        if isinstance(found, Failure):
-            return found
-        if not found.unwrap().notes and not found.unwrap().waiting:
-            return Success("")
-        return Success("\n".join([*brief_lines(found.unwrap()), "", _ADVICE]))
+        found = ok(await brief(env, cwd=_path(event, "cwd") or working_folder()))
+        if not found.notes and not found.waiting:
+            return ""
+        return "\n".join([*brief_lines(found), "", _ADVICE])
 
     _run_hook(work)
 

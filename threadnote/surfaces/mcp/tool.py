@@ -12,6 +12,7 @@ from threadnote.effects.env import Env
 from threadnote.operations.operation import Operation
 from threadnote.pure.decoding import decode
 from threadnote.pure.encoding import encode, to_json
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.loosening import loosen
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.schema import Schema, field_schema
@@ -73,17 +74,14 @@ class Tool:
         properties = {name: {"type": kind} for name, kind in self.outputs.items()}
         return {"type": "object", "properties": properties}
 
-    async def call(
-        self, connection: Connection, sent: Mapping[str, Any]
-    ) -> Outcome[Reply, Problem]:
+    @fallible
+    async def call(self, ok: Ok[Problem], connection: Connection, sent: Mapping[str, Any]) -> Reply:
         """Take null for "not given", repair loose spellings, decode strictly, and handle."""
         shapes = {each.name: each.shape for each in fields_of(self.arguments)}
         named = {self.spellings.get(k, k): value for k, value in sent.items() if value is not None}
         repaired = {k: loosen(shapes[k], v) if k in shapes else v for k, v in named.items()}
         arguments: Outcome[Any, Invalid] = decode(self.arguments, repaired)
-        if isinstance(arguments, Failure):
-            return arguments
-        return await self.handle(connection, arguments.unwrap())
+        return ok(await self.handle(connection, ok(arguments)))
 
 
 @frozen

@@ -12,9 +12,10 @@ from attrs import asdict, evolve
 from threadnote.effects.store.narrowed import Forbidden, forbidden
 from threadnote.operations.catalog import LISTED
 from threadnote.operations.listing import listed
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.fleet.access import Token
 from threadnote.pure.memory.draft import tidy_name
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Outcome, Problem, Success
 from threadnote.surfaces.mcp.tool import Connection, Reply, Tool, Toolset
 from threadnote.surfaces.mcp.tools import closeout, folders, handoff, notes, recall
 
@@ -98,10 +99,10 @@ def implied(token: Token, name: str, sent: Mapping[str, Any]) -> Outcome[dict[st
 
 
 def _remote(token: Token, name: str, tool: Tool) -> Tool:
-    async def handle(connection: Connection, sent: Any) -> Outcome[Reply, Problem]:
-        if isinstance(more := implied(token, name, asdict(sent, recurse=False)), Failure):
-            return more
-        return await tool.handle(connection, evolve(sent, **more.unwrap()))
+    @fallible
+    async def handle(ok: Ok[Problem], connection: Connection, sent: Any) -> Reply:
+        more = ok(implied(token, name, asdict(sent, recurse=False)))
+        return ok(await tool.handle(connection, evolve(sent, **more)))
 
     return evolve(tool, handle=handle, unlisted=tool.unlisted | _ABOUT_FILES)
 

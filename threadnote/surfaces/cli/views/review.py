@@ -122,7 +122,8 @@ def _audit_log(result: AuditLog) -> Iterator[str]:
     )
     more = f" For more: --offset {result.next_offset}" if result.next_offset else ""
     yield dim(
-        f"{len(result.entries):,} of {counted(result.total, 'step')}{in_project(result.project)}.{more}"
+        f"{len(result.entries):,} of {counted(result.total, 'step')}"
+        f"{in_project(result.project)}.{more}"
     )
 
 

@@ -9,8 +9,9 @@ import trio
 from threadnote.operations.reasoning.sessions import new_graph
 from threadnote.operations.reasoning.view import ViewGraph, present
 from threadnote.pure.encoding import to_json
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Problem
 from threadnote.pure.reasoning.views import AtomShown
 from threadnote.surfaces.mcp.tool import Connection, Reply
 
@@ -40,15 +41,14 @@ class Desk:
         self.turn = trio.StrictFIFOLock()
         self._opened: set[str] = set()
 
-    async def session(self, named: str | None) -> Outcome[str, Problem]:
+    @fallible
+    async def session(self, ok: Ok[Problem], named: str | None) -> str:
         """The one named, or else the active one, which is begun when it is first needed."""
         if name := named or self.active:
-            return Success(name)
-        begun = await new_graph(self.env, cwd=self.cwd)
-        if isinstance(begun, Failure):
-            return begun
-        self.active = begun.unwrap().id
-        return Success(self.active)
+            return name
+        begun = ok(await new_graph(self.env, cwd=self.cwd))
+        self.active = begun.id
+        return self.active
 
     def folder(self, option: str, given: Path | None = None) -> Path | None:
         path = given or self.options.get(option)

@@ -7,9 +7,10 @@ from attrs import frozen
 from threadnote.operations.memory.lifecycle import archive, forget
 from threadnote.operations.search.folders import Globbed, Grepped, forget_folder, glob, grep
 from threadnote.pure.encoding import encode
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
 from threadnote.pure.memory.summary import Summary
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Problem
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forwarding, respelled
 
@@ -77,16 +78,15 @@ class _Forget:
     recursive: Annotated[bool, Spec("Every note under this folder URI")] = False
 
 
-async def _forget(connection: Connection, sent: _Forget) -> Outcome[Reply, Problem]:
+@fallible
+async def _forget(ok: Ok[Problem], connection: Connection, sent: _Forget) -> Reply:
     if sent.recursive:
-        many = await forget_folder(connection.env, sent.uri)
-        if isinstance(many, Failure):
-            return many
-        return Success(_forgotten(sent.uri, len(many.unwrap().ids), many.unwrap().warnings))
+        many = ok(await forget_folder(connection.env, sent.uri))
+        return _forgotten(sent.uri, len(many.ids), many.warnings)
     one = await forget(connection.env, sent.uri)
     if isinstance(one, Failure):
-        return Failure(respelled(one.failure(), {"ref": "uri"}))
-    return Success(_forgotten(one.unwrap().uri, 1, one.unwrap().warnings))
+        ok.fail(respelled(one.failure(), {"ref": "uri"}))
+    return _forgotten(one.unwrap().uri, 1, one.unwrap().warnings)
 
 
 def _forgotten(uri: str, count: int, warnings: tuple[str, ...]) -> Reply:

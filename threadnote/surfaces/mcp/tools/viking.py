@@ -9,11 +9,11 @@ from attrs import frozen
 
 from threadnote.operations.viking.link import connected
 from threadnote.operations.viking.transfer import remove
-from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import encode
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Ref
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Connection, Reply, Tool, forwarding
@@ -53,13 +53,12 @@ def _tool(
 ) -> Tool:
     """A tool whose arguments are sent on in snake_case, redacted, to the server's tool `to`."""
 
-    async def handle(connection: Connection, sent: object) -> Outcome[Reply, Problem]:
+    @fallible
+    async def handle(ok: Ok[Problem], connection: Connection, sent: object) -> Reply:
         given = {_snake(k): v for k, v in encode(sent).items() if v is not None}
-        if isinstance(arguments := translate(given), Failure):
-            return arguments
-        if isinstance(linked := await connected(connection.env), Failure):
-            return linked
-        return mapped(await linked.unwrap().call(to or name, scrub(arguments.unwrap())[0]), _reply)
+        arguments = ok(translate(given))
+        linked = ok(await connected(connection.env))
+        return _reply(ok(await linked.call(to or name, scrub(arguments)[0])))
 
     fields = {key: attrs.field(type=kind) for key, kind in required.items()}
     fields |= {key: attrs.field(default=None, type=kind | None) for key, kind in optional.items()}

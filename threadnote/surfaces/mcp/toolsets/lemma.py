@@ -8,7 +8,8 @@ from attrs import evolve
 from threadnote.operations.briefing.knowledge import Briefing, brief
 from threadnote.operations.knowledge.guides import read_guide
 from threadnote.pure.chaining import mapped
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Outcome, Problem
 from threadnote.surfaces.mcp.tool import Connection, Resource, Resources, Toolset
 from threadnote.surfaces.mcp.tools.lemma import guides, reading, sessions, upkeep, writing
 from threadnote.surfaces.mcp.tools.lemma.common import resolve_project
@@ -60,16 +61,15 @@ async def _briefing(connection: Connection) -> Outcome[Briefing, Problem]:
     return await brief(connection.env, project=project, cwd=connection.cwd)
 
 
-async def _resource(connection: Connection, uri: str) -> Outcome[str | None, Problem]:
+@fallible
+async def _resource(ok: Ok[Problem], connection: Connection, uri: str) -> str | None:
     if uri == _PROMPT:
-        now = await _briefing(connection)
-        if isinstance(now, Failure):
-            return now
-        return Success(_paragraphs(INSTRUCTIONS, now.unwrap().text, _STARTERS))
+        now = ok(await _briefing(connection))
+        return _paragraphs(INSTRUCTIONS, now.text, _STARTERS)
     if uri.startswith(_MEMORY):
         note = await reading.read_whole(connection, [unquote(uri.removeprefix(_MEMORY))])
-        return mapped(note, lambda it: it.text)
+        return ok(mapped(note, lambda it: it.text))
     if uri.startswith(_GUIDES):
         guide = await read_guide(connection.env, unquote(uri.removeprefix(_GUIDES)))
-        return mapped(guide, lambda it: guides.whole(it).text)
-    return Success(None)
+        return ok(mapped(guide, lambda it: guides.whole(it).text))
+    return None

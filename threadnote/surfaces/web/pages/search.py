@@ -10,8 +10,9 @@ from threadnote.operations.search.read import list_notes
 from threadnote.operations.search.recall import answer
 from threadnote.operations.search.request import MAX_HITS, Recall, Recalled
 from threadnote.pure.decoding import decode
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Kind
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Problem
 from threadnote.surfaces.web.visit import Visit
 
 _HITS = 10
@@ -57,27 +58,28 @@ async def _completed(visit: Visit, query: str) -> str | None:
     return query.removesuffix(begun) + max(words, key=words.__getitem__)
 
 
-async def _recall(visit: Visit, query: str, limit: int) -> Outcome[Recalled, Problem]:
+@fallible
+async def _recall(ok: Ok[Problem], visit: Visit, query: str, limit: int) -> Recalled:
     """A person's keystrokes are not an agent's use of a note, so they are not counted as one."""
-    request = decode(
-        Recall,
-        {
-            **visit.scope,
-            "query": query,
-            "kind": visit.given("kind") or None,
-            "tags": comma_separated(visit.given("tags")),
-            "about": visit.given("about").strip() or None,
-            "as_of": end_of_day(visit.given("as_of")),
-            "include_archived": bool(visit.given("archived")),
-            "threshold": 0 if visit.given("weak") else None,
-            "limit": min(limit, MAX_HITS),
-            "cwd": visit.cwd,
-        },
+    request = ok(
+        decode(
+            Recall,
+            {
+                **visit.scope,
+                "query": query,
+                "kind": visit.given("kind") or None,
+                "tags": comma_separated(visit.given("tags")),
+                "about": visit.given("about").strip() or None,
+                "as_of": end_of_day(visit.given("as_of")),
+                "include_archived": bool(visit.given("archived")),
+                "threshold": 0 if visit.given("weak") else None,
+                "limit": min(limit, MAX_HITS),
+                "cwd": visit.cwd,
+            },
+        )
     )
-    if isinstance(request, Failure):
-        return request
-    answered = await answer(visit.env, request.unwrap())
-    return answered if isinstance(answered, Failure) else Success(answered.unwrap()[1])
+    answered = await answer(visit.env, request)
+    return ok(answered) if isinstance(answered, Failure) else (answered.unwrap()[1])
 
 
 def comma_separated(text: str) -> list[str]:

@@ -9,10 +9,10 @@ from attrs import evolve
 from threadnote.operations.knowledge import guides
 from threadnote.operations.knowledge.guides import SavedGuide
 from threadnote.operations.operation import Operation
-from threadnote.pure.chaining import mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.guides import GuideReport, guide_name
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Problem
 from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, forwarding
 from threadnote.surfaces.mcp.tools.lemma.common import (
     PAGING,
@@ -101,21 +101,21 @@ class _Get:
     response_format: Format | None = None
 
 
-async def _get(connection: Connection, sent: _Get) -> Outcome[Reply, Problem]:
+@fallible
+async def _get(ok: Ok[Problem], connection: Connection, sent: _Get) -> Reply:
     if sent.guide and not sent.task:
         one = await guides.read_guide(connection.env, sent.guide)
-        return mapped(one, whole)
+        return whole(ok(one))
     limit = _SUGGESTED if sent.task else _LISTED
-    many = await guides.list_guides(
-        connection.env, sent.task, category=sent.category, limit=limit, offset=sent.offset
+    found = ok(
+        await guides.list_guides(
+            connection.env, sent.task, category=sent.category, limit=limit, offset=sent.offset
+        )
     )
-    if isinstance(many, Failure):
-        return many
-    found = many.unwrap()
     lines = [*map(summary if sent.task else line, found.guides)]
     data = {"count": len(lines), "guides": [*map(entry, found.guides)], "guide": None}
     text = paged(lines, found.next_offset, "No guides found.")
-    return Success(Reply(text, data | paging(found.next_offset)))
+    return Reply(text, data | paging(found.next_offset))
 
 
 def _saved(result: SavedGuide) -> Reply:
@@ -153,11 +153,10 @@ def _saving(
         destructive=operation is guides.merge_guides,
     )
 
-    async def handle(connection: Connection, sent: Any) -> Outcome[Reply, Problem]:
-        outcome = await tool.handle(connection, sent)
-        if isinstance(outcome, Failure):
-            return outcome
-        return Success(evolve(outcome.unwrap(), data={**outcome.unwrap().data, **echo(sent)}))
+    @fallible
+    async def handle(ok: Ok[Problem], connection: Connection, sent: Any) -> Reply:
+        outcome = ok(await tool.handle(connection, sent))
+        return evolve(outcome, data={**outcome.data, **echo(sent)})
 
     return as_lemma(evolve(tool, handle=handle))
 

@@ -8,10 +8,11 @@ from threadnote.operations.knowledge import session_log, sessions
 from threadnote.operations.knowledge.sessions import Attempted, Ended, Started
 from threadnote.operations.knowledge.suggestions import answer_suggestion
 from threadnote.pure.encoding import encode
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.sessions import SessionNote, WorkSession
 from threadnote.pure.knowledge.upkeep import Suggestion
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Problem, Success
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, forwarding
 from threadnote.surfaces.mcp.tools.lemma import guides, reading
@@ -91,13 +92,14 @@ def _entry(session: WorkSession, notes: tuple[SessionNote, ...]) -> dict[str, An
     }
 
 
-async def _stats(connection: Connection, sent: _Stats) -> Outcome[Reply, Problem]:
-    listed = await session_log.list_sessions(
-        connection.env, virtual=True, all_projects=True, limit=sent.count + _MOST_SESSIONS
+@fallible
+async def _stats(ok: Ok[Problem], connection: Connection, sent: _Stats) -> Reply:
+    listed = ok(
+        await session_log.list_sessions(
+            connection.env, virtual=True, all_projects=True, limit=sent.count + _MOST_SESSIONS
+        )
     )
-    if isinstance(listed, Failure):
-        return listed
-    sessions = listed.unwrap().sessions
+    sessions = listed.sessions
     own = [x for x in sessions if x.agent == agent_of(connection) and not x.ended_at][:1]
     entries = []
     for session in [*own, *[x for x in sessions if x.ended_at][: sent.count]]:
@@ -111,7 +113,7 @@ async def _stats(connection: Connection, sent: _Stats) -> Outcome[Reply, Problem
         for x in entries
     ]
     data = {"active_session": entries[0] if own else None, "recent_sessions": entries[len(own) :]}
-    return Success(Reply("\n".join(lines) or "No sessions yet.", data))
+    return Reply("\n".join(lines) or "No sessions yet.", data)
 
 
 TOOLS = (

@@ -11,6 +11,7 @@ from threadnote.operations.knowledge.study import rate, study
 from threadnote.operations.links.relations import relate
 from threadnote.operations.memory.lifecycle import archive, forget
 from threadnote.operations.memory.remember import Remembered, remember
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.links import LinkType
 from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory.note import NoteType
@@ -117,13 +118,12 @@ class _Update:
     confidence: Confidence = None
 
 
-async def _update(connection: Connection, sent: _Update) -> Outcome[Reply, Problem]:
+@fallible
+async def _update(ok: Ok[Problem], connection: Connection, sent: _Update) -> Reply:
     if (sent.title, sent.fragment, sent.confidence) == (None, None, None):
-        return invalid("fragment", "give this, a title or a confidence")
-    studied = await study(connection.env, [sent.id], peek=True)
-    if isinstance(studied, Failure):
-        return studied
-    old = studied.unwrap().notes[0]
+        return ok(invalid("fragment", "give this, a title or a confidence"))
+    studied = ok(await study(connection.env, [sent.id], peek=True))
+    old = studied.notes[0]
     rivals: Sequence[Rival] = ()
     redacted: Sequence[str] = ()
     if sent.title is not None or sent.fragment is not None:
@@ -135,15 +135,13 @@ async def _update(connection: Connection, sent: _Update) -> Outcome[Reply, Probl
             if_version=old.version if sent.fragment is None else None,
         )
         if isinstance(edited, Failure):
-            return _refused(edited)
+            return ok(_refused(edited))
         rivals, redacted = edited.unwrap().conflicts, edited.unwrap().redacted
     if sent.confidence is not None:
-        rated = await rate(connection.env, old.note.id, confidence=sent.confidence)
-        if isinstance(rated, Failure):
-            return rated
+        ok(await rate(connection.env, old.note.id, confidence=sent.confidence))
     conflicts = _conflicts(old.note.id, sent.title or old.note.title, rivals)
     data = {"success": True, "id": old.note.id, "conflicts": conflicts, "redacted": list(redacted)}
-    return Success(Reply(written(f"Updated [{old.note.id}].", redacted, _advice(rivals)), data))
+    return Reply(written(f"Updated [{old.note.id}].", redacted, _advice(rivals)), data)
 
 
 @frozen(kw_only=True)
@@ -153,7 +151,8 @@ class _Forget:
     invalidate: Annotated[bool, Spec("Hide it, keeping its history")] = False
 
 
-async def _forget(connection: Connection, sent: _Forget) -> Outcome[Reply, Problem]:
+@fallible
+async def _forget(ok: Ok[Problem], connection: Connection, sent: _Forget) -> Reply:
     done: Outcome[Any, Problem]
     if sent.invalidate:
         done, text = (
@@ -165,11 +164,10 @@ async def _forget(connection: Connection, sent: _Forget) -> Outcome[Reply, Probl
         text = "Lowered [{}] to confidence 0.05."
     else:
         done, text = await forget(connection.env, sent.id), "Erased [{}] and its history."
-    if isinstance(done, Failure):
-        return done
-    note_id = done.unwrap().id
-    lines = [text.format(note_id), *getattr(done.unwrap(), "warnings", ())]
-    return Success(Reply("\n".join(lines), {"success": True, "id": note_id}))
+    result: Any = ok(done)
+    note_id = result.id
+    lines = [text.format(note_id), *getattr(result, "warnings", ())]
+    return Reply("\n".join(lines), {"success": True, "id": note_id})
 
 
 @frozen(kw_only=True)
@@ -178,13 +176,11 @@ class _Feedback:
     useful: bool
 
 
-async def _feedback(connection: Connection, sent: _Feedback) -> Outcome[Reply, Problem]:
-    rated = await rate(connection.env, sent.id, useful=sent.useful)
-    if isinstance(rated, Failure):
-        return rated
-    note = rated.unwrap()
+@fallible
+async def _feedback(ok: Ok[Problem], connection: Connection, sent: _Feedback) -> Reply:
+    note = ok(await rate(connection.env, sent.id, useful=sent.useful))
     data = {"success": True, "id": note.id, "confidence": note.confidence}
-    return Success(Reply(f"[{note.id}] is at confidence {note.confidence:.3f}.", data))
+    return Reply(f"[{note.id}] is at confidence {note.confidence:.3f}.", data)
 
 
 @frozen(kw_only=True)
