@@ -14,13 +14,13 @@ from threadnote.version import __version__
 
 # Commands that are not one request and one result, as `module:attribute` under this package.
 _HAND_WRITTEN = {
-    "mcp-server": "serving:mcp_server",
-    "manage": "managing:manage",
+    "mcp-server": "mcp_server:mcp_server",
+    "manage": "manage:manage",
     "serve": "team_server:serve",
     "session-start-hook": "hooks:session_start_hook",
     "pre-compact-hook": "hooks:pre_compact_hook",
     "watch": "watch:watch",
-    "local-ai model switch": "switching:switch",
+    "local-ai model switch": "model_switch:switch",
     "completion": "completion:completion",
 }
 
