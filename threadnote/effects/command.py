@@ -12,6 +12,7 @@ from typing import Protocol
 import trio
 from attrs import frozen
 
+from threadnote.effects.needs import HasCommand
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.url_credentials import without_url_credentials
 
@@ -169,11 +170,6 @@ class Command(Protocol):
 
         However the call ends, cancellation included, the program's process group ends with it.
         """
-
-
-class HasCommand(Protocol):
-    @property
-    def command(self) -> Command: ...
 
 
 def judged(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from threadnote.effects.env import Env
+from threadnote.effects.needs import HasRepositories
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.pure.memory.draft import Vetted, tidy_name
@@ -17,7 +17,7 @@ _PROJECT_BY_PLACE = Collection("local.project.by_place", str)
 _CLAIMED_NAMES = Collection("local.project.claimed", bool)
 
 
-def repository_at(env: Env, cwd: Path | None) -> Repository | None:
+def repository_at(env: HasRepositories, cwd: Path | None) -> Repository | None:
     return None if cwd is None else env.repositories.find(cwd)
 
 

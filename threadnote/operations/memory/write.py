@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias, TypeVar
 from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.links.hooks import revised as end_conflicts
 from threadnote.operations.touched import note_revised
@@ -60,7 +61,7 @@ def edited_since(tx: Transaction, note: Note, version: int) -> bool:
 
 
 def write_drafts(
-    env: Env, tx: Transaction, drafts: Iterable[Vetted]
+    env: WritesNotes, tx: Transaction, drafts: Iterable[Vetted]
 ) -> list[Outcome[Written, WriteProblem]]:
     """Write a batch. A draft that fails has written nothing, so the others can be committed."""
     results: list[Outcome[Written, WriteProblem]] = []
@@ -99,7 +100,7 @@ def _novelty(tx: Transaction, drafts: list[Draft]) -> list[bool]:
     return novelty
 
 
-def _create_many(env: Env, tx: Transaction, drafts: list[Draft]) -> list[Written]:
+def _create_many(env: WritesNotes, tx: Transaction, drafts: list[Draft]) -> list[Written]:
     # Ids that start alike fall on the same few pages of each index.
     start, now, user = f"tn_{env.ids.hex(4)}", env.time.now(), env.settings.user
     notes = [revision.created(draft, start + env.ids.hex(12), now, user) for draft in drafts]
@@ -108,7 +109,7 @@ def _create_many(env: Env, tx: Transaction, drafts: list[Draft]) -> list[Written
 
 
 @fallible
-def write_draft(ok: Ok[WriteProblem], env: Env, tx: Transaction, vetted: Vetted) -> Written:
+def write_draft(ok: Ok[WriteProblem], env: WritesNotes, tx: Transaction, vetted: Vetted) -> Written:
     """Replace the note that the draft names, by `replace`, id, external id or topic; else add one.
 
     A draft that names no note and repeats one's text, project and topic is a duplicate of it.
@@ -132,7 +133,12 @@ def write_draft(ok: Ok[WriteProblem], env: Env, tx: Transaction, vetted: Vetted)
 
 
 def revise(
-    env: Env, tx: Transaction, before: Note, after: Note, action: str, at: datetime | None = None
+    env: WritesNotes,
+    tx: Transaction,
+    before: Note,
+    after: Note,
+    action: str,
+    at: datetime | None = None,
 ) -> Outcome[Note, Clash]:
     """Journal an edited copy of a note as its next version, moving its URI if it must move.
 
@@ -151,7 +157,7 @@ def revise(
     return Success(after)
 
 
-def _create(env: Env, tx: Transaction, draft: Draft) -> Written:
+def _create(env: WritesNotes, tx: Transaction, draft: Draft) -> Written:
     note_id = draft.id or f"tn_{env.ids.hex(16)}"
     note = revision.created(draft, note_id, env.time.now(), env.settings.user)
     if note.topic or note.fixed_uri or note.aliases or draft.id:
@@ -161,7 +167,9 @@ def _create(env: Env, tx: Transaction, draft: Draft) -> Written:
 
 
 @fallible
-def _replace(ok: Ok[Clash], env: Env, tx: Transaction, target: Note, draft: Draft) -> Written:
+def _replace(
+    ok: Ok[Clash], env: WritesNotes, tx: Transaction, target: Note, draft: Draft
+) -> Written:
     at = draft.updated_at or draft.created_at
     # A stated time that is no later than the last change cannot be when this one happened.
     at = at if at and at > target.updated_at else None
@@ -209,7 +217,7 @@ def _clash(tx: Transaction, before: Note, after: Note) -> Clash | None:
     return None
 
 
-def _free_uri(env: Env, tx: Transaction, note: Note) -> str:
+def _free_uri(env: WritesNotes, tx: Transaction, note: Note) -> str:
     *by_topic, by_id = uris_for(env.settings.user, note)
     # A note from an export keeps the name that it had, where that is one of its own.
     by_topic.sort(key=lambda uri: uri not in note.aliases)
