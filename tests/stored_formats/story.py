@@ -15,7 +15,7 @@ from threadnote.effects.store.copying import _UNFINISHED
 from threadnote.errors import ThreadnoteError
 from threadnote.integrations.langgraph import ThreadnoteStore
 from threadnote.integrations.tools import Toolbox
-from threadnote.operations.local_servers import LAUNCHES
+from threadnote.operations.ai.local_servers import LAUNCHES
 from threadnote.operations.setup.store_checks import _PROBE
 from threadnote.pure.outcome import Success
 from threadnote.testing import FakeModel

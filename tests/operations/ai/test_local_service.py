@@ -24,8 +24,8 @@ from tests.support.models import (
 from tests.support.real_openviking import free_port
 from threadnote.effects.detached import Launch
 from threadnote.operations.ai import answers, install_model
+from threadnote.operations.ai.local_servers import LAUNCHES
 from threadnote.operations.ai.service import NAME
-from threadnote.operations.local_servers import LAUNCHES
 from threadnote.pure.ai.installation import PINNED, Download, proof
 from threadnote.pure.outcome import Success
 

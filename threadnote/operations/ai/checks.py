@@ -6,7 +6,7 @@ from threadnote.effects.env import Env
 from threadnote.operations.ai import service
 from threadnote.operations.ai.control import current_status
 from threadnote.operations.ai.folder import Folder
-from threadnote.operations.local_servers import locked
+from threadnote.operations.ai.local_servers import locked
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.setup.check import Check
 

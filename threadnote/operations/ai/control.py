@@ -9,8 +9,8 @@ from threadnote.effects.env import Env
 from threadnote.operations.ai import service
 from threadnote.operations.ai.folder import Folder
 from threadnote.operations.ai.handshake import challenge
+from threadnote.operations.ai.local_servers import locked, log_of, running_launch
 from threadnote.operations.ai.provider import InstalledModel, model_in_use
-from threadnote.operations.local_servers import locked, log_of, running_launch
 from threadnote.operations.operation import operation
 from threadnote.pure.ai.installation import ModelFile
 from threadnote.pure.ai.problems import NoModel

@@ -15,7 +15,7 @@ from threadnote.operations.ai.keywords import FRUITLESS, enrich, local_model
 from threadnote.operations.ai.queue import can_have_keywords
 from threadnote.operations.operation import operation
 from threadnote.operations.sharing.state import teams_of
-from threadnote.operations.touched import is_shared
+from threadnote.operations.sharing.touched import is_shared
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.memory.summary import opening

@@ -16,7 +16,7 @@ from threadnote.operations.ai.control import (
     switch_off,
 )
 from threadnote.operations.ai.folder import Folder
-from threadnote.operations.local_servers import detached, locked
+from threadnote.operations.ai.local_servers import detached, locked
 from threadnote.operations.operation import operation
 from threadnote.pure.ai.installation import (
     PINNED,

@@ -11,7 +11,7 @@ from typing import TypeVar
 from threadnote.effects.env import Env
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.touched import is_shared
+from threadnote.operations.sharing.touched import is_shared
 from threadnote.pure.ai.provider import provider_in
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.text import SNAPSHOT_TOPIC
@@ -106,7 +106,7 @@ class _Worker:
         if not self._running or env.given_model:
             return
         if (await env.store.read(lambda tx: tx.records.count(QUEUE))).value_or(0):
-            from threadnote.operations.local_servers import detached, log_of
+            from threadnote.operations.ai.local_servers import detached, log_of
 
             argv = [sys.executable, "-m", "threadnote.surfaces.ai.enricher", str(env.settings.home)]
             await detached(env).start(argv, env.settings.variables, log_of(env, "enricher"))

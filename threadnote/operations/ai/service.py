@@ -7,7 +7,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.time import poll
 from threadnote.operations.ai.folder import Folder, Local
 from threadnote.operations.ai.handshake import challenge, identify
-from threadnote.operations.local_servers import (
+from threadnote.operations.ai.local_servers import (
     LAUNCHES,
     LocalServer,
     ServerState,

@@ -12,8 +12,8 @@ from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.handoff.latest import latest_handoffs
+from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import project_of, repository_at
 from threadnote.operations.review.records import count_waiting
 from threadnote.operations.trust.feedback import MARKS, pinned_notes
 from threadnote.pure.briefing.brief import Briefing, Mention, last_handoff, mention

@@ -13,8 +13,8 @@ from threadnote.operations.code.about import only_about
 from threadnote.operations.code.checkouts import Checkouts
 from threadnote.operations.code.evidence import assess_all
 from threadnote.operations.fields import AllProjects, Cwd, Project
+from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import project_of, repository_at
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, overall
 from threadnote.pure.code.citation import CITING, Citation, fault_of, parse_citation
 from threadnote.pure.code.source import Source, find

@@ -15,7 +15,7 @@ from threadnote.effects.sources import NoSource, Sources, exists, inside
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.code.git import Git
-from threadnote.operations.projects import project_of
+from threadnote.operations.memory.project_names import project_of
 from threadnote.pure.code.citation import Citation, fault_of
 from threadnote.pure.code.outline import digest
 from threadnote.pure.code.snippets import holds_secrets

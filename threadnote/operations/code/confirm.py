@@ -10,9 +10,9 @@ from threadnote.operations.code.checkouts import Checkouts
 from threadnote.operations.code.citations import resolve_in
 from threadnote.operations.code.evidence import assess_all
 from threadnote.operations.fields import Cwd, Ref
+from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.memory.write import WriteProblem, revise
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import repository_at
 from threadnote.pure.code.assessment import Assessment, overall
 from threadnote.pure.code.citation import Citation, parse_citation, renewed
 from threadnote.pure.fallible import Ok, fallible

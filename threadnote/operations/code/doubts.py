@@ -11,8 +11,8 @@ from threadnote.operations.code.check import CheckedNote, check_notes
 from threadnote.operations.code.checkouts import Checkouts
 from threadnote.operations.code.evidence import assess_all
 from threadnote.operations.fields import AllProjects, Cwd, Offset, Project
+from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import project_of, repository_at
 from threadnote.pure.code.assessment import DOUBTFUL, overall
 from threadnote.pure.code.citation import CITING
 from threadnote.pure.fallible import Ok, fallible

@@ -23,9 +23,9 @@ from threadnote.operations.exchange.sources import (
 )
 from threadnote.operations.fields import Cwd
 from threadnote.operations.links.hooks import arrived
+from threadnote.operations.memory.project_names import Spellings, claim_project, repository_at
 from threadnote.operations.memory.write import WriteProblem, Written, write_drafts
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import Spellings, claim_project, repository_at
 from threadnote.operations.search.backlog import embed_pending
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits

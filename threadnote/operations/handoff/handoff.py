@@ -9,9 +9,9 @@ from threadnote.effects.command import CommandProblem
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.memory.write import WriteProblem, WriteStatus, commit_note, write_draft
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import claim_project, repository_at
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.text import Progress, handoff_text, handoff_title
 from threadnote.pure.handoff.work_tree import WorkTree, read_status

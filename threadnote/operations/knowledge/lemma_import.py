@@ -13,8 +13,8 @@ from threadnote.effects.store.service import Transaction
 from threadnote.operations.knowledge import guide_records, session_records, suggestions
 from threadnote.operations.knowledge.settings import Configure, configured
 from threadnote.operations.links import records
+from threadnote.operations.memory.project_names import project_of
 from threadnote.operations.memory.write import write_draft
-from threadnote.operations.projects import project_of
 from threadnote.operations.trust.standings import SETTINGS, put_standing, settings_in
 from threadnote.pure.decoding import decode
 from threadnote.pure.encoding import to_json

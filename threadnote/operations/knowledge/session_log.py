@@ -11,8 +11,8 @@ from threadnote.operations.fields import Cwd, Project, Ref
 from threadnote.operations.knowledge import session_records
 from threadnote.operations.knowledge.session_records import Agent
 from threadnote.operations.memory import scope
+from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import project_of, repository_at
 from threadnote.operations.trust.standings import settings_in
 from threadnote.pure.chaining import flattened
 from threadnote.pure.knowledge.guides import joined

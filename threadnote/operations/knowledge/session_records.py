@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from threadnote.effects.env import Env
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.projects import repository_at
+from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.trust.standings import settings_in
 from threadnote.pure.knowledge.sessions import (
     Attempt,

@@ -13,9 +13,9 @@ from threadnote.operations.knowledge.browse import Found, found_of, matches
 from threadnote.operations.knowledge.session_records import Agent, SessionId
 from threadnote.operations.knowledge.suggestions import awaiting_answer, offer
 from threadnote.operations.memory import scope
+from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.memory.write import write_draft
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import claim_project, repository_at
 from threadnote.operations.trust.standings import settings_in
 from threadnote.operations.trust.usage import count_reads
 from threadnote.pure.fallible import Ok, fallible

@@ -9,7 +9,7 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Ref
 from threadnote.operations.memory.write import WriteProblem, revise
 from threadnote.operations.operation import operation
-from threadnote.operations.touched import left_with_the_team
+from threadnote.operations.sharing.touched import left_with_the_team
 from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note

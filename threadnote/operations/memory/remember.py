@@ -10,6 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.links.hooks import remembered
+from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.memory.write import (
     WriteProblem,
     WriteStatus,
@@ -18,7 +19,6 @@ from threadnote.operations.memory.write import (
     write_draft,
 )
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import claim_project, repository_at
 from threadnote.pure.code.citation import MAX_CITES, Citation, redacted_in
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Rival

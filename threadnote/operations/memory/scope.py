@@ -13,7 +13,7 @@ from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import AllProjects, Cwd, Offset, Project
-from threadnote.operations.projects import project_of, repository_at
+from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.trust.usage import catch_up
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound

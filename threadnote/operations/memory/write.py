@@ -12,7 +12,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.links.hooks import revised as end_conflicts
-from threadnote.operations.touched import note_revised
+from threadnote.operations.sharing.touched import note_revised
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import revision
 from threadnote.pure.memory.draft import Draft, Vetted

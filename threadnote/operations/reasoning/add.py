@@ -10,8 +10,8 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.code.citations import resolve_cites
 from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.memory.project_names import claim_project, project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import claim_project, project_of, repository_at
 from threadnote.operations.reasoning.conclusions import Earlier, earlier_findings
 from threadnote.operations.reasoning.evidence import Findings, gather
 from threadnote.operations.reasoning.fields import AtomId, unfit_id

@@ -10,7 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.code.checkouts import Checkouts
 from threadnote.operations.code.evidence import assess_all
-from threadnote.operations.projects import repository_at
+from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.reasoning.records import load, save
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, overall
 from threadnote.pure.code.citation import Citation

@@ -9,8 +9,8 @@ from attrs import field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project
+from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import project_of, repository_at
 from threadnote.operations.reasoning.evidence import Unread, judge_now
 from threadnote.operations.reasoning.fields import GraphId, Title
 from threadnote.operations.reasoning.records import AWAITING, GRAPHS, summary_of

@@ -7,8 +7,8 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import claim_project, repository_at
 from threadnote.operations.reasoning.evidence import Unread, amend
 from threadnote.operations.reasoning.fields import AtomId, GraphId, Title, unfit_id
 from threadnote.operations.reasoning.pages import remove_outlived_pages

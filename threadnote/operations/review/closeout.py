@@ -12,8 +12,8 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.code.citations import resolve_cites
 from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.handoff.handoff import look_at
+from threadnote.operations.memory.project_names import claim_project, project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import claim_project, project_of, repository_at
 from threadnote.operations.review.records import (
     REVIEWS,
     Reviewed,

@@ -11,9 +11,9 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.memory.write import Clash, revise
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import project_of, repository_at
 from threadnote.operations.trust.feedback import pinned_notes
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits

@@ -7,8 +7,8 @@ from attrs import frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project
+from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import project_of, repository_at
 from threadnote.operations.review.records import (
     AUDIT,
     REVIEWS,

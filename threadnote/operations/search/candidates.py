@@ -9,7 +9,7 @@ from attrs import frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.projects import project_of
+from threadnote.operations.memory.project_names import project_of
 from threadnote.operations.search.installation import installation_in
 from threadnote.operations.search.request import Recall
 from threadnote.operations.search.semantic import Semantic, search_by_meaning

@@ -15,9 +15,9 @@ from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import AllProjects, Cwd, Project
 from threadnote.operations.memory.lifecycle import purge_traces
+from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import project_of, repository_at
-from threadnote.operations.touched import left_with_the_team
+from threadnote.operations.sharing.touched import left_with_the_team
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note

@@ -10,8 +10,8 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project, Ref
+from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import project_of, repository_at
 from threadnote.pure.chaining import flattened
 from threadnote.pure.code.assessment import Assessment, overall
 from threadnote.pure.fallible import Ok, fallible

@@ -6,8 +6,8 @@ from attrs import evolve
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import QuickRead, StoreProblem
+from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import repository_at
 from threadnote.operations.search.candidates import Gathered, Search, gather, is_light
 from threadnote.operations.search.request import Recall, Recalled
 from threadnote.operations.signals import Question, served, verify

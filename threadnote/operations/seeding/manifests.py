@@ -10,8 +10,8 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileMissing, FileProblem, NotAFolder
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd
+from threadnote.operations.memory.project_names import claim_project, project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import claim_project, project_of, repository_at
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import tidy_name

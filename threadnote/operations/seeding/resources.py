@@ -10,8 +10,8 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileProblem
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import claim_project, repository_at
 from threadnote.operations.seeding.mirror import (
     Document,
     Mirror,

@@ -9,8 +9,8 @@ from threadnote.effects.agents import places_of
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.memory.project_names import spelling_of
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import spelling_of
 from threadnote.operations.seeding.dependencies import Graph, seed_graph
 from threadnote.operations.seeding.files import chosen_files
 from threadnote.operations.seeding.manifests import (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.projects import project_of
+from threadnote.operations.memory.project_names import project_of
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.search.adjustment import Adjustment

@@ -13,8 +13,8 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing, FileProblem
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.memory.project_names import Spellings
 from threadnote.operations.memory.write import write_draft
-from threadnote.operations.projects import Spellings
 from threadnote.operations.seeding.manifests import (
     ManifestMissing,
     load_manifest,

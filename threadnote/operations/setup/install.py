@@ -12,8 +12,8 @@ from threadnote.effects.agents import launcher, places_of
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.fields import Cwd
+from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import repository_at
 from threadnote.operations.setup.settings_files import Apply, Changes, DryRun, Step, carry_out
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid

@@ -14,8 +14,8 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem, Writer
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.memory.project_names import project_of
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import project_of
 from threadnote.operations.setup.backup import destination
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits

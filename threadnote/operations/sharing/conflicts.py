@@ -29,7 +29,7 @@ from threadnote.operations.sharing.state import (
     tracking,
 )
 from threadnote.operations.sharing.sync import EveryTeam
-from threadnote.operations.touched import TOUCHED
+from threadnote.operations.sharing.touched import TOUCHED
 from threadnote.pure.chaining import flattened, mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES

@@ -10,8 +10,8 @@ from attrs import asdict, evolve, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.memory.project_names import spelling_of
 from threadnote.operations.memory.write import revise, write_draft
-from threadnote.operations.projects import spelling_of
 from threadnote.operations.sharing.state import (
     CONFLICTS,
     SKIPPED,
@@ -24,7 +24,7 @@ from threadnote.operations.sharing.state import (
     agreed,
     is_unsent,
 )
-from threadnote.operations.touched import TOUCHED
+from threadnote.operations.sharing.touched import TOUCHED
 from threadnote.pure.memory.draft import Draft, Vetted
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Success

@@ -13,7 +13,7 @@ from attrs import frozen
 
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.touched import TOUCHED
+from threadnote.operations.sharing.touched import TOUCHED
 from threadnote.pure.chaining import mapped
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note, Status

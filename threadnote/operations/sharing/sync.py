@@ -31,7 +31,7 @@ from threadnote.operations.sharing.state import (
     touched_in,
     unsent_in,
 )
-from threadnote.operations.touched import TOUCHED
+from threadnote.operations.sharing.touched import TOUCHED
 from threadnote.pure.chaining import flattened, mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note

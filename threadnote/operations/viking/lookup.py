@@ -6,7 +6,7 @@ from attrs import define, evolve, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.projects import spelling_of
+from threadnote.operations.memory.project_names import spelling_of
 from threadnote.operations.viking.link import LINKS, client_for, connected, server_in
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.operations.ai import service as local_ai
-from threadnote.operations.local_servers import (
+from threadnote.operations.ai.local_servers import (
     LAUNCHES,
     LocalServer,
     ServerState,

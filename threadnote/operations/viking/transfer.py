@@ -13,9 +13,9 @@ from threadnote.effects.env import Env
 from threadnote.effects.openviking import OpenViking
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.memory.project_names import spelling_of
 from threadnote.operations.memory.write import revise, write_draft
 from threadnote.operations.operation import operation
-from threadnote.operations.projects import spelling_of
 from threadnote.operations.sharing.incoming import respelled
 from threadnote.operations.viking.link import LINKS, Link, connected
 from threadnote.pure.chaining import mapped

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.local_servers import ServerState
+from threadnote.operations.ai.local_servers import ServerState
 from threadnote.operations.viking.connect import Disconnected, VikingStatus
 from threadnote.operations.viking.servers import Started, Stopped
 from threadnote.operations.viking.transfer import Pulled, Pushed, Removed

@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.knowledge.session_log import track_call
 from threadnote.operations.knowledge.settings import LoggedCall, log_call, logged
-from threadnote.operations.projects import project_of, repository_at, spelling_of
+from threadnote.operations.memory.project_names import project_of, repository_at, spelling_of
 from threadnote.operations.trust.standings import settings_in
 from threadnote.operations.trust.usage import PATIENCE_SECONDS, write_if_free
 from threadnote.pure.encoding import to_json

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from threadnote.operations.code.checkouts import Checkout
 from threadnote.operations.code.citations import resolve_in
-from threadnote.operations.projects import repository_at
+from threadnote.operations.memory.project_names import repository_at
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.code.source import Source
 from threadnote.pure.outcome import Success
