@@ -6,7 +6,12 @@ from typing import Annotated
 from threadnote.pure.memory import limits
 from threadnote.pure.shape import Spec
 
-Ref = Annotated[str, Spec("A note's id or URI.", minimum=1, maximum=limits.MAX_REF)]
+
+def a_note(help: str, minimum: int | None = 1) -> Spec:
+    return Spec(help, minimum=minimum, maximum=limits.MAX_REF, names_note=True)
+
+
+Ref = Annotated[str, a_note("A note's id or its start, topic or URI.")]
 Project = Annotated[
     str | None, Spec("The project; by default the git repository's.", maximum=limits.MAX_NAME)
 ]

@@ -19,12 +19,14 @@ directory. A result whose `ok` property is false makes the command line exit 1.
 
 from collections.abc import Awaitable, Callable, Mapping
 from inspect import cleandoc
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Generic, Literal, ParamSpec, TypeAlias, TypeVar, cast, get_args
 
 from threadnote.effects.env import Env
+from threadnote.operations.memory.refs import with_whole_refs
 from threadnote.pure.decoding import decode
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Invalid, Outcome, Problem
 from threadnote.pure.shape import fields_of
 
 P = ParamSpec("P")
@@ -72,15 +74,22 @@ class Operation(Generic[P, R, E]):
     def _doc(self) -> list[str]:
         return cleandoc(self.handler.__doc__ or "").splitlines()
 
-    async def run(self, env: Env, arguments: Mapping[str, object]) -> Outcome[R, E | Invalid]:
-        """Decode the arguments strictly and handle them. Every surface comes through here."""
-        return await env.log.around(self.handler.__name__, self._run(env, arguments))
+    async def run(
+        self, env: Env, arguments: Mapping[str, object], cwd: Path | None = None
+    ) -> Outcome[R, E | Invalid]:
+        """Decode the arguments strictly and handle them. Every surface comes through here.
 
-    async def _run(self, env: Env, arguments: Mapping[str, object]) -> Outcome[R, E | Invalid]:
-        request: Outcome[Any, Invalid] = decode(self.request, arguments)
-        if isinstance(request, Failure):
-            return request
-        return await self.handler(env, request.unwrap())
+        `cwd` says whose topics are meant, where the request itself has no such field.
+        """
+        return await env.log.around(self.handler.__name__, self._run(env, arguments, cwd))
+
+    @fallible
+    async def _run(
+        self, ok: Ok[Any], env: Env, arguments: Mapping[str, object], cwd: Path | None
+    ) -> R:
+        request: Any = ok(decode(self.request, arguments))
+        request = ok(await with_whole_refs(env, request, cwd, reads=self.access == "reads"))
+        return ok(await self.handler(env, request))
 
     async def __call__(
         self, env: Env, *args: P.args, **kwargs: P.kwargs

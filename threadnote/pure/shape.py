@@ -19,12 +19,14 @@ _MAPPINGS = (dict, collections.abc.Mapping)
 class Spec:
     """Help and bounds for a field: `limit: Annotated[int, Spec("How many.", minimum=1)] = 10`.
 
-    `minimum` and `maximum` bound a number, or the length of a text or a list.
+    `minimum` and `maximum` bound a number, or the length of a text or a list. A field that
+    `names_note` also takes the start of an id, or a topic.
     """
 
     help: str = ""
     minimum: float | None = attrs.field(default=None, kw_only=True)
     maximum: float | None = attrs.field(default=None, kw_only=True)
+    names_note: bool = attrs.field(default=False, kw_only=True)
 
 
 class Shape(NamedTuple):

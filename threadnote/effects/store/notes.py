@@ -62,6 +62,21 @@ class Notes:
     def at_uri(self, uri: str) -> Note | None:
         return self._first("uri = ?", uri)
 
+    def with_id_start(self, start: str, limit: int) -> list[Note]:
+        return self._where("id >= ? AND id < ? ORDER BY id LIMIT ?", *prefix_range(start), limit)
+
+    def on_topic(self, topic: str, selection: Selection, limit: int) -> list[Note]:
+        """The active notes on a topic, or else the others. It reads the whole selection."""
+        condition, params = _condition(selection)
+        # `replace` is a test for a substring that SQLite and PostgreSQL spell alike.
+        found = self._where(
+            f"{condition} AND replace(body, ?, '') <> body "
+            "ORDER BY status = 'active' DESC, updated_at DESC, id LIMIT ?",
+            *(*params, f'"topic":{to_json(topic)}', limit),
+        )
+        found = [note for note in found if note.topic == topic]
+        return [note for note in found if note.status == "active"] or found
+
     def is_hidden(self, ref: str) -> bool:
         """Whether an id or URI belongs to a note that this transaction is not allowed to see."""
         return False

@@ -8,7 +8,7 @@ from attrs import evolve, field, frozen
 from threadnote.effects.command import CommandProblem
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.fields import Cwd, Project, a_note
 from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.memory.write import WriteProblem, WriteStatus, commit_note, write_draft
 from threadnote.operations.operation import operation
@@ -53,10 +53,7 @@ class Handoff:
             "By default the branch. A later handoff on it replaces this.", maximum=limits.MAX_NAME
         ),
     ] = None
-    replace: Annotated[
-        str | None,
-        Spec("The id or URI of a handoff to replace.", minimum=1, maximum=limits.MAX_REF),
-    ] = None
+    replace: Annotated[str | None, a_note("The handoff to replace.")] = None
     timestamped: Annotated[bool, Spec("Keep it beside the others, replacing none.")] = False
     session: Annotated[
         str | None, Spec("The conversation that it ends.", maximum=limits.MAX_NAME)

@@ -7,7 +7,7 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.fields import Cwd, Project, a_note
 from threadnote.operations.knowledge import guide_records, session_records
 from threadnote.operations.knowledge.browse import Found, found_of, matches
 from threadnote.operations.knowledge.session_records import Agent, SessionId
@@ -31,7 +31,6 @@ from threadnote.pure.knowledge.sessions import (
     repeats,
 )
 from threadnote.pure.knowledge.upkeep import Suggestion, for_weak_guide, suggestion_id
-from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, tidy_name, vet
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import opening
@@ -150,7 +149,7 @@ class RecordAttempt:
     outcome: Annotated[AttemptOutcome, Spec("How it went.")] = "rejected"
     critique: Annotated[str | None, Spec("Why it failed.", maximum=_MAX_TEXT)] = None
     rationale: Annotated[str | None, Spec("Why you tried it.", maximum=_MAX_TEXT)] = None
-    note: Annotated[str | None, Spec("A note that it built on.", maximum=limits.MAX_REF)] = None
+    note: Annotated[str | None, a_note("A note that it built on.", minimum=None)] = None
     session: SessionId = None
     agent: Agent = None
     cwd: Cwd = None

@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Ref
+from threadnote.operations.fields import Ref, a_note
 from threadnote.operations.links import records
 from threadnote.operations.memory import scope
 from threadnote.operations.memory.scope import Paged
@@ -19,13 +19,11 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.claims import clauses_of
 from threadnote.pure.links.links import Conflict, Link, may_conflict, pair_key
 from threadnote.pure.links.rival import ConflictKind
-from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.outcome import Blame, Outcome, Problem, Success
 from threadnote.pure.paging import next_offset
-from threadnote.pure.shape import Spec
 
 Neighbours: TypeAlias = dict[str, tuple[str, ...]]
 
@@ -167,14 +165,13 @@ def _confirm(suspects: list[Conflict], tx: Transaction) -> Outcome[int, StorePro
 
 
 Other = Annotated[
-    str | None,
-    Spec("The other note; by default, all that it conflicts with.", maximum=limits.MAX_REF),
+    str | None, a_note("The other note; by default, all that it conflicts with.", minimum=None)
 ]
 
 
 @frozen
 class SettleConflict:
-    keep: Annotated[Ref, Spec("The note that is right.", minimum=1, maximum=limits.MAX_REF)]
+    keep: Annotated[str, a_note("The note that is right.")]
     other: Other = field(default=None)
 
 

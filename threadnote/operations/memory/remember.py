@@ -8,7 +8,7 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.fields import Cwd, Project, a_note
 from threadnote.operations.links.hooks import remembered
 from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.memory.write import (
@@ -76,9 +76,7 @@ class Remember:
         None
     )
     created_at: Annotated[datetime | None, Spec("When it was learned, if not now.")] = None
-    replace: Annotated[
-        str | None, Spec("The id or URI of a note to replace.", minimum=1, maximum=limits.MAX_REF)
-    ] = None
+    replace: Annotated[str | None, a_note("The note to replace.")] = None
     if_version: Annotated[
         int | None,
         Spec("With replace: refuse unless the note is still at this version.", minimum=1),

@@ -7,6 +7,7 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import a_note
 from threadnote.operations.links.hooks import arrived
 from threadnote.operations.memory.write import (
     WriteProblem,
@@ -24,7 +25,6 @@ from threadnote.operations.review.records import (
 )
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Rival
-from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import vet
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.redaction import redact
@@ -73,10 +73,7 @@ class Approve(Decide):
     operation: Annotated[
         How | None, Spec("Keep both notes, or replace the one that it was compared with.")
     ] = None
-    replace: Annotated[
-        str | None,
-        Spec("Replace this note, which must be that one.", minimum=1, maximum=limits.MAX_REF),
-    ] = None
+    replace: Annotated[str | None, a_note("Replace this note, which must be that one.")] = None
 
 
 @frozen(kw_only=True)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, BinaryIO, Literal, get_args, get_origin
 
 import click
 from attrs import evolve
@@ -15,7 +15,7 @@ from threadnote.effects.store.rehearsal import RehearsedStore
 from threadnote.operations.listing import listed
 from threadnote.pure.loosening import loosen
 from threadnote.pure.memory.limits import MAX_TEXT_BYTES
-from threadnote.pure.outcome import Failure, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Field, Shape, fields_of, shape_of
 from threadnote.surfaces.cli import output, spellings
 from threadnote.surfaces.cli.entry import run
@@ -183,23 +183,23 @@ def _invoke(
         name = spellings.STDIN[entry.name]
         if values[name] is not None:
             raise click.UsageError(f"Give the {name} once: as an argument, or with --stdin.")
-        values[name] = _read_stdin(name, as_json)
+        values[name] = output.value_of(read_text(sys.stdin.buffer, name), as_json)
+    cwd = working_folder()
     if "cwd" in values:
-        values["cwd"] = values["cwd"] or working_folder()
+        values["cwd"] = values["cwd"] or cwd
     for field in fields:
         if field.required and values[field.name] is None:
             name = field.name.upper() if field.positional else _flag(field)
             raise click.UsageError(f"Missing {name}: {field.shape.spec.help}")
     arguments = {name: value for name, value in values.items() if value is not None}
-    outcome = run(lambda env: entry.operation.run(_rehearsing(env) if rehearse else env, arguments))
-    if isinstance(outcome, Failure):
-        output.fail(outcome.failure(), as_json)
+    work = partial(entry.operation.run, arguments=arguments, cwd=cwd)
+    result = output.value_of(run(lambda env: work(_rehearsing(env) if rehearse else env)), as_json)
     if rehearse:
         click.echo("Dry run: nothing was changed. Without --dry-run:", err=True)
     if simple and not as_json:
-        output.show_uris(getattr(outcome.unwrap(), spellings.SIMPLE[entry.name]))
+        output.show_uris(getattr(result, spellings.SIMPLE[entry.name]))
     else:
-        output.show(entry.subject, outcome.unwrap(), as_json)
+        output.show(entry.subject, result, as_json)
 
 
 def _value_of(field: Field, given: dict[str, Any]) -> Any:
@@ -212,15 +212,13 @@ def _value_of(field: Field, given: dict[str, Any]) -> Any:
     raise click.UsageError(f"Give {field.name} once: as an argument, or with {_flag(field)}.")
 
 
-def _read_stdin(name: str, as_json: bool) -> str:
+def read_text(stream: BinaryIO, name: str) -> Outcome[str, Invalid]:
     from threadnote.pure.formats.text import decode_text
 
     # UTF-16, which PowerShell pipes, takes up to twice the bytes. No more is read than can matter.
     most = 2 * MAX_TEXT_BYTES + 4
-    data = sys.stdin.buffer.read(most + 1)
-    if len(data) > most:
-        output.fail(invalid(name, "is over the limit of 1 MiB; split it up").failure(), as_json)
-    text = decode_text(data)
-    if isinstance(text, Failure):
-        output.fail(invalid(name, text.failure().message).failure(), as_json)
-    return text.unwrap().removesuffix("\n")
+    if len(data := stream.read(most + 1)) > most:
+        return invalid(name, "is over the limit of 1 MiB; split it up")
+    if isinstance(text := decode_text(data), Failure):
+        return invalid(name, text.failure().message)
+    return Success(text.unwrap().removesuffix("\n"))

@@ -4,7 +4,6 @@ import click
 
 from threadnote.operations.ai.control import LocalAiStatus, current_status
 from threadnote.operations.ai.install_model import switch as switch_model
-from threadnote.pure.outcome import Failure
 from threadnote.surfaces.cli import output
 from threadnote.surfaces.cli.commands import examples_text, home_option, json_option
 from threadnote.surfaces.cli.entry import run
@@ -23,10 +22,8 @@ def switch(given: str | None, model: str | None, as_json: bool) -> None:
     if not status.models:
         return output.show("ai", status, as_json)
     name = given or model or _ask(status)
-    switched = run(lambda env: switch_model(env, name))
-    if isinstance(switched, Failure):
-        output.fail(switched.failure(), as_json)
-    return output.show("ai", switched.unwrap(), as_json)
+    switched = output.value_of(run(lambda env: switch_model(env, name)), as_json)
+    return output.show("ai", switched, as_json)
 
 
 def _ask(status: LocalAiStatus) -> str:

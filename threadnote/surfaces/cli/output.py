@@ -3,14 +3,16 @@
 import json
 import sys
 from collections.abc import Iterable
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import click
 
 from threadnote.effects.console import printable
 from threadnote.pure.encoding import encode, encode_problem
-from threadnote.pure.outcome import Blame, Problem
+from threadnote.pure.outcome import Blame, Failure, Outcome, Problem
 from threadnote.surfaces.cli.views import lines_of
+
+T = TypeVar("T")
 
 
 def print_json(document: Any, *, indent: int | None = 2) -> None:
@@ -31,6 +33,11 @@ def show(subject: str, result: Any, as_json: bool) -> None:
 def show_uris(notes: Iterable[Any]) -> None:
     for note in notes:
         click.echo(printable(note.uri))
+
+
+def value_of(outcome: Outcome[T, Problem], as_json: bool) -> T:
+    """A failure ends the command."""
+    return fail(outcome.failure(), as_json) if isinstance(outcome, Failure) else outcome.unwrap()
 
 
 def fail(problem: Problem, as_json: bool = False) -> NoReturn:

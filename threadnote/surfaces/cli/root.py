@@ -10,18 +10,23 @@ import click
 from threadnote.operations.catalog import LISTED, Catalog
 from threadnote.surfaces.cli import spellings
 from threadnote.surfaces.cli.commands import command_for, home_option, variable_option
+from threadnote.surfaces.cli.help import FRONT_PAGE
 from threadnote.version import __version__
 
 # Commands that are not one request and one result, as `module:attribute` under this package.
 _HAND_WRITTEN = {
-    "mcp-server": "mcp_server:mcp_server",
-    "manage": "manage:manage",
-    "serve": "team_server:serve",
-    "session-start-hook": "hooks:session_start_hook",
-    "pre-compact-hook": "hooks:pre_compact_hook",
-    "watch": "watch:watch",
-    "local-ai model switch": "model_switch:switch",
-    "completion": "completion:completion",
+    "Notes": {"edit": "edit:edit"},
+    "Live tests": {"watch": "watch:watch"},
+    "Optional AI": {"local-ai model switch": "model_switch:switch"},
+    "Servers, hooks and shell": {
+        "mcp-server": "mcp_server:mcp_server",
+        "manage": "manage:manage",
+        "serve": "team_server:serve",
+        "session-start-hook": "hooks:session_start_hook",
+        "pre-compact-hook": "hooks:pre_compact_hook",
+        "completion": "completion:completion",
+        "help": "help:help_command",
+    },
 }
 
 
@@ -42,10 +47,9 @@ def _known_commands() -> dict[tuple[str, ...], _Known]:
         for entry in LISTED.values()
         if entry.attribute in vars(subject) and entry.command != "-"
     }
-    for words, place in _HAND_WRITTEN.items():
-        known[tuple(words.split())] = _Known(
-            "Servers, hooks and shell", partial(_hand_written, place)
-        )
+    for section, places in _HAND_WRITTEN.items():
+        for words, place in places.items():
+            known[tuple(words.split())] = _Known(section, partial(_hand_written, place))
     return known
 
 
@@ -68,7 +72,7 @@ class _Tree(click.Group):
         return sections
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self._sections())
+        return [*self._sections(), *(() if self._words else ("search", "show"))]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         words = (*self._words, cmd_name)
@@ -103,15 +107,26 @@ class _Tree(click.Group):
             raise
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        rows: dict[str, list[tuple[str, str]]] = {}
-        for name, section in self._sections().items():
-            if command := self.get_command(ctx, name):
-                # The whole first sentence, wrapped: click would cut it at the margin.
-                row = (name.ljust(16), command.get_short_help_str(limit=200))
-                rows.setdefault("Commands" if self._words else section, []).append(row)
-        for section, listed in rows.items():
+        page = self._every_command(ctx) if self._words or "help_all" in ctx.meta else FRONT_PAGE
+        for section, rows in page.items():
             with formatter.section(section):
-                formatter.write_dl(listed)
+                formatter.write_dl([(name.ljust(15), text) for name, text in rows.items()])
+
+    def _every_command(self, ctx: click.Context) -> dict[str, dict[str, str]]:
+        page: dict[str, dict[str, str]] = {}
+        for name, section in self._sections().items():
+            words = (*self._words, name)
+            others = [it[-1] for it, meant in spellings.COMMANDS.items() if meant == words]
+            if words not in spellings.BORROWED and (command := self.get_command(ctx, name)):
+                # The whole first sentence, wrapped: click would cut it at the margin.
+                rows = page.setdefault("Commands" if self._words else section, {})
+                rows[", ".join([name, *others])] = command.get_short_help_str(limit=200)
+        if not self._words:
+            page["Other tools' spellings"] = {
+                name: f"From {tool}; see also `{ours}`."
+                for (name,), (tool, ours) in spellings.BORROWED.items()
+            }
+        return page
 
 
 @click.group(

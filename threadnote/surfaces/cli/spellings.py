@@ -3,8 +3,23 @@
 COMMANDS: dict[tuple[str, ...], tuple[str, ...]] = {
     ("-lib",): ("library",),
     ("ls",): ("list",),
+    ("search",): ("recall",),
+    ("show",): ("read",),
     ("guide", "practice"): ("guide", "practise"),
     ("guide", "distill"): ("guide", "distil"),
+}
+
+# Commands that are here for those who know another tool, and what does their job in ours.
+BORROWED: dict[tuple[str, ...], tuple[str, str]] = {
+    ("study",): ("Lemma", "show"),
+    ("browse",): ("Lemma", "list"),
+    ("rate",): ("Lemma", "feedback"),
+    ("semantic-search",): ("Lemma", "search"),
+    ("knowledge",): ("Lemma", "brief"),
+    ("audit",): ("Lemma", "doctor"),
+    ("stats",): ("Lemma", "projects"),
+    ("mcp-install",): ("Threadnote 4", "install"),
+    ("install-hooks",): ("Threadnote 4", "install --with-hooks"),
 }
 
 # What a group of commands is for.

@@ -191,7 +191,7 @@ def forwarding(
         values = {argument.field: getattr(sent, spelling) for spelling, argument in every.items()}
         if "cwd" in values:
             values["cwd"] = values["cwd"] or connection.cwd
-        outcome = await operation.run(connection.env, values)
+        outcome = await operation.run(connection.env, values, connection.cwd)
         if isinstance(outcome, Failure):
             return Failure(respelled(outcome.failure(), spelled))
         return Success(reply(outcome.unwrap()))

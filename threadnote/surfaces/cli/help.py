@@ -1,0 +1,47 @@
+"""The front page of `--help`, and `help`, which has the rest."""
+
+from collections.abc import Mapping
+
+import click
+
+from threadnote.surfaces.cli.commands import examples_text
+
+# Said again in a line each, so that the front page fits a screen and loads no operation.
+FRONT_PAGE: Mapping[str, Mapping[str, str]] = {
+    "Notes (name one by its id, the start of its id, its topic or its URI)": {
+        "remember": "Store a note.",
+        "search, recall": "Find the notes that answer a question.",
+        "show, read": "Show one note, whole.",
+        "list": "List notes.",
+        "edit": "Change a note in your editor.",
+        "archive": "Take a note out of recall, and keep it.",
+        "forget": "Erase a note for good.",
+    },
+    "Keeping them true": {
+        "check": "List the notes whose cited code has changed.",
+        "confirm": "Accept the present code as what a note is about.",
+        "feedback": "Say that a note helped, or is wrong.",
+        "conflicts": "Find and settle notes that contradict each other.",
+    },
+    "With your agents": {
+        "install": "Connect every agent that you have.",
+        "handoff": "Record where the work stands.",
+        "brief": "Show what an agent is told when it starts.",
+        "manage": "See and correct their notes, in your browser.",
+        "doctor": "Find what is wrong with the set-up.",
+        "help all": "List every command: teams, live tests, import and more.",
+    },
+}
+
+
+@click.command("help", epilog=examples_text(["threadnote help all", "threadnote help share sync"]))
+@click.argument("words", metavar="[all | COMMAND...]", nargs=-1)
+@click.pass_context
+def help_command(ctx: click.Context, words: tuple[str, ...]) -> None:
+    """Explain one command, or list them all."""
+    root = ctx.find_root()
+    if words == ("all",):
+        ctx.meta["help_all"] = True
+        click.echo(root.get_help())
+    else:
+        root.command.main([*words, "--help"], root.info_name)
