@@ -1,40 +1,36 @@
-"""What the other subjects know that bears on a recall.
+"""The table of recall signals: what the higher subjects know that bears on finding notes.
 
-Recall ranks by text alone, then asks here. Each function below is a list of the subjects that have
-something to say at that stage.
+Each function is a stage, in the order of a recall, and its body lists the subjects that have
+something to say there. Search calls the stage and knows nothing of them. A subject is imported only
+once it has work to do, since a one-shot command pays for every import.
 """
 
 from collections.abc import Sequence
-from datetime import datetime
-
-from attrs import frozen
+from typing import TYPE_CHECKING
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.handoff.signals import FEEDBACK, nominate_handoffs, weigh_feedback
+from threadnote.operations.handoff.signals import nominate_handoffs
 from threadnote.operations.links.hooks import weigh as weigh_knowledge
+from threadnote.operations.search.request import Question, Recall, Recalled
 from threadnote.operations.seeding.signals import weigh_dependencies
+from threadnote.operations.trust.signals import DOUBTS, FEEDBACK, weigh_doubts, weigh_feedback
 from threadnote.operations.trust.usage import served as count_use
+from threadnote.operations.viking.presence import has_openviking
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.repository import Repository
+from threadnote.pure.outcome import Invalid, Outcome, Problem
 from threadnote.pure.search.adjustment import Adjustment, Nomination
 
-
-@frozen(kw_only=True)
-class Question:
-    """A recall as the signals see it. `project` is None where every project is searched."""
-
-    query: str
-    project: str | None
-    repository: Repository | None
-    now: datetime
-    as_of: datetime | None = None
-    among: frozenset[str] | None = None
+if TYPE_CHECKING:
+    from threadnote.operations.ai.assist import Ranker
+    from threadnote.operations.search.candidates import Gathered, Search
 
 
-def restrict(tx: Transaction, question: Question) -> frozenset[str] | None:
-    """The only notes that may be searched, or None for no restriction."""
-    return question.among
+async def projects_in(env: Env, workset: str) -> Outcome[tuple[str, ...], Invalid]:
+    """Before the search: the projects that a workset stands for."""
+    from threadnote.operations.seeding.worksets import projects_of
+
+    return await projects_of(env, workset)
 
 
 def nominate(tx: Transaction, question: Question) -> Sequence[Nomination]:
@@ -48,6 +44,7 @@ def weigh(tx: Transaction, question: Question, notes: Sequence[Note]) -> Sequenc
     held = tx.records.collections_about([note.id for note in notes])
     return [
         *weigh_knowledge(tx, notes, question.as_of, held),
+        *(weigh_doubts(tx, notes) if DOUBTS.name in held and not question.as_of else ()),
         *(weigh_feedback(tx, query, question.project, at, notes) if FEEDBACK.name in held else ()),
         *weigh_dependencies(tx, query, question.repository, notes),
     ]
@@ -62,7 +59,48 @@ async def verify(env: Env, question: Question, notes: Sequence[Note]) -> Sequenc
     return await weigh_evidence(env, question.repository, notes)
 
 
+def has_outside_source(tx: Transaction) -> bool:
+    """Whether another system is connected, which `add_outside_hits` should ask."""
+    return has_openviking(tx)
+
+
+async def add_outside_hits(
+    env: Env, search: "Search", found: "Gathered"
+) -> tuple["Gathered", tuple[str, ...]]:
+    """The candidates, with those of the connected system, and any warnings about it."""
+    from threadnote.operations.viking.outside import with_outside_hits
+
+    return await with_outside_hits(env, search, found)
+
+
+async def improve(env: Env, request: Recall, result: Recalled, rank: "Ranker") -> Recalled:
+    """A second opinion on a finished recall. `rank` runs another search."""
+    if result.confidence.level != "high" and env.ai_is_on:
+        from threadnote.operations.ai.assist import assisted
+
+        return await assisted(env, request, result, rank)
+    return result
+
+
 def served(env: Env, question: Question, ids: Sequence[str]) -> None:
     """Take note of the hits that were given. It must not wait."""
     if question.as_of is None:
         count_use(env, question.query, ids)
+
+
+async def find_outside(env: Env, ref: str) -> Note | None:
+    """For a read: the note at a URI that is not in the store, if a connected system has it."""
+    if not ref.startswith("viking://"):
+        return None
+    from threadnote.operations.viking.lookup import read_outside
+
+    return await read_outside(env, ref)
+
+
+async def shared_with(
+    env: Env, notes: Sequence[Note], team: str | None
+) -> Outcome[list[Note], Problem]:
+    """For a check: those of the notes that a team has."""
+    from threadnote.operations.sharing.affected import only_shared
+
+    return await only_shared(env, notes, team)

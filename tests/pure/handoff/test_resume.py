@@ -1,7 +1,7 @@
 import pytest
 
 from threadnote.pure.handoff.resume import resumed_subject
-from threadnote.pure.review.terms import subject_terms
+from threadnote.pure.search.similarity import subject_terms
 
 
 @pytest.mark.parametrize(

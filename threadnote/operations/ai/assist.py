@@ -12,8 +12,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.model import Model
 from threadnote.operations.ai.answers import Said, answered
 from threadnote.operations.ai.provider import model_in_use
-from threadnote.operations.search.request import Recall, Recalled
-from threadnote.operations.signals import Question
+from threadnote.operations.search.request import Question, Recall, Recalled
 from threadnote.pure.ai import rerank, rewrites
 from threadnote.pure.ai.rewrites import MOST_CANDIDATES
 from threadnote.pure.fallible import Ok, fallible

@@ -7,11 +7,15 @@ from attrs import frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.knowledge import guide_records
-from threadnote.operations.links.records import warnings_about
 from threadnote.operations.memory import scope
 from threadnote.operations.memory.scope import Scoped
 from threadnote.operations.operation import operation
-from threadnote.operations.trust.standings import STANDINGS, settings_in, standings_of
+from threadnote.operations.trust.standings import (
+    STANDINGS,
+    settings_in,
+    standings_of,
+    warnings_about,
+)
 from threadnote.pure.briefing.knowledge import Rated, compose, headlines, in_order
 from threadnote.pure.outcome import Outcome
 

@@ -9,7 +9,8 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.code.about import only_about
+from threadnote.operations import signals
+from threadnote.operations.code.about import only_about, only_changed
 from threadnote.operations.code.checkouts import Checkouts
 from threadnote.operations.code.evidence import assess_all
 from threadnote.operations.fields import AllProjects, Cwd, Project
@@ -168,9 +169,7 @@ async def _selected(
 async def _for_a_build(
     env: Env, request: Check, checkouts: Checkouts, notes: list[Note]
 ) -> Outcome[list[Note], Problem]:
-    from threadnote.operations.sharing.affected import only_changed, only_shared
-
-    shared = await only_shared(env, notes, request.ref) if request.team else Success(notes)
+    shared = await signals.shared_with(env, notes, request.ref) if request.team else Success(notes)
     if isinstance(shared, Failure) or request.base is None:
         return shared
     if checkouts.here is None:

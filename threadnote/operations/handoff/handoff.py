@@ -8,9 +8,10 @@ from attrs import evolve, field, frozen
 from threadnote.effects.command import CommandProblem
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import write_hooks
 from threadnote.operations.fields import Cwd, Project, a_note
 from threadnote.operations.memory.project_names import claim_project, repository_at
-from threadnote.operations.memory.write import WriteProblem, WriteStatus, commit_note, write_draft
+from threadnote.operations.memory.write import WriteProblem, WriteStatus, write_draft
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.text import Progress, handoff_text, handoff_title
@@ -140,7 +141,7 @@ async def store_handoff(
             warnings=tuple(warnings),
         )
 
-    written = await commit_note(env, store, lambda done: done.id)
+    written = await write_hooks.commit(env, store, lambda done: done.id)
     return ok(written)
 
 

@@ -7,8 +7,8 @@ from threadnote.pure.handoff.text import SNAPSHOT_TOPIC, branch_of, this_branch_
 from threadnote.pure.memory.labels import topic_label
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.review.terms import subject_terms
 from threadnote.pure.search.adjustment import Nomination
+from threadnote.pure.search.similarity import subject_terms
 
 _CONSIDERED = 30
 _SCORES = (0.92, 0.55, 0.45)

@@ -1,18 +1,11 @@
-"""What handoffs and feedback add to a recall. Every recall runs this, so the rest loads lazily."""
+"""What handoffs add to a recall. Every recall runs this, so the rest loads lazily."""
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
-from typing import Any
 
-from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.search.adjustment import Adjustment, Nomination
-
-# By note id. Read here as plain JSON, since most recalls meet no feedback and need no more.
-FEEDBACK: Collection[Any] = Collection("daily.feedback", dict)
+from threadnote.pure.search.adjustment import Nomination
 
 # Every way of asking where work stopped has one of these words.
 _CUES = frozenset(
@@ -38,15 +31,3 @@ def nominate_handoffs(
     from threadnote.operations.handoff.latest import nominations
 
     return nominations(tx, subject, project, repository)
-
-
-def weigh_feedback(
-    tx: Transaction, query: str, project: str | None, now: datetime, notes: Sequence[Note]
-) -> Sequence[Adjustment]:
-    """What was said of the candidates, which come best first, up to `now`."""
-    from threadnote.pure.encoding import from_document
-    from threadnote.pure.trust.feedback import Marks, adjustments
-
-    stored = tx.records.get_many(FEEDBACK, [note.id for note in notes])
-    marks = {note_id: from_document(Marks, document) for note_id, document in stored.items()}
-    return adjustments(notes, marks, query, project, now)

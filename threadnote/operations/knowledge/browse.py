@@ -10,13 +10,12 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.knowledge.study import Context
-from threadnote.operations.links.records import warnings_about
 from threadnote.operations.memory import scope
 from threadnote.operations.memory.scope import Paged, Scoped
 from threadnote.operations.operation import operation
 from threadnote.operations.search.recall import answer
 from threadnote.operations.search.request import MAX_HITS, MAX_QUERY, Recall, Recalled
-from threadnote.operations.trust.standings import standings_of
+from threadnote.operations.trust.standings import standings_of, warnings_about
 from threadnote.operations.trust.usage import count_reads
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import Fragment, fragment_of

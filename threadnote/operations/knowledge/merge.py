@@ -7,11 +7,12 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import write_hooks
 from threadnote.operations.fields import Ref
 from threadnote.operations.knowledge.guide_records import GUIDE_NOTES, tie
 from threadnote.operations.links import records
 from threadnote.operations.memory import scope
-from threadnote.operations.memory.write import WriteProblem, commit_note, revise, write_draft
+from threadnote.operations.memory.write import WriteProblem, revise, write_draft
 from threadnote.operations.operation import operation
 from threadnote.pure.chaining import flattened
 from threadnote.pure.code.citation import joined
@@ -91,7 +92,7 @@ async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProb
 
     if request.dry_run:
         return flattened(await env.store.read(store))
-    return await commit_note(env, store, lambda done: done.note.id if done.note else None)
+    return await write_hooks.commit(env, store, lambda done: done.note.id if done.note else None)
 
 
 def _draft(request: Merge, sources: Sequence[Note]) -> Outcome[Draft, Invalid]:

@@ -9,9 +9,8 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Ref
 from threadnote.operations.knowledge.guide_records import GUIDE_NOTES
-from threadnote.operations.links.records import warnings_about
 from threadnote.operations.operation import operation
-from threadnote.operations.trust.standings import put_standing, standings_of
+from threadnote.operations.trust.standings import put_standing, standings_of, warnings_about
 from threadnote.operations.trust.usage import catch_up, count_reads
 from threadnote.pure.chaining import flattened
 from threadnote.pure.knowledge.fragment import Fragment, fragment_of

@@ -15,9 +15,8 @@ LINKS = "knowledge.link"
 SUCCESSIONS = "knowledge.succession"
 CONFLICTS = "knowledge.conflict"
 DISMISSED = "knowledge.dismissed_conflict"
-DOUBTS = "knowledge.doubt"
 
-_RANKING = frozenset({LINKS, SUCCESSIONS, CONFLICTS, DOUBTS})
+_RANKING = frozenset({LINKS, SUCCESSIONS, CONFLICTS})
 
 
 def remembered(
@@ -57,7 +56,7 @@ def revised(tx: Transaction, before: Note, after: Note) -> None:
 def weigh(
     tx: Transaction, notes: Sequence[Note], as_of: datetime | None, held: set[str] | None = None
 ) -> Sequence[Adjustment]:
-    """What links, conflicts and stated doubts say of a recall's candidates, given best first.
+    """What links and conflicts say of a recall's candidates, given best first.
 
     `held` names the collections that have a record about them, if the caller has looked.
     """

@@ -196,17 +196,3 @@ def adjustments(
             newer = tx.notes.get(link.source) if link.target in ids else None
             if newer and newer.status == "active" and (as_of is None or link.at <= as_of):
                 yield outdated(link.target, newer, "superseded")
-    if hooks.DOUBTS in held and as_of is None:
-        from threadnote.operations.trust.standings import DOUBTS
-        from threadnote.pure.trust.standing import doubted
-
-        yield from (doubted(*pair) for pair in tx.records.get_many(DOUBTS, ids).items())
-
-
-def warnings_about(tx: Transaction, notes: Sequence[Note]) -> dict[str, list[str]]:
-    """What recall would warn of, by note."""
-    warnings: dict[str, list[str]] = {}
-    for each in hooks.weigh(tx, notes, None):
-        if each.warning:
-            warnings.setdefault(each.note_id, []).append(each.warning)
-    return warnings

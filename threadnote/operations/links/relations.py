@@ -8,11 +8,11 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import write_hooks
 from threadnote.operations.fields import Offset, Ref
 from threadnote.operations.links import records
 from threadnote.operations.memory import scope
 from threadnote.operations.operation import operation
-from threadnote.operations.trust.usage import catch_up
 from threadnote.pure.chaining import flattened
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.links import Link, LinkType, Origin, pair_key
@@ -180,7 +180,7 @@ async def relations(
             )
         )
 
-    await catch_up(env)
+    await write_hooks.flush(env)
     return flattened(await env.store.read(page))
 
 

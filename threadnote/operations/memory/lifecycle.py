@@ -1,15 +1,16 @@
 """archive, restore and forget: take a note out of use, bring it back, or erase it."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import write_hooks
 from threadnote.operations.fields import Ref
 from threadnote.operations.memory.write import WriteProblem, revise
 from threadnote.operations.operation import operation
-from threadnote.operations.sharing.touched import left_with_the_team
 from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
@@ -18,6 +19,8 @@ from threadnote.pure.memory.revision import restored
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
+
+_MOST_WARNINGS = 5
 
 
 @frozen
@@ -37,8 +40,7 @@ async def archive(env: Env, request: Archive) -> Outcome[Summary, WriteProblem |
             return Failure(NoteNotFound(request.ref))
         return revise(env, tx, note, evolve(note, status="archived"), "archived")
 
-    done = await env.store.write(store)
-    return mapped(done, summarise)
+    return mapped(await env.store.write(store), summarise)
 
 
 @frozen
@@ -67,8 +69,7 @@ async def restore(
             return invalid("version", f"must be at most {note.version}, the note's latest")
         return revise(env, tx, note, restored(note, past), "restored")
 
-    done = await env.store.write(store)
-    return mapped(done, summarise)
+    return mapped(await env.store.write(store), summarise)
 
 
 @frozen
@@ -102,16 +103,13 @@ async def forget(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Forget)
         return Success(note)
 
     note = ok(await env.store.write(erase))
-    warnings = (*left_with_the_team(note), *await purge_traces(env))
-    return Forgotten(id=note.id, uri=note.uri, warnings=warnings)
+    return Forgotten(id=note.id, uri=note.uri, warnings=await purge_traces(env, [note]))
 
 
-async def purge_traces(env: Env) -> tuple[str, ...]:
+async def purge_traces(env: Env, notes: Sequence[Note] = ()) -> tuple[str, ...]:
     """Finish an erasure. The notes are gone even if this fails, so a failure is only a warning."""
-    from threadnote.operations.reasoning.pages import remove_outlived_pages
-
-    await remove_outlived_pages(env)
-    purged = await env.store.purge()
-    if isinstance(purged, Success):
-        return ()
-    return (f"Traces may stay in the store's files until the next forget. {purged.failure()}",)
+    warnings = (await write_hooks.erased(env, notes))[:_MOST_WARNINGS]
+    if isinstance(purged := await env.store.purge(), Failure):
+        problem = purged.failure()
+        warnings.append(f"Traces may stay in the store's files until the next forget. {problem}")
+    return tuple(warnings)

@@ -8,18 +8,17 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import write_hooks
 from threadnote.operations.fields import Cwd, Project, a_note
-from threadnote.operations.links.hooks import remembered
 from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.memory.write import (
     WriteProblem,
     WriteStatus,
-    commit_note,
     edited_since,
     write_draft,
 )
 from threadnote.operations.operation import operation
-from threadnote.pure.code.citation import MAX_CITES, Citation, redacted_in
+from threadnote.pure.code.citation import MAX_CITES, redacted_in
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory import limits
@@ -28,7 +27,7 @@ from threadnote.pure.memory.note import Kind, Note, NoteType, Status
 from threadnote.pure.memory.problems import NoteChanged
 from threadnote.pure.memory.similarity import is_similar
 from threadnote.pure.memory.summary import Summary, summarise
-from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Invalid, invalid
 from threadnote.pure.shape import Spec
 
 RememberProblem: TypeAlias = Invalid | WriteProblem | NoteChanged | StoreProblem
@@ -118,8 +117,8 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
         return ok(invalid("project", "cannot be given for a global note"))
     if request.if_version and not request.replace:
         return ok(invalid("if_version", "needs replace, to say which note it is about"))
-    cites = ok(await _citations(env, request))
-    vetted = ok(vet(_draft_of(request, cites)))
+    draft = ok(await write_hooks.prepare(env, _draft_of(request), request.cites or (), request.cwd))
+    vetted = ok(vet(draft))
     # A replaced note stays in its project, wherever the caller happens to be.
     repository = None if request.replace else repository_at(env, request.cwd)
 
@@ -133,7 +132,9 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
         written = ok(write_draft(env, tx, Vetted(draft, redacted)))
         note, status = written.note, written.status
         neighbours = [] if status == "duplicate" else _neighbours(tx, note)
-        conflicts = remembered(tx, note, neighbours, env.time.now(), repeat=status == "duplicate")
+        conflicts = write_hooks.remembered(
+            tx, note, neighbours, env.time.now(), repeat=status == "duplicate"
+        )
         rivals = {rival.id for rival in conflicts}
         similar = [each for each in neighbours if each.id not in rivals and is_similar(note, each)]
         return Remembered(
@@ -148,23 +149,13 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
             conflicts=conflicts,
         )
 
-    written = await commit_note(env, store, lambda done: done.id)
-    return ok(written)
+    done = await write_hooks.commit(env, store, lambda done: done.id)
+    return ok(done)
 
 
-async def _citations(
-    env: Env, request: Remember
-) -> Outcome[tuple[Citation, ...] | None, Invalid | StoreProblem]:
-    if not request.cites:
-        return Success(None if request.cites is None else ())
-    from threadnote.operations.code.citations import resolve_cites
-
-    return await resolve_cites(env, request.cites, repository_at(env, request.cwd), request.cwd)
-
-
-def _draft_of(request: Remember, cites: tuple[Citation, ...] | None) -> Draft:
+def _draft_of(request: Remember) -> Draft:
     return Draft(
-        cites=cites,
+        cites=None if request.cites is None else (),
         text=request.text,
         project="" if request.all_projects else request.project,
         topic=request.topic,

@@ -12,9 +12,9 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import write_hooks
 from threadnote.operations.fields import AllProjects, Cwd, Offset, Project
 from threadnote.operations.memory.project_names import project_of, repository_at
-from threadnote.operations.trust.usage import catch_up
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -45,7 +45,7 @@ async def read_in(
 ) -> Outcome[T, StoreProblem]:
     """Run `work` on a snapshot that has this client's reads in it, with the request's project."""
     repository = repository_at(env, request.cwd)
-    await catch_up(env)
+    await write_hooks.flush(env)
     return await env.store.read(
         lambda tx: work(
             tx, None if request.all_projects else project_of(tx, request.project, repository)

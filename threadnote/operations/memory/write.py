@@ -1,18 +1,16 @@
 """The one path by which notes are written, whichever operation wants them written."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal, TypeAlias
 
 from attrs import evolve, frozen
 
-from threadnote.effects.env import Env
 from threadnote.effects.needs import WritesNotes
-from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.links.hooks import revised as end_conflicts
-from threadnote.operations.sharing.touched import note_revised
+from threadnote.effects.store.service import Transaction
+from threadnote.operations import write_hooks
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import revision
 from threadnote.pure.memory.draft import Draft, Vetted
@@ -21,9 +19,6 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import ExternalIdTaken, NoteNotFound, TopicTaken
 from threadnote.pure.memory.uri import folder_of, holds_topic, uris_for
 from threadnote.pure.outcome import Failure, Outcome, Success
-
-T = TypeVar("T")
-E = TypeVar("E")
 
 WriteStatus: TypeAlias = Literal["created", "replaced", "duplicate"]
 Clash: TypeAlias = TopicTaken | ExternalIdTaken
@@ -40,17 +35,6 @@ class Written:
     note: Note
     status: WriteStatus
     changed: bool = True
-
-
-async def commit_note(
-    env: Env, work: Callable[[Transaction], Outcome[T, E]], note_id: Callable[[T], str | None]
-) -> Outcome[T, E | StoreProblem]:
-    """Run a transaction that writes one note. A local model gives it keywords afterwards."""
-    if not env.ai_is_on:
-        return await env.store.write(work)
-    from threadnote.operations.ai.queue import write_and_queue
-
-    return await write_and_queue(env, work, note_id)
 
 
 def edited_since(tx: Transaction, note: Note, version: int) -> bool:
@@ -152,8 +136,7 @@ def revise(
         return Failure(clash)
     after = revision.succeeding(before, after, at or env.time.now())
     tx.notes.save(before, after, action=action, by=env.settings.author)
-    note_revised(tx, after)
-    end_conflicts(tx, before, after)
+    write_hooks.revised(tx, before, after)
     return Success(after)
 
 

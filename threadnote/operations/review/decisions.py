@@ -7,11 +7,11 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import write_hooks
 from threadnote.operations.fields import a_note
 from threadnote.operations.links.hooks import arrived
 from threadnote.operations.memory.write import (
     WriteProblem,
-    commit_note,
     edited_since,
     write_draft,
 )
@@ -177,7 +177,7 @@ async def _decide(
             return Failure(CandidateErased(candidate_id))
         return step(tx, review, candidate)
 
-    return await commit_note(env, store, lambda done: done.id if done.status else None)
+    return await write_hooks.commit(env, store, lambda done: done.id if done.status else None)
 
 
 def _refusal(request: Decide, review: Review, candidate: Candidate) -> Refusal | None:
@@ -236,10 +236,7 @@ def _applied(
     vetted = ok(vet(draft_of(review, candidate, target, how)))
     written = ok(write_draft(env, tx, vetted))
     note = written.note
-    if note.references:
-        from threadnote.operations.reasoning.conclusions import tie_to_graphs
-
-        tie_to_graphs(env, tx, note, candidate.proposal.text)
+    write_hooks.approved(env, tx, note, candidate.proposal.text)
     candidate = evolve(candidate, state="applied", note_id=note.id, uri=note.uri)
     decided = _recorded(env, tx, "approve", review, candidate, edited=edited)
     conflicts = arrived(tx, note, env.time.now())

@@ -9,12 +9,11 @@ from attrs import frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.service import Transaction
+from threadnote.operations import signals
 from threadnote.operations.memory.project_names import project_of
 from threadnote.operations.search.installation import installation_in
-from threadnote.operations.search.request import Recall
+from threadnote.operations.search.request import Question, Recall
 from threadnote.operations.search.semantic import Semantic, search_by_meaning
-from threadnote.operations.signals import Question, nominate, restrict, weigh
-from threadnote.operations.viking.presence import has_openviking
 from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
@@ -60,7 +59,7 @@ class Gathered:
     adjustments: Sequence[Adjustment]
     projects: frozenset[str] | None
     semantic: Semantic
-    openviking: bool
+    has_outside_source: bool
 
 
 def is_light(search: Search, tx: Transaction) -> bool:
@@ -94,9 +93,8 @@ def gather(env: Env, search: Search, tx: Transaction) -> Gathered:
     semantic = search_by_meaning(env, tx, reader, view, query, request.mode)
     if query.words:
         fused = fuse(reader, view, query, semantic.meaning, search.tuning)
-        best = partial(
-            shortlist, reader, view, fused, nominations=[*nominate(tx, question), *search.nominated]
-        )
+        nominations = [*signals.nominate(tx, question), *search.nominated]
+        best = partial(shortlist, reader, view, fused, nominations=nominations)
     else:
         best = partial(newest, reader, view)
     size = request.limit * (3 if request.budget else 1)
@@ -109,7 +107,7 @@ def gather(env: Env, search: Search, tx: Transaction) -> Gathered:
         adjustments=adjustments,
         projects=projects,
         semantic=semantic,
-        openviking=has_openviking(tx),
+        has_outside_source=signals.has_outside_source(tx),
     )
 
 
@@ -119,12 +117,12 @@ def _weighed(
     """The candidates, their notes and their adjustments. Spares are read only if they may count."""
     found = best(size)
     notes = _notes(tx, found.candidates, question)
-    adjustments = weigh(tx, question, list(notes.values()))
+    adjustments = signals.weigh(tx, question, list(notes.values()))
     may_fall = any(each.factor < 1 or each.bonus < 0 for each in adjustments)
     if size > JUDGED - _SPARE and (may_fall or any(note.cites for note in notes.values())):
         found = best(size + _SPARE)
         notes |= _notes(tx, found.candidates[len(notes) :], question)
-        adjustments = weigh(tx, question, list(notes.values()))
+        adjustments = signals.weigh(tx, question, list(notes.values()))
     return found, notes, adjustments
 
 
@@ -148,8 +146,8 @@ def _filtered(
     if request.uri and (prefix := folder_prefix(request.uri)) != SCHEME:
         note = tx.notes.find(request.uri)
         filters.append([label("id", note.id) if note else label("in", prefix)])
-    if (ids := restrict(tx, question)) is not None:
-        filters.append([label("id", note_id) for note_id in ids])
+    if question.among is not None:
+        filters.append([label("id", note_id) for note_id in question.among])
     for labels in filters:
         view = narrowed(view, slots_with(reader, labels))
     return view

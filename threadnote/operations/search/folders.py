@@ -17,7 +17,6 @@ from threadnote.operations.fields import AllProjects, Cwd, Project
 from threadnote.operations.memory.lifecycle import purge_traces
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.sharing.touched import left_with_the_team
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
@@ -32,7 +31,7 @@ GREP_SECONDS = 5.0
 
 _BATCH_CHARACTERS = 4_000_000
 _LINE = 200
-_MOST_WARNINGS = 5
+
 _BEFORE_MATCH = 60
 _WHOLE_TREE = re.compile(rf"{SCHEME}(user/([^/]+/(memories/)?)?|resources/)?")
 
@@ -179,8 +178,7 @@ async def forget_folder(
         return Success(notes)
 
     notes = ok(await env.store.write(erase))
-    shared = islice((said for note in notes for said in left_with_the_team(note)), _MOST_WARNINGS)
-    warnings = (*shared, *await purge_traces(env))
+    warnings = await purge_traces(env, notes)
     return FolderForgotten(uri=prefix, ids=tuple(n.id for n in notes), warnings=warnings)
 
 

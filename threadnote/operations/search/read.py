@@ -9,6 +9,7 @@ from attrs import asdict, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import signals
 from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project, Ref
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
@@ -51,10 +52,7 @@ async def read(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Read) -> 
     $ threadnote read threadnote://user/me/memories/durable/projects/shop/deploys.md
     """
     note = ok(await env.store.read(lambda tx: tx.notes.find(request.ref)))
-    if note is None and request.ref.startswith("viking://"):
-        from threadnote.operations.viking.lookup import read_outside
-
-        note = await read_outside(env, request.ref)
+    note = note or await signals.find_outside(env, request.ref)
     if note is None:
         ok.fail(NoteNotFound(request.ref))
     evidence: Sequence[Assessment] = ()

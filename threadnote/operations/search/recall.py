@@ -6,11 +6,11 @@ from attrs import evolve
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import QuickRead, StoreProblem
+from threadnote.operations import signals
 from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.search.candidates import Gathered, Search, gather, is_light
-from threadnote.operations.search.request import Recall, Recalled
-from threadnote.operations.signals import Question, served, verify
+from threadnote.operations.search.request import Question, Recall, Recalled
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, invalid
 from threadnote.pure.search.hits import Hit
@@ -30,12 +30,9 @@ async def recall(ok: Ok[Invalid | StoreProblem], env: Env, request: Recall) -> R
     $ threadnote recall "flaky test last week" --kind incident --all-projects --budget 400
     """
     question, result = ok(await answer(env, request))
-    if result.confidence.level != "high" and env.ai_is_on:
-        from threadnote.operations.ai.assist import assisted
-
-        result = await assisted(env, request, result, partial(answer, env, alone=True))
+    result = await signals.improve(env, request, result, partial(answer, env, alone=True))
     # A hit that only another system has goes by its URI, and has no uses to count here.
-    served(env, question, [each.id for each in result.results if each.id != each.uri])
+    signals.served(env, question, [each.id for each in result.results if each.id != each.uri])
     return result
 
 
@@ -58,15 +55,13 @@ async def answer(
         await env.store.read(QuickRead(partial(gather, env, search), partial(is_light, search)))
     )
     outside: tuple[str, ...] = ()
-    if found.openviking and not alone:
-        from threadnote.operations.search.outside import with_outside_hits
-
-        found, outside = await with_outside_hits(env, search, found)
+    if found.has_outside_source and not alone:
+        found, outside = await signals.add_outside_hits(env, search, found)
     if (model := found.semantic.model) and (model.unsaved or found.semantic.waiting):
         from threadnote.operations.search.backlog import keep_up
 
         keep_up(env, model, backlog=found.semantic.waiting > 0)
-    verified = await verify(env, found.question, list(found.notes.values()))
+    verified = await signals.verify(env, found.question, list(found.notes.values()))
     verdict = judge(
         found.shortlist, found.notes, found.query, [*found.adjustments, *verified], tuning
     )
@@ -100,9 +95,7 @@ async def _prepare(
     if not request.query.strip() and not filtered:
         return ok(invalid("query", "must not be empty; to see the newest notes, use list"))
     if request.workset:
-        from threadnote.operations.seeding.worksets import projects_of
-
-        members = ok(await projects_of(env, request.workset))
+        members = ok(await signals.projects_in(env, request.workset))
         request = evolve(request, projects=(*request.projects, *members))
     repository = repository_at(env, request.cwd)
     if request.about:

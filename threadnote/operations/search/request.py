@@ -10,6 +10,7 @@ from threadnote.operations.fields import AllProjects, Cwd, Project
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name
 from threadnote.pure.memory.note import Kind
+from threadnote.pure.memory.repository import Repository
 from threadnote.pure.search.hits import Confidence, Hit
 from threadnote.pure.shape import Spec
 
@@ -58,6 +59,18 @@ class Recall:
     as_of: Annotated[datetime | None, Spec("Search the notes as they were at this time.")] = None
     include_archived: Annotated[bool, Spec("Also search notes that are not active.")] = False
     cwd: Cwd = None
+
+
+@frozen(kw_only=True)
+class Question:
+    """A recall as the signals see it. `project` is None where every project is searched."""
+
+    query: str
+    project: str | None
+    repository: Repository | None
+    now: datetime
+    as_of: datetime | None = None
+    among: frozenset[str] | None = None
 
 
 @frozen(kw_only=True)

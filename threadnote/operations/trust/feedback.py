@@ -9,9 +9,9 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project, Ref
-from threadnote.operations.handoff.signals import FEEDBACK
 from threadnote.operations.memory.project_names import claim_project, project_of, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.trust.signals import FEEDBACK
 from threadnote.pure.chaining import flattened
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound

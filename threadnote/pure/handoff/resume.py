@@ -6,7 +6,7 @@ when the question has no subject of its own: "the next step in the release" has 
 
 import re
 
-from threadnote.pure.review.terms import subject_terms
+from threadnote.pure.search.similarity import subject_terms
 from threadnote.pure.search.terms import word_term
 
 _US = r"(?:we|i|you|things|it|work|(?:the|my|our) \w+(?: \w+)?)"

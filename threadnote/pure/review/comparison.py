@@ -12,7 +12,7 @@ from attrs import frozen
 
 from threadnote.pure.memory.note import Kind, Note
 from threadnote.pure.memory.similarity import word_overlap
-from threadnote.pure.review.terms import subject_terms
+from threadnote.pure.search.similarity import subject_terms
 
 Relation: TypeAlias = Literal[
     "new", "duplicate", "possible_duplicate", "replacement", "contradiction"

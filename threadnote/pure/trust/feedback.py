@@ -17,8 +17,8 @@ from attrs import evolve, frozen
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import mark_of
 from threadnote.pure.redaction import redact
-from threadnote.pure.review.terms import subject_terms
 from threadnote.pure.search.adjustment import Adjustment
+from threadnote.pure.search.similarity import subject_terms
 
 Rating: TypeAlias = Literal["useful", "pin", "dismiss", "wrong"]
 

@@ -1,0 +1,87 @@
+"""The table of write hooks: what the higher subjects do when a note is written or erased.
+
+Each function is an event, and its body lists the subjects that take part. A lower subject calls
+the event and knows nothing of them. A subject is imported only once it has work to do, since a
+one-shot command pays for every import.
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+from attrs import evolve
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.links import hooks as links
+from threadnote.operations.memory.project_names import repository_at
+from threadnote.operations.sharing import touched
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.links.rival import Rival
+from threadnote.pure.memory.draft import Draft
+from threadnote.pure.memory.note import Note
+from threadnote.pure.outcome import Invalid, Outcome
+
+T = TypeVar("T")
+E = TypeVar("E")
+
+
+@fallible
+async def prepare(
+    ok: Ok[Invalid | StoreProblem], env: Env, draft: Draft, cites: Sequence[str], cwd: Path | None
+) -> Draft:
+    """Before the transaction: complete a draft with what only the world outside can tell."""
+    if cites:
+        from threadnote.operations.code.citations import resolve_cites
+
+        resolved = await resolve_cites(env, cites, repository_at(env, cwd), cwd)
+        draft = evolve(draft, cites=ok(resolved))
+    return draft
+
+
+async def commit(
+    env: Env, work: Callable[[Transaction], Outcome[T, E]], note_id: Callable[[T], str | None]
+) -> Outcome[T, E | StoreProblem]:
+    """Around the transaction that writes one note. `note_id` finds the note in its result."""
+    if env.ai_is_on:
+        from threadnote.operations.ai.queue import write_and_queue
+
+        return await write_and_queue(env, work, note_id)
+    return await env.store.write(work)
+
+
+def revised(tx: Transaction, before: Note, after: Note) -> None:
+    """In the transaction, for every version of a note but its first."""
+    touched.note_revised(tx, after)
+    links.revised(tx, before, after)
+
+
+def remembered(
+    tx: Transaction, note: Note, neighbours: Sequence[Note], now: datetime, *, repeat: bool
+) -> tuple[Rival, ...]:
+    """In the transaction of a remember. Gives the notes that contradict this one."""
+    return links.remembered(tx, note, neighbours, now, repeat=repeat)
+
+
+def approved(env: Env, tx: Transaction, note: Note, proposed: str) -> None:
+    """In the transaction that makes a note of the proposed text."""
+    if note.references:
+        from threadnote.operations.reasoning.conclusions import tie_to_graphs
+
+        tie_to_graphs(env, tx, note, proposed)
+
+
+async def erased(env: Env, notes: Sequence[Note]) -> list[str]:
+    """After notes are erased: remove copies outside the store, and warn of those that remain."""
+    from threadnote.operations.reasoning.pages import remove_outlived_pages
+
+    await remove_outlived_pages(env)
+    return [warning for note in notes for warning in touched.left_with_the_team(note)]
+
+
+async def flush(env: Env) -> None:
+    """Before a report: store the writes that were put off, so that it includes them."""
+    from threadnote.operations.trust.usage import catch_up
+
+    await catch_up(env)
