@@ -1,10 +1,11 @@
 """The clock, and the waiting that is built on it."""
 
-import random
 import time as system_time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from itertools import count
+from random import SystemRandom
 from typing import Protocol, TypeVar
 
 import trio
@@ -13,10 +14,12 @@ from attrs import frozen
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.schedule import Schedule
 
-__all__ = ["LiveTime", "Time", "TimedOut", "poll", "repeat", "within"]
+__all__ = ["LiveTime", "Time", "TimedOut", "move_on_after", "poll", "repeat", "within"]
 
 T = TypeVar("T")
 E = TypeVar("E")
+
+_SYSTEM_RANDOM = SystemRandom().random
 
 
 @frozen
@@ -33,6 +36,8 @@ class TimedOut(Problem):
 
 
 class Time(Protocol):
+    """The clock. A simulated one may also have `FakeTime`'s `random` and `cancel_after`."""
+
     def now(self) -> datetime:
         """The present instant, in UTC. It jumps when the system's clock is set."""
 
@@ -56,6 +61,20 @@ class LiveTime:
         await trio.sleep(seconds)
 
 
+@contextmanager
+def move_on_after(
+    time: Time, seconds: float, *, shield: bool = False
+) -> Iterator[trio.CancelScope]:
+    """Trio's `move_on_after`, which also ends once a simulated clock has moved on by `seconds`.
+
+    Use it to wait for the world outside, such as another process. Unlike `within`, it never makes
+    a simulated clock jump, and it ends in real time if that clock stands still.
+    """
+    cancel_after = getattr(time, "cancel_after", lambda *_: nullcontext())
+    with trio.move_on_after(seconds, shield=shield) as scope, cancel_after(seconds, scope):
+        yield scope
+
+
 async def repeat(
     time: Time, schedule: Schedule, attempt: Callable[[], Awaitable[T]], until: Callable[[T], bool]
 ) -> T:
@@ -65,8 +84,9 @@ async def repeat(
     """
     started = time.monotonic()
     attempts = count(1)
+    random = getattr(time, "random", _SYSTEM_RANDOM)
     while not until(result := await attempt()):
-        pause = schedule.delay(next(attempts), time.monotonic() - started, random.random())
+        pause = schedule.delay(next(attempts), time.monotonic() - started, random())
         if pause is None:
             break
         await time.sleep(pause)

@@ -61,9 +61,9 @@ async def test_an_owner_that_lost_its_lease_cannot_commit(tn, home, tmp_path, cl
     opened = threadnote.open(home, time=clock) if same_machine else elsewhere(tn, tmp_path)
 
     async def take_over():
-        # The owner renews in real time, so it may win a round.
+        # A jump ends the lease without waking its owner, who may still win a round in real time.
         while isinstance(await Manager(signing("heir"), other).resume("r"), Failure):
-            clock.advance(31)
+            clock.jump(31)
 
     async with opened as other:
         assert await Manager(signing("old", take_over), tn).start(run_id="r") == Failure(

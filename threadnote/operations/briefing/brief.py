@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-import trio
 from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.effects.time import move_on_after
 from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.handoff.latest import latest_handoffs
 from threadnote.operations.memory.project_names import project_of, repository_at
@@ -103,7 +103,7 @@ async def _doubts(
         return doubts, checked
     from threadnote.operations.code.signals import weigh_evidence
 
-    with trio.move_on_after(_CHECKING_SECONDS):
+    with move_on_after(env.time, _CHECKING_SECONDS):
         while batch := {note.id: note for note in notes[checked : checked + _CHECKED_AT_ONCE]}:
             for each in await weigh_evidence(env, repository, list(batch.values())):
                 if each.doubtful:

@@ -2,12 +2,12 @@
 
 from typing import Annotated, Literal
 
-import trio
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.live.interpreter import PythonNotFound
 from threadnote.effects.store.service import Transaction
+from threadnote.effects.time import move_on_after
 from threadnote.operations.live.cited import TestNotFound
 from threadnote.operations.live.reports import File, Folder, OfCategory, Pattern, Unreadable
 from threadnote.operations.live.storage import save_policy
@@ -186,7 +186,7 @@ async def run_tests(
     query = query_of(watcher.root, request.pattern, request.file, request.category)
     await watcher.look()
     await watcher.tell(m.Requested(query))
-    with trio.move_on_after(request.timeout_seconds):
+    with move_on_after(env.time, request.timeout_seconds):
         await watcher.settle()
     ran = _ran(watcher, query)
     if ran.finished and not ran.summary.total and not ran.status.errors:

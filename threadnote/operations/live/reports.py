@@ -6,12 +6,12 @@ from pathlib import Path
 from shlex import join
 from typing import Annotated, TypeAlias
 
-import trio
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.live.interpreter import NoSuchFolder
 from threadnote.effects.store.service import StoreProblem
+from threadnote.effects.time import move_on_after
 from threadnote.operations.fields import Offset
 from threadnote.operations.live.cited import TestNotFound
 from threadnote.operations.live.present import present_suite
@@ -70,7 +70,7 @@ async def live_test_status(ok: Ok[Unreadable], env: Env, request: GetStatus) -> 
     """
     watcher = (await watcher_for(env, request.cwd)).value_or(None)
     if watcher is not None and request.wait_seconds:
-        with trio.move_on_after(request.wait_seconds):
+        with move_on_after(env.time, request.wait_seconds):
             await watcher.settle()
     found = ok(await state_at(env, request.cwd))
     return report.status(*found, file=request.file)

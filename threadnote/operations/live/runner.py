@@ -10,6 +10,7 @@ from typing import Any
 import trio
 
 from threadnote.effects.live.process import Worker, Workers
+from threadnote.effects.time import Time, move_on_after
 from threadnote.pure.live import machine as m
 from threadnote.pure.live.faults import fault_from_output, fault_of
 from threadnote.pure.live.inputs import ANYTHING
@@ -34,6 +35,7 @@ class Running:
 
     def __init__(
         self,
+        time: Time,
         root: Path,
         workers: Workers,
         suite: Suite,
@@ -41,6 +43,7 @@ class Running:
         timeout: float | None,
         tell: Callable[[m.Message], Awaitable[Sequence[m.Effect]]],
     ) -> None:
+        self._time = time
         self._root = root
         self._workers = workers
         self._suite = suite
@@ -67,7 +70,7 @@ class Running:
                 while batch:
                     await self._take_from_scout(batch)
                     batch = []
-                    with trio.move_on_after(2 * most):
+                    with move_on_after(self._time, 2 * most):
                         batch = await worker.receive()
         except OSError:
             return
@@ -83,12 +86,12 @@ class Running:
         """Collect and run. Gives what kept it from doing so, unless that was one test's doing."""
         try:
             async with self._worker(False) as (worker, batch):
-                self._deadline = trio.current_time() + _COLLECTION_SECONDS
+                self._deadline = self._time.monotonic() + _COLLECTION_SECONDS
                 while batch:
                     await self._take(worker, batch)
                     # If it was we who were held up, the worker's next words are waiting.
-                    deadline = max(self._deadline, trio.current_time() + _LEEWAY_SECONDS)
-                    with trio.move_on_at(deadline) as waiting:
+                    left = max(self._deadline - self._time.monotonic(), _LEEWAY_SECONDS)
+                    with move_on_after(self._time, left) as waiting:
                         batch = await worker.receive()
                     if waiting.cancelled_caught:
                         await worker.ask_where()
@@ -125,7 +128,7 @@ class Running:
 
     async def _first_words(self, worker: Worker) -> list[Said]:
         heard: list[Said] = []
-        with trio.move_on_after(_COLLECTION_SECONDS):
+        with move_on_after(self._time, _COLLECTION_SECONDS):
             while all(said["kind"] == "wrote" for said in heard):
                 if not (batch := await worker.receive()):
                     break
@@ -142,10 +145,10 @@ class Running:
                     await self._choose(worker, said)
                 case "started":
                     self._current = said["id"]
-                    self._deadline = trio.current_time() + self._limit()
+                    self._deadline = self._time.monotonic() + self._limit()
                 case "result":
                     self._current = None
-                    self._deadline = trio.current_time() + _COLLECTION_SECONDS
+                    self._deadline = self._time.monotonic() + _COLLECTION_SECONDS
                     results.append(self._result(said))
                 case "done" | "no_pytest":
                     self._ending = said

@@ -194,7 +194,7 @@ class Watcher:
                 async for paths in batches:
                     if saved := [p for p in paths if str(self.root / p) not in self._without]:
                         await self.look(saved)
-                    if trio.current_time() >= next_scan:
+                    if self._env.time.monotonic() >= next_scan:
                         next_scan = await self._look_everywhere()
                     # A folder that was replaced has lost its watch, and a new one has none yet.
                     moved = tree is not (tree := self._tree) and _folders_of(tree) != folders
@@ -203,9 +203,9 @@ class Watcher:
 
     async def _look_everywhere(self) -> float:
         """Take in what no notification tells of, and give the time to do so again."""
-        started = trio.current_time()
+        started = self._env.time.monotonic()
         await self.look()
-        rest = (trio.current_time() - started) / _MOST_SCANNING_SHARE
+        rest = (self._env.time.monotonic() - started) / _MOST_SCANNING_SHARE
         # Another process may have set a policy.
         stored = await self._env.store.read(lambda tx: load_policies(tx, self.root))
         for category in CATEGORIES:
@@ -220,7 +220,15 @@ class Watcher:
         """Runs take turns, so that a cancelled one has ended before the next begins."""
         with scope:
             async with self._running:
-                run = Running(self.root, workers, suite, start.generation, self.timeout, self.tell)
+                run = Running(
+                    self._env.time,
+                    self.root,
+                    workers,
+                    suite,
+                    start.generation,
+                    self.timeout,
+                    self.tell,
+                )
                 if start.first:
                     await run.scout(start.first)
                     # An edit often follows a failure at once, and should find a scout waiting.

@@ -12,6 +12,7 @@ from threadnote.effects.console import Console, Progress, SilentConsole
 from threadnote.effects.embedder import ModelUnusable
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.effects.time import move_on_after
 from threadnote.operations.search.installation import Installation, installation_in
 from threadnote.operations.search.model import Model, Vector, model_for
 from threadnote.pure.fallible import Ok, fallible
@@ -81,7 +82,7 @@ class _Upkeep:
 
     async def _last_save(self) -> None:
         # A one-shot recall should keep its vectors, but not wait long for a writer to do so.
-        with trio.move_on_after(_SECONDS_TO_SAVE):
+        with move_on_after(self._env.time, _SECONDS_TO_SAVE):
             await self._save()
 
 

@@ -7,6 +7,7 @@ import trio
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
+from threadnote.effects.time import move_on_after
 from threadnote.pure.outcome import Outcome, Success
 
 # Hits further down a recall are seldom looked at.
@@ -68,7 +69,7 @@ def count_reads(
 async def catch_up(env: Env) -> None:
     """Store this client's reads now, unless another writer holds the store."""
     if _tally(env).reads:
-        with trio.move_on_after(PATIENCE_SECONDS):
+        with move_on_after(env.time, PATIENCE_SECONDS):
             await _store(env)
 
 
@@ -79,7 +80,7 @@ async def write_if_free(env: Env, work: Callable[[Transaction], object]) -> None
         work(tx)
         return Success(None)
 
-    with trio.move_on_after(PATIENCE_SECONDS):
+    with move_on_after(env.time, PATIENCE_SECONDS):
         await env.store.write(write)
 
 

@@ -10,6 +10,7 @@ from attrs import evolve
 from threadnote.effects import user_code
 from threadnote.effects.store.records import Records
 from threadnote.effects.store.service import StoreProblem
+from threadnote.effects.time import move_on_after
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.lease import OUSTED, Owner
 from threadnote.operations.workflow.step import Taken, take_step
@@ -96,7 +97,7 @@ class Driver:
             else:
                 left = await self._leave(problem)
         except BaseException as error:
-            with trio.move_on_after(_SECONDS_TO_LET_GO, shield=True):
+            with move_on_after(self._owner.host.time, _SECONDS_TO_LET_GO, shield=True):
                 questions = self._owner.run.questions
                 await self._release(if_interrupted, questions, crashed=_is_crash(error))
             raise

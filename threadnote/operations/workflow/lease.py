@@ -8,6 +8,7 @@ import trio
 from attrs import evolve, frozen
 
 from threadnote.effects.store.records import Records
+from threadnote.effects.time import move_on_after
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.host import Host
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
@@ -66,8 +67,7 @@ class Owner:
     async def _until_ousted(self) -> Problem:
         length = timedelta(seconds=self.lease_seconds)
         while True:
-            # Other processes act in real time, and a sleep on a fake clock would race it forward.
-            with trio.move_on_after(min(_SECONDS_BETWEEN_LOOKS, self.lease_seconds / 4)):
+            with move_on_after(self.host.time, min(_SECONDS_BETWEEN_LOOKS, self.lease_seconds / 4)):
                 await self.host.owned[self.run.id].wait()
             self.host.owned[self.run.id] = trio.Event()
             seen: Outcome[Any, Problem] = await self.host.read(self._still_ours)

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.records import Records
-from threadnote.effects.time import Time
+from threadnote.effects.time import Time, move_on_after
 from threadnote.effects.user_code import ungrouped
 from threadnote.operations.workflow import changes, ledger, worker
 from threadnote.operations.workflow.host import DEFAULT_LEASE, host_of, transient_host
@@ -134,7 +134,8 @@ class Manager:
                 yield (seen := Success(snapshot))
             if at_rest:
                 return
-            await trio.sleep(0 if snapshots else _SECONDS_BETWEEN_POLLS)
+            with move_on_after(self._host.time, 0 if snapshots else _SECONDS_BETWEEN_POLLS):
+                await trio.sleep_forever()
         yield seen
 
     @fallible

@@ -13,6 +13,7 @@ from attrs import evolve
 
 from threadnote.effects.store.records import Records
 from threadnote.effects.store.service import StoreBusy, StoreUnavailable
+from threadnote.effects.time import move_on_after
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.lease import OUSTED
 from threadnote.operations.workflow.runner import Runner, check_secrets
@@ -60,8 +61,7 @@ async def work(
             for run in await worker.choose(seen.value_or([]), concurrency - len(worker.busy)):
                 worker.busy.add(run.id)
                 nursery.start_soon(worker.take, run)
-            # Other processes act in real time, whatever clock the nodes are given.
-            with trio.move_on_after(_SECONDS_BETWEEN_LOOKS):
+            with move_on_after(worker.host.time, _SECONDS_BETWEEN_LOOKS):
                 await worker.freed.wait()
         nursery.cancel_scope.cancel()
     return dict(worker.tally) if worker.problem is None else ok.fail(worker.problem)
@@ -77,7 +77,7 @@ class _Worker:
         self._runners = {runner.graph.name: runner for runner in runners}
         self._secrets = secrets
         self._report = report
-        self._not_before: dict[str, float] = {}
+        self._resting: set[str] = set()
 
     def look(self, records: Records) -> Outcome[list[Run], Problem]:
         """The oldest runs that need no secret we lack."""
@@ -109,7 +109,7 @@ class _Worker:
         return chosen + [queued[key] for key in keys.unwrap()]
 
     def _may_try(self, run: Run) -> bool:
-        if run.id in self.busy or self._not_before.get(run.id, 0) > trio.current_time():
+        if run.id in self.busy or run.id in self._resting:
             return False
         # Whether an owner on this machine is alive is learned only by trying its lock.
         return run.status == "queued" or is_abandoned(
@@ -126,11 +126,13 @@ class _Worker:
             self._report(ends[0])
         elif isinstance(outcome, Failure):
             self.note(outcome.failure())
-            now = trio.current_time()
-            self._not_before = {id: at for id, at in self._not_before.items() if at > now}
-            self._not_before[run.id] = now + _SECONDS_BETWEEN_LOOKS
+            self._resting.add(run.id)
         self.busy.remove(run.id)
         self.freed.set()
+        if run.id in self._resting:
+            with move_on_after(self.host.time, _SECONDS_BETWEEN_LOOKS):
+                await trio.sleep_forever()
+            self._resting.discard(run.id)
 
     def note(self, problem: Problem) -> None:
         """Losing a race or the store for a while is part of the job. Anything else ends it."""
