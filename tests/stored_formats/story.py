@@ -16,6 +16,7 @@ from threadnote.errors import ThreadnoteError
 from threadnote.integrations.langgraph import ThreadnoteStore
 from threadnote.integrations.tools import Toolbox
 from threadnote.operations.ai.local_servers import LAUNCHES
+from threadnote.operations.links.queue import QUEUE
 from threadnote.operations.setup.store_checks import _PROBE
 from threadnote.pure.outcome import Success
 from threadnote.testing import FakeModel
@@ -194,6 +195,7 @@ def leftovers(tn, sandbox, folder):
 
     def put(tx):
         tx.records.put(_PROBE, "probe", True)
+        tx.records.put(QUEUE, "000000000001", "tn_0123456789abcdef")
         tx.records.put(_UNFINISHED, "", "another store")
         # No system gives a process this id.
         tx.records.put(LAUNCHES, "openviking", Launch(pid=2**31 - 1, started=1.5, token="0f"))

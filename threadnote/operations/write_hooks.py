@@ -18,7 +18,7 @@ from threadnote.operations.links import hooks as links
 from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.sharing import touched
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.links.rival import Rival
+from threadnote.pure.links.rival import Compared
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Invalid, Outcome
@@ -57,11 +57,23 @@ def revised(tx: Transaction, before: Note, after: Note) -> None:
     links.revised(tx, before, after)
 
 
-def remembered(
-    tx: Transaction, note: Note, neighbours: Sequence[Note], now: datetime, *, repeat: bool
-) -> tuple[Rival, ...]:
-    """In the transaction of a remember. Gives the notes that contradict this one."""
-    return links.remembered(tx, note, neighbours, now, repeat=repeat)
+def written(tx: Transaction, note: Note, now: datetime, *, repeat: bool) -> Compared:
+    """In the transaction, for a note that was written by itself."""
+    return links.compare(tx, note, now, repeat=repeat)
+
+
+def created_in_bulk(tx: Transaction, ids: Sequence[str]) -> None:
+    """In the transaction, for new notes of which there may be too many to look at now."""
+    from threadnote.operations.links import queue
+
+    queue.add(tx, ids)
+
+
+async def bulk_ended(env: Env) -> None:
+    """After a bulk write: begin on what it put off. A failure leaves that for the next time."""
+    from threadnote.operations.links import queue
+
+    await queue.compare(env, env.time.now())
 
 
 def approved(env: Env, tx: Transaction, note: Note, proposed: str) -> None:

@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
+
 from threadnote.operations.exchange.import_notes import MAX_COMPARED
+from threadnote.operations.links.queue import MOST_COMPARED
 
 OLD, NEW = "Tokens expire after 15 minutes", "Tokens expire after 5 minutes"
 
@@ -32,3 +35,42 @@ def test_a_large_import_says_how_to_compare_its_notes(cli, tmp_path):
     texts = [OLD, NEW, *(f"filler{number}" for number in range(MAX_COMPARED))]
     assert "conflicts scan" in cli("import", rows(tmp_path, texts)).stdout
     assert cli.json("conflicts", "scan")["found"] == 1
+
+
+@pytest.mark.parametrize("where", [{"project": "shop"}, {"all_projects": True}])
+def test_closeout_flags_what_remember_flags(sync, where):
+    old = sync.remember("Sessions expire after 30 minutes", **where)
+    new = "Sessions expire after 60 minutes"
+    review = sync.closeout("Auth", outcome="Done", decisions=[new], commit="9f2c", project="shop")
+    [candidate] = review.candidates
+    assert (candidate.comparison, candidate.target.id) == ("contradiction", old.id)
+    [rival] = (remembered := sync.remember(new, project="shop")).conflicts
+    assert rival.reason == "30 minutes became 60 minutes"
+    assert rival.reason in candidate.reason
+    sync.forget(remembered.id)
+    sync.approve_candidate(candidate.candidate_id, operation="replace")
+    corrected = sync.read(old.id)
+    assert (new in corrected.text, corrected.project) == (True, old.project)
+
+
+def test_an_edit_that_makes_a_conflict_is_compared(sync):
+    sync.remember(OLD)
+    note = sync.remember("Deploys go through helm")
+    sync.remember(NEW, replace=note.id)
+    sync.remember("Deploys go through argo", replace=note.id)
+    assert sync.conflicts().total == 0
+    sync.restore(note.id, version=2)
+    assert sync.conflicts().total == 1
+
+
+def test_a_large_import_is_queued_and_compared_a_portion_at_a_time(sync, tmp_path):
+    texts = [OLD, NEW, *(f"filler{number}" for number in range(MOST_COMPARED + 98))]
+    assert sync.import_([rows(tmp_path, texts)]).conflicts is None
+    first, second = sync.conflicts(), sync.conflicts()
+    assert (first.total, first.queued, second.total, second.queued) == (0, 100, 1, 0)
+    assert second.conflicts[0].newer.title == NEW
+
+
+def test_a_scan_empties_the_queue(sync, tmp_path):
+    sync.import_([rows(tmp_path, [f"filler{number}" for number in range(MOST_COMPARED + 200)])])
+    assert sync.scan_conflicts().queued == 0

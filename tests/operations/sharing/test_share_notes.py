@@ -396,3 +396,17 @@ async def test_a_copy_from_an_import_is_adopted_and_not_doubled(ann, bob, tmp_pa
     await sync(bob)
     assert await texts_of(bob) == ["Use helm"]
     assert (await bob.share_list()).unwrap().teams[0].notes == 1
+
+
+@pytest.mark.parametrize("first", ["Sessions expire after 60 minutes", "Deploys go through helm"])
+async def test_a_teammates_note_or_edit_is_compared_with_ours(ann, bob, first):
+    ours = (await bob.remember("Sessions expire after 30 minutes", project="shop")).unwrap()
+    note = (await ann.remember(first, project="shop", topic="sessions")).unwrap()
+    (await ann.share_publish(note.id)).unwrap()
+    await sync(bob)
+    (await ann.remember("Sessions expire after 60 minutes", replace=note.id)).unwrap()
+    await sync(ann)
+    await sync(bob)
+    hits = (await bob.recall("when do sessions expire", project="shop")).unwrap().results
+    assert ours.id in [hit.id for hit in hits]
+    assert sum("conflict" in warning for hit in hits for warning in hit.warnings) == 1

@@ -12,8 +12,8 @@ LONG = (
 )
 
 
-def note(text):
-    return created(Draft(text=text), "tn_1", datetime(2026, 1, 1, tzinfo=UTC), "me")
+def note(text, kind="durable"):
+    return created(Draft(text=text, kind=kind), "tn_1", datetime(2026, 1, 1, tzinfo=UTC), "me")
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def note(text):
     ],
 )
 def test_a_candidate_against_the_note_on_its_topic(old, new, relation):
-    assert compare(new, "durable", note(old), []).relation == relation
+    assert compare(note(new), note(old), []).relation == relation
 
 
 @pytest.mark.parametrize(
@@ -50,10 +50,10 @@ def test_a_candidate_against_the_note_on_its_topic(old, new, relation):
     ],
 )
 def test_a_candidate_against_a_note_on_another_topic(other, relation):
-    found = compare("Use pnpm for all installs in CI", "durable", None, [note(other)])
+    found = compare(note("Use pnpm for all installs in CI"), None, [note(other)])
     assert (found.relation, found.target is None) == (relation, relation == "new")
 
 
 def test_a_handoff_that_reports_the_opposite_is_only_later():
-    found = compare("tests: passing", "handoff", note("tests: not passing"), [])
+    found = compare(note("tests: passing", "handoff"), note("tests: not passing", "handoff"), [])
     assert found.relation == "replacement"

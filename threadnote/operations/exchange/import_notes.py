@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +21,8 @@ from threadnote.operations.exchange.sources import (
     read_source,
 )
 from threadnote.operations.fields import Cwd
-from threadnote.operations.links.hooks import arrived
+from threadnote.operations.links import queue
+from threadnote.operations.links.records import CONFLICTS
 from threadnote.operations.memory.project_names import Spellings, claim_project, repository_at
 from threadnote.operations.memory.write import WriteProblem, Written, write_drafts
 from threadnote.operations.operation import operation
@@ -159,9 +159,11 @@ class _Batches:
             return None
         if not ids:
             return 0
-        now = self._env.time.now()
-        # The notes are in by now, so a failure here only leaves them uncompared.
-        return (await self._env.store.write(lambda tx: _compare(tx, ids, now))).value_or(None)
+        # The notes are in by now, so a failure here only leaves them queued.
+        if not await queue.compare(self._env, self._env.time.now(), len(ids)):
+            return None
+        found = await self._env.store.read(lambda tx: len(tx.records.about(CONFLICTS, ids)))
+        return found.value_or(None)
 
     async def _flush(self) -> None:
         records, self._records, self._bytes = self._records, [], 0
@@ -210,18 +212,6 @@ def _write(
     here = claim_project(tx, None, repository) if any(map(_needs_project, entries)) else None
     spellings = Spellings(tx)
     return write_drafts(env, tx, (spellings.applied(_placed(tx, each, here)) for each in entries))
-
-
-def _compare(tx: Transaction, ids: Sequence[str], now: datetime) -> Outcome[int, StoreProblem]:
-    """Count the conflicts of notes. Of two with one date, the later in the file is the newer."""
-    notes = tx.notes.get_many(ids)
-    pairs = {
-        frozenset((each, rival.id))
-        for each in ids
-        if each in notes
-        for rival in arrived(tx, notes[each], now)
-    }
-    return Success(len(pairs))
 
 
 def _needs_project(entry: Entry) -> bool:

@@ -7,6 +7,7 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.command import CommandProblem
 from threadnote.effects.env import Env
+from threadnote.effects.needs import HasCommand
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations import write_hooks
 from threadnote.operations.fields import Cwd, Project, a_note
@@ -146,7 +147,7 @@ async def store_handoff(
 
 
 @fallible
-async def look_at(ok: Ok[CommandProblem], env: Env, repository: Repository) -> WorkTree:
+async def look_at(ok: Ok[CommandProblem], env: HasCommand, repository: Repository) -> WorkTree:
     """The branch, the commit and what is not committed. No file's content is taken."""
     root = repository.root
     status = ok(await env.command.run("git", *_GIT, *_STATUS, cwd=root, timeout=_GIT_SECONDS))

@@ -7,6 +7,7 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind
+from threadnote.effects.needs import HasFiles
 from threadnote.operations.fields import Cwd
 from threadnote.operations.handoff.handoff import (
     HandedOff,
@@ -45,7 +46,7 @@ async def snapshot(env: Env, request: Snapshot) -> Outcome[HandedOff, HandoffPro
     return await store_handoff(env, where, progress_in(decode_anyway(tail)))
 
 
-async def _tail(env: Env, path: Path) -> bytes:
+async def _tail(env: HasFiles, path: Path) -> bytes:
     stat = await env.files.stat(path)
     # A pipe or a device might never end.
     if isinstance(stat, Failure) or stat.unwrap().kind is not FileKind.FILE:

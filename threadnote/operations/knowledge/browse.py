@@ -19,11 +19,11 @@ from threadnote.operations.trust.standings import standings_of, warnings_about
 from threadnote.operations.trust.usage import count_reads
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import Fragment, fragment_of
-from threadnote.pure.knowledge.similarity import cosine, rarity, term_counts
 from threadnote.pure.memory.note import Note, NoteType
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.search.hits import Hit
+from threadnote.pure.search.similarity import cosine, rarity, term_counts
 from threadnote.pure.shape import Spec
 
 _WINDOW = 1000

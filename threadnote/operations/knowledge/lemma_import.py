@@ -161,7 +161,7 @@ class Move:
         if fate == "known" or (fate == "updated" and not is_here):
             return
         for version in versions[-1:] if is_here else versions:
-            note = write_draft(self._env, self._tx, version).unwrap().note
+            note = write_draft(self._env, self._tx, version, bulk=True).unwrap().note
         if not is_here:
             put_standing(self._tx, note, standing)
 

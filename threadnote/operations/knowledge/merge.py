@@ -87,7 +87,7 @@ async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProb
         written = ok(write_draft(env, tx, vetted))
         note = written.note
         _inherit(env, tx, note, [source.id for source in sources])
-        rivals = records.link_neighbours(tx, note, records.neighbours_of(tx, note), env.time.now())
+        rivals = records.rivals_of(tx, note)
         return evolve(planned, note=summarise(note), sources=tuple(retired), conflicts=rivals)
 
     if request.dry_run:

@@ -10,7 +10,7 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Ref, a_note
-from threadnote.operations.links import records
+from threadnote.operations.links import hooks, queue, records
 from threadnote.operations.memory import scope
 from threadnote.operations.memory.scope import Paged
 from threadnote.operations.memory.write import WriteProblem, revise
@@ -54,7 +54,10 @@ class OpenConflict:
 
 @frozen(kw_only=True)
 class Conflicts:
-    """`scanned` counts the notes that a scan went through, and `found` its new conflicts."""
+    """`scanned` counts the notes that a scan went through, and `found` its new conflicts.
+
+    `queued` notes, of any project, were written in bulk and are not compared yet.
+    """
 
     conflicts: tuple[OpenConflict, ...]
     total: int
@@ -62,6 +65,7 @@ class Conflicts:
     project: str | None
     scanned: int | None = None
     found: int | None = None
+    queued: int = 0
 
 
 @operation(Paged, "reads")
@@ -98,8 +102,10 @@ async def conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem
             total=total,
             next_offset=next_offset(request.offset, len(found), total),
             project=project,
+            queued=queue.length(tx),
         )
 
+    await queue.compare(env, env.time.now())
     return await scope.read_in(env, request, page)
 
 
@@ -108,7 +114,7 @@ async def conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem
 async def scan_conflicts(ok: Ok[StoreProblem], env: Env, request: Paged) -> Conflicts:
     """Look through the notes for conflicts, and list all that are open.
 
-    remember checks each note as it is written. Scan after a large import, a migration or a sync.
+    Notes are compared as they are written. A scan also reaches all that a bulk write left queued.
 
     $ threadnote conflicts scan --project shop
     """
@@ -122,8 +128,9 @@ async def scan_conflicts(ok: Ok[StoreProblem], env: Env, request: Paged) -> Conf
             break
         seen.update(ids)
         if suspects:
-            stored = ok(await env.store.write(partial(_confirm, suspects)))
-            added += stored
+            added += ok(await env.store.write(partial(_confirm, suspects)))
+    if ok(await env.store.read(queue.length)):
+        ok(await env.store.write(partial(queue.discard, seen)))
     listed = ok(await conflicts.handler(env, request))
     return evolve(listed, scanned=len(seen), found=added)
 
@@ -138,7 +145,7 @@ def _scan_batch(
     for note in islice((note for note in notes if note.id not in seen), _BATCH):
         makes_claims = may_conflict(note) and clauses_of(note.text)
         near = batch[note.id] = tuple(
-            tx.index.similar(note, records.NEIGHBOURS) if makes_claims else ()
+            tx.index.similar(note, hooks.NEIGHBOURS) if makes_claims else ()
         )
         earlier = {each: seen.get(each, batch.get(each)) for each in near}
         # Neighbours are mostly mutual, and such a pair was compared from its other end.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from threadnote.effects.store.service import Transaction
-from threadnote.pure.links.rival import Rival
+from threadnote.pure.links.rival import Compared
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.adjustment import Adjustment
 
@@ -16,40 +16,38 @@ SUCCESSIONS = "knowledge.succession"
 CONFLICTS = "knowledge.conflict"
 DISMISSED = "knowledge.dismissed_conflict"
 
+NEIGHBOURS = 4
+
 _RANKING = frozenset({LINKS, SUCCESSIONS, CONFLICTS})
 
 
-def remembered(
-    tx: Transaction, note: Note, neighbours: Sequence[Note], now: datetime, *, repeat: bool
-) -> tuple[Rival, ...]:
-    """Link a note that was just written, and record and give its conflicts.
+def neighbours_of(tx: Transaction, note: Note, most: int = NEIGHBOURS) -> list[Note]:
+    """The active notes, global or of its project, that share its rarest words. Closest first."""
+    ids = tx.index.similar(note, most)
+    return list(filter(None, map(tx.notes.get_many(ids).get, ids)))
+
+
+def compare(tx: Transaction, note: Note, now: datetime, *, repeat: bool) -> Compared:
+    """Hold a note that was just written against its neighbours, and record what that shows.
 
     A repeat gives the conflicts that its first writing found, so that a retry is told the same.
     """
+    # Every handoff of a repository reads much like the rest.
+    neighbours = [] if repeat or note.kind == "handoff" else neighbours_of(tx, note)
     if not (neighbours or repeat):
-        return ()
+        return Compared()
     from threadnote.operations.links.records import link_neighbours
 
     return link_neighbours(tx, note, neighbours, now)
 
 
-def arrived(tx: Transaction, note: Note, now: datetime) -> tuple[Rival, ...]:
-    """Record and give the conflicts of a note that came in by another way than remember."""
-    from threadnote.operations.links import records
-
-    records.record_conflicts(tx, note, records.neighbours_of(tx, note), now)
-    return records.rivals_of(tx, note)
-
-
 def revised(tx: Transaction, before: Note, after: Note) -> None:
-    """A conflict is between two texts in use, so it ends when either is changed or retired."""
+    """A conflict is between two texts in use, so a change to either may end one or begin one."""
     reworded = (before.text, before.project, before.kind) != (after.text, after.project, after.kind)
-    if not reworded and before.status == after.status:
-        return
-    restored = after.status == "active" and before.status != "active"
-    if restored or tx.records.collections_about([after.id]) & {CONFLICTS, DISMISSED}:
+    if reworded or before.status != after.status:
         from threadnote.operations.links.records import review_conflicts
 
+        restored = after.status == "active" and before.status != "active"
         review_conflicts(tx, after, reworded=reworded, restored=restored)
 
 

@@ -15,11 +15,12 @@ from threadnote.pure.links.links import (
     outdated,
     pair_key,
 )
-from threadnote.pure.links.rival import Rival
+from threadnote.pure.links.rival import Compared, Rival
 from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.search.adjustment import Adjustment
+from threadnote.pure.search.similarity import SIMILAR, similarity
 
 LINKS = Collection(hooks.LINKS, Link)
 # Apart from the other links, which recall reads only for its first candidate.
@@ -27,26 +28,24 @@ SUCCESSIONS = Collection(hooks.SUCCESSIONS, Link)
 CONFLICTS = Collection(hooks.CONFLICTS, Conflict)
 DISMISSED = Collection(hooks.DISMISSED, bool)
 
-NEIGHBOURS = 4
 
-
-def shelf_of(link: Link) -> Collection[Link]:
+def _collection_of(link: Link) -> Collection[Link]:
     return SUCCESSIONS if link.type == "supersedes" else LINKS
 
 
 def add_link(tx: Transaction, link: Link) -> bool:
     """Store a link, unless it is known. A stated one takes the place of an automatic one."""
-    known = tx.records.get(shelf_of(link), link.key)
+    known = tx.records.get(_collection_of(link), link.key)
     turned = known is not None and link.type == "supersedes" and known.source != link.source
     if known and not turned and (known.origin == "stated" or link.origin != "stated"):
         return False
-    tx.records.put(shelf_of(link), link.key, link, about=(link.source, link.target))
+    tx.records.put(_collection_of(link), link.key, link, about=(link.source, link.target))
     return True
 
 
 def links_of(tx: Transaction, note_ids: Sequence[str]) -> list[Link]:
-    shelves = (SUCCESSIONS, LINKS)
-    return [link for shelf in shelves for link in tx.records.about(shelf, note_ids).values()]
+    both = (SUCCESSIONS, LINKS)
+    return [link for each in both for link in tx.records.about(each, note_ids).values()]
 
 
 def add_conflict(tx: Transaction, conflict: Conflict, project: str | None) -> None:
@@ -98,19 +97,12 @@ def written_at(tx: Transaction, note: Note) -> datetime:
 
 def conflict_between(tx: Transaction, first: Note, second: Note, now: datetime) -> Conflict | None:
     """The conflict of two notes, unless it was answered. At equal dates `second` is the newer."""
-    from threadnote.pure.links.contradiction import are_about_different_places, contradiction
+    from threadnote.pure.links.contradiction import disagreement
 
-    # What two documents of a repository say is for the repository to settle.
-    seeded = first.authority == second.authority == "canonical_repo"
-    if seeded or not (may_conflict(first) and may_conflict(second)):
-        return None
-    if not contradiction(first.text, second.text):
-        return None
-    headings = [" ".join((note.title, note.topic or "", *note.tags)) for note in (first, second)]
-    if are_about_different_places(*headings):
+    if not disagreement(first, second):
         return None
     older, newer = sorted((first, second), key=lambda note: written_at(tx, note))
-    found = contradiction(older.text, newer.text)
+    found = disagreement(older, newer)
     pair = pair_key(first.id, second.id)
     settled = tx.records.get(SUCCESSIONS, f"{pair}\tsupersedes")
     if not found or settled or tx.records.get(DISMISSED, pair):
@@ -120,25 +112,27 @@ def conflict_between(tx: Transaction, first: Note, second: Note, now: datetime) 
 
 def record_conflicts(tx: Transaction, note: Note, others: Iterable[Note], now: datetime) -> None:
     for other in others:
-        if conflict := conflict_between(tx, other, note, now):
+        conflict = conflict_between(tx, other, note, now)
+        if conflict and not tx.records.get(CONFLICTS, pair_key(note.id, other.id)):
             add_conflict(tx, conflict, note.project or other.project)
 
 
-def neighbours_of(tx: Transaction, note: Note) -> list[Note]:
-    return list(tx.notes.get_many(tx.index.similar(note, NEIGHBOURS)).values())
+def find_conflicts(tx: Transaction, note: Note, now: datetime) -> None:
+    if may_conflict(note):
+        record_conflicts(tx, note, hooks.neighbours_of(tx, note), now)
 
 
 def link_neighbours(
     tx: Transaction, note: Note, neighbours: Sequence[Note], now: datetime
-) -> tuple[Rival, ...]:
+) -> Compared:
     """Tie a note to its neighbours: by a conflict with each that it contradicts, and one link."""
     record_conflicts(tx, note, neighbours, now)
     rivals = rivals_of(tx, note)
     taken = {rival.id for rival in rivals}
-    closest = closest_in_topic(note, (each for each in neighbours if each.id not in taken))
-    if closest and note.status == "active":
+    scored = [(similarity(note.text, it.text), it) for it in neighbours if it.id not in taken]
+    if note.status == "active" and (closest := closest_in_topic(scored)):
         add_link(tx, Link(source=note.id, target=closest.id, origin="topic", at=now))
-    return rivals
+    return Compared(rivals, tuple(other for score, other in scored if score >= SIMILAR))
 
 
 def rivals_of(tx: Transaction, note: Note) -> tuple[Rival, ...]:
@@ -174,8 +168,7 @@ def review_conflicts(tx: Transaction, note: Note, *, reworded: bool, restored: b
     if reworded:
         for key in tx.records.about(DISMISSED, [note.id]):
             tx.records.delete(DISMISSED, key)
-    if may_conflict(note):
-        record_conflicts(tx, note, neighbours_of(tx, note), note.updated_at)
+    find_conflicts(tx, note, note.updated_at)
 
 
 def adjustments(

@@ -23,16 +23,13 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Name, Ref, Vetted, vet
-from threadnote.pure.memory.note import Kind, Note, NoteType, Status
+from threadnote.pure.memory.note import Kind, NoteType, Status
 from threadnote.pure.memory.problems import NoteChanged
-from threadnote.pure.memory.similarity import is_similar
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.outcome import Invalid, invalid
 from threadnote.pure.shape import Spec
 
 RememberProblem: TypeAlias = Invalid | WriteProblem | NoteChanged | StoreProblem
-
-_NEIGHBOURS = 3
 
 
 @frozen(kw_only=True)
@@ -130,17 +127,11 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
         if changed := _changed_meanwhile(tx, request):
             ok.fail(changed)
         written = ok(write_draft(env, tx, Vetted(draft, redacted)))
-        note, status = written.note, written.status
-        neighbours = [] if status == "duplicate" else _neighbours(tx, note)
-        conflicts = write_hooks.remembered(
-            tx, note, neighbours, env.time.now(), repeat=status == "duplicate"
-        )
-        rivals = {rival.id for rival in conflicts}
-        similar = [each for each in neighbours if each.id not in rivals and is_similar(note, each)]
+        note, (conflicts, similar) = written.note, written.compared
         return Remembered(
             id=note.id,
             uri=note.uri,
-            status=status,
+            status=written.status,
             project=note.project,
             version=note.version,
             redacted=tuple(dict.fromkeys([*redacted, *redacted_in(draft.cites or ())])),
@@ -180,9 +171,3 @@ def _changed_meanwhile(tx: Transaction, request: Remember) -> NoteChanged | None
         if note and edited_since(tx, note, request.if_version):
             return NoteChanged(note.uri, request.if_version, note.version)
     return None
-
-
-def _neighbours(tx: Transaction, note: Note) -> list[Note]:
-    ids = [each for each in tx.index.similar(note, _NEIGHBOURS) if each != note.id]
-    found = tx.notes.get_many(ids)
-    return [found[each] for each in ids if each in found]

@@ -12,6 +12,7 @@ from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.service import Transaction
 from threadnote.operations import write_hooks
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.links.rival import Compared
 from threadnote.pure.memory import revision
 from threadnote.pure.memory.draft import Draft, Vetted
 from threadnote.pure.memory.labels import alias_label, digest_of, topic_label
@@ -30,11 +31,15 @@ ENRICHED = "enriched"
 
 @frozen
 class Written:
-    """The note as it now stands. `changed` is false where the draft added nothing to it."""
+    """The note as it now stands. `changed` is false where the draft added nothing to it.
+
+    `compared` is how it stands to other notes, unless it was written in bulk.
+    """
 
     note: Note
     status: WriteStatus
     changed: bool = True
+    compared: Compared = Compared()
 
 
 def edited_since(tx: Transaction, note: Note, version: int) -> bool:
@@ -56,7 +61,9 @@ def write_drafts(
             if new:
                 results += map(Success, _create_many(env, tx, [each.draft for _, each in pairs]))
             else:
-                results += [write_draft(env, tx, each) for _, each in pairs]
+                results += [_write(env, tx, each.draft) for _, each in pairs]
+    stored = (each.unwrap() for each in results if isinstance(each, Success))
+    write_hooks.created_in_bulk(tx, [each.note.id for each in stored if each.status == "created"])
     return results
 
 
@@ -93,12 +100,26 @@ def _create_many(env: WritesNotes, tx: Transaction, drafts: list[Draft]) -> list
 
 
 @fallible
-def write_draft(ok: Ok[WriteProblem], env: WritesNotes, tx: Transaction, vetted: Vetted) -> Written:
+def write_draft(
+    ok: Ok[WriteProblem], env: WritesNotes, tx: Transaction, vetted: Vetted, *, bulk: bool = False
+) -> Written:
+    """Write a note and compare it with the others: at once, or later if it is one of a `bulk`."""
+    done = ok(_write(env, tx, vetted.draft))
+    if not bulk:
+        repeat = done.status == "duplicate"
+        compared = write_hooks.written(tx, done.note, env.time.now(), repeat=repeat)
+        return Written(done.note, done.status, done.changed, compared)
+    if done.status == "created":
+        write_hooks.created_in_bulk(tx, [done.note.id])
+    return done
+
+
+@fallible
+def _write(ok: Ok[WriteProblem], env: WritesNotes, tx: Transaction, draft: Draft) -> Written:
     """Replace the note that the draft names, by `replace`, id, external id or topic; else add one.
 
     A draft that names no note and repeats one's text, project and topic is a duplicate of it.
     """
-    draft = vetted.draft
     if draft.replace is not None:
         target = tx.notes.find(draft.replace)
         return (

@@ -8,6 +8,7 @@ from typing import Annotated, TypeAlias, cast, get_args
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.needs import HasSettings, HasTime, WritesNotes
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.code.citations import resolve_cites
 from threadnote.operations.fields import Cwd, Project
@@ -144,7 +145,11 @@ async def propose(
 
 
 def _review_of(
-    env: Env, tx: Transaction, project: str | None, proposals: Sequence[Proposal], origin: Origin
+    env: WritesNotes,
+    tx: Transaction,
+    project: str | None,
+    proposals: Sequence[Proposal],
+    origin: Origin,
 ) -> Review:
     """The id is a hash of the content, so a repeat finds its review, until part is applied."""
     content = to_json([project, to_document(origin), *map(to_document, proposals)])
@@ -172,7 +177,7 @@ def _why_fewer(policy: Policy, proposals: Sequence[Proposal]) -> str | None:
     return f"{POLICY_VARIABLE} is {policy}, so no {kinds} note was proposed." if kinds else None
 
 
-def _empty(env: Env, project: str | None, origin: Origin) -> Reviewed:
+def _empty(env: HasTime, project: str | None, origin: Origin) -> Reviewed:
     return Reviewed(
         review_id=None,
         revision=0,
@@ -185,7 +190,7 @@ def _empty(env: Env, project: str | None, origin: Origin) -> Reviewed:
     )
 
 
-def _policy(env: Env) -> Outcome[Policy, Invalid]:
+def _policy(env: HasSettings) -> Outcome[Policy, Invalid]:
     policy = env.settings.variables.get(POLICY_VARIABLE, "").strip().lower() or "suggest"
     if policy not in get_args(Policy):
         return invalid(POLICY_VARIABLE, f"must be one of {', '.join(get_args(Policy))}")

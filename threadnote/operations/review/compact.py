@@ -22,7 +22,7 @@ from threadnote.pure.memory.note import Kind, Note
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.outcome import Invalid, invalid
 from threadnote.pure.review.compaction import Cause, Retirement, is_own, retirements
-from threadnote.pure.review.comparison import Relation, resemblance
+from threadnote.pure.review.comparison import Relation, relation
 from threadnote.pure.shape import Spec
 
 _MOST_COMPARED = 1000
@@ -147,6 +147,6 @@ def _pairs(tx: Transaction, request: Compact, notes: Sequence[Note]) -> Iterator
     for note in islice((n for n in notes if _is_asked_for(request, n)), _MOST_COMPARED):
         for other in filter(None, map(by_id.get, tx.index.similar(note, _NEIGHBOURS))):
             both = frozenset((note.id, other.id))
-            if both not in seen and (found := resemblance(note.text, other)):
+            if both not in seen and (found := relation(note, other)):
                 seen.add(both)
                 yield Pair(relation=found.relation, one=summarise(note), other=summarise(other))

@@ -6,10 +6,10 @@ from typing import Annotated, Literal, TypeAlias
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations import write_hooks
 from threadnote.operations.fields import a_note
-from threadnote.operations.links.hooks import arrived
 from threadnote.operations.memory.write import (
     WriteProblem,
     edited_since,
@@ -239,12 +239,11 @@ def _applied(
     write_hooks.approved(env, tx, note, candidate.proposal.text)
     candidate = evolve(candidate, state="applied", note_id=note.id, uri=note.uri)
     decided = _recorded(env, tx, "approve", review, candidate, edited=edited)
-    conflicts = arrived(tx, note, env.time.now())
-    return evolve(decided, status=written.status, conflicts=conflicts)
+    return evolve(decided, status=written.status, conflicts=written.compared.conflicts)
 
 
 def _recorded(
-    env: Env,
+    env: WritesNotes,
     tx: Transaction,
     action: AuditAction,
     review: Review,

@@ -5,9 +5,10 @@ from datetime import datetime
 
 from attrs import evolve, frozen
 
-from threadnote.effects.env import Env
+from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.links.hooks import neighbours_of
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.labels import topic_label
 from threadnote.pure.memory.note import Kind, Note
@@ -127,16 +128,13 @@ def topic_holder(tx: Transaction, project: str | None, proposal: Proposal) -> No
 def compared_now(tx: Transaction, review: Review, candidate: Candidate) -> Candidate:
     """The candidate, held against the notes as they are in this transaction."""
     proposal, project = candidate.proposal, review.project
-    draft = Draft(text=proposal.text, project=project, kind=proposal.kind)
-    ids = tx.index.similar(created(draft, "", review.created_at, user=""), _NEIGHBOURS)
-    found = tx.notes.get_many(ids)
-    like = (proposal.kind, project, "active")
-    others = [n for key in ids if (n := found.get(key)) and (n.kind, n.project, n.status) == like]
+    draft = Draft(text=proposal.text, project=project, kind=proposal.kind, topic=proposal.topic)
+    note = created(draft, "", review.created_at, user="")
     holder = topic_holder(tx, project, proposal)
-    return compared(candidate, compare(proposal.text, proposal.kind, holder, others))
+    return compared(candidate, compare(note, holder, neighbours_of(tx, note, _NEIGHBOURS)))
 
 
-def refreshed(env: Env, tx: Transaction, review: Review) -> Review:
+def refreshed(env: WritesNotes, tx: Transaction, review: Review) -> Review:
     """Compare the open candidates again. The revision rises only if that changes one."""
     before = [each for each in candidates_of(tx, review) if each.is_open]
     changed = [new for old in before if (new := compared_now(tx, review, old)) != old]
@@ -157,7 +155,7 @@ def save(tx: Transaction, review: Review, candidates: Iterable[Candidate]) -> No
 
 
 def audit(
-    env: Env,
+    env: WritesNotes,
     tx: Transaction,
     action: AuditAction,
     review: Review,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from threadnote.effects.embedder import Encoder, ModelUnusable
 from threadnote.effects.env import Env
+from threadnote.effects.needs import HasSettings
 from threadnote.effects.store.service import Transaction
 from threadnote.effects.store.vectors_memory import VectorMemory
 from threadnote.operations.search.installation import Installation, installation_in
@@ -67,7 +68,7 @@ class _Holder:
         self.model: Model | None = None
 
 
-def models_folder(env: Env) -> Path:
+def models_folder(env: HasSettings) -> Path:
     return env.settings.home / "embeddings"
 
 

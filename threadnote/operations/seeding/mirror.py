@@ -269,7 +269,7 @@ class _Run:
     @fallible
     def _write(self, ok: Ok[WriteProblem], tx: Transaction) -> None:
         for vetted in self._drafts:
-            ok(write_draft(self.env, tx, vetted))
+            ok(write_draft(self.env, tx, vetted, bulk=True))
         for note_id in self._gone:
             expire(self.env, tx, tx.notes.get(note_id))
         for uri, stamp in self._stamps.items():

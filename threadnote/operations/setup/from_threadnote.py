@@ -187,7 +187,9 @@ def _copy(ok: Ok[Problem], env: Env, tx: Transaction, read: _Read) -> str:
         # Two files may state one id, as a note and its published copy do.
         note_id = f"tn_{read.file.key[:16]}"
     written = ok(
-        write_draft(env, tx, Spellings(tx).applied(old_home.with_id(read.vetted, note_id)))
+        write_draft(
+            env, tx, Spellings(tx).applied(old_home.with_id(read.vetted, note_id)), bulk=True
+        )
     )
     tx.records.put(_COPIED, read.file.key, _Copied(read.digest, written.note.id))
     return fate

@@ -96,7 +96,7 @@ class Importer:
             created_at=min(said.created_at or said.updated_at or now, now),
             updated_at=min(said.updated_at or said.created_at or now, now),
         )
-        note = write_draft(self.env, self.tx, Vetted(draft, said.redacted)).unwrap().note
+        note = write_draft(self.env, self.tx, Vetted(draft, said.redacted), bulk=True).unwrap().note
         self._track(note, arrival)
         return "added"
 

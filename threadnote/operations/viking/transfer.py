@@ -220,7 +220,7 @@ def _take(env: Env, tx: Transaction, server: Server, uri: str, text: str) -> Pul
         after = evolve(with_content(note, said.content), external_id=note.external_id)
         written = revise(env, tx, note, after, "pulled")
     elif isinstance(vetted := vet(draft_of(uri, said, env.time.now())), Success):
-        written = mapped(write_draft(env, tx, vetted.unwrap()), lambda each: each.note)
+        written = mapped(write_draft(env, tx, vetted.unwrap(), bulk=True), lambda each: each.note)
     else:
         return "skipped"
     if isinstance(written, Failure):

@@ -9,9 +9,9 @@ from typing import Literal, TypeAlias
 
 from attrs import evolve, frozen
 
-from threadnote.pure.knowledge.similarity import rarity, term_counts
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.outcome import Blame, Problem
+from threadnote.pure.search.similarity import rarity, term_counts
 
 GuideRole: TypeAlias = Literal["source", "validated_by", "related"]
 

@@ -12,8 +12,8 @@ from typing import Literal, TypeAlias
 from attrs import evolve, field, frozen
 
 from threadnote.pure.knowledge.settings import KnowledgeSettings
-from threadnote.pure.knowledge.similarity import cosine, term_counts
 from threadnote.pure.outcome import Blame, Problem
+from threadnote.pure.search.similarity import cosine, term_counts
 
 Ending: TypeAlias = Literal["success", "partial", "failure", "abandoned"]
 AttemptOutcome: TypeAlias = Literal["rejected", "partial", "promising"]

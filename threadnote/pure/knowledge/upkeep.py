@@ -10,10 +10,11 @@ from typing import Literal, TypeAlias
 from attrs import frozen
 
 from threadnote.pure.knowledge.guides import Guide, is_weak
-from threadnote.pure.links.links import Link, topic_overlap, topic_words
+from threadnote.pure.links.links import Link, topic_words
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Blame, Problem
+from threadnote.pure.search.similarity import SIMILAR, similarity
 from threadnote.pure.trust.standing import Standing, is_stale
 
 SuggestionKind: TypeAlias = Literal[
@@ -26,7 +27,6 @@ HUB_LINKS = 5
 
 _DISTIL_READS = 5
 _RECURRING = 3
-_DUPLICATE = 0.6
 _ORPHAN_DAYS = 7
 _MOST_NAMED = 8
 
@@ -109,8 +109,8 @@ def duplicates(survey: Survey) -> list[tuple[Note, Note, float]]:
     for ids_of_pair in sorted(pairs):
         one, other = (survey.notes.get(note_id) for note_id in ids_of_pair)
         if one and other and one.project == other.project:
-            overlap = topic_overlap(one.text, other.text)
-            if overlap >= _DUPLICATE and survey.contradicted.isdisjoint(ids_of_pair):
+            overlap = similarity(one.text, other.text)
+            if overlap >= SIMILAR and survey.contradicted.isdisjoint(ids_of_pair):
                 found.append((one, other, round(overlap, 2)))
     return found
 

@@ -19,9 +19,10 @@ from threadnote.pure.links.differences import (
     narrows,
     own_terms,
 )
-from threadnote.pure.links.links import topic_words
+from threadnote.pure.links.links import may_conflict, topic_words
 from threadnote.pure.links.rival import ConflictKind
 from threadnote.pure.links.values import changed_value
+from threadnote.pure.memory.note import Note
 from threadnote.pure.search.english import STOP_WORDS
 
 _SHORT_NOTE, _LEAST_SHARED = 12, 0.35
@@ -61,6 +62,18 @@ def contradiction(older: str, newer: str) -> Contradiction | None:
             ):
                 return found
     return None
+
+
+def disagreement(older: Note, newer: Note) -> Contradiction | None:
+    """How two notes conflict, if they do. Every write, review and scan asks this."""
+    # What two documents of a repository say is for the repository to settle.
+    seeded = older.authority == newer.authority == "canonical_repo"
+    if seeded or not (may_conflict(older) and may_conflict(newer)):
+        return None
+    if not (found := contradiction(older.text, newer.text)):
+        return None
+    headings = [" ".join((note.title, note.topic or "", *note.tags)) for note in (older, newer)]
+    return None if are_about_different_places(*headings) else found
 
 
 def are_about_different_places(one: str, other: str) -> bool:

@@ -26,7 +26,7 @@ _WHY: dict[Origin, str] = {
 }
 _ALWAYS_SHORTLISTED = 3
 _OUTDATED = 0.9
-_SAME_TOPIC = (0.25, 0.95)
+_SAME_TOPIC = (0.3, 0.97)
 _WORD = re.compile(r"\w{2,}")
 
 
@@ -74,20 +74,9 @@ def topic_words(text: str) -> frozenset[str]:
     return _words_of(text[:2000])
 
 
-def topic_overlap(one: str, other: str) -> float:
-    """The words that two texts share, as a part of the larger vocabulary.
-
-    >>> topic_overlap("Deploys use helm", "The helm charts pin all deploys")
-    0.5
-    """
-    ours, theirs = topic_words(one), topic_words(other)
-    return len(ours & theirs) / max(len(ours), len(theirs), 1)
-
-
-def closest_in_topic(note: Note, others: Iterable[Note]) -> Note | None:
-    """The note that shares most of this one's words without merely repeating it."""
+def closest_in_topic(scored: Iterable[tuple[float, Note]]) -> Note | None:
+    """Of notes with their similarity to another, the closest that does not merely repeat it."""
     low, high = _SAME_TOPIC
-    scored = [(topic_overlap(note.text, other.text), other) for other in others]
     fitting = [pair for pair in scored if low <= pair[0] < high]
     return max(fitting, key=lambda pair: pair[0])[1] if fitting else None
 

@@ -1,8 +1,10 @@
 """A conflict as it is told to whoever has just written one side of it."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import frozen
+
+from threadnote.pure.memory.note import Note
 
 ConflictKind: TypeAlias = Literal["negation", "opposite", "value", "stated"]
 
@@ -20,3 +22,10 @@ class Rival:
     reason: str
     overlap: float
     newer: bool
+
+
+class Compared(NamedTuple):
+    """The other notes that seem to say otherwise than a note, and those that say much the same."""
+
+    conflicts: tuple[Rival, ...] = ()
+    similar: tuple[Note, ...] = ()

@@ -36,6 +36,9 @@ def draft_of(review: Review, candidate: Candidate, target: Note | None, how: How
     kept = {k: v for k, v in replaced.extra.items() if k not in provenance} if replaced else {}
     return evolve(
         additions,
+        # A global note, or one of another kind, is corrected where it is.
+        project=(replaced.project or "") if replaced else review.project,
+        kind=replaced.kind if replaced else proposal.kind,
         title=proposal.title,
         topic=(replaced.topic if replaced else None) or topic,
         source=origin.source,

@@ -5,14 +5,14 @@ word or number to another is never its duplicate.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from threadnote.pure.memory.note import Kind, Note
-from threadnote.pure.memory.similarity import word_overlap
-from threadnote.pure.search.similarity import subject_terms
+from threadnote.pure.links.contradiction import disagreement
+from threadnote.pure.memory.note import Note
+from threadnote.pure.search.similarity import similarity
 
 Relation: TypeAlias = Literal[
     "new", "duplicate", "possible_duplicate", "replacement", "contradiction"
@@ -27,15 +27,9 @@ RECOMMENDED: dict[Relation, Recommendation] = {
     "contradiction": "manual_review",
 }
 
-_DUPLICATE = 0.92
-_POSSIBLE_DUPLICATE = 0.82
-_OPPOSED_ON_ONE_TOPIC = 0.55
-_MOST_STATEMENTS = 100
-_NEGATION = re.compile(
-    r"\b(?:(?:do|does|did) not|no longer|not|no|never|none|nothing"
-    r"|cannot|without|avoid|\w+n['’]t)\b",
-    re.IGNORECASE,
-)
+_DUPLICATE = 0.95
+_POSSIBLE_DUPLICATE = 0.9
+_NEGATION = re.compile(r"\b(?:not?|never|none|nothing|cannot|without|avoid|\w+n['’]t)\b")
 _HEADING = re.compile(r"#{1,6} ")
 _BULLET = re.compile(r"^\s*[-*+] ")
 
@@ -47,34 +41,37 @@ class Comparison:
     target: Note | None = None
 
 
-def compare(text: str, kind: Kind, holder: Note | None, others: Iterable[Note]) -> Comparison:
-    """`holder` is the note on the same topic, and `others` are like ones of that kind."""
+def compare(note: Note, holder: Note | None, neighbours: Sequence[Note]) -> Comparison:
+    """`holder` is the note on the same topic. A contradiction counts for more than a repeat."""
     if holder is not None:
-        return _against_holder(text, kind, holder)
+        return _against_holder(note, holder)
     # Every handoff of a repository reads much like the rest.
-    for other in () if kind == "handoff" else others:
-        if found := resemblance(text, other):
-            return found
-    return Comparison("new", "no note has this topic or says much the same")
+    found = [it for each in neighbours if note.kind != "handoff" and (it := relation(note, each))]
+    new = Comparison("new", "no note has this topic or says much the same")
+    return min(found, key=lambda it: it.relation != "contradiction", default=new)
 
 
-def resemblance(text: str, other: Note) -> Comparison | None:
+def relation(note: Note, other: Note) -> Comparison | None:
     """What there is to say of a note on another topic, if anything."""
-    if _opposed(text, other.text, _POSSIBLE_DUPLICATE):
-        return Comparison("contradiction", "another note seems to say the opposite", other)
-    if _overlap(text, other.text) >= _POSSIBLE_DUPLICATE or _is_within(text, other.text):
+    if found := disagreement(other, note):
+        return Comparison("contradiction", f"another note disagrees ({found.reason})", other)
+    if (note.kind, note.project) == (other.kind, other.project) and (
+        _similarity(note.text, other.text) >= _POSSIBLE_DUPLICATE
+        or _is_within(note.text, other.text)
+    ):
         return Comparison("possible_duplicate", "another note says much the same", other)
     return None
 
 
-def _against_holder(text: str, kind: Kind, holder: Note) -> Comparison:
-    if _is_within(text, holder.text):
+def _against_holder(note: Note, holder: Note) -> Comparison:
+    if _is_within(note.text, holder.text):
         return Comparison("duplicate", "the note on this topic already says this", holder)
-    if kind != "handoff" and _opposed(text, holder.text, _OPPOSED_ON_ONE_TOPIC):
-        return Comparison(
-            "contradiction", "the note on this topic seems to say the opposite", holder
-        )
-    if kind != "handoff" and _only_drops_words(text, holder.text):
+    found = disagreement(holder, note)
+    # A new value under the same topic is an ordinary update.
+    if found and found.kind != "value":
+        reason = "the note on this topic seems to say the opposite"
+        return Comparison("contradiction", reason, holder)
+    if not found and note.kind != "handoff" and _only_drops_words(note.text, holder.text):
         return Comparison("duplicate", "the note on this topic has nearly the same words", holder)
     return Comparison("replacement", "the note on this topic says something else", holder)
 
@@ -85,8 +82,8 @@ def _statements(text: str) -> list[str]:
     return [said for line in lines if (said := " ".join(line.casefold().split()).rstrip("."))]
 
 
-def _overlap(one: str, other: str) -> float:
-    return word_overlap(" ".join(_statements(one)), " ".join(_statements(other)))
+def _similarity(one: str, other: str) -> float:
+    return similarity(" ".join(_statements(one)), " ".join(_statements(other)))
 
 
 def _is_within(text: str, other: str) -> bool:
@@ -96,24 +93,8 @@ def _is_within(text: str, other: str) -> bool:
 
 def _only_drops_words(text: str, other: str) -> bool:
     """In order, since "npm, not pnpm" has every word of "pnpm, not npm"."""
-    ours, theirs = (" ".join(_statements(each)).split() for each in (text, other))
-    remaining = (word.strip(",;:") for word in theirs)
-    in_order = all(word.strip(",;:") in remaining for word in ours)
-    return in_order and _overlap(text, other) >= _DUPLICATE
-
-
-def _opposed(one: str, other: str, least: float) -> bool:
-    """Whether a statement that is new in `one` is one of `other`'s, but for a negation."""
-    theirs = _statements(other)[:_MOST_STATEMENTS]
-    ours = [each for each in _statements(one)[:_MOST_STATEMENTS] if each not in theirs]
-    claims = [_claim(each) for each in theirs]
-    return any(
-        denied != their_denied and terms and len(terms & their) >= least * len(terms | their)
-        for denied, terms in map(_claim, ours)
-        for their_denied, their in claims
-    )
-
-
-def _claim(statement: str) -> tuple[bool, frozenset[int]]:
-    affirmed, negations = _NEGATION.subn(" ", statement)
-    return negations > 0, subject_terms(affirmed)
+    ours, theirs = (" ".join(_statements(each)) for each in (text, other))
+    remaining = (word.strip(",;:") for word in theirs.split())
+    in_order = all(word.strip(",;:") in remaining for word in ours.split())
+    same_sense = _NEGATION.findall(ours) == _NEGATION.findall(theirs)
+    return in_order and same_sense and similarity(ours, theirs) >= _DUPLICATE

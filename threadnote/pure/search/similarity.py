@@ -1,9 +1,16 @@
-"""What a text is about, as a set that other texts can be held against."""
+"""How alike two texts are: the cosine of their terms, which are those of the search index."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import lru_cache
+from math import hypot, log
 
 from threadnote.pure.search.terms import word_terms
 
+# From here up, two notes say much the same.
+SIMILAR = 0.65
 # Enough of a long text to judge it by.
-_READ = 20_000
+_READ = 8000
 
 
 def subject_terms(text: str) -> frozenset[int]:
@@ -13,3 +20,43 @@ def subject_terms(text: str) -> frozenset[int]:
     True
     """
     return frozenset(word_terms(text[:_READ]))
+
+
+def term_counts(text: str) -> Counter[int]:
+    return Counter(word_terms(text[:_READ]))
+
+
+def rarity(holders: int, total: int) -> float:
+    """Smoothed inverse document frequency, above zero even for a term that every text has."""
+    return log((1 + total) / (1 + min(holders, total))) + 1
+
+
+def cosine(
+    one: Mapping[int, int], other: Mapping[int, int], rarities: Mapping[int, float] | None = None
+) -> float:
+    """TF-IDF cosine of two texts' term counts, from 0 to 1. A term without a rarity weighs 1."""
+    return _cosine(_weights(one, rarities or {}), _weights(other, rarities or {}))
+
+
+def similarity(one: str, other: str) -> float:
+    """The cosine of two texts, where no word is known to be rarer than another.
+
+    >>> round(similarity("retry the upload", "uploads are retried"), 2)
+    1.0
+    """
+    return _cosine(_plain_weights(one[:_READ]), _plain_weights(other[:_READ]))
+
+
+# A write holds one note against several, and a scan meets each note several times.
+@lru_cache(maxsize=256)
+def _plain_weights(text: str) -> Mapping[int, float]:
+    return _weights(term_counts(text), {})
+
+
+def _weights(counts: Mapping[int, int], rarities: Mapping[int, float]) -> dict[int, float]:
+    return {term: (1 + log(count)) * rarities.get(term, 1.0) for term, count in counts.items()}
+
+
+def _cosine(ours: Mapping[int, float], theirs: Mapping[int, float]) -> float:
+    product = sum(ours[term] * theirs[term] for term in ours.keys() & theirs.keys())
+    return min(product / hypot(*ours.values()) / hypot(*theirs.values()), 1.0) if product else 0.0

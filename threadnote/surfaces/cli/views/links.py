@@ -29,8 +29,10 @@ def _conflicts(result: conflicts.Conflicts) -> Iterator[str]:
     yield from next_page(result.next_offset, result.total)
     if result.conflicts:
         yield dim("Keep one with `conflicts settle ID`, or both with `conflicts dismiss ID`.")
-    elif not result.total:
+    elif not (result.total or result.queued):
         yield good("No conflicts.")
+    if result.queued:
+        yield dim(f"{counted(result.queued, 'note')} to compare: conflicts scan --all-projects")
 
 
 @view.register
