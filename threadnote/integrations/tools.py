@@ -124,8 +124,7 @@ class Toolbox:
         async def dispatch(ok: Ok[Problem], env: Env) -> Reply:
             tool = ok(self._offered.find(str(name)))
             sent = ok(_as_mapping(arguments))
-            found = tool
-            return ok(await env.log.around(found.name, found.call(self._connection, sent)))
+            return ok(await env.log.around(tool.name, tool.call(self._connection, sent)))
 
         return begin(self._tn, dispatch)
 

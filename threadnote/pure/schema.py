@@ -1,5 +1,6 @@
 """JSON Schema for a record, saying exactly what `decode` accepts and `encode` gives."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
@@ -25,19 +26,19 @@ _BOUNDS = {"string": ("minLength", "maxLength"), "array": ("minItems", "maxItems
 
 def schema_of(record: type) -> Schema:
     """Describe a record without `$ref` or `anyOf`, which strict tool-calling clients refuse."""
-    fields = fields_of(record)
+    return {**object_schema(fields_of(record)), "additionalProperties": False}
+
+
+def object_schema(fields: Sequence[Field]) -> Schema:
     required = [each.name for each in fields if each.required]
-    return {
-        "type": "object",
-        "properties": {each.name: field_schema(each) for each in fields},
-        **({"required": required} if required else {}),
-        "additionalProperties": False,
-    }
+    properties = {each.name: field_schema(each) for each in fields}
+    schema: Schema = {"type": "object", "properties": properties}
+    return {**schema, "required": required} if required else schema
 
 
 def field_schema(field: Field) -> Schema:
-    telling = field.default and not field.required
-    return {**shape_schema(field.shape), **({"default": encode(field.default)} if telling else {})}
+    stated = field.default and not field.required
+    return {**shape_schema(field.shape), **({"default": encode(field.default)} if stated else {})}
 
 
 def shape_schema(shape: Shape) -> Schema:

@@ -83,14 +83,13 @@ async def copy(
         held = ok(await target.read(_fingerprints))
         if wanted == held:
             rows = {table.name: len(prints) for table, prints in held.items()}
-            ended = await target.write(lambda tx: Success(tx.records.delete(_UNFINISHED, "")))
-            return ok(ended) if isinstance(ended, Failure) else Tally(rows, written, resumed)
+            ok(await target.write(lambda tx: Success(tx.records.delete(_UNFINISHED, ""))))
+            return Tally(rows, written, resumed)
         if number == 0 and not resumed:
             ok(await target.write(partial(_claim, name=name)))
         elif number == _ROUNDS:
             break
-        mended = ok(await _mend(source, target, wanted, held, console))
-        written += mended
+        written += ok(await _copy_differences(source, target, wanted, held, console))
     ok.fail(SourceKeptChanging())
 
 
@@ -117,7 +116,7 @@ def _claim(tx: Transaction, name: str) -> Outcome[None, TargetInUse]:
 
 
 @fallible
-async def _mend(
+async def _copy_differences(
     ok: Ok[StoreProblem],
     source: Store,
     target: Store,

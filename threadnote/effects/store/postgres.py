@@ -122,14 +122,14 @@ class PostgresStore:
             connection.roll_back()
             return Success(result)
 
-        return await self._patiently(run, self._readers)
+        return await self._with_retries(run, self._readers)
 
     async def write(
         self, work: Callable[[Transaction], Outcome[T, E]]
     ) -> Outcome[T, E | StoreProblem]:
         async with self._turn:
             write: _Write[T] = _Write(next(self._numbers))
-            outcome = await self._patiently(
+            outcome = await self._with_retries(
                 lambda connection: self._attempt(connection, write, work), self._writer
             )
         if write.sent is None or isinstance(outcome, Success):
@@ -150,7 +150,7 @@ class PostgresStore:
             connection.rows("COMMIT")
             return Success(sorted((key for (key,) in rows), key=keys.index))
 
-        return await self._patiently(run, self._readers)
+        return await self._with_retries(run, self._readers)
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         return await self._using(postgres_care.purge, self._writer)
@@ -162,7 +162,7 @@ class PostgresStore:
             size, faults = postgres_care.size_of(connection), postgres_care.faults_of(connection)
             return Success(StoreReport(place=self._place, size=size, faults=faults))
 
-        return await self._patiently(report, self._readers, creating=False)
+        return await self._with_retries(report, self._readers, creating=False)
 
     async def reindex(self) -> Outcome[None, StoreProblem]:
         return await self._using(postgres_care.rewrite, self._writer)
@@ -241,16 +241,16 @@ class PostgresStore:
             self._version(connection)
             return Success(work(connection))
 
-        return await self._patiently(run, limiter)
+        return await self._with_retries(run, limiter)
 
-    async def _patiently(
+    async def _with_retries(
         self,
         run: Callable[["Connection"], Outcome[T, E]],
         limiter: trio.CapacityLimiter,
         *,
         creating: bool = True,
     ) -> Outcome[T, E | StoreProblem]:
-        """Run in a thread, and again for as long as its trouble may pass."""
+        """Run in a thread, and retry while the failure is transient."""
 
         def attempt() -> tuple[Outcome[T, E | StoreProblem], bool]:
             return self._guarded(run, creating)

@@ -66,11 +66,11 @@ class SqliteStore:
 
         if isinstance(work, QuickRead) and self._ready and self._last_was_brief:
             await trio.lowlevel.checkpoint()
-            if done := self._at_once(work):
+            if done := self._read_inline(work):
                 return done
         return await self._when_open(run, self._readers)
 
-    def _at_once(self, work: QuickRead[T]) -> Success[T] | None:
+    def _read_inline(self, work: QuickRead[T]) -> Success[T] | None:
         """Read on trio's own thread, which saves a third of a recall. None if it must be a worker.
 
         Other tasks lose little: in a worker, the read would hold the interpreter's lock as long.
@@ -84,7 +84,7 @@ class SqliteStore:
         return None
 
     def _timed(self, work: Callable[[Transaction], T], tx: Transaction) -> T:
-        """On a large store or a slow disk, brief reads are not brief, and stay in the workers."""
+        """Time a quick read: if it was slow, the next one goes to a worker thread."""
         began, result = perf_counter(), work(tx)
         if isinstance(work, QuickRead):
             self._last_was_brief = perf_counter() - began < _BRIEF_SECONDS
@@ -131,7 +131,7 @@ class SqliteStore:
             size, faults = sqlite_care.size_of(connection), sqlite_care.faults_of(connection)
             return StoreReport(place=str(self.path), size=size, faults=faults)
 
-        exists = await self._patiently(lambda: Success(self.path.exists()), self._readers)
+        exists = await self._with_retries(lambda: Success(self.path.exists()), self._readers)
         return await self._using(report, self._readers) if exists.value_or(True) else Success(None)
 
     async def reindex(self) -> Outcome[None, StoreProblem]:
@@ -149,7 +149,7 @@ class SqliteStore:
             sqlite_care.remove(self.path)
             return Success(None)
 
-        return await self._patiently(remove, self._writer)
+        return await self._with_retries(remove, self._writer)
 
     def close(self) -> None:
         while self._idle:
@@ -174,7 +174,7 @@ class SqliteStore:
         if not self._ready:
             ok(await self._open())
             self._ready = True
-        return ok(await self._patiently(run, limiter))
+        return ok(await self._with_retries(run, limiter))
 
     @fallible
     async def _open(self, ok: Ok[StoreProblem]) -> None:
@@ -191,21 +191,18 @@ class SqliteStore:
                 sqlite_file.migrate(connection, self._migrations)
             return Success(None)
 
-        current = ok(await self._patiently(is_current, self._readers))
-        if current:
-            return None
+        if ok(await self._with_retries(is_current, self._readers)):
+            return
         # Switching to WAL fails at once, without waiting, if another process is doing the same.
         migrated = await self._file_lock.holding(
-            self.path.with_suffix(".lock"), lambda: self._patiently(migrate, self._writer)
+            self.path.with_suffix(".lock"), lambda: self._with_retries(migrate, self._writer)
         )
-        if isinstance(migrated, Success):
-            return ok(migrated)
-        problem = migrated.failure()
-        if isinstance(problem, StoreProblem):
-            ok.fail(problem)
-        ok.fail(StoreUnavailable(str(self.path), problem.message))
+        if isinstance(migrated, Failure):
+            if isinstance(problem := migrated.failure(), StoreProblem):
+                ok.fail(problem)
+            ok.fail(StoreUnavailable(str(self.path), problem.message))
 
-    async def _patiently(
+    async def _with_retries(
         self, run: Callable[[], Outcome[T, E]], limiter: trio.CapacityLimiter
     ) -> Outcome[T, E | StoreProblem]:
         """Run in a thread, again while the file is busy. SQLite does the waiting between tries."""

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias, cast
+from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
 import attrs
 from attrs import evolve, field, frozen
@@ -15,8 +15,10 @@ from threadnote.pure.encoding import encode, to_json
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.loosening import loosen
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
-from threadnote.pure.schema import Schema, field_schema
+from threadnote.pure.schema import Schema, field_schema, object_schema
 from threadnote.pure.shape import Field, Spec, fields_of
+
+T = TypeVar("T")
 
 
 @frozen(kw_only=True)
@@ -62,12 +64,7 @@ class Tool:
     @property
     def input_schema(self) -> Schema:
         listed = [each for each in fields_of(self.arguments) if each.name not in self.unlisted]
-        required = [each.name for each in listed if each.required]
-        return {
-            "type": "object",
-            "properties": {each.name: _brief(field_schema(each)) for each in listed},
-            **({"required": required} if required else {}),
-        }
+        return _brief(object_schema(listed))
 
     @property
     def output_schema(self) -> Schema:
@@ -93,7 +90,7 @@ class Resource:
 
 @frozen(kw_only=True)
 class Resources:
-    """`templates` have URIs with `{placeholders}`. `read` gives None for a URI that is not its."""
+    """`templates` have URIs with `{placeholders}`. `read` gives None for an unknown URI."""
 
     fixed: Sequence[Resource]
     templates: Sequence[Resource]
@@ -174,6 +171,7 @@ def forwarding(
     outputs: Mapping[str, Any] | None = None,
     destructive: bool = False,
     ignored: Mapping[str, type] | None = None,
+    spellings: Mapping[str, str] | None = None,
 ) -> Tool:
     """A tool that is one operation under other names.
 
@@ -187,14 +185,13 @@ def forwarding(
     unlisted = {each: Argument(each) for each in fields if each not in spelled.keys() | listed}
     every = {**listed, **unlisted}
 
-    async def handle(connection: Connection, sent: Any) -> Outcome[Reply, Problem]:
+    @fallible
+    async def handle(ok: Ok[Problem], connection: Connection, sent: Any) -> Reply:
         values = {argument.field: getattr(sent, spelling) for spelling, argument in every.items()}
         if "cwd" in values:
             values["cwd"] = values["cwd"] or connection.cwd
         outcome = await operation.run(connection.env, values, connection.cwd)
-        if isinstance(outcome, Failure):
-            return Failure(respelled(outcome.failure(), spelled))
-        return Success(reply(outcome.unwrap()))
+        return reply(ok(respelled(outcome, spelled)))
 
     attributes = {k: _attribute(fields[argument.field], argument) for k, argument in every.items()}
     for each, kind in (ignored or {}).items():
@@ -208,8 +205,14 @@ def forwarding(
         read_only=operation.access == "reads",
         destructive=destructive,
         unlisted=frozenset(unlisted),
-        spellings={ours: theirs for ours, theirs in spelled.items() if ours not in listed},
+        spellings={ours: theirs for ours, theirs in spelled.items() if ours not in listed}
+        | dict(spellings or {}),
     )
+
+
+def same(*names: str) -> dict[str, str]:
+    """Arguments that are named as their request fields are."""
+    return {name: name for name in names}
 
 
 def also_spelled(tool: Tool, **spellings: str) -> Tool:
@@ -217,12 +220,12 @@ def also_spelled(tool: Tool, **spellings: str) -> Tool:
     return evolve(tool, spellings={**tool.spellings, **spellings})
 
 
-def respelled(problem: Problem, spelled: Mapping[str, str]) -> Problem:
-    """Name bad fields as the caller spelled them."""
-    if not isinstance(problem, Invalid):
-        return problem
+def respelled(outcome: Outcome[T, Problem], spelled: Mapping[str, str]) -> Outcome[T, Problem]:
+    """The outcome, with any bad fields named as the caller spelled them."""
+    if not isinstance(outcome, Failure) or not isinstance(problem := outcome.failure(), Invalid):
+        return outcome
     errors = (evolve(each, field=spelled.get(each.field, each.field)) for each in problem.errors)
-    return Invalid(tuple(errors))
+    return Failure(Invalid(tuple(errors)))
 
 
 def _attribute(source: Field, argument: Argument) -> Any:

@@ -6,27 +6,23 @@ from contextlib import asynccontextmanager
 import trio
 from attrs import evolve
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.applications import Starlette
 from starlette.datastructures import Headers
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
+from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.narrowed import READ_ONLY, Forbidden, forbidden
-from threadnote.operations.catalog import LISTED
 from threadnote.operations.fleet.tokens import authenticate
 from threadnote.pure.fleet.access import Token
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Success
 from threadnote.surfaces.mcp.server import build_server
 from threadnote.surfaces.mcp.tool import Connection
 from threadnote.surfaces.team.guests import guest_env
 from threadnote.surfaces.team.meter import Meter
 from threadnote.surfaces.team.offer import implied, operations_for, toolset_for
-from threadnote.surfaces.web.api import openapi
-from threadnote.surfaces.web.app import as_refusal
+from threadnote.surfaces.web.api import method_routes
 from threadnote.surfaces.web.guard import (
     LOOPBACK_NAMES,
     MAX_BODY_BYTES,
@@ -35,7 +31,7 @@ from threadnote.surfaces.web.guard import (
     host_name,
     unauthorised,
 )
-from threadnote.surfaces.web.responses import json_arguments, json_response, refusal
+from threadnote.surfaces.web.responses import json_arguments, need, refusal, routed
 from threadnote.version import __version__
 
 _HEALTH_SECONDS = 2.0
@@ -69,7 +65,7 @@ async def team_app(
 
     async with trio.open_nursery() as nursery:
         gate = Mount("", _Gate(env, meter, nursery))
-        yield Guard(_routed(Route("/health", health), Route("/metrics", metrics), gate), hosts)
+        yield Guard(routed(Route("/health", health), Route("/metrics", metrics), gate), hosts)
         nursery.cancel_scope.cancel()
 
 
@@ -107,7 +103,7 @@ class _Gate:
                 assert isinstance(mcp, _Mcp)
                 # Without sessions there is nothing to push, so a GET would only hold a connection.
                 route = Route("/mcp", mcp, methods=["POST"])
-                self._apps[token] = _routed(route, *_api_routes(guest, token))
+                self._apps[token] = routed(route, *_api_routes(guest, token))
         return self._apps[token]
 
 
@@ -135,28 +131,14 @@ async def _serve_mcp(guest: Env, token: Token, task_status: trio.TaskStatus[_Mcp
 def _api_routes(guest: Env, token: Token) -> list[Route]:
     offered = operations_for(token)
 
-    async def call(request: Request) -> Response:
-        name = request.path_params["method"].replace("-", "_").rstrip("_")
-        if name not in LISTED:
-            return refusal(404, "unknown_method", "No such method. See /api/openapi.json.")
+    async def run(name: str, request: Request) -> object:
         if name not in offered:
-            return _response(_not_offered(token, name))
-        if isinstance(arguments := await json_arguments(request), Failure):
-            return _response(arguments)
-        if isinstance(more := implied(token, name, arguments.unwrap()), Failure):
-            return _response(more)
-        return _response(
-            await offered[name].operation.run(guest, arguments.unwrap() | more.unwrap())
-        )
+            need(_not_offered(token, name))
+        arguments = need(await json_arguments(request))
+        arguments |= need(implied(token, name, arguments))
+        return need(await offered[name].operation.run(guest, arguments))
 
-    async def describe(request: Request) -> Response:
-        return JSONResponse(openapi(offered))
-
-    return [
-        Route("/openapi.json", describe),
-        Route("/api/openapi.json", describe),
-        Route("/api/{method}", call, methods=["POST"]),
-    ]
+    return method_routes(offered, run)
 
 
 def _not_offered(token: Token, name: str) -> Failure[Forbidden]:
@@ -165,14 +147,3 @@ def _not_offered(token: Token, name: str) -> Failure[Forbidden]:
     if name in operations_for(evolve(token, writes=True, projects=None)):
         return forbidden("This needs a token for all projects.")
     return forbidden(f"A team server does not offer {name}.", "See /api/openapi.json.")
-
-
-def _response(outcome: Outcome[object, Problem]) -> Response:
-    response = json_response(outcome)
-    if isinstance(outcome, Failure) and isinstance(outcome.failure(), Forbidden):
-        response.status_code = 403
-    return response
-
-
-def _routed(*routes: BaseRoute) -> ASGIApp:
-    return Starlette(routes=routes, exception_handlers={HTTPException: as_refusal})

@@ -1,10 +1,11 @@
 """`POST /api/<method>` for every operation, and the OpenAPI document that describes them."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from attrs import fields_dict
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -12,10 +13,9 @@ from starlette.routing import Route
 from threadnote.effects.env import Env
 from threadnote.operations.catalog import LISTED
 from threadnote.operations.listing import listed
-from threadnote.pure.outcome import Failure
+from threadnote.pure.encoding import encode
 from threadnote.pure.schema import schema_of
-from threadnote.pure.shape import fields_of
-from threadnote.surfaces.web.responses import json_arguments, json_response, refusal
+from threadnote.surfaces.web.responses import json_arguments, need, refusal
 from threadnote.version import __version__
 
 _ERROR = {
@@ -34,23 +34,27 @@ _ERROR = {
 def api_routes(env: Env, cwd: Path | None) -> list[Route]:
     """As in the library, no project is inferred unasked; operations on files start from `cwd`."""
 
-    async def call(request: Request) -> Response:
-        entry = LISTED.get(request.path_params["method"].replace("-", "_").rstrip("_"))
-        if entry is None:
-            return refusal(404, "unknown_method", "No such method. See /api/openapi.json.")
-        arguments = await json_arguments(request)
-        if isinstance(arguments, Failure):
-            return json_response(arguments)
-        operation = entry.operation
-        placed = operation.local and any(
-            each.name == "cwd" for each in fields_of(operation.request)
-        )
-        defaults = {"cwd": cwd} if placed and cwd else {}
-        return json_response(await operation.run(env, defaults | arguments.unwrap()))
+    async def run(name: str, request: Request) -> object:
+        operation, arguments = LISTED[name].operation, need(await json_arguments(request))
+        if cwd and operation.local and "cwd" in fields_dict(operation.request):
+            arguments.setdefault("cwd", cwd)
+        return need(await operation.run(env, arguments))
 
-    @cache
-    def document() -> dict[str, Any]:
-        return openapi(LISTED)
+    return method_routes(LISTED, run)
+
+
+def method_routes(
+    offered: Mapping[str, listed[..., Any, Any]], run: Callable[[str, Request], Awaitable[object]]
+) -> list[Route]:
+    """The API's routes. `run` is given the name of any known operation, offered or not."""
+
+    async def call(request: Request) -> Response:
+        name = request.path_params["method"].replace("-", "_").rstrip("_")
+        if name not in LISTED:
+            return refusal(404, "unknown_method", "No such method. See /api/openapi.json.")
+        return JSONResponse(encode(await run(name, request)))
+
+    document = cache(lambda: openapi(offered))
 
     async def describe(request: Request) -> Response:
         return JSONResponse(document())

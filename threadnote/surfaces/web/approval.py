@@ -5,7 +5,6 @@ graph has a token of its own, which only its page holds.
 """
 
 import trio
-from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -15,10 +14,9 @@ from threadnote.effects.env import Env
 from threadnote.effects.http_server import LOOPBACK, listening
 from threadnote.operations.reasoning.approval import MAX_BALLOT_BYTES, cast_ballot
 from threadnote.pure.credentials import same_secret
-from threadnote.pure.outcome import Failure
 from threadnote.pure.reasoning.approval import read_ballot
 from threadnote.surfaces.web.guard import Guard, bearer_token, unauthorised
-from threadnote.surfaces.web.responses import failure_response, json_arguments, refusal
+from threadnote.surfaces.web.responses import json_arguments, need, refusal, routed
 
 _FROM_A_FILE = (b"origin", b"null")
 
@@ -45,7 +43,7 @@ class ApprovalListener:
 
     async def _listen(self, tried: trio.Event) -> None:
         routes = [Route("/approval", self._receive, methods=["POST"]), Route("/health", _health)]
-        async with listening(_open_to_files(Guard(Starlette(routes=routes)))) as bound:
+        async with listening(_open_to_files(Guard(routed(*routes)))) as bound:
             self._port = bound.value_or(None)
             tried.set()
             await trio.sleep_forever()
@@ -55,20 +53,14 @@ class ApprovalListener:
         graph = next((name for name, it in self._tokens.items() if same_secret(given, it)), None)
         if graph is None:
             return unauthorised()
-        body = await json_arguments(request)
-        if isinstance(body, Failure):
-            return failure_response(body.failure())
+        body = need(await json_arguments(request))
         if len(await request.body()) > MAX_BALLOT_BYTES:
             return refusal(413, "too_large", "The review is over the limit of 1 MiB.")
-        ballot = read_ballot(body.unwrap())
-        if isinstance(ballot, Failure):
-            return failure_response(ballot.failure())
-        if ballot.unwrap().graph != graph:
+        ballot = need(read_ballot(body))
+        if ballot.graph != graph:
             return refusal(403, "wrong_session", "The token is for another session.")
-        counted = await cast_ballot(self._env, ballot.unwrap(), "http")
-        if isinstance(counted, Failure):
-            return failure_response(counted.failure())
-        outdated = {"outdated": it} if (it := counted.unwrap().outdated) else {}
+        counted = need(await cast_ballot(self._env, ballot, "http"))
+        outdated = {"outdated": it} if (it := counted.outdated) else {}
         return JSONResponse({"status": "ok", "sessionId": graph, **outdated})
 
 

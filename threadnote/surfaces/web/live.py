@@ -18,10 +18,10 @@ from threadnote.pure.encoding import encode, encode_problem, to_json
 from threadnote.pure.live.annotations import annotations_of
 from threadnote.pure.live.query import query_of
 from threadnote.pure.loosening import loosen
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Outcome, Problem, Success, invalid
 from threadnote.pure.shape import fields_of
 from threadnote.surfaces.mcp.tools.live import wire
-from threadnote.surfaces.web.responses import STATUSES, failure_response, json_arguments
+from threadnote.surfaces.web.responses import STATUSES, json_arguments, need
 
 _ROUTES: dict[tuple[str, str], Operation[..., Any, Any]] = {
     ("POST", "enable"): control.enable_live_testing,
@@ -59,20 +59,14 @@ def live_routes(env: Env, cwd: Path | None) -> list[Route]:
 
     async def annotations(request: Request) -> Response:
         if not (file := request.query_params.get("file")):
-            return failure_response(invalid("file", "is required").failure())
-        found = await reports.state_at(env, folder_of(request))
-        if isinstance(found, Failure):
-            return failure_response(found.failure())
-        root, state = found.unwrap()
+            file = need(invalid("file", "is required"))
+        root, state = need(await reports.state_at(env, folder_of(request)))
         functions = annotations_of(state.suite, query_of(root, file=file).file or file)
         return JSONResponse({"functions": [encode(each) for each in functions]})
 
     async def events(request: Request) -> Response:
-        watcher = await watcher_for(env, folder_of(request))
-        if isinstance(watcher, Failure):
-            return failure_response(watcher.failure())
-        stream = _events(env, watcher.unwrap())
-        return StreamingResponse(stream, media_type="text/event-stream")
+        watcher = need(await watcher_for(env, folder_of(request)))
+        return StreamingResponse(_events(env, watcher), media_type="text/event-stream")
 
     return [
         *(

@@ -14,29 +14,17 @@ from starlette.responses import RedirectResponse, Response
 from threadnote.effects.env import Env
 from threadnote.operations.memory.projects import list_projects
 from threadnote.operations.operation import Operation
-from threadnote.pure.outcome import Failure, Outcome, Problem, invalid
+from threadnote.pure.outcome import invalid
 from threadnote.surfaces.web.addresses import address, address_of, local
 from threadnote.surfaces.web.rendering import html_response
-from threadnote.surfaces.web.signing_in import cookie_name
+from threadnote.surfaces.web.responses import need
+from threadnote.surfaces.web.sign_in import cookie_name
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 PAGE_SIZE = 30
 _MOST_NOTICES = 50
-
-
-class Refused(Exception):
-    """An operation failed, so the page that needed it gives way to one that says why."""
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-
-
-def need(outcome: Outcome[R, Problem]) -> R:
-    if isinstance(outcome, Failure):
-        raise Refused(outcome.failure())
-    return outcome.unwrap()
 
 
 @frozen

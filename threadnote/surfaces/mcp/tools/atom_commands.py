@@ -12,16 +12,21 @@ from attrs import frozen
 from threadnote.operations.reasoning import sessions
 from threadnote.operations.reasoning.approval import Approval, check_approval
 from threadnote.operations.reasoning.conclusions import save_conclusion
-from threadnote.operations.reasoning.reports import Graphs, GraphShown, list_graphs, show_graph
-from threadnote.operations.review.records import Reviewed
-from threadnote.pure.chaining import mapped
+from threadnote.operations.reasoning.reports import GraphShown, list_graphs, show_graph
 from threadnote.pure.encoding import to_json
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.instants import format_instant
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Outcome, Problem, invalid
 from threadnote.pure.reasoning.views import exported, node_of
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Connection, Reply, Tool, respelled
-from threadnote.surfaces.mcp.tools.atom_state import SPELLED, Desk, conclusion_of, reply_of, telling
+from threadnote.surfaces.mcp.tools.atom_state import (
+    SPELLED,
+    AtomState,
+    conclusion_of,
+    non_empty,
+    reply_of,
+)
 
 Command: TypeAlias = Literal[
     "decompose",
@@ -37,7 +42,8 @@ Command: TypeAlias = Literal[
     "list_sessions",
     "reset_session",
 ]
-_Fields: TypeAlias = Outcome[dict[str, Any], Problem]
+_Ok: TypeAlias = Ok[Problem]
+_Fields: TypeAlias = dict[str, Any]
 
 _DESCRIPTION = (
     "Steer reasoning sessions. decompose (atomId) makes the next AoT-full atoms its parts, until "
@@ -53,7 +59,7 @@ _YEAR_3000 = 32_503_680_000_000
 
 
 @frozen(kw_only=True)
-class CommandArguments:
+class _Request:
     command: Command
     sessionId: str | None = None
     atomId: str | None = None
@@ -68,153 +74,138 @@ class CommandArguments:
     ] = None
 
 
-def commands_tool(desk: Desk) -> Tool:
+def commands_tool(state: AtomState) -> Tool:
     return Tool(
         name="atomcommands",
         description=_DESCRIPTION,
-        arguments=CommandArguments,
-        handle=partial(_obey, desk),
+        arguments=_Request,
+        handle=partial(_handle, state),
         outputs={"status": "string", "command": "string", "sessionId": "string"},
         destructive=True,
     )
 
 
-async def _obey(desk: Desk, _: Connection, sent: CommandArguments) -> Outcome[Reply, Problem]:
+@fallible
+async def _handle(ok: _Ok, state: AtomState, _: Connection, sent: _Request) -> Reply:
     if (needed := _NEEDED.get(sent.command)) and not getattr(sent, needed):
-        return invalid(needed, f"is required for {sent.command}")
-    async with desk.turn:
-        fields = await _fields(desk, sent)
-    if isinstance(fields, Failure):
-        return Failure(respelled(fields.failure(), SPELLED))
-    return Success(reply_of({"status": "success", "command": sent.command, **fields.unwrap()}))
+        ok(invalid(needed, f"is required for {sent.command}"))
+    async with state.lock:
+        fields = ok(respelled(await _dispatch(state, sent), SPELLED))
+    return reply_of({"status": "success", "command": sent.command, **fields})
 
 
-async def _fields(desk: Desk, sent: CommandArguments) -> _Fields:
+@fallible
+async def _dispatch(ok: _Ok, state: AtomState, sent: _Request) -> _Fields:
     if sent.command == "new_session":
-        return await _new_session(desk, sent)
-    session = await desk.session(sent.sessionId)
-    if isinstance(session, Failure):
-        return session
-    done = await _COMMANDS[sent.command](desk, session.unwrap(), sent)
-    return mapped(done, lambda fields: {"sessionId": session.unwrap(), **fields})
+        begun = await sessions.new_graph(state.env, sent.sessionId, title=sent.title, cwd=state.cwd)
+        state.active = ok(begun).id
+        return {"sessionId": state.active, "activeSessionId": state.active}
+    session = ok(await state.session(sent.sessionId))
+    return {"sessionId": session, **await _COMMANDS[sent.command](ok, state, session, sent)}
 
 
-async def _new_session(desk: Desk, sent: CommandArguments) -> _Fields:
-    begun = await sessions.new_graph(desk.env, sent.sessionId, title=sent.title, cwd=desk.cwd)
-    if isinstance(begun, Failure):
-        return begun
-    desk.active = begun.unwrap().id
-    return Success({"sessionId": desk.active, "activeSessionId": desk.active})
-
-
-async def _switch_session(desk: Desk, session: str, _: CommandArguments) -> _Fields:
-    found: Outcome[object, Problem] = await _overview(desk, session)
+async def _switch_session(ok: _Ok, state: AtomState, session: str, _: _Request) -> _Fields:
+    found: Outcome[object, Problem] = await _overview(state, session)
     if isinstance(found, Failure) and session == "default":
         # Callers expect this one to be there from the start.
-        found = await sessions.new_graph(desk.env, session, cwd=desk.cwd)
-    if isinstance(found, Failure):
-        return found
-    desk.active = session
-    return Success({"activeSessionId": session})
+        found = await sessions.new_graph(state.env, session, cwd=state.cwd)
+    ok(found)
+    state.active = session
+    return {"activeSessionId": session}
 
 
-async def _list_sessions(desk: Desk, _: str, sent: CommandArguments) -> _Fields:
-    def fields(page: Graphs) -> dict[str, Any]:
-        listed = [
-            {
-                "id": each.id,
-                "status": each.status,
-                "atomCount": each.atom_count,
-                "createdAt": int(each.created_at.timestamp() * 1000),
-                **telling({"title": each.title}),
-            }
-            for each in page.graphs
-        ]
-        more = _more(page.offset + len(listed), page.total)
-        return {**telling({"activeSessionId": desk.active}), "sessions": listed, **more}
-
-    page = await list_graphs(desk.env, limit=_MOST_LISTED, offset=sent.offset, cwd=desk.cwd)
-    return mapped(page, fields)
+async def _list_sessions(ok: _Ok, state: AtomState, _: str, sent: _Request) -> _Fields:
+    page = ok(await list_graphs(state.env, limit=_MOST_LISTED, offset=sent.offset, cwd=state.cwd))
+    listed = [
+        {
+            "id": each.id,
+            "status": each.status,
+            "atomCount": each.atom_count,
+            "createdAt": int(each.created_at.timestamp() * 1000),
+            **non_empty({"title": each.title}),
+        }
+        for each in page.graphs
+    ]
+    more = _more(page.offset + len(listed), page.total)
+    return {**non_empty({"activeSessionId": state.active}), "sessions": listed, **more}
 
 
 def _more(reached: int, total: int) -> dict[str, Any]:
     return {"total": total, "nextOffset": reached} if reached < total else {}
 
 
-async def _reset_session(desk: Desk, session: str, _: CommandArguments) -> _Fields:
-    return mapped(await sessions.reset_graph(desk.env, session), lambda _: {})
+async def _reset_session(ok: _Ok, state: AtomState, session: str, _: _Request) -> _Fields:
+    ok(await sessions.reset_graph(state.env, session))
+    return {}
 
 
-async def _decompose(desk: Desk, session: str, sent: CommandArguments) -> _Fields:
+async def _decompose(ok: _Ok, state: AtomState, session: str, sent: _Request) -> _Fields:
     message = f"AoT-full atoms are now parts of {sent.atomId}, until complete_decomposition."
-    begun = await sessions.decompose(desk.env, session, sent.atomId or "", cwd=desk.cwd)
-    return mapped(begun, lambda it: {"decompositionId": it.decomposition, "message": message})
+    begun = ok(await sessions.decompose(state.env, session, sent.atomId or "", cwd=state.cwd))
+    return {"decompositionId": begun.decomposition, "message": message}
 
 
-async def _complete(desk: Desk, session: str, sent: CommandArguments) -> _Fields:
-    def fields(it: sessions.Decomposed) -> dict[str, Any]:
-        parent = it.parent
-        message = f"{parent.id} will contract once it has parts and all are verified."
-        if it.contracted:
-            message = f"{parent.id} is {parent.state}, at confidence {parent.confidence}."
-        news = {
-            "contracted": it.contracted,
-            "unverifiedAtoms": it.unverified,
-            "suggestedConclusion": it.suggested and {"atomId": it.suggested},
-        }
-        return {"completed": True, "message": message, **telling(news)}
-
-    name = sent.decompositionId or ""
-    return mapped(await sessions.complete(desk.env, session, name, cwd=desk.cwd), fields)
-
-
-async def _overview(desk: Desk, session: str) -> Outcome[GraphShown, Problem]:
-    return await show_graph(desk.env, session, limit=0, cwd=desk.cwd)
+async def _complete(ok: _Ok, state: AtomState, session: str, sent: _Request) -> _Fields:
+    done = ok(
+        await sessions.complete(state.env, session, sent.decompositionId or "", cwd=state.cwd)
+    )
+    parent = done.parent
+    message = f"{parent.id} will contract once it has parts and all are verified."
+    if done.contracted:
+        message = f"{parent.id} is {parent.state}, at confidence {parent.confidence}."
+    news = {
+        "contracted": done.contracted,
+        "unverifiedAtoms": done.unverified,
+        "suggestedConclusion": done.suggested and {"atomId": done.suggested},
+    }
+    return {"completed": True, "message": message, **non_empty(news)}
 
 
-async def _termination_status(desk: Desk, session: str, _: CommandArguments) -> _Fields:
-    ending = mapped(await _overview(desk, session), lambda it: it.termination)
-    return mapped(ending, lambda it: {"shouldTerminate": it.should_terminate, "reason": it.reason})
+async def _overview(state: AtomState, session: str) -> Outcome[GraphShown, Problem]:
+    return await show_graph(state.env, session, limit=0, cwd=state.cwd)
 
 
-async def _best_conclusion(desk: Desk, session: str, _: CommandArguments) -> _Fields:
-    graph = await _overview(desk, session)
-    return mapped(graph, lambda it: {"conclusion": it.best and conclusion_of(it.best)})
+async def _termination_status(ok: _Ok, state: AtomState, session: str, _: _Request) -> _Fields:
+    ending = ok(await _overview(state, session)).termination
+    return {"shouldTerminate": ending.should_terminate, "reason": ending.reason}
 
 
-async def _set_max_depth(desk: Desk, session: str, sent: CommandArguments) -> _Fields:
-    limited = await sessions.limit_depth(desk.env, session, sent.maxDepth or 0, cwd=desk.cwd)
-    if isinstance(limited, Failure):
-        return limited
+async def _best_conclusion(ok: _Ok, state: AtomState, session: str, _: _Request) -> _Fields:
+    best = ok(await _overview(state, session)).best
+    return {"conclusion": best and conclusion_of(best)}
+
+
+async def _set_max_depth(ok: _Ok, state: AtomState, session: str, sent: _Request) -> _Fields:
+    ok(await sessions.limit_depth(state.env, session, sent.maxDepth or 0, cwd=state.cwd))
     if not sent.sessionId:
-        desk.max_depth = sent.maxDepth
-    return Success({"maxDepth": sent.maxDepth, "message": f"Maximum depth is {sent.maxDepth}."})
+        state.max_depth = sent.maxDepth
+    return {"maxDepth": sent.maxDepth, "message": f"Maximum depth is {sent.maxDepth}."}
 
 
-async def _export(desk: Desk, session: str, sent: CommandArguments) -> _Fields:
-    def fields(graph: GraphShown) -> dict[str, Any]:
-        sizes = accumulate(
-            len(to_json(node_of(it))) + sum(len(each + it.id) + 26 for each in it.dependencies)
-            for it in graph.atoms
-        )
-        atoms = graph.atoms[: max(1, sum(size <= _MOST_CHARACTERS for size in sizes))]
-        more = _more(graph.offset + len(atoms), graph.atom_count)
-        return {"graph": exported(sent.title or _DEFAULT_TITLE, atoms), **more}
+async def _export(ok: _Ok, state: AtomState, session: str, sent: _Request) -> _Fields:
+    page = await show_graph(
+        state.env, session, limit=_MOST_NODES, offset=sent.offset, cwd=state.cwd
+    )
+    graph = ok(page)
+    sizes = accumulate(
+        len(to_json(node_of(it))) + sum(len(each + it.id) + 26 for each in it.dependencies)
+        for it in graph.atoms
+    )
+    atoms = graph.atoms[: max(1, sum(size <= _MOST_CHARACTERS for size in sizes))]
+    more = _more(graph.offset + len(atoms), graph.atom_count)
+    return {"graph": exported(sent.title or _DEFAULT_TITLE, atoms), **more}
 
-    page = await show_graph(desk.env, session, limit=_MOST_NODES, offset=sent.offset, cwd=desk.cwd)
-    return mapped(page, fields)
 
-
-async def _check_approval(desk: Desk, session: str, sent: CommandArguments) -> _Fields:
+async def _check_approval(ok: _Ok, state: AtomState, session: str, sent: _Request) -> _Fields:
     start = sent.sessionStartTime
     checked = await check_approval(
-        desk.env,
+        state.env,
         session,
-        downloads=desk.folder("downloads_dir", sent.downloadsDir),
+        downloads=state.folder("downloads_dir", sent.downloadsDir),
         since=None if start is None else datetime.fromtimestamp(start / 1000, UTC),
-        cwd=desk.cwd,
+        cwd=state.cwd,
     )
-    return mapped(checked, lambda it: _approval(it) | telling({"warnings": it.warnings}))
+    return _approval(ok(checked)) | non_empty({"warnings": ok(checked).warnings})
 
 
 def _approval(it: Approval) -> dict[str, Any]:
@@ -238,17 +229,14 @@ def _approval(it: Approval) -> dict[str, Any]:
         "approvedNodes": [each.atom for each in approved],
         "rejections": [{"nodeId": each.atom, "feedback": each.comment} for each in rejected],
     }
-    return {"source": it.source, "approval": {**approval, **telling(extras)}}
+    return {"source": it.source, "approval": {**approval, **non_empty(extras)}}
 
 
-async def _save_conclusion(desk: Desk, session: str, sent: CommandArguments) -> _Fields:
+async def _save_conclusion(ok: _Ok, state: AtomState, session: str, sent: _Request) -> _Fields:
     saved = await save_conclusion(
-        desk.env, session, atom=sent.atomId, topic=sent.topic, cwd=desk.cwd
+        state.env, session, atom=sent.atomId, topic=sent.topic, cwd=state.cwd
     )
-    return mapped(saved, _proposed)
-
-
-def _proposed(review: Reviewed) -> dict[str, Any]:
+    review = ok(saved)
     if not review.candidates:
         return {"message": review.message}
     candidate = review.candidates[0]
@@ -257,7 +245,7 @@ def _proposed(review: Reviewed) -> dict[str, Any]:
         "revision": review.revision,
         "candidateId": candidate.candidate_id,
         "recommendation": candidate.recommendation,
-        **telling({"reason": candidate.reason, "cites": candidate.cites}),
+        **non_empty({"reason": candidate.reason, "cites": candidate.cites}),
         "message": "No note is stored until the user approves it: apply_memory_candidates, or "
         f"`threadnote review approve {candidate.candidate_id}`.",
     }
@@ -269,7 +257,7 @@ _NEEDED = {
     "set_max_depth": "maxDepth",
     "switch_session": "sessionId",
 }
-_COMMANDS: dict[Command, Callable[[Desk, str, CommandArguments], Awaitable[_Fields]]] = {
+_COMMANDS: dict[Command, Callable[[_Ok, AtomState, str, _Request], Awaitable[_Fields]]] = {
     "decompose": _decompose,
     "complete_decomposition": _complete,
     "termination_status": _termination_status,

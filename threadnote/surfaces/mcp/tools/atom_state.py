@@ -28,17 +28,17 @@ SPELLED = {
 }
 
 
-class Desk:
+class AtomState:
     """Graphs are in the store, but which one is active belongs to one agent alone.
 
-    `turn` makes calls that were sent together take effect one by one, in their order.
+    `lock` makes calls that were sent together take effect one by one, in their order.
     """
 
     def __init__(self, connection: Connection) -> None:
         self.env, self.cwd, self.options = connection.env, connection.cwd, connection.options
         self.active: str | None = None
         self.max_depth: int | None = self.options.get("max_depth")
-        self.turn = trio.StrictFIFOLock()
+        self.lock = trio.StrictFIFOLock()
         self._opened: set[str] = set()
 
     @fallible
@@ -77,7 +77,7 @@ class Desk:
         return self.env.shared(ApprovalListener, lambda: ApprovalListener(self.env))
 
 
-def telling(fields: Mapping[str, Any]) -> dict[str, Any]:
+def non_empty(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Without the fields that are empty or false."""
     return {
         name: list(value) if isinstance(value, tuple) else value

@@ -8,12 +8,19 @@ from attrs import frozen
 
 from threadnote.operations.reasoning.add import AtomAdded, add_atom
 from threadnote.operations.reasoning.conclusions import Earlier
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Problem
 from threadnote.pure.reasoning.graph import AtomType, Mode
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Connection, Reply, Tool, respelled
-from threadnote.surfaces.mcp.tools.atom_state import SPELLED, Desk, conclusion_of, reply_of, telling
+from threadnote.surfaces.mcp.tools.atom_state import (
+    SPELLED,
+    AtomState,
+    conclusion_of,
+    non_empty,
+    reply_of,
+)
 
 _DESCRIPTIONS: dict[Mode, str] = {
     "fast": (
@@ -58,27 +65,28 @@ class AtomArguments:
     viz: Annotated[bool, Spec("Open the graph for the user to approve.")] = False
 
 
-def atom_tool(desk: Desk, mode: Mode) -> Tool:
+def atom_tool(state: AtomState, mode: Mode) -> Tool:
     return Tool(
         name=f"AoT-{mode}",
         description=_DESCRIPTIONS[mode],
         arguments=AtomArguments,
-        handle=partial(_add, desk, mode),
+        handle=partial(_add, state, mode),
         outputs=_OUTPUTS,
         unlisted=frozenset({"depth"} if mode == "fast" else ()),
     )
 
 
+@fallible
 async def _add(
-    desk: Desk, mode: Mode, _: Connection, sent: AtomArguments
-) -> Outcome[Reply, Problem]:
-    async with desk.turn:
+    ok: Ok[Problem], state: AtomState, mode: Mode, _: Connection, sent: AtomArguments
+) -> Reply:
+    async with state.lock:
         outcome = await add_atom(
-            desk.env,
+            state.env,
             sent.content,
             id=sent.atomId,
             type=sent.atomType,
-            graph=sent.sessionId or desk.active,
+            graph=sent.sessionId or state.active,
             dependencies=sent.dependencies,
             confidence=sent.confidence,
             verified=sent.isVerified,
@@ -86,17 +94,15 @@ async def _add(
             cites=sent.cites,
             depth=sent.depth,
             mode=mode,
-            max_depth=desk.max_depth,
+            max_depth=state.max_depth,
             new_if_completed=not sent.sessionId,
-            cwd=desk.cwd,
+            cwd=state.cwd,
         )
-        if isinstance(outcome, Failure):
-            return Failure(respelled(outcome.failure(), SPELLED))
-        added = outcome.unwrap()
+        added = ok(respelled(outcome, SPELLED))
         if not sent.sessionId:
-            desk.active = added.graph
-        page = await desk.visualised(added.graph, sent.viz)
-    return Success(reply_of({**_basics(added), **telling(_news(added, mode)), **page}))
+            state.active = added.graph
+        page = await state.visualised(added.graph, sent.viz)
+    return reply_of({**_basics(added), **non_empty(_news(added, mode)), **page})
 
 
 def _basics(added: AtomAdded) -> dict[str, Any]:
@@ -122,7 +128,9 @@ def _news(added: AtomAdded, mode: Mode) -> dict[str, Any]:
         "doubt": atom.doubt,
         "doubtFrom": atom.doubt_from != atom.id and atom.doubt_from,
         "evidence": [
-            telling({"cite": it.cite, "state": it.state, "detail": _said(it.detail, atom.doubt)})
+            non_empty(
+                {"cite": it.cite, "state": it.state, "detail": _detail(it.detail, atom.doubt)}
+            )
             for it in worst_first[:_MOST_CITES_SHOWN]
         ],
         "evidenceOmitted": len(worst_first[_MOST_CITES_SHOWN:]),
@@ -148,10 +156,10 @@ def _news(added: AtomAdded, mode: Mode) -> dict[str, Any]:
     }
 
 
-def _said(detail: str, doubt: str | None) -> str | None:
+def _detail(detail: str, doubt: str | None) -> str | None:
     return None if (brief := opening(detail, 400)) == doubt else brief
 
 
 def _earlier(it: Earlier) -> dict[str, Any]:
     place = {"sessionId": it.graph, "atomId": it.atom, "atomType": it.type}
-    return telling({**place, "content": it.content, "state": it.state, "doubt": it.doubt})
+    return non_empty({**place, "content": it.content, "state": it.state, "doubt": it.doubt})

@@ -13,10 +13,19 @@ from threadnote.operations.review.decisions import (
 )
 from threadnote.operations.review.records import Proposed, Reviewed
 from threadnote.pure.encoding import encode
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Outcome, Problem, invalid
 from threadnote.pure.review.approval import How
 from threadnote.pure.shape import Spec
-from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forwarding, respelled
+from threadnote.surfaces.mcp.tool import (
+    Argument,
+    Connection,
+    Reply,
+    Tool,
+    forwarding,
+    respelled,
+    same,
+)
 
 _MOST_SHOWN = 5000
 _SPELLED = {"candidate": "candidateId", "text": "editedText", "replace": "replaceUri"}
@@ -78,16 +87,9 @@ REVIEW_SESSION_CONTEXT = forwarding(
     "When a task ends, propose notes for the user to approve. Stores none. "
     "Needs evidence, cites, sourceCommit or sourceSessionId.",
     {
-        "task": "task",
-        "outcome": "outcome",
-        "decisions": "decisions",
-        "invariants": "invariants",
-        "preferences": "preferences",
+        **same("task", "outcome", "decisions", "invariants", "preferences"),
         "handoff": Argument("handoff", "What is left to do"),
-        "evidence": "evidence",
-        "cites": "cites",
-        "project": "project",
-        "topic": "topic",
+        **same("evidence", "cites", "project", "topic"),
         "callerCwd": "cwd",
         "sourceAgentClient": "source",
         "sourceCommit": "commit",
@@ -110,15 +112,16 @@ class _Apply:
     replaceUri: str | None = None
 
 
-async def _apply(connection: Connection, sent: _Apply) -> Outcome[Reply, Problem]:
+@fallible
+async def _apply(ok: Ok[Problem], connection: Connection, sent: _Apply) -> Reply:
     if sent.candidateId.strip().rpartition("-")[0] != sent.reviewId.strip():
-        return invalid("candidateId", "is not a candidate of that reviewId")
+        return ok(invalid("candidateId", "is not a candidate of that reviewId"))
     done: Outcome[Decided, Problem]
     if sent.action != "approve":
         set_aside = defer_candidate if sent.action == "defer" else reject_candidate
         done = await set_aside(connection.env, sent.candidateId, revision=sent.revision)
     elif not sent.approved:
-        return invalid("approved", "must be true to approve. Ask the user first")
+        return ok(invalid("approved", "must be true to approve. Ask the user first"))
     else:
         done = await approve_candidate(
             connection.env,
@@ -128,12 +131,7 @@ async def _apply(connection: Connection, sent: _Apply) -> Outcome[Reply, Problem
             operation=sent.operation,
             replace=sent.replaceUri or None,
         )
-    if isinstance(done, Failure):
-        return Failure(respelled(done.failure(), _SPELLED))
-    return Success(_decided(done.unwrap()))
-
-
-def _decided(result: Decided) -> Reply:
+    result = ok(respelled(done, _SPELLED))
     note = f" ({result.status}: {result.uri})" if result.status else ""
     text = f"{result.candidate_id}: {result.state}{note}. The revision is now {result.revision}."
     if result.redacted:

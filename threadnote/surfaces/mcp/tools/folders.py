@@ -10,7 +10,7 @@ from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
 from threadnote.pure.memory.summary import Summary
-from threadnote.pure.outcome import Failure, Problem
+from threadnote.pure.outcome import Problem
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forwarding, respelled
 
@@ -83,10 +83,8 @@ async def _forget(ok: Ok[Problem], connection: Connection, sent: _Forget) -> Rep
     if sent.recursive:
         many = ok(await forget_folder(connection.env, sent.uri))
         return _forgotten(sent.uri, len(many.ids), many.warnings)
-    one = await forget(connection.env, sent.uri)
-    if isinstance(one, Failure):
-        ok.fail(respelled(one.failure(), {"ref": "uri"}))
-    return _forgotten(one.unwrap().uri, 1, one.unwrap().warnings)
+    one = ok(respelled(await forget(connection.env, sent.uri), {"ref": "uri"}))
+    return _forgotten(one.uri, 1, one.warnings)
 
 
 def _forgotten(uri: str, count: int, warnings: tuple[str, ...]) -> Reply:

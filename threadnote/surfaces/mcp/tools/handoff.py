@@ -7,7 +7,7 @@ from threadnote.operations.trust.feedback import Rated, feedback
 from threadnote.pure.briefing.brief import Briefing, brief_lines
 from threadnote.pure.encoding import encode
 from threadnote.pure.review.compaction import CAUSES
-from threadnote.surfaces.mcp.tool import Argument, Reply, forwarding
+from threadnote.surfaces.mcp.tool import Argument, Reply, forwarding, same
 
 _MOST_ARCHIVED = 50
 _MOST_PAIRS = 10
@@ -40,10 +40,7 @@ HANDOFF_CONTEXT = forwarding(
     {
         "task": "task",
         "nextStep": "next_step",
-        "blockers": "blockers",
-        "tests": "tests",
-        "references": "references",
-        "project": "project",
+        **same("blockers", "tests", "references", "project"),
         "topic": Argument("topic", "Default: the branch"),
         "callerCwd": "cwd",
         "sourceAgentClient": "source",
@@ -67,8 +64,7 @@ RECALL_FEEDBACK = forwarding(
     {
         "query": Argument("query", "The question that recalled it"),
         "uri": "ref",
-        "action": "action",
-        "project": "project",
+        **same("action", "project"),
     },
     reply=_rated,
 )

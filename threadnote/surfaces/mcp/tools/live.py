@@ -11,7 +11,7 @@ from threadnote.operations.live.reports import Explanation, TestList, Trace
 from threadnote.pure.encoding import encode
 from threadnote.pure.live.report import LiveStatus, TestReport
 from threadnote.pure.live.suite import file_of
-from threadnote.surfaces.mcp.tool import Argument, Reply, also_spelled, forwarding
+from threadnote.surfaces.mcp.tool import Argument, Reply, forwarding, same
 
 _STATES = {"new": "Detected", "disabled": "PolicyDisabled"}
 _MOST_LINES = 3
@@ -197,22 +197,19 @@ TOOLS = (
         reply=_reply(_trace_lines),
         outputs={"chosen": "array", "waiting": "array", "IsRunning": "boolean", **_STATUS_OUTPUTS},
     ),
-    also_spelled(
-        forwarding(
-            "run_tests",
-            control.run_tests,
-            "Run tests now, stale or not; by default all. Live testing must be enabled.",
-            {
-                "pattern": _PATTERN,
-                "category": "category",
-                "file": _FILE,
-                "timeout_seconds": Argument("timeout_seconds", "How long to wait; 0 does not"),
-            },
-            reply=_reply(_ran_lines),
-            outputs={**_MESSAGE_OUTPUTS, "finished": "boolean", "summary": "object"},
-        ),
-        file_path="file",
-        wait_seconds="timeout_seconds",
+    forwarding(
+        "run_tests",
+        control.run_tests,
+        "Run tests now, stale or not; by default all. Live testing must be enabled.",
+        {
+            "pattern": _PATTERN,
+            "category": "category",
+            "file": _FILE,
+            "timeout_seconds": Argument("timeout_seconds", "How long to wait; 0 does not"),
+        },
+        reply=_reply(_ran_lines),
+        outputs={**_MESSAGE_OUTPUTS, "finished": "boolean", "summary": "object"},
+        spellings={"file_path": "file", "wait_seconds": "timeout_seconds"},
     ),
     forwarding(
         "set_run_policy",
@@ -222,33 +219,26 @@ TOOLS = (
         reply=_MESSAGE,
         outputs=_MESSAGE_OUTPUTS,
     ),
-    also_spelled(
-        forwarding(
-            "list_tests",
-            reports.list_tests,
-            "The discovered tests, with their states.",
-            {
-                "pattern": _PATTERN,
-                "file": _FILE,
-                "category": "category",
-                "status": "status",
-                "limit": Argument("limit", default=50, maximum=200),
-                "offset": "offset",
-            },
-            reply=_reply(_list_lines),
-        ),
-        file_path="file",
+    forwarding(
+        "list_tests",
+        reports.list_tests,
+        "The discovered tests, with their states.",
+        {
+            "pattern": _PATTERN,
+            "file": _FILE,
+            **same("category", "status"),
+            "limit": Argument("limit", default=50, maximum=200),
+            "offset": "offset",
+        },
+        reply=_reply(_list_lines),
+        spellings={"file_path": "file"},
     ),
-    also_spelled(
-        forwarding(
-            "explain_test_failure",
-            reports.explain_test_failure,
-            "A test's traceback, the change that broke it, and the files that it uses.",
-            {"test_name": Argument("test", "A test's id, or part of it")},
-            reply=_reply(_explanation_lines),
-        ),
-        test_id="test_name",
-        name="test_name",
-        pattern="test_name",
+    forwarding(
+        "explain_test_failure",
+        reports.explain_test_failure,
+        "A test's traceback, the change that broke it, and the files that it uses.",
+        {"test_name": Argument("test", "A test's id, or part of it")},
+        reply=_reply(_explanation_lines),
+        spellings={"test_id": "test_name", "name": "test_name", "pattern": "test_name"},
     ),
 )

@@ -4,7 +4,7 @@ from threadnote.operations.seeding.resources import add_resource
 from threadnote.operations.seeding.seed import Seeded
 from threadnote.operations.setup.doctor import Diagnosis, doctor
 from threadnote.pure.encoding import encode
-from threadnote.surfaces.mcp.tool import Argument, Reply, forwarding
+from threadnote.surfaces.mcp.tool import Argument, Reply, forwarding, same
 
 
 def _added(result: Seeded) -> Reply:
@@ -23,8 +23,7 @@ ADD_RESOURCE = forwarding(
     {
         "path": "path",
         "to": Argument("to", "A URI under threadnote://resources/"),
-        "description": "description",
-        "project": "project",
+        **same("description", "project"),
     },
     reply=_added,
     outputs={"ok": "boolean", "folders": "array"},

@@ -8,11 +8,12 @@ from attrs import frozen
 from threadnote.operations.memory.remember import Remembered, remember
 from threadnote.operations.search.read import Listed, ReadNote, list_notes, read
 from threadnote.pure.encoding import encode
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
 from threadnote.pure.memory.summary import Summary, opening
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Problem, Success, invalid
 from threadnote.pure.shape import Spec
-from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forwarding
+from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forwarding, same
 
 # Characters of notes in one reply: about 5,000 tokens.
 PAGE = 20_000
@@ -39,11 +40,7 @@ REMEMBER_CONTEXT = forwarding(
         "text": "text",
         "topic": Argument("topic", "Stable name; a later note on it replaces this one"),
         "project": Argument("project", "Default: this repository"),
-        "kind": "kind",
-        "status": "status",
-        "title": "title",
-        "tags": "tags",
-        "references": "references",
+        **same("kind", "status", "title", "tags", "references"),
         "cites": Argument("cites", "Code it relies on: a.py::Class.f, a.py:10-20, a.py, test:ID"),
         "replaceUri": Argument("replace", "The note that this corrects"),
         "callerCwd": "cwd",
@@ -61,25 +58,26 @@ class _ReadContext:
     offset: Annotated[int, Spec("Character to go on from", minimum=0)] = 0
 
 
-async def _read_context(connection: Connection, sent: _ReadContext) -> Outcome[Reply, Problem]:
+@fallible
+async def _read_context(ok: Ok[Problem], connection: Connection, sent: _ReadContext) -> Reply:
     refs = list(dict.fromkeys(filter(None, [sent.uri, *sent.uris])))
     if not refs:
-        return invalid("uri", "is required, unless uris is given")
+        ok(invalid("uri", "is required, unless uris is given"))
     outcomes = {ref: await read(connection.env, ref, cwd=connection.cwd) for ref in refs}
     notes = [each.unwrap() for each in outcomes.values() if isinstance(each, Success)]
     failed = {ref: each.failure() for ref, each in outcomes.items() if isinstance(each, Failure)}
     if not notes:
-        return Failure(failed[refs[0]])
+        ok.fail(failed[refs[0]])
     share = _share_of(PAGE, [len(note.text) - sent.offset for note in notes])
     pages = [_page(note, sent.offset, share) for note in notes]
     texts = [*map(_page_text, pages), *(problem.message for problem in failed.values())]
     # The usual call reads one note, and then its fields are the reply's.
     data = pages[0] if sent.uri and not sent.uris else {"memories": pages, "missing": [*failed]}
-    return Success(Reply("\n\n".join(texts), data))
+    return Reply("\n\n".join(texts), data)
 
 
 def _share_of(budget: int, lengths: list[int]) -> int:
-    """The most that each may have for all to fit, when the short leave their rest to the long."""
+    """The longest excerpt at which all fit the budget. What short notes leave goes to long ones."""
     for taken, length in enumerate(sorted(lengths)):
         if length > (share := budget // (len(lengths) - taken)):
             return share

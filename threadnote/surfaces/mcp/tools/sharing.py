@@ -18,7 +18,15 @@ from threadnote.pure.encoding import encode, to_json
 from threadnote.pure.memory.draft import Name
 from threadnote.pure.outcome import Outcome, Problem
 from threadnote.pure.sharing.artifacts import Agent, ArtifactKind
-from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forwarding, outputs_of
+from threadnote.surfaces.mcp.tool import (
+    Argument,
+    Connection,
+    Reply,
+    Tool,
+    forwarding,
+    outputs_of,
+    same,
+)
 from threadnote.surfaces.mcp.tools.notes import PAGE
 
 _MOST_ITEMS = 50
@@ -49,13 +57,10 @@ def _published(result: Published) -> Reply:
 
 
 _SENDING: dict[str, str | Argument] = {
-    "team": "team",
-    "message": "message",
-    "preview": "preview",
-    "push": "push",
+    **same("team", "message", "preview", "push"),
     "redact": Argument("redact", "Replace home paths"),
 }
-_FILTERS: dict[str, str | Argument] = {name: name for name in ("agent", "kind", "name", "team")}
+_FILTERS = same("agent", "kind", "name", "team")
 _FILES = {"path": "path", **_SENDING, "force": "force", "allowBinary": "allow_binary"}
 _CONSENT = " Only when the user asks; preview first."
 
@@ -120,12 +125,9 @@ SHARE_TOOLS = (
         resolve,
         "Settle a conflict with one side or a merged text. Ask the user which.",
         {
-            "id": "id",
-            "take": "take",
+            **same("id", "take"),
             "mergedContent": "merged_content",
-            "team": "team",
-            "message": "message",
-            "push": "push",
+            **same("team", "message", "push"),
             "dryRun": "dry_run",
         },
         reply=bounded,

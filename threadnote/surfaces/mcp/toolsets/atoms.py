@@ -3,7 +3,7 @@
 from threadnote.pure.reasoning.graph import DEPTHS
 from threadnote.surfaces.mcp.tool import Connection, Toolset
 from threadnote.surfaces.mcp.tools.atom_commands import commands_tool
-from threadnote.surfaces.mcp.tools.atom_state import Desk
+from threadnote.surfaces.mcp.tools.atom_state import AtomState
 from threadnote.surfaces.mcp.tools.atoms import atom_tool
 
 INSTRUCTIONS = (
@@ -15,7 +15,7 @@ INSTRUCTIONS = (
 
 
 async def toolset(connection: Connection) -> Toolset:
-    desk = Desk(connection)
+    state = AtomState(connection)
     wanted = connection.options.get("mode", "both")
-    tools = [atom_tool(desk, mode) for mode in DEPTHS if wanted in (mode, "both")]
-    return Toolset(tools=(*tools, commands_tool(desk)), instructions=INSTRUCTIONS)
+    tools = [atom_tool(state, mode) for mode in DEPTHS if wanted in (mode, "both")]
+    return Toolset(tools=(*tools, commands_tool(state)), instructions=INSTRUCTIONS)

@@ -7,7 +7,6 @@ from attrs import evolve
 
 from threadnote.operations.briefing.knowledge import Briefing, brief
 from threadnote.operations.knowledge.guides import read_guide
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Outcome, Problem
 from threadnote.surfaces.mcp.tool import Connection, Resource, Resources, Toolset
@@ -64,12 +63,11 @@ async def _briefing(connection: Connection) -> Outcome[Briefing, Problem]:
 @fallible
 async def _resource(ok: Ok[Problem], connection: Connection, uri: str) -> str | None:
     if uri == _PROMPT:
-        now = ok(await _briefing(connection))
-        return _paragraphs(INSTRUCTIONS, now.text, _STARTERS)
+        return _paragraphs(INSTRUCTIONS, ok(await _briefing(connection)).text, _STARTERS)
     if uri.startswith(_MEMORY):
         note = await reading.read_whole(connection, [unquote(uri.removeprefix(_MEMORY))])
-        return ok(mapped(note, lambda it: it.text))
+        return ok(note).text
     if uri.startswith(_GUIDES):
         guide = await read_guide(connection.env, unquote(uri.removeprefix(_GUIDES)))
-        return ok(mapped(guide, lambda it: guides.whole(it).text))
+        return guides.whole(ok(guide)).text
     return None

@@ -23,9 +23,9 @@ from threadnote.surfaces.web.pages import (
     search,
     workflows,
 )
-from threadnote.surfaces.web.responses import STATUSES
-from threadnote.surfaces.web.signing_in import is_api
-from threadnote.surfaces.web.visit import Refused, Visit
+from threadnote.surfaces.web.responses import STATUSES, Refused
+from threadnote.surfaces.web.sign_in import is_api
+from threadnote.surfaces.web.visit import Visit
 
 Page: TypeAlias = Callable[[Visit], Awaitable[Response]]
 

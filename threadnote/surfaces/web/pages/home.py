@@ -16,7 +16,8 @@ from threadnote.pure.briefing.brief import last_handoff
 from threadnote.pure.handoff.text import SNAPSHOT_TOPIC
 from threadnote.pure.outcome import invalid
 from threadnote.pure.paging import next_offset
-from threadnote.surfaces.web.visit import Visit, need
+from threadnote.surfaces.web.responses import need
+from threadnote.surfaces.web.visit import Visit
 
 _ON_HOME = 3
 _IN_INBOX = 20

@@ -13,9 +13,10 @@ from threadnote.operations.trust.feedback import feedback_on
 from threadnote.pure.outcome import Success, invalid
 from threadnote.surfaces.web.diffs import changes_between
 from threadnote.surfaces.web.drawings import relation_drawing
-from threadnote.surfaces.web.visit import PAGE_SIZE, Visit, need
+from threadnote.surfaces.web.responses import need
+from threadnote.surfaces.web.visit import PAGE_SIZE, Visit
 
-_SHELVES: dict[str, dict[str, Any]] = {
+_FILTERS: dict[str, dict[str, Any]] = {
     "": {},
     "handoffs": {"kind": "handoff"},
     "incidents": {"kind": "incident"},
@@ -28,14 +29,14 @@ _REVISIONS = 10
 
 
 async def listing(visit: Visit) -> Response:
-    if (shelf := _SHELVES.get(visit.given("show"))) is None:
-        shelf = need(invalid("show", f"must be one of {', '.join(filter(None, _SHELVES))}"))
+    if (chosen := _FILTERS.get(visit.given("show"))) is None:
+        chosen = need(invalid("show", f"must be one of {', '.join(filter(None, _FILTERS))}"))
     listed = await visit.ask(
         read.list_notes,
         tags=visit.all_given("tag"),
         limit=PAGE_SIZE,
         offset=visit.offset,
-        **shelf,
+        **chosen,
         **visit.scope,
     )
     return await visit.page("notes.html", listed=listed)

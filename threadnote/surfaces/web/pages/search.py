@@ -61,25 +61,19 @@ async def _completed(visit: Visit, query: str) -> str | None:
 @fallible
 async def _recall(ok: Ok[Problem], visit: Visit, query: str, limit: int) -> Recalled:
     """A person's keystrokes are not an agent's use of a note, so they are not counted as one."""
-    request = ok(
-        decode(
-            Recall,
-            {
-                **visit.scope,
-                "query": query,
-                "kind": visit.given("kind") or None,
-                "tags": comma_separated(visit.given("tags")),
-                "about": visit.given("about").strip() or None,
-                "as_of": end_of_day(visit.given("as_of")),
-                "include_archived": bool(visit.given("archived")),
-                "threshold": 0 if visit.given("weak") else None,
-                "limit": min(limit, MAX_HITS),
-                "cwd": visit.cwd,
-            },
-        )
-    )
-    answered = await answer(visit.env, request)
-    return ok(answered) if isinstance(answered, Failure) else (answered.unwrap()[1])
+    arguments = {
+        **visit.scope,
+        "query": query,
+        "kind": visit.given("kind") or None,
+        "tags": comma_separated(visit.given("tags")),
+        "about": visit.given("about").strip() or None,
+        "as_of": end_of_day(visit.given("as_of")),
+        "include_archived": bool(visit.given("archived")),
+        "threshold": 0 if visit.given("weak") else None,
+        "limit": min(limit, MAX_HITS),
+        "cwd": visit.cwd,
+    }
+    return ok(await answer(visit.env, ok(decode(Recall, arguments))))[1]
 
 
 def comma_separated(text: str) -> list[str]:

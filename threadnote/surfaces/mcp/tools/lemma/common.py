@@ -32,10 +32,10 @@ _MOST_TRACKED = 100
 
 @frozen(kw_only=True)
 class LemmaTool(Tool):
-    """Without a project, a tool is about the one `here`, or about `all`.
+    """A tool with Lemma's defaults, whose calls are tracked and logged.
 
-    `ceiling` is the page size to which a larger one is cut, since Lemma refuses none. `role` is
-    what a call does with the notes of its reply.
+    `unscoped` is the scope of a call that names no project: the project `here`, or `all`. `ceiling`
+    caps the page size, since Lemma refuses none. `role` is what a call does with its reply's notes.
     """
 
     unscoped: Literal["here", "all"] | None = None
@@ -45,13 +45,15 @@ class LemmaTool(Tool):
     async def call(
         self, connection: Connection, sent: Mapping[str, Any]
     ) -> Outcome[Reply, Problem]:
-        outcome = await Tool.call(self, connection, await self._completed(connection, sent))
-        await self._keep_books(connection, sent, outcome)
+        outcome = await Tool.call(self, connection, await self._with_defaults(connection, sent))
+        await self._record(connection, sent, outcome)
         if isinstance(outcome, Success) and sent.get("response_format") == "json":
             return Success(evolve(outcome.unwrap(), text=to_json(outcome.unwrap().data)))
         return outcome
 
-    async def _completed(self, connection: Connection, sent: Mapping[str, Any]) -> dict[str, Any]:
+    async def _with_defaults(
+        self, connection: Connection, sent: Mapping[str, Any]
+    ) -> dict[str, Any]:
         names = {each.name for each in fields_of(self.arguments)}
         completed = dict(sent)
         if "agent" in names:
@@ -70,7 +72,7 @@ class LemmaTool(Tool):
             completed["all_projects"] = True
         return completed
 
-    async def _keep_books(
+    async def _record(
         self, connection: Connection, sent: Mapping[str, Any], outcome: Outcome[Reply, Problem]
     ) -> None:
         env, agent = connection.env, agent_of(connection)
@@ -102,8 +104,8 @@ class LemmaTool(Tool):
             await write_if_free(env, lambda tx: log_call(tx, call, refs))
 
 
-def as_lemma(tool: Tool, **manners: Any) -> LemmaTool:
-    return LemmaTool(**attrs.asdict(tool, recurse=False), **manners)
+def as_lemma(tool: Tool, **options: Any) -> LemmaTool:
+    return LemmaTool(**attrs.asdict(tool, recurse=False), **options)
 
 
 def agent_of(connection: Connection) -> str:

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import attrs
-from attrs import evolve
+from attrs import evolve, frozen
 
 from threadnote.operations.knowledge import guides
 from threadnote.operations.knowledge.guides import SavedGuide
@@ -13,7 +12,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.guides import GuideReport, guide_name
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Problem
-from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, forwarding
+from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, forwarding, same
 from threadnote.surfaces.mcp.tools.lemma.common import (
     PAGING,
     Format,
@@ -92,7 +91,7 @@ def whole(guide: GuideReport) -> Reply:
     return Reply("\n\n".join(filter(None, parts)), {"count": 1, "guides": [], "guide": data})
 
 
-@attrs.frozen(kw_only=True)
+@frozen(kw_only=True)
 class _Get:
     guide: str | None = None
     category: str | None = None
@@ -104,8 +103,7 @@ class _Get:
 @fallible
 async def _get(ok: Ok[Problem], connection: Connection, sent: _Get) -> Reply:
     if sent.guide and not sent.task:
-        one = await guides.read_guide(connection.env, sent.guide)
-        return whole(ok(one))
+        return whole(ok(await guides.read_guide(connection.env, sent.guide)))
     limit = _SUGGESTED if sent.task else _LISTED
     found = ok(
         await guides.list_guides(
@@ -155,17 +153,13 @@ def _saving(
 
     @fallible
     async def handle(ok: Ok[Problem], connection: Connection, sent: Any) -> Reply:
-        outcome = ok(await tool.handle(connection, sent))
-        return evolve(outcome, data={**outcome.data, **echo(sent)})
+        reply = ok(await tool.handle(connection, sent))
+        return evolve(reply, data={**reply.data, **echo(sent)})
 
     return as_lemma(evolve(tool, handle=handle))
 
 
-def _same(*names: str) -> dict[str, str]:
-    return {name: name for name in names}
-
-
-_TAUGHT = _same("category", "description", "contexts", "learnings")
+_TAUGHT = same("category", "description", "contexts", "learnings")
 
 TOOLS = (
     LemmaTool(
@@ -201,8 +195,8 @@ TOOLS = (
         "Edit, rename or deprecate a guide.",
         {
             "guide": "name",
-            **_same("new_name", "category", "description", "add_anti_patterns", "add_pitfalls"),
-            **_same("add_depends_on", "add_enables", "superseded_by", "deprecated"),
+            **same("new_name", "category", "description", "add_anti_patterns", "add_pitfalls"),
+            **same("add_depends_on", "add_enables", "superseded_by", "deprecated"),
         },
     ),
     as_lemma(

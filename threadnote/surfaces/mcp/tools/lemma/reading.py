@@ -10,11 +10,11 @@ from threadnote.operations.fields import Offset, Project, Ref
 from threadnote.operations.knowledge.browse import Browsed, Found, browse, semantic_search
 from threadnote.operations.knowledge.study import StudiedNote, study
 from threadnote.operations.links.relations import Relation, relations
-from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import encode
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import Fragment
 from threadnote.pure.memory.problems import NoteNotFound
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Problem, Success
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, forwarding, respelled
 from threadnote.surfaces.mcp.tools.lemma.common import (
@@ -84,9 +84,10 @@ class _Read:
     response_format: Format | None = None
 
 
-async def _read(connection: Connection, sent: _Read) -> Outcome[Reply, Problem]:
+@fallible
+async def _read(ok: Ok[Problem], connection: Connection, sent: _Read) -> Reply:
     if refs := [*sent.ids, *([sent.id] if sent.id else [])]:
-        return await read_whole(connection, refs, sent.context, sent.offset, sent.expand_graph)
+        return ok(await read_whole(connection, refs, sent.context, sent.offset, sent.expand_graph))
     until = sent.beforeDate
     if until and until.time() == time():
         # A day without a time includes that day.
@@ -104,16 +105,18 @@ async def _read(connection: Connection, sent: _Read) -> Outcome[Reply, Problem]:
         limit=sent.limit,
         offset=sent.offset,
     )
-    return mapped(found, lambda it: _listing(it, "fragments"))
+    return _listing(ok(found), "fragments")
 
 
+@fallible
 async def read_whole(
+    ok: Ok[Problem],
     connection: Connection,
     refs: Sequence[str],
     context: str | None = None,
     offset: int = 0,
     expand: bool = False,
-) -> Outcome[Reply, Problem]:
+) -> Reply:
     """An archived fragment is gone, as far as these tools are concerned."""
     starters = {ref: STARTERS[ref] for ref in refs if ref in STARTERS}
     entries = [{"id": k, "title": x.title, "fragment": x.text} for k, x in starters.items()]
@@ -121,12 +124,11 @@ async def read_whole(
     graph: list[Relation] = []
     missing: list[str] = []
     if stored := [ref for ref in refs if ref not in starters]:
-        studied = await study(connection.env, stored, context=context)
-        if isinstance(studied, Failure):
-            return Failure(respelled(studied.failure(), {"refs": "ids"}))
-        notes = [each for each in studied.unwrap().notes if each.note.status != "archived"]
-        missing += studied.unwrap().missing
-        missing += (each.note.id for each in studied.unwrap().notes if each not in notes)
+        found = await study(connection.env, stored, context=context)
+        studied = ok(respelled(found, {"refs": "ids"}))
+        notes = [each for each in studied.notes if each.note.status != "archived"]
+        missing += studied.missing
+        missing += (each.note.id for each in studied.notes if each not in notes)
         for each in notes:
             linked = await relations(
                 connection.env, each.note.id, depth=1 + expand, limit=_MOST_RELATIONS
@@ -137,7 +139,7 @@ async def read_whole(
             entries.append(_whole(each, near, offset, PAGE // len(notes)))
             texts.append(_whole_text(each, entries[-1]))
     if not entries:
-        return Failure(NoteNotFound(refs[0]))
+        ok.fail(NoteNotFound(refs[0]))
     texts += (f"[{ref}] was not found." for ref in missing)
     data = {"count": len(entries), "fragments": entries, "missing": missing, **paging(None)}
     if expand:
@@ -147,7 +149,7 @@ async def read_whole(
             for x in reversed(reached.values())
         ]
         texts += (f"Nearby: [{x.note.id}] {x.note.title}" for x in reversed(reached.values()))
-    return Success(Reply("\n\n".join(texts), data))
+    return Reply("\n\n".join(texts), data)
 
 
 def _whole(

@@ -12,9 +12,9 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.sessions import SessionNote, WorkSession
 from threadnote.pure.knowledge.upkeep import Suggestion
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Problem, Success
+from threadnote.pure.outcome import Problem
 from threadnote.pure.shape import Spec
-from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, forwarding
+from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, forwarding, same
 from threadnote.surfaces.mcp.tools.lemma import guides, reading
 from threadnote.surfaces.mcp.tools.lemma.common import (
     Format,
@@ -94,19 +94,14 @@ def _entry(session: WorkSession, notes: tuple[SessionNote, ...]) -> dict[str, An
 
 @fallible
 async def _stats(ok: Ok[Problem], connection: Connection, sent: _Stats) -> Reply:
-    listed = ok(
-        await session_log.list_sessions(
-            connection.env, virtual=True, all_projects=True, limit=sent.count + _MOST_SESSIONS
-        )
-    )
-    sessions = listed.sessions
+    env, limit = connection.env, sent.count + _MOST_SESSIONS
+    listed = await session_log.list_sessions(env, virtual=True, all_projects=True, limit=limit)
+    sessions = ok(listed).sessions
     own = [x for x in sessions if x.agent == agent_of(connection) and not x.ended_at][:1]
     entries = []
     for session in [*own, *[x for x in sessions if x.ended_at][: sent.count]]:
-        report = await session_log.read_session(connection.env, session.id)
-        entries.append(
-            _entry(session, report.unwrap().notes if isinstance(report, Success) else ())
-        )
+        report = (await session_log.read_session(env, session.id)).value_or(None)
+        entries.append(_entry(session, report.notes if report else ()))
     lines = [
         f"{x['id']} ({'ended' if x['ended_at'] else 'active'}, from {x['started_at'][:16]}): "
         + ", ".join(f"{tool} {calls}x" for tool, calls in x["tools"].items())
@@ -138,8 +133,7 @@ TOOLS = (
             sessions.record_attempt,
             "Record an approach that you tried, above all one you gave up, so it is not repeated.",
             {
-                "approach": "approach",
-                "outcome": "outcome",
+                **same("approach", "outcome"),
                 "critique": Argument("critique", "Why it failed"),
                 "rationale": Argument("rationale", "Why you tried it"),
                 "related_memory_id": "note",

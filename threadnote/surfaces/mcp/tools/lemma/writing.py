@@ -10,14 +10,14 @@ from threadnote.operations.knowledge.merge import merge
 from threadnote.operations.knowledge.study import rate, study
 from threadnote.operations.links.relations import relate
 from threadnote.operations.memory.lifecycle import archive, forget
-from threadnote.operations.memory.remember import Remembered, remember
+from threadnote.operations.memory.remember import remember
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.links import LinkType
 from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory.note import NoteType
 from threadnote.pure.memory.revision import default_title
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Problem, invalid
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 from threadnote.pure.trust.standing import FLOOR
@@ -30,10 +30,6 @@ _STORED = {"success": "boolean", "id": "string"}
 
 Scope = Annotated[Project, Spec("Default: this one; 'global' for every project", maximum=2000)]
 Confidence = Annotated[float | None, Spec(minimum=0, maximum=1)]
-
-
-def _refused(outcome: Failure[Any]) -> Failure[Problem]:
-    return Failure(respelled(outcome.failure(), _SPELLINGS))
 
 
 def _conflicts(note_id: str, title: str, rivals: Sequence[Rival]) -> list[dict[str, Any]]:
@@ -70,27 +66,23 @@ class _Add:
     evidence: Annotated[Evidence | None, Spec("The code that it rests on")] = None
 
 
-async def _add(connection: Connection, sent: _Add) -> Outcome[Reply, Problem]:
-    async def store(cites: list[str], references: list[str]) -> Outcome[Remembered, Problem]:
-        return await remember(
-            connection.env,
-            sent.fragment,
-            title=sent.title,
-            description=sent.description,
-            type=sent.type,
-            source=sent.source,
-            project=None if sent.project == GLOBAL else sent.project,
-            all_projects=sent.project == GLOBAL,
-            cites=cites or None,
-            references=references or None,
-            cwd=connection.cwd,
-        )
-
+@fallible
+async def _add(ok: Ok[Problem], connection: Connection, sent: _Add) -> Reply:
     cites, doubt = await citations_for(connection, sent.evidence)
-    stored = await store(cites, [sent.evidence.file] if sent.evidence and not cites else [])
-    if isinstance(stored, Failure):
-        return _refused(stored)
-    result = stored.unwrap()
+    stored = await remember(
+        connection.env,
+        sent.fragment,
+        title=sent.title,
+        description=sent.description,
+        type=sent.type,
+        source=sent.source,
+        project=None if sent.project == GLOBAL else sent.project,
+        all_projects=sent.project == GLOBAL,
+        cites=cites or None,
+        references=[sent.evidence.file] if sent.evidence and not cites else None,
+        cwd=connection.cwd,
+    )
+    result = ok(respelled(stored, _SPELLINGS))
     done = "Already known as" if result.status == "duplicate" else "Stored"
     advice = _advice(result.conflicts)
     advice += (f"[{x.id}] says much the same: consider memory_merge." for x in result.similar[:1])
@@ -107,7 +99,7 @@ async def _add(connection: Connection, sent: _Add) -> Outcome[Reply, Problem]:
         "redacted": list(result.redacted),
         "cites": list(result.cites),
     }
-    return Success(Reply(written(text, result.redacted, advice), data))
+    return Reply(written(text, result.redacted, advice), data)
 
 
 @frozen(kw_only=True)
@@ -122,8 +114,7 @@ class _Update:
 async def _update(ok: Ok[Problem], connection: Connection, sent: _Update) -> Reply:
     if (sent.title, sent.fragment, sent.confidence) == (None, None, None):
         return ok(invalid("fragment", "give this, a title or a confidence"))
-    studied = ok(await study(connection.env, [sent.id], peek=True))
-    old = studied.notes[0]
+    old = ok(await study(connection.env, [sent.id], peek=True)).notes[0]
     rivals: Sequence[Rival] = ()
     redacted: Sequence[str] = ()
     if sent.title is not None or sent.fragment is not None:
@@ -134,9 +125,8 @@ async def _update(ok: Ok[Problem], connection: Connection, sent: _Update) -> Rep
             replace=old.note.id,
             if_version=old.version if sent.fragment is None else None,
         )
-        if isinstance(edited, Failure):
-            return ok(_refused(edited))
-        rivals, redacted = edited.unwrap().conflicts, edited.unwrap().redacted
+        result = ok(respelled(edited, _SPELLINGS))
+        rivals, redacted = result.conflicts, result.redacted
     if sent.confidence is not None:
         ok(await rate(connection.env, old.note.id, confidence=sent.confidence))
     conflicts = _conflicts(old.note.id, sent.title or old.note.title, rivals)
@@ -153,21 +143,16 @@ class _Forget:
 
 @fallible
 async def _forget(ok: Ok[Problem], connection: Connection, sent: _Forget) -> Reply:
-    done: Outcome[Any, Problem]
     if sent.invalidate:
-        done, text = (
-            await archive(connection.env, sent.id),
-            "Hid [{0}]; to undo: threadnote restore {0}",
-        )
+        note_id = ok(await archive(connection.env, sent.id)).id
+        text = f"Hid [{note_id}]; to undo: threadnote restore {note_id}"
     elif sent.consolidate:
-        done = await rate(connection.env, sent.id, confidence=FLOOR)
-        text = "Lowered [{}] to confidence 0.05."
+        note_id = ok(await rate(connection.env, sent.id, confidence=FLOOR)).id
+        text = f"Lowered [{note_id}] to confidence 0.05."
     else:
-        done, text = await forget(connection.env, sent.id), "Erased [{}] and its history."
-    result: Any = ok(done)
-    note_id = result.id
-    lines = [text.format(note_id), *getattr(result, "warnings", ())]
-    return Reply("\n".join(lines), {"success": True, "id": note_id})
+        gone = ok(await forget(connection.env, sent.id))
+        note_id, text = gone.id, "\n".join([f"Erased [{gone.id}] and its history.", *gone.warnings])
+    return Reply(text, {"success": True, "id": note_id})
 
 
 @frozen(kw_only=True)
@@ -192,7 +177,8 @@ class _Merge:
     consolidate: Annotated[bool, Spec("Leave the sources readable by id")] = False
 
 
-async def _merge(connection: Connection, sent: _Merge) -> Outcome[Reply, Problem]:
+@fallible
+async def _merge(ok: Ok[Problem], connection: Connection, sent: _Merge) -> Reply:
     merged = await merge(
         connection.env,
         sent.ids,
@@ -202,14 +188,12 @@ async def _merge(connection: Connection, sent: _Merge) -> Outcome[Reply, Problem
         all_projects=sent.project == GLOBAL,
         retire_as="superseded" if sent.consolidate else "archived",
     )
-    if isinstance(merged, Failure):
-        return _refused(merged)
-    result = merged.unwrap()
+    result = ok(respelled(merged, _SPELLINGS))
     assert result.note, "only a dry run makes no note"
     ids = [source.id for source in result.sources]
     text = f"Merged {len(ids)} fragments into [{result.note.id}]."
     data = {"success": True, "id": result.note.id, "merged_ids": ids}
-    return Success(Reply(written(text, result.redacted, _advice(result.conflicts)), data))
+    return Reply(written(text, result.redacted, _advice(result.conflicts)), data)
 
 
 @frozen(kw_only=True)
@@ -220,17 +204,16 @@ class _Relate:
     note: str | None = None
 
 
-async def _relate(connection: Connection, sent: _Relate) -> Outcome[Reply, Problem]:
+@fallible
+async def _relate(ok: Ok[Problem], connection: Connection, sent: _Relate) -> Reply:
     related = await relate(
         connection.env, sent.sourceId, sent.targetId, type=sent.type, comment=sent.note
     )
-    if isinstance(related, Failure):
-        return _refused(related)
-    link = related.unwrap()
+    link = ok(respelled(related, _SPELLINGS))
     if not link.created:
-        return invalid("type", f"these two are already linked by {link.type}")
+        ok(invalid("type", f"these two are already linked by {link.type}"))
     text = written(f"[{link.source}] {link.type} [{link.target}].", link.redacted)
-    return Success(Reply(text, {"success": True, "relation": link.type}))
+    return Reply(text, {"success": True, "relation": link.type})
 
 
 TOOLS = (
