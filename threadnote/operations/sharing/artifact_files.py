@@ -1,16 +1,16 @@
-"""Reading a skill, a command or a pack from disk into files that are fit to leave."""
+"""Reading a skill, a command or a pack from disk and checking that it is safe to share."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 from attrs import frozen
 
-from threadnote.effects.env import Env
-from threadnote.effects.files import FileKind
-from threadnote.pure.chaining import mapped
+from threadnote.effects.files import FileKind, FileProblem, Files
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.text import decode_text
-from threadnote.pure.outcome import Problem, invalid
+from threadnote.pure.outcome import Invalid, invalid
 from threadnote.pure.redaction import redact
 from threadnote.pure.sharing.artifacts import (
     MANIFEST_FILE,
@@ -29,8 +29,10 @@ from threadnote.pure.sharing.artifacts import (
     relocated,
 )
 from threadnote.pure.sharing.layout import is_safe_path
-from threadnote.pure.sharing.leaks import Screen, SecretFound
+from threadnote.pure.sharing.leaks import LeakProblem, Screen, SecretFound
 from threadnote.pure.sharing.problems import NotShareable
+
+PackageProblem: TypeAlias = Invalid | Malformed | NotShareable | LeakProblem | FileProblem
 
 _NAME_RULE = "must be up to 100 letters, digits, dots, - or _"
 
@@ -45,21 +47,21 @@ class Package:
 
 @frozen
 class Packer:
-    env: Env
+    files: Files
     screen: Screen
     allow_binary: bool
 
     @fallible
     async def skill(
         self,
-        ok: Ok[Problem],
+        ok: Ok[PackageProblem],
         path: Path,
         agent: Agent | None,
         kind: ArtifactKind | None,
         name: str | None,
     ) -> Package:
         """A folder or a SKILL.md is a skill, and any other file a command."""
-        found = ok(await self.env.files.stat(path))
+        found = ok(await self.files.stat(path))
         is_folder = found.kind is FileKind.FOLDER
         folder = path if is_folder else path.parent if path.name == SKILL_FILE else None
         kind = kind or ("skill" if folder else "command")
@@ -71,21 +73,18 @@ class Packer:
             return ok(invalid("name", _NAME_RULE))
         if kind == "command" or folder is None:
             target = artifact.path if kind == "command" else f"{artifact.path}/{SKILL_FILE}"
-            return ok(
-                mapped(await self._file(path), lambda file: Package(artifact, {target: file}))
-            )
+            return Package(artifact, {target: ok(await self._file(path))})
         read = ok(await self._members(folder, ["."]))
         if SKILL_FILE not in read:
             ok.fail(NotShareable(str(folder), f"has no {SKILL_FILE}, so it is not a skill"))
         return _package(artifact, read)
 
     @fallible
-    async def pack(self, ok: Ok[Problem], path: Path) -> Package:
+    async def pack(self, ok: Ok[PackageProblem], path: Path) -> Package:
         """`path` is a manifest, or the folder that has one."""
         path = path if path.suffix.lower() == ".json" else path / MANIFEST_FILE
-        data = ok(await self.env.files.read_bytes(path, 1 << 20))
-        text = ok(decode_text(data))
-        manifest = ok(read_manifest(text))
+        data = ok(await self.files.read_bytes(path, 1 << 20))
+        manifest = ok(read_manifest(ok(decode_text(data))))
         if not is_artifact_name(manifest.name):
             return ok(invalid("name", _NAME_RULE))
         if not manifest.skills:
@@ -95,54 +94,49 @@ class Packer:
         members = ok(await self._members(path.parent, [*named, *manifest.include], roots))
         files = {f"files/{name}": file for name, file in members.items()}
         for name, index in pack_index(manifest, members).items():
-            passed = ok(self.screen.passed(str(path), relocated(index, roots)))
-            files[name] = passed.encode()
+            files[name] = ok(self.screen.check(str(path), relocated(index, roots))).encode()
         return _package(Artifact("pack", manifest.agent, manifest.name), files)
 
     @fallible
     async def _members(
-        self, ok: Ok[Problem], folder: Path, named: Sequence[str], roots: Sequence[str] = ()
+        self, ok: Ok[PackageProblem], folder: Path, named: Sequence[str], roots: Sequence[str] = ()
     ) -> dict[str, bytes]:
         """The files at or under the named paths, by their paths from `folder`."""
-        real = ok(await self.env.files.resolve(folder))
+        real = ok(await self.files.resolve(folder))
         paths: dict[Path, None] = {}
         for each in named:
-            found = ok(await self._under(real, each))
-            paths |= dict.fromkeys(found)
+            paths |= dict.fromkeys(ok(await self._under(real, each)))
         members: dict[str, bytes] = {}
         room = MAX_BYTES
         for path in paths:
             name = path.relative_to(real).as_posix()
             if not is_safe_path(name):
                 ok.fail(NotShareable(str(path), "has a name that not every system allows"))
-            file = ok(await self._file(path, roots))
-            members[name] = file
-            room -= len(file)
+            members[name] = ok(await self._file(path, roots))
+            room -= len(members[name])
             if room < 0 or len(paths) > MAX_FILES:
                 limits = f"{MAX_FILES:,} files or {MAX_BYTES >> 20} MiB"
                 ok.fail(NotShareable(str(folder), f"has over {limits}; share less of it"))
         return members
 
     @fallible
-    async def _under(self, ok: Ok[Problem], folder: Path, name: str) -> Sequence[Path]:
-        """A link must not bring in a file from elsewhere on the machine."""
-        found = ok(await self.env.files.stat(start := folder / name))
+    async def _under(self, ok: Ok[PackageProblem], folder: Path, name: str) -> Sequence[Path]:
+        """The files at or under `name`. A link that leads outside the folder is refused."""
+        found = ok(await self.files.stat(start := folder / name))
         paths: Sequence[Path] = [start]
         if found.kind is FileKind.FOLDER and ".." not in start.parts:
-            walked = ok(await self.env.files.walk(start, prune=is_clutter))
-            paths = walked[: MAX_FILES + 1]
+            paths = ok(await self.files.walk(start, prune=is_clutter))[: MAX_FILES + 1]
         for path in paths:
-            real = (await self.env.files.resolve(path)).value_or(None)
+            real = (await self.files.resolve(path)).value_or(None)
             if real is None or not (real.is_relative_to(folder) and path.is_relative_to(folder)):
                 ok.fail(NotShareable(str(path), f"leads outside {folder}; copy it in"))
         return paths
 
     @fallible
-    async def _file(self, ok: Ok[Problem], path: Path, roots: Sequence[str] = ()) -> bytes:
-        data = ok(await self.env.files.read_bytes(path, MAX_BYTES))
+    async def _file(self, ok: Ok[PackageProblem], path: Path, roots: Sequence[str] = ()) -> bytes:
+        data = ok(await self.files.read_bytes(path, MAX_BYTES))
         if (text := as_text(data)) is not None:
-            passed = self.screen.passed(str(path), relocated(text, roots))
-            return ok(mapped(passed, lambda text: text.encode()))
+            return ok(self.screen.check(str(path), relocated(text, roots))).encode()
         if not self.allow_binary:
             ok.fail(NotShareable(str(path), "is not text; use --allow-binary to send it"))
         # Without its zero bytes, UTF-16 reads as what it says.

@@ -7,7 +7,7 @@ from threadnote.effects.env import Env
 
 INTERVAL_VARIABLE = "THREADNOTE_SHARE_INTERVAL"
 _SECONDS = 300.0
-# A server's first answers are not to share the processor with a fetch.
+# The first fetch waits, so that it does not slow a server's first answers.
 _FIRST_SECONDS = 2.0
 
 

@@ -1,18 +1,20 @@
 """share conflicts, conflict show and conflict resolve: notes that both sides changed."""
 
 from difflib import unified_diff
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.service import Transaction
-from threadnote.operations.memory.write import revise
+from threadnote.effects.files import FileProblem, Files
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.memory.write import WriteProblem, revise
 from threadnote.operations.operation import operation
 from threadnote.operations.sharing.incoming import Importer
 from threadnote.operations.sharing.publish import publish
-from threadnote.operations.sharing.session import Session, in_session
+from threadnote.operations.sharing.session import SessionProblem, in_session
 from threadnote.operations.sharing.state import (
     CONFLICTS,
     TRACKED,
@@ -30,8 +32,8 @@ from threadnote.operations.sharing.state import (
 )
 from threadnote.operations.sharing.sync import EveryTeam
 from threadnote.operations.sharing.touched import TOUCHED
-from threadnote.pure.chaining import flattened, mapped
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
 from threadnote.pure.formats.memory_file import read_memory_file
 from threadnote.pure.formats.text import decode_text, trimmed
@@ -39,10 +41,10 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, vet
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.revision import default_title
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.content import Content, content_of, outline, overlaid, with_content
-from threadnote.pure.sharing.problems import ConflictNotFound, NotShareable
+from threadnote.pure.sharing.problems import ConflictNotFound, NotShareable, TeamNotFound
 
 _MOST_DIFF_LINES = 2000
 
@@ -108,7 +110,7 @@ def _sides_at(tx: Transaction, team: Team, path: str) -> _Sides | None:
     return None
 
 
-def _find(tx: Transaction, ref: str, team: str | None) -> Outcome[_Sides, Problem]:
+def _find(tx: Transaction, ref: str, team: str | None) -> Outcome[_Sides, ConflictNotFound]:
     if (note := tx.notes.find(ref)) and (tracked := tracking(tx, note)):
         sides = _sides_at(tx, tracked[0], tracked[1].path)
     else:
@@ -119,25 +121,25 @@ def _find(tx: Transaction, ref: str, team: str | None) -> Outcome[_Sides, Proble
 
 
 @operation(ListConflicts, "reads")
-async def conflicts(env: Env, request: ListConflicts) -> Outcome[Conflicts, Problem]:
+@fallible
+async def conflicts(
+    ok: Ok[TeamNotFound | StoreProblem], env: Env, request: ListConflicts
+) -> Conflicts:
     """List the shared notes that both you and a teammate changed.
 
     $ threadnote share conflicts
     """
 
-    def among(tx: Transaction, teams: list[Team]) -> Conflicts:
+    @fallible
+    def listed(ok: Ok[TeamNotFound], tx: Transaction) -> Conflicts:
         found = (
             _sides_at(tx, team, conflict.theirs.path)
-            for team in teams
+            for team in ok(teams_named(tx, request.team))
             for conflict in tx.records.scan(CONFLICTS, team.key()).values()
         )
         return Conflicts(tuple(sides.described() for sides in found if sides))
 
-    return flattened(
-        await env.store.read(
-            lambda tx: mapped(teams_named(tx, request.team), lambda t: among(tx, t))
-        )
-    )
+    return ok(ok(await env.store.read(listed)))
 
 
 @frozen(kw_only=True)
@@ -160,13 +162,18 @@ class ConflictShown:
 
 
 @operation(ShowConflict, "reads")
-async def show(env: Env, request: ShowConflict) -> Outcome[ConflictShown, Problem]:
+@fallible
+async def show(
+    ok: Ok[ConflictNotFound | StoreProblem], env: Env, request: ShowConflict
+) -> ConflictShown:
     """Show both sides of a conflict.
 
     $ threadnote share conflict show default:durable/projects/shop/deploys.md
     """
 
-    def shown(tx: Transaction, sides: _Sides) -> ConflictShown:
+    @fallible
+    def shown(ok: Ok[ConflictNotFound], tx: Transaction) -> ConflictShown:
+        sides = ok(_find(tx, request.id, request.team))
         about, said = sides.described(), sides.conflict.theirs.said
         mine, theirs = outline(content_of(sides.note)), outline(said.content) if said else []
         mine, theirs = mine[:_MOST_DIFF_LINES], theirs[:_MOST_DIFF_LINES]
@@ -180,11 +187,7 @@ async def show(env: Env, request: ShowConflict) -> Outcome[ConflictShown, Proble
             diff="\n".join(unified_diff(mine, theirs, "local", "shared", lineterm="")),
         )
 
-    return flattened(
-        await env.store.read(
-            lambda tx: mapped(_find(tx, request.id, request.team), lambda sides: shown(tx, sides))
-        )
-    )
+    return ok(ok(await env.store.read(shown)))
 
 
 @frozen(kw_only=True)
@@ -222,22 +225,24 @@ class Resolved:
         return self.unsent is None
 
 
+ResolveProblem: TypeAlias = (
+    Invalid | Malformed | ConflictNotFound | NotShareable | WriteProblem | SessionProblem
+)
+
+
 @operation(Resolve, "writes", local=True)
 @fallible
-async def resolve(ok: Ok[Problem], env: Env, request: Resolve) -> Resolved:
+async def resolve(ok: Ok[ResolveProblem], env: Env, request: Resolve) -> Resolved:
     """Settle a conflict with one side, or with a merged text. Both stay in the note's history.
 
     $ threadnote share conflict resolve default:durable/projects/shop/deploys.md --take shared
     $ threadnote share conflict resolve tn_5f0c2a9be1d34c77 --from-file merged.md
     """
-    if (
-        sum(each is not None for each in (request.take, request.merged_content, request.from_file))
-        != 1
-    ):
+    if [request.take, request.merged_content, request.from_file].count(None) != 2:
         return ok(invalid("take", "give exactly one of take, merged_content and from_file"))
-    text, redacted = ok(await _merged_text(env, request))
-    found = ok(flattened(await env.store.read(lambda tx: _find(tx, request.id, request.team))))
-    sides, name = found, found.described().id
+    text, redacted = ok(await _merged_text(env.files, request))
+    sides = ok(ok(await env.store.read(lambda tx: _find(tx, request.id, request.team))))
+    name = sides.described().id
     said = sides.conflict.theirs.said
     theirs = said.content.text if said else None
     kept = theirs if request.take == "shared" else text or sides.note.text
@@ -246,14 +251,9 @@ async def resolve(ok: Ok[Problem], env: Env, request: Resolve) -> Resolved:
     )
     if request.dry_run:
         return result
-
-    async def settle(session: Session) -> Outcome[Note, Problem]:
-        return flattened(
-            await session.write(lambda importer: _settle(importer, sides, request, text))
-        )
-
-    settled = ok(await in_session(env, sides.team.name, settle))
-    result = evolve(result, uri=settled.uri)
+    settle = partial(_settle, seen=sides, request=request, text=text)
+    settled = ok(await in_session(env, sides.team.name, lambda session: session.write(settle)))
+    result = evolve(result, uri=ok(settled).uri)
     if request.take == "shared" or not request.push:
         return result
     sent = await publish(env, sides.note.id, message=request.message, redact=request.redact)
@@ -264,29 +264,29 @@ async def resolve(ok: Ok[Problem], env: Env, request: Resolve) -> Resolved:
 
 @fallible
 async def _merged_text(
-    ok: Ok[Problem], env: Env, request: Resolve
+    ok: Ok[Invalid | Malformed | FileProblem], files: Files, request: Resolve
 ) -> tuple[str | None, tuple[str, ...]]:
     """The text that was given, if any, and the secrets taken from it. It may be a whole file."""
     text = request.merged_content
     if request.from_file:
-        read = ok(await env.files.read_bytes(request.from_file, MAX_MARKDOWN_BYTES))
-        text = ok(decode_text(read))
+        text = ok(decode_text(ok(await files.read_bytes(request.from_file, MAX_MARKDOWN_BYTES))))
     if text is None:
         return (None, ())
     body = (read_memory_file(text) or {}).get("text", text)
-    return ok(mapped(vet(Draft(text=trimmed(body))), lambda each: (each.draft.text, each.redacted)))
+    vetted = ok(vet(Draft(text=trimmed(body))))
+    return vetted.draft.text, vetted.redacted
 
 
 def _settle(
     importer: Importer, seen: _Sides, request: Resolve, text: str | None
-) -> Outcome[Note, Problem]:
+) -> Outcome[Note, NotShareable | WriteProblem]:
     sides = _sides_at(importer.tx, importer.team, seen.tracked.path)
     if sides is None or sides.conflict != seen.conflict:
         return Failure(NotShareable(request.id, "has just changed; look at the conflict again"))
     note, theirs = sides.note, sides.conflict.theirs
     if request.take == "shared":
         if theirs.said:
-            return Success(importer.agree(note, theirs))
+            return Success(importer.accept(note, theirs))
         released = importer.release(note, theirs.path, archived=True)
         importer.take(theirs)
         return Success(released)
@@ -296,7 +296,7 @@ def _settle(
         kept = overlaid(agreed(importer.tx, note, sides.tracked.version), kept, theirs.said.content)
     kept = _retitled(kept, text or kept.text, note)
     if theirs.said:
-        return Success(importer.agree(note, theirs, kept))
+        return Success(importer.accept(note, theirs, kept))
     # With no blob, the note is sent as if new: over a deletion, or over a file that is broken.
     key = importer.team.key(theirs.path)
     importer.tx.records.put(TRACKED, key, evolve(sides.tracked, blob=None), about=[note.id])
@@ -306,6 +306,6 @@ def _settle(
 
 
 def _retitled(content: Content, text: str, note: Note) -> Content:
-    """A title that was only ever the start of the text follows the text."""
+    """The content with a new text, and a new title unless the note was given its own."""
     titled = note.title != default_title(note.text)
     return evolve(content, text=text, title=content.title if titled else default_title(text))

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from attrs import asdict, evolve, frozen
 
-from threadnote.effects.env import Env
+from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.memory.project_names import spelling_of
 from threadnote.operations.memory.write import revise, write_draft
@@ -43,7 +43,7 @@ def respelled(tx: Transaction, said: Incoming) -> Incoming:
 
 @frozen
 class Importer:
-    env: Env
+    env: WritesNotes
     tx: Transaction
     team: Team
 
@@ -53,7 +53,7 @@ class Importer:
         self.tx.records.delete(SKIPPED, key)
         tracked = self.tx.records.get(TRACKED, key)
         if tracked is None or (note := self.tx.notes.get(tracked.note_id)) is None:
-            return self._take_new(arrival)
+            return self._add(arrival)
         self.tx.records.delete(CONFLICTS, key)
         if arrival.blob == tracked.blob:
             return None
@@ -61,7 +61,7 @@ class Importer:
             self.release(note, arrival.path, archived=True)
             return "removed"
         if arrival.said and (merged := self._merged(note, tracked, arrival.said.content)):
-            self.agree(note, arrival, merged)
+            self.accept(note, arrival, merged)
             return "updated"
         self.tx.records.put(CONFLICTS, key, Conflict(note.id, arrival), about=[note.id])
         return "conflict"
@@ -76,7 +76,7 @@ class Importer:
             return theirs if mine.text == theirs.text else None
         return merge(agreed(self.tx, note, tracked.version), mine, theirs)
 
-    def _take_new(self, arrival: Arrival) -> Effect | None:
+    def _add(self, arrival: Arrival) -> Effect | None:
         if arrival.fault:
             self.tx.records.put(SKIPPED, self.team.key(arrival.path), arrival.fault)
             return "skipped"
@@ -84,7 +84,7 @@ class Importer:
             return None
         # An import or a migration may have put a copy here before the team was joined.
         if copy := self.tx.notes.at_uri(self._uri(arrival.path)):
-            self.agree(copy, arrival)
+            self.accept(copy, arrival)
             return "updated"
         # A date in the future would keep a note for ever the freshest.
         now = self.env.time.now()
@@ -101,7 +101,7 @@ class Importer:
         return "added"
 
     def settle(self, sent: Sent) -> None:
-        """Do at home what a commit of ours has done for the team."""
+        """Update the store for one file of our own commit, once the remote has it."""
         if (note := self.tx.notes.get(sent.note_id)) is None:
             return
         file = self._respelled(sent.file)
@@ -109,15 +109,15 @@ class Importer:
             self.release(note, file.path)
         else:
             then = agreed(self.tx, note, sent.version)
-            self.agree(note, file, overlaid(then, content_of(note), said.content))
+            self.accept(note, file, overlaid(then, content_of(note), said.content))
 
-    def agree(self, note: Note, arrival: Arrival, then: Content | None = None) -> Note:
-        """Make the note the team's, saying what the file says; and `then`, as a change to send.
+    def accept(self, note: Note, arrival: Arrival, then: Content | None = None) -> Note:
+        """Give the note the file's content and track it. `then` is a local edit on top, to send.
 
         Each is a version, so that the history has both sides of any merge.
         """
         assert arrival.said is not None
-        uri, key = self.cleared(arrival.path, note), self.team.key(arrival.path)
+        uri, key = self.free_uri(arrival.path, note), self.team.key(arrival.path)
         before = self.tx.records.get(TRACKED, key)
         # To archive a shared note is a private matter, until the file itself changes its status.
         restated = arrival.said.status != (before.status if before else "active")
@@ -141,12 +141,12 @@ class Importer:
         return revised
 
     def release(self, note: Note, path: str, *, archived: bool = False) -> Note:
-        """Make a shared note a personal one. It gives way to any other on its topic."""
+        """Make a shared note a personal one. It loses its topic if another note has that."""
         self.tx.records.delete(TRACKED, self.team.key(path))
         self.tx.records.delete(CONFLICTS, self.team.key(path))
         return self._made_personal(note, archived=archived)
 
-    def cleared(self, path: str, note: Note) -> str:
+    def free_uri(self, path: str, note: Note) -> str:
         """The URI of a path, free for this note: a copy that an import left there is archived."""
         if (copy := self.tx.notes.at_uri(self._uri(path))) and copy.id != note.id:
             self._made_personal(copy, archived=True)

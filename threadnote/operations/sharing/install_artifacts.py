@@ -8,14 +8,14 @@ from typing import Annotated, Literal, TypeAlias
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.files import FileMissing
-from threadnote.effects.team_repository import TreeFile
+from threadnote.effects.files import FileMissing, FileProblem, Files
+from threadnote.effects.team_repository import GitProblem, TreeFile
 from threadnote.operations.operation import operation
-from threadnote.operations.sharing.session import Session, in_session
+from threadnote.operations.sharing.session import Session, SessionProblem, in_session
 from threadnote.operations.sharing.state import TeamName
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Name
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.redaction import redact
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.artifacts import (
@@ -75,14 +75,15 @@ class Artifacts:
 
 @operation(ListArtifacts, "reads", local=True)
 @fallible
-async def list_artifacts(ok: Ok[Problem], env: Env, request: ListArtifacts) -> Artifacts:
+async def list_artifacts(
+    ok: Ok[GitProblem | SessionProblem], env: Env, request: ListArtifacts
+) -> Artifacts:
     """List a team's skills, commands and packs, and whether you have them.
 
     $ threadnote share artifacts --agent claude
     """
-    found = ok(await in_session(env, request.team, lambda session: _survey(session, request, None)))
-    brief = tuple(evolve(each, files=()) for each in found.artifacts)
-    return evolve(found, artifacts=brief)
+    found = ok(await in_session(env, request.team, lambda it: _compare_all(it, request, None)))
+    return evolve(found, artifacts=tuple(evolve(each, files=()) for each in found.artifacts))
 
 
 @frozen(kw_only=True)
@@ -103,7 +104,9 @@ class Installed(Artifacts):
 
 @operation(InstallArtifacts, "writes", local=True)
 @fallible
-async def install_artifacts(ok: Ok[Problem], env: Env, request: InstallArtifacts) -> Installed:
+async def install_artifacts(
+    ok: Ok[ArtifactNotFound | GitProblem | SessionProblem], env: Env, request: InstallArtifacts
+) -> Installed:
     """Install a team's skills, commands and packs for your agents, after a preview.
 
     A skill is instructions that your agent will follow, so read it first. Nothing is run or made
@@ -113,7 +116,7 @@ async def install_artifacts(ok: Ok[Problem], env: Env, request: InstallArtifacts
     $ threadnote share install-artifacts review --apply
     """
     force = request.force if request.apply else None
-    done = ok(await in_session(env, request.team, lambda session: _survey(session, request, force)))
+    done = ok(await in_session(env, request.team, lambda it: _compare_all(it, request, force)))
     if request.name and not done.artifacts:
         ok.fail(ArtifactNotFound(request.name, done.team))
     return Installed(
@@ -122,21 +125,17 @@ async def install_artifacts(ok: Ok[Problem], env: Env, request: InstallArtifacts
 
 
 @fallible
-async def _survey(
-    ok: Ok[Problem], session: Session, request: ListArtifacts, force: bool | None
+async def _compare_all(
+    ok: Ok[GitProblem | FileProblem], session: Session, request: ListArtifacts, force: bool | None
 ) -> Artifacts:
-    """Look at each artifact that is asked for, and install it unless `force` is None."""
+    """Compare each requested artifact with what is installed; install it unless `force` is None."""
     pulled = await session.pull()
     members: dict[Artifact, dict[str, TreeFile]] = defaultdict(dict)
     if head := session.team.head:
-        listed = ok(await session.git.files(head, ARTIFACTS))
-        for path, file in listed.items():
+        for path, file in ok(await session.git.files(head, ARTIFACTS)).items():
             if (member := member_at(path)) and _is_wanted(member[0], request):
                 members[member[0]][member[1]] = file
-    found = []
-    for artifact in sorted(members):
-        seen = ok(await _visit(session, artifact, members[artifact], force))
-        found.append(seen)
+    found = [ok(await _compare(session, each, members[each], force)) for each in sorted(members)]
     warning = pulled.failure().message if isinstance(pulled, Failure) else None
     return Artifacts(team=session.team.name, artifacts=tuple(found), warning=warning)
 
@@ -147,14 +146,14 @@ def _is_wanted(artifact: Artifact, request: ListArtifacts) -> bool:
 
 
 @fallible
-async def _visit(
-    ok: Ok[Problem],
+async def _compare(
+    ok: Ok[GitProblem | FileProblem],
     session: Session,
     artifact: Artifact,
     members: Mapping[str, TreeFile],
     force: bool | None,
 ) -> SharedArtifact:
-    env, settings = session.env, session.env.settings
+    files, settings = session.env.files, session.env.settings
     folder = settings.variables.get(_AGENT_FOLDERS[artifact.agent])
     root = Path(folder) if folder else settings.user_home / f".{artifact.agent}"
     place = root / artifact.place(session.team.name)
@@ -169,16 +168,17 @@ async def _visit(
     if reason := _refusal(members, sizes):
         return evolve(seen, state="refused", reason=reason)
     blobs = ok(await session.git.read(sizes))
-    wanted = {place / name: _arrived(blobs[f.blob], place) for name, f in members.items()}
-    changes = await _changes(env, wanted)
+    wanted = {place / name: _localised(blobs[f.blob], place) for name, f in members.items()}
+    changes = await _changes(files, wanted)
     if not changes:
         return seen
     differs = any(each.action == "replace" for each in changes)
     if force is None or (differs and not force):
         state: State = "differs" if differs else "not_installed"
         return evolve(seen, state=state, files=tuple(changes))
-    for change in changes:
-        ok(await _write(env, Path(change.path), wanted))
+    for path in (Path(change.path) for change in changes):
+        ok(await files.make_folder(path.parent))
+        ok(await files.write_bytes(path, wanted[path]))
     return evolve(seen, state="installed", files=tuple(c.without_text() for c in changes))
 
 
@@ -191,24 +191,19 @@ def _refusal(members: Mapping[str, TreeFile], sizes: Mapping[str, int]) -> str |
     return "it is too large" if len(members) > MAX_FILES or size > MAX_BYTES else None
 
 
-def _arrived(data: bytes, place: Path) -> bytes:
+def _localised(data: bytes, place: Path) -> bytes:
     if (text := as_text(data)) is None:
         return data
     return redact(text)[0].replace(PACK_ROOT, place.as_posix()).encode(errors="surrogateescape")
 
 
-async def _changes(env: Env, wanted: Mapping[Path, bytes]) -> list[FileChange]:
+async def _changes(files: Files, wanted: Mapping[Path, bytes]) -> list[FileChange]:
     """Files that the team does not have are the user's own, and are left alone."""
     changes = []
     for path, data in wanted.items():
-        there = await env.files.read_bytes(path, len(data))
+        there = await files.read_bytes(path, len(data))
         if isinstance(there, Failure) and isinstance(there.failure(), FileMissing):
             changes.append(FileChange.of(str(path), "create", as_text(data)))
         elif there != Success(data):
             changes.append(FileChange.of(str(path), "replace", as_text(data)))
     return changes
-
-
-async def _write(env: Env, path: Path, wanted: Mapping[Path, bytes]) -> Outcome[None, Problem]:
-    made = await env.files.make_folder(path.parent)
-    return made if isinstance(made, Failure) else await env.files.write_bytes(path, wanted[path])

@@ -5,16 +5,20 @@ from typing import Annotated, Literal, TypeAlias
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.service import Transaction
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.effects.team_repository import GitProblem
 from threadnote.operations.fields import Ref
 from threadnote.operations.memory.write import revise
 from threadnote.operations.operation import operation
 from threadnote.operations.sharing.incoming import Importer
-from threadnote.operations.sharing.outgoing import Parcel, delivery_of, pack, repack
+from threadnote.operations.sharing.outgoing import NoteFile, delivery_of, render_edits, render_note
 from threadnote.operations.sharing.session import (
     Delivery,
     Outgoing,
+    PushProblem,
     Session,
+    SessionProblem,
+    SyncProblem,
     in_session,
     screen_of,
 )
@@ -31,17 +35,18 @@ from threadnote.operations.sharing.state import (
     is_unsent,
     tracking,
 )
-from threadnote.pure.chaining import flattened, mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.content import Content, content_of
 from threadnote.pure.sharing.layout import is_note_path, paths_for, place_of, shared_uri
 from threadnote.pure.sharing.problems import ConflictOpen, NotShareable, PathTaken
 
 PublishStatus: TypeAlias = Literal["published", "queued", "already_shared", "preview"]
+NoteProblem: TypeAlias = NoteNotFound | NotShareable | ConflictOpen
+PublishProblem: TypeAlias = NoteProblem | PathTaken | PushProblem
 
 
 @frozen(kw_only=True)
@@ -69,16 +74,16 @@ class Published:
 
 @frozen
 class _Plan:
-    """A `parcel` to send to `path`; or none, where the team has the same text there already."""
+    """A `file` to send to `path`; or none, where the team has the same text there already."""
 
     note: Note
     path: str
-    parcel: Parcel | None = None
+    file: NoteFile | None = None
 
 
 @operation(Publish, "writes", local=True)
 @fallible
-async def publish(ok: Ok[Problem], env: Env, request: Publish) -> Published:
+async def publish(ok: Ok[PublishProblem | SessionProblem], env: Env, request: Publish) -> Published:
     """Move a durable note to a team, and push it.
 
     Its session, references and other private headers stay here. A secret stops it, and so does a
@@ -89,15 +94,15 @@ async def publish(ok: Ok[Problem], env: Env, request: Publish) -> Published:
     $ threadnote share publish threadnote://user/me/memories/durable/projects/shop/deploys.md
     """
     note, team = ok(
-        flattened(await env.store.read(lambda tx: _note_and_team(tx, request.uri, request.team)))
+        ok(await env.store.read(lambda tx: _note_and_team(tx, request.uri, request.team)))
     )
     return ok(await in_session(env, team, lambda session: _publish(session, note.id, request)))
 
 
 def _note_and_team(
     tx: Transaction, ref: str, team: str | None
-) -> Outcome[tuple[Note, str | None], Problem]:
-    """A shared note says for itself which team is meant."""
+) -> Outcome[tuple[Note, str | None], NoteProblem]:
+    """The note, and the team that it is shared with, or else `team`."""
     if (note := tx.notes.find(ref)) is None:
         return Failure(NoteNotFound(ref))
     if (tracked := tracking(tx, note)) is None:
@@ -108,46 +113,48 @@ def _note_and_team(
 
 
 @fallible
-async def _publish(ok: Ok[Problem], session: Session, note_id: str, request: Publish) -> Published:
+async def _publish(
+    ok: Ok[PublishProblem], session: Session, note_id: str, request: Publish
+) -> Published:
     # Planning comes before the network, so that a leak is reported even when that is down.
     planned = await _plan(session, note_id, request)
     may_have_freed = isinstance(planned, Failure) and isinstance(planned.failure(), PathTaken)
     pushing = request.push and not request.preview
-    if isinstance(planned, Failure) and not (pushing and may_have_freed):
-        return ok(planned)
+    if not (pushing and may_have_freed):
+        ok(planned)
     commit = None
 
     @fallible
-    async def prepare(ok: Ok[Problem]) -> Delivery:
+    async def prepare(ok: Ok[PublishProblem]) -> Delivery:
         nonlocal planned
         planned = await _plan(session, note_id, request)
-        parcel = ok(planned).parcel
-        return delivery_of([parcel] if parcel else [], request.message, "Publish")
+        file = ok(planned).file
+        return delivery_of([file] if file else [], request.message, "Publish")
 
     if pushing:
         commit = ok(await session.deliver(prepare))
-    plan = planned.unwrap()
+    plan = ok(planned)
     if not request.preview and not commit:
-        plan = ok(await session.write(lambda importer: _keep(importer, plan)))
+        plan = ok(await session.write(lambda importer: _apply_locally(importer, plan)))
     sent: PublishStatus = "preview" if request.preview else "published" if commit else "queued"
     return Published(
         id=plan.note.id,
         uri=shared_uri(session.env.settings.user, session.team.name, plan.path),
         team=session.team.name,
         path=plan.path,
-        status=sent if plan.parcel else "already_shared",
+        status=sent if plan.file else "already_shared",
         commit=commit,
-        file=plan.parcel.text if plan.parcel and request.preview else None,
+        file=plan.file.text if plan.file and request.preview else None,
     )
 
 
-def _keep(importer: Importer, plan: _Plan) -> _Plan:
+def _apply_locally(importer: Importer, plan: _Plan) -> _Plan:
     """Do the part of a plan that needs no push: queue the note, or retire a second copy."""
     if (note := importer.tx.notes.get(plan.note.id)) is None or note.fixed_uri:
         return plan
-    if plan.parcel:
-        file = Arrival(plan.path, None, plan.parcel.said)
-        importer.settle(Sent(commit="", note_id=note.id, version=plan.note.version, file=file))
+    if plan.file:
+        queued = Arrival(plan.path, None, plan.file.said)
+        importer.settle(Sent(commit="", note_id=note.id, version=plan.note.version, file=queued))
     elif tracked := importer.tx.records.get(TRACKED, importer.team.key(plan.path)):
         revise(importer.env, importer.tx, note, evolve(note, status="superseded"), "published")
         return evolve(plan, note=importer.tx.notes.get(tracked.note_id) or note)
@@ -155,12 +162,11 @@ def _keep(importer: Importer, plan: _Plan) -> _Plan:
 
 
 @fallible
-def _standing(
-    ok: Ok[Problem], session: Session, tx: Transaction, note_id: str
+def _share_state(
+    ok: Ok[NoteProblem], session: Session, tx: Transaction, note_id: str
 ) -> tuple[Note, Tracked | None, bool]:
     """The note, its file if it has one, and whether the team lacks anything of it."""
-    found = ok(_note_and_team(tx, note_id, session.team.name))
-    note = found[0]
+    note, _ = ok(_note_and_team(tx, note_id, session.team.name))
     if (tracked := tracking(tx, note)) is None:
         reason = _why_unshareable(note)
         return ok.fail(NotShareable(note.uri, reason)) if reason else (note, None, True)
@@ -178,28 +184,25 @@ def _why_unshareable(note: Note) -> str | None:
 
 
 @fallible
-async def _plan(ok: Ok[Problem], session: Session, note_id: str, request: Publish) -> _Plan:
-    note, tracked, unsent = ok(
-        flattened(await session.env.store.read(lambda tx: _standing(session, tx, note_id)))
-    )
-    screen = screen_of(session.env, redacting=request.redact)
+async def _plan(ok: Ok[PublishProblem], session: Session, note_id: str, request: Publish) -> _Plan:
+    state = ok(await session.env.store.read(lambda tx: _share_state(session, tx, note_id)))
+    note, tracked, unsent = ok(state)
+    screen = screen_of(session.env.settings, redacting=request.redact)
     if tracked is not None:
-        packed = await repack(session, [(note, tracked)] if unsent else [], screen)
-        if isinstance(packed, Failure) or not unsent:
-            return ok(mapped(packed, lambda _: _Plan(note, tracked.path)))
-        return ok(mapped(packed.unwrap()[0], lambda parcel: _Plan(note, tracked.path, parcel)))
+        rendered = ok(await render_edits(session, [(note, tracked)] if unsent else [], screen))
+        return _Plan(note, tracked.path, ok(rendered[0]) if unsent else None)
     # The file's name is made from the note's names, so it is made after they are redacted.
-    names = {
-        name: screen.cleaned(getattr(note, name) or "") or None for name in ("project", "topic")
-    }
-    paths = list(paths_for(evolve(note, project=names["project"], topic=names["topic"])))
-    parcel = ok(pack(note, paths[0], screen))
-    taken = ok(await _taken(session, paths))
-    return ok(_placed(session, parcel, paths, taken))
+    project, topic = (screen.cleaned(name or "") or None for name in (note.project, note.topic))
+    paths = list(paths_for(evolve(note, project=project, topic=topic)))
+    file = ok(render_note(note, paths[0], screen))
+    taken = ok(await _contents_at(session, paths))
+    return ok(_choose_path(session, file, paths, taken))
 
 
 @fallible
-async def _taken(ok: Ok[Problem], session: Session, paths: list[str]) -> dict[str, Content | None]:
+async def _contents_at(
+    ok: Ok[GitProblem | StoreProblem], session: Session, paths: list[str]
+) -> dict[str, Content | None]:
     """What is at each of these paths, for the team or in a note that is waiting to be pushed."""
     present = ok(await session.present(paths))
 
@@ -212,16 +215,16 @@ async def _taken(ok: Ok[Problem], session: Session, paths: list[str]) -> dict[st
     return ok(await session.env.store.read(with_queued))
 
 
-def _placed(
-    session: Session, parcel: Parcel, paths: list[str], taken: dict[str, Content | None]
-) -> Outcome[_Plan, Problem]:
-    ours = parcel.said.content
+def _choose_path(
+    session: Session, file: NoteFile, paths: list[str], taken: dict[str, Content | None]
+) -> Outcome[_Plan, PathTaken]:
+    ours = file.said.content
     for path in paths:
         if path not in taken:
-            return Success(_Plan(parcel.note, path, evolve(parcel, path=path)))
+            return Success(_Plan(file.note, path, evolve(file, path=path)))
         theirs = taken[path]
         if theirs and theirs.text == ours.text:
-            return Success(_Plan(parcel.note, path))
+            return Success(_Plan(file.note, path))
         if not theirs or theirs.topic is None or _subject(theirs) == _subject(ours):
             break
     return Failure(PathTaken(shared_uri(session.env.settings.user, session.team.name, path)))
@@ -251,22 +254,20 @@ class Unpublished:
 
 @operation(Unpublish, "writes", local=True)
 @fallible
-async def unpublish(ok: Ok[Problem], env: Env, request: Unpublish) -> Unpublished:
+async def unpublish(ok: Ok[NoteProblem | SyncProblem], env: Env, request: Unpublish) -> Unpublished:
     """Take a note from its team, and make it a personal one.
 
     Teammates' copies are archived when they next sync. Git's history still has the text.
 
     $ threadnote share unpublish tn_5f0c2a9be1d34c77
     """
-    note, team, path = ok(
-        flattened(await env.store.read(lambda tx: _shared_place(tx, request.uri)))
-    )
+    note, team, path = ok(ok(await env.store.read(lambda tx: _shared_place(tx, request.uri))))
     if request.team not in (None, team):
         ok.fail(NotShareable(request.uri, f"belongs to the team {team!r}"))
     return ok(await in_session(env, team, lambda session: _unpublish(session, note, path, request)))
 
 
-def _shared_place(tx: Transaction, ref: str) -> Outcome[tuple[Note | None, str, str], Problem]:
+def _shared_place(tx: Transaction, ref: str) -> Outcome[tuple[Note | None, str, str], NoteProblem]:
     """A note's team and path, or those that it last had, so that a retry finds them too."""
     note = tx.notes.find(ref)
     uris = [note.uri, *reversed(note.aliases)] if note else [ref]
@@ -278,9 +279,13 @@ def _shared_place(tx: Transaction, ref: str) -> Outcome[tuple[Note | None, str, 
 
 @fallible
 async def _unpublish(
-    ok: Ok[Problem], session: Session, named: Note | None, path: str, request: Unpublish
+    ok: Ok[NoteProblem | PushProblem],
+    session: Session,
+    named: Note | None,
+    path: str,
+    request: Unpublish,
 ) -> Unpublished:
-    def withdrawal(importer: Importer) -> Outcome[Delivery, Problem]:
+    def withdrawal(importer: Importer) -> Outcome[Delivery, NoteProblem]:
         tracked = importer.tx.records.get(TRACKED, importer.team.key(path))
         note = importer.tx.notes.get(tracked.note_id) if tracked else None
         if named and (note is None or note.id != named.id):
@@ -294,21 +299,13 @@ async def _unpublish(
         message = request.message or f"Unpublish {path}"
         return Success(Delivery(message=message, files={path: None}, notes=notes))
 
-    async def prepare() -> Outcome[Delivery, Problem]:
-        if named is None and not (present := await session.present([path])).value_or(None):
-            return present if isinstance(present, Failure) else Failure(NoteNotFound(request.uri))
-        return flattened(await session.write(withdrawal))
+    @fallible
+    async def prepare(ok: Ok[NoteProblem | PushProblem]) -> Delivery:
+        if named is None and not ok(await session.present([path])):
+            ok.fail(NoteNotFound(request.uri))
+        return ok(ok(await session.write(withdrawal)))
 
-    delivered = ok(await session.deliver(prepare))
-    return ok(
-        mapped(
-            await session.env.store.read(lambda tx: named and tx.notes.get(named.id)),
-            lambda note: Unpublished(
-                id=note.id if note else None,
-                uri=note.uri if note else None,
-                team=session.team.name,
-                path=path,
-                commit=delivered,
-            ),
-        )
-    )
+    commit = ok(await session.deliver(prepare))
+    note = ok(await session.env.store.read(lambda tx: named and tx.notes.get(named.id)))
+    note_id, uri = (note.id, note.uri) if note else (None, None)
+    return Unpublished(id=note_id, uri=uri, team=session.team.name, path=path, commit=commit)

@@ -3,24 +3,33 @@
 from base64 import b64decode, b64encode
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.team_repository import blob_hash
+from threadnote.effects.team_repository import GitProblem, blob_hash
 from threadnote.operations.fields import Cwd
 from threadnote.operations.operation import operation
-from threadnote.operations.sharing.artifact_files import Package, Packer
-from threadnote.operations.sharing.session import Delivery, Session, in_session, screen_of
+from threadnote.operations.sharing.artifact_files import Package, PackageProblem, Packer
+from threadnote.operations.sharing.session import (
+    Delivery,
+    PushProblem,
+    Session,
+    SyncProblem,
+    in_session,
+    screen_of,
+)
 from threadnote.operations.sharing.state import QUEUED, Message, Queued, Redact, TeamName
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Name
-from threadnote.pure.outcome import Failure, Outcome, Problem
+from threadnote.pure.outcome import Outcome
+from threadnote.pure.paths import expand_home
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.artifacts import Agent, ArtifactKind, FileChange, as_text
 from threadnote.pure.sharing.problems import ArtifactTaken
+
+ArtifactProblem: TypeAlias = PackageProblem | ArtifactTaken | SyncProblem
 
 
 @frozen(kw_only=True)
@@ -59,7 +68,7 @@ class ArtifactPublished:
 @operation(PublishArtifact, "writes", local=True)
 async def publish_artifact(
     env: Env, request: PublishArtifact
-) -> Outcome[ArtifactPublished, Problem]:
+) -> Outcome[ArtifactPublished, ArtifactProblem]:
     """Share a skill, with the files beside it, or a Claude command.
 
     It is screened as a note is. Hidden files stay here.
@@ -72,7 +81,9 @@ async def publish_artifact(
 
 
 @operation(PublishBundle, "writes", local=True)
-async def publish_bundle(env: Env, request: PublishBundle) -> Outcome[ArtifactPublished, Problem]:
+async def publish_bundle(
+    env: Env, request: PublishBundle
+) -> Outcome[ArtifactPublished, ArtifactProblem]:
     """Share several skills and the files that they need, as listed in a threadnote-bundle.json.
 
     $ threadnote share publish-bundle ~/src/review-kit/threadnote-bundle.json
@@ -82,38 +93,34 @@ async def publish_bundle(env: Env, request: PublishBundle) -> Outcome[ArtifactPu
 
 @fallible
 async def _publish(
-    ok: Ok[Problem],
+    ok: Ok[ArtifactProblem],
     env: Env,
     request: PublishBundle,
-    packing: Callable[[Packer, Path], Awaitable[Outcome[Package, Problem]]],
+    packing: Callable[[Packer, Path], Awaitable[Outcome[Package, PackageProblem]]],
 ) -> ArtifactPublished:
-    path = request.path
-    if path.parts[:1] == ("~",):
-        path = env.settings.user_home.joinpath(*path.parts[1:])
-    path = (request.cwd or Path()) / path
+    path = (request.cwd or Path()) / expand_home(request.path, env.settings.user_home)
     # A linked skill keeps the name, and the agent, that it has where the link is.
     folder = ok(await env.files.resolve(path.parent))
-    packer = Packer(env, screen_of(env, redacting=request.redact), request.allow_binary)
+    packer = Packer(
+        env.files, screen_of(env.settings, redacting=request.redact), request.allow_binary
+    )
     packed = ok(await packing(packer, folder / path.name))
-    return ok(await in_session(env, request.team, lambda it: _offer(it, packed, request)))
+    return ok(await in_session(env, request.team, lambda it: _send(it, packed, request)))
 
 
 @fallible
-async def _offer(
-    ok: Ok[Problem], session: Session, package: Package, request: PublishBundle
+async def _send(
+    ok: Ok[ArtifactTaken | PushProblem], session: Session, package: Package, request: PublishBundle
 ) -> ArtifactPublished:
     artifact, commit = package.artifact, None
     message = request.message or f"Publish the {artifact.kind} {artifact.name}"
-    changes: Outcome[list[FileChange], Problem]
     if request.preview or not request.push:
-        changes = await _changes(session, package, force=request.force or request.preview)
+        changed = ok(await _changes(session, package, force=request.force or request.preview))
     else:
-        delivered = await deliver_package(session, package, message, force=request.force)
-        changes = mapped(delivered, lambda done: done[0])
-        commit = None if isinstance(delivered, Failure) else delivered.unwrap()[1]
-    changed = ok(changes)
+        changed, commit = ok(await deliver_package(session, package, message, force=request.force))
     if not request.preview and not request.push and changed:
-        queued = _queued(package, message, request.force)
+        encoded = {path: b64encode(file).decode() for path, file in package.files.items()}
+        queued = Queued(artifact=artifact, files=encoded, message=message, force=request.force)
         key = session.team.key(artifact.path)
         ok(await session.write(lambda importer: importer.tx.records.put(QUEUED, key, queued)))
     files = tuple(each if request.preview else each.without_text() for each in changed)
@@ -138,26 +145,31 @@ def _status(
 
 @fallible
 async def deliver_package(
-    ok: Ok[Problem], session: Session, package: Package, message: str, *, force: bool
+    ok: Ok[ArtifactTaken | PushProblem],
+    session: Session,
+    package: Package,
+    message: str,
+    *,
+    force: bool,
 ) -> tuple[list[FileChange], str | None]:
     """Push a package, which then takes the place of any version of it that was queued."""
     changes: list[FileChange] = []
 
     @fallible
-    async def prepare(ok: Ok[Problem]) -> Delivery:
+    async def prepare(ok: Ok[ArtifactTaken | GitProblem]) -> Delivery:
         changes[:] = ok(await _changes(session, package, force=force))
         files = {each.path: package.files.get(each.path) for each in changes}
         return Delivery(message=message, files=files)
 
-    delivered = ok(await session.deliver(prepare))
+    commit = ok(await session.deliver(prepare))
     key = session.team.key(package.artifact.path)
-    cleared = await session.write(lambda importer: importer.tx.records.delete(QUEUED, key))
-    return ok(mapped(cleared, lambda _: (changes, delivered)))
+    ok(await session.write(lambda importer: importer.tx.records.delete(QUEUED, key)))
+    return changes, commit
 
 
 @fallible
 async def _changes(
-    ok: Ok[Problem], session: Session, package: Package, *, force: bool
+    ok: Ok[ArtifactTaken | GitProblem], session: Session, package: Package, *, force: bool
 ) -> list[FileChange]:
     present: Mapping[str, str] = {}
     if head := session.team.head:
@@ -174,11 +186,6 @@ async def _changes(
     return changes
 
 
-def _queued(package: Package, message: str, force: bool) -> Queued:
-    files = {path: b64encode(file).decode() for path, file in package.files.items()}
-    return Queued(artifact=package.artifact, files=files, message=message, force=force)
-
-
-def unqueued(queued: Queued) -> Package:
+def queued_package(queued: Queued) -> Package:
     files = {path: b64decode(data) for path, data in queued.files.items()}
     return Package(queued.artifact, files)

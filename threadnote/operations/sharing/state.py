@@ -55,7 +55,7 @@ class Team:
 
 @frozen(kw_only=True)
 class Tracked:
-    """The file with this `blob` and `status` said what the note said at this `version`.
+    """The last point at which a note and its file matched: its `version`, and the file's `blob`.
 
     There is no blob while a note is waiting for its first push.
     """
@@ -79,7 +79,7 @@ class Arrival:
 
 @frozen
 class Conflict:
-    """Our side is the note itself."""
+    """The team's side of a conflict. The local side is the note as it is now."""
 
     note_id: str
     theirs: Arrival
@@ -127,9 +127,7 @@ def team_named(tx: Transaction, name: str | None) -> Outcome[Team, TeamNotFound]
 
 def teams_named(tx: Transaction, name: str | None) -> Outcome[list[Team], TeamNotFound]:
     """The one that is named, or else all."""
-    return (
-        Success(teams_of(tx)) if name is None else mapped(team_named(tx, name), lambda team: [team])
-    )
+    return Success(teams_of(tx)) if name is None else mapped(team_named(tx, name), lambda it: [it])
 
 
 def tracking(tx: Transaction, note: Note) -> tuple[Team, Tracked] | None:

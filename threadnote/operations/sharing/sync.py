@@ -10,10 +10,13 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.operation import operation
 from threadnote.operations.sharing.incoming import Importer
-from threadnote.operations.sharing.outgoing import delivery_of, repack
+from threadnote.operations.sharing.outgoing import delivery_of, render_edits
 from threadnote.operations.sharing.session import (
     Delivery,
+    PullProblem,
+    PushProblem,
     Session,
+    SyncProblem,
     in_session,
     screen_of,
 )
@@ -32,11 +35,11 @@ from threadnote.operations.sharing.state import (
     unsent_in,
 )
 from threadnote.operations.sharing.touched import TOUCHED
-from threadnote.pure.chaining import flattened, mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.shape import Spec
+from threadnote.pure.sharing.problems import TeamNotFound
 
 MOST_LISTED = 50
 
@@ -89,7 +92,7 @@ class Synced:
 
 @operation(Sync, "writes", local=True)
 @fallible
-async def sync(ok: Ok[Problem], env: Env, request: Sync) -> Synced:
+async def sync(ok: Ok[SyncProblem], env: Env, request: Sync) -> Synced:
     """Take in teammates' additions, edits and deletions, and push your edits of shared notes.
 
     Where both sides changed a note, both are kept as a conflict. One team being out of reach does
@@ -98,15 +101,16 @@ async def sync(ok: Ok[Problem], env: Env, request: Sync) -> Synced:
     $ threadnote share sync
     """
 
-    def chosen(tx: Transaction) -> Outcome[list[Team], Problem]:
-        first = team_named(tx, request.team)
-        return first if isinstance(first, Failure) else teams_named(tx, request.team)
+    @fallible
+    def chosen(ok: Ok[TeamNotFound], tx: Transaction) -> list[Team]:
+        ok(team_named(tx, request.team))
+        return ok(teams_named(tx, request.team))
 
-    teams = ok(flattened(await env.store.read(chosen)))
+    teams = ok(ok(await env.store.read(chosen)))
     work = partial(sync_team, request=request)
     outcomes = {team.name: await in_session(env, team.name, work) for team in teams}
     if len(outcomes) == 1:
-        return ok(mapped(next(iter(outcomes.values())), lambda one: Synced((one,))))
+        return Synced((ok(outcomes[teams[0].name]),))
     reports = (
         each.unwrap()
         if isinstance(each, Success)
@@ -117,52 +121,50 @@ async def sync(ok: Ok[Problem], env: Env, request: Sync) -> Synced:
 
 
 @fallible
-async def sync_team(ok: Ok[Problem], session: Session, request: Sync) -> TeamSynced:
+async def sync_team(ok: Ok[PushProblem], session: Session, request: Sync) -> TeamSynced:
     held: list[Notice] = []
     sent = 0
 
     @fallible
-    async def prepare(ok: Ok[Problem]) -> Delivery:
+    async def prepare(ok: Ok[PullProblem]) -> Delivery:
         nonlocal held, sent
         if not request.push:
             return Delivery()
         unsent = ok(await session.write(_unsent))
-        screen = screen_of(session.env, redacting=request.redact)
-        packed = ok(await repack(session, unsent, screen))
-        parcels = [each.unwrap() for each in packed if isinstance(each, Success)]
+        screen = screen_of(session.env.settings, redacting=request.redact)
+        packed = ok(await render_edits(session, unsent, screen))
+        files = [each.unwrap() for each in packed if isinstance(each, Success)]
         pairs = zip(unsent, packed, strict=True)
         held = [Notice(at.path, str(p.failure())) for (_, at), p in pairs if isinstance(p, Failure)]
-        sent = len(parcels)
-        return delivery_of(parcels, request.message, "Update")
+        sent = len(files)
+        return delivery_of(files, request.message, "Update")
 
     delivered = ok(await session.deliver(prepare))
     if request.push:
         pushed, refused = await _send_queued(session)
         sent, held = sent + pushed, held + refused
-    team, taken = session.team, session.taken
-    counts = Counter(each.effect for each in taken)
-    skipped = [Notice(each.path, each.fault or "") for each in taken if each.effect == "skipped"]
-    redacted = [Notice(each.path, ", ".join(each.redacted)) for each in taken if each.redacted]
-    conflicts = await session.env.store.read(
-        lambda tx: tx.records.scan(CONFLICTS, team.key(), limit=MOST_LISTED).values()
+    team, pulled = session.team, session.pulled
+    counts = Counter(each.effect for each in pulled)
+    skipped = [Notice(each.path, each.fault or "") for each in pulled if each.effect == "skipped"]
+    redacted = [Notice(each.path, ", ".join(each.redacted)) for each in pulled if each.redacted]
+    conflicts = ok(await session.env.store.read(lambda tx: conflict_ids(tx, team)))
+    return TeamSynced(
+        team=team.name,
+        added=counts["added"],
+        updated=counts["updated"],
+        removed=counts["removed"],
+        sent=sent,
+        commit=delivered,
+        conflicts=conflicts,
+        skipped=tuple(skipped[:MOST_LISTED]),
+        redacted=tuple(redacted[:MOST_LISTED]),
+        held=tuple(held[:MOST_LISTED]),
     )
-    return ok(
-        mapped(
-            conflicts,
-            lambda found: TeamSynced(
-                team=team.name,
-                added=counts["added"],
-                updated=counts["updated"],
-                removed=counts["removed"],
-                sent=sent,
-                commit=delivered,
-                conflicts=tuple(conflict_id(team, each.theirs.path) for each in found),
-                skipped=tuple(skipped[:MOST_LISTED]),
-                redacted=tuple(redacted[:MOST_LISTED]),
-                held=tuple(held[:MOST_LISTED]),
-            ),
-        )
-    )
+
+
+def conflict_ids(tx: Transaction, team: Team) -> tuple[str, ...]:
+    conflicts = tx.records.scan(CONFLICTS, team.key(), limit=MOST_LISTED).values()
+    return tuple(conflict_id(team, each.theirs.path) for each in conflicts)
 
 
 async def _send_queued(session: Session) -> tuple[int, list[Notice]]:
@@ -170,11 +172,11 @@ async def _send_queued(session: Session) -> tuple[int, list[Notice]]:
     queue = await session.env.store.read(lambda tx: tx.records.scan(QUEUED, session.team.key()))
     if not (waiting := queue.value_or({})):
         return 0, []
-    from threadnote.operations.sharing.publish_artifacts import deliver_package, unqueued
+    from threadnote.operations.sharing.publish_artifacts import deliver_package, queued_package
 
     refused = []
     for each in waiting.values():
-        done = await deliver_package(session, unqueued(each), each.message, force=each.force)
+        done = await deliver_package(session, queued_package(each), each.message, force=each.force)
         if isinstance(done, Failure):
             refused.append(Notice(each.artifact.path, done.failure().message))
     return len(waiting) - len(refused), refused

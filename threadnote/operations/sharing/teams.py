@@ -7,7 +7,10 @@ from typing import Annotated
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.service import Transaction
+from threadnote.effects.files import FileProblem
+from threadnote.effects.needs import HasSettings
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.effects.team_repository import GitProblem
 from threadnote.operations.fields import Cwd
 from threadnote.operations.memory.lifecycle import purge_traces
 from threadnote.operations.memory.write import revise
@@ -15,6 +18,8 @@ from threadnote.operations.operation import operation
 from threadnote.operations.sharing.incoming import Importer
 from threadnote.operations.sharing.session import (
     Session,
+    SessionProblem,
+    SyncProblem,
     in_session,
     lock_of,
     repository_of,
@@ -28,8 +33,8 @@ from threadnote.operations.sharing.state import (
     TRACKED,
     Team,
     TeamName,
-    conflict_id,
     is_unsent,
+    team_named,
     teams_named,
     teams_of,
     unsent_in,
@@ -40,16 +45,17 @@ from threadnote.operations.sharing.sync import (
     Notice,
     Sync,
     TeamSynced,
+    conflict_ids,
     sync_team,
 )
-from threadnote.pure.chaining import flattened, mapped
+from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.layout import is_local_path, is_team_name, remote_fault, shared_uri
-from threadnote.pure.sharing.problems import TeamExists
+from threadnote.pure.sharing.problems import TeamExists, TeamNotFound
 
 _DEFAULT_NAME = "default"
 _NAME_RULE = "must be up to 64 lower-case letters, digits, dots, - or _, as in web-team"
@@ -69,7 +75,7 @@ class Membership:
     notes: int
 
 
-def _membership(env: Env, tx: Transaction, team: Team) -> Membership:
+def _membership(env: HasSettings, tx: Transaction, team: Team) -> Membership:
     return Membership(
         team=team.name,
         remote=team.remote,
@@ -84,7 +90,7 @@ def _described(importer: Importer) -> Membership:
     return _membership(importer.env, importer.tx, importer.team)
 
 
-async def _remote(env: Env, url: str, cwd: Path | None) -> Outcome[str, Problem]:
+async def _remote(env: Env, url: str, cwd: Path | None) -> Outcome[str, Invalid | FileProblem]:
     """The address as it is stored: a path is made absolute, since git runs elsewhere."""
     if fault := remote_fault(url := url.strip()):
         return invalid("url", fault)
@@ -112,7 +118,7 @@ class Joined:
 
 @operation(Init, "writes", local=True)
 @fallible
-async def init(ok: Ok[Problem], env: Env, request: Init) -> Joined:
+async def init(ok: Ok[Invalid | TeamExists | SyncProblem], env: Env, request: Init) -> Joined:
     """Join a team: clone its git repository, which may be empty, and take in its notes.
 
     $ threadnote share init git@github.com:acme/memory.git
@@ -121,22 +127,17 @@ async def init(ok: Ok[Problem], env: Env, request: Init) -> Joined:
     if request.team is not None and not is_team_name(request.team):
         return ok(invalid("team", _NAME_RULE))
     remote = ok(await _remote(env, request.url, request.cwd))
-    team = ok(
-        await env.file_lock.holding(
-            lock_of(env, "joining"), lambda: _join(env, remote, request), timeout=150
-        )
-    )
-    synced = await in_session(env, team.name, lambda session: sync_team(session, Sync(push=False)))
+    lock = lock_of(env.settings, "joining")
+    team = ok(await env.file_lock.holding(lock, lambda: _join(env, remote, request), timeout=150))
+    synced = ok(await in_session(env, team.name, lambda it: sync_team(it, Sync(push=False))))
     uri = shared_uri(env.settings.user, team.name)
-    return ok(
-        mapped(
-            synced, lambda each: Joined(team=team.name, remote=team.remote, uri=uri, synced=each)
-        )
-    )
+    return Joined(team=team.name, remote=team.remote, uri=uri, synced=synced)
 
 
 @fallible
-async def _join(ok: Ok[Problem], env: Env, remote: str, request: Init) -> Team:
+async def _join(
+    ok: Ok[TeamExists | GitProblem | StoreProblem], env: Env, remote: str, request: Init
+) -> Team:
     """Joining again changes nothing, so a retry is safe."""
     teams = ok(await env.store.read(teams_of))
     name = request.team or _DEFAULT_NAME
@@ -147,7 +148,7 @@ async def _join(ok: Ok[Problem], env: Env, remote: str, request: Init) -> Team:
         if rival := next((each for each in teams if each.name == name), None):
             ok.fail(TeamExists(rival.name, rival.remote))
         team_id = env.ids.hex(12)
-        branch = ok(await repository_of(env, team_id).clone(remote))
+        branch = ok(await repository_of(env.command, env.settings, team_id).clone(remote))
         team = Team(id=team_id, name=name, remote=remote, branch=branch)
 
     def store(tx: Transaction) -> Outcome[Team, TeamExists]:
@@ -178,7 +179,7 @@ class Teams:
 
 
 @operation(ListTeams, "reads")
-async def list_teams(env: Env, request: ListTeams) -> Outcome[Teams, Problem]:
+async def list_teams(env: Env, request: ListTeams) -> Outcome[Teams, StoreProblem]:
     """List the teams that this home is in.
 
     $ threadnote share list
@@ -213,21 +214,21 @@ class Statuses:
 
 
 @operation(Status, "reads")
-async def status(env: Env, request: Status) -> Outcome[Statuses, Problem]:
+@fallible
+async def status(ok: Ok[TeamNotFound | StoreProblem], env: Env, request: Status) -> Statuses:
     """Show what is waiting to be sent or resolved. It does not use the network.
 
     $ threadnote share status
     """
 
-    def statuses(tx: Transaction) -> Outcome[Statuses, Problem]:
+    def statuses(tx: Transaction) -> Outcome[Statuses, TeamNotFound]:
         teams = teams_named(tx, request.team)
         return mapped(teams, lambda found: Statuses(tuple(_status(tx, team) for team in found)))
 
-    return flattened(await env.store.read(statuses))
+    return ok(ok(await env.store.read(statuses)))
 
 
 def _status(tx: Transaction, team: Team) -> TeamStatus:
-    conflicts = tx.records.scan(CONFLICTS, team.key(), limit=MOST_LISTED).values()
     skipped = tx.records.scan(SKIPPED, team.key(), limit=MOST_LISTED).items()
     unsent = [note.uri for note, _ in unsent_in(tx, team)]
     unsent += [each.artifact.path for each in tx.records.scan(QUEUED, team.key()).values()]
@@ -238,7 +239,7 @@ def _status(tx: Transaction, team: Team) -> TeamStatus:
         fetched_at=team.fetched_at,
         trouble=team.trouble,
         unsent=tuple(unsent[:MOST_LISTED]),
-        conflicts=tuple(conflict_id(team, each.theirs.path) for each in conflicts),
+        conflicts=conflict_ids(tx, team),
         skipped=tuple(Notice(key.removeprefix(team.key()), fault) for key, fault in skipped),
     )
 
@@ -250,7 +251,9 @@ class Rename:
 
 
 @operation(Rename, "writes", local=True)
-async def rename(env: Env, request: Rename) -> Outcome[Membership, Problem]:
+async def rename(
+    env: Env, request: Rename
+) -> Outcome[Membership, Invalid | TeamExists | SessionProblem]:
     """Change your name for a team. The old URIs of its notes go on working.
 
     $ threadnote share rename web --team default
@@ -259,15 +262,13 @@ async def rename(env: Env, request: Rename) -> Outcome[Membership, Problem]:
         return invalid("to", _NAME_RULE)
 
     def renamed(tx: Transaction, team: Team) -> Outcome[Membership, TeamExists]:
-        if rival := next(
-            (t for t in teams_of(tx) if t.name == request.to and t.id != team.id), None
-        ):
+        if (rival := team_named(tx, request.to).value_or(None)) and rival.id != team.id:
             return Failure(TeamExists(rival.name, rival.remote))
         importer = Importer(env, tx, evolve(team, name=request.to))
         tx.records.put(TEAMS, team.id, importer.team)
         for tracked in tx.records.scan(TRACKED, team.key()).values():
             if note := tx.notes.get(tracked.note_id):
-                moved = evolve(note, fixed_uri=importer.cleared(tracked.path, note))
+                moved = evolve(note, fixed_uri=importer.free_uri(tracked.path, note))
                 revise(env, tx, note, moved, "moved")
         return Success(_described(importer))
 
@@ -285,7 +286,9 @@ class SetUrl:
 
 @operation(SetUrl, "writes", local=True)
 @fallible
-async def set_url(ok: Ok[Problem], env: Env, request: SetUrl) -> Membership:
+async def set_url(
+    ok: Ok[Invalid | GitProblem | SessionProblem], env: Env, request: SetUrl
+) -> Membership:
     """Change where a team's repository is. The new address must answer.
 
     $ threadnote share set-url git@github.com:acme/team-memory.git
@@ -293,7 +296,7 @@ async def set_url(ok: Ok[Problem], env: Env, request: SetUrl) -> Membership:
     remote = ok(await _remote(env, request.url, request.cwd))
 
     @fallible
-    async def move(ok: Ok[Problem], session: Session) -> Membership:
+    async def move(ok: Ok[GitProblem | StoreProblem], session: Session) -> Membership:
         ok(await session.git.fetch(remote))
         return ok(await session.write(_described, remote=remote, trouble=None))
 
@@ -317,7 +320,7 @@ class Left:
 
 
 @operation(Remove, "writes", local=True)
-async def remove(env: Env, request: Remove) -> Outcome[Left, Problem]:
+async def remove(env: Env, request: Remove) -> Outcome[Left, SessionProblem]:
     """Leave a team, erasing your clone and your copies of its notes. The remote is not touched.
 
     A note with changes that the team lacks is kept, as a personal one. So are all of them if the
@@ -327,7 +330,7 @@ async def remove(env: Env, request: Remove) -> Outcome[Left, Problem]:
     """
 
     @fallible
-    async def leave(ok: Ok[Problem], session: Session) -> Left:
+    async def leave(ok: Ok[StoreProblem], session: Session) -> Left:
         keep = request.keep or session.team.trouble is not None
         left = ok(await session.write(lambda importer: _leave(importer, keep)))
         await session.git.delete()

@@ -44,7 +44,7 @@ class Artifact:
         return f"{ARTIFACTS}/{self.kind}s/{self.agent}/{self.name}{suffix}"
 
     def place(self, team: str) -> str:
-        """The same under the agent's own folder. Each team has a corner, apart from the user's."""
+        """Where it installs, under the agent's folder. Each team has its own subfolder."""
         if self.kind == "command":
             return f"commands/threadnote/{team}/{self.name}.md"
         return f"skills/threadnote{'-packs' if self.kind == 'pack' else ''}/{team}/{self.name}"
@@ -95,7 +95,7 @@ def agent_of(path: PurePath) -> Agent | None:
 
 
 def is_clutter(path: PurePath) -> bool:
-    """Whether a file or folder beside a skill stays at home. Hidden files, such as .env, do."""
+    """Whether a file or folder beside a skill is left out, as hidden files like .env are."""
     return path.name.startswith(".") or path.name in _CLUTTER
 
 

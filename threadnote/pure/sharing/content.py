@@ -1,7 +1,7 @@
 """The part of a note that a team has in common, and the merging of two changes to it.
 
 Everything else about a shared note (its id, URIs, session, references, authority) is each home's
-own. It is never sent, and a file that speaks of it is not listened to.
+own. It is never sent, and is ignored in a team's files.
 """
 
 from collections.abc import Mapping
@@ -68,7 +68,7 @@ def content_of(note: Note) -> Content:
 
 
 def with_content(note: Note, content: Content) -> Note:
-    """The note saying `content`, and keeping what is this home's own."""
+    """The note with its shared fields replaced by `content`, and its private ones kept."""
     known = {travelling(each): each for each in note.cites}
     private = {key: value for key, value in note.extra.items() if key.lower() in PRIVATE_HEADERS}
     return evolve(

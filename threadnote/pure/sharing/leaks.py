@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from typing import TypeAlias
 
 from attrs import frozen
 
@@ -48,6 +49,9 @@ class HomePathFound(Problem):
         )
 
 
+LeakProblem: TypeAlias = SecretFound | HomePathFound
+
+
 @frozen(kw_only=True)
 class Screen:
     """`home` is this user's home folder, wherever that is. `redact` lets home paths be replaced."""
@@ -72,10 +76,10 @@ class Screen:
             text = text.replace(path, LOCAL_PATH)
         return text
 
-    def passed(
+    def check(
         self, place: str, text: str, public: Collection[str] = ()
-    ) -> Outcome[str, SecretFound | HomePathFound]:
-        """The text as it may leave. `public` paths are those that the team has seen already."""
+    ) -> Outcome[str, LeakProblem]:
+        """The text, if it is safe to share. `public` paths are those that the team already has."""
         if kinds := redact(text)[1]:
             return Failure(SecretFound(place, kinds))
         text = self.cleaned(text, public)

@@ -12,13 +12,14 @@ from threadnote.pure.code.citation import MAX_CITES, Citation, fault_of
 from threadnote.pure.decoding import decode
 from threadnote.pure.encoding import encode, from_document, to_document
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.markdown import read_markdown
 from threadnote.pure.formats.memory_file import read_memory_file, write_memory_file
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import Draft, vet
 from threadnote.pure.memory.note import Kind, Note, Status
 from threadnote.pure.memory.revision import default_title
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Invalid, Outcome
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.sharing.content import (
     PRIVATE_HEADERS,
@@ -28,10 +29,10 @@ from threadnote.pure.sharing.content import (
     travelling,
 )
 from threadnote.pure.sharing.layout import project_in
-from threadnote.pure.sharing.leaks import HomePathFound, Screen, SecretFound
+from threadnote.pure.sharing.leaks import LeakProblem, Screen, SecretFound
 
-_HEARD = fields_dict(Content).keys() | {"kind", "status", "created_at", "updated_at"}
-# What we never write or heed. Where a teammate's file has these, an edit of ours leaves them be.
+_READ_FIELDS = fields_dict(Content).keys() | {"kind", "status", "created_at", "updated_at"}
+# Headers that we neither write nor read. Editing a teammate's file keeps those that it has.
 _NOT_OURS = PRIVATE_HEADERS | {"memory_id", "authority", "trust", "external_id", "fixed_uri"}
 _LEFT_OUT = _NOT_OURS | {"updated_at", "created_at"}
 
@@ -50,24 +51,22 @@ class Incoming:
 
 def read_note_file(path: str, data: bytes) -> Outcome[Incoming, str]:
     """Read a memory file or plain Markdown, or say why it cannot be a note."""
-    text = decode_text(data)
-    if isinstance(text, Failure):
-        return Failure(text.failure().message)
-    if _is_half_merged(text.unwrap()):
-        return Failure("holds the markers of an unfinished git merge")
-    read = read_markdown(text.unwrap(), PurePosixPath(path).stem)
-    if isinstance(read, Failure):
-        return Failure(read.failure().message)
-    fields = {name: value for name, value in read.unwrap().items() if name in _HEARD}
+    read = _parse(path, data)
+    return Failure(str(read.failure())) if isinstance(read, Failure) else read
+
+
+@fallible
+def _parse(ok: Ok[Malformed | Invalid | str], path: str, data: bytes) -> Incoming:
+    text = ok(decode_text(data))
+    if _is_half_merged(text):
+        ok.fail("holds the markers of an unfinished git merge")
+    read = ok(read_markdown(text, PurePosixPath(path).stem))
+    fields = {name: value for name, value in read.items() if name in _READ_FIELDS}
     extra = public_extra(fields.get("extra", {}))
-    cites = tuple(_sound(fields.pop("cites", ())))[:MAX_CITES]
-    decoded = decode(Draft, {"project": project_in(path), **fields, "extra": extra})
-    if isinstance(decoded, Failure):
-        return Failure(decoded.failure().message)
-    vetted = vet(evolve(decoded.unwrap(), cites=cites))
-    if isinstance(vetted, Failure):
-        return Failure(vetted.failure().message)
-    return Success(_incoming(vetted.unwrap().draft, vetted.unwrap().redacted))
+    cites = tuple(_valid_citations(fields.pop("cites", ())))[:MAX_CITES]
+    draft = ok(decode(Draft, {"project": project_in(path), **fields, "extra": extra}))
+    vetted = ok(vet(evolve(draft, cites=cites)))
+    return _incoming(vetted.draft, vetted.redacted)
 
 
 def _is_half_merged(text: str) -> bool:
@@ -102,7 +101,7 @@ def _incoming(draft: Draft, redacted: tuple[str, ...]) -> Incoming:
     )
 
 
-def _sound(cites: Iterable[object]) -> Iterator[Citation]:
+def _valid_citations(cites: Iterable[object]) -> Iterator[Citation]:
     """A bad citation does not cost the note, and a later release may say more in each."""
     for each in cites:
         said = each if isinstance(each, dict) else {}
@@ -114,7 +113,7 @@ def _sound(cites: Iterable[object]) -> Iterator[Citation]:
 
 @fallible
 def write_note_file(
-    ok: Ok[SecretFound | HomePathFound],
+    ok: Ok[LeakProblem],
     note: Note,
     screen: Screen,
     *,
@@ -128,7 +127,7 @@ def write_note_file(
         ok.fail(SecretFound(note.uri, kinds))
     # Field by field, since in the file a path may be escaped, or follow an escaped line break.
     for text in _texts(encode(content)):
-        ok(screen.passed(note.uri, text, public))
+        ok(screen.check(note.uri, text, public))
     content = from_document(Content, _cleaned(to_document(content), screen, public))
     if note.title == default_title(note.text):
         content = evolve(content, title=default_title(content.text))
