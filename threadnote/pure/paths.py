@@ -8,6 +8,6 @@ def expand_home(path: Path, home: Path) -> Path:
     return home.joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else path
 
 
-def printable(name: PurePath | str) -> str:
+def as_unicode(name: PurePath | str) -> str:
     """Escape the bytes of a file's name that are not Unicode, so that it can be stored."""
     return str(name).encode(errors="backslashreplace").decode()

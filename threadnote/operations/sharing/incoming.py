@@ -6,7 +6,7 @@ gives. Nothing that it says takes part in finding the note.
 
 from typing import Literal, TypeAlias
 
-from attrs import asdict, evolve, frozen
+from attrs import evolve, frozen
 
 from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.service import Transaction
@@ -25,7 +25,7 @@ from threadnote.operations.sharing.state import (
     is_unsent,
 )
 from threadnote.operations.sharing.touched import TOUCHED
-from threadnote.pure.memory.draft import Draft, Vetted
+from threadnote.pure.memory.draft import Vetted
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Success
 from threadnote.pure.sharing.content import Content, content_of, merge, overlaid, with_content
@@ -86,16 +86,8 @@ class Importer:
         if copy := self.tx.notes.at_uri(self._uri(arrival.path)):
             self.accept(copy, arrival)
             return "updated"
-        # A date in the future would keep a note for ever the freshest.
-        now = self.env.time.now()
-        draft = Draft(
-            **asdict(said.content, recurse=False),
-            status=said.status,
-            authority="reviewed_shared",
-            fixed_uri=self._uri(arrival.path),
-            created_at=min(said.created_at or said.updated_at or now, now),
-            updated_at=min(said.updated_at or said.created_at or now, now),
-        )
+        draft, uri = said.draft(self.env.time.now()), self._uri(arrival.path)
+        draft = evolve(draft, authority="reviewed_shared", fixed_uri=uri)
         note = write_draft(self.env, self.tx, Vetted(draft, said.redacted), bulk=True).unwrap().note
         self._track(note, arrival)
         return "added"

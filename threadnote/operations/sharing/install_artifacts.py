@@ -7,6 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from attrs import evolve, field, frozen
 
+from threadnote.effects.agents import places_of
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing, FileProblem, Files
 from threadnote.effects.team_repository import GitProblem, TreeFile
@@ -34,8 +35,6 @@ from threadnote.pure.sharing.layout import is_safe_path
 from threadnote.pure.sharing.problems import ArtifactNotFound
 
 State: TypeAlias = Literal["not_installed", "current", "differs", "installed", "refused"]
-
-_AGENT_FOLDERS = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
 
 
 @frozen(kw_only=True)
@@ -153,9 +152,8 @@ async def _compare(
     members: Mapping[str, TreeFile],
     force: bool | None,
 ) -> SharedArtifact:
-    files, settings = session.env.files, session.env.settings
-    folder = settings.variables.get(_AGENT_FOLDERS[artifact.agent])
-    root = Path(folder) if folder else settings.user_home / f".{artifact.agent}"
+    files, places = session.env.files, places_of(session.env)
+    root = places.claude if artifact.agent == "claude" else places.codex
     place = root / artifact.place(session.team.name)
     seen = SharedArtifact(
         kind=artifact.kind,

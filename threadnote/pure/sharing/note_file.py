@@ -48,6 +48,15 @@ class Incoming:
     updated_at: datetime | None = None
     redacted: tuple[str, ...] = ()
 
+    def draft(self, now: datetime) -> Draft:
+        """Its dates are no later than `now`, or the note would for ever be the freshest."""
+        return Draft(
+            **asdict(self.content, recurse=False),
+            status=self.status,
+            created_at=min(self.created_at or self.updated_at or now, now),
+            updated_at=min(self.updated_at or self.created_at or now, now),
+        )
+
 
 def read_note_file(path: str, data: bytes) -> Outcome[Incoming, str]:
     """Read a memory file or plain Markdown, or say why it cannot be a note."""

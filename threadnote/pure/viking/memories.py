@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from attrs import asdict
+from attrs import asdict, evolve
 
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Draft
@@ -12,21 +12,13 @@ from threadnote.pure.sharing.note_file import Incoming, read_note_file
 
 
 def read_memory(uri: str, text: str) -> Outcome[Incoming, str]:
-    """It is trusted no more than a teammate's file: redacted, and deaf to ids and authority."""
+    """Read it as a teammate's file is read: redacted, with its ids and authority ignored."""
     return read_note_file(uri.rpartition("/")[2], text.encode())
 
 
 def draft_of(uri: str, said: Incoming, now: datetime) -> Draft:
     """Its URI is its external id, so that it can never replace a note on the same topic."""
-    return Draft(
-        **asdict(said.content, recurse=False),
-        kind=said.kind,
-        status=said.status,
-        external_id=uri,
-        authority="external",
-        created_at=min(said.created_at or said.updated_at or now, now),
-        updated_at=min(said.updated_at or said.created_at or now, now),
-    )
+    return evolve(said.draft(now), kind=said.kind, external_id=uri, authority="external")
 
 
 @fallible
