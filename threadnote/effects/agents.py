@@ -3,18 +3,18 @@
 import sys
 from pathlib import Path
 
-from threadnote.effects.env import Env
+from threadnote.effects.needs import HasFiles, HasSettings
 from threadnote.pure.outcome import Success
 from threadnote.pure.setup.clients import Places, find_places
 
 PLATFORM = sys.platform
 
 
-def places_of(env: Env) -> Places:
+def places_of(env: HasSettings) -> Places:
     return find_places(env.settings.user_home, env.settings.variables, PLATFORM)
 
 
-async def launcher(env: Env) -> list[str]:
+async def launcher(env: HasFiles) -> list[str]:
     """The words that run this very installation, whatever the agent's PATH and folder."""
     # The interpreter's path is not resolved: a virtual environment's is a link out of it.
     script = Path(sys.executable).with_name(

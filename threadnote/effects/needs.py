@@ -70,5 +70,9 @@ class HasRepositories(Protocol):
     def repositories(self) -> "Repositories": ...
 
 
+class UsesFiles(HasSettings, HasFiles, Protocol):
+    """Files, and the settings that say where they are."""
+
+
 class WritesNotes(HasSettings, HasTime, HasIds, Protocol):
     """What a new version of a note is stamped with: an author, a time and an id."""

@@ -78,12 +78,13 @@ async def _to_file(ok: Ok[ExportProblem], env: Env, request: Export, path: Path)
         return ok(invalid("path", "is the store itself; choose another name"))
     async with env.files.open_writer(path) as opened:
         writer = ok(opened)
-        count = await _each_page(
-            env, request, lambda page: writer.write("".join(row for _, row in page).encode())
-        )
-        written = ok(count)
+        count = ok(await _each_page(env, request, lambda page: writer.write(_joined(page))))
         ok(await writer.publish())
-        return written
+        return count
+
+
+def _joined(page: _Page) -> bytes:
+    return "".join(row for _, row in page).encode()
 
 
 async def _to_folder(env: Env, request: Export, folder: Path) -> Outcome[int, ExportProblem]:
@@ -100,21 +101,19 @@ async def _to_folder(env: Env, request: Export, folder: Path) -> Outcome[int, Ex
     @fallible
     async def write(ok: Ok[FileProblem], page: _Page) -> None:
         for note, text in page:
-            path = folder.joinpath(*map(_in_sight, file_path_of(note).split("/")))
+            path = folder.joinpath(*map(_unhidden, file_path_of(note).split("/")))
             # By another user of this home or, where the disk ignores case, by another spelling.
             if str(path).lower() in taken:
                 path = path.with_stem(f"{path.stem}-{note.id}")
             taken.add(str(path).lower())
-            done = await env.files.make_folder(path.parent)
-            if isinstance(done, Success):
-                done = await env.files.write_bytes(path, text.encode())
-            ok(done)
+            ok(await env.files.make_folder(path.parent))
+            ok(await env.files.write_bytes(path, text.encode()))
 
     made = await env.files.make_folder(folder)
     return made if isinstance(made, Failure) else await _each_page(env, request, write)
 
 
-def _in_sight(name: str) -> str:
+def _unhidden(name: str) -> str:
     """A seeded note may be at `.claude/a.md`, where importing the folder would not look."""
     return f"_{name}" if is_clutter(Path(name)) else name
 
@@ -144,10 +143,8 @@ async def _each_page(
 
     total = ok(await env.store.read(lambda tx: tx.notes.count(selection)))
     with env.console.progress("Exporting", total, "notes") as progress:
-        while True:
-            page = ok(await env.store.read(next_page))
-            if not page:
-                return len(done)
+        while page := ok(await env.store.read(next_page)):
             ok(await write(page))
             done += [note.id for note, _ in page]
             progress.advance(len(page))
+    return len(done)

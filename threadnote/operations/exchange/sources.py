@@ -21,6 +21,7 @@ from threadnote.pure.formats.markdown import (
 from threadnote.pure.formats.text import Line, LineSplitter, decode_text
 from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.outcome import Failure, Success
+from threadnote.pure.paths import as_unicode
 
 _CHUNK_BYTES = 256 * 1024
 _ROW_SUFFIXES = (".jsonl", ".ndjson")
@@ -67,7 +68,7 @@ class Defaults:
 
 
 Records: TypeAlias = list[Entry | Rejected]
-# Takes the records in so many bytes of a file, and answers whether to go on.
+# Takes some records and the number of bytes they came from. Returns whether to read on.
 Sink: TypeAlias = Callable[[Records, int], Awaitable[bool]]
 
 
@@ -86,7 +87,7 @@ async def find_sources(
         walked = ok(await files.walk(path, prune=is_clutter))
         inside = [each for each in walked if _is_importable(each)]
         if not inside:
-            found[path] = Rejected(_shown(path), None, "holds no Markdown or JSON Lines files")
+            found[path] = Rejected(as_unicode(path), None, "holds no Markdown or JSON Lines files")
         for each, stat in zip(inside, await files.stat_many(inside), strict=True):
             found[each] = Source(each, stat.unwrap().size if isinstance(stat, Success) else None)
     return [source for path, source in found.items() if not is_summary(path)]
@@ -95,8 +96,8 @@ async def find_sources(
 async def read_source(files: Files, path: Path, defaults: Defaults, sink: Sink) -> None:
     """Hand a file's records to `sink`. A file that cannot be read is one rejected record."""
     read = _read_document if is_markdown(path) else _read_rows
-    if problem := await read(files, path, defaults, sink):
-        await sink([Rejected(_shown(path), None, _shown(problem.message))], 0)
+    if isinstance(done := await read(files, path, defaults, sink), Failure):
+        await sink([Rejected(as_unicode(path), None, as_unicode(done.failure().message))], 0)
 
 
 def is_clutter(path: Path) -> bool:
@@ -108,35 +109,27 @@ def _is_importable(path: Path) -> bool:
     return is_markdown(path) or path.suffix.lower() in _ROW_SUFFIXES
 
 
-def _shown(name: Path | str) -> str:
-    """A file's name need not be valid Unicode, but what we store and report must be."""
-    return str(name).encode(errors="backslashreplace").decode()
-
-
+@fallible
 async def _read_rows(
-    files: Files, path: Path, defaults: Defaults, sink: Sink
-) -> FileProblem | None:
-    file, splitter, begun = _shown(path), LineSplitter(), False
+    ok: Ok[FileProblem], files: Files, path: Path, defaults: Defaults, sink: Sink
+) -> None:
+    file, splitter, begun = as_unicode(path), LineSplitter(), False
 
     def parse(chunk: bytes) -> Records:
         return [_row_record(file, line, defaults) for line in splitter.feed(chunk)]
 
     async with files.open_reader(path) as opened:
-        if isinstance(opened, Failure):
-            return opened.failure()
+        reader = ok(opened)
         while True:
-            read = await opened.unwrap().read(_CHUNK_BYTES)
-            if isinstance(read, Failure):
-                return read.failure()
-            chunk = read.unwrap()
+            chunk = ok(await reader.read(_CHUNK_BYTES))
             if not begun and (advice := _other_format(chunk)):
                 await sink([Rejected(file, None, advice)], 0)
-                return None
+                return
             begun = True
             # In a thread, so that a server goes on answering while it imports.
             records = await trio.to_thread.run_sync(parse, chunk)
             if not await sink(records, len(chunk)) or not chunk:
-                return None
+                return
 
 
 def _other_format(start: bytes) -> str | None:
@@ -154,27 +147,23 @@ def _row_record(file: str, line: Line | Malformed, defaults: Defaults) -> Entry 
     return _record(file, number, fields.unwrap(), defaults)
 
 
+@fallible
 async def _read_document(
-    files: Files, path: Path, defaults: Defaults, sink: Sink
-) -> FileProblem | None:
-    data = await files.read_bytes(path, MAX_MARKDOWN_BYTES)
-    if isinstance(data, Failure):
-        return data.failure()
-    real = await files.resolve(path)
-    if isinstance(real, Failure):
-        return real.failure()
-    records = await trio.to_thread.run_sync(
-        _document_records, path, real.unwrap().as_uri(), data.unwrap(), defaults
-    )
-    await sink(records, len(data.unwrap()))
-    return None
+    ok: Ok[FileProblem], files: Files, path: Path, defaults: Defaults, sink: Sink
+) -> None:
+    data = ok(await files.read_bytes(path, MAX_MARKDOWN_BYTES))
+    origin = ok(await files.resolve(path)).as_uri()
+    records = await trio.to_thread.run_sync(_document_records, path, origin, data, defaults)
+    await sink(records, len(data))
 
 
 def _document_records(path: Path, origin: str, data: bytes, defaults: Defaults) -> Records:
-    file, text = _shown(path), decode_text(data)
+    file, text = as_unicode(path), decode_text(data)
     if isinstance(text, Success) and not text.unwrap().strip():
         return []
-    read = text if isinstance(text, Failure) else read_markdown(text.unwrap(), _shown(path.stem))
+    read = (
+        text if isinstance(text, Failure) else read_markdown(text.unwrap(), as_unicode(path.stem))
+    )
     if isinstance(read, Failure):
         return [Rejected(file, read.failure().line, read.failure().reason)]
     fields = read.unwrap()

@@ -54,9 +54,8 @@ async def copy_store(ok: Ok[Invalid | CopyProblem], env: Env, request: CopyStore
     $ threadnote copy-store ~/.local/share/threadnote postgresql://me@db.internal/notes
     $ threadnote copy-store postgresql://me@db.internal/notes ~/offline-home
     """
-    first = ok(await _store_at(env, "source", request.source))
-    second = ok(await _store_at(env, "target", request.target))
-    (source, origin), (target, destination) = first, second
+    source, origin = ok(await _store_at(env, "source", request.source))
+    target, destination = ok(await _store_at(env, "target", request.target))
     if origin == destination:
         return ok(invalid("target", "is the same store as the source"))
     with closing(source), closing(target):

@@ -7,6 +7,7 @@ from typing import Annotated
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.needs import HasStore
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.memory.project_names import spelling_of
@@ -110,7 +111,7 @@ class RevokeToken:
 async def revoke_token(
     env: Env, request: RevokeToken
 ) -> Outcome[Token, TokenNotFound | StoreProblem]:
-    """End a token. Every server refuses its next request.
+    """Revoke a token. Every server refuses its next request.
 
     $ threadnote token revoke alice
     """
@@ -125,7 +126,7 @@ async def revoke_token(
     return await env.store.write(store)
 
 
-async def authenticate(env: Env, secret: str) -> Outcome[Token | None, StoreProblem]:
+async def authenticate(env: HasStore, secret: str) -> Outcome[Token | None, StoreProblem]:
     """The token of a secret, or None if there is none or it has been revoked.
 
     Its projects are spelled as the store spells them now, which it may not have when it was made.

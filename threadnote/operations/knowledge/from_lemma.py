@@ -6,8 +6,8 @@ from pathlib import Path
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.files import FileKind
-from threadnote.effects.foreign_database import read_tables
+from threadnote.effects.files import FileKind, FileProblem
+from threadnote.effects.foreign_database import DatabaseUnreadable, read_tables
 from threadnote.effects.store.rehearsal import RehearsedStore
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.knowledge.lemma_import import Move
@@ -54,8 +54,13 @@ class _Found:
             self.errors.append(record)
 
 
+LemmaHomeProblem = NotALemmaHome | DatabaseUnreadable | FileProblem
+
+
 @fallible
-async def migrate_lemma(ok: Ok[Problem], env: Env, home: Path, *, apply: bool) -> Migrated:
+async def migrate_lemma(
+    ok: Ok[LemmaHomeProblem | StoreProblem], env: Env, home: Path, *, apply: bool
+) -> Migrated:
     """Bring a Lemma home over in one transaction; without `apply`, only count."""
     found = ok(await _read_home(env, home))
 
@@ -89,7 +94,7 @@ async def _is_file(env: Env, path: Path) -> bool:
 
 
 @fallible
-async def _read_home(ok: Ok[Problem], env: Env, home: Path) -> _Found:
+async def _read_home(ok: Ok[LemmaHomeProblem], env: Env, home: Path) -> _Found:
     database = home / _DATABASE
     if home.suffix == ".db" and await _is_file(env, home):
         database, home = home, home.parent

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from threadnote.effects.env import Env
+from threadnote.effects.needs import UsesFiles
 from threadnote.operations.seeding.manifests import ManifestMissing, load_manifest
 from threadnote.pure.outcome import Failure
 from threadnote.pure.setup.check import Check
 
 
-async def check_manifest(env: Env) -> Sequence[Check]:
+async def check_manifest(env: UsesFiles) -> Sequence[Check]:
     read = await load_manifest(env)
     if isinstance(read, Failure):
         missing = isinstance(read.failure(), ManifestMissing)

@@ -6,20 +6,17 @@ from pathlib import Path
 from attrs import frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.files import FileProblem
+from threadnote.effects.needs import HasFiles, WritesNotes
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.memory.write import WriteProblem, write_draft
 from threadnote.operations.seeding.files import chosen_files, read_text
 from threadnote.operations.seeding.manifests import Loaded
-from threadnote.operations.seeding.mirror import (
-    Mirror,
-    MirrorProblem,
-    Skipped,
-    expire,
-)
+from threadnote.operations.seeding.mirror import Mirror, MirrorProblem, Skipped, expire
 from threadnote.operations.seeding.signals import DEPENDENCIES
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import vet
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.seeding import packages
 from threadnote.pure.seeding.manifest import Project
 from threadnote.pure.seeding.packages import Declared
@@ -62,29 +59,30 @@ async def seed_graph(ok: Ok[MirrorProblem], env: Env, loaded: Loaded, *, dry_run
     return Graph(edges=found, skipped=tuple(skipped))
 
 
-async def _declared(env: Env, paths: Sequence[Path], skipped: list[Skipped]) -> Declared:
+async def _declared(env: HasFiles, paths: Sequence[Path], skipped: list[Skipped]) -> Declared:
     parts = []
     for path in (each for each in paths if each.name in packages.PACKAGE_FILES):
-        text = await read_text(env, path)
-        read = (
-            text
-            if isinstance(text, Failure)
-            else packages.read_package_file(path.name, text.unwrap())
-        )
-        if isinstance(read, Failure):
+        if isinstance(read := await _read_package_file(env, path), Failure):
             skipped.append(Skipped(str(path), str(read.failure())))
         else:
             parts.append(read.unwrap())
     return packages.joined(parts)
 
 
+@fallible
+async def _read_package_file(ok: Ok[FileProblem | str], env: HasFiles, path: Path) -> Declared:
+    return ok(packages.read_package_file(path.name, ok(await read_text(env, path))))
+
+
+@fallible
 def _store(
-    env: Env,
+    ok: Ok[WriteProblem],
+    env: WritesNotes,
     tx: Transaction,
     projects: Sequence[Project],
     declared: Mapping[str, Declared],
     edges: Mapping[str, list[str]],
-) -> Outcome[None, WriteProblem]:
+) -> None:
     for project in projects:
         name, uri = project.name, f"{project.uri}/.graph.md"
         if edges[name]:
@@ -96,6 +94,5 @@ def _store(
         vetted = vet(mirror.draft(uri, f"Dependencies of {name}", page))
         if declared[name] == Declared() or isinstance(vetted, Failure):
             expire(env, tx, tx.notes.at_uri(uri))
-        elif isinstance(written := write_draft(env, tx, vetted.unwrap()), Failure):
-            return written
-    return Success(None)
+        else:
+            ok(write_draft(env, tx, vetted.unwrap()))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing, FileProblem, FileTooLarge
+from threadnote.effects.needs import HasFiles
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -13,8 +14,8 @@ from threadnote.pure.seeding.selection import IGNORE_FILE, Choice, not_ignored
 MAX_FILE_BYTES = 2 * 1024 * 1024
 
 
-async def read_text(env: Env, path: Path) -> Outcome[str, FileProblem | str]:
-    """A file's text; else its problem, or what is wrong with it, to follow its name."""
+async def read_text(env: HasFiles, path: Path) -> Outcome[str, FileProblem | str]:
+    """A file's text. A failure that is a string reads on from the file's name: `is too large`."""
     data = await env.files.read_bytes(path, MAX_FILE_BYTES)
     if isinstance(data, Failure):
         too_large = isinstance(data.failure(), FileTooLarge)
@@ -44,7 +45,7 @@ async def chosen_files(ok: Ok[str], env: Env, folder: Path, globs: Sequence[str]
     return not_ignored(paths, repository.root, above)
 
 
-async def _rules(env: Env, folder: Path) -> Outcome[str, str]:
+async def _rules(env: HasFiles, folder: Path) -> Outcome[str, str]:
     rules = await read_text(env, folder / IGNORE_FILE)
     if isinstance(rules, Failure) and not isinstance(rules.failure(), FileMissing):
         return Failure(

@@ -8,6 +8,7 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileMissing, FileProblem, NotAFolder
+from threadnote.effects.needs import HasFiles, HasRepositories, HasSettings, UsesFiles
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd
 from threadnote.operations.memory.project_names import claim_project, project_of, repository_at
@@ -16,6 +17,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.outcome import Blame, Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.paths import expand_home
 from threadnote.pure.seeding import manifest as manifests
 from threadnote.pure.seeding.manifest import Manifest, Project
 from threadnote.pure.shape import Spec
@@ -60,19 +62,18 @@ class Loaded:
     text: str
     manifest: Manifest
 
-    def folder_of(self, env: Env, project: Project) -> Path:
-        path = Path(project.path)
-        if path.parts[:1] == ("~",):
-            return env.settings.user_home.joinpath(*path.parts[1:])
-        return self.path.parent / path
+    def folder_of(self, env: HasSettings, project: Project) -> Path:
+        return self.path.parent / expand_home(Path(project.path), env.settings.user_home)
 
 
-def manifest_path(env: Env, given: Path | None = None) -> Path:
+def manifest_path(env: HasSettings, given: Path | None = None) -> Path:
     named = given or env.settings.variables.get("THREADNOTE_MANIFEST")
     return Path(named) if named else env.settings.home / manifests.FILE_NAME
 
 
-async def load_manifest(env: Env, given: Path | None = None) -> Outcome[Loaded, ManifestProblem]:
+async def load_manifest(
+    env: UsesFiles, given: Path | None = None
+) -> Outcome[Loaded, ManifestProblem]:
     path = manifest_path(env, given)
     data = await env.files.read_bytes(path, manifests.MAX_BYTES)
     if isinstance(data, Failure):
@@ -84,6 +85,12 @@ async def load_manifest(env: Env, given: Path | None = None) -> Outcome[Loaded, 
     if isinstance(read, Failure):
         return Failure(ManifestUnreadable(path, read.failure()))
     return Success(Loaded(path, text.unwrap(), read.unwrap()))
+
+
+async def load_or_empty(env: UsesFiles, given: Path | None) -> Outcome[Loaded, ManifestProblem]:
+    loaded, path = await load_manifest(env, given), manifest_path(env, given)
+    missing = loaded == Failure(ManifestMissing(path))
+    return Success(Loaded(path, "", Manifest())) if missing else loaded
 
 
 @frozen(kw_only=True)
@@ -120,10 +127,7 @@ async def init_manifest(
     $ threadnote init-manifest --repo ~/src/shop --repo ~/src/payments
     """
     folders = ok(await _folders(env, request))
-    loaded = await load_manifest(env, request.manifest)
-    if isinstance(loaded, Failure) and not isinstance(loaded.failure(), ManifestMissing):
-        return ok(loaded)
-    old = loaded.value_or(Loaded(manifest_path(env, request.manifest), "", Manifest()))
+    old = ok(await load_or_empty(env, request.manifest))
     kept = evolve(old.manifest, projects=()) if request.replace else old.manifest
     listed = [await env.files.resolve(old.folder_of(env, each)) for each in kept.projects]
     new = [folder for folder in folders if Success(folder) not in listed]
@@ -140,9 +144,9 @@ async def init_manifest(
 
 
 @fallible
-async def save_manifest(ok: Ok[FileProblem], env: Env, path: Path, text: str) -> None:
+async def save_manifest(ok: Ok[FileProblem], env: HasFiles, path: Path, text: str) -> None:
     ok(await env.files.make_folder(path.parent))
-    return ok(await env.files.write_bytes(path, text.encode(), in_place=True))
+    ok(await env.files.write_bytes(path, text.encode(), in_place=True))
 
 
 @fallible
@@ -160,7 +164,7 @@ async def _folders(ok: Ok[Invalid | FileProblem], env: Env, request: InitManifes
 
 
 def _projects(
-    env: Env, tx: Transaction, folders: Sequence[Path], kept: Manifest, dry_run: bool
+    env: HasRepositories, tx: Transaction, folders: Sequence[Path], kept: Manifest, dry_run: bool
 ) -> Outcome[list[Project], Invalid]:
     """A repository has the name under which its notes are kept, so that recall finds both."""
     added = []

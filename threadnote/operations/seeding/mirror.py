@@ -7,13 +7,14 @@ note. A section that has gone expires: it leaves recall, and keeps its history.
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import trio
 from attrs import define, evolve, field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.files import FileStat
+from threadnote.effects.files import FileProblem, FileStat
+from threadnote.effects.needs import HasFiles, WritesNotes
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
@@ -24,7 +25,8 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.memory.note import Authority, Note
 from threadnote.pure.memory.uri import mark_of
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
+from threadnote.pure.paths import as_unicode
 from threadnote.pure.redaction import redact
 from threadnote.pure.seeding.addresses import file_of, file_uri
 from threadnote.pure.seeding.sections import sections_of
@@ -36,11 +38,12 @@ _BATCH_BYTES = 1024 * 1024
 _STAMPS = Collection("local.seeding.stamps", str)
 
 MirrorProblem: TypeAlias = WriteProblem | StoreProblem
+_Unusable: TypeAlias = FileProblem | Invalid | str
 
 
 @frozen(kw_only=True)
 class Mirror:
-    """Where a folder's notes go. It answers for those under `uri` that have its `source`."""
+    """Where a folder's notes go. It owns those under `uri` that have its `source`."""
 
     uri: str
     project: str | None
@@ -60,6 +63,10 @@ class Mirror:
             authority=self.authority,
             trust="approved",
         )
+
+    def documents(self, folder: Path, paths: Sequence[Path]) -> list["Document"]:
+        names = (path.relative_to(folder) for path in paths)
+        return [Document(folder / name, file_uri(self.uri, name), name) for name in names]
 
 
 class Document(NamedTuple):
@@ -102,8 +109,7 @@ async def mirror_folder(
     if isinstance(paths, Failure):
         # A folder that is away, as on an unmounted disk, has not had its files deleted.
         return Success(Mirrored(project=mirror.project, uri=mirror.uri, error=paths.failure()))
-    names = [path.relative_to(folder) for path in paths.unwrap()]
-    documents = [Document(folder / name, file_uri(mirror.uri, name), name) for name in names]
+    documents = mirror.documents(folder, paths.unwrap())
     return await mirror_documents(env, mirror, documents, folder, force=force, dry_run=dry_run)
 
 
@@ -119,24 +125,30 @@ async def mirror_documents(
     dry_run: bool,
 ) -> Mirrored:
     """Make the mirror's notes those of `documents`. A link that leaves `within` is not followed."""
-    known, stamps = ok(await env.store.read(lambda tx: _held(tx, mirror)))
-    run = _Run(env, mirror, known, dry_run)
+    known, stamps = ok(await env.store.read(lambda tx: _stored(tx, mirror)))
+    batches = _Batches(env, mirror, known, dry_run)
     stats = await env.files.stat_many(each.path for each in documents)
     with env.console.progress(f"Reading {mirror.uri}", len(documents), "files") as progress:
         for document, stat in zip(documents, stats, strict=True):
             stamp = _stamp(mirror, stat.unwrap()) if isinstance(stat, Success) else None
             if force or stamp is None or stamp != stamps.get(document.uri):
-                run.take(document, stamp, await _drafts(env, mirror, document, within))
-            if run.size >= _BATCH_BYTES and isinstance(flushed := await run.flush(), Failure):
-                return ok(flushed)
+                batches.take(document, stamp, await _drafts(env, mirror, document, within))
+            if batches.size >= _BATCH_BYTES:
+                ok(await batches.flush())
             progress.advance()
     for uri in (known.keys() | stamps.keys()) - {each.uri for each in documents}:
-        run.compare(uri, None, [])
-    flushed = await run.flush()
-    return ok(flushed) if isinstance(flushed, Failure) else run.result(len(documents))
+        batches.compare(uri, None, [])
+    ok(await batches.flush())
+    return Mirrored(
+        project=mirror.project,
+        uri=mirror.uri,
+        files=len(documents),
+        skipped=tuple(batches.skipped),
+        **batches.counts,
+    )
 
 
-def expire(env: Env, tx: Transaction, note: Note | None) -> None:
+def expire(env: WritesNotes, tx: Transaction, note: Note | None) -> None:
     if note is not None and note.status != "expired":
         revise(env, tx, note, evolve(note, status="expired"), "dropped")
 
@@ -151,7 +163,7 @@ def _content(note: Note | Draft) -> int:
     return hash((note.title, note.text, note.references or (), note.project or None))
 
 
-def _held(tx: Transaction, mirror: Mirror) -> tuple[dict[str, dict[str, _Known]], dict[str, str]]:
+def _stored(tx: Transaction, mirror: Mirror) -> tuple[dict[str, dict[str, _Known]], dict[str, str]]:
     """The sections that are there, by file and URI, and the stamps of their files."""
 
     def is_under(uri: str) -> bool:
@@ -176,75 +188,71 @@ def _stamp(mirror: Mirror, stat: FileStat) -> str:
     return f"{stat.size} {stat.mtime_ns} {stat.ctime_ns} {stat.inode} {mark_of(repr(mirror))}"
 
 
+@fallible
 async def _drafts(
-    env: Env, mirror: Mirror, document: Document, within: Path | None
-) -> Outcome[list[Vetted], str]:
-    if isinstance(resolved := await env.files.resolve(document.path), Failure):
-        return Failure(str(resolved.failure()))
-    real = resolved.unwrap()
+    ok: Ok[_Unusable], env: HasFiles, mirror: Mirror, document: Document, within: Path | None
+) -> list[Vetted]:
+    real = ok(await env.files.resolve(document.path))
     if within is not None and not real.is_relative_to(within):
-        return Failure("is a link that leads out of the folder")
+        ok.fail("is a link that leads out of the folder")
     if is_secret(real.relative_to(within) if within else PurePath(real.name)):
-        return Failure("is a file of credentials, or a link to one")
-    text = await read_text(env, real)
-    if isinstance(text, Failure):
-        return Failure(str(text.failure()))
-    return await trio.to_thread.run_sync(_split, mirror, document, text.unwrap())
+        ok.fail("is a file of credentials, or a link to one")
+    text = ok(await read_text(env, real))
+    return ok(await trio.to_thread.run_sync(_split, mirror, document, text))
 
 
-def _split(mirror: Mirror, document: Document, text: str) -> Outcome[list[Vetted], str]:
+@fallible
+def _split(ok: Ok[_Unusable], mirror: Mirror, document: Document, text: str) -> list[Vetted]:
     if secrets := redact(f"{document.uri}\n{text}")[1]:
-        return Failure(f"holds a secret ({', '.join(secrets)})")
+        ok.fail(f"holds a secret ({', '.join(secrets)})")
     sections = sections_of(text, document.name, mirror.description)
     uris = [f"{document.uri}#{each.anchor}".removesuffix("#") for each in sections]
     drafts = []
     for section, uri in zip(sections, uris, strict=True):
         # The first section leads to the rest, for whoever reads the file's own URI.
         rest = () if section.anchor else uris[1:]
-        vetted = vet(mirror.draft(uri, section.title, section.text, rest))
-        if isinstance(vetted, Failure):
-            return Failure(vetted.failure().message)
-        drafts.append(vetted.unwrap())
-    return Success(drafts)
+        drafts.append(ok(vet(mirror.draft(uri, section.title, section.text, rest))))
+    return drafts
 
 
 @define
-class _Run:
-    """Collects changes, writes them a transaction at a time, and keeps the score."""
+class _Batches:
+    """Collects changes, writes them a transaction at a time, and counts them."""
 
     env: Env
     mirror: Mirror
     known: Mapping[str, Mapping[str, _Known]]
     dry_run: bool
     size: int = 0
+    counts: dict[str, Any] = field(factory=lambda: defaultdict(int))
+    skipped: list[Skipped] = field(factory=list)
     _drafts: list[Vetted] = field(factory=list)
     _gone: list[str] = field(factory=list)
     _stamps: dict[str, str | None] = field(factory=dict)
-    _counts: dict[str, int] = field(factory=lambda: defaultdict(int))
-    _skipped: list[Skipped] = field(factory=list)
 
     def take(
-        self, document: Document, stamp: str | None, drafts: Outcome[list[Vetted], str]
+        self, document: Document, stamp: str | None, drafts: Outcome[list[Vetted], _Unusable]
     ) -> None:
         if isinstance(drafts, Success):
-            self._counts["read"] += 1
+            self.counts["read"] += 1
             self.compare(document.uri, stamp, drafts.unwrap())
             return
         self.compare(document.uri, None, [])
-        if len(self._skipped) < MAX_SKIPPED:
-            name = str(document.name).encode(errors="backslashreplace").decode()
-            self._skipped.append(Skipped(redact(name)[0], drafts.failure()))
+        if len(self.skipped) < MAX_SKIPPED:
+            self.skipped.append(
+                Skipped(redact(as_unicode(document.name))[0], str(drafts.failure()))
+            )
 
     def compare(self, uri: str, stamp: str | None, drafts: Sequence[Vetted]) -> None:
         left = dict(self.known.get(uri, {}))
         for vetted in drafts:
             old = left.pop(vetted.draft.fixed_uri or "", None)
             if old is None or old.content != _content(vetted.draft):
-                self._counts["updated" if old else "added"] += 1
+                self.counts["updated" if old else "added"] += 1
                 self._drafts.append(vetted)
                 self.size += len(vetted.draft.text)
         gone = [old.id for old in left.values() if old.ours or drafts]
-        self._counts["dropped"] += len(gone)
+        self.counts["dropped"] += len(gone)
         self._gone += gone
         self._stamps[uri] = stamp
 
@@ -253,18 +261,6 @@ class _Run:
         written = Success(None) if idle else await self.env.store.write(self._write)
         self._drafts, self._gone, self._stamps, self.size = [], [], {}, 0
         return written
-
-    def result(self, files: int) -> Mirrored:
-        return Mirrored(
-            project=self.mirror.project,
-            uri=self.mirror.uri,
-            files=files,
-            read=self._counts["read"],
-            added=self._counts["added"],
-            updated=self._counts["updated"],
-            dropped=self._counts["dropped"],
-            skipped=tuple(self._skipped),
-        )
 
     @fallible
     def _write(self, ok: Ok[WriteProblem], tx: Transaction) -> None:

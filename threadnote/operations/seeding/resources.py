@@ -8,6 +8,7 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileProblem
+from threadnote.effects.needs import HasRepositories
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.memory.project_names import claim_project, repository_at
@@ -83,7 +84,9 @@ async def add_resource(
     return Seeded(folders=(done,))
 
 
-def _mirror(env: Env, tx: Transaction, request: AddResource, path: Path, to: str | None) -> Mirror:
+def _mirror(
+    env: HasRepositories, tx: Transaction, request: AddResource, path: Path, to: str | None
+) -> Mirror:
     """A file of this repository goes where seed would put it, so that it is there only once."""
     here = repository_at(env, request.cwd)
     project = claim_project(tx, request.project, here)

@@ -21,7 +21,6 @@ from threadnote.operations.seeding.manifests import (
     load_manifest,
 )
 from threadnote.operations.seeding.mirror import (
-    Document,
     Mirror,
     Mirrored,
     MirrorProblem,
@@ -32,7 +31,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name
 from threadnote.pure.outcome import Failure, Invalid, Success, invalid
-from threadnote.pure.seeding.addresses import RESOURCES, file_uri
+from threadnote.pure.seeding.addresses import RESOURCES
 from threadnote.pure.shape import Spec
 
 Force = Annotated[bool, Spec("Read every file again, changed or not.")]
@@ -78,23 +77,14 @@ async def seed(
     if unknown := [name for name in names if name not in projects]:
         listed = ", ".join(each.name for each in projects.values()) or "none"
         return ok(invalid("only", f"{unknown[0]!r} is not among the manifest's projects: {listed}"))
-    folders = []
+    folders, force, dry_run = [], request.force, request.dry_run
     for project in (projects[name] for name in names):
-        mirrored = ok(
-            await mirror_folder(
-                env,
-                Mirror(uri=project.uri, project=project.name, source="seed"),
-                loaded.folder_of(env, project),
-                project.seed,
-                force=request.force,
-                dry_run=request.dry_run,
-            )
-        )
-        folders.append(mirrored)
-    graph = ok(
-        await seed_graph(env, loaded, dry_run=request.dry_run) if request.graph else Success(None)
-    )
-    return Seeded(folders=tuple(folders), graph=graph, dry_run=request.dry_run)
+        mirror = Mirror(uri=project.uri, project=project.name, source="seed")
+        root = loaded.folder_of(env, project)
+        done = await mirror_folder(env, mirror, root, project.seed, force=force, dry_run=dry_run)
+        folders.append(ok(done))
+    graph = ok(await seed_graph(env, loaded, dry_run=dry_run)) if request.graph else None
+    return Seeded(folders=tuple(folders), graph=graph, dry_run=dry_run)
 
 
 def _as_spelled_here(tx: Transaction, loaded: Loaded) -> Loaded:
@@ -124,7 +114,7 @@ async def seed_skills(ok: Ok[MirrorProblem], env: Env, request: SeedSkills) -> S
         "codex/skills": (places.codex / "skills", "**/SKILL.md"),
         "agents/skills": (places.user_home / ".agents" / "skills", "**/SKILL.md"),
     }
-    folders = []
+    folders, force, dry = [], request.force, request.dry_run
     for name, (folder, glob) in sources.items():
         mirror = Mirror(uri=f"{RESOURCES}agent-skills/{name}", project=None, source="seed")
         absent = await env.files.stat(folder) == Failure(FileMissing(folder))
@@ -132,13 +122,10 @@ async def seed_skills(ok: Ok[MirrorProblem], env: Env, request: SeedSkills) -> S
         if isinstance(paths, Failure):
             folders.append(Mirrored(project=None, uri=mirror.uri, error=paths.failure()))
             continue
-        names = [path.relative_to(folder) for path in paths.unwrap()]
-        documents = [Document(folder / each, file_uri(mirror.uri, each), each) for each in names]
+        documents = mirror.documents(folder, paths.unwrap())
         # These are the user's own files, and are often links into a repository of dotfiles.
         mirrored = ok(
-            await mirror_documents(
-                env, mirror, documents, None, force=request.force, dry_run=request.dry_run
-            )
+            await mirror_documents(env, mirror, documents, None, force=force, dry_run=dry)
         )
         if documents or mirrored.dropped:
             folders.append(mirrored)

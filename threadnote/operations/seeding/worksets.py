@@ -6,15 +6,15 @@ from typing import Annotated
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.needs import UsesFiles
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.operation import operation
 from threadnote.operations.seeding.manifests import (
     Loaded,
-    ManifestMissing,
     ManifestPath,
     ManifestProblem,
     load_manifest,
-    manifest_path,
+    load_or_empty,
 )
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
@@ -51,16 +51,14 @@ class Worksets:
 
 
 @operation(ListWorksets, "reads", local=True)
-async def list_worksets(env: Env, request: ListWorksets) -> Outcome[Worksets, ManifestProblem]:
+@fallible
+async def list_worksets(ok: Ok[ManifestProblem], env: Env, request: ListWorksets) -> Worksets:
     """List the worksets in the manifest.
 
     $ threadnote workset list
     """
-    loaded = await load_manifest(env, request.manifest)
-    if isinstance(loaded, Failure) and not isinstance(loaded.failure(), ManifestMissing):
-        return loaded
-    found = loaded.unwrap().manifest.worksets if isinstance(loaded, Success) else ()
-    return Success(Worksets(worksets=found, manifest=manifest_path(env, request.manifest)))
+    loaded = ok(await load_or_empty(env, request.manifest))
+    return Worksets(worksets=loaded.manifest.worksets, manifest=loaded.path)
 
 
 @frozen(kw_only=True)
@@ -96,9 +94,8 @@ async def show_workset(
 
     $ threadnote workset show checkout
     """
-    found = ok(await _find(env, request.name, request.manifest))
+    loaded, workset = ok(await _find(env, request.name, request.manifest))
     counts = ok(await env.store.read(lambda tx: tx.notes.projects()))
-    loaded, workset = found
     paths = {each.name: loaded.folder_of(env, each) for each in loaded.manifest.projects}
     members = tuple(
         Member(project=name, path=paths.get(name), notes=counts.get(name, 0))
@@ -107,7 +104,7 @@ async def show_workset(
     return WorksetShown(name=workset.name, description=workset.description, members=members)
 
 
-async def projects_of(env: Env, workset: str) -> Outcome[tuple[str, ...], Invalid]:
+async def projects_of(env: UsesFiles, workset: str) -> Outcome[tuple[str, ...], Invalid]:
     """The projects to search for a request's `workset`."""
     found = await _find(env, workset, None)
     if isinstance(found, Failure):
@@ -117,13 +114,13 @@ async def projects_of(env: Env, workset: str) -> Outcome[tuple[str, ...], Invali
 
 @fallible
 async def _find(
-    ok: Ok[WorksetNotFound | ManifestProblem], env: Env, name: str, manifest: Path | None
+    ok: Ok[WorksetNotFound | ManifestProblem], env: UsesFiles, name: str, manifest: Path | None
 ) -> tuple[Loaded, Workset]:
     loaded = ok(await load_manifest(env, manifest))
     worksets = loaded.manifest.worksets
     for workset in worksets:
         if workset.name.casefold() == name.strip().casefold():
-            return (loaded, workset)
+            return loaded, workset
     ok.fail(WorksetNotFound(name, tuple(each.name for each in worksets), loaded.path))
 
 

@@ -1,4 +1,4 @@
-"""Can the agents that are connected to us still start us, and on this home?"""
+"""Doctor's checks that each connected agent starts a program that exists, on this home."""
 
 import shlex
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from threadnote.effects.agents import places_of
-from threadnote.effects.env import Env
+from threadnote.effects.needs import HasFiles, UsesFiles
 from threadnote.operations.setup.install import found_clients
 from threadnote.operations.setup.settings_files import try_edit
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -18,7 +18,7 @@ from threadnote.pure.setup.clients import Client
 T = TypeVar("T")
 
 
-async def check_agents(env: Env) -> Sequence[Check]:
+async def check_agents(env: UsesFiles) -> Sequence[Check]:
     """An agent that the user has not connected is no fault."""
     clients = await found_clients(env)
     checks = [await _check_server(env, client) for client in clients]
@@ -27,7 +27,7 @@ async def check_agents(env: Env) -> Sequence[Check]:
     return checks
 
 
-async def _check_server(env: Env, client: Client) -> Check:
+async def _check_server(env: UsesFiles, client: Client) -> Check:
     place, again = places_of(env).servers(client), f"Run `threadnote mcp-install {client} --apply`."
     servers = await _read(env, place.path, partial(agent_edits.our_servers, place))
     if isinstance(servers, Failure):
@@ -47,7 +47,7 @@ async def _check_server(env: Env, client: Client) -> Check:
     return Check(client, "ok", f"Connected in {place.path}.")
 
 
-async def _check_hooks(env: Env) -> list[Check]:
+async def _check_hooks(env: UsesFiles) -> list[Check]:
     path = places_of(env).hooks
     programs = await _read(env, path, _hook_programs)
     if isinstance(programs, Failure):
@@ -67,12 +67,12 @@ def _hook_programs(text: str) -> list[str]:
     ]
 
 
-async def _is_gone(env: Env, program: str) -> bool:
+async def _is_gone(env: HasFiles, program: str) -> bool:
     """A bare name is looked up on the agent's PATH, which we cannot know."""
     return Path(program).is_absolute() and isinstance(await env.files.stat(Path(program)), Failure)
 
 
-async def _read(env: Env, path: Path, read: Callable[[str], T]) -> Outcome[T, str]:
+async def _read(env: HasFiles, path: Path, read: Callable[[str], T]) -> Outcome[T, str]:
     found: list[T] = []
 
     def look(text: str) -> str:

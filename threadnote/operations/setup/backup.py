@@ -44,16 +44,13 @@ async def backup(
     if await env.store.examine() == Success(None):
         return ok(invalid("", "There is no store to back up. Check --home and THREADNOTE_STORE."))
     path = ok(await destination(env, request.path, ".db", replace=request.force))
-    if isinstance(copied := await env.store.copy_to(path), Failure):
-        problem = copied.failure()
-        # The store was just read, so it is the copy that could not be written.
-        ok.fail(
-            StoreUnavailable(str(path), problem.detail)
-            if isinstance(problem, StoreUnavailable)
-            else problem
-        )
-    stat = await env.files.stat(path)
-    return ok(stat) if isinstance(stat, Failure) else BackedUp(path=path, bytes=stat.unwrap().size)
+    match await env.store.copy_to(path):
+        case Failure(StoreUnavailable(detail=detail)):
+            # The store was just read, so it is the copy that could not be written.
+            ok.fail(StoreUnavailable(str(path), detail))
+        case copied:
+            ok(copied)
+    return BackedUp(path=path, bytes=ok(await env.files.stat(path)).size)
 
 
 async def destination(

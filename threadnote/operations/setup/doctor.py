@@ -8,6 +8,7 @@ from attrs import frozen
 
 from threadnote.effects.command import CommandNotFound
 from threadnote.effects.env import Env
+from threadnote.effects.needs import HasCommand
 from threadnote.operations.ai.checks import check_ai
 from threadnote.operations.operation import operation
 from threadnote.operations.search.embeddings import check_embeddings
@@ -24,7 +25,7 @@ from threadnote.version import __version__
 Checker: TypeAlias = Callable[[Env], Awaitable[Sequence[Check]]]
 
 
-async def _check_git(env: Env) -> Sequence[Check]:
+async def _check_git(env: HasCommand) -> Sequence[Check]:
     ran = await env.command.run("git", "--version", timeout=10)
     if isinstance(ran, Failure):
         missing = isinstance(ran.failure(), CommandNotFound)

@@ -11,10 +11,11 @@ from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing, FileProblem
+from threadnote.effects.needs import UsesFiles, WritesNotes
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.memory.project_names import Spellings
-from threadnote.operations.memory.write import write_draft
+from threadnote.operations.memory.write import WriteProblem, write_draft
 from threadnote.operations.seeding.manifests import (
     ManifestMissing,
     load_manifest,
@@ -24,7 +25,8 @@ from threadnote.operations.seeding.manifests import (
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
 from threadnote.pure.memory.draft import Vetted
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.paths import as_unicode
 from threadnote.pure.redaction import redact
 from threadnote.pure.seeding import manifest
 from threadnote.pure.setup import old_home
@@ -47,7 +49,7 @@ class _Copied:
 _COPIED = Collection("setup.migrated", _Copied)
 
 
-class _Read(NamedTuple):
+class _OldNote(NamedTuple):
     place: str
     file: OldFile
     digest: str
@@ -55,17 +57,19 @@ class _Read(NamedTuple):
 
 
 @fallible
-async def migrate_threadnote(ok: Ok[Problem], env: Env, home: Path, *, apply: bool) -> Migrated:
+async def migrate_threadnote(
+    ok: Ok[Invalid | FileProblem | StoreProblem], env: Env, home: Path, *, apply: bool
+) -> Migrated:
     found = ok(await _find(env, home))
-    run = _Run(env, apply)
+    run = _Batches(env, apply)
     with env.console.progress("Migrating", len(found), "files") as progress:
         for relative, file in found:
             await run.read(home, relative, file)
-            if run.is_full and isinstance(flushed := await run.flush(), Failure):
-                return ok(flushed)
+            if run.is_full:
+                ok(await run.flush())
             progress.advance()
     ok(await run.flush())
-    remarks = await _carry_manifest(env, home, apply)
+    remarks = await _copy_manifest(env, home, apply)
     if "team notes" in run.counts:
         remarks.append("Team notes are copies. To keep them in step, run `threadnote share init`.")
     return Migrated(
@@ -82,7 +86,7 @@ async def migrate_threadnote(ok: Ok[Problem], env: Env, home: Path, *, apply: bo
 
 @fallible
 async def _find(
-    ok: Ok[Invalid | FileProblem], env: Env, home: Path
+    ok: Ok[Invalid | FileProblem], env: UsesFiles, home: Path
 ) -> list[tuple[PurePath, OldFile]]:
     ok(await env.files.stat(home))
     found: dict[str, tuple[PurePath, OldFile]] = {}
@@ -101,8 +105,8 @@ async def _find(
     return list(found.values())
 
 
-class _Run:
-    """Collects files, takes them a transaction at a time, and keeps the score."""
+class _Batches:
+    """Collects files, copies them a transaction at a time, and counts them."""
 
     def __init__(self, env: Env, apply: bool) -> None:
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -111,7 +115,7 @@ class _Run:
         self.redacted: set[str] = set()
         self._env = env
         self._apply = apply
-        self._batch: list[_Read] = []
+        self._batch: list[_OldNote] = []
         self._bytes = 0
 
     @property
@@ -119,18 +123,18 @@ class _Run:
         return len(self._batch) >= _BATCH_FILES or self._bytes >= _BATCH_BYTES
 
     async def read(self, home: Path, relative: PurePath, file: OldFile) -> None:
-        place = relative.as_posix().encode(errors="backslashreplace").decode()
+        place = as_unicode(relative.as_posix())
         read = await self._env.files.read_bytes(home / relative, MAX_MARKDOWN_BYTES)
         if isinstance(read, Failure):
-            return self._leave(place, read.failure())
+            return self._reject(place, read.failure())
         if not (data := read.unwrap()).strip():
             return None
         user = self._env.settings.user
         vetted = await trio.to_thread.run_sync(old_home.read_old_file, file, data, user)
         if isinstance(vetted, Failure):
-            return self._leave(place, vetted.failure())
+            return self._reject(place, vetted.failure())
         dated = await self._dated(vetted.unwrap(), home / relative)
-        self._batch.append(_Read(place, file, old_home.digest(data), dated))
+        self._batch.append(_OldNote(place, file, old_home.digest(data), dated))
         self._bytes += len(data)
         return None
 
@@ -138,19 +142,19 @@ class _Run:
     async def flush(self, ok: Ok[StoreProblem]) -> None:
         batch, self._batch, self._bytes = self._batch, [], 0
         store = self._env.store
-        fates: Sequence[Outcome[str, Problem]]
+        statuses: Sequence[Outcome[str, WriteProblem]]
         if self._apply:
-            fates = ok(
+            statuses = ok(
                 await store.write(lambda tx: Success([_copy(self._env, tx, it) for it in batch]))
             )
         else:
-            fates = ok(await store.read(lambda tx: [Success(_fate(tx, it)) for it in batch]))
-        for each, fate in zip(batch, fates, strict=True):
-            if isinstance(fate, Failure):
-                self._leave(each.place, fate.failure())
+            statuses = ok(await store.read(lambda tx: [Success(_status(tx, it)) for it in batch]))
+        for each, status in zip(batch, statuses, strict=True):
+            if isinstance(status, Failure):
+                self._reject(each.place, status.failure())
             else:
-                self.counts[each.file.what][fate.unwrap()] += 1
-                self.redacted.update(each.vetted.redacted if fate != Success("known") else ())
+                self.counts[each.file.what][status.unwrap()] += 1
+                self.redacted.update(each.vetted.redacted if status != Success("known") else ())
 
     async def _dated(self, vetted: Vetted, path: Path) -> Vetted:
         """A file that states no time was written when it was last modified."""
@@ -163,13 +167,13 @@ class _Run:
             vetted, draft=evolve(vetted.draft, updated_at=datetime.fromtimestamp(seconds, UTC))
         )
 
-    def _leave(self, place: str, reason: object) -> None:
+    def _reject(self, place: str, reason: object) -> None:
         self.failed += 1
         if len(self.errors) < MAX_ERRORS:
             self.errors.append(LeftBehind(place, redact(str(reason))[0]))
 
 
-def _fate(tx: Transaction, read: _Read) -> str:
+def _status(tx: Transaction, read: _OldNote) -> str:
     if copied := tx.records.get(_COPIED, read.file.key):
         return "known" if copied.digest == read.digest else "updated"
     # What our own seeding or sharing has put there is newer than the old tool's copy.
@@ -178,9 +182,9 @@ def _fate(tx: Transaction, read: _Read) -> str:
 
 
 @fallible
-def _copy(ok: Ok[Problem], env: Env, tx: Transaction, read: _Read) -> str:
-    if (fate := _fate(tx, read)) == "known":
-        return fate
+def _copy(ok: Ok[WriteProblem], env: WritesNotes, tx: Transaction, read: _OldNote) -> str:
+    if (status := _status(tx, read)) == "known":
+        return status
     if copied := tx.records.get(_COPIED, read.file.key):
         note_id = copied.note_id
     elif (note_id := read.vetted.draft.id or "") == "" or tx.notes.get(note_id):
@@ -192,10 +196,10 @@ def _copy(ok: Ok[Problem], env: Env, tx: Transaction, read: _Read) -> str:
         )
     )
     tx.records.put(_COPIED, read.file.key, _Copied(read.digest, written.note.id))
-    return fate
+    return status
 
 
-async def _carry_manifest(env: Env, home: Path, apply: bool) -> list[str]:
+async def _copy_manifest(env: UsesFiles, home: Path, apply: bool) -> list[str]:
     """Copy the seed manifest, unless this home has its own, and say what became of it."""
     theirs = await load_manifest(env, home / manifest.FILE_NAME)
     if isinstance(theirs, Failure):

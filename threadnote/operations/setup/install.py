@@ -10,13 +10,14 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.agents import launcher, places_of
 from threadnote.effects.env import Env
+from threadnote.effects.needs import HasSettings, UsesFiles
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.fields import Cwd
 from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.setup.settings_files import Apply, Changes, DryRun, Step, carry_out
+from threadnote.operations.setup.settings_files import Apply, Changes, DryRun, Step, run_steps
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
 from threadnote.pure.setup import agent_edits
 from threadnote.pure.setup.clients import CLIENTS, Client, Scope, ServerList
 from threadnote.pure.shape import Spec
@@ -45,7 +46,8 @@ class Install:
 
 
 @operation(Install, "writes", local=True)
-async def install(env: Env, request: Install) -> Outcome[Changes, Invalid | StoreProblem]:
+@fallible
+async def install(ok: Ok[Invalid | StoreProblem], env: Env, request: Install) -> Changes:
     """Connect every agent that you have to threadnote.
 
     Each gets the MCP server and a few lines of instructions. Your other settings are kept.
@@ -53,25 +55,24 @@ async def install(env: Env, request: Install) -> Outcome[Changes, Invalid | Stor
     $ threadnote install
     $ threadnote install --with-hooks --apply
     """
-    if refused := _bad_toolset(request.toolset):
-        return refused
+    toolset = ok(_toolset(request.toolset))
     clients = list(dict.fromkeys(request.clients)) or await found_clients(env)
     places = places_of(env)
     steps = []
     for client in clients:
-        entry = await _entry(env, client, request.toolset)
+        entry = await _entry(env, client, toolset)
         steps += [_server(client, places.servers(client), SERVER_NAME, entry)]
         steps += [instructions_step(env, client, remove=False)]
     if request.with_hooks:
         steps.append(await hooks_step(env, remove=False))
     apply = request.apply and not request.dry_run
-    if apply and isinstance(opened := await env.store.read(lambda _: None), Failure):
-        return opened
-    done = await _connected(env, steps, apply)
+    if apply:
+        ok(await env.store.read(lambda _: None))
+    done = await _edit_settings(env, steps, apply)
     if not clients:
         advice = f"No agent was found. Name one of {', '.join(CLIENTS)}: threadnote install claude"
         done = evolve(done, remarks=(*done.remarks, advice))
-    return Success(done)
+    return done
 
 
 @frozen(kw_only=True)
@@ -101,19 +102,17 @@ async def mcp_install(ok: Ok[Invalid], env: Env, request: McpInstall) -> Changes
     $ threadnote mcp-install claude --apply
     $ threadnote mcp-install codex --toolset full --scope project
     """
-    if refused := _bad_toolset(request.toolset):
-        return ok(refused)
+    toolset = ok(_toolset(request.toolset))
     if not (request.name.isascii() and request.name.replace("-", "").replace("_", "").isalnum()):
         return ok(invalid("name", "must be letters, digits, - and _"))
-    found = ok(_server_list(env, request))
-    client, place = request.client, found
-    step = _server(client, place, request.name, await _entry(env, client, request.toolset))
+    client, place = request.client, ok(_server_list(env, request))
+    step = _server(client, place, request.name, await _entry(env, client, toolset))
     if request.remove:
         step = step._replace(edit=partial(agent_edits.without_servers, place, request.name))
     steps = [step]
     if request.instructions and request.scope == "user":
         steps.append(instructions_step(env, client, remove=request.remove))
-    done = await _connected(env, steps, request.apply and not request.dry_run)
+    done = await _edit_settings(env, steps, request.apply and not request.dry_run)
     if request.scope == "project" and not request.remove:
         remark = "The entry has this machine's paths: adapt them before you commit the file."
         done = evolve(done, remarks=(*done.remarks, remark))
@@ -139,10 +138,10 @@ async def install_hooks(env: Env, request: InstallHooks) -> Outcome[Changes, Inv
     $ threadnote install-hooks claude --apply
     """
     step = await hooks_step(env, remove=request.remove)
-    return Success(await _connected(env, [step], request.apply and not request.dry_run))
+    return Success(await _edit_settings(env, [step], request.apply and not request.dry_run))
 
 
-async def found_clients(env: Env) -> list[Client]:
+async def found_clients(env: UsesFiles) -> list[Client]:
     places = places_of(env)
     return [
         client
@@ -151,18 +150,18 @@ async def found_clients(env: Env) -> list[Client]:
     ]
 
 
-def instructions_step(env: Env, client: Client, *, remove: bool) -> Step:
+def instructions_step(env: HasSettings, client: Client, *, remove: bool) -> Step:
     edit = agent_edits.without_instructions if remove else agent_edits.with_instructions
     return Step(
         f"{client} instructions", places_of(env).instructions(client), partial(edit, client)
     )
 
 
-async def hooks_step(env: Env, *, remove: bool) -> Step:
+async def hooks_step(env: UsesFiles, *, remove: bool) -> Step:
     # Claude Code runs hooks in a POSIX shell, on Windows too.
     program, *words = await launcher(env)
     start, home = [Path(program).as_posix(), *words], env.settings.home.as_posix()
-    variables = "".join(f"{name}={shlex.quote(value)} " for name, value in _carried(env).items())
+    variables = "".join(f"{name}={shlex.quote(value)} " for name, value in _inherited(env).items())
     commands = {
         event: variables + shlex.join([*start, command, "--home", home])
         for event, command in agent_edits.HOOKS.items()
@@ -171,21 +170,21 @@ async def hooks_step(env: Env, *, remove: bool) -> Step:
     return Step("claude hooks", places_of(env).hooks, edit)
 
 
-def _carried(env: Env) -> dict[str, str]:
+def _inherited(env: HasSettings) -> dict[str, str]:
     """An agent may not inherit our environment, and must still find the same notes."""
     names = ("THREADNOTE_USER", "THREADNOTE_MANIFEST")
-    carried = {name: value for name in names if (value := env.settings.variables.get(name))}
-    if manifest := carried.get("THREADNOTE_MANIFEST"):
-        carried["THREADNOTE_MANIFEST"] = str(Path(manifest).absolute())
-    return carried
+    inherited = {name: value for name in names if (value := env.settings.variables.get(name))}
+    if manifest := inherited.get("THREADNOTE_MANIFEST"):
+        inherited["THREADNOTE_MANIFEST"] = str(Path(manifest).absolute())
+    return inherited
 
 
-async def _entry(env: Env, client: Client, toolset: str | None) -> dict[str, Any]:
+async def _entry(env: UsesFiles, client: Client, toolset: str | None) -> dict[str, Any]:
     program, *words = await launcher(env)
     variables = {"THREADNOTE_HOME": str(env.settings.home), "THREADNOTE_AGENT_ID": client}
     if toolset is not None:
-        variables["THREADNOTE_MCP_TOOLSET"] = ",".join(_toolsets(toolset))
-    entry = {"command": program, "args": [*words, "mcp-server"], "env": variables | _carried(env)}
+        variables["THREADNOTE_MCP_TOOLSET"] = toolset
+    entry = {"command": program, "args": [*words, "mcp-server"], "env": variables | _inherited(env)}
     return entry if client == "codex" else {"type": "stdio", **entry}
 
 
@@ -209,17 +208,14 @@ def _server_list(env: Env, request: McpInstall) -> Outcome[ServerList, Invalid]:
     return Success(places.local_servers(root))
 
 
-def _toolsets(given: str) -> list[str]:
-    return [name.strip().lower() for name in given.split(",")]
+def _toolset(given: str | None) -> Outcome[str | None, Invalid]:
+    names = [] if given is None else [name.strip().lower() for name in given.split(",")]
+    if not set(names) <= set(TOOLSETS):
+        return invalid("toolset", f"must be one or more of {', '.join(TOOLSETS)}, as A,B")
+    return Success(",".join(names) or None)
 
 
-def _bad_toolset(given: str | None) -> Failure[Invalid] | None:
-    if given is None or set(_toolsets(given)) <= set(TOOLSETS):
-        return None
-    return invalid("toolset", f"must be one or more of {', '.join(TOOLSETS)}, as A,B")
-
-
-async def _connected(env: Env, steps: Sequence[Step], apply: bool) -> Changes:
-    done = await carry_out(env, steps, apply=apply, whole=True)
+async def _edit_settings(env: UsesFiles, steps: Sequence[Step], apply: bool) -> Changes:
+    done = await run_steps(env, steps, apply=apply, all_or_none=True)
     changed = done.applied and any(change.diff for change in done.changes)
     return evolve(done, remarks=(_RESTART,)) if changed else done

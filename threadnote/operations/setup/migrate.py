@@ -6,10 +6,14 @@ from typing import Annotated, Literal
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.needs import UsesFiles
+from threadnote.effects.store.service import StoreProblem
+from threadnote.operations.knowledge.from_lemma import LemmaHomeProblem, migrate_lemma
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.from_threadnote import migrate_threadnote
 from threadnote.operations.setup.settings_files import Apply, DryRun
-from threadnote.pure.outcome import Outcome, Problem, Success
+from threadnote.pure.outcome import Invalid, Outcome, Success
+from threadnote.pure.paths import expand_home
 from threadnote.pure.setup.migrated import Migrated
 from threadnote.pure.shape import Spec
 
@@ -27,7 +31,9 @@ class Migrate:
 
 
 @operation(Migrate, "writes", local=True)
-async def migrate(env: Env, request: Migrate) -> Outcome[Migrated, Problem]:
+async def migrate(
+    env: Env, request: Migrate
+) -> Outcome[Migrated, Invalid | LemmaHomeProblem | StoreProblem]:
     """Copy in the notes of Threadnote 3 or 4, or of Lemma.
 
     That tool's files are only read. Running it again is safe, and takes what has changed there.
@@ -38,15 +44,13 @@ async def migrate(env: Env, request: Migrate) -> Outcome[Migrated, Problem]:
     home, apply = await _home(env, request), request.apply and not request.dry_run
     if request.from_ == "threadnote":
         return await migrate_threadnote(env, home, apply=apply)
-    from threadnote.operations.knowledge.from_lemma import migrate_lemma
-
     return await migrate_lemma(env, home, apply=apply)
 
 
-async def _home(env: Env, request: Migrate) -> Path:
+async def _home(env: UsesFiles, request: Migrate) -> Path:
     user_home = env.settings.user_home
     if (path := request.path) is not None:
-        return user_home.joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else path
+        return expand_home(path, user_home)
     usual = [user_home / name for name in _USUAL_HOMES[request.from_]]
     stats = await env.files.stat_many(usual)
     return next(

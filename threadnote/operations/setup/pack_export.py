@@ -21,7 +21,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.uri import folder_prefix
-from threadnote.pure.outcome import Failure, Invalid, invalid
+from threadnote.pure.outcome import Invalid, invalid
 from threadnote.pure.setup import pack
 from threadnote.pure.shape import Spec
 
@@ -96,7 +96,7 @@ class _Packer:
             sha256=self._archive.checksums,
         )
         last = self._archive.append(pack.HEADER, pack.line_of(header)) + self._archive.close()
-        await self._file.write(last)  # A failure here is also `publish`'s.
+        ok(await self._file.write(last))
         ok(await self._file.publish())
         return Packed(path=path, notes=len(self._ids), records=len(self._places))
 
@@ -108,14 +108,14 @@ class _Packer:
         entries: Callable[[Transaction], Iterator[tuple[K, bytes]]],
         copied: dict[K, None],
     ) -> None:
-        """`entries` goes on from the last key in `copied`."""
+        """`entries` resumes after the last key in `copied`."""
         while True:
             page = ok(await self._env.store.read(lambda tx: _page(entries(tx))))
             lines = b"".join(page.values())
             data = await trio.to_thread.run_sync(self._archive.append, member, lines)
-            written = await self._file.write(data)
-            if isinstance(written, Failure) or not page:
-                return ok(written)
+            ok(await self._file.write(data))
+            if not page:
+                return
             copied.update(dict.fromkeys(page))
 
     def _notes(self, tx: Transaction) -> Iterator[tuple[str, bytes]]:

@@ -11,10 +11,11 @@ from attrs import field, frozen
 from threadnote.effects.archive import ArchiveBroken, ArchiveReader, open_archive
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileProblem
+from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.records import DECLARED
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.operation import operation
-from threadnote.operations.setup.pack_merge import Fate, merge_note, merge_records
+from threadnote.operations.setup.pack_merge import MergeStatus, merge_note, merge_records
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
@@ -124,17 +125,21 @@ def _verified(archive: ArchiveReader) -> pack.Header:
 
 
 def _merge(
-    env: Env, tx: Transaction, request: ImportPack, archive: ArchiveReader, header: pack.Header
+    env: WritesNotes,
+    tx: Transaction,
+    request: ImportPack,
+    archive: ArchiveReader,
+    header: pack.Header,
 ) -> Outcome[Unpacked, Unpacked]:
     """A dry run gives its result as a failure, which rolls the transaction back."""
-    notes: Counter[Fate] = Counter()
+    notes: Counter[MergeStatus] = Counter()
     conflicts: list[str] = []
     redacted: set[str] = set()
     unindexed = 0
     for history in pack.read_histories(archive.lines(pack.NOTES, pack.MAX_LINE_BYTES), redacted):
-        fate, note = merge_note(env, tx, history, _moved(history[-1].note, request, header))
-        notes[fate] += 1
-        if fate in ("archived", "differing") and len(conflicts) < MAX_LISTED:
+        status, note = merge_note(env, tx, history, _moved(history[-1].note, request, header))
+        notes[status] += 1
+        if status in ("archived", "differing") and len(conflicts) < MAX_LISTED:
             conflicts.append(note.uri)
         if (unindexed := unindexed + sum(len(it.note.text) for it in history)) > _UNINDEXED_CHARS:
             tx.notes.index_changes()

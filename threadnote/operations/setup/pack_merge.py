@@ -1,4 +1,4 @@
-"""Taking a pack's notes and records into a home that may have its own, and losing none of those."""
+"""Merging a pack's notes and records into a home, without overwriting any that it has."""
 
 import json
 from collections import Counter
@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from attrs import evolve
 
-from threadnote.effects.env import Env
+from threadnote.effects.needs import HasSettings, WritesNotes
 from threadnote.effects.store.records import RawRecord
 from threadnote.effects.store.service import Transaction
 from threadnote.pure.encoding import to_json
@@ -20,12 +20,12 @@ from threadnote.pure.setup.pack import Record, Version
 
 # `archived` came in, but not as active, since another note has its topic or external id.
 # `differing` did not come in: both homes have changed it, and ours stands.
-Fate: TypeAlias = Literal["added", "updated", "known", "archived", "differing"]
+MergeStatus: TypeAlias = Literal["added", "updated", "known", "archived", "differing"]
 
 
 def merge_note(
-    env: Env, tx: Transaction, history: Sequence[Version], moved_to: str | None
-) -> tuple[Fate, Note]:
+    env: WritesNotes, tx: Transaction, history: Sequence[Version], moved_to: str | None
+) -> tuple[MergeStatus, Note]:
     """As git would: add it, fast-forward it, or leave it. Gives the note as it now stands."""
     theirs = [version.note for version in history]
     ours = list(replay(tx.notes.journal(theirs[-1].id)))
@@ -37,42 +37,42 @@ def merge_note(
     wanted = revision.placed(evolve(last, fixed_uri=moved_to), moved_to) if moved_to else last
     if wanted.fixed_uri and (holder := _holder(tx, wanted)):
         return ("known" if holder.text == last.text else "differing"), holder
-    fitted = next((it for it in _fits(env, tx, wanted) if not _holder(tx, it)), None)
-    if fitted is None:
+    placed = next((it for it in _placements(env, tx, wanted) if not _holder(tx, it)), None)
+    if placed is None:
         return "differing", last
     steps = [(each.note, each.action, each.by) for each in history[len(ours) :]]
-    if fitted != last:
-        fitted = revision.succeeding(last, fitted, env.time.now())
-        steps.append((fitted, "imported", env.settings.author))
+    if placed != last:
+        placed = revision.succeeding(last, placed, env.time.now())
+        steps.append((placed, "imported", env.settings.author))
     tx.notes.save_history(ours[-1] if ours else None, steps)
-    return ("archived" if fitted.status != last.status else "updated" if ours else "added"), fitted
+    return ("archived" if placed.status != last.status else "updated" if ours else "added"), placed
 
 
-def merge_records(tx: Transaction, read: Callable[[], Iterable[Record]]) -> Counter[Fate]:
+def merge_records(tx: Transaction, read: Callable[[], Iterable[Record]]) -> Counter[MergeStatus]:
     """A record that is here stays as it is, and one about an absent note is left out.
 
     Where both homes have their own workflow run, say, under one name, none of the pack's steps
     may be added to ours. So the records are read twice: first, to find such families.
     """
     clashing = {_family(record) for record in read() if _compared(tx, record) == "differing"}
-    fates: Counter[Fate] = Counter()
+    counts: Counter[MergeStatus] = Counter()
     for record in read():
-        if (fate := _compared(tx, record)) == "added":
+        if (status := _compared(tx, record)) == "added":
             orphan = len(tx.notes.get_many(record.about)) < len(set(record.about))
             if orphan or (not record.about and _family(record) in clashing):
-                fate = "differing"
+                status = "differing"
             else:
                 tx.records.put_raw(_raw(record))
-        fates[fate] += 1
-    return fates
+        counts[status] += 1
+    return counts
 
 
 def _family(record: Record) -> tuple[str, str]:
-    """A subject files the parts of a thing under its key, a tab, and more."""
+    """Records of one thing, such as a run and its steps, share a key up to the first tab."""
     return record.collection.partition(".")[0], record.key.partition("\t")[0]
 
 
-def _compared(tx: Transaction, record: Record) -> Fate:
+def _compared(tx: Transaction, record: Record) -> MergeStatus:
     if (ours := tx.records.body_of(record.collection, record.key)) is None:
         return "added"
     return "known" if json.loads(ours) == record.body else "differing"
@@ -83,8 +83,8 @@ def _raw(record: Record) -> RawRecord:
     return RawRecord(record.collection, record.key, record.scope, record.at, body, record.about)
 
 
-def _fits(env: Env, tx: Transaction, note: Note) -> Iterator[Note]:
-    """The note as it can stand beside ours, at each URI that it could take, best first."""
+def _placements(env: HasSettings, tx: Transaction, note: Note) -> Iterator[Note]:
+    """The note at each URI it could take, best first; archived if its topic or id is taken."""
     if note.external_id and _other(note, tx.notes.with_external_id(note.project, note.external_id)):
         note = evolve(note, status="archived", external_id=None)
     elif note.topic and holds_topic(note) and not note.external_id and _topic_taken(tx, note):

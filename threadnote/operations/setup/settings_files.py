@@ -6,8 +6,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from attrs import evolve, frozen
 
-from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing
+from threadnote.effects.needs import HasFiles
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.setup.settings_file import Edit, Edited, diff_of, edited
 from threadnote.pure.shape import Spec
@@ -50,7 +50,7 @@ class Changes:
         return all(change.action != "refused" for change in self.changes)
 
 
-async def try_edit(env: Env, path: Path, edit: Edit) -> Outcome[Edited, str]:
+async def try_edit(env: HasFiles, path: Path, edit: Edit) -> Outcome[Edited, str]:
     """What an edit makes of a file, or why it cannot be made. A missing file is an empty one."""
     data = await env.files.read_bytes(path, MAX_SETTINGS_BYTES)
     if isinstance(data, Failure) and not isinstance(data.failure(), FileMissing):
@@ -58,16 +58,20 @@ async def try_edit(env: Env, path: Path, edit: Edit) -> Outcome[Edited, str]:
     return edited(data.value_or(b""), edit)
 
 
-async def carry_out(env: Env, steps: Sequence[Step], *, apply: bool, whole: bool) -> Changes:
-    """With `whole`, one file that is refused keeps the others from being changed too."""
-    preview = Changes(applied=False, changes=tuple([await _take(env, it, False) for it in steps]))
-    if not apply or (whole and not preview.ok):
+async def run_steps(
+    env: HasFiles, steps: Sequence[Step], *, apply: bool, all_or_none: bool
+) -> Changes:
+    """With `all_or_none`, one file that is refused keeps the others from being changed too."""
+    preview = Changes(
+        applied=False, changes=tuple([await _run_step(env, it, False) for it in steps])
+    )
+    if not apply or (all_or_none and not preview.ok):
         return preview
     # Each file is read again just before it is written, since its own program may be running.
-    return Changes(applied=True, changes=tuple([await _take(env, it, True) for it in steps]))
+    return Changes(applied=True, changes=tuple([await _run_step(env, it, True) for it in steps]))
 
 
-async def _take(env: Env, step: Step, apply: bool) -> Change:
+async def _run_step(env: HasFiles, step: Step, apply: bool) -> Change:
     change = Change(what=step.what, path=step.path, action="none")
     tried = await try_edit(env, step.path, step.edit)
     if isinstance(tried, Failure):
@@ -91,6 +95,6 @@ async def _take(env: Env, step: Step, apply: bool) -> Change:
     return change
 
 
-async def _is_link(env: Env, path: Path) -> bool:
+async def _is_link(env: HasFiles, path: Path) -> bool:
     folder = (await env.files.resolve(path.parent)).value_or(path.parent)
     return await env.files.resolve(path) != Success(folder / path.name)

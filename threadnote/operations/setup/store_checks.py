@@ -1,4 +1,4 @@
-"""Is the store there, sound and writable, and do its indexes agree with its notes?"""
+"""Doctor's checks that the store exists, is sound and writable, and has current indexes."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -34,7 +34,7 @@ RESTORE = (
 async def check_store(env: Env) -> Sequence[Check]:
     examined = await env.store.examine()
     if isinstance(examined, Failure):
-        return [_troubled("store", examined.failure())]
+        return [_check_for("store", examined.failure())]
     if (report := examined.unwrap()) is None:
         return [_absent(env.settings)]
     if report.faults:
@@ -43,7 +43,7 @@ async def check_store(env: Env) -> Sequence[Check]:
     sound = Check("store", "ok", f"{report.place} is sound ({report.size / 1e6:,.1f} MB).")
     indexed = await env.store.read(_check_indexes)
     index = (
-        _troubled("index", indexed.failure()) if isinstance(indexed, Failure) else indexed.unwrap()
+        _check_for("index", indexed.failure()) if isinstance(indexed, Failure) else indexed.unwrap()
     )
     return [sound, await _check_writing(env), index]
 
@@ -57,7 +57,7 @@ def _absent(settings: Settings) -> Check:
     return Check("store", "warning", f"There is no store {place}.", advice)
 
 
-def _troubled(name: str, problem: StoreProblem) -> Check:
+def _check_for(name: str, problem: StoreProblem) -> Check:
     match problem:
         case StoreDamaged(place, detail):
             said = f"{place} is damaged, or is not a threadnote store ({detail})."
@@ -84,13 +84,13 @@ async def _check_writing(env: Env) -> Check:
     if isinstance(problem, TimedOut):
         advice = "If no import or seed is running, stop the program that holds it."
         return Check("writing", "warning", "Another program is writing to the store.", advice)
-    return _troubled("writing", problem)
+    return _check_for("writing", problem)
 
 
 def _check_indexes(tx: Transaction) -> Check:
     labelled = tx.notes.ids_under("")
     notes = tx.notes.each(Selection())
-    count = astray = 0
+    count = unindexed = 0
     while True:
         try:
             page = list(islice(notes, 1000))
@@ -103,12 +103,14 @@ def _check_indexes(tx: Transaction) -> Check:
         except GARBLED:
             return Check("index", "failed", "The search index cannot be read.", _REPAIR)
         count += len(page)
-        astray += sum(
+        unindexed += sum(
             not len(found) or bool(labels_of(note)) != (note.id in labelled)
             for note, found in zip(page, postings, strict=True)
         )
-    if astray:
-        return Check("index", "failed", f"The indexes miss {astray:,} of {count:,} notes.", _REPAIR)
+    if unindexed:
+        return Check(
+            "index", "failed", f"The indexes miss {unindexed:,} of {count:,} notes.", _REPAIR
+        )
     if damage := damage_in(tx):
         advice = RESTORE if tx.index.is_intact() else _REPAIR
         return Check("index", "failed", f"{damage.capitalize()}.", advice)

@@ -1,4 +1,4 @@
-"""uninstall: take us out of every agent's settings and, if asked, erase the home."""
+"""uninstall: take threadnote out of every agent's settings and, if asked, erase the home."""
 
 from fnmatch import fnmatch
 from functools import partial
@@ -11,6 +11,7 @@ from threadnote.effects import log
 from threadnote.effects.agents import places_of
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem
+from threadnote.effects.needs import UsesFiles
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.install import hooks_step, instructions_step
@@ -20,7 +21,7 @@ from threadnote.operations.setup.settings_files import (
     Changes,
     DryRun,
     Step,
-    carry_out,
+    run_steps,
 )
 from threadnote.operations.viking.servers import stop
 from threadnote.pure.fallible import Ok, fallible
@@ -58,7 +59,7 @@ async def uninstall(ok: Ok[StoreProblem | FileProblem], env: Env, request: Unins
     $ threadnote uninstall --apply
     """
     apply, home = request.apply and not request.dry_run, env.settings.home
-    done = await carry_out(env, await _steps(env), apply=apply, whole=False)
+    done = await run_steps(env, await _steps(env), apply=apply, all_or_none=False)
     changes = [change for change in done.changes if change.action != "none"]
     has_store = await env.store.examine() != Success(None)
     # The store is what knows of the servers, so they are stopped before it is erased.
@@ -68,8 +69,8 @@ async def uninstall(ok: Ok[StoreProblem | FileProblem], env: Env, request: Unins
         return evolve(done, changes=tuple(changes), remarks=(*done.remarks, remark))
     if has_store:
         changes.append(Change(what="every note, with its history", path=home, action="delete"))
-        if apply and isinstance(destroyed := await env.store.destroy(), Failure):
-            return ok(destroyed)
+        if apply:
+            ok(await env.store.destroy())
     for what, pattern in ERASED.items():
         if files := await _matching(env, pattern):
             changes.append(Change(what=what, path=home / pattern, action="delete"))
@@ -90,7 +91,7 @@ async def _stop_servers(env: Env) -> tuple[str, ...]:
     )
 
 
-async def _steps(env: Env) -> list[Step]:
+async def _steps(env: UsesFiles) -> list[Step]:
     places = places_of(env)
     steps = []
     for client in CLIENTS:
@@ -103,7 +104,7 @@ async def _steps(env: Env) -> list[Step]:
     return [*steps, local, await hooks_step(env, remove=True)]
 
 
-async def _matching(env: Env, pattern: str) -> list[Path]:
+async def _matching(env: UsesFiles, pattern: str) -> list[Path]:
     home, top = env.settings.home, pattern.partition("/")[0]
     found = await env.files.walk(home, prune=lambda path: path.parent == home and path.name != top)
     return [it for it in found.value_or(()) if fnmatch(it.relative_to(home).as_posix(), pattern)]

@@ -46,7 +46,7 @@ from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.content import Content, content_of, outline, overlaid, with_content
 from threadnote.pure.sharing.problems import ConflictNotFound, NotShareable, TeamNotFound
 
-_MOST_DIFF_LINES = 2000
+_MAX_DIFF_LINES = 2000
 
 ConflictId = Annotated[
     str, Spec("A conflict's id, or its note's id or URI.", minimum=1, maximum=limits.MAX_REF)
@@ -101,10 +101,8 @@ class _Sides:
 
 
 def _sides_at(tx: Transaction, team: Team, path: str) -> _Sides | None:
-    conflict, tracked = (
-        tx.records.get(CONFLICTS, team.key(path)),
-        tx.records.get(TRACKED, team.key(path)),
-    )
+    key = team.key(path)
+    conflict, tracked = tx.records.get(CONFLICTS, key), tx.records.get(TRACKED, key)
     if conflict and tracked and (note := tx.notes.get(conflict.note_id)):
         return _Sides(team, note, tracked, conflict)
     return None
@@ -176,7 +174,7 @@ async def show(
         sides = ok(_find(tx, request.id, request.team))
         about, said = sides.described(), sides.conflict.theirs.said
         mine, theirs = outline(content_of(sides.note)), outline(said.content) if said else []
-        mine, theirs = mine[:_MOST_DIFF_LINES], theirs[:_MOST_DIFF_LINES]
+        mine, theirs = mine[:_MAX_DIFF_LINES], theirs[:_MAX_DIFF_LINES]
         return ConflictShown(
             id=about.id,
             uri=about.uri,
@@ -271,7 +269,7 @@ async def _merged_text(
     if request.from_file:
         text = ok(decode_text(ok(await files.read_bytes(request.from_file, MAX_MARKDOWN_BYTES))))
     if text is None:
-        return (None, ())
+        return None, ()
     body = (read_memory_file(text) or {}).get("text", text)
     vetted = ok(vet(Draft(text=trimmed(body))))
     return vetted.draft.text, vetted.redacted

@@ -8,7 +8,7 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem
-from threadnote.effects.needs import HasSettings
+from threadnote.effects.needs import HasSettings, UsesFiles
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.effects.team_repository import GitProblem
 from threadnote.operations.fields import Cwd
@@ -90,7 +90,9 @@ def _described(importer: Importer) -> Membership:
     return _membership(importer.env, importer.tx, importer.team)
 
 
-async def _remote(env: Env, url: str, cwd: Path | None) -> Outcome[str, Invalid | FileProblem]:
+async def _remote(
+    env: UsesFiles, url: str, cwd: Path | None
+) -> Outcome[str, Invalid | FileProblem]:
     """The address as it is stored: a path is made absolute, since git runs elsewhere."""
     if fault := remote_fault(url := url.strip()):
         return invalid("url", fault)

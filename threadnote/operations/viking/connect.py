@@ -7,17 +7,16 @@ from typing import Annotated
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.service import Transaction
+from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.operation import operation
-from threadnote.operations.viking.link import LINKS, client_for, server_in
+from threadnote.operations.viking.link import LINKS, connected, server_in
 from threadnote.operations.viking.presence import SERVER
-from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import to_document
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name
 from threadnote.pure.memory.uri import slug
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
 from threadnote.pure.viking.server import (
     DEFAULT_MIN_SCORE,
@@ -55,7 +54,10 @@ class VikingStatus:
 
 
 @operation(Connect, "writes", local=True)
-async def connect(env: Env, request: Connect) -> Outcome[VikingStatus, Problem]:
+@fallible
+async def connect(
+    ok: Ok[Invalid | NotConnected | StoreProblem], env: Env, request: Connect
+) -> VikingStatus:
     """Use an OpenViking server. From then on, recall sends it your queries and merges its hits.
 
     If it needs a key, put that in THREADNOTE_OPENVIKING_API_KEY.
@@ -63,12 +65,12 @@ async def connect(env: Env, request: Connect) -> Outcome[VikingStatus, Problem]:
     $ threadnote viking connect http://127.0.0.1:1933
     """
     if fault := url_fault(url := request.url.strip().rstrip("/")):
-        return invalid("url", fault)
+        return ok(invalid("url", fault))
     user = request.user or slug(env.settings.user)
     account = request.account or env.settings.variables.get("THREADNOTE_ACCOUNT") or None
     for name, value in {"user": user, "account": account}.items():
         if value and not re.fullmatch(r"\w[\w.@-]*", value, re.ASCII):
-            return invalid(name, "must be letters, digits, dots, @, - or _")
+            return ok(invalid(name, "must be letters, digits, dots, @, - or _"))
     server = Server(
         url=url,
         user=user,
@@ -78,12 +80,12 @@ async def connect(env: Env, request: Connect) -> Outcome[VikingStatus, Problem]:
         config=str(request.config.absolute()) if request.config else None,
     )
 
-    def store(tx: Transaction) -> Outcome[None, Problem]:
+    def store(tx: Transaction) -> Success[None]:
         tx.records.put(SERVER, "", to_document(server))
         return Success(None)
 
-    stored = await env.store.write(store)
-    return stored if isinstance(stored, Failure) else await status(env)
+    ok(await env.store.write(store))
+    return ok(await status(env))
 
 
 @frozen
@@ -93,27 +95,21 @@ class Status:
 
 @operation(Status, "reads")
 @fallible
-async def status(ok: Ok[Problem], env: Env, request: Status) -> VikingStatus:
+async def status(ok: Ok[NotConnected | StoreProblem], env: Env, request: Status) -> VikingStatus:
     """Show which OpenViking server is connected, and whether it answers.
 
     $ threadnote viking status
     """
-    read = ok(await env.store.read(server_in))
-    if (server := read) is None:
-        ok.fail(NotConnected())
-    version = await client_for(env, server).version()
-    return ok(
-        mapped(
-            await env.store.read(lambda tx: tx.records.scan(LINKS, server.key()).values()),
-            lambda links: VikingStatus(
-                url=server.url,
-                memories=server.memories,
-                version=version.value_or(None),
-                trouble=version.failure().message if isinstance(version, Failure) else None,
-                pushed=sum(link.digest is None for link in links),
-                pulled=sum(link.digest is not None for link in links),
-            ),
-        )
+    viking = ok(await connected(env))
+    server, version = viking.server, await viking.version()
+    links = ok(await env.store.read(lambda tx: tx.records.scan(LINKS, server.key()))).values()
+    return VikingStatus(
+        url=server.url,
+        memories=server.memories,
+        version=version.value_or(None),
+        trouble=version.failure().message if isinstance(version, Failure) else None,
+        pushed=sum(link.digest is None for link in links),
+        pulled=sum(link.digest is not None for link in links),
     )
 
 
@@ -130,13 +126,13 @@ class Disconnected:
 
 
 @operation(Disconnect, "writes", local=True)
-async def disconnect(env: Env, request: Disconnect) -> Outcome[Disconnected, Problem]:
+async def disconnect(env: Env, request: Disconnect) -> Outcome[Disconnected, StoreProblem]:
     """Stop using the OpenViking server. Nothing is deleted, there or here.
 
     $ threadnote viking disconnect
     """
 
-    def store(tx: Transaction) -> Outcome[Disconnected, Problem]:
+    def store(tx: Transaction) -> Outcome[Disconnected, StoreProblem]:
         server = server_in(tx)
         tx.records.delete(SERVER, "")
         return Success(Disconnected(server.url if server else None))

@@ -1,16 +1,20 @@
 """This home's OpenViking server, and which of its files are notes here."""
 
+from typing import Protocol, TypeAlias
+
 from attrs import frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.openviking import OpenViking
+from threadnote.effects.needs import HasHttp, HasSettings, HasTime
+from threadnote.effects.openviking import OpenViking, VikingProblem
 from threadnote.effects.store.records import Collection
-from threadnote.effects.store.service import Transaction
+from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.viking.presence import SERVER
 from threadnote.pure.encoding import from_document
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Problem
 from threadnote.pure.viking.server import NotConnected, Server
+
+LinkProblem: TypeAlias = NotConnected | VikingProblem | StoreProblem
 
 KEY_VARIABLE = "THREADNOTE_OPENVIKING_API_KEY"
 
@@ -36,11 +40,14 @@ def server_in(tx: Transaction) -> Server | None:
     return None if stored is None else from_document(Server, stored)
 
 
-def client_for(env: Env, server: Server) -> OpenViking:
+class CallsServer(HasHttp, HasTime, HasSettings, Protocol): ...
+
+
+def client_for(env: CallsServer, server: Server) -> OpenViking:
     return OpenViking(env.http, env.time, server, env.settings.variables.get(KEY_VARIABLE))
 
 
 @fallible
-async def connected(ok: Ok[Problem], env: Env) -> OpenViking:
+async def connected(ok: Ok[NotConnected | StoreProblem], env: Env) -> OpenViking:
     server = ok(await env.store.read(server_in))
     return client_for(env, server) if server else ok.fail(NotConnected())

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from attrs import define, evolve, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.needs import HasTime
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.memory.project_names import spelling_of
 from threadnote.operations.viking.link import LINKS, client_for, connected, server_in
@@ -21,12 +22,12 @@ PATIENCE_SECONDS = 1.5
 REST_SECONDS = 30.0
 # The same for any `limit`, as confidence must be.
 _HITS = 20
-_MOST_OF_A_QUERY = 2000
+_MAX_QUERY_CHARS = 2000
 
 
 @frozen(kw_only=True)
 class Advice:
-    """Our notes that it found, those that only it has with their scores, or why it gave none."""
+    """`nominations` are hits that we store, `outsiders` those that only the server has."""
 
     nominations: Sequence[Nomination] = ()
     outsiders: Sequence[tuple[Note, float]] = ()
@@ -46,28 +47,32 @@ async def consult(env: Env, query: str, admits: Callable[[Note], bool]) -> Advic
     outage = env.shared((_Outage, server), _Outage)
     if env.time.monotonic() < outage.until:
         return Advice(warning=outage.warning)
-    asked = redact(query)[0][:_MOST_OF_A_QUERY]
+    asked = redact(query)[0][:_MAX_QUERY_CHARS]
     found = await client_for(env, server).find(asked, limit=_HITS, timeout=PATIENCE_SECONDS)
     if isinstance(found, Failure):
         outage.until = env.time.monotonic() + REST_SECONDS
         outage.warning = f"OpenViking was left out of this search. {found.failure()}"
         return Advice(warning=outage.warning)
-    advice = await env.store.read(lambda tx: _sorted_out(env, tx, server, found.unwrap(), admits))
+    advice = await env.store.read(lambda tx: _classify(env, tx, server, found.unwrap(), admits))
     return advice.value_or(Advice())
 
 
-def _sorted_out(
-    env: Env, tx: Transaction, server: Server, hits: Sequence[Found], admits: Callable[[Note], bool]
+def _classify(
+    env: HasTime,
+    tx: Transaction,
+    server: Server,
+    hits: Sequence[Found],
+    admits: Callable[[Note], bool],
 ) -> Advice:
     nominations, outsiders = [], []
     for hit in {each.uri: each for each in hits}.values():
-        # A note of ours that is archived or forgotten is nominated in vain, as it should be.
+        # If our note is archived or forgotten, recall drops it: the server's copy stays hidden.
         if link := tx.records.get(LINKS, server.key(hit.uri)):
             nominations.append(nomination(link.note_id, hit.score))
         elif note := unstored_note(hit.uri, hit.text, env.time.now()).value_or(None):
             note = evolve(note, project=note.project and spelling_of(tx, note.project))
-            if twins := tx.notes.with_text(note.project, note.topic, note.text):
-                nominations += [nomination(twin.id, hit.score) for twin in twins]
+            if copies := tx.notes.with_text(note.project, note.topic, note.text):
+                nominations += [nomination(copy.id, hit.score) for copy in copies]
             elif admits(note):
                 outsiders.append((note, hit.score))
     return Advice(nominations=nominations, outsiders=outsiders)

@@ -10,27 +10,28 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.concurrency import gather
 from threadnote.effects.env import Env
+from threadnote.effects.needs import HasStore, WritesNotes
 from threadnote.effects.openviking import OpenViking
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.memory.project_names import spelling_of
-from threadnote.operations.memory.write import revise, write_draft
+from threadnote.operations.memory.write import WriteProblem, revise, write_draft
 from threadnote.operations.operation import operation
 from threadnote.operations.sharing.incoming import respelled
-from threadnote.operations.viking.link import LINKS, Link, connected
+from threadnote.operations.viking.link import LINKS, Link, LinkProblem, connected
 from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.memory_file import write_memory_file
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name, vet
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.content import content_of, travelling, with_content
 from threadnote.pure.viking.memories import draft_of, read_memory
 from threadnote.pure.viking.server import Server, is_viking_uri
 
-Pulling: TypeAlias = Literal["added", "updated", "unchanged", "kept", "skipped"]
+PullStatus: TypeAlias = Literal["added", "updated", "unchanged", "kept", "skipped"]
 
 _BATCH = 100
 _AT_ONCE = 4
@@ -56,7 +57,7 @@ class Pushed:
 
 @operation(Push, "writes")
 @fallible
-async def push(ok: Ok[Problem], env: Env, request: Push) -> Pushed:
+async def push(ok: Ok[LinkProblem], env: Env, request: Push) -> Pushed:
     """Copy your active personal notes to OpenViking, and remove the copies of those that are gone.
 
     Only what has changed is sent, so after a failure run it again.
@@ -69,13 +70,13 @@ async def push(ok: Ok[Problem], env: Env, request: Push) -> Pushed:
     )
     if not request.dry_run:
         with env.console.progress("Pushing", len(changed) + len(gone), "notes") as progress:
-            for work, ids in ((_withdraw, gone), (_write, changed)):
+            for work, ids in ((_remove_copies, gone), (_write, changed)):
                 for start in range(0, len(ids), _BATCH):
                     batch = ids[start : start + _BATCH]
                     ok(await work(env, viking, batch))
                     progress.advance(len(batch))
-        if request.wait and isinstance(settled := await viking.settle(), Failure):
-            return ok(settled)
+        if request.wait:
+            ok(await viking.settle())
     folder = viking.server.pushed_uri("").rpartition("/")[0]
     return Pushed(folder=folder, written=len(changed), removed=len(gone), dry_run=request.dry_run)
 
@@ -98,10 +99,12 @@ def _differences(
 
 
 @fallible
-async def _write(ok: Ok[Problem], env: Env, viking: OpenViking, ids: Sequence[str]) -> None:
+async def _write(
+    ok: Ok[LinkProblem], env: HasStore, viking: OpenViking, ids: Sequence[str]
+) -> None:
     server = viking.server
 
-    def link(tx: Transaction, versions: Mapping[str, int]) -> Outcome[None, Problem]:
+    def link(tx: Transaction, versions: Mapping[str, int]) -> Success[None]:
         for note_id, version in versions.items():
             key = server.key(server.pushed_uri(note_id))
             tx.records.put(LINKS, key, Link(note_id=note_id, version=version))
@@ -112,7 +115,7 @@ async def _write(ok: Ok[Problem], env: Env, viking: OpenViking, ids: Sequence[st
     ok(await env.store.write(lambda tx: link(tx, dict.fromkeys(notes, 0))))
     writes = (partial(viking.write, server.pushed_uri(i), _file(n)) for i, n in notes.items())
     ok(await gather(writes, limit=_AT_ONCE))
-    return ok(await env.store.write(lambda tx: link(tx, {i: n.version for i, n in notes.items()})))
+    ok(await env.store.write(lambda tx: link(tx, {i: n.version for i, n in notes.items()})))
 
 
 def _file(note: Note) -> str:
@@ -121,13 +124,15 @@ def _file(note: Note) -> str:
 
 
 @fallible
-async def _withdraw(ok: Ok[Problem], env: Env, viking: OpenViking, ids: Sequence[str]) -> None:
+async def _remove_copies(
+    ok: Ok[LinkProblem], env: HasStore, viking: OpenViking, ids: Sequence[str]
+) -> None:
     uris = [viking.server.pushed_uri(each) for each in ids]
     ok(await gather((partial(viking.remove, uri) for uri in uris), limit=_AT_ONCE))
-    return ok(await env.store.write(lambda tx: _unlink(tx, viking.server, uris)))
+    ok(await env.store.write(lambda tx: _unlink(tx, viking.server, uris)))
 
 
-def _unlink(tx: Transaction, server: Server, uris: Sequence[str]) -> Outcome[None, Problem]:
+def _unlink(tx: Transaction, server: Server, uris: Sequence[str]) -> Success[None]:
     for uri in uris:
         tx.records.delete(LINKS, server.key(uri))
     return Success(None)
@@ -154,10 +159,10 @@ class Pulled:
 
 @operation(Pull, "writes")
 @fallible
-async def pull(ok: Ok[Problem], env: Env, request: Pull) -> Pulled:
+async def pull(ok: Ok[Invalid | LinkProblem], env: Env, request: Pull) -> Pulled:
     """Copy OpenViking's memories here, as notes of external authority.
 
-    Pulling again updates them, and archives those that the server no longer has. It never
+    PullStatus again updates them, and archives those that the server no longer has. It never
     replaces a note that you wrote or edited, nor brings back one that you forgot.
 
     $ threadnote viking pull
@@ -167,30 +172,27 @@ async def pull(ok: Ok[Problem], env: Env, request: Pull) -> Pulled:
     viking = ok(await connected(env))
     server, folder = viking.server, (request.uri or viking.server.memories).rstrip("/")
     uris = ok(await viking.files(folder))
-    counts: Counter[Pulling] = Counter()
+    counts: Counter[PullStatus] = Counter()
     with env.console.progress("Pulling", len(uris), "files") as progress:
         for start in range(0, len(uris), _BATCH):
             done = ok(await _pull(env, viking, uris[start : start + _BATCH]))
             counts.update(done)
             progress.advance(min(_BATCH, len(uris) - start))
     archived = await env.store.write(lambda tx: _archive_missing(env, tx, server, folder, uris))
-    return ok(
-        mapped(
-            archived,
-            lambda count: Pulled(
-                added=counts["added"],
-                updated=counts["updated"],
-                archived=count,
-                unchanged=counts["unchanged"],
-                kept=counts["kept"],
-                skipped=counts["skipped"],
-            ),
-        )
+    return Pulled(
+        added=counts["added"],
+        updated=counts["updated"],
+        archived=ok(archived),
+        unchanged=counts["unchanged"],
+        kept=counts["kept"],
+        skipped=counts["skipped"],
     )
 
 
 @fallible
-async def _pull(ok: Ok[Problem], env: Env, viking: OpenViking, uris: list[str]) -> list[Pulling]:
+async def _pull(
+    ok: Ok[LinkProblem], env: Env, viking: OpenViking, uris: list[str]
+) -> list[PullStatus]:
     server = viking.server
     links = ok(await env.store.read(lambda tx: tx.records.get_many(LINKS, map(server.key, uris))))
     ours = {key for key, link in links.items() if link.digest is None}
@@ -199,12 +201,16 @@ async def _pull(ok: Ok[Problem], env: Env, viking: OpenViking, uris: list[str]) 
     files = list(zip(uris, texts, strict=True))
     return ok(
         await env.store.write(
-            lambda tx: Success([_take(env, tx, server, uri, text or "") for uri, text in files])
+            lambda tx: Success(
+                [_store_pulled(env, tx, server, uri, text or "") for uri, text in files]
+            )
         )
     )
 
 
-def _take(env: Env, tx: Transaction, server: Server, uri: str, text: str) -> Pulling:
+def _store_pulled(
+    env: WritesNotes, tx: Transaction, server: Server, uri: str, text: str
+) -> PullStatus:
     digest = sha256(text.encode()).hexdigest()[:32]
     link = tx.records.get(LINKS, server.key(uri))
     note = tx.notes.get(link.note_id) if link else None
@@ -212,14 +218,14 @@ def _take(env: Env, tx: Transaction, server: Server, uri: str, text: str) -> Pul
         return "unchanged"
     if isinstance(read := read_memory(uri, text), Failure):
         return "skipped"
-    said = respelled(tx, read.unwrap())
-    written: Outcome[Note, Problem]
+    memory = respelled(tx, read.unwrap())
+    written: Outcome[Note, WriteProblem]
     if link and note:
         if content_of(note) != content_of(tx.notes.at(note.id, link.version) or note):
             return "kept"
-        after = evolve(with_content(note, said.content), external_id=note.external_id)
+        after = evolve(with_content(note, memory.content), external_id=note.external_id)
         written = revise(env, tx, note, after, "pulled")
-    elif isinstance(vetted := vet(draft_of(uri, said, env.time.now())), Success):
+    elif isinstance(vetted := vet(draft_of(uri, memory, env.time.now())), Success):
         written = mapped(write_draft(env, tx, vetted.unwrap(), bulk=True), lambda each: each.note)
     else:
         return "skipped"
@@ -231,8 +237,8 @@ def _take(env: Env, tx: Transaction, server: Server, uri: str, text: str) -> Pul
 
 
 def _archive_missing(
-    env: Env, tx: Transaction, server: Server, folder: str, present: Sequence[str]
-) -> Outcome[int, Problem]:
+    env: WritesNotes, tx: Transaction, server: Server, folder: str, present: Sequence[str]
+) -> Success[int]:
     there, count = set(map(server.key, present)), 0
     for key, link in tx.records.scan(LINKS, server.key()).items():
         note = tx.notes.get(link.note_id) if link.digest and key not in there else None
@@ -259,7 +265,7 @@ class Removed:
 
 @operation(Remove, "writes")
 @fallible
-async def remove(ok: Ok[Problem], env: Env, request: Remove) -> Removed:
+async def remove(ok: Ok[Invalid | LinkProblem], env: Env, request: Remove) -> Removed:
     """Delete something on the server, waiting for up to a minute while the server is busy with it.
 
     $ threadnote viking remove viking://user/me/memories/events/old.md
@@ -270,10 +276,11 @@ async def remove(ok: Ok[Problem], env: Env, request: Remove) -> Removed:
     ok(await viking.remove(request.uri, recursive=request.recursive))
     inside = request.uri.rstrip("/") + "/"
 
-    def unlink(tx: Transaction) -> Outcome[None, Problem]:
+    def unlink(tx: Transaction) -> Success[None]:
         """So that the next push writes them again, if they are still notes."""
         links = tx.records.scan(LINKS, viking.server.key()).values()
         pushed = (viking.server.pushed_uri(link.note_id) for link in links if link.digest is None)
         return _unlink(tx, viking.server, [uri for uri in pushed if f"{uri}/".startswith(inside)])
 
-    return ok(mapped(await env.store.write(unlink), lambda _: Removed(request.uri)))
+    ok(await env.store.write(unlink))
+    return Removed(request.uri)

@@ -15,6 +15,7 @@ from threadnote.pure.formats.markdown import is_markdown
 from threadnote.pure.formats.text import trimmed
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import tidy_name
+from threadnote.pure.paths import as_unicode
 
 MAX_SECTION_CHARS = 8000
 
@@ -44,7 +45,7 @@ def sections_of(text: str, path: PurePath, description: str = "") -> list[Sectio
     >>> [section[:2] for section in sections_of(guide, PurePath("README.md"))]
     [('', 'Shop'), ('helm', 'Shop > Deploys > Helm')]
     """
-    name = path.as_posix().encode(errors="backslashreplace").decode()
+    name = as_unicode(path.as_posix())
     parts = list(_markdown_parts(text, name)) if is_markdown(path) else []
     sections: list[Section] = []
     taken: Counter[str] = Counter()

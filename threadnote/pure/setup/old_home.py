@@ -16,11 +16,13 @@ from attrs import evolve
 
 from threadnote.pure.decoding import decode
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.markdown import is_markdown, is_summary, read_markdown
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.memory.uri import SCHEME, root_of
-from threadnote.pure.outcome import Failure
+from threadnote.pure.outcome import Invalid
+from threadnote.pure.paths import as_unicode
 from threadnote.pure.seeding.addresses import RESOURCES, file_uri
 
 _KINDS = {
@@ -53,7 +55,7 @@ def identify(relative: PurePath, user: str) -> OldFile | None:
     >>> identify(PurePath("data/viking/local/user/ann/memories/preferences/tabs.md"), "me").uri
     'threadnote://user/ann/memories/preferences/tabs.md'
     """
-    path = relative.as_posix().encode(errors="backslashreplace").decode()
+    path = as_unicode(relative.as_posix())
     if not (found := _PLACES.fullmatch(path)) or not is_markdown(relative) or is_summary(relative):
         return None
     if found["resource"]:
@@ -74,17 +76,14 @@ def digest(data: bytes) -> str:
 
 
 @fallible
-def read_old_file(ok: Ok[object], file: OldFile, data: bytes, user: str) -> Vetted:
-    """Its draft, which answers to the old URI, and has the old id if there was one."""
-    text = decode_text(data)
-    read = ok(text if isinstance(text, Failure) else read_markdown(text.unwrap(), file.below.stem))
-    fields = _implied(file, user) | read
+def read_old_file(ok: Ok[Malformed | Invalid], file: OldFile, data: bytes, user: str) -> Vetted:
+    """Its draft, with the old URI as an alias, and the old id if there was one."""
+    fields = _implied(file, user) | ok(read_markdown(ok(decode_text(data)), file.below.stem))
     if "id" in fields and not _ID.fullmatch(fields["id"]):
         fields["extra"] = {**fields.get("extra", {}), "memory_id": fields.pop("id")}
     fields["aliases"] = [file.uri]
     fields.pop("uri", None)
-    draft = decode(Draft, fields)
-    return ok(draft) if isinstance(draft, Failure) else ok(vet(draft.unwrap()))
+    return ok(vet(ok(decode(Draft, fields))))
 
 
 def with_id(vetted: Vetted, note_id: str) -> Vetted:

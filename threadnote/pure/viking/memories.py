@@ -16,22 +16,22 @@ def read_memory(uri: str, text: str) -> Outcome[Incoming, str]:
     return read_note_file(uri.rpartition("/")[2], text.encode())
 
 
-def draft_of(uri: str, said: Incoming, now: datetime) -> Draft:
+def draft_of(uri: str, memory: Incoming, now: datetime) -> Draft:
     """Its URI is its external id, so that it can never replace a note on the same topic."""
-    return evolve(said.draft(now), kind=said.kind, external_id=uri, authority="external")
+    return evolve(memory.draft(now), kind=memory.kind, external_id=uri, authority="external")
 
 
 @fallible
 def unstored_note(ok: Ok[str], uri: str, text: str, now: datetime) -> Note:
     """A note to show without keeping. Its URI serves as its id."""
-    said = ok(read_memory(uri, text))
-    written = min(said.updated_at or said.created_at or now, now)
+    memory = ok(read_memory(uri, text))
+    written = min(memory.updated_at or memory.created_at or now, now)
     return Note(
-        **asdict(said.content, recurse=False),
+        **asdict(memory.content, recurse=False),
         id=uri,
         uri=uri,
-        kind=said.kind,
-        status=said.status,
+        kind=memory.kind,
+        status=memory.status,
         authority="external",
         created_at=written,
         updated_at=written,
