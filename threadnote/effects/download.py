@@ -4,20 +4,20 @@ import hashlib
 import os
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import trio
 
 from threadnote.effects import disk
 from threadnote.effects.console import Console
 from threadnote.effects.file_problems import DiskFull, file_problem
-from threadnote.effects.files import CHUNK_BYTES, Files
+from threadnote.effects.files import CHUNK_BYTES, FileProblem, Files
 from threadnote.effects.http import BadStatus, Unreachable
 from threadnote.pure.ai.installation import Download
 from threadnote.pure.ai.problems import WrongFile
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.loopback import is_loopback
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.url_credentials import shown_url
 
 if TYPE_CHECKING:
@@ -25,16 +25,22 @@ if TYPE_CHECKING:
 
 __all__ = ["download", "verify"]
 
+DownloadProblem: TypeAlias = WrongFile | FileProblem | BadStatus | Unreachable
+
 _SECONDS_OF_SILENCE = 60.0
 
 
 @fallible
 async def verify(
-    ok: Ok[Problem], files: Files, console: Console, path: Path, size: int | None, sha256: str
+    ok: Ok[WrongFile | FileProblem],
+    files: Files,
+    console: Console,
+    path: Path,
+    size: int | None,
+    sha256: str,
 ) -> int:
     """A file's size, if it has this checksum, and this size where one is given."""
-    stat = ok(await files.stat(path))
-    found = stat.size
+    found = ok(await files.stat(path)).size
     if size is not None and found != size:
         ok.fail(WrongFile(str(path), f"it has {found:,} bytes, not {size:,}"))
     digest = hashlib.sha256()
@@ -51,7 +57,7 @@ async def verify(
 
 async def download(
     files: Files, console: Console, wanted: Download, path: Path
-) -> Outcome[None, Problem]:
+) -> Outcome[None, DownloadProblem]:
     """Fetch a file to `path`, where it appears only once it is verified.
 
     What has arrived is kept beside it through a failure or a cancellation, for the next call to
@@ -84,7 +90,7 @@ async def download(
 
 async def _fetch_rest(
     console: Console, wanted: Download, part: Path, have: int
-) -> Outcome[int, Problem]:
+) -> Outcome[int, DownloadProblem]:
     import httpx2
 
     if have >= wanted.size:

@@ -1,12 +1,12 @@
 """A language model that answers in JSON, and one behind any OpenAI-compatible endpoint."""
 
-from typing import Any, Protocol, TypeVar
+from typing import Any, NewType, Protocol, TypeAlias, TypeVar, cast
 
 from attrs import frozen
 
 from threadnote.effects.http import BadStatus, Http
-from threadnote.effects.time import Time, within
-from threadnote.pure.ai.problems import ModelRaised
+from threadnote.effects.time import Time, TimedOut, within
+from threadnote.pure.ai.problems import BadReply, ModelRaised
 from threadnote.pure.ai.prompt import Prompt, chat_request, content_of, read_reply
 from threadnote.pure.ai.provider import Provider
 from threadnote.pure.loopback import is_loopback
@@ -36,6 +36,11 @@ class NoCompletion(Problem):
         return f"{self.url} gave no chat completion. Check that it is an OpenAI-compatible API."
 
 
+# What `complete` failed with. It is open-ended, since a program's own model may give any Problem.
+CompletionProblem = NewType("CompletionProblem", Problem)
+AskProblem: TypeAlias = CompletionProblem | ModelRaised | BadReply | TimedOut
+
+
 class Model(Protocol):
     @property
     def name(self) -> str: ...
@@ -52,12 +57,14 @@ class Model(Protocol):
         """The model's answer, unchecked. It must be cancellable."""
 
 
-async def ask(model: Model, time: Time, prompt: Prompt[T], seconds: float) -> Outcome[T, Problem]:
+async def ask(
+    model: Model, time: Time, prompt: Prompt[T], seconds: float
+) -> Outcome[T, AskProblem]:
     """The model's answer, checked against the prompt's schema, or a failure within `seconds`."""
 
-    async def complete() -> Outcome[str, Problem]:
+    async def complete() -> Outcome[str, CompletionProblem | ModelRaised]:
         try:
-            return await model.complete(prompt)
+            return cast(Outcome[str, CompletionProblem], await model.complete(prompt))
         # A program's own model may wrap an SDK that raises. In the background, where notes are
         # enriched, that would close the client.
         except Exception as error:

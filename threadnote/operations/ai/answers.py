@@ -1,4 +1,4 @@
-"""Asking a model within a recall: soon given up on, and never the same thing twice."""
+"""Asking a model within a recall: with a short time limit, and a cache of its answers."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -8,30 +8,31 @@ from typing import TypeAlias, TypeVar
 from attrs import define, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.model import Model, Prompt, ask
+from threadnote.effects.model import AskProblem, Model, Prompt, ask
+from threadnote.effects.needs import HasTime
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.effects.time import TimedOut
 from threadnote.operations.trust.usage import write_if_free
 from threadnote.pure.ai.problems import BadReply, TooSlow
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome
 from threadnote.pure.search.hits import Hit
 
 R = TypeVar("R")
 # Rewrites or note ids; None where the model had no opinion.
-Said: TypeAlias = tuple[str, ...] | None
+Suggestions: TypeAlias = tuple[str, ...] | None
 
 STAGE_SECONDS = 5.0
 # A model that is late twice running is left alone for this long, so that recalls do not each wait.
-# Once is no sign: that may have been its start.
+# One time-out is not enough, since the model may have been starting.
 REST_SECONDS = 30.0
 MOST_ANSWERS = 1000
 
 
 @frozen
 class Answer:
-    said: Said
+    said: Suggestions
 
 
 # By a digest of the question. Each is filed under the notes shown, and is forgotten with them.
@@ -39,29 +40,27 @@ ANSWERS = Collection("local.ai.answers", Answer)
 
 
 @define
-class _Lateness:
+class _Timeouts:
     in_a_row: int = 0
     resting_until: float = 0.0
 
 
 @fallible
 async def answered(
-    ok: Ok[Problem],
+    ok: Ok[AskProblem | TooSlow],
     env: Env,
     model: Model,
     prompt: Prompt[R],
     shown: Sequence[Hit],
-    believe: Callable[[R], Outcome[Said, BadReply]],
-) -> Said:
-    """What `believe` makes of the model's reply, now or when it was last asked this."""
+    interpret: Callable[[R], Outcome[Suggestions, BadReply]],
+) -> Suggestions:
+    """The model's reply as `interpret` reads it, from the cache if this was asked before."""
     key = _digest(model, prompt, shown)
     if known := (await env.store.read(lambda tx: tx.records.get(ANSWERS, key))).value_or(None):
         return known.said
-    reply = ok(await _ask_in_time(env, model, prompt))
-    if isinstance(said := believe(reply), Success):
-        answer = Answer(said.unwrap())
-        await write_if_free(env, lambda tx: _keep(env, tx, key, answer, shown))
-    return ok(said)
+    said = ok(interpret(ok(await _ask_in_time(env, model, prompt))))
+    await write_if_free(env, lambda tx: _keep(env, tx, key, Answer(said), shown))
+    return said
 
 
 def _digest(model: Model, prompt: Prompt[R], shown: Sequence[Hit]) -> str:
@@ -71,7 +70,7 @@ def _digest(model: Model, prompt: Prompt[R], shown: Sequence[Hit]) -> str:
     return sha256(json.dumps([model.fingerprint, *asked, notes]).encode()).hexdigest()
 
 
-def _keep(env: Env, tx: Transaction, key: str, answer: Answer, shown: Sequence[Hit]) -> None:
+def _keep(env: HasTime, tx: Transaction, key: str, answer: Answer, shown: Sequence[Hit]) -> None:
     # A hit that only another system has goes by its URI.
     ids = {hit.id for hit in shown if hit.id != hit.uri}
     # A rewrite may quote a note that was forgotten while the model thought.
@@ -81,8 +80,10 @@ def _keep(env: Env, tx: Transaction, key: str, answer: Answer, shown: Sequence[H
         tx.records.put(ANSWERS, key, answer, at=env.time.now(), about=ids)
 
 
-async def _ask_in_time(env: Env, model: Model, prompt: Prompt[R]) -> Outcome[R, Problem]:
-    late = env.shared((_Lateness, model.fingerprint), _Lateness)
+async def _ask_in_time(
+    env: Env, model: Model, prompt: Prompt[R]
+) -> Outcome[R, AskProblem | TooSlow]:
+    late = env.shared((_Timeouts, model.fingerprint), _Timeouts)
     if late.in_a_row > 1 and env.time.monotonic() < late.resting_until:
         return Failure(TooSlow(STAGE_SECONDS))
     reply = await ask(model, env.time, prompt, STAGE_SECONDS)

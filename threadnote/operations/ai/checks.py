@@ -6,7 +6,7 @@ from threadnote.effects.env import Env
 from threadnote.operations.ai import service
 from threadnote.operations.ai.control import current_status
 from threadnote.operations.ai.folder import Folder
-from threadnote.operations.ai.local_servers import locked
+from threadnote.operations.ai.local_servers import LockProblem, locked
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.setup.check import Check
 
@@ -29,10 +29,10 @@ async def local_ai_steps(env: Env) -> dict[str, Callable[[Env], Awaitable[Outcom
     """What repair has to do for local AI, which is nothing unless it is installed."""
     if await Folder.of(env).installation() == Success(None):
         return {}
-    return {"make local AI's token private, and start it if it is enabled": _mend}
+    return {"make local AI's token private, and start it if it is enabled": _repair}
 
 
-async def _mend(env: Env) -> Outcome[None, Problem]:
+async def _repair(env: Env) -> Outcome[None, LockProblem]:
     """A service that will not start is reported, and does not fail the repair of the notes."""
     folder = Folder.of(env)
     secured = await locked(env, lambda: folder.secure_token(env.ids.hex(64)))

@@ -6,8 +6,9 @@ from typing import Annotated
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.model import ask
-from threadnote.operations.ai.provider import model_in_use
+from threadnote.effects.model import AskProblem, ask
+from threadnote.effects.store.service import StoreProblem
+from threadnote.operations.ai.provider import ProviderProblem, model_in_use
 from threadnote.operations.fields import Ref
 from threadnote.operations.memory.scope import find_all
 from threadnote.operations.operation import operation
@@ -15,8 +16,9 @@ from threadnote.pure.ai.consolidation import MOST_CHARACTERS, doubts_about, draf
 from threadnote.pure.ai.problems import BadReply, ModelIsRemote
 from threadnote.pure.chaining import flattened
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
-from threadnote.pure.outcome import Problem, invalid
+from threadnote.pure.outcome import Invalid, invalid
 from threadnote.pure.redaction import redact
 from threadnote.pure.shape import Spec
 
@@ -45,7 +47,11 @@ class Consolidated:
 
 @operation(Consolidate, "reads", local=True)
 @fallible
-async def consolidate(ok: Ok[Problem], env: Env, request: Consolidate) -> Consolidated:
+async def consolidate(
+    ok: Ok[NoteNotFound | ModelIsRemote | ProviderProblem | AskProblem | Invalid | StoreProblem],
+    env: Env,
+    request: Consolidate,
+) -> Consolidated:
     """Have the model draft one note from several. Nothing is stored or removed.
 
     Read the draft, correct it, and give it to `merge`.

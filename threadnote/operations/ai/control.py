@@ -1,19 +1,21 @@
 """local-ai status, start, stop, enable and disable."""
 
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, Never, TypeAlias
 
 from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
 from threadnote.operations.ai import service
-from threadnote.operations.ai.folder import Folder
+from threadnote.operations.ai.folder import Folder, FolderProblem
 from threadnote.operations.ai.handshake import challenge
-from threadnote.operations.ai.local_servers import locked, log_of, running_launch
+from threadnote.operations.ai.local_servers import LockProblem, locked, log_of, running_launch
 from threadnote.operations.ai.provider import InstalledModel, model_in_use
+from threadnote.operations.ai.service import ServiceProblem
 from threadnote.operations.operation import operation
 from threadnote.pure.ai.installation import ModelFile
 from threadnote.pure.ai.problems import NoModel
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.shape import Spec
 
@@ -63,7 +65,7 @@ async def _service_status(env: Env) -> LocalAiStatus:
     presence = await challenge(env, read.unwrap())
     launch = await running_launch(env, service.NAME)
     state = _STATES.get(presence.value_or(""), "unverified")
-    problems = [await service.lacking(env, installation)]
+    problems: list[Problem | None] = [await service.missing_requirement(env, installation)]
     problems += [presence.failure()] if isinstance(presence, Failure) else []
     return evolve(
         found,
@@ -77,17 +79,13 @@ async def _service_status(env: Env) -> LocalAiStatus:
     )
 
 
-async def status_after(env: Env, done: Outcome[object, Problem]) -> Outcome[LocalAiStatus, Problem]:
-    return done if isinstance(done, Failure) else Success(await current_status(env))
-
-
 @frozen
 class NoOptions:
     pass
 
 
 @operation(NoOptions, "reads", local=True)
-async def status(env: Env, request: NoOptions) -> Outcome[LocalAiStatus, Problem]:
+async def status(env: Env, request: NoOptions) -> Outcome[LocalAiStatus, Never]:
     """Show what is installed, whether it runs, and which model is in use.
 
     $ threadnote local-ai status
@@ -103,49 +101,61 @@ class StartLocalAi:
 
 
 @operation(StartLocalAi, "executes")
-async def start(env: Env, request: StartLocalAi) -> Outcome[LocalAiStatus, Problem]:
+@fallible
+async def start(ok: Ok[ServiceProblem], env: Env, request: StartLocalAi) -> LocalAiStatus:
     """Start the service now, so that no recall has to.
 
     $ threadnote local-ai start
     """
-    return await status_after(env, await service.start_service(env, request.timeout))
+    ok(await service.start_service(env, request.timeout))
+    return await current_status(env)
 
 
 @operation(NoOptions, "executes")
-async def stop(env: Env, request: NoOptions) -> Outcome[LocalAiStatus, Problem]:
+@fallible
+async def stop(ok: Ok[ServiceProblem], env: Env, request: NoOptions) -> LocalAiStatus:
     """Stop the service. While it is enabled, the next weak recall starts it again.
 
     A process that cannot prove that it is the service is left alone.
 
     $ threadnote local-ai stop
     """
-    return await status_after(env, await locked(env, lambda: service.stop_service(env)))
+    ok(await locked(env, lambda: service.stop_service(env)))
+    return await current_status(env)
 
 
 @operation(NoOptions, "writes", local=True)
-async def enable(env: Env, request: NoOptions) -> Outcome[LocalAiStatus, Problem]:
+@fallible
+async def enable(
+    ok: Ok[FolderProblem | LockProblem], env: Env, request: NoOptions
+) -> LocalAiStatus:
     """Let recall, enrichment and consolidation use the installed model.
 
     $ threadnote local-ai enable
     """
 
-    async def switch_on() -> Outcome[None, Problem]:
-        found = await Folder.of(env).required()
-        return found if isinstance(found, Failure) else await Folder.of(env).set_enabled(True)
+    @fallible
+    async def switch_on(ok: Ok[FolderProblem]) -> None:
+        ok(await Folder.of(env).required())
+        ok(await Folder.of(env).set_enabled(True))
 
-    return await status_after(env, await locked(env, switch_on))
+    ok(await locked(env, switch_on))
+    return await current_status(env)
 
 
 @operation(NoOptions, "executes")
-async def disable(env: Env, request: NoOptions) -> Outcome[LocalAiStatus, Problem]:
+@fallible
+async def disable(ok: Ok[ServiceProblem], env: Env, request: NoOptions) -> LocalAiStatus:
     """Stop the service and stop using it. Its models and settings are kept.
 
     $ threadnote local-ai disable
     """
-    return await status_after(env, await locked(env, lambda: switch_off(env)))
+    ok(await locked(env, lambda: switch_off(env)))
+    return await current_status(env)
 
 
-async def switch_off(env: Env) -> Outcome[None, Problem]:
+@fallible
+async def switch_off(ok: Ok[ServiceProblem], env: Env) -> None:
     """The caller holds the lock. AI is off even if its process cannot be stopped."""
-    done = await Folder.of(env).set_enabled(False)
-    return done if isinstance(done, Failure) else await service.stop_service(env)
+    ok(await Folder.of(env).set_enabled(False))
+    ok(await service.stop_service(env))

@@ -11,15 +11,18 @@ from threadnote.effects.env import AI_SWITCH, Env
 from threadnote.effects.model import Model
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.ai.keywords import FRUITLESS, enrich, local_model
+from threadnote.operations.ai.install_model import InstallProblem, install
+from threadnote.operations.ai.keywords import FRUITLESS, EnrichProblem, enrich, local_model
+from threadnote.operations.ai.provider import ProviderProblem
 from threadnote.operations.ai.queue import can_have_keywords
 from threadnote.operations.operation import operation
 from threadnote.operations.sharing.state import teams_of
 from threadnote.operations.sharing.touched import is_shared
+from threadnote.pure.ai.problems import ModelIsRemote
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Failure, Problem, Success
+from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.layout import place_of
 
@@ -78,7 +81,9 @@ class Enriched:
 
 @operation(EnrichMemories, "executes")
 @fallible
-async def enrich_memories(ok: Ok[Problem], env: Env, request: EnrichMemories) -> Enriched:
+async def enrich_memories(
+    ok: Ok[InstallProblem | ProviderProblem | ModelIsRemote], env: Env, request: EnrichMemories
+) -> Enriched:
     """Have the local model add up to eight search keywords to each note.
 
     A note's text, URI and dates stay as they are. Active notes go first, and an interrupted run
@@ -87,11 +92,11 @@ async def enrich_memories(ok: Ok[Problem], env: Env, request: EnrichMemories) ->
     $ threadnote enrich-memories
     $ threadnote enrich-memories --apply --limit 20
     """
-    due, skipped = ok(await env.store.read(lambda tx: _survey(tx, request.force)))
+    due, skipped = ok(await env.store.read(lambda tx: _notes_due(tx, request.force)))
     notes, apply = due[: request.limit], request.apply and not request.dry_run
     if apply and (notes or request.install_local_ai):
         model = ok(await _model(env, request.install_local_ai))
-        notes = await _work_through(env, model, notes)
+        notes = await _enrich_all(env, model, notes)
     states = Counter(each.state for each in notes)
     return Enriched(
         applied=apply,
@@ -106,7 +111,7 @@ async def enrich_memories(ok: Ok[Problem], env: Env, request: EnrichMemories) ->
     )
 
 
-def _survey(tx: Transaction, force: bool) -> tuple[list[Enrichment], int]:
+def _notes_due(tx: Transaction, force: bool) -> tuple[list[Enrichment], int]:
     """The notes that are due, in their order, and how many others have keywords already."""
     teams, fruitless = {team.name for team in teams_of(tx)}, tx.records.scan(FRUITLESS)
     due: list[tuple[tuple[bool, bool, float], Enrichment]] = []
@@ -128,16 +133,16 @@ def _survey(tx: Transaction, force: bool) -> tuple[list[Enrichment], int]:
 
 
 @fallible
-async def _model(ok: Ok[Problem], env: Env, may_install: bool) -> Model:
+async def _model(
+    ok: Ok[InstallProblem | ProviderProblem | ModelIsRemote], env: Env, may_install: bool
+) -> Model:
     # The variable outranks whatever is installed, so with it a download would be for nothing.
     if may_install and not env.ai_is_on and not env.settings.variables.get(AI_SWITCH):
-        from threadnote.operations.ai.install_model import install
-
         ok(await install(env))
     return ok(await local_model(env))
 
 
-async def _work_through(env: Env, model: Model, notes: Sequence[Enrichment]) -> list[Enrichment]:
+async def _enrich_all(env: Env, model: Model, notes: Sequence[Enrichment]) -> list[Enrichment]:
     done, failures = list(notes), 0
     for at, each in enumerate(notes):
         match await _enrich(env, model, each.id):
@@ -159,6 +164,6 @@ async def _work_through(env: Env, model: Model, notes: Sequence[Enrichment]) -> 
 
 
 @fallible
-async def _enrich(ok: Ok[Problem], env: Env, model: Model, note_id: str) -> tuple[str, ...]:
+async def _enrich(ok: Ok[EnrichProblem], env: Env, model: Model, note_id: str) -> tuple[str, ...]:
     note = ok(await env.store.read(lambda tx: tx.notes.get(note_id)))
     return ok(await enrich(env, model, note)) if note else ok.fail(NoteNotFound(note_id))

@@ -3,18 +3,25 @@
 import json
 import re
 from pathlib import Path
+from typing import Protocol, TypeAlias
 
 from attrs import field, frozen
 
-from threadnote.effects.env import AI_ENABLED_FILE, Env
+from threadnote.effects.env import AI_ENABLED_FILE
 from threadnote.effects.files import FileMissing, FileProblem, Files
+from threadnote.effects.needs import HasFiles, HasSettings
 from threadnote.pure.ai.installation import Installation, read_installation
 from threadnote.pure.ai.problems import Misconfigured, NotInstalled
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Success
+
+FolderProblem: TypeAlias = NotInstalled | Misconfigured | FileProblem
 
 _LARGEST_FILE = 1 << 20
+
+
+class HasFolder(HasFiles, HasSettings, Protocol): ...
 
 
 @frozen
@@ -31,7 +38,7 @@ class Folder:
     home: Path
 
     @classmethod
-    def of(cls, env: Env) -> "Folder":
+    def of(cls, env: HasFolder) -> "Folder":
         return cls(env.files, env.settings.home)
 
     @property
@@ -55,7 +62,7 @@ class Folder:
     def models(self) -> Path:
         return self.path / "models"
 
-    async def installation(self) -> Outcome[Installation | None, Problem]:
+    async def installation(self) -> Outcome[Installation | None, Misconfigured | FileProblem]:
         read = await self.files.read_bytes(self.settings, _LARGEST_FILE)
         if isinstance(read, Failure):
             return Success(None) if isinstance(read.failure(), FileMissing) else read
@@ -71,9 +78,8 @@ class Folder:
         return text.decode() if re.fullmatch(rb"[0-9a-f]{64}", text) else None
 
     @fallible
-    async def required(self, ok: Ok[Problem]) -> Local:
-        read = ok(await self.installation())
-        if (installation := read) is None:
+    async def required(self, ok: Ok[FolderProblem]) -> Local:
+        if (installation := ok(await self.installation())) is None:
             ok.fail(NotInstalled())
         if (token := await self.token()) is None:
             reason = "is missing or damaged. Run `threadnote repair`"
@@ -96,4 +102,4 @@ class Folder:
     @fallible
     async def _write(self, ok: Ok[FileProblem], path: Path, text: str) -> None:
         ok(await self.files.make_folder(self.path))
-        return ok(await self.files.write_bytes(path, text.encode()))
+        ok(await self.files.write_bytes(path, text.encode()))

@@ -1,9 +1,9 @@
 """Finding out who listens on local AI's port, before it is told anything."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
-from threadnote.effects.env import Env
 from threadnote.effects.http import HttpTimedOut, Unreachable
+from threadnote.effects.needs import HasHttp, HasIds
 from threadnote.operations.ai.folder import Local
 from threadnote.pure.ai.installation import Identity, proof
 from threadnote.pure.ai.problems import Impostor
@@ -17,8 +17,11 @@ _SECONDS = 4.0
 _LONGEST_ANSWER = 16_384
 
 
-async def challenge(env: Env, local: Local) -> Outcome[Presence, Impostor | HttpTimedOut]:
-    """It is sent a random number, and nothing else. Only our service can be ready or loading."""
+class _Needs(HasHttp, HasIds, Protocol): ...
+
+
+async def challenge(env: _Needs, local: Local) -> Outcome[Presence, Impostor | HttpTimedOut]:
+    """Send the listener only a nonce. It is ready or loading only if it proves the token."""
     port, nonce = local.installation.port, env.ids.hex(32)
     url = f"{local.installation.url}/health?challenge={nonce}"
     match await env.http.json(url, timeout=_SECONDS, max_body=_LONGEST_ANSWER):
@@ -32,8 +35,8 @@ async def challenge(env: Env, local: Local) -> Outcome[Presence, Impostor | Http
     return Failure(Impostor(port))
 
 
-async def identify(env: Env, local: Local) -> Identity | None:
-    """What the service says that it is, if it first meets a challenge."""
+async def identify(env: _Needs, local: Local) -> Identity | None:
+    """The service's identity. The token is sent only after it has passed a challenge."""
     if (await challenge(env, local)).value_or("absent") == "absent":
         return None
     answer = await env.http.json(

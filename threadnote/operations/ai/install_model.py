@@ -3,20 +3,17 @@
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from attrs import evolve, frozen
 
-from threadnote.effects.download import download, verify
+from threadnote.effects.download import DownloadProblem, download, verify
 from threadnote.effects.env import Env
 from threadnote.operations.ai import service
-from threadnote.operations.ai.control import (
-    LocalAiStatus,
-    status_after,
-    switch_off,
-)
-from threadnote.operations.ai.folder import Folder
+from threadnote.operations.ai.control import LocalAiStatus, current_status, switch_off
+from threadnote.operations.ai.folder import Folder, HasFolder
 from threadnote.operations.ai.local_servers import detached, locked
+from threadnote.operations.ai.service import ServiceProblem
 from threadnote.operations.operation import operation
 from threadnote.pure.ai.installation import (
     PINNED,
@@ -26,10 +23,11 @@ from threadnote.pure.ai.installation import (
     pinned_download,
 )
 from threadnote.pure.ai.problems import Misconfigured, NoInferenceServer
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
+
+InstallProblem: TypeAlias = ServiceProblem | DownloadProblem | Invalid
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 
@@ -56,7 +54,7 @@ class InstallLocalAi:
 
 
 @frozen(kw_only=True)
-class _Wanted:
+class _ModelSource:
     """A model's file: where it is or will be, and where to get it if it is not there."""
 
     name: str
@@ -67,7 +65,8 @@ class _Wanted:
 
 
 @operation(InstallLocalAi, "executes")
-async def install(env: Env, request: InstallLocalAi) -> Outcome[LocalAiStatus, Problem]:
+@fallible
+async def install(ok: Ok[InstallProblem], env: Env, request: InstallLocalAi) -> LocalAiStatus:
     """Download or adopt a model, verify it, and turn local AI on.
 
     It needs llama.cpp's llama-server. An interrupted download resumes.
@@ -78,17 +77,17 @@ async def install(env: Env, request: InstallLocalAi) -> Outcome[LocalAiStatus, P
     """
     if sys.platform == "win32":
         advice = "needs Unix. On Windows, run Ollama or LM Studio and see THREADNOTE_EFFECT_AI"
-        return Failure(Misconfigured("The local service", advice))
+        ok.fail(Misconfigured("The local service", advice))
     # Not the servers' lock: a download must not keep them from being started or stopped.
     lock = env.settings.home / "local-ai-install.lock"
-    done = await env.file_lock.holding(lock, lambda: _install(env, request), timeout=0)
-    if isinstance(done, Success) and request.start:
-        return await status_after(env, await service.start_service(env))
-    return await status_after(env, done)
+    ok(await env.file_lock.holding(lock, lambda: _install(env, request), timeout=0))
+    if request.start:
+        ok(await service.start_service(env))
+    return await current_status(env)
 
 
 @fallible
-async def _install(ok: Ok[Problem], env: Env, request: InstallLocalAi) -> None:
+async def _install(ok: Ok[InstallProblem], env: Env, request: InstallLocalAi) -> None:
     before = ok(await Folder.of(env).installation())
     wanted = ok(_wanted(env, request, before))
     program = ok(_program(env, request, before))
@@ -97,17 +96,17 @@ async def _install(ok: Ok[Problem], env: Env, request: InstallLocalAi) -> None:
     after = evolve(base.using(file), llama_server=program, port=request.port or base.port)
 
     @fallible
-    async def commit(ok: Ok[Problem]) -> None:
+    async def commit(ok: Ok[ServiceProblem]) -> None:
         folder = Folder.of(env)
         ok(await folder.secure_token(env.ids.hex(64)))
         if after != before:
             ok(await _change_to(env, after))
         ok(await folder.set_enabled(True))
 
-    return ok(await locked(env, commit))
+    ok(await locked(env, commit))
 
 
-async def _change_to(env: Env, installation: Installation) -> Outcome[None, Problem]:
+async def _change_to(env: Env, installation: Installation) -> Outcome[None, ServiceProblem]:
     """The service stops first, while the settings still describe it and it can be verified."""
     stopped = await service.stop_service(env)
     return stopped if isinstance(stopped, Failure) else await Folder.of(env).save(installation)
@@ -115,8 +114,8 @@ async def _change_to(env: Env, installation: Installation) -> Outcome[None, Prob
 
 @fallible
 def _wanted(
-    ok: Ok[Invalid], env: Env, request: InstallLocalAi, before: Installation | None
-) -> _Wanted:
+    ok: Ok[Invalid], env: HasFolder, request: InstallLocalAi, before: Installation | None
+) -> _ModelSource:
     if request.url and request.model_path:
         return ok(invalid("url", "cannot be given with model_path"))
     if request.sha256 and request.model in (None, PINNED):
@@ -130,31 +129,35 @@ def _wanted(
     if request.url and wanted.size is None:
         return ok(invalid("size", "must be given with url"))
     if request.url:
-        wanted = evolve(wanted, path=_managed(env, name, wanted.sha256), url=request.url)
+        wanted = evolve(wanted, path=_download_path(env, name, wanted.sha256), url=request.url)
     return wanted
 
 
 def _described(
-    env: Env, request: InstallLocalAi, name: str, known: ModelFile | None
-) -> Outcome[_Wanted, Invalid]:
+    env: HasFolder, request: InstallLocalAi, name: str, known: ModelFile | None
+) -> Outcome[_ModelSource, Invalid]:
     if request.sha256:
         sha256 = request.sha256.lower()
         if not re.fullmatch("[0-9a-f]+", sha256):
             return invalid("sha256", "must be 64 hexadecimal digits")
         if not (request.model_path or request.url):
             return invalid("model_path", "or url must say where the model is")
-        path = _managed(env, name, sha256)
-        return Success(_Wanted(name=name, path=path, size=request.size, sha256=sha256))
+        path = _download_path(env, name, sha256)
+        return Success(_ModelSource(name=name, path=path, size=request.size, sha256=sha256))
     if name == PINNED:
         pin = pinned_download(env.settings.variables.get("HF_ENDPOINT"))
-        path = known.path if known else _managed(env, name, pin.sha256)
-        return Success(_Wanted(name=name, path=path, size=pin.size, sha256=pin.sha256, url=pin.url))
+        path = known.path if known else _download_path(env, name, pin.sha256)
+        return Success(
+            _ModelSource(name=name, path=path, size=pin.size, sha256=pin.sha256, url=pin.url)
+        )
     if known:
-        return Success(_Wanted(name=name, path=known.path, size=known.size, sha256=known.sha256))
+        return Success(
+            _ModelSource(name=name, path=known.path, size=known.size, sha256=known.sha256)
+        )
     return invalid("sha256", f"must be given for a new model; only {PINNED} has a pinned one")
 
 
-def _managed(env: Env, name: str, sha256: str) -> Path:
+def _download_path(env: HasFolder, name: str, sha256: str) -> Path:
     return Folder.of(env).models / f"{name}-{sha256[:12]}.gguf"
 
 
@@ -172,18 +175,18 @@ def _program(
     return Failure(NoInferenceServer(name))
 
 
-async def _obtain(env: Env, wanted: _Wanted) -> Outcome[ModelFile, Problem]:
+@fallible
+async def _obtain(ok: Ok[DownloadProblem], env: Env, wanted: _ModelSource) -> ModelFile:
     path = wanted.path
     size = await verify(env.files, env.console, path, wanted.size, wanted.sha256)
     if isinstance(size, Failure) and wanted.url and wanted.size:
         # A file that the user pointed to is never written over.
-        path = _managed(env, wanted.name, wanted.sha256)
+        path = _download_path(env, wanted.name, wanted.sha256)
         source = Download(url=wanted.url, size=wanted.size, sha256=wanted.sha256)
         env.console.say(f"Downloading {wanted.name} ({source.size / 1e6:,.0f} MB) to {path}")
-        size = mapped(await download(env.files, env.console, source, path), lambda _: source.size)
-    return mapped(
-        size, lambda n: ModelFile(name=wanted.name, path=path, size=n, sha256=wanted.sha256)
-    )
+        ok(await download(env.files, env.console, source, path))
+        size = Success(source.size)
+    return ModelFile(name=wanted.name, path=path, size=ok(size), sha256=wanted.sha256)
 
 
 @frozen
@@ -192,7 +195,8 @@ class SwitchModel:
 
 
 @operation(SwitchModel, "executes")
-async def switch(env: Env, request: SwitchModel) -> Outcome[LocalAiStatus, Problem]:
+@fallible
+async def switch(ok: Ok[InstallProblem], env: Env, request: SwitchModel) -> LocalAiStatus:
     """Use another installed model. The service is restarted if it is enabled.
 
     $ threadnote local-ai model switch gemma-4-e4b-it-q4
@@ -200,19 +204,18 @@ async def switch(env: Env, request: SwitchModel) -> Outcome[LocalAiStatus, Probl
     folder = Folder.of(env)
 
     @fallible
-    async def change(ok: Ok[Problem]) -> None:
-        read = ok(await folder.required())
-        before = read.installation
+    async def change(ok: Ok[InstallProblem]) -> None:
+        before = ok(await folder.required()).installation
         if (file := before.named(request.model)) is None:
             names = ", ".join(each.name for each in before.models)
-            ok.fail(invalid("model", f"must be one of those installed: {names}").failure())
+            return ok(invalid("model", f"must be one of those installed: {names}"))
         ok(await verify(env.files, env.console, file.path, file.size, file.sha256))
         return None if file == before.active else ok(await _change_to(env, before.using(file)))
 
-    changed = await locked(env, change)
-    if isinstance(changed, Success) and await folder.is_enabled():
-        return await status_after(env, await service.start_service(env))
-    return await status_after(env, changed)
+    ok(await locked(env, change))
+    if await folder.is_enabled():
+        ok(await service.start_service(env))
+    return await current_status(env)
 
 
 @frozen(kw_only=True)
@@ -230,7 +233,9 @@ class LocalAiUninstalled:
 
 
 @operation(UninstallLocalAi, "executes")
-async def uninstall(env: Env, request: UninstallLocalAi) -> Outcome[LocalAiUninstalled, Problem]:
+async def uninstall(
+    env: Env, request: UninstallLocalAi
+) -> Outcome[LocalAiUninstalled, ServiceProblem]:
     """Stop local AI, and remove its settings and its token.
 
     A file of your own that was given with --model-path is never deleted.
@@ -240,7 +245,7 @@ async def uninstall(env: Env, request: UninstallLocalAi) -> Outcome[LocalAiUnins
     folder = Folder.of(env)
 
     @fallible
-    async def remove(ok: Ok[Problem]) -> LocalAiUninstalled:
+    async def remove(ok: Ok[ServiceProblem]) -> LocalAiUninstalled:
         was_installed = await folder.installation() != Success(None)
         ok(await switch_off(env))
         models = (await env.files.walk(folder.models)).value_or(())

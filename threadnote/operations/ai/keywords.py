@@ -1,20 +1,25 @@
 """Giving one note its keywords."""
 
+from typing import TypeAlias
+
 from attrs import evolve
 
 from threadnote.effects.env import Env
-from threadnote.effects.model import Model, ask
+from threadnote.effects.model import AskProblem, Model, ask
 from threadnote.effects.store.records import Collection
-from threadnote.effects.store.service import Transaction
-from threadnote.operations.ai.provider import model_in_use
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.ai.provider import ProviderProblem, model_in_use
 from threadnote.operations.ai.queue import QUEUE
-from threadnote.operations.memory.write import ENRICHED, revise
+from threadnote.operations.memory.write import ENRICHED, WriteProblem, revise
 from threadnote.pure.ai.keywords import keywords_prompt, tidy_keywords
 from threadnote.pure.ai.problems import BadReply, ModelIsRemote
 from threadnote.pure.chaining import mapped
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Success
+
+EnrichProblem: TypeAlias = AskProblem | NoteChanged | WriteProblem | StoreProblem
 
 # It includes starting the service.
 NOTE_SECONDS = 180.0
@@ -23,14 +28,14 @@ NOTE_SECONDS = 180.0
 FRUITLESS = Collection("local.ai.fruitless", int)
 
 
-async def local_model(env: Env) -> Outcome[Model, Problem]:
-    found = await model_in_use(env)
-    if isinstance(found, Success) and not found.unwrap().is_local:
-        return Failure(ModelIsRemote(found.unwrap().name, "Only a local model enriches notes."))
-    return found
+@fallible
+async def local_model(ok: Ok[ProviderProblem | ModelIsRemote], env: Env) -> Model:
+    if not (model := ok(await model_in_use(env))).is_local:
+        ok.fail(ModelIsRemote(model.name, "Only a local model enriches notes."))
+    return model
 
 
-async def enrich(env: Env, model: Model, note: Note) -> Outcome[tuple[str, ...], Problem]:
+async def enrich(env: Env, model: Model, note: Note) -> Outcome[tuple[str, ...], EnrichProblem]:
     """Store and give the note's new keywords: none, and no change, if the model had none to use.
 
     A note that has changed since it was read is left as it is.
@@ -40,7 +45,7 @@ async def enrich(env: Env, model: Model, note: Note) -> Outcome[tuple[str, ...],
         return reply
     keywords = mapped(reply, lambda said: tidy_keywords(said.keywords)).value_or(())
 
-    def store(tx: Transaction) -> Outcome[tuple[str, ...], Problem]:
+    def store(tx: Transaction) -> Outcome[tuple[str, ...], NoteChanged | WriteProblem]:
         if (current := tx.notes.get(note.id)) is None:
             return Failure(NoteNotFound(note.uri))
         if current.version != note.version:

@@ -7,16 +7,22 @@ from typing import Literal, TypeAlias, TypeVar
 import trio
 from attrs import field, frozen
 
+from threadnote.effects.command import CommandNotStarted
 from threadnote.effects.detached import Detached, Launch, LiveDetached
 from threadnote.effects.env import Env
+from threadnote.effects.file_lock import LockTimedOut
+from threadnote.effects.files import FileProblem
+from threadnote.effects.needs import HasSettings
 from threadnote.effects.store.records import Collection
-from threadnote.effects.store.service import Transaction
+from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.effects.time import poll
-from threadnote.pure.chaining import mapped
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.schedule import spaced
 
 T = TypeVar("T")
+E = TypeVar("E")
+LockProblem: TypeAlias = LockTimedOut | FileProblem
 State: TypeAlias = Literal["started", "running", "stopped", "failed"]
 
 # By the server's name.
@@ -25,7 +31,7 @@ LAUNCHES = Collection("local.servers", Launch)
 
 @frozen(kw_only=True)
 class LocalServer:
-    """How to start one, and how to ask whether it is ready."""
+    """How to start a server, and how to ask whether it is ready."""
 
     name: str
     url: str
@@ -36,7 +42,7 @@ class LocalServer:
 
 @frozen(kw_only=True)
 class ServerState:
-    """One that is `running` with no `pid` was started by something else."""
+    """A server that is `running` with no `pid` was started by something else."""
 
     name: str
     state: State
@@ -49,13 +55,13 @@ def detached(env: Env) -> Detached:
     return env.shared("detached", LiveDetached)
 
 
-def log_of(env: Env, name: str) -> Path:
+def log_of(env: HasSettings, name: str) -> Path:
     return env.settings.home / "logs" / f"{name}.log"
 
 
 async def locked(
-    env: Env, work: Callable[[], Awaitable[Outcome[T, Problem]]], timeout: float = 150
-) -> Outcome[T, Problem]:
+    env: Env, work: Callable[[], Awaitable[Outcome[T, E]]], timeout: float = 150
+) -> Outcome[T, E | LockProblem]:
     """Run `work` under the home's one lock on starting and stopping."""
     return await env.file_lock.holding(env.settings.home / "servers.lock", work, timeout=timeout)
 
@@ -66,7 +72,7 @@ async def running_launch(env: Env, name: str) -> Launch | None:
 
 
 async def started(env: Env, server: LocalServer, timeout: float) -> ServerState:
-    """Start a server unless it runs, and wait for it. One that is merely slow is left to it."""
+    """Start a server unless it runs, and wait for it. A slow one is left running."""
     log, launch = log_of(env, server.name), await running_launch(env, server.name)
 
     def state(word: State, detail: str | None = None) -> ServerState:
@@ -89,19 +95,20 @@ async def started(env: Env, server: LocalServer, timeout: float) -> ServerState:
     return ready.value_or(state("failed", f"It has not answered in {timeout:g} s. See {log}."))
 
 
-async def launched(env: Env, server: LocalServer) -> Outcome[Launch, Problem]:
+@fallible
+async def launched(
+    ok: Ok[CommandNotStarted | StoreProblem], env: Env, server: LocalServer
+) -> Launch:
     """Start a server's process and record it, without waiting for it to answer."""
     # A server that is running but was never recorded could not be stopped.
     with trio.CancelScope(shield=True):
         variables, log = {**env.settings.variables, **server.variables}, log_of(env, server.name)
-        new: Outcome[Launch, Problem] = await detached(env).start(server.argv, variables, log)
-        if isinstance(new, Success):
-            launch = new.unwrap()
-            kept = await env.store.write(lambda tx: _record(tx, server.name, launch))
-            if isinstance(kept, Failure):
-                await detached(env).stop(launch)
-            new = mapped(kept, lambda _: launch)
-    return new
+        launch = ok(await detached(env).start(server.argv, variables, log))
+        kept = await env.store.write(lambda tx: _record(tx, server.name, launch))
+        if isinstance(kept, Failure):
+            await detached(env).stop(launch)
+    ok(kept)
+    return launch
 
 
 async def stopped(env: Env, name: str, launch: Launch) -> ServerState:
@@ -111,7 +118,7 @@ async def stopped(env: Env, name: str, launch: Launch) -> ServerState:
     return ServerState(name=name, state="stopped", pid=launch.pid, detail=detail)
 
 
-def _record(tx: Transaction, name: str, launch: Launch | None) -> Outcome[None, Problem]:
+def _record(tx: Transaction, name: str, launch: Launch | None) -> Outcome[None, StoreProblem]:
     if launch:
         tx.records.put(LAUNCHES, name, launch)
     else:

@@ -1,15 +1,20 @@
 """Starting and stopping the local service, under the lock that all local servers share."""
 
 import sys
+from typing import TypeAlias
 
+from threadnote.effects.command import CommandNotStarted
 from threadnote.effects.detached import Launch
 from threadnote.effects.env import Env
+from threadnote.effects.http import HttpTimedOut
+from threadnote.effects.store.service import StoreProblem
 from threadnote.effects.time import poll
-from threadnote.operations.ai.folder import Folder, Local
+from threadnote.operations.ai.folder import Folder, FolderProblem, Local
 from threadnote.operations.ai.handshake import challenge, identify
 from threadnote.operations.ai.local_servers import (
     LAUNCHES,
     LocalServer,
+    LockProblem,
     ServerState,
     detached,
     launched,
@@ -19,12 +24,23 @@ from threadnote.operations.ai.local_servers import (
     stopped,
 )
 from threadnote.pure.ai.installation import Identity, Installation
-from threadnote.pure.ai.problems import NoInferenceServer, NoModel, ServiceTrouble
+from threadnote.pure.ai.problems import Impostor, NoInferenceServer, NoModel, ServiceTrouble
 from threadnote.pure.ai.provider import KEY
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.schedule import spaced
+
+ServiceProblem: TypeAlias = (
+    FolderProblem
+    | LockProblem
+    | NoModel
+    | NoInferenceServer
+    | ServiceTrouble
+    | Impostor
+    | HttpTimedOut
+    | CommandNotStarted
+    | StoreProblem
+)
 
 NAME = "local-ai"
 START_SECONDS = 120.0
@@ -50,12 +66,14 @@ def _server(env: Env, local: Local) -> LocalServer:
         url=local.installation.url,
         argv=[sys.executable, "-m", "threadnote.surfaces.ai.service", str(env.settings.home)],
         answers=answers,
-        # Another provider's key is none of its business.
+        # It has no use for another provider's key.
         variables={KEY: ""},
     )
 
 
-async def lacking(env: Env, installation: Installation) -> Problem | None:
+async def missing_requirement(
+    env: Env, installation: Installation
+) -> NoInferenceServer | ServiceTrouble | None:
     """What would keep the service from starting. The checksum was verified when installing."""
     if detached(env).find(installation.llama_server, env.settings.variables.get("PATH")) is None:
         return NoInferenceServer(installation.llama_server)
@@ -68,13 +86,13 @@ async def lacking(env: Env, installation: Installation) -> Problem | None:
 
 @fallible
 async def start_service(
-    ok: Ok[Problem], env: Env, seconds: float = START_SECONDS, *, if_enabled: bool = False
+    ok: Ok[ServiceProblem], env: Env, seconds: float = START_SECONDS, *, if_enabled: bool = False
 ) -> Local:
     """Start it unless it runs, and wait until it is ready. Giving up leaves it loading."""
-    begun = ok(await locked(env, lambda: _begin(env, if_enabled)))
-    local, see_log = begun, f"See {log_of(env, NAME)}."
+    local = ok(await locked(env, lambda: _launch_if_absent(env, if_enabled)))
+    see_log = f"See {log_of(env, NAME)}."
 
-    async def verdict() -> Outcome[Local, Problem] | None:
+    async def verdict() -> Outcome[Local, ServiceTrouble] | None:
         presence = (await challenge(env, local)).value_or("absent")
         if presence == "absent" and await running_launch(env, NAME) is None:
             return Failure(ServiceTrouble("start", f"It ended early. {see_log}"))
@@ -86,26 +104,24 @@ async def start_service(
 
 
 @fallible
-async def _begin(ok: Ok[Problem], env: Env, if_enabled: bool) -> Local:
+async def _launch_if_absent(ok: Ok[ServiceProblem], env: Env, if_enabled: bool) -> Local:
     folder = Folder.of(env)
     # Asked under the lock, so that a recall cannot undo a `disable` that it raced with.
     if if_enabled and not await folder.is_enabled():
         ok.fail(NoModel())
-    found = ok(await folder.required())
-    local = found
-    presence = ok(await challenge(env, local))
-    if presence != "absent" or await running_launch(env, NAME):
-        return found
-    if problem := await lacking(env, local.installation):
+    local = ok(await folder.required())
+    if ok(await challenge(env, local)) != "absent" or await running_launch(env, NAME):
+        return local
+    if problem := await missing_requirement(env, local.installation):
         ok.fail(problem)
-    return ok(mapped(await launched(env, _server(env, local)), lambda _: local))
+    ok(await launched(env, _server(env, local)))
+    return local
 
 
 @fallible
-async def stop_service(ok: Ok[Problem], env: Env) -> None:
-    """The caller holds the lock."""
-    read = ok(await env.store.read(lambda tx: tx.records.get(LAUNCHES, NAME)))
-    if launch := read:
+async def stop_service(ok: Ok[ServiceTrouble | StoreProblem], env: Env) -> None:
+    """Stop the service if it runs. The caller holds the lock."""
+    if launch := ok(await env.store.read(lambda tx: tx.records.get(LAUNCHES, NAME))):
         state = await stopped_if_ours(env, NAME, launch)
         if state.state == "failed":
             ok.fail(ServiceTrouble("stop", state.detail or ""))
@@ -129,8 +145,8 @@ async def stopped_if_ours(env: Env, name: str, launch: Launch) -> ServerState:
         identity = await identify(env, local)
         return None if identity is None else identity == ours
 
-    patiently = spaced(_POLL_SECONDS, total=_SECONDS_TO_LISTEN)
-    if (await poll(env.time, patiently, proved_or_ended)).value_or(False):
+    schedule = spaced(_POLL_SECONDS, total=_SECONDS_TO_LISTEN)
+    if (await poll(env.time, schedule, proved_or_ended)).value_or(False):
         return await stopped(env, name, launch)
     reason = _left_alone(launch.pid, "could not prove that it is the service")
     return ServerState(name=name, state="failed", pid=launch.pid, detail=reason)

@@ -1,4 +1,4 @@
-"""Finding the notes that bear on a file, a folder or a symbol, under any name that it has had."""
+"""Finding the notes that cite a file, a folder or a symbol, under any name that it has had."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,8 +19,8 @@ from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success,
 
 
 @frozen
-class _Subject:
-    """What was asked about, from the root of `checkouts.here`. `text` is its file's."""
+class _Target:
+    """The code asked about: its path from the root of `checkouts.here`, and its file's text."""
 
     checkouts: Checkouts
     place: Citation
@@ -35,26 +35,25 @@ async def ids_about(
     repository: Repository | None,
     cwd: Path | None,
 ) -> frozenset[str]:
-    """The ids of all such notes, of any project and status.
+    """The ids of the notes that cite `about`, of any project and status.
 
-    The places that are cited are sifted first, so that notes about other code are never read.
+    The cited paths are filtered first, so that notes about other code are never read.
     """
-    subject = ok(await _locate(Checkouts(env, repository), about, cwd))
+    target = ok(await _locate(Checkouts(env, repository), about, cwd))
     cited = ok(await env.store.read(lambda tx: tx.notes.labels_under(CITES)))
-    labels = [each for each in cited if _may_bear_on(subject, place_of(each))]
+    labels = [each for each in cited if _may_match(target, place_of(each))]
     read = ok(await env.store.read(lambda tx: tx.notes.with_any_label(labels)))
-    return frozenset(note.id for note in await _bearing_on(subject, read))
+    return frozenset(note.id for note in await _matching(target, read))
 
 
 @fallible
 async def only_about(
     ok: Ok[Invalid], checkouts: Checkouts, notes: list[Note], about: str, cwd: Path | None
 ) -> list[Note]:
-    located = ok(await _locate(checkouts, about, cwd))
-    return await _bearing_on(located, notes)
+    return await _matching(ok(await _locate(checkouts, about, cwd)), notes)
 
 
-async def _locate(checkouts: Checkouts, about: str, cwd: Path | None) -> Outcome[_Subject, Invalid]:
+async def _locate(checkouts: Checkouts, about: str, cwd: Path | None) -> Outcome[_Target, Invalid]:
     """The path runs from `cwd` or from the repository's root, and outside one is taken as is."""
     written = parse_citation(about)
     if checkouts.here is None and Path(written.path).is_absolute():
@@ -63,32 +62,32 @@ async def _locate(checkouts: Checkouts, about: str, cwd: Path | None) -> Outcome
     path = here.locate(written.path, cwd) if here else Path(written.path).as_posix()
     if path is None:
         return invalid("about", f"{written.path} leads out of the repository")
-    target = await here.read(path) if here else None
-    text = target.text if isinstance(target, Source) else None
-    return Success(_Subject(checkouts, Citation(path=path, symbol=written.symbol), text))
+    source = await here.read(path) if here else None
+    text = source.text if isinstance(source, Source) else None
+    return Success(_Target(checkouts, Citation(path=path, symbol=written.symbol), text))
 
 
-def _may_bear_on(subject: _Subject, place: Citation) -> bool:
-    if overlaps(place, Citation(path=subject.place.path)):
+def _may_match(target: _Target, place: Citation) -> bool:
+    if overlaps(place, Citation(path=target.place.path)):
         return True
-    here = subject.checkouts.here
-    return here is not None and _may_have_moved(here, place, subject.text)
+    here = target.checkouts.here
+    return here is not None and _may_have_moved(here, place, target.text)
 
 
-async def _bearing_on(subject: _Subject, notes: list[Note]) -> list[Note]:
-    if (here := subject.checkouts.here) is None:
-        return [it for it in notes if any(overlaps(each, subject.place) for each in it.cites)]
-    await subject.checkouts.expect(each for note in notes for each in note.cites)
-    return [it for it in notes if await _bears_on(subject, here, it)]
+async def _matching(target: _Target, notes: list[Note]) -> list[Note]:
+    if (here := target.checkouts.here) is None:
+        return [it for it in notes if any(overlaps(each, target.place) for each in it.cites)]
+    await target.checkouts.expect(each for note in notes for each in note.cites)
+    return [it for it in notes if await _matches(target, here, it)]
 
 
-async def _bears_on(subject: _Subject, here: Checkout, note: Note) -> bool:
-    checkouts, wanted = subject.checkouts, subject.place
+async def _matches(target: _Target, here: Checkout, note: Note) -> bool:
+    checkouts, wanted = target.checkouts, target.place
     for citation in note.cites:
         direct = overlaps(citation, wanted)
         if direct and note.project:
             return True
-        if not direct and not _may_have_moved(here, citation, subject.text):
+        if not direct and not _may_have_moved(here, citation, target.text):
             continue
         # A global note may cite another repository's README.md, which is not the one asked about.
         if await checkouts.of(citation, note.project) is not here:
@@ -102,7 +101,7 @@ async def _bears_on(subject: _Subject, here: Checkout, note: Note) -> bool:
 
 
 def _may_have_moved(here: Checkout, citation: Citation, text: str | None) -> bool:
-    """Into a file with this text, or a folder. It spares parsing every file that is cited."""
+    """Whether it could now be in the target: a quick test, so that few files are parsed."""
     name = (citation.symbol or "").rpartition(".")[2]
     named = citation.kind == "symbol" and (text is None or name in text)
     return named or not here.has(citation.path)

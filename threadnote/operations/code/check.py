@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias
 
 from attrs import evolve, field, frozen
 
+from threadnote.effects.command import CommandProblem
 from threadnote.effects.env import Env
+from threadnote.effects.live.interpreter import PythonNotFound
 from threadnote.effects.store.notes import Selection
-from threadnote.effects.store.service import Transaction
+from threadnote.effects.store.service import Store, StoreProblem, Transaction
 from threadnote.operations import signals
 from threadnote.operations.code.about import only_about, only_changed
 from threadnote.operations.code.checkouts import Checkouts
+from threadnote.operations.code.citations import NO_REPOSITORY
 from threadnote.operations.code.evidence import assess_all
 from threadnote.operations.fields import AllProjects, Cwd, Project
 from threadnote.operations.memory.project_names import project_of, repository_at
@@ -23,9 +26,15 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import EvidenceState, Note
 from threadnote.pure.memory.problems import NoteNotFound
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
+from threadnote.pure.sharing.problems import TeamNotFound
+from threadnote.pure.sharing.sarif import Finding, sarif_of
 from threadnote.version import __version__
+
+CheckProblem: TypeAlias = (
+    NoteNotFound | TeamNotFound | PythonNotFound | CommandProblem | Invalid | StoreProblem
+)
 
 
 @frozen(kw_only=True)
@@ -89,7 +98,7 @@ class Checked:
 
 @operation(Check, "executes")
 @fallible
-async def check(ok: Ok[Problem], env: Env, request: Check) -> Checked:
+async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
     """List the notes whose cited code has changed or gone, with the diff.
 
     It exits 1 if any note is stale, missing or refuted, so it can guard a build. In a git
@@ -100,13 +109,11 @@ async def check(ok: Ok[Problem], env: Env, request: Check) -> Checked:
     $ threadnote check --team --base origin/main --format sarif > notes.sarif
     """
     checkouts = Checkouts(env, repository_at(env, request.cwd))
-    project, notes = ok(
-        await _selected(env, evolve(request, ref=None) if request.team else request, checkouts)
-    )
+    project, notes = ok(await _selected(env.store, request, checkouts))
     if request.team or request.base:
-        notes = ok(await _for_a_build(env, request, checkouts, notes))
-    if request.run and isinstance(ran := await _run(checkouts, notes, request.python), Failure):
-        return ok(ran)
+        notes = ok(await _shared_or_changed(env, request, checkouts, notes))
+    if request.run:
+        ok(await _run_cited_tests(checkouts, notes, request.python))
     checked = await check_notes(checkouts, notes)
     states = [each.evidence_state for each in checked]
     return Checked(
@@ -140,13 +147,17 @@ async def check_notes(
 
 @fallible
 async def _selected(
-    ok: Ok[Problem], env: Env, request: Check, checkouts: Checkouts
+    ok: Ok[NoteNotFound | Invalid | StoreProblem],
+    store: Store,
+    request: Check,
+    checkouts: Checkouts,
 ) -> tuple[str | None, list[Note]]:
-    here = None if request.all_projects or request.ref else checkouts.here
+    ref = None if request.team else request.ref
+    here = None if request.all_projects or ref else checkouts.here
 
     def citing(tx: Transaction) -> tuple[str | None, list[Note]]:
-        if request.ref:
-            return None, [note] if (note := tx.notes.find(request.ref)) else []
+        if ref:
+            return None, [note] if (note := tx.notes.find(ref)) else []
         named = None if request.all_projects else project_of(tx, request.project, None)
         selection = Selection(
             projects=[named] if named else None, statuses=["active"], labels=[CITING]
@@ -154,34 +165,32 @@ async def _selected(
         project = named or project_of(tx, None, here.repository if here else None)
         return project, list(tx.notes.each(selection))
 
-    project, notes = ok(await env.store.read(citing))
-    if request.ref and not notes:
-        ok.fail(NoteNotFound(request.ref))
+    project, notes = ok(await store.read(citing))
+    if ref and not notes:
+        ok.fail(NoteNotFound(ref))
     notes = [note for note in notes if note.cites]
     if here:
         await checkouts.expect(each for note in notes for each in note.cites)
         notes = [it for it in notes if it.project == project or await _cites_here(checkouts, it)]
     if request.about:
         notes = ok(await only_about(checkouts, notes, request.about, request.cwd))
-    return (project, notes)
+    return project, notes
 
 
-async def _for_a_build(
+async def _shared_or_changed(
     env: Env, request: Check, checkouts: Checkouts, notes: list[Note]
-) -> Outcome[list[Note], Problem]:
+) -> Outcome[list[Note], CheckProblem]:
     shared = await signals.shared_with(env, notes, request.ref) if request.team else Success(notes)
     if isinstance(shared, Failure) or request.base is None:
         return shared
     if checkouts.here is None:
-        return invalid("base", "needs a git repository: work inside one, or name it with cwd")
+        return invalid("base", NO_REPOSITORY)
     return await only_changed(env, shared.unwrap(), checkouts.here.repository.root, request.base)
 
 
 async def _sarif(
     checkouts: Checkouts, notes: Sequence[Note], checked: Sequence[CheckedNote]
 ) -> dict[str, Any]:
-    from threadnote.pure.sharing.sarif import Finding, sarif_of
-
     cites = {note.id: note.cites for note in notes}
     findings = [
         Finding(note.uri, note.title, found, *await _place_now(checkouts, cited, found))
@@ -209,14 +218,14 @@ async def _cites_here(checkouts: Checkouts, note: Note) -> bool:
     return any([await checkouts.of(each) is checkouts.here for each in note.cites])
 
 
-async def _run(
+async def _run_cited_tests(
     checkouts: Checkouts, notes: Sequence[Note], python: Path | None
-) -> Outcome[None, Problem]:
-    """Only the caller's own checkout is run: asking here is no leave to run code elsewhere."""
+) -> Outcome[None, PythonNotFound | Invalid | StoreProblem]:
+    """Only those in the caller's checkout: the request permits running no other's code."""
     from threadnote.operations.code.cited_tests import run_tests
 
     if checkouts.here is None:
-        return invalid("run", "needs a git repository: work inside one, or name it with cwd")
+        return invalid("run", NO_REPOSITORY)
     tests = [
         each
         for note in notes

@@ -1,7 +1,7 @@
 """Which checkout a citation is to be compared with.
 
-A citation carries only marks of its repository and checkout. This store remembers which folders
-those marks stand for, so that a note can be checked from anywhere on the machine, and is never
+A citation carries only marks (hashes) of its repository and checkout. The store records which
+folders they stand for, so that a note can be checked from anywhere on the machine, and is never
 compared with some other repository that the caller happens to be in.
 """
 
@@ -64,8 +64,7 @@ class Checkout:
 
     async def register(self) -> Outcome[None, StoreProblem]:
         key = f"{self.marks[-1]}/{self.mark}"
-        known = await self.env.store.read(lambda tx: tx.records.get(_ROOTS, key))
-        if isinstance(known, Success) and known.unwrap():
+        if (await self.env.store.read(lambda tx: tx.records.get(_ROOTS, key))).value_or(None):
             return Success(None)
 
         def put(tx: Transaction) -> Outcome[None, StoreProblem]:
@@ -85,7 +84,7 @@ class Checkouts:
         self._projects: list[str | None] = []
 
     def around(self, path: Path) -> "Checkouts":
-        """The same, for a caller who is at `path`."""
+        """The checkouts of a caller who is at `path`."""
         return Checkouts(self._env, self._env.repositories.find(path))
 
     async def of(self, citation: Citation, project: str | None = None) -> Checkout | None:
@@ -140,7 +139,7 @@ class Checkouts:
     async def _project(self, here: Checkout) -> str | None:
         if not self._projects:
             read = await self._env.store.read(lambda tx: project_of(tx, None, here.repository))
-            self._projects.append(read.unwrap() if isinstance(read, Success) else None)
+            self._projects.append(read.value_or(None))
         return self._projects[0]
 
 

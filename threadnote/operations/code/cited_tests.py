@@ -5,12 +5,15 @@ from pathlib import Path
 
 from attrs import evolve
 
+from threadnote.effects.live.interpreter import PythonNotFound
+from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.code.checkouts import Checkout
 from threadnote.operations.live.cited import assess_tests, find_test
+from threadnote.pure.chaining import mapped
 from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.code.citation import Citation, parse_citation
 from threadnote.pure.code.messages import unchecked
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome
 
 
 async def resolve_test(checkout: Checkout, citation: Citation) -> Citation | str:
@@ -35,12 +38,13 @@ async def assess_cited_tests(checkout: Checkout, citations: Sequence[Citation]) 
 
 async def run_tests(
     checkout: Checkout, citations: Sequence[Citation], python: Path | None
-) -> Outcome[None, Problem]:
+) -> Outcome[None, PythonNotFound | StoreProblem]:
     from threadnote.operations.live.cited_runs import run_cited
 
     ids = list(dict.fromkeys(map(_node_id, citations)))
-    ran = await run_cited(checkout.env, checkout.repository.root, ids, python)
-    return ran if isinstance(ran, Failure) else Success(None)
+    return mapped(
+        await run_cited(checkout.env, checkout.repository.root, ids, python), lambda _: None
+    )
 
 
 def _node_id(citation: Citation) -> str:

@@ -13,6 +13,7 @@ from threadnote.operations.fields import Cwd, Ref
 from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.memory.write import WriteProblem, revise
 from threadnote.operations.operation import operation
+from threadnote.pure.chaining import mapped
 from threadnote.pure.code.assessment import Assessment, overall
 from threadnote.pure.code.citation import Citation, parse_citation, renewed
 from threadnote.pure.fallible import Ok, fallible
@@ -70,8 +71,7 @@ async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirm
 
     $ threadnote confirm tn_5f0c2a9be1d34c77
     """
-    read = ok(await env.store.read(lambda tx: tx.notes.find(request.ref)))
-    if (note := read) is None:
+    if (note := ok(await env.store.read(lambda tx: tx.notes.find(request.ref)))) is None:
         ok.fail(NoteNotFound(request.ref))
     if not note.cites:
         ok.fail(NothingToConfirm("it cites nothing", "Remember it again with --cite."))
@@ -84,7 +84,7 @@ async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirm
     cites: dict[str, Citation] = {}
     for citation, found in zip(note.cites, before, strict=True):
         if found.state != "missing":
-            present = ok(await _present(checkouts, citation, found, note.project))
+            present = ok(await _refreshed(checkouts, citation, found, note.project))
             cites[str(present)] = present
     confirmed = evolve(note, cites=renewed(note.cites, cites.values()))
     stored = ok(await env.store.write(lambda tx: _store(env, tx, note, confirmed)))
@@ -100,7 +100,7 @@ async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirm
     )
 
 
-async def _present(
+async def _refreshed(
     checkouts: Checkouts, citation: Citation, found: Assessment, project: str | None
 ) -> Outcome[Citation, NothingToConfirm | Invalid | StoreProblem]:
     if citation.kind == "test":
@@ -108,13 +108,13 @@ async def _present(
     if (checkout := await checkouts.of(citation, project)) is None:
         return Failure(NothingToConfirm(found.detail, "Confirm it from inside that repository."))
     resolved = await resolve_in(checkout, [parse_citation(found.now) if found.now else citation])
-    return resolved if isinstance(resolved, Failure) else Success(resolved.unwrap()[0])
+    return mapped(resolved, lambda cites: cites[0])
 
 
 def _store(
     env: Env, tx: Transaction, seen: Note, confirmed: Note
 ) -> Outcome[Note, NoteChanged | WriteProblem]:
-    """Words that replaced the note's meanwhile are not the ones that were confirmed."""
+    """Fails if the note was edited meanwhile, since nobody has confirmed the new text."""
     if (note := tx.notes.get(seen.id)) is None:
         return Failure(NoteNotFound(seen.id))
     if note.version != seen.version:

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from threadnote.effects.env import Env
+from threadnote.effects.needs import HasCommand
 from threadnote.pure.code.source import Source
-from threadnote.pure.outcome import Failure
 
 _SECONDS = 10.0
 # Reading must neither take the index's lock from the user nor fetch a partial clone's objects.
@@ -16,7 +15,7 @@ _RENAMES = ("-M", "--name-status", "--diff-filter=R", "-z")
 class Git:
     """One checkout during one request, in which each question is asked once."""
 
-    def __init__(self, env: Env, root: Path) -> None:
+    def __init__(self, env: HasCommand, root: Path) -> None:
         self._env = env
         self._root = root
         self._answers: dict[tuple[object, ...], bytes | None] = {}
@@ -38,7 +37,7 @@ class Git:
         """True also where git cannot tell, since the answer decides what is private."""
         # With ./ in front, a name that starts with a colon is not taken for a pattern.
         asked = await self._ask(
-            *("check-ignore", "--stdin", "-z"), stdin=f"./{path}\0".encode(), fine=(0, 1)
+            *("check-ignore", "--stdin", "-z"), stdin=f"./{path}\0".encode(), statuses=(0, 1)
         )
         return asked != b""
 
@@ -56,7 +55,7 @@ class Git:
         return dict(zip(fields[1::3], fields[2::3], strict=False))
 
     async def new_files(self) -> list[str]:
-        """Those that no commit has yet, but for the ignored."""
+        """Untracked and newly added files, except ignored ones."""
         untracked = await self._text("ls-files", "--others", "--exclude-standard", "-z")
         added = ("--no-renames", "--name-only", "--diff-filter=A", "-z", "HEAD", "--")
         return _paths([untracked, await self._text("diff", *added)])
@@ -70,7 +69,7 @@ class Git:
         return (await self._ask(*words) or b"").decode(errors="replace")
 
     async def _ask(
-        self, *words: str, stdin: bytes | None = None, fine: tuple[int, ...] = (0,)
+        self, *words: str, stdin: bytes | None = None, statuses: tuple[int, ...] = (0,)
     ) -> bytes | None:
         if (key := (*words, stdin)) not in self._answers:
             ran = await self._env.command.run(
@@ -82,8 +81,8 @@ class Git:
                 timeout=_SECONDS,
                 check=False,
             )
-            failed = isinstance(ran, Failure) or ran.unwrap().status not in fine
-            self._answers[key] = None if failed else ran.unwrap().stdout_bytes
+            done = ran.value_or(None)
+            self._answers[key] = done.stdout_bytes if done and done.status in statuses else None
         return self._answers[key]
 
 

@@ -14,7 +14,7 @@ _MOST_FILES = 50
 
 
 async def look(checkout: Checkout, citation: Citation, path: str) -> Finding | None:
-    """What the file at `path` has of a citation, or None if there is no such file."""
+    """Look for the cited code in the file at `path`. None if there is no such file."""
     source = await checkout.read(path)
     if not isinstance(source, Source):
         return None
@@ -42,7 +42,7 @@ async def follow(checkout: Checkout, citation: Citation) -> Finding | None:
 
 
 async def _unstaged(checkout: Checkout, citation: Citation, path: str) -> Finding | None:
-    """After a plain `mv`, which git takes for a rename only once both ends are staged."""
+    """Find a file moved by plain `mv`, which git calls a rename only once it is staged."""
     name = path.rpartition("/")[2]
     new = [each for each in await checkout.git.new_files() if suffix_of(each) == suffix_of(path)]
     old = await checkout.git.source_at("HEAD", path) if new else None
@@ -64,7 +64,7 @@ async def _moved(checkout: Checkout, citation: Citation) -> Finding | None:
     edited = None
     for path in paths[:_MOST_FILES]:
         found = await look(checkout, citation, path)
-        if not found or not found.spans or await _had_its_own(checkout, citation, path):
+        if not found or not found.spans or await _already_defined(checkout, citation, path):
             continue
         if found.verdict == "same":
             return found
@@ -75,12 +75,10 @@ async def _moved(checkout: Checkout, citation: Citation) -> Finding | None:
     return edited
 
 
-async def _had_its_own(checkout: Checkout, citation: Citation, path: str) -> bool:
-    """Many files have a `main`. One that had it all along is not where ours went."""
+async def _already_defined(checkout: Checkout, citation: Citation, path: str) -> bool:
+    """Whether `path` had a symbol of that name when it was cited, as many files have a `main`."""
     theirs = await checkout.git.source_at(citation.commit, path) if citation.commit else None
-    if theirs is None:
-        return False
-    return bool((await look_in(checkout, citation, theirs)).spans)
+    return theirs is not None and bool((await look_in(checkout, citation, theirs)).spans)
 
 
 async def cited_code(checkout: Checkout, citation: Citation) -> str | None:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from attrs import frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.files import FileMissing
+from threadnote.effects.files import FileMissing, Files
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.live.present import present_part
 from threadnote.pure.fallible import Ok, fallible
@@ -18,8 +18,6 @@ from threadnote.pure.live.evidence import TestEvidence, evidence_of
 from threadnote.pure.live.node_ids import absence_of
 from threadnote.pure.live.suite import Suite, file_of, named_by
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
-
-__all__ = ["TestEvidence", "TestNotFound", "assess_tests", "find_test", "roots_above"]
 
 _MOST_BYTES = 8 << 20
 
@@ -50,7 +48,7 @@ async def find_test(env: Env, top: Path, node_id: str) -> Outcome[str, TestNotFo
     node_id = node_id.strip().removeprefix("./").removesuffix("()")
     assessed = await assess_tests(env, top, [node_id])
     if isinstance(assessed, Failure):
-        reason = await _absence(env, top, node_id)
+        reason = await _why_missing(env.files, top, node_id)
     else:
         evidence = assessed.unwrap()[node_id]
         reason = evidence.detail if evidence.state == "missing" else None
@@ -65,17 +63,15 @@ async def assess_tests(
     places = {node_id: roots_above(top, node_id) for node_id in node_ids}
     suites = {}
     for root in {root for each in places.values() for root in each}:
-        part = ok(
-            await present_part(env, root, [ids[root] for ids in places.values() if root in ids])
-        )
-        if (suite := part) is not None:
+        wanted = [ids[root] for ids in places.values() if root in ids]
+        if (suite := ok(await present_part(env, root, wanted))) is not None:
             suites[root] = suite
     assessed = {}
     for node_id, ids in places.items():
         known = [_evidence(suites[root], each) for root, each in ids.items() if root in suites]
         current = [each for each in known if each.state != "stale"]
         evidence = next(iter(current or known), None) or evidence_of(node_id, (), ())
-        if evidence.state == "stale" and (reason := await _absence(env, top, node_id)):
+        if evidence.state == "stale" and (reason := await _why_missing(env.files, top, node_id)):
             evidence = TestEvidence("missing", reason)
         assessed[node_id] = evidence
     return assessed
@@ -92,8 +88,8 @@ def _evidence(suite: Suite, node_id: str) -> TestEvidence:
     return evidence_of(node_id, cases, errors)
 
 
-async def _absence(env: Env, top: Path, node_id: str) -> str | None:
-    match await env.files.read_bytes(top / file_of(node_id), _MOST_BYTES):
+async def _why_missing(files: Files, top: Path, node_id: str) -> str | None:
+    match await files.read_bytes(top / file_of(node_id), _MOST_BYTES):
         case Success(source):
             return absence_of(node_id, source)
         case Failure(FileMissing()):

@@ -7,15 +7,16 @@ from pathlib import Path
 import trio
 
 from threadnote.effects.env import Env
-from threadnote.effects.live.interpreter import project_root
-from threadnote.operations.live.cited import TestEvidence, assess_tests, roots_above
+from threadnote.effects.live.interpreter import PythonNotFound, project_root
+from threadnote.effects.store.service import StoreProblem
+from threadnote.operations.live.cited import assess_tests, roots_above
 from threadnote.operations.live.storage import load_heading
 from threadnote.operations.live.watcher import Watcher
 from threadnote.operations.live.watchers import watcher_at
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live import machine as m
+from threadnote.pure.live.evidence import TestEvidence
 from threadnote.pure.live.query import Query
-from threadnote.pure.outcome import Problem
 
 
 def is_live(env: Env, top: Path, node_id: str) -> bool:
@@ -25,7 +26,11 @@ def is_live(env: Env, top: Path, node_id: str) -> bool:
 
 @fallible
 async def run_cited(
-    ok: Ok[Problem], env: Env, top: Path, node_ids: Sequence[str], python: str | Path | None = None
+    ok: Ok[PythonNotFound | StoreProblem],
+    env: Env,
+    top: Path,
+    node_ids: Sequence[str],
+    python: str | Path | None = None,
 ) -> dict[str, TestEvidence]:
     """Run these tests and store their results, through this client's watcher if it is on."""
     by_root: defaultdict[Path, set[str]] = defaultdict(set)
@@ -34,16 +39,13 @@ async def run_cited(
         if (root := await _root_among(env, list(places))) is not None:
             by_root[root].add(places[root])
     for root, ids in by_root.items():
-        ok(
-            await _run(
-                env, root, Query(node_ids=frozenset(ids)), None if python is None else str(python)
-            )
-        )
+        query = Query(node_ids=frozenset(ids))
+        ok(await _run(env, root, query, None if python is None else str(python)))
     return ok(await assess_tests(env, top, node_ids))
 
 
 async def _root_among(env: Env, roots: list[Path]) -> Path | None:
-    """One that is watched, or else was before, or else has pytest's settings."""
+    """The root that is being watched, else one with stored results, else pytest's own."""
     stored = await env.store.read(lambda tx: [each for each in roots if load_heading(tx, each)])
     watched = [each for each in roots if watcher_at(env, each).enabled]
     if known := watched or stored.value_or([]):
@@ -53,7 +55,9 @@ async def _root_among(env: Env, roots: list[Path]) -> Path | None:
 
 
 @fallible
-async def _run(ok: Ok[Problem], env: Env, root: Path, query: Query, python: str | None) -> None:
+async def _run(
+    ok: Ok[PythonNotFound | StoreProblem], env: Env, root: Path, query: Query, python: str | None
+) -> None:
     watcher = watcher_at(env, root)
     if watcher.enabled:
         await watcher.look()

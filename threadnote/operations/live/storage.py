@@ -16,13 +16,14 @@ from threadnote.pure.live.outline import Outline, digest_of
 from threadnote.pure.live.policy import Policy
 from threadnote.pure.live.suite import Case, Fault, Suite
 from threadnote.pure.live.tree import Tree, Version
+from threadnote.pure.outcome import Success
 
 T = TypeVar("T")
 
 
 @frozen(kw_only=True)
 class Heading:
-    """All but the cases and outlines."""
+    """A suite without its cases and outlines. `mark` identifies the write that stored it."""
 
     mark: str
     files: Mapping[str, str] = field(factory=dict)
@@ -35,7 +36,7 @@ class Heading:
 
 @frozen(kw_only=True)
 class _Rest:
-    """What a citation does not need. `ran` indexes `order`."""
+    """The parts of a suite that checking a citation does not need. `ran` indexes `order`."""
 
     order: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
@@ -67,7 +68,7 @@ def load_heading(tx: Transaction, root: Path) -> Heading | None:
 
 
 def load_cases(tx: Transaction, root: Path, start: str = "") -> dict[str, Case]:
-    """Those whose ids begin with `start`."""
+    """The cases whose ids begin with `start`."""
     stored = tx.records.scan(_CASES, _prefix(root) + start).values()
     return {each.case.id: evolve(each.case, inputs=int(each.inputs, 16)) for each in stored}
 
@@ -79,7 +80,7 @@ def load_outlines(tx: Transaction, root: Path, paths: Iterable[str]) -> dict[str
 
 
 def bare_suite(heading: Heading) -> Suite:
-    """Without its cases and outlines."""
+    """The suite without its cases and outlines."""
     parts = ((path, text.split(" ")) for path, text in heading.files.items())
     files = {path: Version(stamp, digest, bool(ok)) for path, (stamp, digest, ok) in parts}
     return Suite(
@@ -160,5 +161,6 @@ def load_policies(tx: Transaction, root: Path) -> dict[str, Policy]:
     return {key.rpartition("/")[2]: cast(Policy, policy) for key, policy in found.items()}
 
 
-def save_policy(tx: Transaction, root: Path, category: str, policy: Policy) -> None:
+def save_policy(tx: Transaction, root: Path, category: str, policy: Policy) -> Success[None]:
     tx.records.put(_POLICIES, _prefix(root) + category, policy)
+    return Success(None)

@@ -7,22 +7,21 @@ from typing import Annotated
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.service import Transaction
+from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.code.citations import resolve_cites
 from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.memory.project_names import claim_project, project_of, repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.reasoning.conclusions import Earlier, earlier_findings
 from threadnote.operations.reasoning.evidence import Findings, gather
-from threadnote.operations.reasoning.fields import AtomId, unfit_id
+from threadnote.operations.reasoning.fields import AtomId, invalid_id
 from threadnote.operations.reasoning.records import load, save
 from threadnote.operations.reasoning.sessions import blank_graph
-from threadnote.pure.chaining import mapped
-from threadnote.pure.code.citation import MAX_CITES, Citation, redacted_in
+from threadnote.pure.code.citation import MAX_CITES, redacted_in
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.outcome import Failure, Invalid, Problem, invalid
+from threadnote.pure.outcome import Failure, Invalid, invalid
 from threadnote.pure.reasoning import graph as limits
 from threadnote.pure.reasoning.changes import (
     SUGGESTING_CONFIDENCE,
@@ -32,7 +31,7 @@ from threadnote.pure.reasoning.changes import (
 )
 from threadnote.pure.reasoning.conclusion import Judged, Termination, conflicts_of, settled
 from threadnote.pure.reasoning.graph import Atom, AtomType, CitedNote, Graph, GraphStatus, Mode
-from threadnote.pure.reasoning.problems import GraphTaken
+from threadnote.pure.reasoning.problems import AtomsNotFound, Circular, GraphTaken
 from threadnote.pure.reasoning.views import AtomShown, shown
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.search.terms import digest
@@ -106,7 +105,11 @@ class AtomAdded:
 
 @operation(AddAtom, "writes")
 @fallible
-async def add_atom(ok: Ok[Problem], env: Env, request: AddAtom) -> AtomAdded:
+async def add_atom(
+    ok: Ok[GraphTaken | AtomsNotFound | Circular | Invalid | StoreProblem],
+    env: Env,
+    request: AddAtom,
+) -> AtomAdded:
     """Add an atom to a reasoning graph, or edit the one with its id.
 
     Where this client has live testing on, the tests that a verification cites are run for its
@@ -114,11 +117,11 @@ async def add_atom(ok: Ok[Problem], env: Env, request: AddAtom) -> AtomAdded:
 
     $ threadnote reason add "VAT is rounded twice" --id H1 --type hypothesis --graph vat
     """
-    if refused := _fault(request):
+    if refused := _invalid_field(request):
         return ok(refused)
     repository = repository_at(env, request.cwd)
     content, redacted = scrub(request.content)
-    atom, findings, warnings = ok(await _drafted(env, request, content, repository))
+    atom, findings, warnings = ok(await _draft(env, request, content, repository))
     before, after = ok(
         await env.store.write(lambda tx: _store(env, tx, request, repository, atom, findings))
     )
@@ -128,17 +131,21 @@ async def add_atom(ok: Ok[Problem], env: Env, request: AddAtom) -> AtomAdded:
     return evolve(result, related=related, warnings=warnings, redacted=kinds)
 
 
-def _fault(request: AddAtom) -> Failure[Invalid] | None:
+def _invalid_field(request: AddAtom) -> Failure[Invalid] | None:
     if request.content.isspace():
         return invalid("content", "must not be empty")
     if request.refutes and (request.type != "verification" or not request.dependencies):
         return invalid("refutes", "is for a verification that depends on what it refutes")
-    return unfit_id("id", request.id) or unfit_id("graph", request.graph)
+    return invalid_id("id", request.id) or invalid_id("graph", request.graph)
 
 
 @fallible
-async def _drafted(
-    ok: Ok[Problem], env: Env, request: AddAtom, content: str, repository: Repository | None
+async def _draft(
+    ok: Ok[Invalid | StoreProblem],
+    env: Env,
+    request: AddAtom,
+    content: str,
+    repository: Repository | None,
 ) -> tuple[Atom, Findings, tuple[str, ...]]:
     """The atom, the evidence for it and for the rest of its graph, and any warnings."""
     of_notes = [each for each in request.cites if _NOTE.match(each)]
@@ -148,28 +155,14 @@ async def _drafted(
     def look(tx: Transaction) -> tuple[dict[str, CitedNote], Graph | None, str | None]:
         found = {ref: tx.notes.find(ref) for ref in of_notes}
         notes = {ref: CitedNote(it.id, digest(it.text)) for ref, it in found.items() if it}
-        graph = _continued(env, tx, request)
+        graph = _existing_graph(env, tx, request)
         project = project_of(tx, request.project, repository)
         return notes, graph, graph.heading.project if graph else project
 
     notes, graph, project = ok(await env.store.read(look))
     if unknown := [each for each in of_notes if each not in notes]:
         return ok(invalid("cites", f"there is no note {scrub(unknown[0])[0]}"))
-    atom = _atom_of(env, request, content, cites, tuple(dict.fromkeys(notes.values())))
-    warnings = await _run_tests(env, atom, repository)
-    others = graph.atoms.values() if graph else ()
-    findings = await gather(env, [*others, atom], project, request.cwd)
-    return ok(mapped(findings, lambda found: (atom, found, warnings)))
-
-
-def _atom_of(
-    env: Env,
-    request: AddAtom,
-    content: str,
-    cites: tuple[Citation, ...],
-    notes: tuple[CitedNote, ...],
-) -> Atom:
-    return Atom(
+    atom = Atom(
         id=request.id,
         type=request.type,
         content=content,
@@ -178,14 +171,17 @@ def _atom_of(
         claimed=request.verified,
         refutes=request.refutes,
         cites=cites,
-        notes=notes,
+        notes=tuple(dict.fromkeys(notes.values())),
         stated_depth=request.depth,
         edited_at=env.time.now(),
     )
+    warnings = await _run_tests(env, atom, repository)
+    others = graph.atoms.values() if graph else ()
+    return atom, ok(await gather(env, [*others, atom], project, request.cwd)), warnings
 
 
 async def _run_tests(env: Env, atom: Atom, repository: Repository | None) -> tuple[str, ...]:
-    """Only where live testing is on, since that is the user's leave to run them."""
+    """Only where live testing is on, since that is the user's permission to run them."""
     tests = [str(each).removeprefix("test:") for each in atom.cites if each.kind == "test"]
     if atom.type != "verification" or not tests or repository is None:
         return ()
@@ -197,7 +193,7 @@ async def _run_tests(env: Env, atom: Atom, repository: Repository | None) -> tup
     return ()
 
 
-def _continued(env: Env, tx: Transaction, request: AddAtom) -> Graph | None:
+def _existing_graph(env: Env, tx: Transaction, request: AddAtom) -> Graph | None:
     graph = load(env, tx, request.graph) if request.graph else None
     if graph is None or not request.new_if_completed or request.dependencies:
         return graph
@@ -206,7 +202,7 @@ def _continued(env: Env, tx: Transaction, request: AddAtom) -> Graph | None:
 
 @fallible
 def _store(
-    ok: Ok[Problem],
+    ok: Ok[GraphTaken | AtomsNotFound | Circular | Invalid],
     env: Env,
     tx: Transaction,
     request: AddAtom,
@@ -215,7 +211,7 @@ def _store(
     findings: Findings,
 ) -> tuple[Graph, Judged]:
     project = claim_project(tx, request.project, repository)
-    before = _continued(env, tx, request)
+    before = _existing_graph(env, tx, request)
     if before is None:
         free = request.graph and load(env, tx, request.graph) is None
         before = blank_graph(env, tx, request.graph if free else None, project)
@@ -229,7 +225,7 @@ def _store(
     graph = _with_suggestion(grown, atom.id, request.mode)
     after = settled(graph, findings.evidence_for(graph), env.time.now())
     save(env, tx, before, after.graph)
-    return (before, after)
+    return before, after
 
 
 def _quoted(tx: Transaction, atom: Atom) -> tuple[str, ...]:

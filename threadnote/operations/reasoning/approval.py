@@ -9,13 +9,14 @@ from typing import Annotated, TypeAlias
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.files import FileProblem, Files
 from threadnote.operations.fields import Cwd
 from threadnote.operations.operation import operation
-from threadnote.operations.reasoning.evidence import Unread, amend, read_graph
+from threadnote.operations.reasoning.evidence import GraphProblem, amend, read_graph
 from threadnote.operations.reasoning.fields import AtomId, GraphId
 from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.reasoning.approval import (
     ApprovalStatus,
     Ballot,
@@ -33,7 +34,7 @@ from threadnote.pure.reasoning.problems import AtomsNotFound
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 
-Undecided: TypeAlias = AtomsNotFound | Invalid | Unread
+DecisionProblem: TypeAlias = AtomsNotFound | Invalid | GraphProblem
 
 DOWNLOADS_VARIABLE = "AOT_DOWNLOADS_DIR"
 MAX_BALLOT_BYTES = 1 << 20
@@ -100,7 +101,7 @@ def _redacted(ballot: Ballot) -> Ballot:
 
 async def cast_ballot(
     env: Env, ballot: Ballot, source: str, cwd: Path | None = None
-) -> Outcome[Approval, Undecided]:
+) -> Outcome[Approval, DecisionProblem]:
     """Count a ballot that has just arrived."""
     ballot = _redacted(ballot)
     outdated: list[str] = []
@@ -131,7 +132,9 @@ class Decide:
 
 
 @fallible
-async def _decide(ok: Ok[Undecided], env: Env, request: Decide, decision: Decision) -> Approval:
+async def _decide(
+    ok: Ok[DecisionProblem], env: Env, request: Decide, decision: Decision
+) -> Approval:
     graph = ok(await read_graph(env, request.graph))
     if refused := absent(graph, request.atoms):
         return ok(refused)
@@ -144,7 +147,7 @@ async def _decide(ok: Ok[Undecided], env: Env, request: Decide, decision: Decisi
 
 
 @operation(Decide, "writes")
-async def approve(env: Env, request: Decide) -> Outcome[Approval, Undecided]:
+async def approve(env: Env, request: Decide) -> Outcome[Approval, DecisionProblem]:
     """Approve atoms. Editing one voids its approval.
 
     $ threadnote reason approve vat H1 C1
@@ -153,7 +156,7 @@ async def approve(env: Env, request: Decide) -> Outcome[Approval, Undecided]:
 
 
 @operation(Decide, "writes")
-async def reject(env: Env, request: Decide) -> Outcome[Approval, Undecided]:
+async def reject(env: Env, request: Decide) -> Outcome[Approval, DecisionProblem]:
     """Reject atoms, and tell the agent why.
 
     $ threadnote reason reject vat H1 --comment "Totals were wrong before that change"
@@ -173,7 +176,7 @@ class CheckApproval:
 
 @operation(CheckApproval, "writes", local=True)
 @fallible
-async def check_approval(ok: Ok[Unread], env: Env, request: CheckApproval) -> Approval:
+async def check_approval(ok: Ok[GraphProblem], env: Env, request: CheckApproval) -> Approval:
     """Say what has been approved and rejected, taking in any files that the review page saved.
 
     $ threadnote reason approval vat
@@ -181,7 +184,7 @@ async def check_approval(ok: Ok[Unread], env: Env, request: CheckApproval) -> Ap
     read = ok(await read_graph(env, request.graph))
     saved, warnings = await _saved_ballots(env, request, read)
 
-    def count(graph: Graph) -> Outcome[Graph, Unread]:
+    def count(graph: Graph) -> Outcome[Graph, GraphProblem]:
         for at, ballot in saved:
             step = step_at(graph, at) if ballot.step is None else ballot.step
             graph, _ = decided(graph, evolve(ballot, step=step), at, "file")
@@ -189,14 +192,14 @@ async def check_approval(ok: Ok[Unread], env: Env, request: CheckApproval) -> Ap
 
     if not saved or count(read) == Success(read):
         return evolve(_approval(read), warnings=warnings)
-    counted = await amend(env, request.graph, request.cwd, count)
-    return ok(mapped(counted, lambda it: evolve(_approval(it.graph), warnings=warnings)))
+    counted = ok(await amend(env, request.graph, request.cwd, count))
+    return evolve(_approval(counted.graph), warnings=warnings)
 
 
 async def _saved_ballots(
     env: Env, request: CheckApproval, graph: Graph
 ) -> tuple[list[tuple[datetime, Ballot]], tuple[str, ...]]:
-    """Those of the latest files that are for this graph, oldest first, and any warnings."""
+    """This graph's ballots among the latest downloads, oldest first, and any warnings."""
     usual = env.settings.variables.get(DOWNLOADS_VARIABLE) or "Downloads"
     folder = request.downloads or env.settings.user_home / usual.removeprefix("~/")
     found = await env.files.walk(folder, prune=lambda path: not path.match("aot-approval-*.json"))
@@ -210,17 +213,17 @@ async def _saved_ballots(
     recent = [(at, path) for at, path in dated if at >= since][-_FILES_READ:]
     ballots, warnings = [], []
     for at, path in recent:
-        read = await _ballot_in(env, path)
-        if isinstance(read, Failure):
-            warnings.append(f"{path.name} was passed over: {scrub(read.failure().message)[0]:.300}")
-        elif _is_for(read.unwrap(), graph):
-            ballots.append((at, _redacted(read.unwrap())))
+        match await _ballot_in(env.files, path):
+            case Failure(problem):
+                warnings.append(f"{path.name} was passed over: {scrub(problem.message)[0]:.300}")
+            case Success(ballot) if _is_for(ballot, graph):
+                ballots.append((at, _redacted(ballot)))
     return ballots, tuple(warnings[-_MOST_WARNINGS:])
 
 
 @fallible
-async def _ballot_in(ok: Ok[Problem], env: Env, path: Path) -> Ballot:
-    data = ok(await env.files.read_bytes(path, MAX_BALLOT_BYTES))
+async def _ballot_in(ok: Ok[FileProblem | Invalid], files: Files, path: Path) -> Ballot:
+    data = ok(await files.read_bytes(path, MAX_BALLOT_BYTES))
     try:
         return ok(read_ballot(json.loads(data)))
     except (ValueError, RecursionError) as error:

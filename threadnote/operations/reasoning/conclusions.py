@@ -12,7 +12,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.fields import Cwd
 from threadnote.operations.operation import operation
-from threadnote.operations.reasoning.evidence import Unread, judge_now
+from threadnote.operations.reasoning.evidence import GraphProblem, judge_now
 from threadnote.operations.reasoning.fields import GraphId
 from threadnote.operations.reasoning.records import WORDS, claims_scope, graph_of_key, load, save
 from threadnote.operations.review.closeout import propose
@@ -53,7 +53,7 @@ class SaveConclusion:
 @operation(SaveConclusion, "writes")
 @fallible
 async def save_conclusion(
-    ok: Ok[AtomsNotFound | Invalid | Unread], env: Env, request: SaveConclusion
+    ok: Ok[AtomsNotFound | Invalid | GraphProblem], env: Env, request: SaveConclusion
 ) -> Reviewed:
     """Propose a verified conclusion as a note, with the citations of all that it rests on.
 
@@ -62,8 +62,7 @@ async def save_conclusion(
     $ threadnote reason save vat --topic vat-rounding
     """
     judged = ok(await judge_now(env, request.graph, request.cwd))
-    chosen = ok(_chosen(judged, request.atom))
-    graph, conclusion = judged.graph, chosen
+    graph, conclusion = judged.graph, ok(_chosen(judged, request.atom))
     grounds = grounds_of(graph, conclusion.id)
     cites = {str(each): each for atom in grounds for each in atom.cites}
     tests_first = sorted(cites.values(), key=lambda each: each.kind != "test")
@@ -106,7 +105,7 @@ def graph_id(reference: str) -> str | None:
 
 
 def tie_to_graphs(env: Env, tx: Transaction, note: Note, proposed: str) -> None:
-    """Have the atoms that a note was made from be erased when it is forgotten."""
+    """Link a note to the atoms that it was made from, so that forgetting it erases them."""
     for name in filter(None, map(graph_id, note.references)):
         if (graph := load(env, tx, name)) is not None:
             tied = [
@@ -130,9 +129,9 @@ class Earlier:
 
 
 async def earlier_findings(env: Env, graph: Graph, cwd: Path | None) -> tuple[Earlier, ...]:
-    """What came of the problems that this one's first atom resembles.
+    """The conclusions and dead ends of earlier graphs that resemble this one's first atom.
 
-    It is only a help, so a graph that cannot be read is passed over.
+    They are only hints, so a graph that cannot be read is passed over.
     """
     heading, problem = graph.heading, next(iter(graph.atoms.values())).content
 
@@ -147,8 +146,8 @@ async def earlier_findings(env: Env, graph: Graph, cwd: Path | None) -> tuple[Ea
 
     found: dict[str, Earlier] = {}
     for name in (await env.store.read(similar)).value_or([])[:_GRAPHS_JUDGED]:
-        if isinstance(read := await judge_now(env, name, cwd), Success):
-            for each in islice(_findings(read.unwrap()), _MOST_FINDINGS):
+        if judged := (await judge_now(env, name, cwd)).value_or(None):
+            for each in islice(_findings(judged), _MOST_FINDINGS):
                 found.setdefault(each.content, each)
     return tuple(found.values())[:_MOST_FINDINGS]
 

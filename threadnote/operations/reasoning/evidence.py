@@ -17,7 +17,7 @@ from threadnote.pure.code.citation import Citation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.evidence import evidence_of
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Failure, Outcome, Problem
+from threadnote.pure.outcome import Outcome, Problem
 from threadnote.pure.reasoning.belief import Evidence
 from threadnote.pure.reasoning.conclusion import Judged, judged, settled
 from threadnote.pure.reasoning.graph import Atom, CitedNote, Graph
@@ -25,7 +25,7 @@ from threadnote.pure.reasoning.problems import GraphNotFound
 from threadnote.pure.search.terms import digest
 
 E = TypeVar("E", bound=Problem)
-Unread: TypeAlias = GraphNotFound | StoreProblem
+GraphProblem: TypeAlias = GraphNotFound | StoreProblem
 
 _NEVER_RUN = evidence_of("", (), ()).detail
 _ERASED = Assessment(cite="note", state="missing", detail="a note that it quoted was forgotten")
@@ -33,7 +33,7 @@ _ERASED = Assessment(cite="note", state="missing", detail="a note that it quoted
 
 @frozen
 class Findings:
-    """What was found of each thing cited.
+    """The assessment of each cited piece of code and note.
 
     They are gathered before a transaction and used within it, when the graph may have grown.
     Whatever was cited meanwhile is unchecked.
@@ -96,35 +96,30 @@ def _of_note(cited: CitedNote, note: Note, its_own: Sequence[Assessment]) -> Ass
 
 
 @fallible
-async def read_graph(ok: Ok[Unread], env: Env, name: str) -> Graph:
+async def read_graph(ok: Ok[GraphProblem], env: Env, name: str) -> Graph:
     graph = ok(await env.store.read(lambda tx: load(env, tx, name)))
     return graph if graph else ok.fail(GraphNotFound(name))
 
 
 @fallible
-async def _weighed(ok: Ok[Unread], env: Env, name: str, cwd: Path | None) -> tuple[Graph, Findings]:
-    graph = ok(await read_graph(env, name))
-    findings = await gather(env, graph.atoms.values(), graph.heading.project, cwd)
-    return ok(findings) if isinstance(findings, Failure) else (graph, findings.unwrap())
-
-
-@fallible
-async def judge_now(ok: Ok[Unread], env: Env, name: str, cwd: Path | None) -> Judged:
+async def judge_now(ok: Ok[GraphProblem], env: Env, name: str, cwd: Path | None) -> Judged:
     """A stored graph, with the evidence as it is now."""
-    graph, findings = ok(await _weighed(env, name, cwd))
+    graph = ok(await read_graph(env, name))
+    findings = ok(await gather(env, graph.atoms.values(), graph.heading.project, cwd))
     return judged(graph, findings.evidence_for(graph))
 
 
 @fallible
 async def amend(
-    ok: Ok[E | Unread],
+    ok: Ok[E | GraphProblem],
     env: Env,
     name: str,
     cwd: Path | None,
     change: Callable[[Graph], Outcome[Graph, E]],
 ) -> Judged:
-    """Change a stored graph, and settle what follows from that."""
-    _, findings = ok(await _weighed(env, name, cwd))
+    """Change a stored graph, and update the states that depend on the change."""
+    graph = ok(await read_graph(env, name))
+    findings = ok(await gather(env, graph.atoms.values(), graph.heading.project, cwd))
 
     @fallible
     def store(ok: Ok[E | GraphNotFound], tx: Transaction) -> Judged:

@@ -12,8 +12,8 @@ AtomId = Annotated[str, Spec("An atom's id, such as H1.", minimum=1, maximum=MAX
 Title = Annotated[str | None, Spec("By default, the first atom's opening words.", maximum=200)]
 
 
-def unfit_id(field: str, name: str | None) -> Failure[Invalid] | None:
-    """Ids are keys, so they are refused where text would be redacted."""
+def invalid_id(field: str, name: str | None) -> Failure[Invalid] | None:
+    """An id is a key and cannot be redacted, so one that holds a secret is refused."""
     if name is not None and (not name.isprintable() or name.isspace() or redact(name)[1]):
         return invalid(field, "must be a plain name on one line, with no secret in it")
     return None

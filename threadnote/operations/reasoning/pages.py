@@ -1,4 +1,4 @@
-"""The review pages that have been written, so that none outlives the words on it."""
+"""The review pages that have been written, so that they go when their text is erased."""
 
 from pathlib import Path
 
@@ -43,10 +43,10 @@ async def remove_outlived_pages(env: Env) -> None:
     paths = (await env.store.read(outlived)).value_or([])
     removed = [each for each in paths if isinstance(await env.files.remove(Path(each)), Success)]
 
-    def strike_off(tx: Transaction) -> Outcome[None, StoreProblem]:
+    def delete_records(tx: Transaction) -> Outcome[None, StoreProblem]:
         for each in removed:
             tx.records.delete(PAGES, each)
         return Success(None)
 
     if removed:
-        await env.store.write(strike_off)
+        await env.store.write(delete_records)

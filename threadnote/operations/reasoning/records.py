@@ -79,8 +79,8 @@ def claims_scope(project: str | None) -> str:
     return f"claims:{project or ''}"
 
 
-def _remember(env: Env, stamp: str, graph: Graph) -> None:
-    """Safe in a transaction that may not commit: its stamp would then never be seen again."""
+def _cache(env: Env, stamp: str, graph: Graph) -> None:
+    """Safe even if the transaction rolls back, since no stored graph then has this stamp."""
     cache: dict[str, _Cached] = env.shared(_Cached, dict)
     if len(cache) >= _GRAPHS_CACHED and graph.heading.id not in cache:
         cache.clear()
@@ -96,13 +96,15 @@ def load(env: Env, tx: Transaction, name: str) -> Graph | None:
     if (it := cache.get(name)) and it[:2] == (filed.stamp, tx.records.count(WORDS, prefix)):
         return it.graph
     words = tx.records.scan(WORDS, prefix)
-    atoms = [_whole(atom, words.get(key)) for key, atom in tx.records.scan(ATOMS, prefix).items()]
+    atoms = [
+        _with_words(atom, words.get(key)) for key, atom in tx.records.scan(ATOMS, prefix).items()
+    ]
     graph = Graph(filed.heading, {it.id: it for it in sorted(atoms, key=lambda it: it.added)})
-    _remember(env, filed.stamp, graph)
+    _cache(env, filed.stamp, graph)
     return graph
 
 
-def _whole(atom: Atom, words: Words | None) -> Atom:
+def _with_words(atom: Atom, words: Words | None) -> Atom:
     if words is None:
         return evolve(atom, content=FORGOTTEN, forgotten=True)
     verdict = evolve(atom.verdict, comment=words.comment) if atom.verdict else None
@@ -133,7 +135,7 @@ def save(env: Env, tx: Transaction, before: Graph | None, after: Graph) -> Filed
         tx.records.put(AWAITING, heading.id, True, scope=scope, at=at)
     elif before and before.heading.under_review:
         tx.records.delete(AWAITING, heading.id)
-    _remember(env, filed.stamp, after)
+    _cache(env, filed.stamp, after)
     return filed
 
 

@@ -11,7 +11,7 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.reasoning.evidence import Unread, judge_now
+from threadnote.operations.reasoning.evidence import GraphProblem, judge_now
 from threadnote.operations.reasoning.fields import GraphId, Title
 from threadnote.operations.reasoning.records import AWAITING, GRAPHS, summary_of
 from threadnote.pure.chaining import mapped
@@ -100,7 +100,7 @@ class GraphShown:
 
 
 @operation(ShowGraph, "reads")
-async def show_graph(env: Env, request: ShowGraph) -> Outcome[GraphShown, Unread]:
+async def show_graph(env: Env, request: ShowGraph) -> Outcome[GraphShown, GraphProblem]:
     """Show a reasoning graph, judged by the code, tests and notes as they are now.
 
     $ threadnote reason show vat
@@ -145,7 +145,9 @@ class GraphExported:
 
 @operation(ExportGraph, "reads")
 @fallible
-async def export_graph(ok: Ok[Invalid | Unread], env: Env, request: ExportGraph) -> GraphExported:
+async def export_graph(
+    ok: Ok[Invalid | GraphProblem], env: Env, request: ExportGraph
+) -> GraphExported:
     """Give a whole reasoning graph as JSON or Mermaid.
 
     $ threadnote reason export vat --format mermaid

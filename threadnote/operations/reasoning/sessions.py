@@ -1,16 +1,17 @@
 """Beginning, steering, emptying and deleting graphs."""
 
-from typing import Annotated
+from typing import Annotated, Protocol
 
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.needs import HasIds, HasTime
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project
 from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.reasoning.evidence import Unread, amend
-from threadnote.operations.reasoning.fields import AtomId, GraphId, Title, unfit_id
+from threadnote.operations.reasoning.evidence import GraphProblem, amend
+from threadnote.operations.reasoning.fields import AtomId, GraphId, Title, invalid_id
 from threadnote.operations.reasoning.pages import remove_outlived_pages
 from threadnote.operations.reasoning.records import GRAPHS, erase, free_name, save, summary_of
 from threadnote.pure.chaining import mapped
@@ -24,8 +25,15 @@ from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 
 
+class _TimeAndIds(HasTime, HasIds, Protocol): ...
+
+
 def blank_graph(
-    env: Env, tx: Transaction, name: str | None, project: str | None, title: str | None = None
+    env: _TimeAndIds,
+    tx: Transaction,
+    name: str | None,
+    project: str | None,
+    title: str | None = None,
 ) -> Graph:
     now = env.time.now()
     heading = Heading(
@@ -57,7 +65,7 @@ async def new_graph(
 
     $ threadnote reason new vat --title "Why are totals a cent off?"
     """
-    if refused := unfit_id("graph", request.graph):
+    if refused := invalid_id("graph", request.graph):
         return refused
     repository = repository_at(env, request.cwd)
 
@@ -96,7 +104,7 @@ class Named:
 
 
 @operation(Named, "writes")
-async def reset_graph(env: Env, request: Named) -> Outcome[GraphChanged, Unread]:
+async def reset_graph(env: Env, request: Named) -> Outcome[GraphChanged, GraphProblem]:
     """Empty a reasoning graph of its atoms and their approvals.
 
     $ threadnote reason reset vat
@@ -112,7 +120,7 @@ class GraphDeleted:
 
 
 @operation(Named, "writes")
-async def delete_graph(env: Env, request: Named) -> Outcome[GraphDeleted, Unread]:
+async def delete_graph(env: Env, request: Named) -> Outcome[GraphDeleted, GraphProblem]:
     """Delete a reasoning graph. Notes that were saved from it stay.
 
     $ threadnote reason delete vat
@@ -137,13 +145,13 @@ class LimitDepth:
 
 
 @operation(LimitDepth, "writes")
-async def limit_depth(env: Env, request: LimitDepth) -> Outcome[GraphChanged, Unread]:
+async def limit_depth(env: Env, request: LimitDepth) -> Outcome[GraphChanged, GraphProblem]:
     """Set how deep a reasoning graph may go before it should terminate.
 
     $ threadnote reason limit vat 8
     """
 
-    def limited(graph: Graph) -> Outcome[Graph, Unread]:
+    def limited(graph: Graph) -> Outcome[Graph, GraphProblem]:
         return Success(Graph(evolve(graph.heading, max_depth=request.max_depth), graph.atoms))
 
     return mapped(await amend(env, request.graph, request.cwd, limited), _changed)
@@ -190,7 +198,9 @@ class Decompose:
 
 
 @operation(Decompose, "writes")
-async def decompose(env: Env, request: Decompose) -> Outcome[Decomposed, AtomsNotFound | Unread]:
+async def decompose(
+    env: Env, request: Decompose
+) -> Outcome[Decomposed, AtomsNotFound | GraphProblem]:
     """Break an atom down: the atoms added next are its parts.
 
     $ threadnote reason decompose vat H1
@@ -207,7 +217,7 @@ class Complete:
 
 
 @operation(Complete, "writes")
-async def complete(env: Env, request: Complete) -> Outcome[Decomposed, Invalid | Unread]:
+async def complete(env: Env, request: Complete) -> Outcome[Decomposed, Invalid | GraphProblem]:
     """End a decomposition. When all its parts are verified, so is their parent.
 
     $ threadnote reason complete vat decomp_3

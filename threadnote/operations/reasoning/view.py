@@ -1,4 +1,4 @@
-"""reason view: put a graph before a person."""
+"""reason view: write a graph's review page and open it."""
 
 from pathlib import Path
 from typing import Annotated, TypeAlias
@@ -12,7 +12,7 @@ from threadnote.effects.files import FileProblem
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.fields import Cwd
 from threadnote.operations.operation import operation
-from threadnote.operations.reasoning.evidence import Unread
+from threadnote.operations.reasoning.evidence import GraphProblem
 from threadnote.operations.reasoning.fields import GraphId
 from threadnote.operations.reasoning.pages import PAGES, page_of
 from threadnote.operations.reasoning.records import load, save
@@ -23,7 +23,7 @@ from threadnote.pure.reasoning.graph import MAX_ATOMS, Graph
 from threadnote.pure.reasoning.problems import GraphNotFound
 from threadnote.pure.shape import Spec
 
-Unviewed: TypeAlias = FileProblem | Invalid | Unread
+ViewProblem: TypeAlias = FileProblem | Invalid | GraphProblem
 
 
 @frozen(kw_only=True)
@@ -46,7 +46,7 @@ class Viewed:
 
 
 @operation(ViewGraph, "writes", local=True)
-async def view_graph(env: Env, request: ViewGraph) -> Outcome[Viewed, Unviewed]:
+async def view_graph(env: Env, request: ViewGraph) -> Outcome[Viewed, ViewProblem]:
     """Draw a reasoning graph on a page where each atom can be approved or rejected.
 
     The page saves your review as a download, which `threadnote reason approval` takes in.
@@ -57,7 +57,9 @@ async def view_graph(env: Env, request: ViewGraph) -> Outcome[Viewed, Unviewed]:
 
 
 @fallible
-async def present(ok: Ok[Unviewed], env: Env, request: ViewGraph, callback: str | None) -> Viewed:
+async def present(
+    ok: Ok[ViewProblem], env: Env, request: ViewGraph, callback: str | None
+) -> Viewed:
     """Write the graph's one page, which posts to `callback`, and mark it as under review."""
     from threadnote.operations.reasoning.review_page import review_page
 

@@ -6,21 +6,21 @@ from typing import Annotated, Any
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.operation import operation
 from threadnote.operations.workflow import changes
 from threadnote.operations.workflow.host import Host, host_of
 from threadnote.operations.workflow.reports import RunId, RunSummary, Version, summary_of
 from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Outcome, Problem, Success
+from threadnote.pure.outcome import Invalid, Outcome, Success
 from threadnote.pure.shape import Spec
+from threadnote.pure.workflow.problems import AnswerProblem, ForkProblem, RunEnded, RunNotFound
 from threadnote.pure.workflow.run import MAX_NAME, Run
 
 
-@fallible
-async def _summarised(ok: Ok[Problem], host: Host, run: Outcome[Run, Problem]) -> RunSummary:
-    found = ok(run)
-    return ok(await host.read(lambda records: Success(summary_of(records, found))))
+async def _summary(host: Host, run: Run) -> Outcome[RunSummary, StoreProblem]:
+    return await host.read(lambda records: Success(summary_of(records, run)))
 
 
 @frozen
@@ -33,7 +33,10 @@ class AnswerRun:
 
 
 @operation(AnswerRun, "writes")
-async def answer_run(env: Env, request: AnswerRun) -> Outcome[RunSummary, Problem]:
+@fallible
+async def answer_run(
+    ok: Ok[AnswerProblem | StoreProblem], env: Env, request: AnswerRun
+) -> RunSummary:
     """Answer a paused run.
 
     Once no question is open the run is queued, for a worker or `workflow resume` to go on with.
@@ -41,7 +44,7 @@ async def answer_run(env: Env, request: AnswerRun) -> Outcome[RunSummary, Proble
     $ threadnote workflow answer r1 yes
     """
     host, answers = host_of(env), {request.question: request.answer}
-    return await _summarised(host, await changes.answer(host, request.run_id, answers))
+    return ok(await _summary(host, ok(await changes.answer(host, request.run_id, answers))))
 
 
 @frozen
@@ -50,13 +53,16 @@ class CancelRun:
 
 
 @operation(CancelRun, "writes")
-async def cancel_run(env: Env, request: CancelRun) -> Outcome[RunSummary, Problem]:
+@fallible
+async def cancel_run(
+    ok: Ok[RunNotFound | RunEnded | StoreProblem], env: Env, request: CancelRun
+) -> RunSummary:
     """End a run for good, wherever it is running.
 
     $ threadnote workflow cancel r1
     """
     host = host_of(env)
-    return await _summarised(host, await changes.cancel(host, request.run_id))
+    return ok(await _summary(host, ok(await changes.cancel(host, request.run_id))))
 
 
 @frozen(kw_only=True)
@@ -68,7 +74,9 @@ class ForkRun:
 
 @operation(ForkRun, "writes")
 @fallible
-async def fork_run(ok: Ok[Problem], env: Env, request: ForkRun) -> RunSummary:
+async def fork_run(
+    ok: Ok[ForkProblem | Invalid | StoreProblem], env: Env, request: ForkRun
+) -> RunSummary:
     """Copy a run up to a version, to resume from there.
 
     $ threadnote workflow fork r1 --version 3 --new-id r2
@@ -78,7 +86,7 @@ async def fork_run(ok: Ok[Problem], env: Env, request: ForkRun) -> RunSummary:
     fork = await host.write(
         lambda records: changes.put_fork(records, request.run_id, request.version, target, mark)
     )
-    return ok(await _summarised(host, fork))
+    return ok(await _summary(host, ok(fork)))
 
 
 @frozen(kw_only=True)
@@ -97,7 +105,7 @@ class Pruned:
 
 
 @operation(PruneRuns, "writes")
-async def prune_runs(env: Env, request: PruneRuns) -> Outcome[Pruned, Problem]:
+async def prune_runs(env: Env, request: PruneRuns) -> Outcome[Pruned, StoreProblem]:
     """Erase old runs that completed, failed or were cancelled.
 
     $ threadnote workflow prune --older-than-days 7 --dry-run

@@ -13,13 +13,15 @@ from attrs import field, frozen
 from threadnote.effects.concurrency import retry
 from threadnote.effects.env import Env
 from threadnote.effects.file_lock import LockTimedOut
+from threadnote.effects.files import FileProblem
 from threadnote.effects.ids import Ids, LiveIds
+from threadnote.effects.needs import HasSettings
 from threadnote.effects.store.records import Records
 from threadnote.effects.store.service import Store, StoreProblem, StoreUnavailable
 from threadnote.effects.store.transient import TransientRecords
 from threadnote.effects.time import LiveTime, Time
 from threadnote.pure.chaining import flattened
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.schedule import exponential
 from threadnote.pure.workflow.problems import RunBusy
 from threadnote.pure.workflow.run import Lease
@@ -29,12 +31,12 @@ E = TypeVar("E")
 
 DEFAULT_LEASE = 30.0
 
-_PATIENCE = exponential(0.05, longest=2.0, attempts=6, jitter=0.5)
+_RETRIES = exponential(0.05, longest=2.0, attempts=6, jitter=0.5)
 
 
 @frozen
 class Host:
-    """`owned` holds, for each run that we are running, an event that makes its owner look up."""
+    """`owned` has an event for each run that we are running, which wakes its lease check."""
 
     store: Store | TransientRecords
     time: Time
@@ -47,17 +49,16 @@ class Host:
             return await self.write(work)
 
         async def attempt() -> Outcome[T, E | StoreProblem]:
-            read = await store.read(lambda tx: work(tx.records))
-            return flattened(read)
+            return flattened(await store.read(lambda tx: work(tx.records)))
 
-        return await self._patiently(attempt)
+        return await self._with_retries(attempt)
 
     async def write(self, work: Callable[[Records], Outcome[T, E]]) -> Outcome[T, E | StoreProblem]:
         """A write whose connection dropped may have committed, so `work` must be safe to repeat."""
         if isinstance(store := self.store, TransientRecords):
             await trio.lowlevel.checkpoint_if_cancelled()
             return store.transact(work)
-        return await self._patiently(lambda: store.write(lambda tx: work(tx.records)))
+        return await self._with_retries(lambda: store.write(lambda tx: work(tx.records)))
 
     async def reserve(
         self, collection: str, keys: Sequence[str], most: int
@@ -66,9 +67,9 @@ class Host:
             return Success(keys[:most])
         return await store.reserve(collection, keys, most)
 
-    async def _patiently(self, attempt: Callable[[], Awaitable[Outcome[T, E]]]) -> Outcome[T, E]:
+    async def _with_retries(self, attempt: Callable[[], Awaitable[Outcome[T, E]]]) -> Outcome[T, E]:
         return await retry(
-            self.time, _PATIENCE, attempt, when=lambda why: isinstance(why, StoreUnavailable)
+            self.time, _RETRIES, attempt, when=lambda why: isinstance(why, StoreUnavailable)
         )
 
     def lease(self, seconds: float = 0.0, *, locked: bool = False) -> Lease:
@@ -81,33 +82,36 @@ class Host:
         return f"{platform.node()}:{self.env.settings.home}" if self.env else "memory"
 
     async def locking(
-        self, run_id: str, work: Callable[[bool], Awaitable[Outcome[T, Problem]]], *, wait: float
-    ) -> Outcome[T, Problem]:
+        self, run_id: str, work: Callable[[bool], Awaitable[Outcome[T, E]]], *, wait: float
+    ) -> Outcome[T, E | RunBusy | FileProblem]:
         """Run `work`, telling it whether it holds this machine's lock on the run."""
         if run_id in self.owned:
             return Failure(RunBusy(run_id))
 
-        async def locked() -> Outcome[Outcome[T, Problem], Problem]:
+        async def locked() -> Success[Outcome[T, E]]:
             return Success(await work(True))
 
         self.owned[run_id] = trio.Event()
         try:
             if self.env is None:
                 return await work(True)
-            held = await self.env.file_lock.holding(_lock(self.env, run_id), locked, timeout=wait)
+            held = await self.env.file_lock.holding(
+                _lock_path(self.env, run_id), locked, timeout=wait
+            )
             if isinstance(held, Success):
                 return held.unwrap()
-            return await work(False) if isinstance(held.failure(), LockTimedOut) else held
+            why = held.failure()
+            return await work(False) if isinstance(why, LockTimedOut) else Failure(why)
         finally:
             del self.owned[run_id]
 
     async def drop_lock(self, run_id: str) -> None:
-        """For a run that nobody can own again. Failing costs only an empty file."""
+        """Delete an ended run's lock file. A failure leaves only an empty file, so is ignored."""
         if self.env is not None:
-            await self.env.files.remove(_lock(self.env, run_id))
+            await self.env.files.remove(_lock_path(self.env, run_id))
 
 
-def _lock(env: Env, run_id: str) -> Path:
+def _lock_path(env: HasSettings, run_id: str) -> Path:
     return env.settings.home / "locks" / f"run-{sha256(run_id.encode()).hexdigest()[:24]}.lock"
 
 

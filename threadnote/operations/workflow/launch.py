@@ -1,12 +1,14 @@
 """The operations that import a graph by name, and so run the user's code."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.needs import HasConsole, HasSettings
 from threadnote.effects.store.records import Records
 from threadnote.effects.user_code import NotImported, import_object
 from threadnote.operations.operation import operation
@@ -19,13 +21,15 @@ from threadnote.operations.workflow.reports import (
     diagram_of,
     summary_of,
 )
-from threadnote.operations.workflow.runner import Beginning, Runner
+from threadnote.operations.workflow.runner import RunInput, Runner, RunProblem
+from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
 from threadnote.pure.workflow.codec import dump
 from threadnote.pure.workflow.graph import Graph, Plugin
 from threadnote.pure.workflow.outline import outline_of
+from threadnote.pure.workflow.problems import GraphInvalid, RunNotFound
 from threadnote.pure.workflow.run import DEFAULT_MAX_STEPS, MAX_NAME
 from threadnote.pure.workflow.snapshot import Snapshot
 from threadnote.pure.workflow.values import Secret
@@ -52,17 +56,13 @@ class Ran:
 
 
 @fallible
-def _load(ok: Ok[Problem], env: Env, source: str, cwd: Path | None) -> Runner:
-    found = ok(import_object(source, cwd))
-    if not isinstance(graph := found, Graph):
+def _load(ok: Ok[NotImported | GraphInvalid], env: Env, source: str, cwd: Path | None) -> Runner:
+    if not isinstance(graph := ok(import_object(source, cwd)), Graph):
         ok.fail(NotImported(source, f"it is {type(graph).__name__}, not a Graph"))
-    checked = graph.check()
-    return (
-        ok(checked) if isinstance(checked, Failure) else Runner(graph, host_of(env), source=source)
-    )
+    return Runner(ok(graph.check()), host_of(env), source=source)
 
 
-def _secrets(env: Env, names: Sequence[str]) -> Outcome[dict[str, Secret[Any]], Invalid]:
+def _secrets(env: HasSettings, names: Sequence[str]) -> Outcome[dict[str, Secret[Any]], Invalid]:
     secrets = {}
     for number, spelled in enumerate(names):
         name, _, variable = spelled.partition("=")
@@ -73,29 +73,29 @@ def _secrets(env: Env, names: Sequence[str]) -> Outcome[dict[str, Secret[Any]], 
     return Success(secrets)
 
 
-def _watched(env: Env, runner: Runner, verbose: bool, ends: list[Snapshot]) -> Runner:
+@fallible
+async def _execute(
+    ok: Ok[RunProblem],
+    env: HasConsole,
+    runner: Runner,
+    verbose: bool,
+    action: Callable[[Runner], Awaitable[Outcome[Snapshot, RunProblem]]],
+) -> Ran:
+    """A run that began and then failed is still a result, whose id is needed to resume it."""
+
     def report(snapshot: Snapshot) -> None:
         if snapshot.step:
             env.console.say(f"{snapshot.run_id} {snapshot.version}: {snapshot.step.node}")
 
+    ends: list[Snapshot] = []
     watcher = Plugin("command line", on_step=report if verbose else None, on_end=ends.append)
-    return evolve(runner, plugins=(watcher,))
+    outcome = await action(evolve(runner, plugins=(watcher,)))
+    last = ends[0] if ends else ok(outcome)
 
+    def read(records: Records) -> Outcome[RunSummary, RunNotFound]:
+        return mapped(ledger.find(records, last.run_id), partial(summary_of, records))
 
-async def _ran(
-    env: Env, outcome: Outcome[Snapshot, Problem], ends: list[Snapshot]
-) -> Outcome[Ran, Problem]:
-    """A run that began and then failed is still a result: its id is what one resumes it by."""
-    if isinstance(outcome, Failure) and not ends:
-        return outcome
-    last = ends[0] if ends else outcome.unwrap()
-
-    @fallible
-    def read(ok: Ok[Problem], records: Records) -> Ran:
-        run = ok(ledger.find(records, last.run_id))
-        return Ran(summary_of(records, run), dump(last.ctx.data))
-
-    return await host_of(env).read(read)
+    return Ran(ok(await runner.host.read(read)), dump(last.ctx.data))
 
 
 @frozen(kw_only=True)
@@ -113,23 +113,16 @@ class RunGraph:
 
 @operation(RunGraph, "executes")
 @fallible
-async def run_graph(ok: Ok[Problem], env: Env, request: RunGraph) -> Ran:
+async def run_graph(ok: Ok[NotImported | RunProblem], env: Env, request: RunGraph) -> Ran:
     """Run a graph until it ends or asks a question.
 
     $ threadnote workflow run flows:graph --data '{"n": 0}'
     """
-    runner, secrets = _load(env, request.graph, request.cwd), _secrets(env, request.secrets)
-    for checked in (runner, secrets):
-        ok(checked)
-    injected = {**(request.injected or {}), **secrets.unwrap()}
-    beginning = Beginning(request.data, injected, None, request.run_id, request.max_steps)
-    ends: list[Snapshot] = []
-    watched = _watched(env, runner.unwrap(), request.verbose, ends)
-    return ok(
-        await _ran(
-            env, await (watched.enqueue if request.queue else watched.start)(beginning), ends
-        )
-    )
+    runner = ok(_load(env, request.graph, request.cwd))
+    injected = {**(request.injected or {}), **ok(_secrets(env, request.secrets))}
+    given = RunInput(request.data, injected, None, request.run_id, request.max_steps)
+    begin = Runner.enqueue if request.queue else Runner.start
+    return ok(await _execute(env, runner, request.verbose, lambda it: begin(it, given)))
 
 
 @frozen(kw_only=True)
@@ -147,24 +140,22 @@ class ResumeRun:
 
 @operation(ResumeRun, "executes")
 @fallible
-async def resume_run(ok: Ok[Problem], env: Env, request: ResumeRun) -> Ran:
+async def resume_run(ok: Ok[NotImported | RunProblem], env: Env, request: ResumeRun) -> Ran:
     """Go on with a run from its last commit.
 
     $ threadnote workflow resume r1 --answer yes
     """
     run = ok(await host_of(env).read(lambda records: ledger.find(records, request.run_id)))
     if not (source := request.graph or run.source):
-        return ok(
-            invalid("graph", "is needed, as module:name, for a run that was started from Python")
-        )
-    runner, secrets = _load(env, source, request.cwd), _secrets(env, request.secrets)
-    for checked in (runner, secrets):
-        ok(checked)
+        reason = "is needed, as module:name, for a run that was started from Python"
+        return ok(invalid("graph", reason))
+    runner, secrets = ok(_load(env, source, request.cwd)), ok(_secrets(env, request.secrets))
     answers: dict[str | None, Any] = {} if request.answer is None else {None: request.answer}
-    ends: list[Snapshot] = []
-    watched = _watched(env, runner.unwrap(), request.verbose, ends)
-    outcome = await watched.resume(request.run_id, secrets.unwrap(), answers, request.max_steps)
-    return ok(await _ran(env, outcome, ends))
+
+    async def resume(runner: Runner) -> Outcome[Snapshot, RunProblem]:
+        return await runner.resume(request.run_id, secrets, answers, request.max_steps)
+
+    return ok(await _execute(env, runner, request.verbose, resume))
 
 
 @frozen(kw_only=True)
@@ -191,18 +182,16 @@ class Worked:
 
 @operation(Work, "executes")
 @fallible
-async def run_worker(ok: Ok[Problem], env: Env, request: Work) -> Worked:
+async def run_worker(ok: Ok[NotImported | RunProblem], env: Env, request: Work) -> Worked:
     """Run queued runs, and take over those whose owner died.
 
     Start any number of workers. One that is told to stop puts its runs back in the queue.
 
     $ threadnote workflow worker flows:graph --concurrency 8
     """
-    loaded = [_load(env, source, request.cwd) for source in dict.fromkeys(request.graphs)]
-    secrets = _secrets(env, request.secrets)
-    for checked in (*loaded, secrets):
-        ok(checked)
-    runners = [evolve(each.unwrap(), lease_seconds=request.lease) for each in loaded]
+    loaded = [ok(_load(env, source, request.cwd)) for source in dict.fromkeys(request.graphs)]
+    secrets = ok(_secrets(env, request.secrets))
+    runners = [evolve(each, lease_seconds=request.lease) for each in loaded]
     names = [runner.graph.name for runner in runners]
     if len(set(names)) < len(names):
         return ok(invalid("graphs", "must have different names, which is how runs find them"))
@@ -214,7 +203,7 @@ async def run_worker(ok: Ok[Problem], env: Env, request: Work) -> Worked:
     env.console.say(f"Working on runs of {', '.join(names)}.")
     tally = await worker.work(
         runners,
-        secrets.unwrap(),
+        secrets,
         concurrency=request.concurrency,
         until_idle=request.until_idle,
         report=report,
@@ -230,10 +219,9 @@ class DrawGraph:
 
 @operation(DrawGraph, "executes")
 @fallible
-async def diagram(ok: Ok[Problem], env: Env, request: DrawGraph) -> Diagram:
+async def diagram(ok: Ok[NotImported | GraphInvalid], env: Env, request: DrawGraph) -> Diagram:
     """Check a graph and draw it in Mermaid.
 
     $ threadnote workflow diagram flows:graph
     """
-    runner = ok(_load(env, request.graph, request.cwd))
-    return diagram_of(outline_of(runner.graph))
+    return diagram_of(outline_of(ok(_load(env, request.graph, request.cwd)).graph))

@@ -8,13 +8,14 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.records import Records
+from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.fields import Limit, Offset
 from threadnote.operations.operation import operation
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.host import host_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.instants import from_microseconds
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
 from threadnote.pure.workflow.codec import dump
@@ -22,7 +23,7 @@ from threadnote.pure.workflow.context import Context, state_of
 from threadnote.pure.workflow.diff import Difference, differences
 from threadnote.pure.workflow.outline import Outline, OutlineEdge, OutlineNode, mermaid
 from threadnote.pure.workflow.persistent import FrozenMap
-from threadnote.pure.workflow.problems import RunNotFound
+from threadnote.pure.workflow.problems import RunNotFound, VersionNotFound
 from threadnote.pure.workflow.run import MAX_NAME, Question, Run, RunError, Status
 
 RunId = Annotated[str, Spec("The run's id.", minimum=1, maximum=MAX_NAME)]
@@ -82,13 +83,13 @@ class Runs:
 
 
 @operation(ListRuns, "reads")
-async def list_runs(env: Env, request: ListRuns) -> Outcome[Runs, Problem]:
+async def list_runs(env: Env, request: ListRuns) -> Outcome[Runs, StoreProblem]:
     """List runs, newest first.
 
     $ threadnote workflow list --status paused
     """
 
-    def read(records: Records) -> Outcome[Runs, Problem]:
+    def read(records: Records) -> Success[Runs]:
         page = records.newest(
             ledger.RUNS, request.status, limit=request.limit, offset=request.offset
         )
@@ -152,7 +153,9 @@ class RunShown:
 
 
 @operation(ShowRun, "reads")
-async def show_run(env: Env, request: ShowRun) -> Outcome[RunShown, Problem]:
+async def show_run(
+    env: Env, request: ShowRun
+) -> Outcome[RunShown, RunNotFound | VersionNotFound | StoreProblem]:
     """Show a run's state, journal and changes at any version.
 
     $ threadnote workflow show r1 --version 7 --since 2
@@ -161,7 +164,7 @@ async def show_run(env: Env, request: ShowRun) -> Outcome[RunShown, Problem]:
 
 
 @fallible
-def _shown(ok: Ok[Problem], records: Records, request: ShowRun) -> RunShown:
+def _shown(ok: Ok[RunNotFound | VersionNotFound], records: Records, request: ShowRun) -> RunShown:
     at = ok(ledger.snapshot(records, request.run_id, request.version, journal=False))
     ctx = at.ctx
     since = max(0, ctx.version - 1) if request.since is None else request.since
@@ -171,7 +174,7 @@ def _shown(ok: Ok[Problem], records: Records, request: ShowRun) -> RunShown:
     skipped = max(0, ctx.version - request.limit)
     steps = enumerate(ledger.steps(records, request.run_id, skipped, ctx.version), skipped + 1)
     return RunShown(
-        run=summary_of(records, ledger.find(records, request.run_id).unwrap()),
+        run=summary_of(records, ok(ledger.find(records, request.run_id))),
         version=ctx.version,
         next=at.next,
         state=_stored_state(ctx),
@@ -216,13 +219,13 @@ def diagram_of(outline: Outline) -> Diagram:
 
 
 @operation(ShowGraph, "reads")
-async def show_graph(env: Env, request: ShowGraph) -> Outcome[Diagram, Problem]:
+async def show_graph(env: Env, request: ShowGraph) -> Outcome[Diagram, RunNotFound | StoreProblem]:
     """Draw a run's graph in Mermaid, without its code.
 
     $ threadnote workflow graph r1
     """
 
-    def read(records: Records) -> Outcome[Diagram, Problem]:
+    def read(records: Records) -> Outcome[Diagram, RunNotFound]:
         outline = records.get(ledger.OUTLINES, request.run_id)
         return Success(diagram_of(outline)) if outline else Failure(RunNotFound(request.run_id))
 

@@ -1,39 +1,53 @@
-"""Making runs of one graph, and taking hold of them."""
+"""Creating runs of one graph, and claiming them."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
+from threadnote.effects.files import FileProblem
 from threadnote.effects.store.records import Records
 from threadnote.effects.user_code import ungrouped
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.changes import Answers, is_new, new_run_id, put_answers
-from threadnote.operations.workflow.driver import Driver, load_saved
+from threadnote.operations.workflow.driver import DriveProblem, Driver, load_saved
 from threadnote.operations.workflow.host import DEFAULT_LEASE, Host
 from threadnote.operations.workflow.lease import Owner
 from threadnote.operations.workflow.services import standard_services
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.patch import PatchRefused
 from threadnote.pure.workflow.context import Context
 from threadnote.pure.workflow.graph import Graph, Plugin, plugins_of
 from threadnote.pure.workflow.outline import outline_of
-from threadnote.pure.workflow.problems import GraphInvalid, RunBusy, RunEnded, SecretsMissing
+from threadnote.pure.workflow.problems import (
+    AnswerProblem,
+    GraphInvalid,
+    RunBusy,
+    RunEnded,
+    RunExists,
+    SecretInState,
+    SecretsMissing,
+    VersionNotFound,
+)
 from threadnote.pure.workflow.run import DEFAULT_MAX_STEPS, Lease, Run, Status, claimed, tried
 from threadnote.pure.workflow.secrecy import Secrets, body_of, secrets_in
 from threadnote.pure.workflow.snapshot import Snapshot
 from threadnote.pure.workflow.steps import dump_checkpoint
 from threadnote.pure.workflow.values import Secret, freeze
 
-Claim = Callable[[Records, Lease], Outcome[Run, Problem]]
+ClaimProblem: TypeAlias = AnswerProblem | RunExists | RunEnded | GraphInvalid | SecretsMissing
+RunProblem: TypeAlias = ClaimProblem | DriveProblem | Invalid | FileProblem
+InputProblem: TypeAlias = GraphInvalid | Invalid | PatchRefused | SecretInState
+Claim = Callable[[Records, Lease], Outcome[Run, ClaimProblem]]
 
 # Long enough for an owner that has just let go, or a worker that is only looking, to unlock.
 _SECONDS_FOR_LOCK = 0.25
 
 
 @frozen
-class Beginning:
+class RunInput:
     """What a new run starts with."""
 
     data: Mapping[str, Any] | None = None
@@ -55,25 +69,28 @@ class Runner:
     source: str | None = None
 
     @fallible
-    async def start(self, ok: Ok[Problem], beginning: Beginning) -> Snapshot:
-        run_id, create = ok(self._make(beginning, "running"))
-        return ok(await self._own(run_id, create, secrets_in(beginning.injected), "stopped"))
+    async def start(self, ok: Ok[RunProblem], given: RunInput) -> Snapshot:
+        run_id, create = ok(self._prepare(given, "running"))
+        return ok(
+            await self._claim_and_drive(run_id, create, secrets_in(given.injected), "stopped")
+        )
 
     @fallible
-    async def enqueue(self, ok: Ok[Problem], beginning: Beginning) -> Snapshot:
-        made = ok(self._make(beginning, "queued"))
-        (run_id, create), mark = made, self.host.lease()
+    async def enqueue(self, ok: Ok[RunProblem], given: RunInput) -> Snapshot:
+        run_id, create = ok(self._prepare(given, "queued"))
+        mark = self.host.lease()
 
-        def store(records: Records) -> Outcome[Snapshot, Problem]:
-            created = create(records, mark)
-            return created if isinstance(created, Failure) else ledger.snapshot(records, run_id)
+        @fallible
+        def store(ok: Ok[ClaimProblem | VersionNotFound], records: Records) -> Snapshot:
+            ok(create(records, mark))
+            return ok(ledger.snapshot(records, run_id))
 
         return ok(await self.host.write(store))
 
     @fallible
     async def resume(
         self,
-        ok: Ok[Problem],
+        ok: Ok[RunProblem],
         run_id: str,
         secrets: Secrets,
         answers: Answers,
@@ -85,22 +102,21 @@ class Runner:
         ok(await self.host.read(lambda r: ledger.find(r, run_id)))
 
         @fallible
-        def claim(ok: Ok[Problem], records: Records, lease: Lease) -> Run:
-            found = ok(ledger.find(records, run_id))
-            run = evolve(found, tries=None)
+        def claim(ok: Ok[ClaimProblem], records: Records, lease: Lease) -> Run:
+            run = evolve(ok(ledger.find(records, run_id)), tries=None)
             return ok(self._take(records, run, lease, secrets, answers, max_steps))
 
-        resumed = await self._own(run_id, claim, secrets, "stopped")
+        resumed = await self._claim_and_drive(run_id, claim, secrets, "stopped")
         if isinstance(resumed, Failure) and isinstance(resumed.failure(), RunEnded):
             await self.host.drop_lock(run_id)
             if not answers:
                 return ok(await self.host.read(lambda records: ledger.snapshot(records, run_id)))
         return ok(resumed)
 
-    async def take_from_queue(self, run_id: str, secrets: Secrets) -> Outcome[Snapshot, Problem]:
+    async def take_from_queue(self, run_id: str, secrets: Secrets) -> Outcome[Snapshot, RunProblem]:
         """As `resume`, for a run that is queued or abandoned. Interrupted, it is queued again."""
 
-        def claim(records: Records, lease: Lease) -> Outcome[Run, Problem]:
+        def claim(records: Records, lease: Lease) -> Outcome[Run, ClaimProblem]:
             run = records.get(ledger.RUNS, run_id)
             if run is None or run.status not in ("queued", "running"):
                 return Failure(RunBusy(run_id))
@@ -108,42 +124,42 @@ class Runner:
                 run = tried(run, _progress(records, run))
             return self._take(records, run, lease, secrets, {}, None)
 
-        return await self._own(run_id, claim, secrets, "queued", wait=0)
+        return await self._claim_and_drive(run_id, claim, secrets, "queued", wait=0)
 
     @fallible
-    def _make(self, ok: Ok[Problem], beginning: Beginning, status: Status) -> tuple[str, Claim]:
+    def _prepare(self, ok: Ok[InputProblem], given: RunInput, status: Status) -> tuple[str, Claim]:
         now = self.host.time.now()
-        run_id = new_run_id(self.host, beginning.run_id)
-        origin = _origin(self.graph, beginning, now)
-        for checked in (self.graph.check(), run_id, origin, _check_limit(beginning.max_steps)):
-            ok(checked)
+        ok(self.graph.check())
+        run_id = ok(new_run_id(self.host, given.run_id))
+        origin = ok(_origin(self.graph, given, now))
+        ok(_check_limit(given.max_steps))
 
-        def create(records: Records, lease: Lease) -> Outcome[Run, Problem]:
+        @fallible
+        def create(ok: Ok[RunExists], records: Records, lease: Lease) -> Run:
             run = Run(
-                id=run_id.unwrap(),
+                id=run_id,
                 graph=self.graph.name,
                 start=self.graph.nodes[0].name,
                 status=status,
-                max_steps=beginning.max_steps,
+                max_steps=given.max_steps,
                 created_at=now,
                 updated_at=now,
                 lease=lease,
                 source=self.source,
-                secrets=tuple(secrets_in(beginning.injected)),
+                secrets=tuple(secrets_in(given.injected)),
             )
-            new = is_new(records, run.id, lease)
-            if isinstance(new, Success) and new.unwrap():
+            if ok(is_new(records, run.id, lease)):
                 ledger.save(records, run)
-                ledger.put_version(records, ledger.CHECKPOINTS, run.id, 0, origin.unwrap())
+                ledger.put_version(records, ledger.CHECKPOINTS, run.id, 0, origin)
                 records.put(ledger.OUTLINES, run.id, outline_of(self.graph))
-            return new if isinstance(new, Failure) else Success(run)
+            return run
 
-        return (run_id.unwrap(), create)
+        return run_id, create
 
     @fallible
     def _take(
         self,
-        ok: Ok[Problem],
+        ok: Ok[ClaimProblem],
         records: Records,
         run: Run,
         lease: Lease,
@@ -155,10 +171,7 @@ class Runner:
             return run
         ok(check_graph(run, self.graph))
         now = self.host.time.now()
-        taken: Outcome[Run, Problem] = claimed(run, lease, now)
-        if isinstance(taken, Success):
-            taken = put_answers(records, taken.unwrap(), answers, now)
-        run = ok(taken)
+        run = ok(put_answers(records, ok(claimed(run, lease, now)), answers, now))
         if missing := tuple(name for name in run.secrets if name not in secrets):
             ok.fail(SecretsMissing(missing))
         run = evolve(run, max_steps=max_steps or run.max_steps, source=self.source or run.source)
@@ -166,21 +179,21 @@ class Runner:
         records.put(ledger.OUTLINES, run.id, outline_of(self.graph))
         return run
 
-    async def _own(
+    async def _claim_and_drive(
         self,
         run_id: str,
         claim: Claim,
         secrets: Secrets,
         if_interrupted: Status,
         wait: float = _SECONDS_FOR_LOCK,
-    ) -> Outcome[Snapshot, Problem]:
+    ) -> Outcome[Snapshot, RunProblem]:
         plugins = (*plugins_of(self.graph), *self.plugins)
         services = standard_services(self.host)
         for more in (*(plugin.services for plugin in reversed(plugins)), self.services or {}):
             services |= more
 
         @fallible
-        async def drive(ok: Ok[Problem], locked: bool) -> Snapshot:
+        async def drive(ok: Ok[RunProblem], locked: bool) -> Snapshot:
             lease = self.host.lease(self.lease_seconds, locked=locked)
             run = ok(await self.host.write(lambda records: claim(records, lease)))
             owner = Owner(self.host, run, self.lease_seconds, secrets)
@@ -218,18 +231,18 @@ def _check_limit(max_steps: int | None) -> Outcome[None, Invalid]:
 
 
 @fallible
-def _origin(ok: Ok[Problem], graph: Graph, beginning: Beginning, now: datetime) -> str:
+def _origin(ok: Ok[InputProblem], graph: Graph, given: RunInput, now: datetime) -> str:
     """Version 0, as it is stored."""
     parts: dict[str, Any] = {
-        "data": beginning.data,
-        "injected": beginning.injected,
-        "global_": beginning.global_,
+        "data": given.data,
+        "injected": given.injected,
+        "global_": given.global_,
     }
     for name, part in parts.items():
         if not isinstance(part, Mapping | None):
             return ok(invalid(name, f"must be a dict, not {type(part).__name__}"))
-    injected = {k: v for k, v in (beginning.injected or {}).items() if not isinstance(v, Secret)}
-    parts |= {"injected": injected, "global_": {**graph.global_, **(beginning.global_ or {})}}
+    injected = {k: v for k, v in (given.injected or {}).items() if not isinstance(v, Secret)}
+    parts |= {"injected": injected, "global_": {**graph.global_, **(given.global_ or {})}}
     for name, part in parts.items():
         parts[name] = ok(freeze({} if part is None else part, name.rstrip("_")))
-    return ok(body_of(dump_checkpoint(Context(now=now, **parts)), secrets_in(beginning.injected)))
+    return ok(body_of(dump_checkpoint(Context(now=now, **parts)), secrets_in(given.injected)))

@@ -1,13 +1,13 @@
 """Taking one step: running a node of any kind, and choosing the edge after it.
 
-Nothing here depends on timing. Every branch starts from the same context, runs to its own end
-whatever becomes of the others, and is heard in the order in which it was declared.
+Nothing here depends on timing. Every branch starts from the same context, runs to its end even
+if another fails, and is merged in the order in which it was declared.
 """
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from inspect import iscoroutine
-from itertools import chain, count
+from itertools import chain
 from typing import Any, NamedTuple
 
 from attrs import evolve
@@ -16,10 +16,10 @@ from threadnote.effects import user_code
 from threadnote.effects.concurrency import gather, retry
 from threadnote.effects.time import TimedOut, within
 from threadnote.errors import ThreadnoteError
-from threadnote.operations.workflow.turn import Attempt, Halt, Turn, Waiting
+from threadnote.operations.workflow.turn import Attempt, Halt, StepProblem, Turn, Waiting
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
-from threadnote.pure.patch import ABSENT, Patch, keys_of, value_at
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.patch import ABSENT, Patch, PatchRefused, keys_of, value_at
 from threadnote.pure.workflow.branches import Branch, find_conflict
 from threadnote.pure.workflow.context import Context, applied, changed, prepared, state_of
 from threadnote.pure.workflow.graph import Graph, Node
@@ -39,17 +39,18 @@ class Place(NamedTuple):
         return Place(f"{self.label}/{name}", f"{self.address}/{mark}")
 
 
-class Taken(NamedTuple):
+class Stepped(NamedTuple):
     step: Step
     ctx: Context
 
 
 @fallible
-async def take_step(ok: Ok[Problem], turn: Turn, graph: Graph, name: str, ctx: Context) -> Taken:
+async def take_step(
+    ok: Ok[StepProblem], turn: Turn, graph: Graph, name: str, ctx: Context
+) -> Stepped:
     """The run's next step, not yet stored."""
-    step = ok(
-        await _perform_named(turn, graph, name, ctx, Place(name, f"{ctx.version + 1}:{name}"))
-    )
+    place = Place(name, f"{ctx.version + 1}:{name}")
+    step = ok(await _perform_named(turn, graph, name, ctx, place))
     if turn.memos or turn.errors:
         patches = step.patches + turn.recorded_effects(ctx, name)
         step = step._replace(patches=patches, errors=turn.errors)
@@ -57,21 +58,23 @@ async def take_step(ok: Ok[Problem], turn: Turn, graph: Graph, name: str, ctx: C
 
 
 @fallible
-def conclude(ok: Ok[Problem], graph: Graph, name: str, ctx: Context, step: Step) -> Taken:
+def conclude(
+    ok: Ok[NodeFailed | PatchRefused], graph: Graph, name: str, ctx: Context, step: Step
+) -> Stepped:
     """Apply a step, and follow the first of its node's edges that applies."""
     after = ok(advance(ctx, step))
     for edge in graph.edges:
         if edge.source == name:
-            holds = _asked(edge.when, after, step.node) if edge.when else Success(True)
+            holds = _evaluate(edge.when, after, step.node) if edge.when else Success(True)
             if isinstance(holds, Failure):
                 reason = f"in the guard of its edge to {edge.target!r}, {holds.failure().reason}"
                 ok.fail(evolve(holds.failure(), reason=reason))
             if holds.unwrap():
-                return Taken(step._replace(next=edge.target), routed(after, edge.target))
-    return Taken(step, after)
+                return Stepped(step._replace(next=edge.target), routed(after, edge.target))
+    return Stepped(step, after)
 
 
-def _asked(function: Callable[..., Any], ctx: Context, label: str) -> Outcome[Any, NodeFailed]:
+def _evaluate(function: Callable[..., Any], ctx: Context, label: str) -> Outcome[Any, NodeFailed]:
     """Call a guard or an `over`, which only look at the context."""
     try:
         answer = function(ctx)
@@ -85,7 +88,7 @@ def _asked(function: Callable[..., Any], ctx: Context, label: str) -> Outcome[An
 
 async def _perform_named(
     turn: Turn, graph: Graph, name: str, ctx: Context, place: Place
-) -> Outcome[Step, Problem]:
+) -> Outcome[Step, StepProblem]:
     for node in graph.nodes:
         if node.name == name:
             return await _perform(turn, node, ctx, place)
@@ -94,7 +97,9 @@ async def _perform_named(
     )
 
 
-async def _perform(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcome[Step, Problem]:
+async def _perform(
+    turn: Turn, node: Node, ctx: Context, place: Place
+) -> Outcome[Step, StepProblem]:
     if turn.owner.run.questions and (questions := turn.unanswered(place.address)):
         return Failure(Waiting(questions))
     if node.retry is None:
@@ -107,11 +112,13 @@ async def _perform(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcom
     )
 
 
-async def _attempt(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcome[Step, Problem]:
+async def _attempt(
+    turn: Turn, node: Node, ctx: Context, place: Place
+) -> Outcome[Step, StepProblem]:
     if turn.plugins:
-        await turn.tell("before_node", evolve(ctx, running=place.label))
+        await turn.notify("before_node", evolve(ctx, running=place.label))
     run = partial(_RUNNERS[node.kind], turn, node, ctx, place)
-    done: Outcome[Step, Problem]
+    done: Outcome[Step, StepProblem | TimedOut]
     done = await (within(turn.owner.host.time, node.timeout, run) if node.timeout else run())
     if isinstance(done, Success):
         return done
@@ -121,11 +128,13 @@ async def _attempt(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcom
     # A failure is counted where it happens, not again by each node around it.
     if isinstance(problem, NodeFailed) and problem.node == place.label:
         turn.errors += 1
-        await turn.tell("on_error", problem)
+        await turn.notify("on_error", problem)
     return Failure(problem)
 
 
-async def _run_action(turn: Turn, node: Node, ctx: Context, place: Place) -> Outcome[Step, Problem]:
+async def _run_action(
+    turn: Turn, node: Node, ctx: Context, place: Place
+) -> Outcome[Step, StepProblem]:
     given = changed(ctx, running=place.label, engine=Attempt(turn, ctx, *place))
     arguments = (given, ctx.item) if node.takes_item else (given,)
     try:
@@ -153,13 +162,12 @@ def _patches_in(result: object, given: Context) -> Sequence[Patch]:
     )
 
 
-def _problem_in(error: BaseException, label: str) -> Problem:
-    """A node's own nursery wraps what passes through it. Cancellation is raised again."""
+def _problem_in(error: BaseException, label: str) -> StepProblem:
+    """The failure for what a node raised, even from a nursery. Cancellation is raised again."""
     if isinstance(error, BaseExceptionGroup):
         if stray := error.split((Exception, Halt))[1]:
             raise stray
-        problems = [_problem_in(each, label) for each in error.exceptions]
-        return _worst(problems)
+        return _combined([_problem_in(each, label) for each in error.exceptions])
     if isinstance(error, Halt):
         return error.problem
     if isinstance(error, ThreadnoteError):
@@ -167,7 +175,7 @@ def _problem_in(error: BaseException, label: str) -> Problem:
     return NodeFailed(label, user_code.describe(error), error)
 
 
-def _worst(problems: Sequence[Problem]) -> Problem:
+def _combined(problems: Sequence[StepProblem]) -> StepProblem:
     """The first fault, or else all of the questions."""
     questions: list[Question] = []
     for problem in problems:
@@ -179,14 +187,13 @@ def _worst(problems: Sequence[Problem]) -> Problem:
 
 @fallible
 async def _run_subgraph(
-    ok: Ok[Problem], turn: Turn, node: Node, ctx: Context, place: Place
+    ok: Ok[StepProblem], turn: Turn, node: Node, ctx: Context, place: Place
 ) -> Step:
     graph: Graph = node.body
     name: str | None = graph.nodes[0].name
     steps: list[Step] = []
-    for visit in count(1):
-        if name is None:
-            break
+    while name is not None:
+        visit = len(steps) + 1
         inner = place.inner(name, visit)
         if visit > turn.owner.run.max_steps:
             ok.fail(StepLimitReached(turn.owner.run.max_steps, inner.label))
@@ -198,11 +205,11 @@ async def _run_subgraph(
 
 @fallible
 async def _take_inner_step(
-    ok: Ok[Problem], turn: Turn, graph: Graph, name: str, ctx: Context, place: Place
-) -> Taken:
+    ok: Ok[StepProblem], turn: Turn, graph: Graph, name: str, ctx: Context, place: Place
+) -> Stepped:
     if place.address in turn.memos:
         step = load_step(turn.memos[place.address], ctx)
-        return Taken(step, replayed(ctx, step))
+        return Stepped(step, replayed(ctx, step))
     done = await _perform_named(turn, graph, name, ctx, place)
     taken = ok(conclude(graph, name, ctx, ok(done)))
     ok(await turn.keep(place.address, dump_step(taken.step, ctx)))
@@ -211,15 +218,15 @@ async def _take_inner_step(
 
 async def _run_parallel(
     turn: Turn, node: Node, ctx: Context, place: Place
-) -> Outcome[Step, Problem]:
+) -> Outcome[Step, StepProblem]:
     branches = [(branch, ctx, place.inner(branch.name)) for branch in node.branches]
     return await _fan_out(turn, branches, node.limit, ctx, place)
 
 
 @fallible
-async def _run_map(ok: Ok[Problem], turn: Turn, node: Node, ctx: Context, place: Place) -> Step:
+async def _run_map(ok: Ok[StepProblem], turn: Turn, node: Node, ctx: Context, place: Place) -> Step:
     if callable(node.over):
-        items = ok(_asked(node.over, ctx, place.label))
+        items = ok(_evaluate(node.over, ctx, place.label))
     else:
         items = value_at(state_of(ctx), keys_of(node.over or ""))
     if isinstance(items, str | bytes) or not isinstance(items, Sequence):
@@ -241,14 +248,14 @@ async def _fan_out(
     limit: int | None,
     ctx: Context,
     place: Place,
-) -> Outcome[Step, Problem]:
-    async def to_its_end(*branch: Any) -> Outcome[Outcome[Branch, Problem], Problem]:
+) -> Outcome[Step, StepProblem]:
+    async def settle(*branch: Any) -> Success[Outcome[Branch, StepProblem]]:
         return Success(await _run_branch(turn, *branch))
 
-    works = [partial(to_its_end, *branch) for branch in branches]
+    works = [partial(settle, *branch) for branch in branches]
     outcomes = (await gather(works, limit=limit)).unwrap()
     if problems := [each.failure() for each in outcomes if isinstance(each, Failure)]:
-        return Failure(_worst(problems))
+        return Failure(_combined(problems))
     finished = [each.unwrap() for each in outcomes]
     if conflict := find_conflict(finished):
         return Failure(conflict)
@@ -257,10 +264,10 @@ async def _fan_out(
 
 @fallible
 async def _run_branch(
-    ok: Ok[Problem], turn: Turn, node: Node, ctx: Context, place: Place
+    ok: Ok[StepProblem], turn: Turn, node: Node, ctx: Context, place: Place
 ) -> Branch:
     memo = turn.memos.get(place.address)
-    done = ok(Success(load_step(memo, ctx)) if memo else await _perform(turn, node, ctx, place))
+    done = load_step(memo, ctx) if memo else ok(await _perform(turn, node, ctx, place))
     state = ok(applied(ctx, done.patches))
     if not memo:
         ok(await turn.keep(place.address, dump_step(done, ctx)))

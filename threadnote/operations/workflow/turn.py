@@ -4,21 +4,30 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from inspect import isawaitable
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import trio
 from attrs import frozen
 
 from threadnote.effects import user_code
+from threadnote.effects.store.service import StoreProblem
 from threadnote.errors import value_of
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.lease import Owner
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
-from threadnote.pure.patch import Patch, path_of
+from threadnote.pure.patch import Patch, PatchRefused, path_of
 from threadnote.pure.workflow.codec import dump, load
 from threadnote.pure.workflow.context import Context
 from threadnote.pure.workflow.graph import Plugin
+from threadnote.pure.workflow.problems import (
+    BranchConflict,
+    GraphInvalid,
+    NodeFailed,
+    OwnershipLost,
+    SecretInState,
+    StepLimitReached,
+)
 from threadnote.pure.workflow.run import Question
 from threadnote.pure.workflow.secrecy import body_of
 from threadnote.pure.workflow.values import freeze
@@ -42,21 +51,28 @@ class Waiting(Problem):
         return "The run is waiting for an answer."
 
 
+# Whatever a node raises, and any Problem that it returns, is the `cause` of a NodeFailed.
+StepFault: TypeAlias = (
+    NodeFailed | BranchConflict | StepLimitReached | GraphInvalid | PatchRefused | SecretInState
+)
+StepProblem: TypeAlias = StepFault | Waiting | OwnershipLost | StoreProblem
+
+
 class Halt(BaseException):
     """Carries a problem out through a node, past any `except Exception` in it."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: StepProblem) -> None:
         self.problem = problem
 
 
-def _or_halt(outcome: Outcome[T, Problem]) -> T:
+def _or_halt(outcome: Outcome[T, StepProblem]) -> T:
     if isinstance(outcome, Failure):
         raise Halt(outcome.failure())
     return outcome.unwrap()
 
 
 class Turn:
-    """Shared by every branch and attempt of the step in hand."""
+    """The memos and error count of the current step, shared by all its branches and attempts."""
 
     def __init__(self, owner: Owner, plugins: Sequence[Plugin], memos: dict[str, Any]) -> None:
         self.owner = owner
@@ -71,19 +87,20 @@ class Turn:
         self.effect_locks.clear()
 
     @fallible
-    async def keep(self, ok: Ok[Problem], name: str, document: Any) -> None:
+    async def keep(
+        self, ok: Ok[SecretInState | OwnershipLost | StoreProblem], name: str, document: Any
+    ) -> None:
         body = ok(body_of(document, self.owner.secrets))
-        # Work that is done stays done, though a time-out is already on its way.
+        # Finished work is stored even if a time-out has already cancelled the node.
         with trio.CancelScope(shield=True):
             kept = await self.owner.write(
                 lambda records: ledger.put_memo(records, self.owner.run.id, name, body)
             )
-        if isinstance(kept, Success):
-            self.memos[name] = document
-        return ok(kept)
+        ok(kept)
+        self.memos[name] = document
 
     def recorded_effects(self, ctx: Context, by: str) -> tuple[Patch, ...]:
-        """The results of `once`, in an order that timing has no part in."""
+        """The results of `once`, sorted so that their order does not depend on timing."""
         return tuple(
             Patch("set", path_of("idempotency", name.removeprefix(ONCE)), load(memo), ctx.now, by)
             for name, memo in sorted(self.memos.items())
@@ -94,9 +111,9 @@ class Turn:
         asked = self.owner.run.questions
         return tuple(each for each in asked if each.id.partition("#")[0] == address)
 
-    async def tell(self, hook: str, news: object) -> None:
+    async def notify(self, hook: str, event: object) -> None:
         for plugin in self.plugins:
-            if (listener := getattr(plugin, hook)) and isawaitable(result := listener(news)):
+            if (listener := getattr(plugin, hook)) and isawaitable(result := listener(event)):
                 await result
 
 

@@ -1,8 +1,11 @@
 """The ways in which a workflow fails."""
 
+from typing import TypeAlias
+
 from attrs import field, frozen
 
 from threadnote.pure.outcome import Blame, Problem
+from threadnote.pure.patch import PatchRefused
 
 
 @frozen
@@ -71,7 +74,7 @@ class StepLimitReached(Problem):
 
 @frozen
 class WorkersLost(Problem):
-    """Every worker that took the run up died at the same point, so no more will."""
+    """Several workers died at the same point of the run, so no other will take it."""
 
     code = "workers_lost"
 
@@ -214,3 +217,8 @@ class QuestionNotFound(Problem):
         if not self.open:
             return f"Run {self.run_id!r} is not waiting for an answer."
         return f"Say which question of run {self.run_id!r} is answered: {', '.join(self.open)}."
+
+
+OwnershipLost: TypeAlias = LeaseLost | RunEnded | RunNotFound
+AnswerProblem: TypeAlias = RunNotFound | RunBusy | QuestionNotFound | PatchRefused
+ForkProblem: TypeAlias = RunNotFound | VersionNotFound | RunExists
