@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import trio
 from attrs import evolve
@@ -12,9 +12,10 @@ from threadnote.effects.store.records import Records
 from threadnote.effects.store.service import StoreProblem
 from threadnote.effects.time import move_on_after
 from threadnote.operations.workflow import ledger
-from threadnote.operations.workflow.lease import OUSTED, Owner
-from threadnote.operations.workflow.step import Taken, take_step
-from threadnote.operations.workflow.turn import ANSWER, ONCE, Turn, Waiting
+from threadnote.operations.workflow.lease import Owner
+from threadnote.operations.workflow.step import Stepped, take_step
+from threadnote.operations.workflow.turn import ANSWER, ONCE, StepProblem, Turn, Waiting
+from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import to_json
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
@@ -23,8 +24,11 @@ from threadnote.pure.workflow.graph import Graph, Plugin
 from threadnote.pure.workflow.problems import (
     BranchConflict,
     NodeFailed,
+    OwnershipLost,
     RunEnded,
+    RunNotFound,
     StepLimitReached,
+    VersionNotFound,
     WorkersLost,
 )
 from threadnote.pure.workflow.run import (
@@ -46,6 +50,8 @@ from threadnote.pure.workflow.steps import (
     restore,
 )
 
+DriveProblem: TypeAlias = StepProblem | WorkersLost | VersionNotFound
+
 _SECONDS_TO_LET_GO = 5.0
 _STEPS_BETWEEN_YIELDS = 16
 _MAX_ERROR_CHARACTERS = 8_000
@@ -63,7 +69,7 @@ class Saved(NamedTuple):
 
 @fallible
 def load_saved(
-    ok: Ok[Problem], records: Records, owner: Owner, services: Mapping[str, Any]
+    ok: Ok[RunNotFound], records: Records, owner: Owner, services: Mapping[str, Any]
 ) -> Saved:
     run = owner.run
     ok(ledger.find(records, run.id))
@@ -86,14 +92,14 @@ class Driver:
         self._turn = Turn(owner, plugins, memos)
 
     @fallible
-    async def drive(self, ok: Ok[Problem], if_interrupted: Status) -> Snapshot:
+    async def drive(self, ok: Ok[DriveProblem], if_interrupted: Status) -> Snapshot:
         """A cancellation, a bug in a hook and a store that is down are no fault of the run's."""
         try:
             ran = await self._owner.keeping_lease(self._run)
             problem = ran.failure() if isinstance(ran, Failure) else None
             if isinstance(problem, StoreProblem):
                 await self._release(if_interrupted, self._owner.run.questions)
-                left: Outcome[Snapshot, Problem] = Failure(problem)
+                left: Outcome[Snapshot, DriveProblem] = Failure(problem)
             else:
                 left = await self._leave(problem)
         except BaseException as error:
@@ -104,11 +110,11 @@ class Driver:
         snapshot = ok(left)
         if snapshot.status in ENDED:
             await self._owner.host.drop_lock(self._owner.run.id)
-        await self._turn.tell("on_end", snapshot)
+        await self._turn.notify("on_end", snapshot)
         return ok.fail(problem) if problem and snapshot.status == "failed" else snapshot
 
     @fallible
-    async def _run(self, ok: Ok[Problem]) -> None:
+    async def _run(self, ok: Ok[DriveProblem]) -> None:
         run, time = self._owner.run, self._owner.host.time
         while (name := self._step.next if self._step else run.start) is not None:
             if self._ctx.version >= run.max_steps:
@@ -123,14 +129,14 @@ class Driver:
             ok(await self._commit(taken))
             if self._plugins:
                 for event in self._ctx.events[len(before.events) :]:
-                    await self._turn.tell("on_event", event)
-                await self._turn.tell("on_step", past_snapshot(run, self._ctx, self._step))
+                    await self._turn.notify("on_event", event)
+                await self._turn.notify("on_step", past_snapshot(run, self._ctx, self._step))
 
     @fallible
-    async def _commit(self, ok: Ok[Problem], taken: Taken) -> None:
+    async def _commit(self, ok: Ok[DriveProblem], taken: Stepped) -> None:
         step, after = taken
-        checked = ok(body_of(dump_step(step, self._ctx), self._owner.secrets))
-        body, checkpoint, had_memos = checked, None, bool(self._turn.memos)
+        body = ok(body_of(dump_step(step, self._ctx), self._owner.secrets))
+        checkpoint, had_memos = None, bool(self._turn.memos)
         self._step_bytes += len(body)
         if checkpoint_due(self._step_bytes, self._checkpoint_bytes):
             checkpoint = to_json(dump_checkpoint(after))
@@ -144,18 +150,16 @@ class Driver:
             if had_memos:
                 ledger.drop_memos(records, run.id)
 
-        stored = await self._owner.write(store)
-        if isinstance(stored, Success):
-            self._step, self._ctx = taken
-            self._turn.clear()
-        return ok(stored)
+        ok(await self._owner.write(store))
+        self._step, self._ctx = taken
+        self._turn.clear()
 
-    async def _leave(self, problem: Problem | None) -> Outcome[Snapshot, Problem]:
+    async def _leave(self, problem: Problem | None) -> Outcome[Snapshot, DriveProblem]:
         if problem is None:
             released = await self._release("completed")
         elif isinstance(problem, Waiting):
             released = await self._release("paused", problem.questions)
-        elif isinstance(problem, OUSTED):
+        elif isinstance(problem, OwnershipLost):
             released = Failure(problem)
         else:
             released = await self._release("failed", problem=problem)
@@ -172,7 +176,7 @@ class Driver:
         questions: tuple[Question, ...] = (),
         problem: Problem | None = None,
         crashed: bool = False,
-    ) -> Outcome[Run, Problem]:
+    ) -> Outcome[Run, OwnershipLost | StoreProblem]:
         error = self._error_of(problem) if problem else None
         now, turn = self._owner.host.time.now(), self._turn
 
@@ -190,8 +194,7 @@ class Driver:
                 if turn.errors:
                     ledger.put_memo(records, run.id, ledger.ERRORS_MEMO, str(turn.errors))
 
-        stored = await self._owner.write(store)
-        return stored if isinstance(stored, Failure) else Success(released(self._owner.run))
+        return mapped(await self._owner.write(store), lambda _: released(self._owner.run))
 
     def _error_of(self, problem: Problem) -> RunError:
         cause = problem.cause if isinstance(problem, NodeFailed) else None

@@ -8,17 +8,18 @@ import trio
 from attrs import evolve, frozen
 
 from threadnote.effects.store.records import Records
+from threadnote.effects.store.service import StoreProblem
 from threadnote.effects.time import move_on_after
 from threadnote.operations.workflow import ledger
 from threadnote.operations.workflow.host import Host
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
-from threadnote.pure.workflow.problems import LeaseLost, RunEnded, RunNotFound
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.workflow.problems import OwnershipLost
 from threadnote.pure.workflow.run import Run, fenced_out
 from threadnote.pure.workflow.secrecy import Secrets
 
 T = TypeVar("T")
-
-OUSTED = (LeaseLost, RunEnded, RunNotFound)
+E = TypeVar("E")
 
 _SECONDS_BETWEEN_LOOKS = 1.0
 
@@ -30,32 +31,32 @@ class Owner:
     lease_seconds: float
     secrets: Secrets
 
-    async def write(self, work: Callable[[Records], None]) -> Outcome[None, Problem]:
+    async def write(
+        self, work: Callable[[Records], None]
+    ) -> Outcome[None, OwnershipLost | StoreProblem]:
         """Run `work`, unless the run has been taken from us."""
 
-        def fenced(records: Records) -> Outcome[None, Problem]:
-            running = ledger.is_running_under(records, self.run.id, self.run.lease.token)
-            if not running and isinstance(ours := self._still_ours(records), Failure):
-                return ours
+        @fallible
+        def fenced(ok: Ok[OwnershipLost], records: Records) -> None:
+            if not ledger.is_running_under(records, self.run.id, self.run.lease.token):
+                ok(self._still_ours(records))
             work(records)
-            return Success(None)
 
         return await self.host.write(fenced)
 
-    def _still_ours(self, records: Records) -> Outcome[Run, Problem]:
-        run = ledger.find(records, self.run.id)
-        if isinstance(run, Success) and (why := fenced_out(run.unwrap(), self.run.lease.token)):
-            return Failure(why)
-        return run
+    @fallible
+    def _still_ours(self, ok: Ok[OwnershipLost], records: Records) -> Run:
+        run = ok(ledger.find(records, self.run.id))
+        return ok.fail(why) if (why := fenced_out(run, self.run.lease.token)) else run
 
     async def keeping_lease(
-        self, work: Callable[[], Awaitable[Outcome[T, Problem]]]
-    ) -> Outcome[T, Problem]:
+        self, work: Callable[[], Awaitable[Outcome[T, E]]]
+    ) -> Outcome[T, E | OwnershipLost]:
         """Run `work`, cancelling it if the run is cancelled or taken over."""
-        outcomes: list[Outcome[T, Problem]] = []
+        outcomes: list[Outcome[T, E | OwnershipLost]] = []
 
         async def watch() -> None:
-            outcomes.append(Failure(await self._until_ousted()))
+            outcomes.append(Failure(await self._until_lost()))
             nursery.cancel_scope.cancel()
 
         async with trio.open_nursery() as nursery:
@@ -64,19 +65,21 @@ class Owner:
             nursery.cancel_scope.cancel()
         return outcomes[-1]
 
-    async def _until_ousted(self) -> Problem:
+    async def _until_lost(self) -> OwnershipLost:
         length = timedelta(seconds=self.lease_seconds)
         while True:
             with move_on_after(self.host.time, min(_SECONDS_BETWEEN_LOOKS, self.lease_seconds / 4)):
                 await self.host.owned[self.run.id].wait()
             self.host.owned[self.run.id] = trio.Event()
-            seen: Outcome[Any, Problem] = await self.host.read(self._still_ours)
+            seen: Outcome[Any, OwnershipLost | StoreProblem] = await self.host.read(
+                self._still_ours
+            )
             now = self.host.time.now()
             if isinstance(seen, Success) and seen.unwrap().lease.until - now < length * 0.75:
                 seen = await self.write(self._renew)
             # A store that is down for now is no reason to stop: the next commit is fenced anyway.
-            if isinstance(seen, Failure) and isinstance(seen.failure(), OUSTED):
-                return seen.failure()
+            if isinstance(seen, Failure) and isinstance(why := seen.failure(), OwnershipLost):
+                return why
 
     def _renew(self, records: Records) -> None:
         run = ledger.find(records, self.run.id).unwrap()

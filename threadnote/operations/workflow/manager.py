@@ -3,29 +3,41 @@
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import trio
 from attrs import evolve
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.records import Records
+from threadnote.effects.store.service import StoreProblem
 from threadnote.effects.time import Time, move_on_after
 from threadnote.effects.user_code import ungrouped
 from threadnote.operations.workflow import changes, ledger, worker
 from threadnote.operations.workflow.host import DEFAULT_LEASE, host_of, transient_host
-from threadnote.operations.workflow.runner import Beginning, Runner, check_graph
+from threadnote.operations.workflow.runner import RunInput, Runner, RunProblem, check_graph
 from threadnote.operations.workflow.step import conclude
 from threadnote.pure.encoding import to_json
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
-from threadnote.pure.patch import ABSENT, Patch
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
+from threadnote.pure.patch import ABSENT, Patch, PatchRefused
 from threadnote.pure.workflow.context import prepared
 from threadnote.pure.workflow.graph import Graph, Plugin
+from threadnote.pure.workflow.problems import (
+    ForkProblem,
+    GraphInvalid,
+    NodeFailed,
+    RunEnded,
+    RunNotFound,
+    VersionNotFound,
+)
 from threadnote.pure.workflow.run import DEFAULT_MAX_STEPS, Run
 from threadnote.pure.workflow.secrecy import Secrets
 from threadnote.pure.workflow.snapshot import Snapshot, past_snapshot
 from threadnote.pure.workflow.steps import Step, dump_step, load_step, replayed
+
+SnapshotProblem: TypeAlias = RunNotFound | VersionNotFound | StoreProblem
+AmendProblem: TypeAlias = GraphInvalid | NodeFailed | PatchRefused | RunNotFound | VersionNotFound
 
 _SECONDS_BETWEEN_POLLS = 0.05
 _STEPS_A_READ = 500
@@ -74,10 +86,10 @@ class Manager:
         run_id: str | None = None,
         max_steps: int = DEFAULT_MAX_STEPS,
         on_step: Callable[[Snapshot], Any] | None = None,
-    ) -> Outcome[Snapshot, Problem]:
+    ) -> Outcome[Snapshot, RunProblem]:
         """Run until it is completed, paused or cancelled. `on_step` hears of each commit."""
-        beginning = Beginning(data, injected, global_, run_id, max_steps)
-        return await self._telling(on_step).start(beginning)
+        given = RunInput(data, injected, global_, run_id, max_steps)
+        return await self._with_hook(on_step).start(given)
 
     async def enqueue(
         self,
@@ -87,9 +99,9 @@ class Manager:
         global_: Mapping[str, Any] | None = None,
         run_id: str | None = None,
         max_steps: int = DEFAULT_MAX_STEPS,
-    ) -> Outcome[Snapshot, Problem]:
+    ) -> Outcome[Snapshot, RunProblem]:
         """Store a run for a worker, or a `resume`, to begin. They must supply its secrets."""
-        return await self._runner.enqueue(Beginning(data, injected, global_, run_id, max_steps))
+        return await self._runner.enqueue(RunInput(data, injected, global_, run_id, max_steps))
 
     async def resume(
         self,
@@ -100,7 +112,7 @@ class Manager:
         injected: Secrets | None = None,
         max_steps: int | None = None,
         on_step: Callable[[Snapshot], Any] | None = None,
-    ) -> Outcome[Snapshot, Problem]:
+    ) -> Outcome[Snapshot, RunProblem]:
         """Go on from the last commit. A run that has ended is given as it is.
 
         `answer` is for a run with one open question, and `answers` are by question id. `injected`
@@ -110,22 +122,24 @@ class Manager:
         given.update((answers or {}).items())
         if answer is not ABSENT:
             given[None] = answer
-        return await self._telling(on_step).resume(run_id, injected or {}, given, max_steps)
+        return await self._with_hook(on_step).resume(run_id, injected or {}, given, max_steps)
 
-    async def snapshot(self, run_id: str, version: int | None = None) -> Outcome[Snapshot, Problem]:
+    async def snapshot(
+        self, run_id: str, version: int | None = None
+    ) -> Outcome[Snapshot, SnapshotProblem]:
         """The run at a version, by default its latest. Version 0 is before the first step."""
         return await self._host.read(lambda records: ledger.snapshot(records, run_id, version))
 
     async def stream(
         self, run_id: str, after: int = 0
-    ) -> AsyncIterator[Outcome[Snapshot, Problem]]:
+    ) -> AsyncIterator[Outcome[Snapshot, SnapshotProblem]]:
         """Each version past `after` as it commits, in any process, until the run is at rest.
 
         The last one has the status in which the run was left. A Failure ends the stream.
         """
         seen = await self.snapshot(run_id, after)
         while isinstance(seen, Success):
-            news = await self._host.read(partial(_news, since=seen.unwrap()))
+            news = await self._host.read(partial(_next_versions, since=seen.unwrap()))
             if isinstance(news, Failure):
                 yield news
                 return
@@ -141,7 +155,7 @@ class Manager:
     @fallible
     async def fork(
         self,
-        ok: Ok[Problem],
+        ok: Ok[ForkProblem | AmendProblem | Invalid | StoreProblem],
         run_id: str,
         version: int | None = None,
         *,
@@ -155,45 +169,49 @@ class Manager:
         target = ok(changes.new_run_id(self._host, new_id))
         mark, edits = self._host.lease(), tuple(patches)
 
-        def store(records: Records) -> Outcome[Snapshot, Problem]:
+        @fallible
+        def store(ok: Ok[ForkProblem | AmendProblem], records: Records) -> Snapshot:
             repeated = records.get(ledger.RUNS, target) is not None
-            fork = changes.put_fork(records, run_id, version, target, mark)
-            if isinstance(fork, Success) and edits and not repeated:
-                fork = _amend(records, fork.unwrap(), self._runner.graph, edits)
-            return fork if isinstance(fork, Failure) else ledger.snapshot(records, target)
+            fork = ok(changes.put_fork(records, run_id, version, target, mark))
+            if edits and not repeated:
+                ok(_amend(records, fork, self._runner.graph, edits))
+            return ok(ledger.snapshot(records, target))
 
         return ok(await self._host.write(store))
 
-    async def cancel(self, run_id: str) -> Outcome[Snapshot, Problem]:
+    @fallible
+    async def cancel(self, ok: Ok[SnapshotProblem | RunEnded], run_id: str) -> Snapshot:
         """End a run for good. No later step commits, and its owner's node is soon cancelled."""
-        cancelled = await changes.cancel(self._host, run_id)
-        return cancelled if isinstance(cancelled, Failure) else await self.snapshot(run_id)
+        ok(await changes.cancel(self._host, run_id))
+        return ok(await self.snapshot(run_id))
 
-    async def prune(self, older_than: timedelta) -> Outcome[tuple[str, ...], Problem]:
+    async def prune(self, older_than: timedelta) -> Outcome[tuple[str, ...], StoreProblem]:
         """Erase this graph's completed, cancelled and failed runs of that age. Gives their ids."""
         before = self._host.time.now() - older_than
         return await changes.prune(self._host, before, self._runner.graph.name)
 
     async def work(
         self, *, concurrency: int = 4, until_idle: bool = False, injected: Secrets | None = None
-    ) -> Outcome[dict[str, int], Problem]:
+    ) -> Outcome[dict[str, int], RunProblem]:
         """Be a worker for this graph. With `until_idle`, gives the number of runs by status."""
         with ungrouped():
             return await worker.work(
                 [self._runner], injected or {}, concurrency=concurrency, until_idle=until_idle
             )
 
-    def _telling(self, on_step: Callable[[Snapshot], Any] | None) -> Runner:
+    def _with_hook(self, on_step: Callable[[Snapshot], Any] | None) -> Runner:
         if on_step is None:
             return self._runner
         return evolve(self._runner, plugins=(Plugin("on_step", on_step=on_step),))
 
 
 @fallible
-def _news(ok: Ok[Problem], records: Records, since: Snapshot) -> tuple[list[Snapshot], bool]:
+def _next_versions(
+    ok: Ok[SnapshotProblem], records: Records, since: Snapshot
+) -> tuple[list[Snapshot], bool]:
     """The next versions, and whether no more will come."""
-    found = ok(ledger.find(records, since.run_id))
-    run, ctx, snapshots = found, since.ctx, []
+    run = ok(ledger.find(records, since.run_id))
+    ctx, snapshots = since.ctx, []
     for document in ledger.steps(records, run.id, ctx.version, ctx.version + _STEPS_A_READ):
         step = load_step(document, ctx)
         ctx = replayed(ctx, step)
@@ -201,15 +219,15 @@ def _news(ok: Ok[Problem], records: Records, since: Snapshot) -> tuple[list[Snap
     if run.status in ("queued", "running") or len(snapshots) == _STEPS_A_READ:
         return (snapshots, False)
     # A run pauses or fails without a new version, so one may be given twice: this time at rest.
-    return ([*snapshots[:-1], ledger.snapshot(records, run.id).unwrap()], True)
+    return ([*snapshots[:-1], ok(ledger.snapshot(records, run.id))], True)
 
 
 @fallible
 def _amend(
-    ok: Ok[Problem], records: Records, fork: Run, graph: Graph, patches: tuple[Patch, ...]
-) -> Run:
+    ok: Ok[AmendProblem], records: Records, fork: Run, graph: Graph, patches: tuple[Patch, ...]
+) -> None:
     ok(check_graph(fork, graph))
-    last = ledger.snapshot(records, fork.id).unwrap()
+    last = ok(ledger.snapshot(records, fork.id))
     ctx = evolve(last.ctx, now=fork.created_at, running="fork")
     # At version 0 there is no node whose edges could be tried, and the start stays the start.
     node = last.step.node if last.step else ""
@@ -221,4 +239,3 @@ def _amend(
     ledger.put_version(
         records, ledger.STEPS, fork.id, ctx.version + 1, to_json(dump_step(step, ctx))
     )
-    return fork

@@ -97,8 +97,9 @@ class Runner:
         max_steps: int | None,
     ) -> Snapshot:
         """A run that has ended is given as it is, unless there were answers for it."""
-        for checked in (self.graph.check(), _check_limit(max_steps), check_secrets(secrets)):
-            ok(checked)
+        ok(self.graph.check())
+        ok(_check_limit(max_steps))
+        ok(check_secrets(secrets))
         ok(await self.host.read(lambda r: ledger.find(r, run_id)))
 
         @fallible

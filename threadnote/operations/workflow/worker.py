@@ -1,6 +1,6 @@
 """A worker: runs whatever is queued for its graphs, and takes over from owners that have died.
 
-Workers need no word with one another. Each looks at the queue and reserves what it has room for,
+Workers do not talk to one another. Each looks at the queue and reserves what it has room for,
 so that few choose the same run. The claim, which is one transaction, decides between any that do.
 """
 
@@ -15,12 +15,11 @@ from threadnote.effects.store.records import Records
 from threadnote.effects.store.service import StoreBusy, StoreUnavailable
 from threadnote.effects.time import move_on_after
 from threadnote.operations.workflow import ledger
-from threadnote.operations.workflow.lease import OUSTED
-from threadnote.operations.workflow.runner import Runner, check_secrets
+from threadnote.operations.workflow.runner import Runner, RunProblem, check_secrets
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Success, invalid
 from threadnote.pure.workflow.graph import Plugin
-from threadnote.pure.workflow.problems import RunBusy
+from threadnote.pure.workflow.problems import OwnershipLost, RunBusy
 from threadnote.pure.workflow.run import Run, is_abandoned
 from threadnote.pure.workflow.secrecy import Secrets
 from threadnote.pure.workflow.snapshot import Snapshot
@@ -33,7 +32,7 @@ _LOOKAHEAD = 64
 
 @fallible
 async def work(
-    ok: Ok[Problem],
+    ok: Ok[RunProblem],
     runners: Sequence[Runner],
     secrets: Secrets,
     *,
@@ -45,8 +44,9 @@ async def work(
 
     Gives how many runs were left in each status. `report` hears of each as it is left.
     """
-    for checked in (*(runner.graph.check() for runner in runners), check_secrets(secrets)):
-        ok(checked)
+    for runner in runners:
+        ok(runner.graph.check())
+    ok(check_secrets(secrets))
     if concurrency < 1:
         return ok(invalid("concurrency", "must be at least 1"))
     worker = _Worker(runners, secrets, report)
@@ -73,13 +73,13 @@ class _Worker:
         self.busy: set[str] = set()
         self.freed = trio.Event()
         self.tally: Counter[str] = Counter()
-        self.problem: Problem | None = None
+        self.problem: RunProblem | None = None
         self._runners = {runner.graph.name: runner for runner in runners}
         self._secrets = secrets
         self._report = report
         self._resting: set[str] = set()
 
-    def look(self, records: Records) -> Outcome[list[Run], Problem]:
+    def look(self, records: Records) -> Success[list[Run]]:
         """The oldest runs that need no secret we lack."""
         queues = [ledger.waiting(records, graph) for graph in self._runners]
         runs = merge(*queues, key=lambda run: run.created_at)
@@ -134,7 +134,7 @@ class _Worker:
                 await trio.sleep_forever()
             self._resting.discard(run.id)
 
-    def note(self, problem: Problem) -> None:
+    def note(self, problem: RunProblem) -> None:
         """Losing a race or the store for a while is part of the job. Anything else ends it."""
-        if not isinstance(problem, (*OUSTED, RunBusy, StoreBusy, StoreUnavailable)):
+        if not isinstance(problem, OwnershipLost | RunBusy | StoreBusy | StoreUnavailable):
             self.problem = problem
