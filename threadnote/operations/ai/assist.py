@@ -9,11 +9,12 @@ from typing import Any, TypeAlias
 from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.model import Model
-from threadnote.operations.ai.answers import Said, answered
+from threadnote.effects.model import AskProblem, Model
+from threadnote.operations.ai.answers import Suggestions, answered
 from threadnote.operations.ai.provider import model_in_use
 from threadnote.operations.search.request import Question, Recall, Recalled
 from threadnote.pure.ai import rerank, rewrites
+from threadnote.pure.ai.problems import TooSlow
 from threadnote.pure.ai.rewrites import MOST_CANDIDATES
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.uri import SCHEME
@@ -39,7 +40,7 @@ async def assisted(env: Env, request: Recall, plain: Recalled, rank: Ranker) -> 
     helped = (
         model
         if isinstance(model, Failure)
-        else await _Help(env, model.unwrap(), request, plain, rank).run()
+        else await _AssistedRecall(env, model.unwrap(), request, plain, rank).run()
     )
     if isinstance(helped, Success):
         return helped.unwrap()
@@ -48,7 +49,7 @@ async def assisted(env: Env, request: Recall, plain: Recalled, rank: Ranker) -> 
 
 
 @frozen
-class _Help:
+class _AssistedRecall:
     env: Env
     model: Model
     request: Recall
@@ -56,7 +57,7 @@ class _Help:
     rank: Ranker
 
     @fallible
-    async def run(self, ok: Ok[Problem]) -> Recalled:
+    async def run(self, ok: Ok[AskProblem | TooSlow]) -> Recalled:
         queries = ok(await self._rewrites())
         hits = await self._widened(queries or ())
         # A threshold of 0 asks for the best matches however weak, so none is dropped.
@@ -64,12 +65,12 @@ class _Help:
             return self._result(hits)
         window = hits[:MOST_CANDIDATES]
         prompt = rerank.keeping_prompt(self._about, window)
-        chosen = ok(
+        ids = ok(
             await answered(
                 self.env, self.model, prompt, window, lambda reply: rerank.kept_ids(reply, window)
             )
         )
-        if (ids := chosen) is None:
+        if ids is None:
             return self.plain
         return self._result(rerank.sifted(window, self.plain.results, ids))
 
@@ -77,7 +78,7 @@ class _Help:
     def _about(self) -> dict[str, Any]:
         return rewrites.asked(self.request.query, self.plain.project)
 
-    async def _rewrites(self) -> Outcome[Said, Problem]:
+    async def _rewrites(self) -> Outcome[Suggestions, AskProblem | TooSlow]:
         """The names of the notes that a local model picks, or else the model's own words."""
         query, most = self.request.query, rewrites.rewrites_allowed(self.plain.confidence.level)
         shortlist = await self._shortlist() if self.model.is_local else []

@@ -208,9 +208,10 @@ async def switch(ok: Ok[InstallProblem], env: Env, request: SwitchModel) -> Loca
         before = ok(await folder.required()).installation
         if (file := before.named(request.model)) is None:
             names = ", ".join(each.name for each in before.models)
-            return ok(invalid("model", f"must be one of those installed: {names}"))
+            ok.fail(invalid("model", f"must be one of those installed: {names}").failure())
         ok(await verify(env.files, env.console, file.path, file.size, file.sha256))
-        return None if file == before.active else ok(await _change_to(env, before.using(file)))
+        if file != before.active:
+            ok(await _change_to(env, before.using(file)))
 
     ok(await locked(env, change))
     if await folder.is_enabled():

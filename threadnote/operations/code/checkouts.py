@@ -139,7 +139,7 @@ class Checkouts:
     async def _project(self, here: Checkout) -> str | None:
         if not self._projects:
             read = await self._env.store.read(lambda tx: project_of(tx, None, here.repository))
-            self._projects.append(read.value_or(None))
+            self._projects.append(read.unwrap() if isinstance(read, Success) else None)
         return self._projects[0]
 
 
