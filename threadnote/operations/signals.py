@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.service import Transaction
+from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.handoff.signals import nominate_handoffs
 from threadnote.operations.links.hooks import weigh as weigh_knowledge
 from threadnote.operations.search.request import Question, Recall, Recalled
@@ -18,8 +18,9 @@ from threadnote.operations.trust.signals import DOUBTS, FEEDBACK, weigh_doubts, 
 from threadnote.operations.trust.usage import served as count_use
 from threadnote.operations.viking.presence import has_openviking
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Invalid, Outcome, Problem
+from threadnote.pure.outcome import Invalid, Outcome
 from threadnote.pure.search.adjustment import Adjustment, Nomination
+from threadnote.pure.sharing.problems import TeamNotFound
 
 if TYPE_CHECKING:
     from threadnote.operations.ai.assist import Ranker
@@ -99,7 +100,7 @@ async def find_outside(env: Env, ref: str) -> Note | None:
 
 async def shared_with(
     env: Env, notes: Sequence[Note], team: str | None
-) -> Outcome[list[Note], Problem]:
+) -> Outcome[list[Note], TeamNotFound | StoreProblem]:
     """For a check: those of the notes that a team has."""
     from threadnote.operations.sharing.affected import only_shared
 

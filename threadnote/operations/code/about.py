@@ -5,17 +5,18 @@ from pathlib import Path
 
 from attrs import frozen
 
+from threadnote.effects.command import CommandProblem
 from threadnote.effects.env import Env
+from threadnote.effects.needs import HasCommand
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.code.checkouts import Checkout, Checkouts
 from threadnote.operations.code.evidence import assess_all
-from threadnote.pure.chaining import mapped
 from threadnote.pure.code.citation import CITES, Citation, overlaps, parse_citation, place_of
 from threadnote.pure.code.source import Source
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 
 
 @frozen
@@ -107,20 +108,18 @@ def _may_have_moved(here: Checkout, citation: Citation, text: str | None) -> boo
     return named or not here.has(citation.path)
 
 
+@fallible
 async def only_changed(
-    env: Env, notes: Sequence[Note], root: Path, base: str
-) -> Outcome[list[Note], Problem]:
+    ok: Ok[Invalid | CommandProblem], env: HasCommand, notes: Sequence[Note], root: Path, base: str
+) -> list[Note]:
     """The notes that cite a file changed since the checkout forked from `base`, or cite a test.
 
     A change to any file can make a test fail.
     """
     fork = await env.command.run("git", "merge-base", "--end-of-options", base, "HEAD", cwd=root)
     if isinstance(fork, Failure):
-        return invalid("base", "must be a commit that shares history with HEAD; fetch it in full")
+        ok(invalid("base", "must be a commit that shares history with HEAD; fetch it in full"))
     listing = ("diff", "--name-only", "--no-renames", "-z", fork.unwrap().stdout.strip(), "--")
-    diff = await env.command.run("git", *listing, cwd=root, env={"GIT_OPTIONAL_LOCKS": "0"})
-
-    def affected(changed: set[str]) -> list[Note]:
-        return [n for n in notes if any(c.path in changed or c.kind == "test" for c in n.cites)]
-
-    return mapped(diff, lambda done: affected(set(done.stdout.split("\0"))))
+    diff = ok(await env.command.run("git", *listing, cwd=root, env={"GIT_OPTIONAL_LOCKS": "0"}))
+    changed = set(diff.stdout.split("\0"))
+    return [n for n in notes if any(c.path in changed or c.kind == "test" for c in n.cites)]
