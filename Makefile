@@ -3,11 +3,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := $(BIN)/threadnote --home .demo
+SMOKE := tests/e2e/test_working_day.py tests/test_clients.py tests/pure/code tests/pure/seeding \
+	tests/pure/setup tests/surfaces/cli/test_front_door.py tests/surfaces/team/test_team_server.py
 
 # The tests start many processes, each of which would otherwise compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format generated thorough test-openviking test-local-ai test-conformance clean
+.PHONY: demo test test-lowest lint format generated thorough test-openviking test-local-ai test-conformance clean
 
 demo: $(VENV)/.base
 	rm -rf .demo
@@ -36,6 +38,12 @@ generated: $(VENV)/.dev
 # The same tests, with many more examples and fresh seeds.
 thorough: $(VENV)/.dev
 	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -n auto -o faulthandler_timeout=0
+
+# The floors in pyproject.toml are true: a use of each dependency, at the lowest version allowed.
+test-lowest: $(VENV)/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .cache/lowest
+	$(BIN)/uv pip install --quiet --python .cache/lowest --resolution lowest-direct --editable ".[all]"
+	.cache/lowest/bin/pytest -q -p no:cacheprovider -W "ignore:Unknown config option" $(SMOKE)
 
 # The connector's contract tests, against a real OpenViking on loopback. It takes 1 GB in .cache.
 test-openviking: $(VENV)/.dev .cache/openviking/bin/openviking-server

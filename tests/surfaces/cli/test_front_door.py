@@ -106,3 +106,25 @@ class TestEdit:
         assert (result.exit_code, kept) == (1, [b"mine\n"])
         assert "changed after you read it" in result.stderr
         assert cli.json("show", "deploys")["text"] == "theirs"
+
+
+def test_status_counts_what_needs_attention_in_this_project(cli, tmp_path):
+    shop, blog = (make_repository(tmp_path / name) for name in ("shop", "blog"))
+    (shop / "pay.py").write_text("ATTEMPTS = 3\n")
+    cli("remember", "A payment is tried three times", "--cite", "pay.py", cwd=shop)
+    assert "Nothing needs your attention." in cli("status", cwd=shop).stdout
+
+    (shop / "pay.py").write_text("ATTEMPTS = 5\n")
+    for minutes in (30, 60):
+        cli("remember", f"Sessions expire after {minutes} minutes", cwd=shop)
+    found = cli.json("status", cwd=shop)
+    assert [found[it] for it in ("project", "notes", "doubted", "conflicts")] == ["shop", 3, 2, 1]
+    assert re.search(r"1 conflict +threadnote conflicts list", cli("status", cwd=shop).stdout)
+    assert "Nothing needs your attention." in cli("status", cwd=blog).stdout
+
+
+def test_check_takes_a_topic(cli, tmp_path):
+    shop = make_repository(tmp_path / "shop")
+    (shop / "pay.py").write_text("ATTEMPTS = 3\n")
+    note = cli.json("remember", "Three tries", "--topic", "pay", "--cite", "pay.py", cwd=shop)
+    assert [it["id"] for it in cli.json("check", "pay", cwd=shop)["memories"]] == [note["id"]]

@@ -128,12 +128,12 @@ async def test_health_and_metrics_tell_of_the_store_and_of_no_project(team, monk
     assert (await team.http.get("/health")).json()["status"] == "ok"
     text = (await team.http.get("/metrics")).text
     lines = [line for line in text.splitlines() if not line.startswith("#")]
-    assert all(re.fullmatch(r'threadnote_\w+({(\w+="[\w.+]+",?)+})? [\d.]+', it) for it in lines)
+    assert all(re.fullmatch(r'threadnote_\w+({(\w+="[\w.+]+",?)+})? [\d.e+-]+', it) for it in lines)
     assert {
-        "threadnote_store_up 1",
-        'threadnote_responses_total{status="404"} 1',
-        'threadnote_operations_total{operation="remember",outcome="ok"} 1',
-        'threadnote_operation_seconds_bucket{operation="read",le="+Inf"} 1',
+        "threadnote_store_up 1.0",
+        'threadnote_responses_total{status="404"} 1.0',
+        'threadnote_operations_total{operation="remember",outcome="ok"} 1.0',
+        'threadnote_operation_seconds_bucket{le="+Inf",operation="read"} 1.0',
     } <= set(lines)
     assert "shop" not in text and "alice" not in text
 

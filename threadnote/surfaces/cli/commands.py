@@ -19,6 +19,7 @@ from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Field, Shape, fields_of, shape_of
 from threadnote.surfaces.cli import output, spellings
 from threadnote.surfaces.cli.entry import run
+from threadnote.surfaces.cli.views import plain
 
 Entry = listed[..., Any, Any]
 
@@ -62,7 +63,7 @@ def examples_text(examples: list[str]) -> str:
 
 
 def working_folder() -> Path | None:
-    """None if it has been deleted under us."""
+    """The current directory, or None if it has been deleted."""
     with suppress(OSError):
         return Path.cwd()
     return None
@@ -100,8 +101,8 @@ def _switches(operation: str) -> list[click.Option]:
     found = []
     if name := spellings.STDIN.get(operation):
         found.append(flag(["--stdin"], help=f"Read the {name} from stdin."))
-    if operation in spellings.REHEARSED:
-        found.append(flag(["--dry-run", "rehearse"], help="Show the result, but change nothing."))
+    if operation in spellings.DRY_RUN:
+        found.append(flag(["--dry-run", "roll_back"], help="Show the result, but change nothing."))
     if operation in spellings.SIMPLE:
         found.append(flag(["--simple", "-s"], help="Print only URIs, one a line."))
     if implied := spellings.IMPLIED.get(operation):
@@ -109,7 +110,7 @@ def _switches(operation: str) -> list[click.Option]:
     return found
 
 
-def _rehearsing(env: Env) -> Env:
+def _without_writes(env: Env) -> Env:
     return evolve(env, store=RehearsedStore(env.store))
 
 
@@ -173,7 +174,7 @@ def _invoke(
     /,
     as_json: bool,
     stdin: bool = False,
-    rehearse: bool = False,
+    roll_back: bool = False,
     simple: bool = False,
     **given: Any,
 ) -> None:
@@ -193,11 +194,13 @@ def _invoke(
             raise click.UsageError(f"Missing {name}: {field.shape.spec.help}")
     arguments = {name: value for name, value in values.items() if value is not None}
     work = partial(entry.operation.run, arguments=arguments, cwd=cwd)
-    result = output.value_of(run(lambda env: work(_rehearsing(env) if rehearse else env)), as_json)
-    if rehearse:
+    result = output.value_of(
+        run(lambda env: work(_without_writes(env) if roll_back else env)), as_json
+    )
+    if roll_back:
         click.echo("Dry run: nothing was changed. Without --dry-run:", err=True)
     if simple and not as_json:
-        output.show_uris(getattr(result, spellings.SIMPLE[entry.name]))
+        output.echo_lines(plain(it.uri) for it in getattr(result, spellings.SIMPLE[entry.name]))
     else:
         output.show(entry.subject, result, as_json)
 

@@ -36,12 +36,12 @@ def run(work: Callable[[Env], Awaitable[T]]) -> T:
     try:
         return trio.run(serve)
     except BaseExceptionGroup as group:
-        raise _simplest(group) from None
+        raise _unwrapped(group) from None
     except KeyboardInterrupt:
         raise SystemExit(_INTERRUPTED) from None
 
 
-def _simplest(group: BaseExceptionGroup[BaseException]) -> BaseException:
+def _unwrapped(group: BaseExceptionGroup[BaseException]) -> BaseException:
     """Nurseries wrap whatever passes through them, even a request to exit."""
     if group.subgroup(KeyboardInterrupt):
         return SystemExit(_INTERRUPTED)

@@ -18,6 +18,7 @@ FRONT_PAGE: Mapping[str, Mapping[str, str]] = {
         "forget": "Erase a note for good.",
     },
     "Keeping them true": {
+        "status": "Show what needs your attention here.",
         "check": "List the notes whose cited code has changed.",
         "confirm": "Accept the present code as what a note is about.",
         "feedback": "Say that a note helped, or is wrong.",

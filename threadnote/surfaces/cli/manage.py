@@ -5,7 +5,8 @@ import trio
 
 from threadnote.effects.env import Env
 from threadnote.operations.sharing.background import fetch_in_background
-from threadnote.pure.outcome import Failure, Problem, Success
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output
 from threadnote.surfaces.cli.commands import examples_text, home_option, json_option, working_folder
 from threadnote.surfaces.cli.entry import run
@@ -28,16 +29,14 @@ def manage(port: int | None, browser: bool, as_json: bool) -> None:
 
     It also serves every operation over HTTP, to this machine only, until Ctrl-C.
     """
-
-    async def serve(env: Env) -> Problem:
-        problem = await _serve(env, USUAL_PORT if port is None else port, browser, as_json)
-        taken = port is None and problem.code == "port_unavailable"
-        return await _serve(env, 0, browser, as_json) if taken else problem
-
-    output.fail(run(serve), as_json)
+    ended = run(lambda env: _serve(env, USUAL_PORT if port is None else port, browser, as_json))
+    if port is None and ended.failure().code == "port_unavailable":
+        ended = run(lambda env: _serve(env, 0, browser, as_json))
+    output.fail(ended.failure(), as_json)
 
 
-async def _serve(env: Env, port: int, browser: bool, as_json: bool) -> Problem:
+@fallible
+async def _serve(ok: Ok[Problem], env: Env, port: int, browser: bool, as_json: bool) -> None:
     """Returns only if it cannot serve."""
     from threadnote.effects.browser import open_in_browser
     from threadnote.effects.http_server import LOOPBACK, listening
@@ -46,19 +45,16 @@ async def _serve(env: Env, port: int, browser: bool, as_json: bool) -> Problem:
     from threadnote.surfaces.web.app import build_app
 
     cwd = working_folder()
-    if isinstance(projects := await list_projects(env, limit=1, cwd=cwd), Failure):
-        return projects.failure()
+    here = ok(await list_projects(env, limit=1, cwd=cwd)).here
     token = env.ids.hex(48)
     async with listening(build_app(env, token, cwd), port) as bound:
-        if isinstance(bound, Success):
-            fetch_in_background(env)
-            url = f"http://{LOOPBACK}:{bound.unwrap()}"
-            link = url + address("/", project=projects.unwrap().here, token=token)
-            if as_json:
-                output.print_json({"url": url, "token": token}, indent=None)
-            else:
-                click.echo(f"The manager is at {link}\nStop with Ctrl-C.")
-            if browser and not await open_in_browser(link, env.settings.variables):
-                click.echo("No browser could be opened, so open the address yourself.", err=True)
-            await trio.sleep_forever()
-    return bound.failure()
+        url = f"http://{LOOPBACK}:{ok(bound)}"
+        fetch_in_background(env)
+        link = url + address("/", project=here, token=token)
+        if as_json:
+            output.print_json({"url": url, "token": token}, indent=None)
+        else:
+            click.echo(f"The manager is at {link}\nStop with Ctrl-C.")
+        if browser and not await open_in_browser(link, env.settings.variables):
+            click.echo("No browser could be opened, so open the address yourself.", err=True)
+        await trio.sleep_forever()

@@ -24,19 +24,18 @@ def print_json(document: Any, *, indent: int | None = 2) -> None:
 def show(subject: str, result: Any, as_json: bool) -> None:
     if as_json:
         print_json(encode(result))
-    elif lines := list(lines_of(subject, result)):
-        click.echo("\n".join(lines))
+    else:
+        echo_lines(lines_of(subject, result))
     if not getattr(result, "ok", True):
         raise SystemExit(1)
 
 
-def show_uris(notes: Iterable[Any]) -> None:
-    for note in notes:
-        click.echo(printable(note.uri))
+def echo_lines(lines: Iterable[str]) -> None:
+    click.echo("".join(f"{line}\n" for line in lines), nl=False)
 
 
 def value_of(outcome: Outcome[T, Problem], as_json: bool) -> T:
-    """A failure ends the command."""
+    """The value of a Success. A Failure is printed, and ends the command."""
     return fail(outcome.failure(), as_json) if isinstance(outcome, Failure) else outcome.unwrap()
 
 

@@ -15,7 +15,7 @@ from threadnote.version import __version__
 
 # Commands that are not one request and one result, as `module:attribute` under this package.
 _HAND_WRITTEN = {
-    "Notes": {"edit": "edit:edit"},
+    "Notes": {"edit": "edit:edit", "status": "status:status"},
     "Live tests": {"watch": "watch:watch"},
     "Optional AI": {"local-ai model switch": "model_switch:switch"},
     "Servers, hooks and shell": {
@@ -30,7 +30,7 @@ _HAND_WRITTEN = {
 }
 
 
-class _Known(NamedTuple):
+class _Entry(NamedTuple):
     section: str
     build: Callable[[], click.Command]
 
@@ -40,23 +40,23 @@ def _hand_written(place: str) -> click.Command:
     return cast(click.Command, getattr(import_module(f"{__package__}.{module}"), attribute))
 
 
-def _known_commands() -> dict[tuple[str, ...], _Known]:
+def _all_commands() -> dict[tuple[str, ...], _Entry]:
     known = {
-        tuple(entry.command.split()): _Known(subject.__doc__ or "", partial(command_for, entry))
+        tuple(entry.command.split()): _Entry(subject.__doc__ or "", partial(command_for, entry))
         for subject in Catalog.__bases__
         for entry in LISTED.values()
         if entry.attribute in vars(subject) and entry.command != "-"
     }
     for section, places in _HAND_WRITTEN.items():
         for words, place in places.items():
-            known[tuple(words.split())] = _Known(section, partial(_hand_written, place))
+            known[tuple(words.split())] = _Entry(section, partial(_hand_written, place))
     return known
 
 
-_KNOWN = _known_commands()
+_COMMANDS = _all_commands()
 
 
-class _Tree(click.Group):
+class _LazyGroup(click.Group):
     """The commands whose words start with `words`."""
 
     def __init__(self, *args: Any, words: tuple[str, ...] = (), **kwargs: Any) -> None:
@@ -66,7 +66,7 @@ class _Tree(click.Group):
     def _sections(self) -> dict[str, str]:
         depth = len(self._words)
         sections: dict[str, str] = {}
-        for words, known in _KNOWN.items():
+        for words, known in _COMMANDS.items():
             if words[:depth] == self._words and len(words) > depth:
                 sections.setdefault(words[depth], known.section)
         return sections
@@ -77,13 +77,13 @@ class _Tree(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         words = (*self._words, cmd_name)
         words = spellings.COMMANDS.get(words, words)
-        if words in _KNOWN:
-            return _KNOWN[words].build()
+        if words in _COMMANDS:
+            return _COMMANDS[words].build()
         if cmd_name not in self._sections():
             return None
-        group = _Tree(cmd_name, words=words)
+        group = _LazyGroup(cmd_name, words=words)
         members = group.list_commands(ctx)
-        group.help = f"{spellings.GROUPS.get(words, ', '.join(members))}"
+        group.help = spellings.GROUPS.get(words, ", ".join(members))
         group.epilog = f"\b\nExample:\n  threadnote {' '.join(words)} {members[0]} --help"
         return group
 
@@ -102,7 +102,8 @@ class _Tree(click.Group):
         except click.UsageError:
             from difflib import get_close_matches
 
-            if close := get_close_matches(args[0], self.list_commands(ctx), n=1):
+            ours = [it for it in self.list_commands(ctx) if (it,) not in spellings.BORROWED]
+            if close := get_close_matches(args[0], ours, n=1):
                 ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
             raise
 
@@ -130,7 +131,7 @@ class _Tree(click.Group):
 
 
 @click.group(
-    cls=_Tree,
+    cls=_LazyGroup,
     params=[
         home_option(),
         variable_option("--manifest", "THREADNOTE_MANIFEST", "FILE", "The seed manifest."),

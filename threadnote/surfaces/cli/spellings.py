@@ -17,7 +17,7 @@ BORROWED: dict[tuple[str, ...], tuple[str, str]] = {
     ("semantic-search",): ("Lemma", "search"),
     ("knowledge",): ("Lemma", "brief"),
     ("audit",): ("Lemma", "doctor"),
-    ("stats",): ("Lemma", "projects"),
+    ("stats",): ("Lemma", "status"),
     ("mcp-install",): ("Threadnote 4", "install"),
     ("install-hooks",): ("Threadnote 4", "install --with-hooks"),
 }
@@ -65,7 +65,7 @@ OPTIONS: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 # Operations that make one write to the store and change nothing else, and so have --dry-run.
-REHEARSED = {
+DRY_RUN = {
     "remember",
     "archive",
     "restore",

@@ -6,7 +6,8 @@ import click
 import trio
 
 from threadnote.effects.env import Env
-from threadnote.pure.outcome import Failure, Problem, Success
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output
 from threadnote.surfaces.cli.commands import examples_text, home_option, json_option
 from threadnote.surfaces.cli.entry import run
@@ -42,25 +43,25 @@ def serve(host: str, port: int, allowed: Sequence[str], as_json: bool) -> None:
     Each caller needs a token from `threadnote token create`. The server speaks plain HTTP, so put
     a proxy with TLS in front of it.
     """
-    output.fail(run(lambda env: _serve(env, host, port, allowed, as_json)), as_json)
+    output.fail(run(lambda env: _serve(env, host, port, allowed, as_json)).failure(), as_json)
 
 
-async def _serve(env: Env, host: str, port: int, allowed: Sequence[str], as_json: bool) -> Problem:
+@fallible
+async def _serve(
+    ok: Ok[Problem], env: Env, host: str, port: int, allowed: Sequence[str], as_json: bool
+) -> None:
     """Returns only if it cannot serve."""
     from threadnote.effects.http_server import listening
     from threadnote.operations.fleet.tokens import list_tokens
     from threadnote.surfaces.team.app import names_for, team_app
 
-    if isinstance(known := await list_tokens(env), Failure):
-        return known.failure()
+    tokens = ok(await list_tokens(env)).tokens
     async with team_app(env, names_for(host, allowed)) as app, listening(app, port, host) as bound:
-        if isinstance(bound, Success):
-            url = f"http://{f'[{host}]' if ':' in host else host}:{bound.unwrap()}"
-            if as_json:
-                output.print_json({"url": url, "mcp": f"{url}/mcp"}, indent=None)
-            else:
-                click.echo(f"Serving MCP at {url}/mcp and the API at {url}/api. Stop with Ctrl-C.")
-            if all(token.revoked_at for token in known.unwrap().tokens):
-                env.console.say("Nobody has a token yet. Make one with `threadnote token create`.")
-            await trio.sleep_forever()
-    return bound.failure()
+        url = f"http://{f'[{host}]' if ':' in host else host}:{ok(bound)}"
+        if as_json:
+            output.print_json({"url": url, "mcp": f"{url}/mcp"}, indent=None)
+        else:
+            click.echo(f"Serving MCP at {url}/mcp and the API at {url}/api. Stop with Ctrl-C.")
+        if all(token.revoked_at for token in tokens):
+            env.console.say("Nobody has a token yet. Make one with `threadnote token create`.")
+        await trio.sleep_forever()

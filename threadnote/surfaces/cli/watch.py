@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 
 from threadnote.effects.env import Env
-from threadnote.pure.outcome import Failure, Problem
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output
 from threadnote.surfaces.cli.commands import examples_text, home_option, working_folder
 from threadnote.surfaces.cli.entry import run
@@ -43,14 +44,12 @@ def watch(
     from threadnote.operations.live.watchers import watcher_at, watcher_for
     from threadnote.surfaces.cli.views.live_screen import screen_for
 
-    async def follow(env: Env) -> Problem | bool:
-        found = await watcher_for(env, folder or working_folder())
-        if isinstance(found, Failure):
-            return found.failure()
-        watcher = watcher_at(env, folder) if folder else found.unwrap()
+    @fallible
+    async def follow(ok: Ok[Problem], env: Env) -> bool:
+        found = ok(await watcher_for(env, folder or working_folder()))
+        watcher = watcher_at(env, folder) if folder else found
         with watcher.subscribe() as events, suppress(BrokenPipeError):
-            if isinstance(enabled := await watcher.enable(python, timeout), Failure):
-                return enabled.failure()
+            ok(await watcher.enable(python, timeout))
             with screen_for(watcher, as_json) as show:
                 async for event in events:
                     show(event)
@@ -58,7 +57,4 @@ def watch(
                         return bool(event["verdict"] == "all_passed")
         return False
 
-    ending = run(follow)
-    if isinstance(ending, Problem):
-        output.fail(ending, as_json)
-    sys.exit(0 if ending else 1)
+    sys.exit(0 if output.value_of(run(follow), as_json) else 1)

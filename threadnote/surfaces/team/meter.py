@@ -1,27 +1,34 @@
-"""Counting and timing what a server does."""
+"""A server's Prometheus metrics. Labels are names from our own code, so none tells of a project."""
 
-from collections import Counter, defaultdict
 from collections.abc import Awaitable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import trio
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from starlette.types import Message, Send
 
 from threadnote.effects.env import Env
-from threadnote.pure.fleet.metrics import Histogram, exposition
 from threadnote.pure.outcome import Failure
 
 T = TypeVar("T")
+
+_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0, 30.0)
 
 
 class Meter:
     """A `Log` that keeps figures, and passes each operation on to the server's own log."""
 
     def __init__(self, env: Env) -> None:
-        self._env = env
-        self._responses: Counter[int] = Counter()
-        self._outcomes: Counter[tuple[str, str]] = Counter()
-        self._durations: dict[str, Histogram] = defaultdict(Histogram)
+        self._env, self._registry = env, CollectorRegistry()
+        ours: dict[str, Any] = {"namespace": "threadnote", "registry": self._registry}
+        self._store_up = Gauge("store_up", "Whether the store answers.", **ours)
+        self._responses = Counter("responses", "Responses to the API and MCP.", ["status"], **ours)
+        self._outcomes = Counter(
+            "operations", "Operations, by how they ended.", ["operation", "outcome"], **ours
+        )
+        self._durations = Histogram(
+            "operation_seconds", "How long they took.", ["operation"], buckets=_BUCKETS, **ours
+        )
 
     async def around(self, operation: str, work: Awaitable[T]) -> T:
         started, ending = self._env.time.monotonic(), "bug"
@@ -33,22 +40,17 @@ class Meter:
             ending = "cancelled"
             raise
         finally:
-            seconds = self._env.time.monotonic() - started
-            self._outcomes[operation, ending] += 1
-            self._durations[operation] = self._durations[operation].including(seconds)
+            self._outcomes.labels(operation, ending).inc()
+            self._durations.labels(operation).observe(self._env.time.monotonic() - started)
 
     def counting(self, send: Send) -> Send:
         async def counted(message: Message) -> None:
             if message["type"] == "http.response.start":
-                self._responses[message["status"]] += 1
+                self._responses.labels(message["status"]).inc()
             await send(message)
 
         return counted
 
-    def report(self, *, store_is_up: bool) -> str:
-        return exposition(
-            store_is_up=store_is_up,
-            responses=self._responses,
-            outcomes=self._outcomes,
-            durations=self._durations,
-        )
+    def report(self, *, store_is_up: bool) -> bytes:
+        self._store_up.set(store_is_up)
+        return generate_latest(self._registry)

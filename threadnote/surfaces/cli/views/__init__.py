@@ -17,7 +17,11 @@ import click
 
 from threadnote.effects.console import printable
 from threadnote.pure.encoding import encode
+from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory.summary import Summary, opening
+
+DRY_RUN = "This was a dry run: nothing was changed."
+NOT_APPLIED = "Nothing was changed. Run it again with --apply."
 
 
 def lines_of(subject: str, result: object) -> Iterable[str]:
@@ -130,6 +134,12 @@ def in_project(project: str | None) -> str:
 
 def quoted(note: Summary) -> str:
     return f"{note.id}  {plain(opening(note.excerpt, 70))}"
+
+
+def rivals(notes: Iterable[Rival]) -> Iterator[str]:
+    for note in notes:
+        said = plain(opening(note.excerpt, 70))
+        yield f"{warning('Conflicts with')} {note.id}: {said} {dim(f'({note.reason})')}"
 
 
 def next_page(next_offset: int | None, total: int | None = None) -> Iterator[str]:

@@ -7,6 +7,7 @@ from threadnote.operations.ai.control import LocalAiStatus
 from threadnote.operations.ai.enrich import Enriched
 from threadnote.operations.ai.install_model import LocalAiUninstalled
 from threadnote.surfaces.cli.views import (
+    NOT_APPLIED,
     bad,
     bold,
     counted,
@@ -15,6 +16,7 @@ from threadnote.surfaces.cli.views import (
     good,
     indented,
     plain,
+    redactions,
     table,
     view,
     warning,
@@ -76,7 +78,7 @@ def _enriched(result: Enriched) -> Iterator[str]:
         yield from indented(table([[dim(each.id), plain(each.title)] for each in result.notes]))
         if more := result.selected - len(result.notes):
             yield dim(f"  and {more:,} more")
-        yield dim("Nothing was changed. To do it, add --apply.")
+        yield dim(NOT_APPLIED)
     else:
         yield f"{good('Enriched')} {result.enriched:,} of {counted(result.selected, 'note')}.{had}"
         if result.unusable:
@@ -97,7 +99,6 @@ def _consolidated(result: Consolidated) -> Iterator[str]:
     yield from indented([plain(result.draft)])
     yield ""
     yield from map(warning, result.warnings)
-    if result.redacted:
-        yield warning(f"Redacted: {', '.join(result.redacted)}")
+    yield from redactions(result.redacted)
     ids = " ".join(each.id for each in result.sources)
     yield dim(f'Nothing was changed. To use it: threadnote merge {ids} --text "..."')

@@ -2,22 +2,13 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.briefing import knowledge
 from threadnote.pure.briefing.brief import Briefing, brief_lines
-from threadnote.surfaces.cli.views import (
-    bold,
-    plain,
-    view,
-    warning,
-)
+from threadnote.surfaces.cli.views import bold, plain, view, warning
 
 
 @view.register
 def _briefing(result: Briefing) -> Iterator[str]:
     for line in brief_lines(result):
         yield (warning if line.startswith("    !") else plain if line[:1] in " " else bold)(line)
-
-
-@view.register
-def _knowledge_briefing(result: knowledge.Briefing) -> Iterator[str]:
-    yield plain(result.text or "There is nothing to tell yet.")
+    if result.text:
+        yield from ("", plain(result.text))

@@ -8,7 +8,16 @@ from threadnote.operations.code.check import Checked, CheckedNote
 from threadnote.operations.code.confirm import Confirmed
 from threadnote.pure.code.assessment import DOUBTFUL
 from threadnote.pure.memory.summary import opening
-from threadnote.surfaces.cli.views import bold, counted, dim, good, indented, plain, view, warning
+from threadnote.surfaces.cli.views import (
+    bold,
+    counted,
+    dim,
+    good,
+    in_project,
+    indented,
+    view,
+    warning,
+)
 from threadnote.surfaces.cli.views.evidence import evidence_lines, state_word
 
 _ADVICE = (
@@ -23,7 +32,7 @@ def _checked(result: Checked) -> Iterator[str]:
     if result.sarif is not None:
         yield json.dumps(result.sarif, indent=2)
         return
-    place = plain(f" in {result.project}") if result.project else ""
+    place = in_project(result.project)
     if not result.memories:
         yield f"No notes with citations to check{place}."
         yield dim('Cite code with: threadnote remember "..." --cite src/app.py::main')

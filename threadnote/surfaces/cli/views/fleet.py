@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from threadnote.operations.fleet.copy_store import Copied
 from threadnote.operations.fleet.tokens import CreatedToken, Tokens
 from threadnote.pure.fleet.access import Token
-from threadnote.surfaces.cli.views import bold, dim, good, plain, view
+from threadnote.surfaces.cli.views import bold, day, dim, good, plain, table, view
 
 
 @view.register
@@ -19,7 +19,7 @@ def _copied(result: Copied) -> Iterator[str]:
 
 @view.register
 def _created(result: CreatedToken) -> Iterator[str]:
-    yield f"{good('Created')} {bold(result.token.name)}: {_reach(result.token)}"
+    yield f"{good('Created')} {bold(result.token.name)}: {_access(result.token)}"
     yield result.secret
     yield dim("Keep it now. Only its hash is stored, so it cannot be shown again.")
 
@@ -28,13 +28,13 @@ def _created(result: CreatedToken) -> Iterator[str]:
 def _tokens(result: Tokens) -> Iterator[str]:
     if not result.tokens:
         yield "There are no tokens. Make one with `threadnote token create`."
-    width = max((len(token.name) for token in result.tokens), default=0)
-    for token in result.tokens:
-        name = token.name.ljust(width)
-        if token.revoked_at:
-            yield dim(f"{name}  revoked {token.revoked_at:%Y-%m-%d}")
-        else:
-            yield f"{bold(name)}  {_reach(token)}  {dim(f'since {token.created_at:%Y-%m-%d}')}"
+    yield from table([*map(_row, result.tokens)])
+
+
+def _row(token: Token) -> tuple[str, str]:
+    if token.revoked_at:
+        return dim(token.name), dim(f"revoked {day(token.revoked_at)}")
+    return bold(token.name), f"{_access(token)}  {dim(f'since {day(token.created_at)}')}"
 
 
 @view.register
@@ -42,6 +42,6 @@ def _revoked(token: Token) -> Iterator[str]:
     yield f"{good('Revoked')} {bold(token.name)}"
 
 
-def _reach(token: Token) -> str:
+def _access(token: Token) -> str:
     projects = "all projects" if token.projects is None else plain(", ".join(token.projects))
     return f"{'reads and writes' if token.writes else 'reads'} {projects}"

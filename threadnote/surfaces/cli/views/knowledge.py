@@ -33,6 +33,7 @@ from threadnote.surfaces.cli.views import (
     plain,
     quoted,
     redactions,
+    rivals,
     table,
     view,
     warning,
@@ -60,11 +61,10 @@ def _merged(result: merge.Merged) -> Iterator[str]:
     else:
         yield f"{good('Merged')} {len(result.sources)} notes into {quoted(result.note)}"
     yield from redactions(result.redacted)
-    for rival in result.conflicts:
-        yield f"{warning('Conflicts with')} {rival.id}: {plain(opening(rival.excerpt, 70))}"
+    yield from rivals(result.conflicts)
 
 
-def _standing(note: Fragment) -> str:
+def _details(note: Fragment) -> str:
     return facts(
         note.type,
         note.project or "global",
@@ -79,13 +79,13 @@ def _standing(note: Fragment) -> str:
 @view.register
 def _fragment(note: Fragment) -> Iterator[str]:
     yield f"{note.id}  {plain(opening(note.title, 70))}"
-    yield _standing(note)
+    yield _details(note)
 
 
 @view.register
 def _studied(result: study.Studied) -> Iterator[str]:
     for each in result.notes:
-        yield f"{bold(each.note.id)}  {_standing(each.note)}"
+        yield f"{bold(each.note.id)}  {_details(each.note)}"
         yield from indented([plain(each.text.strip()), *map(warning, each.warnings)])
         if each.guides:
             yield dim(f"  Guides: {', '.join(each.guides)}")
@@ -114,7 +114,7 @@ def _browsed(result: browse.Browsed) -> Iterator[str]:
     yield from next_page(result.next_offset)
 
 
-def _record(guide: GuideReport) -> str:
+def _track_record(guide: GuideReport) -> str:
     return facts(
         guide.category,
         counted(guide.uses, "use"),
@@ -125,12 +125,12 @@ def _record(guide: GuideReport) -> str:
 
 
 def _guide_rows(guides: Iterable[GuideReport]) -> Iterator[str]:
-    return table([(plain(guide.name), _record(guide)) for guide in guides])
+    return table([(plain(guide.name), _track_record(guide)) for guide in guides])
 
 
 @view.register
 def _guide(guide: GuideReport) -> Iterator[str]:
-    yield f"{bold(guide.name)}  {_record(guide)}"
+    yield f"{bold(guide.name)}  {_track_record(guide)}"
     if guide.description:
         yield from ("", plain(guide.description))
     yield from _bullets("Applies to", guide.contexts)
@@ -156,7 +156,7 @@ def _guides(result: guides.Guides) -> Iterator[str]:
 @view.register
 def _saved(result: guides.SavedGuide) -> Iterator[str]:
     done = good("Created" if result.created else "Saved")
-    yield f"{done} {plain(result.guide.name)}  {_record(result.guide)}"
+    yield f"{done} {plain(result.guide.name)}  {_track_record(result.guide)}"
     if result.similar:
         yield warning(f"Similar names, left as they were: {', '.join(result.similar)}")
     yield from redactions(result.redacted)

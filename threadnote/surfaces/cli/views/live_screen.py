@@ -9,7 +9,7 @@ import click
 
 from threadnote.operations.live.watcher import Watcher
 from threadnote.pure.live.machine import Event
-from threadnote.surfaces.cli.output import print_json
+from threadnote.surfaces.cli.output import echo_lines, print_json
 from threadnote.surfaces.cli.views import bad, bold, counted, dim, facts, good, plain, warning
 
 _MOST_FAILURES = 10
@@ -23,28 +23,28 @@ def screen_for(watcher: Watcher, as_json: bool) -> Iterator[Callable[[Event], No
     if as_json:
         yield lambda event: print_json(event, indent=None)
         return
-    story = Story()
+    progress = Progress()
     python = dim(f"with {watcher.state.suite.python}")
     click.echo(f"Watching the tests in {bold(watcher.root)} {python}")
     if not sys.stdout.isatty():
-        yield lambda event: click.echo("".join(f"{line}\n" for line in story.tell(event)), nl=False)
+        yield lambda event: echo_lines(progress.lines(event))
         return
     from rich.live import Live
     from rich.text import Text
 
     def status() -> Text:
-        return Text.from_ansi(story.status(), no_wrap=True, overflow="ellipsis")
+        return Text.from_ansi(progress.status(), no_wrap=True, overflow="ellipsis")
 
     with Live(get_renderable=status, transient=True, refresh_per_second=8) as live:
 
         def show(event: Event) -> None:
-            for line in story.tell(event):
+            for line in progress.lines(event):
                 live.console.print(Text.from_ansi(line), soft_wrap=True)
 
         yield show
 
 
-class Story:
+class Progress:
     """Turns events into lines, and remembers enough of them for a status line."""
 
     def __init__(self) -> None:
@@ -65,7 +65,7 @@ class Story:
         bar = (bad if self._shown else good)("━" * filled) + dim("─" * (_BAR - filled))
         return f"{bar} {facts(f'{self._done} of {self._chosen}', seconds)}"
 
-    def tell(self, event: Event) -> Iterator[str]:
+    def lines(self, event: Event) -> Iterator[str]:
         match event["event"]:
             case "change":
                 self._begin()

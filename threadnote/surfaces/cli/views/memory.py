@@ -6,15 +6,7 @@ from threadnote.operations.memory.lifecycle import Forgotten
 from threadnote.operations.memory.projects import Projects
 from threadnote.operations.memory.remember import Remembered
 from threadnote.pure.memory.summary import Summary, opening
-from threadnote.surfaces.cli.views import (
-    bold,
-    dim,
-    good,
-    plain,
-    redactions,
-    view,
-    warning,
-)
+from threadnote.surfaces.cli.views import bold, dim, good, plain, redactions, rivals, view, warning
 
 _STATUS_WORDS = {"created": "Remembered", "replaced": "Replaced", "duplicate": "Already known:"}
 
@@ -29,9 +21,7 @@ def _remembered(result: Remembered) -> Iterator[str]:
     yield from redactions(result.redacted)
     for note in result.similar:
         yield f"{warning('Similar to')} {note.id}: {plain(opening(note.excerpt, 70))}"
-    for rival in result.conflicts:
-        quoted = plain(opening(rival.excerpt, 70))
-        yield f"{warning('Conflicts with')} {rival.id}: {quoted} {dim(f'({rival.reason})')}"
+    yield from rivals(result.conflicts)
     if result.conflicts:
         settle = f"threadnote conflicts settle {result.id}"
         yield dim(f"Recall puts the newer first. To retire the other: {settle}")

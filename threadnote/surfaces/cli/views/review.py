@@ -9,6 +9,7 @@ from threadnote.operations.review.reviews import AuditLog, Reviews
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.review.compaction import CAUSES
 from threadnote.surfaces.cli.views import (
+    NOT_APPLIED,
     bad,
     bold,
     counted,
@@ -21,6 +22,7 @@ from threadnote.surfaces.cli.views import (
     minute,
     plain,
     redactions,
+    rivals,
     table,
     view,
     warning,
@@ -37,14 +39,14 @@ _ADVICE = {
 _STORED = {"created": "Stored as", "replaced": "Replaced", "duplicate": "Already stored as"}
 
 
-def _standing(each: Proposed) -> str:
+def _state(each: Proposed) -> str:
     if each.state == "pending":
         return _ADVICE[each.recommendation]
     return {"applied": good, "conflict": bad}.get(each.state, dim)(each.state)
 
 
 def _candidate(each: Proposed) -> Iterator[str]:
-    yield f"{bold(each.candidate_id)}  {_standing(each)}  {facts(each.kind, each.topic)}"
+    yield f"{bold(each.candidate_id)}  {_state(each)}  {facts(each.kind, each.topic)}"
     yield from indented([plain(each.text)], 4)
     yield from (f"  {dim('Cites')} {plain(cite)}" for cite in each.cites)
     yield from (f"  {dim('See')} {plain(reference)}" for reference in each.references)
@@ -85,7 +87,7 @@ def _reviews(result: Reviews) -> Iterator[str]:
         about = facts(review.project, day(review.created_at), f"revision {review.revision}")
         yield f"{bold(opening(review.task, 70))}  {about}"
         rows = [
-            (each.candidate_id, dim(each.kind), _standing(each), plain(opening(each.text, 50)))
+            (each.candidate_id, dim(each.kind), _state(each), plain(opening(each.text, 50)))
             for each in review.candidates
         ]
         yield from indented(table(rows))
@@ -100,8 +102,7 @@ def _decided(result: Decided) -> Iterator[str]:
         yield dim(result.uri)
     else:
         yield f"{result.candidate_id}: {result.state}."
-    for rival in result.conflicts:
-        yield f"{warning('Conflicts with')} {rival.id}: {plain(opening(rival.excerpt, 70))}"
+    yield from rivals(result.conflicts)
     yield from redactions(result.redacted)
 
 
@@ -151,4 +152,4 @@ def _compacted(result: Compacted) -> Iterator[str]:
     if result.archived:
         yield ""
         undo = "Undo one with: threadnote restore ID"
-        yield dim(undo if result.applied else "Nothing was changed. To do it, add --apply.")
+        yield dim(undo if result.applied else NOT_APPLIED)

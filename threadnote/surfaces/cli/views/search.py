@@ -188,7 +188,7 @@ def _read_note(note: ReadNote) -> Iterator[str]:
 
 @view.register
 def _listed(result: Listed) -> Iterator[str]:
-    place = plain(f" in {result.project}") if result.project else ""
+    place = in_project(result.project)
     if not result.total:
         wider = " See every project with --all-projects." if result.project else ""
         yield f'No notes{place}.{wider} Add one with: threadnote remember "..."'

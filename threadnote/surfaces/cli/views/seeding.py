@@ -7,6 +7,7 @@ from threadnote.operations.seeding.mirror import Mirrored, Skipped
 from threadnote.operations.seeding.seed import Seeded
 from threadnote.operations.seeding.worksets import Worksets, WorksetShown
 from threadnote.surfaces.cli.views import (
+    DRY_RUN,
     bad,
     bold,
     counted,
@@ -44,7 +45,7 @@ def _seeded(result: Seeded) -> Iterator[str]:
         yield from indented(map(plain, edges or ["No project depends on another."]))
         yield from _skipped(result.graph.skipped)
     if result.dry_run:
-        yield dim("This was a dry run: nothing was changed.")
+        yield dim(DRY_RUN)
 
 
 def _folder(folder: Mirrored) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from threadnote.operations.setup.about import Installed
+from threadnote.operations.setup.about import InstalledVersion
 from threadnote.operations.setup.backup import BackedUp
 from threadnote.operations.setup.doctor import Diagnosis
 from threadnote.operations.setup.pack_export import Packed
@@ -12,6 +12,8 @@ from threadnote.operations.setup.settings_files import Change, Changes
 from threadnote.pure.setup.check import Check
 from threadnote.pure.setup.migrated import Migrated
 from threadnote.surfaces.cli.views import (
+    DRY_RUN,
+    NOT_APPLIED,
     bad,
     bold,
     counted,
@@ -21,14 +23,12 @@ from threadnote.surfaces.cli.views import (
     good,
     indented,
     plain,
+    redactions,
     table,
     tallied,
     view,
     warning,
 )
-
-_PREVIEW = "Nothing was changed. Run it again with --apply."
-_DRY_RUN = "This was a dry run: nothing was changed."
 
 
 @view.register
@@ -42,7 +42,7 @@ def _changes(result: Changes) -> Iterator[str]:
     if not result.applied and not result.ok:
         yield "Nothing was changed. Correct that file, and run it again."
     elif not result.applied and pending:
-        yield bold(_PREVIEW)
+        yield bold(NOT_APPLIED)
 
 
 def _change(change: Change, applied: bool) -> Iterator[str]:
@@ -88,7 +88,7 @@ def _backed_up(result: BackedUp) -> Iterator[str]:
 
 
 @view.register
-def _installed(result: Installed) -> Iterator[str]:
+def _installed(result: InstalledVersion) -> Iterator[str]:
     yield f"threadnote {result.version}"
     yield facts(f"Python {result.python}", result.system, f"home {result.home}")
 
@@ -115,9 +115,9 @@ def _unpacked(result: Unpacked) -> Iterator[str]:
         yield dim(
             f"Other records that differ, and stay as they are here: {result.records_skipped:,}"
         )
-    yield from _redacted(result.redacted)
+    yield from redactions(result.redacted)
     if result.dry_run:
-        yield dim(_DRY_RUN)
+        yield dim(DRY_RUN)
 
 
 @view.register
@@ -127,19 +127,13 @@ def _migrated(result: Migrated) -> Iterator[str]:
     rows = []
     for tally in result.tallies:
         counts = {"new": tally.new, "updated": tally.updated, "already here": tally.known}
-        said = tallied(counts)
-        rows.append([plain(tally.what), said or "none"])
+        rows.append([plain(tally.what), tallied(counts) or "none"])
     yield from indented(table(rows))
     for error in result.errors:
         yield f"{bad('Left behind')} {plain(error.place)}: {plain(error.message)}"
     if unlisted := result.failed - len(result.errors):
         yield dim(f"... and {unlisted:,} more")
-    yield from _redacted(result.redacted)
+    yield from redactions(result.redacted)
     yield from map(plain, result.remarks)
     if not result.applied:
-        yield bold(_PREVIEW)
-
-
-def _redacted(kinds: Sequence[str]) -> Iterator[str]:
-    if kinds:
-        yield warning(f"Secrets are redacted: {', '.join(kinds)}")
+        yield bold(NOT_APPLIED)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from threadnote.operations.sharing.conflicts import Conflicts, ConflictShown, Resolved
+from threadnote.operations.sharing.conflicts import ConflictShown, Resolved, TeamConflicts
 from threadnote.operations.sharing.install_artifacts import Artifacts, Installed, SharedArtifact
 from threadnote.operations.sharing.publish import Published, Unpublished
 from threadnote.operations.sharing.publish_artifacts import ArtifactPublished
@@ -47,9 +47,8 @@ def _synced(result: Synced) -> Iterator[str]:
 
 def _team_synced(team: TeamSynced) -> Iterator[str]:
     counts = {name: getattr(team, name) for name in ("added", "updated", "removed", "sent")}
-    said = tallied(counts)
     troubled = team.conflicts or team.held
-    summary = said or ("nothing taken in or sent" if troubled else "up to date")
+    summary = tallied(counts) or ("nothing taken in or sent" if troubled else "up to date")
     yield f"{bold(team.team)}: {bad(team.error) if team.error else summary}"
     yield from indented(_notices("skipped", team.skipped))
     yield from indented(_notices("redacted", team.redacted))
@@ -126,7 +125,7 @@ def _unpublished(result: Unpublished) -> Iterator[str]:
 
 
 @view.register
-def _conflicts(result: Conflicts) -> Iterator[str]:
+def _conflicts(result: TeamConflicts) -> Iterator[str]:
     for each in result.conflicts:
         yield bold(each.id)
         yield f"  {facts(each.title, each.reason)}"

@@ -3,11 +3,7 @@
 from collections.abc import Iterator
 
 from threadnote.operations.trust.feedback import Rated
-from threadnote.surfaces.cli.views import (
-    dim,
-    good,
-    view,
-)
+from threadnote.surfaces.cli.views import dim, good, view
 
 _RATINGS = {
     "useful": "Marked useful:",

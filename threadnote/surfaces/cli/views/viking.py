@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from threadnote.operations.ai.local_servers import ServerState
 from threadnote.operations.viking.connect import Disconnected, VikingStatus
-from threadnote.operations.viking.servers import Started, Stopped
+from threadnote.operations.viking.servers import ServerStarted, Stopped
 from threadnote.operations.viking.transfer import Pulled, Pushed, Removed
 from threadnote.surfaces.cli.views import (
     bad,
@@ -45,8 +45,7 @@ def _pushed(result: Pushed) -> Iterator[str]:
 @view.register
 def _pulled(result: Pulled) -> Iterator[str]:
     counts = {name: getattr(result, name) for name in ("added", "updated", "archived", "unchanged")}
-    said = tallied(counts)
-    yield f"{good('Pulled')}: {said or 'nothing to take'}."
+    yield f"{good('Pulled')}: {tallied(counts) or 'nothing to take'}."
     if result.kept:
         yield warning(f"Left {counted(result.kept, 'note')} that you have edited too.")
     if result.skipped:
@@ -59,7 +58,7 @@ def _removed(result: Removed) -> Iterator[str]:
 
 
 @view.register
-def _started(result: Started) -> Iterator[str]:
+def _started(result: ServerStarted) -> Iterator[str]:
     yield from map(_server, result.servers)
     if not result.servers:
         yield "Nothing to start: no optional server is installed, and threadnote needs none."

@@ -6,14 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from threadnote.operations.workflow.control import Pruned
-from threadnote.operations.workflow.launch import Ran, Worked
-from threadnote.operations.workflow.reports import (
-    Diagram,
-    JournalStep,
-    Runs,
-    RunShown,
-    RunSummary,
-)
+from threadnote.operations.workflow.launch import Worked, WorkflowRan
+from threadnote.operations.workflow.reports import Diagram, JournalStep, Runs, RunShown, RunSummary
 from threadnote.pure.workflow.diff import Difference
 from threadnote.surfaces.cli.views import (
     bad,
@@ -97,7 +91,7 @@ def _summary(run: RunSummary) -> Iterator[str]:
 
 
 @view.register
-def _ran(result: Ran) -> Iterator[str]:
+def _ran(result: WorkflowRan) -> Iterator[str]:
     yield from _headline(result.run)
     yield from _entries(result.data)
     yield from _what_next(result.run)
