@@ -4,16 +4,20 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar, Unpack
 
 from threadnote.effects.bridge import CLOSED, Bridge, Call
-from threadnote.effects.env import Env, find_settings, open_env
+from threadnote.effects.env import Env, Replacements, find_settings, open_env
 from threadnote.errors import value_of
 from threadnote.operations.catalog import Catalog
 from threadnote.operations.listing import Awaits, Blocks, ReturnsOutcomes
 from threadnote.operations.operation import Operation
+from threadnote.pure.outcome import Outcome
 
+P = ParamSpec("P")
 T = TypeVar("T")
+E = TypeVar("E")
+Effect: TypeAlias = Callable[Concatenate[Env, P], Awaitable[Outcome[T, E]]]
 Home: TypeAlias = str | os.PathLike[str] | None
 
 
@@ -23,6 +27,13 @@ class Client(Catalog, ReturnsOutcomes):
     def __init__(self, env: Env) -> None:
         self.env = env
         self._closed = False
+
+    async def run(self, fn: Effect[P, T, E], /, *args: P.args, **kwargs: P.kwargs) -> Outcome[T, E]:
+        """Call `fn(env, *args, **kwargs)` on this client's services, and give its outcome."""
+        if self._closed:
+            raise RuntimeError(CLOSED)
+        name = getattr(fn, "__name__", "run")
+        return await self.env.log.around(name, fn(self.env, *args, **kwargs))
 
     def _method(self, operation: Operation[..., Any, Any]) -> Callable[..., Any]:
         async def method(*args: Any, **kwargs: Any) -> Any:
@@ -36,7 +47,8 @@ class Client(Catalog, ReturnsOutcomes):
 class _Bridged:
     def __init__(self, bridge: Bridge[Client]) -> None:
         self._bridge = bridge
-        self._env = bridge.opened.result().env
+        self._client = bridge.opened.result()
+        self._env = self._client.env
 
     def _begin(self, operation: Operation[..., Any, Any], args: Any, kwargs: Any) -> Call[Any]:
         arguments = operation.bind(args, kwargs)
@@ -46,12 +58,21 @@ class _Bridged:
 class SyncClient(_Bridged, Catalog, Blocks):
     """For blocking code, from any thread. Each method gives its value or raises ThreadnoteError."""
 
+    def run(self, fn: Effect[P, T, Any], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call the trio function `fn(env, *args, **kwargs)` on this client's services."""
+        return value_of(self._bridge.call(lambda: self._client.run(fn, *args, **kwargs)).wait())
+
     def _method(self, operation: Operation[..., Any, Any]) -> Callable[..., Any]:
         return lambda *args, **kwargs: value_of(self._begin(operation, args, kwargs).wait())
 
 
 class AsyncioClient(_Bridged, Catalog, Awaits):
     """For asyncio. Each method gives its value or raises ThreadnoteError."""
+
+    async def run(self, fn: Effect[P, T, Any], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call the trio function `fn(env, *args, **kwargs)` on this client's services."""
+        call = self._bridge.call(lambda: self._client.run(fn, *args, **kwargs))
+        return value_of(await awaited(call))
 
     def _method(self, operation: Operation[..., Any, Any]) -> Callable[..., Any]:
         async def method(*args: Any, **kwargs: Any) -> Any:
@@ -75,7 +96,7 @@ async def awaited(call: Call[T]) -> T:
 
 
 @asynccontextmanager
-async def open(home: Home = None, **services: Any) -> AsyncIterator[Client]:
+async def open(home: Home = None, **services: Unpack[Replacements]) -> AsyncIterator[Client]:
     """Open a home from trio, creating it if need be. Raises ThreadnoteError if it cannot be used.
 
     `home` is by default THREADNOTE_HOME, else the user's data folder. Notes are kept there, unless
@@ -98,7 +119,7 @@ async def open(home: Home = None, **services: Any) -> AsyncIterator[Client]:
 
 
 @contextmanager
-def open_sync(home: Home = None, **services: Any) -> Iterator[SyncClient]:
+def open_sync(home: Home = None, **services: Unpack[Replacements]) -> Iterator[SyncClient]:
     """As `open`, for blocking code. Ctrl-C cancels the call in flight.
 
     with threadnote.open_sync(home) as tn:
@@ -112,7 +133,9 @@ def open_sync(home: Home = None, **services: Any) -> Iterator[SyncClient]:
 
 
 @asynccontextmanager
-async def open_asyncio(home: Home = None, **services: Any) -> AsyncIterator[AsyncioClient]:
+async def open_asyncio(
+    home: Home = None, **services: Unpack[Replacements]
+) -> AsyncIterator[AsyncioClient]:
     """As `open`, for asyncio. Cancelling a call cancels its work.
 
     async with threadnote.open_asyncio(home) as tn:

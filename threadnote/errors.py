@@ -15,7 +15,7 @@ class ThreadnoteError(Exception):
         self.failure = failure
 
     def __str__(self) -> str:
-        return self.failure.message
+        return str(self.failure)
 
 
 def value_of(outcome: Outcome[T, Problem]) -> T:

@@ -25,6 +25,9 @@ from threadnote.surfaces.web.live import live_routes
 PROMISES = Path(__file__).with_name("promises.txt")
 MODULES = [
     "threadnote",
+    "threadnote.effects",
+    "threadnote.problems",
+    "threadnote.results",
     "threadnote.workflow",
     "threadnote.integrations.langgraph",
     "threadnote.integrations.tools",
@@ -60,7 +63,9 @@ def of_callable(function):
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
         return []
-    named = [each for each in parameters if each.name != "self"]
+    # A class with a Protocol among its bases seems to take anything, until it is first made.
+    unnamed = ("self", "args", "kwargs") if inspect.isclass(function) else ("self",)
+    named = [each for each in parameters if each.name not in unnamed]
     required = [p.name for p in named if p.default is p.empty and "VAR" not in p.kind.name]
     return [
         *(f"{n}:{p.name}" if "POSITIONAL" in p.kind.name else p.name for n, p in enumerate(named)),
@@ -76,7 +81,9 @@ def python_names():
             value, subject = getattr(module, name), f"python {module.__name__}.{name}"
             if not getattr(value, "__module__", "").startswith("threadnote"):
                 continue
-            if not name.endswith("Client"):
+            # Programs are given these and never make them, so they may gain required fields.
+            given = module.__name__ == "threadnote.results" or name in ("Env", "Ok")
+            if not (given or name.endswith("Client")):
                 yield subject, of_callable(value)
             for member, code in vars(value).items() if inspect.isclass(value) else ():
                 if not member.startswith("_") and member not in methods:

@@ -4,7 +4,7 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, cast
 
 import trio
 from attrs import evolve, field, frozen
@@ -36,7 +36,7 @@ AI_ENABLED_FILE = "local-ai/enabled"
 
 @frozen(kw_only=True)
 class Settings:
-    """Who and where we are. `variables` is the process's environment as it was at the entry."""
+    """The home, user and agent of a client, and the environment's `variables` at the entry."""
 
     home: Path
     user: str
@@ -79,6 +79,24 @@ def _login_name() -> str:
     except (KeyError, OSError):
         # Containers often run under a number that has no name.
         return "user"
+
+
+class Replacements(TypedDict, total=False):
+    """The services that a client can be opened with. None stands for the live one."""
+
+    settings: Settings | None
+    store: Store | str | None
+    command: "Command | None"
+    http: "Http | None"
+    time: Time | None
+    file_lock: FileLock | None
+    files: Files | None
+    ids: Ids | None
+    console: Console | None
+    log: Log | None
+    embedder: Embedder | None
+    repositories: Repositories | None
+    model: "Model | None"
 
 
 @frozen
@@ -151,7 +169,7 @@ class Env:
     def guest(self, **services: Any) -> "Env":
         """An Env for a remote caller, with some services replaced. It closes when this one does.
 
-        It has none of our `shared` objects, since those may hold on to our services.
+        It starts with no `shared` objects, since those may refer to the replaced services.
         """
         shared: dict[Hashable, Any] = {
             name: services.pop(name) for name in _MADE_ON_FIRST_USE & services.keys()
@@ -164,33 +182,37 @@ class Env:
 
 
 @asynccontextmanager
-async def open_env(settings: Settings, **services: Any) -> AsyncIterator[Env]:
+async def open_env(settings: Settings, /, **services: Any) -> AsyncIterator[Env]:
     """Live services, but for those given by name. The store is closed on the way out.
 
     `store` may also be a PostgreSQL URL, and is by default that in THREADNOTE_STORE.
     """
-    # Other processes hold locks in real time, whatever clock the operations are given.
-    file_lock = services.get("file_lock") or LiveFileLock(LiveTime())
-    if isinstance(url := services.get("store") or settings.variables.get("THREADNOTE_STORE"), str):
-        services["store"] = _server_store(url, settings.home) if url.strip() else None
-    live = {
-        "store": SqliteStore(settings.home / FILE_NAME, file_lock),
+    if unknown := services.keys() - Replacements.__annotations__.keys():
+        raise TypeError(f"there is no service named {min(unknown)!r}")
+    given: dict[Any, Any] = {name: each for name, each in services.items() if each is not None}
+    store = given.pop("store", "")
+    if isinstance(store, str):
+        url = store or settings.variables.get("THREADNOTE_STORE", "")
+        store = _store_at(url, settings.home, given.get("file_lock", LiveFileLock(LiveTime())))
+    shared: dict[Hashable, Any] = {
+        name: given.pop(name) for name in _MADE_ON_FIRST_USE & given.keys()
+    }
+    chosen: dict[str, Any] = {
+        "settings": settings,
+        "store": store,
         "time": LiveTime(),
-        "file_lock": file_lock,
+        "file_lock": LiveFileLock(LiveTime(), deadlines=given.get("time")),
         "ids": LiveIds(),
         "files": LiveFiles(),
         "console": SilentConsole(),
         "embedder": LiveEmbedder(),
         "log": NoLog(),
         "repositories": LiveRepositories(),
+        **given,
     }
-    if unknown := services.keys() - live.keys() - _MADE_ON_FIRST_USE:
-        raise TypeError(f"there is no service named {min(unknown)!r}")
-    chosen: dict[str, Any] = {name: services.get(name) or live[name] for name in live}
-    shared: dict[Hashable, Any] = {name: services[name] for name in services.keys() - live.keys()}
-    with closing(chosen["store"]):
+    with closing(store):
         async with _transparent_nursery() as nursery:
-            env = Env(settings=settings, lifetime=_Lifetime(nursery, shared), **chosen)
+            env = Env(lifetime=_Lifetime(nursery, shared), **chosen)
             try:
                 yield env
             finally:
@@ -200,7 +222,9 @@ async def open_env(settings: Settings, **services: Any) -> AsyncIterator[Env]:
                 nursery.cancel_scope.cancel()
 
 
-def _server_store(url: str, home: Path) -> Store:
+def _store_at(url: str, home: Path, file_lock: FileLock) -> Store:
+    if not url.strip():
+        return SqliteStore(home / FILE_NAME, file_lock)
     from threadnote.effects.store.postgres import PostgresStore
 
     return PostgresStore(url, home)
@@ -208,7 +232,7 @@ def _server_store(url: str, home: Path) -> Store:
 
 @asynccontextmanager
 async def _transparent_nursery() -> AsyncIterator[trio.Nursery]:
-    """A lone exception from the caller's block comes out as itself, not in a group of ours."""
+    """A nursery that raises a single exception as itself, not in an ExceptionGroup."""
     try:
         async with trio.open_nursery() as nursery:
             yield nursery

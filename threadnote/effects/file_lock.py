@@ -8,7 +8,7 @@ opened it would lock a file that newcomers could no longer see.
 import os
 import sys
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -17,7 +17,7 @@ from attrs import frozen
 
 from threadnote.effects import disk
 from threadnote.effects.file_problems import FileProblem, file_problem
-from threadnote.effects.time import Time, repeat
+from threadnote.effects.time import Time, move_on_after, repeat
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem
 from threadnote.pure.schedule import Schedule, exponential
 
@@ -68,8 +68,13 @@ def lock_schedule(timeout: float) -> Schedule:
 
 
 class LiveFileLock:
-    def __init__(self, time: Time) -> None:
+    """Polls on `time`. Other processes hold locks in real time, so that is usually the live clock,
+    and a fake one is given as `deadlines`: a wait then also ends when it passes the timeout.
+    """
+
+    def __init__(self, time: Time, *, deadlines: Time | None = None) -> None:
         self._time = time
+        self._deadlines = deadlines
 
     async def holding(
         self,
@@ -90,12 +95,18 @@ class LiveFileLock:
 
         try:
             try:
-                taken = await repeat(self._time, lock_schedule(timeout), take, bool)
+                taken = await take() or await self._wait(take, timeout)
             except OSError as error:
                 return Failure(file_problem(path, error))
             return await work() if taken else Failure(LockTimedOut(path, timeout))
         finally:
             _close(descriptor)
+
+    async def _wait(self, take: Callable[[], Awaitable[bool]], timeout: float) -> bool:
+        clock = self._deadlines
+        with nullcontext() if clock is None else move_on_after(clock, timeout):
+            return await repeat(self._time, lock_schedule(timeout), take, bool)
+        return False
 
 
 _open_descriptors: set[int] = set()

@@ -66,18 +66,18 @@ class _Fault:
     target: str
     effect: _Effect
     after: bool
-    to_spare: int
-    to_strike: float
+    to_skip: int
+    to_hit: float
 
 
 class Faults:
-    """The faults that lie in wait for a sandbox's clients.
+    """Faults to inject into the service calls of a sandbox.
 
     A target is a service, `"http"`, or one of its methods, `"store.write"`. Calls are counted
     from 1, from when the fault is staged. With `after`, the call is carried out first and its
     answer is lost, which is the case that retries get wrong.
 
-    `calls` names every call so far, and so shows what there is to aim at.
+    `calls` names every call so far, and so shows the possible targets.
     """
 
     def __init__(self, time: Time) -> None:
@@ -99,7 +99,7 @@ class Faults:
 
         async def effect(usual: Problem) -> Problem:
             await trio.lowlevel.checkpoint()
-            return problem or usual
+            return usual if problem is None else problem
 
         self._stage(target, effect, nth, times, after)
 
@@ -130,7 +130,7 @@ class Faults:
 
     @property
     def pending(self) -> list[str]:
-        """The targets of the faults not yet spent. One that never struck proves nothing."""
+        """The targets of the faults that have not happened yet. Assert that it is empty."""
         return [fault.target for fault in self._staged]
 
     def clear(self) -> None:
@@ -161,19 +161,19 @@ class Faults:
             for fault in self._staged:
                 if fault.target not in targets:
                     continue
-                if fault.to_spare:
-                    fault.to_spare -= 1
+                if fault.to_skip:
+                    fault.to_skip -= 1
                 else:
-                    fault.to_strike -= 1
+                    fault.to_hit -= 1
                     due.append(fault)
-            self._staged = [fault for fault in self._staged if fault.to_strike]
+            self._staged = [fault for fault in self._staged if fault.to_hit]
         return due
 
 
-def exposed(faults: Faults, services: Mapping[str, Any], log: Log) -> dict[str, Any]:
-    """The services as a client should be given them, for `faults` to reach its calls."""
+def with_faults(faults: Faults, services: Mapping[str, Any], log: Log) -> dict[str, Any]:
+    """The services, wrapped so that their calls go through `faults`."""
     proxies = {
-        name: _Exposed(faults, name, service)
+        name: _FaultProxy(faults, name, service)
         for name, service in services.items()
         if name in _METHODS
     }
@@ -199,7 +199,7 @@ class _Cancellable:
 
 
 @frozen
-class _Exposed:
+class _FaultProxy:
     """A service, or a file that it opened at `path`, whose calls pass by the faults."""
 
     _faults: Faults
@@ -238,7 +238,7 @@ class _Exposed:
             return
         async with getattr(self._inner, method)(path, **options) as opened:
             if isinstance(opened, Success):
-                opened = Success(_Exposed(self._faults, self._service, opened.unwrap(), path))
+                opened = Success(_FaultProxy(self._faults, self._service, opened.unwrap(), path))
             yield opened
 
     async def _through(self, method: str, subject: Any, call: Callable[[], Awaitable[Any]]) -> Any:
@@ -246,7 +246,8 @@ class _Exposed:
 
         async def struck(*, after: bool) -> Failure[Problem] | None:
             for fault in (each for each in due if each.after == after):
-                if problem := await fault.effect(_USUAL_PROBLEM[self._service](subject)):
+                problem = await fault.effect(_USUAL_PROBLEM[self._service](subject))
+                if problem is not None:
                     return Failure(problem)
             return None
 

@@ -18,10 +18,13 @@ E = TypeVar("E")
 
 
 class FakeFileLock:
-    """Excludes the tasks that share it. Add a path to `held` to play another process."""
+    """Excludes the tasks that share it. Add a path to `held` to play another process.
+
+    Give it the clock that its holders sleep on, or their sleeps do not count towards a timeout.
+    """
 
     def __init__(self, time: Time | None = None) -> None:
-        self._time = time or FakeTime()
+        self._time = FakeTime() if time is None else time
         self.held: set[Path] = set()
 
     async def holding(

@@ -2,24 +2,25 @@
 
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from attrs import Factory, field, frozen
+from attrs import Factory, field, fields_dict, frozen
 
 from threadnote import client
 from threadnote.client import AsyncioClient, Client, Home, SyncClient
 from threadnote.effects.command import LiveCommand
-from threadnote.effects.env import Settings
+from threadnote.effects.env import Replacements, Settings
 from threadnote.effects.file_lock import LiveFileLock
 from threadnote.effects.files import LiveFiles
 from threadnote.effects.log import NoLog
 from threadnote.effects.repository import LiveRepositories
+from threadnote.effects.services import Services
 from threadnote.effects.store.sqlite import FILE_NAME, SqliteStore
-from threadnote.effects.time import LiveTime
+from threadnote.effects.time import LiveTime, Time
 from threadnote.testing.command import FakeCommand
 from threadnote.testing.console import FakeConsole
 from threadnote.testing.embedder import FakeEmbedder
-from threadnote.testing.faults import Faults, exposed
+from threadnote.testing.faults import Faults, with_faults
 from threadnote.testing.file_lock import FakeFileLock
 from threadnote.testing.files import FakeFiles
 from threadnote.testing.http import FakeHttp
@@ -56,7 +57,9 @@ class Sandbox:
     ids: FakeIds = field(factory=FakeIds)
     store: FakeStore = field(factory=FakeStore)
     files: FakeFiles = field(factory=FakeFiles)
-    file_lock: FakeFileLock = field(factory=FakeFileLock)
+    file_lock: FakeFileLock = field(
+        default=Factory(lambda it: FakeFileLock(it.time), takes_self=True)
+    )
     repositories: FakeRepositories = field(factory=FakeRepositories)
     command: FakeCommand = field(factory=FakeCommand)
     http: FakeHttp = field(factory=FakeHttp)
@@ -65,21 +68,33 @@ class Sandbox:
     model: FakeModel | None = None
     faults: Faults = field(init=False, default=Factory(lambda it: Faults(it.time), takes_self=True))
 
-    def open(self, home: Home = None, **services: Any) -> AbstractAsyncContextManager[Client]:
+    def open(
+        self, home: Home = None, **services: Unpack[Replacements]
+    ) -> AbstractAsyncContextManager[Client]:
         """A client for trio."""
         return client.open(**self._services(home, services))
 
-    def open_sync(self, home: Home = None, **services: Any) -> AbstractContextManager[SyncClient]:
+    def open_sync(
+        self, home: Home = None, **services: Unpack[Replacements]
+    ) -> AbstractContextManager[SyncClient]:
         """A blocking client."""
         return client.open_sync(**self._services(home, services))
 
     def open_asyncio(
-        self, home: Home = None, **services: Any
+        self, home: Home = None, **services: Unpack[Replacements]
     ) -> AbstractAsyncContextManager[AsyncioClient]:
         """A client for asyncio."""
         return client.open_asyncio(**self._services(home, services))
 
-    def _services(self, home: Home, given: dict[str, Any]) -> dict[str, Any]:
+    @property
+    def services(self) -> Services:
+        """The fakes with their faults, and no client or store: `await fn(sandbox.services)`."""
+        fakes = self._services(None, {})
+        return Services(**{name: fakes[name] for name in fields_dict(Services)})
+
+    def _services(self, home: Home, replacements: Replacements) -> dict[str, Any]:
+        given: dict[str, Any] = {name: it for name, it in replacements.items() if it is not None}
+        time = given.get("time", self.time)
         if isinstance(given.get("store"), str):
             raise TypeError("a sandbox takes a Store, not a URL: use threadnote.open for that")
         folder = Path(home).absolute() if home else _FAKE_HOME
@@ -93,28 +108,31 @@ class Sandbox:
             "http": self.http,
             "console": self.console,
             "embedder": self.embedder,
-            **({"model": self.model} if self.model else {}),
-            **(_this_machine(folder) if home else self._fake_machine()),
+            **({"model": self.model} if self.model is not None else {}),
+            **(_this_machine(folder, time) if home else self._fake_machine(time)),
             **given,
         }
-        return exposed(self.faults, services, given.get("log") or NoLog())
+        return with_faults(self.faults, services, given.get("log", NoLog()))
 
-    def _fake_machine(self) -> dict[str, Any]:
+    def _fake_machine(self, time: Time) -> dict[str, Any]:
+        file_lock = self.file_lock
+        if time is not self.time:
+            file_lock = FakeFileLock(time)
+            file_lock.held = self.file_lock.held
         return {
             "store": self.store,
             "files": self.files,
-            "file_lock": self.file_lock,
+            "file_lock": file_lock,
             "repositories": self.repositories,
             "command": self.command,
         }
 
 
-def _this_machine(home: Path) -> dict[str, Any]:
-    file_lock = LiveFileLock(LiveTime())
+def _this_machine(home: Path, time: Time) -> dict[str, Any]:
     return {
-        "store": SqliteStore(home / FILE_NAME, file_lock),
+        "store": SqliteStore(home / FILE_NAME, LiveFileLock(LiveTime())),
         "files": LiveFiles(),
-        "file_lock": file_lock,
+        "file_lock": LiveFileLock(LiveTime(), deadlines=time),
         "repositories": LiveRepositories(),
         "command": LiveCommand(),
     }

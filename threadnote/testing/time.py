@@ -104,7 +104,7 @@ class FakeTime:
         for place, (scope, token) in sorted(self._deadlines.copy().items()):
             if place[0] <= elapsed:
                 self._deadlines.pop(place, None)
-                cancel_soon(scope, token)
+                _cancel_soon(scope, token)
 
     def _nudge_earliest(self) -> None:
         """Make the first in line look at the clock again. It does the same for the next."""
@@ -112,7 +112,7 @@ class FakeTime:
             self._sleepers[min(self._sleepers)].cancel()
 
 
-def cancel_soon(scope: trio.CancelScope, token: TrioToken) -> None:
+def _cancel_soon(scope: trio.CancelScope, token: TrioToken) -> None:
     """Cancel a scope from any thread, and at once from its own."""
     if trio.lowlevel.in_trio_run() and current_trio_token() is token:
         scope.cancel()
