@@ -27,7 +27,7 @@ from threadnote.pure.search.confidence import HIGH, clues
 from threadnote.pure.search.hits import Confidence
 from threadnote.pure.search.measures import auc, mean
 from threadnote.pure.search.tuning import TUNING
-from threadnote.pure.search.verdict import judge
+from threadnote.pure.search.verdict import rank
 
 MODES = ("lexical", "hybrid")
 SMALL_STORES = 60
@@ -45,7 +45,7 @@ async def ask(tn: Client, mode: str, question: dict) -> Trial:
     request = Recall(question["query"], project=question["project"], mode=mode)
     search = Search(request, None, tn.env.time.now(), None, TUNING)
     found = (await tn.env.store.read(partial(gather, tn.env, search))).unwrap()
-    verdict = judge(found.shortlist, found.notes, found.query, ())
+    verdict = rank(found.shortlist, found.notes, found.query, (), {})
     first = found.notes[verdict.ranked[0].id].external_id if verdict.ranked else None
     return Trial(
         question["source"],

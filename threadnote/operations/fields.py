@@ -1,10 +1,24 @@
 """Request fields that many operations share, so that they are described and bounded alike."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from threadnote.pure.memory import limits
 from threadnote.pure.shape import Spec
+
+
+# As a field's converter, each of these lets type checkers take text where a Path is kept.
+def as_path(path: str | Path) -> Path:
+    return Path(path)
+
+
+def as_optional_path(path: str | Path | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def as_paths(paths: str | Path | Sequence[str | Path]) -> Sequence[Path]:
+    return (Path(paths),) if isinstance(paths, str | Path) else tuple(map(Path, paths))
 
 
 def a_note(help: str, minimum: int | None = 1) -> Spec:

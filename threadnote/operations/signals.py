@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.handoff.signals import nominate_handoffs
-from threadnote.operations.links.hooks import weigh as weigh_knowledge
+from threadnote.operations.links.hooks import LINKS
 from threadnote.operations.search.request import Question, Recall, Recalled
 from threadnote.operations.seeding.signals import weigh_dependencies
-from threadnote.operations.trust.signals import DOUBTS, FEEDBACK, weigh_doubts, weigh_feedback
 from threadnote.operations.trust.usage import served as count_use
 from threadnote.operations.viking.presence import has_openviking
 from threadnote.pure.memory.note import Note
@@ -39,25 +38,16 @@ def nominate(tx: Transaction, question: Question) -> Sequence[Nomination]:
     return nominate_handoffs(tx, question.query, question.project, question.repository)
 
 
-def weigh(tx: Transaction, question: Question, notes: Sequence[Note]) -> Sequence[Adjustment]:
-    """What is stored about the best candidates."""
-    query, at = question.query, question.as_of or question.now
-    held = tx.records.collections_about([note.id for note in notes])
-    return [
-        *weigh_knowledge(tx, notes, question.as_of, held),
-        *(weigh_doubts(tx, notes) if DOUBTS.name in held and not question.as_of else ()),
-        *(weigh_feedback(tx, query, question.project, at, notes) if FEEDBACK.name in held else ()),
-        *weigh_dependencies(tx, query, question.repository, notes),
-    ]
+def weigh(
+    tx: Transaction, question: Question, notes: Sequence[Note], held: set[str]
+) -> Sequence[Adjustment]:
+    """How the best candidates are related. `held` names the collections that mention any."""
+    near = weigh_dependencies(tx, question.query, question.repository, notes)
+    if LINKS not in held:
+        return near
+    from threadnote.operations.links.records import weigh_links
 
-
-async def verify(env: Env, question: Question, notes: Sequence[Note]) -> Sequence[Adjustment]:
-    """What the world outside the store says of the best candidates."""
-    if not any(note.cites for note in notes):
-        return ()
-    from threadnote.operations.code.signals import weigh_evidence
-
-    return await weigh_evidence(env, question.repository, notes)
+    return [*weigh_links(tx, notes, question.as_of), *near]
 
 
 def has_outside_source(tx: Transaction) -> bool:

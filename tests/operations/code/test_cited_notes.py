@@ -342,9 +342,9 @@ def test_check_takes_in_other_projects_notes_that_cite_this_repository(sync, sho
 
 def test_recall_about_a_file_reads_no_notes_about_other_code(sync, shop, note, monkeypatch):
     tool = sync.remember("The tool prints", cites=["src/tool.py"], cwd=shop)
-    weighed, bears_on = [], about_code._bears_on
+    weighed, bears_on = [], about_code._matches
     monkeypatch.setattr(
-        about_code, "_bears_on", lambda *it: weighed.append(it[-1].id) or bears_on(*it)
+        about_code, "_matches", lambda *it: weighed.append(it[-1].id) or bears_on(*it)
     )
     assert [hit.id for hit in sync.recall(about="src/tool.py", cwd=shop).results] == [tool.id]
     assert weighed == [tool.id]

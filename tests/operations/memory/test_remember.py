@@ -123,7 +123,14 @@ def test_an_old_uri_never_passes_to_a_note_on_another_topic(sync):
 
 async def test_a_near_miss_changes_nothing(tn):
     note = (await tn.remember("plan", topic="plan-a")).unwrap()
-    for ref in (note.uri.replace("plan-a", "plan-z"), note.id[:-1], "plan-a", "%", "a\0b"):
+    for ref in (
+        note.uri.replace("plan-a", "plan-z"),
+        note.id[:-1] + "z",
+        "plan",
+        "tn_",
+        "%",
+        "a\0b",
+    ):
         assert (await tn.forget(ref)).failure().code == "note_not_found"
         assert (await tn.archive(ref)).failure().code == "note_not_found"
         assert (await tn.remember("new", replace=ref)).failure().code == "note_not_found"

@@ -3,10 +3,11 @@ from datetime import UTC, date, datetime
 import pytest
 
 from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import SOUND, Judgement
 from threadnote.pure.search.adjustment import Adjustment
 from threadnote.pure.search.query import parse
 from threadnote.pure.search.shortlist import Candidate, Evidence, Shortlist
-from threadnote.pure.search.verdict import hit, judge, worth_showing
+from threadnote.pure.search.verdict import hit, rank, worth_showing
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 SCORES = {"a": 0.9, "b": 0.4, "c": 0.3}
@@ -16,14 +17,21 @@ NOTES = {
 }
 
 
-def judged(*adjustments):
+def judged(*adjustments, **judgements):
     candidates = [
         Candidate(name, 0, 1, 0, Evidence(score, (), 1.0), score, [("bm25_lexical", score, "")])
         for name, score in SCORES.items()
     ]
-    verdict = judge(Shortlist(candidates, 3, 3), NOTES, parse("q", date.min), adjustments)
+    verdict = rank(
+        Shortlist(candidates, 3, 3), NOTES, parse("q", date.min), adjustments, judgements
+    )
     shown = worth_showing(verdict, None)
-    hits = [hit(it, NOTES[it.id], verdict.adjustments.get(it.id, ()), None) for it in shown]
+    hits = [
+        hit(
+            it, NOTES[it.id], judgements.get(it.id, SOUND), verdict.adjustments.get(it.id, ()), None
+        )
+        for it in shown
+    ]
     return {each.id: each for each in hits}, verdict.confidence
 
 
@@ -41,10 +49,8 @@ def test_an_adjustment_moves_a_hit_and_is_among_reasons_that_still_add_up():
 
 
 def test_a_good_match_that_is_marked_far_down_is_shown_with_its_worst_state():
-    hits, _ = judged(
-        adjust("a", evidence_state="fresh"),
-        adjust("a", factor=0.01, warning="its test fails", evidence_state="refuted"),
-    )
+    refuted = Judgement(0.95, ("its test fails",), evidence_state="refuted")
+    hits, _ = judged(adjust("a", factor=0.01), a=refuted)
     assert list(hits) == ["b", "c", "a"]
     assert (hits["a"].warnings, hits["a"].evidence_state) == (("its test fails",), "refuted")
 
@@ -62,7 +68,7 @@ def test_below_survives_a_cycle_and_a_note_that_was_not_found():
 
 
 def test_doubt_about_the_first_hit_alone_caps_confidence_and_says_why():
-    assert judged(adjust("b", doubtful=True))[1].level == "high"
-    _, confidence = judged(adjust("a", doubtful=True))
+    assert judged(b=Judgement(0.6, reason="why"))[1].level == "high"
+    _, confidence = judged(a=Judgement(0.6, reason="why"))
     assert (confidence.level, confidence.score) == ("medium", 0.6)
     assert confidence.reason == "the first hit is in doubt: why"

@@ -101,7 +101,7 @@ def _leaves(value: Any) -> Iterator[str]:
 
 
 @frozen
-class Shelf:
+class Items:
     """One project's items, within a transaction."""
 
     tx: Transaction

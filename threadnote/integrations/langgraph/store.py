@@ -19,7 +19,7 @@ from langgraph.store.base import (
 from threadnote.client import AsyncioClient, SyncClient, awaited, begin
 from threadnote.effects.env import Env
 from threadnote.errors import value_of
-from threadnote.integrations.langgraph.items import Shelf, Stored, change_of
+from threadnote.integrations.langgraph.items import Items, Stored, change_of
 from threadnote.integrations.langgraph.matching import listed, passes
 from threadnote.operations.memory.lifecycle import purge_traces
 from threadnote.operations.search.recall import answer
@@ -55,7 +55,7 @@ class ThreadnoteStore(BaseStore):
         results = [await self._answer(env, op) for op in ops]
         last_puts = {(tuple(op.namespace), op.key): op for op in ops if isinstance(op, PutOp)}
         if changes := [value_of(change_of(self._project, op)) for op in last_puts.values()]:
-            erased = await env.store.write(lambda tx: Shelf(tx, self._project).apply(env, changes))
+            erased = await env.store.write(lambda tx: Items(tx, self._project).apply(env, changes))
             if value_of(erased):
                 await purge_traces(env)
         return Success(results)
@@ -65,7 +65,7 @@ class ThreadnoteStore(BaseStore):
             case PutOp():
                 return None
             case GetOp(namespace, key):
-                read = await env.store.read(lambda tx: Shelf(tx, self._project).get(namespace, key))
+                read = await env.store.read(lambda tx: Items(tx, self._project).get(namespace, key))
                 return Item(**_fields(item)) if (item := value_of(read)) else None
             case SearchOp():
                 return await self._search(env, op)
@@ -95,7 +95,7 @@ class ThreadnoteStore(BaseStore):
         return {hit.id: hit.score for hit in found.results}
 
     async def _under(self, env: Env, prefix: Sequence[str]) -> list[Stored]:
-        return value_of(await env.store.read(lambda tx: Shelf(tx, self._project).under(prefix)))
+        return value_of(await env.store.read(lambda tx: Items(tx, self._project).under(prefix)))
 
 
 def _fields(item: Stored) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from threadnote.operations.ai import service
 from threadnote.operations.ai.control import current_status
 from threadnote.operations.ai.folder import Folder
 from threadnote.operations.ai.local_servers import LockProblem, locked
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.setup.check import Check
 
 _NAME = "AI"
@@ -25,7 +25,9 @@ async def check_ai(env: Env) -> Sequence[Check]:
     return []
 
 
-async def local_ai_steps(env: Env) -> dict[str, Callable[[Env], Awaitable[Outcome[None, Problem]]]]:
+async def local_ai_steps(
+    env: Env,
+) -> dict[str, Callable[[Env], Awaitable[Outcome[None, LockProblem]]]]:
     """What repair has to do for local AI, which is nothing unless it is installed."""
     if await Folder.of(env).installation() == Success(None):
         return {}

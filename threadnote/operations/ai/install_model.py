@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from threadnote.effects.download import DownloadProblem, download, verify
 from threadnote.effects.env import Env
@@ -14,6 +14,7 @@ from threadnote.operations.ai.control import LocalAiStatus, current_status, swit
 from threadnote.operations.ai.folder import Folder, HasFolder
 from threadnote.operations.ai.local_servers import detached, locked
 from threadnote.operations.ai.service import ServiceProblem
+from threadnote.operations.fields import as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.pure.ai.installation import (
     PINNED,
@@ -40,7 +41,7 @@ class InstallLocalAi:
     ] = None
     model_path: Annotated[
         Path | None, Spec("Verify this GGUF file and use it where it is, instead of downloading.")
-    ] = None
+    ] = field(default=None, converter=as_optional_path)
     sha256: Annotated[
         str | None, Spec("The checksum of a model of your own.", minimum=64, maximum=64)
     ] = None
@@ -49,7 +50,9 @@ class InstallLocalAi:
     port: Annotated[
         int | None, Spec("The port on 127.0.0.1; at first, 1934.", minimum=1, maximum=65535)
     ] = None
-    llama_server: Annotated[Path | None, Spec("The program, if it is not on your PATH.")] = None
+    llama_server: Annotated[Path | None, Spec("The program, if it is not on your PATH.")] = field(
+        default=None, converter=as_optional_path
+    )
     start: Annotated[bool, Spec("Start the service now.")] = True
 
 

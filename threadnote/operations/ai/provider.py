@@ -23,7 +23,7 @@ async def model_in_use(ok: Ok[ProviderProblem], env: Env) -> Model:
     """Fails with NoModel where AI is off. It starts nothing and sends nothing."""
     if not env.ai_is_on:
         ok.fail(NoModel())
-    if env.given_model:
+    if env.given_model is not None:
         return env.given_model
     if provider := ok(provider_in(env.settings.variables)):
         return ChatModel(env.http, provider)

@@ -68,7 +68,7 @@ async def write_and_queue(
 
 
 def _model_is_local(env: Env) -> bool:
-    if env.given_model:
+    if env.given_model is not None:
         return env.given_model.is_local
     named = provider_in(env.settings.variables)
     if isinstance(named, Failure):
@@ -103,7 +103,7 @@ class _Worker:
     async def _hand_over(self) -> None:
         env = self._env
         # Another process could not use a model that the program itself supplied.
-        if not self._running or env.given_model:
+        if not self._running or env.given_model is not None:
             return
         if (await env.store.read(lambda tx: tx.records.count(QUEUE))).value_or(0):
             from threadnote.operations.ai.local_servers import detached, log_of

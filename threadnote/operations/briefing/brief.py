@@ -1,32 +1,40 @@
-"""brief: what to know at the start of a conversation."""
+"""brief and knowledge briefing: what to know at the start of a conversation."""
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.effects.time import move_on_after
-from threadnote.operations.fields import Cwd, Project
+from threadnote.operations import write_hooks
+from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.handoff.latest import latest_handoffs
 from threadnote.operations.memory.project_names import project_of, repository_at
+from threadnote.operations.memory.scope import Scoped, active_in
 from threadnote.operations.operation import operation
 from threadnote.operations.review.records import count_waiting
-from threadnote.operations.trust.feedback import MARKS, pinned_notes
-from threadnote.pure.briefing.brief import Briefing, Mention, last_handoff, mention
+from threadnote.operations.trust.feedback import pinned_notes
+from threadnote.operations.trust.grounds import ids_with_grounds
+from threadnote.operations.trust.judge import Recorded, judge_all, look_up
+from threadnote.pure.briefing.brief import Briefing, last_handoff, mention
 from threadnote.pure.code.citation import CITING
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.text import SNAPSHOT_TOPIC
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.trust.feedback import Marks, is_called_wrong
+from threadnote.pure.memory.summary import Judgement
+from threadnote.pure.outcome import Outcome
+from threadnote.pure.trust.judgement import NO_GROUNDS, judge
 
 _MOST_PINNED = 8
 _MOST_DOUBTFUL = 5
 _MOST_CHECKED = 2000
+_DIGEST_CANDIDATES = 500
 _CHECKED_AT_ONCE = 100
 _CHECKING_SECONDS = 3.0
 
@@ -34,47 +42,74 @@ _CHECKING_SECONDS = 3.0
 @frozen(kw_only=True)
 class Brief:
     project: Project = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(Brief, "reads")
-@fallible
-async def brief(ok: Ok[StoreProblem], env: Env, request: Brief) -> Briefing:
-    """Show the last handoff, the pinned notes, and the notes gone stale.
+async def brief(env: Env, request: Brief) -> Outcome[Briefing, StoreProblem]:
+    """Show the last handoff, the pinned notes, and the notes in doubt.
 
     It is what session-start-hook gives an agent.
 
     $ threadnote brief
     """
-    repository, now = repository_at(env, request.cwd), env.time.now()
+    return await _briefing(env, Scoped(project=request.project, cwd=request.cwd), digest=False)
+
+
+@operation(Scoped, "reads")
+async def knowledge_briefing(env: Env, request: Scoped) -> Outcome[Briefing, StoreProblem]:
+    """Show the brief, and then the best notes and guides that fit the configured budgets.
+
+    Notes go by 0.7 of their confidence and 0.3 of their recency. One that is doubted or untrusted
+    is left out.
+
+    $ threadnote knowledge briefing --project shop
+    """
+    await write_hooks.flush(env)
+    return await _briefing(env, request, digest=True)
+
+
+@fallible
+async def _briefing(ok: Ok[StoreProblem], env: Env, where: Scoped, *, digest: bool) -> Briefing:
+    repository, now = repository_at(env, where.cwd), env.time.now()
     branch = checked_out_branch(repository) if repository else None
 
-    def read(tx: Transaction) -> tuple[Briefing, list[Note], int]:
-        project = project_of(tx, request.project, repository)
+    def read(tx: Transaction) -> tuple[Briefing, list[Note], list[Note], Recorded, int]:
+        project = None if where.all_projects else project_of(tx, where.project, repository)
         here = project == project_of(tx, None, repository)
-        citing = Selection(projects=[project, None], statuses=["active"], labels=[CITING])
-        stored = _stored(tx, project, branch if here else None, now)
-        return stored, tx.notes.newest(citing, _MOST_CHECKED), tx.notes.count(citing)
+        pinned = pinned_notes(tx, project)
+        best = _digest_candidates(tx, project, now) if digest else []
+        suspects, passed_over = _suspects(tx, project)
+        notes = {note.id: note for note in (*pinned[:_MOST_PINNED], *best, *suspects)}
+        stored = _stored(tx, project, branch if here else None, now, len(pinned))
+        recorded = look_up(tx, list(notes.values()), project, now)
+        return stored, pinned[:_MOST_PINNED], best, recorded, passed_over
 
-    briefing, citing, total = ok(await env.store.read(read))
-    doubts, checked = await _doubts(env, repository, citing)
-    unchecked = (
-        f"{total - checked:,} notes with citations were not checked; run `threadnote check`."
-    )
-    return evolve(
+    briefing, pinned, best, recorded, passed_over = ok(await env.store.read(read))
+    judged, unchecked = await _judge_in_time(env, recorded, repository)
+    doubted = [note for note in recorded.notes if judged[note.id].doubted and note not in pinned]
+    doubted.sort(key=lambda note: -judged[note.id].doubt)
+    left = passed_over + len(unchecked)
+    warning = f"{left:,} notes with citations were not checked; run `threadnote check`."
+    briefing = evolve(
         briefing,
-        pinned=tuple(doubts.pop(each.id, each) for each in briefing.pinned),
-        doubtful=tuple(doubts.values())[:_MOST_DOUBTFUL],
-        doubtful_total=len(doubts),
-        warnings=(unchecked,) if checked < total else (),
+        pinned=tuple(mention(note, judged[note.id]) for note in pinned),
+        doubtful=tuple(mention(note, judged[note.id]) for note in doubted[:_MOST_DOUBTFUL]),
+        doubtful_total=len(doubted),
+        warnings=(warning,) if left else (),
     )
+    if not digest:
+        return briefing
+    sound = [note for note in best if not judged[note.id].doubted and note.id not in unchecked]
+    return ok(await env.store.read(partial(_with_digest, briefing, sound)))
 
 
-def _stored(tx: Transaction, project: str | None, branch: str | None, now: datetime) -> Briefing:
+def _stored(
+    tx: Transaction, project: str | None, branch: str | None, now: datetime, pins: int
+) -> Briefing:
     handoffs = latest_handoffs(tx, [project], branch)
     handoff = next((note for note in handoffs if note.topic != SNAPSHOT_TOPIC), None)
     snapshot = handoffs[0] if handoffs and handoffs[0] is not handoff else None
-    pinned = pinned_notes(tx, project)
     return Briefing(
         project=project,
         branch=branch,
@@ -82,32 +117,62 @@ def _stored(tx: Transaction, project: str | None, branch: str | None, now: datet
         notes=tx.notes.count(Selection(projects=[project, None], statuses=["active"])),
         handoff=last_handoff(handoff) if handoff else None,
         snapshot=last_handoff(snapshot) if snapshot else None,
-        pinned=tuple(_pin(tx, note, project, now) for note in pinned[:_MOST_PINNED]),
-        pinned_total=len(pinned),
+        pinned=(),
+        pinned_total=pins,
         waiting=count_waiting(tx, project),
     )
 
 
-def _pin(tx: Transaction, note: Note, project: str | None, now: datetime) -> Mention:
-    wrong = is_called_wrong(tx.records.get(MARKS, note.id) or Marks(), note, project, now)
-    return mention(note, warning="this note was marked wrong" if wrong else None)
+def _suspects(tx: Transaction, project: str | None) -> tuple[list[Note], int]:
+    """The latest notes that could be in doubt, and how many with citations are not among them."""
+    selection = Selection(projects=[project, None], statuses=["active"], labels=[CITING])
+    citing = tx.notes.newest(selection, _MOST_CHECKED)
+    others = tx.notes.get_many(sorted(ids_with_grounds(tx, _MOST_CHECKED))).values()
+    ours = (note for note in others if note.status == "active" and note.project in (project, None))
+    return [*citing, *ours], tx.notes.count(selection) - len(citing)
 
 
-async def _doubts(
-    env: Env, repository: Repository | None, notes: Sequence[Note]
-) -> tuple[dict[str, Mention], int]:
-    """The doubtful notes by id, and how many there was time to check: an agent is waiting."""
-    doubts: dict[str, Mention] = {}
-    checked = 0
-    if not notes:
-        return doubts, checked
-    from threadnote.operations.code.signals import weigh_evidence
-
+async def _judge_in_time(
+    env: Env, recorded: Recorded, repository: Repository | None
+) -> tuple[dict[str, Judgement], set[str]]:
+    """Every judgement, and the notes whose code there was no time to check: an agent is waiting."""
+    notes, grounds, at = recorded
+    judged = {note.id: judge(note, grounds.get(note.id, NO_GROUNDS), at) for note in notes}
+    waiting = [note for note in notes if note.cites]
     with move_on_after(env.time, _CHECKING_SECONDS):
-        while batch := {note.id: note for note in notes[checked : checked + _CHECKED_AT_ONCE]}:
-            for each in await weigh_evidence(env, repository, list(batch.values())):
-                if each.doubtful:
-                    note = batch[each.note_id]
-                    doubts[note.id] = mention(note, each.evidence_state or "none", each.warning)
-            checked += len(batch)
-    return doubts, checked
+        while batch := waiting[:_CHECKED_AT_ONCE]:
+            judged |= await judge_all(env, Recorded(batch, grounds, at), repository)
+            del waiting[:_CHECKED_AT_ONCE]
+    return judged, {note.id for note in waiting}
+
+
+def _digest_candidates(tx: Transaction, project: str | None, now: datetime) -> list[Note]:
+    """Only a note that was written or used lately can score well."""
+    from threadnote.operations.trust.standings import STANDINGS
+
+    notes = {note.id: note for note in tx.notes.newest(active_in(project), _DIGEST_CANDIDATES)}
+    for each in [None] if project is None else [project, ""]:
+        notes |= tx.notes.get_many(tx.records.newest(STANDINGS, each, limit=_DIGEST_CANDIDATES))
+    return [
+        note
+        for note in notes.values()
+        if note.status == "active"
+        and note.trust != "untrusted"
+        and note.kind != "smoke"
+        and (project is None or note.project in (project, None))
+        and (note.valid_from or now) <= now <= (note.valid_to or now)
+    ]
+
+
+def _with_digest(briefing: Briefing, notes: Sequence[Note], tx: Transaction) -> Briefing:
+    # Imported here, since the hook that starts every conversation wants no digest.
+    from threadnote.operations.knowledge.guide_records import all_reports
+    from threadnote.operations.trust.standings import settings_in, standings_of
+    from threadnote.pure.briefing.digest import compose, headlines, in_order
+
+    now, settings = briefing.at, settings_in(tx)
+    standings = standings_of(tx, notes, now)
+    rated = in_order(((note, standings[note.id].confidence) for note in notes), now)
+    text, full, indexed = compose(rated, all_reports(tx), now, settings)
+    titles = headlines(rated, settings.instruction_tokens)
+    return evolve(briefing, text=text, headlines=titles, full=tuple(full), indexed=tuple(indexed))

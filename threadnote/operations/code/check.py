@@ -16,8 +16,9 @@ from threadnote.operations.code.about import only_about, only_changed
 from threadnote.operations.code.checkouts import Checkouts
 from threadnote.operations.code.citations import NO_REPOSITORY
 from threadnote.operations.code.evidence import assess_all
-from threadnote.operations.fields import AllProjects, Cwd, Project
+from threadnote.operations.fields import AllProjects, Cwd, Project, as_optional_path
 from threadnote.operations.memory.project_names import project_of, repository_at
+from threadnote.operations.memory.refs import whole_ref
 from threadnote.operations.operation import operation
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, overall
 from threadnote.pure.code.citation import CITING, Citation, fault_of, parse_citation
@@ -42,7 +43,7 @@ class Check:
     ref: Annotated[
         str | None,
         Spec(
-            "Only this note, by id or URI; with team, only this team.",
+            "Only this note, by id, topic or URI; with team, only this team.",
             minimum=1,
             maximum=limits.MAX_REF,
         ),
@@ -64,8 +65,10 @@ class Check:
     ] = None
     format: Annotated[Literal["text", "sarif"], Spec("SARIF is for a code host.")] = "text"
     run: Annotated[bool, Spec("First run the tests that the notes cite.")] = False
-    python: Annotated[Path | None, Spec("With run: the interpreter to run them in.")] = None
-    cwd: Cwd = None
+    python: Annotated[Path | None, Spec("With run: the interpreter to run them in.")] = field(
+        default=None, converter=as_optional_path
+    )
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -109,7 +112,14 @@ async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
     $ threadnote check --team --base origin/main --format sarif > notes.sarif
     """
     checkouts = Checkouts(env, repository_at(env, request.cwd))
-    project, notes = ok(await _selected(env.store, request, checkouts))
+    if request.ref and not request.team:
+        ref = ok(await whole_ref(env, request, "ref", request.ref, reads=True))
+        request = evolve(request, ref=ref)
+    project, notes = ok(
+        await _selected(
+            env.store, evolve(request, ref=None) if request.team else request, checkouts
+        )
+    )
     if request.team or request.base:
         notes = ok(await _shared_or_changed(env, request, checkouts, notes))
     if request.run:

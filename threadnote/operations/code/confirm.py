@@ -9,7 +9,7 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.code.checkouts import Checkouts
 from threadnote.operations.code.citations import resolve_in
 from threadnote.operations.code.evidence import assess_all
-from threadnote.operations.fields import Cwd, Ref
+from threadnote.operations.fields import Cwd, Ref, as_optional_path
 from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.memory.write import WriteProblem, revise
 from threadnote.operations.operation import operation
@@ -45,7 +45,7 @@ ConfirmProblem: TypeAlias = NothingToConfirm | Invalid | NoteChanged | WriteProb
 class Confirm:
     ref: Ref = field(kw_only=False)
     drop_missing: Annotated[bool, Spec("Stop citing whatever is gone.")] = False
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

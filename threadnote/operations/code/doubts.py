@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from attrs import frozen
+from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
@@ -10,7 +10,7 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.code.check import CheckedNote, check_notes
 from threadnote.operations.code.checkouts import Checkouts
 from threadnote.operations.code.evidence import assess_all
-from threadnote.operations.fields import AllProjects, Cwd, Offset, Project
+from threadnote.operations.fields import AllProjects, Cwd, Offset, Project, as_optional_path
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
 from threadnote.pure.code.assessment import DOUBTFUL, overall
@@ -28,7 +28,7 @@ class ListDoubts:
     all_projects: AllProjects = False
     limit: Annotated[int, Spec("How many to give at most.", minimum=1, maximum=WINDOW)] = 20
     offset: Offset = 0
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

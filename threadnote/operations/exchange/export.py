@@ -12,6 +12,7 @@ from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.effects.store.sqlite import FILE_NAME
 from threadnote.operations.exchange.sources import is_clutter
+from threadnote.operations.fields import as_path
 from threadnote.operations.memory.project_names import project_of
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
@@ -37,7 +38,7 @@ _Page: TypeAlias = list[tuple[Note, str]]
 @frozen(kw_only=True)
 class Export:
     path: Annotated[Path, Spec("The file to write; for other formats than jsonl, a folder.")] = (
-        field(kw_only=False)
+        field(kw_only=False, converter=as_path)
     )
     project: Annotated[
         str | None, Spec("Only this project; by default, all.", maximum=limits.MAX_NAME)

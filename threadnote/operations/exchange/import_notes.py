@@ -20,7 +20,7 @@ from threadnote.operations.exchange.sources import (
     find_sources,
     read_source,
 )
-from threadnote.operations.fields import Cwd
+from threadnote.operations.fields import Cwd, as_optional_path, as_paths
 from threadnote.operations.links import queue
 from threadnote.operations.links.records import CONFLICTS
 from threadnote.operations.memory.project_names import Spellings, claim_project, repository_at
@@ -48,7 +48,7 @@ _BATCH_BYTES = 2 * 1024 * 1024
 class Import:
     paths: Annotated[
         Sequence[Path], Spec("JSON Lines or Markdown files, or folders of them.", minimum=1)
-    ] = field(kw_only=False)
+    ] = field(kw_only=False, converter=as_paths)
     project: Annotated[
         str | None,
         Spec("For notes that name none; by default the git repository's.", maximum=limits.MAX_NAME),
@@ -56,7 +56,7 @@ class Import:
     kind: Annotated[Kind | None, Spec("For notes that name none; by default, durable.")] = None
     tags: Annotated[Sequence[Name], Spec("Added to every note.", maximum=limits.MAX_LIST)] = ()
     all_projects: Annotated[bool, Spec("Make notes that name no project global.")] = False
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -157,10 +157,8 @@ class _Batches:
     async def _conflicts(self) -> int | None:
         if len(ids := self._first_changed) > MAX_COMPARED:
             return None
-        if not ids:
-            return 0
-        # The notes are in by now, so a failure here only leaves them queued.
-        if not await queue.compare(self._env, self._env.time.now(), len(ids)):
+        # The notes are in by now, so a failure here only leaves them queued for the next time.
+        if not await queue.compare(self._env, self._env.time.now(), MAX_COMPARED):
             return None
         found = await self._env.store.read(lambda tx: len(tx.records.about(CONFLICTS, ids)))
         return found.value_or(None)

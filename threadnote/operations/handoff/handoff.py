@@ -10,7 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.needs import HasCommand
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations import write_hooks
-from threadnote.operations.fields import Cwd, Project, a_note
+from threadnote.operations.fields import Cwd, Project, a_note, as_optional_path
 from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.memory.write import WriteProblem, WriteStatus, write_draft
 from threadnote.operations.operation import operation
@@ -61,7 +61,7 @@ class Handoff:
         str | None, Spec("The conversation that it ends.", maximum=limits.MAX_NAME)
     ] = None
     source: Annotated[str | None, Spec("The agent that wrote it.", maximum=limits.MAX_NAME)] = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

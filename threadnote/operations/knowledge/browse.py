@@ -1,26 +1,29 @@
-"""browse and semantic_search: notes with their standing, by confidence or by likeness."""
+"""browse and semantic_search: notes with their standing, by confidence or by similarity."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import count, islice
 from typing import Annotated, Literal
 
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.service import Transaction
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.knowledge.fragments import fragments_of
 from threadnote.operations.knowledge.study import Context
 from threadnote.operations.memory import scope
 from threadnote.operations.memory.scope import Paged, Scoped
 from threadnote.operations.operation import operation
 from threadnote.operations.search.recall import answer
 from threadnote.operations.search.request import MAX_HITS, MAX_QUERY, Recall, Recalled
-from threadnote.operations.trust.standings import standings_of, warnings_about
+from threadnote.operations.trust.standings import standings_of
 from threadnote.operations.trust.usage import count_reads
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import Fragment, fragment_of
 from threadnote.pure.memory.note import Note, NoteType
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.memory.summary import Judgement
+from threadnote.pure.outcome import Invalid
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.search.hits import Hit
 from threadnote.pure.search.similarity import cosine, rarity, term_counts
@@ -63,35 +66,36 @@ class Browsed:
 
 @operation(Browse, "reads")
 @fallible
-async def browse(ok: Ok[Problem], env: Env, request: Browse) -> Browsed:
+async def browse(ok: Ok[Invalid | StoreProblem], env: Env, request: Browse) -> Browsed:
     """List notes with their confidence and use: the most trusted, or those that match a query.
 
     Matches count as read, and the first is linked with the next three.
 
     $ threadnote browse --type lesson --min-confidence 0.5
     """
-    hits: Sequence[Hit] | None = None
-    if request.query.strip():
-        recalled = ok(await matches(env, request, request.query, request.offset + request.limit))
-        hits = recalled.results
-    now = env.time.now()
-
-    def page(tx: Transaction, project: str | None) -> Browsed:
-        found = _by_confidence(tx, project, now) if hits is None else found_of(tx, hits, now)
-        kept = (each for each in found if _passes(each.note, request))
-        return _page(kept, request, project, "confidence" if hits is None else "relevance")
-
-    browsed = await scope.read_in(env, request, page)
-    if isinstance(browsed, Success) and (hits or request.context):
-        results = browsed.unwrap().results
+    end, searching = request.offset + request.limit, bool(request.query.strip())
+    hits = ok(await matches(env, request, request.query, end)).results if searching else ()
+    project, found = ok(
+        await scope.read_in(env, request, lambda tx, p: (p, found_of(tx, hits, env.time.now())))
+    )
+    if searching:
+        found = [each for each in found if _passes(each.note, request)]
+    else:
+        found = ok(await _by_confidence(env, request, project))
+    browsed = _page(iter(found), request, project, "relevance" if searching else "confidence")
+    if hits or request.context:
+        results = browsed.results
         best = results[0].score if results else None
         close = [x.note.id for x in results if best and x.score and x.score >= best / 2]
         ids, context = [each.note.id for each in results], scrub(request.context)[0]
         count_reads(env, ids, context=context, together=close[:_READ_TOGETHER])
-    return ok(browsed)
+    return browsed
 
 
-async def matches(env: Env, where: Scoped, query: str, wanted: int) -> Outcome[Recalled, Problem]:
+@fallible
+async def matches(
+    ok: Ok[Invalid | StoreProblem], env: Env, where: Scoped, query: str, wanted: int
+) -> Recalled:
     """Recall's best, however weak, with some to spare for filters. None is counted as read."""
     request = Recall(
         query,
@@ -101,16 +105,20 @@ async def matches(env: Env, where: Scoped, query: str, wanted: int) -> Outcome[R
         limit=min(max(wanted + 1, _CANDIDATES), MAX_HITS),
         threshold=0,
     )
-    answered = await answer(env, request)
-    return answered if isinstance(answered, Failure) else Success(answered.unwrap()[1])
+    return ok(await answer(env, request))[1]
 
 
 def found_of(tx: Transaction, hits: Sequence[Hit], now: datetime) -> list[Found]:
+    """Recall has judged the hits already."""
     notes = tx.notes.get_many(hit.id for hit in hits)
     standings = standings_of(tx, list(notes.values()), now)
     return [
         Found(
-            note=fragment_of(notes[hit.id], standings[hit.id]),
+            note=fragment_of(
+                notes[hit.id],
+                standings[hit.id],
+                Judgement(hit.doubt, hit.warnings, evidence_state=hit.evidence_state),
+            ),
             score=hit.score,
             warnings=hit.warnings,
         )
@@ -124,15 +132,24 @@ def _is_match(hit: Hit) -> bool:
     return hit.score >= _NEAR or any(reason.code == "bm25_lexical" for reason in hit.reasons)
 
 
-def _by_confidence(tx: Transaction, project: str | None, now: datetime) -> Iterator[Found]:
+@fallible
+async def _by_confidence(
+    ok: Ok[StoreProblem], env: Env, request: Browse, project: str | None
+) -> list[Found]:
     """Sorted a window at a time, newest window first, so that a page's cost has a bound."""
+    found: list[Found] = []
     for offset in count(0, _WINDOW):
-        if not (notes := tx.notes.newest(scope.active_in(project), _WINDOW, offset)):
-            return
-        standings, warnings = standings_of(tx, notes, now), warnings_about(tx, notes)
-        for note in sorted(notes, key=lambda note: -standings[note.id].confidence):
-            told = tuple(warnings.get(note.id, ()))
-            yield Found(note=fragment_of(note, standings[note.id]), score=None, warnings=told)
+        notes = ok(await env.store.read(partial(_window, project, offset)))
+        window = sorted(ok(await fragments_of(env, notes, request)), key=lambda it: -it.confidence)
+        kept = (each for each in window if _passes(each, request))
+        found += (Found(note=each, score=None, warnings=each.warnings) for each in kept)
+        if len(notes) < _WINDOW or len(found) > request.offset + request.limit:
+            break
+    return found
+
+
+def _window(project: str | None, offset: int, tx: Transaction) -> list[Note]:
+    return tx.notes.newest(scope.active_in(project), _WINDOW, offset)
 
 
 def _passes(note: Fragment, request: Browse) -> bool:
@@ -169,7 +186,9 @@ class SemanticSearch(Paged):
 
 @operation(SemanticSearch, "reads")
 @fallible
-async def semantic_search(ok: Ok[Problem], env: Env, request: SemanticSearch) -> Browsed:
+async def semantic_search(
+    ok: Ok[Invalid | StoreProblem], env: Env, request: SemanticSearch
+) -> Browsed:
     """Find the notes most like a text: by meaning where embeddings are on, else by TF-IDF cosine.
 
     $ threadnote semantic-search "retrying failed uploads"

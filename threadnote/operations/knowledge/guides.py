@@ -7,7 +7,7 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Cwd, Offset, Ref
+from threadnote.operations.fields import Cwd, Offset, Ref, as_optional_path
 from threadnote.operations.knowledge import guide_records, session_records
 from threadnote.operations.knowledge.session_records import Agent
 from threadnote.operations.memory import scope
@@ -185,7 +185,7 @@ async def create_guide(
 class PractiseGuide(CreateGuide):
     outcome: Annotated[Literal["success", "failure"] | None, Spec("How it went.")] = None
     agent: Agent = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(PractiseGuide, "writes")

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Literal, TypeAlias, TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.knowledge import guide_records, session_records
+from threadnote.operations.knowledge.fragments import fragments_of
 from threadnote.operations.knowledge.suggestions import offer, unanswered
 from threadnote.operations.knowledge.survey import sample, survey
 from threadnote.operations.links import records
@@ -18,12 +19,13 @@ from threadnote.operations.memory import scope
 from threadnote.operations.operation import operation
 from threadnote.operations.trust.standings import STANDINGS
 from threadnote.operations.trust.usage import write_if_free
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge import upkeep
-from threadnote.pure.knowledge.fragment import Fragment, fragment_of
+from threadnote.pure.knowledge.fragment import Fragment
 from threadnote.pure.knowledge.guides import GuideReport, is_weak
 from threadnote.pure.knowledge.upkeep import Suggestion, Survey
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Outcome, Success
+from threadnote.pure.outcome import Outcome
 from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
 
@@ -85,14 +87,15 @@ class Library:
 
 
 @operation(Review, "reads")
-async def library(env: Env, request: Review) -> Outcome[Library, StoreProblem]:
+@fallible
+async def library(ok: Ok[StoreProblem], env: Env, request: Review) -> Library:
     """Lay out notes, guides, links and what needs care, for a review of the whole store.
 
     $ threadnote library --focus stale
     """
     now, start, end = env.time.now(), request.offset, request.offset + request.limit
 
-    def snapshot(tx: Transaction, project: str | None) -> Library:
+    def snapshot(tx: Transaction, project: str | None) -> tuple[list[Note], Library]:
         selection, guides = scope.active_in(project), guide_records.all_reports(tx)
         page = tx.notes.newest(selection, request.limit, start) if request.focus == "full" else []
         seen = survey(tx, [*page, *sample(tx, selection)], now)
@@ -102,10 +105,10 @@ async def library(env: Env, request: Review) -> Outcome[Library, StoreProblem]:
         links = {link.key: link.type for found in seen.links.values() for link in found}
         kinds = _KINDS_IN_FOCUS.get(request.focus)
         advice = [each for each in upkeep.suggest(seen, guides) if not kinds or each.kind in kinds]
-        return Library(
+        return page, Library(
             project=project,
             focus=request.focus,
-            notes=tuple(fragment_of(note, seen.standings[note.id]) for note in page),
+            notes=(),
             total=total,
             next_offset=next_offset(start, len(page), total),
             examined=len(seen.notes),
@@ -115,24 +118,24 @@ async def library(env: Env, request: Review) -> Outcome[Library, StoreProblem]:
             suggestions=unanswered(tx, advice)[:_MOST_SUGGESTED],
         )
 
-    read = await scope.read_in(env, request, snapshot)
-    if isinstance(read, Success) and (advice := read.unwrap().suggestions):
-        await write_if_free(env, lambda tx: offer(tx, advice, now))
-    return read
+    page, read = ok(await scope.read_in(env, request, snapshot))
+    if read.suggestions:
+        await write_if_free(env, lambda tx: offer(tx, read.suggestions, now))
+    return evolve(read, notes=ok(await fragments_of(env, page, request)))
 
 
 def _in_focus(seen: Survey, focus: Focus) -> list[Note]:
     if focus == "duplicates":
         pairs = upkeep.duplicates(seen)
         return list({note.id: note for one, other, _ in pairs for note in (one, other)}.values())
-    finders = {"stale": upkeep.stale, "orphans": upkeep.isolated, "distill": upkeep.to_distil}
+    finders = {"stale": upkeep.unused, "orphans": upkeep.isolated, "distill": upkeep.to_distil}
     return finders[focus](seen) if focus in finders else []
 
 
 def _signals(seen: Survey, guides: Iterable[GuideReport]) -> Signals:
     similar = [SimilarPair(a.id, b.id, overlap) for a, b, overlap in upkeep.duplicates(seen)]
     named = {
-        "stale": [note.id for note in upkeep.stale(seen)],
+        "stale": [note.id for note in upkeep.unused(seen)],
         "to_distil": [note.id for note in upkeep.to_distil(seen)],
         "isolated": [note.id for note in upkeep.isolated(seen)],
         "hubs": [x for x in seen.notes if len(seen.links.get(x, ())) >= upkeep.HUB_LINKS],

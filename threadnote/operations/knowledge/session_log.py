@@ -7,7 +7,7 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Cwd, Project, Ref
+from threadnote.operations.fields import Cwd, Project, Ref, as_optional_path
 from threadnote.operations.knowledge import session_records
 from threadnote.operations.knowledge.session_records import Agent
 from threadnote.operations.memory import scope
@@ -51,13 +51,13 @@ async def list_sessions(env: Env, request: ListSessions) -> Outcome[Sessions, St
 
     $ threadnote session list --virtual
     """
-    shelf = session_records.VIRTUAL if request.virtual else session_records.FORMAL
+    collection = session_records.VIRTUAL if request.virtual else session_records.FORMAL
 
     def page(tx: Transaction, project: str | None) -> Sessions:
         found = scope.newest_in(
-            tx, shelf, project, lambda each: each.started_at, request.limit, request.offset
+            tx, collection, project, lambda each: each.started_at, request.limit, request.offset
         )
-        total, settings = scope.count_in(tx, shelf, project), settings_in(tx)
+        total, settings = scope.count_in(tx, collection, project), settings_in(tx)
         return Sessions(
             sessions=tuple(as_of(each, env.time.now(), settings) for each in found),
             total=total,
@@ -112,7 +112,7 @@ class TrackCall:
     role: Annotated[NoteRole, Spec("What it did with the notes.")] = "read"
     project: Project = None
     agent: Agent = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(TrackCall, "writes")

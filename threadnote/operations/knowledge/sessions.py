@@ -7,7 +7,7 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Cwd, Project, a_note
+from threadnote.operations.fields import Cwd, Project, a_note, as_optional_path
 from threadnote.operations.knowledge import guide_records, session_records
 from threadnote.operations.knowledge.browse import Found, found_of, matches
 from threadnote.operations.knowledge.session_records import Agent, SessionId
@@ -34,7 +34,7 @@ from threadnote.pure.knowledge.upkeep import Suggestion, for_weak_guide, suggest
 from threadnote.pure.memory.draft import Draft, tidy_name, vet
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Outcome, Problem, Success, invalid
+from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 from threadnote.pure.trust.standing import BOOST, DAILY_DECAY
@@ -56,7 +56,7 @@ class StartSession:
     approach: Annotated[str | None, Spec("Your plan.", maximum=_MAX_TEXT)] = None
     project: Project = None
     agent: Agent = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -74,7 +74,7 @@ class Started:
 
 @operation(StartSession, "writes")
 @fallible
-async def start_session(ok: Ok[Problem], env: Env, request: StartSession) -> Started:
+async def start_session(ok: Ok[Invalid | StoreProblem], env: Env, request: StartSession) -> Started:
     """Start a work session, and get the dead ends, guides and notes that bear on it.
 
     $ threadnote session start debugging --technology postgres --approach "Look at the locks"
@@ -152,7 +152,7 @@ class RecordAttempt:
     note: Annotated[str | None, a_note("A note that it built on.", minimum=None)] = None
     session: SessionId = None
     agent: Agent = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -228,7 +228,7 @@ class EndSession:
     lessons: Annotated[Sequence[Text], Spec("What you learned.", maximum=50)] = ()
     session: SessionId = None
     agent: Agent = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from itertools import islice
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.knowledge import session_records
+from threadnote.operations.knowledge.fragments import fragments_of
 from threadnote.operations.knowledge.guide_records import GUIDES
 from threadnote.operations.knowledge.survey import sample, survey
 from threadnote.operations.links import records
@@ -21,8 +22,8 @@ from threadnote.operations.operation import operation
 from threadnote.operations.trust.standings import standings_of
 from threadnote.operations.trust.usage import write_if_free
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.knowledge.fragment import Fragment, fragment_of
-from threadnote.pure.knowledge.upkeep import Health, health_of, stale
+from threadnote.pure.knowledge.fragment import Fragment
+from threadnote.pure.knowledge.upkeep import Health, health_of, unused
 from threadnote.pure.outcome import Outcome
 from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.trust.standing import HIGH, LOW
@@ -158,7 +159,18 @@ async def analytics(ok: Ok[StoreProblem], env: Env, request: Analyse) -> Analyti
             overall=_health(tx, None, now),
         )
 
+    @fallible
+    async def with_recent(ok: Ok[StoreProblem], health: ProjectHealth) -> ProjectHealth:
+        notes = ok(await env.store.read(lambda tx: tx.notes.newest(_own(health.project), _RECENT)))
+        where = scope.Scoped(project=health.project, cwd=request.cwd)
+        return evolve(health, recent=ok(await fragments_of(env, notes, where)))
+
     result = ok(await scope.read_in(env, request, analyse))
+    result = evolve(
+        result,
+        projects=tuple([ok(await with_recent(each)) for each in result.projects]),
+        overall=result.overall and ok(await with_recent(result.overall)),
+    )
     scored = [each for each in (*result.projects, result.overall) if each and each.trend]
     if changed := [each for each in scored if each.trend[-1].at == now]:
         await write_if_free(env, lambda tx: _keep_trends(tx, changed))
@@ -200,15 +212,12 @@ def _health(tx: Transaction, project: str | None, now: datetime) -> ProjectHealt
         health=health,
         trend=_trend(tx, project, health.score, now),
         conflicts=tx.records.count(records.CONFLICTS, scope=project),
-        stale=len(stale(seen)),
+        stale=len(unused(seen)),
         added_this_week=weeks[0],
         added_last_week=weeks[1],
         sessions=tx.records.count(session_records.FORMAL, scope=project),
         outcomes=dict(outcomes),
         guides_used=tuple(sorted({name for each in sessions for name in each.guides})),
         skill_coverage=round(covered / len(technologies), 2) if technologies else None,
-        recent=tuple(
-            fragment_of(note, seen.standings[note.id])
-            for note in islice(seen.notes.values(), _RECENT)
-        ),
+        recent=(),
     )

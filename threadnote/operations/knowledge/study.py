@@ -7,18 +7,20 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Ref
+from threadnote.operations.fields import Cwd, Ref, as_optional_path
 from threadnote.operations.knowledge.guide_records import GUIDE_NOTES
 from threadnote.operations.operation import operation
-from threadnote.operations.trust.standings import put_standing, standings_of, warnings_about
+from threadnote.operations.trust.judge import judge_notes
+from threadnote.operations.trust.standings import put_standing, standings_of
 from threadnote.operations.trust.usage import catch_up, count_reads
-from threadnote.pure.chaining import flattened
+from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import Fragment, fragment_of
+from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
-from threadnote.pure.trust.standing import after_feedback, after_reads, set_to
+from threadnote.pure.trust.standing import Standing, after_feedback, after_reads, set_to
 
 Context = Annotated[
     str | None, Spec("What you are doing, such as debugging; kept with each note.", maximum=100)
@@ -32,6 +34,7 @@ class Study:
     )
     context: Context = None
     peek: Annotated[bool, Spec("Do not count it as a read.")] = False
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -52,44 +55,42 @@ class Studied:
 
 
 @operation(Study, "reads")
-async def study(env: Env, request: Study) -> Outcome[Studied, NoteNotFound | StoreProblem]:
+@fallible
+async def study(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Study) -> Studied:
     """Show notes whole, with their confidence, use and guides.
 
     It counts as a read, and links the notes as read together.
 
     $ threadnote study tn_5f0c2a9be1d34c77 --context debugging
     """
-    context = scrub(request.context)[0]
-
-    def gather(tx: Transaction) -> Outcome[Studied, NoteNotFound]:
-        found = {ref: tx.notes.find(ref) for ref in request.refs}
-        notes = list({note.id: note for note in found.values() if note}.values())
-        if not notes:
-            return Failure(NoteNotFound(request.refs[0]))
-        standings, warnings = standings_of(tx, notes, env.time.now()), warnings_about(tx, notes)
-        ties = tx.records.about(GUIDE_NOTES, standings).values()
-        if not request.peek:
-            contexts = [context] if context else []
-            standings = {key: after_reads(each, 1, contexts) for key, each in standings.items()}
-        studied = (
-            StudiedNote(
-                note=fragment_of(note, standings[note.id]),
-                text=note.text,
-                version=note.version,
-                guides=tuple(dict.fromkeys(tie.guide for tie in ties if tie.note == note.id)),
-                warnings=tuple(warnings.get(note.id, ())),
-            )
-            for note in notes
-        )
-        missing = tuple(ref for ref, note in found.items() if note is None)
-        return Success(Studied(notes=tuple(studied), missing=missing))
-
     await catch_up(env)
-    done = flattened(await env.store.read(gather))
-    if isinstance(done, Success) and not request.peek:
-        ids = [each.note.id for each in done.unwrap().notes]
+    found = ok(await env.store.read(lambda tx: {ref: tx.notes.find(ref) for ref in request.refs}))
+    notes = list({note.id: note for note in found.values() if note}.values())
+    if not notes:
+        ok.fail(NoteNotFound(request.refs[0]))
+    ids, now = [note.id for note in notes], env.time.now()
+    standings, ties = ok(
+        await env.store.read(
+            lambda tx: (standings_of(tx, notes, now), tx.records.about(GUIDE_NOTES, ids).values())
+        )
+    )
+    judged = ok(await judge_notes(env, notes, cwd=request.cwd))
+    if not request.peek:
+        context = scrub(request.context)[0]
         count_reads(env, ids, context=context, together=ids[:4])
-    return done
+        contexts = [context] if context else []
+        standings = {key: after_reads(each, 1, contexts) for key, each in standings.items()}
+    studied = (
+        StudiedNote(
+            note=fragment_of(note, standings[note.id], judged[note.id]),
+            text=note.text,
+            version=note.version,
+            guides=tuple(dict.fromkeys(tie.guide for tie in ties if tie.note == note.id)),
+            warnings=judged[note.id].warnings,
+        )
+        for note in notes
+    )
+    return Studied(notes=tuple(studied), missing=tuple(ref for ref in found if not found[ref]))
 
 
 @frozen(kw_only=True)
@@ -97,10 +98,12 @@ class Rate:
     ref: Ref = field(kw_only=False)
     useful: Annotated[bool | None, Spec("Whether it helped: +0.015, or -0.02.")] = None
     confidence: Annotated[float | None, Spec("Set it outright.", minimum=0, maximum=1)] = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(Rate, "writes")
-async def rate(env: Env, request: Rate) -> Outcome[Fragment, Invalid | NoteNotFound | StoreProblem]:
+@fallible
+async def rate(ok: Ok[Invalid | NoteNotFound | StoreProblem], env: Env, request: Rate) -> Fragment:
     """Raise or lower the confidence in a note, whatever the question.
 
     Recall ranks a note lower by as much as it was rated down.
@@ -109,9 +112,9 @@ async def rate(env: Env, request: Rate) -> Outcome[Fragment, Invalid | NoteNotFo
     $ threadnote rate tn_5f0c2a9be1d34c77 --confidence 0.2
     """
     if (request.useful is None) == (request.confidence is None):
-        return invalid("useful", "give either this or confidence")
+        return ok(invalid("useful", "give either this or confidence"))
 
-    def store(tx: Transaction) -> Outcome[Fragment, NoteNotFound]:
+    def store(tx: Transaction) -> Outcome[tuple[Note, Standing], NoteNotFound]:
         if (note := tx.notes.find(request.ref)) is None:
             return Failure(NoteNotFound(request.ref))
         standing = standings_of(tx, [note], env.time.now())[note.id]
@@ -120,7 +123,8 @@ async def rate(env: Env, request: Rate) -> Outcome[Fragment, Invalid | NoteNotFo
         else:
             standing = set_to(standing, request.confidence)
         put_standing(tx, note, standing)
-        return Success(fragment_of(note, standing))
+        return Success((note, standing))
 
     await catch_up(env)
-    return await env.store.write(store)
+    note, standing = ok(await env.store.write(store))
+    return fragment_of(note, standing, ok(await judge_notes(env, [note], cwd=request.cwd))[note.id])

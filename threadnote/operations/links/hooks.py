@@ -3,13 +3,11 @@
 Both are timed in microseconds, so this module imports the rest only once there is work for it.
 """
 
-from collections.abc import Sequence
 from datetime import datetime
 
 from threadnote.effects.store.service import Transaction
 from threadnote.pure.links.rival import Compared
 from threadnote.pure.memory.note import Note
-from threadnote.pure.search.adjustment import Adjustment
 
 LINKS = "knowledge.link"
 SUCCESSIONS = "knowledge.succession"
@@ -17,8 +15,6 @@ CONFLICTS = "knowledge.conflict"
 DISMISSED = "knowledge.dismissed_conflict"
 
 NEIGHBOURS = 4
-
-_RANKING = frozenset({LINKS, SUCCESSIONS, CONFLICTS})
 
 
 def neighbours_of(tx: Transaction, note: Note, most: int = NEIGHBOURS) -> list[Note]:
@@ -49,19 +45,3 @@ def revised(tx: Transaction, before: Note, after: Note) -> None:
 
         restored = after.status == "active" and before.status != "active"
         review_conflicts(tx, after, reworded=reworded, restored=restored)
-
-
-def weigh(
-    tx: Transaction, notes: Sequence[Note], as_of: datetime | None, held: set[str] | None = None
-) -> Sequence[Adjustment]:
-    """What links and conflicts say of a recall's candidates, given best first.
-
-    `held` names the collections that have a record about them, if the caller has looked.
-    """
-    if held is None:
-        held = tx.records.collections_about([note.id for note in notes])
-    if not (held := held & _RANKING):
-        return ()
-    from threadnote.operations.links.records import adjustments
-
-    return list(adjustments(tx, notes, held, as_of))

@@ -39,7 +39,7 @@ def discard(compared: Container[str], tx: Transaction) -> Success[None]:
 
 async def compare(env: HasStore, now: datetime, most: int = MOST_COMPARED) -> bool:
     """Compare the `most` latest notes in the queue. False if the store failed, and left them."""
-    while most > 0 and (await env.store.read(lambda tx: tx.records.count(QUEUE))).value_or(1):
+    while most > 0 and await env.store.read(lambda tx: tx.records.count(QUEUE)) != Success(0):
         taken = await env.store.write(partial(_compare_batch, min(most, _BATCH), now))
         if not isinstance(taken, Success):
             return False

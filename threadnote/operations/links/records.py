@@ -1,6 +1,6 @@
 """The stored links and conflicts between notes, within a transaction."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from threadnote.effects.store.records import Collection
@@ -12,7 +12,6 @@ from threadnote.pure.links.links import (
     closest_in_topic,
     lifts,
     may_conflict,
-    outdated,
     pair_key,
 )
 from threadnote.pure.links.rival import Compared, Rival
@@ -171,21 +170,8 @@ def review_conflicts(tx: Transaction, note: Note, *, reworded: bool, restored: b
     find_conflicts(tx, note, note.updated_at)
 
 
-def adjustments(
-    tx: Transaction, notes: Sequence[Note], held: set[str], as_of: datetime | None
-) -> Iterator[Adjustment]:
-    """`held` names the collections that have anything about these notes."""
+def weigh_links(tx: Transaction, notes: Sequence[Note], as_of: datetime | None) -> list[Adjustment]:
+    """Lift those of a recall's candidates, given best first, that are linked with the first."""
     ids = [note.id for note in notes]
-    if LINKS.name in held:
-        links = tx.records.about(LINKS, ids[:1]).values()
-        yield from lifts(ids, (link for link in links if as_of is None or link.at <= as_of))
-    if CONFLICTS.name in held:
-        for conflict in tx.records.about(CONFLICTS, ids).values():
-            newer = tx.notes.get(conflict.newer) if conflict.older in ids else None
-            if newer and (as_of is None or newer.updated_at <= as_of):
-                yield outdated(conflict.older, newer, "conflict")
-    if SUCCESSIONS.name in held:
-        for link in tx.records.about(SUCCESSIONS, ids).values():
-            newer = tx.notes.get(link.source) if link.target in ids else None
-            if newer and newer.status == "active" and (as_of is None or link.at <= as_of):
-                yield outdated(link.target, newer, "superseded")
+    links = tx.records.about(LINKS, ids[:1]).values()
+    return list(lifts(ids, (link for link in links if as_of is None or link.at <= as_of)))

@@ -8,6 +8,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.live.interpreter import PythonNotFound
 from threadnote.effects.store.service import Transaction
 from threadnote.effects.time import move_on_after
+from threadnote.operations.fields import as_optional_path
 from threadnote.operations.live.cited import TestNotFound
 from threadnote.operations.live.reports import File, Folder, OfCategory, Pattern, Unreadable
 from threadnote.operations.live.storage import save_policy
@@ -20,7 +21,7 @@ from threadnote.pure.live import report
 from threadnote.pure.live.policy import Category, Policy, policy_of
 from threadnote.pure.live.query import Query, matching, query_of
 from threadnote.pure.live.report import MOST_FAILURES, LiveStatus, TestReport
-from threadnote.pure.live.verdict import Summary, summary_of
+from threadnote.pure.live.verdict import StatusCounts, summary_of
 from threadnote.pure.outcome import Blame, Problem, Success
 from threadnote.pure.shape import Spec
 
@@ -43,7 +44,7 @@ class Enable:
     timeout: Annotated[
         float | None, Spec("Seconds that one test may take.", minimum=0.1, maximum=86_400)
     ] = None
-    cwd: Folder = None
+    cwd: Folder = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -88,7 +89,7 @@ async def enable_live_testing(
 
 @frozen(kw_only=True)
 class Disable:
-    cwd: Folder = None
+    cwd: Folder = field(default=None, converter=as_optional_path)
 
 
 @operation(Disable, "writes", local=True)
@@ -111,7 +112,7 @@ class SetPolicy:
     policy: Annotated[
         Policy, Spec("every or save: whenever affected. demand: when asked. disabled: never.")
     ]
-    cwd: Folder = field(default=None, kw_only=True)
+    cwd: Folder = field(default=None, kw_only=True, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -154,7 +155,7 @@ class RunTests:
     timeout_seconds: Annotated[
         float, Spec("How long to wait for the results; 0 does not wait.", minimum=0, maximum=600)
     ] = field(default=30, kw_only=True)
-    cwd: Folder = field(default=None, kw_only=True)
+    cwd: Folder = field(default=None, kw_only=True, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -166,7 +167,7 @@ class Ran:
 
     finished: bool
     message: str
-    summary: Summary
+    summary: StatusCounts
     failed: tuple[TestReport, ...]
     status: LiveStatus
 

@@ -12,7 +12,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.live.interpreter import NoSuchFolder
 from threadnote.effects.store.service import StoreProblem
 from threadnote.effects.time import move_on_after
-from threadnote.operations.fields import Offset
+from threadnote.operations.fields import Offset, as_optional_path
 from threadnote.operations.live.cited import TestNotFound
 from threadnote.operations.live.present import present_suite
 from threadnote.operations.live.storage import load_policies
@@ -58,7 +58,7 @@ class GetStatus:
         float,
         Spec("How long to wait for the verdict, if tests are running.", minimum=0, maximum=600),
     ] = 0
-    cwd: Folder = None
+    cwd: Folder = field(default=None, converter=as_optional_path)
 
 
 @operation(GetStatus, "reads", local=True)
@@ -86,7 +86,7 @@ class ListTests:
     )
     limit: Page = field(default=100, kw_only=True)
     offset: Offset = field(default=0, kw_only=True)
-    cwd: Folder = field(default=None, kw_only=True)
+    cwd: Folder = field(default=None, kw_only=True, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -119,7 +119,7 @@ async def list_tests(ok: Ok[Unreadable], env: Env, request: ListTests) -> TestLi
 class GetTrace:
     pattern: Pattern = None
     limit: Page = field(default=30, kw_only=True)
-    cwd: Folder = field(default=None, kw_only=True)
+    cwd: Folder = field(default=None, kw_only=True, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -180,7 +180,7 @@ def _choices(reasons: Mapping[str, str], limit: int) -> tuple[Choice, ...]:
 @frozen
 class Explain:
     test: Annotated[str, Spec("A test's id, or a part of it.", minimum=1, maximum=2000)]
-    cwd: Folder = field(default=None, kw_only=True)
+    cwd: Folder = field(default=None, kw_only=True, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from attrs import frozen
+from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Cwd, Limit
+from threadnote.operations.fields import Cwd, Limit, as_optional_path
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
 from threadnote.pure.memory import limits
@@ -19,7 +19,7 @@ from threadnote.pure.shape import Spec
 class ListProjects:
     after: Annotated[str, Spec("Only names that sort after this.", maximum=limits.MAX_NAME)] = ""
     limit: Limit = 100
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

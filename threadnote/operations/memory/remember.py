@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations import write_hooks
-from threadnote.operations.fields import Cwd, Project, a_note
+from threadnote.operations.fields import Cwd, Project, a_note, as_optional_path
 from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.memory.write import (
     WriteProblem,
@@ -78,7 +78,7 @@ class Remember:
         Spec("With replace: refuse unless the note is still at this version.", minimum=1),
     ] = None
     all_projects: Annotated[bool, Spec("Make it global: every project recalls it.")] = False
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

@@ -6,14 +6,14 @@ from heapq import merge
 from itertools import islice
 from typing import Annotated, TypeVar
 
-from attrs import frozen
+from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations import write_hooks
-from threadnote.operations.fields import AllProjects, Cwd, Offset, Project
+from threadnote.operations.fields import AllProjects, Cwd, Offset, Project, as_optional_path
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
@@ -31,7 +31,7 @@ class Scoped:
 
     project: Project = None
     all_projects: AllProjects = False
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

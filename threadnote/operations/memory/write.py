@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Literal, TypeAlias
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.service import Transaction
@@ -39,7 +39,7 @@ class Written:
     note: Note
     status: WriteStatus
     changed: bool = True
-    compared: Compared = Compared()
+    compared: Compared = field(factory=Compared)
 
 
 def edited_since(tx: Transaction, note: Note, version: int) -> bool:

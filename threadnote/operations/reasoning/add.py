@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.code.citations import resolve_cites
-from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.memory.project_names import claim_project, project_of, repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.reasoning.conclusions import Earlier, earlier_findings
@@ -72,7 +72,7 @@ class AddAtom:
         bool, Spec("With no dependencies, begin a new graph if this one is completed.")
     ] = False
     project: Project = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

@@ -10,7 +10,7 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem, Files
-from threadnote.operations.fields import Cwd
+from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.operations.reasoning.evidence import GraphProblem, amend, read_graph
 from threadnote.operations.reasoning.fields import AtomId, GraphId
@@ -128,7 +128,7 @@ class Decide:
     step: Annotated[
         int | None, Spec("The step that you saw; atoms edited since stay undecided.", minimum=0)
     ] = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @fallible
@@ -169,9 +169,9 @@ class CheckApproval:
     graph: GraphId = field(kw_only=False)
     downloads: Annotated[
         Path | None, Spec("Where the page's files land; by default ~/Downloads.")
-    ] = None
+    ] = field(default=None, converter=as_optional_path)
     since: Annotated[datetime | None, Spec("Ignore files that are older.")] = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(CheckApproval, "writes", local=True)

@@ -10,7 +10,7 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.fields import Cwd
+from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.operations.reasoning.evidence import GraphProblem, judge_now
 from threadnote.operations.reasoning.fields import GraphId
@@ -47,7 +47,7 @@ class SaveConclusion:
         str | None, Spec("Which conclusion; by default the best.", minimum=1, maximum=MAX_ID)
     ] = None
     topic: Annotated[str | None, Spec("A stable name for the note.", maximum=MAX_NAME)] = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(SaveConclusion, "writes")

@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project
+from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project, as_optional_path
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.reasoning.evidence import GraphProblem, judge_now
@@ -31,7 +31,7 @@ class ListGraphs:
     all_projects: AllProjects = False
     limit: Limit = 20
     offset: Offset = 0
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -74,7 +74,7 @@ class ShowGraph:
     graph: GraphId = field(kw_only=False)
     limit: Annotated[int, Spec("How many atoms at most.", minimum=0, maximum=MAX_ATOMS)] = 200
     offset: Offset = 0
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -133,7 +133,7 @@ class ExportGraph:
     graph: GraphId = field(kw_only=False)
     format: Annotated[Literal["json", "mermaid"], Spec("Nodes and links, or a flowchart.")] = "json"
     title: Title = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

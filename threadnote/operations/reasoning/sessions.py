@@ -7,7 +7,7 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.needs import HasIds, HasTime
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.reasoning.evidence import GraphProblem, amend
@@ -54,7 +54,7 @@ class NewGraph:
     ] = field(default=None, kw_only=False)
     title: Title = None
     project: Project = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(NewGraph, "writes")
@@ -141,7 +141,7 @@ async def delete_graph(env: Env, request: Named) -> Outcome[GraphDeleted, GraphP
 class LimitDepth:
     graph: GraphId
     max_depth: Annotated[int, Spec("The depth at which to stop.", minimum=1, maximum=MAX_ATOMS)]
-    cwd: Cwd = field(default=None, kw_only=True)
+    cwd: Cwd = field(default=None, kw_only=True, converter=as_optional_path)
 
 
 @operation(LimitDepth, "writes")
@@ -194,7 +194,7 @@ def _decomposition(it: Judged, name: str | None) -> Decomposed:
 class Decompose:
     graph: GraphId
     atom: AtomId
-    cwd: Cwd = field(default=None, kw_only=True)
+    cwd: Cwd = field(default=None, kw_only=True, converter=as_optional_path)
 
 
 @operation(Decompose, "writes")
@@ -213,7 +213,7 @@ async def decompose(
 class Complete:
     graph: GraphId
     decomposition: Annotated[str, Spec("As decompose gave it.", minimum=1, maximum=MAX_ID)]
-    cwd: Cwd = field(default=None, kw_only=True)
+    cwd: Cwd = field(default=None, kw_only=True, converter=as_optional_path)
 
 
 @operation(Complete, "writes")

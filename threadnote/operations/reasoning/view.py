@@ -10,7 +10,7 @@ from threadnote.effects.browser import open_in_browser
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.fields import Cwd
+from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.operations.reasoning.evidence import GraphProblem
 from threadnote.operations.reasoning.fields import GraphId
@@ -31,9 +31,9 @@ class ViewGraph:
     graph: GraphId = field(kw_only=False)
     output_dir: Annotated[
         Path | None, Spec("Where the page goes; by default reasoning/ in the home.")
-    ] = None
+    ] = field(default=None, converter=as_optional_path)
     browser: Annotated[bool, Spec("Open it in your browser.")] = True
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

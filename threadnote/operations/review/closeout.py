@@ -11,7 +11,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.needs import HasSettings, HasTime, WritesNotes
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.code.citations import resolve_cites
-from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.handoff.handoff import look_at
 from threadnote.operations.memory.project_names import claim_project, project_of, repository_at
 from threadnote.operations.operation import operation
@@ -76,7 +76,7 @@ class Closeout:
     source: Annotated[str | None, Spec("The agent that did it.", maximum=limits.MAX_NAME)] = None
     session: Annotated[str | None, Spec("The conversation's id.", maximum=limits.MAX_NAME)] = None
     commit: Annotated[str | None, Spec("The commit that has it.", maximum=limits.MAX_NAME)] = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(Closeout, "writes")

@@ -5,12 +5,12 @@ from datetime import datetime
 from itertools import islice
 from typing import Annotated
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.memory.write import Clash, revise
 from threadnote.operations.operation import operation
@@ -37,7 +37,7 @@ class Compact:
     kind: Annotated[Kind | None, Spec("Only notes of this kind.")] = None
     apply: Annotated[bool, Spec("Archive them. Without this, they are only listed.")] = False
     dry_run: Annotated[bool, Spec("Only list them, even with apply.")] = False
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from attrs import frozen
+from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project
+from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project, as_optional_path
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.review.records import (
@@ -32,7 +32,7 @@ class ListReviews:
     include_settled: Annotated[bool, Spec("Also give those that need no decision.")] = False
     limit: Limit = 20
     offset: Offset = 0
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -116,7 +116,7 @@ class ReadAudit:
     all_projects: AllProjects = False
     limit: Limit = 50
     offset: Offset = 0
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

@@ -14,6 +14,7 @@ from threadnote.operations.memory.project_names import project_of
 from threadnote.operations.search.installation import installation_in
 from threadnote.operations.search.request import Question, Recall
 from threadnote.operations.search.semantic import Semantic, search_by_meaning
+from threadnote.operations.trust.judge import Recorded, look_up
 from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
@@ -26,6 +27,7 @@ from threadnote.pure.search.shortlist import JUDGED, Candidate, Shortlist, newes
 from threadnote.pure.search.terms import label
 from threadnote.pure.search.tuning import Tuning
 from threadnote.pure.search.view import Scope, View, narrowed, slots_with
+from threadnote.pure.trust.ranking import by_records
 
 # Candidates beyond the limit, which can move up when hits are marked down.
 _SPARE = 4
@@ -56,6 +58,7 @@ class Gathered:
     query: Query
     shortlist: Shortlist
     notes: Mapping[str, Note]
+    recorded: Recorded
     adjustments: Sequence[Adjustment]
     projects: frozenset[str] | None
     semantic: Semantic
@@ -98,12 +101,13 @@ def gather(env: Env, search: Search, tx: Transaction) -> Gathered:
     else:
         best = partial(newest, reader, view)
     size = request.limit * (3 if request.budget else 1)
-    found, notes, adjustments = _weighed(tx, question, best, size)
+    found, notes, recorded, adjustments = _weighed(tx, question, best, size)
     return Gathered(
         question=question,
         query=query,
         shortlist=found,
         notes=notes,
+        recorded=recorded,
         adjustments=adjustments,
         projects=projects,
         semantic=semantic,
@@ -113,17 +117,27 @@ def gather(env: Env, search: Search, tx: Transaction) -> Gathered:
 
 def _weighed(
     tx: Transaction, question: Question, best: Callable[[int], Shortlist], size: int
-) -> tuple[Shortlist, dict[str, Note], Sequence[Adjustment]]:
+) -> tuple[Shortlist, dict[str, Note], Recorded, list[Adjustment]]:
     """The candidates, their notes and their adjustments. Spares are read only if they may count."""
     found = best(size)
     notes = _notes(tx, found.candidates, question)
-    adjustments = signals.weigh(tx, question, list(notes.values()))
+    recorded, adjustments = _on_record(tx, question, list(notes.values()))
     may_fall = any(each.factor < 1 or each.bonus < 0 for each in adjustments)
     if size > JUDGED - _SPARE and (may_fall or any(note.cites for note in notes.values())):
         found = best(size + _SPARE)
         notes |= _notes(tx, found.candidates[len(notes) :], question)
-        adjustments = signals.weigh(tx, question, list(notes.values()))
-    return found, notes, adjustments
+        recorded, adjustments = _on_record(tx, question, list(notes.values()))
+    return found, notes, recorded, adjustments
+
+
+def _on_record(
+    tx: Transaction, question: Question, notes: Sequence[Note]
+) -> tuple[Recorded, list[Adjustment]]:
+    held = tx.records.collections_about([note.id for note in notes])
+    at, past = question.as_of or question.now, question.as_of is not None
+    recorded = look_up(tx, notes, question.project, at, past=past, held=held)
+    doubts = by_records(notes, recorded.grounds, question.query, at)
+    return recorded, [*signals.weigh(tx, question, notes, held), *doubts]
 
 
 def _projects(

@@ -10,7 +10,7 @@ from attrs import field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.file_problems import FileProblem
 from threadnote.effects.store.service import StoreProblem
-from threadnote.operations.fields import AllProjects, Cwd, Project
+from threadnote.operations.fields import AllProjects, Cwd, Project, as_optional_path, as_path
 from threadnote.operations.operation import operation
 from threadnote.operations.search.recall import answer
 from threadnote.operations.search.reports import Evaluation, LevelScore
@@ -34,11 +34,11 @@ _MISSES_SHOWN = 10
 class Evaluate:
     questions: Annotated[
         Path, Spec("JSON Lines with query, relevant and, if need be, project.")
-    ] = field(kw_only=False)
+    ] = field(kw_only=False, converter=as_path)
     project: Project = None
     all_projects: AllProjects = False
     mode: Mode = "auto"
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

@@ -13,7 +13,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.patterns import Found, matching_lines
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import AllProjects, Cwd, Project
+from threadnote.operations.fields import AllProjects, Cwd, Project, as_optional_path
 from threadnote.operations.memory.lifecycle import purge_traces
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
@@ -48,7 +48,7 @@ class Glob:
     all_projects: AllProjects = False
     include_archived: Annotated[bool, Spec("Also search notes that are not active.")] = False
     limit: Annotated[int, Spec("How many to give at most.", minimum=1, maximum=10_000)] = 100
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

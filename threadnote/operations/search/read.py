@@ -10,18 +10,27 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations import signals
-from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project, Ref
+from threadnote.operations.fields import (
+    AllProjects,
+    Cwd,
+    Limit,
+    Offset,
+    Project,
+    Ref,
+    as_optional_path,
+)
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.trust.judge import Recorded, judge_all, judge_notes, look_up, suspects
 from threadnote.pure.chaining import flattened
-from threadnote.pure.code.assessment import Assessment, overall
+from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name
 from threadnote.pure.memory.journal import Entry, replay
 from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status
 from threadnote.pure.memory.problems import NoteNotFound
-from threadnote.pure.memory.summary import Summary, summarise
+from threadnote.pure.memory.summary import JudgedNote, judged_fields
 from threadnote.pure.memory.uri import folder_prefix
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.paging import next_offset
@@ -31,13 +40,15 @@ from threadnote.pure.shape import Spec
 @frozen
 class Read:
     ref: Ref
-    cwd: Cwd = field(default=None, kw_only=True)
+    cwd: Cwd = field(default=None, kw_only=True, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
 class ReadNote(Note):
-    """A note, and what has become of each thing that it cites."""
+    """A note, how far it is doubted, and what has become of each thing that it cites."""
 
+    doubt: float = 0.0
+    warnings: tuple[str, ...] = ()
     evidence_state: EvidenceState = "none"
     evidence: tuple[Assessment, ...] = ()
 
@@ -55,14 +66,14 @@ async def read(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Read) -> 
     note = note or await signals.find_outside(env, request.ref)
     if note is None:
         ok.fail(NoteNotFound(request.ref))
-    evidence: Sequence[Assessment] = ()
-    if note.cites:
-        from threadnote.operations.code.evidence import assess
-
-        here = repository_at(env, request.cwd)
-        evidence = await assess(env, note.cites, here, project=note.project, diffs=True)
-    fields = asdict(note, recurse=False)
-    return ReadNote(**fields, evidence_state=overall(evidence), evidence=tuple(evidence))
+    judged = ok(await judge_notes(env, [note], cwd=request.cwd, diffs=True))[note.id]
+    return ReadNote(
+        **asdict(note, recurse=False),
+        doubt=judged.doubt,
+        warnings=judged.warnings,
+        evidence_state=judged.evidence_state,
+        evidence=judged.evidence,
+    )
 
 
 @frozen(kw_only=True)
@@ -77,46 +88,58 @@ class List:
         Sequence[Name], Spec("Only notes with every tag.", maximum=limits.MAX_LIST)
     ] = ()
     include_archived: Annotated[bool, Spec("Also give notes that are not active.")] = False
+    doubted: Annotated[bool, Spec("Only notes in doubt, the most doubted first.")] = False
     all_projects: AllProjects = False
     limit: Limit = 50
     offset: Offset = 0
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
 class Listed:
     """`total` counts every match. `next_offset` gives the next page, if there is one."""
 
-    memories: tuple[Summary, ...]
+    memories: tuple[JudgedNote, ...]
     total: int
     next_offset: int | None
     project: str | None
 
 
 @operation(List, "reads")
-async def list_notes(env: Env, request: List) -> Outcome[Listed, StoreProblem]:
+@fallible
+async def list_notes(ok: Ok[StoreProblem], env: Env, request: List) -> Listed:
     """List notes, most recently changed first.
 
     In a git repository it gives that project's notes and the global ones; a named project gives
     only its own.
 
     $ threadnote list --project shop --kind incident --limit 20
+    $ threadnote list --doubted
     """
-    repository = None if request.uri else repository_at(env, request.cwd)
+    repository, now = repository_at(env, request.cwd), env.time.now()
 
-    def page(tx: Transaction) -> Listed:
-        project = None if request.all_projects else project_of(tx, request.project, repository)
+    def gather(tx: Transaction) -> tuple[str | None, Recorded, int]:
+        here = None if request.uri else repository
+        project = None if request.all_projects else project_of(tx, request.project, here)
         selection = _selection(request, project)
-        notes = tx.notes.newest(selection, request.limit, request.offset)
-        total = tx.notes.count(selection)
-        return Listed(
-            memories=tuple(map(summarise, notes)),
-            total=total,
-            next_offset=next_offset(request.offset, len(notes), total),
-            project=project,
-        )
+        if request.doubted:
+            return project, suspects(tx, selection, project, now), 0
+        page = tx.notes.newest(selection, request.limit, request.offset)
+        return project, look_up(tx, page, project, now), tx.notes.count(selection)
 
-    return await env.store.read(page)
+    project, recorded, total = ok(await env.store.read(gather))
+    notes, judged = recorded.notes, await judge_all(env, recorded, repository)
+    if request.doubted:
+        notes = sorted(
+            (n for n in notes if judged[n.id].doubted), key=lambda n: -judged[n.id].doubt
+        )
+        notes, total = notes[request.offset :][: request.limit], len(notes)
+    return Listed(
+        memories=tuple(JudgedNote(**judged_fields(note, judged[note.id])) for note in notes),
+        total=total,
+        next_offset=next_offset(request.offset, len(notes), total),
+        project=project,
+    )
 
 
 def _selection(request: List, project: str | None) -> Selection:

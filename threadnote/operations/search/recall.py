@@ -11,11 +11,14 @@ from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.search.candidates import Gathered, Search, gather, is_light
 from threadnote.operations.search.request import Question, Recall, Recalled
+from threadnote.operations.trust.judge import judge_all
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory.summary import SOUND, Judgement
 from threadnote.pure.outcome import Failure, Invalid, invalid
 from threadnote.pure.search.hits import Hit
 from threadnote.pure.search.tuning import TUNING, Tuning
-from threadnote.pure.search.verdict import Verdict, hit, judge, worth_showing
+from threadnote.pure.search.verdict import Verdict, hit, rank, worth_showing
+from threadnote.pure.trust.ranking import by_code
 
 
 @operation(Recall, "reads")
@@ -61,11 +64,10 @@ async def answer(
         from threadnote.operations.search.backlog import keep_up
 
         keep_up(env, model, backlog=found.semantic.waiting > 0)
-    verified = await signals.verify(env, found.question, list(found.notes.values()))
-    verdict = judge(
-        found.shortlist, found.notes, found.query, [*found.adjustments, *verified], tuning
-    )
-    hits = _hits(request, found, verdict)
+    judgements = await judge_all(env, found.recorded, search.repository)
+    adjustments = [*found.adjustments, *by_code(judgements)]
+    verdict = rank(found.shortlist, found.notes, found.query, adjustments, judgements, tuning)
+    hits = _hits(request, found, verdict, judgements)
     message = None
     if not hits:
         unknown = verdict.confidence.level == "no_answer"
@@ -106,12 +108,18 @@ async def _prepare(
     return Search(request, repository, env.time.now(), among, tuning)
 
 
-def _hits(request: Recall, found: Gathered, verdict: Verdict) -> list[Hit]:
+def _hits(
+    request: Recall, found: Gathered, verdict: Verdict, judgements: dict[str, Judgement]
+) -> list[Hit]:
     shown = worth_showing(verdict, request.threshold)
     words = found.shortlist.words
     hits = [
         hit(
-            each, found.notes[each.id], verdict.adjustments.get(each.id, ()), found.semantic.meaning
+            each,
+            found.notes[each.id],
+            judgements.get(each.id, SOUND),
+            verdict.adjustments.get(each.id, ()),
+            found.semantic.meaning,
         )
         for each in (shown if request.budget else shown[: request.limit])
     ]
@@ -128,7 +136,7 @@ async def _known_elsewhere(env: Env, search: Search) -> bool:
     if isinstance(read, Failure):
         return False
     found = read.unwrap()
-    verdict = judge(found.shortlist, found.notes, found.query, found.adjustments, search.tuning)
+    verdict = rank(found.shortlist, found.notes, found.query, found.adjustments, {}, search.tuning)
     return verdict.confidence.level != "no_answer"
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from attrs import field, frozen
 
-from threadnote.operations.fields import AllProjects, Cwd, Project
+from threadnote.operations.fields import AllProjects, Cwd, Project, as_optional_path
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name
 from threadnote.pure.memory.note import Kind
@@ -58,7 +58,7 @@ class Recall:
     mode: Mode = "auto"
     as_of: Annotated[datetime | None, Spec("Search the notes as they were at this time.")] = None
     include_archived: Annotated[bool, Spec("Also search notes that are not active.")] = False
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

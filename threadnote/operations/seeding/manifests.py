@@ -10,7 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileMissing, FileProblem, NotAFolder
 from threadnote.effects.needs import HasFiles, HasRepositories, HasSettings, UsesFiles
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Cwd
+from threadnote.operations.fields import Cwd, as_optional_path, as_paths
 from threadnote.operations.memory.project_names import claim_project, project_of, repository_at
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
@@ -98,11 +98,11 @@ class InitManifest:
     repos: Annotated[
         Sequence[Path],
         Spec("The repositories to add; by default, this one.", maximum=manifests.MAX_PROJECTS),
-    ] = field(default=(), kw_only=False)
+    ] = field(default=(), kw_only=False, converter=as_paths)
     replace: Annotated[bool, Spec("Drop the projects that it lists now.")] = False
-    manifest: ManifestPath = None
+    manifest: ManifestPath = field(default=None, converter=as_optional_path)
     dry_run: DryRun = False
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

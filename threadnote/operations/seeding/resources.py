@@ -10,7 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileProblem
 from threadnote.effects.needs import HasRepositories
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.fields import Cwd, Project
+from threadnote.operations.fields import Cwd, Project, as_optional_path, as_path
 from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.seeding.mirror import (
@@ -35,13 +35,15 @@ _GLOBS = [f"**/*.{suffix}" for suffix in ("md", "markdown", "mdx", "mdc", "rst",
 
 @frozen(kw_only=True)
 class AddResource:
-    path: Annotated[Path, Spec("A text file, or a folder of documents.")] = field(kw_only=False)
+    path: Annotated[Path, Spec("A text file, or a folder of documents.")] = field(
+        kw_only=False, converter=as_path
+    )
     to: Annotated[
         str | None, Spec("Its URI, under threadnote://resources/.", maximum=limits.MAX_NAME)
     ] = None
     description: Annotated[str, Spec("What it is for.", maximum=limits.MAX_TITLE)] = ""
     project: Project = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(AddResource, "writes", local=True)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from threadnote.effects.agents import places_of
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.fields import as_optional_path
 from threadnote.operations.memory.project_names import spelling_of
 from threadnote.operations.operation import operation
 from threadnote.operations.seeding.dependencies import Graph, seed_graph
@@ -42,7 +43,7 @@ class Seed:
     only: Annotated[Sequence[Name], Spec("Only this project.", maximum=limits.MAX_LIST)] = ()
     force: Force = False
     graph: Annotated[bool, Spec("Also record which projects depend on which.")] = False
-    manifest: ManifestPath = None
+    manifest: ManifestPath = field(default=None, converter=as_optional_path)
     dry_run: DryRun = False
 
 

@@ -8,6 +8,7 @@ from attrs import field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.needs import UsesFiles
 from threadnote.effects.store.service import StoreProblem
+from threadnote.operations.fields import as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.operations.seeding.manifests import (
     Loaded,
@@ -41,7 +42,7 @@ class WorksetNotFound(Problem):
 
 @frozen(kw_only=True)
 class ListWorksets:
-    manifest: ManifestPath = None
+    manifest: ManifestPath = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -66,7 +67,7 @@ class ShowWorkset:
     name: Annotated[str, Spec("The workset's name.", minimum=1, maximum=limits.MAX_NAME)] = field(
         kw_only=False
     )
-    manifest: ManifestPath = None
+    manifest: ManifestPath = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

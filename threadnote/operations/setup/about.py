@@ -17,7 +17,7 @@ class Version:
 
 
 @frozen(kw_only=True)
-class Installed:
+class InstalledVersion:
     version: str
     python: str
     system: str
@@ -25,13 +25,13 @@ class Installed:
 
 
 @operation(Version, "reads", local=True)
-async def version(env: Env, request: Version) -> Outcome[Installed, Invalid]:
+async def version(env: Env, request: Version) -> Outcome[InstalledVersion, Invalid]:
     """Show the version, and where notes are kept.
 
     $ threadnote version
     """
     return Success(
-        Installed(
+        InstalledVersion(
             version=__version__,
             python=platform.python_version(),
             system=f"{platform.system()} {platform.machine()}",

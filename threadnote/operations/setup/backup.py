@@ -9,6 +9,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileProblem
 from threadnote.effects.store.service import StoreProblem, StoreUnavailable
 from threadnote.effects.store.sqlite import FILE_NAME
+from threadnote.operations.fields import as_path
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
@@ -18,7 +19,7 @@ from threadnote.pure.shape import Spec
 @frozen(kw_only=True)
 class Backup:
     path: Annotated[Path, Spec("The file to write, or a folder to put a dated one in.")] = field(
-        kw_only=False
+        kw_only=False, converter=as_path
     )
     force: Annotated[bool, Spec("Replace a file that is already there.")] = False
 

@@ -12,7 +12,7 @@ from threadnote.effects.agents import launcher, places_of
 from threadnote.effects.env import Env
 from threadnote.effects.needs import HasSettings, UsesFiles
 from threadnote.effects.store.service import StoreProblem
-from threadnote.operations.fields import Cwd
+from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.settings_files import Apply, Changes, DryRun, Step, run_steps
@@ -89,7 +89,7 @@ class McpInstall:
     remove: Remove = False
     apply: Apply = False
     dry_run: DryRun = False
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(McpInstall, "writes", local=True)

@@ -8,6 +8,8 @@ from attrs import field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.needs import UsesFiles
 from threadnote.effects.store.service import StoreProblem
+from threadnote.operations import write_hooks
+from threadnote.operations.fields import as_optional_path
 from threadnote.operations.knowledge.from_lemma import LemmaHomeProblem, migrate_lemma
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.from_threadnote import migrate_threadnote
@@ -23,7 +25,7 @@ _USUAL_HOMES = {"threadnote": (".threadnote", ".openviking"), "lemma": (".lemma"
 @frozen(kw_only=True)
 class Migrate:
     path: Annotated[Path | None, Spec("That tool's home; by default, its usual one.")] = field(
-        default=None, kw_only=False
+        default=None, kw_only=False, converter=as_optional_path
     )
     from_: Annotated[Literal["threadnote", "lemma"], Spec("The tool to migrate from.")]
     apply: Apply = False
@@ -42,9 +44,11 @@ async def migrate(
     $ threadnote migrate --from lemma ~/.lemma --apply
     """
     home, apply = await _home(env, request), request.apply and not request.dry_run
-    if request.from_ == "threadnote":
-        return await migrate_threadnote(env, home, apply=apply)
-    return await migrate_lemma(env, home, apply=apply)
+    copy = migrate_threadnote if request.from_ == "threadnote" else migrate_lemma
+    migrated = await copy(env, home, apply=apply)
+    if apply:
+        await write_hooks.bulk_ended(env)
+    return migrated
 
 
 async def _home(env: UsesFiles, request: Migrate) -> Path:

@@ -14,6 +14,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem, Writer
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import as_path
 from threadnote.operations.memory.project_names import project_of
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.backup import destination
@@ -34,7 +35,7 @@ PAGE_BYTES = 1024 * 1024
 @frozen(kw_only=True)
 class ExportPack:
     path: Annotated[Path, Spec("The file to write, or a folder to put a dated one in.")] = field(
-        kw_only=False
+        kw_only=False, converter=as_path
     )
     uri: Annotated[
         str | None, Spec("Only notes under this folder URI.", maximum=limits.MAX_REF)

@@ -14,6 +14,7 @@ from threadnote.effects.files import FileKind, FileProblem
 from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.records import DECLARED
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import as_path
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.pack_merge import MergeStatus, merge_note, merge_records
 from threadnote.pure.fallible import Ok, fallible
@@ -45,7 +46,7 @@ class PackRefused(Problem):
 
 @frozen(kw_only=True)
 class ImportPack:
-    path: Annotated[Path, Spec("The pack.")] = field(kw_only=False)
+    path: Annotated[Path, Spec("The pack.")] = field(kw_only=False, converter=as_path)
     target_uri: Annotated[
         str | None, Spec("Put its notes under this folder URI.", maximum=limits.MAX_NAME)
     ] = None

@@ -9,10 +9,11 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.damage import GARBLED
 from threadnote.effects.store.service import StoreDamaged, StoreProblem
 from threadnote.operations.ai.checks import local_ai_steps
+from threadnote.operations.ai.local_servers import LockProblem
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.store_checks import check_store
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.setup.check import Check
 from threadnote.pure.shape import Spec
 
@@ -25,7 +26,7 @@ async def _rebuild_search(env: Env) -> Outcome[int, StoreProblem]:
 
 
 # A subject adds its step here, under the words that report it. Each must be safe to repeat.
-STEPS: dict[str, Callable[[Env], Awaitable[Outcome[object, Problem]]]] = {
+STEPS: dict[str, Callable[[Env], Awaitable[Outcome[object, StoreProblem | LockProblem]]]] = {
     "rebuild the database's indexes": lambda env: env.store.reindex(),
     "rebuild the search index and labels from the notes' history": _rebuild_search,
     "give free space back to the disk": lambda env: env.store.purge(),
@@ -52,7 +53,7 @@ class Repaired:
 
 @operation(Repair, "writes", local=True)
 @fallible
-async def repair(ok: Ok[Problem], env: Env, request: Repair) -> Repaired:
+async def repair(ok: Ok[StoreProblem | LockProblem], env: Env, request: Repair) -> Repaired:
     """Rebuild the indexes from the notes.
 
     No note is changed, and agents can go on reading meanwhile.

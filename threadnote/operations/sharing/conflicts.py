@@ -10,6 +10,7 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem, Files
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import as_optional_path
 from threadnote.operations.memory.write import WriteProblem, revise
 from threadnote.operations.operation import operation
 from threadnote.operations.sharing.incoming import Importer
@@ -59,7 +60,7 @@ class ListConflicts:
 
 
 @frozen(kw_only=True)
-class OpenConflict:
+class TeamConflict:
     """`uri` and `title` are of your note."""
 
     id: str
@@ -71,8 +72,8 @@ class OpenConflict:
 
 
 @frozen
-class Conflicts:
-    conflicts: tuple[OpenConflict, ...]
+class TeamConflicts:
+    conflicts: tuple[TeamConflict, ...]
 
 
 @frozen
@@ -82,7 +83,7 @@ class _Sides:
     tracked: Tracked
     conflict: Conflict
 
-    def described(self) -> OpenConflict:
+    def described(self) -> TeamConflict:
         theirs = self.conflict.theirs
         if theirs.fault:
             reason = f"the team's file cannot be read ({theirs.fault})"
@@ -90,7 +91,7 @@ class _Sides:
             reason = "you changed it, and a teammate deleted it"
         else:
             reason = f"you and a teammate both {'changed' if self.tracked.blob else 'added'} it"
-        return OpenConflict(
+        return TeamConflict(
             id=conflict_id(self.team, theirs.path),
             team=self.team.name,
             path=theirs.path,
@@ -122,20 +123,20 @@ def _find(tx: Transaction, ref: str, team: str | None) -> Outcome[_Sides, Confli
 @fallible
 async def conflicts(
     ok: Ok[TeamNotFound | StoreProblem], env: Env, request: ListConflicts
-) -> Conflicts:
+) -> TeamConflicts:
     """List the shared notes that both you and a teammate changed.
 
     $ threadnote share conflicts
     """
 
     @fallible
-    def listed(ok: Ok[TeamNotFound], tx: Transaction) -> Conflicts:
+    def listed(ok: Ok[TeamNotFound], tx: Transaction) -> TeamConflicts:
         found = (
             _sides_at(tx, team, conflict.theirs.path)
             for team in ok(teams_named(tx, request.team))
             for conflict in tx.records.scan(CONFLICTS, team.key()).values()
         )
-        return Conflicts(tuple(sides.described() for sides in found if sides))
+        return TeamConflicts(tuple(sides.described() for sides in found if sides))
 
     return ok(ok(await env.store.read(listed)))
 
@@ -195,7 +196,9 @@ class Resolve:
     merged_content: Annotated[
         str | None, Spec("The text to keep instead.", minimum=1, maximum=MAX_MARKDOWN_BYTES)
     ] = None
-    from_file: Annotated[Path | None, Spec("A file with the text to keep instead.")] = None
+    from_file: Annotated[Path | None, Spec("A file with the text to keep instead.")] = field(
+        default=None, converter=as_optional_path
+    )
     team: TeamName = None
     message: Message = None
     push: Annotated[bool, Spec("Push the result now; otherwise the next sync does.")] = True

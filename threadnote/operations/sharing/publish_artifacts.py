@@ -9,7 +9,7 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.team_repository import GitProblem, blob_hash
-from threadnote.operations.fields import Cwd
+from threadnote.operations.fields import Cwd, as_optional_path, as_path
 from threadnote.operations.operation import operation
 from threadnote.operations.sharing.artifact_files import Package, PackageProblem, Packer
 from threadnote.operations.sharing.session import (
@@ -34,7 +34,9 @@ ArtifactProblem: TypeAlias = PackageProblem | ArtifactTaken | SyncProblem
 
 @frozen(kw_only=True)
 class PublishBundle:
-    path: Annotated[Path, Spec("The file or folder to share.")] = field(kw_only=False)
+    path: Annotated[Path, Spec("The file or folder to share.")] = field(
+        kw_only=False, converter=as_path
+    )
     team: TeamName = None
     message: Message = None
     preview: Annotated[bool, Spec("Show what would be sent, and change nothing.")] = False
@@ -42,7 +44,7 @@ class PublishBundle:
     redact: Redact = False
     force: Annotated[bool, Spec("Replace the team's version, if it has another.")] = False
     allow_binary: Annotated[bool, Spec("Also send files that are not text.")] = False
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

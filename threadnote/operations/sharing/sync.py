@@ -8,6 +8,7 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
+from threadnote.operations import write_hooks
 from threadnote.operations.operation import operation
 from threadnote.operations.sharing.incoming import Importer
 from threadnote.operations.sharing.outgoing import delivery_of, render_edits
@@ -109,6 +110,7 @@ async def sync(ok: Ok[SyncProblem], env: Env, request: Sync) -> Synced:
     teams = ok(ok(await env.store.read(chosen)))
     work = partial(sync_team, request=request)
     outcomes = {team.name: await in_session(env, team.name, work) for team in teams}
+    await write_hooks.bulk_ended(env)
     if len(outcomes) == 1:
         return Synced((ok(outcomes[teams[0].name]),))
     reports = (

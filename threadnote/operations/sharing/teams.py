@@ -11,7 +11,8 @@ from threadnote.effects.files import FileProblem
 from threadnote.effects.needs import HasSettings, UsesFiles
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.effects.team_repository import GitProblem
-from threadnote.operations.fields import Cwd
+from threadnote.operations import write_hooks
+from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.memory.lifecycle import purge_traces
 from threadnote.operations.memory.write import revise
 from threadnote.operations.operation import operation
@@ -107,7 +108,7 @@ class Init:
     url: Url = field(kw_only=False)
     team: Annotated[Name | None, Spec(f"Your name for the team. [default: {_DEFAULT_NAME}]")] = None
     set_default: Annotated[bool, Spec("Publish here when no team is named.")] = False
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -132,6 +133,7 @@ async def init(ok: Ok[Invalid | TeamExists | SyncProblem], env: Env, request: In
     lock = lock_of(env.settings, "joining")
     team = ok(await env.file_lock.holding(lock, lambda: _join(env, remote, request), timeout=150))
     synced = ok(await in_session(env, team.name, lambda it: sync_team(it, Sync(push=False))))
+    await write_hooks.bulk_ended(env)
     uri = shared_uri(env.settings.user, team.name)
     return Joined(team=team.name, remote=team.remote, uri=uri, synced=synced)
 
@@ -283,7 +285,7 @@ async def rename(
 class SetUrl:
     url: Url = field(kw_only=False)
     team: TeamName = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(SetUrl, "writes", local=True)

@@ -6,21 +6,19 @@ from typing import Annotated, Literal
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import Cwd, Project, Ref
+from threadnote.operations.fields import Cwd, Project, Ref, as_optional_path
 from threadnote.operations.memory.project_names import claim_project, project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.trust.signals import FEEDBACK
+from threadnote.operations.trust.grounds import MARKS
 from threadnote.pure.chaining import flattened
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.redaction import redact
 from threadnote.pure.shape import Spec
-from threadnote.pure.trust.feedback import Marks, is_called_wrong, mark, with_mark, without_pin
+from threadnote.pure.trust.feedback import Marks, in_force, mark, with_mark, without_pin
 
-MARKS = Collection(FEEDBACK.name, Marks)
 MOST_RATED = 5000
 
 _PINNED, _RATED = "pinned", "rated"
@@ -38,7 +36,7 @@ class Feedback:
         str, Spec("The question that recalled it. Its text is not stored.", maximum=20_000)
     ] = ""
     project: Project = None
-    cwd: Cwd = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
@@ -128,7 +126,7 @@ async def feedback_on(
             return Failure(NoteNotFound(request.ref))
         marks = tx.records.get(MARKS, note.id) or Marks()
         project = note.project or project_of(tx, request.project, None)
-        wrong = is_called_wrong(marks, note, project, env.time.now())
+        wrong = any(it.rating == "wrong" for it in in_force(marks, note, project, env.time.now()))
         return Success(Marked(pinned=marks.pinned_in(project), wrong=wrong))
 
     found = await env.store.read(look)

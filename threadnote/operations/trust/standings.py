@@ -5,8 +5,7 @@ from datetime import datetime
 
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.links import hooks
-from threadnote.operations.trust.signals import DOUBTS, weigh_doubts
+from threadnote.operations.trust.judge import DOUBTS
 from threadnote.pure.knowledge.settings import KnowledgeSettings
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Outcome, Success
@@ -71,12 +70,3 @@ def _link_as_read_together(tx: Transaction, one: str, other: str, now: datetime)
 
     if not tx.records.get(CONFLICTS, pair_key(one, other)):
         add_link(tx, Link(source=one, target=other, origin="read_together", at=now))
-
-
-def warnings_about(tx: Transaction, notes: Sequence[Note]) -> dict[str, list[str]]:
-    """What recall would warn of, by note."""
-    warnings: dict[str, list[str]] = {}
-    for each in (*hooks.weigh(tx, notes, None), *weigh_doubts(tx, notes)):
-        if each.warning:
-            warnings.setdefault(each.note_id, []).append(each.warning)
-    return warnings

@@ -8,6 +8,7 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.operations.viking.link import LINKS, connected, server_in
 from threadnote.operations.viking.presence import SERVER
@@ -37,8 +38,12 @@ class Connect:
     min_score: Annotated[
         float, Spec("Recall leaves out its hits below this score.", minimum=0, maximum=1)
     ] = DEFAULT_MIN_SCORE
-    executable: Annotated[Path | None, Spec("For start: openviking-server, if not on PATH.")] = None
-    config: Annotated[Path | None, Spec("For start: its ov.conf, if not the usual one.")] = None
+    executable: Annotated[Path | None, Spec("For start: openviking-server, if not on PATH.")] = (
+        field(default=None, converter=as_optional_path)
+    )
+    config: Annotated[Path | None, Spec("For start: its ov.conf, if not the usual one.")] = field(
+        default=None, converter=as_optional_path
+    )
 
 
 @frozen(kw_only=True)

@@ -6,10 +6,12 @@ from typing import Annotated
 from attrs import frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.ai import service as local_ai
 from threadnote.operations.ai.local_servers import (
     LAUNCHES,
     LocalServer,
+    LockProblem,
     ServerState,
     detached,
     locked,
@@ -20,7 +22,7 @@ from threadnote.operations.operation import operation
 from threadnote.operations.viking.link import client_for, server_in
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.uri import slug
-from threadnote.pure.outcome import Outcome, Problem, Success
+from threadnote.pure.outcome import Outcome, Success
 from threadnote.pure.shape import Spec
 from threadnote.pure.viking.server import Server
 
@@ -51,7 +53,7 @@ _STOPPERS = {local_ai.NAME: local_ai.stopped_if_ours}
 
 
 @frozen
-class Started:
+class ServerStarted:
     servers: tuple[ServerState, ...]
 
     @property
@@ -76,15 +78,17 @@ class Start:
 
 
 @operation(Start, "executes")
-async def start(env: Env, request: Start) -> Outcome[Started, Problem]:
+async def start(env: Env, request: Start) -> Outcome[ServerStarted, LockProblem]:
     """Start the optional local servers that are installed. threadnote itself needs none.
 
     $ threadnote start
     """
 
-    async def each_in_turn() -> Outcome[Started, Problem]:
+    async def each_in_turn() -> Outcome[ServerStarted, LockProblem]:
         servers = [server for find in SERVERS if (server := await find(env))]
-        return Success(Started(tuple([await started(env, it, request.timeout) for it in servers])))
+        return Success(
+            ServerStarted(tuple([await started(env, it, request.timeout) for it in servers]))
+        )
 
     return await locked(env, each_in_turn, request.timeout + 30)
 
@@ -95,14 +99,14 @@ class Stop:
 
 
 @operation(Stop, "executes")
-async def stop(env: Env, request: Stop) -> Outcome[Stopped, Problem]:
+async def stop(env: Env, request: Stop) -> Outcome[Stopped, StoreProblem | LockProblem]:
     """Stop the servers that `start` started. No other process is ever signalled.
 
     $ threadnote stop
     """
 
     @fallible
-    async def each_in_turn(ok: Ok[Problem]) -> Stopped:
+    async def each_in_turn(ok: Ok[StoreProblem]) -> Stopped:
         launches = ok(await env.store.read(lambda tx: tx.records.scan(LAUNCHES)))
         states = [
             await _STOPPERS.get(name, stopped)(env, name, launch)

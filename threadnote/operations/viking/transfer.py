@@ -14,6 +14,7 @@ from threadnote.effects.needs import HasStore, WritesNotes
 from threadnote.effects.openviking import OpenViking
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import Transaction
+from threadnote.operations import write_hooks
 from threadnote.operations.memory.project_names import spelling_of
 from threadnote.operations.memory.write import WriteProblem, revise, write_draft
 from threadnote.operations.operation import operation
@@ -162,7 +163,7 @@ class Pulled:
 async def pull(ok: Ok[Invalid | LinkProblem], env: Env, request: Pull) -> Pulled:
     """Copy OpenViking's memories here, as notes of external authority.
 
-    PullStatus again updates them, and archives those that the server no longer has. It never
+    Pulling again updates them, and archives those that the server no longer has. It never
     replaces a note that you wrote or edited, nor brings back one that you forgot.
 
     $ threadnote viking pull
@@ -179,6 +180,7 @@ async def pull(ok: Ok[Invalid | LinkProblem], env: Env, request: Pull) -> Pulled
             counts.update(done)
             progress.advance(min(_BATCH, len(uris) - start))
     archived = await env.store.write(lambda tx: _archive_missing(env, tx, server, folder, uris))
+    await write_hooks.bulk_ended(env)
     return Pulled(
         added=counts["added"],
         updated=counts["updated"],

@@ -120,4 +120,4 @@ def host_of(env: Env) -> Host:
 
 
 def transient_host(time: Time | None) -> Host:
-    return Host(TransientRecords(), time or LiveTime(), LiveIds())
+    return Host(TransientRecords(), LiveTime() if time is None else time, LiveIds())

@@ -11,6 +11,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.needs import HasConsole, HasSettings
 from threadnote.effects.store.records import Records
 from threadnote.effects.user_code import NotImported, import_object
+from threadnote.operations.fields import as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.operations.workflow import ledger, worker
 from threadnote.operations.workflow.host import DEFAULT_LEASE, host_of
@@ -44,7 +45,7 @@ Verbose = Annotated[bool, Spec("Report each step as it commits.")]
 
 
 @frozen
-class Ran:
+class WorkflowRan:
     """Where a run was left, and its data in stored form. It is not ok if it failed."""
 
     run: RunSummary
@@ -80,7 +81,7 @@ async def _execute(
     runner: Runner,
     verbose: bool,
     action: Callable[[Runner], Awaitable[Outcome[Snapshot, RunProblem]]],
-) -> Ran:
+) -> WorkflowRan:
     """A run that began and then failed is still a result, whose id is needed to resume it."""
 
     def report(snapshot: Snapshot) -> None:
@@ -95,7 +96,7 @@ async def _execute(
     def read(records: Records) -> Outcome[RunSummary, RunNotFound]:
         return mapped(ledger.find(records, last.run_id), partial(summary_of, records))
 
-    return Ran(ok(await runner.host.read(read)), dump(last.ctx.data))
+    return WorkflowRan(ok(await runner.host.read(read)), dump(last.ctx.data))
 
 
 @frozen(kw_only=True)
@@ -108,12 +109,12 @@ class RunGraph:
     max_steps: Annotated[int, Spec("Fail after so many steps.", minimum=1)] = DEFAULT_MAX_STEPS
     queue: Annotated[bool, Spec("Leave it for a worker.")] = False
     verbose: Verbose = False
-    cwd: Folder = None
+    cwd: Folder = field(default=None, converter=as_optional_path)
 
 
 @operation(RunGraph, "executes")
 @fallible
-async def run_graph(ok: Ok[NotImported | RunProblem], env: Env, request: RunGraph) -> Ran:
+async def run_graph(ok: Ok[NotImported | RunProblem], env: Env, request: RunGraph) -> WorkflowRan:
     """Run a graph until it ends or asks a question.
 
     $ threadnote workflow run flows:graph --data '{"n": 0}'
@@ -135,12 +136,12 @@ class ResumeRun:
     secrets: SecretNames = ()
     max_steps: Annotated[int | None, Spec("A new limit on its steps.", minimum=1)] = None
     verbose: Verbose = False
-    cwd: Folder = None
+    cwd: Folder = field(default=None, converter=as_optional_path)
 
 
 @operation(ResumeRun, "executes")
 @fallible
-async def resume_run(ok: Ok[NotImported | RunProblem], env: Env, request: ResumeRun) -> Ran:
+async def resume_run(ok: Ok[NotImported | RunProblem], env: Env, request: ResumeRun) -> WorkflowRan:
     """Go on with a run from its last commit.
 
     $ threadnote workflow resume r1 --answer yes
@@ -170,7 +171,7 @@ class Work:
     ] = DEFAULT_LEASE
     secrets: SecretNames = ()
     until_idle: Annotated[bool, Spec("Exit once no run is queued or running.")] = False
-    cwd: Folder = None
+    cwd: Folder = field(default=None, converter=as_optional_path)
 
 
 @frozen
@@ -214,7 +215,7 @@ async def run_worker(ok: Ok[NotImported | RunProblem], env: Env, request: Work) 
 @frozen
 class DrawGraph:
     graph: Source
-    cwd: Folder = field(default=None, kw_only=True)
+    cwd: Folder = field(default=None, kw_only=True, converter=as_optional_path)
 
 
 @operation(DrawGraph, "executes")

@@ -6,8 +6,8 @@ from datetime import datetime
 from attrs import frozen
 
 from threadnote.pure.handoff.text import branch_of, read_handoff
-from threadnote.pure.memory.note import EvidenceState, Note
-from threadnote.pure.memory.summary import opening
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, opening
 
 _LINE = 240
 _FREE_TEXT = 600
@@ -26,14 +26,10 @@ class LastHandoff:
 
 
 @frozen(kw_only=True)
-class Mention:
-    """A note in one line. `warning` says why to doubt it."""
+class Mention(JudgedNote):
+    """A note in one line. `warning` is its warnings in one line."""
 
-    id: str
-    uri: str
-    excerpt: str
-    evidence_state: EvidenceState = "none"
-    warning: str | None = None
+    warning: str | None
 
 
 @frozen(kw_only=True)
@@ -41,6 +37,9 @@ class Briefing:
     """`snapshot` is the automatic one, where it is later than the handoff.
 
     The lists are cut short, and the totals are not. `waiting` counts candidates to decide on.
+
+    Only `knowledge briefing` adds the best notes and guides: `text` gives the notes `full` whole
+    and lists those `indexed`, and `headlines` is a shorter form.
     """
 
     project: str | None
@@ -55,6 +54,10 @@ class Briefing:
     doubtful_total: int = 0
     waiting: int = 0
     warnings: tuple[str, ...] = ()
+    text: str = ""
+    headlines: str = ""
+    full: tuple[str, ...] = ()
+    indexed: tuple[str, ...] = ()
 
 
 def last_handoff(note: Note) -> LastHandoff:
@@ -71,14 +74,9 @@ def last_handoff(note: Note) -> LastHandoff:
     )
 
 
-def mention(note: Note, state: EvidenceState = "none", warning: str | None = None) -> Mention:
-    return Mention(
-        id=note.id,
-        uri=note.uri,
-        excerpt=opening(note.text, _LINE),
-        evidence_state=state,
-        warning=warning and opening(warning, _LINE),
-    )
+def mention(note: Note, judgement: Judgement) -> Mention:
+    fields = judged_fields(note, judgement, opening(note.text, _LINE))
+    return Mention(**fields, warning=opening("; ".join(judgement.warnings), _LINE) or None)
 
 
 def brief_lines(brief: Briefing) -> Iterator[str]:
@@ -92,7 +90,7 @@ def brief_lines(brief: Briefing) -> Iterator[str]:
             yield from ("", f"{name} ({_ago(each.at, brief.at)}{elsewhere}, {each.id}):")
             yield from (f"  {line}" for line in each.said)
     yield from _section("Pinned:", brief.pinned, brief.pinned_total)
-    heading = "Doubtful, since what they cite has changed (see `threadnote check`):"
+    heading = "Doubtful (see `threadnote list --doubted`):"
     yield from _section(heading, brief.doubtful, brief.doubtful_total)
     if brief.waiting:
         waiting = _counted(brief.waiting, "proposed note")

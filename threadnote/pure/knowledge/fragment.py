@@ -5,26 +5,20 @@ from datetime import datetime
 
 from attrs import frozen
 
-from threadnote.pure.memory.note import Note, NoteType, Status
-from threadnote.pure.memory.summary import opening
+from threadnote.pure.memory.note import Note, NoteType
+from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, opening
 from threadnote.pure.trust.standing import Standing
 
 _DESCRIPTION_LENGTH = 150
 
 
 @frozen(kw_only=True)
-class Fragment:
-    """A note in brief, with how far it is trusted today and how it has been used."""
+class Fragment(JudgedNote):
+    """A note in brief, with its standing. A doubted note's `confidence` is at most 1 - `doubt`."""
 
-    id: str
-    uri: str
-    title: str
     description: str
     type: NoteType
-    project: str | None
-    status: Status
     source: str | None
-    created_at: datetime
     confidence: float
     reads: int
     last_read: datetime | None
@@ -41,18 +35,16 @@ def describe(note: Note) -> str:
     return opening(note.description or sentence, _DESCRIPTION_LENGTH)
 
 
-def fragment_of(note: Note, standing: Standing) -> Fragment:
+def fragment_of(note: Note, standing: Standing, judgement: Judgement) -> Fragment:
+    ceiling = round(1 - judgement.doubt, 4) if judgement.doubted else 1.0
+    fields = judged_fields(note, judgement)
+    fields["title"] = opening(note.title)
     return Fragment(
-        id=note.id,
-        uri=note.uri,
-        title=opening(note.title),
+        **fields,
         description=describe(note),
         type=note.type,
-        project=note.project,
-        status=note.status,
         source=note.source,
-        created_at=note.created_at,
-        confidence=standing.confidence,
+        confidence=min(standing.confidence, ceiling),
         reads=standing.reads,
         last_read=standing.last_read,
         useful=standing.useful,

@@ -15,7 +15,7 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Blame, Problem
 from threadnote.pure.search.similarity import SIMILAR, similarity
-from threadnote.pure.trust.standing import Standing, is_stale
+from threadnote.pure.trust.standing import Standing, is_unused
 
 SuggestionKind: TypeAlias = Literal[
     "weak_guide", "recurring", "duplicate", "distil", "stale", "orphan", "session"
@@ -79,9 +79,9 @@ def suggestion_id(kind: SuggestionKind, subject: str) -> int:
     return 10**9 + int.from_bytes(blake2b(f"{kind}\t{subject}".encode(), digest_size=5).digest())
 
 
-def stale(survey: Survey) -> list[Note]:
+def unused(survey: Survey) -> list[Note]:
     notes = survey.notes.values()
-    return [note for note in notes if is_stale(survey.standings[note.id], note, survey.now)]
+    return [note for note in notes if is_unused(survey.standings[note.id], note, survey.now)]
 
 
 def isolated(survey: Survey) -> list[Note]:
@@ -180,7 +180,7 @@ def suggest(survey: Survey, guides: Sequence[Guide]) -> Iterator[Suggestion]:
         why = f"was read {reads} times" if reads >= _DISTIL_READS else f"is a {note.type}"
         says = f"{why}, and is in no guide."
         yield _about("distil", "medium", says, f"guide distil {note.id} GUIDE", note)
-    outworn = {note.id: note for note in stale(survey)}
+    outworn = {note.id: note for note in unused(survey)}
     for note in outworn.values():
         says = f"lies unused, at confidence {survey.standings[note.id].confidence:.2f}."
         yield _about("stale", "low", says, f"archive {note.id}", note)
@@ -210,7 +210,7 @@ def _about(
 class Health:
     """`score` is the weighted mean of the parts that are known. Each runs from 0 to 1.
 
-    `confidence` is the notes' mean. `soundness` is the share that are neither stale nor
+    `confidence` is the notes' mean. `soundness` is the share that are neither unused nor
     contradicted, and `use` the share that are read or linked. `success` is the share of finished
     work sessions that succeeded, a partial one counting half.
     """
@@ -232,13 +232,13 @@ def health_of(survey: Survey, outcomes: Mapping[str, int]) -> Health:
         return round(part / whole, 2) if whole else None
 
     count = len(survey.notes)
-    unsound = {note.id for note in stale(survey)} | (survey.contradicted & survey.notes.keys())
-    unused = sum(not survey.standings[note.id].reads for note in isolated(survey))
+    unsound = {note.id for note in unused(survey)} | (survey.contradicted & survey.notes.keys())
+    unread = sum(not survey.standings[note.id].reads for note in isolated(survey))
     success, partial, failure = (outcomes.get(x, 0) for x in ("success", "partial", "failure"))
     parts = {
         "confidence": share(sum(each.confidence for each in survey.standings.values()), count),
         "soundness": share(count - len(unsound), count),
-        "use": share(count - unused, count),
+        "use": share(count - unread, count),
         "success": share(success + partial / 2, success + partial + failure),
     }
     known = [(_WEIGHTS[name], part) for name, part in parts.items() if part is not None]

@@ -10,7 +10,6 @@ from attrs import frozen
 
 from threadnote.pure.links.rival import ConflictKind
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.summary import opening
 from threadnote.pure.search.adjustment import Adjustment
 from threadnote.pure.search.english import STOP_WORDS
 
@@ -25,7 +24,6 @@ _WHY: dict[Origin, str] = {
     "read_together": "often read with",
 }
 _ALWAYS_SHORTLISTED = 3
-_OUTDATED = 0.9
 _SAME_TOPIC = (0.3, 0.97)
 _WORD = re.compile(r"\w{2,}")
 
@@ -102,19 +100,3 @@ def lifts(ranked: Sequence[str], links: Iterable[Link]) -> Iterator[Adjustment]:
     for note_id, link in best.items():
         detail = f"{_WHY[link.origin]} {link.other(note_id)}"
         yield Adjustment(note_id=note_id, code="link", detail=detail, factor=_LIFT[link.origin])
-
-
-def outdated(older: str, newer: Note, code: Literal["conflict", "superseded"]) -> Adjustment:
-    """Put a note under the one that overrules it, and quote that one in case it is not a hit."""
-    verb = "contradicted by the newer note" if code == "conflict" else "superseded by"
-    return Adjustment(
-        note_id=older,
-        code=code,
-        detail=f"{verb} {newer.id}",
-        factor=_OUTDATED,
-        warning=f"{code}: {verb} {newer.id}: {opening(newer.text, 120)}".removeprefix(
-            "superseded: "
-        ),
-        below=newer.id,
-        doubtful=True,
-    )

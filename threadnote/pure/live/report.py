@@ -10,7 +10,14 @@ from threadnote.pure.live.policy import Category, Policy, policy_of
 from threadnote.pure.live.query import matching, query_of
 from threadnote.pure.live.suite import Case, Fault, Suite, TestOutcome
 from threadnote.pure.live.tree import is_outside
-from threadnote.pure.live.verdict import Status, Summary, Verdict, status_of, summary_of, verdict_of
+from threadnote.pure.live.verdict import (
+    Status,
+    StatusCounts,
+    Verdict,
+    status_of,
+    summary_of,
+    verdict_of,
+)
 
 MOST_FAILURES = 20
 _MOST_TESTS = 100
@@ -50,7 +57,7 @@ class LiveStatus:
     generation: int
     verdict: Verdict
     reason: str
-    summary: Summary
+    summary: StatusCounts
     failed: tuple[TestReport, ...]
     early: tuple[TestReport, ...]
     errors: tuple[Fault, ...]

@@ -14,7 +14,7 @@ Status: TypeAlias = Literal["passed", "failed", "skipped", "stale", "new", "runn
 
 
 @frozen(kw_only=True)
-class Summary:
+class StatusCounts:
     """Each test is counted once. `stale` includes those that have never run."""
 
     total: int = 0
@@ -36,9 +36,9 @@ def status_of(case: Case, policies: Mapping[str, Policy], running: bool = False)
     return "stale" if case.outcome else "new"
 
 
-def summary_of(statuses: Iterable[Status]) -> Summary:
+def summary_of(statuses: Iterable[Status]) -> StatusCounts:
     counts = Counter(str(each).replace("new", "stale") for each in statuses)
-    return Summary(total=counts.total(), **counts)
+    return StatusCounts(total=counts.total(), **counts)
 
 
 def failed_in(suite: Suite) -> list[str]:

@@ -1,12 +1,33 @@
-"""A note in brief, for lists and for replies that mention it."""
+"""A note in brief, and how far it can be believed. The views of a note are built from these."""
 
 from datetime import datetime
+from typing import Any, NamedTuple
 
 from attrs import frozen
 
-from threadnote.pure.memory.note import Kind, Note, Status
+from threadnote.pure.code.assessment import Assessment
+from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status
+
+DOUBTED = 0.5
 
 _EXCERPT_LENGTH = 200
+
+
+class Judgement(NamedTuple):
+    """What `pure.trust` makes of a note. `reason` is the greatest cause of its `doubt`."""
+
+    doubt: float = 0.0
+    warnings: tuple[str, ...] = ()
+    reason: str = ""
+    evidence_state: EvidenceState = "none"
+    evidence: tuple[Assessment, ...] = ()
+
+    @property
+    def doubted(self) -> bool:
+        return self.doubt >= DOUBTED
+
+
+SOUND = Judgement()
 
 
 @frozen(kw_only=True)
@@ -25,6 +46,15 @@ class Summary:
     updated_at: datetime
 
 
+@frozen(kw_only=True)
+class JudgedNote(Summary):
+    """`doubt` is the chance that the note is now false. From 0.5 it is doubted."""
+
+    doubt: float
+    warnings: tuple[str, ...]
+    evidence_state: EvidenceState
+
+
 def opening(text: str, length: int = _EXCERPT_LENGTH) -> str:
     """The start of a text on one line, with an ellipsis where it was cut.
 
@@ -37,17 +67,30 @@ def opening(text: str, length: int = _EXCERPT_LENGTH) -> str:
 
 
 def summarise(note: Note) -> Summary:
-    return Summary(
-        id=note.id,
-        uri=note.uri,
-        external_id=note.external_id,
-        title=note.title,
-        excerpt=opening(note.text),
-        project=note.project,
-        topic=note.topic,
-        kind=note.kind,
-        status=note.status,
-        tags=note.tags,
-        created_at=note.created_at,
-        updated_at=note.updated_at,
-    )
+    return Summary(**_fields(note, opening(note.text)))
+
+
+def judged_fields(note: Note, judgement: Judgement, excerpt: str | None = None) -> dict[str, Any]:
+    """The arguments of a `JudgedNote`, for it and for the views that extend it."""
+    return _fields(note, opening(note.text) if excerpt is None else excerpt) | {
+        "doubt": judgement.doubt,
+        "warnings": judgement.warnings,
+        "evidence_state": judgement.evidence_state,
+    }
+
+
+def _fields(note: Note, excerpt: str) -> dict[str, Any]:
+    return {
+        "id": note.id,
+        "uri": note.uri,
+        "external_id": note.external_id,
+        "title": note.title,
+        "excerpt": excerpt,
+        "project": note.project,
+        "topic": note.topic,
+        "kind": note.kind,
+        "status": note.status,
+        "tags": note.tags,
+        "created_at": note.created_at,
+        "updated_at": note.updated_at,
+    }

@@ -2,15 +2,13 @@
 
 from attrs import frozen
 
-from threadnote.pure.memory.note import EvidenceState
-
 
 @frozen(kw_only=True)
 class Adjustment:
     """A change to one note's score, which becomes `score * factor + bonus`.
 
     It appears among the hit's reasons under `code`. `below` is the id of a note that this one
-    must rank under, where both are found. A `doubtful` first hit is never given high confidence.
+    must rank under, where both are found. `warning` is about this search alone.
     """
 
     note_id: str
@@ -19,10 +17,7 @@ class Adjustment:
     factor: float = 1.0
     bonus: float = 0.0
     warning: str | None = None
-    evidence_state: EvidenceState | None = None
     below: str | None = None
-    doubtful: bool = False
-    cites: tuple[str, ...] = ()
 
 
 @frozen(kw_only=True)

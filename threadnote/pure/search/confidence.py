@@ -7,7 +7,7 @@ it leads the second and the next four. `python -m benchmarks.recall_confidence` 
 from collections.abc import Sequence
 from math import exp, log
 
-from threadnote.pure.search.adjustment import Adjustment
+from threadnote.pure.memory.summary import Judgement
 from threadnote.pure.search.hits import Confidence, Level
 from threadnote.pure.search.shortlist import Candidate
 
@@ -32,7 +32,7 @@ _CLEAR_LEAD = 0.08
 NOTHING = Confidence(level="no_answer", score=0.0, margin=0.0, reason="no note matches")
 
 
-def assess(ranked: Sequence[Candidate], searched: int, doubt: Adjustment | None) -> Confidence:
+def assess(ranked: Sequence[Candidate], searched: int, judgement: Judgement) -> Confidence:
     """Judge the first of some candidates, in their final order, out of `searched` notes."""
     if not ranked:
         return NOTHING
@@ -45,8 +45,9 @@ def assess(ranked: Sequence[Candidate], searched: int, doubt: Adjustment | None)
     nominated = 0 < first.evidence.relevance <= floor
     score = min(floor if nominated else max(1 / (1 + exp(-odds)), floor), 0.99)
     reason = first.evidence.nominated_as if nominated else _reason(first, margin)
-    if doubt:
-        score, reason = min(score, _MOST_IN_DOUBT), f"the first hit is in doubt: {doubt.detail}"
+    if judgement.doubted:
+        score = min(score, _MOST_IN_DOUBT)
+        reason = f"the first hit is in doubt: {judgement.reason}"
     level: Level = "high" if score >= HIGH else "medium" if score >= MEDIUM else "low"
     if not any(_might_answer(each, searched) for each in ranked):
         level, score = "no_answer", min(score, _MOST_WITHOUT_ANSWER)

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from threadnote.pure.memory.note import EvidenceState, Kind, Status
+from threadnote.pure.memory.summary import JudgedNote
 
 Level: TypeAlias = Literal["high", "medium", "low", "no_answer"]
 
@@ -20,24 +20,12 @@ class Reason:
 
 
 @frozen(kw_only=True)
-class Hit:
+class Hit(JudgedNote):
     """A note that matched. `date` is when its text was written; `score` runs from 0 to 1."""
 
-    id: str
-    uri: str
-    external_id: str | None
-    title: str
-    excerpt: str
     date: datetime
-    project: str | None
-    topic: str | None
-    kind: Kind
-    status: Status
-    tags: tuple[str, ...]
     score: float
     reasons: tuple[Reason, ...]
-    warnings: tuple[str, ...]
-    evidence_state: EvidenceState
     cites: tuple[str, ...] = ()
 
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from attrs import frozen
 
 from threadnote.pure.instants import from_microseconds
-from threadnote.pure.memory.note import EvidenceState, Note
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import SOUND, Judgement, judged_fields
 from threadnote.pure.search.adjustment import Adjustment
 from threadnote.pure.search.confidence import assess
 from threadnote.pure.search.excerpt import excerpt
@@ -22,8 +23,6 @@ _SMALLEST_REASON = 0.002
 _PLACES = 10_000
 _JUST_UNDER = 0.98
 _OF_THE_FIRST = 0.2
-# Where an adjusted note has several states, the worst is the one to report.
-_WORST_FIRST: tuple[EvidenceState, ...] = ("refuted", "missing", "stale", "verified", "fresh")
 
 
 @frozen
@@ -35,11 +34,12 @@ class Verdict:
     adjustments: Mapping[str, Sequence[Adjustment]]
 
 
-def judge(
+def rank(
     found: Shortlist,
     notes: Mapping[str, Note],
     query: Query,
     adjustments: Sequence[Adjustment],
+    judgements: Mapping[str, Judgement],
     tuning: Tuning = TUNING,
 ) -> Verdict:
     """Rank the candidates. Confidence rests only on those that every `limit` would have."""
@@ -52,9 +52,9 @@ def judge(
     ]
     rest = found.candidates[found.judged :]
     head = _ordered(judged, by_note)
-    doubts = [each for each in by_note.get(head[0].id, ()) if each.doubtful] if head else []
+    first = judgements.get(head[0].id, SOUND) if head else SOUND
     ranked = _ordered([*judged, *rest], by_note) if rest else head
-    return Verdict(ranked, assess(head, found.searched, doubts[0] if doubts else None), by_note)
+    return Verdict(ranked, assess(head, found.searched, first), by_note)
 
 
 def worth_showing(verdict: Verdict, threshold: float | None) -> list[Candidate]:
@@ -71,31 +71,24 @@ def worth_showing(verdict: Verdict, threshold: float | None) -> list[Candidate]:
 
 
 def hit(
-    candidate: Candidate, note: Note, adjustments: Sequence[Adjustment], meaning: Meaning | None
+    candidate: Candidate,
+    note: Note,
+    judgement: Judgement,
+    adjustments: Sequence[Adjustment],
+    meaning: Meaning | None,
 ) -> Hit:
     """A candidate as it is shown."""
-    warnings: tuple[str, ...] = () if note.status == "active" else (f"this note is {note.status}",)
-    state: EvidenceState = "none"
+    start = _passage_start(candidate, note, meaning)
+    fields = judged_fields(
+        note, judgement, excerpt(note.text, candidate.evidence.words, start=start)
+    )
     told: set[str] = set()
     if adjustments:
-        warnings += tuple(dict.fromkeys(each.warning for each in adjustments if each.warning))
-        states = {each.evidence_state for each in adjustments}
-        state = next((each for each in _WORST_FIRST if each in states), "none")
+        fields["warnings"] += tuple(each.warning for each in adjustments if each.warning)
         told = {each.code for each in adjustments}
     return Hit(
-        id=note.id,
-        uri=note.uri,
-        external_id=note.external_id,
-        title=note.title,
-        excerpt=excerpt(
-            note.text, candidate.evidence.words, start=_passage_start(candidate, note, meaning)
-        ),
+        **fields,
         date=from_microseconds(candidate.written),
-        project=note.project,
-        topic=note.topic,
-        kind=note.kind,
-        status=note.status,
-        tags=note.tags,
         score=round(candidate.score * _PLACES) / _PLACES,
         reasons=tuple(
             [
@@ -104,9 +97,7 @@ def hit(
                 if abs(contribution) >= _SMALLEST_REASON or code in told
             ]
         ),
-        warnings=warnings,
-        evidence_state=state,
-        cites=tuple([cite for each in adjustments for cite in each.cites]) if adjustments else (),
+        cites=tuple([each.now or each.cite for each in judgement.evidence]),
     )
 
 

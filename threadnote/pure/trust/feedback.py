@@ -54,6 +54,10 @@ class Mark:
     terms: tuple[int, ...] = ()
     project: str | None = None
 
+    def strength(self, now: datetime) -> float:
+        """1 when it is made, and half as much every 90 days."""
+        return float(0.5 ** ((now - self.at) / _HALF_LIFE))
+
 
 @frozen
 class Marks:
@@ -86,23 +90,15 @@ def without_pin(old: Marks, project: str | None) -> Marks:
     return Marks(tuple(m for m in old.marks if m.rating != "pin" or not _holds_in(m, project)))
 
 
-def is_called_wrong(marks: Marks, note: Note, project: str | None, now: datetime) -> bool:
-    return any(each.rating == "wrong" for each in _in_force(marks, note, project, now))
-
-
 def adjustments(
-    notes: Sequence[Note],
-    marks: Mapping[str, Marks],
-    query: str,
-    project: str | None,
-    now: datetime,
+    notes: Sequence[Note], marks: Mapping[str, Sequence[Mark]], query: str, now: datetime
 ) -> list[Adjustment]:
-    """What the marks do to `notes`, which are the candidates for `query`, best first."""
+    """What the marks in force do to `notes`, which are the candidates for `query`, best first."""
     asked = _question_terms(query)
     found: list[Adjustment] = []
     unseated: dict[str, Adjustment] = {}
     for note in notes:
-        live = _in_force(marks[note.id], note, project, now) if note.id in marks else []
+        live = marks.get(note.id, ())
         wrong = [each for each in live if each.rating == "wrong"]
         strength = _wrongness(wrong, note, asked, now)
         if strength >= _DECISIVE:
@@ -132,15 +128,11 @@ def _likeness(one: frozenset[int], other: frozenset[int]) -> float:
     return min(max((cosine - _UNRELATED) / (_SAME - _UNRELATED), 0.0), 1.0)
 
 
-def _faded(mark: Mark, now: datetime) -> float:
-    return float(0.5 ** ((now - mark.at) / _HALF_LIFE))
-
-
 def _holds_in(mark: Mark, project: str | None) -> bool:
     return project is None or mark.project in (None, project)
 
 
-def _in_force(marks: Marks, note: Note, project: str | None, now: datetime) -> list[Mark]:
+def in_force(marks: Marks, note: Note, project: str | None, now: datetime) -> list[Mark]:
     wording = mark_of(note.text)
     return [
         each
@@ -176,7 +168,7 @@ def _wrongness(wrong: Sequence[Mark], note: Note, asked: frozenset[int], now: da
         through = _likeness(terms & own, asked & own) if terms & own else 0.0
         return max(_likeness(terms, asked), through) if terms else 1.0
 
-    return min(sum(bearing(frozenset(each.terms)) * _faded(each, now) for each in wrong), 1.0)
+    return min(sum(bearing(frozenset(each.terms)) * each.strength(now) for each in wrong), 1.0)
 
 
 def _marked_wrong(note: Note, wrong: Sequence[Mark], strength: float, now: datetime) -> Adjustment:
@@ -187,9 +179,7 @@ def _marked_wrong(note: Note, wrong: Sequence[Mark], strength: float, now: datet
         note_id=note.id,
         code="feedback",
         detail=said,
-        factor=1 - max(_WRONG * strength, _WRONG_ELSEWHERE * _faded(latest, now)),
-        warning=f"this note was {said}",
-        doubtful=True,
+        factor=1 - max(_WRONG * strength, _WRONG_ELSEWHERE * latest.strength(now)),
     )
 
 
@@ -198,9 +188,9 @@ def _leanings(
 ) -> Iterator[Adjustment]:
     def total(rating: Rating) -> float:
         rated = (each for each in live if each.rating == rating)
-        return sum(_likeness(frozenset(m.terms), asked) * _faded(m, now) for m in rated)
+        return sum(_likeness(frozenset(m.terms), asked) * m.strength(now) for m in rated)
 
-    pinned = max((_faded(each, now) for each in live if each.rating == "pin"), default=0.0)
+    pinned = max((each.strength(now) for each in live if each.rating == "pin"), default=0.0)
     changes = {
         "pinned": _PINNED * pinned,
         "useful for a similar question": min(_USEFUL * total("useful"), _MOST_USEFUL),

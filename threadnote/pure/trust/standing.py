@@ -1,11 +1,11 @@
-"""A note's standing: how far it is trusted, and how it has been used.
+"""A note's standing: how it has been rated and used.
 
 Confidence starts at 1, rises a little with use, and decays while the note lies unused. Decay is a
 function of the date, so nothing runs at start-up and a restart changes nothing.
 
-Use must not feed back into recall, or what was found once would be found ever after. So recall
-looks only at `doubt`, the part of lost confidence that somebody stated. Confidence itself orders
-browsing, the briefing and upkeep.
+Use must not feed back into recall, or what was found once would be found ever after. So a note's
+judgement takes only `doubt`, the part of lost confidence that somebody stated. Confidence itself
+orders browsing, the briefing and upkeep.
 """
 
 from collections.abc import Iterable
@@ -15,7 +15,6 @@ from attrs import evolve, frozen
 
 from threadnote.pure.knowledge.settings import HALF_LIVES, KnowledgeSettings
 from threadnote.pure.memory.note import Note
-from threadnote.pure.search.adjustment import Adjustment
 
 BOOST = 0.015
 PENALTY = 0.02
@@ -25,7 +24,7 @@ FLOOR = 0.05
 LOW, HIGH = 0.3, 0.8
 
 _MOST_CONTEXTS = 20
-_STALE_DAYS, _STALE_BELOW = 30, 0.5
+_UNUSED_DAYS, _UNUSED_BELOW = 30, 0.5
 
 
 @frozen(kw_only=True)
@@ -95,21 +94,7 @@ def set_to(standing: Standing, confidence: float) -> Standing:
     return evolve(standing, confidence=_bounded(confidence), doubt=_bounded(1 - confidence))
 
 
-def is_stale(standing: Standing, note: Note, now: datetime) -> bool:
+def is_unused(standing: Standing, note: Note, now: datetime) -> bool:
     """Unread for a month, and little trusted. `standing` must have been brought to `now`."""
     unused = (now - (standing.last_read or note.created_at)).days
-    return unused > _STALE_DAYS and standing.confidence < _STALE_BELOW
-
-
-def doubted(note_id: str, doubt: float) -> Adjustment:
-    """Full doubt halves a score."""
-    low = 1 - doubt < LOW
-    detail = f"rated down to {1 - doubt:.2f}"
-    return Adjustment(
-        note_id=note_id,
-        code="confidence",
-        detail=detail,
-        factor=1 - doubt / 2,
-        warning=f"this note was {detail}" if low else None,
-        doubtful=low,
-    )
+    return unused > _UNUSED_DAYS and standing.confidence < _UNUSED_BELOW

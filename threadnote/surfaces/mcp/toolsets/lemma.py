@@ -5,8 +5,9 @@ from urllib.parse import unquote
 
 from attrs import evolve
 
-from threadnote.operations.briefing.knowledge import Briefing, brief
+from threadnote.operations.briefing.brief import knowledge_briefing
 from threadnote.operations.knowledge.guides import read_guide
+from threadnote.pure.briefing.brief import Briefing, brief_lines
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Outcome, Problem
 from threadnote.surfaces.mcp.tool import Connection, Resource, Resources, Toolset
@@ -57,13 +58,14 @@ def _paragraphs(*parts: str) -> str:
 
 async def _briefing(connection: Connection) -> Outcome[Briefing, Problem]:
     project = await resolve_project(connection, None)
-    return await brief(connection.env, project=project, cwd=connection.cwd)
+    return await knowledge_briefing(connection.env, project=project, cwd=connection.cwd)
 
 
 @fallible
 async def _resource(ok: Ok[Problem], connection: Connection, uri: str) -> str | None:
     if uri == _PROMPT:
-        return _paragraphs(INSTRUCTIONS, ok(await _briefing(connection)).text, _STARTERS)
+        now = ok(await _briefing(connection))
+        return _paragraphs(INSTRUCTIONS, "\n".join(brief_lines(now)), now.text, _STARTERS)
     if uri.startswith(_MEMORY):
         note = await reading.read_whole(connection, [unquote(uri.removeprefix(_MEMORY))])
         return ok(note).text

@@ -1,4 +1,4 @@
-"""What an agent is told before it asks: the best notes and guides that fit the budgets."""
+"""The long part of a briefing: the best notes and guides that fit the budgets."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime

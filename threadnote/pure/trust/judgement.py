@@ -1,0 +1,92 @@
+"""The one judgement of a note: how likely it is to be false by now, and why.
+
+Each cause of doubt has a chance of its own. They are taken as independent, so a note is true only
+if it survives them all. The question asked and the note's use have no part in it: every reader in
+one place gives the same answer. docs/trust.md has the table of causes.
+"""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from math import prod
+from typing import TYPE_CHECKING, NamedTuple
+
+from threadnote.pure.code.assessment import Assessment, overall
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import DOUBTED, SOUND, Judgement, opening
+
+if TYPE_CHECKING:
+    from threadnote.pure.trust.feedback import Mark
+
+_BY_STATE = {"stale": 0.6, "missing": 0.8, "refuted": 0.95}
+_CONTRADICTED, _REPLACED, _MARKED_WRONG = 0.6, 0.9, 0.9
+# A note is doubted once this much of its confidence has been rated away.
+_RATED_FAR_DOWN = 0.7
+_MOST_CITES_NAMED = 3
+
+
+class CodeEvidence(NamedTuple):
+    """What the code and the tests say of a note: a doubt from 0 to 1, and one sentence why."""
+
+    doubt: float = 0.0
+    warning: str | None = None
+    citations: tuple[Assessment, ...] = ()
+
+
+class Grounds(NamedTuple):
+    """All that bears on one note. `marks` are those in force, oldest first."""
+
+    marks: Sequence["Mark"] = ()
+    rated_down: float = 0.0
+    contradicted_by: Sequence[Note] = ()
+    superseded_by: Sequence[Note] = ()
+    code: CodeEvidence = CodeEvidence()
+
+
+NO_GROUNDS = Grounds()
+
+
+def judge(note: Note, grounds: Grounds, now: datetime) -> Judgement:
+    """Combine a note's status, conflicts, rating, feedback and code."""
+    if grounds is NO_GROUNDS and note.status == "active" and note.valid_to is None:
+        return SOUND
+    causes = list(_causes(note, grounds, now))
+    return Judgement(
+        doubt=round(1 - prod(1 - doubt for doubt, _ in causes), 4),
+        warnings=tuple(dict.fromkeys(warning for _, warning in causes if warning)),
+        reason=max(causes, key=lambda cause: cause[0])[1] or "",
+        evidence_state=overall(grounds.code.citations),
+        evidence=grounds.code.citations,
+    )
+
+
+def _causes(note: Note, grounds: Grounds, now: datetime) -> Iterator[tuple[float, str | None]]:
+    if note.status != "active":
+        yield 0.0 if note.status == "archived" else _REPLACED, f"this note is {note.status}"
+    elif note.valid_to and note.valid_to < now:
+        yield _REPLACED, f"this note held only until {note.valid_to.date()}"
+    # The newer note is quoted, since the reader may not be shown it.
+    for newer in grounds.contradicted_by:
+        yield _CONTRADICTED, f"conflict: contradicted by the newer note {_quoted(newer)}"
+    for newer in grounds.superseded_by:
+        yield _REPLACED, f"superseded by {_quoted(newer)}"
+    rated = round(grounds.rated_down * DOUBTED / _RATED_FAR_DOWN, 4)
+    said = f"this note was rated down to {1 - grounds.rated_down:.2f}"
+    yield rated, said if rated >= DOUBTED else None
+    if wrong := [mark for mark in grounds.marks if mark.rating == "wrong"]:
+        doubt = DOUBTED + (_MARKED_WRONG - DOUBTED) * wrong[-1].strength(now)
+        yield doubt, f"this note was marked wrong on {wrong[-1].at.date()}"
+    yield grounds.code.doubt, grounds.code.warning
+
+
+def _quoted(note: Note) -> str:
+    return f"{note.id}: {opening(note.text, 120)}"
+
+
+def from_citations(citations: Sequence[Assessment]) -> CodeEvidence:
+    """The worst citation sets the doubt. The warning names a few that do not hold."""
+    state = overall(citations)
+    worst_first = sorted(citations, key=lambda each: each.state != state)
+    said = [each.detail for each in worst_first if each.state not in ("fresh", "verified")]
+    if len(said) > _MOST_CITES_NAMED:
+        said[_MOST_CITES_NAMED:] = [f"and {len(said) - _MOST_CITES_NAMED} more"]
+    return CodeEvidence(_BY_STATE.get(state, 0.0), "; ".join(said) or None, tuple(citations))
