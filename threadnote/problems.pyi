@@ -38,7 +38,6 @@ from threadnote.effects.team_repository import PushRefused as PushRefused
 from threadnote.effects.team_repository import RemoteUnreachable as RemoteUnreachable
 from threadnote.effects.time import TimedOut as TimedOut
 from threadnote.effects.user_code import NotImported as NotImported
-from threadnote.operations.code.confirm import NothingToConfirm as NothingToConfirm
 from threadnote.operations.fleet.tokens import TokenNotFound as TokenNotFound
 from threadnote.operations.knowledge.from_lemma import NotALemmaHome as NotALemmaHome
 from threadnote.operations.links.conflicts import NoConflict as NoConflict
@@ -48,6 +47,8 @@ from threadnote.operations.seeding.manifests import ManifestMissing as ManifestM
 from threadnote.operations.seeding.manifests import ManifestUnreadable as ManifestUnreadable
 from threadnote.operations.seeding.worksets import WorksetNotFound as WorksetNotFound
 from threadnote.operations.setup.pack_import import PackRefused as PackRefused
+from threadnote.operations.trust.confirm import ChangedSinceShown as ChangedSinceShown
+from threadnote.operations.trust.confirm import NothingToConfirm as NothingToConfirm
 from threadnote.operations.workflow.turn import Waiting as Waiting
 from threadnote.pure.ai.problems import BadReply as BadReply
 from threadnote.pure.ai.problems import Impostor as Impostor

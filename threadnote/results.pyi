@@ -4,10 +4,6 @@ from threadnote.operations.ai.enrich import Enriched as Enriched
 from threadnote.operations.ai.enrich import Enrichment as Enrichment
 from threadnote.operations.ai.install_model import LocalAiUninstalled as LocalAiUninstalled
 from threadnote.operations.ai.local_servers import ServerState as ServerState
-from threadnote.operations.code.check import Checked as Checked
-from threadnote.operations.code.check import CheckedNote as CheckedNote
-from threadnote.operations.code.confirm import Confirmed as Confirmed
-from threadnote.operations.code.doubts import Doubts as Doubts
 from threadnote.operations.exchange.export import Exported as Exported
 from threadnote.operations.exchange.import_notes import Imported as Imported
 from threadnote.operations.exchange.sources import Rejected as Rejected
@@ -124,6 +120,11 @@ from threadnote.operations.sharing.teams import Membership as Membership
 from threadnote.operations.sharing.teams import Statuses as Statuses
 from threadnote.operations.sharing.teams import Teams as Teams
 from threadnote.operations.sharing.teams import TeamStatus as TeamStatus
+from threadnote.operations.trust.check import Checked as Checked
+from threadnote.operations.trust.checked import CheckedNote as CheckedNote
+from threadnote.operations.trust.confirm import Confirmed as Confirmed
+from threadnote.operations.trust.confirm import ConfirmedNote as ConfirmedNote
+from threadnote.operations.trust.doubts import Doubts as Doubts
 from threadnote.operations.trust.feedback import Marked as Marked
 from threadnote.operations.trust.feedback import Rated as Rated
 from threadnote.operations.viking.connect import Disconnected as Disconnected
@@ -148,6 +149,7 @@ from threadnote.pure.briefing.brief import Briefing as Briefing
 from threadnote.pure.briefing.brief import LastHandoff as LastHandoff
 from threadnote.pure.briefing.brief import Mention as Mention
 from threadnote.pure.code.assessment import Assessment as Assessment
+from threadnote.pure.code.assessment import CodeChange as CodeChange
 from threadnote.pure.code.citation import Citation as Citation
 from threadnote.pure.fleet.access import Token as Token
 from threadnote.pure.knowledge.fragment import Fragment as Fragment

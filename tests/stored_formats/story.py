@@ -16,8 +16,10 @@ from threadnote.errors import ThreadnoteError
 from threadnote.integrations.langgraph import ThreadnoteStore
 from threadnote.integrations.tools import Toolbox
 from threadnote.operations.ai.local_servers import LAUNCHES
+from threadnote.operations.code.branches import _DISPLACED, Displaced
 from threadnote.operations.links.queue import QUEUE
 from threadnote.operations.setup.store_checks import _PROBE
+from threadnote.operations.trust.shown import SHOWN
 from threadnote.pure.outcome import Success
 from threadnote.testing import FakeModel
 
@@ -195,6 +197,8 @@ def leftovers(tn, sandbox, folder):
 
     def put(tx):
         tx.records.put(_PROBE, "probe", True)
+        tx.records.put(SHOWN, "tn_0123456789abcdef", "00000000ffffffff")
+        tx.records.put(_DISPLACED, "tn_0123456789abcdef", Displaced(branch="tax", fork="0" * 40))
         tx.records.put(QUEUE, "000000000001", "tn_0123456789abcdef")
         tx.records.put(_UNFINISHED, "", "another store")
         # No system gives a process this id.

@@ -22,12 +22,12 @@ T = TypeVar("T")
 
 # File systems keep time in ticks of up to two seconds. Until a file's tick has passed, it can be
 # saved again and look the same.
-_TICK_NS = 2_500_000_000
+TICK_NS = 2_500_000_000
 # A syntax tree is some thirty times the size of its text.
 _KEPT_BYTES = 4 << 20
 _LEAST_BYTES = 4096
 
-_Version: TypeAlias = tuple[int, int, int, int, int]
+Version: TypeAlias = tuple[int, int, int, int, int]
 
 
 @frozen
@@ -38,9 +38,12 @@ class NoSource:
     absent: bool = True
 
 
+IS_A_FOLDER = NoSource("is a folder")
+
+
 class _Kept(NamedTuple):
     source: Source
-    version: _Version | None
+    version: Version | None
 
 
 class Sources:
@@ -96,13 +99,13 @@ def _weight(source: Source) -> int:
     return max(len(source.text or ""), _LEAST_BYTES)
 
 
-def _version(found: os.stat_result) -> _Version:
+def version_of(found: os.stat_result) -> Version:
     return found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
-def _version_at(path: str) -> _Version | None:
+def _version_at(path: str) -> Version | None:
     try:
-        return _version(os.stat(path))
+        return version_of(os.stat(path))
     except (OSError, ValueError):
         return None
 
@@ -115,7 +118,7 @@ def _load(root: Path, path: str) -> _Kept | NoSource:
     try:
         found = os.stat(root / real)
         if not stat.S_ISREG(found.st_mode):
-            return NoSource("is a folder" if stat.S_ISDIR(found.st_mode) else "is not a file")
+            return IS_A_FOLDER if stat.S_ISDIR(found.st_mode) else NoSource("is not a file")
         if found.st_size > MAX_FILE_BYTES:
             return NoSource(f"is over {MAX_FILE_BYTES >> 20} MiB", absent=False)
         with os.fdopen(open_for_reading(root / real)[0], "rb") as file:
@@ -124,5 +127,5 @@ def _load(root: Path, path: str) -> _Kept | NoSource:
         return NoSource("does not exist")
     except OSError as error:
         return NoSource(f"cannot be read ({error.strerror})", absent=False)
-    settled = began - max(found.st_mtime_ns, found.st_ctime_ns) > _TICK_NS
-    return _Kept(Source(real, data), _version(found) if settled else None)
+    settled = began - max(found.st_mtime_ns, found.st_ctime_ns) > TICK_NS
+    return _Kept(Source(real, data), version_of(found) if settled else None)

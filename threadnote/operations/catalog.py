@@ -4,7 +4,6 @@ from typing import Any
 
 from threadnote.operations.ai.catalog import AiOperations
 from threadnote.operations.briefing.catalog import BriefingOperations
-from threadnote.operations.code.catalog import CodeOperations
 from threadnote.operations.exchange.catalog import ExchangeOperations
 from threadnote.operations.fleet.catalog import FleetOperations
 from threadnote.operations.handoff.catalog import HandoffOperations
@@ -28,11 +27,10 @@ class Catalog(
     MemoryOperations,
     SearchOperations,
     ExchangeOperations,
-    CodeOperations,
+    TrustOperations,
     HandoffOperations,
     ReviewOperations,
     BriefingOperations,
-    TrustOperations,
     LinksOperations,
     SharingOperations,
     SeedingOperations,

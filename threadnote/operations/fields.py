@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from threadnote.pure.memory import limits
 from threadnote.pure.shape import Spec
@@ -33,3 +33,10 @@ Cwd = Annotated[Path | None, Spec("A folder in the git repository that this is a
 AllProjects = Annotated[bool, Spec("Look in every project, not only this one.")]
 Limit = Annotated[int, Spec("How many to give at most.", minimum=1, maximum=100_000)]
 Offset = Annotated[int, Spec("How many to skip.", minimum=0, maximum=10**12)]
+Since = Annotated[
+    str | None,
+    Spec("Only what changes since this branch made doubtful.", minimum=1, maximum=limits.MAX_REF),
+]
+Format = Annotated[
+    Literal["text", "sarif", "github"], Spec("The last two show findings on a pull request.")
+]

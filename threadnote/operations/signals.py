@@ -16,7 +16,9 @@ from threadnote.operations.search.request import Question, Recall, Recalled
 from threadnote.operations.seeding.signals import weigh_dependencies
 from threadnote.operations.trust.usage import served as count_use
 from threadnote.operations.viking.presence import has_openviking
+from threadnote.pure.code.assessment import CodeEvidence
 from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.repository import Repository
 from threadnote.pure.outcome import Invalid, Outcome
 from threadnote.pure.search.adjustment import Adjustment, Nomination
 from threadnote.pure.sharing.problems import TeamNotFound
@@ -86,6 +88,15 @@ async def find_outside(env: Env, ref: str) -> Note | None:
     from threadnote.operations.viking.lookup import read_outside
 
     return await read_outside(env, ref)
+
+
+async def outdated(
+    env: Env, seeded: Sequence[Note], repository: Repository | None, here: str | None
+) -> dict[str, CodeEvidence]:
+    """For a judgement: the notes that mirror a file, and that it no longer has."""
+    from threadnote.operations.seeding.outdated import outdated
+
+    return await outdated(env, seeded, repository, here)
 
 
 async def shared_with(

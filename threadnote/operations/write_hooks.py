@@ -8,7 +8,7 @@ one-shot command pays for every import.
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from attrs import evolve
 
@@ -22,6 +22,9 @@ from threadnote.pure.links.rival import Compared
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Invalid, Outcome
+
+if TYPE_CHECKING:
+    from threadnote.operations.code.hooks import Observed
 
 T = TypeVar("T")
 E = TypeVar("E")
@@ -38,6 +41,15 @@ async def prepare(
         resolved = await resolve_cites(env, cites, repository_at(env, cwd), cwd)
         draft = evolve(draft, cites=ok(resolved))
     return draft
+
+
+async def observe(env: Env, draft: Draft, cwd: Path | None) -> "Observed | None":
+    """Before the transaction, for a vetted draft: what to `record` about it in there."""
+    if (repository := repository_at(env, cwd)) is None:
+        return None
+    from threadnote.operations.code import hooks
+
+    return await hooks.observe(env, draft, repository)
 
 
 async def commit(
@@ -74,6 +86,14 @@ async def bulk_ended(env: Env) -> None:
     from threadnote.operations.links import queue
 
     await queue.compare(env, env.time.now())
+
+
+async def anchor(env: Env, ids: Sequence[str], cwd: Path | None, since: datetime) -> None:
+    """After a small bulk write in a repository, which began at `since`: tie its notes to it."""
+    if ids and (repository := repository_at(env, cwd)):
+        from threadnote.operations.code import hooks
+
+        await hooks.anchor_written(env, ids, repository, since)
 
 
 def approved(env: Env, tx: Transaction, note: Note, proposed: str) -> None:

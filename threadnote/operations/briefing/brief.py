@@ -12,17 +12,18 @@ from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.effects.time import move_on_after
 from threadnote.operations import write_hooks
+from threadnote.operations.code.branches import as_here, versions_here
 from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.handoff.latest import latest_handoffs
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.memory.scope import Scoped, active_in
 from threadnote.operations.operation import operation
 from threadnote.operations.review.records import count_waiting
+from threadnote.operations.trust.checked import tied_notes
 from threadnote.operations.trust.feedback import pinned_notes
 from threadnote.operations.trust.grounds import ids_with_grounds
 from threadnote.operations.trust.judge import Recorded, judge_all, look_up
 from threadnote.pure.briefing.brief import Briefing, last_handoff, mention
-from threadnote.pure.code.citation import CITING
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.text import SNAPSHOT_TOPIC
 from threadnote.pure.memory.note import Note
@@ -73,6 +74,7 @@ async def knowledge_briefing(env: Env, request: Scoped) -> Outcome[Briefing, Sto
 async def _briefing(ok: Ok[StoreProblem], env: Env, where: Scoped, *, digest: bool) -> Briefing:
     repository, now = repository_at(env, where.cwd), env.time.now()
     branch = checked_out_branch(repository) if repository else None
+    versions = await versions_here(env, repository)
 
     def read(tx: Transaction) -> tuple[Briefing, list[Note], list[Note], Recorded, int]:
         project = None if where.all_projects else project_of(tx, where.project, repository)
@@ -82,8 +84,9 @@ async def _briefing(ok: Ok[StoreProblem], env: Env, where: Scoped, *, digest: bo
         suspects, passed_over = _suspects(tx, project)
         notes = {note.id: note for note in (*pinned[:_MOST_PINNED], *best, *suspects)}
         stored = _stored(tx, project, branch if here else None, now, len(pinned))
-        recorded = look_up(tx, list(notes.values()), project, now)
-        return stored, pinned[:_MOST_PINNED], best, recorded, passed_over
+        recorded = look_up(tx, as_here(tx, list(notes.values()), versions), project, now)
+        pinned, best = (as_here(tx, each, versions) for each in (pinned[:_MOST_PINNED], best))
+        return stored, pinned, best, recorded, passed_over
 
     briefing, pinned, best, recorded, passed_over = ok(await env.store.read(read))
     judged, unchecked = await _judge_in_time(env, recorded, repository)
@@ -124,24 +127,23 @@ def _stored(
 
 
 def _suspects(tx: Transaction, project: str | None) -> tuple[list[Note], int]:
-    """The latest notes that could be in doubt, and how many with citations are not among them."""
-    selection = Selection(projects=[project, None], statuses=["active"], labels=[CITING])
-    citing = tx.notes.newest(selection, _MOST_CHECKED)
+    """The latest notes that could be in doubt, and how many tied to code are not among them."""
+    tied, left = tied_notes(tx, project, _MOST_CHECKED)
     others = tx.notes.get_many(sorted(ids_with_grounds(tx, _MOST_CHECKED))).values()
     ours = (note for note in others if note.status == "active" and note.project in (project, None))
-    return [*citing, *ours], tx.notes.count(selection) - len(citing)
+    return [*(note for note in tied if note.project in (project, None)), *ours], left
 
 
 async def _judge_in_time(
     env: Env, recorded: Recorded, repository: Repository | None
 ) -> tuple[dict[str, Judgement], set[str]]:
     """Every judgement, and the notes whose code there was no time to check: an agent is waiting."""
-    notes, grounds, at = recorded
+    notes, grounds, _, at = recorded
     judged = {note.id: judge(note, grounds.get(note.id, NO_GROUNDS), at) for note in notes}
-    waiting = [note for note in notes if note.cites]
+    waiting = [note for note in notes if recorded.is_tied(note)]
     with move_on_after(env.time, _CHECKING_SECONDS):
         while batch := waiting[:_CHECKED_AT_ONCE]:
-            judged |= await judge_all(env, Recorded(batch, grounds, at), repository)
+            judged |= await judge_all(env, recorded._replace(notes=batch), repository)
             del waiting[:_CHECKED_AT_ONCE]
     return judged, {note.id for note in waiting}
 

@@ -1,22 +1,22 @@
-"""Finding the notes that cite a file, a folder or a symbol, under any name that it has had."""
+"""Finding the notes tied to a file, a folder or a symbol, under any name that it has had."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from attrs import frozen
 
-from threadnote.effects.command import CommandProblem
 from threadnote.effects.env import Env
-from threadnote.effects.needs import HasCommand
-from threadnote.effects.store.service import StoreProblem
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.code.baselines import anchored_ids, baselines_of
 from threadnote.operations.code.checkouts import Checkout, Checkouts
 from threadnote.operations.code.evidence import assess_all
+from threadnote.operations.code.since import fork_from
 from threadnote.pure.code.citation import CITES, Citation, overlaps, parse_citation, place_of
 from threadnote.pure.code.source import Source
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
 
 
 @frozen
@@ -36,7 +36,7 @@ async def ids_about(
     repository: Repository | None,
     cwd: Path | None,
 ) -> frozenset[str]:
-    """The ids of the notes that cite `about`, of any project and status.
+    """The ids of the notes tied to `about`, of any project and status.
 
     The cited paths are filtered first, so that notes about other code are never read.
     """
@@ -44,14 +44,22 @@ async def ids_about(
     cited = ok(await env.store.read(lambda tx: tx.notes.labels_under(CITES)))
     labels = [each for each in cited if _may_match(target, place_of(each))]
     read = ok(await env.store.read(lambda tx: tx.notes.with_any_label(labels)))
-    return frozenset(note.id for note in await _matching(target, read))
+    anchored = ok(await env.store.read(lambda tx: _anchored_at(tx, target.place)))
+    return frozenset(note.id for note in (*await _matching(target, read), *anchored))
 
 
 @fallible
 async def only_about(
-    ok: Ok[Invalid], checkouts: Checkouts, notes: list[Note], about: str, cwd: Path | None
+    ok: Ok[Invalid | StoreProblem],
+    checkouts: Checkouts,
+    notes: list[Note],
+    about: str,
+    cwd: Path | None,
 ) -> list[Note]:
-    return await _matching(ok(await _locate(checkouts, about, cwd)), notes)
+    target = ok(await _locate(checkouts, about, cwd))
+    anchored = ok(await checkouts.env.store.read(lambda tx: _anchored_at(tx, target.place)))
+    ids = {note.id for note in (*await _matching(target, notes), *anchored)}
+    return [note for note in notes if note.id in ids]
 
 
 async def _locate(checkouts: Checkouts, about: str, cwd: Path | None) -> Outcome[_Target, Invalid]:
@@ -110,16 +118,28 @@ def _may_have_moved(here: Checkout, citation: Citation, text: str | None) -> boo
 
 @fallible
 async def only_changed(
-    ok: Ok[Invalid | CommandProblem], env: HasCommand, notes: Sequence[Note], root: Path, base: str
+    ok: Ok[Invalid | StoreProblem], checkout: Checkout, notes: Sequence[Note], base: str
 ) -> list[Note]:
-    """The notes that cite a file changed since the checkout forked from `base`, or cite a test.
+    """The notes tied to a file changed since the checkout forked from `base`, or to a test.
 
     A change to any file can make a test fail.
     """
-    fork = await env.command.run("git", "merge-base", "--end-of-options", base, "HEAD", cwd=root)
-    if isinstance(fork, Failure):
-        ok(invalid("base", "must be a commit that shares history with HEAD; fetch it in full"))
-    listing = ("diff", "--name-only", "--no-renames", "-z", fork.unwrap().stdout.strip(), "--")
-    diff = ok(await env.command.run("git", *listing, cwd=root, env={"GIT_OPTIONAL_LOCKS": "0"}))
-    changed = set(diff.stdout.split("\0"))
-    return [n for n in notes if any(c.path in changed or c.kind == "test" for c in n.cites)]
+    changed = await checkout.git.changed_since(ok(await fork_from(checkout, "base", base))) or {}
+    anchored = ok(await checkout.env.store.read(lambda tx: baselines_of(tx, notes)))
+
+    def is_touched(note: Note) -> bool:
+        anchors = (it for each in anchored.get(note.id, ()) for it in each.anchoring.anchors)
+        cited = any(each.path in changed or each.kind == "test" for each in note.cites)
+        return cited or any(each.path in changed for each in anchors)
+
+    return [*filter(is_touched, notes)]
+
+
+def _anchored_at(tx: Transaction, wanted: Citation) -> list[Note]:
+    ids = anchored_ids(tx, f"{wanted.path}\t") | anchored_ids(tx, f"{wanted.path}/")
+    notes = tx.notes.get_many(anchored_ids(tx) if wanted.path == "." else ids)
+    return [
+        notes[note_id]
+        for note_id, baselines in baselines_of(tx, notes.values()).items()
+        if any(it.is_at(wanted) for each in baselines for it in each.anchoring.anchors)
+    ]

@@ -11,11 +11,13 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from threadnote.effects.env import Env
-from threadnote.effects.sources import NoSource, Sources, exists, inside
+from threadnote.effects.sources import IS_A_FOLDER, NoSource, Sources, exists, inside
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.code.git import Git
 from threadnote.operations.memory.project_names import project_of
+from threadnote.pure.anchors.file import File
+from threadnote.pure.anchors.tree import Tree
 from threadnote.pure.code.citation import Citation, fault_of
 from threadnote.pure.code.outline import digest
 from threadnote.pure.code.snippets import holds_secrets
@@ -36,6 +38,9 @@ class Checkout:
         self.repository = repository
         self.sources = env.shared(Sources, Sources)
         self.marks, self.mark = _marks(repository)
+        # What trees.py has read in this request: by commit, and by path and blob.
+        self.trees: dict[str | None, Tree | None] = {}
+        self.old_files: dict[tuple[str, str], File] = {}
 
     @cached_property
     def git(self) -> Git:
@@ -43,6 +48,16 @@ class Checkout:
 
     async def read(self, path: str) -> Source | NoSource:
         return await self.sources.read(self.repository.root, path)
+
+    async def read_cited(self, citation: Citation) -> Source | NoSource:
+        """What a citation is of. For a folder that is the list of its files."""
+        source = await self.read(citation.path)
+        if source != IS_A_FOLDER or citation.kind != "file":
+            return source
+        tracked, untracked, _ = await self.git.files() or ([], [], [])
+        paths = sorted(it for it in (*tracked, *untracked) if it.startswith(f"{citation.path}/"))
+        listing = "\n".join(filter(self.has, paths)).encode(errors="replace")
+        return Source(citation.path, listing) if listing else NoSource("has no files for git")
 
     def has(self, path: str) -> bool:
         return exists(self.repository.root, path)
@@ -63,29 +78,32 @@ class Checkout:
         return holds_secrets(path) or await self.git.ignores(path)
 
     async def register(self) -> Outcome[None, StoreProblem]:
-        key = f"{self.marks[-1]}/{self.mark}"
-        if (await self.env.store.read(lambda tx: tx.records.get(_ROOTS, key))).value_or(None):
+        if (await self.env.store.read(self._is_registered)).value_or(None):
             return Success(None)
+        return await self.env.store.write(self.register_in)
 
-        def put(tx: Transaction) -> Outcome[None, StoreProblem]:
-            tx.records.put(_ROOTS, key, quote(str(self.repository.root), errors="surrogateescape"))
-            return Success(None)
+    def register_in(self, tx: Transaction) -> Outcome[None, StoreProblem]:
+        if not self._is_registered(tx):
+            root = quote(str(self.repository.root), errors="surrogateescape")
+            tx.records.put(_ROOTS, f"{self.marks[-1]}/{self.mark}", root)
+        return Success(None)
 
-        return await self.env.store.write(put)
+    def _is_registered(self, tx: Transaction) -> bool:
+        return tx.records.get(_ROOTS, f"{self.marks[-1]}/{self.mark}") is not None
 
 
 class Checkouts:
     """The checkouts that one request needs. `here` is the caller's, if the caller is in one."""
 
     def __init__(self, env: Env, here: Repository | None) -> None:
-        self._env = env
+        self.env = env
         self.here = Checkout(env, here) if here else None
         self._known: dict[tuple[str | None, str | None], Checkout | None] = {}
         self._projects: list[str | None] = []
 
     def around(self, path: Path) -> "Checkouts":
         """The checkouts of a caller who is at `path`."""
-        return Checkouts(self._env, self._env.repositories.find(path))
+        return Checkouts(self.env, self.env.repositories.find(path))
 
     async def of(self, citation: Citation, project: str | None = None) -> Checkout | None:
         """The caller's checkout if it is of the cited repository, else one that is known."""
@@ -114,15 +132,15 @@ class Checkouts:
         return self._shared(here).get((citation.commit or "", citation.path), False)
 
     def _shared(self, here: Checkout) -> dict[tuple[str, str], bool]:
-        return self._env.shared((Checkouts, here.mark), dict)
+        return self.env.shared((Checkouts, here.mark), dict)
 
     async def _registered(self, citation: Citation) -> Checkout | None:
         prefix = f"{citation.repository}/"
         own = f"{prefix}{citation.checkout}"
-        roots: dict[str, str] = self._env.shared(_ROOTS, dict)
+        roots: dict[str, str] = self.env.shared(_ROOTS, dict)
         if own in roots and (found := self._at(roots[own], citation)):
             return found
-        read = await self._env.store.read(lambda tx: tx.records.scan(_ROOTS, prefix))
+        read = await self.env.store.read(lambda tx: tx.records.scan(_ROOTS, prefix))
         stored = read.value_or({})
         roots.update(stored)
         for key in sorted(stored, key=lambda key: key != own):
@@ -132,13 +150,13 @@ class Checkouts:
 
     def _at(self, quoted: str, citation: Citation) -> Checkout | None:
         """The folder may since have been removed, or have become another repository."""
-        repository = self._env.repositories.find(Path(unquote(quoted, errors="surrogateescape")))
-        found = Checkout(self._env, repository) if repository else None
+        repository = self.env.repositories.find(Path(unquote(quoted, errors="surrogateescape")))
+        found = Checkout(self.env, repository) if repository else None
         return found if found and citation.repository in found.marks else None
 
     async def _project(self, here: Checkout) -> str | None:
         if not self._projects:
-            read = await self._env.store.read(lambda tx: project_of(tx, None, here.repository))
+            read = await self.env.store.read(lambda tx: project_of(tx, None, here.repository))
             self._projects.append(read.unwrap() if isinstance(read, Success) else None)
         return self._projects[0]
 

@@ -58,7 +58,7 @@ async def _resolve(checkout: Checkout, wanted: Citation, cwd: Path | None) -> Ci
     citation = evolve(wanted, path=path, code=None)
     if fault := fault_of(citation):
         return f"{wanted} {fault}"
-    source = await checkout.read(path)
+    source = await checkout.read_cited(citation)
     if isinstance(source, NoSource):
         one_colon = re.fullmatch(r"([^:]+\.\w+)[:#]([^\W\d][\w.]*)", path)
         advice = f"; for a symbol, write {one_colon[1]}::{one_colon[2]}" if one_colon else ""

@@ -72,7 +72,7 @@ async def assess_all(
 async def _assess(checkout: Checkout, citation: Citation, diffs: bool) -> Assessment:
     if citation.fingerprint is None:
         return unchecked(citation, "it has no fingerprint; confirm the note to take one")
-    source = await checkout.read(citation.path)
+    source = await checkout.read_cited(citation)
     if isinstance(source, Source) and source.digest == citation.digest:
         return Assessment(cite=str(citation), state="fresh")
     if isinstance(source, NoSource) and not source.absent:
@@ -113,7 +113,7 @@ async def _search(checkout: Checkout, citation: Citation, *, thorough: bool) -> 
 
 
 async def _diff(checkout: Checkout, citation: Citation, found: Finding | None) -> str | None:
-    source = await checkout.read(found.place.path) if found else None
+    source = await checkout.read_cited(found.place) if found else None
     if not found or not isinstance(source, Source):
         return diff_of(citation.code or "", "", 1)
     if source.text is None or await checkout.is_private(source.path):

@@ -1,12 +1,22 @@
 """The questions that citations ask of git. Where git cannot answer, the answer is nothing."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from datetime import datetime
+from io import BytesIO
+from math import inf
+from operator import itemgetter
 from pathlib import Path
 
 from threadnote.effects.needs import HasCommand
 from threadnote.pure.code.source import Source
 
 _SECONDS = 10.0
+_MOST_OUTPUT = 256 << 20
+_MOST_PATHS = 100
+_MAIN_LINES = ("main", "master", "trunk", "develop")
+_TAGS = ("HM", "?", "S")
+_PLAIN_LOG = ("--no-renames", "--no-follow", "--no-show-signature", "--no-textconv")
 # Reading must neither take the index's lock from the user nor fetch a partial clone's objects.
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
 _RENAMES = ("-M", "--name-status", "--diff-filter=R", "-z")
@@ -19,9 +29,89 @@ class Git:
         self._env = env
         self._root = root
         self._answers: dict[tuple[object, ...], bytes | None] = {}
+        self._renames: dict[tuple[str, ...], dict[str, str]] = {}
+        self._dated: list[tuple[int, str]] | None = None
+
+    @property
+    def asked(self) -> int:
+        return len(self._answers)
 
     async def head(self) -> str | None:
-        return (await self._text("rev-parse", "--verify", "--quiet", "HEAD")).strip() or None
+        return await self.commit_of("HEAD")
+
+    async def commit_of(self, ref: str) -> str | None:
+        asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+        return (await self._text(*asked)).strip() or None
+
+    async def fork(self, other: str) -> str | None:
+        """The last commit that HEAD shares with another."""
+        return (await self._text("merge-base", "--end-of-options", other, "HEAD")).strip() or None
+
+    async def main_line(self) -> str | None:
+        """The origin's default branch, or else a local one with a usual name."""
+        refs = (f"refs/heads/{name}" for name in _MAIN_LINES)
+        shown = "--format=%(if)%(symref)%(then)%(symref)%(else)%(refname)%(end)"
+        found = (await self._text("for-each-ref", shown, "refs/remotes/origin/HEAD", *refs)).split()
+        return min(found, key=lambda it: ("/origin/" not in it, "develop" in it), default=None)
+
+    async def commit_at(self, date: datetime) -> str | None:
+        """The commit that was current then. Git counts whole seconds, so it errs to the earlier."""
+        log = await self._text("log", "--first-parent", "--format=%ct %H", "HEAD", "--")
+        if self._dated is None:
+            rows = (line.split() for line in reversed(log.splitlines()))
+            self._dated = sorted(((int(at), it) for at, it in rows), key=itemgetter(0))
+        seconds = int(date.timestamp())
+        at = bisect_left(self._dated, seconds, key=itemgetter(0))
+        then, commit = self._dated[max(at - 1, 0)] if self._dated else (inf, None)
+        return commit if then <= seconds else None
+
+    async def files(self) -> tuple[list[str], list[str], list[str]] | None:
+        """Tracked files, untracked ones that are not ignored, and those left out as sparse."""
+        listing = await self._ask("ls-files", "-z", "-t", "-c", "-o", "--exclude-standard")
+        if listing is None:
+            return None
+        rows = [(it[0], it[2:].rstrip("/")) for it in _paths([listing.decode(errors="replace")])]
+        tracked, untracked, sparse = ([it for tag, it in rows if tag in tags] for tags in _TAGS)
+        return tracked, untracked, sparse
+
+    async def changed_since(self, commit: str) -> dict[str, str | None] | None:
+        """For each tracked file that differs from a commit's, its blob there, if it had one."""
+        raw = await self._ask("diff", "--raw", "--no-renames", "--no-abbrev", "-z", commit, "--")
+        if raw is None:
+            return None
+        fields = raw.decode(errors="replace").split("\0")
+        pairs = zip((it.split()[2] for it in fields[:-1:2]), fields[1::2], strict=True)
+        return {path: blob if blob.strip("0") else None for blob, path in pairs}
+
+    async def blobs(self, ids: Sequence[str], largest: int) -> dict[str, bytes]:
+        """Those of some blobs that the clone has, up to a size."""
+        if not ids:
+            return {}
+        sizes = await self._run("cat-file", "--batch-check", stdin="\n".join(ids).encode())
+        rows = [line.split() for line in (sizes or b"").splitlines()]
+        wanted = [row[0] for row in rows if row[1] == b"blob" and int(row[2]) <= largest]
+        stream = BytesIO(await self._run("cat-file", "--batch", stdin=b"\n".join(wanted)) or b"")
+        found = {}
+        while header := stream.readline().split():
+            found[header[0].decode()] = stream.read(int(header[2]) + 1)[:-1]
+        return found
+
+    async def commits_touching(self, since: str, paths: Sequence[str]) -> dict[str, list[str]]:
+        """For each path, the commits after `since` that changed it, the latest first."""
+        limited = [f":(literal){it}" for it in paths] if len(paths) <= _MOST_PATHS else []
+        shown = ("--format=%x01%H", "--name-only", "-z", f"{since}..HEAD", "--", *limited)
+        found: dict[str, list[str]] = {}
+        for entry in (await self._text("log", *_PLAIN_LOG, *shown)).split("\x01")[1:]:
+            commit, *changed = entry.split("\0")
+            for path in changed:
+                found.setdefault(path.removeprefix("\n"), []).append(commit)
+        return found
+
+    async def last_to_change(self, text: str, since: str, paths: Sequence[str]) -> str | None:
+        """The last commit after `since` that changed how often some files have a text."""
+        asked = ("-1", "--format=%H", f"-S{text}", f"{since}..HEAD", "--")
+        limited = (f":(literal){path}" for path in paths)
+        return (await self._text("log", *_PLAIN_LOG, *asked, *limited)).strip() or None
 
     async def has_each(self, files: Sequence[tuple[str, str]]) -> list[bool]:
         """For each commit and path, whether this repository has that file."""
@@ -41,29 +131,27 @@ class Git:
         )
         return asked != b""
 
-    async def renamed(self, path: str) -> str | None:
-        """What a file that is gone was last renamed to: in the index, or else in a commit."""
+    async def renamed(self, path: str, since: str | None) -> str | None:
+        """What a file that is gone was renamed to. One question serves all that were `since`."""
+        if since and (direct := (await self.renames(since)).get(path)):
+            return direct
         if staged := (await self.renames("--cached")).get(path):
             return staged
-        plain = ("--no-renames", "--no-follow", "--no-show-signature", "--format=%H")
-        last = ("log", "-1", "--diff-filter=D", *plain)
+        last = ("log", "-1", "--diff-filter=D", "--format=%H", *_PLAIN_LOG)
         removal = (await self._text(*last, "--", f":(literal){path}")).strip()
         return (await self.renames(f"{removal}^", removal)).get(path) if removal else None
 
     async def renames(self, *between: str) -> dict[str, str]:
-        fields = (await self._text("diff", *_RENAMES, *between, "--")).split("\0")
-        return dict(zip(fields[1::3], fields[2::3], strict=False))
+        if between not in self._renames:
+            fields = (await self._text("diff", *_RENAMES, *between, "--")).split("\0")
+            self._renames[between] = dict(zip(fields[1::3], fields[2::3], strict=False))
+        return self._renames[between]
 
     async def new_files(self) -> list[str]:
         """Untracked and newly added files, except ignored ones."""
         untracked = await self._text("ls-files", "--others", "--exclude-standard", "-z")
         added = ("--no-renames", "--name-only", "--diff-filter=A", "-z", "HEAD", "--")
         return _paths([untracked, await self._text("diff", *added)])
-
-    async def mentioning(self, word: str, suffix: str) -> list[str]:
-        options = ("--untracked", "--no-recurse-submodules", "--no-color", "-lIwFz")
-        files = f"*.{suffix}" if suffix else "."
-        return _paths([await self._text("grep", *options, "-e", word, "--", files)])
 
     async def _text(self, *words: str) -> str:
         return (await self._ask(*words) or b"").decode(errors="replace")
@@ -72,18 +160,24 @@ class Git:
         self, *words: str, stdin: bytes | None = None, statuses: tuple[int, ...] = (0,)
     ) -> bytes | None:
         if (key := (*words, stdin)) not in self._answers:
-            ran = await self._env.command.run(
-                "git",
-                *words,
-                cwd=self._root,
-                env=_QUIET,
-                stdin=stdin,
-                timeout=_SECONDS,
-                check=False,
-            )
-            done = ran.value_or(None)
-            self._answers[key] = done.stdout_bytes if done and done.status in statuses else None
+            self._answers[key] = await self._run(*words, stdin=stdin, statuses=statuses)
         return self._answers[key]
+
+    async def _run(
+        self, *words: str, stdin: bytes | None = None, statuses: tuple[int, ...] = (0,)
+    ) -> bytes | None:
+        ran = await self._env.command.run(
+            "git",
+            *words,
+            cwd=self._root,
+            env=_QUIET,
+            stdin=stdin,
+            timeout=_SECONDS,
+            max_output=_MOST_OUTPUT,
+            check=False,
+        )
+        done = ran.value_or(None)
+        return done.stdout_bytes if done and done.status in statuses else None
 
 
 def _paths(listings: Iterable[str]) -> list[str]:

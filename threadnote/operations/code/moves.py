@@ -5,12 +5,14 @@ from functools import partial
 from attrs import evolve
 
 from threadnote.operations.code.checkouts import Checkout
+from threadnote.operations.code.trees import present_tree, tree_at
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.code.snippets import redacted_lines, resembles
-from threadnote.pure.code.source import Finding, Source, find, suffix_of
+from threadnote.pure.code.source import Finding, Source, find, renamed, suffix_of
 
 _MOST_RENAMES = 10
 _MOST_FILES = 50
+_MANY_QUESTIONS = 100
 
 
 async def look(checkout: Checkout, citation: Citation, path: str) -> Finding | None:
@@ -31,13 +33,16 @@ async def follow(checkout: Checkout, citation: Citation) -> Finding | None:
     """The cited code in a renamed file or, for a symbol, in a file that it was moved to."""
     path, found = citation.path, None
     for _ in range(_MOST_RENAMES):
-        if checkout.has(path) or (renamed := await checkout.git.renamed(path)) is None:
+        if checkout.has(path) or not (to := await checkout.git.renamed(path, citation.commit)):
             break
-        path = renamed
+        path = to
     if path != citation.path or not checkout.has(path):
         found = await look(checkout, citation, path) or await _unstaged(checkout, citation, path)
     if citation.kind == "symbol" and (found is None or found.verdict == "gone"):
-        return await _moved(checkout, citation) or found
+        place = found.place.path if found else path
+        return (
+            await _moved(checkout, citation) or await _renamed(checkout, citation, place) or found
+        )
     return found
 
 
@@ -58,9 +63,9 @@ async def _unstaged(checkout: Checkout, citation: Citation, path: str) -> Findin
 
 async def _moved(checkout: Checkout, citation: Citation) -> Finding | None:
     name = (citation.symbol or "").rpartition(".")[2]
-    paths = await checkout.git.mentioning(name, suffix_of(citation.path))
+    paths = await _mentioning(checkout, name, citation)
     if len(paths) > _MOST_FILES and (owner := (citation.symbol or "").partition(".")[0]) != name:
-        paths = await checkout.git.mentioning(owner, suffix_of(citation.path))
+        paths = await _mentioning(checkout, owner, citation)
     edited = None
     for path in paths[:_MOST_FILES]:
         found = await look(checkout, citation, path)
@@ -75,10 +80,35 @@ async def _moved(checkout: Checkout, citation: Citation) -> Finding | None:
     return edited
 
 
+async def _mentioning(checkout: Checkout, word: str, citation: Citation) -> list[str]:
+    """The files like the cited one that have a word."""
+    tree = await present_tree(checkout)
+    files = await checkout.sources.work(lambda: tree.mentioning(word)) if tree else []
+    return [it.path for it in files if suffix_of(it.path) == suffix_of(citation.path)]
+
+
+async def _renamed(checkout: Checkout, citation: Citation, path: str) -> Finding | None:
+    """A symbol of a new name that has the cited one's code."""
+    if not isinstance(source := await checkout.read(path), Source):
+        return None
+    cited = evolve(citation, path=path, code=await cited_code(checkout, citation))
+    found = await checkout.sources.work(partial(renamed, cited, source))
+    return (
+        None if not found or await _already_defined(checkout, found.place, citation.path) else found
+    )
+
+
 async def _already_defined(checkout: Checkout, citation: Citation, path: str) -> bool:
     """Whether `path` had a symbol of that name when it was cited, as many files have a `main`."""
-    theirs = await checkout.git.source_at(citation.commit, path) if citation.commit else None
+    theirs = await source_at(checkout, citation.commit, path) if citation.commit else None
     return theirs is not None and bool((await look_in(checkout, citation, theirs)).spans)
+
+
+async def source_at(checkout: Checkout, commit: str, path: str) -> Source | None:
+    """From the tree of that commit, if many of its files are likely to be wanted."""
+    if checkout.git.asked > _MANY_QUESTIONS and (tree := await tree_at(checkout, commit)):
+        return tree.files[path].source if path in tree.files else None
+    return await checkout.git.source_at(commit, path)
 
 
 async def cited_code(checkout: Checkout, citation: Citation) -> str | None:

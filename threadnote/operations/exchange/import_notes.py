@@ -11,6 +11,7 @@ from threadnote.effects.console import Progress
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import write_hooks
 from threadnote.operations.exchange.sources import (
     Defaults,
     Entry,
@@ -39,6 +40,8 @@ from threadnote.pure.shape import Spec
 MAX_ERRORS = 100
 # Comparing a note with its neighbours costs several times as much as importing it.
 MAX_COMPARED = 100
+# The notes of a larger import are anchored when they are first read or checked.
+MAX_ANCHORED = 500
 # Large enough for the index to work in bulk, small enough not to keep other writers waiting.
 BATCH_RECORDS = 4000
 _BATCH_BYTES = 2 * 1024 * 1024
@@ -95,7 +98,7 @@ async def import_notes(
     """
     if request.all_projects and request.project:
         return ok(invalid("project", "cannot be given for global notes"))
-    found = ok(await find_sources(env.files, request.paths))
+    found, began = ok(await find_sources(env.files, request.paths)), env.time.now()
     given = {"project": "" if request.all_projects else request.project, "kind": request.kind}
     defaults = Defaults({name: it for name, it in given.items() if it is not None}, request.tags)
     sizes = [source.size for source in found if isinstance(source, Source)]
@@ -108,6 +111,8 @@ async def import_notes(
             elif not batches.problem:
                 await read_source(env.files, source.path, defaults, batches.take)
         imported = await batches.finish()
+    if isinstance(imported, Success) and len(batches.first_changed) <= MAX_ANCHORED:
+        await write_hooks.anchor(env, batches.first_changed, request.cwd, began)
     if isinstance(embedded := await embed_pending(env), Failure) and isinstance(imported, Success):
         env.console.say(embedded.failure().message)
     return ok(imported)
@@ -127,7 +132,7 @@ class _Batches:
         self._counts: Counter[str] = Counter()
         self._errors: list[Rejected] = []
         self._redacted: set[str] = set()
-        self._first_changed: list[str] = []
+        self.first_changed: list[str] = []
 
     async def take(self, records: Records, size: int) -> bool:
         self._records += records
@@ -155,7 +160,7 @@ class _Batches:
         )
 
     async def _conflicts(self) -> int | None:
-        if len(ids := self._first_changed) > MAX_COMPARED:
+        if len(ids := self.first_changed) > MAX_COMPARED:
             return None
         # The notes are in by now, so a failure here only leaves them queued for the next time.
         if not await queue.compare(self._env, self._env.time.now(), MAX_COMPARED):
@@ -194,8 +199,8 @@ class _Batches:
         changed = "created" if written.status == "created" else "updated"
         self._counts[changed if written.changed else "skipped"] += 1
         self._redacted.update(entry.vetted.redacted)
-        if written.changed and len(self._first_changed) <= MAX_COMPARED:
-            self._first_changed.append(written.note.id)
+        if written.changed and len(self.first_changed) <= MAX_ANCHORED:
+            self.first_changed.append(written.note.id)
 
     def _reject(self, record: Rejected) -> None:
         self._counts["failed"] += 1

@@ -82,13 +82,13 @@ async def study(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Study) -
         standings = {key: after_reads(each, 1, contexts) for key, each in standings.items()}
     studied = (
         StudiedNote(
-            note=fragment_of(note, standings[note.id], judged[note.id]),
+            note=fragment_of(note, standings[note.id], judgement),
             text=note.text,
             version=note.version,
             guides=tuple(dict.fromkeys(tie.guide for tie in ties if tie.note == note.id)),
-            warnings=judged[note.id].warnings,
+            warnings=judgement.warnings,
         )
-        for note in notes
+        for note, judgement in judged
     )
     return Studied(notes=tuple(studied), missing=tuple(ref for ref in found if not found[ref]))
 
@@ -127,4 +127,5 @@ async def rate(ok: Ok[Invalid | NoteNotFound | StoreProblem], env: Env, request:
 
     await catch_up(env)
     note, standing = ok(await env.store.write(store))
-    return fragment_of(note, standing, ok(await judge_notes(env, [note], cwd=request.cwd))[note.id])
+    [(note, judgement)] = ok(await judge_notes(env, [note], cwd=request.cwd))
+    return fragment_of(note, standing, judgement)

@@ -6,6 +6,7 @@ from datetime import datetime
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.links import hooks
+from threadnote.operations.memory.write import written_at
 from threadnote.pure.links.links import (
     Conflict,
     Link,
@@ -15,7 +16,6 @@ from threadnote.pure.links.links import (
     pair_key,
 )
 from threadnote.pure.links.rival import Compared, Rival
-from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.search.adjustment import Adjustment
@@ -81,17 +81,6 @@ def conflicts_as_links(tx: Transaction, note_ids: Sequence[str]) -> list[Link]:
         )
         for each in tx.records.about(CONFLICTS, note_ids).values()
     ]
-
-
-def written_at(tx: Transaction, note: Note) -> datetime:
-    """When a note got its present text. A new tag does not make it the newer of two."""
-    written = note.updated_at
-    if note.version > 1:
-        for version in reversed(list(replay(tx.notes.journal(note.id)))):
-            if version.text != note.text:
-                break
-            written = version.updated_at
-    return written
 
 
 def conflict_between(tx: Transaction, first: Note, second: Note, now: datetime) -> Conflict | None:

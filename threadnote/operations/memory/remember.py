@@ -12,6 +12,7 @@ from threadnote.operations import write_hooks
 from threadnote.operations.fields import Cwd, Project, a_note, as_optional_path
 from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.memory.write import (
+    Ties,
     WriteProblem,
     WriteStatus,
     edited_since,
@@ -23,13 +24,15 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Name, Ref, Vetted, vet
-from threadnote.pure.memory.note import Kind, NoteType, Status
+from threadnote.pure.memory.note import Kind, Note, NoteType, Status
 from threadnote.pure.memory.problems import NoteChanged
-from threadnote.pure.memory.summary import Summary, summarise
+from threadnote.pure.memory.summary import Summary, opening, summarise
 from threadnote.pure.outcome import Invalid, invalid
 from threadnote.pure.shape import Spec
 
 RememberProblem: TypeAlias = Invalid | WriteProblem | NoteChanged | StoreProblem
+
+_DISPLACED_SHOWN = 500
 
 
 @frozen(kw_only=True)
@@ -85,6 +88,8 @@ class Remember:
 class Remembered:
     """`redacted` names the kinds of secret removed. The other notes named were left as they were:
     `conflicts` seem to say otherwise, and `similar` nearly the same.
+
+    `anchors` are what its own words tied it to. `displaced` is the start of the text it replaced.
     """
 
     id: str
@@ -96,6 +101,9 @@ class Remembered:
     similar: tuple[Summary, ...]
     conflicts: tuple[Rival, ...]
     cites: tuple[str, ...] = ()
+    anchors: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    displaced: str | None = None
 
 
 @operation(Remember, "writes")
@@ -103,6 +111,7 @@ class Remembered:
 async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Remembered:
     """Store a note.
 
+    In a repository it is tied to the code that it names, and is doubted when that changes.
     Secrets are redacted first. A note on an existing topic replaces the old one, which stays in
     its history. The same text in the same project and topic is stored once, so retrying is safe.
 
@@ -119,8 +128,10 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
     # A replaced note stays in its project, wherever the caller happens to be.
     repository = None if request.replace else repository_at(env, request.cwd)
 
+    observed = await write_hooks.observe(env, vetted.draft, request.cwd)
+
     @fallible
-    def store(ok: Ok[WriteProblem | NoteChanged], tx: Transaction) -> Remembered:
+    def store(ok: Ok[WriteProblem | NoteChanged], tx: Transaction) -> tuple[Note, Remembered]:
         draft, redacted = vetted.draft, vetted.redacted
         if project := claim_project(tx, draft.project, repository):
             draft = evolve(draft, project=project)
@@ -128,7 +139,9 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
             ok.fail(changed)
         written = ok(write_draft(env, tx, Vetted(draft, redacted)))
         note, (conflicts, similar) = written.note, written.compared
-        return Remembered(
+        ties = observed.record(tx, written) if observed else Ties()
+        earlier = (written.before or note).text
+        return note, Remembered(
             id=note.id,
             uri=note.uri,
             status=written.status,
@@ -138,10 +151,16 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
             cites=tuple(map(str, note.cites)),
             similar=tuple(map(summarise, similar)),
             conflicts=conflicts,
+            anchors=ties.anchors,
+            warnings=ties.warnings,
+            displaced=opening(earlier, _DISPLACED_SHOWN) if earlier != note.text else None,
         )
 
-    done = await write_hooks.commit(env, store, lambda done: done.id)
-    return ok(done)
+    committed = await write_hooks.commit(env, store, lambda done: done[0].id)
+    note, done = ok(committed)
+    if observed:
+        await observed.finish(note)
+    return done
 
 
 def _draft_of(request: Remember) -> Draft:

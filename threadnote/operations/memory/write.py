@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import evolve, field, frozen
 
@@ -15,6 +15,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Compared
 from threadnote.pure.memory import revision
 from threadnote.pure.memory.draft import Draft, Vetted
+from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.labels import alias_label, digest_of, topic_label
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import ExternalIdTaken, NoteNotFound, TopicTaken
@@ -33,13 +34,22 @@ ENRICHED = "enriched"
 class Written:
     """The note as it now stands. `changed` is false where the draft added nothing to it.
 
-    `compared` is how it stands to other notes, unless it was written in bulk.
+    `compared` is how it stands to other notes, unless it was written in bulk. `before` is the
+    note that it replaced.
     """
 
     note: Note
     status: WriteStatus
     changed: bool = True
     compared: Compared = field(factory=Compared)
+    before: Note | None = None
+
+
+class Ties(NamedTuple):
+    """What in the repository a written note was tied to, and what its writer should know."""
+
+    anchors: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 def edited_since(tx: Transaction, note: Note, version: int) -> bool:
@@ -47,6 +57,17 @@ def edited_since(tx: Transaction, note: Note, version: int) -> bool:
     if note.version <= version:
         return note.version != version
     return any(entry.action != ENRICHED for entry in tx.notes.journal(note.id)[version:])
+
+
+def written_at(tx: Transaction, note: Note) -> datetime:
+    """When a note got its present text. A new tag does not make it the newer of two."""
+    written = note.updated_at
+    if note.version > 1:
+        for version in reversed(list(replay(tx.notes.journal(note.id)))):
+            if version.text != note.text:
+                break
+            written = version.updated_at
+    return written
 
 
 def write_drafts(
@@ -108,7 +129,7 @@ def write_draft(
     if not bulk:
         repeat = done.status == "duplicate"
         compared = write_hooks.written(tx, done.note, env.time.now(), repeat=repeat)
-        return Written(done.note, done.status, done.changed, compared)
+        return Written(done.note, done.status, done.changed, compared, done.before)
     if done.status == "created":
         write_hooks.created_in_bulk(tx, [done.note.id])
     return done
@@ -179,7 +200,7 @@ def _replace(
     at = at if at and at > target.updated_at else None
     revised = ok(revise(env, tx, target, revision.replaced(target, draft), "replaced", at))
     changed = revised is not target
-    return Written(revised, "replaced" if changed else "duplicate", changed)
+    return Written(revised, "replaced" if changed else "duplicate", changed, before=target)
 
 
 def _identified(tx: Transaction, draft: Draft) -> Note | None:

@@ -10,6 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.service import Transaction
 from threadnote.operations import signals
+from threadnote.operations.code.branches import as_here
 from threadnote.operations.memory.project_names import project_of
 from threadnote.operations.search.installation import installation_in
 from threadnote.operations.search.request import Question, Recall
@@ -26,7 +27,7 @@ from threadnote.pure.search.query import Query, parse
 from threadnote.pure.search.shortlist import JUDGED, Candidate, Shortlist, newest, shortlist
 from threadnote.pure.search.terms import label
 from threadnote.pure.search.tuning import Tuning
-from threadnote.pure.search.view import Scope, View, narrowed, slots_with
+from threadnote.pure.search.view import Scope, View, at_versions, narrowed, slots_with
 from threadnote.pure.trust.ranking import by_records
 
 # Candidates beyond the limit, which can move up when hits are marked down.
@@ -39,7 +40,7 @@ class Search:
     """A request, and what was found out about it before the transaction.
 
     `among` are the only notes to search, if the request is about a file. `nominated` are notes
-    that something outside the store proposed.
+    that something outside the store proposed. `versions` are earlier ones that hold on this branch.
     """
 
     request: Recall
@@ -47,6 +48,7 @@ class Search:
     now: datetime
     among: frozenset[str] | None
     tuning: Tuning
+    versions: Mapping[str, int]
     nominated: Sequence[Nomination] = ()
 
 
@@ -83,6 +85,7 @@ def gather(env: Env, search: Search, tx: Transaction) -> Gathered:
         now=now,
         as_of=request.as_of,
         among=search.among,
+        versions=search.versions,
     )
     reader = tx.index.reader()
     scope = Scope(
@@ -91,7 +94,10 @@ def gather(env: Env, search: Search, tx: Transaction) -> Gathered:
         include_archived=request.include_archived,
         as_of=to_microseconds(request.as_of) if request.as_of else None,
     )
-    view = _filtered(tx, reader, reader.view(scope, to_microseconds(now)), request, question)
+    view = reader.view(scope, to_microseconds(now))
+    if search.versions:
+        view = at_versions(view, reader, search.versions)
+    view = _filtered(tx, reader, view, request, question)
     query = parse(request.query, (request.as_of or now).date())
     semantic = search_by_meaning(env, tx, reader, view, query, request.mode)
     if query.words:
@@ -123,7 +129,9 @@ def _weighed(
     notes = _notes(tx, found.candidates, question)
     recorded, adjustments = _on_record(tx, question, list(notes.values()))
     may_fall = any(each.factor < 1 or each.bonus < 0 for each in adjustments)
-    if size > JUDGED - _SPARE and (may_fall or any(note.cites for note in notes.values())):
+    if size > JUDGED - _SPARE and (
+        may_fall or recorded.baselines or any(note.cites for note in notes.values())
+    ):
         found = best(size + _SPARE)
         notes |= _notes(tx, found.candidates[len(notes) :], question)
         recorded, adjustments = _on_record(tx, question, list(notes.values()))
@@ -176,4 +184,6 @@ def _notes(tx: Transaction, candidates: Sequence[Candidate], question: Question)
         if question.as_of and note.version != each.version:
             note = tx.notes.at(each.id, each.version) or note
         notes[each.id] = note
+    if question.versions:
+        return {it.id: it for it in as_here(tx, list(notes.values()), question.versions)}
     return notes

@@ -10,6 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations import signals
+from threadnote.operations.code.branches import as_here, versions_here
 from threadnote.operations.fields import (
     AllProjects,
     Cwd,
@@ -22,15 +23,16 @@ from threadnote.operations.fields import (
 from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.trust.judge import Recorded, judge_all, judge_notes, look_up, suspects
+from threadnote.operations.trust.shown import remember_shown
 from threadnote.pure.chaining import flattened
-from threadnote.pure.code.assessment import Assessment
+from threadnote.pure.code.assessment import Assessment, CodeChange
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name
 from threadnote.pure.memory.journal import Entry, replay
 from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status
 from threadnote.pure.memory.problems import NoteNotFound
-from threadnote.pure.memory.summary import JudgedNote, judged_fields
+from threadnote.pure.memory.summary import JudgedNote, judged_fields, seen_of
 from threadnote.pure.memory.uri import folder_prefix
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.paging import next_offset
@@ -45,12 +47,15 @@ class Read:
 
 @frozen(kw_only=True)
 class ReadNote(Note):
-    """A note, how far it is doubted, and what has become of each thing that it cites."""
+    """A note, how far it is doubted, and what has become of the code that it is tied to."""
 
     doubt: float = 0.0
     warnings: tuple[str, ...] = ()
     evidence_state: EvidenceState = "none"
     evidence: tuple[Assessment, ...] = ()
+    anchors: tuple[str, ...] = ()
+    changes: tuple[CodeChange, ...] = ()
+    seen: str = ""
 
 
 @operation(Read, "reads")
@@ -66,13 +71,17 @@ async def read(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Read) -> 
     note = note or await signals.find_outside(env, request.ref)
     if note is None:
         ok.fail(NoteNotFound(request.ref))
-    judged = ok(await judge_notes(env, [note], cwd=request.cwd, diffs=True))[note.id]
+    [(note, judged)] = ok(await judge_notes(env, [note], cwd=request.cwd, diffs=True))
+    await remember_shown(env, [(note, judged)])
     return ReadNote(
         **asdict(note, recurse=False),
         doubt=judged.doubt,
         warnings=judged.warnings,
         evidence_state=judged.evidence_state,
         evidence=judged.evidence,
+        anchors=judged.code.anchors,
+        changes=judged.code.changes,
+        seen=seen_of(note, judged),
     )
 
 
@@ -117,18 +126,22 @@ async def list_notes(ok: Ok[StoreProblem], env: Env, request: List) -> Listed:
     $ threadnote list --doubted
     """
     repository, now = repository_at(env, request.cwd), env.time.now()
+    versions = await versions_here(env, repository)
 
     def gather(tx: Transaction) -> tuple[str | None, Recorded, int]:
         here = None if request.uri else repository
         project = None if request.all_projects else project_of(tx, request.project, here)
         selection = _selection(request, project)
         if request.doubted:
-            return project, suspects(tx, selection, project, now), 0
-        page = tx.notes.newest(selection, request.limit, request.offset)
+            return project, suspects(tx, selection, project, now, repository, versions), 0
+        page = as_here(tx, tx.notes.newest(selection, request.limit, request.offset), versions)
         return project, look_up(tx, page, project, now), tx.notes.count(selection)
 
     project, recorded, total = ok(await env.store.read(gather))
-    notes, judged = recorded.notes, await judge_all(env, recorded, repository)
+    notes, judged = (
+        recorded.notes,
+        await judge_all(env, recorded, repository, anchor_all=request.doubted),
+    )
     if request.doubted:
         notes = sorted(
             (n for n in notes if judged[n.id].doubted), key=lambda n: -judged[n.id].doubt

@@ -7,11 +7,13 @@ from attrs import evolve
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import QuickRead, StoreProblem
 from threadnote.operations import signals
+from threadnote.operations.code.branches import versions_here
 from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.search.candidates import Gathered, Search, gather, is_light
 from threadnote.operations.search.request import Question, Recall, Recalled
 from threadnote.operations.trust.judge import judge_all
+from threadnote.operations.trust.shown import remember_shown
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.summary import SOUND, Judgement
 from threadnote.pure.outcome import Failure, Invalid, invalid
@@ -68,6 +70,8 @@ async def answer(
     adjustments = [*found.adjustments, *by_code(judgements)]
     verdict = rank(found.shortlist, found.notes, found.query, adjustments, judgements, tuning)
     hits = _hits(request, found, verdict, judgements)
+    if found.recorded.baselines and (warned := [each.id for each in hits if each.warnings]):
+        await remember_shown(env, [(found.notes[it], judgements.get(it, SOUND)) for it in warned])
     message = None
     if not hits:
         unknown = verdict.confidence.level == "no_answer"
@@ -105,7 +109,8 @@ async def _prepare(
 
         citing = ok(await ids_about(env, request.about, repository, request.cwd))
         among = citing if among is None else among & citing
-    return Search(request, repository, env.time.now(), among, tuning)
+    versions = {} if request.as_of else await versions_here(env, repository)
+    return Search(request, repository, env.time.now(), among, tuning, versions)
 
 
 def _hits(

@@ -1,6 +1,6 @@
 """What a recall is asked, and what it answers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -53,7 +53,7 @@ class Recall:
     ] = None
     about: Annotated[
         str | None,
-        Spec("Only notes that cite this file, folder or symbol.", maximum=limits.MAX_REF),
+        Spec("Only notes tied to this file, folder or symbol.", maximum=limits.MAX_REF),
     ] = None
     mode: Mode = "auto"
     as_of: Annotated[datetime | None, Spec("Search the notes as they were at this time.")] = None
@@ -71,6 +71,7 @@ class Question:
     now: datetime
     as_of: datetime | None = None
     among: frozenset[str] | None = None
+    versions: Mapping[str, int] = field(factory=dict)
 
 
 @frozen(kw_only=True)

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple, TypeAlias
+from urllib.parse import quote
 
 import trio
 from attrs import define, evolve, field, frozen
@@ -20,6 +21,7 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.memory.write import WriteProblem, revise, write_draft
 from threadnote.operations.seeding.files import chosen_files, read_text
+from threadnote.operations.seeding.outdated import FOLDERS
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Vetted, vet
@@ -126,7 +128,7 @@ async def mirror_documents(
 ) -> Mirrored:
     """Make the mirror's notes those of `documents`. A link that leaves `within` is not followed."""
     known, stamps = ok(await env.store.read(lambda tx: _stored(tx, mirror)))
-    batches = _Batches(env, mirror, known, dry_run)
+    batches = _Batches(env, mirror, known, dry_run, within)
     stats = await env.files.stat_many(each.path for each in documents)
     with env.console.progress(f"Reading {mirror.uri}", len(documents), "files") as progress:
         for document, stat in zip(documents, stats, strict=True):
@@ -223,6 +225,7 @@ class _Batches:
     mirror: Mirror
     known: Mapping[str, Mapping[str, _Known]]
     dry_run: bool
+    folder: Path | None
     size: int = 0
     counts: dict[str, Any] = field(factory=lambda: defaultdict(int))
     skipped: list[Skipped] = field(factory=list)
@@ -266,6 +269,10 @@ class _Batches:
     def _write(self, ok: Ok[WriteProblem], tx: Transaction) -> None:
         for vetted in self._drafts:
             ok(write_draft(self.env, tx, vetted, bulk=True))
+        if self.folder and self.mirror.source == "seed":
+            tx.records.put(
+                FOLDERS, self.mirror.uri, quote(str(self.folder), errors="surrogateescape")
+            )
         for note_id in self._gone:
             expire(self.env, tx, tx.notes.get(note_id))
         for uri, stamp in self._stamps.items():

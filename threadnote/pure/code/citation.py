@@ -70,6 +70,8 @@ def parse_citation(spec: str) -> Citation:
     if lines := re.fullmatch(r"(.+)(?::L?|#L)([0-9]{1,9})(?:[-\u2013]L?([0-9]{1,9}))?", spec):
         start, end = int(lines[2]), int(lines[3] or lines[2])
         return Citation(kind="lines", path=lines[1], start=start, end=end)
+    if heading := re.fullmatch(r"(.+\.(?:md|mdx|markdown))#+ ?(.+)", spec):
+        return Citation(kind="symbol", path=heading[1], symbol=heading[2])
     return Citation(path=spec)
 
 

@@ -50,6 +50,7 @@ _WRAPPERS = frozenset(
         *("field_declaration", "constant_declaration", "local_variable_declaration"),
     }
 )
+GO_EMBED = "//go:embed"
 _PREFIXES = ("attribute_item", "decorator")
 _GROUPS = ("parenthesized_expression", "formal_parameters")
 _CLOSERS = (")", "]", "}", ">")
@@ -140,7 +141,9 @@ def _extent(node: "Node") -> list["Node"]:
     while node.parent and node.parent.type in _WRAPPERS:
         node = node.parent
     nodes, before = [node], node.prev_named_sibling
-    while before and (before.type in _PREFIXES or _is_comment(before)):
+    if before is None and node.parent and node.parent.type == "var_declaration":
+        before = node.parent.prev_named_sibling
+    while before and (before.type in _PREFIXES or before.type.endswith("comment")):
         if not _is_comment(before):
             nodes.insert(0, before)
         before = before.prev_named_sibling
@@ -180,7 +183,8 @@ def _parts(node: "Node", suffix: str) -> list["Node"]:
 
 
 def _is_comment(node: "Node") -> bool:
-    return node.type.endswith("comment")
+    """`//go:embed` says what a variable holds."""
+    return node.type.endswith("comment") and not _text(node).startswith(GO_EMBED)
 
 
 def _is_layout(node: "Node") -> bool:

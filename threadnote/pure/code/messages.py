@@ -23,6 +23,9 @@ def assessment_of(citation: Citation, found: Finding | None) -> Assessment:
         case "changed":
             detail = f"{cite} has changed" + (f", and is now at {now}" if now else "")
             return Assessment(cite=cite, state="stale", detail=detail, now=now)
+        case "renamed":
+            detail = f"{cite} is gone; it was renamed to {now}"
+            return Assessment(cite=cite, state="missing", detail=detail, now=now)
         case "broken":
             detail = f"{cite} may have changed: {found.place.path} {found.reason}"
             return Assessment(cite=cite, state="stale", detail=detail, now=now)

@@ -1,5 +1,6 @@
 """The symbols that a file defines, in any language that we can read."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 from hashlib import blake2b
@@ -35,6 +36,29 @@ def digest(data: bytes) -> str:
 def fingerprint_of(definitions: Sequence[Definition]) -> str:
     meanings = "\n".join(each.meaning() for each in definitions)
     return digest(meanings.encode(errors="backslashreplace"))
+
+
+def meant(name: str, outline: Outline) -> str | None:
+    """The one name that a spelling can stand for.
+
+    >>> [meant(each, dict.fromkeys(["Reply.send", "main.hook", "Set up"], ()))
+    ...  for each in ("Reply.prototype.send", "(*Reply).send", "Reply#send", "hook", "set-up")]
+    ['Reply.send', 'Reply.send', 'Reply.send', 'main.hook', 'Set up']
+    """
+    plain = re.sub(
+        r"\.prototype\.|(?<=\w)#", ".", re.sub(r"^(?:module\.)?exports\.|[(*)]", "", name)
+    )
+    if known := next((each for each in (name, plain) if each in outline), None):
+        return known
+    found = [each for each in outline if each.endswith(f".{plain}")]
+    found = found or [
+        each for each in outline if " " in each or each.istitle() if _slug(each) == _slug(name)
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def _slug(heading: str) -> str:
+    return re.sub(r"[^\w -]", "", heading).strip().lower().replace(" ", "-")
 
 
 def nearest(name: str, outline: Outline) -> list[str]:

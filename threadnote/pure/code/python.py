@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator
 from functools import partial
 
+from threadnote.pure.code.newer_python import respelled
 from threadnote.pure.code.outline import Definition, NoOutline, Outline
 
 _FILE_NAME = "<cited>"
@@ -23,10 +24,8 @@ def python_outline(text: str) -> Outline | NoOutline:
     >>> list(python_outline("N = 1\nclass A:\n    def f(self):\n        x = 2"))
     ['N', 'A', 'A.f']
     """
-    # What the compiler thinks of the user's escape sequences is not for us to print.
-    warnings.filterwarnings("ignore", module=_FILE_NAME)
     try:
-        tree = ast.parse(text, _FILE_NAME)
+        tree = parsed(text)
     except SyntaxError as error:
         place = f"line {error.lineno}: " if error.lineno else ""
         return NoOutline(f"does not parse ({place}{error.msg})", broken=True)
@@ -38,6 +37,16 @@ def python_outline(text: str) -> Outline | NoOutline:
         found = Definition(start, node.end_lineno or start, partial(_spelled, node))
         outline.setdefault(name, []).append(found)
     return outline
+
+
+def parsed(text: str) -> ast.Module:
+    """The tree of code in any version of Python 3. Raises what `ast.parse` does."""
+    # What the compiler thinks of the user's escape sequences is not for us to print.
+    warnings.filterwarnings("ignore", module=_FILE_NAME)
+    try:
+        return ast.parse(text, _FILE_NAME)
+    except SyntaxError:
+        return ast.parse(respelled(text), _FILE_NAME)
 
 
 def _definitions(tree: ast.Module) -> Iterator[tuple[str, ast.stmt]]:

@@ -63,7 +63,7 @@ def diff_of(old: str, new: str, first_line: int) -> str | None:
     return "\n".join(lines) or None
 
 
-def resembles(old: str, new: str) -> bool:
-    """Whether half of two texts' lines are shared, which is also git's test of a rename."""
+def resembles(old: str, new: str, share: float = 0.5) -> bool:
+    """Whether two texts have a share of their lines in common. Half is git's test of a rename."""
     before, after = ([*filter(None, map(str.strip, text.split("\n")))] for text in (old, new))
-    return bool(before) and SequenceMatcher(None, before, after).quick_ratio() >= 0.5
+    return bool(before) and SequenceMatcher(None, before, after).quick_ratio() >= share

@@ -1,22 +1,39 @@
 """One version of a file, and the part of it that a citation names."""
 
+import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from attrs import evolve
 
+from threadnote.pure.code import documents
 from threadnote.pure.code.citation import Citation
-from threadnote.pure.code.grammars import GRAMMARS, grammar_outline, is_partial
-from threadnote.pure.code.outline import NoOutline, Outline, digest, fingerprint_of, nearest
+from threadnote.pure.code.grammars import GO_EMBED, GRAMMARS, grammar_outline, is_partial
+from threadnote.pure.code.outline import (
+    Definition,
+    NoOutline,
+    Outline,
+    digest,
+    fingerprint_of,
+    meant,
+    nearest,
+)
 from threadnote.pure.code.python import python_outline
 from threadnote.pure.code.ranges import Lines, Span
+from threadnote.pure.code.snippets import resembles
 from threadnote.pure.formats.text import decode_text
 
 MAX_FILE_BYTES = 32 << 20
 MAX_TEXT_BYTES = 2 << 20
 _PYTHON = ("py", "pyi", "pyw")
+_DOCUMENTS: dict[str, Callable[[str], Outline | NoOutline]] = {
+    "toml": documents.toml_outline,
+    **dict.fromkeys(("json", "jsonc"), documents.json_outline),
+    **dict.fromkeys(("yaml", "yml"), documents.yaml_outline),
+    **dict.fromkeys(("md", "mdx", "mdc", "markdown"), documents.markdown_outline),
+}
 
 
 class Source:
@@ -56,7 +73,10 @@ class Source:
             return python_outline(self.text)
         if suffix in GRAMMARS:
             return grammar_outline(self.text, suffix)
-        return NoOutline("is not Python, JavaScript, TypeScript, Go, Rust or Java", broken=True)
+        if suffix in _DOCUMENTS:
+            return _DOCUMENTS[suffix](self.text)
+        known = "Python, JavaScript, TypeScript, Go, Rust, Java, TOML, JSON, YAML or Markdown"
+        return NoOutline(f"is not {known}", broken=True)
 
     def excerpt(self, spans: Sequence[Span]) -> str:
         ordered = sorted(set(spans))
@@ -66,7 +86,7 @@ class Source:
 class Finding(NamedTuple):
     """What a file has of a citation. `place` cites it as it is now, and `spans` are its lines."""
 
-    verdict: Literal["same", "changed", "gone", "broken", "unknown"]
+    verdict: Literal["same", "changed", "renamed", "gone", "broken", "unknown"]
     place: Citation
     spans: tuple[Span, ...] = ()
     reason: str = ""
@@ -93,10 +113,10 @@ def pin(citation: Citation, source: Source) -> Citation | str:
         outline, name = source.outline, citation.symbol or ""
         if isinstance(outline, NoOutline):
             return f"{path} {outline.reason}; you can still cite lines, as in {path}:10-20"
-        if name not in outline:
+        if (known := meant(name, outline)) is None:
             hint = " or ".join(nearest(name, outline))
             return f"{path} does not define {name}" + (f"; did you mean {hint}?" if hint else "")
-        fingerprint = fingerprint_of(outline[name])
+        citation, fingerprint = evolve(citation, symbol=known), fingerprint_of(outline[known])
     return evolve(citation, fingerprint=fingerprint, digest=source.digest)
 
 
@@ -128,12 +148,37 @@ def _find_symbol(citation: Citation, source: Source) -> Finding:
     if isinstance(outline, NoOutline):
         return Finding("broken" if outline.broken else "unknown", citation, reason=outline.reason)
     if definitions := outline.get(citation.symbol or ""):
-        same = fingerprint_of(definitions) == citation.fingerprint
         spans = tuple((each.start, each.end) for each in definitions)
+        # Two versions of Python may spell the tree of the newer one's syntax differently.
+        same = _is_cited(citation, definitions) or citation.code == source.excerpt(spans)
         return Finding("same" if same else "changed", citation, spans)
     if is_partial(outline) and (citation.symbol or "").rpartition(".")[2] in (source.text or ""):
         return Finding("broken", citation, reason="does not parse")
     return Finding("gone", citation)
+
+
+def _is_cited(citation: Citation, definitions: Sequence[Definition]) -> bool:
+    if fingerprint_of(definitions) == citation.fingerprint:
+        return True
+    # Stored fingerprints may be from when this directive was taken for a comment.
+    lead, _, rest = definitions[0].meaning().partition("\0")
+    is_older = lead.startswith(GO_EMBED) and GO_EMBED not in (citation.code or "")
+    return is_older and digest(rest.encode(errors="backslashreplace")) == citation.fingerprint
+
+
+def renamed(citation: Citation, source: Source) -> Finding | None:
+    """The one symbol of a file whose code is much like that of a cited one that is gone."""
+    outline, old = source.outline, citation.symbol or ""
+    if isinstance(outline, NoOutline) or not citation.code:
+        return None
+    found = []
+    for name, definitions in outline.items():
+        spans = tuple((each.start, each.end) for each in definitions)
+        leaf = re.escape(name.rpartition(".")[2])
+        code = re.sub(rf"\b{leaf}\b", lambda _: old.rpartition(".")[2], source.excerpt(spans))
+        if name.count(".") == old.count(".") and resembles(citation.code, code, 0.7):
+            found.append(Finding("renamed", evolve(citation, symbol=name), spans))
+    return found[0] if len(found) == 1 else None
 
 
 def _span(citation: Citation) -> Span:

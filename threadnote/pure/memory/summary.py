@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
-from threadnote.pure.code.assessment import Assessment
+from threadnote.pure.code.assessment import NO_EVIDENCE, Assessment, CodeEvidence
+from threadnote.pure.code.baseline import key_of
 from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status
 
 DOUBTED = 0.5
@@ -20,7 +21,11 @@ class Judgement(NamedTuple):
     warnings: tuple[str, ...] = ()
     reason: str = ""
     evidence_state: EvidenceState = "none"
-    evidence: tuple[Assessment, ...] = ()
+    code: CodeEvidence = NO_EVIDENCE
+
+    @property
+    def evidence(self) -> tuple[Assessment, ...]:
+        return self.code.citations
 
     @property
     def doubted(self) -> bool:
@@ -53,6 +58,11 @@ class JudgedNote(Summary):
     doubt: float
     warnings: tuple[str, ...]
     evidence_state: EvidenceState
+
+
+def seen_of(note: Note, judgement: Judgement) -> str:
+    """A mark of a note's words and of the code that it was judged by."""
+    return key_of(note)[:8] + judgement.code.seen[:8]
 
 
 def opening(text: str, length: int = _EXCERPT_LENGTH) -> str:

@@ -25,7 +25,6 @@ _RIVALS = 4
 
 _LEAST_SIMILARITY = 0.26
 _COVERAGE_WITHOUT_SIMILARITY = 0.49
-_MOST_IN_DOUBT = 0.6
 _MOST_WITHOUT_ANSWER = 0.1
 _CLEAR_LEAD = 0.08
 
@@ -45,8 +44,8 @@ def assess(ranked: Sequence[Candidate], searched: int, judgement: Judgement) -> 
     nominated = 0 < first.evidence.relevance <= floor
     score = min(floor if nominated else max(1 / (1 + exp(-odds)), floor), 0.99)
     reason = first.evidence.nominated_as if nominated else _reason(first, margin)
+    score *= 1 - judgement.doubt
     if judgement.doubted:
-        score = min(score, _MOST_IN_DOUBT)
         reason = f"the first hit is in doubt: {judgement.reason}"
     level: Level = "high" if score >= HIGH else "medium" if score >= MEDIUM else "low"
     if not any(_might_answer(each, searched) for each in ranked):

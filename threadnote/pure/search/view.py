@@ -3,7 +3,7 @@
 A view is grown a segment at a time. After a write it is extended by the new slots alone.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from operator import itemgetter, or_
 from typing import Any, Protocol
@@ -16,7 +16,7 @@ from threadnote.pure.memory.note import Kind
 from threadnote.pure.search import segment as columns
 from threadnote.pure.search.priors import prior, priors
 from threadnote.pure.search.segment import DAY, KINDS, NEVER, Ints, Mask, Postings
-from threadnote.pure.search.terms import digest
+from threadnote.pure.search.terms import digest, label
 
 _plainness = itemgetter(columns.REPLACES, columns.SESSION, columns.VALID_FROM, columns.VALID_TO)
 _PLAIN = (-1, 0, -NEVER, NEVER)
@@ -152,6 +152,17 @@ def narrowed(view: View, slots: Ints) -> View:
         total_length=int(view.lengths[visible].sum()),
         conversations=view.conversations.only(kept),
     )
+
+
+def at_versions(view: View, corpus: Corpus, versions: Mapping[str, int]) -> View:
+    """The view with some of its notes as they were at earlier versions."""
+    visible = view.visible.copy()
+    for note_id, version in versions.items():
+        slots = slots_with(corpus, [label("id", note_id)])
+        earlier = slots[corpus.facts(slots)[:, columns.VERSION] <= version]
+        if len(earlier) and visible[slots].any():
+            visible[slots], visible[earlier[-1]] = False, True
+    return narrowed(evolve(view, visible=visible), visible.nonzero()[0])
 
 
 def slots_with(corpus: Corpus, terms: Sequence[int]) -> Ints:

@@ -2,7 +2,7 @@
 
 Each cause of doubt has a chance of its own. They are taken as independent, so a note is true only
 if it survives them all. The question asked and the note's use have no part in it: every reader in
-one place gives the same answer. docs/trust.md has the table of causes.
+one place gives the same answer. docs/doubt.md has the table of causes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,26 +10,16 @@ from datetime import datetime
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
-from threadnote.pure.code.assessment import Assessment, overall
+from threadnote.pure.code.assessment import NO_EVIDENCE, CodeEvidence, overall
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import DOUBTED, SOUND, Judgement, opening
 
 if TYPE_CHECKING:
     from threadnote.pure.trust.feedback import Mark
 
-_BY_STATE = {"stale": 0.6, "missing": 0.8, "refuted": 0.95}
 _CONTRADICTED, _REPLACED, _MARKED_WRONG = 0.6, 0.9, 0.9
 # A note is doubted once this much of its confidence has been rated away.
 _RATED_FAR_DOWN = 0.7
-_MOST_CITES_NAMED = 3
-
-
-class CodeEvidence(NamedTuple):
-    """What the code and the tests say of a note: a doubt from 0 to 1, and one sentence why."""
-
-    doubt: float = 0.0
-    warning: str | None = None
-    citations: tuple[Assessment, ...] = ()
 
 
 class Grounds(NamedTuple):
@@ -39,7 +29,7 @@ class Grounds(NamedTuple):
     rated_down: float = 0.0
     contradicted_by: Sequence[Note] = ()
     superseded_by: Sequence[Note] = ()
-    code: CodeEvidence = CodeEvidence()
+    code: CodeEvidence = NO_EVIDENCE
 
 
 NO_GROUNDS = Grounds()
@@ -55,7 +45,7 @@ def judge(note: Note, grounds: Grounds, now: datetime) -> Judgement:
         warnings=tuple(dict.fromkeys(warning for _, warning in causes if warning)),
         reason=max(causes, key=lambda cause: cause[0])[1] or "",
         evidence_state=overall(grounds.code.citations),
-        evidence=grounds.code.citations,
+        code=grounds.code,
     )
 
 
@@ -80,13 +70,3 @@ def _causes(note: Note, grounds: Grounds, now: datetime) -> Iterator[tuple[float
 
 def _quoted(note: Note) -> str:
     return f"{note.id}: {opening(note.text, 120)}"
-
-
-def from_citations(citations: Sequence[Assessment]) -> CodeEvidence:
-    """The worst citation sets the doubt. The warning names a few that do not hold."""
-    state = overall(citations)
-    worst_first = sorted(citations, key=lambda each: each.state != state)
-    said = [each.detail for each in worst_first if each.state not in ("fresh", "verified")]
-    if len(said) > _MOST_CITES_NAMED:
-        said[_MOST_CITES_NAMED:] = [f"and {len(said) - _MOST_CITES_NAMED} more"]
-    return CodeEvidence(_BY_STATE.get(state, 0.0), "; ".join(said) or None, tuple(citations))

@@ -9,7 +9,7 @@ from threadnote.pure.search.adjustment import Adjustment
 from threadnote.pure.trust.judgement import Grounds
 
 _OUTDATED = 0.9
-_BY_STATE = {"stale": 0.6, "missing": 0.45, "refuted": 0.3}
+_MOST_LOST = 0.75
 
 
 def by_records(
@@ -36,11 +36,11 @@ def _below(note_id: str, newer: Note, code: str, verb: str) -> Adjustment:
 
 
 def by_code(judgements: Mapping[str, Judgement]) -> Iterator[Adjustment]:
-    """One adjustment for each note with citations, however many of them have changed."""
+    """A slight doubt costs next to nothing, and a strong one most of the score."""
     for note_id, each in judgements.items():
-        if each.evidence:
-            state = each.evidence_state
-            holds = {"verified": "cited tests pass", "fresh": "cited code is unchanged"}.get(state)
-            detail = holds or next(it.detail for it in each.evidence if it.state == state)
-            factor = _BY_STATE.get(state, 1.0)
+        if each.evidence or each.code.doubt:
+            holds = {"verified": "its test passes", "fresh": "cited code is unchanged"}
+            reasons = (change.reason for change in each.code.changes)
+            detail = next(reasons, holds.get(each.evidence_state, "no change touches what it says"))
+            factor = 1 - _MOST_LOST * each.code.doubt**2
             yield Adjustment(note_id=note_id, code="evidence", detail=detail, factor=factor)

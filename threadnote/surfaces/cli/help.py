@@ -19,8 +19,8 @@ FRONT_PAGE: Mapping[str, Mapping[str, str]] = {
     },
     "Keeping them true": {
         "status": "Show what needs your attention here.",
-        "check": "List the notes whose cited code has changed.",
-        "confirm": "Accept the present code as what a note is about.",
+        "check": "List the notes that changes to the code put in doubt.",
+        "confirm": "Say that notes still hold.",
         "feedback": "Say that a note helped, or is wrong.",
         "conflicts": "Find and settle notes that contradict each other.",
     },

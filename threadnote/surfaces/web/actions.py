@@ -7,8 +7,6 @@ from attrs import frozen
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from threadnote.operations.code.check import Checked, check
-from threadnote.operations.code.confirm import Confirmed, confirm
 from threadnote.operations.knowledge import guides
 from threadnote.operations.links import conflicts, relations
 from threadnote.operations.live import control
@@ -18,6 +16,8 @@ from threadnote.operations.reasoning import approval, conclusions
 from threadnote.operations.review import decisions, reviews
 from threadnote.operations.setup import backup, repair
 from threadnote.operations.trust import feedback
+from threadnote.operations.trust.check import Checked, check
+from threadnote.operations.trust.confirm import Confirmed, confirm
 from threadnote.operations.workflow import control as runs
 from threadnote.operations.workflow.reports import RunSummary
 from threadnote.pure.code.assessment import DOUBTFUL

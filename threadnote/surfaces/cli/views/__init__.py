@@ -20,13 +20,17 @@ from threadnote.pure.encoding import encode
 from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory.summary import Summary, opening
 
+# Results whose views stand apart from their subject's, which would otherwise load them all.
+_OWN_MODULES = {"Checked": "check", "Confirmed": "check", "Linted": "lint"}
+
 DRY_RUN = "This was a dry run: nothing was changed."
 NOT_APPLIED = "Nothing was changed. Run it again with --apply."
 
 
 def lines_of(subject: str, result: object) -> Iterable[str]:
-    if find_spec(f"{__name__}.{subject}"):
-        import_module(f"{__name__}.{subject}")
+    module = f"{__name__}.{_OWN_MODULES.get(type(result).__name__, subject)}"
+    if find_spec(module):
+        import_module(module)
     return view(result)
 
 

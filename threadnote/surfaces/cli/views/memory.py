@@ -18,6 +18,11 @@ def _remembered(result: Remembered) -> Iterator[str]:
     yield dim(result.uri)
     if result.cites:
         yield dim(f"Cites {', '.join(result.cites)}")
+    if result.anchors:
+        yield dim(f"Tied to {', '.join(result.anchors)}")
+    if result.displaced:
+        yield f"{dim('It said:')} {plain(result.displaced)}"
+    yield from map(warning, result.warnings)
     yield from redactions(result.redacted)
     for note in result.similar:
         yield f"{warning('Similar to')} {note.id}: {plain(opening(note.excerpt, 70))}"

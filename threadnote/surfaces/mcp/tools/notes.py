@@ -10,7 +10,7 @@ from threadnote.operations.search.read import Listed, ReadNote, list_notes, read
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
-from threadnote.pure.memory.summary import Summary, opening
+from threadnote.pure.memory.summary import DOUBTED, Summary, opening
 from threadnote.pure.outcome import Failure, Problem, Success, invalid
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forwarding, same
@@ -19,10 +19,16 @@ from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forw
 PAGE = 20_000
 _MOST_NOTES = 20
 _MOST_ITEMS = 20
+_MOST_ANCHORS = 6
 
 
 def _remembered(result: Remembered) -> Reply:
     lines = [f"{result.status}: {result.uri}"]
+    if result.anchors:
+        lines.append(f"Tied to {', '.join(result.anchors[:_MOST_ANCHORS])}")
+    if result.displaced:
+        lines.append(f"It said: {result.displaced}")
+    lines += [f"Warning: {warning}" for warning in result.warnings]
     if result.redacted:
         lines.append(f"Secrets were redacted before storing: {', '.join(result.redacted)}.")
     lines += [f"Similar: {note.uri}: {note.excerpt}" for note in result.similar]
@@ -87,7 +93,12 @@ def _share_of(budget: int, lengths: list[int]) -> int:
 
 def _page(note: ReadNote, offset: int, length: int) -> dict[str, Any]:
     end = offset + length
-    fields = {k: v for k, v in encode(note).items() if v and k not in ("aliases", "extra")}
+    fields = {
+        k: v for k, v in encode(note).items() if v and k not in ("aliases", "extra", "changes")
+    }
+    fields["doubt"] = note.doubt
+    if note.doubt >= DOUBTED and note.changes and not any(each.diff for each in note.evidence):
+        fields["diff"] = (note.changes[0].diff or "")[: length // 4]
     if note.cites:
         fields |= {"cites": [*map(str, note.cites)], "evidence": _evidence(note, length // 4)}
     return {
@@ -110,6 +121,8 @@ def _evidence(note: ReadNote, room: int) -> list[dict[str, Any]]:
 def _page_text(page: dict[str, Any]) -> str:
     about = [page["kind"], page["status"], page.get("project", "global"), page["updated_at"][:10]]
     text = f"{page['uri']}\n{page['title']} ({', '.join(about)})\n\n{page['text']}"
+    text += "".join(f"\nWarning: {warning}" for warning in page.get("warnings", ()))
+    text += f"\n{page.get('diff', '')}".rstrip()
     for each in page.get("evidence", ()):
         text += (
             f"\n[{each['state']}] {each['detail'] or each['cite']}\n{each['diff'] or ''}".rstrip()

@@ -5,6 +5,7 @@ from typing import Any
 from threadnote.operations.search.recall import recall
 from threadnote.operations.search.request import Recalled
 from threadnote.pure.encoding import encode, to_json
+from threadnote.pure.memory.summary import DOUBTED
 from threadnote.pure.search.hits import Hit
 from threadnote.surfaces.mcp.tool import Argument, Reply, forwarding
 from threadnote.surfaces.mcp.tools.notes import PAGE
@@ -49,6 +50,8 @@ def _recalled(result: Recalled) -> Reply:
     if cut := len(result.results) - len(entries):
         parts.append(f"{cut} weaker hits were cut. Narrow the query, or page with list_context.")
     parts += [f"Warning: {warning}" for warning in result.warnings]
+    if any(hit.doubt >= DOUBTED for hit in result.results):
+        parts.append("Check a note with a warning against the code, then call settle_context.")
     data = {**encode(result), "results": entries, "cut": cut, "rankerVersion": RANKER_VERSION}
     return Reply("\n\n".join(parts), data)
 

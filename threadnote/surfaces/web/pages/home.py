@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from attrs import frozen
 from starlette.responses import Response
 
-from threadnote.operations.code.doubts import doubts
 from threadnote.operations.knowledge.stats import HealthPoint, analytics
 from threadnote.operations.links.conflicts import conflicts
 from threadnote.operations.reasoning.reports import list_graphs
 from threadnote.operations.review.reviews import reviews
 from threadnote.operations.search.read import list_notes, read
+from threadnote.operations.trust.doubts import doubts
 from threadnote.operations.workflow.reports import list_runs
 from threadnote.pure.briefing.brief import last_handoff
 from threadnote.pure.handoff.text import SNAPSHOT_TOPIC

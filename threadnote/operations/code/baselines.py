@@ -1,0 +1,39 @@
+"""Where baselines are stored. Every recall loads this, so it loads nothing that reads code."""
+
+from collections.abc import Iterable
+
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Transaction
+from threadnote.pure.code.baseline import Baseline, holding, with_baseline
+from threadnote.pure.memory.note import Note
+
+# By note id.
+BASELINES: Collection[list[Baseline]] = Collection("code.baselines", list[Baseline])
+# The notes that have anchors: under "path\tid" for each file, and under "\tid" by project and date.
+ANCHORED = Collection("code.anchored", bool)
+
+
+def baselines_of(tx: Transaction, notes: Iterable[Note]) -> dict[str, list[Baseline]]:
+    """By id, for the notes that have any as they now are."""
+    by_id = {note.id: note for note in notes}
+    stored = tx.records.get_many(BASELINES, by_id)
+    return {key: found for key, each in stored.items() if (found := holding(by_id[key], each))}
+
+
+def add_baseline(tx: Transaction, note: Note, baseline: Baseline) -> None:
+    put_baselines(tx, note, with_baseline(tx.records.get(BASELINES, note.id) or [], baseline))
+
+
+def put_baselines(tx: Transaction, note: Note, stored: list[Baseline]) -> None:
+    tx.records.put(BASELINES, note.id, stored, about=[note.id])
+    anchors = [it for each in holding(note, stored) for it in each.anchoring.anchors]
+    for path in {it.code if it.kind == "path" else it.path for it in anchors} - {""}:
+        tx.records.put(ANCHORED, f"{path}\t{note.id}", True, about=[note.id])
+    if anchors:
+        scope, at = note.project or "", note.updated_at
+        tx.records.put(ANCHORED, f"\t{note.id}", True, scope=scope, at=at, about=[note.id])
+
+
+def anchored_ids(tx: Transaction, prefix: str = "\t") -> set[str]:
+    """The notes that have had an anchor at a path that starts so; by default, any anchor."""
+    return {key.rpartition("\t")[2] for key in tx.records.scan(ANCHORED, prefix)}

@@ -1,0 +1,82 @@
+"""Findings as code hosts show them beside the lines of a change: SARIF 2.1.0, and GitHub's own."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple, TypeAlias
+from urllib.parse import quote
+
+from threadnote.pure.memory.uri import mark_of
+
+Rule: TypeAlias = Literal["note-stale", "note-missing", "note-refuted", "note-doubted", "statement"]
+
+_SETTLE = "If the note is still true, run `threadnote confirm`; if not, replace it. Then sync."
+_RULES: dict[Rule, tuple[str, str, str]] = {
+    "note-stale": ("warning", "Code that a note cites has changed", _SETTLE),
+    "note-missing": ("error", "Code that a note cites is gone", _SETTLE),
+    "note-refuted": ("error", "A test that a note cites fails", _SETTLE),
+    "note-doubted": ("warning", "A change touches what a note says", _SETTLE),
+    "statement": (
+        "warning",
+        "A statement has likely become false",
+        "Correct it, or put <!-- threadnote: ignore --> on it or on the line above.",
+    ),
+}
+
+
+class Annotation(NamedTuple):
+    """`identity` is the same for the same finding in a later run, wherever its lines move."""
+
+    rule: Rule
+    text: str
+    path: str
+    lines: tuple[int, int]
+    identity: str
+
+
+def sarif_of(annotations: Iterable[Annotation], version: str) -> dict[str, Any]:
+    rules = [
+        {
+            "id": rule,
+            "shortDescription": {"text": text},
+            "help": {"text": advice},
+            "defaultConfiguration": {"level": level},
+        }
+        for rule, (level, text, advice) in _RULES.items()
+    ]
+    driver = {"name": "threadnote", "version": version, "rules": rules}
+    return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": driver}, "results": [*map(_result, annotations)]}],
+    }
+
+
+def _result(annotation: Annotation) -> dict[str, Any]:
+    rule, text, path, (start, end), identity = annotation
+    location = {
+        "artifactLocation": {"uri": quote(path), "uriBaseId": "%SRCROOT%"},
+        "region": {"startLine": start, "endLine": end},
+    }
+    return {
+        "ruleId": rule,
+        "level": _RULES[rule][0],
+        # In a message, brackets would make a link.
+        "message": {"text": text.replace("[", r"\[").replace("]", r"\]")},
+        "locations": [{"physicalLocation": location}],
+        "partialFingerprints": {"note/v1": mark_of(identity)},
+    }
+
+
+def github_line(annotation: Annotation) -> str:
+    r"""A workflow command. Text is escaped, so that it cannot start another.
+
+    >>> github_line(Annotation("statement", "100%\nsure", "a,b.md", (3, 4), ""))
+    '::warning file=a%2Cb.md,line=3,endLine=4,title=threadnote::100%25%0Asure'
+    """
+    rule, text, path, (start, end), _ = annotation
+    place = _escaped(path).replace(":", "%3A").replace(",", "%2C")
+    about = f"file={place},line={start},endLine={end},title=threadnote"
+    return f"::{_RULES[rule][0]} {about}::{_escaped(text)}"
+
+
+def _escaped(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

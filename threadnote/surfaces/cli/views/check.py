@@ -1,0 +1,114 @@
+"""The results of check and confirm in a terminal."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from threadnote.operations.trust.check import Checked
+from threadnote.operations.trust.checked import CheckedNote
+from threadnote.operations.trust.confirm import Confirmed
+from threadnote.pure.code.assessment import DOUBTFUL, by_change
+from threadnote.pure.memory.summary import DOUBTED, opening
+from threadnote.surfaces.cli.views import (
+    bad,
+    bold,
+    counted,
+    diff_lines,
+    dim,
+    good,
+    in_project,
+    indented,
+    plain,
+    view,
+    warning,
+)
+from threadnote.surfaces.cli.views.evidence import evidence_lines, state_word
+
+_ADVICE = (
+    "Still true:  threadnote confirm ID...",
+    'Now wrong:   threadnote remember "..." --replace ID',
+    "Obsolete:    threadnote archive ID",
+)
+_DIFF_LINES = 14
+
+
+@view.register
+def _checked(result: Checked) -> Iterator[str]:
+    if result.sarif is not None:
+        yield json.dumps(result.sarif, indent=2)
+        return
+    yield from map(plain, result.github or ())
+    place, notes = in_project(result.project), result.memories
+    if not result.examined:
+        yield f"No notes with citations or anchors to check{place}."
+        yield dim('Cite code with: threadnote remember "..." --cite src/app.py::main')
+        return
+    if result.github is None:
+        yield from _whole(notes[0]) if len(notes) == 1 == result.examined else _many(notes)
+    states = Counter(note.evidence_state for note in notes if note.evidence)
+    tally = [f"{count:,} {state_word(state)}" for state, count in states.items()]
+    tally.insert(0, (bad if result.doubted else good)(f"{result.doubted:,} doubted"))
+    yield f"Checked {counted(result.examined, 'note')}{place}: {', '.join(tally)}."
+    if result.doubtful or result.doubted:
+        yield from indented(map(dim, _ADVICE))
+
+
+def _many(notes: Sequence[CheckedNote]) -> Iterator[str]:
+    doubted = [note for note in notes if note.doubt >= DOUBTED]
+    for change, group in by_change(doubted):
+        since = f" (since {change.commit})" if change and change.commit else ""
+        yield warning(f"{change.reason}{since}" if change else "Doubted for other reasons")
+        if change and change.diff:
+            yield from indented(_cut(change.diff.split("\n")), 4)
+        for note in group:
+            yield f"  {_line(note)}"
+            told = note.changes[0].reason if note.changes else ""
+            others = [it for it in note.warnings if not change or not it.startswith(change.reason)]
+            yield from indented(
+                (dim(it) for it in others or [told] if it != (change and change.reason)), 7
+            )
+        yield ""
+    unsettled = [
+        it for it in notes if it.doubt < DOUBTED and it.evidence_state in (*DOUBTFUL, "none")
+    ]
+    if slight := [note for note in unsettled if note.evidence]:
+        yield bold("Likely still true")
+        for note in slight:
+            yield f"  {_line(note)}"
+            detail = next(it.detail for it in note.evidence if it.state == note.evidence_state)
+            yield f"       {state_word(note.evidence_state)}: {plain(detail)}"
+        yield ""
+
+
+def _cut(diff: list[str]) -> Iterator[str]:
+    yield from diff_lines(diff[:_DIFF_LINES])
+    if len(diff) > _DIFF_LINES:
+        yield dim("More in: threadnote check ID")
+
+
+def _line(note: CheckedNote) -> str:
+    return f"{note.doubt:.2f} {note.id} {bold(opening(note.title, 70))}"
+
+
+def _whole(note: CheckedNote) -> Iterator[str]:
+    yield _line(note)
+    yield from indented(warning(f"! {text}") for text in note.warnings)
+    yield from indented(evidence_lines(note.evidence))
+    shown = {each.diff for each in note.evidence}
+    for change in note.changes:
+        if change.diff and change.diff not in shown and (change.doubt >= DOUBTED or not shown):
+            yield from indented(
+                [dim(change.reason), *indented(diff_lines(change.diff.split("\n")))]
+            )
+    if note.anchors:
+        yield from indented([dim(f"Tied to {', '.join(note.anchors)}")])
+    yield ""
+
+
+@view.register
+def _confirmed(result: Confirmed) -> Iterator[str]:
+    for each in (result, *result.others):
+        done = "Took back the confirmation of" if result.undone else good("Confirmed")
+        yield f"{done if each.changed else 'Nothing to confirm in'} {each.id}"
+        yield from indented(evidence_lines(each.evidence))
+        yield from indented(warning(f"no longer cites {cite}") for cite in each.dropped)
