@@ -42,7 +42,7 @@ ROWS = {
     "The seed manifest": "pure.seeding.manifest:MAX_BYTES,MAX_PROJECTS",
     "A file cited by": "pure.code.source:MAX_TEXT_BYTES",
     "A file cited whole": "pure.code.source:MAX_FILE_BYTES",
-    "An agent's settings": "operations.setup.settings_files:MAX_SETTINGS_BYTES",
+    "An agent's settings": "operations.edits:MAX_SETTINGS_BYTES",
     "Questions": "operations.search.evaluate:_MOST_BYTES",
     "One of Lemma's": "operations.knowledge.from_lemma:MAX_FILE_BYTES",
     "A pack's": "pure.setup.pack:MAX_HEADER_BYTES,MAX_LINE_BYTES",

@@ -41,6 +41,7 @@ from threadnote.effects.user_code import NotImported as NotImported
 from threadnote.operations.fleet.tokens import TokenNotFound as TokenNotFound
 from threadnote.operations.knowledge.from_lemma import NotALemmaHome as NotALemmaHome
 from threadnote.operations.links.conflicts import NoConflict as NoConflict
+from threadnote.operations.lint.lint import NotInRepository as NotInRepository
 from threadnote.operations.live.cited import TestNotFound as TestNotFound
 from threadnote.operations.live.control import LiveTestingOff as LiveTestingOff
 from threadnote.operations.seeding.manifests import ManifestMissing as ManifestMissing

@@ -4,6 +4,8 @@ from threadnote.operations.ai.enrich import Enriched as Enriched
 from threadnote.operations.ai.enrich import Enrichment as Enrichment
 from threadnote.operations.ai.install_model import LocalAiUninstalled as LocalAiUninstalled
 from threadnote.operations.ai.local_servers import ServerState as ServerState
+from threadnote.operations.edits import Change as Change
+from threadnote.operations.edits import Changes as Changes
 from threadnote.operations.exchange.export import Exported as Exported
 from threadnote.operations.exchange.import_notes import Imported as Imported
 from threadnote.operations.exchange.sources import Rejected as Rejected
@@ -43,6 +45,9 @@ from threadnote.operations.links.relations import Related as Related
 from threadnote.operations.links.relations import Relation as Relation
 from threadnote.operations.links.relations import Relations as Relations
 from threadnote.operations.links.relations import Unrelated as Unrelated
+from threadnote.operations.lint.agents_md import ExportedAgentsMd as ExportedAgentsMd
+from threadnote.operations.lint.lint import Linted as Linted
+from threadnote.operations.lint.lint import LintedStatement as LintedStatement
 from threadnote.operations.live.control import PolicyChanged as PolicyChanged
 from threadnote.operations.live.control import Ran as Ran
 from threadnote.operations.live.control import Switched as Switched
@@ -99,8 +104,6 @@ from threadnote.operations.setup.doctor import Diagnosis as Diagnosis
 from threadnote.operations.setup.pack_export import Packed as Packed
 from threadnote.operations.setup.pack_import import Unpacked as Unpacked
 from threadnote.operations.setup.repair import Repaired as Repaired
-from threadnote.operations.setup.settings_files import Change as Change
-from threadnote.operations.setup.settings_files import Changes as Changes
 from threadnote.operations.sharing.conflicts import ConflictShown as ConflictShown
 from threadnote.operations.sharing.conflicts import Resolved as Resolved
 from threadnote.operations.sharing.conflicts import TeamConflict as TeamConflict

@@ -9,6 +9,7 @@ from threadnote.operations.fleet.catalog import FleetOperations
 from threadnote.operations.handoff.catalog import HandoffOperations
 from threadnote.operations.knowledge.catalog import KnowledgeOperations
 from threadnote.operations.links.catalog import LinksOperations
+from threadnote.operations.lint.catalog import LintOperations
 from threadnote.operations.listing import listed
 from threadnote.operations.live.catalog import LiveOperations
 from threadnote.operations.memory.catalog import MemoryOperations
@@ -28,6 +29,7 @@ class Catalog(
     SearchOperations,
     ExchangeOperations,
     TrustOperations,
+    LintOperations,
     HandoffOperations,
     ReviewOperations,
     BriefingOperations,

@@ -1,5 +1,6 @@
 """The questions that citations ask of git. Where git cannot answer, the answer is nothing."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -7,6 +8,7 @@ from io import BytesIO
 from math import inf
 from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from threadnote.effects.needs import HasCommand
 from threadnote.pure.code.source import Source
@@ -20,6 +22,17 @@ _PLAIN_LOG = ("--no-renames", "--no-follow", "--no-show-signature", "--no-textco
 # Reading must neither take the index's lock from the user nor fetch a partial clone's objects.
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
 _RENAMES = ("-M", "--name-status", "--diff-filter=R", "-z")
+
+
+_BLAMED = re.compile(r"(?ms)^([0-9a-f]{40,64}) \d+ \d+.*?^committer-time (\d+)(.*?)^\t")
+
+
+class Blamed(NamedTuple):
+    """`commit` is empty for a line that is not committed. A shallow clone ends at a boundary."""
+
+    commit: str
+    at: int
+    is_boundary: bool
 
 
 class Git:
@@ -137,9 +150,25 @@ class Git:
             return direct
         if staged := (await self.renames("--cached")).get(path):
             return staged
-        last = ("log", "-1", "--diff-filter=D", "--format=%H", *_PLAIN_LOG)
-        removal = (await self._text(*last, "--", f":(literal){path}")).strip()
+        removal = await self.removal_of(path)
         return (await self.renames(f"{removal}^", removal)).get(path) if removal else None
+
+    async def removal_of(self, path: str) -> str | None:
+        last = ("log", "-1", "--diff-filter=D", "--format=%H", *_PLAIN_LOG)
+        return (await self._text(*last, "--", f":(literal){path}")).strip() or None
+
+    async def commits_after(self, commit: str) -> set[str]:
+        return set((await self._text("rev-list", f"{commit}..HEAD", "--")).split())
+
+    async def blame(self, path: str) -> list[Blamed]:
+        """Who last changed each line of a file as it stands. Nothing, if git does not track it."""
+        is_shallow = (await self._text("rev-parse", "--is-shallow-repository")).strip() == "true"
+        options = ("--line-porcelain", "-w", "-M", "--no-textconv", *["--root"] * (not is_shallow))
+        entries = _BLAMED.findall(await self._text("blame", *options, "--", path))
+        return [
+            Blamed(commit if commit.strip("0") else "", int(at), "\nboundary\n" in rest)
+            for commit, at, rest in entries
+        ]
 
     async def renames(self, *between: str) -> dict[str, str]:
         if between not in self._renames:

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from threadnote.effects.agents import places_of
 from threadnote.effects.needs import HasFiles, UsesFiles
+from threadnote.operations.edits import try_edit
 from threadnote.operations.setup.install import found_clients
-from threadnote.operations.setup.settings_files import try_edit
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.setup import agent_edits
 from threadnote.pure.setup.check import Check

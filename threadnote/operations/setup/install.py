@@ -12,10 +12,10 @@ from threadnote.effects.agents import launcher, places_of
 from threadnote.effects.env import Env
 from threadnote.effects.needs import HasSettings, UsesFiles
 from threadnote.effects.store.service import StoreProblem
+from threadnote.operations.edits import Apply, Changes, DryRun, Step, run_steps
 from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.operation import operation
-from threadnote.operations.setup.settings_files import Apply, Changes, DryRun, Step, run_steps
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
 from threadnote.pure.setup import agent_edits

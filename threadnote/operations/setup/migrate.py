@@ -9,11 +9,11 @@ from threadnote.effects.env import Env
 from threadnote.effects.needs import UsesFiles
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations import write_hooks
+from threadnote.operations.edits import Apply, DryRun
 from threadnote.operations.fields import as_optional_path
 from threadnote.operations.knowledge.from_lemma import LemmaHomeProblem, migrate_lemma
 from threadnote.operations.operation import operation
 from threadnote.operations.setup.from_threadnote import migrate_threadnote
-from threadnote.operations.setup.settings_files import Apply, DryRun
 from threadnote.pure.outcome import Invalid, Outcome, Success
 from threadnote.pure.paths import expand_home
 from threadnote.pure.setup.migrated import Migrated

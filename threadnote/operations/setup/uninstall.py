@@ -13,9 +13,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem
 from threadnote.effects.needs import UsesFiles
 from threadnote.effects.store.service import StoreProblem
-from threadnote.operations.operation import operation
-from threadnote.operations.setup.install import hooks_step, instructions_step
-from threadnote.operations.setup.settings_files import (
+from threadnote.operations.edits import (
     Apply,
     Change,
     Changes,
@@ -23,6 +21,8 @@ from threadnote.operations.setup.settings_files import (
     Step,
     run_steps,
 )
+from threadnote.operations.operation import operation
+from threadnote.operations.setup.install import hooks_step, instructions_step
 from threadnote.operations.viking.servers import stop
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Success

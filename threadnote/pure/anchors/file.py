@@ -92,6 +92,7 @@ _DEFINES = re.compile(
     rf"\s*{_MODIFIERS}(?:"
     r"(?:defp?|class|function\*?|func|fn|fun|type|interface|struct|enum|trait|module|record|object"
     r"|namespace|macro_rules!)\s+(?:\([^)]*\)\s*)?(?:self\.)?([\w$]+)"
+    r"|module\.exports\s*=\s*(?:async\s+)?function\s+([\w$]+)"
     r"|impl\b(?:<.*?>)?\s+(?:.*\bfor\s+)?(\w+)"
     r"|(?:[\w$.]+\.|(?:const|let|var)\s+)?([\w$]+)\s*[=:]\s*(?:async\s+)?(?:function\b|\(.*=>)"
     r"|(?:[\w<>\[\],.?]+ ){0,4}([A-Z][A-Z0-9_]{2,})(?:\s*:[^=]+)?\s*=(?!=)"

@@ -39,6 +39,7 @@ def tie(
     *,
     also: Sequence[str] = (),
     folder: str = "",
+    passages: bool = True,
 ) -> Tied:
     """`also` are paths to take as named. Paths run from `folder`, or from the root."""
     said = mentions_in(text)
@@ -59,10 +60,10 @@ def tie(
         *(_value(amount, weights, near, tree) for amount in said.amounts),
     ]
     found = [*filter(None, anchors)]
-    passages = passages_for(said, weights, tree, cited, near, found)
+    support = passages_for(said, weights, tree, cited, near, found) if passages else []
     unknown = list(_unknown(said, tree, paths, names))
-    found += _absences(said, tree, passages, unknown)
-    kept = list({(it.kind, it.name, it.path, it.line): it for it in (*passages, *found)}.values())
+    found += _absences(said, tree, support, unknown)
+    kept = list({(it.kind, it.name, it.path, it.line): it for it in (*support, *found)}.values())
     anchoring = Anchoring(tuple(kept[:MAX_ANCHORS]), weights if kept else {})
     return Tied(anchoring, tuple(it for it in unknown if it not in said.absent))
 

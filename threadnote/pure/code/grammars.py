@@ -98,6 +98,8 @@ def _definitions(root: "Node") -> Iterator[tuple[str, "Node"]]:
             scope += f"{_type_name(receiver)}."
         names = _names(node)
         yield from ((scope + name, node) for name in names)
+        if not names and (exported := _exported_function(node)):
+            yield exported, node
         if names:
             scope += f"{names[0]}."
         elif node.type == "impl_item":
@@ -122,6 +124,15 @@ def _assigned(node: "Node") -> list[str]:
     name = _text(node.child_by_field_name("left")).replace(".prototype.", ".")
     name = name.removeprefix("module.").removeprefix("exports.")
     return [] if name == "exports" else [name]
+
+
+def _exported_function(node: "Node") -> str:
+    """The name in `module.exports = function name() {}`."""
+    if node.type != "assignment_expression":
+        return ""
+    left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
+    is_export = _text(left) == "module.exports"
+    return _text(right.child_by_field_name("name")) if right and is_export else ""
 
 
 def _type_name(node: "Node | None") -> str:

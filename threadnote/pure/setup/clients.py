@@ -1,10 +1,13 @@
 """The agents that we connect to, and where each keeps its settings."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import frozen
+
+from threadnote.pure.memory.repository import Repository
 
 Client: TypeAlias = Literal["claude", "codex", "cursor", "copilot"]
 Scope: TypeAlias = Literal["user", "project", "local"]
@@ -86,3 +89,11 @@ def find_places(user_home: Path, variables: Mapping[str, str], platform: str) ->
         codex=folder("CODEX_HOME", ".codex"),
         vscode=applications / "Code" / "User",
     )
+
+
+def claude_memory_folder(places: Places, repository: Repository) -> Path:
+    """Where Claude Code keeps its own memory of a repository and all its worktrees."""
+    git_dir = repository.common_dir
+    root = git_dir.parent if git_dir.name == ".git" else repository.root
+    name = re.sub(r"[^A-Za-z0-9]", "-", str(root))
+    return places.claude / "projects" / name / "memory"

@@ -12,6 +12,7 @@ from attrs import evolve
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.rehearsal import RehearsedStore
+from threadnote.operations.catalog import LISTED
 from threadnote.operations.listing import listed
 from threadnote.pure.loosening import loosen
 from threadnote.pure.memory.limits import MAX_TEXT_BYTES
@@ -105,6 +106,9 @@ def _switches(operation: str) -> list[click.Option]:
         found.append(flag(["--dry-run", "roll_back"], help="Show the result, but change nothing."))
     if operation in spellings.SIMPLE:
         found.append(flag(["--simple", "-s"], help="Print only URIs, one a line."))
+    if operation == "export":
+        kept = "Keep pinned and approved notes in a block of AGENTS.md, or of PATH."
+        found.append(flag(["--agents-md"], help=kept))
     if implied := spellings.IMPLIED.get(operation):
         found.append(flag(implied, hidden=True, expose_value=False))
     return found
@@ -178,6 +182,8 @@ def _invoke(
     simple: bool = False,
     **given: Any,
 ) -> None:
+    if given.pop("agents_md", False):
+        entry, given["cwd"] = LISTED["export_agents_md"], None
     fields = fields_of(entry.operation.request)
     values = {field.name: _value_of(field, given) for field in fields}
     if stdin:

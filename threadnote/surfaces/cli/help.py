@@ -18,6 +18,7 @@ FRONT_PAGE: Mapping[str, Mapping[str, str]] = {
         "forget": "Erase a note for good.",
     },
     "Keeping them true": {
+        "lint": "Find what has become false in CLAUDE.md and AGENTS.md.",
         "status": "Show what needs your attention here.",
         "check": "List the notes that changes to the code put in doubt.",
         "confirm": "Say that notes still hold.",

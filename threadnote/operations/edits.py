@@ -1,4 +1,4 @@
-"""Previewing and applying edits to the settings files of other programs."""
+"""Previewing and applying edits to files that are not ours, such as an agent's settings."""
 
 from collections.abc import Sequence
 from pathlib import Path

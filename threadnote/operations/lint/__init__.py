@@ -1,0 +1,1 @@
+"""lint: what has become false in instruction files and documents."""

@@ -1,0 +1,1 @@
+"""Finding what has become false in instruction files and documents."""

@@ -1,0 +1,79 @@
+"""Findings in a terminal, as a compiler gives them."""
+
+import json
+from collections.abc import Iterator
+
+from threadnote.operations.lint.agents_md import ExportedAgentsMd
+from threadnote.operations.lint.lint import Linted, LintedStatement
+from threadnote.pure.memory.summary import DOUBTED, opening
+from threadnote.surfaces.cli.views import (
+    bad,
+    bold,
+    counted,
+    diff_lines,
+    dim,
+    good,
+    indented,
+    plain,
+    view,
+    warning,
+)
+
+
+@view.register
+def _linted(result: Linted) -> Iterator[str]:
+    if result.sarif is not None:
+        yield json.dumps(result.sarif, indent=2)
+        return
+    yield from map(plain, result.github or ())
+    findings = [each for each in result.statements if each.doubt >= DOUBTED]
+    for each in findings if result.github is None else ():
+        yield from _finding(each)
+    yield from _fixes(result, findings)
+    yield from map(warning, result.warnings)
+    if not result.files:
+        yield "There is no CLAUDE.md, AGENTS.md or other instruction file to read here."
+        yield dim("Any Markdown will do: threadnote lint README.md docs")
+        return
+    read = f"{counted(result.examined, 'statement')} in {counted(len(result.files), 'file')}"
+    yield (
+        bad(f"{len(findings):,} of {read} likely false.")
+        if findings
+        else good(f"No finding in {read}.")
+    )
+
+
+def _finding(found: LintedStatement) -> Iterator[str]:
+    since = f"since {found.commit}" if found.commit else None
+    if found.basis != "history":
+        since = "by the present tree alone"
+    yield f"{bold(f'{found.path}:{found.line_start}:')} {plain(found.reason)}" + dim(
+        f" ({since})" * bool(since)
+    )
+    yield f"    {dim(opening(found.text, 96))}"
+
+
+def _fixes(result: Linted, findings: list[LintedStatement]) -> Iterator[str]:
+    if result.fixes is None:
+        if certain := sum(each.certain for each in findings):
+            yield dim(f"To mend {certain:,} of them: threadnote lint --fix")
+        return
+    for change in result.fixes.changes:
+        yield bold(change.path) + (f": {bad(change.reason)}" if change.reason else "")
+        yield from indented(diff_lines(change.diff))
+    if not result.fixes.changes:
+        yield "No rename is certain, so there is nothing to fix."
+    elif not result.fixes.applied:
+        yield "Nothing was changed. Run it again with --apply."
+
+
+@view.register
+def _exported(result: ExportedAgentsMd) -> Iterator[str]:
+    state = good("Wrote") if result.changed else "Already up to date:"
+    yield f"{state} {counted(result.exported, 'note')} in {plain(result.path)}"
+    if result.doubted:
+        yield warning(f"Left out {counted(result.doubted, 'doubted note')}; see threadnote check.")
+    if result.no_room:
+        yield warning(f"Left out {counted(result.no_room, 'note')} for lack of room.")
+    if not result.exported:
+        yield dim("Pin a note to put it there: threadnote feedback ID pin")
