@@ -69,6 +69,7 @@ ROWS = {
     "The name of a workflow": "pure.workflow.run:MAX_NAME",
     "A workflow's state": "pure.workflow.values:MAX_DEPTH",
     "Steps": "pure.workflow.run:DEFAULT_MAX_STEPS",
+    "Notes confirmed": "operations.trust.confirm:MAX_CONFIRMED",
     "Words": "pure.search.query:MAX_WORDS",
     "Passages": "pure.search.passages:MOST_PASSAGES",
     "Cited code": "pure.code.citation:MAX_CODE",

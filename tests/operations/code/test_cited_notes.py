@@ -69,7 +69,10 @@ def test_a_note_goes_stale_and_reverting_makes_it_fresh(sync, shop, note):
     stale = sync.recall(TEXT, cwd=shop)
     assert stale.confidence.level != "high"
     assert stale.results[0].evidence_state == "stale"
-    assert stale.results[0].warnings == (f"{TOTAL} has changed",)
+    evidence = (
+        f"`round` was 2, is 3, src/cart.py:7 (changed since {git(shop, 'rev-parse', 'HEAD')[:7]})"
+    )
+    assert stale.results[0].warnings == (f"{TOTAL} has changed: {evidence}",)
     assert stale.results[0].score < fresh.results[0].score
     write(shop, {"src/cart.py": f"# Carts.\n{CART}"})
     assert sync.recall(TEXT, cwd=shop).results[0].evidence_state == "fresh"
@@ -87,9 +90,10 @@ def test_doubtful_notes_rank_below_their_equals(sync, shop):
 def test_check_shows_the_diff_and_confirm_accepts_it(cli, shop):
     note = cli.json("remember", TEXT, "--cite", "cart.py::total", cwd=shop / "src")
     cli("remember", "No citation", cwd=shop)
-    assert cli("check", cwd=shop).stdout == "\n".join(
-        [f"{note['id']} {TEXT}", f"  fresh: {TOTAL}", "", "Checked 1 note in shop: 1 fresh.", ""]
-    )
+    assert cli("check", cwd=shop).stdout.splitlines() == [
+        *(f"0.00 {note['id']} {TEXT}", f"  fresh: {TOTAL}", ""),
+        "Checked 1 note in shop: 0 doubted, 1 fresh.",
+    ]
     write(shop, {"src/cart.py": EDITED})
     failed = cli("check", cwd=shop)
     assert failed.exit_code == 1
@@ -147,7 +151,7 @@ def test_what_repeating_and_replacing_keep(sync, shop, note):
     ("cite", "reason"),
     [
         ("src/none.py", "does not exist"),
-        ("src", "is a folder"),
+        ("src:3", "is a folder"),
         ("", "must name a file"),
         ("a\nb", "must name a file"),
         ("x" * 300, "cannot be read"),
@@ -213,14 +217,14 @@ def test_whole_files_ignore_line_endings_but_binary_ones_do_not(sync, shop):
 
 
 def test_two_saves_in_one_tick_of_the_file_systems_clock(sync, shop, monkeypatch):
-    monkeypatch.setattr(sources, "_version", lambda found: (found.st_size,))
+    monkeypatch.setattr(sources, "version_of", lambda found: (found.st_size,))
     note = sync.remember(TEXT, cites=[TOTAL], cwd=shop)
     write(shop, {"src/cart.py": EDITED})
     assert evidence_of(sync, note).state == "stale"
 
 
 def test_a_settled_file_is_not_read_again_until_it_changes(sync, shop, monkeypatch):
-    monkeypatch.setattr(sources, "_TICK_NS", -(10**12))
+    monkeypatch.setattr(sources, "TICK_NS", -(10**12))
     note = sync.remember(TEXT, cites=[TOTAL], cwd=shop)
     with monkeypatch.context() as patch:
         patch.delattr(sources, "_load")

@@ -141,5 +141,6 @@ def _anchored_at(tx: Transaction, wanted: Citation) -> list[Note]:
     return [
         notes[note_id]
         for note_id, baselines in baselines_of(tx, notes.values()).items()
-        if any(it.is_at(wanted) for each in baselines for it in each.anchoring.anchors)
+        if notes[note_id].project
+        and any(it.is_at(wanted) for each in baselines for it in each.anchoring.anchors)
     ]

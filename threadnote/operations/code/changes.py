@@ -66,8 +66,9 @@ async def _least_drift(
     """A note was true at each of its baselines, so it is judged by the nearest."""
     found = []
     for baseline in baselines:
-        anchors = baseline.anchoring.anchors
-        if anchors and (checkout := await checkouts.of(baseline.place, note.project)):
+        if not baseline.anchoring.anchors:
+            return None, None, []
+        if checkout := await checkouts.of(baseline.place, note.project):
             if (drifts := await _drifts(checkout, note.text, baseline)) is not None:
                 found.append((checkout, baseline, drifts))
             if drifts == []:

@@ -75,7 +75,8 @@ class Checkout:
 
     async def is_private(self, path: str) -> bool:
         """Whether none of a file's text may be kept or shown."""
-        return holds_secrets(path) or await self.git.ignores(path)
+        is_listed = (tree := self.trees.get(None)) and path in tree.paths
+        return holds_secrets(path) or (not is_listed and await self.git.ignores(path))
 
     async def register(self) -> Outcome[None, StoreProblem]:
         if (await self.env.store.read(self._is_registered)).value_or(None):

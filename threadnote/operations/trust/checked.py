@@ -43,7 +43,7 @@ def most_doubted_first(judged: Iterable[tuple[Note, Judgement]]) -> list[Checked
 
 
 def tied_notes(tx: Transaction, project: str | None, most: int) -> tuple[list[Note], int]:
-    """The latest active notes with citations or anchors, and at most how many are left out."""
+    """The latest active notes with citations or anchors, and about how many are left out."""
     projects = [project, None] if project else None
     citing = Selection(projects=projects, statuses=["active"], labels=[CITING])
     notes = {note.id: note for note in tx.notes.newest(citing, most)}
@@ -54,5 +54,5 @@ def tied_notes(tx: Transaction, project: str | None, most: int) -> tuple[list[No
         it.id: it for it in anchored if it.status == "active" and project in (None, it.project)
     }
     if len(keys) == most:
-        left += tx.records.count(ANCHORED, "\t", scope=project) - most
+        left = max(left, tx.records.count(ANCHORED, "\t", scope=project) - most)
     return sorted(notes.values(), key=lambda note: note.updated_at)[::-1], left

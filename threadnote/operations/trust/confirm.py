@@ -78,7 +78,7 @@ ConfirmProblem: TypeAlias = _Refusal | NoteChanged | WriteProblem
 @frozen(kw_only=True)
 class Confirm:
     ref: Ref = field(kw_only=False)
-    refs: Annotated[Sequence[Ref], Spec("More notes.", maximum=MAX_CONFIRMED)] = field(
+    others: Annotated[Sequence[Ref], Spec("More notes.", maximum=MAX_CONFIRMED)] = field(
         default=(), kw_only=False
     )
     drop_missing: Annotated[bool, Spec("Stop citing whatever is gone.")] = False
@@ -129,7 +129,7 @@ async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirm
 
     $ threadnote confirm tn_5f0c2a9be1d34c77 tn_91d0
     """
-    notes = ok(ok(await env.store.read(lambda tx: find_all(tx, [request.ref, *request.refs]))))
+    notes = ok(ok(await env.store.read(lambda tx: find_all(tx, [request.ref, *request.others]))))
     checkouts = Checkouts(env, repository_at(env, request.cwd))
     plans = [_Plan(note, note) for note in notes]
     if not request.undo:

@@ -12,8 +12,9 @@ from math import prod
 
 from threadnote.pure.anchors import manifests
 from threadnote.pure.anchors.file import File, role_of
-from threadnote.pure.anchors.literals import changed_value, label_of, shape_of, states
-from threadnote.pure.anchors.mentions import Mentions, is_identifier, mentions_in
+from threadnote.pure.anchors.literals import changed_value, digits_of, label_of, shape_of, states
+from threadnote.pure.anchors.mentions import Mentions, mentions_in
+from threadnote.pure.anchors.names import parameters_of
 from threadnote.pure.anchors.rewrites import passage_drift
 from threadnote.pure.anchors.sign import Drift
 from threadnote.pure.anchors.successors import renamed_path, renamed_symbol
@@ -23,7 +24,7 @@ from threadnote.pure.code.baseline import Anchor, Anchoring, AnchorKind
 from threadnote.pure.redaction import redact
 
 GONE, MOVED, VALUE_CHANGED = 0.95, 0.85, 0.9
-LIKELY, POSSIBLE = 0.65, 0.3
+LIKELY, UNSURE, POSSIBLE = 0.65, 0.45, 0.3
 # Signs after the strongest mostly tell of the same change, so they count for this share.
 _ECHO = 0.25
 
@@ -55,7 +56,7 @@ def _path(anchor: Anchor, _: Mentions, tree: Tree) -> Drift | None:
         return None
     plain = posixpath.normpath(written).strip("/")
     if not anchor.placed and (others := tree.ending(plain)):
-        doubt = POSSIBLE if "." in plain else LIKELY
+        doubt = POSSIBLE if "." in plain or anchor.path.startswith("test") else LIKELY
         return Drift(doubt, f"`{was}` is gone, though there is a `{others[0]}`", anchor, written)
     if (found := renamed_path(was, tree)) is None:
         return Drift(GONE, f"`{was}` is gone", anchor, written)
@@ -107,27 +108,40 @@ def _name(anchor: Anchor, said: Mentions, tree: Tree) -> Drift | None:
     in_test = role_of(anchor.path) == "test"
     using = [it for it in tree.mentioning(name) if in_test or it.role != "test"]
     using = [it for it in using if it.line_of(name)]
-    owners = [it for it in using if name in it.defined] if anchor.defined else using
+    owners = [it for it in using if it.defines(name)] if anchor.defined else using
     if owners:
         if not anchor.placed or not file:
             return None
         reason = f"`{name}` has moved from {anchor.path} to {owners[0].path}"
         return Drift(MOVED, reason, anchor, name, path=owners[0].path)
-    sure = anchor.tied == "named" and (is_identifier(name) or anchor.defined or "-" in name)
-    if successor := renamed_symbol(anchor, tree):
+    sure = anchor.tied == "named"
+    if (sure or anchor.defined) and (successor := renamed_symbol(anchor, tree)):
         reason = f"`{name}` is now `{successor.name}`, {successor.path}:{successor.line}"
         return Drift(GONE, reason, anchor, name, successor.name, not using, *successor[1:])
     if using:
         return Drift(LIKELY if sure else POSSIBLE, f"`{name}` is no longer defined", anchor, name)
-    return Drift(GONE if sure else LIKELY, f"`{name}` is gone from {anchor.path}", anchor, name)
+    doubt = GONE if sure else LIKELY if anchor.defined or anchor.tied == "used" else UNSURE
+    return Drift(doubt, f"`{name}` is gone from {anchor.path}", anchor, name)
+
+
+def _option(anchor: Anchor, _: Mentions, tree: Tree) -> Drift | None:
+    name, option, file = anchor.name, anchor.value, tree.files.get(anchor.path)
+    owners = [file] if file and file.defines(name) else tree.mentioning(name)
+    owners = [it for it in owners if it.role == role_of(anchor.path) and it.defines(name)]
+    if not owners or any(option in parameters_of(name, it) for it in owners):
+        return None
+    path, line = owners[0].path, owners[0].defined[name][0].start
+    reason = f"`{name}` no longer takes `{option}`, {path}:{line}"
+    return Drift(MOVED, reason, anchor, option, path=path, line=line)
 
 
 def _setting(anchor: Anchor, said: Mentions, file: File) -> Drift | None:
     """A named setting that has another value, where the text gives the old one in words."""
-    for line, (old, new) in _revalued(anchor, file):
+    changes = list(_revalued(anchor, file))
+    for line, (old, new) in changes if len(changes) == 1 else ():
         terms = terms_in(old)
         is_stated = terms and terms <= said.terms and not terms_in(new) <= said.terms
-        if is_stated and label_of(anchor.code, old) == anchor.name:
+        if is_stated and " " not in old and label_of(anchor.code, old) == anchor.name:
             return _was_and_is(anchor, old, new, file, line)
     return None
 
@@ -153,7 +167,8 @@ def _value(anchor: Anchor, said: Mentions, tree: Tree) -> Drift | None:
     key = terms_in(anchor.code) & said.terms or terms_in(anchor.name)
 
     def holds_in(file: File) -> bool:
-        return any(states(it, spellings) and key <= terms_in(it) for it in file.lines)
+        lines = (file.lines[number - 1] for number in file.lines_with(digits_of(spellings)))
+        return any(key <= terms_in(line) and states(line, spellings) for line in lines)
 
     file = tree.files.get(anchor.path)
     if file and _is_unchanged(anchor, file):
@@ -201,6 +216,7 @@ _CHECKS: dict[AnchorKind, Callable[[Anchor, Mentions, Tree], Drift | None]] = {
     "command": _command,
     "dependency": _dependency,
     "name": _name,
+    "option": _option,
     "value": _value,
     "absence": _absence,
 }

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from threadnote.pure.anchors.drift import doubt_of
+from threadnote.pure.anchors.file import role_of
 from threadnote.pure.anchors.sign import Drift
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, CodeChange, CodeEvidence
 from threadnote.pure.code.baseline import Baseline
@@ -12,7 +13,7 @@ from threadnote.pure.code.snippets import diff_of
 from threadnote.pure.memory.summary import DOUBTED
 
 # For a citation that no anchor stands in for, all that is known is its state.
-_BY_STATE = {"stale": 0.6, "missing": 0.8, "refuted": 0.95}
+_BY_STATE = {"stale": 0.6, "missing": 0.9, "refuted": 0.95}
 _TEST_NOT_RUN = 0.4
 _SHORT_HASH = 7
 _MOST_CHANGES = 5
@@ -51,7 +52,7 @@ def evidence_of(
 ) -> CodeEvidence:
     """`drifted` pairs each change with its code now. `digests` are of stale citations' files."""
     since = baseline.commit if baseline else None
-    told = [(it, sentence_of(it, since)) for it, _ in drifted]
+    told = [(it, _cited_first(sentence_of(it, since), it, citations)) for it, _ in drifted]
     told += [(it, it.reason) for it in _by_state(citations, covered)]
     told.sort(key=lambda each: -each[0].doubt)
     doubt = doubt_of(change.doubt for change, _ in told)
@@ -69,11 +70,25 @@ def evidence_of(
     )
 
 
+def _cited_first(sentence: str, change: CodeChange, citations: Sequence[Assessment]) -> str:
+    """Where the change is in cited code, the sentence opens with which citation it is."""
+    for each in citations:
+        places = (parse_citation(it).path for it in (each.cite, each.now) if it)
+        if each.state in ("stale", "missing") and change.path in places and not _is_unrun(each):
+            repeats = each.state == "missing" and " is gone" in change.reason
+            return each.detail + (
+                sentence.removeprefix(change.reason) if repeats else f": {sentence}"
+            )
+    return sentence
+
+
 def _by_state(citations: Sequence[Assessment], covered: Collection[str]) -> Iterator[CodeChange]:
     for each in citations:
-        if each.state in DOUBTFUL and each.cite not in covered:
+        place = parse_citation(each.now or each.cite)
+        # Settings are often moved to a file of another kind, and code that is gone is gone.
+        is_gone = each.state == "missing" and not each.now and role_of(place.path) != "config"
+        if each.state in DOUBTFUL and (is_gone or each.cite not in covered):
             doubt = _TEST_NOT_RUN if _is_unrun(each) else _BY_STATE[each.state]
-            place = parse_citation(each.now or each.cite)
             is_test = place.kind == "test"
             yield CodeChange(
                 doubt=doubt, reason=each.detail, path=place.path, diff=each.diff, is_test=is_test

@@ -12,7 +12,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from threadnote.pure.anchors.literals import shape_of
 from threadnote.pure.anchors.terms import spelled, terms_in
-from threadnote.pure.code.snippets import holds_secrets
+from threadnote.pure.code.baseline import Anchor, AnchorKind
+from threadnote.pure.code.snippets import holds_secrets, redacted_lines
 from threadnote.pure.code.source import Source, suffix_of
 
 Role: TypeAlias = Literal["code", "config", "test", "prose", "ignored"]
@@ -195,10 +196,33 @@ class File:
             found.setdefault(block.leaf, []).append(block)
         return found
 
-    def line_of(self, name: str) -> int | None:
-        """The first line of code that has the name."""
-        found = spelled(name).search(self.code) if name in self.text else None
-        return self.code.count("\n", 0, found.start()) + 1 if found else None
+    def line_of(self, name: str) -> int:
+        """The first line of code that has the name, or 0."""
+        return next(self.lines_with(spelled(name)), 0)
+
+    def lines_with(self, pattern: re.Pattern[str]) -> Iterator[int]:
+        """The numbers of the lines of code where a pattern is found, once for each find."""
+        number, at = 1, 0
+        for found in pattern.finditer(self.code) if pattern.search(self.text) else ():
+            number, at = number + self.code.count("\n", at, found.start()), found.start()
+            yield number
+
+    def defines(self, name: str) -> bool:
+        """As `name in defined`, for code, without reading more than the lines that have it."""
+        if self.role not in ("code", "test") or name not in self.text:
+            return False
+        starts = (
+            self.text.rfind("\n", 0, it.start()) + 1 for it in spelled(name).finditer(self.text)
+        )
+        lines = (self.text[at : at + _LONGEST_LINE].partition("\n")[0] for at in starts)
+        heads = (_name_defined(it, it[0].isspace(), False) for it in lines)
+        return name in heads and name in self.defined
+
+    def anchor(self, kind: AnchorKind, name: str, line: int) -> Anchor:
+        code = redacted_lines(self.text, self.lines[line - 1].strip())
+        return Anchor(
+            kind=kind, name=name, path=self.path, line=line, code=code, digest=self.digest
+        )
 
     def line_with(self, terms: frozenset[str]) -> int | None:
         """The first line of code that has all of some terms."""

@@ -1,12 +1,15 @@
 """The values on a line of code, and the line without them."""
 
 import re
+from functools import lru_cache
 
 _LITERAL = re.compile(
     r"\"(?:\\.|[^\"\\])*\"(?!\s*:)|'(?:\\.|[^'\\])*'(?!\s*:)"
     r"|(?<![\w.])v?\d[\d_]*(?:\.\d+)*|\b(?:[Tt]rue|[Ff]alse|None|null|nil)\b"
 )
 _NUMBER = re.compile(r"(?<![\w.])v?(\d[\d_]*(?:\.\d+)*)")
+# A number in a message is no setting.
+_WORDS = re.compile(r"[A-Za-z]{2} [A-Za-z]{2}")
 _TYPE = re.compile(r"(?<=\w)\s*:\s*[A-Za-z][\w.\[\]|<> ]*(?==)")
 
 
@@ -27,16 +30,24 @@ def shape_of(line: str) -> str:
     return re.sub(r"[\s,;]+", "", _LITERAL.sub("#", _TYPE.sub("", line)))
 
 
+@lru_cache(maxsize=256)
+def digits_of(spellings: frozenset[str]) -> re.Pattern[str]:
+    """Finds quickly the places where `states` may find one of some numbers."""
+    numbers = ("_?".join(map(re.escape, each)) for each in sorted(spellings))
+    return re.compile(rf"(?:{'|'.join(numbers)})(?!\d)")
+
+
 def states(line: str, spellings: frozenset[str]) -> str | None:
     """The number on a line that is one of `spellings`, or a version that starts with one.
 
     >>> states('"pino": "^8.5.0"', frozenset({"8"})), states("x = 80", frozenset({"8"}))
     ('8.5.0', None)
     """
+    line = _LITERAL.sub(lambda it: "" if _WORDS.search(it[0]) else it[0], line)
     for found in _NUMBER.findall(line):
         number = found.replace("_", "")
         starts = {number, number.removesuffix(".0")}
-        if number.count(".") > 1 or re.search(rf"[\^~>v]=?\s?{found}", line):
+        if number.count(".") > 1 or line.partition(found)[0].rstrip("= ").endswith(tuple("^~>v")):
             starts |= {number.rsplit(".", 1)[0], number.partition(".")[0]}
         if starts & spellings:
             return str(found)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 from threadnote.pure.anchors.file import File
 from threadnote.pure.anchors.tree import Tree
@@ -12,7 +13,7 @@ _TABLE = r"(?m)^\s*(?:\[[\w.]*tasks\.)?[\"']?{}[\"']?\s*(?:\]|=)"
 # For each runner: the files that it reads, and how one of them defines a task.
 _RUNNERS = {
     "make": (("Makefile", "makefile", "GNUmakefile"), _TARGET),
-    "just": (("justfile", "Justfile", ".justfile"), _TARGET),
+    "just": (("justfile", "Justfile", ".justfile"), r"(?m)^(?:@|alias )?{}(?: [^:\n]*)?:"),
     "task": (("Taskfile.yml", "Taskfile.yaml"), _KEY),
     "npm": (("package.json",), r'"{}"\s*:\s*"(?![\^~\d])'),
     "mise": (("mise.toml", ".mise.toml"), _TABLE),
@@ -38,6 +39,7 @@ _DEPENDS = re.compile(
     | ['"]?(?P<python>[A-Za-z][\w.-]*)(?:\[[\w, -]*\])?\s*(?:[<>~!=]=|[<>;]|['"],?\s*$|$)
     )"""
 )
+_READ: WeakKeyDictionary[File, list[tuple[str, int]]] = WeakKeyDictionary()
 _INLINE = re.compile(r"(?:dependencies|requires?)\w*\s*=\s*\[(.+)\]")
 
 
@@ -66,8 +68,14 @@ def other_runners(tree: Tree, task: str) -> Iterator[tuple[str, File]]:
                 yield runner, file
 
 
-def dependencies_in(file: File) -> Iterator[tuple[str, int]]:
+def dependencies_in(file: File) -> list[tuple[str, int]]:
     """Each name that a manifest's dependencies go by, in lower case, with its line."""
+    if file not in _READ:
+        _READ[file] = list(_dependencies_in(file))
+    return _READ[file]
+
+
+def _dependencies_in(file: File) -> Iterator[tuple[str, int]]:
     if file.role == "test" or not _MANIFEST.search(file.path):
         return
     for number, line in enumerate(file.source.lines if "go.mod" in file.path else file.lines, 1):

@@ -20,6 +20,10 @@ _COMMAND = re.compile(
     r"\b(make|just|task|mise run|(?:npm|pnpm|yarn|bun)(?: run)?|tox -e|nox -s|rake|poe)"
     r" +(?:-{1,2}\w[\w=-]* +)*([A-Za-z][\w:.-]*\w)"
 )
+# The flags of these programs are not the repository's, even where its scripts pass them too.
+_OTHERS_COMMAND = re.compile(
+    r"(?:^|`)(?:git|gh|docker|kubectl|helm|cargo|go|npm|npx|pnpm|yarn|pip|curl|grep|rg) [^`]*"
+)
 _NUMBER = re.compile(
     r"(?<![\w.-])v?(\d[\d,_]*(?:\.\d+)*)(?![\d-]|[A-Za-z]{4}|[A-Za-z]+\d)\s?(%|[A-Za-z]+)?"
 )
@@ -95,10 +99,12 @@ def mentions_in(text: str) -> Mentions:
     >>> found.paths, found.commands, found.names, set(found.denied)
     (('src/app.py',), (('make', 'check'),), ('load_config',), {'cach'})
     """
-    text = _URL.sub(" ", text[:MAX_READ])
+    # Agents' files take in others as @path.
+    text = re.sub(r"(?<!\S)@(?=[\w./-]+\.md\b)", "", _URL.sub(" ", text[:MAX_READ]))
     paths = [it for it in _PATH.findall(text) if "/" in it or _FILE_NAME.search(it)]
     commands = _COMMAND.findall(text)
     rest = _COMMAND.sub(" ", _PATH.sub(lambda it: " " if "/" in it[0] else it[0], text))
+    rest = _OTHERS_COMMAND.sub(lambda it: re.sub(r"--[\w-]+", " ", it[0]), rest)
     names = dict.fromkeys(_names(rest))
     clauses = re.split(r"[;:,]\s|\.(?:\s|$)|\b(?:so|but|unless)\b", text)
     denials = (clause[it.end() :] for clause in clauses if (it := _DENIES.search(clause)))
@@ -133,8 +139,8 @@ def _absent(text: str, names: list[str]) -> Iterator[str]:
 
 def _is_symbol(name: str, text: str) -> bool:
     """PostgreSQL and macOS are spelled as code is, but are not quoted, called or joined by `_`."""
-    marked = re.search(rf"`{re.escape(name)}[`(.]|\b{re.escape(name)}\(", text)
-    return is_identifier(name) and "-" not in name and bool(marked or "_" in name.strip("_"))
+    marked = any(each in text for each in (f"`{name}`", f"`{name}.", f"{name}("))
+    return is_identifier(name) and "-" not in name and (marked or "_" in name.strip("_"))
 
 
 def _names(text: str) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from heapq import nsmallest
 from typing import NamedTuple
 
 from threadnote.pure.anchors.file import Block, File
@@ -16,7 +17,7 @@ from threadnote.pure.code.snippets import redacted_lines
 
 ROLES = {"code": 1.0, "config": 0.9, "test": 0.6}
 
-_FILES_READ = 12
+_FILES_READ, _EVERYWHERE = 12, 400
 _LONGEST = 90
 _WINDOW = 24
 _CONFIG_WINDOW = 6
@@ -46,19 +47,24 @@ def passages_for(
     cited: Sequence[Cited],
     near: Sequence[File],
     anchors: Sequence[Anchor],
+    *,
+    by_words: bool,
 ) -> list[Anchor]:
     """`near` are the files to search, and `anchors` what the text was found to name."""
     found = [it for each in cited if (it := _best(weights, [each], "cited"))]
     if not any(each.span for each in cited):
-        defined = [it for it in anchors if it.kind == "name" and it.defined][:_MOST_NAMED]
+        defined = [it for it in anchors if it.defined and it.tied == "named"][:_MOST_NAMED]
         for file, name in ((tree.files[it.path], it.name) for it in defined):
             # A function often only forwards to a method of its name.
             best = (_best(weights, [Cited(file, it[1:])], "named") for it in file.defined[name])
             found += sorted(filter(None, best), key=lambda it: -_score(it, weights))[:2]
     if not cited and not any(each.kind in ("path", "command") for each in anchors):
-        files = [Cited(file) for file in near if file.role in ("code", "config")]
-        if (match := _best(weights, files, "matched")) and _is_clear(match, said, weights, tree):
-            found.append(match)
+        ours = [it for it in anchors if it.kind == "name" and it.tied == "named"]
+        files = [it for it in near if by_words or any(each.name in it.text for each in ours)]
+        places = [Cited(file) for file in files if file.role in ("code", "config")]
+        if (match := _best(weights, places, "matched")) and _is_clear(match, said, weights, tree):
+            code = match.file.excerpt(*match.block[1:])
+            found += [match] * (by_words or any(each.name in code for each in ours))
     found += [it for each in found if each.tied != "matched" for it in _used(each, weights, tree)]
     unique = {(it.file.path, it.block.start): it for it in reversed(found)}
     return [_anchor(each) for each in reversed(unique.values())]
@@ -67,11 +73,12 @@ def passages_for(
 def nearest(tree: Tree, weights: Mapping[str, float], first: Sequence[File] = ()) -> list[File]:
     """The files to look in: those cited or named, and then those with most of the text's terms."""
     scores: dict[File, float] = defaultdict(float)
-    for term, weight in weights.items():
-        for file in tree.with_term(term):
-            scores[file] += weight
-    by_role = {file: score * ROLES.get(file.role, 0) for file, score in scores.items()}
-    best = sorted(by_role, key=lambda file: (-by_role[file], file.path))[:_FILES_READ]
+    for term in sorted(weights, key=lambda term: len(tree.with_term(term))):
+        files = tree.with_term(term)
+        # A term that is everywhere only tells apart the files that rarer ones have found.
+        for file in files.intersection(scores) if len(files) > _EVERYWHERE and scores else files:
+            scores[file] += weights[term] * ROLES.get(file.role, 0)
+    best = nsmallest(_FILES_READ, scores, key=lambda file: (-scores[file], file.path))
     return list(dict.fromkeys([*first, *best]))
 
 
@@ -173,8 +180,11 @@ def _used(passage: _Passage, weights: Mapping[str, float], tree: Tree) -> list[_
 
 def _definitions(name: str, user: File, tree: Tree) -> list[tuple[File, Block]]:
     """Where a name is defined, if that is in one place: in the file that uses it, or in another."""
-    files = [user] if name in user.defined else tree.mentioning(name)
-    if len(files) > 20:
-        return []
-    found = [(it, block) for it in files if it.role == "code" for block in it.defined.get(name, ())]
+    files = [user] if name in user.defined else tree.mentioning(name, most=20)
+    found = [
+        (it, block)
+        for it in files
+        if it.role == "code" and it.defines(name)
+        for block in it.defined[name]
+    ]
     return found if len(found) == 1 else []

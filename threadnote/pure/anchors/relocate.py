@@ -46,9 +46,9 @@ def _alike(anchor: Anchor, tree: Tree) -> list[File]:
     in_test = role_of(anchor.path) == "test"
     words = sorted({word for word in words_in(anchor.code) if len(word) > 4})[:_MOST_WORDS]
     votes: Counter[File] = Counter()
-    for files in map(tree.mentioning, words):
-        if len(files) < _COMMON:
-            votes.update(file for file in files if (file.role == "test") == in_test)
+    for word in words:
+        files = tree.mentioning(word, most=_COMMON)
+        votes.update(file for file in files if (file.role == "test") == in_test)
     return [file for file, _ in votes.most_common(_MOST_FILES)]
 
 

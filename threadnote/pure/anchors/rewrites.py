@@ -19,6 +19,8 @@ from threadnote.pure.code.snippets import redacted_lines
 
 _ITEM = re.compile(r"[\"']([A-Za-z][\w./+-]*)[\"']")
 _SHORT = 6
+# With less weight in common than this, the text does not say which lines it relies on.
+_FEW_TERMS = 0.5
 
 
 class Signals(NamedTuple):
@@ -41,7 +43,7 @@ _BIAS = -2.6
 _WEIGHTS = Signals(lost=3.0, unnamed=1.5, rewritten=3.5, appeared=3.4, revalued=4.0)
 # Added to the odds: how sure it is that the passage is what the text is about.
 _BY_TIE = {"cited": 0.5, "named": 0.0, "matched": -0.5, "used": -0.3}
-_MOST, _CITED_AND_GONE = 0.9, 0.7
+_MOST = 0.9
 
 
 class _Why(NamedTuple):
@@ -75,7 +77,6 @@ def passage_drift(
     doubt = round(_MOST * _chance(signals, _BY_TIE[anchor.tied]), 4)
     what = f"`{anchor.name}`" if anchor.name else "the supporting code"
     if file is None:
-        doubt = max(doubt, _CITED_AND_GONE * (anchor.tied == "cited" and bool(anchor.name)))
         return Drift(doubt, f"{what} is gone from {anchor.path}", anchor, now="")
     reason, before, after = change.why(signals)
     before_lines = set(anchor.code.split("\n"))
@@ -119,7 +120,9 @@ class _Change:
         rewritten = touched / (sum(weight for weight, _ in bearing) + 0.1)
         if self._is_cited:
             # Whoever cites a few lines relies on each, whatever words the text has.
-            rewritten = max(rewritten, 0.65 * min(_SHORT / len(self._old or [""]), 1) ** 2)
+            rewritten = max(rewritten, 0.75 * min(_SHORT / len(self._old or [""]), 1) ** 3)
+        if self._is_cited and self._weight(self._had) < _FEW_TERMS:
+            rewritten = max(rewritten, sum(it.changed**0.5 for it in self._old) / len(self._old))
         return Signals(
             # What is still in the file has most likely moved to a helper.
             lost=self._weight([*lost, *lost - in_file]) / 2 / (self._weight(self._had) + 0.3),

@@ -4,11 +4,12 @@ import re
 from typing import NamedTuple
 
 from threadnote.pure.anchors.file import File
-from threadnote.pure.anchors.terms import words_in
+from threadnote.pure.anchors.terms import terms_in, words_in
 from threadnote.pure.anchors.tree import Tree
 from threadnote.pure.code.baseline import Anchor
 
 MOST_PEERS = 30
+_DISTINCT_WORDS = 4
 
 
 class Successor(NamedTuple):
@@ -49,6 +50,9 @@ def renamed_symbol(anchor: Anchor, tree: Tree) -> Successor | None:
                 return Successor(spelling, owner.path, owner.defined[spelling][0].start)
     found = peers_of(name, anchor.code, file) if file and len(anchor.peers) < MOST_PEERS else {}
     new = [Successor(it, anchor.path, line) for it, line in found.items() if it not in anchor.peers]
+    # `def name(` is like any other function's first line.
+    is_distinct = len(words_in(anchor.code)) >= _DISTINCT_WORDS
+    new = [it for it in new if is_distinct or terms_in(it.name) & terms_in(name)]
     return new[0] if len(new) == 1 else None
 
 
@@ -57,6 +61,6 @@ def peers_of(name: str, line: str, file: File) -> dict[str, int]:
     before, _, after = line.partition(name)
     if not words_in(before + after):
         return {}
-    alike = re.compile(rf"\s*{re.escape(before)}([A-Za-z_$][\w$-]*){re.escape(after)}")
-    lines = ((n, it) for n, it in enumerate(file.lines, 1) if before in it and it.endswith(after))
-    return {found[1]: number for number, it in lines if (found := alike.fullmatch(it))}
+    lines = ((n, it.lstrip()) for n, it in enumerate(file.lines, 1) if it.endswith(after))
+    alike = {it[len(before) :].removesuffix(after): n for n, it in lines if it.startswith(before)}
+    return {it: number for it, number in alike.items() if re.fullmatch(r"[A-Za-z_$][\w$-]*", it)}

@@ -42,7 +42,15 @@ def terms_of(word: str) -> frozenset[str]:
 
 
 def terms_in(text: str) -> frozenset[str]:
-    return frozenset().union(*map(terms_of, words_in(text)))
+    # Short lines and names come again and again.
+    return _terms_in(text) if len(text) > 100 else _known_terms(text.strip())
+
+
+def _terms_in(text: str) -> frozenset[str]:
+    return frozenset().union(*map(terms_of, set(words_in(text))))
+
+
+_known_terms = lru_cache(maxsize=1 << 14)(_terms_in)
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
+from itertools import islice
 from math import log
 from typing import TypeVar, cast
 
@@ -103,11 +104,17 @@ class Tree:
         """The last part of every file's and folder's path."""
         return self._by_name.keys()
 
-    def mentioning(self, name: str) -> list[File]:
-        """The files, other than prose, whose text has a name, if only in a comment. By path."""
+    def mentioning(self, name: str, most: int | None = None) -> list[File]:
+        """The files, other than prose, whose text has a name, if only in a comment. By path.
+
+        Of a name that is in more than `most`, none are given.
+        """
         rarest = min(map(self.index.with_word, words_in(name)), key=len, default=[])
         found = (file for file in rarest if file in self._ours and name in file.text)
-        return sorted(found, key=lambda file: file.path)
+        files = list(islice(found, most and most + 1))
+        return (
+            sorted(files, key=lambda file: file.path) if len(files) <= (most or len(files)) else []
+        )
 
     def with_term(self, term: str) -> set[File]:
         if term not in self._with_term:

@@ -10,7 +10,7 @@ from threadnote.pure.code.outline import digest
 from threadnote.pure.memory.note import Note
 
 AnchorKind: TypeAlias = Literal[
-    "path", "command", "dependency", "name", "value", "absence", "passage"
+    "path", "command", "dependency", "name", "option", "value", "absence", "passage"
 ]
 Tie: TypeAlias = Literal["cited", "named", "matched", "used"]
 
@@ -52,6 +52,8 @@ class Anchor:
     def __str__(self) -> str:
         if self.kind == "path":
             return self.code
+        if self.kind == "option":
+            return f"{self.name}({self.value})"
         if self.kind == "absence":
             return f"no {self.name}" + (f" ({self.path})" if self.path else "")
         if self.kind == "passage":

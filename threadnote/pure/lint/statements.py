@@ -40,7 +40,7 @@ def statements_in(markdown: str) -> list[Statement]:
         start, end = token.map or (0, 0)
         in_table = token.type == "table_open" or (in_table and token.type != "table_close")
         if token.type == "tr_open":
-            found.append(Statement(start + 1, end, lines[start].replace("|", ";").strip("; ")))
+            found.append(Statement(start + 1, end, lines[start].strip("| ")))
         elif token.type == "inline" and not in_table:
             found += _pieces(token.content.split("\n"), start + 1)
         elif token.type in ("fence", "code_block") and not _is_silenced(

@@ -17,15 +17,21 @@ from threadnote.pure.lint.statements import Statement
 # With no history to go by, a name that is missing may never have been the repository's.
 NO_SUCH_FILE, NO_SUCH_TASK, NO_SUCH_NAME = 0.6, 0.6, 0.4
 # The runners whose files list every task, unless they include others or have patterns.
+_RUNNER_FILES = {"make": "Makefile", "just": "justfile", "task": "Taskfile.yml"}
 _LISTING = ("make", "just", "task", "npm")
 
 
 def tied_statement(statement: Statement, tree: Tree, folder: str) -> Tied:
-    """Code in a document shows how to use something, so only the names in it are claims."""
-    tied = tie(statement.text, tree, folder=folder, passages=statement.kind == "prose")
+    """Most instructions are advice that some code shares words with, so that ties nothing here.
+
+    Code in a document shows how to use something, and only the names in it are claims.
+    """
+    tied = tie(statement.text, tree, folder=folder, match=False)
     if statement.kind != "example":
         return tied
-    named = (it for it in tied.anchoring.anchors if it.kind in ("path", "name"))
+    named = (
+        it for it in tied.anchoring.anchors if it.kind in ("path", "name") and it.tied == "named"
+    )
     return Tied(evolve(tied.anchoring, anchors=tuple(named)), tied.unknown)
 
 
@@ -47,6 +53,9 @@ def missing(statement: Statement, unknown: Sequence[str], tree: Tree) -> Iterato
         files = manifests.task_files(tree, runner)
         is_open = any(re.search(r"(?m)^-?(?:includes?|import|mod)\b|%.*:", it.code) for it in files)
         is_known = any(manifests.task_line(file, runner, task) for file in files)
+        if is_typed and not files and (absent := _RUNNER_FILES.get(runner)):
+            anchor = Anchor(kind="path", name=absent, path=absent)
+            yield Drift(NO_SUCH_TASK, f"`{typed}`: there is no {absent}", anchor, typed)
         if is_typed and is_task and files and runner in _LISTING and not (is_open or is_known):
             anchor = Anchor(kind="command", name=typed, path=files[0].path)
             yield Drift(NO_SUCH_TASK, f"`{typed}`: {files[0].path} has no `{task}`", anchor, task)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from threadnote.operations.trust.check import Checked
 from threadnote.operations.trust.checked import CheckedNote
 from threadnote.operations.trust.confirm import Confirmed
-from threadnote.pure.code.assessment import DOUBTFUL, by_change
+from threadnote.pure.code.assessment import DOUBTFUL, CodeChange, by_change
 from threadnote.pure.memory.summary import DOUBTED, opening
 from threadnote.surfaces.cli.views import (
     bad,
@@ -63,7 +63,7 @@ def _many(notes: Sequence[CheckedNote]) -> Iterator[str]:
         for note in group:
             yield f"  {_line(note)}"
             told = note.changes[0].reason if note.changes else ""
-            others = [it for it in note.warnings if not change or not it.startswith(change.reason)]
+            others = [it for it in note.warnings if not change or not _tells(it, change)]
             yield from indented(
                 (dim(it) for it in others or [told] if it != (change and change.reason)), 7
             )
@@ -78,6 +78,10 @@ def _many(notes: Sequence[CheckedNote]) -> Iterator[str]:
             detail = next(it.detail for it in note.evidence if it.state == note.evidence_state)
             yield f"       {state_word(note.evidence_state)}: {plain(detail)}"
         yield ""
+
+
+def _tells(warning: str, change: CodeChange) -> bool:
+    return change.reason in warning or (" is gone" in warning and " is gone" in change.reason)
 
 
 def _cut(diff: list[str]) -> Iterator[str]:
