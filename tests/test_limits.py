@@ -70,6 +70,13 @@ ROWS = {
     "A workflow's state": "pure.workflow.values:MAX_DEPTH",
     "Steps": "pure.workflow.run:DEFAULT_MAX_STEPS",
     "Notes confirmed": "operations.trust.confirm:MAX_CONFIRMED",
+    "Text of a note that is anchored": "pure.anchors.mentions:MAX_READ"
+    " pure.anchors.tie:MAX_ANCHORS",
+    "Files that anchors": "effects.work_tree:MAX_TREE_FILES,MAX_TREE_BYTES"
+    " pure.anchors.tree:MAX_ANCHORED_BYTES",
+    "Notes of an import that are anchored": "operations.exchange.import_notes:MAX_ANCHORED",
+    "Notes that the manager": "operations.trust.doubts:MAX_EXAMINED",
+    "Notes in the block": "operations.lint.agents_md:MAX_BLOCK_CHARS",
     "Words": "pure.search.query:MAX_WORDS",
     "Passages": "pure.search.passages:MOST_PASSAGES",
     "Cited code": "pure.code.citation:MAX_CODE",

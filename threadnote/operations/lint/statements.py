@@ -65,7 +65,11 @@ def judge_batch(batch: Sequence[Dated], then: Tree, now: Tree) -> list[Judged]:
                     it for it in tied_statement(statement, now, folder)[1] if it in unknown
                 )
             told = {each.anchor.name for each in drifts}
-            drifts += (it for it in missing(statement, unknown, now) if it.anchor.name not in told)
+            drifts += (
+                it
+                for it in missing(statement, unknown, now)
+                if not {it.anchor.name, it.before} & told
+            )
         judged.append(Judged(dated, anchoring, drifts))
     return judged
 

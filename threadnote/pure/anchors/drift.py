@@ -115,12 +115,12 @@ def _name(anchor: Anchor, said: Mentions, tree: Tree) -> Drift | None:
         reason = f"`{name}` has moved from {anchor.path} to {owners[0].path}"
         return Drift(MOVED, reason, anchor, name, path=owners[0].path)
     sure = anchor.tied == "named"
-    if (sure or anchor.defined) and (successor := renamed_symbol(anchor, tree)):
+    if sure and (successor := renamed_symbol(anchor, tree)):
         reason = f"`{name}` is now `{successor.name}`, {successor.path}:{successor.line}"
         return Drift(GONE, reason, anchor, name, successor.name, not using, *successor[1:])
     if using:
         return Drift(LIKELY if sure else POSSIBLE, f"`{name}` is no longer defined", anchor, name)
-    doubt = GONE if sure else LIKELY if anchor.defined or anchor.tied == "used" else UNSURE
+    doubt = GONE if sure else LIKELY if anchor.tied == "used" else UNSURE
     return Drift(doubt, f"`{name}` is gone from {anchor.path}", anchor, name)
 
 
@@ -163,7 +163,9 @@ def _absence(anchor: Anchor, _: Mentions, tree: Tree) -> Drift | None:
 
 def _value(anchor: Anchor, said: Mentions, tree: Tree) -> Drift | None:
     stated = [it.spellings for it in said.amounts if states(anchor.code, it.spellings)]
-    spellings = frozenset({anchor.value}).union(*stated[:1] if len(stated) == 1 else ())
+    spellings = frozenset({anchor.value.replace("_", "")}).union(
+        *stated[:1] if len(stated) == 1 else ()
+    )
     key = terms_in(anchor.code) & said.terms or terms_in(anchor.name)
 
     def holds_in(file: File) -> bool:

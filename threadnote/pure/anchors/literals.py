@@ -69,9 +69,12 @@ def label_of(line: str, value: str) -> str:
     'attempts'
     """
     line = _TYPE.sub("", line)
-    at = next((it.start() for it in _LITERAL.finditer(line) if value in it[0]), line.find(value))
+    places = sorted(
+        (it for it in _LITERAL.finditer(line) if value in it[0]), key=lambda it: len(it[0])
+    )
+    at = places[0].start() if places else line.find(value)
     before = re.sub(r"(?<=\w)\(.*,\s*$", "", line[: max(at, 0)])
-    names = re.findall(r"[A-Za-z_][\w./-]*", before or line)
+    names = re.findall(r"(?<!\w)[A-Za-z_][\w./-]*", before or line)
     return str(names[-1]) if names else line.strip()
 
 

@@ -106,6 +106,8 @@ class _Change:
         self._is_cited = anchor.tied == "cited" and any(each.changed for each in old)
         # Settings that stand side by side have little to do with each other, unless under one key.
         self._is_code = role_of(anchor.path) != "config" or bool(anchor.name)
+        # A window has no edges of its own, so what seems new in it may only have slid in.
+        self._bounded = 1.0 if anchor.name or anchor.tied == "cited" else 0.5
         self._had, self._has = (terms_in(_text(each)) & weights.keys() for each in (old, new))
         dropped = {*words_in(_text(old))} - {*words_in(_text(new))}
         self._unnamed = [name for name in said.names if name in dropped]
@@ -128,7 +130,7 @@ class _Change:
             lost=self._weight([*lost, *lost - in_file]) / 2 / (self._weight(self._had) + 0.3),
             unnamed=float(bool(self._unnamed)),
             rewritten=rewritten * self._is_code,
-            appeared=min(self._weight(self._denied) * 1.3 + len(self._items), 1),
+            appeared=min(self._weight(self._denied) * 1.3 + len(self._items), 1) * self._bounded,
             revalued=self._value[0],
         )
 

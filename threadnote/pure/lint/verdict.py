@@ -38,7 +38,9 @@ def tied_statement(statement: Statement, tree: Tree, folder: str) -> Tied:
 def missing(statement: Statement, unknown: Sequence[str], tree: Tree) -> Iterator[Drift]:
     """What the present tree alone says against a statement. `unknown` are names that it lacks."""
     said = mentions_in(statement.text)
-    for name in unknown if statement.kind == "prose" else ():
+    # Many unknown names say no more than one: they are all some other program's.
+    paths = [name for name in unknown if "/" in name]
+    for name in (paths or unknown[:1]) if statement.kind == "prose" else ():
         is_path = name in said.paths
         anchor = Anchor(kind="path" if is_path else "name", name=name, path=name * is_path)
         doubt = NO_SUCH_FILE if "/" in name else NO_SUCH_NAME
