@@ -10,9 +10,11 @@ public, and are loaded on first use, so importing this package starts and loads 
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from threadnote.version import __version__
+
+# Importing `typing` for this would double what a hook takes to start.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
     from threadnote.client import AsyncioClient, Client, SyncClient, open, open_asyncio, open_sync

@@ -9,6 +9,10 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["hook"] and not {"--help", "-h"} & set(sys.argv):
+        from threadnote import hook
+
+        return hook.main(sys.argv[2:])
     _launch(sys.argv[1:])
 
 

@@ -19,6 +19,8 @@ from threadnote.pure.code import citation, python
 from threadnote.pure.decoding import decode
 from threadnote.pure.fleet import location
 from threadnote.pure.formats import json_lines, markdown, memory_file, text
+from threadnote.pure.formats.agent_memory import as_our_row
+from threadnote.pure.formats.fields import row_fields
 from threadnote.pure.handoff import transcript
 from threadnote.pure.handoff.text import read_handoff
 from threadnote.pure.instants import format_instant, parse_instant
@@ -32,7 +34,14 @@ from threadnote.pure.reasoning import approval
 from threadnote.pure.redaction import redact
 from threadnote.pure.search import query
 from threadnote.pure.seeding import manifest, packages, sections
-from threadnote.pure.setup import agent_edits, jsonc, old_home, pack, settings_file, toml
+from threadnote.pure.setup import (
+    hook_edits,
+    jsonc,
+    old_home,
+    pack,
+    settings_file,
+    toml,
+)
 from threadnote.pure.sharing import artifacts, note_file
 from threadnote.pure.url_credentials import without_url_credentials
 from threadnote.pure.viking import answers, memories
@@ -105,7 +114,10 @@ def package(name):
 
 PARSERS = {
     "text": ("\ufeffa\r\nb", lambda it: text.decode_text(it.encode("utf-16")[len(it) % 3 :])),
-    "json lines": (ROW, lambda it: as_draft(json_lines.read_row(it, 1))),
+    "json lines": (
+        ROW,
+        lambda it: as_draft(json_lines.read_line(it, 1, "").map(as_our_row).map(row_fields)),
+    ),
     "markdown": (MARKDOWN, lambda it: as_draft(markdown.read_markdown(it, "a"))),
     "sections": (MARKDOWN, lambda it: sections.sections_of(it, PurePath("a.md"))),
     "memory file": (MEMORY, memory_file.read_memory_file),
@@ -163,7 +175,7 @@ PARSERS = {
         package("Cargo.toml"),
     ),
     "jsonc": (HOOKS, editing(lambda it: jsonc.remove(jsonc.put(it, ["a", "b"], 1), ["hooks"]))),
-    "hooks": (HOOKS, editing(agent_edits.without_hooks)),
+    "hooks": (HOOKS, editing(lambda text: hook_edits.without_hooks("claude", text))),
     "toml": (
         TOML,
         editing(lambda it: toml.remove(toml.put(it, ["a", "b"], {}), ["a", "threadnote"])),

@@ -7,7 +7,7 @@ from attrs import frozen
 from threadnote.effects.http import BadStatus, Http
 from threadnote.effects.time import Time, TimedOut, within
 from threadnote.pure.ai.problems import BadReply, ModelRaised
-from threadnote.pure.ai.prompt import Prompt, chat_request, content_of, read_reply
+from threadnote.pure.ai.prompt import Prompt, adapted, chat_request, content_of, read_reply
 from threadnote.pure.ai.provider import Provider
 from threadnote.pure.loopback import is_loopback
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
@@ -18,6 +18,7 @@ __all__ = ["ChatModel", "Model", "NoCompletion", "Prompt", "ask"]
 
 T = TypeVar("T")
 
+_BAD_REQUEST = 400
 _LONGEST_ANSWER = 1 << 20
 # Only a backstop: `ask` sets the deadline.
 _LONGEST_WAIT = 3600.0
@@ -94,10 +95,20 @@ class ChatModel:
         return f"{self.name} at {shown_url(self.provider.url)}"
 
     async def complete(self, prompt: Prompt[Any]) -> Outcome[str, Problem]:
+        request = chat_request(self.name, prompt)
+        answer = await self._send(request)
+        # A model names one refused setting at a time.
+        while isinstance(answer, Failure) and isinstance(refusal := answer.failure(), BadStatus):
+            if refusal.status != _BAD_REQUEST or not (other := adapted(request, refusal.excerpt)):
+                break
+            answer = await self._send(request := other)
+        return answer
+
+    async def _send(self, request: dict[str, Any]) -> Outcome[str, Problem]:
         url, key = self.provider.chat_url, self.provider.key
         answer = await self.http.json(
             url,
-            chat_request(self.name, prompt),
+            request,
             headers={"authorization": f"Bearer {key}"} if key else {},
             timeout=_LONGEST_WAIT,
             max_body=_LONGEST_ANSWER,

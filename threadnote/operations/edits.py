@@ -68,7 +68,12 @@ async def run_steps(
     if not apply or (all_or_none and not preview.ok):
         return preview
     # Each file is read again just before it is written, since its own program may be running.
-    return Changes(applied=True, changes=tuple([await _run_step(env, it, True) for it in steps]))
+    changes = []
+    for step in steps:
+        changes.append(await _run_step(env, step, True))
+        if all_or_none and changes[-1].action == "refused":
+            break
+    return Changes(applied=True, changes=tuple(changes))
 
 
 async def _run_step(env: HasFiles, step: Step, apply: bool) -> Change:

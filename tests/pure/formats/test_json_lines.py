@@ -5,9 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from threadnote.pure.decoding import decode
-from threadnote.pure.formats.json_lines import read_row
+from threadnote.pure.formats.fields import row_fields
+from threadnote.pure.formats.json_lines import read_line
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.outcome import Failure
+
+
+def read_row(line, number):
+    return read_line(line, number, '{"text": "..."}').map(row_fields)
 
 
 @pytest.mark.parametrize(

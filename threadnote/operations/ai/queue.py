@@ -14,7 +14,7 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.sharing.touched import is_shared
 from threadnote.pure.ai.provider import provider_in
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.handoff.text import SNAPSHOT_TOPIC
+from threadnote.pure.handoff.text import is_snapshot
 from threadnote.pure.loopback import is_loopback
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome
@@ -40,7 +40,7 @@ def wants_keywords(note: Note) -> bool:
     """Whether it gets them unasked. A snapshot is taken in a hurry, and is soon replaced."""
     personal = can_have_keywords(note) and not is_shared(note)
     fresh = note.status == "active" and not note.keywords
-    return personal and fresh and note.topic != SNAPSHOT_TOPIC
+    return personal and fresh and not is_snapshot(note)
 
 
 @fallible

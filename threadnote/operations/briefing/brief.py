@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
+from typing import Annotated
 
 from attrs import evolve, field, frozen
 
@@ -25,11 +26,13 @@ from threadnote.operations.trust.grounds import ids_with_grounds
 from threadnote.operations.trust.judge import Recorded, judge_all, look_up
 from threadnote.pure.briefing.brief import Briefing, last_handoff, mention
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.handoff.text import SNAPSHOT_TOPIC
+from threadnote.pure.handoff.text import is_snapshot
+from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.memory.summary import Judgement
+from threadnote.pure.memory.summary import Judgement, origin_of
 from threadnote.pure.outcome import Outcome
+from threadnote.pure.shape import Spec
 from threadnote.pure.trust.judgement import NO_GROUNDS, judge
 
 _MOST_PINNED = 8
@@ -43,6 +46,12 @@ _CHECKING_SECONDS = 3.0
 @frozen(kw_only=True)
 class Brief:
     project: Project = None
+    session: Annotated[
+        str | None,
+        Spec(
+            "A conversation that goes on: only its own snapshot is shown.", maximum=limits.MAX_NAME
+        ),
+    ] = None
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
@@ -54,7 +63,8 @@ async def brief(env: Env, request: Brief) -> Outcome[Briefing, StoreProblem]:
 
     $ threadnote brief
     """
-    return await _briefing(env, Scoped(project=request.project, cwd=request.cwd), digest=False)
+    where = Scoped(project=request.project, cwd=request.cwd)
+    return await _briefing(env, where, digest=False, session=request.session)
 
 
 @operation(Scoped, "reads")
@@ -71,7 +81,9 @@ async def knowledge_briefing(env: Env, request: Scoped) -> Outcome[Briefing, Sto
 
 
 @fallible
-async def _briefing(ok: Ok[StoreProblem], env: Env, where: Scoped, *, digest: bool) -> Briefing:
+async def _briefing(
+    ok: Ok[StoreProblem], env: Env, where: Scoped, *, digest: bool, session: str | None = None
+) -> Briefing:
     repository, now = repository_at(env, where.cwd), env.time.now()
     branch = checked_out_branch(repository) if repository else None
     versions = await versions_here(env, repository)
@@ -83,7 +95,9 @@ async def _briefing(ok: Ok[StoreProblem], env: Env, where: Scoped, *, digest: bo
         best = _digest_candidates(tx, project, now) if digest else []
         suspects, passed_over = _suspects(tx, project)
         notes = {note.id: note for note in (*pinned[:_MOST_PINNED], *best, *suspects)}
-        stored = _stored(tx, project, branch if here else None, now, len(pinned))
+        stored = _stored(tx, project, branch if here else None, now, len(pinned), session)
+        if repository and here:
+            stored = evolve(stored, warnings=_of_the_parent(env, tx, repository))
         recorded = look_up(tx, as_here(tx, list(notes.values()), versions), project, now)
         pinned, best = (as_here(tx, each, versions) for each in (pinned[:_MOST_PINNED], best))
         return stored, pinned, best, recorded, passed_over
@@ -92,14 +106,16 @@ async def _briefing(ok: Ok[StoreProblem], env: Env, where: Scoped, *, digest: bo
     judged, unchecked = await _judge_in_time(env, recorded, repository)
     doubted = [note for note in recorded.notes if judged[note.id].doubted and note not in pinned]
     doubted.sort(key=lambda note: -judged[note.id].doubt)
+    # What others wrote is not put before an agent only because it is doubtful.
+    ours = [note for note in doubted if origin_of(note) is None]
     left = passed_over + len(unchecked)
     warning = f"{left:,} notes with citations were not checked; run `threadnote check`."
     briefing = evolve(
         briefing,
         pinned=tuple(mention(note, judged[note.id]) for note in pinned),
-        doubtful=tuple(mention(note, judged[note.id]) for note in doubted[:_MOST_DOUBTFUL]),
+        doubtful=tuple(mention(note, judged[note.id]) for note in ours[:_MOST_DOUBTFUL]),
         doubtful_total=len(doubted),
-        warnings=(warning,) if left else (),
+        warnings=(*briefing.warnings, *[warning] * bool(left)),
     )
     if not digest:
         return briefing
@@ -108,10 +124,19 @@ async def _briefing(ok: Ok[StoreProblem], env: Env, where: Scoped, *, digest: bo
 
 
 def _stored(
-    tx: Transaction, project: str | None, branch: str | None, now: datetime, pins: int
+    tx: Transaction,
+    project: str | None,
+    branch: str | None,
+    now: datetime,
+    pins: int,
+    session: str | None,
 ) -> Briefing:
     handoffs = latest_handoffs(tx, [project], branch)
-    handoff = next((note for note in handoffs if note.topic != SNAPSHOT_TOPIC), None)
+    if session:
+        handoffs = [note for note in handoffs if not is_snapshot(note) or note.session == session]
+    handoff = next((note for note in handoffs if not is_snapshot(note)), None)
+    # Its own last words matter to a conversation, whatever another has handed off since.
+    handoffs.sort(key=lambda note: not (session and is_snapshot(note)))
     snapshot = handoffs[0] if handoffs and handoffs[0] is not handoff else None
     return Briefing(
         project=project,
@@ -124,6 +149,17 @@ def _stored(
         pinned_total=pins,
         waiting=count_waiting(tx, project),
     )
+
+
+def _of_the_parent(env: Env, tx: Transaction, repository: Repository) -> tuple[str, ...]:
+    """A submodule is a project of its own, but much of what bears on it is known in its parent."""
+    parent = env.repositories.find(repository.root.parent)
+    if parent is None or not repository.common_dir.is_relative_to(parent.common_dir):
+        return ()
+    project = project_of(tx, None, parent)
+    count = tx.notes.count(Selection(projects=[project], statuses=["active"]))
+    said = f"The parent of this submodule has notes too ({count:,}): recall with project={project}."
+    return (said,) if count and parent.common_dir != repository.common_dir else ()
 
 
 def _suspects(tx: Transaction, project: str | None) -> tuple[list[Note], int]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from threadnote.effects.needs import HasCommand
 from threadnote.pure.code.source import Source
 
-_SECONDS = 10.0
+_SECONDS, _HISTORY_SECONDS = 10.0, 120.0
 _MOST_OUTPUT = 256 << 20
 _MOST_PATHS = 100
 _MAIN_LINES = ("main", "master", "trunk", "develop")
@@ -120,6 +120,19 @@ class Git:
                 found.setdefault(path.removeprefix("\n"), []).append(commit)
         return found
 
+    async def messages(self, shown: str, head: str, since: str | None, most: int) -> str | None:
+        """The log of this folder, with each commit's files, leaving out merges."""
+        limits = (f"-{most}", "--no-merges", head, *([f"^{since}"] if since else []))
+        asked = (*_PLAIN_LOG, f"--format={shown}", "--encoding=UTF-8", "--name-only", "-z")
+        log = await self._run("log", *asked, *limits, "--", ".", seconds=_HISTORY_SECONDS)
+        return None if log is None else log.decode(errors="replace")
+
+    async def ignored(self, paths: Sequence[str]) -> set[str]:
+        """Those of some paths that git ignores and does not track."""
+        listing = "".join(f"./{path}\0" for path in paths).encode(errors="surrogateescape")
+        found = await self._run("check-ignore", "--stdin", "-z", stdin=listing, statuses=(0, 1))
+        return {it[2:] for it in _paths([(found or b"").decode(errors="surrogateescape")])}
+
     async def last_to_change(self, text: str, since: str, paths: Sequence[str]) -> str | None:
         """The last commit after `since` that changed how often some files have a text."""
         asked = ("-1", "--format=%H", f"-S{text}", f"{since}..HEAD", "--")
@@ -193,7 +206,11 @@ class Git:
         return self._answers[key]
 
     async def _run(
-        self, *words: str, stdin: bytes | None = None, statuses: tuple[int, ...] = (0,)
+        self,
+        *words: str,
+        stdin: bytes | None = None,
+        statuses: tuple[int, ...] = (0,),
+        seconds: float = _SECONDS,
     ) -> bytes | None:
         ran = await self._env.command.run(
             "git",
@@ -201,7 +218,7 @@ class Git:
             cwd=self._root,
             env=_QUIET,
             stdin=stdin,
-            timeout=_SECONDS,
+            timeout=seconds,
             max_output=_MOST_OUTPUT,
             check=False,
         )

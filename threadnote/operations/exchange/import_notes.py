@@ -12,9 +12,11 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations import write_hooks
+from threadnote.operations.exchange.named_links import NamedLinks
 from threadnote.operations.exchange.sources import (
     Defaults,
     Entry,
+    Linked,
     Records,
     Rejected,
     Source,
@@ -29,10 +31,13 @@ from threadnote.operations.memory.write import WriteProblem, Written, write_draf
 from threadnote.operations.operation import operation
 from threadnote.operations.search.backlog import embed_pending
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.formats.agent_memory import wiki_links
+from threadnote.pure.formats.self_description import as_text
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, Vetted
 from threadnote.pure.memory.note import Kind
 from threadnote.pure.memory.repository import Repository
+from threadnote.pure.memory.summary import IMPORTED
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.redaction import redact
 from threadnote.pure.shape import Spec
@@ -77,6 +82,7 @@ class Imported:
     errors: tuple[Rejected, ...]
     redacted: tuple[str, ...]
     conflicts: int | None
+    links: int = 0
 
     @property
     def ok(self) -> bool:
@@ -88,7 +94,7 @@ class Imported:
 async def import_notes(
     ok: Ok[Invalid | FileProblem | StoreProblem], env: Env, request: Import
 ) -> Imported:
-    """Import notes from JSON Lines or Markdown.
+    """Import notes from JSON Lines, Markdown or another memory tool.
 
     A bad record is reported with its file and line, and the rest are imported. Importing again is
     safe: a Markdown file, or a row with an external_id, updates its note. The path - is stdin.
@@ -132,6 +138,8 @@ class _Batches:
         self._counts: Counter[str] = Counter()
         self._errors: list[Rejected] = []
         self._redacted: set[str] = set()
+        self._links = NamedLinks()
+        self._linked: list[Linked] = []
         self.first_changed: list[str] = []
 
     async def take(self, records: Records, size: int) -> bool:
@@ -146,6 +154,8 @@ class _Batches:
         await self._flush()
         if self.problem:
             return Failure(self.problem)
+        if isinstance(links := await self._link(), Failure):
+            return links
         conflicts = await self._conflicts()
         return Success(
             Imported(
@@ -156,8 +166,18 @@ class _Batches:
                 errors=tuple(self._errors),
                 redacted=tuple(sorted(self._redacted)),
                 conflicts=conflicts,
+                links=links.unwrap(),
             )
         )
+
+    async def _link(self) -> Outcome[int, StoreProblem]:
+        for file, line, relation in self._linked:
+            self._links.relations.append(relation)
+            if not self._links.ends(relation):
+                self._reject(Rejected(file, line, "relates an entity that was not imported"))
+        if not self._links.relations:
+            return Success(0)
+        return await self._env.store.write(lambda tx: self._links.store(tx, self._env.time.now()))
 
     async def _conflicts(self) -> int | None:
         if len(ids := self.first_changed) > MAX_COMPARED:
@@ -188,6 +208,8 @@ class _Batches:
         for record in records:
             if isinstance(record, Entry):
                 self._count(record, next(pending))
+            elif isinstance(record, Linked):
+                self._linked.append(record)
             else:
                 self._reject(record)
 
@@ -199,6 +221,12 @@ class _Batches:
         changed = "created" if written.status == "created" else "updated"
         self._counts[changed if written.changed else "skipped"] += 1
         self._redacted.update(entry.vetted.redacted)
+        if entry.names:
+            note = written.note
+            self._links.name(note.id, entry.names)
+            self._links.relations += wiki_links(
+                note.id, f"{note.text}\n{as_text({'extra': note.extra})}"
+            )
         if written.changed and len(self.first_changed) <= MAX_ANCHORED:
             self.first_changed.append(written.note.id)
 
@@ -214,7 +242,8 @@ def _write(
 ) -> list[Outcome[Written, WriteProblem]]:
     here = claim_project(tx, None, repository) if any(map(_needs_project, entries)) else None
     spellings = Spellings(tx)
-    return write_drafts(env, tx, (spellings.applied(_placed(tx, each, here)) for each in entries))
+    drafts = (spellings.applied(_placed(tx, each, here)) for each in entries)
+    return write_drafts(env, tx, drafts, IMPORTED)
 
 
 def _needs_project(entry: Entry) -> bool:

@@ -1,5 +1,6 @@
 """Finding the files to import, and reading them piece by piece into vetted drafts."""
 
+import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -10,7 +11,16 @@ from attrs import frozen
 from threadnote.effects.files import FileKind, FileProblem, Files
 from threadnote.pure.decoding import decode
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.formats.json_lines import read_row
+from threadnote.pure.formats.agent_memory import (
+    INDEX,
+    Relation,
+    as_our_row,
+    relation_in,
+    rows_in,
+    without_index,
+)
+from threadnote.pure.formats.fields import row_fields
+from threadnote.pure.formats.json_lines import read_line
 from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.markdown import (
     MAX_MARKDOWN_BYTES,
@@ -23,6 +33,8 @@ from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.paths import as_unicode
 
+# For a file that is one JSON document. JSON Lines may be of any size.
+MAX_JSON_BYTES = 64 * 1024 * 1024
 _CHUNK_BYTES = 256 * 1024
 _ROW_SUFFIXES = (".jsonl", ".ndjson")
 _STDIN = Path("/dev/stdin")
@@ -51,12 +63,24 @@ class Rejected:
 
 
 class Entry(NamedTuple):
-    """A record that is ready to write. `origin` is the URI of the file that it is the whole of."""
+    """A record that is ready to write. `origin` is the URI of the file that it is the whole of.
+
+    Other records may link to it by its `names`.
+    """
 
     file: str
     line: int | None
     vetted: Vetted
     origin: str | None = None
+    names: tuple[str, ...] = ()
+
+
+class Linked(NamedTuple):
+    """A record that is only a link between two others."""
+
+    file: str
+    line: int | None
+    relation: Relation
 
 
 @frozen
@@ -67,7 +91,8 @@ class Defaults:
     tags: Sequence[str]
 
 
-Records: TypeAlias = list[Entry | Rejected]
+Record: TypeAlias = Entry | Linked | Rejected
+Records: TypeAlias = list[Record]
 # Takes some records and the number of bytes they came from. Returns whether to read on.
 Sink: TypeAlias = Callable[[Records, int], Awaitable[bool]]
 
@@ -95,7 +120,8 @@ async def find_sources(
 
 async def read_source(files: Files, path: Path, defaults: Defaults, sink: Sink) -> None:
     """Hand a file's records to `sink`. A file that cannot be read is one rejected record."""
-    read = _read_document if is_markdown(path) else _read_rows
+    read = _read_json if path.suffix.lower() == ".json" else _read_rows
+    read = _read_document if is_markdown(path) else read
     if isinstance(done := await read(files, path, defaults, sink), Failure):
         await sink([Rejected(as_unicode(path), None, as_unicode(done.failure().message))], 0)
 
@@ -132,19 +158,49 @@ async def _read_rows(
                 return
 
 
+@fallible
+async def _read_json(
+    ok: Ok[FileProblem], files: Files, path: Path, defaults: Defaults, sink: Sink
+) -> None:
+    """One document, as mem0 exports. The memory server gives this suffix to JSON Lines."""
+    data = (await files.read_bytes(path, MAX_JSON_BYTES)).value_or(b"")
+
+    def parse() -> Records:
+        rows = rows_in(json.loads(data, strict=False, parse_constant=lambda _: None))
+        return [_object_record(as_unicode(path), None, row, defaults) for row in rows]
+
+    try:
+        records = await trio.to_thread.run_sync(parse)
+    except (ValueError, RecursionError):
+        return ok(await _read_rows(files, path, defaults, sink))
+    await sink(records, len(data))
+    return None
+
+
 def _other_format(start: bytes) -> str | None:
     """What to do with a file that is plainly something else, of which every line would fail."""
     return next((advice for mark, advice in _OTHER_FORMATS.items() if start.startswith(mark)), None)
 
 
-def _row_record(file: str, line: Line | Malformed, defaults: Defaults) -> Entry | Rejected:
+def _row_record(file: str, line: Line | Malformed, defaults: Defaults) -> Record:
     if isinstance(line, Malformed):
         return Rejected(file, line.line, line.reason)
     number, text = line
-    fields = read_row(text, number)
-    if isinstance(fields, Failure):
-        return Rejected(file, number, fields.failure().reason)
-    return _record(file, number, fields.unwrap(), defaults)
+    row = read_line(text, number, '{"text": "..."}')
+    if isinstance(row, Failure):
+        return Rejected(file, number, row.failure().reason)
+    return _object_record(file, number, row.unwrap(), defaults)
+
+
+def _object_record(file: str, line: int | None, row: object, defaults: Defaults) -> Record:
+    if not isinstance(row, dict):
+        return Rejected(file, line, "has an item that is not a JSON object")
+    if "text" in row:
+        return _record(file, line, row_fields(row), defaults)
+    if relation := relation_in(row):
+        return Linked(file, line, relation)
+    names = (str(row["name"]),) if "name" in row else ()
+    return _record(file, line, row_fields(as_our_row(row)), defaults, names=names)
 
 
 @fallible
@@ -159,6 +215,8 @@ async def _read_document(
 
 def _document_records(path: Path, origin: str, data: bytes, defaults: Defaults) -> Records:
     file, text = as_unicode(path), decode_text(data)
+    if isinstance(text, Success) and path.name == INDEX:
+        text = Success(without_index(text.unwrap()))
     if isinstance(text, Success) and not text.unwrap().strip():
         return []
     read = (
@@ -172,7 +230,10 @@ def _document_records(path: Path, origin: str, data: bytes, defaults: Defaults) 
     # Empty values clear what an edit has taken out of the file.
     fields = {"external_id": origin, "tags": [], "extra": {}} | fields
     fields["aliases"] = [*fields.get("aliases", ()), origin]
-    return [_record(file, None, fields, defaults, origin)]
+    others = (fields["extra"].get(key) or [] for key in ("name", "permalink", "aliases"))
+    also = [str(it) for each in others for it in (each if isinstance(each, list) else [each])]
+    names = (as_unicode(path.stem), fields.get("title") or "", *also)
+    return [_record(file, None, fields, defaults, origin, tuple(filter(None, names)))]
 
 
 def _record(
@@ -181,6 +242,7 @@ def _record(
     fields: dict[str, Any],
     defaults: Defaults,
     origin: str | None = None,
+    names: tuple[str, ...] = (),
 ) -> Entry | Rejected:
     fields = {**defaults.fields, **fields}
     if defaults.tags:
@@ -189,4 +251,4 @@ def _record(
     vetted = draft if isinstance(draft, Failure) else vet(draft.unwrap())
     if isinstance(vetted, Failure):
         return Rejected(file, line, vetted.failure().message)
-    return Entry(file, line, vetted.unwrap(), origin)
+    return Entry(file, line, vetted.unwrap(), origin, names)

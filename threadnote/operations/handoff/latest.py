@@ -3,7 +3,12 @@
 from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import Transaction
-from threadnote.pure.handoff.text import SNAPSHOT_TOPIC, branch_of, this_branch_first
+from threadnote.pure.handoff.text import (
+    branch_of,
+    is_snapshot,
+    on_another_branch,
+    this_branch_first,
+)
 from threadnote.pure.memory.labels import topic_label
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
@@ -37,8 +42,10 @@ def nominations(
     notes = latest_handoffs(tx, [project] if project else None, branch)
     if not notes:
         # A snapshot taken outside any repository is global, but is not about this project.
-        notes = [n for n in latest_handoffs(tx, [None], branch) if n.topic != SNAPSHOT_TOPIC]
+        notes = [n for n in latest_handoffs(tx, [None], branch) if not is_snapshot(n)]
     scores: tuple[float, ...] = _SCORES
+    if branch and notes and on_another_branch(notes[0], branch):
+        scores = _SCORES[1:]
     if subject:
         shared = {note.id: len(subject & subject_terms(note.text)) for note in notes}
         if most := max(shared.values(), default=0):

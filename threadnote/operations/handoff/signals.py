@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.service import Transaction
+from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.search.adjustment import Nomination
+from threadnote.pure.search.adjustment import Adjustment, Nomination
 
 # Every way of asking where work stopped has one of these words.
 _CUES = frozenset(
@@ -16,6 +18,23 @@ _CUES = frozenset(
     """.split()  # noqa: SIM905
 )
 _WORD = re.compile(r"[a-z]+")
+
+
+def weigh_handoffs(repository: Repository | None, notes: Sequence[Note]) -> Sequence[Adjustment]:
+    """Say which handoffs are another branch's."""
+    if repository is None or not (handoffs := [it for it in notes if it.kind == "handoff"]):
+        return ()
+    from threadnote.pure.handoff.text import branch_of, on_another_branch
+
+    here = checked_out_branch(repository)
+    said = {
+        it.id: f"this handoff is from the branch {branch_of(it)}"
+        for it in handoffs
+        if here and on_another_branch(it, here)
+    }
+    return [
+        Adjustment(note_id=key, code="branch", detail=it, warning=it) for key, it in said.items()
+    ]
 
 
 def nominate_handoffs(

@@ -115,6 +115,7 @@ def _draft(request: Merge, sources: Sequence[Note]) -> Outcome[Draft, Invalid]:
             type=types.pop() if len(types) == 1 else None,
             cites=joined((), (each for source in sources for each in source.cites)),
             tags=union([source.tags for source in sources]),
+            files=union([source.files for source in sources]),
             references=union([source.references for source in sources]),
         )
     )

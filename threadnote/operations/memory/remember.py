@@ -7,6 +7,7 @@ from typing import Annotated, TypeAlias
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations import write_hooks
 from threadnote.operations.fields import Cwd, Project, a_note, as_optional_path
@@ -26,6 +27,7 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Name, Ref, Vetted, vet
 from threadnote.pure.memory.note import Kind, Note, NoteType, Status
 from threadnote.pure.memory.problems import NoteChanged
+from threadnote.pure.memory.repository import Repository, paths_from_root
 from threadnote.pure.memory.summary import Summary, opening, summarise
 from threadnote.pure.outcome import Invalid, invalid
 from threadnote.pure.shape import Spec
@@ -63,6 +65,9 @@ class Remember:
     cites: Annotated[
         Sequence[Ref] | None,
         Spec("Code that it relies on: a.py, a.py:10-20, a.py::A.f or test:ID.", maximum=MAX_CITES),
+    ] = None
+    files: Annotated[
+        Sequence[Ref] | None, Spec("Paths that it bears on, for ranking.", maximum=limits.MAX_FILES)
     ] = None
     external_id: Annotated[
         str | None,
@@ -123,10 +128,15 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
         return ok(invalid("project", "cannot be given for a global note"))
     if request.if_version and not request.replace:
         return ok(invalid("if_version", "needs replace, to say which note it is about"))
-    draft = ok(await write_hooks.prepare(env, _draft_of(request), request.cites or (), request.cwd))
+    here = repository_at(env, request.cwd)
+    draft = ok(
+        await write_hooks.prepare(env, _draft_of(request, here), request.cites or (), request.cwd)
+    )
+    if request.kind == "handoff" and here and (branch := checked_out_branch(here)):
+        draft = evolve(draft, extra={"branch": branch})
     vetted = ok(vet(draft))
     # A replaced note stays in its project, wherever the caller happens to be.
-    repository = None if request.replace else repository_at(env, request.cwd)
+    repository = None if request.replace else here
 
     observed = await write_hooks.observe(env, vetted.draft, request.cwd)
 
@@ -163,7 +173,7 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
     return done
 
 
-def _draft_of(request: Remember) -> Draft:
+def _draft_of(request: Remember, repository: Repository | None) -> Draft:
     return Draft(
         cites=None if request.cites is None else (),
         text=request.text,
@@ -176,6 +186,7 @@ def _draft_of(request: Remember) -> Draft:
         description=request.description,
         tags=None if request.tags is None else tuple(request.tags),
         references=None if request.references is None else tuple(request.references),
+        files=None if request.files is None else paths_from_root(request.files, repository),
         external_id=request.external_id,
         session=request.session,
         source=request.source,

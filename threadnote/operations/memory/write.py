@@ -71,18 +71,23 @@ def written_at(tx: Transaction, note: Note) -> datetime:
 
 
 def write_drafts(
-    env: WritesNotes, tx: Transaction, drafts: Iterable[Vetted]
+    env: WritesNotes, tx: Transaction, drafts: Iterable[Vetted], source: str | None = None
 ) -> list[Outcome[Written, WriteProblem]]:
-    """Write a batch. A draft that fails has written nothing, so the others can be committed."""
+    """Write a batch. A draft that fails has written nothing, so the others can be committed.
+
+    A new note gets `source` if it names none, and is not from an export.
+    """
     results: list[Outcome[Written, WriteProblem]] = []
     for plain, group in groupby(drafts, key=_is_plain):
         run = list(group)
         novelty = _novelty(tx, [each.draft for each in run]) if plain else [False] * len(run)
         for new, pairs in groupby(zip(novelty, run, strict=True), key=itemgetter(0)):
             if new:
-                results += map(Success, _create_many(env, tx, [each.draft for _, each in pairs]))
+                results += map(
+                    Success, _create_many(env, tx, [each.draft for _, each in pairs], source)
+                )
             else:
-                results += [_write(env, tx, each.draft) for _, each in pairs]
+                results += [_write(env, tx, each.draft, source) for _, each in pairs]
     stored = (each.unwrap() for each in results if isinstance(each, Success))
     write_hooks.created_in_bulk(tx, [each.note.id for each in stored if each.status == "created"])
     return results
@@ -112,10 +117,14 @@ def _novelty(tx: Transaction, drafts: list[Draft]) -> list[bool]:
     return novelty
 
 
-def _create_many(env: WritesNotes, tx: Transaction, drafts: list[Draft]) -> list[Written]:
+def _create_many(
+    env: WritesNotes, tx: Transaction, drafts: list[Draft], source: str | None
+) -> list[Written]:
     # Ids that start alike fall on the same few pages of each index.
     start, now, user = f"tn_{env.ids.hex(4)}", env.time.now(), env.settings.user
-    notes = [revision.created(draft, start + env.ids.hex(12), now, user) for draft in drafts]
+    notes = [
+        revision.created(draft, start + env.ids.hex(12), now, user, source) for draft in drafts
+    ]
     tx.notes.add_many(notes, by=env.settings.author)
     return [Written(note, "created") for note in notes]
 
@@ -136,7 +145,9 @@ def write_draft(
 
 
 @fallible
-def _write(ok: Ok[WriteProblem], env: WritesNotes, tx: Transaction, draft: Draft) -> Written:
+def _write(
+    ok: Ok[WriteProblem], env: WritesNotes, tx: Transaction, draft: Draft, source: str | None = None
+) -> Written:
     """Replace the note that the draft names, by `replace`, id, external id or topic; else add one.
 
     A draft that names no note and repeats one's text, project and topic is a duplicate of it.
@@ -155,7 +166,7 @@ def _write(ok: Ok[WriteProblem], env: WritesNotes, tx: Transaction, draft: Draft
         target = _topic_holder(tx, revision.created(draft, "", env.time.now(), env.settings.user))
     else:
         target = None
-    return ok(_replace(env, tx, target, draft)) if target else _create(env, tx, draft)
+    return ok(_replace(env, tx, target, draft)) if target else _create(env, tx, draft, source)
 
 
 def revise(
@@ -182,9 +193,9 @@ def revise(
     return Success(after)
 
 
-def _create(env: WritesNotes, tx: Transaction, draft: Draft) -> Written:
+def _create(env: WritesNotes, tx: Transaction, draft: Draft, source: str | None) -> Written:
     note_id = draft.id or f"tn_{env.ids.hex(16)}"
-    note = revision.created(draft, note_id, env.time.now(), env.settings.user)
+    note = revision.created(draft, note_id, env.time.now(), env.settings.user, source)
     if note.topic or note.fixed_uri or note.aliases or draft.id:
         note = revision.placed(evolve(note, uri=""), _free_uri(env, tx, note))
     tx.notes.add_many([note], by=env.settings.author)

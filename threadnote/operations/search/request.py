@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from threadnote.operations.fields import AllProjects, Cwd, Project, as_optional_path
 from threadnote.pure.memory import limits
-from threadnote.pure.memory.draft import Name
+from threadnote.pure.memory.draft import Name, Ref
 from threadnote.pure.memory.note import Kind
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.search.hits import Confidence, Hit
@@ -55,6 +55,10 @@ class Recall:
         str | None,
         Spec("Only notes tied to this file, folder or symbol.", maximum=limits.MAX_REF),
     ] = None
+    files: Annotated[
+        Sequence[Ref],
+        Spec("Paths being worked on; notes about them rank higher.", maximum=limits.MAX_FILES),
+    ] = ()
     mode: Mode = "auto"
     as_of: Annotated[datetime | None, Spec("Search the notes as they were at this time.")] = None
     include_archived: Annotated[bool, Spec("Also search notes that are not active.")] = False

@@ -6,6 +6,7 @@ from pathlib import Path
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing, FileProblem, FileTooLarge
 from threadnote.effects.needs import HasFiles
+from threadnote.operations.code.git import Git
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -39,10 +40,24 @@ async def chosen_files(ok: Ok[str], env: Env, folder: Path, globs: Sequence[str]
         ok.fail(walked.failure().message)
     paths = [path for path in walked.unwrap() if choice.takes(path.relative_to(folder))]
     repository = env.repositories.find(folder)
-    if repository is None or repository.root not in folder.parents:
-        return paths
-    above = ok(await _rules(env, repository.root))
-    return not_ignored(paths, repository.root, above)
+    if repository and repository.root in folder.parents:
+        paths = not_ignored(paths, repository.root, ok(await _rules(env, repository.root)))
+    if repository and paths:
+        names = {path: path.relative_to(folder).as_posix() for path in paths}
+        ignored = await Git(env, folder).ignored([".", *names.values()])
+        # A folder that was asked for is seeded even if git ignores all of it.
+        paths = [path for path in paths if "." in ignored or names[path] not in ignored]
+    return await _each_once(env, paths)
+
+
+async def _each_once(env: HasFiles, paths: Sequence[Path]) -> list[Path]:
+    """Of the names of one file, as when CLAUDE.md is a link to AGENTS.md, its own or the first."""
+    chosen: dict[Path, Path] = {}
+    for path in paths:
+        real = (await env.files.resolve(path)).value_or(path)
+        if real not in chosen or real == path:
+            chosen[real] = path
+    return sorted(chosen.values())
 
 
 async def _rules(env: HasFiles, folder: Path) -> Outcome[str, str]:

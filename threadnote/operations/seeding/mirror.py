@@ -31,7 +31,7 @@ from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
 from threadnote.pure.paths import as_unicode
 from threadnote.pure.redaction import redact
 from threadnote.pure.seeding.addresses import file_of, file_uri
-from threadnote.pure.seeding.sections import sections_of
+from threadnote.pure.seeding.sections import sections_of, standing_of
 from threadnote.pure.seeding.selection import is_secret
 
 MAX_SKIPPED = 100
@@ -87,7 +87,7 @@ class Skipped:
 
 @frozen(kw_only=True)
 class Mirrored:
-    """`files` were found, of which `read` had changed. The other numbers count notes.
+    """`files` were found, of which `read` had changed; or else new `commits`. The rest are notes.
 
     `skipped` has the first of the files left out. With an `error`, nothing was changed.
     """
@@ -96,6 +96,7 @@ class Mirrored:
     uri: str
     files: int = 0
     read: int = 0
+    commits: int | None = None
     added: int = 0
     updated: int = 0
     dropped: int = 0
@@ -162,7 +163,7 @@ class _Known(NamedTuple):
 
 
 def _content(note: Note | Draft) -> int:
-    return hash((note.title, note.text, note.references or (), note.project or None))
+    return hash((note.title, note.text, note.references or (), note.project or None, note.status))
 
 
 def _stored(tx: Transaction, mirror: Mirror) -> tuple[dict[str, dict[str, _Known]], dict[str, str]]:
@@ -205,15 +206,17 @@ async def _drafts(
 
 @fallible
 def _split(ok: Ok[_Unusable], mirror: Mirror, document: Document, text: str) -> list[Vetted]:
-    if secrets := redact(f"{document.uri}\n{text}")[1]:
-        ok.fail(f"holds a secret ({', '.join(secrets)})")
-    sections = sections_of(text, document.name, mirror.description)
+    if secrets := redact(document.uri)[1]:
+        ok.fail(f"has a secret in its name ({', '.join(secrets)})")
+    # Before it is cut up, since a secret may span several lines.
+    sections = sections_of(redact(text)[0], document.name, mirror.description)
+    said = standing_of(text, document.name)
     uris = [f"{document.uri}#{each.anchor}".removesuffix("#") for each in sections]
     drafts = []
     for section, uri in zip(sections, uris, strict=True):
         # The first section leads to the rest, for whoever reads the file's own URI.
         rest = () if section.anchor else uris[1:]
-        drafts.append(ok(vet(mirror.draft(uri, section.title, section.text, rest))))
+        drafts.append(ok(vet(evolve(mirror.draft(uri, section.title, section.text, rest), **said))))
     return drafts
 
 

@@ -12,6 +12,7 @@ from threadnote.effects.store.service import Transaction
 from threadnote.operations.fields import as_optional_path
 from threadnote.operations.memory.project_names import spelling_of
 from threadnote.operations.operation import operation
+from threadnote.operations.seeding.commits import seed_commits
 from threadnote.operations.seeding.dependencies import Graph, seed_graph
 from threadnote.operations.seeding.files import chosen_files
 from threadnote.operations.seeding.manifests import (
@@ -42,6 +43,7 @@ Force = Annotated[bool, Spec("Read every file again, changed or not.")]
 class Seed:
     only: Annotated[Sequence[Name], Spec("Only this project.", maximum=limits.MAX_LIST)] = ()
     force: Force = False
+    commits: Annotated[bool, Spec("Also the commit messages that explain something.")] = False
     graph: Annotated[bool, Spec("Also record which projects depend on which.")] = False
     manifest: ManifestPath = field(default=None, converter=as_optional_path)
     dry_run: DryRun = False
@@ -66,9 +68,9 @@ async def seed(
     """Make notes of your repositories' documents.
 
     Run it again at any time: it reads the files that changed, and drops what was deleted. It
-    leaves out what .threadnoteignore names, and any file that holds a secret.
+    leaves out what .gitignore and .threadnoteignore name, and redacts secrets.
 
-    $ threadnote seed --graph
+    $ threadnote seed --commits --graph
     $ threadnote seed --only shop --dry-run
     """
     read = ok(await load_manifest(env, request.manifest))
@@ -84,6 +86,9 @@ async def seed(
         root = loaded.folder_of(env, project)
         done = await mirror_folder(env, mirror, root, project.seed, force=force, dry_run=dry_run)
         folders.append(ok(done))
+        if request.commits and not folders[-1].error:
+            read_log = seed_commits(env, project.name, root, force=force, dry_run=dry_run)
+            folders.append(ok(await read_log))
     graph = ok(await seed_graph(env, loaded, dry_run=dry_run)) if request.graph else None
     return Seeded(folders=tuple(folders), graph=graph, dry_run=dry_run)
 

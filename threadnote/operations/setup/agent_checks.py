@@ -1,70 +1,115 @@
 """Doctor's checks that each connected agent starts a program that exists, on this home."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from threadnote.effects.agents import places_of
+from threadnote.effects.env import Env
 from threadnote.effects.needs import HasFiles, UsesFiles
 from threadnote.operations.edits import try_edit
-from threadnote.operations.setup.install import found_clients
+from threadnote.operations.setup.client_steps import (
+    STORE_VARIABLE,
+    found_clients,
+    hides_codex_instructions,
+    inherited,
+    server_lists,
+)
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.setup import agent_edits
 from threadnote.pure.setup.check import Check
-from threadnote.pure.setup.clients import Client
+from threadnote.pure.setup.clients import HOOKED, Client, main_checkout
+from threadnote.pure.setup.hook_edits import hook_programs
 
 T = TypeVar("T")
 
 
-async def check_agents(env: UsesFiles) -> Sequence[Check]:
+async def check_agents(env: Env) -> Sequence[Check]:
     """An agent that the user has not connected is no fault."""
-    clients = await found_clients(env)
-    checks = [await _check_server(env, client) for client in clients]
-    if "claude" in clients:
-        checks += await _check_hooks(env)
+    checks = []
+    for client in await found_clients(env):
+        checks.append(await _check_client(env, client))
+        checks += await _check_hooks(env, client) if client in HOOKED else []
+        checks += await _check_worktrees(env) if client == "claude" else []
     return checks
 
 
-async def _check_server(env: UsesFiles, client: Client) -> Check:
-    place, again = places_of(env).servers(client), f"Run `threadnote mcp-install {client} --apply`."
-    servers = await _read(env, place.path, partial(agent_edits.our_servers, place))
-    if isinstance(servers, Failure):
-        detail = f"{place.path} cannot be read: {servers.failure()}."
-        return Check(client, "warning", detail, "Correct that file.")
-    entries: list[dict[str, Any]] = list(servers.unwrap().values())
-    if not entries:
+async def _check_client(env: UsesFiles, client: Client) -> Check:
+    again = f"Run `threadnote mcp-install {client} --apply`."
+    connected: list[str] = []
+    missing: list[str] = []
+    for place in await server_lists(env, client):
+        servers = await _read(env, place.path, partial(agent_edits.our_servers, place))
+        if isinstance(servers, Failure):
+            detail = f"{place.path} cannot be read: {servers.failure()}."
+            return Check(client, "warning", detail, "Correct that file.")
+        entries = list(servers.unwrap().values())
+        for entry in entries:
+            if await _is_gone(env, program := agent_edits.words_of(entry)[0]):
+                return Check(client, "failed", f"It starts {program}, which is gone.", again)
+        if entries and (elsewhere := _other_notes(env, client, entries)):
+            return Check(client, "warning", elsewhere, f"If it should use these notes: {again}")
+        (connected if entries else missing).append(str(place.path))
+    if not connected:
         return Check(client, "ok", f"Not connected for all projects; see `mcp-install {client}`.")
-    for entry in entries:
-        if await _is_gone(env, program := str(entry.get("command"))):
-            return Check(client, "failed", f"It starts {program}, which is gone.", again)
-    variables = [it for entry in entries if isinstance(it := entry.get("env"), dict)]
+    if unread := await _unread_instructions(env, client):
+        return Check(client, "warning", unread, again)
+    but = "".join(f", but not in {path}" for path in missing)
+    return Check(client, "ok", f"Connected in {' and '.join(connected)}{but}.")
+
+
+def _other_notes(env: UsesFiles, client: Client, entries: list[dict[str, Any]]) -> str | None:
+    given = (entry.get("env", entry.get("environment")) for entry in entries)
+    variables = [each for each in given if isinstance(each, dict)]
     homes = [str(it["THREADNOTE_HOME"]) for it in variables if it.get("THREADNOTE_HOME")]
     if homes and env.settings.home not in map(Path, homes):
-        advice = f"If it should use {env.settings.home}: {again}"
-        return Check(client, "warning", f"It uses another home, {homes[0]}.", advice)
-    return Check(client, "ok", f"Connected in {place.path}.")
+        return f"It uses another home, {homes[0]}."
+    store = inherited(env).get(STORE_VARIABLE)
+    is_passed_on = any(STORE_VARIABLE in str(entry.get("env_vars")) for entry in entries)
+    if store and not is_passed_on and all(it.get(STORE_VARIABLE) != store for it in variables):
+        return f"It is not given this {STORE_VARIABLE}, so {client} may see other notes."
+    return None
 
 
-async def _check_hooks(env: UsesFiles) -> list[Check]:
-    path = places_of(env).hooks
-    programs = await _read(env, path, _hook_programs)
+async def _unread_instructions(env: UsesFiles, client: Client) -> str | None:
+    places = places_of(env)
+
+    async def has_ours(path: Path) -> bool:
+        return (await _read(env, path, lambda text: agent_edits.BEGIN in text)).value_or(False)
+
+    if client == "cursor" and await has_ours(places.ignored_cursor_rule):
+        return f"Cursor does not read {places.ignored_cursor_rule}."
+    is_hidden = client == "codex" and await hides_codex_instructions(env)
+    if is_hidden and not await has_ours(places.codex_override):
+        return f"{places.codex_override} hides our instructions."
+    return None
+
+
+async def _check_worktrees(env: Env) -> list[Check]:
+    """Claude Code never looks for a local server under a worktree's own path."""
+    places = places_of(env)
+    folders = await _read(env, places.claude_state, partial(agent_edits.local_projects, places))
+    advice = "There, run `threadnote mcp-install claude --scope local --apply`."
+    return [
+        Check("claude", "warning", f"The server filed under {folder} is never started.", advice)
+        for folder in folders.value_or([])
+        if (repository := env.repositories.find(folder))
+        and main_checkout(repository) not in folders.unwrap()
+    ]
+
+
+async def _check_hooks(env: UsesFiles, client: Client) -> list[Check]:
+    path, name = places_of(env).hooks(client), "hooks" if client == "claude" else f"{client} hooks"
+    programs = await _read(env, path, partial(hook_programs, client))
     if isinstance(programs, Failure):
         detail = f"{path} cannot be read: {programs.failure()}."
-        return [Check("hooks", "warning", detail, "Correct that file.")]
+        return [Check(name, "warning", detail, "Correct that file.")]
     for program in programs.unwrap():
         if await _is_gone(env, program):
-            advice = "Run `threadnote install-hooks claude --apply`."
-            return [Check("hooks", "failed", f"They start {program}, which is gone.", advice)]
-    return [Check("hooks", "ok", f"Installed in {path}.")] if programs.unwrap() else []
-
-
-def _hook_programs(text: str) -> list[str]:
-    return [
-        next(word for word in shlex.split(command) if not word.startswith("THREADNOTE_"))
-        for command in agent_edits.our_hooks(text)
-    ]
+            advice = f"Run `threadnote install-hooks {client} --apply`."
+            return [Check(name, "failed", f"They start {program}, which is gone.", advice)]
+    return [Check(name, "ok", f"Installed in {path}.")] if programs.unwrap() else []
 
 
 async def _is_gone(env: HasFiles, program: str) -> bool:

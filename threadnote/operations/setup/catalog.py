@@ -9,6 +9,7 @@ if TYPE_CHECKING:
         about,
         backup,
         doctor,
+        init,
         install,
         migrate,
         pack_export,
@@ -20,6 +21,7 @@ else:
     about = LazyModule(__package__, "about")
     backup = LazyModule(__package__, "backup")
     doctor = LazyModule(__package__, "doctor")
+    init = LazyModule(__package__, "init")
     install = LazyModule(__package__, "install")
     migrate = LazyModule(__package__, "migrate")
     pack_export = LazyModule(__package__, "pack_export")
@@ -31,6 +33,7 @@ else:
 class SetupOperations:
     """Set-up and care"""
 
+    init = listed(lambda: init.init)
     install = listed(lambda: install.install)
     mcp_install = listed(lambda: install.mcp_install)
     install_hooks = listed(lambda: install.install_hooks)

@@ -22,13 +22,18 @@ from threadnote.operations.edits import (
     run_steps,
 )
 from threadnote.operations.operation import operation
-from threadnote.operations.setup.install import hooks_step, instructions_step
+from threadnote.operations.setup.client_steps import (
+    hooks_step,
+    instruction_steps,
+    no_server_step,
+    server_lists,
+)
 from threadnote.operations.viking.servers import stop
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.seeding import manifest
 from threadnote.pure.setup import agent_edits
-from threadnote.pure.setup.clients import CLIENTS
+from threadnote.pure.setup.clients import CLIENTS, HOOKED
 from threadnote.pure.shape import Spec
 
 # What --erase-memories deletes beside the store, as patterns from the top of the home. The home
@@ -37,6 +42,7 @@ ERASED = {
     "the seed manifest": manifest.FILE_NAME,
     "the logs": f"{log.FOLDER}/{log.FILES}",
     "this machine's copies of team repositories": "share/*.git/*",
+    "the hooks' settings": "hooks/*",
     "the embedding model": "embeddings/*",
     "local AI, with the models that it downloaded": "local-ai/*",
 }
@@ -95,13 +101,11 @@ async def _steps(env: UsesFiles) -> list[Step]:
     places = places_of(env)
     steps = []
     for client in CLIENTS:
-        place = places.servers(client)
-        edit = partial(agent_edits.without_servers, place, None)
-        steps += [Step(f"{client} server", place.path, edit)]
-        steps += [instructions_step(env, client, remove=True)]
+        steps += [no_server_step(env, client, it, None) for it in await server_lists(env, client)]
+        steps += await instruction_steps(env, client, remove=True)
     edit = partial(agent_edits.without_local_servers, places.servers("claude"))
     local = Step("claude server in projects", places.claude_state, edit)
-    return [*steps, local, await hooks_step(env, remove=True)]
+    return [*steps, local, *[await hooks_step(env, client, remove=True) for client in HOOKED]]
 
 
 async def _matching(env: UsesFiles, pattern: str) -> list[Path]:

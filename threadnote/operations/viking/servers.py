@@ -7,6 +7,7 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem
+from threadnote.hook_protocol import FOLDER, LOCK, SOCKET
 from threadnote.operations.ai import service as local_ai
 from threadnote.operations.ai.local_servers import (
     LAUNCHES,
@@ -48,6 +49,7 @@ SERVERS: tuple[Callable[[Env], Awaitable[LocalServer | None]], ...] = (
     openviking,
     local_ai.wanted_server,
 )
+_RESIDENT_SECONDS = 15.0
 # By name, the servers that must prove who they are before they are signalled.
 _STOPPERS = {local_ai.NAME: local_ai.stopped_if_ours}
 
@@ -100,7 +102,7 @@ class Stop:
 
 @operation(Stop, "executes")
 async def stop(env: Env, request: Stop) -> Outcome[Stopped, StoreProblem | LockProblem]:
-    """Stop the servers that `start` started. No other process is ever signalled.
+    """Stop the servers that `start` or a hook started. No other process is ever signalled.
 
     $ threadnote stop
     """
@@ -112,6 +114,27 @@ async def stop(env: Env, request: Stop) -> Outcome[Stopped, StoreProblem | LockP
             await _STOPPERS.get(name, stopped)(env, name, launch)
             for name, launch in launches.items()
         ]
-        return Stopped(tuple(states))
+        return Stopped((*states, *await _stop_resident(env)))
 
     return await locked(env, each_in_turn)
+
+
+async def _stop_resident(env: Env) -> list[ServerState]:
+    """The hooks' process leaves when its socket goes, and holds its lock until it has."""
+    folder = env.settings.home / FOLDER
+
+    async def free() -> Success[None]:
+        return Success(None)
+
+    if not isinstance(await env.files.stat(folder / LOCK), Success):
+        return []
+    was_running, began = False, env.time.monotonic()
+    # One that is still starting has no socket yet.
+    while not isinstance(
+        await env.file_lock.holding(folder / LOCK, free, timeout=0.1 * was_running), Success
+    ):
+        was_running = True
+        await env.files.remove(folder / SOCKET)
+        if env.time.monotonic() - began > _RESIDENT_SECONDS:
+            return [ServerState(name="hooks", state="failed", detail="It has not left yet.")]
+    return [ServerState(name="hooks", state="stopped")] * was_running

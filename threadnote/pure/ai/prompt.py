@@ -14,6 +14,8 @@ from threadnote.pure.schema import schema_of
 
 T = TypeVar("T")
 
+# A model that reasons counts that against the limit too.
+_REASONING_TOKENS = 4000
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 
@@ -55,6 +57,21 @@ def chat_request(model: str, prompt: Prompt[Any]) -> dict[str, Any]:
         "seed": 0,
         "max_tokens": prompt.most_tokens,
     }
+
+
+def adapted(request: dict[str, Any], refusal: str) -> dict[str, Any] | None:
+    """The request without the setting that a refusal names, as OpenAI's reasoning models need.
+
+    >>> adapted({"max_tokens": 10, "temperature": 0}, "Unsupported parameter: 'max_tokens'")
+    {'temperature': 0, 'max_completion_tokens': 4010}
+    """
+    named = (it for it in ("max_tokens", "temperature") if it in request and it in refusal)
+    if (refused := next(named, None)) is None:
+        return None
+    rest = {name: value for name, value in request.items() if name != refused}
+    if refused == "max_tokens":
+        rest["max_completion_tokens"] = request[refused] + _REASONING_TOKENS
+    return rest
 
 
 def content_of(completion: Any) -> str | None:

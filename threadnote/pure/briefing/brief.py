@@ -7,7 +7,7 @@ from attrs import frozen
 
 from threadnote.pure.handoff.text import branch_of, read_handoff
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, opening
+from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, marked, opening
 
 _LINE = 240
 _FREE_TEXT = 600
@@ -100,14 +100,15 @@ def brief_lines(brief: Briefing) -> Iterator[str]:
 
 
 def _section(heading: str, mentions: tuple[Mention, ...], total: int) -> Iterator[str]:
-    if mentions:
+    if total:
         yield from ("", heading)
     for each in mentions:
-        yield f"  - {each.excerpt} ({each.id})"
+        yield f"  - {marked(each)}{each.excerpt} ({each.id})"
         if each.warning:
             yield f"    ! {each.warning}"
     if total > len(mentions):
-        yield f"  and {total - len(mentions):,} more"
+        left = f"{total - len(mentions):,}"
+        yield f"  and {left} more" if mentions else f"  {left} by others"
 
 
 def _counted(count: int, noun: str) -> str:

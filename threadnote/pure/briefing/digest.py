@@ -9,7 +9,7 @@ from threadnote.pure.knowledge.guides import GuideReport
 from threadnote.pure.knowledge.sessions import CHARACTERS_PER_TOKEN
 from threadnote.pure.knowledge.settings import KnowledgeSettings
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.summary import opening
+from threadnote.pure.memory.summary import marked, opening, origin_of
 
 _RECENT_DAYS = 180
 _PROJECT_TITLES, _GLOBAL_TITLES = 8, 5
@@ -50,6 +50,8 @@ def _section(
 def _whole(note: Note, confidence: float, now: datetime) -> str:
     age = max((now - note.updated_at).days, 0)
     facts = f'id="{note.id}" confidence="{confidence:.2f}" age="{age}d"'
+    if origin := origin_of(note):
+        facts += f' origin="{escape(origin)}"'
     titled = "" if note.title.rstrip("…") in note.text[:200] else f"{note.title}\n"
     # A note must not be able to close its own element and speak as the server.
     body = f"{titled}{note.text.strip()}".replace("</", "<\\/")
@@ -59,7 +61,7 @@ def _whole(note: Note, confidence: float, now: datetime) -> str:
 def _indexed(note: Note, confidence: float) -> str:
     title, description = opening(note.title, 80), describe(note)
     said = description if title.rstrip("…") in description else f"{title} — {description}"
-    return f"[{note.id}] {said} ({confidence:.2f})"
+    return f"[{note.id}] {marked(note)}{said} ({confidence:.2f})"
 
 
 def _guide_entries(guides: Sequence[GuideReport], detailed: int) -> Iterator[tuple[str, str]]:
@@ -101,5 +103,7 @@ def headlines(notes: Sequence[Rated], tokens: int) -> str:
     """The titles of the best few notes of the project, and of the best global ones."""
     local = [note for note, _ in notes if note.project][:_PROJECT_TITLES]
     shared = [note for note, _ in notes if not note.project][:_GLOBAL_TITLES]
-    entries = ((note.id, f"[{note.id}] {opening(note.title, 80)}") for note in local + shared)
+    entries = (
+        (note.id, f"[{note.id}] {marked(note)}{opening(note.title, 80)}") for note in local + shared
+    )
     return _section("Already known:", entries, tokens, len(local + shared))[0]

@@ -96,7 +96,9 @@ def _is_foreign(name: str, value: Any) -> bool:
     """These keys are common in other tools' rows, in senses of their own."""
     if name == "extra":
         return not isinstance(value, dict | None)
-    return name in ("type", "description") and value is not None and not _suits(name, value)
+    return (
+        name in ("type", "description", "files") and value is not None and not _suits(name, value)
+    )
 
 
 def _is_ours(fields: Mapping[str, Any]) -> bool:
@@ -115,6 +117,8 @@ def _respelled(name: str, value: Any) -> Any:
     if shape.type is str or name == "extra":
         return _whole_number_as_text(value)
     if shape.item is not None:
+        if name == "tags" and isinstance(value, str) and value.lstrip("[ ").startswith("#"):
+            return re.findall(r"[^\s,#\[\]]+", value)
         items = loosen(shape, value) if value else []
         if name in _COMMA_SEPARATED and items == [value] and isinstance(value, str):
             return [item.strip() for item in value.split(",")]

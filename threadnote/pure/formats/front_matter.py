@@ -1,8 +1,7 @@
 """YAML front matter, in which every value is text: `no`, `1.10` and `2026-01-02` stay as typed."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -17,7 +16,7 @@ from threadnote.pure.formats.fields import (
     header_fields,
 )
 from threadnote.pure.formats.malformed import Malformed
-from threadnote.pure.instants import parse_instant
+from threadnote.pure.formats.self_description import described
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -29,14 +28,12 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*+$", re.MULTILINE)
 _ENTRY = re.compile(r"""([\w"'$@][^:\n]{0,200}):(?:[ \t]++|$)(.*)""", re.MULTILINE)
 _FIRST_CONTENT = re.compile(r"^[ \t]*+(?=[^#\s])", re.MULTILINE)
 _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
-# What site generators and note apps call the dates. They stay in `extra` too, under those names.
-_DATE_KEYS = {
-    "created": "created_at",
-    "date": "created_at",
-    "updated": "updated_at",
-    "modified": "updated_at",
-    "lastmod": "updated_at",
-}
+# Editors and chat tools put these where the writer meant a space.
+_ODD_SPACES = re.compile(r"(?m)^[\w \t\xa0-]*+:?[\xa0\u2000-\u200a\u202f\u3000]*+")
+# To YAML both are comments, but `#41` and `#tag` are what the writer meant to say.
+_HASH_WORD = re.compile(r"[ \t]*+#[^\s#].*")
+_HASH_IN_PROSE = re.compile(r"[ \t]?#.*")
+_PROSE_KEYS = ("description", "summary")
 
 _Pairs = list[tuple[str, Any]]
 
@@ -56,6 +53,7 @@ def read_front_matter(text: str) -> Outcome[tuple[dict[str, Any], str], Malforme
     if not opening or not closing:
         return Success(({}, text))
     block, first_line = text[opening.end() : closing.start()], opening[0].count("\n") + 1
+    block = _ODD_SPACES.sub(lambda lead: re.sub(r"[^\S\t]", " ", lead[0]), block)
     content = _FIRST_CONTENT.search(block)
     if block.strip() and not (content and _ENTRY.match(block, content.end())):
         return Success(({}, text))  # Prose between two horizontal rules.
@@ -64,10 +62,14 @@ def read_front_matter(text: str) -> Outcome[tuple[dict[str, Any], str], Malforme
     except (_TooMuch, RecursionError):
         reason = "the front matter is too large or too deep, counting what its aliases repeat"
         return Failure(Malformed(first_line, reason))
+    if _is_prose(block, pairs):
+        return Success(({}, text))
     if isinstance(pairs, Malformed):
         return Failure(pairs)
     fields = header_fields(gathered(pairs))
-    return Success((_other_dates(fields.get("extra", {})) | fields, text[closing.end() :]))
+    # A note that we exported has said all in our own words.
+    meant = {} if "id" in fields else described(fields.get("extra", {}))
+    return Success((meant | fields, text[closing.end() :]))
 
 
 def write_front_matter(note: Note) -> str:
@@ -97,14 +99,17 @@ def _is_text(value: object, depth: int) -> bool:
     return isinstance(value, str)
 
 
-def _other_dates(extra: Mapping[str, Any]) -> dict[str, str]:
-    dates: dict[str, str] = {}
-    for key, value in extra.items():
-        if (name := _DATE_KEYS.get(key.lower())) and isinstance(value, str):
-            with suppress(ValueError):
-                parse_instant(value)
-                dates.setdefault(name, value)
-    return dates
+def _is_prose(block: str, pairs: _Pairs | Malformed) -> bool:
+    """Whether this is text between two rules, of which some line happens to have a colon."""
+    entries = _ENTRY.findall(block)
+    if any(key.islower() and " " not in key.strip() for key, _ in entries if field_named(key)):
+        return False
+    has_plain_key = any(key.islower() and " " not in key for key, _ in entries)
+    if isinstance(pairs, Malformed):
+        lines = (line for line in block.splitlines() if line[:1].isalnum())
+        return not has_plain_key or not all(map(_ENTRY.match, lines))
+    are_sentences = all(value.count(" ") > 2 and value[-1] in ".!?" for _, value in entries)
+    return bool(entries) and not has_plain_key and (are_sentences or block.startswith("\n"))
 
 
 def _read_block(block: str, first_line: int) -> _Pairs | Malformed:
@@ -131,9 +136,10 @@ def _entries(block: str, line: int) -> Iterator[tuple[int, str]]:
 
 
 def _as_typed(entry: str) -> _Pairs | None:
-    if not (match := _ENTRY.fullmatch(entry.rstrip())):
+    first, *more = entry.rstrip().split("\n")
+    if not (match := _ENTRY.fullmatch(first)) or (more and not match[2]):
         return None
-    key, value = match.groups()
+    key, value = match[1], " ".join(map(str.strip, [match[2], *more]))
     unclosed = value[:1] in _CLOSERS and _CLOSERS[value[0]] not in value[1:]
     return None if unclosed else [(key.strip(), value)]
 
@@ -143,6 +149,7 @@ class _YamlReader:
 
     def __init__(self) -> None:
         self._room = MAX_CHARS
+        self._source = ""
 
     def pairs(self, source: str) -> _Pairs | None:
         """The entries of a YAML mapping, or None if the source is not one."""
@@ -153,12 +160,15 @@ class _YamlReader:
             return None
         if not isinstance(root, yaml.MappingNode):
             return [] if root is None else None
-        return [
-            (str(self._plain(key, 0)), None if _is_null(value) else self._plain(value, 0))
-            for key, value in root.value
-        ]
+        self._source = source
+        pairs = []
+        for key, node in root.value:
+            name = str(self._plain(key, 0))
+            value = self._plain(node, 0, is_prose=name.lower() in _PROSE_KEYS)
+            pairs.append((name, None if _is_plain(node) and value in ("", "~", "null") else value))
+        return pairs
 
-    def _plain(self, node: yaml.Node, depth: int) -> Any:
+    def _plain(self, node: yaml.Node, depth: int, *, is_prose: bool = False) -> Any:
         self._room -= 1 + len(node.value)
         if self._room < 0 or depth > MAX_DEPTH:
             raise _TooMuch
@@ -169,8 +179,10 @@ class _YamlReader:
                 (str(self._plain(key, depth + 1)), self._plain(value, depth + 1))
                 for key, value in node.value
             )
-        return node.value
+        meant = _HASH_IN_PROSE if is_prose and node.value else _HASH_WORD
+        rest = meant.match(self._source, node.end_mark.index) if _is_plain(node) else None
+        return (node.value + rest[0]).strip() if rest else node.value
 
 
-def _is_null(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in ("", "~", "null")
+def _is_plain(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style

@@ -3,9 +3,8 @@
 import json
 from typing import Any
 
-from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import to_json
-from threadnote.pure.formats.fields import exported_fields, row_fields
+from threadnote.pure.formats.fields import exported_fields
 from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -42,16 +41,6 @@ def read_line(line: str, number: int, example: str) -> Outcome[dict[str, Any], M
     usual = f"write one object a line, such as {example}"
     advice = _ARRAY_ADVICE if line.startswith("[") else usual
     return Failure(Malformed(number, f"{read.failure().reason}; {advice}"))
-
-
-def read_row(line: str, number: int) -> Outcome[dict[str, Any], Malformed]:
-    """The fields of the note on the line with this number.
-
-    >>> read_row('{"Text": "Use helm.", "colour": "red"}', 1).unwrap()
-    {'text': 'Use helm.', 'extra': {'colour': 'red'}}
-    """
-    read = read_line(line, number, '{"text": "..."}')
-    return mapped(read, row_fields)
 
 
 def write_row(note: Note) -> str:

@@ -9,6 +9,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.front_matter import read_front_matter
 from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.memory_file import read_memory_file
+from threadnote.pure.formats.self_description import as_text
 from threadnote.pure.formats.text import trimmed
 from threadnote.pure.memory import limits
 
@@ -42,7 +43,7 @@ def read_markdown(ok: Ok[Malformed], text: str, name: str) -> dict[str, Any]:
         return memory
     fields, body = ok(read_front_matter(text))
     title = fields.get("title") or (_first_heading(body) or name)[: limits.MAX_TITLE]
-    return fields | {"text": trimmed(body), "title": title}
+    return fields | {"text": trimmed(body) or as_text(fields) or title, "title": title}
 
 
 def _first_heading(body: str) -> str | None:

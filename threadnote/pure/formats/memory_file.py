@@ -86,7 +86,9 @@ def _under_our_names(headers: Mapping[str, Any]) -> dict[str, Any]:
         if name and name not in present and isinstance(value, str):
             present.add(name)
             renamed[name] = value
-        elif field_named(key) in ("tags", "keywords", "references") and isinstance(value, str):
+        elif field_named(key) in ("tags", "keywords", "references", "files") and isinstance(
+            value, str
+        ):
             renamed[key] = [value]  # One item a line, whatever commas or brackets it holds.
         elif key != "timestamp" or value != headers.get("updated_at"):
             renamed[key] = value

@@ -12,7 +12,7 @@ from attrs import asdict, frozen
 from threadnote.pure.handoff.work_tree import Change, WorkTree
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.summary import opening
+from threadnote.pure.memory.summary import Summary, opening
 
 SNAPSHOT_TOPIC = "auto-precompact"
 
@@ -80,8 +80,14 @@ def read_handoff(text: str) -> dict[str, str]:
     return {key: said for key, value in pairs if (said := dedent(value).strip())}
 
 
+def is_snapshot(note: Note | Summary) -> bool:
+    return (note.topic or "").startswith(SNAPSHOT_TOPIC)
+
+
 def branch_of(note: Note) -> str | None:
-    return read_handoff(note.text).get("branch", "").partition("\n")[0] or None
+    """One that was written freely has its branch beside its text."""
+    stated = read_handoff(note.text).get("branch", "").partition("\n")[0]
+    return stated or (branch if isinstance(branch := note.extra.get("branch"), str) else None)
 
 
 def this_branch_first(newest_first: Iterable[Note], branch: str | None) -> list[Note]:

@@ -1,7 +1,8 @@
-"""Where a conversation stands, from the end of a Claude Code transcript.
+"""Where a conversation stands, from the end of its transcript.
 
-The format is JSON Lines, and is not a published one, so whatever is not understood is passed over.
-Tool calls and their results are never taken: they hold files, and are where secrets tend to be.
+The formats are JSON Lines, and none is a published one, so whatever is not understood is passed
+over. Tool calls and their results are never taken, but for the to-do list: they hold files, and are
+where secrets tend to be.
 """
 
 import json
@@ -11,14 +12,16 @@ from typing import Any
 
 from threadnote.pure.handoff.text import Progress
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.redaction import redact
+from threadnote.pure.redaction import redact, without_private
 
 _REQUESTS = 4
 _MOST_TODOS = 10
 _LONG, _SHORT = 1000, 200
 # What the client adds to the user's turn: reminders, slash commands and their output.
-_NOT_TYPED = re.compile(r"<[a-z]+[-_][a-z_-]+>|\[Request interrupted")
+_NOT_TYPED = re.compile(r"<[a-z]+[-_][a-z_-]+>|\[Request interrupted|# AGENTS\.md instructions")
 _ASIDES = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
+_ROLES = {"user": "user", "assistant": "assistant", "gemini": "assistant"}
+_CREATED = re.compile(r"Task #(\w+) created")
 
 
 def progress_in(transcript: str) -> Progress:
@@ -28,25 +31,43 @@ def progress_in(transcript: str) -> Progress:
     'Fix tax'
     """
     requests: list[str] = []
-    reply = ""
-    todos: list[str] = []
+    reply, todos = "", _Todos()
     for role, block in _blocks(transcript):
-        text = block.get("text") if block.get("type") == "text" else None
-        if isinstance(text, str) and (text := text.strip()):
-            if role == "assistant":
-                reply = text
-            elif not _NOT_TYPED.match(text):
-                requests.append(text)
-                reply = ""
-        elif block.get("name") == "TodoWrite":
-            todos = _open_todos(block.get("input"))
+        if not (text := _said(role, block)):
+            todos.take(block)
+        elif role == "assistant":
+            reply = text
+        else:
+            requests.append(text)
+            reply = ""
     *earlier, last = requests[-_REQUESTS:] or [""]
+    waiting = list(todos.open.values())[:_MOST_TODOS]
     return Progress(
         task=_brief(last, _LONG),
-        next_step="\n".join(f"- {_brief(each, _SHORT)}" for each in todos[:_MOST_TODOS]),
+        next_step="\n".join(f"- {_brief(each, _SHORT)}" for each in waiting),
         outcome=_brief(reply, _LONG),
         earlier_requests="\n".join(f"- {_brief(each, _SHORT)}" for each in earlier),
     )
+
+
+def requests_in(transcript: str) -> list[str]:
+    """All that the user typed, not yet redacted."""
+    return [
+        it for role, block in _blocks(transcript) if role == "user" and (it := _said(role, block))
+    ]
+
+
+def _said(role: str, block: dict[str, Any]) -> str:
+    text = block.get("text")
+    if not isinstance(text, str) or block.get("type", "text") not in (
+        "text",
+        "input_text",
+        "output_text",
+    ):
+        return ""
+    # Cursor wraps what was typed.
+    text = without_private(re.sub(r"</?user_query>", "", text)).strip()
+    return "" if role == "user" and _NOT_TYPED.match(text) else text
 
 
 def _blocks(transcript: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -55,23 +76,63 @@ def _blocks(transcript: str) -> Iterator[tuple[str, dict[str, Any]]]:
             entry = json.loads(line)
         except (ValueError, RecursionError):
             continue
-        match entry:
-            case {"type": "user" | "assistant" as role, "message": {"content": content}}:
-                if any(map(entry.get, _ASIDES)):
-                    continue
-                blocks = (
-                    content if isinstance(content, list) else [{"type": "text", "text": content}]
-                )
-                yield from ((role, block) for block in blocks if isinstance(block, dict))
+        if (found := _message(entry)) and not any(map(entry.get, _ASIDES)):
+            role, content = found
+            blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
+            result = {"result": entry.get("toolUseResult")}
+            yield from ((role, block | result) for block in blocks if isinstance(block, dict))
 
 
-def _open_todos(given: object) -> list[str]:
-    todos = given.get("todos") if isinstance(given, dict) else None
-    return [
-        str(each["content"])
-        for each in (todos if isinstance(todos, list) else ())
-        if isinstance(each, dict) and each.get("content") and each.get("status") != "completed"
-    ]
+def _message(entry: Any) -> tuple[str, Any] | None:
+    match entry:
+        case {"attachment": {"type": "queued_command", "prompt": content} as queued}:
+            return ("user", content) if queued.get("commandMode", "prompt") == "prompt" else None
+        case (
+            {"type": str(role), "message": {"content": content}}  # Claude Code
+            | {"role": str(role), "message": {"content": content}}  # Cursor
+            | {"payload": {"type": "message", "role": str(role), "content": content}}  # Codex
+            | {"type": str(role), "data": {"content": content}}  # Copilot CLI
+            | {"type": str(role), "content": content}  # Gemini CLI
+        ) if (role := role.removesuffix(".message")) in _ROLES:
+            return _ROLES[role], content
+    return None
+
+
+class _Todos:
+    """The open items of a to-do list, by id, as its tools' calls go by."""
+
+    def __init__(self) -> None:
+        self.open: dict[str, str] = {}
+        self._subjects: dict[str, str] = {}
+
+    def take(self, block: dict[str, Any]) -> None:
+        match block:
+            case {"name": "TodoWrite", "input": {"todos": list(todos)}}:
+                items = (it for it in todos if isinstance(it, dict) and it.get("content"))
+                left = (str(it["content"]) for it in items if it.get("status") != "completed")
+                self.open = {f"todo {number}": it for number, it in enumerate(left)}
+            case {"name": "TaskCreate", "input": {"subject": str(subject)}}:
+                # Its own id comes with the result. Until then it goes by the call's.
+                self.open[str(block.get("id", len(self.open) + 1))] = subject
+            case {"type": "tool_result", "tool_use_id": str(call)} if call in self.open:
+                if task := _task_id(block):
+                    self.open[task] = self._subjects[task] = self.open.pop(call)
+            case {"name": "TaskUpdate", "input": {"taskId": key} as change}:
+                task = str(key)
+                named = change.get("subject") or self._subjects.get(task)
+                if change.get("status") in ("completed", "deleted"):
+                    self.open.pop(task, None)
+                elif named and ("status" in change or task in self.open):
+                    self.open[task] = self._subjects[task] = str(named)
+
+
+def _task_id(result: dict[str, Any]) -> str | None:
+    match result["result"]:
+        case {"task": {"id": task}}:
+            return str(task)
+    said = json.dumps(result.get("content"))
+    found = _CREATED.search(said) or re.search(r'id\\?":\s*\\?"?(\w+)', said)
+    return found[1] if found else None
 
 
 def _brief(text: str, length: int) -> str:

@@ -28,7 +28,7 @@ _NAMES = (
     *("title", "description", "project", "topic", "external_id"),
     *("session", "source", "uri", "replace"),
 )
-_LISTS = ("tags", "keywords", "references", "aliases")
+_LISTS = ("tags", "keywords", "references", "files", "aliases")
 
 
 @frozen(kw_only=True)
@@ -56,6 +56,7 @@ class Draft:
     trust: Trust | None = None
     references: Refs | None = None
     cites: Annotated[tuple[Citation, ...] | None, Spec(maximum=MAX_CITES)] = None
+    files: Annotated[tuple[Ref, ...] | None, Spec(maximum=limits.MAX_FILES)] = None
     valid_from: datetime | None = None
     valid_to: datetime | None = None
     extra: Mapping[str, Any] | None = None

@@ -53,6 +53,7 @@ class Note:
     trust: Trust = "inferred"
     references: tuple[str, ...] = ()
     cites: tuple[Citation, ...] = ()
+    files: tuple[str, ...] = ()
     valid_from: datetime | None = None
     valid_to: datetime | None = None
     fixed_uri: str | None = None

@@ -1,7 +1,7 @@
 """A git repository's identity, and the reading of git's own files that gives it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from attrs import frozen
@@ -31,6 +31,17 @@ class Repository:
     """The folder name of the main work tree."""
     remote: str | None = None
     """Origin as `host/owner/name`, or None if there is no origin on a network."""
+
+
+def paths_from_root(paths: Iterable[str], repository: Repository | None) -> tuple[str, ...]:
+    r"""Paths as every clone spells them. They need not exist.
+
+    >>> shop = Repository(root=Path("/shop"), common_dir=Path("/shop/.git"), name="shop")
+    >>> paths_from_root(["/shop/a.py", "./src\\b.py"], shop)
+    ('a.py', 'src/b.py')
+    """
+    root = f"{repository.root.as_posix()}/" if repository else ""
+    return tuple(it.replace("\\", "/").removeprefix(root).removeprefix("./") for it in paths)
 
 
 def linked_git_dir(git_file: str) -> str | None:

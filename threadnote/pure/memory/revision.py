@@ -14,7 +14,7 @@ _TITLE_LENGTH = 80
 _CLEARABLE = ("project", "topic", "external_id", "session", "source", "fixed_uri", "description")
 _COPIED = (
     *("kind", "status", "type", "tags", "keywords", "authority", "trust"),
-    *("references", "cites", "valid_from", "valid_to", "extra"),
+    *("references", "cites", "files", "valid_from", "valid_to", "extra"),
 )
 
 
@@ -44,10 +44,15 @@ def _aliases(draft: Draft) -> tuple[str, ...]:
     return (*(draft.aliases or ()), *([canonical(draft.uri)] if draft.uri else []))
 
 
-def created(draft: Draft, note_id: str, now: datetime, user: str) -> Note:
+def created(
+    draft: Draft, note_id: str, now: datetime, user: str, source: str | None = None
+) -> Note:
     """The first version of a note, at the URI made from its id until it is `placed` elsewhere."""
     born = draft.created_at or draft.updated_at or now
     folder = folder_for(draft.kind or "durable", draft.status or "active", draft.project)
+    said = _said(draft)
+    if source and draft.id is None:
+        said.setdefault("source", source)
     return Note(
         id=note_id,
         uri=uri_by_id(user, folder, note_id, born),
@@ -56,7 +61,7 @@ def created(draft: Draft, note_id: str, now: datetime, user: str) -> Note:
         created_at=born,
         updated_at=max(born, draft.updated_at or born),
         aliases=_aliases(draft),
-        **_said(draft),
+        **said,
     )
 
 
@@ -88,6 +93,7 @@ def repeated(note: Note, draft: Draft) -> Note:
         tags=_union(note.tags, draft.tags),
         keywords=_union(note.keywords, draft.keywords),
         references=_union(note.references, draft.references),
+        files=_union(note.files, draft.files),
         cites=joined(note.cites, draft.cites or ()),
         aliases=_union(note.aliases, _aliases(draft)),
         extra={**(draft.extra or {}), **note.extra},

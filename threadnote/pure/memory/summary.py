@@ -1,5 +1,6 @@
 """A note in brief, and how far it can be believed. The views of a note are built from these."""
 
+import re
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -11,7 +12,11 @@ from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status
 
 DOUBTED = 0.5
 
+# The source of an imported note that named none.
+IMPORTED = "import"
+
 _EXCERPT_LENGTH = 200
+_TEAM = re.compile(r"/memories/shared/([^/]+)/")
 
 
 class Judgement(NamedTuple):
@@ -53,11 +58,30 @@ class Summary:
 
 @frozen(kw_only=True)
 class JudgedNote(Summary):
-    """`doubt` is the chance that the note is now false. From 0.5 it is doubted."""
+    """`doubt` is the chance that the note is now false. From 0.5 it is doubted.
+
+    `origin` says whose words it has, unless they are the user's or their agent's.
+    """
 
     doubt: float
     warnings: tuple[str, ...]
     evidence_state: EvidenceState
+    origin: str | None = None
+
+
+def origin_of(note: Note) -> str | None:
+    if team := _TEAM.search(note.uri):
+        return f"team {team[1]}"
+    if "://resources/" in note.uri:
+        return "seeded from git history" if note.source == "git" else "seeded from a file"
+    is_imported = note.source == IMPORTED or note.authority == "external"
+    return "imported" if is_imported and note.authority != "user_approved" else None
+
+
+def marked(note: "JudgedNote | Note") -> str:
+    """What goes before a note's words in an agent's context."""
+    origin = origin_of(note) if isinstance(note, Note) else note.origin
+    return f"[{origin}] " if origin else ""
 
 
 def seen_of(note: Note, judgement: Judgement) -> str:
@@ -83,6 +107,7 @@ def summarise(note: Note) -> Summary:
 def judged_fields(note: Note, judgement: Judgement, excerpt: str | None = None) -> dict[str, Any]:
     """The arguments of a `JudgedNote`, for it and for the views that extend it."""
     return _fields(note, opening(note.text) if excerpt is None else excerpt) | {
+        "origin": origin_of(note),
         "doubt": judgement.doubt,
         "warnings": judgement.warnings,
         "evidence_state": judgement.evidence_state,

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from threadnote.pure.handoff.text import SNAPSHOT_TOPIC, branch_of
+from threadnote.pure.handoff.text import branch_of, is_snapshot
 from threadnote.pure.memory.note import Note
 
 Cause: TypeAlias = Literal["duplicate", "older_handoff", "old_handoff", "old_trial", "expired"]
@@ -64,11 +64,11 @@ def _older_handoffs(
         if note.kind != "handoff":
             continue
         branch = branch_of(note)
-        if note.topic in (None, SNAPSHOT_TOPIC) and branch in latest:
+        if (note.topic is None or is_snapshot(note)) and branch in latest:
             yield Retirement(note, "older_handoff", latest[branch])
         elif latest and now - note.updated_at > _HANDOFFS_LAST:
             yield Retirement(note, "old_handoff")
-        elif note.topic != SNAPSHOT_TOPIC:
+        elif not is_snapshot(note):
             # A snapshot is no substitute for what somebody chose to say.
             latest.setdefault(branch, note)
 

@@ -51,11 +51,13 @@ ENDS_ASKING: Final = 1 << 17
 
 _HEADER = Struct("<4q")
 _HEADING_WEIGHT = 2
+_MOST_FILES, _MOST_COUNTED = 100, 16
 _SPEAKER = re.compile(r"([^\W\d_][\w.'-]{0,30}(?: [\w.'-]{1,30}){0,2}): ")
 
 _indexed_fields = attrgetter(
     *("text", "title", "topic", "tags", "keywords", "project", "session", "kind", "status"),
     *("authority", "trust", "created_at", "valid_from", "valid_to", "uri"),
+    *("description", "files", "cites"),
 )
 
 
@@ -127,6 +129,8 @@ def entries(first: int, notes: Sequence[Note], earlier: Mapping[str, Earlier]) -
         terms = packed_terms(note.text)
         if heading:
             terms += packed_terms(heading) * _HEADING_WEIGHT
+        if note.description and note.description not in note.text:
+            terms += packed_terms(note.description)
         content = digest(f"{heading}\n{note.text}")
         row = _facts(note, slot, count_words(terms), content, latest.get(note.id))
         latest[note.id] = slot, row
@@ -244,7 +248,17 @@ def _labels(note: Note) -> bytes:
         labels += [label("tag", tag) for tag in note.tags]
     if note.session is not None and (speaker := _SPEAKER.match(note.text)):
         labels += [label("speaker", name) for name in fold(speaker[1]).split()]
+    if note.files or note.cites:
+        labels += file_labels([*note.files, *(each.path for each in note.cites)])
     return pack(*labels) + _folder_labels(note.uri.rpartition("/")[0])
+
+
+def file_labels(paths: Sequence[str]) -> list[int]:
+    """Each occurs as often as there are paths, up to a limit, so its posting says how many."""
+    distinct = list(dict.fromkeys(paths))[:_MOST_FILES]
+    names = {path.rpartition("/")[2] for path in distinct}
+    labels = [*(label("file", it) for it in distinct), *(label("file name", it) for it in names)]
+    return labels * min(len(distinct), _MOST_COUNTED)
 
 
 @lru_cache(maxsize=256)

@@ -3,16 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
 
 from threadnote.pure.formats.front_matter import read_front_matter
 from threadnote.pure.formats.markdown import is_markdown
+from threadnote.pure.formats.self_description import as_text
 from threadnote.pure.formats.text import trimmed
+from threadnote.pure.instants import parse_instant
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.paths import as_unicode
@@ -59,10 +62,24 @@ def sections_of(text: str, path: PurePath, description: str = "") -> list[Sectio
     return sections
 
 
+def standing_of(text: str, path: PurePath) -> dict[str, Any]:
+    """The status and dates that a document gives itself, as a draft's fields."""
+    fields = read_front_matter(text).value_or(({}, ""))[0] if is_markdown(path) else {}
+    said: dict[str, Any] = {}
+    if status := fields.get("status"):
+        # A section expires only by leaving its file.
+        said["status"] = "archived" if status == "expired" else status
+    for name in ("created_at", "updated_at"):
+        with suppress(KeyError, ValueError):
+            said[name] = parse_instant(fields[name] or "")
+    return said
+
+
 def _markdown_parts(text: str, name: str) -> Iterator[tuple[list[str], str]]:
     fields, body = read_front_matter(text).value_or(({}, text))
-    extra = fields.get("extra", {})
-    title = next((it for it in (fields.get("title"), extra.get("name")) if _is_text(it)), None)
+    title = fields["title"] if _is_text(fields.get("title")) else None
+    if not body.strip() and not fields.get("description"):
+        body = as_text(fields)
     # A skill's or a rule's description says when it applies, which is what a question matches.
     summary = f"{fields['description']}\n\n" if _is_text(fields.get("description")) else ""
     lines = body.split("\n")

@@ -3,16 +3,18 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from attrs import frozen
 
 from threadnote.pure.memory.repository import Repository
 
-Client: TypeAlias = Literal["claude", "codex", "cursor", "copilot"]
+Client: TypeAlias = Literal["claude", "codex", "cursor", "copilot", "gemini", "opencode"]
+HookedClient: TypeAlias = Literal["claude", "codex", "cursor", "copilot", "gemini"]
 Scope: TypeAlias = Literal["user", "project", "local"]
 
-CLIENTS: tuple[Client, ...] = ("claude", "codex", "cursor", "copilot")
+CLIENTS: tuple[Client, ...] = get_args(Client)
+HOOKED: tuple[HookedClient, ...] = get_args(HookedClient)
 
 
 class ServerList(NamedTuple):
@@ -31,14 +33,43 @@ class Places:
     claude_state: Path
     codex: Path
     vscode: Path
+    copilot: Path
+    gemini: Path
+    opencode_settings: Path
 
     @property
-    def hooks(self) -> Path:
-        return self.claude / "settings.json"
+    def cursor_plugin(self) -> Path:
+        """Cursor reads a user's rules only from a plugin."""
+        return self.user_home / ".cursor/plugins/local/threadnote"
+
+    @property
+    def ignored_cursor_rule(self) -> Path:
+        """Where earlier releases put the rule."""
+        return self.user_home / ".cursor/rules/threadnote.md"
+
+    @property
+    def codex_override(self) -> Path:
+        """Where there is one, Codex reads it in place of AGENTS.md."""
+        return self.codex / "AGENTS.override.md"
+
+    @property
+    def copilot_cli_servers(self) -> ServerList:
+        return ServerList(self.copilot / "mcp-config.json", ("mcpServers",))
+
+    def hooks(self, client: str) -> Path:
+        return {
+            "claude": self.claude / "settings.json",
+            "codex": self.codex / "hooks.json",
+            "cursor": self.user_home / ".cursor/hooks.json",
+            "copilot": self.copilot / "hooks/threadnote.json",
+            "gemini": self.gemini / "settings.json",
+        }[client]
 
     def signs_of(self, client: Client) -> tuple[Path, ...]:
         """What exists once a client has been run."""
         servers = self.servers(client).path
+        if client == "copilot":
+            return (self.vscode, self.copilot)
         return (self.claude, servers) if client == "claude" else (servers.parent,)
 
     def servers(self, client: Client) -> ServerList:
@@ -48,6 +79,8 @@ class Places:
             "codex": ServerList(self.codex / "config.toml", ("mcp_servers",)),
             "cursor": ServerList(self.user_home / ".cursor" / "mcp.json", ("mcpServers",)),
             "copilot": ServerList(self.vscode / "mcp.json", ("servers",)),
+            "gemini": ServerList(self.gemini / "settings.json", ("mcpServers",)),
+            "opencode": ServerList(self.opencode_settings, ("mcp",)),
         }[client]
 
     def project_servers(self, client: Client, root: Path) -> ServerList:
@@ -56,6 +89,8 @@ class Places:
             "codex": ".codex/config.toml",
             "cursor": ".cursor/mcp.json",
             "copilot": ".vscode/mcp.json",
+            "gemini": ".gemini/settings.json",
+            "opencode": "opencode.json",
         }[client]
         return ServerList(root / name, self.servers(client).keys)
 
@@ -67,8 +102,11 @@ class Places:
         return {
             "claude": self.claude / "CLAUDE.md",
             "codex": self.codex / "AGENTS.md",
-            "cursor": self.user_home / ".cursor/rules/threadnote.md",
-            "copilot": self.user_home / ".copilot/instructions/threadnote.instructions.md",
+            "cursor": self.cursor_plugin / "rules/threadnote.mdc",
+            "copilot": self.copilot / "instructions/threadnote.instructions.md",
+            "gemini": self.gemini / "GEMINI.md",
+            # An AGENTS.md here would end OpenCode's reading of the user's CLAUDE.md.
+            "opencode": self.opencode_settings.with_name("threadnote.md"),
         }[client]
 
 
@@ -88,12 +126,19 @@ def find_places(user_home: Path, variables: Mapping[str, str], platform: str) ->
         claude_state=folder("CLAUDE_CONFIG_DIR", "") / ".claude.json",
         codex=folder("CODEX_HOME", ".codex"),
         vscode=applications / "Code" / "User",
+        copilot=folder("COPILOT_HOME", ".copilot"),
+        gemini=folder("GEMINI_CLI_HOME", "") / ".gemini",
+        opencode_settings=folder("XDG_CONFIG_HOME", ".config") / "opencode/opencode.json",
     )
 
 
 def claude_memory_folder(places: Places, repository: Repository) -> Path:
     """Where Claude Code keeps its own memory of a repository and all its worktrees."""
-    git_dir = repository.common_dir
-    root = git_dir.parent if git_dir.name == ".git" else repository.root
-    name = re.sub(r"[^A-Za-z0-9]", "-", str(root))
+    name = re.sub(r"[^A-Za-z0-9]", "-", str(main_checkout(repository)))
     return places.claude / "projects" / name / "memory"
+
+
+def main_checkout(repository: Repository) -> Path:
+    """The folder under whose name Claude Code files what it knows of any worktree."""
+    git_dir = repository.common_dir
+    return git_dir.parent if git_dir.name == ".git" else repository.root

@@ -20,7 +20,7 @@ from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Field, Shape, fields_of, shape_of
 from threadnote.surfaces.cli import output, spellings
 from threadnote.surfaces.cli.entry import run
-from threadnote.surfaces.cli.views import plain
+from threadnote.surfaces.cli.views import NOT_APPLIED, lines_of, plain
 
 Entry = listed[..., Any, Any]
 
@@ -203,12 +203,22 @@ def _invoke(
     result = output.value_of(
         run(lambda env: work(_without_writes(env) if roll_back else env)), as_json
     )
+    if entry.name in spellings.ASKS and not (as_json or values["apply"]) and _is_at_a_terminal():
+        output.echo_lines(it for it in lines_of(entry.subject, result) if NOT_APPLIED not in it)
+        if not click.confirm("Go ahead?"):
+            return
+        agreed = partial(entry.operation.run, arguments=arguments | {"apply": True}, cwd=cwd)
+        result = output.value_of(run(agreed), as_json)
     if roll_back:
         click.echo("Dry run: nothing was changed. Without --dry-run:", err=True)
     if simple and not as_json:
         output.echo_lines(plain(it.uri) for it in getattr(result, spellings.SIMPLE[entry.name]))
     else:
         output.show(entry.subject, result, as_json)
+
+
+def _is_at_a_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
 
 
 def _value_of(field: Field, given: dict[str, Any]) -> Any:

@@ -3,7 +3,8 @@
 import os
 import signal
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 import trio
@@ -19,9 +20,9 @@ _INTERRUPTED = 130
 _TERMINATED = 143
 
 
-def run(work: Callable[[Env], Awaitable[T]]) -> T:
+def run(work: Callable[[Env], Awaitable[T]], home: Path | None = None) -> T:
     """Run a command's work on live services. A signal cancels it, and lets it clean up."""
-    meta = click.get_current_context().meta
+    meta: dict[str, Any] = {"home": home} if home else click.get_current_context().meta
     settings = find_settings(meta.get("home"), meta.get("variables"))
     log = DailyLog(settings.home, LiveTime())
 

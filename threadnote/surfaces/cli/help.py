@@ -26,6 +26,7 @@ FRONT_PAGE: Mapping[str, Mapping[str, str]] = {
         "conflicts": "Find and settle notes that contradict each other.",
     },
     "With your agents": {
+        "init": "Set up this repository: agents, docs and their memory so far.",
         "install": "Connect every agent that you have.",
         "handoff": "Record where the work stands.",
         "brief": "Show what an agent is told when it starts.",

@@ -32,6 +32,12 @@ def _split(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) 
     help=f"Which tools to offer, of {', '.join(NAMES)}. [default: core]",
 )
 @click.option(
+    "--replies",
+    type=click.Choice(["text", "full"]),
+    help="text: a few words for a model. full: structured content too, for programs. "
+    "[default: text for Claude Code and Codex, else full]",
+)
+@click.option(
     "--viz",
     type=click.Choice(["auto", "always", "never"]),
     default="auto",

@@ -22,6 +22,8 @@ _HAND_WRITTEN = {
         "mcp-server": "mcp_server:mcp_server",
         "manage": "manage:manage",
         "serve": "team_server:serve",
+        "hook": "hooks:hook",
+        "resident": "hooks:resident",
         "session-start-hook": "hooks:session_start_hook",
         "pre-compact-hook": "hooks:pre_compact_hook",
         "completion": "completion:completion",

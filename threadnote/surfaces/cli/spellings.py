@@ -64,6 +64,9 @@ OPTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "list": {"include_archived": ("--all", "-a"), "limit": ("--node-limit", "-n")},
 }
 
+# Operations that, at a terminal, show their plan and ask whether to apply it.
+ASKS = {"init"}
+
 # Operations that make one write to the store and change nothing else, and so have --dry-run.
 DRY_RUN = {
     "remember",

@@ -5,21 +5,31 @@ from collections.abc import Sequence
 from typing import Any
 
 import mcp_types as types
+from attrs import evolve
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
+from threadnote.operations.memory.project_names import repository_at
 from threadnote.pure.encoding import encode_problem
 from threadnote.pure.outcome import Failure
 from threadnote.surfaces.mcp.tool import Connection, Resources, Tool, Toolset, combined
+from threadnote.surfaces.mcp.workspace import Workspace
 from threadnote.version import __version__
 
 _log = logging.getLogger(__name__)
 
 _RESOURCE_NOT_FOUND = -32002
 _MARKDOWN = "text/markdown"
+_PLACING = ("project", "allProjects", "callerCwd", "cwd", "uri", "replaceUri")
+
+# They give the model structured content in place of the text, at ten times the length.
+_TEXT_CLIENTS = ("claude-code", "codex")
+_NO_PROJECT = (
+    "Warning: no project is known here, so this is global. Pass callerCwd: the folder you work in."
+)
 
 
-def describe(tool: Tool) -> types.Tool:
+def describe(tool: Tool, *, in_text: bool = False) -> types.Tool:
     hints: dict[str, Any] = (
         {"read_only_hint": True} if tool.read_only else {"destructive_hint": tool.destructive}
     )
@@ -27,22 +37,31 @@ def describe(tool: Tool) -> types.Tool:
         name=tool.name,
         description=tool.description,
         input_schema=tool.input_schema,
-        output_schema=tool.output_schema,
-        annotations=types.ToolAnnotations(**hints),
+        output_schema=None if in_text else tool.output_schema,
+        annotations=types.ToolAnnotations(open_world_hint=tool.open_world, **hints),
+        _meta={"anthropic/alwaysLoad": True} if tool.always_loaded else None,
     )
 
 
 def build_server(connection: Connection, toolsets: Sequence[Toolset]) -> Server[Any]:
-    offered = combined(toolsets)
-    listing = [describe(tool) for tool in offered.tools]
+    offered, workspace = combined(toolsets), Workspace(connection)
 
-    async def list_tools(_: object, __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=listing)
+    def in_text(ctx: Any) -> bool:
+        if replies := connection.options.get("replies"):
+            return bool(replies == "text")
+        client = ctx.session.client_params
+        return bool(client and client.client_info.name.lower().startswith(_TEXT_CLIENTS))
 
-    async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def list_tools(ctx: Any, _: object) -> types.ListToolsResult:
+        tools = [describe(tool, in_text=in_text(ctx)) for tool in offered.tools]
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(ctx: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         if isinstance(tool := offered.find(params.name), Failure):
             raise MCPError(types.INVALID_PARAMS, tool.failure().message)
-        return await _call(connection, tool.unwrap(), params.arguments or {})
+        here = evolve(connection, cwd=await workspace.folder(ctx.session), in_text=in_text(ctx))
+        result = await _call(here, tool.unwrap(), params.arguments or {})
+        return result.model_copy(update={"structured_content": None}) if here.in_text else result
 
     return Server(
         "threadnote",
@@ -65,10 +84,19 @@ async def _call(connection: Connection, tool: Tool, sent: dict[str, Any]) -> typ
     if isinstance(outcome, Failure):
         return _error(encode_problem(outcome.failure()))
     reply = outcome.unwrap()
+    text = reply.short if connection.in_text and reply.short else reply.text
+    if tool.by_project and _is_nowhere(connection, sent):
+        text += f"\n{_NO_PROJECT}"
     return types.CallToolResult(
-        content=[types.TextContent(type="text", text=reply.text)],
-        structured_content=dict(reply.data),
+        content=[types.TextContent(type="text", text=text)], structured_content=dict(reply.data)
     )
+
+
+def _is_nowhere(connection: Connection, sent: dict[str, Any]) -> bool:
+    """Whether neither the call nor the client says where the agent works."""
+    if any(sent.get(name) not in (None, False) for name in _PLACING):
+        return False
+    return repository_at(connection.env, connection.cwd) is None
 
 
 def _error(error: dict[str, Any]) -> types.CallToolResult:

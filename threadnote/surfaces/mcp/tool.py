@@ -20,23 +20,34 @@ from threadnote.pure.shape import Field, Spec, fields_of
 
 T = TypeVar("T")
 
+# By the start of their names, the tools that deal with a team's repository or a web page.
+_REACHING_OUT = ("share_", "install_shared", "add_resource")
+
 
 @frozen(kw_only=True)
 class Connection:
-    """One agent's conversation with the server. `id` tells it from others on the same home."""
+    """One agent's conversation with the server. `id` tells it from others on the same home.
+
+    It is `in_text` if only a reply's text is sent, for a model to read.
+    """
 
     env: Env
     id: str
     cwd: Path | None = None
     options: Mapping[str, Any] = field(factory=dict)
+    in_text: bool = False
 
 
 @frozen
 class Reply:
-    """`text` is for the model to read, and `data` is the structured content."""
+    """`text` is for the model to read, and `data` is the structured content.
+
+    `short` takes the place of both where replies are in text.
+    """
 
     text: str
     data: Mapping[str, Any]
+    short: str = ""
 
 
 Handler: TypeAlias = Callable[[Connection, Any], Awaitable[Outcome[Reply, Problem]]]
@@ -48,7 +59,7 @@ class Tool:
 
     Those in `unlisted` are accepted but left out of the schema, which every conversation pays
     for. `spellings` maps other names for an argument to it. `outputs` gives the JSON type of each
-    field of a reply's data.
+    field of a reply's data. `supply` gives arguments for a call that has left them out.
     """
 
     name: str
@@ -58,6 +69,10 @@ class Tool:
     outputs: Mapping[str, Any]
     read_only: bool = False
     destructive: bool = False
+    open_world: bool = False
+    always_loaded: bool = False
+    by_project: bool = False
+    supply: Callable[[Connection, Mapping[str, Any]], Awaitable[Mapping[str, Any]]] | None = None
     unlisted: frozenset[str] = frozenset()
     spellings: Mapping[str, str] = field(factory=dict)
 
@@ -76,6 +91,8 @@ class Tool:
         """Take null for "not given", repair loose spellings, decode strictly, and handle."""
         shapes = {each.name: each.shape for each in fields_of(self.arguments)}
         named = {self.spellings.get(k, k): value for k, value in sent.items() if value is not None}
+        if self.supply:
+            named = {**await self.supply(connection, named), **named}
         repaired = {k: loosen(shapes[k], v) if k in shapes else v for k, v in named.items()}
         arguments: Outcome[Any, Invalid] = decode(self.arguments, repaired)
         return ok(await self.handle(connection, ok(arguments)))
@@ -180,7 +197,7 @@ def forwarding(
     arguments are those of the tool's original that have no work to do here.
     """
     fields = {each.name: each for each in fields_of(operation.request)}
-    listed = {k: Argument(v) if isinstance(v, str) else v for k, v in arguments.items()}
+    listed = {k: _argument(v) for k, v in arguments.items()}
     spelled = {argument.field: spelling for spelling, argument in listed.items()}
     unlisted = {each: Argument(each) for each in fields if each not in spelled.keys() | listed}
     every = {**listed, **unlisted}
@@ -204,10 +221,22 @@ def forwarding(
         outputs=outputs_of(operation.result) if outputs is None else outputs,
         read_only=operation.access == "reads",
         destructive=destructive,
+        open_world=operation.access == "executes" or name.startswith(_REACHING_OUT),
         unlisted=frozenset(unlisted),
         spellings={ours: theirs for ours, theirs in spelled.items() if ours not in listed}
         | dict(spellings or {}),
     )
+
+
+def _argument(given: str | Argument) -> Argument:
+    if isinstance(given, Argument):
+        return given
+    return Argument(given, "Folder you work in" if given == "cwd" else "")
+
+
+def daily(tool: Tool) -> Tool:
+    """One that an agent should have at hand, and that works on the project that it is in."""
+    return evolve(tool, always_loaded=True, by_project=True)
 
 
 def same(*names: str) -> dict[str, str]:

@@ -21,7 +21,7 @@ from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory.summary import Summary, opening
 
 # Results whose views stand apart from their subject's, which would otherwise load them all.
-_OWN_MODULES = {"Checked": "check", "Confirmed": "check"}
+_OWN_MODULES = {"Checked": "check", "Confirmed": "check", "Initialised": "init"}
 
 DRY_RUN = "This was a dry run: nothing was changed."
 NOT_APPLIED = "Nothing was changed. Run it again with --apply."

@@ -20,6 +20,8 @@ def _imported(result: Imported) -> Iterator[str]:
         yield dim(f"... and {counted(unlisted, 'more error')}; --json lists up to {MAX_ERRORS}")
     updated = f" ({result.updated:,} updated)" if result.updated else ""
     parts = [f"{good('Imported')} {counted(result.imported, 'note')}{updated}"]
+    if result.links:
+        parts.append(f"made {counted(result.links, 'link')}")
     if result.skipped:
         parts.append(f"skipped {result.skipped:,} already known")
     if result.failed:

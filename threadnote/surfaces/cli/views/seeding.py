@@ -55,7 +55,10 @@ def _folder(folder: Mirrored) -> Iterator[str]:
         return
     counts = {"added": folder.added, "updated": folder.updated, "dropped": folder.dropped}
     changes = ", ".join(f"{counted(n, 'note')} {what}" for what, n in counts.items() if n)
-    yield f"  {counted(folder.files, 'file')}: {good(changes) if changes else 'nothing changed'}."
+    read = counted(folder.files, "file")
+    if folder.commits is not None:
+        read = counted(folder.commits, "new commit")
+    yield f"  {read}: {good(changes) if changes else 'nothing changed'}."
     yield from _skipped(folder.skipped)
 
 

@@ -10,10 +10,10 @@ from threadnote.operations.search.read import Listed, ReadNote, list_notes, read
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
-from threadnote.pure.memory.summary import DOUBTED, Summary, opening
+from threadnote.pure.memory.summary import DOUBTED, Summary, marked, opening
 from threadnote.pure.outcome import Failure, Problem, Success, invalid
 from threadnote.pure.shape import Spec
-from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, forwarding, same
+from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, daily, forwarding, same
 
 # Characters of notes in one reply: about 5,000 tokens.
 PAGE = 20_000
@@ -38,7 +38,7 @@ def _remembered(result: Remembered) -> Reply:
     return Reply("\n".join(lines), encode(result))
 
 
-REMEMBER_CONTEXT = forwarding(
+_REMEMBER = forwarding(
     "remember_context",
     remember,
     "Store one fact, decision or lesson for later conversations. Secrets are redacted.",
@@ -55,6 +55,7 @@ REMEMBER_CONTEXT = forwarding(
     reply=_remembered,
     outputs={"id": "string", "uri": "string", "status": "string", "redacted": "array"},
 )
+REMEMBER_CONTEXT = daily(_REMEMBER)
 
 
 @frozen(kw_only=True)
@@ -120,6 +121,7 @@ def _evidence(note: ReadNote, room: int) -> list[dict[str, Any]]:
 
 def _page_text(page: dict[str, Any]) -> str:
     about = [page["kind"], page["status"], page.get("project", "global"), page["updated_at"][:10]]
+    about += [page["origin"]] if "origin" in page else []
     text = f"{page['uri']}\n{page['title']} ({', '.join(about)})\n\n{page['text']}"
     text += "".join(f"\nWarning: {warning}" for warning in page.get("warnings", ()))
     text += f"\n{page.get('diff', '')}".rstrip()
@@ -157,7 +159,8 @@ def _entry(note: Summary) -> dict[str, Any]:
 def _listed(result: Listed) -> Reply:
     entries = [_entry(note) for note in result.memories]
     lines = [f"{len(entries)} of {result.total} notes, newest first."]
-    lines += [f"{each['uri']} ({each['updated_at'][:10]}) {each['title']}" for each in entries]
+    for note, each in zip(result.memories, entries, strict=True):
+        lines.append(f"{each['uri']} ({each['updated_at'][:10]}) {marked(note)}{each['title']}")
     if result.next_offset is not None:
         lines.append(f"The rest was cut. List on with offset={result.next_offset}.")
     data = {"memories": entries, "total": result.total, "nextOffset": result.next_offset}

@@ -1,18 +1,28 @@
 """The recall tool."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from attrs import evolve
+
+from threadnote.operations.code.at_hand import files_at_hand
 from threadnote.operations.search.recall import recall
 from threadnote.operations.search.request import Recalled
 from threadnote.pure.encoding import encode, to_json
-from threadnote.pure.memory.summary import DOUBTED
+from threadnote.pure.handoff.resume import resumed_subject
+from threadnote.pure.memory.summary import DOUBTED, JudgedNote, marked, opening
 from threadnote.pure.search.hits import Hit
-from threadnote.surfaces.mcp.tool import Argument, Reply, forwarding
+from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, daily, forwarding
 from threadnote.surfaces.mcp.tools.notes import PAGE
 
 RANKER_VERSION = "threadnote-1"
 
 _MOST_TAGS = 10
+# In text: how many hits are named, and how many of those get their excerpt.
+_NAMED, _MOST_LEADING = 5, 3
+_NEAR_FIRST = 0.9
+_SETTLE = "Check a note with a warning against the code, then call settle_context."
 
 
 def _entry(hit: Hit) -> dict[str, Any]:
@@ -29,11 +39,39 @@ def _entry(hit: Hit) -> dict[str, Any]:
 def _hit_text(rank: int, hit: Hit) -> str:
     state = [] if hit.evidence_state == "none" else [f"evidence {hit.evidence_state}"]
     about = ", ".join([f"score {hit.score:.2f}", hit.kind, *state])
-    # A title that nobody chose is only the start of the text.
-    title = [] if hit.title.rstrip("…")[:40] in hit.excerpt else [hit.title]
-    warnings = [f"Warning: {warning}" for warning in hit.warnings]
     cites = [f"Cites: {', '.join(hit.cites[:_MOST_TAGS])}"] if hit.cites else []
-    return "\n".join([f"{rank}. {hit.uri} ({about})", *title, hit.excerpt, *cites, *warnings])
+    return "\n".join(
+        [f"{rank}. {marked(hit)}{hit.uri} ({about})", *_said(hit), *cites, *_warned(hit)]
+    )
+
+
+def _said(hit: Hit) -> list[str]:
+    # A title that nobody chose is only the start of the text.
+    return [hit.excerpt] if hit.title.rstrip("…")[:40] in hit.excerpt else [hit.title, hit.excerpt]
+
+
+def _warned(hit: JudgedNote | Recalled) -> list[str]:
+    return [f"Warning: {warning}" for warning in hit.warnings]
+
+
+def in_few_words(result: Recalled) -> str:
+    """The hits that lead, with their excerpts, and the titles of the rest."""
+    hits = result.results
+    if not hits:
+        return "\n".join([_for_agents(result.message or ""), *_warned(result)])
+    if hits[0].kind == "handoff" and resumed_subject(result.query) is not None:
+        hits = hits[:1]
+    leading = [hit for hit in hits[:_MOST_LEADING] if hit.score >= _NEAR_FIRST * hits[0].score]
+    lines = [f"Confidence {result.confidence.level} ({result.confidence.score:.2f})."]
+    for hit in leading:
+        lines += [f"\n{marked(hit)}{hit.id} ({hit.date.date()})", *_said(hit), *_warned(hit)]
+    if weaker := hits[len(leading) :]:
+        lines.append("\nWeaker; read_context has their text:")
+    for hit in weaker:
+        lines += [f"- {marked(hit)}{hit.id} {opening(hit.title, 100)}", *_warned(hit)[:1]]
+    if any(hit.doubt >= DOUBTED for hit in hits):
+        lines.append(_SETTLE)
+    return "\n".join([*lines, *_warned(result)])
 
 
 def _recalled(result: Recalled) -> Reply:
@@ -49,18 +87,26 @@ def _recalled(result: Recalled) -> Reply:
     parts += [_hit_text(rank, hit) for rank, hit in enumerate(result.results[: len(entries)], 1)]
     if cut := len(result.results) - len(entries):
         parts.append(f"{cut} weaker hits were cut. Narrow the query, or page with list_context.")
-    parts += [f"Warning: {warning}" for warning in result.warnings]
+    parts += _warned(result)
     if any(hit.doubt >= DOUBTED for hit in result.results):
-        parts.append("Check a note with a warning against the code, then call settle_context.")
+        parts.append(_SETTLE)
     data = {**encode(result), "results": entries, "cut": cut, "rankerVersion": RANKER_VERSION}
-    return Reply("\n\n".join(parts), data)
+    return Reply("\n\n".join(parts), data, in_few_words(result))
+
+
+async def _supplied(connection: Connection, sent: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The files being changed, and in text a shorter list, unless a filter asks for a list."""
+    cwd = Path(str(sent.get("callerCwd") or connection.cwd or ""))
+    files = await files_at_hand(connection.env, cwd) if cwd.is_absolute() else []
+    is_short = connection.in_text and sent.get("query")
+    return {"files": files} | ({"nodeLimit": _NAMED} if is_short else {})
 
 
 def _for_agents(message: str) -> str:
     return message.replace("--all-projects", "allProjects").replace("--threshold ", "threshold=")
 
 
-RECALL_CONTEXT = forwarding(
+_RECALL = forwarding(
     "recall_context",
     recall,
     "Search memory with a plain question. Gives a confidence level and the best notes' excerpts.",
@@ -80,3 +126,4 @@ RECALL_CONTEXT = forwarding(
     reply=_recalled,
     outputs={"confidence": "object", "results": "array", "rankerVersion": "string"},
 )
+RECALL_CONTEXT = evolve(daily(_RECALL), supply=_supplied)

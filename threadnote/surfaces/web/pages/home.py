@@ -13,7 +13,7 @@ from threadnote.operations.search.read import list_notes, read
 from threadnote.operations.trust.doubts import doubts
 from threadnote.operations.workflow.reports import list_runs
 from threadnote.pure.briefing.brief import last_handoff
-from threadnote.pure.handoff.text import SNAPSHOT_TOPIC
+from threadnote.pure.handoff.text import is_snapshot
 from threadnote.pure.outcome import invalid
 from threadnote.pure.paging import next_offset
 from threadnote.surfaces.web.responses import need
@@ -75,7 +75,7 @@ async def home(visit: Visit) -> Response:
     whole = figures.overall or figures.projects[0]
     listed = await visit.ask(list_notes, kind="handoff", limit=_HANDOFFS, **visit.scope)
     # What an agent wrote says more than the snapshot that a hook took after it.
-    latest = min(listed.memories, key=lambda each: each.topic == SNAPSHOT_TOPIC, default=None)
+    latest = min(listed.memories, key=is_snapshot, default=None)
     return await visit.page(
         "home.html",
         figures=figures,

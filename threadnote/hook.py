@@ -1,0 +1,133 @@
+"""`threadnote hook`: what an agent's client runs on every prompt and edit.
+
+It must start at once, so it imports next to nothing: it hands the event to the home's resident
+process, and prints the answer. Where there is none, it starts one and answers this event itself.
+It exits 0 whatever happens, since other statuses block the agent.
+"""
+
+# ruff: noqa: PTH100, PTH103, PTH109, PTH116, PTH118, PTH120, PTH123
+
+import os
+import sys
+
+from threadnote.hook_protocol import ANSWERED, FOLDER, MAX_EVENT_BYTES, SOCKET, VARIABLES
+
+_EVENT_SECONDS = 1.0
+# An agent waits on a prompt or a tool; the other events come seldom, and have more to do.
+_QUICK, _QUICK_SECONDS, _SECONDS = ("prompt", "tool"), 2.0, 10.0
+
+
+def main(arguments: list[str]) -> None:
+    try:
+        options = dict(zip(arguments[::2], arguments[1::2], strict=False))
+        sys.stdout.buffer.write(_answer(options))
+        sys.stdout.flush()
+    except Exception as trouble:
+        print(
+            f"threadnote hook: {type(trouble).__name__}; try `threadnote doctor`", file=sys.stderr
+        )
+
+
+def _answer(options: dict[str, str]) -> bytes:
+    event, home = options.get("--event", ""), options.get("--home") or _usual_home()
+    folder = os.path.join(os.path.abspath(home), FOLDER)
+    _take_variables(folder)
+    header = [installation(), options.get("--client", "claude"), event, _project_folder()]
+    request = os.fsencode("\0".join(header)) + b"\0" + _read_event()
+    if os.name == "posix" and os.environ.get("THREADNOTE_RESIDENT") != "0":
+        os.makedirs(folder, 0o700, exist_ok=True)
+        # A socket's whole path may have only about a hundred bytes.
+        os.chdir(folder)
+        answer = _ask(request, _QUICK_SECONDS if event in _QUICK else _SECONDS)
+        if answer is not None:
+            return answer
+        _start_resident(os.path.dirname(folder))
+    from threadnote.surfaces.hooks.answer import answer_alone
+
+    return answer_alone(os.path.dirname(folder), request)
+
+
+def installation() -> str:
+    """It differs after an upgrade, and where the settings lead to other notes."""
+    changed = os.stat(os.path.join(os.path.dirname(__file__), "version.py")).st_mtime_ns
+    names = ("THREADNOTE_STORE", "THREADNOTE_USER", "THREADNOTE_CANDIDATE_POLICY")
+    return " ".join([__file__, str(changed), *(os.environ.get(name, "") for name in names)])
+
+
+def _usual_home() -> str:
+    if home := os.environ.get("THREADNOTE_HOME"):
+        return os.path.expanduser(home)  # noqa: PTH111
+    from platformdirs import user_data_dir
+
+    return user_data_dir("threadnote", appauthor=False)
+
+
+def _project_folder() -> str:
+    named = os.environ.get("CLAUDE_PROJECT_DIR") or os.environ.get("CURSOR_PROJECT_DIR")
+    try:
+        return named or os.getcwd()
+    except OSError:
+        return ""
+
+
+def _take_variables(folder: str) -> None:
+    """`install` keeps them in a private file, since a store's URL may have a password."""
+    try:
+        with open(os.path.join(folder, VARIABLES), encoding="utf-8") as file:
+            os.environ.update(line.rstrip("\n").partition("=")[::2] for line in file if "=" in line)
+    except FileNotFoundError:
+        pass
+
+
+def _read_event() -> bytes:
+    """Some clients never close stdin, so a pause after something like JSON ends it too."""
+    if sys.stdin is None or sys.stdin.isatty():
+        return b""
+    if os.name != "posix":
+        return sys.stdin.buffer.read(MAX_EVENT_BYTES)
+    from select import select
+
+    data = b""
+    while len(data) < MAX_EVENT_BYTES:
+        is_whole = data.rstrip().endswith(b"}")
+        if not select([0], [], [], _EVENT_SECONDS / (10 if is_whole else 1))[0]:
+            break
+        if not (chunk := os.read(0, 1 << 16)):
+            break
+        data += chunk
+    return data
+
+
+def _ask(request: bytes, seconds: float) -> bytes | None:
+    """The answer, which is empty if the resident is slow. None if there is no fit resident."""
+    # The `socket` module takes as long to import as all else here together.
+    import _socket
+
+    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    connection.settimeout(seconds)
+    answer = b""
+    try:
+        connection.connect(SOCKET)
+        connection.sendall(request)
+        connection.shutdown(_socket.SHUT_WR)
+        while chunk := connection.recv(1 << 16):
+            answer += chunk
+    except TimeoutError:
+        return b""
+    except OSError:
+        return None
+    finally:
+        connection.close()
+    return answer[1:] if answer.startswith(ANSWERED) else None
+
+
+def _start_resident(home: str) -> None:
+    import subprocess
+
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", "threadnote", "--home", home, "resident"],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

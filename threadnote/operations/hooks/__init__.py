@@ -1,0 +1,1 @@
+"""Memory that reaches an agent unasked."""

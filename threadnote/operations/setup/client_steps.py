@@ -1,0 +1,133 @@
+"""The edits that connect each client, and those that undo them."""
+
+import json
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from threadnote.effects.agents import launcher, places_of
+from threadnote.effects.needs import HasFiles, HasSettings, UsesFiles
+from threadnote.hook_protocol import FOLDER, VARIABLES
+from threadnote.operations.edits import Step
+from threadnote.pure.outcome import Success
+from threadnote.pure.setup import agent_edits, hook_edits
+from threadnote.pure.setup.clients import CLIENTS, Client, Places, ServerList
+
+STORE_VARIABLE = "THREADNOTE_STORE"
+
+_CURSOR_PLUGIN = {"name": "threadnote", "description": "Tells the agent when to use its memory."}
+
+
+async def exists(env: HasFiles, *paths: Path) -> bool:
+    return any(isinstance(it, Success) for it in await env.files.stat_many(paths))
+
+
+async def settings_places(env: UsesFiles) -> Places:
+    """OpenCode's file has either of two names."""
+    places = places_of(env)
+    commented = places.opencode_settings.with_suffix(".jsonc")
+    return evolve(places, opencode_settings=commented) if await exists(env, commented) else places
+
+
+async def found_clients(env: UsesFiles) -> list[Client]:
+    places = places_of(env)
+    return [client for client in CLIENTS if await exists(env, *places.signs_of(client))]
+
+
+async def server_lists(env: UsesFiles, client: Client) -> list[ServerList]:
+    """Copilot is two programs, each with a list of its own."""
+    places = await settings_places(env)
+    if client != "copilot":
+        return [places.servers(client)]
+    only_cli = await exists(env, places.copilot) and not await exists(env, places.vscode)
+    return [*([] if only_cli else [places.servers(client)]), places.copilot_cli_servers]
+
+
+def inherited(env: HasSettings) -> dict[str, str]:
+    """An agent may not inherit our environment, and must still find the same notes."""
+    names = ("THREADNOTE_USER", "THREADNOTE_MANIFEST", STORE_VARIABLE)
+    found = {name: value for name in names if (value := env.settings.variables.get(name))}
+    if manifest := found.get("THREADNOTE_MANIFEST"):
+        found["THREADNOTE_MANIFEST"] = str(Path(manifest).absolute())
+    return found
+
+
+async def server_step(
+    env: UsesFiles,
+    client: Client,
+    place: ServerList,
+    name: str,
+    toolset: str | None,
+    *,
+    committed: bool = False,
+) -> Step:
+    """A file that is `committed` does not get the store's URL, which may have a password."""
+    program, *words = await launcher(env)
+    words += ["mcp-server", "--replies", "text"]
+    variables = {"THREADNOTE_HOME": str(env.settings.home), "THREADNOTE_AGENT_ID": client}
+    variables |= {"THREADNOTE_MCP_TOOLSET": toolset} if toolset else {}
+    variables |= {k: v for k, v in inherited(env).items() if k != STORE_VARIABLE or not committed}
+    if client == "cursor":
+        variables["CURSOR_PROJECT_DIR"] = "${workspaceFolder}"
+    entry: dict[str, Any] = {"command": program, "args": words, "env": variables}
+    if client == "opencode":
+        entry = {"type": "local", "command": [program, *words], "environment": variables}
+    elif place == places_of(env).copilot_cli_servers:
+        entry = {"type": "local", **entry, "tools": ["*"]}
+    elif client not in ("codex", "gemini"):
+        entry = {"type": "stdio", **entry}
+    elif client == "codex" and committed and STORE_VARIABLE in inherited(env):
+        entry["env_vars"] = [STORE_VARIABLE]
+    edit = partial(agent_edits.with_server, place, name, entry)
+    return Step(f"{client} server", place.path, edit)
+
+
+def no_server_step(env: HasSettings, client: Client, place: ServerList, name: str | None) -> Step:
+    edit = partial(agent_edits.without_servers, place, name)
+    if place == places_of(env).copilot_cli_servers:
+        edit = partial(agent_edits.or_no_file, edit)
+    return Step(f"{client} server", place.path, edit)
+
+
+async def instruction_steps(env: UsesFiles, client: Client, *, remove: bool) -> list[Step]:
+    places, what = await settings_places(env), f"{client} instructions"
+    without = partial(agent_edits.without_instructions, client)
+    edit = without if remove else partial(agent_edits.with_instructions, client)
+    steps = [Step(what, path := places.instructions(client), edit)]
+    if client == "codex" and await hides_codex_instructions(env):
+        steps.append(Step(what, places.codex_override, edit))
+    if client == "cursor":
+        manifest = "" if remove else json.dumps(_CURSOR_PLUGIN, indent=2) + "\n"
+        plugin = places.cursor_plugin / ".cursor-plugin/plugin.json"
+        steps.append(Step("cursor plugin", plugin, lambda _: manifest))
+        if await exists(env, places.ignored_cursor_rule):
+            steps.append(Step("cursor's unread rule", places.ignored_cursor_rule, without))
+    if client == "opencode":
+        listing = agent_edits.without_listed if remove else agent_edits.with_listed
+        steps += [Step(what, places.opencode_settings, partial(listing, "instructions", str(path)))]
+    return steps
+
+
+async def hides_codex_instructions(env: UsesFiles) -> bool:
+    """Codex passes over an override that is empty."""
+    found = await env.files.stat(places_of(env).codex_override)
+    return isinstance(found, Success) and found.unwrap().size > 0
+
+
+async def hooks_step(env: UsesFiles, client: str, *, remove: bool) -> Step:
+    program, *words = await launcher(env)
+    start, home = [Path(program).as_posix(), *words], env.settings.home.as_posix()
+    edit = partial(hook_edits.with_hooks, client, start, home)
+    if remove:
+        edit = partial(hook_edits.without_hooks, client)
+    return Step(f"{client} hooks", places_of(env).hooks(client), edit)
+
+
+async def hook_variable_steps(env: UsesFiles) -> list[Step]:
+    """A hook that has no shell cannot be given variables, so it reads them from the home."""
+    path = env.settings.home / FOLDER / VARIABLES
+    text = "".join(f"{name}={value}\n" for name, value in inherited(env).items())
+    is_needed = text or await exists(env, path)
+    return [Step("the hooks' variables", path, lambda _: text)] if is_needed else []

@@ -1,0 +1,1 @@
+"""What agents' clients tell their hooks, and what the hooks say back."""

@@ -1,0 +1,38 @@
+"""From a hook's request to the bytes that it prints."""
+
+import os
+import sys
+from pathlib import Path
+from typing import cast, get_args
+
+from threadnote.effects.console import printable
+from threadnote.effects.env import Env
+from threadnote.effects.time import move_on_after
+from threadnote.operations.hooks.respond import Call, respond
+from threadnote.pure.hooks.events import NAMES, Moment, hears, read_event, reply
+from threadnote.pure.outcome import Failure
+
+DEADLINE_SECONDS = 10.0
+
+
+async def answer(env: Env, request: bytes) -> bytes:
+    """A request is the installation, client, moment, folder and event, with NUL between."""
+    _, *header, data = request.split(b"\0", 4)
+    client, name, folder = map(os.fsdecode, header)
+    if client not in NAMES or name not in get_args(Moment):
+        return b""
+    moment, event = cast(Moment, name), read_event(data)
+    cwd = Path(place) if (place := event.cwd or folder) else None
+    with move_on_after(env.time, DEADLINE_SECONDS):
+        said = await respond(env, moment, Call(client, event, cwd, hears(client, moment)))
+        if not isinstance(said, Failure):
+            return reply(client, moment, event, printable(said.unwrap()))
+        print(printable(f"threadnote hook: {said.failure()}"), file=sys.stderr)
+    return b""
+
+
+def answer_alone(home: str, request: bytes) -> bytes:
+    """With no resident, as on a first event."""
+    from threadnote.surfaces.cli.entry import run
+
+    return run(lambda env: answer(env, request), home=Path(home))
