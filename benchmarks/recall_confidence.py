@@ -42,8 +42,9 @@ class Trial(NamedTuple):
 
 
 async def ask(tn: Client, mode: str, question: dict) -> Trial:
-    request = Recall(question["query"], project=question["project"], mode=mode)
-    search = Search(request, None, tn.env.time.now(), None, TUNING)
+    where = {"project": question["project"], "files": question.get("files", ())}
+    request = Recall(question["query"], mode=mode, **where)
+    search = Search(request, None, tn.env.time.now(), None, TUNING, {})
     found = (await tn.env.store.read(partial(gather, tn.env, search))).unwrap()
     verdict = rank(found.shortlist, found.notes, found.query, (), {})
     first = found.notes[verdict.ranked[0].id].external_id if verdict.ranked else None

@@ -51,7 +51,8 @@ def figures(data: DataSet, rankings: Rankings) -> list[float]:
 async def ours(tn: Client, data: DataSet, mode: str, tuning: Tuning = TUNING) -> Rankings:
     rankings = []
     for each in data.answerable:
-        asked = Recall(each["query"], project=each["project"], mode=mode, threshold=0)
+        where = {"project": each["project"], "files": each.get("files", ())}
+        asked = Recall(each["query"], mode=mode, threshold=0, **where)
         _, found = (await answer(tn.env, asked, tuning)).unwrap()
         assert found.mode == mode, found.warnings
         rankings.append([hit.external_id for hit in found.results])

@@ -101,6 +101,7 @@ from threadnote.operations.seeding.worksets import WorksetShown as WorksetShown
 from threadnote.operations.setup.about import InstalledVersion as InstalledVersion
 from threadnote.operations.setup.backup import BackedUp as BackedUp
 from threadnote.operations.setup.doctor import Diagnosis as Diagnosis
+from threadnote.operations.setup.init import Initialised as Initialised
 from threadnote.operations.setup.pack_export import Packed as Packed
 from threadnote.operations.setup.pack_import import Unpacked as Unpacked
 from threadnote.operations.setup.repair import Repaired as Repaired

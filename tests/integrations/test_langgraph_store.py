@@ -204,3 +204,22 @@ def test_without_langgraph_the_error_says_what_to_install():
     script = "import sys; sys.modules['langgraph'] = None; import threadnote.integrations.langgraph"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "pip install 'threadnote[langgraph]'" in done.stderr
+
+
+def test_the_caller_chooses_what_becomes_of_a_secret(sync, caplog):
+    value = {"password": "hunter2x", "next_page_token": "CiAKGjBpNDd2Nmp2Zml2"}
+    ThreadnoteStore(sync).put(("a",), "k", value)
+    stored = ThreadnoteStore(sync).get(("a",), "k").value
+    assert stored == value | {"password": "[REDACTED:password]"} and "redacted" in caplog.text
+    with pytest.raises(ThreadnoteError, match="secret"):
+        ThreadnoteStore(sync, secrets="refuse").put(("a",), "k", value)
+    ThreadnoteStore(sync, secrets="keep").put(("a",), "k", value)
+    assert ThreadnoteStore(sync).get(("a",), "k").value == value
+    assert sync.recall("hunter2x", project="langgraph").results == ()
+
+
+def test_a_dotted_filter_reaches_into_a_value(sync):
+    store = ThreadnoteStore(sync)
+    for key, value in enumerate([{"user": {"role": "admin"}}, {"user.role": "admin"}, {"user": 1}]):
+        store.put(("a",), str(key), value)
+    assert [it.key for it in store.search(("a",), filter={"user.role": "admin"})] == ["0", "1"]

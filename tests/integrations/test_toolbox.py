@@ -47,7 +47,9 @@ def test_calls_are_answered_as_over_mcp(memory):
     results = [tools.call(name, json.dumps(arguments)) for name, arguments in CALLS]
     assert [it.is_error for it in results] == [False, False, True, True]
     assert [(it.text, it.data) for it in results] == [
-        (it.content[0].text, it.structured_content) for it in replies
+        # Only a server can have been started in the wrong folder.
+        (it.content[0].text.partition("\nWarning: no project")[0], it.structured_content)
+        for it in replies
     ]
 
 

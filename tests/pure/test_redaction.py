@@ -144,3 +144,41 @@ def test_redacting_twice_is_redacting_once(text):
     once, kinds = redact(text)
     assert redact(once) == (once, ())
     assert bool(kinds) == (once != text)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("mysql -u root -p{} shop", "docker login -u bob -p {}", "curl -u admin:{} localhost"),
+        *('<add key="DbPassword" value="{}"/>', "- name: DB_PASSWORD\n  value: {}"),
+        *("CREATE USER a IDENTIFIED BY '{}';", "| password | {} |", "<password>{}</password>"),
+        *("The password for staging is {}", 'dbPass: "{}"', 'password = b"{}"', "pass: {}"),
+        *('var password string = "{}"', 'os.environ.get("DB_PASSWORD", "{}")'),
+        *("DB_PASSWORD=${{DB_PASSWORD:-{}}}", 'password\xa0= "{}"', "DB_PASSWORD=aB3.#{}"),
+        *("DB_PASSWORD=Ab(x!{}", "DB_PASSWORD=aB3)!{}", "Authorization: Token {}", "--token {}"),
+        *("RAILS_MASTER_KEY={}", "OPENAI_KEY={}", "GITHUB_TOKEN_CI={}", "https://{}@host/a.git"),
+    ],
+)
+def test_everyday_forms_lose_the_whole_value(form):
+    assert noise(5) not in redact(form.format(noise(24)))[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("$password: String!", "const password = form.values.password2;", "NUM_PASS=120"),
+        *("token = oauth2ClientCredentialsV2", "private_key: Ed25519PrivateKey", "mysql -p shop"),
+        *("login(password=hashed)", "password = config?.db?.password", "Wrong password: 401"),
+        *('{"confirm_password": "Confirm password"}', "username, password = credentials"),
+        *("next_page_token=" + noise(24), "sk-104211-add-login-page", "--- PASS: TestA1B2 (0s)"),
+        "docker://alpine:3.19@sha256:" + "3f" * 32,
+    ],
+)
+def test_code_stays_as_typed(text):
+    assert redact(text) == (text, ())
+
+
+def test_keys_that_differ_only_in_their_secrets_stay_apart(sync):
+    topics = ["sk-" + noise(30) + end for end in "ABA"]
+    ids = [sync.remember(f"Note {n}", topic=topic).id for n, topic in enumerate(topics)]
+    assert ids[0] == ids[2] != ids[1] and noise(8) not in sync.read(ids[0]).topic

@@ -17,7 +17,9 @@ from threadnote.integrations.langgraph import ThreadnoteStore
 from threadnote.integrations.tools import Toolbox
 from threadnote.operations.ai.local_servers import LAUNCHES
 from threadnote.operations.code.branches import _DISPLACED, Displaced
+from threadnote.operations.hooks.sessions import tell
 from threadnote.operations.links.queue import QUEUE
+from threadnote.operations.seeding.commits import _READ_UP_TO
 from threadnote.operations.setup.store_checks import _PROBE
 from threadnote.operations.trust.shown import SHOWN
 from threadnote.pure.outcome import Success
@@ -200,6 +202,8 @@ def leftovers(tn, sandbox, folder):
         tx.records.put(SHOWN, "tn_0123456789abcdef", "00000000ffffffff")
         tx.records.put(_DISPLACED, "tn_0123456789abcdef", Displaced(branch="tax", fork="0" * 40))
         tx.records.put(QUEUE, "000000000001", "tn_0123456789abcdef")
+        tell(tx, "morning", ["tn_0123456789abcdef"], sandbox.time.now())
+        tx.records.put(_READ_UP_TO, "shop", "0" * 40)
         tx.records.put(_UNFINISHED, "", "another store")
         # No system gives a process this id.
         tx.records.put(LAUNCHES, "openviking", Launch(pid=2**31 - 1, started=1.5, token="0f"))

@@ -21,7 +21,7 @@ class Agent:
 
     async def reply(self, tool, /, **arguments):
         result = await self.client.call_tool(tool, arguments)
-        if tool in self.tools:
+        if tool in self.tools and self.tools[tool].output_schema:
             jsonschema.validate(result.structured_content, self.tools[tool].output_schema)
         return result
 
@@ -44,16 +44,19 @@ class Agent:
 
 
 @asynccontextmanager
-async def _agent(server):
-    async with Client(server) as client:
+async def _agent(server, **settings):
+    async with Client(server, **settings) as client:
         yield Agent(client, (await client.list_tools()).tools)
 
 
-def spawned_agent(home, *options, cwd):
+def spawned_agent(home, *options, cwd, **settings):
     """Over stdio, to a real `threadnote mcp-server` process."""
     arguments = ["-m", "threadnote", "--home", str(home), "mcp-server", *options]
     return _agent(
-        StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ), cwd=cwd)
+        StdioServerParameters(
+            command=sys.executable, args=arguments, env=dict(os.environ), cwd=cwd
+        ),
+        **settings,
     )
 
 

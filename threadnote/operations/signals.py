@@ -13,7 +13,7 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.handoff.signals import nominate_handoffs, weigh_handoffs
 from threadnote.operations.links.hooks import LINKS
 from threadnote.operations.search.request import Question, Recall, Recalled
-from threadnote.operations.seeding.signals import weigh_dependencies
+from threadnote.operations.seeding.signals import make_room, weigh_dependencies
 from threadnote.operations.trust.usage import served as count_use
 from threadnote.operations.viking.presence import has_openviking
 from threadnote.pure.code.assessment import CodeEvidence
@@ -45,7 +45,7 @@ def weigh(
 ) -> Sequence[Adjustment]:
     """How the best candidates are related. `held` names the collections that mention any."""
     near = weigh_dependencies(tx, question.query, question.repository, notes)
-    near = [*near, *weigh_handoffs(question.repository, notes)]
+    near = [*near, *make_room(notes), *weigh_handoffs(question.repository, notes)]
     if LINKS not in held:
         return near
     from threadnote.operations.links.records import weigh_links

@@ -5,7 +5,10 @@ from typing import Any, Literal, get_args, get_origin
 
 import attrs
 
-from threadnote.pure.shape import Shape, shape_of
+from threadnote.pure.shape import Field, Shape, shape_of
+
+# Someone may well search for "undefined".
+_SEARCHED = ("query", "pattern")
 
 
 def loosen(shape: Shape, value: Any) -> Any:
@@ -27,6 +30,16 @@ def loosen(shape: Shape, value: Any) -> Any:
     if shape.value is not None or attrs.has(shape.type):
         return _parsed(value)
     return value
+
+
+def is_placeholder(field: Field, value: Any) -> bool:
+    """Whether a model filled in an optional argument only to say that it has no value for it."""
+    if value is None or field.required or not isinstance(value, str):
+        return value is None
+    said = value.strip().lower()
+    if field.name in _SEARCHED or said in map(str, get_args(field.shape.type)):
+        return False
+    return said in ("", "null", "none", "nil", "undefined", "n/a", '""')
 
 
 def _as_list(value: Any) -> list[Any]:

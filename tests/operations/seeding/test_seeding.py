@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 
 import pytest
 
@@ -81,8 +82,9 @@ def test_secrets_ignored_files_and_links_out_are_left_out(sync, shop, home, tmp_
     (shop / "docs/binary.md").write_bytes(b"zebra\xff\x00\xfe")
     [folder] = sync.seed().folders
     assert {each.file for each in folder.skipped} == {
-        f"docs/{name}.md" for name in ("key", "out", "env", "binary")
+        f"docs/{name}.md" for name in ("out", "env", "binary")
     }
+    assert sync.read(f"{ROOT}/docs/key.md").text.startswith("Use [REDACTED:")
     stored = b"".join(path.read_bytes() for path in home.glob("threadnote.db*"))
     assert b"hats" in stored and b"zebra" not in stored and SECRET.encode() not in stored
 
@@ -184,12 +186,11 @@ def test_resources_with_one_name_stay_apart(sync, tmp_path):
         ("a.md", "threadnote://resources/../x", "to: must be under"),
         ("a.md", "threadnote://user/me/memories/x.md", "to: must be under"),
         (".env", None, "credentials"),
-        ("key.md", None, "holds a secret"),
         ("gone.md", None, "does not exist"),
     ],
 )
 def test_a_bad_resource_is_refused(sync, tmp_path, path, to, said):
-    write(tmp_path, {"a.md": "A.", ".env": "A=1", "key.md": SECRET})
+    write(tmp_path, {"a.md": "A.", ".env": "A=1"})
     with pytest.raises(ThreadnoteError, match=said):
         sync.add_resource(path, to=to, cwd=tmp_path)
     assert sync.list().total == 0
@@ -210,3 +211,50 @@ async def test_an_agent_adds_a_resource_and_searches_a_workset(tn, home, tmp_pat
         await agent.call("add_resource", path="raft.md", project="db")
         found = await agent.call("recall_context", query="leaders", workset="core")
     assert [hit["project"] for hit in found["results"]] == ["db"]
+
+
+def test_a_linked_file_is_read_once_and_an_ignored_one_not_at_all(sync, shop):
+    write(shop, {"AGENTS.md": "Releases use okapi.", "docs/built/old.md": "okapi"})
+    write(shop, {".gitignore": "docs/built/\n"})
+    (shop / "CLAUDE.md").symlink_to("AGENTS.md")
+    sync.seed()
+    assert [it.uri for it in sync.recall("okapi").results] == [f"{ROOT}/AGENTS.md"]
+
+
+def test_a_documents_own_status_and_date_count(sync, shop):
+    write(shop, {"docs/adr.md": "---\nstatus: accepted\ndate: 2021-02-03\n---\nUse okapi."})
+    sync.seed()
+    assert sync.read(f"{ROOT}/docs/adr.md").created_at.year == 2021
+    write(shop, {"docs/adr.md": "---\nstatus: superseded by 7\n---\nUse okapi."})
+    sync.seed()
+    assert sync.read(f"{ROOT}/docs/adr.md").status == "superseded"
+
+
+def test_commits_that_explain_become_notes_once(sync, shop):
+    def commit(path, message):
+        write(shop, {path: message})
+        for words in (["add", path], ["commit", "-qm", message]):
+            who = ["-c", "user.name=t", "-c", "user.email=t@example.test"]
+            subprocess.run(["git", *who, *words], cwd=shop, check=True)
+
+    why = "The tax office rounds each line, so totals were a cent out, as ann@example.test saw."
+    commit("tax.py", f"Round half up\n\n{why}\n\nSigned-off-by: Bob <bob@example.test>")
+    commit("typo.py", "Fix a typo in rounding")
+    assert sync.seed(commits=True, dry_run=True).folders[-1].added == 1
+    assert sync.seed(commits=True).folders[-1].added == 1
+    hit = sync.recall("why do we round half up?").results[0]
+    note = sync.read(hit.id)
+    assert (hit.origin, note.files) == ("seeded from git history", ("tax.py",))
+    assert "a cent out" in note.text and "@" not in note.text and "Bob" not in note.text
+    sync.forget(note.id)
+    commit("cart.py", f"Cap the cart\n\n{why}")
+    again = sync.seed(commits=True).folders[-1]
+    assert (again.commits, again.added) == (1, 1)
+
+
+def test_a_remembered_note_is_not_drowned_by_sections(sync, shop):
+    parts = (f"## Release step {n}\nThe release pipeline runs step {n}.\n" for n in range(9))
+    write(shop, {"docs/release.md": "".join(parts)})
+    sync.seed()
+    mine = sync.remember("On Fridays the release pipeline hangs, since the cache is cold", cwd=shop)
+    assert mine.id in [it.id for it in sync.recall("release pipeline", cwd=shop).results[:3]]

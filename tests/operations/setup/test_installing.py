@@ -1,6 +1,8 @@
 import json
+import re
 import subprocess
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +10,7 @@ from tests.support.git import make_repository, write
 from threadnote.operations.setup.install import TOOLSETS
 from threadnote.pure.setup import jsonc
 from threadnote.surfaces.mcp.toolsets import NAMES
+from threadnote.version import __version__
 
 SETTINGS = {
     ".claude.json": '{\n  "numStartups": 3\n}\n',
@@ -79,8 +82,9 @@ def test_the_registered_commands_run_without_a_path(cli, user_home, tmp_path):
     hooks = json.loads((user_home / ".claude/settings.json").read_text())["hooks"]
     shop = make_repository(tmp_path / "shop")
     cli("handoff", "--task", "Fix the tax", cwd=shop)
-    command = hooks["SessionStart"][0]["hooks"][0]["command"]
-    ran = subprocess.run(command, shell=True, env=bare, cwd=shop, input=b"{}", capture_output=True)
+    hook, alone = hooks["SessionStart"][0]["hooks"][0], bare | {"THREADNOTE_RESIDENT": "0"}
+    command = [hook["command"], *hook["args"]]
+    ran = subprocess.run(command, env=alone, cwd=shop, input=b"{}", capture_output=True)
     assert ran.returncode == 0 and b"Fix the tax" in ran.stdout
 
 
@@ -154,3 +158,93 @@ def test_doctor_notices_a_command_that_is_gone(cli, user_home):
 
 def test_every_toolset_can_be_registered():
     assert set(NAMES) <= set(TOOLSETS)
+
+
+def test_the_other_clients_get_their_own_shapes(cli, user_home, monkeypatch):
+    write(user_home, {".config/opencode/opencode.jsonc": "// mine\n{}\n", ".gemini/x": ""})
+    write(user_home, {".copilot/config.json": "{}", ".cursor/x": ""})
+    cli.json("install", "--with-hooks", "--apply")
+    files = files_in(user_home)
+    opencode = jsonc.load(files[".config/opencode/opencode.jsonc"])
+    assert opencode["mcp"]["threadnote"]["command"][-3:] == ["mcp-server", "--replies", "text"]
+    assert opencode["instructions"] == [str(user_home / ".config/opencode/threadnote.md")]
+    assert json.loads(files[".copilot/mcp-config.json"])["mcpServers"]["threadnote"]["tools"]
+    gemini = json.loads(files[".gemini/settings.json"])
+    assert gemini["mcpServers"] and gemini["hooks"]["AfterTool"][0]["hooks"][0]["timeout"] == 15_000
+    assert "alwaysApply" in files[".cursor/plugins/local/threadnote/rules/threadnote.mdc"]
+    assert not (user_home / ".config/Code").exists()
+    cli.json("uninstall", "--apply")
+    assert "threadnote" not in json.dumps(files_in(user_home))
+
+
+def test_the_store_is_passed_on_but_not_committed(cli, user_home, tmp_path, monkeypatch):
+    cli.json("install", "codex", "--apply")
+    monkeypatch.setenv("THREADNOTE_STORE", store := "postgresql://127.0.0.1:9/notes")
+    assert "not given this THREADNOTE_STORE" in cli("doctor").stdout
+    cli.json("mcp-install", "codex", "--apply")
+    cli.json("install-hooks", "codex", "--apply")
+    assert store in (user_home / ".codex/config.toml").read_text()
+    assert store in (cli.home / "hooks/variables").read_text()
+    shop = make_repository(tmp_path / "shop")
+    cli.json("mcp-install", "codex", "--scope", "project", "--apply", cwd=shop)
+    committed = (shop / ".codex/config.toml").read_text()
+    assert store not in committed and "THREADNOTE_STORE" in committed
+
+
+def test_instructions_that_a_client_would_not_read_are_mended(cli, user_home):
+    cli.json("install", "codex", "cursor", "--apply")
+    old = (user_home / ".cursor/plugins/local/threadnote/rules/threadnote.mdc").read_text()
+    write(user_home, {".codex/AGENTS.override.md": "Mine\n", ".cursor/rules/threadnote.md": old})
+    said = " ".join(cli("doctor").stdout.split())
+    assert "hides our instructions" in said and "Cursor does not read" in said
+    cli.json("install", "--apply")
+    assert "recall_context" in (user_home / ".codex/AGENTS.override.md").read_text()
+    assert cli.json("doctor", "--strict")["healthy"]
+
+
+def test_a_worktrees_local_server_is_filed_under_its_main_checkout(cli, user_home, tmp_path):
+    shop = make_repository(tmp_path / "shop", {"a.py": ""})
+    subprocess.run(["git", "worktree", "add", "-q", tmp_path / "side"], cwd=shop, check=True)
+    cli.json("mcp-install", "claude", "--scope", "local", "--apply", cwd=tmp_path / "side")
+    state = user_home / ".claude.json"
+    assert list(json.loads(state.read_text())["projects"]) == [str(shop)]
+    state.write_text(state.read_text().replace(str(shop), str(tmp_path / "side")))
+    assert "never started" in " ".join(cli("doctor").stdout.split())
+
+
+def test_nothing_follows_a_server_that_could_not_be_written(cli, user_home, tmp_path):
+    (user_home / ".claude.json").symlink_to(tmp_path / "gone" / "claude.json")
+    assert cli("mcp-install", "claude", "--apply").exit_code == 1
+    assert not (user_home / ".claude/CLAUDE.md").exists()
+
+
+def test_init_plans_and_then_does_it_all(cli, user_home, tmp_path, monkeypatch):
+    files = {"README.md": "# Shop\nWe sell hats.\n", "CLAUDE.md": "Totals are in `src/cart.py`.\n"}
+    shop = make_repository(tmp_path / "shop", files | {"src/cart.py": "def total():\n    pass\n"})
+    (shop / "src/cart.py").unlink()
+    memory = user_home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(shop)) / "memory"
+    write(memory, {"MEMORY.md": "- [Tea](tea.md) - tea\n", "tea.md": "Prefers green tea."})
+    before = files_in(user_home)
+    planned = cli("init", cwd=shop)
+    assert "Would import" in planned.stdout and "CLAUDE.md:1" in planned.stdout
+    assert files_in(user_home) == before and not cli.home.exists()
+    monkeypatch.setattr("threadnote.surfaces.cli.commands._is_at_a_terminal", lambda: True)
+    assert cli("init", cwd=shop, stdin="n\n").exit_code == 0 and files_in(user_home) == before
+    assert cli("init", cwd=shop, stdin="y\n").exit_code == 0
+    assert "UserPromptSubmit" in (user_home / ".claude/settings.json").read_text()
+    for query, origin in (("green tea", "imported"), ("sell hats", "seeded from a file")):
+        assert [it["origin"] for it in cli.json("recall", query, cwd=shop)["results"]] == [origin]
+    assert cli.json("init", "--apply", cwd=shop)["imported"]["imported"] == 0
+    assert cli("init", cwd=tmp_path).exit_code == 2
+
+
+def test_the_plugin_is_what_install_writes(cli, user_home):
+    cli.json("install", "claude", "--with-hooks", "--apply")
+    plugin, files = files_in(Path(__file__).parents[3] / "plugin"), files_in(user_home)
+    installed = json.loads(files[".claude/settings.json"])["hooks"]
+    for [group] in installed.values():
+        [hook] = group["hooks"]
+        hook |= {"command": "threadnote", "args": hook["args"][hook["args"].index("hook") : -2]}
+    assert json.loads(plugin["hooks/hooks.json"])["hooks"] == installed
+    assert plugin["skills/memory/SKILL.md"].partition("---\n\n")[2] in files[".claude/CLAUDE.md"]
+    assert json.loads(plugin[".claude-plugin/plugin.json"])["version"] == __version__

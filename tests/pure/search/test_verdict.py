@@ -70,5 +70,6 @@ def test_below_survives_a_cycle_and_a_note_that_was_not_found():
 def test_doubt_about_the_first_hit_alone_caps_confidence_and_says_why():
     assert judged(b=Judgement(0.6, reason="why"))[1].level == "high"
     _, confidence = judged(a=Judgement(0.6, reason="why"))
-    assert (confidence.level, confidence.score) == ("medium", 0.6)
+    assert confidence.level == "low"
+    assert confidence.score == pytest.approx(0.4 * judged()[1].score, abs=0.001)
     assert confidence.reason == "the first hit is in doubt: why"

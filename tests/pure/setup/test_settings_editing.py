@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from threadnote.pure.outcome import Success
-from threadnote.pure.setup import agent_edits, jsonc
+from threadnote.pure.setup import agent_edits, hook_edits, jsonc
 from threadnote.pure.setup.clients import ServerList, find_places
 from threadnote.pure.setup.settings_file import diff_of, edited
 
@@ -128,11 +128,11 @@ def test_hooks_replace_the_older_ones_and_leave_the_users():
     mine = {"type": "command", "command": "echo hi"}
     old = {"type": "command", "command": "threadnote session-start-hook"}
     text = json.dumps({"hooks": {"SessionStart": [{"hooks": [old, mine]}]}}, indent=2)
-    commands = {event: f"'/a b/threadnote' {name}" for event, name in agent_edits.HOOKS.items()}
-    installed = agent_edits.with_hooks(commands, text)
-    assert agent_edits.our_hooks(installed) == list(commands.values())
-    assert agent_edits.with_hooks(commands, installed) == installed
-    left = json.loads(agent_edits.without_hooks(installed))
+    install = partial(hook_edits.with_hooks, "claude", ["/a b/threadnote"], "/home")
+    installed = install(text)
+    assert hook_edits.hook_programs("claude", installed) == ["/a b/threadnote"] * 5
+    assert "session-start-hook" not in installed and install(installed) == installed
+    left = json.loads(hook_edits.without_hooks("claude", installed))
     assert left == {"hooks": {"SessionStart": [{"hooks": [mine]}]}}
 
 
@@ -156,4 +156,7 @@ def test_places_follow_the_system_and_the_agents_variables():
     assert find_places(home, {"APPDATA": "/r"}, "win32").vscode == Path("/r/Code/User")
     moved = find_places(home, {"CODEX_HOME": "/c", "CLAUDE_CONFIG_DIR": "/d"}, "linux")
     assert moved.servers("codex").path == Path("/c/config.toml")
-    assert (moved.claude_state, moved.hooks) == (Path("/d/.claude.json"), Path("/d/settings.json"))
+    assert (moved.claude_state, moved.hooks("claude")) == (
+        Path("/d/.claude.json"),
+        Path("/d/settings.json"),
+    )

@@ -53,7 +53,7 @@ def test_a_damaged_store_fails_no_agent(cli, shop, home, hook):
 
 @pytest.mark.parametrize(("fault", "said"), [("hang", "gave up"), ("bug", "hit a bug")])
 def test_a_hang_or_a_bug_fails_no_agent(cli, monkeypatch, fault, said):
-    async def slow_brief(env, cwd):
+    async def slow_brief(env, **_):
         if fault == "bug":
             raise KeyError
         await trio.sleep_forever()

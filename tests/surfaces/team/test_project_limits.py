@@ -123,7 +123,8 @@ def assert_tells_nothing(answer, sent, theirs):
 def has_own_text(arguments):
     """Their ids in our own notes' fields would come back later, and are no leak."""
     return any(
-        arguments.get(name) for name in ("references", "tags", "source", "sourceAgentClient")
+        arguments.get(name)
+        for name in ("references", "files", "tags", "source", "sourceAgentClient")
     )
 
 

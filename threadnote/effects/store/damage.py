@@ -15,7 +15,7 @@ from returns.primitives.exceptions import UnwrapFailedError
 
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import DECLARED
-from threadnote.effects.store.service import Transaction
+from threadnote.effects.store.service import INDEX, Transaction
 from threadnote.pure.memory.journal import replay
 
 # What reading garbled bytes raises, in an index segment or in a row's JSON.
@@ -51,8 +51,12 @@ def _records_are_sound(tx: Transaction) -> bool:
     return True
 
 
+def _index_is_sound(tx: Transaction) -> bool:
+    return tx.index.is_intact() and tx.index.has_every_note() and tx.notes.has_every_label()
+
+
 _PARTS: dict[str, Callable[[Transaction], bool]] = {
     "a note or its history": _notes_are_sound,
     "a record": _records_are_sound,
-    "the search index": lambda tx: tx.index.is_intact(),
+    INDEX: _index_is_sound,
 }

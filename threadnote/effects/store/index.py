@@ -10,11 +10,17 @@ transaction that sees that name, whatever has rolled back or been written since.
 
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
+from itertools import pairwise
 from typing import Any
+from zlib import crc32
+
+import numpy as np
 
 from threadnote.effects.store import vectors
 from threadnote.effects.store.index_snapshot import (
+    CHECKSUMS,
     PAGE_POSTINGS,
+    IndexDamaged,
     Reader,
     Sealed,
     Snapshot,
@@ -55,6 +61,7 @@ class IndexCache:
 
     def __init__(self) -> None:
         self.snapshots = (Snapshot(), Snapshot())
+        self.was_whole = False
 
 
 class Index:
@@ -76,8 +83,22 @@ class Index:
                 break
         else:
             snapshot = base = self._reloaded(newer)
+            self._cache.was_whole = False
         self._cache.snapshots = snapshot, base
         return Reader(self._sql, snapshot)
+
+    def whole_reader(self) -> Reader:
+        """For a search, which must not take a note that the index has lost for an unknown one."""
+        reader = self.reader()
+        if not self._cache.was_whole:
+            if not self.has_every_note():
+                raise IndexDamaged
+            self._cache.was_whole = True
+        return reader
+
+    def has_every_note(self) -> bool:
+        originals = int((self.reader().column(segment.REPLACES) < 0).sum())
+        return bool(originals == self._sql.rows("SELECT count(*) FROM notes")[0][0])
 
     def add(self, changes: Sequence[Change]) -> None:
         """Index the notes as they are after `changes`, which are in the order they happened."""
@@ -98,7 +119,7 @@ class Index:
         """Remove every trace of the notes that these are versions of."""
         # Sealing gives a new name, after which damage could no longer be told from a bug.
         if not self.is_intact():
-            raise ValueError("the search index is not as it was written")
+            raise IndexDamaged
         self.vectors.erase({segment.content_key(note) for note in versions})
         segments = self._take_from(0)
         if not segments:
@@ -123,16 +144,13 @@ class Index:
 
     def is_intact(self) -> bool:
         """Whether each row still has its name, and each posting a slot. It reads everything."""
-        reached = previous = 0
-        statement = (
-            "SELECT first_slot, end_slot, name, data FROM index_segments ORDER BY first_slot"
-        )
-        for first, end, name, data in self._sql.rows(statement):
-            if (first, name) != (reached, _name_after(previous, data)):
-                return False
-            reached, previous = end, name
-        pages = self._sql.rows("SELECT data FROM index_pages")
-        return all(max(memoryview(it).cast("I")) >> segment.COUNT_BITS < reached for (it,) in pages)
+        try:
+            return all(
+                int(each.postings.max(initial=0)) >> segment.COUNT_BITS < each.end
+                for each in self._read_from(0)
+            )
+        except IndexDamaged:
+            return False
 
     def _head(self) -> tuple[Any, ...]:
         rows = self._sql.rows(
@@ -149,7 +167,8 @@ class Index:
         )
         if len(rows) < 2 or rows[0][0] != old.name or not all(row[1] for row in rows[1:]):
             return None
-        return old.with_loose(rows[-1][0], [decode_entry(row[2]) for row in rows[1:]])
+        loose = [_named(before[0], row[0], row[2]) for before, row in pairwise(rows)]
+        return old.with_loose(rows[-1][0], [*map(decode_entry, loose)])
 
     def _reloaded(self, old: Snapshot) -> Snapshot:
         kept = {part.name: part for part in old.sealed}
@@ -157,20 +176,25 @@ class Index:
             "SELECT first_slot, name, CASE WHEN loose > 0 THEN data END FROM index_segments"
             " ORDER BY first_slot"
         )
+        chain: list[Any] = [(before[1], *row) for before, row in pairwise([(0, 0, b""), *rows])]
         sealed = tuple(
-            kept.get(name) or Sealed.unread(name, self._segment_at(first))
-            for first, name, data in rows
+            kept.get(name) or Sealed.unread(name, self._segment_at(first, previous, name))
+            for previous, first, name, data in chain
             if data is None
         )
         snapshot = Snapshot()
         if sealed:
             snapshot = Snapshot(sealed[-1].name, sealed, no_recent(sealed[-1].segment.end))
-        loose = [decode_entry(data) for _, _, data in rows if data is not None]
+        loose = [
+            decode_entry(_named(previous, name, data))
+            for previous, _, name, data in chain
+            if data is not None
+        ]
         return snapshot.with_loose(rows[-1][1], loose) if loose else snapshot
 
-    def _segment_at(self, first: int) -> Segment:
+    def _segment_at(self, first: int, previous: int, name: int) -> Segment:
         rows = self._sql.rows("SELECT data FROM index_segments WHERE first_slot = ?", (first,))
-        return segment.decode(rows[0][0])
+        return segment.decode(_named(previous, name, rows[0][0]))
 
     def _latest(self, note_ids: Iterable[str]) -> dict[str, Earlier]:
         ids = list(note_ids)
@@ -199,17 +223,32 @@ class Index:
 
     def _take_from(self, first: int) -> list[Segment]:
         """Read whole, and delete, the segments from a slot on."""
+        segments = self._read_from(first)
+        self._delete_from(first)
+        return segments
+
+    def _read_from(self, first: int) -> list[Segment]:
+        """They are checked, since a merge would give what is damaged a good name."""
         rows = self._sql.rows(
-            "SELECT first_slot, loose, data FROM index_segments WHERE first_slot >= ?"
-            " ORDER BY first_slot",
+            "SELECT first_slot, loose, data, name, end_slot FROM index_segments"
+            " WHERE first_slot >= ? ORDER BY first_slot",
             (first,),
         )
-        segments = [segment.decode(data) for _, loose, data in rows if not loose]
+        earlier = self._sql.rows(
+            "SELECT name FROM index_segments WHERE first_slot < ? ORDER BY first_slot DESC LIMIT 1",
+            (first,),
+        )
+        reached, previous = first, earlier[0][0] if earlier else 0
+        for start, _, data, name, end in rows:
+            if start != reached:
+                raise IndexDamaged
+            _named(previous, name, data)
+            reached, previous = end, name
+        segments = [segment.decode(row[2]) for row in rows if not row[1]]
         for each in segments:
             load_pages(self._sql, each, 0, len(each.postings) // PAGE_POSTINGS)
         if rest := rows[len(segments) :]:
             segments.append(segment.build(rest[0][0], [decode_entry(row[2]) for row in rest]))
-        self._delete_from(first)
         return segments
 
     def _delete_from(self, first: int) -> None:
@@ -219,12 +258,12 @@ class Index:
     def _insert_sealed(self, added: Segment, previous_name: int) -> None:
         # The name leaves out the postings, which follow from what it does cover.
         self._insert(added.first, added.end, 0, previous_name, segment.encode(added))
+        starts = range(0, len(added.postings), PAGE_POSTINGS)
+        pages = [added.postings[start : start + PAGE_POSTINGS].tobytes() for start in starts]
+        sums = np.array([crc32(page) for page in pages], np.uint32).tobytes()
         self._sql.many(
             "INSERT INTO index_pages VALUES (?, ?, ?)",
-            [
-                (added.first, page, added.postings[start : start + PAGE_POSTINGS].tobytes())
-                for page, start in enumerate(range(0, len(added.postings), PAGE_POSTINGS))
-            ],
+            [(added.first, *each) for each in ((CHECKSUMS, sums), *enumerate(pages))],
         )
 
     def _insert(self, first: int, end: int, loose: int, previous_name: int, data: bytes) -> int:
@@ -233,6 +272,13 @@ class Index:
         statement = "INSERT INTO index_segments VALUES (?, ?, ?, ?, ?)"
         self._sql.run(statement, (first, end, loose, name, data))
         return name
+
+
+def _named(previous_name: int, name: int, data: bytes) -> bytes:
+    """A row's data, if it and the row before it are those that it was named by."""
+    if _name_after(previous_name, data) != name:
+        raise IndexDamaged
+    return data
 
 
 def _name_after(previous_name: int, data: bytes) -> int:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Self
+from zlib import crc32
 
 import numpy as np
 from attrs import field, frozen
@@ -13,7 +14,13 @@ from threadnote.pure.search.segment import Entry, Ints, Postings, Segment
 from threadnote.pure.search.view import Scope, View, empty_view, extended
 
 PAGE_POSTINGS = 16_384
+# The number of the page that has the others' checksums. Segments of format 1 have none.
+CHECKSUMS = -1
 _MAX_VIEWS = 8
+
+
+class IndexDamaged(ValueError):
+    """Something that is derived from the notes is missing or garbled."""
 
 
 @frozen(eq=False)
@@ -55,12 +62,16 @@ class Snapshot:
 
 def load_pages(sql: Sql, segment: Segment, first_page: int, last_page: int) -> None:
     """Fill in part of a sealed segment's postings."""
-    for page, data in sql.rows(
-        "SELECT page, data FROM index_pages WHERE first_slot = ? AND page BETWEEN ? AND ?",
-        (segment.first, first_page, last_page),
-    ):
-        start = page * PAGE_POSTINGS
-        segment.postings[start : start + PAGE_POSTINGS] = np.frombuffer(data, np.uint32)
+    statement = "SELECT page, data FROM index_pages WHERE first_slot = ? AND page BETWEEN ? AND ?"
+    pages = dict(sql.rows(statement, (segment.first, first_page, last_page)))
+    sums = dict(sql.rows(statement, (segment.first, CHECKSUMS, CHECKSUMS))).get(CHECKSUMS)
+    for page in range(first_page, last_page + 1):
+        room = segment.postings[page * PAGE_POSTINGS : (page + 1) * PAGE_POSTINGS]
+        data = pages.get(page, b"")
+        is_changed = sums and data and crc32(data) != np.frombuffer(sums, np.uint32)[page]
+        if is_changed or len(data) != room.nbytes:
+            raise IndexDamaged
+        room[:] = np.frombuffer(data, np.uint32)
 
 
 class Reader:

@@ -192,6 +192,9 @@ class _Index(Index):
     def reader(self) -> Reader:
         return _Reader(self._whole.index.reader(), self._projects, self._notes)
 
+    def has_every_note(self) -> bool:
+        return self._whole.index.has_every_note()
+
 
 class _Reader(Reader):
     def __init__(self, whole: Reader, projects: frozenset[str], notes: Notes) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from attrs import frozen
 
 from threadnote.effects.store.index import Index
+from threadnote.effects.store.index_snapshot import IndexDamaged
 from threadnote.effects.store.records import Records
 from threadnote.effects.store.sql import Sql, moved_on, prefix_range, rows_among
 from threadnote.pure.encoding import from_document, to_document, to_json
@@ -101,9 +102,25 @@ class Notes:
 
     def labelled(self, label: str) -> list[Note]:
         """The notes that carry a label, most recently changed first."""
-        return self._where(
+        found = self._where(
             "id IN (SELECT note_id FROM labels WHERE label = ?) ORDER BY updated_at DESC, id", label
         )
+        if not found and label.startswith("topic:"):
+            self._doubt_no_labels()
+        return found
+
+    def has_every_label(self) -> bool:
+        """It reads every note."""
+        stored = set(map(tuple, self._sql.rows("SELECT label, note_id FROM labels")))
+        return all(
+            (it, note.id) in stored for note in self.each(Selection()) for it in labels_of(note)
+        )
+
+    def _doubt_no_labels(self) -> None:
+        """An empty table of labels would have every look-up answer that there is no such note."""
+        is_empty = not self._sql.rows("SELECT 1 FROM labels LIMIT 1")
+        if is_empty and any(map(labels_of, self.newest(Selection(), _PAGE))):
+            raise IndexDamaged
 
     def with_any_label(self, labels: Iterable[str]) -> list[Note]:
         rows = rows_among(self._sql, "SELECT note_id FROM labels WHERE label IN ({})", labels)
@@ -120,6 +137,8 @@ class Notes:
 
     def count(self, selection: Selection) -> int:
         condition, params = _condition(selection)
+        if selection.tags or selection.labels:
+            self._doubt_no_labels()
         return int(self._sql.rows(f"SELECT count(*) FROM notes WHERE {condition}", params)[0][0])
 
     def newest(self, selection: Selection, limit: int, offset: int = 0) -> list[Note]:

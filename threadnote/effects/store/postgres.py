@@ -18,9 +18,12 @@ from attrs import define, evolve
 from threadnote.effects.store import postgres_care, postgres_schema
 from threadnote.effects.store.home_identity import identity_of
 from threadnote.effects.store.index import IndexCache
+from threadnote.effects.store.index_snapshot import IndexDamaged
 from threadnote.effects.store.migrations import MIGRATIONS, Migration
 from threadnote.effects.store.records import stored_name
 from threadnote.effects.store.service import (
+    INDEX,
+    StoreDamaged,
     StoreProblem,
     StoreReport,
     StoreTooNew,
@@ -277,6 +280,8 @@ class PostgresStore:
                 if creating and not self._ready:
                     self._prepare(connection)
                 return run(connection), False
+        except IndexDamaged:
+            return Failure(StoreDamaged(self._place, f"{INDEX} cannot be read")), False
         except _TooNew as newer:
             return Failure(StoreTooNew(self._place, newer.args[0], len(self._migrations))), False
         except Exception as error:

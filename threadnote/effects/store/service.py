@@ -53,6 +53,9 @@ class StoreBusy(Problem):
         return f"{self.place} stayed locked by another program. Try again when it has finished."
 
 
+INDEX = "the search index"
+
+
 @frozen
 class StoreDamaged(Problem):
     """What is there is not a sound store of ours. One that cannot be reached is Unavailable."""
@@ -64,6 +67,8 @@ class StoreDamaged(Problem):
 
     @property
     def message(self) -> str:
+        if self.detail.startswith(INDEX):
+            return f"In {self.place}, {self.detail}. The notes are safe: run `threadnote repair`."
         return (
             f"{self.place} is damaged, or is not a threadnote store ({self.detail}). "
             "Run `threadnote doctor` to see what to do."

@@ -6,7 +6,7 @@ The record is filed as being about its note, so that forgetting the note erases 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from attrs import evolve, frozen
 from langgraph.store.base import PutOp, get_text_at_path
@@ -21,6 +21,8 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.scrubbing import scrub
+
+Secrets: TypeAlias = Literal["redact", "refuse", "keep"]
 
 _SOURCE = "langgraph"
 
@@ -50,6 +52,7 @@ class Change:
     key: str
     value: Mapping[str, Any] | None = None
     draft: Vetted | None = None
+    redacted: tuple[str, ...] = ()
 
 
 @frozen
@@ -62,7 +65,7 @@ class _Put:
 
 
 @fallible
-def change_of(ok: Ok[Invalid], project: str, op: PutOp) -> Change:
+def change_of(ok: Ok[Invalid], project: str, op: PutOp, secrets: Secrets) -> Change:
     namespace = tuple(op.namespace)
     if op.value is None:
         return Change(namespace, op.key)
@@ -74,12 +77,15 @@ def change_of(ok: Ok[Invalid], project: str, op: PutOp) -> Change:
     if size > limits.MAX_TEXT_BYTES:
         return ok(invalid("value", "is over the limit of 1 MiB; split it into several items"))
     put = ok(decode(_Put, {"namespace": namespace, "key": op.key, "value": json.loads(text)}))
-    value, _ = scrub(put.value)
-    if not (searchable := _searchable(value, op.index)).strip():
-        return Change(namespace, op.key, value)
+    clean, kinds = scrub(put.value)
+    if kinds and secrets == "refuse":
+        return ok(invalid("value", f"holds what looks like a secret ({', '.join(kinds)})"))
+    value, redacted = (put.value, ()) if secrets == "keep" else (clean, kinds)
+    if not (searchable := _searchable(clean, op.index)).strip():
+        return Change(namespace, op.key, value, None, redacted)
     title = "/".join((*namespace, op.key))[: limits.MAX_TITLE // 2]
     vetted = ok(vet(Draft(text=searchable, title=title, project=project, source=_SOURCE)))
-    return Change(namespace, op.key, value, vetted)
+    return Change(namespace, op.key, value, vetted, redacted)
 
 
 def _searchable(value: Mapping[str, Any], index: Sequence[str] | bool | None) -> str:

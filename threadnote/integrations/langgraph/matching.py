@@ -12,7 +12,15 @@ _ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": 
 
 def passes(value: Mapping[str, Any], conditions: Mapping[str, Any] | None) -> bool:
     """Mappings match as subsets and lists by position. A missing field is None."""
-    return all(_matches(value.get(name), wanted) for name, wanted in (conditions or {}).items())
+    return all(_matches(_at(value, name), wanted) for name, wanted in (conditions or {}).items())
+
+
+def _at(value: Any, path: str) -> Any:
+    """A field by its own name, or else one within another: `user.role`."""
+    if not isinstance(value, Mapping):
+        return None
+    head, dot, rest = path.partition(".")
+    return _at(value.get(head), rest) if dot and path not in value else value.get(path)
 
 
 def _matches(value: Any, wanted: Any) -> bool:

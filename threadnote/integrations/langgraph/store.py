@@ -1,8 +1,9 @@
 """LangGraph's BaseStore, on a client."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from langgraph.store.base import (
     BaseStore,
@@ -19,7 +20,7 @@ from langgraph.store.base import (
 from threadnote.client import AsyncioClient, SyncClient, awaited, begin
 from threadnote.effects.env import Env
 from threadnote.errors import value_of
-from threadnote.integrations.langgraph.items import Items, Stored, change_of
+from threadnote.integrations.langgraph.items import Items, Secrets, Stored, change_of
 from threadnote.integrations.langgraph.matching import listed, passes
 from threadnote.operations.memory.lifecycle import purge_traces
 from threadnote.operations.search.recall import answer
@@ -28,15 +29,27 @@ from threadnote.pure.decoding import decode
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.outcome import Outcome, Problem, Success
 
+_log = logging.getLogger(__name__)
+
 
 class ThreadnoteStore(BaseStore):
     """Keeps items as notes of `project`, and ranks a search by `recall`.
 
-    A batch reads what was there before its puts, and these are stored all or none. Secrets in
-    values are redacted. A failure raises ThreadnoteError.
+    A batch reads what was there before its puts, and these are stored all or none. `secrets`
+    says what becomes of a value that has one: it is redacted, with a logged warning; refused; or
+    kept as it is, though never indexed. A failure raises ThreadnoteError.
     """
 
-    def __init__(self, tn: SyncClient | AsyncioClient, *, project: str = "langgraph") -> None:
+    def __init__(
+        self,
+        tn: SyncClient | AsyncioClient,
+        *,
+        project: str = "langgraph",
+        secrets: Secrets = "redact",
+    ) -> None:
+        if secrets not in get_args(Secrets):
+            raise ValueError(f"secrets must be one of {', '.join(get_args(Secrets))}")
+        self._secrets = secrets
         if not tidy_name(project):
             raise ValueError("project must not be empty")
         self._tn, self._project = tn, tidy_name(project)
@@ -54,7 +67,12 @@ class ThreadnoteStore(BaseStore):
     async def _batch(self, env: Env, ops: Sequence[Op]) -> Outcome[list[Result], Problem]:
         results = [await self._answer(env, op) for op in ops]
         last_puts = {(tuple(op.namespace), op.key): op for op in ops if isinstance(op, PutOp)}
-        if changes := [value_of(change_of(self._project, op)) for op in last_puts.values()]:
+        changes = [
+            value_of(change_of(self._project, it, self._secrets)) for it in last_puts.values()
+        ]
+        if kinds := sorted({kind for change in changes for kind in change.redacted}):
+            _log.warning("A value was stored redacted (%s); see `secrets`.", ", ".join(kinds))
+        if changes:
             erased = await env.store.write(lambda tx: Items(tx, self._project).apply(env, changes))
             if value_of(erased):
                 await purge_traces(env)

@@ -25,10 +25,12 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Name, Ref, Vetted, vet
+from threadnote.pure.memory.labels import spellings_of, topic_key, topic_label
 from threadnote.pure.memory.note import Kind, Note, NoteType, Status
 from threadnote.pure.memory.problems import NoteChanged
 from threadnote.pure.memory.repository import Repository, paths_from_root
 from threadnote.pure.memory.summary import Summary, opening, summarise
+from threadnote.pure.memory.uri import slug
 from threadnote.pure.outcome import Invalid, invalid
 from threadnote.pure.shape import Spec
 
@@ -162,7 +164,10 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
             similar=tuple(map(summarise, similar)),
             conflicts=conflicts,
             anchors=ties.anchors,
-            warnings=ties.warnings,
+            warnings=(
+                *ties.warnings,
+                *(_respelled(tx, note) if written.status == "created" else ()),
+            ),
             displaced=opening(earlier, _DISPLACED_SHOWN) if earlier != note.text else None,
         )
 
@@ -171,6 +176,21 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
     if observed:
         await observed.finish(note)
     return done
+
+
+def _respelled(tx: Transaction, note: Note) -> list[str]:
+    """Warnings of the notes whose topics differ from this one's only in case or separators."""
+    if not note.topic:
+        return []
+    labels = (topic_label(note.kind, note.project, it) for it in spellings_of(note.topic))
+    # Topics that differ only in case would have had the same URI.
+    usual = f"{note.uri.rpartition('/')[0]}/{slug(note.topic)}.md"
+    others = [*tx.notes.with_any_label(labels), usual != note.uri and tx.notes.at_uri(usual)]
+    return [
+        f"The topic {it.topic!r} has a note already, {it.id}; use that spelling to replace it."
+        for it in {each.id: each for each in others if each}.values()
+        if it.id != note.id and topic_key(it.topic or "") == topic_key(note.topic)
+    ]
 
 
 def _draft_of(request: Remember, repository: Repository | None) -> Draft:

@@ -10,6 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.service import Transaction
 from threadnote.operations import signals
+from threadnote.operations.code.baselines import anchored_ids
 from threadnote.operations.code.branches import as_here
 from threadnote.operations.memory.project_names import project_of
 from threadnote.operations.search.installation import installation_in
@@ -19,7 +20,7 @@ from threadnote.operations.trust.judge import Recorded, look_up
 from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.repository import Repository
+from threadnote.pure.memory.repository import Repository, paths_from_root
 from threadnote.pure.memory.uri import SCHEME, folder_prefix
 from threadnote.pure.search.adjustment import Adjustment, Nomination
 from threadnote.pure.search.fusion import fuse
@@ -33,6 +34,7 @@ from threadnote.pure.trust.ranking import by_records
 # Candidates beyond the limit, which can move up when hits are marked down.
 _SPARE = 4
 _FEW_HITS = 25
+_MOST_FILES = 200
 
 
 @frozen
@@ -87,7 +89,7 @@ def gather(env: Env, search: Search, tx: Transaction) -> Gathered:
         among=search.among,
         versions=search.versions,
     )
-    reader = tx.index.reader()
+    reader = tx.index.whole_reader()
     scope = Scope(
         projects=projects,
         kind=request.kind,
@@ -101,7 +103,8 @@ def gather(env: Env, search: Search, tx: Transaction) -> Gathered:
     query = parse(request.query, (request.as_of or now).date())
     semantic = search_by_meaning(env, tx, reader, view, query, request.mode)
     if query.words:
-        fused = fuse(reader, view, query, semantic.meaning, search.tuning)
+        files = _at_hand(tx, request, search.repository) if request.files else None
+        fused = fuse(reader, view, query, semantic.meaning, search.tuning, files)
         nominations = [*signals.nominate(tx, question), *search.nominated]
         best = partial(shortlist, reader, view, fused, nominations=nominations)
     else:
@@ -119,6 +122,14 @@ def gather(env: Env, search: Search, tx: Transaction) -> Gathered:
         semantic=semantic,
         has_outside_source=signals.has_outside_source(tx),
     )
+
+
+def _at_hand(
+    tx: Transaction, request: Recall, repository: Repository | None
+) -> dict[str, list[str]]:
+    """Each of the files, with the notes that are anchored in it."""
+    paths = paths_from_root(request.files[:_MOST_FILES], repository)
+    return {path: sorted(anchored_ids(tx, f"{path}\t")) for path in paths}
 
 
 def _weighed(

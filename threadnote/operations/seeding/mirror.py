@@ -160,10 +160,11 @@ class _Known(NamedTuple):
     id: str
     content: int
     ours: bool
+    status: str
 
 
 def _content(note: Note | Draft) -> int:
-    return hash((note.title, note.text, note.references or (), note.project or None, note.status))
+    return hash((note.title, note.text, note.references or (), note.project or None))
 
 
 def _stored(tx: Transaction, mirror: Mirror) -> tuple[dict[str, dict[str, _Known]], dict[str, str]]:
@@ -176,7 +177,7 @@ def _stored(tx: Transaction, mirror: Mirror) -> tuple[dict[str, dict[str, _Known
     for note in tx.notes.each(Selection(uri_prefix=mirror.uri)):
         if note.status != "expired" and is_under(note.uri):
             ours = note.source == mirror.source
-            known[file_of(note.uri)][note.uri] = _Known(note.id, _content(note), ours)
+            known[file_of(note.uri)][note.uri] = _Known(note.id, _content(note), ours, note.status)
     lead = _stamp_key(mirror, "")
     stamps = tx.records.scan(_STAMPS, lead + mirror.uri)
     uris = {key.removeprefix(lead): stamp for key, stamp in stamps.items()}
@@ -253,7 +254,9 @@ class _Batches:
         left = dict(self.known.get(uri, {}))
         for vetted in drafts:
             old = left.pop(vetted.draft.fixed_uri or "", None)
-            if old is None or old.content != _content(vetted.draft):
+            # What the user archived stays so, though its file says nothing of the kind.
+            is_retired = old and vetted.draft.status not in ("active", old.status)
+            if old is None or is_retired or old.content != _content(vetted.draft):
                 self.counts["updated" if old else "added"] += 1
                 self._drafts.append(vetted)
                 self.size += len(vetted.draft.text)

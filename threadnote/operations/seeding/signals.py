@@ -24,3 +24,14 @@ def weigh_dependencies(
     from threadnote.pure.seeding.nearness import adjustments
 
     return adjustments(edges, project_of(tx, None, repository), query, notes)
+
+
+def make_room(notes: Sequence[Note]) -> Sequence[Adjustment]:
+    """A project's documents use its words so often that they would crowd out remembered notes."""
+    seeded = [note for note in notes if note.source == "seed"]
+    if len(seeded) == len(notes):
+        return ()
+    detail = "other sections of the documents rank higher"
+    return [
+        Adjustment(note_id=it.id, code="crowding", factor=0.8, detail=detail) for it in seeded[2:]
+    ]

@@ -8,6 +8,7 @@ from threadnote.effects.store.damage import GARBLED, damage_in
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import (
+    INDEX,
     WRITABLE,
     StoreBusy,
     StoreDamaged,
@@ -112,6 +113,6 @@ def _check_indexes(tx: Transaction) -> Check:
             "index", "failed", f"The indexes miss {unindexed:,} of {count:,} notes.", _REPAIR
         )
     if damage := damage_in(tx):
-        advice = RESTORE if tx.index.is_intact() else _REPAIR
+        advice = _REPAIR if damage.startswith(INDEX) else RESTORE
         return Check("index", "failed", f"{damage.capitalize()}.", advice)
     return Check("index", "ok", f"Every note is indexed ({count:,}).")

@@ -43,7 +43,8 @@ def read_markdown(ok: Ok[Malformed], text: str, name: str) -> dict[str, Any]:
         return memory
     fields, body = ok(read_front_matter(text))
     title = fields.get("title") or (_first_heading(body) or name)[: limits.MAX_TITLE]
-    return fields | {"text": trimmed(body) or as_text(fields) or title, "title": title}
+    said = "" if "id" in fields else as_text(fields) or fields.get("title") or ""
+    return fields | {"text": trimmed(body) or said, "title": title}
 
 
 def _first_heading(body: str) -> str | None:

@@ -49,6 +49,14 @@ class Claim(NamedTuple):
 
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _QUOTED = re.compile(r"(?<!:)`[^`]*`")
+_SINGLE_QUOTED = re.compile(r"(?<!\w)['‘“](\w[^'’”\"\n]{0,60})['’”](?!\w)")
+_IN_QUOTES = re.compile(r'"[^"]+"')
+# Headings, comments, a prompt's persona, and what a document says of itself.
+_NO_CLAIM_LINE = re.compile(
+    r"(?im)^[ \t]*+(?:#+ |// |you are an? |[-*>_ ]*+(?:(?:last |date )?(?:updated|modified|reviewed"
+    r"|created|verified)|date|authors?|status|version|source|session|id|tags?)[*_]*+:"
+    r"|(?:[-*] )?\*\*[\w ]{1,30}(?:\*\*:|:\*\*) *[\d:./ -]+$).*"
+)
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])\s+|\n\s*\n"
     r"|\n(?=\s*(?:[-*]|#+|\d+\.)\s|\w+\s?[=:]|[A-Z])"
@@ -186,6 +194,9 @@ def clauses_of(text: str) -> tuple[str, ...]:
     text = _FENCED.sub("\n\n", text[:_CHARACTERS_READ])
     if _SPEAKER.match(text) and _CHATTER.search(text):
         return ()
+    if "\n" in text.strip():
+        text = _NO_CLAIM_LINE.sub("", text)
+    text = _SINGLE_QUOTED.sub(r'"\1"', text.strip())
     lines = (" ".join(each.split()) for each in _SENTENCE_END.split(text)[:_MOST_CLAIMS])
     lines = (line for line in lines if not _NOT_PROSE.search(_QUOTED.sub("", line)))
     return tuple(part for line in lines if line for part in _CLAUSE_END.split(line))[:_MOST_CLAIMS]
@@ -202,9 +213,11 @@ def claim_in(clause: str) -> Claim | None:
     text = _REASON.sub("", _PREAMBLE.sub("", clause.replace("’", "'").replace("**", ""), 1))
     text = _ASIDE.sub("", text)
     changed = bool(_ANNOUNCED.search(text))
-    if len(text) > _LONGEST_CLAUSE or _NOT_A_CLAIM.search(text):
+    # The tense and mood of quoted words are not the writer's.
+    own = _IN_QUOTES.sub("x", text)
+    if len(text) > _LONGEST_CLAUSE or _NOT_A_CLAIM.search(own):
         return None
-    if not changed and _PAST.search(text):
+    if not changed and _PAST.search(own):
         return None
     text = _PHRASE.sub(lambda found: _PHRASES[found[0].lower()], text.rstrip(".! "))
     text, rejected = _without_rejected(_SWITCHED_ON.sub(r"\1 enabled", text), changed)

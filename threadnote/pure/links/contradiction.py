@@ -7,7 +7,7 @@ open, the answer is no: a missed conflict costs less than a sound note marked as
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from threadnote.pure.links.differences import (
 )
 from threadnote.pure.links.links import may_conflict, topic_words
 from threadnote.pure.links.rival import ConflictKind
+from threadnote.pure.links.subjects import are_on_one_subject
 from threadnote.pure.links.values import changed_value
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.english import STOP_WORDS
@@ -46,8 +47,12 @@ def contradiction(older: str, newer: str) -> Contradiction | None:
     '15 minutes became 5 minutes'
     >>> contradiction("Access tokens last 15 minutes", "Refresh tokens last 30 days")
     """
+    return next((found for found, _ in _contradictions(older, newer)), None)
+
+
+def _contradictions(older: str, newer: str) -> Iterator[tuple[Contradiction, tuple[str, str]]]:
     if not _on_one_topic(older, newer):
-        return None
+        return
     ours, theirs = clauses_of(older), clauses_of(newer)
     for i, one in enumerate(ours):
         for j, other in enumerate(theirs):
@@ -60,8 +65,7 @@ def contradiction(older: str, newer: str) -> Contradiction | None:
                 and (found := _between(a, b))
                 and _same_context(ours, i, theirs, j, a.keys & b.keys)
             ):
-                return found
-    return None
+                yield found, (one, other)
 
 
 def disagreement(older: Note, newer: Note) -> Contradiction | None:
@@ -70,7 +74,8 @@ def disagreement(older: Note, newer: Note) -> Contradiction | None:
     seeded = older.authority == newer.authority == "canonical_repo"
     if seeded or not (may_conflict(older) and may_conflict(newer)):
         return None
-    if not (found := contradiction(older.text, newer.text)):
+    found, clauses = next(_contradictions(older.text, newer.text), (None, ("", "")))
+    if not found or not are_on_one_subject(older, newer, clauses):
         return None
     headings = [" ".join((note.title, note.topic or "", *note.tags)) for note in (older, newer)]
     return None if are_about_different_places(*headings) else found

@@ -17,6 +17,11 @@ _IMPERATIVE = frozenset(map(lexicon.stem, ("use", "prefer", "run", "set", "keep"
 _MEANS = frozenset({"in", "on", "at", "to", "from", "with", "by", "via", "through", "under", "as"})
 _AMBIGUOUS = frozenset(map(lexicon.stem, ("test", "check", "install", "import", "export")))
 _ADDING = _AMBIGUOUS - {"test"} | frozenset(map(lexicon.stem, ("add", "remove", "ignore", "see")))
+_FORMATS = (
+    {"md", "rst", "txt", "adoc"},
+    {"yml", "yaml", "toml", "json", "ini", "cfg"},
+    {"js", "mjs", "cjs", "ts", "mts"},
+)
 _DIGITS = re.compile(r"\d+")
 _HOLDING = frozenset(map(lexicon.stem, ("store", "keep", "host", "deploy", "live", "run", "save")))
 _CONTAINERS = frozenset({"bucket", "folder", "directory", "channel", "team", "table"})
@@ -29,6 +34,8 @@ def changed_value(a: Claim, b: Claim) -> tuple[Term, Term] | None:
     """The rival values, if nothing else tells the claims apart."""
     ours, theirs = own_terms(a, b), own_terms(b, a)
     changed = a.changed or b.changed
+    if len(ours) == len(theirs) == 1 and _is_one_file(ours[0].key, theirs[0].key):
+        return None if "also" in a.words ^ b.words else (ours[0], theirs[0])
     if "also" in a.words ^ b.words or (not changed and _is_additive(a) and _is_additive(b)):
         return None
     if at_other_times(a, b) or min(len(ours), len(theirs)) > MOST_EXTRA_WORDS:
@@ -53,6 +60,12 @@ def changed_value(a: Claim, b: Claim) -> tuple[Term, Term] | None:
         if any(_qualifies(term, claim, other, lone=not (ours and theirs)) for term in extra):
             return None
     return pairs[0]
+
+
+def _is_one_file(one: str, other: str) -> bool:
+    """As CHANGES.rst and CHANGES.md are, of which a project has one."""
+    (name, _, ours), (other_name, _, theirs) = one.rpartition("."), other.rpartition(".")
+    return bool(name) and name == other_name and any({ours, theirs} <= it for it in _FORMATS)
 
 
 def _is_additive(claim: Claim) -> bool:

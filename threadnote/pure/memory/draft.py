@@ -85,10 +85,27 @@ def vet(draft: Draft) -> Outcome[Vetted, Invalid]:
     clean, redacted = scrub(draft)
     if redacted:
         # Redaction can make two tags equal, or a text longer.
-        clean = _tidied(clean)
+        clean = _kept_apart(draft, _tidied(clean))
         if errors := tuple(_faults(clean)):
             return Failure(Invalid(errors))
     return Success(Vetted(clean, redacted))
+
+
+def _kept_apart(draft: Draft, clean: Draft) -> Draft:
+    """Two keys that differ only in their secrets must still name two notes."""
+    keys: dict[str, Any] = {
+        name: f"{redacted} {_slow_mark(typed)}"
+        for name in ("project", "topic", "external_id", "session")
+        if (typed := getattr(draft, name)) != (redacted := getattr(clean, name))
+    }
+    return evolve(clean, **keys)
+
+
+def _slow_mark(key: str) -> str:
+    """Short and costly, so that it is of little use for guessing the secret."""
+    from hashlib import pbkdf2_hmac
+
+    return pbkdf2_hmac("sha256", key.encode(), b"threadnote key", 100_000, 4).hex()
 
 
 def tidy_name(name: str) -> str:

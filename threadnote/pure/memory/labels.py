@@ -1,10 +1,13 @@
 """The exact-match keys under which a store files a note, all derived from the note itself."""
 
+import re
 from hashlib import blake2b
 
 from threadnote.pure.code.citation import labels_for
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import holds_topic
+
+_SEPARATORS = re.compile(r"[\s_./-]+")
 
 
 def tag_label(tag: str) -> str:
@@ -18,6 +21,22 @@ def alias_label(ref: str) -> str:
 def topic_label(kind: str, project: str | None, topic: str) -> str:
     # Names hold no control characters, so a tab cannot be mistaken for part of one.
     return f"topic:{kind}\t{project or ''}\t{topic}"
+
+
+def topic_key(topic: str) -> str:
+    return _SEPARATORS.sub("", topic).casefold()
+
+
+def spellings_of(topic: str) -> set[str]:
+    """The usual ways to write a topic's words.
+
+    >>> {"my_plan", "My Plan", "myPlan"} <= spellings_of("my-plan")
+    True
+    """
+    words = _SEPARATORS.sub(" ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", topic)).lower()
+    camel = words[:1] + words.title()[1:]
+    cases = (words, words.title(), words.upper(), words.capitalize(), camel)
+    return {each.replace(" ", gap) for each in cases for gap in ("", " ", "-", "_", ".", "/")}
 
 
 def labels_of(note: Note) -> set[str]:

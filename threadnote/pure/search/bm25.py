@@ -15,7 +15,7 @@ from threadnote.pure.search.view import Corpus, View
 
 # A store of three notes says little about which words are rare, so every store is taken to hold
 # this many more notes, without the query's words.
-_UNSEEN_NOTES = 30
+UNSEEN_NOTES = 30
 # With more unknown words than this, the query is about something else, not mistyped.
 _MOST_SLIPS = 2
 
@@ -53,7 +53,7 @@ def match_words(corpus: Corpus, view: View, typed: Sequence[Word], tuning: Tunin
     words, found = _look_up(corpus, view, typed, correcting=tuning.corrected > 0)
     sizes = [len(each) for each in found]
     weights = [
-        word.weight * _rarity(size, view.count + _UNSEEN_NOTES)
+        word.weight * rarity(size, view.count + UNSEEN_NOTES) ** tuning.rarity
         for word, size in zip(words, sizes, strict=True)
     ]
     whole = sum(weights)
@@ -102,7 +102,7 @@ def _visible_postings(corpus: Corpus, view: View, words: Sequence[Word]) -> list
     return [each[view.visible.take(each >> COUNT_BITS)] for each in found]
 
 
-def _rarity(having: int, notes: int) -> float:
+def rarity(having: int, notes: int) -> float:
     # A word that no note has is taken to be as rare as one that a single note has.
     having = max(having, 1)
     return log(1 + (notes - having + 0.5) / (having + 0.5))

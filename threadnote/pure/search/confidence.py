@@ -1,11 +1,13 @@
 """How likely the first hit is to be right, and whether anything is known at all.
 
-The chance is a logistic function of three clues: how good the first hit is in itself, and how far
-it leads the second and the next four. `python -m benchmarks.recall_confidence` fits the weights.
+The chance is a logistic function of four clues: how good the first hit is in itself, how far it
+leads the second and the next four, and how much of the query it has.
+`python -m benchmarks.recall_confidence` fits the weights.
 """
 
 from collections.abc import Sequence
 from math import exp, log
+from operator import mul
 
 from threadnote.pure.memory.summary import Judgement
 from threadnote.pure.search.hits import Confidence, Level
@@ -15,8 +17,8 @@ HIGH = 0.8
 MEDIUM = 0.5
 
 # A constant, and then a weight for each clue.
-_BY_WORDS = (-5.3, 5.2, 4.0, 4.0)
-_BY_MEANING = (-4.7, 5.4, 2.1, 8.3)
+_BY_WORDS = (-4.7, 5.1, 4.1, 6.4, -1.1)
+_BY_MEANING = (-5.4, 4.5, 3.0, 8.2, 1.9)
 
 # What a note scores by accident. Rivals count as at least this, so that a store with few notes,
 # or none but the first, does not make a weak match look like a clear winner.
@@ -25,7 +27,11 @@ _RIVALS = 4
 
 _LEAST_SIMILARITY = 0.26
 _COVERAGE_WITHOUT_SIMILARITY = 0.49
+# Among this many notes, some are near any question on their subject, so nearness is not enough.
+# These weigh the best similarity, the best coverage and the first hit's lead.
+_CROWDED, _STANDS_OUT = 100, (1.5, 0.7, 2.7)
 _MOST_WITHOUT_ANSWER = 0.1
+_MOST_OF_IT = 0.7
 _CLEAR_LEAD = 0.08
 
 NOTHING = Confidence(level="no_answer", score=0.0, margin=0.0, reason="no note matches")
@@ -48,26 +54,40 @@ def assess(ranked: Sequence[Candidate], searched: int, judgement: Judgement) -> 
     if judgement.doubted:
         reason = f"the first hit is in doubt: {judgement.reason}"
     level: Level = "high" if score >= HIGH else "medium" if score >= MEDIUM else "low"
-    if not any(_might_answer(each, searched) for each in ranked):
+    if not any(_might_answer(each, searched) for each in ranked) or _is_crowd(ranked, searched):
         level, score = "no_answer", min(score, _MOST_WITHOUT_ANSWER)
         reason = "no note matches more than by accident"
     return Confidence(level=level, score=round(score, 4), margin=round(margin, 4), reason=reason)
 
 
-def clues(ranked: Sequence[Candidate]) -> tuple[float, float, float, float]:
-    """1, the first hit's quality, its lead over the second, and over the mean of the next four."""
+def clues(ranked: Sequence[Candidate]) -> tuple[float, float, float, float, float]:
+    """1, and the first hit's quality, lead over the second and the next four, and coverage."""
     first = ranked[0]
     rivals = [max(each.score, _NOISE) for each in ranked[1 : _RIVALS + 1]]
     rivals += [_NOISE] * (_RIVALS - len(rivals))
     quality = first.score if first.evidence.similarity is None else first.evidence.similarity
-    return 1.0, quality, first.score - rivals[0], first.score - sum(rivals) / _RIVALS
+    leads = first.score - rivals[0], first.score - sum(rivals) / _RIVALS
+    return 1.0, quality, *leads, first.evidence.coverage
+
+
+def _is_crowd(ranked: Sequence[Candidate], searched: int) -> bool:
+    """Whether many notes are about as near as each other, and none is near."""
+    evidence = [each.evidence for each in ranked]
+    if searched < _CROWDED or any(it.similarity is None or it.floor for it in evidence):
+        return False
+    # A turn of a conversation owes its place to its neighbours, which these figures leave out.
+    if any(code in ("conversation", "turn") and part for code, part, _ in ranked[0].parts):
+        return False
+    coverage = max(it.coverage for it in evidence)
+    best = (max(it.similarity or 0 for it in evidence), coverage, clues(ranked)[3])
+    return coverage < _MOST_OF_IT and sum(map(mul, _STANDS_OUT, best)) < 1
 
 
 def _might_answer(candidate: Candidate, searched: int) -> bool:
     _, _, coverage, similarity, floor, _ = candidate.evidence
     if similarity is None:
         # The more notes there are, the more of a query one of them has by accident.
-        return floor > 0 or coverage >= min(0.17 + 0.03 * log(searched), 0.3)
+        return floor > 0 or coverage >= min(0.17 + 0.03 * log(searched), 0.26)
     return floor > 0 or similarity >= _LEAST_SIMILARITY or coverage >= _COVERAGE_WITHOUT_SIMILARITY
 
 

@@ -5,6 +5,7 @@ about 1 for a good match. So they are simply mixed, which holds in a store of on
 z-scores do not exist and ranks say nothing.
 """
 
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from threadnote.pure.search.meaning import Meaning, similarities
 from threadnote.pure.search.periods import Period, closeness
 from threadnote.pure.search.query import Query, words_of
 from threadnote.pure.search.segment import WRITTEN, Floats, Ints
+from threadnote.pure.search.shared_files import overlap
 from threadnote.pure.search.terms import word_term
 from threadnote.pure.search.tuning import Tuning
 from threadnote.pure.search.view import Corpus, View, slots_with
@@ -50,9 +52,14 @@ class Fused:
 
 
 def fuse(
-    corpus: Corpus, view: View, query: Query, meaning: Meaning | None, tuning: Tuning
+    corpus: Corpus,
+    view: View,
+    query: Query,
+    meaning: Meaning | None,
+    tuning: Tuning,
+    files: Mapping[str, Sequence[str]] | None = None,
 ) -> Fused:
-    """Score every slot. Those that are not visible score 0."""
+    """Score every slot. Those that are not visible score 0. For `files`, see `overlap`."""
     match = match_words(corpus, view, query.words, tuning)
     speakers = conversation.named_speakers(corpus, view, query)
     steps = [Step("bm25_lexical", "", match.scores)]
@@ -80,6 +87,9 @@ def fuse(
     if query.asks_when:
         totals = _raised(steps[-1].totals, slots_with(corpus, _time_terms()), tuning.tells_when)
         steps.append(Step("tells_when", "says when something happened", totals))
+    if (files or query.files) and (shared := overlap(corpus, view, files or {}, query.files)).any():
+        totals = steps[-1].totals * (1 + tuning.files * shared)
+        steps.append(Step("files", "is about the files at hand", totals))
     return Fused(
         match.words, steps, similar, dated, date_words, match.slots if len(steps) == 1 else None
     )
@@ -87,7 +97,8 @@ def fuse(
 
 def _mix(view: View, query: Query, similar: Floats, tuning: Tuning) -> Floats:
     """Each slot's share of meaning. A note that has no vector yet stands on its words."""
-    share = tuning.meaning_of_fragments if query.keywords else tuning.meaning
+    share = tuning.meaning if query.asks else tuning.meaning_of_reports
+    share = tuning.meaning_of_fragments if query.keywords else share
     mix = np.full(len(similar), share, np.float32)
     mix[view.conversations.slots] = tuning.meaning_of_fragments
     mix[np.isnan(similar)] = 0

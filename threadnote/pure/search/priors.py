@@ -20,7 +20,8 @@ _AGEING = {
 }
 _LIFECYCLE = {"active": 1.0, "archived": 0.35, "expired": 0.35, "superseded": 0.15}
 _AUTHORITY = {
-    "canonical_repo": 1.08,
+    # The agent can read the repository's files itself. What was remembered is nowhere else.
+    "canonical_repo": 0.97,
     "user_approved": 1.07,
     "reviewed_shared": 1.05,
     "agent_generated": 1.0,

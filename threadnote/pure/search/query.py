@@ -9,11 +9,16 @@ from attrs import frozen
 
 from threadnote.pure.search.periods import Period, find_period
 from threadnote.pure.search.terms import ROLE_BITS, Role, aligned_fold, analyse, needles
+from threadnote.pure.search.traces import distilled
 
 MAX_WORDS = 128
 LONGEST_CHUNK = 400
 _MOST_KEYWORDS = 3
 _QUESTION_WORDS = frozenset(["how", "what", "when", "where", "which", "who", "why"])
+# As in "what happens to…" and "explain…". They are rare in notes, but name no subject.
+_FRAMING = frozenset(
+    ["happen", "happens", "happened", "mean", "means", "explain", "describe", "tell", "supposed"]
+)
 _ASKS_WHEN = re.compile(r"\s*(when|how long|(\w+ )?(what|which) (year|month|day|date))\b", re.I)
 
 
@@ -30,7 +35,8 @@ class Word(NamedTuple):
 class Query:
     """`words` are distinct and in the order written. `keywords` is true if it is no sentence.
 
-    `literal` is the text as it is compared whole.
+    `literal` is the text as it is compared whole. It `asks` if it is a question, not a report.
+    `files` are the names in a stack trace.
     """
 
     text: str
@@ -39,6 +45,8 @@ class Query:
     keywords: bool
     period: Period | None
     asks_when: bool
+    asks: bool = False
+    files: tuple[str, ...] = ()
 
 
 def parse(text: str, today: date) -> Query:
@@ -49,13 +57,15 @@ def parse(text: str, today: date) -> Query:
     >>> [word.text for word in parse("NOT *", date.min).words]
     ['not', '*']
     """
+    text, files = distilled(text)
     chunks = text.split()
     words: dict[int, Word] = {}
     fillers: dict[int, Word] = {}
     sentence = len(chunks) > _MOST_KEYWORDS
     for chunk in chunks:
         for word in words_of(chunk[:LONGEST_CHUNK]):
-            found = fillers if word.term & ROLE_BITS == Role.FILLER else words
+            frames = word.text in _FRAMING and len(chunks) > _MOST_KEYWORDS
+            found = fillers if frames or word.term & ROLE_BITS == Role.FILLER else words
             if word.term not in found or found[word.term].weight < word.weight:
                 found[word.term] = word
     if words and not sentence:
@@ -67,6 +77,8 @@ def parse(text: str, today: date) -> Query:
         not sentence,
         find_period(text, today),
         bool(_ASKS_WHEN.match(text)),
+        "?" in text or (bool(chunks) and chunks[0].lower() in _QUESTION_WORDS),
+        files,
     )
 
 

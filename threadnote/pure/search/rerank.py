@@ -1,10 +1,13 @@
 """The second stage of ranking: what only the text of a shortlisted note can tell."""
 
+import re
 from collections.abc import Sequence
+from itertools import islice
 
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.bm25 import Matched
 from threadnote.pure.search.mentions import mentions
+from threadnote.pure.search.passages import PASSAGE_LENGTH
 from threadnote.pure.search.query import Query
 from threadnote.pure.search.segment import headings
 from threadnote.pure.search.shortlist import Candidate, Part
@@ -14,6 +17,8 @@ from threadnote.pure.search.tuning import Tuning
 # In characters: a word or two between two mentions, and about one sentence.
 _NEAR = 16
 _OPENING = 120
+_HEADING = re.compile(r"(?m)^#{1,6} +(.{1,200})")
+_MOST_SECTIONS = 200
 
 
 def read_closely(candidate: Candidate, note: Note, query: Query, tuning: Tuning) -> Candidate:
@@ -43,7 +48,23 @@ def _gains(note: Note, query: Query, matched: Sequence[Matched], tuning: Tuning)
         named = {index for _, index in mentions(heading, aligned_fold(heading), words)}
         gain = tuning.heading * sum([matched[index].share for index in named])
         gains.append(("field_match", gain, "title, topic, tags or keywords match"))
+    if len(note.text) > PASSAGE_LENGTH and (section := _best_section(note.text, folded, matched)):
+        share, name = section
+        gains.append(("section", tuning.section * share, f"has a section on it: {name}"))
     return gains
+
+
+def _best_section(text: str, folded: str, matched: Sequence[Matched]) -> tuple[float, str] | None:
+    """The heading that names most of the query, counting half for words in the passage under it."""
+    words, best = [each.word for each in matched], None
+    for heading in islice(_HEADING.finditer(text), _MOST_SECTIONS) if "# " in text else ():
+        start, end = heading.span(1)
+        if named := {at for _, at in mentions(heading[1], folded[start:end], words)}:
+            under = slice(end, end + PASSAGE_LENGTH)
+            below = {at for _, at in mentions(text[under], folded[under], words)} - named
+            share = sum(matched[at].share / (1 + (at in below)) for at in named | below)
+            best = max(best or (0.0, ""), (share, heading[1][:80]))
+    return best
 
 
 def _nearness(found: Sequence[tuple[int, int]], matched: Sequence[Matched]) -> tuple[float, float]:

@@ -7,8 +7,10 @@ from attrs import frozen
 class Tuning:
     """A gain is a share of a note's score, unless said otherwise. Zero turns a signal off."""
 
-    k1: float = 1.2
-    b: float = 0.75
+    k1: float = 0.8
+    b: float = 0.6
+    # The power of a word's IDF. Above 1, one rare identifier outweighs several common words.
+    rarity: float = 1.4
     # What a word counts for when it took a one-letter correction to find it.
     corrected: float = 0.7
 
@@ -16,6 +18,8 @@ class Tuning:
     # for a turn of a conversation, and for a query of bare keywords.
     meaning: float = 0.8
     meaning_of_fragments: float = 0.46
+    # A report, such as an error or a bug's title, is in the same words as the note that it needs.
+    meaning_of_reports: float = 0.5
 
     # How much of a word's score reaches a turn from the one so many places before it. Two back is
     # usually the same speaker, and the turn after a question usually answers it.
@@ -30,10 +34,12 @@ class Tuning:
     date: float = 0.7
     tells_when: float = 0.5
 
+    files: float = 0.5
     exact: float = 0.25
     phrase: float = 0.1
     opening: float = 0.1
     heading: float = 0.2
+    section: float = 0.6
 
 
 TUNING = Tuning()

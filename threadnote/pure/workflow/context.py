@@ -116,14 +116,15 @@ def state_of(ctx: Context) -> dict[str, Any]:
     }
 
 
-def propose(ctx: Context, *patches: Patch) -> Context:
+def propose(ctx: Context, *patches: Patch | Mapping[str, Any]) -> Context:
     """Add patches to the journal. They take effect, or are refused, at the commit.
 
     >>> ctx = propose(Context(data={"n": 1}), Patch("inc", "data.n", 2))
     >>> ctx.data, commit(ctx).unwrap().data
     ({'n': 1}, {'n': 3})
     """
-    journal = ctx.journal + [prepared(ctx, patch) for patch in patches]
+    given = (Patch(**it) if isinstance(it, Mapping) else it for it in patches)
+    journal = ctx.journal + [prepared(ctx, patch) for patch in given]
     return changed(ctx, journal=journal, proposed=ctx.proposed + len(patches))
 
 

@@ -13,6 +13,7 @@ import trio
 
 from threadnote.effects.console import printable
 from threadnote.effects.env import Env
+from threadnote.hook_protocol import MAX_EVENT_BYTES
 from threadnote.pure.outcome import Outcome, Problem, Success
 from threadnote.surfaces.cli.commands import examples_text, home_option, working_folder
 from threadnote.surfaces.cli.entry import run
@@ -25,7 +26,6 @@ _Work: TypeAlias = Callable[[Env, "Call"], Awaitable[Outcome[str, Problem]]]
 DEADLINE_SECONDS = 10.0
 
 _EVENT_SECONDS = 1.0
-_MOST_EVENT_BYTES = 1 << 20
 
 
 def _hook_command(name: str) -> Callable[[Callable[[], None]], click.Command]:
@@ -109,7 +109,7 @@ async def _event() -> bytes:
     stream: Any = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
     data: bytes = b""
     with trio.move_on_after(_EVENT_SECONDS), suppress(OSError):
-        while len(data) < _MOST_EVENT_BYTES and (
+        while len(data) < MAX_EVENT_BYTES and (
             chunk := await trio.to_thread.run_sync(stream.read, 65536, abandon_on_cancel=True)
         ):
             data += bytes(chunk)

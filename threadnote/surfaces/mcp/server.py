@@ -85,7 +85,7 @@ async def _call(connection: Connection, tool: Tool, sent: dict[str, Any]) -> typ
         return _error(encode_problem(outcome.failure()))
     reply = outcome.unwrap()
     text = reply.short if connection.in_text and reply.short else reply.text
-    if tool.by_project and _is_nowhere(connection, sent):
+    if tool.by_project and _is_nowhere(connection, tool.meant(sent)):
         text += f"\n{_NO_PROJECT}"
     return types.CallToolResult(
         content=[types.TextContent(type="text", text=text)], structured_content=dict(reply.data)

@@ -22,6 +22,7 @@ MAX_MESSAGE_BYTES = 8 * 1024 * 1024
 
 _CHUNK = 65536
 _ENDS = 256
+_ESCAPE = re.compile(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][\da-f]{2})")
 _ID = re.compile(rb'(?<!\\)"id"\s*:\s*(?:(\d{1,15})|"([\w.-]{1,100})")')
 _FAREWELL_SECONDS = 10.0
 
@@ -37,6 +38,8 @@ async def serve_stdio(
     server.middleware.append(busy.around)
 
     async def refuse(ends: bytes) -> None:
+        # A client may drop an error that it cannot match to a request.
+        env.console.say("A line over the limit of 8 MiB was refused.")
         await outgoing.send(_too_large(ends))
 
     async def incoming_lines() -> AsyncIterator[str]:
@@ -80,13 +83,21 @@ async def _lines(refuse: Callable[[bytes], Awaitable[None]]) -> AsyncIterator[st
                 if too_long:
                     await refuse(bytes(line))
                 elif line.strip():
-                    yield line.decode(errors="replace")
+                    yield _text_of(line)
                 line, too_long = bytearray(), False
             line += piece
             if too_long := too_long or len(line) > MAX_MESSAGE_BYTES:
                 del line[_ENDS:-_ENDS]
-    if line.strip() and not too_long:
-        yield line.decode(errors="replace")
+    if too_long:
+        await refuse(bytes(line))
+    elif line.strip():
+        yield _text_of(line)
+
+
+def _text_of(line: bytearray) -> str:
+    """Half an emoji, left by a client that cut a text short, becomes the replacement mark."""
+    text = line.decode(errors="replace")
+    return _ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], text)
 
 
 def _too_large(ends: bytes) -> SessionMessage:

@@ -13,7 +13,7 @@ from threadnote.operations.operation import Operation
 from threadnote.pure.decoding import decode
 from threadnote.pure.encoding import encode, to_json
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.loosening import loosen
+from threadnote.pure.loosening import is_placeholder, loosen
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.schema import Schema, field_schema, object_schema
 from threadnote.pure.shape import Field, Spec, fields_of
@@ -83,14 +83,23 @@ class Tool:
 
     @property
     def output_schema(self) -> Schema:
-        properties = {name: {"type": kind} for name, kind in self.outputs.items()}
+        properties: dict[str, Any] = {
+            name: {"type": kind} | ({"items": {}} if "array" in kind else {})
+            for name, kind in self.outputs.items()
+        }
         return {"type": "object", "properties": properties}
+
+    def meant(self, sent: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments under the tool's own names, without those that stand for "no value"."""
+        fields = {each.name: each for each in fields_of(self.arguments)}
+        named = ((self.spellings.get(k, k), v) for k, v in sent.items() if v is not None)
+        return {k: v for k, v in named if k not in fields or not is_placeholder(fields[k], v)}
 
     @fallible
     async def call(self, ok: Ok[Problem], connection: Connection, sent: Mapping[str, Any]) -> Reply:
-        """Take null for "not given", repair loose spellings, decode strictly, and handle."""
+        """Repair loose spellings, decode strictly, and handle."""
         shapes = {each.name: each.shape for each in fields_of(self.arguments)}
-        named = {self.spellings.get(k, k): value for k, value in sent.items() if value is not None}
+        named = self.meant(sent)
         if self.supply:
             named = {**await self.supply(connection, named), **named}
         repaired = {k: loosen(shapes[k], v) if k in shapes else v for k, v in named.items()}
