@@ -93,7 +93,7 @@ async def measure(home: Path, root: Path, data: DataSet, sets: list[DataSet]) ->
         (await tn.import_(write_rows(root.parent / "notes.jsonl", data.notes))).unwrap()
         (await tn.embeddings_install()).unwrap()
         exported = root.parent / "exported.jsonl"
-        (await tn.export(exported, all_projects=True)).unwrap()
+        (await tn.export(exported)).unwrap()
         rows = map(json.loads, exported.read_text().splitlines())
         ids = {row["external_id"]: row["id"] for row in rows}
         await replies(tn, data, ids, root)

@@ -64,6 +64,7 @@ WRITES = {
     "seed": lambda it: {"commits": True},
     "init": lambda it: {"apply": True, "cwd": "shop"},
     "lint": lambda it: {"fix": True, "apply": True, "cwd": "shop"},
+    "reopen_candidate": lambda it: WRITES["reject_candidate"](it),
     "seed_skills": lambda it: {},
     "add_resource": lambda it: {"path": "shop/README.md"},
     "install": lambda it: {"clients": ["claude", "codex"], "apply": True},
@@ -170,7 +171,9 @@ class World:
         """All that the store holds, but for what is derived."""
         with closing(sqlite3.connect(self.database)) as database:
             tables = ("notes", "journal", "records")
-            return {it: set(database.execute(f"SELECT * FROM {it}")) for it in tables}
+            found = {it: set(database.execute(f"SELECT * FROM {it}")) for it in tables}
+        # A reader notes what it showed, whatever becomes of the write that it read for.
+        return found | {"records": {it for it in found["records"] if it[0] != "local.code.shown"}}
 
     def outline(self):
         """What is the same however an operation got there: no ids, times or counts of versions."""

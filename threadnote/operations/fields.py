@@ -1,8 +1,8 @@
 """Request fields that many operations share, so that they are described and bounded alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from threadnote.pure.memory import limits
 from threadnote.pure.shape import Spec
@@ -40,3 +40,7 @@ Since = Annotated[
 Format = Annotated[
     Literal["text", "sarif", "github"], Spec("The last two show findings on a pull request.")
 ]
+
+
+ByUser = Annotated[bool, Spec("A person wrote or checked these words, not an agent.")]
+BY_USER: Mapping[str, Any] = {"authority": "user_approved", "trust": "approved"}

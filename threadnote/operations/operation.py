@@ -22,11 +22,14 @@ from inspect import cleandoc
 from pathlib import Path, PurePath
 from typing import Any, Generic, Literal, ParamSpec, TypeAlias, TypeVar, cast, get_args
 
+from attrs import evolve
+
 from threadnote.effects.env import Env
 from threadnote.operations.memory.refs import with_whole_refs
 from threadnote.pure.decoding import decode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Invalid, Outcome, Problem
+from threadnote.pure.paths import expand_home
 from threadnote.pure.shape import fields_of
 
 P = ParamSpec("P")
@@ -88,6 +91,8 @@ class Operation(Generic[P, R, E]):
         self, ok: Ok[Any], env: Env, arguments: Mapping[str, object], cwd: Path | None
     ) -> R:
         request: Any = ok(decode(self.request, arguments))
+        if self.local:
+            request = _at_home(request, env.settings.user_home)
         request = ok(await with_whole_refs(env, request, cwd, reads=self.access == "reads"))
         return ok(await self.handler(env, request))
 
@@ -116,3 +121,15 @@ def operation(
 ) -> Callable[[Callable[[Env, Q], Awaitable[Outcome[R, E]]]], Operation[P, R, E]]:
     """Declare the decorated handler to be an operation on `request`."""
     return lambda handler: Operation(request, handler, access, local)
+
+
+def _at_home(request: Any, home: Path) -> Any:
+    """Only a shell expands `~`, and most surfaces have none."""
+    changes: dict[str, Any] = {}
+    record: type = type(request)
+    for each in fields_of(record):
+        if each.shape.type is Path and (path := getattr(request, each.name)):
+            changes[each.name] = expand_home(path, home)
+        elif each.shape.item is Path and (paths := getattr(request, each.name)):
+            changes[each.name] = tuple(expand_home(path, home) for path in paths)
+    return evolve(request, **changes) if changes else request

@@ -19,6 +19,7 @@ from threadnote.operations.memory.project_names import repository_at
 from threadnote.operations.sharing import touched
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Compared
+from threadnote.pure.memory.copies import Copy
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Invalid, Outcome
@@ -102,6 +103,20 @@ def approved(env: Env, tx: Transaction, note: Note, proposed: str) -> None:
         from threadnote.operations.reasoning.conclusions import tie_to_graphs
 
         tie_to_graphs(env, tx, note, proposed)
+
+
+def copies_of(tx: Transaction, note: Note) -> list[Copy]:
+    """In the transaction that erases a note, before it does: what else holds its words."""
+    from threadnote.operations.review import copies
+
+    return copies.copies_of(tx, note)
+
+
+def erase_proposals(tx: Transaction, ids: Sequence[str]) -> list[str]:
+    """Erase those of some copies that are proposals, and give their ids."""
+    from threadnote.operations.review import copies
+
+    return copies.erase_proposals(tx, ids)
 
 
 async def erased(env: Env, notes: Sequence[Note]) -> list[str]:

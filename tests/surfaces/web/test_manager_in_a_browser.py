@@ -258,8 +258,8 @@ def test_reasoning_is_sent_back_and_then_approved(site, page):
 
 def test_running_its_tests_settles_a_note(site, page):
     note_on_a_new_test(site, "unrun")
-    page.goto("/inbox?project=unrun")
-    doubted = item(page, "test_unrun")
+    page.goto(f"/notes/{site.tn.list(project='unrun').memories[0].id}")
+    doubted = page.locator(".callout")
     press(doubted, "Run its tests")
     told(page, "Its tests pass")
     expect(doubted).to_have_count(0)

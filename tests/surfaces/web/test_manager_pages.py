@@ -9,7 +9,6 @@ from attrs import evolve
 import threadnote
 from tests.support.git import make_repository, write
 from tests.support.web import served
-from threadnote.operations.code import doubts
 from threadnote.operations.memory.write import ENRICHED
 from threadnote.pure.outcome import Success
 from threadnote.testing.model import FakeModel
@@ -165,18 +164,19 @@ async def test_a_secret_is_removed_and_the_writer_told(tn):
     assert "looked like secrets" in page and "hunter2" not in page
 
 
-async def test_doubts_are_paged_across_windows(tn, tmp_path, monkeypatch):
-    monkeypatch.setattr(doubts, "WINDOW", 4)
+async def test_doubts_are_counted_over_every_note_and_paged(tn, tmp_path):
     repository = make_repository(tmp_path / "app", {"a.py": "x = 1", "b.py": "y = 1"})
     for number, name in enumerate("abbbbbaaab"):
-        (await tn.remember(f"{name}{number}", cites=[f"{name}.py"], cwd=repository)).unwrap()
+        (
+            await tn.remember(f"{name}{number}: `x` is 1", cites=[f"{name}.py"], cwd=repository)
+        ).unwrap()
     write(repository, {"a.py": "x = 2"})
     found, offset = [], 0
     while offset is not None:
         page = (await tn.doubts(limit=2, offset=offset, cwd=repository)).unwrap()
-        assert page.citing == 10 and page.examined <= 4
-        found, offset = found + [each.title for each in page.memories], page.next_offset
-    assert found == ["a8", "a7", "a6", "a0"]
+        assert (page.citing, page.examined, page.total) == (10, 10, 4)
+        found, offset = found + [each.title[:2] for each in page.memories], page.next_offset
+    assert sorted(found) == ["a0", "a6", "a7", "a8"]
 
 
 async def test_projects_are_named_in_order(tn, tmp_path):

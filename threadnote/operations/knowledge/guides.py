@@ -259,6 +259,7 @@ class UpdateGuide:
     description: Manual = None
     add_anti_patterns: Annotated[Sequence[Entry], Spec("What not to do.", maximum=100)] = ()
     add_pitfalls: Annotated[Sequence[Entry], Spec("What goes wrong.", maximum=100)] = ()
+    remove_pitfalls: Annotated[Sequence[Entry], Spec("One that no longer holds.", maximum=100)] = ()
     add_depends_on: Annotated[Sequence[Name], Spec("A guide to know first.", maximum=100)] = ()
     add_enables: Annotated[Sequence[Name], Spec("A guide that it leads to.", maximum=100)] = ()
     superseded_by: Annotated[str | None, Spec("The guide to use instead.", maximum=200)] = None
@@ -282,14 +283,18 @@ async def update_guide(
             if tx.records.get(guide_records.GUIDES, name):
                 ok.fail(GuideExists(name))
             guide_records.remove_guide(tx, old.name, heir=name)
-        successor = old.superseded_by if edit.superseded_by is None else edit.superseded_by
+        # To be suggested again, a guide must have no successor.
+        kept = None if edit.deprecated is False else old.superseded_by
+        successor = kept if edit.superseded_by is None else edit.superseded_by
+        gone = {" ".join(each.split()) for each in edit.remove_pitfalls}
+        pitfalls = tuple(each for each in old.pitfalls if " ".join(each.split()) not in gone)
         guide = evolve(
             old,
             name=name,
             category=guide_name(edit.category or "") or old.category,
             description=old.description if edit.description is None else edit.description.strip(),
             anti_patterns=joined(old.anti_patterns, edit.add_anti_patterns),
-            pitfalls=joined(old.pitfalls, edit.add_pitfalls),
+            pitfalls=joined(pitfalls, edit.add_pitfalls),
             depends_on=joined(old.depends_on, map(guide_name, edit.add_depends_on)),
             enables=joined(old.enables, map(guide_name, edit.add_enables)),
             superseded_by=guide_name(successor or "") or None,

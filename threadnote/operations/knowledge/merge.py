@@ -8,12 +8,13 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations import write_hooks
-from threadnote.operations.fields import Ref
+from threadnote.operations.fields import BY_USER, ByUser, Ref
 from threadnote.operations.knowledge.guide_records import GUIDE_NOTES, tie
 from threadnote.operations.links import records
 from threadnote.operations.memory import scope
 from threadnote.operations.memory.write import WriteProblem, revise, write_draft
 from threadnote.operations.operation import operation
+from threadnote.operations.trust.feedback import inherit_marks
 from threadnote.pure.chaining import flattened
 from threadnote.pure.code.citation import joined
 from threadnote.pure.fallible import Ok, fallible
@@ -43,6 +44,7 @@ class Merge:
     retire_as: Annotated[
         Literal["superseded", "archived"], Spec("The status that the sources are left with.")
     ] = "superseded"
+    by_user: ByUser = False
     dry_run: Annotated[bool, Spec("Only give the draft; change nothing.")] = False
 
 
@@ -59,7 +61,7 @@ class Merged:
 
 @operation(Merge, "writes")
 async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProblem | StoreProblem]:
-    """Make one note of several. It takes over their tags, citations, links and guides.
+    """Make one note of several. It takes over their tags, citations, links, guides and marks.
 
     The sources leave recall and keep their history; restore brings one back.
 
@@ -79,6 +81,8 @@ async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProb
         )
         if request.dry_run:
             return planned
+        for source in sources:
+            ok(_still_its_own(tx, source))
         # First, so that a merged text that repeats a source's is not taken for its duplicate.
         retired = []
         for source in sources:
@@ -87,12 +91,23 @@ async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProb
         written = ok(write_draft(env, tx, vetted))
         note = written.note
         _inherit(env, tx, note, [source.id for source in sources])
+        inherit_marks(tx, note, sources, env.time.now())
         rivals = records.rivals_of(tx, note)
         return evolve(planned, note=summarise(note), sources=tuple(retired), conflicts=rivals)
 
     if request.dry_run:
         return flattened(await env.store.read(store))
     return await write_hooks.commit(env, store, lambda done: done.note.id if done.note else None)
+
+
+def _still_its_own(tx: Transaction, source: Note) -> Outcome[None, Invalid]:
+    """Merging a note a second time would leave two successors that each claim its place."""
+    links = tx.records.about(records.SUCCESSIONS, [source.id]).values()
+    heirs = tx.notes.get_many(link.source for link in links if link.target == source.id).values()
+    heir = next((each for each in heirs if each.status == "active"), None)
+    if heir and source.status != "active":
+        return invalid("refs", f"{source.id} has been replaced by {heir.id}; edit that one")
+    return Success(None)
 
 
 def _draft(request: Merge, sources: Sequence[Note]) -> Outcome[Draft, Invalid]:
@@ -110,6 +125,7 @@ def _draft(request: Merge, sources: Sequence[Note]) -> Outcome[Draft, Invalid]:
         Draft(
             text=request.text or "\n\n".join(dict.fromkeys(s.text.strip() for s in sources)),
             title=request.title,
+            **BY_USER if request.by_user else {},
             project=None if request.all_projects else request.project or next(iter(projects), None),
             kind=kinds.pop() if len(kinds) == 1 else None,
             type=types.pop() if len(types) == 1 else None,

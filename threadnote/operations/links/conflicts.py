@@ -13,6 +13,7 @@ from threadnote.operations.fields import Ref, a_note
 from threadnote.operations.links import hooks, queue, records
 from threadnote.operations.memory import scope
 from threadnote.operations.memory.scope import Paged
+from threadnote.operations.memory.seen import Seen, as_seen, unchanged
 from threadnote.operations.memory.write import WriteProblem, revise
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
@@ -20,9 +21,9 @@ from threadnote.pure.links.claims import clauses_of
 from threadnote.pure.links.links import Conflict, Link, may_conflict, pair_key
 from threadnote.pure.links.rival import ConflictKind
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.problems import NoteNotFound
+from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
-from threadnote.pure.outcome import Blame, Outcome, Problem, Success
+from threadnote.pure.outcome import Blame, Invalid, Outcome, Problem, Success
 from threadnote.pure.paging import next_offset
 
 Neighbours: TypeAlias = dict[str, tuple[str, ...]]
@@ -42,14 +43,20 @@ class NoConflict(Problem):
         return f"No open conflict involves {' and '.join(self.refs)}. List the conflicts."
 
 
+_Refusal: TypeAlias = NoConflict | NoteChanged | Invalid
+
+
 @frozen(kw_only=True)
 class OpenConflict:
+    """Give `seen` back with a decision, so that it holds only for these two texts."""
+
     older: Summary
     newer: Summary
     kind: ConflictKind
     reason: str
     overlap: float
     found_at: datetime
+    seen: tuple[str, ...] = ()
 
 
 @frozen(kw_only=True)
@@ -95,6 +102,7 @@ async def conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem
                     reason=each.reason,
                     overlap=each.overlap,
                     found_at=each.found_at,
+                    seen=(as_seen(notes[each.older]), as_seen(notes[each.newer])),
                 )
                 for each in found
                 if each.older in notes and each.newer in notes
@@ -180,6 +188,7 @@ Other = Annotated[
 class SettleConflict:
     keep: Annotated[str, a_note("The note that is right.")]
     other: Other = field(default=None)
+    seen: Seen = field(default=(), kw_only=True)
 
 
 @frozen(kw_only=True)
@@ -191,7 +200,7 @@ class Settled:
 @operation(SettleConflict, "writes")
 async def settle_conflict(
     env: Env, request: SettleConflict
-) -> Outcome[Settled, NoConflict | WriteProblem | StoreProblem]:
+) -> Outcome[Settled, _Refusal | WriteProblem | StoreProblem]:
     """Keep one note of a conflict, and retire the other as superseded.
 
     The retired note keeps its history, and restore brings it back.
@@ -200,7 +209,8 @@ async def settle_conflict(
     """
 
     @fallible
-    def settle(ok: Ok[NoConflict | WriteProblem], tx: Transaction) -> Settled:
+    def settle(ok: Ok[_Refusal | WriteProblem], tx: Transaction) -> Settled:
+        ok(unchanged(tx, request.seen))
         kept, *others = ok(_sides(tx, request.keep, request.other))
         retired = []
         for other in others:
@@ -217,6 +227,7 @@ async def settle_conflict(
 class DismissConflict:
     ref: Ref
     other: Other = field(default=None)
+    seen: Seen = field(default=(), kw_only=True)
 
 
 @frozen(kw_only=True)
@@ -228,14 +239,15 @@ class Dismissed:
 @operation(DismissConflict, "writes")
 async def dismiss_conflict(
     env: Env, request: DismissConflict
-) -> Outcome[Dismissed, NoConflict | NoteNotFound | StoreProblem]:
+) -> Outcome[Dismissed, _Refusal | NoteNotFound | StoreProblem]:
     """Say that two notes can both be right. They are not flagged again until one is edited.
 
     $ threadnote conflicts dismiss tn_5f0c2a9be1d34c77 tn_77c43d1eb9a2c0f5
     """
 
     @fallible
-    def dismiss(ok: Ok[NoConflict | NoteNotFound], tx: Transaction) -> Dismissed:
+    def dismiss(ok: Ok[_Refusal | NoteNotFound], tx: Transaction) -> Dismissed:
+        ok(unchanged(tx, request.seen))
         note, *others = ok(_sides(tx, request.ref, request.other))
         for other in others:
             key = pair_key(note.id, other.id)

@@ -10,7 +10,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations import write_hooks
-from threadnote.operations.fields import Cwd, Project, a_note, as_optional_path
+from threadnote.operations.fields import BY_USER, ByUser, Cwd, Project, a_note, as_optional_path
 from threadnote.operations.memory.project_names import claim_project, repository_at
 from threadnote.operations.memory.write import (
     Ties,
@@ -87,6 +87,7 @@ class Remember:
         int | None,
         Spec("With replace: refuse unless the note is still at this version.", minimum=1),
     ] = None
+    by_user: ByUser = False
     all_projects: Annotated[bool, Spec("Make it global: every project recalls it.")] = False
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
@@ -212,6 +213,7 @@ def _draft_of(request: Remember, repository: Repository | None) -> Draft:
         source=request.source,
         created_at=request.created_at,
         replace=request.replace,
+        **BY_USER if request.by_user else {},
     )
 
 

@@ -128,6 +128,10 @@ class Decide:
     step: Annotated[
         int | None, Spec("The step that you saw; atoms edited since stay undecided.", minimum=0)
     ] = None
+    key: Annotated[
+        str | None, Spec("The key that you saw; refuse if another graph has the id.", maximum=200)
+    ] = None
+    undecided: Annotated[bool, Spec("Only atoms that nobody has decided meanwhile.")] = False
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
@@ -138,8 +142,11 @@ async def _decide(
     graph = ok(await read_graph(env, request.graph))
     if refused := absent(graph, request.atoms):
         return ok(refused)
+    in_bulk = request.undecided or (decision == "approved" and not request.atoms)
     ballot = Ballot(
         graph=request.graph,
+        key=request.key,
+        unseen=frozenset(graph.atoms if in_bulk else ()),
         step=graph.heading.step if request.step is None else request.step,
         decisions=dict.fromkeys(request.atoms or graph.atoms, (decision, request.comment)),
     )
@@ -148,7 +155,7 @@ async def _decide(
 
 @operation(Decide, "writes")
 async def approve(env: Env, request: Decide) -> Outcome[Approval, DecisionProblem]:
-    """Approve atoms. Editing one voids its approval.
+    """Approve atoms. Editing one voids its approval. A rejected one must be named.
 
     $ threadnote reason approve vat H1 C1
     """

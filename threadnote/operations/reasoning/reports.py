@@ -81,7 +81,7 @@ class ShowGraph:
 class GraphShown:
     """`atoms` is one page of `atom_count`. Give `step` back with a decision about them.
 
-    `key` tells it from any other graph that has had its id.
+    `key` tells it from any other graph that has had its id. `undermined` rest on a rejected atom.
     """
 
     id: str
@@ -97,6 +97,7 @@ class GraphShown:
     atom_count: int
     offset: int
     atoms: tuple[AtomShown, ...]
+    undermined: tuple[str, ...] = ()
 
 
 @operation(ShowGraph, "reads")
@@ -114,6 +115,7 @@ def _shown(judged: Judged, request: ShowGraph) -> GraphShown:
     return GraphShown(
         id=heading.id,
         key=heading.key,
+        undermined=tuple(sorted(judged.undermined)),
         title=graph.title,
         project=heading.project,
         status=heading.status,

@@ -22,6 +22,7 @@ class ReviewOperations:
     approve_candidate = listed(lambda: decisions.approve_candidate, "review approve")
     defer_candidate = listed(lambda: decisions.defer_candidate, "review defer")
     reject_candidate = listed(lambda: decisions.reject_candidate, "review reject")
+    reopen_candidate = listed(lambda: decisions.reopen_candidate, "review reopen")
     refresh_review = listed(lambda: reviews.refresh_review, "review refresh")
     review_audit = listed(lambda: reviews.review_audit, "review audit")
     compact = listed(lambda: compact.compact)

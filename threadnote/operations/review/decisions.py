@@ -139,11 +139,28 @@ async def defer_candidate(env: Env, request: Decide) -> Outcome[Decided, Refusal
 
 @operation(Decide, "writes")
 async def reject_candidate(env: Env, request: Decide) -> Outcome[Decided, Refusal | StoreProblem]:
-    """Turn a candidate down, for good.
+    """Turn a candidate down.
 
     $ threadnote review reject review-5f0c2a9be1d34c77-1
     """
     return await _set_aside(env, request, "reject", "rejected")
+
+
+@operation(Decide, "writes")
+async def reopen_candidate(env: Env, request: Decide) -> Outcome[Decided, Refusal | StoreProblem]:
+    """Take back a rejection.
+
+    $ threadnote review reopen review-5f0c2a9be1d34c77-1
+    """
+
+    def step(tx: Transaction, review: Review, old: Candidate) -> Outcome[Decided, Refusal]:
+        if old.is_open:
+            return Success(_decided(review, old))
+        if old.state == "applied":
+            return Failure(CandidateSettled(old.id, old.state))
+        return Success(_recorded(env, tx, "refresh", review, evolve(old, state="pending")))
+
+    return await _decide(env, request, step)
 
 
 async def _set_aside(

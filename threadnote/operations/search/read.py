@@ -32,7 +32,7 @@ from threadnote.pure.memory.draft import Name, tidy_name
 from threadnote.pure.memory.journal import Entry, replay
 from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status
 from threadnote.pure.memory.problems import NoteNotFound
-from threadnote.pure.memory.summary import JudgedNote, judged_fields, seen_of
+from threadnote.pure.memory.summary import JudgedNote, judged_fields, origin_of, seen_of
 from threadnote.pure.memory.uri import folder_prefix
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.paging import next_offset
@@ -56,6 +56,7 @@ class ReadNote(Note):
     anchors: tuple[str, ...] = ()
     changes: tuple[CodeChange, ...] = ()
     seen: str = ""
+    origin: str | None = None
 
 
 @operation(Read, "reads")
@@ -82,6 +83,7 @@ async def read(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Read) -> 
         anchors=judged.code.anchors,
         changes=judged.code.changes,
         seen=seen_of(note, judged),
+        origin=origin_of(note),
     )
 
 

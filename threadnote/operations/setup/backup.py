@@ -70,4 +70,4 @@ async def destination(
         return invalid("path", "must be a regular file or a folder")
     if isinstance(stat, Success) and not replace:
         return invalid("path", f"{path} exists; choose another name, or replace it with --force")
-    return Success(path)
+    return Success(path.absolute())

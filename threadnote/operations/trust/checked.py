@@ -26,6 +26,7 @@ class CheckedNote(JudgedNote):
     anchors: tuple[str, ...]
     changes: tuple[CodeChange, ...]
     seen: str
+    version: int = 0
 
 
 def most_doubted_first(judged: Iterable[tuple[Note, Judgement]]) -> list[CheckedNote]:
@@ -36,6 +37,7 @@ def most_doubted_first(judged: Iterable[tuple[Note, Judgement]]) -> list[Checked
             anchors=judgement.code.anchors,
             changes=judgement.code.changes,
             seen=seen_of(note, judgement),
+            version=note.version,
         )
         for note, judgement in judged
     ]

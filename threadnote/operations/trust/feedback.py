@@ -1,5 +1,6 @@
 """feedback: tell recall what it got right and wrong."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -9,15 +10,24 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project, Ref, as_optional_path
 from threadnote.operations.memory.project_names import claim_project, project_of, repository_at
+from threadnote.operations.memory.seen import Seen, unchanged
 from threadnote.operations.operation import operation
 from threadnote.operations.trust.grounds import MARKS
 from threadnote.pure.chaining import flattened
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.problems import NoteNotFound
+from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.redaction import redact
 from threadnote.pure.shape import Spec
-from threadnote.pure.trust.feedback import Marks, in_force, mark, with_mark, without_pin
+from threadnote.pure.trust.feedback import (
+    MOST_MARKS,
+    Marks,
+    in_force,
+    mark,
+    passed_on,
+    with_mark,
+    without_pin,
+)
 
 MOST_RATED = 5000
 
@@ -35,6 +45,7 @@ class Feedback:
     query: Annotated[
         str, Spec("The question that recalled it. Its text is not stored.", maximum=20_000)
     ] = ""
+    seen: Seen = ()
     project: Project = None
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
@@ -54,7 +65,7 @@ class Rated:
 @operation(Feedback, "writes")
 async def feedback(
     env: Env, request: Feedback
-) -> Outcome[Rated, Invalid | NoteNotFound | StoreProblem]:
+) -> Outcome[Rated, Invalid | NoteChanged | NoteNotFound | StoreProblem]:
     """Say whether a recalled note helped.
 
     useful and dismiss move it up or down for similar questions. wrong takes it off first place and
@@ -70,9 +81,11 @@ async def feedback(
     repository, now = repository_at(env, request.cwd), env.time.now()
     named = request.project and redact(request.project)[0]
 
-    def store(tx: Transaction) -> Outcome[Rated, Invalid | NoteNotFound]:
+    def store(tx: Transaction) -> Outcome[Rated, Invalid | NoteChanged | NoteNotFound]:
         if (note := tx.notes.find(request.ref)) is None:
             return Failure(NoteNotFound(request.ref))
+        if isinstance(changed := unchanged(tx, request.seen), Failure):
+            return changed
         project = note.project or claim_project(tx, named, repository)
         old = tx.records.get(MARKS, note.id) or Marks()
         if action == "pin" and project is None:
@@ -142,6 +155,13 @@ def pinned_notes(tx: Transaction, project: str | None) -> list[Note]:
         for key in pins
         if (note := notes.get(key)) and note.status == "active" and note.project in (project, None)
     ]
+
+
+def inherit_marks(tx: Transaction, note: Note, sources: Sequence[Note], now: datetime) -> None:
+    marks = tx.records.get_many(MARKS, [source.id for source in sources])
+    passed = [it for each in sources for it in passed_on(marks.get(each.id, Marks()), each, note)]
+    if passed:
+        _keep(tx, note, Marks(tuple(sorted(passed, key=lambda it: it.at))[-MOST_MARKS:]), now)
 
 
 def _keep(tx: Transaction, note: Note, marks: Marks, now: datetime) -> None:

@@ -23,6 +23,7 @@ class Ballot:
     """Decisions, each with its comment, about a graph as it was at `step`, or else as it is.
 
     `phases` decide for whole types of atom, or for one by its id. `overall` is for the rest.
+    Atoms approved `unseen`, as by "approve all", keep any rejection that they have.
     """
 
     graph: str
@@ -31,6 +32,7 @@ class Ballot:
     decisions: Mapping[str, tuple[Decision, str]] = field(factory=dict)
     phases: Mapping[str, Phase] = field(factory=dict)
     overall: ApprovalStatus = "PENDING"
+    unseen: frozenset[str] = frozenset()
 
 
 @frozen
@@ -51,6 +53,7 @@ class _Body:
     rejections: Sequence[_Rejection] = ()
     approvedNodes: Sequence[str] = ()
     comments: Mapping[str, Comment] = field(factory=dict)
+    inBulk: Sequence[str] = ()
     graphKey: str | None = None
     step: int | None = None
 
@@ -75,7 +78,9 @@ def _only_fields_of(record: type[Any], given: Mapping[str, Any]) -> dict[str, An
 
 
 def _ballot_of(body: _Body) -> Ballot:
-    ballot = Ballot(graph=body.sessionId, key=body.graphKey, step=body.step)
+    ballot = Ballot(
+        graph=body.sessionId, key=body.graphKey, step=body.step, unseen=frozenset(body.inBulk)
+    )
     if body.status == "approved" or body.status == "rejected":
         return evolve(ballot, decisions={body.atomId or "": (body.status, body.comment)})
     decisions: dict[str, tuple[Decision, str]] = {
@@ -101,6 +106,8 @@ def decided(graph: Graph, ballot: Ballot, at: datetime, source: str) -> tuple[Gr
         atom = graph.atoms.get(name)
         if atom is None or atom.edited > step:
             outdated.append(name)
+        elif name in ballot.unseen and atom.verdict:
+            continue
         elif atom.verdict is None or atom.verdict.at <= at:
             verdict = Verdict(decision=decision, comment=comment, at=at, source=source)
             changed += [evolve(atom, verdict=verdict)] if verdict != atom.verdict else []

@@ -36,9 +36,22 @@ class Judged:
     standings: Mapping[str, Standing]
 
     @property
+    def undermined(self) -> set[str]:
+        """The atoms that rest, at any remove, on one that was rejected."""
+        atoms = self.graph.atoms.values()
+        edge = {it.id for it in atoms if it.verdict and it.verdict.decision == "rejected"}
+        found: set[str] = set()
+        while edge:
+            edge = {it.id for it in atoms if not it.refutes and edge & {*it.dependencies}} - found
+            found |= edge
+        return found
+
+    @property
     def verified_conclusions(self) -> list[Atom]:
+        undermined = self.undermined
         conclusions = (each for each in self.graph.atoms.values() if each.type == "conclusion")
-        return [each for each in conclusions if self.standings[each.id].is_verified]
+        standing = (each for each in conclusions if each.id not in undermined)
+        return [each for each in standing if self.standings[each.id].is_verified]
 
     @property
     def best(self) -> Atom | None:

@@ -28,6 +28,7 @@ MOST_MARKS = 32
 _HALF_LIFE = timedelta(days=90)
 _REPEAT_WITHIN = timedelta(hours=1)
 _MOST_TERMS = 32
+_STILL_SAID = 0.85
 _AGAINST = ("dismiss", "wrong")
 # Questions count as the same from this likeness up, and as unrelated from the other down.
 _SAME, _UNRELATED = 0.5, 0.2
@@ -84,6 +85,16 @@ def with_mark(old: Marks, new: Mark) -> Marks:
     pins = [each for each in (*kept, new) if each.rating == "pin"][-MOST_MARKS:]
     others = [each for each in (*kept, new) if each.rating != "pin"][-MOST_MARKS:]
     return Marks((*pins, *others))
+
+
+def passed_on(marks: Marks, source: Note, merged: Note) -> Iterator[Mark]:
+    """A source's pins, and its being wrong for as long as the merged note still says it."""
+    said = subject_terms(source.text)
+    is_kept = len(said & subject_terms(merged.text)) >= _STILL_SAID * len(said)
+    for each in marks.marks:
+        is_wrong = each.rating == "wrong" and each.wording == mark_of(source.text)
+        if each.rating == "pin" or (is_wrong and is_kept):
+            yield evolve(each, wording=mark_of(merged.text))
 
 
 def without_pin(old: Marks, project: str | None) -> Marks:

@@ -41,7 +41,9 @@ def edit(ref: str, as_json: bool) -> None:
         if text.rstrip() == note.text.rstrip():
             stored = True
             return click.echo("Nothing was changed.", err=True)
-        done = run(lambda env: remember(env, text, replace=note.id, if_version=note.version))
+        done = run(
+            lambda env: remember(env, text, replace=note.id, if_version=note.version, by_user=True)
+        )
         result, stored = output.value_of(done, as_json), True
     except OSError as error:
         raise click.FileError(file.name, error.strerror) from None

@@ -205,7 +205,8 @@ def forwarding(
     own names for these, are accepted too. Without a `cwd`, the connection's is used. `ignored`
     arguments are those of the tool's original that have no work to do here.
     """
-    fields = {each.name: each for each in fields_of(operation.request)}
+    # An agent cannot vouch for its own words.
+    fields = {it.name: it for it in fields_of(operation.request) if it.name != "by_user"}
     listed = {k: _argument(v) for k, v in arguments.items()}
     spelled = {argument.field: spelling for spelling, argument in listed.items()}
     unlisted = {each: Argument(each) for each in fields if each not in spelled.keys() | listed}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
@@ -17,12 +17,14 @@ from threadnote.operations.review import decisions, reviews
 from threadnote.operations.setup import backup, repair
 from threadnote.operations.trust import feedback
 from threadnote.operations.trust.check import Checked, check
-from threadnote.operations.trust.confirm import Confirmed, confirm
+from threadnote.operations.trust.confirm import ChangedSinceShown, Confirmed, confirm
 from threadnote.operations.workflow import control as runs
 from threadnote.operations.workflow.reports import RunSummary
 from threadnote.pure.code.assessment import DOUBTFUL
 from threadnote.pure.loosening import loosen
-from threadnote.pure.outcome import Failure
+from threadnote.pure.memory.problems import NoteChanged
+from threadnote.pure.outcome import Failure, Problem
+from threadnote.pure.review.review import ReviewChanged, TargetChanged
 from threadnote.pure.shape import fields_of
 from threadnote.surfaces.web.addresses import local
 from threadnote.surfaces.web.visit import Notice, Visit
@@ -30,6 +32,8 @@ from threadnote.surfaces.web.visit import Notice, Visit
 R = TypeVar("R")
 
 _TYPED = ("text", "answer", "comment", "description")
+_APPROVED = "Approved."
+_OUTDATED = "That has changed since it was shown, so nothing was done. This is how it stands now."
 _RATINGS = {
     "useful": "Marked useful. It will rank higher for questions like this.",
     "dismiss": "Dismissed. It will rank lower for questions like this.",
@@ -55,10 +59,25 @@ def removed_secrets(kinds: tuple[str, ...]) -> str:
 
 
 def _confirmed(result: Confirmed) -> Notice:
+    if result.undone:
+        return Notice("Took back the confirmation.")
     if result.evidence_state in ("stale", "refuted"):
         return Notice("Only a passing run of its tests can settle this note.", "warn")
-    undo = ("restore", {"ref": result.id, "version": result.version - 1})
-    return Notice("Confirmed against the present code.", undo=undo if result.changed else None)
+    ids = [each.id for each in (result, *result.others) if each.changed]
+    undo = ("confirm", {"ref": ids[:1], "others": ids[1:], "undo": "true"})
+    return Notice("Confirmed against the present code.", undo=undo if ids else None)
+
+
+def _forgotten(result: lifecycle.Forgotten) -> Notice:
+    said = (
+        f"Forgotten, with {len(result.erased):,} of its copies." if result.erased else "Forgotten."
+    )
+    return Notice(" ".join([said, *result.warnings]), "warn" if result.warnings else "good")
+
+
+def _settled(result: conflicts.Settled) -> Notice:
+    said = "Settled. The other note is superseded, and keeps its history."
+    return Notice(said, undo=("restore", {"ref": result.superseded[0].id}))
 
 
 def _tested(result: Checked) -> Notice:
@@ -77,7 +96,10 @@ def _decided(said: str) -> Callable[[approval.Approval], Notice]:
     def report(result: approval.Approval) -> Notice:
         if result.outdated:
             names = ", ".join(result.outdated)
-            return Notice(f"{names} changed after you opened the page. Look again.", "warn")
+            return Notice(f"{names} changed after you opened the page. Look again.", "bad")
+        if said == _APPROVED and result.rejected:
+            names = ", ".join(each.atom for each in result.rejected)
+            return Notice(f"{said} The rejection of {names} stands.", "warn")
         return Notice(said)
 
     return report
@@ -88,31 +110,27 @@ ACTIONS: Mapping[str, Action[Any]] = {
         lifecycle.archive, lambda it: Notice("Archived.", undo=("restore", {"ref": it.id}))
     ),
     "restore": Action(lifecycle.restore, lambda _: Notice("Restored.")),
-    "forget": Action(
-        lifecycle.forget,
-        lambda it: Notice(
-            " ".join(["Forgotten.", *it.warnings]), "warn" if it.warnings else "good"
-        ),
-    ),
+    "forget": Action(lifecycle.forget, _forgotten),
     "confirm": Action(confirm, _confirmed),
     "check": Action(check, _tested, runs_code=True),
     "feedback": Action(feedback.feedback, lambda it: Notice(_RATINGS[it.action])),
     "relate": Action(relations.relate, lambda it: Notice("Linked." + removed_secrets(it.redacted))),
     "unrelate": Action(relations.unrelate, lambda _: Notice("Removed the link.")),
-    "settle": Action(
-        conflicts.settle_conflict,
-        lambda _: Notice("Settled. The other note is superseded, and keeps its history."),
-    ),
+    "settle": Action(conflicts.settle_conflict, _settled),
     "dismiss": Action(conflicts.dismiss_conflict, lambda _: Notice("Kept both notes.")),
     "approve": Action(
         decisions.approve_candidate, lambda it: Notice("Approved." + removed_secrets(it.redacted))
     ),
-    "reject": Action(decisions.reject_candidate, lambda _: Notice("Rejected.")),
+    "reject": Action(
+        decisions.reject_candidate,
+        lambda it: Notice("Rejected.", undo=("reopen", {"candidate": it.candidate_id})),
+    ),
+    "reopen": Action(decisions.reopen_candidate, lambda _: Notice("It waits again.")),
     "refresh": Action(reviews.refresh_review, lambda _: Notice("Compared again.")),
     "update-guide": Action(
         guides.update_guide, lambda it: Notice("Saved the guide." + removed_secrets(it.redacted))
     ),
-    "approve-atoms": Action(approval.approve, _decided("Approved.")),
+    "approve-atoms": Action(approval.approve, _decided(_APPROVED)),
     "reject-atoms": Action(approval.reject, _decided("Sent back to the agent.")),
     "save-conclusion": Action(
         conclusions.save_conclusion,
@@ -138,10 +156,20 @@ async def act(visit: Visit) -> Response:
     if (action := ACTIONS.get(visit.subject)) is None:
         raise HTTPException(404)
     outcome = await action.operation.run(visit.env, _arguments(visit, action))
-    if isinstance(outcome, Failure):
+    failed = isinstance(outcome, Failure)
+    notice = _refusal(outcome.failure()) if failed else action.report(outcome.unwrap())
+    if notice.tone == "bad":
         typed = "\n".join(filter(None, map(visit.given, _TYPED)))
-        return visit.go(visit.back(), Notice(outcome.failure().message, "bad", typed=typed))
-    return visit.go(local(visit.form.get("then"), visit.back()), action.report(outcome.unwrap()))
+        return visit.go(visit.back(), evolve(notice, typed=typed))
+    return visit.go(local(visit.form.get("then"), visit.back()), notice)
+
+
+def _refusal(problem: Problem) -> Notice:
+    """Versions and revisions mean nothing to someone who can see the page."""
+    is_outdated = isinstance(
+        problem, NoteChanged | ReviewChanged | TargetChanged | ChangedSinceShown
+    )
+    return Notice(_OUTDATED if is_outdated else problem.message, "bad")
 
 
 def _arguments(visit: Visit, action: Action[Any]) -> dict[str, object]:

@@ -51,7 +51,7 @@ class RequireSignIn:
             return None
         known = same_secret(request.cookies.get(cookie_name(request, "pass"), ""), self._pass)
         if reading and path != EVENTS and "token" in request.query_params:
-            if bearer or known or same_secret(request.query_params["token"].strip(), self._token):
+            if bearer or known or same_secret(_token_in(request), self._token):
                 return self._welcome(request)
             return _form(request, refused=True)
         if bearer:
@@ -75,10 +75,18 @@ class RequireSignIn:
         return response
 
 
+def _token_in(request: Request) -> str:
+    """People paste the whole of the printed link."""
+    return request.query_params["token"].rpartition("token=")[2].partition("&")[0].strip()
+
+
 def _form(request: Request, *, refused: bool) -> Response:
     reading = request.method in ("GET", "HEAD")
     kept = [pair for pair in request.query_params.multi_items() if pair[0] != "token"]
-    context = {"refused": refused, "action": "" if reading else "/", "kept": kept}
+    # An editor keeps its draft in the browser, and shows it again.
+    unsaved = not reading and request.scope["path"].startswith("/notes/")
+    action = "" if reading or unsaved else "/"
+    context = {"refused": refused, "action": action, "kept": kept, "unsaved": unsaved}
     response = html_response("sign_in.html", context, 401)
     response.headers["WWW-Authenticate"] = "Bearer"
     return response

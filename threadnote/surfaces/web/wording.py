@@ -2,21 +2,27 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+import shlex
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from typing import Protocol
 
 from markupsafe import Markup
 
+from threadnote.operations.search.read import ReadNote
+from threadnote.operations.trust.checked import CheckedNote
+from threadnote.operations.workflow.reports import RunSummary
+from threadnote.pure.code.assessment import DOUBTFUL
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.revision import default_title
-from threadnote.pure.memory.summary import Summary
+from threadnote.pure.memory.summary import DOUBTED, Summary, origin_of
 from threadnote.pure.search.hits import Hit, Reason
 
 _UNITS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3600))
 _TONES = {
     "good": "fresh verified high ok passed all_passed success completed approved supports "
     "promising added checked",
-    "warn": "stale medium warning paused partial pending incomplete deferred stopped "
+    "warn": "stale medium warning paused partial pending incomplete deferred stopped stalled "
     "changed doubted",
     "bad": "missing refuted low failed some_failed failure rejected contradicts conflict "
     "needs_revision removed",
@@ -26,6 +32,13 @@ _TONE_OF = {state: tone for tone, states in _TONES.items() for state in states.s
 _MOST_JSON = 20_000
 _NEXT_STEP = re.compile(r"\bnext_step: (.+?)(?: (?:blockers|tests|outcome|repo): |$)")
 _CODE = re.compile(r"`([^`]+)`")
+
+
+class Disagreement(Protocol):
+    @property
+    def before(self) -> str: ...
+    @property
+    def after(self) -> str: ...
 
 
 def tone(state: str) -> str:
@@ -96,6 +109,57 @@ def with_code(line: str) -> Markup:
     return Markup().join(Markup("<code>{}</code>").format(it) if n % 2 else it for n, it in parts)
 
 
+def disputed(line: str, changes: Sequence[Disagreement]) -> Markup:
+    """A note's words, with those marked that the code no longer bears out."""
+    parts = enumerate(_CODE.split(line))
+    said = [each.before for each in changes]
+    return Markup().join(
+        Markup("<code>{}</code>").format(_marked(it, said)) if n % 2 else _marked(it, said)
+        for n, it in parts
+    )
+
+
+def disputed_line(line: str, changes: Sequence[Disagreement]) -> Markup:
+    """A line of a diff, with what went or came marked."""
+    sides = {"-": [it.before for it in changes], "+": [it.after for it in changes]}
+    return _marked(line, sides.get(line[:1], []))
+
+
+def _marked(text: str, words: Iterable[str]) -> Markup:
+    bare = sorted({each.strip("`'\"") for each in words} - {""}, key=len, reverse=True)
+    pattern = rf"(?<!\w)({'|'.join(map(re.escape, bare))})(?!\w)"
+    parts = enumerate(re.split(pattern, text) if bare else [text])
+    return Markup().join(Markup("<mark>{}</mark>").format(it) if n % 2 else it for n, it in parts)
+
+
+def needs_a_run(note: CheckedNote | ReadNote) -> bool:
+    """Whether its doubt comes from its tests alone, which no confirmation can settle."""
+    unsettled = [each.cite for each in note.evidence if each.state in DOUBTFUL]
+    in_code = any(not it.is_test and it.doubt >= DOUBTED for it in note.changes)
+    return bool(unsettled) and not in_code and all(it.startswith("test:") for it in unsettled)
+
+
+def origin(note: Note) -> str:
+    """Without a source, nothing says whether a person or an agent typed it."""
+    if theirs := origin_of(note):
+        return theirs
+    if note.authority == "user_approved":
+        return "written or approved by a person"
+    return f"an agent, {note.source}" if note.source else "not stated"
+
+
+def run_state(run: RunSummary, now: datetime) -> str:
+    return "stalled" if run.lease_until and run.lease_until < now else run.status
+
+
+def resume_command(run: RunSummary) -> str:
+    return shlex.join(["threadnote", "workflow", "resume", run.id])
+
+
+def without_version(origin: str) -> str:
+    return re.sub(r"@\d+$", "", origin)
+
+
 def relation(kind: str) -> str:
     """Support is stored without a direction, so its label must not suggest one."""
     return "Agrees with" if kind == "supports" else words(kind).capitalize()
@@ -116,5 +180,6 @@ FILTERS: dict[str, Callable[..., object]] = {
     for each in (
         *(tone, words, number, counted, percent, ago, as_json),
         *(headline, gist, body, with_code, relation, explained, weightiest),
+        *(disputed, disputed_line, needs_a_run, origin, run_state, resume_command, without_version),
     )
 }

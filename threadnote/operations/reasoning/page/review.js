@@ -56,7 +56,22 @@ function decide(card, decision) {
   all("button", card).forEach((it) => it.setAttribute("aria-pressed", it.value === decision));
 }
 
+// The page is a file, made once. Without this, a reload would show what was sent as undecided.
+const KEPT = `threadnote ${page.key} ${page.step}`;
+const stateOf = (card) => [card.dataset.atom, [card.dataset.decision, commentOn(card).value, card.dataset.bulk]];
+
+function restore() {
+  const kept = JSON.parse(sessionStorage.getItem(KEPT) ?? "{}");
+  for (const card of cards.filter((it) => Object.hasOwn(kept, it.dataset.atom))) {
+    const [decision, comment, bulk] = kept[card.dataset.atom];
+    decide(card, decision);
+    commentOn(card).value = comment;
+    card.dataset.bulk = bulk ?? "";
+  }
+}
+
 function tally() {
+  sessionStorage.setItem(KEPT, JSON.stringify(Object.fromEntries(cards.map(stateOf))));
   const [approved, rejected, pending] = ["approved", "rejected", "pending"].map((it) => having(it).length);
   byId("tally").textContent = `${approved} approved · ${rejected} rejected · ${pending} undecided`;
   byId("outcome").textContent = "";
@@ -74,6 +89,7 @@ function review() {
     status: rejected.length ? "NEEDS_REVISION" : whole,
     timestamp: new Date().toISOString(),
     approvedNodes: approved.map((card) => card.dataset.atom),
+    inBulk: approved.filter((card) => card.dataset.bulk).map((card) => card.dataset.atom),
     comments: Object.fromEntries(approved.map((card) => [card.dataset.atom, commentOn(card).value])),
     rejections: rejected.map((card) => ({ nodeId: card.dataset.atom, feedback: commentOn(card).value })),
   });
@@ -98,6 +114,12 @@ function download(body) {
 }
 
 async function send() {
+  const unsettled = having("pending").find((card) => commentOn(card).value.trim());
+  if (unsettled) {
+    commentOn(unsettled).focus();
+    byId("outcome").textContent = `Not sent: ${unsettled.dataset.atom} has a comment. Approve or reject it, so that the comment goes too.`;
+    return;
+  }
   const body = review();
   byId("outcome").textContent = "Sending…";
   byId("outcome").textContent = page.callback
@@ -119,6 +141,7 @@ for (const card of cards) {
   for (const button of all("button", card)) {
     button.addEventListener("click", () => {
       decide(card, button.value);
+      card.dataset.bulk = "";
       tally();
       if (button.value === "rejected") commentOn(card).focus();
     });
@@ -129,10 +152,14 @@ for (const button of all("[data-zoom]")) {
   button.addEventListener("click", () => zoomTo(zoom === "fit" ? fittingScale() : scale * zoom));
 }
 byId("rest").addEventListener("click", () => {
-  having("pending").forEach((card) => decide(card, "approved"));
+  for (const card of having("pending")) {
+    decide(card, "approved");
+    card.dataset.bulk = "yes";
+  }
   tally();
 });
 byId("send").addEventListener("click", send);
 byId("theme").addEventListener("click", switchTheme);
+restore();
 tally();
 zoomTo(Math.max(READABLE, Math.min(1, (byId("canvas").offsetWidth - 16) / svg.viewBox.baseVal.width)));

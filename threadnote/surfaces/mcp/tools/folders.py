@@ -76,6 +76,7 @@ ARCHIVE_CONTEXT = forwarding(
 class _Forget:
     uri: Ref
     recursive: Annotated[bool, Spec("Every note under this folder URI")] = False
+    withCopies: Annotated[bool, Spec("Also the notes that hold its words")] = False
 
 
 @fallible
@@ -83,8 +84,9 @@ async def _forget(ok: Ok[Problem], connection: Connection, sent: _Forget) -> Rep
     if sent.recursive:
         many = ok(await forget_folder(connection.env, sent.uri))
         return _forgotten(sent.uri, len(many.ids), many.warnings)
-    one = ok(respelled(await forget(connection.env, sent.uri), {"ref": "uri"}))
-    return _forgotten(one.uri, 1, one.warnings)
+    done = await forget(connection.env, sent.uri, with_copies=sent.withCopies)
+    one = ok(respelled(done, {"ref": "uri"}))
+    return _forgotten(one.uri, 1 + len(one.erased), one.warnings)
 
 
 def _forgotten(uri: str, count: int, warnings: tuple[str, ...]) -> Reply:

@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from threadnote.operations.ai.consolidate import consolidate
 from threadnote.operations.knowledge.merge import merge
+from threadnote.operations.memory.project_names import project_of, repository_at
 from threadnote.operations.memory.remember import Remembered, remember
 from threadnote.operations.memory.write import ENRICHED
 from threadnote.operations.search.read import ReadNote, history, read
@@ -19,9 +20,11 @@ from threadnote.surfaces.web.actions import removed_secrets
 from threadnote.surfaces.web.diffs import changes_between
 from threadnote.surfaces.web.pages.notes import read_subject
 from threadnote.surfaces.web.pages.search import comma_separated
+from threadnote.surfaces.web.responses import need
 from threadnote.surfaces.web.visit import Notice, Visit
 
 _MOST_MERGED = 100
+_FIELDS = ("text", "title", "tags", "cites", "kind", "type")
 
 
 @frozen(kw_only=True)
@@ -34,6 +37,7 @@ class Typed:
     cites: str = ""
     kind: str = "durable"
     type: str = "fact"
+    project: str = ""
     version: int | None = None
 
 
@@ -50,8 +54,8 @@ def _as_stored(note: Note) -> Typed:
 
 
 def _as_sent(visit: Visit) -> Typed:
-    texts = {name: visit.given(name) for name in ("text", "title", "tags", "cites", "kind", "type")}
-    return Typed(**texts, version=visit.integer("version"))
+    texts = {name: visit.given(name) for name in _FIELDS}
+    return Typed(**texts, project=visit.given("into"), version=visit.integer("version"))
 
 
 def _arguments(typed: Typed, stored: Typed) -> dict[str, Any]:
@@ -59,7 +63,7 @@ def _arguments(typed: Typed, stored: Typed) -> dict[str, Any]:
     changes: dict[str, Any] = {
         "title": typed.title.strip() or default_title(typed.text),
         "tags": comma_separated(typed.tags),
-        "cites": [line.strip() for line in typed.cites.splitlines() if line.strip()],
+        "cites": _lines(typed.cites),
         "kind": typed.kind,
         "type": typed.type,
     }
@@ -74,7 +78,9 @@ async def _editor(visit: Visit, note: Note | None, typed: Typed, **context: obje
 
 
 async def blank(visit: Visit) -> Response:
-    return await _editor(visit, None, Typed())
+    return await _editor(
+        visit, None, Typed(project=visit.project or await _project_here(visit) or "")
+    )
 
 
 async def edit(visit: Visit) -> Response:
@@ -84,31 +90,64 @@ async def edit(visit: Visit) -> Response:
 
 async def create(visit: Visit) -> Response:
     typed = _as_sent(visit)
-    arguments = {**_arguments(typed, Typed()), **visit.scope, "cwd": visit.cwd}
+    # A post without the field goes to the project being looked at.
+    project = typed.project.strip() if "into" in visit.form else visit.project
+    is_here = project and project == await _project_here(visit)
+    where = {"project": None if is_here else project or None, "all_projects": not project}
+    arguments = {**_arguments(typed, Typed()), **where, "by_user": True, "cwd": visit.cwd}
     outcome = await remember.run(visit.env, arguments)
     if isinstance(outcome, Failure):
         return await _editor(visit, None, typed, problem=outcome.failure().message)
     return _saved(visit, outcome.unwrap())
 
 
+async def _project_here(visit: Visit) -> str | None:
+    """The name that the server's repository has, or would get with its first note."""
+    repository = repository_at(visit.env, visit.cwd)
+    return need(await visit.env.store.read(lambda tx: project_of(tx, None, repository)))
+
+
 async def save(visit: Visit) -> Response:
     typed, found = _as_sent(visit), await read(visit.env, visit.subject, cwd=visit.cwd)
     if isinstance(found, Failure):
         problem = f"{found.failure().message} Saving now makes a new note of your text."
+        typed = evolve(typed, project=visit.project or await _project_here(visit) or "")
         return await _editor(visit, None, typed, problem=problem)
     note = found.unwrap()
     target = {"replace": note.id, "if_version": typed.version or 0, "status": note.status}
     arguments = {**_arguments(typed, _as_stored(note)), **target, "cwd": visit.cwd}
+    arguments["by_user"] = arguments["text"] != note.text
     outcome = await remember.run(visit.env, arguments)
     if not isinstance(outcome, Failure):
         return _saved(visit, outcome.unwrap())
     if not isinstance(outcome.failure(), NoteChanged):
         return await _editor(visit, note, typed, problem=outcome.failure().message)
+    opened = await visit.env.store.read(lambda tx: tx.notes.at(note.id, typed.version or 1))
+    base, latest = _as_stored(need(opened) or note), _as_stored(note)
     revisions = (await visit.ask(history, note.id)).revisions
-    seen = next((each for each in revisions if each.version == typed.version), revisions[0])
-    latest = revisions[-1]
-    theirs = {"revision": latest, "changes": changes_between(seen.text, latest.text)}
-    return await _editor(visit, note, evolve(typed, version=latest.version), theirs=theirs)
+    theirs = {
+        "revisions": [it for it in revisions if it.version > (base.version or 0)] or revisions[-1:],
+        "changes": {
+            name: changes_between(getattr(base, name), getattr(latest, name))
+            for name in _FIELDS
+            if getattr(base, name) != getattr(latest, name)
+        },
+    }
+    return await _editor(visit, note, _rebased(typed, base, latest), theirs=theirs)
+
+
+def _rebased(typed: Typed, base: Typed, latest: Typed) -> Typed:
+    """The latest version with only what the user changed. Lists are merged item by item."""
+    mine = {name: it for name in _FIELDS if (it := getattr(typed, name)) != getattr(base, name)}
+    for name, split, gap in (("tags", comma_separated, ", "), ("cites", _lines, "\n")):
+        ours, old, theirs = (split(getattr(each, name)) for each in (typed, base, latest))
+        kept = [each for each in theirs if each in ours or each not in old]
+        mine[name] = gap.join(dict.fromkeys([*kept, *(each for each in ours if each not in old)]))
+    return evolve(latest, **mine)
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 def _saved(visit: Visit, result: Remembered) -> Response:
@@ -184,6 +223,7 @@ async def save_merge(visit: Visit) -> Response:
         title=visit.given("title").strip() or None,
         project=into,
         all_projects=into is None,
+        by_user=True,
     )
     if isinstance(outcome, Failure):
         return await _merger(visit, sources, text, outcome.failure().message)

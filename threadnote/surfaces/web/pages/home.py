@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from threadnote.operations.knowledge.stats import HealthPoint, analytics
 from threadnote.operations.links.conflicts import conflicts
+from threadnote.operations.lint.lint import lint
 from threadnote.operations.reasoning.reports import list_graphs
 from threadnote.operations.review.reviews import reviews
 from threadnote.operations.search.read import list_notes, read
@@ -14,8 +15,10 @@ from threadnote.operations.trust.doubts import doubts
 from threadnote.operations.workflow.reports import list_runs
 from threadnote.pure.briefing.brief import last_handoff
 from threadnote.pure.handoff.text import is_snapshot
+from threadnote.pure.memory.summary import DOUBTED
 from threadnote.pure.outcome import invalid
-from threadnote.pure.paging import next_offset
+from threadnote.pure.paging import next_offset, page_of
+from threadnote.surfaces.web.groups import by_cause
 from threadnote.surfaces.web.responses import need
 from threadnote.surfaces.web.visit import Visit
 
@@ -37,8 +40,18 @@ class Tray:
 
 async def _doubts(visit: Visit, limit: int, offset: int) -> Tray:
     page = await visit.ask(doubts, limit=limit, offset=offset, cwd=visit.cwd, **visit.scope)
-    caveat = f"Examined {page.examined:,} of the {page.citing:,} notes with citations."
-    return Tray(page.memories, page.total, page.next_offset, caveat * (page.examined < page.citing))
+    caveat = f"Examined {page.examined:,} of the {page.citing:,} notes that are tied to code."
+    groups = by_cause(page.memories)
+    return Tray(groups, page.total, page.next_offset, caveat * (page.examined < page.citing))
+
+
+async def _findings(visit: Visit, limit: int, offset: int) -> Tray:
+    """None outside a repository."""
+    linted = (await lint(visit.env, cwd=visit.cwd)).value_or(None)
+    found = [each for each in (linted.statements if linted else ()) if each.doubt >= DOUBTED]
+    found.sort(key=lambda each: -each.doubt)
+    page = page_of(found, offset, limit)
+    return Tray(page, len(found), next_offset(offset, len(page), len(found)))
 
 
 async def _conflicts(visit: Visit, limit: int, offset: int) -> Tray:
@@ -89,11 +102,14 @@ async def home(visit: Visit) -> Response:
 
 async def inbox(visit: Visit) -> Response:
     """Without `show`, it opens at the first tray that has anything in it."""
-    if (name := visit.given("show")) and name not in _TRAYS:
-        need(invalid("show", f"must be one of {', '.join(_TRAYS)}"))
+    # Linting takes seconds in a large repository, so it waits to be asked for.
+    fills = {**_TRAYS, "findings": _findings}
+    if (name := visit.given("show")) and name not in fills:
+        need(invalid("show", f"must be one of {', '.join(fills)}"))
     trays = {
         each: await fill(visit, _IN_INBOX, visit.offset if each == name else 0)
-        for each, fill in _TRAYS.items()
+        for each, fill in fills.items()
+        if each in _TRAYS or each == name
     }
     name = name or next((each for each, tray in trays.items() if tray.total), "doubts")
     return await visit.page("inbox.html", name=name, trays=trays, page_size=_IN_INBOX)

@@ -14,6 +14,7 @@ from threadnote.pure.outcome import Success, invalid
 from threadnote.surfaces.web.diffs import changes_between
 from threadnote.surfaces.web.drawings import relation_drawing
 from threadnote.surfaces.web.responses import need
+from threadnote.operations.review.copies import copies
 from threadnote.surfaces.web.visit import PAGE_SIZE, Visit
 
 _FILTERS: dict[str, dict[str, Any]] = {
@@ -60,7 +61,9 @@ async def note(visit: Visit) -> Response:
 
 
 async def confirm_forgetting(visit: Visit) -> Response:
-    return await visit.page("forget.html", note=await read_subject(visit))
+    note = await read_subject(visit)
+    found = await visit.ask(copies, note.id)
+    return await visit.page("forget.html", note=note, copies=found.copies)
 
 
 async def history(visit: Visit) -> Response:

@@ -3,6 +3,8 @@
 
 const byId = (id) => document.getElementById(id);
 const UNREACHABLE = "The server did not answer. Is `threadnote manage` still running?";
+const SIGNED_OUT = "The server has restarted. Open the link that it printed in another tab, and go on here.";
+const stops = () => [...document.querySelectorAll("[data-stop]")];
 const TYPED_INTO = "[data-action] :is(textarea, input.grow), #live [type=search]";
 const POLL_MILLISECONDS = 3000;
 
@@ -31,7 +33,7 @@ function complain(text) {
   byId("notice").replaceChildren(notice);
 }
 
-// Acting on one item must not lose what is half typed into another.
+// Acting on one item must not lose what is half typed into another. Gives whether all was kept.
 function keepingTyped(change) {
   const fields = () => [...document.querySelectorAll(TYPED_INTO)];
   const name = (field) => {
@@ -42,34 +44,52 @@ function keepingTyped(change) {
   const edited = fields().filter((field) => field.value !== field.defaultValue);
   const typed = new Map(edited.map((field) => [name(field), field.value]));
   change();
-  for (const field of fields().filter((it) => typed.has(name(it)))) {
+  const kept = fields().filter((it) => typed.has(name(it)));
+  for (const field of kept) {
     field.value = typed.get(name(field));
     field.closest("details")?.setAttribute("open", "");
   }
+  return kept.length >= typed.size;
 }
 
 async function act(form, button) {
   // A field named "action" hides form.action.
   const target = button?.getAttribute("formaction") ?? form.getAttribute("action");
   const body = new URLSearchParams(new FormData(form, button));
+  const stop = stops().indexOf(document.activeElement);
   const { page, address, status } = await fetchPage(target, { method: "POST", body });
-  if (status === 401) return location.reload();
+  if (status === 401) return complain(SIGNED_OUT);
   if (!page.getElementById("notice")) return complain(`The server refused that (${status}).`);
-  if (page.querySelector(".notice.bad")) {
-    // The form stays as it is, with what was typed.
-    page.querySelector(".notice .field")?.remove();
-  } else {
-    form.reset();
-    keepingTyped(() => swap(page, "main"));
-    document.title = page.title;
-    if (address.pathname !== location.pathname) history.pushState(null, "", address);
-  }
+  // A refusal shows how things stand now, around what was typed.
+  if (!page.querySelector(".notice.bad")) form.reset();
+  if (keepingTyped(() => swap(page, "main"))) page.querySelector(".notice .field")?.remove();
+  document.title = page.title;
+  if (address.pathname !== location.pathname) history.pushState(null, "", address);
   swap(page, "notice");
+  if (stop >= 0) (stops()[stop] ?? stops().at(-1))?.focus();
+}
+
+// By the second click of a double one, the next item's button may have moved under the pointer.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("[data-action] button")) event.preventDefault();
+}, true);
+
+// A draft outlives its page, as when the server has restarted and asks to be signed in again.
+const DRAFT = `draft ${location.pathname}`;
+const draft = document.querySelector("[data-draft][data-kept]");
+const unsaved = draft && sessionStorage.getItem(DRAFT);
+if (unsaved && !draft.dataset.draft) {
+  for (const [name, value] of new URLSearchParams(unsaved)) draft.elements[name].value = value;
+  draft.dataset.draft = "unsaved";
+}
+for (const key of Object.keys(sessionStorage).filter((it) => it.startsWith("draft "))) {
+  sessionStorage.removeItem(key);
 }
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (form.matches("[data-draft]")) form.dataset.draft = "";
+  if (form === draft) sessionStorage.setItem(DRAFT, new URLSearchParams(new FormData(form)));
   // A model's draft, or a look at every note, can take a minute.
   if (!form.matches("[data-action]") && form.method === "post") form.ariaBusy = "true";
   if (!form.matches("[data-action]")) return;
@@ -109,13 +129,23 @@ document.addEventListener("input", ({ target }) => {
   if (target.form?.matches("[data-draft]")) target.form.dataset.draft = "unsaved";
 });
 
+// What cannot be refreshed must not go on looking current.
+function outOfDate(why) {
+  const callout = Object.assign(document.createElement("p"), { className: "callout bad", role: "alert" });
+  callout.textContent = `This page is out of date. ${why}`;
+  byId("live").replaceChildren(callout);
+}
+
+const refresh = coalesced(async () => {
+  const { page, status } = await fetchPage(location.href).catch(() => ({}));
+  if (!page) return outOfDate(UNREACHABLE);
+  if (status === 401) return outOfDate(SIGNED_OUT);
+  keepingTyped(() => swap(page, "live"));
+  await new Promise((done) => setTimeout(done, 200));
+});
+
 // A browser allows a host few connections, so a hidden tab gives up its stream.
 if (document.querySelector("[data-events]")) {
-  const refresh = coalesced(async () => {
-    const { page } = await fetchPage(location.href);
-    keepingTyped(() => swap(page, "live"));
-    await new Promise((done) => setTimeout(done, 200));
-  });
   let events;
   const listen = () => {
     events?.close();
@@ -125,9 +155,11 @@ if (document.querySelector("[data-events]")) {
   };
   document.addEventListener("visibilitychange", listen);
   listen();
-  // A watcher in another process, such as an agent's, stores its results but sends us no events.
-  setInterval(() => document.hidden || refresh(), POLL_MILLISECONDS);
 }
+
+// Another process, such as an agent's, stores its results but sends us no events.
+const isInUse = () => document.querySelector("#live .menu[open], #live [type=range]:active");
+if (byId("live")) setInterval(() => document.hidden || isInUse() || refresh(), POLL_MILLISECONDS);
 
 function switchTheme() {
   const root = document.documentElement;
@@ -148,16 +180,24 @@ document.addEventListener("click", ({ target }) => {
 });
 
 function moveAmongRows(event, step) {
-  const stops = [...document.querySelectorAll("#q, [data-row]")];
-  const place = stops.indexOf(event.target);
+  const rows = [...document.querySelectorAll("#q, [data-row], [data-stop]")];
+  const place = rows.indexOf(event.target);
   if (place < 0) return;
   event.preventDefault();
-  stops[place + step]?.focus();
+  rows[place + step]?.focus();
+}
+
+function workDownTheInbox({ key, target, repeat }) {
+  const stop = target.closest("[data-stop]");
+  if (key === "j" || key === "k") stops()[stops().indexOf(stop) + (key === "j" ? 1 : -1)]?.focus();
+  else if (!repeat) [...(stop?.querySelectorAll("[data-key]") ?? [])].find((it) => it.dataset.key === key)?.click();
 }
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const modified = event.ctrlKey || event.metaKey || event.altKey;
+  // A key that is held down must not decide one item after another.
+  if (event.repeat && key === "Enter" && target.closest("[data-action] button")) return event.preventDefault();
   if (key === "Enter" && modified && target.form?.matches("[data-draft]")) {
     target.form.requestSubmit();
   } else if (key === "Escape") {
@@ -169,6 +209,8 @@ document.addEventListener("keydown", (event) => {
     else byId("to-search").click();
   } else if ((key === "ArrowDown" || key === "ArrowUp") && !event.isComposing) {
     moveAmongRows(event, key === "ArrowDown" ? 1 : -1);
+  } else if (!modified && !target.matches("input, textarea, select")) {
+    workDownTheInbox(event);
   }
 });
 
