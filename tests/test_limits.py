@@ -49,6 +49,8 @@ ROWS = {
     "One of Lemma's": "operations.knowledge.from_lemma:MAX_FILE_BYTES",
     "A pack's": "pure.setup.pack:MAX_HEADER_BYTES,MAX_LINE_BYTES",
     "A shared skill": "pure.sharing.artifacts:MAX_FILES,MAX_BYTES",
+    "A test report": "pure.live.report_files:MAX_REPORT_BYTES",
+    "`.threadnote.toml`": "operations.live.own_command:MAX_PROJECT_FILE_BYTES",
     "A saved approval": "operations.reasoning.approval:MAX_BALLOT_BYTES",
     "An MCP message": "surfaces.mcp.stdio:MAX_MESSAGE_BYTES",
     "An HTTP body": "surfaces.web.guard:MAX_BODY_BYTES",

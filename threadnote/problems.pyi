@@ -68,6 +68,7 @@ from threadnote.pure.knowledge.guides import GuideNotFound as GuideNotFound
 from threadnote.pure.knowledge.sessions import NoOpenSession as NoOpenSession
 from threadnote.pure.knowledge.sessions import SessionNotFound as SessionNotFound
 from threadnote.pure.knowledge.upkeep import SuggestionNotFound as SuggestionNotFound
+from threadnote.pure.live.problems import CommandNotAllowed as CommandNotAllowed
 from threadnote.pure.memory.problems import ExternalIdTaken as ExternalIdTaken
 from threadnote.pure.memory.problems import NoteChanged as NoteChanged
 from threadnote.pure.memory.problems import NoteNotFound as NoteNotFound

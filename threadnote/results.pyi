@@ -51,6 +51,8 @@ from threadnote.operations.lint.lint import LintedStatement as LintedStatement
 from threadnote.operations.live.control import PolicyChanged as PolicyChanged
 from threadnote.operations.live.control import Ran as Ran
 from threadnote.operations.live.control import Switched as Switched
+from threadnote.operations.live.import_reports import ReportsImported as ReportsImported
+from threadnote.operations.live.own_command import CommandAllowed as CommandAllowed
 from threadnote.operations.live.reports import Choice as Choice
 from threadnote.operations.live.reports import Explanation as Explanation
 from threadnote.operations.live.reports import TestList as TestList

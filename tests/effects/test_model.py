@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.support.models import completion
+from tests.support.models import completion, serving
+from threadnote.effects.http import LiveHttp
 from threadnote.effects.model import ChatModel, ask
 from threadnote.pure.ai.provider import Provider
 from threadnote.pure.ai.rewrites import Rewritten, rewriting_prompt
@@ -38,3 +39,15 @@ async def test_the_key_appears_in_no_failure(http, clock):
     failure = (await ask(model, clock, PROMPT, 5)).failure()
     assert "401" in failure.message
     assert "hunter2" not in f"{failure.message} {model.provider} {model.fingerprint}"
+
+
+async def test_settings_that_a_model_refuses_are_left_out():
+    def script(request):
+        body = json.loads(request.body)
+        if refused := next((it for it in ("max_tokens", "temperature") if it in body), None):
+            return 400, {"error": {"message": f"Unsupported parameter: '{refused}'"}}
+        return 200, completion({"queries": [str(body["max_completion_tokens"] > 0)]})
+
+    with serving(script) as server:
+        reply = await ChatModel(LiveHttp(), Provider(url=server.url, model="m")).complete(PROMPT)
+    assert "True" in reply.unwrap()

@@ -65,6 +65,7 @@ WRITES = {
     "init": lambda it: {"apply": True, "cwd": "shop"},
     "lint": lambda it: {"fix": True, "apply": True, "cwd": "shop"},
     "reopen_candidate": lambda it: WRITES["reject_candidate"](it),
+    "live_import": lambda it: {"files": ["../junit.xml"], "cwd": "shop"},
     "seed_skills": lambda it: {},
     "add_resource": lambda it: {"path": "shop/README.md"},
     "install": lambda it: {"clients": ["claude", "codex"], "apply": True},
@@ -217,6 +218,7 @@ async def _furnish(tn, folder):
 
     made = SimpleNamespace()
     shop = make_repository(folder / "shop", {"cart.py": "VAT = 1\n", "README.md": "# Shop\nHats\n"})
+    write(folder, {"junit.xml": '<testsuite><testcase classname="cart" name="vat"/></testsuite>'})
     await note("Deploys use kubectl", topic="deploys")
     made.helm = await note("Deploys use helm", topic="deploys")
     made.pnpm = await note("Use pnpm for installs")

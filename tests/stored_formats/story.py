@@ -19,6 +19,8 @@ from threadnote.operations.ai.local_servers import LAUNCHES
 from threadnote.operations.code.branches import _DISPLACED, Displaced
 from threadnote.operations.hooks.sessions import tell
 from threadnote.operations.links.queue import QUEUE
+from threadnote.operations.live.own_command import _ALLOWED
+from threadnote.operations.live.reported import _RESULTS, Reported
 from threadnote.operations.seeding.commits import _READ_UP_TO
 from threadnote.operations.setup.store_checks import _PROBE
 from threadnote.operations.trust.shown import SHOWN
@@ -204,6 +206,11 @@ def leftovers(tn, sandbox, folder):
         tx.records.put(QUEUE, "000000000001", "tn_0123456789abcdef")
         tell(tx, "morning", ["tn_0123456789abcdef"], sandbox.time.now())
         tx.records.put(_READ_UP_TO, "shop", "0" * 40)
+        passed = Reported(
+            file="a.test.js", parts=("adds",), outcome="passed", message="", source="0", reports=()
+        )
+        tx.records.put(_RESULTS, "0/a.test.js", [passed])
+        tx.records.put(_ALLOWED, "0", "0")
         tx.records.put(_UNFINISHED, "", "another store")
         # No system gives a process this id.
         tx.records.put(LAUNCHES, "openviking", Launch(pid=2**31 - 1, started=1.5, token="0f"))

@@ -142,9 +142,12 @@ def test_the_command_line(cli):
     conclusion = ["--id", "C1", "--type", "conclusion", "--dependency", "end", "--verified"]
     cli.json("reason", "add", "So", *conclusion, "--graph", "default")
     assert "2 atoms" in cli("reason", "list").stdout
+    assert "Best conclusion: C1 (claimed) So" in cli("reason", "show", "default").stdout
     assert "needs revision" in cli("reason", "reject", "default", "end", "--comment", "No").stdout
     shown = cli("reason", "show", "default").stdout
-    assert "rejected: No" in shown and "Best conclusion: C1 (claimed) So" in shown
+    assert "rejected: No" in shown and "Best conclusion" not in shown
+    assert cli.json("reason", "approve", "default")["status"] == "NEEDS_REVISION"
+    assert cli.json("reason", "approve", "default", "end")["status"] == "APPROVED"
     exported = json.loads(cli("reason", "export", "default").stdout)
     assert exported["nodes"][0]["content"] == 'a "<b>" \x1b[31m'
     chart = cli("reason", "export", "default", "--format", "mermaid").stdout

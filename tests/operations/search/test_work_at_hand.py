@@ -6,7 +6,7 @@ TRACES = [
     "Traceback (most recent call last):\n"
     + "".join(f'  File "/site-packages/m{n}.py", line 1, in f{n}\n    g{n}(r)\n' for n in range(90))
     + "  File \"/srv/shop/tax.py\", line 3, in rate\n    return RATES[country]\nKeyError: 'XK'",
-    "KeyError: 'XK'\n    at rate (/srv/shop/tax.py:3:9)\n    at g1 (node_modules/web/request.js:1:1)",
+    "KeyError: 'XK'\n    at rate (/shop/tax.py:3:9)\n    at g1 (node_modules/web/request.js:1:1)",
 ]
 
 

@@ -59,3 +59,8 @@ def test_events_are_stamped_and_only_push_uniq_drops_repeats():
         Event("pushed", None, NOW, "a"),
         *[Event("e", [1], NOW, "a")] * 2,
     ]
+
+
+def test_a_plain_dictionary_is_a_patch():
+    ctx = propose(Context(data={"n": 1}), {"op": "inc", "path": "data.n", "value": 2})
+    assert commit(ctx).unwrap().data == {"n": 3}

@@ -243,7 +243,13 @@ def test_reasoning_is_sent_back_and_then_approved(site, page):
     told(page, "Approved")
     assert [each.atom for each in site.tn.reason_approval("double-charges").approved] == ["P1"]
     page.keyboard.press("Escape")
-    press(page, "Approve all 5 steps")
+    press(page, "Approve the rest")
+    told(page, "The rejection of H1 stands")
+    assert site.tn.reason_show("double-charges").approval == "NEEDS_REVISION"
+    expect(page.get_by_text("Best conclusion")).to_have_count(0)
+    expect(page.get_by_text("rests on a rejected step").first).to_be_visible()
+    page.keyboard.press("Escape")
+    press(item(page, "Check the clock."), "Approve")
     told(page, "Approved")
     assert site.tn.reason_show("double-charges").approval == "APPROVED"
 
@@ -258,8 +264,8 @@ def test_reasoning_is_sent_back_and_then_approved(site, page):
 
 def test_running_its_tests_settles_a_note(site, page):
     note_on_a_new_test(site, "unrun")
-    page.goto(f"/notes/{site.tn.list(project='unrun').memories[0].id}")
-    doubted = page.locator(".callout")
+    page.goto("/inbox?project=unrun")
+    doubted = item(page, "test_unrun").last
     press(doubted, "Run its tests")
     told(page, "Its tests pass")
     expect(doubted).to_have_count(0)

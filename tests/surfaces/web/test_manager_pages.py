@@ -2,22 +2,27 @@
 
 import html
 import re
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from attrs import evolve
 
 import threadnote
 from tests.support.git import make_repository, write
+from tests.support.postgres import BOTH, store_for
 from tests.support.web import served
 from threadnote.operations.memory.write import ENRICHED
 from threadnote.pure.outcome import Success
+from threadnote.surfaces.web.wording import run_state
+from threadnote.testing import FakeEmbedder
 from threadnote.testing.model import FakeModel
 
 SECTIONS = ["/", "/inbox", "/search", "/notes", "/merge", "/guides", "/sessions", "/reasoning"]
 SECTIONS += ["/tests", "/workflows"]
 
 
-async def post(http, path, **fields):
+async def post(http, path, /, **fields):
     return html.unescape((await http.post(path, data=fields, follow_redirects=True)).text)
 
 
@@ -149,7 +154,7 @@ async def test_a_half_typed_word_is_finished(tn, typed, searched):
 
 
 async def test_hits_are_described_for_a_person(tn):
-    one, other = [(await tn.remember(it)).unwrap().id for it in ("zebra herd", "zebra")]
+    one, other = [(await tn.remember(it)).unwrap().id for it in ("zebra herd", "zebra, zebra")]
     await tn.relate(one, other)
     await tn.handoff(task="Count the zebra", next_step="Buy a tally", blockers="Fog")
     async with served(tn) as http:
@@ -188,3 +193,34 @@ async def test_projects_are_named_in_order(tn, tmp_path):
     await tn.remember("here", cwd=repository)
     rest = (await tn.projects(after="b", cwd=repository)).unwrap()
     assert (rest.names, rest.more, rest.here) == (("c",), False, "app")
+
+
+async def test_search_by_meaning(home):
+    async with threadnote.open(home, embedder=FakeEmbedder(["car automobile"])) as tn:
+        await tn.remember("Wash the car")
+        async with served(tn) as http:
+            assert "Wash the" not in (await http.get("/search?q=automobile")).text
+            await tn.embeddings_install()
+            assert "Wash the" in (await http.get("/search?q=automobile")).text
+
+
+@pytest.mark.parametrize("database", BOTH)
+async def test_doctor_examines_backs_up_and_rebuilds(home, tmp_path, database):
+    async with threadnote.open(home, store=store_for(database)) as tn, served(tn) as http:
+        await tn.remember("Wash the car")
+        await tn.env.store.write(lambda tx: threadnote.Success(tx.index.clear()))
+        assert "threadnote repair" in await post(http, "/doctor")
+        await post(http, "/do/repair")
+        assert "Every note is indexed (1)" in await post(http, "/doctor")
+        copy = tmp_path / "copy/threadnote.db"
+        copy.parent.mkdir()
+        assert f"Backed up to {copy}" in await post(http, "/do/backup", path=str(copy))
+    async with threadnote.open(copy.parent, store="") as restored:
+        assert (await restored.recall("car")).unwrap().results
+
+
+def test_a_run_whose_lease_has_passed_is_not_called_running():
+    now = datetime(2026, 1, 1, tzinfo=UTC)
+    leases = (now + timedelta(seconds=seconds) for seconds in (1, -1))
+    runs = (SimpleNamespace(status="running", lease_until=until) for until in leases)
+    assert [run_state(run, now) for run in runs] == ["running", "stalled"]

@@ -12,6 +12,7 @@ from typing import IO, Any
 
 import trio
 
+from threadnote.pure.live.faults import HiddenIds
 from threadnote.pure.live.tree import Tree
 
 # The worker is loaded under a name of its own, so that nothing else of ours is importable there.
@@ -39,10 +40,13 @@ class Worker:
         self._process = process
         self._log = log
         self._unread = b""
+        self._ids = HiddenIds()
 
     async def send(self, **message: Any) -> None:
         """A worker that has died is found out by `receive`."""
         assert self._process.stdin is not None
+        if "run" in message:
+            message["run"] = [*map(self._ids.real, message["run"])]
         with suppress(trio.BrokenResourceError):
             await self._process.stdin.send_all(json.dumps(message).encode() + b"\n")
 
@@ -51,7 +55,7 @@ class Worker:
         assert self._process.stdout is not None
         while chunk := await self._process.stdout.receive_some(1 << 20):
             *lines, self._unread = (self._unread + chunk).split(b"\n")
-            if messages := list(_messages(lines)):
+            if messages := [*map(self._ids.hidden_in, _messages(lines))]:
                 self.written.update(each["path"] for each in messages if each["kind"] == "wrote")
                 self._has_fixtures |= any(each["kind"] == "started" for each in messages)
                 return messages

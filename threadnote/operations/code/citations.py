@@ -20,6 +20,10 @@ from threadnote.pure.redaction import redact
 
 NO_REPOSITORY = "needs a git repository: work inside one, or name it with cwd"
 
+_NODE_ID = re.compile(
+    r"(?:[^:]*/)?(?:test_[^/:]*|[^/:]*_test|tests?)\.py::(?:\w+::)*(?:test\w*(?:\[.*\])?|Test\w*)$"
+)
+
 
 async def resolve_cites(
     env: Env, specs: Sequence[str], repository: Repository | None, cwd: Path | None = None
@@ -32,7 +36,12 @@ async def resolve_cites(
         return Success(())
     if repository is None:
         return invalid("cites", NO_REPOSITORY)
-    return await resolve_in(Checkout(env, repository), [*map(parse_citation, specs)], cwd)
+    return await resolve_in(Checkout(env, repository), [*map(_as_meant, specs)], cwd)
+
+
+def _as_meant(spec: str) -> Citation:
+    """A pytest node id is a test, though it reads like a symbol."""
+    return parse_citation(f"test:{spec.strip()}" if _NODE_ID.match(spec.strip()) else spec)
 
 
 @fallible

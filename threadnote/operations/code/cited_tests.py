@@ -2,18 +2,29 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 from attrs import evolve
 
+from threadnote.effects.command import CommandProblem
 from threadnote.effects.live.interpreter import PythonNotFound
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.code.checkouts import Checkout
 from threadnote.operations.live.cited import assess_tests, find_test
-from threadnote.pure.chaining import mapped
+from threadnote.operations.live.storage import load_suite
+from threadnote.pure.anchors.file import role_of
 from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.code.citation import Citation, parse_citation
 from threadnote.pure.code.messages import unchecked
-from threadnote.pure.outcome import Failure, Outcome
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.live.inputs import function_input, mask_of
+from threadnote.pure.live.problems import CommandNotAllowed
+from threadnote.pure.live.suite import Suite
+from threadnote.pure.outcome import Failure, Invalid, invalid
+
+RunProblem: TypeAlias = Invalid | CommandNotAllowed | CommandProblem | PythonNotFound | StoreProblem
+
+_MOST_SUGGESTED = 3
 
 
 async def resolve_test(checkout: Checkout, citation: Citation) -> Citation | str:
@@ -36,15 +47,36 @@ async def assess_cited_tests(checkout: Checkout, citations: Sequence[Citation]) 
     ]
 
 
+@fallible
 async def run_tests(
-    checkout: Checkout, citations: Sequence[Citation], python: Path | None
-) -> Outcome[None, PythonNotFound | StoreProblem]:
+    ok: Ok[RunProblem], checkout: Checkout, citations: Sequence[Citation], python: Path | None
+) -> None:
+    """By the project's own command if it states one, unless an interpreter is named."""
     from threadnote.operations.live.cited_runs import run_cited
+    from threadnote.operations.live.own_command import own_command, run_own
 
-    ids = list(dict.fromkeys(map(_node_id, citations)))
-    return mapped(
-        await run_cited(checkout.env, checkout.repository.root, ids, python), lambda _: None
+    env, root = checkout.env, checkout.repository.root
+    if python is None and (stated := ok(await own_command(env, root))):
+        if errors := ok(await run_own(env, root, stated)).errors:
+            ok(invalid("run", errors[0]))
+        return
+    ids = dict.fromkeys(
+        _node_id(it) for it in citations if role_of(it.path) == "prose" or it.path.endswith(".py")
     )
+    ok(await run_cited(env, root, list(ids), python))
+
+
+async def calling(checkout: Checkout, functions: Sequence[Citation]) -> tuple[str, ...]:
+    """The tests that called these functions when they last ran, the narrowest first."""
+    root = checkout.repository.root
+    suite, _ = (await checkout.env.store.read(lambda tx: load_suite(tx, root))).value_or(
+        (Suite(), None)
+    )
+    called = mask_of(suite.table, {function_input(it.path, it.symbol or "") for it in functions})
+    callers = [case for case in suite.cases.values() if case.inputs & called]
+    callers.sort(key=lambda case: case.inputs.bit_count())
+    ids = dict.fromkeys(f"test:{case.id.partition('[')[0]}" for case in callers)
+    return tuple(ids)[:_MOST_SUGGESTED]
 
 
 def _node_id(citation: Citation) -> str:

@@ -13,6 +13,7 @@ from threadnote.operations.code.checkouts import Checkout
 from threadnote.operations.memory.project_names import project_of
 from threadnote.operations.memory.write import Ties, Written
 from threadnote.pure.code.baseline import is_anchorable
+from threadnote.pure.code.citation import parse_citation
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
@@ -42,6 +43,16 @@ class Observed(NamedTuple):
         if held_back and self.side:
             warnings.append(f"Other branches keep the earlier text until {self.side.branch} merges")
         return Ties(known[0].anchoring.described() if known else (), tuple(warnings))
+
+    async def tests_for(self, note: Note, anchors: Sequence[str]) -> tuple[str, ...]:
+        """For a note that is about a function, and cites no test yet."""
+        places = [*note.cites, *(parse_citation(each) for each in anchors if ".py::" in each)]
+        functions = [each for each in places if each.kind == "symbol" and each.path.endswith(".py")]
+        if not functions or any(each.kind == "test" for each in places):
+            return ()
+        from threadnote.operations.code.cited_tests import calling
+
+        return await calling(self.checkout, functions)
 
     async def finish(self, note: Note) -> None:
         """A note that kept earlier citations could not be tied until they were known."""

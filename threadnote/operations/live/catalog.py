@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 from threadnote.operations.listing import LazyModule, listed
 
 if TYPE_CHECKING:
-    from threadnote.operations.live import control, reports
+    from threadnote.operations.live import control, import_reports, own_command, reports
 else:
     control = LazyModule(__package__, "control")
+    import_reports = LazyModule(__package__, "import_reports")
+    own_command = LazyModule(__package__, "own_command")
     reports = LazyModule(__package__, "reports")
 
 
@@ -21,4 +23,6 @@ class LiveOperations:
     list_tests = listed(lambda: reports.list_tests, "live list")
     explain_test_failure = listed(lambda: reports.explain_test_failure, "live explain")
     test_trace = listed(lambda: reports.test_trace, "live trace")
+    live_import = listed(lambda: import_reports.import_reports, "live import")
+    live_allow = listed(lambda: own_command.allow_command, "live allow")
     set_run_policy = listed(lambda: control.set_run_policy, "live policy")

@@ -13,8 +13,11 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing, Files
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.live.present import present_part
+from threadnote.operations.live.reported import HOW, assess_reported
+from threadnote.pure.anchors.file import role_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.evidence import TestEvidence, evidence_of
+from threadnote.pure.live.names import absence_in
 from threadnote.pure.live.node_ids import absence_of
 from threadnote.pure.live.suite import Suite, file_of, named_by
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
@@ -66,11 +69,17 @@ async def assess_tests(
         wanted = [ids[root] for ids in places.values() if root in ids]
         if (suite := ok(await present_part(env, root, wanted))) is not None:
             suites[root] = suite
-    assessed = {}
+    assessed, reported = {}, ok(await assess_reported(env, top, node_ids))
     for node_id, ids in places.items():
+        is_pytest = file_of(node_id).endswith(".py")
         known = [_evidence(suites[root], each) for root, each in ids.items() if root in suites]
-        current = [each for each in known if each.state != "stale"]
-        evidence = next(iter(current or known), None) or evidence_of(node_id, (), ())
+        known = [*filter(None, [reported.get(node_id)]), *known]
+        # Where a report and the watcher differ on the same source, a failure decides.
+        current = sorted(
+            (it for it in known if it.state != "stale"), key=lambda it: it.state != "refuted"
+        )
+        unrun = evidence_of(node_id, (), ()) if is_pytest else evidence_of(node_id, (), (), HOW)
+        evidence = next(iter(current or known), unrun)
         if evidence.state == "stale" and (reason := await _why_missing(env.files, top, node_id)):
             evidence = TestEvidence("missing", reason)
         assessed[node_id] = evidence
@@ -91,7 +100,11 @@ def _evidence(suite: Suite, node_id: str) -> TestEvidence:
 async def _why_missing(files: Files, top: Path, node_id: str) -> str | None:
     match await files.read_bytes(top / file_of(node_id), _MOST_BYTES):
         case Success(source):
-            return absence_of(node_id, source)
+            path, _, name = node_id.partition("::")
+            if path.endswith(".py"):
+                return absence_of(node_id, source)
+            is_code = name and role_of(path) in ("code", "test")
+            return absence_in(path, name, source.decode(errors="replace")) if is_code else None
         case Failure(FileMissing()):
             return f"There is no file {file_of(node_id)}."
     return None

@@ -63,6 +63,8 @@ class Running:
         seconds = min(most, max(least, all_due / 3))
         # A test that hung or ended its process has no duration.
         quick = [each for each in first if 0 < cases[each].seconds < most]
+        # Only a worker that has collected a test knows the secret in its id.
+        quick = [each for each in quick if "[REDACTED:" not in each]
         failing = [each for each in quick if cases[each].outcome == "failed"]
         try:
             async with self._worker(True, first=quick, failing=failing, seconds=seconds) as started:

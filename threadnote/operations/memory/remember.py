@@ -98,6 +98,7 @@ class Remembered:
     `conflicts` seem to say otherwise, and `similar` nearly the same.
 
     `anchors` are what its own words tied it to. `displaced` is the start of the text it replaced.
+    `tests` call a function that it is about, and could be cited too.
     """
 
     id: str
@@ -112,6 +113,7 @@ class Remembered:
     anchors: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     displaced: str | None = None
+    tests: tuple[str, ...] = ()
 
 
 @operation(Remember, "writes")
@@ -176,6 +178,7 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
     note, done = ok(committed)
     if observed:
         await observed.finish(note)
+        done = evolve(done, tests=await observed.tests_for(note, done.anchors))
     return done
 
 

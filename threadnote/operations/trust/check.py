@@ -30,6 +30,7 @@ from threadnote.pure.code.citation import Citation, fault_of, parse_citation
 from threadnote.pure.code.sarif import Annotation, Rule, github_line, sarif_of
 from threadnote.pure.code.source import Source, find
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.live.problems import CommandNotAllowed
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
@@ -41,7 +42,13 @@ from threadnote.pure.sharing.problems import TeamNotFound
 from threadnote.version import __version__
 
 CheckProblem: TypeAlias = (
-    NoteNotFound | TeamNotFound | PythonNotFound | CommandProblem | Invalid | StoreProblem
+    NoteNotFound
+    | TeamNotFound
+    | PythonNotFound
+    | CommandProblem
+    | CommandNotAllowed
+    | Invalid
+    | StoreProblem
 )
 
 
@@ -245,7 +252,7 @@ async def _is_here(checkouts: Checkouts, cites: Sequence[Citation]) -> bool:
 
 async def _run_cited_tests(
     checkouts: Checkouts, notes: Sequence[Note], python: Path | None
-) -> Outcome[None, PythonNotFound | Invalid | StoreProblem]:
+) -> Outcome[None, CheckProblem]:
     """Only those in the caller's checkout: the request permits running no other's code."""
     from threadnote.operations.code.cited_tests import run_tests
 

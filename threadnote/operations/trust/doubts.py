@@ -60,7 +60,12 @@ async def doubts(ok: Ok[StoreProblem], env: Env, request: ListDoubts) -> Doubts:
 
     project, recorded, left = ok(await env.store.read(window))
     judged = await judge_all(env, recorded, repository)
-    doubted = [note for note in recorded.notes if judged[note.id].code.doubt >= DOUBTED]
+    # A test that waits to be run is no great doubt, but only a person can allow the run.
+    doubted = [
+        note
+        for note in recorded.notes
+        if (code := judged[note.id].code).doubt >= DOUBTED or any(it.is_test for it in code.changes)
+    ]
     doubted.sort(key=lambda note: -judged[note.id].doubt)
     page = page_of(doubted, request.offset, request.limit)
     judged = await judge_all(env, recorded._replace(notes=page), repository, diffs=True)

@@ -139,7 +139,8 @@ class _Change:
 
         Where cited code was rewritten `in_place`, it matters whatever else there is.
         """
-        if in_place:
+        # Without terms in common, nothing else can be shown to stand in for what was cited.
+        if in_place or (self._is_cited and self._weight(self._had) < _FEW_TERMS):
             return 1.0
         had = {term: self._weights[term] for term in self._had}
         missing = self._weight(self._had - best_supported(had, tree))

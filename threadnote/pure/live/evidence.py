@@ -21,7 +21,9 @@ class TestEvidence:
     detail: str
 
 
-def evidence_of(node_id: str, cases: Sequence[Case], errors: Sequence[Fault]) -> TestEvidence:
+def evidence_of(
+    node_id: str, cases: Sequence[Case], errors: Sequence[Fault], how: str = _HOW
+) -> TestEvidence:
     """One failure refutes. It takes a current result for every case, and a pass, to verify."""
     if failing := [case for case in cases if case.failing]:
         first = failing[0]
@@ -32,10 +34,10 @@ def evidence_of(node_id: str, cases: Sequence[Case], errors: Sequence[Fault]) ->
     if errors and (not cases or any(case.stale == BLOCKED for case in stale)):
         return TestEvidence("stale", f"{node_id} could not be run: {_brief(errors[0])}")
     if not any(case.outcome for case in cases):
-        return TestEvidence("stale", f"{node_id} has not been run here. {_HOW}")
+        return TestEvidence("stale", f"{node_id} has not been run here. {how}")
     if stale:
         return TestEvidence(
-            "stale", f"{stale[0].id} has no current result: {stale[0].stale}. {_HOW}"
+            "stale", f"{stale[0].id} has no current result: {stale[0].stale}. {how}"
         )
     if not any(case.outcome == "passed" for case in cases):
         return TestEvidence("stale", f"{node_id} was skipped or is expected to fail.")

@@ -10,7 +10,39 @@ from threadnote.pure.redaction import redact
 MAX_MESSAGE = 600
 MAX_DETAIL = 4000
 
+_SHORTENED = re.compile(r"(?<![\w-])([\w-]{6,200}+)\.\.\.([\w+/=-]{4,200}+)")
+_FILLING = "q7Rt2Zk9Lm4X" * 6
 _STACK_LINE = re.compile(r'File "(.+)", line (\d+) in (.+)')
+
+
+class HiddenIds:
+    """A parameter in a test's id may be a secret, which only the worker gets back."""
+
+    def __init__(self) -> None:
+        self._hidden: dict[str, str] = {}
+        self._real: dict[str, str] = {}
+
+    def real(self, node_id: str) -> str:
+        return self._real.get(node_id, node_id)
+
+    def hidden_in(self, said: dict[str, Any]) -> dict[str, Any]:
+        if "tests" in said:
+            said["tests"] = [(self._hide(name), it) for name, it in dict(said["tests"]).items()]
+        if "closes" in said:
+            said["closes"] = [*map(self._hide, said["closes"])]
+        return said | {"id": self._hide(said["id"])} if said.get("id") else said
+
+    def _hide(self, node_id: str) -> str:
+        if "[" in node_id and node_id not in self._hidden:
+            test, _, parameters = node_id.partition("[")
+            hidden = f"{test}[{redact(parameters.removesuffix(']'))[0]}]"
+            if "[REDACTED:" not in hidden or hidden == node_id:
+                return node_id
+            # Two secrets of one kind must still be two tests.
+            names = (hidden, *(f"{hidden[:-1]}{n}]" for n in range(2, len(self._real) + 2)))
+            hidden = next(name for name in names if name not in self._real)
+            self._hidden[node_id], self._real[hidden] = hidden, node_id
+        return self._hidden.get(node_id, node_id)
 
 
 def fault_of(said: Mapping[str, Any]) -> Fault:
@@ -42,9 +74,20 @@ def fault_from_output(message: str, output: str, root: str) -> Fault:
     return fault_of({"message": message, "detail": detail, "file": file, "line": line})
 
 
+def _without_secret(shortened: re.Match[str]) -> str:
+    """pytest cuts the middle out of a long value. It is judged as it might have been."""
+    head, tail = shortened.groups()
+    _, kinds = redact(f"{head}{_FILLING}{tail}")
+    _, exact = (
+        redact((head + _FILLING.upper())[:20]) if head.startswith(("AKIA", "ASIA")) else ("", ())
+    )
+    return f"[REDACTED:{(kinds or exact)[0]}]" if kinds or exact else shortened[0]
+
+
 def _safe(text: str, most: int) -> str:
     """Cutting first could leave half a secret that no longer looks like one."""
-    text, _ = redact(text.encode(errors="backslashreplace").decode().replace("\0", "\\x00"))
+    text = text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+    text, _ = redact(_SHORTENED.sub(_without_secret, text) if "..." in text else text)
     if len(text) <= most:
         return text
     return f"{text[: most // 2]}\n... {len(text) - most:,} characters cut ...\n{text[-most // 2 :]}"

@@ -17,6 +17,7 @@ from threadnote.pure.live.ranking import likeliest_first, suspects
 from threadnote.pure.live.results import BLOCKED, with_discovery, with_results
 from threadnote.pure.live.suite import (
     Case,
+    Suite,
     all_stale,
     compacted,
     due,
@@ -30,6 +31,8 @@ Step: TypeAlias = tuple[m.State, list[m.Effect]]
 ASKED = "it was asked for"
 REPEATED = "it leaves state behind that later tests may need"
 _RAN_ALONE = "it last ran without the tests before it"
+
+_STORED_AT_ONCE = 20
 
 
 def update(state: m.State, message: m.Message) -> Step:
@@ -199,4 +202,12 @@ def _reported(state: m.State, run: m.Run, message: m.Reported) -> Step:
         run=evolve(run, reported=run.reported | done),
         cycle=evolve(state.cycle, ran=state.cycle.ran | done, early=early),
     )
-    return state, [events.test(each, flaky=suite.cases[each.id].flaky) for each in results]
+    told = [events.test(each, flaky=suite.cases[each.id].flaky) for each in results]
+    # A failure refutes its notes at once. Past the first few, storing each would slow the run.
+    has_failure = any(each.outcome == "failed" for each in results)
+    is_news = has_failure and _failures_in(suite, state.cycle.ran - done) < _STORED_AT_ONCE
+    return state, [*told, *[m.Save()] * is_news]
+
+
+def _failures_in(suite: Suite, ids: frozenset[str]) -> int:
+    return sum(each in suite.cases and suite.cases[each].failing for each in ids)

@@ -37,15 +37,23 @@ from threadnote.surfaces.cli.entry import run
 def watch(
     folder: Path | None, python: str | None, timeout: float | None, once: bool, as_json: bool
 ) -> None:
-    """Run the pytest tests that each save affects.
+    """Run the pytest tests that each save affects, or the project's own test command.
 
     DIR is where you would run pytest; by default, the project that you are in.
     """
+    from threadnote.operations.live.own_command import own_command
     from threadnote.operations.live.watchers import watcher_at, watcher_for
+    from threadnote.operations.memory.project_names import repository_at
     from threadnote.surfaces.cli.views.live_screen import screen_for
+    from threadnote.surfaces.cli.watch_command import follow_command
 
     @fallible
     async def follow(ok: Ok[Problem], env: Env) -> bool:
+        repository = None if python else repository_at(env, folder or working_folder())
+        if repository and (stated := ok(await own_command(env, repository.root))):
+            return ok(
+                await follow_command(env, repository.root, stated, once=once, as_json=as_json)
+            )
         found = ok(await watcher_for(env, folder or working_folder()))
         watcher = watcher_at(env, folder) if folder else found
         with watcher.subscribe() as events, suppress(BrokenPipeError):

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from threadnote.operations.live.control import PolicyChanged
+from threadnote.operations.live.import_reports import ReportsImported
+from threadnote.operations.live.own_command import CommandAllowed
 from threadnote.operations.live.reports import Choice, Explanation, TestList, Trace
-from threadnote.pure.live.report import LiveStatus, TestReport
+from threadnote.pure.live.report import MOST_FAILURES, LiveStatus, TestReport
 from threadnote.surfaces.cli.views import (
     bad,
     bold,
@@ -101,3 +103,21 @@ def _explanation(result: Explanation) -> Iterator[str]:
 @view.register
 def _policy(result: PolicyChanged) -> Iterator[str]:
     yield plain(result.message)
+
+
+@view.register
+def _reports_imported(result: ReportsImported) -> Iterator[str]:
+    yield from map(bad, result.errors)
+    yield from (f"{bad('failed')} {plain(each)}" for each in result.failures[:MOST_FAILURES])
+    counts = {"passed": result.passed, "failed": result.failed, "skipped": result.skipped}
+    yield ", ".join(f"{count:,} {name}" for name, count in counts.items()) + "."
+    for name in result.outdated:
+        yield warning(f"{name} is older than an edit, so it proves nothing. Run the tests again.")
+    if result.unplaced:
+        yield warning("No one file has these, so they cannot be cited. Give each its own name:")
+        yield from indented(map(plain, result.unplaced))
+
+
+@view.register
+def _command_allowed(result: CommandAllowed) -> Iterator[str]:
+    yield f"{good('Allowed') if result.allowed else 'No longer allowed'}: {plain(result.command)}"

@@ -20,6 +20,8 @@ def _remembered(result: Remembered) -> Iterator[str]:
         yield dim(f"Cites {', '.join(result.cites)}")
     if result.anchors:
         yield dim(f"Tied to {', '.join(result.anchors)}")
+    if result.tests:
+        yield dim(f"To have a test check it, cite one of: {', '.join(result.tests)}")
     if result.displaced:
         yield f"{dim('It said:')} {plain(result.displaced)}"
     yield from map(warning, result.warnings)

@@ -26,6 +26,8 @@ def _remembered(result: Remembered) -> Reply:
     lines = [f"{result.status}: {result.uri}"]
     if result.anchors:
         lines.append(f"Tied to {', '.join(result.anchors[:_MOST_ANCHORS])}")
+    if result.tests:
+        lines.append(f"To have a test check it, cite one of: {', '.join(result.tests)}")
     if result.displaced:
         lines.append(f"It said: {result.displaced}")
     lines += [f"Warning: {warning}" for warning in result.warnings]

@@ -6,6 +6,7 @@ import trio
 from starlette.responses import RedirectResponse, Response
 
 from threadnote.operations.links.relations import relations
+from threadnote.operations.review.copies import copies
 from threadnote.operations.search import read
 from threadnote.operations.search.recall import answer
 from threadnote.operations.search.request import Recall
@@ -14,7 +15,6 @@ from threadnote.pure.outcome import Success, invalid
 from threadnote.surfaces.web.diffs import changes_between
 from threadnote.surfaces.web.drawings import relation_drawing
 from threadnote.surfaces.web.responses import need
-from threadnote.operations.review.copies import copies
 from threadnote.surfaces.web.visit import PAGE_SIZE, Visit
 
 _FILTERS: dict[str, dict[str, Any]] = {

@@ -1,0 +1,152 @@
+"""The tests that a source file defines, in any language, and which of them a report means."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
+
+from threadnote.pure.live.report_files import Entry
+
+_DEFINED = re.compile(
+    r"\b(?:test|it|describe|suite|context|Run|DisplayName)(?:\.\w+)*\s*[( ]\s*"
+    r"""(?P<quote>['"`])(?P<quoted>(?:\\.|(?!(?P=quote)).){1,300})(?P=quote)"""
+    r"|\b(?:func|fn|fun|def|void|Task|class|mod)\s+(?:\([^()\n]*\)\s*)?(?P<bare>\w+|`[^`\n]+`)"
+)
+# Tests whose names are made as they run.
+_GENERATED = re.compile(r"\.(?:each|for)\b|\b(?:test|it|describe|Run)\s*\(\s*(?:`[^`]*\$\{|\w)")
+_PARAMETERS = re.compile(r"(?<=\w)(?:\([^()]*\))?(?:\[.*\])?$")
+# Reports name the tests of these by a dotted class or module.
+_BY_CLASS = (".py", ".java", ".kt", ".scala", ".groovy", ".cs", ".rb", ".php")
+_SEPARATOR = re.compile(r"\s+[>›]\s+|::")
+
+
+def defined_in(text: str) -> set[str]:
+    """
+    >>> sorted(defined_in("describe('cart', () => it.skip('adds up'))\\nfunc TestTax(t *T)"))
+    ['TestTax', 'adds up', 'cart']
+    """
+    found = (each["quoted"] or each["bare"].strip("`") for each in _DEFINED.finditer(text))
+    return {re.sub(r"\\(.)", r"\1", name).strip() for name in found}
+
+
+def absence_in(path: str, name: str, text: str) -> str | None:
+    """Why a file has no such test, or None if it may have."""
+    names = defined_in(text)
+    last = _PARAMETERS.sub("", _SEPARATOR.split(name)[-1])
+    spellings = {name, last, last.partition("/")[0], last.rpartition(".")[2]}
+    # Jest joins a test's name to those of its groups with spaces.
+    is_joined = any(
+        name == f"{a} {b}" or name.endswith(f" {a} {b}") for a in names if a in name for b in names
+    )
+    if spellings & names or is_joined or (_GENERATED.search(text) and not path.endswith(".go")):
+        return None
+    close = " or ".join(f"“{each}”" for each in get_close_matches(last, names, cutoff=0.5))
+    has = ", ".join(f"“{each}”" for each in sorted(names)[:3])
+    advice = f" Did you mean {close}?" if close else f" It has {has}." * bool(has)
+    return f"{path} has no test “{name}”.{advice}"
+
+
+def is_named(cited: str | None, parts: Sequence[str]) -> bool:
+    """Whether a citation names a test, a group of it, or all its parameters.
+
+    >>> [is_named(it, ("cart", "adds up")) for it in ("adds up", "cart > adds up", "cart", "up")]
+    [True, True, True, False]
+    """
+    if not cited:
+        return True
+    wanted = " ".join(_SEPARATOR.split(cited))
+    plain = [*parts[:-1], _PARAMETERS.sub("", parts[-1])]
+    return any(
+        wanted in (gap.join(each[start:end]) for gap in " /.")
+        for each in (parts, plain)
+        for start in range(len(parts))
+        for end in range(start + 1, len(parts) + 1)
+    )
+
+
+class Locator:
+    """Finds the file of a reported test: by a place that the report names, or else by its name."""
+
+    def __init__(self, paths: Collection[str], defined: Mapping[str, set[str]]) -> None:
+        self._defined = defined
+        self._by_tail: dict[str, list[str]] = defaultdict(list)
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in paths:
+            self._by_tail[path.rpartition("/")[2]].append(path)
+        for path, names in defined.items():
+            self._by_tail[_stem(path).rpartition("/")[2]].append(path)
+            for name in names:
+                self._by_name[name].append(path)
+
+    def locate(self, entry: Entry) -> tuple[str | None, tuple[str, ...]]:
+        """Its file, if there is one for sure, and the names of its groups and of itself."""
+        parts = tuple(_SEPARATOR.split(entry.name))
+        if re.match(r"(?:Test|Example|Fuzz)\w*/", entry.name):
+            parts = tuple(entry.name.split("/"))
+        for place in entry.places:
+            if found := self._at(place, parts):
+                return found[0], self._with_groups(found[0], entry, (*found[1], *parts))
+        file = self._by_its_names(entry, parts)
+        return file, self._with_groups(file, entry, parts) if file else (*entry.suites, *parts)
+
+    def _at(self, place: str, parts: Sequence[str]) -> tuple[str, Sequence[str]] | None:
+        """The file that a path or a dotted name stands for, and the classes within it."""
+        path = place.replace("\\", "/").removeprefix("./")
+        names = re.split(r"[.$]", place)
+        ways = [(path, []), *(("/".join(names[:n]), names[n:]) for n in range(len(names), 0, -1))]
+        for way, classes in ways[: 1 if "/" in path or " " in path else None]:
+            files = [
+                each
+                for each in self._by_tail.get(way.rpartition("/")[2], ())
+                if (way is path and "." in way and _ends_alike(each, way))
+                or (each.endswith(_BY_CLASS) and f"/{_stem(each)}".endswith(f"/{way}"))
+            ]
+            # A path from the root is surer than one from some package's folder.
+            exact = [each for each in files if way == each]
+            defining = [each for each in files if self._defines(each, parts)]
+            if len(found := exact or defining or files) == 1:
+                return found[0], classes
+        return None
+
+    def _by_its_names(self, entry: Entry, parts: Sequence[str]) -> str | None:
+        names = [*entry.suites, *parts[:-1], _PARAMETERS.sub("", parts[-1])]
+        if "/" in entry.name and len(parts) > 1:
+            names = names[-len(parts) :][:1]
+        endings = (parts[-1][at + 1 :] for at, it in enumerate(parts[-1]) if it == " ")
+        own = next((it for it in (names[-1], *endings) if it in self._by_name), None)
+        known = [set(self._by_name[it]) for it in (*names[:-1], own) if it in self._by_name]
+        files = set.intersection(*known) if known else set()
+        files = files or set(self._by_name.get(own or "", ()))
+        if len(files) > 1:
+            # Go names a package by its import path, and Rust a module by its file.
+            words = [place.replace("::", "/") for place in entry.places]
+            modules = {*parts[:-1], *(it.rpartition("/")[2] for it in words)}
+            files = {
+                each
+                for each in files
+                if any(it.endswith("/" + each.rpartition("/")[0]) for it in words)
+                or (each.endswith(".rs") and _stem(each).rpartition("/")[2] in modules)
+            } or {each for each in files if each.endswith(".go") and "/" not in each}
+        return files.pop() if len(files) == 1 else None
+
+    def _defines(self, file: str, parts: Sequence[str]) -> bool:
+        last = _PARAMETERS.sub("", parts[-1])
+        return any(f" {last}".endswith(f" {name}") for name in self._defined.get(file, ()))
+
+    def _with_groups(self, file: str, entry: Entry, parts: Sequence[str]) -> tuple[str, ...]:
+        names = self._defined.get(file, set())
+        if len(parts) == 1 and parts[0] not in names:
+            endings = [each for each in names if parts[0].endswith(f" {each}")]
+            if own := max(endings, key=len, default=None):
+                return parts[0].removesuffix(own).strip(), own
+        is_script = file.endswith(("js", "jsx", "ts", "tsx"))
+        groups = [it for it in entry.suites if is_script and it in names and it not in parts]
+        return (*groups, *parts)
+
+
+def _ends_alike(one: str, other: str) -> bool:
+    return f"/{one}".endswith(f"/{other}") or other.endswith(f"/{one}")
+
+
+def _stem(path: str) -> str:
+    return path.rpartition(".")[0]
