@@ -4,7 +4,7 @@
 
 Each set's store is asked its own questions, and the other sets', which it cannot answer. Stores of
 one and of ten notes are drawn from the sets that are not dialogue. For cross-validation the weights
-are fitted without one conversation or FAQ, and judged on that one.
+are fitted without one whole set, and judged on that one.
 """
 
 import random
@@ -34,7 +34,6 @@ SMALL_STORES = 60
 
 
 class Trial(NamedTuple):
-    source: str
     answerable: bool
     right: bool
     confidence: Confidence
@@ -49,7 +48,6 @@ async def ask(tn: Client, mode: str, question: dict) -> Trial:
     verdict = rank(found.shortlist, found.notes, found.query, (), {})
     first = found.notes[verdict.ranked[0].id].external_id if verdict.ranked else None
     return Trial(
-        question["source"],
         bool(question["relevant"]),
         first in question["relevant"],
         verdict.confidence,
@@ -57,18 +55,9 @@ async def ask(tn: Client, mode: str, question: dict) -> Trial:
     )
 
 
-def with_sources(data: DataSet) -> list[dict]:
-    """An unanswerable question is taken to come from the same source as the one before it."""
-    source, questions = data.answerable[0]["relevant"][0], []
-    for each in data.questions:
-        source = next(iter(each["relevant"]), source).split("/")[0]
-        questions.append({**each, "source": source})
-    return questions
-
-
 def small_stores(data: DataSet, size: int) -> tuple[list[dict], list[dict]]:
     """Projects of `size` notes, each asked up to two questions it can answer and two it cannot."""
-    draw, notes, questions, asked = random.Random(size), [], [], with_sources(data)
+    draw, notes, questions, asked = random.Random(size), [], [], data.questions
     for number in range(SMALL_STORES):
         project, chosen = f"{size}-{number}", draw.sample(data.notes, size)
         ids = {note["external_id"] for note in chosen}
@@ -82,12 +71,12 @@ def small_stores(data: DataSet, size: int) -> tuple[list[dict], list[dict]]:
 def stores(sets: Sequence[DataSet]) -> Iterator[tuple[DataSet, list[dict], dict[str, list[dict]]]]:
     """Each set, the copies of its notes that make up small stores, and its groups of questions."""
     for data in sets:
-        notes, groups = [], {data.name: with_sources(data)}
+        notes, groups = [], {data.name: data.questions}
         for other in sets:
             if other.is_dialogue != data.is_dialogue:
                 groups[f"{other.name} asked of {data.name}"] = [
                     {**each, "project": data.notes[0]["project"], "relevant": []}
-                    for each in with_sources(other)
+                    for each in other.questions
                 ]
         for size in () if data.is_dialogue else (1, 10):
             more, groups[f"{size} of {data.name}"] = small_stores(data, size)
@@ -117,9 +106,9 @@ def fit(groups: dict[str, list[Trial]], without: str | None = None) -> np.ndarra
     """Logistic regression by Newton's method. Each group counts alike, whatever its size."""
     rows = [
         (*each.clues, each.right, 200 / len(trials))
-        for trials in groups.values()
+        for name, trials in groups.items()
         for each in trials
-        if each.clues and each.source != without
+        if each.clues and not (without and without in name)
     ]
     table = np.array(rows)
     given, right, share = table[:, :-2], table[:, -2], table[:, -1]
@@ -133,12 +122,9 @@ def fit(groups: dict[str, list[Trial]], without: str | None = None) -> np.ndarra
     return weights
 
 
-def held_out(groups: dict[str, list[Trial]], trials: Sequence[Trial]) -> list[float]:
-    fitted = {source: fit(groups, without=source) for source in {each.source for each in trials}}
-    return [
-        float(1 / (1 + np.exp(-fitted[each.source] @ each.clues))) if each.clues else 0.0
-        for each in trials
-    ]
+def held_out(groups: dict[str, list[Trial]], name: str) -> list[float]:
+    weights = fit(groups, without=name)
+    return [float(1 / (1 + np.exp(-weights @ it.clues))) if it.clues else 0 for it in groups[name]]
 
 
 async def main() -> None:
@@ -162,8 +148,8 @@ async def main() -> None:
                 [name, len(trials), *figures, declined(trials, True), declined(trials, False)]
             )
         for name in (data.name for data in sets):
-            figures = discrimination(groups[name], held_out(groups, groups[name]))
-            rows.append([f"{name}, cross-validated", len(groups[name]), *figures, None, None])
+            figures = discrimination(groups[name], held_out(groups, name))
+            rows.append([f"{name}, left out of the fit", len(groups[name]), *figures, None, None])
         print_table([mode, "questions", *header, "no_answer, answerable", "no_answer, not"], rows)
         print(f"Best weights, {mode}: {fit(groups).round(1).tolist()}\n")
 

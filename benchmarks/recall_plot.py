@@ -44,9 +44,15 @@ def draw_bars(axes, title: str, values: dict[str, float], *, higher_is_better: b
 
 def main() -> None:
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "plot", "font.size": 9})
-    figure = Figure(figsize=(11, 2.6), layout="constrained")
-    *quality_axes, speed_axes = figure.subplots(1, 3)
-    panels = {"locomo-dev R@10": "Conversations: recall at 10", "faq-dev MRR": "FAQs: MRR"}
+    figure = Figure(figsize=(11, 4.6), layout="constrained")
+    *quality_axes, speed_axes, spare = figure.subplots(2, 3).flat
+    spare.set_axis_off()
+    panels = {
+        "symptom-dev MRR": "Bugs to commits: MRR",
+        "precedent-dev MRR": "Commits to their precedents: MRR",
+        "locomo-dev R@10": "Conversations: recall at 10",
+        "faq-dev MRR": "FAQs: MRR",
+    }
     for axes, (column, title) in zip(quality_axes, panels.items(), strict=True):
         values = {row["method"]: float(row[column]) for row in first_table_with(column)}
         draw_bars(axes, title, values, higher_is_better=True)

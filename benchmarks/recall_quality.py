@@ -39,6 +39,9 @@ ABLATIONS = {
     "one-letter slips": {"corrected": 0},
     "phrases": {"phrase": 0},
     "opening words": {"opening": 0},
+    "files": {"files": 0},
+    "less meaning for reports": {"meaning_of_reports": TUNING.meaning},
+    "favouring rare words": {"rarity": 1},
 }
 
 
@@ -112,29 +115,32 @@ def drawn_tuning(draw: random.Random) -> Tuning:
     """Each weight anywhere in a wide range, with no favour to the value in use."""
     ranges = {"k1": (0.6, 2), "b": (0.3, 0.9), "only_asks": (0, 0.4)}
     ranges |= dict.fromkeys(["exact", "phrase", "opening", "heading", "opens_session"], (0, 0.4))
-    ranges |= dict.fromkeys(["meaning", "meaning_of_fragments"], (0.3, 0.9))
+    ranges |= dict.fromkeys(["meaning", "meaning_of_fragments", "meaning_of_reports"], (0.3, 0.9))
+    ranges["rarity"] = (0.8, 1.8)
     weights = {name: draw.uniform(*ranges.get(name, (0, 1))) for name in asdict(TUNING)}
     weights["neighbours"] = tuple((step, draw.random()) for step, _ in TUNING.neighbours)
     return Tuning(**weights)
 
 
-async def cross_validate(tn: Client, data: DataSet, mode: str) -> dict[str, Rankings]:
-    """Rank each source's questions with the drawn weights that did best on the other sources."""
-    draw, sources = random.Random(0), sources_of(data)
-    tried = [await ours(tn, data, mode, drawn_tuning(draw)) for _ in range(DRAWS)]
-    chosen = {}
-    for source in set(sources):
-        others = [at for at, each in enumerate(sources) if each != source]
-        chosen[source] = max(tried, key=partial(headline, data, places=others))
-    return {
-        f"{mode}, the weights in use": await ours(tn, data, mode),
-        f"best of {DRAWS} random, held out": [chosen[it][at] for at, it in enumerate(sources)],
-    }
+async def drawn(tn: Client, data: DataSet, mode: str) -> dict[str, Rankings]:
+    """Every set is ranked with the same drawn weights, for `left_out` to choose among."""
+    draw = random.Random(0)
+    return {str(n): await ours(tn, data, mode, drawn_tuning(draw)) for n in range(DRAWS)}
+
+
+def left_out(rows: dict[str, list[float]]) -> dict[str, list[float]]:
+    """Each set's figures, with the weights that had the best MRR on the other sets."""
+    tried = [[row[at : at + 3] for at in range(0, len(row), 3)] for row in rows.values()]
+    chosen = []
+    for number in range(len(tried[0])):
+        best = max(tried, key=lambda sets: sum(it[2] for it in sets) - sets[number][2])
+        chosen += best[number]
+    return {f"best of {DRAWS} random, set left out": chosen}
 
 
 def sources_of(data: DataSet) -> list[str]:
-    """Each question's conversation or FAQ, which the external ids of its notes start with."""
-    return [each["relevant"][0].split("/")[0] for each in data.answerable]
+    """Each question's conversation or FAQ, which its notes' external ids start with, or its set."""
+    return [each["relevant"][0].rpartition("/")[0] or data.name for each in data.answerable]
 
 
 def headline(data: DataSet, rankings: Rankings, places: Sequence[int]) -> float:
@@ -157,9 +163,7 @@ async def main() -> None:
     parser.add_argument("sets", type=Path)
     parser.add_argument("--lexical", action="store_true", help="leave out what needs the model")
     parser.add_argument("--ablate", dest="study", action="store_const", const=ablate)
-    parser.add_argument(
-        "--cross-validate", dest="study", action="store_const", const=cross_validate
-    )
+    parser.add_argument("--cross-validate", dest="study", action="store_const", const=drawn)
     options = parser.parse_args()
     study, mode = options.study or compare, "lexical" if options.lexical else "hybrid"
     header, rows, parts = ["method"], defaultdict(list), []
@@ -170,6 +174,7 @@ async def main() -> None:
         for name, rankings in found.items():
             rows[name] += figures(data, rankings)
         parts += by_source(data, found)
+    rows = left_out(rows) if study is drawn else rows
     print_table(header, [[name, *values] for name, values in rows.items()])
     if study is compare:
         print_table(["source", "questions", *rows], parts)

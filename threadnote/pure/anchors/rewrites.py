@@ -139,8 +139,8 @@ class _Change:
 
         Where cited code was rewritten `in_place`, it matters whatever else there is.
         """
-        # Without terms in common, nothing else can be shown to stand in for what was cited.
-        if in_place or (self._is_cited and self._weight(self._had) < _FEW_TERMS):
+        # With no term in common, nothing else can be shown to stand in for a few cited lines.
+        if in_place or (self._is_cited and not self._had and len(self._old) <= _SHORT):
             return 1.0
         had = {term: self._weights[term] for term in self._had}
         missing = self._weight(self._had - best_supported(had, tree))
