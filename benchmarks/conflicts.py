@@ -1,6 +1,6 @@
 """How well conflicts are found, how a scan grows, and whether use changes what recall finds.
 
-    python -m benchmarks.conflicts [--corpus CORPUS] [--sets SETS]
+    python -m benchmarks.conflicts [--corpus CORPUS] [--sets SETS] [--documents FOLDER...]
 
 CORPUS is a folder with notes.jsonl, as for recall_speed. SETS is a folder of sets, as for
 recall_quality.
@@ -62,6 +62,15 @@ async def scan_growth(corpus: DataSet) -> None:
     print_table(["notes scanned", *(f"{size:,}" for size in SCANNED), "growth", "conflicts"], rows)
 
 
+async def among_documents(folders: list[Path]) -> None:
+    rows = []
+    for folder in folders:
+        async with store_of([], hybrid=False) as tn:
+            imported = (await tn.import_(folder)).unwrap().imported
+            rows.append([folder.name, imported, (await tn.scan_conflicts()).unwrap().total])
+    print_table(["collection", "documents", "conflicts"], rows)
+
+
 async def quality(tn: Client, questions: list[dict]) -> tuple[float, float]:
     """Recall at ten, and mean reciprocal rank."""
     found = ranks = 0.0
@@ -91,8 +100,11 @@ async def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path)
     parser.add_argument("--sets", type=Path)
+    parser.add_argument("--documents", type=Path, nargs="+", help="folders of Markdown")
     options = parser.parse_args()
     await accuracy()
+    if options.documents:
+        await among_documents(options.documents)
     if options.corpus:
         await scan_growth(read_set(options.corpus))
     if options.sets:

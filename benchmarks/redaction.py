@@ -65,7 +65,7 @@ def detect_secrets() -> Judge:
 def credsweeper() -> Judge:
     from credsweeper import CredSweeper, StringContentProvider
 
-    sweeper = CredSweeper(ml_threshold=0)
+    sweeper = CredSweeper()
     return lambda text, _: bool(sweeper.file_scan(StringContentProvider(text.splitlines())))
 
 
@@ -92,7 +92,8 @@ def main() -> None:
     for text in (file.read_text(errors="replace") for file in files if file.is_file()):
         lines += text.count("\n")
         changed += redact(text)[0].count("[REDACTED:") - text.count("[REDACTED:")
-    print(f"{changed:,} values were redacted in {lines:,} lines of source.")
+    if files:
+        print(f"{changed:,} values were redacted in {lines:,} lines of source.")
 
 
 if __name__ == "__main__":

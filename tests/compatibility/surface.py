@@ -47,7 +47,7 @@ def of_schema(schema, path=""):
     elif "properties" in schema:
         for name, inner in schema["properties"].items():
             yield from of_schema(inner, f"{path}.{name}".lstrip("."))
-    elif "items" in schema:
+    elif schema.get("items"):
         yield from of_schema(schema["items"], f"{path}[]")
     else:
         yield f"{path}:{kinds if isinstance(kinds, str) else kinds[0]}"

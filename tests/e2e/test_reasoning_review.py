@@ -72,3 +72,27 @@ async def test_a_file_carries_the_review_when_the_post_fails(aot, tmp_path):
 
     await browse(aot.url, use)
     await assert_both_reported(aot, "file", downloadsDir=str(tmp_path))
+
+
+async def test_a_rejection_outlives_a_reload_and_approving_the_rest(aot):
+    def send(page):
+        page.get_by_text("Send review").click()
+        page.get_by_text("Sent.").wait_for()
+
+    def first(page):
+        page.get_by_label("Approve P1").click()
+        page.locator("[data-atom=H1] input").fill("Totals were wrong before")
+        page.get_by_text("Send review").click()
+        page.get_by_text("H1 has a comment").wait_for()
+        page.get_by_label("Reject H1").click()
+        send(page)
+        page.reload()
+        page.get_by_text("1 approved · 1 rejected").wait_for()
+
+    def in_a_new_window(page):
+        page.get_by_text("Approve the rest").click()
+        send(page)
+
+    for use in (first, in_a_new_window):
+        assert (await browse(aot.url, use))[1] == []
+        await assert_both_reported(aot, "http")

@@ -85,7 +85,7 @@ async def test_loose_spellings_are_understood(tn):
         ("remember_context", {"text": " "}, "text"),
         ("remember_context", {"text": "a", "kind": "nope"}, "kind"),
         ("remember_context", {"text": "a", "confidence": 85}, "confidence"),
-        ("remember_context", {"text": "a", "replaceUri": " "}, "replaceUri"),
+        ("remember_context", {"text": "a", "replaceUri": ["a", "b"]}, "replaceUri"),
         ("recall_context", {}, "query"),
         ("recall_context", {"query": "a", "nodeLimit": 101}, "nodeLimit"),
         ("read_context", {}, "uri"),

@@ -158,6 +158,7 @@ def test_saving_over_a_change_keeps_the_fields_that_were_not_touched(site, page)
     page.locator("[name=text]").fill("Use helm 3")
     page.get_by_label("Tags").fill("mine")
     button(page, "Save").click()
+    shows(page.locator(".callout"), "Not saved")
     assert {"CLAUDE.md", "ops"} <= {
         it.strip(", \n") for it in page.locator("ins").all_inner_texts()
     }

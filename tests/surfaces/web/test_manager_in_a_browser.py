@@ -282,6 +282,7 @@ def test_live_tests_update_as_results_arrive(site, page):
     expect(page.locator(".item.row")).to_have_count(2)
     replace(site.shop / "cart.py", "net >= 75", "net >= 50")
     expect(verdict).to_have_text("All passed")
+    expect(page.get_by_text("has not run yet")).to_have_count(0)
     press(page, "Stop watching")
     told(page, "Stopped")
 
@@ -355,3 +356,12 @@ def test_no_page_is_wider_than_a_phone(site, page):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
         for search in page.get_by_role("searchbox").all():
             assert search.bounding_box()["width"] > 140, address
+
+
+def test_a_forks_page_names_its_origin_and_follows_the_run(site, page):
+    site.tn.workflow_fork("release-2.14", version=1, new_id="retry")
+    page.goto("/workflows/run?id=retry")
+    expect(page.get_by_role("link", name="release-2.14")).to_be_visible()
+    expect(page.locator(".callout")).to_contain_text("threadnote workflow resume retry")
+    site.tn.workflow_cancel("retry")
+    expect(page.locator("header .badge")).to_have_text("cancelled")

@@ -56,6 +56,9 @@ def evidence_of(
     told += [(it, it.reason) for it in _by_state(citations, covered)]
     told.sort(key=lambda each: -each[0].doubt)
     doubt = doubt_of(change.doubt for change, _ in told)
+    # A value and the passage around it may tell of one change.
+    reasons = [change.reason for change, _ in told]
+    told = [each for at, each in enumerate(told) if reasons.index(reasons[at]) == at]
     # What could not be checked is worth a word, though it raises little or no doubt.
     unsure = (it.detail for it in citations if it.state == "none" or _is_unrun(it))
     seen = [*digests, *(now or it.reason for it, now in drifted)]

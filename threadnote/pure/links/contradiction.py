@@ -21,7 +21,7 @@ from threadnote.pure.links.differences import (
 )
 from threadnote.pure.links.links import may_conflict, topic_words
 from threadnote.pure.links.rival import ConflictKind
-from threadnote.pure.links.subjects import are_on_one_subject
+from threadnote.pure.links.subjects import are_on_one_subject, under_other_headings
 from threadnote.pure.links.values import changed_value
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.english import STOP_WORDS
@@ -51,7 +51,7 @@ def contradiction(older: str, newer: str) -> Contradiction | None:
 
 
 def _contradictions(older: str, newer: str) -> Iterator[tuple[Contradiction, tuple[str, str]]]:
-    if not _on_one_topic(older, newer):
+    if not _on_one_topic(older, newer) or under_other_headings(older, newer):
         return
     ours, theirs = clauses_of(older), clauses_of(newer)
     for i, one in enumerate(ours):

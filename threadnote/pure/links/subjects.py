@@ -42,6 +42,12 @@ def are_on_one_subject(one: Note, other: Note, clauses: tuple[str, str]) -> bool
     return not is_template and not all(map(_is_fragment, clauses))
 
 
+def under_other_headings(one: str, other: str) -> bool:
+    """Whether two texts open with headings that have not a word in common."""
+    ours, theirs = _HEADING.match(one), _HEADING.match(other)
+    return bool(ours and theirs and _words(ours[1]).isdisjoint(_words(theirs[1])))
+
+
 @lru_cache(maxsize=4096)
 def _words(text: str) -> frozenset[str]:
     return frozenset(stem(it) for it in _WORD.findall(text.lower()) if it not in STOP_WORDS)

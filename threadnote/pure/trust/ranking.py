@@ -9,7 +9,7 @@ from threadnote.pure.search.adjustment import Adjustment
 from threadnote.pure.trust.judgement import Grounds
 
 _OUTDATED = 0.9
-_MOST_LOST = 0.75
+_MOST_LOST = 0.6
 
 
 def by_records(

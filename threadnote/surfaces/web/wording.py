@@ -13,6 +13,7 @@ from threadnote.operations.search.read import ReadNote
 from threadnote.operations.trust.checked import CheckedNote
 from threadnote.operations.workflow.reports import RunSummary
 from threadnote.pure.code.assessment import DOUBTFUL
+from threadnote.pure.links.lexicon import NUMBERS
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.revision import default_title
 from threadnote.pure.memory.summary import DOUBTED, Summary, origin_of
@@ -113,6 +114,7 @@ def disputed(line: str, changes: Sequence[Disagreement]) -> Markup:
     """A note's words, with those marked that the code no longer bears out."""
     parts = enumerate(_CODE.split(line))
     said = [each.before for each in changes]
+    said += [word for word, digits in NUMBERS.items() if digits in said]
     return Markup().join(
         Markup("<code>{}</code>").format(_marked(it, said)) if n % 2 else _marked(it, said)
         for n, it in parts
