@@ -25,7 +25,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/threadnote lint README.md CONTRIBUTING.md docs/*.md
+	test ! -e .git || $(BIN)/threadnote lint README.md CONTRIBUTING.md docs/*.md
 
 format: $(VENV)/.dev
 	$(BIN)/ruff check --fix .
