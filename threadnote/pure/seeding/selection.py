@@ -34,7 +34,7 @@ _SECRETS = GitIgnoreSpec.from_lines(
 
 def is_secret(relative: PurePath) -> bool:
     """Whether a file's name says that it holds credentials."""
-    return _SECRETS.match_file(_folded(relative.as_posix()))
+    return bool(_SECRETS.match_file(_folded(relative.as_posix())))
 
 
 def not_ignored(paths: Iterable[P], top: PurePath, ignore_text: str) -> list[P]:
@@ -60,7 +60,7 @@ class Choice:
     def takes(self, relative: PurePath) -> bool:
         path = _folded(relative.as_posix())
         wanted = self._wanted.match_file(path) and not self._ignored.match_file(path)
-        return wanted and not is_secret(relative)
+        return bool(wanted) and not is_secret(relative)
 
     def passes_over(self, relative: PurePath) -> bool:
         """Whether nothing at or under a path can be taken, so that a walk need not enter it."""
