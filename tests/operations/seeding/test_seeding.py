@@ -247,6 +247,10 @@ def test_commits_that_explain_become_notes_once(sync, shop):
     assert (hit.origin, note.files) == ("seeded from git history", ("tax.py",))
     assert "a cent out" in note.text and "@" not in note.text and "Bob" not in note.text
     sync.forget(note.id)
+    for seconds in (2, 5):
+        commit("wait.py", f"The timeout is {seconds} seconds\n\n{why}")
+    commit("version.py", f"chore: release v1.0.1\n\n{why}")
+    assert sync.seed(commits=True).folders[-1].added == 2 and sync.scan_conflicts().total == 0
     commit("cart.py", f"Cap the cart\n\n{why}")
     again = sync.seed(commits=True).folders[-1]
     assert (again.commits, again.added) == (1, 1)

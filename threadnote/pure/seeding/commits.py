@@ -16,7 +16,9 @@ _TRAILER = re.compile(
     r"|^\(cherry picked from .*\n?|^-{3,}$"
 )
 _ADDRESS = re.compile(r" ?<?(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)*\.[a-zA-Z]{2,}\b(?!:)>?")
-_ROUTINE = re.compile(r"(?i)(?:\w+\(deps(?:-dev)?\)!?:|(?:chore: )?bump |merge |release v?\d)")
+_ROUTINE = re.compile(
+    r"(?i)(?:\w+\(deps(?:-dev)?\)!?:|(?:chore\S*: )?(?:bump |release v?\d)|merge )"
+)
 # A squashed branch lists its commits' subjects, and a template has its headings and boxes.
 _NOT_PROSE = re.compile(r"(?m)^\s*(?:\* .{0,72}$|- \[[ xX]\].*|#+ .*)|https?://\S+|<!--.*?-->")
 
