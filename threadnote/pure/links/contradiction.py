@@ -72,9 +72,7 @@ def disagreement(older: Note, newer: Note) -> Contradiction | None:
     """How two notes conflict, if they do. Every write, review and scan asks this."""
     # What two documents of a repository say is for the repository to settle.
     seeded = older.authority == newer.authority == "canonical_repo"
-    # A commit message says how things stood then.
-    is_history = "git" in (older.source, newer.source)
-    if seeded or is_history or not (may_conflict(older) and may_conflict(newer)):
+    if seeded or not (may_conflict(older) and may_conflict(newer)):
         return None
     found, clauses = next(_contradictions(older.text, newer.text), (None, ("", "")))
     if not found or not are_on_one_subject(older, newer, clauses):

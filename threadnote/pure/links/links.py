@@ -80,8 +80,9 @@ def closest_in_topic(scored: Iterable[tuple[float, Note]]) -> Note | None:
 
 
 def may_conflict(note: Note) -> bool:
-    """Handoffs and incidents tell of one moment, so no later note makes them wrong."""
-    return note.status == "active" and note.kind in ("durable", "preference")
+    """Handoffs, incidents and commits tell of one moment, so no later note makes them wrong."""
+    is_standing = note.kind in ("durable", "preference") and note.source != "git"
+    return note.status == "active" and is_standing
 
 
 def lifts(ranked: Sequence[str], links: Iterable[Link]) -> Iterator[Adjustment]:
