@@ -1,12 +1,14 @@
 """A real HTTP client, talking to our server on loopback."""
 
 import json
+import os
 import runpy
 import signal
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 import httpx2
+import pytest
 
 from threadnote.effects.http_server import listening
 from threadnote.surfaces.web.app import build_app
@@ -38,6 +40,16 @@ def managing(cli, *words, **options):
         finally:
             server.send_signal(signal.SIGINT)
         assert (server.wait(timeout=60), server.stderr.read()) == (130, b"")
+
+
+@contextmanager
+def living_in(folder):
+    """Away from the real user, for a fixture that outlasts one test. Gives its patch."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [it for it in os.environ if it.startswith(("THREADNOTE_", "XDG_", "GIT_"))]:
+            patch.delenv(name)
+        patch.setenv("HOME", str(folder))
+        yield patch
 
 
 def fill_demo(home, **options):

@@ -1,6 +1,5 @@
 """A decision holds for what was shown, and nothing typed is lost. Each test has its own project."""
 
-import os
 import socket
 from types import SimpleNamespace
 
@@ -10,7 +9,7 @@ import threadnote
 from tests.support.browser import chromium, new_page
 from tests.support.cli import Cli
 from tests.support.git import make_repository, write
-from tests.support.web import managing
+from tests.support.web import living_in, managing
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -21,10 +20,7 @@ LIMITS = "MAX_ATTEMPTS = {}\nWAIT_SECONDS = {}\n"
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("decisions")
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [it for it in os.environ if it.startswith(("THREADNOTE_", "XDG_", "GIT_"))]:
-            patch.delenv(name)
-        patch.setenv("HOME", str(folder))
+    with living_in(folder):
         files = {"CLAUDE.md": "Totals are in `src/cart.py`.\n", "src/cart.py": "TOTAL = 1\n"}
         shop, home = make_repository(folder / "shop", files), folder / "home"
         with (

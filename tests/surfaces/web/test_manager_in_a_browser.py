@@ -1,6 +1,5 @@
 """Each page's main action, in Chromium, on the demo's home. No two tests change the same thing."""
 
-import os
 import re
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
@@ -11,7 +10,7 @@ import threadnote
 from tests.support.browser import chromium, new_page
 from tests.support.cli import Cli
 from tests.support.live import PATIENCE, replace
-from tests.support.web import fill_demo, managing
+from tests.support.web import fill_demo, living_in, managing
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=PATIENCE * 1000)
@@ -21,10 +20,7 @@ expect.set_options(timeout=PATIENCE * 1000)
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manager")
     home = folder / "home"
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [it for it in os.environ if it.startswith(("THREADNOTE_", "XDG_", "GIT_"))]:
-            patch.delenv(name)
-        patch.setenv("HOME", str(folder))
+    with living_in(folder) as patch:
         patch.setenv("THREADNOTE_USER", "dana")
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
         shop, ids = fill_demo(home, run_tests=False)
