@@ -104,10 +104,14 @@ async def test_eight_clients_lose_and_double_nothing_while_the_server_restarts(t
 
 
 FLOW = """
-import os, signal, trio
+import os, pathlib, signal, trio
 from threadnote.workflow import Graph, Patch
 
 async def step(ctx):
+    # A random kill may fall between runs, so one run waits half done until its worker is killed.
+    if ctx.version == 2 and ctx.run_id == "held" and not os.path.exists("held"):
+        pathlib.Path("held").touch()
+        await trio.sleep_forever()
     await trio.sleep(0.002)
     return [Patch("append", "data.steps", ctx.version), Patch("push-uniq", "data.by", os.getpid())]
 
@@ -161,15 +165,17 @@ async def completed(tn, count):
         )
 
 
-async def test_three_workers_killed_at_random_finish_200_runs_with_each_step_once(fleet):
+async def test_three_workers_killed_at_random_finish_200_runs_with_each_step_once(fleet, tmp_path):
     (tn, hire, written), chance = fleet, random.Random(1)
     manager = Manager(Graph("three").node("step", print), tn)
-    ids = [(await manager.enqueue()).unwrap().run_id for _ in range(200)]
+    names = ["held", *[None] * 199]
+    ids = [(await manager.enqueue(run_id=name)).unwrap().run_id for name in names]
     workers = [hire("flows:graph") for _ in range(3)]
     for count in sorted(chance.sample(range(10, 150), 5)):
         await completed(tn, count)
         workers.pop(chance.randrange(3)).kill()
         workers.append(hire("flows:graph"))
+    assert (tmp_path / "held").exists()
     for worker in workers:
         worker.kill()
     hire("flows:graph")

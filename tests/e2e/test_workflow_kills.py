@@ -97,10 +97,14 @@ async def test_a_run_killed_after_each_of_its_writes_resumes_at_once_to_the_same
 
 
 FLOW = """
-import os, trio
+import os, pathlib, trio
 from threadnote.workflow import Graph, Patch
 
 async def step(ctx):
+    # A random kill may fall between runs, so one run waits half done until its worker is killed.
+    if ctx.version == 2 and ctx.run_id == "held" and not os.path.exists("held"):
+        pathlib.Path("held").touch()
+        await trio.sleep_forever()
     await trio.sleep(0.002)
     return [Patch("append", "data.steps", ctx.version), Patch("push-uniq", "data.by", os.getpid())]
 
@@ -132,7 +136,8 @@ async def test_three_workers_killed_at_random_finish_200_runs_with_each_step_onc
 
     async with threadnote.open(home) as tn:
         manager = Manager(Graph("five").node("step", print), tn)
-        ids = [(await manager.enqueue()).unwrap().run_id for _ in range(200)]
+        names = ["held", *[None] * 199]
+        ids = [(await manager.enqueue(run_id=name)).unwrap().run_id for name in names]
         try:
             for _ in range(3):
                 hire()
@@ -142,6 +147,7 @@ async def test_three_workers_killed_at_random_finish_200_runs_with_each_step_onc
                     fire(workers.pop(chance.randrange(3)))
                     hire()
                 await completed(100)
+                assert (tmp_path / "held").exists()
                 while workers:
                     fire(workers.pop())
                 hire()

@@ -42,6 +42,13 @@ def run(work: Callable[[Env], Awaitable[T]], home: Path | None = None) -> T:
         raise SystemExit(_INTERRUPTED) from None
 
 
+async def until_interrupted() -> None:
+    """Where a server waits. Ctrl-C is raised here, since a request's task might swallow it."""
+    with trio.open_signal_receiver(signal.SIGINT) as signals:
+        async for _ in signals:
+            raise KeyboardInterrupt
+
+
 def _unwrapped(group: BaseExceptionGroup[BaseException]) -> BaseException:
     """Nurseries wrap whatever passes through them, even a request to exit."""
     if group.subgroup(KeyboardInterrupt):

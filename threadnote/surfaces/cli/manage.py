@@ -1,7 +1,6 @@
 """The `manage` command."""
 
 import click
-import trio
 
 from threadnote.effects.env import Env
 from threadnote.operations.sharing.background import fetch_in_background
@@ -9,7 +8,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output
 from threadnote.surfaces.cli.commands import examples_text, home_option, json_option, working_folder
-from threadnote.surfaces.cli.entry import run
+from threadnote.surfaces.cli.entry import run, until_interrupted
 
 USUAL_PORT = 8737
 
@@ -57,4 +56,4 @@ async def _serve(ok: Ok[Problem], env: Env, port: int, browser: bool, as_json: b
             click.echo(f"The manager is at {link}\nStop with Ctrl-C.")
         if browser and not await open_in_browser(link, env.settings.variables):
             click.echo("No browser could be opened, so open the address yourself.", err=True)
-        await trio.sleep_forever()
+        await until_interrupted()

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 import click
-import trio
 
 from threadnote.effects.env import Env
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output
 from threadnote.surfaces.cli.commands import examples_text, home_option, json_option
-from threadnote.surfaces.cli.entry import run
+from threadnote.surfaces.cli.entry import run, until_interrupted
 
 
 @click.command(
@@ -64,4 +63,4 @@ async def _serve(
             click.echo(f"Serving MCP at {url}/mcp and the API at {url}/api. Stop with Ctrl-C.")
         if all(token.revoked_at for token in tokens):
             env.console.say("Nobody has a token yet. Make one with `threadnote token create`.")
-        await trio.sleep_forever()
+        await until_interrupted()
