@@ -1,6 +1,6 @@
 """Live tests beside plain pytest and pytest-testmon, over seeded edits to source releases.
 
-    python -m benchmarks.live [sqlparse] [mistune] [--edits 50] [--seed 1]
+    python -m benchmarks.live [sqlparse] [mistune] [click] [--edits 50] [--seed 1] [--python PATH]
 
 Each contender has its own copy of the project, and they take turns at each edit. `threadnote watch
 --json` runs throughout, is timed from the save, and must be green again after each edit is undone.
@@ -8,7 +8,7 @@ testmon starts each edit from its record of the unedited project. An edit is pas
 pytest cannot collect the tests, or hangs: there is then no failing set to compare.
 
 A full run takes 10 to 20 minutes a project. Ctrl-C cuts a project short, and reports the edits so
-far.
+far. `--no-testmon` halves the time.
 """
 
 import argparse
@@ -22,6 +22,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from math import nan
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -32,6 +33,8 @@ from benchmarks.timing import print_table
 CACHE = Path(".cache/live").absolute()
 # Everyone gets Python's usual cache of compiled code.
 VARIABLES = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+# Each copy of a project imports its own source, as under an editable install.
+VARIABLES["PYTHONPATH"] = os.pathsep.join(["src", "../plugins"])
 # Linux shares the processors out by session, and each of our workers has its own.
 APART = {"start_new_session": True, "capture_output": True}
 # The least time that a person or an agent leaves between a verdict and the next save.
@@ -58,6 +61,7 @@ class Project(NamedTuple):
 PROJECTS = {
     "sqlparse": Project("0.5.1", "sqlparse", ["tests/files/*.sql"]),
     "mistune": Project("3.0.2", "src/mistune", ["tests/fixtures/*.txt", "tests/fixtures/*.json"]),
+    "click": Project("8.5.0", "src/click", []),
 }
 
 
@@ -69,19 +73,22 @@ class Finish(NamedTuple):
 
 
 class Trial(NamedTuple):
+    kind: str
     plain: Finish
     testmon: Finish | None
     ours: Finish
     green_again: bool
 
 
-def environment() -> Path:
-    python = CACHE / "venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    if not (CACHE / "ready").exists():
-        subprocess.run([sys.executable, "-m", "venv", CACHE / "venv"], check=True)
+def environment(base: str) -> Path:
+    version = subprocess.check_output([base, "--version"], text=True).split()[-1]
+    venv = CACHE / f"venv-{version}"
+    python = venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if not (venv / "ready").exists():
+        subprocess.run([base, "-m", "venv", venv], check=True)
         pip = [python, "-m", "pip", "install", "--quiet"]
         subprocess.run([*pip, "pytest", "pytest-testmon==2.2.0", "PyYAML"], check=True)
-        (CACHE / "ready").touch()
+        (venv / "ready").touch()
     return python
 
 
@@ -99,7 +106,7 @@ def source_release(python: Path, name: str, version: str) -> Path:
 def run_pytest(python: Path, root: Path, limit: float, *options: str) -> Finish | None:
     """None if it hung, or could not collect the tests."""
     report = root.parent / "failed.json"
-    variables = {**VARIABLES, "FAILED": str(report), "PYTHONPATH": str(root.parent / "plugins")}
+    variables = {**VARIABLES, "FAILED": str(report)}
     command = [python, "-m", "pytest", "-q", "--tb=no", "-p", "reporter", *options]
     started = time.perf_counter()
     try:
@@ -151,19 +158,23 @@ def applied(edit: Edit, source: Path, root: Path) -> Iterator[None]:
             yield
 
 
-def trials(name: str, count: int, seed: int, scratch: Path) -> Iterator[Trial]:
-    python, project = environment(), PROJECTS[name]
+def trials(name: str, options: argparse.Namespace, scratch: Path) -> Iterator[Trial]:
+    python, project, count = environment(options.python), PROJECTS[name], options.edits
     source = source_release(python, name, project.version)
     plain, testmon, ours = (shutil.copytree(source, scratch / n) for n in ("plain", "mon", "ours"))
     (scratch / "plugins").mkdir()
     (scratch / "plugins/reporter.py").write_text(REPORTER)
+    # click's tests ask for its installed version.
+    (metadata := scratch / f"plugins/{source.name}.dist-info").mkdir()
+    shutil.copy(source / "PKG-INFO", metadata / "METADATA")
     baseline = run_pytest(python, plain, 600)
     limit = 20 + 5 * baseline.seconds
-    run_pytest(python, testmon, 1800, "--testmon")
+    if options.testmon:
+        run_pytest(python, testmon, 1800, "--testmon")
     record = {path: path.read_bytes() for path in testmon.glob(".testmondata*")}
     with watching(python, ours) as events:
         assert await_verdict(events).failed == baseline.failed
-        for edit in edits(source, project.code, project.data, seed):
+        for edit in edits(source, project.code, project.data, options.seed):
             place = f"{edit.kind} {edit.path.relative_to(source)}:{edit.line}"
             with applied(edit, source, plain):
                 truth = run_pytest(python, plain, limit)
@@ -175,11 +186,12 @@ def trials(name: str, count: int, seed: int, scratch: Path) -> Iterator[Trial]:
             for path, content in record.items():
                 path.write_bytes(content)
             with applied(edit, source, testmon):
-                peer = run_pytest(python, testmon, 10 * limit, "--testmon")
+                peer = run_pytest(python, testmon, 10 * limit, "--testmon") if record else None
             time.sleep(PAUSE_SECONDS)
             with applied(edit, source, ours):
                 found = await_verdict(events)
-            trial = Trial(truth, peer, found, await_verdict(events).failed == baseline.failed)
+            green_again = await_verdict(events).failed == baseline.failed
+            trial = Trial(edit.kind, truth, peer, found, green_again)
             print(f"{place}: {describe(trial)}", file=sys.stderr)
             yield trial
             if (count := count - 1) == 0:
@@ -187,7 +199,7 @@ def trials(name: str, count: int, seed: int, scratch: Path) -> Iterator[Trial]:
 
 
 def describe(trial: Trial) -> str:
-    plain, testmon, ours, green_again = trial
+    _, plain, testmon, ours, green_again = trial
     peer = f"{len(testmon.failed)} in {testmon.seconds:.2f} s" if testmon else "no result"
     first = f", first at {ours.first_failure:.3f} s" if ours.first_failure else ""
     wrong = "" if ours.failed == plain.failed and green_again else " WRONG"
@@ -201,14 +213,16 @@ def figures(done: list[Trial]) -> dict[str, str]:
     breaking = [each for each in done if each.plain.failed]
     first = median(each.ours.first_failure or each.ours.seconds for each in breaking)
     plain = median(each.plain.seconds for each in breaking)
-    testmon = median(each.testmon.seconds for each in breaking if each.testmon)
+    testmon = median([each.testmon.seconds for each in breaking if each.testmon] or [nan])
+    shares = [(each.kind, each.ours.seconds / each.plain.seconds) for each in done]
+    in_functions = median(share for kind, share in shares if kind == "function")
 
     def right(finishes: list[Finish | None]) -> str:
         pairs = zip(finishes, done, strict=True)
         return f"{sum(bool(f) and f.failed == each.plain.failed for f, each in pairs)}"
 
     def overall(finishes: list[Finish | None]) -> str:
-        return f"{median(each.seconds for each in finishes if each):.2f} s"
+        return f"{median([each.seconds for each in finishes if each] or [nan]):.2f} s"
 
     return {
         "edits": f"{len(done)}",
@@ -222,6 +236,9 @@ def figures(done: list[Trial]) -> dict[str, str]:
         "all edits: threadnote's verdict": overall([each.ours for each in done]),
         "all edits: pytest finishes": overall([each.plain for each in done]),
         "all edits: testmon finishes": overall([each.testmon for each in done]),
+        "verdict over pytest's time: edits in functions": f"{in_functions:.2f}x",
+        "verdict over pytest's time: the worst edit": f"{max(it for _, it in shares):.2f}x",
+        "edits over 1.3x": f"{sum(share > 1.3 for _, share in shares)}",
     }
 
 
@@ -230,12 +247,14 @@ def main() -> None:
     parser.add_argument("projects", nargs="*", metavar="PROJECT", help=" or ".join(PROJECTS))
     parser.add_argument("--edits", type=int, default=50)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--python", default=sys.executable, help="the projects' interpreter")
+    parser.add_argument("--testmon", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
     columns = {}
     for name in options.projects or PROJECTS:
         done = []
         with tempfile.TemporaryDirectory() as scratch, suppress(KeyboardInterrupt):
-            done.extend(trials(name, options.edits, options.seed, Path(scratch)))
+            done.extend(trials(name, options, Path(scratch)))
         columns[f"{name} {PROJECTS[name].version}"] = figures(done)
     labels = next(iter(columns.values()))
     rows = [[label, *(column[label] for column in columns.values())] for label in labels]

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal, TypeAlias
 
 import trio
 
@@ -25,9 +25,12 @@ package.__path__ = [sys.argv[1]]
 import_module("_threadnote.main").main()
 """
 _GRACE_SECONDS = 3.0
+_GLANCE_SECONDS = 0.01
 _LAST_WORDS_BYTES = 16_000
 # Our own environment may be that of a test run.
 _NOT_INHERITED = ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_", "PYTEST_VERSION", "COV_CORE_")
+
+Role: TypeAlias = Literal["scout", "fresh", "collected"]
 
 
 class Worker:
@@ -46,7 +49,9 @@ class Worker:
         """A worker that has died is found out by `receive`."""
         assert self._process.stdin is not None
         if "run" in message:
-            message["run"] = [*map(self._ids.real, message["run"])]
+            real = self._ids.real
+            message |= {name: [*map(real, message[name])] for name in ("run", "reserve")}
+            message["expected"] = {real(name): it for name, it in message["expected"].items()}
         with suppress(trio.BrokenResourceError):
             await self._process.stdin.send_all(json.dumps(message).encode() + b"\n")
 
@@ -60,6 +65,12 @@ class Worker:
                 self._has_fixtures |= any(each["kind"] == "started" for each in messages)
                 return messages
         return []
+
+    async def is_ready(self) -> bool:
+        """Whether one that collects ahead has done so by now."""
+        with trio.move_on_after(_GLANCE_SECONDS):
+            return [each["kind"] for each in await self.receive()] == ["ready"]
+        return False
 
     async def ask_where(self) -> None:
         """Have a hung worker add its stack to its last words."""
@@ -117,30 +128,37 @@ def _messages(lines: list[bytes]) -> Iterator[dict[str, Any]]:
 
 
 class Workers:
-    """Starts a project's workers, and keeps one of each kind waiting."""
+    """Starts a project's workers, and keeps one of each role waiting.
+
+    `can_wait` says that the last collection touched nothing, and read no clock.
+    """
 
     def __init__(self, root: Path, python: str, variables: Mapping[str, str], cache: str) -> None:
         self.python = python
         self._root = root
         self._variables = {k: v for k, v in variables.items() if not k.startswith(_NOT_INHERITED)}
         self._cache = cache
-        self._waiting: dict[bool, Worker] = {}
+        self._waiting: dict[Role, Worker] = {}
+        self.can_wait = False
 
-    async def prepare(self, scout: bool, tree: Tree, libraries: Sequence[str]) -> None:
+    async def prepare(self, role: Role, tree: Tree, libraries: Sequence[str] = ()) -> None:
         """Have one waiting. If it cannot start, `take` will say why."""
-        if scout not in self._waiting:
+        if role not in self._waiting:
             with suppress(OSError):
-                self._waiting[scout] = await self._start(scout, tree, libraries)
+                self._waiting[role] = await self._start(role, tree, libraries)
 
-    async def take(self, scout: bool, tree: Tree) -> Worker:
+    def take_waiting(self, role: Role) -> Worker | None:
+        return self._waiting.pop(role, None)
+
+    async def take(self, role: Role, tree: Tree) -> Worker:
         """A worker, which the caller must close. Raises OSError if it cannot be started."""
-        return self._waiting.pop(scout, None) or await self._start(scout, tree, ())
+        return self.take_waiting(role) or await self._start(role, tree, ())
 
     async def dismiss(self) -> None:
         while self._waiting:
             await self._waiting.popitem()[1].close()
 
-    async def _start(self, scout: bool, tree: Tree, libraries: Sequence[str]) -> Worker:
+    async def _start(self, role: Role, tree: Tree, libraries: Sequence[str]) -> Worker:
         log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (the worker owns it)
         with trio.CancelScope(shield=True):
             try:
@@ -157,8 +175,7 @@ class Workers:
                 log.close()
                 raise
             worker = Worker(process, log, tree)
-            preload = list(libraries) if scout else []
-            await worker.send(root=str(self._root), scout=scout, preload=preload, cache=self._cache)
+            await worker.send(root=str(self._root), role=role, preload=libraries, cache=self._cache)
         return worker
 
 

@@ -9,20 +9,21 @@ from typing import Any
 
 import trio
 
-from threadnote.effects.live.process import Worker, Workers
+from threadnote.effects.live.process import Role, Worker, Workers
 from threadnote.effects.time import Time, move_on_after
 from threadnote.pure.live import machine as m
 from threadnote.pure.live.faults import fault_from_output, fault_of
 from threadnote.pure.live.inputs import ANYTHING
 from threadnote.pure.live.results import Discovery, Result, inputs_for
-from threadnote.pure.live.suite import Fault, Suite
+from threadnote.pure.live.suite import Fault, Suite, keeps_collection
 from threadnote.pure.live.tree import SETTINGS, is_outside, touched
 
 DEFAULT_TIMEOUT = 30.0
 
 _SHORTEST_TIMEOUT = 10.0
 _COLLECTION_SECONDS = 300.0
-_SCOUTING_SECONDS = (0.5, 3.0)
+_SCOUTING_SECONDS = (0.1, 3.0)
+_SCOUTING_SHARE = 0.2
 _LEEWAY_SECONDS = 0.2
 _SIGNALLED = 128
 _ERROR = re.compile(r"error:", re.IGNORECASE)
@@ -55,20 +56,20 @@ class Running:
         self._deadline = inf
         self._ending: Said | None = None
 
-    async def scout(self, first: Sequence[str]) -> None:
+    async def _scout(self, first: Sequence[str]) -> None:
         """Whatever goes wrong here is left for the session to find."""
         cases = self._suite.cases
         least, most = _SCOUTING_SECONDS
-        all_due = sum(case.seconds for case in cases.values() if case.stale)
-        seconds = min(most, max(least, all_due / 3))
+        all_due = sum(case.seconds for case in cases.values() if case.affected)
+        seconds = min(most, max(least, all_due * _SCOUTING_SHARE))
         # A test that hung or ended its process has no duration.
         quick = [each for each in first if 0 < cases[each].seconds < most]
         # Only a worker that has collected a test knows the secret in its id.
         quick = [each for each in quick if "[REDACTED:" not in each]
         failing = [each for each in quick if cases[each].outcome == "failed"]
         try:
-            async with self._worker(True, first=quick, failing=failing, seconds=seconds) as started:
-                worker, batch = started
+            scouts = self._worker("scout", first=quick, failing=failing, seconds=seconds)
+            async with scouts as (worker, batch):
                 while batch:
                     await self._take_from_scout(batch)
                     batch = []
@@ -76,6 +77,8 @@ class Running:
                         batch = await worker.receive()
         except OSError:
             return
+        # An edit often follows a failure at once, and should find a scout waiting.
+        await self._workers.prepare("scout", self._suite.tree, self._suite.libraries)
 
     async def _take_from_scout(self, batch: list[Said]) -> None:
         for said in batch:
@@ -84,10 +87,16 @@ class Running:
             elif said["kind"] == "result" and said["outcome"] == "failed":
                 await self._tell(m.Scouted(self._generation, self._result(said)))
 
-    async def session(self) -> tuple[Fault, ...]:
-        """Collect and run. Gives what kept it from doing so, unless that was one test's doing."""
+    async def session(self, first: Sequence[str]) -> tuple[Fault, ...]:
+        """Scout `first`, collect and run. Gives what prevented that, unless one test did."""
+        # A collection that touches nothing can go on while the scout runs tests.
+        overlaps, self._workers.can_wait = self._workers.can_wait, False
+        if first and not overlaps:
+            await self._scout(first)
         try:
-            async with self._worker(False) as (worker, batch):
+            async with self._worker("fresh") as (worker, batch):
+                if first and overlaps:
+                    await self._scout(first)
                 self._deadline = self._time.monotonic() + _COLLECTION_SECONDS
                 while batch:
                     await self._take(worker, batch)
@@ -104,23 +113,31 @@ class Running:
             return (Fault(message=f"Could not start {self._workers.python}: {reason}."),)
 
     @asynccontextmanager
-    async def _worker(self, scout: bool, **job: Any) -> AsyncIterator[tuple[Worker, list[Said]]]:
+    async def _worker(self, role: Role, **job: Any) -> AsyncIterator[tuple[Worker, list[Said]]]:
         """One that has its job, and its first words. One that waited may prove out of date."""
         tree = self._suite.tree
+        ahead = self._workers.take_waiting("collected") if role == "fresh" else None
         while True:
-            worker = await self._workers.take(scout, tree)
+            worker = ahead or await self._workers.take(role, tree)
+            was_ahead, ahead = ahead is not None, None
             try:
-                changed = touched(worker.tree, tree)
+                changed, before = touched(worker.tree, tree), worker.tree.files
                 if any(path in SETTINGS or is_outside(path) for path in changed):
                     continue
-                await worker.send(changed=sorted(changed), **job)
+                if was_ahead and not await self._can_reload(worker):
+                    continue
+                digests = {path: before[path].digest for path in changed if path in before}
+                await worker.send(changed=sorted(changed), digests=digests, **job)
                 batch = await self._first_words(worker)
-                if not changed or any(said["kind"] == "accepted" for said in batch):
+                if not (changed or was_ahead) or any(it["kind"] == "accepted" for it in batch):
                     yield worker, batch
                     return
             finally:
                 with trio.CancelScope(shield=True):
                     await self._close(worker)
+
+    async def _can_reload(self, worker: Worker) -> bool:
+        return keeps_collection(self._suite, worker.tree) and await worker.is_ready()
 
     async def _close(self, worker: Worker) -> None:
         await worker.end()
@@ -158,6 +175,7 @@ class Running:
             await self._tell(m.Reported(self._generation, tuple(results)))
 
     async def _choose(self, worker: Worker, said: Said) -> None:
+        self._workers.can_wait = said["can_wait"]
         discovery = Discovery(
             tests=dict(said["tests"]),
             inputs=self._inputs_of(said),
@@ -165,8 +183,8 @@ class Running:
             libraries=tuple(said["libraries"]),
         )
         effects = await self._tell(m.Collected(self._generation, discovery))
-        chosen = (effect.node_ids for effect in effects if isinstance(effect, m.Execute))
-        await worker.send(run=next(chosen, ()))
+        orders = next((each for each in effects if isinstance(each, m.Execute)), m.Execute(()))
+        await worker.send(run=orders.node_ids, reserve=orders.reserve, expected=orders.expected)
 
     def _result(self, said: Said) -> Result:
         return Result(
@@ -175,7 +193,8 @@ class Running:
             seconds=said["seconds"],
             fault=fault_of(said["failure"]) if said["failure"] else None,
             inputs=self._inputs_of(said) if "inputs" in said else frozenset(),
-            leaves_state=said.get("leaves_state", False),
+            leaves_state=said.get("left") is not None,
+            left=said.get("left") or "",
             closes=tuple(said.get("closes", ())),
             teardown_failed=said.get("teardown_failed", False),
         )

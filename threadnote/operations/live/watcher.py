@@ -229,16 +229,18 @@ class Watcher:
                     self.timeout,
                     self.tell,
                 )
-                if start.first:
-                    await run.scout(start.first)
-                    # An edit often follows a failure at once, and should find a scout waiting.
-                    await workers.prepare(True, suite.tree, suite.libraries)
-                errors = await run.session()
-                if not self.state.only_wanted:
-                    for scout in (True, False):
-                        await workers.prepare(scout, suite.tree, self.state.suite.libraries)
+                errors = await run.session(start.first)
                 async with self._scanning:
                     await self.tell(m.Ended(start.generation, await self._scan(), errors))
+                if not self.state.only_wanted:
+                    await self._prepare(workers)
+
+    async def _prepare(self, workers: Workers) -> None:
+        suite = self.state.suite
+        await workers.prepare("scout", suite.tree, suite.libraries)
+        await workers.prepare("fresh", suite.tree)
+        if workers.can_wait and suite.collected and not (suite.errors or self.state.busy):
+            await workers.prepare("collected", suite.tree)
 
 
 def _folders_of(tree: Tree) -> set[str]:

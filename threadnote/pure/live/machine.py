@@ -174,9 +174,15 @@ class Start:
 
 @frozen
 class Execute:
-    """Have the session that has just collected run these."""
+    """Have the session that has just collected run these.
+
+    `expected` is what each affected test left behind the last time: nothing, or a digest. From the
+    first that leaves anything else, the tests in `reserve` run too.
+    """
 
     node_ids: tuple[str, ...]
+    reserve: tuple[str, ...] = ()
+    expected: Mapping[str, str | None] = field(factory=dict)
 
 
 @frozen

@@ -1,6 +1,6 @@
 """Taking what a run reports into the suite."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from attrs import evolve, frozen
 
@@ -15,7 +15,7 @@ from threadnote.pure.live.suite import (
     after_state_of,
     all_stale,
     named_by,
-    with_stale,
+    released,
 )
 from threadnote.pure.live.tree import Tree, is_test_file
 
@@ -24,7 +24,10 @@ BLOCKED = "it could not be collected"
 
 @frozen(kw_only=True)
 class Result:
-    """`closes` names the tests that set up the shared fixtures which this one tore down."""
+    """`closes` names the tests that set up the shared fixtures which this one tore down.
+
+    `left` is a digest of the state that it leaves, if that can be told.
+    """
 
     id: str
     outcome: TestOutcome
@@ -32,6 +35,7 @@ class Result:
     fault: Fault | None = None
     inputs: frozenset[str] = frozenset()
     leaves_state: bool = False
+    left: str = ""
     closes: tuple[str, ...] = ()
     teardown_failed: bool = False
 
@@ -96,15 +100,16 @@ def _upheaval(suite: Suite, found: Discovery, shared: int) -> str | None:
 def with_results(
     suite: Suite, results: Sequence[Result], reasons: Mapping[str, str], alone: bool
 ) -> Suite:
-    """`reasons` says why each test of this run was chosen."""
+    """`reasons` says why each test of this run was chosen. Any other was stale when it ran."""
     table, masks = inputs.entered(suite.table, [result.inputs for result in results])
     cases = dict(suite.cases)
     carrier = None
     for result, mask in zip(results, masks, strict=True):
         case = cases[result.id]
-        comparable = case.stale is None and case.alone == alone
-        if result.leaves_state and case.stale and not case.leaves_state:
-            carrier = carrier or case.id
+        comparable = case.stale is None and case.alone == alone and carrier is None
+        if carrier is None and case.affected and not alone and _leaves_other_state(case, result):
+            carrier = case.id
+        reason = reasons.get(case.id) or (after_state_of(carrier) if carrier else case.stale)
         cases[case.id] = evolve(
             case,
             outcome=result.outcome,
@@ -113,15 +118,22 @@ def with_results(
             # Alone, it may have taken another path than it does among the rest.
             inputs=mask | case.inputs if alone else mask,
             leaves_state=result.leaves_state or (alone and case.leaves_state),
+            left=case.left if alone else result.left,
             stale=None,
-            reason=reasons[case.id],
+            reason=reason or "",
             broke_because=_blame(case, result),
             flaky=comparable and (case.flaky or case.outcome != result.outcome),
             alone=alone,
         )
         cases |= {each: _with_teardown(cases[each], result, mask) for each in result.closes}
     suite = evolve(suite, table=table, cases=cases)
-    return _after_new_carrier(suite, carrier, reasons) if carrier and not alone else suite
+    return released(_after_other_state(suite, carrier, results) if carrier else suite)
+
+
+def _leaves_other_state(case: Case, result: Result) -> bool:
+    if case.leaves_state and result.leaves_state:
+        return not result.left or result.left != case.left
+    return case.leaves_state or result.leaves_state
 
 
 def _with_teardown(opener: Case, closer: Result, mask: int) -> Case:
@@ -136,8 +148,10 @@ def _blame(case: Case, result: Result) -> str | None:
     return case.stale if case.outcome == "passed" else case.broke_because
 
 
-def _after_new_carrier(suite: Suite, carrier: str, in_run: Collection[str]) -> Suite:
-    """An edit has made a test leave state. Those after it that this run skips have not met that."""
-    order = list(suite.cases)
-    skipped = [each for each in order[order.index(carrier) :] if each not in in_run]
-    return with_stale(suite, dict.fromkeys(skipped, after_state_of(carrier))) if skipped else suite
+def _after_other_state(suite: Suite, carrier: str, reported: Sequence[Result]) -> Suite:
+    """An edit has changed what a test leaves. Those after it have not met that, until they run."""
+    order, met = list(suite.cases), {result.id for result in reported}
+    later = (suite.cases[each] for each in order[order.index(carrier) :] if each not in met)
+    untouched = (case for case in later if case.stale is None or case.waiting)
+    stale = {case.id: evolve(case, stale=after_state_of(carrier)) for case in untouched}
+    return evolve(suite, cases={**suite.cases, **stale})

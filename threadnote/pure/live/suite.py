@@ -6,25 +6,37 @@ The aim is that the current results are those that plain pytest would give. A re
 2. an input of collection changes (`shared`). Import-time code, conftest and settings reach tests in
    ways that cannot be followed, so this outdates every result; or
 3. an earlier test that leaves state behind is outdated, since a cache or a singleton that it filled
-   serves later tests, which never run the code that filled it.
+   serves later tests, which never run the code that filled it. Such results wait: they hold again
+   if that test runs and leaves what it left before.
 
 For the same reason a run repeats the earlier tests that leave state, in their order.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import reduce
+from itertools import takewhile
 from operator import or_
 from typing import Literal, TypeAlias
 
 from attrs import evolve, field, frozen
 
-from threadnote.pure.live.inputs import entered, inputs_in, mask_of, module_input, path_of, use_of
+from threadnote.pure.live.inputs import (
+    entered,
+    file_input,
+    inputs_in,
+    mask_of,
+    module_input,
+    path_of,
+    use_of,
+)
 from threadnote.pure.live.policy import Category, Policy, policy_of, runs_unasked
-from threadnote.pure.live.tree import Changes, Tree, is_outside
+from threadnote.pure.live.tree import Changes, Tree, changes_between, is_outside, touched
 
 TestOutcome: TypeAlias = Literal["passed", "failed", "skipped"]
 
 NEW = "it has not run yet"
+
+_WAITING = "it may meet state left by "
 
 
 @frozen(kw_only=True)
@@ -47,7 +59,8 @@ class Case:
     """A test and its last result.
 
     `stale` is why that result no longer holds, and `reason` why the test last ran. One that ran
-    `alone` did so without the earlier tests that leave state.
+    `alone` did so without the earlier tests that leave state. `left` is a digest of the state that
+    it leaves, if that can be told.
     """
 
     id: str
@@ -62,6 +75,17 @@ class Case:
     broke_because: str | None = None
     flaky: bool = False
     alone: bool = False
+    left: str = ""
+
+    @property
+    def waiting(self) -> bool:
+        """Whether it is stale only because an earlier test may now leave other state."""
+        return self.stale is not None and self.stale.startswith(_WAITING)
+
+    @property
+    def affected(self) -> bool:
+        """Whether, run among the rest, it may do something other than it did."""
+        return self.alone or (self.stale is not None and not self.waiting)
 
     @property
     def failing(self) -> bool:
@@ -120,11 +144,18 @@ def with_stale(suite: Suite, reasons: Mapping[str, str]) -> Suite:
     carrier: str | None = None
     for case in suite.cases.values():
         reason = reasons.get(case.id)
-        if case.stale is None and (reason or carrier):
+        if (case.stale is None and (reason or carrier)) or (reason and case.waiting):
             cases[case.id] = evolve(case, stale=reason or carrier)
         if reason and case.leaves_state and carrier is None:
-            carrier = after_state_of(case.id)
+            carrier = f"{_WAITING}{case.id}, which was affected"
     return evolve(suite, cases=cases)
+
+
+def released(suite: Suite) -> Suite:
+    """With the results that no longer wait for any test current again."""
+    before = takewhile(lambda case: not (case.leaves_state and case.affected), suite.cases.values())
+    free = {case.id: evolve(case, stale=None) for case in before if case.waiting}
+    return evolve(suite, cases={**suite.cases, **free}) if free else suite
 
 
 def after_state_of(node_id: str) -> str:
@@ -147,6 +178,7 @@ def outdated(suite: Suite, changes: Changes, tree: Tree) -> Suite:
     if changes.everything:
         return all_stale(suite, changes.everything)
     reasons = {}
+    suite = _without_digests(suite, changes, changed)
     for case in suite.cases.values():
         if case.inputs & changed:
             reasons[case.id] = f"it {_use(suite, case.inputs & changed, changes)}"
@@ -154,6 +186,26 @@ def outdated(suite: Suite, changes: Changes, tree: Tree) -> Suite:
             reasons[case.id] = f"its file changed: {file_of(case.id)}"
     recollect = changes.may_change_collection or changes.test_files or suite.errors
     return evolve(with_stale(suite, reasons), collected=suite.collected and not recollect)
+
+
+def keeps_collection(suite: Suite, earlier: Tree) -> bool:
+    """Whether all that has changed since `earlier` is of no use to collection."""
+    paths = touched(earlier, suite.tree)
+    changes = changes_between(earlier, suite.tree, paths)
+    # A file that is as it was may have been otherwise when it was read.
+    used = changes.inputs | set(map(file_input, paths))
+    return (
+        all(path in earlier.files and path in suite.tree.files for path in paths)
+        and not changes.everything
+        and not suite.shared & mask_of(suite.table, used)
+    )
+
+
+def _without_digests(suite: Suite, changes: Changes, changed: int) -> Suite:
+    """A digest leaves out much of a module that its test loads, such as signatures."""
+    modules = changed & mask_of(suite.table, set(map(module_input, changes.paths)))
+    doubted = [case for case in suite.cases.values() if case.left and case.inputs & modules]
+    return evolve(suite, cases={**suite.cases, **{c.id: evolve(c, left="") for c in doubted}})
 
 
 def _use(suite: Suite, mask: int, changes: Changes) -> str:
@@ -179,6 +231,20 @@ def due(suite: Suite, policies: Mapping[str, Policy]) -> Iterator[Case]:
     for case in suite.cases.values():
         if (case.stale or case.alone) and runs_unasked(policy_of(case.category, policies)):
             yield case
+
+
+def needed(suite: Suite, policies: Mapping[str, Policy]) -> Iterator[Case]:
+    """Those that are due, but for the ones that the same run may release."""
+    may_release, blocked, follows = False, False, False
+    for case in suite.cases.values():
+        runs = runs_unasked(policy_of(case.category, policies))
+        spared = case.waiting and may_release and not blocked
+        if runs and (case.stale or case.alone) and (follows or not spared):
+            yield case
+        # The next test runs too, so that fixtures end, or live on, as in a run of everything.
+        follows = case.leaves_state and case.affected
+        if follows:
+            may_release, blocked = True, blocked or not (runs and case.left)
 
 
 def with_carriers(suite: Suite, chosen: Iterable[str], policies: Mapping[str, Policy]) -> list[str]:

@@ -5,13 +5,14 @@ stale. Then it stores the results and gives the verdict. Each run has a generati
 cancelled one still reports is dropped.
 """
 
+from collections.abc import Collection
 from typing import TypeAlias, assert_never
 
 from attrs import evolve
 
 from threadnote.pure.live import events, inputs, overlap
 from threadnote.pure.live import machine as m
-from threadnote.pure.live.policy import policy_of
+from threadnote.pure.live.policy import policy_of, runs_unasked
 from threadnote.pure.live.query import Query, matching
 from threadnote.pure.live.ranking import likeliest_first, suspects
 from threadnote.pure.live.results import BLOCKED, with_discovery, with_results
@@ -21,6 +22,7 @@ from threadnote.pure.live.suite import (
     all_stale,
     compacted,
     due,
+    needed,
     outdated,
     with_carriers,
 )
@@ -176,7 +178,7 @@ def _collected(state: m.State, run: m.Run, message: m.Collected) -> Step:
     ]
     reasons = dict.fromkeys(asked, ASKED)
     if not state.only_wanted:
-        stale = (case for case in due(suite, state.policies) if case.id in present)
+        stale = (case for case in needed(suite, state.policies) if case.id in present)
         reasons |= {case.id: case.stale or _RAN_ALONE for case in stale}
         chosen = with_carriers(suite, reasons, state.policies)
         reasons = {each: reasons.get(each, REPEATED) for each in chosen}
@@ -184,15 +186,24 @@ def _collected(state: m.State, run: m.Run, message: m.Collected) -> Step:
     after = evolve(state, suite=suite, wanted=(), run=run)
     news = (after.discovery, len(suite.cases)) != (state.discovery, len(state.suite.cases))
     return after, [
-        m.Execute(tuple(reasons)),
+        m.Execute(tuple(reasons)) if state.only_wanted else _orders(after, reasons, present),
         *[events.discovery(after)] * news,
         *map(events.error, suite.errors),
         events.run(len(reasons), len(suite.cases)),
     ]
 
 
+def _orders(state: m.State, chosen: Collection[str], present: Collection[str]) -> m.Execute:
+    cases = state.suite.cases
+    others = (cases[each] for each in present if each not in chosen)
+    reserve = (case.id for case in others if runs_unasked(policy_of(case.category, state.policies)))
+    affected = (cases[each] for each in chosen if cases[each].affected)
+    expected = {case.id: case.left if case.leaves_state else None for case in affected}
+    return m.Execute(tuple(chosen), tuple(reserve), expected)
+
+
 def _reported(state: m.State, run: m.Run, message: m.Reported) -> Step:
-    results = [result for result in message.results if result.id in run.reasons]
+    results = [result for result in message.results if result.id in state.suite.cases]
     done = {result.id for result in results}
     suite = with_results(state.suite, results, run.reasons, alone=state.only_wanted)
     early = {each: result for each, result in state.cycle.early.items() if each not in done}

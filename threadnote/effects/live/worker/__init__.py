@@ -2,13 +2,16 @@
 
 It imports only the standard library and pytest, under Python 3.9 and later. It is started ahead of
 need and waits with pytest and its plugins loaded, but none of the project: so it is warm, and its
-code is never stale. It speaks JSON lines on what were its stdin and stdout:
+code is never stale. One whose role is `collected` goes on to collect, where that is harmless, and
+serves only a save that changes the bodies of functions. It speaks JSON lines on what were its stdin
+and stdout:
 
-    host    {root, scout, preload, cache}   at once
-    host    {changed, first}                when there is work; a scout runs the tests in `first`
-    worker  accepted                        or it exits, if it has read a file that has changed
+    host    {root, role, preload, cache}    at once
+    worker  ready                           if it has collected ahead
+    host    {changed, digests, first}       when there is work; a scout runs the tests in `first`
+    worker  accepted                        or it exits, if what it has read is out of date
     worker  collected                       not a scout
-    host    {run}
+    host    {run, reserve, expected}        see `Execute`
     worker  started, result                 for each test; `wrote` at any time
     worker  done
 """

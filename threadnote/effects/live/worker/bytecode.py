@@ -7,6 +7,7 @@ is kept in the host's scratch folder, under a hash of its source.
 
 from __future__ import annotations
 
+import ast
 import marshal
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,21 +15,47 @@ from hashlib import sha256
 from importlib.machinery import SourceFileLoader
 from importlib.util import MAGIC_NUMBER, cache_from_source
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
+from . import probes
 from .places import Places
 from .recorder import Recorder
 from .unmocked import os
 
+Build = Callable[[bytes], CodeType]
 
-def compile_from_source(places: Places, recorder: Recorder, cache: str) -> None:
+
+class Loaded(NamedTuple):
+    """A module's code, the source that it came from, and how to compile the file again."""
+
+    source: bytes
+    code: CodeType
+    again: Callable[[], Loaded]
+
+
+def compile_from_source(places: Places, recorder: Recorder, cache: str) -> dict[str, list[Loaded]]:
+    """Gives what has been loaded from each of the project's files, which grows from now on."""
     from _pytest.assertion import rewrite
 
-    def load(path: str, flavour: str, build: Callable[[bytes], CodeType]) -> CodeType:
+    loaded: dict[str, list[Loaded]] = {}
+    probing = probes.are_used()
+
+    def compiled(path: str, flavour: str, build: Build, probed: bool) -> Loaded:
+        source = _read(path)
+        code = _cached(cache, path, source, f"{flavour} {probed}", build)
+        if probed:
+            code = probes.connected(code)
+        recorder.follow(code, is_ours=probed)
+        return Loaded(source, code, lambda: compiled(path, flavour, build, probed))
+
+    def load(path: str, flavour: str, build: Build, probed: bool) -> CodeType:
         with recorder.paused():
+            name = places.source_name(path) or path
             # Recorded here too, as a module that does not compile never runs.
-            recorder.add(("code", places.source_name(path) or path, 0))
-            return _cached(cache, path, flavour, build)
+            recorder.add(("code", name, 0))
+            module = compiled(path, flavour, build, probed)
+            loaded.setdefault(name, []).append(module)
+            return module.code
 
     def is_project(path: object) -> bool:
         with recorder.paused():
@@ -36,19 +63,27 @@ def compile_from_source(places: Places, recorder: Recorder, cache: str) -> None:
 
     get_code = SourceFileLoader.get_code
     read_pyc, write_pyc, rewrite_test = rewrite._read_pyc, rewrite._write_pyc, rewrite._rewrite_test
+    rewrite_asserts = rewrite.rewrite_asserts
 
     def fresh_code(loader: SourceFileLoader, name: str) -> CodeType | None:
         path = loader.get_filename(name)
         if not is_project(path):
             return get_code(loader, name)
-        flavour = type(loader).__qualname__
-        return load(path, flavour, lambda source: loader.source_to_code(source, path))
+        kind = type(loader)
+        if probing and kind.source_to_code is SourceFileLoader.source_to_code:
+            return load(path, kind.__qualname__, lambda source: _with_probes(source, path), True)
+        return load(path, kind.__qualname__, lambda it: loader.source_to_code(it, path), False)
+
+    def rewrite_with_probes(module: Any, source: bytes, *rest: Any, **named: Any) -> None:
+        rewrite_asserts(module, source, *rest, **named)
+        if probing and rest and is_project(rest[0]):
+            probes.add_to(module, rest[0])
 
     def fresh_test(path: Any, config: Any) -> Any:
         if not is_project(path):
             return rewrite_test(path, config)
         flavour = f"rewritten {config.getini('enable_assertion_pass_hook')}"
-        return None, load(str(path), flavour, lambda _: rewrite_test(path, config)[1])
+        return None, load(str(path), flavour, lambda _: rewrite_test(path, config)[1], probing)
 
     def read_unless_project(path: Any, *rest: Any) -> Any:
         return None if is_project(path) else read_pyc(path, *rest)
@@ -58,12 +93,21 @@ def compile_from_source(places: Places, recorder: Recorder, cache: str) -> None:
 
     setattr(SourceFileLoader, "get_code", fresh_code)  # noqa: B010
     vars(rewrite).update(
-        _read_pyc=read_unless_project, _write_pyc=write_unless_project, _rewrite_test=fresh_test
+        _read_pyc=read_unless_project,
+        _write_pyc=write_unless_project,
+        _rewrite_test=fresh_test,
+        rewrite_asserts=rewrite_with_probes,
     )
+    return loaded
 
 
-def _cached(cache: str, path: str, flavour: str, build: Callable[[bytes], CodeType]) -> CodeType:
-    source = _read(path)
+def _with_probes(source: bytes, path: str) -> CodeType:
+    module = ast.parse(source, path)
+    probes.add_to(module, path)
+    return compile(module, path, "exec", dont_inherit=True)
+
+
+def _cached(cache: str, path: str, source: bytes, flavour: str, build: Build) -> CodeType:
     # One entry a file, so that the cache does not grow with each save.
     entry = os.path.join(cache, sha256(os.fsencode(f"{flavour} {path}")).hexdigest())
     proof = MAGIC_NUMBER + sha256(source).digest()
@@ -92,8 +136,7 @@ def _read(path: str) -> bytes:
 
 
 def discard_compiled(paths: list[str]) -> None:
-    """Keep the processes that tests start from loading, or leaving, a stale .pyc."""
-    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+    """Keep the processes that tests start from loading a stale .pyc. They write none."""
     for path in paths:
         with suppress(OSError):
             os.remove(cache_from_source(path))

@@ -1,22 +1,43 @@
-"""Which functions ran. Both ways leave `sys.settrace` to debuggers and coverage tools."""
+"""Which functions ran. Each way leaves `sys.settrace` to debuggers and coverage tools."""
 
 from __future__ import annotations
 
 import sys
 import threading
+from collections.abc import Iterator
 from types import CodeType, FrameType
 from typing import Any
 
+from . import probes
+
 _FREE_TOOL_IDS = (4, 3)
+
+# A file, and the first line of a function in it. Line 0 is the module itself.
+Place = tuple[str, int]
 
 # As good as `id`, which raises an audit event and so would call our hook each time.
 identity = object.__hash__
 
 
+def codes_in(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for each in code.co_consts:
+        if isinstance(each, CodeType):
+            yield from codes_in(each)
+
+
+def place_of(code: CodeType) -> Place:
+    return code.co_filename, 0 if code.co_name == "<module>" else code.co_firstlineno
+
+
 class Calls:
     """Records nothing."""
 
-    def take(self) -> tuple[list[CodeType], bool]:
+    def follow(self, code: CodeType, is_ours: bool) -> bool:
+        """Some of the project's code is about to be used. Says whether its calls will be seen."""
+        return True
+
+    def take(self) -> tuple[list[Place], bool]:
         """Stop, and give the code that has run, and whether that is known to be all of it."""
         return [], True
 
@@ -28,14 +49,15 @@ class Calls:
 
 
 class MonitoredCalls(Calls):
-    """From Python 3.12: each function reports once, and then runs at full speed."""
+    """From Python 3.12: each of the project's functions reports once, and no other at all."""
 
     def __init__(self) -> None:
         self._seen: list[CodeType] = []
         self._monitoring = monitoring = getattr(sys, "monitoring")  # noqa: B009
-        tool = next(each for each in _FREE_TOOL_IDS if monitoring.get_tool(each) is None)
+        self._tool = tool = next(n for n in _FREE_TOOL_IDS if monitoring.get_tool(n) is None)
         monitoring.use_tool_id(tool, "threadnote")
         events = monitoring.events
+        self._events = events.PY_START | events.PY_RESUME
         note, disable = self._seen.append, monitoring.DISABLE
 
         def entered(code: CodeType, _: int) -> Any:
@@ -45,19 +67,34 @@ class MonitoredCalls(Calls):
         monitoring.register_callback(tool, events.PY_START, entered)
         monitoring.register_callback(tool, events.PY_RESUME, entered)
         monitoring.register_callback(tool, events.PY_THROW, lambda code, _, __: note(code))
-        monitoring.set_events(tool, events.PY_START | events.PY_RESUME | events.PY_THROW)
+        monitoring.set_events(tool, events.PY_THROW)
 
-    def take(self) -> tuple[list[CodeType], bool]:
+    def follow(self, code: CodeType, is_ours: bool) -> bool:
+        for each in codes_in(code):
+            self._monitoring.set_local_events(self._tool, each, self._events)
+        return True
+
+    def take(self) -> tuple[list[Place], bool]:
         seen = self._seen[:]
         del self._seen[: len(seen)]
-        return seen, True
+        return [*map(place_of, seen)], True
 
     def resume(self) -> None:
         self._monitoring.restart_events()
 
 
+class ProbedCalls(Calls):
+    """Before 3.12: the functions that we compiled tell of themselves."""
+
+    def follow(self, code: CodeType, is_ours: bool) -> bool:
+        return is_ours
+
+    def take(self) -> tuple[list[Place], bool]:
+        return probes.take(), True
+
+
 class ProfiledCalls(Calls):
-    """Before 3.12: the C profiler, which costs a fraction of a trace function in Python."""
+    """Where probes would be in the way: the C profiler, a fraction of a trace function's cost."""
 
     def __init__(self) -> None:
         from _lsprof import Profiler
@@ -77,17 +114,19 @@ class ProfiledCalls(Calls):
         if caller not in (__name__, "threading"):
             self._whole = False
 
-    def take(self) -> tuple[list[CodeType], bool]:
+    def take(self) -> tuple[list[Place], bool]:
         self._profiler.disable()
         seen = [each.code for each in self._profiler.getstats() if isinstance(each.code, CodeType)]
         self._profiler.clear()
         in_threads, self._in_threads = self._in_threads, {}
         whole, self._whole = self._whole, True
-        return seen + list(in_threads.copy().values()), whole
+        return [*map(place_of, [*seen, *in_threads.copy().values()])], whole
 
     def resume(self) -> None:
         self._profiler.enable(subcalls=False, builtins=False)
 
 
 def watch_calls() -> Calls:
-    return MonitoredCalls() if hasattr(sys, "monitoring") else ProfiledCalls()
+    if hasattr(sys, "monitoring"):
+        return MonitoredCalls()
+    return ProbedCalls() if probes.are_used() else ProfiledCalls()

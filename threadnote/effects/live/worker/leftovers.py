@@ -3,7 +3,8 @@
 A cache or a singleton is filled by one test and serves the rest, which never run the code that
 filled it. So everything that can be reached from the project's modules and shared fixtures is
 listed once, and after each test the garbage collector says, at the speed of C, whether any of it
-now refers to something else.
+now refers to something else. A digest of what has changed shows whether an edit makes a test leave
+anything other than it did.
 """
 
 from __future__ import annotations
@@ -13,22 +14,68 @@ import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from hashlib import blake2b
 from operator import is_
-from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType, TracebackType
-from typing import Any
-from weakref import ref
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    GeneratorType,
+    ModuleType,
+    TracebackType,
+)
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary, ref
 
 from .calls import identity
+from .descriptions import ATOMS, Describer, Indescribable
 from .places import Places
 
+UNKNOWN = ""
+
 _MOST_HOLDERS = 100_000
-_ATOMS = frozenset({str, bytes, int, float, bool, complex, type(None), range, object})
+_GROUP = 128
 _CLOSED = (BuiltinFunctionType, CodeType, FrameType, ModuleType, TracebackType, ref)
 # These change all the time, to no effect on a test.
 _NOISY_PACKAGES = ("_pytest", "pluggy", "_abc", "logging", "typing", "hypothesis", "_io", "re")
-_BOOKKEEPING = ("__warningregistry__", "__slotnames__", "__builtins__", "__loader__", "__spec__")
+# What Python and unittest note in a module or a class for themselves.
+_NOTES = ("__warningregistry__", "__slotnames__", "tearDown_exceptions")
+_BOOKKEEPING = (*_NOTES, "__builtins__", "__loader__", "__spec__", "_abc_impl")
 _ITERATORS = ("count", "cycle")
+
+
+class _Seen(NamedTuple):
+    """An object, and the way to it: a place among what another holds, or else a name."""
+
+    value: object
+    holder: _Seen | None
+    step: object
+
+    def path(self) -> str:
+        steps: list[object] = []
+        link: _Seen | None = self
+        while link is not None:
+            steps.append(link.step)
+            link = link.holder
+        return repr(steps)
+
+
+class _Group:
+    """Holders that are checked in one go. Only if one has changed is each looked at."""
+
+    def __init__(self, holders: list[object]) -> None:
+        self._holders = holders
+        self._each = [gc.get_referents(holder) for holder in holders]
+        self._all = gc.get_referents(*holders)
+
+    def changes(self) -> list[tuple[object, list[object], list[object]]]:
+        """The holders that have changed, with what each referred to before and does now."""
+        if _same(self._all, now := gc.get_referents(*self._holders)):
+            return []
+        before, self._each, self._all = self._each, [*map(gc.get_referents, self._holders)], now
+        return [it for it in zip(self._holders, before, self._each) if not _same(it[1], it[2])]
 
 
 class Leftovers:
@@ -37,23 +84,24 @@ class Leftovers:
         self._modules: dict[str, Any] = {}
         self._all_modules: dict[str, Any] = {}
         self._known_modules: dict[str, bool] = {}
-        self._seen: dict[int, object] = {}
+        self._seen: dict[int, _Seen] = {}
         self._holders: list[object] = []
+        self._groups: list[_Group] = []
+        self._weak_keyed: set[int] = set()
         self._opaque: list[object] = []
-        self._referents: list[object] = []
         self._surroundings: object = None
-        self._lost = self._differs = False
+        self._lost = False
 
-    def changed(self) -> bool:
-        """Whether anything differs from the last call. Where that cannot be told, it does."""
+    def left(self, by: str) -> str | None:
+        """A digest of what differs from the last call: None if nothing does, or else UNKNOWN."""
         with self._or_give_up():
-            self._differs = self._lost or self._compare()
-        return self._lost or self._differs
+            return UNKNOWN if self._lost else self._compare(by)
+        return UNKNOWN
 
-    def watch(self, value: object) -> None:
+    def watch(self, value: object, name: str) -> None:
         """Watch an object, and all that it holds, from its present state on."""
         with self._or_give_up():
-            self._watch([value])
+            self._watch([_Seen(value, None, name)])
 
     @contextmanager
     def _or_give_up(self) -> Iterator[None]:
@@ -62,29 +110,61 @@ class Leftovers:
         except Exception:
             self._lost = True
 
-    def _compare(self) -> bool:
-        changed = self._find_modules()
-        before, now = self._referents, gc.get_referents(*self._holders)
-        if len(before) != len(now) or not all(map(is_, before, now)):
-            changed = changed or self._differ(before, now)
-            known = set(map(identity, before))
-            self._referents = now
-            self._watch(each for each in now if identity(each) not in known)
+    def _compare(self, by: str) -> str | None:
+        modules, self._modules = self._modules, self._find_modules()
+        new = {name: each for name, each in self._modules.items() if modules.get(name) is not each}
+        changed = [it for group in self._groups for it in group.changes() if self._matters(*it)]
         surroundings = self._look_around()
-        changed = changed or surroundings != self._surroundings
+        left = None
+        if surroundings != self._surroundings or modules.keys() - self._modules.keys():
+            left = UNKNOWN
+        elif changed or new:
+            left = self._digest([holder for holder, _, _ in changed], new)
         self._surroundings = surroundings
-        return changed
+        found = [_Seen(_namespace(each), None, name) for name, each in new.items()]
+        for holder, _, now in changed:
+            owner = self._seen[identity(holder)]
+            found += (_Seen(each, owner, (by, number)) for number, each in enumerate(now))
+        self._watch(found)
+        return UNKNOWN if self._lost else left
 
-    def _watch(self, roots: Iterable[object]) -> None:
+    def _matters(self, holder: Any, before: list[object], now: list[object]) -> bool:
+        if type(holder) is not dict:
+            return True
+        if identity(holder) in self._weak_keyed:
+            return _reachable_entries_differ(holder, before, now)
+        notes = [holder[name] for name in _NOTES if name in holder]
+        return not notes or not _same(_without(before, notes), _without(now, notes))
+
+    def _digest(self, holders: list[object], modules: dict[str, Any]) -> str:
+        describer = Describer(self._name_of, _BOOKKEEPING)
+        roots = [(self._seen[identity(each)].path(), each) for each in holders]
+        roots += ((name, _namespace(each)) for name, each in modules.items())
+        with suppress(Indescribable, RecursionError, ValueError, AttributeError):
+            text = repr([(name, describer.contents(each)) for name, each in roots])
+            return blake2b(text.encode(), digest_size=10).hexdigest()
+        return UNKNOWN
+
+    def _name_of(self, each: Any) -> str | None:
+        if issubclass(type(each), (type, FunctionType)):
+            module = _module_of(each) if issubclass(type(each), type) else each.__module__
+            if module not in self._modules and "<" not in each.__qualname__:
+                return f"{module}.{each.__qualname__}"
+        seen = self._seen.get(identity(each))
+        return None if seen is None else seen.path()
+
+    def _watch(self, roots: Iterable[_Seen]) -> None:
         first, first_opaque = len(self._holders), len(self._opaque)
         pending = list(roots)
         while pending and not self._lost:
             self._lost = len(self._holders) > _MOST_HOLDERS
             each = pending.pop()
-            if type(each) not in _ATOMS and identity(each) not in self._seen:
-                self._seen[identity(each)] = each
-                pending += self._enter(each)
-        self._referents += gc.get_referents(*self._holders[first:])
+            if type(each.value) not in ATOMS and identity(each.value) not in self._seen:
+                self._seen[identity(each.value)] = each
+                held = enumerate(self._enter(each.value))
+                pending += [_Seen(it, each, n) for n, it in held if type(it) not in ATOMS]
+        starts = range(first, len(self._holders), _GROUP)
+        self._groups += (_Group(self._holders[at : at + _GROUP]) for at in starts)
         if isinstance(self._surroundings, list):
             self._surroundings += map(_state_of, self._opaque[first_opaque:])
 
@@ -107,14 +187,18 @@ class Leftovers:
         if kind is bytearray or (_module_of(kind) == "itertools" and kind.__name__ in _ITERATORS):
             self._opaque.append(each)
             return []
+        if kind is GeneratorType:
+            self._opaque.append(each)
+        if kind is WeakKeyDictionary:
+            self._weak_keyed.add(identity(each.data))
         _give_own_dict(each)
         self._holders.append(each)
         return gc.get_referents(each)
 
-    def _find_modules(self) -> bool:
-        """Watch the project's modules that are new, and say whether any came or went."""
+    def _find_modules(self) -> dict[str, Any]:
+        """Those of the project."""
         if sys.modules == self._all_modules:
-            return False
+            return self._modules
         self._all_modules = sys.modules.copy()
         found = {}
         for name, module in self._all_modules.items():
@@ -124,26 +208,7 @@ class Leftovers:
                 self._known_modules[name] = ours
             if self._known_modules[name]:
                 found[name] = module
-        if found == self._modules:
-            return False
-        self._modules = found
-        self._watch(map(_namespace, found.values()))
-        return True
-
-    def _differ(self, before: list[object], now: list[object]) -> bool:
-        """Python's own notes in a module or a class do not count."""
-        notes = {
-            identity(holder[name])
-            for holder in self._holders
-            if type(holder) is dict
-            for name in _BOOKKEEPING[:2]
-            if name in holder
-        }
-        old, new = (
-            [identity(each) for each in side if identity(each) not in notes]
-            for side in (before, now)
-        )
-        return old != new
+        return found
 
     def _look_around(self) -> list[object]:
         variables = dict(getattr(os.environ, "_data", os.environ))
@@ -155,7 +220,27 @@ class Leftovers:
         return around + [_state_of(each) for each in self._opaque]
 
 
+def _same(one: list[object], other: list[object]) -> bool:
+    return len(one) == len(other) and all(map(is_, one, other))
+
+
+def _without(values: list[object], unwanted: list[object]) -> list[object]:
+    known = set(map(identity, unwanted))
+    return [each for each in values if identity(each) not in known]
+
+
+def _reachable_entries_differ(entries: dict[Any, Any], before: list[Any], now: list[Any]) -> bool:
+    """An object that a WeakKeyDictionary alone keeps, as its own value, cannot be looked up."""
+    if not _same(before, now[: len(before)]):
+        return True
+    new_keys = list(entries)[len(before) // 2 :]
+    # The dict, our two lists of what it holds, and the call's own argument refer to it.
+    return not all(entries[key] is key() and sys.getrefcount(key()) <= 4 for key in new_keys)
+
+
 def _state_of(each: object) -> object:
+    if isinstance(each, GeneratorType):
+        return getattr(each.gi_frame, "f_lasti", None)
     return bytes(each) if isinstance(each, bytearray) else repr(each)
 
 

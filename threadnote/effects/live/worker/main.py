@@ -41,7 +41,7 @@ def _serve(channel: Channel) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     places = Places(setup["root"])
     recorder = Recorder(places, lambda path: channel.send("wrote", path=path))
-    recorder.install(tracing=not setup["scout"])
+    recorder.install(tracing=setup["role"] != "scout")
     # As under `python -m pytest`.
     if not getattr(sys.flags, "safe_path", False):
         sys.path.insert(0, places.root)
@@ -50,12 +50,12 @@ def _serve(channel: Channel) -> None:
     except ImportError:
         channel.send("no_pytest")
         return
-    from .recording import RecordingSession
+    from .recording import CollectedSession, RecordingSession
     from .scouting import ScoutingSession
 
-    compile_from_source(places, recorder, setup["cache"])
+    modules = compile_from_source(places, recorder, setup["cache"])
     sys.argv[:] = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py")]
-    kind = ScoutingSession if setup["scout"] else RecordingSession
-    session = kind(channel, places, recorder, setup["preload"])
+    kinds = {"scout": ScoutingSession, "fresh": RecordingSession, "collected": CollectedSession}
+    session = kinds[setup["role"]](channel, places, recorder, setup["preload"], modules)
     status = pytest.main([], plugins=[session])
     session.finish(int(status))

@@ -11,11 +11,12 @@ import os as public_os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from threading import get_ident
 from types import CodeType, FrameType
 from typing import Any
 
-from .calls import Calls, identity, watch_calls
+from .calls import Calls, Place, codes_in, identity, watch_calls
 from .places import Places
 from .unmocked import os
 
@@ -23,13 +24,13 @@ Input = tuple[str, str, int]
 
 ANYTHING: Input = ("anything", "", 0)
 ANY_DATA: Input = ("data", "", 0)
+# Services are not followed, so the host is not told of this one.
+SERVICE: Input = ("service", "", 0)
 
 _SPAWNS = (
     "subprocess.Popen os.system os.exec os.spawn os.posix_spawn os.fork os.forkpty "
     "os.startfile _winapi.CreateProcess _posixsubprocess.fork_exec"
 )
-# Unless it forks, this starts its processes without an audit event.
-_MULTIPROCESSING = os.path.join("multiprocessing", "process.py")
 _WRITES = os.O_WRONLY | os.O_RDWR
 # Compiled packages that open no files behind Python's back.
 _PLAIN_EXTENSIONS = (
@@ -47,13 +48,17 @@ class Recorder:
         self._on_write = on_write
         self._calls = Calls()
         self._inputs: set[Input] = set()
-        self._code_inputs: dict[int, tuple[CodeType, Input | None]] = {}
+        self._code_inputs: dict[Place, Input | None] = {}
+        self._followed: dict[int, CodeType] = {}
         self._paused: set[int] = set()
         self._written: set[str] = set()
         self._announced: set[str] = set()
         self._handlers: dict[str, Callable[..., None]] = {
             "open": self._opened,
             "import": self._imported,
+            "exec": self._uses,
+            "function.__new__": self._uses,
+            "socket.connect": lambda *_: self.add(SERVICE),
             "os.listdir": self._listed,
             "os.scandir": self._listed,
             "sqlite3.connect": self._connected,
@@ -78,6 +83,8 @@ class Recorder:
         def audit(event: str, arguments: tuple[Any, ...]) -> None:
             if event in handlers:
                 self._handle(handlers[event], arguments)
+            elif event == "object.__setattr__" and type(arguments[2]) is CodeType:
+                self._handle(self._uses, arguments[2:])
             elif event == "sys.setprofile":
                 self._calls.profiler_changed(sys._getframe(1).f_globals.get("__name__", ""))
 
@@ -85,25 +92,29 @@ class Recorder:
         if tracing:
             for name in ("stat", "lstat", "access"):
                 self._spy_on(name)
+            self._spy_on_multiprocessing()
 
     def start_tracing(self) -> None:
         self._calls = watch_calls()
+
+    def follow(self, code: CodeType, is_ours: bool) -> None:
+        """Record the calls of a module that has just been compiled."""
+        if self._calls.follow(code, is_ours):
+            self._followed.update((identity(each), each) for each in codes_in(code))
 
     def add(self, each: Input) -> None:
         self._inputs.add(each)
 
     def take(self) -> set[Input]:
         """The inputs since the last time. Calls go unrecorded from here until `resume`."""
-        codes, whole = self._calls.take()
+        places, whole = self._calls.take()
         inputs, self._inputs = self._inputs, set()
         known = self._code_inputs
         with self.paused():
-            for code in codes:
-                key = identity(code)
-                if key not in known:
-                    known[key] = (code, self._input_of(code))
-                found = known[key][1]
-                if found is not None:
+            for place in places:
+                if place not in known:
+                    known[place] = self._input_of(*place)
+                if (found := known[place]) is not None:
                     inputs.add(found)
         if not whole:
             inputs.add(ANYTHING)
@@ -129,16 +140,19 @@ class Recorder:
             if not was_paused:
                 self._paused.discard(thread)
 
-    def _input_of(self, code: CodeType) -> Input | None:
-        if code.co_filename.startswith("<"):
-            return None
-        if code.co_name == "start" and code.co_filename.endswith(_MULTIPROCESSING):
-            return ANYTHING
-        name = self._places.source_name(code.co_filename)
+    def _input_of(self, path: str, line: int) -> Input | None:
+        name = self._places.source_name(path)
         # Templates and other generated code name files that are not Python, or are not there.
         if name is None or not os.path.isfile(os.path.join(self._places.root, name)):
             return None
-        return ("code", name, 0 if code.co_name == "<module>" else code.co_firstlineno)
+        return ("code", name, line)
+
+    def _uses(self, code: object) -> None:
+        """Code may reach Python by other ways than an import. Unfollowed, its file counts whole."""
+        if isinstance(code, CodeType) and identity(code) not in self._followed:
+            found = self._input_of(code.co_filename, 0)
+            if found is not None and not self._calls.follow(code, is_ours=False):
+                self.add(("file", found[1], 0))
 
     def _handle(self, handler: Callable[..., None], arguments: tuple[Any, ...]) -> None:
         thread = get_ident()
@@ -165,6 +179,19 @@ class Recorder:
         accessor = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
         if getattr(accessor, name, None) is original:
             setattr(accessor, name, spy)
+
+    def _spy_on_multiprocessing(self) -> None:
+        """Unless it forks, it starts its processes without an audit event."""
+        from multiprocessing.process import BaseProcess
+
+        start = BaseProcess.start
+
+        @wraps(start)
+        def spy(process: BaseProcess) -> None:
+            self.add(ANYTHING)
+            start(process)
+
+        setattr(BaseProcess, "start", spy)  # noqa: B010
 
     def _name(self, path: Any) -> str | None:
         absolute = _absolute(path)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from typing import Any
 
 import pytest
 
-from .leftovers import Leftovers
-from .recorder import Input
+from .leftovers import UNKNOWN, Leftovers
+from .recorder import SERVICE, Input
+from .reloading import Reloader, can_wait
 from .session import Session, Wrapper
 
 _FOLDER_MAKERS = ("tmp_path_factory", "tmpdir_factory")
@@ -23,37 +25,65 @@ class RecordingSession(Session):
         self._leftovers = Leftovers(self.places)
         # What ran before calls were recorded counts whole.
         self._inputs: set[Input] = {("file", p, 0) for p in (*self.loaded, *self.places.packages)}
+        self.recorder.take_written()
         self.recorder.start_tracing()
 
     def run_tests(self, session: Any) -> None:
+        found = self._describe_collection(session)
+        self.channel.send("collected", **found, **self._numbered(self._inputs))
+        self.errors = []
+        orders = self.channel.receive()
+        wanted, reserve = set(orders["run"]), set(orders["reserve"])
+        named = zip(session.items, (name for name, _ in found["tests"]))
+        plan = [(item, name in wanted) for item, name in named if name in wanted or name in reserve]
+        if wanted:
+            self._settle()
+            self._run_all(plan, dict(orders["expected"]))
+
+    def _describe_collection(self, session: Any) -> dict[str, Any]:
         if session.config.inipath is not None:
             settings = str(session.config.inipath)
             self._inputs.add(("file", self.places.source_name(settings) or settings, 0))
-        self.channel.send(
-            "collected",
-            tests=[[self.id_of(item), _marks_of(item)] for item in session.items],
-            errors=self.errors,
-            libraries=self._libraries(),
-            **self._numbered(self._take()),
-        )
-        self.errors = []
-        wanted = set(self.channel.receive()["run"])
-        chosen = [item for item in session.items if self.id_of(item) in wanted]
-        if chosen:
-            self._left_something(None)
-        for item, following in zip(chosen, [*chosen[1:], None]):
-            self._run(item, following)
+        self._inputs = self._take()
+        with self.recorder.paused():
+            waits = can_wait(self._inputs, self.recorder.take_written(), self.modules)
+        return {
+            "tests": [[self.id_of(item), _marks_of(item)] for item in session.items],
+            "errors": self.errors,
+            "libraries": self._libraries(),
+            "can_wait": waits,
+        }
 
-    def _run(self, item: Any, following: Any) -> None:
+    def _settle(self) -> None:
+        """Note the state that the first test starts from, which no collection need go through."""
+        self._left_by(None)
+        gc.freeze()
+
+    def _run_all(self, plan: list[tuple[Any, bool]], expected: dict[str, str | None]) -> None:
+        """The wanted tests, and the rest too from the first that leaves other state than it did."""
+        places = [number for number, (_, wanted) in enumerate(plan) if wanted][::-1]
+        while places:
+            place = places.pop()
+            item, following = plan[place][0], plan[places[-1]][0] if places else None
+            left, closes = self._run(item, following)
+            rest = range(len(plan) - 1, place, -1)
+            name = self.id_of(item)
+            differs = name in expected and (left == UNKNOWN or left != expected[name])
+            if differs and len(rest) > len(places):
+                after = plan[place + 1][0]
+                # Otherwise the host starts another run, in which fixtures live as long as ever.
+                if after is following or (not closes and _may_run_between(item, after, following)):
+                    places = list(rest)
+
+    def _run(self, item: Any, following: Any) -> tuple[str | None, list[str]]:
         self._inputs = set().union(*self._fixtures.values())
         self.recorder.resume()
         result = self.run_test(item, following)
         inputs = self._take()
         closes = self._close_fixtures()
-        left = self._left_something(item)
-        self.channel.send(
-            "result", **result, leaves_state=left, closes=closes, **self._numbered(inputs)
-        )
+        left = self._left_by(item)
+        self.channel.send("result", **result, left=left, closes=closes, **self._numbered(inputs))
+        return left, closes
 
     def _close_fixtures(self) -> list[str]:
         """Forget the shared fixtures that were torn down, and give the tests that set them up."""
@@ -77,20 +107,22 @@ class RecordingSession(Session):
         self._inputs = before | self._fixtures[fixturedef]
         if outcome.excinfo is None:
             with self.recorder.paused():
-                self._leftovers.watch(outcome.get_result())
+                name = f"{fixturedef.baseid} {fixturedef.argname}"
+                self._leftovers.watch(outcome.get_result(), name)
         self.recorder.resume()
 
     def _take(self) -> set[Input]:
         inputs, self._inputs = self._inputs | self.recorder.take(), set()
         return inputs
 
-    def _left_something(self, item: Any) -> bool:
+    def _left_by(self, item: Any) -> str | None:
         with self.recorder.paused():
             written = self.recorder.take_written()
             factory = getattr(item and item.config, "_tmp_path_factory", None)
             scratch = getattr(factory, "_basetemp", None)
             left_files = any(self._lasts(path, scratch) for path in written)
-            return self._leftovers.changed() or left_files
+            left = self._leftovers.left(item.nodeid if item else "")
+            return UNKNOWN if left_files else left
 
     def _lasts(self, path: str, scratch: object) -> bool:
         """Whether a later test could find what was written at `path`."""
@@ -101,6 +133,7 @@ class RecordingSession(Session):
 
     def _numbered(self, inputs: set[Input]) -> dict[str, Any]:
         """Each input is spelled out once, and is a number from then on."""
+        inputs.discard(SERVICE)
         new = [each for each in inputs if each not in self._numbers]
         for each in new:
             self._numbers[each] = len(self._numbers)
@@ -115,6 +148,35 @@ class RecordingSession(Session):
             and self.places.is_library(vars(module).get("__file__") or "")
             and not name.startswith(("_threadnote", "__"))
         ]
+
+
+class CollectedSession(RecordingSession):
+    """Collects before the save, and then takes in the functions that the save has changed."""
+
+    collects_ahead = True
+
+    def _describe_collection(self, session: Any) -> dict[str, Any]:
+        found = super()._describe_collection(session)
+        if self.errors or not found["can_wait"]:
+            os._exit(0)
+        with self.recorder.paused():
+            reloader = Reloader(self.modules)
+            self._settle()
+            self.channel.send("ready")
+            self.await_job()
+            try:
+                moved = reloader.reload(self.job["digests"])
+            except Exception:
+                os._exit(0)
+        self.channel.send("accepted")
+        self._inputs = {moved.get(each, each) for each in self._inputs}
+        return found
+
+
+def _may_run_between(item: Any, between: Any, following: Any) -> bool:
+    """Whether what was kept set up after `item`, for `following`, suits a test between them."""
+    kept = set(item.listchain()) & set(following.listchain() if following else ())
+    return kept <= set(between.listchain())
 
 
 def _marks_of(item: Any) -> list[str]:

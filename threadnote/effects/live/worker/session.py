@@ -1,4 +1,4 @@
-"""The pytest plugin that both kinds of worker are built on."""
+"""The pytest plugin that every kind of worker is built on."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Any
 
 import pytest
 
-from .bytecode import discard_compiled
+from .bytecode import Loaded, discard_compiled
 from .channel import Channel
 from .failures import describe_error, describe_report
 from .places import Places
@@ -46,9 +46,17 @@ _WORDED_BY_PYTEST = ("FixtureLookupError", "DocTestFailure", "UnexpectedExceptio
 
 
 class Session:
+    collects_ahead = False
+
     def __init__(
-        self, channel: Channel, places: Places, recorder: Recorder, preload: list[str]
+        self,
+        channel: Channel,
+        places: Places,
+        recorder: Recorder,
+        preload: list[str],
+        modules: dict[str, list[Loaded]],
     ) -> None:
+        self.modules = modules
         self.channel = channel
         self.places = places
         self.recorder = recorder
@@ -62,22 +70,27 @@ class Session:
     def warm_up(self) -> None:
         """Use the time before the job arrives."""
 
+    def await_job(self) -> None:
+        self.job = self.channel.receive()
+        if self.loaded.intersection(self.job["changed"]):
+            # Plugins of the project's own are loaded before any job, and one is out of date.
+            os._exit(0)
+        with self.recorder.paused():
+            discard_compiled([each for each in self.job["changed"] if each.endswith(".py")])
+        importlib.invalidate_caches()
+
     def begin(self) -> None:
-        """The job has arrived, and the project is about to be loaded."""
+        """The project is about to be loaded."""
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Wrapper:
         _override(early_config.known_args_namespace)
         self.warm_up()
-        self.job = self.channel.receive()
         self.loaded = {path for kind, path, _ in self.recorder.take() if kind in ("code", "file")}
-        if self.loaded.intersection(self.job["changed"]):
-            # Plugins of the project's own are loaded before this point, and one is out of date.
-            os._exit(0)
-        self.channel.send("accepted")
-        with self.recorder.paused():
-            discard_compiled([each for each in self.job["changed"] if each.endswith(".py")])
-        importlib.invalidate_caches()
+        os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+        if not self.collects_ahead:
+            self.await_job()
+            self.channel.send("accepted")
         self.begin()
         outcome = yield
         if outcome.excinfo is not None:
