@@ -12,7 +12,7 @@ import trio
 from threadnote.effects.live.process import Role, Worker, Workers
 from threadnote.effects.time import Time, move_on_after
 from threadnote.pure.live import machine as m
-from threadnote.pure.live.faults import fault_from_output, fault_of
+from threadnote.pure.live.faults import fault_from_output, fault_of, may_be_anothers
 from threadnote.pure.live.inputs import ANYTHING
 from threadnote.pure.live.results import Discovery, Result, inputs_for
 from threadnote.pure.live.suite import Fault, Suite, keeps_collection
@@ -25,6 +25,8 @@ _COLLECTION_SECONDS = 300.0
 _SCOUTING_SECONDS = (0.1, 3.0)
 _SCOUTING_SHARE = 0.2
 _LEEWAY_SECONDS = 0.2
+# Results are taken in batches, or we would be as busy as the tests.
+_GATHERING_SECONDS = 0.03
 _SIGNALLED = 128
 _ERROR = re.compile(r"error:", re.IGNORECASE)
 
@@ -77,8 +79,6 @@ class Running:
                         batch = await worker.receive()
         except OSError:
             return
-        # An edit often follows a failure at once, and should find a scout waiting.
-        await self._workers.prepare("scout", self._suite.tree, self._suite.libraries)
 
     async def _take_from_scout(self, batch: list[Said]) -> None:
         for said in batch:
@@ -86,6 +86,8 @@ class Running:
                 await self._tell(m.Wrote(frozenset({said["path"]})))
             elif said["kind"] == "result" and said["outcome"] == "failed":
                 await self._tell(m.Scouted(self._generation, self._result(said)))
+                # An edit often follows a failure at once, and should find a scout waiting.
+                await self._workers.prepare("scout", self._suite.tree, self._suite.libraries)
 
     async def session(self, first: Sequence[str]) -> tuple[Fault, ...]:
         """Scout `first`, collect and run. Gives what prevented that, unless one test did."""
@@ -173,6 +175,8 @@ class Running:
                     self._ending = said
         if results:
             await self._tell(m.Reported(self._generation, tuple(results)))
+            if self._ending is None:
+                await trio.sleep(_GATHERING_SECONDS)
 
     async def _choose(self, worker: Worker, said: Said) -> None:
         self._workers.can_wait = said["can_wait"]
@@ -187,12 +191,14 @@ class Running:
         await worker.send(run=orders.node_ids, reserve=orders.reserve, expected=orders.expected)
 
     def _result(self, said: Said) -> Result:
+        fault = fault_of(said["failure"]) if said["failure"] else None
+        inputs = self._inputs_of(said) if "inputs" in said else frozenset()
         return Result(
             id=said["id"],
             outcome=said["outcome"],
             seconds=said["seconds"],
-            fault=fault_of(said["failure"]) if said["failure"] else None,
-            inputs=self._inputs_of(said) if "inputs" in said else frozenset(),
+            fault=fault,
+            inputs=inputs | {ANYTHING} if fault and may_be_anothers(fault) else inputs,
             leaves_state=said.get("left") is not None,
             left=said.get("left") or "",
             closes=tuple(said.get("closes", ())),

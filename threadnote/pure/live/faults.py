@@ -55,6 +55,11 @@ def fault_of(said: Mapping[str, Any]) -> Fault:
     )
 
 
+def may_be_anothers(fault: Fault) -> bool:
+    """pytest blames what goes wrong in a finalizer or a thread on whichever test is running."""
+    return re.search("(?i)(unraisable|thread) ?exception", fault.message) is not None
+
+
 def fault_from_output(message: str, output: str, root: str) -> Fault:
     r"""For a process that died or hung. Python's dump of its stack tells where.
 

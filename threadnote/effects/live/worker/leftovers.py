@@ -23,6 +23,7 @@ from types import (
     FrameType,
     FunctionType,
     GeneratorType,
+    MethodType,
     ModuleType,
     TracebackType,
 )
@@ -122,9 +123,9 @@ class Leftovers:
             left = self._digest([holder for holder, _, _ in changed], new)
         self._surroundings = surroundings
         found = [_Seen(_namespace(each), None, name) for name, each in new.items()]
-        for holder, _, now in changed:
-            owner = self._seen[identity(holder)]
-            found += (_Seen(each, owner, (by, number)) for number, each in enumerate(now))
+        for holder, before, now in changed:
+            owner, added = self._seen[identity(holder)], _without(now, before)
+            found += (_Seen(each, owner, (by, number)) for number, each in enumerate(added))
         self._watch(found)
         return UNKNOWN if self._lost else left
 
@@ -171,8 +172,8 @@ class Leftovers:
     def _enter(self, each: Any) -> list[Any]:
         """Note an object that can change, and give what it holds."""
         kind = type(each)
-        if kind is tuple or kind is frozenset:
-            return list(each)
+        if kind is tuple or kind is frozenset or kind is MethodType:
+            return gc.get_referents(each)
         if kind is FunctionType:
             # Not its globals: those of the project are watched anyway, and the rest are not ours.
             return [each.__closure__, each.__defaults__, each.__kwdefaults__, each.__dict__]

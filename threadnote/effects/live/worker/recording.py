@@ -46,7 +46,9 @@ class RecordingSession(Session):
             self._inputs.add(("file", self.places.source_name(settings) or settings, 0))
         self._inputs = self._take()
         with self.recorder.paused():
-            waits = can_wait(self._inputs, self.recorder.take_written(), self.modules)
+            written = self.recorder.take_written()
+            wrote = any(self.places.name(path) or os.path.isfile(path) for path in written)
+            waits = not wrote and can_wait(self._inputs, self.modules)
         return {
             "tests": [[self.id_of(item), _marks_of(item)] for item in session.items],
             "errors": self.errors,

@@ -11,7 +11,7 @@ import linecache
 import stat
 import threading
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from hashlib import blake2b
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 from typing import Any
@@ -30,9 +30,7 @@ _CODE_OF = {
 _CLOCKS = frozenset({"now", "utcnow", "today", "time", "time_ns", "monotonic", "perf_counter"})
 
 
-def can_wait(
-    inputs: set[Input], written: Iterable[str], loaded: Mapping[str, list[Loaded]]
-) -> bool:
+def can_wait(inputs: set[Input], loaded: Mapping[str, list[Loaded]]) -> bool:
     """Whether a collection that used these touched nothing, and is as good later as now."""
     ran = (
         code
@@ -46,7 +44,6 @@ def can_wait(
     return (
         inputs.isdisjoint({ANYTHING, SERVICE})
         and threading.active_count() == 1
-        and not any(os.path.isfile(path) or os.path.isdir(path) for path in written)
         and not _holds_a_socket()
         and not any(map(_may_read_a_clock, ran))
     )
