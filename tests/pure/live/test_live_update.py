@@ -25,6 +25,7 @@ def outcomes(files, node_ids):
             outcome="failed" if bad or (kept and node_id == "t::d") else "passed",
             inputs=frozenset(f"file {name}" for name in READS[node_id]),
             leaves_state=node_id == "t::b",
+            left=str(kept) if node_id == "t::b" else "",
         )
 
 
@@ -108,6 +109,18 @@ def test_breaking_and_fixing_is_not_flaky():
     assert not any(case.flaky for case in model.state.suite.cases.values())
 
 
+def test_a_later_result_waits_for_an_affected_test_and_holds_if_that_leaves_the_same():
+    model = Model()
+    model.settle()
+    model.save("y", "other")
+    model.tell(m.Scanned(model.tree()))
+    assert model.state.suite.cases["t::d"].waiting
+    assert model.settle()["verdict"] == "all_passed"
+    assert model.state.suite.last_ran == {"t::b", "t::c"}
+    model.save("y", "bad")
+    assert model.settle()["failed"] == ["t::b", "t::d"]
+
+
 def test_a_disabled_category_never_runs_and_is_never_green():
     model = Model()
     model.tell(m.PolicySet("unit", "disabled"))
@@ -126,7 +139,7 @@ def test_compacting_keeps_what_each_test_depends_on():
     assert set(inputs_in(small.table, small.cases["t"].inputs)) == {"b", "g"}
 
 
-SAVES = st.tuples(st.sampled_from("xyz"), st.sampled_from(["good", "bad"]), st.booleans())
+SAVES = st.tuples(st.sampled_from("xyz"), st.sampled_from(["good", "fine", "bad"]), st.booleans())
 
 
 @given(st.lists(st.tuples(st.integers(0, 8), SAVES), max_size=8))

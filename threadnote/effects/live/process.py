@@ -25,7 +25,6 @@ package.__path__ = [sys.argv[1]]
 import_module("_threadnote.main").main()
 """
 _GRACE_SECONDS = 3.0
-_GLANCE_SECONDS = 0.01
 _LAST_WORDS_BYTES = 16_000
 # Our own environment may be that of a test run.
 _NOT_INHERITED = ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_", "PYTEST_VERSION", "COV_CORE_")
@@ -65,12 +64,6 @@ class Worker:
                 self._has_fixtures |= any(each["kind"] == "started" for each in messages)
                 return messages
         return []
-
-    async def is_ready(self) -> bool:
-        """Whether one that collects ahead has done so by now."""
-        with trio.move_on_after(_GLANCE_SECONDS):
-            return [each["kind"] for each in await self.receive()] == ["ready"]
-        return False
 
     async def ask_where(self) -> None:
         """Have a hung worker add its stack to its last words."""

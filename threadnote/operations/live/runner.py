@@ -96,9 +96,7 @@ class Running:
         if first and not overlaps:
             await self._scout(first)
         try:
-            async with self._worker("fresh") as (worker, batch):
-                if first and overlaps:
-                    await self._scout(first)
+            async with self._worker("fresh", first if overlaps else ()) as (worker, batch):
                 self._deadline = self._time.monotonic() + _COLLECTION_SECONDS
                 while batch:
                     await self._take(worker, batch)
@@ -115,31 +113,36 @@ class Running:
             return (Fault(message=f"Could not start {self._workers.python}: {reason}."),)
 
     @asynccontextmanager
-    async def _worker(self, role: Role, **job: Any) -> AsyncIterator[tuple[Worker, list[Said]]]:
-        """One that has its job, and its first words. One that waited may prove out of date."""
+    async def _worker(
+        self, role: Role, scouting: Sequence[str] = (), **job: Any
+    ) -> AsyncIterator[tuple[Worker, list[Said]]]:
+        """One that has its job, and its first words. One that waited may prove out of date.
+
+        The tests in `scouting` are tried while it gets ready.
+        """
         tree = self._suite.tree
         ahead = self._workers.take_waiting("collected") if role == "fresh" else None
         while True:
             worker = ahead or await self._workers.take(role, tree)
             was_ahead, ahead = ahead is not None, None
             try:
-                changed, before = touched(worker.tree, tree), worker.tree.files
+                changed = touched(worker.tree, tree)
                 if any(path in SETTINGS or is_outside(path) for path in changed):
                     continue
-                if was_ahead and not await self._can_reload(worker):
+                if was_ahead and not keeps_collection(self._suite, worker.tree):
                     continue
-                digests = {path: before[path].digest for path in changed if path in before}
+                sides = worker.tree.files, tree.files
+                digests = {p: [it[p].digest for it in sides if p in it] for p in changed}
                 await worker.send(changed=sorted(changed), digests=digests, **job)
-                batch = await self._first_words(worker)
+                if scouting:
+                    await self._scout(scouting)
+                batch, scouting = await self._first_words(worker), ()
                 if not (changed or was_ahead) or any(it["kind"] == "accepted" for it in batch):
                     yield worker, batch
                     return
             finally:
                 with trio.CancelScope(shield=True):
                     await self._close(worker)
-
-    async def _can_reload(self, worker: Worker) -> bool:
-        return keeps_collection(self._suite, worker.tree) and await worker.is_ready()
 
     async def _close(self, worker: Worker) -> None:
         await worker.end()

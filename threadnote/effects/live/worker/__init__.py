@@ -7,7 +7,6 @@ serves only a save that changes the bodies of functions. It speaks JSON lines on
 and stdout:
 
     host    {root, role, preload, cache}    at once
-    worker  ready                           if it has collected ahead
     host    {changed, digests, first}       when there is work; a scout runs the tests in `first`
     worker  accepted                        or it exits, if what it has read is out of date
     worker  collected                       not a scout

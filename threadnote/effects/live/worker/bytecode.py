@@ -11,6 +11,7 @@ import ast
 import marshal
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from importlib.machinery import SourceFileLoader
 from importlib.util import MAGIC_NUMBER, cache_from_source
@@ -31,6 +32,7 @@ class Loaded(NamedTuple):
     source: bytes
     code: CodeType
     again: Callable[[], Loaded]
+    may_rebind: bool
 
 
 def compile_from_source(places: Places, recorder: Recorder, cache: str) -> dict[str, list[Loaded]]:
@@ -46,7 +48,8 @@ def compile_from_source(places: Places, recorder: Recorder, cache: str) -> dict[
         if probed:
             code = probes.connected(code)
         recorder.follow(code, is_ours=probed)
-        return Loaded(source, code, lambda: compiled(path, flavour, build, probed))
+        again = partial(compiled, path, flavour, build, probed)
+        return Loaded(source, code, again, may_rebind=b"nonlocal" in source)
 
     def load(path: str, flavour: str, build: Build, probed: bool) -> CodeType:
         with recorder.paused():

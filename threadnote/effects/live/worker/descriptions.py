@@ -49,7 +49,7 @@ class Describer:
             body = _body_of(code) if code.co_flags & _NESTED or "<" in code.co_name else None
             held = [each.__closure__, each.__defaults__, each.__kwdefaults__, each.__dict__]
             return f"def {self._all([each.__module__, each.__qualname__, body, *held])}"
-        if kind is BuiltinFunctionType:
+        if issubclass(kind, BuiltinFunctionType):
             return f"{each.__qualname__} of {self._part(each.__self__)}"
         if kind is re.Pattern:
             return repr((each.pattern, each.flags))

@@ -13,7 +13,7 @@ import gc
 import os
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from operator import is_
@@ -30,6 +30,7 @@ from types import (
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, ref
 
+from .bytecode import Loaded
 from .calls import identity
 from .descriptions import ATOMS, Describer, Indescribable
 from .places import Places
@@ -80,8 +81,11 @@ class _Group:
 
 
 class Leftovers:
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: Places, loaded: Mapping[str, list[Loaded]]) -> None:
         self._places = places
+        self._loaded = loaded
+        # A closure from one of these files cannot be made to hold another object.
+        self._without_nonlocal: set[str] = set()
         self._modules: dict[str, Any] = {}
         self._all_modules: dict[str, Any] = {}
         self._known_modules: dict[str, bool] = {}
@@ -176,7 +180,10 @@ class Leftovers:
             return gc.get_referents(each)
         if kind is FunctionType:
             # Not its globals: those of the project are watched anyway, and the rest are not ours.
-            return [each.__closure__, each.__defaults__, each.__kwdefaults__, each.__dict__]
+            cells = each.__closure__ or ()
+            if each.__code__.co_filename in self._without_nonlocal:
+                cells = gc.get_referents(*cells)
+            return [*cells, each.__defaults__, each.__kwdefaults__, each.__dict__]
         if kind is dict:
             self._holders.append(each)
             return [v for k, v in list(each.items()) if type(k) is not str or k not in _BOOKKEEPING]
@@ -201,6 +208,8 @@ class Leftovers:
         if sys.modules == self._all_modules:
             return self._modules
         self._all_modules = sys.modules.copy()
+        last = (each[-1] for each in self._loaded.values())
+        self._without_nonlocal = {it.code.co_filename for it in last if not it.may_rebind}
         found = {}
         for name, module in self._all_modules.items():
             if name not in self._known_modules:

@@ -22,7 +22,7 @@ class RecordingSession(Session):
         self._numbers: dict[Input, int] = {}
         self._fixtures: dict[Any, set[Input]] = {}
         self._openers: dict[Any, str] = {}
-        self._leftovers = Leftovers(self.places)
+        self._leftovers = Leftovers(self.places, self.modules)
         # What ran before calls were recorded counts whole.
         self._inputs: set[Input] = {("file", p, 0) for p in (*self.loaded, *self.places.packages)}
         self.recorder.take_written()
@@ -164,7 +164,6 @@ class CollectedSession(RecordingSession):
         with self.recorder.paused():
             reloader = Reloader(self.modules)
             self._settle()
-            self.channel.send("ready")
             self.await_job()
             try:
                 moved = reloader.reload(self.job["digests"])

@@ -80,20 +80,23 @@ class Reloader:
                 if code.co_filename in self._users:
                     self._users[code.co_filename].append((each, code))
 
-    def reload(self, digests: Mapping[str, str]) -> dict[Input, Input]:
-        """Takes each saved file's digest from before, and gives the inputs that have moved.
+    def reload(self, digests: Mapping[str, list[str]]) -> dict[Input, Input]:
+        """Takes each saved file's digests before and after, and gives the inputs that have moved.
 
         Raises if there is any doubt, after which the process is of no use.
         """
         moved: dict[Input, Input] = {}
         for name in digests.keys() & self._loaded.keys():
             (old,) = self._loaded[name]
-            if blake2b(old.source, digest_size=10).hexdigest() != digests[name]:
+            if blake2b(old.source, digest_size=10).hexdigest() not in digests[name]:
                 raise LookupError(name)
             # A warning is for collection to judge, with the project's own filters.
             with warnings.catch_warnings():
                 warnings.simplefilter("error")
-                pairs = list(_paired(old.code, old.again().code))
+                new = old.again()
+            if new.may_rebind != old.may_rebind:
+                raise LookupError(name)
+            pairs = list(_paired(old.code, new.code))
             successors = {identity(before): after for before, after in pairs}
             for user, code in self._users[old.code.co_filename]:
                 user.__code__ = successors[identity(code)]

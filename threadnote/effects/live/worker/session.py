@@ -66,6 +66,7 @@ class Session:
         self.errors: list[dict[str, Any]] = []
         self.finished = False
         self._result: dict[str, Any] = {}
+        self._paths: dict[str, str] = {}
 
     def warm_up(self) -> None:
         """Use the time before the job arrives."""
@@ -125,9 +126,10 @@ class Session:
 
     def id_of(self, node: Any) -> str:
         """The node id as pytest prints it: relative to where it was started."""
-        node_id = str(node.config.cwd_relative_nodeid(node.nodeid))
-        path, separator, rest = node_id.partition("::")
-        return "" if path == "." else path.replace(os.sep, "/") + separator + rest
+        file, separator, rest = str(node.nodeid).partition("::")
+        if file not in self._paths:
+            self._paths[file] = str(node.config.cwd_relative_nodeid(file)).replace(os.sep, "/")
+        return "" if self._paths[file] == "." else self._paths[file] + separator + rest
 
     def run_tests(self, session: Any) -> None:
         raise NotImplementedError
