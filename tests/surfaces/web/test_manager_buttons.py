@@ -34,6 +34,15 @@ class Buttons(HTMLParser):
             self._button = None
 
 
+async def test_a_refresh_under_way_does_not_use_up_an_actions_notice(home):
+    async with threadnote.open(home) as tn, served(tn) as http:
+        note = (await tn.remember("Deploys go through helm")).unwrap()
+        target, fields = Buttons((await http.get(f"/notes/{note.id}")).text).posts["Archive"]
+        then = (await http.post(target, data=fields)).headers["location"]
+        assert "Archived." not in (await http.get(then, headers={"X-Refresh": "1"})).text
+        assert "Archived." in (await http.get(then)).text
+
+
 async def test_each_button_does_what_it_says(home):
     shop, ids = await trio.to_thread.run_sync(partial(fill_demo, home, run_tests=False))
     async with threadnote.open(home) as tn, served(tn, shop) as http:

@@ -92,6 +92,8 @@ class Visit:
 
     async def page(self, template: str, status: int = 200, /, **context: object) -> Response:
         key = self.request.cookies.get(cookie_name(self.request, "notice"), "")
+        # A refresh shows no notice, and must leave it for the page that follows the action.
+        key = "" if "x-refresh" in self.request.headers else key
         frame = {
             "visit": self,
             "project": self.project,

@@ -137,7 +137,7 @@ function outOfDate(why) {
 }
 
 const refresh = coalesced(async () => {
-  const { page, status } = await fetchPage(location.href).catch(() => ({}));
+  const { page, status } = await fetchPage(location.href, { headers: { "X-Refresh": "1" } }).catch(() => ({}));
   if (!page) return outOfDate(UNREACHABLE);
   if (status === 401) return outOfDate(SIGNED_OUT);
   keepingTyped(() => swap(page, "live"));
