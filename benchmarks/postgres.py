@@ -12,9 +12,11 @@ import re
 from argparse import ArgumentParser
 from functools import partial
 from itertools import count
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from unittest.mock import patch
 
 import numpy as np
 import trio
@@ -24,6 +26,7 @@ from benchmarks.recall_sets import read_set, write_rows
 from benchmarks.recall_speed import compared, import_with_kept_vectors, recall
 from benchmarks.timing import interleaved, print_table, seconds
 from tests.support.postgres import new_server
+from threadnote.effects.store import postgres_vectors
 from threadnote.operations.search.installation import installation_in
 from threadnote.operations.search.model import model_for
 from threadnote.pure.search import meaning
@@ -144,6 +147,10 @@ async def vectors(url: str, folder: Path, queries: list[str]) -> list:
             found.append(np.mean(exact[best] >= np.sort(exact)[-10] - 1e-6))
         return float(np.mean(found))
 
+    async def timed(project: str | None, *clients) -> list[str]:
+        recalls = {n: partial(tn.recall, project=project) for n, tn in enumerate(clients)}
+        return [f"{it * 1e3:.1f} ms" for it in (await interleaved(recalls, queries)).values()]
+
     def all_vectors(tx):
         model = model_for(file.env, installation_in(tx)).unwrap()
         return model.memory(tx).embedded(tx.index.vectors, tx.index.reader())
@@ -154,15 +161,11 @@ async def vectors(url: str, folder: Path, queries: list[str]) -> list:
         whole, table = (await file.env.store.read(all_vectors)).unwrap(), []
         async with threadnote.open(folder / "home", store=url) as ours:
             for project in (None, *list(PROJECTS)[:-1]):
-                share = (await ours.env.store.read(partial(share_found, project))).unwrap()
-                stores = {"ours": ours, "SQLite": file}
-                times = await interleaved(
-                    {name: partial(tn.recall, project=project) for name, tn in stores.items()},
-                    queries,
-                )
-                table.append(
-                    [project or "none", share, *(f"{it * 1e3:.1f} ms" for it in times.values())]
-                )
+                with patch.object(postgres_vectors, "SEARCHES_ON_SERVER", inf):
+                    share = (await ours.env.store.read(partial(share_found, project))).unwrap()
+                    table.append([project or "none", share, *await timed(project, ours)])
+            for row, project in zip(table, (None, *PROJECTS), strict=False):
+                row += await timed(project, ours, file)
     return table
 
 
@@ -183,7 +186,7 @@ def main() -> None:
             names = [list(PROJECTS)[at] for at in ends.searchsorted(range(len(rows)), "right")]
             rows = [row | {"project": name} for row, name in zip(rows, names, strict=True)]
             write_rows(folder / "notes.jsonl", rows)
-            header = [f"{size}, project", "exact top ten found", "hybrid recall", "on SQLite"]
+            header = [f"{size}, project", "exact top ten found", "by pgvector", "held", "on SQLite"]
             print_table(header, trio.run(vectors, url, folder, queries[:50]))
             return
         write_rows(folder / "notes.jsonl", rows)

@@ -39,6 +39,7 @@ async def test_95_percent_of_the_exact_top_ten_with_and_without_a_project(
     server, home, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(postgres_vectors, "EXACT_BELOW", 2000)
+    monkeypatch.setattr(postgres_vectors, "_MOST_HELD", 4000)
     chance, sizes = np.random.default_rng(1), {"large": 2300, "middling": 1800, "small": 100}
     projects = [name for name, size in sizes.items() for _ in range(size)]
     # Each project has subjects of its own, so a filter excludes whole regions of the graph.
@@ -104,6 +105,25 @@ async def test_hybrid_recall_is_sqlites(server, tmp_path, monkeypatch, pgvector)
         monkeypatch.setattr(postgres_vectors, "_create", lambda sql: False)
     assert await session("a", url := server.url()) == await session("b", "")
     assert server.sql("SELECT to_regclass('vector_rows') IS NOT NULL", url) == [(pgvector,)]
+
+
+async def test_a_client_that_goes_on_searching_stops_asking_the_server(server, home, monkeypatch):
+    asked, nearest = [], postgres_vectors._Search.load
+    monkeypatch.setattr(
+        postgres_vectors._Search, "load", lambda *given: asked.append(nearest(*given))
+    )
+    async with machine(home, server.url()) as tn:
+        await tn.remember("The car is in the garage")
+        await tn.embeddings_install()
+        await tn.remember("A car needs fuel")
+        first = await hits(tn, "auto")
+        for _ in range(postgres_vectors.SEARCHES_ON_SERVER):
+            await hits(tn, "lunch")
+        before = len(asked)
+        assert [it[::2] for it in await hits(tn, "auto")] == [it[::2] for it in first]
+        await tn.remember("Sell the car")
+        assert len(await hits(tn, "auto")) == 3
+    assert len(asked) == before > 0
 
 
 async def test_a_forgotten_notes_vector_goes_and_its_twin_gets_one_again(server, home):

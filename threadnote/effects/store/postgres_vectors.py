@@ -1,4 +1,4 @@
-"""Searching vectors with pgvector, so that a client need not hold them.
+"""Searching vectors with pgvector, so that a short-lived client need not fetch them.
 
 `vectors` stays the truth, as in SQLite. `vector_rows` is derived from it: a row for each passage,
 under an HNSW index for each model. The server only proposes candidates. They are fetched and
@@ -24,6 +24,11 @@ CANDIDATES = 300
 EXACT_BELOW = 4000
 _EXACT_BELOW_SHARE = 0.15
 _MOST_DIMENSIONS = 4000
+# Fetching every vector costs about as much as this many searches on the server, each of which is
+# several times slower than one in memory. So a process that goes on searching holds them.
+SEARCHES_ON_SERVER = 10
+# About 100 MB with the default model.
+_MOST_HELD = 250_000
 
 _HAS_TABLE = (
     "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'vector_rows'"
@@ -77,12 +82,14 @@ def index_new(sql: Sql, model: str, dimensions: int) -> None:
 
 
 class ServerVectors(VectorMemory):
-    """Knows only which texts have a vector, and where. Without pgvector it holds them all."""
+    """At first it knows only which texts have a vector. Without pgvector it holds them all."""
 
     def __init__(self, model: str, dimensions: int) -> None:
         super().__init__(model, dimensions)
         self._dimensions = dimensions
         self._on_server = False
+        self._searches = 0
+        self._holds_all = False
         self._seen_until = 0
         # By content: its position (0 if it is not stored yet) and its number of rows.
         self._known: dict[int, tuple[int, int]] = {}
@@ -90,8 +97,7 @@ class ServerVectors(VectorMemory):
         self._slots: Ints = np.empty((3, 0), np.int64)
 
     def embedded(self, vectors: Vectors, reader: Reader) -> Embedded:
-        self._on_server = self._on_server or bool(vectors.sql.rows(_HAS_TABLE))
-        if not self._on_server:
+        if not self._asks_server(vectors.sql, reader.size):
             return super().embedded(vectors, reader)
         with self._lock:
             self._catch_up(vectors.sql)
@@ -106,13 +112,25 @@ class ServerVectors(VectorMemory):
         return Embedded(rows, np.empty((0, 0), np.uint64), firsts, counts, search)
 
     def add(self, vectors: Mapping[int, bytes]) -> None:
-        if not self._on_server:
-            return super().add(vectors)
         with self._lock:
+            if self._holds_all or not self._on_server:
+                return self._append(vectors, 0)
             self._unsaved.update(vectors)
             for content, data in vectors.items():
                 self._known[content] = (0, len(data) // self._rows.itemsize)
         return None
+
+    def _asks_server(self, sql: Sql, size: int) -> bool:
+        with self._lock:
+            self._searches += 1
+            if self._searches > SEARCHES_ON_SERVER and size <= _MOST_HELD and not self._holds_all:
+                self._holds_all = True
+                self._append(self._unsaved, 0)
+                self._known, self._unsaved, self._seen_until = {}, {}, 0
+        if self._holds_all:
+            return False
+        self._on_server = self._on_server or bool(sql.rows(_HAS_TABLE))
+        return self._on_server
 
     def _drop(self, contents: Iterable[int]) -> None:
         """A vector goes when any note with its text is forgotten. The next recall makes it anew."""
