@@ -123,7 +123,8 @@ def _messages(lines: list[bytes]) -> Iterator[dict[str, Any]]:
 class Workers:
     """Starts a project's workers, and keeps one of each role waiting.
 
-    `can_wait` says that the last collection touched nothing, and read no clock.
+    `can_wait` says that the last collection touched nothing, and read no clock. It took
+    `collecting` seconds.
     """
 
     def __init__(self, root: Path, python: str, variables: Mapping[str, str], cache: str) -> None:
@@ -133,12 +134,16 @@ class Workers:
         self._cache = cache
         self._waiting: dict[Role, Worker] = {}
         self.can_wait = False
+        self.collecting = 0.0
 
     async def prepare(self, role: Role, tree: Tree, libraries: Sequence[str] = ()) -> None:
         """Have one waiting. If it cannot start, `take` will say why."""
         if role not in self._waiting:
             with suppress(OSError):
                 self._waiting[role] = await self._start(role, tree, libraries)
+
+    def tree_of(self, role: Role) -> Tree | None:
+        return self._waiting[role].tree if role in self._waiting else None
 
     def take_waiting(self, role: Role) -> Worker | None:
         return self._waiting.pop(role, None)

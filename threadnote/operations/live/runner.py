@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -58,12 +58,12 @@ class Running:
         self._deadline = inf
         self._ending: Said | None = None
 
-    async def _scout(self, first: Sequence[str]) -> None:
+    async def _scout(self, first: Sequence[str], spare_seconds: float) -> None:
         """Whatever goes wrong here is left for the session to find."""
         cases = self._suite.cases
         least, most = _SCOUTING_SECONDS
         all_due = sum(case.seconds for case in cases.values() if case.affected)
-        seconds = min(most, max(least, all_due * _SCOUTING_SHARE))
+        seconds = min(most, max(least, all_due * _SCOUTING_SHARE, spare_seconds))
         # A test that hung or ended its process has no duration.
         quick = [each for each in first if 0 < cases[each].seconds < most]
         # Only a worker that has collected a test knows the secret in its id.
@@ -91,52 +91,56 @@ class Running:
 
     async def session(self, first: Sequence[str]) -> tuple[Fault, ...]:
         """Scout `first`, collect and run. Gives what prevented that, unless one test did."""
+        workers = self._workers
         # A collection that touches nothing can go on while the scout runs tests.
-        overlaps, self._workers.can_wait = self._workers.can_wait, False
+        overlaps, workers.can_wait = workers.can_wait, False
+        ahead = workers.tree_of("collected")
+        reloads = ahead is not None and keeps_collection(self._suite, ahead)
         if first and not overlaps:
-            await self._scout(first)
-        try:
-            async with self._worker("fresh", first if overlaps else ()) as (worker, batch):
-                self._deadline = self._time.monotonic() + _COLLECTION_SECONDS
-                while batch:
-                    await self._take(worker, batch)
-                    # If it was we who were held up, the worker's next words are waiting.
-                    left = max(self._deadline - self._time.monotonic(), _LEEWAY_SECONDS)
-                    with move_on_after(self._time, left) as waiting:
-                        batch = await worker.receive()
-                    if waiting.cancelled_caught:
-                        await worker.ask_where()
-                        return await self._cut_short(worker, self._hang())
-                return await self._conclude(worker)
-        except OSError as error:
-            reason = error.strerror or error
-            return (Fault(message=f"Could not start {self._workers.python}: {reason}."),)
+            await self._scout(first, 0)
+        async with AsyncExitStack() as stack:
+            async with trio.open_nursery() as nursery:
+                if first and overlaps:
+                    nursery.start_soon(self._scout, first, 0 if reloads else workers.collecting)
+                    await trio.lowlevel.checkpoint()
+                try:
+                    hired = self._worker("collected" if reloads else "fresh")
+                    worker, batch = await stack.enter_async_context(hired)
+                except OSError as error:
+                    reason = error.strerror or error
+                    return (Fault(message=f"Could not start {workers.python}: {reason}."),)
+                if outdated := workers.take_waiting("collected"):
+                    await outdated.close()
+            return await self._follow(worker, batch)
+
+    async def _follow(self, worker: Worker, batch: list[Said]) -> tuple[Fault, ...]:
+        self._deadline = self._time.monotonic() + _COLLECTION_SECONDS
+        while batch:
+            await self._take(worker, batch)
+            # If it was we who were held up, the worker's next words are waiting.
+            left = max(self._deadline - self._time.monotonic(), _LEEWAY_SECONDS)
+            with move_on_after(self._time, left) as waiting:
+                batch = await worker.receive()
+            if waiting.cancelled_caught:
+                await worker.ask_where()
+                return await self._cut_short(worker, self._hang())
+        return await self._conclude(worker)
 
     @asynccontextmanager
-    async def _worker(
-        self, role: Role, scouting: Sequence[str] = (), **job: Any
-    ) -> AsyncIterator[tuple[Worker, list[Said]]]:
-        """One that has its job, and its first words. One that waited may prove out of date.
-
-        The tests in `scouting` are tried while it gets ready.
-        """
+    async def _worker(self, role: Role, **job: Any) -> AsyncIterator[tuple[Worker, list[Said]]]:
+        """One that has its job, and its first words. One that waited may prove out of date."""
         tree = self._suite.tree
-        ahead = self._workers.take_waiting("collected") if role == "fresh" else None
         while True:
-            worker = ahead or await self._workers.take(role, tree)
-            was_ahead, ahead = ahead is not None, None
+            worker, was_ahead = await self._workers.take(role, tree), role == "collected"
+            role = "fresh" if was_ahead else role
             try:
                 changed = touched(worker.tree, tree)
                 if any(path in SETTINGS or is_outside(path) for path in changed):
                     continue
-                if was_ahead and not keeps_collection(self._suite, worker.tree):
-                    continue
                 sides = worker.tree.files, tree.files
                 digests = {p: [it[p].digest for it in sides if p in it] for p in changed}
                 await worker.send(changed=sorted(changed), digests=digests, **job)
-                if scouting:
-                    await self._scout(scouting)
-                batch, scouting = await self._first_words(worker), ()
+                batch = await self._first_words(worker)
                 if not (changed or was_ahead) or any(it["kind"] == "accepted" for it in batch):
                     yield worker, batch
                     return
@@ -182,7 +186,7 @@ class Running:
                 await trio.sleep(_GATHERING_SECONDS)
 
     async def _choose(self, worker: Worker, said: Said) -> None:
-        self._workers.can_wait = said["can_wait"]
+        self._workers.can_wait, self._workers.collecting = said["can_wait"], said["seconds"]
         discovery = Discovery(
             tests=dict(said["tests"]),
             inputs=self._inputs_of(said),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from time import perf_counter
 from typing import Any
 
 import pytest
@@ -19,6 +20,7 @@ _FOLDER_MAKERS = ("tmp_path_factory", "tmpdir_factory")
 
 class RecordingSession(Session):
     def begin(self) -> None:
+        self._began = perf_counter()
         self._numbers: dict[Input, int] = {}
         self._fixtures: dict[Any, set[Input]] = {}
         self._openers: dict[Any, str] = {}
@@ -54,6 +56,7 @@ class RecordingSession(Session):
             "errors": self.errors,
             "libraries": self._libraries(),
             "can_wait": waits,
+            "seconds": perf_counter() - self._began,
         }
 
     def _settle(self) -> None:
