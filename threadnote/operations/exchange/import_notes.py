@@ -1,10 +1,11 @@
 """import: bring notes in from files."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
+import trio
 from attrs import evolve, field, frozen
 
 from threadnote.effects.console import Progress
@@ -110,13 +111,14 @@ async def import_notes(
     sizes = [source.size for source in found if isinstance(source, Source)]
     total = None if None in sizes else sum(filter(None, sizes))
     with env.console.progress("Importing", total, "bytes") as progress:
-        batches = _Batches(env, request.cwd, progress)
-        for source in found:
-            if isinstance(source, Rejected):
-                await batches.take([source], 0)
-            elif not batches.problem:
-                await read_source(env.files, source.path, defaults, batches.take)
-        imported = await batches.finish()
+        async with trio.open_nursery() as nursery:
+            batches = _Batches(env, request.cwd, progress, nursery)
+            for source in found:
+                if isinstance(source, Rejected):
+                    await batches.take([source], 0)
+                elif not batches.problem:
+                    await read_source(env.files, source.path, defaults, batches.take)
+            imported = await batches.finish()
     if isinstance(imported, Success) and len(batches.first_changed) <= MAX_ANCHORED:
         await write_hooks.anchor(env, batches.first_changed, request.cwd, began)
     if isinstance(embedded := await embed_pending(env), Failure) and isinstance(imported, Success):
@@ -125,9 +127,17 @@ async def import_notes(
 
 
 class _Batches:
-    """Collects records, writes them a transaction at a time, and keeps the score."""
+    """Collects records, writes them a transaction at a time, and keeps the score.
 
-    def __init__(self, env: Env, cwd: Path | None, progress: Progress) -> None:
+    While one batch goes to disk, which needs no interpreter, the next is read on another core.
+    """
+
+    def __init__(
+        self, env: Env, cwd: Path | None, progress: Progress, nursery: trio.Nursery
+    ) -> None:
+        self._nursery = nursery
+        self._stored = trio.Event()
+        self._stored.set()
         self.problem: StoreProblem | None = None
         self._env = env
         self._cwd = cwd
@@ -152,6 +162,7 @@ class _Batches:
 
     async def finish(self) -> Outcome[Imported, StoreProblem]:
         await self._flush()
+        await self._stored.wait()
         if self.problem:
             return Failure(self.problem)
         if isinstance(links := await self._link(), Failure):
@@ -190,16 +201,34 @@ class _Batches:
 
     async def _flush(self) -> None:
         records, self._records, self._bytes = self._records, [], 0
+        await self._stored.wait()
+        if not self.problem:
+            self._stored, committing = trio.Event(), trio.Event()
+            self._nursery.start_soon(self._store, records, committing)
+            await committing.wait()
+
+    async def _store(self, records: Records, committing: trio.Event) -> None:
+        token = trio.lowlevel.current_trio_token()
+        await self._write_and_count(records, lambda: token.run_sync_soon(committing.set))
+        committing.set()
+        self._stored.set()
+
+    async def _write_and_count(self, records: Records, before_commit: Callable[[], None]) -> None:
         if any(isinstance(record, Entry) and record.vetted.draft.cites for record in records):
             from threadnote.operations.exchange.cited_rows import with_fingerprints
 
             records = await with_fingerprints(self._env, records, self._repository, self._cwd)
         entries = [record for record in records if isinstance(record, Entry)]
         results: list[Outcome[Written, WriteProblem]] = []
+
+        def work(tx: Transaction) -> Success[list[Outcome[Written, WriteProblem]]]:
+            written = _write(self._env, tx, entries, self._repository)
+            tx.notes.index_changes()
+            before_commit()
+            return Success(written)
+
         if entries:
-            stored = await self._env.store.write(
-                lambda tx: Success(_write(self._env, tx, entries, self._repository))
-            )
+            stored = await self._env.store.write(work)
             if isinstance(stored, Failure):
                 self.problem = stored.failure()
                 return

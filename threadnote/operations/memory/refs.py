@@ -4,6 +4,7 @@ They become whole ids before the handler runs, so every look-up below this one i
 """
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -31,13 +32,22 @@ async def with_whole_refs(
     ok: Ok[Invalid | StoreProblem], env: Env, request: Any, cwd: Path | None, *, reads: bool
 ) -> Any:
     """The request, with ids in the fields whose Spec says that they name notes."""
-    for name, shape, *_ in fields_of(request.__class__):
-        value, many = getattr(request, name), shape.item is not None
-        if value and (shape_of(shape.item) if many else shape).spec.names_note:
+    for name, many in _naming_notes(request.__class__):
+        if value := getattr(request, name):
             refs = value if many else [value]
             ids = [ok(await whole_ref(env, request, name, it, cwd, reads=reads)) for it in refs]
             request = evolve(request, **{name: tuple(ids) if many else ids[0]})
     return request
+
+
+@cache
+def _naming_notes(request: type) -> list[tuple[str, bool]]:
+    """Each such field, and whether it is a list."""
+    return [
+        (name, shape.item is not None)
+        for name, shape, *_ in fields_of(request)
+        if (shape if shape.item is None else shape_of(shape.item)).spec.names_note
+    ]
 
 
 async def whole_ref(

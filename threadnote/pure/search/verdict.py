@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from attrs import frozen
 
 from threadnote.pure.instants import from_microseconds
+from threadnote.pure.later import later
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import SOUND, Judgement, judged_fields
 from threadnote.pure.search.adjustment import Adjustment
@@ -15,7 +16,7 @@ from threadnote.pure.search.meaning import Meaning, best_passage
 from threadnote.pure.search.passages import spans
 from threadnote.pure.search.query import Query
 from threadnote.pure.search.rerank import read_closely
-from threadnote.pure.search.shortlist import Candidate, Shortlist
+from threadnote.pure.search.shortlist import Candidate, Part, Shortlist
 from threadnote.pure.search.tuning import TUNING, Tuning
 
 _SMALLEST_REASON = 0.002
@@ -77,27 +78,28 @@ def hit(
     adjustments: Sequence[Adjustment],
     meaning: Meaning | None,
 ) -> Hit:
-    """A candidate as it is shown."""
+    """A candidate as it is shown. Most replies use few of their hits' excerpts and reasons."""
     start = _passage_start(candidate, note, meaning)
     fields = judged_fields(
-        note, judgement, excerpt(note.text, candidate.evidence.words, start=start)
+        note, judgement, later(excerpt, note.text, candidate.evidence.words, start=start)
     )
-    told: set[str] = set()
     if adjustments:
         fields["warnings"] += tuple(each.warning for each in adjustments if each.warning)
-        told = {each.code for each in adjustments}
     return Hit(
         **fields,
         date=from_microseconds(candidate.written),
         score=round(candidate.score * _PLACES) / _PLACES,
-        reasons=tuple(
-            [
-                Reason(code, round(contribution * _PLACES) / _PLACES, detail)
-                for code, contribution, detail in candidate.parts
-                if abs(contribution) >= _SMALLEST_REASON or code in told
-            ]
-        ),
+        reasons=later(_reasons, candidate.parts, adjustments),
         cites=tuple([each.now or each.cite for each in judgement.evidence]),
+    )
+
+
+def _reasons(parts: Sequence[Part], adjustments: Sequence[Adjustment]) -> tuple[Reason, ...]:
+    told = {each.code for each in adjustments}
+    return tuple(
+        Reason(code, round(contribution * _PLACES) / _PLACES, detail)
+        for code, contribution, detail in parts
+        if abs(contribution) >= _SMALLEST_REASON or code in told
     )
 
 
