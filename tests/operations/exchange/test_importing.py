@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import threadnote
-from threadnote.operations.exchange import import_notes
+from threadnote.operations.exchange import import_notes, sources
 
 
 @pytest.fixture
@@ -74,10 +74,32 @@ def test_rows_without_one_are_stored_once(tn, rows):
 
 
 def test_lines_are_counted_across_batches(tn, rows, monkeypatch):
-    monkeypatch.setattr(import_notes, "BATCH_RECORDS", 2)
+    monkeypatch.setattr(sources, "BATCH_RECORDS", 2)
     big = [{"text": f"{n} " + "word " * 30_000} for n in range(7)]
     result = tn.import_(rows(*big, "bad", big[0]))
     assert (result.imported, result.skipped, result.errors[0].line) == (7, 1, 8)
+
+
+def test_rows_made_ready_on_another_core_arrive_as_the_same_notes(rows, tmp_path, monkeypatch):
+    token = "ghp_" + "a1B2" * 9
+    many = [
+        {"id": f"tn_{n}", "text": f"Café getUser{n} {token}", "tags": ["ops"], "deep": [{"n": n}]}
+        | {"created_at": "2026-01-02", "updated_at": "2026-01-03"}
+        for n in range(12)
+    ]
+    path = rows(*many[:8], "bad", {"text": "a", "kind": "nope"}, *many[8:])
+
+    def imported_into(home):
+        with threadnote.open_sync(tmp_path / home) as tn:
+            result = tn.import_(path)
+            hits = [(hit.id, hit.score) for hit in tn.recall("cafe user9", threshold=0).results]
+            return result, notes(tn), hits
+
+    at_once = imported_into("one")
+    monkeypatch.setattr(sources, "BATCH_RECORDS", 3)
+    monkeypatch.setattr(sources, "_CHUNK_BYTES", 200)
+    assert imported_into("two") == at_once
+    assert (at_once[0].imported, at_once[0].failed, at_once[2][0][0]) == (12, 2, "tn_9")
 
 
 def test_options_fill_in_what_rows_leave_out(tn, rows):

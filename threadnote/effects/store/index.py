@@ -8,7 +8,7 @@ the last name identifies the whole index, and what is cached under a name is rig
 transaction that sees that name, whatever has rolled back or been written since.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from itertools import pairwise
 from typing import Any
@@ -100,14 +100,14 @@ class Index:
         originals = int((self.reader().column(segment.REPLACES) < 0).sum())
         return bool(originals == self._sql.rows("SELECT count(*) FROM notes")[0][0])
 
-    def add(self, changes: Sequence[Change]) -> None:
+    def add(self, changes: Sequence[Change], analysed: Mapping[str, bytes] | None = None) -> None:
         """Index the notes as they are after `changes`, which are in the order they happened."""
         changes = [each for each in changes if segment.needs_slot(each.before, each.after)]
         if not changes:
             return
         end, loose, name = self._head()
         earlier = self._latest({each.after.id for each in changes if each.before is not None})
-        added = segment.entries(end, [each.after for each in changes], earlier)
+        added = segment.entries(end, [each.after for each in changes], earlier, analysed or {})
         if loose + len(added) > MAX_LOOSE or any(len(each.terms) > _LOOSE_BYTES for each in added):
             self._seal(segment.build(end, added), end - loose)
             return

@@ -7,7 +7,7 @@ change that is added later is refused until it is allowed here.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -125,8 +125,8 @@ class _Notes(Notes):
         self._check(notes)
         self._whole.erase(*notes)
 
-    def index_changes(self) -> None:
-        self._whole.index_changes()
+    def index_changes(self, analysed: Mapping[str, bytes] | None = None) -> None:
+        self._whole.index_changes(analysed)
 
     def _check(self, notes: Sequence[Note]) -> None:
         stored = self._whole.get_many(note.id for note in notes).values()

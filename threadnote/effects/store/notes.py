@@ -1,7 +1,7 @@
 """Notes and their journal, within a transaction."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -250,11 +250,14 @@ class Notes:
             self._sql.run("DELETE FROM journal WHERE note_id = ?", (note.id,))
             self._sql.run("DELETE FROM notes WHERE id = ?", (note.id,))
 
-    def index_changes(self) -> None:
-        """Hand saved changes to the index, which takes a batch far faster than its parts."""
+    def index_changes(self, analysed: Mapping[str, bytes] | None = None) -> None:
+        """Hand saved changes to the index, which takes a batch far faster than its parts.
+
+        `analysed` has the packed terms of any texts that the caller has them for.
+        """
         if self._unindexed:
             changes, self._unindexed = self._unindexed, []
-            self._index.add(changes)
+            self._index.add(changes, analysed)
 
     def rebuild(self) -> int:
         """Derive labels and the index again from the journal. Gives the number of notes."""

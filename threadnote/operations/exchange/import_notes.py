@@ -21,6 +21,7 @@ from threadnote.operations.exchange.sources import (
     Records,
     Rejected,
     Source,
+    fills_a_batch,
     find_sources,
     read_source,
 )
@@ -48,9 +49,6 @@ MAX_ERRORS = 100
 MAX_COMPARED = 100
 # The notes of a larger import are anchored when they are first read or checked.
 MAX_ANCHORED = 500
-# Large enough for the index to work in bulk, small enough not to keep other writers waiting.
-BATCH_RECORDS = 4000
-_BATCH_BYTES = 2 * 1024 * 1024
 
 
 @frozen(kw_only=True)
@@ -129,7 +127,7 @@ async def import_notes(
 class _Batches:
     """Collects records, writes them a transaction at a time, and keeps the score.
 
-    While one batch goes to disk, which needs no interpreter, the next is read on another core.
+    A commit needs no interpreter, so the next batch is read meanwhile.
     """
 
     def __init__(
@@ -156,7 +154,7 @@ class _Batches:
         self._records += records
         self._bytes += size
         self._progress.advance(size)
-        if len(self._records) >= BATCH_RECORDS or self._bytes >= _BATCH_BYTES:
+        if fills_a_batch(len(self._records), self._bytes):
             await self._flush()
         return self.problem is None
 
@@ -223,7 +221,7 @@ class _Batches:
 
         def work(tx: Transaction) -> Success[list[Outcome[Written, WriteProblem]]]:
             written = _write(self._env, tx, entries, self._repository)
-            tx.notes.index_changes()
+            tx.notes.index_changes({each.vetted.draft.text: each.terms for each in entries})
             before_commit()
             return Success(written)
 

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,6 +11,7 @@ import trio
 from attrs import frozen
 
 from threadnote.effects.files import FileKind, FileProblem, Files
+from threadnote.effects.second_core import SecondCore
 from threadnote.pure.decoding import decode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.agent_memory import (
@@ -32,9 +35,13 @@ from threadnote.pure.formats.text import Line, LineSplitter, decode_text
 from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.paths import as_unicode
+from threadnote.pure.search.terms import packed_terms
 
 # For a file that is one JSON document. JSON Lines may be of any size.
 MAX_JSON_BYTES = 64 * 1024 * 1024
+# Large enough for the index to work in bulk, small enough not to keep other writers waiting.
+BATCH_RECORDS = 4000
+_BATCH_BYTES = 2 * 1024 * 1024
 _CHUNK_BYTES = 256 * 1024
 _ROW_SUFFIXES = (".jsonl", ".ndjson")
 _STDIN = Path("/dev/stdin")
@@ -65,14 +72,15 @@ class Rejected:
 class Entry(NamedTuple):
     """A record that is ready to write. `origin` is the URI of the file that it is the whole of.
 
-    Other records may link to it by its `names`.
+    Other records may link to it by its `names`. `terms` are those of its text, for the index.
     """
 
     file: str
     line: int | None
     vetted: Vetted
-    origin: str | None = None
-    names: tuple[str, ...] = ()
+    origin: str | None
+    names: tuple[str, ...]
+    terms: bytes
 
 
 class Linked(NamedTuple):
@@ -126,6 +134,10 @@ async def read_source(files: Files, path: Path, defaults: Defaults, sink: Sink) 
         await sink([Rejected(as_unicode(path), None, as_unicode(done.failure().message))], 0)
 
 
+def fills_a_batch(records: int, size: int) -> bool:
+    return records >= BATCH_RECORDS or size >= _BATCH_BYTES
+
+
 def is_clutter(path: Path) -> bool:
     """Whether importing a folder passes over this entry."""
     return path.name.startswith(".") or path.name == "node_modules"
@@ -139,23 +151,35 @@ def _is_importable(path: Path) -> bool:
 async def _read_rows(
     ok: Ok[FileProblem], files: Files, path: Path, defaults: Defaults, sink: Sink
 ) -> None:
-    file, splitter, begun = as_unicode(path), LineSplitter(), False
-
-    def parse(chunk: bytes) -> Records:
-        return [_row_record(file, line, defaults) for line in splitter.feed(chunk)]
-
-    async with files.open_reader(path) as opened:
-        reader = ok(opened)
-        while True:
-            chunk = ok(await reader.read(_CHUNK_BYTES))
-            if not begun and (advice := _other_format(chunk)):
+    """While one batch is written, the rows of the next are made ready on another core."""
+    file, splitter = as_unicode(path), LineSplitter()
+    with closing(SecondCore[tuple[Records, int]]()) as core:
+        async with files.open_reader(path) as opened:
+            read = await ok(opened).read(_CHUNK_BYTES)
+            if advice := _other_format(ok(read)):
                 await sink([Rejected(file, None, advice)], 0)
                 return
-            begun = True
-            # In a thread, so that a server goes on answering while it imports.
-            records = await trio.to_thread.run_sync(parse, chunk)
-            if not await sink(records, len(chunk)) or not chunk:
+            lines, size = list[Line | Malformed](), 0
+            while chunk := read.value_or(b""):
+                lines, size = lines + splitter.feed(chunk), size + len(chunk)
+                if fills_a_batch(len(lines), size):
+                    ready = await core.swap(partial(_row_records, file, lines, defaults, size))
+                    if ready and not await sink(*ready):
+                        return
+                    lines, size = [], 0
+                read = await ok(opened).read(_CHUNK_BYTES)
+        # What was read before a failure is still imported, but not the line that it cut short.
+        lines += splitter.feed(b"") if isinstance(read, Success) else []
+        for job in (partial(_row_records, file, lines, defaults, size), None):
+            if (ready := await core.swap(job)) and not await sink(*ready):
                 return
+    ok(read)
+
+
+def _row_records(
+    file: str, lines: list[Line | Malformed], defaults: Defaults, size: int
+) -> tuple[Records, int]:
+    return [_row_record(file, line, defaults) for line in lines], size
 
 
 @fallible
@@ -251,4 +275,5 @@ def _record(
     vetted = draft if isinstance(draft, Failure) else vet(draft.unwrap())
     if isinstance(vetted, Failure):
         return Rejected(file, line, vetted.failure().message)
-    return Entry(file, line, vetted.unwrap(), origin, names)
+    ready = vetted.unwrap()
+    return Entry(file, line, ready, origin, names, packed_terms(ready.draft.text))

@@ -120,13 +120,18 @@ def content_key(note: Note) -> int:
     return digest(f"{headings(note)}\n{note.text}")
 
 
-def entries(first: int, notes: Sequence[Note], earlier: Mapping[str, Earlier]) -> list[Entry]:
-    """Analyse versions of notes, in order. `earlier` has the latest slot of those seen before."""
+def entries(
+    first: int, notes: Sequence[Note], earlier: Mapping[str, Earlier], analysed: Mapping[str, bytes]
+) -> list[Entry]:
+    """Analyse versions of notes, in order. `earlier` has the latest slot of those seen before.
+
+    `analysed` has the packed terms of some texts.
+    """
     latest = dict(earlier)
     found = []
     for slot, note in enumerate(notes, first):
         heading = headings(note)
-        terms = packed_terms(note.text)
+        terms = analysed.get(note.text) or packed_terms(note.text)
         if heading:
             terms += packed_terms(heading) * _HEADING_WEIGHT
         if note.description and note.description not in note.text:
