@@ -274,12 +274,11 @@ def _folder_labels(folder: str) -> bytes:
 
 
 def _invert(occurrences: Ints, slots: Ints) -> tuple[Ints, NDArray[np.uint32], Postings]:
-    """Group occurrences by term and then by slot, and count them."""
-    order = occurrences.argsort()
+    """Group occurrences, which come in the order of their slots, by term, and count them."""
+    order = occurrences.argsort(kind="stable")
     occurrences = occurrences[order]
     is_new = np.concatenate([[True], occurrences[1:] != occurrences[:-1]])
     pairs = is_new.cumsum() << 32 | slots[order]
-    pairs.sort()
     distinct = run_starts(pairs)
     counts = np.concatenate([distinct[1:], [len(pairs)]]) - distinct
     postings = pairs[distinct] << COUNT_BITS | np.minimum(counts, MAX_COUNT)
