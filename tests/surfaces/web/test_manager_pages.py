@@ -76,6 +76,18 @@ async def test_looking_neither_runs_tests_nor_counts_as_use(tn, tmp_path):
     assert (await tn.analytics(project="app")).unwrap().projects[0].recent[0].reads == 0
 
 
+async def test_a_visit_compares_a_few_imported_notes_and_counts_the_rest(tn, tmp_path):
+    (rows := tmp_path / "rows.jsonl").write_text(
+        "".join(f'{{"text": "n{n}"}}\n' for n in range(300))
+    )
+    (await tn.import_(rows)).unwrap()
+    async with served(tn) as http:
+        assert "not yet compared with the others: 200." in (await http.get("/")).text
+        inbox = (await http.get("/inbox?show=conflicts")).text
+        assert "others: 100. <code>threadnote conflicts scan --all-projects" in inbox
+        assert "not yet compared" not in (await http.get("/")).text
+
+
 async def test_editing_the_words_keeps_everything_else(tn, tmp_path):
     repository = make_repository(tmp_path / "app", {"a.py": "x = 1"})
     fields = {"title": "Mine", "tags": ["a,b"], "topic": "t", "cites": ["a.py"], "cwd": repository}

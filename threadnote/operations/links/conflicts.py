@@ -81,6 +81,11 @@ async def conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem
 
     $ threadnote conflicts list --all-projects
     """
+    return await open_conflicts(env, request, queue.MOST_COMPARED)
+
+
+async def open_conflicts(env: Env, request: Paged, most: int) -> Outcome[Conflicts, StoreProblem]:
+    """A page of them, once the `most` latest notes in the queue have been compared."""
 
     def page(tx: Transaction, project: str | None) -> Conflicts:
         found = scope.newest_in(
@@ -113,7 +118,7 @@ async def conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem
             queued=queue.length(tx),
         )
 
-    await queue.compare(env, env.time.now())
+    await queue.compare(env, env.time.now(), most)
     return await scope.read_in(env, request, page)
 
 

@@ -6,14 +6,16 @@ from attrs import frozen
 from starlette.responses import Response
 
 from threadnote.operations.knowledge.stats import HealthPoint, analytics
-from threadnote.operations.links.conflicts import conflicts
+from threadnote.operations.links.conflicts import open_conflicts
 from threadnote.operations.lint.lint import lint
+from threadnote.operations.memory.scope import Paged
 from threadnote.operations.reasoning.reports import list_graphs
 from threadnote.operations.review.reviews import reviews
 from threadnote.operations.search.read import list_notes, read
 from threadnote.operations.trust.doubts import doubts
 from threadnote.operations.workflow.reports import list_runs
 from threadnote.pure.briefing.brief import last_handoff
+from threadnote.pure.decoding import decode
 from threadnote.pure.handoff.text import is_snapshot
 from threadnote.pure.memory.summary import DOUBTED
 from threadnote.pure.outcome import invalid
@@ -26,6 +28,8 @@ _ON_HOME = 3
 _IN_INBOX = 20
 _PROJECTS = 4
 _HANDOFFS = 5
+# Of the notes that a bulk write left to be compared. A thousand would hold a page up for a second.
+_COMPARED = 100
 
 
 @frozen
@@ -55,8 +59,10 @@ async def _findings(visit: Visit, limit: int, offset: int) -> Tray:
 
 
 async def _conflicts(visit: Visit, limit: int, offset: int) -> Tray:
-    page = await visit.ask(conflicts, limit=limit, offset=offset, **visit.scope)
-    return Tray(page.conflicts, page.total, page.next_offset)
+    request = need(decode(Paged, {"limit": limit, "offset": offset, **visit.scope}))
+    page = need(await open_conflicts(visit.env, request, _COMPARED))
+    caveat = f"Notes not yet compared with the others: {page.queued:,}."
+    return Tray(page.conflicts, page.total, page.next_offset, caveat * bool(page.queued))
 
 
 async def _reviews(visit: Visit, limit: int, offset: int) -> Tray:
