@@ -258,7 +258,8 @@ def main() -> None:
         columns[f"{name} {PROJECTS[name].version}"] = figures(done)
     labels = next(iter(columns.values()))
     rows = [[label, *(column[label] for column in columns.values())] for label in labels]
-    print_table(["times are medians", *columns], rows)
+    wanted = [row for row in rows if options.testmon or "testmon" not in row[0]]
+    print_table(["times are medians", *columns], wanted)
 
 
 if __name__ == "__main__":
