@@ -56,7 +56,7 @@ def main() -> None:
     for axes, (column, title) in zip(quality_axes, panels.items(), strict=True):
         values = {row["method"]: float(row[column]) for row in first_table_with(column)}
         draw_bars(axes, title, values, higher_is_better=True)
-    draw_bars(speed_axes, "74,000 notes: ms a search", milliseconds(), higher_is_better=False)
+    draw_bars(speed_axes, "80,000 notes: ms a search", milliseconds(), higher_is_better=False)
     figure.savefig(DOCS / "benchmarks.svg", metadata={"Date": None, "Creator": None})
 
 
