@@ -31,10 +31,9 @@ format: $(VENV)/.dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-# The reference pages, and the list of what programs may rely on.
+# The reference pages.
 generated: $(VENV)/.dev
 	$(BIN)/python -m scripts.reference
-	$(BIN)/python -m tests.compatibility.surface
 
 # The same tests, with many more examples and fresh seeds.
 thorough: $(VENV)/.dev
