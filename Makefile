@@ -48,7 +48,7 @@ test-lowest: $(VENV)/.dev
 # The connector's contract tests, against a real OpenViking on loopback. It takes 1 GB in .cache.
 test-openviking: $(VENV)/.dev .cache/openviking/bin/openviking-server
 	OPENVIKING_SERVER=$(CURDIR)/.cache/openviking/bin/openviking-server \
-		$(BIN)/pytest tests/operations/viking/test_openviking_contract.py
+		$(BIN)/pytest tests/operations/features/viking/test_openviking_contract.py
 
 .cache/openviking/bin/openviking-server:
 	$(PYTHON) -m venv .cache/openviking

@@ -21,7 +21,7 @@ import threadnote
 from benchmarks.recall_sets import DataSet, read_sets, write_rows
 from benchmarks.timing import print_table
 from threadnote.client import Client
-from threadnote.operations.hooks.respond import Call, respond
+from threadnote.operations.flows.hooks.respond import Call, respond
 from threadnote.pure.encoding import to_json
 from threadnote.pure.hooks.events import Event
 from threadnote.pure.search.measures import mean

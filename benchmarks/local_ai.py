@@ -21,7 +21,7 @@ import trio
 from benchmarks.recall_sets import read_set, store_of
 from benchmarks.timing import print_table
 from threadnote.client import Client
-from threadnote.operations.ai import answers
+from threadnote.operations.features.ai import answers
 from threadnote.operations.search.request import Recalled
 from threadnote.pure.search.measures import mean, recall_at, reciprocal_rank
 

@@ -19,9 +19,9 @@ from benchmarks.recall_peers import Bm25s, Fts5
 from benchmarks.recall_sets import DataSet, read_sets, store_of
 from benchmarks.timing import print_table
 from threadnote.client import Client
+from threadnote.operations.flows.recall import answer
 from threadnote.operations.search.installation import installation_in
 from threadnote.operations.search.model import model_for
-from threadnote.operations.search.recall import answer
 from threadnote.operations.search.request import Recall
 from threadnote.pure.search.measures import mean, recall_at, reciprocal_rank
 from threadnote.pure.search.tuning import TUNING, Tuning

@@ -2,13 +2,14 @@
 
 import tempfile
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import trio
 
 import threadnote
-from threadnote.operations.catalog import LISTED, Catalog
+from threadnote.operations.catalog import LISTED
 from threadnote.operations.listing import listed
 from threadnote.pure.encoding import to_json
 from threadnote.pure.schema import Schema, schema_of
@@ -31,11 +32,11 @@ def pages() -> dict[str, str]:
         "A command's options are the method's arguments, dashed.",
         "",
     ]
-    for subject in Catalog.__bases__:
-        entries = [entry for entry in LISTED.values() if entry.attribute in vars(subject)]
+    for title, group in groupby(LISTED.values(), key=lambda entry: entry.section):
+        entries = list(group)
         name = f"{entries[0].subject}.md"
-        found[name] = [f"# {subject.__doc__}", *(line for e in entries for line in _operation(e))]
-        index.append(f"- [{subject.__doc__}]({name})")
+        found[name] = [f"# {title}", *(line for e in entries for line in _operation(e))]
+        index.append(f"- [{title}]({name})")
     found["README.md"] = [*index, "- [MCP tools](mcp-tools.md)"]
     found["mcp-tools.md"] = list(_tools(trio.run(_toolsets)))
     return {name: "\n".join([_NOTICE, *lines, ""]) for name, lines in found.items()}

@@ -38,19 +38,21 @@ from threadnote.effects.team_repository import PushRefused as PushRefused
 from threadnote.effects.team_repository import RemoteUnreachable as RemoteUnreachable
 from threadnote.effects.time import TimedOut as TimedOut
 from threadnote.effects.user_code import NotImported as NotImported
-from threadnote.operations.fleet.tokens import TokenNotFound as TokenNotFound
-from threadnote.operations.knowledge.from_lemma import NotALemmaHome as NotALemmaHome
-from threadnote.operations.links.conflicts import NoConflict as NoConflict
-from threadnote.operations.lint.lint import NotInRepository as NotInRepository
-from threadnote.operations.live.cited import TestNotFound as TestNotFound
-from threadnote.operations.live.control import LiveTestingOff as LiveTestingOff
-from threadnote.operations.seeding.manifests import ManifestMissing as ManifestMissing
-from threadnote.operations.seeding.manifests import ManifestUnreadable as ManifestUnreadable
-from threadnote.operations.seeding.worksets import WorksetNotFound as WorksetNotFound
-from threadnote.operations.setup.pack_import import PackRefused as PackRefused
-from threadnote.operations.trust.confirm import ChangedSinceShown as ChangedSinceShown
-from threadnote.operations.trust.confirm import NothingToConfirm as NothingToConfirm
-from threadnote.operations.workflow.turn import Waiting as Waiting
+from threadnote.operations.doubt.confirm import ChangedSinceShown as ChangedSinceShown
+from threadnote.operations.doubt.confirm import NothingToConfirm as NothingToConfirm
+from threadnote.operations.doubt.test_results.cited import TestNotFound as TestNotFound
+from threadnote.operations.features.fleet.tokens import TokenNotFound as TokenNotFound
+from threadnote.operations.features.knowledge.from_lemma import NotALemmaHome as NotALemmaHome
+from threadnote.operations.features.links.conflicts import NoConflict as NoConflict
+from threadnote.operations.features.live.control import LiveTestingOff as LiveTestingOff
+from threadnote.operations.features.seeding.manifests import ManifestMissing as ManifestMissing
+from threadnote.operations.features.seeding.manifests import (
+    ManifestUnreadable as ManifestUnreadable,
+)
+from threadnote.operations.features.seeding.worksets import WorksetNotFound as WorksetNotFound
+from threadnote.operations.features.workflow.turn import Waiting as Waiting
+from threadnote.operations.flows.lint.lint import NotInRepository as NotInRepository
+from threadnote.operations.flows.setup.pack_import import PackRefused as PackRefused
 from threadnote.pure.ai.problems import BadReply as BadReply
 from threadnote.pure.ai.problems import Impostor as Impostor
 from threadnote.pure.ai.problems import Misconfigured as Misconfigured

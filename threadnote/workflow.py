@@ -11,7 +11,7 @@ forked at any version.
 """
 
 from threadnote.effects.time import TimedOut
-from threadnote.operations.workflow.manager import Manager
+from threadnote.operations.features.workflow.manager import Manager
 from threadnote.pure.patch import Patch, PatchRefused, path_of
 from threadnote.pure.schedule import Schedule, exponential, spaced
 from threadnote.pure.workflow.context import Context, commit, emit, propose

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.models import NOTES, SURE, WEAK, checksum, eventually, serving
 from tests.support.real_openviking import free_port
-from threadnote.operations.ai import answers
+from threadnote.operations.features.ai import answers
 
 LLAMA_SERVER, GGUF = os.environ.get("LLAMA_SERVER"), os.environ.get("GGUF")
 

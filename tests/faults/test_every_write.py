@@ -14,7 +14,7 @@ import pytest
 from tests.faults.world import WRITES
 from threadnote import Failure, Success
 from threadnote.operations.catalog import LISTED
-from threadnote.operations.setup.store_checks import check_store
+from threadnote.operations.flows.setup.store_checks import check_store
 from threadnote.testing import cancelled_at
 
 THOROUGH = os.environ.get("HYPOTHESIS_PROFILE") == "thorough"
@@ -103,7 +103,9 @@ async def test_cancelled_at_each_checkpoint(world, name):
 async def test_failed_at_each_call(world, name, after):
     trials = Trials(world, name)
     if trials.sampled:
-        pytest.skip("in `make thorough`; tests/operations/sharing fails the main ones at each step")
+        pytest.skip(
+            "in `make thorough`; tests/operations/features/sharing fails the main ones at each step"
+        )
     calls = await trials.undisturbed()
 
     async def attempt(call, nth, tn, faults):

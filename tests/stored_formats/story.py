@@ -15,15 +15,15 @@ from threadnote.effects.store.copying import _UNFINISHED
 from threadnote.errors import ThreadnoteError
 from threadnote.integrations.langgraph import ThreadnoteStore
 from threadnote.integrations.tools import Toolbox
-from threadnote.operations.ai.local_servers import LAUNCHES
-from threadnote.operations.code.branches import _DISPLACED, Displaced
-from threadnote.operations.hooks.sessions import tell
-from threadnote.operations.links.queue import QUEUE
-from threadnote.operations.live.own_command import _ALLOWED
-from threadnote.operations.live.reported import _RESULTS, Reported
-from threadnote.operations.seeding.commits import _READ_UP_TO
-from threadnote.operations.setup.store_checks import _PROBE
-from threadnote.operations.trust.shown import SHOWN
+from threadnote.operations.doubt.shown import SHOWN
+from threadnote.operations.doubt.test_results.reported import _RESULTS, Reported
+from threadnote.operations.features.ai.local_servers import LAUNCHES
+from threadnote.operations.features.live.own_command import _ALLOWED
+from threadnote.operations.features.seeding.commits import _READ_UP_TO
+from threadnote.operations.flows.hooks.sessions import tell
+from threadnote.operations.flows.setup.store_checks import _PROBE
+from threadnote.operations.notes.compare_queue import QUEUE
+from threadnote.operations.repository.branches import _DISPLACED, Displaced
 from threadnote.pure.outcome import Success
 from threadnote.testing import FakeModel
 

@@ -8,7 +8,7 @@ from textwrap import dedent
 import pytest
 import trio
 
-from threadnote.operations.live.watchers import watcher_at
+from threadnote.operations.features.live.watchers import watcher_at
 
 PATIENCE = 120
 # Set this to try the worker under another Python or pytest. It needs pytest-xdist.

@@ -1,16 +1,10 @@
-"""How operations are listed, so that each is a typed method of every client and loads on first use.
-
-A subject's `catalog.py` has one class of `listed(lambda: module.operation)` attributes, and the
-clients inherit from all of those classes. To the type checker, `module` is a plain import, so each
-method has its operation's signature. At run time it is a `LazyModule`, so a one-shot command
-imports only its own.
-"""
+"""How an operation is listed, so that it is a typed client method that loads on first use."""
 
 from collections.abc import Callable, Coroutine
 from functools import cached_property
 from importlib import import_module
 from inspect import Signature, signature
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, ParamSpec, Self, TypeVar, overload
 
 from threadnote.pure.outcome import Invalid, Outcome, Problem
 
@@ -22,14 +16,22 @@ R = TypeVar("R")
 E = TypeVar("E", bound=Problem)
 
 
-class LazyModule:
-    """A module that is imported when one of its attributes is first read."""
+class Subject(NamedTuple):
+    """A group of operations: `name` tags its routes and reference page, and `title` heads them."""
 
-    def __init__(self, package: str, name: str) -> None:
-        self._name = f"{package}.{name}"
+    name: str
+    title: str
+
+
+class LazyPackage:
+    """A package whose modules are imported when they are first read as its attributes."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
 
     def __getattr__(self, attribute: str) -> Any:
-        return getattr(import_module(self._name), attribute)
+        module = import_module(f"{self._name}.{attribute}")
+        return LazyPackage(module.__name__) if hasattr(module, "__path__") else module
 
 
 class Caller:
@@ -52,17 +54,19 @@ class Awaits(Caller):
 
 
 class listed(Generic[P, R, E]):
-    """An operation's place in a list. `command` is its words on the command line, if not its name.
+    """An operation's row in the catalog. `command` is its command's words, if not its name.
 
     The command "-" keeps off the command line what means nothing in a one-shot process.
     """
 
-    def __init__(self, find: Callable[[], "Operation[P, R, E]"], command: str = "") -> None:
+    def __init__(
+        self, subject: Subject, find: Callable[[], "Operation[P, R, E]"], command: str = ""
+    ) -> None:
+        self.subject, self.section = subject
         self._find = find
         self.command = command
 
     def __set_name__(self, owner: type, attribute: str) -> None:
-        self.subject = owner.__module__.split(".")[-2]
         self.attribute = attribute
         self.name = attribute.rstrip("_")
         self.command = self.command or self.name.replace("_", "-")

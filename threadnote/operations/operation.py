@@ -25,7 +25,7 @@ from typing import Any, Generic, Literal, ParamSpec, TypeAlias, TypeVar, cast, g
 from attrs import evolve
 
 from threadnote.effects.env import Env
-from threadnote.operations.memory.refs import with_whole_refs
+from threadnote.operations.notes.refs import with_whole_refs
 from threadnote.pure.decoding import decode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Invalid, Outcome, Problem

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.handoff.signals import nominate_handoffs, weigh_handoffs
-from threadnote.operations.links.hooks import LINKS
+from threadnote.operations.features.handoff_signals import nominate_handoffs, weigh_handoffs
+from threadnote.operations.features.seeding.signals import make_room, weigh_dependencies
+from threadnote.operations.features.viking.presence import has_openviking
+from threadnote.operations.notes.neighbours import LINKS
+from threadnote.operations.notes.usage import served as count_use
 from threadnote.operations.search.request import Question, Recall, Recalled
-from threadnote.operations.seeding.signals import make_room, weigh_dependencies
-from threadnote.operations.trust.usage import served as count_use
-from threadnote.operations.viking.presence import has_openviking
 from threadnote.pure.code.assessment import CodeEvidence
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
@@ -24,13 +24,13 @@ from threadnote.pure.search.adjustment import Adjustment, Nomination
 from threadnote.pure.sharing.problems import TeamNotFound
 
 if TYPE_CHECKING:
-    from threadnote.operations.ai.assist import Ranker
+    from threadnote.operations.features.ai.assist import Ranker
     from threadnote.operations.search.candidates import Gathered, Search
 
 
 async def projects_in(env: Env, workset: str) -> Outcome[tuple[str, ...], Invalid]:
     """Before the search: the projects that a workset stands for."""
-    from threadnote.operations.seeding.worksets import projects_of
+    from threadnote.operations.features.seeding.worksets import projects_of
 
     return await projects_of(env, workset)
 
@@ -48,7 +48,7 @@ def weigh(
     near = [*near, *make_room(notes), *weigh_handoffs(question.repository, notes)]
     if LINKS not in held:
         return near
-    from threadnote.operations.links.records import weigh_links
+    from threadnote.operations.notes.links import weigh_links
 
     return [*weigh_links(tx, notes, question.as_of), *near]
 
@@ -62,7 +62,7 @@ async def add_outside_hits(
     env: Env, search: "Search", found: "Gathered"
 ) -> tuple["Gathered", tuple[str, ...]]:
     """The candidates, with those of the connected system, and any warnings about it."""
-    from threadnote.operations.viking.outside import with_outside_hits
+    from threadnote.operations.features.viking.outside import with_outside_hits
 
     return await with_outside_hits(env, search, found)
 
@@ -70,7 +70,7 @@ async def add_outside_hits(
 async def improve(env: Env, request: Recall, result: Recalled, rank: "Ranker") -> Recalled:
     """A second opinion on a finished recall. `rank` runs another search."""
     if result.confidence.level != "high" and env.ai_is_on:
-        from threadnote.operations.ai.assist import assisted
+        from threadnote.operations.features.ai.assist import assisted
 
         return await assisted(env, request, result, rank)
     return result
@@ -86,7 +86,7 @@ async def find_outside(env: Env, ref: str) -> Note | None:
     """For a read: the note at a URI that is not in the store, if a connected system has it."""
     if not ref.startswith("viking://"):
         return None
-    from threadnote.operations.viking.lookup import read_outside
+    from threadnote.operations.features.viking.lookup import read_outside
 
     return await read_outside(env, ref)
 
@@ -95,7 +95,7 @@ async def outdated(
     env: Env, seeded: Sequence[Note], repository: Repository | None, here: str | None
 ) -> dict[str, CodeEvidence]:
     """For a judgement: the notes that mirror a file, and that it no longer has."""
-    from threadnote.operations.seeding.outdated import outdated
+    from threadnote.operations.doubt.seeded import outdated
 
     return await outdated(env, seeded, repository, here)
 
@@ -104,6 +104,6 @@ async def shared_with(
     env: Env, notes: Sequence[Note], team: str | None
 ) -> Outcome[list[Note], TeamNotFound | StoreProblem]:
     """For a check: those of the notes that a team has."""
-    from threadnote.operations.sharing.affected import only_shared
+    from threadnote.operations.features.sharing.affected import only_shared
 
     return await only_shared(env, notes, team)

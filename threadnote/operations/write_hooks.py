@@ -14,9 +14,9 @@ from attrs import evolve
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.links import hooks as links
-from threadnote.operations.memory.project_names import repository_at
-from threadnote.operations.sharing import touched
+from threadnote.operations.notes import neighbours as links
+from threadnote.operations.notes import shared as touched
+from threadnote.operations.notes.project_names import repository_at
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Compared
 from threadnote.pure.memory.copies import Copy
@@ -25,7 +25,7 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Invalid, Outcome
 
 if TYPE_CHECKING:
-    from threadnote.operations.code.hooks import Observed
+    from threadnote.operations.doubt.tying import Observed
 
 T = TypeVar("T")
 E = TypeVar("E")
@@ -37,7 +37,7 @@ async def prepare(
 ) -> Draft:
     """Before the transaction: complete a draft with what only the world outside can tell."""
     if cites:
-        from threadnote.operations.code.citations import resolve_cites
+        from threadnote.operations.doubt.citations import resolve_cites
 
         resolved = await resolve_cites(env, cites, repository_at(env, cwd), cwd)
         draft = evolve(draft, cites=ok(resolved))
@@ -48,7 +48,7 @@ async def observe(env: Env, draft: Draft, cwd: Path | None) -> "Observed | None"
     """Before the transaction, for a vetted draft: what to `record` about it in there."""
     if (repository := repository_at(env, cwd)) is None:
         return None
-    from threadnote.operations.code import hooks
+    from threadnote.operations.doubt import tying as hooks
 
     return await hooks.observe(env, draft, repository)
 
@@ -58,7 +58,7 @@ async def commit(
 ) -> Outcome[T, E | StoreProblem]:
     """Around the transaction that writes one note. `note_id` finds the note in its result."""
     if env.ai_is_on:
-        from threadnote.operations.ai.queue import write_and_queue
+        from threadnote.operations.features.ai.queue import write_and_queue
 
         return await write_and_queue(env, work, note_id)
     return await env.store.write(work)
@@ -77,14 +77,14 @@ def written(tx: Transaction, note: Note, now: datetime, *, repeat: bool) -> Comp
 
 def created_in_bulk(tx: Transaction, ids: Sequence[str]) -> None:
     """In the transaction, for new notes of which there may be too many to look at now."""
-    from threadnote.operations.links import queue
+    from threadnote.operations.notes import compare_queue as queue
 
     queue.add(tx, ids)
 
 
 async def bulk_ended(env: Env) -> None:
     """After a bulk write: begin on what it put off. A failure leaves that for the next time."""
-    from threadnote.operations.links import queue
+    from threadnote.operations.notes import compare_queue as queue
 
     await queue.compare(env, env.time.now())
 
@@ -92,7 +92,7 @@ async def bulk_ended(env: Env) -> None:
 async def anchor(env: Env, ids: Sequence[str], cwd: Path | None, since: datetime) -> None:
     """After a small bulk write in a repository, which began at `since`: tie its notes to it."""
     if ids and (repository := repository_at(env, cwd)):
-        from threadnote.operations.code import hooks
+        from threadnote.operations.doubt import tying as hooks
 
         await hooks.anchor_written(env, ids, repository, since)
 
@@ -100,28 +100,28 @@ async def anchor(env: Env, ids: Sequence[str], cwd: Path | None, since: datetime
 def approved(env: Env, tx: Transaction, note: Note, proposed: str) -> None:
     """In the transaction that makes a note of the proposed text."""
     if note.references:
-        from threadnote.operations.reasoning.conclusions import tie_to_graphs
+        from threadnote.operations.features.reasoning.conclusions import tie_to_graphs
 
         tie_to_graphs(env, tx, note, proposed)
 
 
 def copies_of(tx: Transaction, note: Note) -> list[Copy]:
     """In the transaction that erases a note, before it does: what else holds its words."""
-    from threadnote.operations.review import copies
+    from threadnote.operations.features.review import copies
 
     return copies.copies_of(tx, note)
 
 
 def erase_proposals(tx: Transaction, ids: Sequence[str]) -> list[str]:
     """Erase those of some copies that are proposals, and give their ids."""
-    from threadnote.operations.review import copies
+    from threadnote.operations.features.review import copies
 
     return copies.erase_proposals(tx, ids)
 
 
 async def erased(env: Env, notes: Sequence[Note]) -> list[str]:
     """After notes are erased: remove copies outside the store, and warn of those that remain."""
-    from threadnote.operations.reasoning.pages import remove_outlived_pages
+    from threadnote.operations.features.reasoning.pages import remove_outlived_pages
 
     await remove_outlived_pages(env)
     return [warning for note in notes for warning in touched.left_with_the_team(note)]
@@ -129,6 +129,6 @@ async def erased(env: Env, notes: Sequence[Note]) -> list[str]:
 
 async def flush(env: Env) -> None:
     """Before a report: store the writes that were put off, so that it includes them."""
-    from threadnote.operations.trust.usage import catch_up
+    from threadnote.operations.notes.usage import catch_up
 
     await catch_up(env)

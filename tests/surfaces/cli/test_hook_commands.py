@@ -6,7 +6,7 @@ import trio
 
 from tests.support.git import make_repository
 from threadnote.effects.store.sqlite import FILE_NAME
-from threadnote.operations.briefing import brief
+from threadnote.operations.flows import brief
 from threadnote.surfaces.cli import hooks
 
 HOOKS = ["session-start-hook", "pre-compact-hook"]

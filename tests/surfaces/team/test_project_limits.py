@@ -14,7 +14,7 @@ from threadnote.effects.store import tables
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.operations.catalog import LISTED
-from threadnote.operations.fleet.tokens import authenticate
+from threadnote.operations.features.fleet.tokens import authenticate
 from threadnote.pure.encoding import encode
 from threadnote.pure.outcome import Success
 from threadnote.pure.schema import schema_of

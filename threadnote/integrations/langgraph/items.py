@@ -14,7 +14,7 @@ from langgraph.store.base import PutOp, get_text_at_path
 from threadnote.effects.env import Env
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.memory.write import write_draft
+from threadnote.operations.notes.write import write_draft
 from threadnote.pure.decoding import decode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits

@@ -10,13 +10,13 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.service import Transaction
 from threadnote.operations import signals
-from threadnote.operations.code.baselines import anchored_ids
-from threadnote.operations.code.branches import as_here
-from threadnote.operations.memory.project_names import project_of
+from threadnote.operations.doubt.baselines import anchored_ids
+from threadnote.operations.doubt.judge import Recorded, look_up
+from threadnote.operations.notes.project_names import project_of
+from threadnote.operations.repository.branches import as_here
 from threadnote.operations.search.installation import installation_in
 from threadnote.operations.search.request import Question, Recall
 from threadnote.operations.search.semantic import Semantic, search_by_meaning
-from threadnote.operations.trust.judge import Recorded, look_up
 from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note

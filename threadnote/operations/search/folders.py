@@ -14,8 +14,8 @@ from threadnote.effects.patterns import Found, matching_lines
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import AllProjects, Cwd, Project, as_optional_path
-from threadnote.operations.memory.lifecycle import purge_traces
-from threadnote.operations.memory.project_names import project_of, repository_at
+from threadnote.operations.notes.lifecycle import purge_traces
+from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits

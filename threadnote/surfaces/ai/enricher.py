@@ -5,7 +5,7 @@ import sys
 import trio
 
 from threadnote.effects.env import find_settings, open_env
-from threadnote.operations.ai.worker import drain
+from threadnote.operations.features.ai.worker import drain
 from threadnote.pure.outcome import Failure
 
 

@@ -13,7 +13,7 @@ from threadnote.effects.env import find_settings
 from threadnote.effects.files import LiveFiles
 from threadnote.effects.http_server import listening
 from threadnote.effects.llama import Llama, running_llama
-from threadnote.operations.ai.folder import Folder, Local
+from threadnote.operations.features.ai.folder import Folder, Local
 from threadnote.pure.ai.installation import Identity
 from threadnote.pure.outcome import Failure
 from threadnote.surfaces.ai.gateway import Gateway

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from threadnote.operations.memory.remember import remember
-from threadnote.operations.search.read import read
+from threadnote.operations.flows.read import read
+from threadnote.operations.flows.remember import remember
 from threadnote.surfaces.cli import output
 from threadnote.surfaces.cli.commands import (
     examples_text,

@@ -19,7 +19,7 @@ from threadnote.surfaces.cli.commands import examples_text, home_option, working
 from threadnote.surfaces.cli.entry import run
 
 if TYPE_CHECKING:
-    from threadnote.operations.hooks.respond import Call
+    from threadnote.operations.flows.hooks.respond import Call
 
 _Work: TypeAlias = Callable[[Env, "Call"], Awaitable[Outcome[str, Problem]]]
 
@@ -64,7 +64,7 @@ def resident() -> None:
 @_hook_command("session-start-hook")
 def session_start_hook() -> None:
     """Print the brief, for an agent that is starting."""
-    from threadnote.operations.hooks.respond import at_start
+    from threadnote.operations.flows.hooks.respond import at_start
 
     _run_hook(at_start)
 
@@ -72,13 +72,13 @@ def session_start_hook() -> None:
 @_hook_command("pre-compact-hook")
 def pre_compact_hook() -> None:
     """Save a handoff, for an agent that is about to lose its context."""
-    from threadnote.operations.hooks.respond import at_end
+    from threadnote.operations.flows.hooks.respond import at_end
 
     _run_hook(partial(at_end, compacting=True))
 
 
 def _run_hook(work: _Work) -> None:
-    from threadnote.operations.hooks.respond import Call
+    from threadnote.operations.flows.hooks.respond import Call
     from threadnote.pure.hooks.events import read_event
 
     async def in_time(env: Env) -> tuple[str, str]:

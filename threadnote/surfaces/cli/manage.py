@@ -3,7 +3,7 @@
 import click
 
 from threadnote.effects.env import Env
-from threadnote.operations.sharing.background import fetch_in_background
+from threadnote.operations.features.sharing.background import fetch_in_background
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output
@@ -39,7 +39,7 @@ async def _serve(ok: Ok[Problem], env: Env, port: int, browser: bool, as_json: b
     """Returns only if it cannot serve."""
     from threadnote.effects.browser import open_in_browser
     from threadnote.effects.http_server import LOOPBACK, listening
-    from threadnote.operations.memory.projects import list_projects
+    from threadnote.operations.notes.projects import list_projects
     from threadnote.surfaces.web.addresses import address
     from threadnote.surfaces.web.app import build_app
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 
 import click
 
-from threadnote.operations.catalog import LISTED, Catalog
+from threadnote.operations.catalog import LISTED
 from threadnote.surfaces.cli import spellings
 from threadnote.surfaces.cli.commands import command_for, home_option, variable_option
 from threadnote.surfaces.cli.help import FRONT_PAGE
@@ -44,10 +44,9 @@ def _hand_written(place: str) -> click.Command:
 
 def _all_commands() -> dict[tuple[str, ...], _Entry]:
     known = {
-        tuple(entry.command.split()): _Entry(subject.__doc__ or "", partial(command_for, entry))
-        for subject in Catalog.__bases__
+        tuple(entry.command.split()): _Entry(entry.section, partial(command_for, entry))
         for entry in LISTED.values()
-        if entry.attribute in vars(subject) and entry.command != "-"
+        if entry.command != "-"
     }
     for section, places in _HAND_WRITTEN.items():
         for words, place in places.items():

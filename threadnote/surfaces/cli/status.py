@@ -7,8 +7,8 @@ import click
 from attrs import frozen
 
 from threadnote.effects.env import Env
-from threadnote.operations.briefing.brief import brief
-from threadnote.operations.links.conflicts import conflicts
+from threadnote.operations.features.links.conflicts import conflicts
+from threadnote.operations.flows.brief import brief
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output

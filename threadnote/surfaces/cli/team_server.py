@@ -51,7 +51,7 @@ async def _serve(
 ) -> None:
     """Returns only if it cannot serve."""
     from threadnote.effects.http_server import listening
-    from threadnote.operations.fleet.tokens import list_tokens
+    from threadnote.operations.features.fleet.tokens import list_tokens
     from threadnote.surfaces.team.app import names_for, team_app
 
     tokens = ok(await list_tokens(env)).tokens

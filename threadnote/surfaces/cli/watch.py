@@ -41,9 +41,9 @@ def watch(
 
     DIR is where you would run pytest; by default, the project that you are in.
     """
-    from threadnote.operations.live.own_command import own_command
-    from threadnote.operations.live.watchers import watcher_at, watcher_for
-    from threadnote.operations.memory.project_names import repository_at
+    from threadnote.operations.features.live.own_command import own_command
+    from threadnote.operations.features.live.watchers import watcher_at, watcher_for
+    from threadnote.operations.notes.project_names import repository_at
     from threadnote.surfaces.cli.views.live_screen import screen_for
     from threadnote.surfaces.cli.watch_command import follow_command
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from threadnote.effects.env import Env
-from threadnote.operations.live.import_reports import ReportsImported, source_here
-from threadnote.operations.live.own_command import OwnCommand, own_command, run_own
+from threadnote.operations.features.live.import_reports import ReportsImported, source_here
+from threadnote.operations.features.live.own_command import OwnCommand, own_command, run_own
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output

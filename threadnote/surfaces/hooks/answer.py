@@ -8,7 +8,7 @@ from typing import cast, get_args
 from threadnote.effects.console import printable
 from threadnote.effects.env import Env
 from threadnote.effects.time import move_on_after
-from threadnote.operations.hooks.respond import Call, respond
+from threadnote.operations.flows.hooks.respond import Call, respond
 from threadnote.pure.hooks.events import NAMES, Moment, hears, read_event, reply
 from threadnote.pure.outcome import Failure
 

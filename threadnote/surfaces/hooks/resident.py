@@ -13,7 +13,7 @@ import trio
 from threadnote.effects.env import Env
 from threadnote.hook import installation
 from threadnote.hook_protocol import ANSWERED, FOLDER, LOCK, MAX_EVENT_BYTES, OUTDATED, SOCKET
-from threadnote.operations.search.recall import answer as recall
+from threadnote.operations.flows.recall import answer as recall
 from threadnote.operations.search.request import Recall
 from threadnote.pure.outcome import Success
 from threadnote.surfaces.hooks.answer import DEADLINE_SECONDS, answer

@@ -9,7 +9,7 @@ from attrs import evolve
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
-from threadnote.operations.memory.project_names import repository_at
+from threadnote.operations.notes.project_names import repository_at
 from threadnote.pure.encoding import encode_problem
 from threadnote.pure.outcome import Failure
 from threadnote.surfaces.mcp.tool import Connection, Resources, Tool, Toolset, combined

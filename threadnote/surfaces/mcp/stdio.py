@@ -12,7 +12,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from threadnote.effects.env import Env
-from threadnote.operations.sharing.background import fetch_in_background
+from threadnote.operations.features.sharing.background import fetch_in_background
 from threadnote.surfaces.mcp.server import build_server
 from threadnote.surfaces.mcp.tool import Connection
 from threadnote.surfaces.mcp.toolsets import load_toolsets

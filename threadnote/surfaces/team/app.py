@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.narrowed import READ_ONLY, Forbidden, forbidden
-from threadnote.operations.fleet.tokens import authenticate
+from threadnote.operations.features.fleet.tokens import authenticate
 from threadnote.pure.fleet.access import Token
 from threadnote.pure.outcome import Failure, Success
 from threadnote.surfaces.mcp.server import build_server

@@ -7,19 +7,20 @@ from attrs import evolve, frozen
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from threadnote.operations.knowledge import guides
-from threadnote.operations.links import conflicts, relations
-from threadnote.operations.live import control
-from threadnote.operations.memory import lifecycle
+from threadnote.operations.doubt import feedback
+from threadnote.operations.doubt.confirm import ChangedSinceShown, Confirmed, confirm
+from threadnote.operations.features.knowledge import guides
+from threadnote.operations.features.links import conflicts, relations
+from threadnote.operations.features.live import control
+from threadnote.operations.features.reasoning import approval, conclusions
+from threadnote.operations.features.review import reviews
+from threadnote.operations.features.workflow import control as runs
+from threadnote.operations.features.workflow.reports import RunSummary
+from threadnote.operations.flows import review_decisions as decisions
+from threadnote.operations.flows.check import Checked, check
+from threadnote.operations.flows.setup import backup, repair
+from threadnote.operations.notes import lifecycle
 from threadnote.operations.operation import Operation
-from threadnote.operations.reasoning import approval, conclusions
-from threadnote.operations.review import decisions, reviews
-from threadnote.operations.setup import backup, repair
-from threadnote.operations.trust import feedback
-from threadnote.operations.trust.check import Checked, check
-from threadnote.operations.trust.confirm import ChangedSinceShown, Confirmed, confirm
-from threadnote.operations.workflow import control as runs
-from threadnote.operations.workflow.reports import RunSummary
 from threadnote.pure.code.assessment import DOUBTFUL
 from threadnote.pure.loosening import loosen
 from threadnote.pure.memory.problems import NoteChanged

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from threadnote.effects.env import Env
 from threadnote.effects.http_server import LOOPBACK, listening
-from threadnote.operations.reasoning.approval import MAX_BALLOT_BYTES, cast_ballot
+from threadnote.operations.features.reasoning.approval import MAX_BALLOT_BYTES, cast_ballot
 from threadnote.pure.credentials import same_secret
 from threadnote.pure.reasoning.approval import read_ballot
 from threadnote.surfaces.web.guard import Guard, bearer_token, unauthorised

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from markupsafe import Markup
 
-from threadnote.operations.links.relations import Relation, Relations
-from threadnote.operations.workflow.reports import Diagram, RunShown
+from threadnote.operations.features.links.relations import Relation, Relations
+from threadnote.operations.features.workflow.reports import Diagram, RunShown
 from threadnote.pure.diagram.svg import Edge, Node, draw
 from threadnote.pure.memory.summary import Summary
 from threadnote.surfaces.web import wording

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from attrs import frozen
 
-from threadnote.operations.trust.checked import CheckedNote
+from threadnote.operations.doubt.checked import CheckedNote
 from threadnote.surfaces.web.wording import needs_a_run
 
 

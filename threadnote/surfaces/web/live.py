@@ -10,9 +10,9 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from threadnote.effects.env import Env
-from threadnote.operations.live import control, reports
-from threadnote.operations.live.watcher import Watcher
-from threadnote.operations.live.watchers import watcher_for
+from threadnote.operations.features.live import control, reports
+from threadnote.operations.features.live.watcher import Watcher
+from threadnote.operations.features.live.watchers import watcher_for
 from threadnote.operations.operation import Operation
 from threadnote.pure.encoding import encode, encode_problem, to_json
 from threadnote.pure.live.annotations import annotations_of

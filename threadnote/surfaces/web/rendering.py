@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
-from threadnote.operations.reasoning.conclusions import graph_id
+from threadnote.operations.features.reasoning.conclusions import graph_id
 from threadnote.surfaces.web.markdown import render_markdown
 from threadnote.surfaces.web.wording import FILTERS
 

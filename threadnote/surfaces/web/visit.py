@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from threadnote.effects.env import Env
-from threadnote.operations.memory.projects import list_projects
+from threadnote.operations.notes.projects import list_projects
 from threadnote.operations.operation import Operation
 from threadnote.pure.outcome import invalid
 from threadnote.surfaces.web.addresses import address, address_of, local

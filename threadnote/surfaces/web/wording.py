@@ -9,9 +9,9 @@ from typing import Protocol
 
 from markupsafe import Markup
 
-from threadnote.operations.search.read import ReadNote
-from threadnote.operations.trust.checked import CheckedNote
-from threadnote.operations.workflow.reports import RunSummary
+from threadnote.operations.doubt.checked import CheckedNote
+from threadnote.operations.features.workflow.reports import RunSummary
+from threadnote.operations.flows.read import ReadNote
 from threadnote.pure.code.assessment import DOUBTFUL
 from threadnote.pure.links.lexicon import NUMBERS
 from threadnote.pure.memory.note import Note

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.ai.consolidate import Consolidated
-from threadnote.operations.ai.control import LocalAiStatus
-from threadnote.operations.ai.enrich import Enriched
-from threadnote.operations.ai.install_model import LocalAiUninstalled
+from threadnote.operations.features.ai.consolidate import Consolidated
+from threadnote.operations.features.ai.control import LocalAiStatus
+from threadnote.operations.features.ai.enrich import Enriched
+from threadnote.operations.features.ai.install_model import LocalAiUninstalled
 from threadnote.surfaces.cli.views import (
     NOT_APPLIED,
     bad,

@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from threadnote.operations.trust.check import Checked
-from threadnote.operations.trust.checked import CheckedNote
-from threadnote.operations.trust.confirm import Confirmed
+from threadnote.operations.doubt.checked import CheckedNote
+from threadnote.operations.doubt.confirm import Confirmed
+from threadnote.operations.flows.check import Checked
 from threadnote.pure.code.assessment import DOUBTFUL, CodeChange, by_change
 from threadnote.pure.memory.summary import DOUBTED, opening
 from threadnote.surfaces.cli.views import (

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.exchange.export import STDOUT, Exported
-from threadnote.operations.exchange.import_notes import MAX_ERRORS, Imported
+from threadnote.operations.features.exchange.export import STDOUT, Exported
+from threadnote.operations.features.exchange.import_notes import MAX_ERRORS, Imported
 from threadnote.surfaces.cli.views import bad, counted, dim, good, plain, redactions, view, warning
 
 _MOST_ERRORS = 20

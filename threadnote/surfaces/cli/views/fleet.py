@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.fleet.copy_store import Copied
-from threadnote.operations.fleet.tokens import CreatedToken, Tokens
+from threadnote.operations.features.fleet.copy_store import Copied
+from threadnote.operations.features.fleet.tokens import CreatedToken, Tokens
 from threadnote.pure.fleet.access import Token
 from threadnote.surfaces.cli.views import bold, day, dim, good, plain, table, view
 

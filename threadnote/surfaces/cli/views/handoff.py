@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.handoff.handoff import HandedOff
+from threadnote.operations.flows.handoff import HandedOff
 from threadnote.surfaces.cli.views import (
     dim,
     good,

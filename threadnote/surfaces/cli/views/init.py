@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.setup.init import Initialised
+from threadnote.operations.flows.setup.init import Initialised
 from threadnote.surfaces.cli.views import NOT_APPLIED, bold, indented, lines_of, plain, view
 
 

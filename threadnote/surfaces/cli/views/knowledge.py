@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from threadnote.operations.knowledge import (
-    browse,
+from threadnote.operations.features.knowledge import (
     guides,
     library,
-    merge,
     session_log,
     sessions,
     settings,
@@ -14,6 +12,7 @@ from threadnote.operations.knowledge import (
     study,
     suggestions,
 )
+from threadnote.operations.flows import browse, merge
 from threadnote.pure.knowledge.fragment import Fragment
 from threadnote.pure.knowledge.guides import GuideReport
 from threadnote.pure.knowledge.sessions import WorkSession

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.links import conflicts, relations
+from threadnote.operations.features.links import conflicts, relations
 from threadnote.surfaces.cli.views import (
     counted,
     dim,

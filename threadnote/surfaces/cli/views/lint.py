@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from threadnote.operations.lint.agents_md import ExportedAgentsMd
-from threadnote.operations.lint.lint import Linted, LintedStatement
+from threadnote.operations.flows.lint.agents_md import ExportedAgentsMd
+from threadnote.operations.flows.lint.lint import Linted, LintedStatement
 from threadnote.pure.memory.summary import DOUBTED, opening
 from threadnote.surfaces.cli.views import (
     bad,

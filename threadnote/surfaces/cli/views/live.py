@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from threadnote.operations.live.control import PolicyChanged
-from threadnote.operations.live.import_reports import ReportsImported
-from threadnote.operations.live.own_command import CommandAllowed
-from threadnote.operations.live.reports import Choice, Explanation, TestList, Trace
+from threadnote.operations.features.live.control import PolicyChanged
+from threadnote.operations.features.live.import_reports import ReportsImported
+from threadnote.operations.features.live.own_command import CommandAllowed
+from threadnote.operations.features.live.reports import Choice, Explanation, TestList, Trace
 from threadnote.pure.live.report import MOST_FAILURES, LiveStatus, TestReport
 from threadnote.surfaces.cli.views import (
     bad,

@@ -7,7 +7,7 @@ from time import monotonic
 
 import click
 
-from threadnote.operations.live.watcher import Watcher
+from threadnote.operations.features.live.watcher import Watcher
 from threadnote.pure.live.machine import Event
 from threadnote.surfaces.cli.output import echo_lines, print_json
 from threadnote.surfaces.cli.views import bad, bold, counted, dim, facts, good, plain, warning

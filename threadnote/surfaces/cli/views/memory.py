@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.memory.lifecycle import Forgotten
-from threadnote.operations.memory.projects import Projects
-from threadnote.operations.memory.remember import Remembered
+from threadnote.operations.flows.remember import Remembered
+from threadnote.operations.notes.lifecycle import Forgotten
+from threadnote.operations.notes.projects import Projects
 from threadnote.pure.memory.summary import Summary, opening
 from threadnote.surfaces.cli.views import bold, dim, good, plain, redactions, rivals, view, warning
 

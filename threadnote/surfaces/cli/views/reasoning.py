@@ -3,11 +3,11 @@
 import shlex
 from collections.abc import Iterator
 
-from threadnote.operations.reasoning.add import AtomAdded
-from threadnote.operations.reasoning.approval import Approval
-from threadnote.operations.reasoning.reports import GraphExported, Graphs, GraphShown
-from threadnote.operations.reasoning.sessions import Decomposed, GraphChanged, GraphDeleted
-from threadnote.operations.reasoning.view import Viewed
+from threadnote.operations.features.reasoning.add import AtomAdded
+from threadnote.operations.features.reasoning.approval import Approval
+from threadnote.operations.features.reasoning.reports import GraphExported, Graphs, GraphShown
+from threadnote.operations.features.reasoning.sessions import Decomposed, GraphChanged, GraphDeleted
+from threadnote.operations.features.reasoning.view import Viewed
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.reasoning.views import AtomShown, GraphSummary
 from threadnote.surfaces.cli.views import (

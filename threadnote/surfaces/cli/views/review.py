@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.review.compact import Compacted
-from threadnote.operations.review.decisions import Decided
-from threadnote.operations.review.records import Proposed, Reviewed
-from threadnote.operations.review.reviews import AuditLog, Reviews
+from threadnote.operations.features.review.compact import Compacted
+from threadnote.operations.features.review.records import Proposed, Reviewed
+from threadnote.operations.features.review.reviews import AuditLog, Reviews
+from threadnote.operations.flows.review_decisions import Decided
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.review.compaction import CAUSES
 from threadnote.surfaces.cli.views import (

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from threadnote.operations.seeding.manifests import ManifestWritten
-from threadnote.operations.seeding.mirror import Mirrored, Skipped
-from threadnote.operations.seeding.seed import Seeded
-from threadnote.operations.seeding.worksets import Worksets, WorksetShown
+from threadnote.operations.features.seeding.manifests import ManifestWritten
+from threadnote.operations.features.seeding.mirror import Mirrored, Skipped
+from threadnote.operations.features.seeding.seed import Seeded
+from threadnote.operations.features.seeding.worksets import Worksets, WorksetShown
 from threadnote.surfaces.cli.views import (
     DRY_RUN,
     bad,

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from threadnote.operations.edits import Change, Changes
-from threadnote.operations.setup.about import InstalledVersion
-from threadnote.operations.setup.backup import BackedUp
-from threadnote.operations.setup.doctor import Diagnosis
-from threadnote.operations.setup.pack_export import Packed
-from threadnote.operations.setup.pack_import import Unpacked
-from threadnote.operations.setup.repair import Repaired
+from threadnote.operations.flows.setup.about import InstalledVersion
+from threadnote.operations.flows.setup.backup import BackedUp
+from threadnote.operations.flows.setup.doctor import Diagnosis
+from threadnote.operations.flows.setup.pack_export import Packed
+from threadnote.operations.flows.setup.pack_import import Unpacked
+from threadnote.operations.flows.setup.repair import Repaired
 from threadnote.pure.setup.check import Check
 from threadnote.pure.setup.migrated import Migrated
 from threadnote.surfaces.cli.views import (

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
-from threadnote.operations.sharing.conflicts import ConflictShown, Resolved, TeamConflicts
-from threadnote.operations.sharing.install_artifacts import Artifacts, Installed, SharedArtifact
-from threadnote.operations.sharing.publish import Published, Unpublished
-from threadnote.operations.sharing.publish_artifacts import ArtifactPublished
-from threadnote.operations.sharing.sync import Notice, Synced, TeamSynced
-from threadnote.operations.sharing.teams import Joined, Left, Membership, Statuses, Teams
+from threadnote.operations.features.sharing.conflicts import ConflictShown, Resolved, TeamConflicts
+from threadnote.operations.features.sharing.install_artifacts import (
+    Artifacts,
+    Installed,
+    SharedArtifact,
+)
+from threadnote.operations.features.sharing.publish import Published, Unpublished
+from threadnote.operations.features.sharing.publish_artifacts import ArtifactPublished
+from threadnote.operations.features.sharing.sync import Notice, Synced, TeamSynced
+from threadnote.operations.features.sharing.teams import Joined, Left, Membership, Statuses, Teams
 from threadnote.pure.sharing.artifacts import FileChange
 from threadnote.surfaces.cli.views import (
     bad,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.trust.feedback import Rated
+from threadnote.operations.doubt.feedback import Rated
 from threadnote.surfaces.cli.views import dim, good, view
 
 _RATINGS = {

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.ai.local_servers import ServerState
-from threadnote.operations.viking.connect import Disconnected, VikingStatus
-from threadnote.operations.viking.servers import ServerStarted, Stopped
-from threadnote.operations.viking.transfer import Pulled, Pushed, Removed
+from threadnote.operations.features.ai.local_servers import ServerState
+from threadnote.operations.features.viking.connect import Disconnected, VikingStatus
+from threadnote.operations.features.viking.servers import ServerStarted, Stopped
+from threadnote.operations.features.viking.transfer import Pulled, Pushed, Removed
 from threadnote.surfaces.cli.views import (
     bad,
     bold,

@@ -5,9 +5,15 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from threadnote.operations.workflow.control import Pruned
-from threadnote.operations.workflow.launch import Worked, WorkflowRan
-from threadnote.operations.workflow.reports import Diagram, JournalStep, Runs, RunShown, RunSummary
+from threadnote.operations.features.workflow.control import Pruned
+from threadnote.operations.features.workflow.launch import Worked, WorkflowRan
+from threadnote.operations.features.workflow.reports import (
+    Diagram,
+    JournalStep,
+    Runs,
+    RunShown,
+    RunSummary,
+)
 from threadnote.pure.workflow.diff import Difference
 from threadnote.surfaces.cli.views import (
     bad,

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from attrs import frozen
 
-from threadnote.operations.reasoning import sessions
-from threadnote.operations.reasoning.approval import Approval, check_approval
-from threadnote.operations.reasoning.conclusions import save_conclusion
-from threadnote.operations.reasoning.reports import GraphShown, list_graphs, show_graph
+from threadnote.operations.features.reasoning import sessions
+from threadnote.operations.features.reasoning.approval import Approval, check_approval
+from threadnote.operations.features.reasoning.conclusions import save_conclusion
+from threadnote.operations.features.reasoning.reports import GraphShown, list_graphs, show_graph
 from threadnote.pure.encoding import to_json
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.instants import format_instant

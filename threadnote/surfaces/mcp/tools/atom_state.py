@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import trio
 
-from threadnote.operations.reasoning.sessions import new_graph
-from threadnote.operations.reasoning.view import ViewGraph, present
+from threadnote.operations.features.reasoning.sessions import new_graph
+from threadnote.operations.features.reasoning.view import ViewGraph, present
 from threadnote.pure.encoding import to_json
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.summary import opening

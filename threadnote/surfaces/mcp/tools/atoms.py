@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from threadnote.operations.reasoning.add import AtomAdded, add_atom
-from threadnote.operations.reasoning.conclusions import Earlier
+from threadnote.operations.features.reasoning.add import AtomAdded, add_atom
+from threadnote.operations.features.reasoning.conclusions import Earlier
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Problem

@@ -4,14 +4,14 @@ from typing import Annotated, Any, Literal
 
 from attrs import frozen
 
-from threadnote.operations.review.closeout import closeout
-from threadnote.operations.review.decisions import (
+from threadnote.operations.features.review.closeout import closeout
+from threadnote.operations.features.review.records import Proposed, Reviewed
+from threadnote.operations.flows.review_decisions import (
     Decided,
     approve_candidate,
     defer_candidate,
     reject_candidate,
 )
-from threadnote.operations.review.records import Proposed, Reviewed
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Outcome, Problem, invalid

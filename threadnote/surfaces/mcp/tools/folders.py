@@ -4,7 +4,7 @@ from typing import Annotated
 
 from attrs import frozen
 
-from threadnote.operations.memory.lifecycle import archive, forget
+from threadnote.operations.notes.lifecycle import archive, forget
 from threadnote.operations.search.folders import Globbed, Grepped, forget_folder, glob, grep
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible

@@ -1,9 +1,9 @@
 """Tools for the brief, handoffs, feedback and compaction."""
 
-from threadnote.operations.briefing.brief import brief
-from threadnote.operations.handoff.handoff import HandedOff, handoff
-from threadnote.operations.review.compact import Compacted, compact
-from threadnote.operations.trust.feedback import Rated, feedback
+from threadnote.operations.doubt.feedback import Rated, feedback
+from threadnote.operations.features.review.compact import Compacted, compact
+from threadnote.operations.flows.brief import brief
+from threadnote.operations.flows.handoff import HandedOff, handoff
 from threadnote.pure.briefing.brief import Briefing, brief_lines
 from threadnote.pure.encoding import encode
 from threadnote.pure.review.compaction import CAUSES

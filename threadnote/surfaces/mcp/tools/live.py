@@ -5,9 +5,9 @@ from typing import Any
 
 from attrs import asdict
 
-from threadnote.operations.live import control, reports
-from threadnote.operations.live.control import PolicyChanged, Ran, Switched
-from threadnote.operations.live.reports import Explanation, TestList, Trace
+from threadnote.operations.features.live import control, reports
+from threadnote.operations.features.live.control import PolicyChanged, Ran, Switched
+from threadnote.operations.features.live.reports import Explanation, TestList, Trace
 from threadnote.pure.encoding import encode
 from threadnote.pure.live.report import LiveStatus, TestReport
 from threadnote.pure.live.suite import file_of

@@ -1,8 +1,8 @@
 """Tools that add documents and check the store's health."""
 
-from threadnote.operations.seeding.resources import add_resource
-from threadnote.operations.seeding.seed import Seeded
-from threadnote.operations.setup.doctor import Diagnosis, doctor
+from threadnote.operations.features.seeding.resources import add_resource
+from threadnote.operations.features.seeding.seed import Seeded
+from threadnote.operations.flows.setup.doctor import Diagnosis, doctor
 from threadnote.pure.encoding import encode
 from threadnote.surfaces.mcp.tool import Argument, Reply, forwarding, same
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from threadnote.operations.memory.remember import Remembered, remember
-from threadnote.operations.search.read import Listed, ReadNote, list_notes, read
+from threadnote.operations.flows.read import Listed, ReadNote, list_notes, read
+from threadnote.operations.flows.remember import Remembered, remember
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref

@@ -6,8 +6,8 @@ from typing import Any
 
 from attrs import evolve
 
-from threadnote.operations.code.at_hand import files_at_hand
-from threadnote.operations.search.recall import recall
+from threadnote.operations.flows.recall import recall
+from threadnote.operations.repository.at_hand import files_at_hand
 from threadnote.operations.search.request import Recalled
 from threadnote.pure.encoding import encode, to_json
 from threadnote.pure.handoff.resume import resumed_subject

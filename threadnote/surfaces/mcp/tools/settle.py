@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from attrs import frozen
 
-from threadnote.operations.memory.lifecycle import archive
-from threadnote.operations.memory.remember import remember
-from threadnote.operations.search.read import read
+from threadnote.operations.flows.read import read
+from threadnote.operations.flows.remember import remember
+from threadnote.operations.notes.lifecycle import archive
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
 from threadnote.pure.outcome import Failure, Problem, Success, invalid
@@ -31,7 +31,7 @@ class _SettleContext:
 
 @fallible
 async def _settle(ok: Ok[Problem], connection: Connection, sent: _Verdict) -> str:
-    from threadnote.operations.trust.confirm import confirm
+    from threadnote.operations.doubt.confirm import confirm
 
     env, cwd = connection.env, connection.cwd
     if sent.verdict == "retired":

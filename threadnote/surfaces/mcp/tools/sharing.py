@@ -4,15 +4,18 @@ from typing import Any
 
 from attrs import frozen
 
-from threadnote.operations.sharing.conflicts import conflicts, resolve, show
-from threadnote.operations.sharing.install_artifacts import (
+from threadnote.operations.features.sharing.conflicts import conflicts, resolve, show
+from threadnote.operations.features.sharing.install_artifacts import (
     Installed,
     install_artifacts,
     list_artifacts,
 )
-from threadnote.operations.sharing.publish import Published, publish
-from threadnote.operations.sharing.publish_artifacts import publish_artifact, publish_bundle
-from threadnote.operations.sharing.sync import sync
+from threadnote.operations.features.sharing.publish import Published, publish
+from threadnote.operations.features.sharing.publish_artifacts import (
+    publish_artifact,
+    publish_bundle,
+)
+from threadnote.operations.features.sharing.sync import sync
 from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import encode, to_json
 from threadnote.pure.memory.draft import Name

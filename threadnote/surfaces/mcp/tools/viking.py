@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 import attrs
 from attrs import frozen
 
-from threadnote.operations.viking.link import connected
-from threadnote.operations.viking.transfer import remove
+from threadnote.operations.features.viking.link import connected
+from threadnote.operations.features.viking.transfer import remove
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits

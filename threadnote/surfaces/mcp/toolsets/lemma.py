@@ -5,8 +5,8 @@ from urllib.parse import unquote
 
 from attrs import evolve
 
-from threadnote.operations.briefing.brief import knowledge_briefing
-from threadnote.operations.knowledge.guides import read_guide
+from threadnote.operations.features.knowledge.guides import read_guide
+from threadnote.operations.flows.brief import knowledge_briefing
 from threadnote.pure.briefing.brief import Briefing, brief_lines
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Outcome, Problem

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from threadnote.operations.setup.doctor import doctor as diagnose
+from threadnote.operations.flows.setup.doctor import doctor as diagnose
 from threadnote.surfaces.web.visit import Visit
 
 

@@ -5,12 +5,12 @@ from typing import Any, get_args
 from attrs import evolve, frozen
 from starlette.responses import Response
 
-from threadnote.operations.ai.consolidate import consolidate
-from threadnote.operations.knowledge.merge import merge
-from threadnote.operations.memory.project_names import project_of, repository_at
-from threadnote.operations.memory.remember import Remembered, remember
-from threadnote.operations.memory.write import ENRICHED
-from threadnote.operations.search.read import ReadNote, history, read
+from threadnote.operations.features.ai.consolidate import consolidate
+from threadnote.operations.flows.merge import merge
+from threadnote.operations.flows.read import ReadNote, history, read
+from threadnote.operations.flows.remember import Remembered, remember
+from threadnote.operations.notes.project_names import project_of, repository_at
+from threadnote.operations.notes.write import ENRICHED
 from threadnote.pure.ai.problems import ModelIsRemote
 from threadnote.pure.memory.note import Kind, Note, NoteType
 from threadnote.pure.memory.problems import NoteChanged

@@ -5,15 +5,15 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from attrs import frozen
 from starlette.responses import Response
 
-from threadnote.operations.knowledge.stats import HealthPoint, analytics
-from threadnote.operations.links.conflicts import open_conflicts
-from threadnote.operations.lint.lint import lint
-from threadnote.operations.memory.scope import Paged
-from threadnote.operations.reasoning.reports import list_graphs
-from threadnote.operations.review.reviews import reviews
-from threadnote.operations.search.read import list_notes, read
-from threadnote.operations.trust.doubts import doubts
-from threadnote.operations.workflow.reports import list_runs
+from threadnote.operations.features.knowledge.stats import HealthPoint, analytics
+from threadnote.operations.features.links.conflicts import open_conflicts
+from threadnote.operations.features.reasoning.reports import list_graphs
+from threadnote.operations.features.review.reviews import reviews
+from threadnote.operations.features.workflow.reports import list_runs
+from threadnote.operations.flows.doubts import doubts
+from threadnote.operations.flows.lint.lint import lint
+from threadnote.operations.flows.read import list_notes, read
+from threadnote.operations.notes.scope import Paged
 from threadnote.pure.briefing.brief import last_handoff
 from threadnote.pure.decoding import decode
 from threadnote.pure.handoff.text import is_snapshot

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from starlette.responses import Response
 
-from threadnote.operations.knowledge.guides import list_guides, read_guide
-from threadnote.operations.knowledge.session_log import list_sessions, read_session
-from threadnote.operations.search.read import read
+from threadnote.operations.features.knowledge.guides import list_guides, read_guide
+from threadnote.operations.features.knowledge.session_log import list_sessions, read_session
+from threadnote.operations.flows.read import read
 from threadnote.surfaces.web.visit import PAGE_SIZE, Visit
 
 

@@ -2,7 +2,11 @@
 
 from starlette.responses import Response
 
-from threadnote.operations.live.reports import explain_test_failure, list_tests, live_test_status
+from threadnote.operations.features.live.reports import (
+    explain_test_failure,
+    list_tests,
+    live_test_status,
+)
 from threadnote.surfaces.web.responses import need
 from threadnote.surfaces.web.visit import PAGE_SIZE, Visit
 

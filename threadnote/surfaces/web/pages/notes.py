@@ -5,12 +5,12 @@ from typing import Any
 import trio
 from starlette.responses import RedirectResponse, Response
 
-from threadnote.operations.links.relations import relations
-from threadnote.operations.review.copies import copies
-from threadnote.operations.search import read
-from threadnote.operations.search.recall import answer
+from threadnote.operations.doubt.feedback import feedback_on
+from threadnote.operations.features.links.relations import relations
+from threadnote.operations.features.review.copies import copies
+from threadnote.operations.flows import read
+from threadnote.operations.flows.recall import answer
 from threadnote.operations.search.request import Recall
-from threadnote.operations.trust.feedback import feedback_on
 from threadnote.pure.outcome import Success, invalid
 from threadnote.surfaces.web.diffs import changes_between
 from threadnote.surfaces.web.drawings import relation_drawing

@@ -3,7 +3,7 @@
 from markupsafe import Markup
 from starlette.responses import Response
 
-from threadnote.operations.reasoning.reports import list_graphs, show_graph
+from threadnote.operations.features.reasoning.reports import list_graphs, show_graph
 from threadnote.pure.reasoning.diagram import diagram
 from threadnote.surfaces.web.visit import PAGE_SIZE, Visit
 

@@ -6,8 +6,8 @@ from typing import get_args
 
 from starlette.responses import Response
 
-from threadnote.operations.search.read import list_notes
-from threadnote.operations.search.recall import answer
+from threadnote.operations.flows.read import list_notes
+from threadnote.operations.flows.recall import answer
 from threadnote.operations.search.request import MAX_HITS, Recall, Recalled
 from threadnote.pure.decoding import decode
 from threadnote.pure.fallible import Ok, fallible

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from threadnote.operations.workflow.reports import list_runs, show_graph, show_run
+from threadnote.operations.features.workflow.reports import list_runs, show_graph, show_run
 from threadnote.surfaces.web.drawings import workflow_drawing
 from threadnote.surfaces.web.responses import need
 from threadnote.surfaces.web.visit import PAGE_SIZE, Visit

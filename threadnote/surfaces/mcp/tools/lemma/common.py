@@ -9,11 +9,11 @@ import trio
 from attrs import evolve, frozen
 
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.knowledge.session_log import track_call
-from threadnote.operations.knowledge.settings import LoggedCall, log_call, logged
-from threadnote.operations.memory.project_names import project_of, repository_at, spelling_of
-from threadnote.operations.trust.standings import settings_in
-from threadnote.operations.trust.usage import PATIENCE_SECONDS, write_if_free
+from threadnote.operations.features.knowledge.session_log import track_call
+from threadnote.operations.features.knowledge.settings import LoggedCall, log_call, logged
+from threadnote.operations.notes.project_names import project_of, repository_at, spelling_of
+from threadnote.operations.notes.standings import settings_in
+from threadnote.operations.notes.usage import PATIENCE_SECONDS, write_if_free
 from threadnote.pure.encoding import to_json
 from threadnote.pure.knowledge.lemma_rows import project_name
 from threadnote.pure.knowledge.sessions import NoteRole

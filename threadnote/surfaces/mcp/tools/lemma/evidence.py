@@ -4,9 +4,9 @@ from typing import Annotated
 
 from attrs import frozen
 
-from threadnote.operations.code.checkouts import Checkout
-from threadnote.operations.code.citations import resolve_in
-from threadnote.operations.memory.project_names import repository_at
+from threadnote.operations.doubt.citations import resolve_in
+from threadnote.operations.notes.project_names import repository_at
+from threadnote.operations.repository.checkouts import Checkout
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.code.source import Source
 from threadnote.pure.outcome import Success

@@ -5,8 +5,8 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from threadnote.operations.knowledge import guides
-from threadnote.operations.knowledge.guides import SavedGuide
+from threadnote.operations.features.knowledge import guides
+from threadnote.operations.features.knowledge.guides import SavedGuide
 from threadnote.operations.operation import Operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.guides import GuideReport, guide_name

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from threadnote.operations.knowledge import session_log, sessions
-from threadnote.operations.knowledge.sessions import Attempted, Ended, Started
-from threadnote.operations.knowledge.suggestions import answer_suggestion
+from threadnote.operations.features.knowledge import session_log, sessions
+from threadnote.operations.features.knowledge.sessions import Attempted, Ended, Started
+from threadnote.operations.features.knowledge.suggestions import answer_suggestion
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.sessions import SessionNote, WorkSession

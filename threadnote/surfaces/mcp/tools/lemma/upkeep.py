@@ -4,16 +4,16 @@ from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Any
 
-from threadnote.operations.knowledge.library import Audited, Library, audit, library
-from threadnote.operations.knowledge.stats import (
+from threadnote.operations.features.knowledge.library import Audited, Library, audit, library
+from threadnote.operations.features.knowledge.stats import (
     Analytics,
     ProjectHealth,
     Stats,
     analytics,
     stats,
 )
-from threadnote.operations.knowledge.suggestions import Suggestions, suggestions
-from threadnote.operations.links.conflicts import Conflicts, scan_conflicts
+from threadnote.operations.features.knowledge.suggestions import Suggestions, suggestions
+from threadnote.operations.features.links.conflicts import Conflicts, scan_conflicts
 from threadnote.operations.operation import Operation
 from threadnote.pure.encoding import encode
 from threadnote.pure.knowledge.upkeep import Suggestion, SuggestionKind

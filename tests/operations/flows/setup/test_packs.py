@@ -1,0 +1,210 @@
+import hashlib
+import json
+import zipfile
+
+import pytest
+
+import threadnote
+from tests.support.git import make_repository
+from threadnote import ThreadnoteError
+from threadnote.effects.store.records import Collection, RawRecord
+from threadnote.pure.outcome import Success
+from threadnote.workflow import Graph, Manager, Patch, propose
+
+SECRET = "ghp_" + "aB3xY9" * 6
+COUNTS = Collection("test.counts", int)
+
+
+@pytest.fixture
+def other(tmp_path):
+    with threadnote.open_sync(tmp_path / "other") as client:
+        yield client
+
+
+@pytest.fixture
+def pack(sync, tmp_path):
+    first = sync.remember("Carts expire in an hour", project="shop", topic="carts")
+    sync.remember("Carts expire in two hours", project="shop", topic="carts", tags=["ttl"])
+    sync.archive(first.id)
+    sync.remember("Carts never expire\u2028at all", project="shop", topic="carts")
+    sync.remember("Posts are Markdown", project="blog", external_id="p1")
+    return sync.export_pack(tmp_path / "all.tnpack").path
+
+
+def everything(client):
+    notes = client.list(include_archived=True).memories
+    return {each.id: (client.read(each.id), client.history(each.id)) for each in notes}
+
+
+def rewrite(path, name, edit, *, checksum=True):
+    with zipfile.ZipFile(path) as archive:
+        members = {each: archive.read(each).decode() for each in archive.namelist()}
+    members[name] = edit(members.get(name, ""))
+    if checksum and name.endswith(".jsonl"):
+        header = json.loads(members["pack.json"])
+        header["sha256"][name] = hashlib.sha256(members[name].encode()).hexdigest()
+        members["pack.json"] = json.dumps(header)
+    with zipfile.ZipFile(path, "w") as archive:
+        for each, text in members.items():
+            archive.writestr(each, text)
+
+
+def test_a_pack_carries_notes_and_history(sync, other, pack):
+    assert other.import_pack(pack, dry_run=True).added == 3 and not everything(other)
+    assert other.import_pack(pack).added == 3
+    assert everything(other) == everything(sync)
+    assert "never" in other.recall("carts expire").results[0].excerpt
+    assert other.import_pack(pack).known == 3 and other.doctor(strict=True).healthy
+
+
+def test_a_pack_spans_pages(sync, other, pack, monkeypatch):
+    monkeypatch.setattr("threadnote.operations.flows.setup.pack_export.PAGE_BYTES", 1)
+    other.import_pack(sync.export_pack(pack).path)
+    assert everything(other) == everything(sync)
+
+
+def test_later_versions_come_in_and_local_edits_stand(sync, other, pack):
+    other.import_pack(pack)
+    carts, posts = (sync.recall(query).results[0] for query in ("carts", "posts"))
+    sync.remember("Carts expire daily", replace=carts.id)
+    sync.remember("Posts are HTML", replace=posts.id)
+    other.remember("Posts are reST", replace=posts.id)
+    result = other.import_pack(sync.export_pack(pack).path)
+    assert (result.updated, result.differing, result.conflicts) == (1, 1, (posts.uri,))
+    assert other.history(carts.id) == sync.history(carts.id)
+    assert other.read(posts.id).text == "Posts are reST"
+
+
+def test_a_note_on_a_taken_topic_or_id_comes_in_archived(other, pack):
+    mine = [
+        other.remember("Carts are mine", project="shop", topic="carts"),
+        other.remember("Posts are mine", project="blog", external_id="p1"),
+    ]
+    result = other.import_pack(pack)
+    assert (result.added, result.archived) == (1, 2)
+    assert {each.uri for each in other.list().memories} == {each.uri for each in mine}
+    assert {other.read(uri).status for uri in result.conflicts} == {"archived"}
+    assert other.import_pack(pack).known == 3
+
+
+def test_a_target_uri_moves_the_notes(sync, other, pack):
+    folder = "threadnote://user/tester/memories/durable/projects/shop"
+    assert sync.export_pack(pack, uri=folder).notes == 1
+    other.import_pack(pack, target_uri="viking://resources/from-ann")
+    assert other.read(f"{folder}/carts.md").uri == "threadnote://resources/from-ann/carts.md"
+
+
+async def test_records_travel_unless_they_are_local_or_about_other_notes(tn, tmp_path):
+    shop, blog = [(await tn.remember("A note", project=it)).unwrap().id for it in ("shop", "blog")]
+
+    def put(tx):
+        tx.records.put(COUNTS, "shop", 1, scope="shop")
+        tx.records.put(COUNTS, "note", 2, about=[shop])
+        tx.records.put(COUNTS, "both", 3, scope="shop", about=[shop, blog])
+        tx.records.put(COUNTS, "global", 4)
+        tx.records.put_raw(RawRecord("local.test", "pid", "shop", 0, "5"))
+        return Success(None)
+
+    def keys(tx):
+        return {raw.key for raw in tx.records.each_raw() if "test" in raw.collection}
+
+    await tn.env.store.write(put)
+    for project, expected in (("shop", set()), (None, {"both", "global"})):
+        path = (await tn.export_pack(tmp_path / "p", project=project)).unwrap().path
+        async with threadnote.open(tmp_path / f"to-{project}") as other:
+            (await other.import_pack(path)).unwrap()
+            assert await other.env.store.read(keys) == Success({"shop", "note"} | expected)
+            await other.forget(shop)
+            assert not {"note", "both"} & (await other.env.store.read(keys)).unwrap()
+
+
+def test_secrets_in_a_pack_are_redacted(other, pack, tmp_path):
+    rewrite(pack, "notes.jsonl", lambda text: text.replace("an hour", SECRET))
+    record = {"collection": "test.new", "key": "k", "body": {"said": SECRET}}
+    rewrite(pack, "records.jsonl", lambda _: json.dumps(record))
+    assert other.import_pack(pack).redacted
+    assert not any(SECRET.encode() in it.read_bytes() for it in (tmp_path / "other").iterdir())
+
+
+BAD_RECORD = json.dumps({"collection": "test.counts", "key": "k", "body": "many"})
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "said"),
+    [
+        ("../../evil", lambda _: "x", "no part of a pack"),
+        ("/etc/evil", lambda _: "x", "no part of a pack"),
+        ("pack.json", lambda _: "{}", "not a threadnote pack"),
+        ("pack.json", lambda it: it.replace('"version":1', '"version":2'), "upgrade"),
+        ("notes.jsonl", lambda it: it + "{", "line 6 is not JSON"),
+        ("notes.jsonl", lambda it: it.replace("/blog/", "/../"), "safe"),
+        ("notes.jsonl", lambda it: it.replace('"version":3', '"version":4'), "does not follow"),
+        ("notes.jsonl", lambda it: it.replace('"p1"', "1"), "external_id: expected text"),
+        ("records.jsonl", lambda _: BAD_RECORD, "not a record of test.counts"),
+    ],
+)
+def test_a_bad_pack_changes_nothing(other, pack, name, edit, said):
+    rewrite(pack, name, edit)
+    with pytest.raises(ThreadnoteError, match=said):
+        other.import_pack(pack)
+    assert not everything(other)
+
+
+def test_an_edit_fails_the_checksum(other, pack):
+    rewrite(pack, "notes.jsonl", lambda text: text.replace("two", "ten"), checksum=False)
+    with pytest.raises(ThreadnoteError, match="checksum"):
+        other.import_pack(pack)
+
+
+def test_damage_anywhere_is_refused_or_harmless(sync, other, pack):
+    whole = pack.read_bytes()
+    for place in range(0, len(whole), 13):
+        flipped = whole[:place] + bytes([whole[place] ^ 0xFF]) + whole[place + 1 :]
+        for data in (whole[:place], flipped):
+            pack.write_bytes(data)
+            try:
+                assert other.import_pack(pack, dry_run=True).added == 3
+            except ThreadnoteError as error:
+                assert error.failure.code == "pack_refused"
+
+
+def test_the_commands(cli, pack):
+    assert "Packed 2 notes" in cli("export-pack", "--path", "p", "--project", "shop").stdout
+    assert "2 already here" in cli("import-pack", "--path", "p").stdout
+    assert "matches no note" in cli("export-pack", "q", "--project", "shpo").stderr
+    assert not (cli.cwd / "q").exists()
+
+
+def test_the_parts_of_two_things_with_one_name_are_not_mixed(other, pack):
+    def import_records(**bodies):
+        rows = [{"collection": "test.counts", "key": k, "body": v} for k, v in bodies.items()]
+        rewrite(pack, "records.jsonl", lambda _: "\n".join(map(json.dumps, rows)))
+        result = other.import_pack(pack)
+        return result.records, result.records_skipped
+
+    assert import_records(run=1) == (1, 0)
+    assert import_records(**{"run\tstep": 1, "run": 2, "other\tstep": 1}) == (1, 2)
+
+
+async def test_a_home_in_use_arrives_whole(tn, tmp_path):
+    shop = make_repository(tmp_path / "shop", {"a.py": "def f():\n    return 1\n"})
+    note = (await tn.remember("f gives one", cites=["a.py::f"], cwd=shop)).unwrap()
+    await tn.remember("f never gives one", cwd=shop)
+    (await tn.feedback(note.id, action="pin", query="f", cwd=shop)).unwrap()
+    run = await Manager(Graph("g").node("n", _count), tn).start(data={"n": 0}, run_id="r1")
+    path = (await tn.export_pack(tmp_path / "p")).unwrap().path
+
+    def records(tx):
+        return [raw for raw in tx.records.each_raw() if not raw.collection.startswith("local.")]
+
+    async with threadnote.open(tmp_path / "other") as other:
+        assert (await other.import_pack(path)).unwrap().redacted == ()
+        assert await other.env.store.read(records) == await tn.env.store.read(records)
+        assert (await other.read(note.id)).unwrap().cites == (await tn.read(note.id)).unwrap().cites
+        assert (await other.check(cwd=shop)).unwrap().memories[0].evidence_state == "fresh"
+        resumed = await Manager(Graph("g").node("n", _count), other).snapshot("r1")
+        assert resumed.unwrap().ctx.data == run.unwrap().ctx.data == {"n": 1}
+
+
+async def _count(ctx):
+    return propose(ctx, Patch("inc", "data.n", 1))

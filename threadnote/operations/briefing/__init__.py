@@ -1,1 +1,0 @@
-"""What an agent is told before it asks."""

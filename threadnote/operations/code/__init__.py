@@ -1,1 +1,0 @@
-"""Notes that cite code, and whether that code still says what it said."""

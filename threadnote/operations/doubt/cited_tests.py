@@ -1,0 +1,83 @@
+"""Citations of tests, whose meaning comes from the live tests' stored results."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+from attrs import evolve
+
+from threadnote.effects.command import CommandProblem
+from threadnote.effects.live.interpreter import PythonNotFound
+from threadnote.effects.store.service import StoreProblem
+from threadnote.operations.doubt.test_results.cited import assess_tests, find_test
+from threadnote.operations.doubt.test_results.storage import load_suite
+from threadnote.operations.repository.checkouts import Checkout
+from threadnote.pure.anchors.file import role_of
+from threadnote.pure.code.assessment import Assessment
+from threadnote.pure.code.citation import Citation, parse_citation
+from threadnote.pure.code.messages import unchecked
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.live.inputs import function_input, mask_of
+from threadnote.pure.live.problems import CommandNotAllowed
+from threadnote.pure.live.suite import Suite
+from threadnote.pure.outcome import Failure, Invalid, invalid
+
+RunProblem: TypeAlias = Invalid | CommandNotAllowed | CommandProblem | PythonNotFound | StoreProblem
+
+_MOST_SUGGESTED = 3
+
+
+async def resolve_test(checkout: Checkout, citation: Citation) -> Citation | str:
+    """The citation with its node id tidied, or else why there is no such test."""
+    found = await find_test(checkout.env, checkout.repository.root, _node_id(citation))
+    if isinstance(found, Failure):
+        return found.failure().message
+    return evolve(citation, symbol=parse_citation(f"test:{found.unwrap()}").symbol)
+
+
+async def assess_cited_tests(checkout: Checkout, citations: Sequence[Citation]) -> list[Assessment]:
+    ids = [*map(_node_id, citations)]
+    read = await assess_tests(checkout.env, checkout.repository.root, ids)
+    if isinstance(read, Failure):
+        return [unchecked(each, read.failure().message) for each in citations]
+    found = [read.unwrap()[each] for each in ids]
+    return [
+        Assessment(cite=str(citation), state=evidence.state, detail=evidence.detail)
+        for citation, evidence in zip(citations, found, strict=True)
+    ]
+
+
+@fallible
+async def run_tests(
+    ok: Ok[RunProblem], checkout: Checkout, citations: Sequence[Citation], python: Path | None
+) -> None:
+    """By the project's own command if it states one, unless an interpreter is named."""
+    from threadnote.operations.features.live.cited_runs import run_cited
+    from threadnote.operations.features.live.own_command import own_command, run_own
+
+    env, root = checkout.env, checkout.repository.root
+    if python is None and (stated := ok(await own_command(env, root))):
+        if errors := ok(await run_own(env, root, stated)).errors:
+            ok(invalid("run", errors[0]))
+        return
+    ids = dict.fromkeys(
+        _node_id(it) for it in citations if role_of(it.path) == "prose" or it.path.endswith(".py")
+    )
+    ok(await run_cited(env, root, list(ids), python))
+
+
+async def calling(checkout: Checkout, functions: Sequence[Citation]) -> tuple[str, ...]:
+    """The tests that called these functions when they last ran, the narrowest first."""
+    root = checkout.repository.root
+    suite, _ = (await checkout.env.store.read(lambda tx: load_suite(tx, root))).value_or(
+        (Suite(), None)
+    )
+    called = mask_of(suite.table, {function_input(it.path, it.symbol or "") for it in functions})
+    callers = [case for case in suite.cases.values() if case.inputs & called]
+    callers.sort(key=lambda case: case.inputs.bit_count())
+    ids = dict.fromkeys(f"test:{case.id.partition('[')[0]}" for case in callers)
+    return tuple(ids)[:_MOST_SUGGESTED]
+
+
+def _node_id(citation: Citation) -> str:
+    return str(citation).removeprefix("test:")

@@ -1,0 +1,256 @@
+"""confirm: say that notes are still true of the code as it is now."""
+
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple, TypeAlias
+
+from attrs import asdict, evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.doubt.anchoring import take
+from threadnote.operations.doubt.baselines import (
+    BASELINES,
+    add_baseline,
+    baselines_of,
+    put_baselines,
+)
+from threadnote.operations.doubt.citations import resolve_in
+from threadnote.operations.doubt.evidence import assess_all
+from threadnote.operations.doubt.judge import judge_notes
+from threadnote.operations.doubt.shown import SHOWN, remember_shown
+from threadnote.operations.fields import Cwd, Ref, as_optional_path
+from threadnote.operations.notes.project_names import repository_at
+from threadnote.operations.notes.scope import find_all
+from threadnote.operations.notes.write import WriteProblem, revise
+from threadnote.operations.operation import operation
+from threadnote.operations.repository.checkouts import Checkouts
+from threadnote.pure.code.assessment import Assessment
+from threadnote.pure.code.baseline import Baseline, holding, key_of
+from threadnote.pure.code.citation import Citation, parse_citation, renewed
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory.journal import replay
+from threadnote.pure.memory.note import EvidenceState, Note
+from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
+from threadnote.pure.memory.summary import Judgement, seen_of
+from threadnote.pure.outcome import Blame, Invalid, Problem
+from threadnote.pure.shape import Spec
+
+MAX_CONFIRMED = 200
+
+
+@frozen
+class NothingToConfirm(Problem):
+    """The note is tied to nothing, or cites something that is not there. It is unchanged."""
+
+    code = "nothing_to_confirm"
+    blame = Blame.CONFLICT
+
+    reason: str
+    advice: str
+
+    @property
+    def message(self) -> str:
+        return f"Cannot confirm the note: {self.reason}. {self.advice}"
+
+
+@frozen
+class ChangedSinceShown(Problem):
+    """The note or its code is not what the reader saw. `now` says how it stands."""
+
+    code = "changed_since_shown"
+    blame = Blame.CONFLICT
+
+    id: str
+    now: str
+
+    @property
+    def message(self) -> str:
+        return (
+            f"{self.id} or its code has changed since it was shown, so nothing was confirmed. "
+            f"Now: {self.now}. Look at it again, and confirm it if it still holds."
+        )
+
+
+_Refusal: TypeAlias = NothingToConfirm | ChangedSinceShown | Invalid | StoreProblem
+ConfirmProblem: TypeAlias = _Refusal | NoteChanged | WriteProblem
+
+
+@frozen(kw_only=True)
+class Confirm:
+    ref: Ref = field(kw_only=False)
+    others: Annotated[Sequence[Ref], Spec("More notes.", maximum=MAX_CONFIRMED)] = field(
+        default=(), kw_only=False
+    )
+    drop_missing: Annotated[bool, Spec("Stop citing whatever is gone.")] = False
+    seen: Annotated[
+        Sequence[Annotated[str, Spec(maximum=100)]],
+        Spec("Each note's `seen` from check; by default, the last shown.", maximum=MAX_CONFIRMED),
+    ] = ()
+    undo: Annotated[bool, Spec("Take back the last confirmation.")] = False
+    cwd: Cwd = field(default=None, converter=as_optional_path)
+
+
+@frozen(kw_only=True)
+class ConfirmedNote:
+    """`changed` is false if nothing needed confirming. Only a test run can settle a cited test."""
+
+    id: str
+    uri: str
+    version: int
+    changed: bool
+    doubt: float
+    evidence_state: EvidenceState
+    evidence: tuple[Assessment, ...]
+    dropped: tuple[str, ...]
+
+
+@frozen(kw_only=True)
+class Confirmed(ConfirmedNote):
+    """The first note, with the rest in `others`."""
+
+    others: tuple[ConfirmedNote, ...] = ()
+    undone: bool = False
+
+
+class _Plan(NamedTuple):
+    seen: Note
+    confirmed: Note
+    baseline: Baseline | None = None
+    dropped: tuple[str, ...] = ()
+
+
+@operation(Confirm, "writes", local=True)
+@fallible
+async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirmed:
+    """Say that notes still hold, and tie them to the code as it is now.
+
+    It is refused if that code has changed since check, read or recall showed it. A note stays true
+    on the branches where it held before. Either all of the notes are confirmed, or none.
+
+    $ threadnote confirm tn_5f0c2a9be1d34c77 tn_91d0
+    """
+    notes = ok(ok(await env.store.read(lambda tx: find_all(tx, [request.ref, *request.others]))))
+    checkouts = Checkouts(env, repository_at(env, request.cwd))
+    plans = [_Plan(note, note) for note in notes]
+    if not request.undo:
+        judged = ok(await judge_notes(env, notes, cwd=request.cwd))
+        ok(await _as_shown(env, judged, request.seen))
+        plans = [
+            ok(await _plan(checkouts, note, *here, request.drop_missing))
+            for note, here in zip(notes, judged, strict=True)
+        ]
+
+    @fallible
+    def store(ok: Ok[ConfirmProblem], tx: Transaction) -> list[Note]:
+        return [ok((_take_back if request.undo else _store)(env, tx, plan)) for plan in plans]
+
+    after = ok(await judge_notes(env, ok(await env.store.write(store)), cwd=request.cwd))
+    first, *others = (
+        ConfirmedNote(
+            id=note.id,
+            uri=note.uri,
+            version=note.version,
+            changed=request.undo or plan.baseline is not None or plan.confirmed != plan.seen,
+            doubt=judgement.doubt,
+            evidence_state=judgement.evidence_state,
+            evidence=judgement.evidence,
+            dropped=plan.dropped,
+        )
+        for plan, (note, judgement) in zip(plans, after, strict=True)
+    )
+    return Confirmed(**asdict(first, recurse=False), others=tuple(others), undone=request.undo)
+
+
+@fallible
+async def _as_shown(
+    ok: Ok[ChangedSinceShown | StoreProblem],
+    env: Env,
+    judged: Sequence[tuple[Note, Judgement]],
+    given: Sequence[str],
+) -> None:
+    shown = ok(
+        await env.store.read(lambda tx: tx.records.get_many(SHOWN, [n.id for n, _ in judged]))
+    )
+    for note, judgement in judged:
+        seen = seen_of(note, judgement)
+        if judgement.code.has_changed and seen not in (given or [shown.get(note.id, seen)]):
+            # The refusal shows it.
+            await remember_shown(env, [(note, judgement)])
+            reasons = [each.reason for each in judgement.code.changes[:2]]
+            reasons = reasons or [each.detail for each in judgement.evidence if each.detail]
+            ok.fail(ChangedSinceShown(note.id, "; ".join(reasons)))
+
+
+@fallible
+async def _plan(
+    ok: Ok[_Refusal], checkouts: Checkouts, note: Note, here: Note, judgement: Judgement, drop: bool
+) -> _Plan:
+    if here.version != note.version:
+        advice = "Correct it here with remember --replace, or confirm it on that branch."
+        ok.fail(NothingToConfirm("its latest text is that of another branch", advice))
+    known = ok(await checkouts.env.store.read(lambda tx: baselines_of(tx, [note]))).get(note.id, [])
+    if not note.cites and not any(each.anchoring.anchors for each in known):
+        ok.fail(NothingToConfirm("it cites nothing", "Remember it again with --cite."))
+    [before] = await assess_all(checkouts, [(note.cites, note.project)])
+    gone = [each for each in before if each.state == "missing" and not each.now]
+    if gone and not drop:
+        advice = "Cite its successor with remember --replace, archive it, or pass --drop-missing."
+        ok.fail(NothingToConfirm("; ".join(each.detail for each in gone), advice))
+    cites: dict[str, Citation] = {}
+    for citation, found in zip(note.cites, before, strict=True):
+        if found not in gone:
+            present = ok(await _refreshed(checkouts, citation, found, note.project))
+            cites[str(present)] = present
+    confirmed = evolve(note, cites=renewed(note.cites, cites.values()))
+    place = known[0].place if known and known[0].repository else next(iter(note.cites), None)
+    checkout = place and await checkouts.of(place, note.project)
+    drifted = any(not each.is_test for each in judgement.code.changes)
+    is_news = checkout and (confirmed != note or drifted)
+    taken = await take(checkout, note.text, confirmed.cites) if checkout and is_news else None
+    baseline = taken and taken.of(confirmed, follows=key_of(note))
+    return _Plan(note, confirmed, baseline, tuple(each.cite for each in gone))
+
+
+@fallible
+async def _refreshed(
+    ok: Ok[_Refusal],
+    checkouts: Checkouts,
+    citation: Citation,
+    found: Assessment,
+    project: str | None,
+) -> Citation:
+    if citation.kind == "test":
+        return citation
+    if (checkout := await checkouts.of(citation, project)) is None:
+        ok.fail(NothingToConfirm(found.detail, "Confirm it from inside that repository."))
+    return ok(await resolve_in(checkout, [parse_citation(found.now) if found.now else citation]))[0]
+
+
+@fallible
+def _store(ok: Ok[ConfirmProblem], env: Env, tx: Transaction, plan: _Plan) -> Note:
+    """Fails if the note was edited meanwhile, since nobody has confirmed the new text."""
+    if (note := tx.notes.get(plan.seen.id)) is None:
+        ok.fail(NoteNotFound(plan.seen.id))
+    if note.version != plan.seen.version:
+        ok.fail(NoteChanged(note.uri, plan.seen.version, note.version))
+    stored = ok(revise(env, tx, note, plan.confirmed, "confirmed"))
+    if plan.baseline:
+        add_baseline(tx, stored, plan.baseline)
+    tx.records.delete(SHOWN, note.id)
+    return stored
+
+
+@fallible
+def _take_back(ok: Ok[ConfirmProblem], env: Env, tx: Transaction, plan: _Plan) -> Note:
+    """A correction since then is left alone: the new text has no confirmation."""
+    note = tx.notes.get(plan.seen.id) or ok.fail(NoteNotFound(plan.seen.id))
+    stored = tx.records.get(BASELINES, note.id) or []
+    last = next(iter(holding(note, stored)), None)
+    if last is None or last.follows is None:
+        ok.fail(
+            NothingToConfirm("its present text has no confirmation to undo", "See its history.")
+        )
+    earlier = [it for it in replay(tx.notes.journal(note.id)) if key_of(it) == last.follows]
+    note = ok(revise(env, tx, note, evolve(note, cites=earlier[-1].cites), "restored"))
+    put_baselines(tx, note, [each for each in stored if each is not last])
+    return note

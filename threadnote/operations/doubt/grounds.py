@@ -1,0 +1,56 @@
+"""The stored grounds for doubting notes: feedback, ratings, conflicts and successions."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.doubt.judge import DOUBTS, FEEDBACK
+from threadnote.operations.notes.links import CONFLICTS, SUCCESSIONS
+from threadnote.pure.memory.note import Note
+from threadnote.pure.trust.feedback import Marks, in_force
+from threadnote.pure.trust.judgement import Grounds
+
+MARKS = Collection(FEEDBACK, Marks)
+
+
+def stored_grounds(
+    tx: Transaction,
+    notes: Sequence[Note],
+    held: set[str],
+    project: str | None,
+    at: datetime,
+    past: bool,
+) -> dict[str, Grounds]:
+    """By id, for the notes that have any. Only the collections in `held` are read."""
+    by_id = {note.id: note for note in notes}
+    found: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    if CONFLICTS.name in held:
+        for conflict in tx.records.about(CONFLICTS, by_id).values():
+            newer = tx.notes.get(conflict.newer) if conflict.older in by_id else None
+            if newer and not (past and newer.updated_at > at):
+                found[conflict.older].setdefault("contradicted_by", []).append(newer)
+    if SUCCESSIONS.name in held:
+        for link in tx.records.about(SUCCESSIONS, by_id).values():
+            newer = tx.notes.get(link.source) if link.target in by_id else None
+            if newer and newer.status == "active" and not (past and link.at > at):
+                found[link.target].setdefault("superseded_by", []).append(newer)
+    if DOUBTS.name in held and not past:
+        for note_id, doubt in tx.records.get_many(DOUBTS, by_id).items():
+            found[note_id]["rated_down"] = doubt
+    if MARKS.name in held:
+        for note_id, marks in tx.records.get_many(MARKS, by_id).items():
+            found[note_id]["marks"] = in_force(marks, by_id[note_id], project, at)
+    return {note_id: Grounds(**fields) for note_id, fields in found.items()}
+
+
+def ids_with_grounds(tx: Transaction, most: int) -> set[str]:
+    """The notes that the latest `most` records of each kind may put in doubt."""
+    return {
+        *tx.records.newest(MARKS, limit=most),
+        *tx.records.newest(DOUBTS, limit=most),
+        *(each.older for each in tx.records.newest(CONFLICTS, limit=most).values()),
+        *(each.target for each in tx.records.newest(SUCCESSIONS, limit=most).values()),
+    }

@@ -1,0 +1,171 @@
+"""How every reader judges notes: `look_up` in its transaction, then `judge_all` after it.
+
+Notes with nothing recorded and no citations cost one query between them, and import nothing more.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.doubt.baselines import BASELINES, baselines_of
+from threadnote.operations.notes.neighbours import CONFLICTS, SUCCESSIONS
+from threadnote.operations.notes.project_names import project_of, repository_at
+from threadnote.operations.repository.branches import as_here, versions_here
+from threadnote.pure.code.assessment import CodeEvidence
+from threadnote.pure.code.baseline import Baseline, is_anchorable
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.repository import Repository
+from threadnote.pure.memory.summary import SOUND, Judgement
+from threadnote.pure.trust.judgement import NO_GROUNDS, Grounds, judge
+
+FEEDBACK = "daily.feedback"
+# Apart from the standings, which most notes have, so that one look-up shows there is none to read.
+DOUBTS = Collection("knowledge.doubt", float)
+_BEARING = frozenset({FEEDBACK, DOUBTS.name, CONFLICTS, SUCCESSIONS})
+_BATCH = 500
+# Of the notes that were stored without anchors, one reading anchors this many. `check` does all.
+_ANCHORED_AT_ONCE = 25
+
+
+class Recorded(NamedTuple):
+    """Some notes, and by id what the store had about any of them at `at`."""
+
+    notes: Sequence[Note]
+    grounds: Mapping[str, Grounds]
+    baselines: Mapping[str, Sequence[Baseline]]
+    at: datetime
+
+    def is_tied(self, note: Note) -> bool:
+        """Whether a change to some file could put a note in doubt."""
+        anchored = any(each.anchoring.anchors for each in self.baselines.get(note.id, ()))
+        return bool(note.cites) or anchored or note.source == "seed"
+
+
+def look_up(
+    tx: Transaction,
+    notes: Sequence[Note],
+    project: str | None,
+    at: datetime,
+    *,
+    past: bool = False,
+    held: set[str] | None = None,
+) -> Recorded:
+    """What is stored about notes, as seen from a project; None sees every project's feedback.
+
+    `past` leaves out what came after `at`. `held` is `collections_about` them, if that is known.
+    """
+    if held is None:
+        held = tx.records.collections_about([note.id for note in notes])
+    baselines = baselines_of(tx, notes) if BASELINES.name in held else {}
+    if _BEARING.isdisjoint(held):
+        return Recorded(notes, {}, baselines, at)
+    from threadnote.operations.doubt.grounds import stored_grounds
+
+    return Recorded(notes, stored_grounds(tx, notes, held, project, at, past), baselines, at)
+
+
+def suspects(
+    tx: Transaction,
+    selection: Selection,
+    project: str | None,
+    at: datetime,
+    repository: Repository | None,
+    versions: Mapping[str, int],
+) -> Recorded:
+    """Those of a selection that could be in doubt, the latest change first. It reads them all."""
+    notes: list[Note] = []
+    here, every = project_of(tx, None, repository), tx.notes.each(selection)
+    while batch := as_here(tx, list(islice(every, _BATCH)), versions):
+        found = look_up(tx, batch, project, at)
+        notes += (
+            note
+            for note in batch
+            if found.is_tied(note)
+            or _lacks_anchors(found, note, here)
+            or judge(note, found.grounds.get(note.id, NO_GROUNDS), at) is not SOUND
+        )
+    return look_up(tx, sorted(notes, key=lambda note: note.updated_at)[::-1], project, at)
+
+
+def _lacks_anchors(recorded: Recorded, note: Note, here: str | None) -> bool:
+    is_ours = note.cites or (here is not None and note.project == here)
+    return bool(is_ours) and note.id not in recorded.baselines and is_anchorable(note)
+
+
+async def judge_all(
+    env: Env,
+    recorded: Recorded,
+    repository: Repository | None,
+    *,
+    diffs: bool = False,
+    anchor_all: bool = False,
+) -> dict[str, Judgement]:
+    """Each note's judgement, by id. `repository` is where the reader is, if anywhere."""
+    notes, stored, _, at = recorded
+    code = await _code_evidence(env, recorded, repository, diffs, anchor_all)
+    judgements = {}
+    for note in notes:
+        grounds = stored.get(note.id, NO_GROUNDS)
+        if note.id in code:
+            grounds = grounds._replace(code=code[note.id])
+        judgements[note.id] = judge(note, grounds, at)
+    return judgements
+
+
+@fallible
+async def judge_notes(
+    ok: Ok[StoreProblem],
+    env: Env,
+    notes: Sequence[Note],
+    *,
+    project: str | None = None,
+    cwd: Path | None = None,
+    diffs: bool = False,
+) -> list[tuple[Note, Judgement]]:
+    """Both steps, for a reader with no transaction open. Each note is as it stands at `cwd`."""
+    repository, now = repository_at(env, cwd), env.time.now()
+    versions = await versions_here(env, repository)
+
+    def stored(tx: Transaction) -> Recorded:
+        return look_up(tx, as_here(tx, notes, versions), project_of(tx, project, repository), now)
+
+    recorded = ok(await env.store.read(stored))
+    judged = await judge_all(env, recorded, repository, diffs=diffs)
+    return [(note, judged[note.id]) for note in recorded.notes]
+
+
+async def _code_evidence(
+    env: Env, recorded: Recorded, repository: Repository | None, diffs: bool, anchor_all: bool
+) -> dict[str, CodeEvidence]:
+    """The files' part in the doubt, for the notes of which they have something to say."""
+    notes, here = recorded.notes, None
+    if not (repository or recorded.baselines or any(it.cites or it.source for it in notes)):
+        return {}
+    if repository and any(note.id not in recorded.baselines for note in notes):
+        here = (await env.store.read(lambda tx: project_of(tx, None, repository))).value_or(None)
+    seeded = [note for note in notes if note.source == "seed" and note.status == "active"]
+    found: dict[str, CodeEvidence] = {}
+    if seeded:
+        from threadnote.operations import signals
+
+        found = await signals.outdated(env, seeded, repository, here)
+    unanchored = [note for note in notes if _lacks_anchors(recorded, note, here)]
+    if unanchored or any(recorded.is_tied(note) for note in notes if note.source != "seed"):
+        from threadnote.operations.doubt.changes import weigh_code
+        from threadnote.operations.repository.checkouts import Checkouts
+
+        found |= await weigh_code(
+            Checkouts(env, repository),
+            notes,
+            recorded.baselines,
+            unanchored=unanchored if anchor_all else unanchored[:_ANCHORED_AT_ONCE],
+            diffs=diffs,
+        )
+    return found

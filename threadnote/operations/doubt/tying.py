@@ -1,0 +1,89 @@
+"""What this subject does when a note is remembered in a repository."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.doubt.anchoring import UNTIED, Taken, anchor_notes, take
+from threadnote.operations.doubt.baselines import add_baseline, baselines_of
+from threadnote.operations.notes.project_names import project_of
+from threadnote.operations.notes.write import Ties, Written
+from threadnote.operations.repository.branches import Displaced, note_replaced, side_branch
+from threadnote.operations.repository.checkouts import Checkout
+from threadnote.pure.code.baseline import is_anchorable
+from threadnote.pure.code.citation import parse_citation
+from threadnote.pure.memory.draft import Draft
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.repository import Repository
+
+
+class Observed(NamedTuple):
+    """What was seen of the checkout before the transaction."""
+
+    checkout: Checkout
+    draft: Draft
+    taken: Taken | None
+    side: Displaced | None
+
+    def record(self, tx: Transaction, written: Written) -> Ties:
+        note, before, repository = written.note, written.before, self.checkout.repository
+        held_back = False
+        if before and before.text != note.text and note.project:
+            held_back = note_replaced(tx, repository, self.side, before, note)
+        is_new = written.status != "duplicate" or self.taken is UNTIED
+        known = baselines_of(tx, [note]).get(note.id) if written.status != "created" else None
+        if self.taken and self._describes(note) and (not known or (is_new and written.changed)):
+            known = [self.taken.of(note)]
+            add_baseline(tx, note, known[0])
+            self.checkout.register_in(tx)
+        unknown = self.taken.unknown if self.taken and known else ()
+        warnings = [f"`{each}` does not exist in this repository" for each in unknown]
+        if held_back and self.side:
+            warnings.append(f"Other branches keep the earlier text until {self.side.branch} merges")
+        return Ties(known[0].anchoring.described() if known else (), tuple(warnings))
+
+    async def tests_for(self, note: Note, anchors: Sequence[str]) -> tuple[str, ...]:
+        """For a note that is about a function, and cites no test yet."""
+        places = [*note.cites, *(parse_citation(each) for each in anchors if ".py::" in each)]
+        functions = [each for each in places if each.kind == "symbol" and each.path.endswith(".py")]
+        if not functions or any(each.kind == "test" for each in places):
+            return ()
+        from threadnote.operations.doubt.cited_tests import calling
+
+        return await calling(self.checkout, functions)
+
+    async def finish(self, note: Note) -> None:
+        """A note that kept earlier citations could not be tied until they were known."""
+        if self.taken and note.cites and is_anchorable(note) and not self._describes(note):
+            await anchor_notes(self.checkout, [note], since=note.created_at)
+
+    def _describes(self, note: Note) -> bool:
+        same_cites = [*map(str, note.cites)] == [*map(str, self.draft.cites or ())]
+        return same_cites and is_anchorable(note) and bool(note.project or note.cites)
+
+
+async def anchor_written(
+    env: Env, ids: Sequence[str], repository: Repository, since: datetime
+) -> None:
+    def ours(tx: Transaction) -> list[Note]:
+        project, notes = project_of(tx, None, repository), tx.notes.get_many(ids).values()
+        known = baselines_of(tx, notes)
+        return [it for it in notes if it.project == project and it.id not in known]
+
+    if notes := [*filter(is_anchorable, (await env.store.read(ours)).value_or([]))]:
+        await anchor_notes(Checkout(env, repository), notes, since)
+
+
+async def observe(env: Env, draft: Draft, repository: Repository) -> Observed:
+    """Citations that were given, and are none, say that the note is about no code."""
+    checkout, taken = Checkout(env, repository), None
+    if draft.cites == ():
+        taken = UNTIED
+    elif draft.kind not in ("handoff", "smoke") and (draft.project != "" or draft.cites):
+        taken = await take(checkout, draft.text, draft.cites or ())
+    may_replace = draft.replace or draft.topic or draft.external_id
+    return Observed(
+        checkout, draft, taken, await side_branch(env, repository) if may_replace else None
+    )

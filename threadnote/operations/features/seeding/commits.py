@@ -1,0 +1,62 @@
+"""Making notes of a repository's commit messages."""
+
+from pathlib import Path
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.features.seeding.mirror import Mirrored, MirrorProblem
+from threadnote.operations.notes.write import WriteProblem, write_draft
+from threadnote.operations.repository.git import Git
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Draft, vet
+from threadnote.pure.memory.uri import slug
+from threadnote.pure.outcome import Success
+from threadnote.pure.seeding.addresses import RESOURCES
+from threadnote.pure.seeding.commits import LOG_FORMAT, Commit, explaining
+
+MAX_COMMITS = 5000
+
+# By project, the commit up to which history was read. So a forgotten note does not come back.
+_READ_UP_TO = Collection("local.seeding.commits", str)
+
+
+@fallible
+async def seed_commits(
+    ok: Ok[MirrorProblem], env: Env, project: str, folder: Path, *, force: bool, dry_run: bool
+) -> Mirrored:
+    git, uri = Git(env, folder), f"{RESOURCES}commits/{slug(project)}"
+    if (head := await git.head()) is None:
+        return Mirrored(project=project, uri=uri, commits=0)
+    last = ok(await env.store.read(lambda tx: tx.records.get(_READ_UP_TO, project)))
+    since = await git.commit_of(last) if last and not force else None
+    if (log := await git.messages(LOG_FORMAT, head, since, MAX_COMMITS)) is None:
+        return Mirrored(project=project, uri=uri, error="git could not give its history.")
+    vetted = [vet(_draft(each, project, uri)) for each in explaining(log)]
+    drafts = [each.unwrap() for each in reversed(vetted) if isinstance(each, Success)]
+
+    @fallible
+    def write(ok: Ok[WriteProblem], tx: Transaction) -> int:
+        new = [each for each in drafts if not tx.notes.find(each.draft.fixed_uri or "")]
+        if not dry_run:
+            for each in new:
+                ok(write_draft(env, tx, each, bulk=True))
+            tx.records.put(_READ_UP_TO, project, head)
+        return len(new)
+
+    added = ok(await env.store.write(write))
+    return Mirrored(project=project, uri=uri, commits=log.count("\x01"), added=added)
+
+
+def _draft(commit: Commit, project: str, uri: str) -> Draft:
+    return Draft(
+        fixed_uri=f"{uri}/{commit.id[:12]}",
+        title=commit.subject[: limits.MAX_TITLE],
+        text=commit.text,
+        files=commit.files,
+        project=project,
+        source="git",
+        created_at=commit.at,
+        updated_at=commit.at,
+    )

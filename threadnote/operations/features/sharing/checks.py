@@ -1,0 +1,24 @@
+"""Each team's line in a doctor's report. The network is not used."""
+
+from collections.abc import Sequence
+
+from threadnote.effects.env import Env
+from threadnote.operations.features.sharing.teams import Status, TeamStatus, status
+from threadnote.pure.outcome import Failure
+from threadnote.pure.setup.check import Check
+
+
+async def check_teams(env: Env) -> Sequence[Check]:
+    found = await status.handler(env, Status())
+    return [] if isinstance(found, Failure) else [_check(team) for team in found.unwrap().teams]
+
+
+def _check(team: TeamStatus) -> Check:
+    name = f"team {team.team}"
+    if team.trouble:
+        return Check(name, "warning", team.trouble, "Run `threadnote share sync` to try again.")
+    if team.conflicts:
+        return Check(name, "warning", "has conflicts", "See `threadnote share conflicts`.")
+    if team.unsent:
+        return Check(name, "warning", "lacks changes of yours", "Run `threadnote share sync`.")
+    return Check(name, "ok", f"{team.remote}, notes: {team.notes:,}")

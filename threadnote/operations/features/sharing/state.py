@@ -1,0 +1,168 @@
+"""What a home remembers about its teams.
+
+The store is the truth about this home, and the remote's branch about the team. `Team.head` is the
+commit up to which the two have been reconciled, and each `Tracked` says what they last agreed on
+for one file. So a sync looks only at the files in a diff and at the notes marked as touched.
+"""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Annotated
+
+from attrs import frozen
+
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.notes.shared import TOUCHED
+from threadnote.pure.chaining import mapped
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.note import Note, Status
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.shape import Spec
+from threadnote.pure.sharing.artifacts import Artifact
+from threadnote.pure.sharing.content import Content, content_of
+from threadnote.pure.sharing.note_file import Incoming
+from threadnote.pure.sharing.problems import TeamNotFound
+
+TeamName = Annotated[
+    str | None, Spec("Which team; by default the default one.", minimum=1, maximum=64)
+]
+Message = Annotated[str | None, Spec("The commit's message.", maximum=limits.MAX_REF)]
+Redact = Annotated[bool, Spec("Replace paths in home folders, instead of refusing them.")]
+
+
+@frozen(kw_only=True)
+class Team:
+    """`id` names its clone and its records, so that the name is free to change.
+
+    `taking` is a commit of which only some files are in the store yet. `trouble` is why the last
+    fetch failed, if it did.
+    """
+
+    id: str
+    name: str
+    remote: str
+    branch: str
+    default: bool = False
+    head: str | None = None
+    taking: str | None = None
+    fetched_at: datetime | None = None
+    trouble: str | None = None
+
+    def key(self, path: str = "") -> str:
+        return f"{self.id}/{path}"
+
+
+@frozen(kw_only=True)
+class Tracked:
+    """The last point at which a note and its file matched: its `version`, and the file's `blob`.
+
+    There is no blob while a note is waiting for its first push.
+    """
+
+    path: str
+    note_id: str
+    version: int
+    blob: str | None = None
+    status: Status = "active"
+
+
+@frozen
+class Arrival:
+    """A team's file: gone if there is no blob, and otherwise what it `said`, or its `fault`."""
+
+    path: str
+    blob: str | None = None
+    said: Incoming | None = None
+    fault: str | None = None
+
+
+@frozen
+class Conflict:
+    """The team's side of a conflict. The local side is the note as it is now."""
+
+    note_id: str
+    theirs: Arrival
+
+
+@frozen(kw_only=True)
+class Sent:
+    """One file of a commit that was about to be pushed, kept until we know whether it landed."""
+
+    commit: str
+    note_id: str
+    version: int
+    file: Arrival
+
+
+@frozen(kw_only=True)
+class Queued:
+    """A skill, command or pack for the next sync to push. Its files are in base64, by path."""
+
+    artifact: Artifact
+    files: Mapping[str, str]
+    message: str
+    force: bool
+
+
+TEAMS = Collection("local.sharing.teams", Team)
+TRACKED = Collection("local.sharing.tracked", Tracked)
+CONFLICTS = Collection("local.sharing.conflicts", Conflict)
+SENT = Collection("local.sharing.sent", Sent)
+QUEUED = Collection("local.sharing.queued", Queued)
+# Why each file that should be a note is not one.
+SKIPPED = Collection("local.sharing.skipped", str)
+
+
+def teams_of(tx: Transaction) -> list[Team]:
+    """The default team first, then by name."""
+    return sorted(tx.records.scan(TEAMS).values(), key=lambda team: (not team.default, team.name))
+
+
+def team_named(tx: Transaction, name: str | None) -> Outcome[Team, TeamNotFound]:
+    teams = teams_of(tx)
+    found = next((team for team in teams if name in (None, team.name)), None)
+    return Success(found) if found else Failure(TeamNotFound(name, tuple(t.name for t in teams)))
+
+
+def teams_named(tx: Transaction, name: str | None) -> Outcome[list[Team], TeamNotFound]:
+    """The one that is named, or else all."""
+    return Success(teams_of(tx)) if name is None else mapped(team_named(tx, name), lambda it: [it])
+
+
+def tracking(tx: Transaction, note: Note) -> tuple[Team, Tracked] | None:
+    for key, tracked in tx.records.about(TRACKED, [note.id]).items():
+        if team := tx.records.get(TEAMS, key.partition("/")[0]):
+            return team, tracked
+    return None
+
+
+def agreed(tx: Transaction, note: Note, version: int) -> Content:
+    """What the note said at a version."""
+    return content_of(note if note.version == version else tx.notes.at(note.id, version) or note)
+
+
+def is_unsent(tx: Transaction, note: Note, tracked: Tracked) -> bool:
+    if tracked.blob is None:
+        return note.status == "active"
+    return content_of(note) != agreed(tx, note, tracked.version)
+
+
+def touched_in(tx: Transaction, team: Team) -> Iterator[tuple[Note, Tracked]]:
+    found = tx.records.about(TRACKED, tx.records.scan(TOUCHED))
+    ours = [tracked for key, tracked in found.items() if key.startswith(team.key())]
+    notes = tx.notes.get_many(tracked.note_id for tracked in ours)
+    return ((notes[tracked.note_id], tracked) for tracked in ours)
+
+
+def unsent_in(tx: Transaction, team: Team) -> list[tuple[Note, Tracked]]:
+    """The notes with changes that the team lacks, but for those in conflict."""
+    return [
+        (note, tracked)
+        for note, tracked in touched_in(tx, team)
+        if is_unsent(tx, note, tracked) and not tx.records.get(CONFLICTS, team.key(tracked.path))
+    ]
+
+
+def conflict_id(team: Team, path: str) -> str:
+    return f"{team.name}:{path}"

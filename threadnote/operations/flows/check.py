@@ -1,0 +1,269 @@
+"""check: hold every note against the present code."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias, cast
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.command import CommandProblem
+from threadnote.effects.env import Env
+from threadnote.effects.live.interpreter import PythonNotFound
+from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import signals
+from threadnote.operations.doubt.about import only_about, only_changed
+from threadnote.operations.doubt.checked import CheckedNote, most_doubted_first, tied_notes
+from threadnote.operations.doubt.citations import NO_REPOSITORY
+from threadnote.operations.doubt.judge import Recorded, judge_all, look_up, suspects
+from threadnote.operations.doubt.shown import remember_shown
+from threadnote.operations.doubt.since import doubted_after
+from threadnote.operations.fields import AllProjects, Cwd, Format, Project, Since, as_optional_path
+from threadnote.operations.notes.project_names import project_of, repository_at
+from threadnote.operations.notes.refs import whole_ref
+from threadnote.operations.operation import operation
+from threadnote.operations.repository.branches import as_here, versions_here
+from threadnote.operations.repository.checkouts import Checkouts
+from threadnote.pure.code.assessment import DOUBTFUL, NO_EVIDENCE, Assessment
+from threadnote.pure.code.citation import Citation, fault_of, parse_citation
+from threadnote.pure.code.sarif import Annotation, Rule, github_line, sarif_of
+from threadnote.pure.code.source import Source, find
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.live.problems import CommandNotAllowed
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.problems import NoteNotFound
+from threadnote.pure.memory.summary import DOUBTED
+from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
+from threadnote.pure.shape import Spec
+from threadnote.pure.sharing.layout import place_of
+from threadnote.pure.sharing.problems import TeamNotFound
+from threadnote.version import __version__
+
+CheckProblem: TypeAlias = (
+    NoteNotFound
+    | TeamNotFound
+    | PythonNotFound
+    | CommandProblem
+    | CommandNotAllowed
+    | Invalid
+    | StoreProblem
+)
+
+
+@frozen(kw_only=True)
+class Check:
+    ref: Annotated[
+        str | None,
+        Spec(
+            "Only this note, by id, topic or URI; with team, only this team.",
+            minimum=1,
+            maximum=limits.MAX_REF,
+        ),
+    ] = field(default=None, kw_only=False)
+    project: Project = None
+    all_projects: AllProjects = False
+    about: Annotated[
+        str | None,
+        Spec("Only notes tied to this file, folder or symbol.", maximum=limits.MAX_REF),
+    ] = None
+    team: Annotated[bool, Spec("Only notes that are shared with a team.")] = False
+    base: Annotated[
+        str | None,
+        Spec(
+            "Only notes that cite what has changed since this branch.",
+            minimum=1,
+            maximum=limits.MAX_REF,
+        ),
+    ] = None
+    min_doubt: Annotated[
+        float | None,
+        Spec("List, and exit 1 for, only notes with this much doubt.", minimum=0, maximum=1),
+    ] = None
+    since: Since = None
+    format: Format = "text"
+    run: Annotated[bool, Spec("First run the tests that the notes cite.")] = False
+    python: Annotated[Path | None, Spec("With run: the interpreter to run them in.")] = field(
+        default=None, converter=as_optional_path
+    )
+    cwd: Cwd = field(default=None, converter=as_optional_path)
+
+
+@frozen(kw_only=True)
+class Checked:
+    """Each active note with citations or anchors, the most doubted first.
+
+    `doubtful` are stale, missing or refuted; with `min_doubt` or `since`, they are all that is
+    listed. `doubted` have a doubt of 0.5 or more. `unchecked` have citations that could not be.
+    """
+
+    project: str | None
+    memories: tuple[CheckedNote, ...]
+    doubtful: int
+    unchecked: int
+    doubted: int = 0
+    examined: int = 0
+    sarif: Mapping[str, Any] | None = None
+    github: tuple[str, ...] | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not self.doubtful
+
+
+@operation(Check, "executes")
+@fallible
+async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
+    """List the notes that changes to the code have put in doubt, with the evidence.
+
+    It exits 1 if a citation is stale, missing or refuted. With --min-doubt it goes by doubt alone,
+    which is what a build should ask. In a git repository it checks that project's notes, and any
+    others that cite the repository.
+
+    $ threadnote check
+    $ threadnote check --min-doubt 0.5 --since origin/main --format github
+    $ threadnote check --about src/billing --json
+    $ threadnote check --team --base origin/main --format sarif > notes.sarif
+    """
+    repository = repository_at(env, request.cwd)
+    checkouts = Checkouts(env, repository)
+    if request.ref and not request.team:
+        ref = ok(await whole_ref(env, request, "ref", request.ref, reads=True))
+        request = evolve(request, ref=ref)
+    project, recorded = ok(await _selected(checkouts, request))
+    if request.team:
+        shared = ok(await signals.shared_with(env, recorded.notes, request.ref))
+        recorded = recorded._replace(notes=shared)
+    if request.run:
+        ok(await _run_cited_tests(checkouts, recorded.notes, request.python))
+    judged = await judge_all(env, recorded, repository, diffs=True, anchor_all=True)
+    notes = [note for note in recorded.notes if judged[note.id].code is not NO_EVIDENCE]
+    notes = ok(await _narrowed(checkouts, request, notes))
+    least = DOUBTED if request.since and request.min_doubt is None else request.min_doubt
+    listed = [note for note in notes if judged[note.id].doubt >= (least or 0)]
+    if request.since:
+        listed = ok(await doubted_after(checkouts, listed, judged, request.since, least or DOUBTED))
+    await remember_shown(env, [(note, judged[note.id]) for note in listed])
+    checked = most_doubted_first((note, judged[note.id]) for note in listed)
+    marks = (
+        [] if request.format == "text" else await _annotations(checkouts, listed, checked, least)
+    )
+    return Checked(
+        project=project,
+        memories=tuple(checked),
+        doubtful=sum(least is not None or it.evidence_state in DOUBTFUL for it in checked),
+        unchecked=sum(it.evidence_state == "none" for it in checked if it.evidence),
+        doubted=sum(each.doubt >= DOUBTED for each in checked),
+        examined=len(notes),
+        sarif=sarif_of(marks, __version__) if request.format == "sarif" else None,
+        github=tuple(map(github_line, marks)) if request.format == "github" else None,
+    )
+
+
+@fallible
+async def _selected(
+    ok: Ok[NoteNotFound | StoreProblem], checkouts: Checkouts, request: Check
+) -> tuple[str | None, Recorded]:
+    env, ref = checkouts.env, None if request.team else request.ref
+    repository, now = checkouts.here.repository if checkouts.here else None, env.time.now()
+    versions = await versions_here(env, repository)
+
+    def read(tx: Transaction) -> tuple[str | None, Recorded]:
+        here = project_of(tx, None, repository)
+        if ref:
+            found = [note] if (note := tx.notes.find(ref)) else []
+            return None, look_up(tx, as_here(tx, found, versions), here, now)
+        project = None if request.all_projects else project_of(tx, request.project, repository)
+        selection = Selection(projects=[project] if project else None, statuses=["active"])
+        notes = suspects(tx, selection, project, now, repository, versions).notes
+        if project and not request.project:
+            others = (it for it in tied_notes(tx, None, sys.maxsize)[0] if it.project != project)
+            notes = [*notes, *others]
+        return project, look_up(tx, notes, project, now)
+
+    project, recorded = ok(await env.store.read(read))
+    if ref and not recorded.notes:
+        ok.fail(NoteNotFound(ref))
+    if project and not request.project:
+        places = {
+            note.id: [*note.cites, *(it.place for it in recorded.baselines.get(note.id, ()))]
+            for note in recorded.notes
+            if note.project != project
+        }
+        await checkouts.expect(each for cited in places.values() for each in cited)
+        foreign = {key for key, cited in places.items() if not await _is_here(checkouts, cited)}
+        recorded = recorded._replace(notes=[it for it in recorded.notes if it.id not in foreign])
+    return project, recorded
+
+
+@fallible
+async def _narrowed(
+    ok: Ok[CheckProblem], checkouts: Checkouts, request: Check, notes: list[Note]
+) -> list[Note]:
+    if request.about:
+        notes = ok(await only_about(checkouts, notes, request.about, request.cwd))
+    if request.base:
+        here = checkouts.here or ok(invalid("base", NO_REPOSITORY))
+        notes = ok(await only_changed(here, notes, request.base))
+    return notes
+
+
+async def _annotations(
+    checkouts: Checkouts, notes: Sequence[Note], checked: Sequence[CheckedNote], least: float | None
+) -> list[Annotation]:
+    """One for each citation that does not hold; or, going by doubt, one for each note."""
+    cites = {note.id: {str(each): each for each in note.cites} for note in notes}
+    found = []
+    for note in checked:
+        # A shared note's path is the same in every home, as its id and URI are not.
+        name = (place_of(note.uri) or ("", note.uri))[1]
+        relies = f'The note "{note.title}" ({name}) relies on it.'
+        failing = [it for it in note.evidence if it.state in DOUBTFUL and it.cite in cites[note.id]]
+        for each in failing if least is None else ():
+            place = await _place_now(checkouts, cites[note.id][each.cite], each)
+            text = f"{(each.detail or each.cite).rstrip('.')}. {relies}"
+            found.append(
+                Annotation(cast(Rule, f"note-{each.state}"), text, *place, f"{name} {each.cite}")
+            )
+        if note.changes and (least is not None or (not failing and note.doubt >= DOUBTED)):
+            change = note.changes[0]
+            text, lines = f"{change.reason}. {relies}", (change.line, change.line)
+            found.append(Annotation("note-doubted", text, change.path, lines, name))
+    return found
+
+
+async def _place_now(
+    checkouts: Checkouts, cited: Citation, found: Assessment
+) -> tuple[str, tuple[int, int]]:
+    """The file and lines of cited code as it is now; the first line, where it is gone."""
+    if found.now and cited.kind != "test":
+        now = parse_citation(found.now)
+        cited = evolve(cited, path=now.path, symbol=now.symbol or cited.symbol)
+    readable = cited.kind != "test" and not fault_of(cited)
+    source = await checkouts.here.read(cited.path) if checkouts.here and readable else None
+    spans = find(cited, source).spans if isinstance(source, Source) else ()
+    return cited.path, spans[0] if spans else (1, 1)
+
+
+async def _is_here(checkouts: Checkouts, cites: Sequence[Citation]) -> bool:
+    return any([await checkouts.of(each) is checkouts.here for each in cites])
+
+
+async def _run_cited_tests(
+    checkouts: Checkouts, notes: Sequence[Note], python: Path | None
+) -> Outcome[None, CheckProblem]:
+    """Only those in the caller's checkout: the request permits running no other's code."""
+    from threadnote.operations.doubt.cited_tests import run_tests
+
+    if checkouts.here is None:
+        return invalid("run", NO_REPOSITORY)
+    tests = [
+        each
+        for note in notes
+        for each in note.cites
+        if each.kind == "test"
+        and not fault_of(each)
+        and await checkouts.of(each, note.project) is checkouts.here
+    ]
+    return await run_tests(checkouts.here, tests, python) if tests else Success(None)

@@ -1,0 +1,180 @@
+"""handoff: record where the work stands, for whoever goes on with it."""
+
+from collections.abc import Sequence
+from typing import Annotated, TypeAlias
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.command import CommandProblem
+from threadnote.effects.env import Env
+from threadnote.effects.needs import HasCommand
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import write_hooks
+from threadnote.operations.fields import Cwd, Project, a_note, as_optional_path
+from threadnote.operations.notes.project_names import claim_project, repository_at
+from threadnote.operations.notes.write import WriteProblem, WriteStatus, write_draft
+from threadnote.operations.operation import operation
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.handoff.text import Progress, handoff_text, handoff_title
+from threadnote.pure.handoff.work_tree import WorkTree, read_status
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Draft, Ref, Vetted, vet
+from threadnote.pure.memory.repository import Repository
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.scrubbing import scrub
+from threadnote.pure.shape import Spec
+
+HandoffProblem: TypeAlias = Invalid | WriteProblem | StoreProblem
+
+_MOST_SAID = 20_000
+_GIT_SECONDS = 3.0
+# Looking must not take the index's lock from under the user, or start their helper programs.
+_GIT = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
+_STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z")
+_DIFF = ("diff", "--stat=100", "--stat-count=50", "--no-color", "--no-ext-diff", "--no-textconv")
+
+
+@frozen(kw_only=True)
+class Handoff:
+    task: Annotated[str | None, Spec("What is being worked on.", maximum=_MOST_SAID)] = field(
+        default=None, kw_only=False
+    )
+    next_step: Annotated[str | None, Spec("What to do first on return.", maximum=_MOST_SAID)] = None
+    blockers: Annotated[str | None, Spec("What is in the way.", maximum=_MOST_SAID)] = None
+    tests: Annotated[str | None, Spec("What was run, and the result.", maximum=_MOST_SAID)] = None
+    pr: Annotated[str | None, Spec("The pull request.", maximum=limits.MAX_REF)] = None
+    issue: Annotated[str | None, Spec("The issue.", maximum=limits.MAX_REF)] = None
+    ci: Annotated[str | None, Spec("The CI run, or its state.", maximum=limits.MAX_REF)] = None
+    references: Annotated[
+        Sequence[Ref], Spec("Related URIs or links.", maximum=limits.MAX_LIST)
+    ] = ()
+    project: Project = None
+    topic: Annotated[
+        str | None,
+        Spec(
+            "By default the branch. A later handoff on it replaces this.", maximum=limits.MAX_NAME
+        ),
+    ] = None
+    replace: Annotated[str | None, a_note("The handoff to replace.")] = None
+    timestamped: Annotated[bool, Spec("Keep it beside the others, replacing none.")] = False
+    session: Annotated[
+        str | None, Spec("The conversation that it ends.", maximum=limits.MAX_NAME)
+    ] = None
+    source: Annotated[str | None, Spec("The agent that wrote it.", maximum=limits.MAX_NAME)] = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
+
+
+@frozen(kw_only=True)
+class HandedOff:
+    """`changed_files` counts those not committed. `warnings` say what git could not tell."""
+
+    id: str
+    uri: str
+    status: WriteStatus
+    project: str | None
+    branch: str | None
+    commit: str | None
+    changed_files: int
+    text: str
+    redacted: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+@operation(Handoff, "writes")
+async def handoff(env: Env, request: Handoff) -> Outcome[HandedOff, HandoffProblem]:
+    """Record where the work stands, for the next conversation.
+
+    The repository's branch, commit, status and diff summary are added. Each branch has one
+    handoff, and the earlier ones are its history. Recall "where did we leave off?" to get it.
+
+    $ threadnote handoff "Fix VAT rounding" --next-step "Round per line" --tests "2 failing"
+    """
+    if request.timestamped and (request.topic or request.replace):
+        return invalid("timestamped", "replaces nothing, so cannot go with topic or replace")
+    progress = Progress(
+        task=request.task,
+        next_step=request.next_step,
+        blockers=request.blockers,
+        tests=request.tests,
+        pr=request.pr,
+        issue=request.issue,
+        ci=request.ci,
+    )
+    return await store_handoff(env, request, progress)
+
+
+@fallible
+async def store_handoff(
+    ok: Ok[HandoffProblem], env: Env, request: Handoff, progress: Progress
+) -> HandedOff:
+    """Store `progress` where `request` says. If git fails, what was said is stored without it."""
+    repository = repository_at(env, request.cwd)
+    looked = await look_at(env, repository) if repository else None
+    tree = looked.unwrap() if isinstance(looked, Success) else None
+    # Before the title is cut from it, since half a secret is no longer recognised as one.
+    progress, redacted = scrub(progress)
+    if not (text := handoff_text(progress, tree)):
+        return ok(invalid("task", "is required where there is no git repository to describe"))
+    vetted = ok(vet(_draft_of(request, text, progress.task, tree)))
+    warnings = []
+    if isinstance(looked, Failure):
+        warnings.append(f"The repository's state was left out. {looked.failure()}")
+
+    @fallible
+    def store(ok: Ok[Invalid | WriteProblem], tx: Transaction) -> HandedOff:
+        draft = vetted.draft
+        if draft.replace is None:
+            draft = evolve(draft, project=claim_project(tx, draft.project, repository))
+        elif (old := tx.notes.find(draft.replace)) and old.kind != "handoff":
+            return ok(invalid("replace", f"names a {old.kind} note, not a handoff"))
+        written = ok(write_draft(env, tx, Vetted(draft, ())))
+        note = written.note
+        return HandedOff(
+            id=note.id,
+            uri=note.uri,
+            status=written.status,
+            project=note.project,
+            branch=tree.branch if tree else None,
+            commit=tree.commit if tree else None,
+            changed_files=len(tree.changes) if tree else 0,
+            text=note.text,
+            redacted=tuple(dict.fromkeys((*redacted, *vetted.redacted))),
+            warnings=tuple(warnings),
+        )
+
+    written = await write_hooks.commit(env, store, lambda done: done.id)
+    return ok(written)
+
+
+@fallible
+async def look_at(ok: Ok[CommandProblem], env: HasCommand, repository: Repository) -> WorkTree:
+    """The branch, the commit and what is not committed. No file's content is taken."""
+    root = repository.root
+    status = ok(await env.command.run("git", *_GIT, *_STATUS, cwd=root, timeout=_GIT_SECONDS))
+    path = str(root).encode(errors="replace").decode()
+    tree = read_status(repository.name, path, status.stdout)
+    if all(change.code == "??" for change in tree.changes):
+        return tree
+    against = "HEAD" if tree.commit else "--cached"
+    diff = await env.command.run(
+        "git", *_GIT, *_DIFF, against, "--", cwd=root, timeout=_GIT_SECONDS
+    )
+    return evolve(tree, diff_stat=diff.unwrap().stdout) if isinstance(diff, Success) else tree
+
+
+def _draft_of(request: Handoff, text: str, task: str | None, tree: WorkTree | None) -> Draft:
+    branch = tree.branch if tree else None
+    unnamed = request.timestamped or request.replace
+    return Draft(
+        text=text,
+        title=handoff_title(task, branch),
+        kind="handoff",
+        status="active",
+        project=request.project,
+        topic=request.topic or (None if unnamed else branch or "current"),
+        # Empty and not None, so that nothing is inherited from the handoff that this replaces.
+        references=tuple(request.references),
+        session=request.session or "",
+        source=request.source or "",
+        replace=request.replace,
+    )

@@ -1,0 +1,234 @@
+"""read, list and history: look at notes without searching."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated
+
+from attrs import asdict, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import signals
+from threadnote.operations.doubt.judge import Recorded, judge_all, judge_notes, look_up, suspects
+from threadnote.operations.doubt.shown import remember_shown
+from threadnote.operations.fields import (
+    AllProjects,
+    Cwd,
+    Limit,
+    Offset,
+    Project,
+    Ref,
+    as_optional_path,
+)
+from threadnote.operations.notes.project_names import project_of, repository_at
+from threadnote.operations.operation import operation
+from threadnote.operations.repository.branches import as_here, versions_here
+from threadnote.pure.chaining import flattened
+from threadnote.pure.code.assessment import Assessment, CodeChange
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Name, tidy_name
+from threadnote.pure.memory.journal import Entry, replay
+from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status
+from threadnote.pure.memory.problems import NoteNotFound
+from threadnote.pure.memory.summary import JudgedNote, judged_fields, origin_of, seen_of
+from threadnote.pure.memory.uri import folder_prefix
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.paging import next_offset
+from threadnote.pure.shape import Spec
+
+
+@frozen
+class Read:
+    ref: Ref
+    cwd: Cwd = field(default=None, kw_only=True, converter=as_optional_path)
+
+
+@frozen(kw_only=True)
+class ReadNote(Note):
+    """A note, how far it is doubted, and what has become of the code that it is tied to."""
+
+    doubt: float = 0.0
+    warnings: tuple[str, ...] = ()
+    evidence_state: EvidenceState = "none"
+    evidence: tuple[Assessment, ...] = ()
+    anchors: tuple[str, ...] = ()
+    changes: tuple[CodeChange, ...] = ()
+    seen: str = ""
+    origin: str | None = None
+
+
+@operation(Read, "reads")
+@fallible
+async def read(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Read) -> ReadNote:
+    """Show one note, whole.
+
+    Any id or URI that the note has ever had will do.
+
+    $ threadnote read threadnote://user/me/memories/durable/projects/shop/deploys.md
+    """
+    note = ok(await env.store.read(lambda tx: tx.notes.find(request.ref)))
+    note = note or await signals.find_outside(env, request.ref)
+    if note is None:
+        ok.fail(NoteNotFound(request.ref))
+    [(note, judged)] = ok(await judge_notes(env, [note], cwd=request.cwd, diffs=True))
+    await remember_shown(env, [(note, judged)])
+    return ReadNote(
+        **asdict(note, recurse=False),
+        doubt=judged.doubt,
+        warnings=judged.warnings,
+        evidence_state=judged.evidence_state,
+        evidence=judged.evidence,
+        anchors=judged.code.anchors,
+        changes=judged.code.changes,
+        seen=seen_of(note, judged),
+        origin=origin_of(note),
+    )
+
+
+@frozen(kw_only=True)
+class List:
+    uri: Annotated[
+        str | None, Spec("Only notes under this folder URI.", maximum=limits.MAX_REF)
+    ] = field(default=None, kw_only=False)
+    project: Project = None
+    kind: Annotated[Kind | None, Spec("Only notes of this kind.")] = None
+    status: Annotated[Status | None, Spec("Only notes with this status.")] = None
+    tags: Annotated[
+        Sequence[Name], Spec("Only notes with every tag.", maximum=limits.MAX_LIST)
+    ] = ()
+    include_archived: Annotated[bool, Spec("Also give notes that are not active.")] = False
+    doubted: Annotated[bool, Spec("Only notes in doubt, the most doubted first.")] = False
+    all_projects: AllProjects = False
+    limit: Limit = 50
+    offset: Offset = 0
+    cwd: Cwd = field(default=None, converter=as_optional_path)
+
+
+@frozen(kw_only=True)
+class Listed:
+    """`total` counts every match. `next_offset` gives the next page, if there is one."""
+
+    memories: tuple[JudgedNote, ...]
+    total: int
+    next_offset: int | None
+    project: str | None
+
+
+@operation(List, "reads")
+@fallible
+async def list_notes(ok: Ok[StoreProblem], env: Env, request: List) -> Listed:
+    """List notes, most recently changed first.
+
+    In a git repository it gives that project's notes and the global ones; a named project gives
+    only its own.
+
+    $ threadnote list --project shop --kind incident --limit 20
+    $ threadnote list --doubted
+    """
+    repository, now = repository_at(env, request.cwd), env.time.now()
+    versions = await versions_here(env, repository)
+
+    def gather(tx: Transaction) -> tuple[str | None, Recorded, int]:
+        here = None if request.uri else repository
+        project = None if request.all_projects else project_of(tx, request.project, here)
+        selection = _selection(request, project)
+        if request.doubted:
+            return project, suspects(tx, selection, project, now, repository, versions), 0
+        page = as_here(tx, tx.notes.newest(selection, request.limit, request.offset), versions)
+        return project, look_up(tx, page, project, now), tx.notes.count(selection)
+
+    project, recorded, total = ok(await env.store.read(gather))
+    notes, judged = (
+        recorded.notes,
+        await judge_all(env, recorded, repository, anchor_all=request.doubted),
+    )
+    if request.doubted:
+        notes = sorted(
+            (n for n in notes if judged[n.id].doubted), key=lambda n: -judged[n.id].doubt
+        )
+        notes, total = notes[request.offset :][: request.limit], len(notes)
+    return Listed(
+        memories=tuple(JudgedNote(**judged_fields(note, judged[note.id])) for note in notes),
+        total=total,
+        next_offset=next_offset(request.offset, len(notes), total),
+        project=project,
+    )
+
+
+def _selection(request: List, project: str | None) -> Selection:
+    prefix = folder_prefix(request.uri) if request.uri else None
+    statuses: list[Status] | None = [request.status or "active"]
+    # A folder such as durable/archived/ asks for inactive notes by its name.
+    inactive = prefix and {"archived", "superseded", "expired"} & set(prefix.split("/"))
+    if not request.status and (request.include_archived or inactive):
+        statuses = None
+    return Selection(
+        projects=None if project is None else [project] if request.project else [project, None],
+        kind=request.kind,
+        statuses=statuses,
+        tags=[tidy_name(tag) for tag in request.tags],
+        uri_prefix=prefix,
+    )
+
+
+@frozen
+class History:
+    ref: Ref
+
+
+@frozen(kw_only=True)
+class Revision:
+    """One version of a note, from `at`. `changed` names the fields that differ from the last."""
+
+    version: int
+    at: datetime
+    action: str
+    by: str
+    changed: tuple[str, ...]
+    text: str
+    title: str
+    status: Status
+    tags: tuple[str, ...]
+
+
+@frozen(kw_only=True)
+class Revisions:
+    id: str
+    uri: str
+    revisions: tuple[Revision, ...]
+
+
+@operation(History, "reads")
+async def history(env: Env, request: History) -> Outcome[Revisions, NoteNotFound | StoreProblem]:
+    """Show every version of a note, oldest first.
+
+    $ threadnote history tn_5f0c2a9be1d34c77
+    """
+
+    def replayed(tx: Transaction) -> Outcome[Revisions, NoteNotFound]:
+        if (note := tx.notes.find(request.ref)) is None:
+            return Failure(NoteNotFound(request.ref))
+        entries = tx.notes.journal(note.id)
+        revisions = tuple(map(_revision, entries, replay(entries)))
+        return Success(Revisions(id=note.id, uri=note.uri, revisions=revisions))
+
+    found = await env.store.read(replayed)
+    return flattened(found)
+
+
+def _revision(entry: Entry, note: Note) -> Revision:
+    bookkeeping = ("", "version", "updated_at", "aliases")
+    changed = dict.fromkeys(patch.path for patch in entry.patches if patch.path not in bookkeeping)
+    return Revision(
+        version=note.version,
+        at=note.updated_at,
+        action=entry.action,
+        by=entry.by,
+        changed=tuple(changed),
+        text=note.text,
+        title=note.title,
+        status=note.status,
+        tags=note.tags,
+    )

@@ -1,0 +1,228 @@
+"""remember: store what was learned."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, TypeAlias
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.repository import checked_out_branch
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import write_hooks
+from threadnote.operations.fields import BY_USER, ByUser, Cwd, Project, a_note, as_optional_path
+from threadnote.operations.notes.project_names import claim_project, repository_at
+from threadnote.operations.notes.write import (
+    Ties,
+    WriteProblem,
+    WriteStatus,
+    edited_since,
+    write_draft,
+)
+from threadnote.operations.operation import operation
+from threadnote.pure.code.citation import MAX_CITES, redacted_in
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.links.rival import Rival
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Draft, Name, Ref, Vetted, vet
+from threadnote.pure.memory.labels import spellings_of, topic_key, topic_label
+from threadnote.pure.memory.note import Kind, Note, NoteType, Status
+from threadnote.pure.memory.problems import NoteChanged
+from threadnote.pure.memory.repository import Repository, paths_from_root
+from threadnote.pure.memory.summary import Summary, opening, summarise
+from threadnote.pure.memory.uri import slug
+from threadnote.pure.outcome import Invalid, invalid
+from threadnote.pure.shape import Spec
+
+RememberProblem: TypeAlias = Invalid | WriteProblem | NoteChanged | StoreProblem
+
+_DISPLACED_SHOWN = 500
+
+
+@frozen(kw_only=True)
+class Remember:
+    text: Annotated[str, Spec("What to remember: one fact, decision or lesson.", minimum=1)] = (
+        field(kw_only=False)
+    )
+    project: Project = None
+    topic: Annotated[
+        str | None,
+        Spec("A stable name. A later note on it replaces this one.", maximum=limits.MAX_NAME),
+    ] = None
+    title: Annotated[
+        str | None, Spec("By default, the start of the text.", maximum=limits.MAX_TITLE)
+    ] = None
+    kind: Annotated[Kind | None, Spec("By default, durable.")] = None
+    status: Annotated[Status | None, Spec("By default, active.")] = None
+    type: Annotated[NoteType | None, Spec("What sort of knowledge; by default, fact.")] = None
+    description: Annotated[
+        str | None, Spec("A summary in one line.", maximum=limits.MAX_DESCRIPTION)
+    ] = None
+    tags: Annotated[Sequence[Name] | None, Spec("Words to filter by.", maximum=limits.MAX_LIST)] = (
+        None
+    )
+    references: Annotated[
+        Sequence[Ref] | None, Spec("Related URIs or links.", maximum=limits.MAX_LIST)
+    ] = None
+    cites: Annotated[
+        Sequence[Ref] | None,
+        Spec("Code that it relies on: a.py, a.py:10-20, a.py::A.f or test:ID.", maximum=MAX_CITES),
+    ] = None
+    files: Annotated[
+        Sequence[Ref] | None, Spec("Paths that it bears on, for ranking.", maximum=limits.MAX_FILES)
+    ] = None
+    external_id: Annotated[
+        str | None,
+        Spec("Your own id. Sending it again updates the note.", maximum=limits.MAX_REF),
+    ] = None
+    session: Annotated[
+        str | None, Spec("Groups the notes of one conversation.", maximum=limits.MAX_NAME)
+    ] = None
+    source: Annotated[str | None, Spec("The agent that learned it.", maximum=limits.MAX_NAME)] = (
+        None
+    )
+    created_at: Annotated[datetime | None, Spec("When it was learned, if not now.")] = None
+    replace: Annotated[str | None, a_note("The note to replace.")] = None
+    if_version: Annotated[
+        int | None,
+        Spec("With replace: refuse unless the note is still at this version.", minimum=1),
+    ] = None
+    by_user: ByUser = False
+    all_projects: Annotated[bool, Spec("Make it global: every project recalls it.")] = False
+    cwd: Cwd = field(default=None, converter=as_optional_path)
+
+
+@frozen(kw_only=True)
+class Remembered:
+    """`redacted` names the kinds of secret removed. The other notes named were left as they were:
+    `conflicts` seem to say otherwise, and `similar` nearly the same.
+
+    `anchors` are what its own words tied it to. `displaced` is the start of the text it replaced.
+    `tests` call a function that it is about, and could be cited too.
+    """
+
+    id: str
+    uri: str
+    status: WriteStatus
+    project: str | None
+    version: int
+    redacted: tuple[str, ...]
+    similar: tuple[Summary, ...]
+    conflicts: tuple[Rival, ...]
+    cites: tuple[str, ...] = ()
+    anchors: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    displaced: str | None = None
+    tests: tuple[str, ...] = ()
+
+
+@operation(Remember, "writes")
+@fallible
+async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Remembered:
+    """Store a note.
+
+    In a repository it is tied to the code that it names, and is doubted when that changes.
+    Secrets are redacted first. A note on an existing topic replaces the old one, which stays in
+    its history. The same text in the same project and topic is stored once, so retrying is safe.
+
+    $ threadnote remember "Deploys go through helm, never kubectl" --topic deploys --tag ops
+    $ threadnote remember "Totals round half up, for the tax office" --cite src/cart.py::total
+    $ git log -1 --format=%B | threadnote remember --stdin --kind incident
+    """
+    if request.all_projects and request.project:
+        return ok(invalid("project", "cannot be given for a global note"))
+    if request.if_version and not request.replace:
+        return ok(invalid("if_version", "needs replace, to say which note it is about"))
+    here = repository_at(env, request.cwd)
+    draft = ok(
+        await write_hooks.prepare(env, _draft_of(request, here), request.cites or (), request.cwd)
+    )
+    if request.kind == "handoff" and here and (branch := checked_out_branch(here)):
+        draft = evolve(draft, extra={"branch": branch})
+    vetted = ok(vet(draft))
+    # A replaced note stays in its project, wherever the caller happens to be.
+    repository = None if request.replace else here
+
+    observed = await write_hooks.observe(env, vetted.draft, request.cwd)
+
+    @fallible
+    def store(ok: Ok[WriteProblem | NoteChanged], tx: Transaction) -> tuple[Note, Remembered]:
+        draft, redacted = vetted.draft, vetted.redacted
+        if project := claim_project(tx, draft.project, repository):
+            draft = evolve(draft, project=project)
+        if changed := _changed_meanwhile(tx, request):
+            ok.fail(changed)
+        written = ok(write_draft(env, tx, Vetted(draft, redacted)))
+        note, (conflicts, similar) = written.note, written.compared
+        ties = observed.record(tx, written) if observed else Ties()
+        earlier = (written.before or note).text
+        return note, Remembered(
+            id=note.id,
+            uri=note.uri,
+            status=written.status,
+            project=note.project,
+            version=note.version,
+            redacted=tuple(dict.fromkeys([*redacted, *redacted_in(draft.cites or ())])),
+            cites=tuple(map(str, note.cites)),
+            similar=tuple(map(summarise, similar)),
+            conflicts=conflicts,
+            anchors=ties.anchors,
+            warnings=(
+                *ties.warnings,
+                *(_respelled(tx, note) if written.status == "created" else ()),
+            ),
+            displaced=opening(earlier, _DISPLACED_SHOWN) if earlier != note.text else None,
+        )
+
+    committed = await write_hooks.commit(env, store, lambda done: done[0].id)
+    note, done = ok(committed)
+    if observed:
+        await observed.finish(note)
+        done = evolve(done, tests=await observed.tests_for(note, done.anchors))
+    return done
+
+
+def _respelled(tx: Transaction, note: Note) -> list[str]:
+    """Warnings of the notes whose topics differ from this one's only in case or separators."""
+    if not note.topic:
+        return []
+    labels = (topic_label(note.kind, note.project, it) for it in spellings_of(note.topic))
+    # Topics that differ only in case would have had the same URI.
+    usual = f"{note.uri.rpartition('/')[0]}/{slug(note.topic)}.md"
+    others = [*tx.notes.with_any_label(labels), usual != note.uri and tx.notes.at_uri(usual)]
+    return [
+        f"The topic {it.topic!r} has a note already, {it.id}; use that spelling to replace it."
+        for it in {each.id: each for each in others if each}.values()
+        if it.id != note.id and topic_key(it.topic or "") == topic_key(note.topic)
+    ]
+
+
+def _draft_of(request: Remember, repository: Repository | None) -> Draft:
+    return Draft(
+        cites=None if request.cites is None else (),
+        text=request.text,
+        project="" if request.all_projects else request.project,
+        topic=request.topic,
+        title=request.title,
+        kind=request.kind,
+        status=request.status,
+        type=request.type,
+        description=request.description,
+        tags=None if request.tags is None else tuple(request.tags),
+        references=None if request.references is None else tuple(request.references),
+        files=None if request.files is None else paths_from_root(request.files, repository),
+        external_id=request.external_id,
+        session=request.session,
+        source=request.source,
+        created_at=request.created_at,
+        replace=request.replace,
+        **BY_USER if request.by_user else {},
+    )
+
+
+def _changed_meanwhile(tx: Transaction, request: Remember) -> NoteChanged | None:
+    if request.replace and request.if_version:
+        note = tx.notes.find(request.replace)
+        if note and edited_since(tx, note, request.if_version):
+            return NoteChanged(note.uri, request.if_version, note.version)
+    return None

@@ -1,0 +1,180 @@
+"""import-pack: verify a pack, then take all of it in one transaction."""
+
+from collections import Counter
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import trio
+from attrs import field, frozen
+
+from threadnote.effects.archive import ArchiveBroken, ArchiveReader, open_archive
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileKind, FileProblem
+from threadnote.effects.needs import WritesNotes
+from threadnote.effects.store.records import DECLARED
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import as_path
+from threadnote.operations.flows.setup.pack_merge import MergeStatus, merge_note, merge_records
+from threadnote.operations.operation import operation
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.uri import canonical, file_path_of, is_safe
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
+from threadnote.pure.redaction import redact
+from threadnote.pure.setup import pack
+from threadnote.pure.shape import Spec
+
+MAX_LISTED = 100
+_UNINDEXED_CHARS = 2 * 1024 * 1024
+
+
+@frozen
+class PackRefused(Problem):
+    """A pack is damaged, or holds what no pack may. Nothing was changed."""
+
+    code = "pack_refused"
+
+    path: Path
+    reason: str
+
+    @property
+    def message(self) -> str:
+        return f"Cannot import {self.path}: {self.reason}. Nothing was changed; export it again."
+
+
+@frozen(kw_only=True)
+class ImportPack:
+    path: Annotated[Path, Spec("The pack.")] = field(kw_only=False, converter=as_path)
+    target_uri: Annotated[
+        str | None, Spec("Put its notes under this folder URI.", maximum=limits.MAX_NAME)
+    ] = None
+    dry_run: Annotated[bool, Spec("Say what would change, and change nothing.")] = False
+
+
+@frozen(kw_only=True)
+class Unpacked:
+    """Notes were `added`, `updated` with later versions, or `known`.
+
+    Those `archived` came in that way, since a note here has their topic or external id. Those
+    `differing` were changed in both homes, and stay as they are here. `conflicts` has the first
+    URIs of these two kinds. Of other records, `records_skipped` differ from ours, which stay.
+    """
+
+    added: int
+    updated: int
+    known: int
+    archived: int
+    differing: int
+    conflicts: tuple[str, ...]
+    records: int
+    records_skipped: int
+    redacted: tuple[str, ...]
+    dry_run: bool
+
+
+@operation(ImportPack, "writes", local=True)
+@fallible
+async def import_pack(
+    ok: Ok[Invalid | PackRefused | FileProblem | StoreProblem], env: Env, request: ImportPack
+) -> Unpacked:
+    """Import a pack, with each note's history.
+
+    A damaged pack changes nothing. Notes that are here are never overwritten, and importing a
+    pack again is safe.
+
+    $ threadnote import-pack shop.tnpack
+    """
+    if request.target_uri and not is_safe(_folder(request.target_uri) + "note"):
+        return ok(invalid("target_uri", "must be a threadnote:// folder, without . or .. parts"))
+    stat = await env.files.stat(request.path)
+    if isinstance(stat, Success) and stat.unwrap().kind is not FileKind.FILE:
+        return ok(invalid("path", "must be a regular file"))
+    _declare_collections()
+    async with open_archive(request.path) as opened:
+        archive = ok(opened)
+        try:
+            header = await trio.to_thread.run_sync(_verified, archive)
+            done = await env.store.write(lambda tx: _merge(env, tx, request, archive, header))
+        except (pack.BadPack, ArchiveBroken) as fault:
+            ok.fail(PackRefused(request.path, redact(str(fault))[0]))
+    if isinstance(done, Success):
+        return ok(done)
+    problem = done.failure()
+    return problem if isinstance(problem, Unpacked) else ok.fail(problem)
+
+
+def _declare_collections() -> None:
+    """Loading every operation declares every collection, by which records are then checked."""
+    # By name, since the catalog lists this operation too.
+    for entry in import_module("threadnote.operations.catalog").LISTED.values():
+        _ = entry.operation
+
+
+def _verified(archive: ArchiveReader) -> pack.Header:
+    names = archive.names()
+    # The header comes first: a later format may have other members, and should be named as such.
+    if pack.HEADER not in names:
+        raise pack.BadPack("it is not a threadnote pack")
+    header = pack.read_header(archive.read(pack.HEADER, pack.MAX_HEADER_BYTES))
+    pack.check_names(names)
+    for name in (pack.NOTES, pack.RECORDS):
+        if archive.checksum(name) != header.sha256.get(name):
+            raise pack.BadPack(f"{name} does not match its checksum")
+    return header
+
+
+def _merge(
+    env: WritesNotes,
+    tx: Transaction,
+    request: ImportPack,
+    archive: ArchiveReader,
+    header: pack.Header,
+) -> Outcome[Unpacked, Unpacked]:
+    """A dry run gives its result as a failure, which rolls the transaction back."""
+    notes: Counter[MergeStatus] = Counter()
+    conflicts: list[str] = []
+    redacted: set[str] = set()
+    unindexed = 0
+    for history in pack.read_histories(archive.lines(pack.NOTES, pack.MAX_LINE_BYTES), redacted):
+        status, note = merge_note(env, tx, history, _moved(history[-1].note, request, header))
+        notes[status] += 1
+        if status in ("archived", "differing") and len(conflicts) < MAX_LISTED:
+            conflicts.append(note.uri)
+        if (unindexed := unindexed + sum(len(it.note.text) for it in history)) > _UNINDEXED_CHARS:
+            tx.notes.index_changes()
+            unindexed = 0
+    types = {name: collection.record for name, collection in DECLARED.copy().items()}
+    records = merge_records(
+        tx,
+        lambda: pack.read_records(
+            archive.lines(pack.RECORDS, pack.MAX_LINE_BYTES), types, redacted
+        ),
+    )
+    result = Unpacked(
+        added=notes["added"],
+        updated=notes["updated"],
+        known=notes["known"],
+        archived=notes["archived"],
+        differing=notes["differing"],
+        conflicts=tuple(conflicts),
+        records=records["added"],
+        records_skipped=records["differing"],
+        redacted=tuple(sorted(redacted)),
+        dry_run=request.dry_run,
+    )
+    return Failure(result) if request.dry_run else Success(result)
+
+
+def _moved(note: Note, request: ImportPack, header: pack.Header) -> str | None:
+    if not request.target_uri:
+        return None
+    below = note.uri.removeprefix(header.uri) if header.uri and header.uri.endswith("/") else ""
+    return _folder(request.target_uri) + (
+        below if 0 < len(below) < len(note.uri) else file_path_of(note)
+    )
+
+
+def _folder(uri: str) -> str:
+    return canonical(uri).rstrip("/") + "/"

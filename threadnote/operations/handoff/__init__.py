@@ -1,1 +1,0 @@
-"""Where the work stands, for whoever goes on with it."""

@@ -1,0 +1,61 @@
+"""Notes that were written in bulk, and wait to be compared with their neighbours."""
+
+from collections.abc import Container, Sequence
+from datetime import datetime
+from functools import partial
+
+from threadnote.effects.needs import HasStore
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.notes import links as records
+from threadnote.pure.outcome import Success
+
+# Ids, separated by spaces, under keys that count up: a record for each note would slow an import.
+QUEUE = Collection("knowledge.uncompared", str)
+
+MOST_COMPARED = 1000
+# In one record, and so in one transaction, which keeps other writers waiting.
+_BATCH = 100
+
+
+def add(tx: Transaction, ids: Sequence[str]) -> None:
+    last = int(next(iter(tx.records.scan(QUEUE, limit=1, descending=True)), 0))
+    for start in range(0, len(ids), _BATCH):
+        tx.records.put(QUEUE, f"{last + 1 + start:012}", " ".join(ids[start : start + _BATCH]))
+
+
+def length(tx: Transaction) -> int:
+    return sum(len(ids.split()) for ids in tx.records.scan(QUEUE).values())
+
+
+def discard(compared: Container[str], tx: Transaction) -> Success[None]:
+    for key, ids in tx.records.scan(QUEUE).items():
+        if left := [each for each in ids.split() if each not in compared]:
+            tx.records.put(QUEUE, key, " ".join(left))
+        else:
+            tx.records.delete(QUEUE, key)
+    return Success(None)
+
+
+async def compare(env: HasStore, now: datetime, most: int = MOST_COMPARED) -> bool:
+    """Compare the `most` latest notes in the queue. False if the store failed, and left them."""
+    while most > 0 and await env.store.read(lambda tx: tx.records.count(QUEUE)) != Success(0):
+        taken = await env.store.write(partial(_compare_batch, min(most, _BATCH), now))
+        if not isinstance(taken, Success):
+            return False
+        most -= taken.unwrap() or most
+    return True
+
+
+def _compare_batch(most: int, now: datetime, tx: Transaction) -> Success[int]:
+    """Latest first, so that of two notes with one date, the one written later is the newer."""
+    ids: list[str] = []
+    for key, batch in tx.records.scan(QUEUE, limit=most, descending=True).items():
+        ids += reversed(batch.split())
+        tx.records.delete(QUEUE, key)
+        if len(ids) >= most:
+            break
+    notes = tx.notes.get_many(ids)
+    for note in filter(None, map(notes.get, ids)):
+        records.find_conflicts(tx, note, now)
+    return Success(len(ids))

@@ -1,0 +1,166 @@
+"""The stored links and conflicts between notes, within a transaction."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.notes import neighbours as hooks
+from threadnote.operations.notes.write import written_at
+from threadnote.pure.links.links import (
+    Conflict,
+    Link,
+    closest_in_topic,
+    lifts,
+    may_conflict,
+    pair_key,
+)
+from threadnote.pure.links.rival import Compared, Rival
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import opening
+from threadnote.pure.search.adjustment import Adjustment
+from threadnote.pure.search.similarity import SIMILAR, similarity
+
+LINKS = Collection(hooks.LINKS, Link)
+# Apart from the other links, which recall reads only for its first candidate.
+SUCCESSIONS = Collection(hooks.SUCCESSIONS, Link)
+CONFLICTS = Collection(hooks.CONFLICTS, Conflict)
+DISMISSED = Collection(hooks.DISMISSED, bool)
+
+
+def _collection_of(link: Link) -> Collection[Link]:
+    return SUCCESSIONS if link.type == "supersedes" else LINKS
+
+
+def add_link(tx: Transaction, link: Link) -> bool:
+    """Store a link, unless it is known. A stated one takes the place of an automatic one."""
+    known = tx.records.get(_collection_of(link), link.key)
+    turned = known is not None and link.type == "supersedes" and known.source != link.source
+    if known and not turned and (known.origin == "stated" or link.origin != "stated"):
+        return False
+    tx.records.put(_collection_of(link), link.key, link, about=(link.source, link.target))
+    return True
+
+
+def links_of(tx: Transaction, note_ids: Sequence[str]) -> list[Link]:
+    both = (SUCCESSIONS, LINKS)
+    return [link for each in both for link in tx.records.about(each, note_ids).values()]
+
+
+def add_conflict(tx: Transaction, conflict: Conflict, project: str | None) -> None:
+    ends = (conflict.older, conflict.newer)
+    tx.records.put(
+        CONFLICTS, pair_key(*ends), conflict, scope=project or "", at=conflict.found_at, about=ends
+    )
+
+
+def state_link(tx: Transaction, link: Link, source: Note, target: Note) -> bool:
+    """Store a link that somebody stated. It may open a conflict, or settle one."""
+    pair = pair_key(source.id, target.id)
+    if link.type == "supersedes":
+        tx.records.delete(CONFLICTS, pair)
+    elif link.type == "contradicts" and source.status == target.status == "active":
+        older, newer = sorted((target, source), key=lambda note: written_at(tx, note))
+        reason = link.comment or "stated to contradict"
+        conflict = Conflict(
+            older=older.id, newer=newer.id, kind="stated", reason=reason, found_at=link.at
+        )
+        add_conflict(tx, conflict, source.project or target.project)
+    return add_link(tx, link)
+
+
+def conflicts_as_links(tx: Transaction, note_ids: Sequence[str]) -> list[Link]:
+    return [
+        Link(
+            source=each.newer,
+            target=each.older,
+            type="contradicts",
+            origin="detected",
+            comment=each.reason,
+            at=each.found_at,
+        )
+        for each in tx.records.about(CONFLICTS, note_ids).values()
+    ]
+
+
+def conflict_between(tx: Transaction, first: Note, second: Note, now: datetime) -> Conflict | None:
+    """The conflict of two notes, unless it was answered. At equal dates `second` is the newer."""
+    from threadnote.pure.links.contradiction import disagreement
+
+    if not disagreement(first, second):
+        return None
+    older, newer = sorted((first, second), key=lambda note: written_at(tx, note))
+    found = disagreement(older, newer)
+    pair = pair_key(first.id, second.id)
+    settled = tx.records.get(SUCCESSIONS, f"{pair}\tsupersedes")
+    if not found or settled or tx.records.get(DISMISSED, pair):
+        return None
+    return Conflict(older=older.id, newer=newer.id, found_at=now, **found._asdict())
+
+
+def record_conflicts(tx: Transaction, note: Note, others: Iterable[Note], now: datetime) -> None:
+    for other in others:
+        conflict = conflict_between(tx, other, note, now)
+        if conflict and not tx.records.get(CONFLICTS, pair_key(note.id, other.id)):
+            add_conflict(tx, conflict, note.project or other.project)
+
+
+def find_conflicts(tx: Transaction, note: Note, now: datetime) -> None:
+    if may_conflict(note):
+        record_conflicts(tx, note, hooks.neighbours_of(tx, note), now)
+
+
+def link_neighbours(
+    tx: Transaction, note: Note, neighbours: Sequence[Note], now: datetime
+) -> Compared:
+    """Tie a note to its neighbours: by a conflict with each that it contradicts, and one link."""
+    record_conflicts(tx, note, neighbours, now)
+    rivals = rivals_of(tx, note)
+    taken = {rival.id for rival in rivals}
+    scored = [(similarity(note.text, it.text), it) for it in neighbours if it.id not in taken]
+    if note.status == "active" and (closest := closest_in_topic(scored)):
+        add_link(tx, Link(source=note.id, target=closest.id, origin="topic", at=now))
+    return Compared(rivals, tuple(other for score, other in scored if score >= SIMILAR))
+
+
+def rivals_of(tx: Transaction, note: Note) -> tuple[Rival, ...]:
+    conflicts = tx.records.about(CONFLICTS, [note.id]).values()
+    if not conflicts:
+        return ()
+    by_other = {each.older if each.newer == note.id else each.newer: each for each in conflicts}
+    others = sorted(tx.notes.get_many(by_other).values(), key=lambda other: other.updated_at)
+    return tuple(
+        Rival(
+            id=other.id,
+            uri=other.uri,
+            external_id=other.external_id,
+            title=other.title,
+            excerpt=opening(other.text),
+            kind=by_other[other.id].kind,
+            reason=by_other[other.id].reason,
+            overlap=by_other[other.id].overlap,
+            newer=by_other[other.id].newer == other.id,
+        )
+        for other in reversed(others)
+    )
+
+
+def review_conflicts(tx: Transaction, note: Note, *, reworded: bool, restored: bool) -> None:
+    """Drop a changed note's conflicts, and find those that it has as it now stands."""
+    if restored:
+        for key, link in tx.records.about(SUCCESSIONS, [note.id]).items():
+            if link.target == note.id:
+                tx.records.delete(SUCCESSIONS, key)
+    for key in tx.records.about(CONFLICTS, [note.id]):
+        tx.records.delete(CONFLICTS, key)
+    if reworded:
+        for key in tx.records.about(DISMISSED, [note.id]):
+            tx.records.delete(DISMISSED, key)
+    find_conflicts(tx, note, note.updated_at)
+
+
+def weigh_links(tx: Transaction, notes: Sequence[Note], as_of: datetime | None) -> list[Adjustment]:
+    """Lift those of a recall's candidates, given best first, that are linked with the first."""
+    ids = [note.id for note in notes]
+    links = tx.records.about(LINKS, ids[:1]).values()
+    return list(lifts(ids, (link for link in links if as_of is None or link.at <= as_of)))

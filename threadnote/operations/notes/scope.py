@@ -1,0 +1,88 @@
+"""Which project a request is about, and paging through what belongs to it."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from heapq import merge
+from itertools import islice
+from typing import Annotated, TypeVar
+
+from attrs import field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations import write_hooks
+from threadnote.operations.fields import AllProjects, Cwd, Offset, Project, as_optional_path
+from threadnote.operations.notes.project_names import project_of, repository_at
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.problems import NoteNotFound
+from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.shape import Spec
+
+T = TypeVar("T")
+
+PageSize = Annotated[int, Spec("How many to give at most.", minimum=1, maximum=1000)]
+
+
+@frozen(kw_only=True)
+class Scoped:
+    """A request about one project and the global notes, or else about everything."""
+
+    project: Project = None
+    all_projects: AllProjects = False
+    cwd: Cwd = field(default=None, converter=as_optional_path)
+
+
+@frozen(kw_only=True)
+class Paged(Scoped):
+    limit: PageSize = 50
+    offset: Offset = 0
+
+
+async def read_in(
+    env: Env, request: Scoped, work: Callable[[Transaction, str | None], T]
+) -> Outcome[T, StoreProblem]:
+    """Run `work` on a snapshot that has this client's reads in it, with the request's project."""
+    repository = repository_at(env, request.cwd)
+    await write_hooks.flush(env)
+    return await env.store.read(
+        lambda tx: work(
+            tx, None if request.all_projects else project_of(tx, request.project, repository)
+        )
+    )
+
+
+def active_in(project: str | None) -> Selection:
+    return Selection(projects=None if project is None else [project, None], statuses=["active"])
+
+
+def find_all(tx: Transaction, refs: Iterable[str]) -> Outcome[list[Note], NoteNotFound]:
+    """The notes, each once, however many of the refs name it."""
+    notes = {}
+    for ref in refs:
+        if (note := tx.notes.find(ref)) is None:
+            return Failure(NoteNotFound(ref))
+        notes[note.id] = note
+    return Success(list(notes.values()))
+
+
+def newest_in(
+    tx: Transaction,
+    collection: Collection[T],
+    project: str | None,
+    when: Callable[[T], datetime],
+    limit: int,
+    offset: int = 0,
+) -> list[T]:
+    """A page of the records of a project and the global ones, whose scope is empty."""
+    if project is None:
+        return list(tx.records.newest(collection, limit=limit, offset=offset).values())
+    scopes = [tx.records.newest(collection, s, limit=offset + limit) for s in (project, "")]
+    merged = merge(*(found.values() for found in scopes), key=when, reverse=True)
+    return list(islice(merged, offset, offset + limit))
+
+
+def count_in(tx: Transaction, collection: Collection[T], project: str | None) -> int:
+    scopes = [None] if project is None else [project, ""]
+    return sum(tx.records.count(collection, scope=scope) for scope in scopes)

@@ -1,0 +1,1 @@
+"""Reading a git repository: its checkouts, trees, history and branches."""

@@ -1,0 +1,102 @@
+"""A note replaced on a branch keeps its earlier text wherever that branch is not merged."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from attrs import evolve, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.repository import checked_out_branch
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Transaction
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.repository import Repository
+from threadnote.pure.memory.uri import mark_of
+
+if TYPE_CHECKING:
+    from threadnote.operations.repository.git import Git
+
+
+@frozen(kw_only=True)
+class Displaced:
+    """The main line's `version` of a note, whose `text` (a mark of it) was written on `branch`.
+
+    `fork` is where that branch had left the main line.
+    """
+
+    branch: str
+    fork: str
+    version: int = 0
+    text: str = ""
+
+
+# By note id, in the scope of a clone: its worktrees share their branches, and no other clone does.
+_DISPLACED = Collection("local.code.displaced", Displaced)
+
+
+def _scope(repository: Repository) -> str:
+    return mark_of(ascii(str(repository.common_dir)))
+
+
+def _git(env: Env, repository: Repository) -> "Git":
+    from threadnote.operations.repository.git import Git
+
+    return Git(env, repository.root)
+
+
+async def side_branch(env: Env, repository: Repository) -> Displaced | None:
+    """Where the checkout is, unless that is the main line or no branch."""
+    if (branch := checked_out_branch(repository)) in (None, "main", "master"):
+        return None
+    git = _git(env, repository)
+    main = await git.main_line()
+    if main is None or main.rpartition("/")[2] == branch or not (fork := await git.fork(main)):
+        return None
+    return Displaced(branch=branch or "", fork=fork)
+
+
+def note_replaced(
+    tx: Transaction, repository: Repository, side: Displaced | None, before: Note, after: Note
+) -> bool:
+    """Record a change of text, and say whether the main line keeps the earlier one."""
+    if side is None:
+        tx.records.delete(_DISPLACED, after.id)
+        return False
+    known = tx.records.get(_DISPLACED, after.id)
+    version = known.version if known and known.text == mark_of(before.text) else before.version
+    record = evolve(side, version=version, text=mark_of(after.text))
+    tx.records.put(_DISPLACED, after.id, record, scope=_scope(repository), about=[after.id])
+    return True
+
+
+async def versions_here(env: Env, repository: Repository | None) -> dict[str, int]:
+    """By id, the notes of which an earlier version is in force in this checkout."""
+    if repository is None:
+        return {}
+    read = await env.store.read(lambda tx: _current(tx, repository))
+    here, records = checked_out_branch(repository), read.value_or({})
+    if not (others := {key: it for key, it in records.items() if it.branch != here}):
+        return {}
+    git = _git(env, repository)
+    return {key: it.version for key, it in others.items() if not await _is_merged(git, it)}
+
+
+def _current(tx: Transaction, repository: Repository) -> dict[str, Displaced]:
+    records = tx.records.newest(_DISPLACED, _scope(repository))
+    notes = tx.notes.get_many(records) if records else {}
+    return {key: records[key] for key, it in notes.items() if records[key].text == mark_of(it.text)}
+
+
+async def _is_merged(git: "Git", displaced: Displaced) -> bool:
+    """A branch that is gone was most likely squashed. If it was dropped, the note is doubted."""
+    tip = await git.commit_of(f"refs/heads/{displaced.branch}")
+    return tip is None or (tip != displaced.fork and await git.fork(tip) == tip)
+
+
+def as_here(tx: Transaction, notes: Sequence[Note], versions: Mapping[str, int]) -> list[Note]:
+    """The notes with the words and citations that are in force. A later retirement still counts."""
+    return [_earlier(tx, it, versions[it.id]) if it.id in versions else it for it in notes]
+
+
+def _earlier(tx: Transaction, note: Note, version: int) -> Note:
+    return evolve(tx.notes.at(note.id, version) or note, status=note.status, uri=note.uri)

@@ -1,1 +1,0 @@
-"""How far a note can be believed, and why."""
