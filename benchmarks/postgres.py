@@ -3,7 +3,7 @@
     python -m benchmarks.postgres CORPUS [--notes 8000] [--vectors]
 
 CORPUS is a folder with notes.jsonl and questions.jsonl. It starts a server of its own on loopback,
-with fsync on; docs/teams.md says where it looks for one. --vectors measures pgvector instead,
+with fsync on; CONTRIBUTING.md says where it looks for one. --vectors measures pgvector instead,
 with the default embedding model. Embedding takes minutes, so the vectors are kept under .cache/.
 """
 

@@ -22,7 +22,7 @@ from threadnote.effects.store.postgres import PostgresStore
 PASSWORD = "correct-horse-7"
 
 _CACHE = Path(__file__).parents[2] / ".cache" / "postgres" / "bin"
-_HOW = "see 'Testing on PostgreSQL' in docs/teams.md"
+_HOW = "see 'Tests that need other programs' in CONTRIBUTING.md"
 
 
 class Server:
