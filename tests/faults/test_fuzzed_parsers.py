@@ -43,7 +43,7 @@ from threadnote.pure.setup import (
     toml,
 )
 from threadnote.pure.sharing import artifacts, note_file
-from threadnote.pure.url_credentials import without_url_credentials
+from threadnote.pure.urls import without_url_credentials
 from threadnote.pure.viking import answers, memories
 
 PIECES = [

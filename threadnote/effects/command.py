@@ -14,7 +14,7 @@ from attrs import frozen
 
 from threadnote.effects.needs import HasCommand
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
-from threadnote.pure.url_credentials import without_url_credentials
+from threadnote.pure.urls import without_url_credentials
 
 __all__ = [
     "Command",

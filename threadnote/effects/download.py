@@ -16,9 +16,8 @@ from threadnote.effects.http import BadStatus, Unreachable
 from threadnote.pure.ai.installation import Download
 from threadnote.pure.ai.problems import WrongFile
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.loopback import is_loopback
 from threadnote.pure.outcome import Failure, Outcome, Success
-from threadnote.pure.url_credentials import shown_url
+from threadnote.pure.urls import is_loopback, shown_url
 
 if TYPE_CHECKING:
     import httpx2

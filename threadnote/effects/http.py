@@ -13,12 +13,10 @@ from typing import TYPE_CHECKING, Protocol, TypedDict, Unpack
 import trio
 from attrs import field, frozen
 
-from threadnote.pure.chaining import mapped
+from threadnote.pure.encoding import Json
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.json_value import Json
-from threadnote.pure.loopback import is_loopback
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
-from threadnote.pure.url_credentials import shown_url, without_url_credentials
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success, mapped
+from threadnote.pure.urls import is_loopback, shown_url, without_url_credentials
 
 if TYPE_CHECKING:
     import ssl

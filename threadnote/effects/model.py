@@ -9,10 +9,9 @@ from threadnote.effects.time import Time, TimedOut, within
 from threadnote.pure.ai.problems import BadReply, ModelRaised
 from threadnote.pure.ai.prompt import Prompt, adapted, chat_request, content_of, read_reply
 from threadnote.pure.ai.provider import Provider
-from threadnote.pure.loopback import is_loopback
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.redaction import redact
-from threadnote.pure.url_credentials import shown_url
+from threadnote.pure.urls import is_loopback, shown_url
 
 __all__ = ["ChatModel", "Model", "NoCompletion", "Prompt", "ask"]
 

@@ -9,9 +9,8 @@ from urllib.parse import urlencode
 from threadnote.effects.concurrency import retry
 from threadnote.effects.http import Http, HttpRequest, HttpResponse, TransportProblem
 from threadnote.effects.time import Time
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Outcome, Success, mapped
 from threadnote.pure.schedule import exponential
 from threadnote.pure.viking import answers
 from threadnote.pure.viking.server import Found, Server, VikingRefused

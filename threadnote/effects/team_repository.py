@@ -18,10 +18,9 @@ import trio
 from attrs import frozen
 
 from threadnote.effects.command import Command, CommandFailed, CommandProblem, Completed
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
-from threadnote.pure.url_credentials import without_url_credentials
+from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success, mapped
+from threadnote.pure.urls import without_url_credentials
 
 __all__ = [
     "Author",

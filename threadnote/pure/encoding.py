@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import cattrs
 
@@ -12,6 +12,9 @@ from threadnote.pure.instants import format_instant
 from threadnote.pure.outcome import Invalid, Problem
 
 T = TypeVar("T")
+
+
+Json: TypeAlias = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
 
 
 def _json_converter(*, omit_defaults: bool) -> cattrs.Converter:

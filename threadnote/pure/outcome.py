@@ -6,15 +6,28 @@ stable `code` and a message for people. Bugs raise, and cancellation is never sw
 `bool(Failure(x))` is true, so test an outcome with `match` or `isinstance`, never with `if`.
 """
 
+from collections.abc import Callable
 from enum import StrEnum
 from typing import ClassVar, TypeAlias, TypeVar
 
 from attrs import frozen
 from returns.result import Failure, Success
 
-__all__ = ["Blame", "Failure", "FieldError", "Invalid", "Outcome", "Problem", "Success", "invalid"]
+__all__ = [
+    "Blame",
+    "Failure",
+    "FieldError",
+    "Invalid",
+    "Outcome",
+    "Problem",
+    "Success",
+    "flattened",
+    "invalid",
+    "mapped",
+]
 
 T = TypeVar("T")
+U = TypeVar("U")
 E = TypeVar("E")
 
 # Unlike `returns.Result`, this union is fully checked in a `match` under mypy, with no plugin.
@@ -79,3 +92,17 @@ def invalid(field: str, reason: str) -> Failure[Invalid]:
     limit: must be at least 1
     """
     return Failure(Invalid((FieldError(field, reason),)))
+
+
+def mapped(outcome: Outcome[T, E], change: Callable[[T], U]) -> Outcome[U, E]:
+    """Change a success, and pass a failure on.
+
+    >>> mapped(Success(2), str), mapped(Failure("no"), str)
+    (<Success: 2>, <Failure: no>)
+    """
+    return outcome if isinstance(outcome, Failure) else Success(change(outcome.unwrap()))
+
+
+def flattened(outcome: Outcome[Outcome[T, E], E]) -> Outcome[T, E]:
+    """The outcome of something, such as a reading transaction, whose result can itself fail."""
+    return outcome if isinstance(outcome, Failure) else outcome.unwrap()

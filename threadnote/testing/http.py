@@ -13,7 +13,7 @@ from threadnote.effects.http import (
     TransportProblem,
     Unreachable,
 )
-from threadnote.pure.json_value import Json
+from threadnote.pure.encoding import Json
 from threadnote.pure.outcome import Failure, Outcome, Success
 
 __all__ = ["FakeHttp"]

@@ -10,8 +10,8 @@ from threadnote.pure.ai.keywords import tidy_keywords
 from threadnote.pure.ai.provider import provider_in
 from threadnote.pure.ai.rerank import keeping_prompt, merged, sifted
 from threadnote.pure.ai.rewrites import entry_for, usable
-from threadnote.pure.loopback import is_loopback
 from threadnote.pure.search.hits import Hit
+from threadnote.pure.urls import is_loopback
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 IDS = st.sampled_from("abcdefghijklmnop")

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from threadnote.pure.search import meaning
-from threadnote.pure.search.passages import PASSAGE_LENGTH, spans
+from threadnote.pure.search.meaning import PASSAGE_LENGTH, spans
 
 
 @given(

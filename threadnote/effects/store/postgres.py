@@ -31,10 +31,9 @@ from threadnote.effects.store.service import (
     Transaction,
 )
 from threadnote.effects.time import LiveTime, repeat
-from threadnote.pure.chaining import flattened
 from threadnote.pure.encoding import to_json
 from threadnote.pure.fleet.location import read_location
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Outcome, Success, flattened
 from threadnote.pure.schedule import exponential
 
 if TYPE_CHECKING:

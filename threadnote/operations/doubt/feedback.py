@@ -13,10 +13,9 @@ from threadnote.operations.fields import Cwd, Project, Ref, as_optional_path
 from threadnote.operations.notes.project_names import claim_project, project_of, repository_at
 from threadnote.operations.notes.seen import Seen, unchanged
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import flattened
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened, invalid
 from threadnote.pure.redaction import redact
 from threadnote.pure.shape import Spec
 from threadnote.pure.trust.feedback import (

@@ -15,7 +15,6 @@ from threadnote.operations.notes import links as records
 from threadnote.operations.notes import scope
 from threadnote.operations.notes.write import WriteProblem, revise, write_draft
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import flattened
 from threadnote.pure.code.citation import joined
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.links import Link
@@ -24,7 +23,7 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, vet
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import Summary, summarise
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened, invalid
 from threadnote.pure.shape import Spec
 
 

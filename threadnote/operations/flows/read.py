@@ -24,7 +24,6 @@ from threadnote.operations.fields import (
 from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.repository.branches import as_here, versions_here
-from threadnote.pure.chaining import flattened
 from threadnote.pure.code.assessment import Assessment, CodeChange
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
@@ -34,7 +33,7 @@ from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import JudgedNote, judged_fields, origin_of, seen_of
 from threadnote.pure.memory.uri import folder_prefix
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Outcome, Success, flattened
 from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
 

@@ -12,7 +12,6 @@ from threadnote.operations.fields import Ref
 from threadnote.operations.notes.seen import Seen, unchanged
 from threadnote.operations.notes.write import WriteProblem, revise
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.copies import still_held
 from threadnote.pure.memory.draft import Name
@@ -20,7 +19,7 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.memory.revision import restored
 from threadnote.pure.memory.summary import Summary, summarise
-from threadnote.pure.outcome import Failure, Invalid, Outcome, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, invalid, mapped
 from threadnote.pure.shape import Spec
 
 _MOST_WARNINGS = 5

@@ -14,11 +14,10 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.notes.project_names import project_of, repository_at
-from threadnote.pure.chaining import flattened
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Invalid, Outcome, Success, flattened, invalid
 from threadnote.pure.shape import fields_of, shape_of
 
 _EXACT = re.compile(r"\s*(tn_[0-9a-f]{16}\s*$|(threadnote|viking)://)")

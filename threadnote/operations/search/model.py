@@ -14,8 +14,7 @@ from threadnote.operations.search.installation import Installation, installation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome, Success
-from threadnote.pure.search.meaning import encode
-from threadnote.pure.search.passages import passages
+from threadnote.pure.search.meaning import encode, passages
 from threadnote.pure.search.segment import content_key
 
 

@@ -15,8 +15,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure
 from threadnote.pure.search.conversation import without_speakers
-from threadnote.pure.search.meaning import Embedded, Meaning
-from threadnote.pure.search.passages import MOST_PASSAGES, PASSAGE_LENGTH
+from threadnote.pure.search.meaning import MOST_PASSAGES, PASSAGE_LENGTH, Embedded, Meaning
 from threadnote.pure.search.query import Query
 from threadnote.pure.search.segment import CONTENT, VERSION, Ints, content_key
 from threadnote.pure.search.view import View

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 from attrs import field, frozen
 
 from threadnote.pure.ai.problems import Misconfigured
-from threadnote.pure.loopback import host_of
 from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.urls import host_of
 
 SWITCH = "THREADNOTE_EFFECT_AI"
 MODEL, KEY, URL = f"{SWITCH}_MODEL", f"{SWITCH}_API_KEY", f"{SWITCH}_API_URL"

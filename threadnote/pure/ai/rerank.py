@@ -13,8 +13,7 @@ from attrs import evolve, frozen
 from threadnote.pure.ai.problems import BadReply
 from threadnote.pure.ai.prompt import Prompt
 from threadnote.pure.ai.rewrites import ids_hint, named_by, names_of, numbered, scrubbed
-from threadnote.pure.chaining import mapped
-from threadnote.pure.outcome import Outcome
+from threadnote.pure.outcome import Outcome, mapped
 from threadnote.pure.search.hits import Confidence, Hit, Reason
 from threadnote.pure.search.segment import opens_with
 

@@ -13,9 +13,8 @@ from attrs import frozen
 
 from threadnote.pure.ai.problems import BadReply
 from threadnote.pure.ai.prompt import Prompt
-from threadnote.pure.chaining import mapped
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Outcome, Success, mapped
 from threadnote.pure.redaction import redact
 from threadnote.pure.search.english import STOP_WORDS
 from threadnote.pure.search.hits import Hit, Level

@@ -7,13 +7,13 @@ from typing import Any
 import yaml
 
 from threadnote.pure.encoding import to_json
-from threadnote.pure.formats.citations import write_citation
 from threadnote.pure.formats.fields import (
     EXTRA_JSON,
     exported_fields,
     field_named,
     gathered,
     header_fields,
+    write_citation,
 )
 from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.self_description import described

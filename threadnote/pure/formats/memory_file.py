@@ -10,13 +10,13 @@ from datetime import datetime
 from typing import Any
 
 from threadnote.pure.encoding import to_json
-from threadnote.pure.formats.citations import write_citation
 from threadnote.pure.formats.fields import (
     EXTRA_JSON,
     exported_fields,
     field_named,
     gathered,
     header_fields,
+    write_citation,
 )
 from threadnote.pure.formats.text import trimmed
 from threadnote.pure.memory.note import Note

@@ -12,12 +12,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from threadnote.pure.links import lexicon
-from threadnote.pure.links.claims import Claim, claim_in, clauses_of, places_in
-from threadnote.pure.links.differences import (
+from threadnote.pure.links.claims import (
     MOST_EXTRA_WORDS,
+    Claim,
     at_other_times,
+    claim_in,
+    clauses_of,
     narrows,
     own_terms,
+    places_in,
 )
 from threadnote.pure.links.links import may_conflict, topic_words
 from threadnote.pure.links.rival import ConflictKind

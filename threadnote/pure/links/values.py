@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from threadnote.pure.links import lexicon
-from threadnote.pure.links.claims import Claim, Term
-from threadnote.pure.links.differences import (
+from threadnote.pure.links.claims import (
     MOST_EXTRA_WORDS,
+    Claim,
+    Term,
     at_other_times,
     narrows,
     neighbour,

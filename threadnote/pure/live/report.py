@@ -4,8 +4,9 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from threadnote.pure.live.inputs import inputs_in, path_of
+from threadnote.pure.live.inputs import function_input, inputs_in, mask_of, path_of
 from threadnote.pure.live.machine import DiscoveryState, State
+from threadnote.pure.live.outline import Function
 from threadnote.pure.live.policy import Category, Policy, policy_of
 from threadnote.pure.live.query import matching, query_of
 from threadnote.pure.live.suite import Case, Fault, Suite, TestOutcome
@@ -140,3 +141,40 @@ def hint(state: State) -> str:
 def files_used(suite: Suite, case: Case) -> list[str]:
     paths = set(map(path_of, inputs_in(suite.table, case.inputs)))
     return sorted(path for path in paths if path and not is_outside(path))
+
+
+@frozen(kw_only=True)
+class Annotation:
+    """Of the `tests` that called a function when they last ran, some are `stale` or `failed`."""
+
+    file: str
+    function: str
+    first_line: int
+    last_line: int
+    tests: int
+    stale: int
+    failed: tuple[str, ...]
+
+
+def annotations_of(suite: Suite, file: str) -> list[Annotation]:
+    """For each Python file whose path ends in `file`."""
+    return [
+        _annotation(suite, path, function)
+        for path, outline in suite.tree.outlines.items()
+        if f"/{path}".endswith(f"/{file}")
+        for function in outline.functions
+    ]
+
+
+def _annotation(suite: Suite, path: str, function: Function) -> Annotation:
+    called = mask_of(suite.table, {function_input(path, function.name)})
+    callers = [case for case in suite.cases.values() if case.inputs & called]
+    return Annotation(
+        file=path,
+        function=function.name,
+        first_line=function.first,
+        last_line=function.last,
+        tests=len(callers),
+        stale=sum(case.stale is not None for case in callers),
+        failed=tuple(case.id for case in callers if case.failing)[:MOST_FAILURES],
+    )

@@ -6,9 +6,8 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from attrs import evolve, field, fields_dict, frozen
 
-from threadnote.pure.chaining import mapped
 from threadnote.pure.decoding import decode
-from threadnote.pure.outcome import Invalid, Outcome, invalid
+from threadnote.pure.outcome import Invalid, Outcome, invalid, mapped
 from threadnote.pure.reasoning.changes import with_atoms
 from threadnote.pure.reasoning.graph import MAX_COMMENT, Decision, Graph, Verdict
 from threadnote.pure.shape import Spec

@@ -1,7 +1,9 @@
 """BM25 over postings, with the statistics of the visible notes alone."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import log
+from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +11,8 @@ from attrs import frozen
 
 from threadnote.pure.search.query import Word
 from threadnote.pure.search.segment import COUNT_BITS, MAX_COUNT, Floats, Ints, Postings
+from threadnote.pure.search.terms import ROLE_BITS, Role, needles, word_term
 from threadnote.pure.search.tuning import Tuning
-from threadnote.pure.search.typos import corrections, may_be_a_slip
 from threadnote.pure.search.view import Corpus, View
 
 # A store of three notes says little about which words are rare, so every store is taken to hold
@@ -18,6 +20,10 @@ from threadnote.pure.search.view import Corpus, View
 UNSEEN_NOTES = 30
 # With more unknown words than this, the query is about something else, not mistyped.
 _MOST_SLIPS = 2
+
+
+# Shorter words are a letter away from too many others, and long ones are keys or hashes.
+_LENGTHS = range(5, 21)
 
 
 class Matched(NamedTuple):
@@ -106,3 +112,31 @@ def rarity(having: int, notes: int) -> float:
     # A word that no note has is taken to be as rare as one that a single note has.
     having = max(having, 1)
     return log(1 + (notes - having + 0.5) / (having + 0.5))
+
+
+def may_be_a_slip(word: Word) -> bool:
+    text = word.text
+    return len(text) in _LENGTHS and text.isascii() and text.isalpha() and word.weight == 1
+
+
+def corrections(corpus: Corpus, word: Word) -> list[Word]:
+    """The indexed words that one letter added, dropped, changed or swapped would give."""
+    texts, terms = _neighbours(word.text)
+    return [
+        Word(terms[at], texts[at], word.weight, needles(texts[at]))
+        for at, size in enumerate(corpus.sizes(terms))
+        if size
+    ]
+
+
+@lru_cache(maxsize=64)
+def _neighbours(text: str) -> tuple[list[str], list[int]]:
+    # The first letter is seldom wrong, and changing it mostly finds other words.
+    splits = [(text[:at], text[at:]) for at in range(1, len(text) + 1)]
+    edits = [start + end[1::-1] + end[2:] for start, end in splits]
+    edits += [start + end[1:] for start, end in splits]
+    for letter in ascii_lowercase:
+        edits += [start + letter + end[skip:] for start, end in splits for skip in (0, 1)]
+    found = {word_term(edit): edit for edit in reversed(edits)}
+    terms = [term for term in found if term & ROLE_BITS == Role.WORD]
+    return [found[term] for term in terms], terms

@@ -4,13 +4,17 @@ import re
 from collections.abc import Sequence
 
 from threadnote.pure.search.bm25 import Matched
-from threadnote.pure.search.mentions import mentions
+from threadnote.pure.search.query import Word
 from threadnote.pure.search.terms import aligned_fold
 
 # A whole embedded passage fits.
 EXCERPT_LENGTH = 600
 _LEAD_IN = 160
 _SENTENCE_END = re.compile(r"[.!?:]\s+|[。！？]\s*|\n\s*\n\s*|\n(?=[-*#] )")
+
+
+_MOST_OF_A_WORD = 100
+_LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz")
 
 
 def excerpt(
@@ -45,3 +49,19 @@ def _best_start(text: str, matched: Sequence[Matched], length: int) -> int:
         return 0
     ends = [end.end() for end in _SENTENCE_END.finditer(text, best - lead_in, best)]
     return ends[-1] if ends else text.find(" ", best - lead_in, best) + 1 or best - lead_in // 2
+
+
+def mentions(text: str, folded: str, words: Sequence[Word]) -> list[tuple[int, int]]:
+    """The position in the text and the index in `words` of each mention, in the text's order."""
+    found: list[tuple[int, int]] = []
+    find = folded.find
+    for index, word in enumerate(words):
+        for needle in word.needles:
+            at, left = find(needle), _MOST_OF_A_WORD
+            while at >= 0 and left:
+                # A word starts after anything but a Latin letter, or at a capital within one.
+                if folded[at - 1] not in _LETTERS or not at or text[at] not in _LETTERS:
+                    found.append((at, index))
+                at, left = find(needle, at + len(needle)), left - 1
+    found.sort()
+    return found

@@ -13,14 +13,13 @@ import numpy as np
 from attrs import frozen
 
 from threadnote.pure.search import conversation
-from threadnote.pure.search.bm25 import Matched, WordMatch, match_words
+from threadnote.pure.search.bm25 import UNSEEN_NOTES, Matched, WordMatch, match_words, rarity
 from threadnote.pure.search.english import TIME_WORDS
 from threadnote.pure.search.meaning import Meaning, similarities
 from threadnote.pure.search.periods import Period, closeness
 from threadnote.pure.search.query import Query, words_of
-from threadnote.pure.search.segment import WRITTEN, Floats, Ints
-from threadnote.pure.search.shared_files import overlap
-from threadnote.pure.search.terms import word_term
+from threadnote.pure.search.segment import COUNT_BITS, MAX_COUNT, WRITTEN, Floats, Ints
+from threadnote.pure.search.terms import label, word_term
 from threadnote.pure.search.tuning import Tuning
 from threadnote.pure.search.view import Corpus, View, slots_with
 
@@ -143,3 +142,29 @@ def _terms_of(period: Period) -> frozenset[int]:
 @cache
 def _time_terms() -> list[int]:
     return [word_term(word) for word in TIME_WORDS]
+
+
+def overlap(
+    corpus: Corpus, view: View, files: Mapping[str, Sequence[str]], names: Sequence[str]
+) -> Floats:
+    """For each slot, a cosine of paths by their rarity: 1 for the same few rare files.
+
+    `files` has the ids of the notes anchored in each. `names` are files without their folders.
+    """
+    labels = [*(label("file", it) for it in files), *(label("file name", it) for it in names)]
+    anchored = [*files.values(), *[()] * len(names)]
+    notes = view.count + UNSEEN_NOTES
+    shared, whole = np.zeros(len(view.visible), np.float32), 0.0
+    for postings, ids in zip(corpus.postings(labels), anchored, strict=True):
+        slots = (postings >> COUNT_BITS).astype(np.int64)
+        # A posting's count is how many files its note has.
+        shares = 1 / np.sqrt((postings & MAX_COUNT).astype(np.float32))
+        if ids:
+            tied = np.setdiff1d(slots_with(corpus, [label("id", each) for each in ids]), slots)
+            slots, shares = np.append(slots, tied), np.append(shares, np.ones(len(tied)))
+        if having := int(view.visible[slots].sum()):
+            weight = rarity(having, notes) / rarity(1, notes)
+            shared[slots] += weight * shares
+            whole += weight
+    found: Floats = np.minimum(shared / max(whole, 1) ** 0.5, 1)
+    return found

@@ -6,8 +6,8 @@ from itertools import islice
 
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.bm25 import Matched
-from threadnote.pure.search.mentions import mentions
-from threadnote.pure.search.passages import PASSAGE_LENGTH
+from threadnote.pure.search.excerpt import mentions
+from threadnote.pure.search.meaning import PASSAGE_LENGTH
 from threadnote.pure.search.query import Query
 from threadnote.pure.search.segment import headings
 from threadnote.pure.search.shortlist import Candidate, Part

@@ -12,8 +12,7 @@ from threadnote.pure.search.adjustment import Adjustment
 from threadnote.pure.search.confidence import assess
 from threadnote.pure.search.excerpt import excerpt
 from threadnote.pure.search.hits import Confidence, Hit, Reason
-from threadnote.pure.search.meaning import Meaning, best_passage
-from threadnote.pure.search.passages import spans
+from threadnote.pure.search.meaning import Meaning, best_passage, spans
 from threadnote.pure.search.query import Query
 from threadnote.pure.search.rerank import read_closely
 from threadnote.pure.search.shortlist import Candidate, Part, Shortlist

@@ -15,7 +15,7 @@ from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.adjustment import Nomination
 from threadnote.pure.search.bm25 import Matched
-from threadnote.pure.search.mentions import mentions
+from threadnote.pure.search.excerpt import mentions
 from threadnote.pure.search.query import Query
 from threadnote.pure.search.shortlist import Candidate, Evidence, Shortlist
 from threadnote.pure.search.terms import aligned_fold

@@ -15,8 +15,8 @@ from threadnote.operations.features.live.watcher import Watcher
 from threadnote.operations.features.live.watchers import watcher_for
 from threadnote.operations.operation import Operation
 from threadnote.pure.encoding import encode, encode_problem, to_json
-from threadnote.pure.live.annotations import annotations_of
 from threadnote.pure.live.query import query_of
+from threadnote.pure.live.report import annotations_of
 from threadnote.pure.loosening import loosen
 from threadnote.pure.outcome import Outcome, Problem, Success, invalid
 from threadnote.pure.shape import fields_of

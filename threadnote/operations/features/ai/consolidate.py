@@ -14,11 +14,10 @@ from threadnote.operations.notes.scope import find_all
 from threadnote.operations.operation import operation
 from threadnote.pure.ai.consolidation import MOST_CHARACTERS, doubts_about, draft_prompt
 from threadnote.pure.ai.problems import BadReply, ModelIsRemote
-from threadnote.pure.chaining import flattened
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
-from threadnote.pure.outcome import Invalid, invalid
+from threadnote.pure.outcome import Invalid, flattened, invalid
 from threadnote.pure.redaction import redact
 from threadnote.pure.shape import Spec
 

@@ -13,11 +13,10 @@ from threadnote.operations.features.ai.queue import QUEUE
 from threadnote.operations.notes.write import ENRICHED, WriteProblem, revise
 from threadnote.pure.ai.keywords import keywords_prompt, tidy_keywords
 from threadnote.pure.ai.problems import BadReply, ModelIsRemote
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Outcome, Success, mapped
 
 EnrichProblem: TypeAlias = AskProblem | NoteChanged | WriteProblem | StoreProblem
 

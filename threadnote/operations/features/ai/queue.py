@@ -15,9 +15,9 @@ from threadnote.operations.notes.shared import is_shared
 from threadnote.pure.ai.provider import provider_in
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.text import is_snapshot
-from threadnote.pure.loopback import is_loopback
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome
+from threadnote.pure.urls import is_loopback
 
 T = TypeVar("T")
 E = TypeVar("E")

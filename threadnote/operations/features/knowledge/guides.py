@@ -12,7 +12,6 @@ from threadnote.operations.features.knowledge.session_records import Agent
 from threadnote.operations.fields import Cwd, Offset, Ref, as_optional_path
 from threadnote.operations.notes import scope
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import flattened, mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.guides import (
     DEFAULT_CATEGORY,
@@ -31,7 +30,7 @@ from threadnote.pure.knowledge.guides import (
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened, invalid, mapped
 from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec

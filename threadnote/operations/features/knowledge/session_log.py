@@ -14,7 +14,6 @@ from threadnote.operations.notes import scope
 from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.notes.standings import settings_in
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import flattened
 from threadnote.pure.knowledge.guides import joined
 from threadnote.pure.knowledge.sessions import (
     Attempt,
@@ -26,7 +25,7 @@ from threadnote.pure.knowledge.sessions import (
     as_of,
 )
 from threadnote.pure.memory.draft import tidy_name
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Outcome, Success, flattened
 from threadnote.pure.paging import next_offset
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec

@@ -13,14 +13,13 @@ from threadnote.operations.fields import Offset, Ref
 from threadnote.operations.notes import links as records
 from threadnote.operations.notes import scope
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import flattened
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.links import Link, LinkType, Origin, pair_key
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened, invalid
 from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec

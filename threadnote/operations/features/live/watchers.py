@@ -5,8 +5,7 @@ from pathlib import Path
 from threadnote.effects.env import Env
 from threadnote.effects.live.interpreter import NoSuchFolder, project_root
 from threadnote.operations.features.live.watcher import Watcher
-from threadnote.pure.chaining import mapped
-from threadnote.pure.outcome import Invalid, Outcome, invalid
+from threadnote.pure.outcome import Invalid, Outcome, invalid, mapped
 
 
 def watcher_at(env: Env, root: Path) -> Watcher:

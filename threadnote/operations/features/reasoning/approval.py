@@ -14,9 +14,8 @@ from threadnote.operations.features.reasoning.evidence import GraphProblem, amen
 from threadnote.operations.features.reasoning.fields import AtomId, GraphId
 from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid, mapped
 from threadnote.pure.reasoning.approval import (
     ApprovalStatus,
     Ballot,

@@ -34,8 +34,8 @@ from threadnote.pure.reasoning.changes import absent, with_atoms
 from threadnote.pure.reasoning.conclusion import Judged
 from threadnote.pure.reasoning.graph import MAX_ID, Atom, AtomType, Graph
 from threadnote.pure.reasoning.problems import AtomsNotFound
-from threadnote.pure.reasoning.similarity import resembling
 from threadnote.pure.review.review import Origin, Proposal
+from threadnote.pure.search.similarity import resembling
 from threadnote.pure.shape import Spec
 
 LINK = "reasoning:"

@@ -14,9 +14,8 @@ from threadnote.operations.features.reasoning.records import AWAITING, GRAPHS, s
 from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project, as_optional_path
 from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Invalid, Outcome
+from threadnote.pure.outcome import Invalid, Outcome, mapped
 from threadnote.pure.reasoning.approval import ApprovalStatus, status_of
 from threadnote.pure.reasoning.conclusion import Judged, Termination
 from threadnote.pure.reasoning.graph import MAX_ATOMS, GraphStatus

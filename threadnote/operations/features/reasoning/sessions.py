@@ -20,8 +20,7 @@ from threadnote.operations.features.reasoning.records import (
 from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.notes.project_names import claim_project, repository_at
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import mapped
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, mapped
 from threadnote.pure.reasoning.changes import completed, decomposed, emptied, suggestion_for
 from threadnote.pure.reasoning.conclusion import Judged, Termination
 from threadnote.pure.reasoning.graph import MAX_ATOMS, MAX_ID, Graph, GraphStatus, Heading

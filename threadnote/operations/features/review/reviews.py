@@ -18,8 +18,7 @@ from threadnote.operations.features.review.records import (
 from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project, as_optional_path
 from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import flattened
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Outcome, Success, flattened
 from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.review.review import AuditEntry, Review, ReviewNotFound
 from threadnote.pure.shape import Spec

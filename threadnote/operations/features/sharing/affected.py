@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from threadnote.effects.needs import HasStore
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.features.sharing.state import TRACKED, team_named, teams_named
-from threadnote.pure.chaining import flattened
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Outcome
+from threadnote.pure.outcome import Outcome, flattened
 from threadnote.pure.sharing.problems import TeamNotFound
 
 

@@ -14,10 +14,9 @@ from attrs import frozen
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.notes.shared import TOUCHED
-from threadnote.pure.chaining import mapped
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note, Status
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Outcome, Success, mapped
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.artifacts import Artifact
 from threadnote.pure.sharing.content import Content, content_of

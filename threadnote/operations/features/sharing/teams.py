@@ -49,11 +49,10 @@ from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.notes.lifecycle import purge_traces
 from threadnote.operations.notes.write import revise
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid, mapped
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.layout import is_local_path, is_team_name, remote_fault, shared_uri
 from threadnote.pure.sharing.problems import TeamExists, TeamNotFound

@@ -20,13 +20,12 @@ from threadnote.operations.features.viking.link import LINKS, Link, LinkProblem,
 from threadnote.operations.notes.project_names import spelling_of
 from threadnote.operations.notes.write import WriteProblem, revise, write_draft
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.memory_file import write_memory_file
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name, vet
 from threadnote.pure.memory.note import Note
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid, mapped
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.content import content_of, travelling, with_content
 from threadnote.pure.viking.memories import draft_of, read_memory

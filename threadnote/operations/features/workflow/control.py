@@ -11,9 +11,8 @@ from threadnote.operations.features.workflow import changes
 from threadnote.operations.features.workflow.host import Host, host_of
 from threadnote.operations.features.workflow.reports import RunId, RunSummary, Version, summary_of
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Invalid, Outcome, Success
+from threadnote.pure.outcome import Invalid, Outcome, Success, mapped
 from threadnote.pure.shape import Spec
 from threadnote.pure.workflow.problems import AnswerProblem, ForkProblem, RunEnded, RunNotFound
 from threadnote.pure.workflow.run import MAX_NAME, Run

@@ -15,10 +15,9 @@ from threadnote.operations.features.workflow import ledger
 from threadnote.operations.features.workflow.lease import Owner
 from threadnote.operations.features.workflow.step import Stepped, take_step
 from threadnote.operations.features.workflow.turn import ANSWER, ONCE, StepProblem, Turn, Waiting
-from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import to_json
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Outcome, Problem, Success
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success, mapped
 from threadnote.pure.workflow.context import Context, changed
 from threadnote.pure.workflow.graph import Graph, Plugin
 from threadnote.pure.workflow.problems import (

@@ -20,8 +20,7 @@ from threadnote.effects.store.records import Records
 from threadnote.effects.store.service import Store, StoreProblem, StoreUnavailable
 from threadnote.effects.store.transient import TransientRecords
 from threadnote.effects.time import LiveTime, Time
-from threadnote.pure.chaining import flattened
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Outcome, Success, flattened
 from threadnote.pure.schedule import exponential
 from threadnote.pure.workflow.problems import RunBusy
 from threadnote.pure.workflow.run import Lease

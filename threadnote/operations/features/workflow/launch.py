@@ -23,9 +23,8 @@ from threadnote.operations.features.workflow.reports import (
 from threadnote.operations.features.workflow.runner import RunInput, Runner, RunProblem
 from threadnote.operations.fields import as_optional_path
 from threadnote.operations.operation import operation
-from threadnote.pure.chaining import mapped
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Invalid, Outcome, Success, invalid, mapped
 from threadnote.pure.shape import Spec
 from threadnote.pure.workflow.codec import dump
 from threadnote.pure.workflow.graph import Graph, Plugin

@@ -20,11 +20,11 @@ from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
 from threadnote.pure.workflow.codec import dump
 from threadnote.pure.workflow.context import Context, state_of
-from threadnote.pure.workflow.diff import Difference, differences
 from threadnote.pure.workflow.outline import Outline, OutlineEdge, OutlineNode, mermaid
 from threadnote.pure.workflow.persistent import FrozenMap
 from threadnote.pure.workflow.problems import RunNotFound, VersionNotFound
 from threadnote.pure.workflow.run import MAX_NAME, Question, Run, RunError, Status
+from threadnote.pure.workflow.snapshot import Difference, differences
 
 RunId = Annotated[str, Spec("The run's id.", minimum=1, maximum=MAX_NAME)]
 Version = Annotated[int | None, Spec("A version; by default the latest.", minimum=0)]

@@ -14,7 +14,7 @@ from threadnote.operations.features.workflow.reports import (
     RunShown,
     RunSummary,
 )
-from threadnote.pure.workflow.diff import Difference
+from threadnote.pure.workflow.snapshot import Difference
 from threadnote.surfaces.cli.views import (
     bad,
     bold,

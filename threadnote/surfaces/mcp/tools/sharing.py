@@ -16,10 +16,9 @@ from threadnote.operations.features.sharing.publish_artifacts import (
     publish_bundle,
 )
 from threadnote.operations.features.sharing.sync import sync
-from threadnote.pure.chaining import mapped
 from threadnote.pure.encoding import encode, to_json
 from threadnote.pure.memory.draft import Name
-from threadnote.pure.outcome import Outcome, Problem
+from threadnote.pure.outcome import Outcome, Problem, mapped
 from threadnote.pure.sharing.artifacts import Agent, ArtifactKind
 from threadnote.surfaces.mcp.tool import (
     Argument,

@@ -1,6 +1,0 @@
-"""The type of anything that JSON can hold."""
-
-from collections.abc import Mapping, Sequence
-from typing import TypeAlias
-
-Json: TypeAlias = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
