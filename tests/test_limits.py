@@ -311,13 +311,14 @@ def test_the_mcp_server_refuses_a_huge_message_and_answers_the_next(capped, tmp_
     assert '"id":7' in output
 
 
-def test_a_hook_reads_the_end_of_a_huge_transcript(capped, cli, tmp_path):
+def test_a_hook_reads_the_end_of_a_huge_transcript(capped, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("THREADNOTE_RESIDENT", "0")
     folder = make_repository(tmp_path / "shop")
     turn = b'\n{"type": "user", "message": {"content": "Fix tax"}}'
     transcript = huge(tmp_path / "t.jsonl", 8 * MEBIBYTE + turn)
     write(tmp_path, {"event": json.dumps({"transcript_path": str(transcript)})})
     with (tmp_path / "event").open() as stdin:
-        assert ended(capped("pre-compact-hook", stdin=stdin, cwd=folder))[0] == 0
+        assert ended(capped("hook", "--event", "compact", stdin=stdin, cwd=folder))[0] == 0
     assert "Fix tax" in cli("brief", cwd=folder).stdout
 
 

@@ -141,7 +141,7 @@ def test_cited_code_is_the_same_code_and_its_changes_still_show(sync, save, fold
 def test_a_transcript(cli, save, folder):
     make_repository(folder)
     path = save("t.jsonl", '{"type": "user", "message": {"content": "Fix the café"}}\n')
-    cli("pre-compact-hook", stdin=json.dumps({"transcript_path": str(path)}), cwd=folder)
+    cli.hook("compact", json.dumps({"transcript_path": str(path)}), cwd=folder)
     assert "Fix the café" in cli("brief", cwd=folder).stdout
 
 

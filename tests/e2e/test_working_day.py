@@ -14,9 +14,10 @@ def vat(total):
 QUESTION = "what is the VAT rate?"
 
 
-def hook(cli, name, repository):
+def hook(cli, moment, repository):
     event = json.dumps({"session_id": "s1", "cwd": str(repository)})
-    with cli.spawn(name, stdin=subprocess.PIPE, text=True) as process:
+    words = ("hook", "--event", moment, "--home", cli.home)
+    with cli.spawn(*words, stdin=subprocess.PIPE, text=True) as process:
         said, trouble = process.communicate(event)
     assert (process.returncode, trouble) == (0, "")
     return said
@@ -27,12 +28,13 @@ async def best(agent, query):
     return found["results"][0], found["confidence"]["level"]
 
 
-async def test_a_working_day(cli, home, tmp_path):
+async def test_a_working_day(cli, home, tmp_path, monkeypatch):
+    monkeypatch.setenv("THREADNOTE_RESIDENT", "0")
     shop = make_repository(tmp_path / "shop", {"tax.py": TAX.format(doc="Tax.", rate=0.2)})
     words = ("handoff", "Update VAT", "--next-step", "Read tax.py", "--json")
     with cli.spawn(*words, cwd=shop) as process:
         yesterday = json.load(process.stdout)
-    assert "next step: Read tax.py" in hook(cli, "session-start-hook", shop)
+    assert "next step: Read tax.py" in hook(cli, "start", shop)
 
     async with spawned_agent(home, "--toolset", "full", cwd=shop) as agent:
         hit, level = await best(agent, "Where did we leave off?")
@@ -75,10 +77,10 @@ async def test_a_working_day(cli, home, tmp_path):
         await agent.call("recall_feedback", query=QUESTION, uri=note["uri"], action="pin")
 
         write(shop, {"invoice.py": "# To do.\n"})
-        hook(cli, "pre-compact-hook", shop)
+        hook(cli, "compact", shop)
         await agent.call("handoff_context", task="Invoices", nextStep="Print the new rate")
 
-    tomorrow = hook(cli, "session-start-hook", shop)
+    tomorrow = hook(cli, "start", shop)
     for expected in (
         "next step: Print the new rate",
         "uncommitted: invoice.py",

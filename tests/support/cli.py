@@ -4,12 +4,21 @@ import contextlib
 import json
 import subprocess
 import sys
+from typing import NamedTuple
 
+import pytest
 from click.testing import CliRunner
 
 from threadnote.surfaces.cli.root import root
 
 EXECUTABLE = [sys.executable, "-m", "threadnote"]
+
+
+class HookReply(NamedTuple):
+    """What a hook adds to the agent's context, and what it prints on stderr."""
+
+    context: str
+    stderr: str
 
 
 class Cli:
@@ -33,6 +42,20 @@ class Cli:
         result = self(*words, "--json", **options)
         assert result.exit_code == exit_code, result.output
         return json.loads(result.stdout)
+
+    def hook(self, moment, event="{}", *words, cwd=None):
+        """Answer one of Claude Code's events, with no resident process. It must exit 0."""
+        data = event.encode() if isinstance(event, str) else event
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("THREADNOTE_RESIDENT", "0")
+            # The hook reads file descriptor 0, which the runner does not replace.
+            patch.setattr("threadnote.hook._read_event", lambda: data)
+            done = self("hook", "--event", moment, *words, cwd=cwd)
+        assert done.exit_code == 0, done.output
+        if not done.stdout:
+            return HookReply("", done.stderr)
+        said = json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+        return HookReply(said, done.stderr)
 
     def spawn(self, *words, cwd=None, **options):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}

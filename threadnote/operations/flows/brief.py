@@ -59,7 +59,7 @@ class Brief:
 async def brief(env: Env, request: Brief) -> Outcome[Briefing, StoreProblem]:
     """Show the last handoff, the pinned notes, and the notes in doubt.
 
-    It is what session-start-hook gives an agent.
+    It is what a hook gives an agent when a session starts.
 
     $ threadnote brief
     """

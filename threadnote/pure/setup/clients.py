@@ -39,17 +39,12 @@ class Places:
 
     @property
     def cursor_plugin(self) -> Path:
-        """Cursor reads a user's rules only from a plugin."""
+        """The folder of our Cursor plugin. Cursor reads a user's rules only from a plugin."""
         return self.user_home / ".cursor/plugins/local/threadnote"
 
     @property
-    def ignored_cursor_rule(self) -> Path:
-        """Where earlier releases put the rule."""
-        return self.user_home / ".cursor/rules/threadnote.md"
-
-    @property
     def codex_override(self) -> Path:
-        """Where there is one, Codex reads it in place of AGENTS.md."""
+        """The file that Codex reads in place of AGENTS.md, if it exists."""
         return self.codex / "AGENTS.override.md"
 
     @property
@@ -66,7 +61,7 @@ class Places:
         }[client]
 
     def signs_of(self, client: Client) -> tuple[Path, ...]:
-        """What exists once a client has been run."""
+        """The paths that show, by existing, that a client has been run."""
         servers = self.servers(client).path
         if client == "copilot":
             return (self.vscode, self.copilot)
@@ -111,7 +106,7 @@ class Places:
 
 
 def find_places(user_home: Path, variables: Mapping[str, str], platform: str) -> Places:
-    """`platform` is as `sys.platform` spells it."""
+    """Locate each agent's settings. `platform` is a value of `sys.platform`."""
 
     def folder(variable: str, default: str) -> Path:
         return Path(variables.get(variable) or user_home / default)
@@ -139,6 +134,6 @@ def claude_memory_folder(places: Places, repository: Repository) -> Path:
 
 
 def main_checkout(repository: Repository) -> Path:
-    """The folder under whose name Claude Code files what it knows of any worktree."""
+    """A repository's main checkout. Claude Code files its data on all worktrees under it."""
     git_dir = repository.common_dir
     return git_dir.parent if git_dir.name == ".git" else repository.root

@@ -1,9 +1,13 @@
-"""Adding our hooks to a client's settings, in that client's shape, and taking them out again."""
+"""Adding our hooks to a client's settings, in that client's shape, and taking them out again.
+
+An old hook runs `session-start-hook` or `pre-compact-hook`. Threadnote writes such entries, and
+this program has no such commands, so they fail until they are replaced.
+"""
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from threadnote.pure.hooks.events import NAMES, Moment
 from threadnote.pure.setup import jsonc
@@ -12,7 +16,7 @@ from threadnote.pure.setup.agent_edits import PROGRAM, THEN, at
 _SECONDS = 15
 # Codex allows no more than this at the end of a session.
 _CODEX_END_SECONDS = 3
-# Their lists hold hooks, where the others' hold groups of hooks.
+# These clients list hooks directly under an event. The others list groups of hooks.
 _FLAT = ("cursor", "copilot")
 _TOOLS = {
     "claude": "Read|Edit|MultiEdit|NotebookEdit|Write",
@@ -20,82 +24,142 @@ _TOOLS = {
     "gemini": "read_file|write_file|replace",
     "cursor": "Read|Write|Delete",
 }
-_OURS = re.compile(rf"{PROGRAM}{THEN}(?:session-start-hook|pre-compact-hook|hook)(?![\w-])")
-# What says how a hook is started. The rest, such as a timeout, is the user's once it is there.
-_STARTS = ("command", "exec", "args")
+_OLD_COMMANDS: dict[str, Moment] = {"session-start-hook": "start", "pre-compact-hook": "compact"}
+_OURS = re.compile(rf"{PROGRAM}{THEN}({'|'.join(_OLD_COMMANDS)}|hook)(?![\w-])")
+# The keys that say how a hook is started. Any other, such as a timeout, is the user's to change.
+_COMMAND_KEYS = ("command", "exec", "args")
+
+
+class _InstalledHook(NamedTuple):
+    """One of our hooks in a client's settings, with the keys that lead to it."""
+
+    event: str
+    keys: jsonc.Keys
+    entry: dict[str, Any]
+    subcommand: str
 
 
 def with_hooks(client: str, launcher: Sequence[str], home: str, text: str) -> str:
+    """Give the client one hook for each moment. A hook that is already there is updated."""
+    text = with_old_hooks_replaced(client, launcher, home, text)
     is_flat = client in _FLAT
     if is_flat and "version" not in at(jsonc.load(text), (), dict):
         text = jsonc.put(text, ("version",), 1)
     for moment, event in NAMES[client].items():
-        words = [*launcher, "hook", "--client", client, "--event", moment, "--home", home]
-        hook, settings = _hook(client, moment, words), jsonc.load(text)
-        if found := next(_hooks_on(settings, event), None):
-            for key in (each for each in _STARTS if each in hook):
-                text = jsonc.put(text, (*found[0], key), hook[key])
+        hook = _hook_entry(client, moment, launcher, home)
+        if installed := [each for each in _installed_hooks(text) if each.event == event]:
+            text = _with_command(text, installed[0], hook)
             continue
         matcher = {"matcher": _TOOLS[client]} if moment == "tool" and client in _TOOLS else {}
         entry = {**hook, **matcher} if is_flat else {**matcher, "hooks": [hook]}
-        text = jsonc.put(text, ("hooks", event, len(at(settings, ("hooks", event), list))), entry)
+        end = len(at(jsonc.load(text), ("hooks", event), list))
+        text = jsonc.put(text, ("hooks", event, end), entry)
+    return text
+
+
+def with_old_hooks_replaced(client: str, launcher: Sequence[str], home: str, text: str) -> str:
+    """Make each old hook run `threadnote hook`, and add no hook for any other event.
+
+    An old hook is removed instead if its event has a current one, which would then run twice.
+    """
+    moments = {event: moment for moment, event in NAMES[client].items()}
+    # The last is edited first, so that a removal does not move those that are still to do.
+    for old in reversed(_old_hooks(text)):
+        if any(it.event == old.event and it.subcommand == "hook" for it in _installed_hooks(text)):
+            text = _without_hook(text, old)
+        else:
+            moment = moments.get(old.event, _OLD_COMMANDS[old.subcommand])
+            text = _with_command(text, old, _hook_entry(client, moment, launcher, home))
     return text
 
 
 def without_hooks(client: str, text: str) -> str:
-    """A hook that the user put in the same group as ours stays."""
-    before = text
-    for event in NAMES[client].values():
-        while found := next(_hooks_on(settings := jsonc.load(text), event), None):
-            path = found[0]
-            alone = len(settings["hooks"][event][path[2]].get("hooks", ())) <= 1
-            text = jsonc.remove(text, path[:3] if alone else path)
-    # These two keep their hooks among other settings.
-    is_spent = client not in ("claude", "gemini") and jsonc.load(text) in ({}, {"version": 1})
-    return "" if is_spent and text != before else text
+    """Remove our hooks, old and current. Gives "" if the file is ours and nothing else is in it."""
+    if not (installed := _installed_hooks(text)):
+        return text
+    for hook in reversed(installed):
+        text = _without_hook(text, hook)
+    # Claude Code and Gemini CLI keep their hooks among other settings, so their files stay.
+    is_hooks_file = client not in ("claude", "gemini")
+    return "" if is_hooks_file and jsonc.load(text) in ({}, {"version": 1}) else text
 
 
-def hook_programs(client: str, text: str) -> list[str]:
+def has_old_hooks(text: str) -> bool:
+    """Whether a client's settings have a hook that runs a command which does not exist."""
+    return bool(_old_hooks(text))
+
+
+def hook_programs(text: str) -> list[str]:
     """The program that each of our hooks starts."""
-    settings = jsonc.load(text)
     return [
-        next(word for word in _words(hook) if not word.startswith("THREADNOTE_"))
-        for event in NAMES[client].values()
-        for _, hook in _hooks_on(settings, event)
+        next(word for word in _command_words(hook.entry) if not word.startswith("THREADNOTE_"))
+        for hook in _installed_hooks(text)
     ]
 
 
-def _hook(client: str, moment: Moment, words: list[str]) -> dict[str, Any]:
-    """With no shell, where the client has such a form."""
+def _hook_entry(client: str, moment: Moment, launcher: Sequence[str], home: str) -> dict[str, Any]:
+    """The settings entry for one hook. It needs no shell, where the client allows that."""
+    words = [*launcher, "hook", "--client", client, "--event", moment, "--home", home]
     if client == "claude":
         return {"type": "command", "command": words[0], "args": words[1:], "timeout": _SECONDS}
     if client == "copilot":
         return {"type": "command", "exec": words[0], "args": words[1:], "timeoutSec": _SECONDS}
     if client == "cursor":
         return {"command": shlex.join(words), "timeout": _SECONDS}
-    is_last = (client, moment) == ("codex", "end")
-    timeout = 1000 * _SECONDS if client == "gemini" else _CODEX_END_SECONDS if is_last else _SECONDS
+    if client == "gemini":
+        return {"type": "command", "command": shlex.join(words), "timeout": 1000 * _SECONDS}
+    timeout = _CODEX_END_SECONDS if moment == "end" else _SECONDS
     return {"type": "command", "command": shlex.join(words), "timeout": timeout}
 
 
-def _words(hook: dict[str, Any]) -> list[str]:
-    program = str(hook.get("exec") or hook.get("command"))
-    return [program] if isinstance(hook.get("args"), list) else shlex.split(program)
+def _with_command(text: str, hook: _InstalledHook, entry: dict[str, Any]) -> str:
+    """Make an installed hook start what `entry` starts, and keep its other settings."""
+    for key in _COMMAND_KEYS:
+        if key in entry:
+            text = jsonc.put(text, (*hook.keys, key), entry[key])
+        elif key in hook.entry:
+            text = jsonc.remove(text, (*hook.keys, key))
+    return text
 
 
-def _is_ours(hook: Any) -> bool:
-    if not isinstance(hook, dict):
-        return False
-    arguments = hook["args"] if isinstance(hook.get("args"), list) else ()
-    words = [hook.get("exec") or hook.get("command"), *arguments]
-    return _OURS.search(" ".join(map(str, words))) is not None
+def _without_hook(text: str, hook: _InstalledHook) -> str:
+    """Remove a hook, and its group too unless another hook is in it."""
+    group_keys = hook.keys[:3]
+    group = jsonc.load(text)["hooks"][hook.event][group_keys[2]]
+    is_alone = len(group.get("hooks", ())) <= 1
+    return jsonc.remove(text, group_keys if is_alone else hook.keys)
 
 
-def _hooks_on(settings: Any, event: str) -> Iterator[tuple[jsonc.Keys, dict[str, Any]]]:
-    for number, entry in enumerate(at(settings, ("hooks", event), list)):
-        if _is_ours(entry):
-            yield ("hooks", event, number), entry
-        hooks = entry.get("hooks") if isinstance(entry, dict) else None
-        for place, hook in enumerate(hooks if isinstance(hooks, list) else ()):
-            if _is_ours(hook):
-                yield ("hooks", event, number, "hooks", place), hook
+def _command_words(entry: dict[str, Any]) -> list[str]:
+    program = str(entry.get("exec") or entry.get("command"))
+    return [program] if isinstance(entry.get("args"), list) else shlex.split(program)
+
+
+def _our_subcommand(entry: Any) -> str | None:
+    """Which of our hook commands an entry runs. None if it runs something else."""
+    if not isinstance(entry, dict):
+        return None
+    arguments = entry["args"] if isinstance(entry.get("args"), list) else ()
+    words = [entry.get("exec") or entry.get("command"), *arguments]
+    match = _OURS.search(" ".join(map(str, words)))
+    return match[1] if match else None
+
+
+def _old_hooks(text: str) -> list[_InstalledHook]:
+    return [hook for hook in _installed_hooks(text) if hook.subcommand in _OLD_COMMANDS]
+
+
+def _installed_hooks(text: str) -> list[_InstalledHook]:
+    """Our hooks on every event, in the order of the file."""
+    found = []
+    for event, entries in at(jsonc.load(text), ("hooks",), dict).items():
+        for number, entry in enumerate(entries if isinstance(entries, list) else ()):
+            keys: jsonc.Keys = ("hooks", event, number)
+            if subcommand := _our_subcommand(entry):
+                found.append(_InstalledHook(event, keys, entry, subcommand))
+                continue
+            group = entry.get("hooks") if isinstance(entry, dict) else None
+            for place, hook in enumerate(group if isinstance(group, list) else ()):
+                if subcommand := _our_subcommand(hook):
+                    found.append(_InstalledHook(event, (*keys, "hooks", place), hook, subcommand))
+    return found

@@ -24,8 +24,6 @@ _HAND_WRITTEN = {
         "serve": "team_server:serve",
         "hook": "hooks:hook",
         "resident": "hooks:resident",
-        "session-start-hook": "hooks:session_start_hook",
-        "pre-compact-hook": "hooks:pre_compact_hook",
         "completion": "completion:completion",
         "help": "help:help_command",
     },

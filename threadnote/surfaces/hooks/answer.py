@@ -28,6 +28,8 @@ async def answer(env: Env, request: bytes) -> bytes:
         if not isinstance(said, Failure):
             return reply(client, moment, event, printable(said.unwrap()))
         print(printable(f"threadnote hook: {said.failure()}"), file=sys.stderr)
+        return b""
+    print(f"threadnote hook: gave up after {DEADLINE_SECONDS:g} s", file=sys.stderr)
     return b""
 
 

@@ -17,7 +17,7 @@ from tests.support.models import (
 from tests.support.teams import FOLDER, Remote, homes, notes_of, publish, sync
 from threadnote.effects.http import BadStatus, Unreachable
 from threadnote.operations.features.ai.queue import QUEUE
-from threadnote.operations.flows.hooks.snapshot import snapshot
+from threadnote.operations.flows.hooks.snapshot import Snapshot, take_snapshot
 from threadnote.testing import FakeConsole, FakeHttp
 from threadnote.testing.model import FakeModel
 
@@ -137,7 +137,8 @@ async def test_a_snapshot_before_compaction_is_never_enriched(using, clock, tmp_
     said = {"type": "user", "message": {"role": "user", "content": "Fix the rounding of totals"}}
     transcript.write_text(json.dumps(said) + "\n")
     async with using(model := FakeModel(SHIP)) as tn:
-        (await snapshot(tn.env, transcript=transcript)).unwrap()
+        request = Snapshot(transcript=transcript)
+        (await take_snapshot(tn.env, request, "claude", always=True)).unwrap()
         await clock.sleep(60)
         assert (len(await notes_of(tn)), model.prompts) == (1, [])
 

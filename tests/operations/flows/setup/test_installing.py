@@ -192,14 +192,57 @@ def test_the_store_is_passed_on_but_not_committed(cli, user_home, tmp_path, monk
 
 
 def test_instructions_that_a_client_would_not_read_are_mended(cli, user_home):
-    cli.json("install", "codex", "cursor", "--apply")
-    old = (user_home / ".cursor/plugins/local/threadnote/rules/threadnote.mdc").read_text()
-    write(user_home, {".codex/AGENTS.override.md": "Mine\n", ".cursor/rules/threadnote.md": old})
+    cli.json("install", "codex", "--apply")
+    write(user_home, {".codex/AGENTS.override.md": "Mine\n"})
     said = " ".join(cli("doctor").stdout.split())
-    assert "hides our instructions" in said and "Cursor does not read" in said
+    assert "hides our instructions" in said
     cli.json("install", "--apply")
     assert "recall_context" in (user_home / ".codex/AGENTS.override.md").read_text()
     assert cli.json("doctor", "--strict")["healthy"]
+
+
+@pytest.mark.parametrize(
+    "program",
+    ["threadnote", "'/a b/threadnote' --home /h", "THREADNOTE_USER=ann python -m threadnote"],
+)
+def test_doctor_reports_old_hooks_and_install_replaces_them(cli, user_home, home, program):
+    mine = {"type": "command", "command": "echo hi"}
+
+    def group(command):
+        old = {"type": "command", "command": f"{program} {command}", "timeout": 7}
+        return [{"_threadnote": "managed", "matcher": "", "hooks": [old, mine]}]
+
+    hooks = {"SessionStart": group("session-start-hook"), "PreCompact": group("pre-compact-hook")}
+    write(user_home, {".claude/settings.json": json.dumps({"hooks": hooks})})
+    [failed] = [it for it in cli.json("doctor", exit_code=1)["checks"] if it["state"] == "failed"]
+    assert failed["advice"] == "Run `threadnote install claude --apply`."
+
+    cli.json("install", "claude", "--apply")
+    after = json.loads((user_home / ".claude/settings.json").read_text())["hooks"]
+    assert after.keys() == hooks.keys()
+    for event, moment in (("SessionStart", "start"), ("PreCompact", "compact")):
+        [[ours, other]] = [each["hooks"] for each in after[event]]
+        words = ["hook", "--client", "claude", "--event", moment, "--home", home.as_posix()]
+        assert (ours["args"][-7:], ours["timeout"], other) == (words, 7, mine)
+    assert cli.json("doctor", "--strict")["healthy"]
+
+
+def test_an_old_hook_beside_a_current_one_is_removed(cli, user_home):
+    cli.json("install", "claude", "--with-hooks", "--apply")
+    path = user_home / ".claude/settings.json"
+    current, settings = json.loads(path.read_text()), json.loads(path.read_text())
+    old = {"type": "command", "command": "threadnote session-start-hook"}
+    settings["hooks"]["SessionStart"].insert(0, {"hooks": [old]})
+    path.write_text(json.dumps(settings))
+    cli.json("install", "--apply")
+    assert json.loads(path.read_text()) == current
+
+
+@pytest.mark.parametrize("settings", ['{"model": "x"}', "{broken"])
+def test_without_old_hooks_a_plain_install_leaves_the_hooks_file_alone(cli, user_home, settings):
+    write(user_home, {".claude/settings.json": settings})
+    cli.json("install", "--apply")
+    assert (user_home / ".claude/settings.json").read_text() == settings
 
 
 def test_a_worktrees_local_server_is_filed_under_its_main_checkout(cli, user_home, tmp_path):

@@ -18,7 +18,6 @@ from threadnote.operations.flows.handoff import (
     store_handoff,
 )
 from threadnote.operations.notes.project_names import project_of, repository_at
-from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.text import decode_anyway
 from threadnote.pure.handoff.text import SNAPSHOT_TOPIC, Progress, is_snapshot
@@ -26,7 +25,7 @@ from threadnote.pure.handoff.transcript import progress_in, requests_in
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import mark_of
-from threadnote.pure.outcome import Failure, Outcome
+from threadnote.pure.outcome import Failure
 from threadnote.pure.shape import Spec
 
 MAX_TAIL_BYTES = 8 * 1024 * 1024
@@ -38,17 +37,6 @@ class Snapshot:
     transcript: Annotated[Path | None, Spec("An agent's transcript.")] = None
     session: Annotated[str | None, Spec("The conversation's id.", maximum=limits.MAX_NAME)] = None
     cwd: Cwd = None
-
-
-@operation(Snapshot, "writes", local=True)
-async def snapshot(env: Env, request: Snapshot) -> Outcome[HandedOff, HandoffProblem]:
-    """Store the end of a conversation as that conversation's automatic handoff.
-
-    Without a transcript that can be read, the repository's state is stored alone.
-
-    $ threadnote pre-compact-hook < event.json
-    """
-    return await _store(env, request, "claude", progress_in(await _transcript(env, request)))
 
 
 @fallible

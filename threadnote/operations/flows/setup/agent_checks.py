@@ -1,28 +1,26 @@
 """Doctor's checks that each connected agent starts a program that exists, on this home."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from threadnote.effects.agents import places_of
 from threadnote.effects.env import Env
 from threadnote.effects.needs import HasFiles, UsesFiles
-from threadnote.operations.edits import try_edit
 from threadnote.operations.flows.setup.client_steps import (
     STORE_VARIABLE,
     found_clients,
     hides_codex_instructions,
     inherited,
+    read_settings,
     server_lists,
 )
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.setup import agent_edits
 from threadnote.pure.setup.check import Check
 from threadnote.pure.setup.clients import HOOKED, Client, main_checkout
-from threadnote.pure.setup.hook_edits import hook_programs
-
-T = TypeVar("T")
+from threadnote.pure.setup.hook_edits import has_old_hooks, hook_programs
 
 
 async def check_agents(env: Env) -> Sequence[Check]:
@@ -40,7 +38,7 @@ async def _check_client(env: UsesFiles, client: Client) -> Check:
     connected: list[str] = []
     missing: list[str] = []
     for place in await server_lists(env, client):
-        servers = await _read(env, place.path, partial(agent_edits.our_servers, place))
+        servers = await read_settings(env, place.path, partial(agent_edits.our_servers, place))
         if isinstance(servers, Failure):
             detail = f"{place.path} cannot be read: {servers.failure()}."
             return Check(client, "warning", detail, "Correct that file.")
@@ -73,23 +71,19 @@ def _other_notes(env: UsesFiles, client: Client, entries: list[dict[str, Any]]) 
 
 
 async def _unread_instructions(env: UsesFiles, client: Client) -> str | None:
-    places = places_of(env)
-
-    async def has_ours(path: Path) -> bool:
-        return (await _read(env, path, lambda text: agent_edits.BEGIN in text)).value_or(False)
-
-    if client == "cursor" and await has_ours(places.ignored_cursor_rule):
-        return f"Cursor does not read {places.ignored_cursor_rule}."
-    is_hidden = client == "codex" and await hides_codex_instructions(env)
-    if is_hidden and not await has_ours(places.codex_override):
-        return f"{places.codex_override} hides our instructions."
-    return None
+    """Why the client would not read our instructions, or None if it would."""
+    if client != "codex" or not await hides_codex_instructions(env):
+        return None
+    override = places_of(env).codex_override
+    has_ours = await read_settings(env, override, lambda text: agent_edits.BEGIN in text)
+    return None if has_ours.value_or(False) else f"{override} hides our instructions."
 
 
 async def _check_worktrees(env: Env) -> list[Check]:
     """Claude Code never looks for a local server under a worktree's own path."""
     places = places_of(env)
-    folders = await _read(env, places.claude_state, partial(agent_edits.local_projects, places))
+    parse = partial(agent_edits.local_projects, places)
+    folders = await read_settings(env, places.claude_state, parse)
     advice = "There, run `threadnote mcp-install claude --scope local --apply`."
     return [
         Check("claude", "warning", f"The server filed under {folder} is never started.", advice)
@@ -100,11 +94,16 @@ async def _check_worktrees(env: Env) -> list[Check]:
 
 
 async def _check_hooks(env: UsesFiles, client: Client) -> list[Check]:
-    path, name = places_of(env).hooks(client), "hooks" if client == "claude" else f"{client} hooks"
-    programs = await _read(env, path, partial(hook_programs, client))
+    """Check that a client's hooks run a command that exists. Gives nothing if it has none."""
+    path = places_of(env).hooks(client)
+    name = "hooks" if client == "claude" else f"{client} hooks"
+    programs = await read_settings(env, path, hook_programs)
     if isinstance(programs, Failure):
         detail = f"{path} cannot be read: {programs.failure()}."
         return [Check(name, "warning", detail, "Correct that file.")]
+    if await read_settings(env, path, has_old_hooks) == Success(True):
+        detail = f"{path} has old hook entries, whose commands do not exist."
+        return [Check(name, "failed", detail, f"Run `threadnote install {client} --apply`.")]
     for program in programs.unwrap():
         if await _is_gone(env, program):
             advice = f"Run `threadnote install-hooks {client} --apply`."
@@ -115,14 +114,3 @@ async def _check_hooks(env: UsesFiles, client: Client) -> list[Check]:
 async def _is_gone(env: HasFiles, program: str) -> bool:
     """A bare name is looked up on the agent's PATH, which we cannot know."""
     return Path(program).is_absolute() and isinstance(await env.files.stat(Path(program)), Failure)
-
-
-async def _read(env: HasFiles, path: Path, read: Callable[[str], T]) -> Outcome[T, str]:
-    found: list[T] = []
-
-    def look(text: str) -> str:
-        found.append(read(text))
-        return text
-
-    tried = await try_edit(env, path, look)
-    return tried if isinstance(tried, Failure) else Success(found[0])

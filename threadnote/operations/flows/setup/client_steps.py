@@ -1,19 +1,22 @@
 """The edits that connect each client, and those that undo them."""
 
 import json
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from attrs import evolve
 
 from threadnote.effects.agents import launcher, places_of
 from threadnote.effects.needs import HasFiles, HasSettings, UsesFiles
 from threadnote.hook_protocol import FOLDER, VARIABLES
-from threadnote.operations.edits import Step
-from threadnote.pure.outcome import Success
+from threadnote.operations.edits import Step, try_edit
+from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.setup import agent_edits, hook_edits
 from threadnote.pure.setup.clients import CLIENTS, Client, Places, ServerList
+
+T = TypeVar("T")
 
 STORE_VARIABLE = "THREADNOTE_STORE"
 
@@ -22,6 +25,18 @@ _CURSOR_PLUGIN = {"name": "threadnote", "description": "Tells the agent when to 
 
 async def exists(env: HasFiles, *paths: Path) -> bool:
     return any(isinstance(it, Success) for it in await env.files.stat_many(paths))
+
+
+async def read_settings(env: HasFiles, path: Path, parse: Callable[[str], T]) -> Outcome[T, str]:
+    """Parse a settings file, read just as an edit would read it. A failure is the reason."""
+    parsed: list[T] = []
+
+    def leave_unchanged(text: str) -> str:
+        parsed.append(parse(text))
+        return text
+
+    tried = await try_edit(env, path, leave_unchanged)
+    return tried if isinstance(tried, Failure) else Success(parsed[0])
 
 
 async def settings_places(env: UsesFiles) -> Places:
@@ -102,8 +117,6 @@ async def instruction_steps(env: UsesFiles, client: Client, *, remove: bool) -> 
         manifest = "" if remove else json.dumps(_CURSOR_PLUGIN, indent=2) + "\n"
         plugin = places.cursor_plugin / ".cursor-plugin/plugin.json"
         steps.append(Step("cursor plugin", plugin, lambda _: manifest))
-        if await exists(env, places.ignored_cursor_rule):
-            steps.append(Step("cursor's unread rule", places.ignored_cursor_rule, without))
     if client == "opencode":
         listing = agent_edits.without_listed if remove else agent_edits.with_listed
         steps += [Step(what, places.opencode_settings, partial(listing, "instructions", str(path)))]
@@ -117,12 +130,30 @@ async def hides_codex_instructions(env: UsesFiles) -> bool:
 
 
 async def hooks_step(env: UsesFiles, client: str, *, remove: bool) -> Step:
-    program, *words = await launcher(env)
-    start, home = [Path(program).as_posix(), *words], env.settings.home.as_posix()
-    edit = partial(hook_edits.with_hooks, client, start, home)
+    """The edit that adds all of our hooks to a client, or removes them."""
     if remove:
         edit = partial(hook_edits.without_hooks, client)
+    else:
+        home = env.settings.home.as_posix()
+        edit = partial(hook_edits.with_hooks, client, await _hook_launcher(env), home)
     return Step(f"{client} hooks", places_of(env).hooks(client), edit)
+
+
+async def old_hook_steps(env: UsesFiles, client: str) -> list[Step]:
+    """The edit that replaces a client's old hook entries, if it has any.
+
+    A file that cannot be read gives no step, so that it stops no install that asked for no hooks.
+    """
+    path, home = places_of(env).hooks(client), env.settings.home.as_posix()
+    if await read_settings(env, path, hook_edits.has_old_hooks) != Success(True):
+        return []
+    edit = partial(hook_edits.with_old_hooks_replaced, client, await _hook_launcher(env), home)
+    return [Step(f"{client} hooks", path, edit)]
+
+
+async def _hook_launcher(env: UsesFiles) -> list[str]:
+    program, *words = await launcher(env)
+    return [Path(program).as_posix(), *words]
 
 
 async def hook_variable_steps(env: UsesFiles) -> list[Step]:

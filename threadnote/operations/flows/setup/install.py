@@ -17,6 +17,7 @@ from threadnote.operations.flows.setup.client_steps import (
     hooks_step,
     instruction_steps,
     no_server_step,
+    old_hook_steps,
     server_lists,
     server_step,
 )
@@ -64,7 +65,8 @@ class Install:
 async def install(ok: Ok[Invalid | StoreProblem], env: Env, request: Install) -> Changes:
     """Connect every agent that you have to threadnote.
 
-    Each gets the MCP server and a few lines of instructions. Your other settings are kept.
+    Each gets the MCP server and a few lines of instructions. Old hook entries are replaced, and
+    your other settings are kept.
 
     $ threadnote install
     $ threadnote install --with-hooks --apply
@@ -76,10 +78,7 @@ async def install(ok: Ok[Invalid | StoreProblem], env: Env, request: Install) ->
         for place in await server_lists(env, client):
             steps.append(await server_step(env, client, place, SERVER_NAME, toolset))
         steps += await instruction_steps(env, client, remove=False)
-    if request.with_hooks:
-        hooked = [client for client in clients or ["claude"] if client in HOOKED]
-        steps += [await hooks_step(env, client, remove=False) for client in hooked]
-        steps += await hook_variable_steps(env)
+    steps += await _hook_steps(env, clients, add=request.with_hooks)
     apply = request.apply and not request.dry_run
     if apply:
         ok(await env.store.read(lambda _: None))
@@ -153,6 +152,19 @@ async def install_hooks(env: Env, request: InstallHooks) -> Outcome[Changes, Inv
     steps = [await hooks_step(env, request.client, remove=request.remove)]
     steps += [] if request.remove else await hook_variable_steps(env)
     return Success(await _edit_settings(env, steps, request.apply and not request.dry_run))
+
+
+async def _hook_steps(env: UsesFiles, clients: Sequence[Client], *, add: bool) -> list[Step]:
+    """The edits that give these clients all our hooks if `add`, or else only replace old ones."""
+    steps = []
+    for client in clients or ["claude"]:
+        if client in HOOKED and add:
+            steps.append(await hooks_step(env, client, remove=False))
+        elif client in HOOKED:
+            steps += await old_hook_steps(env, client)
+    if steps:
+        steps += await hook_variable_steps(env)
+    return steps
 
 
 async def _server_lists(env: Env, request: McpInstall) -> Outcome[list[ServerList], Invalid]:
