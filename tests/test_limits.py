@@ -86,7 +86,7 @@ ROWS = {
     "Commits that": "operations.seeding.commits:MAX_COMMITS",
     "`[[links]]`": "pure.formats.agent_memory:MAX_LINKS",
     "Words": "pure.search.query:MAX_WORDS",
-    "Passages": "pure.search.passages:MOST_PASSAGES",
+    "Passages": "pure.search.meaning:MOST_PASSAGES",
     "Cited code": "pure.code.citation:MAX_CODE",
     "A seeded section": "pure.seeding.sections:MAX_SECTION_CHARS",
     "A page of": "surfaces.mcp.tools.notes:PAGE",

@@ -192,8 +192,8 @@ from threadnote.pure.setup.migrated import LeftBehind as LeftBehind
 from threadnote.pure.setup.migrated import Migrated as Migrated
 from threadnote.pure.setup.migrated import Tally as Tally
 from threadnote.pure.sharing.artifacts import FileChange as FileChange
-from threadnote.pure.workflow.diff import Difference as Difference
 from threadnote.pure.workflow.outline import OutlineEdge as OutlineEdge
 from threadnote.pure.workflow.outline import OutlineNode as OutlineNode
 from threadnote.pure.workflow.run import Question as Question
 from threadnote.pure.workflow.run import RunError as RunError
+from threadnote.pure.workflow.snapshot import Difference as Difference
