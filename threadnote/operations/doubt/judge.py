@@ -126,6 +126,7 @@ async def judge_notes(
     notes: Sequence[Note],
     *,
     project: str | None = None,
+    all_projects: bool = False,
     cwd: Path | None = None,
     diffs: bool = False,
 ) -> list[tuple[Note, Judgement]]:
@@ -134,7 +135,8 @@ async def judge_notes(
     versions = await versions_here(env, repository)
 
     def stored(tx: Transaction) -> Recorded:
-        return look_up(tx, as_here(tx, notes, versions), project_of(tx, project, repository), now)
+        seen_from = None if all_projects else project_of(tx, project, repository)
+        return look_up(tx, as_here(tx, notes, versions), seen_from, now)
 
     recorded = ok(await env.store.read(stored))
     judged = await judge_all(env, recorded, repository, diffs=diffs)

@@ -10,8 +10,8 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.features.knowledge.fragments import fragments_of
 from threadnote.operations.features.knowledge.study import Context
+from threadnote.operations.features.knowledge.survey import fragments_of
 from threadnote.operations.flows.recall import answer
 from threadnote.operations.notes import scope
 from threadnote.operations.notes.scope import Paged, Scoped
@@ -49,7 +49,7 @@ class Browse(Paged):
 
 @frozen(kw_only=True)
 class Found:
-    """`score` runs from 0 to 1, and is None where nothing was searched for."""
+    """One listed note. Its `score` runs from 0 to 1, and is None if there was no query."""
 
     note: Fragment
     score: float | None
@@ -96,7 +96,7 @@ async def browse(ok: Ok[Invalid | StoreProblem], env: Env, request: Browse) -> B
 async def matches(
     ok: Ok[Invalid | StoreProblem], env: Env, where: Scoped, query: str, wanted: int
 ) -> Recalled:
-    """Recall's best, however weak, with some to spare for filters. None is counted as read."""
+    """Run a recall with no threshold and spare hits for filtering. It counts no note as read."""
     request = Recall(
         query,
         project=where.project,
@@ -109,7 +109,7 @@ async def matches(
 
 
 def found_of(tx: Transaction, hits: Sequence[Hit], now: datetime) -> list[Found]:
-    """Recall has judged the hits already."""
+    """Add their standings to recall's hits, keeping the judgement that recall gave each."""
     notes = tx.notes.get_many(hit.id for hit in hits)
     standings = standings_of(tx, list(notes.values()), now)
     return [
@@ -128,7 +128,7 @@ def found_of(tx: Transaction, hits: Sequence[Hit], now: datetime) -> list[Found]
 
 
 def _is_match(hit: Hit) -> bool:
-    """By meaning every note is somewhat near, so one without a shared word must score well."""
+    """Whether a hit shares a word with the query or scores well. Embeddings score every note."""
     return hit.score >= _NEAR or any(reason.code == "bm25_lexical" for reason in hit.reasons)
 
 
@@ -136,7 +136,7 @@ def _is_match(hit: Hit) -> bool:
 async def _by_confidence(
     ok: Ok[StoreProblem], env: Env, request: Browse, project: str | None
 ) -> list[Found]:
-    """Sorted a window at a time, newest window first, so that a page's cost has a bound."""
+    """List notes by confidence, sorting 1,000 at a time, newest first, to bound a page's cost."""
     found: list[Found] = []
     for offset in count(0, _WINDOW):
         notes = ok(await env.store.read(partial(_window, project, offset)))

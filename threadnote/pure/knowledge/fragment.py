@@ -1,15 +1,35 @@
-"""A note together with its standing."""
+"""A note with its standing and its judgement, and the one confidence that follows from them."""
 
 import re
 from datetime import datetime
+from typing import NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from threadnote.pure.memory.note import Note, NoteType
 from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, opening
 from threadnote.pure.trust.standing import Standing
 
 _DESCRIPTION_LENGTH = 150
+
+
+class AssessedNote(NamedTuple):
+    """A note, how it has been used and rated, and how likely it is to be false."""
+
+    note: Note
+    standing: Standing
+    judgement: Judgement
+
+    @property
+    def confidence(self) -> float:
+        """The confidence that every report shows: at most 1 - doubt, if the note is doubted."""
+        ceiling = round(1 - self.judgement.doubt, 4) if self.judgement.doubted else 1.0
+        return min(self.standing.confidence, ceiling)
+
+    @property
+    def judged_standing(self) -> Standing:
+        """The standing with that confidence. It is never stored, since a doubt can pass."""
+        return evolve(self.standing, confidence=self.confidence)
 
 
 @frozen(kw_only=True)
@@ -36,7 +56,6 @@ def describe(note: Note) -> str:
 
 
 def fragment_of(note: Note, standing: Standing, judgement: Judgement) -> Fragment:
-    ceiling = round(1 - judgement.doubt, 4) if judgement.doubted else 1.0
     fields = judged_fields(note, judgement)
     fields["title"] = opening(note.title)
     return Fragment(
@@ -44,7 +63,7 @@ def fragment_of(note: Note, standing: Standing, judgement: Judgement) -> Fragmen
         description=describe(note),
         type=note.type,
         source=note.source,
-        confidence=min(standing.confidence, ceiling),
+        confidence=AssessedNote(note, standing, judgement).confidence,
         reads=standing.reads,
         last_read=standing.last_read,
         useful=standing.useful,

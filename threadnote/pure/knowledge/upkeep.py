@@ -33,9 +33,9 @@ _MOST_NAMED = 8
 
 @frozen(kw_only=True)
 class Suggestion:
-    """`id` follows from what it is about, so an answer holds whenever it would come up again.
+    """One piece of upkeep that could be done, with the command (`action`) that would do it.
 
-    `action` is a command that would carry it out.
+    Its `id` is derived from its subject, so once answered it is never offered again.
     """
 
     id: int
@@ -64,18 +64,23 @@ class SuggestionNotFound(Problem):
 
 @frozen(kw_only=True)
 class Survey:
-    """Some notes as they stand at `now`. `links` are by note; `distilled` notes are in a guide."""
+    """A set of judged notes at one moment, with what connects them. Every mapping is by note id.
+
+    The confidence in `standings` already allows for doubt. `distilled` notes are in a guide, and
+    `contradicted` ones are on either side of a conflict.
+    """
 
     now: datetime
     notes: Mapping[str, Note]
     standings: Mapping[str, Standing]
+    doubted: frozenset[str]
     links: Mapping[str, Sequence[Link]]
     distilled: frozenset[str]
     contradicted: frozenset[str]
 
 
 def suggestion_id(kind: SuggestionKind, subject: str) -> int:
-    """A number that every JSON reader holds exactly, and too large to meet another by chance."""
+    """Derive a suggestion's id: small enough to be exact in JSON, large enough not to collide."""
     return 10**9 + int.from_bytes(blake2b(f"{kind}\t{subject}".encode(), digest_size=5).digest())
 
 
@@ -89,18 +94,27 @@ def isolated(survey: Survey) -> list[Note]:
     return [note for note in survey.notes.values() if note.id not in tied]
 
 
+def _fit_for_a_guide(survey: Survey) -> list[Note]:
+    """The notes in no guide yet, less the doubted: a guide would pass on their words unwarned."""
+    excluded = survey.distilled | survey.doubted
+    return [note for note in survey.notes.values() if note.id not in excluded]
+
+
 def to_distil(survey: Survey) -> list[Note]:
-    """Patterns, lessons and much-read notes that no guide has taken up."""
+    """Patterns, lessons and much-read notes that a guide could take up."""
     return [
         note
-        for note in survey.notes.values()
-        if note.id not in survey.distilled
-        and (note.type in ("pattern", "lesson") or survey.standings[note.id].reads >= _DISTIL_READS)
+        for note in _fit_for_a_guide(survey)
+        if note.type in ("pattern", "lesson") or survey.standings[note.id].reads >= _DISTIL_READS
     ]
 
 
 def duplicates(survey: Survey) -> list[tuple[Note, Note, float]]:
-    """Pairs that say much the same, found among notes that are linked or share a rare word."""
+    """Pairs that say much the same, found among notes that are linked or share a rare word.
+
+    Doubted and contradicted notes are left out, since merging would hide what is wrong with them.
+    """
+    unsettled = survey.doubted | survey.contradicted
     pairs = {tuple(sorted((x.source, x.target))) for links in survey.links.values() for x in links}
     for ids in _sharing_a_word(list(survey.notes.values())).values():
         if len(ids) <= _MOST_NAMED:
@@ -110,7 +124,7 @@ def duplicates(survey: Survey) -> list[tuple[Note, Note, float]]:
         one, other = (survey.notes.get(note_id) for note_id in ids_of_pair)
         if one and other and one.project == other.project:
             overlap = similarity(one.text, other.text)
-            if overlap >= SIMILAR and survey.contradicted.isdisjoint(ids_of_pair):
+            if overlap >= SIMILAR and unsettled.isdisjoint(ids_of_pair):
                 found.append((one, other, round(overlap, 2)))
     return found
 
@@ -125,11 +139,8 @@ def _sharing_a_word(notes: Sequence[Note]) -> dict[str, list[str]]:
 
 def recurring(survey: Survey) -> dict[str, list[str]]:
     """The words that several lessons, patterns or warnings have in common, and those notes."""
-    learned = [
-        note
-        for note in survey.notes.values()
-        if note.type in ("pattern", "lesson", "warning") and note.id not in survey.distilled
-    ]
+    types = ("pattern", "lesson", "warning")
+    learned = [note for note in _fit_for_a_guide(survey) if note.type in types]
     themes: dict[str, list[str]] = {}
     covered: set[str] = set()
     by_reach = sorted(_sharing_a_word(learned).items(), key=lambda x: (-len(x[1]), -len(x[0]), x))
@@ -180,13 +191,13 @@ def suggest(survey: Survey, guides: Sequence[Guide]) -> Iterator[Suggestion]:
         why = f"was read {reads} times" if reads >= _DISTIL_READS else f"is a {note.type}"
         says = f"{why}, and is in no guide."
         yield _about("distil", "medium", says, f"guide distil {note.id} GUIDE", note)
-    outworn = {note.id: note for note in unused(survey)}
-    for note in outworn.values():
+    stale = {note.id: note for note in unused(survey)}
+    for note in stale.values():
         says = f"lies unused, at confidence {survey.standings[note.id].confidence:.2f}."
         yield _about("stale", "low", says, f"archive {note.id}", note)
     for note in isolated(survey):
         settled = (survey.now - note.created_at).days >= _ORPHAN_DAYS
-        if settled and note.id not in outworn and not survey.standings[note.id].reads:
+        if settled and note.id not in stale and not survey.standings[note.id].reads:
             says = "is linked with nothing, and was never read."
             yield _about("orphan", "low", says, f"relate {note.id} OTHER", note)
 
@@ -208,11 +219,11 @@ def _about(
 
 @frozen(kw_only=True)
 class Health:
-    """`score` is the weighted mean of the parts that are known. Each runs from 0 to 1.
+    """The health of a set of notes: a `score`, which is the weighted mean of the known parts.
 
-    `confidence` is the notes' mean. `soundness` is the share that are neither unused nor
-    contradicted, and `use` the share that are read or linked. `success` is the share of finished
-    work sessions that succeeded, a partial one counting half.
+    Each runs from 0 to 1. `confidence` is the notes' mean. `soundness` is the share that are not
+    doubted, unused or contradicted, and `use` the share that are read or linked.
+    `success` is the share of finished work sessions that succeeded, a partial one counting half.
     """
 
     score: float | None
@@ -226,13 +237,14 @@ _WEIGHTS = {"confidence": 0.35, "soundness": 0.35, "use": 0.15, "success": 0.15}
 
 
 def health_of(survey: Survey, outcomes: Mapping[str, int]) -> Health:
-    """`outcomes` counts work sessions by how they ended."""
+    """Score the surveyed notes. `outcomes` counts work sessions by how they ended."""
 
     def share(part: float, whole: int) -> float | None:
         return round(part / whole, 2) if whole else None
 
     count = len(survey.notes)
-    unsound = {note.id for note in unused(survey)} | (survey.contradicted & survey.notes.keys())
+    unsound = {note.id for note in unused(survey)} | survey.doubted
+    unsound |= survey.contradicted & survey.notes.keys()
     unread = sum(not survey.standings[note.id].reads for note in isolated(survey))
     success, partial, failure = (outcomes.get(x, 0) for x in ("success", "partial", "failure"))
     parts = {

@@ -74,7 +74,9 @@ async def test_health_follows_its_formula_and_keeps_a_trend(tn, clock):
     await tn.end_session("partial")
     (after,) = (await tn.analytics()).unwrap().projects
     assert (after.health.soundness, after.health.use, after.health.success) == (0.33, 0.67, 0.5)
-    assert [point.score for point in after.trend] == [0.82, 0.64]
+    # The contradicted note has a doubt of 0.6, so the three confidences are 0.4, 1 and 1.
+    assert (after.health.confidence, after.doubted) == (0.8, 1)
+    assert [point.score for point in after.trend] == [0.82, 0.57]
     assert (after.conflicts, after.skill_coverage, after.added_this_week) == (1, 0.5, 3)
 
 

@@ -11,9 +11,8 @@ from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.features.knowledge import guide_records, session_records
-from threadnote.operations.features.knowledge.fragments import fragments_of
 from threadnote.operations.features.knowledge.suggestions import offer, unanswered
-from threadnote.operations.features.knowledge.survey import sample, survey
+from threadnote.operations.features.knowledge.survey import fragments_of, sample, survey
 from threadnote.operations.notes import links as records
 from threadnote.operations.notes import scope
 from threadnote.operations.notes.standings import STANDINGS
@@ -58,8 +57,9 @@ class SimilarPair:
 
 @frozen(kw_only=True)
 class Signals:
-    """Ids and names, at most 50 of each sort. `counts` has each sort's full number."""
+    """The notes and guides that need care, at most 50 of each sort. `counts` has the totals."""
 
+    doubted: tuple[str, ...]
     stale: tuple[str, ...]
     similar: tuple[SimilarPair, ...]
     to_distil: tuple[str, ...]
@@ -72,7 +72,7 @@ class Signals:
 
 @frozen(kw_only=True)
 class Library:
-    """`notes` is a page of `total`. The rest is about the `examined` notes, as in analytics."""
+    """The store laid out for review: a page of `notes`, and figures on the `examined` ones."""
 
     project: str | None
     focus: Focus
@@ -95,13 +95,19 @@ async def library(ok: Ok[StoreProblem], env: Env, request: Review) -> Library:
     """
     now, start, end = env.time.now(), request.offset, request.offset + request.limit
 
+    def chosen(tx: Transaction, project: str | None) -> tuple[list[Note], list[Note]]:
+        selection = scope.active_in(project)
+        page = tx.notes.newest(selection, request.limit, start) if request.focus == "full" else []
+        return page, sample(tx, selection)
+
+    newest, sampled = ok(await scope.read_in(env, request, chosen))
+    seen = ok(await survey(env, [*newest, *sampled], request))
+
     def snapshot(tx: Transaction, project: str | None) -> tuple[list[Note], Library]:
         selection, guides = scope.active_in(project), guide_records.all_reports(tx)
-        page = tx.notes.newest(selection, request.limit, start) if request.focus == "full" else []
-        seen = survey(tx, [*page, *sample(tx, selection)], now)
         focused = _in_focus(seen, request.focus)
         total = tx.notes.count(selection) if request.focus == "full" else len(focused)
-        page = page or focused[start:end]
+        page = newest or focused[start:end]
         links = {link.key: link.type for found in seen.links.values() for link in found}
         kinds = _KINDS_IN_FOCUS.get(request.focus)
         advice = [each for each in upkeep.suggest(seen, guides) if not kinds or each.kind in kinds]
@@ -135,6 +141,7 @@ def _in_focus(seen: Survey, focus: Focus) -> list[Note]:
 def _signals(seen: Survey, guides: Iterable[GuideReport]) -> Signals:
     similar = [SimilarPair(a.id, b.id, overlap) for a, b, overlap in upkeep.duplicates(seen)]
     named = {
+        "doubted": [note_id for note_id in seen.notes if note_id in seen.doubted],
         "stale": [note.id for note in upkeep.unused(seen)],
         "to_distil": [note.id for note in upkeep.to_distil(seen)],
         "isolated": [note.id for note in upkeep.isolated(seen)],
@@ -156,7 +163,7 @@ class Audit:
 
 @frozen(kw_only=True)
 class Audited:
-    """`issues` has the first 100 of those found."""
+    """The result of an audit: how many issues were `found`, and the first 100 of them."""
 
     notes: int
     found: int
@@ -219,7 +226,7 @@ def _broken_guides(tx: Transaction) -> Iterator[str]:
 
 
 def _shared_ids(tx: Transaction) -> Iterator[str]:
-    """Ids from another tool are aliases, which unlike our own ids could be given twice."""
+    """Report another tool's id that two notes have as an alias. Our own ids are unique."""
     holders: dict[str, str] = {}
     for note in tx.notes.each(Selection()):
         for alias in (each for each in note.aliases if "://" not in each):

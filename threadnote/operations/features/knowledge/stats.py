@@ -1,41 +1,40 @@
 """stats and analytics: the state of the store in figures."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Reversible
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import islice
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.features.knowledge import session_records
-from threadnote.operations.features.knowledge.fragments import fragments_of
 from threadnote.operations.features.knowledge.guide_records import GUIDES
-from threadnote.operations.features.knowledge.survey import sample, survey
+from threadnote.operations.features.knowledge.survey import assess, fragments_of, sample, survey
 from threadnote.operations.notes import links as records
 from threadnote.operations.notes import scope
 from threadnote.operations.notes.scope import Scoped
-from threadnote.operations.notes.standings import standings_of
 from threadnote.operations.notes.usage import write_if_free
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import Fragment
-from threadnote.pure.knowledge.upkeep import Health, health_of, unused
-from threadnote.pure.outcome import Outcome
+from threadnote.pure.knowledge.upkeep import Health, Survey, health_of, unused
+from threadnote.pure.memory.note import Note
 from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.trust.standing import HIGH, LOW
 
-_BATCH = 500
+_BATCH = 2000
 _SESSIONS_COUNTED = 100
 _TREND_DAYS = 90
 _RECENT = 5
 
 
 def _own(project: str | None) -> Selection:
-    """Figures are of a project's own notes, or every project would report the global ones."""
+    """Select a project's own active notes, so that global ones do not count in every project."""
     if project in (None, "global"):
         return scope.active_in(project)
     return Selection(projects=[project], statuses=["active"])
@@ -43,10 +42,11 @@ def _own(project: str | None) -> Selection:
 
 @frozen(kw_only=True)
 class Stats:
-    """Of the active notes. Confidence is low under 0.3 and high over 0.8."""
+    """Counts of the active notes. Confidence is low under 0.3 and high over 0.8."""
 
     project: str | None
     total: int
+    doubted: int
     avg_confidence: float
     low_confidence: int
     high_confidence: int
@@ -56,34 +56,40 @@ class Stats:
 
 
 @operation(Scoped, "reads")
-async def stats(env: Env, request: Scoped) -> Outcome[Stats, StoreProblem]:
-    """Count the notes by project, type, source and confidence. It reads every one.
+@fallible
+async def stats(ok: Ok[StoreProblem], env: Env, request: Scoped) -> Stats:
+    """Count the notes by project, type, source and confidence. It reads and judges every one.
 
     $ threadnote stats --all-projects
     """
+    project = ok(await scope.read_in(env, request, lambda _, project: project))
+    confidences: dict[str, float] = {}
+    doubted = 0
+    sources, projects, types = Counter[str](), Counter[str](), Counter[str]()
+    while batch := ok(await env.store.read(partial(_next_batch, project, confidences))):
+        for each in ok(await assess(env, batch, request)):
+            confidences[each.note.id] = each.confidence
+            doubted += each.judgement.doubted
+        sources.update(note.source or "ai" for note in batch)
+        projects.update(note.project or "global" for note in batch)
+        types.update(note.type for note in batch)
+    return Stats(
+        project=project,
+        total=len(confidences),
+        doubted=doubted,
+        avg_confidence=round(sum(confidences.values()) / max(len(confidences), 1), 3),
+        low_confidence=sum(each < LOW for each in confidences.values()),
+        high_confidence=sum(each > HIGH for each in confidences.values()),
+        by_source=dict(sources.most_common()),
+        by_project=dict(projects.most_common()),
+        by_type=dict(types.most_common()),
+    )
 
-    def count(tx: Transaction, project: str | None) -> Stats:
-        notes = tx.notes.each(_own(project))
-        confidences: list[float] = []
-        sources, projects, types = Counter[str](), Counter[str](), Counter[str]()
-        while batch := list(islice(notes, _BATCH)):
-            standings = standings_of(tx, batch, env.time.now())
-            confidences += (each.confidence for each in standings.values())
-            sources.update(note.source or "ai" for note in batch)
-            projects.update(note.project or "global" for note in batch)
-            types.update(note.type for note in batch)
-        return Stats(
-            project=project,
-            total=len(confidences),
-            avg_confidence=round(sum(confidences) / max(len(confidences), 1), 3),
-            low_confidence=sum(each < LOW for each in confidences),
-            high_confidence=sum(each > HIGH for each in confidences),
-            by_source=dict(sources.most_common()),
-            by_project=dict(projects.most_common()),
-            by_type=dict(types.most_common()),
-        )
 
-    return await scope.read_in(env, request, count)
+def _next_batch(project: str | None, counted: Reversible[str], tx: Transaction) -> list[Note]:
+    """The notes that follow those already counted, of which the last may have been forgotten."""
+    after = next((note_id for note_id in reversed(counted) if tx.notes.get(note_id)), None)
+    return list(islice(tx.notes.each(_own(project), after), _BATCH))
 
 
 @frozen
@@ -97,12 +103,12 @@ HEALTH = Collection("knowledge.health", HealthPoint)
 
 @frozen(kw_only=True)
 class ProjectHealth:
-    """`project` is None for all notes together.
+    """The health, growth and work sessions of one project, or of all notes if `project` is None.
 
-    `health`, `stale` and the weekly counts are of the `examined` notes: all, or else the 500 newest
-    and the 500 oldest. `outcomes` and `guides_used` are of the last 100 work sessions, and
-    `skill_coverage` is the share of their technologies that have a guide. `trend` has the score of
-    each day on which it was looked at, oldest first.
+    `health`, `doubted`, `stale` and the weekly counts are of the `examined` notes: all, or else the
+    500 newest and the 500 oldest. `outcomes` and `guides_used` are of the last 100 work sessions,
+    and `skill_coverage` is the share of their technologies that have a guide. `trend` has the score
+    of each day on which it was looked at, oldest first.
     """
 
     project: str | None
@@ -110,6 +116,7 @@ class ProjectHealth:
     examined: int
     health: Health
     trend: tuple[HealthPoint, ...]
+    doubted: int
     conflicts: int
     stale: int
     added_this_week: int
@@ -143,48 +150,39 @@ async def analytics(ok: Ok[StoreProblem], env: Env, request: Analyse) -> Analyti
 
     $ threadnote analytics --project shop
     """
-    now = env.time.now()
-
-    def analyse(tx: Transaction, project: str | None) -> Analytics:
-        if project is not None:
-            one = _health(tx, project, now)
-            return Analytics(projects=(one,), total=1, next_offset=None, overall=None)
-        sizes = {name: size for name, size in tx.notes.projects().items() if name}
-        names = sorted(sizes, key=lambda name: (-sizes[name], name))
-        shown = page_of(names, request.offset, request.limit)
-        return Analytics(
-            projects=tuple(_health(tx, name, now) for name in shown),
-            total=len(names),
-            next_offset=next_offset(request.offset, len(shown), len(names)),
-            overall=_health(tx, None, now),
-        )
-
-    @fallible
-    async def with_recent(ok: Ok[StoreProblem], health: ProjectHealth) -> ProjectHealth:
-        notes = ok(await env.store.read(lambda tx: tx.notes.newest(_own(health.project), _RECENT)))
-        where = scope.Scoped(project=health.project, cwd=request.cwd)
-        return evolve(health, recent=ok(await fragments_of(env, notes, where)))
-
-    result = ok(await scope.read_in(env, request, analyse))
-    result = evolve(
-        result,
-        projects=tuple([ok(await with_recent(each)) for each in result.projects]),
-        overall=result.overall and ok(await with_recent(result.overall)),
+    project = ok(await scope.read_in(env, request, lambda _, project: project))
+    if project is not None:
+        one = ok(await _project_health(env, project, request))
+        return Analytics(projects=(one,), total=1, next_offset=None, overall=None)
+    sizes = ok(await env.store.read(lambda tx: tx.notes.projects()))
+    names = sorted(filter(None, sizes), key=lambda name: (-sizes[name], name))
+    shown = page_of(names, request.offset, request.limit)
+    return Analytics(
+        projects=tuple([ok(await _project_health(env, name, request)) for name in shown]),
+        total=len(names),
+        next_offset=next_offset(request.offset, len(shown), len(names)),
+        overall=ok(await _project_health(env, None, request)),
     )
-    scored = [each for each in (*result.projects, result.overall) if each and each.trend]
-    if changed := [each for each in scored if each.trend[-1].at == now]:
-        await write_if_free(env, lambda tx: _keep_trends(tx, changed))
-    return result
+
+
+@fallible
+async def _project_health(
+    ok: Ok[StoreProblem], env: Env, project: str | None, request: Scoped
+) -> ProjectHealth:
+    """Survey one project, or all notes, and record today's score if it has changed."""
+    where = Scoped(project=project, all_projects=project is None, cwd=request.cwd)
+    notes = ok(await env.store.read(lambda tx: sample(tx, _own(project))))
+    seen = ok(await survey(env, notes, where))
+    recent = ok(await fragments_of(env, notes[:_RECENT], where))
+    report = ok(await env.store.read(lambda tx: _report(tx, project, seen, recent)))
+    if report.trend and (today := report.trend[-1]).at == seen.now:
+        key = _trend_key(project, today.at)
+        await write_if_free(env, lambda tx: tx.records.put(HEALTH, key, today, scope=project))
+    return report
 
 
 def _trend_key(project: str | None, at: datetime) -> str:
     return f"{project or ''}\t{at.date()}"
-
-
-def _keep_trends(tx: Transaction, projects: list[ProjectHealth]) -> None:
-    for each in projects:
-        point = each.trend[-1]
-        tx.records.put(HEALTH, _trend_key(each.project, point.at), point, scope=each.project)
 
 
 def _trend(
@@ -197,8 +195,10 @@ def _trend(
     return tuple(point for _, point in sorted(points.items()))
 
 
-def _health(tx: Transaction, project: str | None, now: datetime) -> ProjectHealth:
-    seen = survey(tx, sample(tx, _own(project)), now)
+def _report(
+    tx: Transaction, project: str | None, seen: Survey, recent: tuple[Fragment, ...]
+) -> ProjectHealth:
+    now = seen.now
     sessions = tx.records.newest(session_records.FORMAL, project, limit=_SESSIONS_COUNTED).values()
     outcomes = Counter[str](each.outcome for each in sessions if each.outcome)
     technologies = {name.lower() for each in sessions for name in each.technologies}
@@ -211,6 +211,7 @@ def _health(tx: Transaction, project: str | None, now: datetime) -> ProjectHealt
         examined=len(seen.notes),
         health=health,
         trend=_trend(tx, project, health.score, now),
+        doubted=len(seen.doubted),
         conflicts=tx.records.count(records.CONFLICTS, scope=project),
         stale=len(unused(seen)),
         added_this_week=weeks[0],
@@ -219,5 +220,5 @@ def _health(tx: Transaction, project: str | None, now: datetime) -> ProjectHealt
         outcomes=dict(outcomes),
         guides_used=tuple(sorted({name for each in sessions for name in each.guides})),
         skill_coverage=round(covered / len(technologies), 2) if technologies else None,
-        recent=(),
+        recent=recent,
     )

@@ -25,14 +25,15 @@ from threadnote.pure.knowledge.upkeep import (
     for_weak_guide,
     suggest,
 )
+from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.shape import Spec
 from threadnote.pure.trust.standing import PENALTY
 
-# Those that were shown, so that an id can be answered. Most are worked out afresh for each list.
+# Suggestions that were shown, kept so that one can be answered by its id.
 OFFERED = Collection("local.knowledge.offered", Suggestion)
-# Those that came of a work session, which cannot be worked out again.
+# Suggestions from a work session. Unlike the others, they cannot be computed again.
 PENDING = Collection("knowledge.pending_suggestion", Suggestion)
 ANSWERED = Collection("knowledge.answered_suggestion", Suggestion)
 
@@ -83,7 +84,7 @@ class ListSuggestions(scope.Paged):
 
 @frozen(kw_only=True)
 class Suggestions:
-    """`examined` counts the notes that were looked at."""
+    """A page of suggestions. `examined` counts the notes that were surveyed for them."""
 
     suggestions: tuple[Suggestion, ...]
     total: int
@@ -101,10 +102,13 @@ async def suggestions(ok: Ok[StoreProblem], env: Env, request: ListSuggestions) 
     """
     now = env.time.now()
 
-    def page(tx: Transaction, project: str | None) -> tuple[Suggestions, list[Suggestion]]:
+    def chosen(tx: Transaction, project: str | None) -> list[Note]:
         selection = scope.active_in(project)
-        notes = tx.notes.each(selection) if request.thorough else sample(tx, selection)
-        seen = survey(tx, notes, now)
+        return list(tx.notes.each(selection)) if request.thorough else sample(tx, selection)
+
+    seen = ok(await survey(env, ok(await scope.read_in(env, request, chosen)), request))
+
+    def page(tx: Transaction, project: str | None) -> tuple[Suggestions, list[Suggestion]]:
         every = [*suggest(seen, list(tx.records.scan(GUIDES).values())), *_pending(tx, project)]
         every.sort(key=lambda each: ("high", "medium", "low").index(each.priority))
         found = unanswered(tx, [each for each in every if request.kind in (None, each.kind)])
