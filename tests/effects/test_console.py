@@ -2,7 +2,7 @@ import io
 import sys
 
 from threadnote.effects.console import LiveConsole, SilentConsole
-from threadnote.testing.console import FakeConsole
+from threadnote.testing.services import FakeConsole
 from threadnote.testing.time import FakeTime
 
 

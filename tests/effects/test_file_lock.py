@@ -10,7 +10,7 @@ from threadnote.effects.files import IsAFolder
 from threadnote.effects.time import LiveTime
 from threadnote.pure.outcome import Failure, Success
 from threadnote.testing.contracts import FileLockContract
-from threadnote.testing.file_lock import FakeFileLock
+from threadnote.testing.services import FakeFileLock
 from threadnote.testing.time import FakeTime
 
 

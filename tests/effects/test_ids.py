@@ -2,7 +2,7 @@ import pytest
 
 from threadnote.effects.ids import LiveIds
 from threadnote.testing.contracts import IdsContract
-from threadnote.testing.ids import FakeIds
+from threadnote.testing.services import FakeIds
 
 
 class TestContract(IdsContract):

@@ -5,7 +5,7 @@ import pytest
 
 from threadnote.effects.repository import LiveRepositories, Repository
 from threadnote.pure.memory.repository import normalise_remote
-from threadnote.testing.repository import FakeRepositories
+from threadnote.testing.services import FakeRepositories
 
 find = LiveRepositories().find
 

@@ -11,19 +11,15 @@ These modules need the `testing` extra, and so are not imported here:
     fixtures    pytest fixtures, for `pytest_plugins`
 """
 
-from threadnote.testing.cancelling import cancelled_at
 from threadnote.testing.command import FakeCommand
-from threadnote.testing.console import FakeConsole
 from threadnote.testing.embedder import FakeEmbedder
-from threadnote.testing.faults import Faults, Interrupted
-from threadnote.testing.file_lock import FakeFileLock
+from threadnote.testing.faults import Faults, Interrupted, cancelled_at
 from threadnote.testing.files import FakeFiles
 from threadnote.testing.http import FakeHttp
-from threadnote.testing.ids import FakeIds
 from threadnote.testing.model import FakeModel
 from threadnote.testing.openviking import FakeOpenViking
-from threadnote.testing.repository import FakeRepositories
 from threadnote.testing.sandbox import Sandbox
+from threadnote.testing.services import FakeConsole, FakeFileLock, FakeIds, FakeRepositories
 from threadnote.testing.store import FakeStore
 from threadnote.testing.time import FakeTime
 

@@ -1,4 +1,4 @@
-"""Making the nth call to a service fail, take its time, or be cancelled."""
+"""Making a call to a service fail or take its time, and cancelling work at any checkpoint."""
 
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
@@ -19,7 +19,7 @@ from threadnote.effects.store.service import StoreUnavailable
 from threadnote.effects.time import Time
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 
-__all__ = ["Faults", "Interrupted"]
+__all__ = ["Faults", "Interrupted", "cancelled_at"]
 
 _REASON = "a test injected this fault"
 
@@ -255,3 +255,47 @@ class _FaultProxy:
             return refused
         answer = await call()
         return await struck(after=True) or answer
+
+
+_watcher: ContextVar["_Countdown | None"] = ContextVar("watcher", default=None)
+
+
+class _Countdown(trio.abc.Instrument):
+    """Cancels a scope after a number of checkpoints, counting those of child tasks too.
+
+    trio steps a task once after each checkpoint, and child tasks inherit its context.
+    """
+
+    def __init__(self, steps: int, scope: trio.CancelScope) -> None:
+        self._steps, self._scope = steps, scope
+
+    def after_task_step(self, task: trio.lowlevel.Task) -> None:
+        if task.context.get(_watcher) is self:
+            self._steps -= 1
+            if self._steps == 0:
+                self._scope.cancel()
+
+
+async def cancelled_at(checkpoint: int, work: Callable[[], Awaitable[object]]) -> bool:
+    """Run `work`, cancelling it at that checkpoint, from 0. False if it ended before getting there.
+
+    Counting up until it gives False tries every place at which `work` can be cancelled:
+
+        for checkpoint in itertools.count():
+            async with Sandbox().open() as tn:
+                if not await cancelled_at(checkpoint, lambda: agent(tn)):
+                    break
+                assert (await tn.list()).unwrap().total in (0, 2)
+    """
+    with trio.CancelScope() as scope:
+        countdown = _Countdown(checkpoint, scope)
+        if checkpoint == 0:
+            scope.cancel()
+        outer = _watcher.set(countdown)
+        trio.lowlevel.add_instrument(countdown)
+        try:
+            await work()
+        finally:
+            trio.lowlevel.remove_instrument(countdown)
+            _watcher.reset(outer)
+    return scope.cancel_called

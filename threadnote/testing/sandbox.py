@@ -18,15 +18,12 @@ from threadnote.effects.services import Services
 from threadnote.effects.store.sqlite import FILE_NAME, SqliteStore
 from threadnote.effects.time import LiveTime, Time
 from threadnote.testing.command import FakeCommand
-from threadnote.testing.console import FakeConsole
 from threadnote.testing.embedder import FakeEmbedder
 from threadnote.testing.faults import Faults, with_faults
-from threadnote.testing.file_lock import FakeFileLock
 from threadnote.testing.files import FakeFiles
 from threadnote.testing.http import FakeHttp
-from threadnote.testing.ids import FakeIds
 from threadnote.testing.model import FakeModel
-from threadnote.testing.repository import FakeRepositories
+from threadnote.testing.services import FakeConsole, FakeFileLock, FakeIds, FakeRepositories
 from threadnote.testing.store import FakeStore
 from threadnote.testing.time import FakeTime
 

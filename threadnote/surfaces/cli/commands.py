@@ -20,7 +20,8 @@ from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Field, Shape, fields_of, shape_of
 from threadnote.surfaces.cli import output, spellings
 from threadnote.surfaces.cli.entry import run
-from threadnote.surfaces.cli.views import NOT_APPLIED, lines_of, plain
+from threadnote.surfaces.presenters import lines_of
+from threadnote.surfaces.presenters.lines import NOT_APPLIED, plain
 
 Entry = listed[..., Any, Any]
 

@@ -1,4 +1,4 @@
-"""The front page of `--help`, and `help`, which has the rest."""
+"""The `help` and `completion` commands, and the front page of `--help`."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,8 @@ import click
 
 from threadnote.surfaces.cli.commands import examples_text
 
-# Said again in a line each, so that the front page fits a screen and loads no operation.
+# Each command's summary is repeated here in one line, so that
+# the front page fits a screen and loads no operation.
 FRONT_PAGE: Mapping[str, Mapping[str, str]] = {
     "Notes (name one by its id, the start of its id, its topic or its URI)": {
         "remember": "Store a note.",
@@ -48,3 +49,23 @@ def help_command(ctx: click.Context, words: tuple[str, ...]) -> None:
         click.echo(root.get_help())
     else:
         root.command.main([*words, "--help"], root.info_name)
+
+
+_COMPLETION_EXAMPLES = [
+    'eval "$(threadnote completion bash)"',
+    "threadnote completion fish > ~/.config/fish/completions/threadnote.fish",
+]
+
+
+@click.command(epilog=examples_text(_COMPLETION_EXAMPLES))
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(ctx: click.Context, shell: str) -> None:
+    """Print the script that turns on tab completion."""
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer is not None
+    click.echo(
+        completer(ctx.find_root().command, {}, "threadnote", "_THREADNOTE_COMPLETE").source()
+    )

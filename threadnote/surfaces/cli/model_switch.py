@@ -7,7 +7,7 @@ from threadnote.operations.features.ai.install_model import switch as switch_mod
 from threadnote.surfaces.cli import output
 from threadnote.surfaces.cli.commands import examples_text, home_option, json_option
 from threadnote.surfaces.cli.entry import run
-from threadnote.surfaces.cli.views.ai import model_rows
+from threadnote.surfaces.presenters.ai import model_rows
 
 
 @click.command(

@@ -10,7 +10,7 @@ import click
 from threadnote.effects.console import printable
 from threadnote.pure.encoding import encode, encode_problem
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem
-from threadnote.surfaces.cli.views import lines_of
+from threadnote.surfaces.presenters import lines_of
 
 T = TypeVar("T")
 

@@ -2,31 +2,30 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import click
 
 from threadnote.operations.catalog import LISTED
 from threadnote.surfaces.cli import spellings
 from threadnote.surfaces.cli.commands import command_for, home_option, variable_option
-from threadnote.surfaces.cli.help import FRONT_PAGE
+from threadnote.surfaces.cli.help import FRONT_PAGE, completion, help_command
 from threadnote.version import __version__
 
-# Commands that are not one request and one result, as `module:attribute` under this package.
+# The commands that are more than one request and one result, by their section in `help all`.
 _HAND_WRITTEN = {
-    "Notes": {"edit": "edit:edit", "status": "status:status"},
-    "Live tests": {"watch": "watch:watch"},
-    "Optional AI": {"local-ai model switch": "model_switch:switch"},
-    "Servers, hooks and shell": {
-        "mcp-server": "mcp_server:mcp_server",
-        "manage": "manage:manage",
-        "serve": "team_server:serve",
-        "hook": "hooks:hook",
-        "resident": "hooks:resident",
-        "completion": "completion:completion",
-        "help": "help:help_command",
-    },
+    "Notes": ("edit", "status"),
+    "Live tests": ("watch",),
+    "Optional AI": ("local-ai model switch",),
+    "Servers, hooks and shell": (
+        "mcp-server",
+        "manage",
+        "serve",
+        "hook",
+        "resident",
+        "completion",
+        "help",
+    ),
 }
 
 
@@ -35,9 +34,50 @@ class _Entry(NamedTuple):
     build: Callable[[], click.Command]
 
 
-def _hand_written(place: str) -> click.Command:
-    module, _, attribute = place.partition(":")
-    return cast(click.Command, getattr(import_module(f"{__package__}.{module}"), attribute))
+def _hand_written(name: str) -> click.Command:
+    """Import one hand-written command, so that the others cost nothing at start-up."""
+    match name:
+        case "edit":
+            from threadnote.surfaces.cli.edit import edit
+
+            return edit
+        case "status":
+            from threadnote.surfaces.cli.status import status
+
+            return status
+        case "watch":
+            from threadnote.surfaces.cli.watch import watch
+
+            return watch
+        case "local-ai model switch":
+            from threadnote.surfaces.cli.model_switch import switch
+
+            return switch
+        case "mcp-server":
+            from threadnote.surfaces.cli.mcp_server import mcp_server
+
+            return mcp_server
+        case "manage":
+            from threadnote.surfaces.cli.manage import manage
+
+            return manage
+        case "serve":
+            from threadnote.surfaces.cli.team_server import serve
+
+            return serve
+        case "hook":
+            from threadnote.surfaces.cli.hooks import hook
+
+            return hook
+        case "resident":
+            from threadnote.surfaces.cli.hooks import resident
+
+            return resident
+        case "completion":
+            return completion
+        case "help":
+            return help_command
+    raise ValueError(f"No hand-written command {name!r}.")
 
 
 def _all_commands() -> dict[tuple[str, ...], _Entry]:
@@ -46,9 +86,9 @@ def _all_commands() -> dict[tuple[str, ...], _Entry]:
         for entry in LISTED.values()
         if entry.command != "-"
     }
-    for section, places in _HAND_WRITTEN.items():
-        for words, place in places.items():
-            known[tuple(words.split())] = _Entry(section, partial(_hand_written, place))
+    for section, names in _HAND_WRITTEN.items():
+        for name in names:
+            known[tuple(name.split())] = _Entry(section, partial(_hand_written, name))
     return known
 
 

@@ -14,7 +14,7 @@ from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output
 from threadnote.surfaces.cli.commands import examples_text, home_option, json_option, working_folder
 from threadnote.surfaces.cli.entry import run
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     bold,
     counted,
     dim,

@@ -44,7 +44,7 @@ def watch(
     from threadnote.operations.features.live.own_command import own_command
     from threadnote.operations.features.live.watchers import watcher_at, watcher_for
     from threadnote.operations.notes.project_names import repository_at
-    from threadnote.surfaces.cli.views.live_screen import screen_for
+    from threadnote.surfaces.cli.live_screen import screen_for
     from threadnote.surfaces.cli.watch_command import follow_command
 
     @fallible

@@ -8,7 +8,7 @@ from threadnote.operations.features.live.own_command import OwnCommand, own_comm
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output
-from threadnote.surfaces.cli.views import lines_of
+from threadnote.surfaces.presenters import lines_of
 
 _LOOK_SECONDS = 0.4
 

@@ -20,7 +20,7 @@ from threadnote.pure.live.report import annotations_of
 from threadnote.pure.loosening import loosen
 from threadnote.pure.outcome import Outcome, Problem, Success, invalid
 from threadnote.pure.shape import fields_of
-from threadnote.surfaces.mcp.tools.live import wire
+from threadnote.surfaces.mcp.toolsets.live import wire
 from threadnote.surfaces.web.responses import STATUSES, json_arguments, need
 
 _ROUTES: dict[tuple[str, str], Operation[..., Any, Any]] = {

@@ -13,7 +13,7 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Store, Transaction
 from threadnote.effects.store.sqlite import FILE_NAME, SqliteStore
 from threadnote.pure.outcome import Failure, Invalid, Success, invalid
-from threadnote.testing.file_lock import FakeFileLock
+from threadnote.testing.services import FakeFileLock
 
 WORDS = Collection("test.words", str)
 

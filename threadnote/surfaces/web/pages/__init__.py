@@ -12,17 +12,7 @@ from starlette.routing import Route
 
 from threadnote.effects.env import Env
 from threadnote.surfaces.web.actions import act
-from threadnote.surfaces.web.pages import (
-    doctor,
-    edit,
-    home,
-    knowledge,
-    live_tests,
-    notes,
-    reasoning,
-    search,
-    workflows,
-)
+from threadnote.surfaces.web.pages import edit, home, knowledge, notes, search, status
 from threadnote.surfaces.web.responses import STATUSES, Refused
 from threadnote.surfaces.web.sign_in import is_api
 from threadnote.surfaces.web.visit import Visit
@@ -58,13 +48,13 @@ PAGES: dict[str, Page] = {
     "GET /guide": knowledge.guide,
     "GET /sessions": knowledge.sessions,
     "GET /sessions/{id}": knowledge.session,
-    "GET /reasoning": reasoning.graphs,
-    "GET /reasoning/graph": reasoning.graph,
-    "GET /tests": live_tests.tests,
-    "GET /workflows": workflows.runs,
-    "GET /workflows/run": workflows.run,
-    "GET /doctor": doctor.doctor,
-    "POST /doctor": doctor.examine,
+    "GET /reasoning": knowledge.graphs,
+    "GET /reasoning/graph": knowledge.graph,
+    "GET /tests": status.tests,
+    "GET /workflows": status.runs,
+    "GET /workflows/run": status.run,
+    "GET /doctor": status.doctor,
+    "POST /doctor": status.examine,
     "POST /do/{id}": act,
     "GET /{id:path}": _not_found,
 }
@@ -78,8 +68,8 @@ def page_routes(env: Env, cwd: Path | None) -> list[Route]:
             try:
                 return await page(visit)
             except Refused as refused:
-                status = STATUSES[refused.problem.blame]
-                return await visit.page("problem.html", status, message=refused.problem.message)
+                code = STATUSES[refused.problem.blame]
+                return await visit.page("problem.html", code, message=refused.problem.message)
 
         method, path = key.split()
         return Route(path, endpoint, methods=[method])

@@ -1,10 +1,11 @@
 """Home and the inbox: where the work stands, and what waits for a person."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 
 from attrs import frozen
 from starlette.responses import Response
 
+from threadnote.operations.doubt.checked import CheckedNote
 from threadnote.operations.features.knowledge.stats import HealthPoint, analytics
 from threadnote.operations.features.links.conflicts import open_conflicts
 from threadnote.operations.features.reasoning.reports import list_graphs
@@ -20,9 +21,9 @@ from threadnote.pure.handoff.text import is_snapshot
 from threadnote.pure.memory.summary import DOUBTED
 from threadnote.pure.outcome import invalid
 from threadnote.pure.paging import next_offset, page_of
-from threadnote.surfaces.web.groups import by_cause
 from threadnote.surfaces.web.responses import need
 from threadnote.surfaces.web.visit import Visit
+from threadnote.surfaces.web.wording import needs_a_run
 
 _ON_HOME = 3
 _IN_INBOX = 20
@@ -30,6 +31,37 @@ _PROJECTS = 4
 _HANDOFFS = 5
 # Of the notes that a bulk write left to be compared. A thousand would hold a page up for a second.
 _COMPARED = 100
+
+
+@frozen
+class Group:
+    """Doubted notes that have the same change behind them."""
+
+    cause: str
+    notes: Sequence[CheckedNote]
+
+    @property
+    def can_confirm(self) -> bool:
+        """Whether one click may confirm them all: none needs a test run or lacks cited code."""
+        states = {each.state for note in self.notes for each in note.evidence}
+        return "missing" not in states and not any(map(needs_a_run, self.notes))
+
+
+def by_cause(notes: Iterable[CheckedNote]) -> list[Group]:
+    """Group notes by the cause of their doubt, keeping the order in which they come."""
+    groups: dict[str, list[CheckedNote]] = {}
+    for note in notes:
+        groups.setdefault(_cause(note), []).append(note)
+    return [Group(*each) for each in groups.items()]
+
+
+def _cause(note: CheckedNote) -> str:
+    if not note.changes:
+        return "Other doubts"
+    change = note.changes[0]
+    if change.is_test:
+        return f"Tests in `{change.path}`"
+    return f"Since the commit `{change.commit}`" if change.commit else f"Changes to `{change.path}`"
 
 
 @frozen

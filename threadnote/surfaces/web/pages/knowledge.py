@@ -1,12 +1,15 @@
-"""Guides and work sessions."""
+"""The pages of guides, work sessions and reasoning graphs."""
 
 from collections.abc import Iterable
 
+from markupsafe import Markup
 from starlette.responses import Response
 
 from threadnote.operations.features.knowledge.guides import list_guides, read_guide
 from threadnote.operations.features.knowledge.session_log import list_sessions, read_session
+from threadnote.operations.features.reasoning.reports import list_graphs, show_graph
 from threadnote.operations.flows.read import read
+from threadnote.pure.reasoning.diagram import diagram
 from threadnote.surfaces.web.visit import PAGE_SIZE, Visit
 
 
@@ -44,3 +47,19 @@ async def session(visit: Visit) -> Response:
 async def _titles(visit: Visit, ids: Iterable[str]) -> dict[str, str]:
     found = [(await read(visit.env, each)).value_or(None) for each in ids]
     return {note.id: note.title for note in found if note}
+
+
+_ATOMS = 60
+
+
+async def graphs(visit: Visit) -> Response:
+    listed = await visit.ask(list_graphs, limit=PAGE_SIZE, offset=visit.offset, **visit.scope)
+    return await visit.page("arguments.html", listed=listed)
+
+
+async def graph(visit: Visit) -> Response:
+    shown = await visit.ask(
+        show_graph, visit.given("id"), limit=_ATOMS, offset=visit.offset, cwd=visit.cwd
+    )
+    drawing = Markup(diagram(shown.title, shown.atoms))
+    return await visit.page("argument.html", graph=shown, drawing=drawing, page_size=_ATOMS)

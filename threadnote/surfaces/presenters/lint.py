@@ -1,4 +1,4 @@
-"""Findings in a terminal, as a compiler gives them."""
+"""Presents lint findings, in the format of a compiler's errors."""
 
 import json
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from threadnote.operations.flows.lint.agents_md import ExportedAgentsMd
 from threadnote.operations.flows.lint.lint import Linted, LintedStatement
 from threadnote.pure.memory.summary import DOUBTED, opening
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     bad,
     bold,
     counted,

@@ -1,9 +1,9 @@
-"""Links and conflicts in a terminal."""
+"""Presents links and conflicts."""
 
 from collections.abc import Iterator
 
 from threadnote.operations.features.links import conflicts, relations
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     counted,
     dim,
     facts,

@@ -1,11 +1,11 @@
-"""Copies of stores, and tokens."""
+"""Presents copies of stores, and access tokens."""
 
 from collections.abc import Iterator
 
 from threadnote.operations.features.fleet.copy_store import Copied
 from threadnote.operations.features.fleet.tokens import CreatedToken, Tokens
 from threadnote.pure.fleet.access import Token
-from threadnote.surfaces.cli.views import bold, day, dim, good, plain, table, view
+from threadnote.surfaces.presenters.lines import bold, day, dim, good, plain, table, view
 
 
 @view.register

@@ -1,9 +1,11 @@
-"""Handoffs in a terminal."""
+"""Presents handoffs, and the briefs that start from them."""
 
 from collections.abc import Iterator
 
 from threadnote.operations.flows.handoff import HandedOff
-from threadnote.surfaces.cli.views import (
+from threadnote.pure.briefing.brief import Briefing, brief_lines
+from threadnote.surfaces.presenters.lines import (
+    bold,
     dim,
     good,
     in_project,
@@ -24,3 +26,11 @@ def _handed_off(result: HandedOff) -> Iterator[str]:
     yield from indented([plain(result.text)])
     yield from redactions(result.redacted)
     yield from map(warning, result.warnings)
+
+
+@view.register
+def _briefing(result: Briefing) -> Iterator[str]:
+    for line in brief_lines(result):
+        yield (warning if line.startswith("    !") else plain if line[:1] in " " else bold)(line)
+    if result.text:
+        yield from ("", plain(result.text))

@@ -1,4 +1,4 @@
-"""Workflow runs in a terminal."""
+"""Presents workflow runs."""
 
 import json
 import shlex
@@ -15,7 +15,7 @@ from threadnote.operations.features.workflow.reports import (
     RunSummary,
 )
 from threadnote.pure.workflow.snapshot import Difference
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     bad,
     bold,
     counted,

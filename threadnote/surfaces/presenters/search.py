@@ -1,4 +1,4 @@
-"""Search results in a terminal."""
+"""Presents search results."""
 
 import re
 from collections.abc import Iterator
@@ -15,13 +15,14 @@ from threadnote.pure.memory.revision import default_title
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.search.hits import Hit
 from threadnote.pure.search.segment import opens_with
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     bad,
     bold,
     counted,
     day,
     diff_lines,
     dim,
+    evidence_lines,
     facts,
     good,
     in_project,
@@ -32,7 +33,6 @@ from threadnote.surfaces.cli.views import (
     view,
     warning,
 )
-from threadnote.surfaces.cli.views.evidence import evidence_lines
 
 # Prose that was wrapped at another width is joined up again. Lists and code keep their lines.
 _WRAPPED_PROSE = re.compile(r"(?m)^(\S.{59,})\n(?=[^\s*#|>$\d-])")

@@ -1,4 +1,4 @@
-"""Teams in a terminal."""
+"""Presents teams."""
 
 from collections.abc import Iterable, Iterator
 
@@ -13,7 +13,7 @@ from threadnote.operations.features.sharing.publish_artifacts import ArtifactPub
 from threadnote.operations.features.sharing.sync import Notice, Synced, TeamSynced
 from threadnote.operations.features.sharing.teams import Joined, Left, Membership, Statuses, Teams
 from threadnote.pure.sharing.artifacts import FileChange
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     bad,
     bold,
     counted,

@@ -1,4 +1,4 @@
-"""Conflicts, links, guides, work sessions and upkeep in a terminal."""
+"""Presents conflicts, links, guides, work sessions and upkeep."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -18,7 +18,7 @@ from threadnote.pure.knowledge.guides import GuideReport
 from threadnote.pure.knowledge.sessions import WorkSession
 from threadnote.pure.knowledge.upkeep import Suggestion
 from threadnote.pure.memory.summary import opening
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     bad,
     bold,
     counted,

@@ -1,9 +1,10 @@
-"""The set-up of a repository in a terminal."""
+"""Presents the set-up of a repository."""
 
 from collections.abc import Iterator
 
 from threadnote.operations.flows.setup.init import Initialised
-from threadnote.surfaces.cli.views import NOT_APPLIED, bold, indented, lines_of, plain, view
+from threadnote.surfaces.presenters import lines_of
+from threadnote.surfaces.presenters.lines import NOT_APPLIED, bold, indented, plain, view
 
 
 @view.register

@@ -1,4 +1,4 @@
-"""Review in a terminal."""
+"""Presents review."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from threadnote.operations.features.review.reviews import AuditLog, Reviews
 from threadnote.operations.flows.review_decisions import Decided
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.review.compaction import CAUSES
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     NOT_APPLIED,
     bad,
     bold,

@@ -1,17 +1,10 @@
-"""How results read in a terminal: one module a subject, named as in `operations`.
-
-A view is a function from a result to lines, registered by its type with `@view.register`. It passes
-whatever a user wrote through `plain` or a style, which keep it from commanding the terminal. A
-result without a view is shown field by field.
-"""
+"""What presenters are made of: the `view` registry, styles, tables and common phrases."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import singledispatch
-from importlib import import_module
-from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -20,22 +13,17 @@ from threadnote.pure.encoding import encode
 from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory.summary import Summary, opening
 
-# Results whose views stand apart from their subject's, which would otherwise load them all.
-_OWN_MODULES = {"Checked": "check", "Confirmed": "check", "Initialised": "init"}
+if TYPE_CHECKING:
+    from threadnote.pure.code.assessment import Assessment
+    from threadnote.pure.memory.note import EvidenceState
 
 DRY_RUN = "This was a dry run: nothing was changed."
 NOT_APPLIED = "Nothing was changed. Run it again with --apply."
 
 
-def lines_of(subject: str, result: object) -> Iterable[str]:
-    module = f"{__name__}.{_OWN_MODULES.get(type(result).__name__, subject)}"
-    if find_spec(module):
-        import_module(module)
-    return view(result)
-
-
 @singledispatch
 def view(result: object) -> Iterable[str]:
+    """The lines that present a result. One with no view of its own is shown field by field."""
     return _outline(encode(result))
 
 
@@ -56,11 +44,12 @@ def _outline(value: Any) -> Iterator[str]:
 
 
 def plain(text: object) -> str:
+    """Escape control characters, so that a user's text cannot command the terminal."""
     return printable(str(text))
 
 
 def styled(text: object, **style: Any) -> str:
-    """click drops the styles again where stdout is not a terminal."""
+    """Colour or emphasise a text. click removes the style when stdout is not a terminal."""
     return plain(text) if os.environ.get("NO_COLOR") else click.style(plain(text), **style)
 
 
@@ -99,7 +88,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def tallied(counts: Mapping[str, int]) -> str:
-    """Such as "3 added, 1 removed", without the counts that are zero."""
+    """List the counts that are not zero, as in "3 added, 1 removed"."""
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 
@@ -149,3 +138,17 @@ def rivals(notes: Iterable[Rival]) -> Iterator[str]:
 def next_page(next_offset: int | None, total: int | None = None) -> Iterator[str]:
     if next_offset is not None:
         yield dim(f"{f'{total:,} in all. ' if total else ''}For more: --offset {next_offset}")
+
+
+def state_word(state: "EvidenceState") -> str:
+    """The state of a citation, as one coloured word."""
+    styles = {"stale": warning, "missing": bad, "refuted": bad, "none": dim}
+    return styles.get(state, good)("unchecked" if state == "none" else state)
+
+
+def evidence_lines(evidence: "Iterable[Assessment]") -> Iterator[str]:
+    """The state of each citation, followed by its diff if the cited code has changed."""
+    for each in evidence:
+        yield f"{state_word(each.state)}: {plain(each.detail or each.cite)}"
+        if each.diff:
+            yield from indented(diff_lines(each.diff.split("\n")))

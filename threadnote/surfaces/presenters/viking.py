@@ -1,4 +1,4 @@
-"""OpenViking and local servers in a terminal."""
+"""Presents OpenViking and local servers."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from threadnote.operations.features.ai.local_servers import ServerState
 from threadnote.operations.features.viking.connect import Disconnected, VikingStatus
 from threadnote.operations.features.viking.servers import ServerStarted, Stopped
 from threadnote.operations.features.viking.transfer import Pulled, Pushed, Removed
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     bad,
     bold,
     counted,

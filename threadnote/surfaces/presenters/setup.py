@@ -1,4 +1,4 @@
-"""Set-up and care in a terminal."""
+"""Presents set-up and care."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -11,7 +11,7 @@ from threadnote.operations.flows.setup.pack_import import Unpacked
 from threadnote.operations.flows.setup.repair import Repaired
 from threadnote.pure.setup.check import Check
 from threadnote.pure.setup.migrated import Migrated
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     DRY_RUN,
     NOT_APPLIED,
     bad,

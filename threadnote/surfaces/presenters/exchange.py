@@ -1,10 +1,19 @@
-"""Imports and exports in a terminal."""
+"""Presents imports and exports."""
 
 from collections.abc import Iterator
 
 from threadnote.operations.features.exchange.export import STDOUT, Exported
 from threadnote.operations.features.exchange.import_notes import MAX_ERRORS, Imported
-from threadnote.surfaces.cli.views import bad, counted, dim, good, plain, redactions, view, warning
+from threadnote.surfaces.presenters.lines import (
+    bad,
+    counted,
+    dim,
+    good,
+    plain,
+    redactions,
+    view,
+    warning,
+)
 
 _MOST_ERRORS = 20
 

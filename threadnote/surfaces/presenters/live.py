@@ -1,4 +1,4 @@
-"""Live tests' results in a terminal."""
+"""Presents the results of live tests."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,7 +7,7 @@ from threadnote.operations.features.live.import_reports import ReportsImported
 from threadnote.operations.features.live.own_command import CommandAllowed
 from threadnote.operations.features.live.reports import Choice, Explanation, TestList, Trace
 from threadnote.pure.live.report import MOST_FAILURES, LiveStatus, TestReport
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     bad,
     bold,
     counted,
@@ -20,8 +20,8 @@ from threadnote.surfaces.cli.views import (
     view,
     warning,
 )
-from threadnote.surfaces.cli.views.live_screen import failure_lines, verdict_line
 
+_MOST_LINES = 4
 _STYLES = {"passed": good, "failed": bad, "stale": warning, "new": warning}
 
 
@@ -121,3 +121,14 @@ def _reports_imported(result: ReportsImported) -> Iterator[str]:
 @view.register
 def _command_allowed(result: CommandAllowed) -> Iterator[str]:
     yield f"{good('Allowed') if result.allowed else 'No longer allowed'}: {plain(result.command)}"
+
+
+def failure_lines(title: str, message: str, file: str | None, line: int | None) -> Iterator[str]:
+    place = dim(f"{file}:{line}" if line else file) if file else ""
+    yield f"  {bad('✗')} {plain(title)}  {place}".rstrip()
+    yield from (f"      {plain(each)}".rstrip() for each in message.splitlines()[:_MOST_LINES])
+
+
+def verdict_line(verdict: str, reason: str) -> str:
+    words = {"all_passed": good("PASS"), "some_failed": bad("FAIL")}
+    return f"{words.get(verdict, warning('INCOMPLETE'))} {plain(reason)}"

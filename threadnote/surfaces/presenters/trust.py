@@ -1,4 +1,4 @@
-"""The results of check and confirm in a terminal."""
+"""Presents the results of check, confirm and feedback."""
 
 import json
 from collections import Counter
@@ -6,23 +6,25 @@ from collections.abc import Iterator, Sequence
 
 from threadnote.operations.doubt.checked import CheckedNote
 from threadnote.operations.doubt.confirm import Confirmed
+from threadnote.operations.doubt.feedback import Rated
 from threadnote.operations.flows.check import Checked
 from threadnote.pure.code.assessment import DOUBTFUL, CodeChange, by_change
 from threadnote.pure.memory.summary import DOUBTED, opening
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     bad,
     bold,
     counted,
     diff_lines,
     dim,
+    evidence_lines,
     good,
     in_project,
     indented,
     plain,
+    state_word,
     view,
     warning,
 )
-from threadnote.surfaces.cli.views.evidence import evidence_lines, state_word
 
 _ADVICE = (
     "Still true:  threadnote confirm ID...",
@@ -116,3 +118,21 @@ def _confirmed(result: Confirmed) -> Iterator[str]:
         yield f"{done if each.changed else 'Nothing to confirm in'} {each.id}"
         yield from indented(evidence_lines(each.evidence))
         yield from indented(warning(f"no longer cites {cite}") for cite in each.dropped)
+
+
+_RATINGS = {
+    "useful": "Marked useful:",
+    "dismiss": "Dismissed",
+    "wrong": "Marked wrong:",
+    "pin": "Pinned",
+    "unpin": "Unpinned",
+    "clear": "Cleared the feedback on",
+}
+
+
+@view.register
+def _rated(result: Rated) -> Iterator[str]:
+    done = good(_RATINGS[result.action]) if result.recorded else "Nothing to change for"
+    yield f"{done} {result.id} {dim(result.title)}"
+    if result.action == "wrong":
+        yield f'Correct it with: threadnote remember "..." --replace {result.id}'

@@ -1,4 +1,4 @@
-"""Notes in a terminal."""
+"""Presents notes."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,16 @@ from threadnote.operations.flows.remember import Remembered
 from threadnote.operations.notes.lifecycle import Forgotten
 from threadnote.operations.notes.projects import Projects
 from threadnote.pure.memory.summary import Summary, opening
-from threadnote.surfaces.cli.views import bold, dim, good, plain, redactions, rivals, view, warning
+from threadnote.surfaces.presenters.lines import (
+    bold,
+    dim,
+    good,
+    plain,
+    redactions,
+    rivals,
+    view,
+    warning,
+)
 
 _STATUS_WORDS = {"created": "Remembered", "replaced": "Replaced", "duplicate": "Already known:"}
 

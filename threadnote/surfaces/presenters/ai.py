@@ -1,4 +1,4 @@
-"""Local AI, enrichment and drafts in a terminal."""
+"""Presents local AI, enrichment and drafts."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from threadnote.operations.features.ai.consolidate import Consolidated
 from threadnote.operations.features.ai.control import LocalAiStatus
 from threadnote.operations.features.ai.enrich import Enriched
 from threadnote.operations.features.ai.install_model import LocalAiUninstalled
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     NOT_APPLIED,
     bad,
     bold,

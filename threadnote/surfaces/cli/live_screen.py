@@ -10,11 +10,20 @@ import click
 from threadnote.operations.features.live.watcher import Watcher
 from threadnote.pure.live.machine import Event
 from threadnote.surfaces.cli.output import echo_lines, print_json
-from threadnote.surfaces.cli.views import bad, bold, counted, dim, facts, good, plain, warning
+from threadnote.surfaces.presenters.lines import (
+    bad,
+    bold,
+    counted,
+    dim,
+    facts,
+    good,
+    plain,
+    warning,
+)
+from threadnote.surfaces.presenters.live import failure_lines, verdict_line
 
 _MOST_FAILURES = 10
 _MOST_FILES = 3
-_MOST_LINES = 4
 _BAR = 24
 
 
@@ -45,7 +54,7 @@ def screen_for(watcher: Watcher, as_json: bool) -> Iterator[Callable[[Event], No
 
 
 class Progress:
-    """Turns events into lines, and remembers enough of them for a status line."""
+    """Turns test events into lines, and keeps the counts that the status line shows."""
 
     def __init__(self) -> None:
         self._begin()
@@ -111,14 +120,3 @@ class Progress:
 
 def _failure(title: str, event: Event) -> Iterator[str]:
     return failure_lines(title, event["message"], event["file"], event["line"])
-
-
-def failure_lines(title: str, message: str, file: str | None, line: int | None) -> Iterator[str]:
-    place = dim(f"{file}:{line}" if line else file) if file else ""
-    yield f"  {bad('✗')} {plain(title)}  {place}".rstrip()
-    yield from (f"      {plain(each)}".rstrip() for each in message.splitlines()[:_MOST_LINES])
-
-
-def verdict_line(verdict: str, reason: str) -> str:
-    words = {"all_passed": good("PASS"), "some_failed": bad("FAIL")}
-    return f"{words.get(verdict, warning('INCOMPLETE'))} {plain(reason)}"

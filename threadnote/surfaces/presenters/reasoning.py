@@ -1,4 +1,4 @@
-"""Reasoning graphs in a terminal."""
+"""Presents reasoning graphs."""
 
 import shlex
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from threadnote.operations.features.reasoning.sessions import Decomposed, GraphC
 from threadnote.operations.features.reasoning.view import Viewed
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.reasoning.views import AtomShown, GraphSummary
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     bad,
     bold,
     counted,
@@ -20,7 +20,6 @@ from threadnote.surfaces.cli.views import (
     good,
     indented,
     plain,
-    review,  # noqa: F401 (a saved conclusion reads as any other review does)
     table,
     view,
     warning,

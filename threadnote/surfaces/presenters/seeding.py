@@ -1,4 +1,4 @@
-"""Seeding and worksets in a terminal."""
+"""Presents seeding and worksets."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,7 +6,7 @@ from threadnote.operations.features.seeding.manifests import ManifestWritten
 from threadnote.operations.features.seeding.mirror import Mirrored, Skipped
 from threadnote.operations.features.seeding.seed import Seeded
 from threadnote.operations.features.seeding.worksets import Worksets, WorksetShown
-from threadnote.surfaces.cli.views import (
+from threadnote.surfaces.presenters.lines import (
     DRY_RUN,
     bad,
     bold,
