@@ -26,9 +26,6 @@ from threadnote.operations.features.knowledge.library import Signals as Signals
 from threadnote.operations.features.knowledge.library import SimilarPair as SimilarPair
 from threadnote.operations.features.knowledge.session_log import SessionReport as SessionReport
 from threadnote.operations.features.knowledge.session_log import Sessions as Sessions
-from threadnote.operations.features.knowledge.sessions import Attempted as Attempted
-from threadnote.operations.features.knowledge.sessions import Ended as Ended
-from threadnote.operations.features.knowledge.sessions import Started as Started
 from threadnote.operations.features.knowledge.settings import LoggedCall as LoggedCall
 from threadnote.operations.features.knowledge.settings import Traffic as Traffic
 from threadnote.operations.features.knowledge.stats import Analytics as Analytics
@@ -126,6 +123,8 @@ from threadnote.operations.flows.browse import Browsed as Browsed
 from threadnote.operations.flows.browse import Found as Found
 from threadnote.operations.flows.check import Checked as Checked
 from threadnote.operations.flows.doubts import Doubts as Doubts
+from threadnote.operations.flows.forget import FolderForgotten as FolderForgotten
+from threadnote.operations.flows.forget import Forgotten as Forgotten
 from threadnote.operations.flows.handoff import HandedOff as HandedOff
 from threadnote.operations.flows.lint.agents_md import ExportedAgentsMd as ExportedAgentsMd
 from threadnote.operations.flows.lint.lint import Linted as Linted
@@ -144,9 +143,10 @@ from threadnote.operations.flows.setup.init import Initialised as Initialised
 from threadnote.operations.flows.setup.pack_export import Packed as Packed
 from threadnote.operations.flows.setup.pack_import import Unpacked as Unpacked
 from threadnote.operations.flows.setup.repair import Repaired as Repaired
-from threadnote.operations.notes.lifecycle import Forgotten as Forgotten
+from threadnote.operations.flows.work_sessions import Attempted as Attempted
+from threadnote.operations.flows.work_sessions import Ended as Ended
+from threadnote.operations.flows.work_sessions import Started as Started
 from threadnote.operations.notes.projects import Projects as Projects
-from threadnote.operations.search.folders import FolderForgotten as FolderForgotten
 from threadnote.operations.search.folders import Globbed as Globbed
 from threadnote.operations.search.folders import Grepped as Grepped
 from threadnote.operations.search.folders import Line as Line

@@ -23,7 +23,7 @@ from threadnote.operations.features.seeding.commits import _READ_UP_TO
 from threadnote.operations.flows.hooks.sessions import tell
 from threadnote.operations.flows.setup.store_checks import _PROBE
 from threadnote.operations.notes.compare_queue import QUEUE
-from threadnote.operations.repository.branches import _DISPLACED, Displaced
+from threadnote.operations.repository.branches import _DISPLACED, BranchEdit
 from threadnote.pure.outcome import Success
 from threadnote.testing import FakeModel
 
@@ -202,7 +202,7 @@ def leftovers(tn, sandbox, folder):
     def put(tx):
         tx.records.put(_PROBE, "probe", True)
         tx.records.put(SHOWN, "tn_0123456789abcdef", "00000000ffffffff")
-        tx.records.put(_DISPLACED, "tn_0123456789abcdef", Displaced(branch="tax", fork="0" * 40))
+        tx.records.put(_DISPLACED, "tn_0123456789abcdef", BranchEdit(branch="tax", fork="0" * 40))
         tx.records.put(QUEUE, "000000000001", "tn_0123456789abcdef")
         tell(tx, "morning", ["tn_0123456789abcdef"], sandbox.time.now())
         tx.records.put(_READ_UP_TO, "shop", "0" * 40)

@@ -15,7 +15,7 @@ from threadnote.effects.file_lock import FileLock, LiveFileLock
 from threadnote.effects.files import Files, LiveFiles
 from threadnote.effects.ids import Ids, LiveIds
 from threadnote.effects.log import Log, NoLog
-from threadnote.effects.repository import LiveRepositories, Repositories
+from threadnote.effects.repository import LiveRepositories, Repositories, Repository
 from threadnote.effects.store.service import Store
 from threadnote.effects.store.sqlite import FILE_NAME, SqliteStore
 from threadnote.effects.time import LiveTime, Time
@@ -109,7 +109,11 @@ class _Lifetime:
 
 @frozen(kw_only=True)
 class Env:
-    """Every service, and the things that live as long as the client that holds them."""
+    """Every service, and the things that live as long as the client that holds them.
+
+    `repository` is the git repository in which the current request was made, if any. It is found
+    once, by `at`, before an operation's handler runs.
+    """
 
     settings: Settings
     store: Store
@@ -122,6 +126,12 @@ class Env:
     embedder: Embedder
     repositories: Repositories
     lifetime: _Lifetime = field(repr=False)
+    repository: Repository | None = None
+
+    def at(self, cwd: Path | None) -> "Env":
+        """The same services, for a request that was made in the folder `cwd`, or in no folder."""
+        repository = None if cwd is None else self.repositories.find(cwd)
+        return self if repository is self.repository else evolve(self, repository=repository)
 
     # These two are imported on first use: most commands need neither, and would start later.
     @property

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     import threadnote.operations.features.knowledge.guides
     import threadnote.operations.features.knowledge.library
     import threadnote.operations.features.knowledge.session_log
-    import threadnote.operations.features.knowledge.sessions
     import threadnote.operations.features.knowledge.settings
     import threadnote.operations.features.knowledge.stats
     import threadnote.operations.features.knowledge.study
@@ -63,6 +62,7 @@ if TYPE_CHECKING:
     import threadnote.operations.flows.check
     import threadnote.operations.flows.doubts
     import threadnote.operations.flows.evaluate
+    import threadnote.operations.flows.forget
     import threadnote.operations.flows.handoff
     import threadnote.operations.flows.lint.agents_md
     import threadnote.operations.flows.lint.lint
@@ -81,6 +81,7 @@ if TYPE_CHECKING:
     import threadnote.operations.flows.setup.pack_import
     import threadnote.operations.flows.setup.repair
     import threadnote.operations.flows.setup.uninstall
+    import threadnote.operations.flows.work_sessions
     import threadnote.operations.notes.lifecycle
     import threadnote.operations.notes.projects
     import threadnote.operations.search.embeddings
@@ -125,7 +126,7 @@ class Catalog:
     remember = listed(MEMORY, lambda: flows.remember.remember)
     archive = listed(MEMORY, lambda: notes.lifecycle.archive)
     restore = listed(MEMORY, lambda: notes.lifecycle.restore)
-    forget = listed(MEMORY, lambda: notes.lifecycle.forget)
+    forget = listed(MEMORY, lambda: flows.forget.forget)
     projects = listed(MEMORY, lambda: notes.projects.list_projects)
 
     recall = listed(SEARCH, lambda: flows.recall.recall)
@@ -138,7 +139,7 @@ class Catalog:
     history = listed(SEARCH, lambda: flows.read.history)
     grep = listed(SEARCH, lambda: search.folders.grep)
     glob = listed(SEARCH, lambda: search.folders.glob)
-    forget_folder = listed(SEARCH, lambda: search.folders.forget_folder)
+    forget_folder = listed(SEARCH, lambda: flows.forget.forget_folder)
 
     import_ = listed(EXCHANGE, lambda: features.exchange.import_notes.import_notes)
     export = listed(EXCHANGE, lambda: features.exchange.export.export_notes)
@@ -262,13 +263,11 @@ class Catalog:
     update_guide = listed(KNOWLEDGE, lambda: features.knowledge.guides.update_guide, "guide update")
     merge_guides = listed(KNOWLEDGE, lambda: features.knowledge.guides.merge_guides, "guide merge")
     forget_guide = listed(KNOWLEDGE, lambda: features.knowledge.guides.forget_guide, "guide forget")
-    start_session = listed(
-        KNOWLEDGE, lambda: features.knowledge.sessions.start_session, "session start"
-    )
+    start_session = listed(KNOWLEDGE, lambda: flows.work_sessions.start_session, "session start")
     record_attempt = listed(
-        KNOWLEDGE, lambda: features.knowledge.sessions.record_attempt, "session attempt"
+        KNOWLEDGE, lambda: flows.work_sessions.record_attempt, "session attempt"
     )
-    end_session = listed(KNOWLEDGE, lambda: features.knowledge.sessions.end_session, "session end")
+    end_session = listed(KNOWLEDGE, lambda: flows.work_sessions.end_session, "session end")
     list_sessions = listed(
         KNOWLEDGE, lambda: features.knowledge.session_log.list_sessions, "session list"
     )
@@ -329,9 +328,15 @@ class Catalog:
         REASONING, lambda: features.reasoning.sessions.delete_graph, "reason delete"
     )
 
-    workflow_run = listed(WORKFLOW, lambda: features.workflow.launch.run_graph, "workflow run")
+    workflow_run = listed(
+        WORKFLOW,
+        lambda: features.workflow.launch.run_graph.given(operations=LISTED),
+        "workflow run",
+    )
     workflow_resume = listed(
-        WORKFLOW, lambda: features.workflow.launch.resume_run, "workflow resume"
+        WORKFLOW,
+        lambda: features.workflow.launch.resume_run.given(operations=LISTED),
+        "workflow resume",
     )
     workflow_list = listed(WORKFLOW, lambda: features.workflow.reports.list_runs, "workflow list")
     workflow_show = listed(WORKFLOW, lambda: features.workflow.reports.show_run, "workflow show")
@@ -352,7 +357,9 @@ class Catalog:
         WORKFLOW, lambda: features.workflow.reports.show_graph, "workflow graph"
     )
     workflow_worker = listed(
-        WORKFLOW, lambda: features.workflow.launch.run_worker, "workflow worker"
+        WORKFLOW,
+        lambda: features.workflow.launch.run_worker.given(operations=LISTED),
+        "workflow worker",
     )
 
     enable_live_testing = listed(LIVE, lambda: features.live.control.enable_live_testing, "-")

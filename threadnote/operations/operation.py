@@ -14,10 +14,12 @@
 The result class is read from the handler's annotation, and the help from its docstring, where a
 line that starts with `$` is an example. Request fields that are not keyword-only are positional
 in the clients and on the command line. A `cwd` field is filled in by the surfaces that have a
-directory. A result whose `ok` property is false makes the command line exit 1.
+directory, and the handler finds the repository around it in `env.repository`. A result whose `ok`
+property is false makes the command line exit 1.
 """
 
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial, update_wrapper
 from inspect import cleandoc
 from pathlib import Path, PurePath
 from typing import Any, Generic, Literal, ParamSpec, TypeAlias, TypeVar, cast, get_args
@@ -25,7 +27,7 @@ from typing import Any, Generic, Literal, ParamSpec, TypeAlias, TypeVar, cast, g
 from attrs import evolve
 
 from threadnote.effects.env import Env
-from threadnote.operations.notes.refs import with_whole_refs
+from threadnote.operations.refs import with_whole_refs
 from threadnote.pure.decoding import decode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Invalid, Outcome, Problem
@@ -93,6 +95,7 @@ class Operation(Generic[P, R, E]):
         request: Any = ok(decode(self.request, arguments))
         if self.local:
             request = _at_home(request, env.settings.user_home)
+        env = env.at(getattr(request, "cwd", None))
         request = ok(await with_whole_refs(env, request, cwd, reads=self.access == "reads"))
         return ok(await self.handler(env, request))
 
@@ -101,6 +104,11 @@ class Operation(Generic[P, R, E]):
     ) -> Outcome[R, E | Invalid]:
         """Run it from another operation: `await read(env, ref)`."""
         return await self.run(env, self.bind(args, kwargs))
+
+    def given(self, **dependencies: object) -> "Operation[P, R, E]":
+        """This operation, with keyword arguments that a higher layer hands to its handler."""
+        handler = update_wrapper(partial(self.handler, **dependencies), self.handler)
+        return Operation(self.request, handler, self.access, self.local)
 
     def bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """Name a Python call's arguments. A first argument that takes a list may be one item."""
@@ -124,7 +132,7 @@ def operation(
 
 
 def _at_home(request: Any, home: Path) -> Any:
-    """Only a shell expands `~`, and most surfaces have none."""
+    """Expand `~` in the request's paths. A shell would, but most surfaces have no shell."""
     changes: dict[str, Any] = {}
     record: type = type(request)
     for each in fields_of(record):

@@ -12,7 +12,7 @@ import threadnote
 from tests.support.git import make_repository, write
 from tests.support.postgres import BOTH, store_for
 from tests.support.web import served
-from threadnote.operations.notes.write import ENRICHED
+from threadnote.operations.notes.versions import ENRICHED
 from threadnote.pure.outcome import Success
 from threadnote.surfaces.web.wording import run_state
 from threadnote.testing import FakeEmbedder

@@ -22,8 +22,8 @@ from threadnote.effects.env import Env
 from threadnote.errors import value_of
 from threadnote.integrations.langgraph.items import Items, Secrets, Stored, change_of
 from threadnote.integrations.langgraph.matching import listed, passes
+from threadnote.operations.features.erasing import purge_traces
 from threadnote.operations.flows.recall import answer
-from threadnote.operations.notes.lifecycle import purge_traces
 from threadnote.operations.search.request import MAX_HITS, MAX_QUERY, Recall
 from threadnote.pure.decoding import decode
 from threadnote.pure.memory.draft import tidy_name

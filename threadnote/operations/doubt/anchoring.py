@@ -11,7 +11,7 @@ from attrs import evolve
 from threadnote.effects.store.service import Transaction
 from threadnote.effects.time import move_on_after
 from threadnote.operations.doubt.baselines import add_baseline, baselines_of
-from threadnote.operations.notes.write import written_at
+from threadnote.operations.notes.versions import written_at
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.trees import present_tree, tree_at
 from threadnote.pure.anchors.passages import Cited
@@ -28,7 +28,7 @@ _MANY = 50
 _PATIENCE_SECONDS = 1.0
 
 
-class Taken(NamedTuple):
+class NewBaseline(NamedTuple):
     """A baseline that lacks only its key, and what the text names that does not exist."""
 
     baseline: Baseline
@@ -39,12 +39,12 @@ class Taken(NamedTuple):
         return evolve(self.baseline, key=key_of(note), cites=cites, follows=follows)
 
 
-UNTIED = Taken(Baseline(key=""))
+UNTIED = NewBaseline(Baseline(key=""))
 
 
 async def take(
     checkout: Checkout, text: str, cites: Sequence[Citation], commit: str | None = None
-) -> Taken | None:
+) -> NewBaseline | None:
     """Tie a text to a commit, or else to the files as they stand. None if git cannot show them."""
     tree = await (tree_at(checkout, commit) if commit else present_tree(checkout))
     if tree is None:
@@ -57,10 +57,10 @@ async def take(
         checkout=checkout.mark,
     )
     # What git ignores is in no tree, but exists.
-    return Taken(baseline, tuple(it for it in taken.unknown if not checkout.has(it)))
+    return NewBaseline(baseline, tuple(it for it in taken.unknown if not checkout.has(it)))
 
 
-def _tied(text: str, cites: Sequence[Citation], tree: Tree, *, exact: bool) -> Taken:
+def _tied(text: str, cites: Sequence[Citation], tree: Tree, *, exact: bool) -> NewBaseline:
     """With `exact`, a citation is covered only if the tree has the very code that was cited."""
     cited, covered, folders = [], [], []
     for citation in cites:
@@ -75,7 +75,7 @@ def _tied(text: str, cites: Sequence[Citation], tree: Tree, *, exact: bool) -> T
     anchoring, unknown = tie(text, tree, cited, also=folders)
     passages = {it.path for it in anchoring.anchors if it.tied == "cited"}
     covered = [str(it) for it in cites if str(it) in covered and it.path in passages] + folders
-    return Taken(Baseline(key="", anchoring=anchoring, covered=tuple(covered)), unknown)
+    return NewBaseline(Baseline(key="", anchoring=anchoring, covered=tuple(covered)), unknown)
 
 
 async def anchor_notes(

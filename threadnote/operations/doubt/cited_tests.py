@@ -1,28 +1,18 @@
 """Citations of tests, whose meaning comes from the live tests' stored results."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TypeAlias
 
 from attrs import evolve
 
-from threadnote.effects.command import CommandProblem
-from threadnote.effects.live.interpreter import PythonNotFound
-from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.doubt.test_results.cited import assess_tests, find_test
 from threadnote.operations.doubt.test_results.storage import load_suite
 from threadnote.operations.repository.checkouts import Checkout
-from threadnote.pure.anchors.file import role_of
 from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.code.citation import Citation, parse_citation
 from threadnote.pure.code.messages import unchecked
-from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.inputs import function_input, mask_of
-from threadnote.pure.live.problems import CommandNotAllowed
 from threadnote.pure.live.suite import Suite
-from threadnote.pure.outcome import Failure, Invalid, invalid
-
-RunProblem: TypeAlias = Invalid | CommandNotAllowed | CommandProblem | PythonNotFound | StoreProblem
+from threadnote.pure.outcome import Failure
 
 _MOST_SUGGESTED = 3
 
@@ -45,25 +35,6 @@ async def assess_cited_tests(checkout: Checkout, citations: Sequence[Citation]) 
         Assessment(cite=str(citation), state=evidence.state, detail=evidence.detail)
         for citation, evidence in zip(citations, found, strict=True)
     ]
-
-
-@fallible
-async def run_tests(
-    ok: Ok[RunProblem], checkout: Checkout, citations: Sequence[Citation], python: Path | None
-) -> None:
-    """By the project's own command if it states one, unless an interpreter is named."""
-    from threadnote.operations.features.live.cited_runs import run_cited
-    from threadnote.operations.features.live.own_command import own_command, run_own
-
-    env, root = checkout.env, checkout.repository.root
-    if python is None and (stated := ok(await own_command(env, root))):
-        if errors := ok(await run_own(env, root, stated)).errors:
-            ok(invalid("run", errors[0]))
-        return
-    ids = dict.fromkeys(
-        _node_id(it) for it in citations if role_of(it.path) == "prose" or it.path.endswith(".py")
-    )
-    ok(await run_cited(env, root, list(ids), python))
 
 
 async def calling(checkout: Checkout, functions: Sequence[Citation]) -> tuple[str, ...]:

@@ -19,7 +19,6 @@ from threadnote.operations.doubt.evidence import assess_all
 from threadnote.operations.doubt.judge import judge_notes
 from threadnote.operations.doubt.shown import SHOWN, remember_shown
 from threadnote.operations.fields import Cwd, Ref, as_optional_path
-from threadnote.operations.notes.project_names import repository_at
 from threadnote.operations.notes.scope import find_all
 from threadnote.operations.notes.write import WriteProblem, revise
 from threadnote.operations.operation import operation
@@ -130,10 +129,10 @@ async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirm
     $ threadnote confirm tn_5f0c2a9be1d34c77 tn_91d0
     """
     notes = ok(ok(await env.store.read(lambda tx: find_all(tx, [request.ref, *request.others]))))
-    checkouts = Checkouts(env, repository_at(env, request.cwd))
+    checkouts = Checkouts(env, env.repository)
     plans = [_Plan(note, note) for note in notes]
     if not request.undo:
-        judged = ok(await judge_notes(env, notes, cwd=request.cwd))
+        judged = ok(await judge_notes(env, notes))
         ok(await _as_shown(env, judged, request.seen))
         plans = [
             ok(await _plan(checkouts, note, *here, request.drop_missing))
@@ -144,7 +143,7 @@ async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirm
     def store(ok: Ok[ConfirmProblem], tx: Transaction) -> list[Note]:
         return [ok((_take_back if request.undo else _store)(env, tx, plan)) for plan in plans]
 
-    after = ok(await judge_notes(env, ok(await env.store.write(store)), cwd=request.cwd))
+    after = ok(await judge_notes(env, ok(await env.store.write(store))))
     first, *others = (
         ConfirmedNote(
             id=note.id,

@@ -10,9 +10,9 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.grounds import MARKS
 from threadnote.operations.fields import Cwd, Project, Ref, as_optional_path
-from threadnote.operations.notes.project_names import claim_project, project_of, repository_at
-from threadnote.operations.notes.seen import Seen, unchanged
+from threadnote.operations.notes.versions import Seen, unchanged
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import claim_project, project_of
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened, invalid
@@ -77,7 +77,7 @@ async def feedback(
     action = request.action
     if action in ("useful", "dismiss") and not request.query.strip():
         return invalid("query", f"is required for {action}: give the question that was asked")
-    repository, now = repository_at(env, request.cwd), env.time.now()
+    repository, now = env.repository, env.time.now()
     named = request.project and redact(request.project)[0]
 
     def store(tx: Transaction) -> Outcome[Rated, Invalid | NoteChanged | NoteNotFound]:

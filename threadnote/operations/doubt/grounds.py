@@ -7,8 +7,9 @@ from typing import Any
 
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.doubt.judge import DOUBTS, FEEDBACK
+from threadnote.operations.doubt.judge import FEEDBACK
 from threadnote.operations.notes.links import CONFLICTS, SUCCESSIONS
+from threadnote.operations.notes.standings import DOUBTS
 from threadnote.pure.memory.note import Note
 from threadnote.pure.trust.feedback import Marks, in_force
 from threadnote.pure.trust.judgement import Grounds

@@ -6,16 +6,15 @@ Notes with nothing recorded and no citations cost one query between them, and im
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
-from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.baselines import BASELINES, baselines_of
-from threadnote.operations.notes.neighbours import CONFLICTS, SUCCESSIONS
-from threadnote.operations.notes.project_names import project_of, repository_at
+from threadnote.operations.notes.links import CONFLICTS, SUCCESSIONS
+from threadnote.operations.notes.standings import DOUBTS
+from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.branches import as_here, versions_here
 from threadnote.pure.code.assessment import CodeEvidence
 from threadnote.pure.code.baseline import Baseline, is_anchorable
@@ -26,16 +25,14 @@ from threadnote.pure.memory.summary import SOUND, Judgement
 from threadnote.pure.trust.judgement import NO_GROUNDS, Grounds, judge
 
 FEEDBACK = "daily.feedback"
-# Apart from the standings, which most notes have, so that one look-up shows there is none to read.
-DOUBTS = Collection("knowledge.doubt", float)
-_BEARING = frozenset({FEEDBACK, DOUBTS.name, CONFLICTS, SUCCESSIONS})
+_BEARING = frozenset({FEEDBACK, DOUBTS.name, CONFLICTS.name, SUCCESSIONS.name})
 _BATCH = 500
 # Of the notes that were stored without anchors, one reading anchors this many. `check` does all.
 _ANCHORED_AT_ONCE = 25
 
 
-class Recorded(NamedTuple):
-    """Some notes, and by id what the store had about any of them at `at`."""
+class NoteRecords(NamedTuple):
+    """A batch of notes, with the feedback, conflicts and baselines stored for each at `at`."""
 
     notes: Sequence[Note]
     grounds: Mapping[str, Grounds]
@@ -56,7 +53,7 @@ def look_up(
     *,
     past: bool = False,
     held: set[str] | None = None,
-) -> Recorded:
+) -> NoteRecords:
     """What is stored about notes, as seen from a project; None sees every project's feedback.
 
     `past` leaves out what came after `at`. `held` is `collections_about` them, if that is known.
@@ -65,10 +62,10 @@ def look_up(
         held = tx.records.collections_about([note.id for note in notes])
     baselines = baselines_of(tx, notes) if BASELINES.name in held else {}
     if _BEARING.isdisjoint(held):
-        return Recorded(notes, {}, baselines, at)
+        return NoteRecords(notes, {}, baselines, at)
     from threadnote.operations.doubt.grounds import stored_grounds
 
-    return Recorded(notes, stored_grounds(tx, notes, held, project, at, past), baselines, at)
+    return NoteRecords(notes, stored_grounds(tx, notes, held, project, at, past), baselines, at)
 
 
 def suspects(
@@ -78,7 +75,7 @@ def suspects(
     at: datetime,
     repository: Repository | None,
     versions: Mapping[str, int],
-) -> Recorded:
+) -> NoteRecords:
     """Those of a selection that could be in doubt, the latest change first. It reads them all."""
     notes: list[Note] = []
     here, every = project_of(tx, None, repository), tx.notes.each(selection)
@@ -94,14 +91,14 @@ def suspects(
     return look_up(tx, sorted(notes, key=lambda note: note.updated_at)[::-1], project, at)
 
 
-def _lacks_anchors(recorded: Recorded, note: Note, here: str | None) -> bool:
+def _lacks_anchors(recorded: NoteRecords, note: Note, here: str | None) -> bool:
     is_ours = note.cites or (here is not None and note.project == here)
     return bool(is_ours) and note.id not in recorded.baselines and is_anchorable(note)
 
 
 async def judge_all(
     env: Env,
-    recorded: Recorded,
+    recorded: NoteRecords,
     repository: Repository | None,
     *,
     diffs: bool = False,
@@ -127,14 +124,13 @@ async def judge_notes(
     *,
     project: str | None = None,
     all_projects: bool = False,
-    cwd: Path | None = None,
     diffs: bool = False,
 ) -> list[tuple[Note, Judgement]]:
-    """Both steps, for a reader with no transaction open. Each note is as it stands at `cwd`."""
-    repository, now = repository_at(env, cwd), env.time.now()
+    """Look notes up and judge them, each as it reads on the request's branch."""
+    repository, now = env.repository, env.time.now()
     versions = await versions_here(env, repository)
 
-    def stored(tx: Transaction) -> Recorded:
+    def stored(tx: Transaction) -> NoteRecords:
         seen_from = None if all_projects else project_of(tx, project, repository)
         return look_up(tx, as_here(tx, notes, versions), seen_from, now)
 
@@ -144,9 +140,9 @@ async def judge_notes(
 
 
 async def _code_evidence(
-    env: Env, recorded: Recorded, repository: Repository | None, diffs: bool, anchor_all: bool
+    env: Env, recorded: NoteRecords, repository: Repository | None, diffs: bool, anchor_all: bool
 ) -> dict[str, CodeEvidence]:
-    """The files' part in the doubt, for the notes of which they have something to say."""
+    """Compare the notes that are tied to files with those files. Other notes are left out."""
     notes, here = recorded.notes, None
     if not (repository or recorded.baselines or any(it.cites or it.source for it in notes)):
         return {}
@@ -155,9 +151,9 @@ async def _code_evidence(
     seeded = [note for note in notes if note.source == "seed" and note.status == "active"]
     found: dict[str, CodeEvidence] = {}
     if seeded:
-        from threadnote.operations import signals
+        from threadnote.operations.doubt.seeded import outdated
 
-        found = await signals.outdated(env, seeded, repository, here)
+        found = await outdated(env, seeded, repository, here)
     unanchored = [note for note in notes if _lacks_anchors(recorded, note, here)]
     if unanchored or any(recorded.is_tied(note) for note in notes if note.source != "seed"):
         from threadnote.operations.doubt.changes import weigh_code

@@ -14,7 +14,7 @@ SHOWN = Collection("local.code.shown", str)
 
 
 async def remember_shown(env: Env, shown: Iterable[tuple[Note, Judgement]]) -> None:
-    """A note that holds is recorded only where that takes the place of a doubt."""
+    """Record the code that each doubted note was shown with, and drop that for sound notes."""
     marks = {
         note.id: (seen_of(note, it), it.code.has_changed) for note, it in shown if it.code.seen
     }

@@ -1,4 +1,4 @@
-"""What this subject does when a note is remembered in a repository."""
+"""Tying a note to the repository in which it is written."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.doubt.anchoring import UNTIED, Taken, anchor_notes, take
+from threadnote.operations.doubt.anchoring import UNTIED, NewBaseline, anchor_notes, take
 from threadnote.operations.doubt.baselines import add_baseline, baselines_of
-from threadnote.operations.notes.project_names import project_of
-from threadnote.operations.notes.write import Ties, Written
-from threadnote.operations.repository.branches import Displaced, note_replaced, side_branch
+from threadnote.operations.notes.write import WriteResult
+from threadnote.operations.project_names import project_of
+from threadnote.operations.repository.branches import BranchEdit, note_replaced, side_branch
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.pure.code.baseline import is_anchorable
 from threadnote.pure.code.citation import parse_citation
@@ -19,15 +19,26 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
 
 
-class Observed(NamedTuple):
-    """What was seen of the checkout before the transaction."""
+class TieReport(NamedTuple):
+    """What in the repository a written note was tied to, and what its writer should know."""
+
+    anchors: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class CodeAtWriting(NamedTuple):
+    """The code that a draft is about, as it stood just before the note was written.
+
+    `taken` is None where the draft is not tied to code, and `side` None on the main line.
+    """
 
     checkout: Checkout
     draft: Draft
-    taken: Taken | None
-    side: Displaced | None
+    taken: NewBaseline | None
+    side: BranchEdit | None
 
-    def record(self, tx: Transaction, written: Written) -> Ties:
+    def record(self, tx: Transaction, written: WriteResult) -> TieReport:
+        """Store the note's baseline, and the branch on which its text was replaced."""
         note, before, repository = written.note, written.before, self.checkout.repository
         held_back = False
         if before and before.text != note.text and note.project:
@@ -42,10 +53,10 @@ class Observed(NamedTuple):
         warnings = [f"`{each}` does not exist in this repository" for each in unknown]
         if held_back and self.side:
             warnings.append(f"Other branches keep the earlier text until {self.side.branch} merges")
-        return Ties(known[0].anchoring.described() if known else (), tuple(warnings))
+        return TieReport(known[0].anchoring.described() if known else (), tuple(warnings))
 
     async def tests_for(self, note: Note, anchors: Sequence[str]) -> tuple[str, ...]:
-        """For a note that is about a function, and cites no test yet."""
+        """The tests that call the functions that a note is about, unless it cites a test."""
         places = [*note.cites, *(parse_citation(each) for each in anchors if ".py::" in each)]
         functions = [each for each in places if each.kind == "symbol" and each.path.endswith(".py")]
         if not functions or any(each.kind == "test" for each in places):
@@ -54,8 +65,8 @@ class Observed(NamedTuple):
 
         return await calling(self.checkout, functions)
 
-    async def finish(self, note: Note) -> None:
-        """A note that kept earlier citations could not be tied until they were known."""
+    async def tie_kept_citations(self, note: Note) -> None:
+        """Tie a note that inherited citations, which were not known before the transaction."""
         if self.taken and note.cites and is_anchorable(note) and not self._describes(note):
             await anchor_notes(self.checkout, [note], since=note.created_at)
 
@@ -67,6 +78,8 @@ class Observed(NamedTuple):
 async def anchor_written(
     env: Env, ids: Sequence[str], repository: Repository, since: datetime
 ) -> None:
+    """Tie the notes of a small import, which began at `since`, to the repository."""
+
     def ours(tx: Transaction) -> list[Note]:
         project, notes = project_of(tx, None, repository), tx.notes.get_many(ids).values()
         known = baselines_of(tx, notes)
@@ -76,14 +89,14 @@ async def anchor_written(
         await anchor_notes(Checkout(env, repository), notes, since)
 
 
-async def observe(env: Env, draft: Draft, repository: Repository) -> Observed:
-    """Citations that were given, and are none, say that the note is about no code."""
+async def look_at_code(env: Env, draft: Draft, repository: Repository) -> CodeAtWriting:
+    """Read what a draft rests on. An empty list of citations means that it rests on no code."""
     checkout, taken = Checkout(env, repository), None
     if draft.cites == ():
         taken = UNTIED
     elif draft.kind not in ("handoff", "smoke") and (draft.project != "" or draft.cites):
         taken = await take(checkout, draft.text, draft.cites or ())
     may_replace = draft.replace or draft.topic or draft.external_id
-    return Observed(
+    return CodeAtWriting(
         checkout, draft, taken, await side_branch(env, repository) if may_replace else None
     )

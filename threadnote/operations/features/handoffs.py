@@ -1,8 +1,11 @@
 """Finding the handoff to go on from."""
 
+from collections.abc import Sequence
+
 from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import Transaction
+from threadnote.pure.handoff.resume import resumed_subject
 from threadnote.pure.handoff.text import (
     branch_of,
     is_snapshot,
@@ -12,7 +15,7 @@ from threadnote.pure.handoff.text import (
 from threadnote.pure.memory.labels import topic_label
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.search.adjustment import Nomination
+from threadnote.pure.search.adjustment import Adjustment, Nomination
 from threadnote.pure.search.similarity import subject_terms
 
 _CONSIDERED = 30
@@ -34,10 +37,26 @@ def latest_handoffs(
     return this_branch_first(notes, branch)
 
 
+def from_other_branches(repository: Repository, notes: Sequence[Note]) -> list[Adjustment]:
+    """A warning for each of a recall's candidates that is another branch's handoff."""
+    here = checked_out_branch(repository)
+    warnings = {
+        note.id: f"this handoff is from the branch {branch_of(note)}"
+        for note in notes
+        if note.kind == "handoff" and here and on_another_branch(note, here)
+    }
+    return [
+        Adjustment(note_id=note_id, code="branch", detail=warning, warning=warning)
+        for note_id, warning in warnings.items()
+    ]
+
+
 def nominations(
-    tx: Transaction, subject: frozenset[int], project: str | None, repository: Repository | None
+    tx: Transaction, query: str, project: str | None, repository: Repository | None
 ) -> list[Nomination]:
-    """The latest handoffs; of those that speak of `subject`, if the question had one."""
+    """The latest handoffs, if the query asks where work stopped; on its subject, if it has one."""
+    if (subject := resumed_subject(query)) is None:
+        return []
     branch = checked_out_branch(repository) if repository else None
     notes = latest_handoffs(tx, [project] if project else None, branch)
     if not notes:

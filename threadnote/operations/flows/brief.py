@@ -12,17 +12,17 @@ from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.effects.time import move_on_after
-from threadnote.operations import write_hooks
 from threadnote.operations.doubt.checked import tied_notes
 from threadnote.operations.doubt.feedback import pinned_notes
 from threadnote.operations.doubt.grounds import ids_with_grounds
-from threadnote.operations.doubt.judge import Recorded, judge_all, look_up
+from threadnote.operations.doubt.judge import NoteRecords, judge_all, look_up
 from threadnote.operations.features.handoffs import latest_handoffs
 from threadnote.operations.features.review.records import count_waiting
 from threadnote.operations.fields import Cwd, Project, as_optional_path
-from threadnote.operations.notes.project_names import project_of, repository_at
+from threadnote.operations.notes import usage
 from threadnote.operations.notes.scope import Scoped, active_in
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_asked, project_of
 from threadnote.operations.repository.branches import as_here, versions_here
 from threadnote.pure.briefing.brief import Briefing, last_handoff, mention
 from threadnote.pure.fallible import Ok, fallible
@@ -76,7 +76,7 @@ async def knowledge_briefing(env: Env, request: Scoped) -> Outcome[Briefing, Sto
 
     $ threadnote knowledge briefing --project shop
     """
-    await write_hooks.flush(env)
+    await usage.catch_up(env)
     return await _briefing(env, request, digest=True)
 
 
@@ -84,12 +84,12 @@ async def knowledge_briefing(env: Env, request: Scoped) -> Outcome[Briefing, Sto
 async def _briefing(
     ok: Ok[StoreProblem], env: Env, where: Scoped, *, digest: bool, session: str | None = None
 ) -> Briefing:
-    repository, now = repository_at(env, where.cwd), env.time.now()
+    repository, now = env.repository, env.time.now()
     branch = checked_out_branch(repository) if repository else None
     versions = await versions_here(env, repository)
 
-    def read(tx: Transaction) -> tuple[Briefing, list[Note], list[Note], Recorded, int]:
-        project = None if where.all_projects else project_of(tx, where.project, repository)
+    def read(tx: Transaction) -> tuple[Briefing, list[Note], list[Note], NoteRecords, int]:
+        project = project_asked(tx, env, where)
         here = project == project_of(tx, None, repository)
         pinned = pinned_notes(tx, project)
         best = _digest_candidates(tx, project, now) if digest else []
@@ -171,7 +171,7 @@ def _suspects(tx: Transaction, project: str | None) -> tuple[list[Note], int]:
 
 
 async def _judge_in_time(
-    env: Env, recorded: Recorded, repository: Repository | None
+    env: Env, recorded: NoteRecords, repository: Repository | None
 ) -> tuple[dict[str, Judgement], set[str]]:
     """Every judgement, and the notes whose code there was no time to check: an agent is waiting."""
     notes, grounds, _, at = recorded

@@ -12,17 +12,16 @@ from threadnote.effects.env import Env
 from threadnote.effects.live.interpreter import PythonNotFound
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations import signals
 from threadnote.operations.doubt.about import only_about, only_changed
 from threadnote.operations.doubt.checked import CheckedNote, most_doubted_first, tied_notes
 from threadnote.operations.doubt.citations import NO_REPOSITORY
-from threadnote.operations.doubt.judge import Recorded, judge_all, look_up, suspects
+from threadnote.operations.doubt.judge import NoteRecords, judge_all, look_up, suspects
 from threadnote.operations.doubt.shown import remember_shown
 from threadnote.operations.doubt.since import doubted_after
 from threadnote.operations.fields import AllProjects, Cwd, Format, Project, Since, as_optional_path
-from threadnote.operations.notes.project_names import project_of, repository_at
-from threadnote.operations.notes.refs import whole_ref
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_asked, project_of
+from threadnote.operations.refs import whole_ref
 from threadnote.operations.repository.branches import as_here, versions_here
 from threadnote.operations.repository.checkouts import Checkouts
 from threadnote.pure.code.assessment import DOUBTFUL, NO_EVIDENCE, Assessment
@@ -35,7 +34,7 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import DOUBTED
-from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Invalid, invalid
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.layout import place_of
 from threadnote.pure.sharing.problems import TeamNotFound
@@ -126,17 +125,21 @@ async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
     $ threadnote check --about src/billing --json
     $ threadnote check --team --base origin/main --format sarif > notes.sarif
     """
-    repository = repository_at(env, request.cwd)
+    repository = env.repository
     checkouts = Checkouts(env, repository)
     if request.ref and not request.team:
         ref = ok(await whole_ref(env, request, "ref", request.ref, reads=True))
         request = evolve(request, ref=ref)
     project, recorded = ok(await _selected(checkouts, request))
     if request.team:
-        shared = ok(await signals.shared_with(env, recorded.notes, request.ref))
+        from threadnote.operations.features.sharing.affected import only_shared
+
+        shared = ok(await only_shared(env, recorded.notes, request.ref))
         recorded = recorded._replace(notes=shared)
     if request.run:
-        ok(await _run_cited_tests(checkouts, recorded.notes, request.python))
+        from threadnote.operations.features.live.note_tests import run_tests_of
+
+        ok(await run_tests_of(checkouts, recorded.notes, request.python))
     judged = await judge_all(env, recorded, repository, diffs=True, anchor_all=True)
     notes = [note for note in recorded.notes if judged[note.id].code is not NO_EVIDENCE]
     notes = ok(await _narrowed(checkouts, request, notes))
@@ -164,17 +167,17 @@ async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
 @fallible
 async def _selected(
     ok: Ok[NoteNotFound | StoreProblem], checkouts: Checkouts, request: Check
-) -> tuple[str | None, Recorded]:
+) -> tuple[str | None, NoteRecords]:
     env, ref = checkouts.env, None if request.team else request.ref
     repository, now = checkouts.here.repository if checkouts.here else None, env.time.now()
     versions = await versions_here(env, repository)
 
-    def read(tx: Transaction) -> tuple[str | None, Recorded]:
+    def read(tx: Transaction) -> tuple[str | None, NoteRecords]:
         here = project_of(tx, None, repository)
         if ref:
             found = [note] if (note := tx.notes.find(ref)) else []
             return None, look_up(tx, as_here(tx, found, versions), here, now)
-        project = None if request.all_projects else project_of(tx, request.project, repository)
+        project = project_asked(tx, env, request)
         selection = Selection(projects=[project] if project else None, statuses=["active"])
         notes = suspects(tx, selection, project, now, repository, versions).notes
         if project and not request.project:
@@ -248,22 +251,3 @@ async def _place_now(
 
 async def _is_here(checkouts: Checkouts, cites: Sequence[Citation]) -> bool:
     return any([await checkouts.of(each) is checkouts.here for each in cites])
-
-
-async def _run_cited_tests(
-    checkouts: Checkouts, notes: Sequence[Note], python: Path | None
-) -> Outcome[None, CheckProblem]:
-    """Only those in the caller's checkout: the request permits running no other's code."""
-    from threadnote.operations.doubt.cited_tests import run_tests
-
-    if checkouts.here is None:
-        return invalid("run", NO_REPOSITORY)
-    tests = [
-        each
-        for note in notes
-        for each in note.cites
-        if each.kind == "test"
-        and not fault_of(each)
-        and await checkouts.of(each, note.project) is checkouts.here
-    ]
-    return await run_tests(checkouts.here, tests, python) if tests else Success(None)

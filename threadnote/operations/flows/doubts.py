@@ -7,10 +7,10 @@ from attrs import field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.checked import CheckedNote, most_doubted_first, tied_notes
-from threadnote.operations.doubt.judge import Recorded, judge_all, look_up
+from threadnote.operations.doubt.judge import NoteRecords, judge_all, look_up
 from threadnote.operations.fields import AllProjects, Cwd, Offset, Project, as_optional_path
-from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_asked
 from threadnote.operations.repository.branches import as_here, versions_here
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.summary import DOUBTED
@@ -50,11 +50,11 @@ async def doubts(ok: Ok[StoreProblem], env: Env, request: ListDoubts) -> Doubts:
 
     $ threadnote check
     """
-    repository = repository_at(env, request.cwd)
+    repository = env.repository
     versions = await versions_here(env, repository)
 
-    def window(tx: Transaction) -> tuple[str | None, Recorded, int]:
-        project = None if request.all_projects else project_of(tx, request.project, repository)
+    def window(tx: Transaction) -> tuple[str | None, NoteRecords, int]:
+        project = project_asked(tx, env, request)
         notes, left = tied_notes(tx, project, MAX_EXAMINED)
         return project, look_up(tx, as_here(tx, notes, versions), project, env.time.now()), left
 

@@ -5,21 +5,19 @@ from typing import Annotated, TypeAlias
 
 from attrs import evolve, field, frozen
 
-from threadnote.effects.command import CommandProblem
 from threadnote.effects.env import Env
-from threadnote.effects.needs import HasCommand
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations import write_hooks
 from threadnote.operations.fields import Cwd, Project, a_note, as_optional_path
-from threadnote.operations.notes.project_names import claim_project, repository_at
+from threadnote.operations.flows.writing import commit_note
 from threadnote.operations.notes.write import WriteProblem, WriteStatus, write_draft
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import claim_project
+from threadnote.operations.repository.work_tree import look_at
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.text import Progress, handoff_text, handoff_title
-from threadnote.pure.handoff.work_tree import WorkTree, read_status
+from threadnote.pure.handoff.work_tree import WorkTree
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Ref, Vetted, vet
-from threadnote.pure.memory.repository import Repository
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
@@ -27,11 +25,6 @@ from threadnote.pure.shape import Spec
 HandoffProblem: TypeAlias = Invalid | WriteProblem | StoreProblem
 
 _MOST_SAID = 20_000
-_GIT_SECONDS = 3.0
-# Looking must not take the index's lock from under the user, or start their helper programs.
-_GIT = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
-_STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z")
-_DIFF = ("diff", "--stat=100", "--stat-count=50", "--no-color", "--no-ext-diff", "--no-textconv")
 
 
 @frozen(kw_only=True)
@@ -108,7 +101,7 @@ async def store_handoff(
     ok: Ok[HandoffProblem], env: Env, request: Handoff, progress: Progress
 ) -> HandedOff:
     """Store `progress` where `request` says. If git fails, what was said is stored without it."""
-    repository = repository_at(env, request.cwd)
+    repository = env.repository
     looked = await look_at(env, repository) if repository else None
     tree = looked.unwrap() if isinstance(looked, Success) else None
     # Before the title is cut from it, since half a secret is no longer recognised as one.
@@ -142,24 +135,8 @@ async def store_handoff(
             warnings=tuple(warnings),
         )
 
-    written = await write_hooks.commit(env, store, lambda done: done.id)
+    written = await commit_note(env, store, lambda done: done.id)
     return ok(written)
-
-
-@fallible
-async def look_at(ok: Ok[CommandProblem], env: HasCommand, repository: Repository) -> WorkTree:
-    """The branch, the commit and what is not committed. No file's content is taken."""
-    root = repository.root
-    status = ok(await env.command.run("git", *_GIT, *_STATUS, cwd=root, timeout=_GIT_SECONDS))
-    path = str(root).encode(errors="replace").decode()
-    tree = read_status(repository.name, path, status.stdout)
-    if all(change.code == "??" for change in tree.changes):
-        return tree
-    against = "HEAD" if tree.commit else "--cached"
-    diff = await env.command.run(
-        "git", *_GIT, *_DIFF, against, "--", cwd=root, timeout=_GIT_SECONDS
-    )
-    return evolve(tree, diff_stat=diff.unwrap().stdout) if isinstance(diff, Success) else tree
 
 
 def _draft_of(request: Handoff, text: str, task: str | None, tree: WorkTree | None) -> Draft:

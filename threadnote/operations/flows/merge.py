@@ -7,10 +7,10 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations import write_hooks
 from threadnote.operations.doubt.feedback import inherit_marks
 from threadnote.operations.features.knowledge.guide_records import GUIDE_NOTES, tie
 from threadnote.operations.fields import BY_USER, ByUser, Ref
+from threadnote.operations.flows.writing import commit_note
 from threadnote.operations.notes import links as records
 from threadnote.operations.notes import scope
 from threadnote.operations.notes.write import WriteProblem, revise, write_draft
@@ -96,7 +96,7 @@ async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProb
 
     if request.dry_run:
         return flattened(await env.store.read(store))
-    return await write_hooks.commit(env, store, lambda done: done.note.id if done.note else None)
+    return await commit_note(env, store, lambda done: done.note.id if done.note else None)
 
 
 def _still_its_own(tx: Transaction, source: Note) -> Outcome[None, Invalid]:

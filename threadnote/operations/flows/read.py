@@ -9,8 +9,7 @@ from attrs import asdict, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations import signals
-from threadnote.operations.doubt.judge import Recorded, judge_all, judge_notes, look_up, suspects
+from threadnote.operations.doubt.judge import NoteRecords, judge_all, judge_notes, look_up, suspects
 from threadnote.operations.doubt.shown import remember_shown
 from threadnote.operations.fields import (
     AllProjects,
@@ -21,8 +20,8 @@ from threadnote.operations.fields import (
     Ref,
     as_optional_path,
 )
-from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.branches import as_here, versions_here
 from threadnote.pure.code.assessment import Assessment, CodeChange
 from threadnote.pure.fallible import Ok, fallible
@@ -68,10 +67,13 @@ async def read(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Read) -> 
     $ threadnote read threadnote://user/me/memories/durable/projects/shop/deploys.md
     """
     note = ok(await env.store.read(lambda tx: tx.notes.find(request.ref)))
-    note = note or await signals.find_outside(env, request.ref)
+    if note is None and request.ref.startswith("viking://"):
+        from threadnote.operations.features.viking.lookup import read_outside
+
+        note = await read_outside(env, request.ref)
     if note is None:
         ok.fail(NoteNotFound(request.ref))
-    [(note, judged)] = ok(await judge_notes(env, [note], cwd=request.cwd, diffs=True))
+    [(note, judged)] = ok(await judge_notes(env, [note], diffs=True))
     await remember_shown(env, [(note, judged)])
     return ReadNote(
         **asdict(note, recurse=False),
@@ -126,10 +128,10 @@ async def list_notes(ok: Ok[StoreProblem], env: Env, request: List) -> Listed:
     $ threadnote list --project shop --kind incident --limit 20
     $ threadnote list --doubted
     """
-    repository, now = repository_at(env, request.cwd), env.time.now()
+    repository, now = env.repository, env.time.now()
     versions = await versions_here(env, repository)
 
-    def gather(tx: Transaction) -> tuple[str | None, Recorded, int]:
+    def gather(tx: Transaction) -> tuple[str | None, NoteRecords, int]:
         here = None if request.uri else repository
         project = None if request.all_projects else project_of(tx, request.project, here)
         selection = _selection(request, project)

@@ -1,22 +1,32 @@
 """recall: find the notes that answer a question, and say how sure that is."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from attrs import evolve
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.service import QuickRead, StoreProblem
-from threadnote.operations import signals
+from threadnote.effects.store.service import QuickRead, StoreProblem, Transaction
 from threadnote.operations.doubt.judge import judge_all
 from threadnote.operations.doubt.shown import remember_shown
-from threadnote.operations.notes.project_names import repository_at
+from threadnote.operations.features import in_use
+from threadnote.operations.notes import usage
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.branches import versions_here
-from threadnote.operations.search.candidates import Gathered, Search, gather, is_light
+from threadnote.operations.search.candidates import (
+    Candidates,
+    Search,
+    gather,
+    is_light,
+    question_of,
+)
 from threadnote.operations.search.request import Question, Recall, Recalled
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import SOUND, Judgement
 from threadnote.pure.outcome import Failure, Invalid, invalid
+from threadnote.pure.search.adjustment import Adjustment, Nomination
 from threadnote.pure.search.hits import Hit
 from threadnote.pure.search.tuning import TUNING, Tuning
 from threadnote.pure.search.verdict import Verdict, hit, rank, worth_showing
@@ -35,9 +45,14 @@ async def recall(ok: Ok[Invalid | StoreProblem], env: Env, request: Recall) -> R
     $ threadnote recall "flaky test last week" --kind incident --all-projects --budget 400
     """
     question, result = ok(await answer(env, request))
-    result = await signals.improve(env, request, result, partial(answer, env, alone=True))
-    # A hit that only another system has goes by its URI, and has no uses to count here.
-    signals.served(env, question, [each.id for each in result.results if each.id != each.uri])
+    if env.ai_is_on and result.confidence.level != "high":
+        from threadnote.operations.features.ai.assist import assisted
+
+        result = await assisted(env, request, result, partial(answer, env, alone=True))
+    if request.as_of is None:
+        # A hit that only another system has goes by its URI, and has no uses to count here.
+        ours = [each.id for each in result.results if each.id != each.uri]
+        usage.served(env, question.query, ours)
     return result
 
 
@@ -51,31 +66,35 @@ async def answer(
     among: frozenset[str] | None = None,
     alone: bool = False,
 ) -> tuple[Question, Recalled]:
-    """A recall by the ranker, which does not count as a use of its hits.
+    """Search, judge and rank. Unlike `recall`, it asks no language model and counts no use.
 
-    `among` are the only ids to search. `alone`, it asks no other server.
+    `among` are the only ids to search. With `alone`, a connected OpenViking server is not asked.
     """
     search = ok(await _prepare(env, request, tuning, among))
-    found = ok(
-        await env.store.read(QuickRead(partial(gather, env, search), partial(is_light, search)))
-    )
-    outside: tuple[str, ...] = ()
-    if found.has_outside_source and not alone:
-        found, outside = await signals.add_outside_hits(env, search, found)
+    read = QuickRead(partial(_find, env, search), partial(is_light, search))
+    found, has_server = ok(await env.store.read(read))
+    warnings = found.semantic.warnings
+    if has_server and not alone:
+        found, outage = await _with_server_hits(env, search, found)
+        warnings += outage
     if (model := found.semantic.model) and (model.unsaved or found.semantic.waiting):
         from threadnote.operations.search.backlog import keep_up
 
         keep_up(env, model, backlog=found.semantic.waiting > 0)
+
     judgements = await judge_all(env, found.recorded, search.repository)
     adjustments = [*found.adjustments, *by_code(judgements)]
     verdict = rank(found.shortlist, found.notes, found.query, adjustments, judgements, tuning)
     hits = _hits(request, found, verdict, judgements)
     if found.recorded.baselines and (warned := [each.id for each in hits if each.warnings]):
         await remember_shown(env, [(found.notes[it], judgements.get(it, SOUND)) for it in warned])
+
     message = None
     if not hits:
         unknown = verdict.confidence.level == "no_answer"
-        elsewhere = unknown and bool(found.projects) and await _known_elsewhere(env, search)
+        elsewhere = (
+            unknown and bool(found.question.projects) and await _known_elsewhere(env, search)
+        )
         message = _why_empty(request, found, verdict, elsewhere)
     result = Recalled(
         query=request.query,
@@ -84,7 +103,7 @@ async def answer(
         confidence=verdict.confidence,
         results=tuple(hits),
         message=message,
-        warnings=found.semantic.warnings + outside,
+        warnings=warnings,
     )
     return (found.question, result)
 
@@ -97,13 +116,16 @@ async def _prepare(
     tuning: Tuning,
     among: frozenset[str] | None,
 ) -> Search:
+    """Check the request, and ask git what the transaction will need to know."""
     filtered = request.about or request.uri or request.tags or request.kind
     if not request.query.strip() and not filtered:
         return ok(invalid("query", "must not be empty; to see the newest notes, use list"))
     if request.workset:
-        members = ok(await signals.projects_in(env, request.workset))
+        from threadnote.operations.features.seeding.worksets import projects_of
+
+        members = ok(await projects_of(env, request.workset))
         request = evolve(request, projects=(*request.projects, *members))
-    repository = repository_at(env, request.cwd)
+    repository = env.repository
     if request.about:
         from threadnote.operations.doubt.about import ids_about
 
@@ -113,8 +135,54 @@ async def _prepare(
     return Search(request, repository, env.time.now(), among, tuning, versions)
 
 
+def _find(
+    env: Env, search: Search, tx: Transaction, nominated: Sequence[Nomination] = ()
+) -> tuple[Candidates, bool]:
+    """A recall's one transaction. Gives the candidates, and whether a server is connected."""
+    question = question_of(tx, search)
+    if in_use.handoffs(tx, question.query):
+        from threadnote.operations.features.handoffs import nominations
+
+        latest = nominations(tx, question.query, question.project, env.repository)
+        nominated = [*latest, *nominated]
+    found = gather(env, tx, search, question, nominated)
+    if more := _weighed_by_features(env, tx, question, list(found.notes.values())):
+        found = evolve(found, adjustments=[*found.adjustments, *more])
+    return found, in_use.openviking(tx)
+
+
+def _weighed_by_features(
+    env: Env, tx: Transaction, question: Question, notes: Sequence[Note]
+) -> list[Adjustment]:
+    """Favour the projects next to the caller's, and mark the handoffs of other branches."""
+    adjustments = []
+    if in_use.dependencies(tx, notes):
+        from threadnote.pure.seeding import nearness
+
+        edges, here = tx.records.scan(in_use.DEPENDENCIES), project_of(tx, None, env.repository)
+        adjustments += nearness.adjustments(edges, here, question.query, notes)
+    if env.repository and any(note.kind == "handoff" for note in notes):
+        from threadnote.operations.features.handoffs import from_other_branches
+
+        adjustments += from_other_branches(env.repository, notes)
+    return adjustments
+
+
+async def _with_server_hits(
+    env: Env, search: Search, found: Candidates
+) -> tuple[Candidates, tuple[str, ...]]:
+    """The candidates with an OpenViking server's hits, and a warning if that server is down."""
+    from threadnote.operations.features.viking.outside import ask_server, with_server_notes
+
+    advice = await ask_server(env, search, found)
+    if advice.nominations:
+        again = await env.store.read(partial(_find, env, search, nominated=advice.nominations))
+        found = found if isinstance(again, Failure) else again.unwrap()[0]
+    return with_server_notes(found, advice), (advice.warning,) if advice.warning else ()
+
+
 def _hits(
-    request: Recall, found: Gathered, verdict: Verdict, judgements: dict[str, Judgement]
+    request: Recall, found: Candidates, verdict: Verdict, judgements: dict[str, Judgement]
 ) -> list[Hit]:
     shown = worth_showing(verdict, request.threshold)
     words = found.shortlist.words
@@ -136,23 +204,25 @@ def _hits(
 
 
 async def _known_elsewhere(env: Env, search: Search) -> bool:
+    """Whether another project would answer what this one cannot."""
     everywhere = evolve(search.request, all_projects=True, limit=1, budget=None)
-    read = await env.store.read(partial(gather, env, evolve(search, request=everywhere)))
+    read = await env.store.read(partial(_find, env, evolve(search, request=everywhere)))
     if isinstance(read, Failure):
         return False
-    found = read.unwrap()
+    found, _ = read.unwrap()
     verdict = rank(found.shortlist, found.notes, found.query, found.adjustments, {}, search.tuning)
     return verdict.confidence.level != "no_answer"
 
 
-def _why_empty(request: Recall, found: Gathered, verdict: Verdict, elsewhere: bool) -> str:
+def _why_empty(request: Recall, found: Candidates, verdict: Verdict, elsewhere: bool) -> str:
     if request.about and not found.shortlist.searched and not elsewhere:
         return f"No note cites {request.about}."
     if verdict.confidence.level != "no_answer":
         if worth_showing(verdict, request.threshold):
             return f"No hit fits in {request.budget} tokens. Raise the budget."
         return f"No hit scores {request.threshold} or more. Lower the threshold."
-    place = f" in {', '.join(sorted(found.projects))}" if found.projects else ""
+    projects = found.question.projects
+    place = f" in {', '.join(sorted(projects))}" if projects else ""
     if elsewhere:
         advice = " Another project has a match: try --all-projects."
     elif verdict.ranked:

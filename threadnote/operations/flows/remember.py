@@ -2,24 +2,20 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, TypeAlias
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations import write_hooks
 from threadnote.operations.fields import BY_USER, ByUser, Cwd, Project, a_note, as_optional_path
-from threadnote.operations.notes.project_names import claim_project, repository_at
-from threadnote.operations.notes.write import (
-    Ties,
-    WriteProblem,
-    WriteStatus,
-    edited_since,
-    write_draft,
-)
+from threadnote.operations.flows.writing import commit_note
+from threadnote.operations.notes.versions import edited_since
+from threadnote.operations.notes.write import WriteProblem, WriteStatus, write_draft
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import claim_project
 from threadnote.pure.code.citation import MAX_CITES, redacted_in
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Rival
@@ -31,8 +27,11 @@ from threadnote.pure.memory.problems import NoteChanged
 from threadnote.pure.memory.repository import Repository, paths_from_root
 from threadnote.pure.memory.summary import Summary, opening, summarise
 from threadnote.pure.memory.uri import slug
-from threadnote.pure.outcome import Invalid, invalid
+from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
+
+if TYPE_CHECKING:
+    from threadnote.operations.doubt.tying import CodeAtWriting
 
 RememberProblem: TypeAlias = Invalid | WriteProblem | NoteChanged | StoreProblem
 
@@ -129,57 +128,88 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
     $ threadnote remember "Totals round half up, for the tax office" --cite src/cart.py::total
     $ git log -1 --format=%B | threadnote remember --stdin --kind incident
     """
-    if request.all_projects and request.project:
-        return ok(invalid("project", "cannot be given for a global note"))
-    if request.if_version and not request.replace:
-        return ok(invalid("if_version", "needs replace, to say which note it is about"))
-    here = repository_at(env, request.cwd)
-    draft = ok(
-        await write_hooks.prepare(env, _draft_of(request, here), request.cites or (), request.cwd)
-    )
-    if request.kind == "handoff" and here and (branch := checked_out_branch(here)):
-        draft = evolve(draft, extra={"branch": branch})
+    ok(_check_options(request))
+    draft = ok(await _with_citations(env, request, _draft_of(request, env.repository)))
     vetted = ok(vet(draft))
+    code = await _look_at_code(env, vetted.draft)
+
+    store = partial(_store, env, request, vetted, code)
+    committed = await commit_note(env, store, lambda stored: stored[0].id)
+    note, result = ok(committed)
+
+    if code is None:
+        return result
+    await code.tie_kept_citations(note)
+    return evolve(result, tests=await code.tests_for(note, result.anchors))
+
+
+def _check_options(request: Remember) -> Outcome[None, Invalid]:
+    if request.all_projects and request.project:
+        return invalid("project", "cannot be given for a global note")
+    if request.if_version and not request.replace:
+        return invalid("if_version", "needs replace, to say which note it is about")
+    return Success(None)
+
+
+@fallible
+async def _with_citations(
+    ok: Ok[Invalid | StoreProblem], env: Env, request: Remember, draft: Draft
+) -> Draft:
+    """The draft, with each citation found in the repository and fingerprinted."""
+    if not request.cites:
+        return draft
+    from threadnote.operations.doubt.citations import resolve_cites
+
+    cites = ok(await resolve_cites(env, request.cites, env.repository, request.cwd))
+    return evolve(draft, cites=cites)
+
+
+async def _look_at_code(env: Env, draft: Draft) -> "CodeAtWriting | None":
+    """Read the code that a draft is about. This is slow, so it comes before the transaction."""
+    if env.repository is None:
+        return None
+    from threadnote.operations.doubt.tying import look_at_code
+
+    return await look_at_code(env, draft, env.repository)
+
+
+@fallible
+def _store(
+    ok: Ok[WriteProblem | NoteChanged],
+    env: Env,
+    request: Remember,
+    vetted: Vetted,
+    code: "CodeAtWriting | None",
+    tx: Transaction,
+) -> tuple[Note, Remembered]:
+    """Write the note, compare it with its neighbours, and record the code that it is tied to."""
+    draft, redacted = vetted.draft, vetted.redacted
     # A replaced note stays in its project, wherever the caller happens to be.
-    repository = None if request.replace else here
-
-    observed = await write_hooks.observe(env, vetted.draft, request.cwd)
-
-    @fallible
-    def store(ok: Ok[WriteProblem | NoteChanged], tx: Transaction) -> tuple[Note, Remembered]:
-        draft, redacted = vetted.draft, vetted.redacted
-        if project := claim_project(tx, draft.project, repository):
-            draft = evolve(draft, project=project)
-        if changed := _changed_meanwhile(tx, request):
-            ok.fail(changed)
-        written = ok(write_draft(env, tx, Vetted(draft, redacted)))
-        note, (conflicts, similar) = written.note, written.compared
-        ties = observed.record(tx, written) if observed else Ties()
-        earlier = (written.before or note).text
-        return note, Remembered(
-            id=note.id,
-            uri=note.uri,
-            status=written.status,
-            project=note.project,
-            version=note.version,
-            redacted=tuple(dict.fromkeys([*redacted, *redacted_in(draft.cites or ())])),
-            cites=tuple(map(str, note.cites)),
-            similar=tuple(map(summarise, similar)),
-            conflicts=conflicts,
-            anchors=ties.anchors,
-            warnings=(
-                *ties.warnings,
-                *(_respelled(tx, note) if written.status == "created" else ()),
-            ),
-            displaced=opening(earlier, _DISPLACED_SHOWN) if earlier != note.text else None,
-        )
-
-    committed = await write_hooks.commit(env, store, lambda done: done[0].id)
-    note, done = ok(committed)
-    if observed:
-        await observed.finish(note)
-        done = evolve(done, tests=await observed.tests_for(note, done.anchors))
-    return done
+    repository = None if request.replace else env.repository
+    if project := claim_project(tx, draft.project, repository):
+        draft = evolve(draft, project=project)
+    if changed := _changed_meanwhile(tx, request):
+        ok.fail(changed)
+    written = ok(write_draft(env, tx, Vetted(draft, redacted)))
+    note, (conflicts, similar) = written.note, written.compared
+    anchors, warnings = code.record(tx, written) if code else ((), ())
+    if written.status == "created":
+        warnings = (*warnings, *_respelled(tx, note))
+    earlier = (written.before or note).text
+    return note, Remembered(
+        id=note.id,
+        uri=note.uri,
+        status=written.status,
+        project=note.project,
+        version=note.version,
+        redacted=tuple(dict.fromkeys([*redacted, *redacted_in(draft.cites or ())])),
+        cites=tuple(map(str, note.cites)),
+        similar=tuple(map(summarise, similar)),
+        conflicts=conflicts,
+        anchors=anchors,
+        warnings=warnings,
+        displaced=opening(earlier, _DISPLACED_SHOWN) if earlier != note.text else None,
+    )
 
 
 def _respelled(tx: Transaction, note: Note) -> list[str]:
@@ -198,7 +228,7 @@ def _respelled(tx: Transaction, note: Note) -> list[str]:
 
 
 def _draft_of(request: Remember, repository: Repository | None) -> Draft:
-    return Draft(
+    draft = Draft(
         cites=None if request.cites is None else (),
         text=request.text,
         project="" if request.all_projects else request.project,
@@ -218,6 +248,9 @@ def _draft_of(request: Remember, repository: Repository | None) -> Draft:
         replace=request.replace,
         **BY_USER if request.by_user else {},
     )
+    if request.kind == "handoff" and repository and (branch := checked_out_branch(repository)):
+        return evolve(draft, extra={"branch": branch})
+    return draft
 
 
 def _changed_meanwhile(tx: Transaction, request: Remember) -> NoteChanged | None:

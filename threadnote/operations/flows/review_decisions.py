@@ -8,7 +8,6 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations import write_hooks
 from threadnote.operations.features.review.records import (
     CANDIDATES,
     audit,
@@ -17,11 +16,9 @@ from threadnote.operations.features.review.records import (
     topic_holder,
 )
 from threadnote.operations.fields import a_note
-from threadnote.operations.notes.write import (
-    WriteProblem,
-    edited_since,
-    write_draft,
-)
+from threadnote.operations.flows.writing import commit_note
+from threadnote.operations.notes.versions import edited_since
+from threadnote.operations.notes.write import WriteProblem, write_draft
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Rival
@@ -194,7 +191,7 @@ async def _decide(
             return Failure(CandidateErased(candidate_id))
         return step(tx, review, candidate)
 
-    return await write_hooks.commit(env, store, lambda done: done.id if done.status else None)
+    return await commit_note(env, store, lambda done: done.id if done.status else None)
 
 
 def _refusal(request: Decide, review: Review, candidate: Candidate) -> Refusal | None:
@@ -253,7 +250,10 @@ def _applied(
     vetted = ok(vet(draft_of(review, candidate, target, how)))
     written = ok(write_draft(env, tx, vetted))
     note = written.note
-    write_hooks.approved(env, tx, note, candidate.proposal.text)
+    if note.references:
+        from threadnote.operations.features.reasoning.conclusions import tie_to_graphs
+
+        tie_to_graphs(env, tx, note, candidate.proposal.text)
     candidate = evolve(candidate, state="applied", note_id=note.id, uri=note.uri)
     decided = _recorded(env, tx, "approve", review, candidate, edited=edited)
     return evolve(decided, status=written.status, conflicts=written.compared.conflicts)

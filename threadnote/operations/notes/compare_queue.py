@@ -7,7 +7,7 @@ from functools import partial
 from threadnote.effects.needs import HasStore
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.notes import links as records
+from threadnote.operations.notes import links
 from threadnote.pure.outcome import Success
 
 # Ids, separated by spaces, under keys that count up: a record for each note would slow an import.
@@ -57,5 +57,5 @@ def _compare_batch(most: int, now: datetime, tx: Transaction) -> Success[int]:
             break
     notes = tx.notes.get_many(ids)
     for note in filter(None, map(notes.get, ids)):
-        records.find_conflicts(tx, note, now)
+        links.find_conflicts(tx, note, now)
     return Success(len(ids))

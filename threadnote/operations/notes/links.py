@@ -5,8 +5,7 @@ from datetime import datetime
 
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.notes import neighbours as hooks
-from threadnote.operations.notes.write import written_at
+from threadnote.operations.notes.versions import written_at
 from threadnote.pure.links.links import (
     Conflict,
     Link,
@@ -21,11 +20,20 @@ from threadnote.pure.memory.summary import opening
 from threadnote.pure.search.adjustment import Adjustment
 from threadnote.pure.search.similarity import SIMILAR, similarity
 
-LINKS = Collection(hooks.LINKS, Link)
+LINKS = Collection("knowledge.link", Link)
 # Apart from the other links, which recall reads only for its first candidate.
-SUCCESSIONS = Collection(hooks.SUCCESSIONS, Link)
-CONFLICTS = Collection(hooks.CONFLICTS, Conflict)
-DISMISSED = Collection(hooks.DISMISSED, bool)
+SUCCESSIONS = Collection("knowledge.succession", Link)
+CONFLICTS = Collection("knowledge.conflict", Conflict)
+DISMISSED = Collection("knowledge.dismissed_conflict", bool)
+
+
+NEIGHBOURS = 4
+
+
+def neighbours_of(tx: Transaction, note: Note, most: int = NEIGHBOURS) -> list[Note]:
+    """The active notes, global or of its project, that share its rarest words. Closest first."""
+    ids = tx.index.similar(note, most)
+    return list(filter(None, map(tx.notes.get_many(ids).get, ids)))
 
 
 def _collection_of(link: Link) -> Collection[Link]:
@@ -107,13 +115,18 @@ def record_conflicts(tx: Transaction, note: Note, others: Iterable[Note], now: d
 
 def find_conflicts(tx: Transaction, note: Note, now: datetime) -> None:
     if may_conflict(note):
-        record_conflicts(tx, note, hooks.neighbours_of(tx, note), now)
+        record_conflicts(tx, note, neighbours_of(tx, note), now)
 
 
-def link_neighbours(
-    tx: Transaction, note: Note, neighbours: Sequence[Note], now: datetime
-) -> Compared:
-    """Tie a note to its neighbours: by a conflict with each that it contradicts, and one link."""
+def compare(tx: Transaction, note: Note, now: datetime, *, repeat: bool) -> Compared:
+    """Compare a note that was just written with its neighbours, and record conflicts and a link.
+
+    A repeat gives the conflicts that its first writing found, so that a retry is told the same.
+    """
+    # Every handoff of a repository reads much like the rest.
+    neighbours = [] if repeat or note.kind == "handoff" else neighbours_of(tx, note)
+    if not (neighbours or repeat):
+        return Compared()
     record_conflicts(tx, note, neighbours, now)
     rivals = rivals_of(tx, note)
     taken = {rival.id for rival in rivals}
@@ -145,9 +158,12 @@ def rivals_of(tx: Transaction, note: Note) -> tuple[Rival, ...]:
     )
 
 
-def review_conflicts(tx: Transaction, note: Note, *, reworded: bool, restored: bool) -> None:
-    """Drop a changed note's conflicts, and find those that it has as it now stands."""
-    if restored:
+def review_conflicts(tx: Transaction, before: Note, note: Note) -> None:
+    """Find a revised note's conflicts anew, if its words or its status changed."""
+    reworded = (before.text, before.project, before.kind) != (note.text, note.project, note.kind)
+    if not reworded and before.status == note.status:
+        return
+    if note.status == "active" and before.status != "active":
         for key, link in tx.records.about(SUCCESSIONS, [note.id]).items():
             if link.target == note.id:
                 tx.records.delete(SUCCESSIONS, key)

@@ -8,8 +8,8 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Limit, as_optional_path
-from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_of
 from threadnote.pure.memory import limits
 from threadnote.pure.outcome import Outcome
 from threadnote.pure.shape import Spec
@@ -37,7 +37,7 @@ async def list_projects(env: Env, request: ListProjects) -> Outcome[Projects, St
 
     $ threadnote projects
     """
-    repository = repository_at(env, request.cwd)
+    repository = env.repository
 
     def page(tx: Transaction) -> Projects:
         names = tx.notes.project_names(request.after, request.limit + 1)

@@ -12,9 +12,9 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations import write_hooks
 from threadnote.operations.fields import AllProjects, Cwd, Offset, Project, as_optional_path
-from threadnote.operations.notes.project_names import project_of, repository_at
+from threadnote.operations.notes import usage
+from threadnote.operations.project_names import project_asked
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -44,13 +44,8 @@ async def read_in(
     env: Env, request: Scoped, work: Callable[[Transaction, str | None], T]
 ) -> Outcome[T, StoreProblem]:
     """Run `work` on a snapshot that has this client's reads in it, with the request's project."""
-    repository = repository_at(env, request.cwd)
-    await write_hooks.flush(env)
-    return await env.store.read(
-        lambda tx: work(
-            tx, None if request.all_projects else project_of(tx, request.project, repository)
-        )
-    )
+    await usage.catch_up(env)
+    return await env.store.read(lambda tx: work(tx, project_asked(tx, env, request)))
 
 
 def active_in(project: str | None) -> Selection:

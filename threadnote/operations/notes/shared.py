@@ -13,7 +13,7 @@ def is_shared(note: Note) -> bool:
 
 
 def note_revised(tx: Transaction, note: Note) -> None:
-    """Called for every revision of every note, in its transaction."""
+    """Mark a shared note as changed here, in the transaction that revises it."""
     if is_shared(note):
         tx.records.put(TOUCHED, note.id, True, about=[note.id])
 

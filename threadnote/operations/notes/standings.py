@@ -5,13 +5,16 @@ from datetime import datetime
 
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.doubt.judge import DOUBTS
+from threadnote.operations.notes.links import CONFLICTS, add_link
 from threadnote.pure.knowledge.settings import KnowledgeSettings
+from threadnote.pure.links.links import Link, pair_key
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Outcome, Success
 from threadnote.pure.trust.standing import Standing, after_reads, brought_to
 
 STANDINGS = Collection("knowledge.standing", Standing)
+# Apart from the standings, which most notes have, so that one look-up shows there is none to read.
+DOUBTS = Collection("knowledge.doubt", float)
 SETTINGS = Collection("knowledge.settings", KnowledgeSettings)
 
 _UNTOUCHED = Standing()
@@ -65,8 +68,5 @@ def store_reads(
 
 
 def _link_as_read_together(tx: Transaction, one: str, other: str, now: datetime) -> None:
-    from threadnote.operations.notes.links import CONFLICTS, add_link
-    from threadnote.pure.links.links import Link, pair_key
-
     if not tx.records.get(CONFLICTS, pair_key(one, other)):
         add_link(tx, Link(source=one, target=other, origin="read_together", at=now))

@@ -8,6 +8,7 @@ import trio
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.effects.time import move_on_after
+from threadnote.operations.notes.standings import store_reads
 from threadnote.pure.outcome import Outcome, Success
 
 # Hits further down a recall are seldom looked at.
@@ -85,8 +86,6 @@ async def write_if_free(env: Env, work: Callable[[Transaction], object]) -> None
 
 
 async def _store(env: Env) -> None:
-    from threadnote.operations.notes.standings import store_reads
-
     tally = _tally(env)
     async with tally.storing:
         reads, contexts, together = tally.reads.copy(), set(tally.contexts), set(tally.together)

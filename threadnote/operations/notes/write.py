@@ -4,18 +4,17 @@ from collections.abc import Iterable
 from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from attrs import evolve, field, frozen
 
 from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.service import Transaction
-from threadnote.operations import write_hooks
+from threadnote.operations.notes import compare_queue, links, shared
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.rival import Compared
 from threadnote.pure.memory import revision
 from threadnote.pure.memory.draft import Draft, Vetted
-from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.labels import alias_label, digest_of, topic_label
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import ExternalIdTaken, NoteNotFound, TopicTaken
@@ -26,12 +25,9 @@ WriteStatus: TypeAlias = Literal["created", "replaced", "duplicate"]
 Clash: TypeAlias = TopicTaken | ExternalIdTaken
 WriteProblem: TypeAlias = NoteNotFound | Clash
 
-# The journal's word for a version that a model gave keywords to.
-ENRICHED = "enriched"
-
 
 @frozen
-class Written:
+class WriteResult:
     """The note as it now stands. `changed` is false where the draft added nothing to it.
 
     `compared` is how it stands to other notes, unless it was written in bulk. `before` is the
@@ -45,39 +41,14 @@ class Written:
     before: Note | None = None
 
 
-class Ties(NamedTuple):
-    """What in the repository a written note was tied to, and what its writer should know."""
-
-    anchors: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
-
-
-def edited_since(tx: Transaction, note: Note, version: int) -> bool:
-    """Whether a note has changed since someone saw that version. Gaining keywords is no edit."""
-    if note.version <= version:
-        return note.version != version
-    return any(entry.action != ENRICHED for entry in tx.notes.journal(note.id)[version:])
-
-
-def written_at(tx: Transaction, note: Note) -> datetime:
-    """When a note got its present text. A new tag does not make it the newer of two."""
-    written = note.updated_at
-    if note.version > 1:
-        for version in reversed(list(replay(tx.notes.journal(note.id)))):
-            if version.text != note.text:
-                break
-            written = version.updated_at
-    return written
-
-
 def write_drafts(
     env: WritesNotes, tx: Transaction, drafts: Iterable[Vetted], source: str | None = None
-) -> list[Outcome[Written, WriteProblem]]:
+) -> list[Outcome[WriteResult, WriteProblem]]:
     """Write a batch. A draft that fails has written nothing, so the others can be committed.
 
     A new note gets `source` if it names none, and is not from an export.
     """
-    results: list[Outcome[Written, WriteProblem]] = []
+    results: list[Outcome[WriteResult, WriteProblem]] = []
     for plain, group in groupby(drafts, key=_is_plain):
         run = list(group)
         novelty = _novelty(tx, [each.draft for each in run]) if plain else [False] * len(run)
@@ -89,7 +60,7 @@ def write_drafts(
             else:
                 results += [_write(env, tx, each.draft, source) for _, each in pairs]
     stored = (each.unwrap() for each in results if isinstance(each, Success))
-    write_hooks.created_in_bulk(tx, [each.note.id for each in stored if each.status == "created"])
+    compare_queue.add(tx, [each.note.id for each in stored if each.status == "created"])
     return results
 
 
@@ -119,35 +90,35 @@ def _novelty(tx: Transaction, drafts: list[Draft]) -> list[bool]:
 
 def _create_many(
     env: WritesNotes, tx: Transaction, drafts: list[Draft], source: str | None
-) -> list[Written]:
+) -> list[WriteResult]:
     # Ids that start alike fall on the same few pages of each index.
     start, now, user = f"tn_{env.ids.hex(4)}", env.time.now(), env.settings.user
     notes = [
         revision.created(draft, start + env.ids.hex(12), now, user, source) for draft in drafts
     ]
     tx.notes.add_many(notes, by=env.settings.author)
-    return [Written(note, "created") for note in notes]
+    return [WriteResult(note, "created") for note in notes]
 
 
 @fallible
 def write_draft(
     ok: Ok[WriteProblem], env: WritesNotes, tx: Transaction, vetted: Vetted, *, bulk: bool = False
-) -> Written:
+) -> WriteResult:
     """Write a note and compare it with the others: at once, or later if it is one of a `bulk`."""
     done = ok(_write(env, tx, vetted.draft))
     if not bulk:
         repeat = done.status == "duplicate"
-        compared = write_hooks.written(tx, done.note, env.time.now(), repeat=repeat)
-        return Written(done.note, done.status, done.changed, compared, done.before)
+        compared = links.compare(tx, done.note, env.time.now(), repeat=repeat)
+        return WriteResult(done.note, done.status, done.changed, compared, done.before)
     if done.status == "created":
-        write_hooks.created_in_bulk(tx, [done.note.id])
+        compare_queue.add(tx, [done.note.id])
     return done
 
 
 @fallible
 def _write(
     ok: Ok[WriteProblem], env: WritesNotes, tx: Transaction, draft: Draft, source: str | None = None
-) -> Written:
+) -> WriteResult:
     """Replace the note that the draft names, by `replace`, id, external id or topic; else add one.
 
     A draft that names no note and repeats one's text, project and topic is a duplicate of it.
@@ -161,7 +132,7 @@ def _write(
         target = _identified(tx, draft)
     elif twin := _twin(tx, draft):
         repeated = ok(revise(env, tx, twin, revision.repeated(twin, draft), "repeated"))
-        return Written(repeated, "duplicate", repeated is not twin)
+        return WriteResult(repeated, "duplicate", repeated is not twin)
     elif draft.topic:
         target = _topic_holder(tx, revision.created(draft, "", env.time.now(), env.settings.user))
     else:
@@ -189,29 +160,30 @@ def revise(
         return Failure(clash)
     after = revision.succeeding(before, after, at or env.time.now())
     tx.notes.save(before, after, action=action, by=env.settings.author)
-    write_hooks.revised(tx, before, after)
+    shared.note_revised(tx, after)
+    links.review_conflicts(tx, before, after)
     return Success(after)
 
 
-def _create(env: WritesNotes, tx: Transaction, draft: Draft, source: str | None) -> Written:
+def _create(env: WritesNotes, tx: Transaction, draft: Draft, source: str | None) -> WriteResult:
     note_id = draft.id or f"tn_{env.ids.hex(16)}"
     note = revision.created(draft, note_id, env.time.now(), env.settings.user, source)
     if note.topic or note.fixed_uri or note.aliases or draft.id:
         note = revision.placed(evolve(note, uri=""), _free_uri(env, tx, note))
     tx.notes.add_many([note], by=env.settings.author)
-    return Written(note, "created")
+    return WriteResult(note, "created")
 
 
 @fallible
 def _replace(
     ok: Ok[Clash], env: WritesNotes, tx: Transaction, target: Note, draft: Draft
-) -> Written:
+) -> WriteResult:
     at = draft.updated_at or draft.created_at
     # A stated time that is no later than the last change cannot be when this one happened.
     at = at if at and at > target.updated_at else None
     revised = ok(revise(env, tx, target, revision.replaced(target, draft), "replaced", at))
     changed = revised is not target
-    return Written(revised, "replaced" if changed else "duplicate", changed, before=target)
+    return WriteResult(revised, "replaced" if changed else "duplicate", changed, before=target)
 
 
 def _identified(tx: Transaction, draft: Draft) -> Note | None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @frozen(kw_only=True)
-class Displaced:
+class BranchEdit:
     """The main line's `version` of a note, whose `text` (a mark of it) was written on `branch`.
 
     `fork` is where that branch had left the main line.
@@ -31,7 +31,7 @@ class Displaced:
 
 
 # By note id, in the scope of a clone: its worktrees share their branches, and no other clone does.
-_DISPLACED = Collection("local.code.displaced", Displaced)
+_DISPLACED = Collection("local.code.displaced", BranchEdit)
 
 
 def _scope(repository: Repository) -> str:
@@ -44,7 +44,7 @@ def _git(env: Env, repository: Repository) -> "Git":
     return Git(env, repository.root)
 
 
-async def side_branch(env: Env, repository: Repository) -> Displaced | None:
+async def side_branch(env: Env, repository: Repository) -> BranchEdit | None:
     """Where the checkout is, unless that is the main line or no branch."""
     if (branch := checked_out_branch(repository)) in (None, "main", "master"):
         return None
@@ -52,11 +52,11 @@ async def side_branch(env: Env, repository: Repository) -> Displaced | None:
     main = await git.main_line()
     if main is None or main.rpartition("/")[2] == branch or not (fork := await git.fork(main)):
         return None
-    return Displaced(branch=branch or "", fork=fork)
+    return BranchEdit(branch=branch or "", fork=fork)
 
 
 def note_replaced(
-    tx: Transaction, repository: Repository, side: Displaced | None, before: Note, after: Note
+    tx: Transaction, repository: Repository, side: BranchEdit | None, before: Note, after: Note
 ) -> bool:
     """Record a change of text, and say whether the main line keeps the earlier one."""
     if side is None:
@@ -81,13 +81,13 @@ async def versions_here(env: Env, repository: Repository | None) -> dict[str, in
     return {key: it.version for key, it in others.items() if not await _is_merged(git, it)}
 
 
-def _current(tx: Transaction, repository: Repository) -> dict[str, Displaced]:
+def _current(tx: Transaction, repository: Repository) -> dict[str, BranchEdit]:
     records = tx.records.newest(_DISPLACED, _scope(repository))
     notes = tx.notes.get_many(records) if records else {}
     return {key: records[key] for key, it in notes.items() if records[key].text == mark_of(it.text)}
 
 
-async def _is_merged(git: "Git", displaced: Displaced) -> bool:
+async def _is_merged(git: "Git", displaced: BranchEdit) -> bool:
     """A branch that is gone was most likely squashed. If it was dropped, the note is doubted."""
     tip = await git.commit_of(f"refs/heads/{displaced.branch}")
     return tip is None or (tip != displaced.fork and await git.fork(tip) == tip)

@@ -14,7 +14,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.sources import IS_A_FOLDER, NoSource, Sources, exists, inside
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.notes.project_names import project_of
+from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.git import Git
 from threadnote.pure.anchors.file import File
 from threadnote.pure.anchors.tree import Tree

@@ -9,10 +9,10 @@ from attrs import frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.service import Transaction
-from threadnote.operations import signals
 from threadnote.operations.doubt.baselines import anchored_ids
-from threadnote.operations.doubt.judge import Recorded, look_up
-from threadnote.operations.notes.project_names import project_of
+from threadnote.operations.doubt.judge import NoteRecords, look_up
+from threadnote.operations.notes.links import LINKS, weigh_links
+from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.branches import as_here
 from threadnote.operations.search.installation import installation_in
 from threadnote.operations.search.request import Question, Recall
@@ -41,8 +41,8 @@ _MOST_FILES = 200
 class Search:
     """A request, and what was found out about it before the transaction.
 
-    `among` are the only notes to search, if the request is about a file. `nominated` are notes
-    that something outside the store proposed. `versions` are earlier ones that hold on this branch.
+    `among` are the only notes to search, if the request is about a file. `versions` gives, by id,
+    the earlier version of each note that is still in force on this branch.
     """
 
     request: Recall
@@ -51,22 +51,19 @@ class Search:
     among: frozenset[str] | None
     tuning: Tuning
     versions: Mapping[str, int]
-    nominated: Sequence[Nomination] = ()
 
 
 @frozen(kw_only=True)
-class Gathered:
+class Candidates:
     """Everything that ranking needs from the store."""
 
     question: Question
     query: Query
     shortlist: Shortlist
     notes: Mapping[str, Note]
-    recorded: Recorded
+    recorded: NoteRecords
     adjustments: Sequence[Adjustment]
-    projects: frozenset[str] | None
     semantic: Semantic
-    has_outside_source: bool
 
 
 def is_light(search: Search, tx: Transaction) -> bool:
@@ -77,18 +74,28 @@ def is_light(search: Search, tx: Transaction) -> bool:
     return request.mode == "lexical" or installation_in(tx) is None
 
 
-def gather(env: Env, search: Search, tx: Transaction) -> Gathered:
-    request, now = search.request, search.now
-    projects = _projects(tx, request, search.repository)
-    question = Question(
-        query=request.query,
+def question_of(tx: Transaction, search: Search) -> Question:
+    """Resolve the projects that a search is about."""
+    projects = _projects(tx, search.request, search.repository)
+    return Question(
+        query=search.request.query,
+        projects=projects,
         project=next(iter(projects)) if projects and len(projects) == 1 else None,
-        repository=search.repository,
-        now=now,
-        as_of=request.as_of,
+        now=search.now,
+        as_of=search.request.as_of,
         among=search.among,
         versions=search.versions,
     )
+
+
+def gather(
+    env: Env, tx: Transaction, search: Search, question: Question, nominated: Sequence[Nomination]
+) -> Candidates:
+    """Find the best candidates by words and meaning, with their notes and what is stored on them.
+
+    `nominated` notes are candidates whether or not they share a word with the query.
+    """
+    request, now, projects = search.request, search.now, question.projects
     reader = tx.index.whole_reader()
     scope = Scope(
         projects=projects,
@@ -105,22 +112,19 @@ def gather(env: Env, search: Search, tx: Transaction) -> Gathered:
     if query.words:
         files = _at_hand(tx, request, search.repository) if request.files else None
         fused = fuse(reader, view, query, semantic.meaning, search.tuning, files)
-        nominations = [*signals.nominate(tx, question), *search.nominated]
-        best = partial(shortlist, reader, view, fused, nominations=nominations)
+        best = partial(shortlist, reader, view, fused, nominations=nominated)
     else:
         best = partial(newest, reader, view)
     size = request.limit * (3 if request.budget else 1)
     found, notes, recorded, adjustments = _weighed(tx, question, best, size)
-    return Gathered(
+    return Candidates(
         question=question,
         query=query,
         shortlist=found,
         notes=notes,
         recorded=recorded,
         adjustments=adjustments,
-        projects=projects,
         semantic=semantic,
-        has_outside_source=signals.has_outside_source(tx),
     )
 
 
@@ -134,7 +138,7 @@ def _at_hand(
 
 def _weighed(
     tx: Transaction, question: Question, best: Callable[[int], Shortlist], size: int
-) -> tuple[Shortlist, dict[str, Note], Recorded, list[Adjustment]]:
+) -> tuple[Shortlist, dict[str, Note], NoteRecords, list[Adjustment]]:
     """The candidates, their notes and their adjustments. Spares are read only if they may count."""
     found = best(size)
     notes = _notes(tx, found.candidates, question)
@@ -151,12 +155,24 @@ def _weighed(
 
 def _on_record(
     tx: Transaction, question: Question, notes: Sequence[Note]
-) -> tuple[Recorded, list[Adjustment]]:
+) -> tuple[NoteRecords, list[Adjustment]]:
     held = tx.records.collections_about([note.id for note in notes])
     at, past = question.as_of or question.now, question.as_of is not None
     recorded = look_up(tx, notes, question.project, at, past=past, held=held)
     doubts = by_records(notes, recorded.grounds, question.query, at)
-    return recorded, [*signals.weigh(tx, question, notes, held), *doubts]
+    linked = weigh_links(tx, notes, question.as_of) if LINKS.name in held else []
+    return recorded, [*linked, *_make_room(notes), *doubts]
+
+
+def _make_room(notes: Sequence[Note]) -> Sequence[Adjustment]:
+    """Mark down all but two seeded sections, which would otherwise crowd out written notes."""
+    seeded = [note for note in notes if note.source == "seed"]
+    if len(seeded) == len(notes):
+        return ()
+    detail = "other sections of the documents rank higher"
+    return [
+        Adjustment(note_id=it.id, code="crowding", factor=0.8, detail=detail) for it in seeded[2:]
+    ]
 
 
 def _projects(

@@ -14,16 +14,14 @@ from threadnote.effects.patterns import Found, matching_lines
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import AllProjects, Cwd, Project, as_optional_path
-from threadnote.operations.notes.lifecycle import purge_traces
-from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.memory.uri import SCHEME, canonical, folder_prefix
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.outcome import Invalid, Outcome, invalid
 from threadnote.pure.search.globs import matches
 from threadnote.pure.shape import Spec
 
@@ -33,7 +31,6 @@ _BATCH_CHARACTERS = 4_000_000
 _LINE = 200
 
 _BEFORE_MATCH = 60
-_WHOLE_TREE = re.compile(rf"{SCHEME}(user/([^/]+/(memories/)?)?|resources/)?")
 
 
 @frozen(kw_only=True)
@@ -139,56 +136,13 @@ async def glob(ok: Ok[Invalid | StoreProblem], env: Env, request: Glob) -> Globb
     return ok(await env.store.read(search))
 
 
-@frozen
-class ForgetFolder:
-    uri: Annotated[str, Spec("A folder URI.", minimum=1, maximum=limits.MAX_REF)]
-
-
-@frozen(kw_only=True)
-class FolderForgotten:
-    """`warnings` tell of copies that a team has, and of traces that may remain on disk."""
-
-    uri: str
-    ids: tuple[str, ...]
-    warnings: tuple[str, ...] = ()
-
-
-@operation(ForgetFolder, "writes")
-@fallible
-async def forget_folder(
-    ok: Ok[Invalid | NoteNotFound | StoreProblem], env: Env, request: ForgetFolder
-) -> FolderForgotten:
-    """Erase every note under a folder URI for good, with its history.
-
-    Archived notes are in folders of their own. Try it with --dry-run first.
-
-    $ threadnote forget-folder threadnote://user/me/memories/smoke --dry-run
-    """
-    prefix = folder_prefix(request.uri)
-    if _WHOLE_TREE.fullmatch(prefix):
-        return ok(invalid("uri", "is the root of a whole tree of notes; name a folder in it"))
-
-    def erase(tx: Transaction) -> Outcome[list[Note], NoteNotFound]:
-        one = tx.notes.find(request.uri)
-        folder = prefix.rstrip("/").replace("\0", " ") + "/"
-        notes = [*([one] if one else []), *tx.notes.each(Selection(uri_prefix=folder))]
-        if not notes:
-            return Failure(NoteNotFound(request.uri))
-        tx.notes.erase(*notes)
-        return Success(notes)
-
-    notes = ok(await env.store.write(erase))
-    warnings = await purge_traces(env, notes)
-    return FolderForgotten(uri=prefix, ids=tuple(n.id for n in notes), warnings=warnings)
-
-
 async def _scope(
     env: Env, request: Glob, uri: str | None
 ) -> Outcome[tuple[str | None, Selection], Invalid | StoreProblem]:
     """A folder URI says where to look, wherever the caller stands and whatever the status."""
     if uri and not canonical(uri).startswith(SCHEME):
         return invalid("uri", f"must start with {SCHEME}")
-    repository = None if uri else repository_at(env, request.cwd)
+    repository = None if uri else env.repository
     prefix = folder_prefix(request.uri) if request.uri else None
     inactive = {"archived", "superseded", "expired"} & set((prefix or "").split("/"))
 

@@ -10,7 +10,6 @@ from threadnote.operations.fields import AllProjects, Cwd, Project, as_optional_
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, Ref
 from threadnote.pure.memory.note import Kind
-from threadnote.pure.memory.repository import Repository
 from threadnote.pure.search.hits import Confidence, Hit
 from threadnote.pure.shape import Spec
 
@@ -67,11 +66,14 @@ class Recall:
 
 @frozen(kw_only=True)
 class Question:
-    """A recall as the signals see it. `project` is None where every project is searched."""
+    """A recall with its projects resolved.
+
+    `projects` is None where all are searched. `project` is set where there is exactly one.
+    """
 
     query: str
+    projects: frozenset[str] | None
     project: str | None
-    repository: Repository | None
     now: datetime
     as_of: datetime | None = None
     among: frozenset[str] | None = None

@@ -43,13 +43,12 @@ def watch(
     """
     from threadnote.operations.features.live.own_command import own_command
     from threadnote.operations.features.live.watchers import watcher_at, watcher_for
-    from threadnote.operations.notes.project_names import repository_at
     from threadnote.surfaces.cli.live_screen import screen_for
     from threadnote.surfaces.cli.watch_command import follow_command
 
     @fallible
     async def follow(ok: Ok[Problem], env: Env) -> bool:
-        repository = None if python else repository_at(env, folder or working_folder())
+        repository = None if python else env.at(folder or working_folder()).repository
         if repository and (stated := ok(await own_command(env, repository.root))):
             return ok(
                 await follow_command(env, repository.root, stated, once=once, as_json=as_json)

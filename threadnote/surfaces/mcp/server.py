@@ -9,7 +9,6 @@ from attrs import evolve
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
-from threadnote.operations.notes.project_names import repository_at
 from threadnote.pure.encoding import encode_problem
 from threadnote.pure.outcome import Failure
 from threadnote.surfaces.mcp.tool import Connection, Resources, Tool, Toolset, combined
@@ -96,7 +95,7 @@ def _is_nowhere(connection: Connection, sent: dict[str, Any]) -> bool:
     """Whether neither the call nor the client says where the agent works."""
     if any(sent.get(name) not in (None, False) for name in _PLACING):
         return False
-    return repository_at(connection.env, connection.cwd) is None
+    return connection.env.at(connection.cwd).repository is None
 
 
 def _error(error: dict[str, Any]) -> types.CallToolResult:

@@ -6,13 +6,12 @@ from threadnote.operations.features.knowledge import (
     guides,
     library,
     session_log,
-    sessions,
     settings,
     stats,
     study,
     suggestions,
 )
-from threadnote.operations.flows import browse, merge
+from threadnote.operations.flows import browse, merge, work_sessions
 from threadnote.pure.knowledge.fragment import Fragment
 from threadnote.pure.knowledge.guides import GuideReport
 from threadnote.pure.knowledge.sessions import WorkSession
@@ -189,7 +188,7 @@ def _answered(result: Suggestion) -> Iterator[str]:
 
 
 @view.register
-def _started(result: sessions.Started) -> Iterator[str]:
+def _started(result: work_sessions.Started) -> Iterator[str]:
     yield f"{good('Started')} session {result.session.id}"
     if result.abandoned:
         yield warning(f"Your session {result.abandoned} was still open, and is now abandoned.")
@@ -201,7 +200,7 @@ def _started(result: sessions.Started) -> Iterator[str]:
 
 
 @view.register
-def _attempted(result: sessions.Attempted) -> Iterator[str]:
+def _attempted(result: work_sessions.Attempted) -> Iterator[str]:
     yield f"{good('Recorded')} attempt {result.id}"
     if result.guide or result.warning:
         kept = f"a pitfall of {result.guide}" if result.guide else f"the note {result.warning}"
@@ -210,7 +209,7 @@ def _attempted(result: sessions.Attempted) -> Iterator[str]:
 
 
 @view.register
-def _ended(result: sessions.Ended) -> Iterator[str]:
+def _ended(result: work_sessions.Ended) -> Iterator[str]:
     yield f"{good('Ended')} session {result.session.id}: {result.session.outcome}"
     yield from redactions(result.redacted)
     yield from _section("Suggestions", _advice(result.suggestions))

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from threadnote.operations.flows.forget import Forgotten
 from threadnote.operations.flows.remember import Remembered
-from threadnote.operations.notes.lifecycle import Forgotten
 from threadnote.operations.notes.projects import Projects
 from threadnote.pure.memory.summary import Summary, opening
 from threadnote.surfaces.presenters.lines import (

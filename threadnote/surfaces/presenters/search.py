@@ -6,8 +6,9 @@ from difflib import unified_diff
 from shutil import get_terminal_size
 from textwrap import wrap
 
+from threadnote.operations.flows.forget import FolderForgotten
 from threadnote.operations.flows.read import Listed, ReadNote, Revisions
-from threadnote.operations.search.folders import FolderForgotten, Globbed, Grepped
+from threadnote.operations.search.folders import Globbed, Grepped
 from threadnote.operations.search.reports import Embeddings, Evaluation
 from threadnote.operations.search.request import Recalled
 from threadnote.pure.memory.note import Note

@@ -18,6 +18,7 @@ from threadnote.operations.features.workflow import control as runs
 from threadnote.operations.features.workflow.reports import RunSummary
 from threadnote.operations.flows import review_decisions as decisions
 from threadnote.operations.flows.check import Checked, check
+from threadnote.operations.flows.forget import Forgotten, forget
 from threadnote.operations.flows.setup import backup, repair
 from threadnote.operations.notes import lifecycle
 from threadnote.operations.operation import Operation
@@ -69,7 +70,7 @@ def _confirmed(result: Confirmed) -> Notice:
     return Notice("Confirmed against the present code.", undo=undo if ids else None)
 
 
-def _forgotten(result: lifecycle.Forgotten) -> Notice:
+def _forgotten(result: Forgotten) -> Notice:
     said = (
         f"Forgotten, with {len(result.erased):,} of its copies." if result.erased else "Forgotten."
     )
@@ -111,7 +112,7 @@ ACTIONS: Mapping[str, Action[Any]] = {
         lifecycle.archive, lambda it: Notice("Archived.", undo=("restore", {"ref": it.id}))
     ),
     "restore": Action(lifecycle.restore, lambda _: Notice("Restored.")),
-    "forget": Action(lifecycle.forget, _forgotten),
+    "forget": Action(forget, _forgotten),
     "confirm": Action(confirm, _confirmed),
     "check": Action(check, _tested, runs_code=True),
     "feedback": Action(feedback.feedback, lambda it: Notice(_RATINGS[it.action])),

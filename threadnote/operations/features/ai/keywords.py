@@ -10,7 +10,8 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.features.ai.provider import ProviderProblem, model_in_use
 from threadnote.operations.features.ai.queue import QUEUE
-from threadnote.operations.notes.write import ENRICHED, WriteProblem, revise
+from threadnote.operations.notes.versions import ENRICHED
+from threadnote.operations.notes.write import WriteProblem, revise
 from threadnote.pure.ai.keywords import keywords_prompt, tidy_keywords
 from threadnote.pure.ai.problems import BadReply, ModelIsRemote
 from threadnote.pure.fallible import Ok, fallible

@@ -13,8 +13,8 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.effects.store.sqlite import FILE_NAME
 from threadnote.operations.features.exchange.sources import is_clutter
 from threadnote.operations.fields import as_path
-from threadnote.operations.notes.project_names import project_of
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.front_matter import write_front_matter
 from threadnote.pure.formats.json_lines import write_row

@@ -12,7 +12,6 @@ from threadnote.effects.console import Progress
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations import write_hooks
 from threadnote.operations.features.exchange.named_links import NamedLinks
 from threadnote.operations.features.exchange.sources import (
     Defaults,
@@ -28,9 +27,9 @@ from threadnote.operations.features.exchange.sources import (
 from threadnote.operations.fields import Cwd, as_optional_path, as_paths
 from threadnote.operations.notes import compare_queue as queue
 from threadnote.operations.notes.links import CONFLICTS
-from threadnote.operations.notes.project_names import Spellings, claim_project, repository_at
-from threadnote.operations.notes.write import WriteProblem, Written, write_drafts
+from threadnote.operations.notes.write import WriteProblem, WriteResult, write_drafts
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import Spellings, claim_project
 from threadnote.operations.search.backlog import embed_pending
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.agent_memory import wiki_links
@@ -117,8 +116,11 @@ async def import_notes(
                 elif not batches.problem:
                     await read_source(env.files, source.path, defaults, batches.take)
             imported = await batches.finish()
-    if isinstance(imported, Success) and len(batches.first_changed) <= MAX_ANCHORED:
-        await write_hooks.anchor(env, batches.first_changed, request.cwd, began)
+    few_changed = 0 < len(batches.first_changed) <= MAX_ANCHORED
+    if isinstance(imported, Success) and few_changed and env.repository:
+        from threadnote.operations.doubt.tying import anchor_written
+
+        await anchor_written(env, batches.first_changed, env.repository, began)
     if isinstance(embedded := await embed_pending(env), Failure) and isinstance(imported, Success):
         env.console.say(embedded.failure().message)
     return ok(imported)
@@ -139,7 +141,7 @@ class _Batches:
         self.problem: StoreProblem | None = None
         self._env = env
         self._cwd = cwd
-        self._repository = repository_at(env, cwd)
+        self._repository = env.repository
         self._progress = progress
         self._records: Records = []
         self._bytes = 0
@@ -217,9 +219,9 @@ class _Batches:
 
             records = await with_fingerprints(self._env, records, self._repository, self._cwd)
         entries = [record for record in records if isinstance(record, Entry)]
-        results: list[Outcome[Written, WriteProblem]] = []
+        results: list[Outcome[WriteResult, WriteProblem]] = []
 
-        def work(tx: Transaction) -> Success[list[Outcome[Written, WriteProblem]]]:
+        def work(tx: Transaction) -> Success[list[Outcome[WriteResult, WriteProblem]]]:
             written = _write(self._env, tx, entries, self._repository)
             tx.notes.index_changes({each.vetted.draft.text: each.terms for each in entries})
             before_commit()
@@ -240,7 +242,7 @@ class _Batches:
             else:
                 self._reject(record)
 
-    def _count(self, entry: Entry, result: Outcome[Written, WriteProblem]) -> None:
+    def _count(self, entry: Entry, result: Outcome[WriteResult, WriteProblem]) -> None:
         if isinstance(result, Failure):
             self._reject(Rejected(entry.file, entry.line, result.failure().message))
             return
@@ -266,7 +268,7 @@ class _Batches:
 
 def _write(
     env: Env, tx: Transaction, entries: list[Entry], repository: Repository | None
-) -> list[Outcome[Written, WriteProblem]]:
+) -> list[Outcome[WriteResult, WriteProblem]]:
     here = claim_project(tx, None, repository) if any(map(_needs_project, entries)) else None
     spellings = Spellings(tx)
     drafts = (spellings.applied(_placed(tx, each, here)) for each in entries)

@@ -10,8 +10,8 @@ from threadnote.effects.env import Env
 from threadnote.effects.needs import HasStore
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.notes.project_names import spelling_of
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import spelling_of
 from threadnote.pure.fleet.access import SECRET_PREFIX, Token, digest_of_secret
 from threadnote.pure.memory.draft import Name, tidy_name
 from threadnote.pure.outcome import Blame, Failure, Invalid, Outcome, Problem, Success, invalid

@@ -13,9 +13,9 @@ from threadnote.effects.store.service import Transaction
 from threadnote.operations.features.knowledge import guide_records, session_records, suggestions
 from threadnote.operations.features.knowledge.settings import Configure, configured
 from threadnote.operations.notes import links as records
-from threadnote.operations.notes.project_names import project_of
 from threadnote.operations.notes.standings import SETTINGS, put_standing, settings_in
 from threadnote.operations.notes.write import write_draft
+from threadnote.operations.project_names import project_of
 from threadnote.pure.decoding import decode
 from threadnote.pure.encoding import to_json
 from threadnote.pure.knowledge import lemma_records

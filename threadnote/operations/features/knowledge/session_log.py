@@ -11,9 +11,9 @@ from threadnote.operations.features.knowledge import session_records
 from threadnote.operations.features.knowledge.session_records import Agent
 from threadnote.operations.fields import Cwd, Project, Ref, as_optional_path
 from threadnote.operations.notes import scope
-from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.notes.standings import settings_in
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_of
 from threadnote.pure.knowledge.guides import joined
 from threadnote.pure.knowledge.sessions import (
     Attempt,
@@ -125,7 +125,7 @@ async def track_call(env: Env, request: TrackCall) -> Outcome[WorkSession, Store
     call = scrub(request)[0]
     owner, repository = (
         session_records.owner_of(env, call.agent, call.cwd),
-        repository_at(env, call.cwd),
+        env.repository,
     )
 
     def track(tx: Transaction) -> Outcome[WorkSession, StoreProblem]:

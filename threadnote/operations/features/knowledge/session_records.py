@@ -8,7 +8,6 @@ from typing import Annotated, NamedTuple
 from threadnote.effects.env import Env
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.notes.project_names import repository_at
 from threadnote.operations.notes.standings import settings_in
 from threadnote.pure.knowledge.sessions import (
     Attempt,
@@ -49,7 +48,7 @@ def owner_of(env: Env, agent: str | None, cwd: Path | None) -> Owner:
     if named := agent or env.settings.agent:
         return Owner(scrub(tidy_name(named))[0], shared=False)
     if cwd is not None:
-        repository = repository_at(env, cwd)
+        repository = env.repository
         return Owner(f"shell-{mark_of(str(repository.root if repository else cwd))}", shared=True)
     return Owner(env.shared(Owner, lambda: f"client-{env.ids.hex(12)}"), shared=False)
 

@@ -74,7 +74,7 @@ async def study(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Study) -
             lambda tx: (standings_of(tx, notes, now), tx.records.about(GUIDE_NOTES, ids).values())
         )
     )
-    judged = ok(await judge_notes(env, notes, cwd=request.cwd))
+    judged = ok(await judge_notes(env, notes))
     if not request.peek:
         context = scrub(request.context)[0]
         count_reads(env, ids, context=context, together=ids[:4])
@@ -127,5 +127,5 @@ async def rate(ok: Ok[Invalid | NoteNotFound | StoreProblem], env: Env, request:
 
     await catch_up(env)
     note, standing = ok(await env.store.write(store))
-    [(note, judgement)] = ok(await judge_notes(env, [note], cwd=request.cwd))
+    [(note, judgement)] = ok(await judge_notes(env, [note]))
     return fragment_of(note, standing, judgement)

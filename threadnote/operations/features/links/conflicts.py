@@ -10,12 +10,9 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Ref, a_note
-from threadnote.operations.notes import compare_queue as queue
-from threadnote.operations.notes import links as records
-from threadnote.operations.notes import neighbours as hooks
-from threadnote.operations.notes import scope
+from threadnote.operations.notes import compare_queue, links, scope
 from threadnote.operations.notes.scope import Paged
-from threadnote.operations.notes.seen import Seen, as_seen, unchanged
+from threadnote.operations.notes.versions import Seen, as_seen, unchanged
 from threadnote.operations.notes.write import WriteProblem, revise
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
@@ -83,7 +80,7 @@ async def conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem
 
     $ threadnote conflicts list --all-projects
     """
-    return await open_conflicts(env, request, queue.MOST_COMPARED)
+    return await open_conflicts(env, request, compare_queue.MOST_COMPARED)
 
 
 async def open_conflicts(env: Env, request: Paged, most: int) -> Outcome[Conflicts, StoreProblem]:
@@ -92,14 +89,14 @@ async def open_conflicts(env: Env, request: Paged, most: int) -> Outcome[Conflic
     def page(tx: Transaction, project: str | None) -> Conflicts:
         found = scope.newest_in(
             tx,
-            records.CONFLICTS,
+            links.CONFLICTS,
             project,
             lambda each: each.found_at,
             request.limit,
             request.offset,
         )
         notes = tx.notes.get_many({end for each in found for end in (each.older, each.newer)})
-        total = scope.count_in(tx, records.CONFLICTS, project)
+        total = scope.count_in(tx, links.CONFLICTS, project)
         return Conflicts(
             conflicts=tuple(
                 OpenConflict(
@@ -117,10 +114,10 @@ async def open_conflicts(env: Env, request: Paged, most: int) -> Outcome[Conflic
             total=total,
             next_offset=next_offset(request.offset, len(found), total),
             project=project,
-            queued=queue.length(tx),
+            queued=compare_queue.length(tx),
         )
 
-    await queue.compare(env, env.time.now(), most)
+    await compare_queue.compare(env, env.time.now(), most)
     return await scope.read_in(env, request, page)
 
 
@@ -144,8 +141,8 @@ async def scan_conflicts(ok: Ok[StoreProblem], env: Env, request: Paged) -> Conf
         seen.update(ids)
         if suspects:
             added += ok(await env.store.write(partial(_confirm, suspects)))
-    if ok(await env.store.read(queue.length)):
-        ok(await env.store.write(partial(queue.discard, seen)))
+    if ok(await env.store.read(compare_queue.length)):
+        ok(await env.store.write(partial(compare_queue.discard, seen)))
     listed = ok(await conflicts.handler(env, request))
     return evolve(listed, scanned=len(seen), found=added)
 
@@ -160,14 +157,14 @@ def _scan_batch(
     for note in islice((note for note in notes if note.id not in seen), _BATCH):
         makes_claims = may_conflict(note) and clauses_of(note.text)
         near = batch[note.id] = tuple(
-            tx.index.similar(note, hooks.NEIGHBOURS) if makes_claims else ()
+            tx.index.similar(note, links.NEIGHBOURS) if makes_claims else ()
         )
         earlier = {each: seen.get(each, batch.get(each)) for each in near}
         # Neighbours are mostly mutual, and such a pair was compared from its other end.
         fresh = [each for each, theirs in earlier.items() if note.id not in (theirs or ())]
         for other in tx.notes.get_many(fresh).values():
             first, second = (note, other) if earlier[other.id] is None else (other, note)
-            if conflict := records.conflict_between(tx, first, second, now):
+            if conflict := links.conflict_between(tx, first, second, now):
                 suspects.append(conflict)
     return batch, suspects
 
@@ -177,11 +174,11 @@ def _confirm(suspects: list[Conflict], tx: Transaction) -> Outcome[int, StorePro
     added = 0
     for suspect in suspects:
         older, newer = tx.notes.get(suspect.older), tx.notes.get(suspect.newer)
-        known = tx.records.get(records.CONFLICTS, pair_key(suspect.older, suspect.newer))
+        known = tx.records.get(links.CONFLICTS, pair_key(suspect.older, suspect.newer))
         if known or not (older and newer):
             continue
-        if conflict := records.conflict_between(tx, older, newer, suspect.found_at):
-            records.add_conflict(tx, conflict, newer.project or older.project)
+        if conflict := links.conflict_between(tx, older, newer, suspect.found_at):
+            links.add_conflict(tx, conflict, newer.project or older.project)
             added += 1
     return Success(added)
 
@@ -223,7 +220,7 @@ async def settle_conflict(
         for other in others:
             done = ok(revise(env, tx, other, evolve(other, status="superseded"), "superseded"))
             link = Link(source=kept.id, target=other.id, type="supersedes", at=env.time.now())
-            records.add_link(tx, link)
+            links.add_link(tx, link)
             retired.append(summarise(done))
         return Settled(kept=summarise(kept), superseded=tuple(retired))
 
@@ -258,9 +255,9 @@ async def dismiss_conflict(
         note, *others = ok(_sides(tx, request.ref, request.other))
         for other in others:
             key = pair_key(note.id, other.id)
-            tx.records.delete(records.CONFLICTS, key)
-            tx.records.delete(records.LINKS, f"{key}\tcontradicts")
-            tx.records.put(records.DISMISSED, key, True, about=(note.id, other.id))
+            tx.records.delete(links.CONFLICTS, key)
+            tx.records.delete(links.LINKS, f"{key}\tcontradicts")
+            tx.records.put(links.DISMISSED, key, True, about=(note.id, other.id))
         return Dismissed(note=summarise(note), others=tuple(map(summarise, others)))
 
     return await env.store.write(dismiss)
@@ -273,6 +270,6 @@ def _sides(
     """A note, followed by those that it is in conflict with."""
     refs = (ref, other) if other else (ref,)
     note, *wanted = ok(scope.find_all(tx, refs))
-    rivals = tx.notes.get_many(rival.id for rival in records.rivals_of(tx, note)).values()
+    rivals = tx.notes.get_many(rival.id for rival in links.rivals_of(tx, note)).values()
     chosen = [rival for rival in rivals if not other or rival in wanted]
     return ([note, *chosen]) if chosen else ok.fail(NoConflict(refs))

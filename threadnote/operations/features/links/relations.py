@@ -8,10 +8,8 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations import write_hooks
 from threadnote.operations.fields import Offset, Ref
-from threadnote.operations.notes import links as records
-from threadnote.operations.notes import scope
+from threadnote.operations.notes import links, scope, usage
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.links import Link, LinkType, Origin, pair_key
@@ -73,7 +71,7 @@ async def relate(
             comment=comment,
             at=env.time.now(),
         )
-        created = records.state_link(tx, link, source, target)
+        created = links.state_link(tx, link, source, target)
         return Related(
             source=source.id,
             target=target.id,
@@ -112,11 +110,11 @@ async def unrelate(
     def remove(ok: Ok[Invalid | NoteNotFound], tx: Transaction) -> Unrelated:
         ends = ok(_ends(tx, request.source, request.target))
         pair = pair_key(*(note.id for note in ends))
-        conflict = tx.records.get(records.CONFLICTS, pair)
+        conflict = tx.records.get(links.CONFLICTS, pair)
         if conflict and conflict.kind == "stated" and request.type in (None, "contradicts"):
-            tx.records.delete(records.CONFLICTS, pair)
+            tx.records.delete(links.CONFLICTS, pair)
         prefix = f"{pair}\t{request.type or ''}"
-        shelves = (records.LINKS, records.SUCCESSIONS)
+        shelves = (links.LINKS, links.SUCCESSIONS)
         return Unrelated(sum(tx.records.delete_under(each, prefix) for each in shelves))
 
     return await env.store.write(remove)
@@ -179,7 +177,7 @@ async def relations(
             )
         )
 
-    await write_hooks.flush(env)
+    await usage.catch_up(env)
     return flattened(await env.store.read(page))
 
 
@@ -188,10 +186,10 @@ def _walk(tx: Transaction, start: str, most: int) -> list[tuple[int, str, Link]]
     steps: dict[str, tuple[int, str, Link]] = {}
     frontier, reached = [start], {start}
     for depth in range(1, most + 1):
-        links = [*records.links_of(tx, frontier), *records.conflicts_as_links(tx, frontier)]
-        links.sort(key=lambda link: (link.origin != "stated", link.type == "related_to"))
+        around = [*links.links_of(tx, frontier), *links.conflicts_as_links(tx, frontier)]
+        around.sort(key=lambda link: (link.origin != "stated", link.type == "related_to"))
         onward = []
-        for link in links:
+        for link in around:
             near = link.source if link.source in frontier else link.target
             steps.setdefault(link.key, (depth, near, link))
             if link.other(near) not in reached:

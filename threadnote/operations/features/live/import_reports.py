@@ -14,7 +14,6 @@ from threadnote.effects.sources import Sources, inside
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.test_results.reported import Reported, keep
 from threadnote.operations.fields import Cwd, as_optional_path, as_paths
-from threadnote.operations.notes.project_names import repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.repository.source_state import SourceState, source_state
 from threadnote.pure.anchors.file import role_of
@@ -92,7 +91,7 @@ async def import_reports(
 
 @fallible
 async def source_here(ok: Ok[Invalid], env: Env, cwd: Path | None) -> tuple[Path, SourceState]:
-    repository = repository_at(env, cwd)
+    repository = env.at(cwd).repository
     if repository is None or (state := await source_state(env, repository.root)) is None:
         return ok(invalid("cwd", "must be in the git repository whose tests these are"))
     return repository.root, state

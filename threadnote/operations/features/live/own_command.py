@@ -21,7 +21,6 @@ from threadnote.operations.features.live.import_reports import (
     take_in,
 )
 from threadnote.operations.fields import Cwd, as_optional_path
-from threadnote.operations.notes.project_names import repository_at
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.text import decode_text
@@ -104,7 +103,7 @@ async def allow_command(
 
     $ threadnote live allow
     """
-    repository = repository_at(env, request.cwd)
+    repository = env.repository
     if repository is None or (stated := ok(await own_command(env, repository.root))) is None:
         return ok(invalid("", f"No test command is stated. In {FILE_NAME}, write {_EXAMPLE}."))
     key = digest_of(bytes(repository.root))

@@ -15,8 +15,8 @@ from threadnote.operations.features.reasoning.fields import AtomId, invalid_id
 from threadnote.operations.features.reasoning.records import load, save
 from threadnote.operations.features.reasoning.sessions import blank_graph
 from threadnote.operations.fields import Cwd, Project, as_optional_path
-from threadnote.operations.notes.project_names import claim_project, project_of, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import claim_project, project_of
 from threadnote.pure.code.citation import MAX_CITES, redacted_in
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
@@ -119,13 +119,13 @@ async def add_atom(
     """
     if refused := _invalid_field(request):
         return ok(refused)
-    repository = repository_at(env, request.cwd)
+    repository = env.repository
     content, redacted = scrub(request.content)
     atom, findings, warnings = ok(await _draft(env, request, content, repository))
     before, after = ok(
         await env.store.write(lambda tx: _store(env, tx, request, repository, atom, findings))
     )
-    related = () if before.atoms else await earlier_findings(env, after.graph, request.cwd)
+    related = () if before.atoms else await earlier_findings(env, after.graph)
     kinds = tuple(dict.fromkeys((*redacted, *redacted_in(atom.cites))))
     result = _result(before, after, atom.id)
     return evolve(result, related=related, warnings=warnings, redacted=kinds)
@@ -177,7 +177,7 @@ async def _draft(
     )
     warnings = await _run_tests(env, atom, repository)
     others = graph.atoms.values() if graph else ()
-    return atom, ok(await gather(env, [*others, atom], project, request.cwd)), warnings
+    return atom, ok(await gather(env, [*others, atom], project)), warnings
 
 
 async def _run_tests(env: Env, atom: Atom, repository: Repository | None) -> tuple[str, ...]:

@@ -98,9 +98,7 @@ def _redacted(ballot: Ballot) -> Ballot:
     return evolve(ballot, decisions=decisions)
 
 
-async def cast_ballot(
-    env: Env, ballot: Ballot, source: str, cwd: Path | None = None
-) -> Outcome[Approval, DecisionProblem]:
+async def cast_ballot(env: Env, ballot: Ballot, source: str) -> Outcome[Approval, DecisionProblem]:
     """Count a ballot that has just arrived."""
     ballot = _redacted(ballot)
     outdated: list[str] = []
@@ -113,7 +111,7 @@ async def cast_ballot(
         graph, outdated[:] = decided(graph, ballot, env.time.now(), source)
         return Success(graph)
 
-    counted = await amend(env, ballot.graph, cwd, count)
+    counted = await amend(env, ballot.graph, count)
     return mapped(counted, lambda it: _approval(it.graph, outdated))
 
 
@@ -149,7 +147,7 @@ async def _decide(
         step=graph.heading.step if request.step is None else request.step,
         decisions=dict.fromkeys(request.atoms or graph.atoms, (decision, request.comment)),
     )
-    return ok(await cast_ballot(env, ballot, "direct", request.cwd))
+    return ok(await cast_ballot(env, ballot, "direct"))
 
 
 @operation(Decide, "writes")
@@ -198,7 +196,7 @@ async def check_approval(ok: Ok[GraphProblem], env: Env, request: CheckApproval)
 
     if not saved or count(read) == Success(read):
         return evolve(_approval(read), warnings=warnings)
-    counted = ok(await amend(env, request.graph, request.cwd, count))
+    counted = ok(await amend(env, request.graph, count))
     return evolve(_approval(counted.graph), warnings=warnings)
 
 

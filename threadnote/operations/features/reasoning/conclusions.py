@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote, unquote
 
@@ -67,7 +66,7 @@ async def save_conclusion(
 
     $ threadnote reason save vat --topic vat-rounding
     """
-    judged = ok(await judge_now(env, request.graph, request.cwd))
+    judged = ok(await judge_now(env, request.graph))
     graph, conclusion = judged.graph, ok(_chosen(judged, request.atom))
     grounds = grounds_of(graph, conclusion.id)
     cites = {str(each): each for atom in grounds for each in atom.cites}
@@ -134,7 +133,7 @@ class Earlier:
     doubt: str | None
 
 
-async def earlier_findings(env: Env, graph: Graph, cwd: Path | None) -> tuple[Earlier, ...]:
+async def earlier_findings(env: Env, graph: Graph) -> tuple[Earlier, ...]:
     """The conclusions and dead ends of earlier graphs that resemble this one's first atom.
 
     They are only hints, so a graph that cannot be read is passed over.
@@ -152,7 +151,7 @@ async def earlier_findings(env: Env, graph: Graph, cwd: Path | None) -> tuple[Ea
 
     found: dict[str, Earlier] = {}
     for name in (await env.store.read(similar)).value_or([])[:_GRAPHS_JUDGED]:
-        if judged := (await judge_now(env, name, cwd)).value_or(None):
+        if judged := (await judge_now(env, name)).value_or(None):
             for each in islice(_findings(judged), _MOST_FINDINGS):
                 found.setdefault(each.content, each)
     return tuple(found.values())[:_MOST_FINDINGS]

@@ -1,7 +1,6 @@
 """The present evidence for a graph's atoms. Nothing here runs any of the user's code."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from attrs import evolve, frozen
@@ -10,7 +9,6 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.evidence import assess_all
 from threadnote.operations.features.reasoning.records import load, save
-from threadnote.operations.notes.project_names import repository_at
 from threadnote.operations.repository.checkouts import Checkouts
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, overall
 from threadnote.pure.code.citation import Citation
@@ -57,7 +55,7 @@ def _unchecked(cited: Citation | CitedNote) -> Assessment:
 
 @fallible
 async def gather(
-    ok: Ok[StoreProblem], env: Env, atoms: Iterable[Atom], project: str | None, cwd: Path | None
+    ok: Ok[StoreProblem], env: Env, atoms: Iterable[Atom], project: str | None
 ) -> Findings:
     citing = [each for each in atoms if each.cites or each.notes]
     if not citing:
@@ -68,7 +66,7 @@ async def gather(
     if cited:
         notes = ok(await env.store.read(lambda tx: tx.notes.get_many(each.id for each in cited)))
     claims = [(cites, project), *((note.cites, note.project) for note in notes.values())]
-    own, *theirs = await assess_all(Checkouts(env, repository_at(env, cwd)), claims)
+    own, *theirs = await assess_all(Checkouts(env, env.repository), claims)
     beneath = dict(zip(notes, theirs, strict=True))
     found: dict[Citation | CitedNote, Assessment] = dict(
         zip(cites, map(_of_code, own), strict=True)
@@ -102,10 +100,10 @@ async def read_graph(ok: Ok[GraphProblem], env: Env, name: str) -> Graph:
 
 
 @fallible
-async def judge_now(ok: Ok[GraphProblem], env: Env, name: str, cwd: Path | None) -> Judged:
+async def judge_now(ok: Ok[GraphProblem], env: Env, name: str) -> Judged:
     """A stored graph, with the evidence as it is now."""
     graph = ok(await read_graph(env, name))
-    findings = ok(await gather(env, graph.atoms.values(), graph.heading.project, cwd))
+    findings = ok(await gather(env, graph.atoms.values(), graph.heading.project))
     return judged(graph, findings.evidence_for(graph))
 
 
@@ -114,12 +112,11 @@ async def amend(
     ok: Ok[E | GraphProblem],
     env: Env,
     name: str,
-    cwd: Path | None,
     change: Callable[[Graph], Outcome[Graph, E]],
 ) -> Judged:
     """Change a stored graph, and update the states that depend on the change."""
     graph = ok(await read_graph(env, name))
-    findings = ok(await gather(env, graph.atoms.values(), graph.heading.project, cwd))
+    findings = ok(await gather(env, graph.atoms.values(), graph.heading.project))
 
     @fallible
     def store(ok: Ok[E | GraphNotFound], tx: Transaction) -> Judged:

@@ -2,32 +2,17 @@
 
 from pathlib import Path
 
-from attrs import frozen
-
 from threadnote.effects.env import Env
-from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.features.in_use import PAGES, ReviewPage
 from threadnote.operations.features.reasoning.records import load
 from threadnote.pure.outcome import Outcome, Success
 from threadnote.pure.reasoning.graph import Graph
 
 
-@frozen(kw_only=True)
-class Page:
-    """`forgotten` are the atoms whose words had already been erased when it was written."""
-
-    graph: str
-    key: str
-    forgotten: tuple[str, ...] = ()
-
-
-# By path.
-PAGES = Collection("local.reasoning.pages", Page)
-
-
-def page_of(graph: Graph) -> Page:
+def page_of(graph: Graph) -> ReviewPage:
     forgotten = tuple(each.id for each in graph.atoms.values() if each.forgotten)
-    return Page(graph=graph.heading.id, key=graph.heading.key, forgotten=forgotten)
+    return ReviewPage(graph=graph.heading.id, key=graph.heading.key, forgotten=forgotten)
 
 
 async def remove_outlived_pages(env: Env) -> None:

@@ -12,8 +12,8 @@ from threadnote.operations.features.reasoning.evidence import GraphProblem, judg
 from threadnote.operations.features.reasoning.fields import GraphId, Title
 from threadnote.operations.features.reasoning.records import AWAITING, GRAPHS, summary_of
 from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project, as_optional_path
-from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_asked
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Invalid, Outcome, mapped
 from threadnote.pure.reasoning.approval import ApprovalStatus, status_of
@@ -49,10 +49,9 @@ async def list_graphs(env: Env, request: ListGraphs) -> Outcome[Graphs, StorePro
 
     $ threadnote reason list --awaiting
     """
-    repository = repository_at(env, request.cwd)
 
     def read(tx: Transaction) -> Graphs:
-        project = None if request.all_projects else project_of(tx, request.project, repository)
+        project = project_asked(tx, env, request)
         page = {"limit": request.limit, "offset": request.offset}
         if request.awaiting:
             names = tx.records.newest(AWAITING, project, **page)
@@ -105,7 +104,7 @@ async def show_graph(env: Env, request: ShowGraph) -> Outcome[GraphShown, GraphP
 
     $ threadnote reason show vat
     """
-    return mapped(await judge_now(env, request.graph, request.cwd), lambda it: _shown(it, request))
+    return mapped(await judge_now(env, request.graph), lambda it: _shown(it, request))
 
 
 def _shown(judged: Judged, request: ShowGraph) -> GraphShown:

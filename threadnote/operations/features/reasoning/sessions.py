@@ -18,8 +18,8 @@ from threadnote.operations.features.reasoning.records import (
     summary_of,
 )
 from threadnote.operations.fields import Cwd, Project, as_optional_path
-from threadnote.operations.notes.project_names import claim_project, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import claim_project
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, mapped
 from threadnote.pure.reasoning.changes import completed, decomposed, emptied, suggestion_for
 from threadnote.pure.reasoning.conclusion import Judged, Termination
@@ -72,7 +72,7 @@ async def new_graph(
     """
     if refused := invalid_id("graph", request.graph):
         return refused
-    repository = repository_at(env, request.cwd)
+    repository = env.repository
 
     def store(tx: Transaction) -> Outcome[GraphSummary, GraphTaken]:
         if request.graph and tx.records.get(GRAPHS, request.graph):
@@ -114,7 +114,7 @@ async def reset_graph(env: Env, request: Named) -> Outcome[GraphChanged, GraphPr
 
     $ threadnote reason reset vat
     """
-    reset = await amend(env, request.graph, None, lambda it: Success(emptied(it)))
+    reset = await amend(env, request.graph, lambda it: Success(emptied(it)))
     await remove_outlived_pages(env)
     return mapped(reset, _changed)
 
@@ -159,7 +159,7 @@ async def limit_depth(env: Env, request: LimitDepth) -> Outcome[GraphChanged, Gr
     def limited(graph: Graph) -> Outcome[Graph, GraphProblem]:
         return Success(Graph(evolve(graph.heading, max_depth=request.max_depth), graph.atoms))
 
-    return mapped(await amend(env, request.graph, request.cwd, limited), _changed)
+    return mapped(await amend(env, request.graph, limited), _changed)
 
 
 @frozen(kw_only=True)
@@ -210,7 +210,7 @@ async def decompose(
 
     $ threadnote reason decompose vat H1
     """
-    done = await amend(env, request.graph, request.cwd, lambda it: decomposed(it, request.atom))
+    done = await amend(env, request.graph, lambda it: decomposed(it, request.atom))
     return mapped(done, lambda it: _decomposition(it, None))
 
 
@@ -228,5 +228,5 @@ async def complete(env: Env, request: Complete) -> Outcome[Decomposed, Invalid |
     $ threadnote reason complete vat decomp_3
     """
     name = request.decomposition
-    done = await amend(env, request.graph, request.cwd, lambda it: completed(it, name))
+    done = await amend(env, request.graph, lambda it: completed(it, name))
     return mapped(done, lambda it: _decomposition(it, name))

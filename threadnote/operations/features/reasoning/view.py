@@ -10,9 +10,10 @@ from threadnote.effects.browser import open_in_browser
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.features.in_use import PAGES
 from threadnote.operations.features.reasoning.evidence import GraphProblem
 from threadnote.operations.features.reasoning.fields import GraphId
-from threadnote.operations.features.reasoning.pages import PAGES, page_of
+from threadnote.operations.features.reasoning.pages import page_of
 from threadnote.operations.features.reasoning.records import load, save
 from threadnote.operations.features.reasoning.reports import show_graph
 from threadnote.operations.fields import Cwd, as_optional_path

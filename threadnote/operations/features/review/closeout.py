@@ -23,9 +23,9 @@ from threadnote.operations.features.review.records import (
     shown,
 )
 from threadnote.operations.fields import Cwd, Project, as_optional_path
-from threadnote.operations.flows.handoff import look_at
-from threadnote.operations.notes.project_names import claim_project, project_of, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import claim_project, project_of
+from threadnote.operations.repository.work_tree import look_at
 from threadnote.pure.code.citation import MAX_CITES
 from threadnote.pure.encoding import to_document, to_json
 from threadnote.pure.fallible import Ok, fallible
@@ -91,7 +91,7 @@ async def closeout(ok: Ok[Invalid | StoreProblem], env: Env, request: Closeout) 
     """
     if refused := _fault(request):
         return ok(refused)
-    repository = repository_at(env, request.cwd)
+    repository = env.repository
     if repository is None and not (request.project or "").strip():
         return ok(invalid("project", "is required outside a git repository"))
     lessons, redacted = scrub(_lessons_of(request))

@@ -12,9 +12,9 @@ from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.feedback import pinned_notes
 from threadnote.operations.fields import Cwd, Project, as_optional_path
-from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.notes.write import Clash, revise
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import tidy_name
@@ -79,7 +79,7 @@ async def compact(ok: Ok[Invalid | Clash | StoreProblem], env: Env, request: Com
 
     $ threadnote compact --project shop --apply
     """
-    repository, now = repository_at(env, request.cwd), env.time.now()
+    repository, now = env.repository, env.time.now()
     planned = ok(
         await env.store.read(
             lambda tx: _plan(tx, request, project_of(tx, request.project, repository), now)

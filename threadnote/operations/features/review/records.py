@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.notes.neighbours import neighbours_of
+from threadnote.operations.notes.links import neighbours_of
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.labels import topic_label
 from threadnote.pure.memory.note import Kind, Note

@@ -16,8 +16,8 @@ from threadnote.operations.features.review.records import (
     shown,
 )
 from threadnote.operations.fields import AllProjects, Cwd, Limit, Offset, Project, as_optional_path
-from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_asked
 from threadnote.pure.outcome import Failure, Outcome, Success, flattened
 from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.review.review import AuditEntry, Review, ReviewNotFound
@@ -48,10 +48,9 @@ async def reviews(env: Env, request: ListReviews) -> Outcome[Reviews, StoreProbl
 
     $ threadnote review list --all-projects
     """
-    repository = repository_at(env, request.cwd)
 
     def page(tx: Transaction) -> Reviews:
-        project = None if request.all_projects else project_of(tx, request.project, repository)
+        project = project_asked(tx, env, request)
         found = [
             shown(review, candidates)
             for review in tx.records.newest(REVIEWS).values()
@@ -132,10 +131,10 @@ async def review_audit(env: Env, request: ReadAudit) -> Outcome[AuditLog, StoreP
 
     $ threadnote review audit --limit 10
     """
-    repository = None if request.review else repository_at(env, request.cwd)
 
     def page(tx: Transaction) -> AuditLog:
-        project = None if request.all_projects else project_of(tx, request.project, repository)
+        # A review that is named is found wherever the caller stands.
+        project = project_asked(tx, env.at(None) if request.review else env, request)
         found = [
             entry
             for entry in tx.records.scan(AUDIT, descending=True).values()

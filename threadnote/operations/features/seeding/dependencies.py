@@ -9,10 +9,10 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem
 from threadnote.effects.needs import HasFiles, WritesNotes
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.features.in_use import DEPENDENCIES
 from threadnote.operations.features.seeding.files import chosen_files, read_text
 from threadnote.operations.features.seeding.manifests import Loaded
 from threadnote.operations.features.seeding.mirror import Mirror, MirrorProblem, Skipped, expire
-from threadnote.operations.features.seeding.signals import DEPENDENCIES
 from threadnote.operations.notes.write import WriteProblem, write_draft
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import vet

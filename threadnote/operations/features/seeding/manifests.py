@@ -11,8 +11,8 @@ from threadnote.effects.files import FileKind, FileMissing, FileProblem, NotAFol
 from threadnote.effects.needs import HasFiles, HasRepositories, HasSettings, UsesFiles
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, as_optional_path, as_paths
-from threadnote.operations.notes.project_names import claim_project, project_of, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import claim_project, project_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import tidy_name
@@ -151,7 +151,7 @@ async def save_manifest(ok: Ok[FileProblem], env: HasFiles, path: Path, text: st
 
 @fallible
 async def _folders(ok: Ok[Invalid | FileProblem], env: Env, request: InitManifest) -> list[Path]:
-    here = repository_at(env, request.cwd)
+    here = env.repository
     given = request.repos or ([here.root] if here else [])
     if not given:
         return ok(invalid("repos", "this is no git repository, so name a folder with --repo"))

@@ -8,7 +8,6 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileProblem
-from threadnote.effects.needs import HasRepositories
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.features.seeding.mirror import (
     Document,
@@ -19,8 +18,8 @@ from threadnote.operations.features.seeding.mirror import (
 )
 from threadnote.operations.features.seeding.seed import Seeded
 from threadnote.operations.fields import Cwd, Project, as_optional_path, as_path
-from threadnote.operations.notes.project_names import claim_project, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import claim_project
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.uri import canonical, mark_of
@@ -86,11 +85,9 @@ async def add_resource(
     return Seeded(folders=(done,))
 
 
-def _mirror(
-    env: HasRepositories, tx: Transaction, request: AddResource, path: Path, to: str | None
-) -> Mirror:
+def _mirror(env: Env, tx: Transaction, request: AddResource, path: Path, to: str | None) -> Mirror:
     """A file of this repository goes where seed would put it, so that it is there only once."""
-    here = repository_at(env, request.cwd)
+    here = env.repository
     project = claim_project(tx, request.project, here)
     inside = path.relative_to(here.root) if here and path.is_relative_to(here.root) else None
     if inside and project:

@@ -27,8 +27,8 @@ from threadnote.operations.features.seeding.mirror import (
     mirror_folder,
 )
 from threadnote.operations.fields import as_optional_path
-from threadnote.operations.notes.project_names import spelling_of
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import spelling_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name

@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 
 from threadnote.effects.env import Env
-from threadnote.operations import write_hooks
+from threadnote.operations.notes import compare_queue
 
 INTERVAL_VARIABLE = "THREADNOTE_SHARE_INTERVAL"
 _SECONDS = 300.0
@@ -30,5 +30,5 @@ async def _keep_pulling(env: Env, interval: float) -> None:
         for team in (await env.store.read(teams_of)).value_or([]):
             # A failure is kept for `share status` and `doctor`. A held lock means another fetches.
             await env.log.around("share_fetch", in_session(env, team.name, Session.pull, wait=0))
-            await write_hooks.bulk_ended(env)
+            await compare_queue.compare(env, env.time.now())
         await env.time.sleep(interval)

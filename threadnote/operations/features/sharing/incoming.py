@@ -22,9 +22,9 @@ from threadnote.operations.features.sharing.state import (
     agreed,
     is_unsent,
 )
-from threadnote.operations.notes.project_names import spelling_of
 from threadnote.operations.notes.shared import TOUCHED
 from threadnote.operations.notes.write import revise, write_draft
+from threadnote.operations.project_names import spelling_of
 from threadnote.pure.memory.draft import Vetted
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Success

@@ -8,7 +8,6 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
-from threadnote.operations import write_hooks
 from threadnote.operations.features.sharing.incoming import Importer
 from threadnote.operations.features.sharing.outgoing import delivery_of, render_edits
 from threadnote.operations.features.sharing.session import (
@@ -34,6 +33,7 @@ from threadnote.operations.features.sharing.state import (
     touched_in,
     unsent_in,
 )
+from threadnote.operations.notes import compare_queue
 from threadnote.operations.notes.shared import TOUCHED
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
@@ -110,7 +110,7 @@ async def sync(ok: Ok[SyncProblem], env: Env, request: Sync) -> Synced:
     teams = ok(ok(await env.store.read(chosen)))
     work = partial(sync_team, request=request)
     outcomes = {team.name: await in_session(env, team.name, work) for team in teams}
-    await write_hooks.bulk_ended(env)
+    await compare_queue.compare(env, env.time.now())
     if len(outcomes) == 1:
         return Synced((ok(outcomes[teams[0].name]),))
     reports = (

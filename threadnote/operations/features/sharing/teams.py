@@ -11,7 +11,7 @@ from threadnote.effects.files import FileProblem
 from threadnote.effects.needs import HasSettings, UsesFiles
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.effects.team_repository import GitProblem
-from threadnote.operations import write_hooks
+from threadnote.operations.features.erasing import purge_traces
 from threadnote.operations.features.sharing.incoming import Importer
 from threadnote.operations.features.sharing.session import (
     Session,
@@ -46,7 +46,7 @@ from threadnote.operations.features.sharing.sync import (
     sync_team,
 )
 from threadnote.operations.fields import Cwd, as_optional_path
-from threadnote.operations.notes.lifecycle import purge_traces
+from threadnote.operations.notes import compare_queue
 from threadnote.operations.notes.write import revise
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
@@ -132,7 +132,7 @@ async def init(ok: Ok[Invalid | TeamExists | SyncProblem], env: Env, request: In
     lock = lock_of(env.settings, "joining")
     team = ok(await env.file_lock.holding(lock, lambda: _join(env, remote, request), timeout=150))
     synced = ok(await in_session(env, team.name, lambda it: sync_team(it, Sync(push=False))))
-    await write_hooks.bulk_ended(env)
+    await compare_queue.compare(env, env.time.now())
     uri = shared_uri(env.settings.user, team.name)
     return Joined(team=team.name, remote=team.remote, uri=uri, synced=synced)
 

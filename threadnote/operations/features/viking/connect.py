@@ -8,8 +8,8 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.features.in_use import SERVER
 from threadnote.operations.features.viking.link import LINKS, connected, server_in
-from threadnote.operations.features.viking.presence import SERVER
 from threadnote.operations.fields import as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.pure.encoding import to_document

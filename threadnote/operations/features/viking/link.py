@@ -9,7 +9,7 @@ from threadnote.effects.needs import HasHttp, HasSettings, HasTime
 from threadnote.effects.openviking import OpenViking, VikingProblem
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.features.viking.presence import SERVER
+from threadnote.operations.features.in_use import SERVER
 from threadnote.pure.encoding import from_document
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.viking.server import NotConnected, Server

@@ -8,7 +8,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.needs import HasTime
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.features.viking.link import LINKS, client_for, connected, server_in
-from threadnote.operations.notes.project_names import spelling_of
+from threadnote.operations.project_names import spelling_of
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure
 from threadnote.pure.redaction import redact

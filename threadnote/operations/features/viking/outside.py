@@ -5,8 +5,8 @@ from functools import partial
 from attrs import evolve
 
 from threadnote.effects.env import Env
-from threadnote.operations.features.viking.lookup import consult
-from threadnote.operations.search.candidates import Gathered, Search, gather
+from threadnote.operations.features.viking.lookup import Advice, consult
+from threadnote.operations.search.candidates import Candidates, Search
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.adjustment import Adjustment
@@ -15,41 +15,41 @@ from threadnote.pure.viking.ranking import with_outsiders
 _ELSEWHERE = "only OpenViking has this; `threadnote viking pull` copies it here"
 
 
-async def with_outside_hits(
-    env: Env, search: Search, found: Gathered
-) -> tuple[Gathered, tuple[str, ...]]:
-    """What was gathered, with the server's hits; or as it was, with a warning, if that is down."""
+async def ask_server(env: Env, search: Search, found: Candidates) -> Advice:
+    """The server's hits for a search; or only a warning, if it is down."""
     request = search.request
     # The server knows no past, and its search is by meaning.
     if request.as_of or request.mode == "lexical" or not found.query.words:
-        return found, ()
-    advice = await consult(env, request.query, partial(_admits, search, found))
-    if advice.nominations:
-        again = evolve(search, nominated=advice.nominations)
-        found = (await env.store.read(partial(gather, env, again))).value_or(found)
-    if advice.outsiders:
-        notes = {note.id: note for note, _ in advice.outsiders}
-        marks = [
-            Adjustment(
-                note_id=each, code="authority", detail="external", factor=0.97, warning=_ELSEWHERE
-            )
-            for each in notes
-        ]
-        found = evolve(
-            found,
-            shortlist=with_outsiders(found.shortlist, found.query, advice.outsiders),
-            notes={**found.notes, **notes},
-            adjustments=[*found.adjustments, *marks],
+        return Advice()
+    return await consult(env, request.query, partial(_admits, search, found))
+
+
+def with_server_notes(found: Candidates, advice: Advice) -> Candidates:
+    """The candidates, joined by the notes that only the server has."""
+    if not advice.outsiders:
+        return found
+    notes = {note.id: note for note, _ in advice.outsiders}
+    marks = [
+        Adjustment(
+            note_id=each, code="authority", detail="external", factor=0.97, warning=_ELSEWHERE
         )
-    return found, (advice.warning,) if advice.warning else ()
+        for each in notes
+    ]
+    return evolve(
+        found,
+        shortlist=with_outsiders(found.shortlist, found.query, advice.outsiders),
+        notes={**found.notes, **notes},
+        adjustments=[*found.adjustments, *marks],
+    )
 
 
-def _admits(search: Search, found: Gathered, note: Note) -> bool:
+def _admits(search: Search, found: Candidates, note: Note) -> bool:
     request = search.request
+    projects = found.question.projects
     expired = note.valid_to is not None and note.valid_to < search.now
     return (
         not (request.uri or request.about)
-        and (found.projects is None or note.project is None or note.project in found.projects)
+        and (projects is None or note.project is None or note.project in projects)
         and request.kind in (None, note.kind)
         and set(map(tidy_name, request.tags)) <= set(note.tags)
         and (request.include_archived or (note.status == "active" and not expired))

@@ -14,12 +14,12 @@ from threadnote.effects.needs import HasStore, WritesNotes
 from threadnote.effects.openviking import OpenViking
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations import write_hooks
 from threadnote.operations.features.sharing.incoming import respelled
 from threadnote.operations.features.viking.link import LINKS, Link, LinkProblem, connected
-from threadnote.operations.notes.project_names import spelling_of
+from threadnote.operations.notes import compare_queue
 from threadnote.operations.notes.write import WriteProblem, revise, write_draft
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import spelling_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.memory_file import write_memory_file
 from threadnote.pure.memory import limits
@@ -179,7 +179,7 @@ async def pull(ok: Ok[Invalid | LinkProblem], env: Env, request: Pull) -> Pulled
             counts.update(done)
             progress.advance(min(_BATCH, len(uris) - start))
     archived = await env.store.write(lambda tx: _archive_missing(env, tx, server, folder, uris))
-    await write_hooks.bulk_ended(env)
+    await compare_queue.compare(env, env.time.now())
     return Pulled(
         added=counts["added"],
         updated=counts["updated"],

@@ -1,9 +1,10 @@
 """The operations that import a graph by name, and so run the user's code."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from types import MappingProxyType
+from typing import Annotated, Any, TypeAlias
 
 from attrs import evolve, field, frozen
 
@@ -22,6 +23,7 @@ from threadnote.operations.features.workflow.reports import (
 )
 from threadnote.operations.features.workflow.runner import RunInput, Runner, RunProblem
 from threadnote.operations.fields import as_optional_path
+from threadnote.operations.listing import listed
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Invalid, Outcome, Success, invalid, mapped
@@ -55,11 +57,36 @@ class WorkflowRan:
         return self.run.status != "failed"
 
 
+# The catalog, by name. It lists these very operations, so it hands itself to their handlers.
+Operations: TypeAlias = Mapping[str, listed[..., Any, Any]]
+_NO_OPERATIONS: Operations = MappingProxyType({})
+
+
+class _NodeClient:
+    """The trio client's methods, for the nodes of a run that was not started by a `Manager`."""
+
+    def __init__(self, env: Env, operations: Operations) -> None:
+        self.env = env
+        self._operations = operations
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._operations:
+            raise AttributeError(f"there is no operation named {name!r}")
+        return partial(self._operations[name].operation, self.env)
+
+
 @fallible
-def _load(ok: Ok[NotImported | GraphInvalid], env: Env, source: str, cwd: Path | None) -> Runner:
+def _load(
+    ok: Ok[NotImported | GraphInvalid],
+    env: Env,
+    source: str,
+    cwd: Path | None,
+    operations: Operations,
+) -> Runner:
     if not isinstance(graph := ok(import_object(source, cwd)), Graph):
         ok.fail(NotImported(source, f"it is {type(graph).__name__}, not a Graph"))
-    return Runner(ok(graph.check()), host_of(env), source=source)
+    services = {"tn": _NodeClient(env, operations)}
+    return Runner(ok(graph.check()), host_of(env), services, source=source)
 
 
 def _secrets(env: HasSettings, names: Sequence[str]) -> Outcome[dict[str, Secret[Any]], Invalid]:
@@ -113,12 +140,17 @@ class RunGraph:
 
 @operation(RunGraph, "executes")
 @fallible
-async def run_graph(ok: Ok[NotImported | RunProblem], env: Env, request: RunGraph) -> WorkflowRan:
+async def run_graph(
+    ok: Ok[NotImported | RunProblem],
+    env: Env,
+    request: RunGraph,
+    operations: Operations = _NO_OPERATIONS,
+) -> WorkflowRan:
     """Run a graph until it ends or asks a question.
 
     $ threadnote workflow run flows:graph --data '{"n": 0}'
     """
-    runner = ok(_load(env, request.graph, request.cwd))
+    runner = ok(_load(env, request.graph, request.cwd, operations))
     injected = {**(request.injected or {}), **ok(_secrets(env, request.secrets))}
     given = RunInput(request.data, injected, None, request.run_id, request.max_steps)
     begin = Runner.enqueue if request.queue else Runner.start
@@ -140,7 +172,12 @@ class ResumeRun:
 
 @operation(ResumeRun, "executes")
 @fallible
-async def resume_run(ok: Ok[NotImported | RunProblem], env: Env, request: ResumeRun) -> WorkflowRan:
+async def resume_run(
+    ok: Ok[NotImported | RunProblem],
+    env: Env,
+    request: ResumeRun,
+    operations: Operations = _NO_OPERATIONS,
+) -> WorkflowRan:
     """Go on with a run from its last commit.
 
     $ threadnote workflow resume r1 --answer yes
@@ -149,7 +186,10 @@ async def resume_run(ok: Ok[NotImported | RunProblem], env: Env, request: Resume
     if not (source := request.graph or run.source):
         reason = "is needed, as module:name, for a run that was started from Python"
         return ok(invalid("graph", reason))
-    runner, secrets = ok(_load(env, source, request.cwd)), ok(_secrets(env, request.secrets))
+    runner, secrets = (
+        ok(_load(env, source, request.cwd, operations)),
+        ok(_secrets(env, request.secrets)),
+    )
     answers: dict[str | None, Any] = {} if request.answer is None else {None: request.answer}
 
     async def resume(runner: Runner) -> Outcome[Snapshot, RunProblem]:
@@ -182,14 +222,21 @@ class Worked:
 
 @operation(Work, "executes")
 @fallible
-async def run_worker(ok: Ok[NotImported | RunProblem], env: Env, request: Work) -> Worked:
+async def run_worker(
+    ok: Ok[NotImported | RunProblem],
+    env: Env,
+    request: Work,
+    operations: Operations = _NO_OPERATIONS,
+) -> Worked:
     """Run queued runs, and take over those whose owner died.
 
     Start any number of workers. One that is told to stop puts its runs back in the queue.
 
     $ threadnote workflow worker flows:graph --concurrency 8
     """
-    loaded = [ok(_load(env, source, request.cwd)) for source in dict.fromkeys(request.graphs)]
+    loaded = [
+        ok(_load(env, source, request.cwd, operations)) for source in dict.fromkeys(request.graphs)
+    ]
     secrets = ok(_secrets(env, request.secrets))
     runners = [evolve(each, lease_seconds=request.lease) for each in loaded]
     names = [runner.graph.name for runner in runners]
@@ -224,4 +271,4 @@ async def diagram(ok: Ok[NotImported | GraphInvalid], env: Env, request: DrawGra
 
     $ threadnote workflow diagram flows:graph
     """
-    return diagram_of(outline_of(ok(_load(env, request.graph, request.cwd)).graph))
+    return diagram_of(outline_of(ok(_load(env, request.graph, request.cwd, _NO_OPERATIONS)).graph))

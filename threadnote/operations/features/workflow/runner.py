@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
+from threadnote.effects.command import LiveCommand
 from threadnote.effects.files import FileProblem
 from threadnote.effects.store.records import Records
 from threadnote.effects.user_code import ungrouped
@@ -14,7 +15,6 @@ from threadnote.operations.features.workflow.changes import Answers, is_new, new
 from threadnote.operations.features.workflow.driver import DriveProblem, Driver, load_saved
 from threadnote.operations.features.workflow.host import DEFAULT_LEASE, Host
 from threadnote.operations.features.workflow.lease import Owner
-from threadnote.operations.features.workflow.services import standard_services
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.patch import PatchRefused
@@ -189,7 +189,8 @@ class Runner:
         wait: float = _SECONDS_FOR_LOCK,
     ) -> Outcome[Snapshot, RunProblem]:
         plugins = (*plugins_of(self.graph), *self.plugins)
-        services = standard_services(self.host)
+        command = LiveCommand() if self.host.env is None else self.host.env.command
+        services: dict[str, Any] = {"time": self.host.time, "command": command}
         for more in (*(plugin.services for plugin in reversed(plugins)), self.services or {}):
             services |= more
 

@@ -14,7 +14,7 @@ from threadnote.operations.doubt.judge import judge_notes
 from threadnote.operations.doubt.shown import remember_shown
 from threadnote.operations.flows.hooks.sessions import start_again, tell, told_in
 from threadnote.operations.flows.recall import answer
-from threadnote.operations.notes.project_names import project_of, repository_at
+from threadnote.operations.project_names import project_of
 from threadnote.operations.search.request import Recall
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.hooks.context import MAX_NOTES, context_of
@@ -50,6 +50,7 @@ class Call(NamedTuple):
 
 
 async def respond(env: Env, moment: Moment, call: Call) -> Outcome[str, Problem]:
+    env = env.at(call.cwd)
     if moment == "start":
         return await at_start(env, call)
     if moment == "prompt":
@@ -127,7 +128,7 @@ async def _after_edit(ok: Ok[Problem], env: Env, call: Call) -> str:
     notes = ok(await env.store.read(lambda tx: _tied_to(tx, env, call, paths)))
     doubted = [
         (note, judgement)
-        for note, judgement in ok(await judge_notes(env, notes, cwd=call.cwd))
+        for note, judgement in ok(await judge_notes(env, notes))
         if judgement.code.doubt >= DOUBTED
         and any(it.path in paths and it.commit is None for it in judgement.code.changes[:2])
     ]
@@ -141,7 +142,7 @@ async def _after_edit(ok: Ok[Problem], env: Env, call: Call) -> str:
 
 def _tied_to(tx: Transaction, env: Env, call: Call, paths: Sequence[str]) -> list[Note]:
     ids = {each for path in paths for each in anchored_ids(tx, f"{path}\t")}
-    project = project_of(tx, None, repository_at(env, call.cwd))
+    project = project_of(tx, None, env.repository)
     notes = tx.notes.get_many(ids).values() if ids else ()
     ours = (it for it in notes if it.status == "active" and it.project in (project, None))
     return sorted(ours, key=lambda note: note.updated_at)[-_MOST_JUDGED:]
@@ -178,7 +179,7 @@ async def _propose(env: Env, call: Call, lessons: Sequence[str]) -> None:
     from threadnote.pure.review.review import Origin, Proposal
 
     origin = Origin(task="Said by the user", source=call.client, session=call.event.session)
-    repository = repository_at(env, call.cwd)
+    repository = env.repository
     for lesson in dict.fromkeys(lessons):
         key = f"lesson {mark_of(lesson)}"
         told = await env.store.write(
@@ -190,7 +191,7 @@ async def _propose(env: Env, call: Call, lessons: Sequence[str]) -> None:
 
 def _in_repository(env: Env, call: Call, paths: Sequence[str]) -> list[str]:
     """From its root. They join the files at hand, by which later prompts are ranked."""
-    if not call.cwd or not (repository := repository_at(env, call.cwd)):
+    if not call.cwd or not (repository := env.repository):
         return []
     found = [it for path in paths if (it := inside(repository.root, call.cwd / path))]
     _at_hand(env, call).extend(found)

@@ -11,13 +11,8 @@ from threadnote.effects.needs import HasFiles
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.fields import Cwd
-from threadnote.operations.flows.handoff import (
-    HandedOff,
-    Handoff,
-    HandoffProblem,
-    store_handoff,
-)
-from threadnote.operations.notes.project_names import project_of, repository_at
+from threadnote.operations.flows.handoff import HandedOff, Handoff, HandoffProblem, store_handoff
+from threadnote.operations.project_names import project_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.text import decode_anyway
 from threadnote.pure.handoff.text import SNAPSHOT_TOPIC, Progress, is_snapshot
@@ -54,7 +49,7 @@ async def take_snapshot(
 async def _store(
     ok: Ok[HandoffProblem], env: Env, request: Snapshot, client: str, progress: Progress
 ) -> HandedOff:
-    repository = repository_at(env, request.cwd)
+    repository = env.repository
 
     def earlier(tx: Transaction) -> list[Note]:
         selection = Selection(

@@ -13,8 +13,8 @@ from threadnote.operations.doubt.feedback import pinned_notes
 from threadnote.operations.doubt.judge import judge_notes
 from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.flows.lint.lint import NotInRepository
-from threadnote.operations.notes.project_names import project_of, repository_at
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_of
 from threadnote.pure.code.baseline import is_anchorable
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
@@ -59,7 +59,7 @@ async def export_agents_md(ok: Ok[_Problem], env: Env, request: ExportAgentsMd) 
 
     $ threadnote export --agents-md
     """
-    repository = repository_at(env, request.cwd) or ok.fail(NotInRepository())
+    repository = env.repository or ok.fail(NotInRepository())
     path = (request.cwd or Path()) / (request.path or repository.root / "AGENTS.md")
 
     def chosen(tx: Transaction) -> list[Note]:
@@ -75,7 +75,7 @@ async def export_agents_md(ok: Ok[_Problem], env: Env, request: ExportAgentsMd) 
         return list({it.id: it for each in by_age for it in each if is_anchorable(it)}.values())
 
     notes = ok(await env.store.read(chosen))
-    judged = ok(await judge_notes(env, notes, project=request.project, cwd=request.cwd))
+    judged = ok(await judge_notes(env, notes, project=request.project))
     sound, kept, room = [note for note, it in judged if not it.doubted], [], MAX_BLOCK_CHARS
     for note in sound:
         if len(note.text) <= room:

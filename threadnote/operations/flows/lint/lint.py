@@ -24,7 +24,6 @@ from threadnote.operations.flows.lint.statements import (
     judge_batch,
     with_history,
 )
-from threadnote.operations.notes.project_names import repository_at
 from threadnote.operations.operation import operation
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.history import with_commits
@@ -118,7 +117,7 @@ async def lint(ok: Ok[LintProblem], env: Env, request: Lint) -> Linted:
     $ threadnote lint README.md docs --since origin/main --format github
     $ threadnote lint --fix --apply
     """
-    checkout = Checkout(env, repository_at(env, request.cwd) or ok.fail(NotInRepository()))
+    checkout = Checkout(env, env.repository or ok.fail(NotInRepository()))
     now = await present_tree(checkout) or ok.fail(NotInRepository())
     fork = ok(await fork_from(checkout, "since", request.since)) if request.since else None
     named = [(request.cwd or Path()) / path for path in request.paths]

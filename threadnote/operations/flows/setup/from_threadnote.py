@@ -20,8 +20,8 @@ from threadnote.operations.features.seeding.manifests import (
     manifest_path,
     save_manifest,
 )
-from threadnote.operations.notes.project_names import Spellings
 from threadnote.operations.notes.write import WriteProblem, write_draft
+from threadnote.operations.project_names import Spellings
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.markdown import MAX_MARKDOWN_BYTES
 from threadnote.pure.memory.draft import Vetted

@@ -15,7 +15,6 @@ from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.flows.lint.lint import Linted, lint
 from threadnote.operations.flows.setup.client_steps import found_clients
 from threadnote.operations.flows.setup.install import install
-from threadnote.operations.notes.project_names import repository_at
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.agent_memory import INDEX
@@ -64,7 +63,7 @@ async def init(ok: Ok[Problem], env: Env, request: Init) -> Initialised:
     $ threadnote init
     $ threadnote init --apply
     """
-    if (repository := repository_at(env, request.cwd)) is None:
+    if (repository := env.repository) is None:
         return ok(invalid("cwd", "is in no git repository; to connect agents alone, use install"))
     root, apply = repository.root, request.apply
     agents = seeded = imported = None

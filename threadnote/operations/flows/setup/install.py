@@ -21,7 +21,6 @@ from threadnote.operations.flows.setup.client_steps import (
     server_lists,
     server_step,
 )
-from threadnote.operations.notes.project_names import repository_at
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
@@ -171,7 +170,7 @@ async def _server_lists(env: Env, request: McpInstall) -> Outcome[list[ServerLis
     places = places_of(env)
     if request.scope == "user":
         return Success(await server_lists(env, request.client))
-    repository = repository_at(env, request.cwd)
+    repository = env.repository
     if (root := repository.root if repository else request.cwd) is None:
         return invalid("cwd", f"is needed for the scope {request.scope}")
     if request.scope == "project":

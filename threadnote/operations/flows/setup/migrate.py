@@ -8,11 +8,11 @@ from attrs import field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.needs import UsesFiles
 from threadnote.effects.store.service import StoreProblem
-from threadnote.operations import write_hooks
 from threadnote.operations.edits import Apply, DryRun
 from threadnote.operations.features.knowledge.from_lemma import LemmaHomeProblem, migrate_lemma
 from threadnote.operations.fields import as_optional_path
 from threadnote.operations.flows.setup.from_threadnote import migrate_threadnote
+from threadnote.operations.notes import compare_queue
 from threadnote.operations.operation import operation
 from threadnote.pure.outcome import Invalid, Outcome, Success
 from threadnote.pure.paths import expand_home
@@ -47,7 +47,7 @@ async def migrate(
     copy = migrate_threadnote if request.from_ == "threadnote" else migrate_lemma
     migrated = await copy(env, home, apply=apply)
     if apply:
-        await write_hooks.bulk_ended(env)
+        await compare_queue.compare(env, env.time.now())
     return migrated
 
 

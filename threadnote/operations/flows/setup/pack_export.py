@@ -16,8 +16,8 @@ from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import as_path
 from threadnote.operations.flows.setup.backup import destination
-from threadnote.operations.notes.project_names import project_of
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.journal import replay

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from attrs import frozen
 
-from threadnote.operations.notes.lifecycle import archive, forget
-from threadnote.operations.search.folders import Globbed, Grepped, forget_folder, glob, grep
+from threadnote.operations.flows.forget import forget, forget_folder
+from threadnote.operations.notes.lifecycle import archive
+from threadnote.operations.search.folders import Globbed, Grepped, glob, grep
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref

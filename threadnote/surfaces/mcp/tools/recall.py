@@ -7,7 +7,7 @@ from typing import Any
 from attrs import evolve
 
 from threadnote.operations.flows.recall import recall
-from threadnote.operations.repository.at_hand import files_at_hand
+from threadnote.operations.repository.work_tree import files_at_hand
 from threadnote.operations.search.request import Recalled
 from threadnote.pure.encoding import encode, to_json
 from threadnote.pure.handoff.resume import resumed_subject
@@ -97,7 +97,7 @@ def _recalled(result: Recalled) -> Reply:
 async def _supplied(connection: Connection, sent: Mapping[str, Any]) -> Mapping[str, Any]:
     """The files being changed, and in text a shorter list, unless a filter asks for a list."""
     cwd = Path(str(sent.get("callerCwd") or connection.cwd or ""))
-    files = await files_at_hand(connection.env, cwd) if cwd.is_absolute() else []
+    files = await files_at_hand(connection.env.at(cwd)) if cwd.is_absolute() else []
     is_short = connection.in_text and sent.get("query")
     return {"files": files} | ({"nodeLimit": _NAMED} if is_short else {})
 

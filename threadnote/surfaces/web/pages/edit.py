@@ -9,8 +9,8 @@ from threadnote.operations.features.ai.consolidate import consolidate
 from threadnote.operations.flows.merge import merge
 from threadnote.operations.flows.read import ReadNote, history, read
 from threadnote.operations.flows.remember import Remembered, remember
-from threadnote.operations.notes.project_names import project_of, repository_at
-from threadnote.operations.notes.write import ENRICHED
+from threadnote.operations.notes.versions import ENRICHED
+from threadnote.operations.project_names import project_of
 from threadnote.pure.ai.problems import ModelIsRemote
 from threadnote.pure.memory.note import Kind, Note, NoteType
 from threadnote.pure.memory.problems import NoteChanged
@@ -103,7 +103,7 @@ async def create(visit: Visit) -> Response:
 
 async def _project_here(visit: Visit) -> str | None:
     """The name that the server's repository has, or would get with its first note."""
-    repository = repository_at(visit.env, visit.cwd)
+    repository = visit.env.at(visit.cwd).repository
     return need(await visit.env.store.read(lambda tx: project_of(tx, None, repository)))
 
 

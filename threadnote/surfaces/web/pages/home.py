@@ -92,7 +92,7 @@ async def _findings(visit: Visit, limit: int, offset: int) -> Tray:
 
 async def _conflicts(visit: Visit, limit: int, offset: int) -> Tray:
     request = need(decode(Paged, {"limit": limit, "offset": offset, **visit.scope}))
-    page = need(await open_conflicts(visit.env, request, _COMPARED))
+    page = need(await open_conflicts(visit.env.at(visit.cwd), request, _COMPARED))
     caveat = f"Notes not yet compared with the others: {page.queued:,}."
     return Tray(page.conflicts, page.total, page.next_offset, caveat * bool(page.queued))
 

@@ -7,8 +7,8 @@ from starlette.responses import RedirectResponse, Response
 
 from threadnote.operations.doubt.feedback import feedback_on
 from threadnote.operations.features.links.relations import relations
-from threadnote.operations.features.review.copies import copies
 from threadnote.operations.flows import read
+from threadnote.operations.flows.copies import copies
 from threadnote.operations.flows.recall import answer
 from threadnote.operations.search.request import Recall
 from threadnote.pure.outcome import Success, invalid

@@ -73,7 +73,7 @@ async def _recall(ok: Ok[Problem], visit: Visit, query: str, limit: int) -> Reca
         "limit": min(limit, MAX_HITS),
         "cwd": visit.cwd,
     }
-    return ok(await answer(visit.env, ok(decode(Recall, arguments))))[1]
+    return ok(await answer(visit.env.at(visit.cwd), ok(decode(Recall, arguments))))[1]
 
 
 def comma_separated(text: str) -> list[str]:

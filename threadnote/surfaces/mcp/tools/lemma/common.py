@@ -11,9 +11,9 @@ from attrs import evolve, frozen
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.features.knowledge.session_log import track_call
 from threadnote.operations.features.knowledge.settings import LoggedCall, log_call, logged
-from threadnote.operations.notes.project_names import project_of, repository_at, spelling_of
 from threadnote.operations.notes.standings import settings_in
 from threadnote.operations.notes.usage import PATIENCE_SECONDS, write_if_free
+from threadnote.operations.project_names import project_of, spelling_of
 from threadnote.pure.encoding import to_json
 from threadnote.pure.knowledge.lemma_rows import project_name
 from threadnote.pure.knowledge.sessions import NoteRole
@@ -115,7 +115,7 @@ def agent_of(connection: Connection) -> str:
 def connection_project(connection: Connection) -> str | None:
     """Outside a repository Lemma still has a project: the folder, unless that is the user's own."""
     env, cwd = connection.env, connection.cwd
-    if cwd is None or cwd == env.settings.user_home or repository_at(env, cwd):
+    if cwd is None or cwd == env.settings.user_home or env.at(cwd).repository:
         return None
     return project_name(cwd.name)
 
@@ -125,7 +125,7 @@ async def resolve_project(connection: Connection, given: str | None) -> str | No
     wanted = project_name(given) if given else connection_project(connection)
     if given and wanted is None:
         return GLOBAL
-    repository = repository_at(connection.env, connection.cwd)
+    repository = connection.env.at(connection.cwd).repository
 
     def resolve(tx: Transaction) -> str | None:
         here = project_of(tx, None, repository)

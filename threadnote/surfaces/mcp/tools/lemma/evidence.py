@@ -5,7 +5,6 @@ from typing import Annotated
 from attrs import frozen
 
 from threadnote.operations.doubt.citations import resolve_in
-from threadnote.operations.notes.project_names import repository_at
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.code.source import Source
@@ -39,7 +38,7 @@ async def citations_for(connection: Connection, evidence: Evidence | None) -> tu
     """The snippet's lines, or else the symbol; or no citation, and a sentence that says why."""
     if evidence is None:
         return [], ""
-    if repository := repository_at(connection.env, connection.cwd):
+    if repository := connection.env.at(connection.cwd).repository:
         checkout = Checkout(connection.env, repository)
         path = (
             checkout.locate(evidence.file, connection.cwd) if evidence.file.isprintable() else None

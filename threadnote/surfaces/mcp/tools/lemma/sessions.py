@@ -4,9 +4,10 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from threadnote.operations.features.knowledge import session_log, sessions
-from threadnote.operations.features.knowledge.sessions import Attempted, Ended, Started
+from threadnote.operations.features.knowledge import session_log
 from threadnote.operations.features.knowledge.suggestions import answer_suggestion
+from threadnote.operations.flows import work_sessions
+from threadnote.operations.flows.work_sessions import Attempted, Ended, Started
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.sessions import SessionNote, WorkSession
@@ -115,7 +116,7 @@ TOOLS = (
     as_lemma(
         forwarding(
             "session_start",
-            sessions.start_session,
+            work_sessions.start_session,
             "Start some work. Gives earlier dead ends, and the guides and fragments that fit.",
             {
                 "task_type": Argument("task_type", "Such as debugging, implementation or testing"),
@@ -130,7 +131,7 @@ TOOLS = (
     as_lemma(
         forwarding(
             "session_attempt",
-            sessions.record_attempt,
+            work_sessions.record_attempt,
             "Record an approach that you tried, above all one you gave up, so it is not repeated.",
             {
                 **same("approach", "outcome"),
@@ -145,7 +146,7 @@ TOOLS = (
     as_lemma(
         forwarding(
             "session_end",
-            sessions.end_session,
+            work_sessions.end_session,
             "End your session. Its outcome is credited to the guides that you practised.",
             {"outcome": "outcome", "final_approach": "approach", "lessons": "lessons"},
             reply=_ended,

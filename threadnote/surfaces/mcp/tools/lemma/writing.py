@@ -8,9 +8,10 @@ from attrs import frozen
 from threadnote.operations.features.knowledge.study import rate, study
 from threadnote.operations.features.links.relations import relate
 from threadnote.operations.fields import Project, Ref
+from threadnote.operations.flows.forget import forget
 from threadnote.operations.flows.merge import merge
 from threadnote.operations.flows.remember import remember
-from threadnote.operations.notes.lifecycle import archive, forget
+from threadnote.operations.notes.lifecycle import archive
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.links import LinkType
 from threadnote.pure.links.rival import Rival

@@ -13,7 +13,7 @@ from attrs import evolve
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.notes.project_names import project_of, repository_at
+from threadnote.operations.project_names import project_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
@@ -56,7 +56,7 @@ async def whole_ref(
     if _EXACT.match(ref) or "\0" in ref:
         return Success(ref)
     project = getattr(request, "project", None)
-    repository = repository_at(env, getattr(request, "cwd", None) or cwd)
+    repository = env.repository or env.at(cwd).repository
     return flattened(
         await env.store.read(
             lambda tx: _whole(tx, field, ref, project_of(tx, project, repository), reads)

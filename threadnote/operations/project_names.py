@@ -1,10 +1,10 @@
 """Finding the project that a request is about."""
 
-from pathlib import Path
+from typing import Protocol
 
 from attrs import evolve
 
-from threadnote.effects.needs import HasRepositories
+from threadnote.effects.env import Env
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.pure.memory.draft import Vetted, tidy_name
@@ -15,10 +15,6 @@ _PROJECT_BY_IDENTITY = Collection("project.by_identity", str)
 _PROJECT_WITHOUT_ORIGIN = Collection("local.project.without_origin", str)
 _PROJECT_BY_PLACE = Collection("local.project.by_place", str)
 _CLAIMED_NAMES = Collection("local.project.claimed", bool)
-
-
-def repository_at(env: HasRepositories, cwd: Path | None) -> Repository | None:
-    return None if cwd is None else env.repositories.find(cwd)
 
 
 def project_of(tx: Transaction, project: str | None, repository: Repository | None) -> str | None:
@@ -33,6 +29,20 @@ def project_of(tx: Transaction, project: str | None, repository: Repository | No
     *shorter, own = names_for(repository)
     free = (name for name in shorter if not tx.records.get(_CLAIMED_NAMES, name.lower()))
     return spelling_of(tx, next(free, own))
+
+
+class NamesProjects(Protocol):
+    """A request that can name one project, or ask for all of them."""
+
+    @property
+    def project(self) -> str | None: ...
+    @property
+    def all_projects(self) -> bool: ...
+
+
+def project_asked(tx: Transaction, env: Env, request: NamesProjects) -> str | None:
+    """The project that a request reads: the one it names, or its repository's. None means all."""
+    return None if request.all_projects else project_of(tx, request.project, env.repository)
 
 
 def claim_project(

@@ -13,11 +13,11 @@ from threadnote.operations.features.knowledge.suggestions import awaiting_answer
 from threadnote.operations.fields import Cwd, Project, a_note, as_optional_path
 from threadnote.operations.flows.browse import Found, found_of, matches
 from threadnote.operations.notes import scope
-from threadnote.operations.notes.project_names import claim_project, repository_at
 from threadnote.operations.notes.standings import settings_in
 from threadnote.operations.notes.usage import count_reads
 from threadnote.operations.notes.write import write_draft
 from threadnote.operations.operation import operation
+from threadnote.operations.project_names import claim_project
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.guides import GuideReport, credited, fitting, is_weak, joined
 from threadnote.pure.knowledge.sessions import (
@@ -85,7 +85,7 @@ async def start_session(ok: Ok[Invalid | StoreProblem], env: Env, request: Start
     plan = " ".join((task_type, *asked.technologies, asked.approach or ""))
     recalled = ok(await matches(env, scope.Scoped(project=asked.project, cwd=asked.cwd), plan, 0))
     owner = session_records.owner_of(env, asked.agent, asked.cwd)
-    repository = repository_at(env, asked.cwd)
+    repository = env.repository
 
     def start(tx: Transaction) -> Outcome[Started, StoreProblem]:
         now = env.time.now()

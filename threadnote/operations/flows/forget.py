@@ -1,0 +1,134 @@
+"""forget: erase notes for good, with their history and their traces."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated
+
+from attrs import evolve, field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.features.erasing import purge_traces
+from threadnote.operations.fields import Ref
+from threadnote.operations.flows.copies import copies_of, erase_proposals
+from threadnote.operations.notes.lifecycle import LifecycleProblem
+from threadnote.operations.notes.versions import Seen, unchanged
+from threadnote.operations.operation import operation
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.copies import still_held
+from threadnote.pure.memory.draft import Name
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.problems import NoteNotFound
+from threadnote.pure.memory.uri import SCHEME, folder_prefix
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.shape import Spec
+
+_WHOLE_TREE = re.compile(rf"{SCHEME}(user/([^/]+/(memories/)?)?|resources/)?")
+
+
+@frozen
+class Forget:
+    ref: Ref
+    with_copies: Annotated[
+        bool, Spec("Also erase the notes and proposals that hold its words.")
+    ] = field(default=False, kw_only=True)
+    copies: Annotated[
+        Sequence[Name], Spec("With with_copies: erase only this one.", maximum=1000)
+    ] = field(default=(), kw_only=True)
+    seen: Seen = field(default=(), kw_only=True)
+
+
+@frozen(kw_only=True)
+class Forgotten:
+    """Nothing of what the note said. `erased` are its copies that went too.
+
+    `copies` still hold its words. `warnings` name those, and any traces that may remain on disk.
+    """
+
+    id: str
+    uri: str
+    warnings: tuple[str, ...] = ()
+    erased: tuple[str, ...] = ()
+    copies: tuple[str, ...] = ()
+
+
+@operation(Forget, "writes")
+@fallible
+async def forget(ok: Ok[LifecycleProblem | StoreProblem], env: Env, request: Forget) -> Forgotten:
+    """Erase a note for good, with its history.
+
+    It names what else holds its words, as after a merge. A proposal's id erases that proposal. To
+    keep a note out of recall only, archive it.
+
+    $ threadnote forget tn_5f0c2a9be1d34c77 --with-copies
+    """
+
+    @fallible
+    def erase(ok: Ok[LifecycleProblem], tx: Transaction) -> tuple[list[Note], Forgotten]:
+        if (note := tx.notes.find(request.ref)) is None:
+            if erase_proposals(tx, [request.ref]):
+                return [], Forgotten(id=request.ref, uri=request.ref)
+            ok.fail(NoteNotFound(request.ref))
+        ok(unchanged(tx, request.seen))
+        found = copies_of(tx, note)
+        erasable = [it.id for it in found if it.kind != "record" and request.with_copies]
+        going = [each for each in erasable if each in (request.copies or erasable)]
+        left = [each for each in found if each.id not in going]
+        notes = [note, *tx.notes.get_many(going).values()]
+        erase_proposals(tx, going)
+        tx.notes.erase(*notes)
+        return notes, Forgotten(
+            id=note.id,
+            uri=note.uri,
+            warnings=tuple(still_held(left)),
+            erased=tuple(going),
+            copies=tuple(each.id for each in left),
+        )
+
+    notes, done = ok(await env.store.write(erase))
+    return evolve(done, warnings=(*done.warnings, *await purge_traces(env, notes)))
+
+
+@frozen
+class ForgetFolder:
+    uri: Annotated[str, Spec("A folder URI.", minimum=1, maximum=limits.MAX_REF)]
+
+
+@frozen(kw_only=True)
+class FolderForgotten:
+    """`warnings` tell of copies that a team has, and of traces that may remain on disk."""
+
+    uri: str
+    ids: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+
+
+@operation(ForgetFolder, "writes")
+@fallible
+async def forget_folder(
+    ok: Ok[Invalid | NoteNotFound | StoreProblem], env: Env, request: ForgetFolder
+) -> FolderForgotten:
+    """Erase every note under a folder URI for good, with its history.
+
+    Archived notes are in folders of their own. Try it with --dry-run first.
+
+    $ threadnote forget-folder threadnote://user/me/memories/smoke --dry-run
+    """
+    prefix = folder_prefix(request.uri)
+    if _WHOLE_TREE.fullmatch(prefix):
+        return ok(invalid("uri", "is the root of a whole tree of notes; name a folder in it"))
+
+    def erase(tx: Transaction) -> Outcome[list[Note], NoteNotFound]:
+        one = tx.notes.find(request.uri)
+        folder = prefix.rstrip("/").replace("\0", " ") + "/"
+        notes = [*([one] if one else []), *tx.notes.each(Selection(uri_prefix=folder))]
+        if not notes:
+            return Failure(NoteNotFound(request.uri))
+        tx.notes.erase(*notes)
+        return Success(notes)
+
+    notes = ok(await env.store.write(erase))
+    warnings = await purge_traces(env, notes)
+    return FolderForgotten(uri=prefix, ids=tuple(n.id for n in notes), warnings=warnings)

@@ -1,0 +1,55 @@
+"""A note's versions: when its text was written, and whether it changed after someone saw it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated
+
+from threadnote.effects.store.service import Transaction
+from threadnote.pure.memory.journal import replay
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.problems import NoteChanged
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
+from threadnote.pure.shape import Spec
+
+Seen = Annotated[
+    Sequence[Annotated[str, Spec(maximum=100)]],
+    Spec("Refuse if this note has changed since you saw it: ID@VERSION.", maximum=200),
+]
+
+
+# The journal's word for a version that a model gave keywords to.
+ENRICHED = "enriched"
+
+
+def edited_since(tx: Transaction, note: Note, version: int) -> bool:
+    """Whether a note has changed since someone saw that version. Gaining keywords is no edit."""
+    if note.version <= version:
+        return note.version != version
+    return any(entry.action != ENRICHED for entry in tx.notes.journal(note.id)[version:])
+
+
+def written_at(tx: Transaction, note: Note) -> datetime:
+    """When a note got its present text. A new tag does not make it the newer of two."""
+    written = note.updated_at
+    if note.version > 1:
+        for version in reversed(list(replay(tx.notes.journal(note.id)))):
+            if version.text != note.text:
+                break
+            written = version.updated_at
+    return written
+
+
+def as_seen(note: Note) -> str:
+    """How a request names the version of a note that its sender was shown."""
+    return f"{note.id}@{note.version}"
+
+
+def unchanged(tx: Transaction, seen: Sequence[str]) -> Outcome[None, NoteChanged | Invalid]:
+    """Fail if any of the notes was edited after the version that `seen` names."""
+    for each in seen:
+        note_id, _, version = each.rpartition("@")
+        if not version.isdecimal():
+            return invalid("seen", "must be a note's id, @ and its version")
+        if (note := tx.notes.get(note_id)) and edited_since(tx, note, int(version)):
+            return Failure(NoteChanged(note.uri, int(version), note.version))
+    return Success(None)
