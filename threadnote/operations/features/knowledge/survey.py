@@ -40,9 +40,7 @@ async def assess(
     """Give each note with its standing and its judgement, as a reader at `where` sees them."""
     now = env.time.now()
     standings = ok(await read_in(env, where, lambda tx, _: standings_of(tx, notes, now)))
-    judged = await judge_notes(
-        env, notes, project=where.project, all_projects=where.all_projects, cwd=where.cwd
-    )
+    judged = await judge_notes(env, notes, project=where.project, all_projects=where.all_projects)
     return [AssessedNote(note, standings[note.id], judgement) for note, judgement in ok(judged)]
 
 
