@@ -1,4 +1,4 @@
-"""`threadnote.problems` and `threadnote.results` are whole, and the public modules are lazy."""
+"""The public modules export what the docs promise, and import it only when it is used."""
 
 import pkgutil
 import subprocess
@@ -11,6 +11,37 @@ import pytest
 
 from threadnote import Problem
 from threadnote.operations.catalog import LISTED
+
+# The names that released docs show. To remove one, give its upgrade step in CHANGELOG.md.
+DOCUMENTED = {
+    "threadnote": "Failure Outcome Problem Success ThreadnoteError open open_asyncio open_sync",
+    "threadnote.effects": """
+        Command Env FileLock Files HasCommand HasFileLock HasHttp HasTime Http Ids Ok Schedule
+        Services Time exponential fallible gather poll race repeat retry spaced within""",
+    "threadnote.problems": """
+        BranchConflict CommandProblem FileProblem HttpProblem LeaseLost LockTimedOut NoteNotFound
+        PatchRefused RunBusy SecretInState""",
+    "threadnote.results": "Recalled",
+    "threadnote.workflow": """
+        BranchConflict Context Event Graph LeaseLost Manager Patch PatchRefused Plugin RunBusy
+        Schedule SecretInState commit emit exponential path_of propose spaced thaw""",
+    "threadnote.testing": """
+        FakeEmbedder FakeFiles FakeModel FakeOpenViking FakeTime Interrupted Sandbox
+        cancelled_at""",
+    "threadnote.testing.contracts": "FilesContract",
+    "threadnote.testing.fixtures": "memory sandbox user_home",
+    "threadnote.testing.machine": "MemoryMachine",
+    "threadnote.testing.strategies": "atom_graphs json_values memories patches queries workflows",
+    "threadnote.integrations.langgraph": "ThreadnoteStore",
+    "threadnote.integrations.tools": "Toolbox",
+}
+
+
+@pytest.mark.parametrize("name", DOCUMENTED)
+def test_documented_names_are_exported_and_every_export_exists(name):
+    module = import_module(name)
+    assert set(DOCUMENTED[name].split()) <= set(module.__all__)
+    assert [export for export in module.__all__ if not hasattr(module, export)] == []
 
 
 def problems():
