@@ -58,7 +58,5 @@ def test_each_command_prints_what_the_page_shows(cli, user_home, tmp_path):
         done = cli(*words, cwd=shop)
         assert done.exit_code == (1 if words == ["lint"] else 0), done.output
         printed = done.output.replace(str(user_home), "/home/ada").replace("/tester/", "/ada/")
-        missing += [
-            (line, printed) for line in shown if comparable(line) not in comparable(printed)
-        ]
-    assert missing == []
+        for line in shown:
+            assert comparable(line) in comparable(printed), words

@@ -106,7 +106,7 @@ ROWS = {
     "Notes whose feedback": "operations.doubt.feedback:MOST_RATED pure.trust.feedback:MOST_MARKS",
 }
 ALSO_ERRORS_LISTED = (
-    "pure.setup.migrated:MAX_ERRORS operations.flows.setup.pack_import:MAX_LISTED"
+    "pure.setup.reports:MAX_ERRORS operations.flows.setup.pack_import:MAX_LISTED"
     " operations.features.seeding.mirror:MAX_SKIPPED"
 )
 # These shape the index, and no input is refused or cut for them.

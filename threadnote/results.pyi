@@ -187,10 +187,10 @@ from threadnote.pure.search.hits import Hit as Hit
 from threadnote.pure.search.hits import Reason as Reason
 from threadnote.pure.seeding.manifest import Project as Project
 from threadnote.pure.seeding.manifest import Workset as Workset
-from threadnote.pure.setup.check import Check as Check
-from threadnote.pure.setup.migrated import LeftBehind as LeftBehind
-from threadnote.pure.setup.migrated import Migrated as Migrated
-from threadnote.pure.setup.migrated import Tally as Tally
+from threadnote.pure.setup.reports import Check as Check
+from threadnote.pure.setup.reports import LeftBehind as LeftBehind
+from threadnote.pure.setup.reports import Migrated as Migrated
+from threadnote.pure.setup.reports import Tally as Tally
 from threadnote.pure.sharing.artifacts import FileChange as FileChange
 from threadnote.pure.workflow.outline import OutlineEdge as OutlineEdge
 from threadnote.pure.workflow.outline import OutlineNode as OutlineNode

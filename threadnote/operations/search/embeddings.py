@@ -24,7 +24,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.search.meaning import UNRELATED, chance_cosine
-from threadnote.pure.setup.check import Check
+from threadnote.pure.setup.reports import Check
 from threadnote.pure.shape import Spec
 
 InstallProblem: TypeAlias = ModelUnavailable | ModelUnusable | StoreProblem

@@ -13,7 +13,7 @@ from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.text import decode_text, lines_of
 from threadnote.pure.instants import parse_instant
 from threadnote.pure.outcome import Failure
-from threadnote.pure.setup.migrated import LeftBehind
+from threadnote.pure.setup.reports import LeftBehind
 
 T = TypeVar("T")
 

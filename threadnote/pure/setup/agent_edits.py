@@ -32,10 +32,11 @@ _HEADERS: dict[Client, str] = {
     "cursor": "---\nalwaysApply: true\n---\n",
     "copilot": '---\napplyTo: "**"\n---\n',
 }
-# Strict, since what matches is ours to remove: another program may be given our folder's name.
+# These match a command line that starts us. They are strict because we edit or remove what matches,
+# and another program's arguments may name a folder called threadnote.
 PROGRAM = r"""(?:^|[\s/\\'"])threadnote"""
-THEN = r"""(?:\.exe|@\S+)?['"]?\s+(?:--home\b.*\s)?"""
-_SERVER = re.compile(rf"{PROGRAM}(?:-|{THEN})mcp-server(?![\w-])")
+BEFORE_SUBCOMMAND = r"""(?:\.exe|@\S+)?['"]?\s+(?:--home\b.*\s)?"""
+_SERVER = re.compile(rf"{PROGRAM}(?:-|{BEFORE_SUBCOMMAND})mcp-server(?![\w-])")
 
 
 class _Format(Protocol):
@@ -59,7 +60,7 @@ def our_servers(place: ServerList, text: str) -> dict[str, dict[str, Any]]:
 
 
 def with_server(place: ServerList, name: str, entry: Mapping[str, Any], text: str) -> str:
-    """An entry of ours keeps what the user added to it, such as a timeout or a variable."""
+    """Add a server, or update ours and keep what the user added to it, such as a timeout."""
     editor, path = _format_of(place), (*place.keys, name)
     old = at(editor.load(text), place.keys, dict).get(name)
     if old is None:
@@ -108,16 +109,18 @@ def with_listed(key: str, item: str, text: str) -> str:
 
 
 def without_listed(key: str, item: str, text: str) -> str:
+    """Remove an item from a list at the top of a JSON file."""
     items = at(jsonc.load(text), (key,), list)
     return jsonc.remove(text, (key, items.index(item))) if item in items else text
 
 
 def or_no_file(edit: Edit, text: str) -> str:
-    """For a JSON file that `install` may have made: one that the edit empties is deleted."""
+    """Apply an edit to JSON, and give "" (which deletes the file) if it leaves only `{}`."""
     return "" if (after := edit(text)) != text and after.strip() == "{}" else after
 
 
 def with_instructions(client: Client, text: str) -> str:
+    """Add our block of instructions to a file, or update the block that is there."""
     block = f"{BEGIN}\n{_INSTRUCTIONS}\n{END}"
     if parts := _around_block(text):
         return parts[0] + block + parts[1]
@@ -127,6 +130,7 @@ def with_instructions(client: Client, text: str) -> str:
 
 
 def without_instructions(client: Client, text: str) -> str:
+    """Remove our block of instructions, and our header if nothing else is left."""
     if not (parts := _around_block(text)):
         return text
     before, after = parts
@@ -135,6 +139,7 @@ def without_instructions(client: Client, text: str) -> str:
 
 
 def _around_block(text: str) -> tuple[str, str] | None:
+    """The text before and after our block, or None if there is no block."""
     if BEGIN not in text and END not in text:
         return None
     if text.count(BEGIN) != 1 or text.count(END) != 1 or text.index(END) < text.index(BEGIN):

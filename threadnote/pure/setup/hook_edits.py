@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from threadnote.pure.hooks.events import NAMES, Moment
 from threadnote.pure.setup import jsonc
-from threadnote.pure.setup.agent_edits import PROGRAM, THEN, at
+from threadnote.pure.setup.agent_edits import BEFORE_SUBCOMMAND, PROGRAM, at
 
 _SECONDS = 15
 # Codex allows no more than this at the end of a session.
@@ -25,7 +25,7 @@ _TOOLS = {
     "cursor": "Read|Write|Delete",
 }
 _OLD_COMMANDS: dict[str, Moment] = {"session-start-hook": "start", "pre-compact-hook": "compact"}
-_OURS = re.compile(rf"{PROGRAM}{THEN}({'|'.join(_OLD_COMMANDS)}|hook)(?![\w-])")
+_OURS = re.compile(rf"{PROGRAM}{BEFORE_SUBCOMMAND}({'|'.join(_OLD_COMMANDS)}|hook)(?![\w-])")
 # The keys that say how a hook is started. Any other, such as a timeout, is the user's to change.
 _COMMAND_KEYS = ("command", "exec", "args")
 

@@ -17,6 +17,8 @@ _scalars = json.JSONDecoder()
 
 
 class _Node(NamedTuple):
+    """A parsed value, and the span of text that it came from."""
+
     start: int
     end: int
     value: Any
@@ -33,7 +35,7 @@ class _Member(NamedTuple):
 
 
 def load(text: str) -> Any:
-    """The value of a text, which may have comments and trailing commas. No value is `{}`."""
+    """Parse JSON that may have comments and trailing commas. An empty text gives `{}`."""
     return _parse(_with_root(text)).value
 
 
@@ -80,12 +82,14 @@ def remove(text: str, path: Keys) -> str:
 
 
 def _with_root(text: str) -> str:
+    """The text, with `{}` added if it has only comments and space."""
     if _past_gap(text, 0) < len(text):
         return text
     return f"{text.rstrip()}\n{{}}\n".lstrip("\n")
 
 
 def _member(node: _Node, path: Keys, depth: int) -> _Member | None:
+    """The member of a node that `path[depth]` names, if it has one."""
     wanted, name = (dict, "an object") if isinstance(path[depth], str) else (list, "a list")
     if not isinstance(node.value, wanted):
         raise ValueError(f"{'.'.join(map(str, path[:depth])) or 'its top level'} is not {name}")
@@ -94,13 +98,14 @@ def _member(node: _Node, path: Keys, depth: int) -> _Member | None:
 
 
 def _appended(text: str, parent: _Node, key: str | int, value: Any) -> str:
+    """Add a member at the end of an object or a list, laid out like its neighbours."""
     label = f"{json.dumps(key, ensure_ascii=False)}: " if isinstance(key, str) else ""
     last = parent.members[-1] if parent.members else None
     if last and "\n" not in text[last.node.end : parent.end]:
         entry = label + json.dumps(value, ensure_ascii=False)
         return f"{text[: last.node.end]}, {entry}{text[last.node.end :]}"
     outer = _indent_at(text, parent.start)
-    indent = _indent_at(text, last.start) if last else outer + _step(text)
+    indent = _indent_at(text, last.start) if last else outer + _indent_unit(text)
     entry = f"\n{indent}{label}{_written(text, value, indent)}"
     head = text[: parent.end - 1].rstrip()
     if last is None:
@@ -111,6 +116,7 @@ def _appended(text: str, parent: _Node, key: str | int, value: Any) -> str:
 
 
 def _without(text: str, parent: _Node, member: _Member) -> str:
+    """Remove a member and its comma."""
     head, tail = text[: member.start], text[member.node.end :]
     if member.comma is not None:
         tail = text[member.node.end : member.comma] + text[member.comma + 1 :]
@@ -122,20 +128,25 @@ def _without(text: str, parent: _Node, member: _Member) -> str:
 
 
 def _written(text: str, value: Any, indent: str) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=_step(text)).replace("\n", f"\n{indent}")
+    return json.dumps(value, ensure_ascii=False, indent=_indent_unit(text)).replace(
+        "\n", f"\n{indent}"
+    )
 
 
-def _step(text: str) -> str:
+def _indent_unit(text: str) -> str:
+    """One level of the file's indentation."""
     first = re.search(r'^([ \t]+)"', text, re.MULTILINE)
     return first[1] if first else "  "
 
 
 def _indent_at(text: str, place: int) -> str:
+    """The indentation of the line that holds a position."""
     line = text[text.rfind("\n", 0, place) + 1 : place]
     return line[: len(line) - len(line.lstrip())]
 
 
 def _past_gap(text: str, place: int) -> int:
+    """The first position from `place` that is neither space nor comment."""
     gap = _GAP.match(text, place)
     return gap.end() if gap else place
 

@@ -41,7 +41,10 @@ _PLACES = re.compile(
 
 
 class OldFile(NamedTuple):
-    """`below` is its path under the memories or resources folder. `key` is unique in the home."""
+    """A file in an old home, and the URI of the note that it holds.
+
+    `below` is its path under the memories or resources folder. `key` is unique in the home.
+    """
 
     what: str
     uri: str
@@ -77,7 +80,7 @@ def digest(data: bytes) -> str:
 
 @fallible
 def read_old_file(ok: Ok[Malformed | Invalid], file: OldFile, data: bytes, user: str) -> Vetted:
-    """Its draft, with the old URI as an alias, and the old id if there was one."""
+    """Read a file as a draft, which keeps its old URI as an alias, and its old id if it had one."""
     fields = _implied(file, user) | ok(read_markdown(ok(decode_text(data)), file.below.stem))
     if "id" in fields and not _ID.fullmatch(fields["id"]):
         fields["extra"] = {**fields.get("extra", {}), "memory_id": fields.pop("id")}
@@ -91,7 +94,7 @@ def with_id(vetted: Vetted, note_id: str) -> Vetted:
 
 
 def _implied(file: OldFile, user: str) -> dict[str, Any]:
-    """What a file's place says, for when its headers do not."""
+    """The fields that a file's path implies. Its headers override them."""
     folders = file.below.parts[:-1]
     if file.what == "seeded files":
         seeded = folders[:1] in (("repos",), ("agent-skills",))
@@ -109,6 +112,7 @@ def _implied(file: OldFile, user: str) -> dict[str, Any]:
 
 
 def _filed(folders: Sequence[str], file: OldFile) -> dict[str, Any]:
+    """The kind, status, project and topic that a memory's folders and file name imply."""
     kind, status, project, *_ = (*folders, "", "", "")
     named = status not in _INACTIVE and not file.below.stem.startswith("threadnote-")
     return {

@@ -12,10 +12,12 @@ from threadnote.pure.redaction import redact
 Edit: TypeAlias = Callable[[str], str]
 
 _BOM = "\ufeff"
-_MOST_COLUMNS = 240
+_MAX_COLUMNS = 240
 
 
 class Edited(NamedTuple):
+    """A file's text before and after an edit, and the bytes to write."""
+
     before: str
     after: str
     data: bytes
@@ -35,7 +37,8 @@ def edited(data: bytes, edit: Edit) -> Outcome[Edited, str]:
         crlf = raw.count("\r\n") == raw.count("\n") > 0
         before = raw.removeprefix(_BOM).replace("\r\n", "\n") if crlf else raw.removeprefix(_BOM)
         after = edit(before)
-        text = _BOM * raw.startswith(_BOM) + (after.replace("\n", "\r\n") if crlf else after)
+        bom = _BOM if raw.startswith(_BOM) else ""
+        text = bom + (after.replace("\n", "\r\n") if crlf else after)
         return Success(Edited(before, after, text.encode(encoding)))
     except UnicodeError:
         return Failure("it is not UTF-8 or UTF-16 text")
@@ -46,7 +49,7 @@ def edited(data: bytes, edit: Edit) -> Outcome[Edited, str]:
 
 
 def diff_of(change: Edited) -> tuple[str, ...]:
-    """The lines that go and come. Settings hold other programs' keys, so no others are shown."""
+    """The removed and added lines, redacted. There is no context, which may hold others' keys."""
     lines = unified_diff(change.before.splitlines(), change.after.splitlines(), n=0, lineterm="")
     shown = [redact(line)[0] for line in list(lines)[2:] if not line.startswith("@@")]
-    return tuple(it if len(it) <= _MOST_COLUMNS else f"{it[:_MOST_COLUMNS]}…" for it in shown)
+    return tuple(it if len(it) <= _MAX_COLUMNS else f"{it[:_MAX_COLUMNS]}…" for it in shown)

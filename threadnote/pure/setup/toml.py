@@ -13,6 +13,7 @@ def load(text: str) -> Any:
 
 
 def put(text: str, path: Sequence[Any], value: Any) -> str:
+    """Set a value, making the tables above it."""
     wanted = load(text)
     _put(wanted, path, value)
     if wanted == load(text):
@@ -21,7 +22,7 @@ def put(text: str, path: Sequence[Any], value: Any) -> str:
     alone: dict[str, Any] = {}
     _put(alone, path, value)
     gap = "\n" if text.endswith("\n") else "\n\n" if text else ""
-    if _means(appended := text + gap + tomlkit.dumps(alone), wanted):
+    if _parses_to(appended := text + gap + tomlkit.dumps(alone), wanted):
         return appended
     document = tomlkit.parse(text)
     _put(document, path, value)
@@ -34,7 +35,7 @@ def remove(text: str, path: Sequence[Any]) -> str:
     if not _remove(wanted, path):
         return text
     # By lines where it has its own headers, since tomlkit would take those comments with it.
-    if _means(cut := "".join(_lines_outside(text, path)), wanted):
+    if _parses_to(cut := "".join(_lines_outside(text, path)), wanted):
         return cut
     document = tomlkit.parse(text)
     _remove(document, path)
@@ -73,21 +74,22 @@ def _remove(table: Any, path: Sequence[str]) -> bool:
 
 
 def _lines_outside(text: str, path: Sequence[str]) -> Iterator[str]:
+    """The lines that are not in the table at `path`, and the comments that are."""
     inside = False
-    remarks: list[str] = []
+    comments: list[str] = []
     for line in text.splitlines(keepends=True):
         if not line.strip() or line.lstrip().startswith("#"):
-            remarks.append(line)
+            comments.append(line)
             continue
         if header := _header(line):
             inside = header[: len(path)] == tuple(path)
-            if inside and remarks and not remarks[-1].strip():
-                remarks.pop()
-        yield from remarks if header or not inside else filter(str.strip, remarks)
-        remarks = []
+            if inside and comments and not comments[-1].strip():
+                comments.pop()
+        yield from comments if header or not inside else filter(str.strip, comments)
+        comments = []
         if not inside:
             yield line
-    yield from remarks
+    yield from comments
 
 
 def _header(line: str) -> tuple[str, ...]:
@@ -103,8 +105,8 @@ def _header(line: str) -> tuple[str, ...]:
     return tuple(keys)
 
 
-def _means(text: str, wanted: dict[str, Any]) -> bool:
-    """An empty table at the top means as little as none."""
+def _parses_to(text: str, wanted: dict[str, Any]) -> bool:
+    """Whether a text parses to the wanted data. An empty top-level table counts as absent."""
     try:
         found = load(text)
     except ValueError:
@@ -113,6 +115,6 @@ def _means(text: str, wanted: dict[str, Any]) -> bool:
 
 
 def _checked(text: str, wanted: dict[str, Any]) -> str:
-    if not _means(text, wanted):
+    if not _parses_to(text, wanted):
         raise ValueError("its layout cannot be edited safely")
     return text

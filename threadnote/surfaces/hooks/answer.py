@@ -16,7 +16,10 @@ DEADLINE_SECONDS = 10.0
 
 
 async def answer(env: Env, request: bytes) -> bytes:
-    """A request is the installation, client, moment, folder and event, with NUL between."""
+    """Answer a hook's request, with the bytes to print. Trouble goes to stderr.
+
+    A request is the installation, client, moment, folder and event, separated by NUL.
+    """
     _, *header, data = request.split(b"\0", 4)
     client, name, folder = map(os.fsdecode, header)
     if client not in NAMES or name not in get_args(Moment):
@@ -34,7 +37,7 @@ async def answer(env: Env, request: bytes) -> bytes:
 
 
 def answer_alone(home: str, request: bytes) -> bytes:
-    """With no resident, as on a first event."""
+    """Answer a request in this process, for when no resident is running."""
     from threadnote.surfaces.cli.entry import run
 
     return run(lambda env: answer(env, request), home=Path(home))

@@ -20,13 +20,13 @@ from threadnote.surfaces.hooks.answer import DEADLINE_SECONDS, answer
 
 IDLE_VARIABLE = "THREADNOTE_RESIDENT_IDLE"
 _IDLE_SECONDS = 900.0
-_LOOK_SECONDS = 0.25
-# Long enough for the one that it replaces to leave.
+_POLL_SECONDS = 0.25
+# How long to wait for an outdated resident to release the lock.
 _HANDOVER_SECONDS = 3.0
 
 
 async def reside(env: Env) -> None:
-    """Serve, unless another already does."""
+    """Answer this home's hooks until idle. Returns if another resident already does."""
     folder = env.settings.home / FOLDER
     if isinstance(await env.files.make_folder(folder), Success):
         await env.file_lock.holding(
@@ -35,13 +35,14 @@ async def reside(env: Env) -> None:
 
 
 async def _serve(env: Env, folder: Path) -> Success[None]:
+    """Listen on the home's socket, until the idle time has passed or the socket is removed."""
     installed, path = os.fsencode(installation()), folder / SOCKET
-    last = env.time.monotonic()
+    last_request = env.time.monotonic()
 
     async def handle(stream: trio.SocketStream) -> None:
-        nonlocal last
-        last = env.time.monotonic()
-        # Neither a hook that has given up nor a bug may end the service of the others.
+        nonlocal last_request
+        last_request = env.time.monotonic()
+        # Neither a hook that has given up nor a bug may stop the resident.
         with trio.move_on_after(2 * DEADLINE_SECONDS), suppress(Exception):
             request = await _received(stream)
             if request.partition(b"\0")[0] == installed:
@@ -61,10 +62,10 @@ async def _serve(env: Env, folder: Path) -> Success[None]:
     listener.listen()
     async with trio.open_nursery() as nursery:
         nursery.start_soon(trio.serve_listeners, handle, [trio.SocketListener(listener)])
-        while env.time.monotonic() - last < _idle_seconds(env):
+        while env.time.monotonic() - last_request < _idle_seconds(env):
             if not isinstance(await env.files.stat(path), Success):
                 break
-            await env.time.sleep(_LOOK_SECONDS)
+            await env.time.sleep(_POLL_SECONDS)
         nursery.cancel_scope.cancel()
     await env.files.remove(path)
     return Success(None)

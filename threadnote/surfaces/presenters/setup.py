@@ -9,8 +9,7 @@ from threadnote.operations.flows.setup.doctor import Diagnosis
 from threadnote.operations.flows.setup.pack_export import Packed
 from threadnote.operations.flows.setup.pack_import import Unpacked
 from threadnote.operations.flows.setup.repair import Repaired
-from threadnote.pure.setup.check import Check
-from threadnote.pure.setup.migrated import Migrated
+from threadnote.pure.setup.reports import Check, Migrated
 from threadnote.surfaces.presenters.lines import (
     DRY_RUN,
     NOT_APPLIED,

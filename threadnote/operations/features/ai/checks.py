@@ -8,7 +8,7 @@ from threadnote.operations.features.ai.control import current_status
 from threadnote.operations.features.ai.folder import Folder
 from threadnote.operations.features.ai.local_servers import LockProblem, locked
 from threadnote.pure.outcome import Failure, Outcome, Success
-from threadnote.pure.setup.check import Check
+from threadnote.pure.setup.reports import Check
 
 _NAME = "AI"
 

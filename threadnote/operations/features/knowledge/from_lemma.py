@@ -14,7 +14,7 @@ from threadnote.operations.features.knowledge.lemma_import import Move
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.lemma_rows import TABLES, Row, row_of, rows_of
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
-from threadnote.pure.setup.migrated import MAX_ERRORS, LeftBehind, Migrated
+from threadnote.pure.setup.reports import MAX_ERRORS, LeftBehind, Migrated
 
 _DATABASE = "lemma.db"
 _FILES = {

@@ -28,7 +28,7 @@ from threadnote.pure.loosening import loosen
 from threadnote.pure.memory.draft import tidy_name, vet
 from threadnote.pure.outcome import Failure
 from threadnote.pure.scrubbing import scrub
-from threadnote.pure.setup.migrated import LeftBehind, Tally
+from threadnote.pure.setup.reports import LeftBehind, Tally
 from threadnote.pure.shape import fields_of
 
 T = TypeVar("T")

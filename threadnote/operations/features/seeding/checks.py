@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from threadnote.effects.needs import UsesFiles
 from threadnote.operations.features.seeding.manifests import ManifestMissing, load_manifest
 from threadnote.pure.outcome import Failure
-from threadnote.pure.setup.check import Check
+from threadnote.pure.setup.reports import Check
 
 
 async def check_manifest(env: UsesFiles) -> Sequence[Check]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from threadnote.effects.env import Env
 from threadnote.operations.features.sharing.teams import Status, TeamStatus, status
 from threadnote.pure.outcome import Failure
-from threadnote.pure.setup.check import Check
+from threadnote.pure.setup.reports import Check
 
 
 async def check_teams(env: Env) -> Sequence[Check]:

@@ -6,7 +6,7 @@ from threadnote.effects.env import Env
 from threadnote.operations.features.viking.link import client_for, server_in
 from threadnote.operations.features.viking.servers import openviking
 from threadnote.pure.outcome import Failure, Success
-from threadnote.pure.setup.check import Check
+from threadnote.pure.setup.reports import Check
 
 
 async def check_openviking(env: Env) -> Sequence[Check]:

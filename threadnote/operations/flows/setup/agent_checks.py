@@ -18,23 +18,26 @@ from threadnote.operations.flows.setup.client_steps import (
 )
 from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.setup import agent_edits
-from threadnote.pure.setup.check import Check
 from threadnote.pure.setup.clients import HOOKED, Client, main_checkout
 from threadnote.pure.setup.hook_edits import has_old_hooks, hook_programs
+from threadnote.pure.setup.reports import Check
 
 
 async def check_agents(env: Env) -> Sequence[Check]:
-    """An agent that the user has not connected is no fault."""
+    """Check the settings of each agent on this machine. One that is not connected passes."""
     checks = []
     for client in await found_clients(env):
         checks.append(await _check_client(env, client))
-        checks += await _check_hooks(env, client) if client in HOOKED else []
-        checks += await _check_worktrees(env) if client == "claude" else []
+        if client in HOOKED:
+            checks += await _check_hooks(env, client)
+        if client == "claude":
+            checks += await _check_worktrees(env)
     return checks
 
 
 async def _check_client(env: UsesFiles, client: Client) -> Check:
-    again = f"Run `threadnote mcp-install {client} --apply`."
+    """Check that a client starts our server, on these notes, and reads our instructions."""
+    reconnect = f"Run `threadnote mcp-install {client} --apply`."
     connected: list[str] = []
     missing: list[str] = []
     for place in await server_lists(env, client):
@@ -45,19 +48,23 @@ async def _check_client(env: UsesFiles, client: Client) -> Check:
         entries = list(servers.unwrap().values())
         for entry in entries:
             if await _is_gone(env, program := agent_edits.words_of(entry)[0]):
-                return Check(client, "failed", f"It starts {program}, which is gone.", again)
+                return Check(client, "failed", f"It starts {program}, which is gone.", reconnect)
         if entries and (elsewhere := _other_notes(env, client, entries)):
-            return Check(client, "warning", elsewhere, f"If it should use these notes: {again}")
-        (connected if entries else missing).append(str(place.path))
+            return Check(client, "warning", elsewhere, f"If it should use these notes: {reconnect}")
+        if entries:
+            connected.append(str(place.path))
+        else:
+            missing.append(str(place.path))
     if not connected:
         return Check(client, "ok", f"Not connected for all projects; see `mcp-install {client}`.")
     if unread := await _unread_instructions(env, client):
-        return Check(client, "warning", unread, again)
-    but = "".join(f", but not in {path}" for path in missing)
-    return Check(client, "ok", f"Connected in {' and '.join(connected)}{but}.")
+        return Check(client, "warning", unread, reconnect)
+    exceptions = "".join(f", but not in {path}" for path in missing)
+    return Check(client, "ok", f"Connected in {' and '.join(connected)}{exceptions}.")
 
 
 def _other_notes(env: UsesFiles, client: Client, entries: list[dict[str, Any]]) -> str | None:
+    """Why these server entries may open other notes than ours, or None if they open ours."""
     given = (entry.get("env", entry.get("environment")) for entry in entries)
     variables = [each for each in given if isinstance(each, dict)]
     homes = [str(it["THREADNOTE_HOME"]) for it in variables if it.get("THREADNOTE_HOME")]
@@ -80,7 +87,7 @@ async def _unread_instructions(env: UsesFiles, client: Client) -> str | None:
 
 
 async def _check_worktrees(env: Env) -> list[Check]:
-    """Claude Code never looks for a local server under a worktree's own path."""
+    """Warn of servers that Claude Code lists under a worktree's path, where it never looks."""
     places = places_of(env)
     parse = partial(agent_edits.local_projects, places)
     folders = await read_settings(env, places.claude_state, parse)
@@ -112,5 +119,5 @@ async def _check_hooks(env: UsesFiles, client: Client) -> list[Check]:
 
 
 async def _is_gone(env: HasFiles, program: str) -> bool:
-    """A bare name is looked up on the agent's PATH, which we cannot know."""
+    """Whether an absolute path is missing. A bare name passes: we cannot see the agent's PATH."""
     return Path(program).is_absolute() and isinstance(await env.files.stat(Path(program)), Failure)

@@ -26,6 +26,8 @@ class Backup:
 
 @frozen(kw_only=True)
 class BackedUp:
+    """The file that a backup wrote, and its size."""
+
     path: Path
     bytes: int
 

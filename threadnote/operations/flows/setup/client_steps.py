@@ -24,6 +24,7 @@ _CURSOR_PLUGIN = {"name": "threadnote", "description": "Tells the agent when to 
 
 
 async def exists(env: HasFiles, *paths: Path) -> bool:
+    """Whether any of these paths exists."""
     return any(isinstance(it, Success) for it in await env.files.stat_many(paths))
 
 
@@ -40,28 +41,31 @@ async def read_settings(env: HasFiles, path: Path, parse: Callable[[str], T]) ->
 
 
 async def settings_places(env: UsesFiles) -> Places:
-    """OpenCode's file has either of two names."""
+    """Where the agents keep their settings, with OpenCode's .jsonc file if it has one."""
     places = places_of(env)
     commented = places.opencode_settings.with_suffix(".jsonc")
     return evolve(places, opencode_settings=commented) if await exists(env, commented) else places
 
 
 async def found_clients(env: UsesFiles) -> list[Client]:
+    """The clients that have been run on this machine."""
     places = places_of(env)
     return [client for client in CLIENTS if await exists(env, *places.signs_of(client))]
 
 
 async def server_lists(env: UsesFiles, client: Client) -> list[ServerList]:
-    """Copilot is two programs, each with a list of its own."""
+    """The lists in which a client looks for servers. Copilot has two: VS Code's and its CLI's."""
     places = await settings_places(env)
     if client != "copilot":
         return [places.servers(client)]
     only_cli = await exists(env, places.copilot) and not await exists(env, places.vscode)
-    return [*([] if only_cli else [places.servers(client)]), places.copilot_cli_servers]
+    if only_cli:
+        return [places.copilot_cli_servers]
+    return [places.servers(client), places.copilot_cli_servers]
 
 
 def inherited(env: HasSettings) -> dict[str, str]:
-    """An agent may not inherit our environment, and must still find the same notes."""
+    """The variables that an agent must be given in order to find the same notes as we do."""
     names = ("THREADNOTE_USER", "THREADNOTE_MANIFEST", STORE_VARIABLE)
     found = {name: value for name in names if (value := env.settings.variables.get(name))}
     if manifest := found.get("THREADNOTE_MANIFEST"):
@@ -78,7 +82,10 @@ async def server_step(
     *,
     committed: bool = False,
 ) -> Step:
-    """A file that is `committed` does not get the store's URL, which may have a password."""
+    """The edit that adds our MCP server to one list of servers.
+
+    A file that will be `committed` does not get the store's URL, which may have a password.
+    """
     program, *words = await launcher(env)
     words += ["mcp-server", "--replies", "text"]
     variables = {"THREADNOTE_HOME": str(env.settings.home), "THREADNOTE_AGENT_ID": client}
@@ -100,6 +107,7 @@ async def server_step(
 
 
 def no_server_step(env: HasSettings, client: Client, place: ServerList, name: str | None) -> Step:
+    """The edit that removes our server of that name from a list, or all of ours if None."""
     edit = partial(agent_edits.without_servers, place, name)
     if place == places_of(env).copilot_cli_servers:
         edit = partial(agent_edits.or_no_file, edit)
@@ -107,10 +115,11 @@ def no_server_step(env: HasSettings, client: Client, place: ServerList, name: st
 
 
 async def instruction_steps(env: UsesFiles, client: Client, *, remove: bool) -> list[Step]:
+    """The edits that tell a client when to use its memory, or that take that out again."""
     places, what = await settings_places(env), f"{client} instructions"
-    without = partial(agent_edits.without_instructions, client)
-    edit = without if remove else partial(agent_edits.with_instructions, client)
-    steps = [Step(what, path := places.instructions(client), edit)]
+    change = agent_edits.without_instructions if remove else agent_edits.with_instructions
+    path, edit = places.instructions(client), partial(change, client)
+    steps = [Step(what, path, edit)]
     if client == "codex" and await hides_codex_instructions(env):
         steps.append(Step(what, places.codex_override, edit))
     if client == "cursor":
@@ -124,7 +133,7 @@ async def instruction_steps(env: UsesFiles, client: Client, *, remove: bool) -> 
 
 
 async def hides_codex_instructions(env: UsesFiles) -> bool:
-    """Codex passes over an override that is empty."""
+    """Whether an override file hides Codex's AGENTS.md. An empty one does not."""
     found = await env.files.stat(places_of(env).codex_override)
     return isinstance(found, Success) and found.unwrap().size > 0
 
@@ -157,7 +166,7 @@ async def _hook_launcher(env: UsesFiles) -> list[str]:
 
 
 async def hook_variable_steps(env: UsesFiles) -> list[Step]:
-    """A hook that has no shell cannot be given variables, so it reads them from the home."""
+    """The edit that saves our variables in the home, for hooks that have no shell to set them."""
     path = env.settings.home / FOLDER / VARIABLES
     text = "".join(f"{name}={value}\n" for name, value in inherited(env).items())
     is_needed = text or await exists(env, path)

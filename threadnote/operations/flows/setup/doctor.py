@@ -18,7 +18,7 @@ from threadnote.operations.flows.setup.store_checks import check_store
 from threadnote.operations.operation import operation
 from threadnote.operations.search.embeddings import check_embeddings
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
-from threadnote.pure.setup.check import Check
+from threadnote.pure.setup.reports import Check
 from threadnote.pure.shape import Spec
 from threadnote.version import __version__
 
@@ -34,8 +34,8 @@ async def _check_git(env: HasCommand) -> Sequence[Check]:
     return [Check("git", "ok", ran.unwrap().stdout.strip())]
 
 
-# A subject adds its function to one of these. It changes nothing, and gives no line for what is
-# not in use. The first are run only where the store can be read, so that doctor never makes one.
+# A checker changes nothing, and reports nothing for a feature that is not in use. Those that need
+# the store run only if it can be read, so that doctor never creates one.
 CHECKS_WITH_STORE: tuple[Checker, ...] = (check_embeddings, check_teams, check_openviking)
 CHECKS: tuple[Checker, ...] = (_check_git, check_manifest, check_agents, check_ai)
 
@@ -48,6 +48,8 @@ class Doctor:
 
 @frozen(kw_only=True)
 class Diagnosis:
+    """What doctor found: each check, and whether all of them passed."""
+
     healthy: bool
     version: str
     home: Path

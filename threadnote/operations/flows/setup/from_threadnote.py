@@ -30,23 +30,25 @@ from threadnote.pure.paths import as_unicode
 from threadnote.pure.redaction import redact
 from threadnote.pure.seeding import manifest
 from threadnote.pure.setup import old_home
-from threadnote.pure.setup.migrated import MAX_ERRORS, LeftBehind, Migrated, Tally
 from threadnote.pure.setup.old_home import OldFile
+from threadnote.pure.setup.reports import MAX_ERRORS, LeftBehind, Migrated, Tally
 
 _BATCH_FILES = 500
 _BATCH_BYTES = 2 * 1024 * 1024
 
 
 @frozen
-class _Copied:
-    """That a file was copied, as it then was. It holds no text and outlives the note on purpose:
-    a note that was forgotten here must not come back with the next migration."""
+class _CopyRecord:
+    """The record that a file was copied: a digest of its content, and the note that it became.
+
+    It outlives the note, so that a forgotten note does not come back with the next migration.
+    """
 
     digest: str
     note_id: str
 
 
-_COPIED = Collection("setup.migrated", _Copied)
+_COPIED = Collection("setup.migrated", _CopyRecord)
 
 
 class _OldNote(NamedTuple):
@@ -157,7 +159,7 @@ class _Batches:
                 self.redacted.update(each.vetted.redacted if status != Success("known") else ())
 
     async def _dated(self, vetted: Vetted, path: Path) -> Vetted:
-        """A file that states no time was written when it was last modified."""
+        """Date a note by its file's modification time, unless it states a time itself."""
         if vetted.draft.updated_at or vetted.draft.created_at:
             return vetted
         if isinstance(stat := await self._env.files.stat(path), Failure):
@@ -174,6 +176,7 @@ class _Batches:
 
 
 def _status(tx: Transaction, read: _OldNote) -> str:
+    """Whether a file is "new", "updated" since it was copied, or already "known"."""
     if copied := tx.records.get(_COPIED, read.file.key):
         return "known" if copied.digest == read.digest else "updated"
     # What our own seeding or sharing has put there is newer than the old tool's copy.
@@ -195,7 +198,7 @@ def _copy(ok: Ok[WriteProblem], env: WritesNotes, tx: Transaction, read: _OldNot
             env, tx, Spellings(tx).applied(old_home.with_id(read.vetted, note_id)), bulk=True
         )
     )
-    tx.records.put(_COPIED, read.file.key, _Copied(read.digest, written.note.id))
+    tx.records.put(_COPIED, read.file.key, _CopyRecord(read.digest, written.note.id))
     return status
 
 

@@ -33,7 +33,7 @@ class Init:
 
 @frozen(kw_only=True)
 class Initialised:
-    """Unless `applied` it is a plan, and nothing is `seeded` or `imported` yet.
+    """What init did. Unless `applied` it is a plan, and nothing is `seeded` or `imported` yet.
 
     `agent_memory` is the folder of Claude Code's own notes on this repository, if it has any.
     """
@@ -49,7 +49,7 @@ class Initialised:
 
     @property
     def ok(self) -> bool:
-        """What lint finds is no failure of the set-up."""
+        """Whether every step succeeded. False statements that lint finds do not count."""
         return all(part.ok for part in (self.agents, self.seeded, self.imported) if part)
 
 

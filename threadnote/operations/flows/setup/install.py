@@ -149,7 +149,8 @@ async def install_hooks(env: Env, request: InstallHooks) -> Outcome[Changes, Inv
     $ threadnote install-hooks claude --apply
     """
     steps = [await hooks_step(env, request.client, remove=request.remove)]
-    steps += [] if request.remove else await hook_variable_steps(env)
+    if not request.remove:
+        steps += await hook_variable_steps(env)
     return Success(await _edit_settings(env, steps, request.apply and not request.dry_run))
 
 
@@ -167,6 +168,7 @@ async def _hook_steps(env: UsesFiles, clients: Sequence[Client], *, add: bool) -
 
 
 async def _server_lists(env: Env, request: McpInstall) -> Outcome[list[ServerList], Invalid]:
+    """The lists of servers that the request's client has in the request's scope."""
     places = places_of(env)
     if request.scope == "user":
         return Success(await server_lists(env, request.client))
@@ -181,6 +183,7 @@ async def _server_lists(env: Env, request: McpInstall) -> Outcome[list[ServerLis
 
 
 def _toolset(given: str | None) -> Outcome[str | None, Invalid]:
+    """Check a comma-separated list of toolsets, and spell it in lower case."""
     names = [] if given is None else [name.strip().lower() for name in given.split(",")]
     if not set(names) <= set(TOOLSETS):
         return invalid("toolset", f"must be one or more of {', '.join(TOOLSETS)}, as A,B")
@@ -188,7 +191,10 @@ def _toolset(given: str | None) -> Outcome[str | None, Invalid]:
 
 
 async def _edit_settings(env: UsesFiles, steps: Sequence[Step], apply: bool) -> Changes:
+    """Preview or apply all of the steps together, and say what the user must do next."""
     done = await run_steps(env, steps, apply=apply, all_or_none=True)
     changed = [change.what for change in done.changes if change.diff and done.applied]
-    remarks = [_RESTART] * bool(changed) + [_TRUST] * ("codex hooks" in changed)
+    remarks = [_RESTART] if changed else []
+    if "codex hooks" in changed:
+        remarks.append(_TRUST)
     return evolve(done, remarks=tuple(remarks))

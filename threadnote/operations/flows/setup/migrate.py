@@ -16,7 +16,7 @@ from threadnote.operations.notes import compare_queue
 from threadnote.operations.operation import operation
 from threadnote.pure.outcome import Invalid, Outcome, Success
 from threadnote.pure.paths import expand_home
-from threadnote.pure.setup.migrated import Migrated
+from threadnote.pure.setup.reports import Migrated
 from threadnote.pure.shape import Spec
 
 _USUAL_HOMES = {"threadnote": (".threadnote", ".openviking"), "lemma": (".lemma",)}

@@ -14,7 +14,7 @@ from threadnote.operations.flows.setup.store_checks import check_store
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Success
-from threadnote.pure.setup.check import Check
+from threadnote.pure.setup.reports import Check
 from threadnote.pure.shape import Spec
 
 
@@ -25,7 +25,7 @@ async def _rebuild_search(env: Env) -> Outcome[int, StoreProblem]:
         return Failure(StoreDamaged(str(env.settings.home), "a note's history cannot be read"))
 
 
-# A subject adds its step here, under the words that report it. Each must be safe to repeat.
+# The steps, by the words that report them. Each must be safe to repeat.
 STEPS: dict[str, Callable[[Env], Awaitable[Outcome[object, StoreProblem | LockProblem]]]] = {
     "rebuild the database's indexes": lambda env: env.store.reindex(),
     "rebuild the search index and labels from the notes' history": _rebuild_search,
@@ -40,7 +40,7 @@ class Repair:
 
 @frozen(kw_only=True)
 class Repaired:
-    """`checks` are those of the store, after the `steps`."""
+    """The steps of a repair, and the checks of the store that followed them."""
 
     steps: tuple[str, ...]
     checks: tuple[Check, ...]
@@ -61,7 +61,8 @@ async def repair(ok: Ok[StoreProblem | LockProblem], env: Env, request: Repair) 
     $ threadnote repair
     """
     steps = STEPS | await local_ai_steps(env)
-    for step in () if request.dry_run else steps.values():
-        ok(await step(env))
+    if not request.dry_run:
+        for step in steps.values():
+            ok(await step(env))
     checks = tuple(await check_store(env))
     return Repaired(steps=tuple(steps), checks=checks, dry_run=request.dry_run)

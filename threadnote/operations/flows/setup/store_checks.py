@@ -20,7 +20,7 @@ from threadnote.effects.time import TimedOut, within
 from threadnote.pure.memory.labels import labels_of
 from threadnote.pure.outcome import Failure, Outcome
 from threadnote.pure.search.terms import label
-from threadnote.pure.setup.check import Check
+from threadnote.pure.setup.reports import Check
 
 _PROBE = Collection("local.setup.probe", bool)
 _PROBE_SECONDS = 2.0
@@ -33,6 +33,7 @@ RESTORE = (
 
 
 async def check_store(env: Env) -> Sequence[Check]:
+    """Check that the store exists and is sound, and if so, its writing and its indexes."""
     examined = await env.store.examine()
     if isinstance(examined, Failure):
         return [_check_for("store", examined.failure())]
@@ -59,6 +60,7 @@ def _absent(settings: Settings) -> Check:
 
 
 def _check_for(name: str, problem: StoreProblem) -> Check:
+    """Report a problem of the store as a check, with advice."""
     match problem:
         case StoreDamaged(place, detail):
             said = f"{place} is damaged, or is not a threadnote store ({detail})."
@@ -75,6 +77,8 @@ def _check_for(name: str, problem: StoreProblem) -> Check:
 
 
 async def _check_writing(env: Env) -> Check:
+    """Check that the store can be written, by a write that is rolled back."""
+
     def write_and_roll_back(tx: Transaction) -> Outcome[None, None]:
         tx.records.put(_PROBE, "probe", True)
         return Failure(None)
@@ -89,6 +93,7 @@ async def _check_writing(env: Env) -> Check:
 
 
 def _check_indexes(tx: Transaction) -> Check:
+    """Check that every note can be read, and is in the search and label indexes."""
     labelled = tx.notes.ids_under("")
     notes = tx.notes.each(Selection())
     count = unindexed = 0

@@ -68,7 +68,7 @@ async def uninstall(ok: Ok[StoreProblem | FileProblem], env: Env, request: Unins
     done = await run_steps(env, await _steps(env), apply=apply, all_or_none=False)
     changes = [change for change in done.changes if change.action != "none"]
     has_store = await env.store.examine() != Success(None)
-    # The store is what knows of the servers, so they are stopped before it is erased.
+    # The store lists the running servers, so they are stopped before it is erased.
     done = evolve(done, remarks=await _stop_servers(env) if apply and has_store else ())
     if not request.erase_memories:
         remark = f"Your notes stay in {home}; --erase-memories deletes them."
@@ -80,8 +80,9 @@ async def uninstall(ok: Ok[StoreProblem | FileProblem], env: Env, request: Unins
     for what, pattern in ERASED.items():
         if files := await _matching(env, pattern):
             changes.append(Change(what=what, path=home / pattern, action="delete"))
-        for file in files if apply else ():
-            ok(await env.files.remove(file))
+        if apply:
+            for file in files:
+                ok(await env.files.remove(file))
     return evolve(done, changes=tuple(changes))
 
 
@@ -98,6 +99,7 @@ async def _stop_servers(env: Env) -> tuple[str, ...]:
 
 
 async def _steps(env: UsesFiles) -> list[Step]:
+    """The edits that remove our servers, instructions and hooks from every client."""
     places = places_of(env)
     steps = []
     for client in CLIENTS:
@@ -109,6 +111,7 @@ async def _steps(env: UsesFiles) -> list[Step]:
 
 
 async def _matching(env: UsesFiles, pattern: str) -> list[Path]:
+    """The files in the home that match one of the patterns in ERASED."""
     home, top = env.settings.home, pattern.partition("/")[0]
     found = await env.files.walk(home, prune=lambda path: path.parent == home and path.name != top)
     return [it for it in found.value_or(()) if fnmatch(it.relative_to(home).as_posix(), pattern)]
