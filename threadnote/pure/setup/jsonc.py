@@ -128,9 +128,8 @@ def _without(text: str, parent: _Node, member: _Member) -> str:
 
 
 def _written(text: str, value: Any, indent: str) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=_indent_unit(text)).replace(
-        "\n", f"\n{indent}"
-    )
+    dumped = json.dumps(value, ensure_ascii=False, indent=_indent_unit(text))
+    return dumped.replace("\n", f"\n{indent}")
 
 
 def _indent_unit(text: str) -> str:

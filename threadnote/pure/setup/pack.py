@@ -39,12 +39,12 @@ _VETTED = tuple(attrs.fields_dict(Note).keys() & attrs.fields_dict(Draft).keys()
 
 
 class BadPack(Exception):
-    """Its argument says what is wrong."""
+    """A pack that cannot be read. The message says why."""
 
 
 @frozen(kw_only=True)
 class Header:
-    """`uri` is the folder that was exported, if only one was."""
+    """A pack's description of itself. `uri` is the folder that was exported, if only one was."""
 
     format: str
     version: int
@@ -62,7 +62,7 @@ class Version:
 
 @frozen(kw_only=True)
 class Record:
-    """`at` is in microseconds."""
+    """A stored record that is not a note, such as a guide. `at` is in microseconds."""
 
     collection: Annotated[str, Spec(minimum=1, maximum=limits.MAX_NAME)]
     key: str
@@ -90,7 +90,7 @@ def read_header(data: bytes) -> Header:
 
 
 def check_names(names: Sequence[str]) -> None:
-    """Only the three members may be there, which rules out every path that escapes."""
+    """Refuse an archive unless it has just our three members, so no path can escape."""
     if strange := [name for name in names if name not in (HEADER, NOTES, RECORDS)]:
         raise BadPack(f"it holds {strange[0]!r:.100}, which is no part of a pack")
     if sorted(names) != sorted((HEADER, NOTES, RECORDS)):
@@ -98,26 +98,28 @@ def check_names(names: Sequence[str]) -> None:
 
 
 def read_histories(lines: Iterable[bytes], redacted: set[str]) -> Iterator[list[Version]]:
-    """Each note's versions. The kinds of secret that were removed are added to `redacted`."""
+    """Read each note's versions, and add the kinds of secret removed to `redacted`."""
     history: list[Version] = []
     for place, document in _documents(lines, NOTES):
         version = _vetted(_decoded(Version, document, place), place, redacted)
         note, last = version.note, history[-1].note if history else None
         if note.version == 1:
-            yield from filter(None, [history])
+            if history:
+                yield history
             history = []
         elif not last or (note.id, note.version) != (last.id, last.version + 1):
             raise BadPack(f"{place}: version {note.version} does not follow the line before")
         elif note.updated_at < last.updated_at:
             raise BadPack(f"{place}: it is dated before the version that it follows")
         history.append(version)
-    yield from filter(None, [history])
+    if history:
+        yield history
 
 
 def read_records(
     lines: Iterable[bytes], types: Mapping[str, type], redacted: set[str]
 ) -> Iterator[Record]:
-    """Each record that may travel. `types` has the type of each collection that is known."""
+    """Read the records that are not local to one home, decoded as their collections' `types`."""
     for place, document in _documents(lines, RECORDS):
         record = _decoded(Record, document, place)
         if not travels(record.collection):
