@@ -52,7 +52,8 @@ async def doubted_after(
             found.append(note)
         elif then and any(it.anchoring.anchors for it in known):
             was = await here.sources.work(partial(_doubt_at, then, note, known))
-            found += [note] * (was < least)
+            if was < least:
+                found.append(note)
     return found
 
 

@@ -115,7 +115,7 @@ async def _briefing(
         pinned=tuple(mention(note, judged[note.id]) for note in pinned),
         doubtful=tuple(mention(note, judged[note.id]) for note in ours[:_MOST_DOUBTFUL]),
         doubtful_total=len(doubted),
-        warnings=(*briefing.warnings, *[warning] * bool(left)),
+        warnings=(*briefing.warnings, warning) if left else briefing.warnings,
     )
     if not digest:
         return briefing

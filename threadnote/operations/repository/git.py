@@ -176,7 +176,9 @@ class Git:
     async def blame(self, path: str) -> list[Blamed]:
         """Who last changed each line of a file as it stands. Nothing, if git does not track it."""
         is_shallow = (await self._text("rev-parse", "--is-shallow-repository")).strip() == "true"
-        options = ("--line-porcelain", "-w", "-M", "--no-textconv", *["--root"] * (not is_shallow))
+        options = ["--line-porcelain", "-w", "-M", "--no-textconv"]
+        if not is_shallow:
+            options.append("--root")
         entries = _BLAMED.findall(await self._text("blame", *options, "--", path))
         return [
             Blamed(commit if commit.strip("0") else "", int(at), "\nboundary\n" in rest)

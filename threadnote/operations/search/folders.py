@@ -173,5 +173,6 @@ def _lines(notes: list[Note], found: list[Found]) -> Iterator[Line]:
     for place, number, column in found:
         line = split[place][number - 1]
         start = max(min(column - _BEFORE_MATCH, len(line) - _LINE), 0)
-        text = "…" * (start > 0) + line[start : start + _LINE] + "…" * (start + _LINE < len(line))
+        before, after = "…" if start else "", "…" if start + _LINE < len(line) else ""
+        text = before + line[start : start + _LINE] + after
         yield Line(id=notes[place].id, uri=notes[place].uri, line=number, text=text)

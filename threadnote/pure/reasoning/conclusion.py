@@ -28,7 +28,7 @@ class Termination:
 
 
 @frozen
-class Judged:
+class JudgedGraph:
     """A graph with the evidence of one moment, and the standings that follow from it."""
 
     graph: Graph
@@ -78,11 +78,11 @@ def _is_usable(atom: Atom) -> bool:
     return not atom.forgotten and not (atom.verdict and atom.verdict.decision == "rejected")
 
 
-def judged(graph: Graph, evidence: Evidence) -> Judged:
-    return Judged(graph, evidence, judge(graph, evidence))
+def judged(graph: Graph, evidence: Evidence) -> JudgedGraph:
+    return JudgedGraph(graph, evidence, judge(graph, evidence))
 
 
-def settled(graph: Graph, evidence: Evidence, now: datetime) -> Judged:
+def settled(graph: Graph, evidence: Evidence, now: datetime) -> JudgedGraph:
     """After a change: contract what is ready, and archive the graph if it has its answer.
 
     Running out of depth with no answer does not archive it.

@@ -12,7 +12,7 @@ from threadnote.pure.memory.note import EvidenceState
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.reasoning.approval import ApprovalStatus, Phase
 from threadnote.pure.reasoning.belief import State
-from threadnote.pure.reasoning.conclusion import Judged
+from threadnote.pure.reasoning.conclusion import JudgedGraph
 from threadnote.pure.reasoning.graph import AtomType, GraphStatus
 
 _MERMAID_COLOURS = {"checked": "#1a7f37", "doubted": "#bf8700", "refuted": "#cf222e"}
@@ -62,7 +62,7 @@ class GraphSummary:
     updated_at: datetime
 
 
-def shown(judged: Judged, name: str) -> AtomShown:
+def shown(judged: JudgedGraph, name: str) -> AtomShown:
     atom, standing = judged.graph.atoms[name], judged.standings[name]
     evidence, doubt = tuple(judged.evidence.get(name, ())), standing.doubt
     wholes = judged.graph.heading.decompositions

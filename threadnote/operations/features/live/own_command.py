@@ -129,7 +129,7 @@ async def run_own(ok: Ok[RunProblem], env: Env, root: Path, stated: OwnCommand) 
         *stated.command, cwd=root, timeout=_SECONDS, max_output=MAX_REPORT_BYTES, check=False
     )
     ran = ok(await running)
-    reports = [Report("The output", ran.stdout_bytes, True)] * (stated.report == STDOUT)
+    reports = [Report("The output", ran.stdout_bytes, True)] if stated.report == STDOUT else []
     written = [
         it
         for it, stamp in (await _stamps(env, root / stated.report)).items()
@@ -139,7 +139,7 @@ async def run_own(ok: Ok[RunProblem], env: Env, root: Path, stated: OwnCommand) 
         data = await env.files.read_bytes(path, MAX_REPORT_BYTES)
         reports.append(Report(str(path), data.value_or(b""), True))
     said = fault_of({"message": (ran.stderr or ran.stdout).strip()}).message
-    errors = [f"The command wrote no {stated.report}. {said}".strip()] * (not reports)
+    errors = [] if reports else [f"The command wrote no {stated.report}. {said}".strip()]
     own = tuple(filter(None, (inside(root, path) for path in written)))
     # Marked with the source as it was at the start, they are stale after any edit meanwhile.
     return ok(await take_in(env, root, before, reports, own, errors))

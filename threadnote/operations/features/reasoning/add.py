@@ -29,7 +29,7 @@ from threadnote.pure.reasoning.changes import (
     suggested,
     suggestion_for,
 )
-from threadnote.pure.reasoning.conclusion import Judged, Termination, conflicts_of, settled
+from threadnote.pure.reasoning.conclusion import JudgedGraph, Termination, conflicts_of, settled
 from threadnote.pure.reasoning.graph import Atom, AtomType, CitedNote, Graph, GraphStatus, Mode
 from threadnote.pure.reasoning.problems import AtomsNotFound, Circular, GraphTaken
 from threadnote.pure.reasoning.views import AtomShown, shown
@@ -209,7 +209,7 @@ def _store(
     repository: Repository | None,
     atom: Atom,
     findings: Findings,
-) -> tuple[Graph, Judged]:
+) -> tuple[Graph, JudgedGraph]:
     project = claim_project(tx, request.project, repository)
     before = _existing_graph(env, tx, request)
     if before is None:
@@ -244,7 +244,7 @@ def _with_suggestion(graph: Graph, name: str, mode: Mode) -> Graph:
     return graph
 
 
-def _result(before: Graph, after: Judged, name: str) -> AtomAdded:
+def _result(before: Graph, after: JudgedGraph, name: str) -> AtomAdded:
     graph, termination = after.graph, after.termination
     atom, old = graph.atoms[name], before.atoms.get(name)
     atoms, states = graph.atoms.values(), after.standings.items()

@@ -30,7 +30,7 @@ from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
 from threadnote.pure.reasoning.belief import State, grounds_of
 from threadnote.pure.reasoning.changes import absent, with_atoms
-from threadnote.pure.reasoning.conclusion import Judged
+from threadnote.pure.reasoning.conclusion import JudgedGraph
 from threadnote.pure.reasoning.graph import MAX_ID, Atom, AtomType, Graph
 from threadnote.pure.reasoning.problems import AtomsNotFound
 from threadnote.pure.review.review import Origin, Proposal
@@ -88,7 +88,7 @@ async def save_conclusion(
     return ok(await propose(env, [proposal], origin, project=graph.heading.project))
 
 
-def _chosen(judged: Judged, name: str | None) -> Outcome[Atom, AtomsNotFound | Invalid]:
+def _chosen(judged: JudgedGraph, name: str | None) -> Outcome[Atom, AtomsNotFound | Invalid]:
     if name is None:
         reason = "has no verified conclusion that still stands; add or verify one first"
         return Success(best) if (best := judged.best) else invalid("graph", reason)
@@ -157,7 +157,7 @@ async def earlier_findings(env: Env, graph: Graph) -> tuple[Earlier, ...]:
     return tuple(found.values())[:_MOST_FINDINGS]
 
 
-def _findings(judged: Judged) -> Iterator[Earlier]:
+def _findings(judged: JudgedGraph) -> Iterator[Earlier]:
     """Its answer, then its refuted hypotheses, then conclusions that no longer hold."""
     standings, best = judged.standings, judged.best
     fallen = [it for it in judged.graph.atoms.values() if standings[it.id].doubt]

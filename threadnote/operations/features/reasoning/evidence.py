@@ -17,7 +17,7 @@ from threadnote.pure.live.evidence import evidence_of
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Outcome, Problem
 from threadnote.pure.reasoning.belief import Evidence
-from threadnote.pure.reasoning.conclusion import Judged, judged, settled
+from threadnote.pure.reasoning.conclusion import JudgedGraph, judged, settled
 from threadnote.pure.reasoning.graph import Atom, CitedNote, Graph
 from threadnote.pure.reasoning.problems import GraphNotFound
 from threadnote.pure.search.terms import digest
@@ -100,7 +100,7 @@ async def read_graph(ok: Ok[GraphProblem], env: Env, name: str) -> Graph:
 
 
 @fallible
-async def judge_now(ok: Ok[GraphProblem], env: Env, name: str) -> Judged:
+async def judge_now(ok: Ok[GraphProblem], env: Env, name: str) -> JudgedGraph:
     """A stored graph, with the evidence as it is now."""
     graph = ok(await read_graph(env, name))
     findings = ok(await gather(env, graph.atoms.values(), graph.heading.project))
@@ -113,13 +113,13 @@ async def amend(
     env: Env,
     name: str,
     change: Callable[[Graph], Outcome[Graph, E]],
-) -> Judged:
+) -> JudgedGraph:
     """Change a stored graph, and update the states that depend on the change."""
     graph = ok(await read_graph(env, name))
     findings = ok(await gather(env, graph.atoms.values(), graph.heading.project))
 
     @fallible
-    def store(ok: Ok[E | GraphNotFound], tx: Transaction) -> Judged:
+    def store(ok: Ok[E | GraphNotFound], tx: Transaction) -> JudgedGraph:
         if (before := load(env, tx, name)) is None:
             ok.fail(GraphNotFound(name))
         changed = ok(change(before))

@@ -17,7 +17,7 @@ from threadnote.operations.project_names import project_asked
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Invalid, Outcome, mapped
 from threadnote.pure.reasoning.approval import ApprovalStatus, status_of
-from threadnote.pure.reasoning.conclusion import Judged, Termination
+from threadnote.pure.reasoning.conclusion import JudgedGraph, Termination
 from threadnote.pure.reasoning.graph import MAX_ATOMS, GraphStatus
 from threadnote.pure.reasoning.views import AtomShown, GraphSummary, exported, mermaid, shown
 from threadnote.pure.shape import Spec
@@ -107,7 +107,7 @@ async def show_graph(env: Env, request: ShowGraph) -> Outcome[GraphShown, GraphP
     return mapped(await judge_now(env, request.graph), lambda it: _shown(it, request))
 
 
-def _shown(judged: Judged, request: ShowGraph) -> GraphShown:
+def _shown(judged: JudgedGraph, request: ShowGraph) -> GraphShown:
     graph, heading, best = judged.graph, judged.graph.heading, judged.best
     page = islice(graph.atoms, request.offset, request.offset + request.limit)
     return GraphShown(

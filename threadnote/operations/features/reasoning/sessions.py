@@ -22,7 +22,7 @@ from threadnote.operations.operation import operation
 from threadnote.operations.project_names import claim_project
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, mapped
 from threadnote.pure.reasoning.changes import completed, decomposed, emptied, suggestion_for
-from threadnote.pure.reasoning.conclusion import Judged, Termination
+from threadnote.pure.reasoning.conclusion import JudgedGraph, Termination
 from threadnote.pure.reasoning.graph import MAX_ATOMS, MAX_ID, Graph, GraphStatus, Heading
 from threadnote.pure.reasoning.problems import AtomsNotFound, GraphNotFound, GraphTaken
 from threadnote.pure.reasoning.views import AtomShown, GraphSummary, shown
@@ -93,7 +93,7 @@ class GraphChanged:
     termination: Termination
 
 
-def _changed(it: Judged) -> GraphChanged:
+def _changed(it: JudgedGraph) -> GraphChanged:
     return GraphChanged(
         graph=it.graph.heading.id,
         status=it.graph.heading.status,
@@ -175,7 +175,7 @@ class Decomposed:
     suggested: str | None
 
 
-def _decomposition(it: Judged, name: str | None) -> Decomposed:
+def _decomposition(it: JudgedGraph, name: str | None) -> Decomposed:
     heading = it.graph.heading
     whole = next(
         each

@@ -10,7 +10,9 @@ from threadnote.pure.setup.reports import Check
 
 async def check_teams(env: Env) -> Sequence[Check]:
     found = await status.handler(env, Status())
-    return [] if isinstance(found, Failure) else [_check(team) for team in found.unwrap().teams]
+    if isinstance(found, Failure):
+        return [Check("teams", "failed", found.failure().message)]
+    return [_check(team) for team in found.unwrap().teams]
 
 
 def _check(team: TeamStatus) -> Check:
