@@ -28,8 +28,8 @@ def pages() -> dict[str, str]:
     index = [
         "# Reference",
         "",
-        "Each operation is a method of the three clients, a command, and `POST /api/<method>`.",
-        "A command's options are the method's arguments, dashed.",
+        "Each operation is a method of the three clients, and `POST /api/<method>`. Most are also",
+        "commands, whose options are the method's arguments with dashes: `dry_run` is `--dry-run`.",
         "",
     ]
     for title, group in groupby(LISTED.values(), key=lambda entry: entry.section):

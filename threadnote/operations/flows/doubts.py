@@ -46,9 +46,8 @@ class Doubts:
 async def doubts(ok: Ok[StoreProblem], env: Env, request: ListDoubts) -> Doubts:
     """List a page of the notes that changes to the code put in doubt, the most doubted first.
 
-    It examines the latest 5,000 notes with citations or anchors, and runs nothing.
-
-    $ threadnote check
+    It examines the latest 5,000 notes with citations or anchors, and runs nothing. It has no
+    command of its own: on the command line, use `threadnote check`.
     """
     repository = env.repository
     versions = await versions_here(env, repository)
