@@ -78,15 +78,6 @@ async def recall(tn: Client, mode: str, query: str) -> None:
     assert found.mode == mode and not found.warnings, found.warnings
 
 
-async def reading(tn: Client, queries: Sequence[str]) -> list[str | None]:
-    """What a recall leaves until its hits are read."""
-    times = []
-    for query in queries:
-        hits = (await tn.recall(query)).unwrap().results
-        times.append(await seconds(list, ((hit.excerpt, hit.reasons) for hit in hits)))
-    return ["reading every excerpt and reason", f"{median(times) * 1000:.2f} ms", None, None, None]
-
-
 async def writes(
     tn: Client, fts5: Fts5, texts: Sequence[str], queries: Sequence[str]
 ) -> list[list]:
@@ -127,7 +118,6 @@ async def lexical(folder: Path, rows: list[dict], queries: list[str]) -> list[li
         times = await interleaved({"ours": partial(recall, tn, "lexical"), **searches}, queries)
         return [
             *[compared("lexical recall", times["ours"], name, times[name]) for name in peers],
-            await reading(tn, queries),
             *await writes(tn, fts5, later, queries),
             compared("import", *imports),
             await one_shot(folder / "home", queries, "lexical"),

@@ -37,7 +37,7 @@ ROWS = {
     "Citations": "pure.code.citation:MAX_CITES",
     "Files of a note": "pure.memory.limits:MAX_FILES",
     "A `.json` file": "operations.features.exchange.sources:MAX_JSON_BYTES",
-    "A line of JSON": "pure.formats.text:MAX_LINE_CHARS",
+    "A line of JSON": "pure.formats.json_lines:MAX_LINE_CHARS",
     "A Markdown file": "pure.formats.markdown:MAX_MARKDOWN_BYTES",
     "Front matter": "pure.formats.front_matter:MAX_CHARS,MAX_DEPTH",
     "A file to seed": "operations.features.seeding.files:MAX_FILE_BYTES",

@@ -17,9 +17,8 @@ from threadnote.operations.search.reports import Evaluation, LevelScore
 from threadnote.operations.search.request import MAX_QUERY, Mode, Recall, Recalled
 from threadnote.pure.decoding import decode
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.formats.json_lines import read_line
+from threadnote.pure.formats.json_lines import lines_of, read_line
 from threadnote.pure.formats.malformed import Malformed
-from threadnote.pure.formats.text import lines_of
 from threadnote.pure.memory.draft import Name
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.search.hits import Level

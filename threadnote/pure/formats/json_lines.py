@@ -1,17 +1,62 @@
 """JSON Lines: one note a line, as an object with a draft's fields."""
 
 import json
-from typing import Any
+import re
+from collections.abc import Iterator
+from io import BufferedReader
+from typing import Any, TypeAlias
 
 from threadnote.pure.encoding import to_json
 from threadnote.pure.formats.fields import exported_fields
 from threadnote.pure.formats.malformed import Malformed
+from threadnote.pure.formats.text import NOT_TEXT, open_text, stream_of
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome, Success
 
+# Room for a note of 1 MiB in which JSON escapes every character, and for its other fields.
+MAX_LINE_CHARS = 8 * 2**20
+
+# A line's number, counted from 1, and its text.
+Line: TypeAlias = tuple[int, str]
+
+# What the "surrogateescape" error handler turns undecodable bytes into.
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
 _ARRAY_ADVICE = "turn an array into lines with jq -c '.[]'"
 # A raw tab inside a string has one meaning. NaN, as pandas writes it, means no value.
 _decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def numbered_lines(
+    stream: BufferedReader, limit: int = MAX_LINE_CHARS
+) -> Iterator[Line | Malformed]:
+    """The lines of a stream that are not blank, holding about `limit` characters at most.
+
+    A line that is too long, or is not UTF-8, comes as a `Malformed`, and reading goes on.
+    """
+    text, number = open_text(stream, "surrogateescape"), 1
+    try:
+        while line := text.readline(limit + 1):
+            if len(line.removesuffix("\n")) > limit:
+                yield Malformed(number, f"longer than {limit:,} characters; split the note")
+                while line and not line.endswith("\n"):
+                    line = text.readline(limit)
+            elif not line.isascii() and _BAD_BYTE.search(line):
+                yield Malformed(number, NOT_TEXT)
+            elif not line.isspace():
+                yield number, line.removesuffix("\n")
+            number += 1
+    except UnicodeError:
+        # The handler cannot step over damage in UTF-16 or UTF-32.
+        yield Malformed(number, f"not read from here on, since part of the rest is {NOT_TEXT}")
+
+
+def lines_of(data: bytes) -> Iterator[Line | Malformed]:
+    r"""The numbered lines of a file in memory.
+
+    >>> list(lines_of(b"one\r\n\r\nthree"))
+    [(1, 'one'), (3, 'three')]
+    """
+    return numbered_lines(stream_of(data))
 
 
 def read_object(text: str, number: int = 1) -> Outcome[dict[str, Any], Malformed]:

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from attrs import field, frozen
 
-from threadnote.pure.formats.json_lines import read_object
+from threadnote.pure.formats.json_lines import lines_of, read_object
 from threadnote.pure.formats.malformed import Malformed
-from threadnote.pure.formats.text import decode_text, lines_of
+from threadnote.pure.formats.text import decode_text
 from threadnote.pure.instants import parse_instant
 from threadnote.pure.outcome import Failure
 from threadnote.pure.setup.reports import LeftBehind

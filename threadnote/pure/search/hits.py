@@ -5,7 +5,6 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from threadnote.pure.later import takes_later
 from threadnote.pure.memory.summary import JudgedNote
 
 Level: TypeAlias = Literal["high", "medium", "low", "no_answer"]
@@ -20,7 +19,6 @@ class Reason:
     detail: str
 
 
-@takes_later("excerpt", "reasons")
 @frozen(kw_only=True)
 class Hit(JudgedNote):
     """A note that matched. `date` is when its text was written; `score` runs from 0 to 1."""

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from attrs import frozen
 
 from threadnote.pure.instants import from_microseconds
-from threadnote.pure.later import later
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import SOUND, Judgement, judged_fields
 from threadnote.pure.search.adjustment import Adjustment
@@ -77,10 +76,10 @@ def hit(
     adjustments: Sequence[Adjustment],
     meaning: Meaning | None,
 ) -> Hit:
-    """A candidate as it is shown. Most replies use few of their hits' excerpts and reasons."""
+    """Turn a ranked candidate into the hit that is shown, with its excerpt and reasons."""
     start = _passage_start(candidate, note, meaning)
     fields = judged_fields(
-        note, judgement, later(excerpt, note.text, candidate.evidence.words, start=start)
+        note, judgement, excerpt(note.text, candidate.evidence.words, start=start)
     )
     if adjustments:
         fields["warnings"] += tuple(each.warning for each in adjustments if each.warning)
@@ -88,7 +87,7 @@ def hit(
         **fields,
         date=from_microseconds(candidate.written),
         score=round(candidate.score * _PLACES) / _PLACES,
-        reasons=later(_reasons, candidate.parts, adjustments),
+        reasons=_reasons(candidate.parts, adjustments),
         cites=tuple([each.now or each.cite for each in judgement.evidence]),
     )
 

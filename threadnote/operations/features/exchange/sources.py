@@ -1,17 +1,17 @@
 """Finding the files to import, and reading them piece by piece into vetted drafts."""
 
 import json
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import closing
-from functools import partial
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from io import BufferedReader
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import trio
 from attrs import frozen
 
+from threadnote.effects.blocking_reader import BlockingReader, ReadFailed
 from threadnote.effects.files import FileKind, FileProblem, Files
-from threadnote.effects.second_core import SecondCore
 from threadnote.pure.decoding import decode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.agent_memory import (
@@ -23,7 +23,7 @@ from threadnote.pure.formats.agent_memory import (
     without_index,
 )
 from threadnote.pure.formats.fields import row_fields
-from threadnote.pure.formats.json_lines import read_line
+from threadnote.pure.formats.json_lines import Line, numbered_lines, read_line
 from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.markdown import (
     MAX_MARKDOWN_BYTES,
@@ -31,7 +31,7 @@ from threadnote.pure.formats.markdown import (
     is_summary,
     read_markdown,
 )
-from threadnote.pure.formats.text import Line, LineSplitter, decode_text
+from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.paths import as_unicode
@@ -151,35 +151,37 @@ def _is_importable(path: Path) -> bool:
 async def _read_rows(
     ok: Ok[FileProblem], files: Files, path: Path, defaults: Defaults, sink: Sink
 ) -> None:
-    """While one batch is written, the rows of the next are made ready on another core."""
-    file, splitter = as_unicode(path), LineSplitter()
-    with closing(SecondCore[tuple[Records, int]]()) as core:
-        async with files.open_reader(path) as opened:
-            read = await ok(opened).read(_CHUNK_BYTES)
-            if advice := _other_format(ok(read)):
-                await sink([Rejected(file, None, advice)], 0)
+    """Read JSON Lines a batch at a time, so that the file may have any size."""
+    async with files.open_reader(path) as opened:
+        reader = BlockingReader(ok(opened))
+        batches = _row_batches(as_unicode(path), reader, defaults)
+        # Each read needs a thread of its own, so this one must not use up the shared pool.
+        own_pool = trio.CapacityLimiter(1)
+        while batch := await trio.to_thread.run_sync(next, batches, None, limiter=own_pool):
+            if not await sink(*batch):
                 return
-            lines, size = list[Line | Malformed](), 0
-            while chunk := read.value_or(b""):
-                lines, size = lines + splitter.feed(chunk), size + len(chunk)
-                if fills_a_batch(len(lines), size):
-                    ready = await core.swap(partial(_row_records, file, lines, defaults, size))
-                    if ready and not await sink(*ready):
-                        return
-                    lines, size = [], 0
-                read = await ok(opened).read(_CHUNK_BYTES)
-        # What was read before a failure is still imported, but not the line that it cut short.
-        lines += splitter.feed(b"") if isinstance(read, Success) else []
-        for job in (partial(_row_records, file, lines, defaults, size), None):
-            if (ready := await core.swap(job)) and not await sink(*ready):
-                return
-    ok(read)
+    if reader.problem:
+        ok.fail(reader.problem)
 
 
-def _row_records(
-    file: str, lines: list[Line | Malformed], defaults: Defaults, size: int
-) -> tuple[Records, int]:
-    return [_row_record(file, line, defaults) for line in lines], size
+def _row_batches(
+    file: str, reader: BlockingReader, defaults: Defaults
+) -> Iterator[tuple[Records, int]]:
+    """Batches of records, each with the number of bytes read for it. Runs in a worker thread."""
+    records: Records = []
+    start = 0
+    # Rows that were read before a failure are still imported. The caller reports the failure.
+    with suppress(ReadFailed):
+        stream = BufferedReader(reader, _CHUNK_BYTES)
+        if advice := _other_format(stream.peek()):
+            yield [Rejected(file, None, advice)], 0
+            return
+        for line in numbered_lines(stream):
+            records.append(_row_record(file, line, defaults))
+            if fills_a_batch(len(records), reader.bytes_read - start):
+                yield records, reader.bytes_read - start
+                records, start = [], reader.bytes_read
+    yield records, reader.bytes_read - start
 
 
 @fallible
