@@ -24,7 +24,7 @@ async def test_it_is_short_however_much_is_stored(tn, shop):
 async def test_a_snapshot_is_shown_beside_the_handoff_only_while_it_is_later(tn, shop, clock):
     await tn.remember("Ship on Monday.\ntests: later", kind="handoff", cwd=shop)
     clock.advance(7200)
-    await take_snapshot(tn.env, Snapshot(cwd=shop), "claude", always=True)
+    await take_snapshot(tn.env.at(shop), Snapshot(cwd=shop), "claude", always=True)
     text = await text_of(tn, shop)
     assert "Last handoff (2 hours ago" in text
     assert "Ship on Monday" in text
