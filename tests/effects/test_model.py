@@ -8,7 +8,7 @@ from tests.support.models import completion, serving
 from threadnote.effects.http import LiveHttp
 from threadnote.effects.model import ChatModel, ask
 from threadnote.pure.ai.provider import Provider
-from threadnote.pure.ai.rewrites import Rewritten, rewriting_prompt
+from threadnote.pure.ai.rewrites import RewritesReply, rewriting_prompt
 from threadnote.testing import FakeHttp
 
 URL = "https://models.example/v1"
@@ -24,7 +24,7 @@ def http():
 async def test_it_asks_for_a_strict_schema_and_samples_deterministically(http, clock, url):
     http.on(URL, json=completion('```json\n{"queries": ["deploy"]}\n```'))
     reply = await ask(ChatModel(http, Provider(url=url, model="m")), clock, PROMPT, 5)
-    assert reply.unwrap() == Rewritten(("deploy",))
+    assert reply.unwrap() == RewritesReply(("deploy",))
     [sent] = http.requests
     assert sent.url == f"{URL}/chat/completions" and "authorization" not in sent.headers
     body = json.loads(sent.body)

@@ -54,7 +54,7 @@ class OpenViking:
         return await self._patiently("POST", "/api/v1/content/write", body)
 
     async def remove(self, uri: str, *, recursive: bool = False) -> Outcome[None, VikingProblem]:
-        """It is no failure if nothing is there."""
+        """Remove a resource. Succeeds if it is already gone."""
         query = urlencode({"uri": uri, "recursive": str(recursive).lower()})
         return await self._patiently("DELETE", f"/api/v1/fs?{query}")
 

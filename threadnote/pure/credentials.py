@@ -4,7 +4,7 @@ from hmac import compare_digest
 
 
 def same_secret(given: str, expected: str) -> bool:
-    """The time taken does not show where they differ.
+    """Compare two secrets in constant time, so that timing does not show where they differ.
 
     >>> same_secret("0f", "0f"), same_secret("\\ud800", "0f")
     (True, False)

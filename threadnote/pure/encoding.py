@@ -14,6 +14,7 @@ from threadnote.pure.outcome import Invalid, Problem
 T = TypeVar("T")
 
 
+# Anything that JSON can hold.
 Json: TypeAlias = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
 
 

@@ -95,7 +95,7 @@ def invalid(field: str, reason: str) -> Failure[Invalid]:
 
 
 def mapped(outcome: Outcome[T, E], change: Callable[[T], U]) -> Outcome[U, E]:
-    """Change a success, and pass a failure on.
+    """Change a success, and pass a failure on. Unlike `map`, this keeps the types for mypy.
 
     >>> mapped(Success(2), str), mapped(Failure("no"), str)
     (<Success: 2>, <Failure: no>)

@@ -22,7 +22,7 @@ def is_loopback(url: str) -> bool:
 
 
 def host_of(url: str) -> str | None:
-    """None unless it is a sound http or https URL."""
+    """The host of a well-formed http or https URL, and None for anything else."""
     # Parsers disagree about these characters, and ours must not disagree with the HTTP client's.
     if any(each == "\\" or each.isspace() or not each.isprintable() for each in url):
         return None

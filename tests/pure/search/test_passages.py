@@ -30,7 +30,7 @@ def test_a_large_store_is_scored_in_part_yet_finds_the_nearest_and_the_best_by_w
     rows = np.frombuffer(
         b"".join(meaning.encode(each[None]) for each in vectors), meaning.row_type(96)
     )
-    embedded = meaning.Embedded(
+    embedded = meaning.IndexVectors(
         rows, meaning.signs_of(rows["codes"]), np.arange(count), np.ones(count, int)
     )
     visible, by_words = np.arange(count) != 2, np.zeros(count, np.float32)

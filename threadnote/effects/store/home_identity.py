@@ -13,9 +13,10 @@ FILE_NAME = "home-id"
 
 
 def identity_of(home: Path) -> str:
-    """A random name kept in the home, since containers share paths and laptops change hostnames.
+    """Read the home's random id, creating it the first time. This blocks on the disk.
 
-    A home that cannot be written goes by its host and its path. It blocks.
+    The id is random because containers share paths and laptops change hostnames. A home that
+    cannot be written is identified by its host and path.
     """
     path = home / FILE_NAME
     with suppress(OSError, UnicodeError):
@@ -27,7 +28,7 @@ def identity_of(home: Path) -> str:
 
 
 def _create(path: Path) -> None:
-    """A link appears whole, and only once, however many processes start together."""
+    """Write a new id by hard link, so that processes which start together agree on one."""
     disk.make_folder(path.parent)
     name = os.urandom(8).hex()
     draft = path.with_name(f".threadnote-{name}.tmp")

@@ -22,8 +22,8 @@ from threadnote.effects.store.index_snapshot import (
     PAGE_POSTINGS,
     IndexDamaged,
     Reader,
-    Sealed,
     Snapshot,
+    StoredSegment,
     load_pages,
 )
 from threadnote.effects.store.sql import Sql
@@ -178,7 +178,7 @@ class Index:
         )
         chain: list[Any] = [(before[1], *row) for before, row in pairwise([(0, 0, b""), *rows])]
         sealed = tuple(
-            kept.get(name) or Sealed.unread(name, self._segment_at(first, previous, name))
+            kept.get(name) or StoredSegment.unread(name, self._segment_at(first, previous, name))
             for previous, first, name, data in chain
             if data is None
         )

@@ -24,7 +24,7 @@ class IndexDamaged(ValueError):
 
 
 @frozen(eq=False)
-class Sealed:
+class StoredSegment:
     """A stored segment, and which pages of its postings are still to be read.
 
     Threads that race to read a page write the same bytes, so no lock is needed.
@@ -44,7 +44,7 @@ class Snapshot:
     """One state of the index. `views` is a memo."""
 
     name: int = 0
-    sealed: tuple[Sealed, ...] = ()
+    sealed: tuple[StoredSegment, ...] = ()
     recent: Recent = field(factory=lambda: no_recent(0))
     views: dict[Scope, View] = field(factory=dict)
 

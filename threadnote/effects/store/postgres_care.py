@@ -39,9 +39,13 @@ def faults_of(connection: "Connection") -> tuple[str, ...]:
 
 
 def purge(connection: "Connection") -> None:
-    """A plain vacuum frees deleted rows, but their bytes stay in a page until it is reused."""
+    """Vacuum every table, and rewrite those small enough for that to be quick.
+
+    A plain vacuum frees deleted rows, but their bytes stay in a page until it is reused.
+    """
     for name, size in _sizes(connection).items():
-        connection.rows(f'VACUUM ({"FULL, " * (size < _QUICK_TO_REWRITE)}ANALYZE) "{name}"')
+        options = "FULL, ANALYZE" if size < _QUICK_TO_REWRITE else "ANALYZE"
+        connection.rows(f'VACUUM ({options}) "{name}"')
 
 
 def rewrite(connection: "Connection") -> None:

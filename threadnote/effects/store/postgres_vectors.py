@@ -15,7 +15,7 @@ from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.sql import Sql
 from threadnote.effects.store.vectors import Vectors
 from threadnote.effects.store.vectors_memory import VectorMemory
-from threadnote.pure.search.meaning import Embedded, Rows, row_type
+from threadnote.pure.search.meaning import IndexVectors, Rows, row_type
 from threadnote.pure.search.segment import CONTENT, Floats, Ints
 
 CANDIDATES = 300
@@ -96,7 +96,7 @@ class ServerVectors(VectorMemory):
         self._unsaved: dict[int, bytes] = {}
         self._slots: Ints = np.empty((3, 0), np.int64)
 
-    def embedded(self, vectors: Vectors, reader: Reader) -> Embedded:
+    def embedded(self, vectors: Vectors, reader: Reader) -> IndexVectors:
         if not self._asks_server(vectors.sql, reader.size):
             return super().embedded(vectors, reader)
         with self._lock:
@@ -109,7 +109,7 @@ class ServerVectors(VectorMemory):
         search = _Search(
             vectors.sql, self._model, last, contents, positions, firsts, rows, unsaved, self._drop
         )
-        return Embedded(rows, np.empty((0, 0), np.uint64), firsts, counts, search)
+        return IndexVectors(rows, np.empty((0, 0), np.uint64), firsts, counts, search)
 
     def add(self, vectors: Mapping[int, bytes]) -> None:
         with self._lock:

@@ -7,7 +7,7 @@ import numpy as np
 
 from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.vectors import Vectors
-from threadnote.pure.search.meaning import Embedded, row_type, signs_of
+from threadnote.pure.search.meaning import IndexVectors, row_type, signs_of
 from threadnote.pure.search.segment import CONTENT, Ints
 
 # A note's place is its first row and, in the low bits, its number of rows. 0 means no vector.
@@ -15,7 +15,7 @@ _COUNT_BITS = 12
 
 
 class VectorMemory:
-    """Rows are only ever appended, so an `Embedded` that was handed out stays valid."""
+    """Rows are only ever appended, so an `IndexVectors` that was handed out stays valid."""
 
     def __init__(self, model: str, dimensions: int) -> None:
         self._model = model
@@ -27,9 +27,9 @@ class VectorMemory:
         self._place_of: dict[int, int] = {}
         self._contents: Ints = np.empty(0, np.int64)
         self._places: Ints = np.empty(0, np.int64)
-        self._last: tuple[tuple[int, int], Embedded] | None = None
+        self._last: tuple[tuple[int, int], IndexVectors] | None = None
 
-    def embedded(self, vectors: Vectors, reader: Reader) -> Embedded:
+    def embedded(self, vectors: Vectors, reader: Reader) -> IndexVectors:
         """The vectors of the reader's slots, with whatever has been stored since the last call."""
         with self._lock:
             while page := vectors.after(self._model, self._position):
@@ -66,7 +66,7 @@ class VectorMemory:
         signs[:, : self._size] = self._signs[:, : self._size]
         self._rows, self._signs = rows, signs
 
-    def _placed(self, contents: Ints) -> Embedded:
+    def _placed(self, contents: Ints) -> IndexVectors:
         """Look up only the slots that are new, or that had no vector last time."""
         places = np.zeros(len(contents), np.int64)
         old = min(len(contents), len(self._contents))
@@ -74,7 +74,7 @@ class VectorMemory:
         unplaced = (places == 0).nonzero()[0]
         places[unplaced] = [self._place_of.get(key, 0) for key in contents[unplaced].tolist()]
         self._contents, self._places = contents, places
-        return Embedded(
+        return IndexVectors(
             self._rows[: self._size],
             self._signs[:, : self._size],
             places >> _COUNT_BITS,

@@ -14,7 +14,7 @@ from threadnote.pure.links.links import (
     may_conflict,
     pair_key,
 )
-from threadnote.pure.links.rival import Compared, Rival
+from threadnote.pure.links.rival import RelatedNotes, Rival
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.search.adjustment import Adjustment
@@ -118,7 +118,7 @@ def find_conflicts(tx: Transaction, note: Note, now: datetime) -> None:
         record_conflicts(tx, note, neighbours_of(tx, note), now)
 
 
-def compare(tx: Transaction, note: Note, now: datetime, *, repeat: bool) -> Compared:
+def compare(tx: Transaction, note: Note, now: datetime, *, repeat: bool) -> RelatedNotes:
     """Compare a note that was just written with its neighbours, and record conflicts and a link.
 
     A repeat gives the conflicts that its first writing found, so that a retry is told the same.
@@ -126,14 +126,14 @@ def compare(tx: Transaction, note: Note, now: datetime, *, repeat: bool) -> Comp
     # Every handoff of a repository reads much like the rest.
     neighbours = [] if repeat or note.kind == "handoff" else neighbours_of(tx, note)
     if not (neighbours or repeat):
-        return Compared()
+        return RelatedNotes()
     record_conflicts(tx, note, neighbours, now)
     rivals = rivals_of(tx, note)
     taken = {rival.id for rival in rivals}
     scored = [(similarity(note.text, it.text), it) for it in neighbours if it.id not in taken]
     if note.status == "active" and (closest := closest_in_topic(scored)):
         add_link(tx, Link(source=note.id, target=closest.id, origin="topic", at=now))
-    return Compared(rivals, tuple(other for score, other in scored if score >= SIMILAR))
+    return RelatedNotes(rivals, tuple(other for score, other in scored if score >= SIMILAR))
 
 
 def rivals_of(tx: Transaction, note: Note) -> tuple[Rival, ...]:

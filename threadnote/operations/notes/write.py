@@ -12,7 +12,7 @@ from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.notes import compare_queue, links, shared
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.links.rival import Compared
+from threadnote.pure.links.rival import RelatedNotes
 from threadnote.pure.memory import revision
 from threadnote.pure.memory.draft import Draft, Vetted
 from threadnote.pure.memory.labels import alias_label, digest_of, topic_label
@@ -37,7 +37,7 @@ class WriteResult:
     note: Note
     status: WriteStatus
     changed: bool = True
-    compared: Compared = field(factory=Compared)
+    compared: RelatedNotes = field(factory=RelatedNotes)
     before: Note | None = None
 
 

@@ -15,7 +15,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure
 from threadnote.pure.search.conversation import without_speakers
-from threadnote.pure.search.meaning import MOST_PASSAGES, PASSAGE_LENGTH, Embedded, Meaning
+from threadnote.pure.search.meaning import MOST_PASSAGES, PASSAGE_LENGTH, IndexVectors, Meaning
 from threadnote.pure.search.query import Query
 from threadnote.pure.search.segment import CONTENT, VERSION, Ints, content_key
 from threadnote.pure.search.view import View
@@ -92,7 +92,7 @@ def _embedded(
     model: Model,
     *,
     patient: bool,
-) -> Embedded:
+) -> IndexVectors:
     memory = model.memory(tx)
     embedded = memory.embedded(tx.index.vectors, reader)
     missing = _lacking(embedded, view)
@@ -106,7 +106,7 @@ def _embedded(
     return memory.embedded(tx.index.vectors, reader)
 
 
-def _lacking(embedded: Embedded, view: View) -> Ints:
+def _lacking(embedded: IndexVectors, view: View) -> Ints:
     """The visible slots that have no vector."""
     return np.flatnonzero(view.visible & (embedded.counts == 0))
 

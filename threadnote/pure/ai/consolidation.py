@@ -17,11 +17,11 @@ _NAMED = 8
 
 
 @frozen
-class Drafted:
+class DraftReply:
     draft: str
 
 
-def draft_prompt(notes: Sequence[Note]) -> Prompt[Drafted]:
+def draft_prompt(notes: Sequence[Note]) -> Prompt[DraftReply]:
     quoted = [
         {"written": note.updated_at.date().isoformat(), "text": redact(note.text)[0]}
         for note in sorted(notes, key=lambda note: note.updated_at)
@@ -34,7 +34,7 @@ def draft_prompt(notes: Sequence[Note]) -> Prompt[Drafted]:
             'Reply as {"draft": "..."}.'
         ),
         data={"notes": quoted},
-        reply=Drafted,
+        reply=DraftReply,
         hints={},
         most_tokens=256 + sum(len(note.text) for note in notes) // 3,
     )

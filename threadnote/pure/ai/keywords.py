@@ -18,11 +18,11 @@ _READ_CHARACTERS = 4000
 
 
 @frozen
-class Suggested:
+class KeywordsReply:
     keywords: tuple[str, ...]
 
 
-def keywords_prompt(note: Note) -> Prompt[Suggested]:
+def keywords_prompt(note: Note) -> Prompt[KeywordsReply]:
     said = {"project": note.project, "topic": note.topic, "title": note.title}
     return Prompt(
         name="suggest_keywords",
@@ -33,7 +33,7 @@ def keywords_prompt(note: Note) -> Prompt[Suggested]:
         ),
         data={key: scrubbed(text, 200) for key, text in said.items() if text}
         | {"text": scrubbed(note.text, _READ_CHARACTERS)},
-        reply=Suggested,
+        reply=KeywordsReply,
         hints={"keywords": {"maxItems": MOST_KEYWORDS}},
         most_tokens=160,
     )

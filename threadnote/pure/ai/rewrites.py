@@ -29,12 +29,12 @@ _TERM = re.compile(r"\w+(?:[-./']\w+)*")
 
 
 @frozen
-class Picked:
+class SelectionReply:
     ids: tuple[str, ...]
 
 
 @frozen
-class Rewritten:
+class RewritesReply:
     queries: tuple[str, ...]
 
 
@@ -96,7 +96,9 @@ def named_by(ids: Sequence[str], hits: Sequence[Hit]) -> Outcome[list[Hit], BadR
     )
 
 
-def picking_prompt(about: dict[str, Any], shortlist: Sequence[Hit], most: int) -> Prompt[Picked]:
+def picking_prompt(
+    about: dict[str, Any], shortlist: Sequence[Hit], most: int
+) -> Prompt[SelectionReply]:
     candidates = numbered(map(entry_for, shortlist))
     return Prompt(
         name="pick_notes",
@@ -105,7 +107,7 @@ def picking_prompt(about: dict[str, Any], shortlist: Sequence[Hit], most: int) -
             'best first. Pick none if none is on its subject. Reply as {"ids": [...]}.'
         ),
         data={"candidates": candidates, **about},
-        reply=Picked,
+        reply=SelectionReply,
         hints=ids_hint(candidates, most),
         most_tokens=48,
     )
@@ -113,7 +115,7 @@ def picking_prompt(about: dict[str, Any], shortlist: Sequence[Hit], most: int) -
 
 def rewriting_prompt(
     about: dict[str, Any], shortlist: Sequence[Hit], most: int
-) -> Prompt[Rewritten]:
+) -> Prompt[RewritesReply]:
     grounding = " Each must use a term from the shortlist, spelled exactly." if shortlist else ""
     return Prompt(
         name="rewrite_query",
@@ -123,14 +125,14 @@ def rewriting_prompt(
             'Reply as {"queries": [...]}.'
         ),
         data={"shortlist": [*map(entry_for, shortlist)], **about} if shortlist else about,
-        reply=Rewritten,
+        reply=RewritesReply,
         hints={"queries": {"maxItems": most}},
         most_tokens=256,
     )
 
 
 def picked_names(
-    reply: Picked, query: str, most: int, shortlist: Sequence[Hit]
+    reply: SelectionReply, query: str, most: int, shortlist: Sequence[Hit]
 ) -> Outcome[tuple[str, ...], BadReply]:
     """The rewrites that picked notes stand for: their topics, or else their titles."""
     return mapped(

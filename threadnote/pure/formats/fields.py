@@ -1,4 +1,4 @@
-"""From the keys and values that a file has to the fields of a draft. Nothing is dropped."""
+"""Map a file's keys and values to the fields of a draft. Unknown keys are kept in `extra`."""
 
 import json
 import math
@@ -27,7 +27,7 @@ _COMMA_SEPARATED = ("tags", "keywords")
 
 
 def exported_fields(note: Note) -> dict[str, Any]:
-    """What an export says of a note. Its version counts changes in one home, and stays there."""
+    """A note's fields for export. The version is left out, as it counts changes in one home."""
     fields: dict[str, Any] = encode(note)
     del fields["version"]
     fields["cites"] = [to_document(each) for each in note.cites]
@@ -94,7 +94,7 @@ def gathered(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _is_foreign(name: str, value: Any) -> bool:
-    """These keys are common in other tools' rows, in senses of their own."""
+    """Whether one of our keys holds a value that another tool must have meant differently."""
     if name == "extra":
         return not isinstance(value, dict | None)
     return (
@@ -161,6 +161,7 @@ def _unpacked(value: object) -> dict[str, Any]:
 
 
 def write_citation(citation: Citation) -> str:
+    """A citation as JSON on one line, for a Markdown header."""
     return json.dumps(to_document(citation), separators=(",", ":"))
 
 
@@ -170,16 +171,16 @@ def is_written_citation(value: object) -> bool:
 
 
 def read_citations(value: Any) -> list[Any]:
-    """Citations as objects, for the decoder. One given as plain text has no fingerprint yet.
+    """Read a file's citations as objects for the decoder. Plain text gives no fingerprint.
 
     >>> read_citations(["a.py::f", '{"path":"b.py"}'])
     [{'path': 'a.py', 'kind': 'symbol', 'symbol': 'f'}, {'path': 'b.py'}]
     """
     items = value if isinstance(value, list) else [value] if value else []
-    return [_read(item) if isinstance(item, str) else item for item in items]
+    return [_read_citation(item) if isinstance(item, str) else item for item in items]
 
 
-def _read(text: str) -> Any:
+def _read_citation(text: str) -> Any:
     if is_written_citation(text):
         with suppress(ValueError, RecursionError):
             return json.loads(text)

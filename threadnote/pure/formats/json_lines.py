@@ -27,7 +27,7 @@ _decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
 def numbered_lines(
-    stream: BufferedReader, limit: int = MAX_LINE_CHARS
+    stream: "BufferedReader[Any]", limit: int = MAX_LINE_CHARS
 ) -> Iterator[Line | Malformed]:
     """The lines of a stream that are not blank, holding about `limit` characters at most.
 
@@ -79,7 +79,7 @@ def read_object(text: str, number: int = 1) -> Outcome[dict[str, Any], Malformed
 
 
 def read_line(line: str, number: int, example: str) -> Outcome[dict[str, Any], Malformed]:
-    """The object on one line, or else how to mend it. `example` is what a line should be like."""
+    """Read the object on one line. A failure shows `example` as what a line should be like."""
     read = read_object(line, number)
     if isinstance(read, Success):
         return read

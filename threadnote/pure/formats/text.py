@@ -2,6 +2,7 @@
 
 import io
 import json
+from typing import Any
 
 from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -9,7 +10,7 @@ from threadnote.pure.outcome import Failure, Outcome, Success
 NOT_TEXT = "not UTF-8 or UTF-16 text; save the file as UTF-8"
 
 
-def open_text(stream: io.BufferedReader, errors: str) -> io.TextIOWrapper:
+def open_text(stream: "io.BufferedReader[Any]", errors: str) -> io.TextIOWrapper:
     r"""Read a stream as text whose lines end in `\n`. `errors` is as for `bytes.decode`."""
     return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)), errors)
 

@@ -10,7 +10,7 @@ MAX_NOTES = 3
 
 
 def context_of(heading: str, notes: Sequence[JudgedNote], footer: str = "") -> str:
-    """Each note is on one line, so none can pose as ours."""
+    """Format notes for an agent's context, one to a line so that none can pose as our own text."""
     notes = list(notes[:MAX_NOTES])
     if not notes:
         return ""

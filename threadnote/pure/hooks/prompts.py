@@ -33,7 +33,7 @@ _RULE = re.compile(r"(?i)\b(?:always|never|we (?:use|don['’]t|do not|prefer)|i
 
 
 def query_of(prompt: str) -> str | None:
-    """None for a prompt that asks about nothing.
+    """The query to recall for a prompt, or None if the prompt asks about nothing.
 
     >>> [query_of(each) for each in ("yes, go on", "/clear", "why is tax rounded?")]
     [None, None, 'why is tax rounded?']

@@ -1,4 +1,4 @@
-"""A note as claims: what each of its clauses asserts, in a form that can be compared.
+"""Read a note's clauses as claims, and find what one claim says that another does not.
 
 Only standing facts and rules are claims. Questions, guesses, reports of past events and reasons
 given after "because" are left out, since a later note cannot make them wrong.
@@ -40,7 +40,11 @@ class Term(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """`rejected` are the keys in "instead of x" and "from x to". `changed` marks it as news."""
+    """What one clause asserts, in a form that can be compared.
+
+    `rejected` holds the keys of x in "instead of x" and "from x to". `changed` is true if the
+    clause announces a change, as "no longer" does.
+    """
 
     text: str
     terms: tuple[Term, ...]
@@ -350,6 +354,7 @@ def _number(word: str, following: str) -> tuple[str, str, bool] | None:
 
 
 def neighbour(term: Term, claim: Claim, step: int) -> Term | None:
+    """The term that stands `step` places after this one in the claim, if there is one."""
     place = claim.terms.index(term) + step
     return claim.terms[place] if 0 <= place < len(claim.terms) else None
 
@@ -375,4 +380,5 @@ def narrows(term: Term, claim: Claim, other: Claim) -> bool:
 
 
 def at_other_times(a: Claim, b: Claim) -> bool:
+    """Whether one claim says "before" where the other says "after"."""
     return {"before", "after"} <= a.words ^ b.words

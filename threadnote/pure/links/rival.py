@@ -24,8 +24,8 @@ class Rival:
     newer: bool
 
 
-class Compared(NamedTuple):
-    """The other notes that seem to say otherwise than a note, and those that say much the same."""
+class RelatedNotes(NamedTuple):
+    """The notes that seem to contradict a note, and those that say much the same."""
 
     conflicts: tuple[Rival, ...] = ()
     similar: tuple[Note, ...] = ()

@@ -42,7 +42,8 @@ def absence_in(path: str, name: str, text: str) -> str | None:
         return None
     close = " or ".join(f"“{each}”" for each in get_close_matches(last, names, cutoff=0.5))
     has = ", ".join(f"“{each}”" for each in sorted(names)[:3])
-    advice = f" Did you mean {close}?" if close else f" It has {has}." * bool(has)
+    listing = f" It has {has}." if has else ""
+    advice = f" Did you mean {close}?" if close else listing
     return f"{path} has no test “{name}”.{advice}"
 
 

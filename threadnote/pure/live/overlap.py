@@ -17,7 +17,7 @@ _STRIKES = 2
 _STRIKES_FOR_AN_INPUT = 4
 
 
-class Sorted(NamedTuple):
+class FileChanges(NamedTuple):
     edits: set[str]
     strikes: dict[str, int]
     outputs: set[str]
@@ -38,7 +38,7 @@ def outdates_run(state: State, tree: Tree) -> bool:
     )
 
 
-def sort_out(state: State, tree: Tree) -> Sorted:
+def sort_out(state: State, tree: Tree) -> FileChanges:
     """What changed during the run that has just ended or been cancelled."""
     suite = state.suite
     strikes = {path: state.cycle.strikes.get(path, 0) + 1 for path in _unexplained(state, tree)}
@@ -52,7 +52,7 @@ def sort_out(state: State, tree: Tree) -> Sorted:
         if path not in rewritten and not path.endswith(".py")
         if strikes[path] >= _STRIKES_FOR_AN_INPUT or inputs.file_input(path) not in suite.table
     }
-    return Sorted(strikes.keys() - rewritten - outputs, strikes, outputs)
+    return FileChanges(strikes.keys() - rewritten - outputs, strikes, outputs)
 
 
 def distrusted(suite: Suite, run: Run, edits: set[str]) -> Suite:

@@ -22,7 +22,7 @@ _WORDS: dict[str, Category] = {
 
 
 def category_of(node_id: str, marks: Iterable[str]) -> Category:
-    """By a test's marks, or else the words of its path.
+    """Choose a test's category by its marks, or else by the words of its path.
 
     >>> category_of("tests/e2e/test_a.py::test_b", []), category_of("t.py::test_property", [])
     ('integration', 'unit')
@@ -32,7 +32,7 @@ def category_of(node_id: str, marks: Iterable[str]) -> Category:
 
 
 def policy_of(category: Category, policies: Mapping[str, Policy]) -> Policy:
-    """Until the user says otherwise everything runs, so that a verdict means what pytest's does."""
+    """When a category runs. By default all do, so that a verdict means the same as pytest's."""
     return policies.get(category, "every")
 
 

@@ -1,4 +1,4 @@
-"""A state as it is shown to people and agents."""
+"""Reports of live testing for people, agents and editors."""
 
 from pathlib import Path
 
@@ -26,7 +26,10 @@ _MOST_TESTS = 100
 
 @frozen(kw_only=True)
 class TestReport:
-    """`outcome` is the last one, even if stale. `reason` is why it must run, or else last ran."""
+    """The state of one test.
+
+    `outcome` is its latest, even if stale. `reason` says why it must run, or else why it last ran.
+    """
 
     __test__ = False
 
@@ -45,8 +48,9 @@ class TestReport:
 
 @frozen(kw_only=True)
 class LiveStatus:
-    """`failed` and `errors` hold the first 20. `tests` holds up to 100, of the file asked about.
+    """The state of a project's tests.
 
+    `failed` and `errors` hold the first 20. `tests` holds up to 100, of the file asked about.
     `early` are failures that were found ahead of the run, which has yet to confirm them.
     """
 
@@ -145,7 +149,11 @@ def files_used(suite: Suite, case: Case) -> list[str]:
 
 @frozen(kw_only=True)
 class Annotation:
-    """Of the `tests` that called a function when they last ran, some are `stale` or `failed`."""
+    """What an editor can show in the margin beside one function.
+
+    `tests` counts the tests that called it when they last ran. `stale` counts those of them that
+    must run again, and `failed` names those that failed.
+    """
 
     file: str
     function: str
@@ -157,7 +165,7 @@ class Annotation:
 
 
 def annotations_of(suite: Suite, file: str) -> list[Annotation]:
-    """For each Python file whose path ends in `file`."""
+    """Annotate every function in the Python files whose path ends in `file`."""
     return [
         _annotation(suite, path, function)
         for path, outline in suite.tree.outlines.items()

@@ -91,7 +91,8 @@ def _go_entries(text: str) -> Iterator[Entry]:
                     if action == "output" and len(said := output.get(key, "")) < _LONGEST_MESSAGE:
                         output[key] = said + str(event.get("Output", ""))
                     elif ending := _GO_ENDINGS.get(action):
-                        message = _unframed(output.pop(key, "")) * (ending == "failed")
+                        printed = output.pop(key, "")
+                        message = _unframed(printed) if ending == "failed" else ""
                         yield Entry(name, ending, message, (), key[:1])
 
 

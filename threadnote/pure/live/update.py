@@ -48,7 +48,8 @@ def update(state: m.State, message: m.Message) -> Step:
             return state, []
         case m.Disabled():
             state = evolve(state, enabled=False, run=None)
-            return state, [m.Watch(False), *[m.Save()] * state.scanned, events.discovery(state)]
+            save = [m.Save()] if state.scanned else []
+            return state, [m.Watch(False), *save, events.discovery(state)]
         case m.Requested(query):
             state = evolve(state, wanted=(*state.wanted, query))
             return (state, []) if state.busy else _go_on(state)
@@ -187,7 +188,7 @@ def _collected(state: m.State, run: m.Run, message: m.Collected) -> Step:
     news = (after.discovery, len(suite.cases)) != (state.discovery, len(state.suite.cases))
     return after, [
         m.Execute(tuple(reasons)) if state.only_wanted else _orders(after, reasons, present),
-        *[events.discovery(after)] * news,
+        *([events.discovery(after)] if news else []),
         *map(events.error, suite.errors),
         events.run(len(reasons), len(suite.cases)),
     ]
@@ -217,7 +218,7 @@ def _reported(state: m.State, run: m.Run, message: m.Reported) -> Step:
     # A failure refutes its notes at once. Past the first few, storing each would slow the run.
     has_failure = any(each.outcome == "failed" for each in results)
     is_news = has_failure and _failures_in(suite, state.cycle.ran - done) < _STORED_AT_ONCE
-    return state, [*told, *[m.Save()] * is_news]
+    return state, [*told, m.Save()] if is_news else [*told]
 
 
 def _failures_in(suite: Suite, ids: frozenset[str]) -> int:

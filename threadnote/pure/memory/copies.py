@@ -10,7 +10,10 @@ _MOST_NAMED = 10
 
 @frozen
 class Copy:
-    """A `record` is part of something larger, such as a guide, and is never erased with a note."""
+    """A note, proposal or record that repeats a note's text.
+
+    A record is part of something larger, such as a guide, and is never erased with a note.
+    """
 
     kind: Literal["note", "proposal", "record"]
     id: str
@@ -18,7 +21,7 @@ class Copy:
 
 
 def still_held(copies: Sequence[Copy]) -> list[str]:
-    """Warnings, which repeat none of the words."""
+    """Warn of the copies that still hold a note's text, without quoting that text."""
     advice = {
         "note": "the notes {}; forget them too",
         "proposal": "the proposals {}; forget them too",
@@ -27,7 +30,7 @@ def still_held(copies: Sequence[Copy]) -> list[str]:
     warnings = []
     for kind, said in advice.items():
         if ids := [each.id for each in copies if each.kind == kind]:
-            more = f" and {len(ids) - _MOST_NAMED:,} more" * (len(ids) > _MOST_NAMED)
+            more = f" and {len(ids) - _MOST_NAMED:,} more" if len(ids) > _MOST_NAMED else ""
             warnings.append(
                 f"Its words are still in {said.format(', '.join(ids[:_MOST_NAMED]) + more)}."
             )

@@ -19,12 +19,12 @@ def identities_of(repository: Repository) -> list[str]:
 
 
 def names_for(repository: Repository) -> Iterator[str]:
-    """The names that a repository could take, best first. The last is its own."""
+    """The names that a repository could take, best first. The last is unique to it."""
     name = tidy_name(_storable(repository.name)) or "root"
     yield name
     yield f"{name}-{mark_of(identities_of(repository)[-1])}"
 
 
 def _storable(text: str) -> str:
-    """File names need not be Unicode."""
+    """Make a name safe to store: escape what is not Unicode, and redact secrets."""
     return redact(text.encode(errors="backslashreplace").decode())[0]

@@ -101,7 +101,7 @@ def repeated(note: Note, draft: Draft) -> Note:
 
 
 def restored(note: Note, past: Note) -> Note:
-    """The note, active, with the content of one of its versions and the names that it has now."""
+    """Give a note the content of a past version and make it active. Its URI and aliases stay."""
     return evolve(
         past,
         status="active",

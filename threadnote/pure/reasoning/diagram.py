@@ -14,8 +14,10 @@ BADGES = {
 
 
 def diagram(title: str, atoms: Sequence[AtomShown]) -> str:
-    """SVG. Each card has its atom's type, state and approval as classes, and the nth card links to
-    `#atom-n`, counting from 1."""
+    """Draw the atoms as SVG, with a card for each.
+
+    A card has its atom's type, state and approval as classes. The nth links to `#atom-n`, from 1.
+    """
     nodes = [
         Node(
             id=atom.id,

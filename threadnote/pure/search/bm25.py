@@ -1,4 +1,7 @@
-"""BM25 over postings, with the statistics of the visible notes alone."""
+"""Score notes by the query's words with BM25, correcting typos of one letter.
+
+Word statistics come from the visible notes alone. A *slot* is a note's position in the index.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -19,15 +22,13 @@ from threadnote.pure.search.view import Corpus, View
 # this many more notes, without the query's words.
 UNSEEN_NOTES = 30
 # With more unknown words than this, the query is about something else, not mistyped.
-_MOST_SLIPS = 2
-
-
+_MOST_TYPOS = 2
 # Shorter words are a letter away from too many others, and long ones are keys or hashes.
-_LENGTHS = range(5, 21)
+_CORRECTED_LENGTHS = range(5, 21)
 
 
-class Matched(NamedTuple):
-    """A query word, the visible slots that have it, and what it scores in each.
+class WordHits(NamedTuple):
+    """The matches of one query word: the visible slots that have it, and its score in each.
 
     `share` is its part of the query's information. `typed` is what it was corrected from, if so.
     """
@@ -41,12 +42,13 @@ class Matched(NamedTuple):
 
 @frozen(eq=False)
 class WordMatch:
-    """`scores` has a value for every slot. It is about 1 for a note that has each word once.
+    """The BM25 scores of a whole query.
 
-    `slots` are those with a score, each as often as it has words.
+    `scores` has a value for every slot, about 1 for a note that has each word once. `slots` lists
+    the slots that matched, once for each query word that they have.
     """
 
-    words: tuple[Matched, ...]
+    words: tuple[WordHits, ...]
     scores: Floats
     slots: Ints
 
@@ -80,21 +82,21 @@ def match_words(corpus: Corpus, view: View, typed: Sequence[Word], tuning: Tunin
     matched, end = [], 0
     for word, original, size, share in zip(words, typed, sizes, shares, strict=True):
         start, end = end, end + size
-        slip = None if word is original else original.text
-        matched.append(Matched(word, slots[start:end], scores[start:end], share, slip))
+        typo = None if word is original else original.text
+        matched.append(WordHits(word, slots[start:end], scores[start:end], share, typo))
     return WordMatch(tuple(matched), totals, slots)
 
 
 def _look_up(
     corpus: Corpus, view: View, typed: Sequence[Word], *, correcting: bool
 ) -> tuple[list[Word], list[Postings]]:
-    """Each word, or else its commonest correction, and its visible postings."""
+    """Find each word's visible postings, replacing an unknown word by its commonest correction."""
     words, found = list(typed), _visible_postings(corpus, view, typed)
-    unknown = [at for at, word in enumerate(words) if not len(found[at]) and may_be_a_slip(word)]
-    if correcting and len(unknown) <= _MOST_SLIPS:
+    unknown = [at for at, word in enumerate(words) if not len(found[at]) and _may_be_a_typo(word)]
+    if correcting and len(unknown) <= _MOST_TYPOS:
         for at in unknown:
             taken = {word.term for word in words}
-            others = [word for word in corrections(corpus, words[at]) if word.term not in taken]
+            others = [word for word in _corrections(corpus, words[at]) if word.term not in taken]
             for word, postings in zip(others, _visible_postings(corpus, view, others), strict=True):
                 if len(postings) > len(found[at]):
                     words[at], found[at] = word, postings
@@ -109,17 +111,20 @@ def _visible_postings(corpus: Corpus, view: View, words: Sequence[Word]) -> list
 
 
 def rarity(having: int, notes: int) -> float:
+    """The inverse document frequency of a word that `having` of `notes` notes contain."""
     # A word that no note has is taken to be as rare as one that a single note has.
     having = max(having, 1)
     return log(1 + (notes - having + 0.5) / (having + 0.5))
 
 
-def may_be_a_slip(word: Word) -> bool:
+def _may_be_a_typo(word: Word) -> bool:
     text = word.text
-    return len(text) in _LENGTHS and text.isascii() and text.isalpha() and word.weight == 1
+    return (
+        len(text) in _CORRECTED_LENGTHS and text.isascii() and text.isalpha() and word.weight == 1
+    )
 
 
-def corrections(corpus: Corpus, word: Word) -> list[Word]:
+def _corrections(corpus: Corpus, word: Word) -> list[Word]:
     """The indexed words that one letter added, dropped, changed or swapped would give."""
     texts, terms = _neighbours(word.text)
     return [
@@ -131,6 +136,7 @@ def corrections(corpus: Corpus, word: Word) -> list[Word]:
 
 @lru_cache(maxsize=64)
 def _neighbours(text: str) -> tuple[list[str], list[int]]:
+    """The words that are one edit away from `text`, and their terms in the index."""
     # The first letter is seldom wrong, and changing it mostly finds other words.
     splits = [(text[:at], text[at:]) for at in range(1, len(text) + 1)]
     edits = [start + end[1::-1] + end[2:] for start, end in splits]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
-from threadnote.pure.search.bm25 import Matched
+from threadnote.pure.search.bm25 import WordHits
 from threadnote.pure.search.excerpt import excerpt
 from threadnote.pure.search.hits import Hit
 from threadnote.pure.search.segment import opens_with
@@ -30,7 +30,7 @@ def cost(hit: Hit) -> int:
     return tokens(" ".join((hit.id, title, hit.excerpt, *hit.warnings)))
 
 
-def within(budget: int, hits: Iterable[Hit], matched: Sequence[Matched]) -> list[Hit]:
+def within(budget: int, hits: Iterable[Hit], matched: Sequence[WordHits]) -> list[Hit]:
     """The best hits that fit, without near-repeats. The first is shortened rather than dropped."""
     chosen: list[Hit] = []
     said: list[frozenset[int]] = []
@@ -47,7 +47,7 @@ def within(budget: int, hits: Iterable[Hit], matched: Sequence[Matched]) -> list
     return chosen
 
 
-def _shortened(hit: Hit, budget: int, matched: Sequence[Matched]) -> Hit:
+def _shortened(hit: Hit, budget: int, matched: Sequence[WordHits]) -> Hit:
     whole, length = hit.excerpt, len(hit.excerpt)
     while cost(hit) > budget and (length := length * 4 // 5) >= 24:
         hit = evolve(hit, excerpt=excerpt(whole, matched, length).replace("……", "…"))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from threadnote.pure.search.bm25 import Matched
+from threadnote.pure.search.bm25 import WordHits
 from threadnote.pure.search.query import LONGEST_CHUNK, Query, words_of
 from threadnote.pure.search.segment import ASKS, ENDS_ASKING, Floats, Ints
 from threadnote.pure.search.terms import label
@@ -15,7 +15,7 @@ _Link = tuple[slice, slice, Floats]
 
 
 def borrowed_words(
-    turns: Conversations, words: Sequence[Matched], slot_count: int, tuning: Tuning
+    turns: Conversations, words: Sequence[WordHits], slot_count: int, tuning: Tuning
 ) -> Floats:
     """For each turn, what it gains by taking each word from whichever neighbour has it best.
 

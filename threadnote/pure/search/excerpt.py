@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from threadnote.pure.search.bm25 import Matched
+from threadnote.pure.search.bm25 import WordHits
 from threadnote.pure.search.query import Word
 from threadnote.pure.search.terms import aligned_fold
 
@@ -18,11 +18,11 @@ _LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz")
 
 
 def excerpt(
-    text: str, matched: Sequence[Matched], length: int = EXCERPT_LENGTH, start: int | None = None
+    text: str, matched: Sequence[WordHits], length: int = EXCERPT_LENGTH, start: int | None = None
 ) -> str:
-    """About `length` characters as written, with … where the note goes on.
+    """Quote about `length` characters of a note, with … where text is left out.
 
-    Unless a `start` is given, it is where the matched words are thickest.
+    Unless `start` is given, the quote is taken from where the matched words are densest.
     """
     if start is None:
         start = 0 if len(text) <= length else _best_start(text, matched, length)
@@ -33,7 +33,7 @@ def excerpt(
     return f"{'…' if start else ''}{passage}{'…' if end < len(text) else ''}"
 
 
-def _best_start(text: str, matched: Sequence[Matched], length: int) -> int:
+def _best_start(text: str, matched: Sequence[WordHits], length: int) -> int:
     """The start of the sentence that opens the stretch with most of the query in it."""
     found = mentions(text, aligned_fold(text), [each.word for each in matched])
     lead_in = min(_LEAD_IN, length // 3)
@@ -52,7 +52,10 @@ def _best_start(text: str, matched: Sequence[Matched], length: int) -> int:
 
 
 def mentions(text: str, folded: str, words: Sequence[Word]) -> list[tuple[int, int]]:
-    """The position in the text and the index in `words` of each mention, in the text's order."""
+    """Find where the query's words occur, without analysing the whole text.
+
+    Gives pairs of a position in the text and an index into `words`, in the text's order.
+    """
     found: list[tuple[int, int]] = []
     find = folded.find
     for index, word in enumerate(words):

@@ -13,7 +13,7 @@ import numpy as np
 from attrs import frozen
 
 from threadnote.pure.search import conversation
-from threadnote.pure.search.bm25 import UNSEEN_NOTES, Matched, WordMatch, match_words, rarity
+from threadnote.pure.search.bm25 import UNSEEN_NOTES, WordHits, WordMatch, match_words, rarity
 from threadnote.pure.search.english import TIME_WORDS
 from threadnote.pure.search.meaning import Meaning, similarities
 from threadnote.pure.search.periods import Period, closeness
@@ -36,13 +36,14 @@ class Step(NamedTuple):
 
 
 @frozen(eq=False)
-class Fused:
-    """`dated` is how well each slot fits the query's period; `date_words` name that period.
+class FirstStage:
+    """The scores of the first stage, with the steps that led to them.
 
-    Where only words gave scores, `scored` has the slots that got one, at most once for each word.
+    `dated` is how well each slot fits the query's period, and `date_words` name that period. If
+    only words gave scores, `scored` lists the slots that matched, once for each word they have.
     """
 
-    words: tuple[Matched, ...]
+    words: tuple[WordHits, ...]
     steps: list[Step]
     similarities: Floats | None
     dated: Floats | None
@@ -57,8 +58,8 @@ def fuse(
     meaning: Meaning | None,
     tuning: Tuning,
     files: Mapping[str, Sequence[str]] | None = None,
-) -> Fused:
-    """Score every slot. Those that are not visible score 0. For `files`, see `overlap`."""
+) -> FirstStage:
+    """Score every slot, giving 0 to those not visible. For `files`, see `file_overlap`."""
     match = match_words(corpus, view, query.words, tuning)
     speakers = conversation.named_speakers(corpus, view, query)
     steps = [Step("bm25_lexical", "", match.scores)]
@@ -86,16 +87,18 @@ def fuse(
     if query.asks_when:
         totals = _raised(steps[-1].totals, slots_with(corpus, _time_terms()), tuning.tells_when)
         steps.append(Step("tells_when", "says when something happened", totals))
-    if (files or query.files) and (shared := overlap(corpus, view, files or {}, query.files)).any():
-        totals = steps[-1].totals * (1 + tuning.files * shared)
-        steps.append(Step("files", "is about the files at hand", totals))
-    return Fused(
+    if files or query.files:
+        shared = file_overlap(corpus, view, files or {}, query.files)
+        if shared.any():
+            totals = steps[-1].totals * (1 + tuning.files * shared)
+            steps.append(Step("files", "is about the files at hand", totals))
+    return FirstStage(
         match.words, steps, similar, dated, date_words, match.slots if len(steps) == 1 else None
     )
 
 
 def _mix(view: View, query: Query, similar: Floats, tuning: Tuning) -> Floats:
-    """Each slot's share of meaning. A note that has no vector yet stands on its words."""
+    """How much of each slot's score comes from meaning: none if it has no vector yet."""
     share = tuning.meaning if query.asks else tuning.meaning_of_reports
     share = tuning.meaning_of_fragments if query.keywords else share
     mix = np.full(len(similar), share, np.float32)
@@ -124,7 +127,7 @@ def _in_conversation(
 
 
 def _with_date(totals: Floats, dated: Floats, share: float, tuning: Tuning) -> Floats:
-    """Notes of the period rise, even those that share no word: "what happened yesterday?"."""
+    """Raise the notes of the period, even if they share no word, as in "what happened today?"."""
     alone = _DATE_ALONE * max(float(totals.max(initial=0)), share)
     return totals + dated * (tuning.date * totals + alone)
 
@@ -144,12 +147,13 @@ def _time_terms() -> list[int]:
     return [word_term(word) for word in TIME_WORDS]
 
 
-def overlap(
+def file_overlap(
     corpus: Corpus, view: View, files: Mapping[str, Sequence[str]], names: Sequence[str]
 ) -> Floats:
-    """For each slot, a cosine of paths by their rarity: 1 for the same few rare files.
+    """Score how much each slot's note is about the files being worked on, from 0 to 1.
 
-    `files` has the ids of the notes anchored in each. `names` are files without their folders.
+    The score is a cosine over paths, in which rare paths weigh more. `files` maps each path to the
+    ids of the notes anchored in it. `names` are file names without their folders.
     """
     labels = [*(label("file", it) for it in files), *(label("file name", it) for it in names)]
     anchored = [*files.values(), *[()] * len(names)]

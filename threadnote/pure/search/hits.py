@@ -31,7 +31,10 @@ class Hit(JudgedNote):
 
 @frozen(kw_only=True)
 class Confidence:
-    """`score` estimates the chance that the first hit is right; `margin` is its lead in score."""
+    """How sure a recall is of its first hit.
+
+    `score` estimates the chance that the hit is right, and `margin` is its lead over the next.
+    """
 
     level: Level
     score: float

@@ -1,9 +1,10 @@
-"""Closeness in meaning, over vectors kept as bytes.
+"""Search by meaning: split notes into passages, store their vectors, and compare a query's.
 
-A note of one passage has one row. A longer one has its *gist* (the mean of all its passages and of
-its first) and then a row for each passage. Rows are quantised to a byte a dimension. In a large
-store the signs of the dimensions are compared first, which takes a thirty-second of the memory
-traffic, and only the nearest notes and the best by words are then scored properly.
+A model reads only a few hundred words at a time, so a note is embedded passage by passage. A note
+of one passage has one row. A longer one has a row for its *gist* (halfway between its first passage
+and the mean of them all) and then a row for each passage. Rows are quantised to one byte for each
+dimension. In a large store the signs of the dimensions are compared first, which reads far less
+memory, and only the nearest notes and the best by words are then scored exactly.
 """
 
 import re
@@ -47,7 +48,7 @@ def row_type(dimensions: int) -> np.dtype[np.void]:
 
 
 def encode(passages: Floats) -> bytes:
-    """The rows of one note, from its passages' unit vectors."""
+    """Turn the unit vectors of a note's passages into the rows that are stored."""
     if len(passages) > 1:
         mean = passages.mean(axis=0)
         gist = (mean / max(np.linalg.norm(mean), 1e-9) + passages[0]) / 2
@@ -59,14 +60,14 @@ def encode(passages: Floats) -> bytes:
 
 
 def signs_of(vectors: NDArray[np.int8] | Floats) -> Signs:
-    """A bit for each dimension. The result has a column for each vector."""
+    """Pack the sign of each dimension into a bit. The result has a column for each vector."""
     bits = np.zeros((len(vectors), -(-vectors.shape[1] // 64) * 64), np.bool_)
     bits[:, : vectors.shape[1]] = vectors > 0
     return np.packbits(bits, axis=1).view(np.uint64).T
 
 
 def chance_cosine(vectors: Floats) -> float:
-    """The cosine that means nothing, from the vectors of `UNRELATED`'s texts in order."""
+    """The cosine that a model gives to unrelated texts, from the vectors of `UNRELATED`."""
     return float(np.clip((vectors[::2] @ vectors[1::2].T).diagonal().mean(), 0, 0.95))
 
 
@@ -74,14 +75,14 @@ class Remote(Protocol):
     """A database that searches vectors itself, and hands over only those that are asked for."""
 
     def nearest(self, query: Floats, slots: Ints) -> Ints:
-        """A few hundred of `slots`, among which are those closest to the query."""
+        """Choose a few hundred of `slots` that include those closest to the query."""
 
     def load(self, slots: Ints) -> None:
         """Fill in the rows of these slots."""
 
 
 @frozen(eq=False)
-class Embedded:
+class IndexVectors:
     """The vectors of an index. Slot `i` has `counts[i]` rows, from `firsts[i]` on, or none."""
 
     rows: Rows
@@ -93,9 +94,9 @@ class Embedded:
 
 @frozen(eq=False)
 class Meaning:
-    """A query's vector, those to compare it with, and the cosine that means nothing."""
+    """A query's vector, the index's vectors, and the cosine that unrelated texts get by chance."""
 
-    embedded: Embedded
+    embedded: IndexVectors
     query: Floats
     chance: float
 
@@ -130,7 +131,7 @@ def best_passage(meaning: Meaning, slot: int) -> int:
     )
 
 
-def _cosines(embedded: Embedded, slots: Ints, query: Floats) -> Floats:
+def _cosines(embedded: IndexVectors, slots: Ints, query: Floats) -> Floats:
     places, starts = _rows_of(embedded, slots)
     products = _products(embedded.rows.take(places), query)
     gists, best = products[starts], np.maximum.reduceat(products, starts)
@@ -144,8 +145,8 @@ def _products(rows: Rows, query: Floats) -> Floats:
     return products
 
 
-def _sign_distances(embedded: Embedded, query: Floats) -> NDArray[np.uint16]:
-    """For each slot, in how few signs any of its rows differs from the query."""
+def _sign_distances(embedded: IndexVectors, query: Floats) -> NDArray[np.uint16]:
+    """For each slot, the Hamming distance between the query's signs and its closest row's."""
     differing = np.zeros(embedded.signs.shape[1], np.uint16)
     for column, word in zip(embedded.signs, signs_of(query[None])[:, 0], strict=True):
         differing += np.bitwise_count(column ^ word)
@@ -156,15 +157,15 @@ def _sign_distances(embedded: Embedded, query: Floats) -> NDArray[np.uint16]:
     return distances
 
 
-def _rows_of(embedded: Embedded, slots: Ints) -> tuple[Ints, Ints]:
-    """The rows of some slots, one after another, and where each slot's begin among them."""
+def _rows_of(embedded: IndexVectors, slots: Ints) -> tuple[Ints, Ints]:
+    """The row numbers of these slots as one array, and the offset at which each slot starts."""
     counts = embedded.counts[slots]
     starts = counts.cumsum() - counts
     return (embedded.firsts[slots] - starts).repeat(counts) + np.arange(counts.sum()), starts
 
 
 def _lowest(slots: Ints, values: NDArray[np.uint16] | Floats, count: int) -> Ints:
-    """At least `count` slots: ties are all kept, so that the order of storing cannot matter."""
+    """The `count` slots with the lowest values, plus ties, so that storage order cannot matter."""
     if len(slots) <= count:
         return slots
     lowest: Ints = slots[values <= np.partition(values, count - 1)[count - 1]]
@@ -172,7 +173,7 @@ def _lowest(slots: Ints, values: NDArray[np.uint16] | Floats, count: int) -> Int
 
 
 def spans(text: str) -> list[tuple[int, int]]:
-    """Where each passage starts and ends: after as many whole sentences as fit.
+    """The start and end of each passage. A passage holds as many whole sentences as fit.
 
     >>> spans("One sentence. " * 50)
     [(0, 602), (602, 700)]

@@ -1,4 +1,7 @@
-"""A query, taken apart. It has no syntax: every character is text to be found."""
+"""Parse a query. There is no query syntax: every character is text to be found.
+
+A pasted stack trace is first cut down to what a note about that error would mention.
+"""
 
 import re
 from datetime import date
@@ -21,7 +24,7 @@ _FRAMING = frozenset(
 _ASKS_WHEN = re.compile(r"\s*(when|how long|(\w+ )?(what|which) (year|month|day|date))\b", re.I)
 
 
-# Python; JavaScript and Java; Ruby; and the second line of a frame in Go or Rust.
+# A stack frame in Python; JavaScript and Java; Ruby; and the second line of a frame in Go or Rust.
 _FRAMES = (
     r'[ |]*File "(?P<path>[^"\n]+)", line \d+(?:, in (?P<name>\S+))?(?:\n[ |]{4,}(?!File ").*)*',
     r"[ \t]+at (?:async |new )?(?:(?P<name>[^\s(]+) ?\()?(?P<path>[^\s():]+)(?::\S*)?\)?.*",
@@ -47,10 +50,11 @@ class Word(NamedTuple):
 
 @frozen
 class Query:
-    """`words` are distinct and in the order written. `keywords` is true if it is no sentence.
+    """A parsed query.
 
-    `literal` is the text as it is compared whole. It `asks` if it is a question, not a report.
-    `files` are the names in a stack trace.
+    `words` are distinct and in the order written. `literal` is the folded text, for matching it as
+    a phrase. `keywords` is true for a few words that form no sentence, and `asks` for a question.
+    `files` are the file names found in a stack trace.
     """
 
     text: str
@@ -64,14 +68,14 @@ class Query:
 
 
 def parse(text: str, today: date) -> Query:
-    """Stop words and symbols are searched for only when there is nothing else.
+    """Parse a query. Stop words and symbols are searched for only when there is nothing else.
 
     >>> [word.text for word in parse("How do we deploy this service?", date.min).words]
     ['deploy', 'service']
     >>> [word.text for word in parse("NOT *", date.min).words]
     ['not', '*']
     """
-    text, files = distilled(text)
+    text, files = summarise_trace(text)
     chunks = text.split()
     words: dict[int, Word] = {}
     fillers: dict[int, Word] = {}
@@ -98,23 +102,27 @@ def parse(text: str, today: date) -> Query:
 
 @lru_cache(maxsize=1024)
 def words_of(chunk: str) -> tuple[Word, ...]:
-    """The terms of text without white space."""
+    """The search terms in one chunk of a query, which has no white space in it."""
     return tuple(Word(term, text, weight, needles(text)) for term, text, weight in analyse(chunk))
 
 
-class Distilled(NamedTuple):
+class TraceSummary(NamedTuple):
+    """The text to search for, and the file names that a stack trace in it mentioned."""
+
     text: str
     files: tuple[str, ...] = ()
 
 
-def distilled(text: str) -> Distilled:
-    r"""The messages, and the functions and file names of our own frames nearest to the error.
+def summarise_trace(text: str) -> TraceSummary:
+    r"""Cut a stack trace down to its messages and the project's frames nearest to the error.
 
-    >>> distilled("TypeError: no total\n    at Cart.sum (/srv/shop/cart.js:3:9)")
-    Distilled(text='TypeError: no total sum', files=('cart.js',))
+    Text that holds no stack trace is left as it is.
+
+    >>> summarise_trace("TypeError: no total\n    at Cart.sum (/srv/shop/cart.js:3:9)")
+    TraceSummary(text='TypeError: no total sum', files=('cart.js',))
     """
     if "\n" not in text:
-        return Distilled(text)
+        return TraceSummary(text)
     frames: list[re.Match[str]] = []
     for number, pattern in enumerate(_FRAMES):
         frame = re.compile(f"(?m)^{pattern}")
@@ -124,9 +132,9 @@ def distilled(text: str) -> Distilled:
             frames += found if number else reversed(found)
             text = frame.sub("", text)
     if not frames:
-        return Distilled(text)
+        return TraceSummary(text)
     ours = [each for each in frames if not _NOT_OURS.search(each["path"])][:_NEAREST]
     names = (each["name"].rpartition(".")[2] for each in ours if each["name"])
     words = [*_NOISE.sub("", text).split(), *dict.fromkeys(it for it in names if "<" not in it)]
     files = dict.fromkeys(re.split(r"[/\\]", each["path"])[-1] for each in ours)
-    return Distilled(" ".join(words or files), tuple(files))
+    return TraceSummary(" ".join(words or files), tuple(files))

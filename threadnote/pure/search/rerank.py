@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from threadnote.pure.memory.note import Note
-from threadnote.pure.search.bm25 import Matched
+from threadnote.pure.search.bm25 import WordHits
 from threadnote.pure.search.excerpt import mentions
 from threadnote.pure.search.meaning import PASSAGE_LENGTH
 from threadnote.pure.search.query import Query
@@ -33,7 +33,7 @@ def read_closely(candidate: Candidate, note: Note, query: Query, tuning: Tuning)
     return candidate.rescored(score, parts)
 
 
-def _gains(note: Note, query: Query, matched: Sequence[Matched], tuning: Tuning) -> list[Part]:
+def _gains(note: Note, query: Query, matched: Sequence[WordHits], tuning: Tuning) -> list[Part]:
     words = [each.word for each in matched]
     folded = aligned_fold(note.text)
     gains = []
@@ -54,7 +54,7 @@ def _gains(note: Note, query: Query, matched: Sequence[Matched], tuning: Tuning)
     return gains
 
 
-def _best_section(text: str, folded: str, matched: Sequence[Matched]) -> tuple[float, str] | None:
+def _best_section(text: str, folded: str, matched: Sequence[WordHits]) -> tuple[float, str] | None:
     """The heading that names most of the query, counting half for words in the passage under it."""
     words, best = [each.word for each in matched], None
     for heading in islice(_HEADING.finditer(text), _MOST_SECTIONS) if "# " in text else ():
@@ -67,7 +67,7 @@ def _best_section(text: str, folded: str, matched: Sequence[Matched]) -> tuple[f
     return best
 
 
-def _nearness(found: Sequence[tuple[int, int]], matched: Sequence[Matched]) -> tuple[float, float]:
+def _nearness(found: Sequence[tuple[int, int]], matched: Sequence[WordHits]) -> tuple[float, float]:
     """The share of the query that stands near another of its words, and that stands early."""
     near, early = {}, {}
     last, reach, last_at = -1, -1, -1

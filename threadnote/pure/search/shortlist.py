@@ -10,8 +10,8 @@ import numpy as np
 from attrs import frozen
 
 from threadnote.pure.search.adjustment import Nomination
-from threadnote.pure.search.bm25 import Matched
-from threadnote.pure.search.fusion import Fused
+from threadnote.pure.search.bm25 import WordHits
+from threadnote.pure.search.fusion import FirstStage
 from threadnote.pure.search.priors import ONE, explain
 from threadnote.pure.search.segment import CONTENT, VERSION, WRITTEN, Floats, Ints
 from threadnote.pure.search.terms import label
@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
     """
 
     relevance: float
-    words: Sequence[Matched] = ()
+    words: Sequence[WordHits] = ()
     coverage: float = 0.0
     similarity: float | None = None
     floor: float = 0.0
@@ -67,11 +67,11 @@ class Shortlist:
     candidates: Sequence[Candidate]
     judged: int
     searched: int
-    words: Sequence[Matched] = ()
+    words: Sequence[WordHits] = ()
 
 
 def shortlist(
-    corpus: Corpus, view: View, fused: Fused, size: int, nominations: Sequence[Nomination] = ()
+    corpus: Corpus, view: View, fused: FirstStage, size: int, nominations: Sequence[Nomination] = ()
 ) -> Shortlist:
     """The best `size` visible notes, and any that were nominated."""
     totals, size = fused.steps[-1].totals, max(size, JUDGED)
@@ -105,7 +105,7 @@ def newest(corpus: Corpus, view: View, size: int) -> Shortlist:
 
 
 def _candidates(
-    corpus: Corpus, view: View, fused: Fused, order: list[int], scale: float
+    corpus: Corpus, view: View, fused: FirstStage, order: list[int], scale: float
 ) -> Iterator[Candidate]:
     slots, none = np.array(order, np.int64), [None] * len(order)
     in_project = view.scope.projects is not None
@@ -139,7 +139,7 @@ def _candidates(
 
 
 def _later_parts(
-    fused: Fused, totals: Sequence[float], scale: float, similarity: float | None
+    fused: FirstStage, totals: Sequence[float], scale: float, similarity: float | None
 ) -> Iterator[Part]:
     for (code, detail, _), (before, after) in zip(fused.steps[1:], pairwise(totals), strict=True):
         if code == "semantic" and similarity is not None:
@@ -147,8 +147,8 @@ def _later_parts(
         yield code, (after - before) * scale, detail
 
 
-def _words_in(slots: Ints, words: Sequence[Matched]) -> list[list[Matched]]:
-    found: list[list[Matched]] = [[] for _ in range(len(slots))]
+def _words_in(slots: Ints, words: Sequence[WordHits]) -> list[list[WordHits]]:
+    found: list[list[WordHits]] = [[] for _ in range(len(slots))]
     for each in words:
         if len(each.slots):
             has = each.slots.take(each.slots.searchsorted(slots), mode="clip") == slots

@@ -26,7 +26,8 @@ def similar_ids(note: Note, corpus: Corpus, view: View, limit: int) -> list[str]
         return []
     slots = np.concatenate([each[-_NEWEST_FOR_A_WORD:] for each in found]) >> COUNT_BITS
     # Where there are many words, nearly every slot has just one, and is not worth counting.
-    uncounted = len(shared) > 2
+    # Dropping each slot's first occurrence removes those, and leaves every count one short.
+    uncounted = 1 if len(shared) > 2 else 0
     if uncounted:
         slots.sort()
         slots = slots[1:][slots[1:] == slots[:-1]]

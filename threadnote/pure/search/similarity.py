@@ -21,7 +21,7 @@ _LEAST_LIKENESS = 0.2
 
 
 def subject_terms(text: str) -> frozenset[int]:
-    """The hashes of a text's stemmed words, but for stop words.
+    """The hashes of a text's stemmed words, leaving out stop words.
 
     >>> subject_terms("How do we deploy?") == subject_terms("deploying")
     True
@@ -74,9 +74,10 @@ def _words(text: str) -> set[int]:
 
 
 def resembling(problem: str, texts: Mapping[K, str]) -> list[K]:
-    """The texts that share two words or more with it, and a fair part of their weight, best first.
+    """The keys of the texts that resemble `problem`, best first.
 
-    A word weighs less the more of the texts have it.
+    A text must share at least two words with it, and a fair part of their weight. A word weighs
+    less the more of the texts have it.
 
     >>> resembling("Invoice totals are off", {1: "Invoice totals round twice", 2: "Slow login"})
     [1]

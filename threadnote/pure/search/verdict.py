@@ -57,8 +57,9 @@ def rank(
 
 
 def worth_showing(verdict: Verdict, threshold: float | None) -> list[Candidate]:
-    """Without a threshold: none under no_answer, else all that matched nearly well enough.
+    """Choose the candidates to show: those that reach `threshold`, if one is given.
 
+    Otherwise they are those that score close to the first, or none if the confidence is no_answer.
     A good match that was marked down, as archived or stale, is shown with its warning.
     """
     if threshold is not None:
@@ -102,7 +103,7 @@ def _reasons(parts: Sequence[Part], adjustments: Sequence[Adjustment]) -> tuple[
 
 
 def _passage_start(candidate: Candidate, note: Note, meaning: Meaning | None) -> int | None:
-    """Where a note that was found mainly by meaning comes closest."""
+    """Where the closest passage starts, for a note that was found mainly by meaning."""
     if meaning is None or candidate.slot < 0 or candidate.evidence.coverage >= 0.5:
         return None
     number = best_passage(meaning, candidate.slot)

@@ -13,7 +13,10 @@ _OWN, _DEPENDENCY, _DEPENDENT = 1.12, 1.08, 1.04
 def adjustments(
     edges: Mapping[str, Sequence[str]], here: str | None, query: str, notes: Sequence[Note]
 ) -> list[Adjustment]:
-    """`edges` gives what each project depends on, and `here` is the caller's project."""
+    """Raise the notes of the project in question, and of the projects next to it in the graph.
+
+    `edges` gives what each project depends on, and `here` is the caller's project.
+    """
     words = {word.rstrip(".") for word in re.findall(r"[\w.-]+", query.casefold())}
     linked = {name for source, targets in edges.items() if targets for name in (source, *targets)}
     near: dict[str | None, tuple[float, str]] = {}

@@ -14,7 +14,7 @@ class Package(NamedTuple):
     name: str
 
 
-class Declared(NamedTuple):
+class Declarations(NamedTuple):
     publishes: frozenset[Package] = frozenset()
     requires: frozenset[Package] = frozenset()
 
@@ -24,7 +24,7 @@ _NPM_TABLES = ("dependencies", "devDependencies", "peerDependencies", "optionalD
 _CARGO_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
 
 
-def read_package_file(file_name: str, text: str) -> Outcome[Declared, str]:
+def read_package_file(file_name: str, text: str) -> Outcome[Declarations, str]:
     r"""What one of `PACKAGE_FILES` declares, or why it cannot be read.
 
     >>> declared = read_package_file("go.mod", "module a.io/x\nrequire b.io/y v1.0.0").unwrap()
@@ -36,18 +36,18 @@ def read_package_file(file_name: str, text: str) -> Outcome[Declared, str]:
         name, required = read(text)
     except (ValueError, RecursionError) as error:
         return Failure(f"cannot be parsed: {error}")
-    return Success(Declared(_packages(ecosystem, [name]), _packages(ecosystem, required)))
+    return Success(Declarations(_packages(ecosystem, [name]), _packages(ecosystem, required)))
 
 
-def joined(parts: Iterable[Declared]) -> Declared:
+def joined(parts: Iterable[Declarations]) -> Declarations:
     """A repository's packages together. What it needs of its own is no dependency."""
     parts = list(parts)
     publishes = frozenset(package for part in parts for package in part.publishes)
     requires = frozenset(package for part in parts for package in part.requires)
-    return Declared(publishes, requires - publishes)
+    return Declarations(publishes, requires - publishes)
 
 
-def edges_of(declared: Mapping[str, Declared]) -> dict[str, list[str]]:
+def edges_of(declared: Mapping[str, Declarations]) -> dict[str, list[str]]:
     """For each project, the others that publish something that it requires."""
     return {
         name: sorted(other for other, theirs in declared.items() if own.requires & theirs.publishes)
@@ -55,7 +55,7 @@ def edges_of(declared: Mapping[str, Declared]) -> dict[str, list[str]]:
     }
 
 
-def graph_page(project: str, declared: Declared, edges: Mapping[str, list[str]]) -> str:
+def graph_page(project: str, declared: Declarations, edges: Mapping[str, list[str]]) -> str:
     """A project's place in the graph, as a note."""
     users = sorted(other for other, targets in edges.items() if project in targets)
     rows = {

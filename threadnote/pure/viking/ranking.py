@@ -14,7 +14,7 @@ from attrs import evolve
 from threadnote.pure.instants import to_microseconds
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.adjustment import Nomination
-from threadnote.pure.search.bm25 import Matched
+from threadnote.pure.search.bm25 import WordHits
 from threadnote.pure.search.excerpt import mentions
 from threadnote.pure.search.query import Query
 from threadnote.pure.search.shortlist import Candidate, Evidence, Shortlist
@@ -40,14 +40,14 @@ def with_outsiders(
     return evolve(found, candidates=candidates, judged=found.judged + len(added), words=words)
 
 
-def _evenly(query: Query) -> list[Matched]:
+def _evenly(query: Query) -> list[WordHits]:
     """The query's words where no local note says which are rare."""
     whole = sum(word.weight for word in query.words)
     slots, scores = np.empty(0, np.int64), np.empty(0, np.float32)
-    return [Matched(word, slots, scores, word.weight / whole, None) for word in query.words]
+    return [WordHits(word, slots, scores, word.weight / whole, None) for word in query.words]
 
 
-def _candidate(note: Note, words: Sequence[Matched], nominated: Nomination) -> Candidate:
+def _candidate(note: Note, words: Sequence[WordHits], nominated: Nomination) -> Candidate:
     text = f"{note.title}\n{note.text}"
     places = mentions(text, aligned_fold(text), [each.word for each in words])
     present = [words[index] for index in sorted({index for _, index in places})]

@@ -1,4 +1,4 @@
-"""A run as its user sees it."""
+"""A run as its user sees it: snapshots of its versions, and the differences between two."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -15,7 +15,11 @@ from threadnote.pure.workflow.steps import Step
 
 @frozen
 class Snapshot:
-    """A run at one version. `step` led to it and `next` runs from it; a past one is "running"."""
+    """A run at one version.
+
+    `step` is the step that led to it, and `next` the node that runs from it. The status of a past
+    version is always "running".
+    """
 
     run_id: str
     status: Status
@@ -35,7 +39,7 @@ def past_snapshot(run: Run, ctx: Context, step: Step | None) -> Snapshot:
 
 
 def latest_snapshot(run: Run, ctx: Context, step: Step | None, errors: int) -> Snapshot:
-    """`errors` counts the failed attempts at the step that is not yet committed."""
+    """The run as it is now. `errors` counts failed attempts at the step not yet committed."""
     return evolve(
         past_snapshot(run, ctx, step),
         status=run.status,
@@ -47,7 +51,7 @@ def latest_snapshot(run: Run, ctx: Context, step: Step | None, errors: int) -> S
 
 @frozen
 class Difference:
-    """The values are in their stored form, which is JSON."""
+    """One value that differs between two versions of a run's state, in its stored JSON form."""
 
     path: str
     kind: Literal["added", "removed", "changed"]
@@ -56,7 +60,7 @@ class Difference:
 
 
 def differences(before: Any, after: Any, keys: tuple[str, ...] = ()) -> Iterator[Difference]:
-    """Lists are compared position by position.
+    """Find what differs between two states. Lists are compared position by position.
 
     >>> [*differences(FrozenList([1]), FrozenList([1, 2]), ("data", "seen"))]
     [Difference(path='data.seen.1', kind='added', before=None, after=2)]

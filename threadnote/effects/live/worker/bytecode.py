@@ -26,30 +26,32 @@ from .unmocked import os
 Build = Callable[[bytes], CodeType]
 
 
-class Loaded(NamedTuple):
+class ModuleCode(NamedTuple):
     """A module's code, the source that it came from, and how to compile the file again."""
 
     source: bytes
     code: CodeType
-    again: Callable[[], Loaded]
+    again: Callable[[], ModuleCode]
     may_rebind: bool
 
 
-def compile_from_source(places: Places, recorder: Recorder, cache: str) -> dict[str, list[Loaded]]:
+def compile_from_source(
+    places: Places, recorder: Recorder, cache: str
+) -> dict[str, list[ModuleCode]]:
     """Gives what has been loaded from each of the project's files, which grows from now on."""
     from _pytest.assertion import rewrite
 
-    loaded: dict[str, list[Loaded]] = {}
+    loaded: dict[str, list[ModuleCode]] = {}
     probing = probes.are_used()
 
-    def compiled(path: str, flavour: str, build: Build, probed: bool) -> Loaded:
+    def compiled(path: str, flavour: str, build: Build, probed: bool) -> ModuleCode:
         source = _read(path)
         code = _cached(cache, path, source, f"{flavour} {probed}", build)
         if probed:
             code = probes.connected(code)
         recorder.follow(code, is_ours=probed)
         again = partial(compiled, path, flavour, build, probed)
-        return Loaded(source, code, again, may_rebind=b"nonlocal" in source)
+        return ModuleCode(source, code, again, may_rebind=b"nonlocal" in source)
 
     def load(path: str, flavour: str, build: Build, probed: bool) -> CodeType:
         with recorder.paused():

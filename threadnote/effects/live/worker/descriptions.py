@@ -108,7 +108,7 @@ def _native_base(kind: Any) -> Any:
     while kind.__flags__ & _HEAP_TYPE:
         members = vars(kind)
         slots = sum(type(each).__name__ == "member_descriptor" for each in members.values())
-        room = slots * ("__slots__" in members) + sum(
+        room = (slots if "__slots__" in members else 0) + sum(
             name in members for name in ("__dict__", "__weakref__")
         )
         if kind.__basicsize__ - kind.__base__.__basicsize__ > _WORD_BYTES * room:

@@ -30,7 +30,7 @@ from types import (
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, ref
 
-from .bytecode import Loaded
+from .bytecode import ModuleCode
 from .calls import identity
 from .descriptions import ATOMS, Describer, Indescribable
 from .places import Places
@@ -48,16 +48,16 @@ _BOOKKEEPING = (*_NOTES, "__builtins__", "__loader__", "__spec__", "_abc_impl")
 _ITERATORS = ("count", "cycle")
 
 
-class _Seen(NamedTuple):
+class _ObjectTrail(NamedTuple):
     """An object, and the way to it: a place among what another holds, or else a name."""
 
     value: object
-    holder: _Seen | None
+    holder: _ObjectTrail | None
     step: object
 
     def path(self) -> str:
         steps: list[object] = []
-        link: _Seen | None = self
+        link: _ObjectTrail | None = self
         while link is not None:
             steps.append(link.step)
             link = link.holder
@@ -81,7 +81,7 @@ class _Group:
 
 
 class Leftovers:
-    def __init__(self, places: Places, loaded: Mapping[str, list[Loaded]]) -> None:
+    def __init__(self, places: Places, loaded: Mapping[str, list[ModuleCode]]) -> None:
         self._places = places
         self._loaded = loaded
         # A closure from one of these files cannot be made to hold another object.
@@ -89,7 +89,7 @@ class Leftovers:
         self._modules: dict[str, Any] = {}
         self._all_modules: dict[str, Any] = {}
         self._known_modules: dict[str, bool] = {}
-        self._seen: dict[int, _Seen] = {}
+        self._seen: dict[int, _ObjectTrail] = {}
         self._holders: list[object] = []
         self._groups: list[_Group] = []
         self._weak_keyed: set[int] = set()
@@ -106,7 +106,7 @@ class Leftovers:
     def watch(self, value: object, name: str) -> None:
         """Watch an object, and all that it holds, from its present state on."""
         with self._or_give_up():
-            self._watch([_Seen(value, None, name)])
+            self._watch([_ObjectTrail(value, None, name)])
 
     @contextmanager
     def _or_give_up(self) -> Iterator[None]:
@@ -126,10 +126,10 @@ class Leftovers:
         elif changed or new:
             left = self._digest([holder for holder, _, _ in changed], new)
         self._surroundings = surroundings
-        found = [_Seen(_namespace(each), None, name) for name, each in new.items()]
+        found = [_ObjectTrail(_namespace(each), None, name) for name, each in new.items()]
         for holder, before, now in changed:
             owner, added = self._seen[identity(holder)], _without(now, before)
-            found += (_Seen(each, owner, (by, number)) for number, each in enumerate(added))
+            found += (_ObjectTrail(each, owner, (by, number)) for number, each in enumerate(added))
         self._watch(found)
         return UNKNOWN if self._lost else left
 
@@ -158,7 +158,7 @@ class Leftovers:
         seen = self._seen.get(identity(each))
         return None if seen is None else seen.path()
 
-    def _watch(self, roots: Iterable[_Seen]) -> None:
+    def _watch(self, roots: Iterable[_ObjectTrail]) -> None:
         first, first_opaque = len(self._holders), len(self._opaque)
         pending = list(roots)
         while pending and not self._lost:
@@ -167,7 +167,7 @@ class Leftovers:
             if type(each.value) not in ATOMS and identity(each.value) not in self._seen:
                 self._seen[identity(each.value)] = each
                 held = enumerate(self._enter(each.value))
-                pending += [_Seen(it, each, n) for n, it in held if type(it) not in ATOMS]
+                pending += [_ObjectTrail(it, each, n) for n, it in held if type(it) not in ATOMS]
         starts = range(first, len(self._holders), _GROUP)
         self._groups += (_Group(self._holders[at : at + _GROUP]) for at in starts)
         if isinstance(self._surroundings, list):

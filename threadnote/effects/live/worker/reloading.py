@@ -16,7 +16,7 @@ from hashlib import blake2b
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 from typing import Any
 
-from .bytecode import Loaded
+from .bytecode import ModuleCode
 from .calls import codes_in, identity, place_of
 from .recorder import ANYTHING, SERVICE, Input
 from .unmocked import os
@@ -30,7 +30,7 @@ _CODE_OF = {
 _CLOCKS = frozenset({"now", "utcnow", "today", "time", "time_ns", "monotonic", "perf_counter"})
 
 
-def can_wait(inputs: set[Input], loaded: Mapping[str, list[Loaded]]) -> bool:
+def can_wait(inputs: set[Input], loaded: Mapping[str, list[ModuleCode]]) -> bool:
     """Whether a collection that used these touched nothing, and is as good later as now."""
     ran = (
         code
@@ -69,7 +69,7 @@ def _holds_a_socket() -> bool:
 class Reloader:
     """Made once the project is collected, and before the garbage collector is frozen."""
 
-    def __init__(self, loaded: Mapping[str, list[Loaded]]) -> None:
+    def __init__(self, loaded: Mapping[str, list[ModuleCode]]) -> None:
         self._loaded = loaded
         self._users: dict[str, list[tuple[Any, CodeType]]] = {
             module.code.co_filename: [] for modules in loaded.values() for module in modules

@@ -12,7 +12,7 @@ from typing import Any
 
 import pytest
 
-from .bytecode import Loaded, discard_compiled
+from .bytecode import ModuleCode, discard_compiled
 from .channel import Channel
 from .failures import describe_error, describe_report
 from .places import Places
@@ -54,7 +54,7 @@ class Session:
         places: Places,
         recorder: Recorder,
         preload: list[str],
-        modules: dict[str, list[Loaded]],
+        modules: dict[str, list[ModuleCode]],
     ) -> None:
         self.modules = modules
         self.channel = channel

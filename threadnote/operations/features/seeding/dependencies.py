@@ -19,7 +19,7 @@ from threadnote.pure.memory.draft import vet
 from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.seeding import packages
 from threadnote.pure.seeding.manifest import Project
-from threadnote.pure.seeding.packages import Declared
+from threadnote.pure.seeding.packages import Declarations
 
 # Deep enough for a monorepo's `packages/ui`, without walking all of every repository.
 _GLOBS = [
@@ -45,7 +45,7 @@ class Graph:
 @fallible
 async def seed_graph(ok: Ok[MirrorProblem], env: Env, loaded: Loaded, *, dry_run: bool) -> Graph:
     """Every project is read, since an edge needs both of its ends."""
-    declared: dict[str, Declared] = {}
+    declared: dict[str, Declarations] = {}
     skipped: list[Skipped] = []
     for project in loaded.manifest.projects:
         paths = await chosen_files(env, loaded.folder_of(env, project), _GLOBS)
@@ -59,7 +59,7 @@ async def seed_graph(ok: Ok[MirrorProblem], env: Env, loaded: Loaded, *, dry_run
     return Graph(edges=found, skipped=tuple(skipped))
 
 
-async def _declared(env: HasFiles, paths: Sequence[Path], skipped: list[Skipped]) -> Declared:
+async def _declared(env: HasFiles, paths: Sequence[Path], skipped: list[Skipped]) -> Declarations:
     parts = []
     for path in (each for each in paths if each.name in packages.PACKAGE_FILES):
         if isinstance(read := await _read_package_file(env, path), Failure):
@@ -70,7 +70,7 @@ async def _declared(env: HasFiles, paths: Sequence[Path], skipped: list[Skipped]
 
 
 @fallible
-async def _read_package_file(ok: Ok[FileProblem | str], env: HasFiles, path: Path) -> Declared:
+async def _read_package_file(ok: Ok[FileProblem | str], env: HasFiles, path: Path) -> Declarations:
     return ok(packages.read_package_file(path.name, ok(await read_text(env, path))))
 
 
@@ -80,7 +80,7 @@ def _store(
     env: WritesNotes,
     tx: Transaction,
     projects: Sequence[Project],
-    declared: Mapping[str, Declared],
+    declared: Mapping[str, Declarations],
     edges: Mapping[str, list[str]],
 ) -> None:
     for project in projects:
@@ -92,7 +92,7 @@ def _store(
         page = packages.graph_page(name, declared[name], edges)
         mirror = Mirror(uri=project.uri, project=name, source="seed-graph")
         vetted = vet(mirror.draft(uri, f"Dependencies of {name}", page))
-        if declared[name] == Declared() or isinstance(vetted, Failure):
+        if declared[name] == Declarations() or isinstance(vetted, Failure):
             expire(env, tx, tx.notes.at_uri(uri))
         else:
             ok(write_draft(env, tx, vetted.unwrap()))
