@@ -65,7 +65,7 @@ ROWS = {
     "A handoff's": "operations.flows.handoff:_MOST_SAID",
     "A closeout": "operations.features.review.closeout:_MOST_ITEMS,_MOST_CHARACTERS,_MOST_BYTES",
     "A guide's": "operations.features.knowledge.guides:_MAX_MANUAL,_MAX_ENTRY",
-    "An approach": "operations.features.knowledge.sessions:_MAX_TEXT",
+    "An approach": "operations.flows.work_sessions:_MAX_TEXT",
     "Atoms": "pure.reasoning.graph:MAX_ATOMS",
     "An atom": "pure.reasoning.graph:MAX_CONTENT,MAX_DEPENDENCIES,MAX_ID",
     "Notes given": "pure.ai.consolidation:MOST_CHARACTERS",
