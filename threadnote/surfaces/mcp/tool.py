@@ -17,10 +17,11 @@ from threadnote.pure.loosening import is_placeholder, loosen
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.schema import Schema, field_schema, object_schema
 from threadnote.pure.shape import Field, Spec, fields_of
+from threadnote.surfaces.presenters import text_for_agent
 
 T = TypeVar("T")
 
-# By the start of their names, the tools that deal with a team's repository or a web page.
+# Tools whose names start like this reach a team's repository or a web page.
 _REACHING_OUT = ("share_", "install_shared", "add_resource")
 
 
@@ -28,7 +29,7 @@ _REACHING_OUT = ("share_", "install_shared", "add_resource")
 class Connection:
     """One agent's conversation with the server. `id` tells it from others on the same home.
 
-    It is `in_text` if only a reply's text is sent, for a model to read.
+    With `in_text`, replies carry only their text and no structured content.
     """
 
     env: Env
@@ -40,9 +41,9 @@ class Connection:
 
 @frozen
 class Reply:
-    """`text` is for the model to read, and `data` is the structured content.
+    """A tool's answer: `text` for the model to read, and `data` as the structured content.
 
-    `short` takes the place of both where replies are in text.
+    On a connection that sends only text, `short` is sent instead of `text` if there is one.
     """
 
     text: str
@@ -55,8 +56,9 @@ Handler: TypeAlias = Callable[[Connection, Any], Awaitable[Outcome[Reply, Proble
 
 @frozen(kw_only=True)
 class Tool:
-    """`arguments` is a record whose fields are the tool's arguments, in the tool's own spelling.
+    """A tool that an agent can call.
 
+    `arguments` is a record whose fields are the tool's arguments, in the tool's own spelling.
     Those in `unlisted` are accepted but left out of the schema, which every conversation pays
     for. `spellings` maps other names for an argument to it. `outputs` gives the JSON type of each
     field of a reply's data. `supply` gives arguments for a call that has left them out.
@@ -116,7 +118,10 @@ class Resource:
 
 @frozen(kw_only=True)
 class Resources:
-    """`templates` have URIs with `{placeholders}`. `read` gives None for an unknown URI."""
+    """The resources that a toolset offers.
+
+    `templates` have URIs with `{placeholders}`. `read` gives None for an unknown URI.
+    """
 
     fixed: Sequence[Resource]
     templates: Sequence[Resource]
@@ -187,6 +192,13 @@ def as_json(result: object) -> Reply:
     return Reply(to_json(data), data)
 
 
+def presented(
+    subject: str, data: Callable[[Any], Mapping[str, Any]] = encode
+) -> Callable[[Any], Reply]:
+    """Reply with the text of the result's presenter, and with `data` of it as the fields."""
+    return lambda result: Reply(text_for_agent(subject, result), data(result))
+
+
 def forwarding(
     name: str,
     operation: Operation[..., Any, Any],
@@ -245,7 +257,7 @@ def _argument(given: str | Argument) -> Argument:
 
 
 def daily(tool: Tool) -> Tool:
-    """One that an agent should have at hand, and that works on the project that it is in."""
+    """Mark a tool as always loaded by the client, and as working on the current project."""
     return evolve(tool, always_loaded=True, by_project=True)
 
 

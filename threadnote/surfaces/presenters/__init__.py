@@ -2,31 +2,48 @@
 
 A view is a function from a result to lines, registered for its type with `@view.register`. It
 passes whatever a user wrote through `plain` or a style, so that it cannot command the terminal.
+The command line and MCP share a view, which yields a `Wording` where the two must differ.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from types import ModuleType
 
-from threadnote.surfaces.presenters.lines import view
+import click
+
+from threadnote.surfaces.presenters.lines import Wording, view
 
 
-def lines_of(subject: str, result: object) -> Iterable[str]:
+def lines_of(subject: str, result: object) -> Iterator[str]:
     """The lines that show a result in a terminal."""
     _load_views(subject, result)
-    return view(result)
+    for line in view(result):
+        if (text := line.terminal if isinstance(line, Wording) else line) is not None:
+            yield text
+
+
+def text_for_agent(subject: str, result: object) -> str:
+    """The same lines as one text without styles, worded for an agent that calls tools."""
+    _load_views(subject, result)
+    lines = (line.agent if isinstance(line, Wording) else line for line in view(result))
+    return click.unstyle("\n".join(line for line in lines if line is not None))
 
 
 def _load_views(subject: str, result: object) -> ModuleType | None:
     """Import a subject's presenter, which registers its views.
 
-    A presenter imports the operations whose results it shows, so a command loads only one. `init`
-    has its own because it uses linting, seeding and importing, which the rest of set-up does not.
+    A presenter imports the operations whose results it shows, so a command loads only one.
+    `recall` and `init` have their own: the first should start quickly, and the second uses linting,
+    seeding and importing, which the rest of set-up does not.
     """
     match subject:
         case "memory":
             from threadnote.surfaces.presenters import memory
 
             return memory
+        case "search" if type(result).__name__ == "Recalled":
+            from threadnote.surfaces.presenters import recall
+
+            return recall
         case "search":
             from threadnote.surfaces.presenters import search
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from threadnote.operations.flows.handoff import HandedOff
 from threadnote.pure.briefing.brief import Briefing, brief_lines
 from threadnote.surfaces.presenters.lines import (
+    Line,
+    Wording,
     bold,
     dim,
     good,
@@ -14,18 +16,19 @@ from threadnote.surfaces.presenters.lines import (
     redactions,
     view,
     warning,
+    warning_lines,
 )
 
 
 @view.register
-def _handed_off(result: HandedOff) -> Iterator[str]:
+def _handed_off(result: HandedOff) -> Iterator[Line]:
     done = "Unchanged handoff" if result.status == "duplicate" else "Handed off"
     yield f"{good(done)} {result.id}{in_project(result.project)}"
     yield dim(result.uri)
-    yield ""
-    yield from indented([plain(result.text)])
+    # An agent has just sent the text, and need not read it again.
+    yield from (Wording(terminal=line) for line in indented(["", plain(result.text)]))
     yield from redactions(result.redacted)
-    yield from map(warning, result.warnings)
+    yield from warning_lines(result.warnings)
 
 
 @view.register

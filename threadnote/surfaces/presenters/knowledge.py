@@ -18,6 +18,7 @@ from threadnote.pure.knowledge.sessions import WorkSession
 from threadnote.pure.knowledge.upkeep import Suggestion
 from threadnote.pure.memory.summary import opening
 from threadnote.surfaces.presenters.lines import (
+    Line,
     bad,
     bold,
     counted,
@@ -52,7 +53,7 @@ def _counts(counts: Mapping[str, int]) -> str:
 
 
 @view.register
-def _merged(result: merge.Merged) -> Iterator[str]:
+def _merged(result: merge.Merged) -> Iterator[Line]:
     if result.note is None:
         yield from (dim(f"A draft from {len(result.sources)} notes; nothing was changed."), "")
         yield plain(result.text)

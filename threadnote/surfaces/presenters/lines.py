@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import singledispatch
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import click
 
@@ -21,8 +21,21 @@ DRY_RUN = "This was a dry run: nothing was changed."
 NOT_APPLIED = "Nothing was changed. Run it again with --apply."
 
 
+class Wording(NamedTuple):
+    """A line that differs by reader, such as advice that names a command or a tool.
+
+    A reader whose wording is None does not get the line.
+    """
+
+    terminal: str | None = None
+    agent: str | None = None
+
+
+Line: TypeAlias = str | Wording
+
+
 @singledispatch
-def view(result: object) -> Iterable[str]:
+def view(result: object) -> Iterable[Line]:
     """The lines that present a result. One with no view of its own is shown field by field."""
     return _outline(encode(result))
 
@@ -129,10 +142,24 @@ def quoted(note: Summary) -> str:
     return f"{note.id}  {plain(opening(note.excerpt, 70))}"
 
 
-def rivals(notes: Iterable[Rival]) -> Iterator[str]:
+def warning_lines(texts: Iterable[str]) -> Iterator[Line]:
+    """Warnings, marked by colour in a terminal and by a label for an agent."""
+    for text in texts:
+        yield Wording(warning(text), f"Warning: {plain(text)}")
+
+
+def excerpt_line(label: str, excerpt: str, after: str = "") -> Line:
+    """Another note's excerpt: one line of it in a terminal, and all of it for an agent to judge."""
+    return Wording(
+        f"{label}: {plain(opening(excerpt, 70))}{after}", f"{label}: {plain(excerpt)}{after}"
+    )
+
+
+def rivals(notes: Iterable[Rival]) -> Iterator[Line]:
+    """The notes that a new note contradicts, each with the reason."""
     for note in notes:
-        said = plain(opening(note.excerpt, 70))
-        yield f"{warning('Conflicts with')} {note.id}: {said} {dim(f'({note.reason})')}"
+        label = f"{warning('Conflicts with')} {note.id}"
+        yield excerpt_line(label, note.excerpt, f" {dim(f'({note.reason})')}")
 
 
 def next_page(next_offset: int | None, total: int | None = None) -> Iterator[str]:

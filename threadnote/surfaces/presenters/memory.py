@@ -5,42 +5,53 @@ from collections.abc import Iterator
 from threadnote.operations.flows.forget import Forgotten
 from threadnote.operations.flows.remember import Remembered
 from threadnote.operations.notes.projects import Projects
-from threadnote.pure.memory.summary import Summary, opening
+from threadnote.pure.memory.summary import Summary
 from threadnote.surfaces.presenters.lines import (
+    Line,
+    Wording,
     bold,
+    counted,
     dim,
+    excerpt_line,
     good,
     plain,
     redactions,
     rivals,
     view,
     warning,
+    warning_lines,
 )
 
+_MOST_ANCHORS = 6
 _STATUS_WORDS = {"created": "Remembered", "replaced": "Replaced", "duplicate": "Already known:"}
 
 
 @view.register
-def _remembered(result: Remembered) -> Iterator[str]:
+def _remembered(result: Remembered) -> Iterator[Line]:
     place = f"in {result.project}" if result.project else "for all projects"
     yield f"{good(_STATUS_WORDS[result.status])} {result.id} {plain(place)}"
     yield dim(result.uri)
     if result.cites:
         yield dim(f"Cites {', '.join(result.cites)}")
     if result.anchors:
-        yield dim(f"Tied to {', '.join(result.anchors)}")
+        yield Wording(
+            terminal=dim(f"Tied to {', '.join(result.anchors)}"),
+            agent=plain(f"Tied to {', '.join(result.anchors[:_MOST_ANCHORS])}"),
+        )
     if result.tests:
         yield dim(f"To have a test check it, cite one of: {', '.join(result.tests)}")
     if result.displaced:
         yield f"{dim('It said:')} {plain(result.displaced)}"
-    yield from map(warning, result.warnings)
+    yield from warning_lines(result.warnings)
     yield from redactions(result.redacted)
     for note in result.similar:
-        yield f"{warning('Similar to')} {note.id}: {plain(opening(note.excerpt, 70))}"
+        yield excerpt_line(f"{warning('Similar to')} {note.id}", note.excerpt)
     yield from rivals(result.conflicts)
     if result.conflicts:
         settle = f"threadnote conflicts settle {result.id}"
-        yield dim(f"Recall puts the newer first. To retire the other: {settle}")
+        yield Wording(terminal=dim(f"Recall puts the newer first. To retire the other: {settle}"))
+    if result.similar or result.conflicts:
+        yield Wording(agent="If one of those is now wrong, correct it with replaceUri.")
 
 
 @view.register
@@ -50,9 +61,13 @@ def _summary(note: Summary) -> Iterator[str]:
 
 
 @view.register
-def _forgotten(result: Forgotten) -> Iterator[str]:
+def _forgotten(result: Forgotten) -> Iterator[Line]:
     yield f"{good('Forgot')} {result.id}, with its history."
-    yield from map(warning, result.warnings)
+    if result.erased:
+        yield Wording(
+            agent=f"Also forgot {counted(len(result.erased), 'note')} that held its words."
+        )
+    yield from warning_lines(result.warnings)
 
 
 @view.register

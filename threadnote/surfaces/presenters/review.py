@@ -1,4 +1,4 @@
-"""Presents review."""
+"""Presents reviews of proposed notes, and compaction."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,8 @@ from threadnote.pure.memory.summary import opening
 from threadnote.pure.review.compaction import CAUSES
 from threadnote.surfaces.presenters.lines import (
     NOT_APPLIED,
+    Line,
+    Wording,
     bad,
     bold,
     counted,
@@ -28,6 +30,11 @@ from threadnote.surfaces.presenters.lines import (
     warning,
 )
 
+# The most that an agent is shown: characters of a candidate, and lines of a compaction.
+_MOST_CHARACTERS = 5000
+MOST_ARCHIVED = 50
+MOST_PAIRS = 10
+
 _ADVICE = {
     "create": good("new"),
     "replace": warning("replaces a note"),
@@ -45,9 +52,22 @@ def _state(each: Proposed) -> str:
     return {"applied": good, "conflict": bad}.get(each.state, dim)(each.state)
 
 
-def _candidate(each: Proposed) -> Iterator[str]:
-    yield f"{bold(each.candidate_id)}  {_state(each)}  {facts(each.kind, each.topic)}"
-    yield from indented([plain(each.text)], 4)
+def shortened_text(candidate: Proposed) -> str:
+    """A candidate's text, cut to the length that an agent is shown."""
+    if len(candidate.text) <= _MOST_CHARACTERS:
+        return candidate.text
+    whole = f"threadnote review show {candidate.candidate_id}"
+    cut = f"[Cut at {_MOST_CHARACTERS} characters; `{whole}` has it all.]"
+    return f"{candidate.text[:_MOST_CHARACTERS]}\n{cut}"
+
+
+def _candidate(each: Proposed) -> Iterator[Line]:
+    advice = f"{each.recommendation}; {plain(each.reason)}"
+    yield Wording(
+        terminal=f"{bold(each.candidate_id)}  {_state(each)}  {facts(each.kind, each.topic)}",
+        agent=f"{each.candidate_id} ({each.kind}, {each.state}): {advice}.",
+    )
+    yield Wording("\n".join(indented([plain(each.text)], 4)), plain(shortened_text(each)))
     yield from (f"  {dim('Cites')} {plain(cite)}" for cite in each.cites)
     yield from (f"  {dim('See')} {plain(reference)}" for reference in each.references)
     if each.uri:
@@ -61,18 +81,26 @@ def _candidate(each: Proposed) -> Iterator[str]:
 
 
 @view.register
-def _reviewed(result: Reviewed) -> Iterator[str]:
+def _reviewed(result: Reviewed) -> Iterator[Line]:
     if result.review_id:
         yield f"{bold(opening(result.task, 100))}: {plain(opening(result.outcome, 200))}"
         revision = f"revision {result.revision}"
         yield facts(result.review_id, revision, result.project, minute(result.created_at))
-        yield from (f"{dim('Evidence:')} {plain(each)}" for each in result.evidence)
+        yield from (
+            Wording(terminal=f"{dim('Evidence:')} {plain(each)}") for each in result.evidence
+        )
     for each in result.candidates:
         yield ""
         yield from _candidate(each)
     if any(each.state in ("pending", "deferred") for each in result.candidates):
         yield ""
-        yield "Nothing is stored until approved: threadnote review approve|defer|reject ID"
+        yield Wording(
+            terminal="Nothing is stored until approved: threadnote review approve|defer|reject ID",
+            agent="Nothing is stored yet.",
+        )
+    if any(each.recommendation != "no_action" for each in result.candidates):
+        ask = "Show these to the user, and send each answer to apply_memory_candidates."
+        yield Wording(agent=ask)
     if result.message:
         yield plain(result.message)
     yield from redactions(result.redacted)
@@ -96,12 +124,13 @@ def _reviews(result: Reviews) -> Iterator[str]:
 
 
 @view.register
-def _decided(result: Decided) -> Iterator[str]:
+def _decided(result: Decided) -> Iterator[Line]:
     if result.status:
         yield f"{good(_STORED[result.status])} {result.id}"
         yield dim(result.uri)
     else:
         yield f"{result.candidate_id}: {result.state}."
+    yield Wording(agent=f"The revision is now {result.revision}.")
     yield from rivals(result.conflicts)
     yield from redactions(result.redacted)
 
@@ -113,7 +142,7 @@ def _audit_log(result: AuditLog) -> Iterator[str]:
             (
                 dim(minute(each.at)),
                 plain(each.by),
-                each.action + " (edited)" * each.edited,
+                each.action + (" (edited)" if each.edited else ""),
                 each.candidate_id or each.review_id,
                 dim(f"revision {each.revision}"),
                 dim(each.uri or ""),
@@ -129,7 +158,7 @@ def _audit_log(result: AuditLog) -> Iterator[str]:
 
 
 @view.register
-def _compacted(result: Compacted) -> Iterator[str]:
+def _compacted(result: Compacted) -> Iterator[Line]:
     of = f"{counted(result.examined, 'note')}{in_project(result.project)}"
     if not result.archived:
         yield f"Nothing to archive among {of}."
@@ -144,12 +173,17 @@ def _compacted(result: Compacted) -> Iterator[str]:
         )
         for e in result.archived
     ]
-    yield from indented(table(rows))
-    for pair in result.to_review:
+    for number, row in enumerate(indented(table(rows))):
+        yield row if number < MOST_ARCHIVED else Wording(terminal=row)
+    for number, pair in enumerate(result.to_review):
+        lines = ["", warning(f"Left for you to judge, a {pair.relation.replace('_', ' ')}:")]
+        lines += [f"  {n.id}  {plain(opening(n.excerpt, 78))}" for n in (pair.one, pair.other)]
+        yield from (line if number < MOST_PAIRS else Wording(terminal=line) for line in lines)
+    if cut := len(result.archived[MOST_ARCHIVED:]) + len(result.to_review[MOST_PAIRS:]):
+        yield Wording(agent=f"{cut} more lines were cut. Narrow by topic or kind.")
+    if result.archived and result.applied:
+        yield Wording(terminal="")
+        yield Wording(terminal=dim("Undo one with: threadnote restore ID"))
+    elif result.archived:
         yield ""
-        yield warning(f"Left for you to judge, a {pair.relation.replace('_', ' ')}:")
-        yield from (f"  {n.id}  {plain(opening(n.excerpt, 78))}" for n in (pair.one, pair.other))
-    if result.archived:
-        yield ""
-        undo = "Undo one with: threadnote restore ID"
-        yield dim(undo if result.applied else NOT_APPLIED)
+        yield Wording(dim(NOT_APPLIED), "This was a dry run. To archive them, send apply=true.")

@@ -1,23 +1,18 @@
-"""Presents search results."""
+"""Presents notes that were read, listed or matched, and reports on search."""
 
-import re
 from collections.abc import Iterator
 from difflib import unified_diff
-from shutil import get_terminal_size
-from textwrap import wrap
 
 from threadnote.operations.flows.forget import FolderForgotten
 from threadnote.operations.flows.read import Listed, ReadNote, Revisions
 from threadnote.operations.search.folders import Globbed, Grepped
 from threadnote.operations.search.reports import Embeddings, Evaluation
-from threadnote.operations.search.request import Recalled
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.revision import default_title
-from threadnote.pure.memory.summary import opening
-from threadnote.pure.search.hits import Hit
-from threadnote.pure.search.segment import opens_with
+from threadnote.pure.memory.summary import marked, opening
 from threadnote.surfaces.presenters.lines import (
-    bad,
+    Line,
+    Wording,
     bold,
     counted,
     day,
@@ -33,49 +28,8 @@ from threadnote.surfaces.presenters.lines import (
     table,
     view,
     warning,
+    warning_lines,
 )
-
-# Prose that was wrapped at another width is joined up again. Lists and code keep their lines.
-_WRAPPED_PROSE = re.compile(r"(?m)^(\S.{59,})\n(?=[^\s*#|>$\d-])")
-_LEVEL_STYLES = {"high": good, "medium": plain, "low": warning, "no_answer": bad}
-
-
-@view.register
-def _recalled(result: Recalled) -> Iterator[str]:
-    yield from map(warning, result.warnings)
-    if result.message:
-        yield plain(result.message)
-        return
-    sure = result.confidence
-    level = "No answer" if sure.level == "no_answer" else f"{sure.level.title()} confidence"
-    yield f"{_LEVEL_STYLES[sure.level](level)} {dim(f'({sure.score:.2f}): {sure.reason}')}"
-    for rank, hit in enumerate(result.results, start=1):
-        first, *rest = _hit(hit)
-        yield ""
-        yield f"{rank:>2}. {first}"
-        yield from indented(rest, by=4)
-
-
-def _hit(hit: Hit) -> Iterator[str]:
-    if not opens_with(hit.excerpt, hit.title):
-        yield bold(hit.title)
-    width = max(min(get_terminal_size().columns, 100) - 4, 20)
-    for line in filter(str.strip, _WRAPPED_PROSE.sub(r"\1 ", plain(hit.excerpt)).splitlines()):
-        yield from wrap(line, width, break_on_hyphens=False, break_long_words=False)
-    if hit.cites:
-        yield dim(f"Cites {', '.join(hit.cites)}")
-    yield from (warning(f"! {text}") for text in hit.warnings)
-    yield facts(
-        hit.id,
-        hit.external_id,
-        day(hit.date),
-        hit.project or "global",
-        hit.topic,
-        hit.kind != "durable" and hit.kind,
-        " ".join(f"#{tag}" for tag in hit.tags),
-        hit.evidence_state != "none" and hit.evidence_state,
-        f"score {hit.score:.2f}",
-    )
 
 
 @view.register
@@ -129,15 +83,23 @@ def _evaluation(result: Evaluation) -> Iterator[str]:
         yield from indented(map(plain, result.misses))
 
 
-def _ending(count: int, more: bool, project: str | None) -> Iterator[str]:
+def _ending(count: int, more: bool, project: str | None) -> Iterator[Line]:
+    """Say that the matches were cut short, or that there were none."""
     if more:
-        yield dim(f"The first {count:,}. For more, raise --limit.")
+        first = f"The first {count:,}."
+        yield Wording(
+            dim(f"{first} For more, raise --limit."),
+            f"{first} The rest was cut. Narrow the pattern or the uri.",
+        )
+    elif not count and project:
+        none = f"No match{in_project(project)}."
+        yield Wording(f"{none} Try --all-projects.", f"{none} Try allProjects.")
     elif not count:
-        yield f"No match{in_project(project)}." + " Try --all-projects." * bool(project)
+        yield "No match."
 
 
 @view.register
-def _grepped(result: Grepped) -> Iterator[str]:
+def _grepped(result: Grepped) -> Iterator[Line]:
     shown = None
     for each in result.matches:
         if each.uri != shown:
@@ -147,15 +109,15 @@ def _grepped(result: Grepped) -> Iterator[str]:
 
 
 @view.register
-def _globbed(result: Globbed) -> Iterator[str]:
+def _globbed(result: Globbed) -> Iterator[Line]:
     yield from (plain(note.uri) for note in result.memories)
     yield from _ending(len(result.memories), result.more, result.project)
 
 
 @view.register
-def _folder_forgotten(result: FolderForgotten) -> Iterator[str]:
+def _folder_forgotten(result: FolderForgotten) -> Iterator[Line]:
     yield f"{good('Forgot')} {counted(len(result.ids), 'note')} under {plain(result.uri)}"
-    yield from map(warning, result.warnings)
+    yield from warning_lines(result.warnings)
 
 
 @view.register
@@ -188,13 +150,14 @@ def _read_note(note: ReadNote) -> Iterator[str]:
 
 
 @view.register
-def _listed(result: Listed) -> Iterator[str]:
+def _listed(result: Listed) -> Iterator[Line]:
     place = in_project(result.project)
     if not result.total:
         wider = " See every project with --all-projects." if result.project else ""
-        yield f'No notes{place}.{wider} Add one with: threadnote remember "..."'
+        advice = f'{wider} Add one with: threadnote remember "..."'
+        yield Wording(f"No notes{place}.{advice}", f"No notes{place}.")
         return
-    yield from table(
+    rows = table(
         [
             (
                 note.id,
@@ -206,8 +169,17 @@ def _listed(result: Listed) -> Iterator[str]:
             for note in result.memories
         ]
     )
-    more = f" For more: --offset {result.next_offset}" if result.next_offset else ""
-    yield dim(f"{len(result.memories):,} of {counted(result.total, 'note')}{place}.{more}")
+    for note, row in zip(result.memories, rows, strict=True):
+        title = f"{marked(note)}{opening(note.title, 100)}"
+        yield Wording(row, plain(f"{note.uri} ({day(note.updated_at)}) {title}"))
+    count = f"{len(result.memories):,} of {counted(result.total, 'note')}{place}."
+    if offset := result.next_offset:
+        yield Wording(
+            dim(f"{count} For more: --offset {offset}"),
+            f"{count} The rest was cut. List on with offset={offset}.",
+        )
+    else:
+        yield dim(count)
 
 
 @view.register

@@ -13,6 +13,8 @@ from threadnote.pure.setup.reports import Check, Migrated
 from threadnote.surfaces.presenters.lines import (
     DRY_RUN,
     NOT_APPLIED,
+    Line,
+    Wording,
     bad,
     bold,
     counted,
@@ -60,8 +62,9 @@ def _change(change: Change, applied: bool) -> Iterator[str]:
 
 
 @view.register
-def _diagnosis(result: Diagnosis) -> Iterator[str]:
+def _diagnosis(result: Diagnosis) -> Iterator[Line]:
     yield facts(f"threadnote {result.version}", result.home)
+    yield Wording(agent="It is healthy." if result.healthy else "It is not healthy.")
     yield from _checks(result.checks)
 
 

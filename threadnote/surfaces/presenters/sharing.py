@@ -14,6 +14,8 @@ from threadnote.operations.features.sharing.sync import Notice, Synced, TeamSync
 from threadnote.operations.features.sharing.teams import Joined, Left, Membership, Statuses, Teams
 from threadnote.pure.sharing.artifacts import FileChange
 from threadnote.surfaces.presenters.lines import (
+    Line,
+    Wording,
     bad,
     bold,
     counted,
@@ -109,7 +111,7 @@ def _left(result: Left) -> Iterator[str]:
 
 
 @view.register
-def _published(result: Published) -> Iterator[str]:
+def _published(result: Published) -> Iterator[Line]:
     if result.status == "preview":
         yield f"Would publish to {bold(result.team)} as {plain(result.path)}:"
         yield ""
@@ -118,7 +120,7 @@ def _published(result: Published) -> Iterator[str]:
     words = {"published": "Published", "queued": "Queued", "already_shared": "Already shared"}
     yield f"{good(words[result.status])} {plain(result.uri)}"
     if result.status == "queued":
-        yield dim(_QUEUED)
+        yield Wording(dim(_QUEUED), "It goes out with the next sync.")
 
 
 @view.register

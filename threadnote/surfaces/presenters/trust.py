@@ -11,6 +11,8 @@ from threadnote.operations.flows.check import Checked
 from threadnote.pure.code.assessment import DOUBTFUL, CodeChange, by_change
 from threadnote.pure.memory.summary import DOUBTED, opening
 from threadnote.surfaces.presenters.lines import (
+    Line,
+    Wording,
     bad,
     bold,
     counted,
@@ -131,8 +133,11 @@ _RATINGS = {
 
 
 @view.register
-def _rated(result: Rated) -> Iterator[str]:
+def _rated(result: Rated) -> Iterator[Line]:
     done = good(_RATINGS[result.action]) if result.recorded else "Nothing to change for"
     yield f"{done} {result.id} {dim(result.title)}"
     if result.action == "wrong":
-        yield f'Correct it with: threadnote remember "..." --replace {result.id}'
+        yield Wording(
+            terminal=f'Correct it with: threadnote remember "..." --replace {result.id}',
+            agent="If you know what is right, send it to remember_context with replaceUri.",
+        )

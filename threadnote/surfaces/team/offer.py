@@ -17,7 +17,8 @@ from threadnote.pure.fleet.access import Token
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.outcome import Outcome, Problem, Success
 from threadnote.surfaces.mcp.tool import Connection, Reply, Tool, Toolset
-from threadnote.surfaces.mcp.tools import closeout, folders, handoff, notes, recall
+from threadnote.surfaces.mcp.tools import closeout, folders, notes, recall
+from threadnote.surfaces.mcp.tools import upkeep as handoff
 
 _FOR_ANY_TOKEN = (
     *("remember", "read", "list", "history", "archive", "restore", "forget", "forget_folder"),

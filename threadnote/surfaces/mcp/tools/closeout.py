@@ -23,19 +23,14 @@ from threadnote.surfaces.mcp.tool import (
     Reply,
     Tool,
     forwarding,
+    presented,
     respelled,
     same,
 )
+from threadnote.surfaces.presenters import text_for_agent
+from threadnote.surfaces.presenters.review import shortened_text
 
-_MOST_SHOWN = 5000
 _SPELLED = {"candidate": "candidateId", "text": "editedText", "replace": "replaceUri"}
-
-
-def _text_of(each: Proposed) -> str:
-    if len(each.text) <= _MOST_SHOWN:
-        return each.text
-    whole = f"threadnote review show {each.candidate_id}"
-    return f"{each.text[:_MOST_SHOWN]}\n[Cut at {_MOST_SHOWN} characters; `{whole}` has it all.]"
 
 
 def _entry(each: Proposed) -> dict[str, Any]:
@@ -43,34 +38,15 @@ def _entry(each: Proposed) -> dict[str, Any]:
     del fields["candidate_id"], fields["text"], fields["target"]
     return {
         "candidateId": each.candidate_id,
-        "proposedText": _text_of(each),
+        "proposedText": shortened_text(each),
         "targetUri": each.target.uri if each.target else None,
         "targetExcerpt": each.target.excerpt if each.target else None,
         **fields,
     }
 
 
-def _candidate_text(each: Proposed) -> str:
-    lines = [
-        f"{each.candidate_id} ({each.kind}, {each.state}): {each.recommendation}; {each.reason}.",
-        _text_of(each),
-    ]
-    if each.cites:
-        lines.append(f"Cites: {', '.join(each.cites)}")
-    if each.target:
-        lines.append(f"Compared with {each.target.uri}: {each.target.excerpt}")
-    return "\n".join(lines)
-
-
-def _reviewed(result: Reviewed) -> Reply:
-    parts = [*map(_candidate_text, result.candidates)]
-    if result.review_id:
-        parts.insert(0, f"{result.review_id}, revision {result.revision}. Nothing is stored yet.")
-    if any(each.recommendation != "no_action" for each in result.candidates):
-        parts.append("Show these to the user, and send each answer to apply_memory_candidates.")
-    if result.redacted:
-        parts.append(f"Secrets were redacted: {', '.join(result.redacted)}.")
-    data = {
+def _review_fields(result: Reviewed) -> dict[str, Any]:
+    return {
         "reviewId": result.review_id,
         "revision": result.revision,
         "project": result.project,
@@ -78,7 +54,6 @@ def _reviewed(result: Reviewed) -> Reply:
         "message": result.message,
         "redacted": list(result.redacted),
     }
-    return Reply("\n\n".join(filter(None, [*parts, result.message])), data)
 
 
 REVIEW_SESSION_CONTEXT = forwarding(
@@ -95,7 +70,7 @@ REVIEW_SESSION_CONTEXT = forwarding(
         "sourceCommit": "commit",
         "sourceSessionId": "session",
     },
-    reply=_reviewed,
+    reply=presented("review", _review_fields),
     outputs={"reviewId": ["string", "null"], "revision": "integer", "candidates": "array"},
 )
 
@@ -132,14 +107,9 @@ async def _apply(ok: Ok[Problem], connection: Connection, sent: _Apply) -> Reply
             replace=sent.replaceUri or None,
         )
     result = ok(respelled(done, _SPELLED))
-    note = f" ({result.status}: {result.uri})" if result.status else ""
-    text = f"{result.candidate_id}: {result.state}{note}. The revision is now {result.revision}."
-    if result.redacted:
-        text += f" Secrets were redacted: {', '.join(result.redacted)}."
-    text += "".join(f"\nConflicts with {each.uri}: {each.excerpt}" for each in result.conflicts)
     fields = encode(result)
     ids = {"reviewId": fields.pop("review_id"), "candidateId": fields.pop("candidate_id")}
-    return Reply(text, {**ids, "memoryUri": result.uri, **fields})
+    return Reply(text_for_agent("review", result), {**ids, "memoryUri": result.uri, **fields})
 
 
 APPLY_MEMORY_CANDIDATES = Tool(

@@ -6,38 +6,28 @@ from typing import Annotated, Any
 from attrs import frozen
 
 from threadnote.operations.flows.read import Listed, ReadNote, list_notes, read
-from threadnote.operations.flows.remember import Remembered, remember
+from threadnote.operations.flows.remember import remember
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
-from threadnote.pure.memory.summary import DOUBTED, Summary, marked, opening
+from threadnote.pure.memory.summary import DOUBTED, Summary, opening
 from threadnote.pure.outcome import Failure, Problem, Success, invalid
 from threadnote.pure.shape import Spec
-from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, Tool, daily, forwarding, same
+from threadnote.surfaces.mcp.tool import (
+    Argument,
+    Connection,
+    Reply,
+    Tool,
+    daily,
+    forwarding,
+    presented,
+    same,
+)
 
 # Characters of notes in one reply: about 5,000 tokens.
 PAGE = 20_000
 _MOST_NOTES = 20
 _MOST_ITEMS = 20
-_MOST_ANCHORS = 6
-
-
-def _remembered(result: Remembered) -> Reply:
-    lines = [f"{result.status}: {result.uri}"]
-    if result.anchors:
-        lines.append(f"Tied to {', '.join(result.anchors[:_MOST_ANCHORS])}")
-    if result.tests:
-        lines.append(f"To have a test check it, cite one of: {', '.join(result.tests)}")
-    if result.displaced:
-        lines.append(f"It said: {result.displaced}")
-    lines += [f"Warning: {warning}" for warning in result.warnings]
-    if result.redacted:
-        lines.append(f"Secrets were redacted before storing: {', '.join(result.redacted)}.")
-    lines += [f"Similar: {note.uri}: {note.excerpt}" for note in result.similar]
-    lines += [f"Conflicts with {r.uri} ({r.reason}): {r.excerpt}" for r in result.conflicts]
-    if result.similar or result.conflicts:
-        lines.append("If one of those is now wrong, correct it with replaceUri.")
-    return Reply("\n".join(lines), encode(result))
 
 
 _REMEMBER = forwarding(
@@ -54,7 +44,7 @@ _REMEMBER = forwarding(
         "callerCwd": "cwd",
         "sourceAgentClient": "source",
     },
-    reply=_remembered,
+    reply=presented("memory"),
     outputs={"id": "string", "uri": "string", "status": "string", "redacted": "array"},
 )
 REMEMBER_CONTEXT = daily(_REMEMBER)
@@ -113,7 +103,7 @@ def _page(note: ReadNote, offset: int, length: int) -> dict[str, Any]:
 
 
 def _evidence(note: ReadNote, room: int) -> list[dict[str, Any]]:
-    """The doubtful first, with as many of their diffs as there is room for."""
+    """A note's citations, the doubtful ones first, with as many diffs as fit in `room`."""
     entries = encode(sorted(note.evidence, key=lambda each: each.state != note.evidence_state))
     for entry in entries:
         if entry["diff"] and (room := room - len(entry["diff"])) < 0:
@@ -158,15 +148,9 @@ def _entry(note: Summary) -> dict[str, Any]:
     }
 
 
-def _listed(result: Listed) -> Reply:
+def _list_fields(result: Listed) -> dict[str, Any]:
     entries = [_entry(note) for note in result.memories]
-    lines = [f"{len(entries)} of {result.total} notes, newest first."]
-    for note, each in zip(result.memories, entries, strict=True):
-        lines.append(f"{each['uri']} ({each['updated_at'][:10]}) {marked(note)}{each['title']}")
-    if result.next_offset is not None:
-        lines.append(f"The rest was cut. List on with offset={result.next_offset}.")
-    data = {"memories": entries, "total": result.total, "nextOffset": result.next_offset}
-    return Reply("\n".join(lines), data)
+    return {"memories": entries, "total": result.total, "nextOffset": result.next_offset}
 
 
 LIST_CONTEXT = forwarding(
@@ -180,7 +164,7 @@ LIST_CONTEXT = forwarding(
         "nodeLimit": Argument("limit", default=25, maximum=100),
         "offset": "offset",
     },
-    reply=_listed,
+    reply=presented("search", _list_fields),
     outputs={"memories": "array", "total": "integer", "nextOffset": ["integer", "null"]},
     # A listing always takes in subfolders, and is always brief.
     ignored={"recursive": bool, "simple": bool},

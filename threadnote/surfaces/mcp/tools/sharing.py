@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from threadnote.operations.features.sharing.conflicts import conflicts, resolve, show
 from threadnote.operations.features.sharing.install_artifacts import (
@@ -30,6 +30,7 @@ from threadnote.surfaces.mcp.tool import (
     same,
 )
 from threadnote.surfaces.mcp.tools.notes import PAGE
+from threadnote.surfaces.presenters import text_for_agent
 
 _MOST_ITEMS = 50
 _SHORTEST = 200
@@ -54,8 +55,7 @@ def _cut(value: Any, length: int) -> Any:
 
 def _published(result: Published) -> Reply:
     data = bounded(result).data
-    preview = f"\n\n{data['file']}" if result.file else ""
-    return Reply(f"{result.status}: {result.uri}{preview}", data)
+    return Reply(text_for_agent("sharing", evolve(result, file=data["file"])), data)
 
 
 _SENDING: dict[str, str | Argument] = {

@@ -4,16 +4,17 @@ from attrs import evolve
 
 from threadnote.surfaces.mcp.tool import Connection, Tool, Toolset, also_spelled
 from threadnote.surfaces.mcp.tools.folders import ARCHIVE_CONTEXT, FORGET, GLOB, GREP
-from threadnote.surfaces.mcp.tools.handoff import (
-    COMPACT_CONTEXT,
-    CONTEXT_BRIEF,
-    HANDOFF_CONTEXT,
-    RECALL_FEEDBACK,
-)
-from threadnote.surfaces.mcp.tools.maintenance import ADD_RESOURCE, HEALTH
 from threadnote.surfaces.mcp.tools.notes import LIST_CONTEXT, READ_CONTEXT, REMEMBER_CONTEXT
 from threadnote.surfaces.mcp.tools.recall import RECALL_CONTEXT
 from threadnote.surfaces.mcp.tools.sharing import SHARE_TOOLS
+from threadnote.surfaces.mcp.tools.upkeep import (
+    ADD_RESOURCE,
+    COMPACT_CONTEXT,
+    CONTEXT_BRIEF,
+    HANDOFF_CONTEXT,
+    HEALTH,
+    RECALL_FEEDBACK,
+)
 from threadnote.surfaces.mcp.tools.viking import VIKING_TOOLS
 from threadnote.surfaces.mcp.toolsets.core import INSTRUCTIONS
 from threadnote.surfaces.mcp.toolsets.core import TOOLS as CORE_TOOLS
