@@ -27,7 +27,7 @@ async def test_an_agent_is_told_of_arguments_and_never_of_flags_or_colours():
         await agent.call("remember_context", text="Builds use bazel", project="a")
         said = {
             "offset=1": await agent.text("list_context", project="a", nodeLimit=1),
-            "was cut": await agent.text("grep", pattern="use", allProjects=True, nodeLimit=1),
+            "was cut": await agent.text("glob", pattern="**/*.md", allProjects=True, nodeLimit=1),
             "replaceUri": await agent.text("recall_feedback", uri=uri, query="q", action="wrong"),
             "is archived": await agent.text("archive_context", uri=uri),
             "Forgot": await agent.text("forget", uri=uri),
