@@ -32,8 +32,7 @@ def _load_views(subject: str, result: object) -> ModuleType | None:
     """Import a subject's presenter, which registers its views.
 
     A presenter imports the operations whose results it shows, so a command loads only one.
-    `recall` and `init` have their own: the first should start quickly, and the second uses linting,
-    seeding and importing, which the rest of set-up does not.
+    A result has a presenter of its own where it needs much less, or much more, than its subject.
     """
     match subject:
         case "memory":
@@ -52,6 +51,10 @@ def _load_views(subject: str, result: object) -> ModuleType | None:
             from threadnote.surfaces.presenters import exchange
 
             return exchange
+        case "trust" if type(result).__name__ == "Rated":
+            from threadnote.surfaces.presenters import feedback
+
+            return feedback
         case "trust":
             from threadnote.surfaces.presenters import trust
 

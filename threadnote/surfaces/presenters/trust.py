@@ -1,4 +1,4 @@
-"""Presents the results of check, confirm and feedback."""
+"""Presents the results of check and confirm."""
 
 import json
 from collections import Counter
@@ -6,13 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from threadnote.operations.doubt.checked import CheckedNote
 from threadnote.operations.doubt.confirm import Confirmed
-from threadnote.operations.doubt.feedback import Rated
 from threadnote.operations.flows.check import Checked
 from threadnote.pure.code.assessment import DOUBTFUL, CodeChange, by_change
 from threadnote.pure.memory.summary import DOUBTED, opening
 from threadnote.surfaces.presenters.lines import (
-    Line,
-    Wording,
     bad,
     bold,
     counted,
@@ -120,24 +117,3 @@ def _confirmed(result: Confirmed) -> Iterator[str]:
         yield f"{done if each.changed else 'Nothing to confirm in'} {each.id}"
         yield from indented(evidence_lines(each.evidence))
         yield from indented(warning(f"no longer cites {cite}") for cite in each.dropped)
-
-
-_RATINGS = {
-    "useful": "Marked useful:",
-    "dismiss": "Dismissed",
-    "wrong": "Marked wrong:",
-    "pin": "Pinned",
-    "unpin": "Unpinned",
-    "clear": "Cleared the feedback on",
-}
-
-
-@view.register
-def _rated(result: Rated) -> Iterator[Line]:
-    done = good(_RATINGS[result.action]) if result.recorded else "Nothing to change for"
-    yield f"{done} {result.id} {dim(result.title)}"
-    if result.action == "wrong":
-        yield Wording(
-            terminal=f'Correct it with: threadnote remember "..." --replace {result.id}',
-            agent="If you know what is right, send it to remember_context with replaceUri.",
-        )
