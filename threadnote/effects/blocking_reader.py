@@ -8,6 +8,10 @@ import trio
 from threadnote.effects.files import FileProblem, Reader
 from threadnote.pure.outcome import Failure
 
+# `io` asks for 8 KiB at a time, and each call to the service hops between threads.
+_CHUNK_BYTES = 256 * 1024
+_LONGEST_BOM = 4
+
 
 class ReadFailed(Exception):
     """Stops whoever is reading a `BlockingReader`. The reader's `problem` says what went wrong."""
@@ -18,6 +22,7 @@ class BlockingReader(io.RawIOBase):
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
+        self._chunk = io.BytesIO()
         self.bytes_read = 0
         self.problem: FileProblem | None = None
 
@@ -25,15 +30,17 @@ class BlockingReader(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._read(len(buffer))
+        if count := self._chunk.readinto(buffer):
+            return count
+        data = self._read_chunk()
         # A pipe may deliver less than a whole BOM at first, and `peek` reads only once.
-        while self.bytes_read < 4 and (more := self._read(len(buffer) - len(data))):
+        while self.bytes_read < _LONGEST_BOM and (more := self._read_chunk()):
             data += more
-        buffer[: len(data)] = data
-        return len(data)
+        self._chunk = io.BytesIO(data)
+        return self._chunk.readinto(buffer)
 
-    def _read(self, size: int) -> bytes:
-        read = trio.from_thread.run(self._reader.read, size)
+    def _read_chunk(self) -> bytes:
+        read = trio.from_thread.run(self._reader.read, _CHUNK_BYTES)
         if isinstance(read, Failure):
             self.problem = read.failure()
             raise ReadFailed

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from io import BufferedReader
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -12,6 +13,7 @@ from attrs import frozen
 
 from threadnote.effects.blocking_reader import BlockingReader, ReadFailed
 from threadnote.effects.files import FileKind, FileProblem, Files
+from threadnote.effects.second_core import SecondCore
 from threadnote.pure.decoding import decode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.agent_memory import (
@@ -42,7 +44,6 @@ MAX_JSON_BYTES = 64 * 1024 * 1024
 # Large enough for the index to work in bulk, small enough not to keep other writers waiting.
 BATCH_RECORDS = 4000
 _BATCH_BYTES = 2 * 1024 * 1024
-_CHUNK_BYTES = 256 * 1024
 _ROW_SUFFIXES = (".jsonl", ".ndjson")
 _STDIN = Path("/dev/stdin")
 _OTHER_FORMATS = {
@@ -151,37 +152,53 @@ def _is_importable(path: Path) -> bool:
 async def _read_rows(
     ok: Ok[FileProblem], files: Files, path: Path, defaults: Defaults, sink: Sink
 ) -> None:
-    """Read JSON Lines a batch at a time, so that the file may have any size."""
-    async with files.open_reader(path) as opened:
-        reader = BlockingReader(ok(opened))
-        batches = _row_batches(as_unicode(path), reader, defaults)
-        # Each read needs a thread of its own, so this one must not use up the shared pool.
-        own_pool = trio.CapacityLimiter(1)
-        while batch := await trio.to_thread.run_sync(next, batches, None, limiter=own_pool):
-            if not await sink(*batch):
-                return
+    """Read JSON Lines in batches. While one is written, the next is parsed on another core."""
+    file = as_unicode(path)
+    # Each read needs a thread of its own, so the decoding thread must not use up the shared pool.
+    own_pool = trio.CapacityLimiter(1)
+    with closing(SecondCore[tuple[Records, int]]()) as core:
+        async with files.open_reader(path) as opened:
+            reader = BlockingReader(ok(opened))
+            jobs = _batch_jobs(file, reader, defaults)
+            while job := await trio.to_thread.run_sync(next, jobs, None, limiter=own_pool):
+                previous = await core.swap(job)
+                if previous and not await sink(*previous):
+                    return
+        last = await core.swap(None)
+        if last and not await sink(*last):
+            return
     if reader.problem:
         ok.fail(reader.problem)
 
 
-def _row_batches(
+def _batch_jobs(
     file: str, reader: BlockingReader, defaults: Defaults
-) -> Iterator[tuple[Records, int]]:
-    """Batches of records, each with the number of bytes read for it. Runs in a worker thread."""
-    records: Records = []
+) -> Iterator[Callable[[], tuple[Records, int]]]:
+    """Read the file, and give for each batch of lines a call that parses it. Runs in a thread."""
+    lines: list[Line | Malformed] = []
     start = 0
-    # Rows that were read before a failure are still imported. The caller reports the failure.
+    # Lines that were read before a failure are still imported. The caller reports the failure.
     with suppress(ReadFailed):
-        stream = BufferedReader(reader, _CHUNK_BYTES)
+        stream = BufferedReader(reader)
         if advice := _other_format(stream.peek()):
-            yield [Rejected(file, None, advice)], 0
+            yield partial(_refusal, file, advice)
             return
         for line in numbered_lines(stream):
-            records.append(_row_record(file, line, defaults))
-            if fills_a_batch(len(records), reader.bytes_read - start):
-                yield records, reader.bytes_read - start
-                records, start = [], reader.bytes_read
-    yield records, reader.bytes_read - start
+            lines.append(line)
+            if fills_a_batch(len(lines), size := reader.bytes_read - start):
+                yield partial(_row_records, file, lines, defaults, size)
+                lines, start = [], reader.bytes_read
+    yield partial(_row_records, file, lines, defaults, reader.bytes_read - start)
+
+
+def _refusal(file: str, advice: str) -> tuple[Records, int]:
+    return [Rejected(file, None, advice)], 0
+
+
+def _row_records(
+    file: str, lines: list[Line | Malformed], defaults: Defaults, size: int
+) -> tuple[Records, int]:
+    return [_row_record(file, line, defaults) for line in lines], size
 
 
 @fallible
