@@ -99,11 +99,21 @@ def conflict_between(tx: Transaction, first: Note, second: Note, now: datetime) 
         return None
     older, newer = sorted((first, second), key=lambda note: written_at(tx, note))
     found = disagreement(older, newer)
-    pair = pair_key(first.id, second.id)
-    settled = tx.records.get(SUCCESSIONS, f"{pair}\tsupersedes")
-    if not found or settled or tx.records.get(DISMISSED, pair):
+    if not found or _is_answered(tx, pair_key(first.id, second.id)):
         return None
     return Conflict(older=older.id, newer=newer.id, found_at=now, **found._asdict())
+
+
+def _is_answered(tx: Transaction, pair: str) -> bool:
+    settled = tx.records.get(SUCCESSIONS, f"{pair}\tsupersedes")
+    return bool(settled or tx.records.get(DISMISSED, pair))
+
+
+def drop_answered_conflicts(tx: Transaction, note_ids: Sequence[str]) -> None:
+    """Close those of the notes' conflicts that somebody has settled or dismissed."""
+    for pair in tx.records.about(CONFLICTS, note_ids):
+        if _is_answered(tx, pair):
+            tx.records.delete(CONFLICTS, pair)
 
 
 def record_conflicts(tx: Transaction, note: Note, others: Iterable[Note], now: datetime) -> None:

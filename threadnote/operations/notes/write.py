@@ -1,6 +1,6 @@
 """The one path by which notes are written, whichever operation wants them written."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
@@ -160,9 +160,28 @@ def revise(
         return Failure(clash)
     after = revision.succeeding(before, after, at or env.time.now())
     tx.notes.save(before, after, action=action, by=env.settings.author)
+    _after_revision(tx, before, after)
+    return Success(after)
+
+
+def write_history(
+    tx: Transaction, before: Note | None, steps: Sequence[tuple[Note, str, str]]
+) -> None:
+    """Write versions of a note that another home made, each with its action and its author.
+
+    `before` is the note as it stands here, if it is here. A new note is queued for comparison.
+    """
+    tx.notes.save_history(before, steps)
+    after = steps[-1][0]
+    if before:
+        _after_revision(tx, before, after)
+    else:
+        compare_queue.add(tx, [after.id])
+
+
+def _after_revision(tx: Transaction, before: Note, after: Note) -> None:
     shared.note_revised(tx, after)
     links.review_conflicts(tx, before, after)
-    return Success(after)
 
 
 def _create(env: WritesNotes, tx: Transaction, draft: Draft, source: str | None) -> WriteResult:

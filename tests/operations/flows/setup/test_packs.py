@@ -1,6 +1,10 @@
 import hashlib
+import importlib
 import json
+import pkgutil
+import re
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +12,9 @@ import threadnote
 from tests.support.git import make_repository
 from threadnote import ThreadnoteError
 from threadnote.effects.store.records import Collection, RawRecord
+from threadnote.operations.flows.setup.pack_collections import DECLARING_MODULES
 from threadnote.pure.outcome import Success
+from threadnote.pure.setup.pack import travels
 from threadnote.workflow import Graph, Manager, Patch, propose
 
 SECRET = "ghp_" + "aB3xY9" * 6
@@ -208,3 +214,49 @@ async def test_a_home_in_use_arrives_whole(tn, tmp_path):
 
 async def _count(ctx):
     return propose(ctx, Patch("inc", "data.n", 1))
+
+
+def test_a_new_note_from_a_pack_is_checked_for_conflicts(sync, other, tmp_path):
+    ours = other.remember("Sessions expire after 30 minutes", project="shop").id
+    sync.remember("Sessions expire after 60 minutes", project="shop")
+    other.import_pack(sync.export_pack(tmp_path / "a.tnpack").path)
+    assert other.read(ours).doubt >= 0.5 and other.conflicts().total == 1
+
+
+def test_a_later_version_from_a_pack_opens_and_closes_conflicts(sync, other, tmp_path):
+    other.remember("Sessions expire after 30 minutes", project="shop")
+    for text, conflicts in (
+        ("Carts are kept in Redis", 0),
+        ("Sessions expire after 60 minutes", 1),
+        ("Carts are kept in Postgres", 0),
+    ):
+        sync.remember(text, project="shop", external_id="n1")
+        other.import_pack(sync.export_pack(tmp_path / "a.tnpack").path)
+        assert other.conflicts().total == conflicts
+
+
+@pytest.mark.parametrize("dismissed_in", ["source", "target"])
+def test_a_pack_does_not_reopen_a_dismissed_conflict(sync, other, tmp_path, dismissed_in):
+    ids = [sync.remember(f"Sessions expire after {n} minutes").id for n in (30, 60)]
+    other.import_pack(sync.export_pack(tmp_path / "a.tnpack").path)
+    assert other.conflicts().total == 1
+    (sync if dismissed_in == "source" else other).dismiss_conflict(*ids)
+    other.import_pack(sync.export_pack(tmp_path / "a.tnpack").path)
+    assert other.conflicts().total == 0
+
+
+def test_only_the_write_module_saves_notes():
+    root = Path(threadnote.operations.__file__).parent
+    saving = re.compile(r"\.notes\.(save|save_history|add_many)\(")
+    writers = [path for path in root.rglob("*.py") if saving.search(path.read_text())]
+    assert writers == [root / "notes" / "write.py"]
+
+
+def test_an_import_knows_every_collection_that_a_pack_can_hold():
+    def packed_collections(modules):
+        values = (value for module in modules for value in vars(module).values())
+        return {it.name for it in values if isinstance(it, Collection) and travels(it.name)}
+
+    found = pkgutil.walk_packages(threadnote.operations.__path__, "threadnote.operations.")
+    every_module = [importlib.import_module(each.name) for each in found]
+    assert packed_collections(every_module) == packed_collections(DECLARING_MODULES)

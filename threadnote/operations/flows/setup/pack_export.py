@@ -71,7 +71,7 @@ async def export_pack(ok: Ok[PackingProblem], env: Env, request: ExportPack) -> 
 
 
 class _Packer:
-    """Reads a page at a time, so that neither memory nor a transaction grows with the store."""
+    """Writes a pack a page at a time, so that no transaction grows with the store."""
 
     def __init__(self, env: Env, request: ExportPack, archive: ArchiveWriter, file: Writer) -> None:
         self._env = env
@@ -109,7 +109,7 @@ class _Packer:
         entries: Callable[[Transaction], Iterator[tuple[K, bytes]]],
         copied: dict[K, None],
     ) -> None:
-        """`entries` resumes after the last key in `copied`."""
+        """Write one member of the archive. `entries` must resume after the last key in `copied`."""
         while True:
             page = ok(await self._env.store.read(lambda tx: _page(entries(tx))))
             lines = b"".join(page.values())

@@ -1,7 +1,6 @@
 """import-pack: verify a pack, then take all of it in one transaction."""
 
 from collections import Counter
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -12,10 +11,11 @@ from threadnote.effects.archive import ArchiveBroken, ArchiveReader, open_archiv
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileProblem
 from threadnote.effects.needs import WritesNotes
-from threadnote.effects.store.records import DECLARED
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import as_path
+from threadnote.operations.flows.setup.pack_collections import record_types
 from threadnote.operations.flows.setup.pack_merge import MergeStatus, merge_note, merge_records
+from threadnote.operations.notes import compare_queue, links
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
@@ -55,11 +55,12 @@ class ImportPack:
 
 @frozen(kw_only=True)
 class Unpacked:
-    """Notes were `added`, `updated` with later versions, or `known`.
+    """What an import did with a pack's notes and records.
 
-    Those `archived` came in that way, since a note here has their topic or external id. Those
-    `differing` were changed in both homes, and stay as they are here. `conflicts` has the first
-    URIs of these two kinds. Of other records, `records_skipped` differ from ours, which stay.
+    A note was `added`, `updated` with later versions, or already `known`. It was added as
+    `archived` if a note here has its topic or external id. It is `differing` if both homes changed
+    it, and then stays as it is here. `conflicts` has the first URIs of those last two kinds.
+    `records_skipped` counts the other records that differ from the ones here, which stay.
     """
 
     added: int
@@ -82,7 +83,7 @@ async def import_pack(
     """Import a pack, with each note's history.
 
     A damaged pack changes nothing. Notes that are here are never overwritten, and importing a
-    pack again is safe.
+    pack again is safe. New notes are checked for conflicts, as any others are.
 
     $ threadnote import-pack shop.tnpack
     """
@@ -91,7 +92,6 @@ async def import_pack(
     stat = await env.files.stat(request.path)
     if isinstance(stat, Success) and stat.unwrap().kind is not FileKind.FILE:
         return ok(invalid("path", "must be a regular file"))
-    _declare_collections()
     async with open_archive(request.path) as opened:
         archive = ok(opened)
         try:
@@ -100,16 +100,10 @@ async def import_pack(
         except (pack.BadPack, ArchiveBroken) as fault:
             ok.fail(PackRefused(request.path, redact(str(fault))[0]))
     if isinstance(done, Success):
+        await compare_queue.compare(env, env.time.now())
         return ok(done)
     problem = done.failure()
     return problem if isinstance(problem, Unpacked) else ok.fail(problem)
-
-
-def _declare_collections() -> None:
-    """Loading every operation declares every collection, by which records are then checked."""
-    # By name, since the catalog lists this operation too.
-    for entry in import_module("threadnote.operations.catalog").LISTED.values():
-        _ = entry.operation
 
 
 def _verified(archive: ArchiveReader) -> pack.Header:
@@ -132,26 +126,30 @@ def _merge(
     archive: ArchiveReader,
     header: pack.Header,
 ) -> Outcome[Unpacked, Unpacked]:
-    """A dry run gives its result as a failure, which rolls the transaction back."""
+    """Merge the pack. A dry run gives its result as a failure, to roll the transaction back."""
     notes: Counter[MergeStatus] = Counter()
     conflicts: list[str] = []
     redacted: set[str] = set()
+    ids: list[str] = []
     unindexed = 0
     for history in pack.read_histories(archive.lines(pack.NOTES, pack.MAX_LINE_BYTES), redacted):
         status, note = merge_note(env, tx, history, _moved(history[-1].note, request, header))
         notes[status] += 1
+        ids.append(note.id)
         if status in ("archived", "differing") and len(conflicts) < MAX_LISTED:
             conflicts.append(note.uri)
         if (unindexed := unindexed + sum(len(it.note.text) for it in history)) > _UNINDEXED_CHARS:
             tx.notes.index_changes()
             unindexed = 0
-    types = {name: collection.record for name, collection in DECLARED.copy().items()}
+    types = record_types()
     records = merge_records(
         tx,
         lambda: pack.read_records(
             archive.lines(pack.RECORDS, pack.MAX_LINE_BYTES), types, redacted
         ),
     )
+    # A conflict may have been answered in one home, and still be open in the other.
+    links.drop_answered_conflicts(tx, ids)
     result = Unpacked(
         added=notes["added"],
         updated=notes["updated"],
@@ -168,6 +166,7 @@ def _merge(
 
 
 def _moved(note: Note, request: ImportPack, header: pack.Header) -> str | None:
+    """The URI that a note gets under `target_uri`, or None if no target was given."""
     if not request.target_uri:
         return None
     below = note.uri.removeprefix(header.uri) if header.uri and header.uri.endswith("/") else ""

@@ -10,6 +10,8 @@ from attrs import evolve
 from threadnote.effects.needs import HasSettings, WritesNotes
 from threadnote.effects.store.records import RawRecord
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.notes.compare_queue import QUEUE
+from threadnote.operations.notes.write import write_history
 from threadnote.pure.encoding import to_json
 from threadnote.pure.memory import revision
 from threadnote.pure.memory.journal import replay
@@ -26,7 +28,7 @@ MergeStatus: TypeAlias = Literal["added", "updated", "known", "archived", "diffe
 def merge_note(
     env: WritesNotes, tx: Transaction, history: Sequence[Version], moved_to: str | None
 ) -> tuple[MergeStatus, Note]:
-    """As git would: add it, fast-forward it, or leave it. Gives the note as it now stands."""
+    """Add a note, fast-forward it or leave it, as git would. Gives the note as it now stands."""
     theirs = [version.note for version in history]
     ours = list(replay(tx.notes.journal(theirs[-1].id)))
     if ours[: len(theirs)] == theirs:
@@ -44,12 +46,12 @@ def merge_note(
     if placed != last:
         placed = revision.succeeding(last, placed, env.time.now())
         steps.append((placed, "imported", env.settings.author))
-    tx.notes.save_history(ours[-1] if ours else None, steps)
+    write_history(tx, ours[-1] if ours else None, steps)
     return ("archived" if placed.status != last.status else "updated" if ours else "added"), placed
 
 
 def merge_records(tx: Transaction, read: Callable[[], Iterable[Record]]) -> Counter[MergeStatus]:
-    """A record that is here stays as it is, and one about an absent note is left out.
+    """Add the records that are not here yet, except those about a note that is not here.
 
     Where both homes have their own workflow run, say, under one name, none of the pack's steps
     may be added to ours. So the records are read twice: first, to find such families.
@@ -57,6 +59,8 @@ def merge_records(tx: Transaction, read: Callable[[], Iterable[Record]]) -> Coun
     clashing = {_family(record) for record in read() if _compared(tx, record) == "differing"}
     counts: Counter[MergeStatus] = Counter()
     for record in read():
+        if record.collection == QUEUE.name:
+            continue  # The other home's queue: this one has queued every new note itself.
         if (status := _compared(tx, record)) == "added":
             orphan = len(tx.notes.get_many(record.about)) < len(set(record.about))
             if orphan or (not record.about and _family(record) in clashing):
@@ -68,7 +72,7 @@ def merge_records(tx: Transaction, read: Callable[[], Iterable[Record]]) -> Coun
 
 
 def _family(record: Record) -> tuple[str, str]:
-    """Records of one thing, such as a run and its steps, share a key up to the first tab."""
+    """Name the thing that a record is part of: a run and its steps share a key up to the tab."""
     return record.collection.partition(".")[0], record.key.partition("\t")[0]
 
 
