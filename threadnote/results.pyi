@@ -143,6 +143,7 @@ from threadnote.operations.flows.setup.init import Initialised as Initialised
 from threadnote.operations.flows.setup.pack_export import Packed as Packed
 from threadnote.operations.flows.setup.pack_import import Unpacked as Unpacked
 from threadnote.operations.flows.setup.repair import Repaired as Repaired
+from threadnote.operations.flows.status import ProjectStatus as ProjectStatus
 from threadnote.operations.flows.work_sessions import Attempted as Attempted
 from threadnote.operations.flows.work_sessions import Ended as Ended
 from threadnote.operations.flows.work_sessions import Started as Started

@@ -81,6 +81,7 @@ if TYPE_CHECKING:
     import threadnote.operations.flows.setup.pack_import
     import threadnote.operations.flows.setup.repair
     import threadnote.operations.flows.setup.uninstall
+    import threadnote.operations.flows.status
     import threadnote.operations.flows.work_sessions
     import threadnote.operations.notes.lifecycle
     import threadnote.operations.notes.projects
@@ -178,6 +179,7 @@ class Catalog:
         BRIEFING, lambda: flows.brief.knowledge_briefing, "knowledge briefing"
     )
     brief = listed(BRIEFING, lambda: flows.brief.brief)
+    status = listed(BRIEFING, lambda: flows.status.status)
 
     conflicts = listed(LINKS, lambda: features.links.conflicts.conflicts, "conflicts list")
     scan_conflicts = listed(

@@ -55,6 +55,7 @@ def assert_reports_agree(tn, shop):
         assert report.health.confidence == pytest.approx(mean, abs=0.006)
         assert report.health.soundness <= 1 - len(doubted) / len(notes) + 0.006
         assert (report.health.soundness == 1) == (not doubted)
+    assert tn.status(cwd=shop).doubted == len(doubted)
     signals = tn.library(cwd=shop).signals
     assert set(signals.doubted) == doubted
     advised = tn.suggestions(kind="distil", cwd=shop).suggestions

@@ -97,7 +97,7 @@ async def _briefing(
         notes = {note.id: note for note in (*pinned[:_MOST_PINNED], *best, *suspects)}
         stored = _stored(tx, project, branch if here else None, now, len(pinned), session)
         if repository and here:
-            stored = evolve(stored, warnings=_of_the_parent(env, tx, repository))
+            stored = evolve(stored, warnings=parent_project_hints(env, tx, repository))
         recorded = look_up(tx, as_here(tx, list(notes.values()), versions), project, now)
         pinned, best = (as_here(tx, each, versions) for each in (pinned[:_MOST_PINNED], best))
         return stored, pinned, best, recorded, passed_over
@@ -151,8 +151,8 @@ def _stored(
     )
 
 
-def _of_the_parent(env: Env, tx: Transaction, repository: Repository) -> tuple[str, ...]:
-    """A submodule is a project of its own, but much of what bears on it is known in its parent."""
+def parent_project_hints(env: Env, tx: Transaction, repository: Repository) -> tuple[str, ...]:
+    """In a submodule, which is a project of its own, point to its parent project's notes."""
     parent = env.repositories.find(repository.root.parent)
     if parent is None or not repository.common_dir.is_relative_to(parent.common_dir):
         return ()

@@ -14,7 +14,7 @@ from threadnote.version import __version__
 
 # The commands that are more than one request and one result, by their section in `help all`.
 _HAND_WRITTEN = {
-    "Notes": ("edit", "status"),
+    "Notes": ("edit",),
     "Live tests": ("watch",),
     "Optional AI": ("local-ai model switch",),
     "Servers, hooks and shell": (
@@ -41,10 +41,6 @@ def _hand_written(name: str) -> click.Command:
             from threadnote.surfaces.cli.edit import edit
 
             return edit
-        case "status":
-            from threadnote.surfaces.cli.status import status
-
-            return status
         case "watch":
             from threadnote.surfaces.cli.watch import watch
 

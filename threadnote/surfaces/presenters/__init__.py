@@ -63,6 +63,10 @@ def _load_views(subject: str, result: object) -> ModuleType | None:
             from threadnote.surfaces.presenters import lint
 
             return lint
+        case "briefing" if type(result).__name__ == "ProjectStatus":
+            from threadnote.surfaces.presenters import status
+
+            return status
         case "handoff" | "briefing":
             from threadnote.surfaces.presenters import handoff
 

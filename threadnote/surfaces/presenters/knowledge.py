@@ -282,6 +282,7 @@ def _stats(result: stats.Stats) -> Iterator[str]:
         yield from table(
             [
                 (dim("confidence"), f"mean {result.avg_confidence:.2f}; {spread}"),
+                (dim("doubted"), f"{result.doubted:,}"),
                 (dim("projects"), _counts(result.by_project)),
                 (dim("types"), _counts(result.by_type)),
                 (dim("sources"), _counts(result.by_source)),
@@ -296,12 +297,22 @@ def _figure(value: float | None) -> str:
 @view.register
 def _analytics(result: stats.Analytics) -> Iterator[str]:
     shown = [*result.projects, *([result.overall] if result.overall else [])]
-    heading = ("project", "health", "notes", "this week", "stale", "conflicts", "sessions")
+    heading = (
+        "project",
+        "health",
+        "notes",
+        "this week",
+        "doubted",
+        "stale",
+        "conflicts",
+        "sessions",
+    )
     rows = [
         (
             plain(x.project or "all notes"),
             _figure(x.health.score),
-            *(f"{n:,}" for n in (x.notes, x.added_this_week, x.stale, x.conflicts, x.sessions)),
+            *(f"{n:,}" for n in (x.notes, x.added_this_week)),
+            *(f"{n:,}" for n in (x.doubted, x.stale, x.conflicts, x.sessions)),
         )
         for x in shown
     ]

@@ -7,9 +7,10 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.doubt.judge import judge_notes
 from threadnote.operations.features.knowledge.guide_records import GUIDE_NOTES
+from threadnote.operations.features.knowledge.survey import assess, fragments_of
 from threadnote.operations.fields import Cwd, Ref, as_optional_path
+from threadnote.operations.notes.scope import Scoped
 from threadnote.operations.notes.standings import put_standing, standings_of
 from threadnote.operations.notes.usage import catch_up, count_reads
 from threadnote.operations.operation import operation
@@ -20,7 +21,7 @@ from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
-from threadnote.pure.trust.standing import Standing, after_feedback, after_reads, set_to
+from threadnote.pure.trust.standing import after_feedback, after_reads, set_to
 
 Context = Annotated[
     str | None, Spec("What you are doing, such as debugging; kept with each note.", maximum=100)
@@ -48,7 +49,7 @@ class StudiedNote:
 
 @frozen(kw_only=True)
 class Studied:
-    """`missing` are the refs that name no note."""
+    """The notes that were found, and the refs (`missing`) that name no note."""
 
     notes: tuple[StudiedNote, ...]
     missing: tuple[str, ...]
@@ -63,32 +64,28 @@ async def study(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Study) -
 
     $ threadnote study tn_5f0c2a9be1d34c77 --context debugging
     """
-    await catch_up(env)
     found = ok(await env.store.read(lambda tx: {ref: tx.notes.find(ref) for ref in request.refs}))
     notes = list({note.id: note for note in found.values() if note}.values())
     if not notes:
         ok.fail(NoteNotFound(request.refs[0]))
-    ids, now = [note.id for note in notes], env.time.now()
-    standings, ties = ok(
-        await env.store.read(
-            lambda tx: (standings_of(tx, notes, now), tx.records.about(GUIDE_NOTES, ids).values())
-        )
-    )
-    judged = ok(await judge_notes(env, notes))
+    ids = [note.id for note in notes]
+    in_guides = ok(await env.store.read(lambda tx: tx.records.about(GUIDE_NOTES, ids))).values()
+    assessed = ok(await assess(env, notes, Scoped()))
     if not request.peek:
         context = scrub(request.context)[0]
         count_reads(env, ids, context=context, together=ids[:4])
+        # Reads are stored later, in a batch, so this one is added to what is shown.
         contexts = [context] if context else []
-        standings = {key: after_reads(each, 1, contexts) for key, each in standings.items()}
+        assessed = [it._replace(standing=after_reads(it.standing, 1, contexts)) for it in assessed]
     studied = (
         StudiedNote(
-            note=fragment_of(note, standings[note.id], judgement),
+            note=fragment_of(note, standing, judgement),
             text=note.text,
             version=note.version,
-            guides=tuple(dict.fromkeys(tie.guide for tie in ties if tie.note == note.id)),
+            guides=tuple(dict.fromkeys(each.guide for each in in_guides if each.note == note.id)),
             warnings=judgement.warnings,
         )
-        for note, judgement in judged
+        for note, standing, judgement in assessed
     )
     return Studied(notes=tuple(studied), missing=tuple(ref for ref in found if not found[ref]))
 
@@ -114,7 +111,7 @@ async def rate(ok: Ok[Invalid | NoteNotFound | StoreProblem], env: Env, request:
     if (request.useful is None) == (request.confidence is None):
         return ok(invalid("useful", "give either this or confidence"))
 
-    def store(tx: Transaction) -> Outcome[tuple[Note, Standing], NoteNotFound]:
+    def store(tx: Transaction) -> Outcome[Note, NoteNotFound]:
         if (note := tx.notes.find(request.ref)) is None:
             return Failure(NoteNotFound(request.ref))
         standing = standings_of(tx, [note], env.time.now())[note.id]
@@ -123,9 +120,8 @@ async def rate(ok: Ok[Invalid | NoteNotFound | StoreProblem], env: Env, request:
         else:
             standing = set_to(standing, request.confidence)
         put_standing(tx, note, standing)
-        return Success((note, standing))
+        return Success(note)
 
     await catch_up(env)
-    note, standing = ok(await env.store.write(store))
-    [(note, judgement)] = ok(await judge_notes(env, [note]))
-    return fragment_of(note, standing, judgement)
+    note = ok(await env.store.write(store))
+    return ok(await fragments_of(env, [note], Scoped()))[0]
