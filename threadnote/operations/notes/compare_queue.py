@@ -24,6 +24,12 @@ def add(tx: Transaction, ids: Sequence[str]) -> None:
         tx.records.put(QUEUE, f"{last + 1 + start:012}", " ".join(ids[start : start + _BATCH]))
 
 
+def compare_or_add(tx: Transaction, ids: Sequence[str], now: datetime) -> None:
+    """Compare the last 1,000 of these new notes in this transaction, and queue the rest."""
+    add(tx, ids[:-MOST_COMPARED])
+    _find_conflicts(tx, ids[-MOST_COMPARED:][::-1], now)
+
+
 def length(tx: Transaction) -> int:
     return sum(len(ids.split()) for ids in tx.records.scan(QUEUE).values())
 
@@ -55,7 +61,11 @@ def _compare_batch(most: int, now: datetime, tx: Transaction) -> Success[int]:
         tx.records.delete(QUEUE, key)
         if len(ids) >= most:
             break
+    _find_conflicts(tx, ids, now)
+    return Success(len(ids))
+
+
+def _find_conflicts(tx: Transaction, ids: Sequence[str], now: datetime) -> None:
     notes = tx.notes.get_many(ids)
     for note in filter(None, map(notes.get, ids)):
         links.find_conflicts(tx, note, now)
-    return Success(len(ids))

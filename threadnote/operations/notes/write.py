@@ -169,14 +169,12 @@ def write_history(
 ) -> None:
     """Write versions of a note that another home made, each with its action and its author.
 
-    `before` is the note as it stands here, if it is here. A new note is queued for comparison.
+    `before` is the note as it stands here, if it is here. The caller passes new notes to
+    `compare_queue.compare_or_add`, once it has also stored that home's answers to their conflicts.
     """
     tx.notes.save_history(before, steps)
-    after = steps[-1][0]
     if before:
-        _after_revision(tx, before, after)
-    else:
-        compare_queue.add(tx, [after.id])
+        _after_revision(tx, before, steps[-1][0])
 
 
 def _after_revision(tx: Transaction, before: Note, after: Note) -> None:

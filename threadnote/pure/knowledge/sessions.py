@@ -28,7 +28,7 @@ _SAME_DEAD_END = 0.5
 
 @frozen(kw_only=True)
 class WorkSession:
-    """`judged` are the guides whose use was given an outcome, which the ending must not repeat."""
+    """A session of work on one task. `judged` are its guides that already have an outcome."""
 
     id: str
     agent: str
@@ -58,7 +58,7 @@ class SessionNote:
 
 @frozen(kw_only=True)
 class Attempt:
-    """`confidence` says how much a dead end is still worth bringing up."""
+    """One approach tried in a session. `confidence` is how much it is still worth mentioning."""
 
     session: str
     number: int
@@ -83,7 +83,7 @@ class Attempt:
 
 @frozen
 class NoOpenSession(Problem):
-    """`candidates` are the open sessions among which the caller must choose."""
+    """The session that was meant is unclear. `candidates` are the open ones to choose from."""
 
     code = "no_open_session"
     blame = Blame.MISSING
@@ -112,7 +112,7 @@ class SessionNotFound(Problem):
 
 
 def as_of(session: WorkSession, now: datetime, settings: KnowledgeSettings) -> WorkSession:
-    """A virtual session that has timed out ended with its last call."""
+    """The session as it stands now. A virtual one that has timed out ends at its last call."""
     if not session.virtual or session.ended_at:
         return session
     last = session.last_call or session.started_at

@@ -10,7 +10,7 @@ HALF_LIVES = {"pattern": 180.0, "context": 120.0, "lesson": 90.0, "fact": 60.0, 
 
 @frozen(kw_only=True)
 class KnowledgeSettings:
-    """Budgets are in tokens."""
+    """The settings of decay, briefings and work sessions. Budgets are in tokens."""
 
     full_tokens: int = 5000
     index_tokens: int = 1000

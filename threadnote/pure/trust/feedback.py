@@ -44,8 +44,9 @@ _DECISIVE = 0.5
 
 @frozen(kw_only=True)
 class Mark:
-    """`terms` are short hashes of the question's words, which are not kept; none means any.
+    """One piece of feedback on a note.
 
+    `terms` are short hashes of the question's words; with none, it applies to any question.
     `wording` is a hash of the note's text. `project` limits a mark on a global note.
     """
 
@@ -56,13 +57,13 @@ class Mark:
     project: str | None = None
 
     def strength(self, now: datetime) -> float:
-        """1 when it is made, and half as much every 90 days."""
+        """The mark's weight: 1 when it is made, halving every 90 days."""
         return float(0.5 ** ((now - self.at) / _HALF_LIFE))
 
 
 @frozen
 class Marks:
-    """All that was said of one note, oldest first."""
+    """All the feedback on one note, oldest first."""
 
     marks: tuple[Mark, ...] = ()
 
@@ -88,7 +89,7 @@ def with_mark(old: Marks, new: Mark) -> Marks:
 
 
 def passed_on(marks: Marks, source: Note, merged: Note) -> Iterator[Mark]:
-    """A source's pins, and its being wrong for as long as the merged note still says it."""
+    """The marks that a merged note inherits: pins, and `wrong` if it repeats the wrong claim."""
     said = subject_terms(source.text)
     is_kept = len(said & subject_terms(merged.text)) >= _STILL_SAID * len(said)
     for each in marks.marks:
@@ -127,12 +128,12 @@ def _question_terms(query: str) -> frozenset[int]:
 
 
 def _shortened(terms: frozenset[int]) -> frozenset[int]:
-    """24 bits tell a question's words apart, and are too few to prove a guess at one."""
+    """Cut terms to 24 bits: enough to tell words apart, too few to prove a guess at one."""
     return frozenset(term >> 40 & 0xFFFFFF for term in terms)
 
 
 def _likeness(one: frozenset[int], other: frozenset[int]) -> float:
-    """From 0 for unrelated questions to 1 for those that ask the same."""
+    """How alike two questions are, from 0 for unrelated to 1 for the same."""
     if not one or not other:
         return float(one == other)
     cosine = len(one & other) / sqrt(len(one) * len(other))

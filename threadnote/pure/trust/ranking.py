@@ -1,4 +1,4 @@
-"""What the grounds of a judgement do to a ranking. Unlike doubt, it depends on the question."""
+"""How conflicts, feedback and changed code move a note in the results of one question."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -15,7 +15,7 @@ _MOST_LOST = 0.6
 def by_records(
     notes: Sequence[Note], grounds: Mapping[str, Grounds], query: str, now: datetime
 ) -> Iterator[Adjustment]:
-    """`notes` are the candidates for `query`, best first."""
+    """Adjust the candidates for `query`, given best first, by conflicts, ratings and feedback."""
     for note_id, each in grounds.items():
         for newer in each.contradicted_by:
             yield _below(note_id, newer, "conflict", "contradicted by the newer note")
@@ -36,7 +36,7 @@ def _below(note_id: str, newer: Note, code: str, verb: str) -> Adjustment:
 
 
 def by_code(judgements: Mapping[str, Judgement]) -> Iterator[Adjustment]:
-    """A slight doubt costs next to nothing, and a strong one most of the score."""
+    """Lower the notes whose code has changed: a slight doubt barely, and a strong one by most."""
     for note_id, each in judgements.items():
         if each.evidence or each.code.doubt:
             holds = {"verified": "its test passes", "fresh": "cited code is unchanged"}

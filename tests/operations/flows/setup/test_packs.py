@@ -260,3 +260,14 @@ def test_an_import_knows_every_collection_that_a_pack_can_hold():
     found = pkgutil.walk_packages(threadnote.operations.__path__, "threadnote.operations.")
     every_module = [importlib.import_module(each.name) for each in found]
     assert packed_collections(every_module) == packed_collections(DECLARING_MODULES)
+
+
+def test_status_compares_what_a_large_pack_left_queued(sync, other, tmp_path, monkeypatch):
+    monkeypatch.setattr("threadnote.operations.notes.compare_queue.MOST_COMPARED", 1)
+    ours = other.remember("Sessions expire after 30 minutes").id
+    for text in ("Sessions expire after 60 minutes", "Carts are kept in Redis"):
+        sync.remember(text)
+    other.import_pack(sync.export_pack(tmp_path / "a.tnpack").path)
+    assert other.read(ours).doubt == 0
+    status = other.status()
+    assert (status.notes, status.conflicts, status.doubted) == (3, 1, 1)

@@ -100,7 +100,6 @@ async def import_pack(
         except (pack.BadPack, ArchiveBroken) as fault:
             ok.fail(PackRefused(request.path, redact(str(fault))[0]))
     if isinstance(done, Success):
-        await compare_queue.compare(env, env.time.now())
         return ok(done)
     problem = done.failure()
     return problem if isinstance(problem, Unpacked) else ok.fail(problem)
@@ -130,12 +129,12 @@ def _merge(
     notes: Counter[MergeStatus] = Counter()
     conflicts: list[str] = []
     redacted: set[str] = set()
-    ids: list[str] = []
+    statuses: dict[str, MergeStatus] = {}
     unindexed = 0
     for history in pack.read_histories(archive.lines(pack.NOTES, pack.MAX_LINE_BYTES), redacted):
         status, note = merge_note(env, tx, history, _moved(history[-1].note, request, header))
         notes[status] += 1
-        ids.append(note.id)
+        statuses.setdefault(note.id, status)
         if status in ("archived", "differing") and len(conflicts) < MAX_LISTED:
             conflicts.append(note.uri)
         if (unindexed := unindexed + sum(len(it.note.text) for it in history)) > _UNINDEXED_CHARS:
@@ -149,7 +148,10 @@ def _merge(
         ),
     )
     # A conflict may have been answered in one home, and still be open in the other.
-    links.drop_answered_conflicts(tx, ids)
+    links.drop_answered_conflicts(tx, list(statuses))
+    # After the records, which say which conflicts are known or answered already.
+    added = [note_id for note_id, status in statuses.items() if status == "added"]
+    compare_queue.compare_or_add(tx, added, env.time.now())
     result = Unpacked(
         added=notes["added"],
         updated=notes["updated"],

@@ -10,7 +10,6 @@ from attrs import evolve
 from threadnote.effects.needs import HasSettings, WritesNotes
 from threadnote.effects.store.records import RawRecord
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.notes.compare_queue import QUEUE
 from threadnote.operations.notes.write import write_history
 from threadnote.pure.encoding import to_json
 from threadnote.pure.memory import revision
@@ -59,8 +58,6 @@ def merge_records(tx: Transaction, read: Callable[[], Iterable[Record]]) -> Coun
     clashing = {_family(record) for record in read() if _compared(tx, record) == "differing"}
     counts: Counter[MergeStatus] = Counter()
     for record in read():
-        if record.collection == QUEUE.name:
-            continue  # The other home's queue: this one has queued every new note itself.
         if (status := _compared(tx, record)) == "added":
             orphan = len(tx.notes.get_many(record.about)) < len(set(record.about))
             if orphan or (not record.about and _family(record) in clashing):
