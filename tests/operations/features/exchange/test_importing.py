@@ -5,6 +5,7 @@ import sys
 import pytest
 
 import threadnote
+from threadnote.effects import blocking_reader
 from threadnote.operations.features.exchange import import_notes, sources
 
 
@@ -97,7 +98,7 @@ def test_rows_made_ready_on_another_core_arrive_as_the_same_notes(rows, tmp_path
 
     at_once = imported_into("one")
     monkeypatch.setattr(sources, "BATCH_RECORDS", 3)
-    monkeypatch.setattr(sources, "_CHUNK_BYTES", 200)
+    monkeypatch.setattr(blocking_reader, "_CHUNK_BYTES", 200)
     assert imported_into("two") == at_once
     assert (at_once[0].imported, at_once[0].failed, at_once[2][0][0]) == (12, 2, "tn_9")
 
