@@ -58,6 +58,7 @@ EVERY_FIELD = {
     "keywords": ["chargeback"],
     "external_id": "faq/7",
     "session": "audit",
+    "quotes": [{"path": "cart.py", "text": "LIMIT = 20"}],
     "source": "finance",
     "authority": "external",
     "trust": "untrusted",

@@ -5,6 +5,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import attrs
 
+from threadnote.pure.memory.quote import Quote, quote_fields
 from threadnote.pure.shape import Field, Shape, shape_of
 
 # Someone may well search for "undefined".
@@ -27,6 +28,8 @@ def loosen(shape: Shape, value: Any) -> Any:
     if get_origin(shape.type) is Literal:
         said = value.strip().lower()
         return next((each for each in get_args(shape.type) if str(each).lower() == said), value)
+    if shape.type is Quote and not value.lstrip().startswith("{"):
+        return quote_fields(value)
     if shape.value is not None or attrs.has(shape.type):
         return _parsed(value)
     return value

@@ -28,7 +28,7 @@ from threadnote.pure.code.baseline import Baseline, holding, key_of
 from threadnote.pure.code.citation import Citation, parse_citation, renewed
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.journal import replay
-from threadnote.pure.memory.note import EvidenceState, Note
+from threadnote.pure.memory.note import EvidenceState, Note, Verdict
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.memory.summary import Judgement, seen_of
 from threadnote.pure.outcome import Blame, Invalid, Problem
@@ -98,6 +98,7 @@ class ConfirmedNote:
     version: int
     changed: bool
     doubt: float
+    verdict: Verdict
     evidence_state: EvidenceState
     evidence: tuple[Assessment, ...]
     dropped: tuple[str, ...]
@@ -151,6 +152,7 @@ async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirm
             version=note.version,
             changed=request.undo or plan.baseline is not None or plan.confirmed != plan.seen,
             doubt=judgement.doubt,
+            verdict=judgement.verdict,
             evidence_state=judgement.evidence_state,
             evidence=judgement.evidence,
             dropped=plan.dropped,

@@ -22,6 +22,7 @@ from threadnote.pure.links.rival import Rival
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, vet
 from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.quote import joined_quotes
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened, invalid
 from threadnote.pure.shape import Spec
@@ -129,6 +130,7 @@ def _draft(request: Merge, sources: Sequence[Note]) -> Outcome[Draft, Invalid]:
             kind=kinds.pop() if len(kinds) == 1 else None,
             type=types.pop() if len(types) == 1 else None,
             cites=joined((), (each for source in sources for each in source.cites)),
+            quotes=joined_quotes(*(source.quotes for source in sources)),
             tags=union([source.tags for source in sources]),
             files=union([source.files for source in sources]),
             references=union([source.references for source in sources]),

@@ -28,7 +28,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name
 from threadnote.pure.memory.journal import Entry, replay
-from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status
+from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status, Verdict
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import JudgedNote, judged_fields, origin_of, seen_of
 from threadnote.pure.memory.uri import folder_prefix
@@ -48,6 +48,7 @@ class ReadNote(Note):
     """A note, how far it is doubted, and what has become of the code that it is tied to."""
 
     doubt: float = 0.0
+    verdict: Verdict = "untied"
     warnings: tuple[str, ...] = ()
     evidence_state: EvidenceState = "none"
     evidence: tuple[Assessment, ...] = ()
@@ -78,6 +79,7 @@ async def read(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Read) -> 
     return ReadNote(
         **asdict(note, recurse=False),
         doubt=judged.doubt,
+        verdict=judged.verdict,
         warnings=judged.warnings,
         evidence_state=judged.evidence_state,
         evidence=judged.evidence,

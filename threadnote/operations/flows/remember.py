@@ -24,6 +24,7 @@ from threadnote.pure.memory.draft import Draft, Name, Ref, Vetted, vet
 from threadnote.pure.memory.labels import spellings_of, topic_key, topic_label
 from threadnote.pure.memory.note import Kind, Note, NoteType, Status
 from threadnote.pure.memory.problems import NoteChanged
+from threadnote.pure.memory.quote import Quote, as_quotes
 from threadnote.pure.memory.repository import Repository, paths_from_root
 from threadnote.pure.memory.summary import Summary, opening, summarise
 from threadnote.pure.memory.uri import slug
@@ -67,6 +68,10 @@ class Remember:
         Sequence[Ref] | None,
         Spec("Code that it relies on: a.py, a.py:10-20, a.py::A.f or test:ID.", maximum=MAX_CITES),
     ] = None
+    quotes: Annotated[
+        Sequence[Quote] | None,
+        Spec("A fragment of code that makes it true, as PATH::TEXT.", maximum=limits.MAX_QUOTES),
+    ] = field(default=None, converter=as_quotes)
     files: Annotated[
         Sequence[Ref] | None, Spec("Paths that it bears on, for ranking.", maximum=limits.MAX_FILES)
     ] = None
@@ -230,6 +235,7 @@ def _respelled(tx: Transaction, note: Note) -> list[str]:
 def _draft_of(request: Remember, repository: Repository | None) -> Draft:
     draft = Draft(
         cites=None if request.cites is None else (),
+        quotes=None if request.quotes is None else tuple(request.quotes),
         text=request.text,
         project="" if request.all_projects else request.project,
         topic=request.topic,

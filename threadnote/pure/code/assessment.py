@@ -57,6 +57,7 @@ class CodeEvidence(NamedTuple):
     """What the code and the tests say of a note: a doubt from 0 to 1, and one sentence why.
 
     `seen` stands for the code that this rests on, and changes when that does.
+    `unexamined` says why some of that code could not be looked at, if it could not.
     """
 
     doubt: float = 0.0
@@ -65,6 +66,7 @@ class CodeEvidence(NamedTuple):
     changes: tuple[CodeChange, ...] = ()
     anchors: tuple[str, ...] = ()
     seen: str = ""
+    unexamined: str | None = None
 
     @property
     def has_changed(self) -> bool:

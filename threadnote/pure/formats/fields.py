@@ -14,6 +14,7 @@ from threadnote.pure.encoding import encode, to_document
 from threadnote.pure.loosening import loosen
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.quote import Quote
 from threadnote.pure.memory.uri import SCHEME, canonical
 from threadnote.pure.shape import Shape, fields_of
 
@@ -98,7 +99,9 @@ def _is_foreign(name: str, value: Any) -> bool:
     if name == "extra":
         return not isinstance(value, dict | None)
     return (
-        name in ("type", "description", "files") and value is not None and not _suits(name, value)
+        name in ("type", "description", "files", "quotes")
+        and value is not None
+        and not _suits(name, value)
     )
 
 
@@ -114,6 +117,8 @@ def _choices(shape: Shape) -> tuple[str, ...]:
 def _respelled(name: str, value: Any) -> Any:
     if name == "cites":
         return read_citations(value)
+    if name == "quotes":
+        return loosen(_SHAPES[name], value)
     shape = _SHAPES[name]
     if shape.type is str or name == "extra":
         return _whole_number_as_text(value)
@@ -144,12 +149,21 @@ def _suits(name: str | None, value: Any) -> bool:
         return False
     if name == "cites":
         return all(map(is_written_citation, value if isinstance(value, list) else [value]))
+    if name == "quotes":
+        return all(map(_is_quote_of_code, value if isinstance(value, list) else [value]))
     shape = _SHAPES[name]
     if shape.item is not None and isinstance(value, list):
         return all(isinstance(item, str) for item in value)
     if choices := _choices(shape):
         return str(value).strip().lower() in choices
     return value is None or isinstance(value, str)
+
+
+def _is_quote_of_code(value: object) -> bool:
+    """In other people's files, `quotes` lists sayings."""
+    if isinstance(value, str):
+        return is_written_citation(value) or re.match(r"\S+::", value) is not None
+    return isinstance(value, dict) and "path" in value
 
 
 def _unpacked(value: object) -> dict[str, Any]:
@@ -160,9 +174,9 @@ def _unpacked(value: object) -> dict[str, Any]:
     return packed if isinstance(packed, dict) else {}
 
 
-def write_citation(citation: Citation) -> str:
-    """A citation as JSON on one line, for a Markdown header."""
-    return json.dumps(to_document(citation), separators=(",", ":"))
+def as_header(value: Citation | Quote) -> str:
+    """A citation or a quote as JSON on one line, for a Markdown header."""
+    return json.dumps(to_document(value), separators=(",", ":"))
 
 
 def is_written_citation(value: object) -> bool:

@@ -9,11 +9,11 @@ import yaml
 from threadnote.pure.encoding import to_json
 from threadnote.pure.formats.fields import (
     EXTRA_JSON,
+    as_header,
     exported_fields,
     field_named,
     gathered,
     header_fields,
-    write_citation,
 )
 from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.self_description import described
@@ -76,7 +76,8 @@ def write_front_matter(note: Note) -> str:
     """The note as a Markdown file with front matter."""
     fields = exported_fields(note)
     del fields["text"], fields["extra"]
-    fields["cites"] = [write_citation(each) for each in note.cites]
+    fields["cites"] = [as_header(each) for each in note.cites]
+    fields["quotes"] = [as_header(each) for each in note.quotes]
     headers = {name: value for name, value in fields.items() if value not in (None, [])}
     plain = {key: value for key, value in note.extra.items() if _reads_back(key, value)}
     if rest := {key: value for key, value in note.extra.items() if key not in plain}:

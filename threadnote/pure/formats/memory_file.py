@@ -12,11 +12,11 @@ from typing import Any
 from threadnote.pure.encoding import to_json
 from threadnote.pure.formats.fields import (
     EXTRA_JSON,
+    as_header,
     exported_fields,
     field_named,
     gathered,
     header_fields,
-    write_citation,
 )
 from threadnote.pure.formats.text import trimmed
 from threadnote.pure.memory.note import Note
@@ -105,7 +105,8 @@ def _own_headers(note: Note) -> Iterator[tuple[str, Any]]:
     fields = exported_fields(note)
     # A URI says where a note is in one home, which the file's own place says for the next.
     del fields["text"], fields["extra"], fields["uri"], fields["aliases"]
-    fields["cites"] = [write_citation(each) for each in note.cites]
+    fields["cites"] = [as_header(each) for each in note.cites]
+    fields["quotes"] = [as_header(each) for each in note.quotes]
     if note.title == default_title(note.text):
         del fields["title"]
     if note.type == "fact":

@@ -12,8 +12,10 @@ from threadnote.pure.code.citation import MAX_CITES, Citation, fault_of
 from threadnote.pure.encoding import to_json
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Authority, Kind, NoteType, Status, Trust
+from threadnote.pure.memory.quote import Quote, joined_quotes, quote_fault
 from threadnote.pure.memory.uri import canonical, is_safe
 from threadnote.pure.outcome import Failure, FieldError, Invalid, Outcome, Success
+from threadnote.pure.redaction import redact
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 
@@ -56,6 +58,7 @@ class Draft:
     trust: Trust | None = None
     references: Refs | None = None
     cites: Annotated[tuple[Citation, ...] | None, Spec(maximum=MAX_CITES)] = None
+    quotes: Annotated[tuple[Quote, ...] | None, Spec(maximum=limits.MAX_QUOTES)] = None
     files: Annotated[tuple[Ref, ...] | None, Spec(maximum=limits.MAX_FILES)] = None
     valid_from: datetime | None = None
     valid_to: datetime | None = None
@@ -124,7 +127,16 @@ def _tidied(draft: Draft) -> Draft:
             changes[name] = tuple(
                 dict.fromkeys(map(canonical, names) if name == "aliases" else names)
             )
+    if draft.quotes:
+        changes["quotes"] = joined_quotes(_without_secret_files(draft.quotes))
     return evolve(draft, **changes) if changes else draft
+
+
+def _without_secret_files(quotes: tuple[Quote, ...]) -> Iterator[Quote]:
+    """Redaction would miss a plain password, so nothing is quoted from a file such as `.env`."""
+    from threadnote.pure.code.snippets import holds_secrets
+
+    return (quote for quote in quotes if not holds_secrets(quote.path))
 
 
 def _faults(draft: Draft) -> Iterator[FieldError]:
@@ -143,6 +155,9 @@ def _faults(draft: Draft) -> Iterator[FieldError]:
     for citation in draft.cites or ():
         if fault := fault_of(citation):
             yield FieldError("cites", f"{citation} {fault}")
+    for quote in draft.quotes or ():
+        if fault := quote_fault(quote):
+            yield FieldError("quotes", f"{redact(quote.path)[0]!r:.80} {fault}")
     if draft.valid_from and draft.valid_to and draft.valid_to < draft.valid_from:
         yield FieldError("valid_to", "is before valid_from")
 

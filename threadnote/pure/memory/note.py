@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 from attrs import field, frozen
 
 from threadnote.pure.code.citation import Citation
+from threadnote.pure.memory.quote import Quote
 
 Kind: TypeAlias = Literal["durable", "handoff", "incident", "preference", "smoke"]
 Status: TypeAlias = Literal["active", "archived", "superseded", "expired"]
@@ -16,6 +17,7 @@ Authority: TypeAlias = Literal[
 ]
 Trust: TypeAlias = Literal["approved", "inferred", "untrusted"]
 EvidenceState: TypeAlias = Literal["none", "fresh", "stale", "missing", "verified", "refuted"]
+Verdict: TypeAlias = Literal["holds", "unchecked", "false", "untied"]
 
 
 @frozen(kw_only=True)
@@ -53,6 +55,7 @@ class Note:
     trust: Trust = "inferred"
     references: tuple[str, ...] = ()
     cites: tuple[Citation, ...] = ()
+    quotes: tuple[Quote, ...] = ()
     files: tuple[str, ...] = ()
     valid_from: datetime | None = None
     valid_to: datetime | None = None

@@ -8,13 +8,14 @@ from attrs import evolve
 from threadnote.pure.code.citation import joined, renewed
 from threadnote.pure.memory.draft import Draft, tidy_name
 from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.quote import joined_quotes
 from threadnote.pure.memory.uri import canonical, folder_for, uri_by_id
 
 _TITLE_LENGTH = 80
 _CLEARABLE = ("project", "topic", "external_id", "session", "source", "fixed_uri", "description")
 _COPIED = (
     *("kind", "status", "type", "tags", "keywords", "authority", "trust"),
-    *("references", "cites", "files", "valid_from", "valid_to", "extra"),
+    *("references", "cites", "quotes", "files", "valid_from", "valid_to", "extra"),
 )
 
 
@@ -95,6 +96,7 @@ def repeated(note: Note, draft: Draft) -> Note:
         references=_union(note.references, draft.references),
         files=_union(note.files, draft.files),
         cites=joined(note.cites, draft.cites or ()),
+        quotes=joined_quotes(note.quotes, draft.quotes or ()),
         aliases=_union(note.aliases, _aliases(draft)),
         extra={**(draft.extra or {}), **note.extra},
     )

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from threadnote.pure.code.assessment import NO_EVIDENCE, Assessment, CodeEvidence
 from threadnote.pure.code.baseline import key_of
-from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status
+from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status, Verdict
 
 DOUBTED = 0.5
 
@@ -27,6 +27,7 @@ class Judgement(NamedTuple):
     reason: str = ""
     evidence_state: EvidenceState = "none"
     code: CodeEvidence = NO_EVIDENCE
+    verdict: Verdict = "untied"
 
     @property
     def evidence(self) -> tuple[Assessment, ...]:
@@ -35,6 +36,11 @@ class Judgement(NamedTuple):
     @property
     def doubted(self) -> bool:
         return self.doubt >= DOUBTED
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the note can be relied on without a look at the code."""
+        return self.verdict in ("holds", "untied")
 
 
 SOUND = Judgement()
@@ -60,10 +66,13 @@ class Summary:
 class JudgedNote(Summary):
     """`doubt` is the chance that the note is now false. From 0.5 it is doubted.
 
-    `origin` says whose words it has, unless they are the user's or their agent's.
+    `verdict` is holds (its code is as it was when it was last known true), unchecked (that has
+    changed or could not be examined, and nobody has looked), false, or untied (it rests on no
+    code). `origin` says whose words it has, unless they are the user's or their agent's.
     """
 
     doubt: float
+    verdict: Verdict = "untied"
     warnings: tuple[str, ...]
     evidence_state: EvidenceState
     origin: str | None = None
@@ -109,6 +118,7 @@ def judged_fields(note: Note, judgement: Judgement, excerpt: str | None = None) 
     return _fields(note, opening(note.text) if excerpt is None else excerpt) | {
         "origin": origin_of(note),
         "doubt": judgement.doubt,
+        "verdict": judgement.verdict,
         "warnings": judgement.warnings,
         "evidence_state": judgement.evidence_state,
     }

@@ -87,4 +87,4 @@ def _duplicates(notes: Sequence[Note], pinned: Container[str], _: datetime) -> I
 
 
 def _attached(note: Note) -> set[str]:
-    return {*note.tags, *note.references, *map(str, note.cites)}
+    return {*note.tags, *note.references, *map(str, note.cites), *map(str, note.quotes)}

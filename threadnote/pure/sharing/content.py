@@ -14,6 +14,7 @@ from threadnote.pure.code.citation import Citation
 from threadnote.pure.encoding import to_document
 from threadnote.pure.formats.text import trimmed
 from threadnote.pure.memory.note import Note, NoteType
+from threadnote.pure.memory.quote import Quote
 from threadnote.pure.memory.revision import default_title
 
 # Headers that point into one person's store or conversations. Threadnote strips the same.
@@ -37,6 +38,7 @@ class Content:
     valid_from: datetime | None = None
     valid_to: datetime | None = None
     cites: tuple[Citation, ...] = ()
+    quotes: tuple[Quote, ...] = ()
     extra: Mapping[str, Any] = field(factory=dict, hash=False)
 
 
@@ -63,6 +65,7 @@ def content_of(note: Note) -> Content:
         valid_from=note.valid_from,
         valid_to=note.valid_to,
         cites=tuple(map(travelling, note.cites)),
+        quotes=note.quotes,
         extra=public_extra(note.extra),
     )
 
@@ -102,7 +105,10 @@ def overlaid(base: Content, changed: Content, other: Content) -> Content:
 
 def outline(content: Content) -> list[str]:
     """Lines for a person to compare: the fields that say something, and then the text."""
-    fields = to_document(content) | {"cites": [*map(str, content.cites)]}
+    fields = to_document(content) | {
+        "cites": [*map(str, content.cites)],
+        "quotes": [" ".join(str(each).split()) for each in content.quotes],
+    }
     text = fields.pop("text")
     if content.title == default_title(text):
         del fields["title"]

@@ -18,6 +18,7 @@ from threadnote.pure.formats.memory_file import read_memory_file, write_memory_f
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import Draft, vet
 from threadnote.pure.memory.note import Kind, Note, Status
+from threadnote.pure.memory.quote import Quote, joined_quotes, quote_fault
 from threadnote.pure.memory.revision import default_title
 from threadnote.pure.outcome import Failure, Invalid, Outcome
 from threadnote.pure.scrubbing import scrub
@@ -73,8 +74,9 @@ def _parse(ok: Ok[Malformed | Invalid | str], path: str, data: bytes) -> Incomin
     fields = {name: value for name, value in read.items() if name in _READ_FIELDS}
     extra = public_extra(fields.get("extra", {}))
     cites = tuple(_valid_citations(fields.pop("cites", ())))[:MAX_CITES]
+    quotes = joined_quotes(_valid_quotes(fields.pop("quotes", ())))
     draft = ok(decode(Draft, {"project": project_in(path), **fields, "extra": extra}))
-    vetted = ok(vet(evolve(draft, cites=cites)))
+    vetted = ok(vet(evolve(draft, cites=cites, quotes=quotes)))
     return _incoming(vetted.draft, vetted.redacted)
 
 
@@ -98,6 +100,7 @@ def _incoming(draft: Draft, redacted: tuple[str, ...]) -> Incoming:
         valid_from=draft.valid_from,
         valid_to=draft.valid_to,
         cites=draft.cites or (),
+        quotes=draft.quotes or (),
         extra=draft.extra or {},
     )
     return Incoming(
@@ -118,6 +121,15 @@ def _valid_citations(cites: Iterable[object]) -> Iterator[Citation]:
         citation = decode(Citation, known).value_or(None)
         if citation is not None and fault_of(citation) is None:
             yield travelling(citation)
+
+
+def _valid_quotes(quotes: Iterable[object]) -> Iterator[Quote]:
+    """A bad quote does not cost the note either."""
+    for each in quotes:
+        said = each if isinstance(each, dict) else {}
+        quote = decode(Quote, {name: said.get(name) for name in fields_dict(Quote)}).value_or(None)
+        if quote is not None and quote_fault(quote) is None:
+            yield quote
 
 
 @fallible

@@ -11,7 +11,7 @@ from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 from threadnote.pure.code.assessment import NO_EVIDENCE, CodeEvidence, overall
-from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.note import Note, Verdict
 from threadnote.pure.memory.summary import DOUBTED, SOUND, Judgement, opening
 
 if TYPE_CHECKING:
@@ -40,13 +40,24 @@ def judge(note: Note, grounds: Grounds, now: datetime) -> Judgement:
     if grounds is NO_GROUNDS and note.status == "active" and note.valid_to is None:
         return SOUND
     causes = list(_causes(note, grounds, now))
+    doubt = round(1 - prod(1 - each for each, _ in causes), 4)
     return Judgement(
-        doubt=round(1 - prod(1 - doubt for doubt, _ in causes), 4),
+        doubt=doubt,
+        verdict=_verdict(doubt, grounds.code),
         warnings=tuple(dict.fromkeys(warning for _, warning in causes if warning)),
         reason=max(causes, key=lambda cause: cause[0])[1] or "",
         evidence_state=overall(grounds.code.citations),
         code=grounds.code,
     )
+
+
+def _verdict(doubt: float, code: CodeEvidence) -> Verdict:
+    if doubt >= DOUBTED:
+        return "false"
+    if code is NO_EVIDENCE:
+        return "untied"
+    unexamined = code.unexamined or any(each.state == "none" for each in code.citations)
+    return "unchecked" if code.has_changed or unexamined else "holds"
 
 
 def _causes(note: Note, grounds: Grounds, now: datetime) -> Iterator[tuple[float, str | None]]:

@@ -39,6 +39,7 @@ _REMEMBER = forwarding(
         "topic": Argument("topic", "Stable name; a later note on it replaces this one"),
         "project": Argument("project", "Default: this repository"),
         **same("kind", "status", "title", "tags", "references"),
+        "quotes": Argument("quotes", "1-3 short fragments of code that make it true"),
         "cites": Argument("cites", "Code it relies on: a.py::Class.f, a.py:10-20, a.py, test:ID"),
         "replaceUri": Argument("replace", "The note that this corrects"),
         "callerCwd": "cwd",
