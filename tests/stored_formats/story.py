@@ -56,6 +56,7 @@ EVERY_FIELD = {
     "description": "Who signs",
     "tags": ["money", "café"],
     "keywords": ["chargeback"],
+    "when": ["$ make refund", "refunding an order, or part of one"],
     "external_id": "faq/7",
     "session": "audit",
     "quotes": [{"path": "cart.py", "text": "LIMIT = 20"}],

@@ -133,6 +133,7 @@ def _draft(request: Merge, sources: Sequence[Note]) -> Outcome[Draft, Invalid]:
             quotes=joined_quotes(*(source.quotes for source in sources)),
             tags=union([source.tags for source in sources]),
             files=union([source.files for source in sources]),
+            when=union([source.when for source in sources])[: limits.MAX_CUES],
             references=union([source.references for source in sources]),
         )
     )

@@ -75,6 +75,13 @@ class Remember:
     files: Annotated[
         Sequence[Ref] | None, Spec("Paths that it bears on, for ranking.", maximum=limits.MAX_FILES)
     ] = None
+    when: Annotated[
+        Sequence[Name] | None,
+        Spec(
+            "When it matters: '$ command', '@ path or glob', '! error text', or a task in words.",
+            maximum=limits.MAX_CUES,
+        ),
+    ] = None
     external_id: Annotated[
         str | None,
         Spec("Your own id. Sending it again updates the note.", maximum=limits.MAX_REF),
@@ -131,6 +138,7 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
 
     $ threadnote remember "Deploys go through helm, never kubectl" --topic deploys --tag ops
     $ threadnote remember "Totals round half up, for the tax office" --cite src/cart.py::total
+    $ threadnote remember "Open pull requests as drafts" --kind preference --when '$ gh pr create'
     $ git log -1 --format=%B | threadnote remember --stdin --kind incident
     """
     ok(_check_options(request))
@@ -247,6 +255,7 @@ def _draft_of(request: Remember, repository: Repository | None) -> Draft:
         tags=None if request.tags is None else tuple(request.tags),
         references=None if request.references is None else tuple(request.references),
         files=None if request.files is None else paths_from_root(request.files, repository),
+        when=None if request.when is None else tuple(request.when),
         external_id=request.external_id,
         session=request.session,
         source=request.source,

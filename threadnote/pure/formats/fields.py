@@ -98,11 +98,8 @@ def _is_foreign(name: str, value: Any) -> bool:
     """Whether one of our keys holds a value that another tool must have meant differently."""
     if name == "extra":
         return not isinstance(value, dict | None)
-    return (
-        name in ("type", "description", "files", "quotes")
-        and value is not None
-        and not _suits(name, value)
-    )
+    is_common = name in ("type", "description", "files", "quotes", "when")
+    return is_common and value is not None and not _suits(name, value)
 
 
 def _is_ours(fields: Mapping[str, Any]) -> bool:

@@ -35,6 +35,7 @@ _ORDER = (
     *("supersedes", "archived_from", "references", "evidence", "relation", "keywords"),
 )
 _RANK = {header: rank for rank, header in enumerate(_ORDER)}
+_LISTS = ("tags", "keywords", "references", "files", "when")
 _RESERVED = {*_FIELD_OF, "timestamp", "repo", EXTRA_JSON}
 
 
@@ -86,9 +87,7 @@ def _under_our_names(headers: Mapping[str, Any]) -> dict[str, Any]:
         if name and name not in present and isinstance(value, str):
             present.add(name)
             renamed[name] = value
-        elif field_named(key) in ("tags", "keywords", "references", "files") and isinstance(
-            value, str
-        ):
+        elif field_named(key) in _LISTS and isinstance(value, str):
             renamed[key] = [value]  # One item a line, whatever commas or brackets it holds.
         elif key != "timestamp" or value != headers.get("updated_at"):
             renamed[key] = value

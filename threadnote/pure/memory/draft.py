@@ -30,7 +30,7 @@ _NAMES = (
     *("title", "description", "project", "topic", "external_id"),
     *("session", "source", "uri", "replace"),
 )
-_LISTS = ("tags", "keywords", "references", "files", "aliases")
+_LISTS = ("tags", "keywords", "references", "files", "when", "aliases")
 
 
 @frozen(kw_only=True)
@@ -60,6 +60,7 @@ class Draft:
     cites: Annotated[tuple[Citation, ...] | None, Spec(maximum=MAX_CITES)] = None
     quotes: Annotated[tuple[Quote, ...] | None, Spec(maximum=limits.MAX_QUOTES)] = None
     files: Annotated[tuple[Ref, ...] | None, Spec(maximum=limits.MAX_FILES)] = None
+    when: Annotated[tuple[Name, ...] | None, Spec(maximum=limits.MAX_CUES)] = None
     valid_from: datetime | None = None
     valid_to: datetime | None = None
     extra: Mapping[str, Any] | None = None
@@ -158,6 +159,9 @@ def _faults(draft: Draft) -> Iterator[FieldError]:
     for quote in draft.quotes or ():
         if fault := quote_fault(quote):
             yield FieldError("quotes", f"{redact(quote.path)[0]!r:.80} {fault}")
+    for cue in draft.when or ():
+        if cue in ("$", "@", "!"):
+            yield FieldError("when", f"{cue} needs a command, a path or an error after it")
     if draft.valid_from and draft.valid_to and draft.valid_to < draft.valid_from:
         yield FieldError("valid_to", "is before valid_from")
 

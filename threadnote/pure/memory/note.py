@@ -27,6 +27,7 @@ class Note:
     `id` never changes. `uri` follows the kind, status, project and topic, and every URI or foreign
     id that the note has answered to stays in `aliases`. A note with a `fixed_uri`, such as a seeded
     or shared one, lives there instead. A `project` of None means global.
+    `when` holds its writer's cues for when it matters, such as `$ git push`.
     `extra` keeps what an imported file said that we do not understand, so that export returns it.
 
     Notes are stored as JSON without their default values, so a new field with a default needs no
@@ -57,6 +58,7 @@ class Note:
     cites: tuple[Citation, ...] = ()
     quotes: tuple[Quote, ...] = ()
     files: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()
     valid_from: datetime | None = None
     valid_to: datetime | None = None
     fixed_uri: str | None = None

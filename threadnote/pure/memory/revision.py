@@ -7,6 +7,7 @@ from attrs import evolve
 
 from threadnote.pure.code.citation import joined, renewed
 from threadnote.pure.memory.draft import Draft, tidy_name
+from threadnote.pure.memory.limits import MAX_CUES
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.quote import joined_quotes
 from threadnote.pure.memory.uri import canonical, folder_for, uri_by_id
@@ -15,7 +16,7 @@ _TITLE_LENGTH = 80
 _CLEARABLE = ("project", "topic", "external_id", "session", "source", "fixed_uri", "description")
 _COPIED = (
     *("kind", "status", "type", "tags", "keywords", "authority", "trust"),
-    *("references", "cites", "quotes", "files", "valid_from", "valid_to", "extra"),
+    *("references", "cites", "quotes", "files", "when", "valid_from", "valid_to", "extra"),
 )
 
 
@@ -95,6 +96,7 @@ def repeated(note: Note, draft: Draft) -> Note:
         keywords=_union(note.keywords, draft.keywords),
         references=_union(note.references, draft.references),
         files=_union(note.files, draft.files),
+        when=_union(note.when, draft.when)[:MAX_CUES],
         cites=joined(note.cites, draft.cites or ()),
         quotes=joined_quotes(note.quotes, draft.quotes or ()),
         aliases=_union(note.aliases, _aliases(draft)),

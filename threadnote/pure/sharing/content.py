@@ -34,6 +34,7 @@ class Content:
     description: str | None = None
     tags: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()
     source: str | None = None
     valid_from: datetime | None = None
     valid_to: datetime | None = None
@@ -61,6 +62,7 @@ def content_of(note: Note) -> Content:
         description=note.description,
         tags=note.tags,
         keywords=note.keywords,
+        when=note.when,
         source=note.source,
         valid_from=note.valid_from,
         valid_to=note.valid_to,

@@ -96,6 +96,7 @@ def _incoming(draft: Draft, redacted: tuple[str, ...]) -> Incoming:
         description=draft.description or None,
         tags=draft.tags or (),
         keywords=draft.keywords or (),
+        when=draft.when or (),
         source=draft.source or None,
         valid_from=draft.valid_from,
         valid_to=draft.valid_to,

@@ -136,6 +136,9 @@ def _note(note: Note) -> Iterator[str]:
     )
     yield ""
     yield plain(note.text.rstrip("\n"))
+    if note.when:
+        yield ""
+        yield from (f"{dim('When')} {plain(cue)}" for cue in note.when)
     if note.references:
         yield ""
         yield from (f"{dim('See')} {plain(reference)}" for reference in note.references)

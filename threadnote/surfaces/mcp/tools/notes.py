@@ -41,6 +41,9 @@ _REMEMBER = forwarding(
         **same("kind", "status", "title", "tags", "references"),
         "quotes": Argument("quotes", "1-3 short fragments of code that make it true"),
         "cites": Argument("cites", "Code it relies on: a.py::Class.f, a.py:10-20, a.py, test:ID"),
+        "when": Argument(
+            "when", "When to bring it up: '$ git push', '@ src/db/**', '! error text', a task"
+        ),
         "replaceUri": Argument("replace", "The note that this corrects"),
         "callerCwd": "cwd",
         "sourceAgentClient": "source",
