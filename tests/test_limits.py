@@ -51,7 +51,7 @@ ROWS = {
     "A shared skill": "pure.sharing.artifacts:MAX_FILES,MAX_BYTES",
     "A test report": "pure.live.report_files:MAX_REPORT_BYTES",
     "`.threadnote.toml`": "operations.features.live.own_command:MAX_PROJECT_FILE_BYTES",
-    "A saved approval": "operations.features.reasoning.approval:MAX_BALLOT_BYTES",
+    "A saved approval": "operations.features.reasoning.ballots:MAX_BALLOT_BYTES",
     "An MCP message": "surfaces.mcp.stdio:MAX_MESSAGE_BYTES",
     "An HTTP body": "surfaces.web.guard:MAX_BODY_BYTES",
     "The event": "hook_protocol:MAX_EVENT_BYTES",

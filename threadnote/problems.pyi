@@ -79,6 +79,7 @@ from threadnote.pure.outcome import Invalid as Invalid
 from threadnote.pure.patch import PatchRefused as PatchRefused
 from threadnote.pure.reasoning.problems import AtomsNotFound as AtomsNotFound
 from threadnote.pure.reasoning.problems import Circular as Circular
+from threadnote.pure.reasoning.problems import GraphChanged as GraphChanged
 from threadnote.pure.reasoning.problems import GraphNotFound as GraphNotFound
 from threadnote.pure.reasoning.problems import GraphTaken as GraphTaken
 from threadnote.pure.review.review import CandidateErased as CandidateErased

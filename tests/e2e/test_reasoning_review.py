@@ -69,12 +69,15 @@ async def test_a_file_carries_the_review_when_the_post_fails(aot, tmp_path):
         with page.expect_download() as saved:
             page.get_by_text("Send review").click()
         saved.value.save_as(tmp_path / saved.value.suggested_filename)
+        tab = page.context.new_page()
+        tab.goto(page.url)
+        tab.get_by_text("1 approved · 1 rejected").wait_for()
 
     await browse(aot.url, use)
     await assert_both_reported(aot, "file", downloadsDir=str(tmp_path))
 
 
-async def test_a_rejection_outlives_a_reload_and_approving_the_rest(aot):
+async def test_a_rejection_is_shown_after_a_reload_and_in_a_new_window(aot):
     def send(page):
         page.get_by_text("Send review").click()
         page.get_by_text("Sent.").wait_for()
@@ -83,16 +86,32 @@ async def test_a_rejection_outlives_a_reload_and_approving_the_rest(aot):
         page.get_by_label("Approve P1").click()
         page.locator("[data-atom=H1] input").fill("Totals were wrong before")
         page.get_by_text("Send review").click()
-        page.get_by_text("H1 has a comment").wait_for()
+        page.get_by_text("Not sent: H1 has a comment").wait_for()
+        page.get_by_text("Approve the rest").click()
+        page.get_by_text("Nothing was approved: H1").wait_for()
         page.get_by_label("Reject H1").click()
         send(page)
         page.reload()
         page.get_by_text("1 approved · 1 rejected").wait_for()
 
     def in_a_new_window(page):
-        page.get_by_text("Approve the rest").click()
+        page.get_by_text("1 approved · 1 rejected · 0 undecided").wait_for()
         send(page)
 
     for use in (first, in_a_new_window):
         assert (await browse(aot.url, use))[1] == []
         await assert_both_reported(aot, "http")
+
+
+async def test_an_open_page_learns_of_a_rejection_that_its_approval_gave_way_to(home):
+    with threadnote.open_sync(home) as person:
+        async with threadnote.open(home) as tn, reasoner(tn) as agent:
+            url = (await agent.fast("P1", viz=True))["vizUrl"]
+
+            def use(page):
+                person.reason_reject("default", ["P1"], comment="Not so")
+                page.get_by_text("Approve the rest").click()
+                page.get_by_text("Send review").click()
+                page.get_by_text("0 approved · 1 rejected").wait_for()
+
+            assert (await browse(url, use))[1] == []

@@ -36,18 +36,23 @@ AI_ENABLED_FILE = "local-ai/enabled"
 
 @frozen(kw_only=True)
 class Settings:
-    """The home, user and agent of a client, and the environment's `variables` at the entry."""
+    """The home, user and agent of a client, and the environment's `variables` at the entry.
+
+    `surface` is what the changes come through, such as the manager, where no agent is named.
+    """
 
     home: Path
     user: str
     agent: str | None
+    surface: str | None = None
     user_home: Path
     variables: Mapping[str, str] = field(repr=False)
 
     @property
     def author(self) -> str:
         """Who the journal says made a change."""
-        return f"{self.user}/{self.agent}" if self.agent else self.user
+        through = self.agent or self.surface
+        return f"{self.user}/{through}" if through else self.user
 
 
 def find_settings(
@@ -132,6 +137,10 @@ class Env:
         """The same services, for a request that was made in the folder `cwd`, or in no folder."""
         repository = None if cwd is None else self.repositories.find(cwd)
         return self if repository is self.repository else evolve(self, repository=repository)
+
+    def through(self, surface: str, agent: str | None) -> "Env":
+        """The same services, for changes that the journal credits to a surface or its agent."""
+        return evolve(self, settings=evolve(self.settings, surface=surface, agent=agent))
 
     # These two are imported on first use: most commands need neither, and would start later.
     @property

@@ -26,7 +26,6 @@ class CheckedNote(JudgedNote):
     anchors: tuple[str, ...]
     changes: tuple[CodeChange, ...]
     seen: str
-    version: int = 0
 
 
 def most_doubted_first(judged: Iterable[tuple[Note, Judgement]]) -> list[CheckedNote]:
@@ -37,7 +36,6 @@ def most_doubted_first(judged: Iterable[tuple[Note, Judgement]]) -> list[Checked
             anchors=judgement.code.anchors,
             changes=judgement.code.changes,
             seen=seen_of(note, judgement),
-            version=note.version,
         )
         for note, judgement in judged
     ]

@@ -26,6 +26,8 @@ from threadnote.operations.repository.checkouts import Checkouts
 from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.code.baseline import Baseline, holding, key_of
 from threadnote.pure.code.citation import Citation, parse_citation, renewed
+from threadnote.pure.code.outline import digest
+from threadnote.pure.encoding import to_document, to_json
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.note import EvidenceState, Note, Verdict
@@ -85,13 +87,18 @@ class Confirm:
         Sequence[Annotated[str, Spec(maximum=100)]],
         Spec("Each note's `seen` from check; by default, the last shown.", maximum=MAX_CONFIRMED),
     ] = ()
-    undo: Annotated[bool, Spec("Take back the last confirmation.")] = False
+    undo: Annotated[
+        bool, Spec("Take back the last confirmation; with seen, only where it is one of those.")
+    ] = False
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
 class ConfirmedNote:
-    """`changed` is false if nothing needed confirming. Only a test run can settle a cited test."""
+    """`changed` is false if nothing needed confirming. Only a test run can settle a cited test.
+
+    `confirmation` names the one that now stands. Give it as `seen` to undo that one and no other.
+    """
 
     id: str
     uri: str
@@ -102,6 +109,7 @@ class ConfirmedNote:
     evidence_state: EvidenceState
     evidence: tuple[Assessment, ...]
     dropped: tuple[str, ...]
+    confirmation: str = ""
 
 
 @frozen(kw_only=True)
@@ -117,6 +125,12 @@ class _Plan(NamedTuple):
     confirmed: Note
     baseline: Baseline | None = None
     dropped: tuple[str, ...] = ()
+
+
+class _Stored(NamedTuple):
+    note: Note
+    changed: bool
+    confirmation: str
 
 
 @operation(Confirm, "writes", local=True)
@@ -141,23 +155,25 @@ async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirm
         ]
 
     @fallible
-    def store(ok: Ok[ConfirmProblem], tx: Transaction) -> list[Note]:
-        return [ok((_take_back if request.undo else _store)(env, tx, plan)) for plan in plans]
+    def store(ok: Ok[ConfirmProblem], tx: Transaction) -> list[_Stored]:
+        return [ok(_carry_out(env, tx, plan, request)) for plan in plans]
 
-    after = ok(await judge_notes(env, ok(await env.store.write(store))))
+    stored = ok(await env.store.write(store))
+    after = ok(await judge_notes(env, [each.note for each in stored]))
     first, *others = (
         ConfirmedNote(
             id=note.id,
             uri=note.uri,
             version=note.version,
-            changed=request.undo or plan.baseline is not None or plan.confirmed != plan.seen,
+            changed=done.changed,
             doubt=judgement.doubt,
             verdict=judgement.verdict,
             evidence_state=judgement.evidence_state,
             evidence=judgement.evidence,
             dropped=plan.dropped,
+            confirmation=done.confirmation,
         )
-        for plan, (note, judgement) in zip(plans, after, strict=True)
+        for plan, done, (note, judgement) in zip(plans, stored, after, strict=True)
     )
     return Confirmed(**asdict(first, recurse=False), others=tuple(others), undone=request.undo)
 
@@ -225,6 +241,30 @@ async def _refreshed(
     if (checkout := await checkouts.of(citation, project)) is None:
         ok.fail(NothingToConfirm(found.detail, "Confirm it from inside that repository."))
     return ok(await resolve_in(checkout, [parse_citation(found.now) if found.now else citation]))[0]
+
+
+@fallible
+def _carry_out(
+    ok: Ok[ConfirmProblem], env: Env, tx: Transaction, plan: _Plan, request: Confirm
+) -> _Stored:
+    """Store one note's confirmation, or take it back unless another has come since."""
+    if not request.undo:
+        note = ok(_store(env, tx, plan))
+        changed = plan.baseline is not None or plan.confirmed != plan.seen
+    elif request.seen and _confirmation_of(tx, plan.seen.id) not in request.seen:
+        note, changed = plan.seen, False
+    else:
+        note, changed = ok(_take_back(env, tx, plan)), True
+    return _Stored(note, changed, _confirmation_of(tx, note.id))
+
+
+def _confirmation_of(tx: Transaction, note_id: str) -> str:
+    """A mark of the confirmation that a note's present text has, or "" if it has none."""
+    note = tx.notes.get(note_id)
+    held = baselines_of(tx, [note]).get(note_id, []) if note else []
+    if not held or held[0].follows is None:
+        return ""
+    return digest(to_json([note_id, *map(to_document, held)]).encode())
 
 
 @fallible

@@ -60,6 +60,7 @@ class Summary:
     tags: tuple[str, ...]
     created_at: datetime
     updated_at: datetime
+    version: int = 1
 
 
 @frozen(kw_only=True)
@@ -138,4 +139,5 @@ def _fields(note: Note, excerpt: str) -> dict[str, Any]:
         "tags": note.tags,
         "created_at": note.created_at,
         "updated_at": note.updated_at,
+        "version": note.version,
     }

@@ -22,7 +22,7 @@ class Ballot:
     """Decisions, each with its comment, about a graph as it was at `step`, or else as it is.
 
     `phases` decide for whole types of atom, or for one by its id. `overall` is for the rest.
-    Atoms approved `unseen`, as by "approve all", keep any rejection that they have.
+    The decisions about atoms `in_bulk`, as by "approve all", hold only where there is no other.
     """
 
     graph: str
@@ -31,7 +31,7 @@ class Ballot:
     decisions: Mapping[str, tuple[Decision, str]] = field(factory=dict)
     phases: Mapping[str, Phase] = field(factory=dict)
     overall: ApprovalStatus = "PENDING"
-    unseen: frozenset[str] = frozenset()
+    in_bulk: frozenset[str] = frozenset()
 
 
 @frozen
@@ -78,7 +78,7 @@ def _only_fields_of(record: type[Any], given: Mapping[str, Any]) -> dict[str, An
 
 def _ballot_of(body: _Body) -> Ballot:
     ballot = Ballot(
-        graph=body.sessionId, key=body.graphKey, step=body.step, unseen=frozenset(body.inBulk)
+        graph=body.sessionId, key=body.graphKey, step=body.step, in_bulk=frozenset(body.inBulk)
     )
     if body.status == "approved" or body.status == "rejected":
         return evolve(ballot, decisions={body.atomId or "": (body.status, body.comment)})
@@ -97,24 +97,33 @@ def step_at(graph: Graph, moment: datetime) -> int:
 def decided(graph: Graph, ballot: Ballot, at: datetime, source: str) -> tuple[Graph, list[str]]:
     """The graph with the decisions, and the atoms that changed since and so stay undecided.
 
-    A decision never replaces a later one, so counting a ballot twice does no harm.
+    Counting a ballot twice, or two ballots in either order, gives the same decisions.
     """
     step = graph.heading.step if ballot.step is None else ballot.step
-    changed, outdated = [], []
+    changed, outdated, named = [], [], {*ballot.decisions, *ballot.phases}
     for name, (decision, comment) in _spelled_out(graph, ballot).items():
         atom = graph.atoms.get(name)
         if atom is None or atom.edited > step:
             outdated.append(name)
-        elif name in ballot.unseen and atom.verdict:
             continue
-        elif atom.verdict is None or atom.verdict.at <= at:
-            verdict = Verdict(decision=decision, comment=comment, at=at, source=source)
-            changed += [evolve(atom, verdict=verdict)] if verdict != atom.verdict else []
+        implied = decision == "approved" and name not in named
+        in_bulk = implied or name in ballot.in_bulk
+        verdict = Verdict(decision=decision, comment=comment, at=at, source=source, in_bulk=in_bulk)
+        if _replaces(verdict, atom.verdict):
+            changed.append(evolve(atom, verdict=verdict))
     heading = graph.heading
     later = (it.edited > step or (it.verdict and it.verdict.at > at) for it in graph.atoms.values())
     if graph.atoms and not any(later):
-        heading = evolve(heading, sent_back=ballot.overall == "NEEDS_REVISION")
+        explained = any(decision == "rejected" for decision, _ in ballot.decisions.values())
+        heading = evolve(heading, sent_back=ballot.overall == "NEEDS_REVISION" and not explained)
     return with_atoms(Graph(heading, graph.atoms), changed), outdated
+
+
+def _replaces(new: Verdict, old: Verdict | None) -> bool:
+    """The later decision stands, except that one made in bulk gives way to any other."""
+    if old is None:
+        return True
+    return not new.in_bulk and new != old and (old.in_bulk or old.at <= new.at)
 
 
 def _spelled_out(graph: Graph, ballot: Ballot) -> dict[str, tuple[Decision, str]]:

@@ -38,12 +38,13 @@ class CitedNote:
 
 @frozen(kw_only=True)
 class Verdict:
-    """What a person decided about an atom."""
+    """What a person decided about an atom. `in_bulk` marks an approval of "all" or "the rest"."""
 
     decision: Decision
     comment: str = ""
     at: datetime
     source: str
+    in_bulk: bool = False
 
 
 @frozen(kw_only=True)

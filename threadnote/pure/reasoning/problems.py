@@ -63,6 +63,20 @@ class AtomsNotFound(Problem):
 
 
 @frozen
+class GraphChanged(Problem):
+    """The atoms that a request rests on are not those that its sender saw. Nothing was done."""
+
+    code = "graph_changed"
+    blame = Blame.CONFLICT
+
+    graph: str
+
+    @property
+    def message(self) -> str:
+        return f"The session {self.graph!r} has changed since you saw it. Look at it again."
+
+
+@frozen
 class Circular(Problem):
     code = "circular"
     blame = Blame.REQUEST

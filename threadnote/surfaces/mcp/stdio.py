@@ -32,6 +32,7 @@ async def serve_stdio(
 ) -> None:
     """Serve until stdin ends. Calls in flight at that moment are still answered."""
     fetch_in_background(env)
+    env = env.through("agent", env.settings.agent)
     connection = Connection(env=env, id=env.ids.hex(12), cwd=cwd, options=options)
     server = build_server(connection, await load_toolsets(toolsets, connection))
     busy = _Busy()

@@ -12,9 +12,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from threadnote.effects.env import Env
 from threadnote.effects.http_server import LOOPBACK, listening
-from threadnote.operations.features.reasoning.approval import MAX_BALLOT_BYTES, cast_ballot
+from threadnote.operations.features.reasoning.approval import Approval, cast_ballot
+from threadnote.operations.features.reasoning.ballots import MAX_BALLOT_BYTES
 from threadnote.pure.credentials import same_secret
-from threadnote.pure.reasoning.approval import read_ballot
+from threadnote.pure.reasoning.approval import Ballot, read_ballot
 from threadnote.surfaces.web.guard import Guard, bearer_token, unauthorised
 from threadnote.surfaces.web.responses import json_arguments, need, refusal, routed
 
@@ -61,7 +62,16 @@ class ApprovalListener:
             return refusal(403, "wrong_session", "The token is for another session.")
         counted = need(await cast_ballot(self._env, ballot, "http"))
         outdated = {"outdated": it} if (it := counted.outdated) else {}
-        return JSONResponse({"status": "ok", "sessionId": graph, **outdated})
+        overruled = {"standing": it} if (it := _unlike(ballot, counted)) else {}
+        return JSONResponse({"status": "ok", "sessionId": graph, **outdated, **overruled})
+
+
+def _unlike(ballot: Ballot, counted: Approval) -> dict[str, tuple[str, str]]:
+    """The decisions that stand and are not the ballot's, so that its page can show them."""
+    standing = {each.atom: ("approved", each.comment) for each in counted.approved}
+    standing |= {each.atom: ("rejected", each.comment) for each in counted.rejected}
+    is_from_a_page = ballot.key is not None
+    return {k: it for k, it in standing.items() if is_from_a_page and it != ballot.decisions.get(k)}
 
 
 async def _health(_: Request) -> Response:

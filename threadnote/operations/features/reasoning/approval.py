@@ -1,21 +1,21 @@
 """Approving and rejecting atoms, directly or by a ballot from the review page."""
 
-import json
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.files import FileProblem, Files
+from threadnote.operations.features.reasoning.ballots import is_for, redacted, saved_ballots
 from threadnote.operations.features.reasoning.evidence import GraphProblem, amend, read_graph
-from threadnote.operations.features.reasoning.fields import AtomId, GraphId
+from threadnote.operations.features.reasoning.fields import AtomId, GraphId, KeySeen, StepSeen
+from threadnote.operations.features.reasoning.pages import show_decisions
 from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid, mapped
+from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
 from threadnote.pure.reasoning.approval import (
     ApprovalStatus,
     Ballot,
@@ -23,22 +23,14 @@ from threadnote.pure.reasoning.approval import (
     Phase,
     decided,
     phases_of,
-    read_ballot,
     status_of,
-    step_at,
 )
 from threadnote.pure.reasoning.changes import absent
 from threadnote.pure.reasoning.graph import MAX_ATOMS, Decision, Graph
 from threadnote.pure.reasoning.problems import AtomsNotFound
-from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 
 DecisionProblem: TypeAlias = AtomsNotFound | Invalid | GraphProblem
-
-DOWNLOADS_VARIABLE = "AOT_DOWNLOADS_DIR"
-MAX_BALLOT_BYTES = 1 << 20
-_FILES_READ = 50
-_MOST_WARNINGS = 5
 
 
 @frozen
@@ -89,30 +81,30 @@ def _approval(graph: Graph, outdated: Sequence[str] = ()) -> Approval:
     )
 
 
-def _is_for(ballot: Ballot, graph: Graph) -> bool:
-    return ballot.graph == graph.heading.id and ballot.key in (None, graph.heading.key)
+@fallible
+async def cast_ballot(
+    ok: Ok[DecisionProblem], env: Env, ballot: Ballot, source: str, *, all_or_none: bool = False
+) -> Approval:
+    """Count a ballot that has just arrived, after any that were saved as files before it.
 
-
-def _redacted(ballot: Ballot) -> Ballot:
-    decisions = {name: (it, scrub(why)[0]) for name, (it, why) in ballot.decisions.items()}
-    return evolve(ballot, decisions=decisions)
-
-
-async def cast_ballot(env: Env, ballot: Ballot, source: str) -> Outcome[Approval, DecisionProblem]:
-    """Count a ballot that has just arrived."""
-    ballot = _redacted(ballot)
+    With `all_or_none`, it is not counted if any atom has changed since the ballot's step.
+    """
+    ballot = redacted(ballot)
+    saved = await saved_ballots(env, ok(await read_graph(env, ballot.graph)))
     outdated: list[str] = []
 
     def count(graph: Graph) -> Outcome[Graph, AtomsNotFound | Invalid]:
-        if not _is_for(ballot, graph):
+        if not is_for(ballot, graph):
             return invalid("graphKey", "is of another graph that had this id; open the page again")
         if ballot.step is None and (refused := absent(graph, ballot.decisions)):
             return refused
-        graph, outdated[:] = decided(graph, ballot, env.time.now(), source)
-        return Success(graph)
+        before = saved.counted_in(graph)
+        after, outdated[:] = decided(before, ballot, env.time.now(), source)
+        return Success(before if all_or_none and outdated else after)
 
-    counted = await amend(env, ballot.graph, count)
-    return mapped(counted, lambda it: _approval(it.graph, outdated))
+    counted = ok(await amend(env, ballot.graph, count))
+    await show_decisions(env, counted.graph)
+    return _approval(counted.graph, outdated)
 
 
 @frozen(kw_only=True)
@@ -122,12 +114,8 @@ class Decide:
         Sequence[AtomId], Spec("Which atoms; by default the whole graph.", maximum=MAX_ATOMS)
     ] = field(default=(), kw_only=False)
     comment: Comment = ""
-    step: Annotated[
-        int | None, Spec("The step that you saw; atoms edited since stay undecided.", minimum=0)
-    ] = None
-    key: Annotated[
-        str | None, Spec("The key that you saw; refuse if another graph has the id.", maximum=200)
-    ] = None
+    step: StepSeen = None
+    key: KeySeen = None
     undecided: Annotated[bool, Spec("Only atoms that nobody has decided meanwhile.")] = False
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
@@ -139,20 +127,22 @@ async def _decide(
     graph = ok(await read_graph(env, request.graph))
     if refused := absent(graph, request.atoms):
         return ok(refused)
-    in_bulk = request.undecided or (decision == "approved" and not request.atoms)
+    approves_all = decision == "approved" and not request.atoms
     ballot = Ballot(
         graph=request.graph,
         key=request.key,
-        unseen=frozenset(graph.atoms if in_bulk else ()),
+        in_bulk=frozenset(graph.atoms if approves_all or request.undecided else ()),
         step=graph.heading.step if request.step is None else request.step,
         decisions=dict.fromkeys(request.atoms or graph.atoms, (decision, request.comment)),
     )
-    return ok(await cast_ballot(env, ballot, "direct"))
+    return ok(await cast_ballot(env, ballot, "direct", all_or_none=approves_all))
 
 
 @operation(Decide, "writes")
 async def approve(env: Env, request: Decide) -> Outcome[Approval, DecisionProblem]:
     """Approve atoms. Editing one voids its approval. A rejected one must be named.
+
+    Approving a whole graph does nothing if an atom has changed since --step.
 
     $ threadnote reason approve vat H1 C1
     """
@@ -185,50 +175,10 @@ async def check_approval(ok: Ok[GraphProblem], env: Env, request: CheckApproval)
 
     $ threadnote reason approval vat
     """
-    read = ok(await read_graph(env, request.graph))
-    saved, warnings = await _saved_ballots(env, request, read)
-
-    def count(graph: Graph) -> Outcome[Graph, GraphProblem]:
-        for at, ballot in saved:
-            step = step_at(graph, at) if ballot.step is None else ballot.step
-            graph, _ = decided(graph, evolve(ballot, step=step), at, "file")
-        return Success(graph)
-
-    if not saved or count(read) == Success(read):
-        return evolve(_approval(read), warnings=warnings)
-    counted = ok(await amend(env, request.graph, count))
-    return evolve(_approval(counted.graph), warnings=warnings)
-
-
-async def _saved_ballots(
-    env: Env, request: CheckApproval, graph: Graph
-) -> tuple[list[tuple[datetime, Ballot]], tuple[str, ...]]:
-    """This graph's ballots among the latest downloads, oldest first, and any warnings."""
-    usual = env.settings.variables.get(DOWNLOADS_VARIABLE) or "Downloads"
-    folder = request.downloads or env.settings.user_home / usual.removeprefix("~/")
-    found = await env.files.walk(folder, prune=lambda path: not path.match("aot-approval-*.json"))
-    paths = found.value_or(())
-    dated = sorted(
-        (datetime.fromtimestamp(stat.unwrap().mtime_ns / 1e9, UTC), path)
-        for path, stat in zip(paths, await env.files.stat_many(paths), strict=True)
-        if isinstance(stat, Success)
-    )
-    since = request.since or graph.heading.created_at
-    recent = [(at, path) for at, path in dated if at >= since][-_FILES_READ:]
-    ballots, warnings = [], []
-    for at, path in recent:
-        match await _ballot_in(env.files, path):
-            case Failure(problem):
-                warnings.append(f"{path.name} was passed over: {scrub(problem.message)[0]:.300}")
-            case Success(ballot) if _is_for(ballot, graph):
-                ballots.append((at, _redacted(ballot)))
-    return ballots, tuple(warnings[-_MOST_WARNINGS:])
-
-
-@fallible
-async def _ballot_in(ok: Ok[FileProblem | Invalid], files: Files, path: Path) -> Ballot:
-    data = ok(await files.read_bytes(path, MAX_BALLOT_BYTES))
-    try:
-        return ok(read_ballot(json.loads(data)))
-    except (ValueError, RecursionError) as error:
-        return ok(invalid("", f"it is not JSON ({error})"))
+    graph = ok(await read_graph(env, request.graph))
+    saved = await saved_ballots(env, graph, request.downloads, request.since)
+    if saved.counted_in(graph) != graph:
+        counted = await amend(env, request.graph, lambda it: Success(saved.counted_in(it)))
+        graph = ok(counted).graph
+        await show_decisions(env, graph)
+    return evolve(_approval(graph), warnings=saved.warnings)

@@ -9,8 +9,9 @@ from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.features.reasoning.approval import check_approval
 from threadnote.operations.features.reasoning.evidence import GraphProblem, judge_now
-from threadnote.operations.features.reasoning.fields import GraphId
+from threadnote.operations.features.reasoning.fields import GraphId, KeySeen, StepSeen
 from threadnote.operations.features.reasoning.records import (
     WORDS,
     claims_scope,
@@ -32,7 +33,7 @@ from threadnote.pure.reasoning.belief import State, grounds_of
 from threadnote.pure.reasoning.changes import absent, with_atoms
 from threadnote.pure.reasoning.conclusion import JudgedGraph
 from threadnote.pure.reasoning.graph import MAX_ID, Atom, AtomType, Graph
-from threadnote.pure.reasoning.problems import AtomsNotFound
+from threadnote.pure.reasoning.problems import AtomsNotFound, GraphChanged
 from threadnote.pure.review.review import Origin, Proposal
 from threadnote.pure.search.similarity import resembling
 from threadnote.pure.shape import Spec
@@ -52,13 +53,15 @@ class SaveConclusion:
         str | None, Spec("Which conclusion; by default the best.", minimum=1, maximum=MAX_ID)
     ] = None
     topic: Annotated[str | None, Spec("A stable name for the note.", maximum=MAX_NAME)] = None
+    step: StepSeen = None
+    key: KeySeen = None
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(SaveConclusion, "writes")
 @fallible
 async def save_conclusion(
-    ok: Ok[AtomsNotFound | Invalid | GraphProblem], env: Env, request: SaveConclusion
+    ok: Ok[AtomsNotFound | GraphChanged | Invalid | GraphProblem], env: Env, request: SaveConclusion
 ) -> Reviewed:
     """Propose a verified conclusion as a note, with the citations of all that it rests on.
 
@@ -66,9 +69,14 @@ async def save_conclusion(
 
     $ threadnote reason save vat --topic vat-rounding
     """
+    ok(await check_approval(env, request.graph, cwd=request.cwd))
     judged = ok(await judge_now(env, request.graph))
     graph, conclusion = judged.graph, ok(_chosen(judged, request.atom))
     grounds = grounds_of(graph, conclusion.id)
+    edited = max(atom.edited for atom in (conclusion, *grounds))
+    is_newer = request.step is not None and edited > request.step
+    if is_newer or request.key not in (None, graph.heading.key):
+        ok.fail(GraphChanged(graph.heading.id))
     cites = {str(each): each for atom in grounds for each in atom.cites}
     tests_first = sorted(cites.values(), key=lambda each: each.kind != "test")
     notes = list(dict.fromkeys(each.id for atom in grounds for each in atom.notes))

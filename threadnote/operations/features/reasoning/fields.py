@@ -10,6 +10,12 @@ from threadnote.pure.shape import Spec
 GraphId = Annotated[str, Spec("The graph's id, which is its session's.", minimum=1, maximum=MAX_ID)]
 AtomId = Annotated[str, Spec("An atom's id, such as H1.", minimum=1, maximum=MAX_ID)]
 Title = Annotated[str | None, Spec("By default, the first atom's opening words.", maximum=200)]
+StepSeen = Annotated[
+    int | None, Spec("The step that you saw; atoms edited since are left alone.", minimum=0)
+]
+KeySeen = Annotated[
+    str | None, Spec("The key that you saw; refuse if another graph has the id.", maximum=200)
+]
 
 
 def invalid_id(field: str, name: str | None) -> Failure[Invalid] | None:

@@ -1,5 +1,6 @@
-"""The review pages that have been written, so that they go when their text is erased."""
+"""The review pages on disk. They follow each decision, and go when their text is erased."""
 
+import re
 from pathlib import Path
 
 from threadnote.effects.env import Env
@@ -8,6 +9,39 @@ from threadnote.operations.features.in_use import PAGES, ReviewPage
 from threadnote.operations.features.reasoning.records import load
 from threadnote.pure.outcome import Outcome, Success
 from threadnote.pure.reasoning.graph import Graph
+
+_DECISIONS = re.compile(rb'(?<=<script type="application/json" id="decisions">).*?(?=</script>)')
+_MOST_PAGE_BYTES = 256 << 20
+
+
+def decisions_of(graph: Graph) -> str:
+    """The decisions that stand, as the JSON that a review page holds."""
+    from jinja2.utils import htmlsafe_json_dumps
+
+    decisions = {
+        atom.id: {
+            "decision": verdict.decision,
+            "comment": verdict.comment,
+            "bulk": verdict.in_bulk,
+            "at": verdict.at.timestamp() * 1000,
+            "edited": atom.edited,
+        }
+        for atom in graph.atoms.values()
+        if (verdict := atom.verdict)
+    }
+    return htmlsafe_json_dumps(decisions)
+
+
+async def show_decisions(env: Env, graph: Graph) -> None:
+    """Write the decisions into a graph's pages, so that one that is opened again shows them.
+
+    The store is the record, so a page that cannot be rewritten is passed over.
+    """
+    pages = (await env.store.read(lambda tx: tx.records.scan(PAGES))).value_or({})
+    for path in (Path(it) for it, page in pages.items() if page.key == graph.heading.key):
+        if old := (await env.files.read_bytes(path, _MOST_PAGE_BYTES)).value_or(b""):
+            new = _DECISIONS.sub(lambda _: decisions_of(graph).encode(), old, count=1)
+            await env.files.write_bytes(path, new)
 
 
 def page_of(graph: Graph) -> ReviewPage:

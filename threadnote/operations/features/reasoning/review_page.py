@@ -33,8 +33,11 @@ def _allowed(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
 
 
-def review_page(graph: GraphShown, callback: str | None, now: datetime) -> str:
-    """It may run only its own script, and reach only `callback`. `graph` must have every atom."""
+def review_page(graph: GraphShown, decisions: str, callback: str | None, now: datetime) -> str:
+    """Render a page that runs only its own script, and reaches only `callback`.
+
+    `graph` must have every atom. `decisions` is JSON that is safe inside a script element.
+    """
     templates = _templates()
     style = STYLE + templates.get_template("review.css").render()
     script = templates.get_template("review.js").render()
@@ -50,6 +53,7 @@ def review_page(graph: GraphShown, callback: str | None, now: datetime) -> str:
         meanings=_MEANINGS,
         badges=BADGES,
         max_comment=MAX_COMMENT,
+        decisions=decisions,
         callback=callback,
         now=now,
         policy=policy,

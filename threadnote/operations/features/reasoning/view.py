@@ -11,9 +11,10 @@ from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.features.in_use import PAGES
-from threadnote.operations.features.reasoning.evidence import GraphProblem
+from threadnote.operations.features.reasoning.approval import check_approval
+from threadnote.operations.features.reasoning.evidence import GraphProblem, read_graph
 from threadnote.operations.features.reasoning.fields import GraphId
-from threadnote.operations.features.reasoning.pages import page_of
+from threadnote.operations.features.reasoning.pages import decisions_of, page_of
 from threadnote.operations.features.reasoning.records import load, save
 from threadnote.operations.features.reasoning.reports import show_graph
 from threadnote.operations.fields import Cwd, as_optional_path
@@ -64,11 +65,13 @@ async def present(
     """Write the graph's one page, which posts to `callback`, and mark it as under review."""
     from threadnote.operations.features.reasoning.review_page import review_page
 
+    ok(await check_approval(env, request.graph, cwd=request.cwd))
+    decisions = decisions_of(ok(await read_graph(env, request.graph)))
     graph = ok(await show_graph(env, request.graph, limit=MAX_ATOMS, cwd=request.cwd))
     folder = ok(await env.files.resolve(request.output_dir or env.settings.home / "reasoning"))
     ok(await env.files.make_folder(folder))
     path = folder / f"aot-review-{graph.key}.html"
-    page = await trio.to_thread.run_sync(review_page, graph, callback, env.time.now())
+    page = await trio.to_thread.run_sync(review_page, graph, decisions, callback, env.time.now())
     ok(await env.files.write_bytes(path, page.encode()))
 
     def mark(tx: Transaction) -> Outcome[None, GraphNotFound]:

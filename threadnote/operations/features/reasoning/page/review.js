@@ -56,27 +56,55 @@ function decide(card, decision) {
   all("button", card).forEach((it) => it.setAttribute("aria-pressed", it.value === decision));
 }
 
-// The page is a file, made once. Without this, a reload would show what was sent as undecided.
+// `standing` is what the store had when this file was last written. `mine` is what was done in this
+// browser, in any tab, and is kept until the store has caught up with it.
 const KEPT = `threadnote ${page.key} ${page.step}`;
-const stateOf = (card) => [card.dataset.atom, [card.dataset.decision, commentOn(card).value, card.dataset.bulk]];
+const UNDECIDED = { decision: "pending", comment: "" };
+const recorded = Object.entries(JSON.parse(byId("decisions").textContent));
+const standing = new Map(recorded.filter(([, it]) => it.edited <= Number(page.step)));
+let mine = new Map();
 
 function restore() {
-  const kept = JSON.parse(sessionStorage.getItem(KEPT) ?? "{}");
-  for (const card of cards.filter((it) => Object.hasOwn(kept, it.dataset.atom))) {
-    const [decision, comment, bulk] = kept[card.dataset.atom];
+  mine = new Map(JSON.parse(localStorage.getItem(KEPT) ?? "[]"));
+  show();
+}
+
+function show() {
+  for (const [atom, it] of mine) {
+    const stands = standing.get(atom);
+    if (stands && (it.bulk || (stands.at >= it.at && !stands.bulk))) mine.delete(atom);
+  }
+  for (const card of cards) {
+    const { decision, comment } = mine.get(card.dataset.atom) ?? standing.get(card.dataset.atom) ?? UNDECIDED;
     decide(card, decision);
     commentOn(card).value = comment;
-    card.dataset.bulk = bulk ?? "";
   }
 }
 
+function keep() {
+  if (mine.size) localStorage.setItem(KEPT, JSON.stringify([...mine]));
+  else localStorage.removeItem(KEPT);
+  tally();
+}
+
+function note(card, { bulk = false } = {}) {
+  mine.set(card.dataset.atom, { decision: card.dataset.decision, comment: commentOn(card).value, bulk, at: Date.now() });
+}
+
 function tally() {
-  sessionStorage.setItem(KEPT, JSON.stringify(Object.fromEntries(cards.map(stateOf))));
   const [approved, rejected, pending] = ["approved", "rejected", "pending"].map((it) => having(it).length);
-  byId("tally").textContent = `${approved} approved · ${rejected} rejected · ${pending} undecided`;
+  const unsent = [...mine.values()].filter((it) => !it.sent && it.decision !== "pending").length;
+  byId("tally").textContent = `${approved} approved · ${rejected} rejected · ${pending} undecided${unsent ? ` · ${unsent} not sent` : ""}`;
   byId("outcome").textContent = "";
   byId("rest").disabled = !pending;
   byId("send").disabled = !approved && !rejected;
+}
+
+// Only what was decided here, one atom at a time, may replace a decision made elsewhere. An
+// approval that is sent a second time must not replace a rejection that came in between.
+function givesWay(card) {
+  const it = mine.get(card.dataset.atom);
+  return !it || it.bulk || (it.sent && it.decision === "approved");
 }
 
 function review() {
@@ -89,7 +117,7 @@ function review() {
     status: rejected.length ? "NEEDS_REVISION" : whole,
     timestamp: new Date().toISOString(),
     approvedNodes: approved.map((card) => card.dataset.atom),
-    inBulk: approved.filter((card) => card.dataset.bulk).map((card) => card.dataset.atom),
+    inBulk: [...approved, ...rejected].filter(givesWay).map((card) => card.dataset.atom),
     comments: Object.fromEntries(approved.map((card) => [card.dataset.atom, commentOn(card).value])),
     rejections: rejected.map((card) => ({ nodeId: card.dataset.atom, feedback: commentOn(card).value })),
   });
@@ -100,7 +128,11 @@ async function post(body) {
   const signal = AbortSignal.timeout(POST_MILLISECONDS);
   const response = await fetch(page.callback, { method: "POST", body, signal });
   if (!response.ok) throw new Error(response.statusText);
-  const { outdated = [] } = await response.json();
+  const { outdated = [], standing: others = {} } = await response.json();
+  for (const atom of outdated) mine.delete(atom);
+  for (const [atom, [decision, comment]] of Object.entries(others)) {
+    if (!outdated.includes(atom)) standing.set(atom, { decision, comment, at: Date.now() });
+  }
   if (!outdated.length) return "Sent. Tell your agent to check the approval.";
   return `Sent, except for ${outdated.join(", ")}: changed since this page was made.`;
 }
@@ -113,18 +145,24 @@ function download(body) {
   return `Saved as ${link.download}. Leave it in your downloads folder, and tell your agent to check the approval.`;
 }
 
+// Gives whether it stopped: a comment on an undecided atom may be an objection.
+function stopAtComment(what) {
+  const card = having("pending").find((it) => commentOn(it).value.trim());
+  if (!card) return false;
+  commentOn(card).focus();
+  byId("outcome").textContent = `${what}: ${card.dataset.atom} has a comment. Approve or reject it first.`;
+  return true;
+}
+
 async function send() {
-  const unsettled = having("pending").find((card) => commentOn(card).value.trim());
-  if (unsettled) {
-    commentOn(unsettled).focus();
-    byId("outcome").textContent = `Not sent: ${unsettled.dataset.atom} has a comment. Approve or reject it, so that the comment goes too.`;
-    return;
-  }
+  if (stopAtComment("Not sent")) return;
   const body = review();
   byId("outcome").textContent = "Sending…";
-  byId("outcome").textContent = page.callback
-    ? await post(body).catch(() => download(body))
-    : download(body);
+  const said = page.callback ? await post(body).catch(() => download(body)) : download(body);
+  for (const each of mine.values()) each.sent = true;
+  show();
+  keep();
+  byId("outcome").textContent = said;
 }
 
 function switchTheme() {
@@ -137,12 +175,15 @@ for (const card of cards) {
   addMark(nodes.get(card.dataset.atom));
   decide(card, card.dataset.decision);
   card.addEventListener("focusin", () => select(card));
-  commentOn(card).addEventListener("input", tally);
+  commentOn(card).addEventListener("input", () => {
+    note(card);
+    keep();
+  });
   for (const button of all("button", card)) {
     button.addEventListener("click", () => {
       decide(card, button.value);
-      card.dataset.bulk = "";
-      tally();
+      note(card);
+      keep();
       if (button.value === "rejected") commentOn(card).focus();
     });
   }
@@ -152,14 +193,19 @@ for (const button of all("[data-zoom]")) {
   button.addEventListener("click", () => zoomTo(zoom === "fit" ? fittingScale() : scale * zoom));
 }
 byId("rest").addEventListener("click", () => {
+  if (stopAtComment("Nothing was approved")) return;
   for (const card of having("pending")) {
     decide(card, "approved");
-    card.dataset.bulk = "yes";
+    note(card, { bulk: true });
   }
-  tally();
+  keep();
 });
 byId("send").addEventListener("click", send);
 byId("theme").addEventListener("click", switchTheme);
+addEventListener("storage", () => {
+  restore();
+  tally();
+});
 restore();
-tally();
+keep();
 zoomTo(Math.max(READABLE, Math.min(1, (byId("canvas").offsetWidth - 16) / svg.viewBox.baseVal.width)));
