@@ -53,6 +53,7 @@ from threadnote.operations.features.seeding.worksets import WorksetNotFound as W
 from threadnote.operations.features.workflow.turn import Waiting as Waiting
 from threadnote.operations.flows.lint.lint import NotInRepository as NotInRepository
 from threadnote.operations.flows.setup.pack_import import PackRefused as PackRefused
+from threadnote.operations.repository.git import GitFailed as GitFailed
 from threadnote.pure.ai.problems import BadReply as BadReply
 from threadnote.pure.ai.problems import Impostor as Impostor
 from threadnote.pure.ai.problems import Misconfigured as Misconfigured

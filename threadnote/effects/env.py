@@ -19,6 +19,7 @@ from threadnote.effects.repository import LiveRepositories, Repositories, Reposi
 from threadnote.effects.store.service import Store
 from threadnote.effects.store.sqlite import FILE_NAME, SqliteStore
 from threadnote.effects.time import LiveTime, Time
+from threadnote.pure.outcome import Problem
 
 if TYPE_CHECKING:
     from threadnote.effects.command import Command
@@ -118,6 +119,8 @@ class Env:
 
     `repository` is the git repository in which the current request was made, if any. It is found
     once, by `at`, before an operation's handler runs.
+
+    `gaps` collects what could not be examined, for a request whose result must say so.
     """
 
     settings: Settings
@@ -132,6 +135,7 @@ class Env:
     repositories: Repositories
     lifetime: _Lifetime = field(repr=False)
     repository: Repository | None = None
+    gaps: list[Problem] | None = field(default=None, eq=False)
 
     def at(self, cwd: Path | None) -> "Env":
         """The same services, for a request that was made in the folder `cwd`, or in no folder."""

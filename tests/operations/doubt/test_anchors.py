@@ -195,12 +195,12 @@ def test_old_and_imported_notes_are_anchored_at_their_date(sync, tmp_path, monke
     assert sync.check(min_doubt=0.5, cwd=shop).doubtful == 2
 
 
-def test_check_groups_notes_by_change_and_exits_by_doubt_only_if_asked(cli, shop):
+def test_check_groups_notes_by_change_and_exits_by_doubt(cli, shop):
     for text in (RETRIES, "Payments get 3 attempts", "Run `make test`"):
         cli("remember", text, cwd=shop)
     edit(shop, "attempts = 3", "attempts = 5")
     checked = cli("check", cwd=shop)
-    assert (checked.exit_code, checked.stdout.count("+attempts = 5")) == (0, 1)
+    assert (checked.exit_code, checked.stdout.count("+attempts = 5")) == (1, 1)
     assert "2 doubted" in checked.stdout
     assert len(cli.json("check", "--min-doubt", 0.5, cwd=shop, exit_code=1)["memories"]) == 2
 

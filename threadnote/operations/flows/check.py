@@ -1,7 +1,7 @@
 """check: hold every note against the present code."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, cast
 
@@ -26,15 +26,16 @@ from threadnote.operations.repository.branches import as_here, versions_here
 from threadnote.operations.repository.checkouts import Checkouts
 from threadnote.pure.code.assessment import DOUBTFUL, NO_EVIDENCE, Assessment
 from threadnote.pure.code.citation import Citation, fault_of, parse_citation
-from threadnote.pure.code.sarif import Annotation, Rule, github_line, sarif_of
+from threadnote.pure.code.gaps import not_judged
+from threadnote.pure.code.sarif import Annotation, Rule, github_lines, sarif_of
 from threadnote.pure.code.source import Source, find
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.problems import CommandNotAllowed
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
-from threadnote.pure.memory.summary import DOUBTED
-from threadnote.pure.outcome import Invalid, invalid
+from threadnote.pure.memory.summary import DOUBTED, Judgement
+from threadnote.pure.outcome import Invalid, Problem, invalid
 from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.layout import place_of
 from threadnote.pure.sharing.problems import TeamNotFound
@@ -95,6 +96,8 @@ class Checked:
 
     `doubtful` are stale, missing or refuted; with `min_doubt` or `since`, they are all that is
     listed. `doubted` have a doubt of 0.5 or more. `unchecked` have citations that could not be.
+    `failing` are those that fail the check: the doubtful, and the doubted.
+    `not_judged` says what could not be examined, and why; with any, the check has not passed.
     """
 
     project: str | None
@@ -103,12 +106,19 @@ class Checked:
     unchecked: int
     doubted: int = 0
     examined: int = 0
+    not_judged: tuple[str, ...] = ()
+    failing: int = 0
     sarif: Mapping[str, Any] | None = None
     github: tuple[str, ...] | None = None
 
     @property
     def ok(self) -> bool:
-        return not self.doubtful
+        return not (self.failing or self.not_judged)
+
+    @property
+    def inconclusive(self) -> bool:
+        """Whether nothing failed the check, but something could not be examined."""
+        return bool(self.not_judged) and not self.failing
 
 
 @operation(Check, "executes")
@@ -116,16 +126,17 @@ class Checked:
 async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
     """List the notes that changes to the code have put in doubt, with the evidence.
 
-    It exits 1 if a citation is stale, missing or refuted. With --min-doubt it goes by doubt alone,
-    which is what a build should ask. In a git repository it checks that project's notes, and any
-    others that cite the repository.
+    It exits 1 if a note is doubted, or a citation is stale, missing or refuted; otherwise 2 if
+    something could not be examined. With --min-doubt it goes by doubt alone, which is what a build
+    should ask. In a git repository it checks that project's notes, and others that cite it.
 
     $ threadnote check
     $ threadnote check --min-doubt 0.5 --since origin/main --format github
     $ threadnote check --about src/billing --json
     $ threadnote check --team --base origin/main --format sarif > notes.sarif
     """
-    repository = env.repository
+    gaps: list[Problem] = []
+    env, repository = evolve(env, gaps=gaps), env.repository
     checkouts = Checkouts(env, repository)
     if request.ref and not request.team:
         ref = ok(await whole_ref(env, request, "ref", request.ref, reads=True))
@@ -152,16 +163,29 @@ async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
     marks = (
         [] if request.format == "text" else await _annotations(checkouts, listed, checked, least)
     )
+    doubtful = [it for it in checked if least is not None or it.evidence_state in DOUBTFUL]
+    doubted = [it for it in checked if it.doubt >= DOUBTED]
+    skipped = not_judged([*(it.message for it in gaps), *_unexamined(notes, judged)])
     return Checked(
         project=project,
         memories=tuple(checked),
-        doubtful=sum(least is not None or it.evidence_state in DOUBTFUL for it in checked),
+        doubtful=len(doubtful),
         unchecked=sum(it.evidence_state == "none" for it in checked if it.evidence),
-        doubted=sum(each.doubt >= DOUBTED for each in checked),
+        doubted=len(doubted),
+        failing=len({it.id for it in (*doubtful, *doubted)}),
+        not_judged=skipped,
         examined=len(notes),
-        sarif=sarif_of(marks, __version__) if request.format == "sarif" else None,
-        github=tuple(map(github_line, marks)) if request.format == "github" else None,
+        sarif=sarif_of(marks, __version__, skipped) if request.format == "sarif" else None,
+        github=github_lines(marks, skipped) if request.format == "github" else None,
     )
+
+
+def _unexamined(notes: Sequence[Note], judged: Mapping[str, Judgement]) -> Iterator[str]:
+    """Why some cited files were not compared. A test that has not been run is not among them."""
+    for note in notes:
+        for citation in judged[note.id].evidence:
+            if citation.state == "none" and not citation.cite.startswith("test:"):
+                yield f"Note {note.id}: {citation.detail}"
 
 
 @fallible

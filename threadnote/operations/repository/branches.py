@@ -41,7 +41,7 @@ def _scope(repository: Repository) -> str:
 def _git(env: Env, repository: Repository) -> "Git":
     from threadnote.operations.repository.git import Git
 
-    return Git(env, repository.root)
+    return Git(env, repository.root, env.gaps)
 
 
 async def side_branch(env: Env, repository: Repository) -> BranchEdit | None:

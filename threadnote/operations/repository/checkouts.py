@@ -44,7 +44,7 @@ class Checkout:
 
     @cached_property
     def git(self) -> Git:
-        return Git(self.env, self.repository.root)
+        return Git(self.env, self.repository.root, self.env.gaps)
 
     async def read(self, path: str) -> Source | NoSource:
         return await self.sources.read(self.repository.root, path)

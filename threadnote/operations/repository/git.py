@@ -1,4 +1,8 @@
-"""The questions that citations ask of git. Where git cannot answer, the answer is nothing."""
+"""The questions that are asked of git about one checkout.
+
+A question that git fails to answer is a `GitFailed`, and is kept in `Git.failures`. So a command
+that gives a verdict can say what it did not examine, even where a caller went on without an answer.
+"""
 
 import re
 from bisect import bisect_left
@@ -10,10 +14,14 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
+from attrs import frozen
+
+from threadnote.effects.command import CommandFailed, CommandProblem
 from threadnote.effects.needs import HasCommand
 from threadnote.pure.code.source import Source
+from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 
-_SECONDS, _HISTORY_SECONDS = 10.0, 120.0
+_SECONDS, HISTORY_SECONDS = 10.0, 120.0
 _MOST_OUTPUT = 256 << 20
 _MOST_PATHS = 100
 _MAIN_LINES = ("main", "master", "trunk", "develop")
@@ -21,6 +29,9 @@ _TAGS = ("HM", "?", "S")
 _PLAIN_LOG = ("--no-renames", "--no-follow", "--no-show-signature", "--no-textconv")
 # Reading must neither take the index's lock from the user nor fetch a partial clone's objects.
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+# `git diff` rewrites the index when a file was only touched, even without optional locks.
+NO_INDEX_REFRESH = ("-c", "diff.autoRefreshIndex=false")
+_RAW = ("--raw", "--no-renames", "--no-abbrev", "-z")
 _RENAMES = ("-M", "--name-status", "--diff-filter=R", "-z")
 
 
@@ -35,10 +46,25 @@ class Blamed(NamedTuple):
     is_boundary: bool
 
 
+@frozen
+class GitFailed(Problem):
+    """Git did not answer a question: it failed, ran out of time, or could not be started."""
+
+    code = "git_failed"
+
+    subcommand: str
+    cause: CommandProblem
+
+    @property
+    def message(self) -> str:
+        return f"`git {self.subcommand}` gave no answer: {self.cause.message}"
+
+
 class Git:
     """One checkout during one request, in which each question is asked once."""
 
-    def __init__(self, env: HasCommand, root: Path) -> None:
+    def __init__(self, env: HasCommand, root: Path, failures: list[Problem] | None = None) -> None:
+        self.failures = [] if failures is None else failures
         self._env = env
         self._root = root
         self._answers: dict[tuple[object, ...], bytes | None] = {}
@@ -54,11 +80,13 @@ class Git:
 
     async def commit_of(self, ref: str) -> str | None:
         asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-        return (await self._text(*asked)).strip() or None
+        return (await self._ask(*asked, statuses=(0, 1)) or b"").decode().strip() or None
 
     async def fork(self, other: str) -> str | None:
         """The last commit that HEAD shares with another."""
-        return (await self._text("merge-base", "--end-of-options", other, "HEAD")).strip() or None
+        asked = ("merge-base", "--end-of-options", other, "HEAD")
+        found = await self._ask(*asked, statuses=(0, 1), about=other)
+        return (found or b"").decode().strip() or None
 
     async def main_line(self) -> str | None:
         """The origin's default branch, or else a local one with a usual name."""
@@ -69,7 +97,9 @@ class Git:
 
     async def commit_at(self, date: datetime) -> str | None:
         """The commit that was current then. Git counts whole seconds, so it errs to the earlier."""
-        log = await self._text("log", "--first-parent", "--format=%ct %H", "HEAD", "--")
+        log = await self._text(
+            "log", "--first-parent", "--format=%ct %H", "HEAD", "--", about="HEAD"
+        )
         if self._dated is None:
             rows = (line.split() for line in reversed(log.splitlines()))
             self._dated = sorted(((int(at), it) for at, it in rows), key=itemgetter(0))
@@ -89,12 +119,24 @@ class Git:
 
     async def changed_since(self, commit: str) -> dict[str, str | None] | None:
         """For each tracked file that differs from a commit's, its blob there, if it had one."""
-        raw = await self._ask("diff", "--raw", "--no-renames", "--no-abbrev", "-z", commit, "--")
+        raw = await self._ask("diff-index", *_RAW, commit, "--", about=commit)
         if raw is None:
             return None
-        fields = raw.decode(errors="replace").split("\0")
-        pairs = zip((it.split()[2] for it in fields[:-1:2]), fields[1::2], strict=True)
-        return {path: blob if blob.strip("0") else None for blob, path in pairs}
+        rows = _raw_rows(raw)
+        # Git gives no new blob for a file whose times differ from the index's, edited or not.
+        unsure = {path for path, (_, new) in rows.items() if not new.strip("0")}
+        if unsure:
+            edited = await self._ask("ls-files", "-z", "-m")
+            if edited is None:
+                return None
+            unsure -= set(_paths([edited.decode(errors="replace")]))
+        if unsure:
+            staged = await self._ask("diff-index", "--cached", *_RAW, commit, "--")
+            if staged is None:
+                return None
+            unsure -= _raw_rows(staged).keys()
+        changed = {path: old for path, (old, _) in rows.items() if path not in unsure}
+        return {path: blob if blob.strip("0") else None for path, blob in changed.items()}
 
     async def blobs(self, ids: Sequence[str], largest: int) -> dict[str, bytes]:
         """Those of some blobs that the clone has, up to a size."""
@@ -114,7 +156,7 @@ class Git:
         limited = [f":(literal){it}" for it in paths] if len(paths) <= _MOST_PATHS else []
         shown = ("--format=%x01%H", "--name-only", "-z", f"{since}..HEAD", "--", *limited)
         found: dict[str, list[str]] = {}
-        for entry in (await self._text("log", *_PLAIN_LOG, *shown)).split("\x01")[1:]:
+        for entry in (await self._text("log", *_PLAIN_LOG, *shown, about=since)).split("\x01")[1:]:
             commit, *changed = entry.split("\0")
             for path in changed:
                 found.setdefault(path.removeprefix("\n"), []).append(commit)
@@ -124,7 +166,7 @@ class Git:
         """The log of this folder, with each commit's files, leaving out merges."""
         limits = (f"-{most}", "--no-merges", head, *([f"^{since}"] if since else []))
         asked = (*_PLAIN_LOG, f"--format={shown}", "--encoding=UTF-8", "--name-only", "-z")
-        log = await self._run("log", *asked, *limits, "--", ".", seconds=_HISTORY_SECONDS)
+        log = await self._run("log", *asked, *limits, "--", ".", seconds=HISTORY_SECONDS)
         return None if log is None else log.decode(errors="replace")
 
     async def ignored(self, paths: Sequence[str]) -> set[str]:
@@ -137,7 +179,7 @@ class Git:
         """The last commit after `since` that changed how often some files have a text."""
         asked = ("-1", "--format=%H", f"-S{text}", f"{since}..HEAD", "--")
         limited = (f":(literal){path}" for path in paths)
-        return (await self._text("log", *_PLAIN_LOG, *asked, *limited)).strip() or None
+        return (await self._text("log", *_PLAIN_LOG, *asked, *limited, about=since)).strip() or None
 
     async def has_each(self, files: Sequence[tuple[str, str]]) -> list[bool]:
         """For each commit and path, whether this repository has that file."""
@@ -146,16 +188,23 @@ class Git:
         return [kind == b"blob" for kind in kinds.splitlines()] if kinds else [False] * len(files)
 
     async def source_at(self, commit: str, path: str) -> Source | None:
-        data = await self._ask("cat-file", "blob", f"{commit}:{path}")
-        return None if data is None else Source(path, data)
+        name = f"{commit}:{path}".encode(errors="surrogateescape")
+        header, _, data = (await self._ask("cat-file", "--batch", stdin=name) or b"").partition(
+            b"\n"
+        )
+        return Source(path, data[:-1]) if re.fullmatch(rb"\w+ blob \d+", header) else None
 
     async def ignores(self, path: str) -> bool:
         """True also where git cannot tell, since the answer decides what is private."""
         # With ./ in front, a name that starts with a colon is not taken for a pattern.
-        asked = await self._ask(
-            *("check-ignore", "--stdin", "-z"), stdin=f"./{path}\0".encode(), statuses=(0, 1)
-        )
-        return asked != b""
+        asked, name = ("check-ignore", "--stdin", "-z"), f"./{path}\0".encode()
+        if (key := (*asked, name)) not in self._answers:
+            answer = await self._attempt(asked, name, (0, 1), _SECONDS)
+            # Git refuses paths that are beyond a link or in a submodule, which is no fault.
+            if isinstance(answer, Failure) and not _is_refusal(answer.failure()):
+                self.failures.append(answer.failure())
+            self._answers[key] = answer.value_or(None)
+        return self._answers[key] != b""
 
     async def renamed(self, path: str, since: str | None) -> str | None:
         """What a file that is gone was renamed to. One question serves all that were `since`."""
@@ -168,10 +217,10 @@ class Git:
 
     async def removal_of(self, path: str) -> str | None:
         last = ("log", "-1", "--diff-filter=D", "--format=%H", *_PLAIN_LOG)
-        return (await self._text(*last, "--", f":(literal){path}")).strip() or None
+        return (await self._text(*last, "--", f":(literal){path}", about="HEAD")).strip() or None
 
     async def commits_after(self, commit: str) -> set[str]:
-        return set((await self._text("rev-list", f"{commit}..HEAD", "--")).split())
+        return set((await self._text("rev-list", f"{commit}..HEAD", "--", about=commit)).split())
 
     async def blame(self, path: str) -> list[Blamed]:
         """Who last changed each line of a file as it stands. Nothing, if git does not track it."""
@@ -187,7 +236,8 @@ class Git:
 
     async def renames(self, *between: str) -> dict[str, str]:
         if between not in self._renames:
-            fields = (await self._text("diff", *_RENAMES, *between, "--")).split("\0")
+            older = "HEAD" if between[0] == "--cached" else between[0]
+            fields = (await self._text("diff", *_RENAMES, *between, "--", about=older)).split("\0")
             self._renames[between] = dict(zip(fields[1::3], fields[2::3], strict=False))
         return self._renames[between]
 
@@ -195,17 +245,43 @@ class Git:
         """Untracked and newly added files, except ignored ones."""
         untracked = await self._text("ls-files", "--others", "--exclude-standard", "-z")
         added = ("--no-renames", "--name-only", "--diff-filter=A", "-z", "HEAD", "--")
-        return _paths([untracked, await self._text("diff", *added)])
+        return _paths([untracked, await self._text("diff", *added, about="HEAD")])
 
-    async def _text(self, *words: str) -> str:
-        return (await self._ask(*words) or b"").decode(errors="replace")
+    async def run(
+        self,
+        *words: str,
+        stdin: bytes | None = None,
+        statuses: tuple[int, ...] = (0,),
+        seconds: float = _SECONDS,
+    ) -> Outcome[bytes, GitFailed]:
+        """What a git command prints. `statuses` are the exit statuses that count as answers."""
+        answer = await self._attempt(words, stdin, statuses, seconds)
+        if isinstance(answer, Failure):
+            self.failures.append(answer.failure())
+        return answer
+
+    async def _text(self, *words: str, about: str | None = None) -> str:
+        return (await self._ask(*words, about=about) or b"").decode(errors="replace")
 
     async def _ask(
-        self, *words: str, stdin: bytes | None = None, statuses: tuple[int, ...] = (0,)
+        self,
+        *words: str,
+        stdin: bytes | None = None,
+        statuses: tuple[int, ...] = (0,),
+        about: str | None = None,
     ) -> bytes | None:
+        """Ask once. It is no failure of git's if the clone lacks the commit that it is `about`."""
         if (key := (*words, stdin)) not in self._answers:
-            self._answers[key] = await self._run(*words, stdin=stdin, statuses=statuses)
+            answer = await self._attempt(words, stdin, statuses, _SECONDS)
+            if isinstance(answer, Failure):
+                is_absent = about and _is_refusal(answer.failure()) and await self._lacks(about)
+                if not is_absent:
+                    self.failures.append(answer.failure())
+            self._answers[key] = answer.value_or(None)
         return self._answers[key]
+
+    async def _lacks(self, commit: str) -> bool:
+        return not (await self.head() and await self.commit_of(commit))
 
     async def _run(
         self,
@@ -214,8 +290,15 @@ class Git:
         statuses: tuple[int, ...] = (0,),
         seconds: float = _SECONDS,
     ) -> bytes | None:
+        answer = await self.run(*words, stdin=stdin, statuses=statuses, seconds=seconds)
+        return answer.value_or(None)
+
+    async def _attempt(
+        self, words: Sequence[str], stdin: bytes | None, statuses: tuple[int, ...], seconds: float
+    ) -> Outcome[bytes, GitFailed]:
         ran = await self._env.command.run(
             "git",
+            *(NO_INDEX_REFRESH if words[0] == "diff" else ()),
             *words,
             cwd=self._root,
             env=_QUIET,
@@ -224,8 +307,22 @@ class Git:
             max_output=_MOST_OUTPUT,
             check=False,
         )
-        done = ran.value_or(None)
-        return done.stdout_bytes if done and done.status in statuses else None
+        if isinstance(ran, Failure):
+            return Failure(GitFailed(words[0], ran.failure()))
+        if (done := ran.unwrap()).status not in statuses:
+            return Failure(GitFailed(words[0], CommandFailed("git", done)))
+        return Success(done.stdout_bytes)
+
+
+def _is_refusal(failure: GitFailed) -> bool:
+    return isinstance(failure.cause, CommandFailed)
+
+
+def _raw_rows(raw: bytes) -> dict[str, tuple[str, str]]:
+    """Each path of a raw diff, with its old and its new blob."""
+    fields = raw.decode(errors="replace").split("\0")
+    rows = zip((it.split() for it in fields[:-1:2]), fields[1::2], strict=True)
+    return {path: (row[2], row[3]) for row, path in rows}
 
 
 def _paths(listings: Iterable[str]) -> list[str]:

@@ -5,7 +5,7 @@ from attrs import evolve
 from threadnote.effects.command import CommandProblem
 from threadnote.effects.env import Env
 from threadnote.effects.needs import HasCommand
-from threadnote.operations.repository.git import Git
+from threadnote.operations.repository.git import NO_INDEX_REFRESH, Git
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.work_tree import WorkTree, read_status
 from threadnote.pure.memory.repository import Repository
@@ -17,7 +17,15 @@ _GIT_SECONDS = 3.0
 # Looking must not take the index's lock from under the user, or start their helper programs.
 _GIT = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
 _STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z")
-_DIFF = ("diff", "--stat=100", "--stat-count=50", "--no-color", "--no-ext-diff", "--no-textconv")
+_DIFF = (
+    *NO_INDEX_REFRESH,
+    "diff",
+    "--stat=100",
+    "--stat-count=50",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+)
 
 
 async def files_at_hand(env: Env) -> list[str]:

@@ -1,6 +1,6 @@
 """Findings as code hosts show them beside the lines of a change: SARIF 2.1.0, and GitHub's own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 from urllib.parse import quote
 
@@ -32,7 +32,10 @@ class Annotation(NamedTuple):
     identity: str
 
 
-def sarif_of(annotations: Iterable[Annotation], version: str) -> dict[str, Any]:
+def sarif_of(
+    annotations: Iterable[Annotation], version: str, not_judged: Sequence[str] = ()
+) -> dict[str, Any]:
+    """A SARIF log of one run, which counts as unsuccessful if something was not judged."""
     rules = [
         {
             "id": rule,
@@ -43,10 +46,21 @@ def sarif_of(annotations: Iterable[Annotation], version: str) -> dict[str, Any]:
         for rule, (level, text, advice) in _RULES.items()
     ]
     driver = {"name": "threadnote", "version": version, "rules": rules}
+    invocation = {
+        "executionSuccessful": not not_judged,
+        "toolExecutionNotifications": [
+            {"level": "error", "message": _message(it)} for it in not_judged
+        ],
+    }
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [invocation],
+        "results": [*map(_result, annotations)],
+    }
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
-        "runs": [{"tool": {"driver": driver}, "results": [*map(_result, annotations)]}],
+        "runs": [run],
     }
 
 
@@ -59,11 +73,21 @@ def _result(annotation: Annotation) -> dict[str, Any]:
     return {
         "ruleId": rule,
         "level": _RULES[rule][0],
-        # In a message, brackets would make a link.
-        "message": {"text": text.replace("[", r"\[").replace("]", r"\]")},
+        "message": _message(text),
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"note/v1": mark_of(identity)},
     }
+
+
+def _message(text: str) -> dict[str, str]:
+    # In a message, brackets would make a link.
+    return {"text": text.replace("[", r"\[").replace("]", r"\]")}
+
+
+def github_lines(annotations: Iterable[Annotation], not_judged: Sequence[str]) -> tuple[str, ...]:
+    """A workflow command for each finding, and one for each thing that was not judged."""
+    errors = (f"::error title=threadnote::Not judged: {_escaped(it)}" for it in not_judged)
+    return (*map(github_line, annotations), *errors)
 
 
 def github_line(annotation: Annotation) -> str:

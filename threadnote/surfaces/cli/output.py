@@ -27,7 +27,7 @@ def show(subject: str, result: Any, as_json: bool) -> None:
     else:
         echo_lines(lines_of(subject, result))
     if not getattr(result, "ok", True):
-        raise SystemExit(1)
+        raise SystemExit(2 if getattr(result, "inconclusive", False) else 1)
 
 
 def echo_lines(lines: Iterable[str]) -> None:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 DRY_RUN = "This was a dry run: nothing was changed."
 NOT_APPLIED = "Nothing was changed. Run it again with --apply."
+_MOST_NOT_JUDGED = 10
 
 
 class Wording(NamedTuple):
@@ -146,6 +147,13 @@ def warning_lines(texts: Iterable[str]) -> Iterator[Line]:
     """Warnings, marked by colour in a terminal and by a label for an agent."""
     for text in texts:
         yield Wording(warning(text), f"Warning: {plain(text)}")
+
+
+def not_judged_lines(reasons: Sequence[str]) -> Iterator[str]:
+    """What `lint` or `check` could not examine. A long list is cut; `--json` has all of it."""
+    yield from (warning(f"Not judged: {reason}") for reason in reasons[:_MOST_NOT_JUDGED])
+    if (more := len(reasons) - _MOST_NOT_JUDGED) > 0:
+        yield warning(f"Not judged: {more:,} more, which --json lists.")
 
 
 def excerpt_line(label: str, excerpt: str, after: str = "") -> Line:

@@ -19,6 +19,7 @@ from threadnote.surfaces.presenters.lines import (
     good,
     in_project,
     indented,
+    not_judged_lines,
     plain,
     state_word,
     view,
@@ -40,6 +41,10 @@ def _checked(result: Checked) -> Iterator[str]:
         return
     yield from map(plain, result.github or ())
     place, notes = in_project(result.project), result.memories
+    if result.github is None:
+        yield from not_judged_lines(result.not_judged)
+    if result.not_judged and not result.examined:
+        return
     if not result.examined:
         yield f"No notes with citations or anchors to check{place}."
         yield dim('Cite code with: threadnote remember "..." --cite src/app.py::main')
