@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from threadnote.pure.doubt.quantities import NUMBERS, UNITS
 from threadnote.pure.links import lexicon
 from threadnote.pure.links.lexicon import stem
 
@@ -313,7 +314,7 @@ def _terms(tokens: list[str], lowered: list[str]) -> Iterator[tuple[int, Term | 
             continue
         if word in _SILENT:
             yield place, None
-        elif number := _number(lexicon.NUMBERS.get(word, word), following):
+        elif number := _number(NUMBERS.get(word, word), following):
             dimension, amount, has_unit = number
             unit_at = place + has_unit
             text = f"{token} {tokens[place + 1]}".replace(" %", "%") if has_unit else token
@@ -345,7 +346,7 @@ def _number(word: str, following: str) -> tuple[str, str, bool] | None:
     if amount := _AMOUNT.fullmatch(word):
         currency, digits, suffix = amount.groups()
         value = float(digits.replace(",", ""))
-        if unit := lexicon.UNITS.get(suffix or following):
+        if unit := UNITS.get(suffix or following):
             return currency or unit[0], f"{value * unit[1]:.15g}", not suffix
         if currency or suffix or "." not in digits:
             return currency or suffix or "count", f"{value:.15g}", False

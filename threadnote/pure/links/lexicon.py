@@ -171,38 +171,3 @@ FAMILIES: dict[str, set[int]] = {}
 for _number, _family in enumerate(_FAMILIES.replace(";", "\n").split("\n")):
     for _member in _family.split():
         FAMILIES.setdefault(SYNONYMS.get(stem(_member), stem(_member)), set()).add(_number)
-
-NUMBERS = {
-    word: str(number)
-    for number, word in [
-        *enumerate("zero one two three four five six seven eight nine ten eleven twelve".split()),  # noqa: SIM905
-        *zip((15, 20, 30, 50, 60), ("fifteen", "twenty", "thirty", "fifty", "sixty"), strict=True),
-        (90, "ninety"),
-    ]
-}
-
-# Each unit's dimension, and its size in the dimension's smallest.
-UNITS = {
-    unit: (dimension, size)
-    for dimension, size, units in (
-        ("duration", 1, "ms msec millisecond milliseconds"),
-        ("duration", 1000, "s sec secs second seconds"),
-        ("duration", 60_000, "m min mins minute minutes"),
-        ("duration", 3_600_000, "h hr hrs hour hours"),
-        ("duration", 86_400_000, "d day days"),
-        ("duration", 7 * 86_400_000, "week weeks"),
-        ("duration", 30 * 86_400_000, "month months"),
-        ("duration", 365 * 86_400_000, "year years"),
-        ("size", 1, "byte bytes"),
-        ("size", 1 << 10, "kb kib kilobytes"),
-        ("size", 1 << 20, "mb mib mi megabyte megabytes"),
-        ("size", 1 << 30, "gb gib gi gigabyte gigabytes"),
-        ("size", 1 << 40, "tb tib terabyte terabytes"),
-        ("share", 1, "% percent"),
-        ("count", 1, "x times"),
-        ("count", 1000, "k thousand"),
-        ("count", 1_000_000, "million"),
-        ("pixels", 1, "px pixels"),
-    )
-    for unit in units.split()
-}

@@ -13,7 +13,7 @@ from threadnote.operations.doubt.checked import CheckedNote
 from threadnote.operations.features.workflow.reports import RunSummary
 from threadnote.operations.flows.read import ReadNote
 from threadnote.pure.code.assessment import DOUBTFUL
-from threadnote.pure.links.lexicon import NUMBERS
+from threadnote.pure.doubt.quantities import NUMBERS
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.revision import default_title
 from threadnote.pure.memory.summary import DOUBTED, Summary, origin_of

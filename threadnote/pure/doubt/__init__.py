@@ -1,0 +1,1 @@
+"""The engine that checks what a text claims against what a repository holds."""

@@ -1,0 +1,28 @@
+"""Typed claims, and the reader that finds them in a text."""
+
+from threadnote.pure.doubt.claims.kinds import (
+    Absent,
+    Claim,
+    Defines,
+    DependsOn,
+    Exists,
+    HasValue,
+    Lists,
+    Runs,
+    Takes,
+)
+from threadnote.pure.doubt.claims.reader import Form, claims_in
+
+__all__ = [
+    "Absent",
+    "Claim",
+    "Defines",
+    "DependsOn",
+    "Exists",
+    "Form",
+    "HasValue",
+    "Lists",
+    "Runs",
+    "Takes",
+    "claims_in",
+]

@@ -1,0 +1,155 @@
+"""The kinds of claim that a text can make about a repository."""
+
+from attrs import frozen
+
+from threadnote.pure.doubt.quantities import Quantity
+
+
+@frozen(kw_only=True)
+class Claim:
+    """Something that a text says, in the words `written` at `span` of it.
+
+    A claim that is not `firm` comes from an example, or may be about something outside the
+    repository. It is judged only if the repository bore it out when it was written.
+    """
+
+    written: str
+    span: tuple[int, int] = (0, 0)
+    firm: bool = True
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The strings to search the repository for, to find the files that bear on the claim."""
+        return ()
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The files, as the text spells them, that must be read to judge the claim."""
+        return ()
+
+    @property
+    def key(self) -> str:
+        """What ties the claim to its stored support, wherever in the text it stands."""
+        return f"{type(self).__name__.lower()} {self.written}"
+
+
+@frozen(kw_only=True)
+class Exists(Claim):
+    """A file or folder is there. `within` is the folder that a command changed to."""
+
+    within: str = ""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return () if "/" in self.written else (self.written,)
+
+
+@frozen(kw_only=True)
+class Defines(Claim):
+    """The code has a name: a symbol, a setting, a flag or an environment variable.
+
+    `owner` is the name before its dot, and `places` are the files that its sentence names.
+    """
+
+    owner: str = ""
+    places: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.written.lstrip("-"),)
+
+
+@frozen(kw_only=True)
+class Takes(Claim):
+    """A function or class takes an argument of this name."""
+
+    callee: str
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.callee,)
+
+    @property
+    def key(self) -> str:
+        return f"takes {self.callee} {self.written}"
+
+
+@frozen(kw_only=True)
+class HasValue(Claim):
+    """A setting has a value.
+
+    The sentence names the setting as one of its `subjects`, or else describes it by its `words`.
+    """
+
+    value: Quantity | bool | str
+    subjects: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+    searched: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.subjects, *self.searched)
+
+    @property
+    def key(self) -> str:
+        return f"value {self.written} {' '.join(self.subjects or self.words[:3])}"
+
+
+@frozen(kw_only=True)
+class Lists(Claim):
+    """These are all the members that some collection in the code has."""
+
+    members: tuple[str, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (max(self.members, key=len),)
+
+
+@frozen(kw_only=True)
+class Runs(Claim):
+    """A task runner has a task. `command` is how the text runs it, such as `npm run build`.
+
+    The command may choose a folder (`within`) or a workspace's `package`. If it would also run a
+    program of that name, as `yarn tsc` does, the claim is not firm.
+    """
+
+    runner: str
+    command: str
+    within: str = ""
+    package: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"runs {self.command} {self.within} {self.package}".strip()
+
+
+@frozen(kw_only=True)
+class DependsOn(Claim):
+    """The project depends on a package, a tool or a language, perhaps at a `version`.
+
+    `bound` is ">=" for the oldest version that will do, and "<" for the first that will not.
+    """
+
+    package: str
+    version: str = ""
+    bound: str = ""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.package.lower(),)
+
+    @property
+    def key(self) -> str:
+        return f"depends {self.package} {self.bound}{self.version}".strip()
+
+
+@frozen(kw_only=True)
+class Absent(Claim):
+    """The code has no such name, or `owner` has no such member."""
+
+    owner: str = ""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.owner or self.written,)

@@ -1,0 +1,170 @@
+"""Reading the values, versions and closed lists that a sentence states."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from threadnote.pure.doubt.claims.kinds import Claim, DependsOn, HasValue, Lists
+from threadnote.pure.doubt.claims.names import is_file_name, is_identifier
+from threadnote.pure.doubt.claims.sentences import Token
+from threadnote.pure.doubt.quantities import NUMBERS, UNITS, Quantity, quantity_in
+from threadnote.pure.search.english import STOP_WORDS
+
+# A number after one of these says which one is meant, or is one end of a range.
+_LABELS = """
+    step phase stage part section chapter level tier rule option item issue pr line lines figure
+    table example case round layer priority from through between # §
+"""
+_NOT_BEFORE_A_VALUE = frozenset(_LABELS.split())
+_REQUIRING = frozenset({"must", "should", "ensure", "if", "when", "unless", "set", "pass", "try"})
+_SWITCHES = {"true": True, "on": True, "enabled": True, "false": False, "off": False}
+_SWITCHES["disabled"] = False
+_LINKING = frozenset({"is", "are", "to", "default", "defaults", ":", "=", "(", "currently"})
+_BEFORE_A_VERSION = frozenset({"version", "is", "on", "at", "(", ":", ">=", "≥", "^", "says"})
+_CLOSING = frozenset({"only", "exactly"})
+_JOINING = frozenset({",", "and", "or"})
+_MOST_SEARCHED = 3
+
+_NAME = re.compile(r"(?:--)?+[A-Za-z_][\w.-]*+(?:\(\))?+")
+_VERSION = re.compile(r"v?+(\d++(?:\.\d++)*+)(?:\.x)?+(\+?+)")
+_PACKAGE = re.compile(r"[A-Za-z@][\w./@-]*+")
+_ASSIGNED = re.compile(r"([A-Za-z_][\w.]*+) ?+[=:] ?+(\S.*+)")
+
+
+def value_claims(tokens: Sequence[Token]) -> Iterator[Claim]:
+    """Read what a sentence gives as the value of something."""
+    yield from _versions(tokens)
+    yield from _closed_list(tokens)
+    for clause in _clauses(tokens):
+        subjects = [(at, name) for at, it in enumerate(clause) if (name := _subject(it))]
+        words = tuple(it.word for it in clause if it.text.isalpha() and it.word not in STOP_WORDS)
+        says_default = any(it.word.startswith("default") for it in clause)
+        for at, token in enumerate(clause):
+            is_required = any(it.word in _REQUIRING for it in clause[max(at - 4, 0) : at])
+            if token.stance != "asserted" or is_required:
+                continue
+            if claim := _assignment(token, says_default):
+                yield claim
+            elif stated := _stated_at(clause, at, says_default):
+                value, end = stated
+                nearest = sorted(subjects, key=lambda it: abs(it[0] - at) + 3 * (it[0] > at))
+                names = tuple(name for place, name in nearest if place != at)[:2]
+                is_amount = isinstance(value, Quantity)
+                if names or (is_amount and len(words) > 1):
+                    is_linked = at > 1 and clause[at - 1].word in _LINKING
+                    yield HasValue(
+                        written=" ".join(it.text for it in clause[at:end]),
+                        span=(token.start, clause[end - 1].end),
+                        value=value,
+                        subjects=names,
+                        words=words if is_amount else (),
+                        searched=_searched(clause, at) if is_amount else (),
+                        firm=is_linked and bool(_subject(clause[at - 2])),
+                    )
+
+
+def _clauses(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
+    start = 0
+    for at, token in enumerate(tokens):
+        if token.word in (";", "while", "whereas"):
+            yield tokens[start:at]
+            start = at + 1
+    yield tokens[start:]
+
+
+def _subject(token: Token) -> str:
+    """The name of a setting, if that is what the token is."""
+    is_marked = token.kind == "code" or is_identifier(token.text)
+    if not is_marked or not _NAME.fullmatch(token.text) or is_file_name(token.text):
+        return ""
+    name = token.text.removesuffix("()").rpartition(".")[2].lstrip("-")
+    return name if len(name) > 2 and name.lower() not in _SWITCHES else ""
+
+
+def _assignment(token: Token, says_default: bool) -> HasValue | None:
+    """`LIMIT = 3` states a value. `retry=True` mostly shows how to pass one."""
+    found = _ASSIGNED.fullmatch(token.text) if token.kind == "code" else None
+    if not found or not (says_default or (found[1].isupper() and " = " in token.text)):
+        return None
+    written = found[2]
+    value = quantity_in(written) or _SWITCHES.get(written.lower(), written.strip("\"'"))
+    span, name = (token.start + found.start(2), token.end), found[1].rpartition(".")[2]
+    return HasValue(written=written, span=span, value=value, subjects=(name,), firm=False)
+
+
+def _stated_at(
+    clause: Sequence[Token], at: int, says_default: bool
+) -> tuple[Quantity | bool | str, int] | None:
+    """The value that starts at this token, and the place at which it ends."""
+    token = clause[at]
+    before = clause[at - 1].word if at else ""
+    after = clause[at + 1].word if at + 1 < len(clause) else ""
+    if amount := quantity_in(token.text):
+        if before in _NOT_BEFORE_A_VALUE or after in ("to", "-", "–") or token.word == "one":
+            return None
+        if after in UNITS and (with_unit := quantity_in(f"{token.text} {after}")):
+            return with_unit, at + 2
+        return (amount, at + 1) if at else None
+    if token.text.lower() in _SWITCHES:
+        is_switch = token.word != "on" or after in ("by", "", ")", ",")
+        is_stated = before in _LINKING or after == "by"
+        return (_SWITCHES[token.text.lower()], at + 1) if is_switch and is_stated else None
+    is_quoted = token.kind == "code" or (before in ('"', "'") and after == before)
+    opening = clause[at - 2].word if at > 1 and token.kind != "code" else before
+    if is_quoted and (says_default or opening in _LINKING - {"(", ":", "to"}):
+        return token.text.strip("\"'"), at + 1
+    return None
+
+
+def _searched(clause: Sequence[Token], at: int) -> tuple[str, ...]:
+    """The starts of the words nearest to a number, spelled as a setting's name might have them."""
+    near = sorted(enumerate(clause), key=lambda it: abs(it[0] - at))
+    words = [it.word for _, it in near if it.kind == "word" and it.text.isalpha()]
+    words = [it for it in words if it not in STOP_WORDS and it not in UNITS and it not in NUMBERS]
+    starts = [it[: max(len(it) - 3, 4)] for it in words if len(it) > 3 and "default" not in it]
+    return tuple(starts[:_MOST_SEARCHED])
+
+
+def _versions(tokens: Sequence[Token]) -> Iterator[DependsOn]:
+    """Read "React 19", "Python 3.9+" and "Python >=3.10, <3.14"."""
+    package = ""
+    for at, token in enumerate(tokens):
+        found = _VERSION.fullmatch(token.text)
+        before = tokens[at - 1].word if at else ""
+        after = [it.word for it in tokens[at + 1 : at + 3]]
+        if found and package and token.stance == "asserted" and not set(after[:1]) & UNITS.keys():
+            is_oldest = found[2] or before in (">=", "≥") or after[:1] == ["+"]
+            is_oldest = is_oldest or after in (["or", "later"], ["or", "newer"], ["or", "higher"])
+            yield DependsOn(
+                written=token.text,
+                span=(token.start, token.end),
+                package=package,
+                version=found[1],
+                bound="<" if before == "<" else ">=" if is_oldest else "",
+            )
+        elif token.word in _BEFORE_A_VERSION or token.word == "<":
+            continue
+        elif _PACKAGE.fullmatch(token.text) and token.word not in STOP_WORDS | _NOT_BEFORE_A_VALUE:
+            package = token.text
+        elif not (token.word == "," and after[:1] == ["<"]):
+            package = ""
+
+
+def _closed_list(tokens: Sequence[Token]) -> Iterator[Lists]:
+    """Read three or more members that are said to be all: "exactly a, b and c"."""
+    words = [it.word for it in tokens]
+    if _CLOSING.isdisjoint(words) and "must" not in words:
+        return
+    members: list[Token] = []
+    for at, token in enumerate(tokens):
+        if token.word in _JOINING:
+            continue
+        if not (members and words[at - 1] in _JOINING):
+            if len(members) > 2:
+                break
+            members = []
+        if token.kind != "mark" and token.stance == "asserted":
+            members.append(token)
+    if len(members) > 2:
+        texts = tuple(it.text.strip("\"'") for it in members)
+        span = members[0].start, members[-1].end
+        yield Lists(written=", ".join(texts), span=span, members=texts, firm=False)
