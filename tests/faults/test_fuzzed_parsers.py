@@ -15,8 +15,9 @@ import pytest
 from hypothesis import settings
 
 from threadnote.pure.ai import installation, prompt
-from threadnote.pure.code import citation, python
+from threadnote.pure.code import citation
 from threadnote.pure.decoding import decode
+from threadnote.pure.doubt.languages import python
 from threadnote.pure.fleet import location
 from threadnote.pure.formats import json_lines, markdown, memory_file, text
 from threadnote.pure.formats.agent_memory import as_our_row

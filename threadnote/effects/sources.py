@@ -16,7 +16,7 @@ import trio
 from attrs import frozen
 
 from threadnote.effects.disk import open_for_reading
-from threadnote.pure.code.source import MAX_FILE_BYTES, Source
+from threadnote.pure.doubt.source import MAX_FILE_BYTES, Source
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from threadnote.effects.disk import open_for_reading
 from threadnote.effects.sources import TICK_NS, Version, version_of
 from threadnote.pure.anchors.file import File, role_of
 from threadnote.pure.anchors.tree import MAX_ANCHORED_BYTES, Index, Tree
-from threadnote.pure.code.source import Source
+from threadnote.pure.doubt.source import Source
 
 # Past either of these, files are known by their paths alone. Code is read first, and tests last.
 MAX_TREE_FILES = 20_000

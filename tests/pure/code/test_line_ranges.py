@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.code.snippets import diff_of
-from threadnote.pure.code.source import Source, find, pin
+from threadnote.pure.doubt.source import Source, find, pin
 
 LINES = [f"setting_{n} = {n}" for n in range(1, 21)]
 

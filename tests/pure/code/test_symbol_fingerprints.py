@@ -7,7 +7,7 @@ import pytest
 
 from threadnote.pure.code import grammars
 from threadnote.pure.code.citation import parse_citation
-from threadnote.pure.code.source import Source, find, pin
+from threadnote.pure.doubt.source import Source, find, pin
 
 
 def verdict(spec, before, after):

@@ -12,7 +12,7 @@ from threadnote.operations.doubt.evidence import assess_all
 from threadnote.operations.doubt.since import fork_from
 from threadnote.operations.repository.checkouts import Checkout, Checkouts
 from threadnote.pure.code.citation import CITES, Citation, overlaps, parse_citation, place_of
-from threadnote.pure.code.source import Source
+from threadnote.pure.doubt.source import Source
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository

@@ -19,7 +19,7 @@ from threadnote.pure.anchors.tie import tie
 from threadnote.pure.anchors.tree import Tree
 from threadnote.pure.code.baseline import Baseline, key_of
 from threadnote.pure.code.citation import Citation
-from threadnote.pure.code.source import find
+from threadnote.pure.doubt.source import find
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Success
 

@@ -16,7 +16,7 @@ from threadnote.pure.anchors.sign import Drift
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, CodeChange, CodeEvidence, overall
 from threadnote.pure.code.baseline import Baseline
 from threadnote.pure.code.citation import parse_citation
-from threadnote.pure.code.source import Source
+from threadnote.pure.doubt.source import Source
 from threadnote.pure.memory.note import Note
 
 

@@ -12,7 +12,7 @@ from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.pure.code.citation import Citation, fault_of, parse_citation
 from threadnote.pure.code.snippets import holds_secrets, keepable, redacted_lines
-from threadnote.pure.code.source import Source, find, pin
+from threadnote.pure.doubt.source import Source, find, pin
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.outcome import FieldError, Invalid, Outcome, Success, invalid

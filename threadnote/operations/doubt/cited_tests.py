@@ -9,7 +9,7 @@ from threadnote.operations.doubt.test_results.storage import load_suite
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.code.citation import Citation, parse_citation
-from threadnote.pure.code.messages import unchecked
+from threadnote.pure.doubt.citation_states import unchecked
 from threadnote.pure.live.inputs import function_input, mask_of
 from threadnote.pure.live.suite import Suite
 from threadnote.pure.outcome import Failure

@@ -11,9 +11,9 @@ from threadnote.operations.repository.checkouts import Checkout, Checkouts
 from threadnote.operations.repository.moves import cited_code, follow, look, look_in
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment
 from threadnote.pure.code.citation import Citation, fault_of
-from threadnote.pure.code.messages import assessment_of, unchecked
 from threadnote.pure.code.snippets import diff_of, redacted_lines
-from threadnote.pure.code.source import Finding, Source
+from threadnote.pure.doubt.citation_states import assessment_of, unchecked
+from threadnote.pure.doubt.source import Finding, Source
 from threadnote.pure.memory.repository import Repository
 
 # The citations of a note, or of anything else, and its project.

@@ -8,7 +8,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.sources import Sources, exists
 from threadnote.effects.store.records import Collection
 from threadnote.pure.code.assessment import CodeChange, CodeEvidence
-from threadnote.pure.code.source import Source
+from threadnote.pure.doubt.source import Source
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.redaction import redact

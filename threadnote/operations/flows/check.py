@@ -28,7 +28,7 @@ from threadnote.pure.code.assessment import DOUBTFUL, NO_EVIDENCE, Assessment
 from threadnote.pure.code.citation import Citation, fault_of, parse_citation
 from threadnote.pure.code.gaps import not_judged
 from threadnote.pure.code.sarif import Annotation, Rule, github_lines, sarif_of
-from threadnote.pure.code.source import Source, find
+from threadnote.pure.doubt.source import Source, find
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.problems import CommandNotAllowed
 from threadnote.pure.memory import limits

@@ -21,7 +21,7 @@ from threadnote.pure.anchors.tree import Tree
 from threadnote.pure.code.citation import Citation, fault_of
 from threadnote.pure.code.outline import digest
 from threadnote.pure.code.snippets import holds_secrets
-from threadnote.pure.code.source import Source
+from threadnote.pure.doubt.source import Source
 from threadnote.pure.memory.projects import identities_of
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.outcome import Outcome, Success

@@ -18,7 +18,7 @@ from attrs import frozen
 
 from threadnote.effects.command import CommandFailed, CommandProblem
 from threadnote.effects.needs import HasCommand
-from threadnote.pure.code.source import Source
+from threadnote.pure.doubt.source import Source
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 
 _SECONDS, HISTORY_SECONDS = 10.0, 120.0

@@ -8,7 +8,8 @@ from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.trees import present_tree, tree_at
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.code.snippets import redacted_lines, resembles
-from threadnote.pure.code.source import Finding, Source, find, renamed, suffix_of
+from threadnote.pure.doubt.languages import suffix_of
+from threadnote.pure.doubt.source import Finding, Source, find, renamed
 
 _MOST_RENAMES = 10
 _MOST_FILES = 50

@@ -8,7 +8,7 @@ from threadnote.effects.work_tree import WorkTree
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.pure.anchors.file import File, role_of
 from threadnote.pure.anchors.tree import MAX_ANCHORED_BYTES, NeedsWholeTree, Tree
-from threadnote.pure.code.source import Source
+from threadnote.pure.doubt.source import Source
 
 T = TypeVar("T")
 

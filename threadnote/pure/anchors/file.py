@@ -14,7 +14,8 @@ from threadnote.pure.anchors.literals import shape_of
 from threadnote.pure.anchors.terms import spelled, terms_in
 from threadnote.pure.code.baseline import Anchor, AnchorKind
 from threadnote.pure.code.snippets import holds_secrets, redacted_lines
-from threadnote.pure.code.source import Source, suffix_of
+from threadnote.pure.doubt.languages import suffix_of
+from threadnote.pure.doubt.source import Source
 
 Role: TypeAlias = Literal["code", "config", "test", "prose", "ignored"]
 

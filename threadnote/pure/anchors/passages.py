@@ -12,8 +12,8 @@ from threadnote.pure.anchors.terms import terms_in
 from threadnote.pure.anchors.tree import Tree
 from threadnote.pure.code.baseline import Anchor, Tie
 from threadnote.pure.code.citation import MAX_CODE
-from threadnote.pure.code.ranges import Span
 from threadnote.pure.code.snippets import redacted_lines
+from threadnote.pure.doubt.ranges import Span
 
 ROLES = {"code": 1.0, "config": 0.9, "test": 0.6}
 

@@ -8,6 +8,9 @@ from typing import NamedTuple, TypeAlias
 
 from attrs import frozen
 
+# The one comment that is part of a definition's meaning.
+GO_EMBED = "//go:embed"
+
 
 class Definition(NamedTuple):
     """Where a name is defined. `meaning` spells it without comments or layout, when asked."""
@@ -21,12 +24,15 @@ class Definition(NamedTuple):
 Outline: TypeAlias = Mapping[str, Sequence[Definition]]
 
 
+class PartialOutline(dict[str, list[Definition]]):
+    """The outline of a file with errors, where a name that is missing may yet be defined."""
+
+
 @frozen
 class NoOutline:
-    """Why a file's symbols are unknown. It is `broken` if the file is at fault, and not we."""
+    """Why a file's symbols are unknown."""
 
     reason: str
-    broken: bool = False
 
 
 def digest(data: bytes) -> str:
@@ -45,9 +51,8 @@ def meant(name: str, outline: Outline) -> str | None:
     ...  for each in ("Reply.prototype.send", "(*Reply).send", "Reply#send", "hook", "set-up")]
     ['Reply.send', 'Reply.send', 'Reply.send', 'main.hook', 'Set up']
     """
-    plain = re.sub(
-        r"\.prototype\.|(?<=\w)#", ".", re.sub(r"^(?:module\.)?exports\.|[(*)]", "", name)
-    )
+    bare = re.sub(r"^(?:module\.)?exports\.|[(*)]", "", name)
+    plain = re.sub(r"\.prototype\.|(?<=\w)(?:#|::\$?|->)", ".", bare)
     if known := next((each for each in (name, plain) if each in outline), None):
         return known
     found = [each for each in outline if each.endswith(f".{plain}")]

@@ -7,7 +7,7 @@ from attrs import frozen
 from threadnote.operations.doubt.citations import resolve_in
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.pure.code.citation import Citation
-from threadnote.pure.code.source import Source
+from threadnote.pure.doubt.source import Source
 from threadnote.pure.outcome import Success
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Connection

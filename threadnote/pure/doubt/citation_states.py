@@ -2,7 +2,7 @@
 
 from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.code.citation import Citation
-from threadnote.pure.code.source import Finding
+from threadnote.pure.doubt.source import Finding
 
 
 def unchecked(citation: Citation, why: str) -> Assessment:
@@ -29,7 +29,5 @@ def assessment_of(citation: Citation, found: Finding | None) -> Assessment:
         case "broken":
             detail = f"{cite} may have changed: {found.place.path} {found.reason}"
             return Assessment(cite=cite, state="stale", detail=detail, now=now)
-        case "unknown":
-            return unchecked(citation, f"{found.place.path} {found.reason}")
         case "gone":
             return Assessment(cite=cite, state="missing", detail=f"{cite} is gone")

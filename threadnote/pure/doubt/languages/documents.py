@@ -7,10 +7,42 @@ from functools import partial
 from typing import Any
 
 from threadnote.pure.code.outline import Definition, NoOutline, Outline
+from threadnote.pure.doubt.facts import MAX_VALUE, DefinitionKind, Facts, Symbol, Value
 
 _TOML_NAME = r"""(?:[\w-]+|"[^"]*"|'[^']*')(?:\s*\.\s*(?:[\w-]+|"[^"]*"|'[^']*'))*"""
 _TOML_LINE = re.compile(rf"\s*(?:\[+\s*({_TOML_NAME})\s*\]+\s*(?:#.*)?$|({_TOML_NAME})\s*=)")
+_GIVES = re.compile(r"""["']? *[:=]""")
+_INLINE_END = re.compile(r"[,}]")
 _JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//.*')
+
+
+def document_facts(outline: Outline | NoOutline, code: str, kind: DefinitionKind) -> Facts | None:
+    """The facts of TOML, YAML or Markdown. `code` is the text with its comments blanked."""
+    if isinstance(outline, NoOutline):
+        return None
+    symbols = [Symbol(name, kind, *it[:2]) for name, each in outline.items() for it in each]
+    lines, values = code.split("\n"), []
+    tables = {name.rpartition(".")[0] for name in outline}
+    for symbol in symbols if kind == "key" else ():
+        if symbol.name not in tables and (source := _source_of(symbol, lines)):
+            owner = symbol.name.rpartition(".")[0]
+            values.append(Value(symbol.leaf, source, symbol.start, owner, "key"))
+    return Facts(tuple(symbols), tuple(values), is_complete=True)
+
+
+def _source_of(key: Symbol, lines: list[str]) -> str:
+    """What follows a key. In an inline table, that ends at the next comma."""
+    written = "\n".join(lines[key.start - 1 : key.end])
+    if len(written) > MAX_VALUE:
+        return ""
+    before, after = "", written
+    while key.leaf and key.leaf in after:
+        skipped, _, after = after.partition(key.leaf)
+        before += skipped
+        if mark := _GIVES.match(after):
+            rest = after[mark.end() :]
+            return (_INLINE_END.split(rest, maxsplit=1)[0] if "{" in before else rest).strip()
+    return ""
 
 
 def toml_outline(text: str) -> Outline | NoOutline:
@@ -22,7 +54,7 @@ def toml_outline(text: str) -> Outline | NoOutline:
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        return NoOutline(f"does not parse ({error})", broken=True)
+        return NoOutline(f"does not parse ({error})")
     spans: dict[str, tuple[int, int]] = {}
     table = key = ""
     for number, line in enumerate(text.split("\n"), 1):
@@ -61,14 +93,18 @@ def json_outline(text: str) -> Outline | NoOutline:
     return yaml_outline(_JSON_COMMENT.sub(r"\1", text).replace("\t", " "))
 
 
-def yaml_outline(text: str) -> Outline | NoOutline:
-    """Events are read, and no values are built, so that aliases cannot make a small file huge."""
+def yaml_outline(text: str, *, fast: bool = False) -> Outline | NoOutline:
+    """Events are read, and no values are built, so that aliases cannot make a small file huge.
+
+    The `fast` parser accepts slightly different files, so fingerprints are never taken with it.
+    """
     import yaml
 
+    fast = fast and yaml.__with_libyaml__
     try:
-        events = list(yaml.parse(text, yaml.SafeLoader))
+        events = list(yaml.parse(text, yaml.CSafeLoader if fast else yaml.SafeLoader))
     except (yaml.YAMLError, RecursionError):
-        return NoOutline("does not parse", broken=True)
+        return NoOutline("does not parse")
 
     def meaning(start: int, end: int) -> str:
         parts = (getattr(it, "value", type(it).__name__) for it in events[start : end + 1])

@@ -2,38 +2,31 @@
 
 import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from attrs import evolve
 
-from threadnote.pure.code import documents
 from threadnote.pure.code.citation import Citation
-from threadnote.pure.code.grammars import GO_EMBED, GRAMMARS, grammar_outline, is_partial
 from threadnote.pure.code.outline import (
+    GO_EMBED,
     Definition,
     NoOutline,
     Outline,
+    PartialOutline,
     digest,
     fingerprint_of,
     meant,
     nearest,
 )
-from threadnote.pure.code.python import python_outline
-from threadnote.pure.code.ranges import Lines, Span
 from threadnote.pure.code.snippets import resembles
+from threadnote.pure.doubt.languages import outline_of
+from threadnote.pure.doubt.ranges import Lines, Span
 from threadnote.pure.formats.text import decode_text
 
 MAX_FILE_BYTES = 32 << 20
 MAX_TEXT_BYTES = 2 << 20
-_PYTHON = ("py", "pyi", "pyw")
-_DOCUMENTS: dict[str, Callable[[str], Outline | NoOutline]] = {
-    "toml": documents.toml_outline,
-    **dict.fromkeys(("json", "jsonc"), documents.json_outline),
-    **dict.fromkeys(("yaml", "yml"), documents.yaml_outline),
-    **dict.fromkeys(("md", "mdx", "mdc", "markdown"), documents.markdown_outline),
-}
 
 
 class Source:
@@ -66,17 +59,9 @@ class Source:
 
     @cached_property
     def outline(self) -> Outline | NoOutline:
-        suffix = suffix_of(self.path)
         if self.text is None:
-            return NoOutline("is binary or over 2 MiB", broken=True)
-        if suffix in _PYTHON or (not suffix and "python" in self.text.partition("\n")[0]):
-            return python_outline(self.text)
-        if suffix in GRAMMARS:
-            return grammar_outline(self.text, suffix)
-        if suffix in _DOCUMENTS:
-            return _DOCUMENTS[suffix](self.text)
-        known = "Python, JavaScript, TypeScript, Go, Rust, Java, TOML, JSON, YAML or Markdown"
-        return NoOutline(f"is not {known}", broken=True)
+            return NoOutline("is binary or over 2 MiB")
+        return outline_of(self.path, self.text)
 
     def excerpt(self, spans: Sequence[Span]) -> str:
         ordered = sorted(set(spans))
@@ -86,15 +71,10 @@ class Source:
 class Finding(NamedTuple):
     """What a file has of a citation. `place` cites it as it is now, and `spans` are its lines."""
 
-    verdict: Literal["same", "changed", "renamed", "gone", "broken", "unknown"]
+    verdict: Literal["same", "changed", "renamed", "gone", "broken"]
     place: Citation
     spans: tuple[Span, ...] = ()
     reason: str = ""
-
-
-def suffix_of(path: str) -> str:
-    _, dot, suffix = path.rpartition("/")[2].rpartition(".")
-    return suffix.lower() if dot else ""
 
 
 def pin(citation: Citation, source: Source) -> Citation | str:
@@ -146,13 +126,15 @@ def _find_lines(citation: Citation, source: Source) -> Finding:
 def _find_symbol(citation: Citation, source: Source) -> Finding:
     outline = source.outline
     if isinstance(outline, NoOutline):
-        return Finding("broken" if outline.broken else "unknown", citation, reason=outline.reason)
+        return Finding("broken", citation, reason=outline.reason)
     if definitions := outline.get(citation.symbol or ""):
         spans = tuple((each.start, each.end) for each in definitions)
         # Two versions of Python may spell the tree of the newer one's syntax differently.
         same = _is_cited(citation, definitions) or citation.code == source.excerpt(spans)
         return Finding("same" if same else "changed", citation, spans)
-    if is_partial(outline) and (citation.symbol or "").rpartition(".")[2] in (source.text or ""):
+    if isinstance(outline, PartialOutline) and (citation.symbol or "").rpartition(".")[2] in (
+        source.text or ""
+    ):
         return Finding("broken", citation, reason="does not parse")
     return Finding("gone", citation)
 

@@ -1,0 +1,83 @@
+"""One version of a file as the rules see it. Nothing is parsed until it is asked for."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
+from typing import TypeAlias
+
+from threadnote.pure.doubt.facts import Facts, Manifest, Symbol
+from threadnote.pure.doubt.languages import comments_of, facts_of
+from threadnote.pure.doubt.languages.comments import blanked
+from threadnote.pure.doubt.manifests import manifest_of
+from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.source import Source
+
+FactsReader: TypeAlias = Callable[[str, str], Facts]
+
+# A larger file is data, and is known by its path alone.
+MAX_READ_BYTES = 1 << 20
+
+
+class File:
+    """A text file, with what has been worked out from it so far."""
+
+    def __init__(self, source: Source, read_facts: FactsReader = facts_of) -> None:
+        self.source = source
+        self.path, self.digest, self.text = source.path, source.digest, source.text or ""
+        self.role = role_of(source.path)
+        self._read_facts = read_facts
+
+    @cached_property
+    def facts(self) -> Facts:
+        return self._read_facts(self.path, self.text)
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        """Its tasks, dependencies and versions. Empty unless it is a manifest that parses."""
+        return manifest_of(self.path, self.text).value_or(Manifest())
+
+    @cached_property
+    def code(self) -> str:
+        """The text with spaces in place of comments and docstrings, so offsets and lines agree."""
+        return blanked(self.text, comments_of(self.path, self.text))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The lines of `code`."""
+        return [line.rstrip() for line in self.code.split("\n")]
+
+    def lines_with(self, name: str) -> Iterator[int]:
+        """The numbers of the lines that have a name as whole words, outside comments."""
+        number, at = 1, 0
+        for found in whole(name).finditer(self.code) if name in self.text else ():
+            breaks = self.code.count("\n", at, found.start())
+            if breaks or not at:
+                yield number + breaks
+            number, at = number + breaks, found.end()
+
+    def line_of(self, name: str) -> int:
+        """The first line of code that has a name, or 0."""
+        return next(self.lines_with(name), 0)
+
+    def defining(self, name: str) -> list[Symbol]:
+        """The definitions whose dotted names end with `name`."""
+        if name.rpartition(".")[2] not in self.text:
+            return []
+        return [it for it in self.facts.definitions if f".{it.name}".endswith(f".{name}")]
+
+    def around(self, line: int) -> Symbol | None:
+        """The innermost definition that has a line."""
+        holding = (it for it in self.facts.definitions if it.start <= line <= it.end)
+        return min(holding, key=lambda it: (it.end - it.start, -len(it.name)), default=None)
+
+    def excerpt(self, start: int, end: int) -> str:
+        return self.source.excerpt([(start, end)])
+
+
+@lru_cache(maxsize=4096)
+def whole(name: str) -> re.Pattern[str]:
+    """A pattern for a name that is not part of a longer word."""
+    # The name comes first, so that the search can skip ahead to it.
+    before = rf"(?<!\w{re.escape(name)})" if re.match(r"\w", name) else ""
+    after = r"(?!\w)" if re.match(r"\w", name[-1:]) else ""
+    return re.compile(re.escape(name) + before + after, re.ASCII)

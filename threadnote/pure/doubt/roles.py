@@ -1,0 +1,58 @@
+"""What a file is for, as its path tells."""
+
+import re
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+from threadnote.pure.code.snippets import holds_secrets
+
+Role: TypeAlias = Literal["code", "config", "test", "prose", "ignored"]
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_FOREIGN_FOLDERS = _words("node_modules vendor third_party dist __snapshots__")
+_TEST_FOLDERS = _words(
+    "test tests spec specs __tests__ testdata fixtures e2e example examples bench benches "
+    "benchmark benchmarks"
+)
+_DATA = _words(
+    "lock sum map snap svg csv tsv jsonl ipynb po png jpg jpeg gif ico webp pdf woff woff2 ttf zip "
+    "gz jar mp3 mp4 wasm patch diff"
+)
+_PROSE = _words("md mdx mdc markdown rst txt adoc html")
+_PROSE_NAMES = _words("changelog changes history news license licence authors notice .cursorrules")
+_CONFIG = _words(
+    "toml yaml yml json jsonc cfg ini xml gradle kts properties mod gemspec mk cmake just csproj "
+    "props nix"
+)
+_GENERATED = re.compile(r"(?:-lock|\.min)\.\w+$")
+_TEXT_MANIFEST = re.compile(r"(?:requirements[^/]*|cmakelists|constraints)\.txt$")
+_TEST_NAME = re.compile(r"^test_|[._-](?:test|spec|test-d|d)\.\w+$")
+
+
+@lru_cache(maxsize=1 << 16)
+def role_of(path: str) -> Role:
+    """The role of a file. Dead names live on in prose and generated files, so those prove nothing.
+
+    >>> [role_of(each) for each in ("src/docs/a.py", "Makefile", "a_test.go", "NEWS", "uv.lock")]
+    ['code', 'config', 'test', 'prose', 'ignored']
+    """
+    *folders, name = path.lower().split("/")
+    stem, _, suffix = name.rpartition(".")
+    suffix = suffix if stem else ""
+    if suffix in _DATA or _GENERATED.search(name) or not _FOREIGN_FOLDERS.isdisjoint(folders):
+        return "ignored"
+    if holds_secrets(name):
+        return "ignored"
+    if suffix == "txt" and (_TEXT_MANIFEST.match(name) or folders[-1:] == ["requirements"]):
+        return "config"
+    if suffix in _PROSE or name in _PROSE_NAMES:
+        return "prose"
+    # Code among the documents at the root is an example, or builds the manual.
+    is_example = folders[:1] in (["doc"], ["docs"])
+    if is_example or _TEST_NAME.search(name) or not _TEST_FOLDERS.isdisjoint(folders):
+        return "test"
+    return "config" if not suffix or suffix in _CONFIG or name == "setup.py" else "code"

@@ -1,0 +1,179 @@
+"""A repository at one moment, as the rules ask about it."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Protocol, TypeVar, cast
+
+from threadnote.pure.doubt.facts import Symbol
+from threadnote.pure.doubt.file import File, whole
+from threadnote.pure.doubt.manifests import is_manifest
+from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.source import Source
+
+T = TypeVar("T")
+
+SEARCHED = ("code", "config", "test")
+_WORD_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+_ONLY_WORDS = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
+# Up to this many words, looking for each is faster than splitting the text.
+_FEW_WORDS = 6
+
+
+class Contents(Protocol):
+    """Where a tree's files come from. Each is fetched only when it is asked for."""
+
+    def paths(self) -> Collection[str]:
+        """The path of every file."""
+
+    def has(self, path: str) -> bool:
+        """Whether `path` is among `paths`."""
+
+    def read(self, paths: Collection[str]) -> Mapping[str, File]:
+        """Those of some files that exist and are text, leaving out the role `ignored`."""
+
+    def expect(self, words: Collection[bytes]) -> None:
+        """Have the next search look for these words too, since they will be asked for."""
+
+    def with_word(self, word: bytes) -> Collection[str]:
+        """The files with a role in `SEARCHED` that have a word."""
+
+
+class Tree:
+    """A read-only view of a commit or a work tree."""
+
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+        self._derived: dict[object, object] = {}
+
+    @property
+    def paths(self) -> Collection[str]:
+        """The path of every file."""
+        return self._contents.paths()
+
+    def has(self, path: str) -> bool:
+        """Whether there is such a file or folder."""
+        return self._contents.has(path) or path in self.folders
+
+    def file(self, path: str) -> File | None:
+        """A file, unless it is missing, binary, huge, generated or may hold secrets."""
+        return self._contents.read([path]).get(path)
+
+    def files(self, paths: Iterable[str]) -> Iterator[File]:
+        """As `file` for each path, in order, fetched a few at a time."""
+        wanted = list(paths)
+        for at in range(0, len(wanted), 64):
+            batch = wanted[at : at + 64]
+            found = self._contents.read(batch)
+            yield from (found[path] for path in batch if path in found)
+
+    def ending(self, suffix: str) -> list[str]:
+        """The files and folders whose paths end with these parts, the shallowest first."""
+        alike = self.by_name.get(suffix.rpartition("/")[2], ())
+        return sorted((it for it in alike if f"/{it}".endswith(f"/{suffix}")), key=_by_depth)
+
+    def expect(self, names: Iterable[str]) -> None:
+        """Say which names will be asked for, so that one pass over the files finds them all."""
+        self._contents.expect({word for name in names for word in words_of(name)})
+
+    def mentioning(self, name: str) -> list[str]:
+        """The paths of the files that have a name as whole words, if only in a comment.
+
+        Prose is not searched. Code comes first, then configuration, then tests.
+        """
+        words = words_of(name)
+        self._contents.expect(words)
+        each = [set(self._contents.with_word(word)) for word in words]
+        paths = sorted(set.intersection(*each) if each else (), key=_by_role)
+        if words == [name.encode(errors="replace")]:
+            return paths
+        return [file.path for file in self.files(paths) if whole(name).search(file.text)]
+
+    def using(self, name: str) -> Iterator[tuple[File, int]]:
+        """Each file that has a name outside comments, with its first such line."""
+        for file in self.files(self.mentioning(name)):
+            if line := file.line_of(name):
+                yield file, line
+
+    def defining(self, name: str) -> Iterator[tuple[File, Symbol]]:
+        """The definitions whose dotted names end with `name`. Files are parsed as you go."""
+        for file in self.files(self.mentioning(name.rpartition(".")[2])):
+            yield from ((file, symbol) for symbol in file.defining(name))
+
+    def memo(self, derive: "Callable[[Tree], T]") -> T:
+        """What a function makes of the tree, worked out once."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast(T, self._derived[derive])
+
+    @cached_property
+    def manifests(self) -> list[File]:
+        """The build and package files, the shallowest first."""
+        return list(self.files(sorted(filter(is_manifest, self.paths), key=_by_depth)))
+
+    @cached_property
+    def folders(self) -> frozenset[str]:
+        found = {""}
+        for path in self.paths:
+            while (path := path.rpartition("/")[0]) not in found:
+                found.add(path)
+        return frozenset(found - {""})
+
+    @cached_property
+    def by_name(self) -> Mapping[str, list[str]]:
+        """The files and folders, by the last part of their paths."""
+        found: dict[str, list[str]] = {}
+        for path in (*self.paths, *self.folders):
+            found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found
+
+
+def words_of(name: str) -> list[bytes]:
+    """The runs of ASCII letters, digits and underscores by which a name is searched for."""
+    return name.encode(errors="replace").translate(_ONLY_WORDS).split()
+
+
+def words_among(data: bytes, wanted: frozenset[bytes]) -> frozenset[bytes]:
+    """Those of some words that a file has."""
+    if len(wanted) <= _FEW_WORDS:
+        present = [word for word in wanted if word in data]
+        spaced = b" %b " % data.translate(_ONLY_WORDS) if present else b""
+        return frozenset(word for word in present if b" %b " % word in spaced)
+    return wanted.intersection(data.translate(_ONLY_WORDS).split())
+
+
+def tree_of(texts: Mapping[str, str]) -> Tree:
+    """A tree of files that are in memory.
+
+    >>> tree_of({"a.py": "LIMIT = 3", "b.py": "LIMITS = []"}).mentioning("LIMIT")
+    ['a.py']
+    """
+    return Tree(_InMemory({it: File(Source(it, text.encode())) for it, text in texts.items()}))
+
+
+class _InMemory:
+    def __init__(self, files: Mapping[str, File]) -> None:
+        self._files = files
+
+    def paths(self) -> Collection[str]:
+        return self._files.keys()
+
+    def has(self, path: str) -> bool:
+        return path in self._files
+
+    def read(self, paths: Collection[str]) -> Mapping[str, File]:
+        return {it: self._files[it] for it in paths if self.has(it) and role_of(it) != "ignored"}
+
+    def expect(self, words: Collection[bytes]) -> None:
+        """Nothing is gained by looking ahead."""
+
+    def with_word(self, word: bytes) -> Collection[str]:
+        searched = (file for file in self._files.values() if file.role in SEARCHED)
+        return [file.path for file in searched if word in words_of(file.text)]
+
+
+def _by_depth(path: str) -> tuple[int, str]:
+    return path.count("/"), path
+
+
+def _by_role(path: str) -> tuple[int, int, str]:
+    return SEARCHED.index(role_of(path)), *_by_depth(path)
