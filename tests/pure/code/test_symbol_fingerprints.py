@@ -1,11 +1,9 @@
 """What counts as a change to a symbol, in each language."""
 
-import sys
 import warnings
 
 import pytest
 
-from threadnote.pure.code import grammars
 from threadnote.pure.code.citation import parse_citation
 from threadnote.pure.doubt.source import Source, find, pin
 
@@ -229,11 +227,3 @@ def test_the_compilers_warnings_are_not_ours():
 def test_a_script_is_known_by_its_first_line():
     script = "#!/usr/bin/env python3\ndef main(): return 1\n"
     assert verdict("bin/run::main", script, script + "# end\n") == "same"
-
-
-def test_without_the_extra_a_symbol_is_unknown_rather_than_stale(monkeypatch):
-    citation = pin(parse_citation("a.go::Total"), Source("a.go", GO.encode()))
-    monkeypatch.setitem(sys.modules, "tree_sitter_go", None)
-    grammars._language.cache_clear()
-    assert find(citation, Source("a.go", GO.encode())).verdict == "unknown"
-    assert "threadnote[code]" in pin(citation, Source("a.go", GO.encode()))

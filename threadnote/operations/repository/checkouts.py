@@ -5,9 +5,10 @@ folders they stand for, so that a note can be checked from anywhere on the machi
 compared with some other repository that the caller happens to be in.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TypeVar, cast
 from urllib.parse import quote, unquote
 
 from threadnote.effects.env import Env
@@ -26,6 +27,8 @@ from threadnote.pure.memory.projects import identities_of
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.outcome import Outcome, Success
 
+T = TypeVar("T")
+
 # Under "repository mark/checkout mark". Roots are quoted, since they need not be Unicode.
 _ROOTS = Collection("local.checkouts", str)
 
@@ -41,6 +44,13 @@ class Checkout:
         # What trees.py has read in this request: by commit, and by path and blob.
         self.trees: dict[str | None, Tree | None] = {}
         self.old_files: dict[tuple[str, str], File] = {}
+        self._kept: dict[object, object] = {}
+
+    def kept(self, make: "Callable[[Checkout], T]") -> T:
+        """What `make` gives for this checkout, made once."""
+        if make not in self._kept:
+            self._kept[make] = make(self)
+        return cast(T, self._kept[make])
 
     @cached_property
     def git(self) -> Git:

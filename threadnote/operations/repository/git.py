@@ -117,6 +117,13 @@ class Git:
         tracked, untracked, sparse = ([it for tag, it in rows if tag in tags] for tags in _TAGS)
         return tracked, untracked, sparse
 
+    async def listing(self, commit: str) -> str | None:
+        """The rows of `git ls-tree -r -z`. They are large, so they are not kept."""
+        asked = ("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
+        rows = await self._ask(*asked, about=commit)
+        self._answers.pop((*asked, None))
+        return None if rows is None else rows.decode(errors="replace")
+
     async def changed_since(self, commit: str) -> dict[str, str | None] | None:
         """For each tracked file that differs from a commit's, its blob there, if it had one."""
         raw = await self._ask("diff-index", *_RAW, commit, "--", about=commit)

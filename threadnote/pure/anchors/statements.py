@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from threadnote.pure.anchors.file import without_comments, without_imports
+from threadnote.pure.doubt.languages import suffix_of
 from threadnote.pure.doubt.languages.python import parsed
-from threadnote.pure.doubt.source import suffix_of
 
 _TOKEN = re.compile(r"\w+|[<>=!]=|&&|\|\||[-+*/%<>!^]")
 

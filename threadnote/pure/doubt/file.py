@@ -14,9 +14,6 @@ from threadnote.pure.doubt.source import Source
 
 FactsReader: TypeAlias = Callable[[str, str], Facts]
 
-# A larger file is data, and is known by its path alone.
-MAX_READ_BYTES = 1 << 20
-
 
 class File:
     """A text file, with what has been worked out from it so far."""

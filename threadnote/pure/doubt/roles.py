@@ -20,7 +20,7 @@ _TEST_FOLDERS = _words(
 )
 _DATA = _words(
     "lock sum map snap svg csv tsv jsonl ipynb po png jpg jpeg gif ico webp pdf woff woff2 ttf zip "
-    "gz jar mp3 mp4 wasm patch diff"
+    "gz jar mp3 mp4 wasm patch diff db sqlite bin"
 )
 _PROSE = _words("md mdx mdc markdown rst txt adoc html")
 _PROSE_NAMES = _words("changelog changes history news license licence authors notice .cursorrules")

@@ -9,14 +9,11 @@ from threadnote.pure.doubt.file import File, whole
 from threadnote.pure.doubt.manifests import is_manifest
 from threadnote.pure.doubt.roles import role_of
 from threadnote.pure.doubt.source import Source
+from threadnote.pure.doubt.words import Scanner, fragment_of, words_of
 
 T = TypeVar("T")
 
 SEARCHED = ("code", "config", "test")
-_WORD_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-_ONLY_WORDS = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
-# Up to this many words, looking for each is faster than splitting the text.
-_FEW_WORDS = 6
 
 
 class Contents(Protocol):
@@ -25,17 +22,14 @@ class Contents(Protocol):
     def paths(self) -> Collection[str]:
         """The path of every file."""
 
-    def has(self, path: str) -> bool:
-        """Whether `path` is among `paths`."""
-
     def read(self, paths: Collection[str]) -> Mapping[str, File]:
         """Those of some files that exist and are text, leaving out the role `ignored`."""
 
-    def expect(self, words: Collection[bytes]) -> None:
-        """Have the next search look for these words too, since they will be asked for."""
+    def expect(self, terms: Iterable[bytes]) -> None:
+        """Have the next search look for these terms too, since they will be asked for."""
 
-    def with_word(self, word: bytes) -> Collection[str]:
-        """The files with a role in `SEARCHED` that have a word."""
+    def having(self, term: bytes) -> Collection[str]:
+        """The files with a role in `SEARCHED` that have a word or a fragment."""
 
 
 class Tree:
@@ -52,7 +46,7 @@ class Tree:
 
     def has(self, path: str) -> bool:
         """Whether there is such a file or folder."""
-        return self._contents.has(path) or path in self.folders
+        return path in self.paths or path in self.folders
 
     def file(self, path: str) -> File | None:
         """A file, unless it is missing, binary, huge, generated or may hold secrets."""
@@ -75,6 +69,15 @@ class Tree:
         """Say which names will be asked for, so that one pass over the files finds them all."""
         self._contents.expect({word for name in names for word in words_of(name)})
 
+    def expect_fragments(self, fragments: Iterable[str]) -> None:
+        """As `expect`, for what `containing` will be asked."""
+        self._contents.expect(map(fragment_of, fragments))
+
+    def containing(self, fragment: str) -> list[str]:
+        """The code and configuration in which a word has this part, in any case."""
+        paths = self._contents.having(fragment_of(fragment))
+        return sorted((it for it in paths if role_of(it) != "test"), key=_by_role)
+
     def mentioning(self, name: str) -> list[str]:
         """The paths of the files that have a name as whole words, if only in a comment.
 
@@ -82,7 +85,7 @@ class Tree:
         """
         words = words_of(name)
         self._contents.expect(words)
-        each = [set(self._contents.with_word(word)) for word in words]
+        each = [set(self._contents.having(word)) for word in words]
         paths = sorted(set.intersection(*each) if each else (), key=_by_role)
         if words == [name.encode(errors="replace")]:
             return paths
@@ -127,20 +130,6 @@ class Tree:
         return found
 
 
-def words_of(name: str) -> list[bytes]:
-    """The runs of ASCII letters, digits and underscores by which a name is searched for."""
-    return name.encode(errors="replace").translate(_ONLY_WORDS).split()
-
-
-def words_among(data: bytes, wanted: frozenset[bytes]) -> frozenset[bytes]:
-    """Those of some words that a file has."""
-    if len(wanted) <= _FEW_WORDS:
-        present = [word for word in wanted if word in data]
-        spaced = b" %b " % data.translate(_ONLY_WORDS) if present else b""
-        return frozenset(word for word in present if b" %b " % word in spaced)
-    return wanted.intersection(data.translate(_ONLY_WORDS).split())
-
-
 def tree_of(texts: Mapping[str, str]) -> Tree:
     """A tree of files that are in memory.
 
@@ -157,18 +146,16 @@ class _InMemory:
     def paths(self) -> Collection[str]:
         return self._files.keys()
 
-    def has(self, path: str) -> bool:
-        return path in self._files
-
     def read(self, paths: Collection[str]) -> Mapping[str, File]:
-        return {it: self._files[it] for it in paths if self.has(it) and role_of(it) != "ignored"}
+        known = (it for it in paths if it in self._files and role_of(it) != "ignored")
+        return {path: self._files[path] for path in known}
 
-    def expect(self, words: Collection[bytes]) -> None:
+    def expect(self, terms: Iterable[bytes]) -> None:
         """Nothing is gained by looking ahead."""
 
-    def with_word(self, word: bytes) -> Collection[str]:
+    def having(self, term: bytes) -> Collection[str]:
         searched = (file for file in self._files.values() if file.role in SEARCHED)
-        return [file.path for file in searched if word in words_of(file.text)]
+        return [file.path for file in searched if Scanner([term]).scan(file.text.encode())]
 
 
 def _by_depth(path: str) -> tuple[int, str]:

@@ -90,7 +90,7 @@ class Grammar(NamedTuple):
 
     `scopes` name what is inside them without defining anything, as `impl Stack` does. `wrappers`
     stand around a definition and belong to it, as `export` does. `parameters` gives the names of a
-    definition's parameters. `extent` gives the nodes of a definition, where those are not the usual.
+    definition's parameters. `extent` gives the nodes of a definition, where they are unusual.
     What is inside a definition that `is_whole_file` is named as if it stood outside.
     Where `punctuation_counts`, a semicolon discards a value and a comma makes a tuple of one.
     """
@@ -107,10 +107,10 @@ class Grammar(NamedTuple):
 
 
 def parameters_in(find: Finder, names: Namer = NAME) -> Namer:
-    """Reads the list of parameters that `find` gives, each with `names` unless it is a bare name."""
+    """Reads the parameters in the list that `find` gives: bare names, or else with `names`."""
 
     def read(node: Node) -> list[str]:
-        found = []
+        found: list[str] = []
         for each in (it for listed in find(node) for it in listed.named_children):
             takes_others = any(word in each.type for word in ("variadic", "spread", "splat"))
             own = [text_of(each)] if each.type == "identifier" else names(each)

@@ -65,7 +65,8 @@ def rust_toolchain(text: str) -> Manifest:
 
 def go_mod(text: str) -> Manifest:
     """A go.mod or a go.work. What is required only indirectly is left out."""
-    package, needed, versions, members, block = "", [], [], [], []
+    package, needed, versions, members = "", [], [], []
+    block: list[str] = []
     for number, line in enumerate(text.split("\n"), 1):
         code, _, comment = line.partition("//")
         match [*block, *code.replace('"', "").replace("(", " ( ").split()]:

@@ -1,0 +1,239 @@
+"""A checkout as trees: as it stands, or as of a commit.
+
+A tree lists its paths at once and fetches everything else on demand, so it is used only inside
+`checkout.sources.work`, whose thread may wait for git. The trees of one request share what has been
+read and searched, by blob: a file that is the same in ten commits is searched once.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import nullcontext
+from functools import cached_property, partial
+from io import BytesIO
+from typing import NamedTuple
+
+import trio
+from attrs import frozen
+
+from threadnote.effects.work_files import read_plain
+from threadnote.operations.repository.checkouts import Checkout
+from threadnote.operations.repository.git import HISTORY_SECONDS
+from threadnote.pure.doubt.file import File
+from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.source import MAX_TEXT_BYTES, Source
+from threadnote.pure.doubt.tree import SEARCHED, Tree
+from threadnote.pure.doubt.words import Scanner
+from threadnote.pure.outcome import Problem
+
+_BATCH_BYTES = 8 << 20
+_KEPT_BYTES = 8 << 20
+_MANY_FILES = 10_000
+_REGULAR = "100"
+# The tags of `git ls-files -v` for a file that is as in the index, left out as sparse, or removed.
+_CLEAN, _SPARSE, _REMOVED = "H", "Ss", "Rr"
+
+
+@frozen
+class FileNotRead(Problem):
+    """A file of the repository could not be searched."""
+
+    code = "file_not_read"
+
+    path: str
+    reason: str
+
+    @property
+    def message(self) -> str:
+        return f"{self.path} was not searched: {self.reason}"
+
+
+class _Version(NamedTuple):
+    """A file's content: a blob, or else what is at `path` now. With neither it is not a file."""
+
+    blob: str = ""
+    path: str = ""
+
+
+class _Reader:
+    """What one request has read of a repository."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self.trees: dict[str | None, Tree | None] = {}
+        self.expected: set[bytes] = set()
+        # Reading a blob that is checked out costs a fraction of unpacking it.
+        self.checked_out: dict[str, str] = {}
+        self._searched: dict[_Version, frozenset[bytes]] = {}
+        self._having: dict[bytes, list[_Version]] = {}
+        self._files: dict[tuple[str, _Version], File | None] = {}
+        self._kept_bytes = 0
+
+    def files(self, wanted: Mapping[str, _Version]) -> dict[str, File]:
+        if self._kept_bytes > _KEPT_BYTES:
+            self._files, self._kept_bytes = {}, 0
+        unread = [it for it in wanted.items() if it not in self._files]
+        contents = dict(self._contents({version: path for path, version in unread}))
+        for path, version in unread:
+            source = Source(path, contents[version]) if version in contents else None
+            self._files[path, version] = (
+                File(source) if source and source.text is not None else None
+            )
+            self._kept_bytes += len(contents.get(version, b""))
+        return {it[0]: file for it in wanted.items() if (file := self._files[it])}
+
+    def search(self, term: bytes, versions: Mapping[_Version, list[str]]) -> list[str]:
+        """The paths that have a term. Files not yet searched for it are searched for all."""
+        self.expected.add(term)
+        nothing: frozenset[bytes] = frozenset()
+        by_searched: dict[frozenset[bytes], dict[_Version, str]] = {}
+        for version, paths in versions.items():
+            if term not in (searched := self._searched.get(version, nothing)):
+                by_searched.setdefault(searched, {})[version] = paths[0]
+        everything = frozenset(self.expected) if by_searched else nothing
+        for searched, unsearched in by_searched.items():
+            self._scan(unsearched, Scanner(everything - searched))
+            self._searched |= dict.fromkeys(unsearched, everything)
+        return [path for it in self._having.get(term, ()) for path in versions.get(it, ())]
+
+    def _scan(self, versions: Mapping[_Version, str], scanner: Scanner) -> None:
+        console, count = self.checkout.env.console, len(versions)
+        bar = console.progress("Searching", count, "files") if count > _MANY_FILES else None
+        with bar or nullcontext() as progress:
+            for version, data in self._contents(versions):
+                for term in () if b"\0" in data[:8000] else scanner.scan(data):
+                    self._having.setdefault(term, []).append(version)
+                if progress:
+                    progress.advance()
+
+    def _contents(self, versions: Mapping[_Version, str]) -> Iterator[tuple[_Version, bytes]]:
+        """Each version that is a file of a size that we read. `versions` gives a path for each."""
+        packed = {}
+        for count, (version, path) in enumerate(versions.items()):
+            if not count % 100:
+                trio.from_thread.check_cancelled()
+            if on_disk := version.path or self.checked_out.get(version.blob):
+                data = read_plain(self.checkout.repository.root, on_disk, MAX_TEXT_BYTES)
+                if isinstance(data, OSError):
+                    self._missed(on_disk, data.strerror or "it cannot be read")
+                elif data is not None:
+                    yield version, data
+            elif version.blob:
+                packed[version.blob] = path
+        for batch in self._batches(packed):
+            stream = BytesIO(self._git("cat-file", "--batch", stdin=b"\n".join(batch)))
+            while header := stream.readline().split():
+                yield _Version(header[0].decode()), stream.read(int(header[2]) + 1)[:-1]
+
+    def _batches(self, paths: Mapping[str, str]) -> Iterator[list[bytes]]:
+        """The blobs that the clone has, in lists that each fit in memory."""
+        asked = "\n".join(paths).encode()
+        rows = self._git("cat-file", "--batch-check", stdin=asked).splitlines() if paths else []
+        batch, room = [], _BATCH_BYTES
+        for blob, kind, *size in map(bytes.split, rows):
+            if kind != b"blob" and self._is_partial:
+                self._missed(paths[blob.decode()], "this partial clone lacks an earlier version")
+            elif kind == b"blob" and int(size[0]) <= MAX_TEXT_BYTES:
+                batch.append(blob)
+                if (room := room - int(size[0])) < 0:
+                    yield batch
+                    batch, room = [], _BATCH_BYTES
+        if batch:
+            yield batch
+
+    @cached_property
+    def _is_partial(self) -> bool:
+        return bool(self._git("config", "--get-regexp", r"\.promisor$", statuses=(0, 1)))
+
+    def _git(
+        self, *words: str, stdin: bytes | None = None, statuses: tuple[int, ...] = (0,)
+    ) -> bytes:
+        run = self.checkout.git.run
+        ask = partial(run, *words, stdin=stdin, statuses=statuses, seconds=HISTORY_SECONDS)
+        return trio.from_thread.run(ask).value_or(b"")
+
+    def _missed(self, path: str, reason: str) -> None:
+        failures = self.checkout.git.failures
+        if (missed := FileNotRead(path, reason)) not in failures[-100:]:
+            failures.append(missed)
+
+
+class _Listing:
+    """The contents of one tree."""
+
+    def __init__(self, reader: _Reader, versions: Mapping[str, _Version]) -> None:
+        self._reader, self._versions = reader, versions
+        self._found: dict[bytes, list[str]] = {}
+
+    def paths(self) -> Collection[str]:
+        return self._versions.keys()
+
+    def read(self, paths: Collection[str]) -> Mapping[str, File]:
+        known = (it for it in paths if it in self._versions and role_of(it) != "ignored")
+        return self._reader.files({path: self._versions[path] for path in known})
+
+    def expect(self, terms: Iterable[bytes]) -> None:
+        self._reader.expected.update(terms)
+
+    def having(self, term: bytes) -> Collection[str]:
+        if term not in self._found:
+            self._found[term] = self._reader.search(term, self._searchable)
+        return self._found[term]
+
+    @cached_property
+    def _searchable(self) -> dict[_Version, list[str]]:
+        found: dict[_Version, list[str]] = {}
+        for path, version in self._versions.items():
+            if role_of(path) in SEARCHED:
+                found.setdefault(version, []).append(path)
+        return found
+
+
+async def tree_at(
+    checkout: Checkout, commit: str | None = None, names: Iterable[str] = ()
+) -> Tree | None:
+    """The tree of a commit, or else of every file that git does not ignore, committed or not.
+
+    `names` are searched for together, here and in later trees of the request. None if the clone
+    lacks the commit, or if git fails, which is then among `checkout.git.failures`.
+    """
+    reader = checkout.kept(_Reader)
+    if None not in reader.trees:
+        reader.trees[None] = await _present(reader)
+    if commit is not None and commit not in reader.trees:
+        # Callers go commit by commit, so one is enough to keep.
+        reader.trees = {None: reader.trees[None], commit: await _committed(reader, commit)}
+    if tree := reader.trees[commit]:
+        tree.expect(names)
+    return tree
+
+
+async def _present(reader: _Reader) -> Tree | None:
+    asked = ("ls-files", "-z", "-v", "-s", "-c", "-m", "-d", "-o", "--exclude-standard")
+    listing = (await reader.checkout.git.run(*asked, seconds=HISTORY_SECONDS)).value_or(None)
+    if listing is None:
+        return None
+    versions, removed = {}, set()
+    for row in listing.decode(errors="replace").split("\0")[:-1]:
+        tag, rest = row[0], row[2:]
+        entry, _, path = ("", "", rest.rstrip("/")) if tag == "?" else rest.partition("\t")
+        if tag in _REMOVED:
+            removed.add(path)
+        is_as_staged = entry.startswith(_REGULAR) and tag in _CLEAN + _SPARSE
+        versions[path] = _Version(entry.split()[1]) if is_as_staged else _Version(path=path)
+        if is_as_staged and tag == _CLEAN:
+            reader.checked_out[versions[path].blob] = path
+    # An edited file is listed twice: as the index has it, and then as changed.
+    clean = reader.checked_out.items()
+    reader.checked_out = {blob: path for blob, path in clean if versions[path].blob == blob}
+    return Tree(_Listing(reader, {it: at for it, at in versions.items() if it not in removed}))
+
+
+async def _committed(reader: _Reader, commit: str) -> Tree | None:
+    listing = await reader.checkout.git.listing(commit)
+    if listing is None:
+        return None
+    rows = (row.partition("\t") for row in listing.split("\0")[:-1])
+    versions = {
+        path: _Version(entry.rpartition(" ")[2] if entry.startswith(_REGULAR) else "")
+        for entry, _, path in rows
+    }
+    return Tree(_Listing(reader, versions))
