@@ -66,6 +66,7 @@ from threadnote.pure.ai.problems import ServiceTrouble as ServiceTrouble
 from threadnote.pure.ai.problems import TooSlow as TooSlow
 from threadnote.pure.ai.problems import WrongFile as WrongFile
 from threadnote.pure.formats.malformed import Malformed as Malformed
+from threadnote.pure.knowledge.guides import GuideChanged as GuideChanged
 from threadnote.pure.knowledge.guides import GuideExists as GuideExists
 from threadnote.pure.knowledge.guides import GuideNotFound as GuideNotFound
 from threadnote.pure.knowledge.sessions import NoOpenSession as NoOpenSession

@@ -43,21 +43,65 @@ async def test_with_copies_the_sources_and_their_vectors_go(home):
     assert b"extension 142" not in stored(home)
 
 
-@pytest.mark.parametrize("at_once", [True, False])
-def test_an_approved_proposals_closeout_goes_too(sync, home, at_once):
-    said = {
-        "task": "Find the okapi keeper",
-        "outcome": "Found",
-        "evidence": ["rang"],
-        "project": "zoo",
-    }
-    review = sync.closeout(**said, decisions=[OKAPI], preferences=["Ring before noon"])
-    first, *others = [each.candidate_id for each in review.candidates]
-    done = sync.forget(sync.approve_candidate(first).id, with_copies=at_once)
-    assert list(done.erased if at_once else done.copies) == others != []
-    for each in done.copies:
-        sync.forget(each)
-    assert b"okapi" not in stored(home)
+def close_out(sync, task="Find the keeper", **lessons):
+    review = sync.closeout(task, outcome="Found", evidence=["rang"], project="zoo", **lessons)
+    return [each.candidate_id for each in review.candidates]
+
+
+def test_a_closeouts_other_proposals_are_copies_only_if_they_hold_the_words(sync, home):
+    lessons = {"preferences": ["Ring before noon"], "handoff": [f"Check that {OKAPI}"]}
+    first, unrelated, quoting = close_out(sync, decisions=[OKAPI], **lessons)
+    note = sync.approve_candidate(first).id
+    assert sync.forget(note, with_copies=True).erased == (quoting,)
+    assert sync.approve_candidate(unrelated).status == "created"
+    assert b"extension 142" not in stored(home)
+
+
+def test_a_proposal_outlives_the_note_that_it_was_compared_with(sync, home):
+    note = sync.remember(OKAPI, project="zoo", topic="keepers").id
+    [waiting] = close_out(sync, decisions=["Feed at noon", "Lock the gate"], topic="keepers")
+    assert sync.forget(note, with_copies=True).erased == ()
+    assert b"extension 142" not in stored(home)
+    sync.refresh_review(waiting)
+    assert "Lock the gate" in sync.read(sync.approve_candidate(waiting).id).text
+
+
+def test_what_quotes_a_source_is_a_copy_of_the_merged_note(sync, home):
+    okapi, noon, whole = merged(sync, text="Ring about okapis; they eat at twelve")
+    handoff = sync.handoff(task="Count them", next_step=f"{OKAPI}, so ring", project="zoo").id
+    [proposal] = close_out(sync, decisions=[f"Note that {OKAPI.lower()}"])
+    sync.remember(f"{OKAPI}0", project="zoo")
+    done = sync.forget(whole, with_copies=True)
+    assert set(done.erased) == {okapi, noon, handoff, proposal} and done.restored == ()
+
+
+def test_a_quotation_is_found_in_a_script_without_spaces(sync):
+    note = sync.remember("本番の鍵は、金庫の中にあります。").id
+    quoting = sync.remember("彼は「本番の鍵は、金庫の中にあります」と言った").id
+    sync.remember("本番の金庫は地下にあります")
+    assert sync.forget(note).copies == (quoting,)
+
+
+def test_the_other_sources_come_back_when_their_merge_is_erased(sync):
+    okapi, noon, whole = merged(sync)
+    gate = sync.remember("Lock the gate at dusk", project="zoo").id
+    outer = sync.merge([whole, gate]).note.id
+    done = sync.forget(okapi, with_copies=True)
+    assert (set(done.erased), set(done.restored)) == ({whole, outer}, {noon, gate})
+    assert sync.recall("feed at noon", project="zoo").results[0].id == noon
+
+
+def test_the_sources_of_a_forgotten_merge_stay_out_of_recall(sync):
+    *sources, whole = merged(sync)
+    done = sync.forget(whole)
+    assert (set(done.copies), done.restored, sync.list().total) == (set(sources), (), 0)
+
+
+def test_merging_a_global_note_with_a_projects_asks_where_it_goes(sync):
+    ids = [sync.remember(OKAPI).id, sync.remember("Feed them at noon", project="zoo").id]
+    with pytest.raises(ThreadnoteError, match="the notes are in: global, zoo"):
+        sync.merge(ids)
+    assert sync.merge(ids, all_projects=True).note.project is None
 
 
 def test_a_merge_is_made_once_and_keeps_its_sources_marks(sync):

@@ -9,18 +9,21 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.features.review.records import CANDIDATES, candidates_of, find_review
+from threadnote.operations.features.knowledge.guide_records import GUIDE_NOTES
+from threadnote.operations.features.knowledge.session_records import ATTEMPTS
+from threadnote.operations.features.reasoning.records import WORDS, graph_of_key
+from threadnote.operations.features.review.records import CANDIDATES
 from threadnote.operations.fields import Ref
-from threadnote.operations.notes.links import SUCCESSIONS
+from threadnote.operations.notes.merges import merged_from, merged_into, orphaned_by
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.memory.copies import Copy
+from threadnote.pure.memory.copies import Copy, holds_any, wordings
 from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.search.query import words_of
 from threadnote.pure.search.segment import COUNT_BITS
+from threadnote.pure.search.terms import word_terms
 
 # A word or two turns up in other notes by chance.
 _FEWEST_WORDS = 3
@@ -32,9 +35,17 @@ class FindCopies:
     ref: Ref
 
 
-@frozen
+@frozen(kw_only=True)
 class Copies:
+    """What forgetting a note would touch.
+
+    `copies` stay unless they are asked for. `attached` describes what always goes with the note.
+    `restored` are the notes that come back into use if the copies go too.
+    """
+
     copies: tuple[Copy, ...]
+    attached: tuple[str, ...] = ()
+    restored: tuple[Copy, ...] = ()
 
 
 @operation(FindCopies, "reads")
@@ -46,82 +57,92 @@ async def copies(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: FindCop
     """
 
     def look(tx: Transaction) -> Copies | None:
-        note = tx.notes.find(request.ref)
-        return Copies(tuple(copies_of(tx, note))) if note else None
+        if (note := tx.notes.find(request.ref)) is None:
+            return None
+        found = copies_of(tx, note)
+        orphans = orphaned_by(tx, [note.id, *(each.id for each in found if each.kind == "note")])
+        return Copies(
+            copies=tuple(found),
+            attached=tuple(_attached(tx, note)),
+            restored=tuple(map(_as_copy, orphans)),
+        )
 
     return ok(await env.store.read(look)) or ok.fail(NoteNotFound(request.ref))
 
 
 def copies_of(tx: Transaction, note: Note) -> list[Copy]:
-    """Those merged with it, those that have the whole of any of its texts, and its closeout."""
-    texts = {text for text in _texts(tx, note) if text.count(" ") + 1 >= _FEWEST_WORDS}
-    merged = [*_merged(tx, note.id, upward=True), *_merged(tx, note.id, upward=False)]
-    quoting = tx.notes.get_many(_with_the_words_of(tx, texts)).values()
-    others = tx.notes.get_many(merged) | {
-        each.id: each
-        for each in quoting
-        if any(text in theirs for theirs in _texts(tx, each) for text in texts)
+    """The notes merged with it, and whatever has the whole of a text of it or of its sources."""
+    sources = tx.notes.get_many(merged_from(tx, note.id))
+    texts = {
+        wording
+        for each in (note, *sources.values())
+        for text in _texts(tx, each)
+        for wording in wordings(text)
+        if max(len(wording.split()), len(word_terms(wording))) >= _FEWEST_WORDS
     }
+    quoting = {
+        each.id: each
+        for each in tx.notes.get_many(_with_the_words_of(tx, texts)).values()
+        if any(holds_any(theirs, texts) for theirs in _texts(tx, each))
+    }
+    others = tx.notes.get_many(merged_into(tx, note.id)) | sources | quoting
     others.pop(note.id, None)
-    found = [Copy("note", each.id, opening(each.title)) for each in others.values()]
-    return found + list(_records(tx, [note.id, *others], texts))
+    return [
+        *map(_as_copy, others.values()),
+        *_proposals(tx, note, texts),
+        *_records(tx, {note.id, *others}, texts),
+    ]
 
 
 def erase_proposals(tx: Transaction, ids: Sequence[str]) -> list[str]:
     return [each for each in ids if tx.records.delete(CANDIDATES, each)]
 
 
+def _as_copy(note: Note) -> Copy:
+    return Copy("note", note.id, opening(note.title))
+
+
 def _texts(tx: Transaction, note: Note) -> set[str]:
-    return {_plain(version.text) for version in replay(tx.notes.journal(note.id))}
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.split()).rstrip(".").casefold()
-
-
-def _merged(tx: Transaction, note_id: str, *, upward: bool) -> set[str]:
-    """The notes that one went into, or else those that went into it, at any remove."""
-    found, edge = set[str](), {note_id}
-    while edge:
-        links = tx.records.about(SUCCESSIONS, edge).values()
-        steps = {
-            link.source if upward else link.target
-            for link in links
-            if (link.target if upward else link.source) in edge
-            and any(entry.action == "merged" for entry in tx.notes.journal(link.target))
-        }
-        found, edge = found | steps, steps - found
-    return found
+    return {version.text for version in replay(tx.notes.journal(note.id))}
 
 
 def _with_the_words_of(tx: Transaction, texts: set[str]) -> set[str]:
     """The index has every version of every note, so only these need be read."""
     reader, ids = tx.index.reader(), set[str]()
     for text in texts:
-        words = [
-            it for chunk in text.split() if chunk.isalnum() for it in words_of(chunk[:100])[:1]
-        ]
-        postings = reader.postings([word.term for word in words[:_WORDS_SOUGHT]])
-        # A stop word has no postings.
+        postings = reader.postings(word_terms(text)[:_WORDS_SOUGHT])
         if slots := [each >> COUNT_BITS for each in postings if len(each)]:
             ids |= {note_id for note_id, _ in reader.rows(reduce(np.intersect1d, slots).tolist())}
     return ids
 
 
-def _records(tx: Transaction, ids: Sequence[str], texts: set[str]) -> Iterator[Copy]:
-    """A record that is about one of the notes goes with it, and is left out."""
-    own = tx.records.about(CANDIDATES, ids[:1])
-    reviews = (find_review(tx, key) for key, it in own.items() if it.note_id == ids[0])
-    siblings = {it.id for review in reviews if review for it in candidates_of(tx, review)}
-    for key, candidate in tx.records.scan(CANDIDATES).items():
-        said = _plain(
-            f"{candidate.proposal.text} {candidate.origin.task} {candidate.origin.outcome}"
-        )
-        if key not in own and (key in siblings or any(text in said for text in texts)):
-            yield Copy("proposal", key, opening(candidate.proposal.text))
+def _proposals(tx: Transaction, note: Note, texts: set[str]) -> Iterator[Copy]:
+    """A proposal that became the note is part of its history, and is left out."""
+    for key, it in tx.records.scan(CANDIDATES).items():
+        said = f"{it.proposal.text}\n{it.origin.task}\n{it.origin.outcome}"
+        repeats = it.comparison == "duplicate" and it.target and it.target.id == note.id
+        if it.note_id != note.id and (repeats or holds_any(said, texts)):
+            yield Copy("proposal", key, opening(it.proposal.text))
+
+
+def _records(tx: Transaction, note_ids: set[str], texts: set[str]) -> Iterator[Copy]:
+    """A record that is about one of the notes goes with that note, and is left out."""
     quoted = [json.dumps(text, ensure_ascii=False)[1:-1] for text in texts]
     for raw in tx.records.each_raw() if quoted else ():
-        if raw.collection != CANDIDATES.name and set(ids).isdisjoint(raw.about):
-            body = _plain(raw.body.replace("\\n", " "))
-            if any(text in body for text in quoted):
-                yield Copy("record", f"{raw.collection} {opening(raw.key, 80)}", "")
+        is_apart = raw.collection != CANDIDATES.name and note_ids.isdisjoint(raw.about)
+        if is_apart and holds_any(raw.body.replace("\\n", "\n"), quoted):
+            yield Copy("record", f"{raw.collection} {opening(raw.key, 80)}", "")
+
+
+def _attached(tx: Transaction, note: Note) -> Iterator[str]:
+    """Describe the words that other features have filed under the note."""
+    about, ids = tx.records.about, [note.id]
+    if any(each.note_id == note.id for each in about(CANDIDATES, ids).values()):
+        yield "the proposal that it was made from"
+    for key in about(WORDS, ids):
+        yield f"the words of step {key.partition('/')[2]} of the reasoning {graph_of_key(key)}"
+    for tie in about(GUIDE_NOTES, ids).values():
+        if tie.learning:
+            yield f"its lesson in the guide {tie.guide}"
+    if about(ATTEMPTS, ids):
+        yield "the attempt in a work session that it records"

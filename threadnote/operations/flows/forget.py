@@ -10,10 +10,13 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.features.erasing import purge_traces
+from threadnote.operations.features.review.records import detach_candidates
 from threadnote.operations.fields import Ref
 from threadnote.operations.flows.copies import copies_of, erase_proposals
 from threadnote.operations.notes.lifecycle import LifecycleProblem
+from threadnote.operations.notes.merges import orphaned_by
 from threadnote.operations.notes.versions import Seen, unchanged
+from threadnote.operations.notes.write import revise
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
@@ -45,6 +48,7 @@ class Forgotten:
     """Nothing of what the note said. `erased` are its copies that went too.
 
     `copies` still hold its words. `warnings` name those, and any traces that may remain on disk.
+    `restored` had been merged into a copy that went, and are in use again.
     """
 
     id: str
@@ -52,6 +56,7 @@ class Forgotten:
     warnings: tuple[str, ...] = ()
     erased: tuple[str, ...] = ()
     copies: tuple[str, ...] = ()
+    restored: tuple[str, ...] = ()
 
 
 @operation(Forget, "writes")
@@ -77,18 +82,40 @@ async def forget(ok: Ok[LifecycleProblem | StoreProblem], env: Env, request: For
         going = [each for each in erasable if each in (request.copies or erasable)]
         left = [each for each in found if each.id not in going]
         notes = [note, *tx.notes.get_many(going).values()]
+        # A source that holds the forgotten words must not come back into recall.
+        holding = {each.id for each in found}
+        orphans = [it for it in orphaned_by(tx, [note.id, *going]) if it.id not in holding]
         erase_proposals(tx, going)
-        tx.notes.erase(*notes)
+        _erase(tx, notes)
+        restored, refusals = _restore(env, tx, orphans)
         return notes, Forgotten(
             id=note.id,
             uri=note.uri,
-            warnings=tuple(still_held(left)),
+            warnings=(*still_held(left), *refusals),
             erased=tuple(going),
             copies=tuple(each.id for each in left),
+            restored=tuple(restored),
         )
 
     notes, done = ok(await env.store.write(erase))
     return evolve(done, warnings=(*done.warnings, *await purge_traces(env, notes)))
+
+
+def _erase(tx: Transaction, notes: Sequence[Note]) -> None:
+    detach_candidates(tx, notes)
+    tx.notes.erase(*notes)
+
+
+def _restore(env: Env, tx: Transaction, notes: Sequence[Note]) -> tuple[list[str], list[str]]:
+    """Make notes active again. Gives their ids, and a warning for each whose topic is taken."""
+    restored, warnings = [], []
+    for note in notes:
+        match revise(env, tx, note, evolve(note, status="active"), "restored"):
+            case Failure(clash):
+                warnings.append(f"{note.id} could not be restored. {clash.message}")
+            case Success(_):
+                restored.append(note.id)
+    return restored, warnings
 
 
 @frozen
@@ -126,7 +153,7 @@ async def forget_folder(
         notes = [*([one] if one else []), *tx.notes.each(Selection(uri_prefix=folder))]
         if not notes:
             return Failure(NoteNotFound(request.uri))
-        tx.notes.erase(*notes)
+        _erase(tx, notes)
         return Success(notes)
 
     notes = ok(await env.store.write(erase))

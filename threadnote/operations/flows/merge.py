@@ -13,6 +13,7 @@ from threadnote.operations.fields import BY_USER, ByUser, Ref
 from threadnote.operations.flows.writing import commit_note
 from threadnote.operations.notes import links as records
 from threadnote.operations.notes import scope
+from threadnote.operations.notes.merges import MERGED
 from threadnote.operations.notes.write import WriteProblem, revise, write_draft
 from threadnote.operations.operation import operation
 from threadnote.pure.code.citation import joined
@@ -86,7 +87,7 @@ async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProb
         # First, so that a merged text that repeats a source's is not taken for its duplicate.
         retired = []
         for source in sources:
-            done = ok(revise(env, tx, source, evolve(source, status=request.retire_as), "merged"))
+            done = ok(revise(env, tx, source, evolve(source, status=request.retire_as), MERGED))
             retired.append(summarise(done))
         written = ok(write_draft(env, tx, vetted))
         note = written.note
@@ -113,9 +114,11 @@ def _still_its_own(tx: Transaction, source: Note) -> Outcome[None, Invalid]:
 def _draft(request: Merge, sources: Sequence[Note]) -> Outcome[Draft, Invalid]:
     if len(sources) < 2:
         return invalid("refs", "must name at least two different notes")
-    projects = {source.project for source in sources} - {None}
+    # A global note counts as a place of its own: filed under a project, it leaves all the others.
+    projects = {source.project for source in sources}
     if len(projects) > 1 and not (request.project or request.all_projects):
-        return invalid("project", "must be given, since the notes are of different projects")
+        places = ", ".join(sorted(each or "global" for each in projects))
+        return invalid("project", f"must be given, or all_projects, as the notes are in: {places}")
     kinds, types = {each.kind for each in sources}, {each.type for each in sources}
 
     def union(lists: list[tuple[str, ...]]) -> tuple[str, ...]:
@@ -126,7 +129,7 @@ def _draft(request: Merge, sources: Sequence[Note]) -> Outcome[Draft, Invalid]:
             text=request.text or "\n\n".join(dict.fromkeys(s.text.strip() for s in sources)),
             title=request.title,
             **BY_USER if request.by_user else {},
-            project=None if request.all_projects else request.project or next(iter(projects), None),
+            project=None if request.all_projects else request.project or projects.pop(),
             kind=kinds.pop() if len(kinds) == 1 else None,
             type=types.pop() if len(types) == 1 else None,
             cites=joined((), (each for source in sources for each in source.cites)),

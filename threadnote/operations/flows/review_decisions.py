@@ -101,6 +101,8 @@ async def approve_candidate(ok: Ok[Refusal | StoreProblem], env: Env, request: A
 
     $ threadnote review approve review-5f0c2a9be1d34c77-1 --operation replace
     """
+    if request.text is not None and request.text.isspace():
+        return ok(invalid("text", "must not be empty"))
     text, redacted = redact(request.text) if request.text else (None, ())
 
     @fallible
@@ -155,6 +157,8 @@ async def reopen_candidate(env: Env, request: Decide) -> Outcome[Decided, Refusa
             return Success(_decided(review, old))
         if old.state == "applied":
             return Failure(CandidateSettled(old.id, old.state))
+        if request.revision not in (None, review.revision):
+            return Failure(ReviewChanged(review.id, request.revision or 0, review.revision))
         return Success(_recorded(env, tx, "refresh", review, evolve(old, state="pending")))
 
     return await _decide(env, request, step)

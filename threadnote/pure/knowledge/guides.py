@@ -91,6 +91,20 @@ class GuideExists(Problem):
         )
 
 
+@frozen
+class GuideChanged(Problem):
+    """Someone else changed the guide after the caller read it. Nothing was done."""
+
+    code = "guide_changed"
+    blame = Blame.CONFLICT
+
+    name: str
+
+    @property
+    def message(self) -> str:
+        return f"The guide {self.name!r:.200} changed after you read it. Read it again."
+
+
 def guide_name(name: str) -> str:
     """The one spelling of a guide's name or category."""
     return " ".join(tidy_name(name).lower().split())

@@ -1,11 +1,14 @@
 """Something else that holds a note's words."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from attrs import frozen
 
 _MOST_NAMED = 10
+_BULLET = re.compile(r"(?m)^[ \t]*[-*+] ")
+_HEADING = re.compile(r"(?m)^#{1,6} .*")
 
 
 @frozen
@@ -18,6 +21,36 @@ class Copy:
     kind: Literal["note", "proposal", "record"]
     id: str
     title: str
+
+
+def plain(text: str) -> str:
+    r"""A text's words as they are compared: without case, layout, bullets or a final stop.
+
+    >>> plain("- Deploys go\n  through Helm.")
+    'deploys go through helm'
+    """
+    return " ".join(_BULLET.sub("", text).split()).rstrip(".。").casefold()
+
+
+def wordings(text: str) -> set[str]:
+    """The ways in which a text is quoted: whole, or without its headings."""
+    return {plain(text), plain(_HEADING.sub("", text))}
+
+
+def holds_any(text: str, sought: Iterable[str]) -> bool:
+    """Whether a text has one of these plain texts, and not as part of a longer word or number.
+
+    >>> holds_any("Ring extension 1420", ["extension 142"]), holds_any("彼は雨だと言った", ["雨だ"])
+    (False, True)
+    """
+    said = plain(text)
+    return any(each in said and re.search(_bounded(each), said) for each in sought)
+
+
+def _bounded(words: str) -> str:
+    before = "(?<![a-z0-9])" if words[0].isascii() and words[0].isalnum() else ""
+    after = "(?![a-z0-9])" if words[-1].isascii() and words[-1].isalnum() else ""
+    return before + re.escape(words) + after
 
 
 def still_held(copies: Sequence[Copy]) -> list[str]:

@@ -134,6 +134,19 @@ def compared(candidate: Candidate, found: Comparison) -> Candidate:
     )
 
 
+def without_target(candidate: Candidate) -> Candidate:
+    """The candidate once the note that it was compared with is forgotten.
+
+    An open one is in conflict, so that it is compared again before it is stored.
+    """
+    return evolve(
+        candidate,
+        state="conflict" if candidate.is_open else candidate.state,
+        reason="the note that it was compared with was forgotten",
+        target=None,
+    )
+
+
 def _target(note: Note) -> Target:
     excerpt = opening(note.text, _TARGET_EXCERPT)
     return Target(id=note.id, uri=note.uri, version=note.version, excerpt=excerpt)
@@ -203,7 +216,7 @@ class TargetChanged(Problem):
 
 @frozen
 class CandidateErased(Problem):
-    """It quoted a note, or became one, that has since been forgotten."""
+    """It was forgotten, or it became a note that has since been."""
 
     code = "candidate_erased"
     blame = Blame.CONFLICT

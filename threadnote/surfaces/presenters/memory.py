@@ -67,6 +67,8 @@ def _forgotten(result: Forgotten) -> Iterator[Line]:
         yield Wording(
             agent=f"Also forgot {counted(len(result.erased), 'note')} that held its words."
         )
+    if result.restored:
+        yield f"Restored {', '.join(result.restored)}, which had been merged with it."
     yield from warning_lines(result.warnings)
 
 

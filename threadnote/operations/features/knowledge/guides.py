@@ -1,6 +1,7 @@
 """guide: keep, find and practise know-how."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import Annotated, Literal, TypeAlias, TypeVar
 
 from attrs import evolve, field, frozen
@@ -16,6 +17,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.guides import (
     DEFAULT_CATEGORY,
     Guide,
+    GuideChanged,
     GuideExists,
     GuideNote,
     GuideNotFound,
@@ -36,7 +38,7 @@ from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 
 Q = TypeVar("Q")
-GuideProblem: TypeAlias = Invalid | GuideNotFound | GuideExists | NoteNotFound
+GuideProblem: TypeAlias = Invalid | GuideNotFound | GuideExists | GuideChanged | NoteNotFound
 
 _MAX_ENTRY = 4000
 _MAX_MANUAL = 50_000
@@ -51,12 +53,17 @@ Learnings = Annotated[Sequence[Entry], Spec("What was learned.", maximum=limits.
 
 @frozen(kw_only=True)
 class SavedGuide:
-    """`similar` names other guides that a new one may repeat. They were left as they were."""
+    """`similar` names other guides that a new one may repeat. They were left as they were.
+
+    `pitfalls_added` and `pitfalls_removed` are how its pitfalls differ from before.
+    """
 
     guide: GuideReport
     created: bool
     similar: tuple[str, ...]
     redacted: tuple[str, ...]
+    pitfalls_added: tuple[str, ...] = ()
+    pitfalls_removed: tuple[str, ...] = ()
 
 
 async def _save(
@@ -71,11 +78,19 @@ async def _save(
         guide = evolve(changed, updated_at=env.time.now())
         if not guide.name:
             return ok(invalid("name", "must not be empty"))
-        created = tx.records.get(guide_records.GUIDES, guide.name) is None
+        old = tx.records.get(guide_records.GUIDES, guide.name)
+        created, before = old is None, (old or guide).pitfalls
         guide_records.put_guide(tx, guide)
         similar = guide_records.names_like(tx, guide.name) if created else ()
         report = guide_records.report_on(tx, guide)
-        return SavedGuide(guide=report, created=created, similar=similar, redacted=redacted)
+        return SavedGuide(
+            guide=report,
+            created=created,
+            similar=similar,
+            redacted=redacted,
+            pitfalls_added=tuple(it for it in guide.pitfalls if it not in before),
+            pitfalls_removed=tuple(it for it in before if it not in guide.pitfalls),
+        )
 
     return await env.store.write(store)
 
@@ -263,6 +278,7 @@ class UpdateGuide:
     add_enables: Annotated[Sequence[Name], Spec("A guide that it leads to.", maximum=100)] = ()
     superseded_by: Annotated[str | None, Spec("The guide to use instead.", maximum=200)] = None
     deprecated: Annotated[bool | None, Spec("Whether to stop suggesting it.")] = None
+    seen: Annotated[datetime | None, Spec("Refuse unless this is still its updated_at.")] = None
 
 
 @operation(UpdateGuide, "writes")
@@ -274,9 +290,14 @@ async def update_guide(
     $ threadnote guide update releases --add-pitfall "CI does not run on a moved tag"
     """
 
+    if request.remove_pitfalls and request.add_pitfalls and not joined(request.add_pitfalls):
+        return invalid("add_pitfalls", "must not be empty; leave it out to only remove one")
+
     @fallible
     def update(ok: Ok[GuideProblem], tx: Transaction, edit: UpdateGuide) -> Guide:
         old = ok(guide_records.find_guide(tx, edit.name))
+        if edit.seen not in (None, old.updated_at):
+            ok.fail(GuideChanged(old.name))
         name = guide_name(edit.new_name or old.name)
         if name != old.name:
             if tx.records.get(guide_records.GUIDES, name):

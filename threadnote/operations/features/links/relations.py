@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from attrs import field, frozen
 
@@ -10,12 +10,13 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Offset, Ref
 from threadnote.operations.notes import links, scope, usage
+from threadnote.operations.notes.versions import Seen, unchanged
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.links import Link, LinkType, Origin, pair_key
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.problems import NoteNotFound
+from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.memory.summary import Summary, summarise
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened, invalid
 from threadnote.pure.paging import next_offset, page_of
@@ -23,6 +24,8 @@ from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
 
 _MOST_FOLLOWED = 200
+
+_Refusal: TypeAlias = Invalid | NoteChanged | NoteNotFound
 
 
 @frozen
@@ -35,6 +38,7 @@ class Relate:
     comment: Annotated[str | None, Spec("Why.", maximum=limits.MAX_TITLE)] = field(
         default=None, kw_only=True
     )
+    seen: Seen = field(default=(), kw_only=True)
 
 
 @frozen(kw_only=True)
@@ -49,9 +53,7 @@ class Related:
 
 
 @operation(Relate, "writes")
-async def relate(
-    env: Env, request: Relate
-) -> Outcome[Related, Invalid | NoteNotFound | StoreProblem]:
+async def relate(env: Env, request: Relate) -> Outcome[Related, _Refusal | StoreProblem]:
     """Link two notes.
 
     Recall lifts a note that is related to its first hit or supports it, and marks one that is
@@ -62,7 +64,8 @@ async def relate(
     comment, redacted = scrub(request.comment)
 
     @fallible
-    def store(ok: Ok[Invalid | NoteNotFound], tx: Transaction) -> Related:
+    def store(ok: Ok[_Refusal], tx: Transaction) -> Related:
+        ok(unchanged(tx, request.seen))
         source, target = ok(_ends(tx, request.source, request.target))
         link = Link(
             source=source.id,
@@ -90,6 +93,7 @@ class Unrelate:
     type: Annotated[LinkType | None, Spec("Only a link of this type.")] = field(
         default=None, kw_only=True
     )
+    seen: Seen = field(default=(), kw_only=True)
 
 
 @frozen
@@ -98,16 +102,15 @@ class Unrelated:
 
 
 @operation(Unrelate, "writes")
-async def unrelate(
-    env: Env, request: Unrelate
-) -> Outcome[Unrelated, Invalid | NoteNotFound | StoreProblem]:
+async def unrelate(env: Env, request: Unrelate) -> Outcome[Unrelated, _Refusal | StoreProblem]:
     """Remove the links between two notes.
 
     $ threadnote unrelate tn_5f0c2a9be1d34c77 tn_77c43d1eb9a2c0f5
     """
 
     @fallible
-    def remove(ok: Ok[Invalid | NoteNotFound], tx: Transaction) -> Unrelated:
+    def remove(ok: Ok[_Refusal], tx: Transaction) -> Unrelated:
+        ok(unchanged(tx, request.seen))
         ends = ok(_ends(tx, request.source, request.target))
         pair = pair_key(*(note.id for note in ends))
         conflict = tx.records.get(links.CONFLICTS, pair)

@@ -23,6 +23,7 @@ from threadnote.pure.review.review import (
     State,
     Target,
     compared,
+    without_target,
 )
 
 REVIEWS = Collection("daily.reviews", Review)
@@ -152,6 +153,17 @@ def save(tx: Transaction, review: Review, candidates: Iterable[Candidate]) -> No
         scope = _waiting_in(review.project) if each.is_waiting else None
         about = filter(None, [each.target.id if each.target else None, each.note_id])
         tx.records.put(CANDIDATES, each.id, each, scope=scope, about=about)
+
+
+def detach_candidates(tx: Transaction, erased: Sequence[Note]) -> None:
+    """Before notes are erased, take them out of the candidates that were only compared with them.
+
+    A candidate is filed as being about its target, and would else be erased with it.
+    """
+    ids = {note.id for note in erased}
+    for candidate in tx.records.about(CANDIDATES, ids).values():
+        if candidate.note_id not in ids and (review := find_review(tx, candidate.id)):
+            save(tx, evolve(review, revision=review.revision + 1), [without_target(candidate)])
 
 
 def audit(

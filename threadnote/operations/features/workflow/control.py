@@ -1,13 +1,13 @@
 """Answering, cancelling, forking and pruning runs. Nothing here runs the user's code."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem
-from threadnote.operations.features.workflow import changes
+from threadnote.operations.features.workflow import changes, ledger
 from threadnote.operations.features.workflow.host import Host, host_of
 from threadnote.operations.features.workflow.reports import RunId, RunSummary, Version, summary_of
 from threadnote.operations.operation import operation
@@ -16,6 +16,19 @@ from threadnote.pure.outcome import Invalid, Outcome, Success, mapped
 from threadnote.pure.shape import Spec
 from threadnote.pure.workflow.problems import AnswerProblem, ForkProblem, RunEnded, RunNotFound
 from threadnote.pure.workflow.run import MAX_NAME, Run
+
+Started = Annotated[
+    datetime | None, Spec("The run's created_at; refuse if another run has taken its id.")
+]
+
+
+@fallible
+async def _is_the_run(
+    ok: Ok[RunNotFound | StoreProblem], host: Host, run_id: str, started: datetime | None
+) -> None:
+    """A pruned run's id can be used again, and a decision about the old run is not for the new."""
+    if started and ok(await host.read(lambda it: ledger.find(it, run_id))).created_at != started:
+        ok.fail(RunNotFound(run_id))
 
 
 async def _summary(host: Host, run: Run) -> Outcome[RunSummary, StoreProblem]:
@@ -29,6 +42,7 @@ class AnswerRun:
     question: Annotated[
         str | None, Spec("The question's id, if several are open.", maximum=10_000)
     ] = field(default=None, kw_only=True)
+    started: Started = field(default=None, kw_only=True)
 
 
 @operation(AnswerRun, "writes")
@@ -43,12 +57,14 @@ async def answer_run(
     $ threadnote workflow answer r1 yes
     """
     host, answers = host_of(env), {request.question: request.answer}
+    ok(await _is_the_run(host, request.run_id, request.started))
     return ok(await _summary(host, ok(await changes.answer(host, request.run_id, answers))))
 
 
 @frozen
 class CancelRun:
     run_id: RunId
+    started: Started = field(default=None, kw_only=True)
 
 
 @operation(CancelRun, "writes")
@@ -61,6 +77,7 @@ async def cancel_run(
     $ threadnote workflow cancel r1
     """
     host = host_of(env)
+    ok(await _is_the_run(host, request.run_id, request.started))
     return ok(await _summary(host, ok(await changes.cancel(host, request.run_id))))
 
 
@@ -69,6 +86,7 @@ class ForkRun:
     run_id: RunId = field(kw_only=False)
     version: Version = None
     new_id: Annotated[str | None, Spec("The copy's id.", minimum=1, maximum=MAX_NAME)] = None
+    started: Started = None
 
 
 @operation(ForkRun, "writes")
@@ -81,6 +99,7 @@ async def fork_run(
     $ threadnote workflow fork r1 --version 3 --new-id r2
     """
     host = host_of(env)
+    ok(await _is_the_run(host, request.run_id, request.started))
     target, mark = ok(changes.new_run_id(host, request.new_id)), host.lease()
     fork = await host.write(
         lambda records: changes.put_fork(records, request.run_id, request.version, target, mark)

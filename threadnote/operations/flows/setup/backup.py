@@ -47,6 +47,8 @@ async def backup(
     if await env.store.examine() == Success(None):
         return ok(invalid("", "There is no store to back up. Check --home and THREADNOTE_STORE."))
     path = ok(await destination(env, request.path, ".db", replace=request.force))
+    if isinstance(await env.files.stat(path.parent), Failure):
+        return ok(invalid("path", f"is in {path.parent}, and there is no such folder"))
     match await env.store.copy_to(path):
         case Failure(StoreUnavailable(detail=detail)):
             # The store was just read, so it is the copy that could not be written.
