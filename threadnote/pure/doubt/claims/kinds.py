@@ -4,6 +4,8 @@ from attrs import frozen
 
 from threadnote.pure.doubt.quantities import Quantity
 
+_TOOLS = {"node.js": "node", "nodejs": "node", "golang": "go", "go.mod": "go", ".net": "dotnet"}
+
 
 @frozen(kw_only=True)
 class Claim:
@@ -23,11 +25,6 @@ class Claim:
         return ()
 
     @property
-    def paths(self) -> tuple[str, ...]:
-        """The files, as the text spells them, that must be read to judge the claim."""
-        return ()
-
-    @property
     def key(self) -> str:
         """What ties the claim to its stored support, wherever in the text it stands."""
         return f"{type(self).__name__.lower()} {self.written}"
@@ -41,7 +38,8 @@ class Exists(Claim):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return () if "/" in self.written else (self.written,)
+        name = self.written.removeprefix("./").strip("/")
+        return () if "/" in name else (name,)
 
 
 @frozen(kw_only=True)
@@ -56,7 +54,13 @@ class Defines(Claim):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (self.written.lstrip("-"),)
+        """Libraries derive flags from fields, so the code may have `--dry-run` as `dry_run`."""
+        if not self.written.startswith("--"):
+            return (self.written,)
+        first, *rest = parts = self.written[2:].removeprefix("no-").split("-")
+        titled = "".join(it.title() for it in rest)
+        fields = "_".join(parts), first + titled, first.title() + titled
+        return (self.written, self.written[2:], "-".join(parts), *fields)
 
 
 @frozen(kw_only=True)
@@ -79,6 +83,7 @@ class HasValue(Claim):
     """A setting has a value.
 
     The sentence names the setting as one of its `subjects`, or else describes it by its `words`.
+    `searched` are the parts of those words by which to find it.
     """
 
     value: Quantity | bool | str
@@ -88,7 +93,7 @@ class HasValue(Claim):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (*self.subjects, *self.searched)
+        return self.subjects
 
     @property
     def key(self) -> str:
@@ -103,7 +108,7 @@ class Lists(Claim):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (max(self.members, key=len),)
+        return self.members
 
 
 @frozen(kw_only=True)
@@ -137,7 +142,8 @@ class DependsOn(Claim):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (self.package.lower(),)
+        name = self.package.lower()
+        return (_TOOLS.get(name, name),)
 
     @property
     def key(self) -> str:
@@ -152,4 +158,4 @@ class Absent(Claim):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (self.owner or self.written,)
+        return (self.written, self.owner)

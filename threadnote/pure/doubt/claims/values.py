@@ -86,7 +86,8 @@ def _assignment(token: Token, says_default: bool) -> HasValue | None:
     if not found or not (says_default or (found[1].isupper() and " = " in token.text)):
         return None
     written = found[2]
-    value = quantity_in(written) or _SWITCHES.get(written.lower(), written.strip("\"'"))
+    plain: bool | str = _SWITCHES.get(written.lower(), written.strip("\"'"))
+    value = quantity_in(written) or plain
     span, name = (token.start + found.start(2), token.end), found[1].rpartition(".")[2]
     return HasValue(written=written, span=span, value=value, subjects=(name,), firm=False)
 

@@ -1,0 +1,239 @@
+"""Each rule's own cases: texts that a change makes false, and texts that it leaves true."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from threadnote.pure.doubt.claims import claims_in
+from threadnote.pure.doubt.messages import message_of
+from threadnote.pure.doubt.rules import findings_of, judge, support_for
+from threadnote.pure.doubt.rules.table import RULES
+from threadnote.pure.doubt.tree import tree_of
+
+
+class Case(NamedTuple):
+    text: str
+    then: dict
+    now: dict
+    says: str = ""
+    form: str = "prose"
+
+
+def edit(text, path, before, after, says="", form="prose"):
+    return Case(text, {path: before + "\n"}, {path: after + "\n"}, says, form)
+
+
+def unchanged(text, files, says="", form="prose"):
+    return Case(text, files, files, says, form)
+
+
+APP = {"src/app.py": "port = 1\n"}
+CART = "class Cart:\n    def total_price(self):\n        return round(sum(self.prices), 2)\n"
+SIZE = "class Cart:\n    def size(self):\n        return len(self.prices)\n"
+LOAD = "def load_cart(user):\n    return carts.get(user)"
+SCRIPTS = '{"name": "%s", "scripts": {"%s": "x"}}'
+NEEDS = '{"dependencies": {"%s": "%s"}}'
+PYTHON = '[project]\nname = "a"\nrequires-python = "%s"'
+MATRIX = "jobs:\n  test:\n    strategy:\n      matrix:\n        node-version: [%s]"
+FLOW = ".github/workflows/ci.yml"
+
+FALSE = {
+    "path-gone": [
+        Case("Routes are in `src/routes.py`.", APP | {"src/routes.py": ""}, APP, "`src/routes.py`"),
+        Case("Never edit lib/gen.js by hand.", {"lib/gen.js": ""}, APP),
+        Case("See `src/a.py:10`.", {"src/a.py": ""}, {"pkg/src/a.py": ""}),
+        Case("Log through `logger.ts`.", {"src/logger.ts": ""}, APP),
+        Case("Views are `app/views/*.erb`.", {"app/views/a.erb": ""}, APP),
+        Case("docker build -f Dockerfile.slim .", {"Dockerfile.slim": ""}, APP, form="command"),
+    ],
+    "path-missing": [unchanged("Routes are in `src/routes.py`.", APP)],
+    "name-gone": [
+        edit("Call `load_cart()` first.", "a.py", LOAD, "# load_cart was here"),
+        edit("`load_cart` reads it.", "a.py", LOAD, LOAD.replace("load", "get"), "now `get_cart`"),
+        edit("cart = load_cart(user)", "a.py", LOAD, "", form="example"),
+        edit("Set SHOP_DEBUG=1 to see.", "a.py", "on = env.get('SHOP_DEBUG')", "on = False"),
+        edit("Pass `--dry-run`.", "a.py", "parser.add_argument('--dry-run')", "parser = 1"),
+        edit("- **shop-admin** is the back office", "a.py", "NAME = 'shop-admin'", "NAME = 'a'"),
+    ],
+    "name-moved": [
+        Case("`load_cart` is in `a.py`.", {"a.py": LOAD}, {"a.py": "", "b.py": LOAD}, "to b.py"),
+    ],
+    "argument-gone": [
+        edit(
+            "Use `Client(proxies=table)`.",
+            "a.py",
+            "class Client:\n    def __init__(self, proxies=None): ...",
+            "class Client:\n    def __init__(self, proxy=None): ...",
+        )
+    ],
+    "value-changed": [
+        edit("`MAX_RETRIES` is 3", "a.py", "MAX_RETRIES = 3", "MAX_RETRIES = 5", "was 3, is 5"),
+        edit("Uploads are limited to 2 GB", "a.py", "UPLOAD_LIMIT = 2 << 30", "UPLOAD_LIMIT = 9"),
+        edit("`mode` defaults to `fast`", "a.yml", "mode: fast", "mode: safe"),
+        edit(
+            "`PollInterval` is 5s",
+            "a.go",
+            "package a\nconst PollInterval = 5 * time.Second",
+            "package a\nconst PollInterval = 5 * time.Minute",
+        ),
+    ],
+    "value-differs": [unchanged("`MAX_RETRIES` is 3.", {"a.py": "MAX_RETRIES = 5\n"})],
+    "list-changed": [
+        edit(
+            "The only codecs are gzip, br and deflate.",
+            "a.py",
+            "CODECS = ['gzip', 'br', 'deflate']",
+            "CODECS = ['gzip', 'br', 'deflate', 'zstd']",
+        )
+    ],
+    "task-gone": [
+        edit("Run `make lint`.", "Makefile", "lint:\n\truff", "check:\n\truff"),
+        edit("make lint checks the style.", "Makefile", "lint:\n\truff", "check:\n\truff"),
+        Case("`make a`", {"Makefile": "a:\n\tx\n"}, {"justfile": "a:\n\tx\n"}, "`just a`"),
+        Case(
+            "`cd web && npm run build`",
+            {"web/package.json": SCRIPTS % ("web", "build")},
+            {
+                "web/package.json": SCRIPTS % ("web", "bundle"),
+                "api/package.json": SCRIPTS % ("api", "build"),
+            },
+        ),
+        Case(
+            "`pnpm --filter web build`",
+            {"apps/site/package.json": SCRIPTS % ("@shop/web", "build")},
+            {
+                "apps/site/package.json": SCRIPTS % ("@shop/web", "bundle"),
+                "package.json": SCRIPTS % ("shop", "build"),
+            },
+        ),
+        edit("`mise run dev`", "mise.toml", '[tasks.dev]\nrun = "x"', '[tasks.up]\nrun = "x"'),
+        edit("`cmake --build . --target app`", "CMakeLists.txt", "add_custom_target(app)", ""),
+    ],
+    "task-missing": [
+        unchanged("Run `make test`.", {"Makefile": "all:\n\tcc\n"}),
+        unchanged("Run `make test`.", APP),
+    ],
+    "dependency-gone": [
+        edit("The cache is `tiny-lru`.", "package.json", NEEDS % ("tiny-lru", "1"), "{}"),
+        edit("Lint with Biome.", "package.json", NEEDS % ("@biomejs/biome", "1"), "{}"),
+    ],
+    "version-changed": [
+        edit("We are on pino 8.", "package.json", NEEDS % ("pino", "^8.1"), NEEDS % ("pino", "^9")),
+        edit("Python 3.9+.", "pyproject.toml", PYTHON % ">=3.9", PYTHON % ">=3.10"),
+        edit("Python ≥3.9, <3.14", "pyproject.toml", PYTHON % ">=3.9,<3.14", PYTHON % ">=3.9"),
+        edit("CI covers Node 14.", FLOW, MATRIX % "14, 16", MATRIX % "20, 22"),
+    ],
+    "now-present": [edit("There is no `load_cart`.", "a.py", "", LOAD)],
+}
+
+TRUE = {
+    "path-gone": [
+        Case("`src/old.py` was removed.", {"src/old.py": ""}, APP),
+        Case("Do not create `src/old.py`.", {"src/old.py": ""}, APP),
+        Case("Log through `logger.ts`.", {"src/logger.ts": ""}, {"lib/logger.ts": ""}),
+        Case("Add helpers under `scripts/`.", {"scripts/a.sh": ""}, APP),
+        Case("`shop export data.json`", {"tests/data.json": ""}, APP),
+    ],
+    "path-missing": [
+        unchanged("For example, `src/routes.py`.", APP),
+        unchanged("Put it in `src/my_feature.py` or `src/<name>.py`.", APP),
+        unchanged("Read `src/local.py` if it exists.", APP),
+        unchanged("It is in `django/db/models.py`, at https://example.com/src/a.py.", APP),
+    ],
+    "name-gone": [
+        Case("Call `load_cart()`.", {"a.py": LOAD}, {"b.py": LOAD}),
+        edit("Never use `load_cart`.", "a.py", LOAD, ""),
+        edit("Use `get` instead of `load_cart`.", "a.py", LOAD, ""),
+        edit("Return `ctx.CancelCause()`.", "a.py", "def run(ctx):\n    ctx.CancelCause()", ""),
+        edit("Pass `--dry-run`.", "a.py", "add('--dry-run')", "def main(dry_run): ..."),
+    ],
+    "name-moved": [Case("`load_cart` reads it.", {"a.py": LOAD}, {"a.py": "", "b.py": LOAD})],
+    "argument-gone": [
+        edit("`send(retry=1)`", "a.py", "def send(retry): ...", "def send(**k): ...")
+    ],
+    "value-changed": [
+        edit(
+            "## Step 5: Publish the release", "a.py", "PUBLISH_RELEASE = 5", "PUBLISH_RELEASE = 7"
+        ),
+        edit("Keep files under 200 lines.", "a.py", "PAGE_SIZE = 200", "PAGE_SIZE = 50"),
+        edit("Use `send(retry=True)`.", "a.py", "retry = True", "retry = False"),
+        edit("`wait` takes a time, e.g. 30m.", "a.py", "wait = '30m'", "wait = '1h'"),
+        edit("`MAX_RETRIES` is 3", "a.py", "MAX_RETRIES = 3", "MAX_RETRIES = setting('retries')"),
+    ],
+    "value-differs": [
+        unchanged("`MAX_RETRIES` must be 3.", {"a.py": "MAX_RETRIES = 5\n"}),
+        unchanged("`TIMEOUT` is 2 minutes.", {"a.py": "TIMEOUT = 120\n"}),
+    ],
+    "list-changed": [
+        edit(
+            "Codecs include gzip, br and deflate.",
+            "a.py",
+            "CODECS = ['gzip', 'br', 'deflate']",
+            "CODECS = ['gzip', 'br', 'deflate', 'zstd']",
+        )
+    ],
+    "task-gone": [
+        Case(
+            "Run `make lint`.",
+            {"Makefile": "lint:\n\truff\n"},
+            {"Makefile": "include mk/*.mk\n", "mk/style.mk": "lint:\n\truff\n"},
+        ),
+    ],
+    "task-missing": [
+        unchanged("Build with `make CC=clang all`.", {"Makefile": "all:\n\tcc\n"}),
+        unchanged("Always make sure that it builds.", {"Makefile": "all:\n\tcc\n"}),
+        unchanged("Never run `npm run deploy`.", {"package.json": SCRIPTS % ("a", "test")}),
+        unchanged("`pnpm install && pnpm tsc`", {"package.json": SCRIPTS % ("a", "test")}),
+    ],
+    "dependency-gone": [
+        edit("Never push or open a PR.", "Cargo.toml", '[dependencies]\nopen = "5"', ""),
+        Case(
+            "Search with `ast-grep`.",
+            {"package.json": NEEDS % ("ast-grep", "1")},
+            {"flake.nix": "packages = [ pkgs.ast-grep ];\n"},
+        ),
+    ],
+    "version-changed": [
+        edit("On pino 8.", "package.json", NEEDS % ("pino", "^8.1"), NEEDS % ("pino", "^8.9")),
+        edit("Needs Node 14+.", FLOW, MATRIX % "14, 16", MATRIX % "20, 22"),
+        edit("Step 5: Checkout", FLOW, "uses: actions/checkout@v5", "uses: actions/checkout@v7"),
+    ],
+    "now-present": [edit("There is no `load_cart`.", "a.py", "", "# No load_cart here.")],
+}
+
+
+def each(cases):
+    return [pytest.param(rule, it, id=f"{rule}: {it.text}") for rule in cases for it in cases[rule]]
+
+
+def shown_false(case):
+    """What lint finds from two trees. A note, from its stored support, must find the same."""
+    claims, then, now = claims_in(case.text, case.form), tree_of(case.then), tree_of(case.now)
+    found = [it for it in findings_of(claims, then, now) if it.doubt >= 0.5]
+    assert found == [it for it in judge(claims, support_for(claims, then), now) if it.doubt >= 0.5]
+    return found
+
+
+@pytest.mark.parametrize(("rule", "case"), each(FALSE))
+def test_a_rule_shows_that_a_text_is_false(rule, case):
+    [found] = shown_false(case)
+    assert found.rule == rule
+    assert case.says in message_of(found)
+    assert case.text[slice(*found.claim.span)] == found.claim.written or rule == "list-changed"
+
+
+@pytest.mark.parametrize(("rule", "case"), each(TRUE))
+def test_a_rule_leaves_a_true_text_alone(rule, case):
+    assert shown_false(case) == []
+
+
+def test_an_unrelated_definition_is_no_successor():
+    [found] = shown_false(Case("`Cart.total_price` rounds half up", {"a.py": CART}, {"a.py": SIZE}))
+    assert message_of(found) == "`total_price` is gone from a.py"
+
+
+def test_every_rule_has_its_section_in_the_manual():
+    manual = (Path(__file__).parents[3] / "docs" / "rules.md").read_text("utf-8")
+    assert [rule for rule in RULES if f"\n### {rule}\n" not in manual] == []
+    assert FALSE.keys() == TRUE.keys() <= RULES.keys()

@@ -1,0 +1,89 @@
+"""The rules, which hold a text's claims against a repository.
+
+A claim is judged in two steps. `support_for` finds what bore it out when the text was last known
+to be true, and `judge` looks whether that is still so. A claim that never had support is nearly
+always about something else, such as a library or an example, and is left alone.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from threadnote.pure.doubt.claims import (
+    Absent,
+    Claim,
+    Defines,
+    DependsOn,
+    Exists,
+    HasValue,
+    Lists,
+    Runs,
+    Takes,
+)
+from threadnote.pure.doubt.findings import Finding, Support
+from threadnote.pure.doubt.rules import dependencies, names, paths, tasks, values
+from threadnote.pure.doubt.tree import Tree
+
+
+class _Steps(NamedTuple):
+    """How one kind of claim is judged. Each step is also given the tree and the text's folder.
+
+    `holds` is a quick look at the present. Where it is true, `check` would find nothing.
+    """
+
+    holds: Callable[[Any, Tree, str], bool]
+    support: Callable[[Any, Tree, str], Support | None]
+    check: Callable[[Any, Support | None, Tree, str], Finding | None]
+
+
+_STEPS: Mapping[type[Claim], _Steps] = {
+    Exists: _Steps(paths.holds, paths.support, paths.check),
+    Defines: _Steps(names.holds, names.support, names.check),
+    Takes: _Steps(names.takes_holds, names.takes_support, names.takes_check),
+    Absent: _Steps(names.absent_holds, names.absent_support, names.absent_check),
+    HasValue: _Steps(values.holds, values.support, values.check),
+    Lists: _Steps(values.list_holds, values.list_support, values.list_check),
+    Runs: _Steps(tasks.holds, tasks.support, tasks.check),
+    DependsOn: _Steps(dependencies.holds, dependencies.support, dependencies.check),
+}
+
+
+def expect(claims: Iterable[Claim], tree: Tree) -> None:
+    """Tell a tree all that some claims will search for, so that it reads its files once."""
+    for claim in claims:
+        tree.expect(claim.names)
+        if isinstance(claim, HasValue):
+            tree.expect_fragments(claim.searched)
+
+
+def suspects(claims: Sequence[Claim], now: Tree, folder: str = "") -> list[Claim]:
+    """The claims that do not plainly hold. Only these need an earlier tree."""
+    expect(claims, now)
+    return [it for it in claims if not _STEPS[type(it)].holds(it, now, folder)]
+
+
+def support_for(claims: Sequence[Claim], then: Tree, folder: str = "") -> tuple[Support, ...]:
+    """Find what bears out each claim. Paths are read from `folder`, or from one above it."""
+    expect(claims, then)
+    distinct = {it.key: it for it in reversed(claims)}.values()
+    found = [_STEPS[type(it)].support(it, then, folder) for it in distinct]
+    return tuple(filter(None, reversed(found)))
+
+
+def judge(
+    claims: Sequence[Claim], supports: Iterable[Support], now: Tree, folder: str = ""
+) -> list[Finding]:
+    """Hold claims against the present tree. Gives one finding a place, the strongest first."""
+    by_claim = {it.claim: it for it in supports}
+    expect(claims, now)
+    found = (_STEPS[type(it)].check(it, by_claim.get(it.key), now, folder) for it in claims)
+    by_span: dict[tuple[int, int], Finding] = {}
+    # A package or a value is also a name, and its own rule has more to say.
+    for each in sorted(filter(None, found), key=lambda it: (-it.doubt, it.rule == "name-gone")):
+        by_span.setdefault(each.claim.span, each)
+    return list(by_span.values())
+
+
+def findings_of(claims: Sequence[Claim], then: Tree, now: Tree, folder: str = "") -> list[Finding]:
+    """Judge claims that were written of the tree `then`."""
+    doubtful = suspects(claims, now, folder)
+    return judge(doubtful, support_for(doubtful, then, folder), now, folder)

@@ -1,0 +1,122 @@
+"""Rules for a claim about a package or a tool: dependency-gone and version-changed."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from threadnote.pure.doubt.claims import DependsOn
+from threadnote.pure.doubt.findings import Finding, Support
+from threadnote.pure.doubt.project import dependencies_of, versions_of
+from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.rules.table import finding
+from threadnote.pure.doubt.tree import Tree
+
+_MOST_FILES = 20
+_BOUND = re.compile(r"(<=?+|!=)?+ *+v?+(\d++(?:\.\d++)*+)")
+
+
+class _Declaration(NamedTuple):
+    """Where a `tool` or a `package` is asked for, or a version of it is `pinned` in a script."""
+
+    kind: str
+    name: str
+    version: str
+    path: str
+    line: int
+
+
+def holds(claim: DependsOn, tree: Tree, folder: str) -> bool:
+    if not claim.version:
+        return bool(_declared(claim, tree)) or _is_used(claim, tree)
+    found = _versioned(claim, tree)
+    if found:
+        return any(_allows(it.version, claim) for it in found)
+    return _is_used(claim, tree)
+
+
+def support(claim: DependsOn, tree: Tree, folder: str) -> Support | None:
+    found = _versioned(claim, tree) if claim.version else _declared(claim, tree)
+    for kind, name, version, path, line in found:
+        if not claim.version or _allows(version, claim):
+            return Support(
+                claim=claim.key, kind=kind, name=name, path=path, line=line, value=version
+            )
+    return None
+
+
+def check(claim: DependsOn, was: Support | None, tree: Tree, folder: str) -> Finding | None:
+    if was is None or holds(claim, tree, folder):
+        return None
+    alike = [it for it in _versioned(claim, tree) if it.kind == was.kind] if claim.version else []
+    # "Needs x 2 or later" stays true when the project itself moves on to 3.
+    if alike and (was.kind == "tool" or claim.bound != ">="):
+        now = next((it for it in alike if it.path == was.path), alike[0])
+        place = now.path, now.line
+        return finding(
+            "version-changed", claim, was.name, *place, before=was.value, after=now.version
+        )
+    if was.kind == "package" and not _declared(claim, tree):
+        return finding("dependency-gone", claim, claim.package, was.path, before=claim.package)
+    return None
+
+
+def _declarations(tree: Tree) -> Mapping[str, list[_Declaration]]:
+    found: dict[str, list[_Declaration]] = {}
+    for file, (tool, version, line) in versions_of(tree):
+        if tool != "project":
+            found.setdefault(tool, []).append(_Declaration("tool", tool, version, file.path, line))
+    for name, declared in dependencies_of(tree).items():
+        # People call `@biomejs/biome` Biome, but `@types/node` is not Node.
+        scope, _, short = name.partition("/")
+        names = [name, short] if scope.startswith("@") and short and short in scope else [name]
+        for file, it in declared:
+            for each in names:
+                declaration = _Declaration("package", it.name, it.version, file.path, it.line)
+                found.setdefault(each, []).append(declaration)
+    return found
+
+
+def _declared(claim: DependsOn, tree: Tree) -> list[_Declaration]:
+    return tree.memo(_declarations).get(claim.names[0], [])
+
+
+def _versioned(claim: DependsOn, tree: Tree) -> list[_Declaration]:
+    """A bound is for the manifests to set. Any other version may also be one that CI runs."""
+    declared = [it for it in _declared(claim, tree) if _BOUND.search(it.version)]
+    if claim.bound or any(_allows(it.version, claim) for it in declared):
+        return declared
+    return [*declared, *_pinned(claim, tree)]
+
+
+def _pinned(claim: DependsOn, tree: Tree) -> Iterator[_Declaration]:
+    """Find `node-version: [20, 22]` and `postgres:16.2`."""
+    [name] = claim.names
+    is_tool = name in ("node", "python", "go", "ruby", "java", "php")
+    if not (is_tool or "." in claim.version):
+        return
+    pin = re.compile(
+        rf"(?<![\w-]){re.escape(name)}(?:[-_]version)?+[\"']?+(?:: ?+|==|@)"
+        r"([\[\"' v]{0,5}+\d[\d.,x\"' \]]{0,80}+)"
+    )
+    paths = [it for it in tree.mentioning(name) if role_of(it) == "config"]
+    for file in tree.files(paths[:_MOST_FILES]):
+        for found in pin.finditer(file.code):
+            line = file.code.count("\n", 0, found.start()) + 1
+            yield _Declaration("pinned", name, found[1].strip("\"', "), file.path, line)
+
+
+def _allows(declared: str, claim: DependsOn) -> bool:
+    """Whether a declaration has the version that a text gives, to as many places as both have."""
+    stated = claim.version.split(".")
+    for sign, version in _BOUND.findall(declared):
+        padded = [*version.split("."), "0", "0"]
+        if bool(sign) == (claim.bound == "<") and padded[: len(stated)] == stated:
+            return True
+    return False
+
+
+def _is_used(claim: DependsOn, tree: Tree) -> bool:
+    """A tool that has left the manifests may now be installed in some other way."""
+    [name] = claim.names
+    paths = (it for it in tree.mentioning(name) if role_of(it) != "test")
+    return any(file.line_of(name) for path in paths if (file := tree.file(path)))

@@ -1,0 +1,224 @@
+"""Rules for claims about names: name-gone, name-moved, argument-gone and now-present."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from threadnote.pure.code.outline import digest
+from threadnote.pure.doubt.claims import Absent, Defines, Takes
+from threadnote.pure.doubt.claims.names import is_identifier
+from threadnote.pure.doubt.facts import Symbol
+from threadnote.pure.doubt.file import File, whole
+from threadnote.pure.doubt.findings import Finding, Support
+from threadnote.pure.doubt.quantities import name_parts
+from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.rules.table import finding
+from threadnote.pure.doubt.tree import Tree
+
+# A name that is in more files than this is too common to say which one is meant.
+_MOST_FILES = 25
+# A body of fewer words is like many others, and does not identify its definition.
+_FEWEST_WORDS = 4
+_CONSTRUCTORS = ("__init__", "constructor", "initialize", "init", "__construct", "new")
+_QUOTED = re.compile(r"\"[^\"\n]*+\"|'[^'\n]*+'|`[^`\n]*+`")
+
+
+def holds(claim: Defines, tree: Tree, folder: str) -> bool:
+    name = claim.written
+    if claim.places and not any(it.line_of(name) for it in _places(claim, tree)):
+        return False
+    return _is_in_use(claim, tree, tests=False)
+
+
+def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
+    """Find what makes a name the repository's own. A library's name, only used here, has none."""
+    name = claim.written
+    for file in _places(claim, tree):
+        for symbol in file.defining(name):
+            return _definition(claim, "placed", file, symbol)
+    files = list(tree.files(tree.mentioning(name)[:_MOST_FILES]))
+    # A test's own helpers count, but not the made-up names in its data.
+    sources = [it for it in files if it.role != "test"]
+    for file in sources or (files if claim.firm and is_identifier(name) else []):
+        for symbol in file.defining(name):
+            if symbol.kind in ("function", "type") or file.role != "test":
+                return _definition(claim, "definition", file, symbol)
+    if not (claim.firm or _is_distinct(name)):
+        return None
+    for file in sources:
+        for line in islice(_lines_with(name, file), 20):
+            if _is_declared(name, file, line):
+                return Support(claim=claim.key, kind="use", name=name, path=file.path, line=line)
+    for path in tree.ending(name) if "-" in name else ():
+        return Support(claim=claim.key, kind="use", name=name, path=path)
+    return None
+
+
+def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Finding | None:
+    name = claim.written
+    if was is None:
+        return None
+    file = tree.file(was.path)
+    if (file and any(_lines_with(name, file))) or (not file and was.path in tree.paths):
+        return None
+    if not _is_in_use(claim, tree, tests=role_of(was.path) == "test"):
+        after = _successor(was, file, tree)
+        return finding(
+            "name-gone", claim, name, was.path, before=name, after=after, certain=bool(after)
+        )
+    if was.kind == "placed" and file:
+        for home, symbol in tree.defining(name):
+            return finding("name-moved", claim, name, home.path, symbol.start, before=was.path)
+    return None
+
+
+def takes_holds(claim: Takes, tree: Tree, folder: str) -> bool:
+    signatures = list(_signatures(claim.callee, tree))
+    return not signatures or any(claim.written in it.parameters for _, it in signatures)
+
+
+def takes_support(claim: Takes, tree: Tree, folder: str) -> Support | None:
+    for file, symbol in _signatures(claim.callee, tree):
+        if claim.written in symbol.parameters:
+            kind, path = "parameter", file.path
+            return Support(
+                claim=claim.key, kind=kind, name=symbol.name, path=path, line=symbol.start
+            )
+    return None
+
+
+def takes_check(claim: Takes, was: Support | None, tree: Tree, folder: str) -> Finding | None:
+    if was is None or takes_holds(claim, tree, folder):
+        return None
+    for file, symbol in _signatures(claim.callee, tree):
+        if symbol.name == was.name and not any(it.startswith("*") for it in symbol.parameters):
+            place = file.path, symbol.start
+            return finding("argument-gone", claim, claim.callee, *place, before=claim.written)
+    return None
+
+
+def absent_holds(claim: Absent, tree: Tree, folder: str) -> bool:
+    return _present(claim, tree) is None
+
+
+def absent_support(claim: Absent, tree: Tree, folder: str) -> Support | None:
+    if not claim.owner:
+        is_absent = not any(tree.using(claim.written))
+        return (
+            Support(claim=claim.key, kind="absence", name=claim.written, path="")
+            if is_absent
+            else None
+        )
+    for file, symbol in tree.defining(claim.owner) if absent_holds(claim, tree, folder) else ():
+        return Support(
+            claim=claim.key, kind="absence", name=claim.written, path=file.path, line=symbol.start
+        )
+    return None
+
+
+def absent_check(claim: Absent, was: Support | None, tree: Tree, folder: str) -> Finding | None:
+    found = _present(claim, tree) if was else None
+    return (
+        finding("now-present", claim, found[1].name, found[0].path, found[1].start)
+        if found
+        else None
+    )
+
+
+def _present(claim: Absent, tree: Tree) -> tuple[File, Symbol] | None:
+    name = f"{claim.owner}.{claim.written}" if claim.owner else claim.written
+    return next((it for it in tree.defining(name) if it[0].role == "code"), None)
+
+
+def _places(claim: Defines, tree: Tree) -> Iterator[File]:
+    return tree.files(
+        path for it in claim.places for path in tree.ending(it.removeprefix("./"))[:3]
+    )
+
+
+def _is_distinct(name: str) -> bool:
+    return is_identifier(name) or "-" in name
+
+
+def _lines_with(name: str, file: File) -> Iterator[int]:
+    """The lines that have a name. `pack-cli` is not in `pack-cli-docs`."""
+    if "-" not in name:
+        return file.lines_with(name)
+    alone = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
+    return (it for it in file.lines_with(name) if alone.search(file.lines[it - 1]))
+
+
+def _is_in_use(claim: Defines, tree: Tree, *, tests: bool) -> bool:
+    """Whether code still has a name outside its comments, or a file or folder is called so."""
+    if claim.written in tree.by_name or claim.written in tree.memo(_stems):
+        return True
+    for spelling in claim.names:
+        paths = [it for it in tree.mentioning(spelling) if tests or role_of(it) != "test"]
+        # One at a time, since the first file nearly always settles it.
+        if any(any(_lines_with(spelling, it)) for path in paths if (it := tree.file(path))):
+            return True
+    return False
+
+
+def _stems(tree: Tree) -> frozenset[str]:
+    return frozenset(name.partition(".")[0] for name in tree.by_name)
+
+
+def _is_declared(name: str, file: File, line: int) -> bool:
+    """Whether a line gives a name, as a string, a field or a variable, and does not only use it."""
+    text = file.lines[line - 1][:400]
+    if name.startswith("--"):
+        return file.role == "code" and any(f"{mark}{name}{mark}" in text for mark in "\"'")
+    if file.role == "config" or file.path.endswith(".sql") or (name.isupper() and "_" in name):
+        return True
+    if any(it[1:-1] == name for it in _QUOTED.findall(text)):
+        return not text.lstrip().startswith(("import ", "from ")) and "require(" not in text
+    return (
+        re.match(rf"\s*+(?:\w++ )?+(?:\w++\.)?+{re.escape(name)}\??+ ?+[:=](?!=)", text) is not None
+    )
+
+
+def _definition(claim: Defines, kind: str, file: File, symbol: Symbol) -> Support:
+    body = _body(file, symbol)
+    is_unique = not any(it != symbol and _body(file, it) == body for it in _alike(file, symbol))
+    return Support(
+        claim=claim.key,
+        kind=kind,
+        name=symbol.name,
+        path=file.path,
+        line=symbol.start,
+        value=body if is_unique else "",
+    )
+
+
+def _alike(file: File, symbol: Symbol) -> Iterator[Symbol]:
+    length = symbol.end - symbol.start
+    return (it for it in file.facts.definitions if it.end - it.start == length)
+
+
+def _body(file: File, symbol: Symbol) -> str:
+    """A digest of a definition without its name, or nothing if it is too plain to be told by."""
+    text = whole(symbol.leaf).sub("", "\n".join(file.lines[symbol.start - 1 : symbol.end]))
+    is_plain = len(re.findall(r"\w++", text)) < _FEWEST_WORDS
+    return "" if is_plain else digest("".join(text.split()).encode(errors="replace"))
+
+
+def _successor(was: Support, file: File | None, tree: Tree) -> str:
+    """The name that a definition surely has now: that of its body, or its own words respelled."""
+    owner, _, name = was.name.rpartition(".")
+    if was.kind not in ("definition", "placed") or not file:
+        return ""
+    beside = [it for it in file.facts.definitions if it.name.rpartition(".")[0] == owner]
+    found = {it.leaf for it in beside if was.value and _body(file, it) == was.value}
+    found = found or {it.leaf for it in beside if name_parts(it.leaf) == name_parts(name)}
+    return found.pop() if len(found) == 1 else ""
+
+
+def _signatures(callee: str, tree: Tree) -> Iterator[tuple[File, Symbol]]:
+    """The functions of a name, and the constructors of the classes of that name."""
+    paths = [it for it in tree.mentioning(callee) if role_of(it) == "code"]
+    opening = re.compile(rf"\b(?:def|class|fun|func|function|fn) {re.escape(callee)}\b")
+    for file in tree.files(paths[:_MOST_FILES]):
+        if opening.search(file.text):
+            for name in (callee, *(f"{callee}.{it}" for it in _CONSTRUCTORS)):
+                yield from ((file, it) for it in file.defining(name) if it.kind == "function")

@@ -1,0 +1,82 @@
+"""Rules for a claim that a file or folder exists: path-gone and path-missing."""
+
+import posixpath
+
+from threadnote.pure.doubt.claims import Exists
+from threadnote.pure.doubt.claims.names import is_file_name
+from threadnote.pure.doubt.findings import Finding, Support
+from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.rules.table import finding
+from threadnote.pure.doubt.tree import Tree
+
+
+def readings(written: str, folder: str, within: str = "") -> list[str]:
+    """The paths that some words may mean: from the text's folder, then from each one above it.
+
+    >>> readings("src/a.py", "apps/web")
+    ['apps/web/src/a.py', 'apps/src/a.py', 'src/a.py']
+    """
+    parts = folder.split("/") if folder else []
+    bases = ("/".join(parts[:depth]) for depth in range(len(parts), -1, -1))
+    paths = (posixpath.normpath(posixpath.join(it, within, written.lstrip("/"))) for it in bases)
+    return [it for it in dict.fromkeys(paths) if not it.startswith(("../", "/")) and it != ".."]
+
+
+def holds(claim: Exists, tree: Tree, folder: str) -> bool:
+    return _in_place(claim, tree, folder) is not None
+
+
+def support(claim: Exists, tree: Tree, folder: str) -> Support | None:
+    """Find the path: in its `place`, by its `ending`, or as a `string` by which code opens it."""
+    plain = _plain(claim)
+    is_bare = "/" not in plain
+    # "Put helpers in `scripts/`" may be said of any folder.
+    if is_bare and plain.isalpha() and not is_file_name(plain) and not claim.firm:
+        return None
+    if path := _in_place(claim, tree, folder):
+        # A bare name says nothing of where the file is, but a document is opened by its path.
+        is_placed = not is_bare or claim.written.startswith("./") or role_of(path) == "prose"
+        kind = "place" if is_placed else "ending"
+        return Support(claim=claim.key, kind=kind, name=path, path=path)
+    for path in tree.ending(plain):
+        if claim.firm or not is_bare or role_of(path) in ("code", "config", "prose"):
+            return Support(claim=claim.key, kind="ending", name=path, path=path)
+    if is_bare and is_file_name(plain) and (used := _opened_by(plain, tree)):
+        return Support(claim=claim.key, kind="string", name=plain, path=used[0], line=used[1])
+    return None
+
+
+def check(claim: Exists, was: Support | None, tree: Tree, folder: str) -> Finding | None:
+    plain = _plain(claim)
+    if holds(claim, tree, folder) or (was and tree.has(was.name)):
+        return None
+    is_bare, elsewhere = "/" not in plain, tree.ending(plain)
+    if elsewhere and (not was or was.kind != "place" or (is_bare and len(elsewhere) > 1)):
+        return None
+    if not was:
+        is_missing = claim.firm and _is_ours(claim, tree, folder)
+        return finding("path-missing", claim, claim.written, plain) if is_missing else None
+    # The program may now make the file, or look for it in its user's project.
+    if is_bare and is_file_name(plain) and not elsewhere and _opened_by(plain, tree):
+        return None
+    if was.kind == "string":
+        return finding("name-gone", claim, plain, was.path, before=plain)
+    return finding("path-gone", claim, was.name, was.name, before=claim.written)
+
+
+def _plain(claim: Exists) -> str:
+    return "/".join(it for it in claim.written.split("/") if it not in ("", ".", ".."))
+
+
+def _in_place(claim: Exists, tree: Tree, folder: str) -> str | None:
+    return next(filter(tree.has, readings(claim.written, folder, claim.within)), None)
+
+
+def _opened_by(name: str, tree: Tree) -> tuple[str, int] | None:
+    return next(((it.path, line) for it, line in tree.using(name) if it.role == "code"), None)
+
+
+def _is_ours(claim: Exists, tree: Tree, folder: str) -> bool:
+    """Whether a path is of a file in one of the repository's own folders."""
+    top, slash, _ = _plain(claim).partition("/")
+    return bool(slash) and is_file_name(claim.written) and any(map(tree.has, readings(top, folder)))
