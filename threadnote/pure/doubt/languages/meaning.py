@@ -14,6 +14,8 @@ from threadnote.pure.code.outline import GO_EMBED
 from threadnote.pure.doubt.languages.grammar import Grammar, text_of
 
 _GROUPS = ("parenthesized_expression", "formal_parameters")
+# These have text of their own besides their children.
+_WHOLE = ("string_literal", "character_literal", "interpolation_format_clause")
 _CLOSERS = (")", "]", "}", ">")
 
 
@@ -28,7 +30,7 @@ def spelled(nodes: Sequence[Node], grammar: Grammar) -> str:
             words.append(ascii(text_of(item)[1:-1].replace("\\'", "'").replace('\\"', '"')))
         elif item.type in ("jsx_text", "preproc_arg"):
             words += text_of(item).split()
-        elif not item.child_count or item.type.endswith("string_literal"):
+        elif not item.child_count or item.type.endswith(_WHOLE):
             words.append(text_of(item))
         else:
             parts = _parts(item, grammar)

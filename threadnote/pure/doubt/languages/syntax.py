@@ -16,7 +16,7 @@ _PREFIXES = ("attribute_item", "decorator")
 _ARGUMENT_LISTS = ("argument", "call_suffix", "literal_value", "field_initializer_list")
 # Nesting past this is generated data, and its dotted names would grow with the square of its depth.
 _LONGEST_SCOPE = 1000
-_LAST_NAME = re.compile(r"(?<![\w$])[\w$]++(?=[\"'\]]{0,2}$)")
+_LAST_NAME = re.compile(r"""(?<![\w$\[])(?!\d)[\w$]++(?=["']?\]?$)""")
 
 
 class _Place(NamedTuple):
