@@ -52,7 +52,7 @@ def meant(name: str, outline: Outline) -> str | None:
     ['Reply.send', 'Reply.send', 'Reply.send', 'main.hook', 'Set up']
     """
     bare = re.sub(r"^(?:module\.)?exports\.|[(*)]", "", name)
-    plain = re.sub(r"\.prototype\.|(?<=\w)(?:#|::\$?|->)", ".", bare)
+    plain = re.sub(r"\.prototype\.|(?<=\w)(?:#|::|->|\.(?=\$))\$?", ".", bare)
     if known := next((each for each in (name, plain) if each in outline), None):
         return known
     found = [each for each in outline if each.endswith(f".{plain}")]
