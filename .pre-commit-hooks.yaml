@@ -6,3 +6,5 @@
   # A change to any file can make a statement false.
   always_run: true
   pass_filenames: false
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"

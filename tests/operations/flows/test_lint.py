@@ -65,10 +65,8 @@ def test_a_finding_reads_like_a_compilers(cli, shop):
     culprit = git(shop, "rev-parse", "HEAD")[:7]
     commit(shop, {"other.py": ""})
     first = cli("lint", cwd=shop).stdout.splitlines()[0]
-    assert (
-        first
-        == f"CLAUDE.md:3: `make test`: Makefile is gone; justfile has `test` (since {culprit})"
-    )
+    reason = "`make test`: `test` is gone from Makefile; there is `just test`"
+    assert first == f"CLAUDE.md:3: {reason} (since {culprit})"
     assert lines(cli, shop) == [3, 13]
 
 

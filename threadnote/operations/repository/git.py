@@ -12,7 +12,6 @@ from io import BytesIO
 from math import inf
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
 
 from attrs import frozen
 
@@ -33,17 +32,6 @@ _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
 NO_INDEX_REFRESH = ("-c", "diff.autoRefreshIndex=false")
 _RAW = ("--raw", "--no-renames", "--no-abbrev", "-z")
 _RENAMES = ("-M", "--name-status", "--diff-filter=R", "-z")
-
-
-_BLAMED = re.compile(r"(?ms)^([0-9a-f]{40,64}) \d+ \d+.*?^committer-time (\d+)(.*?)^\t")
-
-
-class Blamed(NamedTuple):
-    """`commit` is empty for a line that is not committed. A shallow clone ends at a boundary."""
-
-    commit: str
-    at: int
-    is_boundary: bool
 
 
 @frozen
@@ -228,18 +216,6 @@ class Git:
 
     async def commits_after(self, commit: str) -> set[str]:
         return set((await self._text("rev-list", f"{commit}..HEAD", "--", about=commit)).split())
-
-    async def blame(self, path: str) -> list[Blamed]:
-        """Who last changed each line of a file as it stands. Nothing, if git does not track it."""
-        is_shallow = (await self._text("rev-parse", "--is-shallow-repository")).strip() == "true"
-        options = ["--line-porcelain", "-w", "-M", "--no-textconv"]
-        if not is_shallow:
-            options.append("--root")
-        entries = _BLAMED.findall(await self._text("blame", *options, "--", path))
-        return [
-            Blamed(commit if commit.strip("0") else "", int(at), "\nboundary\n" in rest)
-            for commit, at, rest in entries
-        ]
 
     async def renames(self, *between: str) -> dict[str, str]:
         if between not in self._renames:

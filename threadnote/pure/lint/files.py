@@ -1,39 +1,73 @@
 """Which of a repository's files instruct agents."""
 
-import re
 from collections.abc import Iterable
+from itertools import pairwise
 
-_INSTRUCTIONS = re.compile(
-    r"(?i)(?:^|/)(?:(?:CLAUDE(?:\.local)?|AGENTS?(?:\.override)?|GEMINI|SKILL)\.md"
-    r"|\.(?:cursor|windsurf|cline)rules"
-    r"|\.github/(?:copilot-instructions\.md|instructions/.*\.md)"
-    r"|\.cursor/rules/.*\.mdc?|\.claude/rules/.*\.md)$"
+# Agents look for these exact spellings: `docs/agents.md` is a page about agents.
+WELL_KNOWN_NAMES = (
+    *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "AGENT.md", "GEMINI.md"),
+    *("SKILL.md", ".cursorrules", ".windsurfrules", ".clinerules"),
 )
-_OTHERS = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|testdata|fixtures)/")
-_OWN_FOLDER = re.compile(r"(?:^|/)\.(?:cursor|claude|github|agents|codex|gemini)/.*")
-_IMPORT = re.compile(r"(?m)(?:^|\s)@([\w./-]+\.md)\b")
+# For each agent's own folder, the files and folders in it that hold instructions.
+_AGENT_FOLDERS = {
+    ".agents": (),
+    ".claude": ("rules", "agents", "commands"),
+    ".clinerules": (),
+    ".codex": (),
+    ".cursor": ("rules", "agents", "commands"),
+    ".gemini": ("agents",),
+    ".github": ("copilot-instructions.md", "instructions", "agents", "prompts"),
+    ".windsurf": ("rules", "workflows"),
+}
+_OTHER_PROJECTS = {"node_modules", "vendor", "third_party", "testdata", "fixtures", "__fixtures__"}
+_SAMPLES = {"template", "templates", "example", "examples"}
 
 
 def instruction_files(paths: Iterable[str]) -> list[str]:
-    """The shallowest first.
+    """The paths that agents read instructions from, the shallowest first.
 
-    >>> instruction_files(["a/AGENTS.md", "README.md", ".cursor/rules/a.mdc", "CLAUDE.md"])
+    >>> instruction_files(["a/AGENTS.md", "docs/agents.md", ".cursor/rules/a.mdc", "CLAUDE.md"])
     ['CLAUDE.md', 'a/AGENTS.md', '.cursor/rules/a.mdc']
     """
-    found = (path for path in paths if _INSTRUCTIONS.search(path) and not _OTHERS.search(path))
-    return sorted(found, key=lambda path: (path.count("/"), path))
+    likely = filter(may_hold_instructions, paths)
+    return sorted(filter(_is_instruction_file, likely), key=lambda path: (path.count("/"), path))
 
 
-def imports_in(text: str) -> list[str]:
-    """The Markdown files that an instruction file takes in with `@path`."""
-    return _IMPORT.findall(text)
+def may_hold_instructions(path: str) -> bool:
+    """Whether a path ends as an instruction file's does."""
+    return path.endswith((".md", ".mdc", "rules"))
+
+
+def _is_instruction_file(path: str) -> bool:
+    *folders, name = parts = path.split("/")
+    if not _OTHER_PROJECTS.isdisjoint(folders):
+        return False
+    # On a file system that ignores case, an agent does find `claude.md` at the root.
+    if name in WELL_KNOWN_NAMES or path.lower() in ("claude.md", "agents.md", "gemini.md"):
+        return True
+    return name.endswith((".md", ".mdc")) and any(
+        outer == ".clinerules" or inner in _AGENT_FOLDERS.get(outer, ())
+        for outer, inner in pairwise(parts)
+    )
 
 
 def is_about_any_project(path: str) -> bool:
-    """A skill or a template may describe files that its users have, and this repository lacks."""
-    return bool(re.search(r"(?i)(?:^|/)(?:SKILL\.md$|templates?/|examples?/)", path))
+    """Whether this is a skill or a template, which may describe files that only its users have."""
+    *folders, name = path.lower().split("/")
+    return name == "skill.md" or not _SAMPLES.isdisjoint(folders)
+
+
+def agent_folder_of(path: str) -> str | None:
+    """The agent's own folder that a file is in, if it is in one.
+
+    >>> agent_folder_of("web/.claude/rules/a.md"), agent_folder_of("web/CLAUDE.md")
+    ('web/.claude', None)
+    """
+    folders = path.split("/")[:-1]
+    depth = next((at for at, name in enumerate(folders, 1) if name in _AGENT_FOLDERS), 0)
+    return "/".join(folders[:depth]) or None
 
 
 def folder_of(path: str) -> str:
     """Where a file's relative paths run from. An agent's own folder stands for the one above."""
-    return _OWN_FOLDER.sub("/", path).rpartition("/")[0]
+    return (agent_folder_of(path) or path).rpartition("/")[0]

@@ -2,88 +2,167 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.token import Token
 
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n.*?\n---[ \t]*(?=\n|\Z)", re.DOTALL)
-_SILENCE = re.compile(r"(?:<!--|#|//)\s*threadnote:?\s*ignore\b")
-_COMMENT = re.compile(r"<!--.*?-->")
-_SHELLS = ("", "sh", "bash", "shell", "zsh", "fish", "console", "shell-session", "powershell")
-_BRANCH = re.compile(r"((?:[│|] {1,3}| {2,4})*)[├└|`+][─-]+ ?([^\s#]+)(.*)")
+from threadnote.pure.doubt.claims.references import Reference
+from threadnote.pure.lint.code_blocks import Kind, code_lines
+from threadnote.pure.lint.excerpt import Excerpt, Part, Span, copied, joined
+from threadnote.pure.lint.markup import link_at, read_markup
+from threadnote.pure.lint.rule_globs import front_matter_length, globs_in
+
+_SILENCE = re.compile(r"(?:<!--|#|//)\s*+threadnote:?\s*+ignore\b")
+_DEFINITION = re.compile(r"\s*+\[(?!\^)[^\[\]]++\]:\s*+(<[^<>]*+>|\S++)\s*+(?:\"[^\"]*+\"\s*+)?")
+_LONE_TAG = re.compile(r"</?[\w-]++[^<>]*+>")
+_HIDDEN_HTML = ("<!--", "<script", "<style", "<pre")
 _LINES_OF_A_STATEMENT = 6
-_LINES_OF_A_PIECE = 3
 
 
 class Statement(NamedTuple):
-    """Lines count from 1 and include both ends. `text` is respelled as a sentence would have it.
+    """A list item, table row, heading, short paragraph or line of code, under `heading`.
 
-    A line of a command block is a `command`, and one of any other code is an `example`.
+    Lines count from 1 and include both ends. A line of a command block is a `command`, and one of
+    any other code is an `example`. `text` keeps backticks and bold. Links' targets and imports are
+    taken out of it, and are among the `references`.
     """
 
     start: int
     end: int
     text: str
-    kind: Literal["prose", "command", "example"] = "prose"
+    kind: Kind = "prose"
+    heading: str = ""
+    references: tuple[Reference, ...] = ()
+    parts: tuple[Part, ...] = ()
+
+    def source_span(self, start: int, end: int) -> Span | None:
+        """Where a span of `text` is in the document, if it is there in one piece."""
+        return Excerpt(self.text, self.parts).source_span(start, end)
+
+
+class _Lines(NamedTuple):
+    """A document's lines, and the offset at which each begins."""
+
+    texts: Sequence[str]
+    offsets: Sequence[int]
+
+    def locate(self, content: str, first: int) -> list[Excerpt]:
+        """The lines of a token's content, which is the document's without markers and indents."""
+        found = []
+        for index, line in enumerate(content.removesuffix("\n").split("\n"), first):
+            # The parser turns a tab of the indent into spaces, so only the rest is looked for.
+            words = line.lstrip()
+            at = self.texts[index].find(words) if index < len(self.texts) else -1
+            indent = Excerpt(line[: len(line) - len(words)])
+            rest = copied(words, self.offsets[index] + at) if at >= 0 else Excerpt(words)
+            found.append(joined([indent, rest]))
+        return found
+
+    def is_silenced(self, start: int, end: int) -> bool:
+        """Whether a comment is on one of these lines, or alone on the last one above with text."""
+        above = next(filter(str.strip, reversed(self.texts[max(start - 3, 0) : start - 1])), "")
+        own = self.texts[start - 1 : end]
+        return bool(_SILENCE.match(above.strip()) or any(map(_SILENCE.search, own)))
 
 
 def statements_in(markdown: str) -> list[Statement]:
-    r"""List items, table rows, paragraphs, headings, and the lines of code blocks and trees.
+    r"""The statements of a document, in order, except those that a comment silences.
 
-    >>> [it[::2] for it in statements_in("- One\n- Two\n\n```\nsrc/\n└── a.py\n```")]
+    >>> found = statements_in("- One\n- Two\n\n```\nsrc/\n└── a.py\n```")
+    >>> [(it.start, it.text) for it in found]
     [(1, 'One'), (2, 'Two'), (5, '`src/`'), (6, '`src/a.py`')]
     """
-    markdown = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), markdown)
-    lines, found = markdown.split("\n"), []
-    in_table = False
-    for token in MarkdownIt().enable("table").disable("inline").parse(markdown):
-        start, end = token.map or (0, 0)
-        in_table = token.type == "table_open" or (in_table and token.type != "table_close")
+    texts = markdown.split("\n")
+    lines = _Lines(texts, list(accumulate((len(line) + 1 for line in texts), initial=0)))
+    length = front_matter_length(texts)
+    globs = (
+        Statement(index + 1, index + 1, "", references=(glob,))
+        for index, glob in globs_in(texts[:length], lines.offsets)
+    )
+    body = _body(_parser().parse("\n" * length + "\n".join(texts[length:])), lines)
+    return [
+        statement
+        for statement in (*_one_a_line(globs), *body)
+        if (statement.references or re.search(r"\w", statement.text))
+        and not lines.is_silenced(statement.start, statement.end)
+    ]
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # Definitions of links are read with the prose, which knows where they stand.
+    parser = MarkdownIt().enable("table").disable(["inline", "reference"])
+    parser.block.ruler.at("html_block", _hidden_html, {"alt": ["paragraph", "blockquote"]})
+    return parser
+
+
+def _hidden_html(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Read only comments and scripts as HTML: instructions often stand between other tags."""
+    begins = state.bMarks[start] + state.tShift[start]
+    return state.src.startswith(_HIDDEN_HTML, begins) and html_block(state, start, end, silent)
+
+
+def _one_a_line(globs: Iterator[Statement]) -> Iterator[Statement]:
+    by_line: dict[int, list[Reference]] = {}
+    for statement in globs:
+        by_line.setdefault(statement.start, []).extend(statement.references)
+    return (Statement(line, line, "", references=tuple(it)) for line, it in by_line.items())
+
+
+def _body(tokens: Sequence[Token], lines: _Lines) -> Iterator[Statement]:
+    heading, before = "", ""
+    for token in tokens:
+        first = token.map[0] if token.map else 0
+        if token.type == "inline" and before == "heading_open":
+            heading = token.content
+        found: Iterator[Statement] = iter(())
         if token.type == "tr_open":
-            found.append(Statement(start + 1, end, lines[start].strip("| ")))
-        elif token.type == "inline" and not in_table:
-            found += _pieces(token.content.split("\n"), start + 1)
-        elif token.type in ("fence", "code_block") and not _is_silenced(
-            lines, start + 1, start + 1
-        ):
-            first = start + 1 + (token.type == "fence")
-            found += _code_lines(token.content.split("\n"), first, token.info.strip().lower())
-    kept = (it for it in found if not _is_silenced(lines, it.start, it.end))
-    plain = (it._replace(text=_COMMENT.sub("", it.text).strip()) for it in kept)
-    return [it for it in plain if re.search(r"\w", it.text)]
+            row = lines.locate(lines.texts[first].strip("|> \t"), first)
+            found = iter([_prose(row, first + 1)])
+        elif token.type == "inline" and before not in ("th_open", "td_open"):
+            found = _paragraph(lines.locate(token.content, first), first + 1)
+        elif token.type in ("fence", "code_block") and not lines.is_silenced(first + 1, first + 1):
+            first += 1 if token.type == "fence" else 0
+            found = _code(lines.locate(token.content, first), first + 1, token.info)
+        yield from (statement._replace(heading=heading) for statement in found)
+        before = token.type
 
 
-def _is_silenced(lines: Sequence[str], start: int, end: int) -> bool:
-    """By a comment on one of its lines, or alone on the last line above that is not blank."""
-    above = next((line for line in reversed(lines[max(start - 3, 0) : start - 1]) if line), "")
-    return bool(_SILENCE.match(above.strip()) or _SILENCE.search("\n".join(lines[start - 1 : end])))
-
-
-def _pieces(lines: Sequence[str], first: int) -> Iterator[Statement]:
+def _paragraph(lines: Sequence[Excerpt], first: int) -> Iterator[Statement]:
     """A long paragraph is cut where sentences end, so that a finding points at a few lines."""
-    start = 0
-    for at, line in enumerate(lines, 1):
-        size, is_long = at - start, len(lines) > _LINES_OF_A_STATEMENT
-        ends = line.endswith((".", ":")) or size >= 2 * _LINES_OF_A_PIECE
-        if at == len(lines) or (is_long and ends):
-            yield Statement(first + start, first + at - 1, " ".join(lines[start:at]))
-            start = at
-
-
-def _code_lines(lines: Sequence[str], first: int, language: str) -> Iterator[Statement]:
-    is_tree = any(_BRANCH.fullmatch(line) for line in lines)
-    has_prompts = any(line.startswith("$ ") for line in lines)
-    # The folders above the present line of a tree, by their depth.
-    above: list[tuple[int, str]] = []
+    is_long, piece = len(lines) > _LINES_OF_A_STATEMENT, list[Excerpt]()
     for number, line in enumerate(lines, first):
-        if is_tree and (branch := _BRANCH.fullmatch(line)):
-            above = [*(it for it in above if it[0] < len(branch[1])), (len(branch[1]), branch[2])]
-            path = "/".join(name.strip("/") for _, name in above) + "/" * branch[2].endswith("/")
-            yield Statement(number, number, f"`{path}`{branch[3]}", "example")
-        elif is_tree and (root := re.fullmatch(r"([\w./-]+)\s*(#.*)?", line)):
-            above = [(-1, root[1])] if root[1].strip("./") else []
-            yield Statement(number, number, f"`{root[1]}`", "example")
-        elif language not in _SHELLS or is_tree:
-            yield Statement(number, number, line, "example")
-        elif line.startswith("$ ") or not (has_prompts or line.lstrip().startswith("#")):
-            yield Statement(number, number, line.removeprefix("$ "), "command")
+        text = line.text.strip()
+        definition = _DEFINITION.fullmatch(line.text)
+        stands_alone = definition or _LONE_TAG.fullmatch(text) or text.startswith("@")
+        if stands_alone and piece:
+            yield _prose(piece, number - len(piece))
+            piece = []
+        if definition:
+            if link := link_at(line, *definition.span(1)):
+                yield Statement(number, number, "", references=(link,))
+            continue
+        piece.append(line)
+        ends = text.endswith((".", ":")) or len(piece) == _LINES_OF_A_STATEMENT
+        if (is_long and ends) or _LONE_TAG.fullmatch(text):
+            yield _prose(piece, number + 1 - len(piece))
+            piece = []
+    if piece:
+        yield _prose(piece, first + len(lines) - len(piece))
+
+
+def _prose(lines: Sequence[Excerpt], first: int) -> Statement:
+    whole = joined(part for line in lines for part in (line.without([]), Excerpt(" ")))
+    (text, parts), references = read_markup(whole)
+    text = "" if _LONE_TAG.fullmatch(text) else text
+    return Statement(first, first + len(lines) - 1, text, references=references, parts=parts)
+
+
+def _code(lines: Sequence[Excerpt], first: int, info: str) -> Iterator[Statement]:
+    for index, line, kind in code_lines(lines, info.strip().partition(" ")[0].lower()):
+        text, parts = line.without([])
+        yield Statement(first + index, first + index, text, kind, parts=parts)

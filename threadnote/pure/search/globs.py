@@ -24,8 +24,13 @@ def matches(pattern: str, uri: str, folder: str | None = None) -> bool:
         pattern = f"**/{pattern}"
     if pattern.endswith("/"):
         pattern += "**"
-    parts = uri.split("/")
-    # How many parts of the URI the pattern so far could have used up.
+    return path_matches(pattern, uri)
+
+
+def path_matches(pattern: str, path: str) -> bool:
+    """Whether a pattern matches the whole of a path, part by part."""
+    parts = path.split("/")
+    # How many parts of the path the pattern so far could have used up.
     reached = {0}
     for piece in filter(None, pattern.split("/")):
         if piece == "**":

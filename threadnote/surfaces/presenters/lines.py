@@ -1,6 +1,7 @@
 """What presenters are made of: the `view` registry, styles, tables and common phrases."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import singledispatch
@@ -60,6 +61,17 @@ def _outline(value: Any) -> Iterator[str]:
 def plain(text: object) -> str:
     """Escape control characters, so that a user's text cannot command the terminal."""
     return printable(str(text))
+
+
+def one_line(text: object) -> str:
+    r"""A name from a repository, which can neither start a line nor be a CI workflow command.
+
+    >>> print(one_line("a\n::error::b"), one_line("::error::c"))
+    a\n::error::b \::error::c
+    """
+    line = re.sub("[\n\u2028\u2029]", lambda found: ascii(found[0])[1:-1], plain(text))
+    line = line.replace("##[", "##\\[")
+    return f"\\{line}" if line.lstrip().startswith("::") else line
 
 
 def styled(text: object, **style: Any) -> str:
@@ -151,7 +163,7 @@ def warning_lines(texts: Iterable[str]) -> Iterator[Line]:
 
 def not_judged_lines(reasons: Sequence[str]) -> Iterator[str]:
     """What `lint` or `check` could not examine. A long list is cut; `--json` has all of it."""
-    yield from (warning(f"Not judged: {reason}") for reason in reasons[:_MOST_NOT_JUDGED])
+    yield from (warning(one_line(f"Not judged: {reason}")) for reason in reasons[:_MOST_NOT_JUDGED])
     if (more := len(reasons) - _MOST_NOT_JUDGED) > 0:
         yield warning(f"Not judged: {more:,} more, which --json lists.")
 

@@ -14,6 +14,8 @@ from threadnote.surfaces.presenters.lines import (
     dim,
     good,
     indented,
+    not_judged_lines,
+    one_line,
     plain,
     view,
     warning,
@@ -30,27 +32,30 @@ def _linted(result: Linted) -> Iterator[str]:
     for each in findings if result.github is None else ():
         yield from _finding(each)
     yield from _fixes(result, findings)
-    yield from map(warning, result.warnings)
-    if not result.files:
+    yield from (warning(one_line(text)) for text in result.warnings)
+    if result.github is None:
+        yield from not_judged_lines(result.not_judged)
+    if not (result.files or result.not_judged):
         yield "There is no CLAUDE.md, AGENTS.md or other instruction file to read here."
         yield dim("Any Markdown will do: threadnote lint README.md docs")
         return
     read = f"{counted(result.examined, 'statement')} in {counted(len(result.files), 'file')}"
-    yield (
-        bad(f"{len(findings):,} of {read} likely false.")
-        if findings
-        else good(f"No finding in {read}.")
-    )
+    if findings:
+        yield bad(f"{len(findings):,} of {read} likely false.")
+    elif result.not_judged:
+        yield warning(f"Incomplete: no finding in {read}, but not everything was judged.")
+    else:
+        yield good(f"No finding in {read}.")
 
 
 def _finding(found: LintedStatement) -> Iterator[str]:
-    since = f"since {found.commit}" if found.commit else None
-    if found.basis != "history":
-        since = "by the present tree alone"
-    yield f"{bold(f'{found.path}:{found.line_start}:')} {plain(found.reason)}" + dim(
-        f" ({since})" * bool(since)
-    )
-    yield f"    {dim(opening(found.text, 96))}"
+    line = f"{bold(one_line(f'{found.path}:{found.line_start}:'))} {one_line(found.reason)}"
+    if found.commit:
+        line += dim(f" (since {found.commit})")
+    elif found.basis != "history":
+        line += dim(" (by the present tree alone)")
+    yield line
+    yield f"    {dim(one_line(opening(found.text, 96)))}"
 
 
 def _fixes(result: Linted, findings: list[LintedStatement]) -> Iterator[str]:
@@ -59,7 +64,9 @@ def _fixes(result: Linted, findings: list[LintedStatement]) -> Iterator[str]:
             yield dim(f"To mend {certain:,} of them: threadnote lint --fix")
         return
     for change in result.fixes.changes:
-        yield bold(change.path) + (f": {bad(change.reason)}" if change.reason else "")
+        yield bold(one_line(change.path)) + (
+            f": {bad(one_line(change.reason))}" if change.reason else ""
+        )
         yield from indented(diff_lines(change.diff))
     if not result.fixes.changes:
         yield "No rename is certain, so there is nothing to fix."

@@ -1,9 +1,8 @@
 """lint: judge each statement of a document as a note would be, from the commit that wrote it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
@@ -14,35 +13,39 @@ from threadnote.effects.files import FileProblem
 from threadnote.operations.doubt.since import fork_from
 from threadnote.operations.edits import Changes, Step, run_steps
 from threadnote.operations.fields import Cwd, Format, Since, as_optional_path, as_paths
-from threadnote.operations.flows.lint.documents import find_documents
-from threadnote.operations.flows.lint.statements import (
-    Basis,
-    Dated,
-    Judged,
-    date_statements,
-    doubted_after,
-    judge_batch,
-    with_history,
+from threadnote.operations.flows.lint.dating import Basis, date_statements
+from threadnote.operations.flows.lint.documents import Document, FoundDocuments, find_documents
+from threadnote.operations.flows.lint.judging import (
+    JudgedStatement,
+    commit_behind,
+    judge_statements,
+    made_false_after,
 )
 from threadnote.operations.operation import operation
 from threadnote.operations.repository.checkouts import Checkout
-from threadnote.operations.repository.history import with_commits
-from threadnote.operations.repository.trees import present_tree, tree_at
-from threadnote.pure.anchors.drift import GONE, doubt_of
-from threadnote.pure.code.sarif import Annotation, github_line, sarif_of
+from threadnote.operations.repository.views import tree_at
+from threadnote.pure.code.gaps import not_judged
+from threadnote.pure.code.sarif import Annotation, github_lines, sarif_of
+from threadnote.pure.doubt.messages import message_of
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.lint.verdict import respelled
+from threadnote.pure.lint.fixes import Replacement, replacement_for, with_replacements
+from threadnote.pure.lint.secrets import without_secrets
 from threadnote.pure.memory.summary import DOUBTED, opening
-from threadnote.pure.outcome import Blame, Invalid, Outcome, Problem
-from threadnote.pure.redaction import redact
+from threadnote.pure.outcome import Blame, Invalid, Outcome, Problem, Success
 from threadnote.pure.shape import Spec
 from threadnote.version import __version__
+
+_REASONS_SHOWN = 3
+_WITHOUT_HISTORY: Mapping[Basis, str] = {
+    "shallow": "this clone is shallow. `git fetch --unshallow` gives the rest",
+    "unknown": "git did not give the file's earlier versions. A partial clone lacks them",
+}
 
 
 @frozen
 class NotInRepository(Problem):
     code = "not_in_repository"
-    blame = Blame.MISSING
+    blame = Blame.REQUEST
 
     @property
     def message(self) -> str:
@@ -67,10 +70,10 @@ class Lint:
 
 @frozen(kw_only=True)
 class LintedStatement:
-    """`reason` is empty where nothing has changed. `commit` made the change, if one is known to.
+    """A statement of a document, with the `rule` and `reason` of its strongest finding, if any.
 
-    Its `basis` is history, or why it was judged by the present tree alone. `after` is the likely
-    replacement for `before`, and is `certain` if `fix` would make it.
+    `commit` made it false, if one is known to. Its `basis` is history, or why that was lacking.
+    `after` is the likely replacement for `before`, and is `certain` if `fix` would make it.
     """
 
     path: str
@@ -81,6 +84,7 @@ class LintedStatement:
     reason: str
     commit: str | None
     basis: Basis
+    rule: str | None = None
     before: str = ""
     after: str = ""
     certain: bool = False
@@ -88,20 +92,29 @@ class LintedStatement:
 
 @frozen(kw_only=True)
 class Linted:
-    """Every statement of the `files`; with `since`, only those that it made doubtful."""
+    """Every statement of the `files`; with `since`, only those that it made doubtful.
+
+    `not_judged` says what could not be examined, and why. With any, the lint has not passed.
+    """
 
     files: tuple[str, ...]
     statements: tuple[LintedStatement, ...]
     examined: int
     doubted: int
     warnings: tuple[str, ...]
+    not_judged: tuple[str, ...] = ()
     fixes: Changes | None = None
     sarif: Mapping[str, Any] | None = None
     github: tuple[str, ...] | None = None
 
     @property
     def ok(self) -> bool:
-        return not self.doubted
+        return not (self.doubted or self.not_judged)
+
+    @property
+    def inconclusive(self) -> bool:
+        """Whether there is no finding, but something could not be examined."""
+        return bool(self.not_judged) and not self.doubted
 
 
 @operation(Lint, "writes", local=True)
@@ -109,82 +122,104 @@ class Linted:
 async def lint(ok: Ok[LintProblem], env: Env, request: Lint) -> Linted:
     """Find what has become false in CLAUDE.md, AGENTS.md and other Markdown.
 
-    Each statement is held against what has changed in the code since it was last edited. It needs
-    no home, model or network, writes nothing without --apply, and exits 1 on a finding. The comment
-    <!-- threadnote: ignore --> silences one statement.
+    Each statement is held against what has changed in the code since it was written. It needs no
+    home, model or network, and writes nothing without --apply. It exits 1 on a finding, and
+    otherwise 2 if something could not be judged. <!-- threadnote: ignore --> silences a statement.
 
     $ threadnote lint
     $ threadnote lint README.md docs --since origin/main --format github
     $ threadnote lint --fix --apply
     """
-    checkout = Checkout(env, env.repository or ok.fail(NotInRepository()))
-    now = await present_tree(checkout) or ok.fail(NotInRepository())
-    fork = ok(await fork_from(checkout, "since", request.since)) if request.since else None
-    named = [(request.cwd or Path()) / path for path in request.paths]
-    found = ok(await find_documents(checkout, now, named, agent_memory=request.agent_memory))
-    dated = [
-        each for document in found.documents for each in await date_statements(checkout, document)
-    ]
-    judged: list[Judged] = []
-    with env.console.progress("Linting", len(dated), "statements") as progress:
-        for commit, group in groupby(sorted(dated, key=lambda it: it.commit), lambda it: it.commit):
-            then = await tree_at(checkout, commit) if commit else now
-            batch = await checkout.sources.work(partial(judge_batch, list(group), then or now, now))
-            judged += [await with_history(checkout, each) for each in batch]
-            progress.advance(len(batch))
-    if fork:
-        judged = await doubted_after(checkout, judged, fork)
-    order = {document.name: place for place, document in enumerate(found.documents)}
-    judged.sort(key=lambda it: (order[it.dated.document.name], it.dated.statement))
-    statements = [await _reported(checkout, each) for each in judged]
-    fixes = await _fix(env, judged, apply=request.apply) if request.fix else None
+    gaps: list[Problem] = []
+    checkout = Checkout(evolve(env, gaps=gaps), env.repository or ok.fail(NotInRepository()))
+    fork = ok(await _fork(checkout, request.since))
+    found, judged = FoundDocuments([], [], []), []
+    if now := await tree_at(checkout):
+        named = [(request.cwd or Path()) / path for path in request.paths]
+        found = ok(
+            await find_documents(checkout, now.paths, named, agent_memory=request.agent_memory)
+        )
+        judged = await judge_statements(
+            checkout, await date_statements(checkout, found.documents), now
+        )
+    listed = await made_false_after(checkout, judged, fork) if fork else judged
+    fixes = await _fix(env, listed, apply=request.apply) if request.fix else None
     if fixes and fixes.applied and fixes.ok and fixes.changes:
         again: Outcome[Linted, LintProblem] = await lint.handler(env, evolve(request, fix=False))
         return evolve(ok(again), fixes=fixes)
+    statements = [await _reported(checkout, each) for each in listed]
     marks = [_annotation(each) for each in statements if each.doubt >= DOUBTED]
+    undated = _undated(judged, only_since=bool(fork))
+    skipped = not_judged([*found.unread, *(it.message for it in gaps), *undated])
     return Linted(
-        files=tuple(order),
+        files=tuple(document.name for document in found.documents),
         statements=tuple(statements),
-        examined=len(dated),
+        examined=len(judged),
         doubted=len(marks),
-        warnings=(*found.warnings, *_without_history(dated)),
+        warnings=tuple(found.left_out),
+        not_judged=skipped,
         fixes=fixes,
-        sarif=sarif_of(marks, __version__) if request.format == "sarif" else None,
-        github=tuple(map(github_line, marks)) if request.format == "github" else None,
+        sarif=sarif_of(marks, __version__, skipped) if request.format == "sarif" else None,
+        github=github_lines(marks, skipped) if request.format == "github" else None,
     )
 
 
-async def _reported(checkout: Checkout, judged: Judged) -> LintedStatement:
-    (since, basis, document, statement), _, drifts = judged
-    doubt, first = doubt_of(each.doubt for each in drifts), next(iter(drifts), None)
-    commit = None
-    if first and doubt >= DOUBTED:
-        [commit] = await with_commits(checkout, since, [first])
-    return LintedStatement(
+async def _fork(checkout: Checkout, since: str | None) -> Outcome[str | None, Invalid]:
+    """The commit to compare with. Before the first commit, everything is new since HEAD."""
+    if not since or (since == "HEAD" and not await checkout.git.head()):
+        return Success(None)
+    return await fork_from(checkout, "since", since)
+
+
+def _undated(judged: Sequence[JudgedStatement], *, only_since: bool) -> Iterator[str]:
+    """Say how many statements of each file needed a history that git could not give."""
+    # What has changed since a commit can be told without the history before it.
+    lacking = {"unknown"} if only_since else _WITHOUT_HISTORY.keys()
+    open_ones = (it.dated for it in judged if it.suspects and it.doubt < DOUBTED)
+    counts = Counter((it.document.name, it.basis) for it in open_ones if it.basis in lacking)
+    for (name, basis), count in counts.items():
+        noun = "statement" if count == 1 else "statements"
+        yield f"{count:,} {noun} in {name}, since {_WITHOUT_HISTORY[basis]}."
+
+
+async def _reported(checkout: Checkout, judged: JudgedStatement) -> LintedStatement:
+    (document, statement, _, basis), _, findings, _ = judged
+    written = statement.text or ", ".join(it.written for it in statement.references)
+    reported = LintedStatement(
         path=document.name,
         line_start=statement.start,
         line_end=statement.end,
-        text=redact(opening(statement.text))[0],
-        doubt=doubt,
-        reason="; ".join(
-            dict.fromkeys(it.reason for it in drifts[:3] if it is first or it.doubt >= GONE)
-        ),
-        commit=commit and commit[:7],
+        text=opening(without_secrets(written, findings)),
+        doubt=judged.doubt,
+        reason="",
+        commit=None,
         basis=basis,
-        before=first.before if first else "",
-        after=first.after if first else "",
-        certain=bool(first and first.certain),
+    )
+    if not findings:
+        return reported
+    first, *others = findings
+    reasons = dict.fromkeys(map(message_of, [first, *(it for it in others if it.doubt >= DOUBTED)]))
+    commit = await commit_behind(checkout, judged) if judged.doubt >= DOUBTED else None
+    return evolve(
+        reported,
+        reason=without_secrets("; ".join(list(reasons)[:_REASONS_SHOWN]), findings),
+        commit=commit[:7] if commit else None,
+        rule=first.rule,
+        before=without_secrets(first.before, findings),
+        after=without_secrets(first.after, findings),
+        certain=replacement_for(statement, first) is not None,
     )
 
 
-async def _fix(env: Env, judged: Sequence[Judged], *, apply: bool) -> Changes:
-    renames: dict[Path, list[tuple[int, int, str, str]]] = {}
-    for (_, _, document, statement), _, drifts in judged:
-        for drift in (each for each in drifts if each.certain):
-            renames.setdefault(document.path, []).append(
-                (*statement[:2], drift.before, drift.after)
-            )
-    steps = [Step("renames", path, partial(respelled, renames=it)) for path, it in renames.items()]
+async def _fix(env: Env, judged: Sequence[JudgedStatement], *, apply: bool) -> Changes:
+    documents: dict[Path, tuple[Document, list[Replacement]]] = {}
+    for (document, statement, _, _), _, findings, _ in judged:
+        for replacement in filter(None, (replacement_for(statement, it) for it in findings)):
+            documents.setdefault(document.path, (document, []))[1].append(replacement)
+    steps = [
+        Step("renames", path, partial(with_replacements, linted=document.text, replacements=its))
+        for path, (document, its) in documents.items()
+    ]
     return await run_steps(env, steps, apply=apply, all_or_none=True)
 
 
@@ -192,16 +227,3 @@ def _annotation(found: LintedStatement) -> Annotation:
     text = found.reason + (f" (since {found.commit})" if found.commit else "")
     lines = found.line_start, found.line_end
     return Annotation("statement", text, found.path, lines, f"{found.path} {found.text}")
-
-
-def _without_history(dated: Sequence[Dated]) -> list[str]:
-    causes = {
-        "uncommitted": "they are not committed",
-        "shallow": "this clone is shallow; `git fetch --unshallow` gives the rest",
-    }
-    counts = Counter[str](each.basis for each in dated)
-    return [
-        f"{counts[basis]:,} of the statements were judged by the present tree alone: {cause}."
-        for basis, cause in causes.items()
-        if counts[basis]
-    ]

@@ -1,0 +1,169 @@
+"""Holding dated statements against the code, and adding what git knows of the paths they name."""
+
+import posixpath
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from attrs import evolve
+
+from threadnote.operations.flows.lint.dating import DatedStatement
+from threadnote.operations.flows.lint.removals import Removal, removals_of
+from threadnote.operations.repository.checkouts import Checkout
+from threadnote.operations.repository.views import tree_at
+from threadnote.pure.doubt import rules
+from threadnote.pure.doubt.claims import Claim, claims_in
+from threadnote.pure.doubt.findings import Finding
+from threadnote.pure.doubt.rules.paths import readings
+from threadnote.pure.doubt.rules.table import SHOWN, WEAK
+from threadnote.pure.doubt.source import Source
+from threadnote.pure.doubt.tree import Tree
+from threadnote.pure.lint.files import folder_of
+from threadnote.pure.lint.renames import respelled
+from threadnote.pure.lint.verdict import findings_of, suspects
+from threadnote.pure.memory.summary import DOUBTED
+
+_ABOUT_PATHS = ("path-gone", "path-missing", "dead-link", "dead-import", "dead-glob")
+
+
+class JudgedStatement(NamedTuple):
+    """A statement, its claims that do not plainly hold, and its findings, the strongest first.
+
+    `removed_in` is the commit that removed the path of the first finding, if it is about one.
+    """
+
+    dated: DatedStatement
+    suspects: Sequence[Claim] = ()
+    findings: Sequence[Finding] = ()
+    removed_in: str | None = None
+
+    @property
+    def doubt(self) -> float:
+        return self.findings[0].doubt if self.findings else 0.0
+
+
+async def judge_statements(
+    checkout: Checkout, statements: Sequence[DatedStatement], now: Tree
+) -> list[JudgedStatement]:
+    """Judge each statement, in order. An old tree is read only for claims that do not hold now."""
+    judged = await checkout.sources.work(partial(_with_suspects, statements, now))
+    by_commit: dict[str, list[int]] = {}
+    for index, each in enumerate(judged):
+        if each.suspects:
+            by_commit.setdefault(each.dated.commit, []).append(index)
+    with checkout.env.console.progress("Linting", len(by_commit), "commits") as progress:
+        for commit, indexes in by_commit.items():
+            then = await tree_at(checkout, commit or None) or now
+            work = partial(_with_findings, [judged[it] for it in indexes], then, now)
+            for index, each in zip(indexes, await checkout.sources.work(work), strict=True):
+                judged[index] = each
+            progress.advance()
+    return await _with_removals(checkout, judged)
+
+
+async def made_false_after(
+    checkout: Checkout, judged: Sequence[JudgedStatement], fork: str
+) -> list[JudgedStatement]:
+    """The statements that were written after `fork`, or have a finding that they lacked there."""
+    later, found = await checkout.git.commits_after(fork), []
+    at_fork = await tree_at(checkout, fork)
+    for each in (it for it in judged if it.doubt >= DOUBTED):
+        if at_fork and each.dated.commit and each.dated.commit not in later:
+            then = await tree_at(checkout, each.dated.commit) or at_fork
+            [old] = await checkout.sources.work(partial(_with_findings, [each], then, at_fork))
+            known = {it.claim for it in old.findings if it.doubt >= DOUBTED}
+            if not (new := [it for it in each.findings if it.claim not in known]):
+                continue
+            is_same = new[0] is each.findings[0]
+            each = each._replace(findings=new, removed_in=each.removed_in if is_same else None)
+        if each.doubt >= DOUBTED:
+            found.append(each)
+    return found
+
+
+async def commit_behind(checkout: Checkout, judged: JudgedStatement) -> str | None:
+    """The commit that caused a statement's first finding, where git can point to one."""
+    first, since = judged.findings[0], judged.dated.commit
+    if judged.removed_in is not None or not (since and first.path):
+        return judged.removed_in
+    source = await checkout.read(first.path)
+    if first.line and isinstance(source, Source) and source.text:
+        changed = "".join(source.text.split("\n")[first.line - 1 : first.line]).strip()
+    elif first.path in (await checkout.git.changed_since("HEAD") or {}):
+        return None
+    else:
+        changed = first.before or first.name
+    return await checkout.git.last_to_change(changed, since, [first.path]) if changed else None
+
+
+def _place(dated: DatedStatement) -> str:
+    """Where in the repository a statement stands. A file outside it counts as at the root."""
+    return "MEMORY.md" if dated.document.outside else dated.document.name
+
+
+def _with_suspects(statements: Sequence[DatedStatement], now: Tree) -> list[JudgedStatement]:
+    claims = [claims_in(it.statement.text, it.statement.kind) for it in statements]
+    rules.expect((claim for each in claims for claim in each), now)
+    judged = []
+    for dated, its_claims in zip(statements, claims, strict=True):
+        # The links of a file outside the repository lead to its own neighbours.
+        markup = () if dated.document.outside else dated.statement.references
+        judged.append(JudgedStatement(dated, suspects([*its_claims, *markup], now, _place(dated))))
+    return judged
+
+
+def _with_findings(
+    batch: Sequence[JudgedStatement], then: Tree, now: Tree
+) -> list[JudgedStatement]:
+    return [
+        it._replace(findings=findings_of(it.suspects, then, now, _place(it.dated))) for it in batch
+    ]
+
+
+async def _with_removals(
+    checkout: Checkout, judged: Sequence[JudgedStatement]
+) -> list[JudgedStatement]:
+    """Drop findings of files that git ignores, and say what became of the other paths."""
+    paths = {path for each in judged for it in each.findings for path in _paths_of(it, each.dated)}
+    present = {path for path in paths if checkout.has(path)}
+    # A pattern that ends in a slash matches only what git knows to be a folder.
+    ignored = await checkout.git.ignored([it + end for it in paths - present for end in ("", "/")])
+    generated = {path.rstrip("/") for path in ignored} | await checkout.git.ignored(list(present))
+    removals = (await removals_of(checkout, paths - generated)).value_or({})
+    found = []
+    for each in judged:
+        kept = (it for it in each.findings if generated.isdisjoint(_paths_of(it, each.dated)))
+        told = [_with_removal(it, each.dated, removals) for it in kept]
+        told.sort(key=lambda it: -it[0].doubt)
+        removed_in = told[0][1] if told else None
+        found.append(each._replace(findings=[it for it, _ in told], removed_in=removed_in))
+    return found
+
+
+def _paths_of(finding: Finding, dated: DatedStatement) -> list[str]:
+    """The paths from the root that a finding may be about."""
+    if finding.rule == "path-missing":
+        return readings(finding.claim.written, folder_of(_place(dated)))
+    is_inside = finding.path and not posixpath.normpath(finding.path).startswith(("..", "/"))
+    return [finding.path] if finding.rule in _ABOUT_PATHS and is_inside else []
+
+
+def _with_removal(
+    finding: Finding, dated: DatedStatement, removals: Mapping[str, Removal]
+) -> tuple[Finding, str | None]:
+    path = next((it for it in _paths_of(finding, dated) if it in removals), None)
+    if path is None:
+        if finding.rule == "path-missing" and dated.basis == "history":
+            # Its writer named a file that was never there, so it may be one for a reader to make.
+            return evolve(finding, doubt=WEAK), None
+        return finding, None
+    commit, successor = removals[path]
+    if finding.rule == "path-missing":
+        finding = evolve(finding, rule="path-gone", doubt=SHOWN, name=path, path=path)
+    if successor and finding.rule == "dead-glob":
+        after = finding.claim.written.replace(path, successor, 1)
+        finding = evolve(finding, after=after if after != finding.claim.written else "")
+    elif successor:
+        spelled = respelled(finding.claim, path, successor, _place(dated))
+        finding = evolve(finding, after=spelled or successor, certain=spelled is not None)
+    return evolve(finding, before=finding.claim.written), commit
