@@ -78,15 +78,12 @@ ROWS = {
     " pure.anchors.tie:MAX_ANCHORS",
     "Files that anchors": "effects.work_tree:MAX_TREE_FILES,MAX_TREE_BYTES"
     " pure.anchors.tree:MAX_ANCHORED_BYTES",
-    "Notes of an import that are anchored": (
-        "operations.features.exchange.import_notes:MAX_ANCHORED"
-    ),
+    "Notes of an import that are anchored": ("operations.features.exchange.batches:MAX_ANCHORED"),
     "Notes that the manager": "operations.flows.doubts:MAX_EXAMINED",
     "Notes in the block": "operations.flows.lint.agents_md:MAX_BLOCK_CHARS",
     "What a hook adds": "pure.hooks.context:MAX_NOTES,MAX_CHARACTERS",
     "Sessions whose snapshots": "operations.flows.hooks.snapshot:MAX_SNAPSHOTS",
     "Commits that": "operations.features.seeding.commits:MAX_COMMITS",
-    "`[[links]]`": "pure.formats.agent_memory:MAX_LINKS",
     "Words": "pure.search.query:MAX_WORDS",
     "Passages": "pure.search.meaning:MOST_PASSAGES",
     "Cited code": "pure.code.citation:MAX_CODE",
@@ -94,8 +91,8 @@ ROWS = {
     "A page of": "surfaces.mcp.tools.notes:PAGE",
     "The end of a transcript": "operations.flows.hooks.snapshot:MAX_TAIL_BYTES",
     "A failing test's": "pure.live.faults:MAX_MESSAGE,MAX_DETAIL",
-    "Notes of an import": "operations.features.exchange.import_notes:MAX_COMPARED",
-    "Errors listed": "operations.features.exchange.import_notes:MAX_ERRORS",
+    "Notes of an import": "operations.features.exchange.batches:MAX_COMPARED",
+    "Errors listed": "operations.features.exchange.batches:MAX_ERRORS",
     "Candidates": "pure.ai.rewrites:MOST_CANDIDATES pure.ai.rerank:MOST_KEPT",
     "The query that": "pure.ai.rewrites:LONGEST_REWRITE",
     "Text of a note": "pure.ai.keywords:_READ_CHARACTERS",

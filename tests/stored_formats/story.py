@@ -82,6 +82,8 @@ def notes(tn, sandbox, folder):
     tn.remember("Totals are rounded to cents", cites=CITES, cwd=shop)
     write(folder, {"faq.jsonl": json.dumps(EVERY_FIELD)})
     tn.import_(folder / "faq.jsonl")
+    write(folder, {"wiki/Gifts.md": "Wrapped as in [[Paper]]", "wiki/Paper.md": "Brown, unlined"})
+    tn.import_(folder / "wiki", project="wiki")
     cart = tn.remember("Carts last two hours", project="shop", topic="cart", tags=["cart"])
     sandbox.time.advance(timedelta(days=10))
     tn.remember("Carts last a fortnight", project="shop", topic="cart", tags=["cart", "ttl"])

@@ -44,3 +44,8 @@ Format = Annotated[
 
 ByUser = Annotated[bool, Spec("A person wrote or checked these words, not an agent.")]
 BY_USER: Mapping[str, Any] = {"authority": "user_approved", "trust": "approved"}
+
+
+Overwrite = Annotated[
+    bool, Spec("Take the files as they are, over corrections, and though they were forgotten.")
+]

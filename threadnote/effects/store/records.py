@@ -5,7 +5,7 @@ or erases a store handles its records without knowing them.
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
@@ -18,6 +18,11 @@ from threadnote.pure.instants import to_microseconds
 T = TypeVar("T")
 
 _PAGE = 500
+_PUT = (
+    "INSERT INTO records (collection, key, scope, at, body) VALUES (?,?,?,?,?) "
+    "ON CONFLICT (collection, key) DO UPDATE "
+    "SET scope = excluded.scope, at = excluded.at, body = excluded.body"
+)
 _LOCAL = "local."
 # Left out of packs, like every local collection, but the same for all the homes on one store.
 _STORE_WIDE = (
@@ -131,14 +136,24 @@ class Records:
         body = to_json(to_document(record))
         self.put_raw(RawRecord(collection.name, key, scope, when, body, tuple(about)))
 
+    def put_many(
+        self,
+        collection: Collection[T],
+        records: Mapping[str, T],
+        scope_of: Callable[[T], str | None] = lambda _: None,
+    ) -> None:
+        """Store records by key, in one statement. They must be of a kind that is about no note."""
+        name = self._name(collection)
+        rows = [
+            (name, key, scope_of(record), 0, to_json(to_document(record)))
+            for key, record in sorted(records.items())
+        ]
+        if rows:
+            self._sql.many(_PUT, rows)
+
     def put_raw(self, raw: RawRecord) -> None:
         place = (stored_name(raw.collection, self._home), raw.key)
-        self._sql.run(
-            "INSERT INTO records (collection, key, scope, at, body) VALUES (?,?,?,?,?) "
-            "ON CONFLICT (collection, key) DO UPDATE "
-            "SET scope = excluded.scope, at = excluded.at, body = excluded.body",
-            (*place, raw.scope, raw.at, raw.body),
-        )
+        self._sql.run(_PUT, (*place, raw.scope, raw.at, raw.body))
         self._sql.run("DELETE FROM record_notes WHERE collection = ? AND key = ?", place)
         for note_id in set(raw.about):
             self._sql.run(

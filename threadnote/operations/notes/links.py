@@ -16,6 +16,7 @@ from threadnote.pure.links.links import (
 )
 from threadnote.pure.links.rival import RelatedNotes, Rival
 from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.owners import have_different_owners
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.search.adjustment import Adjustment
 from threadnote.pure.search.similarity import SIMILAR, similarity
@@ -33,7 +34,8 @@ NEIGHBOURS = 4
 def neighbours_of(tx: Transaction, note: Note, most: int = NEIGHBOURS) -> list[Note]:
     """The active notes, global or of its project, that share its rarest words. Closest first."""
     ids = tx.index.similar(note, most)
-    return list(filter(None, map(tx.notes.get_many(ids).get, ids)))
+    found = filter(None, map(tx.notes.get_many(ids).get, ids))
+    return [other for other in found if not have_different_owners(note, other)]
 
 
 def _collection_of(link: Link) -> Collection[Link]:

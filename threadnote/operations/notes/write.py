@@ -129,7 +129,7 @@ def _write(
             ok(_replace(env, tx, target, draft)) if target else ok.fail(NoteNotFound(draft.replace))
         )
     if draft.id or draft.external_id or draft.fixed_uri:
-        target = _identified(tx, draft)
+        target = identified(tx, draft)
     elif twin := _twin(tx, draft):
         repeated = ok(revise(env, tx, twin, revision.repeated(twin, draft), "repeated"))
         return WriteResult(repeated, "duplicate", repeated is not twin)
@@ -203,7 +203,10 @@ def _replace(
     return WriteResult(revised, "replaced" if changed else "duplicate", changed, before=target)
 
 
-def _identified(tx: Transaction, draft: Draft) -> Note | None:
+def identified(tx: Transaction, draft: Draft) -> Note | None:
+    """The note that a draft names by `replace`, its id, its fixed URI or its external id."""
+    if draft.replace is not None:
+        return tx.notes.find(draft.replace)
     if draft.id and (note := tx.notes.get(draft.id)):
         return note
     if draft.fixed_uri and (note := tx.notes.at_uri(draft.fixed_uri)):

@@ -1,14 +1,20 @@
 """What other memory tools keep: Claude Code, the reference MCP memory server, mem0, and wikis."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from hashlib import sha256
 from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from threadnote.pure.memory.owners import OWNER
+from threadnote.pure.memory.revision import default_title
 
 # In Claude Code's folder, a line for each of the other files.
 INDEX = "MEMORY.md"
-MAX_LINKS = 200
+# What the external id of a memory server's entity starts with.
+ENTITY = "entity:"
 
-_INDEX_LINE = re.compile(r"(?m)^[ \t]*+[-*][ \t]++\**\[[^\n]*?\]\([^()\n]+\.md\).*\n?")
+_INDEX_LINE = re.compile(r"(?m)^[ \t]*+[-*][ \t]++\**\[[^\n]*?\]\(([^()\n]+\.md)\).*\n?")
 _HEADINGS = re.compile(r"(?m)^#+ .*")
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`")
 _WIKI_LINK = re.compile(
@@ -25,9 +31,14 @@ class Relation(NamedTuple):
     comment: str | None = None
 
 
-def without_index(text: str) -> str:
-    """What an index says besides listing the other files, if anything."""
-    rest = _INDEX_LINE.sub("", text)
+def indexed_files(text: str) -> set[str]:
+    """The paths that an index's list items begin by linking to."""
+    return {unquote(path) for path in _INDEX_LINE.findall(text)}
+
+
+def without_index(text: str, files: Collection[str]) -> str:
+    """What an index says besides listing these files of its folder, if anything."""
+    rest = _INDEX_LINE.sub(lambda line: "" if unquote(line[1]) in files else line[0], text)
     return rest if _HEADINGS.sub("", rest).strip() else ""
 
 
@@ -47,7 +58,7 @@ def wiki_links(source: str, text: str) -> list[Relation]:
     [('Shop', 'part_of')]
     """
     found = _WIKI_LINK.findall(_CODE.sub(" ", text)) if "[[" in text else []
-    return [Relation(source, target.strip(), kind or None) for kind, target in found[:MAX_LINKS]]
+    return [Relation(source, target.strip(), kind or None) for kind, target in found]
 
 
 def rows_in(document: object) -> Iterator[object]:
@@ -72,13 +83,38 @@ def as_our_row(row: dict[str, Any]) -> dict[str, Any]:
             return row
         case {"name": str(name), "entityType": str(kind), "observations": list(seen)}:
             text = "\n".join([f"{name} ({kind})", *(f"- {each}" for each in seen)])
-            ours = {"text": text, "title": name, "tags": [kind], "external_id": f"entity:{name}"}
+            ours = {"text": text, "title": name, "tags": [kind], "external_id": ENTITY + name}
             return _without(row, "type", "name", "entityType", "observations") | ours
         case {"memory": str(text)}:
-            known = {"external_id": f"mem0:{row['id']}"} if row.get("id") else {}
-            tags = {"tags": row["categories"]} if row.get("categories") else {}
-            return _without(row, "memory", "categories") | {"text": text} | known | tags
+            return _without(row, "memory", "categories") | _mem0_fields(row, text)
     return row
+
+
+def _mem0_fields(row: Mapping[str, Any], text: str) -> dict[str, Any]:
+    """A memory says "Prefers tea" and not who does, so its title names its user."""
+    fields: dict[str, Any] = {"text": text}
+    if row.get("categories"):
+        fields["tags"] = row["categories"]
+    if row.get("expiration_date") and not row.get("valid_to"):
+        fields["valid_to"] = row["expiration_date"]
+    if user := row.get(OWNER):
+        fields["title"] = row.get("title") or f"{user}: {default_title(text)}"
+    if row.get("id"):
+        fields["external_id"] = f"mem0:{row['id']}"
+    elif user:
+        digest = sha256(f"{user} {text}".encode(errors="replace")).hexdigest()
+        fields["external_id"] = f"mem0:{digest[:16]}"
+    return fields
+
+
+def joined_observations(first: str, second: str) -> str:
+    r"""The text of an entity that was listed twice.
+
+    >>> joined_observations("Tax (job)\n- a", "Tax (job)\n- a\n- b")
+    'Tax (job)\n- a\n- b'
+    """
+    known = set(first.split("\n"))
+    return "\n".join([first, *(line for line in second.split("\n") if line not in known)])
 
 
 def _without(row: Mapping[str, Any], *keys: str) -> dict[str, Any]:

@@ -144,6 +144,9 @@ def _whole_number_as_text(value: Any) -> Any:
 def _suits(name: str | None, value: Any) -> bool:
     if name is None or name in ("text", "extra", "replace"):
         return False
+    if name == "project" and "[[" in str(value):
+        # In a wiki, this links to the page of a project in the writer's own sense.
+        return False
     if name == "cites":
         return all(map(is_written_citation, value if isinstance(value, list) else [value]))
     if name == "quotes":

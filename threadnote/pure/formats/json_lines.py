@@ -21,6 +21,7 @@ Line: TypeAlias = tuple[int, str]
 
 # What the "surrogateescape" error handler turns undecodable bytes into.
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
+_SAMPLE = 100
 _ARRAY_ADVICE = "turn an array into lines with jq -c '.[]'"
 # A raw tab inside a string has one meaning. NaN, as pandas writes it, means no value.
 _decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -86,6 +87,18 @@ def read_line(line: str, number: int, example: str) -> Outcome[dict[str, Any], M
     usual = f"write one object a line, such as {example}"
     advice = _ARRAY_ADVICE if line.startswith("[") else usual
     return Failure(Malformed(number, f"{read.failure().reason}; {advice}"))
+
+
+def is_one_document(text: str) -> bool:
+    r"""Whether JSON that cannot be read was meant as one document, and not as a row a line.
+
+    >>> is_one_document('{"results": [\n{"a": 1},\n]}'), is_one_document('{"a": 1,\n{"a": 2}')
+    (True, False)
+    """
+    lines = [line for line in text.split("\n", _SAMPLE)[:_SAMPLE] if line.strip()]
+    if not lines or lines[0].startswith("[") or lines[0].rstrip().endswith(("[", "{")):
+        return bool(lines)
+    return not any(isinstance(read_object(line), Success) for line in lines if line[0] == "{")
 
 
 def write_row(note: Note) -> str:

@@ -75,12 +75,12 @@ def replaced(note: Note, draft: Draft) -> Note:
     else:
         titled = draft.title is None and note.title != default_title(note.text)
         title = note.title if titled else draft.title or default_title(draft.text)
-        base = evolve(note if draft.text == note.text else _unendorsed(note), **_said(draft))
+        base = evolve(note if draft.text == note.text else unendorsed(note), **_said(draft))
         base = evolve(base, text=draft.text, title=title, cites=renewed(note.cites, base.cites))
     return evolve(base, aliases=_union(note.aliases, _aliases(draft)))
 
 
-def _unendorsed(note: Note) -> Note:
+def unendorsed(note: Note) -> Note:
     """Approval, keywords and a summary belong to the old words, and do not pass to new ones."""
     return evolve(
         note, authority="agent_generated", trust="inferred", keywords=(), description=None

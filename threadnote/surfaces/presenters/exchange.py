@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
+from threadnote.operations.features.exchange.batches import MAX_ERRORS
 from threadnote.operations.features.exchange.export import STDOUT, Exported
-from threadnote.operations.features.exchange.import_notes import MAX_ERRORS, Imported
+from threadnote.operations.features.exchange.import_notes import Imported
 from threadnote.surfaces.presenters.lines import (
     bad,
     counted,
     dim,
     good,
+    left_alone,
     plain,
     redactions,
     view,
@@ -33,9 +35,17 @@ def _imported(result: Imported) -> Iterator[str]:
         parts.append(f"made {counted(result.links, 'link')}")
     if result.skipped:
         parts.append(f"skipped {result.skipped:,} already known")
+    if result.expired:
+        parts.append(f"expired {result.expired:,} whose source is gone")
     if result.failed:
         parts.append(bad(counted(result.failed, "error")))
     yield ", ".join(parts) + "."
+    if result.projects:
+        yield f"Projects: {plain(', '.join(result.projects))}."
+    for clash in result.clashes[:_MOST_ERRORS]:
+        place = clash.file if clash.line is None else f"{clash.file}, line {clash.line}"
+        yield f"{warning(place)}: {plain(clash.message)}"
+    yield from left_alone(result.kept, result.forgotten)
     if result.conflicts is None:
         yield dim("To find contradictions, run: threadnote conflicts scan")
     elif result.conflicts:

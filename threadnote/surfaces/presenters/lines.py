@@ -199,3 +199,12 @@ def evidence_lines(evidence: "Iterable[Assessment]") -> Iterator[str]:
         yield f"{state_word(each.state)}: {plain(each.detail or each.cite)}"
         if each.diff:
             yield from indented(diff_lines(each.diff.split("\n")))
+
+
+def left_alone(kept: int, forgotten: int) -> Iterator[str]:
+    """What taking in a source again has not undone."""
+    parts = [f"Kept the changes made here to {counted(kept, 'note')}."] if kept else []
+    if forgotten:
+        parts.append(f"Left out {counted(forgotten, 'forgotten note')}.")
+    if parts:
+        yield dim(" ".join([*parts, "To take the files as they are, add --overwrite."]))

@@ -14,6 +14,7 @@ from threadnote.surfaces.presenters.lines import (
     dim,
     good,
     indented,
+    left_alone,
     plain,
     table,
     view,
@@ -60,6 +61,7 @@ def _folder(folder: Mirrored) -> Iterator[str]:
         read = counted(folder.commits, "new commit")
     yield f"  {read}: {good(changes) if changes else 'nothing changed'}."
     yield from _skipped(folder.skipped)
+    yield from indented(left_alone(folder.kept, folder.forgotten))
 
 
 def _skipped(files: Iterable[Skipped]) -> Iterator[str]:

@@ -6,7 +6,7 @@ import pytest
 
 import threadnote
 from threadnote.effects import blocking_reader
-from threadnote.operations.features.exchange import import_notes, sources
+from threadnote.operations.features.exchange import batches, sources
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_bad_rows_are_named_and_the_rest_arrive(tn, rows):
 
 def test_the_list_of_errors_is_bounded(tn, rows):
     result = tn.import_(rows(*["nonsense"] * 250))
-    assert (result.failed, len(result.errors)) == (250, import_notes.MAX_ERRORS)
+    assert (result.failed, len(result.errors)) == (250, batches.MAX_ERRORS)
 
 
 def test_an_external_id_makes_a_row_its_own_note_and_updates_it(tn, rows):

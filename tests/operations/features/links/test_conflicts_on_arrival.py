@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from threadnote.operations.features.exchange.import_notes import MAX_COMPARED
+from threadnote.operations.features.exchange.batches import MAX_COMPARED
 from threadnote.operations.notes.compare_queue import MOST_COMPARED
 
 OLD, NEW = "Tokens expire after 15 minutes", "Tokens expire after 5 minutes"

@@ -20,12 +20,13 @@ from threadnote.pure.formats.agent_memory import (
     INDEX,
     Relation,
     as_our_row,
+    indexed_files,
     relation_in,
     rows_in,
     without_index,
 )
 from threadnote.pure.formats.fields import row_fields
-from threadnote.pure.formats.json_lines import Line, numbered_lines, read_line
+from threadnote.pure.formats.json_lines import Line, is_one_document, numbered_lines, read_line
 from threadnote.pure.formats.malformed import Malformed
 from threadnote.pure.formats.markdown import (
     MAX_MARKDOWN_BYTES,
@@ -35,7 +36,7 @@ from threadnote.pure.formats.markdown import (
 )
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.memory.draft import Draft, Vetted, vet
-from threadnote.pure.outcome import Failure, Success
+from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.paths import as_unicode
 from threadnote.pure.search.terms import packed_terms
 
@@ -74,6 +75,7 @@ class Entry(NamedTuple):
     """A record that is ready to write. `origin` is the URI of the file that it is the whole of.
 
     Other records may link to it by its `names`. `terms` are those of its text, for the index.
+    An entity has the mark of its file as its `place`.
     """
 
     file: str
@@ -82,6 +84,13 @@ class Entry(NamedTuple):
     origin: str | None
     names: tuple[str, ...]
     terms: bytes
+    place: str = ""
+
+
+class Emptied(NamedTuple):
+    """A document that has nothing to import, by its URI."""
+
+    origin: str
 
 
 class Linked(NamedTuple):
@@ -100,7 +109,7 @@ class Defaults:
     tags: Sequence[str]
 
 
-Record: TypeAlias = Entry | Linked | Rejected
+Record: TypeAlias = Entry | Linked | Emptied | Rejected
 Records: TypeAlias = list[Record]
 # Takes some records and the number of bytes they came from. Returns whether to read on.
 Sink: TypeAlias = Callable[[Records, int], Awaitable[bool]]
@@ -214,6 +223,11 @@ async def _read_json(
 
     try:
         records = await trio.to_thread.run_sync(parse)
+    except json.JSONDecodeError as error:
+        if not is_one_document(error.doc):
+            return ok(await _read_rows(files, path, defaults, sink))
+        fault = f"not JSON ({error.msg.removesuffix(' at').lower()} at column {error.colno})"
+        records = [Rejected(as_unicode(path), error.lineno, f"{fault}, so none of it was read")]
     except (ValueError, RecursionError):
         return ok(await _read_rows(files, path, defaults, sink))
     await sink(records, len(data))
@@ -252,16 +266,28 @@ async def _read_document(
 ) -> None:
     data = ok(await files.read_bytes(path, MAX_MARKDOWN_BYTES))
     origin = ok(await files.resolve(path)).as_uri()
-    records = await trio.to_thread.run_sync(_document_records, path, origin, data, defaults)
+    text = decode_text(data)
+    if isinstance(text, Success) and path.name == INDEX:
+        text = Success(await _unindexed(files, path, text.unwrap()))
+    records = await trio.to_thread.run_sync(_document_records, path, origin, text, defaults)
     await sink(records, len(data))
 
 
-def _document_records(path: Path, origin: str, data: bytes, defaults: Defaults) -> Records:
-    file, text = as_unicode(path), decode_text(data)
-    if isinstance(text, Success) and path.name == INDEX:
-        text = Success(without_index(text.unwrap()))
+async def _unindexed(files: Files, index: Path, text: str) -> str:
+    """An index's text, without the lines that only point to other files of its folder."""
+    inside = [
+        it for it in indexed_files(text) if not it.startswith(("/", "../")) and "\0" not in it
+    ]
+    stats = zip(inside, await files.stat_many(index.parent / it for it in inside), strict=True)
+    return without_index(text, {name for name, stat in stats if isinstance(stat, Success)})
+
+
+def _document_records(
+    path: Path, origin: str, text: Outcome[str, Malformed], defaults: Defaults
+) -> Records:
+    file = as_unicode(path)
     if isinstance(text, Success) and not text.unwrap().strip():
-        return []
+        return [Emptied(origin)]
     read = (
         text if isinstance(text, Failure) else read_markdown(text.unwrap(), as_unicode(path.stem))
     )

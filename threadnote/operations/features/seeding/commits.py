@@ -5,8 +5,9 @@ from pathlib import Path
 from threadnote.effects.env import Env
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.features.seeding.mirror import Mirrored, MirrorProblem
-from threadnote.operations.notes.write import WriteProblem, write_draft
+from threadnote.operations.features.seeding.mirror import Mirrored, MirrorProblem, Mode, offer_of
+from threadnote.operations.notes.receipts import RECEIPTS, accept
+from threadnote.operations.notes.write import WriteProblem
 from threadnote.operations.repository.git import Git
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
@@ -18,19 +19,19 @@ from threadnote.pure.seeding.commits import LOG_FORMAT, Commit, explaining
 
 MAX_COMMITS = 5000
 
-# By project, the commit up to which history was read. So a forgotten note does not come back.
+# By project, the commit up to which history was read.
 _READ_UP_TO = Collection("local.seeding.commits", str)
 
 
 @fallible
 async def seed_commits(
-    ok: Ok[MirrorProblem], env: Env, project: str, folder: Path, *, force: bool, dry_run: bool
+    ok: Ok[MirrorProblem], env: Env, project: str, folder: Path, mode: Mode
 ) -> Mirrored:
     git, uri = Git(env, folder), f"{RESOURCES}commits/{slug(project)}"
     if (head := await git.head()) is None:
         return Mirrored(project=project, uri=uri, commits=0)
     last = ok(await env.store.read(lambda tx: tx.records.get(_READ_UP_TO, project)))
-    since = await git.commit_of(last) if last and not force else None
+    since = await git.commit_of(last) if last and not (mode.force or mode.overwrite) else None
     if (log := await git.messages(LOG_FORMAT, head, since, MAX_COMMITS)) is None:
         return Mirrored(project=project, uri=uri, error="git could not give its history.")
     vetted = [vet(_draft(each, project, uri)) for each in explaining(log)]
@@ -38,10 +39,14 @@ async def seed_commits(
 
     @fallible
     def write(ok: Ok[WriteProblem], tx: Transaction) -> int:
-        new = [each for each in drafts if not tx.notes.find(each.draft.fixed_uri or "")]
-        if not dry_run:
-            for each in new:
-                ok(write_draft(env, tx, each, bulk=True))
+        offers = [offer_of(it)._replace(text_key="") for it in drafts]
+        # A commit never changes, so one that was taken before has nothing new.
+        taken = {} if mode.overwrite else tx.records.get_many(RECEIPTS, [it.key for it in offers])
+        unknown = (each for each in offers if each.key not in taken)
+        new = [each for each in unknown if not tx.notes.find(each.vetted.draft.fixed_uri or "")]
+        if not mode.dry_run:
+            for result in accept(env, tx, new, overwrite=mode.overwrite):
+                ok(result)
             tx.records.put(_READ_UP_TO, project, head)
         return len(new)
 

@@ -1,7 +1,7 @@
 """Keeping the notes under a URI in step with the files of a folder.
 
-A file is read only if its stamp has changed, and a section is written only if it differs from its
-note. A section that has gone expires: it leaves recall, and keeps its history.
+A file is read only if its stamp has changed, and its sections are merged with what people did to
+their notes. A section that has gone expires: it leaves recall, and keeps its history.
 """
 
 from collections import defaultdict
@@ -21,7 +21,16 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.seeded import FOLDERS
 from threadnote.operations.features.seeding.files import chosen_files, read_text
-from threadnote.operations.notes.write import WriteProblem, revise, write_draft
+from threadnote.operations.notes.receipts import (
+    Accepted,
+    Offer,
+    accept,
+    clash_message,
+    key_of,
+    text_key_of,
+    withdraw,
+)
+from threadnote.operations.notes.write import WriteProblem, revise
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Vetted, vet
@@ -39,7 +48,9 @@ _BATCH_BYTES = 1024 * 1024
 
 _STAMPS = Collection("local.seeding.stamps", str)
 
-MirrorProblem: TypeAlias = WriteProblem | StoreProblem
+_ROLLED_BACK = Invalid(())
+
+MirrorProblem: TypeAlias = WriteProblem | StoreProblem | Invalid
 _Unusable: TypeAlias = FileProblem | Invalid | str
 
 
@@ -71,6 +82,14 @@ class Mirror:
         return [Document(folder / name, file_uri(self.uri, name), name) for name in names]
 
 
+class Mode(NamedTuple):
+    """`force` reads unchanged files too. `overwrite` also undoes corrections and forgetting."""
+
+    force: bool = False
+    overwrite: bool = False
+    dry_run: bool = False
+
+
 class Document(NamedTuple):
     """A file, its URI, and the path by which people know it."""
 
@@ -89,7 +108,8 @@ class Skipped:
 class Mirrored:
     """`files` were found, of which `read` had changed; or else new `commits`. The rest are notes.
 
-    `skipped` has the first of the files left out. With an `error`, nothing was changed.
+    `kept` notes have people's changes, and `forgotten` sections were left out. `skipped` has the
+    first of the files and changes left out. With an `error`, nothing was changed.
     """
 
     project: str | None
@@ -100,12 +120,14 @@ class Mirrored:
     added: int = 0
     updated: int = 0
     dropped: int = 0
+    kept: int = 0
+    forgotten: int = 0
     skipped: tuple[Skipped, ...] = ()
     error: str | None = None
 
 
 async def mirror_folder(
-    env: Env, mirror: Mirror, folder: Path, globs: Sequence[str], *, force: bool, dry_run: bool
+    env: Env, mirror: Mirror, folder: Path, globs: Sequence[str], mode: Mode
 ) -> Outcome[Mirrored, MirrorProblem]:
     folder = (await env.files.resolve(folder)).value_or(folder)
     paths = await chosen_files(env, folder, globs)
@@ -113,7 +135,7 @@ async def mirror_folder(
         # A folder that is away, as on an unmounted disk, has not had its files deleted.
         return Success(Mirrored(project=mirror.project, uri=mirror.uri, error=paths.failure()))
     documents = mirror.documents(folder, paths.unwrap())
-    return await mirror_documents(env, mirror, documents, folder, force=force, dry_run=dry_run)
+    return await mirror_documents(env, mirror, documents, folder, mode)
 
 
 @fallible
@@ -123,18 +145,16 @@ async def mirror_documents(
     mirror: Mirror,
     documents: Sequence[Document],
     within: Path | None,
-    *,
-    force: bool,
-    dry_run: bool,
+    mode: Mode,
 ) -> Mirrored:
     """Make the mirror's notes those of `documents`. A link that leaves `within` is not followed."""
     known, stamps = ok(await env.store.read(lambda tx: _stored(tx, mirror)))
-    batches = _Batches(env, mirror, known, dry_run, within)
+    batches = _Batches(env, mirror, known, mode, within)
     stats = await env.files.stat_many(each.path for each in documents)
     with env.console.progress(f"Reading {mirror.uri}", len(documents), "files") as progress:
         for document, stat in zip(documents, stats, strict=True):
             stamp = _stamp(mirror, stat.unwrap()) if isinstance(stat, Success) else None
-            if force or stamp is None or stamp != stamps.get(document.uri):
+            if mode.force or mode.overwrite or stamp is None or stamp != stamps.get(document.uri):
                 batches.take(document, stamp, await _drafts(env, mirror, document, within))
             if batches.size >= _BATCH_BYTES:
                 ok(await batches.flush())
@@ -151,6 +171,10 @@ async def mirror_documents(
     )
 
 
+def offer_of(vetted: Vetted) -> Offer:
+    return Offer(key_of(vetted.draft.fixed_uri), vetted, text_key_of(vetted.draft))
+
+
 def expire(env: WritesNotes, tx: Transaction, note: Note | None) -> None:
     if note is not None and note.status != "expired":
         revise(env, tx, note, evolve(note, status="expired"), "dropped")
@@ -160,7 +184,6 @@ class _Known(NamedTuple):
     id: str
     content: int
     ours: bool
-    status: str
 
 
 def _content(note: Note | Draft) -> int:
@@ -177,7 +200,7 @@ def _stored(tx: Transaction, mirror: Mirror) -> tuple[dict[str, dict[str, _Known
     for note in tx.notes.each(Selection(uri_prefix=mirror.uri)):
         if note.status != "expired" and is_under(note.uri):
             ours = note.source == mirror.source
-            known[file_of(note.uri)][note.uri] = _Known(note.id, _content(note), ours, note.status)
+            known[file_of(note.uri)][note.uri] = _Known(note.id, _content(note), ours)
     lead = _stamp_key(mirror, "")
     stamps = tx.records.scan(_STAMPS, lead + mirror.uri)
     uris = {key.removeprefix(lead): stamp for key, stamp in stamps.items()}
@@ -228,7 +251,7 @@ class _Batches:
     env: Env
     mirror: Mirror
     known: Mapping[str, Mapping[str, _Known]]
-    dry_run: bool
+    mode: Mode
     folder: Path | None
     size: int = 0
     counts: dict[str, Any] = field(factory=lambda: defaultdict(int))
@@ -254,35 +277,55 @@ class _Batches:
         left = dict(self.known.get(uri, {}))
         for vetted in drafts:
             old = left.pop(vetted.draft.fixed_uri or "", None)
-            # What the user archived stays so, though its file says nothing of the kind.
-            is_retired = old and vetted.draft.status not in ("active", old.status)
-            if old is None or is_retired or old.content != _content(vetted.draft):
-                self.counts["updated" if old else "added"] += 1
+            # The same section, as another mirror has it, stays that mirror's.
+            if old is None or old.ours or old.content != _content(vetted.draft):
                 self._drafts.append(vetted)
                 self.size += len(vetted.draft.text)
         gone = [old.id for old in left.values() if old.ours or drafts]
-        self.counts["dropped"] += len(gone)
         self._gone += gone
         self._stamps[uri] = stamp
 
     async def flush(self) -> Outcome[None, MirrorProblem]:
-        idle = self.dry_run or not self._stamps
-        written = Success(None) if idle else await self.env.store.write(self._write)
+        written = await self.env.store.write(self._attempt) if self._stamps else Success(None)
         self._drafts, self._gone, self._stamps, self.size = [], [], {}, 0
-        return written
+        return Success(None) if written == Failure(_ROLLED_BACK) else written
+
+    def _attempt(self, tx: Transaction) -> Outcome[None, WriteProblem | Invalid]:
+        """A dry run writes too, so that it counts the same, and then fails to undo it all."""
+        written = self._write(tx)
+        is_trial = self.mode.dry_run and isinstance(written, Success)
+        return Failure(_ROLLED_BACK) if is_trial else written
+
+    def _count(self, accepted: Accepted) -> None:
+        written, standing = accepted
+        if standing != "taken":
+            self.counts["forgotten" if standing == "forgotten" else "kept"] += 1
+        if written and written.changed:
+            is_new = written.before is None or written.before.status == "expired"
+            self.counts["added" if is_new else "updated"] += 1
+        if written and standing == "clashed" and len(self.skipped) < MAX_SKIPPED:
+            self.skipped.append(Skipped(written.note.uri, clash_message(written.note)))
 
     @fallible
     def _write(self, ok: Ok[WriteProblem], tx: Transaction) -> None:
-        for vetted in self._drafts:
-            ok(write_draft(self.env, tx, vetted, bulk=True))
+        offers = [offer_of(each) for each in self._drafts]
+        results = accept(self.env, tx, offers, overwrite=self.mode.overwrite)
+        notes: dict[str, list[str]] = {}
+        for offer, result in zip(offers, results, strict=True):
+            self._count(accepted := ok(result))
+            ids = notes.setdefault(file_of(offer.vetted.draft.fixed_uri or ""), [])
+            ids += [accepted.written.note.id] if accepted.written else []
         if self.folder and self.mirror.source == "seed":
             tx.records.put(
                 FOLDERS, self.mirror.uri, quote(str(self.folder), errors="surrogateescape")
             )
-        for note_id in self._gone:
-            expire(self.env, tx, tx.notes.get(note_id))
+        for note in tx.notes.get_many(self._gone).values():
+            self.counts["dropped"] += withdraw(self.env, tx, key_of(note.uri), note)
         for uri, stamp in self._stamps.items():
-            if stamp is None:
+            # A stamp's key names the file, so it goes when the file's notes are forgotten.
+            if stamp is None or notes.get(uri) == []:
                 tx.records.delete(_STAMPS, _stamp_key(self.mirror, uri))
             else:
-                tx.records.put(_STAMPS, _stamp_key(self.mirror, uri), stamp)
+                tx.records.put(
+                    _STAMPS, _stamp_key(self.mirror, uri), stamp, about=notes.get(uri, [])[:1]
+                )

@@ -13,11 +13,12 @@ from threadnote.operations.features.seeding.mirror import (
     Document,
     Mirror,
     MirrorProblem,
+    Mode,
     mirror_documents,
     mirror_folder,
 )
 from threadnote.operations.features.seeding.seed import Seeded
-from threadnote.operations.fields import Cwd, Project, as_optional_path, as_path
+from threadnote.operations.fields import Cwd, Overwrite, Project, as_optional_path, as_path
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import claim_project
 from threadnote.pure.fallible import Ok, fallible
@@ -42,6 +43,7 @@ class AddResource:
     ] = None
     description: Annotated[str, Spec("What it is for.", maximum=limits.MAX_TITLE)] = ""
     project: Project = None
+    overwrite: Overwrite = False
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
@@ -72,11 +74,12 @@ async def add_resource(
     if to and is_file and (request.to or "").endswith("/"):
         to = file_uri(to, PurePath(path.name))
     mirror = ok(await env.store.write(lambda tx: Success(_mirror(env, tx, request, path, to))))
+    mode = Mode(force=True, overwrite=request.overwrite)
     if is_file:
         document = Document(path, mirror.uri, PurePath(path.name))
-        mirrored = await mirror_documents(env, mirror, [document], None, force=True, dry_run=False)
+        mirrored = await mirror_documents(env, mirror, [document], None, mode)
     else:
-        mirrored = await mirror_folder(env, mirror, path, _GLOBS, force=True, dry_run=False)
+        mirrored = await mirror_folder(env, mirror, path, _GLOBS, mode)
     done = ok(mirrored)
     if is_file and done.skipped:
         return ok(invalid("path", f"was not added: {done.skipped[0].reason}"))

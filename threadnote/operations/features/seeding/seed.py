@@ -23,10 +23,11 @@ from threadnote.operations.features.seeding.mirror import (
     Mirror,
     Mirrored,
     MirrorProblem,
+    Mode,
     mirror_documents,
     mirror_folder,
 )
-from threadnote.operations.fields import as_optional_path
+from threadnote.operations.fields import Overwrite, as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import spelling_of
 from threadnote.pure.fallible import Ok, fallible
@@ -43,6 +44,7 @@ Force = Annotated[bool, Spec("Read every file again, changed or not.")]
 class Seed:
     only: Annotated[Sequence[Name], Spec("Only this project.", maximum=limits.MAX_LIST)] = ()
     force: Force = False
+    overwrite: Overwrite = False
     commits: Annotated[bool, Spec("Also the commit messages that explain something.")] = False
     graph: Annotated[bool, Spec("Also record which projects depend on which.")] = False
     manifest: ManifestPath = field(default=None, converter=as_optional_path)
@@ -80,14 +82,15 @@ async def seed(
     if unknown := [name for name in names if name not in projects]:
         listed = ", ".join(each.name for each in projects.values()) or "none"
         return ok(invalid("only", f"{unknown[0]!r} is not among the manifest's projects: {listed}"))
-    folders, force, dry_run = [], request.force, request.dry_run
+    folders, dry_run = [], request.dry_run
+    mode = Mode(request.force, request.overwrite, dry_run)
     for project in (projects[name] for name in names):
         mirror = Mirror(uri=project.uri, project=project.name, source="seed")
         root = loaded.folder_of(env, project)
-        done = await mirror_folder(env, mirror, root, project.seed, force=force, dry_run=dry_run)
+        done = await mirror_folder(env, mirror, root, project.seed, mode)
         folders.append(ok(done))
         if request.commits and not folders[-1].error:
-            read_log = seed_commits(env, project.name, root, force=force, dry_run=dry_run)
+            read_log = seed_commits(env, project.name, root, mode)
             folders.append(ok(await read_log))
     graph = ok(await seed_graph(env, loaded, dry_run=dry_run)) if request.graph else None
     return Seeded(folders=tuple(folders), graph=graph, dry_run=dry_run)
@@ -101,6 +104,7 @@ def _as_spelled_here(tx: Transaction, loaded: Loaded) -> Loaded:
 @frozen(kw_only=True)
 class SeedSkills:
     force: Force = False
+    overwrite: Overwrite = False
     dry_run: DryRun = False
 
 
@@ -120,7 +124,7 @@ async def seed_skills(ok: Ok[MirrorProblem], env: Env, request: SeedSkills) -> S
         "codex/skills": (places.codex / "skills", "**/SKILL.md"),
         "agents/skills": (places.user_home / ".agents" / "skills", "**/SKILL.md"),
     }
-    folders, force, dry = [], request.force, request.dry_run
+    folders, mode = [], Mode(request.force, request.overwrite, request.dry_run)
     for name, (folder, glob) in sources.items():
         mirror = Mirror(uri=f"{RESOURCES}agent-skills/{name}", project=None, source="seed")
         absent = await env.files.stat(folder) == Failure(FileMissing(folder))
@@ -130,9 +134,7 @@ async def seed_skills(ok: Ok[MirrorProblem], env: Env, request: SeedSkills) -> S
             continue
         documents = mirror.documents(folder, paths.unwrap())
         # These are the user's own files, and are often links into a repository of dotfiles.
-        mirrored = ok(
-            await mirror_documents(env, mirror, documents, None, force=force, dry_run=dry)
-        )
+        mirrored = ok(await mirror_documents(env, mirror, documents, None, mode))
         if documents or mirrored.dropped:
             folders.append(mirrored)
     return Seeded(folders=tuple(folders), dry_run=request.dry_run)
