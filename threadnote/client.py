@@ -1,13 +1,15 @@
 """The three clients. They have the same methods, one an operation, and differ in how they wait."""
 
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from concurrent.futures import Future
-from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar, Unpack
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar, Unpack, cast
 
 from threadnote.effects.bridge import CLOSED, Bridge, Call
+from threadnote.effects.callers_loop import FromLoop, in_trio, on_loop, wait_from_asyncio
 from threadnote.effects.env import Env, Replacements, find_settings, open_env
+from threadnote.effects.own_services import Service, provided
 from threadnote.errors import value_of
 from threadnote.operations.catalog import Catalog
 from threadnote.operations.listing import Awaits, Blocks, ReturnsOutcomes
@@ -19,6 +21,21 @@ T = TypeVar("T")
 E = TypeVar("E")
 Effect: TypeAlias = Callable[Concatenate[Env, P], Awaitable[Outcome[T, E]]]
 Home: TypeAlias = str | os.PathLike[str] | None
+
+_SCOPING = {"project", "global_notes", "read_only"}
+
+
+class Options(Replacements, total=False):
+    """What a client can be opened with, besides replacements for our services.
+
+    `project` is the only one that it reaches; with `global_notes` it also reads those. `read_only`
+    refuses every operation that writes or executes. `provide` adds the program's own services.
+    """
+
+    project: str | None
+    global_notes: bool
+    read_only: bool
+    provide: Sequence[Service[Any]]
 
 
 class Client(Catalog, ReturnsOutcomes):
@@ -69,14 +86,22 @@ class SyncClient(_Bridged, Catalog, Blocks):
 class AsyncioClient(_Bridged, Catalog, Awaits):
     """For asyncio. Each method gives its value or raises ThreadnoteError."""
 
+    @property
+    def bridge(self) -> Bridge[Client]:
+        """The trio run that holds this client's services, for a workflow's `Manager`."""
+        return self._bridge
+
     async def run(self, fn: Effect[P, T, Any], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """Call the trio function `fn(env, *args, **kwargs)` on this client's services."""
-        call = self._bridge.call(lambda: self._client.run(fn, *args, **kwargs))
-        return value_of(await awaited(call))
+        """Call `fn(env, *args, **kwargs)` on the caller's loop, with this client's services."""
+        work = partial(fn, cast(Env, FromLoop(self._env)), *args, **kwargs)
+        name = getattr(fn, "__name__", "run")
+        outcome = await in_trio(self._bridge, lambda: self._env.log.around(name, on_loop(work)))
+        return cast(T, value_of(outcome))
 
     def _method(self, operation: Operation[..., Any, Any]) -> Callable[..., Any]:
         async def method(*args: Any, **kwargs: Any) -> Any:
-            return value_of(await awaited(self._begin(operation, args, kwargs)))
+            work = partial(operation.run, self._env, operation.bind(args, kwargs))
+            return value_of(await in_trio(self._bridge, work))
 
         return method
 
@@ -92,25 +117,35 @@ def begin(client: SyncClient | AsyncioClient, work: Callable[[Env], Awaitable[T]
 
 async def awaited(call: Call[T]) -> T:
     """The result of a call, from asyncio."""
-    return await _awaited(call.done, call.cancel)
+    return await wait_from_asyncio(call.done, call.cancel)
 
 
 @asynccontextmanager
-async def open(home: Home = None, **services: Unpack[Replacements]) -> AsyncIterator[Client]:
+async def open(home: Home = None, **options: Unpack[Options]) -> AsyncIterator[Client]:
     """Open a home from trio, creating it if need be. Raises ThreadnoteError if it cannot be used.
 
     `home` is by default THREADNOTE_HOME, else the user's data folder. Notes are kept there, unless
     `store=` or THREADNOTE_STORE gives a `postgresql://` URL. Any service can be replaced by name,
-    as in `open(home, time=FakeTime())`. A cancelled write may still have been stored.
+    as in `open(home, time=FakeTime())`. `Options` has the rest, such as a fixed `project`.
+    A cancelled write may still have been stored.
 
         async with threadnote.open(home) as tn:
             match await tn.recall("how do we deploy?"):
                 case Success(found): ...
                 case Failure(problem): ...
     """
+    services: dict[str, Any] = dict(options)
+    scope = {name: services.pop(name) for name in _SCOPING & services.keys()}
     settings = services.pop("settings", None) or find_settings(home)
-    async with open_env(settings, **services) as env:
+    async with (
+        provided(services.pop("provide", ())) as own,
+        open_env(settings, **services, own=own) as env,
+    ):
         value_of(await env.store.read(lambda _: None))
+        if scope:
+            from threadnote.operations.scoping import HostScope, scoped
+
+            env = value_of(await scoped(env, HostScope(**scope)))
         client = Client(env)
         try:
             yield client
@@ -119,13 +154,13 @@ async def open(home: Home = None, **services: Unpack[Replacements]) -> AsyncIter
 
 
 @contextmanager
-def open_sync(home: Home = None, **services: Unpack[Replacements]) -> Iterator[SyncClient]:
+def open_sync(home: Home = None, **options: Unpack[Options]) -> Iterator[SyncClient]:
     """As `open`, for blocking code. Ctrl-C cancels the call in flight.
 
     with threadnote.open_sync(home) as tn:
         tn.remember("Deploys go through helm")
     """
-    bridge = Bridge(lambda: open(home, **services))
+    bridge = Bridge(lambda: open(home, **options))
     try:
         yield SyncClient(bridge)
     finally:
@@ -134,7 +169,7 @@ def open_sync(home: Home = None, **services: Unpack[Replacements]) -> Iterator[S
 
 @asynccontextmanager
 async def open_asyncio(
-    home: Home = None, **services: Unpack[Replacements]
+    home: Home = None, **options: Unpack[Options]
 ) -> AsyncIterator[AsyncioClient]:
     """As `open`, for asyncio. Cancelling a call cancels its work.
 
@@ -143,22 +178,13 @@ async def open_asyncio(
     """
     import asyncio
 
-    bridge = Bridge(lambda: open(home, **services))
-    try:
-        await asyncio.wrap_future(bridge.opened)
-        yield AsyncioClient(bridge)
-    finally:
-        await _awaited(bridge.close(), lambda: None)
-
-
-async def _awaited(done: Future[T], cancel: Callable[[], None]) -> T:
-    """Wait from asyncio. When cancelled, pass that on, and let the work clean up first."""
-    import asyncio
-
-    try:
-        return await asyncio.wrap_future(done)
-    except asyncio.CancelledError:
-        cancel()
-        with suppress(Exception):
-            await asyncio.wrap_future(done)
-        raise
+    # The program's own services are opened here, since they belong to its loop.
+    services = options.get("provide", ())
+    async with provided(services) as own:
+        options["provide"] = [each.replaced_by(own[each.name]) for each in services]
+        bridge = Bridge(lambda: open(home, **options))
+        try:
+            await asyncio.wrap_future(bridge.opened)
+            yield AsyncioClient(bridge)
+        finally:
+            await wait_from_asyncio(bridge.close(), lambda: None)

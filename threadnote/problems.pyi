@@ -32,6 +32,7 @@ from threadnote.effects.store.copying import TargetInUse as TargetInUse
 from threadnote.effects.store.narrowed import Forbidden as Forbidden
 from threadnote.effects.store.service import StoreBusy as StoreBusy
 from threadnote.effects.store.service import StoreDamaged as StoreDamaged
+from threadnote.effects.store.service import StoreProblem as StoreProblem
 from threadnote.effects.store.service import StoreTooNew as StoreTooNew
 from threadnote.effects.store.service import StoreUnavailable as StoreUnavailable
 from threadnote.effects.team_repository import PushRefused as PushRefused
@@ -50,8 +51,15 @@ from threadnote.operations.features.seeding.manifests import (
     ManifestUnreadable as ManifestUnreadable,
 )
 from threadnote.operations.features.seeding.worksets import WorksetNotFound as WorksetNotFound
+from threadnote.operations.features.workflow.runner import RunProblem as RunProblem
 from threadnote.operations.features.workflow.turn import Waiting as Waiting
+from threadnote.operations.flows.check import CheckProblem as CheckProblem
+from threadnote.operations.flows.forget import ForgetProblem as ForgetProblem
+from threadnote.operations.flows.handoff import HandoffProblem as HandoffProblem
 from threadnote.operations.flows.lint.lint import NotInRepository as NotInRepository
+from threadnote.operations.flows.read import ReadProblem as ReadProblem
+from threadnote.operations.flows.recall import RecallProblem as RecallProblem
+from threadnote.operations.flows.remember import RememberProblem as RememberProblem
 from threadnote.operations.flows.setup.pack_import import PackRefused as PackRefused
 from threadnote.operations.repository.git import GitFailed as GitFailed
 from threadnote.pure.ai.problems import BadReply as BadReply

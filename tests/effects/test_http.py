@@ -4,12 +4,8 @@ import sys
 
 import pytest
 
-from threadnote.effects.http import (
-    BadStatus,
-    BodyTooLarge,
-    LiveHttp,
-    Unreachable,
-)
+from threadnote.effects.http import BadStatus, BodyTooLarge, Unreachable
+from threadnote.effects.http_live import LiveHttp
 from threadnote.pure.outcome import Failure, Success
 from threadnote.testing.contracts import HttpContract
 from threadnote.testing.contracts.http import serving
@@ -70,7 +66,7 @@ async def test_loopback_bypasses_a_proxy(base, deaf, monkeypatch):
 
 def test_heavy_libraries_wait_until_they_are_needed():
     script = (
-        "import sys; from threadnote.effects import console, http;"
+        "import sys; from threadnote.effects import console, http_live as http;"
         "http.LiveHttp(); console.LiveConsole().say('hi');"
         "print({'httpx2', 'rich'} & set(sys.modules))"
     )

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.models import completion, serving
-from threadnote.effects.http import LiveHttp
+from threadnote.effects.http_live import LiveHttp
 from threadnote.effects.model import ChatModel, ask
 from threadnote.pure.ai.provider import Provider
 from threadnote.pure.ai.rewrites import RewritesReply, rewriting_prompt

@@ -2,7 +2,7 @@
 
 import trio
 
-from threadnote.effects.http import LiveHttp
+from threadnote.effects.http_live import LiveHttp
 from threadnote.effects.http_server import listening
 from threadnote.pure.ai.installation import Identity
 from threadnote.surfaces.ai.gateway import Gateway

@@ -13,7 +13,7 @@ from threadnote.effects.files import LiveFiles as LiveFiles
 from threadnote.effects.http import Http as Http
 from threadnote.effects.http import HttpRequest as HttpRequest
 from threadnote.effects.http import HttpResponse as HttpResponse
-from threadnote.effects.http import LiveHttp as LiveHttp
+from threadnote.effects.http_live import LiveHttp as LiveHttp
 from threadnote.effects.ids import Ids as Ids
 from threadnote.effects.ids import LiveIds as LiveIds
 from threadnote.effects.needs import HasCommand as HasCommand
@@ -23,6 +23,9 @@ from threadnote.effects.needs import HasFiles as HasFiles
 from threadnote.effects.needs import HasHttp as HasHttp
 from threadnote.effects.needs import HasIds as HasIds
 from threadnote.effects.needs import HasTime as HasTime
+from threadnote.effects.own_services import HasOwn as HasOwn
+from threadnote.effects.own_services import Service as Service
+from threadnote.effects.own_services import provided as provided
 from threadnote.effects.services import Services as Services
 from threadnote.effects.time import LiveTime as LiveTime
 from threadnote.effects.time import Time as Time

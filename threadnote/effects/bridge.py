@@ -5,6 +5,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, suppress
+from math import inf
 from typing import Any, Generic, TypeVar
 
 import trio
@@ -45,7 +46,11 @@ class Call(Generic[T]):
         try:
             with self._scope:
                 self.done.set_result(await work())
-        except Exception as error:
+        except BaseException as error:
+            # `ok` and `ctx.ask` end a function by raising what is no Exception, so all is passed
+            # on, but for the cancellation that closes the bridge.
+            if trio.current_effective_deadline() == -inf and not isinstance(error, Exception):
+                raise
             self.done.set_exception(error)
         finally:
             if not self.done.done():

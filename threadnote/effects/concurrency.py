@@ -1,15 +1,17 @@
 """Running fallible work side by side, or again.
 
 A nursery drops whatever its tasks return, failures included; these functions keep it. No task
-outlives the call, and a bug in one arrives in an ExceptionGroup, as from any nursery.
+outlives the call, and a bug in one arrives in an ExceptionGroup, as from any nursery. They work
+under trio and under asyncio.
 """
 
 from collections.abc import Awaitable, Callable, Iterable
+from datetime import datetime
 from typing import TypeVar
 
 import trio
 
-from threadnote.effects.time import Time, repeat
+from threadnote.effects.time import Time, open_nursery, repeat
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.schedule import Schedule
 
@@ -35,7 +37,10 @@ async def gather(
 
     async def take_turns() -> None:
         for position, work in waiting:
-            await trio.lowlevel.checkpoint_if_cancelled()
+            if failures:
+                return
+            if trio.lowlevel.in_trio_task():
+                await trio.lowlevel.checkpoint_if_cancelled()
             match await work():
                 case Success(value):
                     values[position] = value
@@ -43,7 +48,7 @@ async def gather(
                     failures.append(failure)
                     nursery.cancel_scope.cancel()
 
-    async with trio.open_nursery() as nursery:
+    async with open_nursery() as nursery:
         for _ in numbered[:limit]:
             nursery.start_soon(take_turns)
     return failures[0] if failures else Success(tuple(values[n] for n, _ in numbered))
@@ -64,7 +69,7 @@ async def race(
             case Failure(problem):
                 problems[position] = problem
 
-    async with trio.open_nursery() as nursery:
+    async with open_nursery() as nursery:
         for position, work in enumerate(works):
             nursery.start_soon(compete, position, work)
     return winners[0] if winners else Failure(tuple(problems[n] for n in sorted(problems)))
@@ -80,9 +85,14 @@ async def retry(
     """Try again after each failure that satisfies `when`, and give the last outcome.
 
     A failed attempt may have had its effect all the same, so `attempt` must be safe to repeat.
+    A failure's `retry_after`, as from an HTTP Retry-After header, is the least that it waits.
     """
 
     def settled(outcome: Outcome[T, E]) -> bool:
         return isinstance(outcome, Success) or not when(outcome.failure())
 
-    return await repeat(time, schedule, attempt, settled)
+    def asked_pause(outcome: Outcome[T, E]) -> float:
+        asked: float | datetime | None = getattr(outcome.failure(), "retry_after", None)
+        return (asked - time.now()).total_seconds() if isinstance(asked, datetime) else asked or 0.0
+
+    return await repeat(time, schedule, attempt, settled, least_pause=asked_pause)

@@ -118,7 +118,8 @@ class Env:
     """Every service, and the things that live as long as the client that holds them.
 
     `repository` is the git repository in which the current request was made, if any. It is found
-    once, by `at`, before an operation's handler runs.
+    once, by `at`, before an operation's handler runs. With `read_only`, only the operations that
+    read will run. `own` holds the services that the program added, by name.
 
     `gaps` collects what could not be examined, for a request whose result must say so.
     """
@@ -136,6 +137,8 @@ class Env:
     lifetime: _Lifetime = field(repr=False)
     repository: Repository | None = None
     gaps: list[Problem] | None = field(default=None, eq=False)
+    read_only: bool = False
+    own: Mapping[str, object] = field(factory=dict, repr=False)
 
     def at(self, cwd: Path | None) -> "Env":
         """The same services, for a request that was made in the folder `cwd`, or in no folder."""
@@ -155,7 +158,7 @@ class Env:
 
     @property
     def http(self) -> "Http":
-        from threadnote.effects.http import LiveHttp
+        from threadnote.effects.http_live import LiveHttp
 
         return self.shared("http", LiveHttp)
 
@@ -190,7 +193,7 @@ class Env:
         return cast(T, self.lifetime.common[key])
 
     def guest(self, **services: Any) -> "Env":
-        """An Env for a remote caller, with some services replaced. It closes when this one does.
+        """An Env for a less trusted caller, with some services replaced. It closes with this one.
 
         It starts with no `shared` objects, since those may refer to the replaced services.
         """
@@ -205,7 +208,9 @@ class Env:
 
 
 @asynccontextmanager
-async def open_env(settings: Settings, /, **services: Any) -> AsyncIterator[Env]:
+async def open_env(
+    settings: Settings, /, own: Mapping[str, object] | None = None, **services: Any
+) -> AsyncIterator[Env]:
     """Live services, but for those given by name. The store is closed on the way out.
 
     `store` may also be a PostgreSQL URL, and is by default that in THREADNOTE_STORE.
@@ -235,7 +240,7 @@ async def open_env(settings: Settings, /, **services: Any) -> AsyncIterator[Env]
     }
     with closing(store):
         async with _transparent_nursery() as nursery:
-            env = Env(lifetime=_Lifetime(nursery, shared), **chosen)
+            env = Env(lifetime=_Lifetime(nursery, shared), own=own or {}, **chosen)
             try:
                 yield env
             finally:

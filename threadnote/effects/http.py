@@ -6,22 +6,19 @@ because the remedies differ. No failure holds a URL's credentials or query.
 
 import json
 from abc import abstractmethod
-from collections.abc import Mapping
-from functools import cache
-from typing import TYPE_CHECKING, Protocol, TypedDict, Unpack
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from datetime import datetime
+from inspect import isawaitable
+from typing import Protocol, TypeAlias, TypedDict, Unpack
 
-import trio
 from attrs import field, frozen
 
 from threadnote.pure.encoding import Json
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.instants import in_utc
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, mapped
-from threadnote.pure.urls import is_loopback, shown_url, without_url_credentials
-
-if TYPE_CHECKING:
-    import ssl
-
-    import httpx2
+from threadnote.pure.urls import shown_url, without_url_credentials
 
 __all__ = [
     "BadStatus",
@@ -31,14 +28,16 @@ __all__ = [
     "HttpRequest",
     "HttpResponse",
     "HttpTimedOut",
-    "LiveHttp",
     "NotJson",
+    "Receiver",
     "RequestOptions",
     "TransportProblem",
     "Unreachable",
 ]
 
-_MOST_REDIRECTS = 10
+# Is given each piece of a body as it arrives. It may be a plain or an async function.
+Receiver: TypeAlias = Callable[[bytes], Awaitable[object] | None]
+
 _QUOTED_CHARACTERS = 300
 
 
@@ -90,12 +89,16 @@ class BodyTooLarge(TransportProblem):
 
 @frozen
 class BadStatus(HttpProblem):
-    """The server answered with a status outside 200 to 299."""
+    """The server answered with a status outside 200 to 299.
+
+    `retry_after` is its Retry-After header: seconds to wait, or the time to wait for.
+    """
 
     code = "bad_status"
 
     status: int
     excerpt: str
+    retry_after: float | datetime | None = None
 
     @property
     def message(self) -> str:
@@ -144,6 +147,10 @@ class HttpResponse:
     headers: Mapping[str, str] = field(factory=dict)
 
     @property
+    def is_success(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
     def text(self) -> str:
         """The body in its declared character set, or else in UTF-8."""
         declared = self.headers.get("content-type", "").lower().partition("charset=")[2]
@@ -153,12 +160,45 @@ class HttpResponse:
             return self.body.decode(errors="replace")
 
 
+def _bad_status(url: str, answer: HttpResponse) -> BadStatus:
+    said = without_url_credentials(answer.text)[:_QUOTED_CHARACTERS]
+    wait = _retry_after(answer.headers.get("retry-after", "").strip())
+    return BadStatus(url, answer.status, " ".join(said.split()), wait)
+
+
+def _retry_after(header: str) -> float | datetime | None:
+    """A number of seconds or an HTTP date. Anything else is ignored."""
+    if header.isdecimal():
+        return float(header)
+    from email.utils import parsedate_to_datetime
+
+    with suppress(ValueError, OverflowError):
+        return in_utc(parsedate_to_datetime(header))
+    return None
+
+
+async def deliver(receive: Receiver, piece: bytes) -> None:
+    """Give a piece of a body to its receiver, and wait until that has dealt with it."""
+    if isawaitable(handling := receive(piece)):
+        await handling
+
+
 class Http(Protocol):
-    """To implement it, inherit from it and write `send`."""
+    """To implement it, inherit from it and write `send`; and `send_streaming`, if it can stream."""
 
     @abstractmethod
     async def send(self, request: HttpRequest) -> Outcome[HttpResponse, TransportProblem]:
         """Make one request, cancellably. An answer of any status is a success."""
+
+    async def send_streaming(
+        self, request: HttpRequest, receive: Receiver
+    ) -> Outcome[HttpResponse, TransportProblem]:
+        """As `send`, but a successful answer's body goes to `receive`. Here, in one piece."""
+        sent = await self.send(request)
+        if isinstance(sent, Failure) or not (answer := sent.unwrap()).is_success:
+            return sent
+        await deliver(receive, answer.body)
+        return Success(HttpResponse(answer.status, b"", answer.headers))
 
     async def status(
         self, url: str, **options: Unpack[RequestOptions]
@@ -175,10 +215,25 @@ class Http(Protocol):
             case Failure() as failure:
                 return failure
             case Success(answer):
-                if 200 <= answer.status < 300:
+                if answer.is_success:
                     return Success(answer.text)
-                said = without_url_credentials(answer.text)[:_QUOTED_CHARACTERS]
-                return Failure(BadStatus(url, answer.status, " ".join(said.split())))
+                return Failure(_bad_status(url, answer))
+
+    @fallible
+    async def stream(
+        self,
+        ok: Ok[TransportProblem | BadStatus],
+        url: str,
+        receive: Receiver,
+        **options: Unpack[RequestOptions],
+    ) -> HttpResponse:
+        """Give `receive` each piece of a successful answer as it arrives, keeping none of them.
+
+        The result has the status and the headers. `timeout` and `max_body` bound the whole
+        stream, and a failure may come after some pieces. To stop early, cancel the call.
+        """
+        answer = ok(await self.send_streaming(HttpRequest(url, **options), receive))
+        return answer if answer.is_success else ok.fail(_bad_status(url, answer))
 
     @fallible
     async def json(
@@ -202,74 +257,3 @@ class Http(Protocol):
             return parsed
         except (ValueError, RecursionError):
             ok.fail(NotJson(url))
-
-
-class LiveHttp(Http):
-    """Each request has its own connection, so there is nothing to close and no cookie is kept."""
-
-    async def send(self, request: HttpRequest) -> Outcome[HttpResponse, TransportProblem]:
-        import httpx2
-
-        try:
-            with trio.move_on_after(max(request.timeout, 0)):
-                return await _exchange(request)
-            return Failure(HttpTimedOut(request.url, request.timeout))
-        # The texts of these errors quote the URL or the header, and so perhaps a secret.
-        except (httpx2.InvalidURL, httpx2.UnsupportedProtocol):
-            return Failure(Unreachable(request.url, "it is not a valid http or https URL"))
-        except (httpx2.LocalProtocolError, ValueError):
-            return Failure(Unreachable(request.url, "the URL or a header is malformed"))
-        except (httpx2.HTTPError, OSError) as error:
-            reason = str(error).rstrip(".") or type(error).__name__
-            return Failure(Unreachable(request.url, reason))
-
-
-@cache
-def _tls() -> "ssl.SSLContext":
-    import httpx2
-
-    return httpx2.create_ssl_context()
-
-
-async def _exchange(request: HttpRequest) -> Outcome[HttpResponse, TransportProblem]:
-    import httpx2
-
-    url = httpx2.URL(request.url)
-    if url.port is not None and not 0 < url.port < 1 << 16:
-        raise httpx2.InvalidURL("port out of range")
-    # What is meant for this machine must not leave it through a proxy.
-    trust_env = not is_loopback(str(url))
-    async with httpx2.AsyncClient(verify=_tls(), timeout=None, trust_env=trust_env) as client:
-        outgoing = client.build_request(
-            request.method, url, headers=request.headers, content=request.body or None
-        )
-        # Redirects are followed here because the client would read their bodies without a limit.
-        for _ in range(1 + _MOST_REDIRECTS):
-            response = await client.send(outgoing, stream=True)
-            try:
-                if not request.follow_redirects or response.next_request is None:
-                    return await _read(request, response)
-            finally:
-                await response.aclose()
-            outgoing = response.next_request
-            if (outgoing.url.scheme, outgoing.url.netloc) != (url.scheme, url.netloc):
-                # Any of the caller's headers could be a key meant for the first server alone.
-                for name in request.headers:
-                    if name.lower() not in ("accept", "content-type"):
-                        outgoing.headers.pop(name, None)
-    return Failure(Unreachable(request.url, "it redirects too many times"))
-
-
-async def _read(
-    request: HttpRequest, response: "httpx2.Response"
-) -> Outcome[HttpResponse, BodyTooLarge]:
-    body = bytearray()
-    # Cancelling unwinds the client's nested generators, which leaving the loop would abandon.
-    with trio.CancelScope() as reading:
-        async for chunk in response.aiter_bytes():
-            body += chunk[: request.max_body + 1 - len(body)]
-            if len(body) > request.max_body:
-                reading.cancel()
-    if len(body) > request.max_body:
-        return Failure(BodyTooLarge(request.url, request.max_body))
-    return Success(HttpResponse(response.status_code, bytes(body), dict(response.headers)))

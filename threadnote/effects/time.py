@@ -2,11 +2,11 @@
 
 import time as system_time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
 from itertools import count
 from random import SystemRandom
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, cast
 
 import trio
 from attrs import frozen
@@ -49,7 +49,7 @@ class Time(Protocol):
 
 
 class LiveTime:
-    """The system's clocks. Only `sleep` needs trio to be running."""
+    """The system's clocks. `sleep` works under trio and under asyncio."""
 
     def now(self) -> datetime:
         return datetime.now(UTC)
@@ -58,7 +58,20 @@ class LiveTime:
         return system_time.monotonic()
 
     async def sleep(self, seconds: float) -> None:
-        await trio.sleep(seconds)
+        if trio.lowlevel.in_trio_task():
+            return await trio.sleep(seconds)
+        import asyncio
+
+        await asyncio.sleep(seconds)
+
+
+def open_nursery() -> AbstractAsyncContextManager[trio.Nursery]:
+    """A nursery on whichever loop is running. anyio gives asyncio one that behaves as trio's."""
+    if trio.lowlevel.in_trio_task():
+        return trio.open_nursery()
+    import anyio
+
+    return cast(AbstractAsyncContextManager[trio.Nursery], anyio.create_task_group())
 
 
 @contextmanager
@@ -76,17 +89,24 @@ def move_on_after(
 
 
 async def repeat(
-    time: Time, schedule: Schedule, attempt: Callable[[], Awaitable[T]], until: Callable[[T], bool]
+    time: Time,
+    schedule: Schedule,
+    attempt: Callable[[], Awaitable[T]],
+    until: Callable[[T], bool],
+    *,
+    least_pause: Callable[[T], float] = lambda _: 0.0,
 ) -> T:
     """Make attempts until one satisfies `until` or the schedule ends, and give the last result.
 
     There is always one attempt, and none is interrupted: use `within` for a hard deadline.
+    `least_pause` gives the seconds that a result asks us to wait.
     """
     started = time.monotonic()
     attempts = count(1)
     random = getattr(time, "random", _SYSTEM_RANDOM)
     while not until(result := await attempt()):
-        pause = schedule.delay(next(attempts), time.monotonic() - started, random())
+        elapsed = time.monotonic() - started
+        pause = schedule.delay(next(attempts), elapsed, random(), least_pause(result))
         if pause is None:
             break
         await time.sleep(pause)
@@ -116,7 +136,7 @@ async def within(
         await time.sleep(seconds)
         nursery.cancel_scope.cancel()
 
-    async with trio.open_nursery() as nursery:
+    async with open_nursery() as nursery:
         nursery.start_soon(expire)
         outcome = await work()
         nursery.cancel_scope.cancel()

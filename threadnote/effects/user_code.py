@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any
 import trio
 from attrs import frozen
 
+from threadnote.effects.callers_loop import on_loop
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
 
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
@@ -60,17 +62,17 @@ def import_object(source: str, cwd: Path | None) -> Outcome[object, NotImported]
 
 
 async def call(function: Callable[..., Any], *arguments: Any, abandon: bool) -> Any:
-    """Await an async function. Any other may block, so it is called in a thread.
+    """Await an async function where its caller runs. Any other may block, so it gets a thread.
 
     With `abandon`, a cancellation does not wait for that thread.
     """
     if inspect.iscoroutinefunction(function):
-        return await function(*arguments)
+        return await on_loop(partial(function, *arguments))
     # In a list, because trio refuses a coroutine from a thread, and a lambda may well give one.
     [result] = await trio.to_thread.run_sync(
         lambda: [function(*arguments)], abandon_on_cancel=abandon
     )
-    return await result if inspect.isawaitable(result) else result
+    return await on_loop(lambda: result) if inspect.isawaitable(result) else result
 
 
 @contextmanager

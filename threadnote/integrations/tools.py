@@ -15,20 +15,33 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from threadnote.client import AsyncioClient, SyncClient, awaited, begin
 from threadnote.effects.bridge import Call
 from threadnote.effects.env import Env
+from threadnote.effects.store.narrowed import NarrowedStore
+from threadnote.errors import value_of
+from threadnote.operations.scoping import HostScope, scoped
 from threadnote.pure.encoding import encode_problem
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
-from threadnote.surfaces.mcp.tool import Connection, Reply, Toolset, combined
+from threadnote.surfaces.mcp.tool import Connection, Reply, Tool, Toolset, combined
 from threadnote.surfaces.mcp.toolsets import NAMES, load_toolsets
 
 __all__ = ["ToolResult", "Toolbox"]
 
 Arguments: TypeAlias = Mapping[str, Any] | str | None
+
+# Tools whose names start like this reach a team, any file on this machine, or the whole store.
+_BEYOND_A_PROJECT = (
+    *("share_", "list_shared", "install_shared", "add_resource", "health"),
+    *("ov_add_resource", "ov_code_", "ov_health", "ov_list_watches", "ov_cancel_watch"),
+    *("guide_create", "guide_distill", "guide_forget", "guide_merge", "guide_update"),
+    "guide_practice",
+)
+_NAMING_A_FOLDER = frozenset({"cwd", "callerCwd"})
+_PLACING = _NAMING_A_FOLDER | {"project", "allProjects"}
 
 
 @frozen
@@ -64,8 +77,12 @@ class ToolResult:
 class Toolbox:
     """The definitions of some toolsets, by default core, and a dispatcher for calls to them.
 
-    Make one for each conversation, since some tools keep their place in it. With `cwd`, calls
-    that name no project are about that folder's repository.
+    Make one for each conversation, since some tools keep their place in it.
+
+    The host sets the scope, and nothing that the model sends can widen it. `project` reaches that
+    project alone. `cwd` reaches its repository's project and reads the global notes; with
+    `all_projects` it only says where the agent works. `global_notes` overrides whether those are
+    read. With `read_only`, only the tools that read are offered.
     """
 
     def __init__(
@@ -73,14 +90,28 @@ class Toolbox:
         tn: SyncClient | AsyncioClient,
         *toolsets: str,
         cwd: str | os.PathLike[str] | None = None,
+        project: str | None = None,
+        all_projects: bool = False,
+        global_notes: bool | None = None,
+        read_only: bool = False,
     ) -> None:
         if unknown := [name for name in toolsets if name not in NAMES]:
             raise ValueError(f"{unknown[0]!r} is not one of the toolsets {', '.join(NAMES)}")
+        if all_projects and project is not None:
+            raise ValueError("give project or all_projects, not both")
         folder = None if cwd is None else Path(cwd).absolute()
+        scope = HostScope(
+            project=project,
+            folder=None if all_projects else folder,
+            global_notes=global_notes,
+            read_only=read_only,
+        )
 
-        async def connect(env: Env) -> tuple[Connection, Toolset]:
+        async def connect(whole: Env) -> tuple[Connection, Toolset]:
+            env = value_of(await scoped(whole, scope))
             connection = Connection(env=env, id=env.ids.hex(12), cwd=folder)
-            return connection, combined(await load_toolsets(toolsets or ["core"], connection))
+            offered = combined(await load_toolsets(toolsets or ["core"], connection))
+            return connection, _within_scope(offered, env)
 
         self._tn = tn
         self._connection, self._offered = begin(tn, connect).wait()
@@ -127,6 +158,22 @@ class Toolbox:
             return ok(await env.log.around(tool.name, tool.call(self._connection, sent)))
 
         return begin(self._tn, dispatch)
+
+
+def _within_scope(toolset: Toolset, env: Env) -> Toolset:
+    """Leave out the tools that the scope would always refuse, and take the choice of folder away.
+
+    This spares the model useless calls. What keeps projects apart is the narrowed store.
+    """
+    tools = [each for each in toolset.tools if each.read_only or not env.read_only]
+    if isinstance(env.store, NarrowedStore) and env.store.reach is not None:
+        tools = [_in_place(it) for it in tools if not it.name.startswith(_BEYOND_A_PROJECT)]
+    return evolve(toolset, tools=tools)
+
+
+def _in_place(tool: Tool) -> Tool:
+    """The tool, working in the host's folder whichever one the model names."""
+    return evolve(tool, unlisted=tool.unlisted | _PLACING, ignored=tool.ignored | _NAMING_A_FOLDER)
 
 
 def _as_mapping(arguments: object) -> Outcome[Mapping[str, Any], Invalid]:

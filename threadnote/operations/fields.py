@@ -1,14 +1,16 @@
 """Request fields that many operations share, so that they are described and bounded alike."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from threadnote.pure.decoding import instant
 from threadnote.pure.memory import limits
 from threadnote.pure.shape import Spec
 
 
-# As a field's converter, each of these lets type checkers take text where a Path is kept.
+# As a field's converter, each of these lets type checkers take text where a Path or a date is kept.
 def as_path(path: str | Path) -> Path:
     return Path(path)
 
@@ -19,6 +21,10 @@ def as_optional_path(path: str | Path | None) -> Path | None:
 
 def as_paths(paths: str | Path | Sequence[str | Path]) -> Sequence[Path]:
     return (Path(paths),) if isinstance(paths, str | Path) else tuple(map(Path, paths))
+
+
+def as_optional_instant(when: str | date | datetime | None) -> datetime | None:
+    return None if when is None else instant(when)
 
 
 def a_note(help: str, minimum: int | None = 1) -> Spec:

@@ -92,6 +92,10 @@ class Operation(Generic[P, R, E]):
     async def _run(
         self, ok: Ok[Any], env: Env, arguments: Mapping[str, object], cwd: Path | None
     ) -> R:
+        if env.read_only and self.access != "reads":
+            from threadnote.effects.store.narrowed import READ_ONLY
+
+            ok(READ_ONLY)
         request: Any = ok(decode(self.request, arguments))
         if self.local:
             request = _at_home(request, env.settings.user_home)

@@ -18,9 +18,11 @@ _CLAIMED_NAMES = Collection("local.project.claimed", bool)
 
 
 def project_of(tx: Transaction, project: str | None, repository: Repository | None) -> str | None:
-    """The project that was named, or else the repository's, or else None. For reading."""
+    """The project that was named, or else the host's or the repository's, or None. For reading."""
     if project is not None:
         return spelling_of(tx, tidy_name(project)) or None
+    if tx.default_project is not None:
+        return tx.default_project or None
     if repository is None:
         return None
     for collection, identity in _entries(repository):
@@ -50,6 +52,8 @@ def claim_project(
 ) -> str | None:
     """As `project_of`, for writing: the repository keeps its name from then on."""
     found = project_of(tx, project, repository)
+    if tx.default_project is not None:
+        return found
     if repository is not None and found and found == project_of(tx, None, repository):
         for collection, identity in _entries(repository):
             if tx.records.get(collection, identity) is None:

@@ -102,7 +102,8 @@ def _integer(value: object) -> int:
     return int(number)
 
 
-def _instant(value: object) -> datetime:
+def instant(value: object) -> datetime:
+    """A datetime, a date or the text of either, in UTC. Raises ValueError for anything else."""
     if isinstance(value, datetime):
         return in_utc(value)
     if isinstance(value, date):
@@ -141,7 +142,7 @@ _SCALARS: dict[Any, Reader] = {
     bool: _boolean,
     int: _integer,
     float: _number,
-    datetime: _instant,
+    datetime: instant,
     Path: _path,
     Any: _any_json,
 }

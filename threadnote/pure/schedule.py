@@ -4,6 +4,8 @@ from attrs import field, frozen, validators
 
 __all__ = ["Schedule", "exponential", "spaced"]
 
+_LONGEST_ASKED = 3600.0
+
 
 @frozen(kw_only=True)
 class Schedule:
@@ -21,11 +23,14 @@ class Schedule:
     total: float | None = field(default=None, validator=validators.optional(validators.ge(0)))
     jitter: float = field(default=0.0, validator=[validators.ge(0), validators.le(1)])
 
-    def delay(self, attempts_made: int, elapsed: float = 0.0, chance: float = 0.0) -> float | None:
+    def delay(
+        self, attempts_made: int, elapsed: float = 0.0, chance: float = 0.0, least: float = 0.0
+    ) -> float | None:
         """The pause before the next attempt, or None when it is time to give up.
 
         `chance` is a random number from 0 to 1. The last pause is cut short, so that the final
-        attempt falls on the deadline.
+        attempt falls on the deadline. `least` is a pause that the other side asked for: it is never
+        cut, so it is time to give up if that would pass the deadline or take over an hour.
 
         >>> spaced(4, total=10).delay(3, elapsed=8)
         2
@@ -34,11 +39,13 @@ class Schedule:
             return None
         if self.total is not None and elapsed >= self.total:
             return None
+        if least > _LONGEST_ASKED or (self.total is not None and elapsed + least > self.total):
+            return None
         try:
             grown = self.first * float(self.factor) ** (attempts_made - 1)
         except OverflowError:
             grown = self.longest if self.first else 0.0
-        pause = min(grown, self.longest) * (1 - self.jitter * chance)
+        pause = max(min(grown, self.longest) * (1 - self.jitter * chance), least)
         return pause if self.total is None else min(pause, self.total - elapsed)
 
 

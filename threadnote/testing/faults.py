@@ -30,7 +30,7 @@ _METHODS = {
     "stat stat_many walk make_folder remove resolve",
     "file_lock": "holding",
     "command": "run",
-    "http": "send status text json",
+    "http": "send send_streaming status text json stream",
     "model": "complete",
 }
 _USUAL_PROBLEM: dict[str, Callable[[Any], Problem]] = {

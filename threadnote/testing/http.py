@@ -1,22 +1,34 @@
 """Servers that say what a test tells them to."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from json import dumps
 
 import trio
+from attrs import evolve, frozen
 
 from threadnote.effects.http import (
     BodyTooLarge,
     Http,
     HttpRequest,
     HttpResponse,
+    Receiver,
     TransportProblem,
     Unreachable,
+    deliver,
 )
 from threadnote.pure.encoding import Json
 from threadnote.pure.outcome import Failure, Outcome, Success
 
 __all__ = ["FakeHttp"]
+
+
+@frozen
+class _Answer:
+    """A scripted answer. Its body comes in `pieces`, and then any `problem` cuts it off."""
+
+    response: HttpResponse
+    pieces: Sequence[bytes]
+    problem: TransportProblem | None
 
 
 class FakeHttp(Http):
@@ -27,7 +39,7 @@ class FakeHttp(Http):
 
     def __init__(self) -> None:
         self.requests: list[HttpRequest] = []
-        self._script: dict[str, list[HttpResponse | TransportProblem]] = {}
+        self._script: dict[str, list[_Answer]] = {}
 
     def on(
         self,
@@ -37,17 +49,26 @@ class FakeHttp(Http):
         text: str = "",
         json: Json = None,
         headers: Mapping[str, str] | None = None,
+        chunks: Sequence[str | bytes] = (),
         problem: TransportProblem | None = None,
     ) -> None:
         """Answer URLs that start with `prefix`; the longest prefix wins.
 
-        Several answers for one prefix are given in turn, and the last is repeated.
+        Several answers for one prefix are given in turn, and the last is repeated. `chunks` are
+        the pieces in which a body is streamed; a `problem` then comes after them.
         """
-        body = (text if json is None else dumps(json)).encode()
+        parts = chunks or [text if json is None else dumps(json)]
+        pieces = [each.encode() if isinstance(each, str) else each for each in parts if each]
         lowered = {name.lower(): value for name, value in (headers or {}).items()}
-        self._script.setdefault(prefix, []).append(problem or HttpResponse(status, body, lowered))
+        response = HttpResponse(status, b"".join(pieces), lowered)
+        self._script.setdefault(prefix, []).append(_Answer(response, pieces, problem))
 
     async def send(self, request: HttpRequest) -> Outcome[HttpResponse, TransportProblem]:
+        return await self.send_streaming(request, None)
+
+    async def send_streaming(
+        self, request: HttpRequest, receive: Receiver | None
+    ) -> Outcome[HttpResponse, TransportProblem]:
         await trio.lowlevel.checkpoint()
         self.requests.append(request)
         prefixes = [prefix for prefix in self._script if request.url.startswith(prefix)]
@@ -55,8 +76,14 @@ class FakeHttp(Http):
             return Failure(Unreachable(request.url, "no answer is scripted for it"))
         answers = self._script[max(prefixes, key=len)]
         answer = answers.pop(0) if len(answers) > 1 else answers[0]
-        if isinstance(answer, TransportProblem):
-            return Failure(answer)
-        if len(answer.body) > request.max_body:
-            return Failure(BodyTooLarge(request.url, request.max_body))
-        return Success(answer)
+        receive = receive if answer.response.is_success else None
+        size = 0
+        for piece in answer.pieces:
+            if (size := size + len(piece)) > request.max_body:
+                return Failure(BodyTooLarge(request.url, request.max_body))
+            if receive:
+                await deliver(receive, piece)
+                await trio.lowlevel.checkpoint()
+        if answer.problem:
+            return Failure(answer.problem)
+        return Success(evolve(answer.response, body=b"") if receive else answer.response)

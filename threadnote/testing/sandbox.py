@@ -7,9 +7,9 @@ from typing import Any, Unpack
 from attrs import Factory, field, fields_dict, frozen
 
 from threadnote import client
-from threadnote.client import AsyncioClient, Client, Home, SyncClient
+from threadnote.client import AsyncioClient, Client, Home, Options, SyncClient
 from threadnote.effects.command import LiveCommand
-from threadnote.effects.env import Replacements, Settings
+from threadnote.effects.env import Settings
 from threadnote.effects.file_lock import LiveFileLock
 from threadnote.effects.files import LiveFiles
 from threadnote.effects.log import NoLog
@@ -66,19 +66,19 @@ class Sandbox:
     faults: Faults = field(init=False, default=Factory(lambda it: Faults(it.time), takes_self=True))
 
     def open(
-        self, home: Home = None, **services: Unpack[Replacements]
+        self, home: Home = None, **services: Unpack[Options]
     ) -> AbstractAsyncContextManager[Client]:
         """A client for trio."""
         return client.open(**self._services(home, services))
 
     def open_sync(
-        self, home: Home = None, **services: Unpack[Replacements]
+        self, home: Home = None, **services: Unpack[Options]
     ) -> AbstractContextManager[SyncClient]:
         """A blocking client."""
         return client.open_sync(**self._services(home, services))
 
     def open_asyncio(
-        self, home: Home = None, **services: Unpack[Replacements]
+        self, home: Home = None, **services: Unpack[Options]
     ) -> AbstractAsyncContextManager[AsyncioClient]:
         """A client for asyncio."""
         return client.open_asyncio(**self._services(home, services))
@@ -87,9 +87,9 @@ class Sandbox:
     def services(self) -> Services:
         """The fakes with their faults, and no client or store: `await fn(sandbox.services)`."""
         fakes = self._services(None, {})
-        return Services(**{name: fakes[name] for name in fields_dict(Services)})
+        return Services(**{name: fakes[name] for name in fields_dict(Services) if name in fakes})
 
-    def _services(self, home: Home, replacements: Replacements) -> dict[str, Any]:
+    def _services(self, home: Home, replacements: Options) -> dict[str, Any]:
         given: dict[str, Any] = {name: it for name, it in replacements.items() if it is not None}
         time = given.get("time", self.time)
         if isinstance(given.get("store"), str):

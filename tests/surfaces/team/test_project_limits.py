@@ -124,7 +124,7 @@ def has_own_text(arguments):
     """Their ids in our own notes' fields would come back later, and are no leak."""
     return any(
         arguments.get(name)
-        for name in ("references", "files", "tags", "source", "sourceAgentClient")
+        for name in ("references", "files", "tags", "when", "source", "sourceAgentClient")
     )
 
 

@@ -1,12 +1,13 @@
-"""A store as one remote caller may use it: read-only, limited to projects, or both."""
+"""A store as one caller may use it: read-only, limited to projects, or both."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from attrs import frozen
 
 from threadnote.effects.store.narrowed_parts import NarrowedTransaction, Trespass
+from threadnote.effects.store.reach import Reach
 from threadnote.effects.store.service import (
     Store,
     StoreProblem,
@@ -22,7 +23,7 @@ E = TypeVar("E")
 
 @frozen
 class Forbidden(StoreUnavailable):
-    """The caller's token does not allow this. Nothing was changed."""
+    """The caller's token, or the scope that its host set, forbids this. Nothing was changed."""
 
     code = "forbidden"
     blame = Blame.REQUEST
@@ -32,63 +33,63 @@ class Forbidden(StoreUnavailable):
         return f"{self.detail} {self.advice}"
 
 
-def forbidden(why: str, advice: str = "Ask whoever runs the server.") -> Failure[Forbidden]:
+def forbidden(why: str, advice: str = "Ask whoever gave you access.") -> Failure[Forbidden]:
     return Failure(Forbidden("the store", why, advice))
 
 
-READ_ONLY = forbidden("This token is read-only.", "Ask for one that may write.")
-_NOT_REMOTELY = forbidden("The store cannot be looked after through the server.")
+READ_ONLY = forbidden("This access is read-only.", "Ask for access that may write.")
+_NOT_WHOLE = forbidden("Looking after the store needs access to all of it.")
 
 
 class NarrowedStore:
     """Whatever operation runs on it, other projects' notes and records are simply not there.
 
-    `projects` of None means all. Otherwise global notes are seen too, but cannot be changed.
+    A `reach` of None means every project. `whole` is the store that it narrows.
     """
 
-    def __init__(self, store: Store, projects: Collection[str] | None, *, writes: bool) -> None:
-        self._store = store
-        self._projects = None if projects is None else frozenset(projects)
-        self._writes = writes
+    def __init__(self, store: Store, reach: Reach | None, *, writes: bool) -> None:
+        self.whole = store
+        self.reach = reach
+        self.writes = writes
 
     async def read(self, work: Callable[[Transaction], T]) -> Outcome[T, StoreProblem]:
         try:
-            return await self._store.read(lambda tx: work(self._narrowed(tx)))
+            return await self.whole.read(lambda tx: work(self._narrowed(tx)))
         except Trespass as trespass:
             return forbidden(*trespass.args)
 
     async def write(
         self, work: Callable[[Transaction], Outcome[T, E]]
     ) -> Outcome[T, E | StoreProblem]:
-        if not self._writes:
+        if not self.writes:
             return READ_ONLY
         try:
-            return await self._store.write(lambda tx: work(self._narrowed(tx)))
+            return await self.whole.write(lambda tx: work(self._narrowed(tx)))
         except Trespass as trespass:
             return forbidden(*trespass.args)
 
     async def reserve(
         self, collection: str, keys: Sequence[str], most: int
     ) -> Outcome[Sequence[str], StoreProblem]:
-        return _NOT_REMOTELY
+        return _NOT_WHOLE
 
     async def purge(self) -> Outcome[None, StoreProblem]:
-        return await self._store.purge() if self._writes else READ_ONLY
+        return await self.whole.purge() if self.writes else READ_ONLY
 
     async def examine(self) -> Outcome[StoreReport | None, StoreProblem]:
-        return _NOT_REMOTELY
+        return _NOT_WHOLE
 
     async def reindex(self) -> Outcome[None, StoreProblem]:
-        return _NOT_REMOTELY
+        return _NOT_WHOLE
 
     async def copy_to(self, path: Path) -> Outcome[None, StoreProblem]:
-        return _NOT_REMOTELY
+        return _NOT_WHOLE
 
     async def destroy(self) -> Outcome[None, StoreProblem]:
-        return _NOT_REMOTELY
+        return _NOT_WHOLE
 
     def close(self) -> None:
         """The store belongs to whoever opened it."""
 
     def _narrowed(self, whole: Transaction) -> Transaction:
-        return whole if self._projects is None else NarrowedTransaction(whole, self._projects)
+        return whole if self.reach is None else NarrowedTransaction(whole, self.reach)

@@ -16,6 +16,7 @@ from attrs import evolve
 from threadnote.effects.store.index import Index
 from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.notes import Notes
+from threadnote.effects.store.reach import FILED_BY_PROJECT, GLOBAL, PARENTS, Reach
 from threadnote.effects.store.records import Collection, RawRecord, Records, stored_name
 from threadnote.effects.store.service import Transaction
 from threadnote.effects.store.sql import Sql
@@ -27,24 +28,29 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-# Records that are about no note and that every caller may read.
-_SETTINGS = ("knowledge.settings", "local.embeddings.installation")
 # What reading a note writes. For a global note it is dropped: refusing would fail the whole batch.
 _KEPT_BY_READING = ("knowledge.standing", "knowledge.doubt", "knowledge.link")
 
 _ABOUT = "SELECT 1 FROM record_notes AS a WHERE a.collection = t.collection AND a.key = t.key"
 _OURS = "EXISTS (SELECT 1 FROM notes AS n WHERE n.id = {}.note_id AND n.project IN (PROJECTS))"
 _ONLY_ABOUT_OURS = f"NOT EXISTS ({_ABOUT} AND NOT {_OURS.format('a')})"
+_BY_PARENT = " ".join(
+    f"WHEN collection = '{child}' THEN EXISTS (SELECT 1 FROM records AS p "
+    f"WHERE p.collection = '{parent}' AND COALESCE(p.scope, '') IN (PROJECTS) "
+    f"AND substr(t.key, 1, length(p.key) + 1) = p.key || '{separator}')"
+    for child, (parent, separator) in PARENTS.items()
+)
 _FILTERS = {
     "notes": "project IN (PROJECTS)",
     "journal": _OURS.format("t"),
     "labels": _OURS.format("t"),
     "record_notes": _ONLY_ABOUT_OURS,
-    "records": f"collection IN (SETTINGS) OR (EXISTS ({_ABOUT}) AND {_ONLY_ABOUT_OURS})",
+    "records": f"collection IN (WHOLE) OR ({_ONLY_ABOUT_OURS} AND CASE WHEN collection IN (FILED) "
+    f"THEN COALESCE(scope, '') IN (PROJECTS) {_BY_PARENT} ELSE EXISTS ({_ABOUT}) END)",
 }
 _SOURCE = re.compile(r"\b(FROM|JOIN)\s+(?!\()(\S+?)(?=[\s),]|$)", re.IGNORECASE)
 _TABLE = re.compile(rf"\b({'|'.join(_FILTERS)})\b(?!\.)", re.IGNORECASE)
-_LIST = re.compile("PROJECTS|SETTINGS")
+_LIST = re.compile("PROJECTS|WHOLE|FILED")
 
 
 class Trespass(Exception):
@@ -52,19 +58,21 @@ class Trespass(Exception):
 
 
 def _refuse(*_: object, **__: object) -> NoReturn:
-    raise Trespass("This needs a token for all projects.")
+    raise Trespass("This needs access to all projects.")
 
 
 class NarrowedSql:
-    def __init__(self, whole: Transaction, projects: frozenset[str]) -> None:
+    def __init__(self, whole: Transaction, reach: Reach) -> None:
         self._sql = whole.sql
         self._lists = {
-            "PROJECTS": ["", *sorted(projects)],
-            "SETTINGS": [stored_name(name, whole.home) for name in _SETTINGS],
+            "PROJECTS": sorted(reach.seen),
+            "WHOLE": [stored_name(name, whole.home) for name in reach.reads_whole],
+            "FILED": [stored_name(name, whole.home) for name in FILED_BY_PROJECT],
         }
+        self._sizes = tuple((name, len(values)) for name, values in self._lists.items())
 
     def rows(self, statement: str, params: Sequence[Any] = ()) -> list[Any]:
-        rewritten, lists = _on_views(statement, len(self._lists["PROJECTS"]))
+        rewritten, lists = _on_views(statement, self._sizes)
         values = [value for name in lists for value in self._lists[name]]
         return self._sql.rows(rewritten, [*values, *params])
 
@@ -72,7 +80,7 @@ class NarrowedSql:
 
 
 @lru_cache(maxsize=512)
-def _on_views(statement: str, projects: int) -> tuple[str, list[str]]:
+def _on_views(statement: str, sizes: tuple[tuple[str, int], ...]) -> tuple[str, list[str]]:
     """The query on views, and the lists whose values come before its own parameters."""
     tables = [name for _, name in _SOURCE.findall(statement)]
     # A table that is named in any other way than after FROM or JOIN would escape its view.
@@ -82,19 +90,19 @@ def _on_views(statement: str, projects: int) -> tuple[str, list[str]]:
         f"our_{name} AS NOT MATERIALIZED (SELECT * FROM {name} AS t WHERE {_FILTERS[name]})"
         for name in dict.fromkeys(tables)
     )
-    sizes = {"PROJECTS": projects, "SETTINGS": len(_SETTINGS)}
-    marked = _LIST.sub(lambda name: ",".join("?" * sizes[name[0]]), views)
+    marked = _LIST.sub(lambda name: ",".join("?" * dict(sizes)[name[0]]), views)
     query = _SOURCE.sub(r"\1 our_\2 AS \2", statement)
     return f"WITH {marked} {query}", _LIST.findall(views)
 
 
 class NarrowedTransaction(Transaction):
-    def __init__(self, whole: Transaction, projects: frozenset[str]) -> None:
-        super().__init__(NarrowedSql(whole, projects), whole.cache, whole.home)
+    def __init__(self, whole: Transaction, reach: Reach) -> None:
+        super().__init__(NarrowedSql(whole, reach), whole.cache, whole.home)
         self._whole = whole
-        self.notes = _Notes(self.sql, whole, projects)
-        self.records = _Records(self.sql, whole, projects)
-        self._index = _Index(self.sql, whole, projects, self.notes)
+        self.default_project = reach.default
+        self.notes = _Notes(self.sql, whole, reach)
+        self.records = _Records(self.sql, whole, reach)
+        self._index = _Index(self.sql, whole, reach, self.notes)
 
     def vector_memory(self, model: str, dimensions: int) -> "VectorMemory":
         return self._whole.vector_memory(model, dimensions)
@@ -104,14 +112,14 @@ class NarrowedTransaction(Transaction):
 
 
 class _Notes(Notes):
-    def __init__(self, sql: Sql, whole: Transaction, projects: frozenset[str]) -> None:
+    def __init__(self, sql: Sql, whole: Transaction, reach: Reach) -> None:
         super().__init__(sql, Index(sql, whole.cache), Records(sql, whole.home))
         self._whole = whole.notes
-        self._projects = projects
+        self._reach = reach
 
     def is_hidden(self, ref: str) -> bool:
         note = self._whole.find(ref)
-        return note is not None and note.project not in (None, *self._projects)
+        return note is not None and (note.project or GLOBAL) not in self._reach.seen
 
     def add_many(self, notes: Sequence[Note], *, by: str, action: str = "created") -> None:
         self._check(notes)
@@ -130,85 +138,121 @@ class _Notes(Notes):
 
     def _check(self, notes: Sequence[Note]) -> None:
         stored = self._whole.get_many(note.id for note in notes).values()
-        if any(note.project not in self._projects for note in (*notes, *stored)):
-            names = ", ".join(sorted(self._projects))
+        if any((it.project or GLOBAL) not in self._reach.projects for it in (*notes, *stored)):
+            names = ", ".join(sorted(each or "no project" for each in self._reach.projects))
             raise Trespass(
-                f"This token changes notes only in {names}, not global ones or other projects'.",
-                "Name one of its projects.",
+                f"Only notes in {names} can be changed from here.",
+                "Name no other project, and do not make the note global.",
             )
 
 
 class _Records(Records):
-    """A record is seen if it is about notes and all of them are seen."""
+    """The records within reach. `reach.py` says which those are."""
 
-    def __init__(self, sql: Sql, whole: Transaction, projects: frozenset[str]) -> None:
+    def __init__(self, sql: Sql, whole: Transaction, reach: Reach) -> None:
         super().__init__(sql, whole.home)
         self._whole = whole
-        self._projects = projects
+        self._reach = reach
 
     def put_raw(self, raw: RawRecord) -> None:
-        if not self._may_change(raw.collection, raw.about):
+        if not self._may_change(raw.collection, raw.key, raw.scope, raw.about):
             return
-        if self._whole.records.body_of(raw.collection, raw.key) is not None:
-            self._may_change(raw.collection, self._notes_of(raw.collection, raw.key))
+        if stored := self._filing(raw.collection, raw.key):
+            self._may_change(raw.collection, raw.key, *stored)
         self._whole.records.put_raw(raw)
 
     def delete(self, collection: Collection[T], key: str) -> bool:
-        return (
-            self.body_of(collection.name, key) is not None
-            and self._may_change(collection.name, self._notes_of(collection.name, key))
-            and self._whole.records.delete(collection, key)
-        )
+        if self.body_of(collection.name, key) is None:
+            return False
+        stored = self._filing(collection.name, key)
+        allowed = stored is not None and self._may_change(collection.name, key, *stored)
+        return allowed and self._whole.records.delete(collection, key)
 
-    def _notes_of(self, collection: str, key: str) -> list[str]:
-        statement = "SELECT note_id FROM record_notes WHERE collection = ? AND key = ?"
-        rows = self._sql.rows(statement, (stored_name(collection, self._home), key))
-        return [row[0] for row in rows]
+    def delete_under(self, collection: Collection[T], prefix: str) -> int:
+        if collection.name in PARENTS:
+            # The parent may be deleted already, which has put these records out of sight.
+            self._may_change(collection.name, prefix, None, ())
+            return self._whole.records.delete_under(collection, prefix)
+        if collection.name not in (*FILED_BY_PROJECT, *self._reach.changes_whole):
+            _refuse()
+        return sum(self.delete(collection, key) for key in self.scan(collection, prefix))
 
-    def _may_change(self, collection: str, about: Iterable[str]) -> bool:
-        """It must be about a note of our own, and about no other project's."""
+    def last_number(self, collection: Collection[T]) -> int:
+        # Counted in the whole store, or the next number might be another project's key.
+        return self._whole.records.last_number(collection)
+
+    def _filing(self, collection: str, key: str) -> tuple[str | None, list[str]] | None:
+        """The scope and the notes of a stored record, whether or not it is within reach."""
+        place = (stored_name(collection, self._home), key)
+        rows = self._whole.sql.rows
+        if not (found := rows("SELECT scope FROM records WHERE collection = ? AND key = ?", place)):
+            return None
+        notes = rows("SELECT note_id FROM record_notes WHERE collection = ? AND key = ?", place)
+        return found[0][0], [row[0] for row in notes]
+
+    def _owners_of_parent(self, collection: str, key: str) -> set[str]:
+        """A parent that is not stored is one that this transaction is making or has deleted."""
+        parents, separator = PARENTS[collection]
+        if not (parent_key := key.rpartition(separator)[0]):
+            return set()
+        parent = self._filing(parents, parent_key)
+        return {parent[0] or GLOBAL} if parent else set(self._reach.projects)
+
+    def _may_change(
+        self, collection: str, key: str, scope: str | None, about: Iterable[str]
+    ) -> bool:
+        """Refuse a record that is out of reach. False means that its change is to be dropped."""
         ids = set(about)
         notes = self._whole.notes.get_many(ids)
-        projects = {note.project for note in notes.values()}
-        if not ids or len(notes) < len(ids) or not projects <= {None, *self._projects}:
+        projects = {note.project or GLOBAL for note in notes.values()}
+        if len(notes) < len(ids) or not projects <= self._reach.seen:
             _refuse()
-        if projects == {None} and collection not in _KEPT_BY_READING:
-            _refuse()
-        return projects != {None}
+        if collection in self._reach.changes_whole:
+            return True
+        owners = {scope or GLOBAL} if collection in FILED_BY_PROJECT else projects
+        if collection in PARENTS:
+            owners = self._owners_of_parent(collection, key)
+        if owners & self._reach.projects:
+            return True
+        if ids and collection in _KEPT_BY_READING:
+            return False
+        _refuse()
 
 
 class _Index(Index):
     """Every search goes through a view. Vectors are derived and tell nothing, so they are whole."""
 
-    def __init__(
-        self, sql: Sql, whole: Transaction, projects: frozenset[str], notes: Notes
-    ) -> None:
+    def __init__(self, sql: Sql, whole: Transaction, reach: Reach, notes: Notes) -> None:
         super().__init__(sql, whole.cache)
         self.vectors = type(self.vectors)(whole.sql)
         self._whole = whole
-        self._projects = projects
+        self._reach = reach
         self._notes = notes
 
     def reader(self) -> Reader:
-        return _Reader(self._whole.index.reader(), self._projects, self._notes)
+        return _Reader(self._whole.index.reader(), self._reach, self._notes)
 
     def has_every_note(self) -> bool:
         return self._whole.index.has_every_note()
 
 
 class _Reader(Reader):
-    def __init__(self, whole: Reader, projects: frozenset[str], notes: Notes) -> None:
+    def __init__(self, whole: Reader, reach: Reach, notes: Notes) -> None:
         vars(self).update(vars(whole))
-        self._projects = projects
+        self._reach = reach
         self._notes = notes
 
     def view(self, scope: Scope, now: int) -> View:
-        ours = self._projects if scope.projects is None else self._projects & scope.projects
-        view = super().view(evolve(scope, projects=ours), now)
+        named = self._reach.projects - {GLOBAL}
+        within = Scope(
+            projects=named, with_global=GLOBAL in self._reach.seen, include_archived=True
+        )
+        ours = named if scope.projects is None else named & scope.projects
+        view = super().view(evolve(scope, projects=ours, with_global=within.with_global), now)
         if scope.as_of is None:
             return view
         # A note that was ours then may have moved to another project since.
-        present = super().view(Scope(projects=self._projects, include_archived=True), now)
+        present = super().view(within, now)
         slots = (view.visible & ~present.visible).nonzero()[0]
         ids = [note_id for note_id, _ in self.rows(slots.tolist())]
         kept, visible = self._notes.get_many(ids), view.visible.copy()

@@ -196,6 +196,10 @@ class Records:
             moved_on(after, rows[-1][0])
         return {key: collection.load(body) for key, body in rows}
 
+    def last_number(self, collection: Collection[T]) -> int:
+        """The highest key of a collection whose keys are padded numbers, or 0 if it is empty."""
+        return int(next(iter(self.scan(collection, limit=1, descending=True)), 0))
+
     def newest(
         self,
         collection: Collection[T],

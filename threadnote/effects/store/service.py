@@ -106,7 +106,10 @@ class Transaction:
     """One consistent view of the store, valid only during the function that was given it.
 
     `sql` and `home` are for this package. `home` is empty unless several homes share the store.
+    Where a host has fixed the project, `default_project` is its name, or empty for global notes.
     """
+
+    default_project: str | None = None
 
     def __init__(self, sql: Sql, cache: IndexCache, home: str = "") -> None:
         self.sql, self.cache, self.home = sql, cache, home

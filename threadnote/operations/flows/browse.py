@@ -12,6 +12,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.features.knowledge.study import Context
 from threadnote.operations.features.knowledge.survey import fragments_of
+from threadnote.operations.fields import as_optional_instant
 from threadnote.operations.flows.recall import answer
 from threadnote.operations.notes import scope
 from threadnote.operations.notes.scope import Paged, Scoped
@@ -42,8 +43,12 @@ class Browse(Paged):
     )
     type: Annotated[NoteType | None, Spec("Only notes of this type.")] = None
     min_confidence: Annotated[float, Spec("The lowest confidence.", minimum=0, maximum=1)] = 0
-    since: Annotated[datetime | None, Spec("Only notes created at or after this time.")] = None
-    until: Annotated[datetime | None, Spec("Only notes created at or before this time.")] = None
+    since: Annotated[datetime | None, Spec("Only notes created at or after this time.")] = field(
+        default=None, converter=as_optional_instant
+    )
+    until: Annotated[datetime | None, Spec("Only notes created at or before this time.")] = field(
+        default=None, converter=as_optional_instant
+    )
     context: Context = None
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from attrs import evolve, field, frozen
 
@@ -29,6 +29,9 @@ from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
 
 _WHOLE_TREE = re.compile(rf"{SCHEME}(user/([^/]+/(memories/)?)?|resources/)?")
+
+
+ForgetProblem: TypeAlias = LifecycleProblem | StoreProblem
 
 
 @frozen
@@ -61,7 +64,7 @@ class Forgotten:
 
 @operation(Forget, "writes")
 @fallible
-async def forget(ok: Ok[LifecycleProblem | StoreProblem], env: Env, request: Forget) -> Forgotten:
+async def forget(ok: Ok[ForgetProblem], env: Env, request: Forget) -> Forgotten:
     """Erase a note for good, with its history.
 
     It names what else holds its words, as after a merge. A proposal's id erases that proposal. To

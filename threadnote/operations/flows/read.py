@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from attrs import asdict, field, frozen
 
@@ -32,7 +32,7 @@ from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status, Verdi
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.memory.summary import JudgedNote, judged_fields, origin_of, seen_of
 from threadnote.pure.memory.uri import folder_prefix
-from threadnote.pure.outcome import Failure, Outcome, Success, flattened
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened
 from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
 
@@ -58,9 +58,12 @@ class ReadNote(Note):
     origin: str | None = None
 
 
+ReadProblem: TypeAlias = Invalid | NoteNotFound | StoreProblem
+
+
 @operation(Read, "reads")
 @fallible
-async def read(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Read) -> ReadNote:
+async def read(ok: Ok[ReadProblem], env: Env, request: Read) -> ReadNote:
     """Show one note, whole.
 
     Any id or URI that the note has ever had will do.

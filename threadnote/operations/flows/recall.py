@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TypeAlias
 
 from attrs import evolve
 
@@ -32,10 +33,12 @@ from threadnote.pure.search.tuning import TUNING, Tuning
 from threadnote.pure.search.verdict import Verdict, hit, rank, worth_showing
 from threadnote.pure.trust.ranking import by_code
 
+RecallProblem: TypeAlias = Invalid | StoreProblem
+
 
 @operation(Recall, "reads")
 @fallible
-async def recall(ok: Ok[Invalid | StoreProblem], env: Env, request: Recall) -> Recalled:
+async def recall(ok: Ok[RecallProblem], env: Env, request: Recall) -> Recalled:
     """Find the notes that answer a question, and say how sure the first one is.
 
     In a git repository it searches that project's notes and the global ones.
@@ -58,7 +61,7 @@ async def recall(ok: Ok[Invalid | StoreProblem], env: Env, request: Recall) -> R
 
 @fallible
 async def answer(
-    ok: Ok[Invalid | StoreProblem],
+    ok: Ok[RecallProblem],
     env: Env,
     request: Recall,
     tuning: Tuning = TUNING,
@@ -110,7 +113,7 @@ async def answer(
 
 @fallible
 async def _prepare(
-    ok: Ok[Invalid | StoreProblem],
+    ok: Ok[RecallProblem],
     env: Env,
     request: Recall,
     tuning: Tuning,

@@ -10,7 +10,15 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.fields import BY_USER, ByUser, Cwd, Project, a_note, as_optional_path
+from threadnote.operations.fields import (
+    BY_USER,
+    ByUser,
+    Cwd,
+    Project,
+    a_note,
+    as_optional_instant,
+    as_optional_path,
+)
 from threadnote.operations.flows.writing import commit_note
 from threadnote.operations.notes.versions import edited_since
 from threadnote.operations.notes.write import WriteProblem, WriteStatus, write_draft
@@ -92,7 +100,9 @@ class Remember:
     source: Annotated[str | None, Spec("The agent that learned it.", maximum=limits.MAX_NAME)] = (
         None
     )
-    created_at: Annotated[datetime | None, Spec("When it was learned, if not now.")] = None
+    created_at: Annotated[datetime | None, Spec("When it was learned, if not now.")] = field(
+        default=None, converter=as_optional_instant
+    )
     replace: Annotated[str | None, a_note("The note to replace.")] = None
     if_version: Annotated[
         int | None,

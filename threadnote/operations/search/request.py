@@ -6,7 +6,13 @@ from typing import Annotated, Literal
 
 from attrs import field, frozen
 
-from threadnote.operations.fields import AllProjects, Cwd, Project, as_optional_path
+from threadnote.operations.fields import (
+    AllProjects,
+    Cwd,
+    Project,
+    as_optional_instant,
+    as_optional_path,
+)
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, Ref
 from threadnote.pure.memory.note import Kind
@@ -59,7 +65,9 @@ class Recall:
         Spec("Paths being worked on; notes about them rank higher.", maximum=limits.MAX_FILES),
     ] = ()
     mode: Mode = "auto"
-    as_of: Annotated[datetime | None, Spec("Search the notes as they were at this time.")] = None
+    as_of: Annotated[datetime | None, Spec("Search the notes as they were at this time.")] = field(
+        default=None, converter=as_optional_instant
+    )
     include_archived: Annotated[bool, Spec("Also search notes that are not active.")] = False
     cwd: Cwd = field(default=None, converter=as_optional_path)
 

@@ -43,9 +43,10 @@ class Corpus(Protocol):
 
 @frozen(kw_only=True)
 class Scope:
-    """Which notes to search. `projects` of None means all; global notes are always included."""
+    """Which notes to search. `projects` of None means all; `with_global` adds the global notes."""
 
     projects: frozenset[str] | None = None
+    with_global: bool = True
     kind: Kind | None = None
     include_archived: bool = False
     as_of: int | None = None
@@ -205,8 +206,8 @@ def _admitted(facts: Any, scope: Scope, now: int) -> Any:
     if scope.kind is not None:
         admitted &= traits & 0xF == KINDS.index(scope.kind)
     if scope.projects is not None:
-        wanted = [facts[columns.PROJECT] == each for each in (0, *map(digest, scope.projects))]
-        admitted &= reduce(or_, wanted)
+        wanted = (facts[columns.PROJECT] == digest(each) for each in scope.projects)
+        admitted &= reduce(or_, wanted, (facts[columns.PROJECT] == 0) & scope.with_global)
     return admitted
 
 

@@ -60,8 +60,9 @@ class Tool:
 
     `arguments` is a record whose fields are the tool's arguments, in the tool's own spelling.
     Those in `unlisted` are accepted but left out of the schema, which every conversation pays
-    for. `spellings` maps other names for an argument to it. `outputs` gives the JSON type of each
-    field of a reply's data. `supply` gives arguments for a call that has left them out.
+    for, and those in `ignored` are dropped. `spellings` maps other names for an argument to it.
+    `outputs` gives the JSON type of each field of a reply's data. `supply` gives arguments for a
+    call that has left them out.
     """
 
     name: str
@@ -76,6 +77,7 @@ class Tool:
     by_project: bool = False
     supply: Callable[[Connection, Mapping[str, Any]], Awaitable[Mapping[str, Any]]] | None = None
     unlisted: frozenset[str] = frozenset()
+    ignored: frozenset[str] = frozenset()
     spellings: Mapping[str, str] = field(factory=dict)
 
     @property
@@ -95,6 +97,7 @@ class Tool:
         """The arguments under the tool's own names, without those that stand for "no value"."""
         fields = {each.name: each for each in fields_of(self.arguments)}
         named = ((self.spellings.get(k, k), v) for k, v in sent.items() if v is not None)
+        named = ((k, v) for k, v in named if k not in self.ignored)
         return {k: v for k, v in named if k not in fields or not is_placeholder(fields[k], v)}
 
     @fallible

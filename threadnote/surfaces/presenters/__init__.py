@@ -8,9 +8,7 @@ The command line and MCP share a view, which yields a `Wording` where the two mu
 from collections.abc import Iterator
 from types import ModuleType
 
-import click
-
-from threadnote.surfaces.presenters.lines import Wording, view
+from threadnote.surfaces.presenters.lines import Wording, unstyled, view
 
 
 def lines_of(subject: str, result: object) -> Iterator[str]:
@@ -25,7 +23,7 @@ def text_for_agent(subject: str, result: object) -> str:
     """The same lines as one text without styles, worded for an agent that calls tools."""
     _load_views(subject, result)
     lines = (line.agent if isinstance(line, Wording) else line for line in view(result))
-    return click.unstyle("\n".join(line for line in lines if line is not None))
+    return unstyled("\n".join(line for line in lines if line is not None))
 
 
 def _load_views(subject: str, result: object) -> ModuleType | None:

@@ -7,8 +7,6 @@ from datetime import datetime
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-import click
-
 from threadnote.effects.console import printable
 from threadnote.pure.encoding import encode
 from threadnote.pure.links.rival import Rival
@@ -74,29 +72,34 @@ def one_line(text: object) -> str:
     return f"\\{line}" if line.lstrip().startswith("::") else line
 
 
-def styled(text: object, **style: Any) -> str:
-    """Colour or emphasise a text. click removes the style when stdout is not a terminal."""
-    return plain(text) if os.environ.get("NO_COLOR") else click.style(plain(text), **style)
+def styled(text: object, code: int) -> str:
+    """Colour or emphasise a text by its ANSI code. Output that is not a terminal's is unstyled."""
+    return plain(text) if os.environ.get("NO_COLOR") else f"\x1b[{code}m{plain(text)}\x1b[0m"
+
+
+def unstyled(text: str) -> str:
+    """Without what `styled` added. click can do both, but an agent's host should not load it."""
+    return re.sub(r"\x1b\[\d+m", "", text)
 
 
 def bold(text: object) -> str:
-    return styled(text, bold=True)
+    return styled(text, 1)
 
 
 def dim(text: object) -> str:
-    return styled(text, dim=True)
+    return styled(text, 2)
 
 
 def good(text: object) -> str:
-    return styled(text, fg="green")
+    return styled(text, 32)
 
 
 def warning(text: object) -> str:
-    return styled(text, fg="yellow")
+    return styled(text, 33)
 
 
 def bad(text: object) -> str:
-    return styled(text, fg="red")
+    return styled(text, 31)
 
 
 def indented(lines: Iterable[str], by: int = 2) -> Iterator[str]:
@@ -139,12 +142,10 @@ def diff_lines(lines: Iterable[str]) -> Iterator[str]:
 
 def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """Align cells, which may be styled. The last column is left ragged."""
-    widths = [
-        max(len(click.unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)
-    ]
+    widths = [max(len(unstyled(cell)) for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
         pairs = zip(row, widths, strict=True)
-        yield "  ".join(cell + " " * (w - len(click.unstyle(cell))) for cell, w in pairs).rstrip()
+        yield "  ".join(cell + " " * (w - len(unstyled(cell))) for cell, w in pairs).rstrip()
 
 
 def in_project(project: str | None) -> str:

@@ -7,6 +7,7 @@ from attrs import evolve
 from threadnote.effects.env import AI_SWITCH, Env
 from threadnote.effects.log import Log
 from threadnote.effects.store.narrowed import Forbidden, NarrowedStore, forbidden
+from threadnote.effects.store.reach import Reach
 from threadnote.pure.fleet.access import Token
 from threadnote.pure.outcome import Failure
 
@@ -33,9 +34,10 @@ class _Withheld:
 
 def guest_env(env: Env, token: Token, log: Log) -> Env:
     """The token's name is the user, so the journal records it."""
+    reach = None if token.projects is None else Reach(projects=frozenset(token.projects))
     return env.guest(
         settings=evolve(env.settings, user=token.name, agent=None, variables={AI_SWITCH: "0"}),
-        store=NarrowedStore(env.store, token.projects, writes=token.writes),
+        store=NarrowedStore(env.store, reach, writes=token.writes),
         repositories=_NoRepositories(),
         files=_Withheld(),
         file_lock=_Withheld(),

@@ -5,6 +5,7 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -62,11 +63,61 @@ class HttpContract:
         with serving() as other:
             assert await http.text(f"{base}/moved?{other}/key", **follow) == Success("none")
 
+    async def test_a_stream_delivers_each_piece_before_the_next_is_sent(
+        self, http: Http, base: str
+    ) -> None:
+        pieces: list[bytes] = []
+
+        async def receive(piece: bytes) -> None:
+            pieces.append(piece)
+            await http.status(f"{base}/go-on")
+
+        answer = (await http.stream(f"{base}/trickle", receive, timeout=10)).unwrap()
+        assert (answer.status, answer.body, pieces) == (200, b"", [b"first", b"second"])
+
+    @pytest.mark.filterwarnings("error")
+    async def test_a_stream_fails_as_any_request_does(self, http: Http, base: str) -> None:
+        pieces: list[bytes] = []
+        refused = await http.stream(f"{base}/no", pieces.append)
+        assert (refused, pieces) == (Failure(BadStatus(f"{base}/no", 404, "no such page")), [])
+        assert isinstance((await http.stream(f"{base}/cut", pieces.append)).failure(), Unreachable)
+        assert pieces == [b"short"]
+        endless = await http.stream(f"{base}/endless", pieces.append, max_body=100_000)
+        assert endless == Failure(BodyTooLarge(f"{base}/endless", 100_000))
+        assert sum(map(len, pieces[1:])) <= 100_000
+
+    @pytest.mark.filterwarnings("error")
+    async def test_a_bug_in_a_receiver_is_raised(self, http: Http, base: str) -> None:
+        def receive(_: bytes) -> None:
+            raise ValueError("the receiver's own")
+
+        with pytest.raises(ValueError, match="the receiver's own"):
+            await http.stream(f"{base}/endless", receive)
+
+    async def test_retry_after_is_kept(self, http: Http, base: str) -> None:
+        async def asked(header: str) -> object:
+            problem = (await http.text(f"{base}/busy?{header}")).failure()
+            return isinstance(problem, BadStatus) and problem.retry_after
+
+        assert await asked("120") == 120
+        assert await asked("Fri,_31_Dec_2027_23:59:00_GMT") == datetime(
+            2027, 12, 31, 23, 59, 0, 0, UTC
+        )
+        assert await asked("soon") is None
+
+
+class _Server(ThreadingHTTPServer):
+    """`go_on` lets the trickle route send its second piece."""
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.go_on = threading.Event()
+
 
 @contextmanager
 def serving() -> Iterator[str]:
     """Serve the contract's routes on loopback, and give their address."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    with _Server() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
@@ -75,6 +126,8 @@ def serving() -> Iterator[str]:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+
     def answer(self, status: int, body: bytes = b"", **headers: str) -> None:
         self.send_response(status)
         for name, value in headers.items():
@@ -95,6 +148,15 @@ class _Handler(BaseHTTPRequestHandler):
                 self.answer(200, gzip.compress(bytes(5_000_000)), content_encoding="gzip")
             case "/cut":
                 self.answer(200, b"short", content_length="99")
+            case "/busy":
+                self.answer(429, retry_after=query.replace("_", " "))
+            case "/trickle":
+                self.answer(200, b"first")
+                self.server.go_on.wait(10)
+                self.wfile.write(b"second")
+            case "/go-on":
+                self.server.go_on.set()
+                self.answer(200)
             case "/silent":
                 self.rfile.read()
             case "/endless":

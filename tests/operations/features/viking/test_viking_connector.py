@@ -164,7 +164,7 @@ async def test_a_bad_address_is_refused(tn, url):
 
 
 def test_the_commands_read_well(cli, server, monkeypatch):
-    monkeypatch.setattr("threadnote.effects.http.LiveHttp", lambda: server)
+    monkeypatch.setattr("threadnote.effects.http_live.LiveHttp", lambda: server)
     server.files[f"{FOLDER}/a.md"] = "Use helm"
     assert "viking connect" in cli("viking", "push").stderr
     assert f"OpenViking at {URL}: 0.5.2" in cli("viking", "connect", URL).stdout

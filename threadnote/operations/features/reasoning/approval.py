@@ -12,7 +12,7 @@ from threadnote.operations.features.reasoning.ballots import is_for, redacted, s
 from threadnote.operations.features.reasoning.evidence import GraphProblem, amend, read_graph
 from threadnote.operations.features.reasoning.fields import AtomId, GraphId, KeySeen, StepSeen
 from threadnote.operations.features.reasoning.pages import show_decisions
-from threadnote.operations.fields import Cwd, as_optional_path
+from threadnote.operations.fields import Cwd, as_optional_instant, as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
@@ -164,7 +164,9 @@ class CheckApproval:
     downloads: Annotated[
         Path | None, Spec("Where the page's files land; by default ~/Downloads.")
     ] = field(default=None, converter=as_optional_path)
-    since: Annotated[datetime | None, Spec("Ignore files that are older.")] = None
+    since: Annotated[datetime | None, Spec("Ignore files that are older.")] = field(
+        default=None, converter=as_optional_instant
+    )
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
 

@@ -78,7 +78,7 @@ async def present(
         if (stored := load(env, tx, graph.id)) is None:
             return Failure(GraphNotFound(graph.id))
         save(env, tx, stored, Graph(evolve(stored.heading, under_review=True), stored.atoms))
-        tx.records.put(PAGES, str(path), page_of(stored))
+        tx.records.put(PAGES, str(path), page_of(stored), scope=stored.heading.project)
         return Success(None)
 
     ok(await env.store.write(mark))

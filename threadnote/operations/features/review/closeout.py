@@ -92,7 +92,8 @@ async def closeout(ok: Ok[Invalid | StoreProblem], env: Env, request: Closeout) 
     if refused := _fault(request):
         return ok(refused)
     repository = env.repository
-    if repository is None and not (request.project or "").strip():
+    named = (request.project or "").strip() or None
+    if ok(await env.store.read(lambda tx: project_of(tx, named, repository))) is None:
         return ok(invalid("project", "is required outside a git repository"))
     lessons, redacted = scrub(_lessons_of(request))
     tree = await _work_tree(env, request, repository)

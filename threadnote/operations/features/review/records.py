@@ -186,7 +186,7 @@ def audit(
         uri=candidate.uri if candidate else None,
         edited=edited,
     )
-    number = 1 + int(next(iter(tx.records.scan(AUDIT, limit=1, descending=True)), 0))
+    number = 1 + tx.records.last_number(AUDIT)
     about = [candidate.note_id] if candidate and candidate.note_id else []
     tx.records.put(AUDIT, f"{number:012}", entry, scope=review.project, about=about)
     tx.records.delete(AUDIT, f"{number - MOST_AUDIT_ENTRIES:012}")

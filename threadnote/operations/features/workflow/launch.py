@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeAlias
 
 from attrs import evolve, field, frozen
 
+from threadnote.effects.callers_loop import runs_on_trio
 from threadnote.effects.env import Env
 from threadnote.effects.needs import HasConsole, HasSettings
 from threadnote.effects.store.records import Records
@@ -72,7 +73,7 @@ class _NodeClient:
     def __getattr__(self, name: str) -> Any:
         if name not in self._operations:
             raise AttributeError(f"there is no operation named {name!r}")
-        return partial(self._operations[name].operation, self.env)
+        return runs_on_trio(partial(self._operations[name].operation, self.env))
 
 
 @fallible

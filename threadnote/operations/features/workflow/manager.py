@@ -1,13 +1,15 @@
 """The Manager: one graph's runs, from Python."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping
 from datetime import timedelta
-from functools import partial
-from typing import Any, Protocol, TypeAlias
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar, cast
 
 import trio
 from attrs import evolve
 
+from threadnote.effects.bridge import Bridge
+from threadnote.effects.callers_loop import in_trio
 from threadnote.effects.env import Env
 from threadnote.effects.store.records import Records
 from threadnote.effects.store.service import StoreProblem
@@ -36,11 +38,15 @@ from threadnote.pure.workflow.secrecy import Secrets
 from threadnote.pure.workflow.snapshot import Snapshot, past_snapshot
 from threadnote.pure.workflow.steps import Step, dump_step, load_step, replayed
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 SnapshotProblem: TypeAlias = RunNotFound | VersionNotFound | StoreProblem
 AmendProblem: TypeAlias = GraphInvalid | NodeFailed | PatchRefused | RunNotFound | VersionNotFound
 
 _SECONDS_BETWEEN_POLLS = 0.05
 _STEPS_A_READ = 500
+_NO_NEWS: Success[tuple[list[Snapshot], bool]] = Success(([], False))
 
 
 class HasEnv(Protocol):
@@ -48,8 +54,33 @@ class HasEnv(Protocol):
     def env(self) -> Env: ...
 
 
+class Bridged(Protocol):
+    """The asyncio client, whose services run on a trio of their own."""
+
+    @property
+    def bridge(self) -> Bridge[Any]: ...
+
+
+def _on_the_hosts_trio(
+    method: Callable[Concatenate["Manager", P], Awaitable[T]],
+) -> Callable[Concatenate["Manager", P], Coroutine[Any, Any, T]]:
+    """Let asyncio await a method of the Manager, whose engine runs on trio."""
+
+    @wraps(method)
+    async def crossing(self: "Manager", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        if self._bridge is not None:
+            return await in_trio(self._bridge, partial(method, self, *args, **kwargs))
+        if not trio.lowlevel.in_trio_task():
+            raise RuntimeError("Under asyncio, give the Manager a client from open_asyncio.")
+        return await method(self, *args, **kwargs)
+
+    return crossing
+
+
 class Manager:
-    """Runs a graph. With `tn`, from `threadnote.open`, runs are durable; without, in memory.
+    """Runs a graph. With a client `tn`, runs are durable; without, they are in memory.
+
+    With a client from `open_asyncio`, await it from asyncio: the nodes run on that same loop.
 
     `services` are given to the nodes. `time` is the clock for runs in memory. `lease` is the
     seconds after which another machine may take a run from an owner that has gone silent.
@@ -61,22 +92,25 @@ class Manager:
     def __init__(
         self,
         graph: Graph,
-        tn: HasEnv | None = None,
+        tn: HasEnv | Bridged | None = None,
         *,
         services: Mapping[str, Any] | None = None,
         time: Time | None = None,
         lease: float = DEFAULT_LEASE,
     ) -> None:
-        if tn is not None and not hasattr(tn, "env"):
-            raise TypeError("a Manager takes the trio client; the others have `workflow_run`")
+        self._bridge: Bridge[Any] | None = getattr(tn, "bridge", None)
+        client = tn if self._bridge is None else self._bridge.opened.result()
+        if tn is not None and not hasattr(client, "env"):
+            raise TypeError("a Manager takes an async client; the blocking one has `workflow_run`")
         if tn is not None and time is not None:
             raise TypeError("with a client, give the clock to `threadnote.open(time=...)`")
         if not lease > 0:
             raise ValueError("lease must be above 0")
-        self._host = transient_host(time) if tn is None else host_of(tn.env)
+        self._host = host_of(cast(HasEnv, client).env) if tn else transient_host(time)
         lent = {"tn": tn} if tn else {}
         self._runner = Runner(graph, self._host, {**lent, **(services or {})}, lease_seconds=lease)
 
+    @_on_the_hosts_trio
     async def start(
         self,
         data: Mapping[str, Any] | None = None,
@@ -91,6 +125,7 @@ class Manager:
         given = RunInput(data, injected, global_, run_id, max_steps)
         return await self._with_hook(on_step).start(given)
 
+    @_on_the_hosts_trio
     async def enqueue(
         self,
         data: Mapping[str, Any] | None = None,
@@ -103,6 +138,7 @@ class Manager:
         """Store a run for a worker, or a `resume`, to begin. They must supply its secrets."""
         return await self._runner.enqueue(RunInput(data, injected, global_, run_id, max_steps))
 
+    @_on_the_hosts_trio
     async def resume(
         self,
         run_id: str,
@@ -124,6 +160,7 @@ class Manager:
             given[None] = answer
         return await self._with_hook(on_step).resume(run_id, injected or {}, given, max_steps)
 
+    @_on_the_hosts_trio
     async def snapshot(
         self, run_id: str, version: int | None = None
     ) -> Outcome[Snapshot, SnapshotProblem]:
@@ -139,7 +176,7 @@ class Manager:
         """
         seen = await self.snapshot(run_id, after)
         while isinstance(seen, Success):
-            news = await self._host.read(partial(_next_versions, since=seen.unwrap()))
+            news = await self._versions_after(seen.unwrap())
             if isinstance(news, Failure):
                 yield news
                 return
@@ -148,10 +185,20 @@ class Manager:
                 yield (seen := Success(snapshot))
             if at_rest:
                 return
-            with move_on_after(self._host.time, 0 if snapshots else _SECONDS_BETWEEN_POLLS):
-                await trio.sleep_forever()
         yield seen
 
+    @_on_the_hosts_trio
+    async def _versions_after(
+        self, seen: Snapshot
+    ) -> Outcome[tuple[list[Snapshot], bool], SnapshotProblem]:
+        """Wait until there are later versions, or the run is at rest."""
+        while (news := await self._host.read(partial(_next_versions, since=seen))) == _NO_NEWS:
+            with move_on_after(self._host.time, _SECONDS_BETWEEN_POLLS):
+                await trio.sleep_forever()
+        await trio.lowlevel.checkpoint()
+        return news
+
+    @_on_the_hosts_trio
     @fallible
     async def fork(
         self,
@@ -179,17 +226,20 @@ class Manager:
 
         return ok(await self._host.write(store))
 
+    @_on_the_hosts_trio
     @fallible
     async def cancel(self, ok: Ok[SnapshotProblem | RunEnded], run_id: str) -> Snapshot:
         """End a run for good. No later step commits, and its owner's node is soon cancelled."""
         ok(await changes.cancel(self._host, run_id))
         return ok(await self.snapshot(run_id))
 
+    @_on_the_hosts_trio
     async def prune(self, older_than: timedelta) -> Outcome[tuple[str, ...], StoreProblem]:
         """Erase this graph's completed, cancelled and failed runs of that age. Gives their ids."""
         before = self._host.time.now() - older_than
         return await changes.prune(self._host, before, self._runner.graph.name)
 
+    @_on_the_hosts_trio
     async def work(
         self, *, concurrency: int = 4, until_idle: bool = False, injected: Secrets | None = None
     ) -> Outcome[dict[str, int], RunProblem]:

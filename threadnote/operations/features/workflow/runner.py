@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
+from threadnote.effects.callers_loop import FromLoop, called_from_asyncio
 from threadnote.effects.command import LiveCommand
 from threadnote.effects.files import FileProblem
 from threadnote.effects.store.records import Records
@@ -191,6 +192,10 @@ class Runner:
         plugins = (*plugins_of(self.graph), *self.plugins)
         command = LiveCommand() if self.host.env is None else self.host.env.command
         services: dict[str, Any] = {"time": self.host.time, "command": command}
+        if called_from_asyncio():
+            services = {name: FromLoop(each) for name, each in services.items()}
+        if self.host.env is not None:
+            services |= self.host.env.own
         for more in (*(plugin.services for plugin in reversed(plugins)), self.services or {}):
             services |= more
 

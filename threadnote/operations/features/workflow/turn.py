@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from inspect import isawaitable
+from functools import partial
 from itertools import count
 from typing import Any, TypeAlias, TypeVar
 
@@ -10,6 +10,7 @@ import trio
 from attrs import frozen
 
 from threadnote.effects import user_code
+from threadnote.effects.callers_loop import on_loop, runs_on_trio
 from threadnote.effects.store.service import StoreProblem
 from threadnote.errors import value_of
 from threadnote.operations.features.workflow import ledger
@@ -113,8 +114,8 @@ class Turn:
 
     async def notify(self, hook: str, event: object) -> None:
         for plugin in self.plugins:
-            if (listener := getattr(plugin, hook)) and isawaitable(result := listener(event)):
-                await result
+            if listener := getattr(plugin, hook):
+                await on_loop(partial(listener, event))
 
 
 class Attempt:
@@ -127,6 +128,7 @@ class Attempt:
         self._address = address
         self._asked = count(1)
 
+    @runs_on_trio
     async def once(self, key: str, effect: Callable[[], Any]) -> Any:
         if not isinstance(key, str) or not callable(effect):
             raise TypeError("once takes a text key and a function, such as `lambda: send(mail)`")

@@ -128,6 +128,8 @@ async def resolve_project(connection: Connection, given: str | None) -> str | No
     repository = connection.env.at(connection.cwd).repository
 
     def resolve(tx: Transaction) -> str | None:
+        if tx.default_project is not None and not given:
+            return None
         here = project_of(tx, None, repository)
         name = here if here and wanted in (None, here.lower()) else wanted
         if name is None:
