@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadnote.pure.redaction import redact
+from threadnote.pure.redaction import redact, redact_conversation
 
 
 def noise(length):
@@ -182,3 +182,59 @@ def test_keys_that_differ_only_in_their_secrets_stay_apart(sync):
     topics = ["sk-" + noise(30) + end for end in "ABA"]
     ids = [sync.remember(f"Note {n}", topic=topic).id for n, topic in enumerate(topics)]
     assert ids[0] == ids[2] != ids[1] and noise(8) not in sync.read(ids[0]).topic
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("Passwort: {}", "密码\uff1a{}", "Пароль от базы {}", "curl -b 'session={}' shop.test"),
+        *("app:{}@tcp(db:3306)/shop", "\x1b[32mAPI_TOKEN\x1b[0m={}", "api_key:\n  {}"),
+        *("use {} as the admin password", "the API key, which Ann rotated, is {}"),
+        *('.setApiKey("{}")', "| staging | token | {} |", "db:5432:shop:app:{}", "vault login {}"),
+    ],
+)
+def test_a_generated_value_goes_whatever_joins_it_to_its_label(form):
+    assert noise(5) not in redact(form.format(noise(24)))[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("the token bug was fixed in 9fceb02d0ae5", "password policy: tn_5f0c2a9be1d34c77"),
+        *("token endpoint request id " + noise(24), "public key: " + noise(40), noise(32)),
+        *("password: bcrypt", "password: min 12 chars", "password: CharField", "password: &str"),
+        *("{password: chosen_word}", "mailto:ann99@example.com", "\x1b[32mpassed\x1b[0m in 2s"),
+        *("Hide text with `<private>` tags", "<Private>False</Private>", "paste <private key>"),
+    ],
+)
+def test_a_public_label_or_a_description_stays(text):
+    assert redact(text) == (text, ())
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("a <private>b <private>c</private> d</private> e", "a # e"),
+        ("a <private>b <private>c</private> d", "a #"),
+        ('a <PRIVATE why="pay">b</private > c <private>d</private>', "a # c #"),
+    ],
+)
+def test_private_passages_nest_and_need_no_end(text, kept):
+    assert redact(text) == (kept.replace("#", "[REDACTED:private]"), ("private",))
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        *("Log in, password: amber_walrus", "the password is walrus, so log in", "pw=walrus"),
+        *("use password walrus_7 for staging", "password: walrus and then deploy"),
+        *("creds: admin / walrus", "The password for the staging box is amber.walrus"),
+    ],
+)
+def test_a_conversation_loses_a_password_of_plain_words(said):
+    assert "walrus" not in redact_conversation(said)
+
+
+@pytest.mark.parametrize("said", ["Fix the password reset page", "the password is not checked"])
+def test_a_conversation_about_passwords_stays(said):
+    assert redact_conversation(said) == said

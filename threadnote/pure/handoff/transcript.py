@@ -12,7 +12,7 @@ from typing import Any
 
 from threadnote.pure.handoff.text import Progress
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.redaction import redact, without_private
+from threadnote.pure.redaction import redact_conversation, without_private
 
 _REQUESTS = 4
 _MOST_TODOS = 10
@@ -137,4 +137,4 @@ def _task_id(result: dict[str, Any]) -> str | None:
 
 def _brief(text: str, length: int) -> str:
     """Redacted before it is cut, since half a secret is no longer recognised as one."""
-    return opening(redact(text.encode(errors="replace").decode())[0], length)
+    return opening(redact_conversation(text.encode(errors="replace").decode()), length)

@@ -1,8 +1,8 @@
 """Finding secrets in text and replacing them with `[REDACTED:<kind>]`.
 
-Secrets are known in two ways. A *token* has a vendor's prefix and is a secret wherever it stands.
-Any other value is a secret only by its *context*, such as `password=`, and then a predicate tells
-it from code, prose and placeholders.
+Secrets are known in three ways. A *token* has a vendor's prefix and is a secret wherever it stands.
+A generated value is one if its nearest *label* says so. A value that a person chose is one only in
+a *context* such as `password=`, and then a predicate tells it from code, prose and placeholders.
 
 Every write passes through here, so ordinary text must cost little: a pattern is compiled and run
 only when one of its cues is in the text. Hostile text must cost linear time: a pattern either
@@ -11,18 +11,16 @@ fails within a bounded distance, or consumes what it scanned and leaves the verd
 
 import re
 
-from threadnote.pure.redaction.contexts import ASSIGNMENT_CUES, PROSE_CUES
+from threadnote.pure.redaction.contexts import ASSIGNMENT_CUES, PROSE_CUES, SPOKEN_PASSWORD
+from threadnote.pure.redaction.labels import LABELLED, may_hold_generated
+from threadnote.pure.redaction.private import replace_private
 from threadnote.pure.redaction.rule import Rule, compiled
 from threadnote.pure.redaction.tokens import LONG_RUN, PRIVATE_KEY, TOKEN_BYTES, TOKEN_CUES
 
-__all__ = ["redact", "without_private"]
+__all__ = ["redact", "redact_conversation", "without_private"]
 
-_MARKED_PRIVATE = Rule(
-    "private",
-    (),
-    r"(?is)<private>.*?(?:</private>|\Z)",
-    lambda match: match[0].lower().endswith("</private>"),
-)
+# Colours from a terminal, and characters without width, can stand between a name and its value.
+_INVISIBLE = r"\x1b\[[\d;]{0,20}[A-Za-z]|[\u200b\u2060\ufeff]"
 
 
 def redact(text: str) -> tuple[str, tuple[str, ...]]:
@@ -37,9 +35,15 @@ def redact(text: str) -> tuple[str, tuple[str, ...]]:
     """
     if len(text) < len("pwd=abc"):  # As most tags, ids and kinds are.
         return text, ()
+    if "\x1b" in text or not text.isascii():
+        visible, removed = compiled(_INVISIBLE).subn("", text)
+        if removed and (found := redact(visible))[1]:
+            return found
     kinds: dict[str, None] = {}
     while True:
         before = text
+        if "<" in text and (replaced := replace_private(text, "[REDACTED:private]")) != text:
+            text, kinds["private"] = replaced, None
         for rule in _cued_rules(text):
             replaced = _apply(rule, text)
             if replaced != text:
@@ -49,13 +53,22 @@ def redact(text: str) -> tuple[str, tuple[str, ...]]:
             return text, tuple(kinds)
 
 
+def redact_conversation(text: str) -> str:
+    """Redact what is stored unasked. Nobody sees the result, so a doubtful password goes too.
+
+    >>> redact_conversation("The password is walrus, and the password is not checked")
+    'The password is [REDACTED:password], and the password is not checked'
+    """
+    return _apply(SPOKEN_PASSWORD, redact(text)[0])
+
+
 def without_private(text: str) -> str:
     """What a user typed, without what they marked as private. A tag left open hides all after it.
 
     >>> without_private("a <private>b</private> c <PRIVATE>d")
     'a   c  '
     """
-    return compiled(r"(?is)<private>.*?(?:</private>|\Z)").sub(" ", text)
+    return replace_private(text, " ")
 
 
 def _cued_rules(text: str) -> list[Rule]:
@@ -65,11 +78,12 @@ def _cued_rules(text: str) -> list[Rule]:
         runs = text[first : shape.rfind(LONG_RUN) + len(LONG_RUN)]
         rules += [rule for cue, rule in TOKEN_CUES if cue in runs]
     lowered = text.lower()
-    if "</private>" in lowered:
-        rules.append(_MARKED_PRIVATE)
-    for cue, rule in ASSIGNMENT_CUES if ":" in text or "=" in text else PROSE_CUES:
+    has_sign = ":" in text or "=" in text or "\uff1a" in text
+    for cue, rule in ASSIGNMENT_CUES if has_sign else PROSE_CUES:
         if cue in lowered and rules[-1:] != [rule]:
             rules.append(rule)
+    if may_hold_generated(text) and any(cue in lowered for cue in LABELLED.cues):
+        rules.append(LABELLED)
     return rules
 
 
@@ -78,6 +92,8 @@ def _apply(rule: Rule, text: str) -> str:
         if rule.accepts and not rule.accepts(match):
             return match[0]
         start, end = match.span(match.lastindex or 0)
+        if text.endswith("[REDACTED:", 0, start):  # Or our own mark would be redacted for ever.
+            return match[0]
         return f"{text[match.start() : start]}[REDACTED:{rule.kind}]{text[end : match.end()]}"
 
     return compiled(rule.pattern).sub(replacement, text)

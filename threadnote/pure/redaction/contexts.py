@@ -6,11 +6,14 @@ from threadnote.pure.redaction.values import (
     is_basic_credential,
     is_bearer_token,
     is_literal,
+    is_login,
     is_password,
+    is_spoken_password,
     is_strong,
     is_told_key,
     is_told_password,
 )
+from threadnote.pure.redaction.words import FOREIGN_PASSWORDS
 
 _QUOTED = (
     r"""(?:[bru]|@)?(?:\"\"\"(?P<triple>[^"\n]{1,256}+)\"\"\"|\\"(?P<escaped>[^"\\\n]{1,256}+)\\\""""
@@ -25,13 +28,13 @@ _BARE = (
 _VALUE = rf"(?:{_QUOTED}|{_BARE})"
 _GAP = r"[ \t\xa0]{0,40}"
 _DEFAULT = r"""(?:\|\|=?|\?\?=?)(?= ?["'])"""
-_PASSWORD = r"(?<!no)pass(?:word|wd|phrase)"
+_PASSWORD = rf"(?<!no)pass(?:word|wd|phrase)|{'|'.join(FOREIGN_PASSWORDS)}"
 _KEY = r"secret|token|(?:api|secret|access|private|account|signing|master|encryption)[_ -]?key"
 
 
 def _assignment(names: str) -> str:
     typed = r"(?:: ?[A-Za-z&][\w\[\]| ]{0,24}?(?= = [bru]?[\"'])| string(?= = \"))?"
-    sign = rf"""(?:\\?["']\]?|\*\*)?(?P<sign>{_GAP}(?:=>|:=|=(?!=)|:-?(?!:)|{_DEFAULT}){_GAP})"""
+    sign = rf"""(?:\\?["']\]?|\*\*)?(?P<sign>{_GAP}(?:=>|:=|=(?!=)|:-?(?!:)|\uff1a|{_DEFAULT}){_GAP})"""
     return rf"(?P<name>(?i:{names})){typed}{sign}(?:\*\* )?{_VALUE}"
 
 
@@ -58,6 +61,14 @@ _IN_REQUESTS = (
         rf"""://[^\s"'<>`:/?#\[]*+:((?:(?![/,]){_URL_PART})+(?=@[\w\[$<{{])"""
         rf"|(?!\d*[/,?#]|\$|\{{)(?:(?!@){_URL_PART})++(?=@[\w\[]))",
         lambda match: is_literal(match) and not match.string.startswith("@sha", match.end()),
+    ),
+    Rule(
+        "url-password",
+        ("@",),
+        # Drivers and tools take the same without a scheme: `app:…@tcp(db)`, `scott/…@orcl`.
+        r"""(?:(?<![\w./:@\[-])\w[\w.-]{0,40}:|(?:sqlplus |thin:)\w{1,40}/)"""
+        r"""([^\s"'`@:/]{6,128}+)(?=@(?!sha\d)[A-Za-z(\[/]|@\d+\.\d+\.\d+\.)""",
+        is_login,
     ),
     Rule("url-password", ("://",), r"https?://([\w-]{20,256}+)(?=@\w)", is_told_key),
     Rule(
@@ -96,6 +107,13 @@ _TOLD = (
         rf"|htpasswd -c?bc? (?:\S{{1,200}} ){{2}}){_VALUE}",
         is_strong,
     ),
+    Rule(
+        "password",
+        ("ldap", "smbclient", ":5432:", ":*:"),
+        rf"(?:ldap\w{{0,8}}{_LINE} -w |smbclient{_LINE} -U ?[\w.@-]{{1,80}}%"
+        rf"|:(?:5432|\*):[\w*-]{{1,80}}:[\w*.-]{{1,80}}:){_VALUE}",  # The last is ~/.pgpass.
+        is_strong,
+    ),
     Rule("password", ("-stdin",), rf"echo {_VALUE}(?= \|{_LINE}--password-stdin)", is_strong),
     Rule("secret", ("secret", "token", "key"), _after(_KEY), is_told_key),
     Rule(
@@ -116,9 +134,9 @@ _ASSIGNMENTS = (
     ),
     Rule(
         "password",
-        ("pass", "pw"),
+        ("pass", "pw", *FOREIGN_PASSWORDS),
         _assignment(
-            rf"{_PASSWORD}(?:_(?-i:[A-Z]{{2,4}}|STAGING)(?<!FILE|PATH|HASH))?"
+            rf"(?:{_PASSWORD})(?:_(?-i:[A-Z]{{2,4}}|STAGING)(?<!FILE|PATH|HASH))?"
             r"|(?<![a-z])p(?:ass|w)|(?-i:Pass)|(?<=[_;])pwd|(?-i:\bpwd)"
         ),
         is_password,
@@ -129,6 +147,15 @@ _ASSIGNMENTS = (
         _assignment(rf"(?:{_KEY}|credentials?|key|auth|(?<=[?&])sig)(?:_[a-z\d]{{1,12}}){{0,2}}"),
         is_assigned_key,
     ),
+)
+SPOKEN_PASSWORD = Rule(
+    "password",
+    (),
+    rf"(?i)(?:{_PASSWORD}|\b(?:passcode|pass(?= ?[:=])|pwd?|pin(?= ?[:=]| is)|creds|credentials))"
+    r"(?P<joint>(?: (?:for|of|on|to)(?: [\w.@-]{1,40}){1,4}?)?"
+    r"(?: (?:is|are|was)(?: now| still)?:? | ?[:=\uff1a]\s{0,9}| - )| to (?=\S+\s*$)| )"
+    rf"(?:[\w.@-]{{1,40}} / )?{_VALUE}",
+    is_spoken_password,
 )
 ASSIGNMENT_CUES = tuple((cue, it) for it in _IN_REQUESTS + _ASSIGNMENTS + _TOLD for cue in it.cues)
 PROSE_CUES = tuple((cue, it) for it in _IN_REQUESTS + _TOLD for cue in it.cues if ":" not in cue)

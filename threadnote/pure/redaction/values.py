@@ -16,12 +16,24 @@ _CODE = (
     r"|^[&*$@]?[A-Za-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]+\d{0,3})+[!?]?$"  # an attribute
     r"|^[&*@:_]?[A-Za-z]*(?:_[A-Za-z]+)+$|^[A-Z][a-z]+[!?]$"  # snake case, or a type
     r"|(?i:^(?=[&*@:]?[a-z]++[!?]?$).*(?:pass|pwd|secret|token|key))"
-    r"|^(?:~|\.{0,2})/[\w.-]+/|^[a-z]+://|^[(\[]|^!\w+$"  # a path, a URL, a tuple, a YAML tag
+    r"|^(?:~|\.{0,2})/[\w.-]+/|^[a-z]+://|^arn:|^[(\[]|^!\w+$"  # a path, a URL, a tuple, a YAML tag
 )
 _NOT_A_VALUE = (
-    r"(?i)^(?:str|string\??|bytes|text|varchar|int|bool|boolean|any|optional|none|null|nil|undefined"
+    r"(?i)^[&*]?(?:const|mut|str|string\??|bytes|text|varchar|int|bool|boolean|any|optional|none|null|nil|undefined"
     r"|true|false|yes|no|required|empty|unset|hidden|value|await|new|see|same|unchanged"
     r"|passed|failed|skipped|ok|error|async|function|lambda|self|this)$"
+)
+_FUNCTION_WORD = (
+    r"(?i)^(?:an?|the|it|its|in|on|at|to|too|of|for|from|by|not|never|now|also|still|only|just|very"
+    r"|always|must|should|can|cannot|will|may|is|are|was|we|you|your|that|what|use|add|make|fix)$"
+)
+_DESCRIPTION = (
+    r"(?i)^(?:[a-z]{3,}(?:[^e]ed|ing|ly|[ai]ble|[st]ion|ory|less)|wrong|invalid|valid|incorrect"
+    r"|correct|weak|strong|short|long|blank|unknown|set|sent|kept|shown|lost|reset|visible|on|off"
+    r"|n/a|tbd|ask|prompt|auto|plain(?:text)?|number|object|char|input|field|write-?only|read-?only"
+    r"|[bs]crypt|argon2\w*|pbkdf2\S*|(?:scram-)?sha-?\d+|md5|vault|keychain|keyring|[1]password"
+    r"|bitwarden|\d{1,3}(?:[-+.]+\d*|%|ms|s|px)?|(?-i:[A-Z][a-z]+(?:[A-Z][a-z]+)*"
+    r"(?:Str|String|Field|Input|Type|Hash|Error|Policy|Schema)))$"
 )
 _WORD = r"[A-Z]?[a-z]{3,}|(?:Key|Api|Aws|Id|Rsa|Jwt)(?![a-z])|[A-Z]{3,}(?![a-z])"
 # A name that asks, counts or describes, and so holds no secret: `show_password`, `NUM_PASS`.
@@ -54,6 +66,20 @@ def is_wordy(value: str) -> bool:
         if has(r"(?i)[aeiouy]", word) and not has(r"(?i)[^aeiouy]{5}", word)
     ]
     return sum(map(len, words)) >= 0.7 * sum(map(str.isalpha, value)) > 0
+
+
+def parts_of(value: str) -> list[str]:
+    """The runs of one kind of character, where a capital may begin a word.
+
+    >>> parts_of("getHTTPCode2")
+    ['get', 'HTTP', 'Code', '2']
+    """
+    return compiled(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w\s]+").findall(value)
+
+
+def is_public_kind(before: str) -> bool:
+    """Whether the words before `key` or `token` name a kind that is no secret: `page_token`."""
+    return has(_PUBLIC, before)
 
 
 def _before(match: re.Match[str]) -> str:
@@ -92,11 +118,12 @@ def is_password(match: re.Match[str]) -> bool:
     # `pass` has other senses.
     is_doubtful = match["name"].lower() in ("pass", "pw") and not has(r"[A-Z]_$", _before(match))
     if is_doubtful or has(_ABOUT, _before(match)):
-        is_test = has(r"^(?:Test|\d+:)", value)
+        is_test = has(r"^(?:[Tt]est|\d+:)", value)
         return is_strong(match) and not is_wordy(value) and not is_test
     if match.lastgroup != "bare":
         # In `input("Password: ") + str("x")` the quote closes a string.
         is_label = has(r"^[A-Z][a-z]+(?: [a-z]+)+[.!:]?$|^(?i:[a-z ]* )?[Pp]assword:?$", value)
+        is_label = is_label or (" " in value and _is_message(value))
         return not (is_label or (value[0] in ",)+" and " " in value))
     if len(value) < 3 or has(_NOT_A_VALUE, value):
         return False
@@ -105,11 +132,46 @@ def is_password(match: re.Match[str]) -> bool:
         return not has(r"[(\[/]|^\w+\.\w", value) or not has(_CODE, value)
     # As in /etc/passwd's `passwd:1:root`, a colon with no space joins the parts of one word.
     is_joined = match["sign"] == ":" and not is_strong(match)
-    if is_joined or has(_CODE, value) or _is_variable(match):
+    if is_joined or _is_variable(match) or _describes(value):
         return False
+    if has(_CODE, value):
+        return _is_words_in_settings(match)
     # A plain word is prose when the sentence goes on: "password: must be long".
-    goes_on = _is_followed_by(r"[,;]? +[A-Za-z(]", match)
+    goes_on = _is_followed_by(r"[,;]? +[A-Za-z(\d>]", match)
     return match["sign"] == "=" or not goes_on or has(r"[^A-Za-z'-]", value)
+
+
+def _is_message(value: str) -> bool:
+    words = value.split()
+    return has(r"(?i)password", value) or sum(has(_FUNCTION_WORD, it) for it in words) >= 2
+
+
+def _describes(value: str) -> bool:
+    """Whether a value says something about a password, such as its state, type or length."""
+    return has(_DESCRIPTION, value)
+
+
+def _is_words_in_settings(match: re.Match[str]) -> bool:
+    """`password: amber_walrus` is YAML or prose, which have no variables, unless code follows."""
+    is_words = has(r"^[A-Za-z]+(?:_[a-z]+)+$", value := secret(match))
+    is_name = has(
+        r"(?i)pass|pw|secret|token|key|hash|input|value|field|str|env|^(?:new|raw)_", value
+    )
+    in_code = _is_followed_by(r"(?m)[,;] *$| *[)}=|]|, *\w+:", match)
+    return (
+        ":" in match["sign"] and "=" not in match["sign"] and is_words and not (is_name or in_code)
+    )
+
+
+def is_spoken_password(match: re.Match[str]) -> bool:
+    """In a conversation, whatever is given as a password is one, unless the sentence goes on."""
+    value = secret(match)
+    if not is_literal(match) or has(_NOT_A_VALUE, value) or has(_FUNCTION_WORD, value):
+        return False
+    is_word = has(r"^[A-Za-z]+$", value) and match.lastgroup == "bare"
+    if not match["joint"].strip():
+        return match.lastgroup != "bare" or has(r"[A-Za-z]\w*[\d_!@#]|\d{4}|-.*-", value)
+    return not (is_word and _describes(value))
 
 
 def _is_variable(match: re.Match[str]) -> bool:
@@ -138,6 +200,13 @@ def is_strong(match: re.Match[str]) -> bool:
     )
 
 
+def is_login(match: re.Match[str]) -> bool:
+    """Whether `name:value@host` holds a password, and not an address or a package's version."""
+    is_driver = _is_followed_by(r"@(?:tcp|unix)?\(", match) and is_literal(match)
+    is_address = has(r"(?i)^(?:mailto|sips?|xmpp|acct|npm|\w*mail|to|from|cc|user\w*):", match[0])
+    return is_driver or (is_strong(match) and not is_address and not is_wordy(secret(match)))
+
+
 def is_told_password(match: re.Match[str]) -> bool:
     """After a mere space, as in "the password reset2 flow", words are not enough."""
     value, joint = secret(match), match.string[match.start() : match.start(match.lastindex or 0)]
@@ -161,7 +230,7 @@ def is_assigned_key(match: re.Match[str]) -> bool:
     is_vague = has(r"^(?:key|auth|sig)(?![a-z])", name)
     if is_vague and name.startswith("key") and not has(r"(?i)[a-z][-_]?$|[?&]$", before):
         return False
-    if has(r"(?i)\b(?:fix\w*|revert\w*|commit)[ :]*$", before) and has(r"^[\da-f]{40}$", value):
+    if _is_commit(match):
         return False
     is_shell = match["name"].isupper() and match["sign"] == "=" and not is_vague
     is_name = is_wordy(value) and (match.lastgroup == "bare" or is_vague or "/" in value)
@@ -174,7 +243,13 @@ def is_assigned_key(match: re.Match[str]) -> bool:
     )
 
 
+def _is_commit(match: re.Match[str]) -> bool:
+    is_fix = has(r"(?i)\b(?:fix\w*|revert\w*|commit)[ :]*$", _before(match))
+    return is_fix and has(r"^[\da-f]{40}$", secret(match))
+
+
 def is_told_key(match: re.Match[str]) -> bool:
     value = secret(match)
     is_long = len(value) >= 16 and has(r"\d", value) and not has(_PUBLIC, _before(match))
-    return is_long and is_strong(match) and is_random(value) and not is_wordy(value)
+    is_key = is_long and is_strong(match) and is_random(value) and not is_wordy(value)
+    return is_key and not _is_commit(match)
