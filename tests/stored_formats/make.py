@@ -115,7 +115,7 @@ def _dump(home, dump):
 
 def _describe(now, home, pack):
     with contents.sandbox_at(now).open_sync(home) as tn:
-        tn.export_pack(pack)
+        tn.export_pack(pack, with_history=True)
         return {
             "now": now.isoformat(),
             "fields": contents.stored_fields(),

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from attrs import evolve, frozen
 
+from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing
 from threadnote.effects.needs import HasFiles
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -58,9 +59,7 @@ async def try_edit(env: HasFiles, path: Path, edit: Edit) -> Outcome[Edited, str
     return edited(data.value_or(b""), edit)
 
 
-async def run_steps(
-    env: HasFiles, steps: Sequence[Step], *, apply: bool, all_or_none: bool
-) -> Changes:
+async def run_steps(env: Env, steps: Sequence[Step], *, apply: bool, all_or_none: bool) -> Changes:
     """With `all_or_none`, one file that is refused keeps the others from being changed too."""
     preview = Changes(
         applied=False, changes=tuple([await _run_step(env, it, False) for it in steps])
@@ -76,8 +75,15 @@ async def run_steps(
     return Changes(applied=True, changes=tuple(changes))
 
 
-async def _run_step(env: HasFiles, step: Step, apply: bool) -> Change:
+async def _run_step(env: Env, step: Step, apply: bool) -> Change:
     change = Change(what=step.what, path=step.path, action="none")
+    # A home folder that is itself a repository holds the user's own links.
+    root = env.repository.root if env.repository else None
+    is_shared = root and not env.settings.user_home.is_relative_to(root)
+    if root and is_shared and (target := await link_out_of(env, root, step.path)):
+        return evolve(
+            change, action="refused", reason=f"it is a link to {target}, outside the repository"
+        )
     tried = await try_edit(env, step.path, step.edit)
     if isinstance(tried, Failure):
         return evolve(change, action="refused", reason=tried.failure())
@@ -103,3 +109,15 @@ async def _run_step(env: HasFiles, step: Step, apply: bool) -> Change:
 async def _is_link(env: HasFiles, path: Path) -> bool:
     folder = (await env.files.resolve(path.parent)).value_or(path.parent)
     return await env.files.resolve(path) != Success(folder / path.name)
+
+
+async def link_out_of(env: HasFiles, root: Path, path: Path) -> Path | None:
+    """Where a path inside a repository really leads, if that is outside it or into `.git`.
+
+    Anyone who commits to a repository can make such a link, so nothing is written through one.
+    """
+    if not path.is_relative_to(root) or ".." in path.relative_to(root).parts:
+        return None
+    target = (await env.files.resolve(path)).value_or(path)
+    is_inside = target.is_relative_to(root) and ".git" not in target.relative_to(root).parts
+    return None if is_inside or target == path else target

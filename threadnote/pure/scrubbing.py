@@ -23,6 +23,10 @@ def _scrubbed(value: Any, kinds: dict[str, None]) -> Any:
         if found:
             kinds.update(dict.fromkeys(found))
         return text
+    if isinstance(value, list) and len(value) >= 3 and value[0] == "set":
+        # A workflow's stored patch, whose path names its value as a key would.
+        _, path, stored, *rest = value
+        return ["set", _scrubbed(path, kinds), _entry(path, stored, kinds), *_scrubbed(rest, kinds)]
     if isinstance(value, tuple | list):
         items = [_scrubbed(item, kinds) for item in value]
         return items if isinstance(value, list) else tuple(items)

@@ -15,7 +15,7 @@ from threadnote.operations.features.review.records import (
     save,
     topic_holder,
 )
-from threadnote.operations.fields import a_note
+from threadnote.operations.fields import ByUser, a_note
 from threadnote.operations.flows.writing import commit_note
 from threadnote.operations.notes.versions import edited_since
 from threadnote.operations.notes.write import WriteProblem, write_draft
@@ -71,6 +71,7 @@ class Approve(Decide):
         How | None, Spec("Keep both notes, or replace the one that it was compared with.")
     ] = None
     replace: Annotated[str | None, a_note("Replace this note, which must be that one.")] = None
+    by_user: ByUser = False
 
 
 @frozen(kw_only=True)
@@ -94,8 +95,9 @@ _Step: TypeAlias = Callable[[Transaction, Review, Candidate], Outcome[Decided, R
 @operation(Approve, "writes")
 @fallible
 async def approve_candidate(ok: Ok[Refusal | StoreProblem], env: Env, request: Approve) -> Decided:
-    """Store a candidate as a note that the user has approved.
+    """Store a candidate as a note.
 
+    It counts as a person's word if it is approved at a terminal, and else as the agent's.
     Where the review recommends manual_review, say whether to create or to replace. If the note
     that it was compared with has changed since, that is a conflict and nothing is stored.
 
@@ -118,7 +120,7 @@ async def approve_candidate(ok: Ok[Refusal | StoreProblem], env: Env, request: A
             return _recorded(env, tx, "conflict", review, conflicted)
         how = ok(_how(tx, request, old))
         new = evolve(old, proposal=evolve(old.proposal, text=text or old.proposal.text))
-        return ok(_applied(env, tx, review, new, how, edited=new != old))
+        return ok(_applied(env, tx, review, new, how, edited=new != old, by_user=request.by_user))
 
     done = ok(await _decide(env, request, approve))
     # A conflict fails for the caller, but must be committed, which a Failure would not be.
@@ -249,9 +251,10 @@ def _applied(
     how: How | None,
     *,
     edited: bool,
+    by_user: bool,
 ) -> Decided:
     target = tx.notes.get(candidate.target.id) if candidate.target else None
-    vetted = ok(vet(draft_of(review, candidate, target, how)))
+    vetted = ok(vet(draft_of(review, candidate, target, how, by_user=by_user)))
     written = ok(write_draft(env, tx, vetted))
     note = written.note
     if note.references:

@@ -9,13 +9,37 @@ BEGIN = "<!-- BEGIN THREADNOTE NOTES: written by `threadnote export --agents-md`
 END = "<!-- END THREADNOTE NOTES -->"
 _BLOCK = re.compile(rb"(?s)<!-- BEGIN THREADNOTE NOTES\b.*?<!-- END THREADNOTE NOTES -->")
 _MARK = re.compile(rb"<!-- (?:BEGIN|END) THREADNOTE NOTES\b")
+_PIECE = re.compile(
+    r"(?ms)^ {0,3}(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^ {0,3}(?P=fence)[`~]* *$|\Z)"
+    r"|\\`|(?P<ticks>`++)(?:(?!\n\s*\n).){1,2000}?(?<!`)(?P=ticks)(?!`)|(?P<stray>`+)"
+    r"|(?P<path>(?<![^\s`])@[^\s`]+)|(?P<comment><!--)"
+)
 
 
 def block_of(notes: Sequence[Note]) -> str:
-    """A note cannot end the block, nor make an agent take in a file with `@path`."""
-    items = (note.text.strip().replace("<!--", "&lt;!--").replace("\r", "") for note in notes)
-    lines = (re.sub(r"(?<!\S)(@\S+)", r"`\1`", it).replace("\n", "\n  ") for it in items)
-    return "\n".join([BEGIN, "## What we have learned", "", *(f"- {it}" for it in lines), END])
+    """The block for some notes, each as an item of a list."""
+    items = (_harmless(note.text.strip().replace("\r", "")).replace("\n", "\n  ") for note in notes)
+    return "\n".join([BEGIN, "## What we have learned", "", *(f"- {it}" for it in items), END])
+
+
+def _harmless(text: str) -> str:
+    """Keep a note from ending the block, or making an agent take in a file with `@path`.
+
+    Neither has any effect in code, which stays as it was typed.
+
+    >>> _harmless("Ask @ann to run `npm i @types/node`")
+    'Ask `@ann` to run `npm i @types/node`'
+    """
+
+    def escaped(found: re.Match[str]) -> str:
+        if found["path"]:
+            return f"`{found[0]}`" + " " * text.startswith("`", found.end())
+        if found["stray"]:
+            # It would pair with the backticks that are put around a path.
+            return found[0].replace("`", "\\`") if "@" in text else found[0]
+        return "&lt;!--" if found["comment"] else found[0]
+
+    return _PIECE.sub(escaped, re.sub(r"<(?=!-- (?:BEGIN|END) THREADNOTE NOTES)", "&lt;", text))
 
 
 def with_block(data: bytes, block: str) -> bytes:

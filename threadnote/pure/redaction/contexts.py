@@ -34,7 +34,8 @@ _KEY = r"secret|token|(?:api|secret|access|private|account|signing|master|encryp
 
 def _assignment(names: str) -> str:
     typed = r"(?:: ?[A-Za-z&][\w\[\]| ]{0,24}?(?= = [bru]?[\"'])| string(?= = \"))?"
-    sign = rf"""(?:\\?["']\]?|\*\*)?(?P<sign>{_GAP}(?:=>|:=|=(?!=)|:-?(?!:)|\uff1a|{_DEFAULT}){_GAP})"""
+    signs = rf"=>|:=|=(?!=)|:-?(?!:)|\uff1a|{_DEFAULT}"
+    sign = rf"""(?:\\?["']\]?|\*\*)?(?P<sign>{_GAP}(?:{signs}){_GAP})"""
     return rf"(?P<name>(?i:{names})){typed}{sign}(?:\*\* )?{_VALUE}"
 
 
@@ -96,8 +97,10 @@ _TOLD = (
     ),
     Rule(
         "password",
-        ("pass", "identified "),
-        _after(rf"{_PASSWORD}|requirepass|(?:store|key)pass|identified (?:with \w{{1,40}} )?by"),
+        ("pass", "pw", "identified "),
+        _after(
+            rf"{_PASSWORD}|\bpw|requirepass|(?:store|key)pass|identified (?:with \w{{1,40}} )?by"
+        ),
         is_told_password,
     ),
     Rule(
@@ -109,8 +112,9 @@ _TOLD = (
     ),
     Rule(
         "password",
-        ("ldap", "smbclient", ":5432:", ":*:"),
+        ("ldap", "smbclient", "zip ", "/user:", ":5432:", ":*:"),
         rf"(?:ldap\w{{0,8}}{_LINE} -w |smbclient{_LINE} -U ?[\w.@-]{{1,80}}%"
+        rf"|zip(?: -\w{{1,9}})? -P |/user:\S{{1,80}} "
         rf"|:(?:5432|\*):[\w*-]{{1,80}}:[\w*.-]{{1,80}}:){_VALUE}",  # The last is ~/.pgpass.
         is_strong,
     ),

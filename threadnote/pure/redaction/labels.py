@@ -52,7 +52,7 @@ def is_generated(value: str) -> bool:
     [True, False, False]
     """
     runs = compiled(r"[A-Za-z\d!#$%^*+]{8,}").findall(value)
-    if not runs or is_wordy(value):
+    if not runs or is_wordy(value) or has(r"(?i)sha\d{3}$|^(?:pbkdf2|aes\d{3})", value):
         return False
     run = max(runs, key=len)
     parts = len(parts_of(run))
@@ -101,7 +101,7 @@ def _nearest_label(words: list[str], value: str) -> bool | None:
     could_be_hash = has(_HASH_OR_ID, value)
     for distance, word, earlier in _backwards(words):
         if has(_SECRET, word) or (word == "key" and has(r"(?:api|access|private) $", earlier)):
-            is_hash = could_be_hash and (distance > _CLOSE or earlier.startswith(("fix", "revert")))
+            is_hash = could_be_hash and (distance > _CLOSE or has("fix|revert", earlier))
             return not is_public_kind(earlier) and not is_hash
         if has(_PUBLIC, word) or (could_be_hash and has(_LOCATING, word)):
             return False
@@ -112,10 +112,10 @@ def _nearest_label(words: list[str], value: str) -> bool | None:
 
 
 def _backwards(words: list[str]) -> Iterator[tuple[int, str, str]]:
-    """The last few words, nearest first, each with its distance and the word before it."""
+    """The last few words, nearest first, each with its distance and the two words before it."""
     for distance in range(min(len(words), _MOST_WORDS)):
         at = len(words) - 1 - distance
-        yield distance, words[at], f"{words[at - 1]} " if at else ""
+        yield distance, words[at], "".join(words[max(at - 2, 0) : at]) + " "
 
 
 _CUES = "pass pw secret token cred cookie key auth bearer sess sid= jwt= login sig pat licen salt"

@@ -11,8 +11,10 @@ from threadnote.pure.review.review import Candidate, Review
 How: TypeAlias = Literal["create", "replace"]
 
 
-def draft_of(review: Review, candidate: Candidate, target: Note | None, how: How | None) -> Draft:
-    """`target` is the note that the candidate was compared with, as it is now."""
+def draft_of(
+    review: Review, candidate: Candidate, target: Note | None, how: How | None, *, by_user: bool
+) -> Draft:
+    """The note to store. `target` is the one that the candidate was compared with, as it is now."""
     proposal, origin = candidate.proposal, candidate.origin
     additions = Draft(
         text=proposal.text,
@@ -43,8 +45,8 @@ def draft_of(review: Review, candidate: Candidate, target: Note | None, how: How
         topic=(replaced.topic if replaced else None) or topic,
         source=origin.source,
         session=origin.session,
-        authority="user_approved",
-        trust="approved",
+        authority="user_approved" if by_user else "agent_generated",
+        trust="approved" if by_user else "inferred",
         extra=kept | {key: value for key, value in provenance.items() if value},
         replace=replaced.id if replaced else None,
     )

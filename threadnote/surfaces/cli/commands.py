@@ -192,6 +192,12 @@ def _invoke(
         if values[name] is not None:
             raise click.UsageError(f"Give the {name} once: as an argument, or with --stdin.")
         values[name] = output.value_of(read_text(sys.stdin.buffer, name), as_json)
+    if "by_user" in values:
+        # An agent can type any flag, but its shell is not a terminal.
+        if values["by_user"] and not _is_at_a_terminal():
+            raise click.UsageError("--by-user is for a person at a terminal. Leave it out.")
+        is_approval = entry.name == "approve_candidate"
+        values["by_user"] = _is_at_a_terminal() if is_approval else values["by_user"]
     cwd = working_folder()
     if "cwd" in values:
         values["cwd"] = values["cwd"] or cwd

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import mcp_types as types
@@ -11,6 +12,7 @@ from mcp.shared.exceptions import MCPError
 
 from threadnote.pure.encoding import encode_problem
 from threadnote.pure.outcome import Failure
+from threadnote.surfaces.mcp.asking import ask_user
 from threadnote.surfaces.mcp.tool import Connection, Resources, Tool, Toolset, combined
 from threadnote.surfaces.mcp.workspace import Workspace
 from threadnote.version import __version__
@@ -59,6 +61,7 @@ def build_server(connection: Connection, toolsets: Sequence[Toolset]) -> Server[
         if isinstance(tool := offered.find(params.name), Failure):
             raise MCPError(types.INVALID_PARAMS, tool.failure().message)
         here = evolve(connection, cwd=await workspace.folder(ctx.session), in_text=in_text(ctx))
+        here = evolve(here, ask_user=partial(ask_user, connection.env.time, ctx.session))
         result = await _call(here, tool.unwrap(), params.arguments or {})
         return result.model_copy(update={"structured_content": None}) if here.in_text else result
 

@@ -29,7 +29,8 @@ _REACHING_OUT = ("share_", "install_shared", "add_resource")
 class Connection:
     """One agent's conversation with the server. `id` tells it from others on the same home.
 
-    With `in_text`, replies carry only their text and no structured content.
+    With `in_text`, replies carry only their text and no structured content. `ask_user` puts a
+    question of yes or no to the person, in the client's own prompt, and gives None for no answer.
     """
 
     env: Env
@@ -37,6 +38,7 @@ class Connection:
     cwd: Path | None = None
     options: Mapping[str, Any] = field(factory=dict)
     in_text: bool = False
+    ask_user: Callable[[str], Awaitable[bool | None]] | None = None
 
 
 @frozen

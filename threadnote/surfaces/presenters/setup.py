@@ -99,6 +99,10 @@ def _installed(result: InstalledVersion) -> Iterator[str]:
 def _packed(result: Packed) -> Iterator[str]:
     what = f"{counted(result.notes, 'note')} and {counted(result.records, 'other record')}"
     yield f"{good('Packed')} {what} into {plain(result.path)}."
+    if result.versions_left_out:
+        earlier = counted(result.versions_left_out, "earlier version")
+        yield f"Left out the text of {earlier}. To move your own history, add --with-history."
+    yield from redactions(result.redacted)
 
 
 @view.register

@@ -182,5 +182,7 @@ def _arguments(visit: Visit, action: Action[Any]) -> dict[str, object]:
         for name, shape in shapes.items()
         if visit.given(name).strip() and name != "cwd"
     }
+    if "by_user" in shapes:
+        arguments["by_user"] = True
     in_folder = action.runs_code or ("cwd" in shapes and "project" not in shapes)
     return arguments | ({"cwd": visit.cwd} if in_folder else {})

@@ -30,7 +30,7 @@ async def test_nothing_is_stored_until_it_is_approved(tn):
     await tn.defer_candidate(preference.candidate_id, revision=1)
     await tn.reject_candidate(handoff.candidate_id, revision=2)
     assert await texts(tn) == []
-    done = (await tn.approve_candidate(durable.candidate_id, revision=3)).unwrap()
+    done = (await tn.approve_candidate(durable.candidate_id, revision=3, by_user=True)).unwrap()
     note = (await tn.read(done.uri)).unwrap()
     assert await texts(tn) == [
         "## Decisions\n- Round per line\n\n## Invariants\n- Totals are cents"

@@ -34,7 +34,7 @@ def pack(sync, tmp_path):
     sync.archive(first.id)
     sync.remember("Carts never expire\u2028at all", project="shop", topic="carts")
     sync.remember("Posts are Markdown", project="blog", external_id="p1")
-    return sync.export_pack(tmp_path / "all.tnpack").path
+    return sync.export_pack(tmp_path / "all.tnpack", with_history=True).path
 
 
 def everything(client):
@@ -65,7 +65,7 @@ def test_a_pack_carries_notes_and_history(sync, other, pack):
 
 def test_a_pack_spans_pages(sync, other, pack, monkeypatch):
     monkeypatch.setattr("threadnote.operations.flows.setup.pack_export.PAGE_BYTES", 1)
-    other.import_pack(sync.export_pack(pack).path)
+    other.import_pack(sync.export_pack(pack, with_history=True).path)
     assert everything(other) == everything(sync)
 
 
@@ -271,3 +271,34 @@ def test_status_compares_what_a_large_pack_left_queued(sync, other, tmp_path, mo
     assert other.read(ours).doubt == 0
     status = other.status()
     assert (status.notes, status.conflicts, status.doubted) == (3, 1, 1)
+
+
+def packed_bytes(path):
+    with zipfile.ZipFile(path) as archive:
+        return b"".join(map(archive.read, archive.namelist()))
+
+
+def test_replaced_text_stays_at_home_and_the_note_still_follows_on(sync, other, tmp_path):
+    made = sync.closeout(
+        "Door",
+        outcome="done",
+        decisions=["The code is the walrus year"],
+        project="shop",
+        evidence=["chat"],
+    )
+    note = sync.approve_candidate(made.candidates[0].candidate_id)
+    sync.remember("Ask reception for the code", replace=note.id)
+    first = sync.export_pack(tmp_path / "a.tnpack")
+    assert first.versions_left_out == 1 and b"walrus" not in packed_bytes(first.path)
+    assert other.import_pack(first.path).added == sync.import_pack(first.path).known == 1
+    sync.remember("Ask security for the code", replace=note.id)
+    assert other.import_pack(sync.export_pack(tmp_path / "b.tnpack").path).updated == 1
+    assert other.read(note.id).text == "Ask security for the code"
+
+
+async def test_a_workflows_secrets_stay_out_of_a_pack(tn, tmp_path):
+    graph = Graph("one").node("only", lambda ctx: Patch("set", "data.password", "swordfish"))
+    (await Manager(graph, tn).start(data={"token": SECRET})).unwrap()
+    packed = (await tn.export_pack(tmp_path / "a.tnpack")).unwrap()
+    assert not re.search(f"{SECRET}|swordfish".encode(), packed_bytes(packed.path))
+    assert packed.redacted == ("github-token", "password")

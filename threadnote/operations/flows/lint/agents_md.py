@@ -11,6 +11,7 @@ from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.feedback import pinned_notes
 from threadnote.operations.doubt.judge import judge_notes
+from threadnote.operations.edits import link_out_of
 from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.flows.lint.lint import NotInRepository
 from threadnote.operations.operation import operation
@@ -61,6 +62,8 @@ async def export_agents_md(ok: Ok[_Problem], env: Env, request: ExportAgentsMd) 
     """
     repository = env.repository or ok.fail(NotInRepository())
     path = (request.cwd or Path()) / (request.path or repository.root / "AGENTS.md")
+    if target := await link_out_of(env, repository.root, path):
+        return ok(invalid("path", f"{path} is a link to {target}, outside the repository"))
 
     def chosen(tx: Transaction) -> list[Note]:
         project = project_of(tx, request.project, repository)

@@ -1,4 +1,4 @@
-"""export-pack: notes with their history, and the records that go with them, as one archive."""
+"""export-pack: notes, and the records that go with them, as one archive."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -13,9 +13,11 @@ from threadnote.effects.archive import ArchiveWriter
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem, Writer
 from threadnote.effects.store.notes import Selection
+from threadnote.effects.store.records import RawRecord
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import as_path
 from threadnote.operations.flows.setup.backup import destination
+from threadnote.operations.flows.setup.pack_collections import record_types
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import project_of
 from threadnote.pure.fallible import Ok, fallible
@@ -23,7 +25,14 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.uri import folder_prefix
 from threadnote.pure.outcome import Invalid, invalid
+from threadnote.pure.scrubbing import scrub
 from threadnote.pure.setup import pack
+from threadnote.pure.setup.pack_screen import (
+    LEFT_OUT,
+    replaced_passages,
+    without_replaced,
+    without_secrets,
+)
 from threadnote.pure.shape import Spec
 
 K = TypeVar("K")
@@ -43,19 +52,24 @@ class ExportPack:
     project: Annotated[
         str | None, Spec("Only this project; by default, all.", maximum=limits.MAX_NAME)
     ] = None
+    with_history: Annotated[bool, Spec("Also pack the text that has been replaced.")] = False
 
 
 @frozen(kw_only=True)
 class Packed:
+    """`versions_left_out` counts earlier versions that went without their words."""
+
     path: Path
     notes: int
     records: int
+    versions_left_out: int = 0
+    redacted: tuple[str, ...] = ()
 
 
 @operation(ExportPack, "reads", local=True)
 @fallible
 async def export_pack(ok: Ok[PackingProblem], env: Env, request: ExportPack) -> Packed:
-    """Write notes and their history to one archive.
+    """Write notes to one archive, without secrets or replaced text.
 
     Feedback, links, guides and the like go with them. It is checksummed, and appears only whole.
 
@@ -82,6 +96,12 @@ class _Packer:
         self._whole = not (self._project or self._prefix)
         self._ids: dict[str, None] = {}
         self._places: dict[tuple[str, str], None] = {}
+        self._with_history = request.with_history
+        self._types = record_types()
+        self._redacted: set[str] = set()
+        # By note id, since a transaction may be run again.
+        self._left_out: dict[str, int] = {}
+        self._replaced: dict[str, list[str]] = {}
 
     @fallible
     async def run(self, ok: Ok[PackingProblem], path: Path) -> Packed:
@@ -99,7 +119,13 @@ class _Packer:
         last = self._archive.append(pack.HEADER, pack.line_of(header)) + self._archive.close()
         ok(await self._file.write(last))
         ok(await self._file.publish())
-        return Packed(path=path, notes=len(self._ids), records=len(self._places))
+        return Packed(
+            path=path,
+            notes=len(self._ids),
+            records=len(self._places),
+            versions_left_out=sum(self._left_out.values()),
+            redacted=tuple(sorted(self._redacted)),
+        )
 
     @fallible
     async def _copy(
@@ -125,18 +151,28 @@ class _Packer:
         after = next((each for each in reversed(self._ids) if tx.notes.get(each)), None)
         for note in tx.notes.each(Selection(projects=projects, uri_prefix=self._prefix), after):
             entries = tx.notes.journal(note.id)
-            versions = (
+            versions = [
                 pack.Version(action=entry.action, by=entry.by, note=past)
                 for entry, past in zip(entries, replay(entries), strict=True)
-            )
+            ]
+            if len(versions) > 1 and not self._with_history:
+                self._replaced[note.id] = replaced_passages(versions)
+                versions = without_replaced(versions)
+                self._left_out[note.id] = sum(it.note.text == LEFT_OUT for it in versions)
+            # A note may have been stored before its kind of secret was known.
+            versions, secrets = scrub(versions)
+            self._redacted.update(secrets)
             yield note.id, b"".join(map(pack.line_of, versions))
+
+    def _quotes_replaced_text(self, raw: RawRecord) -> bool:
+        return any(it in raw.body for note in raw.about for it in self._replaced.get(note, ()))
 
     def _records(self, tx: Transaction) -> Iterator[tuple[tuple[str, str], bytes]]:
         for raw in tx.records.each_raw(next(reversed(self._places), ("", ""))):
             scoped = self._project and raw.scope == self._project and not self._prefix
             # A record may quote its notes, so it goes only where all of them go.
             wanted = (self._whole or scoped or raw.about) and self._ids.keys() >= set(raw.about)
-            if wanted and pack.travels(raw.collection):
+            if wanted and pack.travels(raw.collection) and not self._quotes_replaced_text(raw):
                 record = pack.Record(
                     collection=raw.collection,
                     key=raw.key,
@@ -145,6 +181,8 @@ class _Packer:
                     about=raw.about,
                     body=json.loads(raw.body),
                 )
+                record, secrets = without_secrets(record, self._types)
+                self._redacted.update(secrets)
                 yield (raw.collection, raw.key), pack.line_of(record)
 
 

@@ -18,6 +18,7 @@ from threadnote.pure.memory.labels import topic_label
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import holds_topic, uris_for
 from threadnote.pure.setup.pack import Record, Version
+from threadnote.pure.setup.pack_screen import is_same_version
 
 # `archived` came in, but not as active, since another note has its topic or external id.
 # `differing` did not come in: both homes have changed it, and ours stands.
@@ -30,10 +31,10 @@ def merge_note(
     """Add a note, fast-forward it or leave it, as git would. Gives the note as it now stands."""
     theirs = [version.note for version in history]
     ours = list(replay(tx.notes.journal(theirs[-1].id)))
-    if ours[: len(theirs)] == theirs:
-        return "known", ours[-1]
-    if theirs[: len(ours)] != ours:
+    if not all(map(is_same_version, ours, theirs)):
         return "differing", ours[-1]
+    if len(ours) >= len(theirs):
+        return "known", ours[-1]
     last = theirs[-1]
     wanted = revision.placed(evolve(last, fixed_uri=moved_to), moved_to) if moved_to else last
     if wanted.fixed_uri and (holder := _holder(tx, wanted)):

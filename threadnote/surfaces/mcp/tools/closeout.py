@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from attrs import frozen
 
 from threadnote.operations.features.review.closeout import closeout
-from threadnote.operations.features.review.records import Proposed, Reviewed
+from threadnote.operations.features.review.records import CANDIDATES, Proposed, Reviewed
 from threadnote.operations.flows.review_decisions import (
     Decided,
     approve_candidate,
@@ -87,6 +87,17 @@ class _Apply:
     replaceUri: str | None = None
 
 
+async def _ask(connection: Connection, sent: _Apply) -> bool | None:
+    """Show the person what is to be stored. `approved` alone is only the agent's word."""
+    key = sent.candidateId.strip()
+    read = await connection.env.store.read(lambda tx: tx.records.get(CANDIDATES, key))
+    candidate = read.value_or(None)
+    if not (connection.ask_user and candidate and candidate.is_open):
+        return None
+    text = sent.editedText or candidate.proposal.text
+    return await connection.ask_user(f"Store this as a note that you have approved?\n\n{text}")
+
+
 @fallible
 async def _apply(ok: Ok[Problem], connection: Connection, sent: _Apply) -> Reply:
     if sent.candidateId.strip().rpartition("-")[0] != sent.reviewId.strip():
@@ -97,6 +108,8 @@ async def _apply(ok: Ok[Problem], connection: Connection, sent: _Apply) -> Reply
         done = await set_aside(connection.env, sent.candidateId, revision=sent.revision)
     elif not sent.approved:
         return ok(invalid("approved", "must be true to approve. Ask the user first"))
+    elif (agreed := await _ask(connection, sent)) is False:
+        return ok(invalid("approved", "was declined by the user, so nothing was stored"))
     else:
         done = await approve_candidate(
             connection.env,
@@ -105,6 +118,7 @@ async def _apply(ok: Ok[Problem], connection: Connection, sent: _Apply) -> Reply
             text=sent.editedText or None,
             operation=sent.operation,
             replace=sent.replaceUri or None,
+            by_user=bool(agreed),
         )
     result = ok(respelled(done, _SPELLED))
     fields = encode(result)
