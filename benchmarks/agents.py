@@ -21,9 +21,7 @@ import threadnote
 from benchmarks.recall_sets import DataSet, read_sets, write_rows
 from benchmarks.timing import print_table
 from threadnote.client import Client
-from threadnote.operations.flows.hooks.respond import Call, respond
 from threadnote.pure.encoding import to_json
-from threadnote.pure.hooks.events import Event
 from threadnote.pure.search.measures import mean
 from threadnote.surfaces.mcp.tool import Connection
 from threadnote.surfaces.mcp.tools.recall import RECALL_CONTEXT
@@ -54,10 +52,9 @@ async def prompts(
         questions = asked.questions[: None if asked is data else UNRELATED]
         spoken, right = 0, []
         for each in questions:
-            event = Event(session=tn.env.ids.hex(16), prompt=each["query"])
-            said = (await respond(tn.env, "prompt", Call("claude", event, root))).unwrap()
+            said = (await tn.cued(each["query"], cwd=root)).unwrap().results
             wanted = [ids[it] for it in each["relevant"]] if asked is data else []
-            right += [any(it in line for it in wanted) for line in said.splitlines()[1:]]
+            right += [note.id in wanted for note in said]
             spoken += bool(said)
         rows.append([asked.name, len(questions), spoken / len(questions), mean(right)])
     print_table(["prompts", "number", "speaks", "offered notes that are right"], rows)

@@ -10,41 +10,53 @@ It exits 0 whatever happens, since other statuses block the agent.
 import os
 import sys
 
-from threadnote.hook_protocol import ANSWERED, FOLDER, MAX_EVENT_BYTES, SOCKET, VARIABLES
+from threadnote.hook_protocol import ANSWERED, FOLDER, MAX_EVENT_BYTES, RECEIPT, SOCKET, VARIABLES
 
 _EVENT_SECONDS = 1.0
 # An agent waits on a prompt or a tool; the other events come seldom, and have more to do.
-_QUICK, _QUICK_SECONDS, _SECONDS = ("prompt", "tool"), 2.0, 10.0
+_QUICK, _QUICK_SECONDS, _SECONDS = ("prompt", "before", "tool", "failure"), 2.0, 11.0
 
 
 def main(arguments: list[str]) -> None:
     try:
-        options = dict(zip(arguments[::2], arguments[1::2], strict=False))
-        sys.stdout.buffer.write(_answer(options))
-        sys.stdout.flush()
-    except Exception as trouble:
-        print(
-            f"threadnote hook: {type(trouble).__name__}; try `threadnote doctor`", file=sys.stderr
-        )
+        trouble = _answer(dict(zip(arguments[::2], arguments[1::2], strict=False)))
+    except TimeoutError:
+        trouble = "no answer in time; warnings are kept for a later step"
+    except Exception as error:
+        trouble = f"{type(error).__name__}; try `threadnote doctor`"
+    if trouble:
+        print(f"threadnote hook: {trouble}", file=sys.stderr)
 
 
-def _answer(options: dict[str, str]) -> bytes:
+def _answer(options: dict[str, str]) -> str:
+    """Print the answer to the event on stdin, and give any trouble."""
     event, home = options.get("--event", ""), options.get("--home") or _usual_home()
     folder = os.path.join(os.path.abspath(home), FOLDER)
     _take_variables(folder)
     header = [installation(), options.get("--client", "claude"), event, _project_folder()]
     request = os.fsencode("\0".join(header)) + b"\0" + _read_event()
-    if os.name == "posix" and os.environ.get("THREADNOTE_RESIDENT") != "0":
+    is_alone = os.name != "posix" or os.environ.get("THREADNOTE_RESIDENT") == "0"
+    if not is_alone:
         os.makedirs(folder, 0o700, exist_ok=True)
         # A socket's whole path may have only about a hundred bytes.
         os.chdir(folder)
         answer = _ask(request, _QUICK_SECONDS if event in _QUICK else _SECONDS)
         if answer is not None:
-            return answer
+            return _pass_on(answer)
         _start_resident(os.path.dirname(folder))
     from threadnote.surfaces.hooks.answer import answer_alone
 
-    return answer_alone(os.path.dirname(folder), request)
+    return answer_alone(os.path.dirname(folder), request, with_seeds=is_alone)
+
+
+def _pass_on(answer: bytes) -> str:
+    """Print the resident's answer, and only then tell it so. Gives any trouble."""
+    token, _, body = answer.partition(b"\0")
+    if token:
+        sys.stdout.buffer.write(body)
+        sys.stdout.flush()
+        body = (_ask(RECEIPT + token, _QUICK_SECONDS) or b"").partition(b"\0")[2]
+    return body.decode(errors="replace")
 
 
 def installation() -> str:
@@ -99,7 +111,7 @@ def _read_event() -> bytes:
 
 
 def _ask(request: bytes, seconds: float) -> bytes | None:
-    """The answer, which is empty if the resident is slow. None if there is no fit resident."""
+    """The resident's answer, or None if there is no fit resident. Raises TimeoutError."""
     # The `socket` module takes as long to import as all else here together.
     import _socket
 
@@ -113,7 +125,7 @@ def _ask(request: bytes, seconds: float) -> bytes | None:
         while chunk := connection.recv(1 << 16):
             answer += chunk
     except TimeoutError:
-        return b""
+        raise
     except OSError:
         return None
     finally:

@@ -122,10 +122,14 @@ from threadnote.operations.features.workflow.reports import RunSummary as RunSum
 from threadnote.operations.flows.browse import Browsed as Browsed
 from threadnote.operations.flows.browse import Found as Found
 from threadnote.operations.flows.check import Checked as Checked
+from threadnote.operations.flows.cued import CuedNotes as CuedNotes
 from threadnote.operations.flows.doubts import Doubts as Doubts
 from threadnote.operations.flows.forget import FolderForgotten as FolderForgotten
 from threadnote.operations.flows.forget import Forgotten as Forgotten
 from threadnote.operations.flows.handoff import HandedOff as HandedOff
+from threadnote.operations.flows.hooks.control import HooksLog as HooksLog
+from threadnote.operations.flows.hooks.control import HooksSwitched as HooksSwitched
+from threadnote.operations.flows.hooks.sessions import Said as Said
 from threadnote.operations.flows.lint.agents_md import ExportedAgentsMd as ExportedAgentsMd
 from threadnote.operations.flows.lint.lint import Linted as Linted
 from threadnote.operations.flows.lint.lint import LintedStatement as LintedStatement
@@ -163,6 +167,7 @@ from threadnote.pure.code.assessment import Assessment as Assessment
 from threadnote.pure.code.assessment import CodeChange as CodeChange
 from threadnote.pure.code.citation import Citation as Citation
 from threadnote.pure.fleet.access import Token as Token
+from threadnote.pure.hooks.context import CuedNote as CuedNote
 from threadnote.pure.knowledge.fragment import Fragment as Fragment
 from threadnote.pure.knowledge.guides import GuideReport as GuideReport
 from threadnote.pure.knowledge.sessions import Attempt as Attempt

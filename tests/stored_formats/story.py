@@ -20,7 +20,7 @@ from threadnote.operations.doubt.test_results.reported import _RESULTS, Reported
 from threadnote.operations.features.ai.local_servers import LAUNCHES
 from threadnote.operations.features.live.own_command import _ALLOWED
 from threadnote.operations.features.seeding.commits import _READ_UP_TO
-from threadnote.operations.flows.hooks.sessions import tell
+from threadnote.operations.flows.hooks.sessions import SWITCHED_OFF, Said, add_to_log, tell
 from threadnote.operations.flows.setup.store_checks import _PROBE
 from threadnote.operations.notes.compare_queue import QUEUE
 from threadnote.operations.repository.branches import _DISPLACED, BranchEdit
@@ -209,6 +209,9 @@ def leftovers(tn, sandbox, folder):
         tx.records.put(_DISPLACED, "tn_0123456789abcdef", BranchEdit(branch="tax", fork="0" * 40))
         tx.records.put(QUEUE, "000000000001", "tn_0123456789abcdef")
         tell(tx, "morning", ["tn_0123456789abcdef"], sandbox.time.now())
+        heard = {"client": "claude", "session": "morning", "moment": "start", "text": "2 notes."}
+        add_to_log(tx, "shop", Said(at=sandbox.time.now(), agent="a1", **heard))
+        tx.records.put(SWITCHED_OFF, "blog", True)
         tx.records.put(_READ_UP_TO, "shop", "0" * 40)
         passed = Reported(
             file="a.test.js", parts=("adds",), outcome="passed", message="", source="0", reports=()

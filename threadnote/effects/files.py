@@ -92,8 +92,13 @@ class Files(Protocol):
         writes through a symbolic link instead of replacing it. The folder must exist.
         """
 
-    def open_reader(self, path: Path) -> AbstractAsyncContextManager[Outcome[Reader, FileProblem]]:
-        """Read a file or a pipe piece by piece. Waiting for a pipe is cancellable."""
+    def open_reader(
+        self, path: Path, *, start: int = 0
+    ) -> AbstractAsyncContextManager[Outcome[Reader, FileProblem]]:
+        """Read a file or a pipe piece by piece. Waiting for a pipe is cancellable.
+
+        A regular file is read from the byte `start` on.
+        """
 
     def open_writer(
         self, path: Path, *, in_place: bool = False
@@ -163,13 +168,17 @@ class LiveFiles:
         return await _in_thread(path, write)
 
     @asynccontextmanager
-    async def open_reader(self, path: Path) -> AsyncIterator[Outcome[Reader, FileProblem]]:
+    async def open_reader(
+        self, path: Path, *, start: int = 0
+    ) -> AsyncIterator[Outcome[Reader, FileProblem]]:
         match await _in_thread(path, lambda: disk.open_for_reading(path)):
             case Failure() as failure:
                 yield failure
             case Success(opened):
                 descriptor, regular = opened
                 try:
+                    if regular and start:
+                        os.lseek(descriptor, start, os.SEEK_SET)
                     yield Success(_LiveReader(path, descriptor, regular))
                 finally:
                     os.close(descriptor)

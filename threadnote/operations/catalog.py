@@ -60,10 +60,12 @@ if TYPE_CHECKING:
     import threadnote.operations.flows.brief
     import threadnote.operations.flows.browse
     import threadnote.operations.flows.check
+    import threadnote.operations.flows.cued
     import threadnote.operations.flows.doubts
     import threadnote.operations.flows.evaluate
     import threadnote.operations.flows.forget
     import threadnote.operations.flows.handoff
+    import threadnote.operations.flows.hooks.control
     import threadnote.operations.flows.lint.agents_md
     import threadnote.operations.flows.lint.lint
     import threadnote.operations.flows.merge
@@ -108,6 +110,7 @@ LINT = Subject("lint", "Instruction files")
 HANDOFF = Subject("handoff", "Handoffs")
 REVIEW = Subject("review", "Review")
 BRIEFING = Subject("briefing", "Briefings")
+HOOKS = Subject("hooks", "Hooks")
 LINKS = Subject("links", "Links and conflicts")
 SHARING = Subject("sharing", "Teams")
 SEEDING = Subject("seeding", "Seeding")
@@ -180,6 +183,11 @@ class Catalog:
     )
     brief = listed(BRIEFING, lambda: flows.brief.brief)
     status = listed(BRIEFING, lambda: flows.status.status)
+
+    cued = listed(HOOKS, lambda: flows.cued.cued)
+    hooks_log = listed(HOOKS, lambda: flows.hooks.control.hooks_log, "hooks log")
+    hooks_off = listed(HOOKS, lambda: flows.hooks.control.hooks_off, "hooks off")
+    hooks_on = listed(HOOKS, lambda: flows.hooks.control.hooks_on, "hooks on")
 
     conflicts = listed(LINKS, lambda: features.links.conflicts.conflicts, "conflicts list")
     scan_conflicts = listed(

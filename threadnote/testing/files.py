@@ -70,11 +70,13 @@ class FakeFiles:
         return Success(None)
 
     @asynccontextmanager
-    async def open_reader(self, path: Path) -> AsyncIterator[Outcome[Reader, FileProblem]]:
+    async def open_reader(
+        self, path: Path, *, start: int = 0
+    ) -> AsyncIterator[Outcome[Reader, FileProblem]]:
         if problem := await self._unreadable(path):
             yield Failure(problem)
         else:
-            with BytesIO(self.contents[_absolute(path)]) as data:
+            with BytesIO(self.contents[_absolute(path)][start:]) as data:
                 yield Success(_FakeReader(self, path, data))
 
     @asynccontextmanager

@@ -16,7 +16,7 @@ async def test_it_is_short_however_much_is_stored(tn, shop):
             await tn.feedback(note.unwrap().id, "pin")
     write(shop, {"tax.py": "def vat(x):\n    return 0\n"})
     found = (await tn.brief(cwd=shop)).unwrap()
-    assert (found.pinned_total, found.doubtful_total) == (10, 12)
+    assert (found.pinned_total, found.doubtful_total) == (10, 20 - len(found.pinned))
     assert {each.evidence_state for each in (*found.pinned, *found.doubtful)} == {"stale"}
     assert len(await text_of(tn, shop)) < 5500
 

@@ -130,7 +130,7 @@ def test_hooks_replace_the_older_ones_and_leave_the_users():
     text = json.dumps({"hooks": {"SessionStart": [{"hooks": [old, mine]}]}}, indent=2)
     install = partial(hook_edits.with_hooks, "claude", ["/a b/threadnote"], "/home")
     installed = install(text)
-    assert hook_edits.hook_programs(installed) == ["/a b/threadnote"] * 5
+    assert hook_edits.hook_programs(installed) == ["/a b/threadnote"] * 8
     assert "session-start-hook" not in installed and install(installed) == installed
     left = json.loads(hook_edits.without_hooks("claude", installed))
     assert left == {"hooks": {"SessionStart": [{"hooks": [mine]}]}}

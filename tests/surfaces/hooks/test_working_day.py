@@ -71,6 +71,9 @@ class Agent:
         )
 
     def tool(self, path, *, edits):
+        # Codex reads files through its shell.
+        if self.client == "codex" and not edits:
+            return self.fire("before", tool_name="Bash", tool_input={"command": f"cat {path}"})
         if self.client == "codex":
             patch = f"*** Begin Patch\n*** Update File: {path}\n*** End Patch"
             return self.fire("tool", tool_name="apply_patch", tool_input={"command": patch})
@@ -102,11 +105,9 @@ def test_a_working_day(cli, user_home, shop, tmp_path, client):
     assert (DEPLOYS in agent.prompt(asked)) == (client != "cursor")
     assert agent.prompt(asked) == ""
 
-    # Codex reads files through its shell.
-    if client != "codex":
-        assert agent.tool("cart.py", edits=False) == ""
-        assert RETRIES in agent.tool("payments.py", edits=False)
-        assert agent.tool("payments.py", edits=False) == ""
+    assert agent.tool("cart.py", edits=False) == ""
+    assert RETRIES in agent.tool("payments.py", edits=False)
+    assert agent.tool("payments.py", edits=False) == ""
     write(shop, {"payments.py": PAYMENTS + "\n\ndef refund(card):\n    pass\n"})
     assert agent.tool("payments.py", edits=True) == ""
     write(shop, {"payments.py": PAYMENTS.replace("= 3", "= 5")})
@@ -124,7 +125,10 @@ def test_a_working_day(cli, user_home, shop, tmp_path, client):
     assert (DEPLOYS in agent.prompt(asked)) == (client != "cursor")
     assert agent.fire("end", transcript_path=str(tmp_path / "t.jsonl")) == ""
     agent.session = "afternoon"
-    assert "Move invoices" in agent.fire("start", source="startup")
+    brief = agent.fire("start", source="startup")
+    assert "Automatic snapshot" in brief and "Move invoices" not in brief
+    agent.session = "morning"
+    assert "Move invoices" in agent.fire("start", source="resume")
     assert b"okapi" not in b"".join(it.read_bytes() for it in cli.home.glob("threadnote.db*"))
 
 

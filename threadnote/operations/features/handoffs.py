@@ -1,6 +1,7 @@
 """Finding the handoff to go on from."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.notes import Selection
@@ -11,6 +12,7 @@ from threadnote.pure.handoff.text import (
     is_snapshot,
     on_another_branch,
     this_branch_first,
+    was_taken_in,
 )
 from threadnote.pure.memory.labels import topic_label
 from threadnote.pure.memory.note import Note
@@ -22,6 +24,7 @@ _CONSIDERED = 30
 _SCORES = (0.92, 0.55, 0.45)
 # For the latest handoff, when it is not about the work that was asked after.
 _OFF_THE_SUBJECT = 0.35
+_IDLE_SNAPSHOT = 0.2
 
 
 def latest_handoffs(
@@ -51,14 +54,31 @@ def from_other_branches(repository: Repository, notes: Sequence[Note]) -> list[A
     ]
 
 
+def idle_snapshots(notes: Sequence[Note], nominated: Sequence[Nomination]) -> list[Adjustment]:
+    """Mark down the snapshots that nobody is resuming. They repeat prompts, so match many."""
+    resumed = {each.note_id for each in nominated}
+    detail = "an automatic snapshot, which is for resuming its own task"
+    return [
+        Adjustment(note_id=note.id, code="snapshot", factor=_IDLE_SNAPSHOT, detail=detail)
+        for note in notes
+        if is_snapshot(note) and note.id not in resumed
+    ]
+
+
 def nominations(
-    tx: Transaction, query: str, project: str | None, repository: Repository | None
+    tx: Transaction,
+    query: str,
+    project: str | None,
+    repository: Repository | None,
+    cwd: Path | None,
 ) -> list[Nomination]:
     """The latest handoffs, if the query asks where work stopped; on its subject, if it has one."""
     if (subject := resumed_subject(query)) is None:
         return []
     branch = checked_out_branch(repository) if repository else None
     notes = latest_handoffs(tx, [project] if project else None, branch)
+    if cwd is not None:
+        notes = [it for it in notes if not is_snapshot(it) or was_taken_in(it, repository, cwd)]
     if not notes:
         # A snapshot taken outside any repository is global, but is not about this project.
         notes = [n for n in latest_handoffs(tx, [None], branch) if not is_snapshot(n)]

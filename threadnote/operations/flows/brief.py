@@ -1,9 +1,10 @@
 """brief and knowledge briefing: what to know at the start of a conversation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, NamedTuple
 
 from attrs import evolve, field, frozen
 
@@ -24,9 +25,17 @@ from threadnote.operations.notes.scope import Scoped, active_in
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import project_asked, project_of
 from threadnote.operations.repository.branches import as_here, versions_here
-from threadnote.pure.briefing.brief import Briefing, last_handoff, mention
+from threadnote.pure.briefing.brief import (
+    Briefing,
+    LastHandoff,
+    in_turn,
+    last_handoff,
+    mention,
+    rules_that_fit,
+)
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.handoff.text import is_snapshot
+from threadnote.pure.handoff.text import is_snapshot, was_taken_in
+from threadnote.pure.hooks.prompts import is_in
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
@@ -35,12 +44,31 @@ from threadnote.pure.outcome import Outcome
 from threadnote.pure.shape import Spec
 from threadnote.pure.trust.judgement import NO_GROUNDS, judge
 
-_MOST_PINNED = 8
+# More standing rules than this could not fit, however short.
+_MOST_RULES = 60
+_MOST_PREFERENCES = 1000
 _MOST_DOUBTFUL = 5
 _MOST_CHECKED = 2000
 _DIGEST_CANDIDATES = 500
 _CHECKED_AT_ONCE = 100
 _CHECKING_SECONDS = 3.0
+_RULES_SECONDS = 1.0
+
+
+class _Reader(NamedTuple):
+    """Who a brief is for. An agent need not be told what its client has `loaded`."""
+
+    session: str | None = None
+    is_agent: bool = False
+    loaded: str = ""
+
+
+class _Rules(NamedTuple):
+    """The standing rules in the order in which they get room, and which of them are pinned."""
+
+    notes: list[Note]
+    pinned: frozenset[str]
+    total: int
 
 
 @frozen(kw_only=True)
@@ -57,14 +85,15 @@ class Brief:
 
 @operation(Brief, "reads")
 async def brief(env: Env, request: Brief) -> Outcome[Briefing, StoreProblem]:
-    """Show the last handoff, the pinned notes, and the notes in doubt.
+    """Show the last handoff, your standing rules, and the notes in doubt.
 
-    It is what a hook gives an agent when a session starts.
+    It is what a hook gives an agent when a session starts. The rules are your preferences and the
+    pinned notes, this project's and the global ones.
 
     $ threadnote brief
     """
     where = Scoped(project=request.project, cwd=request.cwd)
-    return await _briefing(env, where, digest=False, session=request.session)
+    return await _briefing(env, where, _Reader(request.session))
 
 
 @operation(Scoped, "reads")
@@ -77,34 +106,55 @@ async def knowledge_briefing(env: Env, request: Scoped) -> Outcome[Briefing, Sto
     $ threadnote knowledge briefing --project shop
     """
     await usage.catch_up(env)
-    return await _briefing(env, request, digest=True)
+    return await _briefing(env, request, _Reader(), digest=True)
+
+
+async def brief_for_agent(
+    env: Env, cwd: Path | None, session: str | None, loaded: str
+) -> Outcome[Briefing, StoreProblem]:
+    """The brief for a session's start. Another session's snapshot is named, and not replayed."""
+    return await _briefing(env, Scoped(cwd=cwd), _Reader(session, is_agent=True, loaded=loaded))
+
+
+@fallible
+async def rules_for_agent(ok: Ok[StoreProblem], env: Env, loaded: str) -> Briefing:
+    """A brief that has only the standing rules."""
+    repository, now = env.repository, env.time.now()
+    versions = await versions_here(env, repository)
+
+    def read(tx: Transaction) -> tuple[str | None, _Rules, NoteRecords]:
+        project = project_of(tx, None, repository)
+        rules = _rules(tx, project, now, loaded)
+        return project, rules, look_up(tx, as_here(tx, rules.notes, versions), project, now)
+
+    project, rules, recorded = ok(await env.store.read(read))
+    judged, _ = await _judge_in_time(env, recorded, repository, _RULES_SECONDS)
+    empty = Briefing(project=project, branch=None, at=now, notes=0, handoff=None, snapshot=None)
+    return _with_rules(empty, rules, recorded, judged)
 
 
 @fallible
 async def _briefing(
-    ok: Ok[StoreProblem], env: Env, where: Scoped, *, digest: bool, session: str | None = None
+    ok: Ok[StoreProblem], env: Env, where: Scoped, reader: _Reader, *, digest: bool = False
 ) -> Briefing:
     repository, now = env.repository, env.time.now()
-    branch = checked_out_branch(repository) if repository else None
     versions = await versions_here(env, repository)
 
-    def read(tx: Transaction) -> tuple[Briefing, list[Note], list[Note], NoteRecords, int]:
+    def read(tx: Transaction) -> tuple[Briefing, _Rules, list[Note], NoteRecords, int]:
         project = project_asked(tx, env, where)
-        here = project == project_of(tx, None, repository)
-        pinned = pinned_notes(tx, project)
+        rules = _rules(tx, project, now, reader.loaded)
         best = _digest_candidates(tx, project, now) if digest else []
         suspects, passed_over = _suspects(tx, project)
-        notes = {note.id: note for note in (*pinned[:_MOST_PINNED], *best, *suspects)}
-        stored = _stored(tx, project, branch if here else None, now, len(pinned), session)
-        if repository and here:
-            stored = evolve(stored, warnings=parent_project_hints(env, tx, repository))
+        notes = {note.id: note for note in (*rules.notes, *best, *suspects)}
+        stored = _stored(env, tx, project, where.cwd, reader)
         recorded = look_up(tx, as_here(tx, list(notes.values()), versions), project, now)
-        pinned, best = (as_here(tx, each, versions) for each in (pinned[:_MOST_PINNED], best))
-        return stored, pinned, best, recorded, passed_over
+        return stored, rules, as_here(tx, best, versions), recorded, passed_over
 
-    briefing, pinned, best, recorded, passed_over = ok(await env.store.read(read))
-    judged, unchecked = await _judge_in_time(env, recorded, repository)
-    doubted = [note for note in recorded.notes if judged[note.id].doubted and note not in pinned]
+    briefing, rules, best, recorded, passed_over = ok(await env.store.read(read))
+    judged, unchecked = await _judge_in_time(env, recorded, repository, _CHECKING_SECONDS)
+    briefing = _with_rules(briefing, rules, recorded, judged)
+    shown = {each.id for each in (*briefing.rules, *briefing.pinned)}
+    doubted = [note for note in recorded.notes if judged[note.id].doubted and note.id not in shown]
     doubted.sort(key=lambda note: -judged[note.id].doubt)
     # What others wrote is not put before an agent only because it is doubtful.
     ours = [note for note in doubted if origin_of(note) is None]
@@ -112,7 +162,6 @@ async def _briefing(
     warning = f"{left:,} notes with citations were not checked; run `threadnote check`."
     briefing = evolve(
         briefing,
-        pinned=tuple(mention(note, judged[note.id]) for note in pinned),
         doubtful=tuple(mention(note, judged[note.id]) for note in ours[:_MOST_DOUBTFUL]),
         doubtful_total=len(doubted),
         warnings=(*briefing.warnings, warning) if left else briefing.warnings,
@@ -123,31 +172,67 @@ async def _briefing(
     return ok(await env.store.read(partial(_with_digest, briefing, sound)))
 
 
-def _stored(
-    tx: Transaction,
-    project: str | None,
-    branch: str | None,
-    now: datetime,
-    pins: int,
-    session: str | None,
+def _rules(tx: Transaction, project: str | None, now: datetime, loaded: str) -> _Rules:
+    """The pinned notes, the project's preferences and the global ones, each latest first."""
+    pinned = {note.id: note for note in pinned_notes(tx, project)}
+    selection = Selection(projects=[project, None], kind="preference", statuses=["active"])
+    preferences = [
+        note
+        for note in tx.notes.newest(selection, _MOST_PREFERENCES)
+        if note.id not in pinned
+        and note.trust != "untrusted"
+        and (note.valid_from or now) <= now <= (note.valid_to or now)
+        and not is_in(loaded, note.text)
+    ]
+    own, common = ([it for it in preferences if bool(it.project) is x] for x in (True, False))
+    notes = in_turn([*pinned.values()], own, common)
+    return _Rules(notes[:_MOST_RULES], frozenset(pinned), len(notes))
+
+
+def _with_rules(
+    briefing: Briefing, rules: _Rules, recorded: NoteRecords, judged: Mapping[str, Judgement]
 ) -> Briefing:
+    here = {note.id: note for note in recorded.notes}
+    notes = (here[note.id] for note in rules.notes if note.id in here)
+    shown = rules_that_fit((note, judged[note.id]) for note in notes).values()
+    return evolve(
+        briefing,
+        rules=tuple(each for each in shown if each.id not in rules.pinned),
+        rules_total=rules.total - len(rules.pinned),
+        pinned=tuple(each for each in shown if each.id in rules.pinned),
+        pinned_total=len(rules.pinned),
+    )
+
+
+def _stored(
+    env: Env, tx: Transaction, project: str | None, cwd: Path | None, reader: _Reader
+) -> Briefing:
+    """The part of a brief that needs no note to be judged."""
+    is_here = project == project_of(tx, None, env.repository)
+    repository = env.repository if is_here else None
+    branch = checked_out_branch(repository) if repository else None
     handoffs = latest_handoffs(tx, [project], branch)
-    if session:
-        handoffs = [note for note in handoffs if not is_snapshot(note) or note.session == session]
     handoff = next((note for note in handoffs if not is_snapshot(note)), None)
+    own = next((it for it in handoffs if is_snapshot(it) and it.session == reader.session), None)
+    if is_here and cwd is not None:
+        handoffs = [it for it in handoffs if it is handoff or was_taken_in(it, repository, cwd)]
+    later = next((it for it in handoffs[:1] if is_snapshot(it)), None)
     # Its own last words matter to a conversation, whatever another has handed off since.
-    handoffs.sort(key=lambda note: not (session and is_snapshot(note)))
-    snapshot = handoffs[0] if handoffs and handoffs[0] is not handoff else None
+    if reader.session and own:
+        snapshot: LastHandoff | None = last_handoff(own)
+    elif reader.is_agent and later:
+        snapshot = evolve(last_handoff(later), said=()) if later is not own else last_handoff(later)
+    else:
+        snapshot = last_handoff(later) if later and not reader.session else None
     return Briefing(
         project=project,
         branch=branch,
-        at=now,
+        at=env.time.now(),
         notes=tx.notes.count(Selection(projects=[project, None], statuses=["active"])),
         handoff=last_handoff(handoff) if handoff else None,
-        snapshot=last_handoff(snapshot) if snapshot else None,
-        pinned=(),
-        pinned_total=pins,
+        snapshot=snapshot,
         waiting=count_waiting(tx, project),
+        warnings=parent_project_hints(env, tx, repository) if repository else (),
     )
 
 
@@ -171,13 +256,13 @@ def _suspects(tx: Transaction, project: str | None) -> tuple[list[Note], int]:
 
 
 async def _judge_in_time(
-    env: Env, recorded: NoteRecords, repository: Repository | None
+    env: Env, recorded: NoteRecords, repository: Repository | None, seconds: float
 ) -> tuple[dict[str, Judgement], set[str]]:
     """Every judgement, and the notes whose code there was no time to check: an agent is waiting."""
     notes, grounds, _, at = recorded
     judged = {note.id: judge(note, grounds.get(note.id, NO_GROUNDS), at) for note in notes}
     waiting = [note for note in notes if recorded.is_tied(note)]
-    with move_on_after(env.time, _CHECKING_SECONDS):
+    with move_on_after(env.time, seconds):
         while batch := waiting[:_CHECKED_AT_ONCE]:
             judged |= await judge_all(env, recorded._replace(notes=batch), repository)
             del waiting[:_CHECKED_AT_ONCE]

@@ -1,6 +1,6 @@
 """handoff: record where the work stands, for whoever goes on with it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, TypeAlias
 
 from attrs import evolve, field, frozen
@@ -98,7 +98,11 @@ async def handoff(env: Env, request: Handoff) -> Outcome[HandedOff, HandoffProbl
 
 @fallible
 async def store_handoff(
-    ok: Ok[HandoffProblem], env: Env, request: Handoff, progress: Progress
+    ok: Ok[HandoffProblem],
+    env: Env,
+    request: Handoff,
+    progress: Progress,
+    extra: Mapping[str, str] | None = None,
 ) -> HandedOff:
     """Store `progress` where `request` says. If git fails, what was said is stored without it."""
     repository = env.repository
@@ -108,7 +112,7 @@ async def store_handoff(
     progress, redacted = scrub(progress)
     if not (text := handoff_text(progress, tree)):
         return ok(invalid("task", "is required where there is no git repository to describe"))
-    vetted = ok(vet(_draft_of(request, text, progress.task, tree)))
+    vetted = ok(vet(evolve(_draft_of(request, text, progress.task, tree), extra=extra)))
     warnings = []
     if isinstance(looked, Failure):
         warnings.append(f"The repository's state was left out. {looked.failure()}")

@@ -68,12 +68,15 @@ async def answer(
     *,
     among: frozenset[str] | None = None,
     alone: bool = False,
+    seeds: bool = True,
 ) -> tuple[Question, Recalled]:
     """Search, judge and rank. Unlike `recall`, it asks no language model and counts no use.
 
     `among` are the only ids to search. With `alone`, a connected OpenViking server is not asked.
+    Without `seeds`, only the notes that someone wrote are searched.
     """
     search = ok(await _prepare(env, request, tuning, among))
+    search = search if seeds else evolve(search, seeds=False)
     read = QuickRead(partial(_find, env, search), partial(is_light, search))
     found, has_server = ok(await env.store.read(read))
     warnings = found.semantic.warnings
@@ -146,10 +149,18 @@ def _find(
     if in_use.handoffs(tx, question.query):
         from threadnote.operations.features.handoffs import nominations
 
-        latest = nominations(tx, question.query, question.project, env.repository)
+        latest = nominations(
+            tx, question.query, question.project, env.repository, search.request.cwd
+        )
         nominated = [*latest, *nominated]
     found = gather(env, tx, search, question, nominated)
-    if more := _weighed_by_features(env, tx, question, list(found.notes.values())):
+    notes = list(found.notes.values())
+    more = _weighed_by_features(env, tx, question, notes)
+    if search.request.kind != "handoff" and any(note.kind == "handoff" for note in notes):
+        from threadnote.operations.features.handoffs import idle_snapshots
+
+        more += idle_snapshots(notes, nominated)
+    if more:
         found = evolve(found, adjustments=[*found.adjustments, *more])
     return found, in_use.openviking(tx)
 

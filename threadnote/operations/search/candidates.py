@@ -28,7 +28,14 @@ from threadnote.pure.search.query import Query, parse
 from threadnote.pure.search.shortlist import JUDGED, Candidate, Shortlist, newest, shortlist
 from threadnote.pure.search.terms import label
 from threadnote.pure.search.tuning import Tuning
-from threadnote.pure.search.view import Scope, View, at_versions, narrowed, slots_with
+from threadnote.pure.search.view import (
+    Scope,
+    View,
+    at_versions,
+    narrowed,
+    slots_with,
+    without_seeds,
+)
 from threadnote.pure.trust.ranking import by_records
 
 # Candidates beyond the limit, which can move up when hits are marked down.
@@ -42,7 +49,8 @@ class Search:
     """A request, and what was found out about it before the transaction.
 
     `among` are the only notes to search, if the request is about a file. `versions` gives, by id,
-    the earlier version of each note that is still in force on this branch.
+    the earlier version of each note that is still in force on this branch. Without `seeds`, only
+    the notes that someone wrote are searched.
     """
 
     request: Recall
@@ -51,6 +59,7 @@ class Search:
     among: frozenset[str] | None
     tuning: Tuning
     versions: Mapping[str, int]
+    seeds: bool = True
 
 
 @frozen(kw_only=True)
@@ -107,6 +116,8 @@ def gather(
     if search.versions:
         view = at_versions(view, reader, search.versions)
     view = _filtered(tx, reader, view, request, question)
+    if not search.seeds:
+        view = without_seeds(view, reader)
     query = parse(request.query, (request.as_of or now).date())
     semantic = search_by_meaning(env, tx, reader, view, query, request.mode)
     if query.words:

@@ -1,7 +1,8 @@
 """The brief: the little that an agent should know before it is asked anything."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import zip_longest
 
 from attrs import frozen
 
@@ -9,14 +10,22 @@ from threadnote.pure.handoff.text import branch_of, read_handoff
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, marked, opening
 
+# The standing rules, with the brief's first and last lines, stay within this many characters.
+MAX_RULES = 2500
+_FRAME = 480
+_RULE = 600
 _LINE = 240
 _FREE_TEXT = 600
+_OF_ANOTHER_SESSION = "of another session: read it only if asked to resume."
 _SAID = ("task", "next_step", "blockers", "tests", "outcome", "pr", "ci")
 
 
 @frozen(kw_only=True)
 class LastHandoff:
-    """`said` is what its writer said, a line a subject, without what git added."""
+    """`said` is what its writer said, a line a subject, without what git added.
+
+    It is empty for a snapshot that an agent is shown of another session.
+    """
 
     id: str
     uri: str
@@ -34,7 +43,8 @@ class Mention(JudgedNote):
 
 @frozen(kw_only=True)
 class Briefing:
-    """`snapshot` is the automatic one, where it is later than the handoff.
+    """`snapshot` is the automatic one, where it is later than the handoff. `rules` are the user's
+    preferences, other than those that are `pinned`.
 
     The lists are cut short, and the totals are not. `waiting` counts candidates to decide on.
 
@@ -48,8 +58,10 @@ class Briefing:
     notes: int
     handoff: LastHandoff | None
     snapshot: LastHandoff | None
-    pinned: tuple[Mention, ...]
-    pinned_total: int
+    pinned: tuple[Mention, ...] = ()
+    pinned_total: int = 0
+    rules: tuple[Mention, ...] = ()
+    rules_total: int = 0
     doubtful: tuple[Mention, ...] = ()
     doubtful_total: int = 0
     waiting: int = 0
@@ -74,9 +86,45 @@ def last_handoff(note: Note) -> LastHandoff:
     )
 
 
-def mention(note: Note, judgement: Judgement) -> Mention:
-    fields = judged_fields(note, judgement, opening(note.text, _LINE))
+def mention(note: Note, judgement: Judgement, length: int = _LINE) -> Mention:
+    """A note in one line of at most `length` characters."""
+    fields = judged_fields(note, judgement, opening(note.text, length))
     return Mention(**fields, warning=opening("; ".join(judgement.warnings), _LINE) or None)
+
+
+def in_turn(*lists: Sequence[Note]) -> list[Note]:
+    """The first of each list, then the second of each, and so on: none crowds out another."""
+    return [note for row in zip_longest(*lists) for note in row if note is not None]
+
+
+def rules_that_fit(notes: Iterable[tuple[Note, Judgement]]) -> dict[str, Mention]:
+    """By id, the standing rules that fit in a brief. One that is too long gives way to the next."""
+    room, chosen = MAX_RULES - _FRAME, {}
+    for note, judgement in notes:
+        rule = mention(note, judgement, _RULE)
+        if (size := sum(len(line) + 1 for line in _mention_lines(rule))) <= room:
+            chosen[note.id] = rule
+            room -= size
+    return chosen
+
+
+def reasons_in(brief: Briefing) -> dict[str, str]:
+    """Why each note that a brief names is there, by id."""
+    parts: dict[str, Sequence[Mention | LastHandoff | None]] = {
+        "the last handoff": [brief.handoff],
+        "the last snapshot": [brief.snapshot],
+        "a preference": brief.rules,
+        "pinned": brief.pinned,
+        "doubtful": brief.doubtful,
+    }
+    return {each.id: reason for reason, notes in parts.items() for each in notes if each}
+
+
+def rule_lines(brief: Briefing) -> Iterator[str]:
+    """The part of a brief that every agent must have: preferences and pinned notes."""
+    more = "did not fit: see `threadnote list --kind preference`"
+    yield from _section("The user's standing rules:", brief.rules, brief.rules_total, more)
+    yield from _section("Pinned:", brief.pinned, brief.pinned_total, "did not fit")
 
 
 def brief_lines(brief: Briefing) -> Iterator[str]:
@@ -87,11 +135,13 @@ def brief_lines(brief: Briefing) -> Iterator[str]:
     for name, each in (("Last handoff", brief.handoff), ("Automatic snapshot", brief.snapshot)):
         if each is not None:
             elsewhere = f", on {each.branch}" if each.branch not in (None, brief.branch) else ""
-            yield from ("", f"{name} ({_ago(each.at, brief.at)}{elsewhere}, {each.id}):")
+            heading = f"{name} ({_ago(each.at, brief.at)}{elsewhere}, {each.id})"
+            yield from ("", f"{heading}:" if each.said else f"{heading} {_OF_ANOTHER_SESSION}")
             yield from (f"  {line}" for line in each.said)
-    yield from _section("Pinned:", brief.pinned, brief.pinned_total)
+    yield from rule_lines(brief)
     heading = "Doubtful (see `threadnote list --doubted`):"
-    yield from _section(heading, brief.doubtful, brief.doubtful_total)
+    others = "" if brief.doubtful else "by others"
+    yield from _section(heading, brief.doubtful, brief.doubtful_total, others)
     if brief.waiting:
         waiting = _counted(brief.waiting, "proposed note")
         yield from ("", f"Waiting for the user: {waiting} (see `threadnote review list`).")
@@ -99,16 +149,20 @@ def brief_lines(brief: Briefing) -> Iterator[str]:
         yield from ("", warning)
 
 
-def _section(heading: str, mentions: tuple[Mention, ...], total: int) -> Iterator[str]:
+def _section(heading: str, mentions: Sequence[Mention], total: int, rest: str) -> Iterator[str]:
+    """A heading and its notes. `rest` says what became of those that are only counted."""
     if total:
         yield from ("", heading)
     for each in mentions:
-        yield f"  - {marked(each)}{each.excerpt} ({each.id})"
-        if each.warning:
-            yield f"    ! {each.warning}"
-    if total > len(mentions):
-        left = f"{total - len(mentions):,}"
-        yield f"  and {left} more" if mentions else f"  {left} by others"
+        yield from _mention_lines(each)
+    if (left := total - len(mentions)) > 0:
+        yield (f"  and {left:,} more {rest}" if mentions else f"  {left:,} {rest}").rstrip()
+
+
+def _mention_lines(note: Mention) -> Iterator[str]:
+    yield f"  - {marked(note)}{note.excerpt} ({note.id})"
+    if note.warning:
+        yield f"    ! {note.warning}"
 
 
 def _counted(count: int, noun: str) -> str:

@@ -5,6 +5,7 @@ What the person said comes before what git says, so that an excerpt begins with 
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from textwrap import dedent, indent
 
 from attrs import asdict, frozen
@@ -12,9 +13,13 @@ from attrs import asdict, frozen
 from threadnote.pure.handoff.work_tree import Change, WorkTree
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.repository import Repository
 from threadnote.pure.memory.summary import Summary, opening
+from threadnote.pure.memory.uri import mark_of
 
 SNAPSHOT_TOPIC = "auto-precompact"
+# The key in a snapshot's `extra` that marks the folder in which it was taken.
+FOLDER_KEY = "folder_mark"
 
 _MOST_FILES = 50
 _TITLE_LENGTH = 100
@@ -82,6 +87,19 @@ def read_handoff(text: str) -> dict[str, str]:
 
 def is_snapshot(note: Note | Summary) -> bool:
     return (note.topic or "").startswith(SNAPSHOT_TOPIC)
+
+
+def folder_mark(repository: Repository | None, cwd: Path | None) -> str:
+    """A mark of where a session works: its checkout, or else its folder."""
+    return mark_of(ascii(str(repository.root if repository else cwd)))
+
+
+def was_taken_in(snapshot: Note, repository: Repository | None, cwd: Path | None) -> bool:
+    """Whether a snapshot is of this checkout or folder. An unmarked one may name its path."""
+    if FOLDER_KEY in snapshot.extra:
+        return bool(snapshot.extra[FOLDER_KEY] == folder_mark(repository, cwd))
+    stated = read_handoff(snapshot.text).get("repo_path")
+    return repository is not None and stated == str(repository.root)
 
 
 def branch_of(note: Note) -> str | None:

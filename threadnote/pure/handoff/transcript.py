@@ -11,14 +11,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from threadnote.pure.handoff.text import Progress
+from threadnote.pure.hooks.typed import typed_in
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.redaction import redact_conversation, without_private
 
 _REQUESTS = 4
 _MOST_TODOS = 10
 _LONG, _SHORT = 1000, 200
-# What the client adds to the user's turn: reminders, slash commands and their output.
-_NOT_TYPED = re.compile(r"<[a-z]+[-_][a-z_-]+>|\[Request interrupted|# AGENTS\.md instructions")
 _ASIDES = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _ROLES = {"user": "user", "assistant": "assistant", "gemini": "assistant"}
 _CREATED = re.compile(r"Task #(\w+) created")
@@ -65,9 +64,7 @@ def _said(role: str, block: dict[str, Any]) -> str:
         "output_text",
     ):
         return ""
-    # Cursor wraps what was typed.
-    text = without_private(re.sub(r"</?user_query>", "", text)).strip()
-    return "" if role == "user" and _NOT_TYPED.match(text) else text
+    return typed_in(text) if role == "user" else without_private(text).strip()
 
 
 def _blocks(transcript: str) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -1,23 +1,57 @@
 """The few words that a hook adds to an agent's context."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+from attrs import fields, frozen
 
 from threadnote.pure.memory.summary import JudgedNote, marked, opening
 
 # For one event: about 300 tokens.
 MAX_CHARACTERS = 1200
 MAX_NOTES = 3
+_SHORTEST = 20
 
 
-def context_of(heading: str, notes: Sequence[JudgedNote], footer: str = "") -> str:
-    """Format notes for an agent's context, one to a line so that none can pose as our own text."""
-    notes = list(notes[:MAX_NOTES])
-    if not notes:
-        return ""
-    room = (MAX_CHARACTERS - len(heading) - len(footer) - 2) // len(notes) - 1
-    lines = []
-    for note in notes:
-        warned = opening(f" Warning: {note.warnings[0]}", room // 2) if note.warnings else ""
-        lead, tail = f"- {marked(note)}", f" ({note.id}){warned and ' ' + warned}"
-        lines.append(lead + opening(note.excerpt, max(room - len(lead) - len(tail), 20)) + tail)
-    return "\n".join(filter(None, [heading, *lines, footer]))
+@frozen(kw_only=True)
+class CuedNote(JudgedNote):
+    """A note that came up unasked. `cue` says what brought it."""
+
+    cue: str
+
+    @classmethod
+    def of(cls, note: JudgedNote, text: str, cue: str) -> Self:
+        """A judged note, with as much of its text as a hook could show."""
+        known = {each.name: getattr(note, each.name) for each in fields(JudgedNote)}
+        known["excerpt"] = opening(text, MAX_CHARACTERS)
+        return cls(**known, cue=cue)
+
+
+class Section(NamedTuple):
+    """Some notes, with the words that go before and after them."""
+
+    heading: str
+    notes: Sequence[CuedNote]
+    footer: str = ""
+
+
+def context_of(sections: Sequence[Section]) -> str:
+    """Format notes for an agent's context, one to a line so that none can pose as our own text.
+
+    The room that a short note leaves goes to the longer ones.
+    """
+    sections = [each for each in sections if each.notes]
+    room = MAX_CHARACTERS - sum(len(each.heading) + len(each.footer) + 2 for each in sections)
+    notes = [note for each in sections for note in each.notes]
+    lines = {}
+    for done, note in enumerate(sorted(notes, key=lambda it: len(_line(it, MAX_CHARACTERS)))):
+        lines[note.id] = _line(note, room // (len(notes) - done) - 1)
+        room -= len(lines[note.id]) + 1
+    parts = ([it.heading, *(lines[note.id] for note in it.notes), it.footer] for it in sections)
+    return "\n".join(line for part in parts for line in part if line)
+
+
+def _line(note: CuedNote, room: int) -> str:
+    warned = " " + opening(f"Warning: {note.warnings[0]}", room // 2) if note.warnings else ""
+    lead, tail = f"- {marked(note)}", f" ({note.id}){warned}"
+    return lead + opening(note.excerpt, max(room - len(lead) - len(tail), _SHORTEST)) + tail

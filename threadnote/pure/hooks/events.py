@@ -2,17 +2,36 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-Moment: TypeAlias = Literal["start", "prompt", "tool", "compact", "end"]
+from threadnote.pure.cues.commands import only_looks
+from threadnote.pure.cues.shell import commands_in
 
-# For each client, its name for each moment at which it has a hook that we can use.
+Moment: TypeAlias = Literal[
+    "start", "subagent", "prompt", "before", "tool", "failure", "compact", "end"
+]
+
+# For each client, its name for each moment at which it has a hook that we can use. "before", "tool"
+# and "failure" are before a tool runs, after it has run, and after it has failed.
 NAMES: Mapping[str, Mapping[Moment, str]] = {
     "claude": {
         "start": "SessionStart",
+        "subagent": "SubagentStart",
         "prompt": "UserPromptSubmit",
+        "before": "PreToolUse",
+        "tool": "PostToolUse",
+        "failure": "PostToolUseFailure",
+        "compact": "PreCompact",
+        "end": "SessionEnd",
+    },
+    "codex": {
+        "start": "SessionStart",
+        "subagent": "SubagentStart",
+        "prompt": "UserPromptSubmit",
+        "before": "PreToolUse",
         "tool": "PostToolUse",
         "compact": "PreCompact",
         "end": "SessionEnd",
@@ -39,13 +58,18 @@ NAMES: Mapping[str, Mapping[Moment, str]] = {
         "end": "sessionEnd",
     },
 }
-NAMES = {**NAMES, "codex": NAMES["claude"]}
 
 _READS = frozenset({"read", "read_file", "view"})
 _EDITS = frozenset(
     {"edit", "multiedit", "notebookedit", "write", "write_file", "replace", "create", "delete"}
     | {"apply_patch"}
 )
+_SHELLS = frozenset({"bash", "shell", "powershell", "run_shell_command", "exec_command"})
+_RESULT_KEYS = ("error", "tool_response", "tool_output", "toolResult", "tool_result")
+_OUTPUT_KEYS = (
+    *("stdout", "stderr", "output", "llmContent", "textResultForLlm", "text_result_for_llm"),
+)
+_FAILED = re.compile(r"(?i)\bexit(?:ed with)?(?: exit)? code:? [1-9]")
 _PATH_KEYS = ("file_path", "absolute_path", "notebook_path", "path", "target_file")
 _PATCHED = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
 _MOST_PATHS = 20
@@ -53,42 +77,84 @@ _LONGEST_NAME = 400
 
 
 class Event(NamedTuple):
-    """A start `continues` if it is no new conversation. A tool has `read` or `edited` paths."""
+    """What a client tells a hook.
+
+    `agent` is set where a subagent is the caller. A tool has `read` or `edited` paths, or a shell's
+    `command`, which was run in `folder` under `cwd`. `error` is its output, if it may have failed.
+    A compaction `is_automatic` unless the user asked for it.
+    """
 
     session: str | None = None
+    agent: str | None = None
     cwd: str | None = None
     transcript: str | None = None
     prompt: str = ""
-    continues: bool = False
+    is_automatic: bool = False
     read: tuple[str, ...] = ()
     edited: tuple[str, ...] = ()
+    command: str = ""
+    folder: str = ""
+    error: str = ""
 
 
 def read_event(data: bytes) -> Event:
-    """
+    """Read an event of any client.
+
     >>> read_event(b'{"toolName": "view", "toolArgs": "{\\\\"path\\\\": \\\\"a.py\\\\"}"}').read
     ('a.py',)
     """
     fields = _object(data)
     roots = fields.get("workspace_roots")
     tool = (_text(fields, "tool_name", "toolName") or "").lower()
-    paths = tuple(_paths(fields.get("tool_input") or fields.get("toolArgs")))[:_MOST_PATHS]
+    given = fields.get("tool_input") or fields.get("toolArgs")
+    paths = tuple(_paths(given))[:_MOST_PATHS]
+    shell = _object(given) if tool in _SHELLS else {}
     session = _text(fields, "session_id", "sessionId", "conversation_id")
+    agent, command = _text(fields, "agent_id", "agentId"), _command(shell)
     return Event(
         session=session and session[:_LONGEST_NAME],
+        agent=agent and agent[:_LONGEST_NAME],
         cwd=_text(fields, "cwd")
         or (_text({"": roots[0]}, "") if isinstance(roots, list) and roots else None),
         transcript=_text(fields, "transcript_path", "transcriptPath"),
         prompt=_text(fields, "transformedPrompt", "prompt") or "",
-        continues=fields.get("source") in ("compact", "resume"),
+        is_automatic=fields.get("trigger") == "auto",
         read=paths if tool in _READS else (),
-        edited=paths if tool in _EDITS else (),
+        edited=paths if tool in _EDITS or (shell and not _text(shell, *_PATH_KEYS)) else (),
+        command=command,
+        folder=_text(shell, "workdir", "dir_path", "working_directory", "cwd") or "",
+        error=_error(fields, command) if command else "",
     )
+
+
+def _command(arguments: Mapping[str, Any]) -> str:
+    words = arguments.get("command")
+    line = {"command": shlex.join(map(str, words))} if isinstance(words, list) else arguments
+    return _text(line, "command", "cmd") or ""
+
+
+def _error(fields: Mapping[str, Any], command: str) -> str:
+    """A command's output, unless it surely did not fail.
+
+    Some clients give no status, and a pipe or a `;` hides it. What a command merely prints from a
+    file is no failure, whatever it says.
+    """
+    result = next(filter(None, map(fields.get, _RESULT_KEYS)), None)
+    parts = _object(result)
+    output = "\n".join(filter(None, (_text(parts, key) for key in _OUTPUT_KEYS)))
+    output = output or _text({"": result}, "") or ""
+    status = parts.get("exit_code", parts.get("exitCode"))
+    if fields.get("error") or status:
+        return output
+    commands = commands_in(command)
+    # Claude Code, whose result has `interrupted`, reports a failure by an event of its own.
+    has_passed = status == 0 or ("interrupted" in parts and not _FAILED.search(output))
+    return "" if all(map(only_looks, commands)) or (has_passed and len(commands) == 1) else output
 
 
 def hears(client: str, moment: Moment) -> bool:
     """Whether what a hook says then reaches the model."""
-    return moment in ("start", "prompt", "tool") and (client, moment) != ("cursor", "prompt")
+    return moment not in ("compact", "end") and (client, moment) != ("cursor", "prompt")
 
 
 def reply(client: str, moment: Moment, event: Event, context: str) -> bytes:

@@ -2,13 +2,15 @@
 
 import re
 
-from threadnote.pure.redaction import without_private
+from threadnote.pure.hooks.typed import typed_in
 from threadnote.pure.search.similarity import subject_terms
 
 _FEWEST_TERMS = 2
 _LONGEST_QUERY = 4000
 _LONGEST_LESSON = 500
-_NOT_TYPED = re.compile(r"\s*(?:[/!]\w|<[a-z]+[-_][a-z_-]+>)")
+_SHORTEST_REPEAT = 15
+# A slash command or a shell escape.
+_COMMAND = re.compile(r"/[\w:-]+(?!\S)|!\w")
 _SMALL_TALK = subject_terms(
     """
     yes yeah yep ok okay sure fine good great nice perfect thanks thank go ahead continue proceed
@@ -38,9 +40,9 @@ def query_of(prompt: str) -> str | None:
     >>> [query_of(each) for each in ("yes, go on", "/clear", "why is tax rounded?")]
     [None, None, 'why is tax rounded?']
     """
-    text = without_private(prompt).strip()[:_LONGEST_QUERY]
+    text = typed_in(prompt)[:_LONGEST_QUERY]
     has_subject = len(subject_terms(text) - _SMALL_TALK) >= _FEWEST_TERMS
-    return text if has_subject and not _NOT_TYPED.match(text) else None
+    return text if has_subject and not _COMMAND.match(text) else None
 
 
 def lessons_in(prompt: str) -> list[str]:
@@ -51,10 +53,25 @@ def lessons_in(prompt: str) -> list[str]:
     >>> lessons_in("No, the other file. Do you remember that bug?")
     []
     """
-    text = _CODE.sub(" ", without_private(prompt))[:_LONGEST_QUERY]
-    if _NOT_TYPED.match(text):
+    text = _CODE.sub(" ", typed_in(prompt))[:_LONGEST_QUERY]
+    if _COMMAND.match(text):
         return []
     corrections = [it for it in _CORRECTS.findall(text) if _RULE.search(it)]
     found = (each.strip() for each in (*corrections, *_ASKED_TO_KEEP.findall(text)))
     kept = (it for it in found if len(it) <= _LONGEST_LESSON and len(subject_terms(it)) > 1)
     return [it.capitalize()[0] + it[1:] if it.split()[0].isalpha() else it for it in kept]
+
+
+def bare_words(text: str) -> str:
+    """A text's words in lower case, without its punctuation, markup or layout."""
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def is_in(loaded: str, text: str) -> bool:
+    """Whether the `bare_words` of an agent's instructions already have a text.
+
+    >>> is_in(bare_words("# Rules\\n- Use `pnpm`, never npm."), "Use pnpm, never npm")
+    True
+    """
+    words = bare_words(text) if loaded else ""
+    return len(words) >= _SHORTEST_REPEAT and words in loaded

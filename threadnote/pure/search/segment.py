@@ -49,6 +49,9 @@ TRUSTS: tuple[Trust, ...] = get_args(Trust)
 ASKS: Final = 1 << 16
 ENDS_ASKING: Final = 1 << 17
 
+# The label of the notes whose writers gave cues.
+CUED: Final = label("has", "cues")
+
 _HEADER = Struct("<4q")
 _HEADING_WEIGHT = 2
 _MOST_FILES, _MOST_COUNTED = 100, 16
@@ -57,7 +60,7 @@ _SPEAKER = re.compile(r"([^\W\d_][\w.'-]{0,30}(?: [\w.'-]{1,30}){0,2}): ")
 _indexed_fields = attrgetter(
     *("text", "title", "topic", "tags", "keywords", "project", "session", "kind", "status"),
     *("authority", "trust", "created_at", "valid_from", "valid_to", "uri"),
-    *("description", "files", "cites"),
+    *("description", "files", "cites", "quotes", "when"),
 )
 
 
@@ -115,9 +118,14 @@ def headings(note: Note) -> str:
     return " ".join((title, note.topic or "", *note.tags, *note.keywords)).strip()
 
 
+def tasks_of(note: Note) -> list[str]:
+    """A note's cues in words, as against those that name a command, a path or an error."""
+    return [cue for cue in note.when if not cue.startswith(("$", "@", "!"))]
+
+
 def content_key(note: Note) -> int:
     """A digest of what is embedded for a note."""
-    return digest(f"{headings(note)}\n{note.text}")
+    return digest("\n".join([headings(note), note.text, *tasks_of(note)]))
 
 
 def entries(
@@ -136,8 +144,9 @@ def entries(
             terms += packed_terms(heading) * _HEADING_WEIGHT
         if note.description and note.description not in note.text:
             terms += packed_terms(note.description)
-        content = digest(f"{heading}\n{note.text}")
-        row = _facts(note, slot, count_words(terms), content, latest.get(note.id))
+        if note.when:
+            terms += packed_terms("\n".join(note.when))
+        row = _facts(note, slot, count_words(terms), content_key(note), latest.get(note.id))
         latest[note.id] = slot, row
         found.append(Entry(ROW.pack(*row), note.id.encode(), terms + _labels(note)))
     return found
@@ -253,6 +262,8 @@ def _labels(note: Note) -> bytes:
         labels += [label("tag", tag) for tag in note.tags]
     if note.session is not None and (speaker := _SPEAKER.match(note.text)):
         labels += [label("speaker", name) for name in fold(speaker[1]).split()]
+    if note.when:
+        labels.append(CUED)
     if note.files or note.cites:
         labels += file_labels([*note.files, *(each.path for each in note.cites)])
     return pack(*labels) + _folder_labels(note.uri.rpartition("/")[0])

@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from threadnote.pure.memory.note import Kind
+from threadnote.pure.memory.uri import SCHEME
 from threadnote.pure.search import segment as columns
 from threadnote.pure.search.priors import prior, priors
 from threadnote.pure.search.segment import DAY, KINDS, NEVER, Ints, Mask, Postings
@@ -153,6 +154,13 @@ def narrowed(view: View, slots: Ints) -> View:
         total_length=int(view.lengths[visible].sum()),
         conversations=view.conversations.only(kept),
     )
+
+
+def without_seeds(view: View, corpus: Corpus) -> View:
+    """The view of the notes that someone wrote, without those made from documents and commits."""
+    written = view.visible.copy()
+    written[slots_with(corpus, [label("in", f"{SCHEME}resources/")])] = False
+    return narrowed(view, written.nonzero()[0])
 
 
 def at_versions(view: View, corpus: Corpus, versions: Mapping[str, int]) -> View:

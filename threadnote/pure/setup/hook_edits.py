@@ -18,12 +18,22 @@ _SECONDS = 15
 _CODEX_END_SECONDS = 3
 # These clients list hooks directly under an event. The others list groups of hooks.
 _FLAT = ("cursor", "copilot")
-_TOOLS = {
-    "claude": "Read|Edit|MultiEdit|NotebookEdit|Write",
-    "codex": "apply_patch|Edit|Write",
-    "gemini": "read_file|write_file|replace",
-    "cursor": "Read|Write|Delete",
+_CLAUDE_CHANGES = "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write"
+# The tools that each hook is for. A hook that is not here takes every event.
+_MATCHERS = {
+    ("claude", "before"): _CLAUDE_CHANGES,
+    ("claude", "tool"): f"{_CLAUDE_CHANGES}|Read",
+    ("claude", "failure"): "Bash|PowerShell",
+    ("codex", "before"): "Bash|apply_patch|Edit|Write",
+    ("codex", "tool"): "Bash|apply_patch|Edit|Write",
+    ("gemini", "tool"): "run_shell_command|read_file|write_file|replace",
+    ("cursor", "tool"): "Shell|Read|Write|Delete",
 }
+# What earlier releases wrote. These are updated, and any other matcher is the user's own choice.
+_OUTDATED_MATCHERS = (
+    *("Read|Edit|MultiEdit|NotebookEdit|Write", "apply_patch|Edit|Write"),
+    *("read_file|write_file|replace", "Read|Write|Delete"),
+)
 _OLD_COMMANDS: dict[str, Moment] = {"session-start-hook": "start", "pre-compact-hook": "compact"}
 _OURS = re.compile(rf"{PROGRAM}{BEFORE_SUBCOMMAND}({'|'.join(_OLD_COMMANDS)}|hook)(?![\w-])")
 # The keys that say how a hook is started. Any other, such as a timeout, is the user's to change.
@@ -47,10 +57,18 @@ def with_hooks(client: str, launcher: Sequence[str], home: str, text: str) -> st
         text = jsonc.put(text, ("version",), 1)
     for moment, event in NAMES[client].items():
         hook = _hook_entry(client, moment, launcher, home)
+        tools = _MATCHERS.get((client, moment))
         if installed := [each for each in _installed_hooks(text) if each.event == event]:
             text = _with_command(text, installed[0], hook)
-            continue
-        matcher = {"matcher": _TOOLS[client]} if moment == "tool" and client in _TOOLS else {}
+            group = _group_of(text, installed[0])
+            if not tools or group.get("matcher") not in _OUTDATED_MATCHERS:
+                continue
+            if len(group.get("hooks", ())) <= 1:
+                text = jsonc.put(text, (*installed[0].keys[:3], "matcher"), tools)
+                continue
+            # The user's hooks in the same group keep their matcher.
+            text = _without_hook(text, installed[0])
+        matcher = {"matcher": tools} if tools else {}
         entry = {**hook, **matcher} if is_flat else {**matcher, "hooks": [hook]}
         end = len(at(jsonc.load(text), ("hooks", event), list))
         text = jsonc.put(text, ("hooks", event, end), entry)
@@ -124,10 +142,14 @@ def _with_command(text: str, hook: _InstalledHook, entry: dict[str, Any]) -> str
 
 def _without_hook(text: str, hook: _InstalledHook) -> str:
     """Remove a hook, and its group too unless another hook is in it."""
-    group_keys = hook.keys[:3]
-    group = jsonc.load(text)["hooks"][hook.event][group_keys[2]]
-    is_alone = len(group.get("hooks", ())) <= 1
-    return jsonc.remove(text, group_keys if is_alone else hook.keys)
+    is_alone = len(_group_of(text, hook).get("hooks", ())) <= 1
+    return jsonc.remove(text, hook.keys[:3] if is_alone else hook.keys)
+
+
+def _group_of(text: str, hook: _InstalledHook) -> dict[str, Any]:
+    """The entry that has a hook's matcher: its group, or itself where a client has no groups."""
+    group: dict[str, Any] = jsonc.load(text)["hooks"][hook.event][hook.keys[2]]
+    return group
 
 
 def _command_words(entry: dict[str, Any]) -> list[str]:

@@ -25,6 +25,7 @@ BORROWED: dict[tuple[str, ...], tuple[str, str]] = {
 # What a group of commands is for.
 GROUPS: dict[tuple[str, ...], str] = {
     ("review",): "Approve or reject what closeouts have proposed.",
+    ("hooks",): "See what the hooks told an agent, or switch them off in a project.",
     ("embeddings",): "Turn recall by meaning on or off.",
     ("live",): "Read the results of live tests, and set when they run.",
     ("reason",): "Look into, approve and save reasoning graphs.",

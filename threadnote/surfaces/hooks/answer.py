@@ -2,42 +2,74 @@
 
 import os
 import sys
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import cast, get_args
+from typing import cast
 
 from threadnote.effects.console import printable
 from threadnote.effects.env import Env
 from threadnote.effects.time import move_on_after
-from threadnote.operations.flows.hooks.respond import Call, respond
-from threadnote.pure.hooks.events import NAMES, Moment, hears, read_event, reply
+from threadnote.operations.features.seeding.refresh import refresh_seeds
+from threadnote.operations.flows.hooks.exchange import Call
+from threadnote.operations.flows.hooks.respond import respond
+from threadnote.operations.flows.hooks.sessions import SWITCHED_OFF
+from threadnote.operations.project_names import project_of
+from threadnote.pure.hooks.events import NAMES, Moment, read_event, reply
 from threadnote.pure.outcome import Failure
 
 DEADLINE_SECONDS = 10.0
+# With no resident there is no background, so a session's start waits this long for its seeds.
+_SEEDING_SECONDS = 2.0
 
 
-async def answer(env: Env, request: bytes) -> bytes:
-    """Answer a hook's request, with the bytes to print. Trouble goes to stderr.
-
-    A request is the installation, client, moment, folder and event, separated by NUL.
-    """
+def call_of(request: bytes) -> Call | None:
+    """Read a request: the installation, client, moment, folder and event, separated by NUL."""
     _, *header, data = request.split(b"\0", 4)
-    client, name, folder = map(os.fsdecode, header)
-    if client not in NAMES or name not in get_args(Moment):
-        return b""
-    moment, event = cast(Moment, name), read_event(data)
-    cwd = Path(place) if (place := event.cwd or folder) else None
+    client, moment, folder = map(os.fsdecode, header)
+    if moment not in NAMES.get(client, ()):
+        return None
+    event = read_event(data)
+    cwd = Path(place, event.folder) if (place := event.cwd or folder) else None
+    return Call(client, cast(Moment, moment), event, cwd)
+
+
+async def answer(env: Env, call: Call, send: Callable[[bytes], Awaitable[bool]]) -> str:
+    """Answer a call through `send`, which says whether the bytes arrived. Gives any trouble."""
+
+    async def deliver(text: str) -> bool:
+        return await send(reply(call.client, call.moment, call.event, printable(text)))
+
     with move_on_after(env.time, DEADLINE_SECONDS):
-        said = await respond(env, moment, Call(client, event, cwd, hears(client, moment)))
-        if not isinstance(said, Failure):
-            return reply(client, moment, event, printable(said.unwrap()))
-        print(printable(f"threadnote hook: {said.failure()}"), file=sys.stderr)
-        return b""
-    print(f"threadnote hook: gave up after {DEADLINE_SECONDS:g} s", file=sys.stderr)
-    return b""
+        done = await respond(env, call, deliver)
+        return printable(str(done.failure())) if isinstance(done, Failure) else ""
+    return f"gave up after {DEADLINE_SECONDS:g} s"
 
 
-def answer_alone(home: str, request: bytes) -> bytes:
-    """Answer a request in this process, for when no resident is running."""
+async def keep_seeds_current(env: Env, call: Call) -> None:
+    """Refresh the seeds of a call's repository. If that fails, recall still marks stale ones."""
+    env = env.at(call.cwd)
+    is_off = await env.store.read(
+        lambda tx: tx.records.get(SWITCHED_OFF, project_of(tx, None, env.repository) or "")
+    )
+    if env.repository and not is_off.value_or(True):
+        await refresh_seeds(env)
+
+
+def answer_alone(home: str, request: bytes, *, with_seeds: bool) -> str:
+    """Answer a request on stdout, for when no resident is running. Gives any trouble."""
     from threadnote.surfaces.cli.entry import run
 
-    return run(lambda env: answer(env, request), home=Path(home))
+    async def send(output: bytes) -> bool:
+        sys.stdout.buffer.write(output)
+        sys.stdout.flush()
+        return True
+
+    async def work(env: Env, call: Call) -> str:
+        trouble = await answer(env, call, send)
+        if with_seeds and call.moment == "start":
+            with move_on_after(env.time, _SEEDING_SECONDS):
+                await keep_seeds_current(env, call)
+        return trouble
+
+    call = call_of(request)
+    return run(lambda env: work(env, call), home=Path(home)) if call else ""

@@ -69,6 +69,10 @@ def _load_views(subject: str, result: object) -> ModuleType | None:
             from threadnote.surfaces.presenters import handoff
 
             return handoff
+        case "hooks":
+            from threadnote.surfaces.presenters import hooks
+
+            return hooks
         case "review":
             from threadnote.surfaces.presenters import review
 

@@ -23,6 +23,11 @@ MAX_COMMITS = 5000
 _READ_UP_TO = Collection("local.seeding.commits", str)
 
 
+def has_seeded_commits(tx: Transaction, project: str) -> bool:
+    """Whether a project's history has ever been read."""
+    return tx.records.get(_READ_UP_TO, project) is not None
+
+
 @fallible
 async def seed_commits(
     ok: Ok[MirrorProblem], env: Env, project: str, folder: Path, mode: Mode

@@ -1,37 +1,78 @@
-"""What each conversation has been told, so that no note is told twice."""
+"""What each agent has been told, so that no note is told to it twice, and the log of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
+
+from attrs import field, frozen
 
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.pure.memory.uri import mark_of
 from threadnote.pure.outcome import Success
 
-# Under "session's mark/what was told". They are dropped oldest first.
-TOLD = Collection("local.hooks.told", bool)
+MAX_LOGGED = 2000
 _MOST_KEPT = 5000
 
 
-def _prefix(session: str) -> str:
-    return f"{mark_of(session)}/"
+@frozen(kw_only=True)
+class Said:
+    """One answer of a hook that was delivered. `reasons` says, by id, why each note is in it.
+
+    `agent` is the subagent that it went to, if it was not the session's main one.
+    """
+
+    at: datetime
+    client: str
+    session: str
+    moment: str
+    text: str
+    agent: str | None = None
+    reasons: Mapping[str, str] = field(factory=dict, hash=False)
 
 
-def told_in(tx: Transaction, session: str) -> set[str]:
-    return {key.removeprefix(_prefix(session)) for key in tx.records.scan(TOLD, _prefix(session))}
+# Under "agent's mark/what was told". They are dropped oldest first.
+TOLD = Collection("local.hooks.told", bool)
+# Under "session's mark/time", and filed by project.
+LOG = Collection("local.hooks.log", Said)
+# The projects in which hooks do nothing.
+SWITCHED_OFF = Collection("local.hooks.off", bool)
 
 
-def tell(tx: Transaction, session: str, keys: Iterable[str], now: datetime) -> Success[set[str]]:
-    """Gives those that are new. Hooks of one conversation can run side by side."""
-    new = set(keys) - told_in(tx, session)
+def _prefix(agent: str) -> str:
+    return f"{mark_of(agent)}/"
+
+
+def told_in(tx: Transaction, agent: str) -> set[str]:
+    """The keys of what an agent has been told: mostly the ids of notes."""
+    return {key.removeprefix(_prefix(agent)) for key in tx.records.scan(TOLD, _prefix(agent))}
+
+
+def tell(tx: Transaction, agent: str, keys: Iterable[str], now: datetime) -> Success[set[str]]:
+    """Record that an agent has been told some things, and give those that were new to it."""
+    new = set(keys) - told_in(tx, agent)
     for key in new:
-        tx.records.put(TOLD, _prefix(session) + key, True, at=now)
+        tx.records.put(TOLD, _prefix(agent) + key, True, at=now)
     return Success(new)
 
 
-def start_again(tx: Transaction, session: str) -> Success[None]:
-    """After a compaction the agent has lost what it was told."""
-    tx.records.delete_under(TOLD, _prefix(session))
+def start_again(tx: Transaction, agent: str) -> Success[None]:
+    """Forget what an agent was told, as the agent itself does in a compaction."""
+    tx.records.delete_under(TOLD, _prefix(agent))
     for key in tx.records.newest(TOLD, limit=_MOST_KEPT, offset=_MOST_KEPT):
         tx.records.delete(TOLD, key)
     return Success(None)
+
+
+def add_to_log(tx: Transaction, project: str | None, said: Said) -> None:
+    """Log an answer. It quotes its notes, so it is erased with any of them."""
+    if len(tx.notes.get_many(said.reasons)) < len(said.reasons):
+        return
+    key = f"{_prefix(said.session)}{said.at.isoformat()} {mark_of(repr(said))}"
+    tx.records.put(LOG, key, said, scope=project or "", at=said.at, about=said.reasons)
+    for old in tx.records.newest(LOG, limit=MAX_LOGGED, offset=MAX_LOGGED):
+        tx.records.delete(LOG, old)
+
+
+def log_of(tx: Transaction, session: str) -> list[Said]:
+    """What the hooks said in a session, oldest first."""
+    return sorted(tx.records.scan(LOG, _prefix(session)).values(), key=lambda said: said.at)

@@ -15,12 +15,17 @@ from threadnote.operations.flows.handoff import HandedOff, Handoff, HandoffProbl
 from threadnote.operations.project_names import project_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.text import decode_anyway
-from threadnote.pure.handoff.text import SNAPSHOT_TOPIC, Progress, is_snapshot
+from threadnote.pure.handoff.text import (
+    FOLDER_KEY,
+    SNAPSHOT_TOPIC,
+    Progress,
+    folder_mark,
+    is_snapshot,
+)
 from threadnote.pure.handoff.transcript import progress_in, requests_in
 from threadnote.pure.memory import limits
-from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import mark_of
-from threadnote.pure.outcome import Failure
+from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.shape import Spec
 
 MAX_TAIL_BYTES = 8 * 1024 * 1024
@@ -49,24 +54,26 @@ async def take_snapshot(
 async def _store(
     ok: Ok[HandoffProblem], env: Env, request: Snapshot, client: str, progress: Progress
 ) -> HandedOff:
-    repository = env.repository
+    """Store a session's snapshot in place of its last one, and erase those beyond the limit."""
 
-    def earlier(tx: Transaction) -> list[Note]:
-        selection = Selection(
-            projects=[project_of(tx, None, repository)], kind="handoff", statuses=["active"]
-        )
-        return [*filter(is_snapshot, tx.notes.newest(selection, 10 * MAX_SNAPSHOTS))]
+    def make_room(tx: Transaction) -> Success[str]:
+        project = project_of(tx, None, env.repository)
+        selection = Selection(projects=[project], kind="handoff", statuses=["active"])
+        known = [*filter(is_snapshot, tx.notes.newest(selection, 10 * MAX_SNAPSHOTS))]
+        if own := next((note for note in known if note.session == request.session), None):
+            return Success(own.topic or SNAPSHOT_TOPIC)
+        # To replace the oldest would leave it readable in the new one's history.
+        if surplus := known[MAX_SNAPSHOTS - 1 :]:
+            tx.notes.erase(*surplus)
+        # Programs know the plain topic, so it is used whenever it is free.
+        is_taken = any(note.topic == SNAPSHOT_TOPIC for note in known[: MAX_SNAPSHOTS - 1])
+        own_topic = f"{SNAPSHOT_TOPIC}-{mark_of(request.session or '')}"
+        return Success(own_topic if is_taken else SNAPSHOT_TOPIC)
 
-    known = ok(await env.store.read(earlier))
-    own = next((note for note in known if note.session == request.session), None)
-    # Programs know the plain topic, so the first conversation has it.
-    topic = SNAPSHOT_TOPIC
-    if own or len(known) >= MAX_SNAPSHOTS:
-        topic = (own or known[-1]).topic or topic
-    elif any(note.topic == topic for note in known):
-        topic = f"{topic}-{mark_of(request.session or '')}"
+    topic = ok(await env.store.write(make_room))
     where = Handoff(topic=topic, session=request.session, source=client, cwd=request.cwd)
-    return ok(await store_handoff(env, where, progress))
+    folder = {FOLDER_KEY: folder_mark(env.repository, request.cwd)}
+    return ok(await store_handoff(env, where, progress, extra=folder))
 
 
 async def _transcript(env: HasFiles, request: Snapshot) -> str:
@@ -79,7 +86,8 @@ async def _tail(env: HasFiles, path: Path) -> bytes:
     if isinstance(stat, Failure) or stat.unwrap().kind is not FileKind.FILE:
         return b""
     tail = bytearray()
-    async with env.files.open_reader(path) as opened:
+    start = max(stat.unwrap().size - MAX_TAIL_BYTES, 0)
+    async with env.files.open_reader(path, start=start) as opened:
         if isinstance(opened, Failure):
             return b""
         while chunk := (await opened.unwrap().read()).value_or(b""):

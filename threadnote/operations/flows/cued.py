@@ -1,0 +1,203 @@
+"""cued: the notes that matter at one moment of an agent's work."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from attrs import field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.files import FileKind
+from threadnote.effects.sources import inside
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.doubt.judge import judge_notes
+from threadnote.operations.doubt.shown import remember_shown
+from threadnote.operations.fields import Cwd, Project, as_optional_path
+from threadnote.operations.flows.recall import answer
+from threadnote.operations.operation import operation
+from threadnote.operations.project_names import project_of
+from threadnote.operations.search.cue_index import ProjectCues, cues_in, may_be_pushed
+from threadnote.operations.search.request import Recall
+from threadnote.pure.cues.commands import named_files
+from threadnote.pure.cues.index import matching
+from threadnote.pure.cues.shell import Command, commands_in
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.hooks.context import MAX_CHARACTERS, MAX_NOTES, CuedNote
+from threadnote.pure.hooks.prompts import query_of
+from threadnote.pure.memory import limits
+from threadnote.pure.memory.draft import Ref
+from threadnote.pure.memory.repository import paths_from_root
+from threadnote.pure.memory.summary import DOUBTED, judged_fields, opening
+from threadnote.pure.outcome import Invalid, Success
+from threadnote.pure.search.confidence import HIGH
+from threadnote.pure.search.hits import Hit
+from threadnote.pure.seeding.addresses import RESOURCES
+from threadnote.pure.shape import Spec
+
+# How sure recall must be of a written note for a prompt to bring it.
+_SURE_ENOUGH = 0.4
+# A second note is offered only if it is nearly as good as the first.
+_OF_THE_FIRST = 0.9
+# Where more notes than this are merely anchored in a file, nothing says which of them matters.
+_FEW_ANCHORED = 2
+_MOST_FILES = 50
+
+
+@frozen(kw_only=True)
+class Cued:
+    prompt: Annotated[str, Spec("What the user has just said.", maximum=limits.MAX_TEXT_BYTES)] = (
+        field(default="", kw_only=False)
+    )
+    command: Annotated[str, Spec("A shell's command line.", maximum=limits.MAX_TEXT_BYTES)] = ""
+    error: Annotated[str, Spec("The output of a failure.", maximum=limits.MAX_TEXT_BYTES)] = ""
+    files: Annotated[
+        Sequence[Ref], Spec("Paths being read or edited.", maximum=limits.MAX_FILES)
+    ] = ()
+    skip: Annotated[
+        Sequence[Ref], Spec("Ids of notes that the agent has had.", maximum=limits.MAX_FILES)
+    ] = ()
+    limit: Annotated[int, Spec("How many to give at most.", minimum=1, maximum=100)] = MAX_NOTES
+    project: Project = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
+
+
+@frozen(kw_only=True)
+class CuedNotes:
+    """The notes that matter now, best first. Usually there are none."""
+
+    project: str | None
+    results: tuple[CuedNote, ...]
+
+
+@operation(Cued, "reads")
+@fallible
+async def cued(ok: Ok[Invalid | StoreProblem], env: Env, request: Cued) -> CuedNotes:
+    """Find the notes that a prompt, a command, an error or a file should bring up.
+
+    It is what the hooks ask at each step of an agent's work. With no project, it looks among the
+    global notes only. The command is read, and never run.
+
+    $ threadnote cued --command "cd web && npm ci"
+    $ threadnote cued "time to cut a release"
+    """
+
+    def read(tx: Transaction) -> tuple[str | None, ProjectCues]:
+        project = project_of(tx, request.project, env.repository)
+        return project, cues_in(env, tx, project)
+
+    project, cues = ok(await env.store.read(read))
+    found = ok(await notes_for(env, request, project, cues))
+    return CuedNotes(project=project, results=tuple(found))
+
+
+@fallible
+async def notes_for(
+    ok: Ok[Invalid | StoreProblem],
+    env: Env,
+    request: Cued,
+    project: str | None,
+    cues: ProjectCues,
+    at_hand: Sequence[str] = (),
+) -> list[CuedNote]:
+    """The notes whose cues match, and then those that the prompt recalls.
+
+    `at_hand` are the files lately worked on, by which recall ranks.
+    """
+    commands = commands_in(request.command)
+    paths = [*from_root(env, request.cwd, request.files), *await _files_of(env, request, commands)]
+    # People paste errors into their prompts.
+    matched = matching(cues.index, commands, paths, request.error or request.prompt)
+    for note_id, cue in _anchored_in(cues, paths).items():
+        matched.setdefault(note_id, cue)
+    skip = set(request.skip)
+    fresh = [note_id for note_id in matched if note_id not in skip][: request.limit]
+    found = ok(await _judged(env, {it: matched[it] for it in fresh}, project)) if fresh else []
+    if len(found) < request.limit and (query := query_of(request.prompt)):
+        asked = Recall(query, limit=MAX_NOTES, project=project, files=at_hand, cwd=request.cwd)
+        found += ok(await _recalled(env, asked, skip | matched.keys()))
+    return found[: request.limit]
+
+
+def from_root(env: Env, cwd: Path | None, paths: Sequence[str]) -> list[str]:
+    """Paths from the repository's root, without those outside it. With no repository, as given."""
+    if cwd is None or (repository := env.repository) is None:
+        return list(paths_from_root(paths[:_MOST_FILES], None))
+    return [it for path in paths[:_MOST_FILES] if (it := inside(repository.root, cwd / path))]
+
+
+async def _files_of(env: Env, request: Cued, commands: Sequence[Command]) -> list[str]:
+    """The files that some commands read, edit, run or are about to make."""
+    named = list(dict.fromkeys(it for each in commands for it in named_files(each)))[:_MOST_FILES]
+    if named and (cwd := request.cwd):
+        stats = await env.files.stat_many(cwd / path for path in named)
+        named = [
+            path
+            for path, stat in zip(named, stats, strict=True)
+            if isinstance(stat, Success) and stat.unwrap().kind is FileKind.FILE
+        ]
+    made = [each.path(output) for each in commands for output in each.outputs]
+    return from_root(env, request.cwd, [*named, *(it for it in made if it != "/dev/null")])
+
+
+def _anchored_in(cues: ProjectCues, paths: Sequence[str]) -> dict[str, str]:
+    """The notes about code in these files, unless their writers said when they matter."""
+    found: dict[str, str] = {}
+    for path in paths:
+        tied = cues.tied.get(path, frozenset())
+        if len(tied) <= _FEW_ANCHORED:
+            found |= {
+                it: f"@ {path} (anchored)" for it in sorted(tied) if cues.index.notes[it].words
+            }
+    return found
+
+
+@fallible
+async def _judged(
+    ok: Ok[StoreProblem], env: Env, matched: dict[str, str], project: str | None
+) -> list[CuedNote]:
+    stored = ok(await env.store.read(lambda tx: tx.notes.get_many(matched)))
+    notes = [stored[note_id] for note_id in matched if note_id in stored]
+    judged = ok(await judge_notes(env, notes, project=project))
+    await remember_shown(env, [(note, it) for note, it in judged if it.warnings])
+    return [
+        CuedNote(
+            **judged_fields(note, it, opening(note.text, MAX_CHARACTERS)), cue=matched[note.id]
+        )
+        for note, it in judged
+    ]
+
+
+@fallible
+async def _recalled(
+    ok: Ok[Invalid | StoreProblem], env: Env, asked: Recall, skip: Collection[str]
+) -> list[CuedNote]:
+    """The written notes that a prompt recalls, or else a commit of which recall is very sure.
+
+    Seeded documents are never pushed: the client has loaded some, and the agent can read the rest.
+    """
+    _, found = ok(await answer(env, asked, alone=True, seeds=False))
+    if found.confidence.score < _SURE_ENOUGH:
+        _, found = ok(await answer(env, asked, alone=True))
+        if found.confidence.score < HIGH:
+            return []
+    hits = [it for it in found.results if it.score >= _OF_THE_FIRST * found.results[0].score]
+    hits = [it for it in hits if it.id not in skip and _suits(it, asked.project)]
+    notes = ok(await env.store.read(lambda tx: tx.notes.get_many(it.id for it in hits)))
+    cue = f"the prompt (confidence {found.confidence.score:.2f})"
+    return [
+        CuedNote.of(hit, note.text, cue)
+        for hit in hits
+        if (note := notes.get(hit.id)) and (may_be_pushed(note) or _is_resumed(hit))
+    ]
+
+
+def _suits(hit: Hit, project: str | None) -> bool:
+    # Outside a project, only a global note is surely about the work in hand.
+    is_ours = project is not None or hit.project is None
+    is_document = hit.uri.startswith(RESOURCES) and not hit.uri.startswith(f"{RESOURCES}commits/")
+    return is_ours and hit.doubt < DOUBTED and not is_document
+
+
+def _is_resumed(hit: Hit) -> bool:
+    """Whether it is a handoff that came up because the prompt asks where work stopped."""
+    return any(reason.code == "handoff" for reason in hit.reasons)

@@ -1,0 +1,123 @@
+"""hooks off, on and log: silence the hooks in one project, and see what they said."""
+
+from typing import Annotated
+
+from attrs import field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.fields import Cwd, Project, as_optional_path
+from threadnote.operations.flows.hooks.sessions import LOG, SWITCHED_OFF, Said, log_of
+from threadnote.operations.operation import operation
+from threadnote.operations.project_names import claim_project, project_of
+from threadnote.pure.memory import limits
+from threadnote.pure.outcome import Invalid, Outcome, Success, flattened, invalid
+from threadnote.pure.shape import Spec
+
+_OTHER_SESSIONS = 5
+
+
+@frozen(kw_only=True)
+class SwitchHooks:
+    project: Project = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
+
+
+@frozen(kw_only=True)
+class HooksSwitched:
+    project: str
+    on: bool
+
+
+@operation(SwitchHooks, "writes", local=True)
+async def hooks_off(
+    env: Env, request: SwitchHooks
+) -> Outcome[HooksSwitched, Invalid | StoreProblem]:
+    """Stop the hooks in this project: they say nothing, and keep nothing.
+
+    Other projects, and the agent's tools, go on as before.
+
+    $ threadnote hooks off
+    """
+    return await _switch(env, request, on=False)
+
+
+@operation(SwitchHooks, "writes", local=True)
+async def hooks_on(
+    env: Env, request: SwitchHooks
+) -> Outcome[HooksSwitched, Invalid | StoreProblem]:
+    """Let the hooks work in this project again.
+
+    $ threadnote hooks on
+    """
+    return await _switch(env, request, on=True)
+
+
+async def _switch(
+    env: Env, request: SwitchHooks, *, on: bool
+) -> Outcome[HooksSwitched, Invalid | StoreProblem]:
+    def write(tx: Transaction) -> Outcome[HooksSwitched, Invalid]:
+        if (project := claim_project(tx, request.project, env.repository)) is None:
+            return invalid("project", "is required outside a git repository")
+        if on:
+            tx.records.delete(SWITCHED_OFF, project)
+        else:
+            tx.records.put(SWITCHED_OFF, project, True)
+        return Success(HooksSwitched(project=project, on=on))
+
+    return await env.store.write(write)
+
+
+@frozen(kw_only=True)
+class ShowHooksLog:
+    session: Annotated[
+        str | None,
+        Spec("A session's id, or its start; by default the latest.", maximum=limits.MAX_NAME),
+    ] = field(default=None, kw_only=False)
+    project: Project = None
+    cwd: Cwd = field(default=None, converter=as_optional_path)
+
+
+@frozen(kw_only=True)
+class HooksLog:
+    """What the hooks `said` in a session, oldest first, and how many `characters` that was.
+
+    `others` are the project's other recent sessions. `on` is false after `hooks off`.
+    """
+
+    project: str | None
+    on: bool
+    session: str | None
+    said: tuple[Said, ...]
+    characters: int
+    others: tuple[str, ...]
+
+
+@operation(ShowHooksLog, "reads", local=True)
+async def hooks_log(env: Env, request: ShowHooksLog) -> Outcome[HooksLog, Invalid | StoreProblem]:
+    """Show what the hooks told an agent in a session, and why each note came up.
+
+    $ threadnote hooks log
+    $ threadnote hooks log 3f2a
+    """
+
+    def read(tx: Transaction) -> Outcome[HooksLog, Invalid]:
+        project, start = project_of(tx, request.project, env.repository), request.session or ""
+        recent = dict.fromkeys(it.session for it in tx.records.newest(LOG, project or "").values())
+        is_whole = start and log_of(tx, start)
+        session = start if is_whole else next((it for it in recent if it.startswith(start)), None)
+        if start and session is None:
+            return invalid("session", "names none in which the hooks said anything")
+        said = log_of(tx, session) if session else []
+        return Success(
+            HooksLog(
+                project=project,
+                on=not (project and tx.records.get(SWITCHED_OFF, project)),
+                session=session,
+                said=tuple(said),
+                characters=sum(len(each.text) for each in said),
+                others=tuple(it for it in recent if it != session)[:_OTHER_SESSIONS],
+            )
+        )
+
+    return flattened(await env.store.read(read))

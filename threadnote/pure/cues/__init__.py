@@ -1,0 +1,1 @@
+"""Cues: the commands, paths and errors at which a note matters."""

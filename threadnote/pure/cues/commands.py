@@ -1,0 +1,159 @@
+"""What a command does: which program it really runs, and which files it reads or writes."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from threadnote.pure.cues.shell import Command
+
+# Programs that run the command which follows, alone or after one of `_RUNS`.
+_WRAPPERS = frozenset(
+    {"sudo", "doas", "env", "time", "timeout", "nice", "nohup", "exec", "command", "xargs", "watch"}
+    | {"npx", "bunx", "pnpx", "uvx", "sh", "bash", "zsh", "source", "."}
+)
+_RUNS = {
+    **dict.fromkeys(("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "conda", "pixi"), ("run",)),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bundle", "mise", "direnv"), ("exec", "dlx")),
+    **dict.fromkeys(("python", "py", "coverage"), ("-m",)),
+}
+_INTERPRETERS = frozenset({"python", "py", "node", "ruby", "perl", "php", "deno", "bun", "tsx"})
+_READERS = frozenset(
+    {"cat", "head", "tail", "less", "more", "bat", "nl", "tac", "sed", "awk", "jq", "yq"}
+    | {"grep", "egrep", "rg", "ag", "ack", "get-content", "select-string"}
+)
+_WRITERS = frozenset({"tee", "touch", "patch", "cp", "mv", "rm", "truncate", "sd"})
+_LISTERS = frozenset(
+    {"ls", "find", "fd", "tree", "wc", "sort", "uniq", "cut", "tr", "diff", "stat", "file", "du"}
+    | {"echo", "printf", "pwd", "which", "date", "true", "sleep"}
+)
+_GIT_VIEWS = frozenset({"status", "log", "show", "diff", "blame", "grep", "ls-files", "rev-parse"})
+_SUBCOMMAND = re.compile(r"[a-z][a-z0-9:_-]*")
+_MOST_WRAPPED = 8
+
+
+def program_of(word: str) -> str:
+    """A program's name, without its folder, version or `.exe`.
+
+    >>> program_of(".venv/bin/python3.12"), program_of("k9s")
+    ('python', 'k9s')
+    """
+    name = posixpath.basename(word).lower().removesuffix(".exe")
+    return re.sub(r"(?:(?<=^python)|(?<=^pip))[\d.]+$|(?<=.)@.*", "", name)
+
+
+def readings(words: Sequence[str]) -> list[Sequence[str]]:
+    """A command as typed, and then without each wrapper in turn.
+
+    >>> [" ".join(it) for it in readings("timeout 60 uv run pytest -q".split())]
+    ['timeout 60 uv run pytest -q', 'uv run pytest -q', 'pytest -q']
+    """
+    found = [words] if words else []
+    while words and len(found) < _MOST_WRAPPED and (words := _wrapped(words)):
+        found.append(words)
+    return found
+
+
+def _wrapped(words: Sequence[str]) -> Sequence[str]:
+    program, rest = program_of(words[0]), words[1:]
+    if rest and rest[0] in _RUNS.get(program, ()):
+        rest = rest[1:]
+    elif program not in _WRAPPERS:
+        return ()
+    # The wrapper's own options, durations and variables come first.
+    own = (at for at, word in enumerate(rest) if not re.match(r"-|\d|\w+=", word))
+    return rest[next(own, len(rest)) :]
+
+
+def starts_as(command: Command, cue: Sequence[str]) -> bool:
+    """Whether a command is the one that a cue begins. Options may stand anywhere in it.
+
+    >>> push = Command(("sudo", "/usr/bin/git", "-C", "shop", "push", "origin", "--force"))
+    >>> [starts_as(push, it.split()) for it in ("git push --force", "git push -n", "git origin")]
+    [True, False, False]
+    """
+    return any(
+        _is_program(command, words[0], cue[0]) and _has_arguments(words[1:], cue[1:])
+        for words in readings(command.words)
+    )
+
+
+def _is_program(command: Command, word: str, wanted: str) -> bool:
+    if "/" not in (path := posixpath.normpath(wanted)):
+        return program_of(word) == program_of(wanted)
+    return f"/{command.path(word)}".endswith(f"/{path.lstrip('/')}")
+
+
+def _has_arguments(words: Sequence[str], wanted: Sequence[str]) -> bool:
+    if wanted and not wanted[0].startswith("-"):
+        leading = _possible_subcommands(words)
+        if not any(_is_argument(word, wanted[0]) for word in leading):
+            return False
+    return all(any(_is_argument(word, each) for word in words) for each in wanted)
+
+
+def _possible_subcommands(words: Sequence[str]) -> Iterator[str]:
+    """The first operand, and the words before it that may instead be an option's value."""
+    for before, word in zip(("", *words), words, strict=False):
+        if not word.startswith("-"):
+            yield word
+            if not before.startswith("-") or "=" in before:
+                return
+
+
+def _is_argument(word: str, wanted: str) -> bool:
+    """Whether a word is the wanted one, perhaps with a value, a version or a longer path."""
+    word, wanted = word.removeprefix("./"), wanted.removeprefix("./").rstrip("/")
+    if re.fullmatch(r"-[A-Za-z]+", wanted) and re.fullmatch(r"-[A-Za-z]{2,3}", word):
+        return set(wanted) <= set(word)
+    return word.startswith(wanted) and word[len(wanted) :][:1] in ("", "=", "@", "/", "[", ">", "<")
+
+
+def subcommands(words: Sequence[str]) -> list[str]:
+    """The one or two plain words that follow a program, as in `npm run build`."""
+    found = []
+    for word in words[1:3]:
+        if not _SUBCOMMAND.fullmatch(word):
+            break
+        found.append(word)
+    return found
+
+
+def is_general(program: str) -> bool:
+    """Whether a program serves so many ends that its name says nothing of the task."""
+    return any(program in each for each in (_WRAPPERS, _INTERPRETERS, _READERS, _WRITERS, _LISTERS))
+
+
+def only_looks(command: Command) -> bool:
+    """Whether a command surely changes no file, and prints only what files or history say."""
+    if set(command.outputs) - {"/dev/null"} or not command.words:
+        return False
+    first, *rest = readings(command.words)[-1]
+    if (program := program_of(first)) == "git":
+        return not _GIT_VIEWS.isdisjoint(_possible_subcommands(rest))
+    changes = program in ("sed", "awk", "yq") and _edits_in_place(rest)
+    changes |= program in ("find", "fd") and any(re.match("-(exec|delete|x)", it) for it in rest)
+    return (program in _READERS or program in _LISTERS) and not changes
+
+
+def _edits_in_place(words: Sequence[str]) -> bool:
+    return any(re.match(r"-[A-Za-z]*i|--in-?place", word) for word in words)
+
+
+def named_files(command: Command) -> Iterator[str]:
+    """The words that may be files which a command reads, edits or runs as a script.
+
+    Patterns are among them, so the caller keeps those that exist.
+    """
+    yield from map(command.path, command.inputs)
+    for first, *rest in readings(command.words)[-1:]:
+        program, operands = program_of(first), [it for it in rest if not it.startswith("-")]
+        if program in _READERS or program in _WRITERS or _edits_with_perl(program, rest):
+            yield from map(command.path, operands)
+        elif program in _INTERPRETERS:
+            yield from map(command.path, operands[:1])
+        else:
+            yield command.path(first)
+
+
+def _edits_with_perl(program: str, words: Sequence[str]) -> bool:
+    return program == "perl" and _edits_in_place(words)

@@ -1,0 +1,172 @@
+"""Finding the notes whose cues match what an agent is doing.
+
+A cue is `$ command`, `@ path or glob` or `! error text`. Any other is a task in words, which
+recall searches. Cues that a writer gave come before those derived from a note's text, and a longer
+cue before a shorter one.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from attrs import frozen
+
+from threadnote.pure.cues.commands import program_of, readings, starts_as
+from threadnote.pure.cues.derive import derived_cues, names_of, words_in
+from threadnote.pure.cues.shell import Command, commands_in
+from threadnote.pure.memory.note import Note
+from threadnote.pure.search.globs import path_matches
+
+# Of a long output, its start and its end are read, this many characters of each.
+MAX_OUTPUT_END = 8000
+# A name that more notes than this have does not single any of them out.
+_RARE = 2
+# A note with more `files` than this describes a change, and is not about each file.
+_FEW_FILES = 5
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_SIGNS = ("!", "$", "@")
+
+
+class Cue(NamedTuple):
+    """One cue of a note. `parts` are a command's words, a path's names or an error's pieces."""
+
+    note_id: str
+    sign: str
+    text: str
+    parts: tuple[str, ...]
+    is_given: bool
+
+
+class NoteCues(NamedTuple):
+    """A note's cues, the words of its text if it was given none, and the files that it rests on."""
+
+    id: str
+    cues: tuple[Cue, ...]
+    words: frozenset[str]
+    rests_on: frozenset[str]
+
+
+@frozen
+class CueIndex:
+    """The cues of many notes: commands by program, paths by a name in them, and errors."""
+
+    notes: Mapping[str, NoteCues]
+    commands: Mapping[str, Sequence[Cue]]
+    paths: Mapping[str, Sequence[Cue]]
+    errors: Sequence[Cue]
+
+
+def cues_of(note: Note) -> NoteCues:
+    """A note's own cues, or else derived ones. The files that it cites count in either case."""
+    rests_on = {each.path for each in note.cites} | {each.path for each in note.quotes}
+    derived = [] if note.when else derived_cues(note.text)
+    derived += [f"@ /{path}" for path in sorted(rests_on)]
+    derived += [f"@ /{path}" for path in note.files if len(note.files) <= _FEW_FILES]
+    if note.project is None:
+        # A global note's README.md is some other repository's.
+        derived = [each for each in derived if not each.startswith("@")]
+    cues = [
+        *(_parsed(note.id, each, is_given=True) for each in note.when),
+        *(_parsed(note.id, each, is_given=False) for each in derived),
+    ]
+    words = frozenset(() if note.when else words_in(note.text))
+    return NoteCues(note.id, tuple(it for it in cues if it.parts), words, frozenset(rests_on))
+
+
+def _parsed(note_id: str, text: str, *, is_given: bool) -> Cue:
+    sign, rest = text[:1], text[1:].strip()
+    parts: Sequence[str] = ()
+    if sign == "$":
+        parts = next((command.words for command in commands_in(rest) if command.words), ())
+    elif sign == "@":
+        parts = _glob_parts(rest)
+    elif sign == "!":
+        parts = [it.strip() for it in re.split(r"\.\.\.|…", _plain(rest)) if it.strip()]
+    return Cue(note_id, sign, text, tuple(parts), is_given)
+
+
+def _glob_parts(glob: str) -> list[str]:
+    """A glob matches at any depth unless it starts at the root, and a folder covers its files."""
+    glob = glob.replace("\\", "/")
+    names = [name for name in glob.split("/") if name not in ("", ".")]
+    return [*(() if glob.startswith(("/", "./")) else ("**",)), *names, "**"]
+
+
+def _plain(text: str) -> str:
+    return " ".join(_COLOURS.sub("", text).split())
+
+
+def index_of(notes: Iterable[NoteCues]) -> CueIndex:
+    """File each cue under what a matching moment must have."""
+    by_id = {each.id: each for each in notes}
+    commands, paths, errors = defaultdict(list), defaultdict(list), []
+    for cue in (cue for each in by_id.values() for cue in each.cues):
+        if cue.sign == "$":
+            commands[program_of(cue.parts[0])].append(cue)
+        elif cue.sign == "@":
+            literal = (name for name in reversed(cue.parts) if not re.search(r"[*?[{]", name))
+            paths[next(literal, "")].append(cue)
+        else:
+            errors.append(cue)
+    return CueIndex(by_id, dict(commands), dict(paths), errors)
+
+
+def matching(
+    index: CueIndex, commands: Sequence[Command], paths: Sequence[str], output: str
+) -> dict[str, str]:
+    """The best cue of each note that matches, by the note's id, best first."""
+    found = [*_by_error(index, output), *_by_command(index, commands), *_by_path(index, paths)]
+    found.sort(key=lambda cue: (not cue.is_given, _SIGNS.index(cue.sign), -len(cue.text)))
+    best: dict[str, str] = {}
+    for cue in found:
+        best.setdefault(cue.note_id, cue.text if cue.is_given else f"{cue.text} (derived)")
+    for note_id, name in _by_name(index, commands):
+        best.setdefault(note_id, f"$ {name} (derived)")
+    return best
+
+
+def _by_command(index: CueIndex, commands: Sequence[Command]) -> Iterator[Cue]:
+    for command in commands:
+        for program in {program_of(words[0]) for words in readings(command.words)}:
+            yield from (
+                it for it in index.commands.get(program, ()) if starts_as(command, it.parts)
+            )
+
+
+def _by_name(index: CueIndex, commands: Sequence[Command]) -> Iterator[tuple[str, str]]:
+    """The notes whose prose names a command, where few do."""
+    for name in dict.fromkeys(name for command in commands for name in names_of(command)):
+        naming = [each.id for each in index.notes.values() if each.words.issuperset(name)]
+        yield from ((note_id, " ".join(name)) for note_id in naming if len(naming) <= _RARE)
+
+
+def _by_path(index: CueIndex, paths: Sequence[str]) -> Iterator[Cue]:
+    for path in paths:
+        for cue in (cue for name in ("", *path.split("/")) for cue in index.paths.get(name, ())):
+            if any(path_matches(glob, path) for glob in _alternatives("/".join(cue.parts))):
+                yield cue
+
+
+def _alternatives(glob: str) -> Iterator[str]:
+    """A glob, the same with its brackets taken as letters, and its first `{a,b}` spelled out."""
+    yield from (glob, glob.replace("[", "[[]"))
+    if braces := re.fullmatch(r"([^{]*)\{([^{}]*)\}(.*)", glob):
+        yield from (f"{braces[1]}{each}{braces[3]}" for each in braces[2].split(","))
+
+
+def _by_error(index: CueIndex, output: str) -> Iterator[Cue]:
+    if len(output) > 2 * MAX_OUTPUT_END:
+        output = f"{output[:MAX_OUTPUT_END]}\n{output[-MAX_OUTPUT_END:]}"
+    text = _plain(output)
+    folded = text.casefold()
+    for cue in index.errors if text else ():
+        if all(part.casefold() in folded and _starts_a_word(part, text) for part in cue.parts):
+            yield cue
+
+
+def _starts_a_word(part: str, text: str) -> bool:
+    """Whether the text has it other than inside a word, as "thereof" has EOF."""
+    is_cased = part != part.lower() and part in text
+    edge = r"(?<![^\W_])" if part[0].isalnum() else ""
+    return is_cased or re.search(edge + re.escape(part), text, re.IGNORECASE) is not None
