@@ -18,6 +18,7 @@ from threadnote.integrations.tools import Toolbox
 from threadnote.operations.doubt.shown import SHOWN
 from threadnote.operations.doubt.test_results.reported import _RESULTS, Reported
 from threadnote.operations.features.ai.local_servers import LAUNCHES
+from threadnote.operations.features.live.import_reports import _FIRST_SEEN
 from threadnote.operations.features.live.own_command import _ALLOWED
 from threadnote.operations.features.seeding.commits import _READ_UP_TO
 from threadnote.operations.flows.hooks.sessions import SWITCHED_OFF, Said, add_to_log, tell
@@ -212,6 +213,7 @@ def leftovers(tn, sandbox, folder):
         heard = {"client": "claude", "session": "morning", "moment": "start", "text": "2 notes."}
         add_to_log(tx, "shop", Said(at=sandbox.time.now(), agent="a1", **heard))
         tx.records.put(SWITCHED_OFF, "blog", True)
+        tx.records.put(_FIRST_SEEN, "0/0", "0")
         tx.records.put(_READ_UP_TO, "shop", "0" * 40)
         passed = Reported(
             file="a.test.js", parts=("adds",), outcome="passed", message="", source="0", reports=()

@@ -145,8 +145,12 @@ def accept(
             write_waiting()
         note = notes.pop(receipt.note, None) or tx.notes.get(receipt.note)
         again = _take_again(env, tx, offer, receipt, note, source)
-        results.append(again.map(lambda pair: pair[0]))
-        if isinstance(again, Success) and (renewed := again.unwrap()[1]) != receipt:
+        if isinstance(again, Failure):
+            results.append(again)
+            continue
+        accepted, renewed = again.unwrap()
+        results.append(Success(accepted))
+        if renewed != receipt:
             issued[offer.key] = renewed
     write_waiting()
     tx.records.put_many(RECEIPTS, issued, scope_of=lambda receipt: receipt.place or None)

@@ -24,7 +24,7 @@ class TestEvidence:
 def evidence_of(
     node_id: str, cases: Sequence[Case], errors: Sequence[Fault], how: str = _HOW
 ) -> TestEvidence:
-    """One failure refutes. It takes a current result for every case, and a pass, to verify."""
+    """One failure refutes. It takes a current pass of every case to verify."""
     if failing := [case for case in cases if case.failing]:
         first = failing[0]
         others = f" (and {len(failing) - 1} more)" if len(failing) > 1 else ""
@@ -39,9 +39,11 @@ def evidence_of(
         return TestEvidence(
             "stale", f"{stale[0].id} has no current result: {stale[0].stale}. {how}"
         )
-    if not any(case.outcome == "passed" for case in cases):
-        return TestEvidence("stale", f"{node_id} was skipped or is expected to fail.")
-    return TestEvidence("verified", f"{node_id} passes on the present code.")
+    if unproved := [case for case in cases if case.outcome != "passed"]:
+        first_id = node_id if len(unproved) == len(cases) else unproved[0].id
+        return TestEvidence("stale", f"{first_id} was skipped or is expected to fail.")
+    flaky = ", though it is flaky" if any(case.flaky for case in cases) else ""
+    return TestEvidence("verified", f"{node_id} passes on the present code{flaky}.")
 
 
 def _brief(fault: Fault | None) -> str:

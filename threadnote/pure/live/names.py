@@ -1,20 +1,24 @@
 """The tests that a source file defines, in any language, and which of them a report means."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
+from threadnote.pure.live.declared import GOOGLE_TEST, Parts
 from threadnote.pure.live.report_files import Entry
 
 _DEFINED = re.compile(
     r"\b(?:test|it|describe|suite|context|Run|DisplayName)(?:\.\w+)*\s*[( ]\s*"
     r"""(?P<quote>['"`])(?P<quoted>(?:\\.|(?!(?P=quote)).){1,300})(?P=quote)"""
-    r"|\b(?:func|fn|fun|def|void|Task|class|mod)\s+(?:\([^()\n]*\)\s*)?(?P<bare>\w+|`[^`\n]+`)"
+    r"|\b(?:func|fn|fun|def|void|Task|class|mod|public\s+function|function(?=\s+test))\s+"
+    r"(?:\([^()\n]*\)\s*)?(?P<bare>\w+|`[^`\n]+`)"
 )
 # Tests whose names are made as they run.
 _GENERATED = re.compile(r"\.(?:each|for)\b|\b(?:test|it|describe|Run)\s*\(\s*(?:`[^`]*\$\{|\w)")
-_PARAMETERS = re.compile(r"(?<=\w)(?:\([^()]*\))?(?:\[.*\])?$")
+_PARAMETERS = re.compile(r"(?<=\w)(?:\([^()]*\))?(?:\[.*\]|#\d\d+)?$")
+# GoogleTest and CTest put an instance's name before a suite, and its number or type after.
+_GOOGLE_NAME = re.compile(r"(?:\w+/)?((?!\d)\w+)(/\w+)?\.(\w+)(.*)")
 # Reports name the tests of these by a dotted class or module.
 _BY_CLASS = (".py", ".java", ".kt", ".scala", ".groovy", ".cs", ".rb", ".php")
 _SEPARATOR = re.compile(r"\s+[>›]\s+|::")
@@ -26,14 +30,41 @@ def defined_in(text: str) -> set[str]:
     ['TestTax', 'adds up', 'cart']
     """
     found = (each["quoted"] or each["bare"].strip("`") for each in _DEFINED.finditer(text))
-    return {re.sub(r"\\(.)", r"\1", name).strip() for name in found}
+    names = {re.sub(r"\\(.)", r"\1", name).strip() for name in found}
+    for suite, test in GOOGLE_TEST.findall(text):
+        names |= {suite, test, _enabled(test), f"{suite}.{test}", _enabled(f"{suite}.{test}")}
+    return names
+
+
+def _enabled(name: str) -> str:
+    """CTest leaves out the prefix by which GoogleTest disables a test."""
+    return name.replace("DISABLED_", "")
+
+
+def _comparable(name: str) -> str:
+    """Go reports the spaces in a name as underscores."""
+    return _enabled(name).replace("_", " ")
+
+
+def within_file(path: str, cited: str) -> str:
+    """A cited name without the class that its file is named after, which reports leave out.
+
+    >>> within_file("tests/TaxTest.php", "TaxTest::testRounds")
+    'testRounds'
+    """
+    if not path.endswith(_BY_CLASS) or path.endswith(".py"):
+        return cited
+    own_class = re.escape(_stem(path).rpartition("/")[2])
+    return re.sub(rf"^(?:\w+[.\\])*{own_class}(?:::|[.#$]|$)", "", cited)
 
 
 def absence_in(path: str, name: str, text: str) -> str | None:
     """Why a file has no such test, or None if it may have."""
     names = defined_in(text)
-    last = _PARAMETERS.sub("", _SEPARATOR.split(name)[-1])
-    spellings = {name, last, last.partition("/")[0], last.rpartition(".")[2]}
+    last = _PARAMETERS.sub("", _SEPARATOR.split(within_file(path, name) or name)[-1])
+    spellings = {name, last, last.partition("/")[0]}
+    if not GOOGLE_TEST.search(text):
+        spellings.add(last.rpartition(".")[2])
     # Jest joins a test's name to those of its groups with spaces.
     is_joined = any(
         name == f"{a} {b}" or name.endswith(f" {a} {b}") for a in names if a in name for b in names
@@ -55,13 +86,35 @@ def is_named(cited: str | None, parts: Sequence[str]) -> bool:
     """
     if not cited:
         return True
-    wanted = " ".join(_SEPARATOR.split(cited))
+    wanted = _comparable(" ".join(_SEPARATOR.split(cited)))
+    parts = [*map(_comparable, parts)]
     plain = [*parts[:-1], _PARAMETERS.sub("", parts[-1])]
     return any(
         wanted in (gap.join(each[start:end]) for gap in " /.")
         for each in (parts, plain)
         for start in range(len(parts))
         for end in range(start + 1, len(parts) + 1)
+    )
+
+
+def unreported(declared: Iterable[Parts], reported: Iterable[Parts]) -> list[Parts]:
+    """The declared tests that have no result. Namesakes in different groups need one each.
+
+    >>> unreported([("cart", "adds"), ("tax", "adds"), ("rounds",)], [("tax", "adds")])
+    [('cart', 'adds'), ('rounds',)]
+    """
+    groups: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for parts in reported:
+        plain = [_comparable(_PARAMETERS.sub("", each)) for each in parts]
+        for at, name in enumerate(plain):
+            groups[name].add(tuple(plain[:at]))
+    tests = {test: _comparable(_PARAMETERS.sub("", test[-1])) for test in declared}
+    wanted = Counter(tests.values())
+    return sorted(
+        test
+        for test, name in tests.items()
+        if len(groups[name]) < wanted[name]
+        and tuple(map(_comparable, test[:-1])) not in groups[name]
     )
 
 
@@ -79,8 +132,51 @@ class Locator:
             for name in names:
                 self._by_name[name].append(path)
 
+    def files_failed_by(self, entry: Entry) -> list[str]:
+        """The files of a failure that belongs to a whole file or package, and not to one test."""
+        if entry.outcome != "failed" or entry.name in self._by_name:
+            return []
+        # Node, Vitest and pytest report such a file as a test that has the file's name.
+        is_path = " " not in entry.name or entry.name.endswith(("js", "jsx", "ts", "tsx"))
+        if entry.name and not (is_path and re.search(r"[./]|^test_|_test$", entry.name)):
+            return []
+        for place in [entry.name] if entry.name else entry.places:
+            if (found := self._at(place, [""])) and not (entry.name and found[1]):
+                return [found[0]]
+            if not entry.name and (files := self._in_package(place) or self._in_suite(place)):
+                return files
+        return []
+
+    def _in_package(self, package: str) -> list[str]:
+        """The test files of a Go package, by the longest folder that its import path ends with."""
+        files = {it: it.rpartition("/")[0] for it in self._defined if it.endswith("_test.go")}
+        folders = (it for it in set(files.values()) if f"/{package}".endswith(f"/{it}"))
+        # In a module that is not at the root, only the last names agree.
+        last = package.rpartition("/")[2]
+        alike = {it for it in files.values() if it.rpartition("/")[2] == last}
+        folder = max(folders, key=len, default=alike.pop() if len(alike) == 1 else "")
+        return [file for file, its_folder in files.items() if its_folder == folder]
+
+    def _in_suite(self, name: str) -> list[str]:
+        files = self._by_name.get(name, [])
+        return files if len(files) == 1 else []
+
+    def _google_test(self, entry: Entry) -> Parts | None:
+        """The suite and name of a GoogleTest test, as its source spells them."""
+        for spelling in (entry.name, *(f"{suite}.{entry.name}" for suite in entry.suites[-1:])):
+            if found := _GOOGLE_NAME.fullmatch(spelling):
+                suite, instance, test, rest = found.groups(default="")
+                if f"{suite}.{test}" in self._by_name:
+                    variant = f"{instance}{rest}".strip("/")
+                    return suite, f"{test}[{variant}]" if variant else test
+        return None
+
     def locate(self, entry: Entry) -> tuple[str | None, tuple[str, ...]]:
         """Its file, if there is one for sure, and the names of its groups and of itself."""
+        if google := self._google_test(entry):
+            files = self._by_name[f"{google[0]}.{google[1].partition('[')[0]}"]
+            named = [it for it in files if any(_ends_alike(it, place) for place in entry.places)]
+            return (named or files)[0] if len(named or files) == 1 else None, google
         parts = tuple(_SEPARATOR.split(entry.name))
         if re.match(r"(?:Test|Example|Fuzz)\w*/", entry.name):
             parts = tuple(entry.name.split("/"))

@@ -1,28 +1,53 @@
-"""Reading the reports that test runners write: JUnit XML in its dialects, and `go test -json`."""
+"""Reading the reports that test runners write: JUnit XML in its dialects, and `go test -json`.
+
+A test counts as passed only where its report says so. Whatever else did not fail is skipped.
+"""
 
 import json
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Literal, NamedTuple, TypeAlias
+from datetime import datetime
+from typing import Any, Literal, NamedTuple, TypeAlias
 from xml.etree.ElementTree import Element, ParseError
 
+from attrs import define, field
 from defusedxml import ElementTree
 
 from threadnote.pure.formats.text import decode_text
 from threadnote.pure.outcome import Failure, Outcome, Success
 
-Ending: TypeAlias = Literal["passed", "failed", "skipped"]
+# A flaky test both failed and passed in one run.
+Ending: TypeAlias = Literal["passed", "failed", "skipped", "flaky"]
 
 MAX_REPORT_BYTES = 32 * 1024 * 1024
 
-_GO_ENDINGS: dict[str, Ending] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _GO_FRAMING = re.compile(r"\s*(?:=== |--- )")
+# Before Go 1.24, a package that does not build gets this line and no event.
+_GO_UNBUILT = re.compile(r"FAIL\s+(\S+) (\[\w+ failed\])")
 _LONGEST_MESSAGE = 20_000
+# Runners pass on the colour codes of a test's output, raw or as references. XML allows neither.
+_NOT_XML = re.compile(
+    r"[\0-\x08\x0b\x0c\x0e-\x1f]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);|&#x0*(?i:[0-8bcef]|1[\da-f]);"
+)
+_FAULTS = ("failure", "error")
+_RETRIED = ("flakyFailure", "flakyError")
+_PASSING = ("", "run", "completed", "pass", "passed", "success", "ok")
+_FAILING = ("fail", "failed", "failure", "error")
+# What Gradle, gotestsum, Jest and Mocha call a failure that belongs to no one test.
+_SET_UP = re.compile(
+    r"(?:initializationError|executionError|classMethod|TestMain)$|Test suite failed to run"
+    r'|.*"(?:before|after) (?:all|each)" hook'
+)
+_DATA_SET = re.compile(r"(?s)(?<=\w) with data set (.*)")
 
 
 class Entry(NamedTuple):
-    """A test as a report has it. `places` may each be its file, class, module or package."""
+    """A test as a report has it. `places` may each be its file, class, module or package.
+
+    One without a `name` is a failure of the place itself, as when it does not load.
+    """
 
     name: str
     outcome: Ending
@@ -31,69 +56,161 @@ class Entry(NamedTuple):
     places: tuple[str, ...] = ()
 
 
-def read_report(data: bytes) -> Outcome[list[Entry], str]:
+class Run(NamedTuple):
+    """The tests of a report, and when it says that they `began`, perhaps without a time zone."""
+
+    entries: list[Entry]
+    began: datetime | None = None
+
+
+def read_report(data: bytes) -> Outcome[Run, str]:
     """A failure reads on from the file's name.
 
-    >>> read_report(b'<testsuite><testcase name="adds"><failure/></testcase></testsuite>').unwrap()
+    >>> report = b'<testsuite><testcase name="adds"><failure/></testcase></testsuite>'
+    >>> read_report(report).unwrap().entries
     [Entry(name='adds', outcome='failed', message='', suites=(), places=())]
     """
     text = decode_text(data).value_or(None)
     if text is not None and not text.lstrip().startswith("<"):
-        entries = list(_go_entries(text))
-        if not entries:
+        run = _go_run(text)
+        if not run.entries:
             return Failure("is neither JUnit XML nor the results of `go test -json`")
-        return Success(entries)
+        return Success(run)
     try:
-        # Runners pass on the colour codes of a test's output, which XML does not allow.
-        clean = data if text is None else re.sub(r"[\0-\x08\x0b\x0c\x0e-\x1f]", "", text).lstrip()
-        root = ElementTree.fromstring(clean)
+        root = ElementTree.fromstring(data if text is None else _NOT_XML.sub("", text).lstrip())
         if root.tag not in ("testsuites", "testsuite"):
             return Failure(f"is not JUnit XML: it opens with <{root.tag[:40]}>")
-        return Success(list(_junit_entries(root, ())))
+        began = _earliest(each.get("timestamp") for each in (root, *root.iter("testsuite")))
+        return Success(Run(list(_junit_entries(root, ())), began))
     except ParseError as error:
         return Failure(f"is not well-formed XML ({error})")
     except (ValueError, LookupError, RecursionError):
         return Failure("has entities, an unknown encoding or too deep a nesting")
 
 
+def _earliest(stamps: Iterable[object]) -> datetime | None:
+    times = []
+    for stamp in filter(None, stamps):
+        with suppress(ValueError):
+            times.append(datetime.fromisoformat(str(stamp)))
+    # GoogleTest dates what it did not run at the start of 1970.
+    real = (each for each in times if 1970 < each.year < 3000)
+    return min(real, key=lambda each: each.replace(tzinfo=None), default=None)
+
+
 def _junit_entries(parent: Element, above: tuple[Element, ...]) -> Iterator[Entry]:
     above = (*above, parent) if parent.tag == "testsuite" else above
+    suites = tuple(filter(None, (suite.get("name") for suite in above)))
+
+    def entry(element: Element, name: str, ending: Ending, message: str) -> Entry:
+        files = (it.get("file") or it.get("filepath") for it in (element, *reversed(above)))
+        places = tuple(filter(None, (*files, element.get("classname"), *suites)))
+        return Entry(name, ending, message, suites, places)
+
     for each in parent:
         if each.tag == "testsuite":
             yield from _junit_entries(each, above)
-        elif each.tag == "testcase" and (name := each.get("name", "").strip()):
-            files = (it.get("file") or it.get("filepath") for it in (each, *reversed(above)))
-            suites = tuple(filter(None, (suite.get("name") for suite in above)))
-            places = tuple(filter(None, (*files, each.get("classname"), *suites)))
-            yield Entry(name, *_ending_of(each), suites, places)
+        elif each.tag in _FAULTS:
+            yield entry(parent, "", "failed", _message_of(each))
+        elif each.tag == "testcase":
+            name, (ending, message) = each.get("name", "").strip(), _ending_of(each)
+            if ending == "failed" and (not name or _SET_UP.match(name)):
+                yield entry(each, "", ending, message)
+            elif name:
+                yield entry(each, _DATA_SET.sub(r"[\1]", name), ending, message)
+    if _counts_unlisted_faults(parent):
+        yield entry(parent, "", "failed", "its report counts a failure that it does not list")
+
+
+def _counts_unlisted_faults(suite: Element) -> bool:
+    if suite.find("testsuite") is not None:
+        return False
+    counted = any(suite.get(name, "").strip("0 ").isdigit() for name in ("errors", "failures"))
+    return counted and not any(
+        each.tag in (*_FAULTS, *_RETRIED) or each.get("status") in _FAILING for each in suite.iter()
+    )
 
 
 def _ending_of(case: Element) -> tuple[Ending, str]:
+    children = {each.tag: each for each in reversed(case)}
+    said = {case.get(name, "").lower() for name in ("status", "result")}
     # Node reports a to-do that fails as both.
-    if case.find("skipped") is not None:
+    if "skipped" in children and children["skipped"].get("type") == "todo":
         return "skipped", ""
-    for fault in (each for each in case if each.tag in ("failure", "error")):
-        said = (fault.get("message", "").strip(), (fault.text or "").strip())
-        # gotestsum's message is always this word.
-        message = next((it for it in said if it and it != "Failed"), "")
-        return "failed", _unframed(message[:_LONGEST_MESSAGE])
+    if tag := next((each for each in _FAULTS if each in children), None):
+        return "failed", _message_of(children[tag])
+    if not said.isdisjoint(_FAILING):
+        return "failed", ""
+    if "skipped" in children or "warning" in children or not said.issubset(_PASSING):
+        return "skipped", ""
+    if tag := next((each for each in _RETRIED if each in children), None):
+        return "flaky", _message_of(children[tag])
     return "passed", ""
 
 
-def _go_entries(text: str) -> Iterator[Entry]:
+def _message_of(fault: Element) -> str:
+    said = (fault.get("message", "").strip(), (fault.text or "").strip())
+    # gotestsum's message is always this word.
+    message = next((it for it in said if it and it != "Failed"), "")
+    return _unframed(message[:_LONGEST_MESSAGE])
+
+
+@define
+class _GoTest:
+    """What the events say of one test, or of a package. `last` is its last action but output."""
+
+    endings: set[str] = field(factory=set)
+    last: str = ""
+    output: str = ""
+
+    def take(self, action: str, event: dict[str, Any]) -> None:
+        if action.endswith("output"):
+            if len(self.output) < _LONGEST_MESSAGE:
+                self.output += str(event.get("Output", ""))
+            return
+        self.last = action
+        if action in ("pass", "fail", "skip"):
+            self.endings.add(action)
+
+    def ending(self, package: "_GoTest") -> Ending:
+        # One that was running when its package failed has timed out, panicked or exited.
+        died = self.last in ("run", "cont") and "fail" in package.endings
+        if died or "fail" in self.endings:
+            return "flaky" if "pass" in self.endings else "failed"
+        return "passed" if self.last == "pass" else "skipped"
+
+
+def _go_run(text: str) -> Run:
     """Lines that are no event, such as a compiler's, are passed over."""
-    output: dict[tuple[str, str], str] = {}
-    for line in text.splitlines():
+    packages: dict[str, dict[str, _GoTest]] = defaultdict(lambda: defaultdict(_GoTest))
+    first_time = None
+    for line in text.split("\n"):
+        if unbuilt := _GO_UNBUILT.match(line):
+            packages[unbuilt[1]][""] = _GoTest({"fail"}, "fail", unbuilt[2])
         with suppress(ValueError, RecursionError):
             match json.loads(line):
-                case {"Test": str(name), "Action": str(action)} as event:
-                    key = (str(event.get("Package", "")), name)
-                    if action == "output" and len(said := output.get(key, "")) < _LONGEST_MESSAGE:
-                        output[key] = said + str(event.get("Output", ""))
-                    elif ending := _GO_ENDINGS.get(action):
-                        printed = output.pop(key, "")
-                        message = _unframed(printed) if ending == "failed" else ""
-                        yield Entry(name, ending, message, (), key[:1])
+                case {"Action": str(action)} as event:
+                    built = str(event.get("ImportPath", "")).partition(" ")[0]
+                    package = str(event.get("Package") or built)
+                    packages[package][str(event.get("Test") or "")].take(action, event)
+                    first_time = first_time or event.get("Time")
+    entries = [each for name, tests in packages.items() for each in _go_entries(name, tests)]
+    return Run(entries, _earliest([first_time]))
+
+
+def _go_entries(package: str, tests: dict[str, _GoTest]) -> list[Entry]:
+    whole = tests.pop("", _GoTest())
+    entries = []
+    for name, test in tests.items():
+        has_failed = (ending := test.ending(whole)) in ("failed", "flaky")
+        unfinished = "" if test.endings else "it did not finish"
+        message = _unframed(test.output) or unfinished if has_failed else ""
+        entries.append(Entry(name, ending, message, (), (package,)))
+    if "fail" in whole.endings and all(it.outcome in ("passed", "skipped") for it in entries):
+        # The compiler's output opens with the package's name after a #.
+        said = re.sub(r"\A# .*\n", "", _unframed(whole.output))
+        entries.append(Entry("", "failed", said, (), (package,)))
+    return entries
 
 
 def _unframed(message: str) -> str:

@@ -109,7 +109,10 @@ def _policy(result: PolicyChanged) -> Iterator[str]:
 def _reports_imported(result: ReportsImported) -> Iterator[str]:
     yield from map(bad, result.errors)
     yield from (f"{bad('failed')} {plain(each)}" for each in result.failures[:MOST_FAILURES])
+    yield from (f"{warning('flaky')} {plain(each)}" for each in result.flaky[:MOST_FAILURES])
     counts = {"passed": result.passed, "failed": result.failed, "skipped": result.skipped}
+    if result.flaky:
+        counts["flaky"] = len(result.flaky)
     yield ", ".join(f"{count:,} {name}" for name, count in counts.items()) + "."
     for name in result.outdated:
         yield warning(f"{name} is older than an edit, so it proves nothing. Run the tests again.")

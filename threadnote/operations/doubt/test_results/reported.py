@@ -1,27 +1,38 @@
 """The results that came from test reports, and what they say of a cited test."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.sources import Sources
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.repository.source_state import source_state
+from threadnote.pure.doubt.source import Source
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.live.declared import declared_tests, display_names
 from threadnote.pure.live.evidence import TestEvidence, evidence_of
-from threadnote.pure.live.names import is_named
+from threadnote.pure.live.names import is_named, unreported, within_file
 from threadnote.pure.live.outline import digest_of
 from threadnote.pure.live.report_files import Ending
+from threadnote.pure.live.results import BLOCKED
 from threadnote.pure.live.suite import Case, Fault
 
 HOW = "Run it and `threadnote live import` its report, or see `threadnote live allow --help`."
 
 
+_GAPS = {(".py", ".rs"): "::", (".go",): "/", (".cc", ".cpp", ".cxx"): "."}
+
+
 @frozen(kw_only=True)
 class Reported:
-    """`source` marks the files that it ran on, but for the `reports`. It is empty if unknown."""
+    """`source` marks the files that it ran on, but for the `reports`. It is empty if unknown.
+
+    Without `parts`, it is a failure of the whole file. One that `varies` has both passed and failed
+    on this source.
+    """
 
     file: str
     parts: tuple[str, ...]
@@ -29,17 +40,12 @@ class Reported:
     message: str
     source: str
     reports: tuple[str, ...]
+    varies: bool = False
 
     @property
     def id(self) -> str:
-        gap = (
-            "::"
-            if self.file.endswith((".py", ".rs"))
-            else "/"
-            if self.file.endswith(".go")
-            else " > "
-        )
-        return f"{self.file}::{gap.join(self.parts)}"
+        gap = next((it for suffixes, it in _GAPS.items() if self.file.endswith(suffixes)), " > ")
+        return f"{self.file}::{gap.join(self.parts)}".removesuffix("::")
 
 
 # By checkout and file.
@@ -58,11 +64,20 @@ def keep(tx: Transaction, root: Path, results: Sequence[Reported]) -> None:
     for file, new in by_file.items():
         old, named = tx.records.get(_RESULTS, _key(root, file)) or [], {it.parts for it in new}
         if source := new[0].source:
-            old = [each for each in old if each.source == source and each.parts not in named]
+            old = [each for each in old if each.source == source]
+            varying = _varying([*old, *new])
+            new = [evolve(it, varies=True) if it.parts in varying else it for it in new]
+            # A file that has run again has got over what kept it from running.
+            old = [each for each in old if each.parts and each.parts not in named]
         # An outdated report takes the place of no result, which may be current.
         taken = {each.parts for each in old}
         added = [each for each in new if each.parts not in taken]
         tx.records.put(_RESULTS, _key(root, file), old + added)
+
+
+def _varying(results: Sequence[Reported]) -> set[tuple[str, ...]]:
+    failed = {each.parts for each in results if each.outcome in ("failed", "flaky") or each.varies}
+    return {each.parts for each in results if each.outcome == "passed" or each.varies} & failed
 
 
 @fallible
@@ -79,16 +94,54 @@ async def assess_reported(
     marks = {reports: state.mark(reports) for reports in lists} if state else {}
     found = {}
     for node_id, (file, name) in places.items():
-        if named := [it for it in stored.get(_key(root, file), ()) if is_named(name, it.parts)]:
-            cases = [_as_case(each, marks.get(each.reports)) for each in named]
-            found[node_id] = evidence_of(node_id, cases, (), HOW)
+        if results := stored.get(_key(root, file)):
+            source = await env.shared(Sources, Sources).read(root, file)
+            text = source.text or "" if isinstance(source, Source) else ""
+            if evidence := _evidence(node_id, within_file(file, name), results, text, marks):
+                found[node_id] = evidence
     return found
+
+
+def _evidence(
+    node_id: str,
+    name: str,
+    results: Sequence[Reported],
+    text: str,
+    marks: Mapping[tuple[str, ...], str],
+) -> TestEvidence | None:
+    """What a file's results say of the tests that `name` covers. `text` is the file's."""
+    methods = display_names(text)
+    name = methods.get(name, name)
+    results = [evolve(it, parts=tuple(methods.get(n, n) for n in it.parts)) for it in results]
+    current = [each for each in results if each.source == marks.get(each.reports)]
+    named = [each for each in results if each.parts and is_named(name, each.parts)]
+    cases = [_as_case(each, marks.get(each.reports)) for each in named]
+    if errors := [Fault(message=it.message or "it failed") for it in current if not it.parts]:
+        blocked = [case if case.failing else evolve(case, stale=BLOCKED) for case in cases]
+        return evidence_of(node_id, blocked, errors, HOW)
+    if not cases:
+        return None
+    if (evidence := evidence_of(node_id, cases, (), HOW)).state != "verified":
+        return evidence
+    if flaky := next((each for each in named if each.outcome == "flaky"), None):
+        why = flaky.message.partition("\n")[0][:200]
+        return TestEvidence(
+            "stale", f"{flaky.id} is flaky: it both failed and passed. {why}".strip()
+        )
+    declared = declared_tests(results[0].file, text)
+    lacking = unreported(declared, [each.parts for each in current])
+    if missing := [each for each in lacking if is_named(name, each)]:
+        more = f" (and {len(missing) - 1} more)" if len(missing) > 1 else ""
+        first = evolve(results[0], parts=missing[0]).id
+        return TestEvidence("stale", f"{first}{more} is in no report of the present code. {HOW}")
+    return evidence
 
 
 def _as_case(result: Reported, source: str | None) -> Case:
     return Case(
         id=result.id,
-        outcome=result.outcome,
+        outcome="passed" if result.outcome == "flaky" else result.outcome,
         fault=Fault(message=result.message) if result.message else None,
         stale=None if result.source == source else "the source has changed since its report",
+        flaky=result.varies,
     )

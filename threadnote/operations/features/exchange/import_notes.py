@@ -104,15 +104,16 @@ async def import_notes(
                     await batches.take([source], 0)
                 elif not batches.problem:
                     await read_source(env.files, source.path, defaults, batches.take)
-            imported = (await batches.finish(request.paths)).map(lambda _: _summary(batches))
+            stored = await batches.finish(request.paths)
     few_changed = 0 < len(batches.first_changed) <= MAX_ANCHORED
-    if isinstance(imported, Success) and few_changed and env.repository:
+    if isinstance(stored, Success) and few_changed and env.repository:
         from threadnote.operations.doubt.tying import anchor_written
 
         await anchor_written(env, batches.first_changed, env.repository, began)
-    if isinstance(embedded := await embed_pending(env), Failure) and isinstance(imported, Success):
+    if isinstance(embedded := await embed_pending(env), Failure) and isinstance(stored, Success):
         env.console.say(embedded.failure().message)
-    return ok(imported)
+    ok(stored)
+    return _summary(batches)
 
 
 def _summary(batches: Batches) -> Imported:

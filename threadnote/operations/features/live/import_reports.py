@@ -1,7 +1,8 @@
 """live import: take in the reports of any test runner."""
 
-from collections import Counter
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -11,6 +12,7 @@ from attrs import field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind
 from threadnote.effects.sources import Sources, inside
+from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.test_results.reported import Reported, keep
 from threadnote.operations.fields import Cwd, as_optional_path, as_paths
@@ -21,12 +23,19 @@ from threadnote.pure.doubt.source import Source
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.faults import fault_of
 from threadnote.pure.live.names import Locator, defined_in
-from threadnote.pure.live.report_files import MAX_REPORT_BYTES, Entry, read_report
+from threadnote.pure.live.outline import digest_of
+from threadnote.pure.live.report_files import MAX_REPORT_BYTES, Entry, Run, read_report
 from threadnote.pure.outcome import Failure, Invalid, Success, invalid
 from threadnote.pure.paths import as_unicode
 from threadnote.pure.shape import Spec
 
 _MOST_LISTED = 20
+# Runners round their time down to a second.
+_ROUNDING_NS = 1_000_000_000
+# No two runs take the same time to the millisecond, so a report with such a time is of one run.
+_TIMED = re.compile(rb'time="\d+\.\d{2,}[1-9]')
+# By checkout and digest, the source on which a report that states no date was first imported.
+_FIRST_SEEN = Collection("local.live.first_seen", str)
 
 
 @frozen(kw_only=True)
@@ -42,6 +51,7 @@ class ReportsImported:
     """`outdated` reports are older than an edit, so their results prove nothing.
 
     No one file was found for the `unplaced` tests. `errors` name the reports that were not read.
+    `flaky` tests both failed and passed, and count as neither.
     """
 
     passed: int
@@ -51,6 +61,7 @@ class ReportsImported:
     unplaced: tuple[str, ...]
     outdated: tuple[str, ...]
     errors: tuple[str, ...]
+    flaky: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -58,9 +69,12 @@ class ReportsImported:
 
 
 class Report(NamedTuple):
+    """`edited_ns` is when the source last changed, unless we saw the report being made."""
+
     name: str
     data: bytes
     is_current: bool
+    edited_ns: int | None = None
 
 
 @operation(ImportReports, "writes", local=True)
@@ -77,7 +91,9 @@ async def import_reports(
     root, state = ok(await source_here(env, request.cwd))
     paths = await report_files(env, [(request.cwd or Path()) / each for each in request.files])
     own = tuple(filter(None, (inside(root, path) for path in paths)))
-    edited = await _last_edit(env, root, state, own)
+    edited = await _last_change(env, [root / each for each in state.blobs if each not in own])
+    # A deletion is dated by its folder, which writing a report there also touches.
+    deleted = await _last_change(env, [(root / each).parent for each in state.deleted])
     reports, errors = [], []
     for path, stat in zip(paths, await env.files.stat_many(paths), strict=True):
         data = await env.files.read_bytes(path, MAX_REPORT_BYTES)
@@ -85,7 +101,8 @@ async def import_reports(
             errors.append(data.failure().message)
         else:
             made = stat.map(lambda it: it.mtime_ns).value_or(0)
-            reports.append(Report(as_unicode(path), data.unwrap(), made >= edited))
+            is_current = made >= max(edited, deleted)
+            reports.append(Report(as_unicode(path), data.unwrap(), is_current, edited))
     return ok(await take_in(env, root, state, reports, own, errors))
 
 
@@ -107,10 +124,8 @@ async def report_files(env: Env, paths: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-async def _last_edit(env: Env, root: Path, state: SourceState, own: Sequence[str]) -> int:
-    """A deletion is dated by its folder."""
-    paths = [root / each for each in state.blobs if each not in own]
-    stats = await env.files.stat_many([*paths, *((root / each).parent for each in state.deleted)])
+async def _last_change(env: Env, paths: Sequence[Path]) -> int:
+    stats = await env.files.stat_many(paths)
     return max((it.unwrap().mtime_ns for it in stats if isinstance(it, Success)), default=0)
 
 
@@ -130,49 +145,85 @@ async def take_in(
     own = tuple(each for each in own if each in state.blobs)
     current: list[Reported] = []
     outdated: list[Reported] = []
-    faults, unplaced, mark = [*errors], [], state.mark(own)
+    unplaced: list[str] = []
+    faults, mark = [*errors], state.mark(own)
+
+    keys = {it.name: f"{digest_of(bytes(root))}/{digest_of(it.data)}" for it in reports}
+    seen = ok(await env.store.read(lambda tx: tx.records.get_many(_FIRST_SEEN, keys.values())))
+    first_seen: dict[str, str] = {}
+    old_reports = []
+
+    def is_current(report: Report, run: Run) -> bool:
+        """A copy has a new file, so the report's own date counts too, or else its first import."""
+        if report.edited_ns is None or not report.is_current:
+            return report.is_current
+        if run.began:
+            return _latest_reading(run.began) + _ROUNDING_NS >= report.edited_ns
+        if _TIMED.search(report.data):
+            first_seen[keys[report.name]] = seen.get(keys[report.name], mark)
+        return first_seen.get(keys[report.name], mark) == mark
 
     def read() -> None:
         locator = Locator(state.blobs, defined)
         for report in reports:
-            if isinstance(entries := read_report(report.data), Failure):
-                faults.append(f"{report.name} {entries.failure()}.")
-            for entry in entries.value_or([]):
-                result = _result(entry, locator, mark * report.is_current, own)
-                if not result.file:
-                    unplaced.append(" > ".join(result.parts))
-                (current if report.is_current else outdated).append(result)
+            if isinstance(run := read_report(report.data), Failure):
+                faults.append(f"{report.name} {run.failure()}.")
+                continue
+            if not (holds := is_current(report, run.unwrap())):
+                old_reports.append(report.name)
+            for entry in run.unwrap().entries:
+                results = _results(entry, locator, mark if holds else "", own)
+                unplaced.extend(" > ".join(each.parts) for each in results if not each.file)
+                (current if holds else outdated).extend(results)
 
     await trio.to_thread.run_sync(read)
 
     def store(tx: Transaction) -> Success[None]:
         for results in (outdated, current):
             keep(tx, root, [each for each in results if each.file])
+        tx.records.put_many(_FIRST_SEEN, first_seen)
         return Success(None)
 
     ok(await env.store.write(store))
-    counts = Counter(each.outcome for each in (*current, *outdated))
+    ids: dict[str, list[str]] = {"passed": [], "failed": [], "skipped": [], "flaky": []}
+    for each in (*current, *outdated):
+        ids[each.outcome].append(each.id.lstrip(":"))
     return ReportsImported(
-        passed=counts["passed"],
-        failed=counts["failed"],
-        skipped=counts["skipped"],
-        failures=tuple(it.id.lstrip(":") for it in (*current, *outdated) if it.outcome == "failed"),
+        passed=len(ids["passed"]),
+        failed=len(ids["failed"]),
+        skipped=len(ids["skipped"]),
+        failures=tuple(ids["failed"]),
+        flaky=tuple(ids["flaky"]),
         unplaced=tuple(unplaced[:_MOST_LISTED]),
-        outdated=tuple(each.name for each in reports if not each.is_current),
+        outdated=tuple(old_reports),
         errors=tuple(faults),
     )
 
 
-def _result(entry: Entry, locator: Locator, source: str, own: tuple[str, ...]) -> Reported:
-    file, parts = locator.locate(entry)
-    return Reported(
-        file=file or "",
-        parts=tuple(fault_of({"message": each}).message for each in parts),
-        outcome=entry.outcome,
-        message=fault_of({"message": entry.message}).message,
-        source=source,
-        reports=own,
-    )
+def _latest_reading(time: datetime) -> int:
+    """In nanoseconds. Of the runners that name no zone, some mean UTC and some local time."""
+    readings = (time, time.replace(tzinfo=time.tzinfo or UTC))
+    return int(max(each.timestamp() for each in readings) * 1e9)
+
+
+def _results(entry: Entry, locator: Locator, source: str, own: tuple[str, ...]) -> list[Reported]:
+    """A test's result; or, where a whole file or package failed, one for each of its files."""
+    places: list[tuple[str | None, tuple[str, ...]]]
+    places = [(file, ()) for file in locator.files_failed_by(entry)]
+    if not places:
+        unnamed = None, entry.places[:1] or ("a test without a name",)
+        places = [locator.locate(entry) if entry.name else unnamed]
+    return [
+        Reported(
+            file=file or "",
+            parts=tuple(fault_of({"message": each}).message for each in parts),
+            outcome=entry.outcome,
+            message=fault_of({"message": entry.message}).message,
+            source=source,
+            reports=own,
+        )
+        for file, parts in places
+    ]
 
 
 async def _defined(env: Env, root: Path, paths: Iterable[str]) -> Mapping[str, set[str]]:

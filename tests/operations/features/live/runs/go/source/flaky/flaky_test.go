@@ -1,0 +1,13 @@
+package flaky
+
+import (
+	"testing"
+)
+
+var runs int
+
+func TestSometimes(t *testing.T) {
+	if runs++; runs == 1 {
+		t.Error("first run")
+	}
+}

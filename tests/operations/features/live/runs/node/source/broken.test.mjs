@@ -1,0 +1,4 @@
+import { it } from "node:test";
+import "./gone.mjs";
+
+it("loads", () => {});
