@@ -30,6 +30,7 @@ async def test_it_asks_for_a_strict_schema_and_samples_deterministically(http, c
     body = json.loads(sent.body)
     schema = body["response_format"]["json_schema"]["schema"]
     assert (body["model"], body["temperature"]) == ("m", 0)
+    assert "seed" not in body
     assert (schema["required"], schema["additionalProperties"]) == (["queries"], False)
 
 

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from threadnote.effects.drafts import draft_path
+
 PRIVATE_FILE = 0o600
 PRIVATE_FOLDER = 0o700
 
@@ -91,8 +93,7 @@ class Draft:
                 self._descriptor = os.open(path, os.O_WRONLY | _BINARY)
                 return
             self._mode = stat.S_IMODE(mode) if in_place else None
-        # The target's own name is left out, since it may already be as long as a name can be.
-        temporary = self._target.parent / f".threadnote-{os.urandom(8).hex()}.tmp"
+        temporary = draft_path(self._target.parent)
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
         self._descriptor = os.open(temporary, flags, PRIVATE_FILE)
         self._temporary = temporary

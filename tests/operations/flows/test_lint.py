@@ -142,6 +142,8 @@ def test_since_gives_only_what_a_branch_made_doubtful(cli, shop):
     assert github.startswith("::warning file=CLAUDE.md,line=19,endLine=19,")
     sarif = json.loads(cli("lint", "--format", "sarif", cwd=shop).stdout)
     assert len(sarif["runs"][0]["results"]) == 2
+    marks = [each["partialFingerprints"] for each in sarif["runs"][0]["results"]]
+    assert len({each["primaryLocationLineHash"] for each in marks}) == 2
 
 
 def test_claude_codes_own_memory(cli, shop, user_home):

@@ -47,9 +47,19 @@ async def scan(
     return await trio.to_thread.run_sync(look, abandon_on_cancel=True)
 
 
-def own_output_files() -> set[str]:
-    """Where this process prints, if that is a file: our own words are not an edit."""
-    return {os.path.realpath(f"/proc/self/fd/{number}") for number in (1, 2)}
+def own_output_files(root: Path) -> set[str]:
+    """The files under `root` to which this process prints: our own words are not an edit."""
+    outputs = []
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if stat.S_ISREG((facts := os.fstat(descriptor)).st_mode):
+                outputs.append(facts)
+    found = set()
+    for _, path in _walk(str(root), "", ()) if outputs else ():
+        with suppress(OSError):
+            if any(os.path.samestat(os.lstat(path), each) for each in outputs):
+                found.add(path)
+    return found
 
 
 def _known_files(root: str, names: Collection[str], earlier: Tree) -> list[tuple[str, str]]:

@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from threadnote.effects import disk
+from threadnote.effects.drafts import draft_path
 
 FILE_NAME = "home-id"
 
@@ -31,7 +32,7 @@ def _create(path: Path) -> None:
     """Write a new id by hard link, so that processes which start together agree on one."""
     disk.make_folder(path.parent)
     name = os.urandom(8).hex()
-    draft = path.with_name(f".threadnote-{name}.tmp")
+    draft = draft_path(path.parent)
     try:
         draft.touch(disk.PRIVATE_FILE)
         draft.write_text(f"{name}\n")

@@ -1,6 +1,5 @@
 """Looking after one SQLite file: examining, copying and removing it. These calls block."""
 
-import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import trio
 
+from threadnote.effects.drafts import draft_path
 from threadnote.effects.store import sqlite_file
 from threadnote.effects.store.sqlite_file import Connection
 
@@ -37,7 +37,7 @@ def copy(connection: Connection, target: Path) -> None:
 
 def write_checked(target: Path, fill: Callable[[Connection], None]) -> None:
     """Fill a new file, which appears at `target` only once it is whole and found sound."""
-    draft = target.with_name(f".threadnote-{os.urandom(8).hex()}.tmp")
+    draft = draft_path(target.parent)
     try:
         sqlite_file.create(draft)
         with closing(Connection(draft)) as copied:

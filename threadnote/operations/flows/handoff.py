@@ -111,6 +111,8 @@ async def store_handoff(
     # Before the title is cut from it, since half a secret is no longer recognised as one.
     progress, redacted = scrub(progress)
     if not (text := handoff_text(progress, tree)):
+        if isinstance(looked, Failure):
+            return ok(invalid("task", f"is required, since git failed: {looked.failure()}"))
         return ok(invalid("task", "is required where there is no git repository to describe"))
     vetted = ok(vet(evolve(_draft_of(request, text, progress.task, tree), extra=extra)))
     warnings = []

@@ -63,6 +63,11 @@ class Git:
     def asked(self) -> int:
         return len(self._answers)
 
+    async def refusal(self) -> str | None:
+        """Git's reason for not working in this checkout at all, as when another user owns it."""
+        answer = await self.run("rev-parse", "--git-dir")
+        return answer.failure().message if isinstance(answer, Failure) else None
+
     async def head(self) -> str | None:
         return await self.commit_of("HEAD")
 

@@ -53,8 +53,8 @@ def chat_request(model: str, prompt: Prompt[Any]) -> dict[str, Any]:
             "type": "json_schema",
             "json_schema": {"name": prompt.name, "strict": True, "schema": prompt.schema},
         },
+        # There is no seed: it adds nothing at this temperature, and Gemini's endpoint refuses it.
         "temperature": 0,
-        "seed": 0,
         "max_tokens": prompt.most_tokens,
     }
 

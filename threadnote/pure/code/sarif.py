@@ -75,7 +75,8 @@ def _result(annotation: Annotation) -> dict[str, Any]:
         "level": _RULES[rule][0],
         "message": _message(text),
         "locations": [{"physicalLocation": location}],
-        "partialFingerprints": {"note/v1": mark_of(identity)},
+        # GitHub matches alerts across runs by this key alone.
+        "partialFingerprints": {"primaryLocationLineHash": mark_of(identity)},
     }
 
 

@@ -2,6 +2,8 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tests.support.live import CALCULATOR, failed, replace, watching, write
 
@@ -315,6 +317,21 @@ async def test_new_prose_may_hold_doctests(tn, root):
         await live.verdict()
         assert failed(await live.write({"guide.md": ">>> 1 + 1\n3"})) == {"guide.md"}
         assert failed(await live.edit("guide.md", "3", "2")) == set()
+
+
+async def test_data_outside_the_repository(tn, root):
+    # Not under pytest's own temporary folders, which are taken for a test's scratch.
+    with TemporaryDirectory() as folder:
+        (rate := Path(folder, "rate.txt")).write_text("3")
+        source = f"""
+            import os
+            def test_reads(): assert open({str(rate)!r}).read() == "3"
+            def test_lists(): assert len(os.listdir({folder!r})) == 1
+        """
+        async with watching(tn, write(root, {"test_a.py": source})) as live:
+            assert failed(await live.verdict()) == set()
+            assert failed(await live.write({str(rate): "4"})) == {"test_reads"}
+            assert "test_lists" in failed(await live.write({f"{folder}/more.txt": ""}))
 
 
 async def test_data_elsewhere_in_the_repository(tn, tmp_path):

@@ -8,6 +8,8 @@ import sysconfig
 
 from .unmocked import os
 
+_VOLATILE = ("/proc", "/sys/", "/dev/", "/run/")
+
 
 class Places:
     def __init__(self, root: str) -> None:
@@ -23,6 +25,7 @@ class Places:
         )
         self._packages = _prefixes(self.packages)
         self._standard = _prefixes([os.path.dirname(os.__file__), paths["platstdlib"]])
+        self._scratch = {"/tmp", os.path.abspath(os.environ.get("TMPDIR") or "/tmp")}
         self._own = _prefixes([os.path.dirname(__file__)])
         self._libraries = self._packages + self._standard + self._own + ("<",)
 
@@ -37,6 +40,12 @@ class Places:
 
     def is_standard(self, path: str) -> bool:
         return path.startswith((*self._standard, "<")) and not self.is_package(path)
+
+    def may_be_data(self, path: str) -> bool:
+        """Whether a path outside the repository may be a lasting input of a test."""
+        is_scratch = path in self._scratch or f"{os.sep}pytest-of-" in path
+        is_code = self.is_library(path) or path.endswith((".py", ".pyc"))
+        return not (is_scratch or is_code or path.startswith(_VOLATILE))
 
     def name(self, path: str) -> str | None:
         """What the host calls an absolute path: relative to the root, with forward slashes.

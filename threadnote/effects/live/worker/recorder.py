@@ -53,6 +53,8 @@ class Recorder:
         self._paused: set[int] = set()
         self._written: set[str] = set()
         self._announced: set[str] = set()
+        self._ever_written: set[str] = set()
+        self._outside_data: set[str] = set()
         self._handlers: dict[str, Callable[..., None]] = {
             "open": self._opened,
             "import": self._imported,
@@ -203,8 +205,19 @@ class Recorder:
         if flags & (os.O_WRONLY | os.O_TRUNC):
             return
         name = self._name(path)
-        if name is not None and not (name.endswith(".py") and self._asked_by(_RUNNERS)):
+        if name is None:
+            self._read_outside(path)
+        elif not (name.endswith(".py") and self._asked_by(_RUNNERS)):
             self.add(("file", name, 0))
+
+    def _read_outside(self, path: Any) -> None:
+        """Follow a file or folder beyond the repository, unless the tests made it themselves."""
+        absolute = _absolute(path)
+        if absolute is None or absolute in self._ever_written:
+            return
+        if self._places.may_be_data(absolute) and not self._asked_by(_RUNNERS + _IMPORTERS):
+            self._outside_data.add(absolute)
+            self.add(("file", absolute, 0))
 
     def _connected(self, database: Any) -> None:
         path = os.fsdecode(database)
@@ -226,7 +239,9 @@ class Recorder:
 
     def _listed(self, path: Any) -> None:
         name = self._name("." if path is None else path)
-        if name is not None and not self._asked_by(_RUNNERS + _IMPORTERS):
+        if name is None:
+            self._read_outside(path)
+        elif not self._asked_by(_RUNNERS + _IMPORTERS):
             self.add(("folder", name, 0))
 
     def _probed(self, path: Any) -> None:
@@ -247,7 +262,8 @@ class Recorder:
         if absolute is None or "__pycache__" in absolute:
             return
         self._written.add(absolute)
-        name = self._places.name(absolute)
+        self._ever_written.add(absolute)
+        name = absolute if absolute in self._outside_data else self._places.name(absolute)
         if name is not None and name not in self._announced:
             self._announced.add(name)
             self._on_write(name)

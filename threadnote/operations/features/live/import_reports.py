@@ -17,6 +17,7 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.test_results.reported import Reported, keep
 from threadnote.operations.fields import Cwd, as_optional_path, as_paths
 from threadnote.operations.operation import operation
+from threadnote.operations.repository.git import Git
 from threadnote.operations.repository.source_state import SourceState, source_state
 from threadnote.pure.anchors.file import role_of
 from threadnote.pure.doubt.source import Source
@@ -109,8 +110,11 @@ async def import_reports(
 @fallible
 async def source_here(ok: Ok[Invalid], env: Env, cwd: Path | None) -> tuple[Path, SourceState]:
     repository = env.at(cwd).repository
-    if repository is None or (state := await source_state(env, repository.root)) is None:
+    if repository is None:
         return ok(invalid("cwd", "must be in the git repository whose tests these are"))
+    if (state := await source_state(env, repository.root)) is None:
+        refusal = await Git(env, repository.root).refusal()
+        return ok(invalid("", refusal or "Git could not list the repository's files."))
     return repository.root, state
 
 

@@ -41,7 +41,7 @@ class Watcher:
         self._env = env
         self._saved: tuple[Suite, str | None] = (Suite(), None)
         self._tree = Tree()
-        self._without = {str(env.settings.home.resolve()), *own_output_files()}
+        self._without = {str(env.settings.home.resolve()), *own_output_files(root)}
         self._subscribers: set[trio.MemorySendChannel[m.Event]] = set()
         self._updating, self._scanning, self._running = trio.Lock(), trio.Lock(), trio.Lock()
         self._switching = trio.Lock()

@@ -34,7 +34,8 @@ async def seed_commits(
 ) -> Mirrored:
     git, uri = Git(env, folder), f"{RESOURCES}commits/{slug(project)}"
     if (head := await git.head()) is None:
-        return Mirrored(project=project, uri=uri, commits=0)
+        error = git.failures[0].message if git.failures and env.repositories.find(folder) else None
+        return Mirrored(project=project, uri=uri, commits=0, error=error)
     last = ok(await env.store.read(lambda tx: tx.records.get(_READ_UP_TO, project)))
     since = await git.commit_of(last) if last and not (mode.force or mode.overwrite) else None
     if (log := await git.messages(LOG_FORMAT, head, since, MAX_COMMITS)) is None:

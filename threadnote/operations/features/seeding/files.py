@@ -44,7 +44,10 @@ async def chosen_files(ok: Ok[str], env: Env, folder: Path, globs: Sequence[str]
         paths = not_ignored(paths, repository.root, ok(await _rules(env, repository.root)))
     if repository and paths:
         names = {path: path.relative_to(folder).as_posix() for path in paths}
-        ignored = await Git(env, folder).ignored([".", *names.values()])
+        git = Git(env, folder)
+        ignored = await git.ignored([".", *names.values()])
+        if git.failures:
+            ok.fail(f"What git ignores cannot be told. {git.failures[0].message}")
         # A folder that was asked for is seeded even if git ignores all of it.
         paths = [path for path in paths if "." in ignored or names[path] not in ignored]
     return await _each_once(env, paths)
