@@ -82,6 +82,15 @@ def test_dead_links_headings_imports_and_globs(cli, shop):
     assert rules == ["dead-heading", "dead-link", "dead-import", "dead-glob"]
 
 
+def test_a_link_is_reported_once_and_as_it_was_written(cli, shop):
+    commit(shop, {".cursor/rules/a.mdc": "- [docs/guide.md](mdc:docs/guide.md)\n"})
+    git(shop, "rm", "docs/guide.md")
+    commit(shop, {".cursor/rules/b.mdc": "- [b](mdc:docs/guide.md)\n"})
+    statements = json.loads(cli("lint", "--json", cwd=shop).stdout)["statements"]
+    assert [it["reason"] for it in statements] == ["the link to `docs/guide.md` leads nowhere"] * 2
+    assert all(it["commit"] for it in statements)
+
+
 def test_what_is_generated_or_in_another_repository_is_not_dead(cli, shop):
     text = "- `gen/api.py`\n- [api](gen/api.py)\n- [b](../other/b.md)\n- [c](lib/c.md)\n"
     commit(shop, {"CLAUDE.md": text, "gen/api.py": "a = 1\n"})

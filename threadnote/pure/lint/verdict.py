@@ -23,12 +23,14 @@ def suspects(claims: Sequence[Claim], now: Tree, document: str) -> list[Claim]:
 
 
 def findings_of(claims: Sequence[Claim], then: Tree, now: Tree, document: str) -> list[Finding]:
-    """Judge the claims of a statement that was written of the tree `then`."""
+    """Judge the suspect claims of a statement that was written of the tree `then`."""
     words = [it for it in claims if not isinstance(it, Reference)]
     markup = [
         references.check(it, then, now, document) for it in claims if isinstance(it, Reference)
     ]
-    found = [*filter(None, markup), *rules.findings_of(words, then, now, folder_of(document))]
+    folder = folder_of(document)
+    supports = rules.support_for(words, then, folder)
+    found = [*filter(None, markup), *rules.judge(words, supports, now, folder)]
     if is_about_any_project(document):
         return [it for it in found if it.rule not in _BY_THE_PRESENT_ALONE]
     return found

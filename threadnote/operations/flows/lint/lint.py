@@ -26,6 +26,7 @@ from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.views import tree_at
 from threadnote.pure.code.gaps import not_judged
 from threadnote.pure.code.sarif import Annotation, github_lines, sarif_of
+from threadnote.pure.doubt.findings import Finding
 from threadnote.pure.doubt.messages import message_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.lint.fixes import Replacement, replacement_for, with_replacements
@@ -198,7 +199,9 @@ async def _reported(checkout: Checkout, judged: JudgedStatement) -> LintedStatem
     if not findings:
         return reported
     first, *others = findings
-    reasons = dict.fromkeys(map(message_of, [first, *(it for it in others if it.doubt >= DOUBTED)]))
+    # A link's label often repeats its target, and one reason serves for both.
+    more = (it for it in others if it.doubt >= DOUBTED and not _is_label_of(it, findings))
+    reasons = dict.fromkeys(map(message_of, [first, *more]))
     commit = await commit_behind(checkout, judged) if judged.doubt >= DOUBTED else None
     return evolve(
         reported,
@@ -209,6 +212,11 @@ async def _reported(checkout: Checkout, judged: JudgedStatement) -> LintedStatem
         after=without_secrets(first.after, findings),
         certain=replacement_for(statement, first) is not None,
     )
+
+
+def _is_label_of(finding: Finding, findings: Sequence[Finding]) -> bool:
+    links = (it.path for it in findings if it.rule == "dead-link")
+    return finding.rule == "path-gone" and finding.path in links
 
 
 async def _fix(env: Env, judged: Sequence[JudgedStatement], *, apply: bool) -> Changes:

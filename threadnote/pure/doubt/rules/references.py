@@ -54,8 +54,7 @@ def check(claim: Reference, then: Tree, now: Tree, document: str) -> Finding | N
     if not (was or (claim.firm and _is_ours(claim.path, now, document))):
         return None
     rule = "dead-link" if isinstance(claim, LinksTo) else "dead-import"
-    path = was or _beside(claim.path, document)
-    return finding(rule, claim, path, path)
+    return finding(rule, claim, claim.path, was or _likeliest(claim, now, document))
 
 
 def _beside(path: str, document: str) -> str:
@@ -68,16 +67,30 @@ def _beside(path: str, document: str) -> str:
 
 
 def _target(claim: LinksTo | Imports, tree: Tree, document: str) -> str | None:
-    """What a reference leads to. An agent also tries a path from the project's folder."""
-    if tree.has(beside := _beside(claim.path, document)):
-        return beside
-    if isinstance(claim, Imports) and posixpath.basename(document) in _LOADS_IMPORTS:
-        return None
-    bases = (folder_of(document), "")
-    paths = [posixpath.normpath(posixpath.join(it, claim.path.lstrip("/"))) for it in bases]
-    if isinstance(claim, Imports) and "/" not in claim.path:
+    """The file or folder that a reference leads to."""
+    paths = _readings(claim, document)
+    # Cursor finds a file that is mentioned by its name alone.
+    if isinstance(claim, Imports) and "/" not in claim.path and len(paths) > 1:
         paths += tree.ending(claim.path)
     return next(filter(tree.has, paths), None)
+
+
+def _readings(claim: LinksTo | Imports, document: str) -> list[str]:
+    """The paths that a reference may mean. An agent also tries it from the project's folder."""
+    beside = _beside(claim.path, document)
+    if isinstance(claim, Imports) and posixpath.basename(document) in _LOADS_IMPORTS:
+        return [beside]
+    bases = (folder_of(document), "")
+    return [
+        beside,
+        *(posixpath.normpath(posixpath.join(it, claim.path.lstrip("/"))) for it in bases),
+    ]
+
+
+def _likeliest(claim: LinksTo | Imports, tree: Tree, document: str) -> str:
+    """What a reference that never led anywhere was meant to: a path whose first folder is there."""
+    paths, inner = _readings(claim, document), claim.path.lstrip("/").partition("/")[2]
+    return next((it for it in paths if tree.has(it.removesuffix(inner).rstrip("/"))), paths[0])
 
 
 def _leads_outside(path: str, tree: Tree) -> bool:

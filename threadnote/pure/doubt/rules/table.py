@@ -38,7 +38,7 @@ RULES: Mapping[str, Rule] = {
     "now-present": Rule(LIKELY, "`{name}` was absent, and is now in {place}"),
     "dead-link": Rule(SHOWN, "the link to `{name}` leads nowhere", "; it is now `{after}`"),
     "dead-heading": Rule(SHOWN, "{path} has no heading `#{name}`"),
-    "dead-import": Rule(SHOWN, "`{name}` is imported, but is not there", "; it is now `{after}`"),
+    "dead-import": Rule(SHOWN, "`{name}` is imported, but leads nowhere", "; it is now `{after}`"),
     "dead-glob": Rule(SHOWN, "the rule's glob `{name}` matches no file", "; try `{after}`"),
     "support-changed": Rule(WEAK, "`{name}` has changed in {path}"),
 }
