@@ -1,3 +1,4 @@
+from threadnote.operations.doubt.cases import Case as Case
 from threadnote.operations.doubt.checked import CheckedNote as CheckedNote
 from threadnote.operations.doubt.confirm import Confirmed as Confirmed
 from threadnote.operations.doubt.confirm import ConfirmedNote as ConfirmedNote
@@ -148,6 +149,7 @@ from threadnote.operations.flows.setup.pack_export import Packed as Packed
 from threadnote.operations.flows.setup.pack_import import Unpacked as Unpacked
 from threadnote.operations.flows.setup.repair import Repaired as Repaired
 from threadnote.operations.flows.status import ProjectStatus as ProjectStatus
+from threadnote.operations.flows.verify import Verified as Verified
 from threadnote.operations.flows.work_sessions import Attempted as Attempted
 from threadnote.operations.flows.work_sessions import Ended as Ended
 from threadnote.operations.flows.work_sessions import Started as Started
@@ -198,6 +200,7 @@ from threadnote.pure.setup.reports import LeftBehind as LeftBehind
 from threadnote.pure.setup.reports import Migrated as Migrated
 from threadnote.pure.setup.reports import Tally as Tally
 from threadnote.pure.sharing.artifacts import FileChange as FileChange
+from threadnote.pure.trust.rulings import Ruling as Ruling
 from threadnote.pure.workflow.outline import OutlineEdge as OutlineEdge
 from threadnote.pure.workflow.outline import OutlineNode as OutlineNode
 from threadnote.pure.workflow.run import Question as Question

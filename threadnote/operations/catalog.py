@@ -84,6 +84,7 @@ if TYPE_CHECKING:
     import threadnote.operations.flows.setup.repair
     import threadnote.operations.flows.setup.uninstall
     import threadnote.operations.flows.status
+    import threadnote.operations.flows.verify
     import threadnote.operations.flows.work_sessions
     import threadnote.operations.notes.lifecycle
     import threadnote.operations.notes.projects
@@ -106,6 +107,7 @@ MEMORY = Subject("memory", "Notes")
 SEARCH = Subject("search", "Search")
 EXCHANGE = Subject("exchange", "Import and export")
 TRUST = Subject("trust", "Keeping notes true")
+VERIFY = Subject("verify", "Keeping notes true")
 LINT = Subject("lint", "Instruction files")
 HANDOFF = Subject("handoff", "Handoffs")
 REVIEW = Subject("review", "Review")
@@ -153,6 +155,8 @@ class Catalog:
     doubts = listed(TRUST, lambda: flows.doubts.doubts, "-")
     feedback_on = listed(TRUST, lambda: doubt.feedback.feedback_on, "-")
     feedback = listed(TRUST, lambda: doubt.feedback.feedback)
+
+    verify = listed(VERIFY, lambda: flows.verify.verify)
 
     lint = listed(LINT, lambda: flows.lint.lint.lint)
     export_agents_md = listed(LINT, lambda: flows.lint.agents_md.export_agents_md, "-")

@@ -126,7 +126,7 @@ def test_a_change_that_does_not_touch_it_counts_for_little(sync, shop, text, cit
     note = sync.remember(text, cites=[cite], cwd=shop)
     edit(shop, old, new)
     read = sync.read(note.id, cwd=shop)
-    assert (read.doubt < 0.2, read.warnings) == (True, ())
+    assert read.verdict in ("holds", "unchecked")
     assert sync.check(min_doubt=0.5, cwd=shop).ok
 
 

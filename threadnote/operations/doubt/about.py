@@ -130,6 +130,8 @@ async def only_changed(
     def is_touched(note: Note) -> bool:
         anchors = (it for each in anchored.get(note.id, ()) for it in each.anchoring.anchors)
         cited = any(each.path in changed or each.kind == "test" for each in note.cites)
+        quotes = (it for each in anchored.get(note.id, ()) for it in each.quotes or ())
+        cited = cited or any(each.path in changed for each in quotes)
         return cited or any(each.path in changed for each in anchors)
 
     return [*filter(is_touched, notes)]
@@ -142,5 +144,8 @@ def _anchored_at(tx: Transaction, wanted: Citation) -> list[Note]:
         notes[note_id]
         for note_id, baselines in baselines_of(tx, notes.values()).items()
         if notes[note_id].project
-        and any(it.is_at(wanted) for each in baselines for it in each.anchoring.anchors)
+        and (
+            any(it.is_at(wanted) for each in baselines for it in each.anchoring.anchors)
+            or any(it.is_at(wanted) for each in baselines for it in each.quotes or ())
+        )
     ]

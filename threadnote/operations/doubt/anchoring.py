@@ -10,8 +10,9 @@ from attrs import evolve
 
 from threadnote.effects.store.service import Transaction
 from threadnote.effects.time import move_on_after
-from threadnote.operations.doubt.baselines import add_baseline, baselines_of
-from threadnote.operations.notes.versions import written_at
+from threadnote.operations.doubt.baselines import add_baseline, baselines_of, carried_baselines
+from threadnote.operations.doubt.quotes import expect_texts, pin_quotes
+from threadnote.operations.notes.versions import uncorrected_versions, written_at
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.trees import present_tree, tree_at
 from threadnote.pure.anchors.passages import Cited
@@ -21,6 +22,7 @@ from threadnote.pure.code.baseline import Baseline, key_of
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.doubt.source import find
 from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.quote import Quote
 from threadnote.pure.outcome import Success
 
 _MANY = 50
@@ -43,7 +45,12 @@ UNTIED = NewBaseline(Baseline(key=""))
 
 
 async def take(
-    checkout: Checkout, text: str, cites: Sequence[Citation], commit: str | None = None
+    checkout: Checkout,
+    text: str,
+    cites: Sequence[Citation],
+    commit: str | None = None,
+    *,
+    quotes: Sequence[Quote] = (),
 ) -> NewBaseline | None:
     """Tie a text to a commit, or else to the files as they stand. None if git cannot show them."""
     tree = await (tree_at(checkout, commit) if commit else present_tree(checkout))
@@ -55,6 +62,7 @@ async def take(
         commit=commit or await checkout.git.head(),
         repository=checkout.marks[-1],
         checkout=checkout.mark,
+        quotes=await pin_quotes(checkout, text, quotes, cites, commit),
     )
     # What git ignores is in no tree, but exists.
     return NewBaseline(baseline, tuple(it for it in taken.unknown if not checkout.has(it)))
@@ -87,19 +95,27 @@ async def anchor_notes(
     `since` is tied to the files as they stand.
     """
     env = checkout.env
-    read = await env.store.read(lambda tx: [written_at(tx, note) for note in notes])
+    read = await env.store.read(lambda tx: [_origin(tx, note) for note in notes])
     if not isinstance(read, Success) or await present_tree(checkout) is None:
         return {}
+    origins = dict(zip((note.id for note in notes), read.unwrap(), strict=True))
+    found = {key: carried for key, (_, carried) in origins.items() if carried}
+    notes = [note for note in notes if note.id not in found]
     commits = {
         note.id: "" if since and at >= since else await _commit_of(checkout, note, at)
-        for note, at in zip(notes, read.unwrap(), strict=True)
+        for note in notes
+        for at in origins[note.id][:1]
     }
-    found: dict[str, list[Baseline]] = {}
+    await expect_texts(checkout, (note.text for note in notes if not note.quotes))
     bar = env.console.progress("Anchoring", len(notes), "notes") if len(notes) > _MANY else None
     with bar or nullcontext() as progress:
         for note in sorted(notes, key=lambda note: commits[note.id] or ""):
             commit = commits[note.id]
-            taken = None if commit is None else await take(checkout, note.text, note.cites, commit)
+            taken = (
+                None
+                if commit is None
+                else await take(checkout, note.text, note.cites, commit, quotes=note.quotes)
+            )
             if taken:
                 found[note.id] = [taken.of(note)]
             if progress:
@@ -108,6 +124,15 @@ async def anchor_notes(
         with move_on_after(env.time, _PATIENCE_SECONDS + len(found) / 100):
             await env.store.write(partial(_store, checkout, found))
     return found
+
+
+def _origin(tx: Transaction, note: Note) -> tuple[datetime, list[Baseline]]:
+    """When a note first said what it says, and any baselines from then."""
+    proof = note.cites, note.quotes
+    earlier = [it for it in uncorrected_versions(tx, note) if (it.cites, it.quotes) == proof]
+    carried = (carried_baselines(tx, each, note) for each in earlier)
+    written = earlier[-1].updated_at if earlier else written_at(tx, note)
+    return written, next(filter(None, carried), [])
 
 
 async def _commit_of(checkout: Checkout, note: Note, written: datetime) -> str | None:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
+from attrs import evolve
+
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.pure.code.baseline import Baseline, holding, with_baseline
+from threadnote.pure.code.baseline import Baseline, holding, key_of, with_baseline
 from threadnote.pure.memory.note import Note
 
 # By note id.
@@ -24,12 +26,19 @@ def add_baseline(tx: Transaction, note: Note, baseline: Baseline) -> None:
     put_baselines(tx, note, with_baseline(tx.records.get(BASELINES, note.id) or [], baseline))
 
 
+def carried_baselines(tx: Transaction, earlier: Note, note: Note) -> list[Baseline]:
+    """The baselines of an earlier version of a note, the first keyed for the present one."""
+    held = holding(earlier, tx.records.get(BASELINES, note.id) or [])
+    return [evolve(held[0], key=key_of(note)), *held[1:]] if held else []
+
+
 def put_baselines(tx: Transaction, note: Note, stored: list[Baseline]) -> None:
     tx.records.put(BASELINES, note.id, stored, about=[note.id])
     anchors = [it for each in holding(note, stored) for it in each.anchoring.anchors]
-    for path in {it.code if it.kind == "path" else it.path for it in anchors} - {""}:
+    quoted = {it.path for each in holding(note, stored) for it in each.quotes or ()}
+    for path in {it.code if it.kind == "path" else it.path for it in anchors} - {""} | quoted:
         tx.records.put(ANCHORED, f"{path}\t{note.id}", True, about=[note.id])
-    if anchors:
+    if anchors or quoted:
         scope, at = note.project or "", note.updated_at
         tx.records.put(ANCHORED, f"\t{note.id}", True, scope=scope, at=at, about=[note.id])
 

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from threadnote.operations.doubt.anchoring import anchor_notes
 from threadnote.operations.doubt.evidence import assess_all
+from threadnote.operations.doubt.quote_evidence import with_quotes
 from threadnote.operations.repository.checkouts import Checkout, Checkouts
 from threadnote.operations.repository.history import with_commits
 from threadnote.operations.repository.trees import on_tree
@@ -46,7 +47,7 @@ async def weigh_code(
         covering = baselines[note.id][0].covered if checkout else ()
         digests = [await _digest(checkouts, note, it) for it in citations if it.state == "stale"]
         found[note.id] = evidence_of(citations, covering, baseline, changes[note.id], digests)
-    return found
+    return await with_quotes(checkouts, notes, baselines, found)
 
 
 async def _anchored(checkouts: Checkouts, notes: Sequence[Note]) -> dict[str, list[Baseline]]:

@@ -1,6 +1,7 @@
 """confirm: say that notes are still true of the code as it is now."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, NamedTuple, TypeAlias
 
 from attrs import asdict, evolve, field, frozen
@@ -17,13 +18,15 @@ from threadnote.operations.doubt.baselines import (
 from threadnote.operations.doubt.citations import resolve_in
 from threadnote.operations.doubt.evidence import assess_all
 from threadnote.operations.doubt.judge import judge_notes
+from threadnote.operations.doubt.quotes import pin_confirmed, renewed_quotes
+from threadnote.operations.doubt.rulings import add_ruling, withdraw_ruling
 from threadnote.operations.doubt.shown import SHOWN, remember_shown
 from threadnote.operations.fields import Cwd, Ref, as_optional_path
 from threadnote.operations.notes.scope import find_all
 from threadnote.operations.notes.write import WriteProblem, revise
 from threadnote.operations.operation import operation
-from threadnote.operations.repository.checkouts import Checkouts
-from threadnote.pure.code.assessment import Assessment
+from threadnote.operations.repository.checkouts import Checkout, Checkouts
+from threadnote.pure.code.assessment import NO_EVIDENCE, Assessment
 from threadnote.pure.code.baseline import Baseline, holding, key_of
 from threadnote.pure.code.citation import Citation, parse_citation, renewed
 from threadnote.pure.code.outline import digest
@@ -35,6 +38,7 @@ from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.memory.summary import Judgement, seen_of
 from threadnote.pure.outcome import Blame, Invalid, Problem
 from threadnote.pure.shape import Spec
+from threadnote.pure.trust.rulings import MAX_REASON, Ruling, evidence_mark
 
 MAX_CONFIRMED = 200
 
@@ -83,6 +87,7 @@ class Confirm:
         default=(), kw_only=False
     )
     drop_missing: Annotated[bool, Spec("Stop citing whatever is gone.")] = False
+    reason: Annotated[str, Spec("Why they still hold.", maximum=MAX_REASON)] = ""
     seen: Annotated[
         Sequence[Annotated[str, Spec(maximum=100)]],
         Spec("Each note's `seen` from check; by default, the last shown.", maximum=MAX_CONFIRMED),
@@ -125,12 +130,14 @@ class _Plan(NamedTuple):
     confirmed: Note
     baseline: Baseline | None = None
     dropped: tuple[str, ...] = ()
+    overrules: bool = False
 
 
 class _Stored(NamedTuple):
     note: Note
     changed: bool
     confirmation: str
+    dropped: tuple[str, ...] = ()
 
 
 @operation(Confirm, "writes", local=True)
@@ -144,21 +151,21 @@ async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirm
     $ threadnote confirm tn_5f0c2a9be1d34c77 tn_91d0
     """
     notes = ok(ok(await env.store.read(lambda tx: find_all(tx, [request.ref, *request.others]))))
-    checkouts = Checkouts(env, env.repository)
-    plans = [_Plan(note, note) for note in notes]
-    if not request.undo:
-        judged = ok(await judge_notes(env, notes))
-        ok(await _as_shown(env, judged, request.seen))
-        plans = [
-            ok(await _plan(checkouts, note, *here, request.drop_missing))
-            for note, here in zip(notes, judged, strict=True)
-        ]
-
-    @fallible
-    def store(ok: Ok[ConfirmProblem], tx: Transaction) -> list[_Stored]:
-        return [ok(_carry_out(env, tx, plan, request)) for plan in plans]
-
-    stored = ok(await env.store.write(store))
+    if request.undo:
+        stored = ok(await env.store.write(partial(_take_back_all, env, notes, request.seen)))
+    else:
+        by, now = env.settings.author, env.time.now()
+        ruling = Ruling(verdict="true", by=by, at=now, reason=request.reason)
+        stored = ok(
+            await confirm_notes(
+                env,
+                notes,
+                ruling,
+                seen=request.seen,
+                drop_missing=request.drop_missing,
+                tied_only=True,
+            )
+        )
     after = ok(await judge_notes(env, [each.note for each in stored]))
     first, *others = (
         ConfirmedNote(
@@ -170,44 +177,93 @@ async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirm
             verdict=judgement.verdict,
             evidence_state=judgement.evidence_state,
             evidence=judgement.evidence,
-            dropped=plan.dropped,
+            dropped=done.dropped,
             confirmation=done.confirmation,
         )
-        for plan, done, (note, judgement) in zip(plans, stored, after, strict=True)
+        for done, (note, judgement) in zip(stored, after, strict=True)
     )
     return Confirmed(**asdict(first, recurse=False), others=tuple(others), undone=request.undo)
 
 
 @fallible
-async def _as_shown(
+async def confirm_notes(
+    ok: Ok[ConfirmProblem],
+    env: Env,
+    notes: Sequence[Note],
+    ruling: Ruling,
+    *,
+    seen: Sequence[str],
+    drop_missing: bool,
+    tied_only: bool = False,
+) -> list[_Stored]:
+    """Keep a verdict of true on some notes, and tie them to the code as it is, in one transaction.
+
+    With `tied_only`, a note that rests on no code and that nobody has judged false is refused.
+    """
+    judged = ok(await judge_notes(env, notes))
+    ok(await as_shown(env, judged, seen))
+    if tied_only and any(it.code is NO_EVIDENCE and not it.ruling for _, it in judged):
+        ok.fail(NothingToConfirm("it cites nothing", "Remember it again with --quote or --cite."))
+    checkouts = Checkouts(env, env.repository)
+    plans = [
+        ok(await _plan(checkouts, note, *here, drop_missing, ruling.line))
+        for note, here in zip(notes, judged, strict=True)
+    ]
+
+    @fallible
+    def store(ok: Ok[ConfirmProblem], tx: Transaction) -> list[_Stored]:
+        return [ok(_store(env, tx, plan, ruling)) for plan in plans]
+
+    return ok(await env.store.write(store))
+
+
+@fallible
+async def as_shown(
     ok: Ok[ChangedSinceShown | StoreProblem],
     env: Env,
     judged: Sequence[tuple[Note, Judgement]],
     given: Sequence[str],
+    *,
+    exactly: bool = False,
 ) -> None:
+    """Fail if a note or its code is not as the `given` marks say, or else as it was last shown.
+
+    Code that has changed back passes, unless it must be `exactly` as it was shown.
+    """
     shown = ok(
         await env.store.read(lambda tx: tx.records.get_many(SHOWN, [n.id for n, _ in judged]))
     )
     for note, judgement in judged:
         seen = seen_of(note, judgement)
-        if judgement.code.has_changed and seen not in (given or [shown.get(note.id, seen)]):
+        is_reworded = bool(given) and not any(key_of(note).startswith(it[:8]) for it in given)
+        matters = exactly or judgement.code.has_changed
+        is_unseen = matters and seen not in (given or [shown.get(note.id, seen)])
+        if is_unseen or (is_reworded and not judgement.ruling):
             # The refusal shows it.
             await remember_shown(env, [(note, judgement)])
             reasons = [each.reason for each in judgement.code.changes[:2]]
             reasons = reasons or [each.detail for each in judgement.evidence if each.detail]
-            ok.fail(ChangedSinceShown(note.id, "; ".join(reasons)))
+            ok.fail(ChangedSinceShown(note.id, "; ".join(reasons) or "no change is found"))
 
 
 @fallible
 async def _plan(
-    ok: Ok[_Refusal], checkouts: Checkouts, note: Note, here: Note, judgement: Judgement, drop: bool
+    ok: Ok[_Refusal],
+    checkouts: Checkouts,
+    note: Note,
+    here: Note,
+    judgement: Judgement,
+    drop: bool,
+    line: str,
 ) -> _Plan:
     if here.version != note.version:
         advice = "Correct it here with remember --replace, or confirm it on that branch."
         ok.fail(NothingToConfirm("its latest text is that of another branch", advice))
     known = ok(await checkouts.env.store.read(lambda tx: baselines_of(tx, [note]))).get(note.id, [])
-    if not note.cites and not any(each.anchoring.anchors for each in known):
-        ok.fail(NothingToConfirm("it cites nothing", "Remember it again with --cite."))
+    if judgement.code.unexamined:
+        ok.fail(
+            NothingToConfirm(judgement.code.unexamined, "Confirm it where its code can be read.")
+        )
     [before] = await assess_all(checkouts, [(note.cites, note.project)])
     gone = [each for each in before if each.state == "missing" and not each.now]
     if gone and not drop:
@@ -218,14 +274,26 @@ async def _plan(
         if found not in gone:
             present = ok(await _refreshed(checkouts, citation, found, note.project))
             cites[str(present)] = present
-    confirmed = evolve(note, cites=renewed(note.cites, cites.values()))
-    place = known[0].place if known and known[0].repository else next(iter(note.cites), None)
-    checkout = place and await checkouts.of(place, note.project)
-    drifted = any(not each.is_test for each in judgement.code.changes)
-    is_news = checkout and (confirmed != note or drifted)
-    taken = await take(checkout, note.text, confirmed.cites) if checkout and is_news else None
-    baseline = taken and taken.of(confirmed, follows=key_of(note))
-    return _Plan(note, confirmed, baseline, tuple(each.cite for each in gone))
+    quotes = await renewed_quotes(checkouts, note)
+    confirmed = evolve(note, cites=renewed(note.cites, cites.values()), quotes=quotes)
+    checkout, baseline = await checkouts.of_note(note, known), None
+    if checkout and (confirmed != note or evidence_mark(judgement.code) or line):
+        baseline = ok(await _baseline(checkout, note, confirmed, line))
+    overrules = judgement.ruling is not None and judgement.ruling.verdict == "false"
+    return _Plan(note, confirmed, baseline, tuple(each.cite for each in gone), overrules)
+
+
+@fallible
+async def _baseline(
+    ok: Ok[_Refusal], checkout: Checkout, note: Note, confirmed: Note, line: str
+) -> Baseline:
+    taken = await take(checkout, note.text, confirmed.cites, quotes=confirmed.quotes)
+    if taken is None:
+        ok.fail(NothingToConfirm("git could not list the files", "Try again."))
+    pinned = taken.baseline.quotes or ()
+    lost_some = len(confirmed.quotes) < len(note.quotes) or not (pinned or line or note.cites)
+    quotes = await pin_confirmed(checkout, confirmed, pinned, lost_some=lost_some, line=line)
+    return evolve(taken.of(confirmed, follows=key_of(note)), quotes=quotes)
 
 
 @fallible
@@ -244,18 +312,16 @@ async def _refreshed(
 
 
 @fallible
-def _carry_out(
-    ok: Ok[ConfirmProblem], env: Env, tx: Transaction, plan: _Plan, request: Confirm
-) -> _Stored:
-    """Store one note's confirmation, or take it back unless another has come since."""
-    if not request.undo:
-        note = ok(_store(env, tx, plan))
-        changed = plan.baseline is not None or plan.confirmed != plan.seen
-    elif request.seen and _confirmation_of(tx, plan.seen.id) not in request.seen:
-        note, changed = plan.seen, False
-    else:
-        note, changed = ok(_take_back(env, tx, plan)), True
-    return _Stored(note, changed, _confirmation_of(tx, note.id))
+def _take_back_all(
+    ok: Ok[ConfirmProblem], env: Env, notes: Sequence[Note], only: Sequence[str], tx: Transaction
+) -> list[_Stored]:
+    """Take back each note's confirmation, unless `only` names some and another has come since."""
+    stored = []
+    for note in notes:
+        is_meant = not only or _confirmation_of(tx, note.id) in only
+        after = ok(_take_back(env, tx, note.id)) if is_meant else note
+        stored.append(_Stored(after, is_meant, _confirmation_of(tx, note.id)))
+    return stored
 
 
 def _confirmation_of(tx: Transaction, note_id: str) -> str:
@@ -268,7 +334,9 @@ def _confirmation_of(tx: Transaction, note_id: str) -> str:
 
 
 @fallible
-def _store(ok: Ok[ConfirmProblem], env: Env, tx: Transaction, plan: _Plan) -> Note:
+def _store(
+    ok: Ok[ConfirmProblem], env: Env, tx: Transaction, plan: _Plan, ruling: Ruling
+) -> _Stored:
     """Fails if the note was edited meanwhile, since nobody has confirmed the new text."""
     if (note := tx.notes.get(plan.seen.id)) is None:
         ok.fail(NoteNotFound(plan.seen.id))
@@ -278,13 +346,15 @@ def _store(ok: Ok[ConfirmProblem], env: Env, tx: Transaction, plan: _Plan) -> No
     if plan.baseline:
         add_baseline(tx, stored, plan.baseline)
     tx.records.delete(SHOWN, note.id)
-    return stored
+    add_ruling(tx, stored, ruling, evidence="")
+    changed = plan.baseline is not None or plan.confirmed != plan.seen or plan.overrules
+    return _Stored(stored, changed, _confirmation_of(tx, note.id), plan.dropped)
 
 
 @fallible
-def _take_back(ok: Ok[ConfirmProblem], env: Env, tx: Transaction, plan: _Plan) -> Note:
+def _take_back(ok: Ok[ConfirmProblem], env: Env, tx: Transaction, note_id: str) -> Note:
     """A correction since then is left alone: the new text has no confirmation."""
-    note = tx.notes.get(plan.seen.id) or ok.fail(NoteNotFound(plan.seen.id))
+    note = tx.notes.get(note_id) or ok.fail(NoteNotFound(note_id))
     stored = tx.records.get(BASELINES, note.id) or []
     last = next(iter(holding(note, stored)), None)
     if last is None or last.follows is None:
@@ -292,6 +362,8 @@ def _take_back(ok: Ok[ConfirmProblem], env: Env, tx: Transaction, plan: _Plan) -
             NothingToConfirm("its present text has no confirmation to undo", "See its history.")
         )
     earlier = [it for it in replay(tx.notes.journal(note.id)) if key_of(it) == last.follows]
-    note = ok(revise(env, tx, note, evolve(note, cites=earlier[-1].cites), "restored"))
+    restored = evolve(note, cites=earlier[-1].cites, quotes=earlier[-1].quotes)
+    note = ok(revise(env, tx, note, restored, "restored"))
+    withdraw_ruling(tx, note)
     put_baselines(tx, note, [each for each in stored if each is not last])
     return note

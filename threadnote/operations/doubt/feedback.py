@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.doubt.grounds import MARKS
+from threadnote.operations.doubt.grounds import MARKS, marks_in_force
 from threadnote.operations.fields import Cwd, Project, Ref, as_optional_path
 from threadnote.operations.notes.versions import Seen, unchanged
 from threadnote.operations.operation import operation
@@ -21,7 +21,6 @@ from threadnote.pure.shape import Spec
 from threadnote.pure.trust.feedback import (
     MOST_MARKS,
     Marks,
-    in_force,
     mark,
     passed_on,
     with_mark,
@@ -138,7 +137,9 @@ async def feedback_on(
             return Failure(NoteNotFound(request.ref))
         marks = tx.records.get(MARKS, note.id) or Marks()
         project = note.project or project_of(tx, request.project, None)
-        wrong = any(it.rating == "wrong" for it in in_force(marks, note, project, env.time.now()))
+        wrong = any(
+            it.rating == "wrong" for it in marks_in_force(tx, marks, note, project, env.time.now())
+        )
         return Success(Marked(pinned=marks.pinned_in(project), wrong=wrong))
 
     found = await env.store.read(look)

@@ -1,4 +1,4 @@
-"""The stored grounds for doubting notes: feedback, ratings, conflicts and successions."""
+"""The stored grounds for doubting notes: feedback, ratings, conflicts and verdicts."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,10 +8,12 @@ from typing import Any
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.doubt.judge import FEEDBACK
+from threadnote.operations.doubt.rulings import RULINGS, on_its_text
 from threadnote.operations.notes.links import CONFLICTS, SUCCESSIONS
 from threadnote.operations.notes.standings import DOUBTS
+from threadnote.operations.notes.versions import standing_wordings
 from threadnote.pure.memory.note import Note
-from threadnote.pure.trust.feedback import Marks, in_force
+from threadnote.pure.trust.feedback import Mark, Marks, in_force
 from threadnote.pure.trust.judgement import Grounds
 
 MARKS = Collection(FEEDBACK, Marks)
@@ -43,14 +45,27 @@ def stored_grounds(
             found[note_id]["rated_down"] = doubt
     if MARKS.name in held:
         for note_id, marks in tx.records.get_many(MARKS, by_id).items():
-            found[note_id]["marks"] = in_force(marks, by_id[note_id], project, at)
+            found[note_id]["marks"] = marks_in_force(tx, marks, by_id[note_id], project, at)
+    if RULINGS.name in held:
+        for note_id, stored in tx.records.get_many(RULINGS, by_id).items():
+            given = [each for each in stored if not (past and each.at > at)]
+            found[note_id]["rulings"] = on_its_text(tx, by_id[note_id], given)
     return {note_id: Grounds(**fields) for note_id, fields in found.items()}
+
+
+def marks_in_force(
+    tx: Transaction, marks: Marks, note: Note, project: str | None, at: datetime
+) -> list[Mark]:
+    """The feedback that counts. A note that was marked wrong stays so until it is corrected."""
+    wordings = standing_wordings(tx, note, {each.wording for each in marks.marks})
+    return in_force(marks, wordings, project, at)
 
 
 def ids_with_grounds(tx: Transaction, most: int) -> set[str]:
     """The notes that the latest `most` records of each kind may put in doubt."""
     return {
         *tx.records.newest(MARKS, limit=most),
+        *tx.records.newest(RULINGS, limit=most),
         *tx.records.newest(DOUBTS, limit=most),
         *(each.older for each in tx.records.newest(CONFLICTS, limit=most).values()),
         *(each.target for each in tx.records.newest(SUCCESSIONS, limit=most).values()),

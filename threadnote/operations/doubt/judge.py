@@ -24,8 +24,8 @@ from threadnote.pure.memory.repository import Repository
 from threadnote.pure.memory.summary import SOUND, Judgement
 from threadnote.pure.trust.judgement import NO_GROUNDS, Grounds, judge
 
-FEEDBACK = "daily.feedback"
-_BEARING = frozenset({FEEDBACK, DOUBTS.name, CONFLICTS.name, SUCCESSIONS.name})
+FEEDBACK, RULED = "daily.feedback", "code.rulings"
+_BEARING = frozenset({FEEDBACK, RULED, DOUBTS.name, CONFLICTS.name, SUCCESSIONS.name})
 _BATCH = 500
 # Of the notes that were stored without anchors, one reading anchors this many. `check` does all.
 _ANCHORED_AT_ONCE = 25
@@ -42,7 +42,8 @@ class NoteRecords(NamedTuple):
     def is_tied(self, note: Note) -> bool:
         """Whether a change to some file could put a note in doubt."""
         anchored = any(each.anchoring.anchors for each in self.baselines.get(note.id, ()))
-        return bool(note.cites) or anchored or note.source == "seed"
+        quoted = any(each.quotes or each.lacks_quotes for each in self.baselines.get(note.id, ()))
+        return bool(note.cites or note.quotes) or anchored or quoted or note.source == "seed"
 
 
 def look_up(
@@ -105,8 +106,18 @@ async def judge_all(
     anchor_all: bool = False,
 ) -> dict[str, Judgement]:
     """Each note's judgement, by id. `repository` is where the reader is, if anywhere."""
-    notes, stored, _, at = recorded
     code = await _code_evidence(env, recorded, repository, diffs, anchor_all)
+    return _judged(recorded, code)
+
+
+def judge_unexamined(recorded: NoteRecords) -> dict[str, Judgement]:
+    """Each note's judgement where there is no time to look at its code, so none is said to hold."""
+    unexamined = CodeEvidence(unexamined="there was no time; run `threadnote check`")
+    return _judged(recorded, {it.id: unexamined for it in recorded.notes if recorded.is_tied(it)})
+
+
+def _judged(recorded: NoteRecords, code: Mapping[str, CodeEvidence]) -> dict[str, Judgement]:
+    notes, stored, _, at = recorded
     judgements = {}
     for note in notes:
         grounds = stored.get(note.id, NO_GROUNDS)
@@ -144,7 +155,9 @@ async def _code_evidence(
 ) -> dict[str, CodeEvidence]:
     """Compare the notes that are tied to files with those files. Other notes are left out."""
     notes, here = recorded.notes, None
-    if not (repository or recorded.baselines or any(it.cites or it.source for it in notes)):
+    if not (
+        repository or recorded.baselines or any(it.cites or it.quotes or it.source for it in notes)
+    ):
         return {}
     if repository and any(note.id not in recorded.baselines for note in notes):
         here = (await env.store.read(lambda tx: project_of(tx, None, repository))).value_or(None)
@@ -166,4 +179,5 @@ async def _code_evidence(
             unanchored=unanchored if anchor_all else unanchored[:_ANCHORED_AT_ONCE],
             diffs=diffs,
         )
-    return found
+    postponed = CodeEvidence(unexamined="it has yet to be tied to code; run `threadnote check`")
+    return {it.id: postponed for it in unanchored[_ANCHORED_AT_ONCE:] if not anchor_all} | found

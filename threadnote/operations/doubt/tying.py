@@ -7,7 +7,8 @@ from typing import NamedTuple
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.doubt.anchoring import UNTIED, NewBaseline, anchor_notes, take
-from threadnote.operations.doubt.baselines import add_baseline, baselines_of
+from threadnote.operations.doubt.baselines import add_baseline, baselines_of, carried_baselines
+from threadnote.operations.doubt.rewriting import plan_rewrite
 from threadnote.operations.notes.write import WriteResult
 from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.branches import BranchEdit, note_replaced, side_branch
@@ -17,6 +18,10 @@ from threadnote.pure.code.citation import parse_citation
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
+from threadnote.pure.memory.summary import Judgement
+
+# How the warning starts that an edit has left a note in doubt.
+STILL = "It is still"
 
 
 class TieReport(NamedTuple):
@@ -30,12 +35,14 @@ class CodeAtWriting(NamedTuple):
     """The code that a draft is about, as it stood just before the note was written.
 
     `taken` is None where the draft is not tied to code, and `side` None on the main line.
+    `unsettled` is the judgement of the note that it replaces, where it does nothing to settle that.
     """
 
     checkout: Checkout
     draft: Draft
     taken: NewBaseline | None
     side: BranchEdit | None
+    unsettled: Judgement | None = None
 
     def record(self, tx: Transaction, written: WriteResult) -> TieReport:
         """Store the note's baseline, and the branch on which its text was replaced."""
@@ -45,15 +52,26 @@ class CodeAtWriting(NamedTuple):
             held_back = note_replaced(tx, repository, self.side, before, note)
         is_new = written.status != "duplicate" or self.taken is UNTIED
         known = baselines_of(tx, [note]).get(note.id) if written.status != "created" else None
-        if self.taken and self._describes(note) and (not known or (is_new and written.changed)):
+        if self.unsettled and before:
+            if not known and (known := carried_baselines(tx, before, note)):
+                add_baseline(tx, note, known[0])
+        elif self.taken and self._describes(note) and (not known or (is_new and written.changed)):
             known = [self.taken.of(note)]
             add_baseline(tx, note, known[0])
             self.checkout.register_in(tx)
         unknown = self.taken.unknown if self.taken and known else ()
         warnings = [f"`{each}` does not exist in this repository" for each in unknown]
+        if self.unsettled and before:
+            still = f"{STILL} {self.unsettled.verdict}: {self.unsettled.reason}"
+            warnings.append(f"{still}. Correct it, or confirm it if it is true")
         if held_back and self.side:
             warnings.append(f"Other branches keep the earlier text until {self.side.branch} merges")
-        return TieReport(known[0].anchoring.described() if known else (), tuple(warnings))
+        pinned = (known[0].quotes or ()) if known else ()
+        quoted = (
+            f"{it.path}:{it.line}" for it in pinned if it.line and not (it.picked and note.cites)
+        )
+        anchors = (*known[0].anchoring.described(), *quoted) if known else ()
+        return TieReport(tuple(dict.fromkeys(anchors)), tuple(warnings))
 
     async def tests_for(self, note: Note, anchors: Sequence[str]) -> tuple[str, ...]:
         """The tests that call the functions that a note is about, unless it cites a test."""
@@ -72,7 +90,8 @@ class CodeAtWriting(NamedTuple):
 
     def _describes(self, note: Note) -> bool:
         same_cites = [*map(str, note.cites)] == [*map(str, self.draft.cites or ())]
-        return same_cites and is_anchorable(note) and bool(note.project or note.cites)
+        is_same = same_cites and note.quotes == (self.draft.quotes or ())
+        return is_same and is_anchorable(note) and bool(note.project or note.cites or note.quotes)
 
 
 async def anchor_written(
@@ -92,11 +111,17 @@ async def anchor_written(
 async def look_at_code(env: Env, draft: Draft, repository: Repository) -> CodeAtWriting:
     """Read what a draft rests on. An empty list of citations means that it rests on no code."""
     checkout, taken = Checkout(env, repository), None
-    if draft.cites == ():
+    draft, unsettled = await plan_rewrite(env, draft)
+    if draft.cites == () and not draft.quotes:
         taken = UNTIED
-    elif draft.kind not in ("handoff", "smoke") and (draft.project != "" or draft.cites):
-        taken = await take(checkout, draft.text, draft.cites or ())
+    elif not unsettled and _may_be_tied(draft):
+        taken = await take(checkout, draft.text, draft.cites or (), quotes=draft.quotes or ())
     may_replace = draft.replace or draft.topic or draft.external_id
-    return CodeAtWriting(
-        checkout, draft, taken, await side_branch(env, repository) if may_replace else None
-    )
+    side = await side_branch(env, repository) if may_replace else None
+    return CodeAtWriting(checkout, draft, taken, side, unsettled)
+
+
+def _may_be_tied(draft: Draft) -> bool:
+    """A handoff tells of one moment, and a global note is of no repository unless it says so."""
+    is_global = draft.project == "" and not draft.cites and not draft.quotes
+    return draft.kind not in ("handoff", "smoke") and not is_global

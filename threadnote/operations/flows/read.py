@@ -35,6 +35,7 @@ from threadnote.pure.memory.uri import folder_prefix
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened
 from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
+from threadnote.pure.trust.rulings import Ruling
 
 
 @frozen
@@ -56,6 +57,8 @@ class ReadNote(Note):
     changes: tuple[CodeChange, ...] = ()
     seen: str = ""
     origin: str | None = None
+    changed_lines: str | None = None
+    ruling: Ruling | None = None
 
 
 ReadProblem: TypeAlias = Invalid | NoteNotFound | StoreProblem
@@ -90,6 +93,8 @@ async def read(ok: Ok[ReadProblem], env: Env, request: Read) -> ReadNote:
         changes=judged.code.changes,
         seen=seen_of(note, judged),
         origin=origin_of(note),
+        changed_lines=judged.changed_lines,
+        ruling=judged.ruling,
     )
 
 

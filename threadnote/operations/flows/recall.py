@@ -91,6 +91,7 @@ async def answer(
     judgements = await judge_all(env, found.recorded, search.repository)
     adjustments = [*found.adjustments, *by_code(judgements)]
     verdict = rank(found.shortlist, found.notes, found.query, adjustments, judgements, tuning)
+    judgements |= await _with_changed_lines(env, request, found, verdict, judgements)
     hits = _hits(request, found, verdict, judgements)
     if found.recorded.baselines and (warned := [each.id for each in hits if each.warnings]):
         await remember_shown(env, [(found.notes[it], judgements.get(it, SOUND)) for it in warned])
@@ -193,6 +194,18 @@ async def _with_server_hits(
         again = await env.store.read(partial(_find, env, search, nominated=advice.nominations))
         found = found if isinstance(again, Failure) else again.unwrap()[0]
     return with_server_notes(found, advice), (advice.warning,) if advice.warning else ()
+
+
+async def _with_changed_lines(
+    env: Env, request: Recall, found: Candidates, verdict: Verdict, judged: dict[str, Judgement]
+) -> dict[str, Judgement]:
+    """Judge again, with diffs, the unchecked hits that have no changed lines to show."""
+    if not any(each.verdict == "unchecked" for each in judged.values()):
+        return {}
+    shown = [each.id for each in verdict.ranked[: request.limit] if each.id in judged]
+    bare = [it for it in shown if judged[it].code.has_changed and not judged[it].changed_lines]
+    notes = [found.notes[it] for it in bare if judged[it].verdict == "unchecked"]
+    return await judge_all(env, found.recorded._replace(notes=notes), env.repository, diffs=True)
 
 
 def _hits(

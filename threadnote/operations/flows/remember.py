@@ -142,23 +142,28 @@ class Remembered:
 async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Remembered:
     """Store a note.
 
-    In a repository it is tied to the code that it names, and is doubted when that changes.
+    In a repository it is tied to the code that it quotes, cites or names, and is doubted when that
+    changes. A quote that is not in its file is reported, with the nearest line.
     Secrets are redacted first. A note on an existing topic replaces the old one, which stays in
     its history. The same text in the same project and topic is stored once, so retrying is safe.
 
     $ threadnote remember "Deploys go through helm, never kubectl" --topic deploys --tag ops
     $ threadnote remember "Totals round half up, for the tax office" --cite src/cart.py::total
     $ threadnote remember "Open pull requests as drafts" --kind preference --when '$ gh pr create'
+    $ threadnote remember "A payment is tried three times" --quote "src/pay.py::ATTEMPTS = 3"
     $ git log -1 --format=%B | threadnote remember --stdin --kind incident
     """
     ok(_check_options(request))
     draft = ok(await _with_citations(env, request, _draft_of(request, env.repository)))
+    draft, unfound = ok(await _with_quotes(env, request, draft))
     vetted = ok(vet(draft))
-    code = await _look_at_code(env, vetted.draft)
+    if code := await _look_at_code(env, vetted.draft):
+        vetted = evolve(vetted, draft=code.draft)
 
     store = partial(_store, env, request, vetted, code)
     committed = await commit_note(env, store, lambda stored: stored[0].id)
     note, result = ok(committed)
+    result = evolve(result, warnings=(*unfound, *result.warnings))
 
     if code is None:
         return result
@@ -185,6 +190,23 @@ async def _with_citations(
 
     cites = ok(await resolve_cites(env, request.cites, env.repository, request.cwd))
     return evolve(draft, cites=cites)
+
+
+@fallible
+async def _with_quotes(
+    ok: Ok[Invalid], env: Env, request: Remember, draft: Draft
+) -> tuple[Draft, tuple[str, ...]]:
+    """The draft with its quotes' paths from the root, and a warning for each that is not there."""
+    if not draft.quotes:
+        return draft, ()
+    if env.repository is None:
+        return draft, ("Its quotes were not looked for, since this is not a git repository",)
+    from threadnote.operations.doubt.quotes import resolve_quotes
+    from threadnote.operations.repository.checkouts import Checkout
+
+    checkout = Checkout(env, env.repository)
+    quotes, warnings = ok(await resolve_quotes(checkout, draft.quotes, request.cwd))
+    return evolve(draft, quotes=quotes), warnings
 
 
 async def _look_at_code(env: Env, draft: Draft) -> "CodeAtWriting | None":
@@ -219,13 +241,17 @@ def _store(
     if written.status == "created":
         warnings = (*warnings, *_respelled(tx, note))
     earlier = (written.before or note).text
+    kept_code = [
+        *(it.code or "" for it in draft.cites or ()),
+        *(it.text for it in draft.quotes or ()),
+    ]
     return note, Remembered(
         id=note.id,
         uri=note.uri,
         status=written.status,
         project=note.project,
         version=note.version,
-        redacted=tuple(dict.fromkeys([*redacted, *redacted_in(draft.cites or ())])),
+        redacted=tuple(dict.fromkeys([*redacted, *redacted_in(kept_code)])),
         cites=tuple(map(str, note.cites)),
         similar=tuple(map(summarise, similar)),
         conflicts=conflicts,

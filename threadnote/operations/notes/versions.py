@@ -1,13 +1,15 @@
 """A note's versions: when its text was written, and whether it changed after someone saw it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
+from itertools import takewhile
 from typing import Annotated
 
 from threadnote.effects.store.service import Transaction
 from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteChanged
+from threadnote.pure.memory.uri import mark_of
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
 
@@ -37,6 +39,24 @@ def written_at(tx: Transaction, note: Note) -> datetime:
                 break
             written = version.updated_at
     return written
+
+
+def uncorrected_versions(tx: Transaction, note: Note) -> list[Note]:
+    """The earlier versions of a note of which it takes nothing back, the latest first."""
+    if note.version == 1:
+        return []
+    from threadnote.pure.trust.edits import is_correction
+
+    earlier = [it for it in replay(tx.notes.journal(note.id)) if it.version < note.version]
+    return list(takewhile(lambda it: not is_correction(it.text, note.text), reversed(earlier)))
+
+
+def standing_wordings(tx: Transaction, note: Note, asked: Collection[str]) -> set[str]:
+    """Those of some marks that are of the note's text, or of one that it did not correct."""
+    wordings = {mark_of(note.text)}
+    if not wordings.issuperset(asked):
+        wordings.update(mark_of(each.text) for each in uncorrected_versions(tx, note))
+    return wordings.intersection(asked)
 
 
 def as_seen(note: Note) -> str:

@@ -123,21 +123,26 @@ def _write(
 
     A draft that names no note and repeats one's text, project and topic is a duplicate of it.
     """
-    if draft.replace is not None:
-        target = tx.notes.find(draft.replace)
-        return (
-            ok(_replace(env, tx, target, draft)) if target else ok.fail(NoteNotFound(draft.replace))
-        )
-    if draft.id or draft.external_id or draft.fixed_uri:
-        target = identified(tx, draft)
-    elif twin := _twin(tx, draft):
+    is_named = draft.replace is not None or draft.id or draft.external_id or draft.fixed_uri
+    if not is_named and (twin := _twin(tx, draft)):
         repeated = ok(revise(env, tx, twin, revision.repeated(twin, draft), "repeated"))
         return WriteResult(repeated, "duplicate", repeated is not twin)
-    elif draft.topic:
-        target = _topic_holder(tx, revision.created(draft, "", env.time.now(), env.settings.user))
-    else:
-        target = None
-    return ok(_replace(env, tx, target, draft)) if target else _create(env, tx, draft, source)
+    if target := replaced_by(env, tx, draft):
+        return ok(_replace(env, tx, target, draft))
+    if draft.replace is not None:
+        ok.fail(NoteNotFound(draft.replace))
+    return _create(env, tx, draft, source)
+
+
+def replaced_by(env: WritesNotes, tx: Transaction, draft: Draft) -> Note | None:
+    """The note that a draft names, by `replace`, id, external id or topic."""
+    if draft.replace is not None:
+        return tx.notes.find(draft.replace)
+    if draft.id or draft.external_id or draft.fixed_uri:
+        return identified(tx, draft)
+    if draft.topic:
+        return _topic_holder(tx, revision.created(draft, "", env.time.now(), env.settings.user))
+    return None
 
 
 def revise(

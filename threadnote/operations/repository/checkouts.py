@@ -5,7 +5,7 @@ folders they stand for, so that a note can be checked from anywhere on the machi
 compared with some other repository that the caller happens to be in.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TypeVar, cast
@@ -19,10 +19,12 @@ from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.git import Git
 from threadnote.pure.anchors.file import File
 from threadnote.pure.anchors.tree import Tree
+from threadnote.pure.code.baseline import Baseline
 from threadnote.pure.code.citation import Citation, fault_of
 from threadnote.pure.code.outline import digest
 from threadnote.pure.code.snippets import holds_secrets
 from threadnote.pure.doubt.source import Source
+from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.projects import identities_of
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.outcome import Outcome, Success
@@ -127,6 +129,11 @@ class Checkouts:
         if self._known[key] is None and here and project and project == await self._project(here):
             return here
         return self._known[key]
+
+    async def of_note(self, note: Note, baselines: Sequence[Baseline]) -> Checkout | None:
+        """The checkout that a note is about: by its baseline, its citations or else its project."""
+        places = [*(it.place for it in baselines if it.repository), *note.cites, Citation(path="")]
+        return await self.of(places[0], note.project)
 
     async def expect(self, citations: Iterable[Citation]) -> None:
         """Ask git about many citations at once, which `of` would otherwise do one by one."""

@@ -8,6 +8,7 @@ from attrs import field, frozen
 from threadnote.pure.code.citation import Citation, overlaps
 from threadnote.pure.code.outline import digest
 from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.quote import PinnedQuote
 
 AnchorKind: TypeAlias = Literal[
     "path", "command", "dependency", "name", "option", "value", "absence", "passage"
@@ -79,10 +80,11 @@ class Anchoring:
 
 @frozen(kw_only=True)
 class Baseline:
-    """`key` is of the note's text and citations. A confirmation `follows` the key before it.
+    """`key` is of the note's text, citations and quotes. A confirmation `follows` the last key.
 
     `repository` and `checkout` are marks, as in a citation. The anchors stand in for those of the
-    `cites` that are `covered`.
+    `cites` that are `covered`. `quotes` are the writer's, or else picked ones; a baseline that an
+    earlier release stored has None.
     """
 
     key: str
@@ -93,11 +95,18 @@ class Baseline:
     commit: str | None = None
     repository: str | None = None
     checkout: str | None = None
+    quotes: tuple[PinnedQuote, ...] | None = None
+
+    @property
+    def lacks_quotes(self) -> bool:
+        """Whether quotes have yet to be picked for it."""
+        return self.quotes is None and self.commit is not None
 
     @property
     def place(self) -> Citation:
         """Something that it would cite, by which to find its checkout."""
         path = next((it.path for it in self.anchoring.anchors if it.path), "")
+        path = path or next((it.path for it in self.quotes or ()), "")
         return Citation(
             path=path, commit=self.commit, repository=self.repository, checkout=self.checkout
         )
@@ -105,7 +114,9 @@ class Baseline:
 
 def key_of(note: Note) -> str:
     cited = (f"{each} {each.fingerprint}" for each in note.cites)
-    return digest("\n".join([note.text, *cited]).encode(errors="backslashreplace"))
+    return digest(
+        "\n".join([note.text, *cited, *map(str, note.quotes)]).encode(errors="backslashreplace")
+    )
 
 
 def is_anchorable(note: Note) -> bool:

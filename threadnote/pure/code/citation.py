@@ -112,14 +112,13 @@ def place_of(label: str) -> Citation:
     return Citation(kind="symbol", path=path, symbol=name) if marked else Citation(path=path)
 
 
-def redacted_in(citations: Iterable[Citation]) -> list[str]:
-    """The kinds of secret that were taken out of the code that these keep.
+def redacted_in(code: Iterable[str]) -> list[str]:
+    """The kinds of secret that were taken out of some pieces of code.
 
-    >>> redacted_in([Citation(path="a.py", code='KEY = "[REDACTED:jwt]"')])
+    >>> redacted_in(['KEY = "[REDACTED:jwt]"'])
     ['jwt']
     """
-    code = "\n".join(each.code or "" for each in citations)
-    return re.findall(r"\[REDACTED:([a-z0-9-]+)\]", code)
+    return re.findall(r"\[REDACTED:([a-z0-9-]+)\]", "\n".join(code))
 
 
 def renewed(old: Iterable[Citation], new: Iterable[Citation]) -> tuple[Citation, ...]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from attrs import frozen
 
-from threadnote.pure.code.citation import Citation, fault_of
+from threadnote.pure.code.citation import Citation, fault_of, overlaps
 from threadnote.pure.memory.limits import MAX_QUOTE, MAX_QUOTES, MAX_REF
 from threadnote.pure.shape import Spec
 
@@ -49,3 +49,31 @@ def quote_fault(quote: Quote) -> str | None:
 def joined_quotes(*groups: Iterable[Quote]) -> tuple[Quote, ...]:
     """Each quote once, and the latest if there are too many."""
     return tuple(dict.fromkeys(quote for group in groups for quote in group))[-MAX_QUOTES:]
+
+
+@frozen(kw_only=True)
+class PinnedQuote:
+    """A quote as it stood in its file when the note was last known to be true.
+
+    `line` is 0 for one that was not there. `text` leaves out comments, unless it is `in_comment`.
+    The file had the `digest`, and so many `copies` of the text. `joins` says how the text ran on
+    into its neighbours. `passage` is the code around it, redacted, from `passage_line`. A quote is
+    `picked` if we chose it because the writer gave none.
+    """
+
+    path: str
+    text: str
+    line: int = 0
+    digest: str = ""
+    copies: int = 1
+    joins: tuple[str, ...] = ()
+    in_comment: bool = False
+    passage: str = ""
+    passage_line: int = 0
+    picked: bool = False
+
+    def is_at(self, wanted: Citation) -> bool:
+        """Whether it is in a file or folder, or just under a symbol's name."""
+        is_there = overlaps(Citation(path=self.path), Citation(path=wanted.path))
+        above = self.passage.split("\n")[: self.line - self.passage_line + 1]
+        return is_there and (wanted.symbol or "").rpartition(".")[2] in "\n".join(above)

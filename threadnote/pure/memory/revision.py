@@ -9,7 +9,6 @@ from threadnote.pure.code.citation import joined, renewed
 from threadnote.pure.memory.draft import Draft, tidy_name
 from threadnote.pure.memory.limits import MAX_CUES
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.quote import joined_quotes
 from threadnote.pure.memory.uri import canonical, folder_for, uri_by_id
 
 _TITLE_LENGTH = 80
@@ -88,7 +87,10 @@ def unendorsed(note: Note) -> Note:
 
 
 def repeated(note: Note, draft: Draft) -> Note:
-    """The note after its text was sent again: it gains what is new, and loses nothing."""
+    """The note after its text was sent again: it gains what is new, and loses nothing.
+
+    New quotes take the place of the old, so that sending it again mends one that was mistyped.
+    """
     return evolve(
         note,
         title=draft.title or note.title,
@@ -98,7 +100,7 @@ def repeated(note: Note, draft: Draft) -> Note:
         files=_union(note.files, draft.files),
         when=_union(note.when, draft.when)[:MAX_CUES],
         cites=joined(note.cites, draft.cites or ()),
-        quotes=joined_quotes(note.quotes, draft.quotes or ()),
+        quotes=draft.quotes or note.quotes,
         aliases=_union(note.aliases, _aliases(draft)),
         extra={**(draft.extra or {}), **note.extra},
     )

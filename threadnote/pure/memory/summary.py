@@ -9,6 +9,7 @@ from attrs import frozen
 from threadnote.pure.code.assessment import NO_EVIDENCE, Assessment, CodeEvidence
 from threadnote.pure.code.baseline import key_of
 from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status, Verdict
+from threadnote.pure.trust.rulings import Ruling
 
 DOUBTED = 0.5
 
@@ -16,11 +17,16 @@ DOUBTED = 0.5
 IMPORTED = "import"
 
 _EXCERPT_LENGTH = 200
+_CHANGED_LINES = 8
 _TEAM = re.compile(r"/memories/shared/([^/]+)/")
 
 
 class Judgement(NamedTuple):
-    """What `pure.trust` makes of a note. `reason` is the greatest cause of its `doubt`."""
+    """What `pure.trust` makes of a note. `reason` is the greatest cause of its `doubt`.
+
+    `ruling` is the verdict that somebody gave on this state of its code. It `is_disputed` if it is
+    doubted whatever its code says: by a person, a reader or a newer note.
+    """
 
     doubt: float = 0.0
     warnings: tuple[str, ...] = ()
@@ -28,6 +34,20 @@ class Judgement(NamedTuple):
     evidence_state: EvidenceState = "none"
     code: CodeEvidence = NO_EVIDENCE
     verdict: Verdict = "untied"
+    ruling: Ruling | None = None
+    is_disputed: bool = False
+
+    @property
+    def changed_lines(self) -> str | None:
+        """The few lines that have changed under a note that is not sound, as a diff."""
+        if self.is_sound:
+            return None
+        diffs = [*(it.diff for it in self.code.changes), *(it.diff for it in self.evidence)]
+        diff = next(filter(None, diffs), "")
+        changed = [line for line in diff.split("\n") if line.startswith(("+", "-"))]
+        removed = [line for line in changed if line[0] == "-"][: _CHANGED_LINES // 2]
+        added = [line for line in changed if line[0] == "+"][: _CHANGED_LINES // 2]
+        return "\n".join(f"{it[0]} {opening(it[1:], 160)}" for it in (*removed, *added)) or None
 
     @property
     def evidence(self) -> tuple[Assessment, ...]:
@@ -69,7 +89,8 @@ class JudgedNote(Summary):
 
     `verdict` is holds (its code is as it was when it was last known true), unchecked (that has
     changed or could not be examined, and nobody has looked), false, or untied (it rests on no
-    code). `origin` says whose words it has, unless they are the user's or their agent's.
+    code). `changed_lines` show what changed, and `ruling` who has judged that code and why.
+    `origin` says whose words it has, unless they are the user's or their agent's.
     """
 
     doubt: float
@@ -77,6 +98,8 @@ class JudgedNote(Summary):
     warnings: tuple[str, ...]
     evidence_state: EvidenceState
     origin: str | None = None
+    changed_lines: str | None = None
+    ruling: Ruling | None = None
 
 
 def origin_of(note: Note) -> str | None:
@@ -120,6 +143,8 @@ def judged_fields(note: Note, judgement: Judgement, excerpt: str | None = None) 
         "origin": origin_of(note),
         "doubt": judgement.doubt,
         "verdict": judgement.verdict,
+        "changed_lines": judgement.changed_lines,
+        "ruling": judgement.ruling,
         "warnings": judgement.warnings,
         "evidence_state": judgement.evidence_state,
     }

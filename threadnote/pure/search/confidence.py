@@ -15,6 +15,8 @@ from threadnote.pure.search.shortlist import Candidate
 
 HIGH = 0.8
 MEDIUM = 0.5
+# A note whose code nobody has looked at since it changed is never a sure answer.
+_MOST_UNCHECKED = 0.7
 
 # A constant, and then a weight for each clue.
 _BY_WORDS = (-4.7, 5.1, 4.1, 6.4, -1.1)
@@ -53,6 +55,11 @@ def assess(ranked: Sequence[Candidate], searched: int, judgement: Judgement) -> 
     score *= 1 - judgement.doubt
     if judgement.doubted:
         reason = f"the first hit is in doubt: {judgement.reason}"
+    elif judgement.verdict == "unchecked":
+        score, reason = (
+            min(score, _MOST_UNCHECKED),
+            f"the first hit is unchecked: {judgement.reason}",
+        )
     level: Level = "high" if score >= HIGH else "medium" if score >= MEDIUM else "low"
     if not any(_might_answer(each, searched) for each in ranked) or _is_crowd(ranked, searched):
         level, score = "no_answer", min(score, _MOST_WITHOUT_ANSWER)

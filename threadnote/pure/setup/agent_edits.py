@@ -23,7 +23,7 @@ The threadnote tools are your memory across conversations.
 - Before a task, call `recall_context` with a plain question. Check a note that has a warning, or
   low confidence, against the code before you rely on it, and then call `settle_context`.
 - When you learn something that the code does not say, such as a decision, a cause or a
-  preference, call `remember_context` with that one fact, and name the code that it is about.
+  preference, call `remember_context` with that one fact, and quote the code that makes it true.
 - Say `when` it matters: `$ git push`, `@ src/db/**`, `! error text`, or a task in words. The note
   then comes up by itself. A standing rule of the user's has the `kind` preference.
 - Correct a wrong note with `replaceUri`. Never store a secret.

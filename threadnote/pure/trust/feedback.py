@@ -7,7 +7,7 @@ reorder the notes that match and never bring in one that does not.
 `wrong` and `dismiss` are about the words that the note had, and lapse when its text is corrected.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from math import sqrt
 from typing import Literal, TypeAlias
@@ -144,14 +144,16 @@ def _holds_in(mark: Mark, project: str | None) -> bool:
     return project is None or mark.project in (None, project)
 
 
-def in_force(marks: Marks, note: Note, project: str | None, now: datetime) -> list[Mark]:
-    wording = mark_of(note.text)
+def in_force(
+    marks: Marks, wordings: Collection[str], project: str | None, now: datetime
+) -> list[Mark]:
+    """The marks that count. One against a note counts while its text has one of the `wordings`."""
     return [
         each
         for each in marks.marks
         if timedelta(0) <= now - each.at <= _LIFETIME
         and _holds_in(each, project)
-        and (each.rating not in _AGAINST or each.wording == wording)
+        and (each.rating not in _AGAINST or each.wording in wordings)
     ]
 
 

@@ -10,9 +10,10 @@ from datetime import datetime
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
-from threadnote.pure.code.assessment import NO_EVIDENCE, CodeEvidence, overall
+from threadnote.pure.code.assessment import DOUBTFUL, NO_EVIDENCE, CodeEvidence, overall
 from threadnote.pure.memory.note import Note, Verdict
 from threadnote.pure.memory.summary import DOUBTED, SOUND, Judgement, opening
+from threadnote.pure.trust.rulings import Ruling, ruling_on
 
 if TYPE_CHECKING:
     from threadnote.pure.trust.feedback import Mark
@@ -29,6 +30,7 @@ class Grounds(NamedTuple):
     rated_down: float = 0.0
     contradicted_by: Sequence[Note] = ()
     superseded_by: Sequence[Note] = ()
+    rulings: Sequence[Ruling] = ()
     code: CodeEvidence = NO_EVIDENCE
 
 
@@ -39,15 +41,19 @@ def judge(note: Note, grounds: Grounds, now: datetime) -> Judgement:
     """Combine a note's status, conflicts, rating, feedback and code."""
     if grounds is NO_GROUNDS and note.status == "active" and note.valid_to is None:
         return SOUND
-    causes = list(_causes(note, grounds, now))
+    ruling = ruling_on(grounds.rulings, grounds.code)
+    stated = [*_causes(note, grounds, now), *_ruled(ruling, grounds.code)]
+    causes = [*stated, *_by_code(grounds.code)]
     doubt = round(1 - prod(1 - each for each, _ in causes), 4)
     return Judgement(
         doubt=doubt,
         verdict=_verdict(doubt, grounds.code),
         warnings=tuple(dict.fromkeys(warning for _, warning in causes if warning)),
-        reason=max(causes, key=lambda cause: cause[0])[1] or "",
+        reason=max(causes, key=lambda cause: (cause[0], bool(cause[1])))[1] or "",
         evidence_state=overall(grounds.code.citations),
         code=grounds.code,
+        ruling=ruling,
+        is_disputed=any(each >= DOUBTED for each, _ in stated),
     )
 
 
@@ -76,7 +82,22 @@ def _causes(note: Note, grounds: Grounds, now: datetime) -> Iterator[tuple[float
     if wrong := [mark for mark in grounds.marks if mark.rating == "wrong"]:
         doubt = DOUBTED + (_MARKED_WRONG - DOUBTED) * wrong[-1].strength(now)
         yield doubt, f"this note was marked wrong on {wrong[-1].at.date()}"
-    yield grounds.code.doubt, grounds.code.warning
+
+
+def _ruled(ruling: Ruling | None, code: CodeEvidence) -> Iterator[tuple[float, str]]:
+    """A verdict of false counts unless the note's tests pass, since they overrule a reader."""
+    if ruling and ruling.verdict == "false" and overall(code.citations) != "verified":
+        reason = f": {opening(ruling.reason, 200)}" if ruling.reason else ""
+        yield _MARKED_WRONG, f"{ruling.by} judged this false on {ruling.at.date()}{reason}"
+
+
+def _by_code(code: CodeEvidence) -> Iterator[tuple[float, str | None]]:
+    """Whatever leaves a note unchecked has a warning, however little doubt it raises."""
+    changed = [each.detail for each in code.citations if each.state in DOUBTFUL]
+    changed = [*(each.reason for each in code.changes), *changed]
+    yield code.doubt, code.warning or next(iter(changed), None)
+    if code.unexamined:
+        yield 0.0, f"its code was not examined: {code.unexamined}"
 
 
 def _quoted(note: Note) -> str:

@@ -10,13 +10,14 @@ from textwrap import wrap
 
 from threadnote.operations.search.request import Recalled
 from threadnote.pure.handoff.resume import resumed_subject
-from threadnote.pure.memory.summary import DOUBTED, JudgedNote, marked, opening
+from threadnote.pure.memory.summary import JudgedNote, marked, opening
 from threadnote.pure.search.hits import Hit
 from threadnote.pure.search.segment import opens_with
 from threadnote.surfaces.presenters.lines import (
     bad,
     bold,
     day,
+    diff_lines,
     dim,
     facts,
     good,
@@ -62,6 +63,8 @@ def _hit(hit: Hit) -> Iterator[str]:
     if hit.cites:
         yield dim(f"Cites {', '.join(hit.cites)}")
     yield from (warning(f"! {text}") for text in hit.warnings)
+    if hit.verdict == "unchecked" and hit.changed_lines:
+        yield from indented(diff_lines(hit.changed_lines.split("\n")))
     yield facts(
         hit.id,
         hit.external_id,
@@ -70,6 +73,7 @@ def _hit(hit: Hit) -> Iterator[str]:
         hit.topic,
         hit.kind != "durable" and hit.kind,
         " ".join(f"#{tag}" for tag in hit.tags),
+        _is_unsettled(hit) and hit.verdict,
         hit.evidence_state != "none" and hit.evidence_state,
         f"score {hit.score:.2f}",
     )
@@ -84,7 +88,7 @@ def in_full(result: Recalled, shown: int) -> str:
     if cut := len(result.results) - shown:
         parts.append(f"{cut} weaker hits were cut. Narrow the query, or page with list_context.")
     parts += _warnings(result)
-    if any(hit.doubt >= DOUBTED for hit in result.results):
+    if any(map(_is_unsettled, result.results)):
         parts.append(_SETTLE)
     return "\n\n".join(parts)
 
@@ -98,7 +102,7 @@ def _hit_text(rank: int, hit: Hit) -> str:
             f"{rank}. {marked(hit)}{hit.uri} ({about})",
             *_title_and_excerpt(hit),
             *cites,
-            *_warnings(hit),
+            *_doubts(hit),
         ]
     )
 
@@ -106,6 +110,18 @@ def _hit_text(rank: int, hit: Hit) -> str:
 def _title_and_excerpt(hit: Hit) -> list[str]:
     # A default title is the start of the text, so it would only repeat the excerpt.
     return [hit.excerpt] if hit.title.rstrip("…")[:40] in hit.excerpt else [hit.title, hit.excerpt]
+
+
+def _is_unsettled(hit: JudgedNote) -> bool:
+    return hit.verdict in ("unchecked", "false")
+
+
+def _doubts(hit: JudgedNote) -> list[str]:
+    """A hit's warnings and, if it is unchecked, the changed lines by which to judge it."""
+    if hit.verdict != "unchecked":
+        return _warnings(hit)
+    changed = hit.changed_lines.split("\n") if hit.changed_lines else []
+    return [*(f"Warning, unchecked: {it}" for it in hit.warnings), *(f"  {it}" for it in changed)]
 
 
 def _warnings(hit: JudgedNote | Recalled) -> list[str]:
@@ -125,13 +141,13 @@ def in_few_words(result: Recalled) -> str:
         lines += [
             f"\n{marked(hit)}{hit.id} ({hit.date.date()})",
             *_title_and_excerpt(hit),
-            *_warnings(hit),
+            *_doubts(hit),
         ]
     if weaker := hits[len(leading) :]:
         lines.append("\nWeaker; read_context has their text:")
     for hit in weaker:
-        lines += [f"- {marked(hit)}{hit.id} {opening(hit.title, 100)}", *_warnings(hit)[:1]]
-    if any(hit.doubt >= DOUBTED for hit in hits):
+        lines += [f"- {marked(hit)}{hit.id} {opening(hit.title, 100)}", *_doubts(hit)[:1]]
+    if any(map(_is_unsettled, hits)):
         lines.append(_SETTLE)
     return "\n".join([*lines, *_warnings(result)])
 

@@ -147,9 +147,21 @@ def _note(note: Note) -> Iterator[str]:
 @view.register
 def _read_note(note: ReadNote) -> Iterator[str]:
     yield from _note(note)
-    if note.evidence:
+    if note.evidence or note.quotes or note.verdict != "untied":
         yield ""
-        yield from evidence_lines(note.evidence)
+        yield _verdict(note)
+    yield from (dim(f"Quotes {it.path}: {opening(it.text, 100)}") for it in note.quotes)
+    yield from evidence_lines(note.evidence)
+    if note.changed_lines and not any(each.diff for each in note.evidence):
+        yield from indented(diff_lines(note.changed_lines.split("\n")))
+
+
+def _verdict(note: ReadNote) -> str:
+    said = f"Verdict: {note.verdict}"
+    if ruling := note.ruling:
+        reason = f": {opening(ruling.reason)}" if ruling.reason else ""
+        said += f". {ruling.by} judged it {ruling.verdict} on {day(ruling.at)}{reason}"
+    return dim(said)
 
 
 @view.register

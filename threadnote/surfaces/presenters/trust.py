@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from threadnote.operations.doubt.checked import CheckedNote
 from threadnote.operations.doubt.confirm import Confirmed
 from threadnote.operations.flows.check import Checked
-from threadnote.pure.code.assessment import DOUBTFUL, CodeChange, by_change
+from threadnote.pure.code.assessment import CodeChange, by_change
 from threadnote.pure.memory.summary import DOUBTED, opening
 from threadnote.surfaces.presenters.lines import (
     bad,
@@ -54,8 +54,10 @@ def _checked(result: Checked) -> Iterator[str]:
     states = Counter(note.evidence_state for note in notes if note.evidence)
     tally = [f"{count:,} {state_word(state)}" for state, count in states.items()]
     tally.insert(0, (bad if result.doubted else good)(f"{result.doubted:,} doubted"))
+    if unchecked := sum(note.verdict == "unchecked" for note in notes):
+        tally.insert(1, warning(f"{unchecked:,} unchecked"))
     yield f"Checked {counted(result.examined, 'note')}{place}: {', '.join(tally)}."
-    if result.doubtful or result.doubted:
+    if result.doubtful or result.doubted or unchecked:
         yield from indented(map(dim, _ADVICE))
 
 
@@ -74,15 +76,12 @@ def _many(notes: Sequence[CheckedNote]) -> Iterator[str]:
                 (dim(it) for it in others or [told] if it != (change and change.reason)), 7
             )
         yield ""
-    unsettled = [
-        it for it in notes if it.doubt < DOUBTED and it.evidence_state in (*DOUBTFUL, "none")
-    ]
-    if slight := [note for note in unsettled if note.evidence]:
-        yield bold("Likely still true")
-        for note in slight:
+    if unchecked := [note for note in notes if note.verdict == "unchecked"]:
+        yield bold("Unchecked: their code has changed, and nobody has looked")
+        for note in unchecked:
             yield f"  {_line(note)}"
-            detail = next(it.detail for it in note.evidence if it.state == note.evidence_state)
-            yield f"       {state_word(note.evidence_state)}: {plain(detail)}"
+            yield from indented(map(plain, note.warnings[:1]), 7)
+            yield from indented(diff_lines((note.changed_lines or "").splitlines()), 9)
         yield ""
 
 

@@ -187,7 +187,8 @@ class Batches:
         self._stored.set()
 
     async def _write_and_count(self, records: Records, before_commit: Callable[[], None]) -> None:
-        if any(isinstance(record, Entry) and record.vetted.draft.cites for record in records):
+        drafts = (record.vetted.draft for record in records if isinstance(record, Entry))
+        if any(draft.cites or draft.quotes for draft in drafts):
             from threadnote.operations.features.exchange.cited_rows import with_fingerprints
 
             records = await with_fingerprints(self._env, records, self._repository, self._cwd)

@@ -126,7 +126,7 @@ async def add_atom(
         await env.store.write(lambda tx: _store(env, tx, request, repository, atom, findings))
     )
     related = () if before.atoms else await earlier_findings(env, after.graph)
-    kinds = tuple(dict.fromkeys((*redacted, *redacted_in(atom.cites))))
+    kinds = tuple(dict.fromkeys((*redacted, *redacted_in(it.code or "" for it in atom.cites))))
     result = _result(before, after, atom.id)
     return evolve(result, related=related, warnings=warnings, redacted=kinds)
 

@@ -79,7 +79,7 @@ async def export_agents_md(ok: Ok[_Problem], env: Env, request: ExportAgentsMd) 
 
     notes = ok(await env.store.read(chosen))
     judged = ok(await judge_notes(env, notes, project=request.project))
-    sound, kept, room = [note for note, it in judged if not it.doubted], [], MAX_BLOCK_CHARS
+    sound, kept, room = [note for note, it in judged if it.is_sound], [], MAX_BLOCK_CHARS
     for note in sound:
         if len(note.text) <= room:
             kept.append(note)

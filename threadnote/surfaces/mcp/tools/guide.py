@@ -23,12 +23,13 @@ Decisions and their reasons, causes of failures, commands that work, what the us
 - When a note is wrong, send the right text with replaceUri. Do not add a second note.
 - Leave out what the repository already says. Secrets are redacted, but do not send them.
 
-## Cite the code that a note relies on
-Send cites: src/a.py::Class.method (best: comments and formatting do not count), src/a.py:10-20,
-src/a.py, or test: and a pytest node id. Cite after you have finished editing.
-- A hit is fresh while its code is unchanged, stale once that changes, and missing once it is gone.
-- Do not act on a stale hit until you have seen the diff, which read_context gives. Then send its
-  text, corrected if need be, with replaceUri and cites. Without cites it stays stale.
+## Prove a note with its code
+Once you have finished editing, send quotes: one to three short fragments that would have to change
+for the note to become false, each with its path. Copy them; one that is not there is reported.
+To rely on a whole definition or a test, send cites: src/a.py::Class.method, or test: and its id.
+- A note's verdict is holds, unchecked (its code has changed), false, or untied (it has no code).
+- Judge an unchecked note by its changed lines before you act on it. Then call settle_context: with
+  a verdict, or without one to be given the code that decides it.
 - Before you edit a file, call recall_context with about set to its path.
 
 ## End of a task

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from threadnote.operations.flows.read import Listed, ReadNote, list_notes, read
 from threadnote.operations.flows.remember import remember
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
-from threadnote.pure.memory.summary import DOUBTED, Summary, opening
+from threadnote.pure.memory.summary import Summary, opening
 from threadnote.pure.outcome import Failure, Problem, Success, invalid
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import (
@@ -94,8 +94,10 @@ def _page(note: ReadNote, offset: int, length: int) -> dict[str, Any]:
         k: v for k, v in encode(note).items() if v and k not in ("aliases", "extra", "changes")
     }
     fields["doubt"] = note.doubt
-    if note.doubt >= DOUBTED and note.changes and not any(each.diff for each in note.evidence):
+    if note.changes and not any(each.diff for each in note.evidence):
         fields["diff"] = (note.changes[0].diff or "")[: length // 4]
+    if note.quotes:
+        fields["quotes"] = [encode(evolve(it, text=opening(it.text))) for it in note.quotes]
     if note.cites:
         fields |= {"cites": [*map(str, note.cites)], "evidence": _evidence(note, length // 4)}
     return {
@@ -117,6 +119,7 @@ def _evidence(note: ReadNote, room: int) -> list[dict[str, Any]]:
 
 def _page_text(page: dict[str, Any]) -> str:
     about = [page["kind"], page["status"], page.get("project", "global"), page["updated_at"][:10]]
+    about += [page["verdict"]] if page["verdict"] != "untied" else []
     about += [page["origin"]] if "origin" in page else []
     text = f"{page['uri']}\n{page['title']} ({', '.join(about)})\n\n{page['text']}"
     text += "".join(f"\nWarning: {warning}" for warning in page.get("warnings", ()))

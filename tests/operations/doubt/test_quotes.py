@@ -1,0 +1,288 @@
+"""Quotes prove a note, a verdict says what is known of it, and a case lets a reader settle it."""
+
+import json
+import shutil
+
+import pytest
+
+import threadnote
+from tests.support.git import commit, git, make_repository, write
+from tests.support.mcp import embedded_agent
+from threadnote.operations.doubt.cases import case_of_text
+from threadnote.operations.doubt.verdicts import record_verdict
+from threadnote.operations.repository.checkouts import Checkout
+from threadnote.pure.trust.rulings import Ruling
+
+KEY = "AKIA" + "Q7ZP4XW2LM9RT3VB"
+DELIVERY = """\
+def deliver(parcel, courier):
+    if parcel.is_fragile:
+        wrap_in_foam(parcel)
+    courier.hand_over(parcel, signature=True)
+    return parcel.tracking_code
+
+
+def wrap_in_foam(parcel):
+    parcel.layers.append("foam")
+"""
+FILES = {
+    "src/delivery.py": DELIVERY,
+    "src/settings.py": f'SESSION_SECONDS = 30 * 60\nCLOUD_KEY = "{KEY}"\n',
+    "tests/test_delivery.py": "def test_fragile_parcels_get_foam():\n    assert deliver(vase)\n",
+    "CONTRIBUTING.md": "Fragile parcels are the commonest complaint.\n",
+    ".gitignore": "local*\n",
+    ".env": "FRAGILE_PARCEL_PADDING=plumcake\n",
+}
+NOTE = "Fragile parcels are padded before the courier takes them"
+QUOTE = {"path": "src/delivery.py", "text": "if parcel.is_fragile: wrap_in_foam(parcel)"}
+BROKEN = DELIVERY.replace("parcel.is_fragile:", "parcel.is_insured:")
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    return make_repository(tmp_path_factory.mktemp("template"), FILES)
+
+
+@pytest.fixture
+def shop(template, tmp_path):
+    return shutil.copytree(template, tmp_path / "shop")
+
+
+@pytest.fixture
+def note(sync, shop):
+    return sync.remember(NOTE, quotes=[QUOTE], cwd=shop).id
+
+
+def verdict(sync, note, shop):
+    return sync.read(note, cwd=shop).verdict
+
+
+def stored_bytes(home):
+    return b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_a_lost_quote_leaves_a_note_unchecked_until_the_code_returns(sync, shop, note):
+    assert sync.recall("fragile parcels padded", cwd=shop).confidence.level == "high"
+    write(shop, {"src/delivery.py": BROKEN})
+    found = sync.recall("fragile parcels padded", cwd=shop)
+    [hit] = found.results
+    assert (hit.verdict, found.confidence.level) == ("unchecked", "medium")
+    assert hit.changed_lines == "- if parcel.is_fragile:\n+ if parcel.is_insured:"
+    assert hit.doubt < 0.5
+    write(shop, {"src/delivery.py": "pass\n"})
+    assert verdict(sync, note, shop) != "holds"
+    write(shop, {"src/delivery.py": DELIVERY})
+    assert verdict(sync, note, shop) == "holds"
+
+
+def test_a_quote_is_followed_to_a_new_file_but_not_to_a_test(sync, shop, note):
+    write(shop, {"src/delivery.py": "pass\n", "tests/test_moved.py": DELIVERY})
+    assert verdict(sync, note, shop) != "holds"
+    write(shop, {"src/shipping/courier.py": DELIVERY.replace("    ", "\t")})
+    assert verdict(sync, note, shop) == "holds"
+
+
+def test_a_copy_that_was_always_there_is_not_where_a_quote_went(sync, shop):
+    write(shop, {"src/returns.py": DELIVERY})
+    commit(shop)
+    note = sync.remember(NOTE, quotes=[QUOTE], cwd=shop).id
+    write(shop, {"src/delivery.py": BROKEN, "src/returns.py": f"import os\n{DELIVERY}"})
+    assert verdict(sync, note, shop) == "unchecked"
+
+
+def test_an_invented_quote_is_reported_and_mended_by_sending_it_again(sync, shop):
+    invented = {"path": "settings.py", "text": "SESSION_SECONDS = 15 * 60"}
+    written = sync.remember("Logins are short", quotes=[invented], cwd=shop / "src")
+    assert "the nearest is src/settings.py:1: `SESSION_SECONDS = 30 * 60`" in written.warnings[0]
+    assert verdict(sync, written.id, shop) == "unchecked"
+    mended = invented | {"text": "SESSION_SECONDS=30*60"}
+    assert sync.remember("Logins are short", quotes=[mended], cwd=shop / "src").warnings == ()
+    assert verdict(sync, written.id, shop) == "holds"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "said"),
+    [("../out.py", "x", "leads out"), (".git/config", "x", "git's own"), ("a.py", " ", "a.py::")],
+)
+def test_an_unusable_quote_is_refused(sync, shop, path, text, said):
+    with pytest.raises(threadnote.ThreadnoteError, match=said):
+        sync.remember(NOTE, quotes=[{"path": path, "text": text}], cwd=shop)
+    assert sync.list(cwd=shop).total == 0
+
+
+def test_no_secret_is_kept_or_shown_and_forget_erases_quotes(sync, shop, home):
+    write(shop, {"local.py": "fragile_parcel_padding = 'seedcake'\n"})
+    quotes = [
+        {"path": ".env", "text": "PADDING=plumcake"},
+        {"path": "local.py", "text": "'seedcake'"},
+        {"path": "src/settings.py", "text": f'"{KEY}"'},
+        QUOTE,
+    ]
+    written = sync.remember(NOTE, quotes=quotes, cwd=shop)
+    assert len(written.warnings) == 2
+    assert written.redacted
+    assert verdict(sync, written.id, shop) == "holds"
+    seen = (
+        stored_bytes(home).decode("latin-1")
+        + sync.verify(cases=True, all=True, cwd=shop).cases[0].text
+    )
+    assert [word for word in ("plumcake", "seedcake", KEY) if word in seen] == []
+    sync.confirm(written.id, reason="wrap_in_foam pads it", cwd=shop)
+    sync.forget(written.id)
+    assert b"wrap_in_foam" not in stored_bytes(home)
+
+
+@pytest.mark.parametrize("format", ["jsonl", "markdown", "threadnote"])
+def test_quotes_travel_to_another_home(sync, shop, note, tmp_path, format):
+    sync.export(tmp_path / "out", format=format)
+    with threadnote.open_sync(tmp_path / "theirs") as theirs:
+        theirs.import_(tmp_path / "out", cwd=shop)
+        assert theirs.read(note).quotes == sync.read(note).quotes
+        assert verdict(theirs, note, shop) == "holds"
+        write(shop, {"src/delivery.py": BROKEN})
+        assert verdict(theirs, note, shop) == "unchecked"
+
+
+def test_the_command_line_and_import_take_quotes_as_people_write_them(cli, shop, tmp_path):
+    rows = [
+        {"text": NOTE, "quotes": ["src/delivery.py::wrap_in_foam(parcel)"]},
+        {"text": "A saying", "quotes": ["Haste makes waste"]},
+    ]
+    write(tmp_path, {"rows.jsonl": "\n".join(map(json.dumps, rows))})
+    assert cli.json("import", tmp_path / "rows.jsonl", cwd=shop)["imported"] == 2
+    cli.json(
+        "remember",
+        "Couriers ask for a name",
+        "--quote",
+        "src/delivery.py::signature=True",
+        cwd=shop,
+    )
+    write(shop, {"src/delivery.py": DELIVERY.replace("True", "False")})
+    case = next(
+        it for it in cli.json("verify", "--cases", cwd=shop)["cases"] if "a name" in it["text"]
+    )
+    assert "signature=True" in case["text"]
+    assert "signature=False" in case["text"]
+    assert len(cli.json("verify", "--cases", "--all", cwd=shop)["cases"]) == 3
+
+
+def test_without_quotes_source_lines_are_picked_and_advice_is_untied(sync, shop):
+    note = sync.remember(NOTE, cwd=shop).id
+    advice = sync.remember("Ask Ann before you promise a release date", cwd=shop).id
+    write(shop, {"tests/test_delivery.py": "pass\n", "CONTRIBUTING.md": "Hello\n"})
+    assert (verdict(sync, note, shop), verdict(sync, advice, shop)) == ("holds", "untied")
+    write(shop, {"src/delivery.py": BROKEN})
+    assert verdict(sync, note, shop) in ("unchecked", "false")
+
+
+@pytest.mark.parametrize("where", ["in the repository", "elsewhere"])
+@pytest.mark.parametrize("quotes", [None, [{"path": "src/settings.py", "text": "= 30 * 60"}]])
+def test_a_tag_or_a_typo_settles_nothing_and_a_correction_does(sync, shop, quotes, where):
+    text = "SESSION_SECONDS gives a sesion 30 minutes"
+    note = sync.remember(text, quotes=quotes, cwd=shop).id
+    write(shop, {"src/settings.py": "SESSION_SECONDS = 45 * 60\n"})
+    commit(shop)
+    was, cwd = sync.read(note, cwd=shop), shop if where == "in the repository" else None
+    assert was.verdict in ("unchecked", "false")
+    for edit in (text, text.replace("sesion", "session") + "."):
+        sync.remember(edit, replace=note, tags=["auth"], cwd=cwd)
+        now = sync.read(note, cwd=shop)
+        assert (now.verdict, now.doubt) == (was.verdict, was.doubt)
+    sync.remember("SESSION_SECONDS gives a session 45 minutes", replace=note, cwd=shop)
+    assert verdict(sync, note, shop) == "holds"
+
+
+def test_a_typo_does_not_take_back_feedback(sync, shop):
+    note = sync.remember("Deploys go thruogh helm", project="ops").id
+    sync.feedback(note, action="wrong")
+    sync.remember("Deploys go through helm", replace=note)
+    assert sync.read(note).verdict == "false"
+
+
+def test_a_confirmation_renews_the_quotes_and_can_be_undone(sync, shop, note):
+    reworked = DELIVERY.replace("parcel.is_fragile:", "parcel.is_fragile():")
+    write(shop, {"src/delivery.py": reworked})
+    assert sync.confirm(note, reason="It became a method", cwd=shop).verdict == "holds"
+    after = sync.read(note, cwd=shop)
+    assert "is_fragile():" in after.quotes[0].text
+    assert (after.ruling.verdict, after.ruling.reason) == ("true", "It became a method")
+    write(shop, {"src/delivery.py": BROKEN})
+    assert (verdict(sync, note, shop), sync.read(note, cwd=shop).ruling) == ("unchecked", None)
+    write(shop, {"src/delivery.py": reworked})
+    sync.confirm(note, undo=True, cwd=shop)
+    assert verdict(sync, note, shop) == "unchecked"
+
+
+def test_a_note_whose_repository_is_away_is_unchecked(sync, shop, note):
+    shutil.rmtree(shop)
+    away = sync.read(note)
+    assert away.verdict == "unchecked"
+    assert "not examined" in away.warnings[0]
+    with pytest.raises(threadnote.ThreadnoteError, match="no checkout"):
+        sync.confirm(note)
+
+
+async def test_a_readers_verdict_is_kept_until_the_evidence_changes(tn, shop):
+    note = (await tn.remember(NOTE, quotes=[QUOTE], cwd=shop)).unwrap().id
+    env = tn.env.at(shop)
+    ruling = Ruling(verdict="false", by="reader", at=env.time.now(), reason="Only insured ones are")
+
+    async def cases():
+        return (await tn.verify(cases=True, cwd=shop)).unwrap().cases
+
+    write(shop, {"src/delivery.py": BROKEN})
+    [case] = await cases()
+    write(shop, {"src/delivery.py": DELIVERY})
+    late = await record_verdict(env, note, ruling, [case.seen])
+    assert late.failure().code == "changed_since_shown"
+
+    write(shop, {"src/delivery.py": BROKEN})
+    _, judged = (await record_verdict(env, note, ruling, [case.seen])).unwrap()
+    assert judged.verdict == "false"
+    assert "reader judged this false" in judged.reason
+    write(shop, {"src/delivery.py": f"{BROKEN}\n# A comment.\n", "src/other.py": "x = 1\n"})
+    assert await cases() == ()
+    write(shop, {"src/delivery.py": BROKEN.replace("is_insured", "is_heavy")})
+    assert [each.verdict for each in await cases()] == ["unchecked"]
+    write(shop, {"src/delivery.py": DELIVERY})
+    assert (await tn.read(note, cwd=shop)).unwrap().verdict == "holds"
+
+
+async def test_a_verdict_of_true_watches_the_line_that_decided_it(tn, shop):
+    note = (await tn.remember(NOTE, quotes=[QUOTE], cwd=shop)).unwrap().id
+    env, line = tn.env.at(shop), 'parcel.layers.append("foam")'
+    ruling = Ruling(verdict="true", by="reader", at=env.time.now(), line=line)
+    assert (await record_verdict(env, note, ruling)).unwrap()[1].ruling.by == "reader"
+    write(shop, {"src/delivery.py": DELIVERY.replace(line, "pass")})
+    assert (await tn.read(note, cwd=shop)).unwrap().verdict == "unchecked"
+
+
+async def test_any_text_has_a_case_with_what_it_calls_and_its_tests(tn, shop):
+    then, env = git(shop, "rev-parse", "HEAD"), tn.env.at(shop)
+    write(shop, {"src/delivery.py": BROKEN + "\n\n" + "def pad_parcel():\n    pass\n" * 900})
+    case = await case_of_text(Checkout(env, env.repository), NOTE, then)
+    earlier, _, now = case.partition("THE CODE NOW")
+    assert len(case) <= 5000
+    assert "is_fragile" in earlier
+    wanted = ("is_insured", "return parcel.tracking_code", '"foam"', "def test_", "commonest")
+    assert [each for each in wanted if each not in now] == []
+
+
+async def test_an_agent_gets_changed_lines_and_on_request_the_case(tn, shop):
+    async with embedded_agent(tn, cwd=shop) as agent:
+        note = (await agent.call("remember_context", text=NOTE, quotes=[QUOTE]))["id"]
+        write(shop, {"src/delivery.py": BROKEN})
+        shown = await agent.text("recall_context", query="fragile parcels padded")
+        assert "unchecked" in shown
+        assert "+ if parcel.is_insured:" in shown
+        [asked] = (await agent.call("settle_context", notes=[{"uri": note}]))["notes"]
+        assert not asked["settled"]
+        assert "def wrap_in_foam" in asked["result"]
+        correction = {
+            "uri": note,
+            "verdict": "corrected",
+            "text": NOTE.replace("Fragile", "Insured"),
+            "quotes": [{"path": "src/delivery.py", "text": "if parcel.is_insured:"}],
+        }
+        await agent.call("settle_context", notes=[correction])
+        assert (await agent.call("read_context", uri=note))["verdict"] == "holds"

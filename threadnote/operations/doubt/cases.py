@@ -1,0 +1,93 @@
+"""The cases by which a reader settles notes, or any other text about a repository."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from attrs import frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import StoreProblem
+from threadnote.operations.doubt.baselines import baselines_of
+from threadnote.operations.doubt.quote_evidence import traces_of
+from threadnote.operations.doubt.quotes import expect_texts, pin_quotes, trace_pinned
+from threadnote.operations.repository.checkouts import Checkout, Checkouts
+from threadnote.operations.repository.views import tree_at
+from threadnote.pure.code.citation import parse_citation
+from threadnote.pure.doubt.cases import Subject, case_of
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory.note import Note, Verdict
+from threadnote.pure.memory.summary import DOUBTED, Judgement, seen_of
+
+
+@frozen(kw_only=True)
+class Case:
+    """`text` is all that a reader is shown of a note: at most 5,000 characters, redacted.
+
+    `verdict` is ours so far. Give `seen` back with the reader's, to tie that to this code.
+    """
+
+    id: str
+    external_id: str | None
+    text: str
+    verdict: Verdict
+    seen: str
+
+
+def needs_a_reader(judgement: Judgement) -> bool:
+    """Whether a note is unchecked, or false by rules alone, and nobody has ruled on this code."""
+    code = judgement.code
+    if judgement.verdict == "false":
+        by_rules = code.doubt >= DOUBTED and judgement.evidence_state != "refuted"
+        return by_rules and not judgement.ruling and not judgement.is_disputed
+    return judgement.verdict == "unchecked" and not (judgement.ruling and not code.unexamined)
+
+
+@fallible
+async def cases_of(
+    ok: Ok[StoreProblem], env: Env, judged: Sequence[tuple[Note, Judgement]]
+) -> list[Case]:
+    """The case of each judged note, in order. One whose repository cannot be read has none."""
+    checkouts, notes = Checkouts(env, env.repository), [note for note, _ in judged]
+    baselines = ok(await env.store.read(lambda tx: baselines_of(tx, notes)))
+    traced = await traces_of(checkouts, notes, baselines)
+    places = {it.id: await checkouts.of_note(it, baselines.get(it.id, ())) for it in notes}
+    for note in notes:
+        if checkout := places[note.id]:
+            await expect_texts(checkout, [note.text])
+    cases = []
+    for note, judgement in judged:
+        subject = Subject(
+            note.text,
+            traced[note.id].traces if note.id in traced else (),
+            [parse_citation(each.now or each.cite) for each in judgement.evidence],
+            [(it.reason, it.path, it.line) for it in judgement.code.changes if it.doubt >= DOUBTED],
+        )
+        if (checkout := places[note.id]) and (text := await _built(checkout, subject)):
+            seen, verdict = seen_of(note, judgement), judgement.verdict
+            cases.append(
+                Case(
+                    id=note.id, external_id=note.external_id, text=text, verdict=verdict, seen=seen
+                )
+            )
+    return cases
+
+
+async def case_of_text(
+    checkout: Checkout,
+    text: str,
+    commit: str | None = None,
+    findings: Sequence[tuple[str, str, int]] = (),
+) -> str | None:
+    """The case of any text that was true at `commit`, such as a line of AGENTS.md.
+
+    Each finding is a sentence, a path and a line. None if git cannot list the files. For many
+    texts, call `expect_texts` first and go commit by commit.
+    """
+    picked = await pin_quotes(checkout, text, (), (), commit) if commit else None
+    traces = await trace_pinned(checkout, text, picked or (), commit)
+    return await _built(checkout, Subject(text, traces, (), findings))
+
+
+async def _built(checkout: Checkout, subject: Subject) -> str | None:
+    tree = await tree_at(checkout)
+    return await checkout.sources.work(partial(case_of, subject, tree)) if tree else None

@@ -1,0 +1,259 @@
+"""A note's quotes against a checkout: found as it is written, pinned, and traced later."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from threadnote.effects.sources import NoSource
+from threadnote.operations.doubt.baselines import baselines_of
+from threadnote.operations.repository.checkouts import Checkout, Checkouts
+from threadnote.operations.repository.views import tree_at
+from threadnote.pure.code.baseline import Baseline
+from threadnote.pure.code.citation import Citation
+from threadnote.pure.doubt.file import File
+from threadnote.pure.doubt.picking import deciding_quotes, picked_quotes
+from threadnote.pure.doubt.quotes import (
+    Trace,
+    follow,
+    pin,
+    renewed,
+    trace_in,
+    why_lost,
+    without_secrets,
+    words_to_follow,
+)
+from threadnote.pure.doubt.relevance import expect_words
+from threadnote.pure.doubt.tree import Tree
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.quote import PinnedQuote, Quote, joined_quotes, quote_fault
+from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
+from threadnote.pure.redaction import redact
+
+
+class Resolved(NamedTuple):
+    """Quotes as they may be stored, and what their writer should know of them."""
+
+    quotes: tuple[Quote, ...]
+    warnings: tuple[str, ...]
+
+
+class Traced(NamedTuple):
+    """What has become of a note's quotes. `unexamined` says why that is not known, if it is not."""
+
+    traces: Sequence[Trace] = ()
+    checkout: Checkout | None = None
+    baseline: Baseline | None = None
+    unexamined: str | None = None
+
+    @property
+    def lost(self) -> list[Trace]:
+        return [trace for trace in self.traces if trace.state == "lost"]
+
+
+async def resolve_quotes(
+    checkout: Checkout, quotes: Sequence[Quote], cwd: Path | None
+) -> Outcome[Resolved, Invalid]:
+    """Find quotes whose paths run from `cwd` or from the root. One that is not there is reported.
+
+    A quote from an ignored or secret file is left out, and one from outside is refused.
+    """
+    kept, warnings = [], []
+    for written in quotes:
+        path = checkout.locate(written.path, cwd) if written.path.isprintable() else written.path
+        if path is None:
+            return invalid("quotes", redact(f"{written.path} leads out of the repository")[0])
+        quote = Quote(path, written.text)
+        if quote_fault(quote):
+            # The draft's own checks say what is wrong with it.
+            kept.append(written)
+        elif await checkout.is_private(path):
+            warnings.append(f"The quote from {path} was left out: that file is ignored or secret")
+        elif isinstance(file := await _read(checkout, path), File):
+            trace = trace_in(pin(quote, file), file)
+            warnings += [why_lost(trace)] if trace.state == "lost" else []
+            kept.append(without_secrets(quote, file))
+        else:
+            warnings.append(f"The quote from {path} was not found: that file {file.reason}")
+            kept.append(quote)
+    return Success(Resolved(tuple(kept), tuple(redact(each)[0] for each in warnings)))
+
+
+async def pin_quotes(
+    checkout: Checkout,
+    text: str,
+    quotes: Sequence[Quote],
+    cites: Sequence[Citation],
+    commit: str | None = None,
+) -> tuple[PinnedQuote, ...] | None:
+    """Pin a text's quotes, or else picked ones, at a commit or in the files as they stand.
+
+    None if git cannot show them.
+    """
+    if quotes and not commit:
+        files = {quote.path: await _read(checkout, quote.path) for quote in quotes}
+        return await checkout.sources.work(
+            lambda: tuple(pin(quote, _if_read(files[quote.path])) for quote in quotes)
+        )
+    if (tree := await tree_at(checkout, commit)) is None:
+        return None
+    if quotes:
+        return await checkout.sources.work(lambda: _pinned_in(tree, quotes))
+    return tuple(await checkout.sources.work(lambda: picked_quotes(text, tree, cites)))
+
+
+async def expect_texts(checkout: Checkout, texts: Iterable[str]) -> None:
+    """Say which texts will have lines picked or cases built, so that one search serves them all."""
+    if tree := await tree_at(checkout):
+        for text in texts:
+            expect_words(text, tree)
+
+
+async def pin_confirmed(
+    checkout: Checkout, note: Note, pinned: Sequence[PinnedQuote], *, lost_some: bool, line: str
+) -> tuple[PinnedQuote, ...]:
+    """What a confirmed note rests on: `pinned`, and the `line` that decided it, if that is found.
+
+    A note that has `lost_some` quotes gains picked ones, so that it still rests on something.
+    """
+    if not (line or lost_some) or (tree := await tree_at(checkout)) is None:
+        return tuple(pinned)
+
+    def more() -> list[PinnedQuote]:
+        picked = picked_quotes(note.text, tree, note.cites, always=True) if lost_some else []
+        return [*deciding_quotes(line, note.text, tree), *picked]
+
+    every = [*pinned, *await checkout.sources.work(more)]
+    return tuple({(it.path, it.text): it for it in reversed(every)}.values())[::-1]
+
+
+def _pinned_in(tree: Tree, quotes: Sequence[Quote]) -> tuple[PinnedQuote, ...]:
+    return tuple(pin(quote, tree.file(quote.path)) for quote in quotes)
+
+
+async def trace_quotes(
+    checkouts: Checkouts, notes: Sequence[Note], baselines: Mapping[str, Sequence[Baseline]]
+) -> dict[str, Traced]:
+    """By id, for the notes that have quotes, their own or picked.
+
+    A note was true at each of its baselines, so it is judged by the one that has lost least.
+    """
+    options = {it.id: await _in_place(checkouts, it, baselines.get(it.id, ())) for it in notes}
+    for traced in (each for found in options.values() for each in found if each.lost):
+        words = [word for trace in traced.lost for word in words_to_follow(trace.quote)]
+        if traced.checkout:
+            await tree_at(traced.checkout, None, words)
+    best = {}
+    # In the order of their commits, since one earlier tree is kept at a time.
+    for note in sorted(notes, key=lambda it: [str(at.commit) for at in baselines.get(it.id, ())]):
+        if followed := [await _followed(note, each) for each in options[note.id]]:
+            best[note.id] = min(followed, key=lambda it: (bool(it.unexamined), len(it.lost)))
+    return best
+
+
+async def renewed_quotes(
+    checkouts: Checkouts, note: Note, *, guess: bool = True
+) -> tuple[Quote, ...]:
+    """A note's own quotes as the code has them now.
+
+    With `guess`, a lost one gives way to the nearest line. Otherwise, or if none is near, it goes.
+    """
+    if not note.quotes:
+        return ()
+    read = await checkouts.env.store.read(lambda tx: baselines_of(tx, [note]))
+    traced = (await trace_quotes(checkouts, [note], read.value_or({}))).get(note.id)
+    if traced is None or traced.unexamined:
+        return note.quotes
+    if all(trace.state == "kept" for trace in traced.traces):
+        return note.quotes
+    found = (
+        renewed(it) for it in traced.traces if not it.quote.picked and (guess or it.state != "lost")
+    )
+    return joined_quotes(filter(None, found))
+
+
+async def trace_pinned(
+    checkout: Checkout, text: str, quotes: Sequence[PinnedQuote], commit: str | None
+) -> Sequence[Trace]:
+    """What has become of any text's quotes, which were pinned at `commit` or just after it."""
+    traces = (await _looked_up(checkout, quotes)).traces
+    return await _with_moves(checkout, text, traces, commit)
+
+
+async def _in_place(checkouts: Checkouts, note: Note, known: Sequence[Baseline]) -> list[Traced]:
+    """Each baseline's quotes as found in their own files; or only one at which all are there."""
+    if not known and note.quotes:
+        known = [Baseline(key="", quotes=tuple(pin(quote, None) for quote in note.quotes))]
+    if not known or not known[0].quotes:
+        return []
+    found = []
+    for baseline in (each for each in known if each.quotes):
+        checkout = await checkouts.of(baseline.place, note.project)
+        if checkout is None:
+            found.append(Traced(unexamined="no checkout of its repository is known here"))
+            continue
+        traced = (await _looked_up(checkout, baseline.quotes or ()))._replace(baseline=baseline)
+        if not traced.lost and not traced.unexamined:
+            return [traced]
+        found.append(traced)
+    return found
+
+
+async def _looked_up(checkout: Checkout, quotes: Sequence[PinnedQuote]) -> Traced:
+    traces, unexamined = [], None
+    for quote in quotes:
+        file = await _read(checkout, quote.path, known=quote.digest)
+        if isinstance(file, NoSource) and not file.absent:
+            unexamined = f"{quote.path} {file.reason}"
+        elif isinstance(file, File) and file.digest == quote.digest:
+            last_line = quote.line + quote.text.count("\n")
+            traces.append(Trace(quote, "kept", file, quote.line, last_line))
+        else:
+            traces.append(await checkout.sources.work(partial(trace_in, quote, _if_read(file))))
+    return Traced(traces, checkout, unexamined=unexamined)
+
+
+async def _followed(note: Note, traced: Traced) -> Traced:
+    if not traced.lost or traced.checkout is None or traced.baseline is None:
+        return traced
+    traces = await _with_moves(traced.checkout, note.text, traced.traces, traced.baseline.commit)
+    return traced._replace(traces=traces)
+
+
+async def _with_moves(
+    checkout: Checkout, text: str, traces: Sequence[Trace], commit: str | None
+) -> Sequence[Trace]:
+    """Follow lost quotes to other files. With no earlier tree, only from a file that is gone."""
+    if all(trace.state != "lost" for trace in traces) or not (now := await tree_at(checkout)):
+        return traces
+    then = await tree_at(checkout, commit) if commit else None
+
+    def followed(trace: Trace) -> Trace:
+        if trace.state != "lost" or not trace.quote.line or (trace.file and then is None):
+            return trace
+        found = follow(trace, now, then.file if then else lambda _: None)
+        # A note that says where the code is has something to say about its moving.
+        names_file = trace.quote.path.rpartition("/")[2] in text
+        return found._replace(state="lost") if names_file else found
+
+    return await checkout.sources.work(lambda: [followed(trace) for trace in traces])
+
+
+async def _read(checkout: Checkout, path: str, known: str = "") -> File | NoSource:
+    """A file that may be quoted. One that still has a `known` digest is not asked about again."""
+    source = await checkout.read(path)
+    if isinstance(source, NoSource):
+        return source
+    if source.text is None:
+        return NoSource("is binary or too large to read", absent=False)
+    if source.digest != known and await checkout.is_private(source.path):
+        return NoSource("is ignored or secret", absent=False)
+    return _file_of(source)
+
+
+# A source that has not changed is the same object, so its comments are found only once.
+_file_of = lru_cache(maxsize=32)(File)
+
+
+def _if_read(file: File | NoSource) -> File | None:
+    return file if isinstance(file, File) else None

@@ -1,0 +1,45 @@
+"""Recording the verdict of a person, an agent or a reader, and finding the one that stands.
+
+A judged note has the standing one as `judgement.ruling`.
+"""
+
+from collections.abc import Sequence
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.doubt.confirm import ConfirmProblem, as_shown, confirm_notes
+from threadnote.operations.doubt.judge import judge_notes
+from threadnote.operations.doubt.rulings import add_ruling
+from threadnote.operations.notes.scope import find_all
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import Judgement
+from threadnote.pure.outcome import Success
+from threadnote.pure.trust.rulings import Ruling, evidence_mark
+
+
+@fallible
+async def record_verdict(
+    ok: Ok[ConfirmProblem], env: Env, ref: str, ruling: Ruling, seen: Sequence[str] = ()
+) -> tuple[Note, Judgement]:
+    """Keep a verdict on a note, and give the note as it is judged afterwards.
+
+    `seen` is that of the case which was judged; by default, of what was last shown. It fails if the
+    note or its code has changed since. True confirms the note, which renews its quotes and
+    citations. False stands until that code changes or the note is corrected. The text is untouched.
+    """
+    notes = ok(ok(await env.store.read(lambda tx: find_all(tx, [ref]))))
+    if ruling.verdict == "true":
+        ok(await confirm_notes(env, notes, ruling, seen=seen, drop_missing=True))
+    else:
+        [(note, judgement)] = judged = ok(await judge_notes(env, notes))
+        ok(await as_shown(env, judged, seen, exactly=True))
+
+        def store(tx: Transaction) -> Success[None]:
+            if tx.notes.get(note.id):
+                add_ruling(tx, note, ruling, evidence_mark(judgement.code))
+            return Success(None)
+
+        ok(await env.store.write(store))
+    notes = ok(ok(await env.store.read(lambda tx: find_all(tx, [notes[0].id]))))
+    return ok(await judge_notes(env, notes))[0]

@@ -1,0 +1,224 @@
+"""A case: all that a reader is shown in order to decide whether a text is still true.
+
+It has the text, what that rested on when it was last known true, and as much of the present code
+as fits. That code is, in order: where its quotes are now, what it cites and names, the best other
+matches in source, documents and tests, and what all those call.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice, zip_longest
+from textwrap import dedent
+from typing import NamedTuple
+
+from threadnote.pure.code.citation import Citation
+from threadnote.pure.doubt.excerpts import Excerpts, Focus
+from threadnote.pure.doubt.file import File
+from threadnote.pure.doubt.quotes import RESEMBLES, Trace
+from threadnote.pure.doubt.relevance import Match, Topic, cited_lines, terms_in
+from threadnote.pure.doubt.roles import Role, role_of
+from threadnote.pure.doubt.tree import Tree
+from threadnote.pure.memory.summary import opening
+from threadnote.pure.redaction import redact
+
+MAX_CASE = 5000
+
+_TEXT_ROOM, _EARLIER_ROOM, _SEARCH_ROOM = 1500, 800, 500
+_ROLES: Mapping[Role, float] = {"code": 1.0, "config": 1.0, "test": 0.6, "prose": 0.7}
+_FILES_READ, _DOCUMENTS_READ = 30, 150
+_MOST_MATCHES = 14
+# A term that a shown match has is worth this much to the next match.
+_COVERED = 0.6
+_APART = 8
+_CALL = re.compile(r"\b([A-Za-z_]\w{3,})(?:\(|(?<=[A-Z0-9_]{4})\b)")
+_CODE_NAME = re.compile(r"(?<![\w./-])(?:[\w-]+/)*[\w$-]*\w(?:\.\w+)*")
+
+
+class Subject(NamedTuple):
+    """A text, with the `traces` of its quotes, its citations, and the rules' `findings`.
+
+    Each finding is a sentence, with the path and line that it is about.
+    """
+
+    text: str
+    traces: Sequence[Trace] = ()
+    cites: Sequence[Citation] = ()
+    findings: Sequence[tuple[str, str, int]] = ()
+
+
+def case_of(subject: Subject, tree: Tree) -> str:
+    """The case of a text against a tree: at most 5,000 characters, redacted."""
+    topic = Topic(subject.text, tree)
+    parts = [
+        f"NOTE\n{_cut(subject.text.strip(), _TEXT_ROOM)}",
+        _section("EARLIER CODE, WHEN IT WAS LAST KNOWN TRUE", _earlier(subject), _EARLIER_ROOM),
+        _section(
+            "SEARCHES AND CHECKS, WHICH MAY MISLEAD", _searches(subject, topic, tree), _SEARCH_ROOM
+        ),
+        "THE CODE NOW",
+    ]
+    head = redact("\n\n".join(filter(None, parts)))[0]
+    excerpts = Excerpts(topic, MAX_CASE - len(head) - 1)
+    leading = list(_leading(subject, topic, tree))
+    matches = list(_best_matches(topic, tree, leading))
+    # Every place is first shown narrowly, so that a long definition cannot crowd out the others.
+    first = [*leading, *matches[:5]]
+    for focus in first:
+        excerpts.add_window(focus, 3)
+    for focus in chain.from_iterable(zip_longest(leading[:3], matches[:2])):
+        if focus:
+            excerpts.add_definition(focus)
+    for focus in [*islice(_called(first[:4], topic, tree), 2), *matches[5:]]:
+        excerpts.add_window(focus, 3)
+    for focus in first:
+        excerpts.add_definition(focus)
+    return f"{head}\n{excerpts or 'Nothing in the repository matches it.'}"[:MAX_CASE]
+
+
+def shows(case: str, line: str) -> bool:
+    """Whether a case has a line that a reader gave, white space aside, outside the note itself."""
+    starts = (case.find(f"\n\n{it}") for it in ("EARLIER CODE", "SEARCHES AND", "THE CODE NOW"))
+    evidence = case[min((at for at in starts if at >= 0), default=0) :]
+    wanted = "".join(line.split())
+    return any(map(str.isalnum, wanted)) and wanted in "".join(evidence.split())
+
+
+def _cut(text: str, room: int) -> str:
+    return text if len(text) <= room else text[: room - 1] + "…"
+
+
+def _section(heading: str, entries: Iterator[str], room: int) -> str:
+    """As many whole entries as fit, under their heading. Nothing if there are none."""
+    kept: list[str] = []
+    for entry in dict.fromkeys(entries):
+        if len(entry) < room:
+            kept.append(entry)
+            room -= len(entry) + 1
+    return "\n".join([heading, *kept]) if kept else ""
+
+
+def _earlier(subject: Subject) -> Iterator[str]:
+    lost = [trace for trace in subject.traces if trace.state == "lost"]
+    for trace in lost:
+        quote = trace.quote
+        state = "since changed" if trace.file else "the file is gone"
+        height, at = quote.text.count("\n") + 1, quote.line - quote.passage_line
+        around = 2 if len(lost) < 3 and not quote.picked else 0
+        lines = quote.passage.split("\n")[max(at - around, 0) : at + height + around]
+        code = dedent("\n".join(filter(str.strip, lines))) if quote.line else quote.text
+        state = state if quote.line else "quoted, but never found there"
+        yield f"--- {quote.path} ({state})\n{_cut(code, _EARLIER_ROOM // 2)}"
+    for trace in subject.traces:
+        if trace.state != "lost" and trace.file and not trace.quote.picked:
+            state = f"now in {trace.file.path}" if trace.state == "moved" else "still there"
+            yield f"--- {trace.quote.path} ({state})\n{opening(trace.quote.text, 120)}"
+
+
+def _searches(subject: Subject, topic: Topic, tree: Tree) -> Iterator[str]:
+    """What no excerpt can show: that something which the text names is there, or is nowhere."""
+    yield from (f"The file {path} exists." for path in topic.named_paths)
+    for name in _CODE_NAME.findall(subject.text[:_TEXT_ROOM]):
+        if name.isidentifier():
+            if topic.names.intersection(terms_in(name)[-1:]) and not any(tree.using(name)):
+                yield f"No source file has the word {name}, outside comments."
+        elif _has_a_known_suffix(name, tree) and not tree.ending(name):
+            yield f"No file is named {name}."
+    yield from (opening(sentence, 200) for sentence, _, _ in subject.findings)
+
+
+def _has_a_known_suffix(name: str, tree: Tree) -> bool:
+    return "." in name and name.rpartition(".")[2] in tree.memo(_suffixes)
+
+
+def _suffixes(tree: Tree) -> set[str]:
+    return {path.rpartition(".")[2] for path in tree.paths if "." in path[1:]}
+
+
+def _leading(subject: Subject, topic: Topic, tree: Tree) -> Iterator[Focus]:
+    """The places that the text is known to be about."""
+    for trace in sorted(subject.traces, key=lambda it: (it.quote.picked, it.state != "lost")):
+        if trace.file and trace.line and trace.likeness >= RESEMBLES:
+            yield Focus(trace.file, trace.line, trace.last_line)
+    for _, path, line in subject.findings[:2]:
+        if line > 1 and (file := tree.file(path)):
+            yield Focus(file, line, line)
+    named = [(file, range(1, len(file.lines) + 1)) for file in tree.files(topic.named_paths[:3])]
+    for file, lines in [*islice(cited_lines(subject.cites, tree), 4), *named]:
+        inside = (match for match in topic.matches(file) if match.line in lines)
+        best = max(inside, key=lambda match: match.score, default=None)
+        yield _focus(best) if best else Focus(file, lines[0], lines[0])
+    yield from islice(_defined(topic, tree), 3)
+
+
+def _defined(topic: Topic, tree: Tree) -> Iterator[Focus]:
+    for word in topic.words:
+        if topic.names.intersection(terms_in(word)[-1:]):
+            yield from islice(_definitions(word, tree), 1)
+
+
+def _definitions(name: str, tree: Tree) -> Iterator[Focus]:
+    paths = [path for path in tree.mentioning(name) if role_of(path) == "code"]
+    for file in tree.files(paths[:_FILES_READ]):
+        for symbol in file.defining(name):
+            line = next((it for it in file.lines_with(name) if it >= symbol.start), symbol.start)
+            yield Focus(file, line, min(symbol.end, line + 6))
+
+
+def _called(places: Sequence[Focus], topic: Topic, tree: Tree) -> Iterator[Focus]:
+    """The definitions of the functions and constants that some places use, the likeliest first."""
+    code = (line for it in places for line in it.file.lines[max(it.line - 3, 0) : it.last_line + 2])
+    names = dict.fromkeys(_CALL.findall("\n".join(code)))
+    names_by_weight = sorted(names, key=lambda name: -topic.weight_of(terms_in(name)))[:6]
+    tree.expect(names_by_weight)
+    for name in names_by_weight:
+        # A name that is defined more than once may be anybody's.
+        if len(found := list(islice(_definitions(name, tree), 2))) == 1:
+            yield found[0]
+
+
+def _best_matches(topic: Topic, tree: Tree, leading: Sequence[Focus]) -> Iterator[Focus]:
+    """The best lines anywhere, each apart from those before it and favouring terms they lack."""
+    paths = [*topic.best_paths(_ROLES, _FILES_READ), *_tests_of(leading[:2], tree)]
+    files = [*(it.file for it in leading), *tree.files(paths), *tree.memo(_documents)]
+    left = [
+        match for file in {it.path: it for it in files}.values() for match in topic.matches(file)
+    ]
+    covered: set[str] = set()
+    shown: dict[Role, int] = {}
+
+    def worth(match: Match) -> float:
+        known = sum(match.weights.get(term, 0) for term in covered)
+        role = match.file.role
+        # Documents and tests repeat each other, so each further one is worth less.
+        repeats = 0.8 ** shown.get(role, 0) if role in ("prose", "test") else 1
+        return (match.score - (1 - _COVERED) * known) * _ROLES[role] * repeats
+
+    for _ in range(_MOST_MATCHES):
+        if (best := max(left, key=worth, default=None)) is None:
+            return
+        yield _focus(best)
+        covered |= best.terms
+        shown[best.file.role] = shown.get(best.file.role, 0) + 1
+        left = [it for it in left if not _repeats(it, best)]
+
+
+def _repeats(match: Match, shown: Match) -> bool:
+    """Whether a line is near one that is shown, or is the same as it."""
+    is_near = match.file is shown.file and abs(match.line - shown.line) <= _APART
+    return is_near or match.text == shown.text
+
+
+def _tests_of(places: Sequence[Focus], tree: Tree) -> Iterator[str]:
+    """A few of the tests that use the definitions around some places."""
+    for symbol in filter(None, (each.file.around(each.line) for each in places)):
+        yield from [path for path in tree.mentioning(symbol.leaf) if role_of(path) == "test"][:3]
+
+
+def _documents(tree: Tree) -> list[File]:
+    """The shallowest documents, which are the contributors' own, before any long manual."""
+    paths = sorted(path for path in tree.paths if role_of(path) == "prose")
+    return list(tree.files(sorted(paths, key=lambda path: path.count("/"))[:_DOCUMENTS_READ]))
+
+
+def _focus(match: Match) -> Focus:
+    return Focus(match.file, match.line, match.line)

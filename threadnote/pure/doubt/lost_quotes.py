@@ -1,0 +1,63 @@
+"""What lost quotes mean for a note: it needs a look. They never make it false by themselves."""
+
+from collections.abc import Sequence
+
+from threadnote.pure.code.assessment import CodeChange, CodeEvidence
+from threadnote.pure.code.outline import digest
+from threadnote.pure.doubt.quotes import RESEMBLES, Trace, changed_lines, why_lost
+from threadnote.pure.memory.summary import DOUBTED
+
+# About this share of notes are false where a quote is lost and no rule applies.
+_QUOTED, _PICKED = 0.3, 0.2
+_MOST_CHANGES = 5
+_SHORT_HASH = 7
+# A verdict is on the nearest lines to a lost quote, and so many on either side.
+_JUDGED_AROUND = 6
+
+
+def with_traces(
+    evidence: CodeEvidence, traces: Sequence[Trace], since: str | None, unexamined: str | None
+) -> CodeEvidence:
+    """Add the traces of a note's quotes, which were pinned at the commit `since`."""
+    lost = sorted((it for it in traces if it.state == "lost"), key=lambda it: it.quote.picked)
+    # What a note cites says where it is tied better than our picks do.
+    told = (
+        it for it in traces if it.state != "lost" and not (it.quote.picked and evidence.citations)
+    )
+    places = (f"{it.file.path}:{it.line}" for it in told if it.file)
+    evidence = evidence._replace(
+        anchors=tuple(dict.fromkeys([*evidence.anchors, *places])),
+        unexamined=evidence.unexamined or unexamined,
+    )
+    if not lost:
+        return evidence
+    changes = [*map(_change, lost)]
+    when = f" (changed since {since[:_SHORT_HASH]})" if since and lost[0].quote.line else ""
+    # Of equal signs, a quote comes first: it can show its lines.
+    by_doubt = sorted([*changes, *evidence.changes], key=lambda change: -change.doubt)
+    seen = "\0".join([evidence.seen, *map(_state, lost)])
+    return evidence._replace(
+        doubt=max(evidence.doubt, changes[0].doubt),
+        warning=evidence.warning if evidence.doubt >= DOUBTED else changes[0].reason + when,
+        changes=tuple(by_doubt[:_MOST_CHANGES]),
+        seen=digest(seen.encode(errors="backslashreplace")),
+    )
+
+
+def _change(trace: Trace) -> CodeChange:
+    is_near = trace.file is not None and trace.line and trace.likeness >= RESEMBLES
+    return CodeChange(
+        doubt=_PICKED if trace.quote.picked else _QUOTED,
+        reason=why_lost(trace),
+        path=trace.file.path if trace.file and is_near else trace.quote.path,
+        line=trace.line if is_near else 1,
+        diff=changed_lines(trace) or None,
+    )
+
+
+def _state(trace: Trace) -> str:
+    """The code that somebody who judged this lost quote was looking at, without its layout."""
+    if trace.file is None or trace.likeness < RESEMBLES:
+        return trace.quote.text
+    first, last = max(trace.line - 1 - _JUDGED_AROUND, 0), trace.last_line + _JUDGED_AROUND
+    return trace.quote.text + "".join("".join(trace.file.lines[first:last]).split())

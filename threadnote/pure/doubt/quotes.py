@@ -1,0 +1,222 @@
+"""Pinning a quote to its file, and finding out later what has become of it."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from difflib import unified_diff
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from threadnote.pure.code.snippets import redacted_lines
+from threadnote.pure.doubt.file import File
+from threadnote.pure.doubt.fragments import Nearest, Place, joins_at, nearest, places_of, squeezed
+from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.tree import Tree
+from threadnote.pure.memory.limits import MAX_QUOTE
+from threadnote.pure.memory.quote import PinnedQuote, Quote
+from threadnote.pure.memory.summary import opening
+from threadnote.pure.redaction import redact
+
+# Lines that share this much with a lost quote are taken for its new form.
+RESEMBLES = 0.45
+
+_REDACTED = "[REDACTED"
+_AROUND = 6
+_LONGEST_LINE = 200
+_SHOWN = 100
+_MOST_DIFF_LINES = 8
+_MOST_FOLLOWED = 40
+# Something shorter, such as `return nil`, turns up in any new file.
+_LEAST_FOLLOWED = 12
+
+
+class Trace(NamedTuple):
+    """What has become of a quote: it is kept in its file, has moved to another, or is lost.
+
+    The lines of `file` are where it is or, for a lost one, the nearest thing to it.
+    """
+
+    quote: PinnedQuote
+    state: Literal["kept", "moved", "lost"]
+    file: File | None = None
+    line: int = 0
+    last_line: int = 0
+    likeness: float = 1.0
+
+    @property
+    def code(self) -> str:
+        """Those lines, redacted."""
+        return shown(self.file, self.line, self.last_line) if self.file and self.line else ""
+
+
+def shown(file: File, line: int, last_line: int) -> str:
+    """Some lines of a file as they may be kept or shown: redacted, and none of them very long."""
+    lines = redacted_lines(file.text, file.excerpt(line, last_line)).split("\n")
+    return "\n".join(it if len(it) <= _LONGEST_LINE else f"{it[:_LONGEST_LINE]}…" for it in lines)
+
+
+def without_secrets(quote: Quote, file: File) -> Quote:
+    """The quote, or its redacted lines if they hold a secret, which it may show too little of."""
+    for place in places_of(quote.text, file.text):
+        lines = file.excerpt(place.line, place.last_line)
+        clean = redacted_lines(file.text, lines)
+        if clean != lines and not places_of(quote.text, clean):
+            return Quote(quote.path, clean.strip()[:MAX_QUOTE])
+    return quote
+
+
+def pin(quote: Quote, file: File | None, *, line: int = 0) -> PinnedQuote:
+    """Record how a quote stands in its file. Of several copies, the nearest to `line` is meant."""
+    absent = PinnedQuote(path=quote.path, text=quote.text)
+    if file is None:
+        return absent
+    text, in_comment = _as_in_file(quote.text, file)
+    searched = _searched(text, file.text if in_comment else file.code)
+    if not (places := places_of(text, searched)):
+        return absent
+    place = min(places, key=lambda each: abs(each.line - line))
+    joins, first = joins_at(searched, place), max(place.line - _AROUND, 1)
+    return PinnedQuote(
+        path=quote.path,
+        text=text,
+        line=place.line,
+        digest=file.digest,
+        copies=sum(set(joins_at(searched, each)) <= set(joins) for each in places),
+        joins=joins,
+        in_comment=in_comment,
+        passage=shown(file, first, place.last_line + _AROUND),
+        passage_line=first,
+    )
+
+
+def _as_in_file(fragment: str, file: File) -> tuple[str, bool]:
+    """A fragment in its file's own layout, and whether it is in a comment.
+
+    Other comments are left out, so that rewording one is no change and commenting code out is.
+    """
+    if _REDACTED in fragment:
+        return fragment, not _places(fragment, file.code)
+    for place in (places_of(fragment, file.code) or places_of(fragment, file.text))[:1]:
+        code = "\n".join(map(str.rstrip, file.code[place.start : place.end].strip().split("\n")))
+        if places_of(code, file.code):
+            return code, False
+    return fragment, True
+
+
+def trace_in(quote: PinnedQuote, file: File | None) -> Trace:
+    """Look for a quote in one file. It is lost if there are fewer copies of it than there were."""
+    if file is None:
+        return Trace(quote, "lost", likeness=0)
+    places = _intact(quote, file)
+    if len(places) >= quote.copies:
+        place = max(places, key=lambda each: _familiarity(quote, file, each))
+        state: Literal["kept", "moved"] = "kept" if file.path == quote.path else "moved"
+        return Trace(quote, state, file, place.line, place.last_line)
+    lines = list(file.source.lines if quote.in_comment or not quote.line else file.lines)
+    for place in places:
+        # The copies that remain are not what has become of the one that is gone.
+        lines[place.line - 1 : place.last_line] = [""] * (place.last_line - place.line + 1)
+    return Trace(
+        quote, "lost", file, *nearest(quote.text, lines, quote.passage) or Nearest(0, 0, 0)
+    )
+
+
+def follow(lost: Trace, now: Tree, then: Callable[[str], File | None]) -> Trace:
+    """Look for a lost quote in the other files. One that had it `then` is not where it went."""
+    quote, best = lost.quote, lost
+    if lost.file and len(squeezed(quote.text)) < _LEAST_FOLLOWED:
+        return lost
+    for file in now.files(_likely_paths(quote, now)):
+        earlier = then(file.path)
+        if earlier and earlier.digest == file.digest:
+            continue
+        places, had = _intact(quote, file), len(_intact(quote, earlier)) if earlier else 0
+        left = len(_intact(quote, lost.file)) if lost.file else 0
+        if len(places) - had + left >= quote.copies:
+            place = max(places, key=lambda each: _familiarity(quote, file, each))
+            return Trace(quote, "moved", file, place.line, place.last_line)
+        if not had and not places and best.likeness < 0.7:
+            there = trace_in(quote, file)
+            if there.likeness > max(best.likeness + 0.1, RESEMBLES):
+                best = there
+    return best
+
+
+def words_to_follow(quote: PinnedQuote) -> list[str]:
+    """The longest words of a quote, by which the files that may have it are found."""
+    words = dict.fromkeys(re.findall(r"[A-Za-z_]\w{2,}", quote.text, re.ASCII))
+    return sorted(words, key=len, reverse=True)[:4]
+
+
+def renewed(trace: Trace) -> Quote | None:
+    """The quote as the code has it now, for a note that is still true. None if nothing is alike."""
+    if trace.file is None or trace.likeness < RESEMBLES:
+        return None
+    if trace.state != "lost":
+        return Quote(trace.file.path, trace.quote.text)
+    lines = trace.file.excerpt(trace.line, trace.last_line)
+    return Quote(trace.file.path, redacted_lines(trace.file.text, lines).strip()[:MAX_QUOTE])
+
+
+def why_lost(trace: Trace) -> str:
+    """A sentence that names a lost quote, and the nearest line to it."""
+    quote = trace.quote
+    said = f"`{opening(quote.text, _SHOWN)}` is {'no longer' if quote.line else 'not'} in "
+    if trace.file is None:
+        return f"{said}{quote.path}, which {'is gone' if quote.line else 'does not exist'}"
+    if quote.copies > 1:
+        said = f"`{opening(quote.text, _SHOWN)}` is now in fewer places in "
+    if not trace.line or (quote.line and trace.likeness < RESEMBLES):
+        return said + quote.path
+    place = f"{trace.file.path}:{trace.line}"
+    return f"{said}{quote.path}; the nearest is {place}: `{opening(trace.code, _SHOWN * 2)}`"
+
+
+def changed_lines(trace: Trace) -> str:
+    """A lost quote's own lines as they were, and the nearest as they are, as a short diff."""
+    quote = trace.quote
+    height, at = quote.text.count("\n") + 1, quote.line - quote.passage_line
+    was = quote.passage.split("\n")[at : at + height] if quote.line else quote.text.split("\n")
+    now = trace.code.split("\n") if trace.line and trace.likeness >= RESEMBLES else []
+    before, after = ([line.strip() for line in lines if line.strip()] for lines in (was, now))
+    lines = (it for it in islice(unified_diff(before, after, n=1), 2, None) if it[0] != "@")
+    return "\n".join(islice(lines, _MOST_DIFF_LINES))
+
+
+def _searched(fragment: str, text: str) -> str:
+    """A quote that was redacted is looked for in the file as that would be redacted."""
+    return redact(text)[0] if _REDACTED in fragment else text
+
+
+def _places(fragment: str, text: str) -> list[Place]:
+    return places_of(fragment, _searched(fragment, text))
+
+
+def _intact(quote: PinnedQuote, file: File) -> Sequence[Place]:
+    """The places of a quote where it is not negated or continued in a way that it was not."""
+    if not quote.line:
+        return _places(quote.text, file.code) or _places(quote.text, file.text)
+    text = _searched(quote.text, file.text if quote.in_comment else file.code)
+    return [it for it in places_of(quote.text, text) if set(joins_at(text, it)) <= {*quote.joins}]
+
+
+def _familiarity(quote: PinnedQuote, file: File, place: Place) -> int:
+    """How many of the lines around a place were around the quote."""
+    around = file.source.lines[max(place.line - 1 - _AROUND, 0) : place.last_line + _AROUND]
+    return len({*map(str.strip, around)} & {*map(str.strip, quote.passage.split("\n"))})
+
+
+def _likely_paths(quote: PinnedQuote, tree: Tree) -> Iterator[str]:
+    """The files of the quote's own kind with most of its words. Code does not move to a test."""
+    role = role_of(quote.path)
+    if role == "prose":
+        yield from islice(tree.ending(quote.path.rpartition("/")[2]), _MOST_FOLLOWED)
+        return
+    scores: dict[str, float] = {}
+    for word in words_to_follow(quote):
+        paths = tree.mentioning(word)
+        for path in paths:
+            if path != quote.path and role_of(path) == role:
+                scores[path] = scores.get(path, 0) + 1 + 1 / len(paths)
+    best = max(scores.values(), default=0)
+    likely = (path for path in scores if scores[path] > best - 1.5)
+    yield from sorted(likely, key=lambda path: -scores[path])[:_MOST_FOLLOWED]
