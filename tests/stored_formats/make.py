@@ -3,11 +3,13 @@
 It adds a numbered folder to frozen/, with one store in SQLite, in PostgreSQL and as a pack, and
 what it is known to hold. It needs PostgreSQL, as the tests find it.
 A folder that has been in a release is never changed or made again: users have such stores.
+With `--again`, the newest folder, which must be in no release, is replaced.
 """
 
 import json
 import lzma
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -21,6 +23,7 @@ import trio
 from tests.stored_formats import contents, story
 from tests.stored_formats.release_flow import graph
 from tests.support.postgres import find_programs, new_server
+from threadnote.effects.store.checksums import checksum_of
 from threadnote.effects.store.postgres import PostgresStore
 from threadnote.effects.store.sqlite import FILE_NAME
 from threadnote.effects.time import LiveTime
@@ -28,6 +31,8 @@ from threadnote.pure.encoding import encode
 from threadnote.workflow import Manager
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
+# The newest folder that has been in a release.
+RELEASED = 2
 USER_HOME = "/home/tester"
 
 
@@ -92,6 +97,8 @@ def _disown(store, folder):
     with closing(sqlite3.connect(store, isolation_level=None)) as database:
         database.create_function("disown", 1, lambda it: ours.sub(lambda m: by_text[m[0]], it))
         database.execute("UPDATE records SET key = disown(key), body = disown(body)")
+        database.create_function("checksum_of", 2, checksum_of)
+        database.execute("UPDATE records SET checksum = checksum_of(key, body)")
         database.execute("UPDATE record_notes SET key = disown(key)")
         database.execute("VACUUM")
         database.execute("PRAGMA journal_mode = WAL")
@@ -132,5 +139,10 @@ def _describe(now, home, pack):
 
 if __name__ == "__main__":
     last = max((int(each.name) for each in contents.FROZEN.glob("[0-9]*")), default=0)
+    if "--again" in sys.argv:
+        if last <= RELEASED:
+            sys.exit(f"{last:03} has been released. Leave out --again.")
+        shutil.rmtree(contents.FROZEN / f"{last:03}")
+        last -= 1
     freeze(made := contents.FROZEN / f"{last + 1:03}")
     print(f"Made {made}")

@@ -15,6 +15,7 @@ from tests.support.git import git, make_repository, write
 from tests.support.postgres import BOTH, shared_server
 from threadnote.effects.store.migrations import MIGRATIONS
 from threadnote.effects.store.postgres import PostgresStore
+from threadnote.effects.store.salvage import damaged_rows
 from threadnote.effects.store.sqlite import FILE_NAME
 from threadnote.pure.encoding import encode
 from threadnote.workflow import Manager, thaw
@@ -78,6 +79,10 @@ def assert_same_first_hits(tn, recalls):
 def test_a_store_has_every_note_version_and_record(old, then):
     assert [*differences(then["notes"], in_transaction(old, notes_in))] == []
     assert [*differences(then["records"], in_transaction(old, records_in))] == []
+
+
+def test_a_store_has_no_damaged_row(old):
+    assert in_transaction(old, damaged_rows) == []
 
 
 def test_a_store_gives_the_same_answers(old, then):

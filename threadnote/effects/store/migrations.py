@@ -3,14 +3,20 @@
 A released migration is never edited: a change of format is a new one at the end.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from threadnote.effects.store import index
+from threadnote.effects.store.checksums import add_checksums
+from threadnote.effects.store.sql import Sql
 
 
 class Migration(NamedTuple):
+    """`fill` runs after the statements, in their transaction, for what SQL alone cannot do."""
+
     name: str
     statements: tuple[str, ...]
+    fill: Callable[[Sql], None] = lambda _: None
 
 
 _NOTES = (
@@ -66,4 +72,12 @@ _RECORDS = (
     "CREATE INDEX record_notes_by_note ON record_notes (note_id, collection)",
 )
 
-MIGRATIONS = (Migration("notes, journal, records and index", (*_NOTES, *_RECORDS, *index.SCHEMA)),)
+_CHECKSUMS = tuple(
+    f"ALTER TABLE {table} ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0"
+    for table in ("notes", "journal", "records")
+)
+
+MIGRATIONS = (
+    Migration("notes, journal, records and index", (*_NOTES, *_RECORDS, *index.SCHEMA)),
+    Migration("checksums", _CHECKSUMS, add_checksums),
+)

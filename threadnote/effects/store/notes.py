@@ -1,6 +1,5 @@
 """Notes and their journal, within a transaction."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -9,15 +8,22 @@ from attrs import frozen
 
 from threadnote.effects.store.index import Index
 from threadnote.effects.store.index_snapshot import IndexDamaged
+from threadnote.effects.store.note_rows import (
+    COLUMNS,
+    ENTRY_COLUMNS,
+    entry_from,
+    note_from,
+    patches_json,
+    row_of,
+    with_checksum,
+)
 from threadnote.effects.store.records import Records
 from threadnote.effects.store.sql import Sql, moved_on, prefix_range, rows_among
-from threadnote.pure.encoding import from_document, to_document, to_json
-from threadnote.pure.instants import to_microseconds
+from threadnote.pure.encoding import to_document, to_json
 from threadnote.pure.memory.journal import Change, Entry, patches_between, replay
 from threadnote.pure.memory.labels import alias_label, digest_of, labels_of, tag_label
 from threadnote.pure.memory.note import Kind, Note, Status
 from threadnote.pure.memory.uri import canonical
-from threadnote.pure.patch import Patch
 
 _PAGE = 200
 
@@ -48,8 +54,8 @@ class Notes:
 
     def get_many(self, ids: Iterable[str]) -> dict[str, Note]:
         """The notes that exist, by id."""
-        rows = rows_among(self._sql, "SELECT id, body FROM notes WHERE id IN ({})", ids)
-        return {note_id: _note(body) for note_id, body in rows}
+        rows = rows_among(self._sql, "SELECT id, body, checksum FROM notes WHERE id IN ({})", ids)
+        return {note_id: note_from(body, checksum) for note_id, body, checksum in rows}
 
     def find(self, ref: str) -> Note | None:
         """The note with this id or URI, or else the one that last had it."""
@@ -157,15 +163,15 @@ class Notes:
         found = self._sql.rows("SELECT position FROM notes WHERE id = ?", (after,))
         position = found[0][0] if found else 0
         while rows := self._sql.rows(
-            f"SELECT position, id, body FROM notes WHERE position > ? AND {condition} "
+            f"SELECT position, id, body, checksum FROM notes WHERE position > ? AND {condition} "
             f"ORDER BY position LIMIT {_PAGE}",
             [position, *params],
         ):
             by_id = "SELECT position, id FROM notes WHERE id IN ({})"
             found_as = dict(rows_among(self._sql, by_id, [row[1] for row in rows]))
-            for at, _, body in rows:
+            for at, _, body, checksum in rows:
                 # In a damaged file, going on after such a note would start again from the first.
-                if (note := _note(body)).id != found_as.get(at):
+                if (note := note_from(body, checksum)).id != found_as.get(at):
                     raise ValueError("a stored note cannot be found by its id")
                 yield note
             position = moved_on(position, rows[-1][0])
@@ -192,8 +198,8 @@ class Notes:
 
     def journal(self, note_id: str) -> list[Entry]:
         """A note's entries, oldest first. `replay` turns them into its versions."""
-        statement = "SELECT action, author, patches FROM journal WHERE note_id = ? ORDER BY version"
-        return [_entry(*row) for row in self._sql.rows(statement, (note_id,))]
+        statement = f"SELECT {ENTRY_COLUMNS} FROM journal WHERE note_id = ? ORDER BY version"
+        return [entry_from(row) for row in self._sql.rows(statement, (note_id,))]
 
     def at(self, note_id: str, version: int) -> Note | None:
         versions = replay(self.journal(note_id))
@@ -202,12 +208,12 @@ class Notes:
     def add_many(self, notes: Sequence[Note], *, by: str, action: str = "created") -> None:
         """Store and journal the first versions of new notes."""
         bodies = [to_json(to_document(note)) for note in notes]
-        self._sql.many(_INSERT, map(_row, notes, bodies))
+        self._sql.many(_INSERT, map(row_of, notes, bodies))
         # The patch that sets the whole note, spliced so as not to encode the note twice.
         self._sql.many(
             _JOURNAL,
             [
-                (note.id, 1, action, by, f'[["set","",{body}]]')
+                with_checksum(note.id, 1, action, by, f'[["set","",{body}]]')
                 for note, body in zip(notes, bodies, strict=True)
             ],
         )
@@ -229,12 +235,13 @@ class Notes:
         previous, document = before, to_document(before) if before else None
         for note, action, by in steps:
             earlier, document = document, to_document(note)
-            patches = _patches_json(patches_between(earlier, document))
-            self._sql.run(_JOURNAL, (note.id, note.version, action, by, patches))
+            patches = patches_json(patches_between(earlier, document))
+            self._sql.run(_JOURNAL, with_checksum(note.id, note.version, action, by, patches))
             self._unindexed.append(Change(previous, note))
             previous = note
         last = steps[-1][0]
-        self._sql.run(_UPDATE if before else _INSERT, _row(last, to_json(document)))
+        row = row_of(last, to_json(document))
+        self._sql.run(*((_UPDATE, (*row[1:], last.id)) if before else (_INSERT, row)))
         self._relabel(last.id, labels_of(before) if before else set(), labels_of(last))
 
     def erase(self, *notes: Note) -> None:
@@ -259,9 +266,13 @@ class Notes:
             changes, self._unindexed = self._unindexed, []
             self._index.add(changes, analysed)
 
+    def skip_indexing(self) -> None:
+        """Keep the changes saved so far from the index, for a caller who will `rebuild` it."""
+        self._unindexed = []
+
     def rebuild(self) -> int:
         """Derive labels and the index again from the journal. Gives the number of notes."""
-        self._unindexed = []
+        self.skip_indexing()
         self._index.clear()
         self._sql.run("DELETE FROM labels")
         count = 0
@@ -276,13 +287,13 @@ class Notes:
     def _all_versions(self) -> Iterator[list[Note]]:
         position = 0
         while rows := self._sql.rows(
-            "SELECT page.position, action, author, patches FROM (SELECT position, id FROM notes "
+            f"SELECT page.position, {ENTRY_COLUMNS} FROM (SELECT position, id FROM notes "
             f"WHERE position > ? ORDER BY position LIMIT {_PAGE}) AS page "
             "JOIN journal ON note_id = page.id ORDER BY page.position, version",
             (position,),
         ):
             for _, entries in groupby(rows, key=lambda row: row[0]):
-                yield list(replay(_entry(*row[1:]) for row in entries))
+                yield list(replay(entry_from(row[1:]) for row in entries))
             position = moved_on(position, rows[-1][0])
 
     def _relabel(self, note_id: str, old: set[str], new: set[str]) -> None:
@@ -292,45 +303,18 @@ class Notes:
             self._sql.run(_LABEL, (label, note_id))
 
     def _where(self, condition: str, *params: object) -> list[Note]:
-        rows = self._sql.rows(f"SELECT body FROM notes WHERE {condition}", params)
-        return [_note(row[0]) for row in rows]
+        rows = self._sql.rows(f"SELECT body, checksum FROM notes WHERE {condition}", params)
+        return [note_from(*row) for row in rows]
 
     def _first(self, condition: str, *params: object) -> Note | None:
         found = self._where(condition, *params)
         return found[0] if found else None
 
 
-_COLUMNS = "uri, project, kind, status, external_id, digest, updated_at, body"
-_INSERT = f"INSERT INTO notes ({_COLUMNS}, id) VALUES (?,?,?,?,?,?,?,?,?)"
-_UPDATE = f"UPDATE notes SET ({_COLUMNS}) = (?,?,?,?,?,?,?,?) WHERE id = ?"
-_JOURNAL = "INSERT INTO journal (note_id, version, action, author, patches) VALUES (?,?,?,?,?)"
+_INSERT = f"INSERT INTO notes ({COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?)"
+_UPDATE = f"UPDATE notes SET ({COLUMNS.removeprefix('id, ')}) = (?,?,?,?,?,?,?,?,?) WHERE id = ?"
+_JOURNAL = f"INSERT INTO journal ({ENTRY_COLUMNS}) VALUES (?,?,?,?,?,?)"
 _LABEL = "INSERT INTO labels (label, note_id) VALUES (?,?)"
-
-
-def _row(note: Note, body: str) -> tuple[object, ...]:
-    return (
-        note.uri,
-        note.project or "",
-        note.kind,
-        note.status,
-        note.external_id,
-        digest_of(note.project, note.topic, note.text),
-        to_microseconds(note.updated_at),
-        body,
-        note.id,
-    )
-
-
-def _note(body: str) -> Note:
-    return from_document(Note, json.loads(body))
-
-
-def _patches_json(patches: Iterable[Patch]) -> str:
-    return to_json([(patch.op, patch.path, patch.value) for patch in patches])
-
-
-def _entry(action: str, by: str, patches: str) -> Entry:
-    return Entry(action, by, tuple(Patch(*patch) for patch in json.loads(patches)))
 
 
 def _condition(selection: Selection, *, by_position: bool = False) -> tuple[str, list[Any]]:

@@ -16,6 +16,7 @@ import trio
 from attrs import define, evolve
 
 from threadnote.effects.store import postgres_care, postgres_schema
+from threadnote.effects.store.checksums import RowDamaged
 from threadnote.effects.store.home_identity import identity_of
 from threadnote.effects.store.index import IndexCache
 from threadnote.effects.store.index_snapshot import IndexDamaged
@@ -281,6 +282,8 @@ class PostgresStore:
                 return run(connection), False
         except IndexDamaged:
             return Failure(StoreDamaged(self._place, f"{INDEX} cannot be read")), False
+        except RowDamaged as damaged:
+            return Failure(StoreDamaged(self._place, damaged.detail)), False
         except _TooNew as newer:
             return Failure(StoreTooNew(self._place, newer.args[0], len(self._migrations))), False
         except Exception as error:

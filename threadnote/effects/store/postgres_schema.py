@@ -101,6 +101,7 @@ def migrate(connection: "Connection", schema: str, migrations: Sequence[Migratio
         if found < version:
             for statement in (*map(_translated, migration.statements), *_OWN.get(version, ())):
                 connection.run(statement)
+            migration.fill(connection)
             connection.run("UPDATE threadnote_format SET version = ?", (version,))
         connection.rows("COMMIT")
 

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from attrs import frozen
 
+from threadnote.effects.store.checksums import RowDamaged, checksum_of
 from threadnote.effects.store.sql import Sql, moved_on, prefix_range, rows_among
 from threadnote.pure.encoding import from_document, to_document, to_json
 from threadnote.pure.instants import to_microseconds
@@ -19,9 +20,10 @@ T = TypeVar("T")
 
 _PAGE = 500
 _PUT = (
-    "INSERT INTO records (collection, key, scope, at, body) VALUES (?,?,?,?,?) "
+    "INSERT INTO records (collection, key, scope, at, body, checksum) VALUES (?,?,?,?,?,?) "
     "ON CONFLICT (collection, key) DO UPDATE "
-    "SET scope = excluded.scope, at = excluded.at, body = excluded.body"
+    "SET scope = excluded.scope, at = excluded.at, body = excluded.body, "
+    "checksum = excluded.checksum"
 )
 _LOCAL = "local."
 # Left out of packs, like every local collection, but the same for all the homes on one store.
@@ -96,26 +98,27 @@ class Records:
 
     def body_of(self, collection: str, key: str) -> str | None:
         """A record of any collection, as it is stored."""
-        statement = "SELECT body FROM records WHERE collection = ? AND key = ?"
+        statement = "SELECT body, checksum FROM records WHERE collection = ? AND key = ?"
         rows = self._sql.rows(statement, (stored_name(collection, self._home), key))
-        return rows[0][0] if rows else None
+        return _checked(key, *rows[0]) if rows else None
 
     def in_other_homes(self, collection: Collection[T], key: str) -> list[T]:
         """What the other homes on this store keep under a key of a local collection."""
         if not self._home:
             return []
         statement = (
-            "SELECT collection, body FROM records "
+            "SELECT collection, body, checksum FROM records "
             "WHERE collection >= ? AND collection < ? AND key = ? AND collection LIKE ?"
         )
         params = (*prefix_range(f"{_LOCAL}@"), key, stored_name(collection.name, "%"))
         rows = self._sql.rows(statement, params)
-        return [collection.load(body) for name, body in rows if name != self._name(collection)]
+        others = (row[1:] for row in rows if row[0] != self._name(collection))
+        return [collection.load(_checked(key, *row)) for row in others]
 
     def get_many(self, collection: Collection[T], keys: Iterable[str]) -> dict[str, T]:
-        statement = "SELECT key, body FROM records WHERE collection = ? AND key IN ({})"
+        statement = "SELECT key, body, checksum FROM records WHERE collection = ? AND key IN ({})"
         rows = rows_among(self._sql, statement, keys, (self._name(collection),))
-        return {key: collection.load(body) for key, body in rows}
+        return _loaded(collection, rows)
 
     def put(
         self,
@@ -144,16 +147,17 @@ class Records:
     ) -> None:
         """Store records by key, in one statement. They must be of a kind that is about no note."""
         name = self._name(collection)
+        bodies = {key: to_json(to_document(record)) for key, record in records.items()}
         rows = [
-            (name, key, scope_of(record), 0, to_json(to_document(record)))
-            for key, record in sorted(records.items())
+            (name, key, scope_of(records[key]), 0, body, checksum_of(key, body))
+            for key, body in sorted(bodies.items())
         ]
         if rows:
             self._sql.many(_PUT, rows)
 
     def put_raw(self, raw: RawRecord) -> None:
         place = (stored_name(raw.collection, self._home), raw.key)
-        self._sql.run(_PUT, (*place, raw.scope, raw.at, raw.body))
+        self._sql.run(_PUT, (*place, raw.scope, raw.at, raw.body, checksum_of(raw.key, raw.body)))
         self._sql.run("DELETE FROM record_notes WHERE collection = ? AND key = ?", place)
         for note_id in set(raw.about):
             self._sql.run(
@@ -188,13 +192,14 @@ class Records:
         # One bound a side, because an index is entered by only one.
         lower = (">", after) if after is not None and after >= low else (">=", low)
         rows = self._sql.rows(
-            f"SELECT key, body FROM records WHERE collection = ? AND key {lower[0]} ? AND key < ? "
+            "SELECT key, body, checksum FROM records "
+            f"WHERE collection = ? AND key {lower[0]} ? AND key < ? "
             f"ORDER BY key {'DESC' if descending else ''} {_limit(limit)}",
             (self._name(collection), lower[1], high if before is None else min(high, before)),
         )
         if rows and after is not None:
             moved_on(after, rows[-1][0])
-        return {key: collection.load(body) for key, body in rows}
+        return _loaded(collection, rows)
 
     def last_number(self, collection: Collection[T]) -> int:
         """The highest key of a collection whose keys are padded numbers, or 0 if it is empty."""
@@ -211,11 +216,11 @@ class Records:
         """Records by their `at`, latest first: those of one scope, or else of all."""
         condition, params = _condition(self._name(collection), "", scope)
         rows = self._sql.rows(
-            f"SELECT key, body FROM records WHERE {condition} "
+            f"SELECT key, body, checksum FROM records WHERE {condition} "
             f"ORDER BY at DESC, key DESC {_limit(limit)} OFFSET ?",
             [*params, offset],
         )
-        return {key: collection.load(body) for key, body in rows}
+        return _loaded(collection, rows)
 
     def count(self, collection: Collection[T], prefix: str = "", scope: str | None = None) -> int:
         condition, params = _condition(self._name(collection), prefix, scope)
@@ -238,11 +243,11 @@ class Records:
         """Every record but other homes', a collection at a time and in order of key."""
         after = stored_name(after[0], self._home), after[1]
         while rows := self._sql.rows(
-            "SELECT collection, key, scope, at, body FROM records "
+            "SELECT collection, key, scope, at, body, checksum FROM records "
             f"WHERE (collection, key) > (?, ?) ORDER BY collection, key LIMIT {_PAGE}",
             after,
         ):
-            for collection, key, scope, at, body in rows:
+            for collection, key, scope, at, body, checksum in rows:
                 if (name := plain_name(collection, self._home)) is None:
                     continue
                 notes = self._sql.rows(
@@ -250,7 +255,7 @@ class Records:
                     (collection, key),
                 )
                 about = tuple(sorted(row[0] for row in notes))
-                yield RawRecord(name, key, scope, at, body, about)
+                yield RawRecord(name, key, scope, at, _checked(key, body, checksum), about)
             after = moved_on(after, rows[-1][:2])
 
     def _name(self, collection: Collection[T]) -> str:
@@ -259,6 +264,16 @@ class Records:
     def _delete(self, condition: str, params: Any) -> int:
         self._sql.run(f"DELETE FROM record_notes WHERE {condition}", params)
         return self._sql.changed(f"DELETE FROM records WHERE {condition}", params)
+
+
+def _checked(key: str, body: str, checksum: int) -> str:
+    if checksum_of(key, body) != checksum:
+        raise RowDamaged("a record")
+    return body
+
+
+def _loaded(collection: Collection[T], rows: Iterable[tuple[str, str, int]]) -> dict[str, T]:
+    return {key: collection.load(_checked(key, body, checksum)) for key, body, checksum in rows}
 
 
 def _condition(collection: str, prefix: str, scope: str | None) -> tuple[str, list[str]]:

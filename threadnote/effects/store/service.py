@@ -69,6 +69,8 @@ class StoreDamaged(Problem):
     def message(self) -> str:
         if self.detail.startswith(INDEX):
             return f"In {self.place}, {self.detail}. The notes are safe: run `threadnote repair`."
+        if self.detail.endswith("checksum"):
+            return f"{self.place} is damaged: {self.detail}. Run `threadnote repair`."
         return (
             f"{self.place} is damaged, or is not a threadnote store ({self.detail}). "
             "Run `threadnote doctor` to see what to do."

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from threadnote.effects import disk
+from threadnote.effects.store.checksums import RowDamaged
 from threadnote.effects.store.migrations import Migration
 from threadnote.effects.store.service import StoreBusy, StoreDamaged, StoreProblem, StoreUnavailable
 
@@ -106,9 +107,21 @@ def migrate(connection: Connection, migrations: Sequence[Migration]) -> None:
             if connection.pragma("user_version") < version:
                 for statement in migration.statements:
                     connection.run(statement)
+                with _reading_any_text(connection):
+                    migration.fill(connection)
                 connection.run(f"PRAGMA application_id = {APPLICATION_ID}")
                 connection.run(f"PRAGMA user_version = {version}")
                 connection.raw.commit()
+
+
+@contextmanager
+def _reading_any_text(connection: Connection) -> Iterator[None]:
+    """One garbled row must not stop a migration, or `repair` could never reach it."""
+    connection.raw.text_factory = lambda data: data.decode(errors="replace")
+    try:
+        yield
+    finally:
+        connection.raw.text_factory = str
 
 
 def problem_of(place: str, error: Exception) -> StoreProblem | None:
@@ -118,6 +131,8 @@ def problem_of(place: str, error: Exception) -> StoreProblem | None:
         return StoreDamaged(place, "malformed database schema")
     if isinstance(error, sqlite3.Error) and str(error).startswith("Could not decode to UTF-8"):
         return StoreDamaged(place, "a stored text is not UTF-8")
+    if isinstance(error, RowDamaged):
+        return StoreDamaged(place, error.detail)
     if isinstance(error, OSError):
         return StoreUnavailable(place, error.strerror or str(error))
     if isinstance(error, NotOurs):

@@ -7,6 +7,7 @@ the records of other homes are left out.
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from threadnote.effects.store.note_rows import COLUMNS
 from threadnote.effects.store.records import plain_name, stored_name
 from threadnote.effects.store.service import Transaction
 from threadnote.effects.store.sql import moved_on
@@ -31,14 +32,14 @@ class Table(NamedTuple):
 
 # The index comes last, so that a copy that is under way never finds a note that it lacks.
 TABLES = (
-    Table("journal", ("note_id", "version"), ("action", "author", "patches")),
+    Table("journal", ("note_id", "version"), ("action", "author", "patches", "checksum")),
     Table(
         "notes",
         ("position",),
-        ("id", "uri", "project", "kind", "status", "external_id", "digest", "updated_at", "body"),
+        tuple(COLUMNS.split(", ")),
     ),
     Table("labels", ("label", "note_id")),
-    Table("records", ("collection", "key"), ("scope", "at", "body")),
+    Table("records", ("collection", "key"), ("scope", "at", "body", "checksum")),
     Table("record_notes", ("collection", "key", "note_id")),
     Table("vectors", ("position",), ("model", "content", "data")),
     Table("index_pages", ("first_slot", "page"), ("data",), page=64),

@@ -71,7 +71,7 @@ def test_a_garbled_note_is_reported(cli, store):
         store, 'UPDATE notes SET body = \'{\'; UPDATE journal SET patches = \'[["inc","","x"]]\''
     )
     assert "backup" in failures(cli)["index"]
-    assert "damaged" in cli("repair").stderr
+    assert "is lost" in cli("repair").stdout
 
 
 def test_a_newer_store_is_left_alone(cli, store):

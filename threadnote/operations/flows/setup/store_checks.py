@@ -7,6 +7,7 @@ from threadnote.effects.env import Env, Settings
 from threadnote.effects.store.damage import GARBLED, damage_in
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
+from threadnote.effects.store.salvage import damaged_rows
 from threadnote.effects.store.service import (
     INDEX,
     WRITABLE,
@@ -24,6 +25,7 @@ from threadnote.pure.setup.reports import Check
 
 _PROBE = Collection("local.setup.probe", bool)
 _PROBE_SECONDS = 2.0
+_MOST_LISTED = 100
 _REPAIR = "Run `threadnote repair`."
 RESTORE = (
     "Stop your agents, move threadnote.db and any threadnote.db-* files out of the home, and put "
@@ -92,8 +94,18 @@ async def _check_writing(env: Env) -> Check:
     return _check_for("writing", problem)
 
 
+def listed(items: Sequence[str]) -> str:
+    """The first of some items in one line, with a count of the rest."""
+    more = len(items) - _MOST_LISTED
+    return "; ".join(items[:_MOST_LISTED]) + (f"; and {more:,} more" if more > 0 else "")
+
+
 def _check_indexes(tx: Transaction) -> Check:
     """Check that every note can be read, and is in the search and label indexes."""
+    if damaged := damaged_rows(tx):
+        named = listed([it.what for it in damaged])
+        advice = f"{_REPAIR} For what it cannot restore, you need a backup."
+        return Check("index", "failed", f"Damaged: {named}.", advice)
     labelled = tx.notes.ids_under("")
     notes = tx.notes.each(Selection())
     count = unindexed = 0
