@@ -15,6 +15,7 @@ from threadnote.effects.store.copying import _UNFINISHED
 from threadnote.errors import ThreadnoteError
 from threadnote.integrations.langgraph import ThreadnoteStore
 from threadnote.integrations.tools import Toolbox
+from threadnote.operations.doubt.own_branch import _WRITTEN_ON
 from threadnote.operations.doubt.shown import SHOWN
 from threadnote.operations.doubt.test_results.reported import _RESULTS, Reported
 from threadnote.operations.features.ai.local_servers import LAUNCHES
@@ -208,6 +209,8 @@ def leftovers(tn, sandbox, folder):
         tx.records.put(_PROBE, "probe", True)
         tx.records.put(SHOWN, "tn_0123456789abcdef", "00000000ffffffff")
         tx.records.put(_DISPLACED, "tn_0123456789abcdef", BranchEdit(branch="tax", fork="0" * 40))
+        written_on = BranchEdit(branch="tax", fork="0" * 40, paths=("cart.py",))
+        tx.records.put(_WRITTEN_ON, "tn_0123456789abcdef", written_on)
         tx.records.put(QUEUE, "000000000001", "tn_0123456789abcdef")
         tell(tx, "morning", ["tn_0123456789abcdef"], sandbox.time.now())
         heard = {"client": "claude", "session": "morning", "moment": "start", "text": "2 notes."}

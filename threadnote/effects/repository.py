@@ -86,12 +86,24 @@ def _describe(root: str, common_dir: str, main: bool, _config_version: _Version)
     if work_tree := config_value(config, "core.worktree"):
         main_work_tree = Path(os.path.normpath(common / work_tree))
     origin = config_value(config, "remote.origin.url")
+    name = repository_name(common, main_work_tree)
+    remote = normalise_remote(origin) if origin else None
+    birthmarks = () if remote else _birthmarks(common, name)
     return Repository(
-        root=Path(root),
-        common_dir=common,
-        name=repository_name(common, main_work_tree),
-        remote=normalise_remote(origin) if origin else None,
+        root=Path(root), common_dir=common, name=name, remote=remote, birthmarks=birthmarks
     )
+
+
+def _birthmarks(common: Path, name: str) -> tuple[str, ...]:
+    """Git writes `description` once, so its time is the repository's birth, and a move keeps it.
+
+    A move within one disk also keeps the inode, and a move to another usually keeps the name.
+    """
+    if (version := _version(os.path.join(common, "description"))) is None:
+        return ()
+    inode, _, born, _ = version
+    # Archives and images round times to the second, which many repositories then share.
+    return (f"{born}:{inode}", f"{born}/{name}") if born % 10**9 else (f"{born}:{inode}",)
 
 
 def _version(path: str) -> _Version:

@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileMissing
+from threadnote.effects.folder_lock import folder_lock
 from threadnote.effects.needs import HasFiles
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.setup.settings_file import Edit, Edited, diff_of, edited
@@ -69,10 +70,21 @@ async def run_steps(env: Env, steps: Sequence[Step], *, apply: bool, all_or_none
     # Each file is read again just before it is written, since its own program may be running.
     changes = []
     for step in steps:
-        changes.append(await _run_step(env, step, True))
+        changes.append(await _apply_step(env, step))
         if all_or_none and changes[-1].action == "refused":
             break
     return Changes(applied=True, changes=tuple(changes))
+
+
+async def _apply_step(env: Env, step: Step) -> Change:
+    """Claude Code reads its file afresh under a lock, so under that lock neither edit is lost."""
+    if step.path.name != ".claude.json":
+        return await _run_step(env, step, True)
+    async with folder_lock(step.path) as taken:
+        if taken:
+            return await _run_step(env, step, True)
+    reason = "Claude Code keeps it locked; try again"
+    return Change(what=step.what, path=step.path, action="refused", reason=reason)
 
 
 async def _run_step(env: Env, step: Step, apply: bool) -> Change:

@@ -8,7 +8,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.pure.memory.draft import Vetted, tidy_name
-from threadnote.pure.memory.projects import identities_of, names_for
+from threadnote.pure.memory.projects import birthmarks_of, identities_of, names_for
 from threadnote.pure.memory.repository import Repository
 
 _PROJECT_BY_IDENTITY = Collection("project.by_identity", str)
@@ -99,4 +99,5 @@ def _entries(repository: Repository) -> list[tuple[Collection[str], str]]:
     identities = identities_of(repository)
     # Only an origin may travel in a pack: a path means nothing in another store.
     shared = _PROJECT_BY_IDENTITY if repository.remote else _PROJECT_WITHOUT_ORIGIN
-    return [(_PROJECT_BY_PLACE, identities[0]), (shared, identities[-1])]
+    born = [(_PROJECT_BY_PLACE, each) for each in birthmarks_of(repository)]
+    return [*born, (_PROJECT_BY_PLACE, identities[0]), (shared, identities[-1])]

@@ -83,12 +83,14 @@ async def copy(
         held = ok(await target.read(_fingerprints))
         if wanted == held:
             rows = {table.name: len(prints) for table, prints in held.items()}
-            ok(await target.write(lambda tx: Success(tx.records.delete(_UNFINISHED, ""))))
+            ok(await target.write(lambda tx: Success(tx.records.delete_under(_UNFINISHED, ""))))
             return Tally(rows, written, resumed)
         if number == 0 and not resumed:
             ok(await target.write(partial(_claim, name=name)))
         elif number == _ROUNDS:
             break
+        newest = ok(await source.read(_newest_change))
+        ok(await target.write(partial(_refuse_other_writers, newest=newest)))
         written += ok(await _copy_differences(source, target, wanted, held, console))
     ok.fail(SourceKeptChanging())
 
@@ -112,6 +114,19 @@ def _claim(tx: Transaction, name: str) -> Outcome[None, TargetInUse]:
     if any(tx.sql.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in ("notes", "records")):
         return Failure(TargetInUse())
     tx.records.put(_UNFINISHED, "", name)
+    return Success(None)
+
+
+def _newest_change(tx: Transaction) -> int:
+    return int(tx.sql.rows("SELECT max(updated_at) FROM notes")[0][0] or 0)
+
+
+def _refuse_other_writers(tx: Transaction, newest: int) -> Outcome[None, TargetInUse]:
+    """A note newer than any copied was written to the target, and a round would delete it."""
+    copied = tx.records.get(_UNFINISHED, "newest")
+    if copied is not None and _newest_change(tx) > int(copied):
+        return Failure(TargetInUse())
+    tx.records.put(_UNFINISHED, "newest", str(max(newest, _newest_change(tx))))
     return Success(None)
 
 

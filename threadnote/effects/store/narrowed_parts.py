@@ -20,6 +20,8 @@ from threadnote.effects.store.reach import FILED_BY_PROJECT, GLOBAL, PARENTS, Re
 from threadnote.effects.store.records import Collection, RawRecord, Records, stored_name
 from threadnote.effects.store.service import Transaction
 from threadnote.effects.store.sql import Sql
+from threadnote.pure.encoding import to_document
+from threadnote.pure.memory.journal import Entry, blanked, patches_between, replay
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.view import Scope, View, narrowed
 
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     from threadnote.effects.store.vectors_memory import VectorMemory
 
 T = TypeVar("T")
+
+_ELSEWHERE = "[This version was written in another project.]"
 
 # What reading a note writes. For a global note it is dropped: refusing would fail the whole batch.
 _KEPT_BY_READING = ("knowledge.standing", "knowledge.doubt", "knowledge.link")
@@ -120,6 +124,19 @@ class _Notes(Notes):
     def is_hidden(self, ref: str) -> bool:
         note = self._whole.find(ref)
         return note is not None and (note.project or GLOBAL) not in self._reach.seen
+
+    def journal(self, note_id: str) -> list[Entry]:
+        """A note that was moved here does not show what it said in a project out of reach."""
+        entries = super().journal(note_id)
+        versions = list(replay(entries))
+        if all((it.project or GLOBAL) in self._reach.seen for it in versions):
+            return entries
+        shown = []
+        for entry, it in zip(entries, versions, strict=True):
+            is_seen = (it.project or GLOBAL) in self._reach.seen
+            version = it if is_seen else blanked(it, versions[-1], _ELSEWHERE)
+            shown.append(evolve(entry, patches=tuple(patches_between(None, to_document(version)))))
+        return shown
 
     def add_many(self, notes: Sequence[Note], *, by: str, action: str = "created") -> None:
         self._check(notes)

@@ -15,7 +15,7 @@ from threadnote.effects.store.checksums import checksum_of
 from threadnote.effects.store.damage import GARBLED
 from threadnote.effects.store.note_rows import COLUMNS, ENTRY_COLUMNS, entry_from, note_from, row_of
 from threadnote.effects.store.service import Transaction
-from threadnote.pure.memory.journal import Entry, replay
+from threadnote.pure.memory.journal import Entry, blanked, replay
 from threadnote.pure.memory.note import Note
 
 T = TypeVar("T")
@@ -71,7 +71,7 @@ def _damage_to_note(
         return None if is_filed_rightly else damage("is restored from its history", loses=False)
     del steps[note.version - 1 :]
     lost = range(len(steps) + 1, note.version)
-    steps += [(_placeholder(note, version), "lost", "") for version in lost]
+    steps += [(blanked(evolve(note, version=version), note, _LOST), "lost", "") for version in lost]
     steps.append((note, "repaired", ""))
     if lost:
         return damage(
@@ -117,11 +117,6 @@ def _rewrite(
     tx.notes.skip_indexing()
     if position is not None:
         tx.sql.run("UPDATE notes SET position = ? WHERE id = ?", (position, note_id))
-
-
-def _placeholder(note: Note, version: int) -> Note:
-    blank = evolve(note, text=_LOST, title=_LOST, description=None, status="archived")
-    return evolve(blank, version=version)
 
 
 def _damaged_records(tx: Transaction) -> Iterator[Damage]:

@@ -36,6 +36,8 @@ class Case:
 def needs_a_reader(judgement: Judgement) -> bool:
     """Whether a note is unchecked, or false by rules alone, and nobody has ruled on this code."""
     code = judgement.code
+    if code.branch:  # A reader would be shown code that the note is not about.
+        return False
     if judgement.verdict == "false":
         by_rules = code.doubt >= DOUBTED and judgement.evidence_state != "refuted"
         return by_rules and not judgement.ruling and not judgement.is_disputed

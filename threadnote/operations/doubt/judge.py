@@ -107,6 +107,10 @@ async def judge_all(
 ) -> dict[str, Judgement]:
     """Each note's judgement, by id. `repository` is where the reader is, if anywhere."""
     code = await _code_evidence(env, recorded, repository, diffs, anchor_all)
+    if repository and (changed := {k: it for k, it in code.items() if it.doubt or it.has_changed}):
+        from threadnote.operations.doubt.own_branch import of_other_branches
+
+        code |= await of_other_branches(env, repository, recorded.notes, changed)
     return _judged(recorded, code)
 
 

@@ -65,13 +65,28 @@ class CodeAtWriting(NamedTuple):
             still = f"{STILL} {self.unsettled.verdict}: {self.unsettled.reason}"
             warnings.append(f"{still}. Correct it, or confirm it if it is true")
         if held_back and self.side:
-            warnings.append(f"Other branches keep the earlier text until {self.side.branch} merges")
+            warnings.append(_held_back(self.side))
         pinned = (known[0].quotes or ()) if known else ()
         quoted = (
             f"{it.path}:{it.line}" for it in pinned if it.line and not (it.picked and note.cites)
         )
         anchors = (*known[0].anchoring.described(), *quoted) if known else ()
         return TieReport(tuple(dict.fromkeys(anchors)), tuple(warnings))
+
+    async def keep_to_branch(
+        self, env: Env, note: Note, was_replaced: bool, warnings: Sequence[str]
+    ) -> tuple[str, ...]:
+        """Record whether a written note describes this branch. Gives the warnings that remain."""
+        if not (self.side and self.taken and note.project):
+            return tuple(warnings)
+        from threadnote.operations.doubt.own_branch import keep_to_branch
+
+        earlier = await env.store.read(
+            lambda tx: tx.notes.at(note.id, note.version - 1) if was_replaced else None
+        )
+        repository, before = self.checkout.repository, earlier.value_or(None)
+        is_everywhere = await keep_to_branch(env, repository, self.side, note, before)
+        return tuple(it for it in warnings if not (is_everywhere and it == _held_back(self.side)))
 
     async def tests_for(self, note: Note, anchors: Sequence[str]) -> tuple[str, ...]:
         """The tests that call the functions that a note is about, unless it cites a test."""
@@ -92,6 +107,10 @@ class CodeAtWriting(NamedTuple):
         same_cites = [*map(str, note.cites)] == [*map(str, self.draft.cites or ())]
         is_same = same_cites and note.quotes == (self.draft.quotes or ())
         return is_same and is_anchorable(note) and bool(note.project or note.cites or note.quotes)
+
+
+def _held_back(side: BranchEdit) -> str:
+    return f"Other branches keep the earlier text until {side.branch} merges"
 
 
 async def anchor_written(
@@ -116,8 +135,8 @@ async def look_at_code(env: Env, draft: Draft, repository: Repository) -> CodeAt
         taken = UNTIED
     elif not unsettled and _may_be_tied(draft):
         taken = await take(checkout, draft.text, draft.cites or (), quotes=draft.quotes or ())
-    may_replace = draft.replace or draft.topic or draft.external_id
-    side = await side_branch(env, repository) if may_replace else None
+    needs_branch = taken or draft.replace or draft.topic or draft.external_id
+    side = await side_branch(env, repository) if needs_branch else None
     return CodeAtWriting(checkout, draft, taken, side, unsettled)
 
 

@@ -14,17 +14,22 @@ from threadnote.operations.operation import operation
 from threadnote.operations.project_names import claim_project
 from threadnote.operations.repository.work_tree import look_at
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.handoff.text import Progress, handoff_text, handoff_title
+from threadnote.pure.handoff.text import Progress, handoff_text, handoff_title, read_handoff
 from threadnote.pure.handoff.work_tree import WorkTree
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Ref, Vetted, vet
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import opening
+from threadnote.pure.memory.uri import mark_of
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.scrubbing import scrub
+from threadnote.pure.search.similarity import subject_terms
 from threadnote.pure.shape import Spec
 
 HandoffProblem: TypeAlias = Invalid | WriteProblem | StoreProblem
 
 _MOST_SAID = 20_000
+_TASK_SHOWN = 80
 
 
 @frozen(kw_only=True)
@@ -127,7 +132,9 @@ async def store_handoff(
         elif (old := tx.notes.find(draft.replace)) and old.kind != "handoff":
             return ok(invalid("replace", f"names a {old.kind} note, not a handoff"))
         written = ok(write_draft(env, tx, Vetted(draft, ())))
-        note = written.note
+        note, before = written.note, written.before
+        is_unasked = before and not (request.topic or request.replace)
+        said = ok(_displaced(env, tx, before, note)) if before and is_unasked else []
         return HandedOff(
             id=note.id,
             uri=note.uri,
@@ -138,11 +145,38 @@ async def store_handoff(
             changed_files=len(tree.changes) if tree else 0,
             text=note.text,
             redacted=tuple(dict.fromkeys((*redacted, *vetted.redacted))),
-            warnings=tuple(warnings),
+            warnings=(*warnings, *said),
         )
 
     written = await commit_note(env, store, lambda done: done.id)
     return ok(written)
+
+
+@fallible
+def _displaced(
+    ok: Ok[Invalid | WriteProblem], env: Env, tx: Transaction, before: Note, after: Note
+) -> list[str]:
+    """Say that another task's handoff was replaced. If that work is unfinished, keep it apart."""
+    old, task = read_handoff(before.text), read_handoff(after.text).get("task", "")
+    if (earlier := old.get("task", task)) == task:
+        return []
+    shown = opening(earlier, _TASK_SHOWN)
+    is_unrelated = subject_terms(earlier).isdisjoint(subject_terms(task))
+    if not (is_unrelated and ("next_step" in old or "blockers" in old)):
+        return [f'Replaced the handoff for "{shown}". See `threadnote history {after.id}`.']
+    draft = Draft(
+        text=before.text,
+        title=before.title,
+        kind="handoff",
+        project=before.project or "",
+        topic=f"{(before.topic or '')[:_TASK_SHOWN]}-{mark_of(earlier)}",
+        references=before.references,
+        session=before.session,
+        source=before.source,
+        created_at=before.updated_at,
+    )
+    kept = ok(write_draft(env, tx, ok(vet(draft)))).note
+    return [f'The unfinished handoff for "{shown}" is kept as {kept.id}. Archive it once done.']
 
 
 def _draft_of(request: Handoff, text: str, task: str | None, tree: WorkTree | None) -> Draft:

@@ -168,6 +168,9 @@ async def remember(ok: Ok[RememberProblem], env: Env, request: Remember) -> Reme
     if code is None:
         return result
     await code.tie_kept_citations(note)
+    if result.status != "duplicate":
+        warnings = await code.keep_to_branch(env, note, bool(result.displaced), result.warnings)
+        result = evolve(result, warnings=warnings)
     return evolve(result, tests=await code.tests_for(note, result.anchors))
 
 

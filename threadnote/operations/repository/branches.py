@@ -21,13 +21,14 @@ if TYPE_CHECKING:
 class BranchEdit:
     """The main line's `version` of a note, whose `text` (a mark of it) was written on `branch`.
 
-    `fork` is where that branch had left the main line.
+    `fork` is where that branch had left the main line, and `paths` are the note's files.
     """
 
     branch: str
     fork: str
     version: int = 0
     text: str = ""
+    paths: tuple[str, ...] = ()
 
 
 # By note id, in the scope of a clone: its worktrees share their branches, and no other clone does.
@@ -69,6 +70,22 @@ def note_replaced(
     return True
 
 
+def revise_hold(
+    tx: Transaction, repository: Repository, note_id: str, paths: tuple[str, ...] | None
+) -> None:
+    """Say which files' changes a held-back correction waits for. With None, it waits no longer."""
+    if paths is None:
+        tx.records.delete(_DISPLACED, note_id)
+    elif known := tx.records.get(_DISPLACED, note_id):
+        tx.records.put(
+            _DISPLACED,
+            note_id,
+            evolve(known, paths=paths),
+            scope=_scope(repository),
+            about=[note_id],
+        )
+
+
 async def versions_here(env: Env, repository: Repository | None) -> dict[str, int]:
     """By id, the notes of which an earlier version is in force in this checkout."""
     if repository is None:
@@ -78,7 +95,7 @@ async def versions_here(env: Env, repository: Repository | None) -> dict[str, in
     if not (others := {key: it for key, it in records.items() if it.branch != here}):
         return {}
     git = _git(env, repository)
-    return {key: it.version for key, it in others.items() if not await _is_merged(git, it)}
+    return {key: it.version for key, it in others.items() if not await is_merged(git, it)}
 
 
 def _current(tx: Transaction, repository: Repository) -> dict[str, BranchEdit]:
@@ -87,10 +104,18 @@ def _current(tx: Transaction, repository: Repository) -> dict[str, BranchEdit]:
     return {key: records[key] for key, it in notes.items() if records[key].text == mark_of(it.text)}
 
 
-async def _is_merged(git: "Git", displaced: BranchEdit) -> bool:
-    """A branch that is gone was most likely squashed. If it was dropped, the note is doubted."""
-    tip = await git.commit_of(f"refs/heads/{displaced.branch}")
-    return tip is None or (tip != displaced.fork and await git.fork(tip) == tip)
+async def is_merged(git: "Git", edit: BranchEdit) -> bool:
+    """Whether the checkout has a branch's work, by a merge, a squash or a rebase.
+
+    A branch that is gone was most likely squashed. If it was dropped, the note is doubted.
+    """
+    from threadnote.operations.repository.branch_changes import contains
+
+    if (tip := await git.commit_of(f"refs/heads/{edit.branch}")) is None:
+        return True
+    if tip == edit.fork:
+        return False
+    return await git.fork(tip) == tip or await contains(git, tip, edit.paths)
 
 
 def as_here(tx: Transaction, notes: Sequence[Note], versions: Mapping[str, int]) -> list[Note]:

@@ -58,6 +58,7 @@ class CodeEvidence(NamedTuple):
 
     `seen` stands for the code that this rests on, and changes when that does.
     `unexamined` says why some of that code could not be looked at, if it could not.
+    `branch` is the unmerged branch that the note belongs to, and so the only place to judge it.
     """
 
     doubt: float = 0.0
@@ -67,6 +68,7 @@ class CodeEvidence(NamedTuple):
     anchors: tuple[str, ...] = ()
     seen: str = ""
     unexamined: str | None = None
+    branch: str | None = None
 
     @property
     def has_changed(self) -> bool:

@@ -64,3 +64,19 @@ def replay(entries: Iterable[Entry]) -> Iterator[Note]:
     for entry in entries:
         document = apply(document, entry.patches).unwrap()
         yield from_document(Note, document)
+
+
+def blanked(earlier: Note, last: Note, reason: str) -> Note:
+    """An earlier version that keeps only its number and dates, with `reason` for its text."""
+    return Note(
+        id=last.id,
+        uri=last.uri,
+        project=last.project,
+        kind=last.kind,
+        text=reason,
+        title=reason,
+        status="archived",
+        version=earlier.version,
+        created_at=earlier.created_at,
+        updated_at=earlier.updated_at,
+    )

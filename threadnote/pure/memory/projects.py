@@ -18,6 +18,11 @@ def identities_of(repository: Repository) -> list[str]:
     return [place, f"origin:{_storable(repository.remote)}"] if repository.remote else [place]
 
 
+def birthmarks_of(repository: Repository) -> list[str]:
+    """What a repository without an origin is still known by after it has been moved."""
+    return [f"born:{_storable(each)}" for each in repository.birthmarks]
+
+
 def names_for(repository: Repository) -> Iterator[str]:
     """The names that a repository could take, best first. The last is unique to it."""
     name = tidy_name(_storable(repository.name)) or "root"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from attrs import frozen
+from attrs import field, frozen
 
 __all__ = ["Repository", "config_value", "linked_git_dir", "normalise_remote", "repository_name"]
 
@@ -31,6 +31,8 @@ class Repository:
     """The folder name of the main work tree."""
     remote: str | None = None
     """Origin as `host/owner/name`, or None if there is no origin on a network."""
+    birthmarks: tuple[str, ...] = field(default=(), eq=False)
+    """What stays the same when the folder is moved or renamed. Only known if there is no origin."""
 
 
 def paths_from_root(paths: Iterable[str], repository: Repository | None) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from typing import Any
 from attrs import evolve
 
 from threadnote.pure.encoding import from_document, to_document, to_json
+from threadnote.pure.memory.journal import blanked
 from threadnote.pure.memory.note import Note
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.setup.pack import Record, Version
@@ -25,7 +26,7 @@ def without_replaced(history: Sequence[Version]) -> list[Version]:
     """
     last = history[-1].note
     return [
-        it if _words(it.note) == _words(last) else evolve(it, note=_blank(it.note, last))
+        it if _words(it.note) == _words(last) else evolve(it, note=blanked(it.note, last, LEFT_OUT))
         for it in history
     ]
 
@@ -64,18 +65,3 @@ def _distinct_start(line: str, current: str) -> str:
 
 def _words(note: Note) -> dict[str, Any]:
     return {key: value for key, value in to_document(note).items() if key not in _BOOKKEEPING}
-
-
-def _blank(earlier: Note, last: Note) -> Note:
-    return Note(
-        id=last.id,
-        uri=last.uri,
-        project=last.project,
-        kind=last.kind,
-        text=LEFT_OUT,
-        title=LEFT_OUT,
-        status="archived",
-        version=earlier.version,
-        created_at=earlier.created_at,
-        updated_at=earlier.updated_at,
-    )

@@ -22,7 +22,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 class Engine(Protocol):
     """What the engine does for the node that it is running."""
 
-    async def once(self, key: str, effect: Callable[[], Any]) -> Any: ...
+    async def once(self, key: str, effect: Callable[[], Any], repeatable: bool) -> Any: ...
 
     async def ask(self, question: Any, key: str | None) -> Any: ...
 
@@ -78,13 +78,14 @@ class Context:
     item: Any = field(default=None, eq=False, repr=False)
     engine: Engine | None = field(default=None, eq=False, repr=False)
 
-    async def once(self, key: str, effect: Callable[[], Any]) -> Any:
+    async def once(self, key: str, effect: Callable[[], Any], *, repeatable: bool = False) -> Any:
         """Call `effect` unless this run has a result under `key`, and give the result.
 
-        The result is stored before it is given, so no retry or resume repeats the effect, except
-        after a crash between the two. A Success is unwrapped; a Failure fails the node.
+        The result is stored before it is given, so no retry or resume repeats the effect. If it was
+        interrupted, the run pauses to ask whether it happened, unless it is `repeatable`.
+        A Success is unwrapped; a Failure fails the node.
         """
-        return await self._engine().once(key, effect)
+        return await self._engine().once(key, effect, repeatable)
 
     async def ask(self, question: Any, *, key: str | None = None) -> Any:
         """Pause the run until a person answers. The node then runs again from its start.

@@ -170,6 +170,28 @@ async def test_once_outlives_retries_resumes_and_steps(manage):
     assert end.ctx.idempotency == {"order.7": {"receipt": (1,)}}
 
 
+@pytest.mark.parametrize(("answer", "charged", "got"), [("retry", 2, "new"), ("old", 1, "old")])
+async def test_once_asks_before_it_repeats_an_interrupted_effect(manage, answer, charged, got):
+    charges = []
+
+    async def charge():
+        charges.append(1)
+        if len(charges) == 1:
+            crash.cancel()
+            await trio.sleep_forever()
+        return "new"
+
+    async def pay(ctx):
+        return Patch("set", "data.receipt", await ctx.once("order.7", charge))
+
+    manager = manage(only(pay))
+    with trio.CancelScope() as crash:
+        await manager.start(run_id="r")
+    assert (await manager.resume("r")).unwrap().status == "paused"
+    end = (await manager.resume("r", answer=answer)).unwrap()
+    assert (len(charges), end.ctx.data) == (charged, {"receipt": got})
+
+
 async def test_once_records_no_failure():
     results = [Success(1), Failure(TimedOut(1))]
 

@@ -14,7 +14,14 @@ from threadnote.effects.time import move_on_after
 from threadnote.operations.features.workflow import ledger
 from threadnote.operations.features.workflow.lease import Owner
 from threadnote.operations.features.workflow.step import Stepped, take_step
-from threadnote.operations.features.workflow.turn import ANSWER, ONCE, StepProblem, Turn, Waiting
+from threadnote.operations.features.workflow.turn import (
+    ANSWER,
+    BEGUN,
+    ONCE,
+    StepProblem,
+    Turn,
+    Waiting,
+)
 from threadnote.pure.encoding import to_json
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, mapped
@@ -214,5 +221,5 @@ def _forget_branches(records: Records, run_id: str, memos: Mapping[str, Any]) ->
     """Branches that disagree would do so for ever, so corrected code must get to run them again."""
     ledger.drop_memos(records, run_id)
     for name, memo in memos.items():
-        if name.startswith((ANSWER, ONCE)):
+        if name.startswith((ANSWER, BEGUN, ONCE)):
             ledger.put_memo(records, run_id, name, to_json(memo))

@@ -37,6 +37,9 @@ T = TypeVar("T")
 
 ANSWER = "answer:"
 ONCE = "once:"
+# How often an effect has been begun: negative once that try is known to have failed.
+BEGUN = "begun:"
+RETRY = "retry"
 
 
 @frozen
@@ -129,7 +132,7 @@ class Attempt:
         self._asked = count(1)
 
     @runs_on_trio
-    async def once(self, key: str, effect: Callable[[], Any]) -> Any:
+    async def once(self, key: str, effect: Callable[[], Any], repeatable: bool) -> Any:
         if not isinstance(key, str) or not callable(effect):
             raise TypeError("once takes a text key and a function, such as `lambda: send(mail)`")
         if key in self._ctx.idempotency:
@@ -138,11 +141,29 @@ class Attempt:
         _or_halt(freeze(key, path))
         async with self._turn.effect_locks[key]:
             if name not in self._turn.memos:
-                result = await user_code.call(effect, abandon=False)
-                if isinstance(result, Success | Failure):
-                    result = value_of(result)
+                result = await (
+                    _result_of(effect) if repeatable else self._at_most_once(key, effect)
+                )
                 _or_halt(await self._turn.keep(name, dump(_or_halt(freeze(result, path)))))
         return load(self._turn.memos[name])
+
+    async def _at_most_once(self, key: str, effect: Callable[[], Any]) -> Any:
+        """Note that an effect has begun. If an earlier try never reported back, ask a person."""
+        tries = self._turn.memos.get(BEGUN + key, 0)
+        if tries > 0:
+            question = (
+                f"{key!r} was interrupted, and may have happened. "
+                f'Answer "{RETRY}" to run it again, or else give its result.'
+            )
+            if (answer := await self.ask(question, f"{key} ({tries})")) != RETRY:
+                return answer
+        tries = abs(tries) + 1
+        _or_halt(await self._turn.keep(BEGUN + key, tries))
+        try:
+            return await _result_of(effect)
+        except Exception:
+            _or_halt(await self._turn.keep(BEGUN + key, -tries))
+            raise
 
     async def ask(self, question: Any, key: str | None) -> Any:
         mark = str(next(self._asked)) if key is None else str(key)
@@ -152,3 +173,8 @@ class Attempt:
         stored = dump(_or_halt(freeze(question, "question")))
         _or_halt(body_of([_or_halt(freeze(id, "question")), stored], self._turn.owner.secrets))
         raise Halt(Waiting((Question(id, self._label, stored),)))
+
+
+async def _result_of(effect: Callable[[], Any]) -> Any:
+    result = await user_code.call(effect, abandon=False)
+    return value_of(result) if isinstance(result, Success | Failure) else result
