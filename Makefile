@@ -23,7 +23,7 @@ test: $(VENV)/.dev
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy threadnote docs/examples/with_*.py
 	$(BIN)/lint-imports --no-cache
 	test ! -e .git || $(BIN)/threadnote lint README.md CONTRIBUTING.md docs/*.md
 

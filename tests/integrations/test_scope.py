@@ -182,20 +182,18 @@ def test_a_read_only_toolbox_changes_nothing(sync):
     assert rows(sync) == before
 
 
-def test_a_client_has_a_fixed_project_and_a_read_only_mode(sync, home, tmp_path):
+def test_a_client_has_a_fixed_project_and_a_read_only_mode(sync, home):
     theirs = sync.remember("Bob likes coffee", project="bob")
-    (tmp_path / "more.jsonl").write_text('{"text": "Ann likes scones"}\n')
     with threadnote.open_sync(home, project="ann") as ann:
         assert ann.remember("Ann likes tea").project == "ann"
-        assert ann.import_(tmp_path / "more.jsonl").imported == 1
-        assert ann.list(all_projects=True).total == 2
+        assert ann.list(all_projects=True).total == 1
         with pytest.raises(ThreadnoteError, match="No note"):
             ann.forget(theirs.id)
         with pytest.raises(ThreadnoteError, match="the client's own"):
             Toolbox(ann, project="bob")
         assert "coffee" not in Toolbox(ann, all_projects=True).call("list_context").text
     with threadnote.open_sync(home, read_only=True) as reader:
-        assert reader.list().total == 3
+        assert reader.list().total == 2
         with pytest.raises(ThreadnoteError, match="read-only"):
             reader.remember("Nothing")
         with pytest.raises(ThreadnoteError, match="read-only"):

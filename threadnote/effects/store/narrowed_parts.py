@@ -158,8 +158,8 @@ class _Notes(Notes):
         if any((it.project or GLOBAL) not in self._reach.projects for it in (*notes, *stored)):
             names = ", ".join(sorted(each or "no project" for each in self._reach.projects))
             raise Trespass(
-                f"Only notes in {names} can be changed from here.",
-                "Name no other project, and do not make the note global.",
+                f"This access changes notes only in {names}, not global ones or other projects'.",
+                "Name one of its projects.",
             )
 
 

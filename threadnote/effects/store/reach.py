@@ -14,7 +14,7 @@ GLOBAL = ""
 FILED_BY_PROJECT = (
     *("daily.reviews", "daily.audit"),
     *("knowledge.session", "knowledge.virtual_session", "knowledge.attempt", "knowledge.health"),
-    *("knowledge.pending_suggestion", "knowledge.answered_suggestion", "knowledge.uncompared"),
+    *("knowledge.pending_suggestion", "knowledge.answered_suggestion"),
     *("reasoning.graphs", "reasoning.awaiting", "local.reasoning.pages"),
     *("local.knowledge.offered", "langgraph.item"),
 )

@@ -22,7 +22,7 @@ def add(tx: Transaction, ids: Sequence[str]) -> None:
     last = tx.records.last_number(QUEUE)
     for start in range(0, len(ids), _BATCH):
         key, batch = f"{last + 1 + start:012}", " ".join(ids[start : start + _BATCH])
-        tx.records.put(QUEUE, key, batch, scope=tx.default_project)
+        tx.records.put(QUEUE, key, batch)
 
 
 def compare_or_add(tx: Transaction, ids: Sequence[str], now: datetime) -> None:
@@ -38,7 +38,7 @@ def length(tx: Transaction) -> int:
 def discard(compared: Container[str], tx: Transaction) -> Success[None]:
     for key, ids in tx.records.scan(QUEUE).items():
         if left := [each for each in ids.split() if each not in compared]:
-            tx.records.put(QUEUE, key, " ".join(left), scope=tx.default_project)
+            tx.records.put(QUEUE, key, " ".join(left))
         else:
             tx.records.delete(QUEUE, key)
     return Success(None)
