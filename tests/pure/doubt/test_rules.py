@@ -28,6 +28,10 @@ def unchanged(text, files, says="", form="prose"):
     return Case(text, files, files, says, form)
 
 
+def mixins(count):
+    return {f"shop/part{it}.py": f"class Part{it}Mixin: ...\n" for it in range(count)}
+
+
 APP = {"src/app.py": "port = 1\n"}
 CART = "class Cart:\n    def total_price(self):\n        return round(sum(self.prices), 2)\n"
 SIZE = "class Cart:\n    def size(self):\n        return len(self.prices)\n"
@@ -52,6 +56,9 @@ FALSE = {
         edit("Call `load_cart()` first.", "a.py", LOAD, "# load_cart was here"),
         edit("`load_cart` reads it.", "a.py", LOAD, LOAD.replace("load", "get"), "now `get_cart`"),
         edit("cart = load_cart(user)", "a.py", LOAD, "", form="example"),
+        edit("Call `load_cart()`.", "a.py", LOAD, "")._replace(
+            now={"b.py": "OLD = [\n'load_cart']"}
+        ),
         edit("Set SHOP_DEBUG=1 to see.", "a.py", "on = env.get('SHOP_DEBUG')", "on = False"),
         edit("Pass `--dry-run`.", "a.py", "parser.add_argument('--dry-run')", "parser = 1"),
         edit("- **shop-admin** is the back office", "a.py", "NAME = 'shop-admin'", "NAME = 'a'"),
@@ -70,6 +77,9 @@ FALSE = {
     "value-changed": [
         edit("`MAX_RETRIES` is 3", "a.py", "MAX_RETRIES = 3", "MAX_RETRIES = 5", "was 3, is 5"),
         edit("Uploads are limited to 2 GB", "a.py", "UPLOAD_LIMIT = 2 << 30", "UPLOAD_LIMIT = 9"),
+        edit(
+            "A failed payment is retried three times", "payments.py", "attempts = 3", "attempts = 5"
+        ),
         edit("`mode` defaults to `fast`", "a.yml", "mode: fast", "mode: safe"),
         edit(
             "`PollInterval` is 5s",
@@ -87,6 +97,7 @@ FALSE = {
             "CODECS = ['gzip', 'br', 'deflate', 'zstd']",
         )
     ],
+    "count-changed": [Case("`shop/` has 4 mixins", mixins(4), mixins(5), "and has 5")],
     "task-gone": [
         edit("Run `make lint`.", "Makefile", "lint:\n\truff", "check:\n\truff"),
         edit("make lint checks the style.", "Makefile", "lint:\n\truff", "check:\n\truff"),
@@ -173,6 +184,7 @@ TRUE = {
             "CODECS = ['gzip', 'br', 'deflate', 'zstd']",
         )
     ],
+    "count-changed": [Case("`shop/` has over 4 mixins", mixins(4), mixins(5))],
     "task-gone": [
         Case(
             "Run `make lint`.",

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from threadnote.pure.doubt import rules
-from threadnote.pure.doubt.claims import Claim
+from threadnote.pure.doubt.claims import Claim, Exists
+from threadnote.pure.doubt.claims.names import is_file_name
 from threadnote.pure.doubt.claims.references import Reference
 from threadnote.pure.doubt.findings import Finding
 from threadnote.pure.doubt.rules import references
+from threadnote.pure.doubt.rules.table import WEAK, finding
 from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.lint.files import folder_of, is_about_any_project
 
@@ -33,4 +37,18 @@ def findings_of(claims: Sequence[Claim], then: Tree, now: Tree, document: str) -
     found = [*filter(None, markup), *rules.judge(words, supports, now, folder)]
     if is_about_any_project(document):
         return [it for it in found if it.rule not in _BY_THE_PRESENT_ALONE]
-    return found
+    told = {it.claim.span for it in found}
+    lost = (_lost_path(it, now) for it in words if isinstance(it, Exists) and it.span not in told)
+    return [*found, *filter(None, lost)]
+
+
+def _lost_path(claim: Exists, now: Tree) -> Finding | None:
+    """A weak finding, which history makes a strong one if the repository once had the path.
+
+    A line is often edited after a path in it has gone, and then its own commit shows nothing.
+    """
+    plain = claim.written.removeprefix("./").strip("/")
+    is_distinct = "/" in plain or (claim.firm and is_file_name(plain))
+    if not is_distinct or now.ending(plain) or ("/" not in plain and now.mentioning(plain)):
+        return None
+    return evolve(finding("path-missing", claim, claim.written, plain), doubt=WEAK)

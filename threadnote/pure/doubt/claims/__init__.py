@@ -3,6 +3,7 @@
 from threadnote.pure.doubt.claims.kinds import (
     Absent,
     Claim,
+    Counts,
     Defines,
     DependsOn,
     Exists,
@@ -16,6 +17,7 @@ from threadnote.pure.doubt.claims.reader import Form, claims_in
 __all__ = [
     "Absent",
     "Claim",
+    "Counts",
     "Defines",
     "DependsOn",
     "Exists",

@@ -98,7 +98,8 @@ def command_claims(line: str, start: int = 0) -> Iterator[Claim]:
             first, words = words[0], words[1:]
             yield from _variable(first)
             if first.text in ("npx", "bunx", "uvx") and words and _TASK.fullmatch(words[0].text):
-                yield DependsOn(written=words[0].text, span=words[0].span, package=words[0].text)
+                name, span = words[0].text, words[0].span
+                yield DependsOn(written=name, span=span, package=name, is_run=True)
         if not words:
             continue
         if words[0].text == "cd" and len(words) == 2:

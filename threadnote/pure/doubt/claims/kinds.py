@@ -112,6 +112,22 @@ class Lists(Claim):
 
 
 @frozen(kw_only=True)
+class Counts(Claim):
+    """A folder or a class, the `holder`, has so many things of the kind that `noun` names."""
+
+    noun: str
+    holder: str
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return () if "/" in self.holder else (self.holder,)
+
+    @property
+    def key(self) -> str:
+        return f"counts {self.holder} {self.written} {self.noun}"
+
+
+@frozen(kw_only=True)
 class Runs(Claim):
     """A task runner has a task. `command` is how the text runs it, such as `npm run build`.
 
@@ -134,11 +150,13 @@ class DependsOn(Claim):
     """The project depends on a package, a tool or a language, perhaps at a `version`.
 
     `bound` is ">=" for the oldest version that will do, and "<" for the first that will not.
+    A package that `is_run`, as by `npx`, is claimed to be installed by the manifests.
     """
 
     package: str
     version: str = ""
     bound: str = ""
+    is_run: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -28,6 +28,7 @@ _PACKAGE_PATH = re.compile(r"@[\w.-]++/[\w.-]++|[a-z]++(?:\.[a-z]++)++/[\w./-]++
 _IDENTIFIER = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z\d]_|_[A-Za-z]")
 _NAME = re.compile(r"(?<![\w/<{*-])(?:--)?+[A-Za-z_]\w*+(?:-\w++)*+")
 _STRING = re.compile(r"\"[^\"\n]*+\"|(?<!\w)'[^'\n]*+'|(?<!\S)(?:#|//) .*+")
+_CODE_IN_QUOTES = re.compile(r"[\"']([A-Z]{2,}+[_\d][A-Z_\d]++)[\"']")
 _DECLARING = re.compile(r"\b(?:def|class|func|function|fn|const|let|var|val|type|interface) $")
 
 
@@ -77,6 +78,10 @@ def code_claims(code: str, start: int, *, every_name: bool) -> Iterator[Claim]:
     >>> [it.written for it in code_claims("Client(app=site).send_all()", 0, every_name=False)]
     ['Client', 'app', 'send_all']
     """
+    for found in _CODE_IN_QUOTES.finditer(code) if every_name else ():
+        yield Defines(
+            written=found[1], span=(start + found.start(1), start + found.end(1)), firm=False
+        )
     code = _STRING.sub(lambda it: " " * len(it[0]), code)
     callees: list[str] = []
     previous, position = "", 0

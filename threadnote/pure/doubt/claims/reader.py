@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from attrs import evolve
@@ -25,6 +26,7 @@ Form: TypeAlias = Literal["prose", "command", "example"]
 _PACKAGE = re.compile(r"[A-Za-z][\w.-]{2,60}+")
 _BEFORE_A_PACKAGE = frozenset({"use", "uses", "using", "with", "via", "by", "on", "through"})
 _SPOKEN_RUNNERS = frozenset({"make", "just", "task", "npm", "pnpm", "yarn", "bun", "mise"})
+_KINDS_OF_TYPE = frozenset({"class", "interface", "struct", "trait", "enum", "type", "protocol"})
 _MOST_PLACES = 4
 
 
@@ -40,13 +42,16 @@ def claims_in(text: str, form: Form = "prose") -> tuple[Claim, ...]:
     elif form == "example" and not text.startswith("`"):
         found = [evolve(it, firm=False) for it in code_claims(text, 0, every_name=False)]
     else:
-        found = [claim for sentence in sentences_in(text) for claim in _sentence_claims(sentence)]
+        pairs = pairwise([*sentences_in(text), []])
+        found = [
+            it for sentence, following in pairs for it in _sentence_claims(sentence, following)
+        ]
     if form == "example":
         found = [evolve(it, firm=False) for it in found]
     return tuple(found)
 
 
-def _sentence_claims(tokens: Sequence[Token]) -> Iterator[Claim]:
+def _sentence_claims(tokens: Sequence[Token], following: Sequence[Token]) -> Iterator[Claim]:
     found: list[Claim] = []
     for at, token in enumerate(tokens):
         if token.stance in ("asserted", "example") and token.kind != "mark":
@@ -55,7 +60,7 @@ def _sentence_claims(tokens: Sequence[Token]) -> Iterator[Claim]:
     files = [it.written for it in found if isinstance(it, Exists) and is_file_name(it.written)]
     places = tuple(files[:_MOST_PLACES])
     yield from (evolve(it, places=places) if isinstance(it, Defines) else it for it in found)
-    yield from value_claims(tokens)
+    yield from value_claims(tokens, following)
     yield from _absences(tokens)
 
 
@@ -66,7 +71,7 @@ def _code_claims(token: Token) -> Iterator[Claim]:
     first, space, _ = code.partition(" ")
     span = start, start + len(code)
     is_call = "(" in first or code[len(first) :].startswith((" =", " (", " {", " :"))
-    if "://" in first:
+    if "://" in first and not is_call:
         return
     if space and not is_call and (first in PROGRAMS or "/" in code or " -" in code or "=" in first):
         yield from command_claims(code, start)
@@ -109,6 +114,8 @@ def _word_claims(tokens: Sequence[Token], at: int) -> Iterator[Claim]:
     elif is_identifier(word) or word.startswith("--") or (token.bold and "-" in word):
         claims = code_claims(word, token.start, every_name=token.bold or word.startswith("--"))
         yield from (evolve(it, firm=False) for it in claims)
+    elif word.istitle() and after in _KINDS_OF_TYPE:
+        yield Defines(written=word, span=span, firm=False)
     is_listed = before in (",", "and", ":", "(", "+") and after in (",", "and", ")", "+", "")
     is_marked = not word.isalpha() or (at > 0 and word[0].isupper()) or token.bold
     if _PACKAGE.fullmatch(word) and (is_marked or is_listed or before in _BEFORE_A_PACKAGE):
@@ -131,10 +138,11 @@ def _absences(tokens: Sequence[Token]) -> Iterator[Absent]:
     """Read "there is no `x`" and "Parser has no Close"."""
     for owner, verb, no, name in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
         has_none = verb.word in ("has", "have") and (
-            owner.kind == "code" or is_identifier(owner.text)
+            owner.kind == "code" or owner.text[0].isupper()
         )
         is_none = owner.word == "there" and verb.word in ("is", "are")
         is_name = name.kind == "code" or is_identifier(name.text) or name.text.istitle()
+        is_name = is_name or (has_none and "method" in (it.word for it in tokens))
         written = name.text.removesuffix("()")
         if no.word == "no" and (has_none or is_none) and is_name and written.isidentifier():
             yield Absent(

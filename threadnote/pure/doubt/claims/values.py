@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from threadnote.pure.doubt.claims.kinds import Claim, DependsOn, HasValue, Lists
+from threadnote.pure.doubt.claims.kinds import Claim, Counts, DependsOn, HasValue, Lists
 from threadnote.pure.doubt.claims.names import is_file_name, is_identifier
 from threadnote.pure.doubt.claims.sentences import Token
 from threadnote.pure.doubt.quantities import NUMBERS, UNITS, Quantity, quantity_in
@@ -21,8 +21,14 @@ _SWITCHES["disabled"] = False
 _LINKING = frozenset({"is", "are", "to", "default", "defaults", ":", "=", "(", "currently"})
 _BEFORE_A_VERSION = frozenset({"version", "is", "on", "at", "(", ":", ">=", "≥", "^", "says"})
 _CLOSING = frozenset({"only", "exactly"})
+_ROUGHLY = _NOT_BEFORE_A_VALUE | {"about", "around", "over", "under", "than", "least", "most", "to"}
 _JOINING = frozenset({",", "and", "or"})
-_MOST_SEARCHED = 3
+_MOST_SEARCHED = 4
+# Words that a setting's name may have in place of the sentence's.
+SAME_MEANING = {
+    **dict.fromkeys(("ttl", "expiry", "expiration", "lifetime"), "expire"),
+    **dict.fromkeys(("attempts", "tries"), "retry"),
+}
 
 _NAME = re.compile(r"(?:--)?+[A-Za-z_][\w.-]*+(?:\(\))?+")
 _VERSION = re.compile(r"v?+(\d++(?:\.\d++)*+)(?:\.x)?+(\+?+)")
@@ -30,10 +36,13 @@ _PACKAGE = re.compile(r"[A-Za-z@][\w./@-]*+")
 _ASSIGNED = re.compile(r"([A-Za-z_][\w.]*+) ?+[=:] ?+(\S.*+)")
 
 
-def value_claims(tokens: Sequence[Token]) -> Iterator[Claim]:
-    """Read what a sentence gives as the value of something."""
+def value_claims(tokens: Sequence[Token], following: Sequence[Token]) -> Iterator[Claim]:
+    """Read what a sentence gives as the value of something. `following` is the next sentence."""
+    assigned = (_ASSIGNED.fullmatch(it.text) for it in following if it.kind == "code")
+    named_later = [it[1] for it in assigned if it]
     yield from _versions(tokens)
     yield from _closed_list(tokens)
+    yield from _counts(tokens)
     for clause in _clauses(tokens):
         subjects = [(at, name) for at, it in enumerate(clause) if (name := _subject(it))]
         words = tuple(it.word for it in clause if it.text.isalpha() and it.word not in STOP_WORDS)
@@ -49,6 +58,9 @@ def value_claims(tokens: Sequence[Token]) -> Iterator[Claim]:
                 nearest = sorted(subjects, key=lambda it: abs(it[0] - at) + 3 * (it[0] > at))
                 names = tuple(name for place, name in nearest if place != at)[:2]
                 is_amount = isinstance(value, Quantity)
+                if says_default and isinstance(value, str):
+                    # In "by default the header is `x`", the setting may be named only later.
+                    names = names or tuple(it for it in named_later if it != value)[:1]
                 if names or (is_amount and len(words) > 1):
                     is_linked = at > 1 and clause[at - 1].word in _LINKING
                     yield HasValue(
@@ -122,7 +134,9 @@ def _searched(clause: Sequence[Token], at: int) -> tuple[str, ...]:
     words = [it.word for _, it in near if it.kind == "word" and it.text.isalpha()]
     words = [it for it in words if it not in STOP_WORDS and it not in UNITS and it not in NUMBERS]
     starts = [it[: max(len(it) - 3, 4)] for it in words if len(it) > 3 and "default" not in it]
-    return tuple(starts[:_MOST_SEARCHED])
+    starts = starts[:_MOST_SEARCHED]
+    others = (it for it, word in SAME_MEANING.items() if word[:4] in {each[:4] for each in starts})
+    return (*starts, *others)
 
 
 def _versions(tokens: Sequence[Token]) -> Iterator[DependsOn]:
@@ -151,7 +165,7 @@ def _versions(tokens: Sequence[Token]) -> Iterator[DependsOn]:
 
 
 def _closed_list(tokens: Sequence[Token]) -> Iterator[Lists]:
-    """Read three or more members that are said to be all: "exactly a, b and c"."""
+    """Read members that are said to be all there are: "exactly a, b and c"."""
     words = [it.word for it in tokens]
     if _CLOSING.isdisjoint(words) and "must" not in words:
         return
@@ -160,12 +174,25 @@ def _closed_list(tokens: Sequence[Token]) -> Iterator[Lists]:
         if token.word in _JOINING:
             continue
         if not (members and words[at - 1] in _JOINING):
-            if len(members) > 2:
+            if len(members) > 1:
                 break
             members = []
         if token.kind != "mark" and token.stance == "asserted":
             members.append(token)
-    if len(members) > 2:
+    if len(members) > 1:
         texts = tuple(it.text.strip("\"'") for it in members)
         span = members[0].start, members[-1].end
         yield Lists(written=", ".join(texts), span=span, members=texts, firm=False)
+
+
+def _counts(tokens: Sequence[Token]) -> Iterator[Counts]:
+    """Read "16 mixins", where the sentence has named the folder or the class that has them."""
+    holder = ""
+    for before, number, noun in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if before.kind == "code":
+            holder = before.text.strip("│├└─ ")
+        is_exact = number.text.isdecimal() and len(number.text) < 4 and before.word not in _ROUGHLY
+        is_plural = noun.word.isalpha() and noun.word.endswith("s") and noun.word not in UNITS
+        if holder and is_exact and is_plural and number.stance == "asserted":
+            span = number.start, number.end
+            yield Counts(written=number.text, span=span, noun=noun.word, holder=holder)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from threadnote.pure.doubt.claims import (
     Absent,
     Claim,
+    Counts,
     Defines,
     DependsOn,
     Exists,
@@ -20,14 +21,14 @@ from threadnote.pure.doubt.claims import (
     Takes,
 )
 from threadnote.pure.doubt.findings import Finding, Support
-from threadnote.pure.doubt.rules import dependencies, names, paths, tasks, values
+from threadnote.pure.doubt.rules import counts, dependencies, lists, names, paths, tasks, values
 from threadnote.pure.doubt.tree import Tree
 
 
 class _Steps(NamedTuple):
     """How one kind of claim is judged. Each step is also given the tree and the text's folder.
 
-    `holds` is a quick look at the present. Where it is true, `check` would find nothing.
+    `holds` is a quick look at the present. Where it is true, `check` would show nothing false.
     """
 
     holds: Callable[[Any, Tree, str], bool]
@@ -41,7 +42,8 @@ _STEPS: Mapping[type[Claim], _Steps] = {
     Takes: _Steps(names.takes_holds, names.takes_support, names.takes_check),
     Absent: _Steps(names.absent_holds, names.absent_support, names.absent_check),
     HasValue: _Steps(values.holds, values.support, values.check),
-    Lists: _Steps(values.list_holds, values.list_support, values.list_check),
+    Lists: _Steps(lists.holds, lists.support, lists.check),
+    Counts: _Steps(counts.holds, counts.support, counts.check),
     Runs: _Steps(tasks.holds, tasks.support, tasks.check),
     DependsOn: _Steps(dependencies.holds, dependencies.support, dependencies.check),
 }

@@ -118,5 +118,7 @@ def _allows(declared: str, claim: DependsOn) -> bool:
 def _is_used(claim: DependsOn, tree: Tree) -> bool:
     """A tool that has left the manifests may now be installed in some other way."""
     [name] = claim.names
-    paths = (it for it in tree.mentioning(name) if role_of(it) != "test")
+    # Only code can use an import path, and only configuration can install a program.
+    roles = ("code",) if "/" in name else ("config",) if claim.is_run else ("code", "config")
+    paths = (it for it in tree.mentioning(name) if role_of(it) in roles)
     return any(file.line_of(name) for path in paths if (file := tree.file(path)))

@@ -27,6 +27,8 @@ def holds(claim: Defines, tree: Tree, folder: str) -> bool:
     name = claim.written
     if claim.places and not any(it.line_of(name) for it in _places(claim, tree)):
         return False
+    if is_identifier(name) and not name.isupper() and "-" not in name:
+        return _is_live(name, tree)
     return _is_in_use(claim, tree, tests=False)
 
 
@@ -42,7 +44,8 @@ def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
     for file in sources or (files if claim.firm and is_identifier(name) else []):
         for symbol in file.defining(name):
             if symbol.kind in ("function", "type") or file.role != "test":
-                return _definition(claim, "definition", file, symbol)
+                kind = "function" if symbol.kind == "function" else "definition"
+                return _definition(claim, kind, file, symbol)
     if not (claim.firm or _is_distinct(name)):
         return None
     for file in sources:
@@ -61,7 +64,8 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
     file = tree.file(was.path)
     if (file and any(_lines_with(name, file))) or (not file and was.path in tree.paths):
         return None
-    if not _is_in_use(claim, tree, tests=role_of(was.path) == "test"):
+    is_dead = was.kind == "function" and role_of(was.path) == "code" and not _is_live(name, tree)
+    if is_dead or not _is_in_use(claim, tree, tests=role_of(was.path) == "test"):
         after = _successor(was, file, tree)
         return finding(
             "name-gone", claim, name, was.path, before=name, after=after, certain=bool(after)
@@ -150,6 +154,7 @@ def _lines_with(name: str, file: File) -> Iterator[int]:
 
 def _is_in_use(claim: Defines, tree: Tree, *, tests: bool) -> bool:
     """Whether code still has a name outside its comments, or a file or folder is called so."""
+    # `logger.go` does not keep `Logger` alive, but a folder may be all that a skill's name is.
     if claim.written in tree.by_name or claim.written in tree.memo(_stems):
         return True
     for spelling in claim.names:
@@ -157,6 +162,17 @@ def _is_in_use(claim: Defines, tree: Tree, *, tests: bool) -> bool:
         # One at a time, since the first file nearly always settles it.
         if any(any(_lines_with(spelling, it)) for path in paths if (it := tree.file(path))):
             return True
+    return False
+
+
+def _is_live(name: str, tree: Tree) -> bool:
+    """Whether code uses a name or registers it. A list of strings or a data file proves nothing."""
+    registered = re.compile(rf"[(=:] ?+[\"'`]{re.escape(name)}[\"'`]")
+    for path in (it for it in tree.mentioning(name) if role_of(it) == "code"):
+        file = tree.file(path)
+        for line in (file.lines[it - 1][:400] for it in file.lines_with(name)) if file else ():
+            if name in _QUOTED.sub("", line) or registered.search(line) or "{" + name in line:
+                return True
     return False
 
 
@@ -206,7 +222,7 @@ def _body(file: File, symbol: Symbol) -> str:
 def _successor(was: Support, file: File | None, tree: Tree) -> str:
     """The name that a definition surely has now: that of its body, or its own words respelled."""
     owner, _, name = was.name.rpartition(".")
-    if was.kind not in ("definition", "placed") or not file:
+    if was.kind == "use" or not file:
         return ""
     beside = [it for it in file.facts.definitions if it.name.rpartition(".")[0] == owner]
     found = {it.leaf for it in beside if was.value and _body(file, it) == was.value}

@@ -73,7 +73,12 @@ def _in_place(claim: Exists, tree: Tree, folder: str) -> str | None:
 
 
 def _opened_by(name: str, tree: Tree) -> tuple[str, int] | None:
-    return next(((it.path, line) for it, line in tree.using(name) if it.role == "code"), None)
+    """Where code has a file's name at the end of a string."""
+    for file in tree.files(it for it in tree.mentioning(name) if role_of(it) == "code"):
+        for line in file.lines_with(name):
+            if any(name + quote in file.lines[line - 1] for quote in "\"'`"):
+                return file.path, line
+    return None
 
 
 def _is_ours(claim: Exists, tree: Tree, folder: str) -> bool:

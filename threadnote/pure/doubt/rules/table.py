@@ -31,6 +31,7 @@ RULES: Mapping[str, Rule] = {
     "value-changed": Rule(SHOWN, "`{name}` was {before}, is {after}, {place}"),
     "value-differs": Rule(LIKELY, "`{name}` is {after}, not {before}, {place}"),
     "list-changed": Rule(SHOWN, "the list was {before}, is {after}, {place}"),
+    "count-changed": Rule(SHOWN, "`{name}` had {before}, and has {after}"),
     "task-gone": Rule(SHOWN, "`{name}`: `{before}` is gone from {path}", "; there is `{after}`"),
     "task-missing": Rule(LIKELY, "`{name}`: the repository has no task `{before}`"),
     "dependency-gone": Rule(SHOWN, "`{name}` is no longer a dependency in {path}"),

@@ -1,4 +1,4 @@
-"""Rules for claims about values: value-changed, value-differs and list-changed.
+"""Rules for claims about values: value-changed and value-differs.
 
 A number counts only where its sentence says what it is the value of: by the setting's name, or by
 all the words of that name.
@@ -6,10 +6,12 @@ all the words of that name.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from threadnote.pure.doubt.claims import HasValue, Lists
+from threadnote.pure.doubt.claims import HasValue
+from threadnote.pure.doubt.claims.values import SAME_MEANING
 from threadnote.pure.doubt.facts import Value
 from threadnote.pure.doubt.file import File
 from threadnote.pure.doubt.findings import Finding, Support
@@ -20,13 +22,16 @@ from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.search.terms import word_term
 
 _MOST_FILES = 12
-_LONGEST_LIST = 1500
 # A sentence need not repeat these parts of a name.
 _IDLE = frozenset({"default", "defaults", "max", "num", "count", "value", "in", "of", "k", "after"})
-_SAME_MEANING = {"ttl": "expire", "expiry": "expire", "expiration": "expire", "lifetime": "expire"}
 _SWITCHES = {"true": True, "false": False, "on": True, "off": False}
 _STRING = re.compile(r"\"([^\"\\\n]*+)\"|'([^'\\\n]*+)'")
-_BRACKET = re.compile(r"[][(){}]")
+# What follows a name that is given a value: perhaps a type, the sign, and the rest of the line.
+_GIVEN = (
+    r"""["']?+(?::[ \w\[\].|<>?&]{1,40}+(?==)| [\w.]{1,20}+(?= =))?+ *+(?::=|=(?![=>])|:(?!:))"""
+)
+_REST = r" *+([^\n]{0,120}+)"
+_END_OF_VALUE = re.compile(r"[,;]|\)[ :]|\)$| #| //| CACHE ")
 
 
 class _Setting(NamedTuple):
@@ -45,7 +50,9 @@ class _Setting(NamedTuple):
 
 
 def holds(claim: HasValue, tree: Tree, folder: str) -> bool:
-    verdicts = [_agrees(claim, it) for it in _settings(claim, tree)]
+    """Nearly every value holds, and its line shows that without a parser."""
+    lines = (it for file in _files(claim, tree) for it in _lines(claim, file))
+    verdicts = {_line_agrees(claim, name, rest) for name, rest in lines}
     return True in verdicts or False not in verdicts
 
 
@@ -67,7 +74,7 @@ def check(claim: HasValue, was: Support | None, tree: Tree, folder: str) -> Find
     if was is None:
         return _differs(claim, tree)
     file = tree.file(was.path)
-    beside = [_Setting(file, it) for it in file.facts.values] if file else []
+    beside = [_Setting(file, it) for it in _values(claim, file)] if file else []
     same = [it for it in beside if it.name == was.name]
     if any(it.value.source == was.value or _agrees(claim, it) for it in same):
         return None
@@ -108,37 +115,78 @@ def _agrees(claim: HasValue, setting: _Setting) -> bool | None:
     """Whether a setting has the stated value, or None if its value cannot be worked out."""
     constants = {it.name: it.source for it in setting.file.facts.values if it.kind == "assignment"}
     source = constants.get(setting.value.source, setting.value.source).strip()
+    is_text = setting.value.kind == "key"
+    return _source_agrees(claim, setting.label, source, constants, is_text=is_text)
+
+
+def _line_agrees(claim: HasValue, name: str, rest: str) -> bool | None:
+    """As `_agrees`, from the rest of a line. False also where only a parser can tell."""
+    rest = rest.strip()
+    sources = rest, _END_OF_VALUE.split(rest)[0], rest.partition(")")[0] + ")"
+    verdicts = {_source_agrees(claim, name, it, {}, is_text=" " not in it) for it in sources}
+    if True in verdicts:
+        return True
+    return False if False in verdicts or rest.endswith(("{", "(")) or rest.isupper() else None
+
+
+def _source_agrees(
+    claim: HasValue, name: str, source: str, constants: Mapping[str, str], *, is_text: bool
+) -> bool | None:
+    """`is_text` says that a word without quotes is a string, as it is in YAML."""
     plain, switch = source.strip("\"'"), _SWITCHES.get(source.strip("\"'").lower())
     if isinstance(claim.value, bool):
         return None if switch is None else switch == claim.value
     if isinstance(claim.value, Quantity):
-        amount = fold(source, setting.label, constants)
+        amount = fold(source, name, constants)
         return None if amount is None else agree(claim.value, amount)
     if plain == claim.value:
         return True
-    is_literal = _STRING.fullmatch(source) or switch is not None or setting.value.kind == "key"
+    is_literal = _STRING.fullmatch(source) or switch is not None or is_text
     return False if is_literal and "$" not in source else None
 
 
 def _settings(claim: HasValue, tree: Tree) -> Iterator[_Setting]:
     """The settings that a sentence names or describes."""
-    said = {_term(part) for it in (*claim.words, *claim.subjects) for part in name_parts(it)}
+    said = _said(claim)
     for file in _files(claim, tree):
-        for value in file.facts.values:
+        for value in _values(claim, file) if any(_lines(claim, file)) else ():
             setting = _Setting(file, value)
             if _is_named(claim, setting, said) or _is_described(claim, setting, said):
                 yield setting
 
 
+def _values(claim: HasValue, file: File) -> Sequence[Value]:
+    """A file's values, by its lines if no parser knows its language."""
+    if file.facts.is_complete or file.facts.values:
+        return file.facts.values
+    lines = ((name, rest, file.line_of(name)) for name, rest in _lines(claim, file))
+    return [Value(name, _END_OF_VALUE.split(rest)[0], line) for name, rest, line in lines if line]
+
+
 def _files(claim: HasValue, tree: Tree) -> Iterator[File]:
+    """The files that have a subject, and those that have most of the sentence's words."""
     paths = [it for name in claim.subjects for it in tree.mentioning(name)[:_MOST_FILES]]
-    yield from tree.files(it for it in dict.fromkeys(paths) if role_of(it) != "test")
     counts = Counter(it for fragment in claim.searched for it in tree.containing(fragment))
-    likely = [it for it, _ in counts.most_common(4 * _MOST_FILES) if it not in paths]
-    # Parsing is the dear part, so first see that the file gives some such name a number.
-    fragments = "|".join(map(re.escape, claim.searched))
-    assigned = re.compile(rf"(?:{fragments})\w{{0,40}}+[^=:\n]{{0,20}}+[=:][^\d\n]{{0,60}}+\d")
-    yield from (it for it in tree.files(likely) if assigned.search(it.text.lower()))
+    counts.update([it for it in counts if any(part in it.lower() for part in claim.searched)] * 2)
+    paths += (it for it, count in counts.most_common(2 * _MOST_FILES) if count > 1)
+    return tree.files(it for it in dict.fromkeys(paths) if role_of(it) != "test")
+
+
+def _lines(claim: HasValue, file: File) -> Iterator[tuple[str, str]]:
+    """Where a file seems to give the setting a value: its name there, and the rest of the line."""
+    subjects = [it for it in claim.subjects if it in file.text]
+    for name in subjects:
+        for found in re.finditer(rf"{re.escape(name)}(?:{_GIVEN}| (?=\")){_REST}", file.text):
+            yield name, found[1]
+    said, lowered = _said(claim), file.text.lower() if claim.searched else ""
+    for fragment in filter(lowered.__contains__, claim.searched):
+        pattern = rf"{re.escape(fragment)}\w{{0,40}}+(?={_GIVEN}(?=[^\d\n]{{0,60}}+\d){_REST})"
+        for found in re.finditer(pattern, lowered):
+            name = re.split(r"\W", file.text[max(found.start() - 40, 0) : found.end()])[-1]
+            own = _terms(name)
+            is_told = subjects or len(own | _terms(_stem(file.path)) & said) > 1
+            if own and own <= said and is_told:
+                yield name, file.text[slice(*found.span(1))]
 
 
 def _is_named(claim: HasValue, setting: _Setting, said: set[int]) -> bool:
@@ -157,69 +205,21 @@ def _is_described(claim: HasValue, setting: _Setting, said: set[int]) -> bool:
     own = _terms(setting.label)
     if not own or not own <= said:
         return False
-    stem = setting.file.path.rpartition("/")[2].partition(".")[0]
-    return len(own | _terms(f"{setting.value.owner} {stem}") & said) > 1
+    return len(own | _terms(f"{setting.value.owner} {_stem(setting.file.path)}") & said) > 1
 
 
-def _terms(name: str) -> set[int]:
-    return {_term(it) for it in name_parts(name) if it not in _IDLE and it not in UNITS}
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
+
+
+def _said(claim: HasValue) -> set[int]:
+    return {_term(part) for it in (*claim.words, *claim.subjects) for part in name_parts(it)}
+
+
+@lru_cache(maxsize=4096)
+def _terms(name: str) -> frozenset[int]:
+    return frozenset(_term(it) for it in name_parts(name) if it not in _IDLE and it not in UNITS)
 
 
 def _term(word: str) -> int:
-    return word_term(_SAME_MEANING.get(word, word))
-
-
-def list_holds(claim: Lists, tree: Tree, folder: str) -> bool:
-    found = [members for _, _, members in _collections(claim, tree)]
-    return not found or set(claim.members) in map(set, found)
-
-
-def list_support(claim: Lists, tree: Tree, folder: str) -> Support | None:
-    for file, line, members in _collections(claim, tree):
-        # One member may go without saying, as a default does.
-        if len(members) <= len(claim.members) + 1:
-            value = ", ".join(members)
-            return Support(
-                claim=claim.key,
-                kind="list",
-                name=claim.written,
-                path=file.path,
-                line=line,
-                value=value,
-            )
-    return None
-
-
-def list_check(claim: Lists, was: Support | None, tree: Tree, folder: str) -> Finding | None:
-    if was is None:
-        return None
-    found, before = list(_collections(claim, tree)), set(was.value.split(", "))
-    if not found or any(set(members) <= before for _, _, members in found):
-        return None
-    file, line, members = min(found, key=lambda it: len(it[2]))
-    if len(members) > 2 * len(before):
-        return None
-    return finding(
-        "list-changed", claim, was.name, file.path, line, before=was.value, after=", ".join(members)
-    )
-
-
-def _collections(claim: Lists, tree: Tree) -> Iterator[tuple[File, int, list[str]]]:
-    """The innermost brackets that have every member as a string, with all their strings."""
-    paths = set.intersection(*(set(tree.mentioning(it)) for it in claim.members))
-    for file in tree.files(sorted(it for it in paths if role_of(it) == "code")[:_MOST_FILES]):
-        if not all(f'"{it}"' in file.text or f"'{it}'" in file.text for it in claim.members):
-            continue
-        opened: list[int] = []
-        last_found = -1
-        for bracket in _BRACKET.finditer(file.code):
-            if bracket[0] in "([{":
-                opened.append(bracket.start())
-            elif opened and bracket.end() - (start := opened.pop()) < _LONGEST_LIST:
-                inside = file.code[start : bracket.end()]
-                if start < last_found or claim.members[0] not in inside:
-                    continue
-                members = list(dict.fromkeys(a or b for a, b in _STRING.findall(inside)))
-                if set(claim.members) <= set(members):
-                    last_found = start
-                    yield file, file.code.count("\n", 0, start) + 1, members
+    return word_term(SAME_MEANING.get(word, word))
