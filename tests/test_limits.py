@@ -79,7 +79,7 @@ ROWS = {
     "Files that anchors": "effects.work_tree:MAX_TREE_FILES,MAX_TREE_BYTES"
     " pure.anchors.tree:MAX_ANCHORED_BYTES",
     "Notes of an import that are anchored": ("operations.features.exchange.batches:MAX_ANCHORED"),
-    "Notes that the manager": "operations.flows.doubts:MAX_EXAMINED",
+    "Imported notes that the manager": "operations.flows.doubts:MAX_ANCHORED",
     "Notes in the block": "operations.flows.lint.agents_md:MAX_BLOCK_CHARS",
     "What a hook adds": "pure.hooks.context:MAX_NOTES,MAX_CHARACTERS",
     "Sessions whose snapshots": "operations.flows.hooks.snapshot:MAX_SNAPSHOTS",

@@ -2,7 +2,7 @@
 
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -64,6 +64,9 @@ class FakeStore:
         self, collection: str, keys: Sequence[str], most: int
     ) -> Outcome[Sequence[str], StoreProblem]:
         return Success(keys[:most])
+
+    async def revision(self) -> Outcome[Hashable, StoreProblem]:
+        return await self._using(lambda connection: connection.raw.total_changes)
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         return await self._using(lambda connection: connection.run("VACUUM"))

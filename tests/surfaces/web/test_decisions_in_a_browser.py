@@ -52,6 +52,11 @@ def told(page, text):
     shows(page.locator("#notice"), text)
 
 
+def without_refreshes(page):
+    """Keep the page as it is drawn, as it would be in the seconds before it next asks."""
+    page.route("**/*", lambda it: None if "x-refresh" in it.request.headers else it.continue_())
+
+
 def doubted(site, name):
     """Two notes that one edit has made false."""
     root = make_repository(site.folder / name, {"limits.py": LIMITS.format(3, 10)})
@@ -77,13 +82,16 @@ def test_the_inbox_groups_marks_and_settles_from_the_keyboard(site, page):
     assert site.tn.doubts(cwd=root).total == 0
     site.tn.remember("`MAX_ATTEMPTS` is 5", replace=ids[0], cwd=root)
     button(page, "Undo").click()
-    told(page, "no confirmation to undo")
+    told(page, "Took back 1 confirmation. 1 note has been edited or confirmed since.")
+    assert [each.id for each in site.tn.doubts(cwd=root).memories] == [ids[1]]
     assert site.tn.read(ids[0]).text == "`MAX_ATTEMPTS` is 5"
 
 
 def test_code_that_was_not_shown_is_not_confirmed(site, page):
     root, _ = doubted(site, "unseen")
     page.goto("/inbox?project=unseen")
+    button(page, "Still true").wait_for()
+    without_refreshes(page)
     write(root, {"limits.py": LIMITS.format(99, 77)})
     button(page, "Still true").click()
     told(page, "changed since it was shown")
@@ -95,7 +103,8 @@ def test_a_conflict_is_settled_only_as_shown_and_can_be_undone(site, page):
     old, new = (
         site.tn.remember(f"Sessions expire after {n} minutes", project="ttl") for n in (30, 60)
     )
-    page.goto("/inbox?project=ttl")
+    without_refreshes(page)
+    page.goto("/inbox?project=ttl&show=conflicts")
     site.tn.remember("Sessions expire after 90 minutes", replace=new.id)
     button(page, "Keep the older").click()
     told(page, "changed since it was shown")
@@ -106,32 +115,58 @@ def test_a_conflict_is_settled_only_as_shown_and_can_be_undone(site, page):
     assert site.tn.read(old.id).status == "active"
 
 
-def test_a_double_click_decides_one_item_and_a_rejection_is_undone(site, page):
+def test_a_double_click_or_enter_decides_one_item_and_undo_keeps_a_rewording(site, page):
     for name in ("okapis", "zebras"):
         close_out(site, "twice", f"Feed the {name}", topic=name)
-    page.goto("/inbox?project=twice")
+    page.goto("/inbox?project=twice&show=reviews")
+    page.get_by_text("Reword it first").first.click()
+    page.get_by_label("Wording").first.fill("In my own words")
     box = button(page, "Reject").bounding_box()
     page.mouse.click(box["x"] + 5, box["y"] + 5)
     told(page, "Rejected")
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
+    assert page.locator(".notice").evaluate("it => it.getAnimations().length") == 0
     button(page, "Undo").click()
     told(page, "waits again")
-    assert site.tn.reviews(project="twice").total == 2
+    expect(page.get_by_label("Wording").first).to_have_value("In my own words")
+    button(page, "Reject").press("Enter")
+    told(page, "Rejected")
+    expect(page.locator("article")).to_be_focused()
+    page.keyboard.press("Enter")
+    assert site.tn.reviews(project="twice").total == 1
 
 
 def test_approve_takes_a_rewording_and_a_second_closeout_does_not_stick(site, page):
     for text in ("Use helm", "Mind the port"):
         close_out(site, "again", text, topic="deploys")
-    page.goto("/inbox?project=again")
+    page.goto("/inbox?project=again&show=reviews")
     page.get_by_text("Reword it first").first.click()
     page.get_by_label("Wording").first.fill("In my own words")
     button(page, "Approve").click()
     told(page, "Approved")
     assert site.tn.list(project="again").memories[0].excerpt == "In my own words"
+    page.get_by_text("Reword it first").click()
+    page.get_by_label("Wording").fill("Mind port 80")
     button(page, "Approve").click()
     button(page, "Compare again").click()
     told(page, "Compared again")
+    expect(page.get_by_label("Wording")).to_have_value("Mind port 80")
+
+
+def test_an_open_page_follows_the_store_and_keeps_what_is_typed(site, page):
+    root = make_repository(site.folder / "open", {"limits.py": LIMITS.format(3, 10)})
+    note = site.tn.remember("`MAX_ATTEMPTS` is 3", cwd=root).id
+    page.goto(f"/notes/{note}/edit")
+    page.locator("[name=text]").fill("Half typed")
+    inbox = page.context.new_page()
+    inbox.goto("/inbox?project=open")
+    shows(inbox.locator("#main"), "Nothing here needs you")
+    write(root, {"limits.py": LIMITS.format(5, 10)})
+    shows(inbox.locator("article .patch"), "MAX_ATTEMPTS = 5")
+    shows(page.locator("#doubt .patch"), "MAX_ATTEMPTS = 5")
+    expect(page.locator("[name=text]")).to_be_focused()
+    expect(page.locator("[name=text]")).to_have_value("Half typed")
 
 
 def test_forget_offers_the_copies(site, page):
@@ -154,7 +189,7 @@ def test_saving_over_a_change_keeps_the_fields_that_were_not_touched(site, page)
     page.locator("[name=text]").fill("Use helm 3")
     page.get_by_label("Tags").fill("mine")
     button(page, "Save").click()
-    shows(page.locator(".callout"), "Not saved")
+    shows(page.get_by_role("alert"), "Not saved")
     assert {"CLAUDE.md", "ops"} <= {
         it.strip(", \n") for it in page.locator("ins").all_inner_texts()
     }
@@ -166,13 +201,17 @@ def test_saving_over_a_change_keeps_the_fields_that_were_not_touched(site, page)
 
 def test_an_old_page_approves_no_new_graph_and_keeps_its_comment(site, page):
     site.tn.reason_add("Tax is rounded twice", id="H", type="hypothesis", graph="vat")
+    without_refreshes(page)
     page.goto("/reasoning/graph?id=vat")
     site.tn.reason_delete("vat")
     site.tn.reason_add("Drop the table", id="H", type="hypothesis", graph="vat")
     page.get_by_text("Reject…").click()
     page.get_by_label("Why H is wrong").fill("Check the logs")
     button(page, "Approve all 1 step").click()
+    told(page, "You typed an objection")
+    button(page, "Send back").click()
     told(page, "another graph")
+    expect(page.get_by_label("Why H is wrong")).to_have_value("Check the logs")
     shows(page.locator("#main"), "Drop the table")
     assert site.tn.reason_show("vat").approval == "PENDING"
 
@@ -187,19 +226,22 @@ def test_a_guide_comes_back_and_its_pitfalls_are_edited(site, page):
     button(page, "Remove").click()
     expect(page.get_by_label("Its wording")).to_have_count(1)
     page.get_by_text("Edit…").click()
-    page.get_by_label("Its wording").fill("Very loud")
+    page.get_by_label("Its wording").fill("Very\nloud")
     button(page, "Save").click()
-    shows(page.locator("#main"), "Very loud")
+    shows(page.locator("#main p.written"), "Very loud")
     guide = site.tn.read_guide("old")
-    assert (guide.superseded_by, guide.pitfalls) == (None, ("Very loud",))
+    assert (guide.superseded_by, guide.pitfalls) == (None, ("Very\nloud",))
+    button(page, "Undo").click()
+    told(page, "Took back")
+    assert site.tn.read_guide("old").pitfalls == ("Loud",)
 
 
 def test_findings_and_a_backup_at_home(site, page):
     (site.shop / "src/cart.py").unlink()
-    page.goto("/inbox?show=findings")
-    shows(page.locator(".item"), "CLAUDE.md:1")
+    page.goto("/?project=shop")
+    shows(page.locator("#tray-findings"), "CLAUDE.md:1")
     page.goto("/doctor")
-    page.get_by_label("Folder or file").fill("~/notes.db")
+    page.get_by_label("Folder or file").fill(" $HOME/notes.db")
     button(page, "Back up now").click()
     told(page, str(site.folder / "notes.db"))
 
@@ -209,19 +251,32 @@ def test_a_restart_loses_no_draft_and_leaves_no_stale_verdict(site, tmp_path):
         port = probe.getsockname()[1]
     app = make_repository(tmp_path / "app", {"a.py": ""})
     cli, words = Cli(tmp_path / "home", app), ("--port", port, "--no-browser")
+    with threadnote.open_sync(tmp_path / "home") as tn:
+        refs = [tn.remember(each, cwd=app).id for each in ("One", "Other")]
     with new_page(site.browser) as page:
         page.set_default_timeout(PATIENCE)
         with managing(cli, *words) as server:
             page.goto(f"{server['url']}/notes/new?token={server['token']}")
             page.locator("[name=text]").fill("Typed before the restart")
-            tests = page.context.new_page()
-            tests.goto(f"{server['url']}/tests")
+            merging = page.context.new_page()
+            merging.goto(f"{server['url']}/merge?ref={refs[0]}&ref={refs[1]}")
+            merging.get_by_label("Draft").fill("Both at once")
         with managing(cli, *words) as server:
-            shows(tests.locator("#live"), "The server has restarted")
-            button(page, "Save").click()
-            page.get_by_label("Token").fill(f"{server['url']}/?token={server['token']}")
-            button(page, "Sign in").click()
-            expect(page.locator("[name=text]")).to_have_value("Typed before the restart")
-            button(page, "Save").click()
-            told(page, "Saved")
-    assert cli.json("list")["memories"][0]["project"] == "app"
+            shows(page.locator("#outdated"), "The server has restarted")
+            link = f"{server['url']}/?token={server['token']}"
+            button(merging, "Merge").click()
+            merging.get_by_label("Token").fill(link)
+            button(merging, "Sign in").click()
+            expect(merging.get_by_label("Draft")).to_have_value("Both at once")
+            button(merging, "Merge").click()
+            told(merging, "Merged 2")
+            merging.goto(link)
+            merging.get_by_role("link", name="New note").click()
+            expect(merging.locator("[name=text]")).to_have_value("Typed before the restart")
+            button(merging, "Save").click()
+            told(merging, "Saved")
+            merging.wait_for_function("() => localStorage.length == 0")
+    assert {each["excerpt"]: each["project"] for each in cli.json("list")["memories"]} == {
+        "Typed before the restart": "app",
+        "Both at once": "app",
+    }

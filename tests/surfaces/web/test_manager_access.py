@@ -49,10 +49,11 @@ async def test_a_post_by_cookie_must_come_from_our_own_page(tn, origin):
     async with served(tn) as http:
         await signed_in(http)
         headers = {"Origin": origin} if origin else {}
-        reply = await http.post("/do/forget", data={"ref": note.id}, headers=headers)
+        form = {"ref": note.id, "seen": f"{note.id}@1"}
+        reply = await http.post("/do/forget", data=form, headers=headers)
         assert (reply.status_code, (await tn.list()).unwrap().total) == (403, 1)
         ours = {"Origin": str(http.base_url).rstrip("/")}
-        reply = await http.post("/do/forget", data={"ref": note.id}, headers=ours)
+        reply = await http.post("/do/forget", data=form, headers=ours)
         assert (reply.status_code, (await tn.list()).unwrap().total) == (303, 0)
 
 

@@ -216,7 +216,7 @@ def test_a_guide_takes_a_pitfall_and_a_session_shows_its_dead_end(site, page):
     page.goto("/guides")
     page.get_by_role("link", name="helm").click()
     page.get_by_label("A pitfall").fill("Values files drift.")
-    page.keyboard.press("Enter")
+    page.keyboard.press("Control+Enter")
     expect(item(page, "Values files drift.")).to_be_visible()
     assert site.tn.read_guide("helm").pitfalls == ("Values files drift.",)
     page.get_by_role("link", name="Sessions").click()
@@ -299,6 +299,8 @@ def test_the_slider_moves_through_a_run(page):
     expect(page).to_have_url(re.compile("version=2$"))
     expect(page.locator(".diagram .current")).to_have_attribute("data-node", "warm_cache")
     expect(page.locator("pre")).to_contain_text('"passed": false')
+    page.get_by_role("link", name="Latest").click()
+    expect(page.locator(".diagram .current")).to_have_attribute("data-node", "promote")
 
 
 def test_doctor_examines_and_backs_up(page, tmp_path):
@@ -352,12 +354,17 @@ def test_no_page_is_wider_than_a_phone(site, page):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
         for search in page.get_by_role("searchbox").all():
             assert search.bounding_box()["width"] > 140, address
+    page.get_by_text("Cancel…").click()
+    menu = page.locator("main .menu .card").bounding_box()
+    assert 0 <= menu["x"] <= 360 - menu["width"]
 
 
 def test_a_forks_page_names_its_origin_and_follows_the_run(site, page):
     site.tn.workflow_fork("release-2.14", version=1, new_id="retry")
     page.goto("/workflows/run?id=retry")
     expect(page.get_by_role("link", name="release-2.14")).to_be_visible()
-    expect(page.locator(".callout")).to_contain_text("threadnote workflow resume retry")
+    expect(page.locator("main .callout")).to_contain_text("threadnote workflow resume retry")
     site.tn.workflow_cancel("retry")
     expect(page.locator("header .badge")).to_have_text("cancelled")
+    site.tn.workflow_prune(older_than_days=0)
+    expect(page.get_by_text("There is no such run")).to_be_visible()

@@ -10,8 +10,10 @@ from attrs import evolve
 
 import threadnote
 from tests.support.git import make_repository, write
+from tests.support.pages import opened
 from tests.support.postgres import BOTH, store_for
 from tests.support.web import served
+from threadnote.operations.notes import compare_queue
 from threadnote.operations.notes.versions import ENRICHED
 from threadnote.pure.outcome import Success
 from threadnote.surfaces.web.wording import run_state
@@ -71,21 +73,21 @@ async def test_looking_neither_runs_tests_nor_counts_as_use(tn, tmp_path):
     async with served(tn, repository) as http:
         for path in [*SECTIONS, "/search?q=zebra", f"/notes/{note.id}", "/doctor"]:
             (await http.get(path)).raise_for_status()
-        assert "Run its tests" in (await http.get("/inbox")).text
+        assert "Run its tests" in (await opened(http, "/inbox")).buttons
     assert not ran.exists()
     assert (await tn.analytics(project="app")).unwrap().projects[0].recent[0].reads == 0
 
 
-async def test_a_visit_compares_a_few_imported_notes_and_counts_the_rest(tn, tmp_path):
-    (rows := tmp_path / "rows.jsonl").write_text(
-        "".join(f'{{"text": "n{n}"}}\n' for n in range(300))
-    )
-    (await tn.import_(rows)).unwrap()
+async def test_a_long_queue_of_imported_notes_is_compared_on_request(tn, tmp_path, monkeypatch):
+    monkeypatch.setattr(compare_queue, "MOST_COMPARED", 150)
+    rows = tmp_path / "rows.jsonl"
     async with served(tn) as http:
-        assert "not yet compared with the others: 200." in (await http.get("/")).text
-        inbox = (await http.get("/inbox?show=conflicts")).text
-        assert "others: 100. <code>threadnote conflicts scan --all-projects" in inbox
-        assert "not yet compared" not in (await http.get("/")).text
+        for batch, size in enumerate((120, 160)):
+            rows.write_text("".join(f'{{"text": "n{batch}x{n}"}}\n' for n in range(size)))
+            (await tn.import_(rows)).unwrap()
+            page = await opened(http, "/inbox?show=conflicts")
+            assert ("not yet compared with the others: 160." in page.text) == (size > 150)
+        assert "not yet compared" not in (await page.press("Compare them now")).text
 
 
 async def test_editing_the_words_keeps_everything_else(tn, tmp_path):
@@ -112,8 +114,8 @@ async def test_no_refusal_loses_what_was_typed(tn):
             await post(http, f"/notes/{one}/edit", **form, title="x" * 5000),
             await post(http, f"/notes/{one}/edit", **form | {"version": ""}),
             await post(http, "/notes/forgotten/edit", **form),
-            await post(http, "/merge", **form, ref=[one, other], seen=[1, 0]),
-            await post(http, "/merge", **form, ref=[one, "forgotten"], seen=[1, 1]),
+            await post(http, "/merge", **form, ref=[one, other], seen=f"{one}@1 {other}@0"),
+            await post(http, "/merge", **form, ref=[one, "gone"], seen=f"{one}@1 gone@1"),
             await post(http, "/do/approve", **form, candidate="gone"),
         ]
     assert all("\nmy long text</textarea>" in each for each in replies)
@@ -145,7 +147,8 @@ async def test_keywords_added_meanwhile_do_not_stop_a_merge(tn):
 
     (await tn.env.store.write(enrich)).unwrap()
     async with served(tn) as http:
-        assert "Merged 2" in await post(http, "/merge", text="both", ref=[one, other], seen=[1, 1])
+        seen = f"{one}@1 {other}@1"
+        assert "Merged 2" in await post(http, "/merge", text="both", ref=[one, other], seen=seen)
 
 
 async def test_without_a_model_none_is_offered(tn):

@@ -1,6 +1,6 @@
 """A store as one caller may use it: read-only, limited to projects, or both."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -72,6 +72,9 @@ class NarrowedStore:
         self, collection: str, keys: Sequence[str], most: int
     ) -> Outcome[Sequence[str], StoreProblem]:
         return _NOT_WHOLE
+
+    async def revision(self) -> Outcome[Hashable, StoreProblem]:
+        return _NOT_REMOTELY
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         return await self.whole.purge() if self.writes else READ_ONLY

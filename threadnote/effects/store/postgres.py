@@ -6,7 +6,7 @@ its commit, the receipt that it wrote says whether it took effect, so no write i
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -154,6 +154,9 @@ class PostgresStore:
             return Success(sorted((key for (key,) in rows), key=keys.index))
 
         return await self._with_retries(run, self._readers)
+
+    async def revision(self) -> Outcome[Hashable, StoreProblem]:
+        return await self.read(lambda tx: tx.sql.rows("SELECT txid_current_snapshot()::text")[0][0])
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         return await self._using(postgres_care.purge, self._writer)

@@ -1,6 +1,6 @@
 """A store on which writes are tried and then taken back: the dry run of any operation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -35,6 +35,9 @@ class RehearsedStore:
         self, collection: str, keys: Sequence[str], most: int
     ) -> Outcome[Sequence[str], StoreProblem]:
         return Success(keys[:most])
+
+    async def revision(self) -> Outcome[Hashable, StoreProblem]:
+        return await self._store.revision()
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         return Success(None)

@@ -1,6 +1,6 @@
 """The Store Protocol, its failures, and what a transaction offers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Protocol, TypeAlias, TypeVar
 
@@ -175,6 +175,9 @@ class Store(Protocol):
         claim is a write. A record is reserved by setting its `at` to now, and stays so for a few
         seconds. A store on one machine just gives the first keys.
         """
+
+    async def revision(self) -> Outcome[Hashable, StoreProblem]:
+        """A value that differs after any commit, by any client. It may also differ without one."""
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         """Remove every trace of deleted data from the store's files, as far as a client can."""

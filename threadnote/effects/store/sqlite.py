@@ -1,7 +1,7 @@
 """The live store: one SQLite file in WAL mode, with one writer and a pool of readers."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from time import perf_counter
@@ -57,6 +57,8 @@ class SqliteStore:
         self._ready = self._last_was_brief = False
         self._readers = trio.CapacityLimiter(_READERS)
         self._writer = trio.CapacityLimiter(1)
+        self._observer: Connection | None = None
+        self._observing = trio.CapacityLimiter(1)
 
     async def read(self, work: Callable[[Transaction], T]) -> Outcome[T, StoreProblem]:
         def run() -> Outcome[T, StoreProblem]:
@@ -109,6 +111,16 @@ class SqliteStore:
     ) -> Outcome[Sequence[str], StoreProblem]:
         return Success(keys[:most])
 
+    async def revision(self) -> Outcome[Hashable, StoreProblem]:
+        def run() -> Outcome[Hashable, StoreProblem]:
+            # The pragma counts the commits of other connections, so this one does nothing else.
+            self._observer = self._observer or Connection(self.path)
+            if self._observer.is_frozen:
+                return Success(object())
+            return Success((self._observer, self._observer.pragma("data_version")))
+
+        return await self._when_open(run, self._observing)
+
     async def purge(self) -> Outcome[None, StoreProblem]:
         # secure_delete zeroes a deleted row, but not the copies of it that page splits left
         # behind, nor those in the WAL. Rewriting the file and emptying the WAL does.
@@ -154,6 +166,9 @@ class SqliteStore:
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+        if self._observer:
+            self._observer.close()
+            self._observer = None
 
     async def _using(
         self, work: Callable[[Connection], T], limiter: trio.CapacityLimiter

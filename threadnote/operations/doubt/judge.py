@@ -92,6 +92,11 @@ def suspects(
     return look_up(tx, sorted(notes, key=lambda note: note.updated_at)[::-1], project, at)
 
 
+def unanchored_in(recorded: NoteRecords, here: str | None) -> list[Note]:
+    """Those of the notes that a reader in the project `here` could tie to code, and none has."""
+    return [note for note in recorded.notes if _lacks_anchors(recorded, note, here)]
+
+
 def _lacks_anchors(recorded: NoteRecords, note: Note, here: str | None) -> bool:
     is_ours = note.cites or (here is not None and note.project == here)
     return bool(is_ours) and note.id not in recorded.baselines and is_anchorable(note)

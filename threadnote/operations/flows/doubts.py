@@ -1,27 +1,94 @@
-"""doubts: a page of the notes that changes to the code put in doubt."""
+"""doubts: the notes that are false or unchecked, counted over them all and given by the page."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Literal
 
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.doubt.checked import CheckedNote, most_doubted_first, tied_notes
-from threadnote.operations.doubt.judge import NoteRecords, judge_all, look_up
+from threadnote.operations.doubt.checked import CheckedNote, most_doubted_first
+from threadnote.operations.doubt.judge import (
+    NoteRecords,
+    judge_all,
+    judge_notes,
+    suspects,
+    unanchored_in,
+)
 from threadnote.operations.fields import AllProjects, Cwd, Offset, Project, as_optional_path
+from threadnote.operations.notes.scope import Scoped, active_in
 from threadnote.operations.operation import operation
-from threadnote.operations.project_names import project_asked
-from threadnote.operations.repository.branches import as_here, versions_here
+from threadnote.operations.project_names import project_asked, project_of
+from threadnote.operations.repository.branches import versions_here
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.memory.summary import DOUBTED
 from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.shape import Spec
 
-MAX_EXAMINED = 5000
+# Of the notes that were stored in bulk and are not tied to code yet. With more, `check` does it.
+MAX_ANCHORED = 500
+
+
+@frozen(kw_only=True)
+class DoubtSurvey:
+    """The ids of the notes that need a look, the most doubted first.
+
+    `refuted` are those of the `false` that a failing test refutes. `postponed` counts the notes
+    that were not examined, because they have yet to be tied to code.
+    """
+
+    project: str | None
+    false: tuple[str, ...]
+    unchecked: tuple[str, ...]
+    refuted: tuple[str, ...]
+    examined: int
+    postponed: int
+
+
+@fallible
+async def survey_doubts(ok: Ok[StoreProblem], env: Env, request: Scoped) -> DoubtSurvey:
+    """Judge every active note of a project, and the global ones, as `status` does."""
+    repository, now = env.repository, env.time.now()
+    versions = await versions_here(env, repository)
+
+    def gather(tx: Transaction) -> tuple[str | None, NoteRecords, set[str]]:
+        project = project_asked(tx, env, request)
+        recorded = suspects(tx, active_in(project), project, now, repository, versions)
+        untied = unanchored_in(recorded, project_of(tx, None, repository))
+        later = [it.id for it in untied if not (it.cites or it.id in recorded.grounds)]
+        return project, recorded, set(later if len(later) > MAX_ANCHORED else ())
+
+    project, recorded, postponed = ok(await env.store.read(gather))
+    notes = [each for each in recorded.notes if each.id not in postponed]
+    judged = await judge_all(env, recorded._replace(notes=notes), repository, anchor_all=True)
+    ids = sorted(judged, key=lambda note_id: -judged[note_id].doubt)
+    return DoubtSurvey(
+        project=project,
+        false=tuple(each for each in ids if judged[each].verdict == "false"),
+        unchecked=tuple(each for each in ids if judged[each].verdict == "unchecked"),
+        refuted=tuple(each for each in ids if judged[each].evidence_state == "refuted"),
+        examined=len(notes),
+        postponed=len(postponed),
+    )
+
+
+@fallible
+async def with_evidence(
+    ok: Ok[StoreProblem], env: Env, ids: Sequence[str], project: str | None
+) -> list[CheckedNote]:
+    """Judge some of a survey's notes afresh, with their diffs. Those now settled are left out."""
+    if not ids:
+        return []
+    found = ok(await env.store.read(lambda tx: tx.notes.get_many(ids)))
+    notes = [note for each in ids if (note := found.get(each)) and note.status == "active"]
+    judging = judge_notes(env, notes, project=project, all_projects=project is None, diffs=True)
+    return most_doubted_first(each for each in ok(await judging) if not each[1].is_sound)
 
 
 @frozen(kw_only=True)
 class ListDoubts:
+    verdict: Annotated[
+        Literal["false", "unchecked"] | None, Spec("Only notes with this verdict.")
+    ] = None
     project: Project = None
     all_projects: AllProjects = False
     limit: Annotated[int, Spec("How many to give at most.", minimum=1, maximum=200)] = 20
@@ -31,7 +98,7 @@ class ListDoubts:
 
 @frozen(kw_only=True)
 class Doubts:
-    """`total` are doubted among the `examined`, of the `citing` notes that are tied to code."""
+    """`total` need a look among the `examined`, of the `citing` notes that could be in doubt."""
 
     memories: tuple[CheckedNote, ...]
     total: int
@@ -44,35 +111,20 @@ class Doubts:
 @operation(ListDoubts, "reads", local=True)
 @fallible
 async def doubts(ok: Ok[StoreProblem], env: Env, request: ListDoubts) -> Doubts:
-    """List a page of the notes that changes to the code put in doubt, the most doubted first.
+    """List a page of the notes that are false or unchecked, the most doubted first.
 
-    It examines the latest 5,000 notes with citations or anchors, and runs nothing. It has no
-    command of its own: on the command line, use `threadnote check`.
+    It runs nothing. It has no command of its own: on the command line, use `threadnote check`.
     """
-    repository = env.repository
-    versions = await versions_here(env, repository)
-
-    def window(tx: Transaction) -> tuple[str | None, NoteRecords, int]:
-        project = project_asked(tx, env, request)
-        notes, left = tied_notes(tx, project, MAX_EXAMINED)
-        return project, look_up(tx, as_here(tx, notes, versions), project, env.time.now()), left
-
-    project, recorded, left = ok(await env.store.read(window))
-    judged = await judge_all(env, recorded, repository)
-    # A test that waits to be run is no great doubt, but only a person can allow the run.
-    doubted = [
-        note
-        for note in recorded.notes
-        if (code := judged[note.id].code).doubt >= DOUBTED or any(it.is_test for it in code.changes)
-    ]
-    doubted.sort(key=lambda note: -judged[note.id].doubt)
-    page = page_of(doubted, request.offset, request.limit)
-    judged = await judge_all(env, recorded._replace(notes=page), repository, diffs=True)
+    where = Scoped(project=request.project, all_projects=request.all_projects, cwd=request.cwd)
+    survey = ok(await survey_doubts(env, where))
+    by_verdict = {"false": survey.false, "unchecked": survey.unchecked}
+    ids = by_verdict[request.verdict] if request.verdict else survey.false + survey.unchecked
+    page = page_of(ids, request.offset, request.limit)
     return Doubts(
-        memories=tuple(most_doubted_first((note, judged[note.id]) for note in page)),
-        total=len(doubted),
-        examined=len(recorded.notes),
-        citing=len(recorded.notes) + left,
-        next_offset=next_offset(request.offset, len(page), len(doubted)),
-        project=project,
+        memories=tuple(ok(await with_evidence(env, page, survey.project))),
+        total=len(ids),
+        examined=survey.examined,
+        citing=survey.examined + survey.postponed,
+        next_offset=next_offset(request.offset, len(page), len(ids)),
+        project=survey.project,
     )

@@ -9,7 +9,7 @@ from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.features.handoffs import latest_handoffs
 from threadnote.operations.features.links.conflicts import conflicts
-from threadnote.operations.features.review.records import count_waiting
+from threadnote.operations.features.review.reviews import waiting_proposals
 from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.flows.brief import parent_project_hints
 from threadnote.operations.flows.read import list_notes
@@ -62,7 +62,7 @@ async def status(ok: Ok[Invalid | StoreProblem], env: Env, request: ShowStatus) 
     repository = env.repository if project == here else None
     branch = checked_out_branch(repository) if repository else None
     handoff_at = ok(await env.store.read(lambda tx: _last_handoff_at(tx, project, branch)))
-    waiting = ok(await env.store.read(lambda tx: count_waiting(tx, project)))
+    waiting = ok(await env.store.read(lambda tx: len(waiting_proposals(tx, project))))
 
     warnings: list[str] = []
     if repository:

@@ -179,6 +179,13 @@ class Checkouts:
         return self._projects[0]
 
 
+def known_roots(env: Env) -> set[Path]:
+    """The work trees, other than the caller's own, to which this client has followed a note."""
+    roots: dict[str, str] = env.shared(_ROOTS, dict)
+    paths = (Path(unquote(each, errors="surrogateescape")) for each in roots.values())
+    return {path for path in paths if env.repositories.find(path)}
+
+
 @lru_cache(maxsize=64)
 def _marks(repository: Repository) -> tuple[tuple[str, ...], str]:
     """The repository's marks, the most portable last, and the work tree's."""

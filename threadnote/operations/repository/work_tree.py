@@ -1,5 +1,8 @@
 """The state of the work tree: its branch, and the files that are being worked on."""
 
+from collections.abc import Hashable
+from pathlib import Path
+
 from attrs import evolve
 
 from threadnote.effects.command import CommandProblem
@@ -50,3 +53,18 @@ async def look_at(ok: Ok[CommandProblem], env: HasCommand, repository: Repositor
         "git", *_GIT, *_DIFF, against, "--", cwd=root, timeout=_GIT_SECONDS
     )
     return evolve(tree, diff_stat=diff.unwrap().stdout) if isinstance(diff, Success) else tree
+
+
+async def work_tree_mark(env: Env, root: Path) -> Hashable:
+    """A value that differs after a commit, a switch of branch or an edit to a file that git sees.
+
+    Where git cannot tell, it is one that equals no other.
+    """
+    words = ("git", *_GIT, *_STATUS, "--untracked-files=all", "--no-renames")
+    ran = await env.command.run(*words, cwd=root, timeout=_GIT_SECONDS)
+    if not isinstance(ran, Success):
+        return object()
+    listing = ran.unwrap().stdout
+    # Git reports a file as changed, and no more, however often it is edited again.
+    paths = [root / each.path for each in read_status("", "", listing).changes]
+    return listing, tuple(each.value_or(None) for each in await env.files.stat_many(paths))

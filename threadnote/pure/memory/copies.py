@@ -6,6 +6,8 @@ from typing import Literal
 
 from attrs import frozen
 
+STILL_HELD = "Its words are still in"
+
 _MOST_NAMED = 10
 _BULLET = re.compile(r"(?m)^[ \t]*[-*+] ")
 _HEADING = re.compile(r"(?m)^#{1,6} .*")
@@ -64,7 +66,5 @@ def still_held(copies: Sequence[Copy]) -> list[str]:
     for kind, said in advice.items():
         if ids := [each.id for each in copies if each.kind == kind]:
             more = f" and {len(ids) - _MOST_NAMED:,} more" if len(ids) > _MOST_NAMED else ""
-            warnings.append(
-                f"Its words are still in {said.format(', '.join(ids[:_MOST_NAMED]) + more)}."
-            )
+            warnings.append(f"{STILL_HELD} {said.format(', '.join(ids[:_MOST_NAMED]) + more)}.")
     return warnings

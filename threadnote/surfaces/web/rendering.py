@@ -9,6 +9,7 @@ from starlette.responses import HTMLResponse
 
 from threadnote.operations.features.reasoning.conclusions import graph_id
 from threadnote.surfaces.web.markdown import render_markdown
+from threadnote.surfaces.web.refusals import with_titles
 from threadnote.surfaces.web.wording import FILTERS
 
 POLICY = (
@@ -28,6 +29,7 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     templates.filters.update(FILTERS, markdown=render_markdown, graph_id=graph_id)
+    templates.filters.update(with_titles=with_titles)
     templates.tests["a_test"] = lambda cite: cite.startswith("test:")
     return templates
 

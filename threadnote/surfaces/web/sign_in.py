@@ -84,7 +84,7 @@ def _form(request: Request, *, refused: bool) -> Response:
     reading = request.method in ("GET", "HEAD")
     kept = [pair for pair in request.query_params.multi_items() if pair[0] != "token"]
     # An editor keeps its draft in the browser, and shows it again.
-    unsaved = not reading and request.scope["path"].startswith("/notes/")
+    unsaved = not reading and request.scope["path"].startswith(("/notes/", "/merge"))
     action = "" if reading or unsaved else "/"
     context = {"refused": refused, "action": action, "kept": kept, "unsaved": unsaved}
     response = html_response("sign_in.html", context, 401)

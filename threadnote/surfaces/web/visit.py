@@ -1,12 +1,12 @@
 """One request for a page: what it asks, the operations that it calls, and how it is answered."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import trio
-from attrs import field, frozen
+from attrs import evolve, frozen
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -15,7 +15,9 @@ from threadnote.effects.env import Env
 from threadnote.operations.notes.projects import list_projects
 from threadnote.operations.operation import Operation
 from threadnote.pure.outcome import invalid
+from threadnote.surfaces.web.actions import form_fields
 from threadnote.surfaces.web.addresses import address, address_of, local
+from threadnote.surfaces.web.notices import Notice
 from threadnote.surfaces.web.rendering import html_response
 from threadnote.surfaces.web.responses import need
 from threadnote.surfaces.web.sign_in import cookie_name
@@ -27,17 +29,11 @@ PAGE_SIZE = 30
 _MOST_NOTICES = 50
 
 
-@frozen
-class Notice:
-    """Shown once, on the page that follows an action.
+class PastTheEnd(Exception):
+    """The page that was asked for has been emptied. `offset` is that of the last one left."""
 
-    `undo` is the action, with its fields, that reverses it. `typed` is what a refusal would lose.
-    """
-
-    text: str
-    tone: Literal["good", "warn", "bad"] = "good"
-    undo: tuple[str, Mapping[str, object]] | None = field(default=None, kw_only=True)
-    typed: str = field(default="", kw_only=True)
+    def __init__(self, offset: int) -> None:
+        self.offset = offset
 
 
 @frozen
@@ -53,7 +49,8 @@ class Visit:
         return value.replace("\r\n", "\n")
 
     def all_given(self, name: str) -> list[str]:
-        return self.form.getlist(name) or self.request.query_params.getlist(name)
+        values = self.form.getlist(name) or self.request.query_params.getlist(name)
+        return [each.replace("\r\n", "\n") for each in values]
 
     def integer(self, name: str) -> int | None:
         given = self.given(name)
@@ -69,6 +66,11 @@ class Visit:
     @property
     def offset(self) -> int:
         return self.integer("offset") or 0
+
+    def stay_within(self, total: int, page_size: int = PAGE_SIZE) -> None:
+        """Go to the last page of a list, if the address asks for one beyond it."""
+        if self.offset and self.offset >= total:
+            raise PastTheEnd(max(total - 1, 0) // page_size * page_size)
 
     @property
     def project(self) -> str | None:
@@ -103,12 +105,19 @@ class Visit:
             "url": self.url,
             "here": partial(address_of, self.request),
             "page_size": PAGE_SIZE,
+            "form_fields": form_fields,
+            "follows": self.request.method == "GET",
         }
         # Long Markdown takes a while, and this thread also serves the API and the live tests.
         return await trio.to_thread.run_sync(html_response, template, frame | context, status)
 
-    def go(self, target: str, notice: Notice) -> Response:
-        """Redirect after a post. The notice stays here, since any local server can set a cookie."""
+    def go(self, target: str, notice: Notice, *, saved: Sequence[str] = ()) -> Response:
+        """Redirect after a post. `saved` are the form's fields that were stored; by default, all.
+
+        The notice stays here, since any local server can set a cookie.
+        """
+        if notice.tone != "bad":
+            notice = evolve(notice, saved=(self.given("draft"), *saved))
         key, notices = self.env.ids.hex(24), self._notices
         notices[key] = notice
         if len(notices) > _MOST_NOTICES:

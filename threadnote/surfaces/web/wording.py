@@ -19,6 +19,9 @@ from threadnote.pure.memory.revision import default_title
 from threadnote.pure.memory.summary import DOUBTED, Summary, origin_of
 from threadnote.pure.search.hits import Hit, Reason
 
+# What the journal says that a change came through, after the user's name.
+MANAGER = "manager"
+
 _UNITS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3600))
 _TONES = {
     "good": "fresh verified high ok passed all_passed success completed approved supports "
@@ -141,6 +144,30 @@ def needs_a_run(note: CheckedNote | ReadNote) -> bool:
     return bool(unsettled) and not in_code and all(it.startswith("test:") for it in unsettled)
 
 
+def can_confirm(note: CheckedNote | ReadNote) -> bool:
+    """Whether there is a change to the code for a person to accept."""
+    has_changed = note.changes or any(each.state in DOUBTFUL for each in note.evidence)
+    return bool(has_changed) and not needs_a_run(note)
+
+
+def other_reasons(note: CheckedNote | ReadNote) -> list[str]:
+    """The note's warnings that its changes and its ruling, which are shown apart, do not cover."""
+    shown = [each.reason for each in note.changes]
+    return [
+        warning
+        for warning in note.warnings
+        if not any(each in warning for each in shown) and " judged this false on " not in warning
+    ]
+
+
+def doubt_heading(note: ReadNote) -> str:
+    if note.evidence_state == "refuted":
+        return "A test that this note cites is failing."
+    if note.evidence_state == "missing":
+        return "Code that this note cites is gone."
+    return "This note seems to be false." if note.verdict == "false" else "This note needs a look."
+
+
 def origin(note: Note) -> str:
     """Without a source, nothing says whether a person or an agent typed it."""
     if theirs := origin_of(note):
@@ -148,6 +175,16 @@ def origin(note: Note) -> str:
     if note.authority == "user_approved":
         return "written or approved by a person"
     return f"an agent, {note.source}" if note.source else "not stated"
+
+
+def author(by: str) -> str:
+    """Who made a change, from the journal's `user` or `user/agent`."""
+    user, _, through = by.partition("/")
+    if through == MANAGER:
+        return f"{user}, in the manager"
+    if through:
+        return f"{user}'s agent" + ("" if through == "agent" else f", {through}")
+    return user
 
 
 def run_state(run: RunSummary, now: datetime) -> str:
@@ -182,6 +219,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     for each in (
         *(tone, words, number, counted, percent, ago, as_json),
         *(headline, gist, body, with_code, relation, explained, weightiest),
-        *(disputed, disputed_line, needs_a_run, origin, run_state, resume_command, without_version),
+        *(disputed, disputed_line, needs_a_run, origin, author),
+        *(can_confirm, other_reasons, doubt_heading, run_state, resume_command, without_version),
     )
 }

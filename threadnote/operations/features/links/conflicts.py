@@ -117,7 +117,8 @@ async def open_conflicts(env: Env, request: Paged, most: int) -> Outcome[Conflic
             queued=compare_queue.length(tx),
         )
 
-    await compare_queue.compare(env, env.time.now(), most)
+    if most:
+        await compare_queue.compare(env, env.time.now(), most)
     return await scope.read_in(env, request, page)
 
 

@@ -68,6 +68,17 @@ async def reviews(env: Env, request: ListReviews) -> Outcome[Reviews, StoreProbl
     return await env.store.read(page)
 
 
+def waiting_proposals(tx: Transaction, project: str | None) -> list[Reviewed]:
+    """Each candidate that needs a person, as a review of that one alone. The newest are first."""
+    return [
+        shown(review, [candidate])
+        for review in tx.records.newest(REVIEWS).values()
+        if project is None or review.project in (project, None)
+        for candidate in candidates_of(tx, review)
+        if candidate.is_waiting
+    ]
+
+
 @frozen
 class ShowReview:
     id: Annotated[str, Spec("The id of a review, or of a candidate in it.", minimum=1, maximum=100)]

@@ -22,6 +22,7 @@ class Backup:
         kw_only=False, converter=as_path
     )
     force: Annotated[bool, Spec("Replace a file that is already there.")] = False
+    into_folder: Annotated[bool, Spec("Refuse unless the path is a folder that exists.")] = False
 
 
 @frozen(kw_only=True)
@@ -47,8 +48,9 @@ async def backup(
     if await env.store.examine() == Success(None):
         return ok(invalid("", "There is no store to back up. Check --home and THREADNOTE_STORE."))
     path = ok(await destination(env, request.path, ".db", replace=request.force))
-    if isinstance(await env.files.stat(path.parent), Failure):
-        return ok(invalid("path", f"is in {path.parent}, and there is no such folder"))
+    folder = request.path if request.into_folder else path.parent
+    if isinstance(await env.files.stat(folder), Failure):
+        return ok(invalid("path", f"needs the folder {folder}, which does not exist"))
     match await env.store.copy_to(path):
         case Failure(StoreUnavailable(detail=detail)):
             # The store was just read, so it is the copy that could not be written.

@@ -7,15 +7,18 @@ from typing import TypeAlias
 from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from threadnote.effects.env import Env
-from threadnote.surfaces.web.actions import act
+from threadnote.surfaces.web.addresses import address_of
 from threadnote.surfaces.web.pages import edit, home, knowledge, notes, search, status
+from threadnote.surfaces.web.pages.act import act
+from threadnote.surfaces.web.refusals import explain
 from threadnote.surfaces.web.responses import STATUSES, Refused
 from threadnote.surfaces.web.sign_in import is_api
-from threadnote.surfaces.web.visit import Visit
+from threadnote.surfaces.web.visit import PastTheEnd, Visit
+from threadnote.surfaces.web.wording import MANAGER
 
 Page: TypeAlias = Callable[[Visit], Awaitable[Response]]
 
@@ -43,6 +46,7 @@ PAGES: dict[str, Page] = {
     "POST /notes/{id}/edit": edit.save,
     "GET /merge": edit.draft_merge,
     "POST /merge": edit.save_merge,
+    "GET /merge/draft": edit.draft_merge,
     "POST /merge/draft": edit.redraft_merge,
     "GET /guides": knowledge.guides,
     "GET /guide": knowledge.guide,
@@ -61,6 +65,8 @@ PAGES: dict[str, Page] = {
 
 
 def page_routes(env: Env, cwd: Path | None) -> list[Route]:
+    env = env.through(MANAGER, agent=None)
+
     def route(key: str, page: Page) -> Route:
         async def endpoint(request: Request) -> Response:
             form = QueryParams(await request.body() if request.method == "POST" else b"")
@@ -69,7 +75,10 @@ def page_routes(env: Env, cwd: Path | None) -> list[Route]:
                 return await page(visit)
             except Refused as refused:
                 code = STATUSES[refused.problem.blame]
-                return await visit.page("problem.html", code, message=refused.problem.message)
+                message = await explain(env, refused.problem)
+                return await visit.page("problem.html", code, message=message)
+            except PastTheEnd as past:
+                return RedirectResponse(address_of(request, offset=past.offset or None), 303)
 
         method, path = key.split()
         return Route(path, endpoint, methods=[method])

@@ -10,18 +10,19 @@ from threadnote.operations.flows.merge import merge
 from threadnote.operations.flows.read import ReadNote, history, read
 from threadnote.operations.flows.remember import Remembered, remember
 from threadnote.operations.notes.versions import ENRICHED
-from threadnote.operations.project_names import project_of
 from threadnote.pure.ai.problems import ModelIsRemote
 from threadnote.pure.memory.note import Kind, Note, NoteType
 from threadnote.pure.memory.problems import NoteChanged
 from threadnote.pure.memory.revision import default_title
 from threadnote.pure.outcome import Failure, Success
-from threadnote.surfaces.web.actions import removed_secrets
+from threadnote.surfaces.web.attention import project_here
 from threadnote.surfaces.web.diffs import changes_between
+from threadnote.surfaces.web.notices import Notice, removed_secrets
 from threadnote.surfaces.web.pages.notes import read_subject
 from threadnote.surfaces.web.pages.search import comma_separated
+from threadnote.surfaces.web.refusals import explain, titles_in
 from threadnote.surfaces.web.responses import need
-from threadnote.surfaces.web.visit import Notice, Visit
+from threadnote.surfaces.web.visit import Visit
 
 _MOST_MERGED = 100
 _FIELDS = ("text", "title", "tags", "cites", "kind", "type")
@@ -72,14 +73,15 @@ def _arguments(typed: Typed, stored: Typed) -> dict[str, Any]:
     return {"text": stored.text if same_text else typed.text, **changed}
 
 
-async def _editor(visit: Visit, note: Note | None, typed: Typed, **context: object) -> Response:
+async def _editor(visit: Visit, note: ReadNote | None, typed: Typed, **context: object) -> Response:
     fixed = {"kinds": get_args(Kind), "types": get_args(NoteType), "problem": None, "theirs": None}
-    return await visit.page("edit.html", note=note, typed=typed, **fixed | context)
+    titles = await titles_in(visit.env, note.warnings if note else ())
+    return await visit.page("edit.html", note=note, typed=typed, titles=titles, **fixed | context)
 
 
 async def blank(visit: Visit) -> Response:
     return await _editor(
-        visit, None, Typed(project=visit.project or await _project_here(visit) or "")
+        visit, None, Typed(project=visit.project or await project_here(visit) or "")
     )
 
 
@@ -92,26 +94,23 @@ async def create(visit: Visit) -> Response:
     typed = _as_sent(visit)
     # A post without the field goes to the project being looked at.
     project = typed.project.strip() if "into" in visit.form else visit.project
-    is_here = project and project == await _project_here(visit)
+    is_here = project and project == await project_here(visit)
     where = {"project": None if is_here else project or None, "all_projects": not project}
     arguments = {**_arguments(typed, Typed()), **where, "by_user": True, "cwd": visit.cwd}
     outcome = await remember.run(visit.env, arguments)
     if isinstance(outcome, Failure):
-        return await _editor(visit, None, typed, problem=outcome.failure().message)
+        return await _editor(
+            visit, None, typed, problem=await explain(visit.env, outcome.failure())
+        )
     return _saved(visit, outcome.unwrap())
-
-
-async def _project_here(visit: Visit) -> str | None:
-    """The name that the server's repository has, or would get with its first note."""
-    repository = visit.env.at(visit.cwd).repository
-    return need(await visit.env.store.read(lambda tx: project_of(tx, None, repository)))
 
 
 async def save(visit: Visit) -> Response:
     typed, found = _as_sent(visit), await read(visit.env, visit.subject, cwd=visit.cwd)
     if isinstance(found, Failure):
-        problem = f"{found.failure().message} Saving now makes a new note of your text."
-        typed = evolve(typed, project=visit.project or await _project_here(visit) or "")
+        problem = await explain(visit.env, found.failure())
+        problem += " Saving now makes a new note of your text."
+        typed = evolve(typed, project=visit.project or await project_here(visit) or "")
         return await _editor(visit, None, typed, problem=problem)
     note = found.unwrap()
     target = {"replace": note.id, "if_version": typed.version or 0, "status": note.status}
@@ -121,7 +120,9 @@ async def save(visit: Visit) -> Response:
     if not isinstance(outcome, Failure):
         return _saved(visit, outcome.unwrap())
     if not isinstance(outcome.failure(), NoteChanged):
-        return await _editor(visit, note, typed, problem=outcome.failure().message)
+        return await _editor(
+            visit, note, typed, problem=await explain(visit.env, outcome.failure())
+        )
     opened = await visit.env.store.read(lambda tx: tx.notes.at(note.id, typed.version or 1))
     base, latest = _as_stored(need(opened) or note), _as_stored(note)
     revisions = (await visit.ask(history, note.id)).revisions
@@ -169,7 +170,7 @@ async def _sources(visit: Visit) -> list[ReadNote]:
 async def _merger(
     visit: Visit, sources: list[ReadNote], text: str, problem: str | None = None, **context: object
 ) -> Response:
-    homes = sorted({note.project for note in sources if note.project})
+    homes = sorted({note.project or "" for note in sources})
     usual = {"has_model": visit.env.ai_is_on, "drafted": None, "remote": None}
     return await visit.page(
         "merge.html", sources=sources, homes=homes, text=text, problem=problem, **usual | context
@@ -195,7 +196,7 @@ async def redraft_merge(visit: Visit) -> Response:
         case Failure(ModelIsRemote(model)):
             return await _merger(visit, sources, typed, remote=model)
         case failed:
-            return await _merger(visit, sources, typed, failed.failure().message)
+            return await _merger(visit, sources, typed, await explain(visit.env, failed.failure()))
 
 
 async def _is_as_seen(visit: Visit, note: Note, version: str | None) -> bool:
@@ -210,11 +211,13 @@ async def _is_as_seen(visit: Visit, note: Note, version: str | None) -> bool:
 
 async def save_merge(visit: Visit) -> Response:
     sources, text = await _sources(visit), visit.given("text")
-    seen = dict(zip(visit.all_given("ref"), visit.all_given("seen"), strict=False))
+    seen = dict(each.rpartition("@")[::2] for each in visit.given("seen").split())
     unchanged = [it.id for it in sources if await _is_as_seen(visit, it, seen.get(it.id))]
-    if unchanged != list(seen) or len(seen) < len(sources):
+    if set(unchanged) != set(seen) or len(seen) < len(sources):
         problem = "A source has changed since this draft was made. Read them again, then merge."
         return await _merger(visit, sources, text, problem)
+    if len({note.project for note in sources}) > 1 and "into" not in visit.form:
+        return await _merger(visit, sources, text, "Choose where the merged note belongs.")
     into = visit.given("into") or None
     outcome = await merge(
         visit.env,
@@ -222,11 +225,11 @@ async def save_merge(visit: Visit) -> Response:
         text=text,
         title=visit.given("title").strip() or None,
         project=into,
-        all_projects=into is None,
+        all_projects=into is None and "into" in visit.form,
         by_user=True,
     )
     if isinstance(outcome, Failure):
-        return await _merger(visit, sources, text, outcome.failure().message)
+        return await _merger(visit, sources, text, await explain(visit.env, outcome.failure()))
     merged = outcome.unwrap()
     assert merged.note is not None
     said = f"Merged {len(sources)} notes. They are superseded, and can be restored."

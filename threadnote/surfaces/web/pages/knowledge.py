@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from threadnote.operations.features.knowledge.guides import list_guides, read_guide
 from threadnote.operations.features.knowledge.session_log import list_sessions, read_session
+from threadnote.operations.features.reasoning.approval import check_approval
 from threadnote.operations.features.reasoning.reports import list_graphs, show_graph
 from threadnote.operations.flows.read import read
 from threadnote.pure.reasoning.diagram import diagram
@@ -16,6 +17,7 @@ from threadnote.surfaces.web.visit import PAGE_SIZE, Visit
 async def guides(visit: Visit) -> Response:
     task = visit.given("task").strip() or None
     listed = await visit.ask(list_guides, task=task, limit=PAGE_SIZE, offset=visit.offset)
+    visit.stay_within(listed.total)
     return await visit.page("guides.html", listed=listed)
 
 
@@ -54,10 +56,13 @@ _ATOMS = 60
 
 async def graphs(visit: Visit) -> Response:
     listed = await visit.ask(list_graphs, limit=PAGE_SIZE, offset=visit.offset, **visit.scope)
+    visit.stay_within(listed.total)
     return await visit.page("arguments.html", listed=listed)
 
 
 async def graph(visit: Visit) -> Response:
+    # A review that its page saved as a download is part of what there is to show.
+    await visit.ask(check_approval, visit.given("id"), cwd=visit.cwd)
     shown = await visit.ask(
         show_graph, visit.given("id"), limit=_ATOMS, offset=visit.offset, cwd=visit.cwd
     )

@@ -14,6 +14,7 @@ from threadnote.operations.search.request import Recall
 from threadnote.pure.outcome import Success, invalid
 from threadnote.surfaces.web.diffs import changes_between
 from threadnote.surfaces.web.drawings import relation_drawing
+from threadnote.surfaces.web.refusals import titles_in
 from threadnote.surfaces.web.responses import need
 from threadnote.surfaces.web.visit import PAGE_SIZE, Visit
 
@@ -40,6 +41,7 @@ async def listing(visit: Visit) -> Response:
         **chosen,
         **visit.scope,
     )
+    visit.stay_within(listed.total)
     return await visit.page("notes.html", listed=listed)
 
 
@@ -57,13 +59,14 @@ async def note(visit: Visit) -> Response:
     found = await read_subject(visit)
     related = await visit.ask(relations, found.id, limit=_RELATIONS_BESIDE)
     marked = await visit.ask(feedback_on, found.id, project=visit.project)
-    return await visit.page("note.html", note=found, related=related, marked=marked)
+    titles = await titles_in(visit.env, found.warnings)
+    return await visit.page("note.html", note=found, related=related, marked=marked, titles=titles)
 
 
 async def confirm_forgetting(visit: Visit) -> Response:
     note = await read_subject(visit)
     found = await visit.ask(copies, note.id)
-    return await visit.page("forget.html", note=note, copies=found.copies)
+    return await visit.page("forget.html", note=note, found=found)
 
 
 async def history(visit: Visit) -> Response:

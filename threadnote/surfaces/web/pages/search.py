@@ -13,6 +13,7 @@ from threadnote.pure.decoding import decode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Kind
 from threadnote.pure.outcome import Failure, Problem
+from threadnote.surfaces.web.refusals import message_of, titles_in
 from threadnote.surfaces.web.visit import Visit
 
 _HITS = 10
@@ -35,7 +36,8 @@ async def search(visit: Visit) -> Response:
         kinds=get_args(Kind),
         found=found,
         completed=completed,
-        problem=outcome.failure().message if isinstance(outcome, Failure) else None,
+        titles=await titles_in(visit.env, (each for hit in hits for each in hit.warnings)),
+        problem=message_of(outcome.failure()) if isinstance(outcome, Failure) else None,
         hits=hits[:_HITS],
         next_offset=offset + _HITS if len(hits) > _HITS else None,
         page_size=_HITS,

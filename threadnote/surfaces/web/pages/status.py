@@ -26,7 +26,7 @@ async def examine(visit: Visit) -> Response:
 async def _findings(visit: Visit, *, quick: bool) -> Response:
     found = await visit.ask(diagnose, quick=quick)
     folder = visit.env.settings.user_home
-    return await visit.page("doctor.html", found=found, quick=quick, folder=folder)
+    return await visit.page("doctor.html", found=found, quick=quick, folder=folder, follows=False)
 
 
 _EXPLAINED = 5
@@ -43,6 +43,7 @@ async def tests(visit: Visit) -> Response:
         "cwd": visit.cwd,
     }
     listed = need(await list_tests.run(visit.env, arguments))
+    visit.stay_within(listed.total)
     # A test may vanish between two calls, as the watcher takes in an edit.
     explained = [
         (await explain_test_failure(visit.env, each.id, cwd=visit.cwd)).value_or(None)
@@ -57,7 +58,9 @@ _STEPS = 12
 
 async def runs(visit: Visit) -> Response:
     arguments = {"status": visit.given("show") or None, "limit": PAGE_SIZE, "offset": visit.offset}
-    return await visit.page("runs.html", listed=need(await list_runs.run(visit.env, arguments)))
+    listed = need(await list_runs.run(visit.env, arguments))
+    visit.stay_within(listed.total)
+    return await visit.page("runs.html", listed=listed)
 
 
 async def run(visit: Visit) -> Response:

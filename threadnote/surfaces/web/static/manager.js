@@ -1,12 +1,18 @@
-// Every page works without this file. It saves reloads: it fetches the page that the server
-// would have sent anyway, and swaps the parts that changed.
+// Every page works without this file. It saves reloads: it fetches the page that the server would
+// have sent anyway, after an action and every few seconds, and redraws what changed.
+
+import { dropSaved, keepingDrafts, startDrafts, typedObjection } from "./drafts.js";
+import { stops } from "./keys.js";
+import { redraw } from "./redraw.js";
 
 const byId = (id) => document.getElementById(id);
-const UNREACHABLE = "The server did not answer. Is `threadnote manage` still running?";
-const SIGNED_OUT = "The server has restarted. Open the link that it printed in another tab, and go on here.";
-const stops = () => [...document.querySelectorAll("[data-stop]")];
-const TYPED_INTO = "[data-action] :is(textarea, input.grow), #live [type=search]";
-const POLL_MILLISECONDS = 3000;
+const UNREACHABLE = "The server did not answer. Is threadnote manage still running?";
+const SIGNED_OUT = "The server has restarted. Open the link that it printed. What you typed is kept.";
+const pause = () => (document.querySelector("[data-pending]") ? 1000 : 3000);
+const SETTLING_MILLISECONDS = 600;
+
+// How many requests the person has under way, and has made. A refresh must not overtake one.
+const asked = { open: 0, made: 0 };
 
 async function fetchPage(address, options) {
   const response = await fetch(address, options);
@@ -14,89 +20,71 @@ async function fetchPage(address, options) {
   return { page, address: new URL(response.url), status: response.status };
 }
 
-// Focus goes back to the control in the same place, so a keyboard can work down a list.
-function swap(page, id) {
-  const [old, fresh] = [byId(id), page.getElementById(id)];
-  if (!old || !fresh) return false;
-  if (old.isEqualNode(fresh)) return true;
-  const controls = () => [...old.querySelectorAll("a[href], button, input:not([type=hidden])")];
-  const place = controls().indexOf(document.activeElement);
-  old.replaceChildren(...fresh.childNodes);
-  if (place >= 0) (controls()[place] ?? byId("main")).focus({ preventScroll: true });
-  return true;
+async function asking(work) {
+  asked.open++;
+  asked.made++;
+  await work().catch(() => tell(UNREACHABLE));
+  asked.open--;
 }
 
-function complain(text) {
-  const notice = Object.assign(document.createElement("div"), { className: "notice bad" });
-  notice.textContent = text;
-  notice.dataset.dismiss = "";
+// Gives the typed words whose form is no longer on the page.
+function show(page) {
+  document.title = page.title;
+  byId("outdated").hidden = true;
+  return keepingDrafts(() => redraw(byId("main"), page.getElementById("main")));
+}
+
+function tell(text, typed) {
+  const notice = byId("blank-notice").content.firstElementChild.cloneNode(true);
+  notice.querySelector("p").textContent = text;
+  if (typed) notice.querySelector("textarea").value = typed;
+  else notice.querySelector(".field").remove();
   byId("notice").replaceChildren(notice);
-}
-
-// Acting on one item must not lose what is half typed into another. Gives whether all was kept.
-function keepingTyped(change) {
-  const fields = () => [...document.querySelectorAll(TYPED_INTO)];
-  const name = (field) => {
-    const ids = [...field.form.elements].filter((it) => it.type === "hidden");
-    const lasting = ids.filter((it) => !["revision", "step"].includes(it.name));
-    return JSON.stringify([field.name, ...lasting.map((it) => it.value)]);
-  };
-  const edited = fields().filter((field) => field.value !== field.defaultValue);
-  const typed = new Map(edited.map((field) => [name(field), field.value]));
-  change();
-  const kept = fields().filter((it) => typed.has(name(it)));
-  for (const field of kept) {
-    field.value = typed.get(name(field));
-    field.closest("details")?.setAttribute("open", "");
-  }
-  return kept.length >= typed.size;
 }
 
 async function act(form, button) {
   // A field named "action" hides form.action.
   const target = button?.getAttribute("formaction") ?? form.getAttribute("action");
   const body = new URLSearchParams(new FormData(form, button));
-  const stop = stops().indexOf(document.activeElement);
+  const [focused, label] = [document.activeElement, document.activeElement.textContent];
+  const stop = stops().indexOf(focused.closest("[data-stop]"));
   const { page, address, status } = await fetchPage(target, { method: "POST", body });
-  if (status === 401) return complain(SIGNED_OUT);
-  if (!page.getElementById("notice")) return complain(`The server refused that (${status}).`);
-  // A refusal shows how things stand now, around what was typed.
-  if (!page.querySelector(".notice.bad")) form.reset();
-  if (keepingTyped(() => swap(page, "main"))) page.querySelector(".notice .field")?.remove();
-  document.title = page.title;
-  if (address.pathname !== location.pathname) history.pushState(null, "", address);
-  swap(page, "notice");
-  if (stop >= 0) (stops()[stop] ?? stops().at(-1))?.focus();
+  if (status === 401) return tell(SIGNED_OUT);
+  if (!page.getElementById("notice")) return tell(`The server refused that (${status}).`);
+  dropSaved(page.querySelector(".notice"));
+  history[address.pathname === location.pathname ? "replaceState" : "pushState"](null, "", address);
+  show(page);
+  if (form.isConnected) page.querySelector(".notice .field")?.remove();
+  byId("notice").replaceChildren(...page.getElementById("notice").childNodes);
+  // The focus goes to the next item, never to its button, which a second Enter would press.
+  if (focused.isConnected && focused.textContent === label) return;
+  const next = stop < 0 ? undefined : (stops()[stop] ?? stops().at(-1));
+  (next ?? byId("main")).focus({ preventScroll: !next });
 }
 
 // By the second click of a double one, the next item's button may have moved under the pointer.
 document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("[data-action] button")) event.preventDefault();
+  const button = event.target.closest("[data-action] button");
+  if (button && (event.detail > 1 || button.ariaDisabled)) event.preventDefault();
 }, true);
-
-// A draft outlives its page, as when the server has restarted and asks to be signed in again.
-const DRAFT = `draft ${location.pathname}`;
-const draft = document.querySelector("[data-draft][data-kept]");
-const unsaved = draft && sessionStorage.getItem(DRAFT);
-if (unsaved && !draft.dataset.draft) {
-  for (const [name, value] of new URLSearchParams(unsaved)) draft.elements[name].value = value;
-  draft.dataset.draft = "unsaved";
-}
-for (const key of Object.keys(sessionStorage).filter((it) => it.startsWith("draft "))) {
-  sessionStorage.removeItem(key);
-}
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (form.matches("[data-draft]")) form.dataset.draft = "";
-  if (form === draft) sessionStorage.setItem(DRAFT, new URLSearchParams(new FormData(form)));
-  // A model's draft, or a look at every note, can take a minute.
-  if (!form.matches("[data-action]") && form.method === "post") form.ariaBusy = "true";
-  if (!form.matches("[data-action]")) return;
+  if (!form.matches("[data-action]")) {
+    // A model's draft, or a look at every note, can take a minute.
+    if (form.method === "post") form.ariaBusy = "true";
+    return;
+  }
   event.preventDefault();
   if (form.ariaBusy) return;
+  const objection = form.matches(".approve-all") && typedObjection();
+  if (objection) {
+    objection.closest("details").open = true;
+    objection.focus();
+    return tell("You typed an objection, so nothing was approved. Send it, or clear it.");
+  }
   form.ariaBusy = "true";
-  await act(form, event.submitter).catch(() => complain(UNREACHABLE));
+  await asking(() => act(form, event.submitter));
   form.ariaBusy = null;
 });
 
@@ -107,111 +95,89 @@ function coalesced(work) {
     again = busy;
     if (busy) return;
     busy = true;
-    await work().catch(() => complain(UNREACHABLE));
+    await work();
     busy = false;
-    if (again) run();
+    if (again) await run();
   };
 }
 
-const followForm = coalesced(async () => {
-  const form = document.querySelector("[data-live]");
+function addressOf(form) {
   const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-  const { page, address } = await fetchPage(`${form.getAttribute("action")}?${query}`);
+  // A slider at its end stands for the latest version, whichever that becomes.
+  for (const it of form.querySelectorAll("[type=range]")) if (it.value === it.max) query.delete(it.name);
+  return `${form.getAttribute("action")}?${query}`;
+}
+
+const followForm = coalesced(() => asking(async () => {
+  const form = document.querySelector("[data-live]");
+  const wanted = addressOf(form);
+  const { page, address, status } = await fetchPage(wanted);
+  if (status === 401) return tell(SIGNED_OUT);
   history.replaceState(null, "", address);
-  if (!form.dataset.live.split(" ").every((id) => swap(page, id))) location.reload();
-});
+  // If the form has moved on meanwhile, the request that follows draws it.
+  if (addressOf(form) === wanted) show(page);
+}));
 
-// The field has the focus, and takes typing, before this script has loaded.
-if (byId("q") && byId("q").value !== byId("q").defaultValue) followForm();
-
-document.addEventListener("input", ({ target }) => {
-  if (target.form?.matches("[data-live]")) followForm();
-  if (target.form?.matches("[data-draft]")) target.form.dataset.draft = "unsaved";
-});
+document.addEventListener("input", ({ target }) => target.form?.matches("[data-live]") && followForm());
 
 // What cannot be refreshed must not go on looking current.
 function outOfDate(why) {
-  const callout = Object.assign(document.createElement("p"), { className: "callout bad", role: "alert" });
-  callout.textContent = `This page is out of date. ${why}`;
-  byId("live").replaceChildren(callout);
+  byId("outdated").textContent = `This page is out of date. ${why}`;
+  byId("outdated").hidden = false;
+}
+
+// A button that has just moved, or now decides about something else, waits until it can be seen.
+function settling(change) {
+  const buttons = () => [...document.querySelectorAll("#main [data-action] button")];
+  const stateOf = (it) => {
+    const hidden = [...it.form.querySelectorAll("[type=hidden]")].map((field) => field.value);
+    return JSON.stringify([it.getBoundingClientRect().top, it.value, hidden]);
+  };
+  const before = new Map(buttons().map((it) => [it, stateOf(it)]));
+  change();
+  const changed = buttons().filter((it) => before.get(it) !== stateOf(it));
+  for (const button of changed) button.ariaDisabled = "true";
+  setTimeout(() => changed.forEach((button) => (button.ariaDisabled = null)), SETTLING_MILLISECONDS);
 }
 
 const refresh = coalesced(async () => {
-  const { page, status } = await fetchPage(location.href, { headers: { "X-Refresh": "1" } }).catch(() => ({}));
-  if (!page) return outOfDate(UNREACHABLE);
+  if (asked.open || document.hidden || !document.querySelector("[data-follows]")) return;
+  const made = asked.made;
+  const { page, address, status } = await fetchPage(location.href, { headers: { "X-Refresh": "1" } }).catch(() => ({}));
+  if (made !== asked.made || document.querySelector("#main :active")) return;
   if (status === 401) return outOfDate(SIGNED_OUT);
-  keepingTyped(() => swap(page, "live"));
+  if (!page?.getElementById("main")) return outOfDate(UNREACHABLE);
+  // An editor stays, even if its note is gone: saving then makes a new note of the text.
+  if (document.querySelector("[data-editor]") && !page.querySelector("[data-editor]")) return;
+  if (address.search !== location.search) history.replaceState(null, "", address);
+  settling(() => {
+    const typed = show(page);
+    if (typed) tell("What you were typing about has been settled elsewhere.", typed);
+  });
   await new Promise((done) => setTimeout(done, 200));
 });
 
+// Another process, such as an agent's, changes the store and sends us no events. A slow page is
+// asked for less often, so that an open tab takes no more than a tenth of the server's time.
+async function poll() {
+  const started = performance.now();
+  await refresh();
+  setTimeout(poll, Math.max(pause(), 10 * (performance.now() - started - 200)));
+}
+
 // A browser allows a host few connections, so a hidden tab gives up its stream.
-if (document.querySelector("[data-events]")) {
-  let events;
-  const listen = () => {
-    events?.close();
-    if (document.hidden) return;
-    events = new EventSource(byId("live").dataset.events);
-    for (const name of ["change", "run", "test", "test_summary"]) events.addEventListener(name, refresh);
-  };
-  document.addEventListener("visibilitychange", listen);
+let events;
+function listen() {
+  events?.close();
+  const source = document.querySelector("[data-events]")?.dataset.events;
+  if (document.hidden || !source) return;
+  events = new EventSource(source);
+  for (const name of ["change", "run", "test", "test_summary"]) events.addEventListener(name, refresh);
+}
+
+document.addEventListener("visibilitychange", () => {
   listen();
-}
-
-// Another process, such as an agent's, stores its results but sends us no events.
-const isInUse = () => document.querySelector("#live .menu[open], #live [type=range]:active");
-if (byId("live")) setInterval(() => document.hidden || isInUse() || refresh(), POLL_MILLISECONDS);
-
-function switchTheme() {
-  const root = document.documentElement;
-  const usual = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  const chosen = (root.dataset.theme || usual) === "dark" ? "light" : "dark";
-  root.dataset.theme = chosen === usual ? "" : chosen;
-  localStorage.setItem("theme", root.dataset.theme);
-}
-
-function closeMenus(but) {
-  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(but);
-}
-
-document.addEventListener("click", ({ target }) => {
-  if (target.closest("#theme")) switchTheme();
-  if (target.closest("[data-dismiss]")) byId("notice").replaceChildren();
-  closeMenus(target);
-});
-
-function moveAmongRows(event, step) {
-  const rows = [...document.querySelectorAll("#q, [data-row], [data-stop]")];
-  const place = rows.indexOf(event.target);
-  if (place < 0) return;
-  event.preventDefault();
-  rows[place + step]?.focus();
-}
-
-function workDownTheInbox({ key, target, repeat }) {
-  const stop = target.closest("[data-stop]");
-  if (key === "j" || key === "k") stops()[stops().indexOf(stop) + (key === "j" ? 1 : -1)]?.focus();
-  else if (!repeat) [...(stop?.querySelectorAll("[data-key]") ?? [])].find((it) => it.dataset.key === key)?.click();
-}
-
-document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  const modified = event.ctrlKey || event.metaKey || event.altKey;
-  // A key that is held down must not decide one item after another.
-  if (event.repeat && key === "Enter" && target.closest("[data-action] button")) return event.preventDefault();
-  if (key === "Enter" && modified && target.form?.matches("[data-draft]")) {
-    target.form.requestSubmit();
-  } else if (key === "Escape") {
-    closeMenus(null);
-    byId("notice").replaceChildren();
-  } else if (key === "/" && !modified && !target.matches("input, textarea, select")) {
-    event.preventDefault();
-    if (byId("q")) byId("q").select();
-    else byId("to-search").click();
-  } else if ((key === "ArrowDown" || key === "ArrowUp") && !event.isComposing) {
-    moveAmongRows(event, key === "ArrowDown" ? 1 : -1);
-  } else if (!modified && !target.matches("input, textarea, select")) {
-    workDownTheInbox(event);
-  }
+  refresh();
 });
 
 addEventListener("popstate", () => {
@@ -224,6 +190,8 @@ addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
 
-addEventListener("beforeunload", (event) => {
-  if (document.querySelector("[data-draft=unsaved]")) event.preventDefault();
-});
+startDrafts();
+listen();
+setTimeout(poll, pause());
+// The field has the focus, and takes typing, before this script has loaded.
+if (byId("q") && byId("q").value !== byId("q").defaultValue) followForm();

@@ -1,0 +1,67 @@
+"""What is false or unchecked among the notes and the instruction files, kept between visits."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from attrs import frozen
+
+from threadnote.operations.flows.doubts import DoubtSurvey, survey_doubts
+from threadnote.operations.flows.lint.lint import Linted, lint
+from threadnote.operations.notes import compare_queue
+from threadnote.operations.notes.scope import Scoped
+from threadnote.operations.project_names import project_of
+from threadnote.operations.repository.checkouts import known_roots
+from threadnote.operations.repository.work_tree import work_tree_mark
+from threadnote.pure.outcome import Outcome, Problem
+from threadnote.surfaces.web.kept import Kept, kept
+from threadnote.surfaces.web.responses import need
+from threadnote.surfaces.web.visit import Visit
+
+
+@frozen
+class Marks:
+    """What stands for the store, the server's own work tree, and the others that notes are of."""
+
+    store: Hashable
+    here: Hashable
+    elsewhere: Hashable
+
+
+async def marks_now(visit: Visit) -> Marks:
+    """A mark that cannot be had is one that equals no other, so nothing old is taken as current."""
+    env = visit.env.at(visit.cwd)
+    # A short queue is compared first, as `status` does, since a conflict puts a note in doubt.
+    if 0 < need(await env.store.read(compare_queue.length)) <= compare_queue.MOST_COMPARED:
+        await compare_queue.compare(env, env.time.now(), compare_queue.MOST_COMPARED)
+    root = env.repository.root if env.repository else None
+    others = sorted(known_roots(env) - {root})
+    return Marks(
+        store=(await env.store.revision()).value_or(object()),
+        here=root and await work_tree_mark(env, root),
+        elsewhere=tuple([await work_tree_mark(env, each) for each in others]),
+    )
+
+
+async def project_here(visit: Visit) -> str | None:
+    """The name that the server's repository has, or would get with its first note."""
+    repository = visit.env.at(visit.cwd).repository
+    return need(await visit.env.store.read(lambda tx: project_of(tx, None, repository)))
+
+
+async def doubts_in(visit: Visit, project: str | None, marks: Marks) -> Kept[DoubtSurvey]:
+    """The notes of a project, or of all, that are false or unchecked."""
+    request = Scoped(project=project, all_projects=project is None, cwd=visit.cwd)
+
+    async def survey() -> DoubtSurvey:
+        return need(await survey_doubts(visit.env.at(visit.cwd), request))
+
+    return await kept(visit.env, ("doubts", project), marks, survey)
+
+
+async def linted(visit: Visit, marks: Marks) -> Kept[Outcome[Linted, Problem]]:
+    """What lint makes of the instruction files in the server's repository."""
+
+    async def run() -> Outcome[Linted, Any]:
+        return await lint(visit.env, cwd=visit.cwd)
+
+    return await kept(visit.env, "lint", marks.here, run)
