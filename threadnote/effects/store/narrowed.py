@@ -74,7 +74,7 @@ class NarrowedStore:
         return _NOT_WHOLE
 
     async def revision(self) -> Outcome[Hashable, StoreProblem]:
-        return _NOT_REMOTELY
+        return _NOT_WHOLE
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         return await self.whole.purge() if self.writes else READ_ONLY
