@@ -93,6 +93,9 @@ def test_a_link_is_reported_once_and_as_it_was_written(cli, shop):
 
 def test_what_is_generated_or_in_another_repository_is_not_dead(cli, shop):
     text = "- `gen/api.py`\n- [api](gen/api.py)\n- [b](../other/b.md)\n- [c](lib/c.md)\n"
+    text += "- [On the site](/guide.md) ![Built](/logo.png)\n"
+    text += "- `lib/src/a.py`\n- `linked/a.py`\n"
+    (shop / "linked").symlink_to("docs")
     commit(shop, {"CLAUDE.md": text, "gen/api.py": "a = 1\n"})
     git(shop, "rm", "-r", "gen")
     commit(shop, {".gitignore": "gen/\n"})

@@ -68,6 +68,10 @@ def test_instructions_between_tags_are_read():
     ]
 
 
+def test_a_no_break_space_is_a_space():
+    assert texts("-\xa0Run\xa0`make\xa0test`") == ["Run `make test`"]
+
+
 def test_a_statement_knows_its_heading():
     assert statements_in("# One\n\n## Two\n\n- Three")[-1].heading == "Two"
 

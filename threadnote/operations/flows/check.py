@@ -181,8 +181,10 @@ async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
 
 
 def _unexamined(notes: Sequence[Note], judged: Mapping[str, Judgement]) -> Iterator[str]:
-    """Why some cited files were not compared. A test that has not been run is not among them."""
+    """Why some notes' files were not compared. A test that has not been run is not among them."""
     for note in notes:
+        if reason := judged[note.id].code.unexamined:
+            yield f"Note {note.id}: {reason}"
         for citation in judged[note.id].evidence:
             if citation.state == "none" and not citation.cite.startswith("test:"):
                 yield f"Note {note.id}: {citation.detail}"

@@ -74,7 +74,10 @@ def link_at(prose: Excerpt, start: int, end: int) -> LinksTo | None:
     path = unquote(written.replace("\\", ""))
     # Without an extension it may be a site's route, and an HTML page may be built from Markdown.
     is_file = bool(_EXTENSION.search(path)) and not path.endswith(".html")
-    firm = not path or is_file or (path.endswith("/") and not path.startswith("/"))
+    if path.startswith("/"):
+        firm = path.endswith(_DOCUMENTS)  # Other files may be made when a site is built.
+    else:
+        firm = not path or is_file or path.endswith("/")
     return LinksTo(written=written, span=span, firm=firm, path=path, heading=unquote(heading))
 
 

@@ -76,7 +76,8 @@ def statements_in(markdown: str) -> list[Statement]:
     >>> [(it.start, it.text) for it in found]
     [(1, 'One'), (2, 'Two'), (5, '`src/`'), (6, '`src/a.py`')]
     """
-    texts = markdown.split("\n")
+    # Editors and chat tools put no-break spaces where the writer meant plain ones.
+    texts = markdown.replace("\xa0", " ").split("\n")
     lines = _Lines(texts, list(accumulate((len(line) + 1 for line in texts), initial=0)))
     length = front_matter_length(texts)
     globs = (

@@ -197,7 +197,7 @@ def state_word(state: "EvidenceState") -> str:
 def evidence_lines(evidence: "Iterable[Assessment]") -> Iterator[str]:
     """The state of each citation, followed by its diff if the cited code has changed."""
     for each in evidence:
-        yield f"{state_word(each.state)}: {plain(each.detail or each.cite)}"
+        yield f"{state_word(each.state)}: {one_line(each.detail or each.cite)}"
         if each.diff:
             yield from indented(diff_lines(each.diff.split("\n")))
 

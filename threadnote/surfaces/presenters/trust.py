@@ -20,6 +20,7 @@ from threadnote.surfaces.presenters.lines import (
     in_project,
     indented,
     not_judged_lines,
+    one_line,
     plain,
     state_word,
     view,
@@ -65,7 +66,7 @@ def _many(notes: Sequence[CheckedNote]) -> Iterator[str]:
     doubted = [note for note in notes if note.doubt >= DOUBTED]
     for change, group in by_change(doubted):
         since = f" (since {change.commit})" if change and change.commit else ""
-        yield warning(f"{change.reason}{since}" if change else "Doubted for other reasons")
+        yield warning(one_line(change.reason + since) if change else "Doubted for other reasons")
         if change and change.diff:
             yield from indented(_cut(change.diff.split("\n")), 4)
         for note in group:
@@ -73,14 +74,15 @@ def _many(notes: Sequence[CheckedNote]) -> Iterator[str]:
             told = note.changes[0].reason if note.changes else ""
             others = [it for it in note.warnings if not change or not _tells(it, change)]
             yield from indented(
-                (dim(it) for it in others or [told] if it != (change and change.reason)), 7
+                (dim(one_line(it)) for it in others or [told] if it != (change and change.reason)),
+                7,
             )
         yield ""
     if unchecked := [note for note in notes if note.verdict == "unchecked"]:
         yield bold("Unchecked: their code has changed, and nobody has looked")
         for note in unchecked:
             yield f"  {_line(note)}"
-            yield from indented(map(plain, note.warnings[:1]), 7)
+            yield from indented(map(one_line, note.warnings[:1]), 7)
             yield from indented(diff_lines((note.changed_lines or "").splitlines()), 9)
         yield ""
 
@@ -101,16 +103,16 @@ def _line(note: CheckedNote) -> str:
 
 def _whole(note: CheckedNote) -> Iterator[str]:
     yield _line(note)
-    yield from indented(warning(f"! {text}") for text in note.warnings)
+    yield from indented(warning(one_line(f"! {text}")) for text in note.warnings)
     yield from indented(evidence_lines(note.evidence))
     shown = {each.diff for each in note.evidence}
     for change in note.changes:
         if change.diff and change.diff not in shown and (change.doubt >= DOUBTED or not shown):
             yield from indented(
-                [dim(change.reason), *indented(diff_lines(change.diff.split("\n")))]
+                [dim(one_line(change.reason)), *indented(diff_lines(change.diff.split("\n")))]
             )
     if note.anchors:
-        yield from indented([dim(f"Tied to {', '.join(note.anchors)}")])
+        yield from indented([dim(one_line(f"Tied to {', '.join(note.anchors)}"))])
     yield ""
 
 

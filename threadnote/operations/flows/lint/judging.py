@@ -1,12 +1,12 @@
 """Holding dated statements against the code, and adding what git knows of the paths they name."""
 
-import posixpath
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from attrs import evolve
 
+from threadnote.effects.sources import inside
 from threadnote.operations.flows.lint.dating import DatedStatement
 from threadnote.operations.flows.lint.removals import Removal, removals_of
 from threadnote.operations.repository.checkouts import Checkout
@@ -15,6 +15,7 @@ from threadnote.pure.doubt import rules
 from threadnote.pure.doubt.claims import Claim, claims_in
 from threadnote.pure.doubt.findings import Finding
 from threadnote.pure.doubt.rules.paths import readings
+from threadnote.pure.doubt.rules.references import leads_outside
 from threadnote.pure.doubt.rules.table import SHOWN, WEAK
 from threadnote.pure.doubt.source import Source
 from threadnote.pure.doubt.tree import Tree
@@ -58,7 +59,7 @@ async def judge_statements(
             for index, each in zip(indexes, await checkout.sources.work(work), strict=True):
                 judged[index] = each
             progress.advance()
-    return await _with_removals(checkout, judged)
+    return await _with_removals(checkout, judged, now)
 
 
 async def made_false_after(
@@ -121,18 +122,15 @@ def _with_findings(
 
 
 async def _with_removals(
-    checkout: Checkout, judged: Sequence[JudgedStatement]
+    checkout: Checkout, judged: Sequence[JudgedStatement], now: Tree
 ) -> list[JudgedStatement]:
-    """Drop findings of files that git ignores, and say what became of the other paths."""
+    """Drop findings of paths that git does not keep, and say what became of the other paths."""
     paths = {path for each in judged for it in each.findings for path in _paths_of(it, each.dated)}
-    present = {path for path in paths if checkout.has(path)}
-    # A pattern that ends in a slash matches only what git knows to be a folder.
-    ignored = await checkout.git.ignored([it + end for it in paths - present for end in ("", "/")])
-    generated = {path.rstrip("/") for path in ignored} | await checkout.git.ignored(list(present))
-    removals = (await removals_of(checkout, paths - generated)).value_or({})
+    unkept = await _not_kept(checkout, paths, now)
+    removals = (await removals_of(checkout, paths - unkept)).value_or({})
     found = []
     for each in judged:
-        kept = (it for it in each.findings if generated.isdisjoint(_paths_of(it, each.dated)))
+        kept = (it for it in each.findings if unkept.isdisjoint(_paths_of(it, each.dated)))
         told = [_with_removal(it, each.dated, removals) for it in kept]
         told.sort(key=lambda it: -it[0].doubt)
         removed_in = told[0][1] if told else None
@@ -140,12 +138,22 @@ async def _with_removals(
     return found
 
 
+async def _not_kept(checkout: Checkout, paths: set[str], now: Tree) -> set[str]:
+    """The paths that git ignores, or that are beyond a link or in a submodule."""
+    root = checkout.repository.root
+    elsewhere = {it for it in paths if leads_outside(it, now) or inside(root, root / it) != it}
+    # A pattern that ends in a slash matches a missing folder only if it is asked about as one.
+    folders = (f"{path}/" for path in paths - elsewhere if not checkout.has(path))
+    asked = [*(paths - elsewhere), *folders]
+    ignored = await checkout.git.ignored(asked) if asked else ()
+    return elsewhere | {path.rstrip("/") for path in ignored}
+
+
 def _paths_of(finding: Finding, dated: DatedStatement) -> list[str]:
     """The paths from the root that a finding may be about."""
     if finding.rule == "path-missing":
         return readings(finding.claim.written, folder_of(_place(dated)))
-    is_inside = finding.path and not posixpath.normpath(finding.path).startswith(("..", "/"))
-    return [finding.path] if finding.rule in _ABOUT_PATHS and is_inside else []
+    return [finding.path] if finding.rule in _ABOUT_PATHS and finding.path else []
 
 
 def _with_removal(

@@ -26,6 +26,7 @@ from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.views import tree_at
 from threadnote.pure.code.gaps import not_judged
 from threadnote.pure.code.sarif import Annotation, github_lines, sarif_of
+from threadnote.pure.doubt.claims.references import Reference
 from threadnote.pure.doubt.findings import Finding
 from threadnote.pure.doubt.messages import message_of
 from threadnote.pure.fallible import Ok, fallible
@@ -186,6 +187,8 @@ def _undated(judged: Sequence[JudgedStatement], *, only_since: bool) -> Iterator
 async def _reported(checkout: Checkout, judged: JudgedStatement) -> LintedStatement:
     (document, statement, _, basis), _, findings, _ = judged
     written = statement.text or ", ".join(it.written for it in statement.references)
+    if any(isinstance(it.claim, Reference) for it in findings):
+        written = " ".join(document.text.split("\n")[statement.start - 1 : statement.end])
     reported = LintedStatement(
         path=document.name,
         line_start=statement.start,

@@ -29,7 +29,7 @@ def holds(claim: Reference, tree: Tree, document: str) -> bool:
     if isinstance(claim, AppliesTo):
         return _matches_a_file(claim.written, tree, folder_of(document))
     assert isinstance(claim, LinksTo | Imports)
-    if _leads_outside(_beside(claim.path, document), tree):
+    if leads_outside(_beside(claim.path, document), tree):
         return True
     target = _target(claim, tree, document)
     return target is not None and _has_its_heading(claim, target, tree)
@@ -72,6 +72,9 @@ def _target(claim: LinksTo | Imports, tree: Tree, document: str) -> str | None:
     # Cursor finds a file that is mentioned by its name alone.
     if isinstance(claim, Imports) and "/" not in claim.path and len(paths) > 1:
         paths += tree.ending(claim.path)
+    # A site serves some folder, such as `docs/public`, as its root.
+    if claim.path.startswith("/"):
+        paths += tree.ending(claim.path.strip("/"))
     return next(filter(tree.has, paths), None)
 
 
@@ -93,7 +96,7 @@ def _likeliest(claim: LinksTo | Imports, tree: Tree, document: str) -> str:
     return next((it for it in paths if tree.has(it.removesuffix(inner).rstrip("/"))), paths[0])
 
 
-def _leads_outside(path: str, tree: Tree) -> bool:
+def leads_outside(path: str, tree: Tree) -> bool:
     """Whether a path is the root or above it, or is within a submodule or a linked folder."""
     if path in (".", "..") or path.startswith(("../", "/")):
         return True
