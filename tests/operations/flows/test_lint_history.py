@@ -139,12 +139,14 @@ def test_an_empty_file_is_never_a_sure_rename(cli, shop):
 @pytest.mark.parametrize(
     ("option", "cause"), [("--depth=1", "is shallow"), ("--filter=blob:none", "partial clone")]
 )
-def test_a_clone_without_the_history_does_not_pass(cli, stale, tmp_path, option, cause):
-    git(stale, "config", "uploadpack.allowFilter", "true")
-    commit(stale, {"CLAUDE.md": f"# Shop\n\n{RETRIES}"})
-    git(tmp_path, "clone", option, stale.as_uri(), "ci")
+def test_a_clone_without_the_history_does_not_pass(cli, shop, tmp_path, option, cause):
+    commit(shop, {"CLAUDE.md": "- Call `load_cart()` first\n", "a.py": "def load_cart(): ...\n"})
+    commit(shop, {"a.py": "size = 1\n"})
+    git(shop, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", option, shop.as_uri(), "ci")
     result = cli("lint", cwd=tmp_path / "ci")
-    assert result.exit_code == 1 or (result.exit_code == 2 and cause in result.stdout)
+    assert (result.exit_code, cause in result.stdout) == (2, True)
+    assert cli("lint", cwd=shop).exit_code == 1
 
 
 def test_a_file_that_cannot_be_read_does_not_pass(cli, shop):

@@ -45,6 +45,8 @@ class GitFailed(Problem):
 
     @property
     def message(self) -> str:
+        if isinstance(self.cause, CommandFailed) and "promisor" in self.cause.completed.stderr:
+            return "This partial clone lacks earlier versions of files. Clone without --filter."
         return f"`git {self.subcommand}` gave no answer: {self.cause.message}"
 
 

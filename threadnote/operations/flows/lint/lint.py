@@ -40,7 +40,7 @@ from threadnote.version import __version__
 _REASONS_SHOWN = 3
 _WITHOUT_HISTORY: Mapping[Basis, str] = {
     "shallow": "this clone is shallow. `git fetch --unshallow` gives the rest",
-    "unknown": "git did not give the file's earlier versions. A partial clone lacks them",
+    "unknown": "git did not give the documents' earlier versions",
 }
 
 
@@ -174,14 +174,13 @@ async def _fork(checkout: Checkout, since: str | None) -> Outcome[str | None, In
 
 
 def _undated(judged: Sequence[JudgedStatement], *, only_since: bool) -> Iterator[str]:
-    """Say how many statements of each file needed a history that git could not give."""
+    """Say how many statements needed a history that git could not give."""
     # What has changed since a commit can be told without the history before it.
     lacking = {"unknown"} if only_since else _WITHOUT_HISTORY.keys()
     open_ones = (it.dated for it in judged if it.suspects and it.doubt < DOUBTED)
-    counts = Counter((it.document.name, it.basis) for it in open_ones if it.basis in lacking)
-    for (name, basis), count in counts.items():
+    for basis, count in Counter(it.basis for it in open_ones if it.basis in lacking).items():
         noun = "statement" if count == 1 else "statements"
-        yield f"{count:,} {noun} in {name}, since {_WITHOUT_HISTORY[basis]}."
+        yield f"{count:,} {noun}, since {_WITHOUT_HISTORY[basis]}."
 
 
 async def _reported(checkout: Checkout, judged: JudgedStatement) -> LintedStatement:
