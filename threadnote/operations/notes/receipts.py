@@ -144,17 +144,21 @@ def accept(
         if waiting:
             write_waiting()
         note = notes.pop(receipt.note, None) or tx.notes.get(receipt.note)
+        if note and _is_settled(offer, receipt, note):
+            results.append(Success(Accepted(WriteResult(note, "duplicate", changed=False))))
+            continue
         again = _take_again(env, tx, offer, receipt, note, source)
         if isinstance(again, Failure):
             results.append(again)
             continue
         accepted, renewed = again.unwrap()
         results.append(Success(accepted))
-        if renewed != receipt:
+        if renewed != receipt or offer.text_key:
             issued[offer.key] = renewed
     write_waiting()
     tx.records.put_many(RECEIPTS, issued, scope_of=lambda receipt: receipt.place or None)
-    tx.records.put_many(_BY_TEXT, {it.text_key: it.key for it in offers if it.text_key})
+    documents = (each for each in offers if each.text_key and each.key in issued)
+    tx.records.put_many(_BY_TEXT, {each.text_key: each.key for each in documents})
     return results
 
 
@@ -168,6 +172,14 @@ def withdraw(env: WritesNotes, tx: Transaction, key: str, note: Note) -> bool:
     known = receipt or Receipt(note.id, " ".join(line_marks(note.text)))
     tx.records.put(RECEIPTS, key, evolve(known, version=gone.version, kept=edited))
     return gone is not note
+
+
+def _is_settled(offer: Offer, receipt: Receipt, note: Note) -> bool:
+    """Whether neither side has changed, which is the usual case and needs no merge."""
+    draft = offer.vetted.draft
+    is_untouched = note.version == receipt.version and not receipt.kept
+    is_same = is_untouched and offer.place == receipt.place and draft.text == note.text
+    return is_same and not receipt.forgotten and _as_offered(note, draft) == note
 
 
 def _numbered(offers: Sequence[Offer]) -> Sequence[Offer]:
@@ -188,7 +200,7 @@ def _receipts_for(tx: Transaction, offers: Sequence[Offer]) -> dict[str, Receipt
     receipts = tx.records.get_many(RECEIPTS, [each.key for each in offers])
     unknown = [each for each in offers if each.key not in receipts]
     twins = receipts_by_text(tx, [each.text_key for each in unknown if each.text_key])
-    external_ids = {each.vetted.draft.external_id or "" for each in unknown} - {""}
+    external_ids = {name for each in unknown if (name := each.vetted.draft.external_id)}
     in_use = {name for _, name in tx.notes.external_ids_among(external_ids)}
     for offer in unknown:
         draft = offer.vetted.draft

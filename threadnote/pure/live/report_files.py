@@ -200,8 +200,11 @@ def _go_run(text: str) -> Run:
 
 def _go_entries(package: str, tests: dict[str, _GoTest]) -> list[Entry]:
     whole = tests.pop("", _GoTest())
-    entries = []
+    entries, latest = [], next(reversed(tests), "")
     for name, test in tests.items():
+        # Older versions report a subtest's end only with its parent's. It ended if another began.
+        if "/" in name and test.last == "run" and not f"{latest}/".startswith(f"{name}/"):
+            test.last = ""
         has_failed = (ending := test.ending(whole)) in ("failed", "flaky")
         unfinished = "" if test.endings else "it did not finish"
         message = _unframed(test.output) or unfinished if has_failed else ""

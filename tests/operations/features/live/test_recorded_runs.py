@@ -35,6 +35,7 @@ EXPECTED = {
         "tax/tax_test.go::TestAllSkipped": "stale skipped",
         "slow/slow_test.go::TestQuick": "verified",
         "slow/slow_test.go::TestHangs": "refuted",
+        "slow/slow_test.go::TestHangs/first": "stale",
         "slow/slow_test.go::TestHangs/second": "refuted timed out",
         "slow/slow_test.go::TestNeverReached": "stale not been run",
         "boom/boom_test.go": "refuted no ledger",
