@@ -37,6 +37,14 @@ def checkout(clones: Path, repo: str, scratch: Path, commit: str) -> Path:
     return folder
 
 
+def quotes_of(row: dict, folder: Path) -> list[dict]:
+    """A note's quotes, cut by their spans from a checkout of its `then` commit."""
+    return [
+        {"path": it["path"], "text": (folder / it["path"]).read_text("utf-8")[slice(*it["span"])]}
+        for it in row["quotes"]
+    ]
+
+
 def auc(scored: Sequence[tuple[bool, float]]) -> float:
     false, true = ([doubt for label, doubt in scored if label is it] for it in (True, False))
     wins = sum((a > b) + (a == b) / 2 for a in false for b in true)
