@@ -93,7 +93,9 @@ def share(counted: list[bool]) -> str:
 def groups(judged: list[Judged]) -> dict[tuple[str, str], list[Judged]]:
     sources = [*dict.fromkeys(each.source for each in judged), "all"]
     return {
-        (source, method): [it for it in judged if it.method == method and source in (it.source, "all")]
+        (source, method): [
+            it for it in judged if it.method == method and source in (it.source, "all")
+        ]
         for method in METHODS
         for source in sources
     }
@@ -120,13 +122,15 @@ def write_cases(judged: list[Judged], path: Path) -> None:
 
 
 def score(judged: list[Judged], path: Path) -> None:
-    """As the product goes: only a note that needs a look is read, and the rules fill in the rest."""
+    """As in use, only a note that needs a look is read, and the rules fill in the rest."""
     read = {row["id"]: row for row in map(json.loads, path.read_text("utf-8").splitlines())}
 
     def answer(each: Judged) -> str:
         row = read.get(each.blind_id, {"verdict": "no answer"})
         decided = row["verdict"] in ("true", "false")
-        return row["verdict"] if not decided or shows(each.case, row.get("line") or "") else "no line"
+        return (
+            row["verdict"] if not decided or shows(each.case, row.get("line") or "") else "no line"
+        )
 
     def is_called_false(each: Judged) -> bool:
         said = answer(each) if each.needs_a_look else "not read"

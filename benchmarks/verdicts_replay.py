@@ -35,7 +35,15 @@ def replay(clones: Path, repo: str, rows: list[dict], scratch: Path) -> list[obj
     cases = [case for each in by_commit for case in each]
     characters = sum(len(case.text) for case in cases)
     looked_at = len({case.id for case in cases})
-    return [repo, len(rows), len(commits), sum(map(bool, by_commit)), looked_at, len(cases), characters]
+    return [
+        repo,
+        len(rows),
+        len(commits),
+        sum(map(bool, by_commit)),
+        looked_at,
+        len(cases),
+        characters,
+    ]
 
 
 def main(clones: Path, notes: Path) -> None:

@@ -82,6 +82,15 @@ def test_a_quote_is_followed_to_a_new_file_but_not_to_a_test(sync, shop, note):
     assert verdict(sync, note, shop) == "holds"
 
 
+def test_a_denial_needs_a_look_when_its_words_arrive(sync, shop):
+    quotes = [{"path": "src/delivery.py", "text": "courier.hand_over("}]
+    note = sync.remember("Nothing caps the weight of a parcel", quotes=quotes, cwd=shop).id
+    write(shop, {"src/delivery.py": f"# Any weight.\nRETRIES = 2\n{DELIVERY}"})
+    assert verdict(sync, note, shop) == "holds"
+    write(shop, {"src/delivery.py": f"MAX_WEIGHT = 20\n{DELIVERY}"})
+    assert sync.read(note, cwd=shop).changed_lines == "+ MAX_WEIGHT = 20"
+
+
 def test_a_copy_that_was_always_there_is_not_where_a_quote_went(sync, shop):
     write(shop, {"src/returns.py": DELIVERY})
     commit(shop)

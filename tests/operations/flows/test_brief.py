@@ -53,3 +53,12 @@ async def test_it_says_what_it_left_unchecked(tn, shop, monkeypatch):
     for n in range(3):
         await tn.remember(f"Fact {n}", cites=["tax.py"], cwd=shop)
     assert "2 notes with citations were not checked" in await text_of(tn, shop)
+
+
+async def test_a_note_that_there_is_no_time_to_examine_is_unchecked(tn, shop, monkeypatch):
+    note = (await tn.remember("VAT is flat", cites=["tax.py"], cwd=shop)).unwrap()
+    await tn.feedback(note.id, "pin")
+    monkeypatch.setattr(brief, "_CHECKING_SECONDS", 0)
+    [pinned] = (await tn.brief(cwd=shop)).unwrap().pinned
+    assert pinned.verdict == "unchecked"
+    assert "not examined" in pinned.warning

@@ -17,6 +17,7 @@ from threadnote.pure.doubt.quotes import (
     Trace,
     follow,
     pin,
+    pin_all,
     renewed,
     trace_in,
     why_lost,
@@ -24,7 +25,6 @@ from threadnote.pure.doubt.quotes import (
     words_to_follow,
 )
 from threadnote.pure.doubt.relevance import expect_words
-from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.quote import PinnedQuote, Quote, joined_quotes, quote_fault
 from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
@@ -49,6 +49,11 @@ class Traced(NamedTuple):
     @property
     def lost(self) -> list[Trace]:
         return [trace for trace in self.traces if trace.state == "lost"]
+
+    @property
+    def distance(self) -> tuple[bool, int]:
+        """How far the code is from its baseline, for comparison with others."""
+        return bool(self.unexamined), sum(trace.needs_a_look for trace in self.traces)
 
 
 async def resolve_quotes(
@@ -93,12 +98,12 @@ async def pin_quotes(
     if quotes and not commit:
         files = {quote.path: await _read(checkout, quote.path) for quote in quotes}
         return await checkout.sources.work(
-            lambda: tuple(pin(quote, _if_read(files[quote.path])) for quote in quotes)
+            partial(pin_all, text, quotes, lambda path: _if_read(files[path]))
         )
     if (tree := await tree_at(checkout, commit)) is None:
         return None
     if quotes:
-        return await checkout.sources.work(lambda: _pinned_in(tree, quotes))
+        return await checkout.sources.work(partial(pin_all, text, quotes, tree.file))
     return tuple(await checkout.sources.work(lambda: picked_quotes(text, tree, cites)))
 
 
@@ -127,10 +132,6 @@ async def pin_confirmed(
     return tuple({(it.path, it.text): it for it in reversed(every)}.values())[::-1]
 
 
-def _pinned_in(tree: Tree, quotes: Sequence[Quote]) -> tuple[PinnedQuote, ...]:
-    return tuple(pin(quote, tree.file(quote.path)) for quote in quotes)
-
-
 async def trace_quotes(
     checkouts: Checkouts, notes: Sequence[Note], baselines: Mapping[str, Sequence[Baseline]]
 ) -> dict[str, Traced]:
@@ -147,7 +148,7 @@ async def trace_quotes(
     # In the order of their commits, since one earlier tree is kept at a time.
     for note in sorted(notes, key=lambda it: [str(at.commit) for at in baselines.get(it.id, ())]):
         if followed := [await _followed(note, each) for each in options[note.id]]:
-            best[note.id] = min(followed, key=lambda it: (bool(it.unexamined), len(it.lost)))
+            best[note.id] = min(followed, key=lambda it: it.distance)
     return best
 
 
@@ -193,7 +194,7 @@ async def _in_place(checkouts: Checkouts, note: Note, known: Sequence[Baseline])
             found.append(Traced(unexamined="no checkout of its repository is known here"))
             continue
         traced = (await _looked_up(checkout, baseline.quotes or ()))._replace(baseline=baseline)
-        if not traced.lost and not traced.unexamined:
+        if not any(traced.distance):
             return [traced]
         found.append(traced)
     return found

@@ -16,7 +16,7 @@ from threadnote.effects.time import move_on_after
 from threadnote.operations.doubt.checked import tied_notes
 from threadnote.operations.doubt.feedback import pinned_notes
 from threadnote.operations.doubt.grounds import ids_with_grounds
-from threadnote.operations.doubt.judge import NoteRecords, judge_all, look_up
+from threadnote.operations.doubt.judge import NoteRecords, judge_all, judge_unexamined, look_up
 from threadnote.operations.features.handoffs import latest_handoffs
 from threadnote.operations.features.review.records import count_waiting
 from threadnote.operations.fields import Cwd, Project, as_optional_path
@@ -42,7 +42,6 @@ from threadnote.pure.memory.repository import Repository
 from threadnote.pure.memory.summary import Judgement, origin_of
 from threadnote.pure.outcome import Outcome
 from threadnote.pure.shape import Spec
-from threadnote.pure.trust.judgement import NO_GROUNDS, judge
 
 # More standing rules than this could not fit, however short.
 _MOST_RULES = 60
@@ -50,7 +49,8 @@ _MOST_PREFERENCES = 1000
 _MOST_DOUBTFUL = 5
 _MOST_CHECKED = 2000
 _DIGEST_CANDIDATES = 500
-_CHECKED_AT_ONCE = 100
+# The first batch has the notes that will be shown, and is small so that a busy machine finishes it.
+_CHECKED_FIRST, _CHECKED_AT_ONCE = 20, 100
 _CHECKING_SECONDS = 3.0
 _RULES_SECONDS = 1.0
 
@@ -100,8 +100,8 @@ async def brief(env: Env, request: Brief) -> Outcome[Briefing, StoreProblem]:
 async def knowledge_briefing(env: Env, request: Scoped) -> Outcome[Briefing, StoreProblem]:
     """Show the brief, and then the best notes and guides that fit the configured budgets.
 
-    Notes go by 0.7 of their confidence and 0.3 of their recency. One that is doubted or untrusted
-    is left out.
+    Notes go by 0.7 of their confidence and 0.3 of their recency. One that is false, unchecked or
+    untrusted is left out.
 
     $ threadnote knowledge briefing --project shop
     """
@@ -164,11 +164,12 @@ async def _briefing(
         briefing,
         doubtful=tuple(mention(note, judged[note.id]) for note in ours[:_MOST_DOUBTFUL]),
         doubtful_total=len(doubted),
+        unchecked=sum(it.code.has_changed and not it.doubted for it in judged.values()),
         warnings=(*briefing.warnings, warning) if left else briefing.warnings,
     )
     if not digest:
         return briefing
-    sound = [note for note in best if not judged[note.id].doubted and note.id not in unchecked]
+    sound = [note for note in best if judged[note.id].is_sound]
     return ok(await env.store.read(partial(_with_digest, briefing, sound)))
 
 
@@ -259,13 +260,12 @@ async def _judge_in_time(
     env: Env, recorded: NoteRecords, repository: Repository | None, seconds: float
 ) -> tuple[dict[str, Judgement], set[str]]:
     """Every judgement, and the notes whose code there was no time to check: an agent is waiting."""
-    notes, grounds, _, at = recorded
-    judged = {note.id: judge(note, grounds.get(note.id, NO_GROUNDS), at) for note in notes}
-    waiting = [note for note in notes if recorded.is_tied(note)]
+    judged, size = judge_unexamined(recorded), _CHECKED_FIRST
+    waiting = [note for note in recorded.notes if recorded.is_tied(note)]
     with move_on_after(env.time, seconds):
-        while batch := waiting[:_CHECKED_AT_ONCE]:
+        while batch := waiting[:size]:
             judged |= await judge_all(env, recorded._replace(notes=batch), repository)
-            del waiting[:_CHECKED_AT_ONCE]
+            waiting, size = waiting[size:], _CHECKED_AT_ONCE
     return judged, {note.id for note in waiting}
 
 

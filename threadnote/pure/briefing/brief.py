@@ -15,6 +15,7 @@ MAX_RULES = 2500
 _FRAME = 480
 _RULE = 600
 _LINE = 240
+_CHANGED_LINES = 4
 _FREE_TEXT = 600
 _OF_ANOTHER_SESSION = "of another session: read it only if asked to resume."
 _SAID = ("task", "next_step", "blockers", "tests", "outcome", "pr", "ci")
@@ -64,6 +65,7 @@ class Briefing:
     rules_total: int = 0
     doubtful: tuple[Mention, ...] = ()
     doubtful_total: int = 0
+    unchecked: int = 0
     waiting: int = 0
     warnings: tuple[str, ...] = ()
     text: str = ""
@@ -142,6 +144,12 @@ def brief_lines(brief: Briefing) -> Iterator[str]:
     heading = "Doubtful (see `threadnote list --doubted`):"
     others = "" if brief.doubtful else "by others"
     yield from _section(heading, brief.doubtful, brief.doubtful_total, others)
+    if brief.unchecked:
+        unchecked = _counted(brief.unchecked, "note")
+        yield from (
+            "",
+            f"Unchecked since their code changed: {unchecked} (see `threadnote check`).",
+        )
     if brief.waiting:
         waiting = _counted(brief.waiting, "proposed note")
         yield from ("", f"Waiting for the user: {waiting} (see `threadnote review list`).")
@@ -163,6 +171,8 @@ def _mention_lines(note: Mention) -> Iterator[str]:
     yield f"  - {marked(note)}{note.excerpt} ({note.id})"
     if note.warning:
         yield f"    ! {note.warning}"
+    if note.verdict == "unchecked" and note.changed_lines:
+        yield from (f"      {line}" for line in note.changed_lines.split("\n")[:_CHANGED_LINES])
 
 
 def _counted(count: int, noun: str) -> str:

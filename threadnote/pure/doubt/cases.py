@@ -136,6 +136,7 @@ def _suffixes(tree: Tree) -> set[str]:
 
 def _leading(subject: Subject, topic: Topic, tree: Tree) -> Iterator[Focus]:
     """The places that the text is known to be about."""
+    yield from (Focus(it.file, it.added, it.added) for it in subject.traces if it.file and it.added)
     for trace in sorted(subject.traces, key=lambda it: (it.quote.picked, it.state != "lost")):
         if trace.file and trace.line and trace.likeness >= RESEMBLES:
             yield Focus(trace.file, trace.line, trace.last_line)

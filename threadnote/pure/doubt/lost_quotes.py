@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from threadnote.pure.code.assessment import CodeChange, CodeEvidence
 from threadnote.pure.code.outline import digest
-from threadnote.pure.doubt.quotes import RESEMBLES, Trace, changed_lines, why_lost
-from threadnote.pure.memory.summary import DOUBTED
+from threadnote.pure.doubt.quotes import RESEMBLES, Trace, changed_lines, shown, why_lost
+from threadnote.pure.memory.summary import DOUBTED, opening
 
 # About this share of notes are false where a quote is lost and no rule applies.
 _QUOTED, _PICKED = 0.3, 0.2
@@ -19,7 +19,9 @@ def with_traces(
     evidence: CodeEvidence, traces: Sequence[Trace], since: str | None, unexamined: str | None
 ) -> CodeEvidence:
     """Add the traces of a note's quotes, which were pinned at the commit `since`."""
-    lost = sorted((it for it in traces if it.state == "lost"), key=lambda it: it.quote.picked)
+    lost = sorted(
+        (it for it in traces if it.needs_a_look), key=lambda it: (it.quote.picked, it.added)
+    )
     # What a note cites says where it is tied better than our picks do.
     told = (
         it for it in traces if it.state != "lost" and not (it.quote.picked and evidence.citations)
@@ -45,6 +47,12 @@ def with_traces(
 
 
 def _change(trace: Trace) -> CodeChange:
+    if trace.file and trace.added:
+        path, code = trace.file.path, shown(trace.file, trace.added, trace.added).strip()
+        reason = f"{path}:{trace.added} is new, and has words of the note: `{opening(code, 120)}`"
+        return CodeChange(
+            doubt=_PICKED, reason=reason, path=path, line=trace.added, diff=f"+{code}"
+        )
     is_near = trace.file is not None and trace.line and trace.likeness >= RESEMBLES
     return CodeChange(
         doubt=_PICKED if trace.quote.picked else _QUOTED,
@@ -59,5 +67,6 @@ def _state(trace: Trace) -> str:
     """The code that somebody who judged this lost quote was looking at, without its layout."""
     if trace.file is None or trace.likeness < RESEMBLES:
         return trace.quote.text
-    first, last = max(trace.line - 1 - _JUDGED_AROUND, 0), trace.last_line + _JUDGED_AROUND
+    line, last_line = trace.added or trace.line, trace.added or trace.last_line
+    first, last = max(line - 1 - _JUDGED_AROUND, 0), last_line + _JUDGED_AROUND
     return trace.quote.text + "".join("".join(trace.file.lines[first:last]).split())

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from threadnote.pure.code.snippets import redacted_lines
+from threadnote.pure.doubt.additions import added_line, watching_for_additions
 from threadnote.pure.doubt.file import File
 from threadnote.pure.doubt.fragments import Nearest, Place, joins_at, nearest, places_of, squeezed
 from threadnote.pure.doubt.roles import role_of
@@ -32,7 +33,8 @@ _LEAST_FOLLOWED = 12
 class Trace(NamedTuple):
     """What has become of a quote: it is kept in its file, has moved to another, or is lost.
 
-    The lines of `file` are where it is or, for a lost one, the nearest thing to it.
+    The lines of `file` are where it is or, for a lost one, the nearest thing to it. `added` is a
+    line of that file with terms of the note that the file did not have.
     """
 
     quote: PinnedQuote
@@ -41,6 +43,11 @@ class Trace(NamedTuple):
     line: int = 0
     last_line: int = 0
     likeness: float = 1.0
+    added: int = 0
+
+    @property
+    def needs_a_look(self) -> bool:
+        return self.state == "lost" or bool(self.added)
 
     @property
     def code(self) -> str:
@@ -102,6 +109,14 @@ def _as_in_file(fragment: str, file: File) -> tuple[str, bool]:
     return fragment, True
 
 
+def pin_all(
+    text: str, quotes: Sequence[Quote], read: Callable[[str], File | None]
+) -> tuple[PinnedQuote, ...]:
+    """Pin the quotes that a text's writer gave."""
+    files = [read(quote.path) for quote in quotes]
+    return watching_for_additions(text, [*map(pin, quotes, files)], files)
+
+
 def trace_in(quote: PinnedQuote, file: File | None) -> Trace:
     """Look for a quote in one file. It is lost if there are fewer copies of it than there were."""
     if file is None:
@@ -109,8 +124,8 @@ def trace_in(quote: PinnedQuote, file: File | None) -> Trace:
     places = _intact(quote, file)
     if len(places) >= quote.copies:
         place = max(places, key=lambda each: _familiarity(quote, file, each))
-        state: Literal["kept", "moved"] = "kept" if file.path == quote.path else "moved"
-        return Trace(quote, state, file, place.line, place.last_line)
+        added = added_line(quote, file) if file.path == quote.path else 0
+        return Trace(quote, "kept", file, place.line, place.last_line, added=added)
     lines = list(file.source.lines if quote.in_comment or not quote.line else file.lines)
     for place in places:
         # The copies that remain are not what has become of the one that is gone.

@@ -83,6 +83,11 @@ def terms_in(text: str) -> list[str]:
     return [term for word in _WORD.findall(text) for term in terms_of(word)]
 
 
+def names_in(text: str) -> set[str]:
+    """The terms of the words that only code would spell so, such as max_retries."""
+    return {terms[-1] for terms in map(terms_of, _WORD.findall(text)) if len(terms) > 1}
+
+
 class Topic:
     """What a text is about: its terms, and how much each tells in one tree, from 0 to 1."""
 
@@ -92,8 +97,7 @@ class Topic:
         self.terms = list(dict.fromkeys(sequence))[:_MOST_TERMS]
         self.pairs = {pair for pair in pairwise(sequence) if pair[0] != pair[1]}
         self.words = list(dict.fromkeys(_WORD.findall(text)))
-        # The terms of the words that only code would spell so, such as max_retries.
-        self.names = {terms_of(it)[-1] for it in self.words if len(terms_of(it)) > 1}
+        self.names = names_in(text)
         self.named_paths = [*dict.fromkeys(_paths_named(text, tree))]
         expect_words(text, tree)
         self._paths = _paths_by_term(self.terms, self.words, tree)
@@ -117,7 +121,7 @@ class Topic:
 
     def matches(self, file: File) -> list[Match]:
         """The lines of a file that have some of its terms, each scored with its surroundings."""
-        on_line = _terms_by_line(file, self.terms)
+        on_line = lines_by_term(file, self.terms)
         counts = _counts(on_line.values())
         # A term that is all over a file says little about any one line of it.
         weights = {it: self.weights[it] / (1 + log(count) / 5) for it, count in counts.items()}
@@ -199,7 +203,7 @@ def _counts(groups: Iterable[Collection[str]]) -> dict[str, int]:
     return counts
 
 
-def _terms_by_line(file: File, terms: Iterable[str]) -> dict[int, set[str]]:
+def lines_by_term(file: File, terms: Iterable[str]) -> dict[int, set[str]]:
     """Which of some terms each line has. Only lines with a term's first letters are analysed."""
     lowered, starts = _searchable(file)
     found: dict[int, set[str]] = defaultdict(set)

@@ -51,7 +51,16 @@ def context_of(sections: Sequence[Section]) -> str:
     return "\n".join(line for part in parts for line in part if line)
 
 
+def _warning(note: CuedNote) -> str:
+    """An unchecked note comes with its changed lines, so that the agent can judge as it reads."""
+    if note.verdict != "unchecked":
+        return f"Warning: {note.warnings[0]}"
+    if note.changed_lines:
+        return f"Warning, unchecked: its code changed: {note.changed_lines}"
+    return f"Warning, unchecked: {note.warnings[0]}"
+
+
 def _line(note: CuedNote, room: int) -> str:
-    warned = " " + opening(f"Warning: {note.warnings[0]}", room // 2) if note.warnings else ""
+    warned = " " + opening(_warning(note), room // 2) if note.warnings else ""
     lead, tail = f"- {marked(note)}", f" ({note.id}){warned}"
     return lead + opening(note.excerpt, max(room - len(lead) - len(tail), _SHORTEST)) + tail

@@ -58,7 +58,8 @@ class PinnedQuote:
     `line` is 0 for one that was not there. `text` leaves out comments, unless it is `in_comment`.
     The file had the `digest`, and so many `copies` of the text. `joins` says how the text ran on
     into its neighbours. `passage` is the code around it, redacted, from `passage_line`. A quote is
-    `picked` if we chose it because the writer gave none.
+    `picked` if we chose it because the writer gave none. `absent` are terms of the note that the
+    file's code did not have, and whose arrival could make the note false.
     """
 
     path: str
@@ -71,6 +72,7 @@ class PinnedQuote:
     passage: str = ""
     passage_line: int = 0
     picked: bool = False
+    absent: tuple[str, ...] = ()
 
     def is_at(self, wanted: Citation) -> bool:
         """Whether it is in a file or folder, or just under a symbol's name."""
