@@ -12,6 +12,7 @@ import threadnote
 from tests.support.git import make_repository, write
 from tests.support.pages import opened
 from tests.support.postgres import BOTH, store_for
+from tests.support.teams import Remote, homes, publish
 from tests.support.web import served
 from threadnote.operations.notes import compare_queue
 from threadnote.operations.notes.versions import ENRICHED
@@ -122,20 +123,23 @@ async def test_no_refusal_loses_what_was_typed(tn):
     assert {each.excerpt for each in (await tn.list()).unwrap().memories} == {"one", "other"}
 
 
-async def test_a_model_drafts_a_merge_and_changes_nothing(home):
+async def test_a_model_drafts_a_merge_once_it_is_allowed_to(home):
     model = FakeModel({"draft": "Use port 8081."}, "not JSON", is_local=False)
     async with threadnote.open(home, model=model) as tn, served(tn) as http:
         refs = [(await tn.remember(it)).unwrap().id for it in ("Use port 8080.", "Mind the port.")]
-        assert "Draft with the model" in (await http.get("/merge", params={"ref": refs})).text
-        form = {"ref": refs, "text": "my long text"}
-        asked = await post(http, "/merge/draft", **form)
-        assert "Send it these notes" in asked and model.prompts == []
-        drafted = await post(http, "/merge/draft", **form, allow_remote="on")
-        assert "\nUse port 8081.</textarea>" in drafted and "leaves out: 8080" in drafted
-        failed = await post(http, "/merge/draft", **form, allow_remote="on")
-        assert "The model's reply" in failed
-        assert all("\nmy long text</textarea>" in each for each in (asked, drafted, failed))
+        page = await opened(http, f"/merge?ref={refs[0]}&ref={refs[1]}")
+        asked = await page.press("Draft with the model", text="my long text")
+        assert "It has been sent nothing yet" in asked.text and model.prompts == []
+        drafted = await asked.press("Send it these notes")
+        assert "\nUse port 8081.</textarea>" in drafted.html and "leaves out: 8080" in drafted.text
+        failed = await asked.press("Send it these notes")
+        assert "The model's reply" in failed.text
+        assert all("\nmy long text</textarea>" in each.html for each in (asked, drafted, failed))
         assert {each.id for each in (await tn.list()).unwrap().memories} == set(refs)
+        # Consent is for one request.
+        assert "Send it these notes" in (await drafted.press("Draft with the model")).buttons
+        assert "Merged 2" in (await drafted.press("Merge")).notice
+        assert [each.excerpt for each in (await tn.list()).unwrap().memories] == ["Use port 8081."]
 
 
 async def test_keywords_added_meanwhile_do_not_stop_a_merge(tn):
@@ -216,7 +220,9 @@ async def test_search_by_meaning(home):
         async with served(tn) as http:
             assert "Wash the" not in (await http.get("/search?q=automobile")).text
             await tn.embeddings_install()
-            assert "Wash the" in (await http.get("/search?q=automobile")).text
+            found = await opened(http, "/search?q=automobile")
+            assert "Wash the car" in found.text and "by words and meaning" in found.text
+            assert (await found.press("Useful")).tone == "good"
 
 
 @pytest.mark.parametrize("database", BOTH)
@@ -224,14 +230,28 @@ async def test_doctor_examines_backs_up_and_rebuilds(home, tmp_path, database):
     async with threadnote.open(home, store=store_for(database)) as tn, served(tn) as http:
         await tn.remember("Wash the car")
         await tn.env.store.write(lambda tx: threadnote.Success(tx.index.clear()))
-        assert "threadnote repair" in await post(http, "/doctor")
-        await post(http, "/do/repair")
-        assert "Every note is indexed (1)" in await post(http, "/doctor")
+        examined = await (await opened(http, "/doctor")).press("Examine the store")
+        assert "threadnote repair" in examined.text
+        rebuilt = await examined.press("Rebuild the indexes")
+        assert "Every note is indexed (1)" in (await rebuilt.press("Examine the store")).text
+        assert "Wash the car" in (await opened(http, "/")).text
         copy = tmp_path / "copy/threadnote.db"
         copy.parent.mkdir()
-        assert f"Backed up to {copy}" in await post(http, "/do/backup", path=str(copy))
+        assert f"Backed up to {copy}" in (await rebuilt.press("Back up now", path=str(copy))).notice
     async with threadnote.open(copy.parent, store="") as restored:
         assert (await restored.recall("car")).unwrap().results
+
+
+async def test_doctor_reports_on_a_team(tmp_path):
+    remote = Remote(tmp_path / "remote")
+    async with homes(tmp_path, remote, "ann") as [tn], served(tn) as http:
+        await publish(tn, "Deploys go through helm")
+        assert f"{remote.url}, notes: 1" in (await opened(http, "/doctor")).text
+        [shared] = (await tn.list(project="shop")).unwrap().memories
+        await (await opened(http, f"/notes/{shared.id}/edit")).press(
+            "Save", text="Deploys go through flux", kind="durable", type="fact"
+        )
+        assert "lacks changes of yours" in (await opened(http, "/doctor")).text
 
 
 def test_a_run_whose_lease_has_passed_is_not_called_running():

@@ -19,7 +19,7 @@ from threadnote.operations.doubt.citations import resolve_in
 from threadnote.operations.doubt.evidence import assess_all
 from threadnote.operations.doubt.judge import judge_notes
 from threadnote.operations.doubt.quotes import pin_confirmed, renewed_quotes
-from threadnote.operations.doubt.rulings import add_ruling, withdraw_ruling
+from threadnote.operations.doubt.rulings import RULINGS, add_ruling, withdraw_ruling
 from threadnote.operations.doubt.shown import SHOWN, remember_shown
 from threadnote.operations.fields import Cwd, Ref, as_optional_path
 from threadnote.operations.notes.scope import find_all
@@ -330,7 +330,9 @@ def _confirmation_of(tx: Transaction, note_id: str) -> str:
     held = baselines_of(tx, [note]).get(note_id, []) if note else []
     if not held or held[0].follows is None:
         return ""
-    return digest(to_json([note_id, *map(to_document, held)]).encode())
+    # Confirming the same code again adds a ruling, and no baseline.
+    records = [*held, *(tx.records.get(RULINGS, note_id) or [])[-1:]]
+    return digest(to_json([note_id, *map(to_document, records)]).encode())
 
 
 @fallible

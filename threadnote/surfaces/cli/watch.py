@@ -44,15 +44,13 @@ def watch(
     from threadnote.operations.features.live.own_command import own_command
     from threadnote.operations.features.live.watchers import watcher_at, watcher_for
     from threadnote.surfaces.cli.live_screen import screen_for
-    from threadnote.surfaces.cli.watch_command import follow_command
+    from threadnote.surfaces.cli.watch_command import watch_own
 
     @fallible
     async def follow(ok: Ok[Problem], env: Env) -> bool:
         repository = None if python else env.at(folder or working_folder()).repository
         if repository and (stated := ok(await own_command(env, repository.root))):
-            return ok(
-                await follow_command(env, repository.root, stated, once=once, as_json=as_json)
-            )
+            return ok(await watch_own(env, repository.root, stated, once=once, as_json=as_json))
         found = ok(await watcher_for(env, folder or working_folder()))
         watcher = watcher_at(env, folder) if folder else found
         with watcher.subscribe() as events, suppress(BrokenPipeError):

@@ -3,35 +3,29 @@
 from pathlib import Path
 
 from threadnote.effects.env import Env
-from threadnote.operations.features.live.import_reports import ReportsImported, source_here
-from threadnote.operations.features.live.own_command import OwnCommand, own_command, run_own
+from threadnote.operations.features.live.command_watch import follow_command
+from threadnote.operations.features.live.import_reports import ReportsImported
+from threadnote.operations.features.live.own_command import OwnCommand, run_own
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output
 from threadnote.surfaces.presenters import lines_of
 
-_LOOK_SECONDS = 0.4
-
 
 @fallible
-async def follow_command(
+async def watch_own(
     ok: Ok[Problem], env: Env, root: Path, stated: OwnCommand, *, once: bool, as_json: bool
 ) -> bool:
     """Whether all passed, if it is run `once`."""
 
-    async def mark() -> str:
-        state = ok(await source_here(env, root))[1]
-        return state.mark([it for it in state.blobs if f"{it}/".startswith(f"{stated.report}/")])
+    def show(done: ReportsImported | None) -> None:
+        if done:
+            _show(done, as_json)
 
-    while True:
-        ran_on = await mark()
-        # An edit to the command itself must be allowed again.
-        done = ok(await run_own(env, root, ok(await own_command(env, root)) or stated))
-        verdict = _show(done, as_json)
-        if once:
-            return verdict == "all_passed"
-        while await mark() == ran_on:
-            await env.time.sleep(_LOOK_SECONDS)
+    if once:
+        return _show(ok(await run_own(env, root, stated)), as_json) == "all_passed"
+    ok(await follow_command(env, root, stated, show))
+    return False
 
 
 def _show(done: ReportsImported, as_json: bool) -> str:

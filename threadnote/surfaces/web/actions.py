@@ -12,6 +12,8 @@ from threadnote.operations.doubt.feedback import feedback
 from threadnote.operations.features.knowledge.guides import update_guide
 from threadnote.operations.features.links import conflicts, relations
 from threadnote.operations.features.live import control
+from threadnote.operations.features.live.command_watch import watch_command
+from threadnote.operations.features.live.own_command import allow_command
 from threadnote.operations.features.reasoning import approval, conclusions
 from threadnote.operations.features.review.reviews import refresh_review
 from threadnote.operations.features.workflow import control as runs
@@ -114,6 +116,12 @@ ACTIONS: Mapping[str, Action[Any]] = {
         control.disable_live_testing, versions.UNVERSIONED, saying("Stopped watching.")
     ),
     "run-tests": Action(control.run_tests, versions.UNVERSIONED, saying("Started the tests.")),
+    "allow-command": Action(allow_command, versions.COMMAND, saying("Allowed, until it changes.")),
+    "watch-command": Action(
+        watch_command,
+        versions.UNVERSIONED,
+        lambda it: Notice("Started the tests." if it.watching else "Stopped watching."),
+    ),
     "backup": Action(
         backup,
         versions.UNVERSIONED,

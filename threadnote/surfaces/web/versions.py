@@ -30,5 +30,6 @@ REVIEW = Version({"revision": lambda review: review.revision})
 GRAPH = Version({"key": lambda graph: graph.key, "step": lambda graph: graph.step})
 GUIDE = Version({"seen": lambda guide: guide.updated_at.isoformat()})
 RUN = Version({"started": lambda run: run.created_at.isoformat()})
+COMMAND = Version({"seen": lambda stated: stated.digest})
 # For an action that decides nothing about what was shown, such as a backup or a run of the tests.
 UNVERSIONED = Version({})

@@ -145,9 +145,10 @@ def needs_a_run(note: CheckedNote | ReadNote) -> bool:
 
 
 def can_confirm(note: CheckedNote | ReadNote) -> bool:
-    """Whether there is a change to the code for a person to accept."""
+    """Whether there is a change to the code to accept, or a verdict of false to overrule."""
     has_changed = note.changes or any(each.state in DOUBTFUL for each in note.evidence)
-    return bool(has_changed) and not needs_a_run(note)
+    is_ruled_false = note.ruling and note.ruling.verdict == "false"
+    return bool(has_changed or is_ruled_false) and not needs_a_run(note)
 
 
 def other_reasons(note: CheckedNote | ReadNote) -> list[str]:
@@ -191,6 +192,10 @@ def run_state(run: RunSummary, now: datetime) -> str:
     return "stalled" if run.lease_until and run.lease_until < now else run.status
 
 
+def command_line(words: Sequence[str]) -> str:
+    return shlex.join(words)
+
+
 def resume_command(run: RunSummary) -> str:
     return shlex.join(["threadnote", "workflow", "resume", run.id])
 
@@ -220,6 +225,7 @@ FILTERS: dict[str, Callable[..., object]] = {
         *(tone, words, number, counted, percent, ago, as_json),
         *(headline, gist, body, with_code, relation, explained, weightiest),
         *(disputed, disputed_line, needs_a_run, origin, author),
-        *(can_confirm, other_reasons, doubt_heading, run_state, resume_command, without_version),
+        *(can_confirm, other_reasons, doubt_heading),
+        *(run_state, command_line, resume_command, without_version),
     )
 }

@@ -102,6 +102,17 @@ async def assess_reported(
     return found
 
 
+@fallible
+async def reported_cases(ok: Ok[StoreProblem], env: Env, root: Path) -> list[Case]:
+    """Every result that reports have given in a checkout, but for those of files that are gone."""
+    stored = ok(await env.store.read(lambda tx: tx.records.scan(_RESULTS, _key(root, ""))))
+    if not stored or (state := await source_state(env, root)) is None:
+        return []
+    results = [it for each in stored.values() for it in each if it.file in state.blobs]
+    marks = {reports: state.mark(reports) for reports in {each.reports for each in results}}
+    return [_as_case(each, marks[each.reports]) for each in results]
+
+
 def _evidence(
     node_id: str,
     name: str,

@@ -28,7 +28,7 @@ from threadnote.pure.live.faults import fault_of
 from threadnote.pure.live.outline import digest_of
 from threadnote.pure.live.problems import CommandNotAllowed
 from threadnote.pure.live.report_files import MAX_REPORT_BYTES
-from threadnote.pure.outcome import Failure, Invalid, Success, invalid
+from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
 
 FILE_NAME = ".threadnote.toml"
@@ -82,6 +82,9 @@ async def own_command(ok: Ok[Invalid], env: Env, root: Path) -> OwnCommand | Non
 @frozen(kw_only=True)
 class AllowCommand:
     revoke: Annotated[bool, Spec("Take the permission back.")] = False
+    seen: Annotated[
+        str | None, Spec("Refuse unless the command still has this digest.", maximum=100)
+    ] = None
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
@@ -106,6 +109,8 @@ async def allow_command(
     repository = env.repository
     if repository is None or (stated := ok(await own_command(env, repository.root))) is None:
         return ok(invalid("", f"No test command is stated. In {FILE_NAME}, write {_EXAMPLE}."))
+    if request.seen not in (None, stated.digest):
+        return ok(invalid("", "The command has changed since it was shown, and was not allowed."))
     key = digest_of(bytes(repository.root))
 
     def store(tx: Transaction) -> Success[None]:
@@ -117,11 +122,15 @@ async def allow_command(
     return CommandAllowed(command=command, report=stated.report, allowed=not request.revoke)
 
 
+async def is_allowed(env: Env, root: Path, stated: OwnCommand) -> Outcome[bool, StoreProblem]:
+    key = digest_of(bytes(root))
+    return await env.store.read(lambda tx: tx.records.get(_ALLOWED, key) == stated.digest)
+
+
 @fallible
 async def run_own(ok: Ok[RunProblem], env: Env, root: Path, stated: OwnCommand) -> ReportsImported:
     """Run it, with no shell, and take in the reports that this run wrote."""
-    allowed = ok(await env.store.read(lambda tx: tx.records.get(_ALLOWED, digest_of(bytes(root)))))
-    if allowed != stated.digest:
+    if not ok(await is_allowed(env, root, stated)):
         ok.fail(CommandNotAllowed(shlex.join(stated.command)))
     _, before = ok(await source_here(env, root))
     earlier = await _stamps(env, root / stated.report)

@@ -6,7 +6,7 @@ from pathlib import Path
 from shlex import join
 from typing import Annotated, TypeAlias
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.live.interpreter import NoSuchFolder
@@ -24,6 +24,7 @@ from threadnote.pure.live.machine import State
 from threadnote.pure.live.policy import CATEGORIES, Category, Policy, policy_of
 from threadnote.pure.live.query import matching, query_of
 from threadnote.pure.live.report import LiveStatus, TestReport
+from threadnote.pure.live.suite import Case
 from threadnote.pure.live.verdict import Status
 from threadnote.pure.outcome import Invalid
 from threadnote.pure.shape import Spec
@@ -214,11 +215,15 @@ async def explain_test_failure(
         advice = f"Did you mean {close[0]}?" if close else report.hint(state)
         ok.fail(TestNotFound(f"No test matches {request.test!r}. {advice}"))
     case = min(cases, key=lambda each: (each.id != request.test, each.outcome != "failed"))
+    return evolve(explanation_of(state, case), others=len(cases) - 1)
+
+
+def explanation_of(state: State, case: Case) -> Explanation:
     return Explanation(
         test=report.report(state, case),
         detail=case.fault.detail if case.fault else "",
         broke_because=case.broke_because,
         uses=tuple(report.files_used(state.suite, case)[:_MOST_FILES]),
-        others=len(cases) - 1,
+        others=0,
         rerun=join([state.suite.python or "python", "-m", "pytest", case.id]),
     )

@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from threadnote.effects.env import Env
 from threadnote.surfaces.web.addresses import address_of
-from threadnote.surfaces.web.pages import edit, home, knowledge, notes, search, status
+from threadnote.surfaces.web.pages import edit, home, knowledge, notes, search, status, tests
 from threadnote.surfaces.web.pages.act import act
 from threadnote.surfaces.web.refusals import explain
 from threadnote.surfaces.web.responses import STATUSES, Refused
@@ -54,7 +54,7 @@ PAGES: dict[str, Page] = {
     "GET /sessions/{id}": knowledge.session,
     "GET /reasoning": knowledge.graphs,
     "GET /reasoning/graph": knowledge.graph,
-    "GET /tests": status.tests,
+    "GET /tests": tests.tests,
     "GET /workflows": status.runs,
     "GET /workflows/run": status.run,
     "GET /doctor": status.doctor,

@@ -1,12 +1,7 @@
-"""The pages that show how things are running: doctor, live tests and workflow runs."""
+"""The pages that show how things are running: doctor and workflow runs."""
 
 from starlette.responses import Response
 
-from threadnote.operations.features.live.reports import (
-    explain_test_failure,
-    list_tests,
-    live_test_status,
-)
 from threadnote.operations.features.workflow.reports import list_runs, show_graph, show_run
 from threadnote.operations.flows.setup.doctor import doctor as diagnose
 from threadnote.surfaces.web.drawings import workflow_drawing
@@ -27,30 +22,6 @@ async def _findings(visit: Visit, *, quick: bool) -> Response:
     found = await visit.ask(diagnose, quick=quick)
     folder = visit.env.settings.user_home
     return await visit.page("doctor.html", found=found, quick=quick, folder=folder, follows=False)
-
-
-_EXPLAINED = 5
-
-
-async def tests(visit: Visit) -> Response:
-    """Show the latest test results. Only the page's buttons start a run."""
-    status = await visit.ask(live_test_status, cwd=visit.cwd)
-    arguments = {
-        "pattern": visit.given("pattern").strip() or None,
-        "status": visit.given("show") or None,
-        "limit": PAGE_SIZE,
-        "offset": visit.offset,
-        "cwd": visit.cwd,
-    }
-    listed = need(await list_tests.run(visit.env, arguments))
-    visit.stay_within(listed.total)
-    # A test may vanish between two calls, as the watcher takes in an edit.
-    explained = [
-        (await explain_test_failure(visit.env, each.id, cwd=visit.cwd)).value_or(None)
-        for each in status.failed[:_EXPLAINED]
-    ]
-    failures = [each for each in explained if each]
-    return await visit.page("tests.html", status=status, listed=listed, failures=failures)
 
 
 _STEPS = 12
