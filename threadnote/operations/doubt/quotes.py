@@ -1,7 +1,7 @@
 """A note's quotes against a checkout: found as it is written, pinned, and traced later."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,7 +74,7 @@ async def resolve_quotes(
             kept.append(written)
         elif await checkout.is_private(path):
             warnings.append(f"The quote from {path} was left out: that file is ignored or secret")
-        elif isinstance(file := await _read(checkout, path), File):
+        elif isinstance(file := await checkout.read_file(path), File):
             trace = trace_in(pin(quote, file), file)
             warnings += [why_lost(trace)] if trace.state == "lost" else []
             kept.append(without_secrets(quote, file))
@@ -96,7 +96,7 @@ async def pin_quotes(
     None if git cannot show them.
     """
     if quotes and not commit:
-        files = {quote.path: await _read(checkout, quote.path) for quote in quotes}
+        files = {quote.path: await checkout.read_file(quote.path) for quote in quotes}
         return await checkout.sources.work(
             partial(pin_all, text, quotes, lambda path: _if_read(files[path]))
         )
@@ -203,7 +203,7 @@ async def _in_place(checkouts: Checkouts, note: Note, known: Sequence[Baseline])
 async def _looked_up(checkout: Checkout, quotes: Sequence[PinnedQuote]) -> Traced:
     traces, unexamined = [], None
     for quote in quotes:
-        file = await _read(checkout, quote.path, known=quote.digest)
+        file = await checkout.read_file(quote.path, known=quote.digest)
         if isinstance(file, NoSource) and not file.absent:
             unexamined = f"{quote.path} {file.reason}"
         elif isinstance(file, File) and file.digest == quote.digest:
@@ -238,22 +238,6 @@ async def _with_moves(
         return found._replace(state="lost") if names_file else found
 
     return await checkout.sources.work(lambda: [followed(trace) for trace in traces])
-
-
-async def _read(checkout: Checkout, path: str, known: str = "") -> File | NoSource:
-    """A file that may be quoted. One that still has a `known` digest is not asked about again."""
-    source = await checkout.read(path)
-    if isinstance(source, NoSource):
-        return source
-    if source.text is None:
-        return NoSource("is binary or too large to read", absent=False)
-    if source.digest != known and await checkout.is_private(source.path):
-        return NoSource("is ignored or secret", absent=False)
-    return _file_of(source)
-
-
-# A source that has not changed is the same object, so its comments are found only once.
-_file_of = lru_cache(maxsize=32)(File)
 
 
 def _if_read(file: File | NoSource) -> File | None:

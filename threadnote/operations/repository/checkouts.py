@@ -17,12 +17,13 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.git import Git
-from threadnote.pure.anchors.file import File
+from threadnote.pure.anchors.file import File as OldFile
 from threadnote.pure.anchors.tree import Tree
 from threadnote.pure.code.baseline import Baseline
 from threadnote.pure.code.citation import Citation, fault_of
 from threadnote.pure.code.outline import digest
 from threadnote.pure.code.snippets import holds_secrets
+from threadnote.pure.doubt.file import File
 from threadnote.pure.doubt.source import Source
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.projects import identities_of
@@ -33,6 +34,8 @@ T = TypeVar("T")
 
 # Under "repository mark/checkout mark". Roots are quoted, since they need not be Unicode.
 _ROOTS = Collection("local.checkouts", str)
+# A source that has not changed is the same object, so it is parsed only once.
+_file_of = lru_cache(maxsize=32)(File)
 
 
 class Checkout:
@@ -45,7 +48,7 @@ class Checkout:
         self.marks, self.mark = _marks(repository)
         # What trees.py has read in this request: by commit, and by path and blob.
         self.trees: dict[str | None, Tree | None] = {}
-        self.old_files: dict[tuple[str, str], File] = {}
+        self.old_files: dict[tuple[str, str], OldFile] = {}
         self._kept: dict[object, object] = {}
 
     def kept(self, make: "Callable[[Checkout], T]") -> T:
@@ -60,6 +63,17 @@ class Checkout:
 
     async def read(self, path: str) -> Source | NoSource:
         return await self.sources.read(self.repository.root, path)
+
+    async def read_file(self, path: str, known: str = "") -> File | NoSource:
+        """A file that may be shown. One that has a `known` digest is not asked about again."""
+        source = await self.read(path)
+        if isinstance(source, NoSource):
+            return source
+        if source.text is None:
+            return NoSource("is binary or too large to read", absent=False)
+        if source.digest != known and await self.is_private(source.path):
+            return NoSource("is ignored or secret", absent=False)
+        return _file_of(source)
 
     async def read_cited(self, citation: Citation) -> Source | NoSource:
         """What a citation is of. For a folder that is the list of its files."""

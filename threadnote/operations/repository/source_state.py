@@ -9,7 +9,7 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind
-from threadnote.pure.anchors.file import role_of
+from threadnote.pure.doubt.roles import role_of
 from threadnote.pure.outcome import Success
 
 _SECONDS = 60.0

@@ -14,7 +14,7 @@ from threadnote.effects.files import FileMissing, Files
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.doubt.test_results.present import present_part
 from threadnote.operations.doubt.test_results.reported import HOW, assess_reported
-from threadnote.pure.anchors.file import role_of
+from threadnote.pure.doubt.roles import role_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.evidence import TestEvidence, evidence_of
 from threadnote.pure.live.names import absence_in

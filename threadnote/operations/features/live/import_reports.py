@@ -19,7 +19,7 @@ from threadnote.operations.fields import Cwd, as_optional_path, as_paths
 from threadnote.operations.operation import operation
 from threadnote.operations.repository.git import Git
 from threadnote.operations.repository.source_state import SourceState, source_state
-from threadnote.pure.anchors.file import role_of
+from threadnote.pure.doubt.roles import role_of
 from threadnote.pure.doubt.source import Source
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.faults import fault_of

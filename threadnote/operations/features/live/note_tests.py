@@ -11,8 +11,8 @@ from threadnote.operations.doubt.citations import NO_REPOSITORY
 from threadnote.operations.features.live.cited_runs import run_cited
 from threadnote.operations.features.live.own_command import own_command, run_own
 from threadnote.operations.repository.checkouts import Checkout, Checkouts
-from threadnote.pure.anchors.file import role_of
 from threadnote.pure.code.citation import Citation, fault_of
+from threadnote.pure.doubt.roles import role_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.problems import CommandNotAllowed
 from threadnote.pure.memory.note import Note

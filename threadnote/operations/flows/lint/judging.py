@@ -8,8 +8,8 @@ from attrs import evolve
 
 from threadnote.effects.sources import inside
 from threadnote.operations.flows.lint.dating import DatedStatement
-from threadnote.operations.flows.lint.removals import Removal, removals_of
 from threadnote.operations.repository.checkouts import Checkout
+from threadnote.operations.repository.removals import Removal, removals_of
 from threadnote.operations.repository.views import tree_at
 from threadnote.pure.doubt import rules
 from threadnote.pure.doubt.claims import Claim, claims_in
