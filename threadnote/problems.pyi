@@ -73,6 +73,7 @@ from threadnote.pure.ai.problems import NotInstalled as NotInstalled
 from threadnote.pure.ai.problems import ServiceTrouble as ServiceTrouble
 from threadnote.pure.ai.problems import TooSlow as TooSlow
 from threadnote.pure.ai.problems import WrongFile as WrongFile
+from threadnote.pure.ai.reading import ReaderFailed as ReaderFailed
 from threadnote.pure.formats.malformed import Malformed as Malformed
 from threadnote.pure.knowledge.guides import GuideChanged as GuideChanged
 from threadnote.pure.knowledge.guides import GuideExists as GuideExists

@@ -162,6 +162,10 @@ from threadnote.operations.search.reports import Evaluation as Evaluation
 from threadnote.operations.search.reports import LevelScore as LevelScore
 from threadnote.operations.search.request import Recalled as Recalled
 from threadnote.pure.ai.installation import ModelFile as ModelFile
+from threadnote.pure.ai.reading import Answer as Answer
+from threadnote.pure.ai.reading import Cost as Cost
+from threadnote.pure.ai.reading import Reading as Reading
+from threadnote.pure.ai.reading import Unsettled as Unsettled
 from threadnote.pure.briefing.brief import Briefing as Briefing
 from threadnote.pure.briefing.brief import LastHandoff as LastHandoff
 from threadnote.pure.briefing.brief import Mention as Mention

@@ -26,6 +26,8 @@ from threadnote.effects.needs import HasTime as HasTime
 from threadnote.effects.own_services import HasOwn as HasOwn
 from threadnote.effects.own_services import Service as Service
 from threadnote.effects.own_services import provided as provided
+from threadnote.effects.reader import Reader as Reader
+from threadnote.effects.reader import Reply as Reply
 from threadnote.effects.services import Services as Services
 from threadnote.effects.time import LiveTime as LiveTime
 from threadnote.effects.time import Time as Time

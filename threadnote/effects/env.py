@@ -25,11 +25,12 @@ if TYPE_CHECKING:
     from threadnote.effects.command import Command
     from threadnote.effects.http import Http
     from threadnote.effects.model import Model
+    from threadnote.effects.reader import Reader
 
 T = TypeVar("T")
 
 _CLOSING_SECONDS = 5.0
-_MADE_ON_FIRST_USE = {"command", "http", "model"}
+_MADE_ON_FIRST_USE = {"command", "http", "model", "reader"}
 
 AI_SWITCH = "THREADNOTE_EFFECT_AI"
 AI_ENABLED_FILE = "local-ai/enabled"
@@ -103,6 +104,7 @@ class Replacements(TypedDict, total=False):
     embedder: Embedder | None
     repositories: Repositories | None
     model: "Model | None"
+    reader: "Reader | None"
 
 
 @frozen
@@ -166,6 +168,11 @@ class Env:
     def given_model(self) -> "Model | None":
         """The language model that the client was opened with, in place of the configured one."""
         return self.lifetime.shared.get("model")
+
+    @property
+    def given_reader(self) -> "Reader | None":
+        """The reader that the client was opened with, in place of any that a request names."""
+        return self.lifetime.shared.get("reader")
 
     @property
     def ai_is_on(self) -> bool:

@@ -18,6 +18,7 @@ from threadnote.testing.files import FakeFiles
 from threadnote.testing.http import FakeHttp
 from threadnote.testing.model import FakeModel
 from threadnote.testing.openviking import FakeOpenViking
+from threadnote.testing.reader import FakeReader
 from threadnote.testing.sandbox import Sandbox
 from threadnote.testing.services import FakeConsole, FakeFileLock, FakeIds, FakeRepositories
 from threadnote.testing.store import FakeStore
@@ -33,6 +34,7 @@ __all__ = [
     "FakeIds",
     "FakeModel",
     "FakeOpenViking",
+    "FakeReader",
     "FakeRepositories",
     "FakeStore",
     "FakeTime",

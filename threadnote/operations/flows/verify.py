@@ -1,31 +1,39 @@
-"""verify: prepare the notes that need a look for a reader."""
+"""verify: have a reader settle the notes that need a look."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Annotated
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.cases import Case, cases_of, needs_a_reader
 from threadnote.operations.doubt.citations import NO_REPOSITORY
-from threadnote.operations.doubt.judge import NoteRecords, judge_all, look_up
+from threadnote.operations.doubt.confirm import ChangedSinceShown
+from threadnote.operations.doubt.judge import NoteRecords, judge_all, judge_notes, look_up
+from threadnote.operations.doubt.reader_options import ReaderOptions
 from threadnote.operations.doubt.shown import remember_shown
+from threadnote.operations.doubt.verdicts import record_verdict
+from threadnote.operations.features.ai.readers import ReaderProblem, read_cases, reader_for
 from threadnote.operations.fields import Cwd, Project, a_note, as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.branches import as_here, versions_here
+from threadnote.pure.ai.reading import Answer, Reading, Unsettled
 from threadnote.pure.code.baseline import is_anchorable
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.problems import NoteNotFound
-from threadnote.pure.memory.summary import Judgement
+from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
+from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened, invalid
 from threadnote.pure.shape import Spec
+from threadnote.pure.trust.rulings import Ruling
 
 
 @frozen(kw_only=True)
-class Verify:
+class Verify(ReaderOptions):
     ref: Annotated[str | None, a_note("Only this note, whatever its verdict.")] = field(
         default=None, kw_only=False
     )
@@ -37,9 +45,11 @@ class Verify:
 
 @frozen(kw_only=True)
 class Verified:
-    """Of the notes `examined`, so many are `waiting` for a reader. `cases` are given on request.
+    """Of the notes `examined`, so many are still `waiting` for a reader.
 
-    `without_case` are the ids of those whose repository could not be read.
+    `cases` are given on request. `without_case` are the ids of those whose repository could not
+    be read. `reading` has a reader's verdicts and their cost, and `memories` the notes that it was
+    asked about, as they now stand.
     """
 
     project: str | None
@@ -47,36 +57,82 @@ class Verified:
     waiting: int
     cases: tuple[Case, ...] = ()
     without_case: tuple[str, ...] = ()
+    reading: Reading | None = None
+    memories: tuple[JudgedNote, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return self.reading is None or (self.reading.is_complete and not self.without_case)
 
 
-@operation(Verify, "reads", local=True)
+@operation(Verify, "executes")
 @fallible
 async def verify(
-    ok: Ok[NoteNotFound | Invalid | StoreProblem], env: Env, request: Verify
+    ok: Ok[NoteNotFound | ReaderProblem | StoreProblem], env: Env, request: Verify
 ) -> Verified:
-    """Find the notes that need a look: the unchecked, and those that only rules call false.
+    """Have a reader settle the notes that are unchecked, or that only rules call false.
 
-    A note's case is at most 5,000 characters: the note, what it rested on, and the code that
-    decides it now. It is redacted, and has nothing from ignored or secret files.
+    Nothing is sent unless you name a reader. It gets each note's case: at most 5,000 characters
+    of the note and its code, redacted, with nothing from ignored or secret files. Its verdicts are
+    kept until that code changes, and it rewrites no note. Exits 1 if the reader failed.
 
-    $ threadnote verify --cases
+    $ threadnote verify --reader claude
+    $ threadnote verify --reader-command "python judge.py"
     $ threadnote verify --cases --all --json
     """
-    project, judged = ok(await _judged(env, request))
-    everything = request.all or request.ref
-    waiting = [(note, it) for note, it in judged if everything or needs_a_reader(it)]
+    reader = ok(await reader_for(env, request, request.cwd))
     if not request.cases:
-        return Verified(project=project, examined=len(judged), waiting=len(waiting))
+        reader = reader or env.given_reader
+    project, judged = ok(await _judged(env, request))
+    waiting = [(note, it) for note, it in judged if _is_wanted(request, it, reader is not None)]
+    found = Verified(project=project, examined=len(judged), waiting=len(waiting))
+    if not (request.cases or reader):
+        return found
     cases = ok(await cases_of(env, waiting))
-    await remember_shown(env, waiting)
     built = {case.id for case in cases}
-    return Verified(
-        project=project,
-        examined=len(judged),
-        waiting=len(waiting),
-        cases=tuple(cases),
-        without_case=tuple(note.id for note, _ in waiting if note.id not in built),
+    found = evolve(found, without_case=tuple(it.id for it, _ in waiting if it.id not in built))
+    if request.cases:
+        await remember_shown(env, waiting)
+        found = evolve(found, cases=tuple(cases))
+    if reader is None:
+        return found
+    keep = partial(_keep, env, reader.name, {case.id: case.seen for case in cases})
+    reading = await read_cases(env, reader, {it.id: it.text for it in cases}, request, keep)
+    notes = ok(await env.store.read(lambda tx: tx.notes.get_many([it.id for it in cases])))
+    after = ok(await judge_notes(env, list(notes.values())))
+    return evolve(
+        found,
+        waiting=len(waiting) - len(reading.answers),
+        reading=reading,
+        memories=tuple(JudgedNote(**judged_fields(note, it)) for note, it in after),
     )
+
+
+def _is_wanted(request: Verify, judgement: Judgement, will_be_read: bool) -> bool:
+    if request.ref or needs_a_reader(judgement):
+        return True
+    # No verdict is paid for twice, and none is asked for on another branch's code.
+    return request.all and not (will_be_read and (judgement.ruling or judgement.code.branch))
+
+
+async def _keep(
+    env: Env, reader: str, seen: Mapping[str, str], answer: Answer
+) -> Answer | Unsettled:
+    ruling = Ruling(
+        verdict=answer.verdict,
+        by=reader,
+        at=env.time.now(),
+        reason=answer.reason,
+        line=answer.line,
+        correction=answer.correction,
+    )
+    match await record_verdict(env, answer.id, ruling, [seen[answer.id]]):
+        case Failure(ChangedSinceShown() | NoteChanged() | NoteNotFound()):
+            detail = "The note or its code changed while it was being read."
+            return Unsettled(id=answer.id, why="changed", detail=detail)
+        case Failure(problem):
+            return Unsettled(id=answer.id, why="failed", detail=problem.message)
+    return answer
 
 
 @fallible

@@ -31,6 +31,7 @@ _MOST_MATCHES = 14
 _COVERED = 0.6
 _APART = 8
 _CALL = re.compile(r"\b([A-Za-z_]\w{3,})(?:\(|(?<=[A-Z0-9_]{4})\b)")
+_HEADING = re.compile(r"^(?:EARLIER CODE, |SEARCHES AND CHECKS, |THE CODE NOW$).*", re.MULTILINE)
 _CODE_NAME = re.compile(r"(?<![\w./-])(?:[\w-]+/)*[\w$-]*\w(?:\.\w+)*")
 
 
@@ -78,7 +79,7 @@ def case_of(subject: Subject, tree: Tree) -> str:
 def shows(case: str, line: str) -> bool:
     """Whether a case has a line that a reader gave, white space aside, outside the note itself."""
     starts = (case.find(f"\n\n{it}") for it in ("EARLIER CODE", "SEARCHES AND", "THE CODE NOW"))
-    evidence = case[min((at for at in starts if at >= 0), default=0) :]
+    evidence = _HEADING.sub("", case[min((at for at in starts if at >= 0), default=0) :])
     wanted = "".join(line.split())
     return any(map(str.isalnum, wanted)) and wanted in "".join(evidence.split())
 

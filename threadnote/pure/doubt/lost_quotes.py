@@ -65,8 +65,10 @@ def _change(trace: Trace) -> CodeChange:
 
 def _state(trace: Trace) -> str:
     """The code that somebody who judged this lost quote was looking at, without its layout."""
-    if trace.file is None or trace.likeness < RESEMBLES:
+    if trace.file is None:
         return trace.quote.text
     line, last_line = trace.added or trace.line, trace.added or trace.last_line
+    # With nothing in the file like the quote, any of it may be what replaced that.
+    last_line = last_line or len(trace.file.lines)
     first, last = max(line - 1 - _JUDGED_AROUND, 0), last_line + _JUDGED_AROUND
     return trace.quote.text + "".join("".join(trace.file.lines[first:last]).split())

@@ -22,7 +22,7 @@ FRONT_PAGE: Mapping[str, Mapping[str, str]] = {
         "lint": "Find what has become false in CLAUDE.md and AGENTS.md.",
         "status": "Show what needs your attention here.",
         "check": "List the notes that changes to the code put in doubt.",
-        "verify": "Find the notes that need a look, with what decides each.",
+        "verify": "Have a reader settle the notes that need a look.",
         "confirm": "Say that notes still hold.",
         "feedback": "Say that a note helped, or is wrong.",
         "conflicts": "Find and settle notes that contradict each other.",

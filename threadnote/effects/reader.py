@@ -1,0 +1,160 @@
+"""A reader: whoever is shown cases, and says whether each text is still true."""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Protocol
+
+from attrs import frozen
+
+from threadnote.effects.command import Command
+from threadnote.effects.files import LiveFiles
+from threadnote.effects.model import Model, ask
+from threadnote.effects.time import Time
+from threadnote.pure.ai.headless import AGENTS, AgentName, prompt_of, reply_of
+from threadnote.pure.ai.prompt import Prompt
+from threadnote.pure.ai.reading import SCHEMA, Reply, listed
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.outcome import Outcome, Problem
+
+__all__ = ["AgentReader", "CommandReader", "ModelReader", "Reader", "Reply"]
+
+BATCH_SIZE = 8
+
+_LONGEST_OUTPUT = 4 << 20
+# Only a backstop: the caller sets the deadline.
+_LONGEST_WAIT = 3600.0
+_TOKENS_PER_VERDICT = 600
+
+
+class Reader(Protocol):
+    @property
+    def name(self) -> str:
+        """What is kept with its verdicts. It holds no secret."""
+
+    @property
+    def recipient(self) -> str:
+        """Who gets the cases, in words for the user."""
+
+    @property
+    def batch_size(self) -> int:
+        """The most cases in one request."""
+
+    async def read(self, instructions: str, cases: Mapping[str, str]) -> Outcome[Reply, Problem]:
+        """The reply to some cases, by id: JSON as the instructions describe it, unchecked.
+
+        It must be cancellable.
+        """
+
+
+@frozen
+class CommandReader:
+    """A program that takes instructions and cases on stdin, and prints verdicts."""
+
+    command: Command
+    words: Sequence[str]
+    cwd: Path | None = None
+    batch_size: int = BATCH_SIZE
+
+    @property
+    def name(self) -> str:
+        # Its arguments may hold a key.
+        return Path(self.words[0]).name
+
+    @property
+    def recipient(self) -> str:
+        return f"the program {self.name}"
+
+    @fallible
+    async def read(self, ok: Ok[Problem], instructions: str, cases: Mapping[str, str]) -> Reply:
+        request = json.dumps({"instructions": instructions, "cases": listed(cases)})
+        done = await self.command.run(
+            self.words[0],
+            *self.words[1:],
+            cwd=self.cwd,
+            stdin=request.encode(),
+            timeout=_LONGEST_WAIT,
+            max_output=_LONGEST_OUTPUT,
+        )
+        return Reply(ok(done).stdout)
+
+
+@frozen
+class _Verdicts:
+    verdicts: Sequence[Any]
+
+
+@frozen
+class ModelReader:
+    """The language model service."""
+
+    model: Model
+    time: Time
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    @property
+    def recipient(self) -> str:
+        return f"{self.name}, on this machine" if self.model.is_local else self.model.fingerprint
+
+    @property
+    def batch_size(self) -> int:
+        # A local model has a short context.
+        return 1 if self.model.is_local else BATCH_SIZE
+
+    @fallible
+    async def read(self, ok: Ok[Problem], instructions: str, cases: Mapping[str, str]) -> Reply:
+        prompt = Prompt(
+            name="verdicts",
+            instructions=instructions,
+            data={"cases": listed(cases)},
+            reply=_Verdicts,
+            hints=SCHEMA["properties"],
+            most_tokens=_TOKENS_PER_VERDICT * len(cases),
+        )
+        answered = ok(await ask(self.model, self.time, prompt, _LONGEST_WAIT))
+        return Reply(json.dumps({"verdicts": answered.verdicts}))
+
+
+@frozen
+class AgentReader:
+    """The user's own coding agent, run headless. With no `model`, it uses its usual one."""
+
+    command: Command
+    agent: AgentName
+    model: str | None = None
+    batch_size: int = BATCH_SIZE
+
+    @property
+    def name(self) -> str:
+        return f"{self.agent} ({self.model})" if self.model else self.agent
+
+    @property
+    def recipient(self) -> str:
+        return f"{AGENTS[self.agent].title}, and so to the provider that it is set up with"
+
+    @fallible
+    async def read(self, ok: Ok[Problem], instructions: str, cases: Mapping[str, str]) -> Reply:
+        agent = AGENTS[self.agent]
+        with TemporaryDirectory(prefix="threadnote-", ignore_cleanup_errors=True) as name:
+            folder, files = Path(name), LiveFiles()
+            call = agent.call(folder, instructions)
+            for path, text in call.files.items():
+                ok(await files.make_folder((folder / path).parent))
+                ok(await files.write_bytes(folder / path, text.encode()))
+            done = await self.command.run(
+                # On Windows, npm installs a .cmd file, which only a search of PATH finds.
+                shutil.which(self.agent) or self.agent,
+                *call.arguments,
+                *(["--model", self.model] if self.model else []),
+                cwd=folder,
+                env=call.variables,
+                stdin=prompt_of(cases).encode(),
+                timeout=_LONGEST_WAIT,
+                max_output=_LONGEST_OUTPUT,
+            )
+        return ok(reply_of(agent, ok(done).stdout))
