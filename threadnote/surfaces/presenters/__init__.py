@@ -57,6 +57,10 @@ def _load_views(subject: str, result: object) -> ModuleType | None:
             from threadnote.surfaces.presenters import trust
 
             return trust
+        case "verify":
+            from threadnote.surfaces.presenters import verify
+
+            return verify
         case "lint":
             from threadnote.surfaces.presenters import lint
 
