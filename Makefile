@@ -9,7 +9,7 @@ SMOKE := tests/e2e/test_working_day.py tests/test_clients.py tests/pure/code tes
 # The tests start many processes, each of which would otherwise compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-lowest lint format generated thorough test-openviking test-local-ai test-conformance clean
+.PHONY: demo test test-lowest lint format generated thorough test-openviking test-local-ai test-conformance test-clients clean
 
 demo: $(VENV)/.base
 	rm -rf .demo
@@ -78,6 +78,25 @@ test-conformance: $(VENV)/.dev .cache/conformance/node_modules/.bin/conformance
 
 .cache/conformance/node_modules/.bin/conformance:
 	npm install --silent --prefix .cache/conformance @modelcontextprotocol/conformance@0.1.16
+
+# Whole conversations with the five real agent clients, against a mock model. It needs Linux and
+# micromamba, and takes 2 GB in CLIENTS. No client runs outside a namespace that has only loopback.
+CLIENTS ?= $(CURDIR)/.cache/clients
+WITH_NODE := PATH="$(CLIENTS)/node/bin:$$PATH"
+test-clients: $(VENV)/.dev $(CLIENTS)/npm/.installed
+	AGENT_CLIENTS=$(CLIENTS) tests/clients/offline $(BIN)/pytest tests/clients $(PYTEST_ARGS)
+
+$(CLIENTS)/node/bin/node:
+	micromamba create --yes --quiet --prefix $(CLIENTS)/node \
+		--override-channels --channel conda-forge "nodejs=24"
+
+# The packages' own install scripts start the clients, so those run offline too.
+$(CLIENTS)/npm/.installed: tests/clients/package.json | $(CLIENTS)/node/bin/node
+	mkdir -p $(@D) $(CLIENTS)/home && cp $< $(@D)
+	$(WITH_NODE) npm install --silent --ignore-scripts --prefix $(@D)
+	tests/clients/offline env -i HOME=$(CLIENTS)/home $(WITH_NODE) \
+		npm rebuild --silent --prefix $(@D) @anthropic-ai/claude-code opencode-ai
+	touch $@
 
 clean:
 	rm -rf $(VENV) .demo .cache

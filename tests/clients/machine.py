@@ -1,0 +1,91 @@
+"""A user's machine for one test: a scratch home, a repository, and a mock model."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from tests.clients.model import Conversation
+from tests.support.git import write
+
+_SECONDS = 400
+
+
+class Machine:
+    """Every program that it starts gets `variables`, and nothing of the real environment.
+
+    `clients` is the folder that has `node/bin` and `npm/node_modules`.
+    """
+
+    def __init__(self, folder, clients, model):
+        if [name for _, name in socket.if_nameindex()] != ["lo"]:
+            raise RuntimeError("Real clients run only on loopback: use tests/clients/offline.")
+        self.folder, self.clients, self.model = folder, clients, model
+        self.home, self.repository = folder / "user", folder / "shop"
+        for each in (self.home, self.repository, folder / "tmp"):
+            each.mkdir(exist_ok=True)
+        programs = [clients / "npm/node_modules/.bin", clients / "node/bin"]
+        programs += [Path(sys.executable).parent, "/usr/bin", "/bin"]
+        self.variables = {
+            "HOME": str(self.home),
+            "PATH": os.pathsep.join(map(str, programs)),
+            "TMPDIR": str(folder / "tmp"),
+            "USER": "tester",
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "DO_NOT_TRACK": "1",
+        }
+        self.put(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
+
+    def put(self, name, content):
+        """Write a file in the user's home: text, or else JSON."""
+        write(self.home, {name: content if isinstance(content, str) else json.dumps(content)})
+
+    def settings(self, name):
+        return json.loads((self.home / name).read_text())
+
+    def run(self, *words, cwd=None):
+        """Run a program to its end, and then stop whatever it left in its process group."""
+        # Pipes would stay open for as long as anything that it started.
+        with TemporaryFile("w+") as stdout, TemporaryFile("w+") as stderr:
+            process = subprocess.Popen(
+                words,
+                cwd=cwd or self.repository,
+                env=self.variables,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+            try:
+                process.wait(_SECONDS)
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            stdout.seek(0)
+            stderr.seek(0)
+            return subprocess.CompletedProcess(words, process.wait(), stdout.read(), stderr.read())
+
+    def threadnote(self, *words):
+        """The result of a command that must succeed."""
+        done = self.run("threadnote", *words, "--json")
+        assert done.returncode == 0, done.stdout + done.stderr
+        return json.loads(done.stdout)
+
+    def converse(self, words, steps, cwd=None):
+        """Run a program while the model takes some steps. The requests are also kept as a file."""
+        model = self.model
+        model.steps, model.requests, model.surprises = list(steps), [], []
+        done = self.run(*words, cwd=cwd)
+        number = len(list(self.folder.glob("requests-*.json")))
+        bodies = json.dumps([each.body for each in model.requests], indent=1)
+        (self.folder / f"requests-{number}.json").write_text(bodies)
+        said = f"{done.stdout[-1500:]}\n{done.stderr[-1500:]}"
+        assert not model.surprises, f"{model.surprises}\n{said}"
+        assert not model.steps, f"never asked for {model.steps}\n{said}"
+        return Conversation(model.requests, done.returncode, done.stdout, done.stderr)
