@@ -19,8 +19,7 @@ from threadnote.pure.code.citation import Citation
 from threadnote.pure.doubt.file import File
 from threadnote.pure.doubt.roles import Role, role_of
 from threadnote.pure.doubt.tree import Tree
-from threadnote.pure.links.lexicon import stem
-from threadnote.pure.search.english import STOP_WORDS
+from threadnote.pure.search.english import STOP_WORDS, stem
 
 _WORD = re.compile(r"\d+(?:\.\d+)+|[A-Za-z0-9_]+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

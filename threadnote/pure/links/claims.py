@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from threadnote.pure.doubt.quantities import NUMBERS, UNITS
 from threadnote.pure.links import lexicon
-from threadnote.pure.links.lexicon import stem
+from threadnote.pure.search.english import stem
 
 _CHARACTERS_READ = 2000
 _MOST_CLAIMS = 12

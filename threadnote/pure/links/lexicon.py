@@ -1,18 +1,6 @@
 """The English, and the names of tools, by which notes are read as claims."""
 
-from functools import lru_cache
-
-import Stemmer
-
-from threadnote.pure.search.english import IRREGULAR
-
-_stem = Stemmer.Stemmer("english", 0).stemWord
-
-
-@lru_cache(maxsize=8192)
-def stem(word: str) -> str:
-    """Paths and identifiers are kept whole: db/migrate is not db/migrations."""
-    return str(_stem(IRREGULAR.get(word, word))) if word.isalpha() else word
+from threadnote.pure.search.english import stem
 
 
 def _words(text: str) -> frozenset[str]:

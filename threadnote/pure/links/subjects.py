@@ -7,9 +7,8 @@ That word is then what each is about, and neither is wrong.
 import re
 from functools import lru_cache
 
-from threadnote.pure.links.lexicon import stem
 from threadnote.pure.memory.note import Note
-from threadnote.pure.search.english import STOP_WORDS
+from threadnote.pure.search.english import STOP_WORDS, stem
 
 # In characters. A longer note says many things, and each only of its own subject.
 _DOCUMENT = 600

@@ -1,4 +1,11 @@
-"""What search knows about English beyond stemming."""
+"""What we know about English: stems, stop words and irregular forms."""
+
+from functools import lru_cache
+
+import Stemmer
+
+# With its own cache off, the stemmer keeps nothing between calls, and it holds the GIL.
+without_suffix = Stemmer.Stemmer("english", 0).stemWord
 
 # Words that say little about a subject. They are indexed, but only searched for when a query
 # has nothing else. Changing this list changes the index.
@@ -43,3 +50,9 @@ TIME_WORDS = (
     *("weekend", "week", "month", "year"),
     *("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"),
 )
+
+
+@lru_cache(maxsize=8192)
+def stem(word: str) -> str:
+    """A word's stem. Paths and identifiers are kept whole: db/migrate is not db/migrations."""
+    return str(without_suffix(IRREGULAR.get(word, word))) if word.isalpha() else word

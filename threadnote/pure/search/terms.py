@@ -16,9 +16,7 @@ from functools import cache, lru_cache
 from hashlib import blake2b
 from struct import Struct
 
-import Stemmer
-
-from threadnote.pure.search.english import IRREGULAR, IRREGULAR_FORMS, STOP_WORDS
+from threadnote.pure.search.english import IRREGULAR, IRREGULAR_FORMS, STOP_WORDS, without_suffix
 
 
 class Role(IntEnum):
@@ -47,9 +45,6 @@ _CLITICS = ("'s", "'d", "'ll", "'m", "'re", "'ve")
 _WRAPPING = "\"'`.,;:!?()[]{}<>*_-=|~“”‘«»"
 _ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x591, 0x5BE), *range(0x64B, 0x660)])
 _PLAIN = _ACCENTS | str.maketrans("’ʼøØłŁđĐı", "''oOlLdDi")
-
-# With its own cache off, the stemmer keeps nothing between calls, and it holds the GIL.
-_stem = Stemmer.Stemmer("english", 0).stemWord
 
 
 def digest(text: str) -> int:
@@ -114,7 +109,7 @@ def word_term(word: str) -> int:
         word = word.rpartition("'")[0]
     if word in STOP_WORDS:
         return term(word, _FILLER)
-    return term(_stem(IRREGULAR.get(word) or word[:_LONGEST_WORD]), _WORD)
+    return term(without_suffix(IRREGULAR.get(word) or word[:_LONGEST_WORD]), _WORD)
 
 
 def needles(word: str) -> tuple[str, ...]:
@@ -124,7 +119,7 @@ def needles(word: str) -> tuple[str, ...]:
     (('librar',), ('buy', 'bought'))
     """
     base = IRREGULAR.get(word, word)
-    stem = _stem(base)
+    stem = without_suffix(base)
     start = stem[:-1] if len(stem) > 4 and stem[-1] in "ie" else stem
     while not base.startswith(start):
         start = start[:-1]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from threadnote.pure.doubt.facts import Manifest
 from threadnote.pure.doubt.manifests import manifest_of
-from threadnote.pure.outcome import Outcome
+from threadnote.pure.outcome import Outcome, Success
 
 PACKAGE_FILES = (
     *("package.json", "go.mod", "pyproject.toml", "Cargo.toml"),
@@ -31,7 +31,8 @@ def read_package_file(file_name: str, text: str) -> Outcome[Declarations, str]:
     >>> [package.name for package in declared.requires]
     ['b.io/y']
     """
-    return manifest_of(file_name, text).map(_declarations)
+    read = manifest_of(file_name, text)
+    return Success(_declarations(read.unwrap())) if isinstance(read, Success) else read
 
 
 def _declarations(manifest: Manifest) -> Declarations:

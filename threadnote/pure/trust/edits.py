@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from threadnote.pure.links.lexicon import NEGATIONS, stem
+from threadnote.pure.links.lexicon import NEGATIONS
+from threadnote.pure.search.english import stem
 
 _WORD = re.compile(r"\d+(?:\.\d+)*|\w+")
 _FILLERS = frozenset({"a", "an", "the", "that", "which", "also", "just", "please"})
