@@ -191,6 +191,7 @@ def test_keys_that_differ_only_in_their_secrets_stay_apart(sync):
         *("app:{}@tcp(db:3306)/shop", "\x1b[32mAPI_TOKEN\x1b[0m={}", "api_key:\n  {}"),
         *("use {} as the admin password", "the API key, which Ann rotated, is {}"),
         *('.setApiKey("{}")', "| staging | token | {} |", "db:5432:shop:app:{}", "vault login {}"),
+        *("echo 'root:{}' | sudo chpasswd", "recovery code: {}", 'ConvertTo-SecureString "{}"'),
     ],
 )
 def test_a_generated_value_goes_whatever_joins_it_to_its_label(form):
@@ -205,6 +206,7 @@ def test_a_generated_value_goes_whatever_joins_it_to_its_label(form):
         *("password: bcrypt", "password: min 12 chars", "password: CharField", "password: &str"),
         *("{password: chosen_word}", "mailto:ann99@example.com", "\x1b[32mpassed\x1b[0m in 2s"),
         *("Hide text with `<private>` tags", "<Private>False</Private>", "paste <private key>"),
+        *("password: required|string|min:8", "password: string|null", "exit code " + noise(12)),
     ],
 )
 def test_a_public_label_or_a_description_stays(text):

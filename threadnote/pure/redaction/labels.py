@@ -16,10 +16,12 @@ from threadnote.pure.redaction.words import FOREIGN_PASSWORDS, FOREIGN_SECRETS
 _FOREIGN = FOREIGN_PASSWORDS + FOREIGN_SECRETS
 _SECRET = (
     r"(?:pass(?:word|wd|phrase|code|key)|secret|token|credential|cookie|(?:api|auth|app)key)s?$"
-    rf"|^(?:pwd?|creds?|bearer|authorization|[a-z]*sess(?:ion)?id)$|{'|'.join(_FOREIGN)}"
+    rf"|^(?:pwd?|psk|creds?|bearer|authorization|[a-z]*sess(?:ion)?id)$|{'|'.join(_FOREIGN)}"
 )
 # These have other senses, so they count only close to a long value.
-_VAGUE = r"^(?:key|pass|auth|login|signature|sig|pat|licen[cs]e|salt|pepper|psk|hmac|t?otp)$"
+_VAGUE = r"^(?:key|pass|auth|login|signature|sig|pat|licen[cs]e|salt|pepper|hmac|t?otp)$"
+# Two words that name a secret, though the second alone does not.
+_SECRET_PAIR = r"(?:api|access|private) key$|(?:recovery|backup|access) codes?$|secure string$"
 _PUBLIC = (
     r"^(?:u?u?ids?|guid|kid|sid|arn|commits?|sha|md|hash\w*|digest|checksum|etag|integrity|rev"
     r"|revision|revert\w*|fix\w*|merged?|ref|version|fingerprint|thumbprint|serial|public|pub|ssh"
@@ -32,7 +34,10 @@ _HASH_OR_ID = r"^(?:[a-z]+[_-])?(?:[\da-f]{7,16}|[\da-f]{40}|[\da-f]{8}(?:-[\da-
 _PATH = r"^~?/[a-z_-]{2,}/|(?:^|/)[a-z_-]{3,}/(?:[a-z_-]{3,}/|.{0,16}$)"
 _VALUE = r"(?<![\w+/~!#$%^*-])[\w+/~$][\w+/~!#$%^*-]{9,}+={0,2}"
 _WORD = r"[A-Z]?[a-z\xe0-\u017f]+|[A-Z]+(?![a-z])|[\u0400-\u04ff]+|[\u3040-\ud7af]+"
-_NAMED_AFTER = r"""(?i)["'`]? (?:as|is) (?:the|an?|your|my|our) ((?:\w{1,20} ?){1,3})"""
+# A label may follow: in a sentence, or as the command that the value is piped to.
+_NAMED_AFTER = (
+    r"""(?i)["'`]? (?:(?:as|is) (?:the|an?|your|my|our)|\|(?: sudo)?) ((?:\w{1,20} ?){1,3})"""
+)
 _SHAPES = bytes.maketrans(
     (ascii_lowercase + ascii_uppercase + digits).encode(), b"a" * 26 + b"1" * 36
 )
@@ -100,7 +105,7 @@ def _nearest_label(words: list[str], value: str) -> bool | None:
     """Whether the last label among some words says secret or public. None if there is no label."""
     could_be_hash = has(_HASH_OR_ID, value)
     for distance, word, earlier in _backwards(words):
-        if has(_SECRET, word) or (word == "key" and has(r"(?:api|access|private) $", earlier)):
+        if has(_SECRET, word) or has(_SECRET_PAIR, earlier + word):
             is_hash = could_be_hash and (distance > _CLOSE or has("fix|revert", earlier))
             return not is_public_kind(earlier) and not is_hash
         if has(_PUBLIC, word) or (could_be_hash and has(_LOCATING, word)):
@@ -119,9 +124,10 @@ def _backwards(words: list[str]) -> Iterator[tuple[int, str, str]]:
 
 
 _CUES = "pass pw secret token cred cookie key auth bearer sess sid= jwt= login sig pat licen salt"
+_CODES = ("recovery code", "backup code", "access code")
 LABELLED = Rule(
     "secret",
-    (*_CUES.split(), "pepper", "psk", "hmac", "otp", *_FOREIGN),
+    (*_CUES.split(), "pepper", "psk", "hmac", "otp", "securestring", *_CODES, *_FOREIGN),
     _VALUE,
     _is_labelled_secret,
 )

@@ -21,7 +21,7 @@ _CODE = (
 _NOT_A_VALUE = (
     r"(?i)^[&*]?(?:const|mut|str|string\??|bytes|text|varchar|int|bool|boolean|any|optional|none|null|nil|undefined"
     r"|true|false|yes|no|required|empty|unset|hidden|value|await|new|see|same|unchanged"
-    r"|passed|failed|skipped|ok|error|async|function|lambda|self|this)$"
+    r"|passed|failed|skipped|ok|error|async|function|lambda|self|this)(?:\||$)"
 )
 _FUNCTION_WORD = (
     r"(?i)^(?:an?|the|it|its|in|on|at|to|too|of|for|from|by|not|never|now|also|still|only|just|very"
