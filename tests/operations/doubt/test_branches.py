@@ -22,7 +22,9 @@ def test_a_note_about_unmerged_work_is_not_false_elsewhere(sync, shop):
     git(shop, "switch", "main")
     read = sync.read(note.id, cwd=shop)
     assert read.doubt == 0 and "belongs to the branch work" in read.warnings[0]
-    assert sync.check(cwd=shop).ok
+    assert (read.verdict, len(read.warnings)) == ("unchecked", 1)
+    checked = sync.check(cwd=shop)
+    assert (checked.ok, checked.memories, checked.on_other_branches) == (True, (), 1)
     git(shop, "merge", "--squash", "work")
     commit(shop)
     assert sync.read(note.id, cwd=shop).verdict == "holds"

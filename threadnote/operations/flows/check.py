@@ -98,6 +98,7 @@ class Checked:
     listed. `doubted` have a doubt of 0.5 or more. `unchecked` have citations that could not be.
     `failing` are those that fail the check: the doubtful, and the doubted.
     `not_judged` says what could not be examined, and why; with any, the check has not passed.
+    `on_other_branches` counts the notes left out because their work is not merged here.
     """
 
     project: str | None
@@ -108,6 +109,7 @@ class Checked:
     examined: int = 0
     not_judged: tuple[str, ...] = ()
     failing: int = 0
+    on_other_branches: int = 0
     sarif: Mapping[str, Any] | None = None
     github: tuple[str, ...] | None = None
 
@@ -154,6 +156,9 @@ async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
     judged = await judge_all(env, recorded, repository, diffs=True, anchor_all=True)
     notes = [note for note in recorded.notes if judged[note.id].code is not NO_EVIDENCE]
     notes = ok(await _narrowed(checkouts, request, notes))
+    # Listing these would invite the user to retire what still holds on its own branch.
+    elsewhere = set() if request.ref else {it.id for it in notes if judged[it.id].code.branch}
+    notes = [note for note in notes if note.id not in elsewhere]
     least = DOUBTED if request.since and request.min_doubt is None else request.min_doubt
     listed = [note for note in notes if judged[note.id].doubt >= (least or 0)]
     if request.since:
@@ -175,6 +180,7 @@ async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
         failing=len({it.id for it in (*doubtful, *doubted)}),
         not_judged=skipped,
         examined=len(notes),
+        on_other_branches=len(elsewhere),
         sarif=sarif_of(marks, __version__, skipped) if request.format == "sarif" else None,
         github=github_lines(marks, skipped) if request.format == "github" else None,
     )

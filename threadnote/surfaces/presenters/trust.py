@@ -44,7 +44,10 @@ def _checked(result: Checked) -> Iterator[str]:
     place, notes = in_project(result.project), result.memories
     if result.github is None:
         yield from not_judged_lines(result.not_judged)
-    if result.not_judged and not result.examined:
+    if result.on_other_branches:
+        left_out = counted(result.on_other_branches, "note")
+        yield dim(f"Left out {left_out} about work on branches that are not merged here.")
+    if (result.not_judged or result.on_other_branches) and not result.examined:
         return
     if not result.examined:
         yield f"No notes with citations or anchors to check{place}."
