@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.support.git import commit, git, make_repository, write
+from threadnote import ThreadnoteError
 
 LIMITS = "MAX_ATTEMPTS = 3\n\n\nTIMEOUT = 10\n"
 
@@ -25,6 +26,8 @@ def test_a_note_about_unmerged_work_is_not_false_elsewhere(sync, shop):
     assert (read.verdict, len(read.warnings)) == ("unchecked", 1)
     checked = sync.check(cwd=shop)
     assert (checked.ok, checked.memories, checked.on_other_branches) == (True, (), 1)
+    with pytest.raises(ThreadnoteError, match="belongs to the branch work"):
+        sync.confirm(note.id, cwd=shop)
     git(shop, "merge", "--squash", "work")
     commit(shop)
     assert sync.read(note.id, cwd=shop).verdict == "holds"

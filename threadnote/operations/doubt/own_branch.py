@@ -96,5 +96,5 @@ async def of_other_branches(
         if not await is_merged(git, record):
             said = f"this note belongs to the branch {record.branch}, which is not merged here"
             anchors = code[note.id].anchors
-            found[note.id] = CodeEvidence(warning=said, anchors=anchors, branch=record.branch)
+            found[note.id] = CodeEvidence(unexamined=said, anchors=anchors, branch=record.branch)
     return found

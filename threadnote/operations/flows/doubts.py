@@ -60,7 +60,9 @@ async def survey_doubts(ok: Ok[StoreProblem], env: Env, request: Scoped) -> Doub
     project, recorded, postponed = ok(await env.store.read(gather))
     notes = [each for each in recorded.notes if each.id not in postponed]
     judged = await judge_all(env, recorded._replace(notes=notes), repository, anchor_all=True)
-    ids = sorted(judged, key=lambda note_id: -judged[note_id].doubt)
+    # As in `check`, another branch's note is settled there.
+    here = (note_id for note_id, judgement in judged.items() if not judgement.code.branch)
+    ids = sorted(here, key=lambda note_id: -judged[note_id].doubt)
     return DoubtSurvey(
         project=project,
         false=tuple(each for each in ids if judged[each].verdict == "false"),

@@ -63,7 +63,7 @@ def _verdict(doubt: float, code: CodeEvidence) -> Verdict:
     if code is NO_EVIDENCE:
         return "untied"
     unexamined = code.unexamined or any(each.state == "none" for each in code.citations)
-    return "unchecked" if code.has_changed or code.branch or unexamined else "holds"
+    return "unchecked" if code.has_changed or unexamined else "holds"
 
 
 def _causes(note: Note, grounds: Grounds, now: datetime) -> Iterator[tuple[float, str | None]]:
