@@ -63,9 +63,10 @@ def _words(markup):
 
 async def opened(http, address):
     """A page, once it has nothing more to check."""
-    for _ in range(300):
-        reply = await http.get(address, follow_redirects=True)
+    for attempt in range(300):
+        headers = {"X-Refresh": "1"} if attempt else {}
+        reply = await http.get(address, headers=headers, follow_redirects=True)
         if "data-pending" not in reply.text:
             return Page(http, reply)
-        await trio.sleep(0.2)
+        await trio.sleep(0.2 if attempt else 0)
     raise AssertionError(f"{address} went on checking for a minute")

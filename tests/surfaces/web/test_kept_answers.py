@@ -1,5 +1,7 @@
 """A slow answer is kept while its mark stands, and an old one is never given as current."""
 
+from types import SimpleNamespace
+
 import pytest
 import trio
 
@@ -21,30 +23,63 @@ def counting(seconds):
     return work
 
 
+async def visit(tn, mark, work, drawing=0, is_refresh=False):
+    drawn = trio.Event()
+    try:
+        asker = SimpleNamespace(env=tn.env, is_refresh=is_refresh, drawn=drawn)
+        answer = await kept(asker, "a", mark, work)
+        await trio.sleep(drawing)
+        return answer
+    finally:
+        drawn.set()
+
+
 async def test_quick_work_is_waited_for_and_done_once_for_each_mark(tn, autojump_clock):
-    work = counting(0.1)
-    answers = [await kept(tn.env, "a", mark, work) for mark in "xxy"]
+    work = counting(0.05)
+    answers = [await visit(tn, mark, work) for mark in "xxy"]
     assert answers == [Kept(1, True), Kept(1, True), Kept(2, True)]
 
 
 async def test_slow_work_holds_no_page_up(tn, autojump_clock):
     work = counting(10)
-    assert await kept(tn.env, "a", "x", work) == Kept(None, False)
+    assert await visit(tn, "x", work) == Kept(None, False)
     await trio.sleep(50)
     began = trio.current_time()
-    assert await kept(tn.env, "a", "y", work) == Kept(1, False)
+    assert await visit(tn, "y", work) == Kept(1, False)
     assert trio.current_time() == began
     await trio.sleep(11)
-    assert await kept(tn.env, "a", "y", work) == Kept(2, True)
+    assert await visit(tn, "y", work) == Kept(2, True)
 
 
-async def test_a_bug_in_the_work_is_the_pages_and_the_next_visit_tries_again(tn):
+async def test_visits_during_the_work_share_it(tn, autojump_clock):
+    work = counting(10)
+    assert [await visit(tn, mark, work) for mark in "xxy"] == [Kept(None, False)] * 3
+    await trio.sleep(10)
+    assert await visit(tn, "x", work) == Kept(1, True)
+
+
+async def test_work_that_is_not_waited_for_begins_once_the_page_is_drawn(tn, autojump_clock):
+    work = counting(0.5)
+    await visit(tn, "x", work)
+    await visit(tn, "y", work, drawing=2)
+    assert await visit(tn, "y", work, drawing=1) == Kept(1, False)
+    assert await visit(tn, "y", work) == Kept(2, True)
+
+
+async def test_a_refresh_waits_so_that_a_busy_store_still_gets_current_answers(tn, autojump_clock):
+    work = counting(0.5)
+    await visit(tn, "x", work)
+    assert await visit(tn, "y", work) == Kept(1, False)
+    assert await visit(tn, "z", work, is_refresh=True) == Kept(3, True)
+
+
+async def test_a_bug_in_the_work_is_the_pages_and_the_next_visit_tries_again(tn, autojump_clock):
     async def broken():
         raise KeyError
 
     with pytest.raises(KeyError):
-        await kept(tn.env, "a", "x", broken)
-    assert await kept(tn.env, "a", "x", counting(0)) == Kept(1, True)
+        await visit(tn, "x", broken)
+    assert await visit(tn, "x", counting(0)) == Kept(1, True)
 
 
 @pytest.mark.parametrize("database", BOTH)

@@ -130,7 +130,8 @@ async def test_the_inbox_shows_verdicts_and_counts_as_status_does(tn, tmp_path):
     async with served(tn, root) as http:
         false = await opened(http, "/inbox?project=app")
         assert "False notes 3 Unchecked notes 1" in false.text and "Proposed notes 2" in false.text
-        assert all(each in false.text for each in (*said.values(), "a-reader", "marked wrong"))
+        assert all(each in false.text for each in (said["reason"], "a-reader", "marked wrong"))
+        assert re.search("<del>[^<]*never.*<ins>[^<]*to cents", false.html)
         unchecked = await opened(http, "/inbox?project=app&show=unchecked")
         assert "no tax" in unchecked.text and "no tax" not in false.text
         for address in (f"/notes/{ruled}", f"/notes/{ruled}/edit"):
@@ -140,6 +141,60 @@ async def test_the_inbox_shows_verdicts_and_counts_as_status_does(tn, tmp_path):
         assert "False notes 2" in (await opened(http, "/inbox?project=app")).text
     note = (await tn.read(ruled, cwd=root)).unwrap()
     assert (note.text, note.project) == (said["correction"], "app")
+
+
+ROUNDED = "return round(sum(lines), 2)"
+
+
+async def judged_false(tn, root, note, correction):
+    said = {"reason": "It rounds to cents", "line": ROUNDED, "correction": correction}
+    ruling = Ruling(verdict="false", by="a-reader", at=tn.env.time.now(), **said)
+    (await record_verdict(tn.env.at(root), note, ruling)).unwrap()
+
+
+async def outdated_note(tn, tmp_path, text, **proof):
+    root = make_repository(tmp_path / "app", {"cart.py": CART.format("sum(lines)")})
+    proof = proof or {"quotes": [{"path": "cart.py", "text": "return sum(lines)"}]}
+    note = await remembered(tn, text, cwd=root, **proof)
+    write(root, {"cart.py": CART.format("round(sum(lines), 2)")})
+    return root, note
+
+
+@pytest.mark.parametrize("proof", [{}, {"cites": ["cart.py::total"]}])
+@pytest.mark.parametrize("correction", ["A total is rounded", "A total is the sum, rounded"])
+async def test_a_correction_settles_its_note_and_can_be_undone(tn, tmp_path, correction, proof):
+    root, note = await outdated_note(tn, tmp_path, "A total is the sum", **proof)
+    await judged_false(tn, root, note, correction)
+    async with served(tn, root) as http:
+        corrected = await (await opened(http, "/inbox")).press("Use the correction")
+        after = (await tn.read(note, cwd=root)).unwrap()
+        assert (after.text, after.verdict) == (correction, "holds")
+        await corrected.press("Undo")
+    undone = (await tn.read(note, cwd=root)).unwrap()
+    assert (undone.text, undone.verdict) == ("A total is the sum", "false")
+
+
+async def test_a_correction_is_taken_only_for_the_code_and_verdict_that_were_shown(tn, tmp_path):
+    root, note = await outdated_note(tn, tmp_path, "A total is the sum")
+    await judged_false(tn, root, note, "A total is rounded")
+    async with served(tn, root) as http:
+        page = await opened(http, "/inbox")
+        await judged_false(tn, root, note, "Drop the table")
+        assert CHANGED in (await page.press("Use the correction")).notice
+        page = await opened(http, "/inbox")
+        write(root, {"cart.py": CART.format("max(lines)")})
+        assert CHANGED in (await page.press("Use the correction")).notice
+    assert (await tn.read(note)).unwrap().text == "A total is the sum"
+
+
+async def test_a_correction_is_offered_only_beside_all_that_it_would_remove(tn, tmp_path):
+    text = f"A total is the sum. {'Mind the tax. ' * 50}Ask the okapi."
+    root, note = await outdated_note(tn, tmp_path, text)
+    await judged_false(tn, root, note, "A total is rounded.")
+    async with served(tn, root) as http:
+        inbox, page = [await opened(http, each) for each in ("/inbox", f"/notes/{note}")]
+    assert "Use the correction" not in inbox.buttons and "See the correction" in inbox.text
+    assert "Use the correction" in page.buttons and re.search("<del>[^<]*okapi", page.html)
 
 
 async def test_an_emptied_page_leads_to_the_last_one(tn):

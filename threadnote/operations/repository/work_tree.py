@@ -58,12 +58,12 @@ async def look_at(ok: Ok[CommandProblem], env: HasCommand, repository: Repositor
 async def work_tree_mark(env: Env, root: Path) -> Hashable:
     """A value that differs after a commit, a switch of branch or an edit to a file that git sees.
 
-    Where git cannot tell, it is one that equals no other.
+    Where git cannot tell, it is None.
     """
     words = ("git", *_GIT, *_STATUS, "--untracked-files=all", "--no-renames")
     ran = await env.command.run(*words, cwd=root, timeout=_GIT_SECONDS)
     if not isinstance(ran, Success):
-        return object()
+        return None
     listing = ran.unwrap().stdout
     # Git reports a file as changed, and no more, however often it is edited again.
     paths = [root / each.path for each in read_status("", "", listing).changes]

@@ -19,8 +19,8 @@ from threadnote.operations.features.review.reviews import refresh_review
 from threadnote.operations.features.workflow import control as runs
 from threadnote.operations.flows import review_decisions as decisions
 from threadnote.operations.flows.check import check
+from threadnote.operations.flows.corrections import accept_correction
 from threadnote.operations.flows.forget import forget
-from threadnote.operations.flows.remember import remember
 from threadnote.operations.flows.setup.backup import backup
 from threadnote.operations.flows.setup.repair import repair
 from threadnote.operations.notes import lifecycle
@@ -77,7 +77,7 @@ ACTIONS: Mapping[str, Action[Any]] = {
     "forget": Action(forget, versions.NOTE, notices.forgotten),
     "confirm": Action(confirm, versions.NOTE_AND_CODE, notices.confirmed),
     "unconfirm": Action(confirm, versions.CONFIRMATION, notices.unconfirmed),
-    "correct": Action(remember, versions.REPLACED_NOTE, saying("Corrected."), in_folder=True),
+    "correct": Action(accept_correction, versions.CORRECTION, notices.corrected),
     "compare": Action(conflicts.scan_conflicts, versions.UNVERSIONED, saying("Compared them all.")),
     "check": Action(check, versions.UNVERSIONED, notices.tested, in_folder=True),
     "feedback": Action(feedback, versions.NOTE, lambda it: Notice(notices.RATINGS[it.action])),

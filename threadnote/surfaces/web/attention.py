@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
+import trio
 from attrs import frozen
 
 from threadnote.operations.flows.doubts import DoubtSurvey, survey_doubts
@@ -17,6 +18,8 @@ from threadnote.surfaces.web.kept import Kept, kept
 from threadnote.surfaces.web.responses import need
 from threadnote.surfaces.web.visit import Visit
 
+_UNMARKED_SECONDS = 30
+
 
 @frozen
 class Marks:
@@ -28,17 +31,17 @@ class Marks:
 
 
 async def marks_now(visit: Visit) -> Marks:
-    """A mark that cannot be had is one that equals no other, so nothing old is taken as current."""
-    env = visit.env.at(visit.cwd)
+    """The time stands in for a mark that cannot be had, so that nothing is kept for long."""
+    env, period = visit.env.at(visit.cwd), trio.current_time() // _UNMARKED_SECONDS
     # A short queue is compared first, as `status` does, since a conflict puts a note in doubt.
     if 0 < need(await env.store.read(compare_queue.length)) <= compare_queue.MOST_COMPARED:
         await compare_queue.compare(env, env.time.now(), compare_queue.MOST_COMPARED)
     root = env.repository.root if env.repository else None
     others = sorted(known_roots(env) - {root})
     return Marks(
-        store=(await env.store.revision()).value_or(object()),
-        here=root and await work_tree_mark(env, root),
-        elsewhere=tuple([await work_tree_mark(env, each) for each in others]),
+        store=(await env.store.revision()).value_or(period),
+        here=root and (await work_tree_mark(env, root) or period),
+        elsewhere=tuple([await work_tree_mark(env, each) or period for each in others]),
     )
 
 
@@ -55,7 +58,7 @@ async def doubts_in(visit: Visit, project: str | None, marks: Marks) -> Kept[Dou
     async def survey() -> DoubtSurvey:
         return need(await survey_doubts(visit.env.at(visit.cwd), request))
 
-    return await kept(visit.env, ("doubts", project), marks, survey)
+    return await kept(visit, ("doubts", project), marks, survey)
 
 
 async def linted(visit: Visit, marks: Marks) -> Kept[Outcome[Linted, Problem]]:
@@ -64,4 +67,4 @@ async def linted(visit: Visit, marks: Marks) -> Kept[Outcome[Linted, Problem]]:
     async def run() -> Outcome[Linted, Any]:
         return await lint(visit.env, cwd=visit.cwd)
 
-    return await kept(visit.env, "lint", marks.here, run)
+    return await kept(visit, "lint", marks.here, run)

@@ -1,11 +1,12 @@
 """Slow answers that pages keep between visits, for as long as what they rest on is unchanged.
 
-A page waits a moment for a new answer. If that takes longer, it shows the last one, says so, and
-the browser asks again.
+A page waits for a new answer only if the last one came quickly, so a large store makes no page
+slower. Otherwise it shows the last answer and says so. The browser then asks again, and since
+nobody is waiting for that refresh, it can be more patient.
 """
 
 from collections.abc import Awaitable, Callable, Hashable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import trio
 from attrs import define, frozen
@@ -14,12 +15,23 @@ from threadnote.effects.env import Env
 
 T = TypeVar("T")
 
-_FIRST_WAIT_SECONDS = 3.0
-_WAIT_SECONDS = 1.0
+_SHORT_WAIT_SECONDS = 0.1
+_LONG_WAIT_SECONDS = 1.5
 # A mark cannot cover everything: a note can expire, and an ignored file can change.
 _LIFETIME_SECONDS = 60.0
-# After slow work, this many times as long passes before it is done again.
-_REST = 3
+# Work that takes longer than this is followed by a rest of three times as long.
+_TIRING_SECONDS = 5.0
+
+
+class Asker(Protocol):
+    """A request for a page. `drawn` is set once its answer is ready."""
+
+    @property
+    def env(self) -> Env: ...
+    @property
+    def is_refresh(self) -> bool: ...
+    @property
+    def drawn(self) -> trio.Event: ...
 
 
 @frozen
@@ -35,45 +47,61 @@ class _Slot:
     value: Any = None
     bug: Exception | None = None
     mark: Hashable = None
-    ended: float = 0.0
+    ended: float | None = None
     took: float = 0.0
     running: trio.Event | None = None
 
+    async def idle(self) -> None:
+        if self.running is not None:
+            await self.running.wait()
+
+    def is_due(self, mark: Hashable) -> bool:
+        """Whether to begin the work now."""
+        if self.running is not None:
+            return False
+        if self.ended is None:
+            return True
+        age = trio.current_time() - self.ended
+        if self.mark == mark:
+            return age > max(_LIFETIME_SECONDS, 20 * self.took)
+        return self.took < _TIRING_SECONDS or age > 3 * self.took
+
 
 async def kept(
-    env: Env, name: Hashable, mark: Hashable, work: Callable[[], Awaitable[T]]
+    asker: Asker, name: Hashable, mark: Hashable, work: Callable[[], Awaitable[T]]
 ) -> Kept[T]:
     """The answer of `work`, which is run again only if `mark` is not the one that it last had."""
-    slot: _Slot = env.shared((_Slot, name), _Slot)
-    age, is_slow = trio.current_time() - slot.ended, slot.took > _WAIT_SECONDS
-    if slot.mark == mark:
-        if age > max(_LIFETIME_SECONDS, 20 * slot.took):
-            _start(env, slot, mark, work)
-    elif is_slow:
-        if age > _REST * slot.took:
-            _start(env, slot, mark, work)
-    else:
-        with trio.move_on_after(_WAIT_SECONDS if slot.ended else _FIRST_WAIT_SECONDS):
+    slot: _Slot = asker.env.shared((_Slot, name), _Slot)
+    is_first = slot.ended is None and slot.running is None
+    patience = _LONG_WAIT_SECONDS if asker.is_refresh or is_first else _SHORT_WAIT_SECONDS
+    if slot.mark != mark and slot.took <= patience:
+        with trio.move_on_after(patience):
             # Work that is under way may have begun before the change.
-            if slot.running:
-                await slot.running.wait()
-            if slot.mark != mark:
-                await _start(env, slot, mark, work).wait()
+            await slot.idle()
+            if slot.is_due(mark):
+                _start(asker.env, slot, mark, work, after=None)
+            await slot.idle()
+    elif slot.is_due(mark):
+        # Beside the page, it would slow the page down.
+        _start(asker.env, slot, mark, work, after=asker.drawn)
     if bug := slot.bug:
-        slot.bug = slot.mark = None
+        slot.bug = slot.mark = slot.ended = None
         raise bug
     return Kept(slot.value, slot.mark == mark)
 
 
 def _start(
-    env: Env, slot: _Slot, mark: Hashable, work: Callable[[], Awaitable[object]]
-) -> trio.Event:
-    """Begin the work unless it is under way, and give the event of its end."""
-    if slot.running:
-        return slot.running
+    env: Env,
+    slot: _Slot,
+    mark: Hashable,
+    work: Callable[[], Awaitable[object]],
+    after: trio.Event | None,
+) -> None:
     done = slot.running = trio.Event()
 
     async def run() -> None:
+        if after is not None:
+            await after.wait()
         began = trio.current_time()
         try:
             slot.value = await work()
@@ -85,4 +113,3 @@ def _start(
         done.set()
 
     env.background(run)
-    return done

@@ -11,6 +11,7 @@ from threadnote.operations.features.links.conflicts import Settled
 from threadnote.operations.features.reasoning.approval import Approval
 from threadnote.operations.features.workflow.reports import RunSummary
 from threadnote.operations.flows.check import Checked
+from threadnote.operations.flows.corrections import Corrected
 from threadnote.operations.flows.forget import Forgotten
 from threadnote.operations.flows.review_decisions import Decided
 from threadnote.operations.flows.setup.repair import Repaired
@@ -84,6 +85,13 @@ def unconfirmed(result: Confirmed) -> Notice:
     since = "has" if left == 1 else "have"
     said = f"Took back {done}. {counted(left, 'note')} {since} been edited or confirmed since."
     return Notice(said, "warn")
+
+
+def corrected(note: Corrected) -> Notice:
+    undo = Undo("restore", note, {"ref": note.id, "version": note.earlier_version})
+    if note.verdict == "false":
+        return Notice("Corrected, but something else still makes it false.", "warn", undo=undo)
+    return Notice("Corrected.", undo=undo)
 
 
 def forgotten(result: Forgotten) -> Notice:

@@ -49,6 +49,8 @@ _LABELS = {
     "target": "The other note",
 }
 _REF = re.compile(r"\btn_[0-9a-f]{16}\b(?!\.md)|threadnote://\S+\.md")
+# A warning that quotes the other note needs no title before the quotation.
+_QUOTED_REF = re.compile(r"(?:(?<=newer note )|(?<=superseded by ))tn_[0-9a-f]{16}: (.+)")
 _FLAG_ADVICE = re.compile(r",? or [^,;.]* --[a-z-]+")
 
 
@@ -88,7 +90,7 @@ def with_titles(text: str, titles: Mapping[str, str]) -> str:
     def title(found: re.Match[str]) -> str:
         return f"“{opening(titles[found[0]], 60)}”" if found[0] in titles else found[0]
 
-    return _REF.sub(title, text)
+    return _REF.sub(title, _QUOTED_REF.sub(r"“\1”", text))
 
 
 async def titled(env: Env, text: str) -> str:

@@ -9,6 +9,8 @@ from typing import Any
 
 from attrs import frozen
 
+from threadnote.pure.memory.uri import mark_of
+
 
 @frozen
 class Version:
@@ -23,8 +25,10 @@ class Version:
 
 
 NOTE = Version({"seen": lambda note: f"{note.id}@{note.version}"})
-REPLACED_NOTE = Version({"if_version": lambda note: note.version})
 NOTE_AND_CODE = Version({"seen": lambda note: note.seen})
+CORRECTION = Version(
+    {**NOTE_AND_CODE.fields, "correction": lambda note: mark_of(note.ruling.correction)}
+)
 CONFIRMATION = Version({"seen": lambda confirmed: confirmed.confirmation})
 REVIEW = Version({"revision": lambda review: review.revision})
 GRAPH = Version({"key": lambda graph: graph.key, "step": lambda graph: graph.step})

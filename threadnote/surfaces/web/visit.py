@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import trio
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -38,10 +38,13 @@ class PastTheEnd(Exception):
 
 @frozen
 class Visit:
+    """`drawn` is set once the answer is ready, whatever it is."""
+
     env: Env
     cwd: Path | None
     request: Request
     form: QueryParams
+    drawn: trio.Event = field(factory=trio.Event)
 
     def given(self, name: str) -> str:
         """A value of the form, or else of the address. Browsers send line ends as CRLF."""
@@ -62,6 +65,11 @@ class Visit:
     def subject(self) -> str:
         """The id in the path."""
         return str(self.request.path_params["id"])
+
+    @property
+    def is_refresh(self) -> bool:
+        """Whether an open page is asking by itself, with nobody waiting for it."""
+        return "x-refresh" in self.request.headers
 
     @property
     def offset(self) -> int:
@@ -95,7 +103,7 @@ class Visit:
     async def page(self, template: str, status: int = 200, /, **context: object) -> Response:
         key = self.request.cookies.get(cookie_name(self.request, "notice"), "")
         # A refresh shows no notice, and must leave it for the page that follows the action.
-        key = "" if "x-refresh" in self.request.headers else key
+        key = "" if self.is_refresh else key
         frame = {
             "visit": self,
             "project": self.project,

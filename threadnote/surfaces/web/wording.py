@@ -12,12 +12,13 @@ from markupsafe import Markup
 from threadnote.operations.doubt.checked import CheckedNote
 from threadnote.operations.features.workflow.reports import RunSummary
 from threadnote.operations.flows.read import ReadNote
-from threadnote.pure.code.assessment import DOUBTFUL
+from threadnote.pure.code.assessment import DOUBTFUL, CodeChange
 from threadnote.pure.doubt.quantities import NUMBERS
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.revision import default_title
 from threadnote.pure.memory.summary import DOUBTED, Summary, origin_of
 from threadnote.pure.search.hits import Hit, Reason
+from threadnote.surfaces.web.diffs import Piece, changes_between
 
 # What the journal says that a change came through, after the user's name.
 MANAGER = "manager"
@@ -151,6 +152,32 @@ def can_confirm(note: CheckedNote | ReadNote) -> bool:
     return bool(has_changed or is_ruled_false) and not needs_a_run(note)
 
 
+def is_contradicted(note: CheckedNote | ReadNote) -> bool:
+    return any(each.startswith("conflict:") for each in note.warnings)
+
+
+def distinct_changes(changes: Iterable[CodeChange]) -> list[CodeChange]:
+    """Without those that only show the same lines again, as a rule and a quote often do."""
+    distinct: list[CodeChange] = []
+    shown: set[tuple[str, str]] = set()
+    for change in changes:
+        changed = (it for it in (change.diff or "").splitlines() if it.startswith(("-", "+")))
+        lines = {(change.path, "".join(line.split())) for line in changed}
+        if not lines or not lines <= shown:
+            distinct.append(change)
+        shown |= lines
+    return distinct
+
+
+def correction_shown(note: CheckedNote | ReadNote) -> list[Piece]:
+    """What a reader's correction changes. Empty if only the start of the note is at hand."""
+    proposed = note.ruling.correction if note.ruling else ""
+    if isinstance(note, ReadNote):
+        return changes_between(note.text, proposed)
+    is_cut = note.excerpt.endswith("…")
+    return [] if is_cut else changes_between(note.excerpt, " ".join(proposed.split()))
+
+
 def other_reasons(note: CheckedNote | ReadNote) -> list[str]:
     """The note's warnings that its changes and its ruling, which are shown apart, do not cover."""
     shown = [each.reason for each in note.changes]
@@ -225,7 +252,8 @@ FILTERS: dict[str, Callable[..., object]] = {
         *(tone, words, number, counted, percent, ago, as_json),
         *(headline, gist, body, with_code, relation, explained, weightiest),
         *(disputed, disputed_line, needs_a_run, origin, author),
-        *(can_confirm, other_reasons, doubt_heading),
+        *(can_confirm, is_contradicted, distinct_changes, correction_shown),
+        *(other_reasons, doubt_heading),
         *(run_state, command_line, resume_command, without_version),
     )
 }

@@ -79,6 +79,8 @@ def page_routes(env: Env, cwd: Path | None) -> list[Route]:
                 return await visit.page("problem.html", code, message=message)
             except PastTheEnd as past:
                 return RedirectResponse(address_of(request, offset=past.offset or None), 303)
+            finally:
+                visit.drawn.set()
 
         method, path = key.split()
         return Route(path, endpoint, methods=[method])

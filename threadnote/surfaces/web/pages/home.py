@@ -28,7 +28,7 @@ async def home(visit: Visit) -> Response:
     # Health is a survey of a thousand notes. It is taken again when these move, and once a minute.
     mark = (recent.total, *(tray.total for tray in trays.values()))
     survey = partial(visit.ask, analytics, limit=_PROJECTS, **visit.scope)
-    figures = (await kept(visit.env, ("health", visit.project), mark, survey)).value
+    figures = (await kept(visit, ("health", visit.project), mark, survey)).value
     whole = figures and (figures.overall or figures.projects[0])
     listed = await visit.ask(list_notes, kind="handoff", limit=_HANDOFFS, **visit.scope)
     # What an agent wrote says more than the snapshot that a hook took after it.

@@ -34,6 +34,7 @@ async def tests(visit: Visit) -> Response:
     listed = [it for case in cases if wanted in ("", (it := report.report(state, case)).status)]
     visit.stay_within(len(listed))
     failing = [state.suite.cases[each.id] for each in status.failed[:_EXPLAINED]]
+    refuted, is_pending = await _refuted(visit) if failing else ([], False)
     return await visit.page(
         "tests.html",
         own=own,
@@ -41,14 +42,15 @@ async def tests(visit: Visit) -> Response:
         tests=page_of(listed, visit.offset, PAGE_SIZE),
         total=len(listed),
         failures=[explanation_of(state, each) for each in failing],
-        refuted=await _refuted(visit) if failing else [],
+        refuted=refuted,
+        is_pending=is_pending,
     )
 
 
-async def _refuted(visit: Visit) -> list[CheckedNote]:
-    """The notes of the server's project that its failing tests refute."""
+async def _refuted(visit: Visit) -> tuple[list[CheckedNote], bool]:
+    """The notes of the server's project that its failing tests refute, and if more may follow."""
     project = await project_here(visit)
-    survey = (await doubts_in(visit, project, await marks_now(visit))).value
-    ids = survey.refuted[:_MOST_REFUTED] if survey else ()
+    survey = await doubts_in(visit, project, await marks_now(visit))
+    ids = survey.value.refuted[:_MOST_REFUTED] if survey.value else ()
     notes = need(await with_evidence(visit.env.at(visit.cwd), ids, project))
-    return [each for each in notes if each.evidence_state == "refuted"]
+    return [each for each in notes if each.evidence_state == "refuted"], not survey.is_current

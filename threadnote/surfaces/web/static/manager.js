@@ -8,7 +8,8 @@ import { redraw } from "./redraw.js";
 const byId = (id) => document.getElementById(id);
 const UNREACHABLE = "The server did not answer. Is threadnote manage still running?";
 const SIGNED_OUT = "The server has restarted. Open the link that it printed. What you typed is kept.";
-const pause = () => (document.querySelector("[data-pending]") ? 1000 : 3000);
+const pause = () => (document.querySelector("[data-pending]") ? 300 : 3000);
+const LONGEST_PAUSE = 10000;
 const SETTLING_MILLISECONDS = 600;
 
 // How many requests the person has under way, and has made. A refresh must not overtake one.
@@ -25,6 +26,7 @@ async function asking(work) {
   asked.made++;
   await work().catch(() => tell(UNREACHABLE));
   asked.open--;
+  pollIn(pause());
 }
 
 // Gives the typed words whose form is no longer on the page.
@@ -158,11 +160,17 @@ const refresh = coalesced(async () => {
 });
 
 // Another process, such as an agent's, changes the store and sends us no events. A slow page is
-// asked for less often, so that an open tab takes no more than a tenth of the server's time.
+// asked for less often, so that an open tab takes little of the server's time.
 async function poll() {
   const started = performance.now();
   await refresh();
-  setTimeout(poll, Math.max(pause(), 10 * (performance.now() - started - 200)));
+  pollIn(Math.max(pause(), Math.min(10 * (performance.now() - started - 200), LONGEST_PAUSE)));
+}
+
+let timer;
+function pollIn(milliseconds) {
+  clearTimeout(timer);
+  timer = setTimeout(poll, milliseconds);
 }
 
 // A browser allows a host few connections, so a hidden tab gives up its stream.
@@ -192,6 +200,6 @@ addEventListener("pageshow", () => {
 
 startDrafts();
 listen();
-setTimeout(poll, pause());
+pollIn(pause());
 // The field has the focus, and takes typing, before this script has loaded.
 if (byId("q") && byId("q").value !== byId("q").defaultValue) followForm();

@@ -1,0 +1,75 @@
+"""Accepting the text that a reader proposed in place of a false note."""
+
+from typing import Annotated, TypeAlias
+
+from attrs import field, frozen
+
+from threadnote.effects.env import Env
+from threadnote.operations.doubt.confirm import ChangedSinceShown, ConfirmProblem, as_shown
+from threadnote.operations.doubt.judge import judge_notes
+from threadnote.operations.doubt.verdicts import record_verdict
+from threadnote.operations.fields import Cwd, Ref, as_optional_path
+from threadnote.operations.flows.remember import RememberProblem, remember
+from threadnote.operations.notes.scope import find_all
+from threadnote.operations.operation import operation
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, seen_of
+from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.shape import Spec
+from threadnote.pure.trust.rulings import Ruling
+
+CorrectionProblem: TypeAlias = ConfirmProblem | RememberProblem
+
+
+@frozen(kw_only=True)
+class AcceptCorrection:
+    ref: Ref = field(kw_only=False)
+    seen: Annotated[str, Spec("The note's `seen`, as it was shown.", maximum=100)]
+    correction: Annotated[str, Spec("The mark of the correction that was shown.", maximum=100)]
+    cwd: Cwd = field(default=None, converter=as_optional_path)
+
+
+@frozen(kw_only=True)
+class Corrected(JudgedNote):
+    """The note as it now stands. Restoring `earlier_version` takes the correction back."""
+
+    earlier_version: int
+
+
+@operation(AcceptCorrection, "writes", local=True)
+@fallible
+async def accept_correction(
+    ok: Ok[CorrectionProblem], env: Env, request: AcceptCorrection
+) -> Corrected:
+    """Replace a note's text with a reader's correction, and confirm it against the same code.
+
+    It is refused if the note, its code or its verdict has changed since it was shown.
+    """
+    note, judgement = ok(await _judged(env, request.ref))
+    ok(await as_shown(env, [(note, judgement)], [request.seen], exactly=True))
+    proposal = judgement.ruling
+    if not (
+        proposal and proposal.correction and mark_of(proposal.correction) == request.correction
+    ):
+        ok.fail(ChangedSinceShown(note.id, "that correction is no longer proposed"))
+    replacing = remember(
+        env,
+        proposal.correction,
+        replace=note.id,
+        if_version=note.version,
+        by_user=True,
+        cwd=request.cwd,
+    )
+    ok(await replacing)
+    # A correction that only adds words would otherwise leave the verdict of false standing.
+    accepted = Ruling(verdict="true", by=env.settings.author, at=env.time.now(), line=proposal.line)
+    seen = seen_of(*ok(await _judged(env, note.id)))
+    corrected = ok(await record_verdict(env, note.id, accepted, [seen]))
+    return Corrected(**judged_fields(*corrected), earlier_version=note.version)
+
+
+@fallible
+async def _judged(ok: Ok[ConfirmProblem], env: Env, ref: str) -> tuple[Note, Judgement]:
+    notes = ok(ok(await env.store.read(lambda tx: find_all(tx, [ref]))))
+    return ok(await judge_notes(env, notes))[0]
