@@ -12,6 +12,7 @@ from threadnote.pure.outcome import Outcome, Problem
 from threadnote.pure.search.segment import Floats
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MODEL_SIZE = "23 MB"
 
 
 @frozen

@@ -147,3 +147,11 @@ async def test_an_import_embeds_what_it_brings(tn, tmp_path):
     (path := tmp_path / "notes.jsonl").write_text(json.dumps({"text": "fix the car"}))
     await tn.import_(path)
     assert await counts(tn) == (1, 0)
+
+
+async def test_cues_in_words_are_searched_by_meaning(tn):
+    (await tn.remember("Wipe the mirrors first")).unwrap()
+    cued = (await tn.remember("Ask Ann for the keys", when=["borrowing the car"])).unwrap()
+    (await tn.embeddings_install()).unwrap()
+    [hit] = (await tn.recall("automobile", limit=1)).unwrap().results
+    assert (hit.id, hit.excerpt) == (cued.id, "Ask Ann for the keys")

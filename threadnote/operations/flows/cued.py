@@ -1,5 +1,6 @@
 """cued: the notes that matter at one moment of an agent's work."""
 
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,6 @@ from typing import Annotated
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.files import FileKind
 from threadnote.effects.sources import inside
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.judge import judge_notes
@@ -126,15 +126,12 @@ def from_root(env: Env, cwd: Path | None, paths: Sequence[str]) -> list[str]:
 
 
 async def _files_of(env: Env, request: Cued, commands: Sequence[Command]) -> list[str]:
-    """The files that some commands read, edit, run or are about to make."""
+    """The files, folders and globs that some commands read, edit, run or are about to make."""
     named = list(dict.fromkeys(it for each in commands for it in named_files(each)))[:_MOST_FILES]
     if named and (cwd := request.cwd):
-        stats = await env.files.stat_many(cwd / path for path in named)
-        named = [
-            path
-            for path, stat in zip(named, stats, strict=True)
-            if isinstance(stat, Success) and stat.unwrap().kind is FileKind.FILE
-        ]
+        # Of a glob, only the folder before its first star can be looked for.
+        stats = await env.files.stat_many(cwd / re.sub(r"[^/]*\*.*", "", it) for it in named)
+        named = [path for path, stat in zip(named, stats, strict=True) if isinstance(stat, Success)]
     made = [each.path(output) for each in commands for output in each.outputs]
     return from_root(env, request.cwd, [*named, *(it for it in made if it != "/dev/null")])
 

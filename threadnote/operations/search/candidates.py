@@ -1,10 +1,10 @@
 """The part of a recall that runs inside its one read transaction."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.index_snapshot import Reader
@@ -22,6 +22,7 @@ from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository, paths_from_root
 from threadnote.pure.memory.uri import SCHEME, folder_prefix
+from threadnote.pure.search import written
 from threadnote.pure.search.adjustment import Adjustment, Nomination
 from threadnote.pure.search.fusion import fuse
 from threadnote.pure.search.query import Query, parse
@@ -33,9 +34,11 @@ from threadnote.pure.search.view import (
     View,
     at_versions,
     narrowed,
+    seeded_slots,
     slots_with,
     without_seeds,
 )
+from threadnote.pure.seeding.addresses import RESOURCES
 from threadnote.pure.trust.ranking import by_records
 
 # Candidates beyond the limit, which can move up when hits are marked down.
@@ -120,14 +123,22 @@ def gather(
         view = without_seeds(view, reader)
     query = parse(request.query, (request.as_of or now).date())
     semantic = search_by_meaning(env, tx, reader, view, query, request.mode)
+    written_leads = False
     if query.words:
         files = _at_hand(tx, request, search.repository) if request.files else None
         fused = fuse(reader, view, query, semantic.meaning, search.tuning, files)
+        if len(seeded := seeded_slots(reader)):
+            reordered = written.written_first(fused, view, seeded, search.tuning)
+            fused, written_leads = reordered or fused, reordered is not None
         best = partial(shortlist, reader, view, fused, nominations=nominated)
     else:
         best = partial(newest, reader, view)
     size = request.limit * (3 if request.budget else 1)
     found, notes, recorded, adjustments = _weighed(tx, question, best, size)
+    if written_leads:
+        # A question that one note in fifty answers is not lost in a crowd of a thousand sections.
+        found = evolve(found, searched=found.searched - int(view.visible[seeded].sum()))
+        adjustments += _behind_the_written(notes.values())
     return Candidates(
         question=question,
         query=query,
@@ -183,6 +194,16 @@ def _make_room(notes: Sequence[Note]) -> Sequence[Adjustment]:
     detail = "other sections of the documents rank higher"
     return [
         Adjustment(note_id=it.id, code="crowding", factor=0.8, detail=detail) for it in seeded[2:]
+    ]
+
+
+def _behind_the_written(notes: Collection[Note]) -> list[Adjustment]:
+    """Keep seeded text under the best written note, whatever a closer reading of it gains."""
+    first = next((it.id for it in notes if not it.uri.startswith(RESOURCES)), None)
+    return [
+        Adjustment(note_id=it.id, code=written.CODE, detail=written.DETAIL, below=first)
+        for it in notes
+        if it.uri.startswith(RESOURCES)
     ]
 
 

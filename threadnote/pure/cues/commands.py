@@ -21,6 +21,8 @@ _READERS = frozenset(
     {"cat", "head", "tail", "less", "more", "bat", "nl", "tac", "sed", "awk", "jq", "yq"}
     | {"grep", "egrep", "rg", "ag", "ack", "get-content", "select-string"}
 )
+# Their first operand is a pattern or a script, unless that is attached to -e or -f.
+_TAKE_A_PATTERN = frozenset({"grep", "egrep", "rg", "ag", "ack", "sed", "awk", "jq"})
 _WRITERS = frozenset({"tee", "touch", "patch", "cp", "mv", "rm", "truncate", "sd"})
 _LISTERS = frozenset(
     {"ls", "find", "fd", "tree", "wc", "sort", "uniq", "cut", "tr", "diff", "stat", "file", "du"}
@@ -140,18 +142,23 @@ def _edits_in_place(words: Sequence[str]) -> bool:
 
 
 def named_files(command: Command) -> Iterator[str]:
-    """The words that may be files which a command reads, edits or runs as a script.
+    """The words that may be paths or globs which a command reads, edits or runs as a script.
 
-    Patterns are among them, so the caller keeps those that exist.
+    Options' values are among them, so the caller keeps those that exist.
+
+    >>> list(named_files(Command(("rg", "-n", "docs", "api/*.py"), folder="src")))
+    ['src/api/*.py']
     """
     yield from map(command.path, command.inputs)
     for first, *rest in readings(command.words)[-1:]:
         program, operands = program_of(first), [it for it in rest if not it.startswith("-")]
-        if program in _READERS or program in _WRITERS or _edits_with_perl(program, rest):
+        if program in _TAKE_A_PATTERN and not any(re.match("-[ef].", it) for it in rest):
+            yield from map(command.path, operands[1:])
+        elif program in _READERS or program in _WRITERS or _edits_with_perl(program, rest):
             yield from map(command.path, operands)
         elif program in _INTERPRETERS:
             yield from map(command.path, operands[:1])
-        else:
+        elif "/" in first:
             yield command.path(first)
 
 

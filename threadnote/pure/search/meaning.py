@@ -39,6 +39,8 @@ UNRELATED = (
 PASSAGE_LENGTH = 600
 # What follows in a very long note is found by its words alone.
 MOST_PASSAGES = 256
+_CUES_LENGTH = 300
+_CUE_SIGNS = ("$", "@", "!")
 _BREAK = re.compile(r"(?<=[.!?:])\s+|(?<=[。！？])|\n\s*\n")
 
 
@@ -189,9 +191,18 @@ def spans(text: str) -> list[tuple[int, int]]:
 
 
 def passages(note: Note) -> list[str]:
-    """The texts to embed, at least one. Each carries the note's title, topic and tags."""
+    """The texts to embed, at least one. Each carries the note's title, topic and tags.
+
+    The note's cues open the first. Those in words are also a last text of their own, since they
+    are put as a question or a prompt would be.
+    """
     heading = headings(note)[:200]
     texts = [" ".join(note.text[start:end].split()) for start, end in spans(note.text)] or [""]
+    if note.when:
+        tasks = [cue for cue in note.when if not cue.startswith(_CUE_SIGNS)]
+        others = [cue[1:].strip() for cue in note.when if cue not in tasks]
+        texts[0] = f"{'; '.join([*tasks, *others])[:_CUES_LENGTH]}: {texts[0]}"
+        texts += ["; ".join(tasks)] if tasks else []
     return [f"{heading}: {text}" for text in texts] if heading else texts
 
 

@@ -118,14 +118,9 @@ def headings(note: Note) -> str:
     return " ".join((title, note.topic or "", *note.tags, *note.keywords)).strip()
 
 
-def tasks_of(note: Note) -> list[str]:
-    """A note's cues in words, as against those that name a command, a path or an error."""
-    return [cue for cue in note.when if not cue.startswith(("$", "@", "!"))]
-
-
 def content_key(note: Note) -> int:
     """A digest of what is embedded for a note."""
-    return digest("\n".join([headings(note), note.text, *tasks_of(note)]))
+    return digest("\n".join([headings(note), note.text, *note.when]))
 
 
 def entries(

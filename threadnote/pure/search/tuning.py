@@ -34,6 +34,11 @@ class Tuning:
     date: float = 0.7
     tells_when: float = 0.5
 
+    # A written note comes first if it scores this share of the best seeded text, which then gets
+    # at most `seeded_behind` of the note's score.
+    written_leads: float = 0.55
+    seeded_behind: float = 0.7
+
     files: float = 0.5
     exact: float = 0.25
     phrase: float = 0.1

@@ -107,7 +107,9 @@ def _passage_start(candidate: Candidate, note: Note, meaning: Meaning | None) ->
     if meaning is None or candidate.slot < 0 or candidate.evidence.coverage >= 0.5:
         return None
     number = best_passage(meaning, candidate.slot)
-    return spans(note.text)[number][0] if number else None
+    # The one after the text's last passage is made of the note's cues.
+    starts = [start for start, _ in spans(note.text)] if number else []
+    return starts[number] if number < len(starts) else None
 
 
 def _ordered(

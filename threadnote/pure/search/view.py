@@ -20,6 +20,7 @@ from threadnote.pure.search.segment import DAY, KINDS, NEVER, Ints, Mask, Postin
 from threadnote.pure.search.terms import digest, label
 
 _plainness = itemgetter(columns.REPLACES, columns.SESSION, columns.VALID_FROM, columns.VALID_TO)
+_SEEDED = [label("in", f"{SCHEME}resources/")]
 _PLAIN = (-1, 0, -NEVER, NEVER)
 
 
@@ -156,10 +157,15 @@ def narrowed(view: View, slots: Ints) -> View:
     )
 
 
+def seeded_slots(corpus: Corpus) -> Ints:
+    """The slots of the notes that were made from documents and commits."""
+    return slots_with(corpus, _SEEDED)
+
+
 def without_seeds(view: View, corpus: Corpus) -> View:
     """The view of the notes that someone wrote, without those made from documents and commits."""
     written = view.visible.copy()
-    written[slots_with(corpus, [label("in", f"{SCHEME}resources/")])] = False
+    written[seeded_slots(corpus)] = False
     return narrowed(view, written.nonzero()[0])
 
 

@@ -214,7 +214,8 @@ def _invoke(
         output.echo_lines(it for it in lines_of(entry.subject, result) if NOT_APPLIED not in it)
         if not click.confirm("Go ahead?"):
             return
-        agreed = partial(entry.operation.run, arguments=arguments | {"apply": True}, cwd=cwd)
+        arguments |= {"apply": True, **_offers_taken(result)}
+        agreed = partial(entry.operation.run, arguments=arguments, cwd=cwd)
         result = output.value_of(run(agreed), as_json)
     if roll_back:
         click.echo("Dry run: nothing was changed. Without --dry-run:", err=True)
@@ -222,6 +223,15 @@ def _invoke(
         output.echo_lines(plain(it.uri) for it in getattr(result, spellings.SIMPLE[entry.name]))
     else:
         output.show(entry.subject, result, as_json)
+
+
+def _offers_taken(plan: Any) -> dict[str, bool]:
+    """Ask about the download that `init` offers, which going ahead does not cover."""
+    from threadnote.effects.embedder import DEFAULT_MODEL_SIZE
+
+    question = f"Turn on recall by meaning too? It downloads {DEFAULT_MODEL_SIZE}, once."
+    is_taken = plan.by_meaning == "offered" and click.confirm(question, default=True)
+    return {"embeddings": True} if is_taken else {}
 
 
 def _is_at_a_terminal() -> bool:

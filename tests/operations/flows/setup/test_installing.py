@@ -273,7 +273,7 @@ def test_init_plans_and_then_does_it_all(cli, user_home, tmp_path, monkeypatch):
     assert files_in(user_home) == before and not cli.home.exists()
     monkeypatch.setattr("threadnote.surfaces.cli.commands._is_at_a_terminal", lambda: True)
     assert cli("init", cwd=shop, stdin="n\n").exit_code == 0 and files_in(user_home) == before
-    assert cli("init", cwd=shop, stdin="y\n").exit_code == 0
+    assert cli("init", cwd=shop, stdin="y\nn\n").exit_code == 0
     assert "UserPromptSubmit" in (user_home / ".claude/settings.json").read_text()
     for query, origin in (("green tea", "imported"), ("sell hats", "seeded from a file")):
         assert [it["origin"] for it in cli.json("recall", query, cwd=shop)["results"]] == [origin]

@@ -1,11 +1,12 @@
 """init: all that a repository needs on its first day."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from attrs import field, frozen
 
 from threadnote.effects.agents import places_of
+from threadnote.effects.embedder import DEFAULT_MODEL_SIZE
 from threadnote.effects.env import Env
 from threadnote.operations.edits import Apply, Changes
 from threadnote.operations.features.exchange.import_notes import Imported, import_notes
@@ -16,9 +17,11 @@ from threadnote.operations.flows.lint.lint import Linted, lint
 from threadnote.operations.flows.setup.client_steps import found_clients
 from threadnote.operations.flows.setup.install import install
 from threadnote.operations.operation import operation
+from threadnote.operations.search.installation import installation_in
+from threadnote.operations.search.reports import Embeddings
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.formats.agent_memory import INDEX
-from threadnote.pure.outcome import Problem, invalid
+from threadnote.pure.outcome import Failure, Problem, invalid
 from threadnote.pure.setup.clients import claude_memory_folder
 from threadnote.pure.shape import Spec
 
@@ -27,6 +30,9 @@ from threadnote.pure.shape import Spec
 class Init:
     hooks: Annotated[bool, Spec("Add the agents' hooks too.")] = True
     commits: Annotated[bool, Spec("Take in the commit messages that explain something.")] = True
+    embeddings: Annotated[
+        bool, Spec(f"Turn on recall by meaning, which downloads {DEFAULT_MODEL_SIZE} once.")
+    ] = False
     apply: Apply = False
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
@@ -36,6 +42,8 @@ class Initialised:
     """What init did. Unless `applied` it is a plan, and nothing is `seeded` or `imported` yet.
 
     `agent_memory` is the folder of Claude Code's own notes on this repository, if it has any.
+    `by_meaning` is whether recall by meaning is on, is `planned` or is only `offered`, and
+    `embeddings` what came of turning it on.
     """
 
     applied: bool
@@ -45,12 +53,15 @@ class Initialised:
     commits: bool
     seeded: Seeded | None
     imported: Imported | None
+    by_meaning: Literal["on", "planned", "offered"]
+    embeddings: Embeddings | None
     linted: Linted
 
     @property
     def ok(self) -> bool:
         """Whether every step succeeded. False statements that lint finds do not count."""
-        return all(part.ok for part in (self.agents, self.seeded, self.imported) if part)
+        is_embedded = not (self.embeddings and self.embeddings.problem)
+        return is_embedded and all(it.ok for it in (self.agents, self.seeded, self.imported) if it)
 
 
 @operation(Init, "writes", local=True)
@@ -58,15 +69,16 @@ class Initialised:
 async def init(ok: Ok[Problem], env: Env, request: Init) -> Initialised:
     """Set up this repository: connect your agents, and take in its docs and their memory so far.
 
-    It shows its plan and asks first. It ends with what has become false in the instruction files.
+    It shows its plan and asks first, and offers recall by meaning. It ends with what has become
+    false in the instruction files.
 
     $ threadnote init
-    $ threadnote init --apply
+    $ threadnote init --embeddings --apply
     """
     if (repository := env.repository) is None:
         return ok(invalid("cwd", "is in no git repository; to connect agents alone, use install"))
     root, apply = repository.root, request.apply
-    agents = seeded = imported = None
+    agents = seeded = imported = embeddings = None
     if await found_clients(env):
         agents = ok(await install(env, with_hooks=request.hooks, apply=apply))
     folder = claude_memory_folder(places_of(env), repository)
@@ -77,6 +89,11 @@ async def init(ok: Ok[Problem], env: Env, request: Init) -> Initialised:
         ours = listed.added or [it.name for it in listed.projects if Path(it.path) == root]
         seeded = ok(await seed(env, only=ours, commits=request.commits))
         imported = ok(await import_notes(env, [folder], cwd=root)) if has_memory else None
+        embeddings = await _turn_on_meaning(env) if request.embeddings else None
+    # To read the store would make the home, and a plan changes nothing.
+    has_home = not isinstance(await env.files.stat(env.settings.home), Failure)
+    has_model = has_home and ok(await env.store.read(installation_in)) is not None
+    is_planned = request.embeddings and not apply
     return Initialised(
         applied=apply,
         root=root,
@@ -85,5 +102,17 @@ async def init(ok: Ok[Problem], env: Env, request: Init) -> Initialised:
         commits=request.commits,
         seeded=seeded,
         imported=imported,
+        by_meaning="on" if has_model else "planned" if is_planned else "offered",
+        embeddings=embeddings,
         linted=ok(await lint(env, agent_memory=has_memory, cwd=root)),
     )
+
+
+async def _turn_on_meaning(env: Env) -> Embeddings:
+    """A failed download is reported, and does not hide what the other steps did."""
+    from threadnote.operations.search.embeddings import install as install_embeddings
+
+    done = await install_embeddings(env)
+    if isinstance(done, Failure):
+        return Embeddings(mode="lexical", problem=done.failure().message)
+    return done.unwrap()

@@ -1,0 +1,120 @@
+"""Commands, paths and errors, as agents really type and meet them, against cues."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from threadnote.pure.cues.commands import named_files, only_looks, starts_as
+from threadnote.pure.cues.derive import derived_cues
+from threadnote.pure.cues.shell import commands_in
+
+
+def runs(line, cue):
+    return any(starts_as(command, cue.split()) for command in commands_in(line))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git push",
+        "cd web && git push origin main",
+        "make test; git push || echo failed",
+        "GIT_TRACE=1 git push 2>&1 | tail -3",
+        'G=git; $G push "$REMOTE"',
+        "git -C web push",
+        "git --no-pager push",
+        "sudo -E /usr/bin/git push",
+        "timeout 60 git push",
+        "bash -lc 'cd web && git push'",
+        "(cd web; git push)",
+        'echo "$(git push)"',
+        "if true; then git push; fi",
+        "for it in a b; do git push $it; done",
+        "git \\\n  push",
+        "git add .\r\ngit push\r\n",
+        "git commit -F - <<'EOF'\nA message\nEOF\ngit push",
+    ],
+)
+def test_a_command_is_found_wherever_a_shell_would_run_it(line):
+    assert runs(line, "git push")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "echo git push",
+        "git commit -m 'do not git push'",
+        "git stash push",
+        "git pushy",
+        "rg 'git push' docs",
+        "ls # git push",
+        "cat > todo <<EOF\ngit push\nEOF",
+        "echo '$(git push)'",
+    ],
+)
+def test_a_command_that_is_only_mentioned_is_not(line):
+    assert not runs(line, "git push")
+
+
+@pytest.mark.parametrize(
+    ("line", "cue", "expected"),
+    [
+        (".venv/bin/python3.12 -m pytest -q", "pytest", True),
+        ("uv run pytest --cov=shop", "pytest --cov", True),
+        ("pytest -q", "pytest --cov", False),
+        ("cd scripts && ./release", "scripts/release", True),
+        ("other/release", "scripts/release", False),
+        ("npm install left-pad@2", "npm install left-pad", True),
+        ("npm run test:unit", "npm run test", False),
+        ("rm -fr build", "rm -rf", True),
+    ],
+)
+def test_programs_and_arguments_in_their_other_spellings(line, cue, expected):
+    assert runs(line, cue) is expected
+
+
+@pytest.mark.parametrize(
+    ("line", "paths"),
+    [
+        ("cd src && cat a.py b.py", ["src/a.py", "src/b.py"]),
+        ("sed -n '1,80p' src/a.py", ["src/a.py"]),
+        ("sed -i -e s/a/b/ src/*.py", ["src/*.py"]),
+        ("rg -n docs src/db", ["src/db"]),
+        ("F=src/a.py; head $F", ["src/a.py"]),
+        ("wc -l < a.txt", ["a.txt"]),
+        ("python tools/gen.py out", ["tools/gen.py"]),
+        ("test -d src", []),
+    ],
+)
+def test_the_paths_that_a_command_works_on(line, paths):
+    assert [path for command in commands_in(line) for path in named_files(command)] == paths
+
+
+@pytest.mark.parametrize(
+    "line", ["sed -i s/a/b/ a", "git pull", "cat a > b", "patch -p1 < fix", "find . -delete", "x"]
+)
+def test_what_may_change_files_is_never_taken_for_looking(line):
+    assert not all(map(only_looks, commands_in(line)))
+
+
+@pytest.mark.parametrize(
+    ("text", "cues"),
+    [
+        ("Use `npm ci --omit=dev` on the server.", ["$ npm ci"]),
+        ("Everything in src/db/ is generated.", ["@ src/db/"]),
+        ('"pool has 3 idle workers left" is harmless.', ["! pool has … idle workers left"]),
+        ("ERR_BAD_TOKEN means that the clock is wrong.", ["! ERR_BAD_TOKEN"]),
+        ("A ValueError here is the caller's fault.", []),
+        ("See https://example.com/a/b.html for more.", []),
+    ],
+)
+def test_cues_are_derived_from_a_text(text, cues):
+    assert derived_cues(text) == cues
+
+
+@given(st.text(st.sampled_from("ab=$(){}`'\"\\<>|&;#- \n/.*"), max_size=60))
+def test_any_line_can_be_read(line):
+    for command in commands_in(line):
+        assert command.words or command.outputs
+        assert all(named_files(command))
+        assert not starts_as(command, ["git", "push"])
