@@ -45,6 +45,19 @@ class Cli:
 
     def hook(self, moment, event="{}", *words, cwd=None):
         """Answer one of Claude Code's events, with no resident process. It must exit 0."""
+        done = self._hook(moment, event, words, cwd)
+        if not done.stdout:
+            return HookReply("", done.stderr)
+        said = json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+        return HookReply(said, done.stderr)
+
+    def hook_output(self, moment, event, *words):
+        """The object that a hook prints, for any client. It must report no trouble."""
+        done = self._hook(moment, event, words, None)
+        assert not done.stderr, done.stderr
+        return json.loads(done.stdout or "{}")
+
+    def _hook(self, moment, event, words, cwd):
         data = event.encode() if isinstance(event, str) else event
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("THREADNOTE_RESIDENT", "0")
@@ -52,10 +65,7 @@ class Cli:
             patch.setattr("threadnote.hook._read_event", lambda: data)
             done = self("hook", "--event", moment, *words, cwd=cwd)
         assert done.exit_code == 0, done.output
-        if not done.stdout:
-            return HookReply("", done.stderr)
-        said = json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
-        return HookReply(said, done.stderr)
+        return done
 
     def spawn(self, *words, cwd=None, **options):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}

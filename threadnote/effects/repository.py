@@ -25,6 +25,7 @@ __all__ = [
     "Repositories",
     "Repository",
     "checked_out_branch",
+    "checked_out_commit",
 ]
 
 _MOST_BYTES = 1 << 20
@@ -55,10 +56,25 @@ class LiveRepositories:
 
 def checked_out_branch(repository: Repository) -> str | None:
     """None where HEAD is detached or cannot be read, as in a repository that uses reftable."""
+    branch = _head(repository).partition("ref: refs/heads/")[2]
+    return None if branch in ("", ".invalid") else branch
+
+
+def checked_out_commit(repository: Repository) -> str | None:
+    """None before the first commit, and where the references cannot be read."""
+    head, folder = _head(repository), str(repository.common_dir)
+    if ref := head.partition("ref: ")[2]:
+        head = _read(os.path.join(folder, ref)).strip()
+        packed = "" if head else _read(os.path.join(folder, "packed-refs"))
+        if f" {ref}\n" in packed:
+            head = packed.partition(f" {ref}\n")[0].rpartition("\n")[2]
+    return head if head.isalnum() else None
+
+
+def _head(repository: Repository) -> str:
     root = str(repository.root)
     git_dir = os.path.join(root, linked_git_dir(_read(os.path.join(root, ".git"))) or ".git")
-    branch = _read(os.path.join(git_dir, "HEAD")).partition("ref: refs/heads/")[2].strip()
-    return None if branch in ("", ".invalid") else branch
+    return _read(os.path.join(git_dir, "HEAD")).strip()
 
 
 def _repository_at(root: str) -> Repository | None:

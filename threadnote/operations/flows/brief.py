@@ -18,7 +18,7 @@ from threadnote.operations.doubt.feedback import pinned_notes
 from threadnote.operations.doubt.grounds import ids_with_grounds
 from threadnote.operations.doubt.judge import NoteRecords, judge_all, judge_unexamined, look_up
 from threadnote.operations.features.handoffs import latest_handoffs
-from threadnote.operations.features.review.records import count_waiting
+from threadnote.operations.features.review.records import count_waiting, typed_by_user
 from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.notes import usage
 from threadnote.operations.notes.scope import Scoped, active_in
@@ -32,10 +32,11 @@ from threadnote.pure.briefing.brief import (
     last_handoff,
     mention,
     rules_that_fit,
+    unapproved_that_fit,
 )
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.handoff.text import is_snapshot, was_taken_in
-from threadnote.pure.hooks.prompts import is_in
+from threadnote.pure.hooks.prompts import bare_words, is_in
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
@@ -69,6 +70,7 @@ class _Rules(NamedTuple):
     notes: list[Note]
     pinned: frozenset[str]
     total: int
+    unapproved: tuple[str, ...]
 
 
 @frozen(kw_only=True)
@@ -187,7 +189,11 @@ def _rules(tx: Transaction, project: str | None, now: datetime, loaded: str) -> 
     ]
     own, common = ([it for it in preferences if bool(it.project) is x] for x in (True, False))
     notes = in_turn([*pinned.values()], own, common)
-    return _Rules(notes[:_MOST_RULES], frozenset(pinned), len(notes))
+    typed = [each.proposal.text for each in typed_by_user(tx, project)]
+    # The agent may have stored a correction as a rule in the meantime.
+    known = bare_words(" ".join(note.text for note in notes)) + loaded if typed else ""
+    unapproved = unapproved_that_fit(text for text in typed if not is_in(known, text))
+    return _Rules(notes[:_MOST_RULES], frozenset(pinned), len(notes), unapproved)
 
 
 def _with_rules(
@@ -195,13 +201,14 @@ def _with_rules(
 ) -> Briefing:
     here = {note.id: note for note in recorded.notes}
     notes = (here[note.id] for note in rules.notes if note.id in here)
-    shown = rules_that_fit((note, judged[note.id]) for note in notes).values()
+    shown = rules_that_fit(((it, judged[it.id]) for it in notes), rules.unapproved).values()
     return evolve(
         briefing,
         rules=tuple(each for each in shown if each.id not in rules.pinned),
         rules_total=rules.total - len(rules.pinned),
         pinned=tuple(each for each in shown if each.id in rules.pinned),
         pinned_total=len(rules.pinned),
+        unapproved=rules.unapproved,
     )
 
 

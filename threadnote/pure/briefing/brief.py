@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 
 from attrs import frozen
 
@@ -14,6 +14,8 @@ from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields,
 MAX_RULES = 2500
 _FRAME = 480
 _RULE = 600
+_UNAPPROVED = 700
+_NOT_APPROVED = "The user said this in an earlier prompt (not yet approved as a note):"
 _LINE = 240
 _CHANGED_LINES = 4
 _FREE_TEXT = 600
@@ -47,7 +49,8 @@ class Briefing:
     """`snapshot` is the automatic one, where it is later than the handoff. `rules` are the user's
     preferences, other than those that are `pinned`.
 
-    The lists are cut short, and the totals are not. `waiting` counts candidates to decide on.
+    The lists are cut short, and the totals are not. `waiting` counts candidates to decide on, and
+    `unapproved` has the latest of those that the user typed.
 
     Only `knowledge briefing` adds the best notes and guides: `text` gives the notes `full` whole
     and lists those `indexed`, and `headlines` is a shorter form.
@@ -63,6 +66,7 @@ class Briefing:
     pinned_total: int = 0
     rules: tuple[Mention, ...] = ()
     rules_total: int = 0
+    unapproved: tuple[str, ...] = ()
     doubtful: tuple[Mention, ...] = ()
     doubtful_total: int = 0
     unchecked: int = 0
@@ -99,12 +103,22 @@ def in_turn(*lists: Sequence[Note]) -> list[Note]:
     return [note for row in zip_longest(*lists) for note in row if note is not None]
 
 
-def rules_that_fit(notes: Iterable[tuple[Note, Judgement]]) -> dict[str, Mention]:
+def unapproved_that_fit(texts: Iterable[str]) -> tuple[str, ...]:
+    """The first of the user's typed corrections, within their share of the rules' room."""
+    lines = dict.fromkeys(opening(text, _LINE) for text in texts)
+    sizes = accumulate(len(f"  - {line}\n") for line in lines)
+    return tuple(line for line, size in zip(lines, sizes, strict=True) if size <= _UNAPPROVED)
+
+
+def rules_that_fit(
+    notes: Iterable[tuple[Note, Judgement]], unapproved: Sequence[str] = ()
+) -> dict[str, Mention]:
     """By id, the standing rules that fit in a brief. One that is too long gives way to the next."""
-    room, chosen = MAX_RULES - _FRAME, {}
+    taken = sum(len(line) + 1 for line in _unapproved_lines(unapproved))
+    room, chosen = MAX_RULES - _FRAME - taken, {}
     for note, judgement in notes:
         rule = mention(note, judgement, _RULE)
-        if (size := sum(len(line) + 1 for line in _mention_lines(rule))) <= room:
+        if (size := sum(len(line) + 1 for line in mention_lines(rule))) <= room:
             chosen[note.id] = rule
             room -= size
     return chosen
@@ -123,10 +137,15 @@ def reasons_in(brief: Briefing) -> dict[str, str]:
 
 
 def rule_lines(brief: Briefing) -> Iterator[str]:
-    """The part of a brief that every agent must have: preferences and pinned notes."""
+    """The part of a brief that every agent must have: the user's rules and pinned notes."""
     more = "did not fit: see `threadnote list --kind preference`"
     yield from _section("The user's standing rules:", brief.rules, brief.rules_total, more)
     yield from _section("Pinned:", brief.pinned, brief.pinned_total, "did not fit")
+    yield from _unapproved_lines(brief.unapproved)
+
+
+def _unapproved_lines(texts: Sequence[str]) -> list[str]:
+    return ["", _NOT_APPROVED, *(f"  - {text}" for text in texts)] if texts else []
 
 
 def brief_lines(brief: Briefing) -> Iterator[str]:
@@ -162,12 +181,13 @@ def _section(heading: str, mentions: Sequence[Mention], total: int, rest: str) -
     if total:
         yield from ("", heading)
     for each in mentions:
-        yield from _mention_lines(each)
+        yield from mention_lines(each)
     if (left := total - len(mentions)) > 0:
         yield (f"  and {left:,} more {rest}" if mentions else f"  {left:,} {rest}").rstrip()
 
 
-def _mention_lines(note: Mention) -> Iterator[str]:
+def mention_lines(note: Mention) -> Iterator[str]:
+    """A note, with its warning and the lines that have changed under it, all indented."""
     yield f"  - {marked(note)}{note.excerpt} ({note.id})"
     if note.warning:
         yield f"    ! {note.warning}"

@@ -11,11 +11,12 @@ from threadnote.pure.cues.commands import only_looks
 from threadnote.pure.cues.shell import commands_in
 
 Moment: TypeAlias = Literal[
-    "start", "subagent", "prompt", "before", "tool", "failure", "compact", "end"
+    "start", "subagent", "prompt", "before", "tool", "failure", "stop", "compact", "end"
 ]
 
 # For each client, its name for each moment at which it has a hook that we can use. "before", "tool"
-# and "failure" are before a tool runs, after it has run, and after it has failed.
+# and "failure" are before a tool runs, after it has run, and after it has failed. "stop" is the
+# end of a turn.
 NAMES: Mapping[str, Mapping[Moment, str]] = {
     "claude": {
         "start": "SessionStart",
@@ -24,6 +25,7 @@ NAMES: Mapping[str, Mapping[Moment, str]] = {
         "before": "PreToolUse",
         "tool": "PostToolUse",
         "failure": "PostToolUseFailure",
+        "stop": "Stop",
         "compact": "PreCompact",
         "end": "SessionEnd",
     },
@@ -33,6 +35,7 @@ NAMES: Mapping[str, Mapping[Moment, str]] = {
         "prompt": "UserPromptSubmit",
         "before": "PreToolUse",
         "tool": "PostToolUse",
+        "stop": "Stop",
         "compact": "PreCompact",
         "end": "SessionEnd",
     },
@@ -40,6 +43,7 @@ NAMES: Mapping[str, Mapping[Moment, str]] = {
         "start": "SessionStart",
         "prompt": "BeforeAgent",
         "tool": "AfterTool",
+        "stop": "AfterAgent",
         "compact": "PreCompress",
         "end": "SessionEnd",
     },
@@ -47,6 +51,7 @@ NAMES: Mapping[str, Mapping[Moment, str]] = {
         "start": "sessionStart",
         "prompt": "beforeSubmitPrompt",
         "tool": "postToolUse",
+        "stop": "stop",
         "compact": "preCompact",
         "end": "sessionEnd",
     },
@@ -54,6 +59,7 @@ NAMES: Mapping[str, Mapping[Moment, str]] = {
         "start": "sessionStart",
         "prompt": "userPromptTransformed",
         "tool": "postToolUse",
+        "stop": "agentStop",
         "compact": "preCompact",
         "end": "sessionEnd",
     },
@@ -65,14 +71,28 @@ _EDITS = frozenset(
     | {"apply_patch"}
 )
 _SHELLS = frozenset({"bash", "shell", "powershell", "run_shell_command", "exec_command"})
+# Tools that change no file of a project. A subagent's own tools have events of their own.
+_HARMLESS = re.compile(
+    r"grep\w*|glob|rg|ls|list\w*|read_many_files|view_image|\w*search|web_?fetch|\w*todo\w*"
+    r"|task(?:create|update|get|list)?|\w*agents?|complete_task|\w*plan_?(?:mode)?|skill|ask\w+"
+    r"|.*threadnote.*"
+)
+_REMEMBERS = ("remember_context", "review_session_context")
 _RESULT_KEYS = ("error", "tool_response", "tool_output", "toolResult", "tool_result")
 _OUTPUT_KEYS = (
     *("stdout", "stderr", "output", "llmContent", "textResultForLlm", "text_result_for_llm"),
 )
 _FAILED = re.compile(r"(?i)\bexit(?:ed with)?(?: exit)? code:? [1-9]")
+_PASSED = re.compile(r"completed with exit code 0>")
+_READS_AS_FAILURE = re.compile(
+    r"(?im)(?:^|\W)(?:\w*error|fatal|exception|panic)(?:\[\w+\]| \w+\d)?:|\b[1-9]\d* (?:fail|error)"
+    r"|^\W*(?:fail(?:ed|ure)?|traceback|npm err(?:or)?|error)\b|\bbuild failed\b|\*\*\* "
+    r"|not found$|no such file|permission denied|no module named"
+)
 _PATH_KEYS = ("file_path", "absolute_path", "notebook_path", "path", "target_file")
 _PATCHED = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
 _MOST_PATHS = 20
+_OUTPUT_JUDGED = 4000
 _LONGEST_NAME = 400
 
 
@@ -81,7 +101,8 @@ class Event(NamedTuple):
 
     `agent` is set where a subagent is the caller. A tool has `read` or `edited` paths, or a shell's
     `command`, which was run in `folder` under `cwd`. `error` is its output, if it may have failed.
-    A compaction `is_automatic` unless the user asked for it.
+    A compaction `is_automatic` unless the user asked for it. A turn `must_stop` if a hook has
+    made it go on once already, or if it was cut short.
     """
 
     session: str | None = None
@@ -95,6 +116,21 @@ class Event(NamedTuple):
     command: str = ""
     folder: str = ""
     error: str = ""
+    has_failed: bool = False
+    tool: str = ""
+    must_stop: bool = False
+
+    @property
+    def has_remembered(self) -> bool:
+        return self.tool.endswith(_REMEMBERS)
+
+    @property
+    def may_write_any_file(self) -> bool:
+        """Whether the tool may have changed files that it does not name."""
+        if self.tool in _SHELLS:
+            return not all(map(only_looks, commands_in(self.command)))
+        is_known = self.edited or self.tool in _READS or _HARMLESS.fullmatch(self.tool)
+        return bool(self.tool) and not (is_known or self.tool.endswith("_context"))
 
 
 def read_event(data: bytes) -> Event:
@@ -109,8 +145,11 @@ def read_event(data: bytes) -> Event:
     given = fields.get("tool_input") or fields.get("toolArgs")
     paths = tuple(_paths(given))[:_MOST_PATHS]
     shell = _object(given) if tool in _SHELLS else {}
-    session = _text(fields, "session_id", "sessionId", "conversation_id")
+    # In Copilot CLI a subagent has a session id of its own.
+    session = _text(fields, "parentAgentId", "session_id", "sessionId", "conversation_id")
     agent, command = _text(fields, "agent_id", "agentId"), _command(shell)
+    error, has_failed = _failure(fields, command) if command else ("", False)
+    is_cut_short = fields.get("status") in ("aborted", "error")
     return Event(
         session=session and session[:_LONGEST_NAME],
         agent=agent and agent[:_LONGEST_NAME],
@@ -123,7 +162,10 @@ def read_event(data: bytes) -> Event:
         edited=paths if tool in _EDITS or (shell and not _text(shell, *_PATH_KEYS)) else (),
         command=command,
         folder=_text(shell, "workdir", "dir_path", "working_directory", "cwd") or "",
-        error=_error(fields, command) if command else "",
+        error=error,
+        has_failed=has_failed,
+        tool=tool[:_LONGEST_NAME],
+        must_stop=bool(fields.get("stop_hook_active") or fields.get("loop_count") or is_cut_short),
     )
 
 
@@ -133,11 +175,11 @@ def _command(arguments: Mapping[str, Any]) -> str:
     return _text(line, "command", "cmd") or ""
 
 
-def _error(fields: Mapping[str, Any], command: str) -> str:
-    """A command's output, unless it surely did not fail.
+def _failure(fields: Mapping[str, Any], command: str) -> tuple[str, bool]:
+    """A command's output, unless it surely did not fail, and whether it seems to have.
 
-    Some clients give no status, and a pipe or a `;` hides it. What a command merely prints from a
-    file is no failure, whatever it says.
+    Some clients give no status, and a pipe or a `;` hides it, so that only the output can tell.
+    What a command merely prints from a file is no failure, whatever it says.
     """
     result = next(filter(None, map(fields.get, _RESULT_KEYS)), None)
     parts = _object(result)
@@ -145,11 +187,15 @@ def _error(fields: Mapping[str, Any], command: str) -> str:
     output = output or _text({"": result}, "") or ""
     status = parts.get("exit_code", parts.get("exitCode"))
     if fields.get("error") or status:
-        return output
+        return output, True
     commands = commands_in(command)
     # Claude Code, whose result has `interrupted`, reports a failure by an event of its own.
     has_passed = status == 0 or ("interrupted" in parts and not _FAILED.search(output))
-    return "" if all(map(only_looks, commands)) or (has_passed and len(commands) == 1) else output
+    has_passed |= bool(_PASSED.search(output))
+    if all(map(only_looks, commands)) or (has_passed and len(commands) == 1):
+        return "", False
+    ending = output[-_OUTPUT_JUDGED:]
+    return output, bool(_FAILED.search(ending) or _READS_AS_FAILURE.search(ending))
 
 
 def hears(client: str, moment: Moment) -> bool:
@@ -158,11 +204,15 @@ def hears(client: str, moment: Moment) -> bool:
 
 
 def reply(client: str, moment: Moment, event: Event, context: str) -> bytes:
-    """One JSON object, or nothing. It never has a key that decides anything."""
+    """One JSON object, or nothing. It decides nothing, except that a turn goes on."""
     said: dict[str, object]
     if not context:
         return b""
-    if client == "cursor":
+    if moment == "stop" and client == "cursor":
+        said = {"followup_message": context}
+    elif moment == "stop":
+        said = {"decision": "block", "reason": context}
+    elif client == "cursor":
         said = {"additional_context": context}
     elif client == "copilot" and moment == "prompt":
         said = {"modifiedTransformedPrompt": f"{event.prompt}\n\n{context}"}

@@ -1,4 +1,4 @@
-"""What a user's prompt asks of memory: something to recall, or something to keep."""
+"""What a user's prompt asks of memory."""
 
 import re
 
@@ -7,7 +7,6 @@ from threadnote.pure.search.similarity import subject_terms
 
 _FEWEST_TERMS = 2
 _LONGEST_QUERY = 4000
-_LONGEST_LESSON = 500
 _SHORTEST_REPEAT = 15
 # A slash command or a shell escape.
 _COMMAND = re.compile(r"/[\w:-]+(?!\S)|!\w")
@@ -18,20 +17,6 @@ _SMALL_TALK = subject_terms(
     now fix work works run tests
     """
 )
-_CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
-_SENTENCE = r"((?:[^.!?\n]|[.](?=\S))+)(?!\?)(?=[.!\n]|$)"
-_ASKED_TO_KEEP = re.compile(
-    r"(?im)(?:^|[.!] +)(?:(?:please|and|also|oh),? )*"
-    r"(?:remember(?: that|:| to|,)|don['’]t forget(?: that|:| to)|keep in mind(?: that|:)"
-    r"|note for (?:the future|next time|later)[:,]|for future reference[:,]|from now on,?) +"
-    + _SENTENCE
-)
-_CORRECTS = re.compile(
-    r"(?i)\A\s*(?:no|nope|wrong|that['’]?s (?:wrong|not right|incorrect)|that is wrong|actually"
-    rf"|correction)\s*[,.:!—-]+\s*{_SENTENCE}"
-)
-# A correction is worth keeping if it states a rule, and does not merely steer this turn.
-_RULE = re.compile(r"(?i)\b(?:always|never|we (?:use|don['’]t|do not|prefer)|instead of)\b|, not ")
 
 
 def query_of(prompt: str) -> str | None:
@@ -40,26 +25,14 @@ def query_of(prompt: str) -> str | None:
     >>> [query_of(each) for each in ("yes, go on", "/clear", "why is tax rounded?")]
     [None, None, 'why is tax rounded?']
     """
+    text = words_of_user(prompt)
+    return text if len(subject_terms(text) - _SMALL_TALK) >= _FEWEST_TERMS else None
+
+
+def words_of_user(prompt: str) -> str:
+    """The start of what the user typed, unless that is a command to the client."""
     text = typed_in(prompt)[:_LONGEST_QUERY]
-    has_subject = len(subject_terms(text) - _SMALL_TALK) >= _FEWEST_TERMS
-    return text if has_subject and not _COMMAND.match(text) else None
-
-
-def lessons_in(prompt: str) -> list[str]:
-    """What the user asked to have remembered, or set right.
-
-    >>> lessons_in("No, we use pnpm, not npm. Remember that deploys wait for Monday.")
-    ['We use pnpm, not npm', 'Deploys wait for Monday']
-    >>> lessons_in("No, the other file. Do you remember that bug?")
-    []
-    """
-    text = _CODE.sub(" ", typed_in(prompt))[:_LONGEST_QUERY]
-    if _COMMAND.match(text):
-        return []
-    corrections = [it for it in _CORRECTS.findall(text) if _RULE.search(it)]
-    found = (each.strip() for each in (*corrections, *_ASKED_TO_KEEP.findall(text)))
-    kept = (it for it in found if len(it) <= _LONGEST_LESSON and len(subject_terms(it)) > 1)
-    return [it.capitalize()[0] + it[1:] if it.split()[0].isalpha() else it for it in kept]
+    return "" if _COMMAND.match(text) else text
 
 
 def bare_words(text: str) -> str:

@@ -40,7 +40,10 @@ class Proposal:
 
 @frozen(kw_only=True)
 class Origin:
-    """The work that proposals came out of, and what there is to show for them."""
+    """The work that proposals came out of, and what there is to show for them.
+
+    With `is_typed`, they are the user's own words, which a hook took from a prompt.
+    """
 
     task: str
     outcome: str = ""
@@ -48,6 +51,7 @@ class Origin:
     source: str | None = None
     session: str | None = None
     commit: str | None = None
+    is_typed: bool = False
 
 
 @frozen(kw_only=True)

@@ -18,16 +18,12 @@ _SECONDS = 15
 _CODEX_END_SECONDS = 3
 # These clients list hooks directly under an event. The others list groups of hooks.
 _FLAT = ("cursor", "copilot")
-_CLAUDE_CHANGES = "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write"
-# The tools that each hook is for. A hook that is not here takes every event.
+# The tools that each hook is for. A hook that is not here takes every event, as the one after a
+# tool must: any tool may change files, those of other MCP servers too.
 _MATCHERS = {
-    ("claude", "before"): _CLAUDE_CHANGES,
-    ("claude", "tool"): f"{_CLAUDE_CHANGES}|Read",
+    ("claude", "before"): "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write",
     ("claude", "failure"): "Bash|PowerShell",
     ("codex", "before"): "Bash|apply_patch|Edit|Write",
-    ("codex", "tool"): "Bash|apply_patch|Edit|Write",
-    ("gemini", "tool"): "run_shell_command|read_file|write_file|replace",
-    ("cursor", "tool"): "Shell|Read|Write|Delete",
 }
 # What earlier releases wrote. These are updated, and any other matcher is the user's own choice.
 _OUTDATED_MATCHERS = (
@@ -61,10 +57,11 @@ def with_hooks(client: str, launcher: Sequence[str], home: str, text: str) -> st
         if installed := [each for each in _installed_hooks(text) if each.event == event]:
             text = _with_command(text, installed[0], hook)
             group = _group_of(text, installed[0])
-            if not tools or group.get("matcher") not in _OUTDATED_MATCHERS:
+            if group.get("matcher") not in _OUTDATED_MATCHERS:
                 continue
             if len(group.get("hooks", ())) <= 1:
-                text = jsonc.put(text, (*installed[0].keys[:3], "matcher"), tools)
+                keys = (*installed[0].keys[:3], "matcher")
+                text = jsonc.put(text, keys, tools) if tools else jsonc.remove(text, keys)
                 continue
             # The user's hooks in the same group keep their matcher.
             text = _without_hook(text, installed[0])

@@ -34,7 +34,8 @@ def _cued(result: CuedNotes) -> Iterator[Line]:
 @view.register
 def _switched(result: HooksSwitched) -> Iterator[str]:
     state = "on" if result.on else "off"
-    yield f"{good(f'Hooks are {state}')}{in_project(result.project)}"
+    what = "The request at the end of a turn is" if result.asking else "Hooks are"
+    yield f"{good(f'{what} {state}')}{in_project(result.project)}"
 
 
 @view.register

@@ -120,6 +120,12 @@ def count_waiting(tx: Transaction, project: str | None) -> int:
     return tx.records.count(CANDIDATES, scope=_waiting_in(project))
 
 
+def typed_by_user(tx: Transaction, project: str | None) -> list[Candidate]:
+    """The waiting candidates that are the user's own words, latest first."""
+    waiting = tx.records.newest(CANDIDATES, _waiting_in(project)).values()
+    return [each for each in waiting if each.origin.is_typed]
+
+
 def topic_holder(tx: Transaction, project: str | None, proposal: Proposal) -> Note | None:
     if proposal.topic is None:
         return None
@@ -152,7 +158,7 @@ def save(tx: Transaction, review: Review, candidates: Iterable[Candidate]) -> No
     for each in candidates:
         scope = _waiting_in(review.project) if each.is_waiting else None
         about = filter(None, [each.target.id if each.target else None, each.note_id])
-        tx.records.put(CANDIDATES, each.id, each, scope=scope, about=about)
+        tx.records.put(CANDIDATES, each.id, each, scope=scope, at=review.created_at, about=about)
 
 
 def detach_candidates(tx: Transaction, erased: Sequence[Note]) -> None:

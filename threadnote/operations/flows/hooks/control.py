@@ -8,6 +8,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.flows.hooks.sessions import LOG, SWITCHED_OFF, Said, log_of
+from threadnote.operations.flows.hooks.turn_end import ASKING_OFF
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import claim_project, project_of
 from threadnote.pure.memory import limits
@@ -19,14 +20,18 @@ _OTHER_SESSIONS = 5
 
 @frozen(kw_only=True)
 class SwitchHooks:
+    asking: Annotated[
+        bool, Spec("Only the request at the end of a turn, and in every project.")
+    ] = False
     project: Project = None
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)
 class HooksSwitched:
-    project: str
+    project: str | None
     on: bool
+    asking: bool = False
 
 
 @operation(SwitchHooks, "writes", local=True)
@@ -38,6 +43,7 @@ async def hooks_off(
     Other projects, and the agent's tools, go on as before.
 
     $ threadnote hooks off
+    $ threadnote hooks off --asking
     """
     return await _switch(env, request, on=False)
 
@@ -49,6 +55,7 @@ async def hooks_on(
     """Let the hooks work in this project again.
 
     $ threadnote hooks on
+    $ threadnote hooks on --asking
     """
     return await _switch(env, request, on=True)
 
@@ -57,14 +64,18 @@ async def _switch(
     env: Env, request: SwitchHooks, *, on: bool
 ) -> Outcome[HooksSwitched, Invalid | StoreProblem]:
     def write(tx: Transaction) -> Outcome[HooksSwitched, Invalid]:
-        if (project := claim_project(tx, request.project, env.repository)) is None:
+        project = None if request.asking else claim_project(tx, request.project, env.repository)
+        if project is None and not request.asking:
             return invalid("project", "is required outside a git repository")
+        switch = ASKING_OFF if request.asking else SWITCHED_OFF
         if on:
-            tx.records.delete(SWITCHED_OFF, project)
+            tx.records.delete(switch, project or "")
         else:
-            tx.records.put(SWITCHED_OFF, project, True)
-        return Success(HooksSwitched(project=project, on=on))
+            tx.records.put(switch, project or "", True)
+        return Success(HooksSwitched(project=project, on=on, asking=request.asking))
 
+    if request.asking and request.project:
+        return invalid("project", "cannot be given with asking, which is for every project")
     return await env.store.write(write)
 
 

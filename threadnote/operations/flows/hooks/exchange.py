@@ -1,7 +1,7 @@
 """One event from an agent, and the answer that is being put together for it."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,7 +65,10 @@ def state_of(env: Env, agent: str) -> AgentState:
 
 @define
 class Exchange:
-    """A call and its answer so far. What is added counts as told only once it is delivered."""
+    """A call and its answer so far. What is added counts as told only once it is delivered.
+
+    `on_delivery` are further writes that wait for that.
+    """
 
     env: Env
     call: Call
@@ -74,6 +77,7 @@ class Exchange:
     stored: set[str]
     keys: set[str] = field(factory=set)
     reasons: dict[str, str] = field(factory=dict)
+    on_delivery: list[Callable[[Transaction], object]] = field(factory=list)
     _texts: list[str] = field(factory=list)
     _sections: list[Section] = field(factory=list)
 

@@ -19,6 +19,7 @@ from threadnote.operations.flows.hooks.steps import (
     keep_lessons,
     keep_snapshot,
 )
+from threadnote.operations.flows.hooks.turn_end import ask_at_turn_end, follow_turn
 from threadnote.operations.project_names import project_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.hooks.events import Moment
@@ -29,12 +30,13 @@ Step: TypeAlias = Callable[[Exchange], Awaitable[Outcome[None, Problem]]]
 Deliver: TypeAlias = Callable[[str], Awaitable[bool]]
 
 STEPS: Mapping[Moment, Sequence[Step]] = {
-    "start": (give_brief,),
+    "start": (follow_turn, give_brief),
     "subagent": (give_rules_if_due,),
-    "prompt": (keep_lessons, give_rules_if_due, give_cued_notes),
+    "prompt": (follow_turn, keep_lessons, give_rules_if_due, give_cued_notes),
     "before": (give_rules_if_due, give_cued_notes),
-    "tool": (give_rules_if_due, warn_of_edits, give_cued_notes),
-    "failure": (give_rules_if_due, warn_of_edits, give_cued_notes),
+    "tool": (follow_turn, give_rules_if_due, warn_of_edits, give_cued_notes),
+    "failure": (follow_turn, give_rules_if_due, warn_of_edits, give_cued_notes),
+    "stop": (ask_at_turn_end,),
     "compact": (keep_snapshot,),
     "end": (keep_snapshot,),
 }
@@ -55,7 +57,7 @@ async def respond(ok: Ok[Problem], env: Env, call: Call, deliver: Deliver) -> No
     finally:
         if not is_delivered:
             exchange.state.claimed -= exchange.keys
-    if is_delivered and (text or exchange.keys):
+    if is_delivered and (text or exchange.keys or exchange.on_delivery):
         ok(await env.store.write(lambda tx: _record(tx, exchange, text)))
     for failure in (each for each in outcomes if isinstance(each, Failure)):
         ok(failure)
@@ -72,6 +74,8 @@ def _begin(env: Env, tx: Transaction, call: Call) -> Exchange | None:
 def _record(tx: Transaction, exchange: Exchange, text: str) -> Success[None]:
     call, now = exchange.call, exchange.env.time.now()
     tell(tx, call.agent, exchange.keys, now)
+    for write in exchange.on_delivery:
+        write(tx)
     if text:
         said = Said(
             at=now,

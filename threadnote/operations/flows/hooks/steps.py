@@ -11,7 +11,8 @@ from threadnote.operations.flows.hooks.sessions import tell
 from threadnote.operations.search.cue_index import cues_in
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.hooks.events import hears
-from threadnote.pure.hooks.prompts import is_in, lessons_in
+from threadnote.pure.hooks.lessons import Lesson, lessons_in
+from threadnote.pure.hooks.prompts import is_in
 from threadnote.pure.memory.uri import mark_of
 from threadnote.pure.outcome import Problem
 
@@ -116,7 +117,7 @@ async def keep_snapshot(ok: Ok[Problem], exchange: Exchange) -> None:
 
 
 @fallible
-async def _propose(ok: Ok[Problem], exchange: Exchange, lessons: Sequence[str]) -> None:
+async def _propose(ok: Ok[Problem], exchange: Exchange, lessons: Sequence[Lesson]) -> None:
     """Propose lessons for the user to approve, each once a session."""
     if not lessons:
         return
@@ -124,9 +125,11 @@ async def _propose(ok: Ok[Problem], exchange: Exchange, lessons: Sequence[str]) 
     from threadnote.pure.review.review import Origin, Proposal
 
     env, call = exchange.env, exchange.call
-    origin = Origin(task="Said by the user", source=call.client, session=call.event.session)
+    session = call.event.session
+    origin = Origin(task="Said by the user", source=call.client, session=session, is_typed=True)
     for lesson in dict.fromkeys(lessons):
-        keys = [f"lesson {mark_of(lesson)}"]
+        keys = [f"lesson {mark_of(lesson.text)}"]
         mark = partial(tell, agent=f"lessons {call.session}", keys=keys, now=env.time.now())
         if ok(await env.store.write(mark)):
-            ok(await propose(env, [Proposal(text=lesson)], origin, repository=env.repository))
+            proposal = Proposal(text=lesson.text, kind=lesson.kind)
+            ok(await propose(env, [proposal], origin, repository=env.repository))

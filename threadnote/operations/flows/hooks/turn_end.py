@@ -1,0 +1,129 @@
+"""The one request at the end of a turn: settle the notes that it broke, and keep what it taught.
+
+A turn is followed in the store, and not in memory, since each hook may be a process of its own.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import partial
+
+from attrs import evolve
+
+from threadnote.effects.env import Env
+from threadnote.effects.repository import checked_out_commit
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import Transaction
+from threadnote.operations.flows.cued import from_root
+from threadnote.operations.flows.hooks.exchange import Exchange
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.hooks.lessons import is_correction
+from threadnote.pure.hooks.turn import MAX_TO_SETTLE, Turn, request_for, with_command, with_edits
+from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import Judgement, seen_of
+from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.outcome import Problem, Success
+
+MAX_REQUESTS = 10
+_SESSIONS_KEPT, _STATES_KEPT = 200, 8
+_NOTE_LENGTH = 400
+# Where the start of a turn was missed, it is taken to be this long before its first tool's end.
+_UNSEEN_START = timedelta(minutes=10)
+
+# By the mark of a session: its current turn, and how many requests it has had.
+TURNS = Collection("local.hooks.turn", Turn)
+REQUESTS = Collection("local.hooks.requests", int)
+# By note id: the states of the note and its code that an agent has been asked to settle.
+ASKED: Collection[list[str]] = Collection("local.hooks.asked", list[str])
+# It has the key "" while the user wants no request.
+ASKING_OFF = Collection("local.hooks.asking_off", bool)
+
+
+@fallible
+async def follow_turn(ok: Ok[Problem], exchange: Exchange) -> None:
+    """Keep what an event says about the turn. Most events say nothing new, and write nothing."""
+    env, key = exchange.env, mark_of(exchange.call.session)
+
+    def write(tx: Transaction) -> Success[None]:
+        # Read again, since hooks can run side by side.
+        turn = _after_event(exchange, tx.records.get(TURNS, key))
+        tx.records.put(TURNS, key, turn, at=env.time.now())
+        if exchange.call.moment == "start":
+            for kept in (TURNS, REQUESTS):
+                for old in tx.records.newest(kept, limit=_SESSIONS_KEPT, offset=_SESSIONS_KEPT):
+                    tx.records.delete(kept, old)
+        return Success(None)
+
+    turn = ok(await env.store.read(lambda tx: tx.records.get(TURNS, key)))
+    if _after_event(exchange, turn) != turn:
+        ok(await env.store.write(write))
+
+
+def _after_event(exchange: Exchange, turn: Turn | None) -> Turn:
+    env, call, event = exchange.env, exchange.call, exchange.call.event
+    now = env.time.now()
+    if call.moment in ("start", "prompt"):
+        if turn is None or not (turn.may_have_written or event.agent):
+            # Until a tool could have changed files unnamed, whatever changed was the user's doing.
+            turn = evolve(turn or Turn(began=now), began=now, head=_head(env))
+        is_corrected = not event.agent and is_correction(event.prompt)
+        return evolve(turn, was_corrected=turn.was_corrected or is_corrected)
+    turn = turn or Turn(began=now - _UNSEEN_START)
+    if event.has_remembered:
+        return evolve(turn, was_corrected=False, has_struggled=False)
+    edited = from_root(env, call.cwd, event.edited)
+    turn = with_edits(turn, edited, may_have_written=event.may_write_any_file)
+    return with_command(turn, event.command, has_failed=event.has_failed)
+
+
+def _head(env: Env) -> str | None:
+    return checked_out_commit(env.repository) if env.repository else None
+
+
+@fallible
+async def ask_at_turn_end(ok: Ok[Problem], exchange: Exchange) -> None:
+    """Ask the agent to go on, if there is cause. A request that is lost is made again later."""
+    from threadnote.operations.doubt.shown import remember_shown
+    from threadnote.operations.flows.hooks.own_changes import broken_by, files_changed_in
+    from threadnote.pure.briefing.brief import mention
+
+    env, event, key = exchange.env, exchange.call.event, mark_of(exchange.call.session)
+
+    def read(tx: Transaction) -> tuple[Turn | None, bool]:
+        is_spent = (tx.records.get(REQUESTS, key) or 0) >= MAX_REQUESTS
+        return tx.records.get(TURNS, key), not (is_spent or tx.records.get(ASKING_OFF, ""))
+
+    turn, may_ask = ok(await env.store.read(read))
+    if turn is None or event.agent:
+        return
+    following = Turn(began=env.time.now(), head=_head(env))
+    changed = ok(await files_changed_in(env, exchange.project, turn)) if may_ask else []
+    if may_ask and event.must_stop:
+        following = evolve(turn, began=following.began, edited=(), may_have_written=False)
+        following = with_edits(following, changed, may_have_written=False)
+    elif may_ask:
+        broken = ok(await broken_by(env, exchange.project, changed, turn.head))
+        asked = ok(await env.store.read(partial(_asked_before, broken)))
+        broken = [(note, it) for note, it in broken if note.id not in asked]
+        listed = broken[:MAX_TO_SETTLE]
+        mentions = [mention(note, it, _NOTE_LENGTH) for note, it in listed]
+        if text := request_for(turn, mentions, len(broken) - len(listed)):
+            await remember_shown(env, listed)
+            exchange.say(text, {it.id: "the agent changed its code" for it in mentions}, ())
+            exchange.on_delivery.append(partial(_record_request, key, broken, following.began))
+    exchange.on_delivery.append(lambda tx: tx.records.put(TURNS, key, following, at=env.time.now()))
+
+
+def _asked_before(judged: Sequence[tuple[Note, Judgement]], tx: Transaction) -> set[str]:
+    """The ids of the notes that any agent has been asked about, as they and their code now are."""
+    states = tx.records.get_many(ASKED, [note.id for note, _ in judged])
+    return {note.id for note, it in judged if seen_of(note, it) in states.get(note.id, ())}
+
+
+def _record_request(
+    session: str, judged: Sequence[tuple[Note, Judgement]], now: datetime, tx: Transaction
+) -> None:
+    tx.records.put(REQUESTS, session, (tx.records.get(REQUESTS, session) or 0) + 1, at=now)
+    existing = tx.notes.get_many(note.id for note, _ in judged)
+    for note, judgement in (each for each in judged if each[0].id in existing):
+        states = [*(tx.records.get(ASKED, note.id) or ()), seen_of(note, judgement)]
+        tx.records.put(ASKED, note.id, states[-_STATES_KEPT:], about=[note.id])

@@ -1,0 +1,117 @@
+"""What a user's prompt teaches: a correction of the agent, or something to keep.
+
+Two things follow from it. After any correction the agent is asked what to remember, so that test
+is generous. A `Lesson` is shown in later briefs as it was typed, so it must stand by itself.
+"""
+
+import re
+from typing import Literal, NamedTuple
+
+from threadnote.pure.hooks.prompts import words_of_user
+from threadnote.pure.search.similarity import subject_terms
+
+_LONGEST_LESSON = 500
+_CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
+_QUOTED_LINE = re.compile(r"(?m)^\s*>.*$")
+# A full stop within a word, as in a file's name, ends no sentence.
+_SENTENCE = re.compile(r"((?:[^.!?\n]|[.!?](?=[^\s.!?]))+)([.!?]*)")
+_POLITE = r"(?:(?:please|and|also|oh|but|so|ok|okay|hey|hmm+|ugh),? +)*"
+
+_ASKS_TO_KEEP = re.compile(
+    rf"(?i){_POLITE}(?:remember(?: that|:| to|,)|don'?t forget(?: that|:| to)"
+    r"|keep in mind(?: that|:)|note for (?:the future|next time|later)[:,]"
+    r"|for future reference[:,]|(?P<rule>from now on|going forward|in (?:the )?future),?) +"
+)
+# How a reply opens when it rejects what the agent did.
+_REJECTS = re.compile(
+    rf"(?i){_POLITE}(?:(?:no+|nope|wrong|stop|actually|correction"
+    r"|(?:that'?s|that is|this is) (?:wrong|incorrect|not right)) *(?:[,.:;!—–]+|-+ |$) *"
+    r"|no+ (?=we |you |use |don'?t |do not |never |always |that|it'?s |i )"
+    r"|i (?:already |just )?(?:told you|said)(?: before| already)?(?: that| to)?[,:]? +)"
+)
+_DECLINES = re.compile(
+    r"(?i)(?:no|nope)\W+(?:thanks?|thank you|that'?s (?:all|it|fine|ok|good)|it'?s (?:fine|ok)"
+    r"|all good|go ahead|nothing|not (?:now|yet)|no need|leave it|never ?mind)\b|(?:no|nope)\W*$"
+)
+_COMPLAINS = re.compile(
+    r"(?i)\b(?:i (?:already |just )?(?:told you|said|asked (?:you|for))|not what i "
+    r"|i (?:didn'?t|did not|never) (?:ask|say|tell|want)|why (?:did|are|do|would) you "
+    r"|you (?:should(?:n'?t| not)? have|shouldn'?t|forgot|keep \w+ing|(?:are|'re) not supposed)"
+    r"|how many times|(?:that'?s|that is|this is) (?:wrong|incorrect|not (?:right|correct|how))"
+    r"|you(?:'re| are) wrong|(?:the )?wrong (?:way|place|file|command|approach))"
+)
+_FORBIDS = re.compile(rf"(?i){_POLITE}(?:don'?t|do not|stop \w+ing)\b(?! (?:worry|forget))")
+# These state a rule wherever they stand.
+_STANDING = re.compile(
+    rf"(?i){_POLITE}(?:(?:(?:we|you) (?:should |must )?)?(?:always|never(?! ?mind))|don'?t ever"
+    r"|do not ever|we (?:don'?t|do not) (?:use|allow|do))\b"
+)
+# These state one in a correction. Elsewhere they may only steer the task at hand.
+_RULE = re.compile(
+    r"(?i)\b(?:always|never(?! ?mind)|we (?:use|don'?t|do not|prefer)|i prefer|instead of"
+    r"|rather than|(?:don'?t|do not|stop) us(?:e|ing)|in this (?:repo|repository|project))\b|, not "
+)
+_PREFERS = re.compile(rf"(?i){_POLITE}(?:we )?use [^,]{{1,60}}, (?:not|never) ")
+_FOR_NOW = re.compile(r"(?i)\b(?:for now|this time|this once|right now|(?:this|that|other) one)\b")
+
+
+class Lesson(NamedTuple):
+    """A sentence of the user's. A rule is a `preference`, which every brief has once approved."""
+
+    text: str
+    kind: Literal["durable", "preference"]
+
+
+def is_correction(prompt: str) -> bool:
+    """Whether the user says that the agent got something wrong.
+
+    >>> [is_correction(it) for it in ("No, the other file", "No, thanks", "No tests fail. Why?")]
+    [True, False, False]
+    """
+    text = _prose_of(prompt)
+    if _DECLINES.match(text):
+        return False
+    opens_so = any(each.match(text) for each in (_REJECTS, _FORBIDS, _STANDING, _PREFERS))
+    return opens_so or bool(_COMPLAINS.search(text))
+
+
+def lessons_in(prompt: str) -> list[Lesson]:
+    """What the user asked to have remembered, and the rules that they stated.
+
+    >>> for lesson in lessons_in("No, we use pnpm, not npm. Remember that CI has two cores."):
+    ...     print(*lesson, sep=": ")
+    We use pnpm, not npm: preference
+    CI has two cores: durable
+    >>> lessons_in("No, the other file. Do you remember that bug?")
+    []
+    """
+    corrects = is_correction(prompt)
+    found = (
+        _lesson_of(sentence.strip(), corrects)
+        for sentence, ending in _SENTENCE.findall(_prose_of(prompt))
+        if "?" not in ending
+    )
+    return [
+        lesson._replace(text=_capitalised(lesson.text))
+        for lesson in found
+        if lesson and len(lesson.text) <= _LONGEST_LESSON and len(subject_terms(lesson.text)) > 1
+    ]
+
+
+def _lesson_of(sentence: str, corrects: bool) -> Lesson | None:
+    while (opening := _REJECTS.match(sentence)) and opening.end():
+        sentence = sentence[opening.end() :]
+    if asked := _ASKS_TO_KEEP.match(sentence):
+        text = sentence[asked.end() :]
+        return Lesson(text, "preference" if asked["rule"] or _RULE.search(text) else "durable")
+    is_rule = _STANDING.match(sentence) or (corrects and _RULE.search(sentence))
+    return Lesson(sentence, "preference") if is_rule and not _FOR_NOW.search(sentence) else None
+
+
+def _prose_of(prompt: str) -> str:
+    """The user's own sentences, without the code and the quotations that they pasted."""
+    return _QUOTED_LINE.sub("", _CODE.sub(" ", words_of_user(prompt))).replace("’", "'").strip()
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:] if text.split()[0].replace("'", "").isalpha() else text
