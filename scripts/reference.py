@@ -1,5 +1,6 @@
-"""Write docs/reference/ from the operations and the toolsets: `python -m scripts.reference`."""
+"""Write docs/reference/ and the MCP server's default listing: `python -m scripts.reference`."""
 
+import json
 import tempfile
 from collections.abc import Iterator
 from itertools import groupby
@@ -13,7 +14,8 @@ from threadnote.operations.catalog import LISTED
 from threadnote.operations.listing import listed
 from threadnote.pure.encoding import to_json
 from threadnote.pure.schema import Schema, schema_of
-from threadnote.surfaces.mcp.tool import Connection, Toolset
+from threadnote.surfaces.mcp.opening import CORE_LISTING
+from threadnote.surfaces.mcp.tool import Connection, Toolset, listing_of
 from threadnote.surfaces.mcp.toolsets import NAMES, load_toolsets
 
 FOLDER = Path(__file__).parent.parent / "docs" / "reference"
@@ -95,6 +97,8 @@ def _tools(toolsets: list[Toolset]) -> Iterator[str]:
 
 
 if __name__ == "__main__":
+    core = trio.run(_toolsets)[NAMES.index("core")]
+    CORE_LISTING.write_text(json.dumps(listing_of([core]), indent=1) + "\n")
     FOLDER.mkdir(exist_ok=True)
     for stale in FOLDER.iterdir():
         stale.unlink()

@@ -60,7 +60,8 @@ async def test_the_project_comes_from_roots_or_the_environment(home, tmp_path, m
 
     monkeypatch.setenv("CURSOR_PROJECT_DIR", "${workspaceFolder}")
     assert await project() == (None, True)
-    assert await project(list_roots_callback=roots, mode="legacy") == ("my shop", False)
+    for mode in ("legacy", "auto"):
+        assert await project(list_roots_callback=roots, mode=mode) == ("my shop", False)
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(bank))
     assert await project() == ("bank", False)
 

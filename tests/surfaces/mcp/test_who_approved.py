@@ -12,11 +12,14 @@ def propose(client):
     )
 
 
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
 @pytest.mark.parametrize(
     ("answer", "labels"),
     [(None, ["agent_generated"]), ("accept", ["user_approved"]), ("decline", [])],
 )
-async def test_only_the_clients_own_prompt_speaks_for_the_user(tn, home, tmp_path, answer, labels):
+async def test_only_the_clients_own_prompt_speaks_for_the_user(
+    tn, home, tmp_path, answer, labels, mode
+):
     async def person(_, params):
         assert "Skip slow tests" in params.message
         return types.ElicitResult(action=answer)
@@ -24,8 +27,8 @@ async def test_only_the_clients_own_prompt_speaks_for_the_user(tn, home, tmp_pat
     made = (await propose(tn)).unwrap()
     candidate = made.candidates[0].candidate_id
     sent = {"reviewId": made.review_id, "candidateId": candidate, "revision": 1}
-    settings = {"elicitation_callback": person, "mode": "legacy"} if answer else {}
-    async with spawned_agent(home, cwd=tmp_path, **settings) as agent:
+    settings = {"elicitation_callback": person} if answer else {}
+    async with spawned_agent(home, cwd=tmp_path, mode=mode, **settings) as agent:
         await agent.client.call_tool(
             "apply_memory_candidates", sent | {"action": "approve", "approved": True}
         )

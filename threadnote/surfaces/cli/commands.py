@@ -1,7 +1,6 @@
 """An operation as a command: its options come from its request class."""
 
 import sys
-from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -20,55 +19,13 @@ from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Field, Shape, fields_of, shape_of
 from threadnote.surfaces.cli import output, spellings
 from threadnote.surfaces.cli.entry import run
+from threadnote.surfaces.cli.options import examples_text, home_option, json_option, working_folder
 from threadnote.surfaces.presenters import lines_of
 from threadnote.surfaces.presenters.lines import NOT_APPLIED, plain
 
 Entry = listed[..., Any, Any]
 
 _METAVARS = {datetime: "DATE", str: "TEXT"}
-
-
-def home_option() -> click.Option:
-    """`--home`, which may stand before or after the command's name."""
-
-    def keep(ctx: click.Context, _: click.Parameter, home: Path | None) -> None:
-        if home is not None:
-            ctx.meta["home"] = home
-
-    return click.Option(
-        ["--home"],
-        type=click.Path(file_okay=False, path_type=Path),
-        metavar="DIR",
-        expose_value=False,
-        callback=keep,
-        help="Where notes are kept. By default THREADNOTE_HOME, else your data folder.",
-    )
-
-
-def variable_option(flag: str, variable: str, metavar: str, text: str) -> click.Option:
-    """An option that stands for an environment variable."""
-
-    def keep(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
-        if value is not None:
-            ctx.meta.setdefault("variables", {})[variable] = value
-
-    described = f"{text} Also {variable}."
-    return click.Option([flag], metavar=metavar, expose_value=False, callback=keep, help=described)
-
-
-def json_option() -> click.Option:
-    return click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")
-
-
-def examples_text(examples: list[str]) -> str:
-    return "\b\nExample:\n" + "\n".join(f"  {example}" for example in examples)
-
-
-def working_folder() -> Path | None:
-    """The current directory, or None if it has been deleted."""
-    with suppress(OSError):
-        return Path.cwd()
-    return None
 
 
 class _Command(click.Command):

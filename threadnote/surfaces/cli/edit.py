@@ -8,14 +8,9 @@ import click
 from threadnote.operations.flows.read import read
 from threadnote.operations.flows.remember import remember
 from threadnote.surfaces.cli import output
-from threadnote.surfaces.cli.commands import (
-    examples_text,
-    home_option,
-    json_option,
-    read_text,
-    working_folder,
-)
+from threadnote.surfaces.cli.commands import read_text
 from threadnote.surfaces.cli.entry import run
+from threadnote.surfaces.cli.options import examples_text, home_option, json_option, working_folder
 
 
 @click.command(

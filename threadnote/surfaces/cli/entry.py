@@ -1,6 +1,5 @@
 """The one place where the executables enter trio."""
 
-import os
 import signal
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -13,11 +12,9 @@ from threadnote.effects.console import LiveConsole
 from threadnote.effects.env import Env, find_settings, open_env
 from threadnote.effects.log import DailyLog
 from threadnote.effects.time import LiveTime
+from threadnote.surfaces.cli.signals import INTERRUPTED, TERMINATED, ending_signals
 
 T = TypeVar("T")
-
-_INTERRUPTED = 130
-_TERMINATED = 143
 
 
 def run(work: Callable[[Env], Awaitable[T]], home: Path | None = None) -> T:
@@ -39,7 +36,7 @@ def run(work: Callable[[Env], Awaitable[T]], home: Path | None = None) -> T:
     except BaseExceptionGroup as group:
         raise _unwrapped(group) from None
     except KeyboardInterrupt:
-        raise SystemExit(_INTERRUPTED) from None
+        raise SystemExit(INTERRUPTED) from None
 
 
 async def until_interrupted() -> None:
@@ -52,7 +49,7 @@ async def until_interrupted() -> None:
 def _unwrapped(group: BaseExceptionGroup[BaseException]) -> BaseException:
     """Nurseries wrap whatever passes through them, even a request to exit."""
     if group.subgroup(KeyboardInterrupt):
-        return SystemExit(_INTERRUPTED)
+        return SystemExit(INTERRUPTED)
     error: BaseException = group
     while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
         error = error.exceptions[0]
@@ -60,11 +57,7 @@ def _unwrapped(group: BaseExceptionGroup[BaseException]) -> BaseException:
 
 
 async def _exit_when_terminated(task_status: trio.TaskStatus[None]) -> None:
-    endings = [signal.SIGTERM]
-    # Under nohup a hang-up is ignored, and must stay so.
-    if os.name == "posix" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        endings.append(signal.SIGHUP)
-    with trio.open_signal_receiver(*endings) as signals:
+    with trio.open_signal_receiver(*ending_signals()) as signals:
         task_status.started()
         async for _ in signals:
-            raise SystemExit(_TERMINATED)
+            raise SystemExit(TERMINATED)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import click
 
-from threadnote.surfaces.cli.commands import examples_text
+from threadnote.surfaces.cli.options import examples_text
 
 # Each command's summary is repeated here in one line, so that
 # the front page fits a screen and loads no operation.

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from threadnote.surfaces.cli.commands import examples_text, home_option
 from threadnote.surfaces.cli.entry import run
+from threadnote.surfaces.cli.options import examples_text, home_option
 
 
 def _unchecked_home_option() -> click.Option:

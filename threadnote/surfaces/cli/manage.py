@@ -7,8 +7,8 @@ from threadnote.operations.features.sharing.background import fetch_in_backgroun
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output
-from threadnote.surfaces.cli.commands import examples_text, home_option, json_option, working_folder
 from threadnote.surfaces.cli.entry import run, until_interrupted
+from threadnote.surfaces.cli.options import examples_text, home_option, json_option, working_folder
 
 USUAL_PORT = 8737
 

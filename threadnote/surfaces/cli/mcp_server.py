@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from threadnote.surfaces.cli.commands import examples_text, home_option, working_folder
-from threadnote.surfaces.cli.entry import run
+from threadnote.surfaces.cli.options import examples_text, home_option, working_folder
+from threadnote.surfaces.cli.signals import exiting_on_signals
+from threadnote.surfaces.mcp.opening import core_listing, open_on_stdio
 from threadnote.surfaces.mcp.toolsets import NAMES
 
 
@@ -71,8 +72,12 @@ def _split(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) 
 @click.option("--no-tui-events", is_flag=True, hidden=True, expose_value=False)
 def mcp_server(toolsets: list[str], events_path: str | None, **options: Any) -> None:
     """Serve an agent over MCP, on stdin and stdout."""
-    from threadnote.surfaces.mcp.stdio import serve_stdio
-
     if events_path:
         click.echo("No event log is written; see graphs with `threadnote reason show`.", err=True)
-    run(lambda env: serve_stdio(env, toolsets, working_folder(), options))
+    with exiting_on_signals():
+        opened = open_on_stdio(core_listing(), options["replies"]) if toolsets == ["core"] else None
+        # Imported only now, so that the client has the default tools before any of this is loaded.
+        from threadnote.surfaces.cli.entry import run
+        from threadnote.surfaces.mcp.launch import serve_agent
+
+    run(lambda env: serve_agent(env, toolsets, working_folder(), options, opened))

@@ -5,8 +5,8 @@ import click
 from threadnote.operations.features.ai.control import LocalAiStatus, current_status
 from threadnote.operations.features.ai.install_model import switch as switch_model
 from threadnote.surfaces.cli import output
-from threadnote.surfaces.cli.commands import examples_text, home_option, json_option
 from threadnote.surfaces.cli.entry import run
+from threadnote.surfaces.cli.options import examples_text, home_option, json_option
 from threadnote.surfaces.presenters.ai import model_rows
 
 

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import click
 
 from threadnote.operations.catalog import LISTED
+from threadnote.operations.listing import listed
 from threadnote.surfaces.cli import spellings
-from threadnote.surfaces.cli.commands import command_for, home_option, variable_option
 from threadnote.surfaces.cli.help import FRONT_PAGE, completion, help_command
+from threadnote.surfaces.cli.options import home_option, variable_option
 from threadnote.version import __version__
 
 # The commands that are more than one request and one result, by their section in `help all`.
@@ -32,6 +33,12 @@ _HAND_WRITTEN = {
 class _Entry(NamedTuple):
     section: str
     build: Callable[[], click.Command]
+
+
+def _of_operation(entry: listed[..., Any, Any]) -> click.Command:
+    from threadnote.surfaces.cli.commands import command_for
+
+    return command_for(entry)
 
 
 def _hand_written(name: str) -> click.Command:
@@ -78,7 +85,7 @@ def _hand_written(name: str) -> click.Command:
 
 def _all_commands() -> dict[tuple[str, ...], _Entry]:
     known = {
-        tuple(entry.command.split()): _Entry(entry.section, partial(command_for, entry))
+        tuple(entry.command.split()): _Entry(entry.section, partial(_of_operation, entry))
         for entry in LISTED.values()
         if entry.command != "-"
     }

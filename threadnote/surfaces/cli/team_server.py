@@ -8,8 +8,8 @@ from threadnote.effects.env import Env
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output
-from threadnote.surfaces.cli.commands import examples_text, home_option, json_option
 from threadnote.surfaces.cli.entry import run, until_interrupted
+from threadnote.surfaces.cli.options import examples_text, home_option, json_option
 
 
 @click.command(

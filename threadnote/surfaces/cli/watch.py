@@ -10,8 +10,8 @@ from threadnote.effects.env import Env
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Problem
 from threadnote.surfaces.cli import output
-from threadnote.surfaces.cli.commands import examples_text, home_option, working_folder
 from threadnote.surfaces.cli.entry import run
+from threadnote.surfaces.cli.options import examples_text, home_option, working_folder
 
 
 @click.command(

@@ -2,18 +2,19 @@
 
 import logging
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import mcp_types as types
 from attrs import evolve
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from threadnote.pure.encoding import encode_problem
 from threadnote.pure.outcome import Failure
-from threadnote.surfaces.mcp.asking import ask_user
-from threadnote.surfaces.mcp.tool import Connection, Resources, Tool, Toolset, combined
+from threadnote.surfaces.mcp.asking import AnswersNeeded, Asker
+from threadnote.surfaces.mcp.opening import tools_for, wants_text
+from threadnote.surfaces.mcp.tool import Connection, Resources, Tool, Toolset, combined, listing_of
 from threadnote.surfaces.mcp.workspace import Workspace
 from threadnote.version import __version__
 
@@ -23,46 +24,35 @@ _RESOURCE_NOT_FOUND = -32002
 _MARKDOWN = "text/markdown"
 _PLACING = ("project", "allProjects", "callerCwd", "cwd", "uri", "replaceUri")
 
-# They give the model structured content in place of the text, at ten times the length.
-_TEXT_CLIENTS = ("claude-code", "codex")
 _NO_PROJECT = (
     "Warning: no project is known here, so this is global. Pass callerCwd: the folder you work in."
 )
-
-
-def describe(tool: Tool, *, in_text: bool = False) -> types.Tool:
-    hints: dict[str, Any] = (
-        {"read_only_hint": True} if tool.read_only else {"destructive_hint": tool.destructive}
-    )
-    return types.Tool(
-        name=tool.name,
-        description=tool.description,
-        input_schema=tool.input_schema,
-        output_schema=None if in_text else tool.output_schema,
-        annotations=types.ToolAnnotations(open_world_hint=tool.open_world, **hints),
-        _meta={"anthropic/alwaysLoad": True} if tool.always_loaded else None,
-    )
 
 
 def build_server(connection: Connection, toolsets: Sequence[Toolset]) -> Server[Any]:
     offered, workspace = combined(toolsets), Workspace(connection)
 
     def in_text(ctx: Any) -> bool:
-        if replies := connection.options.get("replies"):
-            return bool(replies == "text")
         client = ctx.session.client_params
-        return bool(client and client.client_info.name.lower().startswith(_TEXT_CLIENTS))
+        name = client.client_info.name if client else ""
+        return wants_text(connection.options.get("replies"), name)
 
     async def list_tools(ctx: Any, _: object) -> types.ListToolsResult:
-        tools = [describe(tool, in_text=in_text(ctx)) for tool in offered.tools]
-        return types.ListToolsResult(tools=tools)
+        tools = tools_for(listing_of(toolsets), in_text=in_text(ctx))
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in tools])
 
-    async def call_tool(ctx: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        ctx: Any, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
         if isinstance(tool := offered.find(params.name), Failure):
             raise MCPError(types.INVALID_PARAMS, tool.failure().message)
-        here = evolve(connection, cwd=await workspace.folder(ctx.session), in_text=in_text(ctx))
-        here = evolve(here, ask_user=partial(ask_user, connection.env.time, ctx.session))
-        result = await _call(here, tool.unwrap(), params.arguments or {})
+        asker = Asker(connection.env.time, ctx, params.input_responses)
+        try:
+            cwd = await workspace.folder(asker)
+            here = evolve(connection, cwd=cwd, in_text=in_text(ctx), ask_user=asker.agrees)
+            result = await _call(here, tool.unwrap(), params.arguments or {})
+        except AnswersNeeded as needed:
+            return needed.result
         return result.model_copy(update={"structured_content": None}) if here.in_text else result
 
     return Server(
@@ -78,6 +68,8 @@ def build_server(connection: Connection, toolsets: Sequence[Toolset]) -> Server[
 async def _call(connection: Connection, tool: Tool, sent: dict[str, Any]) -> types.CallToolResult:
     try:
         outcome = await tool.call(connection, sent)
+    except AnswersNeeded:
+        raise
     except Exception as bug:
         # One call's bug must not end the agent's whole conversation with us.
         _log.exception("%s failed", tool.name)
@@ -128,15 +120,17 @@ def _resource_handlers(sources: Sequence[Resources]) -> dict[str, Any]:
             ]
         )
 
-    async def read(_: object, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    async def read(ctx: Any, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        is_modern = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
+        not_found = types.INVALID_PARAMS if is_modern else _RESOURCE_NOT_FOUND
         for source in sources:
             outcome = await source.read(params.uri)
             if isinstance(outcome, Failure):
-                raise MCPError(_RESOURCE_NOT_FOUND, outcome.failure().message)
+                raise MCPError(not_found, outcome.failure().message)
             if (text := outcome.unwrap()) is not None:
                 content = types.TextResourceContents(uri=params.uri, text=text, mime_type=_MARKDOWN)
                 return types.ReadResourceResult(contents=[content])
-        raise MCPError(_RESOURCE_NOT_FOUND, f"No resource {params.uri!r:.200}.")
+        raise MCPError(not_found, f"No resource {params.uri!r:.200}.")
 
     handlers = {
         "on_list_resources": list_resources,

@@ -1,9 +1,8 @@
-"""Serving one agent on stdin and stdout."""
+"""Serving one agent on stdin and stdout, through the SDK."""
 
 import os
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, cast
 
 import mcp_types as types
@@ -11,11 +10,9 @@ import trio
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from threadnote.effects.env import Env
-from threadnote.operations.features.sharing.background import fetch_in_background
+from threadnote.surfaces.mcp.opening import Opened
 from threadnote.surfaces.mcp.server import build_server
-from threadnote.surfaces.mcp.tool import Connection
-from threadnote.surfaces.mcp.toolsets import load_toolsets
+from threadnote.surfaces.mcp.tool import Connection, Toolset
 
 # Room for a note at the size limit even if every character of it is escaped.
 MAX_MESSAGE_BYTES = 8 * 1024 * 1024
@@ -27,29 +24,42 @@ _ID = re.compile(rb'(?<!\\)"id"\s*:\s*(?:(\d{1,15})|"([\w.-]{1,100})")')
 _FAREWELL_SECONDS = 10.0
 
 
-async def serve_stdio(
-    env: Env, toolsets: Sequence[str], cwd: Path | None, options: Mapping[str, Any]
-) -> None:
-    """Serve until stdin ends. Calls in flight at that moment are still answered."""
-    fetch_in_background(env)
-    env = env.through("agent", env.settings.agent)
-    connection = Connection(env=env, id=env.ids.hex(12), cwd=cwd, options=options)
-    server = build_server(connection, await load_toolsets(toolsets, connection))
+async def serve_stdio(connection: Connection, toolsets: Sequence[Toolset], opened: Opened) -> None:
+    """Serve from the end of the opening until stdin ends. Calls in flight are still answered."""
+    server = build_server(connection, toolsets)
     busy = _Busy()
     server.middleware.append(busy.around)
 
     async def refuse(ends: bytes) -> None:
         # A client may drop an error that it cannot match to a request.
-        env.console.say("A line over the limit of 8 MiB was refused.")
+        connection.env.console.say("A line over the limit of 8 MiB was refused.")
         await outgoing.send(_too_large(ends))
 
     async def incoming_lines() -> AsyncIterator[str]:
-        async for line in _lines(refuse):
+        async for line in _lines(opened.handshake + opened.unanswered, refuse):
             yield line
         await busy.settled()
 
     async with stdio_server(stdin=cast(Any, incoming_lines())) as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+        replies: Any = _SkippingFirstResult(outgoing) if opened.handshake else outgoing
+        await server.run(incoming, replies, server.create_initialization_options())
+
+
+class _SkippingFirstResult(trio.abc.SendChannel[SessionMessage]):
+    """The SDK is shown the handshake so that it knows the client, who already has the answer."""
+
+    def __init__(self, outgoing: Any) -> None:
+        self._outgoing = outgoing
+        self._skipped = False
+
+    async def send(self, value: SessionMessage) -> None:
+        if not self._skipped and isinstance(value.message, types.JSONRPCResponse):
+            self._skipped = True
+        else:
+            await self._outgoing.send(value)
+
+    async def aclose(self) -> None:
+        await self._outgoing.aclose()
 
 
 class _Busy:
@@ -74,11 +84,17 @@ class _Busy:
                 quiet = 0 if self._count else quiet + 1
 
 
-async def _lines(refuse: Callable[[bytes], Awaitable[None]]) -> AsyncIterator[str]:
-    """Lines of stdin. Of one that is too long only the two ends are kept, for `refuse`."""
-    line, too_long = bytearray(), False
+async def _chunks(first: bytes) -> AsyncIterator[bytes]:
+    yield first
     # The read is abandonable, or else Ctrl-C would wait for the agent's next message.
     while chunk := await trio.to_thread.run_sync(os.read, 0, _CHUNK, abandon_on_cancel=True):
+        yield chunk
+
+
+async def _lines(first: bytes, refuse: Callable[[bytes], Awaitable[None]]) -> AsyncIterator[str]:
+    """Lines of `first` and then stdin. Of one that is too long, `refuse` is given the two ends."""
+    line, too_long = bytearray(), False
+    async for chunk in _chunks(first):
         for number, piece in enumerate(chunk.split(b"\n")):
             if number:
                 if too_long:

@@ -17,6 +17,7 @@ from threadnote.pure.loosening import is_placeholder, loosen
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.schema import Schema, field_schema, object_schema
 from threadnote.pure.shape import Field, Spec, fields_of
+from threadnote.surfaces.mcp.opening import Listing
 from threadnote.surfaces.presenters import text_for_agent
 
 T = TypeVar("T")
@@ -159,6 +160,28 @@ def combined(toolsets: Sequence[Toolset]) -> Toolset:
         instructions="\n\n".join(instructions),
         aliases={alias: name for each in toolsets for alias, name in each.aliases.items()},
     )
+
+
+def listing_of(toolsets: Sequence[Toolset]) -> Listing:
+    """What a server of these toolsets says about itself."""
+    offered = combined(toolsets)
+    return Listing(
+        instructions=offered.instructions,
+        tools=[_described(tool) for tool in offered.tools],
+        has_resources=any(each.resources for each in toolsets),
+    )
+
+
+def _described(tool: Tool) -> dict[str, Any]:
+    hints = {"readOnlyHint": True} if tool.read_only else {"destructiveHint": tool.destructive}
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "inputSchema": tool.input_schema,
+        "outputSchema": tool.output_schema,
+        "annotations": {**hints, "openWorldHint": tool.open_world},
+        **({"_meta": {"anthropic/alwaysLoad": True}} if tool.always_loaded else {}),
+    }
 
 
 def _brief(schema: Schema) -> Schema:

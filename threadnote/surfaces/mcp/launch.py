@@ -1,0 +1,35 @@
+"""Starting to serve one agent: its toolsets first, then the opening, and the SDK last."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from threadnote.effects.env import Env
+from threadnote.operations.features.sharing.background import fetch_in_background
+from threadnote.surfaces.mcp.opening import Opened, open_on_stdio
+from threadnote.surfaces.mcp.tool import Connection, listing_of
+from threadnote.surfaces.mcp.toolsets import load_toolsets
+
+
+async def serve_agent(
+    env: Env,
+    names: Sequence[str],
+    cwd: Path | None,
+    options: Mapping[str, Any],
+    opened: Opened | None = None,
+) -> None:
+    """Serve the named toolsets until stdin ends. `opened` is an opening that is already over."""
+    fetch_in_background(env)
+    env = env.through("agent", env.settings.agent)
+    connection = Connection(env=env, id=env.ids.hex(12), cwd=cwd, options=options)
+    toolsets = await load_toolsets(names, connection)
+    if opened is None:
+        opened = await trio.to_thread.run_sync(
+            open_on_stdio, listing_of(toolsets), options.get("replies"), abandon_on_cancel=True
+        )
+    # Imported only now, while the agent's model is still reading its prompt.
+    from threadnote.surfaces.mcp.stdio import serve_stdio
+
+    await serve_stdio(connection, toolsets, opened)

@@ -1,0 +1,181 @@
+"""Answering a client's first requests before the MCP SDK is loaded.
+
+An agent cannot start until it has every server's tools, and the SDK takes several times longer to
+import than other servers take to answer. So the handshake and the first tool list are answered
+here, with the standard library. The first message that is anything else, or is not well formed,
+ends the opening and goes to the SDK. Tests hold these answers equal to the SDK's, on each revision.
+"""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
+
+from threadnote.version import __version__
+
+HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+# This revision has no handshake: each request names the revision and the client in its `_meta`.
+STATELESS_REVISION = "2026-07-28"
+
+# The default toolset's listing, written by `make generated`, so that no operation need be loaded.
+CORE_LISTING = Path(__file__).with_name("core_listing.json")
+
+_SERVER = {"name": "threadnote", "version": __version__}
+_META = "io.modelcontextprotocol/"
+# Opening messages are short. A longer line is left to the reader that knows the real limit.
+_MAX_LINE_BYTES = 16_384
+# They give the model structured content in place of the text, at ten times the length.
+_TEXT_CLIENTS = ("claude-code", "codex")
+
+
+class Listing(TypedDict):
+    """What a server says about itself. `tools` are as they go on the wire."""
+
+    instructions: str
+    tools: list[dict[str, Any]]
+    has_resources: bool
+
+
+class Opened(NamedTuple):
+    """The input that the SDK must still see.
+
+    `handshake` has the lines of one that is already answered, and `unanswered` what came next.
+    """
+
+    handshake: bytes = b""
+    unanswered: bytes = b""
+
+
+def core_listing() -> Listing:
+    listing: Listing = json.loads(CORE_LISTING.read_bytes())
+    return listing
+
+
+def wants_text(replies: str | None, client_name: str) -> bool:
+    """Whether a client gets only text. `replies` is the option that overrides the guess."""
+    return replies == "text" if replies else client_name.lower().startswith(_TEXT_CLIENTS)
+
+
+def tools_for(listing: Listing, *, in_text: bool) -> list[dict[str, Any]]:
+    """The tools as a client is told of them. A reply in text cannot keep to an output schema."""
+    dropped = ("outputSchema",) if in_text else ()
+    return [{k: v for k, v in tool.items() if k not in dropped} for tool in listing["tools"]]
+
+
+def open_on_stdio(listing: Listing, replies: str | None) -> Opened:
+    """Answer the opening on stdin and stdout. It blocks."""
+
+    def write(line: bytes) -> None:
+        with open(1, "wb", closefd=False) as stdout:
+            stdout.write(line)
+
+    # Unbuffered, so that nothing past the opening is taken from the next reader.
+    with open(0, "rb", buffering=0, closefd=False) as stdin:
+        return answer_opening(listing, replies, lambda: stdin.readline(_MAX_LINE_BYTES), write)
+
+
+def answer_opening(
+    listing: Listing, replies: str | None, read: Callable[[], bytes], write: Callable[[bytes], None]
+) -> Opened:
+    """Answer lines until the tools are listed, or one comes that only the SDK can answer."""
+    handshake, client_name = b"", ""
+
+    def reply(request: object, result: dict[str, Any]) -> None:
+        write(json.dumps({"jsonrpc": "2.0", "id": request, "result": result}).encode() + b"\n")
+
+    def tools(name: str) -> dict[str, Any]:
+        return {"tools": tools_for(listing, in_text=wants_text(replies, name))}
+
+    while True:
+        match _message_of(line := read()):
+            case {"method": "initialize", "id": int() | str() as request, "params": params} if (
+                not handshake and (revision := _agreed_revision(params))
+            ):
+                handshake, client_name = line, params["clientInfo"]["name"]
+                agreed = {"protocolVersion": revision, "serverInfo": _SERVER}
+                reply(request, agreed | _features(listing))
+            case {"method": "notifications/initialized", **rest} if handshake and "id" not in rest:
+                handshake += line
+            case {"method": "tools/list", "id": int() | str() as request, **rest} if (
+                handshake and _is_plain(rest.get("params"))
+            ):
+                reply(request, tools(client_name))
+                return Opened(handshake)
+            case {"method": method, "id": int() | str() as request, "params": params} if (
+                not handshake and (name := _stateless_client(params)) is not None
+            ):
+                if method == "server/discover":
+                    supported = {"supportedVersions": [STATELESS_REVISION]}
+                    reply(request, _stamped(supported | _features(listing)))
+                elif method == "tools/list":
+                    reply(request, _stamped(tools(name)))
+                    return Opened()
+                else:
+                    return Opened(unanswered=line)
+            case _:
+                return Opened(handshake, line)
+
+
+def _message_of(line: bytes) -> dict[str, Any] | None:
+    """The JSON-RPC message on a line, or None if the line is cut short or is no such thing."""
+    try:
+        message = json.loads(line.decode()) if line.endswith(b"\n") else None
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(message, dict) or isinstance(message.get("id"), bool):
+        return None
+    return message if message.get("jsonrpc") == "2.0" else None
+
+
+def _agreed_revision(params: object) -> str | None:
+    """The revision that answers a handshake: the client's if we have it, or else our last."""
+    match params:
+        case {
+            "protocolVersion": str(asked),
+            "capabilities": dict(),
+            "clientInfo": {"name": str(), "version": str()},
+        }:
+            return asked if asked in HANDSHAKE_REVISIONS else HANDSHAKE_REVISIONS[-1]
+    return None
+
+
+def _is_plain(params: object) -> bool:
+    """Whether these parameters ask for nothing special. Some clients always send a token."""
+    match params:
+        case {"_meta": dict(meta), **rest}:
+            return not rest and meta.keys() <= {"progressToken"}
+    return params in (None, {})
+
+
+def _stateless_client(params: object) -> str | None:
+    """The client's name, which may be empty, if these are a bare stateless request's parameters."""
+    match params:
+        case {"_meta": dict(meta), **rest} if (
+            not rest
+            and meta.get(f"{_META}protocolVersion") == STATELESS_REVISION
+            and isinstance(meta.get(f"{_META}clientCapabilities"), dict)
+        ):
+            match meta.get(f"{_META}clientInfo"):
+                case {"name": str(name), "version": str()}:
+                    return name
+                case None:
+                    return ""
+    return None
+
+
+def _features(listing: Listing) -> dict[str, Any]:
+    capabilities: dict[str, Any] = {"tools": {"listChanged": False}}
+    if listing["has_resources"]:
+        capabilities["resources"] = {"subscribe": False, "listChanged": False}
+    instructions = {"instructions": listing["instructions"]} if listing["instructions"] else {}
+    return {"capabilities": capabilities, **instructions}
+
+
+def _stamped(result: dict[str, Any]) -> dict[str, Any]:
+    """A result with what the stateless revision requires of a list."""
+    return result | {
+        "resultType": "complete",
+        "ttlMs": 0,
+        "cacheScope": "private",
+        "_meta": {f"{_META}serverInfo": _SERVER},
+    }
