@@ -5,6 +5,9 @@ outlives the call, and a bug in one arrives in an ExceptionGroup, as from any nu
 under trio and under asyncio.
 """
 
+# Otherwise each call would evaluate the annotations of the functions that it defines.
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable, Iterable
 from datetime import datetime
 from typing import TypeVar

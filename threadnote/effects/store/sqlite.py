@@ -1,5 +1,8 @@
 """The live store: one SQLite file in WAL mode, with one writer and a pool of readers."""
 
+# Otherwise each call would evaluate the annotations of the functions that it defines.
+from __future__ import annotations
+
 import sqlite3
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress

@@ -124,9 +124,12 @@ def propose(ctx: Context, *patches: Patch | Mapping[str, Any]) -> Context:
     >>> ctx.data, commit(ctx).unwrap().data
     ({'n': 1}, {'n': 3})
     """
-    given = (Patch(**it) if isinstance(it, Mapping) else it for it in patches)
-    journal = ctx.journal + [prepared(ctx, patch) for patch in given]
+    journal = ctx.journal + [prepared(ctx, _as_patch(it)) for it in patches]
     return changed(ctx, journal=journal, proposed=ctx.proposed + len(patches))
+
+
+def _as_patch(given: Patch | Mapping[str, Any]) -> Patch:
+    return given if isinstance(given, Patch) or not isinstance(given, Mapping) else Patch(**given)
 
 
 def emit(ctx: Context, type: str, payload: Any = None) -> Context:

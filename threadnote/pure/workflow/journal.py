@@ -35,11 +35,12 @@ class Journal(Sequence[Patch]):
     def __getitem__(self, index: slice) -> list[Patch]: ...
     def __getitem__(self, index: int | slice) -> Patch | list[Patch]:
         if isinstance(index, slice):
-            start, stop, stride = index.indices(len(self))
-            if self._count <= start <= stop and stride == 1:
-                return self._later[start - self._count : stop - self._count]
-            return [self._at(each) for each in range(start, stop, stride)]
+            return [self._at(each) for each in range(len(self))[index]]
         return self._at(range(len(self))[index])
+
+    def since(self, earlier: "Journal") -> list[Patch]:
+        """The patches that were added to `earlier` to make this journal."""
+        return self._later[len(earlier._later) :]
 
     def _at(self, index: int) -> Patch:
         return self._earlier()[index] if index < self._count else self._later[index - self._count]

@@ -1,5 +1,8 @@
 """The services that runs need: a client's, or else a set that keeps them in memory."""
 
+# Otherwise each call would evaluate the annotations of the functions that it defines.
+from __future__ import annotations
+
 import platform
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import timedelta

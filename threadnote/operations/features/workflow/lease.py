@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import trio
 from attrs import evolve, frozen
@@ -21,6 +21,8 @@ from threadnote.pure.workflow.secrecy import Secrets
 T = TypeVar("T")
 E = TypeVar("E")
 
+_Written: TypeAlias = Outcome[None, OwnershipLost]
+
 _SECONDS_BETWEEN_LOOKS = 1.0
 
 
@@ -36,11 +38,11 @@ class Owner:
     ) -> Outcome[None, OwnershipLost | StoreProblem]:
         """Run `work`, unless the run has been taken from us."""
 
-        @fallible
-        def fenced(ok: Ok[OwnershipLost], records: Records) -> None:
-            if not ledger.is_running_under(records, self.run.id, self.run.lease.token):
-                ok(self._still_ours(records))
-            work(records)
+        def fenced(records: Records) -> _Written:
+            is_ours = ledger.is_running_under(records, self.run.id, self.run.lease.token)
+            if not is_ours and isinstance(lost := self._still_ours(records), Failure):
+                return lost
+            return Success(work(records))
 
         return await self.host.write(fenced)
 

@@ -152,7 +152,7 @@ def _patches_in(result: object, given: Context) -> Sequence[Patch]:
         uncommitted = result.version == given.version
         if result.engine is not given.engine or (uncommitted and result.data is not given.data):
             raise TypeError("a node must return the context that it was given, with `propose`")
-        return result.journal[len(given.journal) :]
+        return result.journal.since(given.journal)
     if result is None or isinstance(result, Patch):
         result = [result] if result else []
     if isinstance(result, list | tuple):
