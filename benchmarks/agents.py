@@ -1,4 +1,4 @@
-"""What an agent is given: how long a recall reads, how often a hook is right, and how soon.
+"""What an agent is given: how long a recall reads, and how often a hook is right.
 
     python -m benchmarks.agents SETS [--set symptom-dev] [--home HOME]
 
@@ -8,12 +8,10 @@ has the set's notes and their embeddings already.
 
 import json
 import subprocess
-import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import perf_counter, sleep
 
 import trio
 
@@ -26,7 +24,6 @@ from threadnote.pure.search.measures import mean
 from threadnote.surfaces.mcp.tool import Connection
 from threadnote.surfaces.mcp.tools.recall import RECALL_CONTEXT
 
-RUNS = 40
 UNRELATED = 200
 
 
@@ -60,31 +57,6 @@ async def prompts(
     print_table(["prompts", "number", "speaks", "offered notes that are right"], rows)
 
 
-def latency(home: Path, root: Path, data: DataSet) -> None:
-    program = str(Path(sys.executable).with_name("threadnote"))
-    hook = [program, "hook", "--client", "claude", "--home", str(home), "--event"]
-
-    def timed(words: list[str], event: dict) -> float:
-        start = perf_counter()
-        sent = json.dumps({"cwd": str(root), "session_id": str(start), **event}).encode()
-        subprocess.run(words, input=sent, capture_output=True, check=True)
-        return perf_counter() - start
-
-    timed([*hook, "prompt"], {})
-    while not (home / "hooks/socket").exists():
-        sleep(0.1)
-    edit = {"tool_name": "Edit", "tool_input": {"file_path": str(root / "a.py")}}
-    times: dict[str, list[float]] = {"python -c pass": [], "a prompt": [], "an edit": []}
-    for each in data.questions[:RUNS]:
-        times["python -c pass"].append(timed([sys.executable, "-c", "pass"], {}))
-        times["a prompt"].append(timed([*hook, "prompt"], {"prompt": each["query"]}))
-        times["an edit"].append(timed([*hook, "tool"], edit))
-    subprocess.run([program, "--home", str(home), "stop"], capture_output=True, check=True)
-    bare = median(times["python -c pass"])
-    rows = [[k, f"{median(v) * 1000:.0f} ms", f"{median(v) / bare:.1f}x"] for k, v in times.items()]
-    print_table(["warm, with embeddings", "median", "ratio"], rows)
-
-
 async def measure(home: Path, root: Path, data: DataSet, sets: list[DataSet]) -> None:
     async with threadnote.open(home) as tn:
         (await tn.import_(write_rows(root.parent / "notes.jsonl", data.notes))).unwrap()
@@ -109,7 +81,6 @@ def main() -> None:
         home, root = options.home or Path(folder, "home"), Path(folder, data.notes[0]["project"])
         subprocess.run(["git", "init", "-q", root], check=True)
         trio.run(measure, home, root, data, sets)
-        latency(home, root, data)
 
 
 if __name__ == "__main__":

@@ -7,11 +7,13 @@ session, as Claude Code's events. SCRATCH keeps the seeded homes for another run
 """
 
 import json
+import shlex
 import shutil
 from argparse import ArgumentParser, Namespace
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,7 +21,7 @@ import trio
 from attrs import evolve
 
 import threadnote
-from benchmarks.drift_sets import checkout
+from benchmarks.drift_sets import checkout, git
 from benchmarks.recall_sets import RememberingEmbedder
 from benchmarks.timing import print_table
 from threadnote.client import Client
@@ -74,6 +76,17 @@ async def play(tn: Client, root: Path, session: str, moments: list[dict]) -> lis
     return list((await tn.hooks_log(session, cwd=root)).unwrap().said)
 
 
+def steps_of_history(root: Path) -> Iterator[dict]:
+    """The latest commits as an agent's steps: it is asked, reads and edits files, and commits."""
+    log = git(root, "log", "--no-merges", "--name-only", "--format=%x01%s", "-100")
+    for subject, *paths in (filter(None, it.splitlines()) for it in log.split("\x01")[1:]):
+        yield {"event": "prompt", "text": subject}
+        for path in paths[:3]:
+            yield {"event": "read", "command": shlex.join(["sed", "-n", "1,120p", path])}
+            yield {"event": "edit", "path": path}
+        yield {"event": "command", "command": shlex.join(["git", "commit", "-am", subject])}
+
+
 async def store_notes(tn: Client, data: dict, root: Path, *, cues: bool) -> dict[str, str]:
     """Gives each note's name in the set, by its id."""
     names = {}
@@ -106,9 +119,10 @@ async def score_moments(tn: Client, data: dict, root: Path, names: dict, explain
         if explain and not is_right:
             subject = moment.get("text") or moment.get("command") or moment["path"]
             print(moment["id"], moment["event"], repr(subject), "needs", needs or "none", pushed)
-    steps = [data["moments"][at % len(data["moments"])] for at in range(SESSION_STEPS)]
-    counts["characters"] = sum(len(it.text) for it in await play(tn, root, "long", steps))
-    return counts
+    for name, steps in (("real", steps_of_history(root)), ("dense", cycle(data["moments"]))):
+        said = await play(tn, root, name, [*islice(steps, SESSION_STEPS)])
+        counts[f"{name}_characters"] = sum(len(it.text) for it in said)
+    return counts + Counter(sessions=1)
 
 
 async def score_questions(tn: Client, data: dict, root: Path, names: dict) -> Counter:
@@ -180,11 +194,12 @@ def report(rows: dict[str, Counter]) -> None:
         [
             name,
             *(f"{it[part]} of {it[whole]}" for part, whole in columns.values()),
-            it["characters"],
+            *(it[f"{kind}_characters"] // it["sessions"] for kind in ("real", "dense")),
         ]
         for name, it in rows.items()
     ]
-    print_table(["", *columns, f"characters in {SESSION_STEPS} steps"], table)
+    sizes = [f"characters in {SESSION_STEPS} {it}" for it in ("steps of history", "moments")]
+    print_table(["", *columns, *sizes], table)
 
 
 async def main() -> None:

@@ -10,6 +10,7 @@ from attrs import field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.sources import inside
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.doubt.baselines import baselines_of
 from threadnote.operations.doubt.judge import judge_notes
 from threadnote.operations.doubt.shown import remember_shown
 from threadnote.operations.fields import Cwd, Project, as_optional_path
@@ -38,9 +39,7 @@ from threadnote.pure.shape import Spec
 _SURE_ENOUGH = 0.4
 # A second note is offered only if it is nearly as good as the first.
 _OF_THE_FIRST = 0.9
-# Where more notes than this are merely anchored in a file, nothing says which of them matters.
-_FEW_ANCHORED = 2
-_MOST_FILES = 50
+_MOST_FILES = _MOST_TIED = 50
 
 
 @frozen(kw_only=True)
@@ -107,8 +106,9 @@ async def notes_for(
     paths = [*from_root(env, request.cwd, request.files), *await _files_of(env, request, commands)]
     # People paste errors into their prompts.
     matched = matching(cues.index, commands, paths, request.error or request.prompt)
-    for note_id, cue in _anchored_in(cues, paths).items():
-        matched.setdefault(note_id, cue)
+    if any(path in cues.tied for path in paths):
+        named = ok(await env.store.read(lambda tx: _named_in(tx, cues, paths)))
+        matched |= {note_id: cue for note_id, cue in named.items() if note_id not in matched}
     skip = set(request.skip)
     fresh = [note_id for note_id in matched if note_id not in skip][: request.limit]
     found = ok(await _judged(env, {it: matched[it] for it in fresh}, project)) if fresh else []
@@ -136,15 +136,23 @@ async def _files_of(env: Env, request: Cued, commands: Sequence[Command]) -> lis
     return from_root(env, request.cwd, [*named, *(it for it in made if it != "/dev/null")])
 
 
-def _anchored_in(cues: ProjectCues, paths: Sequence[str]) -> dict[str, str]:
-    """The notes about code in these files, unless their writers said when they matter."""
+def _named_in(tx: Transaction, cues: ProjectCues, paths: Sequence[str]) -> dict[str, str]:
+    """The notes that name something in these files, and have no other cue to say where they matter.
+
+    Where many notes do, nothing says which of them matters now.
+    """
     found: dict[str, str] = {}
     for path in paths:
-        tied = cues.tied.get(path, frozenset())
-        if len(tied) <= _FEW_ANCHORED:
-            found |= {
-                it: f"@ {path} (anchored)" for it in sorted(tied) if cues.index.notes[it].words
-            }
+        tied = (cues.index.notes[it] for it in sorted(cues.tied.get(path, ())))
+        ids = [it.id for it in tied if it.words and not any(cue.sign == "@" for cue in it.cues)]
+        baselines = baselines_of(tx, tx.notes.get_many(ids[:_MOST_TIED]).values())
+        naming = {
+            note_id: f"@ {path} (has {anchor.name})"
+            for note_id, held in baselines.items()
+            for anchor in held[0].anchoring.anchors
+            if anchor.path == path and anchor.kind in ("name", "value") and anchor.tied == "named"
+        }
+        found |= naming if len(naming) <= MAX_NOTES else {}
     return found
 
 

@@ -142,7 +142,7 @@ def _edits_in_place(words: Sequence[str]) -> bool:
 
 
 def named_files(command: Command) -> Iterator[str]:
-    """The words that may be paths or globs which a command reads, edits or runs as a script.
+    """The words that may be paths or globs which a command reads, edits or interprets.
 
     Options' values are among them, so the caller keeps those that exist.
 
@@ -158,8 +158,16 @@ def named_files(command: Command) -> Iterator[str]:
             yield from map(command.path, operands)
         elif program in _INTERPRETERS:
             yield from map(command.path, operands[:1])
-        elif "/" in first:
-            yield command.path(first)
+
+
+def script_of(command: Command) -> str | None:
+    """The path of the program that a command runs, if it gives one.
+
+    >>> script_of(Command(("bash", "deploy.sh"), folder="ops")), script_of(Command(("test",)))
+    ('ops/deploy.sh', None)
+    """
+    first = readings(command.words)[-1][0] if command.words else ""
+    return command.path(first) if re.search("[/.]", first) else None
 
 
 def _edits_with_perl(program: str, words: Sequence[str]) -> bool:

@@ -30,6 +30,8 @@ _COMMON_ERRORS = frozenset({*dir(builtins), "RangeError", "NullPointerException"
 # Where a quoted message has a part that varies: N, 3, <name>, {path} or an ellipsis.
 _VARYING = re.compile(r"\b(?:[B-HJ-Z]|\d+)\b|<[^>]*>|\{[^}]*\}|\.\.\.|…")
 _FEWEST_WORDS = 3
+# An agent does these all day, with any tool, so they say little about which note it needs.
+_ROUTINE = frozenset({"test", "build", "check", "run", "lint", "vet", "fmt", "format"})
 
 
 def derived_cues(text: str) -> list[str]:
@@ -45,23 +47,29 @@ def derived_cues(text: str) -> list[str]:
 
 
 def _commands(text: str) -> Iterator[list[str]]:
-    """The start of each command in backticks: its program, and its subcommands or first option."""
+    """The start of each command in backticks: its program, and its subcommands or first option.
+
+    A routine command that goes on, such as `go test -race ./...`, keeps its next word too.
+    """
     for block, span in _CODE.findall(text):
         for command in commands_in(re.sub(r"(?m)^\$ ", "", block or span)):
             if len(command.words) < 2 or not _PROGRAM.fullmatch(command.words[0]):
                 continue
             first, *rest = words = readings(command.words)[-1]
             named = subcommands(words) or [it for it in rest[:1] if it.startswith("-")]
+            if len(named) == 1 and named[0] in _ROUTINE:
+                named = rest[:2]
             if named and not is_general(program_of(first)):
                 yield [program_of(first), *(it.partition("=")[0] for it in named)]
 
 
 def _paths(text: str, *, has_commands: bool) -> list[str]:
-    """The paths in a text. A top folder covers so much that it counts only as the sole subject."""
+    """The paths in a text. A top folder covers so much that it counts only as the subject."""
     found = list(dict.fromkeys(path.rstrip(".") for path in _PATH.findall(text)))
     if len(found) == 1 and not has_commands:
         return found
-    return [path for path in found if path.count("/") > 1 or not path.endswith("/")]
+    opening = text.lstrip("`./ ")
+    return [it for it in found if it.count("/") > 1 or it[-1] != "/" or opening.startswith(it)]
 
 
 def _errors(text: str) -> Iterator[str]:
@@ -91,7 +99,8 @@ def names_of(command: Command) -> Iterator[tuple[str, ...]]:
         if is_general(program := program_of(first)):
             return
         named = subcommands([first, *rest])
-        yield (" ".join([program, *named[:1]]),)
+        if [program, *named[:1]][-1] not in _ROUTINE:
+            yield (" ".join([program, *named[:1]]),)
         if named:
             yield from ((it,) for it in rest if re.fullmatch(r"@?[a-z]+(?:[-/][a-z\d]+)+", it))
         yield from ((program, it.partition("=")[0]) for it in rest if re.match(r"--\w", it))

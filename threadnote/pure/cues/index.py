@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from threadnote.pure.cues.commands import program_of, readings, starts_as
+from threadnote.pure.cues.commands import only_looks, program_of, readings, script_of, starts_as
 from threadnote.pure.cues.derive import derived_cues, names_of, words_in
 from threadnote.pure.cues.shell import Command, commands_in
 from threadnote.pure.memory.note import Note
@@ -117,6 +117,7 @@ def matching(
 ) -> dict[str, str]:
     """The best cue of each note that matches, by the note's id, best first."""
     found = [*_by_error(index, output), *_by_command(index, commands), *_by_path(index, paths)]
+    found += [*_by_script(index, commands), *_by_test(index, commands)]
     found.sort(key=lambda cue: (not cue.is_given, _SIGNS.index(cue.sign), -len(cue.text)))
     best: dict[str, str] = {}
     for cue in found:
@@ -132,6 +133,21 @@ def _by_command(index: CueIndex, commands: Sequence[Command]) -> Iterator[Cue]:
             yield from (
                 it for it in index.commands.get(program, ()) if starts_as(command, it.parts)
             )
+
+
+def _by_script(index: CueIndex, commands: Sequence[Command]) -> Iterator[Cue]:
+    """A note about a script matters when that is run. One about its whole folder does not."""
+    for path in filter(None, map(script_of, commands)):
+        name = path.rpartition("/")[2]
+        yield from (cue for cue in _by_path(index, [path]) if cue.parts[-2] == name)
+
+
+def _by_test(index: CueIndex, commands: Sequence[Command]) -> Iterator[Cue]:
+    """A note that names a test matters when that test is run, and not only when it fails."""
+    run = " ".join(word for each in commands if not only_looks(each) for word in each.words)
+    names = {name for name in re.findall(r"\w+", run) if name.lower().startswith("test")}
+    errors = index.errors if names else ()
+    return (cue for cue in errors if not cue.is_given and cue.parts[0] in names)
 
 
 def _by_name(index: CueIndex, commands: Sequence[Command]) -> Iterator[tuple[str, str]]:
@@ -161,6 +177,9 @@ def _by_error(index: CueIndex, output: str) -> Iterator[Cue]:
     text = _plain(output)
     folded = text.casefold()
     for cue in index.errors if text else ():
+        # A name that was merely found in a note, such as CHUNK_SIZE, counts only as it is spelled.
+        if not cue.is_given and " " not in cue.parts[0] and cue.parts[0] not in text:
+            continue
         if all(part.casefold() in folded and _starts_a_word(part, text) for part in cue.parts):
             yield cue
 
