@@ -9,24 +9,34 @@ from typing import Any, Protocol
 
 from attrs import frozen
 
-from threadnote.effects.command import Command
-from threadnote.effects.files import LiveFiles
+from threadnote.effects.command import Command, CommandFailed
+from threadnote.effects.files import FileProblem, LiveFiles
 from threadnote.effects.model import Model, ask
 from threadnote.effects.time import Time
-from threadnote.pure.ai.headless import AGENTS, AgentName, prompt_of, reply_of
+from threadnote.pure.ai.headless import (
+    AGENTS,
+    INSTRUCTIONS_FILE,
+    AgentName,
+    Call,
+    documents_in,
+    error_in,
+    prompt_of,
+)
 from threadnote.pure.ai.prompt import Prompt
-from threadnote.pure.ai.reading import SCHEMA, Reply, listed
+from threadnote.pure.ai.reading import SCHEMA, ReaderFailed, Reply, listed
 from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Outcome, Problem
 
 __all__ = ["AgentReader", "CommandReader", "ModelReader", "Reader", "Reply"]
 
 BATCH_SIZE = 8
 
-_LONGEST_OUTPUT = 4 << 20
+_LONGEST_OUTPUT = 16 << 20
 # Only a backstop: the caller sets the deadline.
 _LONGEST_WAIT = 3600.0
 _TOKENS_PER_VERDICT = 600
+_KEEPS_ITS_TOOLS = "was sent nothing, since its tools could not be switched off. Try another."
 
 
 class Reader(Protocol):
@@ -141,20 +151,46 @@ class AgentReader:
     async def read(self, ok: Ok[Problem], instructions: str, cases: Mapping[str, str]) -> Reply:
         agent = AGENTS[self.agent]
         with TemporaryDirectory(prefix="threadnote-", ignore_cleanup_errors=True) as name:
-            folder, files = Path(name), LiveFiles()
-            call = agent.call(folder, instructions)
-            for path, text in call.files.items():
-                ok(await files.make_folder((folder / path).parent))
-                ok(await files.write_bytes(folder / path, text.encode()))
-            done = await self.command.run(
+            folder = Path(name)
+            learnt = []
+            for query in agent.queries:
+                learnt += ok(await self._run(folder, Call(query)))
+            call = agent.call(folder, learnt) or ok.fail(ReaderFailed(_KEEPS_ITS_TOOLS))
+            texts = {path: json.dumps(document) for path, document in call.files.items()}
+            ok(await _fill(folder, texts | {INSTRUCTIONS_FILE: instructions}))
+            if self.model:
+                call = call._replace(arguments=[*call.arguments, "--model", self.model])
+            printed = ok(await self._run(folder, call, prompt_of(agent, instructions, cases)))
+        return agent.reply(printed) or ok.fail(ReaderFailed("printed no answer."))
+
+    @fallible
+    async def _run(self, ok: Ok[Problem], folder: Path, call: Call, prompt: str = "") -> list[Any]:
+        """The JSON documents that the agent prints."""
+        done = ok(
+            await self.command.run(
                 # On Windows, npm installs a .cmd file, which only a search of PATH finds.
                 shutil.which(self.agent) or self.agent,
                 *call.arguments,
-                *(["--model", self.model] if self.model else []),
                 cwd=folder,
-                env=call.variables,
-                stdin=prompt_of(cases).encode(),
+                # OpenCode trusts PWD more than its real folder.
+                env={"PWD": str(folder), **call.variables},
+                stdin=prompt.encode(),
                 timeout=_LONGEST_WAIT,
                 max_output=_LONGEST_OUTPUT,
+                check=False,
             )
-        return ok(reply_of(agent, ok(done).stdout))
+        )
+        printed = documents_in(done.stdout)
+        if error := error_in(printed):
+            ok.fail(ReaderFailed(f"failed: {opening(error, 500)}"))
+        if done.status:
+            ok.fail(CommandFailed(self.agent, done))
+        return printed
+
+
+@fallible
+async def _fill(ok: Ok[FileProblem], folder: Path, texts: Mapping[str, str]) -> None:
+    files = LiveFiles()
+    for path, text in texts.items():
+        ok(await files.make_folder((folder / path).parent))
+        ok(await files.write_bytes(folder / path, text.encode()))

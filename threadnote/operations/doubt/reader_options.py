@@ -10,7 +10,7 @@ from threadnote.pure.shape import Spec
 @frozen(kw_only=True)
 class ReaderOptions:
     reader: Annotated[
-        Literal["claude", "codex", "model"] | None,
+        Literal["claude", "codex", "gemini", "copilot", "opencode", "model"] | None,
         Spec("Send the cases to this agent, run headless, or to the language model that is on."),
     ] = None
     reader_command: Annotated[

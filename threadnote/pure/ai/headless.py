@@ -1,92 +1,137 @@
 """How each coding agent is run as a reader, with no tools and no hooks, and how it answers.
 
 It runs in an empty folder of its own, so it loads nothing of the repository. The user's own
-settings stay in force, since they hold the login and the provider.
+settings stay in force, since they hold the login and the provider. Nothing long or quoted goes in
+an argument, which a Windows command file would mangle.
 """
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from threadnote.pure.ai.reading import SCHEMA, ReaderFailed, Reply, listed
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.ai.reading import SCHEMA, Reply, listed
 
 AgentName: TypeAlias = Literal["claude", "codex", "gemini", "copilot", "opencode"]
 
+# Each call expects its folder to hold the instructions under this name.
+INSTRUCTIONS_FILE = "instructions.md"
+
 
 class Call(NamedTuple):
-    """The `arguments` and `variables` of a run, and the `files` that its folder must hold."""
+    """The `arguments` and `variables` of a run, and the JSON `files` that its folder must hold."""
 
     arguments: Sequence[str]
-    variables: Mapping[str, str]
-    files: Mapping[str, str]
+    variables: Mapping[str, str | None] = {}
+    files: Mapping[str, object] = {}
 
 
 class Agent(NamedTuple):
-    """`call` takes the folder and the instructions, and `reply` the JSON that was printed."""
+    """`call` is given the folder, and `reply` the JSON documents that the run printed.
+
+    An agent whose tools can be switched off only by name is first run with each of `queries`.
+    `call` is given what those print, and gives None if it does not understand that.
+    """
 
     title: str
-    call: Callable[[Path, str], Call]
+    call: Callable[[Path, Sequence[Any]], Call | None]
     reply: Callable[[Sequence[Any]], Reply | None]
+    queries: Sequence[Sequence[str]] = ()
+    reads_instructions_file: bool = True
 
 
-def prompt_of(cases: Mapping[str, str]) -> str:
-    r"""The cases as JSON. Agents attach any file that follows an at sign, so that is escaped.
-
-    >>> print(prompt_of({"a": "@.env"}))
-    {"cases": [{"id": "a", "text": "\u0040.env"}]}
-    """
-    return json.dumps({"cases": listed(cases)}, ensure_ascii=False).replace("@", "\\u0040")
+def prompt_of(agent: Agent, instructions: str, cases: Mapping[str, str]) -> str:
+    """The cases as JSON. Agents attach any file that follows an at sign, so that is escaped."""
+    data = json.dumps({"cases": listed(cases)}, ensure_ascii=False).replace("@", "\\u0040")
+    return data if agent.reads_instructions_file else f"{instructions}\n\n{data}"
 
 
-def reply_of(agent: Agent, output: str) -> Outcome[Reply, ReaderFailed]:
-    """The answer in an agent's output."""
-    reply = agent.reply(_documents(output))
-    return Failure(ReaderFailed("printed no answer.")) if reply is None else Success(reply)
+def documents_in(output: str) -> list[Any]:
+    """An agent's output as one JSON document, or else each line of it that is one."""
+    with suppress(ValueError, RecursionError):
+        return [json.loads(output)]
+    found = []
+    for line in output.split("\n"):
+        with suppress(ValueError, RecursionError):
+            found.append(json.loads(line))
+    return found
 
 
-def _documents(output: str) -> list[Any]:
-    """One JSON document, or else each line that is one."""
-    for texts in ([output], output.split("\n")):
-        found = []
-        for text in texts:
-            try:
-                found.append(json.loads(text))
-            except (ValueError, RecursionError):
-                continue
-        if found:
-            return found
-    return []
+def error_in(documents: Sequence[Any]) -> str | None:
+    """The last error that an agent reported among its documents, such as a missing login."""
+    for document in reversed(documents):
+        match document:
+            case (
+                {"is_error": True, "result": str(said)}
+                | {"error": {"message": str(said)} | {"data": {"message": str(said)}}}
+                | {"type": "session.error", "data": {"message": str(said)}}
+            ):
+                return said
+    return None
 
 
-def _claude_call(folder: Path, instructions: str) -> Call:
-    files = {"settings.json": '{"disableAllHooks": true}', "instructions.md": instructions}
+def _claude_call(folder: Path, _: Sequence[Any]) -> Call:
     arguments = [
         *("--print", "--output-format", "json", "--no-session-persistence"),
-        *("--tools", "", "--strict-mcp-config"),
-        *("--settings", str(folder / "settings.json")),
-        *("--system-prompt-file", str(folder / "instructions.md")),
+        *("--tools", "", "--strict-mcp-config", "--disable-slash-commands"),
+        *("--settings", "settings.json", "--system-prompt-file", INSTRUCTIONS_FILE),
     ]
-    return Call(arguments, {}, files)
+    # Safe mode leaves out CLAUDE.md, plugins and skills. An older version ignores the variable.
+    variables = {"CLAUDE_CODE_SAFE_MODE": "1", "CLAUDECODE": None}
+    return Call(arguments, variables, {"settings.json": {"disableAllHooks": True}})
 
 
 def _claude_reply(documents: Sequence[Any]) -> Reply | None:
     match documents:
-        case [*_, {"result": str(text), "usage": dict(usage)} as result]:
-            counts = (n for name, n in usage.items() if name.endswith("put_tokens"))
+        # With `verbose` in its settings, it prints every message.
+        case [list(messages)]:
+            return _claude_reply(messages)
+        case [*_, {"is_error": False, "result": str(text), "usage": dict(usage)} as result]:
+            counts = (count or 0 for name, count in usage.items() if name.endswith("put_tokens"))
             return Reply(text, sum(counts), result.get("total_cost_usd"))
     return None
 
 
-def _codex_call(folder: Path, instructions: str) -> Call:
-    files = {"schema.json": json.dumps(SCHEMA), "AGENTS.md": instructions}
+# As settings, since `--disable` refuses a feature that the installed version does not know.
+_CODEX_FEATURES_OFF = """
+    hooks plugins apps memories shell_tool unified_exec view_image image_generation multi_agent
+    multi_agent_v2 browser_use computer_use goals sleep_tool tool_suggest code_mode shell_snapshot
+"""
+_CODEX_SETTINGS = """
+    web_search=disabled notify=[] skills.include_instructions=false
+    include_permissions_instructions=false include_environment_context=false
+    tools.update_plan.enabled=false tools.experimental_request_user_input.enabled=false
+"""
+# Codex's catalog gives each model some tools, apply_patch among them, that no setting removes.
+_CODEX_MODEL_WITHOUT_TOOLS: Mapping[str, object] = {
+    "apply_patch_tool_type": None,
+    "tool_mode": None,
+    "multi_agent_version": None,
+    "experimental_supported_tools": [],
+    "supports_search_tool": False,
+}
+
+
+def _codex_call(folder: Path, learnt: Sequence[Any]) -> Call | None:
+    match learnt:
+        case [list(servers), {"models": list(models)}]:
+            catalog = {"models": [{**model, **_CODEX_MODEL_WITHOUT_TOOLS} for model in models]}
+        case _:
+            return None
+    settings = [
+        f"model_instructions_file={folder / INSTRUCTIONS_FILE}",
+        f"model_catalog_json={folder / 'models.json'}",
+        *_CODEX_SETTINGS.split(),
+        *(f"features.{name}=false" for name in _CODEX_FEATURES_OFF.split()),
+        *(f"mcp_servers.{server['name']}.enabled=false" for server in servers),
+    ]
     arguments = [
         *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
-        *("--disable", "hooks", "--disable", "shell_tool"),
-        *("--output-schema", str(folder / "schema.json")),
+        *("--output-schema", "schema.json"),
+        *(word for setting in settings for word in ("-c", setting)),
     ]
-    return Call(arguments, {}, files)
+    return Call(arguments, files={"schema.json": SCHEMA, "models.json": catalog})
 
 
 def _codex_reply(documents: Sequence[Any]) -> Reply | None:
@@ -100,7 +145,84 @@ def _codex_reply(documents: Sequence[Any]) -> Reply | None:
     return None if text is None else Reply(text, tokens)
 
 
+def _gemini_call(folder: Path, _: Sequence[Any]) -> Call:
+    arguments = [
+        *("--output-format", "json", "--approval-mode", "default"),
+        *("--allowed-mcp-server-names", "none", "--extensions", "none"),
+    ]
+    settings = {
+        "hooksConfig": {"enabled": False},
+        "tools": {"core": []},
+        "skills": {"enabled": False},
+        "experimental": {"enableAgents": False},
+        "context": {"fileName": "none.md", "includeDirectoryTree": False},
+    }
+    # A folder's settings count only if it is trusted.
+    variables = {
+        "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        "GEMINI_SYSTEM_MD": str(folder / INSTRUCTIONS_FILE),
+    }
+    return Call(arguments, variables, {".gemini/settings.json": settings})
+
+
+def _gemini_reply(documents: Sequence[Any]) -> Reply | None:
+    match documents:
+        case [{"response": str(text), "stats": {"models": dict(models)}}]:
+            return Reply(text, sum(it.get("tokens", {}).get("total", 0) for it in models.values()))
+    return None
+
+
+def _copilot_call(folder: Path, _: Sequence[Any]) -> Call:
+    arguments = [
+        *("--output-format", "json", "--trust-folder", "--no-custom-instructions"),
+        # An empty list would mean all tools, so the list names one that does not exist.
+        *("--available-tools", "none", "--disable-builtin-mcps", "--no-remote-export"),
+    ]
+    return Call(arguments, files={".github/copilot/settings.json": {"disableAllHooks": True}})
+
+
+def _copilot_reply(documents: Sequence[Any]) -> Reply | None:
+    for event in reversed(documents):
+        match event:
+            case {"type": "assistant.message", "data": {"content": str(text)}}:
+                return Reply(text)
+    return None
+
+
+def _opencode_call(folder: Path, _: Sequence[Any]) -> Call:
+    # An agent's own permissions outrank the user's, so the reader is an agent of its own.
+    prompt = f"{{file:./{INSTRUCTIONS_FILE}}}"
+    reader = {"mode": "primary", "prompt": prompt, "permission": {"*": "deny"}}
+    settings = {"agent": {"threadnote-reader": reader}, "share": "disabled", "snapshot": False}
+    arguments = [
+        *("run", "--pure", "--format", "json"),
+        *("--agent", "threadnote-reader", "--title", "threadnote-reader"),
+    ]
+    variables = {"OPENCODE_DISABLE_PROJECT_CONFIG": None, "OPENCODE_AUTO_SHARE": None}
+    return Call(arguments, variables, {"opencode.json": settings})
+
+
+def _opencode_reply(documents: Sequence[Any]) -> Reply | None:
+    texts, tokens, dollars = [], None, None
+    for event in documents:
+        match event:
+            case {"type": "text", "part": {"text": str(text)}}:
+                texts.append(text)
+            case {"type": "step_finish", "part": {"tokens": dict(counts)} as part}:
+                # It says 0 for a model whose price it does not know.
+                tokens, dollars = counts.get("total"), part.get("cost") or None
+    return Reply("".join(texts), tokens, dollars) if texts else None
+
+
 AGENTS: Mapping[AgentName, Agent] = {
     "claude": Agent("Claude Code", _claude_call, _claude_reply),
-    "codex": Agent("Codex", _codex_call, _codex_reply),
+    "codex": Agent(
+        "Codex",
+        _codex_call,
+        _codex_reply,
+        queries=[("mcp", "list", "--json", "-c", "features.plugins=false"), ("debug", "models")],
+    ),
+    "gemini": Agent("Gemini CLI", _gemini_call, _gemini_reply),
+    "copilot": Agent("Copilot CLI", _copilot_call, _copilot_reply, reads_instructions_file=False),
+    "opencode": Agent("OpenCode", _opencode_call, _opencode_reply),
 }
