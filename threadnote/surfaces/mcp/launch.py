@@ -1,6 +1,8 @@
 """Starting to serve one agent: its toolsets first, then the opening, and the SDK last."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,8 @@ from threadnote.surfaces.mcp.opening import Opened, open_on_stdio
 from threadnote.surfaces.mcp.tool import Connection, listing_of
 from threadnote.surfaces.mcp.toolsets import load_toolsets
 
+_SECONDS_BEFORE_SEEDING = 2.0
+
 
 async def serve_agent(
     env: Env,
@@ -22,6 +26,7 @@ async def serve_agent(
 ) -> None:
     """Serve the named toolsets until stdin ends. `opened` is an opening that is already over."""
     fetch_in_background(env)
+    env.background(partial(_refresh_seeds, env, cwd))
     env = env.through("agent", env.settings.agent)
     connection = Connection(env=env, id=env.ids.hex(12), cwd=cwd, options=options)
     toolsets = await load_toolsets(names, connection)
@@ -33,3 +38,13 @@ async def serve_agent(
     from threadnote.surfaces.mcp.stdio import serve_stdio
 
     await serve_stdio(connection, toolsets, opened)
+
+
+async def _refresh_seeds(env: Env, cwd: Path | None) -> None:
+    """Bring seeds up to date for an agent that may have no hooks, once its start is over."""
+    await env.time.sleep(_SECONDS_BEFORE_SEEDING)
+    from threadnote.operations.features.seeding.refresh import refresh_seeds
+
+    # No fault in it may end the conversation. Recall still marks the seeds that are stale.
+    with suppress(Exception):
+        await refresh_seeds(env.at(cwd))

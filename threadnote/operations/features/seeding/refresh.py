@@ -17,7 +17,7 @@ async def refresh_seeds(ok: Ok[Problem], env: Env) -> None:
 
     Nothing is taken in that the user has not seeded once.
     """
-    if not ok(await env.store.read(lambda tx: tx.records.count(FOLDERS))):
+    if not (env.repository and ok(await env.store.read(lambda tx: tx.records.count(FOLDERS)))):
         return
     from threadnote.operations.features.seeding.commits import has_seeded_commits
     from threadnote.operations.features.seeding.manifests import load_manifest
