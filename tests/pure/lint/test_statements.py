@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from threadnote.pure.doubt.headings import has_heading
+from threadnote.pure.doubt.instruction_files import instruction_files
 from threadnote.pure.lint.dating import words_of
-from threadnote.pure.lint.files import instruction_files
 from threadnote.pure.lint.statements import statements_in
 
 TOKENS = [

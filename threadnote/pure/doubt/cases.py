@@ -23,7 +23,7 @@ from threadnote.pure.redaction import redact
 
 MAX_CASE = 5000
 
-_TEXT_ROOM, _EARLIER_ROOM, _SEARCH_ROOM = 1500, 800, 500
+_TEXT_ROOM, _EARLIER_ROOM, _SEARCH_ROOM = 1500, 800, 900
 _ROLES: Mapping[Role, float] = {"code": 1.0, "config": 1.0, "test": 0.6, "prose": 0.7}
 _FILES_READ, _DOCUMENTS_READ = 30, 150
 _MOST_MATCHES = 14
@@ -38,20 +38,27 @@ _CODE_NAME = re.compile(r"(?<![\w./-])(?:[\w-]+/)*[\w$-]*\w(?:\.\w+)*")
 class Subject(NamedTuple):
     """A text, with the `traces` of its quotes, its citations, and the rules' `findings`.
 
-    Each finding is a sentence, with the path and line that it is about.
+    Each finding is a sentence, with the path and line that it is about. A text from a document
+    may also have `context`, which is shown but not judged, and other words that it is `about`.
+    `searches` are sentences that take the place of ours, and `places` are shown first.
     """
 
     text: str
     traces: Sequence[Trace] = ()
     cites: Sequence[Citation] = ()
     findings: Sequence[tuple[str, str, int]] = ()
+    context: str = ""
+    about: str = ""
+    searches: Sequence[str] | None = None
+    places: Sequence[Focus] = ()
 
 
 def case_of(subject: Subject, tree: Tree) -> str:
     """The case of a text against a tree: at most 5,000 characters, redacted."""
-    topic = Topic(subject.text, tree)
+    topic = Topic(subject.about or subject.text, tree)
     parts = [
         f"NOTE\n{_cut(subject.text.strip(), _TEXT_ROOM)}",
+        subject.context and f"WHERE THE NOTE STANDS, WHICH IS NOT TO BE JUDGED\n{subject.context}",
         _section("EARLIER CODE, WHEN IT WAS LAST KNOWN TRUE", _earlier(subject), _EARLIER_ROOM),
         _section(
             "SEARCHES AND CHECKS, WHICH MAY MISLEAD", _searches(subject, topic, tree), _SEARCH_ROOM
@@ -117,6 +124,9 @@ def _earlier(subject: Subject) -> Iterator[str]:
 
 def _searches(subject: Subject, topic: Topic, tree: Tree) -> Iterator[str]:
     """What no excerpt can show: that something which the text names is there, or is nowhere."""
+    if subject.searches is not None:
+        yield from subject.searches
+        return
     yield from (f"The file {path} exists." for path in topic.named_paths)
     for name in _CODE_NAME.findall(subject.text[:_TEXT_ROOM]):
         if name.isidentifier():
@@ -137,6 +147,7 @@ def _suffixes(tree: Tree) -> set[str]:
 
 def _leading(subject: Subject, topic: Topic, tree: Tree) -> Iterator[Focus]:
     """The places that the text is known to be about."""
+    yield from subject.places
     yield from (Focus(it.file, it.added, it.added) for it in subject.traces if it.file and it.added)
     for trace in sorted(subject.traces, key=lambda it: (it.quote.picked, it.state != "lost")):
         if trace.file and trace.line and trace.likeness >= RESEMBLES:

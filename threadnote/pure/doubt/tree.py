@@ -102,6 +102,10 @@ class Tree:
         for file in self.files(self.mentioning(name.rpartition(".")[2])):
             yield from ((file, symbol) for symbol in file.defining(name))
 
+    def unread(self, paths: Collection[str]) -> "Tree":
+        """The same tree, in which some documents are listed but cannot be read."""
+        return Tree(_Withheld(self._contents, paths))
+
     def memo(self, derive: "Callable[[Tree], T]") -> T:
         """What a function makes of the tree, worked out once."""
         if derive not in self._derived:
@@ -156,6 +160,23 @@ class _InMemory:
     def having(self, term: bytes) -> Collection[str]:
         searched = (file for file in self._files.values() if file.role in SEARCHED)
         return [file.path for file in searched if Scanner([term]).scan(file.text.encode())]
+
+
+class _Withheld:
+    def __init__(self, contents: Contents, withheld: Collection[str]) -> None:
+        self._contents, self._withheld = contents, withheld
+
+    def paths(self) -> Collection[str]:
+        return self._contents.paths()
+
+    def read(self, paths: Collection[str]) -> Mapping[str, File]:
+        return self._contents.read([it for it in paths if it not in self._withheld])
+
+    def expect(self, terms: Iterable[bytes]) -> None:
+        self._contents.expect(terms)
+
+    def having(self, term: bytes) -> Collection[str]:
+        return self._contents.having(term)
 
 
 def _by_depth(path: str) -> tuple[int, str]:

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from threadnote.pure.lint.files import (
+from threadnote.pure.doubt.instruction_files import (
     WELL_KNOWN_NAMES,
     agent_folder_of,
     folder_of,

@@ -9,10 +9,10 @@ from threadnote.pure.doubt.claims import Claim, Exists
 from threadnote.pure.doubt.claims.names import is_file_name
 from threadnote.pure.doubt.claims.references import Reference
 from threadnote.pure.doubt.findings import Finding
+from threadnote.pure.doubt.instruction_files import folder_of, is_about_any_project
 from threadnote.pure.doubt.rules import references
 from threadnote.pure.doubt.rules.table import WEAK, finding
 from threadnote.pure.doubt.tree import Tree
-from threadnote.pure.lint.files import folder_of, is_about_any_project
 
 # These need no history, so they would fire on all that a skill says of its users' projects.
 _BY_THE_PRESENT_ALONE = ("path-missing", "task-missing", "value-differs")

@@ -20,6 +20,7 @@ from threadnote.surfaces.presenters.lines import (
     view,
     warning,
 )
+from threadnote.surfaces.presenters.reading import reading_lines
 
 
 @view.register
@@ -32,6 +33,10 @@ def _linted(result: Linted) -> Iterator[str]:
     for each in findings if result.github is None else ():
         yield from _finding(each)
     yield from _fixes(result, findings)
+    for case in result.cases or ():
+        yield bold(one_line(case.id))
+        yield from indented(map(one_line, case.text.split("\n")))
+    yield from reading_lines(result.reading) if result.reading else ()
     yield from (warning(one_line(text)) for text in result.warnings)
     if result.github is None:
         yield from not_judged_lines(result.not_judged)
@@ -52,10 +57,12 @@ def _finding(found: LintedStatement) -> Iterator[str]:
     line = f"{bold(one_line(f'{found.path}:{found.line_start}:'))} {one_line(found.reason)}"
     if found.commit:
         line += dim(f" (since {found.commit})")
-    elif found.basis != "history":
+    elif found.basis != "history" and found.rule != "reader":
         line += dim(" (by the present tree alone)")
     yield line
     yield f"    {dim(one_line(opening(found.text, 96)))}"
+    if found.ruling and found.ruling.correction:
+        yield f"    Proposed: {good(one_line(found.ruling.correction))}"
 
 
 def _fixes(result: Linted, findings: list[LintedStatement]) -> Iterator[str]:

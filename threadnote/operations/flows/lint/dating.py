@@ -48,8 +48,8 @@ class DatedStatement(NamedTuple):
 async def date_statements(
     checkout: Checkout, documents: Sequence[Document]
 ) -> list[DatedStatement]:
-    """Every statement, in order. A file outside the repository is dated by when it was saved."""
-    wordings = {it.name: wordings_of(it.name, it.text, it.statements) for it in documents}
+    """The chosen statements, in order. A file outside the repository goes by when it was saved."""
+    wordings = {it.name: wordings_of(it.name, it.text, it.chosen) for it in documents}
     inside = {it.name: wordings[it.name] for it in documents if not it.outside}
     dates = (await _dates(checkout, inside)).value_or({})
     found = []
@@ -58,7 +58,7 @@ async def date_statements(
         if document.outside:
             commit = await checkout.git.commit_at(document.saved)
             default = (commit, "history") if commit else ("", "uncommitted")
-        for statement, wording in zip(document.statements, wordings[document.name], strict=True):
+        for statement, wording in zip(document.chosen, wordings[document.name], strict=True):
             found.append(DatedStatement(document, statement, *dates.get(wording, default)))
     return found
 

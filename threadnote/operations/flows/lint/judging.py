@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from attrs import evolve
 
@@ -14,15 +14,19 @@ from threadnote.operations.repository.views import tree_at
 from threadnote.pure.doubt import rules
 from threadnote.pure.doubt.claims import Claim, claims_in
 from threadnote.pure.doubt.findings import Finding
+from threadnote.pure.doubt.instruction_files import folder_of
 from threadnote.pure.doubt.rules.paths import readings
 from threadnote.pure.doubt.rules.references import leads_outside
 from threadnote.pure.doubt.rules.table import SHOWN, WEAK
 from threadnote.pure.doubt.source import Source
 from threadnote.pure.doubt.tree import Tree
-from threadnote.pure.lint.files import folder_of
 from threadnote.pure.lint.renames import respelled
 from threadnote.pure.lint.verdict import findings_of, suspects
 from threadnote.pure.memory.summary import DOUBTED
+from threadnote.pure.trust.rulings import Ruling
+
+# A statement's document and its first line.
+Place: TypeAlias = tuple[str, int]
 
 _ABOUT_PATHS = ("path-gone", "path-missing", "dead-link", "dead-import", "dead-glob")
 
@@ -37,10 +41,29 @@ class JudgedStatement(NamedTuple):
     suspects: Sequence[Claim] = ()
     findings: Sequence[Finding] = ()
     removed_in: str | None = None
+    ruling: Ruling | None = None
+
+    @property
+    def place(self) -> Place:
+        return self.dated.document.name, self.dated.statement.start
 
     @property
     def doubt(self) -> float:
+        return SHOWN if self.is_false_by_reader_alone else self._doubt_by_rules
+
+    @property
+    def is_false_by_reader_alone(self) -> bool:
+        is_false = self.ruling is not None and self.ruling.verdict == "false"
+        return is_false and self._doubt_by_rules < DOUBTED
+
+    @property
+    def _doubt_by_rules(self) -> float:
         return self.findings[0].doubt if self.findings else 0.0
+
+    def ruled(self, ruling: Ruling) -> "JudgedStatement":
+        """The statement under a reader's verdict. True overrules what the rules found."""
+        kept = self.findings if ruling.verdict == "false" else ()
+        return self._replace(findings=kept, ruling=ruling)
 
 
 async def judge_statements(

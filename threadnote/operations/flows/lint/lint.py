@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileProblem
+from threadnote.effects.store.service import StoreProblem
+from threadnote.operations.doubt.reader_options import ReaderOptions
 from threadnote.operations.doubt.since import fork_from
 from threadnote.operations.edits import Changes, Step, run_steps
+from threadnote.operations.features.ai.provider import ProviderProblem
 from threadnote.operations.fields import Cwd, Format, Since, as_optional_path, as_paths
 from threadnote.operations.flows.lint.dating import Basis, date_statements
 from threadnote.operations.flows.lint.documents import Document, FoundDocuments, find_documents
@@ -24,6 +27,7 @@ from threadnote.operations.flows.lint.judging import (
 from threadnote.operations.operation import operation
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.views import tree_at
+from threadnote.pure.ai.reading import Reading
 from threadnote.pure.code.gaps import not_judged
 from threadnote.pure.code.sarif import Annotation, github_lines, sarif_of
 from threadnote.pure.doubt.claims.references import Reference
@@ -35,7 +39,11 @@ from threadnote.pure.lint.secrets import without_secrets
 from threadnote.pure.memory.summary import DOUBTED, opening
 from threadnote.pure.outcome import Blame, Invalid, Outcome, Problem, Success
 from threadnote.pure.shape import Spec
+from threadnote.pure.trust.rulings import Ruling
 from threadnote.version import __version__
+
+if TYPE_CHECKING:
+    from threadnote.effects.reader import Reader
 
 _REASONS_SHOWN = 3
 _WITHOUT_HISTORY: Mapping[Basis, str] = {
@@ -54,18 +62,19 @@ class NotInRepository(Problem):
         return "This is not a git repository, so there is no code to compare with. Run it in one."
 
 
-LintProblem: TypeAlias = NotInRepository | Invalid | FileProblem
+LintProblem: TypeAlias = NotInRepository | Invalid | FileProblem | StoreProblem | ProviderProblem
 
 
 @frozen(kw_only=True)
-class Lint:
+class Lint(ReaderOptions):
     paths: Annotated[
-        Sequence[Path], Spec("Markdown files or folders; by default, every instruction file.")
+        Sequence[Path], Spec("Markdown files, FILE:10-20 or folders; by default, instructions.")
     ] = field(default=(), kw_only=False, converter=as_paths)
     agent_memory: Annotated[bool, Spec("Also Claude Code's memory of this repository.")] = False
     since: Since = None
     fix: Annotated[bool, Spec("Show the renames that are certain; with apply, make them.")] = False
     apply: Annotated[bool, Spec("With fix: change the files.")] = False
+    cases: Annotated[bool, Spec("Give the cases: all that a reader would be shown.")] = False
     format: Format = "text"
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
@@ -76,6 +85,7 @@ class LintedStatement:
 
     `commit` made it false, if one is known to. Its `basis` is history, or why that was lacking.
     `after` is the likely replacement for `before`, and is `certain` if `fix` would make it.
+    `ruling` is a reader's verdict, which overrules the rules and may propose a correction.
     """
 
     path: str
@@ -90,6 +100,15 @@ class LintedStatement:
     before: str = ""
     after: str = ""
     certain: bool = False
+    ruling: Ruling | None = None
+
+
+@frozen(kw_only=True)
+class StatementCase:
+    """`text` is all that a reader is shown of the statement whose path and line are `id`."""
+
+    id: str
+    text: str
 
 
 @frozen(kw_only=True)
@@ -97,6 +116,7 @@ class Linted:
     """Every statement of the `files`; with `since`, only those that it made doubtful.
 
     `not_judged` says what could not be examined, and why. With any, the lint has not passed.
+    `reading` has what a reader was asked in this run, and what that cost.
     """
 
     files: tuple[str, ...]
@@ -106,6 +126,8 @@ class Linted:
     warnings: tuple[str, ...]
     not_judged: tuple[str, ...] = ()
     fixes: Changes | None = None
+    cases: tuple[StatementCase, ...] | None = None
+    reading: Reading | None = None
     sarif: Mapping[str, Any] | None = None
     github: tuple[str, ...] | None = None
 
@@ -119,22 +141,24 @@ class Linted:
         return bool(self.not_judged) and not self.doubted
 
 
-@operation(Lint, "writes", local=True)
+@operation(Lint, "executes")
 @fallible
 async def lint(ok: Ok[LintProblem], env: Env, request: Lint) -> Linted:
     """Find what has become false in CLAUDE.md, AGENTS.md and other Markdown.
 
-    Each statement is held against what has changed in the code since it was written. It needs no
-    home, model or network, and writes nothing without --apply. It exits 1 on a finding, and
-    otherwise 2 if something could not be judged. <!-- threadnote: ignore --> silences a statement.
+    Each statement is held against what has changed in the code since it was written. The rules need
+    no home, model or network, and no file changes without --apply. Name a reader to have it settle
+    the statements whose code has changed. It exits 1 on a finding, and otherwise 2 if something
+    could not be judged. <!-- threadnote: ignore --> silences a statement.
 
     $ threadnote lint
     $ threadnote lint README.md docs --since origin/main --format github
     $ threadnote lint --fix --apply
+    $ threadnote lint --reader claude --since origin/main
     """
     gaps: list[Problem] = []
     checkout = Checkout(evolve(env, gaps=gaps), env.repository or ok.fail(NotInRepository()))
-    fork = ok(await _fork(checkout, request.since))
+    fork, reader = ok(await _fork(checkout, request.since)), ok(await _reader(env, request))
     found, judged = FoundDocuments([], [], []), []
     if now := await tree_at(checkout):
         named = [(request.cwd or Path()) / path for path in request.paths]
@@ -149,10 +173,19 @@ async def lint(ok: Ok[LintProblem], env: Env, request: Lint) -> Linted:
     if fixes and fixes.applied and fixes.ok and fixes.changes:
         again: Outcome[Linted, LintProblem] = await lint.handler(env, evolve(request, fix=False))
         return evolve(ok(again), fixes=fixes)
+    cases, reading = None, None
+    if reader or request.cases:
+        from threadnote.operations.flows.lint.reading import settle_statements
+
+        listed, opened, reading = ok(
+            await settle_statements(checkout, judged, listed, reader, request, fork)
+        )
+        cases = tuple(StatementCase(id=it.id, text=it.case) for it in opened)
     statements = [await _reported(checkout, each) for each in listed]
     marks = [_annotation(each) for each in statements if each.doubt >= DOUBTED]
-    undated = _undated(judged, only_since=bool(fork))
-    skipped = not_judged([*found.unread, *(it.message for it in gaps), *undated])
+    undated = _undated(judged, only_since=bool(fork), every=cases is not None)
+    unread = [*found.unread, *_unsettled(reading)]
+    skipped = not_judged([*unread, *(it.message for it in gaps), *undated])
     return Linted(
         files=tuple(document.name for document in found.documents),
         statements=tuple(statements),
@@ -161,6 +194,8 @@ async def lint(ok: Ok[LintProblem], env: Env, request: Lint) -> Linted:
         warnings=tuple(found.left_out),
         not_judged=skipped,
         fixes=fixes,
+        cases=cases if request.cases else None,
+        reading=reading,
         sarif=sarif_of(marks, __version__, skipped) if request.format == "sarif" else None,
         github=github_lines(marks, skipped) if request.format == "github" else None,
     )
@@ -173,18 +208,32 @@ async def _fork(checkout: Checkout, since: str | None) -> Outcome[str | None, In
     return await fork_from(checkout, "since", since)
 
 
-def _undated(judged: Sequence[JudgedStatement], *, only_since: bool) -> Iterator[str]:
-    """Say how many statements needed a history that git could not give."""
+async def _reader(env: Env, request: Lint) -> "Outcome[Reader | None, Invalid | ProviderProblem]":
+    if not (request.names_a_reader or request.reader_model):
+        return Success(None)
+    from threadnote.operations.features.ai.readers import reader_for
+
+    return await reader_for(env, request, request.cwd)
+
+
+def _unsettled(reading: Reading | None) -> Iterator[str]:
+    """A reader that cannot tell has looked, but one that failed or was not asked has not."""
+    if reading and not reading.is_complete:
+        yield "some statements, on which the reader gave no verdict."
+
+
+def _undated(judged: Sequence[JudgedStatement], *, only_since: bool, every: bool) -> Iterator[str]:
+    """Say how many statements needed a history that git could not give. For a reader, all do."""
     # What has changed since a commit can be told without the history before it.
     lacking = {"unknown"} if only_since else _WITHOUT_HISTORY.keys()
-    open_ones = (it.dated for it in judged if it.suspects and it.doubt < DOUBTED)
+    open_ones = (it.dated for it in judged if (every or it.suspects) and it.doubt < DOUBTED)
     for basis, count in Counter(it.basis for it in open_ones if it.basis in lacking).items():
         noun = "statement" if count == 1 else "statements"
         yield f"{count:,} {noun}, since {_WITHOUT_HISTORY[basis]}."
 
 
 async def _reported(checkout: Checkout, judged: JudgedStatement) -> LintedStatement:
-    (document, statement, _, basis), _, findings, _ = judged
+    (document, statement, _, basis), findings = judged.dated, judged.findings
     written = statement.text or ", ".join(it.written for it in statement.references)
     if any(isinstance(it.claim, Reference) for it in findings):
         written = " ".join(document.text.split("\n")[statement.start - 1 : statement.end])
@@ -197,7 +246,11 @@ async def _reported(checkout: Checkout, judged: JudgedStatement) -> LintedStatem
         reason="",
         commit=None,
         basis=basis,
+        ruling=judged.ruling,
     )
+    if judged.is_false_by_reader_alone and (ruling := judged.ruling):
+        reason = f"{ruling.by} judged this false" + (f": {ruling.reason}" if ruling.reason else "")
+        return evolve(reported, reason=reason, rule="reader")
     if not findings:
         return reported
     first, *others = findings
@@ -223,8 +276,9 @@ def _is_label_of(finding: Finding, findings: Sequence[Finding]) -> bool:
 
 async def _fix(env: Env, judged: Sequence[JudgedStatement], *, apply: bool) -> Changes:
     documents: dict[Path, tuple[Document, list[Replacement]]] = {}
-    for (document, statement, _, _), _, findings, _ in judged:
-        for replacement in filter(None, (replacement_for(statement, it) for it in findings)):
+    for each in judged:
+        document, statement, _, _ = each.dated
+        for replacement in filter(None, (replacement_for(statement, it) for it in each.findings)):
             documents.setdefault(document.path, (document, []))[1].append(replacement)
     steps = [
         Step("renames", path, partial(with_replacements, linted=document.text, replacements=its))
@@ -235,5 +289,7 @@ async def _fix(env: Env, judged: Sequence[JudgedStatement], *, apply: bool) -> C
 
 def _annotation(found: LintedStatement) -> Annotation:
     text = found.reason + (f" (since {found.commit})" if found.commit else "")
+    if found.ruling and found.ruling.correction:
+        text += f" Proposed: {found.ruling.correction}"
     lines = found.line_start, found.line_end
     return Annotation("statement", text, found.path, lines, f"{found.path} {found.text}")

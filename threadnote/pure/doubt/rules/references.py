@@ -12,10 +12,10 @@ from pathlib import PurePosixPath
 from threadnote.pure.doubt.claims.references import AppliesTo, Imports, LinksTo, Reference
 from threadnote.pure.doubt.findings import Finding
 from threadnote.pure.doubt.headings import has_heading
+from threadnote.pure.doubt.instruction_files import folder_of, is_about_any_project
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.formats.markdown import is_markdown
-from threadnote.pure.lint.files import folder_of, is_about_any_project
 from threadnote.pure.search.globs import path_matches
 
 _BRACES = re.compile(r"\{([^{}]*+)\}")

@@ -1,0 +1,128 @@
+"""Finding the statements whose code has changed, and building their cases."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from threadnote.operations.flows.lint.judging import JudgedStatement, Place
+from threadnote.operations.repository.checkouts import Checkout
+from threadnote.operations.repository.views import tree_at
+from threadnote.pure.doubt.claims.references import Reference
+from threadnote.pure.doubt.instruction_files import instruction_files
+from threadnote.pure.doubt.tree import Tree
+from threadnote.pure.lint.cases import (
+    Question,
+    can_be_false,
+    case_for,
+    evidence_of,
+    expect_question,
+    mark_of,
+    question_of,
+)
+from threadnote.pure.memory.summary import DOUBTED
+
+
+class OpenStatement(NamedTuple):
+    """A statement that needs a reader. It has no `case` if a verdict is kept under its `mark`."""
+
+    judged: JudgedStatement
+    mark: str
+    case: str
+
+    @property
+    def id(self) -> str:
+        path, line = self.judged.place
+        return f"{path}:{line}"
+
+
+class _Asked(NamedTuple):
+    judged: JudgedStatement
+    question: Question
+
+
+async def open_statements(
+    checkout: Checkout,
+    judged: Sequence[JudgedStatement],
+    now: Tree,
+    *,
+    settled: Collection[str],
+    fork: str | None,
+    always: Collection[Place],
+) -> list[OpenStatement]:
+    """The statements that rules call false or whose code has changed since they were written.
+
+    With a `fork`, that change must have come after it, unless the statement's place is in `always`.
+    No case is built for a mark that is `settled`.
+    """
+    asked = await checkout.sources.work(partial(_questions, judged, now))
+    # Instructions would otherwise be evidence for themselves and for their copies.
+    now = now.unread({*instruction_files(now.paths), *(it.dated.document.name for it in judged)})
+    if fork:
+        asked = await _touched_after(checkout, asked, fork, now, always)
+    by_commit: dict[str, list[_Asked]] = {}
+    for each in asked:
+        by_commit.setdefault(each.judged.dated.commit, []).append(each)
+    found = []
+    with checkout.env.console.progress("Comparing", len(asked), "statements") as progress:
+        for commit, its in by_commit.items():
+            then = (await tree_at(checkout, commit) if commit else None) or now
+            for each in its:
+                found.append(
+                    await checkout.sources.work(partial(_opened, each, then, now, settled))
+                )
+                progress.advance()
+    return sorted(filter(None, found), key=lambda it: (-it.judged.doubt, it.judged.place))
+
+
+def _questions(judged: Sequence[JudgedStatement], now: Tree) -> list[_Asked]:
+    lines: Mapping[str, list[str]] = {
+        name: text.split("\n")
+        for name, text in {it.dated.document.name: it.dated.document.text for it in judged}.items()
+    }
+    asked = []
+    for each in judged:
+        document, statement, _, _ = each.dated
+        # A reader can add nothing to a link that leads nowhere.
+        is_dead = any(
+            isinstance(it.claim, Reference) for it in each.findings if it.doubt >= DOUBTED
+        )
+        if not is_dead and can_be_false(statement):
+            question = question_of(
+                document.name, lines[document.name], document.statements, statement
+            )
+            expect_question(question, now)
+            asked.append(_Asked(each, question))
+    return asked
+
+
+async def _touched_after(
+    checkout: Checkout,
+    asked: Sequence[_Asked],
+    fork: str,
+    now: Tree,
+    always: Collection[Place],
+) -> list[_Asked]:
+    """Those written after a commit, and those whose code has changed since."""
+    later, touched = await checkout.git.commits_after(fork), []
+    at_fork = await tree_at(checkout, fork) or now
+    with checkout.env.console.progress("Comparing", len(asked), "statements") as progress:
+        for each in asked:
+            dated = each.judged.dated
+            is_new = dated.basis == "uncommitted" or dated.commit in later
+            compare = partial(evidence_of, each.question, (), at_fork, now)
+            is_asked = is_new or each.judged.place in always
+            if is_asked or (await checkout.sources.work(compare)).changes:
+                touched.append(each)
+            progress.advance()
+    return touched
+
+
+def _opened(asked: _Asked, then: Tree, now: Tree, settled: Collection[str]) -> OpenStatement | None:
+    judged, question = asked
+    if then is now and judged.doubt < DOUBTED:
+        return None
+    evidence = evidence_of(question, judged.findings, then, now)
+    if not evidence.changes:
+        return None
+    mark = mark_of(question, evidence)
+    return OpenStatement(judged, mark, "" if mark in settled else case_for(question, evidence, now))

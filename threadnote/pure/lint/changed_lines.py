@@ -1,0 +1,134 @@
+"""Finding the lines of code that bear on a statement and have changed since it was written.
+
+The lines that best match the statement are ranked in the earlier tree and in the present one. A
+match counts as changed if a line at it, or close to it, is in only one of the two. So an edit
+elsewhere in the same file is no reason to ask a reader, and neither is code that only moved.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from attrs import evolve
+
+from threadnote.pure.doubt.excerpts import Focus
+from threadnote.pure.doubt.file import File
+from threadnote.pure.doubt.quotes import Trace, pin, trace_in
+from threadnote.pure.doubt.relevance import Match, Topic
+from threadnote.pure.doubt.roles import Role
+from threadnote.pure.doubt.tree import Tree
+from threadnote.pure.memory.quote import Quote
+
+_ROLES: Mapping[Role, float] = {"code": 1.0, "config": 1.0, "test": 0.55}
+_FILES_READ = 12
+_MOST_REMOVED, _MOST_ADDED = 3, 3
+# A changed line counts for a match up to this far away, and this much less with each line.
+_REACH, _FADING = 3, 0.1
+# A change must be worth this share of the best match, changed or not.
+_OF_THE_BEST = 0.6
+# Advice shares a few common words with any code. A match needs this share of the statement's
+# weight, or this much weight outright, or one of its names.
+_LEAST_SHARE, _LEAST_WEIGHT = 0.35, 3.0
+_RARE = 0.6
+_APART = 5
+
+
+class ChangedLines(NamedTuple):
+    """Lines that are gone, each traced to the nearest that is left, and lines that are new."""
+
+    removed: list[Trace]
+    added: list[Focus]
+
+    @property
+    def texts(self) -> Iterator[str]:
+        """What the lines say, which is the same wherever they move."""
+        yield from (f"-{_squeezed(it.quote.text)}" for it in self.removed)
+        yield from (f"+{_squeezed(it.file.lines[it.line - 1])}" for it in self.added)
+
+
+def changed_lines(text: str, then: Tree, now: Tree) -> ChangedLines:
+    """The changes between two trees that bear most on a text. Comments are not compared."""
+    before, after = Topic(text, then), Topic(text, now)
+    paths = [*before.best_paths(_ROLES, _FILES_READ), *after.best_paths(_ROLES, _FILES_READ)]
+    old, new = (_code_among(tree, dict.fromkeys(paths)) for tree in (then, now))
+    gone, fresh = _lines_only_in(old, new), _lines_only_in(new, old)
+    moved = set().union(*gone.values()) & set().union(*fresh.values())
+    removed = _best_changed(before, old, {it: gone[it] - moved for it in gone}, _MOST_REMOVED)
+    added = _best_changed(after, new, {it: fresh[it] - moved for it in fresh}, _MOST_ADDED)
+    return ChangedLines([_traced(it, new.get(it.file.path)) for it in removed], added)
+
+
+def _code_among(tree: Tree, paths: Iterable[str]) -> dict[str, File]:
+    return {file.path: file for file in tree.files(paths) if file.role in _ROLES}
+
+
+def _lines_only_in(files: Mapping[str, File], others: Mapping[str, File]) -> dict[str, set[str]]:
+    """For each file that differs from its other version, the lines that only it has."""
+    found = {}
+    for path, file in files.items():
+        other = others.get(path)
+        if other is None or other.digest != file.digest:
+            found[path] = _lines_of(file) - (_lines_of(other) if other else set())
+    return found
+
+
+@lru_cache(maxsize=64)
+def _lines_of(file: File) -> set[str]:
+    return set(map(_squeezed, file.lines)) - {""}
+
+
+def _best_changed(
+    topic: Topic, files: Mapping[str, File], changed: Mapping[str, set[str]], most: int
+) -> list[Focus]:
+    if not any(changed.values()):
+        return []
+    matches = [it for file in files.values() for it in topic.matches(file) if _bears(it, topic)]
+    least = _OF_THE_BEST * max(map(_worth, matches), default=0)
+    rated = (
+        (_worth_of_change(line, match, topic, least), match.file.path, line)
+        for match in matches
+        for line in _changed_near(match, changed.get(match.file.path, set()))
+    )
+    found: list[Focus] = []
+    for worth, path, line in sorted(rated, key=lambda it: (-it[0], *it[1:])):
+        if worth < least or len(found) == most:
+            break
+        if not any(it.file.path == path and abs(it.line - line) <= _APART for it in found):
+            found.append(Focus(files[path], line, line))
+    return found
+
+
+def _bears(match: Match, topic: Topic) -> bool:
+    weight = topic.weight_of(match.weights)
+    least = min(_LEAST_WEIGHT, _LEAST_SHARE * topic.weight_of(topic.terms))
+    return bool(topic.names & match.terms) or (len(match.weights) > 1 and weight >= least)
+
+
+def _worth(match: Match) -> float:
+    return match.score * _ROLES[match.file.role]
+
+
+def _worth_of_change(line: int, match: Match, topic: Topic, least: float) -> float:
+    """A text may name several things, so a changed line with a rare name is always enough."""
+    worth = _worth(match) * (1 - _FADING * abs(line - match.line))
+    is_named = any(topic.weights[name] >= _RARE for name in topic.names & match.terms)
+    is_enough = is_named and line == match.line and match.file.role != "test"
+    return max(worth, least) if is_enough else worth
+
+
+def _changed_near(match: Match, changed: set[str]) -> Iterator[int]:
+    first = max(match.line - _REACH, 1)
+    near = match.file.lines[first - 1 : match.line + _REACH] if changed else []
+    return (line for line, text in enumerate(near, first) if _squeezed(text) in changed)
+
+
+def _traced(removed: Focus, now: File | None) -> Trace:
+    file, line, _ = removed
+    quote = pin(Quote(file.path, file.lines[line - 1].strip()), file, line=line)
+    # A line that was only continued, as `30` by `30 * 24`, would be found again.
+    return trace_in(evolve(quote, picked=False), now)._replace(state="lost")
+
+
+def _squeezed(line: str) -> str:
+    """A line without what a formatter changes."""
+    return "".join(line.split()).replace("'", '"').strip(",;(){}[]")
