@@ -295,3 +295,17 @@ async def test_an_agent_gets_changed_lines_and_on_request_the_case(tn, shop):
         }
         await agent.call("settle_context", notes=[correction])
         assert (await agent.call("read_context", uri=note))["verdict"] == "holds"
+
+
+def test_changed_lines_show_what_stands_in_a_quotes_place(sync, shop):
+    quotes = [{"path": "src/delivery.py", "text": "return parcel.tracking_code"}]
+    note = sync.remember("Delivering gives a code", quotes=quotes, cwd=shop).id
+    write(shop, {"src/delivery.py": DELIVERY.replace("return parcel.tracking_code", "log(1)")})
+    assert sync.read(note, cwd=shop).changed_lines == "- return parcel.tracking_code\n+ log(1)"
+
+
+def test_status_and_list_do_not_pass_an_unchecked_note(cli, shop, note):
+    write(shop, {"src/delivery.py": BROKEN})
+    assert "1 unchecked note" in cli("status", cwd=shop).stdout
+    assert f"[unchecked] {NOTE}" in cli("list", cwd=shop).stdout
+    assert "Unchecked, and not listed: 1" in cli("list", "--doubted", cwd=shop).stdout

@@ -119,12 +119,16 @@ class List:
 
 @frozen(kw_only=True)
 class Listed:
-    """`total` counts every match. `next_offset` gives the next page, if there is one."""
+    """`total` counts every match. `next_offset` gives the next page, if there is one.
+
+    With `doubted`, `unchecked` counts the further notes whose code has changed.
+    """
 
     memories: tuple[JudgedNote, ...]
     total: int
     next_offset: int | None
     project: str | None
+    unchecked: int = 0
 
 
 @operation(List, "reads")
@@ -155,7 +159,9 @@ async def list_notes(ok: Ok[StoreProblem], env: Env, request: List) -> Listed:
         recorded.notes,
         await judge_all(env, recorded, repository, anchor_all=request.doubted),
     )
+    unchecked = 0
     if request.doubted:
+        unchecked = sum(each.verdict == "unchecked" for each in judged.values())
         notes = sorted(
             (n for n in notes if judged[n.id].doubted), key=lambda n: -judged[n.id].doubt
         )
@@ -165,6 +171,7 @@ async def list_notes(ok: Ok[StoreProblem], env: Env, request: List) -> Listed:
         total=total,
         next_offset=next_offset(request.offset, len(notes), total),
         project=project,
+        unchecked=unchecked,
     )
 
 

@@ -31,7 +31,8 @@ class ProjectStatus:
     """Counts for one project, or for the whole store if `project` is None.
 
     Each is the total of the command that lists those things: `list`, `list --doubted` and
-    `conflicts list`. `waiting` counts the proposed notes that wait for review.
+    `conflicts list`. `unchecked` counts the notes whose code has changed since anyone looked, and
+    `waiting` the proposed notes that wait for review.
     """
 
     project: str | None
@@ -39,6 +40,7 @@ class ProjectStatus:
     notes: int
     handoff_at: datetime | None
     doubted: int
+    unchecked: int
     conflicts: int
     waiting: int
     warnings: tuple[str, ...]
@@ -47,7 +49,7 @@ class ProjectStatus:
 @operation(ShowStatus, "reads")
 @fallible
 async def status(ok: Ok[Invalid | StoreProblem], env: Env, request: ShowStatus) -> ProjectStatus:
-    """Count the notes that are doubted, in conflict or waiting for review.
+    """Count the notes that are doubted, unchecked, in conflict or waiting for review.
 
     $ threadnote status
     """
@@ -75,6 +77,7 @@ async def status(ok: Ok[Invalid | StoreProblem], env: Env, request: ShowStatus) 
         notes=active.total,
         handoff_at=handoff_at,
         doubted=doubted.total,
+        unchecked=doubted.unchecked,
         conflicts=in_conflict.total,
         waiting=waiting,
         warnings=tuple(warnings),

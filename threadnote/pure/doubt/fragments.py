@@ -25,6 +25,7 @@ _NEGATED = re.compile(r"(?:\bnot |!)\(?\Z")
 _MOST_PLACES = 200
 _COMPARED_CLOSELY = 8
 _COMPARED_LENGTH = 600
+_MOST_BETWEEN = 16
 
 
 class Place(NamedTuple):
@@ -106,6 +107,27 @@ def nearest(fragment: str, lines: Sequence[str], context: str = "") -> Nearest |
         for end in {min(at + each, len(lines)) for each in (1, height)}
     )
     return max(runs, key=lambda it: it.likeness + familiarity(it.line - 1) / 2, default=None)
+
+
+def between(before: Sequence[str], after: Sequence[str], lines: Sequence[str]) -> range | None:
+    """The few lines, from 1, that are now between some that were `before` and `after` a fragment.
+
+    The nearest neighbour that the file has just once places them. They may be none.
+
+    >>> between(["def wait():"], ["def stop():"], ["def wait():", "  return 1", "def stop():"])
+    range(2, 3)
+    """
+    stripped = [line.strip() for line in lines]
+    counts = Counter(stripped)
+    above, below = (
+        next((stripped.index(it) + 1 for it in side if len(it) > 3 and counts[it] == 1), None)
+        for side in (map(str.strip, reversed(before)), map(str.strip, after))
+    )
+    # A fragment at the start or end of its file has no neighbour on that side.
+    first = 1 if not any(map(str.strip, before)) else above and above + 1
+    end = len(lines) + 1 if not any(map(str.strip, after)) else below
+    is_found = first and end and (above or below) and 0 <= end - first <= _MOST_BETWEEN
+    return range(first, end) if first and end and is_found else None
 
 
 def _likeness(fragment: str, lines: str) -> float:

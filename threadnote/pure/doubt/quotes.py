@@ -9,7 +9,15 @@ from typing import Literal, NamedTuple
 from threadnote.pure.code.snippets import redacted_lines
 from threadnote.pure.doubt.additions import added_line, watching_for_additions
 from threadnote.pure.doubt.file import File
-from threadnote.pure.doubt.fragments import Nearest, Place, joins_at, nearest, places_of, squeezed
+from threadnote.pure.doubt.fragments import (
+    Nearest,
+    Place,
+    between,
+    joins_at,
+    nearest,
+    places_of,
+    squeezed,
+)
 from threadnote.pure.doubt.roles import role_of
 from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.memory.limits import MAX_QUOTE
@@ -130,9 +138,22 @@ def trace_in(quote: PinnedQuote, file: File | None) -> Trace:
     for place in places:
         # The copies that remain are not what has become of the one that is gone.
         lines[place.line - 1 : place.last_line] = [""] * (place.last_line - place.line + 1)
-    return Trace(
-        quote, "lost", file, *nearest(quote.text, lines, quote.passage) or Nearest(0, 0, 0)
-    )
+    near = nearest(quote.text, lines, quote.passage) or Nearest(0, 0, 0)
+    if near.likeness < RESEMBLES:
+        near = _in_its_place(quote, file) or near
+    return Trace(quote, "lost", file, *near)
+
+
+def _in_its_place(quote: PinnedQuote, file: File) -> Nearest | None:
+    """The new lines that stand where a lost quote stood, however unlike it they are."""
+    passage, at = quote.passage.split("\n"), quote.line - quote.passage_line
+    after = passage[at + quote.text.count("\n") + 1 :]
+    gap = between(passage[:at], after, file.source.lines) if quote.line else None
+    known = {line.strip() for line in passage}
+    new = [
+        it for it in gap or () if file.lines[it - 1] and file.excerpt(it, it).strip() not in known
+    ]
+    return Nearest(new[0], min(new[-1], new[0] + _AROUND), RESEMBLES) if new else None
 
 
 def follow(lost: Trace, now: Tree, then: Callable[[str], File | None]) -> Trace:

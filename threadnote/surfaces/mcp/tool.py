@@ -185,8 +185,10 @@ def _described(tool: Tool) -> dict[str, Any]:
 
 
 def _brief(schema: Schema) -> Schema:
-    """Drop nulls and length limits: they cost context, and the decoder explains them if need be."""
+    """Drop nulls and limits: they cost context, and the decoder explains them if need be."""
     brief = {k: v for k, v in schema.items() if k not in ("maxLength", "maxItems", "minLength")}
+    if brief.get("additionalProperties") is False:
+        del brief["additionalProperties"]
     if isinstance(brief.get("type"), list):
         brief["type"] = brief["type"][0]
     if "enum" in brief:
@@ -281,7 +283,7 @@ def forwarding(
 def _argument(given: str | Argument) -> Argument:
     if isinstance(given, Argument):
         return given
-    return Argument(given, "Folder you work in" if given == "cwd" else "")
+    return Argument(given, "Working folder" if given == "cwd" else "")
 
 
 def daily(tool: Tool) -> Tool:

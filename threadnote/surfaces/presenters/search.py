@@ -9,7 +9,7 @@ from threadnote.operations.search.folders import Globbed, Grepped
 from threadnote.operations.search.reports import Embeddings, Evaluation
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.revision import default_title
-from threadnote.pure.memory.summary import marked, opening
+from threadnote.pure.memory.summary import JudgedNote, marked, opening
 from threadnote.surfaces.presenters.lines import (
     Line,
     Wording,
@@ -26,6 +26,7 @@ from threadnote.surfaces.presenters.lines import (
     minute,
     plain,
     table,
+    unstyled,
     view,
     warning,
     warning_lines,
@@ -150,6 +151,8 @@ def _read_note(note: ReadNote) -> Iterator[str]:
     if note.evidence or note.quotes or note.verdict != "untied":
         yield ""
         yield _verdict(note)
+    if note.ruling and note.ruling.correction:
+        yield f"{dim('Proposed instead:')} {plain(note.ruling.correction)}"
     yield from (dim(f"Quotes {it.path}: {opening(it.text, 100)}") for it in note.quotes)
     yield from evidence_lines(note.evidence)
     if note.changed_lines and not any(each.diff for each in note.evidence):
@@ -164,9 +167,16 @@ def _verdict(note: ReadNote) -> str:
     return dim(said)
 
 
+def _unless_sound(note: JudgedNote) -> str:
+    """The verdict, as a label, of a note that cannot be relied on."""
+    return f"{warning(f'[{note.verdict}]')} " if note.verdict in ("unchecked", "false") else ""
+
+
 @view.register
 def _listed(result: Listed) -> Iterator[Line]:
     place = in_project(result.project)
+    if result.unchecked:
+        yield warning(f"Unchecked, and not listed: {result.unchecked:,}. See `threadnote check`.")
     if not result.total:
         wider = " See every project with --all-projects." if result.project else ""
         advice = f'{wider} Add one with: threadnote remember "..."'
@@ -179,13 +189,13 @@ def _listed(result: Listed) -> Iterator[Line]:
                 dim(day(note.updated_at)),
                 dim(opening(note.project or "global", 24)),
                 dim(note.kind) if note.status == "active" else warning(note.status),
-                plain(opening(note.title, 80)),
+                _unless_sound(note) + plain(opening(note.title, 80)),
             )
             for note in result.memories
         ]
     )
     for note, row in zip(result.memories, rows, strict=True):
-        title = f"{marked(note)}{opening(note.title, 100)}"
+        title = f"{unstyled(_unless_sound(note))}{marked(note)}{opening(note.title, 100)}"
         yield Wording(row, plain(f"{note.uri} ({day(note.updated_at)}) {title}"))
     count = f"{len(result.memories):,} of {counted(result.total, 'note')}{place}."
     if offset := result.next_offset:

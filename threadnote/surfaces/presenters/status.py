@@ -23,6 +23,7 @@ def _status(result: ProjectStatus) -> Iterator[str]:
     yield f"{bold(result.project or 'All projects')}  {details}"
     tasks = (
         (result.doubted, "doubted note", "list --doubted"),
+        (result.unchecked, "unchecked note", "check"),
         (result.conflicts, "conflict", "conflicts list"),
         (result.waiting, "proposed note", "review list"),
     )

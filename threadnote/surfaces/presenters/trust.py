@@ -32,6 +32,7 @@ _ADVICE = (
     'Now wrong:   threadnote remember "..." --replace ID',
     "Obsolete:    threadnote archive ID",
 )
+_READER_ADVICE = "Ask a model: threadnote verify --reader AGENT"
 _DIFF_LINES = 14
 
 
@@ -62,7 +63,7 @@ def _checked(result: Checked) -> Iterator[str]:
         tally.insert(1, warning(f"{unchecked:,} unchecked"))
     yield f"Checked {counted(result.examined, 'note')}{place}: {', '.join(tally)}."
     if result.doubtful or result.doubted or unchecked:
-        yield from indented(map(dim, _ADVICE))
+        yield from indented(map(dim, [*_ADVICE, _READER_ADVICE] if unchecked else _ADVICE))
 
 
 def _many(notes: Sequence[CheckedNote]) -> Iterator[str]:

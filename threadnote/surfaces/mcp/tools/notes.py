@@ -33,18 +33,18 @@ _MOST_ITEMS = 20
 _REMEMBER = forwarding(
     "remember_context",
     remember,
-    "Store one fact, decision or lesson for later conversations. Secrets are redacted.",
+    "Store one fact, decision or lesson. Secrets are redacted.",
     {
         "text": "text",
         "topic": Argument("topic", "Stable name; a later note on it replaces this one"),
         "project": Argument("project", "Default: this repository"),
         **same("kind", "status", "title", "tags", "references"),
-        "quotes": Argument("quotes", "1-3 short fragments of code that make it true"),
+        "quotes": Argument("quotes", "1-3 short code fragments that make it true"),
         "cites": Argument("cites", "Code it relies on: a.py::Class.f, a.py:10-20, a.py, test:ID"),
         "when": Argument(
-            "when", "When to bring it up: '$ git push', '@ src/db/**', '! error text', a task"
+            "when", "When it matters: '$ git push', '@ src/db/**', '! error text', a task"
         ),
-        "replaceUri": Argument("replace", "The note that this corrects"),
+        "replaceUri": Argument("replace", "The note it corrects"),
         "callerCwd": "cwd",
         "sourceAgentClient": "source",
     },
@@ -58,7 +58,7 @@ REMEMBER_CONTEXT = daily(_REMEMBER)
 class _ReadContext:
     uri: Ref | None = None
     uris: Annotated[Sequence[Ref], Spec(maximum=_MOST_NOTES)] = ()
-    offset: Annotated[int, Spec("Character to go on from", minimum=0)] = 0
+    offset: Annotated[int, Spec("First character", minimum=0)] = 0
 
 
 @fallible
@@ -135,7 +135,7 @@ def _page_text(page: dict[str, Any]) -> str:
 
 READ_CONTEXT = Tool(
     name="read_context",
-    description="Read whole notes by URI or id, when an excerpt is not enough.",
+    description="Read whole notes by URI or id, if an excerpt is too short.",
     arguments=_ReadContext,
     handle=_read_context,
     outputs={"text": "string", "nextOffset": ["integer", "null"], "memories": "array"},
@@ -163,11 +163,11 @@ def _list_fields(result: Listed) -> dict[str, Any]:
 LIST_CONTEXT = forwarding(
     "list_context",
     list_notes,
-    "List notes, newest first. To find something, use recall_context.",
+    "List notes, newest first. To search, use recall_context.",
     {
         "uri": Argument("uri", "Folder URI"),
         "project": "project",
-        "all": Argument("include_archived", "Include inactive notes"),
+        "all": Argument("include_archived", "Inactive notes too"),
         "nodeLimit": Argument("limit", default=25, maximum=100),
         "offset": "offset",
     },

@@ -55,12 +55,12 @@ async def _supplied(connection: Connection, sent: Mapping[str, Any]) -> Mapping[
 _RECALL = forwarding(
     "recall_context",
     recall,
-    "Search memory with a plain question. Gives a confidence level and the best notes' excerpts.",
+    "Search memory with a plain question. Gives a confidence level and excerpts.",
     {
         "query": "query",
         "project": Argument("project", "Default: this repository"),
         "allProjects": "all_projects",
-        "uri": Argument("uri", "Only under this folder URI"),
+        "uri": Argument("uri", "Only under this URI"),
         "tags": "tags",
         "about": Argument("about", "Only notes citing this path"),
         "callerCwd": "cwd",

@@ -26,10 +26,10 @@ class _Verdict:
     uri: Ref
     verdict: Annotated[
         Literal["still_true", "corrected", "retired"] | None,
-        Spec("Omit to get the code that decides it"),
+        Spec("Omit to get the deciding code"),
     ] = None
     reason: Annotated[str | None, Spec(maximum=MAX_REASON)] = None
-    text: Annotated[str | None, Spec("The whole corrected note")] = None
+    text: Annotated[str | None, Spec("Whole corrected note")] = None
     quotes: Annotated[Sequence[Quote] | None, Spec(maximum=MAX_QUOTES)] = None
 
 
@@ -99,7 +99,7 @@ async def _settle_context(connection: Connection, sent: _SettleContext) -> Succe
 
 SETTLE_CONTEXT = Tool(
     name="settle_context",
-    description="Settle unchecked or false notes, once you have looked at the code.",
+    description="Settle unchecked or false notes, after a look at the code.",
     arguments=_SettleContext,
     handle=_settle_context,
     outputs={"notes": "array"},
