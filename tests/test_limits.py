@@ -74,10 +74,7 @@ ROWS = {
     "A workflow's state": "pure.workflow.values:MAX_DEPTH",
     "Steps": "pure.workflow.run:DEFAULT_MAX_STEPS",
     "Notes confirmed": "operations.doubt.confirm:MAX_CONFIRMED",
-    "Text of a note that is anchored": "pure.anchors.mentions:MAX_READ"
-    " pure.anchors.tie:MAX_ANCHORS",
-    "Files that anchors": "effects.work_tree:MAX_TREE_FILES,MAX_TREE_BYTES"
-    " pure.anchors.tree:MAX_ANCHORED_BYTES",
+    "Text of a note that is anchored": "pure.doubt.anchors:MAX_READ,MAX_CLAIMS",
     "Notes of an import that are anchored": ("operations.features.exchange.batches:MAX_ANCHORED"),
     "Imported notes that the manager": "operations.flows.doubts:MAX_ANCHORED",
     "Notes in the block": "operations.flows.lint.agents_md:MAX_BLOCK_CHARS",

@@ -10,17 +10,22 @@ from attrs import evolve
 
 from threadnote.effects.store.service import Transaction
 from threadnote.effects.time import move_on_after
-from threadnote.operations.doubt.baselines import add_baseline, baselines_of, carried_baselines
+from threadnote.operations.doubt.baselines import (
+    BASELINES,
+    add_baseline,
+    baselines_of,
+    carried_baselines,
+    put_baselines,
+)
 from threadnote.operations.doubt.quotes import expect_texts, pin_quotes
+from threadnote.operations.notes.usage import write_if_free
 from threadnote.operations.notes.versions import uncorrected_versions, written_at
-from threadnote.operations.repository.checkouts import Checkout
-from threadnote.operations.repository.trees import present_tree, tree_at
-from threadnote.pure.anchors.passages import Cited
-from threadnote.pure.anchors.tie import tie
-from threadnote.pure.anchors.tree import Tree
+from threadnote.operations.repository.checkouts import Checkout, Checkouts
+from threadnote.operations.repository.views import tree_at
 from threadnote.pure.code.baseline import Baseline, key_of
 from threadnote.pure.code.citation import Citation
-from threadnote.pure.doubt.source import find
+from threadnote.pure.doubt import rules
+from threadnote.pure.doubt.anchors import claims_of, is_current, retied, tie, unknown_in
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.quote import Quote
 from threadnote.pure.outcome import Success
@@ -53,37 +58,59 @@ async def take(
     quotes: Sequence[Quote] = (),
 ) -> NewBaseline | None:
     """Tie a text to a commit, or else to the files as they stand. None if git cannot show them."""
-    tree = await (tree_at(checkout, commit) if commit else present_tree(checkout))
-    if tree is None:
+    if (tree := await tree_at(checkout, commit or None)) is None:
         return None
-    taken = await checkout.sources.work(partial(_tied, text, cites, tree, exact=bool(commit)))
-    baseline = evolve(
-        taken.baseline,
+    # One search then serves both the anchors and the lines that are picked.
+    rules.expect(claims_of(text), tree)
+    pinned = await pin_quotes(checkout, text, quotes, cites, commit)
+    anchoring = await checkout.sources.work(partial(tie, text, tree))
+    unknown = (
+        () if commit else await checkout.sources.work(partial(unknown_in, text, anchoring, tree))
+    )
+    baseline = Baseline(
+        key="",
+        anchoring=anchoring,
         commit=commit or await checkout.git.head(),
         repository=checkout.marks[-1],
         checkout=checkout.mark,
-        quotes=await pin_quotes(checkout, text, quotes, cites, commit),
+        quotes=pinned,
     )
     # What git ignores is in no tree, but exists.
-    return NewBaseline(baseline, tuple(it for it in taken.unknown if not checkout.has(it)))
+    return NewBaseline(baseline, tuple(it for it in unknown if not checkout.has(it)))
 
 
-def _tied(text: str, cites: Sequence[Citation], tree: Tree, *, exact: bool) -> NewBaseline:
-    """With `exact`, a citation is covered only if the tree has the very code that was cited."""
-    cited, covered, folders = [], [], []
-    for citation in cites:
-        if citation.kind != "test" and (file := tree.files.get(citation.path)):
-            found = find(citation, file.source)
-            if found.verdict == "same" or (found.verdict == "changed" and not exact):
-                spans = [None] if citation.kind == "file" else found.spans[-2:]
-                cited += [Cited(file, span) for span in spans]
-                covered.append(str(citation))
-        elif citation.path not in tree.paths and citation.path in tree.ending(citation.path):
-            folders.append(citation.path)
-    anchoring, unknown = tie(text, tree, cited, also=folders)
-    passages = {it.path for it in anchoring.anchors if it.tied == "cited"}
-    covered = [str(it) for it in cites if str(it) in covered and it.path in passages] + folders
-    return NewBaseline(Baseline(key="", anchoring=anchoring, covered=tuple(covered)), unknown)
+async def brought_up_to_date(
+    checkouts: Checkouts, notes: Sequence[Note], baselines: Mapping[str, Sequence[Baseline]]
+) -> dict[str, list[Baseline]]:
+    """The baselines, with anchors that an earlier release took now taken again, and stored."""
+    waiting: list[tuple[Checkout, Note, Baseline]] = []
+    for note in notes:
+        for baseline in baselines.get(note.id, ()):
+            is_old = baseline.repository and not is_current(note.text, baseline.anchoring)
+            if is_old and (checkout := await checkouts.of(baseline.place, note.project)):
+                await _expect_claims(checkout, [note])
+                waiting.append((checkout, note, baseline))
+    renewed = {}
+    for checkout, note, old in sorted(waiting, key=lambda each: each[2].commit or ""):
+        then = await tree_at(checkout, old.commit) if old.commit else None
+        anchoring = await checkout.sources.work(partial(retied, note.text, old.anchoring, then))
+        if not checkout.git.failures:
+            renewed[old] = evolve(old, anchoring=anchoring)
+
+    def store(tx: Transaction) -> None:
+        for note in tx.notes.get_many({note.id for _, note, _ in waiting}).values():
+            stored = tx.records.get(BASELINES, note.id) or []
+            put_baselines(tx, note, [renewed.get(each, each) for each in stored])
+
+    if renewed:
+        await write_if_free(checkouts.env, store)
+    return {key: [renewed.get(it, it) for it in each] for key, each in baselines.items()}
+
+
+async def _expect_claims(checkout: Checkout, notes: Sequence[Note]) -> None:
+    """Say what some notes' claims will search for, so that each file is searched once."""
+    if tree := await tree_at(checkout):
+        rules.expect((claim for note in notes for claim in claims_of(note.text)), tree)
 
 
 async def anchor_notes(
@@ -96,7 +123,7 @@ async def anchor_notes(
     """
     env = checkout.env
     read = await env.store.read(lambda tx: [_origin(tx, note) for note in notes])
-    if not isinstance(read, Success) or await present_tree(checkout) is None:
+    if not isinstance(read, Success) or await tree_at(checkout) is None:
         return {}
     origins = dict(zip((note.id for note in notes), read.unwrap(), strict=True))
     found = {key: carried for key, (_, carried) in origins.items() if carried}
@@ -107,6 +134,7 @@ async def anchor_notes(
         for at in origins[note.id][:1]
     }
     await expect_texts(checkout, (note.text for note in notes if not note.quotes))
+    await _expect_claims(checkout, notes)
     bar = env.console.progress("Anchoring", len(notes), "notes") if len(notes) > _MANY else None
     with bar or nullcontext() as progress:
         for note in sorted(notes, key=lambda note: commits[note.id] or ""):

@@ -36,7 +36,7 @@ def put_baselines(tx: Transaction, note: Note, stored: list[Baseline]) -> None:
     tx.records.put(BASELINES, note.id, stored, about=[note.id])
     anchors = [it for each in holding(note, stored) for it in each.anchoring.anchors]
     quoted = {it.path for each in holding(note, stored) for it in each.quotes or ()}
-    for path in {it.code if it.kind == "path" else it.path for it in anchors} - {""} | quoted:
+    for path in {it.subject for it in anchors} - {""} | quoted:
         tx.records.put(ANCHORED, f"{path}\t{note.id}", True, about=[note.id])
     if anchors or quoted:
         scope, at = note.project or "", note.updated_at

@@ -1,18 +1,18 @@
 """What a branch has made doubtful, as against what was doubtful where it began."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.doubt.baselines import baselines_of
 from threadnote.operations.doubt.citations import NO_REPOSITORY
 from threadnote.operations.repository.checkouts import Checkout, Checkouts
-from threadnote.operations.repository.trees import tree_at
-from threadnote.pure.anchors.drift import doubt_of, drifts_of
-from threadnote.pure.anchors.tree import Tree
-from threadnote.pure.code.assessment import DOUBTFUL
+from threadnote.operations.repository.views import tree_at
+from threadnote.pure.code.assessment import CodeChange
 from threadnote.pure.code.baseline import Baseline
-from threadnote.pure.code.citation import parse_citation
+from threadnote.pure.doubt.anchors import signs_of
+from threadnote.pure.doubt.evidence import citation_changes
+from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import Judgement
@@ -42,21 +42,24 @@ async def doubted_after(
     baselines = ok(await here.env.store.read(lambda tx: baselines_of(tx, notes)))
     found = []
     for note in (it for it in notes if then and judged[it.id].code.doubt >= least):
-        known = baselines.get(note.id, [])
-        covered = known[0].covered if known else ()
-        # Without anchors there is no telling what the change touched, only which files.
-        plain = (parse_citation(it.cite) for it in judged[note.id].evidence if it.state in DOUBTFUL)
-        if any(
-            str(it) not in covered and (it.kind == "test" or it.path in changed) for it in plain
-        ):
+        code = judged[note.id].code
+        # Of a citation or a quote there is no telling which change touched it, only which file.
+        of_files = [*citation_changes(code.citations), *(it for it in code.changes if not it.rule)]
+        if any(it.doubt >= least and _is_touched(it, changed) for it in of_files):
             found.append(note)
-        elif then and any(it.anchoring.anchors for it in known):
+        elif then and (known := baselines.get(note.id)):
+            is_shown = any(it.doubt >= least for it in code.changes if it not in of_files)
             was = await here.sources.work(partial(_doubt_at, then, note, known))
-            if was < least:
+            if is_shown and was < least:
                 found.append(note)
     return found
 
 
+def _is_touched(change: CodeChange, paths: Collection[str]) -> bool:
+    """A change to any file can make a test fail."""
+    return change.is_test or any(f"{path}/".startswith(f"{change.path}/") for path in paths)
+
+
 def _doubt_at(tree: Tree, note: Note, baselines: Sequence[Baseline]) -> float:
-    drifts = (drifts_of(note.text, each.anchoring, tree) for each in baselines)
-    return min(doubt_of(it.doubt for it in each) for each in drifts)
+    signs = (signs_of(note.text, each.anchoring.anchors, tree) for each in baselines)
+    return min(max((it.finding.doubt for it in each), default=0) for each in signs)

@@ -5,7 +5,7 @@ folders they stand for, so that a note can be checked from anywhere on the machi
 compared with some other repository that the caller happens to be in.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TypeVar, cast
@@ -17,8 +17,6 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.git import Git
-from threadnote.pure.anchors.file import File as OldFile
-from threadnote.pure.anchors.tree import Tree
 from threadnote.pure.code.baseline import Baseline
 from threadnote.pure.code.citation import Citation, fault_of
 from threadnote.pure.code.outline import digest
@@ -46,9 +44,8 @@ class Checkout:
         self.repository = repository
         self.sources = env.shared(Sources, Sources)
         self.marks, self.mark = _marks(repository)
-        # What trees.py has read in this request: by commit, and by path and blob.
-        self.trees: dict[str | None, Tree | None] = {}
-        self.old_files: dict[tuple[str, str], OldFile] = {}
+        # The files that git does not ignore, once something in this request has listed them.
+        self.listed: Container[str] = ()
         self._kept: dict[object, object] = {}
 
     def kept(self, make: "Callable[[Checkout], T]") -> T:
@@ -101,8 +98,7 @@ class Checkout:
 
     async def is_private(self, path: str) -> bool:
         """Whether none of a file's text may be kept or shown."""
-        is_listed = (tree := self.trees.get(None)) and path in tree.paths
-        return holds_secrets(path) or (not is_listed and await self.git.ignores(path))
+        return holds_secrets(path) or (path not in self.listed and await self.git.ignores(path))
 
     async def register(self) -> Outcome[None, StoreProblem]:
         if (await self.env.store.read(self._is_registered)).value_or(None):

@@ -1,38 +1,31 @@
 """Which commit made a change."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
+from typing import NamedTuple
 
 from threadnote.operations.repository.checkouts import Checkout
-from threadnote.pure.anchors.sign import Drift
-
-# A slight change is not reported, so its commit is not looked for.
-_TOLD = 0.3
 
 
-async def with_commits(
-    checkout: Checkout, since: str | None, drifts: Sequence[Drift]
-) -> list[str | None]:
-    """For each drift, its commit after `since`; None if it is not committed, or is not known."""
-    paths = {path for it in drifts if it.doubt >= _TOLD for path in _paths(it)}
-    if not since or not paths:
-        return [None] * len(drifts)
-    touching = await checkout.git.commits_touching(since, sorted(paths))
+class Edit(NamedTuple):
+    """A change to a file. `text` came or went with it, and tells it from the file's others."""
+
+    path: str
+    text: str = ""
+
+
+async def commits_behind(
+    checkout: Checkout, since: str, edits: Collection[Edit]
+) -> dict[Edit, str | None]:
+    """For each edit, its commit after `since`; None if it is not committed, or is not known."""
+    if not edits:
+        return {}
+    touching = await checkout.git.commits_touching(since, sorted({it.path for it in edits}))
     edited = await checkout.git.changed_since("HEAD") or {}
-    found: list[str | None] = []
-    for drift in drifts:
-        commits = list(dict.fromkeys(it for path in _paths(drift) for it in touching.get(path, ())))
-        is_edited = any(path in edited for path in _paths(drift))
-        word = drift.before or drift.after
-        if drift.doubt < _TOLD or not commits:
-            found.append(None)
-        elif (len(commits) > 1 or is_edited) and word and drift.anchor.kind != "path":
-            line = drift.anchor.code if drift.anchor.kind == "value" else word.split()[-1]
-            picked = await checkout.git.last_to_change(line, since, _paths(drift))
-            found.append(picked or (None if is_edited else commits[0]))
-        else:
-            found.append(None if is_edited else commits[0])
+    found = {}
+    for edit in edits:
+        commits = touching.get(edit.path, [])
+        latest = commits[0] if commits and edit.path not in edited else None
+        is_unclear = edit.text and commits and (len(commits) > 1 or edit.path in edited)
+        exact = is_unclear and await checkout.git.last_to_change(edit.text, since, [edit.path])
+        found[edit] = exact or latest
     return found
-
-
-def _paths(drift: Drift) -> list[str]:
-    return [drift.anchor.path or drift.path]

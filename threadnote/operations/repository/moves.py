@@ -5,7 +5,7 @@ from functools import partial
 from attrs import evolve
 
 from threadnote.operations.repository.checkouts import Checkout
-from threadnote.operations.repository.trees import present_tree, tree_at
+from threadnote.operations.repository.views import tree_at
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.code.snippets import redacted_lines, resembles
 from threadnote.pure.doubt.languages import suffix_of
@@ -83,9 +83,9 @@ async def _moved(checkout: Checkout, citation: Citation) -> Finding | None:
 
 async def _mentioning(checkout: Checkout, word: str, citation: Citation) -> list[str]:
     """The files like the cited one that have a word."""
-    tree = await present_tree(checkout)
-    files = await checkout.sources.work(lambda: tree.mentioning(word)) if tree else []
-    return [it.path for it in files if suffix_of(it.path) == suffix_of(citation.path)]
+    tree = await tree_at(checkout)
+    paths = await checkout.sources.work(lambda: tree.mentioning(word)) if tree else []
+    return [path for path in paths if suffix_of(path) == suffix_of(citation.path)]
 
 
 async def _renamed(checkout: Checkout, citation: Citation, path: str) -> Finding | None:
@@ -108,7 +108,8 @@ async def _already_defined(checkout: Checkout, citation: Citation, path: str) ->
 async def source_at(checkout: Checkout, commit: str, path: str) -> Source | None:
     """From the tree of that commit, if many of its files are likely to be wanted."""
     if checkout.git.asked > _MANY_QUESTIONS and (tree := await tree_at(checkout, commit)):
-        return tree.files[path].source if path in tree.files else None
+        file = await checkout.sources.work(partial(tree.file, path)) if path in tree.paths else None
+        return file.source if file else None
     return await checkout.git.source_at(commit, path)
 
 

@@ -197,7 +197,8 @@ async def tree_at(
     """
     reader = checkout.kept(_Reader)
     if None not in reader.trees:
-        reader.trees[None] = await _present(reader)
+        present = reader.trees[None] = await _present(reader)
+        checkout.listed = present.paths if present else ()
     if commit is not None and commit not in reader.trees:
         # Callers go commit by commit, so one is enough to keep.
         reader.trees = {None: reader.trees[None], commit: await _committed(reader, commit)}

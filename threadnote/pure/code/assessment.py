@@ -39,7 +39,8 @@ class CodeChange:
 
     `reason` is a sentence with the evidence, at `path` and `line`. `commit` made the change; it is
     None where that is not committed, or not known. `before` and `after` are the words that differ.
-    `diff` is redacted and bounded, and is given only on request.
+    `diff` is redacted and bounded, and is given only on request. `rule` is the id of the rule that
+    found it, if one did.
     """
 
     doubt: float
@@ -51,6 +52,7 @@ class CodeChange:
     after: str = ""
     diff: str | None = None
     is_test: bool = False
+    rule: str | None = None
 
 
 class CodeEvidence(NamedTuple):

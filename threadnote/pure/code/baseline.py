@@ -1,6 +1,7 @@
 """A baseline: the code that a note relied on, at a moment when the note was known to be true."""
 
 from collections.abc import Mapping, Sequence
+from textwrap import shorten
 from typing import Literal, TypeAlias
 
 from attrs import field, frozen
@@ -16,18 +17,19 @@ AnchorKind: TypeAlias = Literal[
 Tie: TypeAlias = Literal["cited", "named", "matched", "used"]
 
 _MOST_BASELINES = 8
+_SHOWN = 40
+_DEFINITIONS = ("placed", "function", "definition")
 
 
 @frozen(kw_only=True)
 class Anchor:
-    """`name` is what the note calls it, or a passage's symbol. It was found at `path` and `line`.
+    """What bore out the note's `claim`: `name`, `found_as` something at `path` and `line`.
 
-    `code` is that line or passage, redacted, and `digest` is of the whole file. For a path, `code`
-    is the file or folder that it stood for, and `path` is a file in it.
+    `code` is that line, redacted. `digest` is of the whole file, and is empty where a change to any
+    file could matter. For a path, `code` is the file or folder, and `path` is a file in it.
 
-    A passage is `tied` by being cited, named, matched by its words, or used by one of those. A name
-    is `defined` there, not only used, and `placed` if the note says that it is in that file. Its
-    `peers` are the names on lines like its own, which therefore cannot be its successor.
+    Earlier releases stored anchors with no claim, among them passages of code, and the last four
+    fields. Those anchors are taken again when their note is next judged.
     """
 
     kind: AnchorKind
@@ -37,54 +39,60 @@ class Anchor:
     code: str = ""
     digest: str = ""
     value: str = ""
+    claim: str = ""
+    found_as: str = ""
     tied: Tie = "named"
     defined: bool = False
     placed: bool = False
     peers: tuple[str, ...] = ()
 
+    @property
+    def subject(self) -> str:
+        """The file or folder that it is about."""
+        return self.code if self.kind == "path" else self.path
+
     def is_at(self, wanted: Citation) -> bool:
         """Whether it bears on a file, a folder or a symbol."""
-        path = self.code if self.kind == "path" else self.path
-        if self.tied == "used" or not overlaps(Citation(path=path), Citation(path=wanted.path)):
+        if not overlaps(Citation(path=self.subject), Citation(path=wanted.path)):
             return False
         ours, theirs = self.name.split("."), (wanted.symbol or "").split(".")
         return not wanted.symbol or ours[-1] in theirs or theirs[-1] in ours
 
     def __str__(self) -> str:
-        if self.kind == "path":
-            return self.code
-        if self.kind == "option":
-            return f"{self.name}({self.value})"
         if self.kind == "absence":
             return f"no {self.name}" + (f" ({self.path})" if self.path else "")
-        if self.kind == "passage":
-            end = self.line + self.code.count("\n")
-            return f"{self.path}::{self.name}" if self.name else f"{self.path}:{self.line}-{end}"
-        return f"{self.name}{f' = {self.value}' if self.value else ''} ({self.path}:{self.line})"
+        if self.kind == "passage" or not self.line:
+            return self.subject
+        if self.kind == "option" or self.found_as in _DEFINITIONS:
+            return f"{self.path}::{self.name}"
+        name = self.name.rpartition(".")[2] if self.kind == "value" else self.name
+        value = f" = {shorten(self.value, _SHOWN, placeholder='…')}" if self.value else ""
+        return f"{name}{value} ({self.path}:{self.line})"
 
 
 @frozen
 class Anchoring:
-    """A text's anchors, and how rare each of its terms was in the repository."""
+    """A text's anchors, and a digest of the `claims` that were read in it.
+
+    `weights` are from earlier releases, and are not used.
+    """
 
     anchors: tuple[Anchor, ...] = ()
     weights: Mapping[str, float] = field(factory=dict, hash=False)
+    claims: str = ""
 
     def described(self) -> tuple[str, ...]:
-        """What a reader is told: each place once, and not what the cited code only uses."""
-        own = [it for it in self.anchors if it.tied not in ("used", "cited")]
-        shown = {(it.path, it.name.rpartition(".")[2]) for it in own if it.kind == "passage"}
-        told = (it for it in own if it.kind != "name" or (it.path, it.name) not in shown)
-        return tuple(dict.fromkeys(map(str, told)))
+        """What a reader is told: each place once."""
+        return tuple(dict.fromkeys(map(str, self.anchors)))
 
 
 @frozen(kw_only=True)
 class Baseline:
     """`key` is of the note's text, citations and quotes. A confirmation `follows` the last key.
 
-    `repository` and `checkout` are marks, as in a citation. The anchors stand in for those of the
-    `cites` that are `covered`. `quotes` are the writer's, or else picked ones; a baseline that an
-    earlier release stored has None.
+    `repository` and `checkout` are marks, as in a citation. `quotes` are the writer's, or else
+    picked ones. A baseline that an earlier release stored has None, and may have `covered`, which
+    is not used.
     """
 
     key: str

@@ -36,13 +36,13 @@ class Tree:
     """A read-only view of a commit or a work tree."""
 
     def __init__(self, contents: Contents) -> None:
-        self._contents = contents
+        self.contents = contents
         self._derived: dict[object, object] = {}
 
     @property
     def paths(self) -> Collection[str]:
         """The path of every file."""
-        return self._contents.paths()
+        return self.contents.paths()
 
     def has(self, path: str) -> bool:
         """Whether there is such a file or folder."""
@@ -50,14 +50,14 @@ class Tree:
 
     def file(self, path: str) -> File | None:
         """A file, unless it is missing, binary, huge, generated or may hold secrets."""
-        return self._contents.read([path]).get(path)
+        return self.contents.read([path]).get(path)
 
     def files(self, paths: Iterable[str]) -> Iterator[File]:
         """As `file` for each path, in order, fetched a few at a time."""
         wanted = list(paths)
         for at in range(0, len(wanted), 64):
             batch = wanted[at : at + 64]
-            found = self._contents.read(batch)
+            found = self.contents.read(batch)
             yield from (found[path] for path in batch if path in found)
 
     def ending(self, suffix: str) -> list[str]:
@@ -67,15 +67,15 @@ class Tree:
 
     def expect(self, names: Iterable[str]) -> None:
         """Say which names will be asked for, so that one pass over the files finds them all."""
-        self._contents.expect({word for name in names for word in words_of(name)})
+        self.contents.expect({word for name in names for word in words_of(name)})
 
     def expect_fragments(self, fragments: Iterable[str]) -> None:
         """As `expect`, for what `containing` will be asked."""
-        self._contents.expect(map(fragment_of, fragments))
+        self.contents.expect(map(fragment_of, fragments))
 
     def containing(self, fragment: str) -> list[str]:
         """The code and configuration in which a word has this part, in any case."""
-        paths = self._contents.having(fragment_of(fragment))
+        paths = self.contents.having(fragment_of(fragment))
         return sorted((it for it in paths if role_of(it) != "test"), key=_by_role)
 
     def mentioning(self, name: str) -> list[str]:
@@ -84,8 +84,8 @@ class Tree:
         Prose is not searched. Code comes first, then configuration, then tests.
         """
         words = words_of(name)
-        self._contents.expect(words)
-        each = [set(self._contents.having(word)) for word in words]
+        self.contents.expect(words)
+        each = [set(self.contents.having(word)) for word in words]
         paths = sorted(set.intersection(*each) if each else (), key=_by_role)
         if words == [name.encode(errors="replace")]:
             return paths

@@ -41,6 +41,7 @@ RULES: Mapping[str, Rule] = {
     "dead-heading": Rule(SHOWN, "{path} has no heading `#{name}`"),
     "dead-import": Rule(SHOWN, "`{name}` is imported, but leads nowhere", "; it is now `{after}`"),
     "dead-glob": Rule(SHOWN, "the rule's glob `{name}` matches no file", "; try `{after}`"),
+    "citation-gone": Rule(LIKELY, "{name} is gone"),
     "support-changed": Rule(WEAK, "`{name}` has changed in {path}"),
 }
 

@@ -1,1 +1,0 @@
-"""Anchors: tying a text to the code that it is about, and telling when that has drifted."""

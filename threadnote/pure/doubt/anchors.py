@@ -1,0 +1,228 @@
+"""A note's claims, tied to the code that bore them out, and judged again later.
+
+An anchor is the stored form of a rule's `Support`, with its line and its file's digest. So a note
+needs no old tree to be judged, and no tree at all while those files are unchanged.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from attrs import evolve
+
+from threadnote.pure.code.baseline import Anchor, Anchoring, AnchorKind
+from threadnote.pure.code.outline import digest
+from threadnote.pure.code.snippets import redacted_lines
+from threadnote.pure.doubt import rules
+from threadnote.pure.doubt.claims import (
+    Absent,
+    Claim,
+    Defines,
+    DependsOn,
+    Exists,
+    Runs,
+    Takes,
+    claims_in,
+)
+from threadnote.pure.doubt.claims.names import is_file_name, is_identifier
+from threadnote.pure.doubt.file import File
+from threadnote.pure.doubt.findings import Finding, Support
+from threadnote.pure.doubt.rules.table import finding
+from threadnote.pure.doubt.tree import Tree, tree_of
+from threadnote.pure.redaction import redact
+
+MAX_READ = 20_000
+MAX_CLAIMS = 200
+
+# Raise this when the rules need other supports than those stored. Anchors are then taken again.
+_FORMAT = "1"
+_LONGEST_LINE = 250
+# Every other claim is about a value.
+_KINDS: Mapping[type[Claim], AnchorKind] = {
+    Exists: "path",
+    Runs: "command",
+    DependsOn: "dependency",
+    Defines: "name",
+    Takes: "option",
+    Absent: "absence",
+}
+
+
+class Sign(NamedTuple):
+    """A finding against an anchor's claim. `now` is the redacted line that it points to."""
+
+    finding: Finding
+    anchor: Anchor
+    now: str = ""
+
+
+@lru_cache(maxsize=1024)
+def claims_of(text: str) -> tuple[Claim, ...]:
+    """The claims of a note that are watched, each once."""
+    return _distinct_claims(text)[:MAX_CLAIMS]
+
+
+def is_watched_in_full(text: str) -> bool:
+    return len(text) <= MAX_READ and len(_distinct_claims(text)) <= MAX_CLAIMS
+
+
+def is_current(text: str, anchoring: Anchoring) -> bool:
+    """Whether anchors were taken for the claims that this release reads in a text."""
+    return anchoring.claims == _mark_of(claims_of(text))
+
+
+def tie(text: str, tree: Tree) -> Anchoring:
+    """Anchor each claim of a text that a tree bears out."""
+    claims = claims_of(text)
+    by_key = {claim.key: claim for claim in claims}
+    found = (_anchor(by_key[it.claim], it, tree) for it in rules.support_for(claims, tree))
+    return Anchoring(tuple(filter(None, found)), claims=_mark_of(claims))
+
+
+def unknown_in(text: str, anchoring: Anchoring, tree: Tree) -> tuple[str, ...]:
+    """The paths, tasks and symbols that a text surely names and the tree lacks."""
+    tied = {anchor.claim for anchor in anchoring.anchors}
+    loose = [claim for claim in claims_of(text) if claim.key not in tied]
+    missing = [
+        it.name
+        for it in rules.judge(loose, (), tree)
+        if it.rule in ("path-missing", "task-missing")
+    ]
+    unheard_of = (
+        it.written
+        for it in loose
+        if _is_surely_code(it) and not any(tree.mentioning(name) for name in it.names)
+    )
+    return tuple(dict.fromkeys([*missing, *(it for it in unheard_of if not tree.ending(it))]))
+
+
+def signs_of(text: str, anchors: Sequence[Anchor], tree: Tree) -> list[Sign]:
+    """Hold some of a text's anchors against a tree. The strongest sign comes first."""
+    by_claim = {anchor.claim: anchor for anchor in anchors}
+    claims = [claim for claim in claims_of(text) if claim.key in by_claim]
+    found = rules.judge(claims, (_support(by_claim[it.key]) for it in claims), tree)
+    signs = [Sign(it, by_claim[it.claim.key], _line_now(it, tree)) for it in found]
+    return [*signs, *_rewritten([it for it in anchors if not it.claim], tree)]
+
+
+def retied(text: str, old: Anchoring, then: Tree | None) -> Anchoring:
+    """Anchors for today's claims, in place of those that an earlier release stored.
+
+    `then` is the commit at which the note was written, if the clone has it. Where a file had
+    changes that were not committed, the lines that the old anchors kept stand in for it.
+    """
+    claims = claims_of(text)
+    digests = {it.path: it.digest for it in old.anchors if it.digest}
+    committed = tie(text, then).anchors if then else ()
+    exact = [
+        it for it in committed if not it.digest or digests.get(it.path, it.digest) == it.digest
+    ]
+    # A few lines cannot show that something was absent, or how many there were.
+    remnants = (it for it in tie(text, _remnants(old)).anchors if it.digest or it.kind == "path")
+    guessed = [evolve(it, digest=it.digest and digests.get(it.path, "")) for it in remnants]
+    by_claim = {it.claim: it for it in (*guessed, *exact, *old.anchors)}
+    anchors = [by_claim[claim.key] for claim in claims if claim.key in by_claim]
+    passages = [it for it in old.anchors if it.kind == "passage" and it.tied != "used"]
+    # Quotes that are picked at the commit take over from the passages that it has.
+    unpicked = [it for it in passages if not _has_file_of(then, it)]
+    return Anchoring((*anchors, *unpicked), claims=_mark_of(claims))
+
+
+def _distinct_claims(text: str) -> tuple[Claim, ...]:
+    by_key: dict[str, Claim] = {}
+    for claim in claims_in(text[:MAX_READ]):
+        by_key.setdefault(claim.key, claim)
+    return tuple(by_key.values())
+
+
+def _mark_of(claims: Sequence[Claim]) -> str:
+    return digest("\n".join([_FORMAT, *(it.key for it in claims)]).encode(errors="replace"))
+
+
+def _anchor(claim: Claim, support: Support, tree: Tree) -> Anchor | None:
+    """None for a setting whose value is a secret, which is not to be kept."""
+    file = tree.file(support.path) if support.line else None
+    code = _line(file, support.line)
+    setting = f'{support.name} = "{support.value.strip(chr(34) + chr(39))}"'
+    kind = _KINDS.get(type(claim), "value")
+    if kind in ("value", "dependency") and (redact(setting)[1] or "[REDACTED" in code):
+        return None
+    anchor = Anchor(
+        kind=kind,
+        name=support.name,
+        path=support.path,
+        line=support.line,
+        code=code,
+        # A name can appear, and a count can change, in any file.
+        digest=file.digest if file and kind != "absence" else "",
+        value=support.value,
+        claim=claim.key,
+        found_as=support.kind,
+    )
+    if kind != "path":
+        return anchor
+    if file:
+        return evolve(anchor, kind="name")
+    inside = (path for path in tree.paths if path.startswith(f"{support.path}/"))
+    witness = support.path if support.path in tree.paths else min(inside, default=support.path)
+    return evolve(anchor, path=witness, code=support.path)
+
+
+def _support(anchor: Anchor) -> Support:
+    return Support(
+        claim=anchor.claim,
+        kind=anchor.found_as,
+        name=anchor.name,
+        path=anchor.subject,
+        line=anchor.line,
+        value=anchor.value,
+    )
+
+
+def _line(file: File | None, line: int) -> str:
+    if file is None or not 0 < line <= len(file.lines):
+        return ""
+    return redacted_lines(file.text, file.lines[line - 1]).strip()[:_LONGEST_LINE]
+
+
+def _line_now(found: Finding, tree: Tree) -> str:
+    return _line(tree.file(found.path), found.line) if found.line else ""
+
+
+def _is_surely_code(claim: Claim) -> bool:
+    """PostgreSQL and Node.js are spelled as code is, but are not in backticks or in snake case."""
+    name = claim.written
+    if isinstance(claim, Exists):
+        return claim.firm and "/" not in name and is_file_name(name) and name[0].islower()
+    is_marked = claim.firm or "_" in name.strip("_")
+    return isinstance(claim, Defines) and is_identifier(name) and is_marked and "-" not in name
+
+
+def _rewritten(passages: Sequence[Anchor], tree: Tree) -> Iterator[Sign]:
+    """A weak sign for each passage from an earlier release that its file no longer has."""
+    for anchor in (it for it in passages if it.kind == "passage"):
+        file = tree.file(anchor.path)
+        now = redacted_lines(file.text, file.text) if file else ""
+        if "".join(anchor.code.split()) not in "".join(now.split()):
+            name = anchor.name or f"line {anchor.line}"
+            yield Sign(finding("support-changed", Claim(written=name), name, anchor.path), anchor)
+
+
+def _remnants(old: Anchoring) -> Tree:
+    """A tree of only the lines that some anchors kept, each where it was."""
+    files: dict[str, dict[int, str]] = {it.path: {} for it in old.anchors if it.path}
+    # A passage has its indentation, and so is the better copy of a line.
+    for anchor in sorted(old.anchors, key=lambda it: it.kind == "passage"):
+        if anchor.line:
+            files[anchor.path] |= enumerate(anchor.code.split("\n"), anchor.line)
+    return tree_of(
+        {
+            path: "\n".join(lines.get(at, "") for at in range(1, max(lines, default=0) + 1))
+            for path, lines in files.items()
+        }
+    )
+
+
+def _has_file_of(tree: Tree | None, anchor: Anchor) -> bool:
+    file = tree.file(anchor.path) if tree else None
+    return file is not None and file.digest == anchor.digest

@@ -1,0 +1,83 @@
+"""From the states of a note's citations and the findings against its anchors, to one doubt."""
+
+from collections.abc import Iterator, Sequence
+
+from threadnote.pure.code.assessment import DOUBTFUL, Assessment, CodeChange, CodeEvidence
+from threadnote.pure.code.baseline import Baseline
+from threadnote.pure.code.citation import parse_citation
+from threadnote.pure.code.outline import digest
+from threadnote.pure.doubt.rules.table import RULES
+from threadnote.pure.memory.summary import DOUBTED
+
+_TEST_FAILS, _TEST_NOT_RUN = 0.95, 0.4
+_SHORT_HASH = 7
+_MOST_CHANGES = 5
+
+
+def evidence_of(
+    citations: Sequence[Assessment],
+    baseline: Baseline | None,
+    found: Sequence[CodeChange],
+    states: Sequence[str],
+) -> CodeEvidence:
+    """Combine what was `found` against the anchors of a `baseline` with a note's citations.
+
+    The doubt is that of the strongest sign, since the others mostly tell of the same change.
+    `states` stand for the code behind the signs, and differ when it does.
+    """
+    since = baseline.commit if baseline else None
+    told = [(it, _cited_first(_dated(it, since), it, citations)) for it in found]
+    told += [(it, it.reason) for it in citation_changes(citations)]
+    told.sort(key=lambda each: -each[0].doubt)
+    doubt = told[0][0].doubt if told else 0.0
+    # What could not be checked is worth a word, though it raises little or no doubt.
+    unsure = (it.detail for it in citations if it.state == "none" or _is_unrun(it))
+    seen = [*states, *(it.cite for it in citations if it.state == "missing")]
+    return CodeEvidence(
+        doubt=doubt,
+        warning=told[0][1] if doubt >= DOUBTED else next(unsure, None),
+        citations=tuple(citations),
+        changes=tuple(change for change, _ in told[:_MOST_CHANGES]),
+        anchors=baseline.anchoring.described() if baseline else (),
+        seen=digest("\0".join(seen).encode(errors="backslashreplace")),
+    )
+
+
+def citation_changes(citations: Sequence[Assessment]) -> Iterator[CodeChange]:
+    """A citation claims that its code is there. That the code has changed is only a weak sign."""
+    for each in (it for it in citations if it.state in DOUBTFUL):
+        place = parse_citation(each.now or each.cite)
+        rule = "citation-gone" if each.state == "missing" and not each.now else "support-changed"
+        doubt = _TEST_FAILS if each.state == "refuted" else RULES[rule].doubt
+        yield CodeChange(
+            doubt=_TEST_NOT_RUN if _is_unrun(each) else doubt,
+            reason=each.detail,
+            path=place.path,
+            diff=each.diff,
+            is_test=place.kind == "test",
+            rule=None if place.kind == "test" else rule,
+        )
+
+
+def _dated(change: CodeChange, baseline: str | None) -> str:
+    """The reason, and since when: the commit that made the change, or the last without it."""
+    if change.commit:
+        return f"{change.reason} (since {change.commit})"
+    if baseline:
+        return f"{change.reason} (changed since {baseline[:_SHORT_HASH]})"
+    return change.reason
+
+
+def _cited_first(sentence: str, change: CodeChange, citations: Sequence[Assessment]) -> str:
+    """Where the change is in cited code, the sentence opens with which citation it is."""
+    for each in citations:
+        places = (parse_citation(it).path for it in (each.cite, each.now) if it)
+        if each.state in ("stale", "missing") and change.path in places and not _is_unrun(each):
+            if each.state == "missing" and " is gone" in change.reason:
+                return each.detail + sentence.removeprefix(change.reason)
+            return f"{each.detail}: {sentence}"
+    return sentence
+
+
+def _is_unrun(citation: Assessment) -> bool:
+    return citation.state == "stale" and citation.cite.startswith("test:")
