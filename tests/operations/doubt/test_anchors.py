@@ -75,18 +75,18 @@ def short(shop):
 FALSIFIED = [
     (RETRIES, "attempts = 3", "attempts = 5", "`attempts` was 3, is 5, payments.py:6"),
     ("We wait at most 30 seconds (MAX_WAIT)", "= 30", "= 45", "`MAX_WAIT` was 30, is 45"),
-    ("Use add_item to fill a basket", "add_item", "add_entry", "`add_item` is now `add_entry`"),
-    ("Run `make lint` first", "lint:", "check:", "`make lint`: Makefile has no `lint`"),
-    ("Build with npm run build", '"build"', '"compile"', "package.json has no `build`"),
+    ("Use add_item to fill a basket", "add_item", "add_entry", "; it is now `add_entry`"),
+    ("Run `make lint` first", "lint:", "check:", "`lint` is gone from Makefile"),
+    ("Build with npm run build", '"build"', '"compile"', "`build` is gone from package.json"),
     ("Deep copies use lodash", "lodash", "ramda", "`lodash` is no longer a dependency"),
-    ("We are on pino 8", "^8.1.0", "^9.0.0", "`pino` was 8.1.0, is 9.0.0"),
+    ("We are on pino 8", "^8.1.0", "^9.0.0", "`pino` was ^8.1.0, is ^9.0.0"),
     ("Call `retry_delays(jitter=True)`", ", jitter=False", "", "no longer takes `jitter`"),
-    ("`SCHEMES` allows only http and https", '"https")', '"https", "ftp")', "now has `ftp`"),
+    ("`SCHEMES` allows only http and https", '"https")', '"https", "ftp")', "is http, https, ftp"),
     (
         "Gateway has no refund method; see `Gateway.charge`",
         "    def charge",
         "    def refund(self): ...\n    def charge",
-        "`refund`",
+        "`Gateway.refund` was absent",
     ),
 ]
 
@@ -130,11 +130,11 @@ def test_a_change_that_does_not_touch_it_counts_for_little(sync, shop, text, cit
     assert sync.check(min_doubt=0.5, cwd=shop).ok
 
 
-def test_a_callee_is_followed(sync, shop):
+def test_a_changed_callee_asks_for_a_look(sync, shop):
     note = sync.remember("Totals are rounded to cents", cites=["payments.py::total"], cwd=shop)
     edit(shop, "amount, 2", "amount, 3")
     read = sync.read(note.id, cwd=shop)
-    assert (read.evidence_state, read.doubt >= 0.5) == ("fresh", True)
+    assert (read.evidence_state, read.verdict) == ("fresh", "unchecked")
 
 
 def test_a_renamed_symbol_names_its_successor_and_confirming_follows_it(sync, shop):

@@ -69,10 +69,10 @@ def test_a_note_goes_stale_and_reverting_makes_it_fresh(sync, shop, note):
     stale = sync.recall(TEXT, cwd=shop)
     assert stale.confidence.level != "high"
     assert stale.results[0].evidence_state == "stale"
-    evidence = (
-        f"`round` was 2, is 3, src/cart.py:7 (changed since {git(shop, 'rev-parse', 'HEAD')[:7]})"
-    )
-    assert stale.results[0].warnings == (f"{TOTAL} has changed: {evidence}",)
+    [warning] = stale.results[0].warnings
+    assert warning.startswith(f"{TOTAL} has changed: `return round(net + tax, 2)` is no longer")
+    assert warning.endswith(f"tax, 3)` (changed since {git(shop, 'rev-parse', 'HEAD')[:7]})")
+    assert stale.results[0].verdict == "unchecked"
     assert stale.results[0].score < fresh.results[0].score
     write(shop, {"src/cart.py": f"# Carts.\n{CART}"})
     assert sync.recall(TEXT, cwd=shop).results[0].evidence_state == "fresh"

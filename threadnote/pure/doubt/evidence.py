@@ -26,7 +26,7 @@ def evidence_of(
     `states` stand for the code behind the signs, and differ when it does.
     """
     since = baseline.commit if baseline else None
-    told = [(it, _cited_first(_dated(it, since), it, citations)) for it in found]
+    told = [(it, cited_first(_dated(it, since), it, citations)) for it in found]
     told += [(it, it.reason) for it in citation_changes(citations)]
     told.sort(key=lambda each: -each[0].doubt)
     doubt = told[0][0].doubt if told else 0.0
@@ -68,7 +68,7 @@ def _dated(change: CodeChange, baseline: str | None) -> str:
     return change.reason
 
 
-def _cited_first(sentence: str, change: CodeChange, citations: Sequence[Assessment]) -> str:
+def cited_first(sentence: str, change: CodeChange, citations: Sequence[Assessment]) -> str:
     """Where the change is in cited code, the sentence opens with which citation it is."""
     for each in citations:
         places = (parse_citation(it).path for it in (each.cite, each.now) if it)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from threadnote.pure.code.assessment import CodeChange, CodeEvidence
 from threadnote.pure.code.outline import digest
+from threadnote.pure.doubt.evidence import cited_first
 from threadnote.pure.doubt.quotes import RESEMBLES, Trace, changed_lines, shown, why_lost
 from threadnote.pure.memory.summary import DOUBTED, opening
 
@@ -35,12 +36,13 @@ def with_traces(
         return evidence
     changes = [*map(_change, lost)]
     when = f" (changed since {since[:_SHORT_HASH]})" if since and lost[0].quote.line else ""
+    warning = cited_first(changes[0].reason + when, changes[0], evidence.citations)
     # Of equal signs, a quote comes first: it can show its lines.
     by_doubt = sorted([*changes, *evidence.changes], key=lambda change: -change.doubt)
     seen = "\0".join([evidence.seen, *map(_state, lost)])
     return evidence._replace(
         doubt=max(evidence.doubt, changes[0].doubt),
-        warning=evidence.warning if evidence.doubt >= DOUBTED else changes[0].reason + when,
+        warning=evidence.warning if evidence.doubt >= DOUBTED else warning,
         changes=tuple(by_doubt[:_MOST_CHANGES]),
         seen=digest(seen.encode(errors="backslashreplace")),
     )
