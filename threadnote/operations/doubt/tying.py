@@ -13,7 +13,7 @@ from threadnote.operations.notes.write import WriteResult
 from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.branches import BranchEdit, note_replaced, side_branch
 from threadnote.operations.repository.checkouts import Checkout
-from threadnote.pure.code.baseline import is_anchorable
+from threadnote.pure.code.baseline import is_anchorable, with_places
 from threadnote.pure.code.citation import parse_citation
 from threadnote.pure.doubt.anchors import MAX_CLAIMS, MAX_READ, is_watched_in_full
 from threadnote.pure.memory.draft import Draft
@@ -77,8 +77,8 @@ class CodeAtWriting(NamedTuple):
         quoted = (
             f"{it.path}:{it.line}" for it in pinned if it.line and not (it.picked and note.cites)
         )
-        anchors = (*known[0].anchoring.described(), *quoted) if known else ()
-        return TieReport(tuple(dict.fromkeys(anchors)), tuple(warnings))
+        anchors = with_places(known[0].anchoring.described(), quoted) if known else ()
+        return TieReport(anchors, tuple(warnings))
 
     async def keep_to_branch(
         self, env: Env, note: Note, was_replaced: bool, warnings: Sequence[str]

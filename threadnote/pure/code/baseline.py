@@ -1,6 +1,6 @@
 """A baseline: the code that a note relied on, at a moment when the note was known to be true."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from textwrap import shorten
 from typing import Literal, TypeAlias
 
@@ -118,6 +118,16 @@ class Baseline:
         return Citation(
             path=path, commit=self.commit, repository=self.repository, checkout=self.checkout
         )
+
+
+def with_places(anchors: Sequence[str], places: Iterable[str]) -> tuple[str, ...]:
+    """Described anchors, and then those of some places that none of them gives.
+
+    >>> with_places(["LIMIT = 3 (a.py:2)"], ["a.py:2", "a.py:7"])
+    ('LIMIT = 3 (a.py:2)', 'a.py:7')
+    """
+    others = (it for it in places if not any(each.endswith(f"({it})") for each in anchors))
+    return tuple(dict.fromkeys([*anchors, *others]))
 
 
 def key_of(note: Note) -> str:

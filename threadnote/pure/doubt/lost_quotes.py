@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from threadnote.pure.code.assessment import CodeChange, CodeEvidence
+from threadnote.pure.code.baseline import with_places
 from threadnote.pure.code.outline import digest
 from threadnote.pure.doubt.evidence import cited_first
 from threadnote.pure.doubt.quotes import RESEMBLES, Trace, changed_lines, shown, why_lost
@@ -29,7 +30,7 @@ def with_traces(
     )
     places = (f"{it.file.path}:{it.line}" for it in told if it.file)
     evidence = evidence._replace(
-        anchors=tuple(dict.fromkeys([*evidence.anchors, *places])),
+        anchors=with_places(evidence.anchors, places),
         unexamined=evidence.unexamined or unexamined,
     )
     if not lost:
