@@ -56,7 +56,7 @@ def test_each_command_prints_what_the_page_shows(cli, user_home, tmp_path):
             continue
         assert program == "threadnote"
         done = cli(*words, cwd=shop)
-        assert done.exit_code == (1 if words == ["lint"] else 0), done.output
+        assert done.exit_code == (1 if words in (["lint"], ["check"]) else 0), done.output
         printed = done.output.replace(str(user_home), "/home/ada").replace("/tester/", "/ada/")
         for line in shown:
             assert comparable(line) in comparable(printed), words

@@ -188,7 +188,9 @@ async def _in_place(checkouts: Checkouts, note: Note, known: Sequence[Baseline])
     if not known or not known[0].quotes:
         return []
     found = []
-    for baseline in (each for each in known if each.quotes):
+    # An earlier baseline with only some of the latest's quotes is the same code, less well known.
+    latest = _texts(known[0])
+    for baseline in (each for each in known if each.quotes and not _texts(each) < latest):
         checkout = await checkouts.of(baseline.place, note.project)
         if checkout is None:
             found.append(Traced(unexamined="no checkout of its repository is known here"))
@@ -198,6 +200,10 @@ async def _in_place(checkouts: Checkouts, note: Note, known: Sequence[Baseline])
             return [traced]
         found.append(traced)
     return found
+
+
+def _texts(baseline: Baseline) -> set[tuple[str, str]]:
+    return {(quote.path, quote.text) for quote in baseline.quotes or ()}
 
 
 async def _looked_up(checkout: Checkout, quotes: Sequence[PinnedQuote]) -> Traced:

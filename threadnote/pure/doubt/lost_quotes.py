@@ -38,8 +38,10 @@ def with_traces(
     changes = [*map(_change, lost)]
     when = f" (changed since {since[:_SHORT_HASH]})" if since and lost[0].quote.line else ""
     warning = cited_first(changes[0].reason + when, changes[0], evidence.citations)
+    shown_false = {(it.path, it.line) for it in evidence.changes if it.doubt >= DOUBTED}
+    untold = [it for it in changes if (it.path, it.line) not in shown_false]
     # Of equal signs, a quote comes first: it can show its lines.
-    by_doubt = sorted([*changes, *evidence.changes], key=lambda change: -change.doubt)
+    by_doubt = sorted([*untold, *evidence.changes], key=lambda change: -change.doubt)
     seen = "\0".join([evidence.seen, *map(_state, lost)])
     return evidence._replace(
         doubt=max(evidence.doubt, changes[0].doubt),
