@@ -35,6 +35,7 @@ ROWS = {
     "External id": "pure.memory.limits:MAX_REF",
     "Tags,": "pure.memory.limits:MAX_LIST",
     "Citations": "pure.code.citation:MAX_CITES",
+    "Quotes": "pure.memory.limits:MAX_QUOTES,MAX_QUOTE",
     "Files of a note": "pure.memory.limits:MAX_FILES",
     "A `.json` file": "operations.features.exchange.sources:MAX_JSON_BYTES",
     "A line of JSON": "pure.formats.json_lines:MAX_LINE_CHARS",
@@ -56,6 +57,8 @@ ROWS = {
     "An HTTP body": "surfaces.web.guard:MAX_BODY_BYTES",
     "The event": "hook_protocol:MAX_EVENT_BYTES",
     "A model's reply": "effects.model:_LONGEST_ANSWER surfaces.ai.gateway:_LARGEST_REQUEST",
+    "A [reader's]": "effects.reader:_LONGEST_OUTPUT pure.trust.rulings:MAX_REASON"
+    " pure.doubt.cases:MAX_CASE",
     "A [LangGraph]": "pure.memory.limits:MAX_TEXT_BYTES pure.decoding:MAX_DEPTH",
     "Entries under": "effects.openviking:_MOST_ENTRIES",
     "Output of one git": "effects.team_repository:_MOST_OUTPUT",
