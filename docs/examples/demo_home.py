@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import threadnote
-from threadnote.testing import FakeTime
+from threadnote.testing import FakeReader, FakeTime
 from threadnote.workflow import Graph, Patch, propose
 
 CODE = {
@@ -37,6 +37,15 @@ def retry_delays():
 
 def idempotency_key(order):
     return f"order-{order}"
+""",
+    "fulfilment.py": """\
+def place_order(order, stock, bank):
+    stock.reserve(order.lines)
+    bank.charge(order.total)
+""",
+    "receipts.py": """\
+def receipt_lines(order):
+    return sorted(order.lines)
 """,
     "tests/test_shop.py": """\
 from decimal import Decimal
@@ -107,6 +116,28 @@ NOTES = {
     "cache": ("Product pages are cached for five minutes, but stock is not.", ["frontend"], []),
 }
 
+# By topic: the text, and the file and code that prove it.
+PROVED = {
+    "orders": (
+        "An order reserves its stock before the card is charged.",
+        "fulfilment.py",
+        "stock.reserve(order.lines)\nbank.charge(order.total)",
+    ),
+    "receipts": (
+        "A receipt lists its lines in a fixed order.",
+        "receipts.py",
+        "return sorted(order.lines)",
+    ),
+}
+
+# What a reader would answer. The demo calls no model.
+VERDICT = {
+    "verdict": "false",
+    "line": "bank.charge(order.total)",
+    "reason": "`place_order` now charges first, and then reserves.",
+    "correction": "An order reserves its stock after the card is charged.",
+}
+
 
 async def build(ctx):
     return propose(ctx, Patch("set", "data.image", "shop:2.14.0"))
@@ -159,6 +190,9 @@ def learn(tn, clock, shop):
         tn.study([*ids.values()][-2:-1] or [ids[topic]])
         tn.analytics(project="shop")
         tn.analytics()
+    for topic, (text, path, code) in PROVED.items():
+        quotes = [{"path": path, "text": code}]
+        ids[topic] = tn.remember(text, topic=topic, quotes=quotes, cwd=shop).id
     tn.relate(ids["idempotency"], ids["retries"], type="supports")
     tn.relate(ids["webhooks"], ids["idempotency"])
     tn.relate(ids["rollback"], ids["deploys"], type="supports")
@@ -214,9 +248,12 @@ def reason(tn, shop):
 
 def change_the_code(shop):
     """Nobody tells the notes."""
+    reserve, charge = "    stock.reserve(order.lines)\n", "    bank.charge(order.total)\n"
     for name, old, new in [
         ("payments.py", "attempts = 3", "attempts = 5"),
         ("cart.py", "net >= 50", "net >= 75"),
+        ("fulfilment.py", reserve + charge, charge + reserve),
+        ("receipts.py", "sorted(order.lines)", "sorted(order.lines, key=str)"),
     ]:
         (shop / name).write_text((shop / name).read_text().replace(old, new))
 
@@ -248,7 +285,10 @@ def fill(home, *, run_tests=True):
         ids = learn(tn, clock, shop)
         practise(tn, shop)
     change_the_code(shop)
-    with threadnote.open_sync(home) as tn:
+    reader = FakeReader(VERDICT)
+    reader.name = "the demo's reader"
+    with threadnote.open_sync(home, reader=reader) as tn:
+        tn.verify(ids["orders"], cwd=shop)
         reason(tn, shop)
         leave_work_waiting(tn, shop)
         if run_tests:

@@ -10,6 +10,7 @@ from tests.support.browser import chromium, new_page
 from tests.support.cli import Cli
 from tests.support.git import make_repository, write
 from tests.support.web import living_in, managing
+from threadnote.testing import FakeReader
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -167,6 +168,45 @@ def test_an_open_page_follows_the_store_and_keeps_what_is_typed(site, page):
     shows(page.locator("#doubt .patch"), "MAX_ATTEMPTS = 5")
     expect(page.locator("[name=text]")).to_be_focused()
     expect(page.locator("[name=text]")).to_have_value("Half typed")
+
+
+def test_a_readers_correction_is_taken_in_the_editor_and_undone(site, page):
+    code = "def total(lines):\n    return {}\n"
+    root = make_repository(site.folder / "read", {"cart.py": code.format("sum(lines)")})
+    quotes = [{"path": "cart.py", "text": "return sum(lines)"}]
+    note = site.tn.remember("Totals are exact", quotes=quotes, cwd=root).id
+    write(root, {"cart.py": code.format("round(sum(lines), 2)")})
+    page.goto("/inbox?project=read&show=unchecked")
+    shows(page.locator("article"), "Totals are exact")
+    said = {"line": "round(sum(lines), 2)", "correction": "Totals are rounded"}
+    reader = FakeReader({"verdict": "false", "reason": "It rounds to cents", **said})
+    with threadnote.open_sync(site.folder / "home", reader=reader) as tn:
+        tn.verify(cwd=root)
+    page.get_by_role("link", name="False notes").click()
+    shows(page.locator(".ruling"), "It rounds to cents")
+    assert page.locator(".ruling :is(del, ins)").all_inner_texts() == ["exact", "rounded"]
+    page.get_by_role("link", name="Edit").click()
+    button(page, "Use the correction").click()
+    shows(page.get_by_role("heading", level=1), "Totals are rounded")
+    shows(page.locator(".facts"), "holds")
+    button(page, "Undo").click()
+    shows(page.locator("#doubt"), "It rounds to cents")
+    assert site.tn.read(note).text == "Totals are exact"
+
+
+def test_approving_all_gives_way_to_a_change_and_to_a_rejection(site, page):
+    for name in ("H1", "H2"):
+        site.tn.reason_add(f"Guess {name}", id=name, type="hypothesis", graph="bulk")
+    without_refreshes(page)
+    page.goto("/reasoning/graph?id=bulk")
+    site.tn.reason_add("Drop the table", id="H2", type="hypothesis", graph="bulk")
+    button(page, "Approve all 2 steps").click()
+    told(page, "nothing was done")
+    assert site.tn.reason_approval("bulk").approved == ()
+    site.tn.reason_reject("bulk", ["H1"], comment="Not so")
+    button(page, "Approve all 2 steps").click()
+    told(page, "The rejection of H1 stands")
+    assert site.tn.reason_approval("bulk").status == "NEEDS_REVISION"
 
 
 def test_forget_offers_the_copies(site, page):

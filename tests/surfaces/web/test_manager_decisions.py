@@ -99,6 +99,38 @@ async def test_undo_leaves_an_agents_later_confirmation(tn, tmp_path, attempts):
     assert (await tn.read(note, cwd=root)).unwrap().verdict == "holds"
 
 
+async def test_a_groups_undo_goes_on_without_a_note_that_was_forgotten(tn, tmp_path):
+    root = make_repository(tmp_path / "app", {"limits.py": LIMITS.format(3)})
+    texts = ("`MAX_ATTEMPTS` is 3", "Keep `MAX_ATTEMPTS = 3` for the bank")
+    gone, left = [await remembered(tn, each, cwd=root) for each in texts]
+    write(root, {"limits.py": LIMITS.format(5)})
+    async with served(tn, root) as http:
+        confirmed = await (await opened(http, "/inbox")).press("All 2 are still true")
+        await tn.forget(gone)
+        assert "Took back" in (await confirmed.press("Undo")).notice
+    assert (await tn.read(left, cwd=root)).unwrap().verdict == "false"
+
+
+async def test_confirming_in_the_editor_does_not_stop_a_save(tn, tmp_path):
+    root, note = await outdated_note(tn, tmp_path, "A total is the sum", cites=["cart.py::total"])
+    async with served(tn, root) as http:
+        editor = await opened(http, f"/notes/{note}/edit")
+        await editor.press("Still true")
+        saved = await editor.press("Save", text="A total is in cents", kind="durable", type="fact")
+    assert saved.notice == "Saved."
+
+
+async def test_a_note_that_is_edited_from_another_repository_stays_tied_to_its_own(tn, tmp_path):
+    root = make_repository(tmp_path / "app", {"limits.py": LIMITS.format(3)})
+    note = await remembered(tn, "`MAX_ATTEMPTS` is 3", cwd=root)
+    write(root, {"limits.py": LIMITS.format(5)})
+    async with served(tn, make_repository(tmp_path / "other")) as http:
+        editor = await opened(http, f"/notes/{note}/edit")
+        await editor.press("Save", text="`MAX_ATTEMPTS` is 5", kind="durable", type="fact")
+    write(root, {"limits.py": LIMITS.format(7)})
+    assert (await tn.read(note, cwd=root)).unwrap().verdict == "false"
+
+
 async def test_words_of_only_spaces_decide_nothing(tn):
     await close_out(tn, "shop", decisions=["Ship on Mondays"])
     await tn.create_guide("helm")

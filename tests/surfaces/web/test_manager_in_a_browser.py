@@ -267,6 +267,19 @@ def test_running_its_tests_settles_a_note(site, page):
     expect(doubted).to_have_count(0)
 
 
+def test_an_open_note_learns_that_its_test_fails(site, page):
+    note = note_on_a_new_test(site, "breaks").id
+    site.tn.check(note, run=True, cwd=site.shop)
+    page.goto(f"/notes/{note}")
+    expect(page.locator("main .badge")).to_have_text("verified")
+    replace(site.shop / "tests/test_breaks.py", "pass", "assert 1 == 2")
+    try:
+        site.tn.check(note, run=True, cwd=site.shop)
+        expect(page.locator("#doubt")).to_contain_text("A test that this note cites is failing")
+    finally:
+        (site.shop / "tests/test_breaks.py").unlink()
+
+
 def test_live_tests_update_as_results_arrive(site, page):
     page.goto("/tests")
     press(page, "Start watching")
@@ -352,6 +365,8 @@ def test_no_page_is_wider_than_a_phone(site, page):
     ]:
         page.goto(address)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
+        for tab in page.locator(".tabs a").all():
+            assert tab.evaluate("it => it.getBoundingClientRect().right") <= 360, address
         for search in page.get_by_role("searchbox").all():
             assert search.bounding_box()["width"] > 140, address
     page.get_by_text("Cancel…").click()
@@ -368,3 +383,5 @@ def test_a_forks_page_names_its_origin_and_follows_the_run(site, page):
     expect(page.locator("header .badge")).to_have_text("cancelled")
     site.tn.workflow_prune(older_than_days=0)
     expect(page.get_by_text("There is no such run")).to_be_visible()
+    page.close()
+    page.errors[:] = [each for each in page.errors if "status of 404" not in each]

@@ -74,7 +74,8 @@ async def test_looking_neither_runs_tests_nor_counts_as_use(tn, tmp_path):
     async with served(tn, repository) as http:
         for path in [*SECTIONS, "/search?q=zebra", f"/notes/{note.id}", "/doctor"]:
             (await http.get(path)).raise_for_status()
-        assert "Run its tests" in (await opened(http, "/inbox")).buttons
+        inbox = await opened(http, "/inbox")
+        assert "Run its tests" in inbox.buttons and "--run" not in inbox.text
     assert not ran.exists()
     assert (await tn.analytics(project="app")).unwrap().projects[0].recent[0].reads == 0
 
@@ -246,12 +247,13 @@ async def test_doctor_reports_on_a_team(tmp_path):
     remote = Remote(tmp_path / "remote")
     async with homes(tmp_path, remote, "ann") as [tn], served(tn) as http:
         await publish(tn, "Deploys go through helm")
-        assert f"{remote.url}, notes: 1" in (await opened(http, "/doctor")).text
+        doctor = await opened(http, "/doctor")
+        assert f"{remote.url}, notes: 1" in (await doctor.press("Examine the store")).text
         [shared] = (await tn.list(project="shop")).unwrap().memories
         await (await opened(http, f"/notes/{shared.id}/edit")).press(
             "Save", text="Deploys go through flux", kind="durable", type="fact"
         )
-        assert "lacks changes of yours" in (await opened(http, "/doctor")).text
+        assert "lacks changes of yours" in (await doctor.press("Examine the store")).text
 
 
 def test_a_run_whose_lease_has_passed_is_not_called_running():

@@ -150,7 +150,11 @@ async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirm
 
     $ threadnote confirm tn_5f0c2a9be1d34c77 tn_91d0
     """
-    notes = ok(ok(await env.store.read(lambda tx: find_all(tx, [request.ref, *request.others]))))
+    refs = [request.ref, *request.others]
+    if request.undo and request.seen:
+        # One note that has been forgotten since must not keep the others confirmed.
+        refs = ok(await env.store.read(lambda tx: list(filter(tx.notes.find, refs)))) or refs
+    notes = ok(ok(await env.store.read(lambda tx: find_all(tx, refs))))
     if request.undo:
         stored = ok(await env.store.write(partial(_take_back_all, env, notes, request.seen)))
     else:

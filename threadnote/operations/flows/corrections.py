@@ -1,10 +1,12 @@
-"""Accepting the text that a reader proposed in place of a false note."""
+"""Correcting a note from any folder, and accepting the text that a reader proposed for it."""
 
+from pathlib import Path
 from typing import Annotated, TypeAlias
 
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
+from threadnote.operations.doubt.baselines import baselines_of
 from threadnote.operations.doubt.confirm import ChangedSinceShown, ConfirmProblem, as_shown
 from threadnote.operations.doubt.judge import judge_notes
 from threadnote.operations.doubt.verdicts import record_verdict
@@ -12,6 +14,7 @@ from threadnote.operations.fields import Cwd, Ref, as_optional_path
 from threadnote.operations.flows.remember import RememberProblem, remember
 from threadnote.operations.notes.scope import find_all
 from threadnote.operations.operation import operation
+from threadnote.operations.repository.checkouts import Checkouts
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, seen_of
@@ -59,7 +62,7 @@ async def accept_correction(
         replace=note.id,
         if_version=note.version,
         by_user=True,
-        cwd=request.cwd,
+        cwd=await folder_for(env, note, request.cwd),
     )
     ok(await replacing)
     # A correction that only adds words would otherwise leave the verdict of false standing.
@@ -67,6 +70,14 @@ async def accept_correction(
     seen = seen_of(*ok(await _judged(env, note.id)))
     corrected = ok(await record_verdict(env, note.id, accepted, [seen]))
     return Corrected(**judged_fields(*corrected), earlier_version=note.version)
+
+
+async def folder_for(env: Env, note: Note, cwd: Path | None) -> Path | None:
+    """Where to rewrite a note, so that it stays tied to its code: its own checkout, else `cwd`."""
+    checkouts = Checkouts(env, env.at(cwd).repository)
+    baselines = (await env.store.read(lambda tx: baselines_of(tx, [note]))).value_or({})
+    own = await checkouts.of_note(note, baselines.get(note.id, ()))
+    return cwd if own is None or own is checkouts.here else own.repository.root
 
 
 @fallible

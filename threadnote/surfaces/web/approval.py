@@ -62,7 +62,7 @@ class ApprovalListener:
             return refusal(403, "wrong_session", "The token is for another session.")
         counted = need(await cast_ballot(self._env, ballot, "http"))
         outdated = {"outdated": it} if (it := counted.outdated) else {}
-        overruled = {"standing": it} if (it := _unlike(ballot, counted)) else {}
+        overruled = {"standing": unlike} if (unlike := _unlike(ballot, counted)) else {}
         return JSONResponse({"status": "ok", "sessionId": graph, **outdated, **overruled})
 
 

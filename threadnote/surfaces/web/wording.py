@@ -36,6 +36,7 @@ _TONES = {
 _TONE_OF = {state: tone for tone, states in _TONES.items() for state in states.split()}
 _MOST_JSON = 20_000
 _NEXT_STEP = re.compile(r"\bnext_step: (.+?)(?: (?:blockers|tests|outcome|repo): |$)")
+_RUN_ADVICE = re.compile(r"(?<=\.) Run `threadnote check --run`.*")
 _CODE = re.compile(r"`([^`]+)`")
 
 
@@ -112,6 +113,11 @@ def with_code(line: str) -> Markup:
     """One line of text, in which only `code` is marked up."""
     parts = enumerate(_CODE.split(line))
     return Markup().join(Markup("<code>{}</code>").format(it) if n % 2 else it for n, it in parts)
+
+
+def evidence_line(reason: str) -> Markup:
+    """A reason without its advice to run the tests, for which the page has a button."""
+    return with_code(_RUN_ADVICE.sub("", reason))
 
 
 def disputed(line: str, changes: Sequence[Disagreement]) -> Markup:
@@ -253,7 +259,7 @@ FILTERS: dict[str, Callable[..., object]] = {
         *(headline, gist, body, with_code, relation, explained, weightiest),
         *(disputed, disputed_line, needs_a_run, origin, author),
         *(can_confirm, is_contradicted, distinct_changes, correction_shown),
-        *(other_reasons, doubt_heading),
+        *(evidence_line, other_reasons, doubt_heading),
         *(run_state, command_line, resume_command, without_version),
     )
 }

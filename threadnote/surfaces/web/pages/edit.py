@@ -6,6 +6,7 @@ from attrs import evolve, frozen
 from starlette.responses import Response
 
 from threadnote.operations.features.ai.consolidate import consolidate
+from threadnote.operations.flows.corrections import folder_for
 from threadnote.operations.flows.merge import merge
 from threadnote.operations.flows.read import ReadNote, history, read
 from threadnote.operations.flows.remember import Remembered, remember
@@ -113,8 +114,19 @@ async def save(visit: Visit) -> Response:
         typed = evolve(typed, project=visit.project or await project_here(visit) or "")
         return await _editor(visit, None, typed, problem=problem)
     note = found.unwrap()
-    target = {"replace": note.id, "if_version": typed.version or 0, "status": note.status}
-    arguments = {**_arguments(typed, _as_stored(note)), **target, "cwd": visit.cwd}
+    opened = need(await visit.env.store.read(lambda tx: tx.notes.at(note.id, typed.version or 0)))
+    base, latest = _as_stored(opened or note), _as_stored(note)
+    changes = {
+        name: changes_between(getattr(base, name), getattr(latest, name))
+        for name in _FIELDS
+        if getattr(base, name) != getattr(latest, name)
+    }
+    # A confirmation makes a new version too, but changes nothing that saving would overwrite.
+    is_as_opened = opened and opened.status == note.status and not changes
+    version = note.version if is_as_opened else typed.version or 0
+    target = {"replace": note.id, "if_version": version, "status": note.status}
+    arguments = {**_arguments(typed, latest), **target}
+    arguments["cwd"] = await folder_for(visit.env, note, visit.cwd)
     arguments["by_user"] = arguments["text"] != note.text
     outcome = await remember.run(visit.env, arguments)
     if not isinstance(outcome, Failure):
@@ -123,17 +135,9 @@ async def save(visit: Visit) -> Response:
         return await _editor(
             visit, note, typed, problem=await explain(visit.env, outcome.failure())
         )
-    opened = await visit.env.store.read(lambda tx: tx.notes.at(note.id, typed.version or 1))
-    base, latest = _as_stored(need(opened) or note), _as_stored(note)
     revisions = (await visit.ask(history, note.id)).revisions
-    theirs = {
-        "revisions": [it for it in revisions if it.version > (base.version or 0)] or revisions[-1:],
-        "changes": {
-            name: changes_between(getattr(base, name), getattr(latest, name))
-            for name in _FIELDS
-            if getattr(base, name) != getattr(latest, name)
-        },
-    }
+    later = [each for each in revisions if each.version > (base.version or 0)]
+    theirs = {"revisions": later or revisions[-1:], "changes": changes}
     return await _editor(visit, note, _rebased(typed, base, latest), theirs=theirs)
 
 
