@@ -7,6 +7,7 @@ from itertools import pairwise
 WELL_KNOWN_NAMES = (
     *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "AGENT.md", "GEMINI.md"),
     *("SKILL.md", ".cursorrules", ".windsurfrules", ".clinerules"),
+    *("CRUSH.md", "QWEN.md", "WARP.md"),
 )
 # For each agent's own folder, the files and folders in it that hold instructions.
 _AGENT_FOLDERS = {

@@ -83,13 +83,17 @@ class Tree:
 
         Prose is not searched. Code comes first, then configuration, then tests.
         """
+        paths = self.having_words(name)
+        if words_of(name) == [name.encode(errors="replace")]:
+            return paths
+        return [file.path for file in self.files(paths) if whole(name).search(file.text)]
+
+    def having_words(self, name: str) -> list[str]:
+        """The files that have each word of a name, if not side by side. This reads none of them."""
         words = words_of(name)
         self.contents.expect(words)
         each = [set(self.contents.having(word)) for word in words]
-        paths = sorted(set.intersection(*each) if each else (), key=_by_role)
-        if words == [name.encode(errors="replace")]:
-            return paths
-        return [file.path for file in self.files(paths) if whole(name).search(file.text)]
+        return sorted(set.intersection(*each) if each else (), key=_by_role)
 
     def using(self, name: str) -> Iterator[tuple[File, int]]:
         """Each file that has a name outside comments, with its first such line."""
@@ -131,6 +135,14 @@ class Tree:
         found: dict[str, list[str]] = {}
         for path in (*self.paths, *self.folders):
             found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found
+
+    @cached_property
+    def by_stem(self) -> Mapping[str, list[str]]:
+        """The files and folders, by their names before any suffix, in lower case."""
+        found: dict[str, list[str]] = {}
+        for name, paths in self.by_name.items():
+            found.setdefault(name.lstrip(".").partition(".")[0].lower(), []).extend(paths)
         return found
 
 

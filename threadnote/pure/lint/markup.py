@@ -10,6 +10,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from attrs import evolve
+
 from threadnote.pure.doubt.claims.references import Imports, LinksTo, Reference
 from threadnote.pure.lint.excerpt import Excerpt, Span
 
@@ -25,6 +27,7 @@ _CODE_OR_COMMENT = re.compile(r"\\.|`++|<!--")
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*+:|//|www\.|~")
 _PLACEHOLDER = re.compile(r"[{}<>$*…]|\.\.\.|path/to/|XXX|NNN|YYYY")
 _EXTENSION = re.compile(r"\.[A-Za-z]\w{0,7}+\Z")
+_AS_EXAMPLE = re.compile(r"(?i)(?:\bexamples?[*:,]|\be\.g\.|\bsuch as)[*:, ]*+\Z")
 _DOCUMENTS = (".md", ".mdc", ".mdx", ".markdown", ".txt")
 
 
@@ -47,7 +50,9 @@ def read_markup(prose: Excerpt) -> tuple[Excerpt, tuple[Reference, ...]]:
             opening = openings.pop()
             if found["target"] is not None:
                 removed += (opening, found.span())
-                references.append(link_at(prose, *found.span("target")))
+                link = link_at(prose, *found.span("target"))
+                is_example = _AS_EXAMPLE.search(text, max(opening[0] - 20, 0), opening[0])
+                references.append(evolve(link, firm=False) if link and is_example else link)
         elif found["attribute"] is not None:
             removed.append(found.span())
             references.append(link_at(prose, *found.span("attribute")))

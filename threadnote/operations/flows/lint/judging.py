@@ -190,6 +190,9 @@ def _with_removal(
         return finding, None
     commit, successor = removals[path]
     if finding.rule == "path-missing":
+        if commit and commit == dated.commit:
+            # Whoever removed the file wrote this line with it, and so tells of the past.
+            return evolve(finding, doubt=WEAK), None
         finding = evolve(finding, rule="path-gone", doubt=SHOWN, name=path, path=path)
     if successor and finding.rule == "dead-glob":
         after = finding.claim.written.replace(path, successor, 1)

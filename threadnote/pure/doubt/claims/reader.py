@@ -24,6 +24,7 @@ from threadnote.pure.search.english import STOP_WORDS
 Form: TypeAlias = Literal["prose", "command", "example"]
 
 _PACKAGE = re.compile(r"[A-Za-z][\w.-]{2,60}+")
+_ONLY_IN_CODE = re.compile(r"[A-Z]_|^[a-z]{3,}+[A-Z]|^[a-z]\w*+\.[A-Z]")
 _BEFORE_A_PACKAGE = frozenset({"use", "uses", "using", "with", "via", "by", "on", "through"})
 _SPOKEN_RUNNERS = frozenset({"make", "just", "task", "npm", "pnpm", "yarn", "bun", "mise"})
 _KINDS_OF_TYPE = frozenset({"class", "interface", "struct", "trait", "enum", "type", "protocol"})
@@ -86,7 +87,7 @@ def _code_claims(token: Token) -> Iterator[Claim]:
             yield from code_claims(rest, start + len(path.written), every_name=True)
     else:
         yield from code_claims(code, start, every_name=not space)
-        if _PACKAGE.fullmatch(code):
+        if _may_be_package(code):
             yield DependsOn(written=code, span=span, package=code)
 
 
@@ -118,8 +119,13 @@ def _word_claims(tokens: Sequence[Token], at: int) -> Iterator[Claim]:
         yield Defines(written=word, span=span, firm=False)
     is_listed = before in (",", "and", ":", "(", "+") and after in (",", "and", ")", "+", "")
     is_marked = not word.isalpha() or (at > 0 and word[0].isupper()) or token.bold
-    if _PACKAGE.fullmatch(word) and (is_marked or is_listed or before in _BEFORE_A_PACKAGE):
+    if _may_be_package(word) and (is_marked or is_listed or before in _BEFORE_A_PACKAGE):
         yield DependsOn(written=word, span=span, package=word, firm=False)
+
+
+def _may_be_package(word: str) -> bool:
+    """`MAX_SIZE`, `loadCart` and `Cart.total` are spelled as no package is."""
+    return _PACKAGE.fullmatch(word) is not None and not _ONLY_IN_CODE.search(word)
 
 
 def _spoken_command(tokens: Sequence[Token]) -> Iterator[Runs]:

@@ -28,6 +28,7 @@ _PAST = re.compile(
     r"|(?<!is )(?<!are )(?<!be )(?<!, )(?<!- )(?<!\( )(?<=\w )used to (?:be|have|live|use|call|run)"
     rf"|(?:was|were|been|we|got|now|since) (?:\w++ )?(?:{_CHANGED})"
     rf"|(?:{_CHANGED}|migrated|ported|extracted) (?:from|in v?\d|in #|in favou?r)"
+    r"|(?:was|were|been) (?:\w++ )?(?:completed|finished)"
     r"|(?:is|are) gone|replaces|supersedes|the (?:old|removed|deleted|retired)"
     r"|(?:does|do) ?n[o'’]t (?:yet )?exist|not yet|will be (?:added|created)|planned)\b"
     rf"|(?:^|\( )(?:{_CHANGED}|was)\b"
@@ -40,7 +41,9 @@ _NEEDS_NOTHING = re.compile(
     r"|referenc|hav|put|pass|need|requir|generat|includ)(?:e|es|s|ing)?"
 )
 _DETERMINERS = frozenset({"a", "an", "the", "any", "of", "than", "on", "in", "via", "with", "to"})
-_ENDS_DENIAL = frozenset({";", "—", "–", "-", "--", ")", "but", "unless", "use", "prefer", "see"})
+_ENDS_DENIAL = frozenset(
+    {";", "—", "–", "-", "--", ")", "but", "unless", "except", "use", "prefer", "see"}
+)
 _EXAMPLE_OPENERS = frozenset({"e.g", "eg", "example", "examples", "like", "such", "instance"})
 _MAKING = re.compile(r"(?:creat|generat|writ|sav|output|produc|emit|nam|add)(?:e|es|s|ed|ing|ten)?")
 

@@ -20,6 +20,10 @@ _SWITCHES = {"true": True, "on": True, "enabled": True, "false": False, "off": F
 _SWITCHES["disabled"] = False
 _LINKING = frozenset({"is", "are", "to", "default", "defaults", ":", "=", "(", "currently"})
 _BEFORE_A_VERSION = frozenset({"version", "is", "on", "at", "(", ":", ">=", "≥", "^", "says"})
+# "Prefer Python 3.10+ syntax" does not say which Python the project needs.
+_OF_A_VERSION = frozenset(
+    {"api", "apis", "syntax", "feature", "features", "style", "only", "users"}
+)
 _CLOSING = frozenset({"only", "exactly"})
 _ROUGHLY = _NOT_BEFORE_A_VALUE | {"about", "around", "over", "under", "than", "least", "most", "to"}
 _JOINING = frozenset({",", "and", "or"})
@@ -146,7 +150,8 @@ def _versions(tokens: Sequence[Token]) -> Iterator[DependsOn]:
         found = _VERSION.fullmatch(token.text)
         before = tokens[at - 1].word if at else ""
         after = [it.word for it in tokens[at + 1 : at + 3]]
-        if found and package and token.stance == "asserted" and not set(after[:1]) & UNITS.keys():
+        is_version = not set(after[:1]) & (UNITS.keys() | _OF_A_VERSION)
+        if found and package and token.stance == "asserted" and is_version:
             is_oldest = found[2] or before in (">=", "≥") or after[:1] == ["+"]
             is_oldest = is_oldest or after in (["or", "later"], ["or", "newer"], ["or", "higher"])
             yield DependsOn(

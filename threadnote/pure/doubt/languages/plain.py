@@ -13,6 +13,7 @@ _SETS = re.compile(
     r"(?:(?:export|const|let|var|val|local|final|readonly|ENV|ARG) ++)*+"
     r"([A-Za-z_][\w.-]*+) *+(?:[:?]?=(?!=)|: ) *+(\S.*)"
 )
+_CMAKE_SETS = re.compile(r'set\(([A-Z]\w*+) ++("[^"]*+"|[^\s)]++)(?:\)| CACHE )')
 
 
 def plain_facts(code: str) -> Facts:
@@ -27,7 +28,7 @@ def plain_facts(code: str) -> Facts:
         if found := _DEFINES.match(line):
             name = found[2] or found[3]
             symbols.append(Symbol(name, "type" if found[1] else "function", number, number))
-        elif found := _SETS.match(line):
+        elif found := _SETS.match(line) or _CMAKE_SETS.match(line):
             owner, _, name = found[1].rpartition(".")
             values.append(Value(name, found[2].rstrip(";,"), number, owner))
             if not whole[0].isspace():

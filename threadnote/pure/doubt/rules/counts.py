@@ -46,9 +46,11 @@ def _counts(claim: Counts, tree: Tree) -> dict[str, tuple[int, str]]:
                 return {"bases": (count, file.path)} if count else {}
         return {}
     folders = [it for it in tree.ending(claim.holder.strip("./")) if role_of(f"{it}/a") != "test"]
-    if len(folders) != 1:
+    depths = [it.count("/") for it in folders]
+    # Of several folders of one name, a text that gives no more of the path means the outermost.
+    if not folders or depths.count(depths[0]) > 1:
         return {}
-    [top] = folders
+    top = folders[0]
     inside = [it for it in tree.paths if it.startswith(f"{top}/")]
     defined = re.compile(rf"(?m)^(?:\w++ ){{0,3}}(?:class|struct|interface|trait) ({named})")
     types = {it for file in tree.files(inside[:_MOST_FILES]) for it in defined.findall(file.text)}

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from threadnote.pure.doubt.claims import DependsOn
+from threadnote.pure.doubt.file import whole
 from threadnote.pure.doubt.findings import Finding, Support
 from threadnote.pure.doubt.project import dependencies_of, versions_of
 from threadnote.pure.doubt.roles import role_of
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 
-_MOST_FILES = 20
+_MOST_FILES, _QUICK_LOOK = 20, 2
+_SHORTEST_PROPER_NAME = 4
 _BOUND = re.compile(r"(<=?+|!=)?+ *+v?+(\d++(?:\.\d++)*+)")
 
 
@@ -26,12 +28,10 @@ class _Declaration(NamedTuple):
 
 
 def holds(claim: DependsOn, tree: Tree, folder: str) -> bool:
-    if not claim.version:
-        return bool(_declared(claim, tree)) or _is_used(claim, tree)
-    found = _versioned(claim, tree)
-    if found:
-        return any(_allows(it.version, claim) for it in found)
-    return _is_used(claim, tree)
+    """Most of these claims are ordinary words, so only a few files are read for each."""
+    if found := _versioned(claim, tree) if claim.version else _declared(claim, tree):
+        return not claim.version or any(_allows(it.version, claim) for it in found)
+    return _is_used(claim, tree, _QUICK_LOOK)
 
 
 def support(claim: DependsOn, tree: Tree, folder: str) -> Support | None:
@@ -41,12 +41,17 @@ def support(claim: DependsOn, tree: Tree, folder: str) -> Support | None:
             return Support(
                 claim=claim.key, kind=kind, name=name, path=path, line=line, value=version
             )
+    for path in () if claim.version else _namesakes(claim, tree):
+        return Support(claim=claim.key, kind="namesake", name=claim.package, path=path)
     return None
 
 
 def check(claim: DependsOn, was: Support | None, tree: Tree, folder: str) -> Finding | None:
     if was is None or holds(claim, tree, folder):
         return None
+    if was.kind == "namesake":
+        is_gone = not _is_anywhere(claim, tree)
+        return finding("name-gone", claim, was.name, was.path, before=was.name) if is_gone else None
     alike = [it for it in _versioned(claim, tree) if it.kind == was.kind] if claim.version else []
     # "Needs x 2 or later" stays true when the project itself moves on to 3.
     if alike and (was.kind == "tool" or claim.bound != ">="):
@@ -55,7 +60,7 @@ def check(claim: DependsOn, was: Support | None, tree: Tree, folder: str) -> Fin
         return finding(
             "version-changed", claim, was.name, *place, before=was.value, after=now.version
         )
-    if was.kind == "package" and not _declared(claim, tree):
+    if was.kind == "package" and not _declared(claim, tree) and not _is_used(claim, tree):
         return finding("dependency-gone", claim, claim.package, was.path, before=claim.package)
     return None
 
@@ -115,10 +120,30 @@ def _allows(declared: str, claim: DependsOn) -> bool:
     return False
 
 
-def _is_used(claim: DependsOn, tree: Tree) -> bool:
+def _is_used(claim: DependsOn, tree: Tree, most_files: int | None = None) -> bool:
     """A tool that has left the manifests may now be installed in some other way."""
     [name] = claim.names
     # Only code can use an import path, and only configuration can install a program.
     roles = ("code",) if "/" in name else ("config",) if claim.is_run else ("code", "config")
-    paths = (it for it in tree.mentioning(name) if role_of(it) in roles)
-    return any(file.line_of(name) for path in paths if (file := tree.file(path)))
+    paths = [it for it in tree.having_words(name) if role_of(it) in roles][:most_files]
+    # A list of files to skip may still have `biome.json`, which is no use of Biome.
+    used = re.compile(rf"{whole(name).pattern}(?!\.(?:json|ya?ml|toml|lock))", re.ASCII)
+    files = filter(None, map(tree.file, paths))
+    return any(name in file.text and used.search(file.code) for file in files)
+
+
+def _namesakes(claim: DependsOn, tree: Tree) -> list[str]:
+    """The files called after a proper name, as `mkdocs.yml` and `stripe.rb` are."""
+    name = claim.package
+    is_proper = name.isalpha() and name[0].isupper() and len(name) >= _SHORTEST_PROPER_NAME
+    paths = tree.by_stem.get(name.lower(), ()) if is_proper else ()
+    return [it for it in paths if it in tree.paths and role_of(it) in ("code", "config")]
+
+
+def _is_anywhere(claim: DependsOn, tree: Tree) -> bool:
+    """Whether a path has a name, or a word of the code does, in any case."""
+    name = claim.package.lower()
+    if any(name in it.lower() for it in tree.paths if role_of(it) != "test"):
+        return True
+    files = filter(None, map(tree.file, tree.containing(name)))
+    return any(name in file.code.lower() for file in files)

@@ -20,13 +20,17 @@ _MOST_FILES = 25
 # A body of fewer words is like many others, and does not identify its definition.
 _FEWEST_WORDS = 4
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "init", "__construct", "new")
+_FLAG_IN_QUOTES = re.compile(r"[\"']--[a-z]")
 _QUOTED = re.compile(r"\"[^\"\n]*+\"|'[^'\n]*+'|`[^`\n]*+`")
 
 
 def holds(claim: Defines, tree: Tree, folder: str) -> bool:
     name = claim.written
-    if claim.places and not any(it.line_of(name) for it in _places(claim, tree)):
+    places = list(_places(claim, tree))
+    if places and not any(it.line_of(name) for it in places):
         return False
+    if name.startswith("--"):
+        return _is_spelled(name, tree, tests=False)
     if is_identifier(name) and not name.isupper() and "-" not in name:
         return _is_live(name, tree)
     return _is_in_use(claim, tree, tests=False)
@@ -64,7 +68,12 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
     file = tree.file(was.path)
     if (file and any(_lines_with(name, file))) or (not file and was.path in tree.paths):
         return None
-    is_dead = was.kind == "function" and role_of(was.path) == "code" and not _is_live(name, tree)
+    if name.startswith("--") and file and _FLAG_IN_QUOTES.search(file.code):
+        # This program spells its flags out, so a field or a key of that name is not the flag.
+        is_dead = not _is_spelled(name, tree, tests=False) and not _is_built(name, file)
+    else:
+        is_function = was.kind == "function" and role_of(was.path) == "code"
+        is_dead = is_function and not _is_live(name, tree)
     if is_dead or not _is_in_use(claim, tree, tests=role_of(was.path) == "test"):
         after = _successor(was, file, tree)
         return finding(
@@ -157,12 +166,19 @@ def _is_in_use(claim: Defines, tree: Tree, *, tests: bool) -> bool:
     # `logger.go` does not keep `Logger` alive, but a folder may be all that a skill's name is.
     if claim.written in tree.by_name or claim.written in tree.memo(_stems):
         return True
-    for spelling in claim.names:
-        paths = [it for it in tree.mentioning(spelling) if tests or role_of(it) != "test"]
-        # One at a time, since the first file nearly always settles it.
-        if any(any(_lines_with(spelling, it)) for path in paths if (it := tree.file(path))):
-            return True
-    return False
+    return any(_is_spelled(it, tree, tests=tests) for it in claim.names)
+
+
+def _is_spelled(name: str, tree: Tree, *, tests: bool) -> bool:
+    paths = [it for it in tree.having_words(name) if tests or role_of(it) != "test"]
+    # One at a time, since the first file nearly always settles it.
+    return any(any(_lines_with(name, it)) for it in filter(None, map(tree.file, paths)))
+
+
+def _is_built(flag: str, file: File) -> bool:
+    """Whether a file has a flag without its dashes, or the one that `--no-` is put before."""
+    word = flag[2:].removeprefix("no-")
+    return any(f"{mark}{word}" in file.code for mark in ('"', "'", "--", "]"))
 
 
 def _is_live(name: str, tree: Tree) -> bool:
@@ -185,7 +201,9 @@ def _is_declared(name: str, file: File, line: int) -> bool:
     text = file.lines[line - 1][:400]
     if name.startswith("--"):
         return file.role == "code" and any(f"{mark}{name}{mark}" in text for mark in "\"'")
-    if file.role == "config" or file.path.endswith(".sql") or (name.isupper() and "_" in name):
+    # Configuration has sentences too, in which a plain word is only a word.
+    is_data = file.role == "config" or file.path.endswith(".sql")
+    if (is_data and _is_distinct(name)) or (name.isupper() and "_" in name):
         return True
     if any(it[1:-1] == name for it in _QUOTED.findall(text)):
         return not text.lstrip().startswith(("import ", "from ")) and "require(" not in text

@@ -9,6 +9,9 @@ from threadnote.pure.doubt.roles import role_of
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 
+# One file may mention anything in passing. What this many speak of is the project's own.
+_SEVERAL = 3
+
 
 def readings(written: str, folder: str, within: str = "") -> list[str]:
     """The paths that some words may mean: from the text's folder, then from each one above it.
@@ -27,7 +30,7 @@ def holds(claim: Exists, tree: Tree, folder: str) -> bool:
 
 
 def support(claim: Exists, tree: Tree, folder: str) -> Support | None:
-    """Find the path: in its `place`, by its `ending`, or as a `string` by which code opens it."""
+    """Find the path: in its `place`, by its `ending`, or as a `string` or a `mention` in code."""
     plain = _plain(claim)
     is_bare = "/" not in plain
     # "Put helpers in `scripts/`" may be said of any folder.
@@ -39,10 +42,14 @@ def support(claim: Exists, tree: Tree, folder: str) -> Support | None:
         kind = "place" if is_placed else "ending"
         return Support(claim=claim.key, kind=kind, name=path, path=path)
     for path in tree.ending(plain):
-        if claim.firm or not is_bare or role_of(path) in ("code", "config", "prose"):
+        # Test data has paths of every shape, such as a fixture repository's `origin/main`.
+        is_named = (claim.firm or not is_bare) and (is_file_name(plain) or claim.written[-1] == "/")
+        if is_named or role_of(path) in ("code", "config", "prose"):
             return Support(claim=claim.key, kind="ending", name=path, path=path)
     if is_bare and is_file_name(plain) and (used := _opened_by(plain, tree)):
         return Support(claim=claim.key, kind="string", name=plain, path=used[0], line=used[1])
+    if is_bare and is_file_name(plain) and len(telling := _telling_of(plain, tree)) >= _SEVERAL:
+        return Support(claim=claim.key, kind="mention", name=plain, path=telling[0])
     return None
 
 
@@ -59,7 +66,9 @@ def check(claim: Exists, was: Support | None, tree: Tree, folder: str) -> Findin
     # The program may now make the file, or look for it in its user's project.
     if is_bare and is_file_name(plain) and not elsewhere and _opened_by(plain, tree):
         return None
-    if was.kind == "string":
+    if was.kind == "mention" and _telling_of(plain, tree):
+        return None
+    if was.kind in ("string", "mention"):
         return finding("name-gone", claim, plain, was.path, before=plain)
     return finding("path-gone", claim, was.name, was.name, before=claim.written)
 
@@ -79,6 +88,11 @@ def _opened_by(name: str, tree: Tree) -> tuple[str, int] | None:
             if any(name + quote in file.lines[line - 1] for quote in "\"'`"):
                 return file.path, line
     return None
+
+
+def _telling_of(name: str, tree: Tree) -> list[str]:
+    """The code that speaks of a file, if only in comments, as it does where it builds the name."""
+    return [it for it in tree.mentioning(name) if role_of(it) == "code"]
 
 
 def _is_ours(claim: Exists, tree: Tree, folder: str) -> bool:
