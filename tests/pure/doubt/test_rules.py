@@ -62,6 +62,9 @@ FALSE = {
         edit("Set SHOP_DEBUG=1 to see.", "a.py", "on = env.get('SHOP_DEBUG')", "on = False"),
         edit("Pass `--dry-run`.", "a.py", "parser.add_argument('--dry-run')", "parser = 1"),
         edit("- **shop-admin** is the back office", "a.py", "NAME = 'shop-admin'", "NAME = 'a'"),
+        edit("Pass `--max-size`.", "a.py", "add('--max-size')", "add('--port')\nmax_size = 1"),
+        Case("Rates come from the Fixer API.", {"lib/fixer.rb": "class Fixer\nend\n"}, APP),
+        Case("Settings are in `shop.sh`.", {f"{it}.go": "// Reads shop.sh" for it in "abc"}, APP),
     ],
     "name-moved": [
         Case("`load_cart` is in `a.py`.", {"a.py": LOAD}, {"a.py": "", "b.py": LOAD}, "to b.py"),
@@ -80,6 +83,7 @@ FALSE = {
         edit(
             "A failed payment is retried three times", "payments.py", "attempts = 3", "attempts = 5"
         ),
+        edit("`UNIT` (default: `a.d`)", "CMakeLists.txt", 'set(UNIT "a.d")', 'set(UNIT "b.d")'),
         edit("`mode` defaults to `fast`", "a.yml", "mode: fast", "mode: safe"),
         edit(
             "`PollInterval` is 5s",
@@ -97,7 +101,10 @@ FALSE = {
             "CODECS = ['gzip', 'br', 'deflate', 'zstd']",
         )
     ],
-    "count-changed": [Case("`shop/` has 4 mixins", mixins(4), mixins(5), "and has 5")],
+    "count-changed": [
+        Case("`shop/` has 4 mixins", mixins(4), mixins(5), "and has 5"),
+        Case("`shop/` has 4 mixins", mixins(4) | {"models/shop/a.py": ""}, mixins(5)),
+    ],
     "task-gone": [
         edit("Run `make lint`.", "Makefile", "lint:\n\truff", "check:\n\truff"),
         edit("make lint checks the style.", "Makefile", "lint:\n\truff", "check:\n\truff"),
@@ -128,6 +135,11 @@ FALSE = {
     "dependency-gone": [
         edit("The cache is `tiny-lru`.", "package.json", NEEDS % ("tiny-lru", "1"), "{}"),
         edit("Lint with Biome.", "package.json", NEEDS % ("@biomejs/biome", "1"), "{}"),
+        Case(
+            "Lint with Biome.",
+            {"package.json": NEEDS % ("@biomejs/biome", "1")},
+            {"typos.toml": 'skip = ["biome.json"]'},
+        ),
     ],
     "version-changed": [
         edit("We are on pino 8.", "package.json", NEEDS % ("pino", "^8.1"), NEEDS % ("pino", "^9")),
@@ -145,6 +157,8 @@ TRUE = {
         Case("Log through `logger.ts`.", {"src/logger.ts": ""}, {"lib/logger.ts": ""}),
         Case("Add helpers under `scripts/`.", {"scripts/a.sh": ""}, APP),
         Case("`shop export data.json`", {"tests/data.json": ""}, APP),
+        Case("`git merge origin/main`", {"tests/repo/refs/origin/main": ""}, APP),
+        Case("The work has been completed, as in `PLAN.md`.", {"PLAN.md": ""}, APP),
     ],
     "path-missing": [
         unchanged("For example, `src/routes.py`.", APP),
@@ -158,6 +172,10 @@ TRUE = {
         edit("Use `get` instead of `load_cart`.", "a.py", LOAD, ""),
         edit("Return `ctx.CancelCause()`.", "a.py", "def run(ctx):\n    ctx.CancelCause()", ""),
         edit("Pass `--dry-run`.", "a.py", "add('--dry-run')", "def main(dry_run): ..."),
+        edit("Pass `--no-color`.", "a.py", "add('--no-color')", "add('--[no-]color')\nadd('--a')"),
+        edit("Mark it `covered`.", "a.yml", "prompt: Say what is covered", "prompt: Review"),
+        Case("Rates come from Fixer.", {"lib/fixer.rb": ""}, {"lib/rates.rb": "URL = FIXER_URL"}),
+        Case("Edit your `settings.json`.", {"a.go": "// As in settings.json"}, APP),
     ],
     "name-moved": [Case("`load_cart` reads it.", {"a.py": LOAD}, {"a.py": "", "b.py": LOAD})],
     "argument-gone": [
@@ -208,6 +226,7 @@ TRUE = {
     ],
     "version-changed": [
         edit("On pino 8.", "package.json", NEEDS % ("pino", "^8.1"), NEEDS % ("pino", "^8.9")),
+        edit("Use Python 3.9+ syntax.", "pyproject.toml", PYTHON % ">=3.9", PYTHON % ">=3.10"),
         edit("Needs Node 14+.", FLOW, MATRIX % "14, 16", MATRIX % "20, 22"),
         edit("Step 5: Checkout", FLOW, "uses: actions/checkout@v5", "uses: actions/checkout@v7"),
     ],

@@ -11,6 +11,7 @@ from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.token import Token
 
 from threadnote.pure.doubt.claims.references import Reference
+from threadnote.pure.lint.asides import asides_in
 from threadnote.pure.lint.code_blocks import Kind, code_lines
 from threadnote.pure.lint.excerpt import Excerpt, Part, Span, copied, joined
 from threadnote.pure.lint.markup import link_at, read_markup
@@ -28,7 +29,7 @@ class Statement(NamedTuple):
 
     Lines count from 1 and include both ends. A line of a command block is a `command`, and one of
     any other code is an `example`. `text` keeps backticks and bold. Links' targets and imports are
-    taken out of it, and are among the `references`.
+    taken out of it, and are among the `references`. The words of an `aside` claim nothing.
     """
 
     start: int
@@ -38,6 +39,7 @@ class Statement(NamedTuple):
     heading: str = ""
     references: tuple[Reference, ...] = ()
     parts: tuple[Part, ...] = ()
+    aside: bool = False
 
     def source_span(self, start: int, end: int) -> Span | None:
         """Where a span of `text` is in the document, if it is there in one piece."""
@@ -115,7 +117,7 @@ def _one_a_line(globs: Iterator[Statement]) -> Iterator[Statement]:
 
 
 def _body(tokens: Sequence[Token], lines: _Lines) -> Iterator[Statement]:
-    heading, before = "", ""
+    heading, before, asides = "", "", asides_in(tokens)
     for token in tokens:
         first = token.map[0] if token.map else 0
         if token.type == "inline" and before == "heading_open":
@@ -129,7 +131,7 @@ def _body(tokens: Sequence[Token], lines: _Lines) -> Iterator[Statement]:
         elif token.type in ("fence", "code_block") and not lines.is_silenced(first + 1, first + 1):
             first += 1 if token.type == "fence" else 0
             found = _code(lines.locate(token.content, first), first + 1, token.info)
-        yield from (statement._replace(heading=heading) for statement in found)
+        yield from (it._replace(heading=heading, aside=it.start in asides) for it in found)
         before = token.type
 
 

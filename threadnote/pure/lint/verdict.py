@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from threadnote.pure.doubt import rules
-from threadnote.pure.doubt.claims import Claim, Exists
+from threadnote.pure.doubt.claims import Claim, Exists, claims_in
 from threadnote.pure.doubt.claims.names import is_file_name
 from threadnote.pure.doubt.claims.references import Reference
 from threadnote.pure.doubt.findings import Finding
@@ -13,9 +13,15 @@ from threadnote.pure.doubt.instruction_files import folder_of, is_about_any_proj
 from threadnote.pure.doubt.rules import references
 from threadnote.pure.doubt.rules.table import WEAK, finding
 from threadnote.pure.doubt.tree import Tree
+from threadnote.pure.lint.statements import Statement
 
 # These need no history, so they would fire on all that a skill says of its users' projects.
 _BY_THE_PRESENT_ALONE = ("path-missing", "task-missing", "value-differs")
+
+
+def claims_of(statement: Statement) -> Sequence[Claim]:
+    """What a statement's words claim."""
+    return () if statement.aside else claims_in(statement.text, statement.kind)
 
 
 def suspects(claims: Sequence[Claim], now: Tree, document: str) -> list[Claim]:

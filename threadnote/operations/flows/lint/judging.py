@@ -12,7 +12,7 @@ from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.removals import Removal, removals_of
 from threadnote.operations.repository.views import tree_at
 from threadnote.pure.doubt import rules
-from threadnote.pure.doubt.claims import Claim, claims_in
+from threadnote.pure.doubt.claims import Claim
 from threadnote.pure.doubt.findings import Finding
 from threadnote.pure.doubt.instruction_files import folder_of
 from threadnote.pure.doubt.rules.paths import readings
@@ -21,7 +21,7 @@ from threadnote.pure.doubt.rules.table import SHOWN, WEAK
 from threadnote.pure.doubt.source import Source
 from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.lint.renames import respelled
-from threadnote.pure.lint.verdict import findings_of, suspects
+from threadnote.pure.lint.verdict import claims_of, findings_of, suspects
 from threadnote.pure.memory.summary import DOUBTED
 from threadnote.pure.trust.rulings import Ruling
 
@@ -126,7 +126,7 @@ def _place(dated: DatedStatement) -> str:
 
 
 def _with_suspects(statements: Sequence[DatedStatement], now: Tree) -> list[JudgedStatement]:
-    claims = [claims_in(it.statement.text, it.statement.kind) for it in statements]
+    claims = [claims_of(it.statement) for it in statements]
     rules.expect((claim for each in claims for claim in each), now)
     judged = []
     for dated, its_claims in zip(statements, claims, strict=True):

@@ -1,0 +1,29 @@
+import pytest
+
+from threadnote.pure.lint.statements import statements_in
+from threadnote.pure.lint.verdict import claims_of
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "# Shop\n## Recent changes\n### 2.1\n- `old_name`\n## Layout\n- `new_name`",
+        "# Shop\n## ❌ Anti-patterns\n`old_name`\n## History API\n`new_name`",
+        "**Bad:**\n```py\nold_name()\n```\n**Good:**\n```py\nnew_name()\n```",
+        "Removed:\n- `old_name`\n\nKept:\n- `new_name`",
+        "- Avoid:\n  - `old_name`\n- `new_name`",
+        "```js\n// BAD: slow\n// It blocks.\nold_name()\n// Good\nnew_name()\n```",
+        "```py\nold_name()  # ❌\nnew_name()\n```",
+        "```diff\n- old_name()\n+ new_name()\n```",
+        "Before committing:\n- `new_name`",
+        "# Roadmap\n`new_name`",
+    ],
+)
+def test_history_and_bad_examples_claim_nothing(markdown):
+    names = {claim.written for it in statements_in(markdown) for claim in claims_of(it)}
+    assert names & {"old_name", "new_name"} == {"new_name"}
+
+
+def test_a_link_that_is_given_as_an_example_is_not_firm():
+    [statement] = statements_in("See [a](a.md). Example: [b](b.md)")
+    assert [it.firm for it in statement.references] == [True, False]
