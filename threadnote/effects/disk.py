@@ -15,6 +15,7 @@ PRIVATE_FOLDER = 0o700
 
 _BINARY: int = getattr(os, "O_BINARY", 0)
 _NONBLOCK: int = getattr(os, "O_NONBLOCK", 0)
+READ_FLAGS = os.O_RDONLY | _BINARY | _NONBLOCK
 _STANDARD_STREAMS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 
 
@@ -36,7 +37,7 @@ def open_for_reading(path: Path) -> tuple[int, bool]:
     elif path.is_dir():
         raise _is_a_folder()
     else:
-        descriptor = os.open(path, os.O_RDONLY | _BINARY | _NONBLOCK)
+        descriptor = os.open(path, READ_FLAGS)
     return descriptor, stat.S_ISREG(os.fstat(descriptor).st_mode)
 
 

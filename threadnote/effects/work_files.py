@@ -1,20 +1,23 @@
 """Reading many files of a work tree, from a worker thread."""
 
+# ruff: noqa: PTH118
+
 import os
 import stat
 from pathlib import Path
 
-from threadnote.effects.disk import open_for_reading
+from threadnote.effects.disk import READ_FLAGS
 
 
 def read_plain(root: Path, path: str, largest: int) -> bytes | OSError | None:
     """The content of a regular file. None for a link, a folder, or a file that is gone or large."""
-    full = root / path
+    # Thousands of files are read at once, and pathlib would take longer than the reading.
+    full = os.path.join(root, path)
     try:
-        found = full.lstat()
+        found = os.lstat(full)
         if not stat.S_ISREG(found.st_mode) or found.st_size > largest:
             return None
-        with os.fdopen(open_for_reading(full)[0], "rb", buffering=0) as opened:
+        with os.fdopen(os.open(full, READ_FLAGS), "rb", buffering=0) as opened:
             return opened.read(found.st_size)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None

@@ -43,7 +43,9 @@ async def weigh_code(
             citations = await _as_confirmed_before(checkouts, note, baselines, citations)
         states = [await _digest(checkouts, note, it) for it in citations if it.state == "stale"]
         states += (f"{it.finding.rule} {it.anchor.claim} {it.now}" for it in signs)
-        evidence = evidence_of(citations, baseline, changes[note.id], states)
+        evidence = evidence_of(
+            citations, baseline, changes[note.id], states, examined[note.id].outlived
+        )
         found[note.id] = evidence._replace(unexamined=unexamined)
     return await with_quotes(checkouts, notes, baselines, found)
 

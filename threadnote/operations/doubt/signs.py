@@ -40,6 +40,15 @@ class Examined(NamedTuple):
         """How far the code is from the baseline, for comparison with others."""
         return bool(self.unexamined), max((it.finding.doubt for it in self.signs), default=0)
 
+    @property
+    def outlived(self) -> set[str]:
+        """The files that are gone, though every claim that they bore out still holds."""
+        if self.checkout is None or self.baseline is None or self.unexamined:
+            return set()
+        paths = {it.path for it in self.baseline.anchoring.anchors if it.digest}
+        paths -= {sign.anchor.path for sign in self.signs}
+        return {path for path in paths if not self.checkout.has(path)}
+
 
 class _Suspects(NamedTuple):
     """The anchors of a baseline whose files have changed, and those files as they are."""

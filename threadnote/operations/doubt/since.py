@@ -11,12 +11,13 @@ from threadnote.operations.repository.views import tree_at
 from threadnote.pure.code.assessment import CodeChange
 from threadnote.pure.code.baseline import Baseline
 from threadnote.pure.doubt.anchors import signs_of
-from threadnote.pure.doubt.evidence import citation_changes
 from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import Judgement
 from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
+
+_BY_FILE = (None, "citation-gone", "support-changed")
 
 
 async def fork_from(checkout: Checkout, field: str, ref: str) -> Outcome[str, Invalid]:
@@ -44,7 +45,7 @@ async def doubted_after(
     for note in (it for it in notes if then and judged[it.id].code.doubt >= least):
         code = judged[note.id].code
         # Of a citation or a quote there is no telling which change touched it, only which file.
-        of_files = [*citation_changes(code.citations), *(it for it in code.changes if not it.rule)]
+        of_files = [it for it in code.changes if it.rule in _BY_FILE]
         if any(it.doubt >= least and _is_touched(it, changed) for it in of_files):
             found.append(note)
         elif then and (known := baselines.get(note.id)):

@@ -9,19 +9,21 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from functools import cached_property, partial
 from io import BytesIO
+from itertools import takewhile
 from typing import NamedTuple
 
 import trio
 from attrs import frozen
 
 from threadnote.effects.work_files import read_plain
+from threadnote.operations.repository.blob_cache import BlobCache
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.git import HISTORY_SECONDS
 from threadnote.pure.doubt.file import File
 from threadnote.pure.doubt.roles import role_of
 from threadnote.pure.doubt.source import MAX_TEXT_BYTES, Source
 from threadnote.pure.doubt.tree import SEARCHED, Tree
-from threadnote.pure.doubt.words import Scanner
+from threadnote.pure.doubt.words import Scanner, is_binary
 from threadnote.pure.outcome import Problem
 
 _BATCH_BYTES = 8 << 20
@@ -66,6 +68,9 @@ class _Reader:
         self._having: dict[bytes, list[_Version]] = {}
         self._files: dict[tuple[str, _Version], File | None] = {}
         self._kept_bytes = 0
+        self._cache = checkout.env.shared(BlobCache, BlobCache)
+        # Vocabularies cost more than one search saves, so a one-shot command makes none.
+        self._makes_vocabularies = self._cache.has_searched
 
     def files(self, wanted: Mapping[str, _Version]) -> dict[str, File]:
         if self._kept_bytes > _KEPT_BYTES:
@@ -75,7 +80,7 @@ class _Reader:
         for path, version in unread:
             source = Source(path, contents[version]) if version in contents else None
             self._files[path, version] = (
-                File(source) if source and source.text is not None else None
+                self._cache.file_of(source) if source and source.text is not None else None
             )
             self._kept_bytes += len(contents.get(version, b""))
         return {it[0]: file for it in wanted.items() if (file := self._files[it])}
@@ -98,11 +103,24 @@ class _Reader:
         console, count = self.checkout.env.console, len(versions)
         bar = console.progress("Searching", count, "files") if count > _MANY_FILES else None
         with bar or nullcontext() as progress:
-            for version, data in self._contents(versions):
-                for term in () if b"\0" in data[:8000] else scanner.scan(data):
+            for version, data in self._words(versions):
+                for term in () if is_binary(data) else scanner.scan(data):
                     self._having.setdefault(term, []).append(version)
                 if progress:
                     progress.advance()
+
+    def _words(self, versions: Mapping[_Version, str]) -> Iterator[tuple[_Version, bytes]]:
+        """What to search of each version: its vocabulary if there is one, or else its content."""
+        cache, known = self._cache, self._cache.vocabularies
+        cache.has_searched = True
+        if self._makes_vocabularies and cache.has_room:
+            new = {it.blob: at for it, at in versions.items() if it.blob and it.blob not in known}
+            # From git, since a file on disk may have been edited since it was listed.
+            blobs = self._unpacked(new, is_needed=False)
+            for version, data in takewhile(lambda _: cache.has_room, blobs):
+                cache.add_vocabulary(version.blob, data)
+        yield from ((it, known[it.blob]) for it in versions if it.blob in known)
+        yield from self._contents({it: at for it, at in versions.items() if it.blob not in known})
 
     def _contents(self, versions: Mapping[_Version, str]) -> Iterator[tuple[_Version, bytes]]:
         """Each version that is a file of a size that we read. `versions` gives a path for each."""
@@ -118,18 +136,24 @@ class _Reader:
                     yield version, data
             elif version.blob:
                 packed[version.blob] = path
-        for batch in self._batches(packed):
+        yield from self._unpacked(packed)
+
+    def _unpacked(
+        self, paths: Mapping[str, str], *, is_needed: bool = True
+    ) -> Iterator[tuple[_Version, bytes]]:
+        """Some blobs, each given with a path. One that `is_needed` is reported if it is missing."""
+        for batch in self._batches(paths, is_needed):
             stream = BytesIO(self._git("cat-file", "--batch", stdin=b"\n".join(batch)))
             while header := stream.readline().split():
                 yield _Version(header[0].decode()), stream.read(int(header[2]) + 1)[:-1]
 
-    def _batches(self, paths: Mapping[str, str]) -> Iterator[list[bytes]]:
+    def _batches(self, paths: Mapping[str, str], is_needed: bool) -> Iterator[list[bytes]]:
         """The blobs that the clone has, in lists that each fit in memory."""
         asked = "\n".join(paths).encode()
         rows = self._git("cat-file", "--batch-check", stdin=asked).splitlines() if paths else []
         batch, room = [], _BATCH_BYTES
         for blob, kind, *size in map(bytes.split, rows):
-            if kind != b"blob" and self._is_partial:
+            if kind != b"blob" and is_needed and self._is_partial:
                 self._missed(paths[blob.decode()], "this partial clone lacks an earlier version")
             elif kind == b"blob" and int(size[0]) <= MAX_TEXT_BYTES:
                 batch.append(blob)

@@ -141,11 +141,11 @@ def _mark_of(claims: Sequence[Claim]) -> str:
 
 def _anchor(claim: Claim, support: Support, tree: Tree) -> Anchor | None:
     """None for a setting whose value is a secret, which is not to be kept."""
-    file = tree.file(support.path) if support.line else None
-    code = _line(file, support.line)
-    setting = f'{support.name} = "{support.value.strip(chr(34) + chr(39))}"'
     kind = _KINDS.get(type(claim), "value")
-    if kind in ("value", "dependency") and (redact(setting)[1] or "[REDACTED" in code):
+    file = tree.file(support.path) if support.line or kind != "path" else None
+    code, value = _line(file, support.line), support.value.strip("\"'")
+    may_be_secret = "[REDACTED" in code or redact(f'{support.name} = "{value}"')[1]
+    if kind in ("value", "dependency") and value and may_be_secret:
         return None
     anchor = Anchor(
         kind=kind,

@@ -1,6 +1,6 @@
 """From the states of a note's citations and the findings against its anchors, to one doubt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, CodeChange, CodeEvidence
 from threadnote.pure.code.baseline import Baseline
@@ -19,15 +19,17 @@ def evidence_of(
     baseline: Baseline | None,
     found: Sequence[CodeChange],
     states: Sequence[str],
+    outlived: Collection[str] = (),
 ) -> CodeEvidence:
     """Combine what was `found` against the anchors of a `baseline` with a note's citations.
 
     The doubt is that of the strongest sign, since the others mostly tell of the same change.
-    `states` stand for the code behind the signs, and differ when it does.
+    `states` stand for the code behind the signs, and differ when it does. `outlived` are files
+    that are gone, though what the note claimed of them is now borne out elsewhere.
     """
     since = baseline.commit if baseline else None
     told = [(it, cited_first(_dated(it, since), it, citations)) for it in found]
-    told += [(it, it.reason) for it in citation_changes(citations)]
+    told += [(it, it.reason) for it in _citation_changes(citations, outlived)]
     told.sort(key=lambda each: -each[0].doubt)
     doubt = told[0][0].doubt if told else 0.0
     # What could not be checked is worth a word, though it raises little or no doubt.
@@ -43,11 +45,14 @@ def evidence_of(
     )
 
 
-def citation_changes(citations: Sequence[Assessment]) -> Iterator[CodeChange]:
+def _citation_changes(
+    citations: Sequence[Assessment], outlived: Collection[str]
+) -> Iterator[CodeChange]:
     """A citation claims that its code is there. That the code has changed is only a weak sign."""
     for each in (it for it in citations if it.state in DOUBTFUL):
         place = parse_citation(each.now or each.cite)
-        rule = "citation-gone" if each.state == "missing" and not each.now else "support-changed"
+        is_gone = each.state == "missing" and not each.now and place.path not in outlived
+        rule = "citation-gone" if is_gone else "support-changed"
         doubt = _TEST_FAILS if each.state == "refuted" else RULES[rule].doubt
         yield CodeChange(
             doubt=_TEST_NOT_RUN if _is_unrun(each) else doubt,

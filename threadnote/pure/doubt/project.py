@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from threadnote.pure.doubt.facts import Dependency, Include, Manifest, Task, Version
 from threadnote.pure.doubt.file import File
-from threadnote.pure.doubt.manifests import manifest_of
+from threadnote.pure.doubt.manifests import has_only_tasks, manifest_of
 from threadnote.pure.doubt.tree import Tree
 
 # The files at which each runner starts, from the folder in which it is run.
@@ -116,7 +116,9 @@ def versions_of(tree: Tree) -> list[tuple[File, Version]]:
 
 def _own_manifests(tree: Tree) -> Iterator[File]:
     """Those of examples and fixtures say nothing of the project."""
-    return (file for file in tree.manifests if file.role != "test")
+    return (
+        file for file in tree.manifests if file.role != "test" and not has_only_tasks(file.path)
+    )
 
 
 def _dependencies(tree: Tree) -> dict[str, list[tuple[File, Dependency]]]:
@@ -157,7 +159,7 @@ def _tasks_in(tree: Tree, runner: str, folder: str) -> Tasks:
             scripts = list(_scripts(tree, base, include.pattern)) if runner == "mise" else []
             declared += scripts
             # Modules of just and Task are looked for in several places, of which most are empty.
-            is_optional = include.pattern and runner in ("just", "task")
+            is_optional = include.pattern and (include.is_optional or runner in ("just", "task"))
             is_complete &= bool(files or scripts or is_optional)
     files_read = tuple(dict.fromkeys(file for file, _ in seen))
     return Tasks(tuple(declared), files_read, is_complete and bool(seen) and not pending)

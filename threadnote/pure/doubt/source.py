@@ -158,7 +158,13 @@ def renamed(citation: Citation, source: Source) -> Finding | None:
         spans = tuple((each.start, each.end) for each in definitions)
         leaf = re.escape(name.rpartition(".")[2])
         code = re.sub(rf"\b{leaf}\b", lambda _: old.rpartition(".")[2], source.excerpt(spans))
-        if name.count(".") == old.count(".") and resembles(citation.code, code, 0.7):
+        if name.count(".") == old.count("."):
+            is_successor = resembles(citation.code, code, 0.7)
+        else:
+            # A function that became a method, or the reverse, has its name to vouch for it.
+            is_namesake = name.rpartition(".")[2] == old.rpartition(".")[2]
+            is_successor = is_namesake and resembles(citation.code, code)
+        if is_successor:
             found.append(Finding("renamed", evolve(citation, symbol=name), spans))
     return found[0] if len(found) == 1 else None
 

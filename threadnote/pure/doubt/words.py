@@ -24,6 +24,16 @@ def fragment_of(part: str) -> bytes:
     return _FRAGMENT + part.encode(errors="replace").lower()
 
 
+def is_binary(data: bytes) -> bool:
+    """Git's own test: a zero byte near the start."""
+    return b"\0" in data[:8000]
+
+
+def vocabulary_of(data: bytes) -> bytes:
+    """A file's distinct words. A scan finds the same terms there as in the file, and sooner."""
+    return b"" if is_binary(data) else b" ".join(set(data.translate(_ONLY_WORDS).split()))
+
+
 class Scanner:
     """Tells which of some terms each file has.
 

@@ -71,6 +71,11 @@ def is_manifest(path: str) -> bool:
     return _reader_of(path) is not None
 
 
+def has_only_tasks(path: str) -> bool:
+    """Whether a manifest is of a kind that declares no dependency and no version."""
+    return _reader_of(path) in (make.makefile, make.justfile, runners.taskfile, runners.rakefile)
+
+
 def manifest_of(path: str, text: str, included_by: str = "") -> Outcome[Manifest, str]:
     r"""What a file declares, or why it cannot be read. Any other file declares nothing.
 

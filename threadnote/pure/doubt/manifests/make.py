@@ -33,9 +33,8 @@ def makefile(code: str) -> Manifest:
             variables[found[1]] = _expanded(f"{earlier} {found[3]}", variables).strip()
         elif found := _INCLUDES.match(line):
             written = _WILDCARD.sub(r"\1", _expanded(found[1], variables))
-            includes += [
-                Include("make", it) for it in ([""] if "$" in written else written.split())
-            ]
+            patterns = [""] if "$" in written else written.split()
+            includes += [Include("make", it, is_optional=line[0] in "-s") for it in patterns]
         elif line.startswith(("$(eval", "$(foreach", "$(call", ".DEFAULT:")):
             includes.append(Include("make", ""))
         elif not line.startswith(_DIRECTIVES) and (found := _RULE.match(line)):
