@@ -59,6 +59,8 @@ FALSE = {
         edit("Call `load_cart()`.", "a.py", LOAD, "")._replace(
             now={"b.py": "OLD = [\n'load_cart']"}
         ),
+        edit("Fire it by `warn('SHOP004')`.", "a.js", "create('SHOP004')", "create('SHOP009')"),
+        edit("Our `Clock` is in `a.py`.", "a.py", "class Clock: ...", "clock = trio.Clock()"),
         edit("Set SHOP_DEBUG=1 to see.", "a.py", "on = env.get('SHOP_DEBUG')", "on = False"),
         edit("Pass `--dry-run`.", "a.py", "parser.add_argument('--dry-run')", "parser = 1"),
         edit("- **shop-admin** is the back office", "a.py", "NAME = 'shop-admin'", "NAME = 'a'"),
@@ -108,6 +110,7 @@ FALSE = {
     "task-gone": [
         edit("Run `make lint`.", "Makefile", "lint:\n\truff", "check:\n\truff"),
         edit("make lint checks the style.", "Makefile", "lint:\n\truff", "check:\n\truff"),
+        edit("Run `make fix`.", "Makefile", "-include my.mk\nfix:", "-include my.mk\nfmt:"),
         Case("`make a`", {"Makefile": "a:\n\tx\n"}, {"justfile": "a:\n\tx\n"}, "`just a`"),
         Case(
             "`cd web && npm run build`",
@@ -133,6 +136,7 @@ FALSE = {
         unchanged("Run `make test`.", APP),
     ],
     "dependency-gone": [
+        Case("Tests use tap.", {"package.json": NEEDS % ("tap", "1")}, {".gitignore": ".tap/"}),
         edit("The cache is `tiny-lru`.", "package.json", NEEDS % ("tiny-lru", "1"), "{}"),
         edit("Lint with Biome.", "package.json", NEEDS % ("@biomejs/biome", "1"), "{}"),
         Case(

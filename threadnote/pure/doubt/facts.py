@@ -81,8 +81,8 @@ class Include(NamedTuple):
     """Another file from which a runner takes tasks, as a path or glob from this file's folder.
 
     Its tasks' names start with `prefix`. An empty `pattern` means that tasks come from somewhere
-    that cannot be read, such as a plugin or a computed path. One that `is_optional` is mostly for
-    a developer's own settings, so the project has all its tasks without it.
+    that cannot be read, such as a plugin or a computed path. One that `is_optional` is mostly a
+    developer's own, and is not committed.
     """
 
     runner: str

@@ -41,12 +41,14 @@ _MOST_INCLUDED = 200
 class Tasks(NamedTuple):
     """What a runner can do in one folder. `files` is empty where it has no manifest there.
 
-    The list `is_complete` unless a plugin, or a file that could not be read, may add to it.
+    The list `is_complete` unless a plugin, or a file that could not be read, may add to it. It
+    `has_all_shared` if only a developer's own file may, as with `-include local.mk`.
     """
 
     declared: tuple[tuple[File, Task], ...] = ()
     files: tuple[File, ...] = ()
     is_complete: bool = False
+    has_all_shared: bool = False
 
     def find(self, name: str) -> tuple[File, Task] | None:
         """The task of this name, or else a pattern that takes it."""
@@ -141,7 +143,7 @@ def _tasks_in(tree: Tree, runner: str, folder: str) -> Tasks:
     if runner == "mise":
         declared += (it for each in _MISE_FOLDERS for it in _scripts(tree, folder, each))
     seen: dict[tuple[File, str], None] = {(file, ""): None for file, _ in declared}
-    is_complete = runner not in _OPEN_ENDED
+    is_complete = has_all_shared = runner not in _OPEN_ENDED
     while pending and len(seen) < _MOST_INCLUDED:
         file, prefix, included_by = pending.pop(0)
         if (file, prefix) in seen:
@@ -159,10 +161,13 @@ def _tasks_in(tree: Tree, runner: str, folder: str) -> Tasks:
             scripts = list(_scripts(tree, base, include.pattern)) if runner == "mise" else []
             declared += scripts
             # Modules of just and Task are looked for in several places, of which most are empty.
-            is_optional = include.pattern and (include.is_optional or runner in ("just", "task"))
-            is_complete &= bool(files or scripts or is_optional)
+            is_optional = include.pattern and runner in ("just", "task")
+            is_read = bool(files or scripts or is_optional)
+            is_complete &= is_read
+            has_all_shared &= is_read or bool(include.pattern and include.is_optional)
     files_read = tuple(dict.fromkeys(file for file, _ in seen))
-    return Tasks(tuple(declared), files_read, is_complete and bool(seen) and not pending)
+    is_done = bool(seen) and not pending
+    return Tasks(tuple(declared), files_read, is_complete and is_done, has_all_shared and is_done)
 
 
 def _matching(tree: Tree, folder: str, pattern: str) -> list[str]:

@@ -125,7 +125,8 @@ def _is_used(claim: DependsOn, tree: Tree, most_files: int | None = None) -> boo
     [name] = claim.names
     # Only code can use an import path, and only configuration can install a program.
     roles = ("code",) if "/" in name else ("config",) if claim.is_run else ("code", "config")
-    paths = [it for it in tree.having_words(name) if role_of(it) in roles][:most_files]
+    having = (it for it in tree.having_words(name) if not it.endswith("ignore"))
+    paths = [it for it in having if role_of(it) in roles][:most_files]
     # A list of files to skip may still have `biome.json`, which is no use of Biome.
     used = re.compile(rf"{whole(name).pattern}(?!\.(?:json|ya?ml|toml|lock))", re.ASCII)
     files = filter(None, map(tree.file, paths))

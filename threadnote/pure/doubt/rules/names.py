@@ -20,6 +20,7 @@ _MOST_FILES = 25
 # A body of fewer words is like many others, and does not identify its definition.
 _FEWEST_WORDS = 4
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "init", "__construct", "new")
+_ERROR_CODE = re.compile(r"[A-Z]{2,}+\d{3,}+")
 _FLAG_IN_QUOTES = re.compile(r"[\"']--[a-z]")
 _QUOTED = re.compile(r"\"[^\"\n]*+\"|'[^'\n]*+'|`[^`\n]*+`")
 
@@ -27,7 +28,7 @@ _QUOTED = re.compile(r"\"[^\"\n]*+\"|'[^'\n]*+'|`[^`\n]*+`")
 def holds(claim: Defines, tree: Tree, folder: str) -> bool:
     name = claim.written
     places = list(_places(claim, tree))
-    if places and not any(it.line_of(name) for it in places):
+    if places and not any(_has_unqualified(name, it) for it in places):
         return False
     if name.startswith("--"):
         return _is_spelled(name, tree, tests=False)
@@ -66,6 +67,8 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
     if was is None:
         return None
     file = tree.file(was.path)
+    if was.kind == "placed" and file and _is_now_anothers(was, file, tree):
+        return finding("name-gone", claim, name, was.path, before=name)
     if (file and any(_lines_with(name, file))) or (not file and was.path in tree.paths):
         return None
     if name.startswith("--") and file and _FLAG_IN_QUOTES.search(file.code):
@@ -150,7 +153,21 @@ def _places(claim: Defines, tree: Tree) -> Iterator[File]:
 
 
 def _is_distinct(name: str) -> bool:
-    return is_identifier(name) or "-" in name
+    return is_identifier(name) or "-" in name or _ERROR_CODE.fullmatch(name) is not None
+
+
+def _has_unqualified(name: str, file: File) -> bool:
+    """Whether a file's code has a name other than as a member of something, as in `slog.Logger`."""
+    found = whole(name).finditer(file.code) if name in file.text else ()
+    return any(not file.code.endswith((".", "::"), 0, it.start()) for it in found)
+
+
+def _is_now_anothers(was: Support, file: File, tree: Tree) -> bool:
+    """Whether a top-level definition has given way to a library's of the same name."""
+    if "." in was.name or not file.line_of(was.name) or _has_unqualified(was.name, file):
+        return False
+    defined = (it for home, it in tree.defining(was.name) if home.role != "test")
+    return not any(it.name == was.name for it in defined)
 
 
 def _lines_with(name: str, file: File) -> Iterator[int]:

@@ -47,7 +47,7 @@ def check(claim: Runs, was: Support | None, tree: Tree, folder: str) -> Finding 
     if not claim.firm and task.lower() in dependencies_of(tree):
         return None
     file = tree.file(was.path)
-    if claim.runner in _LISTING and tasks.files and not tasks.is_complete:
+    if claim.runner in _LISTING and tasks.files and not tasks.has_all_shared:
         return finding("support-changed", claim, claim.command, was.path)
     if file and claim.runner == "cmake" and file.line_of(task):
         return None
