@@ -108,7 +108,7 @@ class Tree:
 
     def unread(self, paths: Collection[str]) -> "Tree":
         """The same tree, in which some documents are listed but cannot be read."""
-        return Tree(_Withheld(self._contents, paths))
+        return Tree(_Withheld(self.contents, paths))
 
     def memo(self, derive: "Callable[[Tree], T]") -> T:
         """What a function makes of the tree, worked out once."""
