@@ -6,7 +6,7 @@ Each repository is linted at the first commit that the rows name for it. RELEASE
 the version to compare with. That is slow, so --keep stores its figures for later runs on the same
 machine. Times are CPU seconds of the whole command, git's included.
 
-Then the smaller repositories are given ten times their files, taken from the others, and timed again.
+Then the smaller ones are given ten times their files, taken from the others, and timed again.
 """
 
 import argparse
