@@ -8,6 +8,7 @@ import trio
 
 import threadnote
 from tests.support.live import CALCULATOR, PATIENCE, failed, replace, watching, write
+from threadnote.effects.live.process import Workers
 
 
 async def until(condition):
@@ -194,6 +195,19 @@ async def test_no_process_outlives_the_watcher(cli, root, tmp_path, monkeypatch,
             return False
 
     await until(lambda: not any(map(alive, family)))
+
+
+async def test_the_next_scout_starts_while_a_slow_test_is_still_running(tn, root, monkeypatch):
+    roles, start = [], Workers._start
+
+    async def counted(workers, role, *rest):
+        roles.append(role)
+        return await start(workers, role, *rest)
+
+    monkeypatch.setattr(Workers, "_start", counted)
+    files = {"test_slow.py": "import time\ndef test_slow(): time.sleep(600)"}
+    async with watching(tn, write(root, files), timeout=600):
+        await until(lambda: "scout" in roles)
 
 
 async def test_a_scout_keeps_its_fixtures_from_one_file_to_the_next(tn, root):

@@ -79,6 +79,8 @@ class Running:
                         batch = await worker.receive()
         except OSError:
             return
+        # The next save may follow this run's verdict at once, and should find a scout waiting.
+        await self._workers.prepare("scout", self._suite.tree, self._suite.libraries)
 
     async def _take_from_scout(self, batch: list[Said]) -> None:
         for said in batch:
@@ -86,8 +88,6 @@ class Running:
                 await self._tell(m.Wrote(frozenset({said["path"]})))
             elif said["kind"] == "result" and said["outcome"] == "failed":
                 await self._tell(m.Scouted(self._generation, self._result(said)))
-                # An edit often follows a failure at once, and should find a scout waiting.
-                await self._workers.prepare("scout", self._suite.tree, self._suite.libraries)
 
     async def session(self, first: Sequence[str]) -> tuple[Fault, ...]:
         """Scout `first`, collect and run. Gives what prevented that, unless one test did."""

@@ -28,6 +28,8 @@ _MOST_EVENTS_BEHIND = 100_000
 _RESCAN_SECONDS = 1.0
 _LONGEST_REST_SECONDS = 30.0
 _MOST_SCANNING_SHARE = 0.02
+# Beside a shorter run, starting one more worker would delay the verdict noticeably.
+_LONG_RUN_SECONDS = 3.0
 
 
 class Watcher:
@@ -140,6 +142,8 @@ class Watcher:
                 self._run.cancel()
                 self._run = trio.CancelScope()
                 nursery.start_soon(self._perform, effect, self.state.suite, workers, self._run)
+            case m.Execute(node_ids) if self._tasks is not None and not self.state.only_wanted:
+                await self._prepare_during_run(self._tasks[1], node_ids)
 
     def _publish(self, event: m.Event) -> None:
         for subscriber in list(self._subscribers):
@@ -234,6 +238,13 @@ class Watcher:
                     await self.tell(m.Ended(start.generation, await self._scan(), errors))
                 if not self.state.only_wanted:
                     await self._prepare(workers)
+
+    async def _prepare_during_run(self, workers: Workers, node_ids: Sequence[str]) -> None:
+        """Start the next save's workers while these tests run, if that takes long enough."""
+        suite = self.state.suite
+        await workers.prepare("scout", suite.tree, suite.libraries)
+        if sum(suite.cases[each].seconds for each in node_ids) > _LONG_RUN_SECONDS:
+            await workers.prepare("fresh", suite.tree)
 
     async def _prepare(self, workers: Workers) -> None:
         suite = self.state.suite
