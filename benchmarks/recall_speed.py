@@ -17,6 +17,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import trio
 
@@ -78,17 +79,18 @@ async def recall(tn: Client, mode: str, query: str) -> None:
     assert found.mode == mode and not found.warnings, found.warnings
 
 
+async def remember(tn: Client, text: str) -> None:
+    assert (await tn.remember(text)).unwrap().status == "created"
+
+
 async def writes(
     tn: Client, fts5: Fts5, texts: Sequence[str], queries: Sequence[str]
 ) -> list[list]:
-    async def remember(text: str) -> None:
-        assert (await tn.remember(text)).unwrap().status == "created"
-
-    times = await interleaved({"ours": remember, "FTS5": fts5.add}, texts[::2])
+    times = await interleaved({"ours": partial(remember, tn), "FTS5": fts5.add}, texts[::2])
     after, before = [], []
     for text, query in zip(texts[1::2], queries, strict=False):
         before.append(await seconds(recall, tn, "lexical", query))
-        await remember(text)
+        await remember(tn, text)
         after.append(await seconds(recall, tn, "lexical", query))
     return [
         compared("one durable remember", times["ours"], "FTS5", times["FTS5"]),
@@ -96,7 +98,17 @@ async def writes(
     ]
 
 
-async def lexical(folder: Path, rows: list[dict], queries: list[str]) -> list[list]:
+class Loaded(NamedTuple):
+    """The texts that were imported, those kept for `later`, and how long each import took."""
+
+    texts: list[str]
+    later: list[str]
+    seconds: float
+    fts5_seconds: float
+
+
+async def load(folder: Path, rows: list[dict]) -> Loaded:
+    """Import all but a few of the rows into a new home in `folder`."""
     step = len(rows) // WRITES
     later = [row["text"] for row in rows[::step]]
     rows = [row for at, row in enumerate(rows) if at % step]
@@ -110,7 +122,11 @@ async def lexical(folder: Path, rows: list[dict], queries: list[str]) -> list[li
         assert (await tn.import_(notes)).unwrap().imported == len(texts)
 
     async with threadnote.open(folder / "home") as tn:
-        imports = await seconds(import_to_ours), "FTS5", await seconds(import_to_fts5)
+        return Loaded(texts, later, await seconds(import_to_ours), await seconds(import_to_fts5))
+
+
+async def lexical(folder: Path, rows: list[dict], queries: list[str]) -> list[list]:
+    texts, later, importing, fts5_importing = await load(folder, rows)
     fts5 = Fts5(texts, folder / "fts5.db")
     peers = {"FTS5": fts5, "bm25s": Bm25s(texts), "tantivy": Tantivy(texts, folder / "tantivy")}
     searches = {name: peer.search for name, peer in peers.items()}
@@ -119,7 +135,7 @@ async def lexical(folder: Path, rows: list[dict], queries: list[str]) -> list[li
         return [
             *[compared("lexical recall", times["ours"], name, times[name]) for name in peers],
             *await writes(tn, fts5, later, queries),
-            compared("import", *imports),
+            compared("import", importing, "FTS5", fts5_importing),
             await one_shot(folder / "home", queries, "lexical"),
             peak_memory(folder / "home", queries, "lexical"),
         ]

@@ -23,6 +23,7 @@ STEPS = 2_000
 ROUNDS = 3
 LONG = 20_000
 WINDOW = 200
+NO_TRACING = {"LANGSMITH_TRACING": "false", "LANGCHAIN_TRACING_V2": "false"}
 
 
 def item(n):
@@ -105,17 +106,26 @@ def on_disk(contender):
         return seconds, sum(each.stat().st_size for each in Path(name).rglob("*")) / 1e6
 
 
+def best_times(rounds):
+    """Ours and LangGraph's: seconds in memory, and then seconds and megabytes on disk.
+
+    Each is the best of several rounds, taken in turns, since load only ever adds time.
+    """
+
+    def best(run):
+        results = [[run(side) for side in (ours, langgraph)] for _ in range(rounds)]
+        return [min(each) for each in zip(*results, strict=True)]
+
+    return best(lambda side: side(None)), best(on_disk)
+
+
 def compare():
-    """The best of several rounds, taken in turns, since load only ever adds time."""
-    sides = (ours, langgraph)
-    rounds = [[side(None) for side in sides] for _ in range(ROUNDS)]
-    in_memory = [min(times) for times in zip(*rounds, strict=True)]
-    rounds = [[on_disk(side) for side in (*sides, bare_commits)] for _ in range(ROUNDS)]
-    *durable, (floor, _) = (min(results) for results in zip(*rounds, strict=True))
+    in_memory, durable = best_times(ROUNDS)
+    floor, _ = min(on_disk(bare_commits) for _ in range(ROUNDS))
     synced, disk = zip(*durable, strict=True)
     measures = {
-        "in memory, s": (*in_memory, "5x"),
-        "SQLite, each step synced, s": (*synced, "3x"),
+        "in memory, s": (*in_memory, "10x"),
+        "SQLite, each step synced, s": (*synced, "4x"),
         "disk, MB": (*disk, "50x"),
     }
     print_table(
@@ -173,6 +183,6 @@ async def growth():
 
 
 if __name__ == "__main__":
-    os.environ["LANGSMITH_TRACING"] = os.environ["LANGCHAIN_TRACING_V2"] = "false"
+    os.environ.update(NO_TRACING)
     compare()
     trio.run(growth)
