@@ -76,8 +76,9 @@ $(CURDIR)/.cache/llama.cpp/bin/llama-server:
 test-conformance: $(VENV)/.dev .cache/conformance/node_modules/.bin/conformance
 	$(BIN)/python -m tests.conformance .cache/conformance/node_modules/.bin/conformance
 
-.cache/conformance/node_modules/.bin/conformance:
-	npm install --silent --prefix .cache/conformance @modelcontextprotocol/conformance@0.1.16
+.cache/conformance/node_modules/.bin/conformance: Makefile
+	npm install --silent --prefix .cache/conformance @modelcontextprotocol/conformance@0.2.0-alpha.12
+	touch $@
 
 # Whole conversations with the five real agent clients, against a mock model. It needs Linux and
 # micromamba, and takes 2 GB in CLIENTS. No client runs outside a namespace that has only loopback.

@@ -11,6 +11,7 @@ import json
 import sys
 from collections import Counter
 from contextlib import asynccontextmanager
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,7 +27,11 @@ from threadnote.surfaces.mcp.tool import Connection
 from threadnote.surfaces.mcp.toolsets import NAMES, load_toolsets
 from threadnote.surfaces.team.app import names_for, team_app
 
-FOR_ANY_SERVER = ("server-initialize", "ping", "tools-list")
+OLD, NEW = "2025-11-25", "2026-07-28"
+FOR_ANY_SERVER = (
+    *[(OLD, each) for each in ("server-initialize", "ping", "tools-list")],
+    *[(NEW, each) for each in ("tools-list", "http-header-validation", "server-stateless")],
+)
 
 
 @asynccontextmanager
@@ -53,24 +58,34 @@ async def every_toolset(tn):
 
 
 SERVERS = {
-    team_server: (*FOR_ANY_SERVER, "dns-rebinding-protection"),
-    every_toolset: (*FOR_ANY_SERVER, "resources-list", "server-sse-multiple-streams"),
+    team_server: (*FOR_ANY_SERVER, *product((OLD, NEW), ["dns-rebinding-protection"])),
+    every_toolset: (
+        *FOR_ANY_SERVER,
+        *product((OLD, NEW), ("resources-list", "server-sse-multiple-streams")),
+        (NEW, "sep-2164-resource-not-found"),
+    ),
 }
 
 
-async def passes(program: str, port: int, scenario: str) -> bool:
+async def passes(program: str, port: int, revision: str, scenario: str) -> bool:
     with TemporaryDirectory() as folder:
         options = ["--url", f"http://127.0.0.1:{port}/mcp", "--scenario", scenario, "-o", folder]
-        done = await trio.run_process(
-            [program, "server", *options], capture_stdout=True, check=False
-        )
+        options += ["--spec-version", revision]
+        await trio.run_process([program, "server", *options], capture_stdout=True, check=False)
         reports = [json.loads(file.read_text()) for file in Path(folder).rglob("checks.json")]
     checks = [check for report in reports for check in report]
-    print(f"  {scenario}: {dict(Counter(check['status'] for check in checks))}")
+    statuses = Counter(map(status_of, checks))
+    print(f"  {revision} {scenario}: {dict(statuses)}")
     for check in checks:
-        if "errorMessage" in check:
-            print(f"    {check['errorMessage']}")
-    return bool(checks) and done.returncode == 0
+        if "errorMessage" in check and status_of(check) != "NOT RUN":
+            print(f"    {check['id']}: {check['errorMessage']}")
+    return "SUCCESS" in statuses and "FAILURE" not in statuses
+
+
+def status_of(check: dict) -> str:
+    """The suite calls it a failure when a check needs one of its example server's own tools."""
+    is_for_example = check.get("errorMessage", "").startswith("Not testable: server does not list")
+    return "NOT RUN" if is_for_example else check["status"]
 
 
 async def main(program: str) -> bool:
@@ -80,7 +95,7 @@ async def main(program: str) -> bool:
             for serving, scenarios in SERVERS.items():
                 print(serving.__name__)
                 async with serving(tn) as app, listening(app) as port:
-                    results += [await passes(program, port.unwrap(), each) for each in scenarios]
+                    results += [await passes(program, port.unwrap(), *each) for each in scenarios]
     return all(results)
 
 

@@ -91,6 +91,17 @@ async def test_each_opening_is_answered_as_the_sdk_answers_it(tn, names):
         assert opened.unanswered == b""
 
 
+@pytest.mark.parametrize(
+    ("before", "params", "code"), [(handshake("2025-11-25"), {}, -32002), ([], envelope(), -32602)]
+)
+async def test_a_missing_resource_has_the_code_of_its_revision(tn, before, params, code):
+    connection = Connection(env=tn.env, id="test")
+    server = build_server(connection, await load_toolsets(["lemma"], connection))
+    read = line("resources/read", params | {"uri": "a://b"}, id=1)
+    error = (await sdk_answers(server, [*before, read]))[-1]["error"]
+    assert (error["code"], error["data"]) == (code, {"uri": "a://b"})
+
+
 def test_a_client_that_tires_of_discovery_may_still_shake_hands():
     lines = [stateless("copilot")[0], *handshake("2025-11-25"), line("tools/list", id=1)]
     answers, opened = early_answers(core_listing(), lines)

@@ -123,14 +123,15 @@ def _resource_handlers(sources: Sequence[Resources]) -> dict[str, Any]:
     async def read(ctx: Any, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         is_modern = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
         not_found = types.INVALID_PARAMS if is_modern else _RESOURCE_NOT_FOUND
+        asked = {"uri": params.uri}
         for source in sources:
             outcome = await source.read(params.uri)
             if isinstance(outcome, Failure):
-                raise MCPError(not_found, outcome.failure().message)
+                raise MCPError(not_found, outcome.failure().message, asked)
             if (text := outcome.unwrap()) is not None:
                 content = types.TextResourceContents(uri=params.uri, text=text, mime_type=_MARKDOWN)
                 return types.ReadResourceResult(contents=[content])
-        raise MCPError(not_found, f"No resource {params.uri!r:.200}.")
+        raise MCPError(not_found, f"No resource {params.uri!r:.200}.", asked)
 
     handlers = {
         "on_list_resources": list_resources,
