@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Literal, TypeAlias
 
-from attrs import evolve, field, frozen
+from attrs import evolve, frozen
 
 from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.service import Transaction
@@ -25,6 +25,8 @@ WriteStatus: TypeAlias = Literal["created", "replaced", "duplicate"]
 Clash: TypeAlias = TopicTaken | ExternalIdTaken
 WriteProblem: TypeAlias = NoteNotFound | Clash
 
+_UNRELATED = RelatedNotes()
+
 
 @frozen
 class WriteResult:
@@ -37,7 +39,7 @@ class WriteResult:
     note: Note
     status: WriteStatus
     changed: bool = True
-    compared: RelatedNotes = field(factory=RelatedNotes)
+    compared: RelatedNotes = _UNRELATED
     before: Note | None = None
 
 

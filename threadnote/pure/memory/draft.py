@@ -33,7 +33,8 @@ _NAMES = (
 _LISTS = ("tags", "keywords", "references", "files", "when", "aliases")
 
 
-@frozen(kw_only=True)
+# Without slots, since an import pickles each draft, and attrs pickles slots one by one in Python.
+@frozen(kw_only=True, slots=False)
 class Draft:
     """None means "not said": a new note takes the default, and a replaced one keeps what it had.
 
@@ -73,7 +74,7 @@ class Draft:
     aliases: tuple[Ref, ...] | None = None
 
 
-@frozen
+@frozen(slots=False)
 class Vetted:
     """A draft that is within limits, tidy and free of secrets. Only `vet` makes one."""
 

@@ -120,7 +120,11 @@ def headings(note: Note) -> str:
 
 def content_key(note: Note) -> int:
     """A digest of what is embedded for a note."""
-    return digest("\n".join([headings(note), note.text, *note.when]))
+    return _content_key(headings(note), note)
+
+
+def _content_key(heading: str, note: Note) -> int:
+    return digest("\n".join([heading, note.text, *note.when]))
 
 
 def entries(
@@ -141,7 +145,8 @@ def entries(
             terms += packed_terms(note.description)
         if note.when:
             terms += packed_terms("\n".join(note.when))
-        row = _facts(note, slot, count_words(terms), content_key(note), latest.get(note.id))
+        content = _content_key(heading, note)
+        row = _facts(note, slot, count_words(terms), content, latest.get(note.id))
         latest[note.id] = slot, row
         found.append(Entry(ROW.pack(*row), note.id.encode(), terms + _labels(note)))
     return found
