@@ -170,6 +170,16 @@ def test_an_open_page_follows_the_store_and_keeps_what_is_typed(site, page):
     expect(page.locator("[name=text]")).to_have_value("Half typed")
 
 
+def test_the_inbox_does_not_turn_to_another_tray_while_one_types(site, page):
+    close_out(site, "typing", "Use helm")
+    page.goto("/inbox?project=typing")
+    page.get_by_text("Reword it first").click()
+    page.get_by_label("Wording").fill("Half typed")
+    site.tn.feedback(site.tn.remember("Use tabs", project="typing").id, "wrong")
+    shows(page.locator(".tabs"), "False notes 1")
+    expect(page.get_by_label("Wording")).to_have_value("Half typed")
+
+
 def test_a_readers_correction_is_taken_in_the_editor_and_undone(site, page):
     code = "def total(lines):\n    return {}\n"
     root = make_repository(site.folder / "read", {"cart.py": code.format("sum(lines)")})

@@ -6,13 +6,15 @@ import sys
 
 import pytest
 
-from tests.support.git import make_repository, write
+import threadnote
+from tests.support.git import commit, make_repository, write
 from tests.support.pages import opened
 from tests.support.web import served
 from threadnote.operations.doubt.verdicts import record_verdict
 from threadnote.pure.shape import fields_of
 from threadnote.pure.trust.rulings import Ruling
 from threadnote.surfaces.web.actions import ACTIONS
+from threadnote.testing import FakeReader
 
 CHANGED = "changed since it was shown"
 CART = "def total(lines):\n    return {}\n"
@@ -227,6 +229,20 @@ async def test_a_correction_is_offered_only_beside_all_that_it_would_remove(tn, 
         inbox, page = [await opened(http, each) for each in ("/inbox", f"/notes/{note}")]
     assert "Use the correction" not in inbox.buttons and "See the correction" in inbox.text
     assert "Use the correction" in page.buttons and re.search("<del>[^<]*okapi", page.html)
+
+
+async def test_the_inbox_shows_a_readers_verdict_on_an_instruction_and_asks_none(home, tmp_path):
+    files = {"CLAUDE.md": "`total` gives the exact sum.\n", "cart.py": CART.format("sum(lines)")}
+    root = make_repository(tmp_path / "app", files)
+    commit(root, {"cart.py": CART.format("round(sum(lines), 2)")})
+    said = {"reason": "It rounds to cents", "correction": "`total` gives the rounded sum."}
+    reader = FakeReader({"verdict": "false", **said})
+    async with threadnote.open(home, reader=reader) as tn, served(tn, root) as http:
+        assert "Nothing here needs you" in (await opened(http, "/inbox?show=findings")).text
+        (await tn.lint(reader="claude", cwd=root)).unwrap()
+        page = await opened(http, "/inbox?show=findings")
+    assert said["reason"] in page.text and "<del>exact</del><ins>rounded</ins>" in page.html
+    assert len(reader.batches) == 1
 
 
 async def test_an_emptied_page_leads_to_the_last_one(tn):

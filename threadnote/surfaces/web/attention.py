@@ -8,6 +8,7 @@ from attrs import frozen
 
 from threadnote.operations.flows.doubts import DoubtSurvey, survey_doubts
 from threadnote.operations.flows.lint.lint import Linted, lint
+from threadnote.operations.flows.lint.reading import verdicts_kept
 from threadnote.operations.notes import compare_queue
 from threadnote.operations.notes.scope import Scoped
 from threadnote.operations.project_names import project_of
@@ -62,9 +63,10 @@ async def doubts_in(visit: Visit, project: str | None, marks: Marks) -> Kept[Dou
 
 
 async def linted(visit: Visit, marks: Marks) -> Kept[Outcome[Linted, Problem]]:
-    """What lint makes of the instruction files in the server's repository."""
+    """What lint, and any reader that it was run with, make of the server's instruction files."""
+    verdicts = need(await visit.env.store.read(verdicts_kept))
 
     async def run() -> Outcome[Linted, Any]:
-        return await lint(visit.env, cwd=visit.cwd)
+        return await lint(visit.env, kept_verdicts=verdicts > 0, cwd=visit.cwd)
 
-    return await kept(visit, "lint", marks.here, run)
+    return await kept(visit, "lint", (marks.here, verdicts), run)

@@ -259,7 +259,7 @@ FILTERS: dict[str, Callable[..., object]] = {
         *(headline, gist, body, with_code, relation, explained, weightiest),
         *(disputed, disputed_line, needs_a_run, origin, author),
         *(can_confirm, is_contradicted, distinct_changes, correction_shown),
-        *(evidence_line, other_reasons, doubt_heading),
+        *(changes_between, evidence_line, other_reasons, doubt_heading),
         *(run_state, command_line, resume_command, without_version),
     )
 }

@@ -75,6 +75,7 @@ class Lint(ReaderOptions):
     fix: Annotated[bool, Spec("Show the renames that are certain; with apply, make them.")] = False
     apply: Annotated[bool, Spec("With fix: change the files.")] = False
     cases: Annotated[bool, Spec("Give the cases: all that a reader would be shown.")] = False
+    kept_verdicts: Annotated[bool, Spec("Apply what readers have said, and ask none.")] = False
     format: Format = "text"
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
@@ -174,11 +175,13 @@ async def lint(ok: Ok[LintProblem], env: Env, request: Lint) -> Linted:
         again: Outcome[Linted, LintProblem] = await lint.handler(env, evolve(request, fix=False))
         return evolve(ok(again), fixes=fixes)
     cases, reading = None, None
-    if reader or request.cases:
+    if reader or request.cases or request.kept_verdicts:
         from threadnote.operations.flows.lint.reading import settle_statements
 
         listed, opened, reading = ok(
-            await settle_statements(checkout, judged, listed, reader, request, fork)
+            await settle_statements(
+                checkout, judged, listed, reader, request, fork, use_kept=request.kept_verdicts
+            )
         )
         cases = tuple(StatementCase(id=it.id, text=it.case) for it in opened)
     statements = [await _reported(checkout, each) for each in listed]

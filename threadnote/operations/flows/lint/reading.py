@@ -23,6 +23,11 @@ from threadnote.pure.trust.rulings import Ruling
 _RULINGS = Collection("local.lint.rulings", Ruling)
 
 
+def verdicts_kept(tx: Transaction) -> int:
+    """How many verdicts readers have given on statements, in any repository."""
+    return tx.records.count(_RULINGS)
+
+
 class Settled(NamedTuple):
     """The statements to report, with their verdicts, and those that got a case for lack of one."""
 
@@ -40,14 +45,17 @@ async def settle_statements(
     reader: Reader | None,
     options: ReaderOptions,
     fork: str | None,
+    *,
+    use_kept: bool = False,
 ) -> Settled:
     """Build the cases that need a reader and, if there is one, send them. That needs a home.
 
     `listed` are those of the `judged` statements that would be reported without a reader.
+    With `use_kept`, earlier verdicts are applied even if there is no reader now.
     """
     env, prefix = checkout.env, f"{checkout.marks[-1]}/"
     kept: dict[str, Ruling] = {}
-    if reader:
+    if reader or use_kept:
         stored = ok(await env.store.read(lambda tx: tx.records.scan(_RULINGS, prefix)))
         kept = {key.removeprefix(prefix): ruling for key, ruling in stored.items()}
     now, always = await tree_at(checkout), {it.place for it in listed}

@@ -114,7 +114,8 @@ async def _findings(look: _Look, limit: int, offset: int) -> Tray:
     result = latest.value.unwrap()
     found = [each for each in result.statements if each.doubt >= DOUBTED]
     found.sort(key=lambda each: -each.doubt)
-    return Tray(page_of(found, offset, limit), len(found), is_pending=not latest.is_current)
+    caveat = f"Not all could be checked: {result.not_judged[0]}" if result.not_judged else ""
+    return Tray(page_of(found, offset, limit), len(found), caveat, is_pending=not latest.is_current)
 
 
 async def _conflicts(look: _Look, limit: int, offset: int) -> Tray:

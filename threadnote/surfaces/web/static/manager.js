@@ -122,6 +122,14 @@ const followForm = coalesced(() => asking(async () => {
 
 document.addEventListener("input", ({ target }) => target.form?.matches("[data-live]") && followForm());
 
+// The inbox opens at the first tray that has anything. It must not turn to another under a typist.
+document.addEventListener("input", ({ target }) => {
+  const tray = target.closest("[data-address]");
+  if (!tray) return;
+  asked.made++;
+  history.replaceState(null, "", tray.dataset.address);
+});
+
 // What cannot be refreshed must not go on looking current.
 function outOfDate(why) {
   byId("outdated").textContent = `This page is out of date. ${why}`;
