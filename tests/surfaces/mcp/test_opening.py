@@ -84,6 +84,12 @@ async def test_each_opening_is_answered_as_the_sdk_answers_it(tn, names):
             *handshake("2025-11-25", "codex"),
             line("tools/list", {"_meta": {"progressToken": 0}}, id=1),
         ],
+        [
+            *handshake("2025-06-18"),
+            line("notifications/roots/list_changed"),
+            line("ping", id=1),
+            line("tools/list", {"cursor": None, "_meta": {"traceparent": "00"}}, id=2),
+        ],
         *map(stateless, ("test", "claude-code", None)),
     ):
         answers, opened = early_answers(listing_of(toolsets), lines)
@@ -115,7 +121,7 @@ def test_a_client_that_tires_of_discovery_may_still_shake_hands():
         b"not JSON\n",
         b"\xff\n",
         b"[" * 9000 + b"\n",
-        line("ping", id=1),
+        line("prompts/list", id=1),
         line("tools/list", id=True),
         line("tools/list", id=1).rstrip(),
         line("tools/list", {"cursor": "next"}, id=1),

@@ -39,7 +39,8 @@ class Listing(TypedDict):
 class Opened(NamedTuple):
     """The input that the SDK must still see.
 
-    `handshake` has the lines of one that is already answered, and `unanswered` what came next.
+    `handshake` has one that is already answered, and the notifications that followed it.
+    `unanswered` is what came next.
     """
 
     handshake: bytes = b""
@@ -94,8 +95,12 @@ def answer_opening(
                 handshake, client_name = line, params["clientInfo"]["name"]
                 agreed = {"protocolVersion": revision, "serverInfo": _SERVER}
                 reply(request, agreed | _features(listing))
-            case {"method": "notifications/initialized", **rest} if handshake and "id" not in rest:
+            case {"method": str(), **rest} if handshake and "id" not in rest:
                 handshake += line
+            case {"method": "ping", "id": int() | str() as request, **rest} if (
+                handshake and _is_plain(rest.get("params"))
+            ):
+                reply(request, {})
             case {"method": "tools/list", "id": int() | str() as request, **rest} if (
                 handshake and _is_plain(rest.get("params"))
             ):
@@ -140,11 +145,11 @@ def _agreed_revision(params: object) -> str | None:
 
 
 def _is_plain(params: object) -> bool:
-    """Whether these parameters ask for nothing special. Some clients always send a token."""
+    """Whether these parameters ask for nothing special. Clients add tokens and traces of theirs."""
     match params:
         case {"_meta": dict(meta), **rest}:
-            return not rest and meta.keys() <= {"progressToken"}
-    return params in (None, {})
+            return f"{_META}protocolVersion" not in meta and _is_plain(rest)
+    return params in (None, {}, {"cursor": None})
 
 
 def _stateless_client(params: object) -> str | None:
