@@ -86,6 +86,7 @@ FALSE = {
             "A failed payment is retried three times", "payments.py", "attempts = 3", "attempts = 5"
         ),
         edit("`UNIT` (default: `a.d`)", "CMakeLists.txt", 'set(UNIT "a.d")', 'set(UNIT "b.d")'),
+        edit("`size` is 3", "a.py", "size = 3", "size = 5\nsize = int(size)"),
         edit("`mode` defaults to `fast`", "a.yml", "mode: fast", "mode: safe"),
         edit(
             "`PollInterval` is 5s",
@@ -137,6 +138,7 @@ FALSE = {
     ],
     "dependency-gone": [
         Case("Tests use tap.", {"package.json": NEEDS % ("tap", "1")}, {".gitignore": ".tap/"}),
+        edit("Errors go to Sentry.", "package.json", NEEDS % ("@sentry/node", "1"), "{}"),
         edit("The cache is `tiny-lru`.", "package.json", NEEDS % ("tiny-lru", "1"), "{}"),
         edit("Lint with Biome.", "package.json", NEEDS % ("@biomejs/biome", "1"), "{}"),
         Case(
@@ -173,6 +175,7 @@ TRUE = {
     "name-gone": [
         Case("Call `load_cart()`.", {"a.py": LOAD}, {"b.py": LOAD}),
         edit("Never use `load_cart`.", "a.py", LOAD, ""),
+        edit("Never reach for `load_cart`.", "a.py", LOAD, ""),
         edit("Use `get` instead of `load_cart`.", "a.py", LOAD, ""),
         edit("Return `ctx.CancelCause()`.", "a.py", "def run(ctx):\n    ctx.CancelCause()", ""),
         edit("Pass `--dry-run`.", "a.py", "add('--dry-run')", "def main(dry_run): ..."),
@@ -221,6 +224,7 @@ TRUE = {
         unchanged("`pnpm install && pnpm tsc`", {"package.json": SCRIPTS % ("a", "test")}),
     ],
     "dependency-gone": [
+        edit("It is on Sentry.", "package.json", NEEDS % ("sentry-a", 1), NEEDS % ("sentry-b", 1)),
         edit("Never push or open a PR.", "Cargo.toml", '[dependencies]\nopen = "5"', ""),
         Case(
             "Search with `ast-grep`.",

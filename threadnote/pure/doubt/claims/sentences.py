@@ -40,6 +40,10 @@ _NEEDS_NOTHING = re.compile(
     r"(?:us|creat|introduc|re-?introduc|add|call|run|runn|import|writ|invok|install|recreat|rely"
     r"|referenc|hav|put|pass|need|requir|generat|includ)(?:e|es|s|ing)?"
 )
+_NEEDS_IT_THERE = re.compile(
+    r"(?:hand-)?edit|modify|change|touch|alter|update|delete|remove|rename|move|overwrite|commit"
+    r"|forget|skip|bypass|disable|break|mutate|raise|lower|increase|reduce|exceed"
+)
 _DETERMINERS = frozenset({"a", "an", "the", "any", "of", "than", "on", "in", "via", "with", "to"})
 _ENDS_DENIAL = frozenset(
     {";", "—", "–", "-", "--", ")", "but", "unless", "except", "use", "prefer", "see"}
@@ -136,4 +140,7 @@ def _denial_at(words: Sequence[str], at: int) -> int | None:
             return at + step
         if each not in _DETERMINERS and not each.endswith("ly"):
             break
+    if word in ("never", "don't") or words[at - 1 : at + 1] == ["do", "not"]:
+        verb = next((it for it in following if not it.endswith("ly")), "")
+        return None if _NEEDS_IT_THERE.fullmatch(verb) else at
     return at if word in ("no", "avoid", "without") else None

@@ -41,7 +41,12 @@ def support(claim: DependsOn, tree: Tree, folder: str) -> Support | None:
             return Support(
                 claim=claim.key, kind=kind, name=name, path=path, line=line, value=version
             )
-    for path in () if claim.version else _namesakes(claim, tree):
+    if claim.version or not _is_proper_name(claim.package):
+        return None
+    for member in _family(claim, tree):
+        path, line = member.path, member.line
+        return Support(claim=claim.key, kind="family", name=member.name, path=path, line=line)
+    for path in _namesakes(claim, tree):
         return Support(claim=claim.key, kind="namesake", name=claim.package, path=path)
     return None
 
@@ -49,9 +54,10 @@ def support(claim: DependsOn, tree: Tree, folder: str) -> Support | None:
 def check(claim: DependsOn, was: Support | None, tree: Tree, folder: str) -> Finding | None:
     if was is None or holds(claim, tree, folder):
         return None
-    if was.kind == "namesake":
-        is_gone = not _is_anywhere(claim, tree)
-        return finding("name-gone", claim, was.name, was.path, before=was.name) if is_gone else None
+    if was.kind == "family" and not (_family(claim, tree) or _is_in_a_word(claim, tree)):
+        return finding("dependency-gone", claim, was.name, was.path, before=was.name)
+    if was.kind == "namesake" and not (_is_in_a_path(claim, tree) or _is_in_a_word(claim, tree)):
+        return finding("name-gone", claim, was.name, was.path, before=was.name)
     alike = [it for it in _versioned(claim, tree) if it.kind == was.kind] if claim.version else []
     # "Needs x 2 or later" stays true when the project itself moves on to 3.
     if alike and (was.kind == "tool" or claim.bound != ">="):
@@ -133,18 +139,35 @@ def _is_used(claim: DependsOn, tree: Tree, most_files: int | None = None) -> boo
     return any(name in file.text and used.search(file.code) for file in files)
 
 
+def _is_proper_name(name: str) -> bool:
+    return name.isalpha() and name[0].isupper() and len(name) >= _SHORTEST_PROPER_NAME
+
+
+def _family(claim: DependsOn, tree: Tree) -> list[_Declaration]:
+    """The packages that start with a name, as `sentry-sdk` and `@sentry/node` do with Sentry."""
+    return tree.memo(_families).get(claim.names[0], [])
+
+
+def _families(tree: Tree) -> Mapping[str, list[_Declaration]]:
+    found: dict[str, list[_Declaration]] = {}
+    for name, declared in tree.memo(_declarations).items():
+        found.setdefault(re.split("[-_/.]", name.lstrip("@"))[0], []).extend(declared)
+    return found
+
+
 def _namesakes(claim: DependsOn, tree: Tree) -> list[str]:
     """The files called after a proper name, as `mkdocs.yml` and `stripe.rb` are."""
-    name = claim.package
-    is_proper = name.isalpha() and name[0].isupper() and len(name) >= _SHORTEST_PROPER_NAME
-    paths = tree.by_stem.get(name.lower(), ()) if is_proper else ()
+    paths = tree.by_stem.get(claim.package.lower(), ())
     return [it for it in paths if it in tree.paths and role_of(it) in ("code", "config")]
 
 
-def _is_anywhere(claim: DependsOn, tree: Tree) -> bool:
-    """Whether a path has a name, or a word of the code does, in any case."""
+def _is_in_a_path(claim: DependsOn, tree: Tree) -> bool:
     name = claim.package.lower()
-    if any(name in it.lower() for it in tree.paths if role_of(it) != "test"):
-        return True
+    return any(name in it.lower() and role_of(it) != "test" for it in tree.paths)
+
+
+def _is_in_a_word(claim: DependsOn, tree: Tree) -> bool:
+    """Whether any word of the code has a name in it, in any case."""
+    name = claim.package.lower()
     files = filter(None, map(tree.file, tree.containing(name)))
     return any(name in file.code.lower() for file in files)
