@@ -107,7 +107,7 @@ def case_for(question: Question, evidence: Evidence, now: Tree) -> str:
         context=_context(question),
         about=question.about,
         searches=[*checks[:2], *(it.sentence for it in evidence.mentions)],
-        places=[*evidence.lines.added, *islice(_supports(question, now), _MOST_SUPPORTS)],
+        places=[*evidence.lines.places, *islice(_supports(question, now), _MOST_SUPPORTS)],
     )
     return without_secrets(case_of(subject, now), evidence.findings)
 

@@ -7,6 +7,7 @@ elsewhere in the same file is no reason to ask a reader, and neither is code tha
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from attrs import evolve
@@ -30,14 +31,23 @@ _OF_THE_BEST = 0.6
 # weight, or this much weight outright, or one of its names.
 _LEAST_SHARE, _LEAST_WEIGHT = 0.35, 3.0
 _RARE = 0.6
-_APART = 5
+_APART, _ABOVE = 5, 8
 
 
 class ChangedLines(NamedTuple):
-    """Lines that are gone, each traced to the nearest that is left, and lines that are new."""
+    """Lines that are gone, each traced to the nearest that is left, and lines that are new.
+
+    `gaps` are where the removed lines stood, in the files as they are now.
+    """
 
     removed: list[Trace]
     added: list[Focus]
+    gaps: list[Focus]
+
+    @property
+    def places(self) -> list[Focus]:
+        """Where to look now, the likeliest first."""
+        return [it for pair in zip_longest(self.gaps, self.added) for it in pair if it]
 
     @property
     def texts(self) -> Iterator[str]:
@@ -55,7 +65,15 @@ def changed_lines(text: str, then: Tree, now: Tree) -> ChangedLines:
     moved = set().union(*gone.values()) & set().union(*fresh.values())
     removed = _best_changed(before, old, {it: gone[it] - moved for it in gone}, _MOST_REMOVED)
     added = _best_changed(after, new, {it: fresh[it] - moved for it in fresh}, _MOST_ADDED)
-    return ChangedLines([_traced(it, new.get(it.file.path)) for it in removed], added)
+    pairs = [(it, _as_now(it.file.path, then, now)) for it in removed]
+    gaps = filter(None, (_gap(it, file) for it, file in pairs if file))
+    return ChangedLines([_traced(it, file) for it, file in pairs], added, list(gaps))
+
+
+def _as_now(path: str, then: Tree, now: Tree) -> File | None:
+    """A file as it is now: at its path, or else as the one new file of its name."""
+    namesakes = [it for it in now.ending(path.rpartition("/")[2]) if not then.has(it)]
+    return now.file(namesakes[0] if len(namesakes) == 1 and not now.has(path) else path)
 
 
 def _code_among(tree: Tree, paths: Iterable[str]) -> dict[str, File]:
@@ -120,6 +138,16 @@ def _changed_near(match: Match, changed: set[str]) -> Iterator[int]:
     first = max(match.line - _REACH, 1)
     near = match.file.lines[first - 1 : match.line + _REACH] if changed else []
     return (line for line, text in enumerate(near, first) if _squeezed(text) in changed)
+
+
+def _gap(removed: Focus, now: File) -> Focus | None:
+    """The place just after the closest line above a removed one that is still there, once."""
+    above = removed.file.lines[max(removed.line - 1 - _ABOVE, 0) : removed.line - 1]
+    for text in reversed(above):
+        if _squeezed(text) and now.lines.count(text) == 1:
+            line = min(now.lines.index(text) + 2, len(now.source.lines))
+            return Focus(now, line, line)
+    return None
 
 
 def _traced(removed: Focus, now: File | None) -> Trace:

@@ -16,12 +16,12 @@ from threadnote.pure.doubt.tree import Tree
 
 _TOKEN = re.compile(r"[\w./@-]++")
 _AS_CODE = re.compile(r"`[^`]++`|\*\*[\w.-]++\*\*")
-_SPELLED_AS_CODE = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]|\w_\w|^--\w")
+_SPELLED_AS_CODE = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]|\w_\w|^--\w|^[A-Z]{3}$")
 _COUNTS_OR_LISTS = re.compile(r"(?i)\b(?:\d++|two|three|four|five|six|seven|eight|nine|ten) \w")
 _THE_WHOLE = ("repository", "repo", "project", "codebase")
 _MOST_TOKENS = 80
 _SHORTEST_WORD = 4
-_OUTGROWN = 5
+_OUTGROWN, _SEVERAL = 5, 2
 _LISTED = 240
 _MOST_COMPARED = 2000
 
@@ -37,7 +37,7 @@ def mentions_in(text: str, then: Tree, now: Tree, *, is_code: bool = False) -> l
     """What is worth saying of each thing that a text mentions, the changes first."""
     as_code = set(_tokens(text if is_code else " ".join(_AS_CODE.findall(text))))
     found: list[Mention | None] = []
-    for token in _tokens(text):
+    for token in (tokens := _tokens(text)):
         is_name = token in as_code or bool(_SPELLED_AS_CODE.search(token))
         # A plain word, such as `model`, is the name of some folder by chance.
         could_be_path = "/" in token or "." in token or (is_name and not token.isalpha())
@@ -48,7 +48,7 @@ def mentions_in(text: str, then: Tree, now: Tree, *, is_code: bool = False) -> l
         elif is_name or "/" in token:
             found += (_name(it, then, now) for it in _names_within(token))
         else:
-            found.append(_word(token, then, now))
+            found.append(_word(token, then, now, is_first=token == tokens[0]))
     return sorted(dict.fromkeys(filter(None, found)), key=lambda it: not it.change)
 
 
@@ -79,7 +79,7 @@ def _place(token: str, text: str, then: Tree, now: Tree) -> Mention | None:
     if (path := after[0]) not in now.folders:
         return Mention(f"The file {path} exists.")
     was, has = _entries(path, then), _entries(path, now)
-    sentence = f"The folder {path}/ has {len(has)} entries"
+    sentence = f"The folder {path}/ has {len(has)} {'entry' if len(has) == 1 else 'entries'}"
     if was == has or not before:
         return Mention(f"{sentence}: {_listed(has)}.")
     gone, new = sorted({*was} - {*has}), sorted({*has} - {*was})
@@ -133,19 +133,24 @@ def _name(name: str, then: Tree, now: Tree) -> Mention | None:
     if before and after and not any(now.using(name)) and any(then.using(name)):
         return Mention(f"`{name}` was in the code then, and is now only in comments.", name)
     if not before and not after:
-        if "/" in name and not name.rpartition("/")[2].count("."):
+        if name.isalpha() or ("/" in name and "." not in name.rpartition("/")[2]):
             return None
         return Mention(f"`{name}` is in no source file and names no file, but nor did it then.")
-    return _dwindled(f"`{name}`", before, after)
+    is_ordinary = name.isalpha() and name.islower()
+    return None if is_ordinary and after else _dwindled(f"`{name}`", before, after)
 
 
-def _word(word: str, then: Tree, now: Tree) -> Mention | None:
+def _word(word: str, then: Tree, now: Tree, *, is_first: bool) -> Mention | None:
     """A product or library is often named in plain words, and in another case than the code's."""
     if not _is_plain_word(word):
         is_compound = "-" in word or "." in word
         has_it = is_compound and _is_worth_a_search(word) and then.mentioning(word)
         return _dwindled(f"`{word}`", has_it, now.mentioning(word)) if has_it else None
-    return _dwindled(f'The word "{word}"', then.containing(word), now.containing(word))
+    before, after = then.containing(word), now.containing(word)
+    # An ordinary word comes and goes with the comments.
+    if (word.islower() or is_first) and (after or len(before) < _SEVERAL):
+        return None
+    return _dwindled(f'The word "{word}"', before, after)
 
 
 def _dwindled(subject: str, before: Collection[str], after: Collection[str]) -> Mention | None:
@@ -168,7 +173,7 @@ def _is_plain_word(word: str) -> bool:
 
 
 def _is_worth_a_search(name: str) -> bool:
-    return len(name) >= _SHORTEST_WORD and name.isascii()
+    return name.isascii() and (len(name) >= _SHORTEST_WORD or name.isupper())
 
 
 def _listed(names: Collection[str], room: int = _LISTED) -> str:
