@@ -5,11 +5,13 @@ A tree lists its paths at once and fetches everything else on demand, so it is u
 read and searched, by blob: a file that is the same in ten commits is searched once.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import nullcontext
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from io import BytesIO
 from itertools import takewhile
+from operator import itemgetter
 from typing import NamedTuple
 
 import trio
@@ -20,14 +22,16 @@ from threadnote.operations.repository.blob_cache import BlobCache
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.git import HISTORY_SECONDS
 from threadnote.pure.doubt.file import File
-from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.roles import is_searched, role_of
 from threadnote.pure.doubt.source import MAX_TEXT_BYTES, Source
-from threadnote.pure.doubt.tree import SEARCHED, Tree
+from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.doubt.words import Scanner, is_binary
 from threadnote.pure.outcome import Problem
 
 _BATCH_BYTES = 8 << 20
 _KEPT_BYTES = 8 << 20
+_UNPACKED_BYTES = 24 << 20
+_PATHS_AT_ONCE = 100_000
 _MANY_FILES = 10_000
 _REGULAR = "100"
 # The tags of `git ls-files -v` for a file that is as in the index, left out as sparse, or removed.
@@ -64,10 +68,14 @@ class _Reader:
         self.expected: set[bytes] = set()
         # Reading a blob that is checked out costs a fraction of unpacking it.
         self.checked_out: dict[str, str] = {}
+        self._everything: frozenset[bytes] = frozenset()
         self._searched: dict[_Version, frozenset[bytes]] = {}
         self._having: dict[bytes, list[_Version]] = {}
         self._files: dict[tuple[str, _Version], File | None] = {}
         self._kept_bytes = 0
+        # A file that was searched is often read next, which would take two more runs of git.
+        self._unpacked_blobs: dict[str, bytes] = {}
+        self._unpacked_bytes = 0
         self._cache = checkout.env.shared(BlobCache, BlobCache)
         # Vocabularies cost more than one search saves, so a one-shot command makes none.
         self._makes_vocabularies = self._cache.has_searched
@@ -85,19 +93,23 @@ class _Reader:
             self._kept_bytes += len(contents.get(version, b""))
         return {it[0]: file for it in wanted.items() if (file := self._files[it])}
 
-    def search(self, term: bytes, versions: Mapping[_Version, list[str]]) -> list[str]:
-        """The paths that have a term. Files not yet searched for it are searched for all."""
-        self.expected.add(term)
-        nothing: frozenset[bytes] = frozenset()
+    def search(self, versions: Mapping[_Version, list[str]]) -> frozenset[bytes]:
+        """Search some files for all the expected terms, each only once. Gives those terms."""
+        if len(self._everything) != len(self.expected):
+            self._everything = frozenset(self.expected)
+        everything, nothing = self._everything, frozenset[bytes]()
         by_searched: dict[frozenset[bytes], dict[_Version, str]] = {}
         for version, paths in versions.items():
-            if term not in (searched := self._searched.get(version, nothing)):
+            if (searched := self._searched.get(version, nothing)) is not everything:
                 by_searched.setdefault(searched, {})[version] = paths[0]
-        everything = frozenset(self.expected) if by_searched else nothing
         for searched, unsearched in by_searched.items():
             self._scan(unsearched, Scanner(everything - searched))
             self._searched |= dict.fromkeys(unsearched, everything)
-        return [path for it in self._having.get(term, ()) for path in versions.get(it, ())]
+        return everything
+
+    def having(self, term: bytes) -> Iterable[_Version]:
+        """Those of the files that were searched for a term which have it."""
+        return self._having.get(term, ())
 
     def _scan(self, versions: Mapping[_Version, str], scanner: Scanner) -> None:
         console, count = self.checkout.env.console, len(versions)
@@ -134,9 +146,15 @@ class _Reader:
                     self._missed(on_disk, data.strerror or "it cannot be read")
                 elif data is not None:
                     yield version, data
+            elif version.blob in self._unpacked_blobs:
+                yield version, self._unpacked_blobs[version.blob]
             elif version.blob:
                 packed[version.blob] = path
-        yield from self._unpacked(packed)
+        for version, data in self._unpacked(packed):
+            if self._unpacked_bytes < _UNPACKED_BYTES:
+                self._unpacked_blobs[version.blob] = data
+                self._unpacked_bytes += len(data)
+            yield version, data
 
     def _unpacked(
         self, paths: Mapping[str, str], *, is_needed: bool = True
@@ -186,6 +204,7 @@ class _Listing:
     def __init__(self, reader: _Reader, versions: Mapping[str, _Version]) -> None:
         self._reader, self._versions = reader, versions
         self._found: dict[bytes, list[str]] = {}
+        self._searched_for: frozenset[bytes] = frozenset()
 
     def paths(self) -> Collection[str]:
         return self._versions.keys()
@@ -198,15 +217,19 @@ class _Listing:
         self._reader.expected.update(terms)
 
     def having(self, term: bytes) -> Collection[str]:
+        if term not in self._searched_for:
+            self._reader.expected.add(term)
+            self._searched_for = self._reader.search(self.searchable)
         if term not in self._found:
-            self._found[term] = self._reader.search(term, self._searchable)
+            versions, paths = self._reader.having(term), self.searchable
+            self._found[term] = [path for it in versions for path in paths.get(it, ())]
         return self._found[term]
 
     @cached_property
-    def _searchable(self) -> dict[_Version, list[str]]:
+    def searchable(self) -> dict[_Version, list[str]]:
         found: dict[_Version, list[str]] = {}
         for path, version in self._versions.items():
-            if role_of(path) in SEARCHED:
+            if is_searched(path):
                 found.setdefault(version, []).append(path)
         return found
 
@@ -225,10 +248,41 @@ async def tree_at(
         checkout.listed = present.paths if present else ()
     if commit is not None and commit not in reader.trees:
         # Callers go commit by commit, so one is enough to keep.
-        reader.trees = {None: reader.trees[None], commit: await _committed(reader, commit)}
+        listing = await _committed(reader, commit)
+        reader.trees = {None: reader.trees[None], commit: Tree(listing) if listing else None}
     if tree := reader.trees[commit]:
         tree.expect(names)
     return tree
+
+
+async def visit_trees(
+    checkout: Checkout,
+    commits: Iterable[str],
+    visit: Callable[[str, Tree | None], Awaitable[None]],
+) -> None:
+    """Visit the tree of each commit, which is None where `tree_at` would give that, or for "".
+
+    Many trees are searched together, since git unpacks the versions of a file much faster in a row.
+    """
+    reader, waiting = checkout.kept(_Reader), deque(commits)
+    while waiting:
+        listings, paths = deque[tuple[str, _Listing | None]](), 0
+        while waiting and paths < _PATHS_AT_ONCE:
+            commit = waiting.popleft()
+            listing = await _committed(reader, commit) if commit else None
+            listings.append((commit, listing))
+            paths += len(listing.paths()) if listing else 0
+        await checkout.sources.work(partial(_search_all, reader, [it for _, it in listings if it]))
+        while listings:
+            commit, listing = listings.popleft()
+            await visit(commit, Tree(listing) if listing else None)
+
+
+def _search_all(reader: _Reader, listings: Iterable[_Listing]) -> None:
+    versions: dict[_Version, list[str]] = {}
+    for listing in listings:
+        versions |= listing.searchable
+    reader.search(dict(sorted(versions.items(), key=itemgetter(1))))
 
 
 async def _present(reader: _Reader) -> Tree | None:
@@ -252,13 +306,13 @@ async def _present(reader: _Reader) -> Tree | None:
     return Tree(_Listing(reader, {it: at for it, at in versions.items() if it not in removed}))
 
 
-async def _committed(reader: _Reader, commit: str) -> Tree | None:
-    listing = await reader.checkout.git.listing(commit)
-    if listing is None:
-        return None
-    rows = (row.partition("\t") for row in listing.split("\0")[:-1])
-    versions = {
-        path: _Version(entry.rpartition(" ")[2] if entry.startswith(_REGULAR) else "")
-        for entry, _, path in rows
-    }
-    return Tree(_Listing(reader, versions))
+async def _committed(reader: _Reader, commit: str) -> _Listing | None:
+    rows = await reader.checkout.git.listing(commit)
+    return None if rows is None else _Listing(reader, dict(map(_entry, rows.split("\0")[:-1])))
+
+
+# Most rows are the same from one commit to the next.
+@lru_cache(maxsize=1 << 15)
+def _entry(row: str) -> tuple[str, _Version]:
+    entry, _, path = row.partition("\t")
+    return path, _Version(entry.rpartition(" ")[2] if entry.startswith(_REGULAR) else "")

@@ -28,6 +28,7 @@ _CONFIG = _words(
     "toml yaml yml json jsonc cfg ini xml gradle kts properties mod gemspec mk cmake just csproj "
     "props nix"
 )
+_TEST_DATA = (".json", ".yaml", ".yml", ".xml", ".golden")
 _GENERATED = re.compile(r"(?:-lock|\.min)\.\w+$")
 _TEXT_MANIFEST = re.compile(r"(?:requirements[^/]*|cmakelists|constraints)\.txt$")
 _TEST_NAME = re.compile(r"^test_|[._-](?:test|spec|test-d|d)\.\w+$")
@@ -56,3 +57,14 @@ def role_of(path: str) -> Role:
     if is_example or _TEST_NAME.search(name) or not _TEST_FOLDERS.isdisjoint(folders):
         return "test"
     return "config" if not suffix or suffix in _CONFIG or name == "setup.py" else "code"
+
+
+@lru_cache(maxsize=1 << 16)
+def is_searched(path: str) -> bool:
+    """Whether names are looked for in a file. Tests' data can be most of a repository's bytes.
+
+    >>> [is_searched(each) for each in ("a.json", "tests/a.py", "tests/a.json", "README.md")]
+    [True, True, False, False]
+    """
+    role = role_of(path)
+    return role in ("code", "config") or (role == "test" and not path.endswith(_TEST_DATA))

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar, cast
 from threadnote.pure.doubt.facts import Symbol
 from threadnote.pure.doubt.file import File, whole
 from threadnote.pure.doubt.manifests import is_manifest
-from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.roles import is_searched, role_of
 from threadnote.pure.doubt.source import Source
 from threadnote.pure.doubt.words import Scanner, fragment_of, words_of
 
@@ -29,7 +29,7 @@ class Contents(Protocol):
         """Have the next search look for these terms too, since they will be asked for."""
 
     def having(self, term: bytes) -> Collection[str]:
-        """The files with a role in `SEARCHED` that have a word or a fragment."""
+        """The files that have a word or a fragment, of those that `is_searched` admits."""
 
 
 class Tree:
@@ -170,7 +170,7 @@ class _InMemory:
         """Nothing is gained by looking ahead."""
 
     def having(self, term: bytes) -> Collection[str]:
-        searched = (file for file in self._files.values() if file.role in SEARCHED)
+        searched = (file for file in self._files.values() if is_searched(file.path))
         return [file.path for file in searched if Scanner([term]).scan(file.text.encode())]
 
 

@@ -34,7 +34,7 @@ def suspects(claims: Sequence[Claim], now: Tree, document: str) -> list[Claim]:
 
 def findings_of(claims: Sequence[Claim], then: Tree, now: Tree, document: str) -> list[Finding]:
     """Judge the suspect claims of a statement that was written of the tree `then`."""
-    words = [it for it in claims if not isinstance(it, Reference)]
+    words = rules.disturbed([it for it in claims if not isinstance(it, Reference)], then, now)
     markup = [
         references.check(it, then, now, document) for it in claims if isinstance(it, Reference)
     ]

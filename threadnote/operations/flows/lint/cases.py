@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from threadnote.operations.flows.lint.judging import JudgedStatement, Place
 from threadnote.operations.repository.checkouts import Checkout
-from threadnote.operations.repository.views import tree_at
+from threadnote.operations.repository.views import tree_at, visit_trees
 from threadnote.pure.doubt.claims.references import Reference
 from threadnote.pure.doubt.instruction_files import instruction_files
 from threadnote.pure.doubt.tree import Tree
@@ -64,13 +64,14 @@ async def open_statements(
         by_commit.setdefault(each.judged.dated.commit, []).append(each)
     found = []
     with checkout.env.console.progress("Comparing", len(asked), "statements") as progress:
-        for commit, its in by_commit.items():
-            then = (await tree_at(checkout, commit) if commit else None) or now
-            for each in its:
-                found.append(
-                    await checkout.sources.work(partial(_opened, each, then, now, settled))
-                )
+
+        async def compare_at(commit: str, then: Tree | None) -> None:
+            for each in by_commit[commit]:
+                compare = partial(_opened, each, then or now, now, settled)
+                found.append(await checkout.sources.work(compare))
                 progress.advance()
+
+        await visit_trees(checkout, by_commit, compare_at)
     return sorted(filter(None, found), key=lambda it: (-it.judged.doubt, it.judged.place))
 
 

@@ -10,7 +10,7 @@ from threadnote.effects.sources import inside
 from threadnote.operations.flows.lint.dating import DatedStatement
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.removals import Removal, removals_of
-from threadnote.operations.repository.views import tree_at
+from threadnote.operations.repository.views import tree_at, visit_trees
 from threadnote.pure.doubt import rules
 from threadnote.pure.doubt.claims import Claim
 from threadnote.pure.doubt.findings import Finding
@@ -76,12 +76,15 @@ async def judge_statements(
         if each.suspects:
             by_commit.setdefault(each.dated.commit, []).append(index)
     with checkout.env.console.progress("Linting", len(by_commit), "commits") as progress:
-        for commit, indexes in by_commit.items():
-            then = await tree_at(checkout, commit or None) or now
-            work = partial(_with_findings, [judged[it] for it in indexes], then, now)
+
+        async def judge_at(commit: str, then: Tree | None) -> None:
+            indexes = by_commit[commit]
+            work = partial(_with_findings, [judged[it] for it in indexes], then or now, now)
             for index, each in zip(indexes, await checkout.sources.work(work), strict=True):
                 judged[index] = each
             progress.advance()
+
+        await visit_trees(checkout, by_commit, judge_at)
     return await _with_removals(checkout, judged, now)
 
 

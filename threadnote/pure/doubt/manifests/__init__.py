@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import TypeAlias
 
 from threadnote.pure.doubt.facts import Manifest
@@ -92,6 +93,7 @@ def manifest_of(path: str, text: str, included_by: str = "") -> Outcome[Manifest
         return Failure(f"cannot be parsed: {error}")
 
 
+@lru_cache(maxsize=1 << 16)
 def _reader_of(path: str) -> Reader | None:
     if not path.endswith(_ENDINGS):
         return None

@@ -63,6 +63,13 @@ def suspects(claims: Sequence[Claim], now: Tree, folder: str = "") -> list[Claim
     return [it for it in claims if not _STEPS[type(it)].holds(it, now, folder)]
 
 
+def disturbed(claims: Sequence[Claim], then: Tree, now: Tree) -> list[Claim]:
+    """The claims without those names that are still wherever they were, which saves parsing."""
+    return [
+        it for it in claims if not (isinstance(it, Defines) and names.is_undisturbed(it, then, now))
+    ]
+
+
 def support_for(claims: Sequence[Claim], then: Tree, folder: str = "") -> tuple[Support, ...]:
     """Find what bears out each claim. Paths are read from `folder`, or from one above it."""
     expect(claims, then)

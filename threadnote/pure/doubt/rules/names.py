@@ -88,6 +88,21 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
     return None
 
 
+def is_undisturbed(claim: Defines, then: Tree, now: Tree) -> bool:
+    """Whether every file that had a name still does. Then `check` would pass any support."""
+    name = claim.written
+    if any(not now.has(path) for path in then.ending(name)):
+        return False
+    places = {file.path: file for file in _places(claim, then)}
+    for file in (*places.values(), *then.files(then.mentioning(name)[:_MOST_FILES])):
+        if (later := now.file(file.path)) and later.digest == file.digest:
+            continue
+        is_kept = later and file.path not in places and any(_lines_with(name, later))
+        if not is_kept and any(file.lines_with(name.rpartition(".")[2])):
+            return False
+    return True
+
+
 def takes_holds(claim: Takes, tree: Tree, folder: str) -> bool:
     signatures = list(_signatures(claim.callee, tree))
     return not signatures or any(claim.written in it.parameters for _, it in signatures)
