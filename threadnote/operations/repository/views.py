@@ -259,10 +259,12 @@ async def visit_trees(
     checkout: Checkout,
     commits: Iterable[str],
     visit: Callable[[str, Tree | None], Awaitable[None]],
+    searched: Collection[str],
 ) -> None:
     """Visit the tree of each commit, which is None where `tree_at` would give that, or for "".
 
-    Many trees are searched together, since git unpacks the versions of a file much faster in a row.
+    The trees of the `searched` commits are searched beforehand and together, since git unpacks the
+    versions of a file much faster in a row.
     """
     reader, waiting = checkout.kept(_Reader), deque(commits)
     while waiting:
@@ -272,7 +274,8 @@ async def visit_trees(
             listing = await _committed(reader, commit) if commit else None
             listings.append((commit, listing))
             paths += len(listing.paths()) if listing else 0
-        await checkout.sources.work(partial(_search_all, reader, [it for _, it in listings if it]))
+        wanted = (listing for commit, listing in listings if listing and commit in searched)
+        await checkout.sources.work(partial(_search_all, reader, wanted))
         while listings:
             commit, listing = listings.popleft()
             await visit(commit, Tree(listing) if listing else None)

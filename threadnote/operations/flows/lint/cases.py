@@ -71,7 +71,7 @@ async def open_statements(
                 found.append(await checkout.sources.work(compare))
                 progress.advance()
 
-        await visit_trees(checkout, by_commit, compare_at)
+        await visit_trees(checkout, by_commit, compare_at, by_commit)
     return sorted(filter(None, found), key=lambda it: (-it.judged.doubt, it.judged.place))
 
 

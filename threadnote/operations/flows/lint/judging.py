@@ -1,9 +1,10 @@
 """Holding dated statements against the code, and adding what git knows of the paths they name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
+import trio
 from attrs import evolve
 
 from threadnote.effects.sources import inside
@@ -12,7 +13,7 @@ from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.removals import Removal, removals_of
 from threadnote.operations.repository.views import tree_at, visit_trees
 from threadnote.pure.doubt import rules
-from threadnote.pure.doubt.claims import Claim
+from threadnote.pure.doubt.claims import Claim, DependsOn
 from threadnote.pure.doubt.findings import Finding
 from threadnote.pure.doubt.instruction_files import folder_of
 from threadnote.pure.doubt.rules.paths import readings
@@ -24,6 +25,8 @@ from threadnote.pure.lint.renames import respelled
 from threadnote.pure.lint.verdict import claims_of, findings_of, suspects
 from threadnote.pure.memory.summary import DOUBTED
 from threadnote.pure.trust.rulings import Ruling
+
+T = TypeVar("T")
 
 # A statement's document and its first line.
 Place: TypeAlias = tuple[str, int]
@@ -84,7 +87,8 @@ async def judge_statements(
                 judged[index] = each
             progress.advance()
 
-        await visit_trees(checkout, by_commit, judge_at)
+        searched = {it.dated.commit for it in judged if _needs_a_search(it)}
+        await visit_trees(checkout, by_commit, judge_at, searched)
     return await _with_removals(checkout, judged, now)
 
 
@@ -129,10 +133,10 @@ def _place(dated: DatedStatement) -> str:
 
 
 def _with_suspects(statements: Sequence[DatedStatement], now: Tree) -> list[JudgedStatement]:
-    claims = [claims_of(it.statement) for it in statements]
+    claims = [claims_of(it.statement) for it in _until_cancelled(statements)]
     rules.expect((claim for each in claims for claim in each), now)
     judged = []
-    for dated, its_claims in zip(statements, claims, strict=True):
+    for dated, its_claims in zip(_until_cancelled(statements), claims, strict=True):
         # The links of a file outside the repository lead to its own neighbours.
         markup = () if dated.document.outside else dated.statement.references
         judged.append(JudgedStatement(dated, suspects([*its_claims, *markup], now, _place(dated))))
@@ -143,8 +147,21 @@ def _with_findings(
     batch: Sequence[JudgedStatement], then: Tree, now: Tree
 ) -> list[JudgedStatement]:
     return [
-        it._replace(findings=findings_of(it.suspects, then, now, _place(it.dated))) for it in batch
+        it._replace(findings=findings_of(it.suspects, then, now, _place(it.dated)))
+        for it in _until_cancelled(batch)
     ]
+
+
+def _until_cancelled(items: Iterable[T]) -> Iterator[T]:
+    """Lets a signal stop a worker thread between two items."""
+    for item in items:
+        trio.from_thread.check_cancelled()
+        yield item
+
+
+def _needs_a_search(judged: JudgedStatement) -> bool:
+    """Paths are found in a listing, and packages in the manifests."""
+    return any(it.names and not isinstance(it, DependsOn) for it in judged.suspects)
 
 
 async def _with_removals(

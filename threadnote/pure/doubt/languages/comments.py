@@ -11,6 +11,8 @@ _TRIPLE = r"""(?s:\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z))"""
 _BLOCK = r"(?<!\\)/\*(?s:.*?)(?:\*/|\Z)"
 _SLASHES = r"(?<![:\\])//(?!go:).*"
 _HASH = r"(?<!\S)#.*"
+# Characters with which no comment or string begins, unless at the start of a line.
+_PLAIN = r"""[^"'`/#<\n-]++"""
 
 # For each style: its comments, and the strings in which a comment's mark means nothing.
 _STYLES = {
@@ -46,7 +48,7 @@ def comments_in(text: str, suffix: str) -> tuple[tuple[int, int], ...]:
     ((12, 18),)
     """
     pattern = _pattern(_STYLE_OF.get(suffix, "hash"))
-    return tuple(found.span() for found in pattern.finditer(text) if found.lastindex)
+    return tuple(found.span(1) for found in pattern.finditer(text) if found.lastindex)
 
 
 def blanked(text: str, comments: tuple[tuple[int, int], ...]) -> str:
@@ -62,4 +64,6 @@ def blanked(text: str, comments: tuple[tuple[int, int], ...]) -> str:
 @cache
 def _pattern(style: str) -> re.Pattern[str]:
     comments, strings = _STYLES[style]
-    return re.compile(f"({comments})|{strings}", re.MULTILINE)
+    # Passing over plain code in runs is several times as fast as trying each of its characters.
+    before = rf"(?:(?!{comments})(?:{strings}|{_PLAIN}|(?s:.)))*+"
+    return re.compile(f"{before}({comments})?", re.MULTILINE)

@@ -45,7 +45,7 @@ _STEPS: Mapping[type[Claim], _Steps] = {
     Lists: _Steps(lists.holds, lists.support, lists.check),
     Counts: _Steps(counts.holds, counts.support, counts.check),
     Runs: _Steps(tasks.holds, tasks.support, tasks.check),
-    DependsOn: _Steps(dependencies.holds, dependencies.support, dependencies.check),
+    DependsOn: _Steps(dependencies.is_declared, dependencies.support, dependencies.check),
 }
 
 

@@ -27,8 +27,13 @@ class _Declaration(NamedTuple):
     line: int
 
 
+def is_declared(claim: DependsOn, tree: Tree, folder: str) -> bool:
+    """A quick look, which reads only manifests. Most of these claims are ordinary words."""
+    return holds(claim, tree, folder) if claim.version else bool(_declared(claim, tree))
+
+
 def holds(claim: DependsOn, tree: Tree, folder: str) -> bool:
-    """Most of these claims are ordinary words, so only a few files are read for each."""
+    """Whether a package is declared as stated, or is used in one of the likeliest files."""
     if found := _versioned(claim, tree) if claim.version else _declared(claim, tree):
         return not claim.version or any(_allows(it.version, claim) for it in found)
     return _is_used(claim, tree, _QUICK_LOOK)

@@ -129,7 +129,8 @@ def takes_check(claim: Takes, was: Support | None, tree: Tree, folder: str) -> F
 
 
 def absent_holds(claim: Absent, tree: Tree, folder: str) -> bool:
-    return _present(claim, tree) is None
+    """A quick look, which parses nothing."""
+    return not tree.having_words(claim.written)
 
 
 def absent_support(claim: Absent, tree: Tree, folder: str) -> Support | None:
@@ -140,7 +141,7 @@ def absent_support(claim: Absent, tree: Tree, folder: str) -> Support | None:
             if is_absent
             else None
         )
-    for file, symbol in tree.defining(claim.owner) if absent_holds(claim, tree, folder) else ():
+    for file, symbol in tree.defining(claim.owner) if _present(claim, tree) is None else ():
         return Support(
             claim=claim.key, kind="absence", name=claim.written, path=file.path, line=symbol.start
         )
