@@ -65,5 +65,6 @@ def blanked(text: str, comments: tuple[tuple[int, int], ...]) -> str:
 def _pattern(style: str) -> re.Pattern[str]:
     comments, strings = _STYLES[style]
     # Passing over plain code in runs is several times as fast as trying each of its characters.
-    before = rf"(?:(?!{comments})(?:{strings}|{_PLAIN}|(?s:.)))*+"
+    # Nothing after it can fail, so it never backtracks. Before 3.11.5, `*+` is wrong on this group.
+    before = rf"(?:(?!{comments})(?:{strings}|{_PLAIN}|(?s:.)))*"
     return re.compile(f"{before}({comments})?", re.MULTILINE)
