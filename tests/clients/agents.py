@@ -4,8 +4,13 @@ A client is allowed its own shell and edits here, and none of threadnote's tools
 """
 
 import json
+import re
+import socket
 import subprocess
 
+from attrs import evolve
+
+from tests.clients.machine import wait_until
 from tests.clients.model import Call, Say
 
 _KEY = "not-a-real-key"
@@ -28,6 +33,10 @@ class Agent:
         assert held.status == 0, held.stdout + held.stderr
         return held
 
+    def talk_interactively(self, prompt, *steps):
+        """As `talk`, in a way that lets a hook make the turn go on."""
+        return self.talk(prompt, *steps)
+
     def path(self, name):
         return str(self.machine.repository / name)
 
@@ -35,8 +44,9 @@ class Agent:
         """The steps after which an MCP server's tools are on offer."""
         return []
 
-    def subagent_ends(self):
-        return Say("I have looked.")
+    def delegating(self, task, *steps):
+        """The steps of a subagent, after the parent's that start it."""
+        return [self.subagent(task), *steps, Say("I have looked.")]
 
 
 class Claude(Agent):
@@ -69,7 +79,8 @@ class Claude(Agent):
 
     def finding_tools(self):
         # It does not hold its first request for a server that is still starting.
-        return [self.shell("sleep 2", until="recall_context")]
+        waiting = self.shell("sleep 2", until="recall_context")
+        return [waiting, Call("^ToolSearch$", {"query": "+threadnote", "max_results": 20})]
 
 
 class Codex(Agent):
@@ -107,6 +118,15 @@ class Codex(Agent):
         query = "threadnote recall_context remember_context settle_context"
         return [Call("^tool_search$", {"query": query})]
 
+    def delegating(self, task, *steps):
+        """Its subagent runs beside it, so each step says whose it is."""
+        return [
+            Call("^tool_search$", {"query": "spawn_agent wait_agent"}),
+            Call("spawn_agent$", {"message": task}),
+            Call("wait_agent$", _awaiting_the_subagent),
+            *(evolve(step, prompt=task) for step in (*steps, Say("I have looked."))),
+        ]
+
     def listed_hooks(self):
         """What Codex itself says of each hook: its key, its hash, and whether it is trusted."""
         machine = self.machine
@@ -130,6 +150,10 @@ class Codex(Agent):
             for hook in self.listed_hooks():
                 config.write(f"\n[hooks.state.{json.dumps(hook['key'])}]\n")
                 config.write(f"trusted_hash = {json.dumps(hook['currentHash'])}\n")
+
+
+def _awaiting_the_subagent(request):
+    return {"targets": re.findall(r'"agent_id": ?"([^"]+)"', request.text), "timeout_ms": 300_000}
 
 
 class Gemini(Agent):
@@ -168,8 +192,9 @@ class Gemini(Agent):
     def subagent(self, task):
         return Call("^invoke_agent$", {"agent_name": "generalist", "prompt": task})
 
-    def subagent_ends(self):
-        return Call("^complete_task$", {"result": {"response": "I have looked."}})
+    def delegating(self, task, *steps):
+        ending = Call("^complete_task$", {"result": {"response": "I have looked."}})
+        return [self.subagent(task), *steps, ending]
 
 
 class Copilot(Agent):
@@ -223,6 +248,27 @@ class OpenCode(Agent):
         settings = {"provider": {"mock": provider}, "model": "mock/mock"}
         settings |= {"share": "disabled", "autoupdate": False}
         machine.put(".config/opencode/opencode.json", settings)
+        # Before it loads a plugin, it tries to install its own library for plugins, unless that
+        # seems to be there. Ours does not import it.
+        library = {"dependencies": {"@opencode-ai/plugin": "*"}}
+        machine.put(".config/opencode/package-lock.json", {"packages": {"": library}})
+        (machine.home / ".config/opencode/node_modules").mkdir()
+
+    def talk_interactively(self, prompt, *steps):
+        """Its terminal interface talks to a server that outlives the turn, and so does this."""
+        with socket.create_server(("127.0.0.1", 0)) as unused:
+            port = unused.getsockname()[1]
+        attached = ["opencode", "run", "--attach", f"http://127.0.0.1:{port}", "--title", "Test"]
+        with self.machine.running("opencode", "serve", "--port", str(port)):
+            wait_until(lambda: _is_listening(port))
+            return self.machine.converse([*attached, prompt], steps, then=self._wait_for_the_end)
+
+    def _wait_for_the_end(self):
+        model = self.machine.model
+        wait_until(lambda: not model.steps)
+        # The snapshot of the last turn has the model's last words.
+        last = model.requests[-1].step.text
+        wait_until(lambda: last in self.machine.run("threadnote", "read", "auto-precompact").stdout)
 
     def read(self, name):
         return Call("^read$", {"filePath": self.path(name)})
@@ -235,6 +281,11 @@ class OpenCode(Agent):
 
     def subagent(self, task):
         return Call("^task$", {"description": "Look", "prompt": task, "subagent_type": "general"})
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 AGENTS = {each.name: each for each in (Claude, Codex, Gemini, Copilot, OpenCode)}

@@ -6,7 +6,8 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -14,6 +15,13 @@ from tests.clients.model import Conversation
 from tests.support.git import write
 
 _SECONDS = 400
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + _SECONDS / 2
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.2)
 
 
 class Machine:
@@ -49,27 +57,26 @@ class Machine:
     def settings(self, name):
         return json.loads((self.home / name).read_text())
 
-    def run(self, *words, cwd=None):
-        """Run a program to its end, and then stop whatever it left in its process group."""
-        # Pipes would stay open for as long as anything that it started.
-        with TemporaryFile("w+") as stdout, TemporaryFile("w+") as stderr:
-            process = subprocess.Popen(
-                words,
-                cwd=cwd or self.repository,
-                env=self.variables,
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-                start_new_session=True,
-            )
+    @contextmanager
+    def running(self, *words, cwd=None, **streams):
+        """A program's process. Afterwards, whatever is left of its process group is stopped."""
+        options = {"cwd": cwd or self.repository, "env": self.variables, "start_new_session": True}
+        with subprocess.Popen(words, stdin=subprocess.DEVNULL, **options, **streams) as process:
             try:
-                process.wait(_SECONDS)
+                yield process
             finally:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
+
+    def run(self, *words, cwd=None):
+        """Run a program to its end."""
+        # Pipes would stay open for as long as anything that it started.
+        with TemporaryFile("w+") as stdout, TemporaryFile("w+") as stderr:
+            with self.running(*words, cwd=cwd, stdout=stdout, stderr=stderr) as process:
+                status = process.wait(_SECONDS)
             stdout.seek(0)
             stderr.seek(0)
-            return subprocess.CompletedProcess(words, process.wait(), stdout.read(), stderr.read())
+            return subprocess.CompletedProcess(words, status, stdout.read(), stderr.read())
 
     def threadnote(self, *words):
         """The result of a command that must succeed."""
@@ -77,11 +84,15 @@ class Machine:
         assert done.returncode == 0, done.stdout + done.stderr
         return json.loads(done.stdout)
 
-    def converse(self, words, steps, cwd=None):
-        """Run a program while the model takes some steps. The requests are also kept as a file."""
+    def converse(self, words, steps, cwd=None, then=lambda: None):
+        """Run a program, and `then` a function, while the model takes some steps.
+
+        The requests are also kept as a file, for when a test fails.
+        """
         model = self.model
         model.steps, model.requests, model.surprises = list(steps), [], []
         done = self.run(*words, cwd=cwd)
+        then()
         number = len(list(self.folder.glob("requests-*.json")))
         bodies = json.dumps([each.body for each in model.requests], indent=1)
         (self.folder / f"requests-{number}.json").write_text(bodies)

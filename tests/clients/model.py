@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import dropwhile, islice
 
 from attrs import field, frozen
 
@@ -25,10 +26,15 @@ _ASKS_FOR_SUMMARY = re.compile("CHECKPOINT COMPACTION|detailed summary of the co
 
 @frozen(eq=False)
 class Say:
-    """A step that ends the model's turn. `text` may be a function of the request."""
+    """A step that ends the model's turn. `text` may be a function of the request.
+
+    A step with a `prompt` is only for the agent that was given that prompt. That tells a subagent
+    from a parent that runs beside it.
+    """
 
     text: str | Callable
     tokens: int = 100
+    prompt: str = ""
 
 
 @frozen(eq=False)
@@ -43,6 +49,7 @@ class Call:
     arguments: dict | str | Callable
     tokens: int = 100
     until: str = ""
+    prompt: str = ""
 
 
 @frozen
@@ -111,7 +118,8 @@ class Conversation:
     def after(self, step):
         """The text that was new to the model in the request after a step."""
         before = self.before(step)
-        following = self.turns[self.turns.index(before) + 1]
+        later = dropwhile(lambda each: each is not before, self.turns)
+        following = next(it for it in islice(later, 1, None) if it.step.prompt == step.prompt)
         return "\n".join((Counter(following.texts) - Counter(before.texts)).elements())
 
 
@@ -143,14 +151,14 @@ class Model(ThreadingHTTPServer):
         return answer._replace(tool=tool, arguments=_given(step.arguments, request))
 
     def _next_step(self, request):
-        while self.steps:
-            step = self.steps[0]
+        prompt = max({step.prompt for step in self.steps} & {*request.texts}, default="")
+        for step in [each for each in self.steps if each.prompt == prompt]:
             if isinstance(step, Call) and step.until:
                 if not any(step.until in name for name in request.tools):
                     return step
-                del self.steps[0]
+                self.steps.remove(step)
                 continue
-            del self.steps[0]
+            self.steps.remove(step)
             if isinstance(step, Say) or any(re.search(step.tool, it) for it in request.tools):
                 return step
             self.surprises.append(f"no tool matches {step.tool} among {request.tools}")

@@ -14,12 +14,14 @@ def places_of(env: HasSettings) -> Places:
     return find_places(env.settings.user_home, env.settings.variables, PLATFORM)
 
 
+def is_windows() -> bool:
+    return PLATFORM == "win32"
+
+
 async def launcher(env: HasFiles) -> list[str]:
     """The words that run this very installation, whatever the agent's PATH and folder."""
     # The interpreter's path is not resolved: a virtual environment's is a link out of it.
-    script = Path(sys.executable).with_name(
-        "threadnote.exe" if PLATFORM == "win32" else "threadnote"
-    )
+    script = Path(sys.executable).with_name("threadnote.exe" if is_windows() else "threadnote")
     if isinstance(await env.files.stat(script), Success):
         return [str(script)]
     # -P keeps a folder named threadnote, in the agent's project, from being imported instead.

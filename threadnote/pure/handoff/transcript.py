@@ -18,9 +18,12 @@ from threadnote.pure.redaction import redact_conversation, without_private
 _REQUESTS = 4
 _MOST_TODOS = 10
 _LONG, _SHORT = 1000, 200
-_ASIDES = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
+_ASIDES = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage", "agentId")
 _ROLES = {"user": "user", "assistant": "assistant", "gemini": "assistant"}
 _CREATED = re.compile(r"Task #(\w+) created")
+_AFTER_SUMMARY = re.compile(
+    rb'(?m)^\{"id":"([\w-]+)".{0,150}"text":"Got it\. Thanks for the additional context!"'
+)
 
 
 def progress_in(transcript: str) -> Progress:
@@ -47,6 +50,11 @@ def progress_in(transcript: str) -> Progress:
         outcome=_brief(reply, _LONG),
         earlier_requests="\n".join(f"- {_brief(each, _SHORT)}" for each in earlier),
     )
+
+
+def compactions_in(transcript: bytes) -> list[str]:
+    """The ids of the replies that Gemini CLI makes up to follow its summary of a conversation."""
+    return [each.decode() for each in _AFTER_SUMMARY.findall(transcript)]
 
 
 def requests_in(transcript: str) -> list[str]:

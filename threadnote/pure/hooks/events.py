@@ -11,12 +11,12 @@ from threadnote.pure.cues.commands import only_looks
 from threadnote.pure.cues.shell import commands_in
 
 Moment: TypeAlias = Literal[
-    "start", "subagent", "prompt", "before", "tool", "failure", "stop", "compact", "end"
+    "start", "subagent", "prompt", "before", "tool", "failure", "stop", "pause", "compact", "end"
 ]
 
 # For each client, its name for each moment at which it has a hook that we can use. "before", "tool"
 # and "failure" are before a tool runs, after it has run, and after it has failed. "stop" is the
-# end of a turn.
+# end of a turn. "pause" follows a turn in a client that never says when a session ends.
 NAMES: Mapping[str, Mapping[Moment, str]] = {
     "claude": {
         "start": "SessionStart",
@@ -41,6 +41,7 @@ NAMES: Mapping[str, Mapping[Moment, str]] = {
     },
     "gemini": {
         "start": "SessionStart",
+        "subagent": "BeforeTool",
         "prompt": "BeforeAgent",
         "tool": "AfterTool",
         "stop": "AfterAgent",
@@ -63,7 +64,18 @@ NAMES: Mapping[str, Mapping[Moment, str]] = {
         "compact": "preCompact",
         "end": "sessionEnd",
     },
+    # Our own plugin makes the events from these.
+    "opencode": {
+        "start": "chat.message",
+        "subagent": "chat.message",
+        "prompt": "chat.message",
+        "tool": "tool.execute.after",
+        "stop": "session.idle",
+        "pause": "session.idle",
+        "compact": "experimental.session.compacting",
+    },
 }
+GEMINI_SUBAGENT_TOOL = "invoke_agent"
 
 _READS = frozenset({"read", "read_file", "view"})
 _EDITS = frozenset(
@@ -89,7 +101,7 @@ _READS_AS_FAILURE = re.compile(
     r"|^\W*(?:fail(?:ed|ure)?|traceback|npm err(?:or)?|error)\b|\bbuild failed\b|\*\*\* "
     r"|not found$|no such file|permission denied|no module named"
 )
-_PATH_KEYS = ("file_path", "absolute_path", "notebook_path", "path", "target_file")
+_PATH_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "path", "target_file")
 _PATCHED = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
 _MOST_PATHS = 20
 _OUTPUT_JUDGED = 4000
@@ -102,7 +114,8 @@ class Event(NamedTuple):
     `agent` is set where a subagent is the caller. A tool has `read` or `edited` paths, or a shell's
     `command`, which was run in `folder` under `cwd`. `error` is its output, if it may have failed.
     A compaction `is_automatic` unless the user asked for it. A turn `must_stop` if a hook has
-    made it go on once already, or if it was cut short.
+    made it go on once already, or if it was cut short. `delegation` has the arguments of the
+    tool by which Gemini CLI starts a subagent.
     """
 
     session: str | None = None
@@ -119,6 +132,8 @@ class Event(NamedTuple):
     has_failed: bool = False
     tool: str = ""
     must_stop: bool = False
+    delegation: Mapping[str, Any] | None = None
+    is_from_cursor: bool = False
 
     @property
     def has_remembered(self) -> bool:
@@ -166,6 +181,8 @@ def read_event(data: bytes) -> Event:
         has_failed=has_failed,
         tool=tool[:_LONGEST_NAME],
         must_stop=bool(fields.get("stop_hook_active") or fields.get("loop_count") or is_cut_short),
+        delegation=_object(given) if tool == GEMINI_SUBAGENT_TOOL else None,
+        is_from_cursor="cursor_version" in fields,
     )
 
 
@@ -200,7 +217,7 @@ def _failure(fields: Mapping[str, Any], command: str) -> tuple[str, bool]:
 
 def hears(client: str, moment: Moment) -> bool:
     """Whether what a hook says then reaches the model."""
-    return moment not in ("compact", "end") and (client, moment) != ("cursor", "prompt")
+    return moment not in ("pause", "compact", "end") and (client, moment) != ("cursor", "prompt")
 
 
 def reply(client: str, moment: Moment, event: Event, context: str) -> bytes:
@@ -208,7 +225,13 @@ def reply(client: str, moment: Moment, event: Event, context: str) -> bytes:
     said: dict[str, object]
     if not context:
         return b""
-    if moment == "stop" and client == "cursor":
+    if client == "opencode":
+        said = {"additionalContext": context}
+    elif moment == "subagent" and (given := event.delegation):
+        # Only its prompt reaches a subagent. What we give replaces all of the tool's arguments.
+        task = {**given, "prompt": f"{given['prompt']}\n\n{context}"}
+        said = {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": task}}
+    elif moment == "stop" and client == "cursor":
         said = {"followup_message": context}
     elif moment == "stop":
         said = {"decision": "block", "reason": context}

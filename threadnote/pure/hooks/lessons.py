@@ -14,17 +14,18 @@ _LONGEST_LESSON = 500
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
 _QUOTED_LINE = re.compile(r"(?m)^\s*>.*$")
 # A full stop within a word, as in a file's name, ends no sentence.
-_SENTENCE = re.compile(r"((?:[^.!?\n]|[.!?](?=[^\s.!?]))+)([.!?]*)")
-_POLITE = r"(?:(?:please|and|also|oh|but|so|ok|okay|hey|hmm+|ugh),? +)*"
+_SENTENCE = re.compile(r"((?:[^.!?\n]|[.!?]++(?=\S))+)([.!?]*)")
+_POLITE = r"(?:(?:please|actually|and|also|oh|but|so|ok|okay|hey|hmm+|ugh),? +)*"
 
 _ASKS_TO_KEEP = re.compile(
     rf"(?i){_POLITE}(?:remember(?: that|:| to|,)|don'?t forget(?: that|:| to)"
     r"|keep in mind(?: that|:)|note for (?:the future|next time|later)[:,]"
-    r"|for future reference[:,]|(?P<rule>from now on|going forward|in (?:the )?future),?) +"
+    r"|for future reference[:,]"
+    r"|(?P<rule>from now on|going forward|next time|in (?:the )?future),?) +"
 )
 # How a reply opens when it rejects what the agent did.
 _REJECTS = re.compile(
-    rf"(?i){_POLITE}(?:(?:no+|nope|wrong|stop|actually|correction"
+    rf"(?i){_POLITE}(?:(?:no+|nope|wrong|stop|correction"
     r"|(?:that'?s|that is|this is) (?:wrong|incorrect|not right)) *(?:[,.:;!—–]+|-+ |$) *"
     r"|no+ (?=we |you |use |don'?t |do not |never |always |that|it'?s |i )"
     r"|i (?:already |just )?(?:told you|said)(?: before| already)?(?: that| to)?[,:]? +)"
@@ -33,12 +34,17 @@ _DECLINES = re.compile(
     r"(?i)(?:no|nope)\W+(?:thanks?|thank you|that'?s (?:all|it|fine|ok|good)|it'?s (?:fine|ok)"
     r"|all good|go ahead|nothing|not (?:now|yet)|no need|leave it|never ?mind)\b|(?:no|nope)\W*$"
 )
+_NOT = r"(?:n'?t| not)"
+# Most corrections open with no such word. They say what the agent did, or that it is not right.
 _COMPLAINS = re.compile(
-    r"(?i)\b(?:i (?:already |just )?(?:told you|said|asked (?:you|for))|not what i "
-    r"|i (?:didn'?t|did not|never) (?:ask|say|tell|want)|why (?:did|are|do|would) you "
-    r"|you (?:should(?:n'?t| not)? have|shouldn'?t|forgot|keep \w+ing|(?:are|'re) not supposed)"
-    r"|how many times|(?:that'?s|that is|this is) (?:wrong|incorrect|not (?:right|correct|how))"
-    r"|you(?:'re| are) wrong|(?:the )?wrong (?:way|place|file|command|approach))"
+    rf"(?i)\bi (?:already |just )?(?:told you|said)\b|\bi (?:did{_NOT}|never) (?:ask|say|tell|want)"
+    r"|\bi (?:specifically )?meant\b|\bnot what i\b|\bhow many times\b|\bmore careful"
+    rf"|\bwhy (?:(?:did|are|do|have|would){_NOT}? you|do we keep)\b|\bdid you forget\b"
+    rf"|(?<!if )(?<!did )(?<!do )\byou (?:(?:still |just )?(?:did|have|should|were|are){_NOT}"
+    r"|should have|keep \w+ing|(?:just )?(?:forgot|missed|left out|ignored|skipped|broke))\b"
+    r"|(?:^|[.,!] +)you(?:'re| are| seem to be) (?:\w+ing|in|still|not|wrong)\b"
+    rf"|\b(?:that|this|it)(?:'?s| is| was| still is)?(?: still)?(?: wrong| incorrect"
+    rf"|{_NOT} (?:right|correct|true|how))\b|\bthe wrong \w"
 )
 _FORBIDS = re.compile(rf"(?i){_POLITE}(?:don'?t|do not|stop \w+ing)\b(?! (?:worry|forget))")
 # These state a rule wherever they stand.
@@ -52,7 +58,11 @@ _RULE = re.compile(
     r"|rather than|(?:don'?t|do not|stop) us(?:e|ing)|in this (?:repo|repository|project))\b|, not "
 )
 _PREFERS = re.compile(rf"(?i){_POLITE}(?:we )?use [^,]{{1,60}}, (?:not|never) ")
-_FOR_NOW = re.compile(r"(?i)\b(?:for now|this time|this once|right now|(?:this|that|other) one)\b")
+# A sentence with these is about the moment, or means nothing outside its conversation.
+_FOR_NOW = re.compile(
+    r"(?i)\b(?:for now|this time|this once|right now|(?:this|that|other) one|do (?:this|that|it))\b"
+    r"|^(?:you|i)\b(?! (?:prefer|should|must|always|never))"
+)
 
 
 class Lesson(NamedTuple):
@@ -69,10 +79,14 @@ def is_correction(prompt: str) -> bool:
     [True, False, False]
     """
     text = _prose_of(prompt)
-    if _DECLINES.match(text):
-        return False
-    opens_so = any(each.match(text) for each in (_REJECTS, _FORBIDS, _STANDING, _PREFERS))
-    return opens_so or bool(_COMPLAINS.search(text))
+    return _opens_with_correction(text) or bool(_COMPLAINS.search(text))
+
+
+def _opens_with_correction(text: str) -> bool:
+    if text.lower().startswith("actually") and _RULE.search(text):
+        return True
+    openings = (_REJECTS, _FORBIDS, _STANDING, _PREFERS)
+    return any(each.match(text) for each in openings) and not _DECLINES.match(text)
 
 
 def lessons_in(prompt: str) -> list[Lesson]:
@@ -85,10 +99,11 @@ def lessons_in(prompt: str) -> list[Lesson]:
     >>> lessons_in("No, the other file. Do you remember that bug?")
     []
     """
-    corrects = is_correction(prompt)
+    text = _prose_of(prompt)
+    corrects = _opens_with_correction(text)
     found = (
         _lesson_of(sentence.strip(), corrects)
-        for sentence, ending in _SENTENCE.findall(_prose_of(prompt))
+        for sentence, ending in _SENTENCE.findall(text)
         if "?" not in ending
     )
     return [

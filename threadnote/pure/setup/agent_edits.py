@@ -12,6 +12,7 @@ from threadnote.pure.setup import jsonc
 from threadnote.pure.setup.clients import Client, Places, ServerList
 from threadnote.pure.setup.settings_file import Edit
 
+SERVER_NAME = "threadnote"
 BEGIN = "<!-- BEGIN THREADNOTE USER INSTRUCTIONS -->"
 END = "<!-- END THREADNOTE USER INSTRUCTIONS -->"
 
@@ -104,16 +105,16 @@ def local_projects(places: Places, text: str) -> list[Path]:
     ]
 
 
-def with_listed(key: str, item: str, text: str) -> str:
-    """Add to a list at the top of a JSON file."""
-    items = at(jsonc.load(text), (key,), list)
-    return text if item in items else jsonc.put(text, (key, len(items)), item)
+def with_listed(keys: Sequence[str], item: object, text: str) -> str:
+    """Add to a list in a JSON file."""
+    items = at(jsonc.load(text), keys, list)
+    return text if item in items else jsonc.put(text, (*keys, len(items)), item)
 
 
-def without_listed(key: str, item: str, text: str) -> str:
-    """Remove an item from a list at the top of a JSON file."""
-    items = at(jsonc.load(text), (key,), list)
-    return jsonc.remove(text, (key, items.index(item))) if item in items else text
+def without_listed(keys: Sequence[str], item: object, text: str) -> str:
+    """Remove an item from a list in a JSON file."""
+    items = at(jsonc.load(text), keys, list)
+    return jsonc.remove(text, (*keys, items.index(item))) if item in items else text
 
 
 def or_no_file(edit: Edit, text: str) -> str:

@@ -10,11 +10,9 @@ from attrs import frozen
 from threadnote.pure.memory.repository import Repository
 
 Client: TypeAlias = Literal["claude", "codex", "cursor", "copilot", "gemini", "opencode"]
-HookedClient: TypeAlias = Literal["claude", "codex", "cursor", "copilot", "gemini"]
 Scope: TypeAlias = Literal["user", "project", "local"]
 
 CLIENTS: tuple[Client, ...] = get_args(Client)
-HOOKED: tuple[HookedClient, ...] = get_args(HookedClient)
 
 
 class ServerList(NamedTuple):
@@ -58,6 +56,15 @@ class Places:
             "cursor": self.user_home / ".cursor/hooks.json",
             "copilot": self.copilot / "hooks/threadnote.json",
             "gemini": self.gemini / "settings.json",
+            "opencode": self.opencode_settings.parent / "plugins/threadnote.js",
+        }[client]
+
+    def permissions(self, client: str) -> Path:
+        """Where one of the clients that ask before our tools is told not to."""
+        return {
+            "claude": self.claude / "settings.json",
+            "copilot": self.copilot / "permissions-config.json",
+            "gemini": self.gemini / "policies/threadnote.toml",
         }[client]
 
     def signs_of(self, client: Client) -> tuple[Path, ...]:

@@ -183,12 +183,17 @@ def _invoke(
 
 
 def _offers_taken(plan: Any) -> dict[str, bool]:
-    """Ask about the download that `init` offers, which going ahead does not cover."""
+    """Ask about the permissions and the download that `init` offers, each by itself."""
     from threadnote.effects.embedder import DEFAULT_MODEL_SIZE
 
+    taken = {}
+    question = f"Let {' and '.join(plan.asking)} read, remember and settle notes without asking?"
+    if plan.asking and click.confirm(question, default=True):
+        taken["allow_tools"] = True
     question = f"Turn on recall by meaning too? It downloads {DEFAULT_MODEL_SIZE}, once."
-    is_taken = plan.by_meaning == "offered" and click.confirm(question, default=True)
-    return {"embeddings": True} if is_taken else {}
+    if plan.by_meaning == "offered" and click.confirm(question, default=True):
+        taken["embeddings"] = True
+    return taken
 
 
 def _is_at_a_terminal() -> bool:

@@ -29,6 +29,12 @@ def call_of(request: bytes) -> Call | None:
     if moment not in NAMES.get(client, ()):
         return None
     event = read_event(data)
+    # Cursor can run Claude Code's hooks beside its own, which would say everything twice.
+    if event.is_from_cursor and client != "cursor":
+        return None
+    # Gemini CLI's hook before a tool is only for the tool that starts a subagent.
+    if (client, moment) == ("gemini", "subagent") and "prompt" not in (event.delegation or ()):
+        return None
     cwd = Path(place, event.folder) if (place := event.cwd or folder) else None
     return Call(client, cast(Moment, moment), event, cwd)
 

@@ -58,7 +58,8 @@ def test_installing_is_idempotent_and_uninstalling_undoes_it(cli, user_home, hom
     assert {each["env"]["THREADNOTE_MCP_TOOLSET"] for each in entries} == {"full"}
     again = cli.json("install", "--with-hooks", "--apply")
     assert {change["action"] for change in again["changes"]} == {"none"}
-    assert cli.json("doctor", "--strict")["healthy"]
+    troubled = [it for it in cli.json("doctor")["checks"] if it["state"] != "ok"]
+    assert [(it["name"], "trust" in it["advice"]) for it in troubled] == [("codex hooks", True)]
     assert "Would update" in cli("uninstall").stdout and files_in(user_home) == after
     cli.json("uninstall", "--apply")
     assert files_in(user_home) == SETTINGS and (home / "threadnote.db").exists()
@@ -273,7 +274,7 @@ def test_init_plans_and_then_does_it_all(cli, user_home, tmp_path, monkeypatch):
     assert files_in(user_home) == before and not cli.home.exists()
     monkeypatch.setattr("threadnote.surfaces.cli.commands._is_at_a_terminal", lambda: True)
     assert cli("init", cwd=shop, stdin="n\n").exit_code == 0 and files_in(user_home) == before
-    assert cli("init", cwd=shop, stdin="y\nn\n").exit_code == 0
+    assert cli("init", cwd=shop, stdin="y\nn\nn\n").exit_code == 0
     assert "UserPromptSubmit" in (user_home / ".claude/settings.json").read_text()
     for query, origin in (("green tea", "imported"), ("sell hats", "seeded from a file")):
         assert [it["origin"] for it in cli.json("recall", query, cwd=shop)["results"]] == [origin]

@@ -45,13 +45,14 @@ class AgentState:
 
     `claimed` is what hooks have told it or are about to, since they can run side by side.
     `examined` has each file as it was when its notes were last judged, or None if it was missing.
-    `edited` are files whose notes are still to be judged.
+    `edited` are files whose notes are still to be judged. `transcript_read` is an offset.
     """
 
     claimed: set[str] = field(factory=set)
     at_hand: deque[str] = field(factory=lambda: deque(maxlen=_FILES_AT_HAND))
     examined: dict[str, FileStat | None] = field(factory=dict)
     edited: set[str] = field(factory=set)
+    transcript_read: int = 0
 
 
 def state_of(env: Env, agent: str) -> AgentState:

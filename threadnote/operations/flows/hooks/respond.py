@@ -11,6 +11,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.flows.hooks.edits import warn_of_edits
 from threadnote.operations.flows.hooks.exchange import Call, Exchange, state_of
+from threadnote.operations.flows.hooks.gemini import notice_compaction, with_agent_named
 from threadnote.operations.flows.hooks.sessions import SWITCHED_OFF, Said, add_to_log, tell, told_in
 from threadnote.operations.flows.hooks.steps import (
     give_brief,
@@ -18,6 +19,7 @@ from threadnote.operations.flows.hooks.steps import (
     give_rules_if_due,
     keep_lessons,
     keep_snapshot,
+    keep_transcript_path,
 )
 from threadnote.operations.flows.hooks.turn_end import ask_at_turn_end, follow_turn
 from threadnote.operations.project_names import project_of
@@ -30,13 +32,14 @@ Step: TypeAlias = Callable[[Exchange], Awaitable[Outcome[None, Problem]]]
 Deliver: TypeAlias = Callable[[str], Awaitable[bool]]
 
 STEPS: Mapping[Moment, Sequence[Step]] = {
-    "start": (follow_turn, give_brief),
+    "start": (notice_compaction, follow_turn, give_brief),
     "subagent": (give_rules_if_due,),
-    "prompt": (follow_turn, keep_lessons, give_rules_if_due, give_cued_notes),
+    "prompt": (notice_compaction, follow_turn, keep_lessons, give_rules_if_due, give_cued_notes),
     "before": (give_rules_if_due, give_cued_notes),
-    "tool": (follow_turn, give_rules_if_due, warn_of_edits, give_cued_notes),
+    "tool": (notice_compaction, follow_turn, give_rules_if_due, warn_of_edits, give_cued_notes),
     "failure": (follow_turn, give_rules_if_due, warn_of_edits, give_cued_notes),
-    "stop": (ask_at_turn_end,),
+    "stop": (keep_transcript_path, ask_at_turn_end),
+    "pause": (keep_snapshot,),
     "compact": (keep_snapshot,),
     "end": (keep_snapshot,),
 }
@@ -45,7 +48,7 @@ STEPS: Mapping[Moment, Sequence[Step]] = {
 @fallible
 async def respond(ok: Ok[Problem], env: Env, call: Call, deliver: Deliver) -> None:
     """Answer an event. `deliver` is called at most once, and only if there is something to say."""
-    env = env.at(call.cwd)
+    env, call = env.at(call.cwd), ok(await with_agent_named(env, call))
     if (exchange := ok(await env.store.read(lambda tx: _begin(env, tx, call)))) is None:
         return
     is_delivered = False

@@ -34,6 +34,8 @@ class Said:
 TOLD = Collection("local.hooks.told", bool)
 # Under "session's mark/time", and filed by project.
 LOG = Collection("local.hooks.log", Said)
+# Where a session's transcript is, by the session's mark.
+TRANSCRIPTS = Collection("local.hooks.transcripts", str)
 # The projects in which hooks do nothing.
 SWITCHED_OFF = Collection("local.hooks.off", bool)
 

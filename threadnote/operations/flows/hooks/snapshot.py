@@ -77,16 +77,17 @@ async def _store(
 
 
 async def _transcript(env: HasFiles, request: Snapshot) -> str:
-    return decode_anyway(await _tail(env, request.transcript)) if request.transcript else ""
+    return decode_anyway(await tail_of(env, request.transcript)) if request.transcript else ""
 
 
-async def _tail(env: HasFiles, path: Path) -> bytes:
+async def tail_of(env: HasFiles, path: Path, since: int = 0) -> bytes:
+    """The end of a transcript, from the offset `since` at the earliest, if it can be read."""
     stat = await env.files.stat(path)
     # A pipe or a device might never end.
     if isinstance(stat, Failure) or stat.unwrap().kind is not FileKind.FILE:
         return b""
     tail = bytearray()
-    start = max(stat.unwrap().size - MAX_TAIL_BYTES, 0)
+    start = max(stat.unwrap().size - MAX_TAIL_BYTES, since)
     async with env.files.open_reader(path, start=start) as opened:
         if isinstance(opened, Failure):
             return b""

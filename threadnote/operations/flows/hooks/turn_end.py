@@ -15,6 +15,7 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.flows.cued import from_root
 from threadnote.operations.flows.hooks.exchange import Exchange
+from threadnote.operations.flows.hooks.sessions import TRANSCRIPTS
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.hooks.lessons import is_correction
 from threadnote.pure.hooks.turn import MAX_TO_SETTLE, Turn, request_for, with_command, with_edits
@@ -48,7 +49,7 @@ async def follow_turn(ok: Ok[Problem], exchange: Exchange) -> None:
         turn = _after_event(exchange, tx.records.get(TURNS, key))
         tx.records.put(TURNS, key, turn, at=env.time.now())
         if exchange.call.moment == "start":
-            for kept in (TURNS, REQUESTS):
+            for kept in (TURNS, REQUESTS, TRANSCRIPTS):
                 for old in tx.records.newest(kept, limit=_SESSIONS_KEPT, offset=_SESSIONS_KEPT):
                     tx.records.delete(kept, old)
         return Success(None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from os import pathsep
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,9 @@ from threadnote.effects.env import Env
 from threadnote.effects.needs import HasFiles, UsesFiles
 from threadnote.operations.flows.setup.client_steps import (
     STORE_VARIABLE,
+    exists,
     found_clients,
+    has_claude_plugin,
     hides_codex_instructions,
     inherited,
     read_settings,
@@ -18,21 +21,50 @@ from threadnote.operations.flows.setup.client_steps import (
 )
 from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.setup import agent_edits
-from threadnote.pure.setup.clients import HOOKED, Client, main_checkout
-from threadnote.pure.setup.hook_edits import has_old_hooks, hook_programs
+from threadnote.pure.setup.clients import Client, main_checkout
+from threadnote.pure.setup.hook_edits import (
+    has_old_hooks,
+    hook_programs,
+    lacks_stop_hook,
+    opencode_programs,
+)
+from threadnote.pure.setup.hook_status import skipped_by_codex, switch_against_hooks
 from threadnote.pure.setup.reports import Check
+
+_INSTALLERS = ("mcp-install", "install-hooks")
 
 
 async def check_agents(env: Env) -> Sequence[Check]:
     """Check the settings of each agent on this machine. One that is not connected passes."""
     checks = []
     for client in await found_clients(env):
-        checks.append(await _check_client(env, client))
-        if client in HOOKED:
-            checks += await _check_hooks(env, client)
+        if client == "claude" and await has_claude_plugin(env):
+            checks.append(await _check_plugin(env))
+        else:
+            checks += [await _check_client(env, client), *await _check_hooks(env, client)]
         if client == "claude":
             checks += await _check_worktrees(env)
     return checks
+
+
+async def _check_plugin(env: UsesFiles) -> Check:
+    """Check that Claude Code's plugin can start us, and that `install` does not double it."""
+    places = places_of(env)
+    settings, place = places.hooks("claude"), places.servers("claude")
+    hooks = await read_settings(env, settings, hook_programs)
+    servers = await read_settings(env, place.path, partial(agent_edits.our_servers, place))
+    if hooks.value_or(None) or servers.value_or(None):
+        undo = " and ".join(f"`threadnote {it} claude --remove --apply`" for it in _INSTALLERS)
+        detail = "It has the plugin as well as what `install` wrote, so it is told things twice."
+        return Check("claude", "warning", detail, f"Turn the plugin off, or run {undo}.")
+    folders = filter(None, env.settings.variables.get("PATH", "").split(pathsep))
+    names = ("threadnote", "threadnote.exe")
+    if not await exists(env, *(Path(folder, name) for folder in folders for name in names)):
+        detail = "Its plugin starts `threadnote`, which is not on this PATH."
+        return Check("claude", "warning", detail, "Put it on the PATH that Claude Code gets.")
+    if reason := await _why_never_run(env, "claude"):
+        return Check("claude", "warning", *reason)
+    return Check("claude", "ok", "Connected by the threadnote plugin, with its hooks.")
 
 
 async def _check_client(env: UsesFiles, client: Client) -> Check:
@@ -101,21 +133,47 @@ async def _check_worktrees(env: Env) -> list[Check]:
 
 
 async def _check_hooks(env: UsesFiles, client: Client) -> list[Check]:
-    """Check that a client's hooks run a command that exists. Gives nothing if it has none."""
+    """Check that a client's hooks are run, and start a program that exists. It may have none."""
     path = places_of(env).hooks(client)
     name = "hooks" if client == "claude" else f"{client} hooks"
-    programs = await read_settings(env, path, hook_programs)
+    programs = await read_settings(
+        env, path, opencode_programs if client == "opencode" else hook_programs
+    )
     if isinstance(programs, Failure):
         detail = f"{path} cannot be read: {programs.failure()}."
         return [Check(name, "warning", detail, "Correct that file.")]
     if await read_settings(env, path, has_old_hooks) == Success(True):
         detail = f"{path} has old hook entries, whose commands do not exist."
         return [Check(name, "failed", detail, f"Run `threadnote install {client} --apply`.")]
+    if not programs.unwrap():
+        return []
+    reinstall = f"Run `threadnote install-hooks {client} --apply`."
     for program in programs.unwrap():
         if await _is_gone(env, program):
-            advice = f"Run `threadnote install-hooks {client} --apply`."
-            return [Check(name, "failed", f"They start {program}, which is gone.", advice)]
-    return [Check(name, "ok", f"Installed in {path}.")] if programs.unwrap() else []
+            return [Check(name, "failed", f"They start {program}, which is gone.", reinstall)]
+    if await read_settings(env, path, partial(lacks_stop_hook, client)) == Success(True):
+        return [Check(name, "warning", f"{path} has no hook for the end of a turn.", reinstall)]
+    if reason := await _why_never_run(env, client):
+        return [Check(name, "warning", *reason)]
+    return [Check(name, "ok", f"Installed in {path}.")]
+
+
+async def _why_never_run(env: UsesFiles, client: Client) -> tuple[str, str] | None:
+    """Why a client would pass over our hooks in silence, and what to do about it."""
+    places = places_of(env)
+    path = places.copilot / "settings.json" if client == "copilot" else places.hooks(client)
+    if switch := (await read_settings(env, path, switch_against_hooks)).value_or(None):
+        return f"{switch} in {path} turns every hook off.", "Take that setting out."
+    if client != "codex":
+        return None
+    config, hooks = places.servers(client).path, await read_settings(env, path, str)
+    # Codex files its trust under the real path of its folder.
+    path = (await env.files.resolve(path.parent)).value_or(path.parent) / path.name
+    skipped = await read_settings(env, config, partial(skipped_by_codex, path, hooks.value_or("")))
+    if isinstance(skipped, Failure):
+        return f"{config} cannot be read: {skipped.failure()}.", "Correct that file."
+    detail = f"Codex skips hooks that are untrusted, changed or off: {', '.join(skipped.unwrap())}."
+    return (detail, "Start Codex, and trust them in /hooks.") if skipped.unwrap() else None
 
 
 async def _is_gone(env: HasFiles, program: str) -> bool:

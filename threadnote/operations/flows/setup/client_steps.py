@@ -3,18 +3,22 @@
 import json
 from collections.abc import Callable
 from functools import partial
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
 from attrs import evolve
 
-from threadnote.effects.agents import launcher, places_of
+from threadnote.effects.agents import is_windows, launcher, places_of
+from threadnote.effects.env import Env
 from threadnote.effects.needs import HasFiles, HasSettings, UsesFiles
 from threadnote.hook_protocol import FOLDER, VARIABLES
 from threadnote.operations.edits import Step, try_edit
 from threadnote.pure.outcome import Failure, Outcome, Success
-from threadnote.pure.setup import agent_edits, hook_edits
-from threadnote.pure.setup.clients import CLIENTS, Client, Places, ServerList
+from threadnote.pure.setup import agent_edits, hook_edits, permissions
+from threadnote.pure.setup.clients import CLIENTS, Client, Places, ServerList, main_checkout
+from threadnote.pure.setup.hook_status import plugin_setting
+from threadnote.pure.setup.settings_file import Edit
 
 T = TypeVar("T")
 
@@ -128,7 +132,8 @@ async def instruction_steps(env: UsesFiles, client: Client, *, remove: bool) -> 
         steps.append(Step("cursor plugin", plugin, lambda _: manifest))
     if client == "opencode":
         listing = agent_edits.without_listed if remove else agent_edits.with_listed
-        steps += [Step(what, places.opencode_settings, partial(listing, "instructions", str(path)))]
+        edit = partial(listing, ["instructions"], str(path))
+        steps.append(Step(what, places.opencode_settings, edit))
     return steps
 
 
@@ -140,11 +145,16 @@ async def hides_codex_instructions(env: UsesFiles) -> bool:
 
 async def hooks_step(env: UsesFiles, client: str, *, remove: bool) -> Step:
     """The edit that adds all of our hooks to a client, or removes them."""
-    if remove:
+    edit: Edit
+    if client == "opencode" and remove:
+        edit = hook_edits.without_opencode_plugin
+    elif client == "opencode":
+        template = files(__package__).joinpath("opencode_plugin.js").read_text(encoding="utf-8")
+        edit = partial(hook_edits.with_opencode_plugin, template, await _hook_launch(env))
+    elif remove:
         edit = partial(hook_edits.without_hooks, client)
     else:
-        home = env.settings.home.as_posix()
-        edit = partial(hook_edits.with_hooks, client, await _hook_launcher(env), home)
+        edit = partial(hook_edits.with_hooks, client, await _hook_launch(env))
     return Step(f"{client} hooks", places_of(env).hooks(client), edit)
 
 
@@ -153,16 +163,53 @@ async def old_hook_steps(env: UsesFiles, client: str) -> list[Step]:
 
     A file that cannot be read gives no step, so that it stops no install that asked for no hooks.
     """
-    path, home = places_of(env).hooks(client), env.settings.home.as_posix()
+    path = places_of(env).hooks(client)
     if await read_settings(env, path, hook_edits.has_old_hooks) != Success(True):
         return []
-    edit = partial(hook_edits.with_old_hooks_replaced, client, await _hook_launcher(env), home)
+    edit = partial(hook_edits.with_old_hooks_replaced, client, await _hook_launch(env))
     return [Step(f"{client} hooks", path, edit)]
 
 
-async def _hook_launcher(env: UsesFiles) -> list[str]:
+async def _hook_launch(env: UsesFiles) -> hook_edits.Launch:
     program, *words = await launcher(env)
-    return [Path(program).as_posix(), *words]
+    words = [Path(program).as_posix(), *words]
+    return hook_edits.Launch(words, env.settings.home.as_posix(), is_windows())
+
+
+async def has_claude_plugin(env: Env) -> bool:
+    """Whether Claude Code runs our plugin here. A project's settings outrank the user's."""
+    paths = [places_of(env).hooks("claude")]
+    if repository := env.repository:
+        paths += [repository.root / f".claude/settings{kind}.json" for kind in ("", ".local")]
+    said = [(await read_settings(env, path, plugin_setting)).value_or(None) for path in paths]
+    return next((each for each in reversed(said) if each is not None), False)
+
+
+async def allow_steps(env: Env, client: Client) -> list[Step]:
+    """The edit that lets a client read and remember without asking, if it needs and has one."""
+    places, repository = places_of(env), env.repository
+    edit: Edit
+    if client == "claude":
+        edit = partial(permissions.with_claude_rules, for_plugin=await has_claude_plugin(env))
+    elif client == "gemini":
+        edit = permissions.with_gemini_policy
+    elif client == "copilot" and repository:
+        edit = partial(permissions.with_copilot_approvals, main_checkout(repository))
+    else:
+        return []
+    return [Step(f"{client} permissions", places.permissions(client), edit)]
+
+
+def disallow_steps(env: HasSettings, client: Client) -> list[Step]:
+    """The edit that undoes `allow_steps`, for every repository."""
+    edits: dict[Client, Edit] = {
+        "claude": permissions.without_claude_rules,
+        "gemini": lambda _: "",
+        "copilot": partial(agent_edits.or_no_file, permissions.without_copilot_approvals),
+    }
+    if client not in edits:
+        return []
+    return [Step(f"{client} permissions", places_of(env).permissions(client), edits[client])]
 
 
 async def hook_variable_steps(env: UsesFiles) -> list[Step]:

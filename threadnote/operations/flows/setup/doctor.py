@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
-from attrs import frozen
+from attrs import field, frozen
 
 from threadnote.effects.command import CommandNotFound
 from threadnote.effects.env import Env
@@ -13,6 +13,7 @@ from threadnote.operations.features.ai.checks import check_ai
 from threadnote.operations.features.seeding.checks import check_manifest
 from threadnote.operations.features.sharing.checks import check_teams
 from threadnote.operations.features.viking.checks import check_openviking
+from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.flows.setup.agent_checks import check_agents
 from threadnote.operations.flows.setup.store_checks import check_store
 from threadnote.operations.operation import operation
@@ -44,6 +45,7 @@ CHECKS: tuple[Checker, ...] = (_check_git, check_manifest, check_agents, check_a
 class Doctor:
     strict: Annotated[bool, Spec("Count warnings as failures.")] = False
     quick: Annotated[bool, Spec("Leave out the store, whose checks read every note.")] = False
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @frozen(kw_only=True)

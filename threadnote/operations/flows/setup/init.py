@@ -15,7 +15,7 @@ from threadnote.operations.features.seeding.seed import Seeded, seed
 from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.flows.lint.lint import Linted, lint
 from threadnote.operations.flows.setup.client_steps import found_clients
-from threadnote.operations.flows.setup.install import install
+from threadnote.operations.flows.setup.install import AllowTools, clients_that_ask, install
 from threadnote.operations.operation import operation
 from threadnote.operations.search.installation import installation_in
 from threadnote.operations.search.reports import Embeddings
@@ -29,6 +29,7 @@ from threadnote.pure.shape import Spec
 @frozen(kw_only=True)
 class Init:
     hooks: Annotated[bool, Spec("Add the agents' hooks too.")] = True
+    allow_tools: AllowTools = False
     commits: Annotated[bool, Spec("Take in the commit messages that explain something.")] = True
     embeddings: Annotated[
         bool, Spec(f"Turn on recall by meaning, which downloads {DEFAULT_MODEL_SIZE} once.")
@@ -41,6 +42,7 @@ class Init:
 class Initialised:
     """What init did. Unless `applied` it is a plan, and nothing is `seeded` or `imported` yet.
 
+    `asking` are the clients that ask the user before each of our tools.
     `agent_memory` is the folder of Claude Code's own notes on this repository, if it has any.
     `by_meaning` is whether recall by meaning is on, is `planned` or is only `offered`, and
     `embeddings` what came of turning it on.
@@ -49,6 +51,7 @@ class Initialised:
     applied: bool
     root: Path
     agents: Changes | None
+    asking: tuple[str, ...]
     agent_memory: Path | None
     commits: bool
     seeded: Seeded | None
@@ -79,8 +82,9 @@ async def init(ok: Ok[Problem], env: Env, request: Init) -> Initialised:
         return ok(invalid("cwd", "is in no git repository; to connect agents alone, use install"))
     root, apply = repository.root, request.apply
     agents = seeded = imported = embeddings = None
-    if await found_clients(env):
-        agents = ok(await install(env, with_hooks=request.hooks, apply=apply))
+    hooks, allow = request.hooks, request.allow_tools
+    if clients := await found_clients(env):
+        agents = ok(await install(env, with_hooks=hooks, allow_tools=allow, apply=apply, cwd=root))
     folder = claude_memory_folder(places_of(env), repository)
     files = (await env.files.walk(folder)).value_or(())
     has_memory = any(each.suffix == ".md" and each.name != INDEX for each in files)
@@ -98,6 +102,7 @@ async def init(ok: Ok[Problem], env: Env, request: Init) -> Initialised:
         applied=apply,
         root=root,
         agents=agents,
+        asking=() if allow else tuple(await clients_that_ask(env, clients)),
         agent_memory=folder if has_memory else None,
         commits=request.commits,
         seeded=seeded,

@@ -12,7 +12,10 @@ from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.edits import Apply, Changes, DryRun, Step, run_steps
 from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.flows.setup.client_steps import (
+    allow_steps,
+    disallow_steps,
     found_clients,
+    has_claude_plugin,
     hook_variable_steps,
     hooks_step,
     instruction_steps,
@@ -24,27 +27,34 @@ from threadnote.operations.flows.setup.client_steps import (
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
+from threadnote.pure.setup.agent_edits import SERVER_NAME
 from threadnote.pure.setup.clients import (
     CLIENTS,
-    HOOKED,
     Client,
-    HookedClient,
     Scope,
     ServerList,
     main_checkout,
 )
 from threadnote.pure.shape import Spec
 
-SERVER_NAME = "threadnote"
 TOOLSETS = ("core", "full", "lemma", "atoms", "live")
 
 Toolset = Annotated[
     str | None,
     Spec(f"Which tools to offer, of {', '.join(TOOLSETS)}; as A,B. At first, core.", maximum=200),
 ]
+AllowTools = Annotated[
+    bool, Spec("Let the agents read, remember and settle notes without asking you.")
+]
 Remove = Annotated[bool, Spec("Take it out instead.")]
 
 _RESTART = "Restart the agent, so that it reads its settings again."
+_HAS_PLUGIN = "Claude Code has the threadnote plugin, which brings the server and the hooks."
+_OFFER = (
+    "{} will ask you before using threadnote. With --allow-tools, its tools that read, remember "
+    "and settle notes are allowed, and nothing else."
+)
+_COPILOT_APPROVES = "Copilot CLI allows tools only for a repository: run this in each of yours."
 _TRUST = "Codex runs a new or changed hook only once you have trusted it in /hooks."
 
 
@@ -54,9 +64,11 @@ class Install:
         Sequence[Client], Spec("Connect this agent; by default, all that are found.", maximum=16)
     ] = field(default=(), kw_only=False)
     with_hooks: Annotated[bool, Spec("Also add hooks, which bring notes unasked.")] = False
+    allow_tools: AllowTools = False
     toolset: Toolset = None
     apply: Apply = False
     dry_run: DryRun = False
+    cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(Install, "writes", local=True)
@@ -68,24 +80,43 @@ async def install(ok: Ok[Invalid | StoreProblem], env: Env, request: Install) ->
     your other settings are kept.
 
     $ threadnote install
-    $ threadnote install --with-hooks --apply
+    $ threadnote install --with-hooks --allow-tools --apply
     """
     toolset = ok(_toolset(request.toolset))
     clients = list(dict.fromkeys(request.clients)) or await found_clients(env)
+    has_plugin = "claude" in clients and await has_claude_plugin(env)
+    connecting = [client for client in clients if not (client == "claude" and has_plugin)]
     steps = []
-    for client in clients:
+    for client in connecting:
         for place in await server_lists(env, client):
             steps.append(await server_step(env, client, place, SERVER_NAME, toolset))
         steps += await instruction_steps(env, client, remove=False)
-    steps += await _hook_steps(env, clients, add=request.with_hooks)
+    steps += await _hook_steps(env, connecting if clients else ["claude"], add=request.with_hooks)
+    for client in clients if request.allow_tools else ():
+        steps += await allow_steps(env, client)
     apply = request.apply and not request.dry_run
     if apply:
         ok(await env.store.read(lambda _: None))
     done = await _edit_settings(env, steps, apply)
+    remarks = [*done.remarks, *([_HAS_PLUGIN] if has_plugin else [])]
     if not clients:
         advice = f"No agent was found. Name one of {', '.join(CLIENTS)}: threadnote install claude"
-        done = evolve(done, remarks=(*done.remarks, advice))
-    return done
+        remarks.append(advice)
+    if request.allow_tools and "copilot" in clients:
+        remarks.append(_COPILOT_APPROVES)
+    elif not request.allow_tools and (asking := await clients_that_ask(env, clients)):
+        remarks.append(_OFFER.format(" and ".join(asking).capitalize()))
+    return evolve(done, remarks=tuple(remarks))
+
+
+async def clients_that_ask(env: Env, clients: Sequence[Client]) -> list[Client]:
+    """Those that would ask the user before our tools, and could be told not to."""
+    asking = []
+    for client in clients:
+        plan = await run_steps(env, await allow_steps(env, client), apply=False, all_or_none=True)
+        if any(change.diff for change in plan.changes):
+            asking.append(client)
+    return asking
 
 
 @frozen(kw_only=True)
@@ -127,6 +158,8 @@ async def mcp_install(ok: Ok[Invalid], env: Env, request: McpInstall) -> Changes
     ]
     if request.instructions and request.scope == "user":
         steps += await instruction_steps(env, client, remove=request.remove)
+    if request.remove and request.scope == "user" and name == SERVER_NAME:
+        steps += disallow_steps(env, client)
     done = await _edit_settings(env, steps, request.apply and not request.dry_run)
     if request.scope == "project" and not request.remove:
         remark = "The entry has this machine's paths: adapt them before you commit the file."
@@ -136,7 +169,7 @@ async def mcp_install(ok: Ok[Invalid], env: Env, request: McpInstall) -> Changes
 
 @frozen(kw_only=True)
 class InstallHooks:
-    client: Annotated[HookedClient, Spec("The agent.")] = field(default="claude", kw_only=False)
+    client: Annotated[Client, Spec("The agent.")] = field(default="claude", kw_only=False)
     remove: Remove = False
     apply: Apply = False
     dry_run: DryRun = False
@@ -157,10 +190,10 @@ async def install_hooks(env: Env, request: InstallHooks) -> Outcome[Changes, Inv
 async def _hook_steps(env: UsesFiles, clients: Sequence[Client], *, add: bool) -> list[Step]:
     """The edits that give these clients all our hooks if `add`, or else only replace old ones."""
     steps = []
-    for client in clients or ["claude"]:
-        if client in HOOKED and add:
+    for client in clients:
+        if add:
             steps.append(await hooks_step(env, client, remove=False))
-        elif client in HOOKED:
+        else:
             steps += await old_hook_steps(env, client)
     if steps:
         steps += await hook_variable_steps(env)

@@ -23,6 +23,7 @@ from threadnote.operations.edits import (
 )
 from threadnote.operations.features.viking.servers import stop
 from threadnote.operations.flows.setup.client_steps import (
+    disallow_steps,
     hooks_step,
     instruction_steps,
     no_server_step,
@@ -33,7 +34,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.seeding import manifest
 from threadnote.pure.setup import agent_edits
-from threadnote.pure.setup.clients import CLIENTS, HOOKED
+from threadnote.pure.setup.clients import CLIENTS
 from threadnote.pure.shape import Spec
 
 # What --erase-memories deletes beside the store, as patterns from the top of the home. The home
@@ -99,15 +100,16 @@ async def _stop_servers(env: Env) -> tuple[str, ...]:
 
 
 async def _steps(env: UsesFiles) -> list[Step]:
-    """The edits that remove our servers, instructions and hooks from every client."""
+    """The edits that remove our servers, instructions, permissions and hooks from every client."""
     places = places_of(env)
     steps = []
     for client in CLIENTS:
         steps += [no_server_step(env, client, it, None) for it in await server_lists(env, client)]
         steps += await instruction_steps(env, client, remove=True)
+        steps += disallow_steps(env, client)
     edit = partial(agent_edits.without_local_servers, places.servers("claude"))
     local = Step("claude server in projects", places.claude_state, edit)
-    return [*steps, local, *[await hooks_step(env, client, remove=True) for client in HOOKED]]
+    return [*steps, local, *[await hooks_step(env, client, remove=True) for client in CLIENTS]]
 
 
 async def _matching(env: UsesFiles, pattern: str) -> list[Path]:

@@ -1,0 +1,84 @@
+"""What the events of Gemini CLI leave out: which agent they are about, and real compactions.
+
+A parent waits while its subagent runs. So whatever happens between the start and the end of the
+tool that runs one is the subagent's doing. Subagents that run side by side count as the latest.
+"""
+
+from pathlib import Path
+
+from attrs import frozen
+
+from threadnote.effects.env import Env
+from threadnote.effects.store.records import Collection
+from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.flows.hooks.exchange import Call, Exchange
+from threadnote.operations.flows.hooks.sessions import tell
+from threadnote.pure.fallible import Ok, fallible
+from threadnote.pure.hooks.events import GEMINI_SUBAGENT_TOOL
+from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.outcome import Problem, Success
+
+
+@frozen
+class Delegation:
+    """How many subagents are `running`, and the name that we gave to the `latest`."""
+
+    latest: str
+    running: int
+
+
+# By the mark of a session, while it has a subagent.
+DELEGATIONS = Collection("local.hooks.delegations", Delegation)
+
+
+@fallible
+async def with_agent_named(ok: Ok[StoreProblem], env: Env, call: Call) -> Call:
+    """The call, with a name for the subagent that it is about, if it is about one."""
+    if call.client != "gemini":
+        return call
+    key = mark_of(call.session)
+
+    def write(tx: Transaction) -> Success[Delegation | None]:
+        if after := _after(env, call, tx.records.get(DELEGATIONS, key)):
+            tx.records.put(DELEGATIONS, key, after)
+        else:
+            tx.records.delete(DELEGATIONS, key)
+        return Success(after)
+
+    delegation = ok(await env.store.read(lambda tx: tx.records.get(DELEGATIONS, key)))
+    if _after(env, call, delegation) != delegation:
+        delegation = ok(await env.store.write(write))
+    if delegation is None or _ends_one(call):
+        return call
+    return call._replace(event=call.event._replace(agent=delegation.latest))
+
+
+def _after(env: Env, call: Call, before: Delegation | None) -> Delegation | None:
+    if call.moment == "subagent":
+        return Delegation(env.ids.hex(8), 1 + (before.running if before else 0))
+    # Only the parent has these moments, so they also clear a subagent whose end was missed.
+    if before is None or call.moment in ("start", "prompt", "stop", "end"):
+        return None
+    running = before.running - _ends_one(call)
+    return Delegation(before.latest, running) if running else None
+
+
+def _ends_one(call: Call) -> bool:
+    return call.moment == "tool" and call.event.tool == GEMINI_SUBAGENT_TOOL
+
+
+@fallible
+async def notice_compaction(ok: Ok[Problem], exchange: Exchange) -> None:
+    """Start again after a compaction, which only the transcript shows to have taken place."""
+    env, call, state = exchange.env, exchange.call, exchange.state
+    if call.client != "gemini" or call.event.agent or not call.event.transcript:
+        return
+    from threadnote.operations.flows.hooks.snapshot import tail_of
+    from threadnote.pure.handoff.transcript import compactions_in
+
+    added = await tail_of(env, Path(call.event.transcript), state.transcript_read)
+    state.transcript_read += added.rfind(b"\n") + 1
+    if ids := compactions_in(added):
+        known, now = f"compactions {call.session}", env.time.now()
+        if ok(await env.store.write(lambda tx: tell(tx, known, ids, now))):
+            ok(await exchange.start_again(rules_due=True))
