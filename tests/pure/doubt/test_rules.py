@@ -42,6 +42,16 @@ PYTHON = '[project]\nname = "a"\nrequires-python = "%s"'
 MATRIX = "jobs:\n  test:\n    strategy:\n      matrix:\n        node-version: [%s]"
 FLOW = ".github/workflows/ci.yml"
 
+CRATE = '[package]\nname = "shop"\nversion = "%s"\n'
+CLICK = "@cli.command()\n@click.option('--all')\ndef %s(all): ..."
+CLAP = "#[derive(Subcommand)]\nenum Action {\n    /// Lists.\n    List,\n\n    %s { all: bool },\n}"
+
+
+def program(text, path, before, after):
+    files = {"Cargo.toml": CRATE % "1.0.0"}
+    return Case(text, files | {path: before}, files | {path: after})
+
+
 FALSE = {
     "path-gone": [
         Case("Routes are in `src/routes.py`.", APP | {"src/routes.py": ""}, APP, "`src/routes.py`"),
@@ -64,6 +74,11 @@ FALSE = {
         edit("Set SHOP_DEBUG=1 to see.", "a.py", "on = env.get('SHOP_DEBUG')", "on = False"),
         edit("Pass `--dry-run`.", "a.py", "parser.add_argument('--dry-run')", "parser = 1"),
         edit("- **shop-admin** is the back office", "a.py", "NAME = 'shop-admin'", "NAME = 'a'"),
+        Case("Run `/fix-issue`.", {".claude/commands/fix-issue.md": ""}, APP),
+        edit("`cargo test --features slow-tests`", "Cargo.toml", "[features]\nslow-tests = []", ""),
+        edit("`cmake -DWITH_UI=ON .`", "CMakeLists.txt", 'option(WITH_UI "" ON)', ""),
+        edit("`pytest test_a.py::test_total -x`", "test_a.py", "def test_total(): ...", ""),
+        Case("`draw(shape)`", {"a.py": "def draw(shape): ..."}, {"b.py": "print('to draw it')"}),
         edit("Pass `--max-size`.", "a.py", "add('--max-size')", "add('--port')\nmax_size = 1"),
         Case("Rates come from the Fixer API.", {"lib/fixer.rb": "class Fixer\nend\n"}, APP),
         Case("Settings are in `shop.sh`.", {f"{it}.go": "// Reads shop.sh" for it in "abc"}, APP),
@@ -151,7 +166,14 @@ FALSE = {
         edit("We are on pino 8.", "package.json", NEEDS % ("pino", "^8.1"), NEEDS % ("pino", "^9")),
         edit("Python 3.9+.", "pyproject.toml", PYTHON % ">=3.9", PYTHON % ">=3.10"),
         edit("Python ≥3.9, <3.14", "pyproject.toml", PYTHON % ">=3.9,<3.14", PYTHON % ">=3.9"),
+        edit("**Current version:** 2.1.0", "Cargo.toml", CRATE % "2.1.0", CRATE % "2.2.0"),
         edit("CI covers Node 14.", FLOW, MATRIX % "14, 16", MATRIX % "20, 22"),
+    ],
+    "subcommand-gone": [
+        program("Run `shop sync`.", "cli.py", CLICK % "sync", CLICK % "pull"),
+        program("`uv run shop db sync --all`", "cli.py", "sub.add_parser('sync')", "sync = 1"),
+        program("`./shop sync`", "cmd/a.go", 'Use:   "sync [path]",', 'Use:   "pull [path]",'),
+        program("`shop sync-all`", "src/main.rs", CLAP % "SyncAll", CLAP % "Pull"),
     ],
     "now-present": [edit("There is no `load_cart`.", "a.py", "", LOAD)],
 }
@@ -235,8 +257,13 @@ TRUE = {
     "version-changed": [
         edit("On pino 8.", "package.json", NEEDS % ("pino", "^8.1"), NEEDS % ("pino", "^8.9")),
         edit("Use Python 3.9+ syntax.", "pyproject.toml", PYTHON % ">=3.9", PYTHON % ">=3.10"),
+        edit("It came in version 2.1.0.", "Cargo.toml", CRATE % "2.1.0", CRATE % "2.2.0"),
         edit("Needs Node 14+.", FLOW, MATRIX % "14, 16", MATRIX % "20, 22"),
         edit("Step 5: Checkout", FLOW, "uses: actions/checkout@v5", "uses: actions/checkout@v7"),
+    ],
+    "subcommand-gone": [
+        program("Run `rclone sync`.", "cli.py", CLICK % "sync", CLICK % "pull"),
+        program("`shop sync`", "cmd/a.go", 'Use: "sync",', 'Use: "pull", Aliases: {"sync"}'),
     ],
     "now-present": [edit("There is no `load_cart`.", "a.py", "", "# No load_cart here.")],
 }

@@ -1,7 +1,8 @@
 import pytest
 
+from threadnote.pure.doubt.tree import tree_of
 from threadnote.pure.lint.statements import statements_in
-from threadnote.pure.lint.verdict import claims_of
+from threadnote.pure.lint.verdict import claims_of, findings_of
 
 
 @pytest.mark.parametrize(
@@ -27,3 +28,11 @@ def test_history_and_bad_examples_claim_nothing(markdown):
 def test_a_link_that_is_given_as_an_example_is_not_firm():
     [statement] = statements_in("See [a](a.md). Example: [b](b.md)")
     assert [it.firm for it in statement.references] == [True, False]
+
+
+def test_an_item_is_an_entry_of_the_folder_that_it_is_listed_under():
+    text = "Examples are in `src/examples/`:\n- `server/` - as in `client/`\n- `client/`"
+    both = {"src/examples/client/a.ts": "", "src/server/a.ts": "", "lib/server/a.ts": ""}
+    then, now = tree_of(both | {"src/examples/server/a.ts": ""}), tree_of(both)
+    found = [findings_of(claims_of(it), then, now, "AGENTS.md") for it in statements_in(text)]
+    assert [[it.path for it in each] for each in found] == [[], ["src/examples/server"], []]

@@ -20,6 +20,7 @@ from threadnote.pure.doubt.claims import (
     Defines,
     DependsOn,
     Exists,
+    HasCommand,
     Runs,
     Takes,
     claims_in,
@@ -41,6 +42,7 @@ _LONGEST_LINE = 250
 _KINDS: Mapping[type[Claim], AnchorKind] = {
     Exists: "path",
     Runs: "command",
+    HasCommand: "command",
     DependsOn: "dependency",
     Defines: "name",
     Takes: "option",

@@ -1,7 +1,7 @@
-"""The lines of a document that claim nothing, because of what stands above them.
+"""What the lines above a statement make of it: an aside, or an entry of some folder.
 
 A heading may open a section of history, a lead-in a list of things to avoid, and a comment a bad
-example. What those name is often gone on purpose.
+example. What those name is often gone on purpose, so an aside claims nothing.
 """
 
 import re
@@ -24,6 +24,7 @@ _ANOTHER_TIME = re.compile(
 )
 _COMMENT = re.compile(r"\s*+(?:#|//|--|/\*|<!--|\{/\*)")
 _MARKS = re.compile(r"[\W\d_]*+")
+_FOLDER = re.compile(r"(?<=[`(*])(/?+[\w.-]++/(?:[\w-]++/?+)*+)(?=[`)*])")
 _BLOCKS = ("bullet_list_open", "ordered_list_open", "table_open", "fence", "code_block")
 
 
@@ -45,6 +46,25 @@ def asides_in(tokens: Sequence[Token]) -> set[int]:
             lead_in = ""
         elif token.type == "inline":
             lead_in = token.content
+    return found
+
+
+def folders_in(tokens: Sequence[Token]) -> dict[int, str]:
+    """For the first line of each item of a list, the one folder that the list's lead-in names."""
+    found: dict[int, str] = {}
+    folders: list[str] = []
+    lead_in = ""
+    for token in tokens:
+        if token.type == "inline":
+            lead_in = token.content
+        elif token.type.endswith("_list_open"):
+            named = set(_FOLDER.findall(lead_in[-_LONGEST_LABEL:]))
+            folders.append(named.pop().lstrip("/") if len(named) == 1 else "")
+        elif token.type.endswith("_list_close"):
+            folders.pop()
+            lead_in = ""
+        elif token.type == "list_item_open" and token.map and folders[-1]:
+            found[token.map[0] + 1] = folders[-1]
     return found
 
 

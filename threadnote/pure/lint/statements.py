@@ -11,7 +11,7 @@ from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.token import Token
 
 from threadnote.pure.doubt.claims.references import Reference
-from threadnote.pure.lint.asides import asides_in
+from threadnote.pure.lint.asides import asides_in, folders_in
 from threadnote.pure.lint.code_blocks import Kind, code_lines
 from threadnote.pure.lint.excerpt import Excerpt, Part, Span, copied, joined
 from threadnote.pure.lint.markup import link_at, read_markup
@@ -30,6 +30,7 @@ class Statement(NamedTuple):
     Lines count from 1 and include both ends. A line of a command block is a `command`, and one of
     any other code is an `example`. `text` keeps backticks and bold. Links' targets and imports are
     taken out of it, and are among the `references`. The words of an `aside` claim nothing.
+    An item may be `listed_under` a folder.
     """
 
     start: int
@@ -40,6 +41,7 @@ class Statement(NamedTuple):
     references: tuple[Reference, ...] = ()
     parts: tuple[Part, ...] = ()
     aside: bool = False
+    listed_under: str = ""
 
     def source_span(self, start: int, end: int) -> Span | None:
         """Where a span of `text` is in the document, if it is there in one piece."""
@@ -117,7 +119,8 @@ def _one_a_line(globs: Iterator[Statement]) -> Iterator[Statement]:
 
 
 def _body(tokens: Sequence[Token], lines: _Lines) -> Iterator[Statement]:
-    heading, before, asides = "", "", asides_in(tokens)
+    heading, before = "", ""
+    asides, folders = asides_in(tokens), folders_in(tokens)
     for token in tokens:
         first = token.map[0] if token.map else 0
         if token.type == "inline" and before == "heading_open":
@@ -131,7 +134,9 @@ def _body(tokens: Sequence[Token], lines: _Lines) -> Iterator[Statement]:
         elif token.type in ("fence", "code_block") and not lines.is_silenced(first + 1, first + 1):
             first += 1 if token.type == "fence" else 0
             found = _code(lines.locate(token.content, first), first + 1, token.info)
-        yield from (it._replace(heading=heading, aside=it.start in asides) for it in found)
+        for it in found:
+            folder = folders.get(it.start, "")
+            yield it._replace(heading=heading, aside=it.start in asides, listed_under=folder)
         before = token.type
 
 

@@ -17,11 +17,18 @@ from threadnote.pure.lint.statements import Statement
 
 # These need no history, so they would fire on all that a skill says of its users' projects.
 _BY_THE_PRESENT_ALONE = ("path-missing", "task-missing", "value-differs")
+_OPENING = len("**`")
 
 
 def claims_of(statement: Statement) -> Sequence[Claim]:
     """What a statement's words claim."""
-    return () if statement.aside else claims_in(statement.text, statement.kind)
+    claims = () if statement.aside else claims_in(statement.text, statement.kind)
+    # Only a path that opens an item is an entry of the folder. The rest describes it.
+    near = statement.listed_under
+    return [
+        evolve(it, near=near) if near and isinstance(it, Exists) and it.span[0] <= _OPENING else it
+        for it in claims
+    ]
 
 
 def suspects(claims: Sequence[Claim], now: Tree, document: str) -> list[Claim]:

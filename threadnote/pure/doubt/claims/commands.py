@@ -3,9 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from threadnote.pure.doubt.claims.kinds import Claim, Defines, DependsOn, Runs
+from threadnote.pure.doubt.claims.kinds import Claim, Defines, DependsOn, HasCommand, Runs
 from threadnote.pure.doubt.claims.names import is_package_path, path_claim
 
 
@@ -53,6 +54,7 @@ _RUNNERS = {
 _TASK_OPTIONS = {"cmake": ("--target", "-t"), "tox": ("-e",), "nox": ("-s", "--session")}
 _FOLDER_OPTIONS = frozenset({"-C", "--prefix", "--dir", "--cwd", "--directory", "--project", "-d"})
 _PACKAGE_OPTIONS = frozenset({"--filter", "-F", "--workspace", "-w", "--package", "workspace"})
+_SELECTING = frozenset({"-p", "--package", "--features", "--bin", "--test", "--extra", "--group"})
 # With one of these, the task may be in any file.
 _ELSEWHERE = frozenset(
     {"-f", "--file", "--justfile", "--taskfile", "-r", "--recursive", "-g", "-ws"}
@@ -73,6 +75,10 @@ PROGRAMS |= {"cd", "cp", "mv", "python", "python3", "bash", "sh", "source", "rub
 _WORD = re.compile(r"""(?<!\S)#.*+|&&|[|;()]++|(?:"[^"\n]*+"?+|'[^'\n]*+'?+|[^\s|;()"'])++""")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)=")
 _TASK = re.compile(r"[A-Za-z_][\w:./-]*+")
+_SUBCOMMAND = re.compile(r"[a-z][a-z\d]++(?:-[a-z\d]++)*+")
+_PART = re.compile(r"[A-Za-z][A-Za-z\d]*+(?:[_-][A-Za-z\d]++)++")
+_CMAKE_OPTION = re.compile(r"-D([A-Z][A-Z\d]*+_\w++)=")
+_TEST_ID = re.compile(r"::([Tt]est\w++)\Z")
 _FLAG = re.compile(r"--[a-z][a-z\d-]++")
 _IMAGE = re.compile(r"/([\w-]++):v?(\d++(?:\.\d++)++)")
 
@@ -108,6 +114,8 @@ def command_claims(line: str, start: int = 0) -> Iterator[Claim]:
             within = posixpath.join(within, words[1].text)[:200]
         else:
             yield from _tasks(words, within)
+            yield from _subcommands(words)
+            yield from _selected(words)
             yield from _arguments(words, within)
 
 
@@ -159,6 +167,28 @@ def _tasks(words: Sequence[_Word], within: str) -> Iterator[Runs]:
                     firm=not runner.open and "/" not in task.text,
                 )
         return
+
+
+def _subcommands(words: Sequence[_Word]) -> Iterator[HasCommand]:
+    """The plain words after a program that is not a well-known one."""
+    if [it.text for it in words[:2]] in (["uv", "run"], ["poetry", "run"]):
+        words = words[2:]
+    program = words[0].text.rpartition("/")[2] if words else ""
+    if program not in PROGRAMS and _SUBCOMMAND.fullmatch(program):
+        for word in takewhile(lambda it: _SUBCOMMAND.fullmatch(it.text), words[1:3]):
+            yield HasCommand(written=word.text, span=word.span, program=program, firm=False)
+
+
+def _selected(words: Sequence[_Word]) -> Iterator[Defines]:
+    """The parts of the project that a build tool is told by name, as in `cargo test -p core`."""
+    for before, word in pairwise(words) if words[0].text in OTHER_PROGRAMS else ():
+        if before.text in _SELECTING and _PART.fullmatch(word.text):
+            yield Defines(written=word.text, span=word.span, firm=False)
+        elif option := _CMAKE_OPTION.match(word.text):
+            yield Defines(written=option[1], span=_Word(option[1], word.start + 2).span, firm=False)
+        elif test := _TEST_ID.search(word.text):
+            span = _Word(test[1], word.start + test.start(1)).span
+            yield Defines(written=test[1], span=span)
 
 
 def _without_options(words: Sequence[_Word], valued: Sequence[str]) -> tuple[list[_Word], str, str]:

@@ -4,6 +4,9 @@ from attrs import frozen
 
 from threadnote.pure.doubt.quantities import Quantity
 
+# Stands for the package in a claim about the project's own version.
+OWN_VERSION = "own-version"
+
 _TOOLS = {"node.js": "node", "nodejs": "node", "golang": "go", "go.mod": "go", ".net": "dotnet"}
 
 
@@ -32,9 +35,13 @@ class Claim:
 
 @frozen(kw_only=True)
 class Exists(Claim):
-    """A file or folder is there. `within` is the folder that a command changed to."""
+    """A file or folder is there.
+
+    `within` is the folder that a command changed to, and `near` one that the text is listed under.
+    """
 
     within: str = ""
+    near: str = ""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -51,6 +58,7 @@ class Defines(Claim):
 
     owner: str = ""
     places: tuple[str, ...] = ()
+    is_called: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -143,6 +151,23 @@ class Runs(Claim):
     @property
     def key(self) -> str:
         return f"runs {self.command} {self.within} {self.package}".strip()
+
+
+@frozen(kw_only=True)
+class HasCommand(Claim):
+    """A program, which may be the project's own, has a subcommand."""
+
+    program: str
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """As it is typed, and as a function and a type would be called after it."""
+        parts = self.written.split("-")
+        return self.written, "_".join(parts), "".join(it.title() for it in parts)
+
+    @property
+    def key(self) -> str:
+        return f"command {self.program} {self.written}"
 
 
 @frozen(kw_only=True)

@@ -110,5 +110,6 @@ def code_claims(code: str, start: int, *, every_name: bool) -> Iterator[Claim]:
         elif (is_whole or after.startswith("<T")) and len(name) > 2:
             is_marked = every_name or is_identifier(name) or after.startswith("(")
             if is_marked and name.lower() not in KEYWORDS:
-                yield Defines(written=name, span=span, owner=previous if is_member else "")
+                owner, is_called = previous if is_member else "", after.startswith("(")
+                yield Defines(written=name, span=span, owner=owner, is_called=is_called)
         previous, position = name, found.end()

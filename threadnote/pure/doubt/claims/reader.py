@@ -9,7 +9,15 @@ from typing import Literal, TypeAlias
 from attrs import evolve
 
 from threadnote.pure.doubt.claims.commands import PROGRAMS, command_claims
-from threadnote.pure.doubt.claims.kinds import Absent, Claim, Defines, DependsOn, Exists, Runs
+from threadnote.pure.doubt.claims.kinds import (
+    Absent,
+    Claim,
+    Defines,
+    DependsOn,
+    Exists,
+    HasCommand,
+    Runs,
+)
 from threadnote.pure.doubt.claims.names import (
     code_claims,
     is_file_name,
@@ -24,6 +32,7 @@ from threadnote.pure.search.english import STOP_WORDS
 Form: TypeAlias = Literal["prose", "command", "example"]
 
 _PACKAGE = re.compile(r"[A-Za-z][\w.-]{2,60}+")
+_SLASH_COMMAND = re.compile(r"/[a-z]++(?:-[a-z]++)++")
 _ONLY_IN_CODE = re.compile(r"[A-Z]_|^[a-z]{3,}+[A-Z]|^[a-z]\w*+\.[A-Z]")
 _BEFORE_A_PACKAGE = frozenset({"use", "uses", "using", "with", "via", "by", "on", "through"})
 _SPOKEN_RUNNERS = frozenset({"make", "just", "task", "npm", "pnpm", "yarn", "bun", "mise"})
@@ -80,6 +89,8 @@ def _code_claims(token: Token) -> Iterator[Claim]:
         yield DependsOn(written=code, span=span, package=code)
         if code.startswith("@") and (path := path_claim(code[1:], start + 1, firm=False)):
             yield path
+    elif _SLASH_COMMAND.fullmatch(code):
+        yield Defines(written=code[1:], span=(start + 1, span[1]), firm=False)
     elif not space and (path := path_claim(code, start)):
         yield path
         if code.startswith(":", len(path.written)):
@@ -87,7 +98,9 @@ def _code_claims(token: Token) -> Iterator[Claim]:
             yield from code_claims(rest, start + len(path.written), every_name=True)
     else:
         yield from code_claims(code, start, every_name=not space)
-        if _may_be_package(code):
+        if space and not is_call:
+            yield from (it for it in command_claims(code, start) if isinstance(it, HasCommand))
+        elif _may_be_package(code):
             yield DependsOn(written=code, span=span, package=code)
 
 

@@ -3,7 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from threadnote.pure.doubt.claims.kinds import Claim, Counts, DependsOn, HasValue, Lists
+from threadnote.pure.doubt.claims.kinds import (
+    OWN_VERSION,
+    Claim,
+    Counts,
+    DependsOn,
+    HasValue,
+    Lists,
+)
 from threadnote.pure.doubt.claims.names import is_file_name, is_identifier
 from threadnote.pure.doubt.claims.sentences import Token
 from threadnote.pure.doubt.quantities import NUMBERS, UNITS, Quantity, quantity_in
@@ -24,6 +31,7 @@ _BEFORE_A_VERSION = frozenset({"version", "is", "on", "at", "(", ":", ">=", "≥
 _OF_A_VERSION = frozenset(
     {"api", "apis", "syntax", "feature", "features", "style", "only", "users"}
 )
+_OF_THE_PROJECT = frozenset({"", "current", "latest"})
 _CLOSING = frozenset({"only", "exactly"})
 _ROUGHLY = _NOT_BEFORE_A_VALUE | {"about", "around", "over", "under", "than", "least", "most", "to"}
 _JOINING = frozenset({",", "and", "or"})
@@ -161,6 +169,8 @@ def _versions(tokens: Sequence[Token]) -> Iterator[DependsOn]:
                 version=found[1],
                 bound="<" if before == "<" else ">=" if is_oldest else "",
             )
+        elif token.word == "version" and before in _OF_THE_PROJECT:
+            package = OWN_VERSION
         elif token.word in _BEFORE_A_VERSION or token.word == "<":
             continue
         elif _PACKAGE.fullmatch(token.text) and token.word not in STOP_WORDS | _NOT_BEFORE_A_VALUE:

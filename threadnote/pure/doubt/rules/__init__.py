@@ -15,13 +15,23 @@ from threadnote.pure.doubt.claims import (
     Defines,
     DependsOn,
     Exists,
+    HasCommand,
     HasValue,
     Lists,
     Runs,
     Takes,
 )
 from threadnote.pure.doubt.findings import Finding, Support
-from threadnote.pure.doubt.rules import counts, dependencies, lists, names, paths, tasks, values
+from threadnote.pure.doubt.rules import (
+    counts,
+    dependencies,
+    lists,
+    names,
+    paths,
+    subcommands,
+    tasks,
+    values,
+)
 from threadnote.pure.doubt.tree import Tree
 
 
@@ -45,6 +55,7 @@ _STEPS: Mapping[type[Claim], _Steps] = {
     Lists: _Steps(lists.holds, lists.support, lists.check),
     Counts: _Steps(counts.holds, counts.support, counts.check),
     Runs: _Steps(tasks.holds, tasks.support, tasks.check),
+    HasCommand: _Steps(subcommands.holds, subcommands.support, subcommands.check),
     DependsOn: _Steps(dependencies.is_declared, dependencies.support, dependencies.check),
 }
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from threadnote.pure.doubt.claims import DependsOn
+from threadnote.pure.doubt.claims.kinds import OWN_VERSION
 from threadnote.pure.doubt.file import whole
 from threadnote.pure.doubt.findings import Finding, Support
 from threadnote.pure.doubt.project import dependencies_of, versions_of
@@ -79,8 +80,8 @@ def check(claim: DependsOn, was: Support | None, tree: Tree, folder: str) -> Fin
 def _declarations(tree: Tree) -> Mapping[str, list[_Declaration]]:
     found: dict[str, list[_Declaration]] = {}
     for file, (tool, version, line) in versions_of(tree):
-        if tool != "project":
-            found.setdefault(tool, []).append(_Declaration("tool", tool, version, file.path, line))
+        key, name = (OWN_VERSION, "version") if tool == "project" else (tool, tool)
+        found.setdefault(key, []).append(_Declaration("tool", name, version, file.path, line))
     for name, declared in dependencies_of(tree).items():
         # People call `@biomejs/biome` Biome, but `@types/node` is not Node.
         scope, _, short = name.partition("/")

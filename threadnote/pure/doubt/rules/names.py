@@ -32,7 +32,7 @@ def holds(claim: Defines, tree: Tree, folder: str) -> bool:
         return False
     if name.startswith("--"):
         return _is_spelled(name, tree, tests=False)
-    if is_identifier(name) and not name.isupper() and "-" not in name:
+    if (claim.is_called or is_identifier(name)) and not name.isupper() and "-" not in name:
         return _is_live(name, tree)
     return _is_in_use(claim, tree, tests=False)
 
@@ -49,7 +49,7 @@ def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
     for file in sources or (files if claim.firm and is_identifier(name) else []):
         for symbol in file.defining(name):
             if symbol.kind in ("function", "type") or file.role != "test":
-                kind = "function" if symbol.kind == "function" else "definition"
+                kind = symbol.kind if symbol.kind in ("function", "type") else "definition"
                 return _definition(claim, kind, file, symbol)
     if not (claim.firm or _is_distinct(name)):
         return None
@@ -57,7 +57,10 @@ def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
         for line in islice(_lines_with(name, file), 20):
             if _is_declared(name, file, line):
                 return Support(claim=claim.key, kind="use", name=name, path=file.path, line=line)
-    for path in tree.ending(name) if "-" in name else ():
+    # A skill, a subagent or a workflow is called by the name of its folder or file.
+    for path in tree.by_stem.get(name, ()) if "-" in name else ():
+        if role_of(path) == "test" or path.rpartition("/")[2].startswith("."):
+            continue
         return Support(claim=claim.key, kind="use", name=name, path=path)
     return None
 
@@ -75,8 +78,8 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
         # This program spells its flags out, so a field or a key of that name is not the flag.
         is_dead = not _is_spelled(name, tree, tests=False) and not _is_built(name, file)
     else:
-        is_function = was.kind == "function" and role_of(was.path) == "code"
-        is_dead = is_function and not _is_live(name, tree)
+        is_code = was.kind in ("function", "type") and role_of(was.path) == "code"
+        is_dead = is_code and not _is_live(name, tree)
     if is_dead or not _is_in_use(claim, tree, tests=role_of(was.path) == "test"):
         after = _successor(was, file, tree)
         return finding(

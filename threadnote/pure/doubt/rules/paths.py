@@ -26,13 +26,15 @@ def readings(written: str, folder: str, within: str = "") -> list[str]:
 
 
 def holds(claim: Exists, tree: Tree, folder: str) -> bool:
-    return _in_place(claim, tree, folder) is not None
+    return (_as_listed(claim, tree, folder) or _in_place(claim, tree, folder)) is not None
 
 
 def support(claim: Exists, tree: Tree, folder: str) -> Support | None:
     """Find the path: in its `place`, by its `ending`, or as a `string` or a `mention` in code."""
     plain = _plain(claim)
     is_bare = "/" not in plain
+    if path := _as_listed(claim, tree, folder):
+        return Support(claim=claim.key, kind="listed", name=path, path=path)
     # "Put helpers in `scripts/`" may be said of any folder.
     if is_bare and plain.isalpha() and not is_file_name(plain) and not claim.firm:
         return None
@@ -57,6 +59,8 @@ def check(claim: Exists, was: Support | None, tree: Tree, folder: str) -> Findin
     plain = _plain(claim)
     if holds(claim, tree, folder) or (was and tree.has(was.name)):
         return None
+    if was and was.kind == "listed":
+        return finding("path-gone", claim, was.name, was.name, before=claim.written)
     is_bare, elsewhere = "/" not in plain, tree.ending(plain)
     if elsewhere and (not was or was.kind != "place" or (is_bare and len(elsewhere) > 1)):
         return None
@@ -79,6 +83,11 @@ def _plain(claim: Exists) -> str:
 
 def _in_place(claim: Exists, tree: Tree, folder: str) -> str | None:
     return next(filter(tree.has, readings(claim.written, folder, claim.within)), None)
+
+
+def _as_listed(claim: Exists, tree: Tree, folder: str) -> str | None:
+    paths = readings(claim.written, folder, claim.near) if claim.near else ()
+    return next(filter(tree.has, paths), None)
 
 
 def _opened_by(name: str, tree: Tree) -> tuple[str, int] | None:

@@ -34,6 +34,7 @@ RULES: Mapping[str, Rule] = {
     "count-changed": Rule(SHOWN, "`{name}` had {before}, and has {after}"),
     "task-gone": Rule(SHOWN, "`{name}`: `{before}` is gone from {path}", "; there is `{after}`"),
     "task-missing": Rule(LIKELY, "`{name}`: the repository has no task `{before}`"),
+    "subcommand-gone": Rule(SHOWN, "`{name} {before}` is gone from {path}"),
     "dependency-gone": Rule(SHOWN, "`{name}` is no longer a dependency in {path}"),
     "version-changed": Rule(SHOWN, "`{name}` was {before}, is {after}, {place}"),
     "now-present": Rule(LIKELY, "`{name}` was absent, and is now in {place}"),

@@ -1,0 +1,83 @@
+"""The rule for a claim that the project's own program has a subcommand: subcommand-gone."""
+
+import re
+from collections.abc import Iterator
+
+from threadnote.pure.doubt.claims import HasCommand
+from threadnote.pure.doubt.file import File
+from threadnote.pure.doubt.findings import Finding, Support
+from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.rules.table import finding
+from threadnote.pure.doubt.tree import Tree
+
+_MOST_FILES = 40
+_OF_A_PROGRAM = re.compile(r"(?i)cli|cmd|command|main|args|(?:^|/)bin/")
+_BINARY = re.compile(r'(?:\[\[bin]]\s*+name = |"bin": \{\s*+)"([\w-]++)"')
+# How the usual libraries are told of a subcommand. NAME is as typed, SNAKE and CAMEL as in code.
+_REGISTRATIONS = (
+    # argparse, click, Typer, Commander, yargs and clap's builder
+    r"(?:\b(?:add_parser|command|group|add_typer|add_command)|Command::new)"
+    r"""\(\s*+(?:[\w.]++,\s*+)?+(?:name ?+= ?+)?+["']NAME["' ]""",
+    r"@[\w.]{0,40}\b(?:command|group)\b(?:\(\))?+\n(?:[@ )].*+\n){0,40}?(?:async )?+def SNAKE\(",
+    # Cobra, and Thor
+    r"""\bUse: *+"NAME[" ]""",
+    r"""\bdesc ["']NAME["' ]""",
+    # clap's derived enums
+    r"Subcommand\b[^\n]{0,80}+\n(?:#.*+\n){0,5}+(?:pub\S*+ )?+enum \w++ \{\n"
+    r"(?:(?: .*+)?+\n){0,800}?    CAMEL\b",
+)
+
+
+def holds(claim: HasCommand, tree: Tree, folder: str) -> bool:
+    return not _is_ours(claim.program, tree) or _registered(claim, tree) is not None
+
+
+def support(claim: HasCommand, tree: Tree, folder: str) -> Support | None:
+    if not _is_ours(claim.program, tree) or not (found := _registered(claim, tree)):
+        return None
+    path, line = found
+    return Support(claim=claim.key, kind="subcommand", name=claim.written, path=path, line=line)
+
+
+def check(claim: HasCommand, was: Support | None, tree: Tree, folder: str) -> Finding | None:
+    if was is None or holds(claim, tree, folder):
+        return None
+    # It may now be an alias, or be registered in a way that is not known here.
+    _, snake, camel = claim.names
+    kept = re.compile(
+        rf"""["']{re.escape(claim.written)}["']|(?:def|fn|func|function) {snake}\b"""
+        rf"|\b{camel}(?:Command|Cmd)\b|::{camel}\b"
+    )
+    if any(kept.search(file.code) for file in _program_files(claim, tree)):
+        return None
+    return finding("subcommand-gone", claim, claim.program, was.path, before=claim.written)
+
+
+def _is_ours(program: str, tree: Tree) -> bool:
+    """Whether the repository builds a program of this name, as far as its names show."""
+    return program in tree.by_name or program in tree.memo(_programs)
+
+
+def _programs(tree: Tree) -> set[str]:
+    own = [it for it in tree.manifests if it.role != "test"]
+    scripts = {task.name for it in own for task in it.manifest.tasks if task.runner == "uv"}
+    binaries = {name for it in own for name in _BINARY.findall(it.text)}
+    return scripts | binaries | {it.manifest.package.rpartition("/")[2] for it in own}
+
+
+def _registered(claim: HasCommand, tree: Tree) -> tuple[str, int] | None:
+    name, snake, camel = map(re.escape, claim.names)
+    spelled = "|".join(_REGISTRATIONS).replace("SNAKE", snake).replace("CAMEL", camel)
+    pattern = re.compile(spelled.replace("NAME", name))
+    for file in _program_files(claim, tree):
+        if found := pattern.search(file.text):
+            return file.path, file.text.count("\n", 0, found.end()) + 1
+    return None
+
+
+def _program_files(claim: HasCommand, tree: Tree) -> Iterator[File]:
+    """The code of a command line that has the subcommand's name, that called after it first."""
+    paths = dict.fromkeys(it for name in claim.names for it in tree.having_words(name))
+    ours = [it for it in paths if role_of(it) == "code" and _OF_A_PROGRAM.search(it)]
+    ours.sort(key=lambda it: claim.names[1] not in it)
+    return filter(None, map(tree.file, ours[:_MOST_FILES]))
