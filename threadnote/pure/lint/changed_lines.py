@@ -1,12 +1,14 @@
 """Finding the lines of code that bear on a statement and have changed since it was written.
 
 The lines that best match the statement are ranked in the earlier tree and in the present one. A
-match counts as changed if a line at it, or close to it, is in only one of the two. So an edit
-elsewhere in the same file is no reason to ask a reader, and neither is code that only moved.
+match counts as changed if a line at it, or close to it, is in only one of the two, and so does a
+changed line of a function that the statement names. So an edit elsewhere in the same file is no
+reason to ask a reader, and neither is code that only moved.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
+from heapq import nlargest
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -15,14 +17,14 @@ from attrs import evolve
 from threadnote.pure.doubt.excerpts import Focus
 from threadnote.pure.doubt.file import File
 from threadnote.pure.doubt.quotes import Trace, pin, trace_in
-from threadnote.pure.doubt.relevance import Match, Topic
+from threadnote.pure.doubt.relevance import Match, Topic, terms_in, terms_of
 from threadnote.pure.doubt.roles import Role
 from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.memory.quote import Quote
 
 _ROLES: Mapping[Role, float] = {"code": 1.0, "config": 1.0, "test": 0.55}
 _FILES_READ = 12
-_MOST_REMOVED, _MOST_ADDED = 3, 3
+_MOST_MATCHED, _MOST_FUNCTIONS = 3, 2
 # A changed line counts for a match up to this far away, and this much less with each line.
 _REACH, _FADING = 3, 0.1
 # A change must be worth this share of the best match, changed or not.
@@ -63,8 +65,10 @@ def changed_lines(text: str, then: Tree, now: Tree) -> ChangedLines:
     old, new = (_code_among(tree, dict.fromkeys(paths)) for tree in (then, now))
     gone, fresh = _lines_only_in(old, new), _lines_only_in(new, old)
     moved = set().union(*gone.values()) & set().union(*fresh.values())
-    removed = _best_changed(before, old, {it: gone[it] - moved for it in gone}, _MOST_REMOVED)
-    added = _best_changed(after, new, {it: fresh[it] - moved for it in fresh}, _MOST_ADDED)
+    removed = _best_changed(before, old, {it: gone[it] - moved for it in gone})
+    added = _best_changed(after, new, {it: fresh[it] - moved for it in fresh})
+    # What was added where something was removed most likely took its place.
+    added.sort(key=lambda it: all(it.file.path != other.file.path for other in removed))
     pairs = [(it, _as_now(it.file.path, then, now)) for it in removed]
     gaps = filter(None, (_gap(it, file) for it, file in pairs if file))
     return ChangedLines([_traced(it, file) for it, file in pairs], added, list(gaps))
@@ -96,7 +100,7 @@ def _lines_of(file: File) -> set[str]:
 
 
 def _best_changed(
-    topic: Topic, files: Mapping[str, File], changed: Mapping[str, set[str]], most: int
+    topic: Topic, files: Mapping[str, File], changed: Mapping[str, set[str]]
 ) -> list[Focus]:
     if not any(changed.values()):
         return []
@@ -107,13 +111,32 @@ def _best_changed(
         for match in matches
         for line in _changed_near(match, changed.get(match.file.path, set()))
     )
-    found: list[Focus] = []
+    found = nlargest(
+        _MOST_FUNCTIONS, _in_named_functions(topic, files, changed), key=partial(_weight, topic)
+    )
+    most = max(_MOST_MATCHED, len(found) + 2)
     for worth, path, line in sorted(rated, key=lambda it: (-it[0], *it[1:])):
         if worth < least or len(found) == most:
             break
         if not any(it.file.path == path and abs(it.line - line) <= _APART for it in found):
             found.append(Focus(files[path], line, line))
     return found
+
+
+def _in_named_functions(
+    topic: Topic, files: Mapping[str, File], changed: Mapping[str, set[str]]
+) -> Iterator[Focus]:
+    """A changed line of each function that the text names, even if it has none of its words."""
+    names = [word for word in topic.words if topic.names.intersection(terms_of(word)[-1:])]
+    for file in (files[path] for path in changed if changed[path] and files[path].role == "code"):
+        for symbol in (it for name in names for it in file.defining(name) if it.kind == "function"):
+            body = enumerate(file.lines[symbol.start - 1 : symbol.end], symbol.start)
+            lines = [Focus(file, at, at) for at, it in body if _squeezed(it) in changed[file.path]]
+            yield from nlargest(1, lines, key=partial(_weight, topic))
+
+
+def _weight(topic: Topic, focus: Focus) -> float:
+    return topic.weight_of(terms_in(focus.file.lines[focus.line - 1]))
 
 
 def _bears(match: Match, topic: Topic) -> bool:

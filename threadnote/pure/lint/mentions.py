@@ -65,8 +65,8 @@ def _tokens(text: str) -> list[str]:
 
 def _names_within(token: str) -> Iterable[str]:
     """`client.list_books` is seldom written whole in code, but `books.toml` is."""
-    last = token.rpartition(".")[2]
-    return [last] if "/" not in token and _SPELLED_AS_CODE.search(last) else [token]
+    parts = [] if "/" in token else token.split(".")
+    return [it for it in parts if _SPELLED_AS_CODE.search(it)] or [token]
 
 
 def _place(token: str, text: str, then: Tree, now: Tree) -> Mention | None:
