@@ -10,15 +10,15 @@ _MOST_NESTED = 3
 _LONGEST_VALUE = 1000
 
 _HERE_DOCUMENT = re.compile(r"(?ms)(?<!<)<<-?[ \t]*(['\"]?)(\w++)\1([^\n]*+)\n.*?(?:^\t*\2$|\Z)")
-_SUBSTITUTION = r"\$\((?:[^()]|\([^()]*+\))*+\)|`[^`]*+`"
+_SUBSTITUTION = r"\$\((?>(?:[^()]|\([^()]*+\))*)\)|`[^`]*+`"
 _PIECE = re.compile(
-    rf"""(?s)\\.|'[^']*+'|"(?:\\.|[^"\\])*+"|{_SUBSTITUTION}|\$?[^\s;&|<>()'"`\\$]++|\$"""
+    rf"""(?s)\\.|'[^']*+'|"(?>(?:\\.|[^"\\])*)"|{_SUBSTITUTION}|\$?[^\s;&|<>()'"`\\$]++|\$"""
 )
 _TOKEN = re.compile(
     r"(?s)\\\n|#[^\n]*+"
     r"|(?P<redirect>\d?[<>]&|&>>?|\d?>[>|]?|<{1,3})"
     r"|(?P<operator>[;&|\n()])"
-    rf"|(?P<word>(?:{_PIECE.pattern.removeprefix('(?s)')})++)"
+    rf"|(?P<word>(?>(?:{_PIECE.pattern.removeprefix('(?s)')})+))"
 )
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 _ASSIGNMENT = re.compile(r"(?s)([A-Za-z_]\w*)=(.*)")

@@ -56,11 +56,11 @@ _LIKELY_SIZES = {
 _LONGEST_EXPRESSION = 200
 _DEEPEST_REFERENCE = 3
 
-_AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3})++|\d[\d_]*+(?:\.\d++)?+)[ -]?+([a-z]*+|%)")
+_AMOUNT = re.compile(r"(\d{1,3}(?>(?:,\d{3})+)|\d[\d_]*+(?>(?:\.\d++)?))[ -]?+([a-z]*+|%)")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]++")
 _PLAIN_EXPRESSION = re.compile(r"[\w\s.,()*/+<=-]++")
 _TYPED_NUMBER = re.compile(
-    r"\b(?!0[xob])(\d[\d_]*+(?:\.\d++)?+)(?:[uif]\d++|[ui]size|[uUlLfn]++)\b"
+    r"\b(?!0[xob])(\d[\d_]*+(?>(?:\.\d++)?))(?:[uif]\d++|[ui]size|[uUlLfn]++)\b"
 )
 _UNIT_METHOD = re.compile(r"\b(\d++)\.([a-z]++)\b")
 _LEADING_ZERO = re.compile(r"(?<![\w.])0++(?=\d)")

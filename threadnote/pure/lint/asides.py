@@ -11,7 +11,7 @@ from markdown_it.token import Token
 
 _LONGEST_LABEL = 120
 _CROSSES, _TICKS = ("❌", "✗", "🚫"), ("✅", "✓")
-_NOUN = r"(?: (?:examples?|way|patterns?|code|approach|names?|api|do this|use))?+ *+(?:$|[:(—-])"
+_NOUN = r"(?>(?: (?:examples?|way|patterns?|code|approach|names?|api|do this|use))?) *+(?:$|[:(—-])"
 _BAD = re.compile(
     r"(?:bad|wrong|incorrect|avoid|don['’]?t|do not|anti-?patterns?|before|old|previously|removed"
     rf"|deleted){_NOUN}"

@@ -10,7 +10,7 @@ Kind: TypeAlias = Literal["prose", "command", "example"]
 
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "fish", "console", "shell-session", "powershell")
 _BRANCH = re.compile(
-    r"(?:[│\s]|\|(?!-))*+(?P<fork>[├└|`+])[─-]++\s?(?P<name>[\w.@\[<{(*$][^\s#]*+)"
+    r"(?>(?:[│\s]|\|(?!-))*)(?P<fork>[├└|`+])[─-]++\s?(?P<name>[\w.@\[<{(*$][^\s#]*+)"
 )
 _ROOT = re.compile(r"(?P<name>[\w./-]++)\s*+(?:#|$)")
 _TICK = Excerpt("`")

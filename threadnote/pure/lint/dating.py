@@ -22,7 +22,7 @@ from threadnote.pure.lint.statements import Statement
 
 WORK_TREE = ""
 _MARKER = re.compile(r"[\s>#]*+\d++[.)]\s")
-_WORD = re.compile(r"[^\W_]++(?:_++[^\W_]++)*+")
+_WORD = re.compile(r"[^\W_]++(?>(?:_++[^\W_]++)*)")
 # Fewer words than this would be found by chance inside some other line.
 _FEWEST_WORDS = 4
 _MOST_PATHSPECS = 300

@@ -1,7 +1,7 @@
 """Reading links and `@` imports out of a statement's prose.
 
 markdown-it gives no positions inside a line, and `--fix` needs them, so this scans the text itself.
-It goes left to right once, and every quantifier is possessive.
+It goes left to right once, and never backtracks.
 """
 
 import re
@@ -15,13 +15,13 @@ from attrs import evolve
 from threadnote.pure.doubt.claims.references import Imports, LinksTo, Reference
 from threadnote.pure.lint.excerpt import Excerpt, Span
 
-_TARGET = r"<[^<>]*+>|(?:[^\s()]++|\([^\s()]*+\))*+"
+_TARGET = r"<[^<>]*+>|(?>(?:[^\s()]++|\([^\s()]*+\))*)"
 _MARKUP = re.compile(
     r"\\."
     r"|(?P<opening>!?\[)"
     rf"|(?P<closing>\](?:\(\s*+(?P<target>{_TARGET})(?:\s++\"[^\"]*+\")?\s*+\))?)"
-    r"|<(?:a|img)\s(?:(?!href=|src=)[^<>])*+(?:href|src)=\"(?P<attribute>[^\"<>]*+)\"[^<>]*+>"
-    r"|(?<!\S)@(?P<imported>(?:[\w./~@+-]|\\ )++)"
+    r"|<(?:a|img)\s(?>(?:(?!href=|src=)[^<>])*)(?:href|src)=\"(?P<attribute>[^\"<>]*+)\"[^<>]*+>"
+    r"|(?<!\S)@(?P<imported>(?>(?:[\w./~@+-]|\\ )+))"
 )
 _CODE_OR_COMMENT = re.compile(r"\\.|`++|<!--")
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*+:|//|www\.|~")

@@ -11,7 +11,7 @@ from threadnote.pure.doubt.claims.references import AppliesTo
 # Cursor and Windsurf; Claude Code and Cline; Copilot.
 _KEYS = ("globs", "paths", "applyTo")
 _LOADS_ANYWAY = re.compile(r"alwaysApply:\s*+true|trigger:\s*+(?:always_on|manual|model_decision)")
-_GLOB = re.compile(r"""(?! )(?:[^\s,"'{}]++|\{[^{}]*+\}| (?=\w))++""")
+_GLOB = re.compile(r"""(?! )(?>(?:[^\s,"'{}]++|\{[^{}]*+\}| (?=\w))+)""")
 
 
 def front_matter_length(lines: Sequence[str]) -> int:

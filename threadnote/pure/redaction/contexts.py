@@ -17,13 +17,13 @@ from threadnote.pure.redaction.words import FOREIGN_PASSWORDS
 
 _QUOTED = (
     r"""(?:[bru]|@)?(?:\"\"\"(?P<triple>[^"\n]{1,256}+)\"\"\"|\\"(?P<escaped>[^"\\\n]{1,256}+)\\\""""
-    r"""|"(?P<double>(?:[^"\\\n]|\\.){1,256}+)"|'(?P<single>[^'\n]{1,256}+)'"""
+    r"""|"(?P<double>(?>(?:[^"\\\n]|\\.){1,256}))"|'(?P<single>[^'\n]{1,256}+)'"""
     r"""|`(?P<ticked>[^`\s]{1,256}+)`)"""
 )
 # It ends before the punctuation of its sentence, call or query string, but not at any within it.
 _BARE = (
-    r"""(?:\$\{\w{1,80}:[-=])?(?P<bare>(?:[^\s"'`,;&.)}\\<]|<(?!/)|[,;&](?!\w{1,40}=)(?=[^\s"'`]{0,3}\w)"""
-    r"""|[.)}](?=[^\s"'`,;\\]{0,3}\w)|\\(?![nr"]))++)"""
+    r"""(?:\$\{\w{1,80}:[-=])?(?P<bare>(?>(?:[^\s"'`,;&.)}\\<]|<(?!/)|[,;&](?!\w{1,40}=)(?=[^\s"'`]{0,3}\w)"""
+    r"""|[.)}](?=[^\s"'`,;\\]{0,3}\w)|\\(?![nr"]))+))"""
 )
 _VALUE = rf"(?:{_QUOTED}|{_BARE})"
 _GAP = r"[ \t\xa0]{0,40}"
@@ -60,7 +60,7 @@ _IN_REQUESTS = (
         ("://",),
         # A password may hold a raw `@` or `/`, but a port followed by a path is no password.
         rf"""://[^\s"'<>`:/?#\[]*+:((?:(?![/,]){_URL_PART})+(?=@[\w\[$<{{])"""
-        rf"|(?!\d*[/,?#]|\$|\{{)(?:(?!@){_URL_PART})++(?=@[\w\[]))",
+        rf"|(?!\d*[/,?#]|\$|\{{)(?>(?:(?!@){_URL_PART})+)(?=@[\w\[]))",
         lambda match: is_literal(match) and not match.string.startswith("@sha", match.end()),
     ),
     Rule(
@@ -76,7 +76,7 @@ _IN_REQUESTS = (
         "bearer-token",
         ("bearer", "authorization"),
         r"""(?i)(?:(?P<header>authorization["']?[:=] ?["']?)(?:bearer|token|api-?key|bot)|bearer)"""
-        r"[ \t]{1,8}((?:[\w~+/-]|\.(?=\w)){6,}+=*)",
+        r"[ \t]{1,8}((?>(?:[\w~+/-]|\.(?=\w)){6,})=*)",
         is_bearer_token,
     ),
     Rule(

@@ -25,10 +25,10 @@ PRIVATE_KEY = Rule(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:"
     # A whole key, however it was quoted, indented or wrapped.
     r"(?=(?:(?!-----)[\s\S]){0,400}?[A-Za-z0-9+/]{16}|\s*+[A-Za-z0-9+/=\\]++\s*+-----END)"
-    r"(?:[^-]++|-(?!----))*+-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?>(?:[^-]++|-(?!----))*)-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     # A key cut short: headers, lines of base64, and perhaps the stump of a last line.
-    rf"|(?:{_BREAK}++(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.]*+(?:-[\w,]++)*+)*+"
-    rf"(?:(?:{_BREAK}|[>#\"'])*+[A-Za-z0-9+/=]{{16,}}+)++"
+    rf"|(?>(?:{_BREAK}++(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.]*+(?>(?:-[\w,]++)*))*)"
+    rf"(?>(?:(?>(?:{_BREAK}|[>#\"'])*)[A-Za-z0-9+/=]{{16,}}+)+)"
     r"(?:(?:\r?\n|\\n)[ \t]*+[A-Za-z0-9+/=]++(?![^\r\n\"]))?"
     r"|(?:\r?\n|\\n)[A-Za-z0-9+/=]++(?![^\r\n\".]))",
 )

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 Keys = Sequence[str | int]
 
 _MAX_DEPTH = 200
-_GAP = re.compile(r"(?:\s++|//[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
+_GAP = re.compile(r"(?>(?:\s++|//[^\n]*+|/\*.*?\*/)*)", re.DOTALL)
 _scalars = json.JSONDecoder()
 
 

@@ -72,7 +72,7 @@ OTHER_PROGRAMS = frozenset(_OTHERS.split())
 PROGRAMS = OTHER_PROGRAMS | _RUNNERS.keys() | _WRAPPERS | _MAKERS
 PROGRAMS |= {"cd", "cp", "mv", "python", "python3", "bash", "sh", "source", "ruby", "php"}
 
-_WORD = re.compile(r"""(?<!\S)#.*+|&&|[|;()]++|(?:"[^"\n]*+"?+|'[^'\n]*+'?+|[^\s|;()"'])++""")
+_WORD = re.compile(r"""(?<!\S)#.*+|&&|[|;()]++|(?>(?:"[^"\n]*+"?+|'[^'\n]*+'?+|[^\s|;()"'])+)""")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)=")
 _TASK = re.compile(r"[A-Za-z_][\w:./-]*+")
 _SUBCOMMAND = re.compile(r"[a-z][a-z\d]++(?:-[a-z\d]++)*+")
@@ -80,7 +80,7 @@ _PART = re.compile(r"[A-Za-z][A-Za-z\d]*+(?:[_-][A-Za-z\d]++)++")
 _CMAKE_OPTION = re.compile(r"-D([A-Z][A-Z\d]*+_\w++)=")
 _TEST_ID = re.compile(r"::([Tt]est\w++)\Z")
 _FLAG = re.compile(r"--[a-z][a-z\d-]++")
-_IMAGE = re.compile(r"/([\w-]++):v?(\d++(?:\.\d++)++)")
+_IMAGE = re.compile(r"/([\w-]++):v?(\d++(?>(?:\.\d++)+))")
 
 
 class _Word(NamedTuple):

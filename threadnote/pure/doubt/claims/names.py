@@ -20,13 +20,15 @@ _KEYWORDS = """
 KEYWORDS = frozenset(_KEYWORDS.split())
 
 _PATH = re.compile(r"[\w@.+/\[\]-]*+")
-_SPECIAL_FILE = re.compile(r"(?:[A-Z][a-z]{2,12}file|justfile)(?:\.[\w.-]++)?+|\.[a-z][\w.-]{2,}+")
+_SPECIAL_FILE = re.compile(
+    r"(?:[A-Z][a-z]{2,12}file|justfile)(?>(?:\.[\w.-]++)?)|\.[a-z][\w.-]{2,}+"
+)
 _PLACEHOLDER = re.compile(
     r"(?i)path/to|(?:^|[/_.-])(?:foo|bar|baz|xxx?|yyyy|nnn|my|your|some)(?:$|[/_.-])|\.\.\.(?!$)"
 )
-_PACKAGE_PATH = re.compile(r"@[\w.-]++/[\w.-]++|[a-z]++(?:\.[a-z]++)++/[\w./-]++")
+_PACKAGE_PATH = re.compile(r"@[\w.-]++/[\w.-]++|[a-z]++(?>(?:\.[a-z]++)+)/[\w./-]++")
 _IDENTIFIER = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z\d]_|_[A-Za-z]")
-_NAME = re.compile(r"(?<![\w/<{*-])(?:--)?+[A-Za-z_]\w*+(?:-\w++)*+")
+_NAME = re.compile(r"(?<![\w/<{*-])(?>(?:--)?)[A-Za-z_]\w*+(?>(?:-\w++)*)")
 _STRING = re.compile(r"\"[^\"\n]*+\"|(?<!\w)'[^'\n]*+'|(?<!\S)(?:#|//) .*+")
 _CODE_IN_QUOTES = re.compile(r"[\"']([A-Z]{2,}+[_\d][A-Z_\d]++)[\"']")
 _DECLARING = re.compile(r"\b(?:def|class|func|function|fn|const|let|var|val|type|interface) $")

@@ -42,8 +42,8 @@ SAME_MEANING = {
     **dict.fromkeys(("attempts", "tries"), "retry"),
 }
 
-_NAME = re.compile(r"(?:--)?+[A-Za-z_][\w.-]*+(?:\(\))?+")
-_VERSION = re.compile(r"v?+(\d++(?:\.\d++)*+)(?:\.x)?+(\+?+)")
+_NAME = re.compile(r"(?>(?:--)?)[A-Za-z_][\w.-]*+(?>(?:\(\))?)")
+_VERSION = re.compile(r"v?+(\d++(?>(?:\.\d++)*))(?>(?:\.x)?)(\+?+)")
 _PACKAGE = re.compile(r"[A-Za-z@][\w./@-]*+")
 _ASSIGNED = re.compile(r"([A-Za-z_][\w.]*+) ?+[=:] ?+(\S.*+)")
 

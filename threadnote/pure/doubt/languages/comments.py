@@ -3,10 +3,11 @@
 import re
 from functools import cache
 
-_DOUBLE = r'(?<!\\)"(?:[^"\\\n]|\\.)*+"'
-_SINGLE = r"(?<![\\\w])'(?:[^'\\\n]|\\.)*+'"
+_DOUBLE = r'(?<!\\)"(?>(?:[^"\\\n]|\\.)*)"'
+_SINGLE = r"(?<![\\\w])'(?>(?:[^'\\\n]|\\.)*)'"
+_PYTHON_SINGLE = r"(?<!\\)'(?>(?:[^'\\\n]|\\.)*)'"
 _CHARACTER = r"'(?:[^'\\\n]|\\.)'"
-_BACKTICKS = r"(?<!\\)`(?:[^`\\]|\\(?s:.))*+`"
+_BACKTICKS = r"(?<!\\)`(?>(?:[^`\\]|\\(?s:.))*)`"
 _TRIPLE = r"""(?s:\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z))"""
 _BLOCK = r"(?<!\\)/\*(?s:.*?)(?:\*/|\Z)"
 _SLASHES = r"(?<![:\\])//(?!go:).*"
@@ -20,7 +21,7 @@ _STYLES = {
     "script": (f"{_SLASHES}|{_BLOCK}", f"{_DOUBLE}|{_SINGLE}|{_BACKTICKS}"),
     "go": (f"{_SLASHES}|{_BLOCK}", f"{_DOUBLE}|{_CHARACTER}|`[^`]*+`"),
     "php": (rf"{_SLASHES}|{_BLOCK}|(?<!\S)#(?!\[).*", f"{_DOUBLE}|{_SINGLE}"),
-    "python": (rf"#.*|^[ \t]*+[rR]?{_TRIPLE}", rf"{_TRIPLE}|{_DOUBLE}|(?<!\\)'(?:[^'\\\n]|\\.)*+'"),
+    "python": (rf"#.*|^[ \t]*+[rR]?{_TRIPLE}", f"{_TRIPLE}|{_DOUBLE}|{_PYTHON_SINGLE}"),
     "ruby": (r"(?<!\S)#(?!\{).*|^=begin(?s:.*?)(?:^=end|\Z)", f"{_DOUBLE}|{_SINGLE}"),
     "dashes": (f"--.*|{_BLOCK}", f"{_DOUBLE}|{_SINGLE}"),
     "markup": (r"<!--(?s:.*?)(?:-->|\Z)", _DOUBLE),
@@ -65,6 +66,6 @@ def blanked(text: str, comments: tuple[tuple[int, int], ...]) -> str:
 def _pattern(style: str) -> re.Pattern[str]:
     comments, strings = _STYLES[style]
     # Passing over plain code in runs is several times as fast as trying each of its characters.
-    # Nothing after it can fail, so it never backtracks. Before 3.11.5, `*+` is wrong on this group.
+    # Nothing after it can fail, so it never backtracks.
     before = rf"(?:(?!{comments})(?:{strings}|{_PLAIN}|(?s:.)))*"
     return re.compile(f"{before}({comments})?", re.MULTILINE)

@@ -10,7 +10,7 @@ _DEFINES = re.compile(
     r"|interface|message|type)) ++([A-Za-z_][\w.]*+)|([A-Za-z_][\w-]*+) *+\(\) *+\{"
 )
 _SETS = re.compile(
-    r"(?:(?:export|const|let|var|val|local|final|readonly|ENV|ARG) ++)*+"
+    r"(?>(?:(?:export|const|let|var|val|local|final|readonly|ENV|ARG) ++)*)"
     r"([A-Za-z_][\w.-]*+) *+(?:[:?]?=(?!=)|: ) *+(\S.*)"
 )
 _CMAKE_SETS = re.compile(r'set\(([A-Z]\w*+) ++("[^"]*+"|[^\s)]++)(?:\)| CACHE )')

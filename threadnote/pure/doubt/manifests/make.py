@@ -13,7 +13,7 @@ _WILDCARD = re.compile(r"\$\(wildcard ([^()$]*+)\)")
 _DIRECTIVES = ("ifeq", "ifneq", "$(error", "$(warning", "$(info", "export ", "vpath ")
 _MOST_EXPANDED = 20_000
 
-_RECIPE = re.compile(r"""@?([\w-]++)(?:[ \t](?:[^:"']|"[^"]*+"|'[^']*+')*+)?:(?!=)""")
+_RECIPE = re.compile(r"""@?([\w-]++)(?:[ \t](?>(?:[^:"']|"[^"]*+"|'[^']*+')*))?:(?!=)""")
 _ALIAS = re.compile(r"alias ++([\w-]++) *+:=")
 _IMPORT = re.compile(r"""import\?? ++['"]([^'"]++)""")
 _MODULE = re.compile(r"""mod\?? ++([\w-]++)(?: ++['"]([^'"]++))?""")

@@ -12,7 +12,7 @@ _CARGO_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
 _CMAKE_TARGETS = ("add_custom_target", "add_executable", "add_library")
 _CMAKE_PACKAGES = ("find_package", "fetchcontent_declare")
 _CMAKE_VERSIONS = {
-    "cmake": r"(?i)cmake_minimum_required\s*+\(\s*+VERSION\s++(\d++(?:\.\d++)*+)",
+    "cmake": r"(?i)cmake_minimum_required\s*+\(\s*+VERSION\s++(\d++(?>(?:\.\d++)*))",
     "c++": r"CMAKE_CXX_STANDARD\s++(\d++)",
     "project": r"(?i)^project\s*+\(\s*+[\w-]++\s++VERSION\s++([\d.]++)",
 }

@@ -81,7 +81,7 @@ def setup_py(code: str) -> Manifest:
 
 def setup_cfg(code: str) -> Manifest:
     find = Locator(code)
-    lists = find.matches(r"^install_requires *+=(.*+(?:\n[ \t].*+)*+)", code)
+    lists = find.matches(r"^install_requires *+=(.*+(?>(?:\n[ \t].*+)*))", code)
     lines = [
         (line, start + at) for found, start in lists for at, line in enumerate(found[1].split("\n"))
     ]

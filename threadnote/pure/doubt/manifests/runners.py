@@ -8,7 +8,7 @@ from threadnote.pure.doubt.facts import Include, Manifest, Task, Version
 from threadnote.pure.doubt.manifests.reading import Locator, strings, table, yaml_document
 
 _TOOL_NAMES = {"nodejs": "node", "golang": "go"}
-_RAKE = re.compile(r"""([ \t]*+)(task|multitask|namespace)[ (]++[:'"]?(\w++(?::\w++)*+)""")
+_RAKE = re.compile(r"""([ \t]*+)(task|multitask|namespace)[ (]++[:'"]?(\w++(?>(?::\w++)*))""")
 
 
 def mise(text: str) -> Manifest:

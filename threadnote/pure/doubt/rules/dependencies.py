@@ -15,7 +15,7 @@ from threadnote.pure.doubt.tree import Tree
 
 _MOST_FILES, _QUICK_LOOK = 20, 2
 _SHORTEST_PROPER_NAME = 4
-_BOUND = re.compile(r"(<=?+|!=)?+ *+v?+(\d++(?:\.\d++)*+)")
+_BOUND = re.compile(r"(?>(<=?+|!=)?) *+v?+(\d++(?>(?:\.\d++)*))")
 
 
 class _Declaration(NamedTuple):
@@ -112,7 +112,7 @@ def _pinned(claim: DependsOn, tree: Tree) -> Iterator[_Declaration]:
     if not (is_tool or "." in claim.version):
         return
     pin = re.compile(
-        rf"(?<![\w-]){re.escape(name)}(?:[-_]version)?+[\"']?+(?:: ?+|==|@)"
+        rf"(?<![\w-]){re.escape(name)}(?>(?:[-_]version)?)[\"']?+(?:: ?+|==|@)"
         r"([\[\"' v]{0,5}+\d[\d.,x\"' \]]{0,80}+)"
     )
     paths = [it for it in tree.mentioning(name) if role_of(it) == "config"]

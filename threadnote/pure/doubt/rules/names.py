@@ -243,9 +243,8 @@ def _is_declared(name: str, file: File, line: int) -> bool:
         return True
     if any(it[1:-1] == name for it in _QUOTED.findall(text)):
         return not text.lstrip().startswith(("import ", "from ")) and "require(" not in text
-    return (
-        re.match(rf"\s*+(?:\w++ )?+(?:\w++\.)?+{re.escape(name)}\??+ ?+[:=](?!=)", text) is not None
-    )
+    given = rf"\s*+(?>(?:\w++ )?)(?>(?:\w++\.)?){re.escape(name)}\??+ ?+[:=](?!=)"
+    return re.match(given, text) is not None
 
 
 def _definition(claim: Defines, kind: str, file: File, symbol: Symbol) -> Support:

@@ -28,7 +28,7 @@ _SWITCHES = {"true": True, "false": False, "on": True, "off": False}
 _STRING = re.compile(r"\"([^\"\\\n]*+)\"|'([^'\\\n]*+)'")
 # What follows a name that is given a value: perhaps a type, the sign, and the rest of the line.
 _GIVEN = (
-    r"""["']?+(?::[ \w\[\].|<>?&]{1,40}+(?==)| [\w.]{1,20}+(?= =))?+ *+(?::=|=(?![=>])|:(?!:))"""
+    r"""["']?+(?>(?::[ \w\[\].|<>?&]{1,40}+(?==)| [\w.]{1,20}+(?= =))?) *+(?::=|=(?![=>])|:(?!:))"""
 )
 _REST = r" *+([^\n]{0,120}+)"
 _END_OF_VALUE = re.compile(r"[,;]|\)[ :]|\)$| #| //| CACHE ")
