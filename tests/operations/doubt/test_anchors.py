@@ -356,6 +356,13 @@ CITABLE = [
         "2",
     ),
     ("a.go", "package a\n\n//go:embed one.txt\nvar Page string\n\nvar B = 2\n", "Page", "one", "2"),
+    ("a.php", "<?php\nclass A { function f() { return 1; } const B = 2; }", "A::f", "1", "2"),
+    ("a.rb", "class A\n  def paid?\n    1\n  end\n  B = 2\nend\n", "A#paid?", "1", "2"),
+    ("a.cs", "namespace N; class A { int F() => 1; int B = 2; }", "A.F", "1", "2"),
+    ("a.kt", "class A {\n  fun f() = 1\n  val b = 2\n}\n", "A.f", "1", "2"),
+    ("a.swift", "extension A {\n  func f() -> Int { 1 }\n}\nlet b = 2\n", "A.f", "1", "2"),
+    ("a.c", "static int f(void) { return 1; }\nint b = 2;\n", "f", "1", "2"),
+    ("a.cpp", "namespace n { class A { A() {} int a = 1; }; int b = 2; }", "A", "1", "2"),
 ]
 
 

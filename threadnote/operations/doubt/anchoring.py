@@ -90,19 +90,21 @@ async def brought_up_to_date(
             if is_old and (checkout := await checkouts.of(baseline.place, note.project)):
                 await _expect_claims(checkout, [note])
                 waiting.append((checkout, note, baseline))
-    renewed = {}
+    renewed, final = {}, {}
     for checkout, note, old in sorted(waiting, key=lambda each: each[2].commit or ""):
         then = await tree_at(checkout, old.commit) if old.commit else None
         anchoring = await checkout.sources.work(partial(retied, note.text, old.anchoring, then))
-        if not checkout.git.failures:
-            renewed[old] = evolve(old, anchoring=anchoring)
+        renewed[old] = evolve(old, anchoring=anchoring)
+        # What was taken without its commit is used, but is stored only if that will never come.
+        if not checkout.git.failures and (then or not await checkout.git.is_shallow()):
+            final[old] = renewed[old]
 
     def store(tx: Transaction) -> None:
         for note in tx.notes.get_many({note.id for _, note, _ in waiting}).values():
             stored = tx.records.get(BASELINES, note.id) or []
-            put_baselines(tx, note, [renewed.get(each, each) for each in stored])
+            put_baselines(tx, note, [final.get(each, each) for each in stored])
 
-    if renewed:
+    if final:
         await write_if_free(checkouts.env, store)
     return {key: [renewed.get(it, it) for it in each] for key, each in baselines.items()}
 
@@ -144,7 +146,8 @@ async def anchor_notes(
                 if commit is None
                 else await take(checkout, note.text, note.cites, commit, quotes=note.quotes)
             )
-            if taken:
+            # A baseline that lacks what git failed to show would pass for good.
+            if taken and not checkout.git.failures:
                 found[note.id] = [taken.of(note)]
             if progress:
                 progress.advance()

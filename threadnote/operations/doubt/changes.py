@@ -12,9 +12,13 @@ from threadnote.operations.repository.checkouts import Checkout, Checkouts
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, CodeEvidence, overall
 from threadnote.pure.code.baseline import Baseline
 from threadnote.pure.code.citation import parse_citation
+from threadnote.pure.doubt.anchors import claims_of
 from threadnote.pure.doubt.evidence import evidence_of
 from threadnote.pure.doubt.source import Source
 from threadnote.pure.memory.note import Note
+
+_GIT_FAILED = "git could not show the code that it was written about"
+_SHALLOW = "it is older than this shallow clone. `git fetch --unshallow` gives the rest"
 
 
 async def weigh_code(
@@ -26,7 +30,8 @@ async def weigh_code(
     diffs: bool = False,
 ) -> dict[str, CodeEvidence]:
     """By id, for the notes with citations or anchors. The `unanchored` are anchored first."""
-    baselines = {**baselines, **await _anchored(checkouts, unanchored)}
+    anchored, unanchorable = await _anchored(checkouts, unanchored)
+    baselines = {**baselines, **anchored}
     baselines = await brought_up_to_date(checkouts, notes, baselines)
     tied = [
         note
@@ -47,18 +52,34 @@ async def weigh_code(
             citations, baseline, changes[note.id], states, examined[note.id].outlived
         )
         found[note.id] = evidence._replace(unexamined=unexamined)
+    for note_id, why in unanchorable.items():
+        found[note_id] = found.get(note_id, CodeEvidence())._replace(unexamined=why)
     return await with_quotes(checkouts, notes, baselines, found)
 
 
-async def _anchored(checkouts: Checkouts, notes: Sequence[Note]) -> dict[str, list[Baseline]]:
-    by_checkout: dict[Checkout | None, list[Note]] = {}
+async def _anchored(
+    checkouts: Checkouts, notes: Sequence[Note]
+) -> tuple[dict[str, list[Baseline]], dict[str, str]]:
+    """By id: the baselines that were taken, and why those of other notes could not be."""
+    by_checkout: dict[Checkout, list[Note]] = {}
     for note in notes:
         place = await checkouts.of(note.cites[0], note.project) if note.cites else checkouts.here
-        by_checkout.setdefault(place, []).append(note)
+        if place:
+            by_checkout.setdefault(place, []).append(note)
     found: dict[str, list[Baseline]] = {}
+    unexamined: dict[str, str] = {}
     for checkout, its_notes in by_checkout.items():
-        found |= await anchor_notes(checkout, its_notes) if checkout else {}
-    return found
+        found |= await anchor_notes(checkout, its_notes)
+        # A note that surely names nothing is advice, and one from before the first commit is too.
+        left = [it for it in its_notes if it.id not in found and _names_code(it)]
+        if left and (checkout.git.failures or await checkout.git.is_shallow()):
+            why = _GIT_FAILED if checkout.git.failures else _SHALLOW
+            unexamined |= {note.id: why for note in left}
+    return found, unexamined
+
+
+def _names_code(note: Note) -> bool:
+    return any(claim.firm for claim in claims_of(note.text))
 
 
 async def _as_confirmed_before(

@@ -95,6 +95,12 @@ async def of_other_branches(
             continue
         if not await is_merged(git, record):
             said = f"this note belongs to the branch {record.branch}, which is not merged here"
-            anchors = code[note.id].anchors
-            found[note.id] = CodeEvidence(unexamined=said, anchors=anchors, branch=record.branch)
+            # Code that only the branch has is not missing, but other code may truly differ.
+            cited = tuple(it for it in code[note.id].citations if it.state in ("fresh", "stale"))
+            found[note.id] = CodeEvidence(
+                citations=cited if cited == code[note.id].citations else (),
+                unexamined=said,
+                anchors=code[note.id].anchors,
+                branch=record.branch,
+            )
     return found

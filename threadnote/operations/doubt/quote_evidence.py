@@ -62,5 +62,8 @@ async def _picked_late(
     for checkout, note, baseline in sorted(waiting, key=lambda each: each[2].commit or ""):
         quotes = await pin_quotes(checkout, note.text, note.quotes, note.cites, baseline.commit)
         if not checkout.git.failures:
-            picked[baseline] = evolve(baseline, quotes=quotes or ())
+            # A file with changes that were not committed was not as the commit has it.
+            digests = {it.path: it.digest for it in baseline.anchoring.anchors if it.digest}
+            held = (it for it in quotes or () if digests.get(it.path, it.digest) == it.digest)
+            picked[baseline] = evolve(baseline, quotes=tuple(held))
     return picked

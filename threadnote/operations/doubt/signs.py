@@ -73,7 +73,7 @@ async def examine(
                 found[note.id].append(each.examined)
     for checkout, batch in by_checkout.items():
         judged = await checkout.sources.work(partial(_judged, checkout, batch))
-        for (note, _), examined in zip(batch, judged, strict=True):
+        for (note, _), examined in zip(batch, await _kept_by_git(checkout, judged), strict=True):
             found[note.id].append(examined)
     return {
         note_id: min(each, key=lambda it: it.distance, default=Examined())
@@ -93,10 +93,8 @@ async def changes_of(examined: Mapping[str, Examined], diffs: bool) -> dict[str,
         shown = [_edit(sign) for _, sign in group if sign.finding.doubt >= DOUBTED]
         commits = await commits_behind(checkout, since, shown) if since else {}
         for note_id, sign in group:
-            if sign.finding.rule == "path-gone":
-                after = successors[checkout].get(sign.finding.path, "")
-                sign = sign._replace(finding=evolve(sign.finding, after=after))
-            found[note_id].append(_change(sign, commits.get(_edit(sign)), diffs))
+            told = _with_successor(sign, successors[checkout])
+            found[note_id].append(_change(told, commits.get(_edit(sign)), diffs))
     return found
 
 
@@ -186,12 +184,35 @@ class _ReadFirst:
         return tree.contents
 
 
+async def _kept_by_git(checkout: Checkout, judged: Sequence[Examined]) -> list[Examined]:
+    """Drop the signs about paths that git now ignores: those are made, and may be absent."""
+    gone = {it.finding.path for each in judged for it in each.signs if _is_of_path(it)}
+    # A pattern that ends in a slash matches a missing folder only if it is asked about as one.
+    asked = [spelling for path in gone for spelling in (path, f"{path}/")]
+    ignored = {it.rstrip("/") for it in await checkout.git.ignored(asked)} if gone else set()
+    return [
+        each._replace(
+            signs=[it for it in each.signs if not (_is_of_path(it) and it.finding.path in ignored)]
+        )
+        for each in judged
+    ]
+
+
+def _is_of_path(sign: Sign) -> bool:
+    return sign.finding.rule == "path-gone"
+
+
 async def _successors(checkout: Checkout, examined: Iterable[Examined]) -> dict[str, str]:
     """What the paths that are gone were renamed to, where git is sure of it."""
-    findings = (it.finding for each in examined if each.checkout is checkout for it in each.signs)
-    paths = {it.path for it in findings if it.rule == "path-gone"}
+    signs = (it for each in examined if each.checkout is checkout for it in each.signs)
+    paths = {it.finding.path for it in signs if _is_of_path(it)}
     removals = (await removals_of(checkout, paths)).value_or({})
     return {path: it.successor for path, it in removals.items() if it.successor}
+
+
+def _with_successor(sign: Sign, successors: Mapping[str, str]) -> Sign:
+    after = successors.get(sign.finding.path) if _is_of_path(sign) else None
+    return sign._replace(finding=evolve(sign.finding, after=after)) if after else sign
 
 
 def _edit(sign: Sign) -> Edit:

@@ -15,7 +15,7 @@ from threadnote.operations.repository.branches import BranchEdit, note_replaced,
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.pure.code.baseline import is_anchorable, with_places
 from threadnote.pure.code.citation import parse_citation
-from threadnote.pure.doubt.anchors import MAX_CLAIMS, MAX_READ, is_watched_in_full
+from threadnote.pure.doubt.anchors import TOO_LONG, is_watched_in_full
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
@@ -23,10 +23,6 @@ from threadnote.pure.memory.summary import Judgement
 
 # How the warning starts that an edit has left a note in doubt.
 STILL = "It is still"
-_TOO_LONG = (
-    f"Only the first {MAX_READ:,} characters of a note, and {MAX_CLAIMS} claims, are held against "
-    "the code. Split this one to have it all watched"
-)
 
 
 class TieReport(NamedTuple):
@@ -67,7 +63,7 @@ class CodeAtWriting(NamedTuple):
         unknown = self.taken.unknown if self.taken and known else ()
         warnings = [f"`{each}` does not exist in this repository" for each in unknown]
         if self.taken and known and self.taken is not UNTIED and not is_watched_in_full(note.text):
-            warnings.append(_TOO_LONG)
+            warnings.append(f"This note is long: {TOO_LONG}")
         if self.unsettled and before:
             still = f"{STILL} {self.unsettled.verdict}: {self.unsettled.reason}"
             warnings.append(f"{still}. Correct it, or confirm it if it is true")

@@ -25,9 +25,11 @@ from threadnote.operations.refs import whole_ref
 from threadnote.operations.repository.branches import as_here, versions_here
 from threadnote.operations.repository.checkouts import Checkouts
 from threadnote.pure.code.assessment import DOUBTFUL, NO_EVIDENCE, Assessment
+from threadnote.pure.code.baseline import is_anchorable
 from threadnote.pure.code.citation import Citation, fault_of, parse_citation
 from threadnote.pure.code.gaps import not_judged
 from threadnote.pure.code.sarif import Annotation, Rule, github_lines, sarif_of
+from threadnote.pure.doubt.anchors import TOO_LONG, is_watched_in_full
 from threadnote.pure.doubt.source import Source, find
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live.problems import CommandNotAllowed
@@ -170,7 +172,8 @@ async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
     )
     doubtful = [it for it in checked if least is not None or it.evidence_state in DOUBTFUL]
     doubted = [it for it in checked if it.doubt >= DOUBTED]
-    skipped = not_judged([*(it.message for it in gaps), *_unexamined(notes, judged)])
+    unexamined = [*_unexamined(notes, judged), *_too_long(notes)]
+    skipped = not_judged([*(it.message for it in gaps), *unexamined])
     return Checked(
         project=project,
         memories=tuple(checked),
@@ -194,6 +197,11 @@ def _unexamined(notes: Sequence[Note], judged: Mapping[str, Judgement]) -> Itera
         for citation in judged[note.id].evidence:
             if citation.state == "none" and not citation.cite.startswith("test:"):
                 yield f"Note {note.id}: {citation.detail}"
+
+
+def _too_long(notes: Sequence[Note]) -> Iterator[str]:
+    cut = (note for note in notes if is_anchorable(note) and not is_watched_in_full(note.text))
+    return (f"Note {note.id}: {TOO_LONG}" for note in cut)
 
 
 @fallible

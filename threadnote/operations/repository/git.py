@@ -70,6 +70,9 @@ class Git:
         answer = await self.run("rev-parse", "--git-dir")
         return answer.failure().message if isinstance(answer, Failure) else None
 
+    async def is_shallow(self) -> bool:
+        return (await self._text("rev-parse", "--is-shallow-repository")).strip() == "true"
+
     async def head(self) -> str | None:
         return await self.commit_of("HEAD")
 

@@ -56,6 +56,9 @@ def meant(name: str, outline: Outline) -> str | None:
     if known := next((each for each in (name, plain) if each in outline), None):
         return known
     found = [each for each in outline if each.endswith(f".{plain}")]
+    # A class is meant before its constructor, and a method before a variable in another.
+    depth = min((each.count(".") for each in found), default=0)
+    found = [each for each in found if each.count(".") == depth]
     found = found or [
         each for each in outline if " " in each or each.istitle() if _slug(each) == _slug(name)
     ]

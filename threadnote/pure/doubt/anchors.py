@@ -33,7 +33,11 @@ from threadnote.pure.doubt.tree import Tree, tree_of
 from threadnote.pure.redaction import redact
 
 MAX_READ = 20_000
-MAX_CLAIMS = 200
+MAX_CLAIMS = 500
+TOO_LONG = (
+    f"only its first {MAX_READ:,} characters and {MAX_CLAIMS} claims are held against the code. "
+    "Split it to have it all watched"
+)
 
 # Raise this when the rules need other supports than those stored. Anchors are then taken again.
 _FORMAT = "1"
@@ -124,10 +128,10 @@ def retied(text: str, old: Anchoring, then: Tree | None) -> Anchoring:
     guessed = [evolve(it, digest=it.digest and digests.get(it.path, "")) for it in remnants]
     by_claim = {it.claim: it for it in (*guessed, *exact, *old.anchors)}
     anchors = [by_claim[claim.key] for claim in claims if claim.key in by_claim]
-    passages = [it for it in old.anchors if it.kind == "passage" and it.tied != "used"]
-    # Quotes that are picked at the commit take over from the passages that it has.
-    unpicked = [it for it in passages if not _has_file_of(then, it)]
-    return Anchoring((*anchors, *unpicked), claims=_mark_of(claims))
+    # A citation watches its own code, and what a passage only used says little of the note.
+    own = (it for it in old.anchors if it.tied in ("named", "matched"))
+    passages = [it for it in own if it.kind == "passage"]
+    return Anchoring((*anchors, *passages), claims=_mark_of(claims))
 
 
 def _distinct_claims(text: str) -> tuple[Claim, ...]:
@@ -223,8 +227,3 @@ def _remnants(old: Anchoring) -> Tree:
             for path, lines in files.items()
         }
     )
-
-
-def _has_file_of(tree: Tree | None, anchor: Anchor) -> bool:
-    file = tree.file(anchor.path) if tree else None
-    return file is not None and file.digest == anchor.digest

@@ -94,6 +94,8 @@ def pin(citation: Citation, source: Source) -> Citation | str:
         if isinstance(outline, NoOutline):
             return f"{path} {outline.reason}; you can still cite lines, as in {path}:10-20"
         if (known := meant(name, outline)) is None:
+            if _is_unparsed(name, source):
+                return f"{path} does not parse at {name}; you can cite lines, as in {path}:10-20"
             hint = " or ".join(nearest(name, outline))
             return f"{path} does not define {name}" + (f"; did you mean {hint}?" if hint else "")
         citation, fingerprint = evolve(citation, symbol=known), fingerprint_of(outline[known])
@@ -153,20 +155,29 @@ def renamed(citation: Citation, source: Source) -> Finding | None:
     outline, old = source.outline, citation.symbol or ""
     if isinstance(outline, NoOutline) or not citation.code:
         return None
-    found = []
+    namesakes, others, old_leaf = [], [], old.rpartition(".")[2]
     for name, definitions in outline.items():
         spans = tuple((each.start, each.end) for each in definitions)
-        leaf = re.escape(name.rpartition(".")[2])
-        code = re.sub(rf"\b{leaf}\b", lambda _: old.rpartition(".")[2], source.excerpt(spans))
-        if name.count(".") == old.count("."):
-            is_successor = resembles(citation.code, code, 0.7)
-        else:
-            # A function that became a method, or the reverse, has its name to vouch for it.
-            is_namesake = name.rpartition(".")[2] == old.rpartition(".")[2]
-            is_successor = is_namesake and resembles(citation.code, code)
-        if is_successor:
-            found.append(Finding("renamed", evolve(citation, symbol=name), spans))
-    return found[0] if len(found) == 1 else None
+        leaf, found = (
+            name.rpartition(".")[2],
+            Finding("renamed", evolve(citation, symbol=name), spans),
+        )
+        code = re.sub(rf"\b{re.escape(leaf)}\b", lambda _: old_leaf, source.excerpt(spans))
+        # A function that became a method, or the reverse, has its name to vouch for it.
+        if leaf == old_leaf and resembles(citation.code, code):
+            namesakes.append(found)
+        elif name.count(".") == old.count(".") and resembles(citation.code, code, 0.7):
+            others.append(found)
+    likeliest = namesakes or others
+    return likeliest[0] if len(likeliest) == 1 else None
+
+
+def _is_unparsed(name: str, source: Source) -> bool:
+    """Whether a name is in a file, but only in a part that its parser could not read."""
+    outline, leaf = source.outline, name.rpartition(".")[2]
+    if not isinstance(outline, PartialOutline) or any(it.endswith(leaf) for it in outline):
+        return False
+    return re.search(rf"\b{re.escape(leaf)}\b", source.text or "") is not None
 
 
 def _span(citation: Citation) -> Span:

@@ -14,6 +14,7 @@ from threadnote.surfaces.presenters.lines import (
     dim,
     excerpt_line,
     good,
+    one_line,
     plain,
     redactions,
     rivals,
@@ -35,8 +36,8 @@ def _remembered(result: Remembered) -> Iterator[Line]:
         yield dim(f"Cites {', '.join(result.cites)}")
     if result.anchors:
         yield Wording(
-            terminal=dim(f"Tied to {', '.join(result.anchors)}"),
-            agent=plain(f"Tied to {', '.join(result.anchors[:_MOST_ANCHORS])}"),
+            terminal=dim(one_line(f"Tied to {', '.join(result.anchors)}")),
+            agent=plain(one_line(f"Tied to {', '.join(result.anchors[:_MOST_ANCHORS])}")),
         )
     if result.tests:
         yield dim(f"To have a test check it, cite one of: {', '.join(result.tests)}")
