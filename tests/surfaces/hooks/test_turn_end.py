@@ -8,7 +8,7 @@ import pytest
 from tests.support.git import commit, git, make_repository, write
 from threadnote.operations.flows.hooks import turn_end
 from threadnote.pure.briefing.brief import MAX_RULES
-from threadnote.pure.hooks.turn import MAX_TO_SETTLE
+from threadnote.pure.briefing.request import MAX_TO_SETTLE
 from threadnote.pure.hooks.typed import typed_in
 from threadnote.surfaces.hooks import answer
 
@@ -170,6 +170,18 @@ def test_changes_of_a_turn_that_had_to_stop_wait_for_the_next(session, note):
     assert session.stop(stop_hook_active=True) == ""
     session.prompt()
     assert note in session.stop()
+
+
+def test_an_interrupted_turn_keeps_its_own_changes_only(cli, shop, session, note):
+    users = cli.json("remember", "It starts at one", "--quote", "cart.py::x = 1", cwd=shop)["id"]
+    session.prompt()
+    by_the_shell(session)
+    time.sleep(0.02)
+    write(shop, {"cart.py": "x = 2\n"})
+    session.prompt()
+    session.ran("make")
+    request = session.stop()
+    assert note in request and users not in request
 
 
 def test_a_request_that_was_not_delivered_is_made_again(session, note, monkeypatch):

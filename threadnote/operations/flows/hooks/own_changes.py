@@ -6,6 +6,7 @@ the agent's.
 """
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from pathlib import Path
 
 from threadnote.effects.env import Env
@@ -27,16 +28,18 @@ _CLOCK_LAG_SECONDS = 0.01
 
 
 @fallible
-async def files_changed_in(ok: Ok[Problem], env: Env, project: str | None, turn: Turn) -> list[str]:
-    """The files that the agent changed in a turn, of those that notes are tied to."""
-    if (repository := env.repository) is None or not (turn.edited or turn.may_have_written):
+async def files_changed_in(
+    ok: Ok[Problem], env: Env, project: str | None, turn: Turn, until: datetime
+) -> list[str]:
+    """The files that the agent changed in a turn, up to some time, of those tied to notes."""
+    if (repository := env.repository) is None or not (turn.edited or turn.wrote_until):
         return []
     tied = ok(await env.store.read(lambda tx: cues_in(env, tx, project))).tied
     named = [path for path in turn.edited if path in tied]
-    others = [path for path in tied if path not in turn.edited] if turn.may_have_written else []
+    others = sorted(tied.keys() - {*named}) if turn.wrote_until else []
     times = await _times_of_change(env, [repository.root / path for path in others])
-    since = (turn.began.timestamp() - _CLOCK_LAG_SECONDS) * 1e9
-    return [*named, *(path for path, time in zip(others, times, strict=True) if time >= since)]
+    first, last = (turn.began.timestamp() - _CLOCK_LAG_SECONDS) * 1e9, until.timestamp() * 1e9
+    return [*named, *(it for it, time in zip(others, times, strict=True) if first <= time <= last)]
 
 
 async def _times_of_change(env: Env, paths: Sequence[Path]) -> list[int]:

@@ -6,6 +6,7 @@ A turn is followed in the store, and not in memory, since each hook may be a pro
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 
 from attrs import evolve
 
@@ -18,11 +19,11 @@ from threadnote.operations.flows.hooks.exchange import Exchange
 from threadnote.operations.flows.hooks.sessions import TRANSCRIPTS
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.hooks.lessons import is_correction
-from threadnote.pure.hooks.turn import MAX_TO_SETTLE, Turn, request_for, with_command, with_edits
+from threadnote.pure.hooks.turn import Turn, resumed, with_command, with_edits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import Judgement, seen_of
 from threadnote.pure.memory.uri import mark_of
-from threadnote.pure.outcome import Problem, Success
+from threadnote.pure.outcome import Outcome, Problem, Success
 
 MAX_REQUESTS = 10
 _SESSIONS_KEPT, _STATES_KEPT = 200, 8
@@ -41,39 +42,59 @@ ASKING_OFF = Collection("local.hooks.asking_off", bool)
 
 @fallible
 async def follow_turn(ok: Ok[Problem], exchange: Exchange) -> None:
-    """Keep what an event says about the turn. Most events say nothing new, and write nothing."""
-    env, key = exchange.env, mark_of(exchange.call.session)
+    """Keep what an event says about the turn. One that only reads writes nothing."""
+    env, call, key = exchange.env, exchange.call, mark_of(exchange.call.session)
+    turn = ok(await env.store.read(lambda tx: tx.records.get(TURNS, key)))
+    after_event = partial(_after_tool, exchange)
+    if call.moment in ("start", "prompt"):
+        if call.event.agent:
+            return
+        after_event = partial(_after_prompt, exchange, ok(await _left_over(exchange, turn)))
 
     def write(tx: Transaction) -> Success[None]:
         # Read again, since hooks can run side by side.
-        turn = _after_event(exchange, tx.records.get(TURNS, key))
-        tx.records.put(TURNS, key, turn, at=env.time.now())
-        if exchange.call.moment == "start":
-            for kept in (TURNS, REQUESTS, TRANSCRIPTS):
-                for old in tx.records.newest(kept, limit=_SESSIONS_KEPT, offset=_SESSIONS_KEPT):
-                    tx.records.delete(kept, old)
+        tx.records.put(TURNS, key, after_event(tx.records.get(TURNS, key)), at=env.time.now())
+        if call.moment == "start":
+            _drop_old_sessions(tx)
         return Success(None)
 
-    turn = ok(await env.store.read(lambda tx: tx.records.get(TURNS, key)))
-    if _after_event(exchange, turn) != turn:
+    if after_event(turn) != turn:
         ok(await env.store.write(write))
 
 
-def _after_event(exchange: Exchange, turn: Turn | None) -> Turn:
-    env, call, event = exchange.env, exchange.call, exchange.call.event
-    now = env.time.now()
-    if call.moment in ("start", "prompt"):
-        if turn is None or not (turn.may_have_written or event.agent):
-            # Until a tool could have changed files unnamed, whatever changed was the user's doing.
-            turn = evolve(turn or Turn(began=now), began=now, head=_head(env))
-        is_corrected = not event.agent and is_correction(event.prompt)
-        return evolve(turn, was_corrected=turn.was_corrected or is_corrected)
+async def _left_over(exchange: Exchange, turn: Turn | None) -> Outcome[list[str], Problem]:
+    """The files changed by the commands of a turn that has had no end, as after an interrupt."""
+    if turn is None or turn.wrote_until is None:
+        return Success([])
+    from threadnote.operations.flows.hooks.own_changes import files_changed_in
+
+    return await files_changed_in(exchange.env, exchange.project, turn, turn.wrote_until)
+
+
+def _after_prompt(exchange: Exchange, changed: Sequence[str], turn: Turn | None) -> Turn:
+    now = exchange.env.time.now()
+    turn = resumed(turn or Turn(began=now), changed, now)
+    was_corrected = turn.was_corrected or is_correction(exchange.call.event.prompt)
+    head = turn.head if turn.edited else _head(exchange.env)
+    return evolve(turn, head=head, was_corrected=was_corrected)
+
+
+def _after_tool(exchange: Exchange, turn: Turn | None) -> Turn:
+    env, event, now = exchange.env, exchange.call.event, exchange.env.time.now()
     turn = turn or Turn(began=now - _UNSEEN_START)
     if event.has_remembered:
         return evolve(turn, was_corrected=False, has_struggled=False)
-    edited = from_root(env, call.cwd, event.edited)
-    turn = with_edits(turn, edited, may_have_written=event.may_write_any_file)
+    if event.may_write_any_file:
+        turn = evolve(turn, wrote_until=now)
+    turn = with_edits(turn, from_root(env, exchange.call.cwd, event.edited))
     return with_command(turn, event.command, has_failed=event.has_failed)
+
+
+def _drop_old_sessions(tx: Transaction) -> None:
+    kept: tuple[Collection[Any], ...] = (TURNS, REQUESTS, TRANSCRIPTS)
+    for collection in kept:
+        for key in tx.records.newest(collection, limit=_SESSIONS_KEPT, offset=_SESSIONS_KEPT):
+            tx.records.delete(collection, key)
 
 
 def _head(env: Env) -> str | None:
@@ -86,6 +107,7 @@ async def ask_at_turn_end(ok: Ok[Problem], exchange: Exchange) -> None:
     from threadnote.operations.doubt.shown import remember_shown
     from threadnote.operations.flows.hooks.own_changes import broken_by, files_changed_in
     from threadnote.pure.briefing.brief import mention
+    from threadnote.pure.briefing.request import MAX_TO_SETTLE, request_for
 
     env, event, key = exchange.env, exchange.call.event, mark_of(exchange.call.session)
 
@@ -96,11 +118,11 @@ async def ask_at_turn_end(ok: Ok[Problem], exchange: Exchange) -> None:
     turn, may_ask = ok(await env.store.read(read))
     if turn is None or event.agent:
         return
-    following = Turn(began=env.time.now(), head=_head(env))
-    changed = ok(await files_changed_in(env, exchange.project, turn)) if may_ask else []
+    now = env.time.now()
+    following = Turn(began=now, head=_head(env))
+    changed = ok(await files_changed_in(env, exchange.project, turn, now)) if may_ask else []
     if may_ask and event.must_stop:
-        following = evolve(turn, began=following.began, edited=(), may_have_written=False)
-        following = with_edits(following, changed, may_have_written=False)
+        following = resumed(turn, changed, now)
     elif may_ask:
         broken = ok(await broken_by(env, exchange.project, changed, turn.head))
         asked = ok(await env.store.read(partial(_asked_before, broken)))
@@ -110,8 +132,8 @@ async def ask_at_turn_end(ok: Ok[Problem], exchange: Exchange) -> None:
         if text := request_for(turn, mentions, len(broken) - len(listed)):
             await remember_shown(env, listed)
             exchange.say(text, {it.id: "the agent changed its code" for it in mentions}, ())
-            exchange.on_delivery.append(partial(_record_request, key, broken, following.began))
-    exchange.on_delivery.append(lambda tx: tx.records.put(TURNS, key, following, at=env.time.now()))
+            exchange.on_delivery.append(partial(_record_request, key, broken, now))
+    exchange.on_delivery.append(lambda tx: tx.records.put(TURNS, key, following, at=now))
 
 
 def _asked_before(judged: Sequence[tuple[Note, Judgement]], tx: Transaction) -> set[str]:

@@ -223,7 +223,7 @@ def _toolset(given: str | None) -> Outcome[str | None, Invalid]:
     return Success(",".join(names) or None)
 
 
-async def _edit_settings(env: UsesFiles, steps: Sequence[Step], apply: bool) -> Changes:
+async def _edit_settings(env: Env, steps: Sequence[Step], apply: bool) -> Changes:
     """Preview or apply all of the steps together, and say what the user must do next."""
     done = await run_steps(env, steps, apply=apply, all_or_none=True)
     changed = [change.what for change in done.changes if change.diff and done.applied]
