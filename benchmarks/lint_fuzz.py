@@ -1,4 +1,4 @@
-"""Look for Markdown on which the statement reader's time grows faster than the text.
+"""Look for Markdown on which the time to read statements and claims grows faster than the text.
 
     python -m benchmarks.lint_fuzz [ROUNDS]
 
@@ -12,16 +12,36 @@ import signal
 import sys
 import time
 
+from threadnote.pure.doubt.claims import claims_in
 from threadnote.pure.doubt.headings import has_heading
+from threadnote.pure.lint.context import lead_ins
 from threadnote.pure.lint.dating import wordings_of
 from threadnote.pure.lint.statements import statements_in
+from threadnote.pure.lint.verdict import claims_of
 
 PIECES = [
     *("`", "``", "```", "[", "]", "(", ")", "](", "[a](b.md)", "<", ">", "<!--", "-->", "<a "),
     *('href="', "@", "@a.md", "\\", '"', " ", "    ", "\t", "\n", "\n\n", "- ", "1. ", "# ", "|"),
     *("|-|\n", "│ ", "├── ", "─", "a", "a/", "b.md", "#", "{", "}", ",", ":", "*", "_", ".", "&"),
+    *(
+        "**",
+        "make ",
+        "npm run ",
+        "--",
+        "-",
+        "=",
+        " is ",
+        "MAX_A",
+        "aB",
+        "1",
+        "1,000",
+        "v1.2",
+        " s ",
+    ),
+    *("not ", "e.g. ", " and ", "`a`", "`a()`", "cd a && ", "$ ", "'", "Python ", "~/", "::", "+"),
 ]
 OPENINGS = ["", "", "# ", "```\n", "```\n├── a\n", "---\nglobs: ", "a|b\n-|-\n", "[a](", "[a]: "]
+OPENINGS += ["`", "`make ", "```sh\n", "```python\n", "`A_B` is ", "Avoid:\n- "]
 CHARACTERS = 5_000
 LIMIT_SECONDS = 5
 WORST_RATIO = 9
@@ -32,7 +52,12 @@ LEAST_SECONDS = 0.02
 def seconds_for(markdown: str) -> float:
     began = time.process_time()
     signal.setitimer(signal.ITIMER_VIRTUAL, LIMIT_SECONDS)
-    wordings_of("CLAUDE.md", markdown, statements_in(markdown))
+    claims_in.cache_clear()
+    statements, lines = statements_in(markdown), markdown.split("\n")
+    wordings_of("CLAUDE.md", markdown, statements)
+    for statement in statements:
+        claims_of(statement)
+        lead_ins(lines, statements, statement)
     has_heading(markdown, "absent")
     return time.process_time() - began
 

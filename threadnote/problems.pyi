@@ -62,6 +62,7 @@ from threadnote.operations.flows.recall import RecallProblem as RecallProblem
 from threadnote.operations.flows.remember import RememberProblem as RememberProblem
 from threadnote.operations.flows.setup.pack_import import PackRefused as PackRefused
 from threadnote.operations.repository.git import GitFailed as GitFailed
+from threadnote.operations.repository.views import FileNotRead as FileNotRead
 from threadnote.pure.ai.problems import BadReply as BadReply
 from threadnote.pure.ai.problems import Impostor as Impostor
 from threadnote.pure.ai.problems import Misconfigured as Misconfigured

@@ -134,6 +134,7 @@ from threadnote.operations.flows.hooks.sessions import Said as Said
 from threadnote.operations.flows.lint.agents_md import ExportedAgentsMd as ExportedAgentsMd
 from threadnote.operations.flows.lint.lint import Linted as Linted
 from threadnote.operations.flows.lint.lint import LintedStatement as LintedStatement
+from threadnote.operations.flows.lint.lint import StatementCase as StatementCase
 from threadnote.operations.flows.merge import Merged as Merged
 from threadnote.operations.flows.read import Listed as Listed
 from threadnote.operations.flows.read import ReadNote as ReadNote

@@ -82,6 +82,14 @@ def test_a_change_of_behaviour_is_found_and_the_correction_is_only_proposed(lint
     assert (shop / "CLAUDE.md").read_text() == CLAUDE
 
 
+def test_a_change_inside_a_named_function_is_shown_though_it_shares_no_word(lint, shop):
+    filler = "".join(f"    step_{n}()\n" for n in range(12))
+    code = f"def sort_orders(rows):\n{filler}    return sorted(rows)\n"
+    commit(shop, {"a.py": code, "CLAUDE.md": "- `sort_orders` puts the oldest first.\n"})
+    commit(shop, {"a.py": code.replace("sorted(rows)", "rows[::-1]")})
+    assert "return rows[::-1]" in lint("unknown")[1]["CLAUDE.md:1"]
+
+
 def test_a_case_says_what_is_gone_and_has_no_instruction_file_as_evidence(lint, shop):
     commit(shop, OTHER_LIBRARY | {"web/AGENTS.md": "Invoices are rendered by Weasyprint, mind.\n"})
     case = lint("unknown", "CLAUDE.md")[1]["CLAUDE.md:6"]
@@ -136,7 +144,8 @@ def test_a_shallow_clone_cannot_show_what_has_changed(cli, shop, tmp_path):
 
 def test_no_case_has_a_secret_or_a_line_of_an_ignored_file(lint, shop):
     key = "ghp_" + "A1b2C3d4" * 4 + "k9Zq"
-    write(shop, {".gitignore": "local.py\n", "local.py": "failed_refund_retry_delay = 'mine'\n"})
+    write(shop, {".gitignore": "*local*\n", "local.py": "failed_refund_retry_delay = 'mine'\n"})
+    write(shop, {"CLAUDE.local.md": "- Those of mine are in `src/gone.py`.\n"})
     commit(shop, {"src/refunds.py": REFUNDS.replace("2**attempt", f"60, '{key}'")})
     [case] = lint("unknown")[1].values()
     assert (key in case, "mine" in case) == (False, False)

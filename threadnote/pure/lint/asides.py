@@ -24,7 +24,7 @@ _ANOTHER_TIME = re.compile(
 )
 _COMMENT = re.compile(r"\s*+(?:#|//|--|/\*|<!--|\{/\*)")
 _MARKS = re.compile(r"[\W\d_]*+")
-_FOLDER = re.compile(r"(?<=[`(*])(/?+[\w.-]++/(?:[\w-]++/?+)*+)(?=[`)*])")
+_FOLDER = re.compile(r"(?<=[`(*])(/?+[\w.-]++/(?>(?:[\w-]++/?+)*))(?=[`)*])")
 _BLOCKS = ("bullet_list_open", "ordered_list_open", "table_open", "fence", "code_block")
 
 

@@ -6,8 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from threadnote.pure.doubt import rules
-from threadnote.pure.doubt.cases import Subject, case_of
-from threadnote.pure.doubt.claims import claims_in
+from threadnote.pure.doubt.cases import MAX_CASE, Subject, case_of
 from threadnote.pure.doubt.excerpts import Focus
 from threadnote.pure.doubt.findings import Finding
 from threadnote.pure.doubt.instruction_files import folder_of
@@ -20,6 +19,7 @@ from threadnote.pure.lint.dating import words_of
 from threadnote.pure.lint.mentions import Mention, expect_mentions, mentions_in
 from threadnote.pure.lint.secrets import without_secrets
 from threadnote.pure.lint.statements import Statement
+from threadnote.pure.lint.verdict import claims_of
 from threadnote.pure.memory.summary import DOUBTED, opening
 
 # With fewer terms than this, a statement is searched for together with what introduces it.
@@ -73,7 +73,7 @@ def can_be_false(statement: Statement) -> bool:
     """A heading such as "Testing" states nothing, unless it names code."""
     if statement.kind == "prose" and statement.text == statement.heading:
         return any(mark in statement.text for mark in "`/")
-    return bool(terms_in(statement.text))
+    return not statement.aside and bool(terms_in(statement.text))
 
 
 def expect_question(question: Question, tree: Tree) -> None:
@@ -109,12 +109,12 @@ def case_for(question: Question, evidence: Evidence, now: Tree) -> str:
         searches=[*checks[:2], *(it.sentence for it in evidence.mentions)],
         places=[*evidence.lines.places, *islice(_supports(question, now), _MOST_SUPPORTS)],
     )
-    return without_secrets(case_of(subject, now), evidence.findings)
+    return without_secrets(case_of(subject, now), evidence.findings)[:MAX_CASE]
 
 
 def _supports(question: Question, now: Tree) -> Iterator[Focus]:
     """The lines that bear out the statement's claims now, such as the definition of a task."""
-    claims = claims_in(question.statement.text, question.statement.kind)
+    claims = claims_of(question.statement)
     for support in rules.support_for(claims, now, folder_of(question.document)):
         if support.line and (file := now.file(support.path)):
             yield Focus(file, support.line, support.line)

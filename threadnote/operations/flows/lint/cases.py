@@ -1,6 +1,6 @@
 """Finding the statements whose code has changed, and building their cases."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from threadnote.pure.memory.summary import DOUBTED
 
 
 class OpenStatement(NamedTuple):
-    """A statement that needs a reader. It has no `case` if a verdict is kept under its `mark`."""
+    """A statement that needs a reader. A verdict is kept under its `mark`. It may lack a `case`."""
 
     judged: JudgedStatement
     mark: str
@@ -44,15 +44,14 @@ async def open_statements(
     checkout: Checkout,
     judged: Sequence[JudgedStatement],
     now: Tree,
-    *,
-    settled: Collection[str],
+    needs_case: Callable[[str], bool],
     fork: str | None,
     always: Collection[Place],
 ) -> list[OpenStatement]:
     """The statements that rules call false or whose code has changed since they were written.
 
     With a `fork`, that change must have come after it, unless the statement's place is in `always`.
-    No case is built for a mark that is `settled`.
+    A case is built only for a mark that `needs_case`.
     """
     asked = await checkout.sources.work(partial(_questions, judged, now))
     # Instructions would otherwise be evidence for themselves and for their copies.
@@ -67,7 +66,7 @@ async def open_statements(
 
         async def compare_at(commit: str, then: Tree | None) -> None:
             for each in by_commit[commit]:
-                compare = partial(_opened, each, then or now, now, settled)
+                compare = partial(_opened, each, then or now, now, needs_case)
                 found.append(await checkout.sources.work(compare))
                 progress.advance()
 
@@ -87,7 +86,9 @@ def _questions(judged: Sequence[JudgedStatement], now: Tree) -> list[_Asked]:
         is_dead = any(
             isinstance(it.claim, Reference) for it in each.findings if it.doubt >= DOUBTED
         )
-        if not is_dead and can_be_false(statement):
+        # Nothing of a file that git ignores, such as CLAUDE.local.md, leaves the machine.
+        is_private = not document.outside and document.name not in now.paths
+        if not (is_dead or is_private) and can_be_false(statement):
             question = question_of(
                 document.name, lines[document.name], document.statements, statement
             )
@@ -118,7 +119,9 @@ async def _touched_after(
     return touched
 
 
-def _opened(asked: _Asked, then: Tree, now: Tree, settled: Collection[str]) -> OpenStatement | None:
+def _opened(
+    asked: _Asked, then: Tree, now: Tree, needs_case: Callable[[str], bool]
+) -> OpenStatement | None:
     judged, question = asked
     if then is now and judged.doubt < DOUBTED:
         return None
@@ -126,4 +129,6 @@ def _opened(asked: _Asked, then: Tree, now: Tree, settled: Collection[str]) -> O
     if not evidence.changes:
         return None
     mark = mark_of(question, evidence)
-    return OpenStatement(judged, mark, "" if mark in settled else case_for(question, evidence, now))
+    return OpenStatement(
+        judged, mark, case_for(question, evidence, now) if needs_case(mark) else ""
+    )

@@ -180,7 +180,14 @@ async def lint(ok: Ok[LintProblem], env: Env, request: Lint) -> Linted:
 
         listed, opened, reading = ok(
             await settle_statements(
-                checkout, judged, listed, reader, request, fork, use_kept=request.kept_verdicts
+                checkout,
+                judged,
+                listed,
+                reader,
+                request,
+                fork,
+                use_kept=request.kept_verdicts,
+                give_cases=request.cases,
             )
         )
         cases = tuple(StatementCase(id=it.id, text=it.case) for it in opened)

@@ -46,7 +46,8 @@ async def settle_statements(
     options: ReaderOptions,
     fork: str | None,
     *,
-    use_kept: bool = False,
+    use_kept: bool,
+    give_cases: bool,
 ) -> Settled:
     """Build the cases that need a reader and, if there is one, send them. That needs a home.
 
@@ -59,13 +60,13 @@ async def settle_statements(
         stored = ok(await env.store.read(lambda tx: tx.records.scan(_RULINGS, prefix)))
         kept = {key.removeprefix(prefix): ruling for key, ruling in stored.items()}
     now, always = await tree_at(checkout), {it.place for it in listed}
-    found = (
-        await open_statements(checkout, judged, now, settled=kept, fork=fork, always=always)
-        if now
-        else []
-    )
+
+    def needs_case(mark: str) -> bool:
+        return (give_cases or reader is not None) and mark not in kept
+
+    found = await open_statements(checkout, judged, now, needs_case, fork, always) if now else []
     # A line that a document repeats is asked about once.
-    opened = list({it.mark: it for it in found if it.mark not in kept}.values())
+    opened = list({it.mark: it for it in found if it.case}.values())
     reading = None
     if reader:
         keep = partial(_keep, env, reader.name, prefix, {it.id: it.mark for it in opened}, kept)

@@ -32,7 +32,7 @@ from threadnote.pure.search.english import STOP_WORDS
 Form: TypeAlias = Literal["prose", "command", "example"]
 
 _PACKAGE = re.compile(r"[A-Za-z][\w.-]{2,60}+")
-_SLASH_COMMAND = re.compile(r"/[a-z]++(?:-[a-z]++)++")
+_SLASH_COMMAND = re.compile(r"/[a-z]++(?>(?:-[a-z]++)+)")
 _ONLY_IN_CODE = re.compile(r"[A-Z]_|^[a-z]{3,}+[A-Z]|^[a-z]\w*+\.[A-Z]")
 _BEFORE_A_PACKAGE = frozenset({"use", "uses", "using", "with", "via", "by", "on", "through"})
 _SPOKEN_RUNNERS = frozenset({"make", "just", "task", "npm", "pnpm", "yarn", "bun", "mise"})

@@ -17,14 +17,14 @@ _BINARY = re.compile(r'(?:\[\[bin]]\s*+name = |"bin": \{\s*+)"([\w-]++)"')
 _REGISTRATIONS = (
     # argparse, click, Typer, Commander, yargs and clap's builder
     r"(?:\b(?:add_parser|command|group|add_typer|add_command)|Command::new)"
-    r"""\(\s*+(?:[\w.]++,\s*+)?+(?:name ?+= ?+)?+["']NAME["' ]""",
-    r"@[\w.]{0,40}\b(?:command|group)\b(?:\(\))?+\n(?:[@ )].*+\n){0,40}?(?:async )?+def SNAKE\(",
+    r"""\(\s*+(?>(?:[\w.]++,\s*+)?)(?>(?:name ?+= ?+)?)["']NAME["' ]""",
+    r"@[\w.]{0,40}\b(?:command|group)\b(?>(?:\(\))?)\n(?:[@ )].*+\n){0,40}?(?>(?:async )?)def SNAKE\(",
     # Cobra, and Thor
     r"""\bUse: *+"NAME[" ]""",
     r"""\bdesc ["']NAME["' ]""",
     # clap's derived enums
-    r"Subcommand\b[^\n]{0,80}+\n(?:#.*+\n){0,5}+(?:pub\S*+ )?+enum \w++ \{\n"
-    r"(?:(?: .*+)?+\n){0,800}?    CAMEL\b",
+    r"Subcommand\b[^\n]{0,80}+\n(?>(?:#.*+\n){0,5})(?>(?:pub\S*+ )?)enum \w++ \{\n"
+    r"(?:(?>(?: .*+)?)\n){0,800}?    CAMEL\b",
 )
 
 
