@@ -18,7 +18,7 @@ _REGISTRATIONS = (
     # argparse, click, Typer, Commander, yargs and clap's builder
     r"(?:\b(?:add_parser|command|group|add_typer|add_command)|Command::new)"
     r"""\(\s*+(?>(?:[\w.]++,\s*+)?)(?>(?:name ?+= ?+)?)["']NAME["' ]""",
-    r"@[\w.]{0,40}\b(?:command|group)\b(?>(?:\(\))?)\n(?:[@ )].*+\n){0,40}?(?>(?:async )?)def SNAKE\(",
+    r"@[\w.]{0,40}\b(?:command|group)\b(?>(?:\(\))?)\n(?:[@ )].*+\n){0,40}?(?:async )?def SNAKE\(",
     # Cobra, and Thor
     r"""\bUse: *+"NAME[" ]""",
     r"""\bdesc ["']NAME["' ]""",
