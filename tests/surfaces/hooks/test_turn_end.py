@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.support.git import commit, git, make_repository, write
+from tests.support.mcp import embedded_agent
 from threadnote.operations.flows.hooks import turn_end
 from threadnote.pure.briefing.brief import MAX_RULES
 from threadnote.pure.briefing.request import MAX_TO_SETTLE
@@ -139,6 +140,18 @@ def test_a_note_that_is_sound_by_the_end_needs_no_request(cli, shop, session, no
     session.prompt()
     session.edit("payments.py", PAYMENTS.replace("round_down", "floor"))
     assert "- return card.pay(round_up" in session.stop()
+
+
+async def test_the_agents_confirmation_renews_the_quotes(tn, shop):
+    path, _, text = QUOTE.partition("::")
+    async with embedded_agent(tn, cwd=shop) as agent:
+        quotes = [{"path": path, "text": text}]
+        note = (await agent.call("remember_context", text=ROUNDING, quotes=quotes))["id"]
+        write(shop, {"payments.py": PAYMENTS.replace("round_down", "floor")})
+        await agent.call("settle_context", notes=[{"uri": note, "verdict": "still_true"}])
+        read = await agent.call("read_context", uri=note)
+    assert read["verdict"] == "holds"
+    assert [quote["text"] for quote in read["quotes"]] == [text.replace("round_down", "floor")]
 
 
 def test_what_the_user_changed_is_not_put_to_the_agent(shop, session, note):

@@ -39,7 +39,7 @@ def _settling(unsettled: Sequence[Mention], more: int) -> Iterator[str]:
     yield _SETTLE
     for note in unsettled:
         # A note that had our closing tag in it could pass the rest off as the user's words.
-        yield from (line.replace(_CLOSING, "") for line in mention_lines(note))
+        yield from (line.replace(_CLOSING, " ") for line in mention_lines(note))
     if more:
         yield f"  and {more:,} more, which are left for the user's `threadnote verify`."
     yield _HOW_TO_SETTLE
