@@ -21,7 +21,7 @@ _AGENT_FOLDERS = {
     ".windsurf": ("rules", "workflows"),
 }
 _OTHER_PROJECTS = {"node_modules", "vendor", "third_party", "testdata", "fixtures", "__fixtures__"}
-_SAMPLES = {"template", "templates", "example", "examples"}
+_COPIED = {"template", "templates", "example", "examples", "commands", "agents", "prompts"}
 
 
 def instruction_files(paths: Iterable[str]) -> list[str]:
@@ -53,9 +53,9 @@ def _is_instruction_file(path: str) -> bool:
 
 
 def is_about_any_project(path: str) -> bool:
-    """Whether this is a skill or a template, which may describe files that only its users have."""
+    """Whether this is a skill, a prompt or a template. Those are copied between projects."""
     *folders, name = path.lower().split("/")
-    return name == "skill.md" or not _SAMPLES.isdisjoint(folders)
+    return name == "skill.md" or not _COPIED.isdisjoint(folders)
 
 
 def agent_folder_of(path: str) -> str | None:

@@ -13,7 +13,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_FOREIGN_FOLDERS = _words("node_modules vendor third_party dist __snapshots__")
+_FOREIGN_FOLDERS = _words("node_modules vendor third_party third-party dist __snapshots__")
 _TEST_FOLDERS = _words(
     "test tests spec specs __tests__ testdata fixtures e2e example examples bench benches "
     "benchmark benchmarks"
@@ -31,6 +31,10 @@ _CONFIG = _words(
 _TEST_DATA = (".json", ".yaml", ".yml", ".xml", ".golden")
 _GENERATED = re.compile(r"(?:-lock|\.min)\.\w+$")
 _TEXT_MANIFEST = re.compile(r"(?:requirements[^/]*|cmakelists|constraints)\.txt$")
+# .NET, Swift and Gradle keep tests in folders such as `Shop.Tests`, `ShopTests` and `androidTest`.
+_TEST_PROJECT = re.compile(
+    r"(?:[a-zI]Tests?|[._-](?i:tests?|examples?|samples?)|\.Test[A-Z]\w{0,20}+|\b[Ss]amples)/"
+)
 _TEST_NAME = re.compile(r"^test_|[._-](?:test|spec|test-d|d)\.\w+$")
 
 
@@ -44,7 +48,7 @@ def role_of(path: str) -> Role:
     *folders, name = path.lower().split("/")
     stem, _, suffix = name.rpartition(".")
     suffix = suffix if stem else ""
-    if suffix in _DATA or _GENERATED.search(name) or not _FOREIGN_FOLDERS.isdisjoint(folders):
+    if suffix in _DATA or _GENERATED.search(name) or is_vendored(path):
         return "ignored"
     if holds_secrets(name):
         return "ignored"
@@ -54,7 +58,12 @@ def role_of(path: str) -> Role:
         return "prose"
     # Code among the documents at the root is an example, or builds the manual.
     is_example = folders[:1] in (["doc"], ["docs"])
-    if is_example or _TEST_NAME.search(name) or not _TEST_FOLDERS.isdisjoint(folders):
+    if (
+        is_example
+        or _TEST_PROJECT.search(path)
+        or _TEST_NAME.search(name)
+        or not _TEST_FOLDERS.isdisjoint(folders)
+    ):
         return "test"
     return "config" if not suffix or suffix in _CONFIG or name == "setup.py" else "code"
 
@@ -68,3 +77,13 @@ def is_searched(path: str) -> bool:
     """
     role = role_of(path)
     return role in ("code", "config") or (role == "test" and not path.endswith(_TEST_DATA))
+
+
+def is_vendored(path: str) -> bool:
+    """Whether a path is in a folder of other people's code, or of built files."""
+    return not _FOREIGN_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+
+
+def is_shell_script(path: str) -> bool:
+    """A script is mostly made of other programs' words, which are not the project's own."""
+    return path.endswith((".sh", ".bash", ".zsh", ".fish", ".ps1", ".bat"))

@@ -175,8 +175,12 @@ def _subcommands(words: Sequence[_Word]) -> Iterator[HasCommand]:
         words = words[2:]
     program = words[0].text.rpartition("/")[2] if words else ""
     if program not in PROGRAMS and _SUBCOMMAND.fullmatch(program):
+        group = ""
         for word in takewhile(lambda it: _SUBCOMMAND.fullmatch(it.text), words[1:3]):
-            yield HasCommand(written=word.text, span=word.span, program=program, firm=False)
+            yield HasCommand(
+                written=word.text, span=word.span, program=program, group=group, firm=False
+            )
+            group = word.text
 
 
 def _selected(words: Sequence[_Word]) -> Iterator[Defines]:

@@ -155,9 +155,10 @@ class Runs(Claim):
 
 @frozen(kw_only=True)
 class HasCommand(Claim):
-    """A program, which may be the project's own, has a subcommand."""
+    """A program, which may be the project's own, has a subcommand, perhaps within a `group`."""
 
     program: str
+    group: str = ""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -167,7 +168,7 @@ class HasCommand(Claim):
 
     @property
     def key(self) -> str:
-        return f"command {self.program} {self.written}"
+        return f"command {self.program} {self.group} {self.written}"
 
 
 @frozen(kw_only=True)

@@ -31,7 +31,10 @@ _IDENTIFIER = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z\d]_|_[A-Za-z]")
 _NAME = re.compile(r"(?<![\w/<{*-])(?>(?:--)?)[A-Za-z_]\w*+(?>(?:-\w++)*)")
 _STRING = re.compile(r"\"[^\"\n]*+\"|(?<!\w)'[^'\n]*+'|(?<!\S)(?:#|//) .*+")
 _CODE_IN_QUOTES = re.compile(r"[\"']([A-Z]{2,}+[_\d][A-Z_\d]++)[\"']")
-_DECLARING = re.compile(r"\b(?:def|class|func|function|fn|const|let|var|val|type|interface) $")
+_DECLARING = re.compile(
+    r"\b(?:def|class|func|function|fn|fun|const|let|mut|var|val|type|interface|struct|enum|record"
+    r"|void|Task) $"
+)
 
 
 def is_identifier(word: str) -> bool:

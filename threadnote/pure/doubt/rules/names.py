@@ -11,7 +11,7 @@ from threadnote.pure.doubt.facts import Symbol
 from threadnote.pure.doubt.file import File, whole
 from threadnote.pure.doubt.findings import Finding, Support
 from threadnote.pure.doubt.quantities import name_parts
-from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.roles import is_shell_script, role_of
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 
@@ -46,7 +46,7 @@ def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
     files = list(tree.files(tree.mentioning(name)[:_MOST_FILES]))
     # A test's own helpers count, but not the made-up names in its data.
     sources = [it for it in files if it.role != "test"]
-    for file in sources or (files if claim.firm and is_identifier(name) else []):
+    for file in files if claim.firm and is_identifier(name) else sources:
         for symbol in file.defining(name):
             if symbol.kind in ("function", "type") or file.role != "test":
                 kind = symbol.kind if symbol.kind in ("function", "type") else "definition"
@@ -55,7 +55,7 @@ def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
         return None
     for file in sources:
         for line in islice(_lines_with(name, file), 20):
-            if _is_declared(name, file, line):
+            if _is_declared(name, file, line) and (claim.firm or not _is_local(name, file, line)):
                 return Support(claim=claim.key, kind="use", name=name, path=file.path, line=line)
     # A skill, a subagent or a workflow is called by the name of its folder or file.
     for path in tree.by_stem.get(name, ()) if "-" in name else ():
@@ -73,6 +73,8 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
     if was.kind == "placed" and file and _is_now_anothers(was, file, tree):
         return finding("name-gone", claim, name, was.path, before=name)
     if (file and any(_lines_with(name, file))) or (not file and was.path in tree.paths):
+        return None
+    if not file and any(it.line_of(name) for it in _namesakes(was.path, tree)):
         return None
     if name.startswith("--") and file and _FLAG_IN_QUOTES.search(file.code):
         # This program spells its flags out, so a field or a key of that name is not the flag.
@@ -171,6 +173,11 @@ def _places(claim: Defines, tree: Tree) -> Iterator[File]:
     )
 
 
+def _namesakes(path: str, tree: Tree) -> Iterator[File]:
+    """The files that one which is gone may have become, by moving to another folder."""
+    return tree.files(tree.ending(path.rpartition("/")[2])[:_MOST_FILES])
+
+
 def _is_distinct(name: str) -> bool:
     return is_identifier(name) or "-" in name or _ERROR_CODE.fullmatch(name) is not None
 
@@ -237,6 +244,8 @@ def _is_declared(name: str, file: File, line: int) -> bool:
     text = file.lines[line - 1][:400]
     if name.startswith("--"):
         return file.role == "code" and any(f"{mark}{name}{mark}" in text for mark in "\"'")
+    if is_shell_script(file.path) and not name.isupper():
+        return re.match(rf"\s*+(?:local )?{re.escape(name)}=", text) is not None and "_" in name
     # Configuration has sentences too, in which a plain word is only a word.
     is_data = file.role == "config" or file.path.endswith(".sql")
     if (is_data and _is_distinct(name)) or (name.isupper() and "_" in name):
@@ -245,6 +254,12 @@ def _is_declared(name: str, file: File, line: int) -> bool:
         return not text.lstrip().startswith(("import ", "from ")) and "require(" not in text
     given = rf"\s*+(?>(?:\w++ )?)(?>(?:\w++\.)?){re.escape(name)}\??+ ?+[:=](?!=)"
     return re.match(given, text) is not None
+
+
+def _is_local(name: str, file: File, line: int) -> bool:
+    """Whether a line sets a local variable. An example has its own, whatever they are called."""
+    local = rf"\s++(?:(?:let|const|var|val|auto|mut|local) ){{0,2}}{re.escape(name)} ?+:?="
+    return not name.isupper() and re.match(local, file.lines[line - 1][:400]) is not None
 
 
 def _definition(claim: Defines, kind: str, file: File, symbol: Symbol) -> Support:

@@ -1,11 +1,12 @@
 """Rules for a claim that a file or folder exists: path-gone and path-missing."""
 
 import posixpath
+import re
 
 from threadnote.pure.doubt.claims import Exists
 from threadnote.pure.doubt.claims.names import is_file_name
 from threadnote.pure.doubt.findings import Finding, Support
-from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.roles import is_shell_script, is_vendored, role_of
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 
@@ -46,11 +47,13 @@ def support(claim: Exists, tree: Tree, folder: str) -> Support | None:
     for path in tree.ending(plain):
         # Test data has paths of every shape, such as a fixture repository's `origin/main`.
         is_named = (claim.firm or not is_bare) and (is_file_name(plain) or claim.written[-1] == "/")
-        if is_named or role_of(path) in ("code", "config", "prose"):
+        if role_of(path) in ("code", "config", "prose") or (is_named and not is_vendored(path)):
             return Support(claim=claim.key, kind="ending", name=path, path=path)
-    if is_bare and is_file_name(plain) and (used := _opened_by(plain, tree)):
+    if not (is_bare and is_file_name(plain)):
+        return None
+    if (used := _opened_by(plain, tree)) and not is_shell_script(used[0]):
         return Support(claim=claim.key, kind="string", name=plain, path=used[0], line=used[1])
-    if is_bare and is_file_name(plain) and len(telling := _telling_of(plain, tree)) >= _SEVERAL:
+    if len(telling := _telling_of(plain, tree)) >= _SEVERAL:
         return Support(claim=claim.key, kind="mention", name=plain, path=telling[0])
     return None
 
@@ -72,6 +75,8 @@ def check(claim: Exists, was: Support | None, tree: Tree, folder: str) -> Findin
         return None
     if was.kind == "mention" and _telling_of(plain, tree):
         return None
+    if was.kind in ("string", "mention") and _is_still_known(plain, tree):
+        return None
     if was.kind in ("string", "mention"):
         return finding("name-gone", claim, plain, was.path, before=plain)
     return finding("path-gone", claim, was.name, was.name, before=claim.written)
@@ -91,12 +96,19 @@ def _as_listed(claim: Exists, tree: Tree, folder: str) -> str | None:
 
 
 def _opened_by(name: str, tree: Tree) -> tuple[str, int] | None:
-    """Where code has a file's name at the end of a string."""
+    """Where code has a file's name as a string, or at the end of a path in one."""
+    in_string = re.compile(rf"[\"'`/]{re.escape(name)}[\"'`]")
     for file in tree.files(it for it in tree.mentioning(name) if role_of(it) == "code"):
         for line in file.lines_with(name):
-            if any(name + quote in file.lines[line - 1] for quote in "\"'`"):
+            if in_string.search(file.lines[line - 1]):
                 return file.path, line
     return None
+
+
+def _is_still_known(name: str, tree: Tree) -> bool:
+    """Whether configuration has a file's name, or it is the suffix of some, as `.test.ts` is."""
+    settings = tree.files(it for it in tree.mentioning(name) if role_of(it) == "config")
+    return any(it.endswith(name) for it in tree.by_name) or any(it.line_of(name) for it in settings)
 
 
 def _telling_of(name: str, tree: Tree) -> list[str]:

@@ -50,7 +50,8 @@ def check(claim: HasCommand, was: Support | None, tree: Tree, folder: str) -> Fi
     )
     if any(kept.search(file.code) for file in _program_files(claim, tree)):
         return None
-    return finding("subcommand-gone", claim, claim.program, was.path, before=claim.written)
+    command = f"{claim.program} {claim.group}".strip()
+    return finding("subcommand-gone", claim, command, was.path, before=claim.written)
 
 
 def _is_ours(program: str, tree: Tree) -> bool:
