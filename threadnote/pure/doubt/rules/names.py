@@ -48,7 +48,8 @@ def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
     sources = [it for it in files if it.role != "test"]
     for file in files if claim.firm and is_identifier(name) else sources:
         for symbol in file.defining(name):
-            if symbol.kind in ("function", "type") or file.role != "test":
+            is_passing = file.role == "test" or (is_shell_script(file.path) and name.islower())
+            if symbol.kind in ("function", "type") or not is_passing:
                 kind = symbol.kind if symbol.kind in ("function", "type") else "definition"
                 return _definition(claim, kind, file, symbol)
     if not (claim.firm or _is_distinct(name)):
