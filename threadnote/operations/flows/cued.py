@@ -18,13 +18,13 @@ from threadnote.operations.flows.recall import answer
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import project_of
 from threadnote.operations.search.cue_index import ProjectCues, cues_in, may_be_pushed
-from threadnote.operations.search.request import Recall
+from threadnote.operations.search.request import Recall, Recalled
 from threadnote.pure.cues.commands import named_files
-from threadnote.pure.cues.index import matching
+from threadnote.pure.cues.index import CueIndex, matching, tasks_named
 from threadnote.pure.cues.shell import Command, commands_in
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.hooks.context import MAX_CHARACTERS, MAX_NOTES, CuedNote
-from threadnote.pure.hooks.prompts import query_of
+from threadnote.pure.hooks.prompts import least_confidence, query_of, sentences_of
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Ref
 from threadnote.pure.memory.repository import paths_from_root
@@ -35,10 +35,11 @@ from threadnote.pure.search.hits import Hit
 from threadnote.pure.seeding.addresses import RESOURCES
 from threadnote.pure.shape import Spec
 
-# How sure recall must be of a written note for a prompt to bring it.
-_SURE_ENOUGH = 0.4
+# A shorter prompt may name what a commit touched, but does not describe a fault that it mended.
+_WORDS_OF_A_REPORT = 6
 # A second note is offered only if it is nearly as good as the first.
 _OF_THE_FIRST = 0.9
+_FEW_NAMING = 2
 _MOST_FILES = _MOST_TIED = 50
 
 
@@ -103,18 +104,20 @@ async def notes_for(
     `at_hand` are the files lately worked on, by which recall ranks.
     """
     commands = commands_in(request.command)
-    paths = [*from_root(env, request.cwd, request.files), *await _files_of(env, request, commands)]
+    opened = from_root(env, request.cwd, request.files)
+    paths = [*opened, *await _files_of(env, request, commands)]
     # People paste errors into their prompts.
     matched = matching(cues.index, commands, paths, request.error or request.prompt)
+    weaker = tasks_named(cues.index, sentences_of(request.prompt))
     if any(path in cues.tied for path in paths):
-        named = ok(await env.store.read(lambda tx: _named_in(tx, cues, paths)))
-        matched |= {note_id: cue for note_id, cue in named.items() if note_id not in matched}
+        weaker |= ok(await env.store.read(lambda tx: _named_in(tx, cues, paths, opened)))
+    matched |= {note_id: cue for note_id, cue in weaker.items() if note_id not in matched}
     skip = set(request.skip)
     fresh = [note_id for note_id in matched if note_id not in skip][: request.limit]
     found = ok(await _judged(env, {it: matched[it] for it in fresh}, project)) if fresh else []
     if len(found) < request.limit and (query := query_of(request.prompt)):
         asked = Recall(query, limit=MAX_NOTES, project=project, files=at_hand, cwd=request.cwd)
-        found += ok(await _recalled(env, asked, skip | matched.keys()))
+        found += ok(await _recalled(env, asked, cues.index, skip | matched.keys()))
     return found[: request.limit]
 
 
@@ -136,10 +139,13 @@ async def _files_of(env: Env, request: Cued, commands: Sequence[Command]) -> lis
     return from_root(env, request.cwd, [*named, *(it for it in made if it != "/dev/null")])
 
 
-def _named_in(tx: Transaction, cues: ProjectCues, paths: Sequence[str]) -> dict[str, str]:
+def _named_in(
+    tx: Transaction, cues: ProjectCues, paths: Sequence[str], opened: Collection[str]
+) -> dict[str, str]:
     """The notes that name something in these files, and have no other cue to say where they matter.
 
-    Where many notes do, nothing says which of them matters now.
+    A file that was `opened` gets all of them. A command may only glance at a file, and where many
+    notes are about that, nothing says which of them matters.
     """
     found: dict[str, str] = {}
     for path in paths:
@@ -150,9 +156,9 @@ def _named_in(tx: Transaction, cues: ProjectCues, paths: Sequence[str]) -> dict[
             note_id: f"@ {path} (has {anchor.name})"
             for note_id, held in baselines.items()
             for anchor in held[0].anchoring.anchors
-            if anchor.path == path and anchor.kind in ("name", "value") and anchor.tied == "named"
+            if anchor.path == path and anchor.kind in ("name", "value", "option")
         }
-        found |= naming if len(naming) <= MAX_NOTES else {}
+        found |= naming if path in opened or len(naming) <= _FEW_NAMING else {}
     return found
 
 
@@ -174,14 +180,16 @@ async def _judged(
 
 @fallible
 async def _recalled(
-    ok: Ok[Invalid | StoreProblem], env: Env, asked: Recall, skip: Collection[str]
+    ok: Ok[Invalid | StoreProblem], env: Env, asked: Recall, index: CueIndex, skip: Collection[str]
 ) -> list[CuedNote]:
     """The written notes that a prompt recalls, or else a commit of which recall is very sure.
 
     Seeded documents are never pushed: the client has loaded some, and the agent can read the rest.
     """
     _, found = ok(await answer(env, asked, alone=True, seeds=False))
-    if found.confidence.score < _SURE_ENOUGH:
+    if not _is_sure_enough(found, index):
+        if len(asked.query.split()) < _WORDS_OF_A_REPORT:
+            return []
         _, found = ok(await answer(env, asked, alone=True))
         if found.confidence.score < HIGH:
             return []
@@ -194,6 +202,14 @@ async def _recalled(
         for hit in hits
         if (note := notes.get(hit.id)) and (may_be_pushed(note) or _is_resumed(hit))
     ]
+
+
+def _is_sure_enough(found: Recalled, index: CueIndex) -> bool:
+    """A note whose writer said when it matters is not held back by a crowd of others."""
+    first = index.notes.get(found.results[0].id) if found.results else None
+    crowd = 0 if first and first.tasks else sum(not it.tasks for it in index.notes.values())
+    least = least_confidence(found.query, by_meaning=found.mode == "hybrid", uncued_notes=crowd)
+    return found.confidence.score >= least
 
 
 def _suits(hit: Hit, project: str | None) -> bool:

@@ -1,8 +1,8 @@
 """Finding the notes whose cues match what an agent is doing.
 
 A cue is `$ command`, `@ path or glob` or `! error text`. Any other is a task in words, which
-recall searches. Cues that a writer gave come before those derived from a note's text, and a longer
-cue before a shorter one.
+recall searches too. Cues that a writer gave come before those derived from a note's text, and a
+longer cue before a shorter one.
 """
 
 import re
@@ -17,6 +17,7 @@ from threadnote.pure.cues.derive import derived_cues, names_of, words_in
 from threadnote.pure.cues.shell import Command, commands_in
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.globs import path_matches
+from threadnote.pure.search.similarity import subject_terms
 
 # Of a long output, its start and its end are read, this many characters of each.
 MAX_OUTPUT_END = 8000
@@ -38,6 +39,14 @@ class Cue(NamedTuple):
     is_given: bool
 
 
+class Task(NamedTuple):
+    """A cue in words, with its search terms."""
+
+    note_id: str
+    text: str
+    terms: frozenset[int]
+
+
 class NoteCues(NamedTuple):
     """A note's cues, the words of its text if it was given none, and the files that it rests on."""
 
@@ -45,16 +54,18 @@ class NoteCues(NamedTuple):
     cues: tuple[Cue, ...]
     words: frozenset[str]
     rests_on: frozenset[str]
+    tasks: tuple[Task, ...]
 
 
 @frozen
 class CueIndex:
-    """The cues of many notes: commands by program, paths by a name in them, and errors."""
+    """The cues of many notes: commands by program, paths by a name in them, errors and tasks."""
 
     notes: Mapping[str, NoteCues]
     commands: Mapping[str, Sequence[Cue]]
     paths: Mapping[str, Sequence[Cue]]
     errors: Sequence[Cue]
+    tasks: Sequence[Task]
 
 
 def cues_of(note: Note) -> NoteCues:
@@ -71,7 +82,10 @@ def cues_of(note: Note) -> NoteCues:
         *(_parsed(note.id, each, is_given=False) for each in derived),
     ]
     words = frozenset(() if note.when else words_in(note.text))
-    return NoteCues(note.id, tuple(it for it in cues if it.parts), words, frozenset(rests_on))
+    tasks = tuple(Task(note.id, it, subject_terms(it)) for it in note.when if it[:1] not in _SIGNS)
+    return NoteCues(
+        note.id, tuple(it for it in cues if it.parts), words, frozenset(rests_on), tasks
+    )
 
 
 def _parsed(note_id: str, text: str, *, is_given: bool) -> Cue:
@@ -109,7 +123,8 @@ def index_of(notes: Iterable[NoteCues]) -> CueIndex:
             paths[next(literal, "")].append(cue)
         else:
             errors.append(cue)
-    return CueIndex(by_id, dict(commands), dict(paths), errors)
+    tasks = [task for each in by_id.values() for task in each.tasks]
+    return CueIndex(by_id, dict(commands), dict(paths), errors, tasks)
 
 
 def matching(
@@ -125,6 +140,21 @@ def matching(
     for note_id, name in _by_name(index, commands):
         best.setdefault(note_id, f"$ {name} (derived)")
     return best
+
+
+def tasks_named(index: CueIndex, sentences: Sequence[frozenset[int]]) -> dict[str, str]:
+    """By note id, the cues in words that a prompt spells out, given its sentences' terms.
+
+    Recall misses two kinds of these: a task in one sentence of a long prompt, and a prompt such as
+    "deploy it", which is too short to search for but is half or more of a cue.
+    """
+    whole = frozenset().union(*sentences)
+    return {
+        task.note_id: task.text
+        for task in (index.tasks if whole else ())
+        if (len(task.terms) > 1 and any(task.terms <= each for each in sentences))
+        or (whole <= task.terms and len(task.terms) <= 2 * len(whole))
+    }
 
 
 def _by_command(index: CueIndex, commands: Sequence[Command]) -> Iterator[Cue]:

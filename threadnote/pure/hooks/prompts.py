@@ -1,8 +1,10 @@
 """What a user's prompt asks of memory."""
 
 import re
+from math import log10
 
 from threadnote.pure.hooks.typed import typed_in
+from threadnote.pure.search.confidence import HIGH
 from threadnote.pure.search.similarity import subject_terms
 
 _FEWEST_TERMS = 2
@@ -13,10 +15,19 @@ _COMMAND = re.compile(r"/[\w:-]+(?!\S)|!\w")
 _SMALL_TALK = subject_terms(
     """
     yes yeah yep ok okay sure fine good great nice perfect thanks thank go ahead continue proceed
-    carry keep going right correct sounds looks lgtm try again done next stop wait cool commit push
-    now fix work works run tests
+    carry keep going right correct sounds looks lgtm try again done next stop wait cool now works
     """
 )
+# As an order these are too common to search for, but a question may well be about them.
+_CHORES = subject_terms("commit push fix run tests")
+_QUESTION = re.compile(r"(?i)\W*(?:how|what|when|where|which|who|why|is|are|does|do|did|explain)\b")
+_SENTENCE_END = re.compile(r"[.!?]\s|\n")
+
+# How sure recall must be of a note. An agent that is asked a question will look for the answer
+# itself, but one that is given a task will not look for a pitfall of which it has never heard.
+_FOR_A_TASK, _FOR_A_QUESTION = 0.25, 0.5
+# More notes than this were not written one by one, and some are near any prompt by accident.
+_MANY_NOTES = 200
 
 
 def query_of(prompt: str) -> str | None:
@@ -26,7 +37,25 @@ def query_of(prompt: str) -> str | None:
     [None, None, 'why is tax rounded?']
     """
     text = words_of_user(prompt)
-    return text if len(subject_terms(text) - _SMALL_TALK) >= _FEWEST_TERMS else None
+    terms = subject_terms(text) - _SMALL_TALK - (frozenset() if _QUESTION.match(text) else _CHORES)
+    return text if len(terms) >= _FEWEST_TERMS else None
+
+
+def sentences_of(prompt: str) -> list[frozenset[int]]:
+    """The terms of each sentence that the user typed, without small talk."""
+    sentences = _SENTENCE_END.split(words_of_user(prompt))
+    return [terms for it in sentences if (terms := subject_terms(it) - _SMALL_TALK)]
+
+
+def least_confidence(query: str, *, by_meaning: bool, uncued_notes: int) -> float:
+    """How sure recall must be for a prompt to bring a note, among so many that have no cues.
+
+    >>> [least_confidence("add a flag", by_meaning=True, uncued_notes=it) for it in (50, 5000)]
+    [0.25, 0.8]
+    """
+    least = _FOR_A_TASK if by_meaning and not _QUESTION.match(query) else _FOR_A_QUESTION
+    crowding = min(log10(max(uncued_notes / _MANY_NOTES, 1)), 1)
+    return least + (HIGH - least) * crowding
 
 
 def words_of_user(prompt: str) -> str:

@@ -36,7 +36,7 @@ class Tuning:
 
     # A written note comes first if it scores this share of the best seeded text, which then gets
     # at most `seeded_behind` of the note's score.
-    written_leads: float = 0.55
+    written_leads: float = 0.6
     seeded_behind: float = 0.7
 
     files: float = 0.5

@@ -220,3 +220,32 @@ async def test_seeds_follow_their_files_and_are_never_pushed(tn, session):
     commit(session.folder, {"docs/boots.md": "# Boots\nWe sell boots.\n"})
     [section] = await seeded()
     assert "boots" in section
+
+
+@pytest.mark.parametrize(
+    ("prompt", "brings"),
+    [
+        ("deploy it", True),
+        ("Tidy the cart module and its docs. Rename totals. Then deploy that to staging.", True),
+        (
+            "Deploy notes are outdated, so rewrite them. Staging can wait for the cart module.",
+            False,
+        ),
+        ("ok, go ahead", False),
+        ("/deploy staging", False),
+    ],
+)
+async def test_a_task_is_heard_in_a_short_prompt_and_in_a_long_one(session, prompt, brings):
+    await session.remember("Tell Ann first", when=["deploying to staging"])
+    assert ("Ann" in await session.fire("prompt", prompt=prompt)) is brings
+
+
+async def test_a_plain_question_about_a_chore_brings_its_note(session):
+    await session.remember("Run the tests with `make check`")
+    assert "make check" in await session.fire("prompt", prompt="How do I run the tests?")
+
+
+async def test_a_file_brings_the_note_that_names_what_it_defines(session):
+    await session.remember("`MAX_ATTEMPTS` is 3 because the bank locks a card on the fourth")
+    assert await session.edit("src/db/pool.py") == ""
+    assert "bank" in await session.edit("pay.py")
