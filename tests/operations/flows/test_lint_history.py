@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import trio
 
 import threadnote
 from tests.support.git import commit, git, make_repository, write
@@ -157,6 +158,31 @@ def test_a_file_that_cannot_be_read_does_not_pass(cli, shop):
     assert "There is no" not in result.stdout
     sarif = json.loads(cli("lint", "--format", "sarif", cwd=shop).stdout)
     assert sarif["runs"][0]["invocations"][0]["executionSuccessful"] is False
+
+
+def test_a_source_file_too_large_to_read_fails_only_the_statements_about_it(cli, stale):
+    padding = "# padding\n" * 220_000
+    write(stale, {"table.py": padding, "pay.py": "MAX_RETRIES = 3\n"})
+    assert found(cli, stale) == []
+    write(stale, {"table.py": f"MAX_RETRIES = 5\n{padding}", "pay.py": ""})
+    result = cli("lint", cwd=stale)
+    assert result.exit_code == 2
+    assert "table.py was not searched: it is over 2 MiB, and has `MAX_RETRIES`" in result.stdout
+
+
+async def test_cancelling_stops_it_between_two_statements(home, shop, monkeypatch):
+    write(shop, {"CLAUDE.md": "- One\n- Two\n- Three\n"})
+    scope, read = trio.CancelScope(), []
+
+    def cancelling(statement):
+        trio.from_thread.run_sync(scope.cancel)
+        read.append(statement.text)
+        return ()
+
+    monkeypatch.setattr("threadnote.operations.flows.lint.judging.claims_of", cancelling)
+    with scope:
+        await linted(home, shop, LiveCommand())
+    assert (scope.cancelled_caught, read) == (True, ["One"])
 
 
 class TimingOut(LiveCommand):

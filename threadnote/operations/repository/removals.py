@@ -34,7 +34,8 @@ async def removals_of(
     last |= {path: "" for path in paths for it in staged.get("", ()) if is_within(it.path, path)}
     if commits := "".join(f"{it}\n" for it in set(last.values()) if it).encode():
         asked = ("diff-tree", "--stdin", "-r", "-M", "--diff-filter=DR")
-        staged |= ok(await _removed(git, *asked, stdin=commits))
+        # Pairing files needs their contents. If the clone lacks one, the paths are still gone.
+        staged |= (await _removed(git, *asked, stdin=commits)).value_or({})
     successors = {path: successor_of(path, staged.get(it, ())) for path, it in last.items()}
     gone_too = {it for it in successors.values() if it and not checkout.has(it)}
     later = ok(await removals_of(checkout, gone_too, renames - 1)) if renames > 1 else {}

@@ -36,7 +36,7 @@ def instruction_files(paths: Iterable[str]) -> list[str]:
 
 def may_hold_instructions(path: str) -> bool:
     """Whether a path ends as an instruction file's does."""
-    return path.endswith((".md", ".mdc", "rules"))
+    return path.endswith((".md", ".MD", ".mdc", "rules"))
 
 
 def _is_instruction_file(path: str) -> bool:

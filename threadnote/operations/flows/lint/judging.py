@@ -9,6 +9,7 @@ from attrs import evolve
 
 from threadnote.effects.sources import inside
 from threadnote.operations.flows.lint.dating import DatedStatement
+from threadnote.operations.flows.lint.large_files import claims_in_large_files
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.removals import Removal, removals_of
 from threadnote.operations.repository.views import tree_at, visit_trees
@@ -73,7 +74,10 @@ async def judge_statements(
     checkout: Checkout, statements: Sequence[DatedStatement], now: Tree
 ) -> list[JudgedStatement]:
     """Judge each statement, in order. An old tree is read only for claims that do not hold now."""
-    judged = await checkout.sources.work(partial(_with_suspects, statements, now))
+    claims = await checkout.sources.work(partial(_claims, statements, now))
+    hidden = await claims_in_large_files(checkout, [it for each in claims for it in each], now)
+    claims = [[it for it in each if it not in hidden] for each in claims] if hidden else claims
+    judged = await checkout.sources.work(partial(_with_suspects, statements, claims, now))
     by_commit: dict[str, list[int]] = {}
     for index, each in enumerate(judged):
         if each.suspects:
@@ -132,9 +136,15 @@ def _place(dated: DatedStatement) -> str:
     return "MEMORY.md" if dated.document.outside else dated.document.name
 
 
-def _with_suspects(statements: Sequence[DatedStatement], now: Tree) -> list[JudgedStatement]:
+def _claims(statements: Sequence[DatedStatement], now: Tree) -> list[Sequence[Claim]]:
     claims = [claims_of(it.statement) for it in _until_cancelled(statements)]
     rules.expect((claim for each in claims for claim in each), now)
+    return claims
+
+
+def _with_suspects(
+    statements: Sequence[DatedStatement], claims: Sequence[Sequence[Claim]], now: Tree
+) -> list[JudgedStatement]:
     judged = []
     for dated, its_claims in zip(_until_cancelled(statements), claims, strict=True):
         # The links of a file outside the repository lead to its own neighbours.
