@@ -6,11 +6,9 @@ import shutil
 import pytest
 
 import threadnote
-from tests.support.git import commit, git, make_repository, write
+from tests.support.git import commit, make_repository, write
 from tests.support.mcp import embedded_agent
-from threadnote.operations.doubt.cases import case_of_text
 from threadnote.operations.doubt.verdicts import record_verdict
-from threadnote.operations.repository.checkouts import Checkout
 from threadnote.pure.trust.rulings import Ruling
 
 KEY = "AKIA" + "Q7ZP4XW2LM9RT3VB"
@@ -266,10 +264,10 @@ async def test_a_verdict_of_true_watches_the_line_that_decided_it(tn, shop):
     assert (await tn.read(note, cwd=shop)).unwrap().verdict == "unchecked"
 
 
-async def test_any_text_has_a_case_with_what_it_calls_and_its_tests(tn, shop):
-    then, env = git(shop, "rev-parse", "HEAD"), tn.env.at(shop)
+def test_a_case_has_what_its_code_calls_and_its_tests(sync, shop):
+    sync.remember(NOTE, cwd=shop)
     write(shop, {"src/delivery.py": BROKEN + "\n\n" + "def pad_parcel():\n    pass\n" * 900})
-    case = await case_of_text(Checkout(env, env.repository), NOTE, then)
+    case = sync.verify(cases=True, cwd=shop).cases[0].text
     earlier, _, now = case.partition("THE CODE NOW")
     assert len(case) <= 5000
     assert "is_fragile" in earlier
@@ -309,3 +307,32 @@ def test_status_and_list_do_not_pass_an_unchecked_note(cli, shop, note):
     assert "1 unchecked note" in cli("status", cwd=shop).stdout
     assert f"[unchecked] {NOTE}" in cli("list", cwd=shop).stdout
     assert "Unchecked, and not listed: 1" in cli("list", "--doubted", cwd=shop).stdout
+
+
+def test_a_preference_is_tied_to_no_code_that_merely_has_its_words(sync, shop):
+    wish = sync.remember("Wrap fragile parcels in foam", kind="preference", cwd=shop).id
+    write(shop, {"src/delivery.py": BROKEN})
+    assert verdict(sync, wish, shop) == "untied"
+
+
+def test_a_complete_list_needs_a_look_when_it_gains_a_member(sync, shop):
+    modes = "class Mode:\n    FAST_AIR = 1\n    SLOW_SEA = 2\n"
+    commit(shop, {"src/modes.py": modes})
+    quotes = [{"path": "src/modes.py", "text": "FAST_AIR = 1"}]
+    note = sync.remember("The only modes are FAST_AIR and SLOW_SEA", quotes=quotes, cwd=shop).id
+    write(shop, {"src/modes.py": f"{modes}DEFAULT = SLOW_SEA\n"})
+    assert verdict(sync, note, shop) == "holds"
+    write(shop, {"src/modes.py": f"{modes}    FAST_SEA = 3\n"})
+    assert verdict(sync, note, shop) == "unchecked"
+
+
+def test_a_case_shows_where_a_quote_stood_and_that_its_name_is_gone(sync, shop):
+    padding = "".join(f"def step_{n}():\n    return {n}\n" for n in range(300))
+    clock = "def stamp(text):\n    cleaned = text.strip()\n{}\n    return moment.isoformat()\n"
+    commit(shop, {"src/TimeStamps.py": padding + clock.format("    moment = arrow.get(cleaned)")})
+    quotes = [{"path": "src/TimeStamps.py", "text": "arrow.get("}]
+    sync.remember("Dates are parsed with arrow", quotes=quotes, cwd=shop)
+    (shop / "src/TimeStamps.py").unlink()
+    write(shop, {"src/time_stamps.py": padding + clock.format("    moment = pendulum.now()")})
+    [case] = sync.verify(cases=True, cwd=shop).cases
+    assert "No source file has the word arrow" in case.text and "pendulum.now()" in case.text

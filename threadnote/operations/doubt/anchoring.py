@@ -23,11 +23,10 @@ from threadnote.operations.notes.versions import uncorrected_versions, written_a
 from threadnote.operations.repository.checkouts import Checkout, Checkouts
 from threadnote.operations.repository.views import tree_at
 from threadnote.pure.code.baseline import Baseline, key_of
-from threadnote.pure.code.citation import Citation
 from threadnote.pure.doubt import rules
 from threadnote.pure.doubt.anchors import claims_of, is_current, retied, tie, unknown_in
+from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.quote import Quote
 from threadnote.pure.outcome import Success
 
 _MANY = 50
@@ -50,19 +49,15 @@ UNTIED = NewBaseline(Baseline(key=""))
 
 
 async def take(
-    checkout: Checkout,
-    text: str,
-    cites: Sequence[Citation],
-    commit: str | None = None,
-    *,
-    quotes: Sequence[Quote] = (),
+    checkout: Checkout, note: Note | Draft, commit: str | None = None
 ) -> NewBaseline | None:
-    """Tie a text to a commit, or else to the files as they stand. None if git cannot show them."""
+    """Tie a note to a commit, or else to the files as they stand. None if git cannot show them."""
     if (tree := await tree_at(checkout, commit or None)) is None:
         return None
+    text = note.text
     # One search then serves both the anchors and the lines that are picked.
     rules.expect(claims_of(text), tree)
-    pinned = await pin_quotes(checkout, text, quotes, cites, commit)
+    pinned = await pin_quotes(checkout, note, commit)
     anchoring = await checkout.sources.work(partial(tie, text, tree))
     unknown = (
         () if commit else await checkout.sources.work(partial(unknown_in, text, anchoring, tree))
@@ -141,11 +136,7 @@ async def anchor_notes(
     with bar or nullcontext() as progress:
         for note in sorted(notes, key=lambda note: commits[note.id] or ""):
             commit = commits[note.id]
-            taken = (
-                None
-                if commit is None
-                else await take(checkout, note.text, note.cites, commit, quotes=note.quotes)
-            )
+            taken = None if commit is None else await take(checkout, note, commit)
             # A baseline that lacks what git failed to show would pass for good.
             if taken and not checkout.git.failures:
                 found[note.id] = [taken.of(note)]

@@ -1,4 +1,4 @@
-"""The cases by which a reader settles notes, or any other text about a repository."""
+"""The cases by which a reader settles notes."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,7 +9,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.doubt.baselines import baselines_of
 from threadnote.operations.doubt.quote_evidence import traces_of
-from threadnote.operations.doubt.quotes import expect_texts, pin_quotes, trace_pinned
+from threadnote.operations.doubt.quotes import expect_texts
 from threadnote.operations.repository.checkouts import Checkout, Checkouts
 from threadnote.operations.repository.views import tree_at
 from threadnote.pure.code.citation import parse_citation
@@ -72,22 +72,6 @@ async def cases_of(
                 )
             )
     return cases
-
-
-async def case_of_text(
-    checkout: Checkout,
-    text: str,
-    commit: str | None = None,
-    findings: Sequence[tuple[str, str, int]] = (),
-) -> str | None:
-    """The case of any text that was true at `commit`, such as a line of AGENTS.md.
-
-    Each finding is a sentence, a path and a line. None if git cannot list the files. For many
-    texts, call `expect_texts` first and go commit by commit.
-    """
-    picked = await pin_quotes(checkout, text, (), (), commit) if commit else None
-    traces = await trace_pinned(checkout, text, picked or (), commit)
-    return await _built(checkout, Subject(text, traces, (), findings))
 
 
 async def _built(checkout: Checkout, subject: Subject) -> str | None:

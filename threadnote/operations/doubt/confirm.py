@@ -291,7 +291,7 @@ async def _plan(
 async def _baseline(
     ok: Ok[_Refusal], checkout: Checkout, note: Note, confirmed: Note, line: str
 ) -> Baseline:
-    taken = await take(checkout, note.text, confirmed.cites, quotes=confirmed.quotes)
+    taken = await take(checkout, confirmed)
     if taken is None:
         ok.fail(NothingToConfirm("git could not list the files", "Try again."))
     pinned = taken.baseline.quotes or ()

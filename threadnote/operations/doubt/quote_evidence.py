@@ -60,7 +60,7 @@ async def _picked_late(
                 waiting.append((checkout, note, baseline))
     picked = {}
     for checkout, note, baseline in sorted(waiting, key=lambda each: each[2].commit or ""):
-        quotes = await pin_quotes(checkout, note.text, note.quotes, note.cites, baseline.commit)
+        quotes = await pin_quotes(checkout, note, baseline.commit)
         if not checkout.git.failures:
             # A file with changes that were not committed was not as the commit has it.
             digests = {it.path: it.digest for it in baseline.anchoring.anchors if it.digest}

@@ -10,7 +10,6 @@ from threadnote.operations.doubt.baselines import baselines_of
 from threadnote.operations.repository.checkouts import Checkout, Checkouts
 from threadnote.operations.repository.views import tree_at
 from threadnote.pure.code.baseline import Baseline
-from threadnote.pure.code.citation import Citation
 from threadnote.pure.doubt.file import File
 from threadnote.pure.doubt.picking import deciding_quotes, picked_quotes
 from threadnote.pure.doubt.quotes import (
@@ -25,6 +24,7 @@ from threadnote.pure.doubt.quotes import (
     words_to_follow,
 )
 from threadnote.pure.doubt.relevance import expect_words
+from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.quote import PinnedQuote, Quote, joined_quotes, quote_fault
 from threadnote.pure.outcome import Invalid, Outcome, Success, invalid
@@ -85,16 +85,15 @@ async def resolve_quotes(
 
 
 async def pin_quotes(
-    checkout: Checkout,
-    text: str,
-    quotes: Sequence[Quote],
-    cites: Sequence[Citation],
-    commit: str | None = None,
+    checkout: Checkout, note: Note | Draft, commit: str | None = None
 ) -> tuple[PinnedQuote, ...] | None:
-    """Pin a text's quotes, or else picked ones, at a commit or in the files as they stand.
+    """Pin a note's quotes, or else picked ones, at a commit or in the files as they stand.
 
     None if git cannot show them.
     """
+    text, quotes, cites = note.text, note.quotes or (), note.cites or ()
+    if _is_a_wish(note):
+        return ()
     if quotes and not commit:
         files = {quote.path: await checkout.read_file(quote.path) for quote in quotes}
         return await checkout.sources.work(
@@ -105,6 +104,11 @@ async def pin_quotes(
     if quotes:
         return await checkout.sources.work(partial(pin_all, text, quotes, tree.file))
     return tuple(await checkout.sources.work(lambda: picked_quotes(text, tree, cites)))
+
+
+def _is_a_wish(note: Note | Draft) -> bool:
+    """A preference rests on its user's word, whatever code happens to have the same words."""
+    return note.kind == "preference" and not (note.quotes or note.cites)
 
 
 async def expect_texts(checkout: Checkout, texts: Iterable[str]) -> None:
@@ -121,7 +125,7 @@ async def pin_confirmed(
 
     A note that has `lost_some` quotes gains picked ones, so that it still rests on something.
     """
-    if not (line or lost_some) or (tree := await tree_at(checkout)) is None:
+    if _is_a_wish(note) or not (line or lost_some) or (tree := await tree_at(checkout)) is None:
         return tuple(pinned)
 
     def more() -> list[PinnedQuote]:
@@ -171,14 +175,6 @@ async def renewed_quotes(
         renewed(it) for it in traced.traces if not it.quote.picked and (guess or it.state != "lost")
     )
     return joined_quotes(filter(None, found))
-
-
-async def trace_pinned(
-    checkout: Checkout, text: str, quotes: Sequence[PinnedQuote], commit: str | None
-) -> Sequence[Trace]:
-    """What has become of any text's quotes, which were pinned at `commit` or just after it."""
-    traces = (await _looked_up(checkout, quotes)).traces
-    return await _with_moves(checkout, text, traces, commit)
 
 
 async def _in_place(checkouts: Checkouts, note: Note, known: Sequence[Baseline]) -> list[Traced]:

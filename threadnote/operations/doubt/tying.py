@@ -137,7 +137,7 @@ async def look_at_code(env: Env, draft: Draft, repository: Repository) -> CodeAt
     if draft.cites == () and not draft.quotes:
         taken = UNTIED
     elif not unsettled and _may_be_tied(draft):
-        taken = await take(checkout, draft.text, draft.cites or (), quotes=draft.quotes or ())
+        taken = await take(checkout, draft)
     needs_branch = taken or draft.replace or draft.topic or draft.external_id
     side = await side_branch(env, repository) if needs_branch else None
     return CodeAtWriting(checkout, draft, taken, side, unsettled)

@@ -1,7 +1,8 @@
 """Noticing new code that could make a note false while every quote of it is still there.
 
 "There is no nesting limit" can quote only the code that lacks one. So for a note that denies or
-limits something, we record which of its terms the quoted files did not have, and watch for them.
+limits something, we record which of its terms the quoted files did not have, and which they had
+on one line, and watch for a line that has more.
 """
 
 import re
@@ -27,28 +28,35 @@ def watching_for_additions(
 
     Where the text denies nothing, those are only the names in it.
     """
-    terms = terms_in(text) if _DENIES_OR_LIMITS.search(text) else sorted(names_in(text))
+    denies = _DENIES_OR_LIMITS.search(text)
+    terms = terms_in(text) if denies else sorted(names_in(text))
     words = [term for term in dict.fromkeys(terms) if not term[0].isdigit()][:_MOST_TERMS]
     found, watched = [], set()
     for quote, file in zip(quotes, files, strict=True):
         if file and quote.line and quote.path not in watched:
             watched.add(quote.path)
-            absent = tuple(term for term in words if not _first_line_with(term, file))
-            found.append(evolve(quote, absent=absent))
+            groups = set(_terms_by_line(file, words).values())
+            absent = tuple(term for term in words if not any(term in it for it in groups))
+            largest = (" ".join(sorted(it)) for it in groups if not any(map(it.__lt__, groups)))
+            together = tuple(sorted(largest)) if denies else ()
+            found.append(evolve(quote, absent=absent, together=together))
         else:
             found.append(quote)
     return tuple(found)
 
 
 def added_line(quote: PinnedQuote, file: File) -> int:
-    """The line of code with most of the terms that the quote's file lacked, or 0 if it has none."""
-    on_line = lines_by_term(file, quote.absent)
-    counts = {
-        line: len(terms & {*terms_in(file.lines[line - 1])}) for line, terms in on_line.items()
+    """The line of code with most of a note's terms in a way that the quote's file lacked, or 0."""
+    known = [frozenset(group.split()) for group in quote.together]
+    by_line = _terms_by_line(file, sorted(frozenset(quote.absent).union(*known)))
+    new = [line for line, terms in by_line.items() if not any(terms <= it for it in known)]
+    return max(sorted(new), key=lambda line: len(by_line[line]), default=0)
+
+
+def _terms_by_line(file: File, terms: Sequence[str]) -> dict[int, frozenset[str]]:
+    """Which of some terms each line has, outside comments."""
+    in_code = {
+        line: frozenset(found).intersection(terms_in(file.lines[line - 1]))
+        for line, found in lines_by_term(file, terms).items()
     }
-    return max(sorted(filter(counts.__getitem__, counts)), key=counts.__getitem__, default=0)
-
-
-def _first_line_with(term: str, file: File) -> int:
-    lines = lines_by_term(file, [term])
-    return next((line for line in lines if term in terms_in(file.lines[line - 1])), 0)
+    return {line: found for line, found in in_code.items() if found}

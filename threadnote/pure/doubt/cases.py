@@ -6,16 +6,18 @@ matches in source, documents and tests, and what all those call.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from heapq import nlargest
 from itertools import chain, islice, zip_longest
 from textwrap import dedent
 from typing import NamedTuple
 
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.doubt.excerpts import Excerpts, Focus
-from threadnote.pure.doubt.file import File
-from threadnote.pure.doubt.quotes import RESEMBLES, Trace
-from threadnote.pure.doubt.relevance import Match, Topic, cited_lines, terms_in
+from threadnote.pure.doubt.file import File, whole
+from threadnote.pure.doubt.quotes import RESEMBLES, Trace, where_it_stood
+from threadnote.pure.doubt.relevance import Match, Topic, cited_lines, names_in, terms_in
 from threadnote.pure.doubt.roles import Role, role_of
 from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.memory.summary import opening
@@ -26,11 +28,12 @@ MAX_CASE = 5000
 _TEXT_ROOM, _EARLIER_ROOM, _SEARCH_ROOM = 1500, 800, 900
 _ROLES: Mapping[Role, float] = {"code": 1.0, "config": 1.0, "test": 0.6, "prose": 0.7}
 _FILES_READ, _DOCUMENTS_READ = 30, 150
-_MOST_MATCHES = 14
+_MOST_WEIGHED, _MOST_MATCHES = 500, 14
 # A term that a shown match has is worth this much to the next match.
 _COVERED = 0.6
 _APART = 8
 _CALL = re.compile(r"\b([A-Za-z_]\w{3,})(?:\(|(?<=[A-Z0-9_]{4})\b)")
+_TELLS_OF_A_CHANGE = re.compile(r"(?i)\b(?:remov|dropp?|no longer|renam|replac|breaking)")
 _HEADING = re.compile(r"^(?:EARLIER CODE, |SEARCHES AND CHECKS, |THE CODE NOW$).*", re.MULTILINE)
 _CODE_NAME = re.compile(r"(?<![\w./-])(?:[\w-]+/)*[\w$-]*\w(?:\.\w+)*")
 
@@ -55,7 +58,7 @@ class Subject(NamedTuple):
 
 def case_of(subject: Subject, tree: Tree) -> str:
     """The case of a text against a tree: at most 5,000 characters, redacted."""
-    topic = Topic(subject.about or subject.text, tree)
+    topic = Topic(subject.about or _with_lost_quotes(subject), tree)
     parts = [
         f"NOTE\n{_cut(subject.text.strip(), _TEXT_ROOM)}",
         subject.context and f"WHERE THE NOTE STANDS, WHICH IS NOT TO BE JUDGED\n{subject.context}",
@@ -89,6 +92,13 @@ def shows(case: str, line: str) -> bool:
     evidence = _HEADING.sub("", case[min((at for at in starts if at >= 0), default=0) :])
     wanted = "".join(line.split())
     return any(map(str.isalnum, wanted)) and wanted in "".join(evidence.split())
+
+
+def _with_lost_quotes(subject: Subject) -> str:
+    """What replaced a quote is likely to have some of its words, even where the text has none."""
+    lost = (it for it in subject.traces if it.state == "lost" and it.likeness < RESEMBLES)
+    quotes = [it.quote.text[:200] for it in lost if not it.quote.picked]
+    return "\n".join([subject.text[:_TEXT_ROOM], *quotes[:3]])
 
 
 def _cut(text: str, room: int) -> str:
@@ -128,13 +138,22 @@ def _searches(subject: Subject, topic: Topic, tree: Tree) -> Iterator[str]:
         yield from subject.searches
         return
     yield from (f"The file {path} exists." for path in topic.named_paths)
-    for name in _CODE_NAME.findall(subject.text[:_TEXT_ROOM]):
-        if name.isidentifier():
-            if topic.names.intersection(terms_in(name)[-1:]) and not any(tree.using(name)):
-                yield f"No source file has the word {name}, outside comments."
-        elif _has_a_known_suffix(name, tree) and not tree.ending(name):
-            yield f"No file is named {name}."
+    text = subject.text[:_TEXT_ROOM]
+    lost = "\n".join(it.quote.text for it in subject.traces if it.state == "lost")
+    for name in _CODE_NAME.findall(text):
+        if _has_a_known_suffix(name, tree):
+            yield from [] if tree.ending(name) else [f"No file is named {name}."]
+            continue
+        is_code = name.isidentifier() and _is_a_name(name, text)
+        was_code = len(name) > 3 and terms_in(name) and whole(name).search(lost)
+        if (is_code or was_code) and not any(tree.using(name)):
+            yield f"No source file has the word {name}, outside comments."
     yield from (opening(sentence, 200) for sentence, _, _ in subject.findings)
+
+
+def _is_a_name(word: str, text: str) -> bool:
+    """Whether a word of a text is spelled as only code is, or stands first in backticks."""
+    return bool(names_in(word) or (terms_in(word) and re.search(rf"`{word}\b", text)))
 
 
 def _has_a_known_suffix(name: str, tree: Tree) -> bool:
@@ -152,6 +171,9 @@ def _leading(subject: Subject, topic: Topic, tree: Tree) -> Iterator[Focus]:
     for trace in sorted(subject.traces, key=lambda it: (it.quote.picked, it.state != "lost")):
         if trace.file and trace.line and trace.likeness >= RESEMBLES:
             yield Focus(trace.file, trace.line, trace.last_line)
+        is_lost = trace.state == "lost" and not trace.quote.picked
+        if is_lost and trace.file and (line := where_it_stood(trace.quote, trace.file)):
+            yield Focus(trace.file, line, line)
     for _, path, line in subject.findings[:2]:
         if line > 1 and (file := tree.file(path)):
             yield Focus(file, line, line)
@@ -160,13 +182,19 @@ def _leading(subject: Subject, topic: Topic, tree: Tree) -> Iterator[Focus]:
         inside = (match for match in topic.matches(file) if match.line in lines)
         best = max(inside, key=lambda match: match.score, default=None)
         yield _focus(best) if best else Focus(file, lines[0], lines[0])
-    yield from islice(_defined(topic, tree), 3)
+    yield from islice(_defined(subject.about or subject.text, topic, tree), 3)
 
 
-def _defined(topic: Topic, tree: Tree) -> Iterator[Focus]:
-    for word in topic.words:
-        if topic.names.intersection(terms_in(word)[-1:]):
-            yield from islice(_definitions(word, tree), 1)
+def _defined(text: str, topic: Topic, tree: Tree) -> Iterator[Focus]:
+    """The definition of each name in a text. Of several, the one with most of the text's terms."""
+
+    def weight(focus: Focus) -> float:
+        body = focus.file.excerpt(focus.line, min(focus.last_line, focus.line + _APART))
+        return topic.weight_of(terms_in(body))
+
+    for word in dict.fromkeys(re.findall(r"[A-Za-z_]\w+", text[:_TEXT_ROOM])):
+        if _is_a_name(word, text) or (word[0].isupper() and terms_in(word)):
+            yield from nlargest(1, islice(_definitions(word, tree), 6), key=weight)
 
 
 def _definitions(name: str, tree: Tree) -> Iterator[Focus]:
@@ -193,26 +221,36 @@ def _best_matches(topic: Topic, tree: Tree, leading: Sequence[Focus]) -> Iterato
     """The best lines anywhere, each apart from those before it and favouring terms they lack."""
     paths = [*topic.best_paths(_ROLES, _FILES_READ), *_tests_of(leading[:2], tree)]
     files = [*(it.file for it in leading), *tree.files(paths), *tree.memo(_documents)]
-    left = [
-        match for file in {it.path: it for it in files}.values() for match in topic.matches(file)
-    ]
+    distinct = {file.path: file for file in files}.values()
+    rated = ((match, _preference(match)) for file in distinct for match in topic.matches(file))
+    left = nlargest(_MOST_WEIGHED, rated, key=lambda each: each[0].score * each[1])
     covered: set[str] = set()
-    shown: dict[Role, int] = {}
+    by_role, by_path = Counter[Role](), Counter[str]()
 
-    def worth(match: Match) -> float:
+    def worth(each: tuple[Match, float]) -> float:
+        match, preference = each
         known = sum(match.weights.get(term, 0) for term in covered)
-        role = match.file.role
-        # Documents and tests repeat each other, so each further one is worth less.
-        repeats = 0.8 ** shown.get(role, 0) if role in ("prose", "test") else 1
-        return (match.score - (1 - _COVERED) * known) * _ROLES[role] * repeats
+        # Documents and tests repeat each other, and a file itself, so each further one counts less.
+        repeats = 0.8 ** by_role[match.file.role] * 0.92 ** by_path[match.file.path]
+        return (match.score - (1 - _COVERED) * known) * preference * repeats
 
     for _ in range(_MOST_MATCHES):
-        if (best := max(left, key=worth, default=None)) is None:
+        if not left:
             return
+        best = max(left, key=worth)[0]
         yield _focus(best)
         covered |= best.terms
-        shown[best.file.role] = shown.get(best.file.role, 0) + 1
-        left = [it for it in left if not _repeats(it, best)]
+        by_role[best.file.role] += best.file.role in ("prose", "test")
+        by_path[best.file.path] += 1
+        left = [it for it in left if not _repeats(it[0], best)]
+
+
+def _preference(match: Match) -> float:
+    """Code counts for more than a comment, and of documents, a line that tells of a change."""
+    file = match.file
+    if file.role == "prose":
+        return _ROLES["prose"] * (1.35 if _TELLS_OF_A_CHANGE.search(match.text) else 1)
+    return _ROLES[file.role] * (1 if file.lines[match.line - 1].strip() else 0.85)
 
 
 def _repeats(match: Match, shown: Match) -> bool:

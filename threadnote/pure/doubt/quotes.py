@@ -27,6 +27,7 @@ from threadnote.pure.redaction import redact
 
 # Lines that share this much with a lost quote are taken for its new form.
 RESEMBLES = 0.45
+_CLOSE = 0.7
 
 _REDACTED = "[REDACTED"
 _AROUND = 6
@@ -159,6 +160,10 @@ def _in_its_place(quote: PinnedQuote, file: File) -> Nearest | None:
 def follow(lost: Trace, now: Tree, then: Callable[[str], File | None]) -> Trace:
     """Look for a lost quote in the other files. One that had it `then` is not where it went."""
     quote, best = lost.quote, lost
+    if lost.file is None and (renamed := _respelled(quote.path, now)) and not then(renamed.path):
+        best = trace_in(quote, renamed)
+        if best.state == "kept":
+            return best._replace(state="moved")
     if lost.file and len(squeezed(quote.text)) < _LEAST_FOLLOWED:
         return lost
     for file in now.files(_likely_paths(quote, now)):
@@ -170,11 +175,47 @@ def follow(lost: Trace, now: Tree, then: Callable[[str], File | None]) -> Trace:
         if len(places) - had + left >= quote.copies:
             place = max(places, key=lambda each: _familiarity(quote, file, each))
             return Trace(quote, "moved", file, place.line, place.last_line)
-        if not had and not places and best.likeness < 0.7:
+        if not had and not places and best.likeness < _CLOSE:
             there = trace_in(quote, file)
-            if there.likeness > max(best.likeness + 0.1, RESEMBLES):
+            # Where its own file remains, only a close likeness outweighs what that has.
+            if there.likeness > max(best.likeness + 0.1, _CLOSE if lost.file else RESEMBLES):
                 best = there
     return best
+
+
+def _respelled(path: str, tree: Tree) -> File | None:
+    """The one file whose name differs from a path's only in case and punctuation."""
+    alike = tree.memo(_by_spelling).get(_spelling(path), [])
+    return tree.file(alike[0]) if len(alike) == 1 else None
+
+
+def _by_spelling(tree: Tree) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in tree.paths:
+        found.setdefault(_spelling(path), []).append(path)
+    return found
+
+
+def _spelling(path: str) -> str:
+    return re.sub(r"[^\w/.]|_", "", path).lower()
+
+
+def where_it_stood(quote: PinnedQuote, file: File) -> int:
+    """The line of a file that is amid most of a lost quote's neighbours, or 0 if few are left."""
+    lines: dict[str, list[int]] = {}
+    for number, text in enumerate(file.source.lines, 1):
+        lines.setdefault(text.strip(), []).append(number)
+    # Each neighbour votes for a line, the more strongly if it is near and has few copies.
+    votes = []
+    for offset, text in enumerate(quote.passage.split("\n"), quote.passage_line - quote.line):
+        copies = lines.get(text.strip(), []) if len(text.strip()) > _AROUND else []
+        votes += [(at - offset, 1 / len(copies) / (1 + abs(offset) / 6)) for at in copies[:8]]
+    totals = {
+        line: weight + sum(other for at, other in votes if abs(at - line) <= _AROUND)
+        for line, weight in sorted(votes, key=lambda vote: vote[1])
+    }
+    best = max(totals, key=totals.__getitem__, default=0)
+    return min(max(best, 1), len(file.lines)) if totals.get(best, 0) >= 1 else 0
 
 
 def words_to_follow(quote: PinnedQuote) -> list[str]:

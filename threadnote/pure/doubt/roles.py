@@ -54,7 +54,7 @@ def role_of(path: str) -> Role:
         return "ignored"
     if suffix == "txt" and (_TEXT_MANIFEST.match(name) or folders[-1:] == ["requirements"]):
         return "config"
-    if suffix in _PROSE or name in _PROSE_NAMES:
+    if suffix in _PROSE or name in _PROSE_NAMES or (not suffix and name.startswith("license-")):
         return "prose"
     # Code among the documents at the root is an example, or builds the manual.
     is_example = folders[:1] in (["doc"], ["docs"])

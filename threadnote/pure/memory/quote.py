@@ -59,7 +59,8 @@ class PinnedQuote:
     The file had the `digest`, and so many `copies` of the text. `joins` says how the text ran on
     into its neighbours. `passage` is the code around it, redacted, from `passage_line`. A quote is
     `picked` if we chose it because the writer gave none. `absent` are terms of the note that the
-    file's code did not have, and whose arrival could make the note false.
+    file's code did not have, and whose arrival could make the note false. Each of `together`
+    is a largest group of its other terms that one line had, joined by spaces.
     """
 
     path: str
@@ -73,6 +74,7 @@ class PinnedQuote:
     passage_line: int = 0
     picked: bool = False
     absent: tuple[str, ...] = ()
+    together: tuple[str, ...] = ()
 
     def is_at(self, wanted: Citation) -> bool:
         """Whether it is in a file or folder, or just under a symbol's name."""
