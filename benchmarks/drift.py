@@ -8,7 +8,7 @@ Each note is stored at its `then` commit, with and without its citations, and ch
 
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import threadnote
@@ -64,15 +64,23 @@ def measure(clones: Path, repo: str, rows: list[dict], scratch: Path):
         method: [(row["label"] == "false", float(each.get(row["id"], 0))) for row in rows]
         for method, each in scores.items()
     }
-    return scored, alarms, refused
+    by_rule = [
+        (rule, row["label"] == "false")
+        for row in rows
+        if row["id"] in tied
+        for rule in {it.rule for it in tied[row["id"]].changes if it.rule}
+    ]
+    return scored, alarms, refused, by_rule
 
 
 def main(clones: Path, notes: Path) -> None:
     table, overall, refused = [], defaultdict(list), 0
+    findings = Counter()
     alarms = {step: [0, 0, 0] for step in STEPS}
     for repo, rows in sets.by_repository(notes).items():
         with tempfile.TemporaryDirectory() as scratch:
-            scored, early, unstored = measure(clones, repo, rows, Path(scratch))
+            scored, early, unstored, by_rule = measure(clones, repo, rows, Path(scratch))
+        findings.update(by_rule)
         refused += unstored
         for method, each in scored.items():
             table.append([repo, method, *sets.caught_and_flagged(each), sets.auc(each)])
@@ -81,12 +89,9 @@ def main(clones: Path, notes: Path) -> None:
             alarms[step] = [a + b for a, b in zip(alarms[step], early[step], strict=True)]
     table += [["all", m, *sets.caught_and_flagged(it), sets.auc(it)] for m, it in overall.items()]
     print_table(["repository", "method", "false, caught", "true, flagged", "AUC"], table)
-    bands = []
-    for low, high in ((0, 0.1), (0.1, 0.5), (0.5, 0.8), (0.8, 1.01)):
-        band = [it for m in METHODS[:2] for it in overall[m] if low <= it[1] < high]
-        means = [sum(column) / len(band) for column in zip(*band, strict=True)]
-        bands.append([f"{low} to {min(high, 1)}", len(band), *reversed(means)])
-    print_table(["doubt", "notes", "mean doubt", "share false"], bands)
+    rules = sorted({rule for rule, _ in findings})
+    counts = [[rule, findings[rule, True], findings[rule, False]] for rule in rules]
+    print_table(["rule, on cited notes", "false notes", "true notes"], counts)
     print_table(["alarms after commits", *METHODS[:3]], [[it, *alarms[it]] for it in STEPS])
     print(f"Notes refused for a citation: {refused}")
 

@@ -1,15 +1,19 @@
-"""What anchors, check and lint cost in a large repository.
+"""What anchors and check cost in a large repository.
 
-    python -m benchmarks.drift_speed
+    python -m benchmarks.drift_speed CLONES
 
-The repository is generated: 5,000 modules of a hundred lines, from a fixed seed.
+A first `remember` is run as a command in git/git, which CLONES holds as `git+git`, and is measured
+in CPU time. The rest is in a generated repository: 5,000 modules of a hundred lines, from a seed.
 """
 
+import os
 import random
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 import trio
 
@@ -19,6 +23,13 @@ from benchmarks.timing import interleaved, print_table, seconds
 
 FILES, FUNCTIONS = 5000, 12
 SYLLABLES = [a + b for a in "bdfgklmnprstvz" for b in ("a", "e", "i", "o", "u", "an", "er")]
+ON_GIT = (
+    "Take the index's lock with `repo_hold_locked_index` before writing it; see read-cache.c",
+    "Auto gc runs when there are more than 6700 loose objects",
+    "Run `make sparse` before sending a patch that touches headers",
+    "A rebase keeps its todo list under rebase-merge, and rereads it after each exec command",
+    "Prefer small commits with a clear message",
+)
 
 
 def make_repository(folder: Path) -> list[tuple[str, str, int]]:
@@ -96,30 +107,33 @@ async def checking(scratch: Path, folder: Path, modules: list) -> list:
     return [["check, 300 symbols and files renamed", times[1], "30", times[0]]]
 
 
-async def linting(scratch: Path, folder: Path, modules: list) -> list:
-    (folder / "CLAUDE.md").write_text("".join(f"- {sentence(*it)}\n" for it in modules[:300]))
-    commit(folder)
-    rename(folder, modules[:30])
+def first_remember(scratch: Path, clones: Path) -> list:
+    """The median CPU time of a command with a new home, there and in an empty repository."""
+    git(scratch, "clone", "--shared", clones / "git+git", "git")
+    git(scratch, "init", "empty")
+    git(scratch / "empty", "commit", "--allow-empty", "--message", "Start")
+    times = {"git": [], "empty": []}
+    for number, text in enumerate(ON_GIT * 2):
+        for name, taken in times.items():
+            home = {"THREADNOTE_HOME": str(scratch / f"{name}{number}"), "THREADNOTE_RESIDENT": "0"}
+            command = [sys.executable, "-m", "threadnote", "remember", text]
+            before = sum(os.times()[2:4])
+            subprocess.check_output(command, cwd=scratch / name, env=os.environ | home)
+            taken.append(sum(os.times()[2:4]) - before)
+    ours, peer = map(median, times.values())
+    return [["a first remember in git/git, CPU", ours, "an empty repository", peer]]
 
-    def peers() -> None:
-        for words in (["blame", "CLAUDE.md"], ["grep", "-w", modules[0][1]]):
-            subprocess.run(["git", *words], cwd=folder, capture_output=True)
 
-    async with threadnote.open(scratch / "lint") as tn:
-        ours = await seconds(lambda: tn.lint(cwd=folder))
-    return [["lint, 300 lines", ours, "git blame and git grep", await seconds(peers)]]
-
-
-async def main() -> None:
+async def main(clones: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch, folder = Path(name), Path(name, "large")
         modules = make_repository(folder)
-        rows = await remembering(scratch, folder, modules[:1000])
+        rows = first_remember(scratch, clones)
+        rows += await remembering(scratch, folder, modules[:1000])
         rows += await checking(scratch, folder, modules[1000:2000])
-        rows += await linting(scratch, folder, modules[2000:])
     table = [[a, f"{b * 1e3:,.1f}", c, f"{d * 1e3:,.1f}", f"{b / d:.1f}x"] for a, b, c, d in rows]
-    print_table(["5,000 files", "ms", "beside", "ms", "ratio"], table)
+    print_table(["what", "ms", "beside", "ms", "ratio"], table)
 
 
 if __name__ == "__main__":
-    trio.run(main)
+    trio.run(main, Path(sys.argv[1]).absolute())
