@@ -52,6 +52,15 @@ def test_cited_code_that_changed_or_became_a_method_only_asks_for_a_look(sync, s
     assert (checked.verdict, checked.changes[0].rule) == ("false", "citation-gone")
 
 
+def test_a_member_is_followed_to_another_class(sync, shop):
+    holder = "class %s:\n    ESCAPES_HTML = True\n"
+    commit(shop, {"a.py": holder % "Codec", "b.py": "class Builder: ...\n"})
+    note = sync.remember("Markup is made safe", cites=["a.py::Codec.ESCAPES_HTML"], cwd=shop)
+    write(shop, {"a.py": "class Codec: ...\n", "b.py": holder % "Builder"})
+    read = sync.read(note.id, cwd=shop)
+    assert (read.verdict, read.evidence[0].now) == ("unchecked", "b.py::Builder.ESCAPES_HTML")
+
+
 def test_a_note_may_outlive_the_file_that_it_cites(sync, shop):
     note = sync.remember("Requests go through `httpcore`", cites=["setup.py"], cwd=shop)
     git(shop, "rm", "setup.py")

@@ -40,6 +40,7 @@ SCRIPTS = '{"name": "%s", "scripts": {"%s": "x"}}'
 NEEDS = '{"dependencies": {"%s": "%s"}}'
 PYTHON = '[project]\nname = "a"\nrequires-python = "%s"'
 MATRIX = "jobs:\n  test:\n    strategy:\n      matrix:\n        node-version: [%s]"
+POM = "<maven.compiler.source>%s</maven.compiler.source>"
 FLOW = ".github/workflows/ci.yml"
 
 CRATE = '[package]\nname = "shop"\nversion = "%s"\n'
@@ -113,11 +114,14 @@ FALSE = {
     "value-differs": [unchanged("`MAX_RETRIES` is 3.", {"a.py": "MAX_RETRIES = 5\n"})],
     "list-changed": [
         edit(
+            "The only modes are ON and OFF.", "A.java", "enum A {ON, OFF}", "enum A {ON, OFF, UP}"
+        ),
+        edit(
             "The only codecs are gzip, br and deflate.",
             "a.py",
             "CODECS = ['gzip', 'br', 'deflate']",
             "CODECS = ['gzip', 'br', 'deflate', 'zstd']",
-        )
+        ),
     ],
     "count-changed": [
         Case("`shop/` has 4 mixins", mixins(4), mixins(5), "and has 5"),
@@ -152,6 +156,7 @@ FALSE = {
         unchanged("Run `make test`.", APP),
     ],
     "dependency-gone": [
+        edit("It asks the atty crate.", "Cargo.toml", '[dependencies]\natty = "1"', ""),
         Case("Tests use tap.", {"package.json": NEEDS % ("tap", "1")}, {".gitignore": ".tap/"}),
         edit("Errors go to Sentry.", "package.json", NEEDS % ("@sentry/node", "1"), "{}"),
         edit("The cache is `tiny-lru`.", "package.json", NEEDS % ("tiny-lru", "1"), "{}"),
@@ -163,6 +168,7 @@ FALSE = {
         ),
     ],
     "version-changed": [
+        edit("It targets Java 6.", "pom.xml", POM % "1.6", POM % "8"),
         edit("We are on pino 8.", "package.json", NEEDS % ("pino", "^8.1"), NEEDS % ("pino", "^9")),
         edit("Python 3.9+.", "pyproject.toml", PYTHON % ">=3.9", PYTHON % ">=3.10"),
         edit("Python ≥3.9, <3.14", "pyproject.toml", PYTHON % ">=3.9,<3.14", PYTHON % ">=3.9"),
@@ -240,6 +246,7 @@ TRUE = {
     ],
     "count-changed": [Case("`shop/` has over 4 mixins", mixins(4), mixins(5))],
     "task-gone": [
+        edit("Run `rake test`.", "Rakefile", "task :test", "Minitest::TestTask.create"),
         Case(
             "Run `make lint`.",
             {"Makefile": "lint:\n\truff\n"},

@@ -42,7 +42,9 @@ async def follow(checkout: Checkout, citation: Citation) -> Finding | None:
     if citation.kind == "symbol" and (found is None or found.verdict == "gone"):
         place = found.place.path if found else path
         return (
-            await _moved(checkout, citation) or await _renamed(checkout, citation, place) or found
+            await _moved(checkout, citation)
+            or await _renamed(checkout, citation, place, citation.path)
+            or found
         )
     return found
 
@@ -63,13 +65,17 @@ async def _unstaged(checkout: Checkout, citation: Citation, path: str) -> Findin
 
 
 async def _moved(checkout: Checkout, citation: Citation) -> Finding | None:
-    name = (citation.symbol or "").rpartition(".")[2]
+    name = _leaf(citation)
     paths = await _mentioning(checkout, name, citation)
     if len(paths) > _MOST_FILES and (owner := (citation.symbol or "").partition(".")[0]) != name:
         paths = await _mentioning(checkout, owner, citation)
-    edited = None
+    edited, members = None, []
     for path in paths[:_MOST_FILES]:
         found = await look(checkout, citation, path)
+        if found and not found.spans and path != citation.path:
+            # A member that has moved to another class has another dotted name there.
+            member = await _renamed(checkout, citation, path, path)
+            members += [member] if member and _leaf(member.place) == name else []
         if not found or not found.spans or await _already_defined(checkout, citation, path):
             continue
         if found.verdict == "same":
@@ -78,7 +84,11 @@ async def _moved(checkout: Checkout, citation: Citation) -> Finding | None:
         now = source.excerpt(found.spans) if isinstance(source, Source) else ""
         if not edited and resembles(await cited_code(checkout, citation) or "", now):
             edited = found
-    return edited
+    return edited or (members[0] if len(members) == 1 else None)
+
+
+def _leaf(citation: Citation) -> str:
+    return (citation.symbol or "").rpartition(".")[2]
 
 
 async def _mentioning(checkout: Checkout, word: str, citation: Citation) -> list[str]:
@@ -88,15 +98,16 @@ async def _mentioning(checkout: Checkout, word: str, citation: Citation) -> list
     return [path for path in paths if suffix_of(path) == suffix_of(citation.path)]
 
 
-async def _renamed(checkout: Checkout, citation: Citation, path: str) -> Finding | None:
-    """A symbol of a new name that has the cited one's code."""
+async def _renamed(
+    checkout: Checkout, citation: Citation, path: str, was_at: str
+) -> Finding | None:
+    """A new symbol that has the cited one's code, in the file that `was_at` some path."""
     if not isinstance(source := await checkout.read(path), Source):
         return None
     cited = evolve(citation, path=path, code=await cited_code(checkout, citation))
     found = await checkout.sources.work(partial(renamed, cited, source))
-    return (
-        None if not found or await _already_defined(checkout, found.place, citation.path) else found
-    )
+    is_new = found and not await _already_defined(checkout, found.place, was_at)
+    return found if is_new else None
 
 
 async def _already_defined(checkout: Checkout, citation: Citation, path: str) -> bool:

@@ -18,7 +18,8 @@ Tie: TypeAlias = Literal["cited", "named", "matched", "used"]
 
 _MOST_BASELINES = 8
 _SHOWN = 40
-_DEFINITIONS = ("placed", "function", "definition")
+# A name that was found as anything else was defined there.
+_USES = ("use", "string", "")
 
 
 @frozen(kw_only=True)
@@ -63,7 +64,7 @@ class Anchor:
             return f"no {self.name}" + (f" ({self.path})" if self.path else "")
         if self.kind == "passage" or not self.line:
             return self.subject
-        if self.kind == "option" or self.found_as in _DEFINITIONS:
+        if self.kind == "option" or (self.kind == "name" and self.found_as not in _USES):
             return f"{self.path}::{self.name}"
         name = self.name.rpartition(".")[2] if self.kind == "value" else self.name
         value = f" = {shorten(self.value, _SHOWN, placeholder='…')}" if self.value else ""

@@ -35,6 +35,7 @@ _PACKAGE = re.compile(r"[A-Za-z][\w.-]{2,60}+")
 _SLASH_COMMAND = re.compile(r"/[a-z]++(?>(?:-[a-z]++)+)")
 _ONLY_IN_CODE = re.compile(r"[A-Z]_|^[a-z]{3,}+[A-Z]|^[a-z]\w*+\.[A-Z]")
 _BEFORE_A_PACKAGE = frozenset({"use", "uses", "using", "with", "via", "by", "on", "through"})
+_KINDS_OF_PACKAGE = frozenset({"crate", "gem", "package", "library", "dependency"})
 _SPOKEN_RUNNERS = frozenset({"make", "just", "task", "npm", "pnpm", "yarn", "bun", "mise"})
 _KINDS_OF_TYPE = frozenset({"class", "interface", "struct", "trait", "enum", "type", "protocol"})
 _MOST_PLACES = 4
@@ -132,7 +133,8 @@ def _word_claims(tokens: Sequence[Token], at: int) -> Iterator[Claim]:
         yield Defines(written=word, span=span, firm=False)
     is_listed = before in (",", "and", ":", "(", "+") and after in (",", "and", ")", "+", "")
     is_marked = not word.isalpha() or (at > 0 and word[0].isupper()) or token.bold
-    if _may_be_package(word) and (is_marked or is_listed or before in _BEFORE_A_PACKAGE):
+    is_introduced = before in _BEFORE_A_PACKAGE or after in _KINDS_OF_PACKAGE
+    if _may_be_package(word) and (is_marked or is_listed or is_introduced):
         yield DependsOn(written=word, span=span, package=word, firm=False)
 
 

@@ -8,6 +8,11 @@ from threadnote.pure.doubt.facts import Include, Manifest, Task, Version
 from threadnote.pure.doubt.manifests.reading import Locator, strings, table, yaml_document
 
 _TOOL_NAMES = {"nodejs": "node", "golang": "go"}
+# Classes that define a task, and what they call it by default.
+_HELPERS = {"TestTask": "test", "Core::RakeTask": "spec", "RuboCop::RakeTask": "rubocop"}
+_RAKE_HELPER = re.compile(
+    rf"""({"|".join(_HELPERS)})\.(?:new|create)(?:[ (]:?+['"]|[ (]:)?+(\w++(?>(?::\w++)*))?+"""
+)
 _RAKE = re.compile(r"""([ \t]*+)(task|multitask|namespace)[ (]++[:'"]?(\w++(?>(?::\w++)*))""")
 
 
@@ -65,8 +70,16 @@ def rakefile(code: str) -> Manifest:
             else:
                 name = ":".join([*(name for _, name in namespaces), found[3]])
                 tasks.append(Task("rake", name, number))
+        elif found := _RAKE_HELPER.search(line):
+            own = found[2] or _HELPERS[found[1]]
+            tasks.append(Task("rake", ":".join([*_around(line, namespaces), own]), number))
     includes = tuple(Include("rake", it) for it in ("", "lib/tasks/*.rake", "rakelib/*.rake"))
     return Manifest(tasks=tuple(tasks), includes=includes)
+
+
+def _around(line: str, namespaces: list[tuple[int, str]]) -> list[str]:
+    indent = len(line) - len(line.lstrip())
+    return [name for depth, name in namespaces if depth < indent]
 
 
 def tool_versions(code: str) -> Manifest:

@@ -125,6 +125,9 @@ def _pinned(claim: DependsOn, tree: Tree) -> Iterator[_Declaration]:
 def _allows(declared: str, claim: DependsOn) -> bool:
     """Whether a declaration has the version that a text gives, to as many places as both have."""
     stated = claim.version.split(".")
+    if claim.names == ("java",):
+        # Java 1.8 is Java 8.
+        declared, stated = declared.removeprefix("1."), claim.version.removeprefix("1.").split(".")
     for sign, version in _BOUND.findall(declared):
         padded = [*version.split("."), "0", "0"]
         if bool(sign) == (claim.bound == "<") and padded[: len(stated)] == stated:

@@ -56,6 +56,7 @@ def _collections(claim: Lists, tree: Tree) -> Iterator[tuple[File, int, list[str
     paths = set.intersection(*(set(tree.mentioning(it)) for it in claim.members))
     for file in tree.files(sorted(it for it in paths if role_of(it) == "code")[:_MOST_FILES]):
         if not all(f'"{it}"' in file.text or f"'{it}'" in file.text for it in claim.members):
+            yield from _enumerations(claim, file)
             continue
         opened: list[int] = []
         last_found = -1
@@ -70,3 +71,14 @@ def _collections(claim: Lists, tree: Tree) -> Iterator[tuple[File, int, list[str
                 if set(claim.members) <= set(members):
                     last_found = start
                     yield file, file.code.count("\n", 0, start) + 1, members
+
+
+def _enumerations(claim: Lists, file: File) -> Iterator[tuple[File, int, list[str]]]:
+    """The types that have every member as a constant in capitals, with all such constants."""
+    if not all(map(str.isupper, claim.members)):
+        return
+    for holder in (it for it in file.facts.definitions if it.kind == "type"):
+        inside = (it for it in file.facts.definitions if it.name == f"{holder.name}.{it.leaf}")
+        members = list(dict.fromkeys(it.leaf for it in inside if it.leaf.isupper()))
+        if set(claim.members) <= set(members):
+            yield file, holder.start, members
