@@ -103,7 +103,7 @@ class Context:
 def changed(ctx: Context, **changes: Any) -> Context:
     """As `attrs.evolve`, for values that are frozen already. A step makes several of these."""
     new = object.__new__(Context)
-    object.__setattr__(new, "__dict__", {**ctx.__dict__, **changes})
+    object.__setattr__(new, "__dict__", ctx.__dict__ | changes)
     return new
 
 

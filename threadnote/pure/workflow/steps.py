@@ -1,20 +1,19 @@
 """A step: all that leads from one version of a run to the next, and how it is stored.
 
-The law: `advance` over a run's steps, from its origin or from any checkpoint, gives the context
+The law: `replayed` over a run's steps, from its origin or from any checkpoint, gives the context
 that the run had at each version.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
-from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.instants import from_microseconds, to_microseconds
-from threadnote.pure.patch import ABSENT, Patch, PatchRefused, keys_of, value_at
+from threadnote.pure.patch import ABSENT, Patch, keys_of, value_at
 from threadnote.pure.workflow.codec import dump, load
 from threadnote.pure.workflow.context import Context, Metrics, applied, changed, state_of
 from threadnote.pure.workflow.journal import Journal
@@ -35,10 +34,11 @@ class Step(NamedTuple):
     errors: int = 0
 
 
-@fallible
-def advance(ok: Ok[PatchRefused], ctx: Context, step: Step) -> Context:
-    """The next version, before any edge is followed from it: see `routed`."""
-    state = ok(applied(ctx, step.patches))
+def advance(ctx: Context, step: Step, state: Mapping[str, Any]) -> Context:
+    """The next version, given the state with the step's patches `applied`.
+
+    No edge has been followed from it yet: see `routed`.
+    """
     by_node = ctx.metrics.by_node
     for name in step.visits:
         by_node |= {name: by_node.get(name, 0) + 1}
@@ -59,7 +59,7 @@ def routed(ctx: Context, following: str | None) -> Context:
 
 def replayed(ctx: Context, step: Step) -> Context:
     """The context after a step that has been committed before."""
-    return routed(advance(ctx, step).unwrap(), step.next)
+    return routed(advance(ctx, step, applied(ctx, step.patches).unwrap()), step.next)
 
 
 def dump_step(step: Step, before: Context) -> dict[str, Any]:

@@ -59,7 +59,7 @@ from threadnote.pure.workflow.steps import (
 DriveProblem: TypeAlias = StepProblem | WorkersLost | VersionNotFound
 
 _SECONDS_TO_LET_GO = 5.0
-_STEPS_BETWEEN_YIELDS = 16
+_STEPS_BETWEEN_YIELDS = 32
 _MAX_ERROR_CHARACTERS = 8_000
 
 
@@ -132,16 +132,18 @@ class Driver:
                 await trio.lowlevel.checkpoint()
             before = changed(self._ctx, now=time.now())
             taken = ok(await take_step(self._turn, self._graph, name, before))
-            ok(await self._commit(taken))
+            body = ok(body_of(dump_step(taken.step, self._ctx), self._owner.secrets))
+            ok(await self._commit(taken, body))
             if self._plugins:
                 for event in self._ctx.events[len(before.events) :]:
                     await self._turn.notify("on_event", event)
                 await self._turn.notify("on_step", past_snapshot(run, self._ctx, self._step))
 
-    @fallible
-    async def _commit(self, ok: Ok[DriveProblem], taken: Stepped) -> None:
-        step, after = taken
-        body = ok(body_of(dump_step(step, self._ctx), self._owner.secrets))
+    async def _commit(
+        self, taken: Stepped, body: str
+    ) -> Outcome[None, OwnershipLost | StoreProblem]:
+        """Store a step, whose JSON is `body`, and only then move on to it."""
+        after = taken.ctx
         checkpoint, had_memos = None, bool(self._turn.memos)
         self._step_bytes += len(body)
         if checkpoint_due(self._step_bytes, self._checkpoint_bytes):
@@ -156,9 +158,10 @@ class Driver:
             if had_memos:
                 ledger.drop_memos(records, run.id)
 
-        ok(await self._owner.write(store))
-        self._step, self._ctx = taken
-        self._turn.clear()
+        if isinstance(written := await self._owner.write(store), Success):
+            self._step, self._ctx = taken
+            self._turn.clear()
+        return written
 
     async def _leave(self, problem: Problem | None) -> Outcome[Snapshot, DriveProblem]:
         if problem is None:

@@ -44,34 +44,36 @@ class Stepped(NamedTuple):
     ctx: Context
 
 
-@fallible
 async def take_step(
-    ok: Ok[StepProblem], turn: Turn, graph: Graph, name: str, ctx: Context
-) -> Stepped:
+    turn: Turn, graph: Graph, name: str, ctx: Context
+) -> Outcome[Stepped, StepProblem]:
     """The run's next step, not yet stored."""
-    place = Place(name, f"{ctx.version + 1}:{name}")
-    step = ok(await _perform_named(turn, graph, name, ctx, place))
+    done = await _perform_named(turn, graph, name, ctx, Place(name, f"{ctx.version + 1}:{name}"))
+    if not isinstance(done, Success):
+        return done
+    step = done.unwrap()
     if turn.memos or turn.errors:
         patches = step.patches + turn.recorded_effects(ctx, name)
         step = step._replace(patches=patches, errors=turn.errors)
-    return ok(conclude(graph, name, ctx, step))
+    return conclude(graph, name, ctx, step)
 
 
-@fallible
 def conclude(
-    ok: Ok[NodeFailed | PatchRefused], graph: Graph, name: str, ctx: Context, step: Step
-) -> Stepped:
+    graph: Graph, name: str, ctx: Context, step: Step
+) -> Outcome[Stepped, NodeFailed | PatchRefused]:
     """Apply a step, and follow the first of its node's edges that applies."""
-    after = ok(advance(ctx, step))
+    if not isinstance(state := applied(ctx, step.patches), Success):
+        return state
+    after = advance(ctx, step, state.unwrap())
     for edge in graph.edges:
         if edge.source == name:
             holds = _evaluate(edge.when, after, step.node) if edge.when else Success(True)
-            if isinstance(holds, Failure):
+            if not isinstance(holds, Success):
                 reason = f"in the guard of its edge to {edge.target!r}, {holds.failure().reason}"
-                ok.fail(evolve(holds.failure(), reason=reason))
+                return Failure(evolve(holds.failure(), reason=reason))
             if holds.unwrap():
-                return Stepped(step._replace(next=edge.target), routed(after, edge.target))
-    return Stepped(step, after)
+                return Success(Stepped(step._replace(next=edge.target), routed(after, edge.target)))
+    return Success(Stepped(step, after))
 
 
 def _evaluate(function: Callable[..., Any], ctx: Context, label: str) -> Outcome[Any, NodeFailed]:
