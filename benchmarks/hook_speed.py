@@ -95,7 +95,7 @@ class Agent:
         file.write_bytes(before.replace(line, line + b"7", 1))
         wall, cpu, output = self.edit("tool", constant.path)
         file.write_bytes(before)
-        return [f"{wall:.2f} s", f"{cpu:.2f} s", "yes" if "false" in output else f"no: {output}"]
+        return [f"{wall:.2f} s", f"{cpu:.2f} s", "yes" if "Warning" in output else f"no: {output}"]
 
 
 def warm_hooks(agent: Agent, constants: list[Constant]) -> None:
@@ -132,6 +132,7 @@ def measure(root: Path, home: Path) -> None:
                 assert agent.resident.poll() is None, "the resident did not start"
                 sleep(0.1)
             rows.append(["the resident's first event", *agent.falsify(constants[-2])])
+            rows.append(["its second", *agent.falsify(constants[-3])])
             print_table(["an edit that makes a note false", "wall", "CPU", "warned"], rows)
             warm_hooks(agent, constants)
         finally:

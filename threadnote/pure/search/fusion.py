@@ -68,6 +68,8 @@ def fuse(
         similar = similarities(meaning, view.visible, match.scores)
         mix = _mix(view, query, similar, tuning)
         words = match.scores * (1 - mix)
+        if query.asks and not query.keywords and tuning.convincing_words:
+            words *= _conviction(view, match.scores, similar, tuning)
         steps = [
             Step("bm25_lexical", "", words),
             Step("semantic", "", words + np.fmax(similar, 0) * mix / _GOOD_SIMILARITY),
@@ -105,6 +107,17 @@ def _mix(view: View, query: Query, similar: Floats, tuning: Tuning) -> Floats:
     mix[view.conversations.slots] = tuning.meaning_of_fragments
     mix[np.isnan(similar)] = 0
     return mix
+
+
+def _conviction(view: View, scores: Floats, similar: Floats, tuning: Tuning) -> Floats:
+    """How far to believe each slot's words. A word or two of a question may be there by accident.
+
+    Turns of a conversation, and notes with no vector, have little else to go on.
+    """
+    conviction: Floats = np.minimum(scores / np.float32(tuning.convincing_words), 1)
+    conviction[view.conversations.slots] = 1
+    conviction[np.isnan(similar)] = 1
+    return conviction
 
 
 def _in_conversation(

@@ -20,6 +20,8 @@ class Tuning:
     meaning_of_fragments: float = 0.46
     # A report, such as an error or a bug's title, is in the same words as the note that it needs.
     meaning_of_reports: float = 0.5
+    # Beside meaning, a question's words count in full only from this score.
+    convincing_words: float = 0.8
 
     # How much of a word's score reaches a turn from the one so many places before it. Two back is
     # usually the same speaker, and the turn after a question usually answers it.
