@@ -7,7 +7,7 @@ import pytest
 
 from threadnote.pure.doubt.claims import claims_in
 from threadnote.pure.doubt.messages import message_of
-from threadnote.pure.doubt.rules import findings_of, judge, support_for
+from threadnote.pure.doubt.rules import disturbed, findings_of, judge, support_for
 from threadnote.pure.doubt.rules.table import RULES
 from threadnote.pure.doubt.tree import tree_of
 
@@ -292,6 +292,8 @@ def shown_false(case):
     claims, then, now = claims_in(case.text, case.form), tree_of(case.then), tree_of(case.now)
     found = [it for it in findings_of(claims, then, now) if it.doubt >= 0.5]
     assert found == [it for it in judge(claims, support_for(claims, then), now) if it.doubt >= 0.5]
+    kept = disturbed(claims, then, now)
+    assert all(it.claim in kept for it in found)
     return found
 
 

@@ -97,7 +97,7 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
 def is_undisturbed(claim: Defines, then: Tree, now: Tree) -> bool:
     """Whether every file that had a name still does. Then `check` would pass any support."""
     name = claim.written
-    if any(not now.has(path) for path in then.ending(name)):
+    if any(not now.has(path) for path in then.by_stem.get(name, ())):
         return False
     places = {file.path: file for file in _places(claim, then)}
     for file in (*places.values(), *then.files(then.mentioning(name)[:_MOST_FILES])):
