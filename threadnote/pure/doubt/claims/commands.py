@@ -219,8 +219,12 @@ def _arguments(words: Sequence[_Word], within: str) -> Iterator[Claim]:
     if program in _MAKERS:
         yield from (claim for word in words[1:] for claim in _variable(word))
         return
-    is_ours = not any(it.text in OTHER_PROGRAMS for it in words[program == "uv" :][:3])
+    is_run = any(it.text == "run" for it in words[:3])
+    run = words[1:] if is_run and program in ("uv", "pnpm", "yarn", "bun", "go") else words
+    is_ours = not any(it.text in OTHER_PROGRAMS for it in run[:3])
     for before, word in zip([None, *words], words, strict=False):
+        # As in `cargo run -- --all`, what follows `--` goes to the project's own program.
+        is_ours = is_ours or (is_run and word.text == "--")
         is_output = before is not None and before.text in (">", ">>", "-o", "--output", "--out")
         is_target = program in ("cp", "mv", "ln") and word is words[-1]
         if flag := _FLAG.match(word.text):

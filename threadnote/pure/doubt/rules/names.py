@@ -12,6 +12,7 @@ from threadnote.pure.doubt.file import File, whole
 from threadnote.pure.doubt.findings import Finding, Support
 from threadnote.pure.doubt.quantities import name_parts
 from threadnote.pure.doubt.roles import is_shell_script, role_of
+from threadnote.pure.doubt.rules.flags import declaration_of, has_dropped
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 
@@ -21,7 +22,6 @@ _MOST_FILES = 25
 _FEWEST_WORDS = 4
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "init", "__construct", "new")
 _ERROR_CODE = re.compile(r"[A-Z]{2,}+\d{3,}+")
-_FLAG_IN_QUOTES = re.compile(r"[\"']--[a-z]")
 _QUOTED = re.compile(r"\"[^\"\n]*+\"|'[^'\n]*+'|`[^`\n]*+`")
 
 
@@ -31,7 +31,7 @@ def holds(claim: Defines, tree: Tree, folder: str) -> bool:
     if places and not any(_has_unqualified(name, it) for it in places):
         return False
     if name.startswith("--"):
-        return _is_spelled(name, tree, tests=False)
+        return _has_flag(claim, tree)
     if (claim.is_called or is_identifier(name)) and not name.isupper() and "-" not in name:
         return _is_live(name, tree)
     return _is_in_use(claim, tree, tests=False)
@@ -40,6 +40,11 @@ def holds(claim: Defines, tree: Tree, folder: str) -> bool:
 def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
     """Find what makes a name the repository's own. A library's name, only used here, has none."""
     name = claim.written
+    if name.startswith("--"):
+        found = declaration_of(claim, tree)
+        return found and Support(
+            claim=claim.key, kind="use", name=name, path=found[0].path, line=found[1]
+        )
     for file in _places(claim, tree):
         for symbol in file.defining(name):
             return _definition(claim, "placed", file, symbol)
@@ -77,9 +82,11 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
         return None
     if not file and any(it.line_of(name) for it in _namesakes(was.path, tree)):
         return None
-    if name.startswith("--") and file and _FLAG_IN_QUOTES.search(file.code):
-        # This program spells its flags out, so a field or a key of that name is not the flag.
-        is_dead = not _is_spelled(name, tree, tests=False) and not _is_built(name, file)
+    if name.startswith("--"):
+        if _has_flag(claim, tree):
+            return None
+        # Where a program goes on declaring its flags, a field or a key of that name is none.
+        is_dead = file is not None and has_dropped(name, file)
     else:
         is_code = was.kind in ("function", "type") and role_of(was.path) == "code"
         is_dead = is_code and not _is_live(name, tree)
@@ -97,7 +104,7 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
 def is_undisturbed(claim: Defines, then: Tree, now: Tree) -> bool:
     """Whether every file that had a name still does. Then `check` would pass any support."""
     name = claim.written
-    if any(not now.has(path) for path in then.by_stem.get(name, ())):
+    if name.startswith("--") or any(not now.has(path) for path in then.by_stem.get(name, ())):
         return False
     places = {file.path: file for file in _places(claim, then)}
     for file in (*places.values(), *then.files(then.mentioning(name)[:_MOST_FILES])):
@@ -219,10 +226,9 @@ def _is_spelled(name: str, tree: Tree, *, tests: bool) -> bool:
     return any(any(_lines_with(name, it)) for it in filter(None, map(tree.file, paths)))
 
 
-def _is_built(flag: str, file: File) -> bool:
-    """Whether a file has a flag without its dashes, or the one that `--no-` is put before."""
-    word = flag[2:].removeprefix("no-")
-    return any(f"{mark}{word}" in file.code for mark in ('"', "'", "--", "]"))
+def _has_flag(claim: Defines, tree: Tree) -> bool:
+    is_spelled = _is_spelled(claim.written, tree, tests=False)
+    return is_spelled or declaration_of(claim, tree) is not None
 
 
 def _is_live(name: str, tree: Tree) -> bool:
@@ -243,8 +249,6 @@ def _stems(tree: Tree) -> frozenset[str]:
 def _is_declared(name: str, file: File, line: int) -> bool:
     """Whether a line gives a name, as a string, a field or a variable, and does not only use it."""
     text = file.lines[line - 1][:400]
-    if name.startswith("--"):
-        return file.role == "code" and any(f"{mark}{name}{mark}" in text for mark in "\"'")
     if is_shell_script(file.path) and not name.isupper():
         return re.match(rf"\s*+(?:local )?{re.escape(name)}=", text) is not None and "_" in name
     # Configuration has sentences too, in which a plain word is only a word.

@@ -1,17 +1,13 @@
 """The rule for a claim that the project's own program has a subcommand: subcommand-gone."""
 
 import re
-from collections.abc import Iterator
 
 from threadnote.pure.doubt.claims import HasCommand
-from threadnote.pure.doubt.file import File
 from threadnote.pure.doubt.findings import Finding, Support
-from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.rules.flags import is_of_a_program, program_files
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 
-_MOST_FILES = 40
-_OF_A_PROGRAM = re.compile(r"(?i)cli|cmd|command|main|args|(?:^|/)bin/")
 _BINARY = re.compile(r'(?:\[\[bin]]\s*+name = |"bin": \{\s*+)"([\w-]++)"')
 # How the usual libraries are told of a subcommand. NAME is as typed, SNAKE and CAMEL as in code.
 _REGISTRATIONS = (
@@ -48,7 +44,8 @@ def check(claim: HasCommand, was: Support | None, tree: Tree, folder: str) -> Fi
         rf"""["']{re.escape(claim.written)}["']|(?:def|fn|func|function) {snake}\b"""
         rf"|\b{camel}(?:Command|Cmd)\b|::{camel}\b"
     )
-    if any(kept.search(file.code) for file in _program_files(claim, tree)):
+    files = program_files(claim.names, tree)
+    if any(is_of_a_program(file.path) and kept.search(file.code) for file in files):
         return None
     command = f"{claim.program} {claim.group}".strip()
     return finding("subcommand-gone", claim, command, was.path, before=claim.written)
@@ -70,15 +67,7 @@ def _registered(claim: HasCommand, tree: Tree) -> tuple[str, int] | None:
     name, snake, camel = map(re.escape, claim.names)
     spelled = "|".join(_REGISTRATIONS).replace("SNAKE", snake).replace("CAMEL", camel)
     pattern = re.compile(spelled.replace("NAME", name))
-    for file in _program_files(claim, tree):
+    for file in program_files(claim.names, tree):
         if found := pattern.search(file.text):
             return file.path, file.text.count("\n", 0, found.end()) + 1
     return None
-
-
-def _program_files(claim: HasCommand, tree: Tree) -> Iterator[File]:
-    """The code of a command line that has the subcommand's name, that called after it first."""
-    paths = dict.fromkeys(it for name in claim.names for it in tree.having_words(name))
-    ours = [it for it in paths if role_of(it) == "code" and _OF_A_PROGRAM.search(it)]
-    ours.sort(key=lambda it: claim.names[1] not in it)
-    return filter(None, map(tree.file, ours[:_MOST_FILES]))
