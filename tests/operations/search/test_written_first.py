@@ -3,7 +3,7 @@
 import pytest
 
 import threadnote
-from tests.support.git import make_repository
+from tests.support.git import commit, make_repository
 from threadnote.testing import FakeEmbedder
 
 GUIDE = "".join(
@@ -61,3 +61,16 @@ def test_at_a_terminal_init_offers_the_model_with_its_size(cli, shop, monkeypatc
     assert cli("init", cwd=shop, stdin="y\ny\n").exit_code == 0
     assert cli.json("embeddings", "status")["mode"] == "hybrid"
     assert "23 MB" not in cli("init", cwd=shop, stdin="y\n").output
+
+
+async def test_a_note_that_has_become_false_does_not_hold_the_documents_down(tn, shop):
+    commit(shop, {"refunds.py": "REFUND_DAYS = 5\n"})
+    (await tn.init(apply=True, cwd=shop)).unwrap()
+    note = (await tn.remember("Refund policy: `REFUND_DAYS` is 5", cwd=shop)).unwrap()
+
+    async def first():
+        return (await tn.recall("What is the refund policy?", cwd=shop)).unwrap().results[0].id
+
+    assert await first() == note.id
+    commit(shop, {"refunds.py": "REFUND_DAYS = 10\n"})
+    assert await first() != note.id

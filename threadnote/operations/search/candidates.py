@@ -198,10 +198,15 @@ def _make_room(notes: Sequence[Note]) -> Sequence[Adjustment]:
 
 
 def _behind_the_written(notes: Collection[Note]) -> list[Adjustment]:
-    """Keep seeded text under the best written note, whatever a closer reading of it gains."""
+    """Keep seeded text under the best written note, whatever a closer reading of it gains.
+
+    A note that turns out to be doubted, or an idle snapshot, holds nothing down.
+    """
     first = next((it.id for it in notes if not it.uri.startswith(RESOURCES)), None)
     return [
-        Adjustment(note_id=it.id, code=written.CODE, detail=written.DETAIL, below=first)
+        Adjustment(
+            note_id=it.id, code=written.CODE, detail=written.DETAIL, below=first, if_sound=True
+        )
         for it in notes
         if it.uri.startswith(RESOURCES)
     ]

@@ -8,7 +8,8 @@ class Adjustment:
     """A change to one note's score, which becomes `score * factor + bonus`.
 
     It appears among the hit's reasons under `code`. `below` is the id of a note that this one
-    must rank under, where both are found. `warning` is about this search alone.
+    must rank under, where both are found; with `if_sound`, only while nothing marks that one down.
+    `warning` is about this search alone.
     """
 
     note_id: str
@@ -18,6 +19,7 @@ class Adjustment:
     bonus: float = 0.0
     warning: str | None = None
     below: str | None = None
+    if_sound: bool = False
 
 
 @frozen(kw_only=True)

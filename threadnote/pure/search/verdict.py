@@ -22,6 +22,8 @@ _SMALLEST_REASON = 0.002
 _PLACES = 10_000
 _JUST_UNDER = 0.98
 _OF_THE_FIRST = 0.2
+# A slight doubt takes a little off a score, which does not count as marking the note down.
+_SOUND = 0.9
 
 
 @frozen
@@ -144,6 +146,7 @@ def _kept_below(
         for note_id in candidates
         for each in by_note.get(note_id, ())
         if each.below is not None and each.below in candidates and each.below != note_id
+        if not (each.if_sound and any(it.factor < _SOUND for it in by_note.get(each.below, ())))
     ]
     scores = {note_id: each.score for note_id, each in candidates.items()}
     causes = {}
