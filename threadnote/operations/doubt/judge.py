@@ -164,9 +164,8 @@ async def _code_evidence(
 ) -> dict[str, CodeEvidence]:
     """Compare the notes that are tied to files with those files. Other notes are left out."""
     notes, here = recorded.notes, None
-    if not (
-        repository or recorded.baselines or any(it.cites or it.quotes or it.source for it in notes)
-    ):
+    names_code = (it.cites or it.quotes or it.source == "seed" for it in notes)
+    if not (repository or recorded.baselines or any(names_code)):
         return {}
     if repository and any(note.id not in recorded.baselines for note in notes):
         here = (await env.store.read(lambda tx: project_of(tx, None, repository))).value_or(None)

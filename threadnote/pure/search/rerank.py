@@ -25,7 +25,8 @@ def read_closely(candidate: Candidate, note: Note, query: Query, tuning: Tuning)
     """The candidate with its gains. They are never negative, so unread candidates stay below."""
     if not candidate.evidence.words:
         return candidate
-    gains = _gains(note, query, candidate.evidence.words, tuning)
+    if not (gains := _gains(note, query, candidate.evidence.words, tuning)):
+        return candidate
     score, parts = candidate.score, list(candidate.parts)
     for code, gain, detail in gains:
         parts.append((code, candidate.score * gain, detail))

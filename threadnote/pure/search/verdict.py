@@ -97,11 +97,12 @@ def hit(
 
 def _reasons(parts: Sequence[Part], adjustments: Sequence[Adjustment]) -> tuple[Reason, ...]:
     told = {each.code for each in adjustments}
-    return tuple(
+    reasons = [
         Reason(code, round(contribution * _PLACES) / _PLACES, detail)
         for code, contribution, detail in parts
         if abs(contribution) >= _SMALLEST_REASON or code in told
-    )
+    ]
+    return tuple(reasons)
 
 
 def _passage_start(candidate: Candidate, note: Note, meaning: Meaning | None) -> int | None:
