@@ -12,7 +12,7 @@ from threadnote.effects.time import move_on_after
 from threadnote.operations.features.seeding.refresh import refresh_seeds
 from threadnote.operations.flows.hooks.exchange import Call
 from threadnote.operations.flows.hooks.respond import respond
-from threadnote.operations.flows.hooks.sessions import SWITCHED_OFF
+from threadnote.operations.flows.hooks.sessions import are_off
 from threadnote.operations.project_names import project_of
 from threadnote.pure.hooks.events import NAMES, Moment, read_event, reply
 from threadnote.pure.outcome import Failure
@@ -54,9 +54,7 @@ async def answer(env: Env, call: Call, send: Callable[[bytes], Awaitable[bool]])
 async def keep_seeds_current(env: Env, call: Call) -> None:
     """Refresh the seeds of a call's repository. If that fails, recall still marks stale ones."""
     env = env.at(call.cwd)
-    is_off = await env.store.read(
-        lambda tx: tx.records.get(SWITCHED_OFF, project_of(tx, None, env.repository) or "")
-    )
+    is_off = await env.store.read(lambda tx: are_off(tx, project_of(tx, None, env.repository)))
     if env.repository and not is_off.value_or(True):
         await refresh_seeds(env)
 

@@ -200,6 +200,8 @@ async def test_hooks_go_off_for_one_project_and_the_log_says_why_they_spoke(tn, 
     (await tn.hooks_off(cwd=session.folder)).unwrap()
     assert await session.fire("start") == await session.shell("git push") == ""
     assert "fork" in await Session(tn, make_repository(tmp_path / "b"), "two").shell("git push")
+    checks = (await tn.doctor(cwd=session.folder)).unwrap().checks
+    assert any("off in this project" in it.detail for it in checks)
     (await tn.hooks_on(cwd=session.folder)).unwrap()
     said = await session.shell("git push")
     [logged] = (await tn.hooks_log(cwd=session.folder)).unwrap().said

@@ -1,5 +1,6 @@
 """hooks off, on and log: silence the hooks in one project, and see what they said."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from attrs import field, frozen
@@ -7,12 +8,13 @@ from attrs import field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project, as_optional_path
-from threadnote.operations.flows.hooks.sessions import LOG, SWITCHED_OFF, Said, log_of
+from threadnote.operations.flows.hooks.sessions import LOG, SWITCHED_OFF, Said, are_off, log_of
 from threadnote.operations.flows.hooks.turn_end import ASKING_OFF
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import claim_project, project_of
 from threadnote.pure.memory import limits
 from threadnote.pure.outcome import Invalid, Outcome, Success, flattened, invalid
+from threadnote.pure.setup.reports import Check
 from threadnote.pure.shape import Spec
 
 _OTHER_SESSIONS = 5
@@ -79,6 +81,13 @@ async def _switch(
     return await env.store.write(write)
 
 
+async def check_switch(env: Env) -> Sequence[Check]:
+    """For `doctor`, which would otherwise call hooks sound that say nothing in this project."""
+    off = await env.store.read(lambda tx: are_off(tx, project_of(tx, None, env.repository)))
+    detail = "They are off in this project; `threadnote hooks on` brings them back."
+    return [Check("hooks here", "ok", detail)] if off.value_or(False) else []
+
+
 @frozen(kw_only=True)
 class ShowHooksLog:
     session: Annotated[
@@ -123,7 +132,7 @@ async def hooks_log(env: Env, request: ShowHooksLog) -> Outcome[HooksLog, Invali
         return Success(
             HooksLog(
                 project=project,
-                on=not (project and tx.records.get(SWITCHED_OFF, project)),
+                on=not are_off(tx, project),
                 session=session,
                 said=tuple(said),
                 characters=sum(len(each.text) for each in said),

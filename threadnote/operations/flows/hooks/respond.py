@@ -12,7 +12,7 @@ from threadnote.effects.store.service import Transaction
 from threadnote.operations.flows.hooks.edits import warn_of_edits
 from threadnote.operations.flows.hooks.exchange import Call, Exchange, state_of
 from threadnote.operations.flows.hooks.gemini import notice_compaction, with_agent_named
-from threadnote.operations.flows.hooks.sessions import SWITCHED_OFF, Said, add_to_log, tell, told_in
+from threadnote.operations.flows.hooks.sessions import Said, add_to_log, are_off, tell, told_in
 from threadnote.operations.flows.hooks.steps import (
     give_brief,
     give_cued_notes,
@@ -69,7 +69,7 @@ async def respond(ok: Ok[Problem], env: Env, call: Call, deliver: Deliver) -> No
 def _begin(env: Env, tx: Transaction, call: Call) -> Exchange | None:
     """The exchange for a call, or None where its project's hooks are off."""
     project = project_of(tx, None, env.repository)
-    if project and tx.records.get(SWITCHED_OFF, project):
+    if are_off(tx, project):
         return None
     return Exchange(env, call, project, state_of(env, call.agent), told_in(tx, call.agent))
 

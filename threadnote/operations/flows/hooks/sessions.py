@@ -40,6 +40,11 @@ TRANSCRIPTS = Collection("local.hooks.transcripts", str)
 SWITCHED_OFF = Collection("local.hooks.off", bool)
 
 
+def are_off(tx: Transaction, project: str | None) -> bool:
+    """Whether `hooks off` has silenced the hooks in a project."""
+    return bool(project and tx.records.get(SWITCHED_OFF, project))
+
+
 def _prefix(agent: str) -> str:
     return f"{mark_of(agent)}/"
 

@@ -14,6 +14,7 @@ from threadnote.operations.features.seeding.checks import check_manifest
 from threadnote.operations.features.sharing.checks import check_teams
 from threadnote.operations.features.viking.checks import check_openviking
 from threadnote.operations.fields import Cwd, as_optional_path
+from threadnote.operations.flows.hooks.control import check_switch
 from threadnote.operations.flows.setup.agent_checks import check_agents
 from threadnote.operations.flows.setup.store_checks import check_store
 from threadnote.operations.operation import operation
@@ -37,7 +38,12 @@ async def _check_git(env: HasCommand) -> Sequence[Check]:
 
 # A checker changes nothing, and reports nothing for a feature that is not in use. Those that need
 # the store run only if it can be read, so that doctor never creates one.
-CHECKS_WITH_STORE: tuple[Checker, ...] = (check_embeddings, check_teams, check_openviking)
+CHECKS_WITH_STORE: tuple[Checker, ...] = (
+    check_embeddings,
+    check_switch,
+    check_teams,
+    check_openviking,
+)
 CHECKS: tuple[Checker, ...] = (_check_git, check_manifest, check_agents, check_ai)
 
 
