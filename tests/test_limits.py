@@ -36,6 +36,7 @@ ROWS = {
     "Tags,": "pure.memory.limits:MAX_LIST",
     "Citations": "pure.code.citation:MAX_CITES",
     "Quotes": "pure.memory.limits:MAX_QUOTES,MAX_QUOTE",
+    "Cues": "pure.memory.limits:MAX_CUES,MAX_NAME",
     "Files of a note": "pure.memory.limits:MAX_FILES",
     "A `.json` file": "operations.features.exchange.sources:MAX_JSON_BYTES",
     "A line of JSON": "pure.formats.json_lines:MAX_LINE_CHARS",
@@ -82,6 +83,17 @@ ROWS = {
     "Imported notes that the manager": "operations.flows.doubts:MAX_ANCHORED",
     "Notes in the block": "operations.flows.lint.agents_md:MAX_BLOCK_CHARS",
     "What a hook adds": "pure.hooks.context:MAX_NOTES,MAX_CHARACTERS",
+    "Standing rules": "pure.briefing.brief:MAX_RULES,_RULE",
+    "What is read for cues": (
+        "pure.cues.shell:MAX_LINE pure.cues.index:MAX_OUTPUT_END pure.cues.derive:MAX_READ"
+    ),
+    "Notes of a project whose cues": "operations.search.cue_index:MAX_DERIVED",
+    "Files tied to notes": "operations.flows.hooks.edits:MAX_WATCHED",
+    "Requests at the end": (
+        "operations.flows.hooks.turn_end:MAX_REQUESTS pure.briefing.request:MAX_TO_SETTLE"
+        " operations.flows.hooks.own_changes:MAX_JUDGED"
+    ),
+    "Answers that": "operations.flows.hooks.sessions:MAX_LOGGED",
     "Sessions whose snapshots": "operations.flows.hooks.snapshot:MAX_SNAPSHOTS",
     "Commits that": "operations.features.seeding.commits:MAX_COMMITS",
     "Words": "pure.search.query:MAX_WORDS",
