@@ -41,10 +41,7 @@ def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
     """Find what makes a name the repository's own. A library's name, only used here, has none."""
     name = claim.written
     if name.startswith("--"):
-        found = declaration_of(claim, tree)
-        return found and Support(
-            claim=claim.key, kind="use", name=name, path=found[0].path, line=found[1]
-        )
+        return _flag_support(claim, tree)
     for file in _places(claim, tree):
         for symbol in file.defining(name):
             return _definition(claim, "placed", file, symbol)
@@ -224,6 +221,13 @@ def _is_spelled(name: str, tree: Tree, *, tests: bool) -> bool:
     paths = [it for it in tree.having_words(name) if tests or role_of(it) != "test"]
     # One at a time, since the first file nearly always settles it.
     return any(any(_lines_with(name, it)) for it in filter(None, map(tree.file, paths)))
+
+
+def _flag_support(claim: Defines, tree: Tree) -> Support | None:
+    if not (found := declaration_of(claim, tree)):
+        return None
+    file, line = found
+    return Support(claim=claim.key, kind="use", name=claim.written, path=file.path, line=line)
 
 
 def _has_flag(claim: Defines, tree: Tree) -> bool:
