@@ -32,12 +32,12 @@ Step: TypeAlias = Callable[[Exchange], Awaitable[Outcome[None, Problem]]]
 Deliver: TypeAlias = Callable[[str], Awaitable[bool]]
 
 STEPS: Mapping[Moment, Sequence[Step]] = {
-    "start": (notice_compaction, follow_turn, give_brief),
+    "start": (notice_compaction, give_brief),
     "subagent": (give_rules_if_due,),
-    "prompt": (notice_compaction, follow_turn, keep_lessons, give_rules_if_due, give_cued_notes),
+    "prompt": (notice_compaction, keep_lessons, give_rules_if_due, give_cued_notes),
     "before": (give_rules_if_due, give_cued_notes),
-    "tool": (notice_compaction, follow_turn, give_rules_if_due, warn_of_edits, give_cued_notes),
-    "failure": (follow_turn, give_rules_if_due, warn_of_edits, give_cued_notes),
+    "tool": (notice_compaction, give_rules_if_due, warn_of_edits, give_cued_notes),
+    "failure": (give_rules_if_due, warn_of_edits, give_cued_notes),
     "stop": (keep_transcript_path, ask_at_turn_end),
     "pause": (keep_snapshot,),
     "compact": (keep_snapshot,),
@@ -48,6 +48,7 @@ STEPS: Mapping[Moment, Sequence[Step]] = {
 @fallible
 async def respond(ok: Ok[Problem], env: Env, call: Call, deliver: Deliver) -> None:
     """Answer an event. `deliver` is called at most once, and only if there is something to say."""
+    received = env.time.now()
     env, call = env.at(call.cwd), ok(await with_agent_named(env, call))
     if (exchange := ok(await env.store.read(lambda tx: _begin(env, tx, call)))) is None:
         return
@@ -62,6 +63,8 @@ async def respond(ok: Ok[Problem], env: Env, call: Call, deliver: Deliver) -> No
             exchange.state.claimed -= exchange.keys
     if is_delivered and (text or exchange.keys or exchange.on_delivery):
         ok(await env.store.write(lambda tx: _record(tx, exchange, text)))
+    # This writes on most events, so it comes last: no answer waits for the store's write lock.
+    outcomes.append(await follow_turn(exchange, received))
     for failure in (each for each in outcomes if isinstance(each, Failure)):
         ok(failure)
 

@@ -41,19 +41,20 @@ ASKING_OFF = Collection("local.hooks.asking_off", bool)
 
 
 @fallible
-async def follow_turn(ok: Ok[Problem], exchange: Exchange) -> None:
-    """Keep what an event says about the turn. One that only reads writes nothing."""
+async def follow_turn(ok: Ok[Problem], exchange: Exchange, now: datetime) -> None:
+    """Keep what an event, received `now`, says about the turn."""
     env, call, key = exchange.env, exchange.call, mark_of(exchange.call.session)
+    is_prompt = call.moment in ("start", "prompt") and not call.event.agent
+    if not is_prompt and call.moment not in ("tool", "failure"):
+        return
     turn = ok(await env.store.read(lambda tx: tx.records.get(TURNS, key)))
-    after_event = partial(_after_tool, exchange)
-    if call.moment in ("start", "prompt"):
-        if call.event.agent:
-            return
-        after_event = partial(_after_prompt, exchange, ok(await _left_over(exchange, turn)))
+    after_event = partial(_after_tool, exchange, now)
+    if is_prompt:
+        after_event = partial(_after_prompt, exchange, now, ok(await _left_over(exchange, turn)))
 
     def write(tx: Transaction) -> Success[None]:
         # Read again, since hooks can run side by side.
-        tx.records.put(TURNS, key, after_event(tx.records.get(TURNS, key)), at=env.time.now())
+        tx.records.put(TURNS, key, after_event(tx.records.get(TURNS, key)), at=now)
         if call.moment == "start":
             _drop_old_sessions(tx)
         return Success(None)
@@ -71,16 +72,17 @@ async def _left_over(exchange: Exchange, turn: Turn | None) -> Outcome[list[str]
     return await files_changed_in(exchange.env, exchange.project, turn, turn.wrote_until)
 
 
-def _after_prompt(exchange: Exchange, changed: Sequence[str], turn: Turn | None) -> Turn:
-    now = exchange.env.time.now()
+def _after_prompt(
+    exchange: Exchange, now: datetime, changed: Sequence[str], turn: Turn | None
+) -> Turn:
     turn = resumed(turn or Turn(began=now), changed, now)
     was_corrected = turn.was_corrected or is_correction(exchange.call.event.prompt)
     head = turn.head if turn.edited else _head(exchange.env)
     return evolve(turn, head=head, was_corrected=was_corrected)
 
 
-def _after_tool(exchange: Exchange, turn: Turn | None) -> Turn:
-    env, event, now = exchange.env, exchange.call.event, exchange.env.time.now()
+def _after_tool(exchange: Exchange, now: datetime, turn: Turn | None) -> Turn:
+    env, event = exchange.env, exchange.call.event
     turn = turn or Turn(began=now - _UNSEEN_START)
     if event.has_remembered:
         return evolve(turn, was_corrected=False, has_struggled=False)
