@@ -17,7 +17,11 @@ FALSE = {
     "dead-glob": [(RULE % "src/**/*.py", APP, {"lib/app.py": ""})],
 }
 TRUE = {
-    "dead-link": [("Example: [a](docs/a.md)", APP, APP), ("[Prices](/pricing)", APP, APP)],
+    "dead-link": [
+        ("Example: [a](docs/a.md)", APP, APP),
+        ("[Prices](/pricing)", APP, APP),
+        ("Read any available [tests](./tests/).", APP, APP),
+    ],
     "dead-heading": [("[A](docs/guide.md#setup)", GUIDE, GUIDE)],
     "dead-import": [("Ask @alice about @types/node and @app.route.", APP, APP)],
     "dead-glob": [(RULE % "*.py, *.pyi", APP, APP)],

@@ -41,7 +41,8 @@ def may_hold_instructions(path: str) -> bool:
 
 def _is_instruction_file(path: str) -> bool:
     *folders, name = parts = path.split("/")
-    if not _OTHER_PROJECTS.isdisjoint(folders):
+    # An archive is kept as it was on purpose.
+    if not _OTHER_PROJECTS.isdisjoint(folders) or folders[:1] in (["archive"], ["archived"]):
         return False
     # On a file system that ignores case, an agent does find `claude.md` at the root.
     if name in WELL_KNOWN_NAMES or path.lower() in ("claude.md", "agents.md", "gemini.md"):

@@ -28,6 +28,7 @@ _SCHEME = re.compile(r"[A-Za-z][\w+.-]*+:|//|www\.|~")
 _PLACEHOLDER = re.compile(r"[{}<>$*…]|\.\.\.|path/to/|XXX|NNN|YYYY")
 _EXTENSION = re.compile(r"\.[A-Za-z]\w{0,7}+\Z")
 _AS_EXAMPLE = re.compile(r"(?i)(?:\bexamples?[*:,]|\be\.g\.|\bsuch as)[*:, ]*+\Z")
+_OPTIONAL = re.compile(r"(?i)\b(?:any|if|where|when) (?:available|present|it exists)\b")
 _DOCUMENTS = (".md", ".mdc", ".mdx", ".markdown", ".txt")
 
 
@@ -42,6 +43,7 @@ def read_markup(prose: Excerpt) -> tuple[Excerpt, tuple[Reference, ...]]:
     text, removed, references = prose.text, list[Span](), list[Reference | None]()
     literal = list(_code_and_comments(text))
     removed += (span for span in literal if text[span[0]] == "<")
+    is_optional = _OPTIONAL.search(text)
     openings: list[Span] = []
     for found in _outside(literal, text):
         if found["opening"]:
@@ -52,7 +54,8 @@ def read_markup(prose: Excerpt) -> tuple[Excerpt, tuple[Reference, ...]]:
                 removed += (opening, found.span())
                 link = link_at(prose, *found.span("target"))
                 is_example = _AS_EXAMPLE.search(text, max(opening[0] - 20, 0), opening[0])
-                references.append(evolve(link, firm=False) if link and is_example else link)
+                is_sure = not (is_example or is_optional)
+                references.append(link and evolve(link, firm=link.firm and is_sure))
         elif found["attribute"] is not None:
             removed.append(found.span())
             references.append(link_at(prose, *found.span("attribute")))
