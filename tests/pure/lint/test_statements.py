@@ -28,7 +28,13 @@ def test_which_files_instruct_agents():
     ours = [".claude/agents/a.md", ".claude/commands/git/a.md", ".clinerules/a.md", ".clinerules"]
     ours += [".windsurf/rules/a.md", "web/.cursor/rules/a.mdc", ".github/agents/a.agent.md"]
     ours += ["CLAUDE.MD", "agents.md"]
-    others = ["docs/agents.md", "docs/claude.md", "src/agents/a.md", "vendor/a/AGENTS.md"]
+    others = [
+        "archive/CLAUDE.md",
+        "docs/agents.md",
+        "docs/claude.md",
+        "src/agents/a.md",
+        "vendor/a/AGENTS.md",
+    ]
     others += [".claude/agents/a.py", ".github/ISSUE_TEMPLATE/a.md", "docs/skill.md"]
     assert sorted(instruction_files(ours + others)) == sorted(ours)
 

@@ -29,8 +29,9 @@ _LINKING = frozenset({"is", "are", "to", "default", "defaults", ":", "=", "(", "
 _BEFORE_A_VERSION = frozenset({"version", "is", "on", "at", "(", ":", ">=", "≥", "^", "says"})
 # "Prefer Python 3.10+ syntax" does not say which Python the project needs.
 _OF_A_VERSION = frozenset(
-    {"api", "apis", "syntax", "feature", "features", "style", "only", "users"}
+    {"api", "apis", "syntax", "feature", "features", "style", "only", "users", "type"}
 )
+_SINCE_A_VERSION = frozenset({"since", "introduced", "added", "available", "deprecated", "until"})
 _OF_THE_PROJECT = frozenset({"", "current", "latest"})
 _CLOSING = frozenset({"only", "exactly"})
 _ROUGHLY = _NOT_BEFORE_A_VALUE | {"about", "around", "over", "under", "than", "least", "most", "to"}
@@ -153,12 +154,19 @@ def _searched(clause: Sequence[Token], at: int) -> tuple[str, ...]:
 
 def _versions(tokens: Sequence[Token]) -> Iterator[DependsOn]:
     """Read "React 19", "Python 3.9+" and "Python >=3.10, <3.14"."""
+    if not _SINCE_A_VERSION.isdisjoint(it.word for it in tokens):
+        return
     package = ""
     for at, token in enumerate(tokens):
         found = _VERSION.fullmatch(token.text)
         before = tokens[at - 1].word if at else ""
         after = [it.word for it in tokens[at + 1 : at + 3]]
         is_version = not set(after[:1]) & (UNITS.keys() | _OF_A_VERSION)
+        # "`match` (Python 3.10+)" says when a feature came.
+        is_version = is_version and [it.word for it in tokens[max(at - 3, 0) : at - 1]] != [
+            "`",
+            "(",
+        ]
         if found and package and token.stance == "asserted" and is_version:
             is_oldest = found[2] or before in (">=", "≥") or after[:1] == ["+"]
             is_oldest = is_oldest or after in (["or", "later"], ["or", "newer"], ["or", "higher"])

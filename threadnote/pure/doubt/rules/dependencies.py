@@ -9,7 +9,7 @@ from threadnote.pure.doubt.claims.kinds import OWN_VERSION
 from threadnote.pure.doubt.file import whole
 from threadnote.pure.doubt.findings import Finding, Support
 from threadnote.pure.doubt.project import dependencies_of, versions_of
-from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.roles import is_shell_script, role_of
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 
@@ -167,7 +167,9 @@ def _families(tree: Tree) -> Mapping[str, list[_Declaration]]:
 def _namesakes(claim: DependsOn, tree: Tree) -> list[str]:
     """The files called after a proper name, as `mkdocs.yml` and `stripe.rb` are."""
     paths = tree.by_stem.get(claim.package.lower(), ())
-    return [it for it in paths if it in tree.paths and role_of(it) in ("code", "config")]
+    # Scripts and workflows are called by ordinary words, such as Deploy.
+    files = (it for it in paths if it in tree.paths and not is_shell_script(it))
+    return [it for it in files if role_of(it) in ("code", "config") and ".github/" not in it]
 
 
 def _is_in_a_path(claim: DependsOn, tree: Tree) -> bool:
