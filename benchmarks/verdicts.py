@@ -2,13 +2,15 @@
 
     python -m benchmarks.verdicts CLONES [NOTES.jsonl ...]
     python -m benchmarks.verdicts CLONES [NOTES.jsonl ...] --write-cases CASES.jsonl
-    python -m benchmarks.verdicts CLONES [NOTES.jsonl ...] --score VERDICTS.jsonl
+    python -m benchmarks.verdicts CLONES [NOTES.jsonl ...] --record CASES.jsonl VERDICTS.jsonl
 
 CLONES holds a clone of each repository, named `owner+name`. The second set is always included.
 Each note is stored at its `then` commit, with its quotes and without, and judged at `now`.
 
---write-cases writes each case as `id` and `text`, with no label, for a reader who has not seen
-them. --score reads that reader's rows of `id`, `verdict` (true, false or unknown) and `line`.
+Then a model's recorded verdicts are scored. To renew them, --write-cases writes each case that
+needs a look as `id` and `text`, with no label, for a model that has not seen the labels. --record
+takes those and the model's rows of `id`, `verdict` and `line`. Of the line and the case it keeps
+only hashes, since their text is other projects'.
 """
 
 import argparse
@@ -22,9 +24,10 @@ from typing import NamedTuple
 import threadnote
 from benchmarks import drift_sets as sets
 from benchmarks.timing import print_table
-from threadnote.pure.doubt.cases import shows
+from threadnote.pure.doubt.cases import evidence_in
 
 METHODS = ("with quotes", "without quotes")
+RECORDED = Path(__file__).parent / "data" / "verdicts_of_a_model.jsonl"
 
 
 class Judged(NamedTuple):
@@ -48,7 +51,19 @@ class Judged(NamedTuple):
     @property
     def blind_id(self) -> str:
         """A name that tells nothing of the note, its method or its place in the set."""
-        return sha256(f"{self.row['id']} {self.method}".encode()).hexdigest()[:10]
+        return digest(f"{self.row['id']} {self.method}")
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:12]
+
+
+def rows_in(path: Path) -> dict[str, dict]:
+    return {row["id"]: row for row in map(json.loads, path.read_text("utf-8").splitlines())}
+
+
+def write_rows(path: Path, rows: list[dict]) -> None:
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
 def store(tn, rows: list[dict], folder: Path, *, quoted: bool) -> None:
@@ -105,6 +120,8 @@ def report(judged: list[Judged]) -> None:
     table = [
         [
             *key,
+            share([it.verdict == "false" for it in group if it.is_false]),
+            share([it.verdict == "false" for it in group if not it.is_false]),
             share([not it.needs_a_look for it in group if it.is_false]),
             share([it.needs_a_look for it in group if not it.is_false]),
             share([it.is_shown for it in group if it.is_shown is not None]),
@@ -112,25 +129,43 @@ def report(judged: list[Judged]) -> None:
         ]
         for key, group in groups(judged).items()
     ]
-    columns = ["false, said to hold or untied", "true, unchecked or false", "place shown"]
+    columns = ["false, caught by rules", "true, flagged by rules"]
+    columns += ["false, said to hold or untied", "true, unchecked or false", "place shown"]
     print_table(["set", "method", *columns, "characters"], table)
 
 
 def write_cases(judged: list[Judged], path: Path) -> None:
-    rows = sorted((each.blind_id, each.case) for each in judged)
-    path.write_text("".join(json.dumps({"id": id_, "text": text}) + "\n" for id_, text in rows))
+    """One method's cases follow the other's, so that no reader need see two of one note."""
+    waiting = sorted((it.method, it.blind_id, it.case) for it in judged if it.needs_a_look)
+    write_rows(path, [{"id": id_, "text": text} for _, id_, text in waiting])
+    print("Cases written:", dict(Counter(method for method, _, _ in waiting)))
 
 
-def score(judged: list[Judged], path: Path) -> None:
+def record(cases: Path, verdicts: Path) -> None:
+    shown, rows = rows_in(cases), []
+    for id_, said in sorted(rows_in(verdicts).items()):
+        line = "".join((said.get("line") or "").split())
+        length = len(line) if any(map(str.isalnum, line)) else 0
+        hashes = {"line": digest(line), "line_length": length, "case": digest(shown[id_]["text"])}
+        rows.append({"id": id_, "verdict": said["verdict"], **hashes})
+    write_rows(RECORDED, rows)
+
+
+def has_its_line(case: str, said: dict) -> bool:
+    """As the product checks a reader's line, but by its hash."""
+    evidence, length = evidence_in(case), said["line_length"]
+    pieces = (evidence[at : at + length] for at in range(len(evidence) - length + 1))
+    return length > 0 and said["line"] in map(digest, pieces)
+
+
+def score(judged: list[Judged]) -> None:
     """As in use, only a note that needs a look is read, and the rules fill in the rest."""
-    read = {row["id"]: row for row in map(json.loads, path.read_text("utf-8").splitlines())}
+    read = rows_in(RECORDED)
 
     def answer(each: Judged) -> str:
-        row = read.get(each.blind_id, {"verdict": "no answer"})
-        decided = row["verdict"] in ("true", "false")
-        return (
-            row["verdict"] if not decided or shows(each.case, row.get("line") or "") else "no line"
-        )
+        said = read.get(each.blind_id, {"verdict": "no answer"})
+        is_decided = said["verdict"] in ("true", "false")
+        return "no line" if is_decided and not has_its_line(each.case, said) else said["verdict"]
 
     def is_called_false(each: Judged) -> bool:
         said = answer(each) if each.needs_a_look else "not read"
@@ -145,6 +180,9 @@ def score(judged: list[Judged], path: Path) -> None:
         table.append([*key, caught, flagged, answers.total(), *unsettled])
     columns = ["false, caught", "true, flagged", "read", "unknown", "line not in case", "no answer"]
     print_table(["set", "method", *columns], table)
+    answered = [it for it in judged if it.needs_a_look and it.blind_id in read]
+    changed = [read[it.blind_id]["case"] != digest(it.case) for it in answered]
+    print("Cases that differ from what the model was shown:", share(changed))
 
 
 def main() -> None:
@@ -152,8 +190,10 @@ def main() -> None:
     parser.add_argument("clones", type=Path)
     parser.add_argument("notes", type=Path, nargs="*")
     parser.add_argument("--write-cases", type=Path, metavar="FILE")
-    parser.add_argument("--score", type=Path, metavar="FILE")
+    parser.add_argument("--record", type=Path, nargs=2, metavar=("CASES", "VERDICTS"))
     options = parser.parse_args()
+    if options.record:
+        record(*options.record)
     judged = []
     for source in [*options.notes, sets.SECOND_SET]:
         for repo, rows in sets.by_repository(source).items():
@@ -162,8 +202,8 @@ def main() -> None:
     report(judged)
     if options.write_cases:
         write_cases(judged, options.write_cases)
-    if options.score:
-        score(judged, options.score)
+    else:
+        score(judged)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """What it costs to keep notes settled while a real repository moves on, commit by commit.
 
-    python -m benchmarks.verdicts_replay CLONES [NOTES.jsonl]
+    python -m benchmarks.verdicts_replay CLONES NOTES.jsonl [OWNER/NAME ...]
 
 The notes are stored with their quotes at `then`, and the next 300 commits of the main line are
 checked out in turn. After each, every note that needs a look has its case read, and is confirmed.
@@ -46,9 +46,11 @@ def replay(clones: Path, repo: str, rows: list[dict], scratch: Path) -> list[obj
     ]
 
 
-def main(clones: Path, notes: Path) -> None:
+def main(clones: Path, notes: Path, only: list[str]) -> None:
     table = []
     for repo, rows in sets.by_repository(notes).items():
+        if only and repo not in only:
+            continue
         with tempfile.TemporaryDirectory() as scratch:
             table.append(replay(clones, repo, rows, Path(scratch)))
     columns = ["commits with a look", "notes looked at", "looks", "characters read"]
@@ -56,4 +58,4 @@ def main(clones: Path, notes: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).absolute(), Path(sys.argv[2]) if sys.argv[2:] else sets.SECOND_SET)
+    main(Path(sys.argv[1]).absolute(), Path(sys.argv[2]), sys.argv[3:])

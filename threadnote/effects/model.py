@@ -7,7 +7,15 @@ from attrs import frozen
 from threadnote.effects.http import BadStatus, Http
 from threadnote.effects.time import Time, TimedOut, within
 from threadnote.pure.ai.problems import BadReply, ModelRaised
-from threadnote.pure.ai.prompt import Prompt, adapted, chat_request, content_of, read_reply
+from threadnote.pure.ai.prompt import (
+    Prompt,
+    Reply,
+    adapted,
+    chat_request,
+    content_of,
+    read_reply,
+    tokens_of,
+)
 from threadnote.pure.ai.provider import Provider
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.redaction import redact
@@ -94,6 +102,11 @@ class ChatModel:
         return f"{self.name} at {shown_url(self.provider.url)}"
 
     async def complete(self, prompt: Prompt[Any]) -> Outcome[str, Problem]:
+        answer = await self.reply_to(prompt)
+        return answer if isinstance(answer, Failure) else Success(answer.unwrap().text)
+
+    async def reply_to(self, prompt: Prompt[Any]) -> Outcome[Reply, Problem]:
+        """The model's answer, with the tokens that the provider counted."""
         request = chat_request(self.name, prompt)
         answer = await self._send(request)
         # A model names one refused setting at a time.
@@ -103,7 +116,7 @@ class ChatModel:
             answer = await self._send(request := other)
         return answer
 
-    async def _send(self, request: dict[str, Any]) -> Outcome[str, Problem]:
+    async def _send(self, request: dict[str, Any]) -> Outcome[Reply, Problem]:
         url, key = self.provider.chat_url, self.provider.key
         answer = await self.http.json(
             url,
@@ -121,7 +134,6 @@ class ChatModel:
             case Failure():
                 return answer
             case Success(completion):
-                content = content_of(completion)
-                return (
-                    Failure(NoCompletion(shown_url(url))) if content is None else Success(content)
-                )
+                if (content := content_of(completion)) is None:
+                    return Failure(NoCompletion(shown_url(url)))
+                return Success(Reply(content, tokens_of(completion)))

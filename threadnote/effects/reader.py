@@ -11,7 +11,7 @@ from attrs import frozen
 
 from threadnote.effects.command import Command, CommandFailed
 from threadnote.effects.files import FileProblem, LiveFiles
-from threadnote.effects.model import Model, ask
+from threadnote.effects.model import ChatModel, Model, ask
 from threadnote.effects.time import Time
 from threadnote.pure.ai.headless import (
     AGENTS,
@@ -22,8 +22,8 @@ from threadnote.pure.ai.headless import (
     error_in,
     prompt_of,
 )
-from threadnote.pure.ai.prompt import Prompt
-from threadnote.pure.ai.reading import SCHEMA, ReaderFailed, Reply, listed
+from threadnote.pure.ai.prompt import Prompt, Reply
+from threadnote.pure.ai.reading import SCHEMA, ReaderFailed, listed
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.outcome import Outcome, Problem
@@ -126,6 +126,9 @@ class ModelReader:
             hints=SCHEMA["properties"],
             most_tokens=_TOKENS_PER_VERDICT * len(cases),
         )
+        # Only a provider says how many tokens it counted.
+        if isinstance(self.model, ChatModel):
+            return ok(await self.model.reply_to(prompt))
         answered = ok(await ask(self.model, self.time, prompt, _LONGEST_WAIT))
         return Reply(json.dumps({"verdicts": answered.verdicts}))
 

@@ -32,6 +32,7 @@ _METHODS = {
     "command": "run",
     "http": "send send_streaming status text json stream",
     "model": "complete",
+    "reader": "read",
 }
 _USUAL_PROBLEM: dict[str, Callable[[Any], Problem]] = {
     "store": lambda _: StoreUnavailable("the store", _REASON),
@@ -40,6 +41,7 @@ _USUAL_PROBLEM: dict[str, Callable[[Any], Problem]] = {
     "command": lambda program: CommandNotStarted(str(program), _REASON),
     "http": lambda request: Unreachable(getattr(request, "url", request), _REASON),
     "model": lambda _: Unreachable("the model", _REASON),
+    "reader": lambda _: Unreachable("the reader", _REASON),
 }
 
 # Given the call's usual problem, it waits or cancels, or gives the problem to fail with.

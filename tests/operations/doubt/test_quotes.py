@@ -336,3 +336,13 @@ def test_a_case_shows_where_a_quote_stood_and_that_its_name_is_gone(sync, shop):
     write(shop, {"src/time_stamps.py": padding + clock.format("    moment = pendulum.now()")})
     [case] = sync.verify(cases=True, cwd=shop).cases
     assert "No source file has the word arrow" in case.text and "pendulum.now()" in case.text
+
+
+def test_two_quoted_lines_that_swap_are_shown_in_both_orders(sync, shop):
+    first, second = "charge_the_card(order)", "reserve(order)"
+    commit(shop, {"src/order.py": f"def place(order):\n    {first}\n    {second}\n"})
+    quotes = [{"path": "src/order.py", "text": f"{first} {second}"}]
+    note = sync.remember("We take the money first", quotes=quotes, cwd=shop).id
+    write(shop, {"src/order.py": f"def place(order):\n    {second}\n    {first}\n"})
+    shown = sync.read(note, cwd=shop).changed_lines
+    assert shown == f"- {first}\n- {second}\n+ {second}\n+ {first}"

@@ -11,7 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from threadnote.pure.ai.reading import SCHEMA, Reply, listed
+from threadnote.pure.ai.prompt import Reply
+from threadnote.pure.ai.reading import SCHEMA, listed
 
 AgentName: TypeAlias = Literal["claude", "codex", "gemini", "copilot", "opencode"]
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from attrs import frozen
 
@@ -39,6 +39,14 @@ class Prompt(Generic[T]):
         schema = dict(schema_of(self.reply))
         fields = schema["properties"].items()
         return schema | {"properties": {k: {**v, **self.hints.get(k, {})} for k, v in fields}}
+
+
+class Reply(NamedTuple):
+    """A model's or a reader's `text`, unchecked, and what it says that the request cost."""
+
+    text: str
+    tokens: int | None = None
+    dollars: float | None = None
 
 
 def chat_request(model: str, prompt: Prompt[Any]) -> dict[str, Any]:
@@ -83,6 +91,14 @@ def content_of(completion: Any) -> str | None:
     match completion:
         case {"choices": [{"message": {"content": str() | None as content}}, *_]}:
             return content or ""
+    return None
+
+
+def tokens_of(completion: Any) -> int | None:
+    """The tokens sent and received, if the provider counted them."""
+    match completion:
+        case {"usage": {"total_tokens": int(tokens)}}:
+            return tokens
     return None
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from attrs import frozen
 
@@ -85,14 +85,6 @@ class Cost:
         if self.dollars is not None:
             parts.append(f"${self.dollars:.4f}")
         return ", ".join(parts)
-
-
-class Reply(NamedTuple):
-    """A reader's `text`, unchecked, and what it says that the request cost."""
-
-    text: str
-    tokens: int | None = None
-    dollars: float | None = None
 
 
 @frozen(kw_only=True)

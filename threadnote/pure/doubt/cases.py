@@ -27,13 +27,14 @@ MAX_CASE = 5000
 
 _TEXT_ROOM, _EARLIER_ROOM, _SEARCH_ROOM = 1500, 800, 900
 _ROLES: Mapping[Role, float] = {"code": 1.0, "config": 1.0, "test": 0.6, "prose": 0.7}
-_FILES_READ, _DOCUMENTS_READ = 30, 150
+_FILES_READ, _DOCUMENTS_READ, _MANIFESTS_READ = 30, 150, 4
 _MOST_WEIGHED, _MOST_MATCHES = 500, 14
 # A term that a shown match has is worth this much to the next match.
 _COVERED = 0.6
 _APART = 8
 _CALL = re.compile(r"\b([A-Za-z_]\w{3,})(?:\(|(?<=[A-Z0-9_]{4})\b)")
 _TELLS_OF_A_CHANGE = re.compile(r"(?i)\b(?:remov|dropp?|no longer|renam|replac|breaking)")
+_VERSION = re.compile(r"\d\.\d|>\d+<")
 _HEADING = re.compile(r"^(?:EARLIER CODE, |SEARCHES AND CHECKS, |THE CODE NOW$).*", re.MULTILINE)
 _CODE_NAME = re.compile(r"(?<![\w./-])(?:[\w-]+/)*[\w$-]*\w(?:\.\w+)*")
 
@@ -59,9 +60,10 @@ class Subject(NamedTuple):
 def case_of(subject: Subject, tree: Tree) -> str:
     """The case of a text against a tree: at most 5,000 characters, redacted."""
     topic = Topic(subject.about or _with_lost_quotes(subject), tree)
+    text, context = map(_without_blank_lines, (subject.text.strip(), subject.context))
     parts = [
-        f"NOTE\n{_cut(subject.text.strip(), _TEXT_ROOM)}",
-        subject.context and f"WHERE THE NOTE STANDS, WHICH IS NOT TO BE JUDGED\n{subject.context}",
+        f"NOTE\n{_cut(text, _TEXT_ROOM)}",
+        context and f"WHERE THE NOTE STANDS, WHICH IS NOT TO BE JUDGED\n{context}",
         _section("EARLIER CODE, WHEN IT WAS LAST KNOWN TRUE", _earlier(subject), _EARLIER_ROOM),
         _section(
             "SEARCHES AND CHECKS, WHICH MAY MISLEAD", _searches(subject, topic, tree), _SEARCH_ROOM
@@ -76,6 +78,8 @@ def case_of(subject: Subject, tree: Tree) -> str:
     first = [*leading, *matches[:5]]
     for focus in first:
         excerpts.add_window(focus, 3)
+    for focus in _versions(topic, tree):
+        excerpts.add_window(focus, 0)
     for focus in chain.from_iterable(zip_longest(leading[:3], matches[:2])):
         if focus:
             excerpts.add_definition(focus)
@@ -88,10 +92,20 @@ def case_of(subject: Subject, tree: Tree) -> str:
 
 def shows(case: str, line: str) -> bool:
     """Whether a case has a line that a reader gave, white space aside, outside the note itself."""
+    wanted = "".join(line.split())
+    return any(map(str.isalnum, wanted)) and wanted in evidence_in(case)
+
+
+def evidence_in(case: str) -> str:
+    """What a verdict may rest on: a case without its note, its headings or any white space."""
     starts = (case.find(f"\n\n{it}") for it in ("EARLIER CODE", "SEARCHES AND", "THE CODE NOW"))
     evidence = _HEADING.sub("", case[min((at for at in starts if at >= 0), default=0) :])
-    wanted = "".join(line.split())
-    return any(map(str.isalnum, wanted)) and wanted in "".join(evidence.split())
+    return "".join(evidence.split())
+
+
+def _without_blank_lines(text: str) -> str:
+    """A blank line starts a section, so a text that had one could pass itself off as code."""
+    return "\n".join(filter(str.strip, text.split("\n")))
 
 
 def _with_lost_quotes(subject: Subject) -> str:
@@ -168,12 +182,10 @@ def _leading(subject: Subject, topic: Topic, tree: Tree) -> Iterator[Focus]:
     """The places that the text is known to be about."""
     yield from subject.places
     yield from (Focus(it.file, it.added, it.added) for it in subject.traces if it.file and it.added)
-    for trace in sorted(subject.traces, key=lambda it: (it.quote.picked, it.state != "lost")):
-        if trace.file and trace.line and trace.likeness >= RESEMBLES:
-            yield Focus(trace.file, trace.line, trace.last_line)
-        is_lost = trace.state == "lost" and not trace.quote.picked
-        if is_lost and trace.file and (line := where_it_stood(trace.quote, trace.file)):
-            yield Focus(trace.file, line, line)
+    # A picked line that is still there is shown only if it is among the best matches.
+    traces = [it for it in subject.traces if it.state == "lost" or not it.quote.picked]
+    for trace in sorted(traces, key=lambda it: (it.quote.picked, it.state != "lost")):
+        yield from _present_places(trace)
     for _, path, line in subject.findings[:2]:
         if line > 1 and (file := tree.file(path)):
             yield Focus(file, line, line)
@@ -183,6 +195,30 @@ def _leading(subject: Subject, topic: Topic, tree: Tree) -> Iterator[Focus]:
         best = max(inside, key=lambda match: match.score, default=None)
         yield _focus(best) if best else Focus(file, lines[0], lines[0])
     yield from islice(_defined(subject.about or subject.text, topic, tree), 3)
+
+
+def _present_places(trace: Trace) -> Iterator[Focus]:
+    """Where a quote is, or else what resembles it, and where it stood."""
+    if trace.file is None:
+        return
+    resembles = trace.line and trace.likeness >= RESEMBLES
+    if resembles:
+        yield Focus(trace.file, trace.line, trace.last_line)
+    may_be_elsewhere = trace.state == "lost" and not (resembles and trace.quote.picked)
+    if may_be_elsewhere and (line := where_it_stood(trace.quote, trace.file)):
+        yield Focus(trace.file, line, line)
+
+
+def _versions(topic: Topic, tree: Tree) -> Iterator[Focus]:
+    """The lines of the main manifests that give a version of something which the text names."""
+    lines = [
+        match
+        for file in tree.manifests[:_MANIFESTS_READ]
+        for match in topic.matches(file)
+        if _VERSION.search(match.text)
+    ]
+    best = nlargest(2, lines, key=lambda it: topic.weight_of(it.terms) - len(it.text) / 500)
+    return map(_focus, best)
 
 
 def _defined(text: str, topic: Topic, tree: Tree) -> Iterator[Focus]:
@@ -232,7 +268,8 @@ def _best_matches(topic: Topic, tree: Tree, leading: Sequence[Focus]) -> Iterato
         known = sum(match.weights.get(term, 0) for term in covered)
         # Documents and tests repeat each other, and a file itself, so each further one counts less.
         repeats = 0.8 ** by_role[match.file.role] * 0.92 ** by_path[match.file.path]
-        return (match.score - (1 - _COVERED) * known) * preference * repeats
+        own = topic.weight_of(match.terms - covered) / 2
+        return (match.score - (1 - _COVERED) * known + own) * preference * repeats
 
     for _ in range(_MOST_MATCHES):
         if not left:
@@ -249,7 +286,9 @@ def _preference(match: Match) -> float:
     """Code counts for more than a comment, and of documents, a line that tells of a change."""
     file = match.file
     if file.role == "prose":
-        return _ROLES["prose"] * (1.35 if _TELLS_OF_A_CHANGE.search(match.text) else 1)
+        # A paragraph on one line has many words by chance.
+        brevity = min(1.0, (150 / len(match.text)) ** 0.25)
+        return _ROLES["prose"] * brevity * (1.35 if _TELLS_OF_A_CHANGE.search(match.text) else 1)
     return _ROLES[file.role] * (1 if file.lines[match.line - 1].strip() else 0.85)
 
 

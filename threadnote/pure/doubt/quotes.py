@@ -31,7 +31,7 @@ _CLOSE = 0.7
 
 _REDACTED = "[REDACTED"
 _AROUND = 6
-_LONGEST_LINE = 200
+_LONGEST_LINE, _LONGEST_PARAGRAPH = 300, 400
 _SHOWN = 100
 _MOST_DIFF_LINES = 8
 _MOST_FOLLOWED = 40
@@ -67,7 +67,8 @@ class Trace(NamedTuple):
 def shown(file: File, line: int, last_line: int) -> str:
     """Some lines of a file as they may be kept or shown: redacted, and none of them very long."""
     lines = redacted_lines(file.text, file.excerpt(line, last_line)).split("\n")
-    return "\n".join(it if len(it) <= _LONGEST_LINE else f"{it[:_LONGEST_LINE]}…" for it in lines)
+    longest = _LONGEST_PARAGRAPH if file.role == "prose" else _LONGEST_LINE
+    return "\n".join(it if len(it) <= longest else f"{it[:longest]}…" for it in lines)
 
 
 def without_secrets(quote: Quote, file: File) -> Quote:
@@ -142,7 +143,18 @@ def trace_in(quote: PinnedQuote, file: File | None) -> Trace:
     near = nearest(quote.text, lines, quote.passage) or Nearest(0, 0, 0)
     if near.likeness < RESEMBLES:
         near = _in_its_place(quote, file) or near
-    return Trace(quote, "lost", file, *near)
+    return Trace(quote, "lost", file, *_with_its_own_lines(near, quote, lines))
+
+
+def _with_its_own_lines(near: Nearest, quote: PinnedQuote, lines: Sequence[str]) -> Nearest:
+    """Widen a place over the lines of the quote that are next to it, as when two have swapped."""
+    own = {squeezed(line) for line in quote.text.split("\n")} - {""}
+    first, last = near.line, near.last_line
+    while first > 1 and last - first < len(own) - 1 and squeezed(lines[first - 2]) in own:
+        first -= 1
+    while 0 < last < len(lines) and last - first < len(own) - 1 and squeezed(lines[last]) in own:
+        last += 1
+    return Nearest(first, last, near.likeness)
 
 
 def _in_its_place(quote: PinnedQuote, file: File) -> Nearest | None:
@@ -255,6 +267,10 @@ def changed_lines(trace: Trace) -> str:
     was = quote.passage.split("\n")[at : at + height] if quote.line else quote.text.split("\n")
     now = trace.code.split("\n") if trace.line and trace.likeness >= RESEMBLES else []
     before, after = ([line.strip() for line in lines if line.strip()] for lines in (was, now))
+    if before != after and sorted(before) == sorted(after):
+        # A diff would show one line removed and added again, and not what it has passed.
+        half = _MOST_DIFF_LINES // 2
+        return "\n".join([*(f"-{it}" for it in before[:half]), *(f"+{it}" for it in after[:half])])
     lines = (it for it in islice(unified_diff(before, after, n=1), 2, None) if it[0] != "@")
     return "\n".join(islice(lines, _MOST_DIFF_LINES))
 

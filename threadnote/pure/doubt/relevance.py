@@ -40,7 +40,7 @@ _NUMERALS = dict(
 _MOST_TERMS = 60
 _READ_OF_TEXT = 4000
 _MOST_HITS = 400
-_LONGEST_LINE = 300
+_LONGEST_LINE, _LONGEST_PARAGRAPH = 300, 600
 # A term counts for a line up to this far away, less with each line.
 _REACH = 7
 _CENTRES_OF_A_FILE = 60
@@ -206,12 +206,15 @@ def lines_by_term(file: File, terms: Iterable[str]) -> dict[int, set[str]]:
     """Which of some terms each line has. Only lines with a term's first letters are analysed."""
     lowered, starts = _searchable(file)
     found: dict[int, set[str]] = defaultdict(set)
+    # A very long line is data or generated code, and matches too much, unless it is a paragraph.
+    longest = _LONGEST_PARAGRAPH if file.role == "prose" else _LONGEST_LINE
     for term in terms:
         start = _fragment(term) or term
         at, left = lowered.find(start), _MOST_HITS
         while at >= 0 and (left := left - 1):
             line = bisect_right(starts, at)
-            if term in _line_terms(file.source.lines[line - 1]):
+            text = file.source.lines[line - 1]
+            if len(text) <= longest and term in _line_terms(text):
                 found[line].add(term)
             at = lowered.find(start, starts[line])
     return found
@@ -219,8 +222,7 @@ def lines_by_term(file: File, terms: Iterable[str]) -> dict[int, set[str]]:
 
 @lru_cache(maxsize=1 << 15)
 def _line_terms(line: str) -> frozenset[str]:
-    """A very long line is data or generated code, and matches too much."""
-    return frozenset(terms_in(line)) if len(line) <= _LONGEST_LINE else frozenset()
+    return frozenset(terms_in(line))
 
 
 @lru_cache(maxsize=256)
