@@ -11,7 +11,7 @@ from threadnote.pure.ai.headless import AGENTS, documents_in, error_in, prompt_o
 from threadnote.pure.ai.reading import Answer, Cost, answers_in
 from threadnote.testing.strategies import json_values
 
-CASES = {key: "NOTE\nIt is 3\n\nTHE CODE NOW\n--- a.py:1\nLIMIT = 4" for key in "ab"}
+CASES = dict.fromkeys("ab", "NOTE\nIt is 3\n\nTHE CODE NOW\n--- a.py:1\nLIMIT = 4")
 FALSE = {"id": "a", "verdict": "false", "line": "LIMIT = 4"}
 
 
