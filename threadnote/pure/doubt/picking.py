@@ -66,7 +66,9 @@ def picked_quotes(
         for match in topic.matches(file)
     )
     best = nlargest(_MOST_WEIGHED, rated, key=lambda each: each[0].score * each[1])
-    chosen = list(_covering([_Candidate(*it, _terms_in_code(it[0])) for it in best], topic))
+    candidates = [_Candidate(*each, _terms_in_code(each[0])) for each in best]
+    # Cited lines come first, but must not crowd out what they call.
+    chosen = list(_covering(candidates, topic, _OF_THE_BEST / _CITED if cited else _OF_THE_BEST))
     if not chosen or not (always or cited or _is_about_code(chosen, topic, text)):
         return []
     lines = dict.fromkeys((match.file, _code_line(match)) for match in chosen)
@@ -86,8 +88,8 @@ def _terms_in_code(match: Match) -> frozenset[str]:
     return match.terms.intersection(terms_in(match.file.lines[match.line - 1]))
 
 
-def _covering(candidates: Sequence[_Candidate], topic: Topic) -> Iterator[Match]:
-    """The best line, then the best for the terms that it lacks, and so on."""
+def _covering(candidates: Sequence[_Candidate], topic: Topic, least: float) -> Iterator[Match]:
+    """The best line, then the best for the terms that it lacks, down to `least` of its worth."""
     left, covered, first = list(candidates), set[str](), 0.0
 
     def weight(term: str) -> float:
@@ -103,7 +105,7 @@ def _covering(candidates: Sequence[_Candidate], topic: Topic) -> Iterator[Match]
     for _ in range(min(_MOST_PICKED, len(left))):
         best = max(left, key=worth)
         first = first or worth(best)
-        if worth(best) < _OF_THE_BEST * first:
+        if worth(best) < least * first:
             return
         yield best.match
         left.remove(best)
