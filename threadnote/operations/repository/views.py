@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache, partial
 from io import BytesIO
 from itertools import takewhile
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import trio
 from attrs import frozen
@@ -28,10 +28,12 @@ from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.doubt.words import Scanner, is_binary
 from threadnote.pure.outcome import Problem
 
-_BATCH_BYTES = 8 << 20
-_KEPT_BYTES = 8 << 20
-_UNPACKED_BYTES = 24 << 20
-_PATHS_AT_ONCE = 100_000
+Terms: TypeAlias = frozenset[bytes]
+
+_BATCH_BYTES = 4 << 20
+_KEPT_BYTES = 4 << 20
+_UNPACKED_BYTES = 16 << 20
+_PATHS_AT_ONCE = 50_000
 _MANY_FILES = 10_000
 _REGULAR = "100"
 # The tags of `git ls-files -v` for a file that is as in the index, left out as sparse, or removed.
@@ -68,12 +70,10 @@ class _Reader:
         self.expected: set[bytes] = set()
         # Reading a blob that is checked out costs a fraction of unpacking it.
         self.checked_out: dict[str, str] = {}
-        self._everything: frozenset[bytes] = frozenset()
-        self._searched: dict[_Version, frozenset[bytes]] = {}
+        self._searched: dict[_Version, Terms] = {}
         self._having: dict[bytes, list[_Version]] = {}
         self._files: dict[tuple[str, _Version], File | None] = {}
         self._kept_bytes = 0
-        # A file that was searched is often read next, which would take two more runs of git.
         self._unpacked_blobs: dict[str, bytes] = {}
         self._unpacked_bytes = 0
         self._cache = checkout.env.shared(BlobCache, BlobCache)
@@ -93,31 +93,35 @@ class _Reader:
             self._kept_bytes += len(contents.get(version, b""))
         return {it[0]: file for it in wanted.items() if (file := self._files[it])}
 
-    def search(self, versions: Mapping[_Version, list[str]]) -> frozenset[bytes]:
-        """Search some files for all the expected terms, each only once. Gives those terms."""
-        if len(self._everything) != len(self.expected):
-            self._everything = frozenset(self.expected)
-        everything, nothing = self._everything, frozenset[bytes]()
-        by_searched: dict[frozenset[bytes], dict[_Version, str]] = {}
-        for version, paths in versions.items():
-            if (searched := self._searched.get(version, nothing)) is not everything:
-                by_searched.setdefault(searched, {})[version] = paths[0]
-        for searched, unsearched in by_searched.items():
-            self._scan(unsearched, Scanner(everything - searched))
-            self._searched |= dict.fromkeys(unsearched, everything)
-        return everything
+    def search(self, wanted: Iterable[tuple[_Version, str, Terms]]) -> None:
+        """Search each file, given with a path, for those of its terms that it was not before."""
+        nothing: Terms = frozenset()
+        plans: dict[tuple[Terms, Terms], tuple[Scanner, Terms]] = {}
+        paths, scanners, afterwards = {}, {}, {}
+        for version, path, terms in wanted:
+            searched = self._searched.get(version, nothing)
+            if (plan := plans.get((terms, searched))) is None:
+                plan = plans[terms, searched] = Scanner(terms - searched), terms | searched
+            if plan[0].terms:
+                paths[version], (scanners[version], afterwards[version]) = path, plan
+        self._scan(paths, scanners)
+        self._searched |= afterwards
 
     def having(self, term: bytes) -> Iterable[_Version]:
         """Those of the files that were searched for a term which have it."""
         return self._having.get(term, ())
 
-    def _scan(self, versions: Mapping[_Version, str], scanner: Scanner) -> None:
+    def _scan(self, versions: Mapping[_Version, str], scanners: Mapping[_Version, Scanner]) -> None:
         console, count = self.checkout.env.console, len(versions)
         bar = console.progress("Searching", count, "files") if count > _MANY_FILES else None
         with bar or nullcontext() as progress:
             for version, data in self._words(versions):
-                for term in () if is_binary(data) else scanner.scan(data):
+                is_vocabulary = version.blob in self._cache.vocabularies
+                scan = partial(scanners[version].scan, is_vocabulary=is_vocabulary)
+                for term in (found := () if is_binary(data) else scan(data)):
                     self._having.setdefault(term, []).append(version)
+                if found and not is_vocabulary:
+                    self._keep_unpacked(version, data)
                 if progress:
                     progress.advance()
 
@@ -150,11 +154,14 @@ class _Reader:
                 yield version, self._unpacked_blobs[version.blob]
             elif version.blob:
                 packed[version.blob] = path
-        for version, data in self._unpacked(packed):
-            if self._unpacked_bytes < _UNPACKED_BYTES:
-                self._unpacked_blobs[version.blob] = data
-                self._unpacked_bytes += len(data)
-            yield version, data
+        yield from self._unpacked(packed)
+
+    def _keep_unpacked(self, version: _Version, data: bytes) -> None:
+        """A file that has a term is often read next, which would take two more runs of git."""
+        is_packed = version.blob and version.blob not in self.checked_out
+        if is_packed and self._unpacked_bytes < _UNPACKED_BYTES:
+            self._unpacked_bytes += 0 if version.blob in self._unpacked_blobs else len(data)
+            self._unpacked_blobs[version.blob] = data
 
     def _unpacked(
         self, paths: Mapping[str, str], *, is_needed: bool = True
@@ -199,12 +206,13 @@ class _Reader:
 
 
 class _Listing:
-    """The contents of one tree."""
+    """The contents of one tree. It shares what is `expected` with others, unless given its own."""
 
     def __init__(self, reader: _Reader, versions: Mapping[str, _Version]) -> None:
         self._reader, self._versions = reader, versions
         self._found: dict[bytes, list[str]] = {}
-        self._searched_for: frozenset[bytes] = frozenset()
+        self._searched_for: Terms = frozenset()
+        self.expected = reader.expected
 
     def paths(self) -> Collection[str]:
         return self._versions.keys()
@@ -214,12 +222,14 @@ class _Listing:
         return self._reader.files({path: self._versions[path] for path in known})
 
     def expect(self, terms: Iterable[bytes]) -> None:
-        self._reader.expected.update(terms)
+        self.expected.update(terms)
 
     def having(self, term: bytes) -> Collection[str]:
         if term not in self._searched_for:
-            self._reader.expected.add(term)
-            self._searched_for = self._reader.search(self.searchable)
+            self.expected.add(term)
+            terms = frozenset(self.expected)
+            self._reader.search((it, paths[0], terms) for it, paths in self.searchable.items())
+            self._searched_for = terms
         if term not in self._found:
             versions, paths = self._reader.having(term), self.searchable
             self._found[term] = [path for it in versions for path in paths.get(it, ())]
@@ -259,12 +269,12 @@ async def visit_trees(
     checkout: Checkout,
     commits: Iterable[str],
     visit: Callable[[str, Tree | None], Awaitable[None]],
-    searched: Collection[str],
+    expect: Callable[[str, Tree], None] | None = None,
 ) -> None:
     """Visit the tree of each commit, which is None where `tree_at` would give that, or for "".
 
-    The trees of the `searched` commits are searched beforehand and together, since git unpacks the
-    versions of a file much faster in a row.
+    Many trees are searched beforehand and together, since git unpacks the versions of a file much
+    faster in a row. `expect` tells a commit's tree what for; by default, all that is expected.
     """
     reader, waiting = checkout.kept(_Reader), deque(commits)
     while waiting:
@@ -274,18 +284,30 @@ async def visit_trees(
             listing = await _committed(reader, commit) if commit else None
             listings.append((commit, listing))
             paths += len(listing.paths()) if listing else 0
-        wanted = (listing for commit, listing in listings if listing and commit in searched)
-        await checkout.sources.work(partial(_search_all, reader, wanted))
+        await checkout.sources.work(partial(_search_all, reader, listings, expect))
         while listings:
             commit, listing = listings.popleft()
             await visit(commit, Tree(listing) if listing else None)
 
 
-def _search_all(reader: _Reader, listings: Iterable[_Listing]) -> None:
-    versions: dict[_Version, list[str]] = {}
-    for listing in listings:
-        versions |= listing.searchable
-    reader.search(dict(sorted(versions.items(), key=itemgetter(1))))
+def _search_all(
+    reader: _Reader,
+    listings: Iterable[tuple[str, _Listing | None]],
+    expect: Callable[[str, Tree], None] | None,
+) -> None:
+    """Search each earlier version of a file for the terms of all the trees that have it."""
+    wanted: dict[_Version, tuple[str, Terms]] = {}
+    joined, everything = lru_cache(None)(frozenset[bytes].union), frozenset(reader.expected)
+    for commit, listing in ((commit, it) for commit, it in listings if it):
+        if expect:
+            listing.expected = set()
+            expect(commit, Tree(listing))
+        terms = frozenset(listing.expected) if expect else everything
+        for version, paths in listing.searchable.items() if terms else ():
+            if version.blob not in reader.checked_out:
+                known = wanted[version][1] if version in wanted else terms
+                wanted[version] = paths[0], terms if known is terms else joined(known, terms)
+    reader.search(sorted(((it, *its) for it, its in wanted.items()), key=itemgetter(1)))
 
 
 async def _present(reader: _Reader) -> Tree | None:

@@ -9,7 +9,7 @@ from threadnote.pure.doubt.file import File, whole
 from threadnote.pure.doubt.manifests import is_manifest
 from threadnote.pure.doubt.roles import is_searched, role_of
 from threadnote.pure.doubt.source import Source
-from threadnote.pure.doubt.words import Scanner, fragment_of, words_of
+from threadnote.pure.doubt.words import Scanner, fragment_of, term_of, words_of
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ class Contents(Protocol):
         """Have the next search look for these terms too, since they will be asked for."""
 
     def having(self, term: bytes) -> Collection[str]:
-        """The files that have a word or a fragment, of those that `is_searched` admits."""
+        """The files that have a term, of those that `is_searched` admits."""
 
 
 class Tree:
@@ -67,7 +67,7 @@ class Tree:
 
     def expect(self, names: Iterable[str]) -> None:
         """Say which names will be asked for, so that one pass over the files finds them all."""
-        self.contents.expect({word for name in names for word in words_of(name)})
+        self.contents.expect(set(map(term_of, names)))
 
     def expect_fragments(self, fragments: Iterable[str]) -> None:
         """As `expect`, for what `containing` will be asked."""
@@ -89,11 +89,8 @@ class Tree:
         return [file.path for file in self.files(paths) if whole(name).search(file.text)]
 
     def having_words(self, name: str) -> list[str]:
-        """The files that have each word of a name, if not side by side. This reads none of them."""
-        words = words_of(name)
-        self.contents.expect(words)
-        each = [set(self.contents.having(word)) for word in words]
-        return sorted(set.intersection(*each) if each else (), key=_by_role)
+        """The files that have a name, and perhaps others with its words. This reads none."""
+        return sorted(self.contents.having(term_of(name)), key=_by_role) if words_of(name) else []
 
     def using(self, name: str) -> Iterator[tuple[File, int]]:
         """Each file that has a name outside comments, with its first such line."""

@@ -1,22 +1,29 @@
 """Looking for many words in many files in one pass.
 
-A term is a word, which must stand whole and in its own case, or a fragment, which may be any part
-of a word in any case. Files are searched as bytes, since most are never decoded.
+A term is a word, which must stand whole and in its own case; a phrase, such as `dry-run`, which has
+marks as well as words; or a fragment, which may be any part of a word in any case.
+Files are searched as bytes, since most are never decoded.
 """
 
 from collections.abc import Iterable
 
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 _ONLY_WORDS = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
-_FRAGMENT = b"*"
+_FRAGMENT, _PHRASE = b"*", b"="
 # Up to this many terms, looking for each is faster than splitting the text into words.
-_FEW_TERMS = 16
+_FEW_TERMS = 24
 _LONGEST_WORD = 100
 
 
 def words_of(name: str) -> list[bytes]:
-    """The terms for a name: its runs of ASCII letters, digits and underscores."""
+    """A name's runs of ASCII letters, digits and underscores."""
     return name.encode(errors="replace").translate(_ONLY_WORDS).split()
+
+
+def term_of(name: str) -> bytes:
+    """The term for a name: a word, or else a phrase."""
+    spelled = name.encode(errors="replace")
+    return spelled if words_of(name) == [spelled] else _PHRASE + spelled
 
 
 def fragment_of(part: str) -> bytes:
@@ -30,7 +37,7 @@ def is_binary(data: bytes) -> bool:
 
 
 def vocabulary_of(data: bytes) -> bytes:
-    """A file's distinct words. A scan finds the same terms there as in the file, and sooner."""
+    """A file's distinct words. They are scanned much sooner than the file."""
     return b"" if is_binary(data) else b" ".join(set(data.translate(_ONLY_WORDS).split()))
 
 
@@ -39,19 +46,35 @@ class Scanner:
 
     >>> sorted(Scanner([b"ttl", b"MAX", fragment_of("expire")]).scan(b"EXPIRES = MAX + ttls"))
     [b'*expire', b'MAX']
+    >>> Scanner([term_of("dry-run"), term_of("a.run")]).scan(b"a = dry-run")
+    {b'=dry-run'}
     """
 
     def __init__(self, terms: Iterable[bytes]) -> None:
         self.terms = frozenset(terms)
-        self._words = {it for it in self.terms if not it.startswith(_FRAGMENT)}
-        self._fragments = [it[1:] for it in self.terms - self._words]
+        self._fragments = [it[1:] for it in self.terms if it.startswith(_FRAGMENT)]
+        self._words = {it for it in self.terms if not it.startswith((_FRAGMENT, _PHRASE))}
+        # Each phrase with its words, under the longest. It is looked for only where they all are.
+        self._phrases: dict[bytes, list[tuple[bytes, list[bytes]]]] = {}
+        for phrase in (it[1:] for it in self.terms if it.startswith(_PHRASE)):
+            if words := phrase.translate(_ONLY_WORDS).split():
+                self._phrases.setdefault(max(words, key=len), []).append((phrase, words))
+                self._words.update(words)
         # A word is looked into once, however many files have it.
         self._seen: set[bytes] = set()
         self._fragments_in: dict[bytes, list[bytes]] = {}
 
-    def scan(self, data: bytes) -> set[bytes]:
-        if len(self.terms) <= _FEW_TERMS:
-            return self._look_for_each(data)
+    def scan(self, data: bytes, *, is_vocabulary: bool = False) -> set[bytes]:
+        """The terms in a file. A vocabulary has no order, so there a phrase's words must do."""
+        few = len(self._words) + len(self._fragments) <= _FEW_TERMS
+        found = self._look_for_each(data) if few else self._look_up(data)
+        for word in found & self._phrases.keys():
+            for phrase, words in self._phrases[word]:
+                if found.issuperset(words) and (is_vocabulary or phrase in data):
+                    found.add(_PHRASE + phrase)
+        return found & self.terms
+
+    def _look_up(self, data: bytes) -> set[bytes]:
         listed = data.translate(_ONLY_WORDS).split()
         if not self._fragments:
             return self._words.intersection(listed)

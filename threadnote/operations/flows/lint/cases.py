@@ -70,7 +70,7 @@ async def open_statements(
                 found.append(await checkout.sources.work(compare))
                 progress.advance()
 
-        await visit_trees(checkout, by_commit, compare_at, by_commit)
+        await visit_trees(checkout, by_commit, compare_at)
     return sorted(filter(None, found), key=lambda it: (-it.judged.doubt, it.judged.place))
 
 

@@ -14,7 +14,7 @@ from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.removals import Removal, removals_of
 from threadnote.operations.repository.views import tree_at, visit_trees
 from threadnote.pure.doubt import rules
-from threadnote.pure.doubt.claims import Claim, DependsOn
+from threadnote.pure.doubt.claims import Claim
 from threadnote.pure.doubt.findings import Finding
 from threadnote.pure.doubt.instruction_files import folder_of
 from threadnote.pure.doubt.rules.paths import readings
@@ -91,8 +91,11 @@ async def judge_statements(
                 judged[index] = each
             progress.advance()
 
-        searched = {it.dated.commit for it in judged if _needs_a_search(it)}
-        await visit_trees(checkout, by_commit, judge_at, searched)
+        def expect_at(commit: str, then: Tree) -> None:
+            claims = (claim for it in by_commit[commit] for claim in judged[it].suspects)
+            rules.expect_support(claims, then)
+
+        await visit_trees(checkout, by_commit, judge_at, expect_at)
     return await _with_removals(checkout, judged, now)
 
 
@@ -167,11 +170,6 @@ def _until_cancelled(items: Iterable[T]) -> Iterator[T]:
     for item in items:
         trio.from_thread.check_cancelled()
         yield item
-
-
-def _needs_a_search(judged: JudgedStatement) -> bool:
-    """Paths are found in a listing, and packages in the manifests."""
-    return any(it.names and not isinstance(it, DependsOn) for it in judged.suspects)
 
 
 async def _with_removals(

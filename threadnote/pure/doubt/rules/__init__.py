@@ -68,6 +68,11 @@ def expect(claims: Iterable[Claim], tree: Tree) -> None:
             tree.expect_fragments(claim.searched)
 
 
+def expect_support(claims: Iterable[Claim], then: Tree) -> None:
+    """As `expect`, for `support_for`, which looks for a package in the manifests alone."""
+    expect((it for it in claims if not isinstance(it, DependsOn) or it.version), then)
+
+
 def suspects(claims: Sequence[Claim], now: Tree, folder: str = "") -> list[Claim]:
     """The claims that do not plainly hold. Only these need an earlier tree."""
     expect(claims, now)
@@ -83,7 +88,7 @@ def disturbed(claims: Sequence[Claim], then: Tree, now: Tree) -> list[Claim]:
 
 def support_for(claims: Sequence[Claim], then: Tree, folder: str = "") -> tuple[Support, ...]:
     """Find what bears out each claim. Paths are read from `folder`, or from one above it."""
-    expect(claims, then)
+    expect_support(claims, then)
     distinct = {it.key: it for it in reversed(claims)}.values()
     found = [_STEPS[type(it)].support(it, then, folder) for it in distinct]
     return tuple(filter(None, reversed(found)))

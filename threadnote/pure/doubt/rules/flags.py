@@ -5,7 +5,7 @@ Code also has the flags that it passes to other programs, and those are not its 
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from threadnote.pure.doubt.claims import Defines
 from threadnote.pure.doubt.file import File
@@ -31,11 +31,13 @@ def declaration_of(flag: Defines, tree: Tree) -> tuple[File, int] | None:
     """The file and line that declare a flag."""
     name = flag.written.removeprefix("--")
     snake = name.replace("-", "_")
-    declared = _pattern(name, snake)
-    spelled = re.compile(rf'--{name}(?![\w-])|"{name}"|\b{snake}:')
+    # Each begins with a literal, which the search can skip ahead to.
+    spellings = rf"--{name}(?![\w-])", f'"{name}"', rf"{snake}(?<!\w{snake}):"
     for file in program_files((name, snake), tree):
         # A flag may be a common word, so only the text just before it is matched.
-        for word in islice(spelled.finditer(file.text), _MOST_PLACES):
+        each = (islice(re.finditer(it, file.text), _MOST_PLACES) for it in spellings)
+        for word in sorted(chain.from_iterable(each), key=re.Match.start):
+            declared = _pattern(name, snake)
             around = max(word.start() - _REACH, 0), word.end() + len("' => ")
             if declared.search(file.text, *around) and declared.search(file.code, *around):
                 return file, file.text.count("\n", 0, word.start()) + 1
