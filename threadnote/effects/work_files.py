@@ -17,8 +17,11 @@ def read_plain(root: Path, path: str, largest: int) -> bytes | OSError | None:
         found = os.lstat(full)
         if not stat.S_ISREG(found.st_mode) or found.st_size > largest:
             return None
-        with os.fdopen(os.open(full, READ_FLAGS), "rb", buffering=0) as opened:
-            return opened.read(found.st_size)
+        descriptor = os.open(full, READ_FLAGS)
+        try:
+            return os.read(descriptor, found.st_size)
+        finally:
+            os.close(descriptor)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
     except OSError as error:

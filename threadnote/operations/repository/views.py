@@ -22,6 +22,7 @@ from threadnote.operations.repository.blob_cache import BlobCache
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.git import HISTORY_SECONDS
 from threadnote.pure.doubt.file import File
+from threadnote.pure.doubt.manifests import is_manifest
 from threadnote.pure.doubt.roles import is_searched, role_of
 from threadnote.pure.doubt.source import MAX_TEXT_BYTES, Source
 from threadnote.pure.doubt.tree import Tree
@@ -156,6 +157,12 @@ class _Reader:
                 packed[version.blob] = path
         yield from self._unpacked(packed)
 
+    def unpack(self, versions: Mapping[_Version, str]) -> None:
+        """Get some files from git in one go, ahead of reading them one by one."""
+        packed = {it.blob: at for it, at in versions.items() if it.blob not in self.checked_out}
+        for version, data in self._unpacked(packed, is_needed=False):
+            self._keep_unpacked(version, data)
+
     def _keep_unpacked(self, version: _Version, data: bytes) -> None:
         """A file that has a term is often read next, which would take two more runs of git."""
         is_packed = version.blob and version.blob not in self.checked_out
@@ -228,15 +235,21 @@ class _Listing:
         if term not in self._searched_for:
             self.expected.add(term)
             terms = frozenset(self.expected)
-            self._reader.search((it, paths[0], terms) for it, paths in self.searchable.items())
+            self._reader.search((it, paths[0], terms) for it, paths in self._searchable.items())
             self._searched_for = terms
         if term not in self._found:
-            versions, paths = self._reader.having(term), self.searchable
+            versions, paths = self._reader.having(term), self._searchable
             self._found[term] = [path for it in versions for path in paths.get(it, ())]
         return self._found[term]
 
+    @property
+    def earlier(self) -> list[tuple[_Version, str]]:
+        """The files that are not checked out as they are here, with their paths."""
+        present = self._reader.checked_out
+        return [(it, path) for path, it in self._versions.items() if it.blob not in present]
+
     @cached_property
-    def searchable(self) -> dict[_Version, list[str]]:
+    def _searchable(self) -> dict[_Version, list[str]]:
         found: dict[_Version, list[str]] = {}
         for path, version in self._versions.items():
             if is_searched(path):
@@ -297,16 +310,20 @@ def _search_all(
 ) -> None:
     """Search each earlier version of a file for the terms of all the trees that have it."""
     wanted: dict[_Version, tuple[str, Terms]] = {}
+    manifests: dict[_Version, str] = {}
     joined, everything = lru_cache(None)(frozenset[bytes].union), frozenset(reader.expected)
     for commit, listing in ((commit, it) for commit, it in listings if it):
         if expect:
             listing.expected = set()
             expect(commit, Tree(listing))
         terms = frozenset(listing.expected) if expect else everything
-        for version, paths in listing.searchable.items() if terms else ():
-            if version.blob not in reader.checked_out:
+        for version, path in listing.earlier:
+            if version.blob and is_manifest(path):
+                manifests[version] = path
+            if terms and is_searched(path):
                 known = wanted[version][1] if version in wanted else terms
-                wanted[version] = paths[0], terms if known is terms else joined(known, terms)
+                wanted[version] = path, terms if known is terms else joined(known, terms)
+    reader.unpack(manifests)
     reader.search(sorted(((it, *its) for it, its in wanted.items()), key=itemgetter(1)))
 
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from typing import NamedTuple
 
 from threadnote.pure.doubt.facts import Dependency, Include, Manifest, Task, Version
@@ -174,7 +174,7 @@ def _matching(tree: Tree, folder: str, pattern: str) -> list[str]:
     path = posixpath.normpath(posixpath.join(folder, pattern))
     if not pattern or not any(mark in pattern for mark in "*?["):
         return [path] if pattern else []
-    return sorted(it for it in tree.paths if fnmatchcase(it, path))
+    return sorted(filter(re.compile(translate(path)).match, tree.paths))
 
 
 def _scripts(tree: Tree, folder: str, inside: str) -> Iterator[tuple[File, Task]]:

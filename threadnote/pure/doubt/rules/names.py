@@ -99,11 +99,15 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
 
 
 def is_undisturbed(claim: Defines, then: Tree, now: Tree) -> bool:
-    """Whether every file that had a name still does. Then `check` would pass any support."""
+    """Whether `check` would pass any support that a name had, as far as no parser is needed."""
     name = claim.written
     if name.startswith("--") or any(not now.has(path) for path in then.by_stem.get(name, ())):
         return False
-    places = {file.path: file for file in _places(claim, then)}
+    places = {it.path: it for it in _places(claim, then) if it.line_of(name.rpartition(".")[2])}
+    # A name that is still in use can only have left its place, or have ceased to be live code.
+    is_in_use = not places and _is_in_use(claim, now, tests=False)
+    if is_in_use and (_is_live(name, now) or not _is_live(name, then)):
+        return True
     for file in (*places.values(), *then.files(then.mentioning(name)[:_MOST_FILES])):
         if (later := now.file(file.path)) and later.digest == file.digest:
             continue
