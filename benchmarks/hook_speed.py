@@ -61,10 +61,14 @@ def prepare(clones: Path, scratch: Path) -> tuple[Path, Path]:
     return root, home
 
 
+def cpu_of(process: psutil.Process | None) -> float:
+    return sum(process.cpu_times()[:4]) if process else 0
+
+
 def timed(words: list[str], event: dict, resident: psutil.Process | None = None) -> Timing:
     def cpu() -> float:
         ours = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        return ours + (sum(resident.cpu_times()[:4]) if resident else 0)
+        return ours + cpu_of(resident)
 
     used, start = cpu(), perf_counter()
     done = subprocess.run(words, input=json.dumps(event), capture_output=True, text=True)
@@ -85,17 +89,27 @@ class Agent:
     def shell(self, moment: str, command: str, **fields: object) -> Timing:
         return self.fire(moment, tool_name="Bash", tool_input={"command": command}, **fields)
 
-    def edit(self, moment: str, path: str) -> Timing:
-        return self.fire(moment, tool_name="Edit", tool_input={"file_path": str(self.root / path)})
+    def edit(self, moment: str, path: str, **fields: object) -> Timing:
+        given = {"file_path": str(self.root / path)}
+        return self.fire(moment, tool_name="Edit", tool_input=given, **fields)
 
     def falsify(self, constant: Constant) -> list:
-        """Change a constant, and time the hook that should warn of it."""
-        file = self.root / constant.path
-        before, line = file.read_bytes(), f"#define {constant.name} ".encode()
-        file.write_bytes(before.replace(line, line + b"7", 1))
-        wall, cpu, output = self.edit("tool", constant.path)
-        file.write_bytes(before)
-        return [f"{wall:.2f} s", f"{cpu:.2f} s", "yes" if "Warning" in output else f"no: {output}"]
+        """Rename a constant, and time the hooks around that. The second searches the whole tree."""
+        file, session = self.root / constant.path, str(perf_counter())
+        before, text = self.edit("before", constant.path, session_id=session), file.read_bytes()
+        file.write_bytes(text.replace(constant.name.encode(), b"RENAMED_BY_AN_AGENT"))
+        after = self.edit("tool", constant.path, session_id=session)
+        cpu = after.cpu + self._time_until_idle()
+        file.write_bytes(text)
+        times = (f"{it:.2f} s" for it in (before.cpu, after.wall, cpu))
+        return [*times, "yes" if "Warning" in after.output else f"no: {after.output.strip()}"]
+
+    def _time_until_idle(self) -> float:
+        """The CPU time that the resident goes on to use, as it does for a hook that gave up."""
+        start = cpu_of(self.resident)
+        while self.resident and self.resident.cpu_percent(1) > 3:
+            pass
+        return cpu_of(self.resident) - start
 
 
 def warm_hooks(agent: Agent, constants: list[Constant]) -> None:
@@ -131,9 +145,9 @@ def measure(root: Path, home: Path) -> None:
             while not (home / "hooks/socket").exists():
                 assert agent.resident.poll() is None, "the resident did not start"
                 sleep(0.1)
-            rows.append(["the resident's first event", *agent.falsify(constants[-2])])
+            rows.append(["the resident's first", *agent.falsify(constants[-2])])
             rows.append(["its second", *agent.falsify(constants[-3])])
-            print_table(["an edit that makes a note false", "wall", "CPU", "warned"], rows)
+            print_table(["an edit", "before it, CPU", "after it, wall", "CPU", "warned"], rows)
             warm_hooks(agent, constants)
         finally:
             (home / "hooks/socket").unlink(missing_ok=True)

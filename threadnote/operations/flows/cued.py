@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Annotated
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.sources import inside
@@ -40,6 +40,7 @@ _WORDS_OF_A_REPORT = 6
 # A second note is offered only if it is nearly as good as the first.
 _OF_THE_FIRST = 0.9
 _FEW_NAMING = 2
+_COMMITS = f"{RESOURCES}commits/"
 _MOST_FILES = _MOST_TIED = 50
 
 
@@ -190,8 +191,9 @@ async def _recalled(
     if not _is_sure_enough(found, index):
         if len(asked.query.split()) < _WORDS_OF_A_REPORT:
             return []
-        _, found = ok(await answer(env, asked, alone=True))
-        if found.confidence.score < HIGH:
+        # A report is in the words of the commit that it needs, so the model need not run again.
+        _, found = ok(await answer(env, evolve(asked, mode="lexical"), alone=True))
+        if found.confidence.score < HIGH or not found.results[0].uri.startswith(_COMMITS):
             return []
     hits = [it for it in found.results if it.score >= _OF_THE_FIRST * found.results[0].score]
     hits = [it for it in hits if it.id not in skip and _suits(it, asked.project)]
@@ -215,7 +217,7 @@ def _is_sure_enough(found: Recalled, index: CueIndex) -> bool:
 def _suits(hit: Hit, project: str | None) -> bool:
     # Outside a project, only a global note is surely about the work in hand.
     is_ours = project is not None or hit.project is None
-    is_document = hit.uri.startswith(RESOURCES) and not hit.uri.startswith(f"{RESOURCES}commits/")
+    is_document = hit.uri.startswith(RESOURCES) and not hit.uri.startswith(_COMMITS)
     return is_ours and hit.doubt < DOUBTED and not is_document
 
 

@@ -251,3 +251,12 @@ async def test_a_file_brings_the_note_that_names_what_it_defines(session):
     await session.remember("`MAX_ATTEMPTS` is 3 because the bank locks a card on the fourth")
     assert await session.edit("src/db/pool.py") == ""
     assert "bank" in await session.edit("pay.py")
+
+
+async def test_a_report_brings_the_seeded_commit_that_met_it_before(tn, session):
+    body = "The exporter kept each socket open until the nightly batch ran out of descriptors."
+    commit(session.folder, {"a.py": ""}, f"Close the exporter's sockets\n\n{body}")
+    (await tn.init(apply=True, cwd=session.folder)).unwrap()
+    assert await session.fire("prompt", prompt="explain the exporter's sockets") == ""
+    report = "the nightly batch ran out of descriptors in the exporter"
+    assert body in await session.fire("prompt", prompt=report)
