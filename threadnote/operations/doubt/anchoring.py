@@ -91,7 +91,7 @@ async def brought_up_to_date(
         anchoring = await checkout.sources.work(partial(retied, note.text, old.anchoring, then))
         renewed[old] = evolve(old, anchoring=anchoring)
         # What was taken without its commit is used, but is stored only if that will never come.
-        if not checkout.git.failures and (then or not await checkout.git.is_shallow()):
+        if not checkout.git.has_failed and (then or not await checkout.git.is_shallow()):
             final[old] = renewed[old]
 
     def store(tx: Transaction) -> None:
@@ -138,7 +138,7 @@ async def anchor_notes(
             commit = commits[note.id]
             taken = None if commit is None else await take(checkout, note, commit)
             # A baseline that lacks what git failed to show would pass for good.
-            if taken and not checkout.git.failures:
+            if taken and not checkout.git.has_failed:
                 found[note.id] = [taken.of(note)]
             if progress:
                 progress.advance()

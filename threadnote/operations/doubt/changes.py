@@ -72,8 +72,8 @@ async def _anchored(
         found |= await anchor_notes(checkout, its_notes)
         # A note that surely names nothing is advice, and one from before the first commit is too.
         left = [it for it in its_notes if it.id not in found and _names_code(it)]
-        if left and (checkout.git.failures or await checkout.git.is_shallow()):
-            why = _GIT_FAILED if checkout.git.failures else _SHALLOW
+        if left and (checkout.git.has_failed or await checkout.git.is_shallow()):
+            why = _GIT_FAILED if checkout.git.has_failed else _SHALLOW
             unexamined |= {note.id: why for note in left}
     return found, unexamined
 

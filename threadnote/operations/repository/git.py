@@ -65,6 +65,11 @@ class Git:
     def asked(self) -> int:
         return len(self._answers)
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether git itself gave no answer, which unlike an unreadable file may pass."""
+        return any(isinstance(each, GitFailed) for each in self.failures)
+
     async def refusal(self) -> str | None:
         """Git's reason for not working in this checkout at all, as when another user owns it."""
         answer = await self.run("rev-parse", "--git-dir")
