@@ -21,7 +21,6 @@ from threadnote.pure.doubt.claims import (
     DependsOn,
     Exists,
     HasCommand,
-    HasCommand,
     Runs,
     Takes,
     claims_in,
@@ -47,7 +46,6 @@ _LONGEST_LINE = 250
 _KINDS: Mapping[type[Claim], AnchorKind] = {
     Exists: "path",
     Runs: "command",
-    HasCommand: "command",
     HasCommand: "command",
     DependsOn: "dependency",
     Defines: "name",
