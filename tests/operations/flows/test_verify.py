@@ -212,3 +212,13 @@ def test_a_note_cannot_bring_its_own_evidence(home, sync, shop):
     sync.remember(text, quotes=[{"path": "src/session.py", "text": "HALF_AN_HOUR"}], cwd=shop)
     done = verified(home, shop, FakeReader({"verdict": "true", "line": "age > HALF_AN_HOUR"}))
     assert [it.why for it in done.reading.unsettled] == ["unsupported"]
+
+
+def test_a_long_note_is_shown_where_it_matters_and_gets_no_correction(home, sync, shop):
+    text = "The shop opened in spring. " * 200 + "Past an age of 1800 a session ends. Goodbye."
+    sync.remember(text, quotes=[{"path": "src/session.py", "text": "age > 1800"}], cwd=shop)
+    write(shop, {"src/session.py": SETTINGS.replace("1800", "3600")})
+    reader = FakeReader(FALSE)
+    [note] = verified(home, shop, reader).memories
+    assert "… Past an age of 1800 a session ends. …" in reader.batches[0][note.id]
+    assert (note.verdict, note.ruling.correction) == ("false", "")

@@ -23,10 +23,11 @@ from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.branches import as_here, versions_here
 from threadnote.pure.ai.reading import Answer, Reading, Unsettled
 from threadnote.pure.code.baseline import is_anchorable
+from threadnote.pure.doubt.cases import is_shown_whole
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
-from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields
+from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, seen_of
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened, invalid
 from threadnote.pure.shape import Spec
 from threadnote.pure.trust.rulings import Ruling
@@ -96,7 +97,7 @@ async def verify(
         found = evolve(found, cases=tuple(cases))
     if reader is None:
         return found
-    keep = partial(_keep, env, reader.name, {case.id: case.seen for case in cases})
+    keep = partial(_keep, env, reader.name, {note.id: (note, it) for note, it in waiting})
     reading = await read_cases(env, reader, {it.id: it.text for it in cases}, request, keep)
     notes = ok(await env.store.read(lambda tx: tx.notes.get_many([it.id for it in cases])))
     after = ok(await judge_notes(env, list(notes.values())))
@@ -116,8 +117,13 @@ def _is_wanted(request: Verify, judgement: Judgement, will_be_read: bool) -> boo
 
 
 async def _keep(
-    env: Env, reader: str, seen: Mapping[str, str], answer: Answer
+    env: Env, reader: str, shown: Mapping[str, tuple[Note, Judgement]], answer: Answer
 ) -> Answer | Unsettled:
+    """Record a verdict on a note as it was shown."""
+    note, judgement = shown[answer.id]
+    if not is_shown_whole(note.text):
+        # Accepting it would lose the part of the note that the reader never saw.
+        answer = evolve(answer, correction="")
     ruling = Ruling(
         verdict=answer.verdict,
         by=reader,
@@ -126,7 +132,7 @@ async def _keep(
         line=answer.line,
         correction=answer.correction,
     )
-    match await record_verdict(env, answer.id, ruling, [seen[answer.id]]):
+    match await record_verdict(env, answer.id, ruling, [seen_of(note, judgement)]):
         case Failure(ChangedSinceShown() | NoteChanged() | NoteNotFound()):
             detail = "The note or its code changed while it was being read."
             return Unsettled(id=answer.id, why="changed", detail=detail)

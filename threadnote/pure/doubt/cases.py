@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import nlargest
-from itertools import chain, islice, zip_longest
+from itertools import chain, groupby, islice, zip_longest
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -35,6 +35,7 @@ _APART = 8
 _CALL = re.compile(r"\b([A-Za-z_]\w{3,})(?:\(|(?<=[A-Z0-9_]{4})\b)")
 _TELLS_OF_A_CHANGE = re.compile(r"(?i)\b(?:remov|dropp?|no longer|renam|replac|breaking)")
 _VERSION = re.compile(r"\d\.\d|>\d+<")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*")
 _HEADING = re.compile(r"^(?:EARLIER CODE, |SEARCHES AND CHECKS, |THE CODE NOW$).*", re.MULTILINE)
 _CODE_NAME = re.compile(r"(?<![\w./-])(?:[\w-]+/)*[\w$-]*\w(?:\.\w+)*")
 
@@ -59,10 +60,11 @@ class Subject(NamedTuple):
 
 def case_of(subject: Subject, tree: Tree) -> str:
     """The case of a text against a tree: at most 5,000 characters, redacted."""
+    subject = subject._replace(text=_abridged(subject))
     topic = Topic(subject.about or _with_lost_quotes(subject), tree)
     text, context = map(_without_blank_lines, (subject.text.strip(), subject.context))
     parts = [
-        f"NOTE\n{_cut(text, _TEXT_ROOM)}",
+        f"NOTE\n{text}",
         context and f"WHERE THE NOTE STANDS, WHICH IS NOT TO BE JUDGED\n{context}",
         _section("EARLIER CODE, WHEN IT WAS LAST KNOWN TRUE", _earlier(subject), _EARLIER_ROOM),
         _section(
@@ -103,6 +105,28 @@ def evidence_in(case: str) -> str:
     return "".join(evidence.split())
 
 
+def is_shown_whole(text: str) -> bool:
+    """Whether a case has room for all of a text."""
+    return len(text.strip()) <= _TEXT_ROOM
+
+
+def _abridged(subject: Subject) -> str:
+    """A text or, if it is long, its sentences that have most to do with the code that changed."""
+    if is_shown_whole(subject.text):
+        return subject.text
+    changed = [it.quote.text for it in subject.traces if it.needs_a_look]
+    terms = set(terms_in(" ".join([*changed, *(it for it, _, _ in subject.findings)])))
+    sentences = [_cut(it, _TEXT_ROOM // 2) for it in _SENTENCE_END.split(subject.text.strip())]
+    order = sorted(range(len(sentences)), key=lambda at: -len(terms & {*terms_in(sentences[at])}))
+    kept, room = set(), _TEXT_ROOM
+    for at in order:
+        if (room := room - len(sentences[at]) - len(" … ")) < 0:
+            break
+        kept.add(at)
+    runs = groupby(range(len(sentences)), key=kept.__contains__)
+    return " ".join(" ".join(sentences[at] for at in run) if shown else "…" for shown, run in runs)
+
+
 def _without_blank_lines(text: str) -> str:
     """A blank line starts a section, so a text that had one could pass itself off as code."""
     return "\n".join(filter(str.strip, text.split("\n")))
@@ -112,7 +136,7 @@ def _with_lost_quotes(subject: Subject) -> str:
     """What replaced a quote is likely to have some of its words, even where the text has none."""
     lost = (it for it in subject.traces if it.state == "lost" and it.likeness < RESEMBLES)
     quotes = [it.quote.text[:200] for it in lost if not it.quote.picked]
-    return "\n".join([subject.text[:_TEXT_ROOM], *quotes[:3]])
+    return "\n".join([subject.text, *quotes[:3]])
 
 
 def _cut(text: str, room: int) -> str:
@@ -152,7 +176,7 @@ def _searches(subject: Subject, topic: Topic, tree: Tree) -> Iterator[str]:
         yield from subject.searches
         return
     yield from (f"The file {path} exists." for path in topic.named_paths)
-    text = subject.text[:_TEXT_ROOM]
+    text = subject.text
     lost = "\n".join(it.quote.text for it in subject.traces if it.state == "lost")
     for name in _CODE_NAME.findall(text):
         if _has_a_known_suffix(name, tree):
@@ -228,7 +252,7 @@ def _defined(text: str, topic: Topic, tree: Tree) -> Iterator[Focus]:
         body = focus.file.excerpt(focus.line, min(focus.last_line, focus.line + _APART))
         return topic.weight_of(terms_in(body))
 
-    for word in dict.fromkeys(re.findall(r"[A-Za-z_]\w+", text[:_TEXT_ROOM])):
+    for word in dict.fromkeys(re.findall(r"[A-Za-z_]\w+", text)):
         if _is_a_name(word, text) or (word[0].isupper() and terms_in(word)):
             yield from nlargest(1, islice(_definitions(word, tree), 6), key=weight)
 
