@@ -20,6 +20,7 @@ from threadnote.pure.doubt.tree import Tree
 _MOST_FILES = 25
 # A body of fewer words is like many others, and does not identify its definition.
 _FEWEST_WORDS = 4
+_OPENINGS = ("def ", "class ", "fun ", "func ", "function ", "fn ")
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "init", "__construct", "new")
 _ERROR_CODE = re.compile(r"[A-Z]{2,}+\d{3,}+")
 _QUOTED = re.compile(r"\"[^\"\n]*+\"|'[^'\n]*+'|`[^`\n]*+`")
@@ -173,7 +174,10 @@ def absent_check(claim: Absent, was: Support | None, tree: Tree, folder: str) ->
 
 def _present(claim: Absent, tree: Tree) -> tuple[File, Symbol] | None:
     name = f"{claim.owner}.{claim.written}" if claim.owner else claim.written
-    return next((it for it in tree.defining(name) if it[0].role == "code"), None)
+    code = tree.files(it for it in tree.mentioning(claim.written) if role_of(it) == "code")
+    own = f"def self.{claim.written}"
+    likely = (it for it in code if own in it.text or _has_unqualified(claim.written, it))
+    return next(((file, it) for file in likely for it in file.defining(name)), None)
 
 
 def _places(claim: Defines, tree: Tree) -> Iterator[File]:
@@ -314,8 +318,9 @@ def _successor(was: Support, file: File | None, tree: Tree) -> str:
 def _signatures(callee: str, tree: Tree) -> Iterator[tuple[File, Symbol]]:
     """The functions of a name, and the constructors of the classes of that name."""
     paths = [it for it in tree.mentioning(callee) if role_of(it) == "code"]
-    opening = re.compile(rf"\b(?:def|class|fun|func|function|fn) {re.escape(callee)}\b")
     for file in tree.files(paths[:_MOST_FILES]):
-        if opening.search(file.text):
+        if any(
+            file.text.endswith(_OPENINGS, 0, it.start()) for it in whole(callee).finditer(file.text)
+        ):
             for name in (callee, *(f"{callee}.{it}" for it in _CONSTRUCTORS)):
                 yield from ((file, it) for it in file.defining(name) if it.kind == "function")

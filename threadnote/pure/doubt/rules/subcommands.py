@@ -9,19 +9,22 @@ from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 
 _BINARY = re.compile(r'(?:\[\[bin]]\s*+name = |"bin": \{\s*+)"([\w-]++)"')
-# How the usual libraries are told of a subcommand. NAME is as typed, SNAKE and CAMEL as in code.
-_REGISTRATIONS = (
+_NAMED = r"""\s*+(?>(?:[\w.]++,\s*+)?)(?>(?:name ?+= ?+)?)["']NAME["' ]"""
+_CALLS = ("add_parser(", "command(", "group(", "add_typer(", "add_command(", "Command::new(")
+# How the usual libraries are told of a subcommand: a literal, which a search can skip ahead to, and
+# what follows it. NAME is as typed, SNAKE and CAMEL as in code.
+_REGISTRATIONS = {
     # argparse, click, Typer, Commander, yargs and clap's builder
-    r"(?:\b(?:add_parser|command|group|add_typer|add_command)|Command::new)"
-    r"""\(\s*+(?>(?:[\w.]++,\s*+)?)(?>(?:name ?+= ?+)?)["']NAME["' ]""",
-    r"@[\w.]{0,40}\b(?:command|group)\b(?>(?:\(\))?)\n(?:[@ )].*+\n){0,40}?(?:async )?def SNAKE\(",
+    **dict.fromkeys(_CALLS, _NAMED),
+    "@": r"[\w.]{0,40}\b(?:command|group)\b(?>(?:\(\))?)\n(?:[@ )].*+\n){0,40}?"
+    r"(?:async )?def SNAKE\(",
     # Cobra, and Thor
-    r"""\bUse: *+"NAME[" ]""",
-    r"""\bdesc ["']NAME["' ]""",
+    "Use:": r""" *+"NAME[" ]""",
+    "desc ": r"""["']NAME["' ]""",
     # clap's derived enums
-    r"Subcommand\b[^\n]{0,80}+\n(?>(?:#.*+\n){0,5})(?>(?:pub\S*+ )?)enum \w++ \{\n"
+    "Subcommand": r"\b[^\n]{0,80}+\n(?>(?:#.*+\n){0,5})(?>(?:pub\S*+ )?)enum \w++ \{\n"
     r"(?:(?>(?: .*+)?)\n){0,800}?    CAMEL\b",
-)
+}
 
 
 def holds(claim: HasCommand, tree: Tree, folder: str) -> bool:
@@ -65,9 +68,10 @@ def _programs(tree: Tree) -> set[str]:
 
 def _registered(claim: HasCommand, tree: Tree) -> tuple[str, int] | None:
     name, snake, camel = map(re.escape, claim.names)
-    spelled = "|".join(_REGISTRATIONS).replace("SNAKE", snake).replace("CAMEL", camel)
-    pattern = re.compile(spelled.replace("NAME", name))
     for file in program_files(claim.names, tree):
-        if found := pattern.search(file.text):
-            return file.path, file.text.count("\n", 0, found.end()) + 1
+        for literal in filter(file.text.__contains__, _REGISTRATIONS):
+            rest = _REGISTRATIONS[literal].replace("SNAKE", snake).replace("CAMEL", camel)
+            start = re.escape(literal)
+            if found := re.search(rf"{start}(?<!\w{start}){rest.replace('NAME', name)}", file.text):
+                return file.path, file.text.count("\n", 0, found.end()) + 1
     return None
