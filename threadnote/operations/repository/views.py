@@ -26,7 +26,7 @@ from threadnote.pure.doubt.manifests import is_manifest
 from threadnote.pure.doubt.roles import is_searched, role_of
 from threadnote.pure.doubt.source import MAX_TEXT_BYTES, Source
 from threadnote.pure.doubt.tree import Tree
-from threadnote.pure.doubt.words import Scanner, is_binary
+from threadnote.pure.doubt.words import Scanner, is_binary, without_fragments
 from threadnote.pure.outcome import Problem
 
 Terms: TypeAlias = frozenset[bytes]
@@ -235,7 +235,12 @@ class _Listing:
         if term not in self._searched_for:
             self.expected.add(term)
             terms = frozenset(self.expected)
-            self._reader.search((it, paths[0], terms) for it, paths in self._searchable.items())
+            # Nobody asks which tests have a fragment, and they can be half of the bytes.
+            whole = without_fragments(terms)
+            self._reader.search(
+                (it, paths[0], whole if all(role_of(at) == "test" for at in paths) else terms)
+                for it, paths in self._searchable.items()
+            )
             self._searched_for = terms
         if term not in self._found:
             versions, paths = self._reader.having(term), self._searchable

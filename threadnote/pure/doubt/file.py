@@ -14,6 +14,8 @@ from threadnote.pure.doubt.source import Source
 
 FactsReader: TypeAlias = Callable[[str, str], Facts]
 
+_BEFORE_A_CALL = ("=", "(", "!", "||", " return", "\treturn")
+
 
 class File:
     """A text file, with what has been worked out from it so far."""
@@ -58,9 +60,22 @@ class File:
 
     def defining(self, name: str) -> list[Symbol]:
         """The definitions whose dotted names end with `name`."""
-        if name.rpartition(".")[2] not in self.text:
+        if not self._may_define(name.rpartition(".")[2]):
             return []
         return [it for it in self.facts.definitions if f".{it.name}".endswith(f".{name}")]
+
+    def _may_define(self, name: str) -> bool:
+        """Whether a name is here other than in plain calls, which need no parser to be told."""
+        if self.role not in ("code", "test"):
+            return name in self.text
+        for found in whole(name).finditer(self.text) if name in self.text else ():
+            before = self.text[max(found.start() - 40, 0) : found.start()].rpartition("\n")[2]
+            after = self.text[found.end() : found.end() + 200].partition("\n")[0].rstrip()
+            is_statement = before.isspace() and after.endswith(");") and "{" not in after
+            is_operand = before.rstrip().endswith(_BEFORE_A_CALL)
+            if not (after.startswith("(") and (is_statement or is_operand)):
+                return True
+        return False
 
     def around(self, line: int) -> Symbol | None:
         """The innermost definition that has a line."""

@@ -112,8 +112,11 @@ class Topic:
         for term, paths in self._paths.items():
             for path in paths:
                 scores[path] += self.weights[term] ** 2
+        # Few paths have any of the terms, and splitting each into words is slow.
+        starts = re.compile("|".join(re.escape(term[:3]) for term in self.terms))
         for path in scores:
-            in_path = sum(self.weights.get(term, 0) for term in _path_terms(path))
+            terms = _path_terms(path) if starts.search(path.lower()) else ()
+            in_path = sum(self.weights.get(term, 0) for term in terms)
             scores[path] = (scores[path] + in_path) * roles.get(role_of(path), 0)
         best = nlargest(most, sorted(filter(scores.__getitem__, scores)), key=scores.__getitem__)
         return list(dict.fromkeys([*self.named_paths, *best]))

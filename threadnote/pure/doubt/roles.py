@@ -45,27 +45,35 @@ def role_of(path: str) -> Role:
     >>> [role_of(each) for each in ("src/docs/a.py", "Makefile", "a_test.go", "NEWS", "uv.lock")]
     ['code', 'config', 'test', 'prose', 'ignored']
     """
-    *folders, name = path.lower().split("/")
+    folder, _, name = path.rpartition("/")
+    name, by_folder = name.lower(), _role_of_folder(folder)
     stem, _, suffix = name.rpartition(".")
     suffix = suffix if stem else ""
-    if suffix in _DATA or _GENERATED.search(name) or is_vendored(path):
+    if suffix in _DATA or _GENERATED.search(name) or by_folder == "ignored":
         return "ignored"
     if holds_secrets(name):
         return "ignored"
-    if suffix == "txt" and (_TEXT_MANIFEST.match(name) or folders[-1:] == ["requirements"]):
+    if suffix == "txt" and (
+        _TEXT_MANIFEST.match(name) or f"/{folder.lower()}".endswith("/requirements")
+    ):
         return "config"
     if suffix in _PROSE or name in _PROSE_NAMES or (not suffix and name.startswith("license-")):
         return "prose"
-    # Code among the documents at the root is an example, or builds the manual.
-    is_example = folders[:1] in (["doc"], ["docs"])
-    if (
-        is_example
-        or _TEST_PROJECT.search(path)
-        or _TEST_NAME.search(name)
-        or not _TEST_FOLDERS.isdisjoint(folders)
-    ):
+    if by_folder == "test" or _TEST_NAME.search(name):
         return "test"
     return "config" if not suffix or suffix in _CONFIG or name == "setup.py" else "code"
+
+
+@lru_cache(maxsize=1 << 12)
+def _role_of_folder(folder: str) -> Role | None:
+    """The role that a folder gives to the code in it, if any."""
+    parts = folder.lower().split("/")
+    if is_vendored(f"{folder}/"):
+        return "ignored"
+    # Code among the documents at the root is an example, or builds the manual.
+    is_example = parts[0] in ("doc", "docs")
+    is_test = _TEST_PROJECT.search(f"{folder}/") or not _TEST_FOLDERS.isdisjoint(parts)
+    return "test" if is_example or is_test else None
 
 
 @lru_cache(maxsize=1 << 16)

@@ -31,6 +31,10 @@ def fragment_of(part: str) -> bytes:
     return _FRAGMENT + part.encode(errors="replace").lower()
 
 
+def without_fragments(terms: Iterable[bytes]) -> frozenset[bytes]:
+    return frozenset(it for it in terms if not it.startswith(_FRAGMENT))
+
+
 def is_binary(data: bytes) -> bool:
     """Git's own test: a zero byte near the start."""
     return b"\0" in data[:8000]

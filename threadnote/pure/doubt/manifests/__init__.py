@@ -65,7 +65,8 @@ _GIVEN_COMMENTS = (
     *(runners.mise, runners.mise_tasks, runners.taskfile, web.pnpm_workspace),
 )
 _BY_GLOB = {glob: read for globs, read in _READERS.items() for glob in globs.split()}
-_ENDINGS = tuple(glob.rpartition("*")[2] for glob in _BY_GLOB)
+_ENDING_OF = {glob: glob.rpartition("*")[2] for glob in _BY_GLOB}
+_ENDINGS = tuple(_ENDING_OF.values())
 
 
 def is_manifest(path: str) -> bool:
@@ -98,7 +99,7 @@ def _reader_of(path: str) -> Reader | None:
     if not path.endswith(_ENDINGS):
         return None
     parts = path.split("/")
-    for glob, read in _BY_GLOB.items():
+    for glob, read in ((it, at) for it, at in _BY_GLOB.items() if path.endswith(_ENDING_OF[it])):
         if fnmatchcase("/".join(parts[-1 - glob.count("/") :]), glob):
             return read
     return None
