@@ -105,7 +105,7 @@ def server_times(folder: Path, *, with_extras: bool = False) -> dict[str, float]
         "2026-07-28": (ours, STATELESS),
     }
     if with_extras:
-        talks["--toolset full"] = ([*ours, "--toolset", "full"], HANDSHAKE)
+        talks["--toolset lemma"] = ([*ours, "--toolset", "lemma"], HANDSHAKE)
         talks["a call sent at once"] = (ours, [*HANDSHAKE, CALL])
     return in_turns({name: partial(seconds_to_answer, *it, folder) for name, it in talks.items()})
 

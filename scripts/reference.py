@@ -1,4 +1,4 @@
-"""Write docs/reference/ and the MCP server's default listing: `python -m scripts.reference`."""
+"""Write docs/reference/ and the MCP server's listings: `python -m scripts.reference`."""
 
 import json
 import tempfile
@@ -14,7 +14,7 @@ from threadnote.operations.catalog import LISTED
 from threadnote.operations.listing import listed
 from threadnote.pure.encoding import to_json
 from threadnote.pure.schema import Schema, schema_of
-from threadnote.surfaces.mcp.opening import CORE_LISTING
+from threadnote.surfaces.mcp.opening import LISTING_FILES
 from threadnote.surfaces.mcp.tool import Connection, Toolset, listing_of
 from threadnote.surfaces.mcp.toolsets import NAMES, load_toolsets
 
@@ -97,8 +97,9 @@ def _tools(toolsets: list[Toolset]) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    core = trio.run(_toolsets)[NAMES.index("core")]
-    CORE_LISTING.write_text(json.dumps(listing_of([core]), indent=1) + "\n")
+    by_name = dict(zip(NAMES, trio.run(_toolsets), strict=True))
+    for toolset_name, file in LISTING_FILES.items():
+        file.write_text(json.dumps(listing_of([by_name[toolset_name]]), indent=1) + "\n")
     FOLDER.mkdir(exist_ok=True)
     for stale in FOLDER.iterdir():
         stale.unlink()

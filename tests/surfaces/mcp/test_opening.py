@@ -13,7 +13,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import version
 
 from threadnote.surfaces.mcp import opening
-from threadnote.surfaces.mcp.opening import Opened, answer_opening, core_listing
+from threadnote.surfaces.mcp.opening import Opened, answer_opening, generated_listing
 from threadnote.surfaces.mcp.server import build_server
 from threadnote.surfaces.mcp.tool import Connection, listing_of
 from threadnote.surfaces.mcp.toolsets import NAMES, load_toolsets
@@ -63,9 +63,10 @@ async def sdk_answers(server, lines):
     return answers
 
 
-async def test_the_generated_listing_is_current(tn):
-    toolsets = await load_toolsets(["core"], Connection(env=tn.env, id="test"))
-    assert core_listing() == listing_of(toolsets), "Run `make generated`."
+@pytest.mark.parametrize("name", opening.LISTING_FILES)
+async def test_the_generated_listings_are_current(tn, name):
+    toolsets = await load_toolsets([name], Connection(env=tn.env, id="test"))
+    assert generated_listing([name]) == listing_of(toolsets), "Run `make generated`."
 
 
 def test_the_revisions_are_the_sdks():
@@ -110,7 +111,7 @@ async def test_a_missing_resource_has_the_code_of_its_revision(tn, before, param
 
 def test_a_client_that_tires_of_discovery_may_still_shake_hands():
     lines = [stateless("copilot")[0], *handshake("2025-11-25"), line("tools/list", id=1)]
-    answers, opened = early_answers(core_listing(), lines)
+    answers, opened = early_answers(generated_listing(["core"]), lines)
     assert [each["id"] for each in answers if "result" in each] == ["a", 0, 1]
     assert opened == Opened(b"".join(lines[1:3]))
 
@@ -133,7 +134,7 @@ def test_a_client_that_tires_of_discovery_may_still_shake_hands():
 )
 @pytest.mark.parametrize("before", [[], handshake("2025-11-25")], ids=["first", "later"])
 def test_anything_else_is_left_whole_for_the_sdk(before, other):
-    answers, opened = early_answers(core_listing(), [*before, other])
+    answers, opened = early_answers(generated_listing(["core"]), [*before, other])
     assert len(answers) == len(before[:1])
     assert opened == Opened(b"".join(before), other)
 

@@ -7,7 +7,7 @@ import click
 
 from threadnote.surfaces.cli.options import examples_text, home_option, working_folder
 from threadnote.surfaces.cli.signals import exiting_on_signals
-from threadnote.surfaces.mcp.opening import core_listing, open_on_stdio
+from threadnote.surfaces.mcp.opening import generated_listing, open_on_stdio
 from threadnote.surfaces.mcp.toolsets import NAMES
 
 
@@ -75,8 +75,9 @@ def mcp_server(toolsets: list[str], events_path: str | None, **options: Any) -> 
     if events_path:
         click.echo("No event log is written; see graphs with `threadnote reason show`.", err=True)
     with exiting_on_signals():
-        opened = open_on_stdio(core_listing(), options["replies"]) if toolsets == ["core"] else None
-        # Imported only now, so that the client has the default tools before any of this is loaded.
+        listing = generated_listing(toolsets)
+        opened = open_on_stdio(listing, options["replies"]) if listing else None
+        # Imported only now, so that the client has a generated listing before any of this loads.
         from threadnote.surfaces.cli.entry import run
         from threadnote.surfaces.mcp.launch import serve_agent
 

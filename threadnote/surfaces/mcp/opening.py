@@ -7,9 +7,9 @@ ends the opening and goes to the SDK. Tests hold these answers equal to the SDK'
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, cast
 
 from threadnote.version import __version__
 
@@ -17,8 +17,10 @@ HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 # This revision has no handshake: each request names the revision and the client in its `_meta`.
 STATELESS_REVISION = "2026-07-28"
 
-# The default toolset's listing, written by `make generated`, so that no operation need be loaded.
-CORE_LISTING = Path(__file__).with_name("core_listing.json")
+# These toolsets' listings are written by `make generated`, so that no operation need be loaded.
+LISTING_FILES = {
+    name: Path(__file__).with_name(f"{name}_listing.json") for name in ("core", "full")
+}
 
 _SERVER = {"name": "threadnote", "version": __version__}
 _META = "io.modelcontextprotocol/"
@@ -47,9 +49,10 @@ class Opened(NamedTuple):
     unanswered: bytes = b""
 
 
-def core_listing() -> Listing:
-    listing: Listing = json.loads(CORE_LISTING.read_bytes())
-    return listing
+def generated_listing(toolsets: Sequence[str]) -> Listing | None:
+    """None where the toolsets must be loaded to tell what they offer."""
+    file = LISTING_FILES.get(",".join(toolsets))
+    return None if file is None else cast(Listing, json.loads(file.read_bytes()))
 
 
 def wants_text(replies: str | None, client_name: str) -> bool:
