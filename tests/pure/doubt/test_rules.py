@@ -152,6 +152,7 @@ FALSE = {
                 "package.json": SCRIPTS % ("shop", "build"),
             },
         ),
+        edit("`rake lint`", "Rakefile", "task :lint do\nend", "task :check do\nend"),
         edit("`mise run dev`", "mise.toml", '[tasks.dev]\nrun = "x"', '[tasks.up]\nrun = "x"'),
         edit("`cmake --build . --target app`", "CMakeLists.txt", "add_custom_target(app)", ""),
     ],
@@ -221,6 +222,9 @@ TRUE = {
         Case("Commit `.snap.txt` files.", {"a.py": "END = '.snap.txt'"}, {"a.snap.txt": ""}),
         Case("`load_cart` reads it.", {"a.py": LOAD}, {"tests/a.py": LOAD}),
         Case("Build and Deploy", {".github/workflows/deploy.yml": "on: push"}, APP),
+        edit("It is in JavaScript.", "mkdocs.yml", "nav:\n  JavaScript: js.md", "nav: []"),
+        Case("`load_cart` reads it.", {"a.py": LOAD}, {"examples/b.py": LOAD}),
+        Case("`/fix-it 3`", {".claude/skills/fix-it/SKILL.md": ""}, {"commands/fix-it.md": ""}),
         edit("Mark it `covered`.", "a.yml", "prompt: Say what is covered", "prompt: Review"),
         Case("Rates come from Fixer.", {"lib/fixer.rb": ""}, {"lib/rates.rb": "URL = FIXER_URL"}),
         Case("Edit your `settings.json`.", {"a.go": "// As in settings.json"}, APP),
@@ -253,6 +257,7 @@ TRUE = {
     "count-changed": [Case("`shop/` has over 4 mixins", mixins(4), mixins(5))],
     "task-gone": [
         edit("Run `rake test`.", "Rakefile", "task :test", "Minitest::TestTask.create"),
+        edit("`rake lint`", "Rakefile", "task :lint do\nend", "%w[lint].each { |it| task(it) }"),
         Case(
             "Run `make lint`.",
             {"Makefile": "lint:\n\truff\n"},
@@ -261,6 +266,7 @@ TRUE = {
     ],
     "task-missing": [
         unchanged("Build with `make CC=clang all`.", {"Makefile": "all:\n\tcc\n"}),
+        unchanged("Run `make html`.", {"docs/Makefile": "%: Makefile\n\tsphinx-build $@\n"}),
         unchanged("Always make sure that it builds.", {"Makefile": "all:\n\tcc\n"}),
         unchanged("Never run `npm run deploy`.", {"package.json": SCRIPTS % ("a", "test")}),
         unchanged("`pnpm install && pnpm tsc`", {"package.json": SCRIPTS % ("a", "test")}),

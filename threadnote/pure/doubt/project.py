@@ -72,12 +72,16 @@ def task_anywhere(tree: Tree, runner: str, name: str) -> tuple[File, Task] | Non
     """A task in any folder, such as a member of a workspace. The shallowest is given."""
     if found := tasks_of(tree, runner).find(name):
         return found
+    return next(filter(None, (it.find(name) for it in tasks_everywhere(tree, runner))), None)
+
+
+def tasks_everywhere(tree: Tree, runner: str) -> Iterator[Tasks]:
+    """The tasks of each folder that has a manifest of a runner, the shallowest first."""
     entries = _ENTRIES.get(runner, "").split()
     for file in tree.manifests:
         folder, own = posixpath.split(file.path)
-        if own in entries and (found := tasks_of(tree, runner, folder).find(name)):
-            return found
-    return None
+        if own in entries:
+            yield tasks_of(tree, runner, folder)
 
 
 def members_of(tree: Tree) -> list[File]:

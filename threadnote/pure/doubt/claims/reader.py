@@ -84,14 +84,16 @@ def _code_claims(token: Token) -> Iterator[Claim]:
     is_call = "(" in first or code[len(first) :].startswith((" =", " (", " {", " :"))
     if "://" in first and not is_call:
         return
-    if space and not is_call and (first in PROGRAMS or "/" in code or " -" in code or "=" in first):
+    if _SLASH_COMMAND.fullmatch(first):
+        yield Defines(written=first[1:], span=(start + 1, start + len(first)), firm=False)
+    elif (
+        space and not is_call and (first in PROGRAMS or "/" in code or " -" in code or "=" in first)
+    ):
         yield from command_claims(code, start)
     elif is_package_path(code):
         yield DependsOn(written=code, span=span, package=code)
         if code.startswith("@") and (path := path_claim(code[1:], start + 1, firm=False)):
             yield path
-    elif _SLASH_COMMAND.fullmatch(code):
-        yield Defines(written=code[1:], span=(start + 1, span[1]), firm=False)
     elif not space and (path := path_claim(code, start)):
         yield path
         if code.startswith(":", len(path.written)):

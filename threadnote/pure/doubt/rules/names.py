@@ -49,13 +49,17 @@ def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
     files = list(tree.files(tree.mentioning(name)[:_MOST_FILES]))
     # A test's own helpers count, but not the made-up names in its data.
     sources = [it for it in files if it.role != "test"]
+    # In plain prose, JavaScript and GitHub are spelled as types are. Only code can claim them.
+    may_be_a_brand = not claim.firm and name.isalnum() and name[0].isupper() and not name.isupper()
+    if may_be_a_brand:
+        sources = [it for it in sources if it.role == "code"]
     for file in files if claim.firm and is_identifier(name) else sources:
         for symbol in file.defining(name):
             is_passing = file.role == "test" or (is_shell_script(file.path) and name.islower())
             if symbol.kind in ("function", "type") or not is_passing:
                 kind = symbol.kind if symbol.kind in ("function", "type") else "definition"
                 return _definition(claim, kind, file, symbol)
-    if not (claim.firm or _is_distinct(name)):
+    if may_be_a_brand or not (claim.firm or _is_distinct(name)):
         return None
     for file in sources:
         for line in islice(_lines_with(name, file), 20):
@@ -89,6 +93,8 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
         is_code = was.kind in ("function", "type") and role_of(was.path) == "code"
         is_dead = is_code and not _is_live(name, tree)
     if is_dead or not _is_in_use(claim, tree, tests=role_of(was.path) == "test"):
+        if was.kind in ("function", "type") and _is_among_tests(was, tree):
+            return None
         after = _successor(was, file, tree)
         return finding(
             "name-gone", claim, name, was.path, before=name, after=after, certain=bool(after)
@@ -184,6 +190,13 @@ def _places(claim: Defines, tree: Tree) -> Iterator[File]:
     return tree.files(
         path for it in claim.places for path in tree.ending(it.removeprefix("./"))[:3]
     )
+
+
+def _is_among_tests(was: Support, tree: Tree) -> bool:
+    """Whether a definition has moved to the tests or examples."""
+    paths = [it for it in tree.mentioning(was.name.rpartition(".")[2]) if role_of(it) == "test"]
+    found = (it for file in tree.files(paths[:_MOST_FILES]) for it in file.defining(was.name))
+    return any(it.kind == was.kind for it in found)
 
 
 def _namesakes(path: str, tree: Tree) -> Iterator[File]:

@@ -6,13 +6,22 @@ from threadnote.pure.doubt.claims import Runs
 from threadnote.pure.doubt.facts import Task
 from threadnote.pure.doubt.file import File
 from threadnote.pure.doubt.findings import Finding, Support
-from threadnote.pure.doubt.project import dependencies_of, task_anywhere, tasks_of
+from threadnote.pure.doubt.project import (
+    Tasks,
+    dependencies_of,
+    task_anywhere,
+    tasks_everywhere,
+    tasks_of,
+)
 from threadnote.pure.doubt.rules.paths import readings
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 
 # How each runner is called. These list their tasks, so one that is not listed is not there.
 _LISTING = {"make": "make", "just": "just", "task": "task", "mise": "mise run", "npm": "npm run"}
+# These are set up in a programming language.
+_PROGRAMMED = ("rake", "gradle", "cmake", "nox")
+_MOST_FILES = 50
 
 
 def holds(claim: Runs, tree: Tree, folder: str) -> bool:
@@ -39,20 +48,26 @@ def check(claim: Runs, was: Support | None, tree: Tree, folder: str) -> Finding 
         return None
     tasks = tasks_of(tree, claim.runner, _folders(claim, tree, folder)[0])
     if was is None:
-        is_listed = claim.runner in _LISTING and (tasks.is_complete or not tasks.files)
+        lists = (it for it in (tasks, *tasks_everywhere(tree, claim.runner)) if it.files)
+        is_listed = claim.runner in _LISTING and all(it.is_complete for it in lists)
         # With no manifest at all, the command may be meant for some other project.
         is_ours = tasks.files or not (claim.runner == "npm" or claim.within)
         is_missing = claim.firm and is_listed and is_ours
         return finding("task-missing", claim, claim.command, before=task) if is_missing else None
     if not claim.firm and task.lower() in dependencies_of(tree):
         return None
-    file = tree.file(was.path)
     if claim.runner in _LISTING and tasks.files and not tasks.has_all_shared:
         return finding("support-changed", claim, claim.command, was.path)
-    if file and claim.runner == "cmake" and file.line_of(task):
-        return None
+    if claim.runner in _PROGRAMMED and _may_be_computed(claim, was, tasks, tree):
+        return finding("support-changed", claim, claim.command, was.path)
     after = _elsewhere(claim, tree, folder)
     return finding("task-gone", claim, claim.command, was.path, before=task, after=after)
+
+
+def _may_be_computed(claim: Runs, was: Support, tasks: Tasks, tree: Tree) -> bool:
+    """Whether the runner's files still have a task's name, which a loop or a macro may declare."""
+    moved = tree.files(tree.ending(posixpath.basename(was.path))[:_MOST_FILES])
+    return any(it.line_of(claim.written.rpartition(":")[2]) for it in (*tasks.files, *moved))
 
 
 def _folders(claim: Runs, tree: Tree, folder: str) -> list[str]:
