@@ -1,12 +1,17 @@
 """What git is asked: its failures are kept, and its index is never written."""
 
 import os
+from functools import partial
 
 import pytest
 
+import threadnote
 from tests.support.git import commit, git, make_repository, write
 from threadnote.effects.command import CommandTimedOut, LiveCommand
+from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.git import Git
+from threadnote.operations.repository.views import visit_trees
+from threadnote.pure.outcome import Success
 from threadnote.testing import FakeCommand
 
 
@@ -86,3 +91,30 @@ def test_check_does_not_pass_when_git_fails(cli, shop):
     result = cli("check", cwd=shop)
     assert result.exit_code == 2
     assert "Not judged: `git " in result.stdout
+
+
+async def test_trees_that_are_visited_together_are_those_of_their_commits(home, tmp_path):
+    root = make_repository(tmp_path / "trees", {"a": "one", "b.py": "kept = 1\n"})
+    git(root, "rm", "a")
+    commit(root, {"a/c.py": "two = 2\n"})
+    git(root, "commit", "--allow-empty", "--message", "Nothing")
+    git(root, "rm", "-r", "a")
+    commit(root, {"b.py": "three = 3\n"})
+    last, empty, second, first = git(root, "rev-list", "HEAD").split()
+    seen = {}
+
+    async def look(env):
+        checkout = Checkout(env, env.repositories.find(root))
+
+        async def visit(at, tree):
+            words = partial(list, map(tree.mentioning, ("kept", "two")))
+            seen[at] = sorted(tree.paths), await checkout.sources.work(words)
+
+        await visit_trees(checkout, [second, empty, first, last], visit)
+        return Success(None)
+
+    async with threadnote.open(home) as tn:
+        await tn.run(look)
+    assert seen[first] == (["a", "b.py"], [["b.py"], []])
+    assert seen[second] == seen[empty] == (["a/c.py", "b.py"], [["b.py"], ["a/c.py"]])
+    assert seen[last] == (["b.py"], [[], []])

@@ -154,7 +154,8 @@ def _searched(clause: Sequence[Token], at: int) -> tuple[str, ...]:
 
 def _versions(tokens: Sequence[Token]) -> Iterator[DependsOn]:
     """Read "React 19", "Python 3.9+" and "Python >=3.10, <3.14"."""
-    if not _SINCE_A_VERSION.isdisjoint(it.word for it in tokens):
+    has_a_version = any(_VERSION.fullmatch(it.text) for it in tokens)
+    if not has_a_version or not _SINCE_A_VERSION.isdisjoint(it.word for it in tokens):
         return
     package = ""
     for at, token in enumerate(tokens):
