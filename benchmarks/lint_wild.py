@@ -83,8 +83,9 @@ def corrections(clones: Path, labels: Sequence[Path]) -> None:
             folder = sets.checkout(clones, repo, Path(scratch), all_rows[0]["commit"])
             for commit, path in dict.fromkeys((it["commit"], it["path"]) for it in all_rows):
                 before_correction(folder, commit, path)
-                flagged = flagged_in(folder, [path])
-                for row in (it for it in all_rows if (it["commit"], it["path"]) == (commit, path)):
+                rows = [it for it in all_rows if (it["commit"], it["path"]) == (commit, path)]
+                flagged = flagged_in(folder, ["{}:{}-{}".format(path, *it["lines"]) for it in rows])
+                for row in rows:
                     is_false, is_flagged = (
                         row["label"] == "false",
                         any(overlaps(it, row) for it in flagged),
