@@ -77,24 +77,17 @@ def _precision(counts: dict[str, Counter]) -> Iterator[list]:
 
 
 def corrections(clones: Path, labels: Sequence[Path]) -> None:
-    scored, by_cause = [], defaultdict(list)
-    for (repo,), all_rows in rows_by(labels, "repo").items():
+    judged = []
+    for (repo, commit, path), rows in rows_by(labels, "repo", "commit", "path").items():
         with tempfile.TemporaryDirectory() as scratch:
-            folder = sets.checkout(clones, repo, Path(scratch), all_rows[0]["commit"])
-            for commit, path in dict.fromkeys((it["commit"], it["path"]) for it in all_rows):
-                before_correction(folder, commit, path)
-                rows = [it for it in all_rows if (it["commit"], it["path"]) == (commit, path)]
-                flagged = flagged_in(folder, ["{}:{}-{}".format(path, *it["lines"]) for it in rows])
-                for row in rows:
-                    is_false, is_flagged = (
-                        row["label"] == "false",
-                        any(overlaps(it, row) for it in flagged),
-                    )
-                    scored.append((is_false, float(is_flagged)))
-                    if is_false:
-                        by_cause[row["cause"]].append(is_flagged)
-    causes = sorted(by_cause.items())
-    print_table(["cause", "caught"], ([name, f"{sum(it)} of {len(it)}"] for name, it in causes))
+            folder = sets.checkout(clones, repo, Path(scratch), commit)
+            before_correction(folder, commit, path)
+            flagged = flagged_in(folder, ["{}:{}-{}".format(path, *it["lines"]) for it in rows])
+        judged += [(row, any(overlaps(it, row) for it in flagged)) for row in rows]
+    false = Counter(row["cause"] for row, _ in judged if row["label"] == "false")
+    caught = Counter(row["cause"] for row, is_flagged in judged if is_flagged)
+    print_table(["cause", "caught"], ([it, f"{caught[it]} of {false[it]}"] for it in sorted(false)))
+    scored = [(row["label"] == "false", float(is_flagged)) for row, is_flagged in judged]
     print_table(["false, caught", "true, flagged"], [sets.caught_and_flagged(scored)])
 
 

@@ -1,7 +1,7 @@
 """Rules for claims about names: name-gone, name-moved, argument-gone and now-present."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from threadnote.pure.code.outline import digest
@@ -47,30 +47,15 @@ def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
         for symbol in file.defining(name):
             return _definition(claim, "placed", file, symbol)
     files = list(tree.files(tree.mentioning(name)[:_MOST_FILES]))
+    # In plain prose, JavaScript and GitHub are spelled as types are. Only code can define them.
+    if not claim.firm and name.isalnum() and name[0].isupper() and not name.isupper():
+        return _defined(claim, [it for it in files if it.role == "code"])
     # A test's own helpers count, but not the made-up names in its data.
     sources = [it for it in files if it.role != "test"]
-    # In plain prose, JavaScript and GitHub are spelled as types are. Only code can claim them.
-    may_be_a_brand = not claim.firm and name.isalnum() and name[0].isupper() and not name.isupper()
-    if may_be_a_brand:
-        sources = [it for it in sources if it.role == "code"]
-    for file in files if claim.firm and is_identifier(name) else sources:
-        for symbol in file.defining(name):
-            is_passing = file.role == "test" or (is_shell_script(file.path) and name.islower())
-            if symbol.kind in ("function", "type") or not is_passing:
-                kind = symbol.kind if symbol.kind in ("function", "type") else "definition"
-                return _definition(claim, kind, file, symbol)
-    if may_be_a_brand or not (claim.firm or _is_distinct(name)):
-        return None
-    for file in sources:
-        for line in islice(_lines_with(name, file), 20):
-            if _is_declared(name, file, line) and (claim.firm or not _is_local(name, file, line)):
-                return Support(claim=claim.key, kind="use", name=name, path=file.path, line=line)
-    # A skill, a subagent or a workflow is called by the name of its folder or file.
-    for path in tree.by_stem.get(name, ()) if "-" in name else ():
-        if role_of(path) == "test" or path.rpartition("/")[2].startswith("."):
-            continue
-        return Support(claim=claim.key, kind="use", name=name, path=path)
-    return None
+    found = _defined(claim, files if claim.firm and is_identifier(name) else sources)
+    if found or not (claim.firm or _is_distinct(name)):
+        return found
+    return _declared(claim, sources) or _given_to_a_file(claim, tree)
 
 
 def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Finding | None:
@@ -84,17 +69,7 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
         return None
     if not file and any(it.line_of(name) for it in _namesakes(was.path, tree)):
         return None
-    if name.startswith("--"):
-        if _has_flag(claim, tree):
-            return None
-        # Where a program goes on declaring its flags, a field or a key of that name is none.
-        is_dead = file is not None and has_dropped(name, file)
-    else:
-        is_code = was.kind in ("function", "type") and role_of(was.path) == "code"
-        is_dead = is_code and not _is_live(name, tree)
-    if is_dead or not _is_in_use(claim, tree, tests=role_of(was.path) == "test"):
-        if was.kind in ("function", "type") and _is_among_tests(was, tree):
-            return None
+    if _is_gone(claim, was, file, tree):
         after = _successor(was, file, tree)
         return finding(
             "name-gone", claim, name, was.path, before=name, after=after, certain=bool(after)
@@ -190,6 +165,53 @@ def _places(claim: Defines, tree: Tree) -> Iterator[File]:
     return tree.files(
         path for it in claim.places for path in tree.ending(it.removeprefix("./"))[:3]
     )
+
+
+def _defined(claim: Defines, files: Iterable[File]) -> Support | None:
+    """The first definition of a name. A variable of a test or a script is its own affair."""
+    name = claim.written
+    for file in files:
+        is_private = file.role == "test" or (is_shell_script(file.path) and name.islower())
+        for symbol in file.defining(name):
+            if symbol.kind in ("function", "type"):
+                return _definition(claim, symbol.kind, file, symbol)
+            if not is_private:
+                return _definition(claim, "definition", file, symbol)
+    return None
+
+
+def _declared(claim: Defines, files: Iterable[File]) -> Support | None:
+    name = claim.written
+    for file in files:
+        for line in islice(_lines_with(name, file), 20):
+            if _is_declared(name, file, line) and (claim.firm or not _is_local(name, file, line)):
+                return Support(claim=claim.key, kind="use", name=name, path=file.path, line=line)
+    return None
+
+
+def _given_to_a_file(claim: Defines, tree: Tree) -> Support | None:
+    """A skill, a subagent or a workflow is called by the name of its folder or file."""
+    name = claim.written
+    for path in tree.by_stem.get(name, ()) if "-" in name else ():
+        if role_of(path) != "test" and not path.rpartition("/")[2].startswith("."):
+            return Support(claim=claim.key, kind="use", name=name, path=path)
+    return None
+
+
+def _is_gone(claim: Defines, was: Support, file: File | None, tree: Tree) -> bool:
+    """Whether a name that has left its `file` is nowhere else either."""
+    name, role = claim.written, role_of(was.path)
+    is_symbol = was.kind in ("function", "type")
+    if name.startswith("--"):
+        if _has_flag(claim, tree):
+            return False
+        # Where a program goes on declaring its flags, a field or a key of that name is none.
+        is_dead = file is not None and has_dropped(name, file)
+    else:
+        is_dead = is_symbol and role == "code" and not _is_live(name, tree)
+    if not is_dead and _is_in_use(claim, tree, tests=role == "test"):
+        return False
+    return not (is_symbol and _is_among_tests(was, tree))
 
 
 def _is_among_tests(was: Support, tree: Tree) -> bool:
