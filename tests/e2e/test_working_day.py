@@ -51,7 +51,8 @@ async def test_a_working_day(cli, home, tmp_path, monkeypatch):
         hit, level = await best(agent, QUESTION)
         assert (hit["uri"], hit["evidence_state"]) == (note["uri"], "stale")
         assert level != "high"
-        assert "tax.py::vat has changed" in await agent.text("context_brief")
+        assert "tax.py::vat has changed" in hit["warnings"][0]
+        assert "Unchecked since their code changed: 1 note" in await agent.text("context_brief")
 
         review = await agent.call(
             "review_session_context",

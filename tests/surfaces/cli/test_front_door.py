@@ -111,7 +111,7 @@ class TestEdit:
 def test_status_counts_what_needs_attention_in_this_project(cli, tmp_path):
     shop, blog = (make_repository(tmp_path / name) for name in ("shop", "blog"))
     (shop / "pay.py").write_text("ATTEMPTS = 3\n")
-    cli("remember", "A payment is tried three times", "--cite", "pay.py", cwd=shop)
+    cli("remember", "A payment gets three `ATTEMPTS`", "--cite", "pay.py", cwd=shop)
     assert "Nothing needs your attention." in cli("status", cwd=shop).stdout
 
     (shop / "pay.py").write_text("ATTEMPTS = 5\n")
