@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import trio
 
 import threadnote
-from benchmarks.recall_sets import DataSet, read_sets, write_rows
+from benchmarks.recall_sets import DataSet, RememberingEmbedder, read_sets, write_rows
 from benchmarks.timing import print_table
 from threadnote.client import Client
 from threadnote.pure.encoding import to_json
@@ -58,7 +58,7 @@ async def prompts(
 
 
 async def measure(home: Path, root: Path, data: DataSet, sets: list[DataSet]) -> None:
-    async with threadnote.open(home) as tn:
+    async with threadnote.open(home, embedder=RememberingEmbedder()) as tn:
         (await tn.import_(write_rows(root.parent / "notes.jsonl", data.notes))).unwrap()
         (await tn.embeddings_install()).unwrap()
         exported = root.parent / "exported.jsonl"
