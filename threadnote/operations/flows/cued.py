@@ -39,6 +39,7 @@ from threadnote.pure.shape import Spec
 _WORDS_OF_A_REPORT = 6
 # A second note is offered only if it is nearly as good as the first.
 _OF_THE_FIRST = 0.9
+# A command brings the notes that merely name something in a file only if they are this few.
 _FEW_NAMING = 2
 _COMMITS = f"{RESOURCES}commits/"
 _MOST_FILES = _MOST_TIED = 50
@@ -143,19 +144,19 @@ async def _files_of(env: Env, request: Cued, commands: Sequence[Command]) -> lis
 def _named_in(
     tx: Transaction, cues: ProjectCues, paths: Sequence[str], opened: Collection[str]
 ) -> dict[str, str]:
-    """The notes that name something in these files, and have no other cue to say where they matter.
+    """The notes that name something in these files, and have no `when` and no path of their own.
 
     A file that was `opened` gets all of them. A command may only glance at a file, and where many
     notes are about that, nothing says which of them matters.
     """
     found: dict[str, str] = {}
     for path in paths:
-        tied = (cues.index.notes[it] for it in sorted(cues.tied.get(path, ())))
-        ids = [it.id for it in tied if it.words and not any(cue.sign == "@" for cue in it.cues)]
+        ids = [it for it in sorted(cues.tied.get(path, ())) if cues.index.notes[it].words]
         baselines = baselines_of(tx, tx.notes.get_many(ids[:_MOST_TIED]).values())
         naming = {
             note_id: f"@ {path} (has {anchor.name})"
             for note_id, held in baselines.items()
+            if not held[0].cites and all(it.kind != "path" for it in held[0].anchoring.anchors)
             for anchor in held[0].anchoring.anchors
             if anchor.path == path and anchor.kind in ("name", "value", "option")
         }

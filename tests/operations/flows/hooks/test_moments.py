@@ -248,7 +248,9 @@ async def test_a_plain_question_about_a_chore_brings_its_note(session):
 
 
 async def test_a_file_brings_the_note_that_names_what_it_defines(session):
-    await session.remember("`MAX_ATTEMPTS` is 3 because the bank locks a card on the fourth")
+    await session.remember(
+        "`MAX_ATTEMPTS` is 3 because the bank locks and/or eats a card after that"
+    )
     assert await session.edit("src/db/pool.py") == ""
     assert "bank" in await session.edit("pay.py")
 
