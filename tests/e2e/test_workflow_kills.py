@@ -85,13 +85,20 @@ async def test_a_run_killed_after_each_of_its_writes_resumes_at_once_to_the_same
         manager = Manager(varied(log), tn)
         expected = (await manager.snapshot(str(whole))).unwrap()
         assert (expected.status, expected.version) == ("completed", 6)
-        killed_at = set()
+        killed_at, in_doubt = set(), 0
         for run_id in map(str, range(1, whole)):
             killed_at.add((await manager.snapshot(run_id)).unwrap().version)
-            ctx = (await manager.resume(run_id)).unwrap().ctx
+            end = (await manager.resume(run_id)).unwrap()
+            if end.status == "paused":
+                # It died between noting that a charge had begun and making it.
+                assert "was interrupted" in end.questions[0].question
+                end, in_doubt = (
+                    (await manager.resume(run_id, answer="retry")).unwrap(),
+                    in_doubt + 1,
+                )
             for part in ("data", "version", "idempotency", "metrics"):
-                assert getattr(ctx, part) == getattr(expected.ctx, part)
-    assert killed_at == set(range(7))
+                assert getattr(end.ctx, part) == getattr(expected.ctx, part)
+    assert (killed_at, in_doubt) == (set(range(7)), 2)
     work = Counter(log.read_text().splitlines())
     assert (len(work), set(work.values())) == (whole * 10, {1})
 

@@ -48,9 +48,15 @@ class WholeClient(MemoryMachine):
         fakes.files.put(Path("/batch.jsonl"), "\n".join(map(json.dumps, memories)))
         with fakes.open_sync() as batch, Sandbox().open_sync() as singly:
             assert batch.import_("/batch.jsonl").errors == ()
+            on_topics = []
             for memory in memories:
-                singly.remember(**memory)
-            assert contents(batch) == contents(singly)
+                remembered = singly.remember(**memory)
+                if "topic" in memory:
+                    on_topics.append((remembered.status, singly.read(remembered.id).text))
+            if all(status != "replaced" for status, _ in on_topics):
+                assert contents(batch) == contents(singly)
+            # Rows of one import never replace each other by their topic.
+            assert {text for _, text in on_topics} <= {it.text for it in notes_in(batch).values()}
 
     @rule()
     def an_export_imported_again_changes_nothing(self):
