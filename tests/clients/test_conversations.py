@@ -160,7 +160,7 @@ def test_the_agent_settles_and_remembers_at_the_end_of_its_turn(connected, notes
     request = held.after(first_end)
     assert uri in request and "was 30, is 45" in request
     assert "corrected you" in request and "failed several times" in request
-    assert held.turns[-1].text.count("corrected you") == 1
+    assert [it["moment"] for it in machine.threadnote("hooks", "log")["said"]].count("stop") == 1
     assert "TAX_LIMIT = 45" in held.after(case)
     assert "narwhal" in held.after(recall)
     note = machine.threadnote("read", uri)
