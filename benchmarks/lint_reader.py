@@ -1,15 +1,14 @@
 """Whether lint with a reader catches the lines that maintainers had to correct.
 
-    python -m benchmarks.lint_reader CLONES CORRECTIONS.jsonl --write-cases CASES.jsonl
-    python -m benchmarks.lint_reader CLONES CORRECTIONS.jsonl [--score RECORDED.jsonl]
+    python -m benchmarks.lint_reader CLONES CORRECTIONS.jsonl [--write-cases CASES.jsonl]
     python -m benchmarks.lint_reader --record CASES.jsonl VERDICTS.jsonl
 
 Each file is put back as it was before its correction, and its labelled lines are linted.
 
---write-cases writes each case as `id` and `text`, shuffled and with no label, for a reader who has
-not seen them. --record takes that reader's rows of `id`, `verdict` and `line`, and prints them with
-digests in place of the repositories' text. --score gives the recorded verdicts to `lint` as its
-reader's, so a verdict counts only if its line is in the case as that is built today.
+A model's recorded verdicts are given to `lint` as its reader's, so one counts only if its line is
+in the case as that is built today. To renew them, --write-cases writes each case as `id` and `text`,
+shuffled and with no label, for a model that has not seen the labels. --record takes those and the
+model's rows of `id`, `verdict` and `line`, and keeps only hashes of the repositories' text.
 """
 
 import argparse
@@ -17,7 +16,6 @@ import json
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,23 +23,11 @@ import threadnote
 from benchmarks import drift_sets as sets
 from benchmarks.lint_wild import before_correction, overlaps, rows_by
 from benchmarks.timing import print_table
-from benchmarks.verdicts import share
+from benchmarks.verdicts import digest, its_line, record, rows_in, share, write_rows
 from threadnote.effects.reader import Reply
 from threadnote.pure.outcome import Success
 
-RECORDED = Path(__file__).parent / "data" / "lint_verdicts.jsonl"
-
-
-def digest(text: str) -> str:
-    return sha256(text.encode()).hexdigest()[:10]
-
-
-def squeezed(text: str) -> str:
-    return "".join(text.split())
-
-
-def rows_of(path: Path) -> dict[str, dict]:
-    return {row["id"]: row for row in map(json.loads, path.read_text("utf-8").splitlines())}
+RECORDED = Path(__file__).parent / "data" / "lint_verdicts_of_a_model.jsonl"
 
 
 class Replay:
@@ -56,17 +42,11 @@ class Replay:
         verdicts = []
         for place, text in cases.items():
             # This name tells nothing of the line or of its label.
-            self._cases[blind_id := digest(f"{self._commit} {place}")] = text
+            self._cases[blind_id := digest(f"{self._commit} {place}")[:10]] = text
             if row := self._recorded.get(blind_id):
-                line = _line_in(text, row["length"], row["line"])
+                line = its_line(text, row)
                 verdicts.append({"id": place, "verdict": row["verdict"], "line": line})
         return Success(Reply(json.dumps({"verdicts": verdicts})))
-
-
-def _line_in(case: str, length: int, wanted: str) -> str:
-    text = squeezed(case)
-    pieces = (text[at : at + length] for at in range(len(text) - length + 1))
-    return next((it for it in pieces if digest(it) == wanted), "")
 
 
 class Outcome(NamedTuple):
@@ -125,31 +105,21 @@ def report(found: list[Outcome], recorded: Mapping[str, dict], cases: Mapping[st
     )
 
 
-def record(cases: Path, verdicts: Path) -> None:
-    shown = rows_of(cases)
-    for key, row in sorted(rows_of(verdicts).items()):
-        line = squeezed(row.get("line") or "")
-        digests = {"case": digest(shown[key]["text"]), "line": digest(line), "length": len(line)}
-        print(json.dumps({"id": key, "verdict": row["verdict"], **digests}))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("clones", type=Path, nargs="?")
     parser.add_argument("corrections", type=Path, nargs="?")
     parser.add_argument("--write-cases", type=Path, metavar="FILE")
     parser.add_argument("--record", type=Path, nargs=2, metavar=("CASES", "VERDICTS"))
-    parser.add_argument("--score", type=Path, default=RECORDED, metavar="FILE")
     options = parser.parse_args()
     if options.record:
-        return record(*options.record)
+        return record(*options.record, RECORDED)
     if not options.corrections:
         parser.error("CLONES and CORRECTIONS.jsonl are needed")
-    recorded, cases = {} if options.write_cases else rows_of(options.score), {}
+    recorded, cases = {} if options.write_cases else rows_in(RECORDED), {}
     found = list(outcomes(options.clones.absolute(), options.corrections, recorded, cases))
     if options.write_cases:
-        rows = (json.dumps({"id": key, "text": text}) + "\n" for key, text in sorted(cases.items()))
-        options.write_cases.write_text("".join(rows))
+        write_rows(options.write_cases, [{"id": it, "text": cases[it]} for it in sorted(cases)])
     return report(found, recorded, cases)
 
 

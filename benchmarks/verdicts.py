@@ -141,21 +141,21 @@ def write_cases(judged: list[Judged], path: Path) -> None:
     print("Cases written:", dict(Counter(method for method, _, _ in waiting)))
 
 
-def record(cases: Path, verdicts: Path) -> None:
+def record(cases: Path, verdicts: Path, recorded: Path = RECORDED) -> None:
     shown, rows = rows_in(cases), []
     for id_, said in sorted(rows_in(verdicts).items()):
         line = "".join((said.get("line") or "").split())
         length = len(line) if any(map(str.isalnum, line)) else 0
         hashes = {"line": digest(line), "line_length": length, "case": digest(shown[id_]["text"])}
         rows.append({"id": id_, "verdict": said["verdict"], **hashes})
-    write_rows(RECORDED, rows)
+    write_rows(recorded, rows)
 
 
-def has_its_line(case: str, said: dict) -> bool:
-    """As the product checks a reader's line, but by its hash."""
+def its_line(case: str, said: dict) -> str:
+    """A recorded verdict's line, found in the case by its hash. Empty if it is not there."""
     evidence, length = evidence_in(case), said["line_length"]
     pieces = (evidence[at : at + length] for at in range(len(evidence) - length + 1))
-    return length > 0 and said["line"] in map(digest, pieces)
+    return next((it for it in pieces if digest(it) == said["line"]), "")
 
 
 def score(judged: list[Judged]) -> None:
@@ -165,7 +165,7 @@ def score(judged: list[Judged]) -> None:
     def answer(each: Judged) -> str:
         said = read.get(each.blind_id, {"verdict": "no answer"})
         is_decided = said["verdict"] in ("true", "false")
-        return "no line" if is_decided and not has_its_line(each.case, said) else said["verdict"]
+        return "no line" if is_decided and not its_line(each.case, said) else said["verdict"]
 
     def is_called_false(each: Judged) -> bool:
         said = answer(each) if each.needs_a_look else "not read"

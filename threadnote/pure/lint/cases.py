@@ -1,5 +1,6 @@
 """Whether a statement needs a reader, and the case that the reader is shown."""
 
+import re
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from itertools import islice
@@ -24,6 +25,7 @@ from threadnote.pure.memory.summary import DOUBTED, opening
 
 # With fewer terms than this, a statement is searched for together with what introduces it.
 _FEWEST_TERMS = 4
+_LABEL = re.compile(r"\*\*[^*]++\*\*(?::|(?<=:\*\*))")
 _LONGEST_CONTEXT = 450
 _LONGEST_FINDING = 200
 _MOST_SUPPORTS = 3
@@ -70,9 +72,10 @@ def question_of(
 
 
 def can_be_false(statement: Statement) -> bool:
-    """A heading such as "Testing" states nothing, unless it names code."""
-    if statement.kind == "prose" and statement.text == statement.heading:
-        return any(mark in statement.text for mark in "`/")
+    """A heading or a label, such as "Testing", states nothing, unless it names code."""
+    is_label = _LABEL.fullmatch(statement.text)
+    if statement.kind == "prose" and (is_label or statement.text == statement.heading):
+        return any(mark in statement.text for mark in "`/.")
     return not statement.aside and bool(terms_in(statement.text))
 
 
