@@ -6,9 +6,9 @@
 Each file is put back as it was before its correction, and its labelled lines are linted.
 
 A model's recorded verdicts are given to `lint` as its reader's, so one counts only if its line is
-in the case as that is built today. To renew them, --write-cases writes each case as `id` and `text`,
-shuffled and with no label, for a model that has not seen the labels. --record takes those and the
-model's rows of `id`, `verdict` and `line`, and keeps only hashes of the repositories' text.
+in the case as that is built today. To renew them, --write-cases writes each case as `id` and
+`text`, shuffled and with no label, for a model that has not seen the labels. --record takes those
+and the model's rows of `id`, `verdict` and `line`, and keeps only hashes of the repositories' text.
 """
 
 import argparse
