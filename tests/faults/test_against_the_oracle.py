@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import rule, run_state_machine_as_test
@@ -84,8 +85,14 @@ class WholeClient(MemoryMachine):
     def links_and_ratings_change_no_note(self, note, other, useful):
         if {note, other} <= (before := notes_in(self.tn)).keys() and note != other:
             self.tn.relate(note, other, type="supports")
-            self.tn.rate(note, useful=useful)
             assert notes_in(self.tn) == before
+            self.tn.rate(note, useful=useful)
+            after = notes_in(self.tn)
+            # A rating is part of a note's judgement, and of nothing else.
+            judged = {
+                it: getattr(after[note], it) for it in ("doubt", "verdict", "warnings", "seen")
+            }
+            assert after == before | {note: evolve(before[note], **judged)}
 
 
 class OnDisk(WholeClient):
