@@ -151,6 +151,12 @@ def test_no_case_has_a_secret_or_a_line_of_an_ignored_file(lint, shop):
     assert (key in case, "mine" in case) == (False, False)
 
 
+def test_a_file_that_has_come_to_be_ignored_is_not_shown_as_it_was(lint, shop):
+    git(shop, "rm", "--cached", "src/refunds.py")
+    commit(shop, {".gitignore": "refunds.py\n"})
+    assert "send_refund" not in "".join(lint("unknown")[1].values())
+
+
 def test_a_reader_command_and_what_is_printed(cli, shop, home):
     commit(shop, FIXED_DELAY)
     [case] = cli.json("lint", "--cases", cwd=shop)["cases"]

@@ -104,7 +104,7 @@ class Tree:
             yield from ((file, symbol) for symbol in file.defining(name))
 
     def unread(self, paths: Collection[str]) -> "Tree":
-        """The same tree, in which some documents are listed but cannot be read."""
+        """The same tree, in which some files are listed but cannot be read."""
         return Tree(_Withheld(self.contents, paths))
 
     def memo(self, derive: "Callable[[Tree], T]") -> T:

@@ -94,7 +94,7 @@ def evidence_of(question: Question, findings: Sequence[Finding], then: Tree, now
 
 def mark_of(question: Question, evidence: Evidence) -> str:
     """What a verdict is kept under. It stands while the words and the evidence are the same."""
-    words = " ".join(map(words_of, [*question.lead_ins[-1:], question.written]))
+    words = " ".join([*map(words_of, question.lead_ins[-1:]), *question.statement.text.split()])
     parts = [question.document, words, *evidence.changes]
     return sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:32]
 

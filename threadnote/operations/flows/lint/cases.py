@@ -1,6 +1,6 @@
 """Finding the statements whose code has changed, and building their cases."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -65,6 +65,8 @@ async def open_statements(
     with checkout.env.console.progress("Comparing", len(asked), "statements") as progress:
 
         async def compare_at(commit: str, then: Tree | None) -> None:
+            if then:
+                then = await checkout.sources.work(partial(_without_ignored, checkout, then, now))
             for each in by_commit[commit]:
                 compare = partial(_opened, each, then or now, now, needs_case)
                 found.append(await checkout.sources.work(compare))
@@ -74,11 +76,14 @@ async def open_statements(
     return sorted(filter(None, found), key=lambda it: (-it.judged.doubt, it.judged.place))
 
 
+def _without_ignored(checkout: Checkout, then: Tree, now: Tree) -> Tree:
+    """An earlier tree that withholds the files which are still here, but which git now ignores."""
+    return then.unread({it for it in then.paths if it not in now.paths and checkout.has(it)})
+
+
 def _questions(judged: Sequence[JudgedStatement], now: Tree) -> list[_Asked]:
-    lines: Mapping[str, list[str]] = {
-        name: text.split("\n")
-        for name, text in {it.dated.document.name: it.dated.document.text for it in judged}.items()
-    }
+    texts = {it.dated.document.name: it.dated.document.text for it in judged}
+    lines = {name: text.split("\n") for name, text in texts.items()}
     asked = []
     for each in judged:
         document, statement, _, _ = each.dated
