@@ -58,7 +58,7 @@ ROWS = {
     "An HTTP body": "surfaces.web.guard:MAX_BODY_BYTES",
     "The event": "hook_protocol:MAX_EVENT_BYTES",
     "A model's reply": "effects.model:_LONGEST_ANSWER surfaces.ai.gateway:_LARGEST_REQUEST",
-    "A [reader's]": "effects.reader:_LONGEST_OUTPUT pure.trust.rulings:MAX_REASON"
+    "A [reader's]": "effects.reader:_LONGEST_OUTPUT pure.code.rulings:MAX_REASON"
     " pure.doubt.cases:MAX_CASE",
     "A [LangGraph]": "pure.memory.limits:MAX_TEXT_BYTES pure.decoding:MAX_DEPTH",
     "Entries under": "effects.openviking:_MOST_ENTRIES",

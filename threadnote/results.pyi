@@ -173,6 +173,7 @@ from threadnote.pure.briefing.brief import Mention as Mention
 from threadnote.pure.code.assessment import Assessment as Assessment
 from threadnote.pure.code.assessment import CodeChange as CodeChange
 from threadnote.pure.code.citation import Citation as Citation
+from threadnote.pure.code.rulings import Ruling as Ruling
 from threadnote.pure.fleet.access import Token as Token
 from threadnote.pure.hooks.context import CuedNote as CuedNote
 from threadnote.pure.knowledge.fragment import Fragment as Fragment
@@ -205,7 +206,6 @@ from threadnote.pure.setup.reports import LeftBehind as LeftBehind
 from threadnote.pure.setup.reports import Migrated as Migrated
 from threadnote.pure.setup.reports import Tally as Tally
 from threadnote.pure.sharing.artifacts import FileChange as FileChange
-from threadnote.pure.trust.rulings import Ruling as Ruling
 from threadnote.pure.workflow.outline import OutlineEdge as OutlineEdge
 from threadnote.pure.workflow.outline import OutlineNode as OutlineNode
 from threadnote.pure.workflow.run import Question as Question

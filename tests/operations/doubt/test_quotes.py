@@ -9,7 +9,7 @@ import threadnote
 from tests.support.git import commit, make_repository, write
 from tests.support.mcp import embedded_agent
 from threadnote.operations.doubt.verdicts import record_verdict
-from threadnote.pure.trust.rulings import Ruling
+from threadnote.pure.code.rulings import Ruling
 
 KEY = "AKIA" + "Q7ZP4XW2LM9RT3VB"
 DELIVERY = """\

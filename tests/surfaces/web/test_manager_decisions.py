@@ -11,8 +11,8 @@ from tests.support.git import commit, make_repository, write
 from tests.support.pages import opened
 from tests.support.web import served
 from threadnote.operations.doubt.verdicts import record_verdict
+from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.shape import fields_of
-from threadnote.pure.trust.rulings import Ruling
 from threadnote.surfaces.web.actions import ACTIONS
 from threadnote.testing import FakeReader
 

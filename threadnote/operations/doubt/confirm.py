@@ -30,6 +30,7 @@ from threadnote.pure.code.assessment import NO_EVIDENCE, Assessment
 from threadnote.pure.code.baseline import Baseline, holding, key_of
 from threadnote.pure.code.citation import Citation, parse_citation, renewed
 from threadnote.pure.code.outline import digest
+from threadnote.pure.code.rulings import MAX_REASON, Ruling, evidence_mark
 from threadnote.pure.encoding import to_document, to_json
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.journal import replay
@@ -38,7 +39,6 @@ from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.memory.summary import Judgement, seen_of
 from threadnote.pure.outcome import Blame, Invalid, Problem
 from threadnote.pure.shape import Spec
-from threadnote.pure.trust.rulings import MAX_REASON, Ruling, evidence_mark
 
 MAX_CONFIRMED = 200
 

@@ -6,11 +6,11 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.doubt.judge import RULED
 from threadnote.operations.notes.versions import standing_wordings
+from threadnote.pure.code.rulings import MAX_REASON, Ruling, with_ruling
 from threadnote.pure.memory.limits import MAX_TEXT_BYTES
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.uri import mark_of
 from threadnote.pure.scrubbing import scrub
-from threadnote.pure.trust.rulings import MAX_REASON, Ruling, with_ruling
 
 # By note id, the oldest first.
 RULINGS: Collection[list[Ruling]] = Collection(RULED, list[Ruling])

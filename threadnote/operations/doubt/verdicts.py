@@ -11,11 +11,11 @@ from threadnote.operations.doubt.confirm import ConfirmProblem, as_shown, confir
 from threadnote.operations.doubt.judge import judge_notes
 from threadnote.operations.doubt.rulings import add_ruling
 from threadnote.operations.notes.scope import find_all
+from threadnote.pure.code.rulings import Ruling, evidence_mark
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import Judgement
 from threadnote.pure.outcome import Success
-from threadnote.pure.trust.rulings import Ruling, evidence_mark
 
 
 @fallible

@@ -15,12 +15,12 @@ from threadnote.operations.flows.remember import RememberProblem, remember
 from threadnote.operations.notes.scope import find_all
 from threadnote.operations.operation import operation
 from threadnote.operations.repository.checkouts import Checkouts
+from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, seen_of
 from threadnote.pure.memory.uri import mark_of
 from threadnote.pure.shape import Spec
-from threadnote.pure.trust.rulings import Ruling
 
 CorrectionProblem: TypeAlias = ConfirmProblem | RememberProblem
 

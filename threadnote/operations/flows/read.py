@@ -24,6 +24,7 @@ from threadnote.operations.operation import operation
 from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.branches import as_here, versions_here
 from threadnote.pure.code.assessment import Assessment, CodeChange
+from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Name, tidy_name
@@ -35,7 +36,6 @@ from threadnote.pure.memory.uri import folder_prefix
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened
 from threadnote.pure.paging import next_offset
 from threadnote.pure.shape import Spec
-from threadnote.pure.trust.rulings import Ruling
 
 
 @frozen

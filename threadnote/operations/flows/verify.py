@@ -23,6 +23,7 @@ from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.branches import as_here, versions_here
 from threadnote.pure.ai.reading import Answer, Reading, Unsettled
 from threadnote.pure.code.baseline import is_anchorable
+from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.doubt.cases import is_shown_whole
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
@@ -30,7 +31,6 @@ from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, seen_of
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened, invalid
 from threadnote.pure.shape import Spec
-from threadnote.pure.trust.rulings import Ruling
 
 
 @frozen(kw_only=True)

@@ -6,10 +6,10 @@ from typing import Any, Literal, TypeAlias
 
 from attrs import frozen
 
+from threadnote.pure.code.rulings import MAX_REASON
 from threadnote.pure.doubt.cases import shows
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.redaction import redact
-from threadnote.pure.trust.rulings import MAX_REASON
 
 INSTRUCTIONS = """\
 You check whether notes about a code repository are still true. Judge each case by its own text \

@@ -8,8 +8,8 @@ from attrs import frozen
 
 from threadnote.pure.code.assessment import NO_EVIDENCE, Assessment, CodeEvidence
 from threadnote.pure.code.baseline import key_of
+from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status, Verdict
-from threadnote.pure.trust.rulings import Ruling
 
 DOUBTED = 0.5
 

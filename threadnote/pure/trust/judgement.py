@@ -11,9 +11,9 @@ from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 from threadnote.pure.code.assessment import DOUBTFUL, NO_EVIDENCE, CodeEvidence, overall
+from threadnote.pure.code.rulings import Ruling, ruling_on
 from threadnote.pure.memory.note import Note, Verdict
 from threadnote.pure.memory.summary import DOUBTED, SOUND, Judgement, opening
-from threadnote.pure.trust.rulings import Ruling, ruling_on
 
 if TYPE_CHECKING:
     from threadnote.pure.trust.feedback import Mark

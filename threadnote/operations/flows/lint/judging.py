@@ -13,6 +13,7 @@ from threadnote.operations.flows.lint.large_files import claims_in_large_files
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.removals import Removal, removals_of
 from threadnote.operations.repository.views import tree_at, visit_trees
+from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.doubt import rules
 from threadnote.pure.doubt.claims import Claim
 from threadnote.pure.doubt.findings import Finding
@@ -25,7 +26,6 @@ from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.lint.renames import respelled
 from threadnote.pure.lint.verdict import claims_of, findings_of, suspects
 from threadnote.pure.memory.summary import DOUBTED
-from threadnote.pure.trust.rulings import Ruling
 
 T = TypeVar("T")
 

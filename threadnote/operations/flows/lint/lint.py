@@ -29,6 +29,7 @@ from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.views import tree_at
 from threadnote.pure.ai.reading import Reading
 from threadnote.pure.code.gaps import not_judged
+from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.code.sarif import Annotation, github_lines, sarif_of
 from threadnote.pure.doubt.claims.references import Reference
 from threadnote.pure.doubt.findings import Finding
@@ -39,7 +40,6 @@ from threadnote.pure.lint.secrets import without_secrets
 from threadnote.pure.memory.summary import DOUBTED, opening
 from threadnote.pure.outcome import Blame, Invalid, Outcome, Problem, Success
 from threadnote.pure.shape import Spec
-from threadnote.pure.trust.rulings import Ruling
 from threadnote.version import __version__
 
 if TYPE_CHECKING:

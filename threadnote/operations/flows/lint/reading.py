@@ -15,9 +15,9 @@ from threadnote.operations.flows.lint.judging import JudgedStatement
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.views import tree_at
 from threadnote.pure.ai.reading import Answer, Reading, Unsettled
+from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Success
-from threadnote.pure.trust.rulings import Ruling
 
 # Under "repository mark/statement mark". Verdicts on other states stay, for other branches.
 _RULINGS = Collection("local.lint.rulings", Ruling)

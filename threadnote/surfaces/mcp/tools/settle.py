@@ -8,13 +8,13 @@ from attrs import frozen
 from threadnote.operations.flows.read import read
 from threadnote.operations.flows.remember import remember
 from threadnote.operations.notes.lifecycle import archive
+from threadnote.pure.code.rulings import MAX_REASON
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
 from threadnote.pure.memory.limits import MAX_QUOTES
 from threadnote.pure.memory.quote import Quote
 from threadnote.pure.outcome import Failure, Outcome, Problem, Success, invalid
 from threadnote.pure.shape import Spec
-from threadnote.pure.trust.rulings import MAX_REASON
 from threadnote.surfaces.mcp.tool import Connection, Reply, Tool
 
 _MOST_NOTES = 50
