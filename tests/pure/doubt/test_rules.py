@@ -225,6 +225,7 @@ TRUE = {
         edit("It is in JavaScript.", "mkdocs.yml", "nav:\n  JavaScript: js.md", "nav: []"),
         Case("`load_cart` reads it.", {"a.py": LOAD}, {"examples/b.py": LOAD}),
         Case("`/fix-it 3`", {".claude/skills/fix-it/SKILL.md": ""}, {"commands/fix-it.md": ""}),
+        edit("Call the `get_help` tool.", "a.svelte", "function get_help() {}", ""),
         edit("Mark it `covered`.", "a.yml", "prompt: Say what is covered", "prompt: Review"),
         Case("Rates come from Fixer.", {"lib/fixer.rb": ""}, {"lib/rates.rb": "URL = FIXER_URL"}),
         Case("Edit your `settings.json`.", {"a.go": "// As in settings.json"}, APP),

@@ -46,7 +46,9 @@ def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
     for file in _places(claim, tree):
         for symbol in file.defining(name):
             return _definition(claim, "placed", file, symbol)
-    files = list(tree.files(tree.mentioning(name)[:_MOST_FILES]))
+    # What a page of a front end defines is its own, unless the text names that page.
+    paths = [it for it in tree.mentioning(name) if not it.endswith((".svelte", ".vue"))]
+    files = list(tree.files(paths[:_MOST_FILES]))
     # In plain prose, JavaScript and GitHub are spelled as types are. Only code can define them.
     if not claim.firm and name.isalnum() and name[0].isupper() and not name.isupper():
         return _defined(claim, [it for it in files if it.role == "code"])
