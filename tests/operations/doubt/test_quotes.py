@@ -315,11 +315,11 @@ def test_a_preference_is_tied_to_no_code_that_merely_has_its_words(sync, shop):
     assert verdict(sync, wish, shop) == "untied"
 
 
-def test_a_complete_list_needs_a_look_when_it_gains_a_member(sync, shop):
+def test_a_denial_needs_a_look_when_its_words_meet_on_a_line(sync, shop):
     modes = "class Mode:\n    FAST_AIR = 1\n    SLOW_SEA = 2\n"
     commit(shop, {"src/modes.py": modes})
     quotes = [{"path": "src/modes.py", "text": "FAST_AIR = 1"}]
-    note = sync.remember("The only modes are FAST_AIR and SLOW_SEA", quotes=quotes, cwd=shop).id
+    note = sync.remember("Nothing goes fast by sea", quotes=quotes, cwd=shop).id
     write(shop, {"src/modes.py": f"{modes}DEFAULT = SLOW_SEA\n"})
     assert verdict(sync, note, shop) == "holds"
     write(shop, {"src/modes.py": f"{modes}    FAST_SEA = 3\n"})
