@@ -128,9 +128,9 @@ def test_hooks_replace_the_older_ones_and_leave_the_users():
     mine = {"type": "command", "command": "echo hi"}
     old = {"type": "command", "command": "threadnote session-start-hook"}
     text = json.dumps({"hooks": {"SessionStart": [{"hooks": [old, mine]}]}}, indent=2)
-    install = partial(hook_edits.with_hooks, "claude", ["/a b/threadnote"], "/home")
+    install = partial(hook_edits.with_hooks, "claude", hook_edits.Launch(["/a b/threadnote"], "/h"))
     installed = install(text)
-    assert hook_edits.hook_programs(installed) == ["/a b/threadnote"] * 8
+    assert hook_edits.hook_programs(installed) == ["/a b/threadnote"] * 9
     assert "session-start-hook" not in installed and install(installed) == installed
     left = json.loads(hook_edits.without_hooks("claude", installed))
     assert left == {"hooks": {"SessionStart": [{"hooks": [mine]}]}}
