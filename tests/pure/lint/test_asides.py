@@ -36,3 +36,11 @@ def test_an_item_is_an_entry_of_the_folder_that_it_is_listed_under():
     then, now = tree_of(both | {"src/examples/server/a.ts": ""}), tree_of(both)
     found = [findings_of(claims_of(it), then, now, "AGENTS.md") for it in statements_in(text)]
     assert [[it.path for it in each] for each in found] == [[], ["src/examples/server"], []]
+
+
+@pytest.mark.parametrize(("document", "count"), [("AGENTS.md", 1), ("skills/a/SKILL.md", 0)])
+def test_a_skill_may_name_a_file_that_the_code_no_longer_opens(document, count):
+    [statement] = statements_in("Progress is in `status.yaml`.")
+    then, now = tree_of({"a.py": "read('status.yaml')"}), tree_of({"a.py": ""})
+    found = findings_of(claims_of(statement), then, now, document)
+    assert len([it for it in found if it.doubt >= 0.5]) == count

@@ -49,6 +49,8 @@ def findings_of(claims: Sequence[Claim], then: Tree, now: Tree, document: str) -
     supports = rules.support_for(words, then, folder)
     found = [*filter(None, markup), *rules.judge(words, supports, now, folder)]
     if is_about_any_project(document):
+        # A file that only the code named is one that a skill's users have.
+        found = [it for it in found if not (it.rule == "name-gone" and type(it.claim) is Exists)]
         return [it for it in found if it.rule not in _BY_THE_PRESENT_ALONE]
     told = {it.claim.span for it in found}
     lost = (_lost_path(it, now) for it in words if isinstance(it, Exists) and it.span not in told)

@@ -52,6 +52,9 @@ def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
     # In plain prose, JavaScript and GitHub are spelled as types are. Only code can define them.
     if not claim.firm and name.isalnum() and name[0].isupper() and not name.isupper():
         return _defined(claim, [it for it in files if it.role == "code"])
+    # Data has words such as iOS and B2B, and a workflow has plain ones, that name nothing in it.
+    if name.isalnum():
+        files = [it for it in files if it.role != "config" or (claim.firm and it.path[0] != ".")]
     # A test's own helpers count, but not the made-up names in its data.
     sources = [it for it in files if it.role != "test"]
     found = _defined(claim, files if claim.firm and is_identifier(name) else sources)

@@ -51,7 +51,7 @@ def support(claim: Exists, tree: Tree, folder: str) -> Support | None:
             return Support(claim=claim.key, kind="ending", name=path, path=path)
     if not (is_bare and is_file_name(plain)):
         return None
-    if (used := _opened_by(plain, tree)) and not is_shell_script(used[0]):
+    if claim.firm and (used := _opened_by(plain, tree)) and not is_shell_script(used[0]):
         return Support(claim=claim.key, kind="string", name=plain, path=used[0], line=used[1])
     if len(telling := _telling_of(plain, tree)) >= _SEVERAL:
         return Support(claim=claim.key, kind="mention", name=plain, path=telling[0])
