@@ -14,10 +14,10 @@ async def test_it_is_short_however_much_is_stored(tn, shop):
         note = await tn.remember(f"Fact {n}\n" + "long " * 500, cites=["tax.py::vat"], cwd=shop)
         if n < 10:
             await tn.feedback(note.unwrap().id, "pin")
-    write(shop, {"tax.py": "def vat(x):\n    return 0\n"})
+    write(shop, {"tax.py": "RATES = {}\n"})
     found = (await tn.brief(cwd=shop)).unwrap()
     assert (found.pinned_total, found.doubtful_total) == (10, 20 - len(found.pinned))
-    assert {each.evidence_state for each in (*found.pinned, *found.doubtful)} == {"stale"}
+    assert {each.evidence_state for each in (*found.pinned, *found.doubtful)} == {"missing"}
     assert len(await text_of(tn, shop)) < 5500
 
 
