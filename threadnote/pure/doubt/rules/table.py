@@ -1,4 +1,4 @@
-"""Every rule, by its id. docs/rules.md has a section for each, with its measured precision."""
+"""Every rule, by its id. docs/rules.md has a section for each."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
