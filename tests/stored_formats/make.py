@@ -57,6 +57,7 @@ def _live(sandbox, folder):
         (story.CHAPTERS, {}),
         ([story.live_tests], {"time": LiveTime()}),
         ([story.with_a_model], {"model": story.a_model()}),
+        ([story.with_a_reader], {"reader": story.a_reader()}),
     ]
     for chapters, services in sittings:
         with sandbox.open_sync(folder / "home", **services) as tn:

@@ -7,7 +7,7 @@ import json
 import sys
 from datetime import timedelta
 
-from tests.support.git import git, make_repository, write
+from tests.support.git import commit, git, make_repository, write
 from tests.support.teams import FOLDER, Remote, memory_file
 from threadnote.client import begin
 from threadnote.effects.detached import Launch
@@ -22,12 +22,21 @@ from threadnote.operations.features.ai.local_servers import LAUNCHES
 from threadnote.operations.features.live.import_reports import _FIRST_SEEN
 from threadnote.operations.features.live.own_command import _ALLOWED
 from threadnote.operations.features.seeding.commits import _READ_UP_TO
-from threadnote.operations.flows.hooks.sessions import SWITCHED_OFF, Said, add_to_log, tell
+from threadnote.operations.flows.hooks import turn_end
+from threadnote.operations.flows.hooks.gemini import DELEGATIONS, Delegation
+from threadnote.operations.flows.hooks.sessions import (
+    SWITCHED_OFF,
+    TRANSCRIPTS,
+    Said,
+    add_to_log,
+    tell,
+)
 from threadnote.operations.flows.setup.store_checks import _PROBE
 from threadnote.operations.notes.compare_queue import QUEUE
 from threadnote.operations.repository.branches import _DISPLACED, BranchEdit
+from threadnote.pure.hooks.turn import Turn
 from threadnote.pure.outcome import Success
-from threadnote.testing import FakeModel
+from threadnote.testing import FakeModel, FakeReader
 
 ORIGIN = "https://git.example/acme/shop.git"
 SHOP = {
@@ -195,6 +204,21 @@ def with_a_model(tn, sandbox, folder):
     tn.remember("Gift cards never expire", project="shop")
 
 
+def with_a_reader(tn, sandbox, folder):
+    """A note and a line of instructions outlive their code, and a reader says so."""
+    said = "`backoff` doubles the wait at each attempt"
+    code = "def backoff(attempt):\n    return 2**attempt\n"
+    mail = make_repository(folder / "mail", {"retry.py": code, "AGENTS.md": f"- {said}.\n"})
+    tn.remember(said, quotes=[{"path": "retry.py", "text": "return 2**attempt"}], cwd=mail)
+    commit(mail, {"retry.py": code.replace("2**attempt", "min(attempt, 5)")})
+    tn.verify(cwd=mail)
+    tn.lint(reader="model", cwd=mail)
+
+
+def a_reader():
+    return FakeReader({"verdict": "false", "reason": "It is linear", "correction": "It is linear"})
+
+
 def live_tests(tn, sandbox, folder):
     tn.set_run_policy("browser", "demand", cwd=folder / "shop")
     tn.enable_live_testing(python=sys.executable, timeout=300, cwd=folder / "shop")
@@ -216,6 +240,13 @@ def leftovers(tn, sandbox, folder):
         heard = {"client": "claude", "session": "morning", "moment": "start", "text": "2 notes."}
         add_to_log(tx, "shop", Said(at=sandbox.time.now(), agent="a1", **heard))
         tx.records.put(SWITCHED_OFF, "blog", True)
+        tx.records.put(TRANSCRIPTS, "morning", "0")
+        tx.records.put(DELEGATIONS, "morning", Delegation("a1", 1))
+        turn = Turn(began=sandbox.time.now(), head="0" * 40, edited=("cart.py",))
+        tx.records.put(turn_end.TURNS, "morning", turn)
+        tx.records.put(turn_end.REQUESTS, "morning", 1)
+        tx.records.put(turn_end.ASKED, "tn_0123456789abcdef", ["00000000ffffffff"])
+        tx.records.put(turn_end.ASKING_OFF, "", True)
         tx.records.put(_FIRST_SEEN, "0/0", "0")
         tx.records.put(_READ_UP_TO, "shop", "0" * 40)
         passed = Reported(
