@@ -93,7 +93,9 @@ def notes(tn, sandbox, folder):
     tn.remember("Totals are rounded to cents", cites=CITES, cwd=shop)
     write(folder, {"faq.jsonl": json.dumps(EVERY_FIELD)})
     tn.import_(folder / "faq.jsonl")
-    write(folder, {"wiki/Gifts.md": "Wrapped as in [[Paper]]", "wiki/Paper.md": "Brown, unlined"})
+    # Without an id of its own, a page would be known by this machine's path.
+    for name, text in (("Gifts", "Wrapped as in [[Paper]]"), ("Paper", "Brown, unlined")):
+        write(folder, {f"wiki/{name}.md": f"---\nexternal_id: wiki/{name}\n---\n{text}"})
     tn.import_(folder / "wiki", project="wiki")
     cart = tn.remember("Carts last two hours", project="shop", topic="cart", tags=["cart"])
     sandbox.time.advance(timedelta(days=10))
