@@ -18,11 +18,18 @@ _SENTENCE = re.compile(r"((?:[^.!?\n]|[.!?]++(?=\S))+)([.!?]*)")
 _POLITE = r"(?:(?:please|actually|and|also|oh|but|so|ok|okay|hey|hmm+|ugh),? +)*"
 
 _ASKS_TO_KEEP = re.compile(
-    rf"(?i){_POLITE}(?:remember(?: that|:| to|,)|don'?t forget(?: that|:| to)"
+    rf"(?i){_POLITE}(?:remember(?: that|:|,)|don'?t forget(?: that|:)"
+    r"|(?P<chore>remember|don'?t forget) to"
     r"|keep in mind(?: that|:)|note for (?:the future|next time|later)[:,]"
     r"|for future reference[:,]"
-    r"|(?P<rule>from now on|going forward|next time|in (?:the )?future),?) +"
+    r"|(?P<rule>(?:from now on|going forward),?|(?:next time|in (?:the )?future)"
+    r"(?:,|(?= (?:please|always|never|do|don'?t|use|ask|run|make|just)\b)))) +"
 )
+# "Remember to" is about the task at hand, unless its sentence says that the occasion recurs.
+_RECURS = re.compile(r"(?i)\b(?:always|never|every|each|whenever|before \w+ing)\b")
+_SPECULATES = re.compile(r"(?i)(?:we|i|it|this) (?:might|may|could)\b(?! not)")
+# This is kept whole, since its occasion is part of the rule.
+_NEXT_TIME = re.compile(rf"(?i){_POLITE}next time\b")
 # How a reply opens when it rejects what the agent did.
 _REJECTS = re.compile(
     rf"(?i){_POLITE}(?:(?:no+|nope|wrong|stop|correction"
@@ -52,6 +59,14 @@ _STANDING = re.compile(
     rf"(?i){_POLITE}(?:(?:(?:we|you) (?:should |must )?)?(?:always|never(?! ?mind))|don'?t ever"
     r"|do not ever|we (?:don'?t|do not) (?:use|allow|do))\b"
 )
+# "Always" and "never" give an order only before a bare verb. These tell what has happened.
+_REPORTS = re.compile(
+    rf"(?i){_POLITE}(?:(?:we )?(?:always|never) (?:\w{{2,}}(?<!e)(?<!\bemb)ed|\w+(?<![sua])s"
+    r"|seen|been|got|had|has|was|were|did|heard|saw|knew|thought|said|told|made|ran|went|came|found"
+    r"|the|an?)|we (?:always|never) (?:get|see|hit|end up))\b"
+)
+# "You never run the tests" is a complaint. As a rule it would say the opposite of what is meant.
+_BLAMES = re.compile(rf"(?i){_POLITE}you (?:always|never)\b")
 # These state one in a correction. Elsewhere they may only steer the task at hand.
 _RULE = re.compile(
     r"(?i)\b(?:always|never(?! ?mind)|we (?:use|don'?t|do not|prefer)|i prefer|instead of"
@@ -86,7 +101,8 @@ def _opens_with_correction(text: str) -> bool:
     if text.lower().startswith("actually") and _RULE.search(text):
         return True
     openings = (_REJECTS, _FORBIDS, _STANDING, _PREFERS)
-    return any(each.match(text) for each in openings) and not _DECLINES.match(text)
+    is_harmless = _DECLINES.match(text) or _REPORTS.match(text) or _ASKS_TO_KEEP.match(text)
+    return any(each.match(text) for each in openings) and not is_harmless
 
 
 def lessons_in(prompt: str) -> list[Lesson]:
@@ -118,8 +134,16 @@ def _lesson_of(sentence: str, corrects: bool) -> Lesson | None:
         sentence = sentence[opening.end() :]
     if asked := _ASKS_TO_KEEP.match(sentence):
         text = sentence[asked.end() :]
-        return Lesson(text, "preference" if asked["rule"] or _RULE.search(text) else "durable")
-    is_rule = _STANDING.match(sentence) or (corrects and _RULE.search(sentence))
+        if (asked["chore"] and not _RECURS.search(text)) or (
+            asked["rule"] and _SPECULATES.match(text)
+        ):
+            return None
+        is_order = asked["rule"] or asked["chore"] or _RULE.search(text)
+        return Lesson(text, "preference" if is_order else "durable")
+    if _REPORTS.match(sentence) or _BLAMES.match(sentence):
+        return None
+    is_standing = _STANDING.match(sentence) or _NEXT_TIME.match(sentence)
+    is_rule = is_standing or (corrects and _RULE.search(sentence))
     return Lesson(sentence, "preference") if is_rule and not _FOR_NOW.search(sentence) else None
 
 
