@@ -14,7 +14,23 @@ _WRAPPERS = frozenset(
 _RUNS = {
     **dict.fromkeys(("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "conda", "pixi"), ("run",)),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bundle", "mise", "direnv"), ("exec", "dlx")),
-    **dict.fromkeys(("python", "py", "coverage"), ("-m",)),
+    **dict.fromkeys(("python", "py"), ("-m",)),
+    "coverage": ("run",),
+}
+# A wrapper's options whose value is the next word, and so is not the command that it runs.
+_TAKE_A_VALUE = {
+    **dict.fromkeys(("sudo", "doas"), ("-u", "-g")),
+    **dict.fromkeys(
+        ("uv", "uvx"),
+        ("--with", "--from", "--extra", "--group", "--package", "--project", "--python", "-p"),
+    ),
+    **dict.fromkeys(("npx", "bunx", "npm"), ("-p", "--package", "-w", "--workspace")),
+    **dict.fromkeys(("conda", "pixi"), ("-n", "--name", "-e", "--environment")),
+    "coverage": ("--source", "--rcfile", "--include", "--omit"),
+    "env": ("-u", "-C"),
+    "python": ("-W", "-X"),
+    "timeout": ("-s", "--signal"),
+    "xargs": ("-I",),
 }
 _INTERPRETERS = frozenset({"python", "py", "node", "ruby", "perl", "php", "deno", "bun", "tsx"})
 _READERS = frozenset(
@@ -29,6 +45,7 @@ _LISTERS = frozenset(
     | {"echo", "printf", "pwd", "which", "date", "true", "sleep"}
 )
 _GIT_VIEWS = frozenset({"status", "log", "show", "diff", "blame", "grep", "ls-files", "rev-parse"})
+_GIT_READS = frozenset({"show", "diff", "blame"})
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9:_-]*")
 _MOST_WRAPPED = 8
 
@@ -57,13 +74,22 @@ def readings(words: Sequence[str]) -> list[Sequence[str]]:
 
 def _wrapped(words: Sequence[str]) -> Sequence[str]:
     program, rest = program_of(words[0]), words[1:]
-    if rest and rest[0] in _RUNS.get(program, ()):
-        rest = rest[1:]
-    elif program not in _WRAPPERS:
+    if program in _RUNS:
+        rest = _after_options(program, rest, until=_RUNS[program])
+        return _after_options(program, rest[1:]) if rest and rest[0] in _RUNS[program] else ()
+    # `command -v` only says where a program is.
+    if program not in _WRAPPERS or (program == "command" and "-v" in rest[:1]):
         return ()
-    # The wrapper's own options, durations and variables come first.
-    own = (at for at, word in enumerate(rest) if not re.match(r"-|\d|\w+=", word))
-    return rest[next(own, len(rest)) :]
+    return _after_options(program, rest)
+
+
+def _after_options(wrapper: str, words: Sequence[str], until: Sequence[str] = ()) -> Sequence[str]:
+    """What follows a wrapper's own options, durations and variables."""
+    for at, word in enumerate(words):
+        is_value = at > 0 and words[at - 1] in _TAKE_A_VALUE.get(wrapper, ())
+        if word in until or not (is_value or re.match(r"-|\d|\w+=", word)):
+            return words[at:]
+    return ()
 
 
 def starts_as(command: Command, cue: Sequence[str]) -> bool:
@@ -158,6 +184,9 @@ def named_files(command: Command) -> Iterator[str]:
             yield from map(command.path, operands)
         elif program in _INTERPRETERS:
             yield from map(command.path, operands[:1])
+        elif program == "git" and operands and operands[0] in _GIT_READS:
+            # A file may follow its revision, as in `HEAD:setup.py`.
+            yield from (command.path(it.rpartition(":")[2]) for it in operands[1:])
 
 
 def script_of(command: Command) -> str | None:

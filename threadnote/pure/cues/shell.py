@@ -21,6 +21,7 @@ _TOKEN = re.compile(
     rf"|(?P<word>(?>(?:{_PIECE.pattern.removeprefix('(?s)')})+))"
 )
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
+_HERE = re.compile(r"^(?:\$PWD|\$\{PWD\}|\$\(pwd\))(?=/|$)")
 _ASSIGNMENT = re.compile(r"(?s)([A-Za-z_]\w*)=(.*)")
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "{", "export"})
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
@@ -39,6 +40,7 @@ class Command(NamedTuple):
 
     def path(self, word: str) -> str:
         """A word as a path from the folder in which the line began."""
+        word = _HERE.sub(".", word)
         return posixpath.normpath(posixpath.join(self.folder, word))
 
 
@@ -57,13 +59,18 @@ def commands_in(line: str) -> list[Command]:
 def _commands(line: str, folder: str, variables: dict[str, str], depth: int) -> Iterator[Command]:
     # Where each open parenthesis began, since a `cd` inside ends with it.
     outer: list[str] = []
+    previous = folder
     for tokens, operator in _statements(line):
         for inner in _substitutions(tokens) if depth else ():
             yield from _commands(inner, folder, dict(variables), depth - 1)
         command = _command(tokens, folder, variables)
         match command.words:
             case ("cd" | "pushd", *_, target):
-                folder = command.path(target)
+                previous, folder = folder, previous if target == "-" else command.path(target)
+            case ("popd",):
+                folder = previous
+            case ("for", name, "in", *values):
+                variables[name] = " ".join(values)[:_LONGEST_VALUE]
             case (shell, option, script, *_) if depth and _runs_text(shell, option):
                 yield from _commands(script, folder, dict(variables), depth - 1)
             case _ if command.words or command.outputs:
