@@ -346,3 +346,38 @@ def test_two_quoted_lines_that_swap_are_shown_in_both_orders(sync, shop):
     write(shop, {"src/order.py": f"def place(order):\n    {second}\n    {first}\n"})
     shown = sync.read(note, cwd=shop).changed_lines
     assert shown == f"- {first}\n- {second}\n+ {second}\n+ {first}"
+
+
+SHIP = "def ship(box):\n    if box.big:\n        flag(box)\n    bill(box)\n    send(box)\n"
+IDLE = "\n\ndef idle(box):\n    rest(box)\n"
+
+
+@pytest.mark.parametrize(
+    ("now", "says"),
+    [
+        (SHIP.replace("bill(box)\n    send(box)", "send(box)\n    bill(box)"), "now comes after"),
+        (SHIP.replace("    bill", "        bill"), "is under more conditions"),
+        (SHIP.replace("    send(box)\n", "") + IDLE + "    send(box)\n", "is no longer in `ship`"),
+        (SHIP.replace("send", "idle") + IDLE + "    send(box)\n", None),
+        (IDLE + SHIP.replace("ship", "dispatch").replace("    ", "\t"), None),
+    ],
+)
+def test_a_quote_that_stands_elsewhere_needs_a_look(sync, shop, now, says):
+    write(shop, {"src/ship.py": SHIP + IDLE})
+    quotes = [{"path": "src/ship.py", "text": it} for it in ("bill(box)", "send(box)")]
+    note = sync.remember("Customers pay first", quotes=quotes, cwd=shop).id
+    write(shop, {"src/ship.py": now})
+    [hit] = sync.recall("customers pay first", cwd=shop).results
+    assert hit.verdict == ("unchecked" if says else "holds")
+    if says:
+        assert says in " ".join(hit.warnings)
+        sync.confirm(note, cwd=shop)
+        assert verdict(sync, note, shop) == "holds"
+
+
+def test_swapped_lines_of_one_quote_are_both_shown(sync, shop):
+    write(shop, {"src/a.py": "def fulfil(o):\n    charge_card(o)\n    reserve_stock(o)\n"})
+    quote = {"path": "src/a.py", "text": "charge_card(o) reserve_stock(o)"}
+    note = sync.remember("Customers pay first", quotes=[quote], cwd=shop).id
+    write(shop, {"src/a.py": "def fulfil(o):\n    reserve_stock(o)\n    charge_card(o)\n"})
+    assert sync.read(note, cwd=shop).changed_lines.endswith("+ reserve_stock(o)\n+ charge_card(o)")

@@ -20,6 +20,7 @@ from threadnote.pure.doubt.quotes import (
     renewed,
     trace_in,
     why_lost,
+    with_their_order,
     without_secrets,
     words_to_follow,
 )
@@ -213,7 +214,7 @@ async def _looked_up(checkout: Checkout, quotes: Sequence[PinnedQuote]) -> Trace
             traces.append(Trace(quote, "kept", file, quote.line, last_line))
         else:
             traces.append(await checkout.sources.work(partial(trace_in, quote, _if_read(file))))
-    return Traced(traces, checkout, unexamined=unexamined)
+    return Traced(with_their_order(traces), checkout, unexamined=unexamined)
 
 
 async def _followed(note: Note, traced: Traced) -> Traced:

@@ -6,7 +6,14 @@ from threadnote.pure.code.assessment import CodeChange, CodeEvidence
 from threadnote.pure.code.baseline import with_places
 from threadnote.pure.code.outline import digest
 from threadnote.pure.doubt.evidence import cited_first
-from threadnote.pure.doubt.quotes import RESEMBLES, Trace, changed_lines, shown, why_lost
+from threadnote.pure.doubt.quotes import (
+    RESEMBLES,
+    Trace,
+    changed_lines,
+    changes_around,
+    shown,
+    why_lost,
+)
 from threadnote.pure.memory.summary import DOUBTED, opening
 
 # About this share of notes are false where a quote is lost and no rule applies.
@@ -52,6 +59,11 @@ def with_traces(
 
 
 def _change(trace: Trace) -> CodeChange:
+    if trace.file and trace.displaced:
+        path, line = trace.file.path, trace.line
+        reason = f"`{opening(trace.quote.text, 100)}` {trace.displaced}, {path}:{line}"
+        diff = changes_around(trace) or None
+        return CodeChange(doubt=_QUOTED, reason=reason, path=path, line=line, diff=diff)
     if trace.file and trace.added:
         path, code = trace.file.path, shown(trace.file, trace.added, trace.added).strip()
         reason = f"{path}:{trace.added} is new, and has words of the note: `{opening(code, 120)}`"
@@ -76,4 +88,6 @@ def _state(trace: Trace) -> str:
     # With nothing in the file like the quote, any of it may be what replaced that.
     last_line = last_line or len(trace.file.lines)
     first, last = max(line - 1 - _JUDGED_AROUND, 0), last_line + _JUDGED_AROUND
-    return trace.quote.text + "".join("".join(trace.file.lines[first:last]).split())
+    return (
+        trace.quote.text + trace.displaced + "".join("".join(trace.file.lines[first:last]).split())
+    )

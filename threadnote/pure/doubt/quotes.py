@@ -19,6 +19,7 @@ from threadnote.pure.doubt.fragments import (
     squeezed,
 )
 from threadnote.pure.doubt.roles import role_of
+from threadnote.pure.doubt.surroundings import how_displaced, overtaken, with_surroundings
 from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.memory.limits import MAX_QUOTE
 from threadnote.pure.memory.quote import PinnedQuote, Quote
@@ -43,7 +44,8 @@ class Trace(NamedTuple):
     """What has become of a quote: it is kept in its file, has moved to another, or is lost.
 
     The lines of `file` are where it is or, for a lost one, the nearest thing to it. `added` is a
-    line of that file with terms of the note that the file did not have.
+    line of that file with terms of the note that the file did not have. `displaced` says how a
+    kept quote no longer stands where it did.
     """
 
     quote: PinnedQuote
@@ -53,10 +55,11 @@ class Trace(NamedTuple):
     last_line: int = 0
     likeness: float = 1.0
     added: int = 0
+    displaced: str = ""
 
     @property
     def needs_a_look(self) -> bool:
-        return self.state == "lost" or bool(self.added)
+        return self.state == "lost" or bool(self.added or self.displaced)
 
     @property
     def code(self) -> str:
@@ -124,7 +127,8 @@ def pin_all(
 ) -> tuple[PinnedQuote, ...]:
     """Pin the quotes that a text's writer gave."""
     files = [read(quote.path) for quote in quotes]
-    return watching_for_additions(text, [*map(pin, quotes, files)], files)
+    pinned = [*map(with_surroundings, map(pin, quotes, files), files)]
+    return watching_for_additions(text, pinned, files)
 
 
 def trace_in(quote: PinnedQuote, file: File | None) -> Trace:
@@ -135,15 +139,46 @@ def trace_in(quote: PinnedQuote, file: File | None) -> Trace:
     if len(places) >= quote.copies:
         place = max(places, key=lambda each: _familiarity(quote, file, each))
         added = added_line(quote, file) if file.path == quote.path else 0
-        return Trace(quote, "kept", file, place.line, place.last_line, added=added)
+        ways = [how_displaced(quote, file, each.line) for each in (place, *places)]
+        displaced = ways[0] if all(ways) else ""
+        return Trace(
+            quote, "kept", file, place.line, place.last_line, added=added, displaced=displaced
+        )
     lines = list(file.source.lines if quote.in_comment or not quote.line else file.lines)
     for place in places:
         # The copies that remain are not what has become of the one that is gone.
         lines[place.line - 1 : place.last_line] = [""] * (place.last_line - place.line + 1)
-    near = nearest(quote.text, lines, quote.passage) or Nearest(0, 0, 0)
+    near = _reordered(quote, lines) or nearest(quote.text, lines, quote.passage) or Nearest(0, 0, 0)
     if near.likeness < RESEMBLES:
         near = _in_its_place(quote, file) or near
     return Trace(quote, "lost", file, *_with_its_own_lines(near, quote, lines))
+
+
+def with_their_order(traces: Sequence[Trace]) -> list[Trace]:
+    """Mark each kept quote that another of the same function has come to run before."""
+    kept = [it for it in traces if it.state == "kept"]
+
+    def marked(trace: Trace) -> Trace:
+        others = [(it.quote, it.line) for it in kept if it.quote.path == trace.quote.path]
+        if trace.state != "kept" or trace.file is None:
+            return trace
+        other = overtaken(trace.quote, trace.file, trace.line, others)
+        if other is None:
+            return trace
+        return trace._replace(displaced=f"now comes after `{opening(other.text, _SHOWN)}`")
+
+    return [*map(marked, traces)]
+
+
+def _reordered(quote: PinnedQuote, lines: Sequence[str]) -> Nearest | None:
+    """The place that has just the lines of a quote, in another order."""
+    own = [squeezed(line) for line in quote.text.split("\n")]
+    have = [*map(squeezed, lines)] if len(own) > 1 else []
+    for at in (at for at, line in enumerate(have) if line in own):
+        run = have[at : at + len(own)]
+        if run != own and sorted(run) == sorted(own):
+            return Nearest(at + 1, at + len(own), _CLOSE)
+    return None
 
 
 def _with_its_own_lines(near: Nearest, quote: PinnedQuote, lines: Sequence[str]) -> Nearest:
@@ -273,6 +308,17 @@ def changed_lines(trace: Trace) -> str:
         return "\n".join([*(f"-{it}" for it in before[:half]), *(f"+{it}" for it in after[:half])])
     lines = (it for it in islice(unified_diff(before, after, n=1), 2, None) if it[0] != "@")
     return "\n".join(islice(lines, _MOST_DIFF_LINES))
+
+
+def changes_around(trace: Trace) -> str:
+    """The lines next to a displaced quote, as they were and as they are, with their indentation."""
+    if trace.file is None:
+        return ""
+    quote, at = trace.quote, trace.quote.line - trace.quote.passage_line
+    was = quote.passage.split("\n")[max(at - 2, 0) : at + 2]
+    now = shown(trace.file, max(trace.line - 2, 1), trace.line + 1).split("\n")
+    marked = [*(f"-{it}" for it in was), *(f"+{it}" for it in now)]
+    return "\n".join(it for it in marked if it[1:].strip())
 
 
 def _searched(fragment: str, text: str) -> str:

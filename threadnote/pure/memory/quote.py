@@ -60,7 +60,8 @@ class PinnedQuote:
     into its neighbours. `passage` is the code around it, redacted, from `passage_line`. A quote is
     `picked` if we chose it because the writer gave none. `absent` are terms of the note that the
     file's code did not have, and whose arrival could make the note false. Each of `together`
-    is a largest group of its other terms that one line had, joined by spaces.
+    is a largest group of its other terms that one line had, joined by spaces. A writer's quote
+    was in the definition `owner`, under so many `conditions`, which is None if that is not known.
     """
 
     path: str
@@ -75,6 +76,8 @@ class PinnedQuote:
     picked: bool = False
     absent: tuple[str, ...] = ()
     together: tuple[str, ...] = ()
+    owner: str = ""
+    conditions: int | None = None
 
     def is_at(self, wanted: Citation) -> bool:
         """Whether it is in a file or folder, or just under a symbol's name."""

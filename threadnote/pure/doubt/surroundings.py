@@ -1,0 +1,70 @@
+"""Noticing a quote that reads the same, but no longer stands where it did.
+
+`notify(owner)` proves less once it is under an `if`, and `replicas: 3` proves nothing of production
+once only the test cluster has it. Code that was moved whole, or into a helper, still stands.
+"""
+
+import re
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from threadnote.pure.doubt.file import File, whole
+from threadnote.pure.memory.quote import PinnedQuote
+from threadnote.pure.redaction import redact
+
+_BRANCH = re.compile(r"[\s})]*+(?:if|elif|elsif|elseif|else|unless)\b")
+# Such a line only ends a condition or a signature that began above it.
+_CONTINUATION = re.compile(r"\s*+(?:[)\]]|\{$)")
+
+
+def with_surroundings(quote: PinnedQuote, file: File | None) -> PinnedQuote:
+    """Record what is around a quote. Of several copies, nobody knows which one was meant."""
+    if file is None or not quote.line or quote.copies > 1 or quote.in_comment:
+        return quote
+    owner = file.around(quote.line)
+    name = redact(owner.name)[0] if owner else ""
+    return evolve(quote, owner=name, conditions=_conditions_over(file, quote.line))
+
+
+def how_displaced(quote: PinnedQuote, file: File, line: int) -> str:
+    """What is different about a quote that is now at this line, as a predicate; or nothing."""
+    if quote.conditions is None:
+        return ""
+    owners = [it for it in file.facts.definitions if it.name == quote.owner]
+    if owners and not any(it.start <= line <= it.end for it in owners):
+        now = file.around(line)
+        bodies = ("\n".join(file.lines[it.start - 1 : it.end]) for it in owners)
+        is_helper = now and now.kind != "key" and any(map(whole(now.leaf).search, bodies))
+        return "" if is_helper else f"is no longer in `{quote.owner}`"
+    conditions = _conditions_over(file, line)
+    if conditions == quote.conditions:
+        return ""
+    return f"is under {'more' if conditions > quote.conditions else 'fewer'} conditions than it was"
+
+
+def overtaken(
+    quote: PinnedQuote, file: File, line: int, others: Sequence[tuple[PinnedQuote, int]]
+) -> PinnedQuote | None:
+    """Of the other quotes, each with its line now, one that ran after this and runs first."""
+    passed = (
+        other
+        for other, at in others
+        if quote.owner and other.owner == quote.owner and other.line > quote.line and at < line
+    )
+    other = next(passed, None)
+    return other if other and (owner := file.around(line)) and owner.kind == "function" else None
+
+
+def _conditions_over(file: File, line: int) -> int:
+    """How many branches a line is in. Indentation tells that in any language."""
+    count, depth = 0, _indent(file.lines[line - 1])
+    for text in reversed(file.lines[: line - 1]):
+        if text and _indent(text) < depth and not _CONTINUATION.match(text):
+            count, depth = count + bool(_BRANCH.match(text)), _indent(text)
+    # A formatter may put `if (done) stop()` on one line or on two.
+    return count + bool(_BRANCH.match(file.lines[line - 1]))
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
