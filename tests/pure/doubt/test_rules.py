@@ -241,6 +241,10 @@ TRUE = {
         edit(
             "## Step 5: Publish the release", "a.py", "PUBLISH_RELEASE = 5", "PUBLISH_RELEASE = 7"
         ),
+        *(
+            edit(f"`MAX_DEPTH` {said}.", "a.py", "MAX_DEPTH = 8", "MAX_DEPTH = 16")
+            for said in ("is at least 8", "is 8 or more", "is a multiple of 8", "was 8 at first")
+        ),
         edit("Keep files under 200 lines.", "a.py", "PAGE_SIZE = 200", "PAGE_SIZE = 50"),
         edit("Use `send(retry=True)`.", "a.py", "retry = True", "retry = False"),
         edit("`wait` takes a time, e.g. 30m.", "a.py", "wait = '30m'", "wait = '1h'"),

@@ -46,6 +46,11 @@ SAME_MEANING = {
 _NAME = re.compile(r"(?>(?:--)?)[A-Za-z_][\w.-]*+(?>(?:\(\))?)")
 _VERSION = re.compile(r"v?+(\d++(?>(?:\.\d++)*))(?>(?:\.x)?)(\+?+)")
 _PACKAGE = re.compile(r"[A-Za-z@][\w./@-]*+")
+_BOUND_OR_PAST = re.compile(
+    r"was|were|(?:is|are|stays) (?:always )?"
+    r"(?:at least|at most|over|under|above|below|up to|\w++ than|a multiple of|a power of|[<>]=?)"
+)
+_OR_BEYOND = re.compile(r"\bor (?:more|less|fewer|higher|lower|greater|above|below|longer)\b")
 _ASSIGNED = re.compile(r"([A-Za-z_][\w.]*+) ?+[=:] ?+(\S.*+)")
 
 
@@ -62,7 +67,7 @@ def value_claims(tokens: Sequence[Token], following: Sequence[Token]) -> Iterato
         says_default = any(it.word.startswith("default") for it in clause)
         for at, token in enumerate(clause):
             is_required = any(it.word in _REQUIRING for it in clause[max(at - 4, 0) : at])
-            if token.stance != "asserted" or is_required:
+            if token.stance != "asserted" or is_required or _is_not_its_value(clause, at):
                 continue
             if claim := _assignment(token, says_default):
                 yield claim
@@ -85,6 +90,20 @@ def value_claims(tokens: Sequence[Token], following: Sequence[Token]) -> Iterato
                         searched=_searched(clause, at) if is_amount else (),
                         firm=is_linked and bool(_subject(clause[at - 2])),
                     )
+
+
+def _is_not_its_value(clause: Sequence[Token], at: int) -> bool:
+    """Whether a token bounds a setting, as in "`DEPTH` is at least 8", or is what it used to be.
+
+    "Passwords have at least 8 characters" does give a value: that of the setting for the least.
+    """
+    start = next((it for it in range(at - 1, max(at - 6, -1), -1) if _subject(clause[it])), None)
+    if start is None:
+        return False
+    before = " ".join(it.word for it in clause[start + 1 : at])
+    after = " ".join(it.word for it in clause[at + 1 : at + 4])
+    is_open_ended = before in ("is", "are") and _OR_BEYOND.search(after)
+    return bool(is_open_ended or _BOUND_OR_PAST.fullmatch(before))
 
 
 def _clauses(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
