@@ -33,6 +33,11 @@ def test_one_bad_verdict_spoils_no_other():
     assert whys(FALSE, FALSE | {"verdict": "true"})[0] == "unanswered"
 
 
+@pytest.mark.parametrize("line", ["I", "4", "= 4", "py"])
+def test_a_scrap_of_a_line_is_no_line(line):
+    assert whys(FALSE | {"line": line})[0] == "unsupported"
+
+
 @given(st.fixed_dictionaries(dict.fromkeys(["verdict", "line", "reason"], json_values())))
 def test_any_verdict_is_read_and_counts_only_with_its_line(fields):
     first, _ = answers_in(json.dumps({"verdicts": [{"id": "a", **fields}]}), CASES).unwrap()

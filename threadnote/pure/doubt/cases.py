@@ -32,6 +32,7 @@ _MOST_WEIGHED, _MOST_MATCHES = 500, 14
 # A term that a shown match has is worth this much to the next match.
 _COVERED = 0.6
 _APART = 8
+_LEAST_PART = 6
 _CALL = re.compile(r"\b([A-Za-z_]\w{3,})(?:\(|(?<=[A-Z0-9_]{4})\b)")
 _TELLS_OF_A_CHANGE = re.compile(r"(?i)\b(?:remov|dropp?|no longer|renam|replac|breaking)")
 _VERSION = re.compile(r"\d\.\d|>\d+<")
@@ -93,8 +94,13 @@ def case_of(subject: Subject, tree: Tree) -> str:
 
 
 def shows(case: str, line: str) -> bool:
-    """Whether a case has a line that a reader gave, white space aside, outside the note itself."""
+    """Whether a case has a line that a reader gave, white space aside, outside the note itself.
+
+    Part of a line will do, unless it is so short that any case might have it.
+    """
     wanted = "".join(line.split())
+    if len(wanted) < _LEAST_PART and wanted not in map("".join, map(str.split, case.split("\n"))):
+        return False
     return any(map(str.isalnum, wanted)) and wanted in evidence_in(case)
 
 
