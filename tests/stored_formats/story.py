@@ -93,10 +93,14 @@ def notes(tn, sandbox, folder):
     tn.remember("Totals are rounded to cents", cites=CITES, cwd=shop)
     write(folder, {"faq.jsonl": json.dumps(EVERY_FIELD)})
     tn.import_(folder / "faq.jsonl")
-    # Without an id of its own, a page would be known by this machine's path.
-    for name, text in (("Gifts", "Wrapped as in [[Paper]]"), ("Paper", "Brown, unlined")):
-        write(folder, {f"wiki/{name}.md": f"---\nexternal_id: wiki/{name}\n---\n{text}"})
-    tn.import_(folder / "wiki", project="wiki")
+    # Not Markdown pages, which would be known by this machine's paths.
+    entities = [
+        {"type": "entity", "name": "Gifts", "observations": ["Are wrapped"]},
+        {"type": "entity", "name": "Paper", "observations": ["Brown, unlined"]},
+        {"type": "relation", "from": "Gifts", "to": "Paper", "relationType": "uses"},
+    ]
+    write(folder, {"memory.jsonl": "\n".join(map(json.dumps, entities))})
+    tn.import_(folder / "memory.jsonl", project="wiki")
     cart = tn.remember("Carts last two hours", project="shop", topic="cart", tags=["cart"])
     sandbox.time.advance(timedelta(days=10))
     tn.remember("Carts last a fortnight", project="shop", topic="cart", tags=["cart", "ttl"])
