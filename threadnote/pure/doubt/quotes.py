@@ -139,7 +139,7 @@ def trace_in(quote: PinnedQuote, file: File | None) -> Trace:
     if len(places) >= quote.copies:
         place = max(places, key=lambda each: _familiarity(quote, file, each))
         added = added_line(quote, file) if file.path == quote.path else 0
-        ways = [how_displaced(quote, file, each.line) for each in (place, *places)]
+        ways = [how_displaced(quote, file, each) for each in (place, *places)]
         displaced = ways[0] if all(ways) else ""
         return Trace(
             quote, "kept", file, place.line, place.last_line, added=added, displaced=displaced
@@ -311,12 +311,18 @@ def changed_lines(trace: Trace) -> str:
 
 
 def changes_around(trace: Trace) -> str:
-    """The lines next to a displaced quote, as they were and as they are, with their indentation."""
+    """The lines next to a displaced quote, as they were and as they are."""
     if trace.file is None:
         return ""
     quote, at = trace.quote, trace.quote.line - trace.quote.passage_line
     was = quote.passage.split("\n")[max(at - 2, 0) : at + 2]
-    now = shown(trace.file, max(trace.line - 2, 1), trace.line + 1).split("\n")
+    line = trace.line
+    owners = [it for it in trace.file.facts.definitions if it.name == quote.owner]
+    if owners and not any(it.start <= line <= it.end for it in owners):
+        # What matters is what its definition has instead.
+        near = nearest(quote.text, trace.file.lines[owners[0].start - 1 : owners[0].end])
+        line = owners[0].start + (near.line - 1 if near else 0)
+    now = shown(trace.file, max(line - 2, 1), line + 1).split("\n")
     marked = [*(f"-{it}" for it in was), *(f"+{it}" for it in now)]
     return "\n".join(it for it in marked if it[1:].strip())
 

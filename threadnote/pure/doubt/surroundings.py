@@ -10,12 +10,18 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from threadnote.pure.doubt.file import File, whole
+from threadnote.pure.doubt.fragments import Place, places_of
 from threadnote.pure.memory.quote import PinnedQuote
 from threadnote.pure.redaction import redact
 
 _BRANCH = re.compile(r"[\s})]*+(?:if|elif|elsif|elseif|else|unless)\b")
 # Such a line only ends a condition or a signature that began above it.
 _CONTINUATION = re.compile(r"\s*+(?:[)\]]|\{$)")
+_OPERATOR_BEFORE = re.compile(r"(\bor|\band|\|\||&&|[-+*/~])\s*+\Z")
+_OPERATOR_AFTER = re.compile(r"\s*+(is\b|in\b|not\b|[>?])")
+# As when `run: pytest` gains an argument, or `METHODS = "GET", "HEAD"` a member.
+_RUNS_ON = re.compile(r"[ \t,]++[\w\"'$]")
+_LOOKED_BACK = 80
 
 
 def with_surroundings(quote: PinnedQuote, file: File | None) -> PinnedQuote:
@@ -24,19 +30,27 @@ def with_surroundings(quote: PinnedQuote, file: File | None) -> PinnedQuote:
         return quote
     owner = file.around(quote.line)
     name = redact(owner.name)[0] if owner else ""
-    return evolve(quote, owner=name, conditions=_conditions_over(file, quote.line))
+    places = (it for it in places_of(quote.text, file.code) if it.line == quote.line)
+    operators = sorted({each for place in places for each in _operators_at(file, place)})
+    conditions = _conditions_over(file, quote.line)
+    return evolve(quote, owner=name, conditions=conditions, operators=tuple(operators))
 
 
-def how_displaced(quote: PinnedQuote, file: File, line: int) -> str:
-    """What is different about a quote that is now at this line, as a predicate; or nothing."""
+def how_displaced(quote: PinnedQuote, file: File, place: Place) -> str:
+    """What is different about a quote that is now at this place, as a predicate; or nothing."""
     if quote.conditions is None:
         return ""
+    line = place.line
     owners = [it for it in file.facts.definitions if it.name == quote.owner]
     if owners and not any(it.start <= line <= it.end for it in owners):
         now = file.around(line)
         bodies = ("\n".join(file.lines[it.start - 1 : it.end]) for it in owners)
         is_helper = now and now.kind != "key" and any(map(whole(now.leaf).search, bodies))
         return "" if is_helper else f"is no longer in `{quote.owner}`"
+    # The place of a redacted quote is one in the redacted text.
+    is_exact = bool(places_of(quote.text, file.code[place.start : place.end]))
+    if is_exact and not _operators_at(file, place) <= {*quote.operators}:
+        return "is now part of a longer expression"
     conditions = _conditions_over(file, line)
     if conditions == quote.conditions:
         return ""
@@ -54,6 +68,17 @@ def overtaken(
     )
     other = next(passed, None)
     return other if other and (owner := file.around(line)) and owner.kind == "function" else None
+
+
+def _operators_at(file: File, place: Place) -> set[str]:
+    """What joins a place to the code on either side. Prose has none, however it is wrapped."""
+    if file.role == "prose":
+        return set()
+    before = file.code[max(place.start - _LOOKED_BACK, 0) : place.start]
+    found = (_OPERATOR_BEFORE.search(before), _OPERATOR_AFTER.match(file.code, place.end))
+    starts_its_line = not before.rpartition("\n")[2].strip()
+    runs_on = starts_its_line and _RUNS_ON.match(file.code, place.end)
+    return {it[1] for it in found if it} | ({"more"} if runs_on else set())
 
 
 def _conditions_over(file: File, line: int) -> int:

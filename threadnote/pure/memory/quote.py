@@ -61,7 +61,8 @@ class PinnedQuote:
     `picked` if we chose it because the writer gave none. `absent` are terms of the note that the
     file's code did not have, and whose arrival could make the note false. Each of `together`
     is a largest group of its other terms that one line had, joined by spaces. A writer's quote
-    was in the definition `owner`, under so many `conditions`, which is None if that is not known.
+    was in the definition `owner`, under so many `conditions`, which is None if that is not known,
+    and with these `operators` next to it.
     """
 
     path: str
@@ -78,6 +79,7 @@ class PinnedQuote:
     together: tuple[str, ...] = ()
     owner: str = ""
     conditions: int | None = None
+    operators: tuple[str, ...] = ()
 
     def is_at(self, wanted: Citation) -> bool:
         """Whether it is in a file or folder, or just under a symbol's name."""
