@@ -11,7 +11,8 @@ _TOOL_NAMES = {"nodejs": "node", "golang": "go"}
 # Classes that define a task, and what they call it by default.
 _HELPERS = {"TestTask": "test", "Core::RakeTask": "spec", "RuboCop::RakeTask": "rubocop"}
 _RAKE_HELPER = re.compile(
-    rf"""({"|".join(_HELPERS)})\.(?:new|create)(?:[ (]:?+['"]|[ (]:)?+(\w++(?>(?::\w++)*))?+"""
+    rf"""({"|".join(_HELPERS)})\.(?:new|create)(?>(?:[ (]:?+['"]|[ (]:)?)"""
+    r"(\w++(?>(?::\w++)*))?"
 )
 _RAKE = re.compile(r"""([ \t]*+)(task|multitask|namespace)[ (]++[:'"]?(\w++(?>(?::\w++)*))""")
 
