@@ -384,3 +384,9 @@ def test_swapped_lines_of_one_quote_are_both_shown(sync, shop):
     note = sync.remember("Customers pay first", quotes=[quote], cwd=shop).id
     write(shop, {"src/a.py": "def fulfil(o):\n    reserve_stock(o)\n    charge_card(o)\n"})
     assert sync.read(note, cwd=shop).changed_lines.endswith("+ reserve_stock(o)\n+ charge_card(o)")
+
+
+def test_an_incident_is_not_tied_by_its_words(sync, shop):
+    text = "The courier lost a fragile parcel on Friday"
+    assert verdict(sync, sync.remember(text, kind="incident", cwd=shop).id, shop) == "untied"
+    assert verdict(sync, sync.remember(text, topic="lost", cwd=shop).id, shop) == "holds"

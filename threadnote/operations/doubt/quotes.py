@@ -93,7 +93,7 @@ async def pin_quotes(
     None if git cannot show them.
     """
     text, quotes, cites = note.text, note.quotes or (), note.cites or ()
-    if _is_a_wish(note):
+    if _rests_on_no_code(note):
         return ()
     if quotes and not commit:
         files = {quote.path: await checkout.read_file(quote.path) for quote in quotes}
@@ -107,9 +107,9 @@ async def pin_quotes(
     return tuple(await checkout.sources.work(lambda: picked_quotes(text, tree, cites)))
 
 
-def _is_a_wish(note: Note | Draft) -> bool:
-    """A preference rests on its user's word, whatever code happens to have the same words."""
-    return note.kind == "preference" and not (note.quotes or note.cites)
+def _rests_on_no_code(note: Note | Draft) -> bool:
+    """A preference or a past incident stays true, whatever code happens to have the same words."""
+    return note.kind in ("preference", "incident") and not (note.quotes or note.cites)
 
 
 async def expect_texts(checkout: Checkout, texts: Iterable[str]) -> None:
@@ -126,7 +126,11 @@ async def pin_confirmed(
 
     A note that has `lost_some` quotes gains picked ones, so that it still rests on something.
     """
-    if _is_a_wish(note) or not (line or lost_some) or (tree := await tree_at(checkout)) is None:
+    if (
+        _rests_on_no_code(note)
+        or not (line or lost_some)
+        or (tree := await tree_at(checkout)) is None
+    ):
         return tuple(pinned)
 
     def more() -> list[PinnedQuote]:
