@@ -17,6 +17,7 @@ from threadnote.pure.outcome import Success
 from threadnote.pure.schema import object_schema
 from threadnote.pure.shape import fields_of
 from threadnote.surfaces.mcp.toolsets import NAMES
+from threadnote.testing import FakeReader
 
 # It is in every text outside the scope, and in nothing that the model sends.
 MARK = "zebra"
@@ -198,3 +199,30 @@ def test_a_client_has_a_fixed_project_and_a_read_only_mode(sync, home):
             reader.remember("Nothing")
         with pytest.raises(ThreadnoteError, match="read-only"):
             reader.run(lambda env: env.store.write(lambda _: Success(None)))
+
+
+def test_a_client_with_a_project_cannot_change_the_set_up_of_all(home):
+    with threadnote.open_sync(home, project="ann") as ann:
+        switch = home / "local-ai" / "enabled"
+        switch.parent.mkdir()
+        switch.touch()
+        for upkeep in (ann.local_ai_disable, ann.embeddings_remove, ann.install, ann.uninstall):
+            with pytest.raises(ThreadnoteError, match="needs access to all"):
+                upkeep()
+        assert switch.exists()
+
+
+def test_a_client_with_a_project_keeps_its_reader_and_takes_in_reports(home, tmp_path):
+    shop = make_repository(tmp_path / "shop", {"test_cart.py": "def test_total():\n    assert 1\n"})
+    report, reader = tmp_path / "junit.xml", FakeReader("true")
+    with threadnote.open_sync(home, project="shop", reader=reader) as tn:
+        note = tn.remember("The total is tested", cites=["test_cart.py"], cwd=shop)
+        tn.verify(note.id, cwd=shop)
+        assert len(reader.batches) == 1
+        report.write_text('<testsuite><testcase name="test_total" time="0.123"/></testsuite>')
+        assert tn.live_import(report, cwd=shop).passed == 1
+
+
+def test_output_that_is_not_unicode_still_brings_its_note(sync):
+    sync.remember("Migrate first", project="ann", when=["$ deploy"])
+    assert "Migrate first" in Toolbox(sync, project="ann").cued(command="deploy", error="\udcff")

@@ -21,7 +21,7 @@ from attrs import evolve, frozen
 from threadnote.client import AsyncioClient, SyncClient, awaited, begin
 from threadnote.effects.bridge import Call
 from threadnote.effects.env import Env
-from threadnote.effects.store.narrowed import NarrowedStore
+from threadnote.effects.store.narrowed import is_limited
 from threadnote.errors import value_of
 from threadnote.operations.flows.brief import brief
 from threadnote.operations.flows.cued import cued
@@ -184,6 +184,8 @@ class Toolbox:
 
     async def _cued(self, moment: Mapping[str, Any], _: Env) -> str:
         env, cwd = self._connection.env, self._connection.cwd
+        # A command's output need not be valid Unicode, and that must not end the host's loop.
+        moment = {name: _sendable(it) if isinstance(it, str) else it for name, it in moment.items()}
         found = value_of(await cued(env, **moment, skip=self._given[-MAX_FILES:], cwd=cwd))
         self._given += [note.id for note in found.results]
         return context_of([Section(_CUED, found.results)])
@@ -210,7 +212,7 @@ def _within_scope(toolset: Toolset, env: Env) -> Toolset:
     This spares the model useless calls. What keeps projects apart is the narrowed store.
     """
     tools = [each for each in toolset.tools if each.read_only or not env.read_only]
-    if isinstance(env.store, NarrowedStore) and env.store.reach is not None:
+    if is_limited(env.store):
         tools = [_in_place(it) for it in tools if not it.name.startswith(_BEYOND_A_PROJECT)]
     return evolve(toolset, tools=tools)
 

@@ -47,6 +47,8 @@ class Operation(Generic[P, R, E]):
 
     `access` says whether it only reads, changes stored data, or runs the user's programs. `local`
     says that it touches this machine's files, and so must not be offered to remote callers.
+    `upkeep` says that it changes the set-up of every project, so a client that is limited to some
+    projects may not run it: a narrowed store would not keep it from files and programs.
     """
 
     def __init__(
@@ -55,11 +57,13 @@ class Operation(Generic[P, R, E]):
         handler: Callable[[Env, Any], Awaitable[Outcome[R, E]]],
         access: Access,
         local: bool,
+        upkeep: bool,
     ) -> None:
         self.request = cast(type, request)
         self.handler = handler
         self.access = access
         self.local = local or access == "executes"
+        self.upkeep = upkeep
 
     @property
     def result(self) -> type:
@@ -96,6 +100,11 @@ class Operation(Generic[P, R, E]):
             from threadnote.effects.store.narrowed import READ_ONLY
 
             ok(READ_ONLY)
+        if self.upkeep:
+            from threadnote.effects.store.narrowed import NOT_WHOLE, is_limited
+
+            if is_limited(env.store):
+                ok(NOT_WHOLE)
         request: Any = ok(decode(self.request, arguments))
         if self.local:
             request = _at_home(request, env.settings.user_home)
@@ -112,7 +121,7 @@ class Operation(Generic[P, R, E]):
     def given(self, **dependencies: object) -> "Operation[P, R, E]":
         """This operation, with keyword arguments that a higher layer hands to its handler."""
         handler = update_wrapper(partial(self.handler, **dependencies), self.handler)
-        return Operation(self.request, handler, self.access, self.local)
+        return Operation(self.request, handler, self.access, self.local, self.upkeep)
 
     def bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """Name a Python call's arguments. A first argument that takes a list may be one item."""
@@ -129,10 +138,10 @@ class Operation(Generic[P, R, E]):
 
 
 def operation(
-    request: Callable[P, Q], access: Access, *, local: bool = False
+    request: Callable[P, Q], access: Access, *, local: bool = False, upkeep: bool = False
 ) -> Callable[[Callable[[Env, Q], Awaitable[Outcome[R, E]]]], Operation[P, R, E]]:
     """Declare the decorated handler to be an operation on `request`."""
-    return lambda handler: Operation(request, handler, access, local)
+    return lambda handler: Operation(request, handler, access, local, upkeep)
 
 
 def _at_home(request: Any, home: Path) -> Any:

@@ -59,7 +59,12 @@ async def scoped(ok: Ok[Invalid | StoreProblem], env: Env, scope: HostScope) -> 
 
     def make() -> Env:
         store = NarrowedStore(outer.whole if outer else env.store, reach, writes=not read_only)
-        lent = {"command": env.command, "http": env.http, "model": env.given_model}
+        lent = {
+            "command": env.command,
+            "http": env.http,
+            "model": env.given_model,
+            "reader": env.given_reader,
+        }
         return env.guest(store=store, repositories=repositories, read_only=read_only, **lent)
 
     # A host makes a toolbox for each conversation, and those with one scope share their caches.

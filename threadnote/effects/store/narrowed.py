@@ -38,7 +38,7 @@ def forbidden(why: str, advice: str = "Ask whoever gave you access.") -> Failure
 
 
 READ_ONLY = forbidden("This access is read-only.", "Ask for access that may write.")
-_NOT_WHOLE = forbidden("Looking after the store needs access to all of it.")
+NOT_WHOLE = forbidden("Looking after the store needs access to all of it.")
 
 
 class NarrowedStore:
@@ -71,28 +71,33 @@ class NarrowedStore:
     async def reserve(
         self, collection: str, keys: Sequence[str], most: int
     ) -> Outcome[Sequence[str], StoreProblem]:
-        return _NOT_WHOLE
+        return NOT_WHOLE
 
     async def revision(self) -> Outcome[Hashable, StoreProblem]:
-        return _NOT_WHOLE
+        return NOT_WHOLE
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         return await self.whole.purge() if self.writes else READ_ONLY
 
     async def examine(self) -> Outcome[StoreReport | None, StoreProblem]:
-        return _NOT_WHOLE
+        return NOT_WHOLE
 
     async def reindex(self) -> Outcome[None, StoreProblem]:
-        return _NOT_WHOLE
+        return NOT_WHOLE
 
     async def copy_to(self, path: Path) -> Outcome[None, StoreProblem]:
-        return _NOT_WHOLE
+        return NOT_WHOLE
 
     async def destroy(self) -> Outcome[None, StoreProblem]:
-        return _NOT_WHOLE
+        return NOT_WHOLE
 
     def close(self) -> None:
         """The store belongs to whoever opened it."""
 
     def _narrowed(self, whole: Transaction) -> Transaction:
         return whole if self.reach is None else NarrowedTransaction(whole, self.reach)
+
+
+def is_limited(store: Store) -> bool:
+    """Whether a store reaches only some projects."""
+    return isinstance(store, NarrowedStore) and store.reach is not None

@@ -34,6 +34,7 @@ _BOOKKEEPING = (
 _OF_CHECKOUTS = (
     *("local.checkouts", "local.live.allowed", "local.live.case", "local.live.order"),
     *("local.live.outline", "local.live.policy", "local.live.reported", "local.live.suite"),
+    "local.live.first_seen",
 )
 
 

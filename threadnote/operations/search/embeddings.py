@@ -42,7 +42,7 @@ class InstallEmbeddings:
     ] = None
 
 
-@operation(InstallEmbeddings, "writes", local=True)
+@operation(InstallEmbeddings, "writes", local=True, upkeep=True)
 @fallible
 async def install(ok: Ok[InstallProblem], env: Env, request: InstallEmbeddings) -> Embeddings:
     """Turn on recall by meaning: fetch a model, and embed the stored notes.
@@ -80,7 +80,7 @@ class RemoveEmbeddings:
     pass
 
 
-@operation(RemoveEmbeddings, "writes", local=True)
+@operation(RemoveEmbeddings, "writes", local=True, upkeep=True)
 async def remove(env: Env, request: RemoveEmbeddings) -> Outcome[Embeddings, StoreProblem]:
     """Go back to recall by words alone, deleting the model and its vectors. The notes stay.
 

@@ -105,7 +105,7 @@ class StartLocalAi:
     ] = 120
 
 
-@operation(StartLocalAi, "executes")
+@operation(StartLocalAi, "executes", upkeep=True)
 @fallible
 async def start(ok: Ok[ServiceProblem], env: Env, request: StartLocalAi) -> LocalAiStatus:
     """Start the service now, so that no recall has to.
@@ -116,7 +116,7 @@ async def start(ok: Ok[ServiceProblem], env: Env, request: StartLocalAi) -> Loca
     return await current_status(env)
 
 
-@operation(NoOptions, "executes")
+@operation(NoOptions, "executes", upkeep=True)
 @fallible
 async def stop(ok: Ok[ServiceProblem], env: Env, request: NoOptions) -> LocalAiStatus:
     """Stop the service. While it is enabled, the next weak recall starts it again.
@@ -129,7 +129,7 @@ async def stop(ok: Ok[ServiceProblem], env: Env, request: NoOptions) -> LocalAiS
     return await current_status(env)
 
 
-@operation(NoOptions, "writes", local=True)
+@operation(NoOptions, "writes", local=True, upkeep=True)
 @fallible
 async def enable(
     ok: Ok[FolderProblem | LockProblem], env: Env, request: NoOptions
@@ -148,7 +148,7 @@ async def enable(
     return await current_status(env)
 
 
-@operation(NoOptions, "executes")
+@operation(NoOptions, "executes", upkeep=True)
 @fallible
 async def disable(ok: Ok[ServiceProblem], env: Env, request: NoOptions) -> LocalAiStatus:
     """Stop the service and stop using it. Its models and settings are kept.

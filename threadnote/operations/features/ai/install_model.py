@@ -67,7 +67,7 @@ class _ModelSource:
     url: str | None = None
 
 
-@operation(InstallLocalAi, "executes")
+@operation(InstallLocalAi, "executes", upkeep=True)
 @fallible
 async def install(ok: Ok[InstallProblem], env: Env, request: InstallLocalAi) -> LocalAiStatus:
     """Download or adopt a model, verify it, and turn local AI on.
@@ -197,7 +197,7 @@ class SwitchModel:
     model: Annotated[str, Spec("An installed model's name.", minimum=1, maximum=100)]
 
 
-@operation(SwitchModel, "executes")
+@operation(SwitchModel, "executes", upkeep=True)
 @fallible
 async def switch(ok: Ok[InstallProblem], env: Env, request: SwitchModel) -> LocalAiStatus:
     """Use another installed model. The service is restarted if it is enabled.
@@ -236,7 +236,7 @@ class LocalAiUninstalled:
     kept: tuple[Path, ...]
 
 
-@operation(UninstallLocalAi, "executes")
+@operation(UninstallLocalAi, "executes", upkeep=True)
 async def uninstall(
     env: Env, request: UninstallLocalAi
 ) -> Outcome[LocalAiUninstalled, ServiceProblem]:

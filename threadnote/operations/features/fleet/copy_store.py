@@ -43,7 +43,7 @@ class Copied:
     resumed: bool
 
 
-@operation(CopyStore, "writes", local=True)
+@operation(CopyStore, "writes", local=True, upkeep=True)
 @fallible
 async def copy_store(ok: Ok[Invalid | CopyProblem], env: Env, request: CopyStore) -> Copied:
     """Copy a whole store, to or from PostgreSQL, and verify it.

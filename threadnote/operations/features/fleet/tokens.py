@@ -52,7 +52,7 @@ class CreatedToken:
     secret: str = field(repr=False)
 
 
-@operation(CreateToken, "writes", local=True)
+@operation(CreateToken, "writes", local=True, upkeep=True)
 async def create_token(
     env: Env, request: CreateToken
 ) -> Outcome[CreatedToken, Invalid | StoreProblem]:
@@ -107,7 +107,7 @@ class RevokeToken:
     name: TokenName
 
 
-@operation(RevokeToken, "writes", local=True)
+@operation(RevokeToken, "writes", local=True, upkeep=True)
 async def revoke_token(
     env: Env, request: RevokeToken
 ) -> Outcome[Token, TokenNotFound | StoreProblem]:

@@ -118,7 +118,7 @@ class Joined:
     synced: TeamSynced
 
 
-@operation(Init, "writes", local=True)
+@operation(Init, "writes", local=True, upkeep=True)
 @fallible
 async def init(ok: Ok[Invalid | TeamExists | SyncProblem], env: Env, request: Init) -> Joined:
     """Join a team: clone its git repository, which may be empty, and take in its notes.
@@ -253,7 +253,7 @@ class Rename:
     team: TeamName = None
 
 
-@operation(Rename, "writes", local=True)
+@operation(Rename, "writes", local=True, upkeep=True)
 async def rename(
     env: Env, request: Rename
 ) -> Outcome[Membership, Invalid | TeamExists | SessionProblem]:
@@ -287,7 +287,7 @@ class SetUrl:
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
-@operation(SetUrl, "writes", local=True)
+@operation(SetUrl, "writes", local=True, upkeep=True)
 @fallible
 async def set_url(
     ok: Ok[Invalid | GitProblem | SessionProblem], env: Env, request: SetUrl
@@ -322,7 +322,7 @@ class Left:
     warnings: tuple[str, ...] = ()
 
 
-@operation(Remove, "writes", local=True)
+@operation(Remove, "writes", local=True, upkeep=True)
 async def remove(env: Env, request: Remove) -> Outcome[Left, SessionProblem]:
     """Leave a team, erasing your clone and your copies of its notes. The remote is not touched.
 

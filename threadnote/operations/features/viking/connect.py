@@ -58,7 +58,7 @@ class VikingStatus:
     pulled: int
 
 
-@operation(Connect, "writes", local=True)
+@operation(Connect, "writes", local=True, upkeep=True)
 @fallible
 async def connect(
     ok: Ok[Invalid | NotConnected | StoreProblem], env: Env, request: Connect
@@ -130,7 +130,7 @@ class Disconnected:
     url: str | None
 
 
-@operation(Disconnect, "writes", local=True)
+@operation(Disconnect, "writes", local=True, upkeep=True)
 async def disconnect(env: Env, request: Disconnect) -> Outcome[Disconnected, StoreProblem]:
     """Stop using the OpenViking server. Nothing is deleted, there or here.
 

@@ -79,7 +79,7 @@ class Start:
     ] = 120
 
 
-@operation(Start, "executes")
+@operation(Start, "executes", upkeep=True)
 async def start(env: Env, request: Start) -> Outcome[ServerStarted, LockProblem]:
     """Start the optional local servers that are installed. threadnote itself needs none.
 
@@ -100,7 +100,7 @@ class Stop:
     pass
 
 
-@operation(Stop, "executes")
+@operation(Stop, "executes", upkeep=True)
 async def stop(env: Env, request: Stop) -> Outcome[Stopped, StoreProblem | LockProblem]:
     """Stop the servers that `start` or a hook started. No other process is ever signalled.
 

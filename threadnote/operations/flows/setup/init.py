@@ -67,7 +67,7 @@ class Initialised:
         return is_embedded and all(it.ok for it in (self.agents, self.seeded, self.imported) if it)
 
 
-@operation(Init, "writes", local=True)
+@operation(Init, "writes", local=True, upkeep=True)
 @fallible
 async def init(ok: Ok[Problem], env: Env, request: Init) -> Initialised:
     """Set up this repository: connect your agents, and take in its docs and their memory so far.

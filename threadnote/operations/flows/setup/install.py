@@ -71,7 +71,7 @@ class Install:
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
-@operation(Install, "writes", local=True)
+@operation(Install, "writes", local=True, upkeep=True)
 @fallible
 async def install(ok: Ok[Invalid | StoreProblem], env: Env, request: Install) -> Changes:
     """Connect every agent that you have to threadnote.
@@ -136,7 +136,7 @@ class McpInstall:
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
-@operation(McpInstall, "writes", local=True)
+@operation(McpInstall, "writes", local=True, upkeep=True)
 @fallible
 async def mcp_install(ok: Ok[Invalid], env: Env, request: McpInstall) -> Changes:
     """Add the MCP server to one agent's settings.
@@ -175,7 +175,7 @@ class InstallHooks:
     dry_run: DryRun = False
 
 
-@operation(InstallHooks, "writes", local=True)
+@operation(InstallHooks, "writes", local=True, upkeep=True)
 async def install_hooks(env: Env, request: InstallHooks) -> Outcome[Changes, Invalid]:
     """Add hooks that bring notes to an agent unasked, and save its place.
 

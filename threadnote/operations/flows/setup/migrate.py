@@ -32,7 +32,7 @@ class Migrate:
     dry_run: DryRun = False
 
 
-@operation(Migrate, "writes", local=True)
+@operation(Migrate, "writes", local=True, upkeep=True)
 async def migrate(
     env: Env, request: Migrate
 ) -> Outcome[Migrated, Invalid | LemmaHomeProblem | StoreProblem]:

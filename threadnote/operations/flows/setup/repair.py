@@ -83,7 +83,7 @@ class Repaired:
         return all(check.state != "failed" for check in self.checks)
 
 
-@operation(Repair, "writes", local=True)
+@operation(Repair, "writes", local=True, upkeep=True)
 @fallible
 async def repair(ok: Ok[StoreProblem | LockProblem], env: Env, request: Repair) -> Repaired:
     """Restore damaged notes, and rebuild the indexes.

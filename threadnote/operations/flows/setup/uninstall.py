@@ -56,7 +56,7 @@ class Uninstall:
     dry_run: DryRun = False
 
 
-@operation(Uninstall, "executes")
+@operation(Uninstall, "executes", upkeep=True)
 @fallible
 async def uninstall(ok: Ok[StoreProblem | FileProblem], env: Env, request: Uninstall) -> Changes:
     """Take threadnote out of your agents' settings.
