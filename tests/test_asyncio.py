@@ -11,6 +11,7 @@ import threadnote
 from threadnote import Failure, Success, ThreadnoteError
 from threadnote.effects import LiveTime, Service, fallible, gather, race, retry, spaced, within
 from threadnote.problems import NodeFailed, TimedOut
+from threadnote.testing import FakeHttp
 from threadnote.workflow import Graph, Manager, Patch
 
 TRACE = ContextVar("trace")
@@ -178,3 +179,35 @@ def test_a_programs_own_service_lives_as_long_as_the_client_and_can_be_replaced(
         assert (tn.run(which), len(events)) == ("fake", 2)
     with sandbox.open_sync() as tn, pytest.raises(LookupError, match="provide"):
         tn.run(which)
+
+
+@on_asyncio
+async def test_a_plain_result_where_an_outcome_is_due_says_so(tn, _):
+    for combine in (gather, race):
+        with pytest.raises(ExceptionGroup) as raised:
+            await combine([tn.list])
+        assert raised.group_contains(TypeError, match="not Success or Failure")
+    with pytest.raises(TypeError, match="not Success or Failure"):
+        await retry(LiveTime(), spaced(0), tn.list)
+    with pytest.raises(TypeError, match="not Success or Failure"):
+        await tn.run(lambda env: tn.list())
+
+
+def test_any_kind_of_receiver_runs_on_the_callers_loop(home):
+    http, loops = FakeHttp(), []
+    http.on("https://shop.example/", chunks=[b"a"])
+
+    def plain(_):
+        loops.append(asyncio.get_running_loop())
+
+    class Receiver:
+        async def __call__(self, piece):
+            plain(piece)
+
+    async def main():
+        async with threadnote.open_asyncio(home, http=http) as tn:
+            for each in (plain, Receiver()):
+                await tn.run(lambda env, it: env.http.stream("https://shop.example/", it), each)
+        assert loops == [asyncio.get_running_loop()] * 2
+
+    asyncio.run(main())

@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from threadnote.pure.outcome import Failure, Outcome, Problem
+from threadnote.pure.outcome import Failure, Outcome, Problem, expect_outcome
 
 T = TypeVar("T")
 
@@ -22,4 +22,4 @@ def value_of(outcome: Outcome[T, Problem]) -> T:
     """The value of a Success. A Failure is raised as ThreadnoteError."""
     if isinstance(outcome, Failure):
         raise ThreadnoteError(outcome.failure())
-    return outcome.unwrap()
+    return expect_outcome(outcome).unwrap()

@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import Context, ContextVar, copy_context
 from functools import partial, wraps
-from inspect import isawaitable, iscoroutine, isroutine
+from inspect import isawaitable, iscoroutine
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import trio
@@ -25,6 +25,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _SERVICES = frozenset({"command", "file_lock", "files", "http", "store", "time"})
+# The methods of services that await a function which they are given.
+_CALLING_BACK = frozenset({"holding", "send_streaming", "stream"})
 
 
 @frozen
@@ -143,8 +145,8 @@ def runs_on_trio(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[A
 class FromLoop:
     """A service, or a bundle of them, as user code on the caller's loop uses it.
 
-    Its async methods run on trio. An async function that is passed to one, such as the work of
-    `FileLock.holding`, comes back to the loop.
+    Its async methods run on trio. The work of `FileLock.holding` and the receiver of a stream come
+    back to the loop, even if they are plain functions, since what they touch belongs to it.
     """
 
     _inner: Any
@@ -153,21 +155,22 @@ class FromLoop:
         found = getattr(self._inner, name)
         if name in _SERVICES:
             return FromLoop(found)
+        if name in _CALLING_BACK:
+            found = partial(_with_callbacks_on_loop, found)
         return partial(_call_from_loop, found) if callable(found) else found
 
 
 def _call_from_loop(method: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    named = {name: _calling_back(each) for name, each in kwargs.items()}
-    result = method(*map(_calling_back, args), **named)
+    result = method(*args, **kwargs)
     return _from_either_side(lambda: result) if iscoroutine(result) else result
 
 
+def _with_callbacks_on_loop(method: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    named = {name: _calling_back(each) for name, each in kwargs.items()}
+    return method(*map(_calling_back, args), **named)
+
+
 def _calling_back(argument: Any) -> Any:
-    if not (isroutine(argument) or isinstance(argument, partial)):
+    if not callable(argument):
         return argument
-
-    def call(*args: Any) -> Any:
-        result = argument(*args)
-        return on_loop(lambda: result) if isawaitable(result) else result
-
-    return call
+    return lambda *args: on_loop(partial(argument, *args))

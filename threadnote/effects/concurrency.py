@@ -15,7 +15,7 @@ from typing import TypeVar
 import trio
 
 from threadnote.effects.time import Time, open_nursery, repeat
-from threadnote.pure.outcome import Failure, Outcome, Success
+from threadnote.pure.outcome import Failure, Outcome, Success, expect_outcome
 from threadnote.pure.schedule import Schedule
 
 __all__ = ["gather", "race", "retry"]
@@ -44,7 +44,7 @@ async def gather(
                 return
             if trio.lowlevel.in_trio_task():
                 await trio.lowlevel.checkpoint_if_cancelled()
-            match await work():
+            match expect_outcome(await work()):
                 case Success(value):
                     values[position] = value
                 case Failure() as failure:
@@ -65,7 +65,7 @@ async def race(
     problems: dict[int, E] = {}
 
     async def compete(position: int, work: Callable[[], Awaitable[Outcome[T, E]]]) -> None:
-        match await work():
+        match expect_outcome(await work()):
             case Success() as success:
                 winners.append(success)
                 nursery.cancel_scope.cancel()
@@ -92,7 +92,7 @@ async def retry(
     """
 
     def settled(outcome: Outcome[T, E]) -> bool:
-        return isinstance(outcome, Success) or not when(outcome.failure())
+        return isinstance(expect_outcome(outcome), Success) or not when(outcome.failure())
 
     def asked_pause(outcome: Outcome[T, E]) -> float:
         asked: float | datetime | None = getattr(outcome.failure(), "retry_after", None)

@@ -21,6 +21,7 @@ __all__ = [
     "Outcome",
     "Problem",
     "Success",
+    "expect_outcome",
     "flattened",
     "invalid",
     "mapped",
@@ -106,3 +107,13 @@ def mapped(outcome: Outcome[T, E], change: Callable[[T], U]) -> Outcome[U, E]:
 def flattened(outcome: Outcome[Outcome[T, E], E]) -> Outcome[T, E]:
     """The outcome of something, such as a reading transaction, whose result can itself fail."""
     return outcome if isinstance(outcome, Failure) else outcome.unwrap()
+
+
+def expect_outcome(given: Outcome[T, E]) -> Outcome[T, E]:
+    """What a user's function gave. Anything but an Outcome is a bug, and is raised as one."""
+    if not isinstance(given, Success | Failure):
+        raise TypeError(
+            f"the function gave {type(given).__name__}, not Success or Failure. Wrap a plain value "
+            "in Success, such as the result of a blocking or asyncio client's method."
+        )
+    return given
