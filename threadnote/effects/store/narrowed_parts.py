@@ -7,7 +7,7 @@ change that is added later is refused until it is allowed here.
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -177,6 +177,15 @@ class _Records(Records):
         if stored := self._filing(raw.collection, raw.key):
             self._may_change(raw.collection, raw.key, *stored)
         self._whole.records.put_raw(raw)
+
+    def put_many(
+        self,
+        collection: Collection[T],
+        records: Mapping[str, T],
+        scope_of: Callable[[T], str | None] = lambda _: None,
+    ) -> None:
+        for key, record in records.items():
+            self.put(collection, key, record, scope=scope_of(record))
 
     def delete(self, collection: Collection[T], key: str) -> bool:
         if self.body_of(collection.name, key) is None:
