@@ -3,9 +3,13 @@
 Groups are told by indentation. Tests whose names are made as they run are not found.
 """
 
+import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from math import prod
 from typing import TypeAlias
+
+from threadnote.pure.live.outline import parse
 
 # The names of a test's groups, and then its own.
 Parts: TypeAlias = tuple[str, ...]
@@ -76,6 +80,33 @@ def _nested(pattern: re.Pattern[str], code: str) -> Iterator[Parts]:
         if not said.get("group"):
             yield (*(each for _, each in above), name)
         above.append((indent, name))
+
+
+def declared_cases(path: str, text: str) -> dict[Parts, int]:
+    r"""How many cases each pytest test has at least, by the parameters that are written out.
+
+    >>> declared_cases("t.py", "@mark.parametrize('n', [1, 2])\ndef test_n(n): pass")
+    {('test_n',): 2}
+    """
+    parsed = parse(text.encode()) if path.endswith(".py") and "parametrize" in text else None
+    return dict(_cases_in(parsed[1].body, (), 1)) if parsed else {}
+
+
+def _cases_in(body: Sequence[ast.stmt], above: Parts, times: int) -> Iterator[tuple[Parts, int]]:
+    for each in body:
+        if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            parts, cases = (*above, each.name), times * prod(map(_rows_of, each.decorator_list))
+            if isinstance(each, ast.ClassDef):
+                yield from _cases_in(each.body, parts, cases)
+            else:
+                yield parts, cases
+
+
+def _rows_of(decorator: ast.expr) -> int:
+    match decorator:
+        case ast.Call(ast.Attribute(attr="parametrize"), [_, ast.List(rows) | ast.Tuple(rows), *_]):
+            return sum(not isinstance(each, ast.Starred) for each in rows)
+    return 1
 
 
 def display_names(text: str) -> dict[str, str]:

@@ -40,6 +40,7 @@ _SET_UP = re.compile(
     r"(?:initializationError|executionError|classMethod|TestMain)$|Test suite failed to run"
     r'|.*"(?:before|after) (?:all|each)" hook'
 )
+_NODE_FAULTS = re.compile(r"<!-- fail (\d{1,9}) -->\s*<!-- cancelled (\d{1,9}) -->")
 _DATA_SET = re.compile(r"(?s)(?<=\w) with data set (.*)")
 
 
@@ -81,7 +82,10 @@ def read_report(data: bytes) -> Outcome[Run, str]:
         if root.tag not in ("testsuites", "testsuite"):
             return Failure(f"is not JUnit XML: it opens with <{root.tag[:40]}>")
         began = _earliest(each.get("timestamp") for each in (root, *root.iter("testsuite")))
-        return Success(Run(list(_junit_entries(root, ())), began))
+        entries = list(_junit_entries(root, ()))
+        if _node_counts_more_faults(text or "", entries):
+            entries += _unproved_groups(entries)
+        return Success(Run(entries, began))
     except ParseError as error:
         return Failure(f"is not well-formed XML ({error})")
     except (ValueError, LookupError, RecursionError):
@@ -129,6 +133,23 @@ def _counts_unlisted_faults(suite: Element) -> bool:
     return counted and not any(
         each.tag in (*_FAULTS, *_RETRIED) or each.get("status") in _FAILING for each in suite.iter()
     )
+
+
+def _node_counts_more_faults(text: str, entries: list[Entry]) -> bool:
+    """Node lists no failure of a test that has subtests. Only its closing totals count one."""
+    totals = _NODE_FAULTS.search(text)
+    listed = sum(each.outcome == "failed" for each in entries)
+    return totals is not None and int(totals[1]) + int(totals[2]) > listed
+
+
+def _unproved_groups(entries: list[Entry]) -> list[Entry]:
+    """The groups in which nothing is listed as failed, any of which may itself have failed."""
+    has_failure: dict[tuple[str, ...], bool] = defaultdict(bool)
+    for each in entries:
+        for depth in range(1, len(each.suites) + 1):
+            has_failure[each.suites[:depth]] |= each.outcome == "failed"
+    groups = (names for names, failed in has_failure.items() if not failed)
+    return [Entry(names[-1], "skipped", "", names[:-1]) for names in groups]
 
 
 def _ending_of(case: Element) -> tuple[Ending, str]:

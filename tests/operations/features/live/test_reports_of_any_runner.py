@@ -211,3 +211,29 @@ def test_a_failure_refutes_before_the_run_ends(cli, tmp_path):
         eventually(lambda: cli.json("read", note["id"], cwd=root)["evidence_state"] == "refuted")
         watching.terminate()
         assert b'"verdict"' not in watching.stdout.read()
+
+
+def test_some_of_a_tests_parameters_do_not_verify_it(sync, tmp_path):
+    root = make_repository(tmp_path / "shop", {"test_cart.py": PYTEST})
+    test = "test_cart.py::TestCart::test_adds_up"
+    cited = ("test_cart.py", test, f"{test}[1]")
+    notes = [sync.remember(f"It rests on {it}", cites=[f"test:{it}"], cwd=root) for it in cited]
+    for row, states in ((1, ["stale", "stale", "verified"]), (2, ["verified"] * 3)):
+        case = f'<testcase classname="test_cart.TestCart" name="test_adds_up[{row}]"/>'
+        write(tmp_path, {"r.xml": junit("pytest", case)})
+        sync.live_import(tmp_path / "r.xml", cwd=root)
+        assert [state(sync, each, root) for each in notes] == states
+
+
+@pytest.mark.parametrize(("ending", "expected"), [("throw Error()", "stale"), ("", "verified")])
+def test_a_node_test_that_fails_after_its_subtests_pass(sync, tmp_path, ending, expected):
+    source = 'import { test } from "node:test";\n'
+    source += (
+        f'test("pays", async (t) => {{\n  await t.test("by card", () => {{}});\n  {ending}\n}});'
+    )
+    root = make_repository(tmp_path / "shop", {"src/cart.test.mjs": source})
+    note = sync.remember("It pays", cites=["test:src/cart.test.mjs::pays"], cwd=root)
+    subprocess.run(project("node")[1], cwd=root, check=False)
+    sync.live_import(root / "junit.xml", cwd=root)
+    # A version of Node that lists the failure refutes it.
+    assert state(sync, note, root).replace("refuted", "stale") == expected

@@ -1,5 +1,6 @@
 """The results that came from test reports, and what they say of a cited test."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.repository.source_state import source_state
 from threadnote.pure.doubt.source import Source
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.live.declared import declared_tests, display_names
+from threadnote.pure.live.declared import declared_cases, declared_tests, display_names
 from threadnote.pure.live.evidence import TestEvidence, evidence_of
 from threadnote.pure.live.names import is_named, unreported, within_file
 from threadnote.pure.live.outline import digest_of
@@ -145,6 +146,11 @@ def _evidence(
         more = f" (and {len(missing) - 1} more)" if len(missing) > 1 else ""
         first = evolve(results[0], parts=missing[0]).id
         return TestEvidence("stale", f"{first}{more} is in no report of the present code. {HOW}")
+    ran = Counter("::".join(each.parts).partition("[")[0] for each in current)
+    for parts, written in declared_cases(results[0].file, text).items():
+        if parts in declared and is_named(name, parts) and (got := ran["::".join(parts)]) < written:
+            test = evolve(results[0], parts=parts).id
+            return TestEvidence("stale", f"Only {got} of {written} cases of {test} have run. {HOW}")
     return evidence
 
 
