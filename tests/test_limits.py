@@ -44,8 +44,8 @@ ROWS = {
     "Front matter": "pure.formats.front_matter:MAX_CHARS,MAX_DEPTH",
     "A file to seed": "operations.features.seeding.files:MAX_FILE_BYTES",
     "The seed manifest": "pure.seeding.manifest:MAX_BYTES,MAX_PROJECTS",
-    "A file cited by": "pure.code.source:MAX_TEXT_BYTES",
-    "A file cited whole": "pure.code.source:MAX_FILE_BYTES",
+    "A file cited by": "pure.doubt.source:MAX_TEXT_BYTES",
+    "A file cited whole": "pure.doubt.source:MAX_FILE_BYTES",
     "An agent's settings": "operations.edits:MAX_SETTINGS_BYTES",
     "Questions": "operations.flows.evaluate:_MOST_BYTES",
     "One of Lemma's": "operations.features.knowledge.from_lemma:MAX_FILE_BYTES",
@@ -119,7 +119,10 @@ ALSO_ERRORS_LISTED = (
     " operations.features.seeding.mirror:MAX_SKIPPED"
 )
 # These shape the index, and no input is refused or cut for them.
-INTERNAL = "pure.search.segment:MAX_COUNT,MAX_LENGTH effects.store.index:MAX_LOOSE"
+INTERNAL = (
+    "pure.search.segment:MAX_COUNT,MAX_LENGTH effects.store.index:MAX_LOOSE"
+    " pure.doubt.facts:MAX_VALUE"
+)
 
 
 def constants(listed):

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import takewhile
 from pathlib import Path
 
 import click
@@ -49,7 +50,8 @@ def test_commands_and_their_options_exist(page):
     consoles = "".join(blocks(page, "console")).replace("\\\n", " ")
     typed = "\n".join([scripts, *re.findall(r"^\$ (.*)", consoles, re.M)])
     for line in re.findall(r"^threadnote ([a-z].*)", typed, re.M):
-        command, words = root, shlex.split(re.split(r" [|>&]", line)[0], comments=True)
+        unpiped = takewhile(lambda word: word[:1] not in ("|", ">", "&"), shlex.split(line, True))
+        command, words = root, list(unpiped)
         while isinstance(command, click.Group):
             command = command.get_command(click.Context(command), words.pop(0))
             assert command is not None, line

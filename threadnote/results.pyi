@@ -189,6 +189,7 @@ from threadnote.pure.live.report import LiveStatus as LiveStatus
 from threadnote.pure.live.report import TestReport as TestReport
 from threadnote.pure.live.suite import Fault as Fault
 from threadnote.pure.live.verdict import StatusCounts as StatusCounts
+from threadnote.pure.memory.quote import Quote as Quote
 from threadnote.pure.memory.summary import JudgedNote as JudgedNote
 from threadnote.pure.memory.summary import Summary as Summary
 from threadnote.pure.reasoning.conclusion import Termination as Termination

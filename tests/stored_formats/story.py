@@ -95,8 +95,13 @@ def notes(tn, sandbox, folder):
     tn.import_(folder / "faq.jsonl")
     # Not Markdown pages, which would be known by this machine's paths.
     entities = [
-        {"type": "entity", "name": "Gifts", "observations": ["Are wrapped"]},
-        {"type": "entity", "name": "Paper", "observations": ["Brown, unlined"]},
+        {"type": "entity", "name": "Gifts", "entityType": "item", "observations": ["Are wrapped"]},
+        {
+            "type": "entity",
+            "name": "Paper",
+            "entityType": "item",
+            "observations": ["Brown, unlined"],
+        },
         {"type": "relation", "from": "Gifts", "to": "Paper", "relationType": "uses"},
     ]
     write(folder, {"memory.jsonl": "\n".join(map(json.dumps, entities))})
