@@ -226,3 +226,14 @@ def test_a_client_with_a_project_keeps_its_reader_and_takes_in_reports(home, tmp
 def test_output_that_is_not_unicode_still_brings_its_note(sync):
     sync.remember("Migrate first", project="ann", when=["$ deploy"])
     assert "Migrate first" in Toolbox(sync, project="ann").cued(command="deploy", error="\udcff")
+
+
+def test_no_reader_is_asked_about_a_note_that_the_scope_only_reads(sync, home, tmp_path):
+    shop = make_repository(tmp_path / "shop", {"cart.py": "def total():\n    return 1\n"})
+    note = sync.remember("The total is 1", cites=["cart.py"], cwd=shop, all_projects=True)
+    reader = FakeReader("false")
+    with threadnote.open_sync(home, project="shop", global_notes=True, reader=reader) as tn:
+        assert tn.verify(all=True, cwd=shop).ok
+        with pytest.raises(ThreadnoteError, match="only reads the global notes"):
+            tn.verify(note.id, cwd=shop)
+    assert reader.batches == []

@@ -7,7 +7,7 @@ from typing import TypeVar
 from attrs import frozen
 
 from threadnote.effects.store.narrowed_parts import NarrowedTransaction, Trespass
-from threadnote.effects.store.reach import Reach
+from threadnote.effects.store.reach import GLOBAL, Reach
 from threadnote.effects.store.service import (
     Store,
     StoreProblem,
@@ -101,3 +101,9 @@ class NarrowedStore:
 def is_limited(store: Store) -> bool:
     """Whether a store reaches only some projects."""
     return isinstance(store, NarrowedStore) and store.reach is not None
+
+
+def reaches(store: Store, project: str | None) -> bool:
+    """Whether a project is one of a store's own, and not merely seen as the global notes may be."""
+    reach = store.reach if isinstance(store, NarrowedStore) else None
+    return reach is None or (project or GLOBAL) in reach.projects

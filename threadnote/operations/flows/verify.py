@@ -7,6 +7,7 @@ from typing import Annotated
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
+from threadnote.effects.store.narrowed import forbidden, reaches
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.cases import Case, cases_of, needs_a_reader
@@ -85,6 +86,11 @@ async def verify(
     if not request.cases:
         reader = reader or env.given_reader
     project, judged = ok(await _judged(env, request))
+    if reader:
+        # A verdict that the scope would not let us store is not paid for.
+        judged = [(note, it) for note, it in judged if reaches(env.store, note.project)]
+        if request.ref and not judged:
+            ok(forbidden("This access only reads the global notes."))
     waiting = [(note, it) for note, it in judged if _is_wanted(request, it, reader is not None)]
     found = Verified(project=project, examined=len(judged), waiting=len(waiting))
     if not (request.cases or reader):
