@@ -27,7 +27,6 @@ from threadnote.operations.project_names import project_asked, project_of
 from threadnote.operations.repository.branches import as_here, versions_here
 from threadnote.pure.briefing.brief import (
     Briefing,
-    LastHandoff,
     in_turn,
     last_handoff,
     mention,
@@ -227,7 +226,7 @@ def _stored(
     later = next((it for it in handoffs[:1] if is_snapshot(it)), None)
     # Its own last words matter to a conversation, whatever another has handed off since.
     if reader.session and own:
-        snapshot: LastHandoff | None = last_handoff(own)
+        snapshot = kept if (kept := last_handoff(own)).said else None
     elif reader.is_agent and later:
         snapshot = evolve(last_handoff(later), said=()) if later is not own else last_handoff(later)
     else:

@@ -126,6 +126,26 @@ async def test_a_change_by_any_command_warns_of_the_notes_that_it_falsifies(sess
     assert await session.shell("make", "tool") == ""
 
 
+async def test_a_note_that_was_given_as_sound_is_taken_back_once(tn, session):
+    quote = {"path": "pay.py", "text": "MAX_ATTEMPTS = 3"}
+    await session.remember("A payment is tried three times", quotes=[quote])
+    assert "three times" in await session.shell("cat pay.py")
+    write(session.folder, {"pay.py": PAY.replace("3", "5")})
+    assert "+ MAX_ATTEMPTS = 5" in await session.shell("git pull", "tool")
+    assert await session.edit("pay.py", "tool") == ""
+
+    warned = Session(tn, session.folder, "two")
+    assert "unchecked" in await warned.edit("pay.py")
+    assert await warned.edit("pay.py", "tool") == ""
+
+
+async def test_a_sessions_own_empty_snapshot_is_not_called_anothers(session):
+    await session.remember(RULE, kind="preference")
+    await session.fire("compact")
+    brief = await session.fire("start", source="compact")
+    assert RULE in brief and "another session" not in brief
+
+
 async def test_only_what_was_delivered_to_this_agent_counts_as_told(session):
     await session.remember(RETRIES)
     assert RETRIES in await session.edit("pay.py", agent_id="a")

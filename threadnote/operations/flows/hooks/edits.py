@@ -56,10 +56,21 @@ async def warn_of_edits(ok: Ok[Problem], exchange: Exchange) -> None:
         return
     shown = doubted[: exchange.room - bool(event.error)]
     await remember_shown(env, shown)
-    shown = [each for each in shown if f"{each[0].id} doubted" not in exchange.told]
+    shown = [each for each in shown if _key(*each) not in exchange.told]
     notes = [CuedNote(**judged_fields(note, it), cue="its code changed") for note, it in shown]
-    exchange.claim(f"{note.id} doubted" for note in notes)
+    exchange.claim(_key(*each) for each in shown)
     exchange.list_notes(_AFTER_EDIT if event.edited else _AFTER_COMMAND, notes, _SETTLE)
+
+
+def _key(note: Note, judgement: Judgement) -> str:
+    """What a warning is recorded as. One that a note is unchecked leaves room for a graver one."""
+    return f"{note.id} {'doubted' if judgement.code.doubt >= DOUBTED else 'unchecked'}"
+
+
+def _is_news(told: Collection[str], note: Note, judgement: Judgement) -> bool:
+    """A note that is only unchecked is news to an agent that was given it, and may rely on it."""
+    is_relied_on = judgement.verdict == "unchecked" and note.id in told
+    return (judgement.code.doubt >= DOUBTED or is_relied_on) and _key(note, judgement) not in told
 
 
 async def _changed(
@@ -95,7 +106,7 @@ async def _doubted(
     doubted = [
         (note, judgement)
         for note, judgement in ok(await judge_notes(env, ours[-_MOST_JUDGED:]))
-        if judgement.code.doubt >= DOUBTED
+        if _is_news(exchange.told, note, judgement)
         and any(it.path in changed and not (is_edit and it.commit) for it in judgement.code.changes)
     ]
     return sorted(doubted, key=lambda each: -each[1].doubt)

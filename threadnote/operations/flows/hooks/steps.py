@@ -85,7 +85,9 @@ async def give_cued_notes(ok: Ok[Problem], exchange: Exchange) -> None:
     if found := ok(await notes_for(env, asked, exchange.project, cues, [*at_hand])):
         loaded = await loaded_by(env, call.client)
         exchange.claim(it.id for it in found if is_in(loaded, it.excerpt) and not it.warnings)
-        exchange.list_notes(_CUED, [it for it in found if it.id not in exchange.told])
+        fresh = [it for it in found if it.id not in exchange.told]
+        exchange.claim(f"{it.id} unchecked" for it in fresh if it.verdict == "unchecked")
+        exchange.list_notes(_CUED, fresh)
 
 
 @fallible
