@@ -94,7 +94,7 @@ def test_programs_and_arguments_in_their_other_spellings(line, cue, expected):
         ("cd src; make; cd -; cat a.py", ["a.py"]),
         ("pushd src; make; popd; cat a.py", ["a.py"]),
         ("git show HEAD~1:src/a.py", ["src/a.py"]),
-        ("git diff -- src/a.py", ["src/a.py"]),
+        ("git diff -- src/a.py", []),
         ("wc -l < a.txt", ["a.txt"]),
         ("python tools/gen.py out", ["tools/gen.py"]),
         ("test -d src", []),

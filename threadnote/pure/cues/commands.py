@@ -45,7 +45,6 @@ _LISTERS = frozenset(
     | {"echo", "printf", "pwd", "which", "date", "true", "sleep"}
 )
 _GIT_VIEWS = frozenset({"status", "log", "show", "diff", "blame", "grep", "ls-files", "rev-parse"})
-_GIT_READS = frozenset({"show", "diff", "blame"})
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9:_-]*")
 _MOST_WRAPPED = 8
 
@@ -184,9 +183,9 @@ def named_files(command: Command) -> Iterator[str]:
             yield from map(command.path, operands)
         elif program in _INTERPRETERS:
             yield from map(command.path, operands[:1])
-        elif program == "git" and operands and operands[0] in _GIT_READS:
-            # A file may follow its revision, as in `HEAD:setup.py`.
-            yield from (command.path(it.rpartition(":")[2]) for it in operands[1:])
+        elif program == "git" and operands[:1] == ["show"]:
+            # `HEAD:setup.py` prints a file. A diff or a blame only glances at its history.
+            yield from (command.path(it.partition(":")[2]) for it in operands if ":" in it)
 
 
 def script_of(command: Command) -> str | None:
