@@ -26,7 +26,8 @@ each_write = pytest.mark.parametrize("name", WRITES)
 
 def test_no_write_is_forgotten_here():
     writes = {name for name, entry in LISTED.items() if entry.operation.access == "writes"}
-    assert writes - LEFT_OUT == WRITES.keys()
+    # lint counts as executing, for its reader, but it also writes files.
+    assert (writes | {"lint"}) - LEFT_OUT == WRITES.keys()
 
 
 class Trials:

@@ -71,6 +71,8 @@ WRITES = {
     "install": lambda it: {"clients": ["claude", "codex"], "apply": True},
     "mcp_install": lambda it: {"client": "cursor", "apply": True},
     "install_hooks": lambda it: {"client": "claude", "apply": True},
+    "hooks_off": lambda it: {"cwd": "shop"},
+    "hooks_on": lambda it: {"cwd": "shop"},
     "repair": lambda it: {},
     "import_pack": lambda it: {"path": "other.tnpack"},
     "migrate": lambda it: {"path": "old", "from_": "threadnote", "apply": True},
@@ -179,7 +181,7 @@ class World:
     def outline(self):
         """What is the same however an operation got there: no ids, times or counts of versions."""
         rows = self.rows()
-        notes = [json.loads(row[-1]) for row in rows["notes"]]
+        notes = [json.loads(body) for *_, body, _checksum in rows["notes"]]
         return {
             "notes": Counter((it["text"], it.get("status"), it.get("project")) for it in notes),
             "records": Counter(row[0] for row in rows["records"]),
