@@ -41,6 +41,6 @@ def test_an_item_is_an_entry_of_the_folder_that_it_is_listed_under():
 @pytest.mark.parametrize(("document", "count"), [("AGENTS.md", 1), ("skills/a/SKILL.md", 0)])
 def test_a_skill_may_name_a_file_that_the_code_no_longer_opens(document, count):
     [statement] = statements_in("Progress is in `status.yaml`.")
-    then, now = tree_of({"a.py": "read('status.yaml')"}), tree_of({"a.py": ""})
+    then, now = tree_of({f"{it}.py": "read('status.yaml')" for it in "abc"}), tree_of({"a.py": ""})
     found = findings_of(claims_of(statement), then, now, document)
     assert len([it for it in found if it.doubt >= 0.5]) == count

@@ -13,6 +13,7 @@ from threadnote.pure.doubt.instruction_files import folder_of, is_about_any_proj
 from threadnote.pure.doubt.rules import references
 from threadnote.pure.doubt.rules.table import WEAK, finding
 from threadnote.pure.doubt.tree import Tree
+from threadnote.pure.lint.chance import may_be_chance
 from threadnote.pure.lint.statements import Statement
 
 # These need no history, so they would fire on all that a skill says of its users' projects.
@@ -46,8 +47,11 @@ def findings_of(claims: Sequence[Claim], then: Tree, now: Tree, document: str) -
         references.check(it, then, now, document) for it in claims if isinstance(it, Reference)
     ]
     folder = folder_of(document)
-    supports = rules.support_for(words, then, folder)
-    found = [*filter(None, markup), *rules.judge(words, supports, now, folder)]
+    supports = {it.claim: it for it in rules.support_for(words, then, folder)}
+    found = [*filter(None, markup)]
+    for each in rules.judge(words, supports.values(), now, folder):
+        is_weak = may_be_chance(each, supports.get(each.claim.key), then, now, folder)
+        found.append(evolve(each, doubt=WEAK) if is_weak else each)
     if is_about_any_project(document):
         # A file that only the code named is one that a skill's users have.
         found = [it for it in found if not (it.rule == "name-gone" and type(it.claim) is Exists)]

@@ -53,8 +53,10 @@ def support(claim: Exists, tree: Tree, folder: str) -> Support | None:
         return None
     if claim.firm and (used := _opened_by(plain, tree)) and not is_shell_script(used[0]):
         return Support(claim=claim.key, kind="string", name=plain, path=used[0], line=used[1])
-    if len(telling := _telling_of(plain, tree)) >= _SEVERAL:
-        return Support(claim=claim.key, kind="mention", name=plain, path=telling[0])
+    if is_widely_named(plain, tree):
+        return Support(
+            claim=claim.key, kind="mention", name=plain, path=_telling_of(plain, tree)[0]
+        )
     return None
 
 
@@ -80,6 +82,11 @@ def check(claim: Exists, was: Support | None, tree: Tree, folder: str) -> Findin
     if was.kind in ("string", "mention"):
         return finding("name-gone", claim, plain, was.path, before=plain)
     return finding("path-gone", claim, was.name, was.name, before=claim.written)
+
+
+def is_widely_named(name: str, tree: Tree) -> bool:
+    """Whether several source files speak of a file."""
+    return len(_telling_of(name, tree)) >= _SEVERAL
 
 
 def _plain(claim: Exists) -> str:
