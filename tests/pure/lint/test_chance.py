@@ -10,9 +10,9 @@ from threadnote.pure.lint.verdict import claims_of, findings_of
 TEST = '{"scripts": {"test": "vitest"}}'
 
 
-def doubts(text, then, now):
+def doubts(text, then, now, document="AGENTS.md"):
     [statement] = statements_in(text)
-    found = findings_of(claims_of(statement), tree_of(then), tree_of(now), "AGENTS.md")
+    found = findings_of(claims_of(statement), tree_of(then), tree_of(now), document)
     return [it.doubt for it in found]
 
 
@@ -24,13 +24,18 @@ def doubts(text, then, now):
         ("Export `SHOP_TOKEN`.", "a.py", "environ['SHOP_TOKEN']", SHOWN),
         ("Tests have a `FakeModel`.", "tests/a.py", "class FakeModel: ...", SHOWN),
         ("Progress is in `status.yaml`.", "a.py", "read('status.yaml')", WEAK),
-        ("Helpers are in `helpers.go`.", "pkg/helpers.go", "", SHOWN),
-        ("Create helpers in `helpers.go`.", "pkg/helpers.go", "", WEAK),
-        ("Create helpers in `helpers.go`.", "helpers.go", "", SHOWN),
+        ("A fast one is `big-model`.", "a.py", "ask('big-model')", WEAK),
+        ("Load `check-all` first.", "skills/check-all/SKILL.md", "", SHOWN),
     ],
 )
 def test_a_chance_match_is_only_a_weak_sign(text, path, code, doubt):
     assert doubts(text, {path: code}, {}) == [doubt]
+
+
+@pytest.mark.parametrize(("path", "doubt"), [("tests/a.py", WEAK), ("src/a.py", SHOWN)])
+def test_a_skill_is_not_held_to_the_helpers_of_tests(path, doubt):
+    then = {path: "def create_file(): ..."}
+    assert doubts("Use `create_file` for it.", then, {}, "skills/a/SKILL.md") == [doubt]
 
 
 @pytest.mark.parametrize(("member", "doubt"), [(TEST, WEAK), ("{}", SHOWN)])

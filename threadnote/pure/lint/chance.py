@@ -4,46 +4,41 @@ An instruction file also speaks of other programs, of examples and of its reader
 large repository has nearly any word somewhere. That such a word has left the code shows nothing.
 """
 
-from threadnote.pure.doubt.claims import Defines, Exists, Runs
-from threadnote.pure.doubt.findings import Finding, Support
+from threadnote.pure.doubt.claims import Claim, Defines, Exists, Runs
+from threadnote.pure.doubt.findings import Support
+from threadnote.pure.doubt.instruction_files import is_about_any_project
 from threadnote.pure.doubt.project import tasks_everywhere
 from threadnote.pure.doubt.roles import is_shell_script, role_of
-from threadnote.pure.doubt.rules.paths import is_widely_named, readings
+from threadnote.pure.doubt.rules.paths import is_widely_named
 from threadnote.pure.doubt.tree import Tree
 
 # The kinds of support that a parser found.
 _PARSED = ("placed", "function", "type", "definition")
 
 
-def may_be_chance(
-    finding: Finding, was: Support | None, then: Tree, now: Tree, folder: str
-) -> bool:
-    """Whether the statement may never have meant the thing that is gone, which `was` names."""
-    claim = finding.claim
-    if was is None:
-        return False
+def may_be_chance(claim: Claim, was: Support, then: Tree, now: Tree, document: str) -> bool:
+    """Whether a claim in `document` may never have meant `was`, which bore it out `then`."""
     if isinstance(claim, Defines):
-        return not _is_own_name(claim, was)
+        return not _is_own_name(claim, was, document)
     if isinstance(claim, Exists):
-        is_in_passing = was.kind == "string" and not is_widely_named(was.name, then)
-        return is_in_passing or _is_namesake(claim, was, folder)
+        return was.kind == "string" and not is_widely_named(was.name, then)
     if isinstance(claim, Runs) and not (claim.within or claim.package):
         # The command may always have been meant for another folder, where it still runs.
         return not _declaring(claim, then).isdisjoint(_declaring(claim, now))
     return False
 
 
-def _is_own_name(claim: Defines, was: Support) -> bool:
+def _is_own_name(claim: Defines, was: Support, document: str) -> bool:
     """Whether a name was defined here, or is spelled as no word or brand is, like `API_TOKEN`."""
-    is_source = role_of(was.path) == "code" and not is_shell_script(was.path)
-    is_defined = was.kind in _PARSED and (is_source or claim.firm)
-    return is_defined or "_" in claim.written or "-" in claim.written
-
-
-def _is_namesake(claim: Exists, was: Support, folder: str) -> bool:
-    """Whether a bare name in an example was matched only by a file in some other folder."""
-    is_elsewhere = was.kind == "ending" and was.path not in readings(claim.written, folder)
-    return is_elsewhere and not claim.firm and "/" not in claim.written
+    name, role = claim.written, role_of(was.path)
+    # A skill names its agent's tools, such as `create_file`, and tests have helpers like them.
+    if role == "test" and was.kind != "placed" and is_about_any_project(document):
+        return False
+    is_source = role == "code" and not is_shell_script(was.path)
+    if was.kind in _PARSED and (is_source or claim.firm):
+        return True
+    # In source, words with hyphens are mostly a value from elsewhere: a model, or a header.
+    return "_" in name or name.startswith("--") or ("-" in name and not is_source)
 
 
 def _declaring(claim: Runs, tree: Tree) -> set[str]:

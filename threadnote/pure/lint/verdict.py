@@ -50,7 +50,8 @@ def findings_of(claims: Sequence[Claim], then: Tree, now: Tree, document: str) -
     supports = {it.claim: it for it in rules.support_for(words, then, folder)}
     found = [*filter(None, markup)]
     for each in rules.judge(words, supports.values(), now, folder):
-        is_weak = may_be_chance(each, supports.get(each.claim.key), then, now, folder)
+        was = supports.get(each.claim.key)
+        is_weak = was and may_be_chance(each.claim, was, then, now, document)
         found.append(evolve(each, doubt=WEAK) if is_weak else each)
     if is_about_any_project(document):
         # A file that only the code named is one that a skill's users have.
