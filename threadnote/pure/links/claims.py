@@ -20,7 +20,7 @@ _LONGEST_CLAUSE = 200
 
 MOST_EXTRA_WORDS = 3
 
-_LIGHT_SORTS = frozenset(map(lexicon.stem, ("send", "old", "file", "long")))
+_LIGHT_SORTS = frozenset(map(stem, ("send", "old", "file", "long")))
 
 
 class Term(NamedTuple):

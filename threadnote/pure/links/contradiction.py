@@ -27,12 +27,12 @@ from threadnote.pure.links.rival import ConflictKind
 from threadnote.pure.links.subjects import are_on_one_subject, under_other_headings
 from threadnote.pure.links.values import changed_value
 from threadnote.pure.memory.note import Note
-from threadnote.pure.search.english import STOP_WORDS
+from threadnote.pure.search.english import STOP_WORDS, stem
 
 _SHORT_NOTE, _LEAST_SHARED = 12, 0.35
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _EXCEPTIONS = frozenset({"if", "when", "unless"})
-_STANCES = frozenset(map(lexicon.stem, ("use", "allow", "enable")))
+_STANCES = frozenset(map(stem, ("use", "allow", "enable")))
 
 
 class Contradiction(NamedTuple):
@@ -180,9 +180,9 @@ def _denies(denial: Claim, claim: Claim) -> bool:
         return False
     verbs = (denial.keys - claim.keys) & lexicon.LIGHT
     # What is not required may still be done, and what is off may still be supported.
-    if lexicon.stem("require") in verbs:
+    if stem("require") in verbs:
         return not claim.words.isdisjoint({"must", "always"})
-    if verbs and lexicon.stem("support") in claim.keys - denial.keys:
+    if verbs and stem("support") in claim.keys - denial.keys:
         return False
     # "Does not store tokens" is no answer to "validates tokens".
     return not (extra and verbs - _STANCES)

@@ -13,21 +13,22 @@ from threadnote.pure.links.claims import (
     neighbour,
     own_terms,
 )
+from threadnote.pure.search.english import stem
 
-_IMPERATIVE = frozenset(map(lexicon.stem, ("use", "prefer", "run", "set", "keep", "pin", "call")))
+_IMPERATIVE = frozenset(map(stem, ("use", "prefer", "run", "set", "keep", "pin", "call")))
 _MEANS = frozenset({"in", "on", "at", "to", "from", "with", "by", "via", "through", "under", "as"})
-_AMBIGUOUS = frozenset(map(lexicon.stem, ("test", "check", "install", "import", "export")))
-_ADDING = _AMBIGUOUS - {"test"} | frozenset(map(lexicon.stem, ("add", "remove", "ignore", "see")))
+_AMBIGUOUS = frozenset(map(stem, ("test", "check", "install", "import", "export")))
+_ADDING = _AMBIGUOUS - {"test"} | frozenset(map(stem, ("add", "remove", "ignore", "see")))
 _FORMATS = (
     {"md", "rst", "txt", "adoc"},
     {"yml", "yaml", "toml", "json", "ini", "cfg"},
     {"js", "mjs", "cjs", "ts", "mts"},
 )
 _DIGITS = re.compile(r"\d+")
-_HOLDING = frozenset(map(lexicon.stem, ("store", "keep", "host", "deploy", "live", "run", "save")))
+_HOLDING = frozenset(map(stem, ("store", "keep", "host", "deploy", "live", "run", "save")))
 _CONTAINERS = frozenset({"bucket", "folder", "directory", "channel", "team", "table"})
 _NAMED_BY_WORDS = frozenset(
-    map(lexicon.stem, ("name", "owner", "format", "level", "mode", "strategy", "theme", "prefix"))
+    map(stem, ("name", "owner", "format", "level", "mode", "strategy", "theme", "prefix"))
 )
 
 
@@ -70,7 +71,7 @@ def _is_one_file(one: str, other: str) -> bool:
 
 
 def _is_additive(claim: Claim) -> bool:
-    words = {lexicon.stem(word) for word in claim.words}
+    words = {stem(word) for word in claim.words}
     verbs = words - {term.key for term in claim.terms if term.in_subject or term.in_condition}
     if claim.terms[0].key not in _ADDING and len(claim.terms) > 2:
         verbs.discard(claim.terms[0].key)
@@ -156,7 +157,7 @@ def _names_a_container(term: Term, claim: Claim) -> bool:
 def _is_needed(term: Term, claim: Claim) -> bool:
     """A thing may need several tools, though only one version of each."""
     previous = neighbour(term, claim, -1)
-    return bool(term.joined and previous and previous.key == lexicon.stem("require"))
+    return bool(term.joined and previous and previous.key == stem("require"))
 
 
 def _is_chosen(term: Term, claim: Claim) -> bool:
@@ -225,7 +226,7 @@ def _has_one_value(term: Term, claim: Claim) -> bool:
         ].key != "use"
     if claim.terms[0].key in _IMPERATIVE and term.after in ("in", "on"):
         return False
-    direct = not term.joined or previous.key in lexicon.LIGHT - {"call", lexicon.stem("require")}
+    direct = not term.joined or previous.key in lexicon.LIGHT - {"call", stem("require")}
     return direct and (
         term.after in _MEANS or term.after in lexicon.COPULAS or term.after == "over"
     )

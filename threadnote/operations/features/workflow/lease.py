@@ -42,7 +42,8 @@ class Owner:
             is_ours = ledger.is_running_under(records, self.run.id, self.run.lease.token)
             if not is_ours and isinstance(lost := self._still_ours(records), Failure):
                 return lost
-            return Success(work(records))
+            work(records)
+            return Success(None)
 
         return await self.host.write(fenced)
 
