@@ -25,7 +25,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy threadnote docs/examples/with_*.py
 	$(BIN)/lint-imports --no-cache
-	test ! -e .git || $(BIN)/threadnote lint README.md CONTRIBUTING.md docs/*.md
+	@# In a shallow clone, lint says which lines it could not date, and exits 2. A finding still fails.
+	test ! -e .git || $(BIN)/threadnote lint README.md CONTRIBUTING.md docs/*.md \
+		|| test "$$? $$(git rev-parse --is-shallow-repository)" = "2 true"
 
 format: $(VENV)/.dev
 	$(BIN)/ruff check --fix .

@@ -5,7 +5,7 @@ Each chapter takes a client, its sandbox, and the user's folder. Add to them for
 
 import json
 import sys
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from tests.support.git import commit, git, make_repository, write
 from tests.support.teams import FOLDER, Remote, memory_file
@@ -239,6 +239,8 @@ def live_tests(tn, sandbox, folder):
 
 def leftovers(tn, sandbox, folder):
     """Records that need another process, or that an operation never leaves behind."""
+    # They are put into each kind of store, and must be the same in both.
+    at = datetime(2026, 5, 1, tzinfo=UTC)
 
     def put(tx):
         tx.records.put(_PROBE, "probe", True)
@@ -247,13 +249,13 @@ def leftovers(tn, sandbox, folder):
         written_on = BranchEdit(branch="tax", fork="0" * 40, paths=("cart.py",))
         tx.records.put(_WRITTEN_ON, "tn_0123456789abcdef", written_on)
         tx.records.put(QUEUE, "000000000001", "tn_0123456789abcdef")
-        tell(tx, "morning", ["tn_0123456789abcdef"], sandbox.time.now())
+        tell(tx, "morning", ["tn_0123456789abcdef"], at)
         heard = {"client": "claude", "session": "morning", "moment": "start", "text": "2 notes."}
-        add_to_log(tx, "shop", Said(at=sandbox.time.now(), agent="a1", **heard))
+        add_to_log(tx, "shop", Said(at=at, agent="a1", **heard))
         tx.records.put(SWITCHED_OFF, "blog", True)
         tx.records.put(TRANSCRIPTS, "morning", "0")
         tx.records.put(DELEGATIONS, "morning", Delegation("a1", 1))
-        turn = Turn(began=sandbox.time.now(), head="0" * 40, edited=("cart.py",))
+        turn = Turn(began=at, head="0" * 40, edited=("cart.py",))
         tx.records.put(turn_end.TURNS, "morning", turn)
         tx.records.put(turn_end.REQUESTS, "morning", 1)
         tx.records.put(turn_end.ASKED, "tn_0123456789abcdef", ["00000000ffffffff"])
