@@ -31,8 +31,15 @@ def compare_or_add(tx: Transaction, ids: Sequence[str], now: datetime) -> None:
     _find_conflicts(tx, ids[-MOST_COMPARED:][::-1], now)
 
 
-def length(tx: Transaction) -> int:
-    return sum(len(ids.split()) for ids in tx.records.scan(QUEUE).values())
+def length(tx: Transaction, most_records: int | None = None) -> int:
+    return sum(ids.count(" ") + 1 for ids in tx.records.scan(QUEUE, limit=most_records).values())
+
+
+def is_short(tx: Transaction) -> bool:
+    """Whether some notes wait, and no more than one `compare` takes."""
+    # The first few records tell of a long queue, which need not then be read whole.
+    is_long = length(tx, MOST_COMPARED // _BATCH + 1) > MOST_COMPARED
+    return not is_long and 0 < length(tx) <= MOST_COMPARED
 
 
 def discard(compared: Container[str], tx: Transaction) -> Success[None]:

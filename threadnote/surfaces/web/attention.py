@@ -35,7 +35,7 @@ async def marks_now(visit: Visit) -> Marks:
     """The time stands in for a mark that cannot be had, so that nothing is kept for long."""
     env, period = visit.env.at(visit.cwd), trio.current_time() // _UNMARKED_SECONDS
     # A short queue is compared first, as `status` does, since a conflict puts a note in doubt.
-    if 0 < need(await env.store.read(compare_queue.length)) <= compare_queue.MOST_COMPARED:
+    if need(await env.store.read(compare_queue.is_short)):
         await compare_queue.compare(env, env.time.now(), compare_queue.MOST_COMPARED)
     root = env.repository.root if env.repository else None
     others = sorted(known_roots(env) - {root})
