@@ -181,7 +181,7 @@ def _by_test(index: CueIndex, commands: Sequence[Command]) -> Iterator[Cue]:
 
 
 def _by_name(index: CueIndex, commands: Sequence[Command]) -> Iterator[tuple[str, str]]:
-    """The notes whose prose names a command, where few do."""
+    """The id of each note that mentions a command, with its name. Common names are skipped."""
     for name in dict.fromkeys(name for command in commands for name in names_of(command)):
         naming = [each.id for each in index.notes.values() if each.words.issuperset(name)]
         yield from ((note_id, " ".join(name)) for note_id in naming if len(naming) <= _RARE)

@@ -30,7 +30,6 @@ _ENTRIES = {
     "cmake-preset": "CMakePresets.json",
     "gradle": "build.gradle build.gradle.kts",
 }
-RUNNERS = tuple(_ENTRIES)
 # Each script in these is a task of mise.
 _MISE_FOLDERS = ("mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks")
 # These also run whatever is installed or built in, which no manifest lists.

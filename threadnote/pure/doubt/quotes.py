@@ -75,7 +75,10 @@ def shown(file: File, line: int, last_line: int) -> str:
 
 
 def without_secrets(quote: Quote, file: File) -> Quote:
-    """The quote, or its redacted lines if they hold a secret, which it may show too little of."""
+    """The quote, or its whole lines redacted where it overlaps a secret.
+
+    A quote may be too short for redaction to recognise the secret, so its lines are tested instead.
+    """
     for place in places_of(quote.text, file.text):
         lines = file.excerpt(place.line, place.last_line)
         clean = redacted_lines(file.text, lines)

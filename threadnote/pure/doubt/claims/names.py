@@ -57,7 +57,7 @@ def is_file_name(word: str) -> bool:
 def path_claim(
     word: str, start: int, firm: bool = True, within: str = "", *, folder: bool = False
 ) -> Exists | None:
-    """Read a word as a path. Of a pattern or a template, the folder before it is the claim.
+    """Read a word as a path. A glob or a template claims only the folder that it starts with.
 
     >>> [path_claim(it, 0).written for it in ("src/a.py:10", "src/views/*.html", "go.mod")]
     ['src/a.py', 'src/views/', 'go.mod']
