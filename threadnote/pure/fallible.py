@@ -57,7 +57,11 @@ class Ok(Generic[E]):
         raise _EarlyReturn(self, failure)
 
     def _caught(self, raised: _EarlyReturn | BaseExceptionGroup[BaseException]) -> Failure[E]:
-        """Our first failure. A bug, a cancellation or an outer call's failure beside it wins."""
+        """Extract this call's first failure from an exception or an exception group.
+
+        Anything else in the group (a bug, a cancellation, an outer call's failure) is raised
+        instead.
+        """
         if isinstance(raised, _EarlyReturn):
             if raised.ok is not self:
                 raise raised

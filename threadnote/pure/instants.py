@@ -65,7 +65,10 @@ def _parse_other_spelling(text: str) -> datetime:
 
 
 def _with_year_first(text: str) -> str:
-    """31/01/2026 and 1/31/2026 have one meaning each, since no month is the 31st."""
+    """Rewrite a year-last date with the year first. Raises ValueError if it is ambiguous.
+
+    31/01/2026 and 1/31/2026 are both accepted, since 31 cannot be a month.
+    """
     if not (found := _YEAR_LAST.match(text)):
         return text
     month, day = sorted((int(found[1]), int(found[2])))

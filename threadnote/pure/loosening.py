@@ -8,7 +8,7 @@ import attrs
 from threadnote.pure.memory.quote import Quote, quote_fields
 from threadnote.pure.shape import Field, Shape, shape_of
 
-# Someone may well search for "undefined".
+# Fields that never count as placeholders: someone may well search for "undefined".
 _SEARCHED = ("query", "pattern")
 
 

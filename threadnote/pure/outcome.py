@@ -105,12 +105,12 @@ def mapped(outcome: Outcome[T, E], change: Callable[[T], U]) -> Outcome[U, E]:
 
 
 def flattened(outcome: Outcome[Outcome[T, E], E]) -> Outcome[T, E]:
-    """The outcome of something, such as a reading transaction, whose result can itself fail."""
+    """Flatten a nested Outcome, such as that of a read transaction whose result can itself fail."""
     return outcome if isinstance(outcome, Failure) else outcome.unwrap()
 
 
 def expect_outcome(given: Outcome[T, E]) -> Outcome[T, E]:
-    """What a user's function gave. Anything but an Outcome is a bug, and is raised as one."""
+    """Check that a user's function returned an Outcome. Raises TypeError if it did not."""
     if not isinstance(given, Success | Failure):
         raise TypeError(
             f"the function gave {type(given).__name__}, not Success or Failure. Wrap a plain value "

@@ -4,8 +4,8 @@ A patch names an operation (`set`, `del`, `inc`, `push-uniq`, `append`), a path 
 Applying one gives a new state that shares every untouched part with the old. The law: replaying a
 journal's patches, in order, gives the state.
 
-Notes are plain JSON documents and workflow state is made of persistent collections. Both join with
-`|` and `+`; the little else that differs is a `Containers`.
+Notes are plain JSON documents, and workflow state is made of persistent collections. Both support
+`|` and `+`; a `Containers` supplies the few operations that differ.
 """
 
 import re
@@ -78,7 +78,7 @@ def value_at(state: Any, keys: Iterable[str]) -> Any:
 
 
 def fingerprint(value: Any) -> Hashable:
-    """Equal for values that are the same. Unlike `==`, it tells True from 1, and NaN is itself.
+    """Make a hashable key for comparing values. Unlike with `==`, True is not 1 and NaN is NaN.
 
     >>> fingerprint({"a": [1], "b": 2}) == fingerprint({"b": 2.0, "a": [1]})
     True
@@ -150,7 +150,7 @@ def _patched(state: Any, keys: tuple[str, ...], patch: Patch, containers: Contai
     items = list(state)
     items[index] = _patched(items[index], keys[1:], patch, containers)
     if items[index] is ABSENT:
-        # It would move the later items from under the paths of other patches.
+        # Deleting would shift the later items, and so change what other patches' paths refer to.
         raise ValueError("an item cannot be deleted from a list; set the list without it")
     return containers.list(items)
 

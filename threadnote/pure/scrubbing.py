@@ -49,7 +49,7 @@ def _field_names(record: type) -> tuple[str, ...]:
 
 
 def _entry(key: object, value: Any, kinds: dict[str, None]) -> Any:
-    """A value is scrubbed beside its key, since `password` is what makes `hunter2` a secret."""
+    """Redact a value together with its key: the key `password` is what makes `hunter2` a secret."""
     if isinstance(value, str):
         lead = f'{key}: "'
         line, found = redact(f'{lead}{value}"')

@@ -371,7 +371,7 @@ def own_terms(claim: Claim, other: Claim) -> list[Term]:
 
 
 def narrows(term: Term, claim: Claim, other: Claim) -> bool:
-    """Whether a term picks out one sort of a shared thing, as "refresh" does of "tokens"."""
+    """Whether a term qualifies a noun that both claims have, like "refresh" in "refresh tokens"."""
     following = neighbour(term, claim, 1)
     if not (following and following.joined and following.key in other.keys):
         return False

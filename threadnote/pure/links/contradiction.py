@@ -36,7 +36,10 @@ _STANCES = frozenset(map(stem, ("use", "allow", "enable")))
 
 
 class Contradiction(NamedTuple):
-    """`overlap` is the share of the shorter claim's terms that the other has too."""
+    """How two claims conflict.
+
+    `overlap` is the share of the shorter claim's terms that the other has too.
+    """
 
     kind: ConflictKind
     reason: str
@@ -73,7 +76,7 @@ def _contradictions(older: str, newer: str) -> Iterator[tuple[Contradiction, tup
 
 def disagreement(older: Note, newer: Note) -> Contradiction | None:
     """How two notes conflict, if they do. Every write, review and scan asks this."""
-    # What two documents of a repository say is for the repository to settle.
+    # Conflicts between a repository's own documents are not reported: they are fixed there.
     seeded = older.authority == newer.authority == "canonical_repo"
     if seeded or not (may_conflict(older) and may_conflict(newer)):
         return None
@@ -91,7 +94,10 @@ def are_about_different_places(one: str, other: str) -> bool:
 
 
 def _on_one_topic(one: str, other: str) -> bool:
-    """Two long notes that have little else in common share a sentence's shape by chance."""
+    """Whether two texts share enough words to be compared. A short text always passes.
+
+    Long notes with little else in common can have similar sentences by chance.
+    """
     ours, theirs = topic_words(one), topic_words(other)
     fewer = min(len(ours), len(theirs))
     return fewer <= _SHORT_NOTE or len(ours & theirs) >= _LEAST_SHARED * fewer
@@ -105,7 +111,10 @@ def _outline(clause: str) -> frozenset[str]:
 
 
 def _worth_reading(one: str, other: str) -> bool:
-    """A cheap test that nearly every pair fails, since this runs on every write."""
+    """Whether two clauses share enough words to be worth parsing.
+
+    This runs on every write, so it is cheap and rejects nearly every pair.
+    """
     ours, theirs = _outline(one), _outline(other)
     shared, (fewer, more) = len(ours & theirs), sorted((len(ours), len(theirs)))
     alike = fewer - shared <= min(shared + 1, MOST_EXTRA_WORDS + 1)
@@ -115,7 +124,10 @@ def _worth_reading(one: str, other: str) -> bool:
 def _same_context(
     ours: Sequence[str], i: int, theirs: Sequence[str], j: int, shared: frozenset[str]
 ) -> bool:
-    """A later sentence is about whatever its note began with, unless it names its subject fully."""
+    """Whether clauses `ours[i]` and `theirs[j]` are about the same thing, given what precedes them.
+
+    A later clause takes its subject from the start of its note, unless it names the subject fully.
+    """
     if are_about_different_places(" ".join(ours[: i + 1]), " ".join(theirs[: j + 1])):
         return False
     pointing = any(
@@ -168,7 +180,10 @@ def _holds_everywhere(a: Claim, b: Claim) -> bool:
 
 
 def _denies(denial: Claim, claim: Claim) -> bool:
-    """A denial covers a claim that is as narrow as itself, or narrower in its predicate."""
+    """Whether a negative claim contradicts a positive one.
+
+    The positive claim must be equally specific, or more specific only in its predicate.
+    """
     extra = own_terms(claim, denial)
     if own_terms(denial, claim) or len(extra) > MOST_EXTRA_WORDS or _swapped(denial, claim):
         return False
@@ -217,7 +232,7 @@ def _reverses_order(a: Claim, b: Claim) -> bool:
 
 
 def _turns_down(chooser: Claim, other: Claim) -> str | None:
-    """The thing that `other` stands for and `chooser` has given up."""
+    """Return the thing that `other` asserts and `chooser` rejects, if there is one."""
     own = own_terms(other, chooser)
     given_up = [term for term in own if term.key in chooser.rejected]
     rest = [term for term in own if term.key not in chooser.rejected]

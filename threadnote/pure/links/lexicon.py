@@ -1,4 +1,4 @@
-"""The English, and the names of tools, by which notes are read as claims."""
+"""The word lists and tool names that are used to parse notes into claims."""
 
 from threadnote.pure.search.english import stem
 
@@ -53,7 +53,7 @@ ADDITIVE = _stems(
     test check install remove delete ignore work affect translate available compatible
     """
 )
-# And in these, to one.
+# A thing can stand in these relations to only one other.
 EXCLUSIVE = _stems(
     """
     own lead maintain manage default primary main only require minimum maximum standard official
@@ -123,7 +123,7 @@ PLACES = {
     for word in group.split("/")
 }
 
-# Things of which a job has one at a time. A name may be in several families.
+# Families of alternatives, of which one is used at a time. A name may be in several families.
 _FAMILIES = """
     npm pnpm yarn bun; pip poetry uv pipenv conda pdm hatch; maven gradle bazel sbt
     make cmake meson ninja just bazel; webpack vite rollup esbuild parcel turbopack rspack

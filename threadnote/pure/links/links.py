@@ -30,7 +30,7 @@ _WORD = re.compile(r"\w{2,}")
 
 @frozen(kw_only=True)
 class Link:
-    """Only `supersedes` has a direction; the others read the same from either end."""
+    """A link between two notes. Only `supersedes` has a direction; other types are symmetric."""
 
     source: str
     target: str
@@ -73,23 +73,26 @@ def topic_words(text: str) -> frozenset[str]:
 
 
 def closest_in_topic(scored: Iterable[tuple[float, Note]]) -> Note | None:
-    """Of notes with their similarity to another, the closest that does not merely repeat it."""
+    """Pick the most similar note that is on the same topic but is not a near-duplicate."""
     low, high = _SAME_TOPIC
     fitting = [pair for pair in scored if low <= pair[0] < high]
     return max(fitting, key=lambda pair: pair[0])[1] if fitting else None
 
 
 def may_conflict(note: Note) -> bool:
-    """Handoffs, incidents and commits tell of one moment, so no later note makes them wrong."""
+    """Whether a note is active and states a lasting fact, and so can be contradicted.
+
+    Handoffs, incidents and commits describe one moment, so no later note makes them wrong.
+    """
     is_standing = note.kind in ("durable", "preference") and note.source != "git"
     return note.status == "active" and is_standing
 
 
 def lifts(ranked: Sequence[str], links: Iterable[Link]) -> Iterator[Adjustment]:
-    """Lift the notes that are linked with the first, given its links.
+    """Boost the ranked notes that are linked to the first hit. `links` are the first hit's links.
 
-    The first is lifted as much by its closest followers, so that they do not pass it by its own
-    merit.
+    If a linked note is near the top, the first hit gets the same boost, so that it is not overtaken
+    because of its own link.
     """
     first = ranked[0]
     best: dict[str, Link] = {}

@@ -1,4 +1,4 @@
-"""A conflict as it is told to whoever has just written one side of it."""
+"""Conflicts and similar notes, as reported to whoever has just written a note."""
 
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -11,7 +11,10 @@ ConflictKind: TypeAlias = Literal["negation", "opposite", "value", "stated"]
 
 @frozen(kw_only=True)
 class Rival:
-    """The other note. It is `newer` only where the written note was given an earlier date."""
+    """An existing note that conflicts with the note just written.
+
+    `newer` is true only if the written note was given an earlier date.
+    """
 
     id: str
     uri: str

@@ -1,4 +1,4 @@
-"""Whether two notes are about one subject, going by the whole of each.
+"""Decide whether two notes are about the same subject, from their headings, files and full text.
 
 Documents are written from templates, so two of them often have a sentence that differs in one word.
 That word is then what each is about, and neither is wrong.
@@ -10,7 +10,7 @@ from functools import lru_cache
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.english import STOP_WORDS, stem
 
-# In characters. A longer note says many things, and each only of its own subject.
+# In characters. A longer note counts as a document, whose statements apply only to its own subject.
 _DOCUMENT = 600
 _READ = 8000
 _PERVADES = 3
@@ -20,7 +20,7 @@ _WORD = re.compile(r"[^\W\d_][^\W_]*\+*")
 
 
 def are_on_one_subject(one: Note, other: Note, clauses: tuple[str, str]) -> bool:
-    """`clauses` are those of each that disagree."""
+    """Whether two notes share a subject. `clauses` are the two that disagree, one from each."""
     if one.topic and one.topic == other.topic:
         return True
     cited = [{each.path for each in note.cites} or set(note.files) for note in (one, other)]
@@ -35,8 +35,8 @@ def are_on_one_subject(one: Note, other: Note, clauses: tuple[str, str]) -> bool
         return not (apart or is_theme)
     if not apart or (ours ^ theirs) <= changed:
         return True
-    # Under headings of their own, two sentences must name what they are about, and with the same
-    # template of a heading even that is only more of the template.
+    # The headings differ, so the clauses must name their own subject. Even that is not enough if
+    # the headings follow one template, because the clauses then come from the template too.
     is_template = len(ours & theirs) >= max(len(ours - theirs), len(theirs - ours))
     return not is_template and not all(map(_is_fragment, clauses))
 
@@ -53,7 +53,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 def _heading(note: Note) -> frozenset[str]:
-    """Nothing, where the title is only the start of the text."""
+    """The words of a note's heading or title. Empty if the title is just the start of the text."""
     if found := _HEADING.match(note.text):
         return _words(found[1])
     is_opening = " ".join(note.text[:200].split()).startswith(note.title.rstrip("…")[:40])
@@ -67,5 +67,5 @@ def _is_theme(note: Note, words: frozenset[str]) -> bool:
 
 
 def _is_fragment(clause: str) -> bool:
-    """As in "Creator of the Java language", which is said of its heading."""
+    """Whether a clause is a fragment that describes its heading: "Creator of the Java language"."""
     return _FRAGMENT.match(clause) is not None

@@ -33,7 +33,7 @@ _NAMED_BY_WORDS = frozenset(
 
 
 def changed_value(a: Claim, b: Claim) -> tuple[Term, Term] | None:
-    """The rival values, if nothing else tells the claims apart."""
+    """Return the two conflicting values, if the claims differ in nothing else."""
     ours, theirs = own_terms(a, b), own_terms(b, a)
     changed = a.changed or b.changed
     if len(ours) == len(theirs) == 1 and _is_one_file(ours[0].key, theirs[0].key):
@@ -65,7 +65,7 @@ def changed_value(a: Claim, b: Claim) -> tuple[Term, Term] | None:
 
 
 def _is_one_file(one: str, other: str) -> bool:
-    """As CHANGES.rst and CHANGES.md are, of which a project has one."""
+    """Whether two names are the same file in different formats, like CHANGES.rst and CHANGES.md."""
     (name, _, ours), (other_name, _, theirs) = one.rpartition("."), other.rpartition(".")
     return bool(name) and name == other_name and any({ours, theirs} <= it for it in _FORMATS)
 
@@ -98,7 +98,7 @@ def _change_together(terms: Sequence[Term], claim: Claim) -> bool:
 
 
 def _is_part_of(term: Term, value: Term, claim: Claim) -> bool:
-    """Whether a term goes on a value's name, as in "Google Cloud Run"."""
+    """Whether a term is part of a value's multi-word name, as in "Google Cloud Run"."""
     distance = claim.terms.index(term) - claim.terms.index(value)
     later = term if distance > 0 else value
     return abs(distance) == 1 and later.joined and term.kind == value.kind == "name"
@@ -148,20 +148,26 @@ def _are_rival_names(x: Term, a: Claim, y: Term, b: Claim) -> bool:
 
 
 def _names_a_container(term: Term, claim: Claim) -> bool:
-    """As in "the state lives in the infra bucket"."""
+    """Whether a term names where something is kept, as in "the state lives in the infra bucket"."""
     following = neighbour(term, claim, 1)
     contains = following and following.joined and following.text in _CONTAINERS
     return bool(contains) and term.after == "in" and not claim.keys.isdisjoint(_HOLDING - {"run"})
 
 
 def _is_needed(term: Term, claim: Claim) -> bool:
-    """A thing may need several tools, though only one version of each."""
+    """Whether a term directly follows "requires" or "needs".
+
+    Such names do not conflict: a thing may need several tools, though only one version of each.
+    """
     previous = neighbour(term, claim, -1)
     return bool(term.joined and previous and previous.key == stem("require"))
 
 
 def _is_chosen(term: Term, claim: Claim) -> bool:
-    """As in "use x for styling", "the queue backend is x" and "from the x branch"."""
+    """Whether a term is presented as the choice for some purpose.
+
+    Examples are "use x for styling", "the queue backend is x" and "from the x branch".
+    """
     previous, following = neighbour(term, claim, -1), neighbour(term, claim, 1)
     if following and following.joined:
         return following.key in lexicon.SETTINGS
@@ -202,13 +208,13 @@ def _is_value(term: Term, claim: Claim) -> bool:
 
 
 def _is_role(rest: Sequence[Term], claim: Claim) -> bool:
-    """As in "Dana is the release manager"."""
+    """Whether a claim assigns a unique role, as in "Dana is the release manager"."""
     definite = re.search(r"\bis (?:now )?(?:the|our) ", claim.text)
     return bool(definite) and any(term.key in lexicon.SETTINGS | lexicon.EXCLUSIVE for term in rest)
 
 
 def _has_one_value(term: Term, claim: Claim) -> bool:
-    """Whether the place of a name is one that only one name can fill."""
+    """Whether a name fills a position in the claim that can hold only one value."""
     if term == claim.terms[0]:
         return term.text[0].isupper() or term.kind == "name" or term.key in lexicon.FAMILIES
     previous = claim.terms[claim.terms.index(term) - 1]

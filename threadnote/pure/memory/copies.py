@@ -1,4 +1,4 @@
-"""Something else that holds a note's words."""
+"""Find and report other notes, proposals and records that contain a note's text."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -40,7 +40,7 @@ def wordings(text: str) -> set[str]:
 
 
 def holds_any(text: str, sought: Iterable[str]) -> bool:
-    """Whether a text has one of these plain texts, and not as part of a longer word or number.
+    """Whether a text contains any `sought` text as whole words. Those must already be `plain`.
 
     >>> holds_any("Ring extension 1420", ["extension 142"]), holds_any("彼は雨だと言った", ["雨だ"])
     (False, True)

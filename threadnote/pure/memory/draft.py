@@ -1,4 +1,4 @@
-"""A draft: what someone wants written, before the store has had its say."""
+"""Drafts: requests to write a note, and their validation and redaction."""
 
 import re
 import unicodedata
@@ -36,10 +36,12 @@ _LISTS = ("tags", "keywords", "references", "files", "when", "aliases")
 # Without slots, since an import pickles each draft, and attrs pickles slots one by one in Python.
 @frozen(kw_only=True, slots=False)
 class Draft:
-    """None means "not said": a new note takes the default, and a replaced one keeps what it had.
+    """The fields of a note to be written.
+
+    None means "not given": a new note takes the default, and a replaced note keeps its value.
 
     An empty text or list clears a field. A draft with an `id` is a whole note from elsewhere, such
-    as an export, so what it does not say takes the default even where the note exists.
+    as an export, so its missing fields take the default even if the note exists.
     """
 
     text: str
@@ -97,7 +99,10 @@ def vet(draft: Draft) -> Outcome[Vetted, Invalid]:
 
 
 def _kept_apart(draft: Draft, clean: Draft) -> Draft:
-    """Two keys that differ only in their secrets must still name two notes."""
+    """Append a hash to each identifying field that redaction changed.
+
+    Otherwise two keys that differ only in their secrets would name the same note.
+    """
     keys: dict[str, Any] = {
         name: f"{redacted} {_slow_mark(typed)}"
         for name in ("project", "topic", "external_id", "session")
@@ -107,7 +112,7 @@ def _kept_apart(draft: Draft, clean: Draft) -> Draft:
 
 
 def _slow_mark(key: str) -> str:
-    """Short and costly, so that it is of little use for guessing the secret."""
+    """Hash a key with a short, slow hash, which is of little use for guessing its secret."""
     from hashlib import pbkdf2_hmac
 
     return pbkdf2_hmac("sha256", key.encode(), b"threadnote key", 100_000, 4).hex()

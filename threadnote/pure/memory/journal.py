@@ -67,7 +67,7 @@ def replay(entries: Iterable[Entry]) -> Iterator[Note]:
 
 
 def blanked(earlier: Note, last: Note, reason: str) -> Note:
-    """An earlier version that keeps only its number and dates, with `reason` for its text."""
+    """Make a placeholder for an earlier version, with its number and dates and `reason` as text."""
     return Note(
         id=last.id,
         uri=last.uri,

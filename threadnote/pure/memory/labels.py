@@ -47,6 +47,9 @@ def labels_of(note: Note) -> set[str]:
 
 
 def digest_of(project: str | None, topic: str | None, text: str) -> int:
-    """A number that duplicates share. Different notes may too, so compare them after a look-up."""
+    """Hash a note's project, topic and text, for finding duplicates.
+
+    Different notes can collide, so compare the notes after a look-up.
+    """
     content = f"{project or ''}\t{topic or ''}\t{text.strip()}".encode()
     return int.from_bytes(blake2b(content, digest_size=6).digest())

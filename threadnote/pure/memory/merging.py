@@ -1,8 +1,7 @@
 """Three-way merging of a note's text with a new version of its source.
 
-The text that was taken last time is known only by a checksum of each line, so nothing of a
-forgotten note has to be kept. That is enough, since every line of a merge comes from the note or
-from the source.
+The base version is known only by a checksum of each line, so no text of a forgotten note has to be
+kept. That is enough, since every line of a merge comes from the note or from the source.
 """
 
 from collections.abc import Collection, Sequence
@@ -13,7 +12,10 @@ from zlib import crc32
 
 
 class Merged(NamedTuple):
-    """`clashed` says that both sides changed the same lines, where the note's were kept."""
+    """The result of a merge.
+
+    `clashed` means that both sides changed the same lines. The note's lines are kept there.
+    """
 
     text: str
     clashed: bool = False

@@ -24,11 +24,11 @@ Verdict: TypeAlias = Literal["holds", "unchecked", "false", "untied"]
 class Note:
     """One thing that an agent or a person wanted remembered, as of one version.
 
-    `id` never changes. `uri` follows the kind, status, project and topic, and every URI or foreign
-    id that the note has answered to stays in `aliases`. A note with a `fixed_uri`, such as a seeded
-    or shared one, lives there instead. A `project` of None means global.
-    `when` holds its writer's cues for when it matters, such as `$ git push`.
-    `extra` keeps what an imported file said that we do not understand, so that export returns it.
+    `id` never changes. `uri` is derived from the kind, status, project and topic, and every earlier
+    URI or foreign id stays in `aliases`. A note with a `fixed_uri`, such as a seeded or shared one,
+    uses that URI instead. A `project` of None means global. `when` holds its writer's cues for when
+    it matters, such as `$ git push`. `extra` keeps the unknown fields of an imported file, so that
+    export can write them back.
 
     Notes are stored as JSON without their default values, so a new field with a default needs no
     migration, and an existing default must never change.

@@ -1,4 +1,4 @@
-"""Whose memory a note is, where it came from a tool that keeps those of several users."""
+"""The owner of a note that was imported from a tool that stores several users' memories."""
 
 from threadnote.pure.memory.note import Note
 
@@ -6,6 +6,7 @@ OWNER = "user_id"
 
 
 def have_different_owners(one: Note, other: Note) -> bool:
-    """Whether they are about two people, and so neither repeat nor contradict each other."""
+    """Whether two notes belong to different users, and so cannot repeat or contradict each other.
+    """
     first, second = one.extra.get(OWNER), other.extra.get(OWNER)
     return bool(first and second) and first != second

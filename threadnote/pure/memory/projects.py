@@ -1,4 +1,4 @@
-"""Which project a repository is.
+"""Derive a project's name and identity from a repository.
 
 A project is named after its repository's folder, which is what people type. The first repository
 to write under a name keeps it, and another with the same folder name gets a longer one.
@@ -13,13 +13,13 @@ from threadnote.pure.redaction import redact
 
 
 def identities_of(repository: Repository) -> list[str]:
-    """What a repository is known by: its place on disk and, so that clones agree, its origin."""
+    """The keys that identify a repository: its path and, so that clones agree, its origin."""
     place = f"place:{_storable(str(repository.common_dir))}"
     return [place, f"origin:{_storable(repository.remote)}"] if repository.remote else [place]
 
 
 def birthmarks_of(repository: Repository) -> list[str]:
-    """What a repository without an origin is still known by after it has been moved."""
+    """The keys that still identify a repository without an origin after it has been moved."""
     return [f"born:{_storable(each)}" for each in repository.birthmarks]
 
 

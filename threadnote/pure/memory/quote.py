@@ -18,7 +18,7 @@ class Quote:
     text: Annotated[str, Spec(maximum=MAX_QUOTE)]
 
     def __str__(self) -> str:
-        """As the command line takes it."""
+        """Format the quote as PATH::TEXT, the form that the command line takes."""
         return f"{self.path}::{self.text}"
 
 
@@ -40,14 +40,17 @@ def as_quotes(given: Sequence[Quote | Mapping[str, str]] | None) -> Sequence[Quo
 
 
 def quote_fault(quote: Quote) -> str | None:
-    """Why a quote is unusable in any repository. Those that come from files are not trusted."""
+    """Say why a quote is invalid in any repository, or return None.
+
+    Quotes that come from files are untrusted input.
+    """
     if not quote.text.strip():
         return "must give the code after the path, as in src/a.py::RETRIES = 3"
     return fault_of(Citation(path=quote.path))
 
 
 def joined_quotes(*groups: Iterable[Quote]) -> tuple[Quote, ...]:
-    """Each quote once, and the latest if there are too many."""
+    """Merge groups of quotes without duplicates, keeping the latest if there are too many."""
     return tuple(dict.fromkeys(quote for group in groups for quote in group))[-MAX_QUOTES:]
 
 
@@ -55,14 +58,17 @@ def joined_quotes(*groups: Iterable[Quote]) -> tuple[Quote, ...]:
 class PinnedQuote:
     """A quote as it stood in its file when the note was last known to be true.
 
-    `line` is 0 for one that was not there. `text` leaves out comments, unless it is `in_comment`.
-    The file had the `digest`, and so many `copies` of the text. `joins` says how the text ran on
-    into its neighbours. `passage` is the code around it, redacted, from `passage_line`. A quote is
-    `picked` if we chose it because the writer gave none. `absent` are terms of the note that the
-    file's code did not have, and whose arrival could make the note false. Each of `together`
-    is a largest group of its other terms that one line had, joined by spaces. A writer's quote
-    was in the definition `owner`, under so many `conditions`, which is None if that is not known,
-    and with these `operators` next to it.
+    `line` is 0 if the text was not found. `text` leaves out comments, unless `in_comment` is set.
+    `digest` is the file's digest, and `copies` is how often the text occurred in it. `joins` says
+    how the text ran on into its neighbours. `passage` is the redacted code around it, starting at
+    `passage_line`. `picked` means that we chose the quote because the writer gave none.
+
+    `absent` lists terms of the note that were not in the file's code, and whose appearance could
+    make the note false. Each entry of `together` is a maximal group of the note's other terms that
+    shared a line, joined by spaces.
+
+    For a quote that the writer gave, `owner` is the enclosing definition, `conditions` is the
+    number of enclosing conditions (None if unknown), and `operators` are the operators next to it.
     """
 
     path: str
@@ -82,7 +88,8 @@ class PinnedQuote:
     operators: tuple[str, ...] = ()
 
     def is_at(self, wanted: Citation) -> bool:
-        """Whether it is in a file or folder, or just under a symbol's name."""
+        """Whether the quote is in the cited file or folder, and just below the cited symbol if any.
+        """
         is_there = overlaps(Citation(path=self.path), Citation(path=wanted.path))
         above = self.passage.split("\n")[: self.line - self.passage_line + 1]
         return is_there and (wanted.symbol or "").rpartition(".")[2] in "\n".join(above)

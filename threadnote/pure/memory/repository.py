@@ -32,11 +32,11 @@ class Repository:
     remote: str | None = None
     """Origin as `host/owner/name`, or None if there is no origin on a network."""
     birthmarks: tuple[str, ...] = field(default=(), eq=False)
-    """What stays the same when the folder is moved or renamed. Only known if there is no origin."""
+    """Identifiers that survive moving or renaming the folder. Set only if there is no origin."""
 
 
 def paths_from_root(paths: Iterable[str], repository: Repository | None) -> tuple[str, ...]:
-    r"""Paths as every clone spells them. They need not exist.
+    r"""Make paths relative to the repository's root, with forward slashes. They need not exist.
 
     >>> shop = Repository(root=Path("/shop"), common_dir=Path("/shop/.git"), name="shop")
     >>> paths_from_root(["/shop/a.py", "./src\\b.py"], shop)

@@ -1,4 +1,4 @@
-"""What a draft makes of a note: a new one, a replacement, or a repeat."""
+"""Build a note's next version from a draft: a new note, a replacement, or a repeat."""
 
 from datetime import datetime
 from typing import Any
@@ -67,7 +67,7 @@ def created(
 
 
 def replaced(note: Note, draft: Draft) -> Note:
-    """The note with the draft's text, and whatever else the draft says."""
+    """Give a note the draft's text, and every other field that the draft sets."""
     if draft.id is not None:
         base = created(draft, note.id, note.created_at, user="")
         base = evolve(base, uri=note.uri, version=note.version, updated_at=note.updated_at)
@@ -80,16 +80,17 @@ def replaced(note: Note, draft: Draft) -> Note:
 
 
 def unendorsed(note: Note) -> Note:
-    """Approval, keywords and a summary belong to the old words, and do not pass to new ones."""
+    """Clear a note's approval, keywords and description, which applied only to its old text."""
     return evolve(
         note, authority="agent_generated", trust="inferred", keywords=(), description=None
     )
 
 
 def repeated(note: Note, draft: Draft) -> Note:
-    """The note after its text was sent again: it gains what is new, and loses nothing.
+    """Merge a draft that repeats a note's text into the note, adding its new tags and the like.
 
-    New quotes take the place of the old, so that sending it again mends one that was mistyped.
+    Nothing is removed, except that new quotes replace the old ones, so that sending the note again
+    corrects a mistyped quote.
     """
     return evolve(
         note,
@@ -119,13 +120,16 @@ def restored(note: Note, past: Note) -> Note:
 
 
 def placed(note: Note, uri: str) -> Note:
-    """The note at `uri`, still answering to wherever it was before."""
+    """Move a note to `uri`, keeping its previous URI as an alias."""
     known = _union(note.aliases, (note.uri,) if note.uri else ())
     return evolve(note, uri=uri, aliases=tuple(alias for alias in known if alias != uri))
 
 
 def succeeding(before: Note, after: Note, at: datetime) -> Note:
-    """`after` as the next version. Time never runs backwards in a journal, even if clocks do."""
+    """Number and date `after` as the version that follows `before`.
+
+    Its date is never earlier than that of `before`, even if the clock went backwards.
+    """
     return evolve(after, version=before.version + 1, updated_at=max(at, before.updated_at))
 
 

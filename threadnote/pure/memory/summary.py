@@ -1,4 +1,4 @@
-"""A note in brief, and how far it can be believed. The views of a note are built from these."""
+"""Summaries of a note and of how far it can be trusted. Results that show notes build on these."""
 
 import re
 from datetime import datetime
@@ -22,10 +22,10 @@ _TEAM = re.compile(r"/memories/shared/([^/]+)/")
 
 
 class Judgement(NamedTuple):
-    """What `pure.trust` makes of a note. `reason` is the greatest cause of its `doubt`.
+    """How far a note can be trusted. `reason` is the main cause of its `doubt`.
 
-    `ruling` is the verdict that somebody gave on this state of its code. It `is_disputed` if it is
-    doubted whatever its code says: by a person, a reader or a newer note.
+    `ruling` is the verdict that somebody gave on the current state of the note's code.
+    `is_disputed` means that a person, a reader or a newer note doubts it, whatever its code says.
     """
 
     doubt: float = 0.0
@@ -85,7 +85,9 @@ class Summary:
 
 @frozen(kw_only=True)
 class JudgedNote(Summary):
-    """`doubt` is the chance that the note is now false. From 0.5 it is doubted.
+    """A note's summary, with how far the note can be trusted.
+
+    `doubt` is the chance that the note is now false. From 0.5 it is doubted.
 
     `verdict` is holds (its code is as it was when it was last known true), unchecked (that has
     changed or could not be examined, and nobody has looked), false, or untied (it rests on no
@@ -112,13 +114,14 @@ def origin_of(note: Note) -> str | None:
 
 
 def marked(note: "JudgedNote | Note") -> str:
-    """What goes before a note's words in an agent's context."""
+    """The origin prefix, such as `[imported] `, shown before a note's text in an agent's context.
+    """
     origin = origin_of(note) if isinstance(note, Note) else note.origin
     return f"[{origin}] " if origin else ""
 
 
 def seen_of(note: Note, judgement: Judgement) -> str:
-    """A mark of a note's words and of the code that it was judged by."""
+    """A fingerprint of a note's text and of the code that it was judged against."""
     return key_of(note)[:8] + judgement.code.seen[:8]
 
 

@@ -15,20 +15,20 @@ _MAX_SLUG = 80
 
 
 def canonical(ref: str) -> str:
-    """Trim an id or URI and give it today's scheme."""
+    """Trim an id or URI, and replace the older `viking://` scheme with `threadnote://`."""
     ref = ref.strip()
     return SCHEME + ref.removeprefix(_OLD_SCHEME) if ref.startswith(_OLD_SCHEME) else ref
 
 
 def is_safe(uri: str) -> bool:
-    """Whether a URI is ours and, taken for a path, stays where it is put."""
+    """Whether a URI has our scheme and, used as a file path, cannot escape its folder."""
     parts = uri.removeprefix(SCHEME).split("/")
     plain = not re.search(r"[\\\x00-\x1f]", uri) and not {"", ".", ".."} & set(parts)
     return uri.startswith(SCHEME) and len(parts) > 1 and plain
 
 
 def folder_prefix(uri: str) -> str:
-    """What the URIs in a folder start with, so that `shop` does not take in `shop-admin`.
+    """The prefix of the URIs in a folder. It ends in `/`, so `shop` does not match `shop-admin`.
 
     >>> folder_prefix("viking://user/me/memories/durable/projects/shop")
     'threadnote://user/me/memories/durable/projects/shop/'
@@ -44,7 +44,7 @@ def mark_of(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def slug(name: str) -> str:
-    """One safe path segment. A name of which nothing would be left is marked instead.
+    """Turn a name into one safe path segment. If no character survives, a hash of it is used.
 
     >>> slug("Cart Rules"), slug("../x"), slug("缓存")
     ('cart-rules', 'x', 'unknown-e3ca04a9')
@@ -98,6 +98,7 @@ def uris_for(user: str, note: Note) -> Iterator[str]:
 
 
 def file_path_of(note: Note) -> str:
-    """Where the note goes in a folder of files: what follows `user/<user>/memories/`, if it can."""
+    """The note's path in a folder of files: its URI without the scheme and `user/<user>/memories/`.
+    """
     path = re.sub(r"^user/[^/]+/memories/", "", note.uri.removeprefix(SCHEME))
     return path if path.endswith(".md") else f"{path}.md"

@@ -1,4 +1,4 @@
-"""How knowledge from outside the index, such as a stale citation or a pin, bears on a ranking."""
+"""Changes to a ranking that come from outside the index, such as a stale citation or a pin."""
 
 from attrs import frozen
 
@@ -7,9 +7,9 @@ from attrs import frozen
 class Adjustment:
     """A change to one note's score, which becomes `score * factor + bonus`.
 
-    It appears among the hit's reasons under `code`. `below` is the id of a note that this one
-    must rank under, where both are found; with `if_sound`, only while nothing marks that one down.
-    `warning` is about this search alone.
+    It appears among the hit's reasons under `code`. `below` is the id of a note that this one must
+    rank under, if both are found. With `if_sound`, that applies only if the other note is not
+    itself marked down. `warning` is shown with the hit in this search only.
     """
 
     note_id: str

@@ -18,8 +18,8 @@ from threadnote.pure.search.terms import ROLE_BITS, Role, needles, word_term
 from threadnote.pure.search.tuning import Tuning
 from threadnote.pure.search.view import Corpus, View
 
-# A store of three notes says little about which words are rare, so every store is taken to hold
-# this many more notes, without the query's words.
+# A small store says little about which words are rare, so the statistics assume this many extra
+# notes that contain none of the query's words.
 UNSEEN_NOTES = 30
 # With more unknown words than this, the query is about something else, not mistyped.
 _MOST_TYPOS = 2
@@ -30,7 +30,8 @@ _CORRECTED_LENGTHS = range(5, 21)
 class WordHits(NamedTuple):
     """The matches of one query word: the visible slots that have it, and its score in each.
 
-    `share` is its part of the query's information. `typed` is what it was corrected from, if so.
+    `share` is the word's fraction of the query's total weight. `typed` is the original spelling, if
+    the word was corrected.
     """
 
     word: Word

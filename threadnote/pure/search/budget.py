@@ -15,7 +15,7 @@ _NEGATIONS = frozenset(memoryview(packed_terms("no not don't doesn't can't canno
 
 
 def tokens(text: str) -> int:
-    """An estimate for any model: four ASCII characters to a token, and one for each other.
+    """Estimate a text's tokens for any model: one per four ASCII characters, one per other.
 
     >>> tokens("deploy uses helm"), tokens("缓存")
     (4, 2)
@@ -60,6 +60,9 @@ def _words(text: str) -> frozenset[int]:
 
 
 def _repeats(words: frozenset[int], earlier: frozenset[int]) -> bool:
-    """A correction shares nearly every word with what it corrects, but is no repeat."""
+    """Whether two excerpts have nearly the same words and the same negations.
+
+    Negations are compared because a correction shares nearly every word with what it corrects.
+    """
     alike = len(words & earlier) >= _REPEAT * len(words | earlier) > 0
     return alike and words & _NEGATIONS == earlier & _NEGATIONS

@@ -1,4 +1,4 @@
-"""How likely the first hit is to be right, and whether anything is known at all.
+"""Estimate how likely the first hit is to be right, and whether any note answers the query.
 
 The chance is a logistic function of four clues: how good the first hit is in itself, how far it
 leads the second and the next four, and how much of the query it has.
@@ -15,22 +15,22 @@ from threadnote.pure.search.shortlist import Candidate
 
 HIGH = 0.8
 MEDIUM = 0.5
-# A note whose code nobody has looked at since it changed is never a sure answer.
+# The confidence cap for a note whose code has changed and has not been checked since.
 _MOST_UNCHECKED = 0.7
 
 # A constant, and then a weight for each clue.
 _BY_WORDS = (-4.7, 5.1, 4.1, 6.4, -1.1)
 _BY_MEANING = (-5.4, 4.5, 3.0, 8.2, 1.9)
 
-# What a note scores by accident. Rivals count as at least this, so that a store with few notes,
-# or none but the first, does not make a weak match look like a clear winner.
+# The score that a note gets by chance. Runners-up count as scoring at least this, so that a weak
+# match does not look like a clear winner in a store with few notes, or only one.
 _NOISE = 0.25
 _RIVALS = 4
 
 _LEAST_SIMILARITY = 0.26
 _COVERAGE_WITHOUT_SIMILARITY = 0.49
-# Among this many notes, some are near any question on their subject, so nearness is not enough.
-# These weigh the best similarity, the best coverage and the first hit's lead.
+# With this many notes, some are similar to any question on their subject, so similarity alone is
+# not enough. `_STANDS_OUT` weighs the best similarity, the best coverage and the first hit's lead.
 _CROWDED, _STANDS_OUT = 100, (1.5, 0.7, 2.7)
 _MOST_WITHOUT_ANSWER = 0.1
 _MOST_OF_IT = 0.7
@@ -40,7 +40,7 @@ NOTHING = Confidence(level="no_answer", score=0.0, margin=0.0, reason="no note m
 
 
 def assess(ranked: Sequence[Candidate], searched: int, judgement: Judgement) -> Confidence:
-    """Judge the first of some candidates, in their final order, out of `searched` notes."""
+    """Estimate the confidence in the first of the ranked candidates, out of `searched` notes."""
     if not ranked:
         return NOTHING
     first = ranked[0]
@@ -48,7 +48,7 @@ def assess(ranked: Sequence[Candidate], searched: int, judgement: Judgement) -> 
     weights = _BY_WORDS if first.evidence.similarity is None else _BY_MEANING
     odds = sum([weight * clue for weight, clue in zip(weights, clues(ranked), strict=True)])
     floor = first.evidence.floor
-    # A note that owes its place to a nomination is as sure as that was, whatever its lead.
+    # A note ranked by a nomination takes the nomination's score as confidence, whatever its lead.
     nominated = 0 < first.evidence.relevance <= floor
     score = min(floor if nominated else max(1 / (1 + exp(-odds)), floor), 0.99)
     reason = first.evidence.nominated_as if nominated else _reason(first, margin)
@@ -68,7 +68,11 @@ def assess(ranked: Sequence[Candidate], searched: int, judgement: Judgement) -> 
 
 
 def clues(ranked: Sequence[Candidate]) -> tuple[float, float, float, float, float]:
-    """1, and the first hit's quality, lead over the second and the next four, and coverage."""
+    """The inputs of the logistic model.
+
+    They are a constant 1, then the first hit's quality, its lead over the second hit, its lead over
+    the mean of the next four, and its coverage of the query.
+    """
     first = ranked[0]
     rivals = [max(each.score, _NOISE) for each in ranked[1 : _RIVALS + 1]]
     rivals += [_NOISE] * (_RIVALS - len(rivals))
@@ -78,11 +82,11 @@ def clues(ranked: Sequence[Candidate]) -> tuple[float, float, float, float, floa
 
 
 def _is_crowd(ranked: Sequence[Candidate], searched: int) -> bool:
-    """Whether many notes are about as near as each other, and none is near."""
+    """Whether, in a large store, the candidates all match weakly and none stands out."""
     evidence = [each.evidence for each in ranked]
     if searched < _CROWDED or any(it.similarity is None or it.floor for it in evidence):
         return False
-    # A turn of a conversation owes its place to its neighbours, which these figures leave out.
+    # A conversation turn is ranked partly by its neighbours, which these figures leave out.
     if any(code in ("conversation", "turn") and part for code, part, _ in ranked[0].parts):
         return False
     coverage = max(it.coverage for it in evidence)

@@ -1,4 +1,4 @@
-"""Conversations: a turn is often about what the turns around it say, and who says it matters."""
+"""Ranking signals for conversation turns: the neighbouring turns, the session and the speaker."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ _Link = tuple[slice, slice, Floats]
 def borrowed_words(
     turns: Conversations, words: Sequence[WordHits], slot_count: int, tuning: Tuning
 ) -> Floats:
-    """For each turn, what it gains by taking each word from whichever neighbour has it best.
+    """Compute each turn's gain from borrowing each query word's best score among its neighbours.
 
     Taking the best, not the sum, rewards an exchange that covers the query over one that repeats
     a single word of it.
@@ -52,7 +52,10 @@ def with_session(turns: Conversations, own: Floats, tuning: Tuning) -> Floats:
 
 
 def shapes(turns: Conversations, tuning: Tuning) -> Floats:
-    """A factor for each turn: news comes first in a conversation, and a question is no answer."""
+    """Compute a factor per turn: higher if it opens a session, lower if it ends on a question.
+
+    News comes first in a conversation, and a question is not an answer.
+    """
     factors = np.where(turns.traits & ENDS_ASKING, 1 - tuning.only_asks, 1).astype(np.float32)
     starts = turns.starts
     factors[starts[np.diff(starts, append=len(factors)) > 1]] *= 1 + tuning.opens_session
@@ -72,7 +75,10 @@ def named_speakers(corpus: Corpus, view: View, query: Query) -> dict[str, Ints]:
 
 
 def without_speakers(corpus: Corpus, view: View, query: Query) -> str:
-    """The text to embed. A name that opens half of the notes would drown the subject."""
+    """Remove speakers' names from the query before it is embedded.
+
+    A name that opens half of the notes would outweigh the query's subject.
+    """
     names = named_speakers(corpus, view, query)
     kept = [
         chunk

@@ -7,8 +7,8 @@ import Stemmer
 # With its own cache off, the stemmer keeps nothing between calls, and it holds the GIL.
 without_suffix = Stemmer.Stemmer("english", 0).stemWord
 
-# Words that say little about a subject. They are indexed, but only searched for when a query
-# has nothing else. Changing this list changes the index.
+# Words that say little about a subject. They are indexed, but only searched for when a query has
+# nothing else. Changing this list changes the index.
 STOP_WORDS = frozenset(
     """
     a about above after again against all also am an and any anything are aren't as at be because

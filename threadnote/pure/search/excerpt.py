@@ -34,7 +34,7 @@ def excerpt(
 
 
 def _best_start(text: str, matched: Sequence[WordHits], length: int) -> int:
-    """The start of the sentence that opens the stretch with most of the query in it."""
+    """Find the stretch of text that covers most of the query, and return its sentence's start."""
     found = mentions(text, aligned_fold(text), [each.word for each in matched])
     lead_in = min(_LEAD_IN, length // 3)
     reach = length - lead_in - 20

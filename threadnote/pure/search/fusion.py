@@ -100,7 +100,7 @@ def fuse(
 
 
 def _mix(view: View, query: Query, similar: Floats, tuning: Tuning) -> Floats:
-    """How much of each slot's score comes from meaning: none if it has no vector yet."""
+    """The share of each slot's score that comes from meaning. It is 0 without a vector."""
     share = tuning.meaning if query.asks else tuning.meaning_of_reports
     share = tuning.meaning_of_fragments if query.keywords else share
     mix = np.full(len(similar), share, np.float32)
@@ -110,9 +110,10 @@ def _mix(view: View, query: Query, similar: Floats, tuning: Tuning) -> Floats:
 
 
 def _conviction(view: View, scores: Floats, similar: Floats, tuning: Tuning) -> Floats:
-    """How far to believe each slot's words. A word or two of a question may be there by accident.
+    """A factor for each slot that discounts weak word matches, which may be accidental.
 
-    Turns of a conversation, and notes with no vector, have little else to go on.
+    Conversation turns and notes without a vector are not discounted, since their words are the main
+    evidence.
     """
     conviction: Floats = np.minimum(scores / np.float32(tuning.convincing_words), 1)
     conviction[view.conversations.slots] = 1

@@ -1,4 +1,4 @@
-"""Shell patterns over URIs, in time that no pattern can blow up."""
+"""Shell-style patterns over URIs, matched without exponential backtracking."""
 
 from fnmatch import fnmatchcase
 
@@ -6,10 +6,10 @@ from threadnote.pure.memory.uri import SCHEME, canonical
 
 
 def matches(pattern: str, uri: str, folder: str | None = None) -> bool:
-    """`*` stays within a part and `**` crosses parts.
+    """Whether a URI matches a pattern. `*` stays within a path segment and `**` crosses them.
 
-    A pattern runs from its scheme if it has one. One with a slash runs from `folder`, if there is
-    one. Any other may start at any depth.
+    A pattern with a scheme must match the whole URI. A pattern with a slash is relative to
+    `folder`, if that is given. Any other pattern may start at any depth.
 
     >>> uri = "threadnote://user/me/memories/durable/projects/shop/cart.md"
     >>> [matches(each, uri) for each in ("c*.md", "shop/*", "durable/*.md", "durable/**/*.md")]

@@ -22,7 +22,8 @@ Rows: TypeAlias = NDArray[np.void]
 
 SCORED_EXACTLY = 1500
 _BEST_BY_WORDS = 200
-# One passage that is right on the subject must be found, whatever else its note goes on about.
+# The weight of a note's best passage alone. One relevant passage must be enough to find a note,
+# whatever the rest of the note is about.
 _PASSAGE_ALONE = 0.85
 
 # Pairs that have nothing to do with each other. Some models put even these at 0.7.
@@ -37,7 +38,7 @@ UNRELATED = (
 
 
 PASSAGE_LENGTH = 600
-# What follows in a very long note is found by its words alone.
+# Passages beyond this many are not embedded, and are found by their words alone.
 MOST_PASSAGES = 256
 _CUES_LENGTH = 300
 _CUE_SIGNS = ("$", "@", "!")
@@ -193,8 +194,8 @@ def spans(text: str) -> list[tuple[int, int]]:
 def passages(note: Note) -> list[str]:
     """The texts to embed, at least one. Each carries the note's title, topic and tags.
 
-    The note's cues open the first. Those in words are also a last text of their own, since they
-    are put as a question or a prompt would be.
+    The note's cues are prefixed to the first passage. Cues in plain words are also embedded as one
+    extra passage at the end, because they are phrased like a question or a prompt.
     """
     heading = headings(note)[:200]
     texts = [" ".join(note.text[start:end].split()) for start, end in spans(note.text)] or [""]

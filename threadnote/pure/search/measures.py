@@ -1,4 +1,4 @@
-"""How good a set of rankings is."""
+"""Measures of ranking quality: recall at k, reciprocal rank and AUC."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence

@@ -14,7 +14,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "few": 3}
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
-# Most questions have none of these, and are spared compiling and trying the patterns.
+# A cheap pre-check. Most questions have none of these words, and skip the full patterns.
 _CUE = re.compile(
     r"day|week|month|year|morning|night|(19|20)\d\d"
     r"|\b(jan|feb|mar\b|march|apr|may|jun|jul|aug|sep\b|sept|oct|nov|dec\b|decem)"
@@ -28,9 +28,10 @@ _BEFORE, _AFTER = 2, 10
 
 @frozen
 class Period:
-    """Days from `first` to `last`, counted from 1970. A `yearly` one was named without a year.
+    """A range of days, from `first` to `last`, counted from 1970.
 
-    It was written as `text`, and is `relative` if that depends on what today is.
+    `text` is how the query wrote it. It is `yearly` if it was named without a year, and `relative`
+    if it depends on today's date.
     """
 
     first: int

@@ -1,4 +1,4 @@
-"""What a note is worth before any query: factors near 1 that settle close matches."""
+"""Query-independent score factors, such as freshness and authority, that break near ties."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -50,7 +50,7 @@ def prior(row: Sequence[int], now: int, in_project: bool) -> int:
 
 
 def priors(facts: Ints, now: int, in_project: bool) -> NDArray[np.uint16]:
-    """`prior` for many rows. Few differ, so each kind is worked out once."""
+    """Compute `prior` for many rows. Most rows are alike, so each distinct case is done once."""
     ages = (now // DAY - facts[:, columns.WRITTEN] // DAY).clip(0, _OLDEST)
     own = (facts[:, columns.PROJECT] != 0) & in_project
     keys = ages << 17 | own << 16 | facts[:, columns.TRAITS] & _FACTS

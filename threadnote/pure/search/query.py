@@ -128,7 +128,7 @@ def summarise_trace(text: str) -> TraceSummary:
         frame = re.compile(f"(?m)^{pattern}")
         found = [each for each in frame.finditer(text) if "." in each["path"] or each["name"]]
         if found:
-            # Python alone lists the nearest last.
+            # Only Python lists the innermost frame last.
             frames += found if number else reversed(found)
             text = frame.sub("", text)
     if not frames:

@@ -1,4 +1,4 @@
-"""The last few slots, which are not in a segment yet. Plain Python is quickest for so few."""
+"""The newest slots of the index, not yet in a segment. Plain Python is quickest for so few."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from threadnote.pure.search.segment import COLUMNS, COUNT_BITS, MAX_COUNT, ROW, 
 
 @frozen(eq=False)
 class Recent:
-    """Slots from `first` on. `postings` has each term's, packed as a segment's are."""
+    """The slots from `first` on. `postings` maps each term to postings packed as in a segment."""
 
     first: int
     facts: Ints
@@ -29,7 +29,7 @@ def no_recent(first: int) -> Recent:
 
 
 def with_entries(recent: Recent, entries: Sequence[Entry]) -> Recent:
-    """The same slots and then some more."""
+    """Return a copy of `recent` with the entries appended as new slots."""
     postings = {**recent.postings}
     for slot, entry in enumerate(entries, recent.end):
         once = (slot << COUNT_BITS | 1).to_bytes(4, "little")

@@ -1,4 +1,4 @@
-"""The second stage of ranking: what only the text of a shortlisted note can tell."""
+"""The second stage of ranking: signals that need the full text of a shortlisted note."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,10 @@ _MOST_SECTIONS = 200
 
 
 def read_closely(candidate: Candidate, note: Note, query: Query, tuning: Tuning) -> Candidate:
-    """The candidate with its gains. They are never negative, so unread candidates stay below."""
+    """Raise a candidate's score for exact matches, phrases and matching headings in its note.
+
+    Gains are never negative, so candidates that are not reranked stay below those that are.
+    """
     if not candidate.evidence.words:
         return candidate
     if not (gains := _gains(note, query, candidate.evidence.words, tuning)):
@@ -56,7 +59,10 @@ def _gains(note: Note, query: Query, matched: Sequence[WordHits], tuning: Tuning
 
 
 def _best_section(text: str, folded: str, matched: Sequence[WordHits]) -> tuple[float, str] | None:
-    """The heading that names most of the query, counting half for words in the passage under it."""
+    """Find the heading that covers most of the query, and return its share and its text.
+
+    Query words in the passage under the heading count half.
+    """
     words, best = [each.word for each in matched], None
     for heading in islice(_HEADING.finditer(text), _MOST_SECTIONS) if "# " in text else ():
         start, end = heading.span(1)
@@ -69,7 +75,7 @@ def _best_section(text: str, folded: str, matched: Sequence[WordHits]) -> tuple[
 
 
 def _nearness(found: Sequence[tuple[int, int]], matched: Sequence[WordHits]) -> tuple[float, float]:
-    """The share of the query that stands near another of its words, and that stands early."""
+    """Measure two shares of the query: words found close together, and words found early on."""
     near, early = {}, {}
     last, reach, last_at = -1, -1, -1
     for at, index in found:

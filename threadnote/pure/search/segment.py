@@ -66,7 +66,10 @@ _indexed_fields = attrgetter(
 
 @frozen(eq=False)
 class Segment:
-    """Slots from `first` on. The postings of `terms[i]` are `postings[starts[i]:starts[i + 1]]`."""
+    """The index of a run of slots, starting at `first`.
+
+    The postings of `terms[i]` are `postings[starts[i]:starts[i + 1]]`.
+    """
 
     first: int
     facts: Ints
@@ -113,7 +116,7 @@ def opens_with(text: str, title: str) -> bool:
 
 
 def headings(note: Note) -> str:
-    """The words that describe a note from outside its text."""
+    """A note's title, topic, tags and keywords. A title that repeats the text is left out."""
     title = "" if opens_with(note.text, note.title) else note.title
     return " ".join((title, note.topic or "", *note.tags, *note.keywords)).strip()
 
@@ -130,9 +133,10 @@ def _content_key(heading: str, note: Note) -> int:
 def entries(
     first: int, notes: Sequence[Note], earlier: Mapping[str, Earlier], analysed: Mapping[str, bytes]
 ) -> list[Entry]:
-    """Analyse versions of notes, in order. `earlier` has the latest slot of those seen before.
+    """Make an index entry for each version of a note, in order, from slot `first` on.
 
-    `analysed` has the packed terms of some texts.
+    `earlier` has the latest slot of each note that is already indexed. `analysed` maps texts to
+    their packed terms, where the caller has computed those already.
     """
     latest = dict(earlier)
     found = []
@@ -162,7 +166,7 @@ def build(first: int, some: Sequence[Entry]) -> Segment:
 
 
 def merge(segments: Sequence[Segment]) -> Segment:
-    """One segment for adjacent ones, given in order."""
+    """Merge adjacent segments, given in order, into one."""
     if len(segments) == 1:
         return segments[0]
     terms = np.concatenate([segment.terms for segment in segments])
@@ -187,7 +191,7 @@ def merge(segments: Sequence[Segment]) -> Segment:
 
 
 def without(whole: Segment, *note_ids: str) -> Segment:
-    """A segment that starts at slot 0, as if these notes had never been in it."""
+    """Remove notes from a segment that starts at slot 0, and renumber the remaining slots."""
     kept = ~np.isin(whole.ids, [note_id.encode() for note_id in note_ids])
     renumbered = kept.cumsum() - 1
     facts = whole.facts[kept]
@@ -202,14 +206,14 @@ def without(whole: Segment, *note_ids: str) -> Segment:
 
 
 def encode(segment: Segment) -> bytes:
-    """All of a segment but its postings, which are kept apart to be read as needed."""
+    """Serialise a segment without its postings, which are stored separately and read on demand."""
     sizes = (segment.first, len(segment.facts), len(segment.terms), segment.ids.itemsize)
     arrays = (segment.facts, segment.terms, segment.starts, segment.ids)
     return b"".join([_HEADER.pack(*sizes), *[array.tobytes() for array in arrays]])
 
 
 def decode(data: bytes) -> Segment:
-    """The inverse of `encode`. The postings get room, but no values."""
+    """The inverse of `encode`. The postings array is allocated but not filled."""
     first, slots, terms, id_width = _HEADER.unpack_from(data)
     terms_at = _HEADER.size + slots * ROW.size
     starts = np.frombuffer(data, np.uint32, terms + 1, terms_at + 8 * terms)
@@ -270,7 +274,11 @@ def _labels(note: Note) -> bytes:
 
 
 def file_labels(paths: Sequence[str]) -> list[int]:
-    """Each occurs as often as there are paths, up to a limit, so its posting says how many."""
+    """Make the labels for a note's file paths and file names.
+
+    Each label is repeated once per path, up to a limit, so that its posting's count records how
+    many files the note has.
+    """
     distinct = list(dict.fromkeys(paths))[:_MOST_FILES]
     names = {path.rpartition("/")[2] for path in distinct}
     labels = [*(label("file", it) for it in distinct), *(label("file name", it) for it in names)]
@@ -279,7 +287,7 @@ def file_labels(paths: Sequence[str]) -> list[int]:
 
 @lru_cache(maxsize=256)
 def _folder_labels(folder: str) -> bytes:
-    """One for a folder and for each above it, down from the scheme's first."""
+    """Make packed labels for a folder and each of its ancestors below the scheme."""
     names = folder.split("/")
     return pack(*[label("in", "/".join(names[:end]) + "/") for end in range(3, len(names) + 1)])
 

@@ -1,4 +1,4 @@
-"""The best few slots as candidates, each with the parts that make up its score."""
+"""Turn the best-scoring slots into candidates, each with a breakdown of its score."""
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
@@ -23,16 +23,16 @@ _LISTED = "listed without a query, newest first"
 _LISTED_SCORE = 0.6
 _MANY_TIES = 300
 
-# A reason in the making: its code, its contribution and its detail.
+# One component of a score, which later becomes a Reason: its code, contribution and detail.
 Part: TypeAlias = tuple[str, float, str]
 
 
 class Evidence(NamedTuple):
-    """How well a note matches, whatever it is worth otherwise.
+    """How well a note matches the query, before priors and adjustments.
 
-    `words` are those of the query that it has, and `coverage` their share of the query. `floor`
-    is the score that it was nominated with, and `nominated_as` why.
-    `similarity` is None if it has no vector.
+    `words` are the query words found in the note, and `coverage` is their share of the query.
+    `floor` is the score that the note was nominated with, and `nominated_as` is the reason.
+    `similarity` is None if the note has no vector.
     """
 
     relevance: float
@@ -82,7 +82,7 @@ def shortlist(
         best = _best(corpus, fused.scored, values, size, repeats=len(fused.words))
     nominated = _nominated(corpus, view, nominations)
     order = list(dict.fromkeys([*best[:JUDGED], *nominated, *best[JUDGED:]]))
-    # One factor for all keeps the order, and puts the best below 1 with room for later gains.
+    # Scale all scores alike. That keeps the order, and leaves room below 1 for later gains.
     top = totals.item(best[0]) * view.priors.item(best[0]) / ONE if best else 1.0
     scale = 0.75 * (1 - exp(-1.8 * top)) / top
     candidates = list(_candidates(corpus, view, fused, order, scale))
@@ -158,7 +158,10 @@ def _words_in(slots: Ints, words: Sequence[WordHits]) -> list[list[WordHits]]:
 
 
 def _lifted(candidate: Candidate, nomination: Nomination) -> Candidate:
-    """Raise a note to its nomination. Of two that are nominated alike, the better match leads."""
+    """Raise a candidate's score to that of its nomination.
+
+    A little of its own score is added, so the better match wins between equal nominations.
+    """
     score, evidence = candidate.score, candidate.evidence
     lift = max(nomination.score - score, 0) + 0.1 * min(score, nomination.score)
     return candidate._replace(
@@ -175,7 +178,10 @@ def _lifted(candidate: Candidate, nomination: Nomination) -> Candidate:
 
 
 def _near_the_top(scores: Floats, size: int) -> tuple[Ints, Floats]:
-    """Slots that include the best, and their scores. Comparing is far cheaper than sorting."""
+    """Select a superset of the best `size` slots, with their scores.
+
+    It uses a threshold, because comparing is far cheaper than sorting.
+    """
     top = scores.max(initial=0)
     for share in (0.6, 0.3, 0):
         if len(slots := (scores > share * top).nonzero()[0]) >= size:
@@ -184,7 +190,10 @@ def _near_the_top(scores: Floats, size: int) -> tuple[Ints, Floats]:
 
 
 def _best(corpus: Corpus, slots: Ints, scores: Floats, size: int, repeats: int = 1) -> list[int]:
-    """The slots with the highest scores, each given up to `repeats` times; of ties, the newest."""
+    """Select the `size` slots with the highest scores. Ties go to the newest note.
+
+    A slot may occur up to `repeats` times in `slots`.
+    """
     if len(slots) > size * repeats:
         kept = (scores >= np.partition(scores, -size * repeats)[-size * repeats]).nonzero()[0]
         slots, scores = slots[kept], scores[kept]
@@ -204,7 +213,7 @@ def _best(corpus: Corpus, slots: Ints, scores: Floats, size: int, repeats: int =
 
 
 def _ties(scores: Sequence[float], size: int) -> Iterator[tuple[int, int]]:
-    """The runs of equals in sorted scores that begin among the first `size`."""
+    """Yield the start and end of each run of tied scores that begins among the first `size`."""
     start = 0
     while start < min(size, len(scores)):
         end = start + 1

@@ -16,17 +16,17 @@ _NEWEST_FOR_A_WORD = 500
 
 
 def similar_ids(note: Note, corpus: Corpus, view: View, limit: int) -> list[str]:
-    """Ids of the other visible notes that share half of its rarest words, best first."""
+    """Find the visible notes that share half of this note's rarest words. Gives ids, best first."""
     words = list(dict.fromkeys(word_terms(note.text[:_CHARACTERS_READ])))[:_WORDS_TRIED]
     by_rarity = sorted(zip(corpus.sizes(words), words, strict=True))
-    # A word that one slot has may be the note's own, and must not use up a place.
+    # A word found in only one slot may be this note's own, so it does not count towards the limit.
     lone = [word for size, word in by_rarity if size == 1]
     shared = [word for size, word in by_rarity if size > 1][:_WORDS_USED]
     if not (found := corpus.postings(lone + shared)):
         return []
     slots = np.concatenate([each[-_NEWEST_FOR_A_WORD:] for each in found]) >> COUNT_BITS
-    # Where there are many words, nearly every slot has just one, and is not worth counting.
-    # Dropping each slot's first occurrence removes those, and leaves every count one short.
+    # With many words, nearly every slot matches just one of them and is not worth counting.
+    # Dropping each slot's first occurrence removes those slots, and leaves every count one short.
     uncounted = 1 if len(shared) > 2 else 0
     if uncounted:
         slots.sort()

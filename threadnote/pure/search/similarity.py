@@ -10,7 +10,7 @@ from threadnote.pure.search.terms import word_terms
 
 # From here up, two notes say much the same.
 SIMILAR = 0.65
-# Enough of a long text to judge it by.
+# Only this many characters of a long text are compared.
 _READ = 8000
 
 
@@ -54,7 +54,7 @@ def similarity(one: str, other: str) -> float:
     return _cosine(_plain_weights(one[:_READ]), _plain_weights(other[:_READ]))
 
 
-# A write holds one note against several, and a scan meets each note several times.
+# Cached, since a write compares one note with several, and a scan meets each note repeatedly.
 @lru_cache(maxsize=256)
 def _plain_weights(text: str) -> Mapping[int, float]:
     return _weights(term_counts(text), {})

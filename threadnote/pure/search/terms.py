@@ -1,4 +1,4 @@
-"""Text as terms.
+"""Tokenise text into the terms of the search index.
 
 A term is a 64-bit hash whose two lowest bits give its `Role`, so that a whole batch of notes can
 be counted and sorted in numpy. Text is cut at white space, and each chunk is analysed once and
@@ -113,7 +113,7 @@ def word_term(word: str) -> int:
 
 
 def needles(word: str) -> tuple[str, ...]:
-    """What the forms of a folded word start with.
+    """The prefixes by which the inflected forms of a folded word can be found in a text.
 
     >>> needles("libraries"), needles("buys")
     (('librar',), ('buy', 'bought'))
@@ -201,7 +201,10 @@ class _PackedChunks(dict[str, bytes]):
         return packed
 
     def _by_pieces(self, chunk: str) -> bytes:
-        """What `analyse` gives, but through the memo: most new chunks have known pieces."""
+        """Compute the same terms as `analyse`, using the cache for each piece of the chunk.
+
+        Most new chunks are made of pieces that have been seen before.
+        """
         pieces = _ASCII_TOKEN.findall(chunk)
         if len(pieces) == 1:
             return pack(*[found[0] for found in analyse(chunk)])

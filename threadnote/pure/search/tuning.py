@@ -5,26 +5,31 @@ from attrs import frozen
 
 @frozen(kw_only=True)
 class Tuning:
-    """A gain is a share of a note's score, unless said otherwise. Zero turns a signal off."""
+    """The weights of the ranking signals.
+
+    A gain is a share of a note's score, unless said otherwise. Zero turns a signal off.
+    """
 
     k1: float = 0.8
     b: float = 0.6
     # The power of a word's IDF. Above 1, one rare identifier outweighs several common words.
     rarity: float = 1.4
-    # What a word counts for when it took a one-letter correction to find it.
+    # The weight of a word that matched only after a one-letter correction.
     corrected: float = 0.7
 
     # The share of the score that meaning decides. It is less where a vector has little to go on:
     # for a turn of a conversation, and for a query of bare keywords.
     meaning: float = 0.8
     meaning_of_fragments: float = 0.46
-    # A report, such as an error or a bug's title, is in the same words as the note that it needs.
+    # The share for a query that is not a question, such as an error or a bug's title. Such a query
+    # tends to use the same words as the note that it needs.
     meaning_of_reports: float = 0.5
-    # Beside meaning, a question's words count in full only from this score.
+    # In a hybrid search for a question, word scores below this value are discounted.
     convincing_words: float = 0.8
 
-    # How much of a word's score reaches a turn from the one so many places before it. Two back is
-    # usually the same speaker, and the turn after a question usually answers it.
+    # Pairs of a distance and a share: a turn gets that share of a word's score from the turn that
+    # many places before it. Two back is usually the same speaker, and the turn after a question
+    # usually answers it.
     neighbours: tuple[tuple[int, float], ...] = ((1, 0.5), (2, 0.7), (-1, 0.4), (-2, 0.3))
     after_question: float = 0.9
     neighbours_meaning: float = 0.4

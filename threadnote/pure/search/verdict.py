@@ -43,7 +43,10 @@ def rank(
     judgements: Mapping[str, Judgement],
     tuning: Tuning = TUNING,
 ) -> Verdict:
-    """Rank the candidates. Confidence rests only on those that every `limit` would have."""
+    """Put the candidates in their final order, and estimate the confidence.
+
+    The confidence uses only the first `found.judged`, so it does not depend on the `limit`.
+    """
     by_note: dict[str, list[Adjustment]] = {}
     for adjustment in adjustments:
         by_note.setdefault(adjustment.note_id, []).append(adjustment)
@@ -110,7 +113,7 @@ def _passage_start(candidate: Candidate, note: Note, meaning: Meaning | None) ->
     if meaning is None or candidate.slot < 0 or candidate.evidence.coverage >= 0.5:
         return None
     number = best_passage(meaning, candidate.slot)
-    # The one after the text's last passage is made of the note's cues.
+    # The passage after the text's last is made of the note's cues, and has no position in it.
     starts = [start for start, _ in spans(note.text)] if number else []
     return starts[number] if number < len(starts) else None
 
@@ -141,7 +144,7 @@ def _adjusted(candidate: Candidate, adjustments: Sequence[Adjustment]) -> Candid
 def _kept_below(
     candidates: dict[str, Candidate], by_note: Mapping[str, Sequence[Adjustment]]
 ) -> list[Candidate]:
-    """Lower each note that must rank under another. A cycle ends when the passes run out."""
+    """Lower each note that must rank under another. The passes are bounded, in case of cycles."""
     rules = [
         (note_id, each.below, each)
         for note_id in candidates

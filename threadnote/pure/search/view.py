@@ -1,4 +1,4 @@
-"""The part of the index that one search may see, and what each note is worth before any query.
+"""Views: which slots of the index a search may see, and the prior score of each.
 
 A view is grown a segment at a time. After a write it is extended by the new slots alone.
 """
@@ -75,7 +75,7 @@ class Conversations:
 class View:
     """A scope applied to the index at the instant `now`.
 
-    It is right from `holds_from` until `expires`, a span in which no validity starts or ends.
+    It is valid from `holds_from` until `expires`. No note's validity starts or ends in that span.
     """
 
     scope: Scope
@@ -91,7 +91,7 @@ class View:
 
 
 def empty_view(scope: Scope, now: int) -> View:
-    """The view of no slots. Freshness moves a day at a time, so that a view can be kept."""
+    """Make a view with no slots. Freshness changes once a day, so that views can be cached."""
     none = np.empty(0, np.int64)
     return View(
         scope=scope,
@@ -108,7 +108,7 @@ def empty_view(scope: Scope, now: int) -> View:
 
 
 def extended(view: View, facts: Ints, corpus: Corpus, now: int) -> View:
-    """The view with further slots, whose rows are `facts`. It must be right at `now`."""
+    """Extend a view with new slots, whose rows are `facts`. The view must be valid at `now`."""
     first = len(view.visible)
     scope = view.scope
     replaced = facts[:, columns.REPLACES]
@@ -144,7 +144,7 @@ def extended(view: View, facts: Ints, corpus: Corpus, now: int) -> View:
 
 
 def narrowed(view: View, slots: Ints) -> View:
-    """The view of only those of `slots` that it could see."""
+    """Restrict a view to `slots`. Slots that were hidden stay hidden."""
     visible = np.zeros_like(view.visible)
     visible[slots] = view.visible[slots]
     kept = visible[view.conversations.slots]
@@ -188,7 +188,7 @@ def slots_with(corpus: Corpus, terms: Sequence[int]) -> Ints:
 
 
 def _with_plain_row(view: View, row: list[int], now: int) -> View:
-    """`extended` for the usual write, a new note without a session or a term of validity."""
+    """The fast path of `extended`, for one new note with no session and no validity dates."""
     admitted, in_project = bool(_admitted(row, view.scope, now)), view.scope.projects is not None
     return View(
         scope=view.scope,
@@ -211,7 +211,7 @@ def _appended(values: NDArray[Any], value: int) -> NDArray[Any]:
 
 
 def _admitted(facts: Any, scope: Scope, now: int) -> Any:
-    """Whether a scope takes in a row, or each of many if `facts` holds their columns."""
+    """Whether a row is in scope. Given the columns of many rows, it returns a mask."""
     traits = facts[columns.TRAITS]
     admitted = facts[columns.SINCE] <= (NEVER if scope.as_of is None else scope.as_of)
     if not scope.include_archived:
@@ -226,7 +226,7 @@ def _admitted(facts: Any, scope: Scope, now: int) -> Any:
 
 
 def _regrouped(old: Conversations, visible: Mask, added: Ints, corpus: Corpus) -> Conversations:
-    """Sort again only the sessions that gained a note."""
+    """Add new turns to the conversations and drop hidden ones, sorting only sessions that grew."""
     stays = visible[old.slots]
     if not len(added):
         return old.only(stays)

@@ -1,4 +1,4 @@
-"""Putting what someone wrote down before seeded text.
+"""Rank notes that someone wrote ahead of text seeded from documents and commits.
 
 An agent can read a repository's documents and commits itself, and there are so many that one of
 them nearly always shares more words with a question than the note that answers it. So the best

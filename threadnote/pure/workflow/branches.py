@@ -1,9 +1,9 @@
-"""When the patches of parallel branches may be joined.
+"""Detect conflicts between the patches of parallel branches.
 
-They are applied branch after branch, in the order declared. That is sound unless one branch would
-undo another's work. So branches may share a path only to do the same kind of thing to it: to count
-(`inc`), to add (`push-uniq`, `append`), or to overwrite it (`set`, `del`) with the same value. None
-may patch inside a path that another patches.
+Patches are applied branch by branch, in the order declared. That is safe unless one branch would
+undo another's work. So branches may patch the same path only in the same way: all count (`inc`),
+all add (`push-uniq`, `append`), or all overwrite it (`set`, `del`) with the same value. No branch
+may patch inside a path that another branch patches.
 """
 
 from collections.abc import Iterator, Sequence

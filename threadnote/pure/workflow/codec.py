@@ -1,8 +1,8 @@
 """Frozen values as strict JSON, and back. This is a stored format.
 
-What JSON lacks is an object with one key that starts with `$`, as in `{"$tuple": [1, 2]}`. A value
-that only adds to the one that it replaces is stored as the addition, so a list that is set to
-itself and one more item costs one item.
+A type that JSON lacks is encoded as an object with one key that starts with `$`, as in `{"$tuple":
+[1, 2]}`. When a new value only extends the old one, just the addition is stored, so setting a list
+to itself plus one item costs one item.
 """
 
 import math
@@ -20,7 +20,7 @@ _EXACT = 2**53
 
 
 def dump(value: Any, old: Any = ABSENT) -> Any:
-    """`load(dump(value, old), old)` is `value` again.
+    """Encode a value as JSON data, such that `load(dump(value, old), old)` equals `value`.
 
     >>> old = FrozenList(["a"])
     >>> dump(old + [(1, b"x")], old)

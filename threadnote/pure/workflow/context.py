@@ -1,4 +1,4 @@
-"""What a node sees, and the two pure functions by which it changes: `propose` and `commit`."""
+"""The context that a node receives, and the pure functions that change it: `propose`, `commit`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -20,7 +20,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Engine(Protocol):
-    """What the engine does for the node that it is running."""
+    """The engine's implementation of `Context.once` and `Context.ask` for the running node."""
 
     async def once(self, key: str, effect: Callable[[], Any], repeatable: bool) -> Any: ...
 
@@ -101,14 +101,17 @@ class Context:
 
 
 def changed(ctx: Context, **changes: Any) -> Context:
-    """As `attrs.evolve`, for values that are frozen already. A step makes several of these."""
+    """A faster `attrs.evolve` that skips converters, so the values must already be frozen.
+
+    Speed matters because each step makes several copies.
+    """
     new = object.__new__(Context)
     object.__setattr__(new, "__dict__", ctx.__dict__ | changes)
     return new
 
 
 def state_of(ctx: Context) -> dict[str, Any]:
-    """The parts that patches may change, as the root of their paths."""
+    """The writable parts of a context, as the mapping that patch paths start from."""
     return {
         "data": ctx.data,
         "node": ctx.node,
@@ -145,7 +148,7 @@ def commit(ok: Ok[PatchRefused], ctx: Context) -> Context:
 
 
 def applied(ctx: Context, patches: Sequence[Patch]) -> Outcome[dict[str, Any], PatchRefused]:
-    """The state after patches that were `prepared`."""
+    """Apply patches that have been through `prepared`, and return the new state."""
     for patch in patches:
         if type(patch.value) is PatchRefused:
             return Failure(patch.value)
@@ -153,7 +156,9 @@ def applied(ctx: Context, patches: Sequence[Patch]) -> Outcome[dict[str, Any], P
 
 
 def prepared(ctx: Context, patch: Patch) -> Patch:
-    """The patch with its time, its author and a frozen value; or, for a value, why it is refused.
+    """Fill in a patch's time and author, and freeze its value.
+
+    If the patch is invalid, its value is replaced by the PatchRefused that says why.
 
     The value is copied now, because its owner may change it before the commit.
     """

@@ -23,8 +23,8 @@ Kind: TypeAlias = Literal["action", "subgraph", "parallel", "map"]
 class Policy(TypedDict, total=False):
     """How a node is attempted.
 
-    `retry` is a Schedule, or a number of attempts in all. `retry_on` narrows it to exceptions and
-    failures of these types. `timeout` is the seconds that one attempt may take.
+    `retry` is a Schedule, or the total number of attempts. `retry_on` limits retries to exceptions
+    and failures of these types. `timeout` is the seconds that one attempt may take.
     """
 
     retry: Schedule | int | None
@@ -38,7 +38,11 @@ def _schedule(retry: Schedule | int | None) -> Schedule | None:
 
 @frozen
 class Node:
-    """An action or a subgraph is its `body`. The others run `branches`: a map has one for all."""
+    """One node of a graph.
+
+    An action or subgraph node runs its `body`. A parallel or map node runs its `branches`; a map
+    has a single branch, which is run for every item.
+    """
 
     name: str
     kind: Kind
@@ -62,7 +66,10 @@ class Edge:
 
 @frozen
 class Plugin:
-    """Services for the nodes, and hooks, which may be async. What a hook raises stops the run."""
+    """Services for the nodes, and hooks that observe a run.
+
+    Hooks may be async. An exception in a hook stops the run.
+    """
 
     name: str
     services: Mapping[str, Any] = field(factory=dict, kw_only=True)
@@ -79,7 +86,9 @@ def _single(name: str, body: object, policy: Policy) -> Node:
 
 @frozen
 class Graph:
-    """Each method gives a new graph. A run starts at the first node and ends where no edge applies.
+    """An immutable workflow graph. Each builder method returns a new graph.
+
+    A run starts at the first node and ends where no edge applies.
 
     >>> graph = Graph("count").node("tick", print).edge("tick", "tock")
     >>> print(graph.check().failure())
@@ -127,7 +136,10 @@ class Graph:
     def edge(
         self, source: str, target: str, *, when: Action | None = None, label: str | None = None
     ) -> "Graph":
-        """After `source` commits, the first of its edges whose guard holds is followed."""
+        """Add an edge, optionally guarded by `when`.
+
+        After `source` commits, the first of its edges whose guard holds is followed.
+        """
         return evolve(self, edges=(*self.edges, Edge(source, target, when, label)))
 
     def use(self, plugin: Plugin) -> "Graph":

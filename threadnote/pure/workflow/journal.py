@@ -1,4 +1,4 @@
-"""A run's patches, oldest first, of which the stored ones are decoded only if somebody looks."""
+"""A run's patches, oldest first. Stored patches are decoded lazily, on first access."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
@@ -9,7 +9,10 @@ from threadnote.pure.workflow.persistent import FrozenList
 
 
 class Journal(Sequence[Patch]):
-    """`earlier` gives the first `count` patches, and should remember them."""
+    """A sequence of patches whose first `count` are loaded on demand.
+
+    `earlier` loads them, and should cache its result.
+    """
 
     __slots__ = ("_count", "_earlier", "_later")
 

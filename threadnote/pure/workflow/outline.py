@@ -1,4 +1,4 @@
-"""A graph without its code: what is stored with a run, and drawn."""
+"""The structure of a graph without its code, for storing with a run and for drawing."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,10 @@ from threadnote.pure.workflow.graph import Edge, Graph, Kind, Node
 
 @frozen
 class OutlineNode:
-    """`path` is as in the journal and the metrics. A map's branches are all named `each`."""
+    """One node of an outline.
+
+    `path` is the node's name in the journal and the metrics. A map's branches are all named `each`.
+    """
 
     path: str
     name: str
@@ -28,7 +31,7 @@ class OutlineEdge:
 
 @frozen
 class Outline:
-    """The first node is the start."""
+    """A graph's nodes and edges, without their functions. The first node is the start."""
 
     name: str
     nodes: tuple[OutlineNode, ...]

@@ -107,7 +107,7 @@ class FrozenList(Sequence[T]):
     # Full chunks are shared between versions, so an append copies only the tail.
     _chunks: tuple[tuple[T, ...], ...]
     _tail: tuple[T, ...]
-    # Made by the first `holds`, and handed on to longer versions.
+    # Built on the first call of `holds`, and passed on to the lists that `+` makes from this one.
     _fingerprints: "HashTrieSet[Hashable] | None"
 
     def __init__(self, items: Iterable[T] = ()) -> None:
@@ -164,13 +164,13 @@ class FrozenList(Sequence[T]):
         return [*other, *self]
 
     def holds(self, item: object) -> bool:
-        """Whether the same value is here, in constant time."""
+        """Whether the list contains this value. Takes constant time after the first call."""
         if self._fingerprints is None:
             self._fingerprints = HashTrieSet(map(fingerprint, self))
         return fingerprint(item) in self._fingerprints
 
     def begins(self, other: Sequence[Any]) -> bool:
-        """Whether `other` starts with these very items."""
+        """Whether `other` starts with this list's items, compared by identity."""
         if len(other) < len(self):
             return False
         if isinstance(other, FrozenList):

@@ -10,7 +10,7 @@ from threadnote.pure.patch import PatchRefused
 
 @frozen
 class GraphInvalid(Problem):
-    """Nothing was run. Every fault is listed."""
+    """The graph failed validation, so nothing was run. Every fault is listed."""
 
     code = "graph_invalid"
     blame = Blame.REQUEST
@@ -174,7 +174,7 @@ class RunBusy(Problem):
 
 @frozen
 class LeaseLost(Problem):
-    """The run was taken from this owner, whose step in flight was not committed."""
+    """Another owner took the run over. This owner's step in progress was not committed."""
 
     code = "lease_lost"
     blame = Blame.CONFLICT

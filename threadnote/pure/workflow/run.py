@@ -28,13 +28,17 @@ DEFAULT_MAX_STEPS = 10_000
 
 
 def is_name(text: object) -> bool:
-    """Whether it may name a run, a graph or a node."""
+    """Whether a value is a valid name for a run, a graph or a node."""
     return isinstance(text, str) and 0 < len(text) <= MAX_NAME and text.isprintable()
 
 
 @frozen
 class Question:
-    """What a node asked. Its `id` is the version, the place in the graph, and any key."""
+    """A question that a node asked.
+
+    Its `id` is made of the run's version, the node's place in the graph, and the key if there is
+    one.
+    """
 
     id: str
     node: str
@@ -52,7 +56,10 @@ class RunError:
 
 @frozen
 class Lease:
-    """`lock` names the machine and folder of the file lock that the owner holds, if it has one."""
+    """An owner's claim on a run, valid until a deadline.
+
+    `lock` names the machine and folder of the file lock that the owner holds, if it has one.
+    """
 
     token: str
     until: datetime
@@ -61,7 +68,7 @@ class Lease:
 
 @frozen
 class Tries:
-    """How many workers in a row have taken a run up at the same point of `progress`."""
+    """How many workers in a row have claimed a run without it getting past `progress`."""
 
     progress: tuple[int, ...]
     count: int
@@ -69,7 +76,10 @@ class Tries:
 
 @frozen(kw_only=True)
 class Run:
-    """All but a run's steps, which leave this record alone. Questions are in their stored form."""
+    """The stored record of a run. Steps are stored separately and do not update this record.
+
+    Questions are in their stored form.
+    """
 
     id: str
     graph: str
@@ -78,7 +88,7 @@ class Run:
     max_steps: int
     created_at: datetime
     updated_at: datetime
-    # The last owner's is kept, so that it can recognise its own writes when it retries them.
+    # The lease is kept after release, so its owner can recognise its own writes on a retry.
     lease: Lease
     source: str | None = None
     secrets: tuple[str, ...] = ()
@@ -89,12 +99,18 @@ class Run:
 
 
 def is_abandoned(run: Run, lock: str | None, now: datetime) -> bool:
-    """Whether a running run's owner is gone, as seen by one who holds its file lock at `lock`."""
+    """Whether the owner of a running run is gone.
+
+    That is so if its lease has expired, or if the caller holds the same file lock, named by `lock`.
+    """
     return run.lease.until <= now or (lock is not None and lock == run.lease.lock)
 
 
 def claimed(run: Run, lease: Lease, now: datetime) -> Outcome[Run, RunBusy | RunEnded]:
-    """Without the file lock, a run can be taken only from an owner that has hung."""
+    """Mark a run as running under a new lease, or fail if it is busy or has ended.
+
+    A caller without the file lock can take a run only from an owner whose lease has expired.
+    """
     if run.status in ENDED:
         return Failure(RunEnded(run.id, run.status))
     if run.status == "running":
@@ -107,7 +123,7 @@ def claimed(run: Run, lease: Lease, now: datetime) -> Outcome[Run, RunBusy | Run
 
 
 def tried(run: Run, progress: tuple[int, ...]) -> Run:
-    """Count a worker's try. One that lets go in good order clears the count."""
+    """Count a worker's attempt at a run. The count is cleared when a worker releases it cleanly."""
     earlier = run.tries.count if run.tries and run.tries.progress == progress else 0
     return evolve(run, tries=Tries(progress, earlier + 1))
 

@@ -1,4 +1,4 @@
-"""Keeping the values of a run's secrets out of all that is stored."""
+"""Keep the values of a run's secrets out of everything that is stored."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
@@ -11,7 +11,7 @@ from threadnote.pure.workflow.values import Secret
 
 Secrets: TypeAlias = Mapping[str, Secret[Any]]
 
-# Shorter texts turn up by chance.
+# Shorter secrets are not searched for, because they would match by chance.
 _SHORTEST = 8
 
 
@@ -20,7 +20,7 @@ def secrets_in(injected: Mapping[str, Any] | None) -> Secrets:
 
 
 def body_of(document: Any, secrets: Secrets) -> Outcome[str, SecretInState]:
-    """A document as it is stored, unless it quotes a secret."""
+    """Serialise a document for storage. Fails if it contains the value of a secret."""
     body = to_json(document)
     for name, text in _texts(secrets):
         if to_json(text)[1:-1] in body:
@@ -29,7 +29,7 @@ def body_of(document: Any, secrets: Secrets) -> Outcome[str, SecretInState]:
 
 
 def masked(text: str, secrets: Secrets) -> str:
-    """An error's text, fit to store: libraries put keys and passwords in their exceptions."""
+    """Redact an error's text for storage. Libraries put keys and passwords in their exceptions."""
     for _, secret in _texts(secrets):
         text = text.replace(secret, "[secret]")
     return redact(text.encode(errors="replace").decode())[0]

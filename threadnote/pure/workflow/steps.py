@@ -1,7 +1,7 @@
-"""A step: all that leads from one version of a run to the next, and how it is stored.
+"""Steps, which take a run from one version to the next, and their stored form.
 
-The law: `replayed` over a run's steps, from its origin or from any checkpoint, gives the context
-that the run had at each version.
+Applying `replayed` to a run's steps in order, from its origin or from any checkpoint, gives the
+context that the run had at each version.
 """
 
 from collections import Counter
@@ -23,7 +23,11 @@ _FEWEST_BYTES_BETWEEN_CHECKPOINTS = 32_768
 
 
 class Step(NamedTuple):
-    """`visits` names the node and all that ran within it, and `traversals` counts their edges."""
+    """The changes made by running one node, and the node to run next.
+
+    `visits` names the node and every node that ran inside it. `traversals` counts the edges
+    followed between those inner nodes.
+    """
 
     node: str
     at: datetime
@@ -35,9 +39,9 @@ class Step(NamedTuple):
 
 
 def advance(ctx: Context, step: Step, state: Mapping[str, Any]) -> Context:
-    """The next version, given the state with the step's patches `applied`.
+    """Build the context of the next version. `state` must have the step's patches `applied`.
 
-    No edge has been followed from it yet: see `routed`.
+    The edge to the next node is not counted yet: `routed` does that.
     """
     by_node = ctx.metrics.by_node
     for name in step.visits:
@@ -58,12 +62,12 @@ def routed(ctx: Context, following: str | None) -> Context:
 
 
 def replayed(ctx: Context, step: Step) -> Context:
-    """The context after a step that has been committed before."""
+    """Replay a step that was committed earlier, and return the context after it."""
     return routed(advance(ctx, step, applied(ctx, step.patches).unwrap()), step.next)
 
 
 def dump_step(step: Step, before: Context) -> dict[str, Any]:
-    """Only what is not the usual is written: a patch is mostly `[op, path, value]`."""
+    """Encode a step for storage, omitting defaults. Most patches become `[op, path, value]`."""
     patches = []
     latest: dict[str, Any] = {}
     for patch in step.patches:
@@ -108,23 +112,23 @@ def load_step(document: dict[str, Any], before: Context) -> Step:
 
 
 def _replaced(op: str, path: str, before: Context, latest: dict[str, Any]) -> Any:
-    """The value that a patch's own may be stored as an addition to."""
+    """Find the value that a `set` patch overwrites, so that only an addition need be stored."""
     if op != "set":
         return ABSENT
     return latest[path] if path in latest else value_at(state_of(before), keys_of(path))
 
 
 def checkpoint_due(step_bytes: int, checkpoint_bytes: int) -> bool:
-    """Whether the steps since the last checkpoint have outgrown it.
+    """Whether the steps since the last checkpoint take more space than that checkpoint.
 
-    Each checkpoint is then paid for by as many bytes of steps, so neither time nor space for a
-    step grows with the state.
+    Every checkpoint is then amortised over as many bytes of steps, so the average time and space of
+    a step do not grow with the size of the state.
     """
     return step_bytes >= max(checkpoint_bytes, _FEWEST_BYTES_BETWEEN_CHECKPOINTS)
 
 
 def dump_checkpoint(ctx: Context) -> dict[str, Any]:
-    """The whole state at a version. Version 0 also has what never changes."""
+    """Encode the whole state at a version. Version 0 also holds `global_` and `injected`."""
     metrics = ctx.metrics
     document = {
         "version": ctx.version,
@@ -140,7 +144,8 @@ def dump_checkpoint(ctx: Context) -> dict[str, Any]:
 
 @frozen
 class History:
-    """The stored documents that make one version. `steps` starts after version `skipped`."""
+    """The stored documents needed to rebuild one version. `steps` starts after version `skipped`.
+    """
 
     origin: dict[str, Any]
     checkpoint: dict[str, Any]
@@ -149,7 +154,10 @@ class History:
 
 
 def restore(history: History) -> tuple[Context, Step | None]:
-    """The context that a history ends in, and its last step. The journal needs every step."""
+    """Rebuild the final context of a history, and return it with the last step.
+
+    The context's journal can be read only if the history holds every step.
+    """
     ctx = _load_checkpoint(history.origin, history.checkpoint)
     covered = ctx.version - history.skipped
 

@@ -1,7 +1,8 @@
 """What a workflow may keep in its state.
 
-The law: a value comes back from storage as it went in, or is refused with its path. So only exact
-types are taken. A subclass, such as an enum or a Counter, would come back as its base.
+A value either comes back from storage unchanged, or is refused with an error that names its path.
+So only exact types are accepted: a subclass, such as an enum or a Counter, would come back as its
+base class.
 """
 
 from datetime import date, datetime, timedelta, timezone
@@ -39,7 +40,7 @@ class Event:
 
 
 class ReadOnlySet(frozenset[Any]):
-    """What went in as a `set`, so that `thaw` can tell it from a frozenset."""
+    """The frozen form of a `set`. It has its own type so `thaw` can tell it from a frozenset."""
 
     __slots__ = ()
 
@@ -54,9 +55,9 @@ class _Unstorable(ValueError):
 
 
 def freeze(value: Any, path: str, like: Any = ABSENT) -> Outcome[Any, PatchRefused]:
-    """A deeply read-only copy of a value that is bound for `path`.
+    """Make a deeply read-only copy of a value that is to be stored at `path`.
 
-    Where it only adds to `like`, which is the value there now, it shares `like`'s parts.
+    `like` is the value now at that path. If the new value only extends it, the two share structure.
 
     >>> print(freeze({"a": [1, 2j]}, "data").failure())
     Cannot patch data.a.1: complex cannot be stored; convert it to plain data.
@@ -66,11 +67,14 @@ def freeze(value: Any, path: str, like: Any = ABSENT) -> Outcome[Any, PatchRefus
 
 
 def frozen_or_refusal(value: Any, path: str, like: Any = ABSENT) -> Any:
-    """As `freeze`, giving the PatchRefused itself, which no frozen value can be."""
+    """Like `freeze`, but return the frozen value or the PatchRefused without an Outcome.
+
+    The two cannot be confused, because a PatchRefused is never a valid frozen value.
+    """
     try:
         return _frozen(value, like, path.count(".") + 1)
     except _Unstorable as error:
-        # The path into a value that holds itself is as long as it is useless.
+        # Truncated, because the path into a self-referential value is long and tells nothing.
         inner = error.keys[::-1][:12]
         return PatchRefused(f"{path}.{path_of(*inner)}" if inner else path, error.reason)
 
