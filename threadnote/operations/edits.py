@@ -41,7 +41,7 @@ class Change:
 
 @frozen(kw_only=True)
 class Changes:
-    """Unless `applied`, no file was touched."""
+    """The changes to a set of files. If `applied` is false, this is only a preview."""
 
     applied: bool
     changes: tuple[Change, ...]
@@ -53,7 +53,7 @@ class Changes:
 
 
 async def try_edit(env: HasFiles, path: Path, edit: Edit) -> Outcome[Edited, str]:
-    """What an edit makes of a file, or why it cannot be made. A missing file is an empty one."""
+    """Compute an edit's result without writing, or say why it fails. A missing file is empty."""
     data = await env.files.read_bytes(path, MAX_SETTINGS_BYTES)
     if isinstance(data, Failure) and not isinstance(data.failure(), FileMissing):
         return Failure(data.failure().message.rstrip("."))
@@ -61,7 +61,10 @@ async def try_edit(env: HasFiles, path: Path, edit: Edit) -> Outcome[Edited, str
 
 
 async def run_steps(env: Env, steps: Sequence[Step], *, apply: bool, all_or_none: bool) -> Changes:
-    """With `all_or_none`, one file that is refused keeps the others from being changed too."""
+    """Preview the edits, and make them if `apply` is set.
+
+    With `all_or_none`, one file that is refused keeps the others from being changed too.
+    """
     preview = Changes(
         applied=False, changes=tuple([await _run_step(env, it, False) for it in steps])
     )
@@ -77,7 +80,10 @@ async def run_steps(env: Env, steps: Sequence[Step], *, apply: bool, all_or_none
 
 
 async def _apply_step(env: Env, step: Step) -> Change:
-    """Claude Code reads its file afresh under a lock, so under that lock neither edit is lost."""
+    """Apply one edit, taking Claude Code's lock if the file is `.claude.json`.
+
+    Claude Code re-reads that file under the same lock, so neither program's edit is lost.
+    """
     if step.path.name != ".claude.json":
         return await _run_step(env, step, True)
     async with folder_lock(step.path) as taken:
@@ -89,7 +95,7 @@ async def _apply_step(env: Env, step: Step) -> Change:
 
 async def _run_step(env: Env, step: Step, apply: bool) -> Change:
     change = Change(what=step.what, path=step.path, action="none")
-    # A home folder that is itself a repository holds the user's own links.
+    # If the repository contains the user's home folder, its links are the user's own, and trusted.
     root = env.repository.root if env.repository else None
     is_shared = root and not env.settings.user_home.is_relative_to(root)
     if root and is_shared and (target := await link_out_of(env, root, step.path)):

@@ -54,9 +54,10 @@ class Awaits(Caller):
 
 
 class listed(Generic[P, R, E]):
-    """An operation's row in the catalog. `command` is its command's words, if not its name.
+    """An operation's row in the catalog. `command` is its CLI command, by default from its name.
 
-    The command "-" keeps off the command line what means nothing in a one-shot process.
+    The command "-" leaves the operation off the command line, for those that make no sense in a
+    one-shot process.
     """
 
     def __init__(

@@ -47,8 +47,9 @@ class Operation(Generic[P, R, E]):
 
     `access` says whether it only reads, changes stored data, or runs the user's programs. `local`
     says that it touches this machine's files, and so must not be offered to remote callers.
-    `upkeep` says that it changes the set-up of every project, so a client that is limited to some
-    projects may not run it: a narrowed store would not keep it from files and programs.
+    `upkeep` says that it changes the set-up of every project. A client that is limited to some
+    projects may not run such an operation, because a narrowed store does not restrict access to
+    files and programs.
     """
 
     def __init__(
@@ -88,7 +89,7 @@ class Operation(Generic[P, R, E]):
     ) -> Outcome[R, E | Invalid]:
         """Decode the arguments strictly and handle them. Every surface comes through here.
 
-        `cwd` says whose topics are meant, where the request itself has no such field.
+        `cwd` selects the project in which topics are looked up, if the request has no `cwd` field.
         """
         return await env.log.around(self.handler.__name__, self._run(env, arguments, cwd))
 

@@ -18,7 +18,7 @@ _CLAIMED_NAMES = Collection("local.project.claimed", bool)
 
 
 def project_of(tx: Transaction, project: str | None, repository: Repository | None) -> str | None:
-    """The project that was named, or else the host's or the repository's, or None. For reading."""
+    """Resolve the project for a read: the one named, else the host's, else the repository's."""
     if project is not None:
         return spelling_of(tx, tidy_name(project)) or None
     if tx.default_project is not None:
@@ -50,7 +50,7 @@ def project_asked(tx: Transaction, env: Env, request: NamesProjects) -> str | No
 def claim_project(
     tx: Transaction, project: str | None, repository: Repository | None
 ) -> str | None:
-    """As `project_of`, for writing: the repository keeps its name from then on."""
+    """Like `project_of`, for a write. It also reserves the name for the repository."""
     found = project_of(tx, project, repository)
     if tx.default_project is not None:
         return found
@@ -63,9 +63,10 @@ def claim_project(
 
 
 def spelling_of(tx: Transaction, project: str) -> str:
-    """Letter case does not part projects: a name is spelled as the notes that are there spell it.
+    """Return a project's name in the letter case that its existing notes use.
 
-    It is looked for letter by letter, so that the cost does not grow with the number of projects.
+    Names that differ only in case are one project. The search goes letter by letter, so that its
+    cost does not grow with the number of projects.
     """
     if not project or tx.notes.first_project_from(project) == project:
         return project
@@ -95,7 +96,11 @@ class Spellings:
 
 
 def _entries(repository: Repository) -> list[tuple[Collection[str], str]]:
-    """One path on two machines may be two repositories, so an origin counts for more."""
+    """List the collections and keys under which a repository's project is recorded.
+
+    A path is recorded only for this home, since one path on two machines may be two repositories.
+    An origin is shared.
+    """
     identities = identities_of(repository)
     # Only an origin may travel in a pack: a path means nothing in another store.
     shared = _PROJECT_BY_IDENTITY if repository.remote else _PROJECT_WITHOUT_ORIGIN

@@ -30,7 +30,7 @@ _MOST_NAMED = 5
 async def with_whole_refs(
     ok: Ok[Invalid | StoreProblem], env: Env, request: Any, cwd: Path | None, *, reads: bool
 ) -> Any:
-    """The request, with ids in the fields whose Spec says that they name notes."""
+    """Replace short refs with whole ids, in the request fields whose Spec has `names_note`."""
     for name, many in _naming_notes(request.__class__):
         if value := getattr(request, name):
             refs = value if many else [value]
@@ -41,7 +41,7 @@ async def with_whole_refs(
 
 @cache
 def _naming_notes(request: type) -> list[tuple[str, bool]]:
-    """Each such field, and whether it is a list."""
+    """List a request class's fields that name notes, each with whether it is a list."""
     return [
         (name, shape.item is not None)
         for name, shape, *_ in fields_of(request)

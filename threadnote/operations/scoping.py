@@ -44,7 +44,7 @@ class _OneRepository:
 
 @fallible
 async def scoped(ok: Ok[Invalid | StoreProblem], env: Env, scope: HostScope) -> Env:
-    """The services, narrowed to a scope. One that is narrowed already can only get narrower."""
+    """Narrow an Env to a scope. An Env that is already narrowed can only get narrower."""
     outer = env.store if isinstance(env.store, NarrowedStore) else None
     reach = outer.reach if outer else None
     if scope.project is not None or scope.folder is not None:
@@ -79,7 +79,7 @@ async def _reach_of(
         ok(invalid("project", "must not be empty"))
     repository = env.at(scope.folder).repository
     if repository and scope.project is None and not (scope.read_only or env.read_only):
-        # A narrowed store cannot do this later, and another repository could take the name.
+        # Claim the name now: a narrowed store cannot, and another repository could take it.
         ok(await env.store.write(lambda tx: Success(claim_project(tx, None, repository))))
     project = ok(await env.store.read(lambda tx: project_of(tx, scope.project, repository)))
     sees_global = scope.project is None if scope.global_notes is None else scope.global_notes

@@ -1,7 +1,8 @@
 """The checksums of notes, journal entries and records. They are part of the stored format.
 
-A database checks its own pages, but hands over a changed byte in a row as it would a sound one.
-CRC-32 finds accidents, at a small part of the cost of decoding the row. It is no signature.
+A database checks its page structure, but does not notice a changed byte inside a row. CRC-32
+detects accidental damage, at a small fraction of the cost of decoding the row. It does not protect
+against tampering.
 """
 
 from zlib import crc32

@@ -1,7 +1,7 @@
 """Making one store equal to another, whichever databases they are in.
 
 Both are fingerprinted row by row, each in one snapshot, and the rows that differ are copied in
-batches that each stay done. That is repeated until no row differs. So resuming, catching up with
+batches that commit separately. That is repeated until no row differs. So resuming, catching up with
 a source that is still in use and verifying are all the same step.
 """
 
@@ -31,7 +31,7 @@ _ROUNDS = 5
 
 @frozen
 class TargetInUse(Problem):
-    """Nothing was changed."""
+    """The target store already holds other data. Nothing was changed."""
 
     code = "target_in_use"
     blame = Blame.CONFLICT
@@ -46,7 +46,7 @@ class TargetInUse(Problem):
 
 @frozen
 class SourceKeptChanging(Problem):
-    """The target is nearly a copy. Running again carries on from there."""
+    """The source changed too fast to verify the copy. Running again resumes the copy."""
 
     code = "source_kept_changing"
     blame = Blame.CONFLICT
@@ -64,7 +64,7 @@ CopyProblem: TypeAlias = TargetInUse | SourceKeptChanging | StoreProblem
 
 @frozen
 class Tally:
-    """The rows of each table, which both stores were seen to have, and how many were written."""
+    """The result of a copy: each table's verified row count, and how many rows were written."""
 
     rows: Mapping[str, int]
     written: int
@@ -75,7 +75,10 @@ class Tally:
 async def copy(
     ok: Ok[CopyProblem], source: Store, target: Store, name: str, console: Console
 ) -> Tally:
-    """`name` tells the source from others. Cancelling loses at most one batch."""
+    """Copy `source` to `target` until they are equal. Cancelling loses at most one batch.
+
+    `name` identifies the source, so that an interrupted copy can be recognised and resumed.
+    """
     begun = ok(await target.read(lambda tx: tx.records.get(_UNFINISHED, "")))
     resumed, written = begun == name, 0
     for number in range(_ROUNDS + 1):
@@ -110,7 +113,10 @@ def _fingerprint(row: Row) -> bytes:
 
 
 def _claim(tx: Transaction, name: str) -> Outcome[None, TargetInUse]:
-    """Other homes' records count too, though a copy would leave them alone."""
+    """Mark an empty target as being copied to. Fails if it holds any notes or records.
+
+    Other homes' records count too, though a copy would leave them alone.
+    """
     if any(tx.sql.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in ("notes", "records")):
         return Failure(TargetInUse())
     tx.records.put(_UNFINISHED, "", name)
@@ -122,7 +128,10 @@ def _newest_change(tx: Transaction) -> int:
 
 
 def _refuse_other_writers(tx: Transaction, newest: int) -> Outcome[None, TargetInUse]:
-    """A note newer than any copied was written to the target, and a round would delete it."""
+    """Fail if the target has a note newer than any that was copied.
+
+    Someone else must have written that note, and the next round would delete it.
+    """
     copied = tx.records.get(_UNFINISHED, "newest")
     if copied is not None and _newest_change(tx) > int(copied):
         return Failure(TargetInUse())
@@ -139,7 +148,7 @@ async def _copy_differences(
     held: Prints,
     console: Console,
 ) -> int:
-    """Delete the rows that differ and copy those that are then lacking. Gives their number."""
+    """Delete the target's stale rows and copy the missing ones. Returns how many were missing."""
 
     def delete_stale(tx: Transaction) -> Outcome[None, StoreProblem]:
         for table in TABLES:
@@ -169,9 +178,10 @@ async def _transfer(
     prints: Mapping[Row, bytes],
     progress: Progress,
 ) -> None:
-    """A row that has changed since it was fingerprinted waits for the next round.
+    """Copy the rows of one table that still match their fingerprints in `prints`.
 
-    So the target only ever holds rows of one snapshot, which cannot clash over a unique column.
+    A row that has changed since waits for the next round. So the target only ever holds rows of one
+    snapshot, which cannot violate a unique constraint.
     """
     after: Row | None = None
     while prints:

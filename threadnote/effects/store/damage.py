@@ -1,7 +1,7 @@
 """Telling a damaged store from a bug of ours, once a transaction has raised.
 
-SQLite checks its own pages, but hands over a garbled row as it would a sound one. Reading every
-row is slow, so it is done only after something has gone wrong.
+SQLite checks its page structure, but does not notice garbled bytes inside a row. Reading every row
+is slow, so it is done only after something has gone wrong.
 """
 
 import json
@@ -26,7 +26,7 @@ GARBLED = (
 
 
 def damage_in(tx: Transaction) -> str | None:
-    """What cannot be read, or None if everything can."""
+    """Read the whole store, and describe the first unreadable part. None if all is readable."""
     for part, is_sound in _PARTS.items():
         try:
             if is_sound(tx):

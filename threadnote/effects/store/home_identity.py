@@ -1,4 +1,4 @@
-"""What tells one home from the others on a shared store."""
+"""The id that distinguishes one home from the others on a shared store."""
 
 import os
 import platform

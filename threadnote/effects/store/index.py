@@ -54,9 +54,10 @@ _LOOSE_BYTES = 32_768
 
 
 class IndexCache:
-    """The two snapshots that a store saw last. Threads may share it: they are only ever replaced.
+    """A cache of the two most recent index snapshots.
 
-    The older one serves those who read while a write is under way, and those after a rollback.
+    Threads may share it, because snapshots are replaced and never modified. The older snapshot
+    serves readers while a write is in progress, and after a rollback.
     """
 
     def __init__(self) -> None:
@@ -88,7 +89,10 @@ class Index:
         return Reader(self._sql, snapshot)
 
     def whole_reader(self) -> Reader:
-        """For a search, which must not take a note that the index has lost for an unknown one."""
+        """Like `reader`, but raise IndexDamaged if any note is missing from the index.
+
+        Searches use this, so that a note lost from the index is not reported as no match.
+        """
         reader = self.reader()
         if not self._cache.was_whole:
             if not self.has_every_note():
@@ -117,7 +121,7 @@ class Index:
 
     def erase(self, versions: Sequence[Note]) -> None:
         """Remove every trace of the notes that these are versions of."""
-        # Sealing gives a new name, after which damage could no longer be told from a bug.
+        # Check first: rewriting computes a new hash, after which damage would look like a bug.
         if not self.is_intact():
             raise IndexDamaged
         self.vectors.erase({segment.content_key(note) for note in versions})
@@ -131,7 +135,7 @@ class Index:
             self._insert_sealed(whole, 0)
 
     def clear(self) -> None:
-        """Empty the index, before a rebuild. The vectors stay good."""
+        """Empty the index before a rebuild. The stored vectors remain valid."""
         self._delete_from(0)
 
     def similar(self, note: Note, limit: int) -> list[str]:
@@ -143,7 +147,7 @@ class Index:
         )
 
     def is_intact(self) -> bool:
-        """Whether each row still has its name, and each posting a slot. It reads everything."""
+        """Whether every row matches its hash and every posting has a valid slot. Reads it all."""
         try:
             return all(
                 int(each.postings.max(initial=0)) >> segment.COUNT_BITS < each.end
@@ -159,7 +163,7 @@ class Index:
         return rows[0] if rows else (0, 0, 0)
 
     def _caught_up(self, old: Snapshot) -> Snapshot | None:
-        """The old snapshot with the loose entries that follow it, if that is all that is new."""
+        """Extend a snapshot with new loose entries. Returns None if anything else has changed."""
         rows = self._sql.rows(
             "SELECT name, loose, CASE WHEN loose > 0 THEN data END FROM index_segments"
             " WHERE first_slot >= ? ORDER BY first_slot",
@@ -222,13 +226,16 @@ class Index:
         self._insert_sealed(merged, earlier[-1][2] if earlier else 0)
 
     def _take_from(self, first: int) -> list[Segment]:
-        """Read whole, and delete, the segments from a slot on."""
+        """Read the segments from a slot on, with all their postings, and delete them."""
         segments = self._read_from(first)
         self._delete_from(first)
         return segments
 
     def _read_from(self, first: int) -> list[Segment]:
-        """They are checked, since a merge would give what is damaged a good name."""
+        """Read the segments from a slot on, with all their postings, and verify their hashes.
+
+        Without the check, a merge would give damaged data a valid hash.
+        """
         rows = self._sql.rows(
             "SELECT first_slot, loose, data, name, end_slot FROM index_segments"
             " WHERE first_slot >= ? ORDER BY first_slot",
@@ -275,7 +282,7 @@ class Index:
 
 
 def _named(previous_name: int, name: int, data: bytes) -> bytes:
-    """A row's data, if it and the row before it are those that it was named by."""
+    """Return a row's data after checking it against its name. Raises IndexDamaged on a mismatch."""
     if _name_after(previous_name, data) != name:
         raise IndexDamaged
     return data

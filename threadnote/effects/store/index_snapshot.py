@@ -41,7 +41,7 @@ class StoredSegment:
 
 @frozen(eq=False)
 class Snapshot:
-    """One state of the index. `views` is a memo."""
+    """One state of the index. `views` caches the view of each scope."""
 
     name: int = 0
     sealed: tuple[StoredSegment, ...] = ()
@@ -50,7 +50,7 @@ class Snapshot:
 
     @property
     def last_first(self) -> int:
-        """The first slot of the row that `name` names."""
+        """The first slot of the newest stored row, whose hash is `name`."""
         if self.sealed and not len(self.recent.facts):
             return self.sealed[-1].segment.first
         return self.recent.end - 1

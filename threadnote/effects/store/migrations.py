@@ -12,7 +12,10 @@ from threadnote.effects.store.sql import Sql
 
 
 class Migration(NamedTuple):
-    """`fill` runs after the statements, in their transaction, for what SQL alone cannot do."""
+    """One named change to the stored format.
+
+    `fill` runs after the statements, in their transaction, for what SQL alone cannot do.
+    """
 
     name: str
     statements: tuple[str, ...]

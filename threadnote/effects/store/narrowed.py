@@ -42,7 +42,7 @@ NOT_WHOLE = forbidden("Looking after the store needs access to all of it.")
 
 
 class NarrowedStore:
-    """Whatever operation runs on it, other projects' notes and records are simply not there.
+    """A wrapper around a store that hides other projects' notes and records from every operation.
 
     A `reach` of None means every project. `whole` is the store that it narrows.
     """
@@ -92,7 +92,7 @@ class NarrowedStore:
         return NOT_WHOLE
 
     def close(self) -> None:
-        """The store belongs to whoever opened it."""
+        """Do nothing: the wrapped store is closed by whoever opened it."""
 
     def _narrowed(self, whole: Transaction) -> Transaction:
         return whole if self.reach is None else NarrowedTransaction(whole, self.reach)
@@ -104,6 +104,6 @@ def is_limited(store: Store) -> bool:
 
 
 def reaches(store: Store, project: str | None) -> bool:
-    """Whether a project is one of a store's own, and not merely seen as the global notes may be."""
+    """Whether a project is within a store's reach. Read access to global notes does not count."""
     reach = store.reach if isinstance(store, NarrowedStore) else None
     return reach is None or (project or GLOBAL) in reach.projects

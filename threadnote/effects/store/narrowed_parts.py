@@ -1,9 +1,9 @@
 """The parts of a transaction that sees only some projects.
 
-The parts run their usual queries, on a `NarrowedSql` that puts a filtered view in the place of
-each table and refuses every change. The few changes that are allowed are checked here and passed
-to the whole transaction. So a query that is added later is narrowed without anyone's help, and a
-change that is added later is refused until it is allowed here.
+The parts run their usual queries on a `NarrowedSql`, which replaces each table with a filtered view
+and refuses every change. The few changes that are allowed are checked here and passed to the
+unrestricted transaction. So a query that is added later is narrowed automatically, and a change
+that is added later is refused until it is allowed here.
 """
 
 import re
@@ -32,8 +32,9 @@ T = TypeVar("T")
 
 _ELSEWHERE = "[This version was written in another project.]"
 
-# What reading a note writes. For a global note it is dropped: refusing would fail the whole batch.
-_KEPT_BY_READING = ("knowledge.standing", "knowledge.doubt", "knowledge.link")
+# The collections that reading a note writes to. For a global note such a write is dropped silently,
+# because refusing it would fail the whole batch.
+_WRITTEN_BY_READS = ("knowledge.standing", "knowledge.doubt", "knowledge.link")
 
 _ABOUT = "SELECT 1 FROM record_notes AS a WHERE a.collection = t.collection AND a.key = t.key"
 _OURS = "EXISTS (SELECT 1 FROM notes AS n WHERE n.id = {}.note_id AND n.project IN (PROJECTS))"
@@ -58,7 +59,7 @@ _LIST = re.compile("PROJECTS|WHOLE|FILED")
 
 
 class Trespass(Exception):
-    """Ends a transaction that reached too far. Its arguments are what happened and what to try."""
+    """Aborts a transaction that exceeded its access. The arguments are the reason and advice."""
 
 
 def _refuse(*_: object, **__: object) -> NoReturn:
@@ -85,7 +86,7 @@ class NarrowedSql:
 
 @lru_cache(maxsize=512)
 def _on_views(statement: str, sizes: tuple[tuple[str, int], ...]) -> tuple[str, list[str]]:
-    """The query on views, and the lists whose values come before its own parameters."""
+    """Rewrite a query to read filtered views. Also name the lists to bind before its parameters."""
     tables = [name for _, name in _SOURCE.findall(statement)]
     # A table that is named in any other way than after FROM or JOIN would escape its view.
     if not statement.startswith("SELECT ") or not tables or tables != _TABLE.findall(statement):
@@ -126,7 +127,7 @@ class _Notes(Notes):
         return note is not None and (note.project or GLOBAL) not in self._reach.seen
 
     def journal(self, note_id: str) -> list[Entry]:
-        """A note that was moved here does not show what it said in a project out of reach."""
+        """Read a note's journal, blanking versions written in a project that is out of reach."""
         entries = super().journal(note_id)
         versions = list(replay(entries))
         if all((it.project or GLOBAL) in self._reach.seen for it in versions):
@@ -217,7 +218,11 @@ class _Records(Records):
         return found[0][0], [row[0] for row in notes]
 
     def _owners_of_parent(self, collection: str, key: str) -> set[str]:
-        """A parent that is not stored is one that this transaction is making or has deleted."""
+        """The projects that own a record's parent.
+
+        A parent that is not stored counts as ours: this transaction is creating it or has deleted
+        it.
+        """
         parents, separator = PARENTS[collection]
         if not (parent_key := key.rpartition(separator)[0]):
             return set()
@@ -227,7 +232,10 @@ class _Records(Records):
     def _may_change(
         self, collection: str, key: str, scope: str | None, about: Iterable[str]
     ) -> bool:
-        """Refuse a record that is out of reach. False means that its change is to be dropped."""
+        """Check that a record may be changed, and raise Trespass if it is out of reach.
+
+        Returns False if the change should be dropped silently instead.
+        """
         ids = set(about)
         notes = self._whole.notes.get_many(ids)
         projects = {note.project or GLOBAL for note in notes.values()}
@@ -240,13 +248,17 @@ class _Records(Records):
             owners = self._owners_of_parent(collection, key)
         if owners & self._reach.projects:
             return True
-        if ids and collection in _KEPT_BY_READING:
+        if ids and collection in _WRITTEN_BY_READS:
             return False
         _refuse()
 
 
 class _Index(Index):
-    """Every search goes through a view. Vectors are derived and tell nothing, so they are whole."""
+    """An index whose views are limited to the projects within reach.
+
+    Every search goes through a view. Vectors are not filtered: they are derived data, and are not
+    shown to the caller.
+    """
 
     def __init__(self, sql: Sql, whole: Transaction, reach: Reach, notes: Notes) -> None:
         super().__init__(sql, whole.cache)

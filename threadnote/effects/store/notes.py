@@ -30,7 +30,7 @@ _PAGE = 200
 
 @frozen(kw_only=True)
 class Selection:
-    """Which notes: every condition given must hold. In `projects`, None is the global one."""
+    """A filter on notes. Every condition given must hold. In `projects`, None means global."""
 
     projects: Sequence[str | None] | None = None
     kind: Kind | None = None
@@ -98,7 +98,7 @@ class Notes:
         return [note for note in notes if (note.project, note.topic, note.text.strip()) == same]
 
     def external_ids_among(self, external_ids: Iterable[str]) -> set[tuple[str, str]]:
-        """Those that are in use, each after its project, or "" for a global note."""
+        """Find which external ids are in use, as (project, id) pairs. A global note has ""."""
         statement = "SELECT project, external_id FROM notes WHERE external_id IN ({})"
         return set(rows_among(self._sql, statement, external_ids))
 
@@ -112,18 +112,21 @@ class Notes:
             "id IN (SELECT note_id FROM labels WHERE label = ?) ORDER BY updated_at DESC, id", label
         )
         if not found and label.startswith("topic:"):
-            self._doubt_no_labels()
+            self._check_labels_exist()
         return found
 
     def has_every_label(self) -> bool:
-        """It reads every note."""
+        """Whether the labels table has every label of every note. This reads all the notes."""
         stored = set(map(tuple, self._sql.rows("SELECT label, note_id FROM labels")))
         return all(
             (it, note.id) in stored for note in self.each(Selection()) for it in labels_of(note)
         )
 
-    def _doubt_no_labels(self) -> None:
-        """An empty table of labels would have every look-up answer that there is no such note."""
+    def _check_labels_exist(self) -> None:
+        """Raise IndexDamaged if the labels table is empty although recent notes have labels.
+
+        Otherwise every look-up by label would wrongly report that there is no such note.
+        """
         is_empty = not self._sql.rows("SELECT 1 FROM labels LIMIT 1")
         if is_empty and any(map(labels_of, self.newest(Selection(), _PAGE))):
             raise IndexDamaged
@@ -144,7 +147,7 @@ class Notes:
     def count(self, selection: Selection) -> int:
         condition, params = _condition(selection)
         if selection.tags or selection.labels:
-            self._doubt_no_labels()
+            self._check_labels_exist()
         return int(self._sql.rows(f"SELECT count(*) FROM notes WHERE {condition}", params)[0][0])
 
     def newest(self, selection: Selection, limit: int, offset: int = 0) -> list[Note]:
@@ -184,7 +187,7 @@ class Notes:
         return {project or None: count for project, count in rows}
 
     def project_names(self, after: str, limit: int) -> list[str]:
-        """The projects that have any note, in order. It costs a look-up each, not a count."""
+        """List the projects that have notes, in order. Each costs one index look-up."""
         names: list[str] = []
         statement = "SELECT min(project) FROM notes WHERE project > ?"
         while len(names) < limit and (after := self._sql.rows(statement, (after,))[0][0]):
@@ -258,16 +261,16 @@ class Notes:
             self._sql.run("DELETE FROM notes WHERE id = ?", (note.id,))
 
     def index_changes(self, analysed: Mapping[str, bytes] | None = None) -> None:
-        """Hand saved changes to the index, which takes a batch far faster than its parts.
+        """Add the pending changes to the index, which is far faster in a batch than one by one.
 
-        `analysed` has the packed terms of any texts that the caller has them for.
+        `analysed` maps texts to their packed terms, where the caller has computed those already.
         """
         if self._unindexed:
             changes, self._unindexed = self._unindexed, []
             self._index.add(changes, analysed)
 
     def skip_indexing(self) -> None:
-        """Keep the changes saved so far from the index, for a caller who will `rebuild` it."""
+        """Drop the pending index updates, for a caller that will `rebuild` the index."""
         self._unindexed = []
 
     def rebuild(self) -> int:
@@ -318,9 +321,9 @@ _LABEL = "INSERT INTO labels (label, note_id) VALUES (?,?)"
 
 
 def _condition(selection: Selection, *, by_position: bool = False) -> tuple[str, list[Any]]:
-    # `|| ''` hides a column from its indexes. A walk by position that used one would sort the
-    # whole selection again for every page. Otherwise the narrowest condition is left to lead:
-    # a label, then a kind other than the usual one, then the project.
+    # `|| ''` stops the planner from using a column's indexes. A scan by position that used one
+    # would sort the whole selection again for every page. Otherwise only the most selective
+    # condition keeps its index: a label, then a kind other than durable, then the project.
     plain = " || ''" if by_position or selection.tags or selection.labels else ""
     rare_kind = not plain and selection.kind not in (None, "durable")
     conditions: list[str] = ["1 = 1"]

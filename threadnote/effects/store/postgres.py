@@ -54,8 +54,9 @@ _RECEIPT = (
     "INSERT INTO receipts VALUES (?, ?, now()) "
     "ON CONFLICT (client) DO UPDATE SET number = excluded.number, at = excluded.at"
 )
-# It takes no write lock, and passes over the rows that other clients are taking at this moment.
-# The time is the server's, and a reservation from its future is over too, should it be set back.
+# Reserving takes no write lock, and skips rows that other clients are reserving right now. It uses
+# the server's clock. A reservation dated in the future also counts as expired, in case the clock
+# was set back.
 _RESERVE = """
     WITH clock AS (SELECT (extract(epoch FROM now()) * 1e6)::bigint AS now), free AS (
         SELECT collection, key FROM records
@@ -68,12 +69,15 @@ _RESERVE = """
 
 
 class _TooNew(Exception):
-    """Its argument is the version that was found."""
+    """The store's format is newer than this release. The argument is the version found."""
 
 
 @define
 class _Write(Generic[T]):
-    """`sent` is the outcome of an attempt whose commit was sent but not acknowledged."""
+    """The state of one write across its attempts.
+
+    `sent` is the outcome of an attempt whose commit was sent but not acknowledged.
+    """
 
     number: int
     sent: Success[T] | None = None
@@ -92,7 +96,10 @@ class PostgresTransaction(Transaction):
 
 
 class PostgresStore:
-    """Connects on first use. `patience` is the seconds to wait for the lock, or for a restart."""
+    """A Store in PostgreSQL, which connects on first use.
+
+    `patience` is the seconds to wait for the write lock, or for the server to restart.
+    """
 
     def __init__(
         self,
@@ -147,7 +154,7 @@ class PostgresStore:
         def run(connection: "Connection") -> Outcome[Sequence[str], StoreProblem]:
             connection.run("BEGIN ISOLATION LEVEL READ COMMITTED")
             name = stored_name(collection, self._transaction(connection).home)
-            # A reservation that a crash takes back costs nothing, so the disk is not waited for.
+            # Losing a reservation in a crash is harmless, so do not wait for the disk.
             connection.run("SET LOCAL synchronous_commit = off")
             rows = connection.rows(_RESERVE, (to_json(list(keys)), name, most))
             connection.rows("COMMIT")
@@ -201,7 +208,7 @@ class PostgresStore:
     ) -> Outcome[T, E]:
         postgres_schema.begin_writing(connection, self._schema)
         transaction = self._transaction(connection)
-        # Also waits for the lock: from here on, an earlier attempt has ended one way or the other.
+        # This query also waits for the lock, so any earlier attempt has now committed or aborted.
         receipt = connection.rows("SELECT number FROM receipts WHERE client = ?", (self._client,))
         if write.sent is not None and receipt == [(write.number,)]:
             connection.roll_back()
@@ -214,14 +221,17 @@ class PostgresStore:
         transaction.notes.index_changes()
         if not receipt:
             connection.run("DELETE FROM receipts WHERE at < now() - interval '1 day'")
-        # Waited for, so that any error of the work is known not to be one of the commit.
+        # Wait for the reply, so that an error from the work is not mistaken for a failed commit.
         connection.rows(_RECEIPT, (self._client, write.number))
         write.sent = outcome
         connection.rows("COMMIT")
         return outcome
 
     def _transaction(self, connection: "Connection") -> Transaction:
-        """Each checks the version, since a newer release may migrate the store while we run."""
+        """Make a Transaction that checks the store's format version.
+
+        Every transaction checks it, since a newer release may migrate the store while we run.
+        """
         query = postgres_schema.version_query(self._schema)
         connection.expect(query, lambda rows: self._refuse_newer(rows[0][0]))
         return PostgresTransaction(connection, self._cache, self._identity)
@@ -275,7 +285,7 @@ class PostgresStore:
     def _guarded(
         self, run: Callable[["Connection"], Outcome[T, E]], creating: bool
     ) -> tuple[Outcome[T, E | StoreProblem], bool]:
-        """The outcome of one attempt, and whether another might do better."""
+        """Make one attempt. Return its outcome, and whether a failure is worth retrying."""
         if not self._reached and (unusable := self._unusable()):
             return Failure(unusable), False
         try:
@@ -311,7 +321,7 @@ class PostgresStore:
 
     @contextmanager
     def _connection(self) -> Iterator["Connection"]:
-        """One from the pool. Closing it after an exception rolls back whatever it had begun."""
+        """Borrow a connection from the pool. After an exception it is closed, which rolls back."""
         idle = self._take_idle()
         connection = idle or self._connect()
         try:

@@ -1,9 +1,9 @@
 """One connection to PostgreSQL, as the `Sql` of its transactions. Its calls block.
 
-A recall is half a dozen small queries, so what it costs is round trips. The connection is always
-in libpq's pipeline mode: a statement whose answer nobody needs (BEGIN, a change, the end of a read)
-travels with the next one that is waited for. Waiting is done here, in short naps, so that a
-cancellation of the trio task can be passed on to the server.
+A recall is half a dozen small queries, so round trips dominate its cost. The connection is always
+in libpq's pipeline mode: a statement whose result is not needed (BEGIN, a change, the end of a
+read) is sent along with the next one whose result is. This module polls the socket with a short
+timeout, so that a cancellation of the trio task can be passed on to the server.
 """
 
 import re
@@ -45,11 +45,11 @@ _UNESCAPED = {"\x01\x01": "\0", "\x01\x02": "\x01"}
 
 
 class MalformedUrl(Exception):
-    """It carries no detail, because the driver's quotes the URL."""
+    """The URL cannot be parsed. No detail is kept, because the driver's message quotes the URL."""
 
 
 class Connection:
-    """Used by one thread at a time. After any exception it is good only for `close`."""
+    """A pipelined connection for one thread at a time. After any exception it must be closed."""
 
     def __init__(self, url: str) -> None:
         try:
@@ -109,7 +109,7 @@ class Connection:
         formats = [isinstance(param, bytes) for param in params]
         name = self._prepared.get(statement)
         if name is None:
-            # Lists make statements of every length; past a point they take turns at having no name.
+            # `IN` lists produce many distinct statements. Past the limit, use the unnamed one.
             name = b"s%d" % len(self._prepared) if len(self._prepared) < _MOST_PREPARED else b""
             self._link.send_prepare(name, _numbered(statement).encode())
             self._unanswered.append(None)
@@ -124,7 +124,7 @@ class Connection:
         while self._link.flush():
             # The server may itself be waiting for us to read.
             self._selector.modify(self._socket, selectors.EVENT_READ | selectors.EVENT_WRITE)
-            self._nap()
+            self._poll()
             self._selector.modify(self._socket, selectors.EVENT_READ)
 
     def _answer(self) -> pq.abc.PGresult:
@@ -133,7 +133,7 @@ class Connection:
         link, last = self._link, None
         while self._syncs:
             while link.is_busy():
-                self._nap()
+                self._poll()
             if (result := link.get_result()) is None:
                 if link.status == pq.ConnStatus.BAD:
                     raise psycopg.OperationalError(link.get_error_message())
@@ -148,7 +148,7 @@ class Connection:
         assert last is not None
         return last
 
-    def _nap(self) -> None:
+    def _poll(self) -> None:
         if self._selector.select(_NAP_SECONDS):
             self._link.consume_input()
             return
@@ -183,7 +183,7 @@ def _numbered(statement: str) -> str:
 
 
 def _encoded(value: object) -> bytes | None:
-    """Everything but bytes goes as text, and the server gives it the type of its column."""
+    """Encode a parameter. All but bytes are sent as text, which the server casts as needed."""
     if isinstance(value, str):
         return value.replace("\x01", "\x01\x02").replace("\0", "\x01\x01").encode()
     return value if value is None or isinstance(value, bytes) else str(value).encode()

@@ -1,4 +1,4 @@
-"""Naming what went wrong with PostgreSQL, and whether to try again. No password gets through."""
+"""Translate PostgreSQL errors into failures, without passwords, and say which to retry."""
 
 from typing import NamedTuple
 
@@ -26,14 +26,14 @@ _ADVICE = {
 
 
 class Trouble(NamedTuple):
-    """`passing` trouble, such as a restart or a deadlock, is worth another try."""
+    """A failure, and whether it is transient (`passing`), as a restart or a deadlock is."""
 
     problem: StoreProblem
     passing: bool = False
 
 
 def trouble_of(location: Location, error: Exception) -> Trouble | None:
-    """The failure that an error stands for, or None if it is a bug of ours."""
+    """Translate an error into a Trouble, or return None if it is a bug of ours."""
     place = location.place
     if isinstance(error, NotOurs):
         advice = "Use another database, or add ?schema=NAME to the URL."

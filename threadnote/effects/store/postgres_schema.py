@@ -18,7 +18,7 @@ _DIALECT = {
     r"\s*WITHOUT ROWID\b": "",
 }
 
-# What only PostgreSQL needs, by the version that it follows.
+# Extra statements for PostgreSQL alone, keyed by the migration that they run after.
 _OWN = {
     1: (
         # As in SQLite. Unlike a sequence, it stays right when a copy brings its own positions.
@@ -31,7 +31,7 @@ _OWN = {
         "ALTER TABLE journal ALTER patches SET STATISTICS 0",
         "ALTER TABLE records ALTER body SET STATISTICS 0",
         "ALTER TABLE index_segments ALTER data SET STATISTICS 0",
-        # Each client's last commit, by which it learns the fate of one that was not acknowledged.
+        # Each client's last commit, so it can tell whether an unacknowledged one took effect.
         """CREATE TABLE receipts (
             client TEXT PRIMARY KEY, number BIGINT NOT NULL, at TIMESTAMPTZ NOT NULL)""",
         "CREATE INDEX receipts_by_age ON receipts (at)",
@@ -39,7 +39,7 @@ _OWN = {
 }
 
 _SETTINGS = {
-    # Every statement is a look-up by an index, also while the statistics are of an empty table.
+    # Every statement should use an index, even while the statistics describe an empty table.
     "enable_seqscan": "off",
     "plan_cache_mode": "force_generic_plan",
     "jit": "off",
@@ -69,7 +69,7 @@ def configure(connection: "Connection", schema: str, patience: float) -> None:
         "SELECT set_config('synchronous_commit', 'on', false) "
         "WHERE current_setting('synchronous_commit') = 'off'"
     )
-    # Alone, because a statement that failed behind it in one pipeline would undo these.
+    # Wait for the reply: a later statement failing in the same pipeline would undo these settings.
     connection.rows(
         "SELECT set_config('search_path', quote_ident(?) || ', ' || coalesce("
         "(SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'), "

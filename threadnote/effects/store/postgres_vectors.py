@@ -1,8 +1,8 @@
 """Searching vectors with pgvector, so that a short-lived client need not fetch them.
 
-`vectors` stays the truth, as in SQLite. `vector_rows` is derived from it: a row for each passage,
-under an HNSW index for each model. The server only proposes candidates. They are fetched and
-scored by the same code as in SQLite, so a note has the same score in both.
+The `vectors` table is the source of truth, as in SQLite. `vector_rows` is derived from it: a row
+for each passage, under an HNSW index for each model. The server only proposes candidates. They are
+fetched and scored by the same code as in SQLite, so a note has the same score in both.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -25,7 +25,7 @@ EXACT_BELOW = 4000
 _EXACT_BELOW_SHARE = 0.15
 _MOST_DIMENSIONS = 4000
 # Fetching every vector costs about as much as this many searches on the server, each of which is
-# several times slower than one in memory. So a process that goes on searching holds them.
+# several times slower than one in memory. So after this many, a process loads all the vectors.
 SEARCHES_ON_SERVER = 10
 # About 100 MB with the default model.
 _MOST_HELD = 250_000
@@ -57,7 +57,7 @@ _BUILDING = {"maintenance_work_mem": "256MB", "max_parallel_maintenance_workers"
 
 
 def index_new(sql: Sql, model: str, dimensions: int) -> None:
-    """Give pgvector the vectors that it lacks. Where it cannot be had, clients search in memory."""
+    """Add new vectors to the pgvector index. Without pgvector, clients search in memory instead."""
     if dimensions > _MOST_DIMENSIONS or not (sql.rows(_HAS_TABLE) or _create(sql)):
         return
     number, position = _number_of(model), _indexed_until(sql, model)
@@ -82,7 +82,11 @@ def index_new(sql: Sql, model: str, dimensions: int) -> None:
 
 
 class ServerVectors(VectorMemory):
-    """At first it knows only which texts have a vector. Without pgvector it holds them all."""
+    """A VectorMemory that searches on the server, and at first fetches no vectors.
+
+    It tracks only which texts have one. Without pgvector, or after many searches, it loads them
+    all.
+    """
 
     def __init__(self, model: str, dimensions: int) -> None:
         super().__init__(model, dimensions)
@@ -133,7 +137,10 @@ class ServerVectors(VectorMemory):
         return self._on_server
 
     def _drop(self, contents: Iterable[int]) -> None:
-        """A vector goes when any note with its text is forgotten. The next recall makes it anew."""
+        """Drop the cache entries of vectors that were deleted on the server.
+
+        A vector is deleted when any note with its text is forgotten. The next recall recomputes it.
+        """
         with self._lock:
             for content in contents:
                 self._known.pop(content, None)
@@ -165,7 +172,7 @@ class ServerVectors(VectorMemory):
 
 @frozen(eq=False)
 class _Search:
-    """One transaction's `Remote`. `last` is the highest position that it could meet."""
+    """The `Remote` of one transaction. `last` is the highest vector position that it can see."""
 
     sql: Sql
     model: str
@@ -203,7 +210,10 @@ class _Search:
             memory[start : start + len(data)] = data
 
     def _by_graph(self, query: Floats, among: Ints) -> list[int]:
-        """A bit for each position carries any filter: project, tags, kind or date."""
+        """Find the nearest of the positions `among`, using the HNSW index.
+
+        The filter (project, tags, kind or date) is sent as a bitmap with one bit per position.
+        """
         wanted = np.zeros(self.last + 1, np.bool_)
         wanted[among] = True
         self.sql.many(_SET, _SEARCHING.items())

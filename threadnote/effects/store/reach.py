@@ -23,9 +23,9 @@ FILED_BY_PROJECT = (
 PARENTS = {"daily.candidates": ("daily.reviews", "-")}
 # Every caller may read these, and none may change them.
 _SETTINGS = ("knowledge.settings", "local.embeddings.installation")
-# Know-how for every project, which is seen wherever the global notes are.
+# Guides apply to every project, and are visible wherever the global notes are.
 _GUIDES = ("knowledge.guide",)
-# Counters, and records that are looked up only by a key which something within reach has given.
+# Counters, and records that are looked up only by a key obtained from something within reach.
 _BOOKKEEPING = (
     *("reasoning.atoms", "reasoning.words", "reasoning.counters", "langgraph.position"),
     *("local.knowledge.open_session", "local.hooks.told"),

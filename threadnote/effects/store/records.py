@@ -1,7 +1,7 @@
 """Typed records other than notes, within a transaction.
 
-A subject declares a `Collection` and needs no table or migration of its own, and whatever copies
-or erases a store handles its records without knowing them.
+A feature declares a `Collection` and needs no table or migration of its own. Code that copies or
+erases a store handles all records without knowing their types.
 """
 
 import json
@@ -26,7 +26,8 @@ _PUT = (
     "checksum = excluded.checksum"
 )
 _LOCAL = "local."
-# Left out of packs, like every local collection, but the same for all the homes on one store.
+# Local collections that all homes on one store share. Like other local ones, they are left out of
+# packs.
 _STORE_WIDE = (
     *("local.fleet.", "local.sharing.touched", "local.workflow."),
     *("local.project.claimed", "local.project.without_origin"),
@@ -69,7 +70,7 @@ class RawRecord:
 
 
 def stored_name(collection: str, home: str) -> str:
-    """A collection's name in a store that homes share, where `home` tells them apart.
+    """The name under which a collection is stored. Local ones include `home` in a shared store.
 
     >>> stored_name("local.servers", "4f2a"), stored_name("workflow.run", "4f2a")
     ('local.@4f2a.servers', 'workflow.run')
@@ -103,7 +104,7 @@ class Records:
         return _checked(key, *rows[0]) if rows else None
 
     def in_other_homes(self, collection: Collection[T], key: str) -> list[T]:
-        """What the other homes on this store keep under a key of a local collection."""
+        """Read what the other homes on this store have under a key of a local collection."""
         if not self._home:
             return []
         statement = (
@@ -132,8 +133,9 @@ class Records:
     ) -> None:
         """Store a record, replacing any under its key.
 
-        `scope` (a project, say) and `at` file it for `newest`. `about` names the notes that it
-        refers to or quotes: it is found by `about`, and is deleted when any of them is forgotten.
+        `scope` (a project, say) and `at` are what `newest` filters and sorts by. `about` names the
+        notes that the record refers to or quotes. The `about` method finds it by those notes, and
+        it is deleted when any of them is forgotten.
         """
         when = to_microseconds(at) if at else 0
         body = to_json(to_document(record))
@@ -145,7 +147,7 @@ class Records:
         records: Mapping[str, T],
         scope_of: Callable[[T], str | None] = lambda _: None,
     ) -> None:
-        """Store records by key, in one statement. They must be of a kind that is about no note."""
+        """Store records by key, in one statement. Only for records that are not about any note."""
         name = self._name(collection)
         bodies = {key: to_json(to_document(record)) for key, record in records.items()}
         rows = [
@@ -189,7 +191,7 @@ class Records:
     ) -> dict[str, T]:
         """Records in key order, whose keys start with `prefix` and lie strictly within bounds."""
         low, high = prefix_range(prefix)
-        # One bound a side, because an index is entered by only one.
+        # Give only the tighter bound on each side, because an index scan uses just one.
         lower = (">", after) if after is not None and after >= low else (">=", low)
         rows = self._sql.rows(
             "SELECT key, body, checksum FROM records "
@@ -240,7 +242,7 @@ class Records:
         return {name for (each,) in stored if (name := plain_name(each, self._home))}
 
     def each_raw(self, after: tuple[str, str] = ("", "")) -> Iterator[RawRecord]:
-        """Every record but other homes', a collection at a time and in order of key."""
+        """Yield every record except those of other homes, ordered by collection and key."""
         after = stored_name(after[0], self._home), after[1]
         while rows := self._sql.rows(
             "SELECT collection, key, scope, at, body, checksum FROM records "

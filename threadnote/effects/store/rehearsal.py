@@ -1,4 +1,4 @@
-"""A store on which writes are tried and then taken back: the dry run of any operation."""
+"""A store that rolls back every write, which gives any operation a dry run."""
 
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
@@ -12,7 +12,7 @@ E = TypeVar("E")
 
 
 class RehearsedStore:
-    """Each write gives what it would have given, and keeps nothing.
+    """A wrapper around a store that runs each write, returns its result and rolls it back.
 
     No write sees an earlier one, so this suits operations that make a single write.
     """
@@ -55,4 +55,4 @@ class RehearsedStore:
         return Success(None)
 
     def close(self) -> None:
-        """The store belongs to whoever opened it."""
+        """Do nothing: the wrapped store is closed by whoever opened it."""

@@ -24,7 +24,10 @@ _LOST = "[This version was lost to damage.]"
 
 
 class Damage(NamedTuple):
-    """One damaged thing. `outcome` is what `mend` does about it, and may be a loss."""
+    """A damaged note, history or record. `mend` repairs it, and `outcome` describes the result.
+
+    `loses` says that the repair loses data.
+    """
 
     what: str
     outcome: str
@@ -48,7 +51,10 @@ def damaged_rows(tx: Transaction) -> list[Damage]:
 def _damage_to_note(
     tx: Transaction, note_id: str, note: Note | None, position: int | None
 ) -> Damage | None:
-    """`note` is None if its row is damaged, and `position` if the row is gone."""
+    """Check one note against its journal, and plan the repair if either is damaged.
+
+    `note` is None if its row is damaged, and `position` is None if the row is missing.
+    """
     steps, is_whole = _sound_history(tx, note_id)
     what = f"note {note_id!s:.40}"
 
@@ -110,7 +116,7 @@ def _rewrite(
     last, action, by = steps[-1]
     holder = "SELECT 1 FROM notes WHERE uri = ? OR (external_id = ? AND project = ?)"
     if tx.sql.rows(holder, (last.uri, last.external_id, last.project or "")):
-        # An earlier version's topic may be another note's by now.
+        # The restored version's URI or external id may belong to another note by now.
         uri = f"{last.uri.removesuffix('.md')}-{note_id}.md"
         steps[-1] = evolve(last, uri=uri, status="archived", external_id=None), action, by
     tx.notes.save_history(None, steps)

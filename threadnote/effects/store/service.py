@@ -58,7 +58,7 @@ INDEX = "the search index"
 
 @frozen
 class StoreDamaged(Problem):
-    """What is there is not a sound store of ours. One that cannot be reached is Unavailable."""
+    """The store is corrupt or is not ours. An unreachable store is StoreUnavailable instead."""
 
     code = "store_damaged"
 
@@ -97,7 +97,7 @@ StoreProblem: TypeAlias = StoreTooNew | StoreBusy | StoreDamaged | StoreUnavaila
 
 @frozen(kw_only=True)
 class StoreReport:
-    """Where a store is, its size in bytes, and what the database finds wrong with itself."""
+    """A store's location, its size in bytes, and the faults found by its integrity check."""
 
     place: str
     size: int
@@ -126,7 +126,7 @@ class Transaction:
         return self._index
 
     def vector_memory(self, model: str, dimensions: int) -> "VectorMemory":
-        """What a client keeps between transactions in order to search one model's vectors."""
+        """Make the cache of one model's vectors that a client keeps between transactions."""
         from threadnote.effects.store.vectors_memory import VectorMemory
 
         return VectorMemory(model, dimensions)
@@ -136,9 +136,10 @@ class Transaction:
 
 
 class QuickRead(Generic[T]):
-    """A read that takes only a few milliseconds, wherever `applies` says so.
+    """A read that takes only a few milliseconds whenever `applies` returns true.
 
-    It is called like any other work. A local store may spare it the hop to a worker thread.
+    It is called like any other transaction function. A local store may run it directly, without a
+    worker thread.
     """
 
     def __init__(
@@ -152,7 +153,9 @@ class QuickRead(Generic[T]):
 
 
 class Store(Protocol):
-    """Transactions are plain functions, each run whole in one thread.
+    """The database of notes and records.
+
+    Transactions are plain functions, each run whole in one thread.
 
     A function may be run again if the store was busy or out of reach, so it must have no effect
     but through its transaction. It commits at most once. A cancelled write may have committed.
@@ -169,11 +172,11 @@ class Store(Protocol):
     async def reserve(
         self, collection: str, keys: Sequence[str], most: int
     ) -> Outcome[Sequence[str], StoreProblem]:
-        """The first `most` of these records that no other machine has just been given.
+        """Reserve up to `most` of these keys, skipping any that another machine has just reserved.
 
-        It lets workers divide a queue without waiting for one another, and is only a hint: a
-        claim is a write. A record is reserved by setting its `at` to now, and stays so for a few
-        seconds. A store on one machine just gives the first keys.
+        This lets workers divide a queue without waiting for one another. It is only a hint:
+        actually claiming an item takes a write. A record is reserved by setting its `at` to now,
+        and stays reserved for a few seconds. A store on one machine just returns the first keys.
         """
 
     async def revision(self) -> Outcome[Hashable, StoreProblem]:
@@ -183,7 +186,7 @@ class Store(Protocol):
         """Remove every trace of deleted data from the store's files, as far as a client can."""
 
     async def examine(self) -> Outcome[StoreReport | None, StoreProblem]:
-        """Have the database check itself. None if there is no store yet: none is made."""
+        """Run the database's integrity check. If no store exists, give None and create none."""
 
     async def reindex(self) -> Outcome[None, StoreProblem]:
         """Rebuild the database's own indexes."""

@@ -1,4 +1,4 @@
-"""The little that a transaction's parts ask of a database."""
+"""The minimal SQL interface that the parts of a transaction need from a database."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
@@ -14,7 +14,7 @@ class Sql(Protocol):
         """Run a query and give all of its rows, as tuples."""
 
     def run(self, statement: str, params: Sequence[Any] = ()) -> None:
-        """Run a change. A server is not waited for, so its error may come from a later call."""
+        """Run a change without waiting for a server's reply. A later call may raise its error."""
 
     def changed(self, statement: str, params: Sequence[Any] = ()) -> int:
         """Run a change and give the number of rows that it touched."""
@@ -34,7 +34,7 @@ def rows_among(
 
 
 def moved_on(start: Any, last: Any) -> Any:
-    """The last key of a page that was read after `start`.
+    """Return a page's last key, after checking that it is past the page's `start`.
 
     A damaged file can give keys out of order, and then the same page would be read for ever.
     """

@@ -41,7 +41,10 @@ _STEPS_BETWEEN_CANCEL_CHECKS = 200_000
 
 
 class SqliteStore:
-    """Opens on first use, so that a command which needs no store creates none."""
+    """A Store in one SQLite file.
+
+    It opens on first use, so that a command which needs no store creates none.
+    """
 
     def __init__(
         self,
@@ -76,12 +79,13 @@ class SqliteStore:
         return await self._when_open(run, self._readers)
 
     def _read_inline(self, work: QuickRead[T]) -> Success[T] | None:
-        """Read on trio's own thread, which saves a third of a recall. None if it must be a worker.
+        """Run a quick read on trio's own thread. Returns None if it must go to a worker thread.
 
-        Other tasks lose little: in a worker, the read would hold the interpreter's lock as long.
+        This saves a third of a recall's time. Other tasks lose little, since in a worker the read
+        would hold the GIL for as long.
         """
         self._last_was_brief = False
-        # Whatever goes wrong will do so again in the worker, which retries, names or raises it.
+        # Any error will recur in the worker thread, which retries, translates or raises it.
         with suppress(Exception), self._connection() as connection, connection.transaction("BEGIN"):
             tx = Transaction(connection, self._cache)
             if not self._too_new(connection) and work.applies(tx):
@@ -242,7 +246,10 @@ class SqliteStore:
             raise
 
     def _problem_of(self, error: Exception) -> StoreProblem | None:
-        """None for a bug of ours."""
+        """Translate an error into a StoreProblem, checking the store for damage if need be.
+
+        Returns None for a bug of ours.
+        """
         from threadnote.effects.store.damage import GARBLED, damage_in
 
         place = str(self.path)
@@ -277,7 +284,10 @@ class SqliteStore:
                 self._idle.append(connection)
 
     def _too_new(self, connection: Connection) -> Failure[StoreTooNew] | None:
-        """Asked in every transaction, since a newer release may migrate the file while we run."""
+        """Return a failure if the file's format is newer than this release supports.
+
+        Every transaction checks this, since a newer release may migrate the file while we run.
+        """
         found, supported = connection.pragma("user_version"), len(self._migrations)
         return Failure(StoreTooNew(str(self.path), found, supported)) if found > supported else None
 

@@ -30,8 +30,8 @@ class Connection:
     """A connection that one thread uses at a time. It is the `Sql` of its transactions."""
 
     def __init__(self, path: Path | None) -> None:
-        self.is_frozen = path is not None and _is_out_of_reach_of_wal(path)
-        """Whether it takes the file for unchanging, and so must serve only one transaction."""
+        self.is_frozen = path is not None and _cannot_use_wal(path)
+        """Whether the file was opened as immutable. If so, it must serve only one transaction."""
         # Mode rw: only `create` makes the file, so that it is never there with wider permissions.
         mode = "mode=ro&immutable=1" if self.is_frozen else "mode=rw"
         self.raw = sqlite3.connect(
@@ -77,8 +77,11 @@ class Connection:
         self.raw.close()
 
 
-def _is_out_of_reach_of_wal(path: Path) -> bool:
-    """Even a reader must make the WAL's files, unless some writer has, or it does without them."""
+def _cannot_use_wal(path: Path) -> bool:
+    """Whether WAL mode is unusable, because the folder is read-only and has no WAL file.
+
+    Even a reader must create the WAL's files if no writer has, or else open the file as immutable.
+    """
     return not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
 
 
@@ -116,7 +119,10 @@ def migrate(connection: Connection, migrations: Sequence[Migration]) -> None:
 
 @contextmanager
 def _reading_any_text(connection: Connection) -> Iterator[None]:
-    """One garbled row must not stop a migration, or `repair` could never reach it."""
+    """Temporarily tolerate invalid UTF-8 in stored text.
+
+    One garbled row must not stop a migration, or `repair` could never reach it.
+    """
     connection.raw.text_factory = lambda data: data.decode(errors="replace")
     try:
         yield
@@ -125,7 +131,7 @@ def _reading_any_text(connection: Connection) -> Iterator[None]:
 
 
 def problem_of(place: str, error: Exception) -> StoreProblem | None:
-    """The failure that an error stands for, or None if it may be a bug of ours."""
+    """Translate an error into a StoreProblem, or return None if it may be a bug of ours."""
     # Where the garbled bytes are not UTF-8, Python's sqlite3 fails to give SQLite's own error.
     if isinstance(error, UnicodeDecodeError) and error.object.startswith(b"malformed database"):
         return StoreDamaged(place, "malformed database schema")

@@ -1,7 +1,7 @@
-"""A store as plain rows, which are the same in every database. It is what copies are made of.
+"""A store as plain rows, which are the same in every database. Copying a store uses these.
 
-Only the names of local collections differ. They are given as a store of one home has them, and
-the records of other homes are left out.
+Only the names of local collections differ between stores. They are returned as a single-home store
+would have them, and the records of other homes are left out.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,12 +14,15 @@ from threadnote.effects.store.sql import moved_on
 
 Row: TypeAlias = tuple[Any, ...]
 
-# Where a copy notes its own progress, which is no part of what it copies.
+# The collection in which a copy records its progress. It is not itself copied.
 BOOKKEEPING = "local.fleet.copying"
 
 
 class Table(NamedTuple):
-    """A row is its `key` columns and then the `rest`. `page` rows are a few megabytes at most."""
+    """A table to copy. A row is its `key` columns followed by the `rest`.
+
+    `page` is the number of rows read at a time, chosen to be a few megabytes at most.
+    """
 
     name: str
     key: tuple[str, ...]
@@ -30,7 +33,7 @@ class Table(NamedTuple):
         return row[: len(self.key)]
 
 
-# The index comes last, so that a copy that is under way never finds a note that it lacks.
+# The index comes last, so that a search of a partial copy never finds a note that is missing.
 TABLES = (
     Table("journal", ("note_id", "version"), ("action", "author", "patches", "checksum")),
     Table(
@@ -48,7 +51,7 @@ TABLES = (
 
 
 def page(tx: Transaction, table: Table, after: Row | None) -> tuple[list[Row], Row | None]:
-    """Some rows, and the `after` that gives the next ones, or None at the end."""
+    """Read a page of rows. Also returns the `after` for the next page, or None at the end."""
     key = ", ".join(table.key)
     where = "" if after is None else f"WHERE ({key}) > ({_marks(table.key)})"
     columns = ", ".join(table.key + table.rest)

@@ -1,4 +1,4 @@
-"""Records that live and die in memory, for runs that need not outlast their process."""
+"""Records kept only in memory, for runs that need not outlast their process."""
 
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
@@ -14,7 +14,7 @@ E = TypeVar("E")
 
 
 class TransientRecords(Records):
-    """Offers `get`, `put`, `delete`, `scan` and `newest` and their kin, but nothing about notes."""
+    """In-memory Records. The methods that relate records to notes are not supported."""
 
     def __init__(self) -> None:
         self._rows: dict[tuple[str, str], RawRecord] = {}

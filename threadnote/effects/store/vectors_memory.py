@@ -15,7 +15,10 @@ _COUNT_BITS = 12
 
 
 class VectorMemory:
-    """Rows are only ever appended, so an `IndexVectors` that was handed out stays valid."""
+    """An in-memory cache of one model's vectors.
+
+    Rows are only ever appended, so an `IndexVectors` that was handed out stays valid.
+    """
 
     def __init__(self, model: str, dimensions: int) -> None:
         self._model = model
@@ -42,7 +45,7 @@ class VectorMemory:
             return self._last[1]
 
     def add(self, vectors: Mapping[int, bytes]) -> None:
-        """Take vectors that have not been stored yet."""
+        """Add vectors to the cache that have not been stored yet."""
         with self._lock:
             self._append(vectors, 0)
 
@@ -67,7 +70,7 @@ class VectorMemory:
         self._rows, self._signs = rows, signs
 
     def _placed(self, contents: Ints) -> IndexVectors:
-        """Look up only the slots that are new, or that had no vector last time."""
+        """Map each slot to its rows, looking up only slots that are new or had no vector before."""
         places = np.zeros(len(contents), np.int64)
         old = min(len(contents), len(self._contents))
         places[:old] = self._places[:old] * (contents[:old] == self._contents[:old])

@@ -14,7 +14,7 @@ from threadnote.pure.outcome import Success
 QUEUE = Collection("knowledge.uncompared", str)
 
 MOST_COMPARED = 1000
-# In one record, and so in one transaction, which keeps other writers waiting.
+# The ids per record, and so per transaction. It is small because other writers must wait.
 _BATCH = 100
 
 
@@ -36,8 +36,8 @@ def length(tx: Transaction, most_records: int | None = None) -> int:
 
 
 def is_short(tx: Transaction) -> bool:
-    """Whether some notes wait, and no more than one `compare` takes."""
-    # The first few records tell of a long queue, which need not then be read whole.
+    """Whether the queue is not empty, and is short enough for one call of `compare`."""
+    # The first few records are enough to show that a queue is long, without reading it all.
     is_long = length(tx, MOST_COMPARED // _BATCH + 1) > MOST_COMPARED
     return not is_long and 0 < length(tx) <= MOST_COMPARED
 
@@ -52,7 +52,7 @@ def discard(compared: Container[str], tx: Transaction) -> Success[None]:
 
 
 async def compare(env: HasStore, now: datetime, most: int = MOST_COMPARED) -> bool:
-    """Compare the `most` latest notes in the queue. False if the store failed, and left them."""
+    """Compare up to `most` of the newest queued notes. Returns False if the store failed."""
     while most > 0 and await env.store.read(lambda tx: tx.records.count(QUEUE)) != Success(0):
         taken = await env.store.write(partial(_compare_batch, min(most, _BATCH), now))
         if not isinstance(taken, Success):
@@ -62,7 +62,10 @@ async def compare(env: HasStore, now: datetime, most: int = MOST_COMPARED) -> bo
 
 
 def _compare_batch(most: int, now: datetime, tx: Transaction) -> Success[int]:
-    """Latest first, so that of two notes with one date, the one written later is the newer."""
+    """Take a batch from the queue and record its conflicts. Returns the number of notes taken.
+
+    It goes latest first, so that of two notes with one date, the one written later is the newer.
+    """
     ids: list[str] = []
     for key, batch in tx.records.scan(QUEUE, limit=most, descending=True).items():
         ids += reversed(batch.split())

@@ -22,7 +22,7 @@ from threadnote.pure.search.adjustment import Adjustment
 from threadnote.pure.search.similarity import SIMILAR, similarity
 
 LINKS = Collection("knowledge.link", Link)
-# Apart from the other links, which recall reads only for its first candidate.
+# Stored separately from the other links, which recall reads only for its first candidate.
 SUCCESSIONS = Collection("knowledge.succession", Link)
 CONFLICTS = Collection("knowledge.conflict", Conflict)
 DISMISSED = Collection("knowledge.dismissed_conflict", bool)
@@ -94,7 +94,10 @@ def conflicts_as_links(tx: Transaction, note_ids: Sequence[str]) -> list[Link]:
 
 
 def conflict_between(tx: Transaction, first: Note, second: Note, now: datetime) -> Conflict | None:
-    """The conflict of two notes, unless it was answered. At equal dates `second` is the newer."""
+    """Detect a conflict between two notes, unless it has been settled or dismissed.
+
+    If their dates are equal, `second` counts as the newer.
+    """
     from threadnote.pure.links.contradiction import disagreement
 
     if not disagreement(first, second):
@@ -133,7 +136,8 @@ def find_conflicts(tx: Transaction, note: Note, now: datetime) -> None:
 def compare(tx: Transaction, note: Note, now: datetime, *, repeat: bool) -> RelatedNotes:
     """Compare a note that was just written with its neighbours, and record conflicts and a link.
 
-    A repeat gives the conflicts that its first writing found, so that a retry is told the same.
+    For a `repeat`, it returns the conflicts found by the first write, so that a retry gets the same
+    reply.
     """
     # Every handoff of a repository reads much like the rest.
     neighbours = [] if repeat or note.kind == "handoff" else neighbours_of(tx, note)
@@ -188,7 +192,7 @@ def review_conflicts(tx: Transaction, before: Note, note: Note) -> None:
 
 
 def weigh_links(tx: Transaction, notes: Sequence[Note], as_of: datetime | None) -> list[Adjustment]:
-    """Lift those of a recall's candidates, given best first, that are linked with the first."""
+    """Boost the recall candidates that are linked to the first. `notes` must be best first."""
     ids = [note.id for note in notes]
     links = tx.records.about(LINKS, ids[:1]).values()
     return list(lifts(ids, (link for link in links if as_of is None or link.at <= as_of)))

@@ -6,17 +6,17 @@ from threadnote.effects.store.service import Transaction
 from threadnote.operations.notes.links import SUCCESSIONS
 from threadnote.pure.memory.note import Note
 
-# The journal's word for the version with which a source of a merge was retired.
+# The journal action of the version that retired a note because it was merged into another.
 MERGED = "merged"
 
 
 def merged_into(tx: Transaction, note_id: str) -> set[str]:
-    """The notes that one went into, at any remove."""
+    """The ids of the notes that this note was merged into, directly or indirectly."""
     return _follow(tx, note_id, upward=True)
 
 
 def merged_from(tx: Transaction, note_id: str) -> set[str]:
-    """The notes that went into one, at any remove."""
+    """The ids of the notes that were merged into this note, directly or indirectly."""
     return _follow(tx, note_id, upward=False)
 
 
@@ -35,7 +35,7 @@ def _follow(tx: Transaction, note_id: str, *, upward: bool) -> set[str]:
 
 
 def orphaned_by(tx: Transaction, erased: Collection[str]) -> list[Note]:
-    """The retired sources of merges that nothing would stand for once these notes are erased."""
+    """Find the notes retired by a merge that would have no successor once these are erased."""
     sources = {each for note_id in erased for each in merged_from(tx, note_id)} - {*erased}
     return [
         note

@@ -24,7 +24,10 @@ class ListProjects:
 
 @frozen(kw_only=True)
 class Projects:
-    """`more` says that other names follow. `here` is the repository's, if it has any notes."""
+    """A page of project names.
+
+    `more` says that other names follow. `here` is the repository's project, if it has any notes.
+    """
 
     names: tuple[str, ...]
     more: bool

@@ -1,8 +1,9 @@
-"""Taking notes from a source, such as a file, without undoing what people did to them since.
+"""Import notes from a source, such as a file, without undoing people's later edits to them.
 
-Each thing that is taken leaves a receipt: which note it became, and checksums of its lines. When it
-is taken again, the note keeps what people changed, and gains what changed in the source. A receipt
-outlives a forgotten note, so that it stays forgotten, and therefore holds no words or names.
+Each imported item leaves a receipt: which note it became, and checksums of its lines. When the item
+is imported again, the note keeps what people changed, and gains what changed in the source. A
+receipt outlives a forgotten note, so that the note stays forgotten. It therefore holds no text or
+names.
 """
 
 from collections import Counter
@@ -41,10 +42,11 @@ _EDITABLE = tuple(
 
 @frozen
 class Receipt:
-    """What was last taken: the marks of its `lines`, and the `version` of the note afterwards.
+    """A record of an item's last import: checksums of its `lines`, and the note's `version` then.
 
-    `kept` names the fields in which that version had people's changes. `forgotten` marks the lines
-    that are never to be taken again. `place` marks the source, where several may add to one note.
+    `kept` names the fields in which that version had people's changes. `forgotten` holds checksums
+    of the lines that must never be imported again. `place` identifies the source, where several may
+    add to one note.
     """
 
     note: str
@@ -56,7 +58,7 @@ class Receipt:
 
 
 RECEIPTS = Collection("local.receipts", Receipt)
-# By the mark of a document's text, the key of its receipt, so that it is known after a move.
+# Maps the hash of a document's text to its receipt's key, to recognise a document after a move.
 _BY_TEXT = Collection("local.receipts.by_text", str)
 
 
@@ -76,7 +78,7 @@ Standing: TypeAlias = Literal["taken", "kept", "clashed", "forgotten"]
 
 
 class Accepted(NamedTuple):
-    """What came of an offer. Nothing is `written` where it stays forgotten."""
+    """The result of an offer. `written` is None if the note was forgotten and stays forgotten."""
 
     written: WriteResult | None
     standing: Standing = "taken"
@@ -86,7 +88,7 @@ Result: TypeAlias = Outcome[Accepted, WriteProblem]
 
 
 def key_of(*names: str | None) -> str:
-    """A key from which the names cannot be read."""
+    """Hash some names into a key that does not reveal them."""
     joined = "\0".join([name or "" for name in names])
     return blake2b(joined.encode(errors="replace"), digest_size=8).hexdigest()
 
@@ -147,7 +149,7 @@ def accept(
         if note and _is_settled(offer, receipt, note):
             results.append(Success(Accepted(WriteResult(note, "duplicate", changed=False))))
             continue
-        again = _take_again(env, tx, offer, receipt, note, source)
+        again = _reimport(env, tx, offer, receipt, note, source)
         if isinstance(again, Failure):
             results.append(again)
             continue
@@ -175,7 +177,7 @@ def withdraw(env: WritesNotes, tx: Transaction, key: str, note: Note) -> bool:
 
 
 def _is_settled(offer: Offer, receipt: Receipt, note: Note) -> bool:
-    """Whether neither side has changed, which is the usual case and needs no merge."""
+    """Whether both the note and its source are unchanged, the usual case, which needs no merge."""
     draft = offer.vetted.draft
     is_untouched = note.version == receipt.version and not receipt.kept
     is_same = is_untouched and offer.place == receipt.place and draft.text == note.text
@@ -183,7 +185,7 @@ def _is_settled(offer: Offer, receipt: Receipt, note: Note) -> bool:
 
 
 def _numbered(offers: Sequence[Offer]) -> Sequence[Offer]:
-    """Give a key's later offers keys of their own, so that each is compared with its own past."""
+    """Give offers that repeat a key distinct keys, so that each has its own receipt."""
     if len({each.key for each in offers}) == len(offers):
         return offers
     seen: Counter[str] = Counter()
@@ -196,7 +198,11 @@ def _numbered(offers: Sequence[Offer]) -> Sequence[Offer]:
 
 
 def _receipts_for(tx: Transaction, offers: Sequence[Offer]) -> dict[str, Receipt]:
-    """Stored receipts; else those of forgotten documents that moved, or ones read from history."""
+    """Find each offer's receipt, by key.
+
+    If none is stored, derive one from the note's journal, or use the receipt of a forgotten
+    document that has the same text and so has moved.
+    """
     receipts = tx.records.get_many(RECEIPTS, [each.key for each in offers])
     unknown = [each for each in offers if each.key not in receipts]
     twins = receipts_by_text(tx, [each.text_key for each in unknown if each.text_key])
@@ -214,7 +220,7 @@ def _receipts_for(tx: Transaction, offers: Sequence[Offer]) -> dict[str, Receipt
 
 
 def _from_history(tx: Transaction, note: Note, draft: Draft) -> Receipt | None:
-    """A receipt for a note that has none, where the draft has the words of an earlier version."""
+    """Derive a missing receipt from the journal, if the draft has an earlier version's text."""
     if note.version == 1:
         return None
     if (journal := tx.notes.journal(note.id))[-1].action == "dropped":
@@ -227,7 +233,7 @@ def _from_history(tx: Transaction, note: Note, draft: Draft) -> Receipt | None:
 
 
 @fallible
-def _take_again(
+def _reimport(
     ok: Ok[WriteProblem],
     env: WritesNotes,
     tx: Transaction,
@@ -264,13 +270,13 @@ def _take_again(
 def _with_edits(
     note: Note, draft: Draft, text: str, edited: Sequence[str]
 ) -> tuple[Note, tuple[str, ...]]:
-    """The note with the merged text and the source's fields, but for the `edited` ones.
+    """Combine the merged text, the source's fields and the note's own `edited` fields.
 
-    Also gives the fields in which that differs from the source.
+    Also returns the names of the fields in which the result differs from the source.
     """
     is_merged = text != draft.text
     theirs = _as_offered(note, evolve(draft, text=text) if is_merged else draft)
-    # Approval belongs to the words that were approved.
+    # An approval applies only to the text that was approved.
     ours = note if text == note.text or not edited else revision.unendorsed(note)
     if text != note.text and not is_merged:
         edited = [name for name in edited if name not in ("authority", "trust")]
@@ -283,14 +289,14 @@ def _with_edits(
 def _merged(note: Note, offer: Offer, receipt: Receipt, *, is_reworded: bool) -> Merged:
     text, base = offer.vetted.draft.text, receipt.lines.split()
     if offer.place != receipt.place:
-        # Another source has not deleted the lines that it never had.
+        # A different source never had some of the base lines, so their absence is not a deletion.
         offered = set(line_marks(text))
         return merge_text([each for each in base if each in offered], note.text, text)
     return merge_text(base, note.text, text) if is_reworded else Merged(text)
 
 
 def _as_offered(note: Note, draft: Draft) -> Note:
-    """The note as the source would have it. One that expired with its source is active again."""
+    """Apply the source's draft to a note, ignoring local edits. An expired note is reactivated."""
     is_named = draft.id or draft.external_id or draft.fixed_uri or draft.replace
     if not is_named and draft.text == note.text:
         return revision.repeated(note, draft)

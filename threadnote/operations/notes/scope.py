@@ -43,7 +43,7 @@ class Paged(Scoped):
 async def read_in(
     env: Env, request: Scoped, work: Callable[[Transaction, str | None], T]
 ) -> Outcome[T, StoreProblem]:
-    """Run `work` on a snapshot that has this client's reads in it, with the request's project."""
+    """Store this client's pending read counts, then run `work` with the request's project."""
     await usage.catch_up(env)
     return await env.store.read(lambda tx: work(tx, project_asked(tx, env, request)))
 
@@ -53,7 +53,7 @@ def active_in(project: str | None) -> Selection:
 
 
 def find_all(tx: Transaction, refs: Iterable[str]) -> Outcome[list[Note], NoteNotFound]:
-    """The notes, each once, however many of the refs name it."""
+    """Look up the notes for some refs, without duplicates. Fails if any ref is unknown."""
     notes = {}
     for ref in refs:
         if (note := tx.notes.find(ref)) is None:

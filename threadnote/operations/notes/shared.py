@@ -19,7 +19,7 @@ def note_revised(tx: Transaction, note: Note) -> None:
 
 
 def left_with_the_team(note: Note) -> tuple[str, ...]:
-    """What whoever forgets this note should be told."""
+    """The warning to show when a shared note is forgotten: the team still has it."""
     if not is_shared(note):
         return ()
     return (

@@ -13,7 +13,8 @@ from threadnote.pure.outcome import Outcome, Success
 from threadnote.pure.trust.standing import Standing, after_reads, brought_to
 
 STANDINGS = Collection("knowledge.standing", Standing)
-# Apart from the standings, which most notes have, so that one look-up shows there is none to read.
+# Stored separately from the standings, which most notes have, so that one look-up can show that no
+# note has a doubt.
 DOUBTS = Collection("knowledge.doubt", float)
 SETTINGS = Collection("knowledge.settings", KnowledgeSettings)
 
@@ -52,7 +53,10 @@ def store_reads(
     together: Iterable[tuple[str, str]],
     now: datetime,
 ) -> Outcome[None, None]:
-    """Notes that were forgotten since they were read are passed over."""
+    """Store a batch of read counts, and link the notes that were read together.
+
+    Notes that were forgotten since they were read are skipped.
+    """
     notes = tx.notes.get_many(reads)
     told: dict[str, list[str]] = {}
     for note_id, context in sorted(contexts):

@@ -38,7 +38,10 @@ def _tally(env: Env) -> _Tally:
 
 
 def served(env: Env, query: str, ids: Sequence[str]) -> None:
-    """Count a recall's best hits. The first two are linked once they answer a second question."""
+    """Count a recall's top hits as read.
+
+    The first two are linked once they have come top together for two different queries.
+    """
     if not ids:
         return
     tally = _tally(env)
@@ -54,7 +57,10 @@ def served(env: Env, query: str, ids: Sequence[str]) -> None:
 def count_reads(
     env: Env, ids: Sequence[str], *, context: str | None = None, together: Sequence[str] = ()
 ) -> None:
-    """`context` must have been redacted. The first of `together` is linked with the others."""
+    """Count reads in memory, and store them in the background once a batch is due.
+
+    `context` must have been redacted. The first of `together` is linked with the others.
+    """
     tally = _tally(env)
     tally.reads.update(ids)
     if context:
@@ -75,7 +81,10 @@ async def catch_up(env: Env) -> None:
 
 
 async def write_if_free(env: Env, work: Callable[[Transaction], object]) -> None:
-    """Keep the books of a read, which must not fail or wait because they could not be kept."""
+    """Make a best-effort bookkeeping write on behalf of a read.
+
+    It ignores failures and gives up quickly on a busy store, so the read neither fails nor stalls.
+    """
 
     def write(tx: Transaction) -> Outcome[None, None]:
         work(tx)

@@ -19,7 +19,7 @@ Seen = Annotated[
 ]
 
 
-# The journal's word for a version that a model gave keywords to.
+# The journal action of a version in which a model added keywords.
 ENRICHED = "enriched"
 
 
@@ -31,7 +31,7 @@ def edited_since(tx: Transaction, note: Note, version: int) -> bool:
 
 
 def written_at(tx: Transaction, note: Note) -> datetime:
-    """When a note got its present text. A new tag does not make it the newer of two."""
+    """When a note got its current text. Other changes, such as a new tag, do not count."""
     written = note.updated_at
     if note.version > 1:
         for version in reversed(list(replay(tx.notes.journal(note.id)))):
@@ -42,7 +42,10 @@ def written_at(tx: Transaction, note: Note) -> datetime:
 
 
 def uncorrected_versions(tx: Transaction, note: Note) -> list[Note]:
-    """The earlier versions of a note of which it takes nothing back, the latest first."""
+    """A note's earlier versions, latest first, back to the last one that its text corrects.
+
+    That corrected version is not included.
+    """
     if note.version == 1:
         return []
     from threadnote.pure.trust.edits import is_correction
@@ -52,7 +55,7 @@ def uncorrected_versions(tx: Transaction, note: Note) -> list[Note]:
 
 
 def standing_wordings(tx: Transaction, note: Note, asked: Collection[str]) -> set[str]:
-    """Those of some marks that are of the note's text, or of one that it did not correct."""
+    """Select the text hashes in `asked` that match the note or an uncorrected earlier version."""
     wordings = {mark_of(note.text)}
     if not wordings.issuperset(asked):
         wordings.update(mark_of(each.text) for each in uncorrected_versions(tx, note))
@@ -60,7 +63,7 @@ def standing_wordings(tx: Transaction, note: Note, asked: Collection[str]) -> se
 
 
 def as_seen(note: Note) -> str:
-    """How a request names the version of a note that its sender was shown."""
+    """Format a note as ID@VERSION, the form that a request's `seen` field takes."""
     return f"{note.id}@{note.version}"
 
 

@@ -30,10 +30,10 @@ _UNRELATED = RelatedNotes()
 
 @frozen
 class WriteResult:
-    """The note as it now stands. `changed` is false where the draft added nothing to it.
+    """The result of a write, with the note as it now stands.
 
-    `compared` is how it stands to other notes, unless it was written in bulk. `before` is the
-    note that it replaced.
+    `changed` is false if the draft added nothing. `compared` holds its conflicts and similar notes,
+    unless it was written in bulk. `before` is the note that it replaced.
     """
 
     note: Note
@@ -48,7 +48,7 @@ def write_drafts(
 ) -> list[Outcome[WriteResult, WriteProblem]]:
     """Write a batch. A draft that fails has written nothing, so the others can be committed.
 
-    A new note gets `source` if it names none, and is not from an export.
+    `source` is the default source for new notes that do not come from an export.
     """
     results: list[Outcome[WriteResult, WriteProblem]] = []
     for plain, group in groupby(drafts, key=_is_plain):
@@ -67,7 +67,7 @@ def write_drafts(
 
 
 def _is_plain(vetted: Vetted) -> bool:
-    """Whether only its external id or its text could tie the draft to a note."""
+    """Whether a draft can match an existing note only by its external id or its text."""
     draft = vetted.draft
     return not (draft.replace or draft.id or draft.fixed_uri or draft.topic)
 
@@ -93,7 +93,7 @@ def _novelty(tx: Transaction, drafts: list[Draft]) -> list[bool]:
 def _create_many(
     env: WritesNotes, tx: Transaction, drafts: list[Draft], source: str | None
 ) -> list[WriteResult]:
-    # Ids that start alike fall on the same few pages of each index.
+    # A shared id prefix keeps the batch's inserts on the same few pages of each index.
     start, now, user = f"tn_{env.ids.hex(4)}", env.time.now(), env.settings.user
     notes = [
         revision.created(draft, start + env.ids.hex(12), now, user, source) for draft in drafts
@@ -157,7 +157,7 @@ def revise(
 ) -> Outcome[Note, Clash]:
     """Journal an edited copy of a note as its next version, moving its URI if it must move.
 
-    Gives `before` itself where nothing differs. New text must have been redacted already.
+    Returns `before` itself if nothing differs. New text must have been redacted already.
     """
     moved = _address(before) != _address(after)
     after = revision.placed(after, _free_uri(env, tx, after) if moved else before.uri)
@@ -254,7 +254,7 @@ def _clash(tx: Transaction, before: Note, after: Note) -> Clash | None:
 
 def _free_uri(env: WritesNotes, tx: Transaction, note: Note) -> str:
     *by_topic, by_id = uris_for(env.settings.user, note)
-    # A note from an export keeps the name that it had, where that is one of its own.
+    # An exported note keeps its earlier URI, if that is one of the URIs that it could take.
     by_topic.sort(key=lambda uri: uri not in note.aliases)
     if by_topic and by_id in note.aliases and not set(by_topic) & set(note.aliases):
         by_topic = []
@@ -267,7 +267,10 @@ def _free_uri(env: WritesNotes, tx: Transaction, note: Note) -> str:
 
 
 def _is_free(tx: Transaction, uri: str, note: Note) -> bool:
-    """A URI passes to a later note on the same topic, but never to one about something else."""
+    """Whether a note may take a URI.
+
+    A URI that another note once had is reused only for the same project and topic.
+    """
     if tx.notes.is_hidden(uri):
         return False
     if holder := tx.notes.at_uri(uri):

@@ -1,4 +1,4 @@
-"""Embedding the notes that have no vector yet, in batches that each stay done."""
+"""Embed the notes that have no vector yet, in batches that commit separately."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -37,18 +37,18 @@ def pending(tx: Transaction, installation: Installation) -> list[str]:
 async def embed_pending(env: Env) -> Outcome[int, ModelUnusable | StoreProblem]:
     """Embed every pending note, showing progress, and give their number.
 
-    Where no model is installed it does nothing. Cancelling it loses at most a batch a thread.
+    It does nothing if no model is installed. Cancelling it loses at most one batch per thread.
     """
     return await _embed_pending(env, env.console, min(cpu_count() or 1, _MOST_THREADS))
 
 
 def keep_up(env: Env, model: Model, *, backlog: bool) -> None:
-    """After a recall: store the vectors that it made, and go on with a backlog, without waiting."""
+    """In the background, store the vectors that a recall made, and embed any backlog."""
     env.shared(_Upkeep, lambda: _Upkeep(env)).start(model, backlog)
 
 
 class _Upkeep:
-    """At most one background task a client."""
+    """Saves vectors and embeds the backlog, in at most one background task per client."""
 
     def __init__(self, env: Env) -> None:
         self._env = env
@@ -115,7 +115,7 @@ async def _embed_batch(
 ) -> None:
     notes = ok(await env.store.read(lambda tx: tx.notes.get_many(ids)))
     vectors: list[Vector] = []
-    # A hop for each note lets a cancellation in between them.
+    # One thread call per note, so that a cancellation can take effect between notes.
     for note in notes.values():
         made = ok(await trio.to_thread.run_sync(model.embed, [note]))
         vectors += made

@@ -51,9 +51,9 @@ _MOST_FILES = 200
 class Search:
     """A request, and what was found out about it before the transaction.
 
-    `among` are the only notes to search, if the request is about a file. `versions` gives, by id,
-    the earlier version of each note that is still in force on this branch. Without `seeds`, only
-    the notes that someone wrote are searched.
+    `among` holds the ids of the only notes to search, if the request is about a file. `versions`
+    gives, by id, the earlier version of each note that is still in force on this branch. If `seeds`
+    is false, seeded notes are left out.
     """
 
     request: Recall
@@ -125,7 +125,7 @@ def gather(
     semantic = search_by_meaning(env, tx, reader, view, query, request.mode)
     written_leads = False
     if query.words:
-        files = _at_hand(tx, request, search.repository) if request.files else None
+        files = _notes_by_file(tx, request, search.repository) if request.files else None
         fused = fuse(reader, view, query, semantic.meaning, search.tuning, files)
         if len(seeded := seeded_slots(reader)):
             reordered = written.written_first(fused, view, seeded, search.tuning)
@@ -136,9 +136,10 @@ def gather(
     size = request.limit * (3 if request.budget else 1)
     found, notes, recorded, adjustments = _weighed(tx, question, best, size)
     if written_leads:
-        # A question that one note in fifty answers is not lost in a crowd of a thousand sections.
+        # Leave seeded text out of the count of notes searched. Otherwise a thousand seeded sections
+        # would lower the confidence in an answer from one of fifty written notes.
         found = evolve(found, searched=found.searched - int(view.visible[seeded].sum()))
-        adjustments += _behind_the_written(notes.values())
+        adjustments += _keep_seeds_below(notes.values())
     return Candidates(
         question=question,
         query=query,
@@ -150,10 +151,10 @@ def gather(
     )
 
 
-def _at_hand(
+def _notes_by_file(
     tx: Transaction, request: Recall, repository: Repository | None
 ) -> dict[str, list[str]]:
-    """Each of the files, with the notes that are anchored in it."""
+    """Map each file in the request to the ids of the notes that are anchored in it."""
     paths = paths_from_root(request.files[:_MOST_FILES], repository)
     return {path: sorted(anchored_ids(tx, f"{path}\t")) for path in paths}
 
@@ -161,7 +162,10 @@ def _at_hand(
 def _weighed(
     tx: Transaction, question: Question, best: Callable[[int], Shortlist], size: int
 ) -> tuple[Shortlist, dict[str, Note], NoteRecords, list[Adjustment]]:
-    """The candidates, their notes and their adjustments. Spares are read only if they may count."""
+    """Shortlist the candidates, and load their notes, records and adjustments.
+
+    Spare candidates beyond `size` are loaded only if some hit might be marked down.
+    """
     found = best(size)
     notes = _notes(tx, found.candidates, question)
     recorded, adjustments = _on_record(tx, question, list(notes.values()))
@@ -197,10 +201,11 @@ def _make_room(notes: Sequence[Note]) -> Sequence[Adjustment]:
     ]
 
 
-def _behind_the_written(notes: Collection[Note]) -> list[Adjustment]:
-    """Keep seeded text under the best written note, whatever a closer reading of it gains.
+def _keep_seeds_below(notes: Collection[Note]) -> list[Adjustment]:
+    """Make adjustments that keep seeded text below the best written note, even after reranking.
 
-    A note that turns out to be doubted, or an idle snapshot, holds nothing down.
+    They do not apply if that note turns out to be marked down, as a doubted note or an idle
+    snapshot is.
     """
     first = next((it.id for it in notes if not it.uri.startswith(RESOURCES)), None)
     return [
@@ -227,7 +232,7 @@ def _projects(
 def _filtered(
     tx: Transaction, reader: Reader, view: View, request: Recall, question: Question
 ) -> View:
-    """Narrow a view by each filter in turn. A filter is labels, of which a note must have one."""
+    """Narrow a view by the request's filters. A note must have one label from each filter."""
     filters = [[label("tag", tidy_name(tag))] for tag in request.tags]
     if request.uri and (prefix := folder_prefix(request.uri)) != SCHEME:
         note = tx.notes.find(request.uri)

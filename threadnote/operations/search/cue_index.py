@@ -17,14 +17,18 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.search.segment import CUED, VERSION
 from threadnote.pure.search.view import Scope, View, slots_with, without_seeds
 
-# Cues are derived for this many of a project's latest notes. Those that a writer gave all count.
+# Cues are derived only for this many of a project's latest notes. Notes whose writers gave cues are
+# always included.
 MAX_DERIVED = 5000
 _PROJECTS_KEPT = 8
 
 
 @frozen
 class ProjectCues:
-    """`tied` has, for each file, the notes that cite it, quote it or are anchored in it."""
+    """A project's cue index, and its notes by file.
+
+    `tied` has, for each file, the notes that cite it, quote it or are anchored in it.
+    """
 
     index: CueIndex
     tied: Mapping[str, frozenset[str]]

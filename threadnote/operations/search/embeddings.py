@@ -98,7 +98,10 @@ async def remove(env: Env, request: RemoveEmbeddings) -> Outcome[Embeddings, Sto
 
 
 async def check_embeddings(env: Env) -> Sequence[Check]:
-    """For `doctor`. Having no model is no fault; a store that cannot be read has its own check."""
+    """Check the embedding model for `doctor`.
+
+    Having no model is not a fault. An unreadable store is left to another check.
+    """
     if (found := (await _report(env)).value_or(None)) is None:
         return ()
     if found.problem:
@@ -113,7 +116,7 @@ async def check_embeddings(env: Env) -> Sequence[Check]:
 
 @fallible
 async def _change_model(ok: Ok[InstallProblem], env: Env, model: str) -> None:
-    """The model that is there stays, with its vectors, until the new one is known to run."""
+    """Fetch and install a model. The old one and its vectors stay until the new one has run."""
     fetched = ok(await env.embedder.fetch(model, models_folder(env), env.console))
     tried = ok(await trio.to_thread.run_sync(_try_out, env, model, fetched))
 
@@ -144,7 +147,7 @@ def _try_out(ok: Ok[ModelUnusable], env: Env, model: str, fingerprint: str) -> I
 
 
 async def _fault(env: Env, installation: Installation) -> ModelUnusable | None:
-    """Try the files as they are now, whatever this client has loaded."""
+    """Test the model's files on disk, bypassing this client's cache, and return any failure."""
     tried = await trio.to_thread.run_sync(
         _try_out, env, installation.model, installation.fingerprint
     )

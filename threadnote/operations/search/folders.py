@@ -1,4 +1,4 @@
-"""grep, glob and forget-folder: notes as the files that their URIs make them look like."""
+"""grep and glob: search notes as if they were files, with their URIs as paths."""
 
 import re
 from collections.abc import Iterator
@@ -59,7 +59,7 @@ class Grep(Glob):
 
 @frozen(kw_only=True)
 class Line:
-    """`text` is the line, or of a long one the part around the match."""
+    """A matching line. For a long line, `text` is only the part around the match."""
 
     id: str
     uri: str
@@ -139,7 +139,11 @@ async def glob(ok: Ok[Invalid | StoreProblem], env: Env, request: Glob) -> Globb
 async def _scope(
     env: Env, request: Glob, uri: str | None
 ) -> Outcome[tuple[str | None, Selection], Invalid | StoreProblem]:
-    """A folder URI says where to look, wherever the caller stands and whatever the status."""
+    """Resolve a request's project and its selection of notes.
+
+    A folder URI overrides the caller's repository. A folder of inactive notes, such as `archived`,
+    also lifts the filter on status.
+    """
     if uri and not canonical(uri).startswith(SCHEME):
         return invalid("uri", f"must start with {SCHEME}")
     repository = None if uri else env.repository

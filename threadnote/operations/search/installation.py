@@ -10,7 +10,10 @@ from threadnote.effects.store.service import Transaction
 
 @frozen(kw_only=True)
 class Installation:
-    """`chance` is the cosine that this model gives to texts that have nothing in common."""
+    """The installed embedding model.
+
+    `chance` is the cosine that this model gives to texts that have nothing in common.
+    """
 
     model: str
     fingerprint: str

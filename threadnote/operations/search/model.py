@@ -1,4 +1,4 @@
-"""The embedding model that a home has installed, as one client holds it."""
+"""Load the installed embedding model, and cache it for a client."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +27,7 @@ class Vector(NamedTuple):
 
 
 class Model:
-    """A loaded model and its vectors. `unsaved` are those that a recall made on the way."""
+    """A loaded model and its vectors. `unsaved` holds those computed but not yet stored."""
 
     def __init__(self, installation: Installation, encoder: Encoder) -> None:
         self.installation = installation
@@ -43,7 +43,7 @@ class Model:
 
     @fallible
     def embed(self, ok: Ok[ModelUnusable], notes: Sequence[Note]) -> list[Vector]:
-        """It blocks."""
+        """Compute the vectors of some notes. This blocks."""
         vectors = []
         for note in notes:
             embedded = ok(self.encoder.embed(passages(note)))
@@ -51,7 +51,7 @@ class Model:
         return vectors
 
     def save(self, tx: Transaction, vectors: Sequence[Vector]) -> Outcome[None, ModelUnusable]:
-        """Store vectors. A note that was forgotten meanwhile must not leave one behind."""
+        """Store vectors, skipping those of notes that were forgotten in the meantime."""
         if installation_in(tx) != self.installation:
             return Failure(ModelUnusable("it was removed or replaced while it was at work"))
         notes = tx.notes.get_many(each.note_id for each in vectors)
@@ -73,7 +73,10 @@ def models_folder(env: HasSettings) -> Path:
 
 @fallible
 def model_for(ok: Ok[ModelUnusable], env: Env, installation: Installation) -> Model:
-    """Load the model, once. It blocks. A failure is not kept, so a mended model works at once."""
+    """Load the model and cache it. This blocks.
+
+    A failure is not cached, so a repaired model works at once.
+    """
     holder = env.common(_Holder, _Holder)
     with holder.lock:
         if holder.model is None or holder.model.installation != installation:

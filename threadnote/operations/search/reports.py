@@ -1,4 +1,7 @@
-"""The results of `embeddings` and `eval`, apart so that showing a recall does not load those."""
+"""The results of `embeddings` and `eval`.
+
+They are in their own module so that showing a recall does not import those operations.
+"""
 
 from typing import Literal
 
@@ -9,7 +12,10 @@ from threadnote.pure.search.hits import Level
 
 @frozen(kw_only=True)
 class Embeddings:
-    """`mode` is what recall will use. `problem` says why an installed model cannot be."""
+    """The status of the embedding model.
+
+    `mode` is what recall will use. `problem` says why an installed model cannot be used.
+    """
 
     mode: Literal["lexical", "hybrid"]
     model: str | None = None
@@ -30,7 +36,9 @@ class LevelScore:
 
 @frozen(kw_only=True)
 class Evaluation:
-    """Recall and MRR count answerable questions only; `auc` and `levels` count all.
+    """The quality of recall, measured on a set of questions.
+
+    Recall and MRR count answerable questions only; `auc` and `levels` count all.
 
     `auc` is the chance that a right first hit has a higher confidence than a wrong one. `misses`
     are some questions with no relevant note in the first ten. None means nothing to measure.

@@ -90,7 +90,9 @@ class Question:
 
 @frozen(kw_only=True)
 class Recalled:
-    """`mode` is how the search was done. `message` says why there are no results, if so.
+    """The result of a recall.
+
+    `mode` is how the search was done. `message` says why there are no results, if there are none.
 
     `warnings` are about the search as a whole, such as a model that could not be loaded.
     """

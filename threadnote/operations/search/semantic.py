@@ -20,8 +20,8 @@ from threadnote.pure.search.query import Query
 from threadnote.pure.search.segment import CONTENT, VERSION, Ints, content_key
 from threadnote.pure.search.view import View
 
-# A recall embeds the notes in its scope that have no vector yet, if they are few. Of a backlog it
-# takes only the newest, and leaves the rest to be done in the background.
+# A recall embeds the notes in its scope that have no vector yet, if there are at most `FEW`. With
+# more, it embeds only the newest, and leaves the rest to a background task.
 FEW = 200
 _NEWEST = 8
 _CHARACTERS_EACH = 1000
@@ -29,7 +29,10 @@ _CHARACTERS_EACH = 1000
 
 @frozen
 class Semantic:
-    """`meaning` is None for a lexical search. `waiting` counts the notes that have no vector."""
+    """The semantic part of one recall.
+
+    `meaning` is None for a lexical search. `waiting` counts the notes that have no vector.
+    """
 
     meaning: Meaning | None = None
     model: Model | None = None
@@ -43,7 +46,10 @@ _LEXICAL = Semantic()
 def search_by_meaning(
     env: Env, tx: Transaction, reader: Reader, view: View, query: Query, mode: str
 ) -> Semantic:
-    """It never fails: without a working model the search is lexical, and a warning says why."""
+    """Embed the query and load the vectors that a search by meaning needs.
+
+    It never fails: without a working model the search is lexical, and a warning says why.
+    """
     if mode == "lexical" or not query.words:
         return _LEXICAL
     if (installation := installation_in(tx)) is None:
@@ -77,7 +83,7 @@ def _meaning_of(
     *,
     patient: bool,
 ) -> Meaning:
-    """Embed a query, and the notes just written. A patient caller waits for more of those."""
+    """Embed a query, and notes that have no vector yet. With `patient`, embed more such notes."""
     vectors = ok(model.encoder.embed([without_speakers(reader, view, query)]))
     embedded = ok(_embedded(tx, reader, view, model, patient=patient))
     return Meaning(embedded, vectors[0], model.installation.chance)

@@ -13,7 +13,7 @@ from threadnote.pure.search.english import STOP_WORDS, stem
 # In characters. A longer note counts as a document, whose statements apply only to its own subject.
 _DOCUMENT = 600
 _READ = 8000
-_PERVADES = 3
+_THEME_MENTIONS = 3
 _HEADING = re.compile(r"\s*#+ +(.+)")
 _FRAGMENT = re.compile(r"(?i)\W*(?:an? |the )?\w+ (?:of|at) (?!.*\b(?:is|are)\b)")
 _WORD = re.compile(r"[^\W\d_][^\W_]*\+*")
@@ -63,7 +63,7 @@ def _heading(note: Note) -> frozenset[str]:
 def _is_theme(note: Note, words: frozenset[str]) -> bool:
     """Whether a note keeps coming back to one of these words."""
     found = [stem(word) for word in _WORD.findall(note.text[:_READ].lower())]
-    return any(found.count(word) >= _PERVADES for word in words)
+    return any(found.count(word) >= _THEME_MENTIONS for word in words)
 
 
 def _is_fragment(clause: str) -> bool:

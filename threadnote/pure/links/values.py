@@ -36,7 +36,7 @@ def changed_value(a: Claim, b: Claim) -> tuple[Term, Term] | None:
     """Return the two conflicting values, if the claims differ in nothing else."""
     ours, theirs = own_terms(a, b), own_terms(b, a)
     changed = a.changed or b.changed
-    if len(ours) == len(theirs) == 1 and _is_one_file(ours[0].key, theirs[0].key):
+    if len(ours) == len(theirs) == 1 and _is_same_file(ours[0].key, theirs[0].key):
         return None if "also" in a.words ^ b.words else (ours[0], theirs[0])
     if "also" in a.words ^ b.words or (not changed and _is_additive(a) and _is_additive(b)):
         return None
@@ -57,14 +57,14 @@ def changed_value(a: Claim, b: Claim) -> tuple[Term, Term] | None:
     if ours and theirs and not (changed and len(ours) == len(theirs) == 1):
         return None
     for extra, claim, other in ((ours, a, b), (theirs, b, a)):
-        if len(extra) > MOST_EXTRA_WORDS + 2 * changed:
+        if len(extra) > MOST_EXTRA_WORDS + (2 if changed else 0):
             return None
         if any(_qualifies(term, claim, other, lone=not (ours and theirs)) for term in extra):
             return None
     return pairs[0]
 
 
-def _is_one_file(one: str, other: str) -> bool:
+def _is_same_file(one: str, other: str) -> bool:
     """Whether two names are the same file in different formats, like CHANGES.rst and CHANGES.md."""
     (name, _, ours), (other_name, _, theirs) = one.rpartition("."), other.rpartition(".")
     return bool(name) and name == other_name and any({ours, theirs} <= it for it in _FORMATS)

@@ -6,7 +6,6 @@ OWNER = "user_id"
 
 
 def have_different_owners(one: Note, other: Note) -> bool:
-    """Whether two notes belong to different users, and so cannot repeat or contradict each other.
-    """
+    """Whether two notes belong to different users, and so are neither repeats nor conflicts."""
     first, second = one.extra.get(OWNER), other.extra.get(OWNER)
     return bool(first and second) and first != second

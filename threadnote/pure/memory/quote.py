@@ -88,8 +88,7 @@ class PinnedQuote:
     operators: tuple[str, ...] = ()
 
     def is_at(self, wanted: Citation) -> bool:
-        """Whether the quote is in the cited file or folder, and just below the cited symbol if any.
-        """
+        """Whether the quote is in the cited file or folder, and just below any cited symbol."""
         is_there = overlaps(Citation(path=self.path), Citation(path=wanted.path))
         above = self.passage.split("\n")[: self.line - self.passage_line + 1]
         return is_there and (wanted.symbol or "").rpartition(".")[2] in "\n".join(above)

@@ -114,8 +114,7 @@ def origin_of(note: Note) -> str | None:
 
 
 def marked(note: "JudgedNote | Note") -> str:
-    """The origin prefix, such as `[imported] `, shown before a note's text in an agent's context.
-    """
+    """The origin prefix, such as `[imported] `, that an agent sees before a note's text."""
     origin = origin_of(note) if isinstance(note, Note) else note.origin
     return f"[{origin}] " if origin else ""
 

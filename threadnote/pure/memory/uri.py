@@ -98,7 +98,6 @@ def uris_for(user: str, note: Note) -> Iterator[str]:
 
 
 def file_path_of(note: Note) -> str:
-    """The note's path in a folder of files: its URI without the scheme and `user/<user>/memories/`.
-    """
+    """The note's relative file path: its URI without the scheme and `user/<user>/memories/`."""
     path = re.sub(r"^user/[^/]+/memories/", "", note.uri.removeprefix(SCHEME))
     return path if path.endswith(".md") else f"{path}.md"

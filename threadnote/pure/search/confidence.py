@@ -33,7 +33,7 @@ _COVERAGE_WITHOUT_SIMILARITY = 0.49
 # not enough. `_STANDS_OUT` weighs the best similarity, the best coverage and the first hit's lead.
 _CROWDED, _STANDS_OUT = 100, (1.5, 0.7, 2.7)
 _MOST_WITHOUT_ANSWER = 0.1
-_MOST_OF_IT = 0.7
+_HIGH_COVERAGE = 0.7
 _CLEAR_LEAD = 0.08
 
 NOTHING = Confidence(level="no_answer", score=0.0, margin=0.0, reason="no note matches")
@@ -91,7 +91,7 @@ def _is_crowd(ranked: Sequence[Candidate], searched: int) -> bool:
         return False
     coverage = max(it.coverage for it in evidence)
     best = (max(it.similarity or 0 for it in evidence), coverage, clues(ranked)[3])
-    return coverage < _MOST_OF_IT and sum(map(mul, _STANDS_OUT, best)) < 1
+    return coverage < _HIGH_COVERAGE and sum(map(mul, _STANDS_OUT, best)) < 1
 
 
 def _might_answer(candidate: Candidate, searched: int) -> bool:

@@ -69,7 +69,7 @@ def fuse(
         mix = _mix(view, query, similar, tuning)
         words = match.scores * (1 - mix)
         if query.asks and not query.keywords and tuning.convincing_words:
-            words *= _conviction(view, match.scores, similar, tuning)
+            words *= _word_discount(view, match.scores, similar, tuning)
         steps = [
             Step("bm25_lexical", "", words),
             Step("semantic", "", words + np.fmax(similar, 0) * mix / _GOOD_SIMILARITY),
@@ -109,16 +109,16 @@ def _mix(view: View, query: Query, similar: Floats, tuning: Tuning) -> Floats:
     return mix
 
 
-def _conviction(view: View, scores: Floats, similar: Floats, tuning: Tuning) -> Floats:
+def _word_discount(view: View, scores: Floats, similar: Floats, tuning: Tuning) -> Floats:
     """A factor for each slot that discounts weak word matches, which may be accidental.
 
     Conversation turns and notes without a vector are not discounted, since their words are the main
     evidence.
     """
-    conviction: Floats = np.minimum(scores / np.float32(tuning.convincing_words), 1)
-    conviction[view.conversations.slots] = 1
-    conviction[np.isnan(similar)] = 1
-    return conviction
+    factors: Floats = np.minimum(scores / np.float32(tuning.convincing_words), 1)
+    factors[view.conversations.slots] = 1
+    factors[np.isnan(similar)] = 1
+    return factors
 
 
 def _in_conversation(

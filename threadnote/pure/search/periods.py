@@ -128,7 +128,7 @@ def _on_calendar(found: re.Match[str], today: date) -> Period:
 def _relative(found: re.Match[str], today: date) -> tuple[int, int]:
     now = today.toordinal()
     if found["today"] or found["yesterday"]:
-        day = now - bool(found["yesterday"])
+        day = now - 1 if found["yesterday"] else now
         return day, day
     if found["weekday"]:
         day = now - ((today.weekday() - _WEEKDAYS.index(found["weekday"])) % 7 or 7)

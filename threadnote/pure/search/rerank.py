@@ -69,7 +69,7 @@ def _best_section(text: str, folded: str, matched: Sequence[WordHits]) -> tuple[
         if named := {at for _, at in mentions(heading[1], folded[start:end], words)}:
             under = slice(end, end + PASSAGE_LENGTH)
             below = {at for _, at in mentions(text[under], folded[under], words)} - named
-            share = sum(matched[at].share / (1 + (at in below)) for at in named | below)
+            share = sum(matched[at].share / (2 if at in below else 1) for at in named | below)
             best = max(best or (0.0, ""), (share, heading[1][:80]))
     return best
 

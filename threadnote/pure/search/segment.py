@@ -242,7 +242,9 @@ def _facts(note: Note, slot: int, length: int, content: int, earlier: Earlier | 
         | TRUSTS.index(note.trust) << 12
     )
     if note.session is not None and "?" in note.text:
-        traits |= ASKS | ENDS_ASKING * note.text.rstrip().endswith("?")
+        traits |= ASKS
+        if note.text.rstrip().endswith("?"):
+            traits |= ENDS_ASKING
     return [
         min(length, MAX_LENGTH),
         traits,

@@ -199,7 +199,7 @@ def _with_plain_row(view: View, row: list[int], now: int) -> View:
         lengths=_appended(view.lengths, row[columns.LENGTH]),
         priors=_appended(view.priors, prior(row, now, in_project)),
         count=view.count + admitted,
-        total_length=view.total_length + admitted * row[columns.LENGTH],
+        total_length=view.total_length + (row[columns.LENGTH] if admitted else 0),
         conversations=view.conversations,
     )
 

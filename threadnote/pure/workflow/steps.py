@@ -144,8 +144,7 @@ def dump_checkpoint(ctx: Context) -> dict[str, Any]:
 
 @frozen
 class History:
-    """The stored documents needed to rebuild one version. `steps` starts after version `skipped`.
-    """
+    """The stored documents that rebuild one version. `steps` starts after version `skipped`."""
 
     origin: dict[str, Any]
     checkpoint: dict[str, Any]

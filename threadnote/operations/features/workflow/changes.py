@@ -41,7 +41,7 @@ from threadnote.pure.workflow.values import freeze
 Answers = Mapping[str | None, Any]
 
 _PRUNABLE = ("completed", "cancelled", "failed")
-_RUNS_A_TRANSACTION = 50
+_RUNS_PER_TRANSACTION = 50
 
 
 def new_run_id(host: Host, chosen: str | None) -> Outcome[str, Invalid]:
@@ -53,7 +53,10 @@ def new_run_id(host: Host, chosen: str | None) -> Outcome[str, Invalid]:
 
 
 def is_new(records: Records, run_id: str, lease: Lease) -> Outcome[bool, RunExists]:
-    """False if this write is a retry, and its first try already created the run."""
+    """Check that a run id is unused. Fails if another run has it.
+
+    Gives False if this write is a retry, and its first attempt already created the run.
+    """
     there = records.get(ledger.RUNS, run_id)
     if there is not None and there.lease.token != lease.token:
         return Failure(RunExists(run_id))
@@ -167,8 +170,8 @@ async def prune(
     if dry_run:
         return tuple(chosen)
     pruned: list[str] = []
-    for start in range(0, len(chosen), _RUNS_A_TRANSACTION):
-        batch = chosen[start : start + _RUNS_A_TRANSACTION]
+    for start in range(0, len(chosen), _RUNS_PER_TRANSACTION):
+        batch = chosen[start : start + _RUNS_PER_TRANSACTION]
         for run_id in ok(await host.write(partial(erase, ids=batch))):
             pruned.append(run_id)
             await host.drop_lock(run_id)

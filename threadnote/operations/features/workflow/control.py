@@ -23,10 +23,13 @@ Started = Annotated[
 
 
 @fallible
-async def _is_the_run(
+async def _check_same_run(
     ok: Ok[RunNotFound | StoreProblem], host: Host, run_id: str, started: datetime | None
 ) -> None:
-    """A pruned run's id can be used again, and a decision about the old run is not for the new."""
+    """Fail if `started` is given and is not the run's creation time.
+
+    A pruned run's id can be reused, and a decision about the old run must not apply to the new one.
+    """
     if started and ok(await host.read(lambda it: ledger.find(it, run_id))).created_at != started:
         ok.fail(RunNotFound(run_id))
 
@@ -57,7 +60,7 @@ async def answer_run(
     $ threadnote workflow answer r1 yes
     """
     host, answers = host_of(env), {request.question: request.answer}
-    ok(await _is_the_run(host, request.run_id, request.started))
+    ok(await _check_same_run(host, request.run_id, request.started))
     return ok(await _summary(host, ok(await changes.answer(host, request.run_id, answers))))
 
 
@@ -77,7 +80,7 @@ async def cancel_run(
     $ threadnote workflow cancel r1
     """
     host = host_of(env)
-    ok(await _is_the_run(host, request.run_id, request.started))
+    ok(await _check_same_run(host, request.run_id, request.started))
     return ok(await _summary(host, ok(await changes.cancel(host, request.run_id))))
 
 
@@ -99,7 +102,7 @@ async def fork_run(
     $ threadnote workflow fork r1 --version 3 --new-id r2
     """
     host = host_of(env)
-    ok(await _is_the_run(host, request.run_id, request.started))
+    ok(await _check_same_run(host, request.run_id, request.started))
     target, mark = ok(changes.new_run_id(host, request.new_id)), host.lease()
     fork = await host.write(
         lambda records: changes.put_fork(records, request.run_id, request.version, target, mark)

@@ -58,13 +58,13 @@ from threadnote.pure.workflow.steps import (
 
 DriveProblem: TypeAlias = StepProblem | WorkersLost | VersionNotFound
 
-_SECONDS_TO_LET_GO = 5.0
+_SECONDS_TO_RELEASE = 5.0
 _STEPS_BETWEEN_YIELDS = 32
 _MAX_ERROR_CHARACTERS = 8_000
 
 
 class Saved(NamedTuple):
-    """Where a run was left."""
+    """The stored state of a run, loaded so that a Driver can continue it."""
 
     ctx: Context
     step: Step | None
@@ -99,7 +99,11 @@ class Driver:
 
     @fallible
     async def drive(self, ok: Ok[DriveProblem], if_interrupted: Status) -> Snapshot:
-        """A cancellation, a bug in a hook and a store that is down are no fault of the run's."""
+        """Run steps until the run completes, pauses or fails, and then release it.
+
+        A cancellation, a bug in a hook or a store outage is not the run's fault, so it leaves the
+        run in the status `if_interrupted`.
+        """
         try:
             ran = await self._owner.keeping_lease(self._run)
             problem = ran.failure() if isinstance(ran, Failure) else None
@@ -109,7 +113,7 @@ class Driver:
             else:
                 left = await self._leave(problem)
         except BaseException as error:
-            with move_on_after(self._owner.host.time, _SECONDS_TO_LET_GO, shield=True):
+            with move_on_after(self._owner.host.time, _SECONDS_TO_RELEASE, shield=True):
                 questions = self._owner.run.questions
                 await self._release(if_interrupted, questions, crashed=_is_crash(error))
             raise
@@ -195,7 +199,7 @@ class Driver:
 
         def store(records: Records) -> None:
             run = ledger.find(records, self._owner.run.id).unwrap()
-            # Otherwise this has been done already, and the run may have been answered since.
+            # If it is not running, this write is a retry, and the run may have been answered since.
             if run.status == "running":
                 ledger.save(records, released(run))
                 if isinstance(problem, BranchConflict):
@@ -216,12 +220,16 @@ class Driver:
 
 
 def _is_crash(error: BaseException) -> bool:
-    """Whether it is more than a request to stop."""
+    """Whether an exception is anything other than a cancellation or a keyboard interrupt."""
     return BaseExceptionGroup("", [error]).split((trio.Cancelled, KeyboardInterrupt))[1] is not None
 
 
 def _forget_branches(records: Records, run_id: str, memos: Mapping[str, Any]) -> None:
-    """Branches that disagree would do so for ever, so corrected code must get to run them again."""
+    """Delete the memos of finished branches, keeping answers and the records of `once`.
+
+    Stored branches that conflict would conflict on every resume, so corrected code must get to run
+    them again.
+    """
     ledger.drop_memos(records, run_id)
     for name, memo in memos.items():
         if name.startswith((ANSWER, BEGUN, ONCE)):

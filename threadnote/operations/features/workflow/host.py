@@ -38,7 +38,10 @@ _RETRIES = exponential(0.05, longest=2.0, attempts=6, jitter=0.5)
 
 @frozen
 class Host:
-    """`owned` has an event for each run that we are running, which wakes its lease check."""
+    """The store, clock and locks that runs use.
+
+    `owned` has an event for each run that we are running, which wakes its lease check.
+    """
 
     store: Store | TransientRecords
     time: Time
@@ -56,7 +59,10 @@ class Host:
         return await self._with_retries(attempt)
 
     async def write(self, work: Callable[[Records], Outcome[T, E]]) -> Outcome[T, E | StoreProblem]:
-        """A write whose connection dropped may have committed, so `work` must be safe to repeat."""
+        """Run `work` in a write transaction, retrying while the store is unavailable.
+
+        A write whose connection dropped may have committed, so `work` must be safe to repeat.
+        """
         if isinstance(store := self.store, TransientRecords):
             await trio.lowlevel.checkpoint_if_cancelled()
             return store.transact(work)
@@ -80,7 +86,7 @@ class Host:
 
     @property
     def lock_place(self) -> str:
-        """The same for exactly those processes that see one another's file locks."""
+        """A name that is shared by exactly those processes that see one another's file locks."""
         return f"{platform.node()}:{self.env.settings.home}" if self.env else "memory"
 
     async def locking(

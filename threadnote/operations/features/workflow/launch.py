@@ -58,7 +58,8 @@ class WorkflowRan:
         return self.run.status != "failed"
 
 
-# The catalog, by name. It lists these very operations, so it hands itself to their handlers.
+# The catalog's operations by name. The catalog imports this module, so it passes itself to these
+# handlers as an argument.
 Operations: TypeAlias = Mapping[str, listed[..., Any, Any]]
 _NO_OPERATIONS: Operations = MappingProxyType({})
 
@@ -109,7 +110,10 @@ async def _execute(
     verbose: bool,
     action: Callable[[Runner], Awaitable[Outcome[Snapshot, RunProblem]]],
 ) -> WorkflowRan:
-    """A run that began and then failed is still a result, whose id is needed to resume it."""
+    """Run `action` on a runner, and summarise the run.
+
+    A run that began and then failed still gives a result, because its id is needed to resume it.
+    """
 
     def report(snapshot: Snapshot) -> None:
         if snapshot.step:

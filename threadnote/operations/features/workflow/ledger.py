@@ -1,4 +1,4 @@
-"""Runs as records. Every function works within somebody's transaction.
+"""Store runs as records. Every function works within the caller's transaction.
 
 A step is one new record, and touches nothing else. Memos hold what has been achieved towards the
 next step (finished branches, results of `once`, answers), and go when that step commits.
@@ -32,7 +32,7 @@ MEMOS = Collection("workflow.memo", _JSON)
 # The ids of queued and running runs, by graph and then oldest first: all that a worker reads.
 # It is local, so that a run which arrives in a pack is not begun again unasked.
 QUEUE = Collection("local.workflow.queue", str)
-# The token that may write to each run, apart from the run because every step reads it.
+# The token that may write to each run. It is stored separately because every step reads it.
 _FENCES = Collection("local.workflow.fence", str)
 
 ERRORS_MEMO = "errors"
@@ -64,7 +64,8 @@ def save(records: Records, run: Run) -> None:
     else:
         records.delete(_FENCES, run.id)
     if run.status in ("queued", "running"):
-        # Dated, it counts as reserved, also for a worker that looked just before it was claimed.
+        # Setting `at` marks the entry as reserved, even for a worker that read the queue just
+        # before the run was claimed.
         claimed = run.updated_at if run.status == "running" else None
         records.put(QUEUE, queue_key(run), run.id, at=claimed)
     else:
@@ -130,10 +131,13 @@ def head(records: Records, run: Run) -> tuple[int, str | None, datetime]:
 
 
 def history(records: Records, run_id: str, version: int, *, journal: bool) -> History:
-    """Without `journal`, only the steps since a checkpoint are read."""
+    """Read the documents needed to rebuild a version.
+
+    Unless `journal` is set, only the steps since the last checkpoint are read.
+    """
     origin = records.get(CHECKPOINTS, _key(run_id, 0))
     assert origin is not None
-    # One from before the version, so that the last step is replayed and can be shown.
+    # Use a checkpoint before the version, so that the last step is replayed and can be shown.
     earlier = records.scan(
         CHECKPOINTS, _under(run_id), before=_key(run_id, version), limit=1, descending=True
     )

@@ -45,7 +45,7 @@ SnapshotProblem: TypeAlias = RunNotFound | VersionNotFound | StoreProblem
 AmendProblem: TypeAlias = GraphInvalid | NodeFailed | PatchRefused | RunNotFound | VersionNotFound
 
 _SECONDS_BETWEEN_POLLS = 0.05
-_STEPS_A_READ = 500
+_STEPS_PER_READ = 500
 _NO_NEWS: Success[tuple[list[Snapshot], bool]] = Success(([], False))
 
 
@@ -121,7 +121,10 @@ class Manager:
         max_steps: int = DEFAULT_MAX_STEPS,
         on_step: Callable[[Snapshot], Any] | None = None,
     ) -> Outcome[Snapshot, RunProblem]:
-        """Run until it is completed, paused or cancelled. `on_step` hears of each commit."""
+        """Start a run and go on until it completes, pauses or is cancelled.
+
+        `on_step` is called after each commit.
+        """
         given = RunInput(data, injected, global_, run_id, max_steps)
         return await self._with_hook(on_step).start(given)
 
@@ -149,7 +152,7 @@ class Manager:
         max_steps: int | None = None,
         on_step: Callable[[Snapshot], Any] | None = None,
     ) -> Outcome[Snapshot, RunProblem]:
-        """Go on from the last commit. A run that has ended is given as it is.
+        """Continue a run from its last commit. A run that has ended is returned unchanged.
 
         `answer` is for a run with one open question, and `answers` are by question id. `injected`
         gives its secrets again. `max_steps` replaces its limit, which counts from version 0.
@@ -170,7 +173,7 @@ class Manager:
     async def stream(
         self, run_id: str, after: int = 0
     ) -> AsyncIterator[Outcome[Snapshot, SnapshotProblem]]:
-        """Each version past `after` as it commits, in any process, until the run is at rest.
+        """Yield each version after `after` as any process commits it, until the run stops running.
 
         The last one has the status in which the run was left. A Failure ends the stream.
         """
@@ -191,7 +194,7 @@ class Manager:
     async def _versions_after(
         self, seen: Snapshot
     ) -> Outcome[tuple[list[Snapshot], bool], SnapshotProblem]:
-        """Wait until there are later versions, or the run is at rest."""
+        """Wait until there are later versions, or the run is neither queued nor running."""
         while (news := await self._host.read(partial(_next_versions, since=seen))) == _NO_NEWS:
             with move_on_after(self._host.time, _SECONDS_BETWEEN_POLLS):
                 await trio.sleep_forever()
@@ -262,13 +265,14 @@ def _next_versions(
     """The next versions, and whether no more will come."""
     run = ok(ledger.find(records, since.run_id))
     ctx, snapshots = since.ctx, []
-    for document in ledger.steps(records, run.id, ctx.version, ctx.version + _STEPS_A_READ):
+    for document in ledger.steps(records, run.id, ctx.version, ctx.version + _STEPS_PER_READ):
         step = load_step(document, ctx)
         ctx = replayed(ctx, step)
         snapshots.append(past_snapshot(run, ctx, step))
-    if run.status in ("queued", "running") or len(snapshots) == _STEPS_A_READ:
+    if run.status in ("queued", "running") or len(snapshots) == _STEPS_PER_READ:
         return (snapshots, False)
-    # A run pauses or fails without a new version, so one may be given twice: this time at rest.
+    # A run pauses or fails without a new version, so the last version may be yielded a second time,
+    # now with its final status.
     return ([*snapshots[:-1], ok(ledger.snapshot(records, run.id))], True)
 
 
@@ -284,8 +288,8 @@ def _amend(
     step = Step(node, ctx.now, tuple(prepared(ctx, patch) for patch in patches))
     taken = ok(conclude(graph, node, ctx, step))
     step = taken.step if node else step._replace(next=fork.start)
-    # The edge that this takes stands in for the one already counted.
-    step = step._replace(traversals=-(last.next is not None))
+    # The edge that this step follows replaces the one already counted, so subtract that one.
+    step = step._replace(traversals=0 if last.next is None else -1)
     ledger.put_version(
         records, ledger.STEPS, fork.id, ctx.version + 1, to_json(dump_step(step, ctx))
     )

@@ -34,7 +34,10 @@ _MAX_DIFFERENCES = 500
 
 @frozen(kw_only=True)
 class RunSummary:
-    """A running run whose `lease_until` has passed has lost its owner."""
+    """A run's status, without its state.
+
+    A running run whose `lease_until` has passed has lost its owner.
+    """
 
     id: str
     graph: str
@@ -139,7 +142,10 @@ class RunMetrics:
 
 @frozen(kw_only=True)
 class RunShown:
-    """`run` is as it is now, and the rest is at `version`. Values are in their stored form."""
+    """A run's state, journal and changes at one version.
+
+    `run` is as it is now, and the rest is at `version`. Values are in their stored form.
+    """
 
     run: RunSummary
     version: int
@@ -206,7 +212,7 @@ class ShowGraph:
 
 @frozen
 class Diagram:
-    """The first node is the start."""
+    """A graph's nodes and edges, and its drawing in Mermaid. The first node is the start."""
 
     name: str
     nodes: tuple[OutlineNode, ...]

@@ -43,7 +43,7 @@ RunProblem: TypeAlias = ClaimProblem | DriveProblem | Invalid | FileProblem
 InputProblem: TypeAlias = GraphInvalid | Invalid | PatchRefused | SecretInState
 Claim = Callable[[Records, Lease], Outcome[Run, ClaimProblem]]
 
-# Long enough for an owner that has just let go, or a worker that is only looking, to unlock.
+# Long enough for an owner that has just released a run, or a worker that is probing it, to unlock.
 _SECONDS_FOR_LOCK = 0.25
 
 
@@ -60,7 +60,7 @@ class RunInput:
 
 @frozen
 class Runner:
-    """A graph, and all that its runs need here. `source` is where it was imported from."""
+    """Starts and resumes the runs of one graph. `source` is where the graph was imported from."""
 
     graph: Graph
     host: Host
@@ -97,7 +97,10 @@ class Runner:
         answers: Answers,
         max_steps: int | None,
     ) -> Snapshot:
-        """A run that has ended is given as it is, unless there were answers for it."""
+        """Claim a run and continue it.
+
+        A run that has ended is returned unchanged, but giving answers to one is a failure.
+        """
         ok(self.graph.check())
         ok(_check_limit(max_steps))
         ok(check_secrets(secrets))
@@ -116,7 +119,7 @@ class Runner:
         return ok(resumed)
 
     async def take_from_queue(self, run_id: str, secrets: Secrets) -> Outcome[Snapshot, RunProblem]:
-        """As `resume`, for a run that is queued or abandoned. Interrupted, it is queued again."""
+        """Like `resume`, for a queued or abandoned run. If interrupted, the run is queued again."""
 
         def claim(records: Records, lease: Lease) -> Outcome[Run, ClaimProblem]:
             run = records.get(ledger.RUNS, run_id)
@@ -212,7 +215,7 @@ class Runner:
 
 
 def _progress(records: Records, run: Run) -> tuple[int, int]:
-    """Its version, and how many pieces of the next step are stored."""
+    """Measure a run's progress: its version, and the number of memos stored for its next step."""
     return ledger.head(records, run)[0], len(ledger.memos(records, run.id))
 
 

@@ -29,7 +29,10 @@ from threadnote.pure.workflow.steps import Step, advance, dump_step, load_step, 
 
 
 class Place(NamedTuple):
-    """`label` names a node within those around it; `address` also tells its visits apart."""
+    """The position of a node in a run.
+
+    `label` is its path through the enclosing nodes. `address` also distinguishes its visits.
+    """
 
     label: str
     address: str
@@ -165,7 +168,7 @@ def _patches_in(result: object, given: Context) -> Sequence[Patch]:
 
 
 def _problem_in(error: BaseException, label: str) -> StepProblem:
-    """The failure for what a node raised, even from a nursery. Cancellation is raised again."""
+    """Convert a node's exception or exception group to a failure. Cancellation is re-raised."""
     if isinstance(error, BaseExceptionGroup):
         if stray := error.split((Exception, Halt))[1]:
             raise stray
@@ -235,7 +238,7 @@ async def _run_map(ok: Ok[StepProblem], turn: Turn, node: Node, ctx: Context, pl
         what = "nothing" if items is ABSENT else type(items).__name__
         where = f" at {node.over}" if isinstance(node.over, str) else ""
         ok.fail(NodeFailed(place.label, f"it maps over a list, but found {what}{where}"))
-    # Numbered in the address alone, so that the metrics do not grow with the list.
+    # Only the address has the item's index, so that the metrics do not grow with the list.
     label = place.inner(node.branches[0].name).label
     branches = [
         (node.branches[0], changed(ctx, item=item), Place(label, f"{place.address}/{index}"))

@@ -37,14 +37,14 @@ T = TypeVar("T")
 
 ANSWER = "answer:"
 ONCE = "once:"
-# How often an effect has been begun: negative once that try is known to have failed.
+# Prefix of the memo that counts an effect's attempts. It is negative if the last one failed.
 BEGUN = "begun:"
 RETRY = "retry"
 
 
 @frozen
 class Waiting(Problem):
-    """Not a fault: the step cannot end until these are answered."""
+    """The step is paused until these questions are answered. This is not an error."""
 
     code = "waiting"
 
@@ -148,7 +148,10 @@ class Attempt:
         return load(self._turn.memos[name])
 
     async def _at_most_once(self, key: str, effect: Callable[[], Any]) -> Any:
-        """Note that an effect has begun. If an earlier try never reported back, ask a person."""
+        """Record that an effect has begun, and run it.
+
+        If an earlier attempt began and never recorded an outcome, ask a person what to do.
+        """
         tries = self._turn.memos.get(BEGUN + key, 0)
         if tries > 0:
             question = (

@@ -42,7 +42,7 @@ async def work(
 ) -> dict[str, int]:
     """Work until cancelled, or until idle: no run that we could take is queued or running.
 
-    Gives how many runs were left in each status. `report` hears of each as it is left.
+    Returns how many runs were left in each status. `report` is called as each run is released.
     """
     for runner in runners:
         ok(runner.graph.check())
@@ -96,7 +96,10 @@ class _Worker:
                 return
 
     async def choose(self, seen: Iterable[Run], room: int) -> list[Run]:
-        """Abandoned runs, which have waited longest, and then the queued ones that it reserves."""
+        """Choose up to `room` runs: first abandoned ones, which have waited longest, then queued.
+
+        The queued ones are reserved in the store.
+        """
         runs = [run for run in seen if self._may_try(run)]
         chosen = [run for run in runs if run.status != "queued"][:room]
         queued = {ledger.queue_key(run): run for run in runs if run.status == "queued"}
@@ -135,6 +138,6 @@ class _Worker:
             self._resting.discard(run.id)
 
     def note(self, problem: RunProblem) -> None:
-        """Losing a race or the store for a while is part of the job. Anything else ends it."""
+        """Record a problem that must stop the worker. Lost races and store outages are ignored."""
         if not isinstance(problem, OwnershipLost | RunBusy | StoreBusy | StoreUnavailable):
             self.problem = problem
