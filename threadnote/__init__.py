@@ -13,7 +13,7 @@ from importlib import import_module
 
 from threadnote.version import __version__
 
-# Importing `typing` for this would double what a hook takes to start.
+# Importing this from `typing` would double a hook's start-up time.
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:

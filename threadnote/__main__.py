@@ -4,7 +4,8 @@ import gc
 import sys
 from contextlib import suppress
 
-# Nearly all that start-up allocates lives on, so collecting at the default 700 finds nothing.
+# Nearly every object allocated at start-up stays alive, so collecting garbage at the default
+# threshold of 700 frees nothing.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
@@ -25,7 +26,7 @@ def _launch(arguments: list[str]) -> None:
     from threadnote.surfaces.cli.root import root
 
     for stream in (sys.stdout, sys.stderr):
-        # A narrow encoding should cost a character, not the whole output.
+        # Escape a character that the stream's encoding lacks, instead of failing the output.
         with suppress(AttributeError):
             stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -1,4 +1,7 @@
-"""The three clients. They have the same methods, one an operation, and differ in how they wait."""
+"""The trio, blocking and asyncio clients.
+
+All three have one method per operation, and differ only in how they wait.
+"""
 
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
@@ -26,10 +29,11 @@ _SCOPING = {"project", "global_notes", "read_only"}
 
 
 class Options(Replacements, total=False):
-    """What a client can be opened with, besides replacements for our services.
+    """The options for opening a client, in addition to replacements for the built-in services.
 
-    `project` is the only one that it reaches; with `global_notes` it also reads those. `read_only`
-    refuses every operation that writes or executes. `provide` adds the program's own services.
+    `project` limits the client to that project; with `global_notes` it also reads global notes.
+    `read_only` refuses every operation that writes or executes. `provide` adds the program's own
+    services.
     """
 
     project: str | None
@@ -39,7 +43,7 @@ class Options(Replacements, total=False):
 
 
 class Client(Catalog, ReturnsOutcomes):
-    """For trio. Each method gives Success or Failure. `env` holds the services."""
+    """The trio client. Each method returns Success or Failure. `env` holds the services."""
 
     def __init__(self, env: Env) -> None:
         self.env = env
@@ -73,7 +77,7 @@ class _Bridged:
 
 
 class SyncClient(_Bridged, Catalog, Blocks):
-    """For blocking code, from any thread. Each method gives its value or raises ThreadnoteError."""
+    """The blocking client, for any thread. Methods return a value or raise ThreadnoteError."""
 
     def run(self, fn: Effect[P, T, Any], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Call the trio function `fn(env, *args, **kwargs)` on this client's services."""
@@ -84,7 +88,7 @@ class SyncClient(_Bridged, Catalog, Blocks):
 
 
 class AsyncioClient(_Bridged, Catalog, Awaits):
-    """For asyncio. Each method gives its value or raises ThreadnoteError."""
+    """The asyncio client. Each method returns a value or raises ThreadnoteError."""
 
     @property
     def bridge(self) -> Bridge[Client]:
@@ -116,7 +120,7 @@ def begin(client: SyncClient | AsyncioClient, work: Callable[[Env], Awaitable[T]
 
 
 async def awaited(call: Call[T]) -> T:
-    """The result of a call, from asyncio."""
+    """Await the result of a call from asyncio."""
     return await wait_from_asyncio(call.done, call.cancel)
 
 

@@ -8,7 +8,10 @@ T = TypeVar("T")
 
 
 class ThreadnoteError(Exception):
-    """`failure` is the typed failure that the trio client would have returned."""
+    """An expected failure, raised as an exception.
+
+    `failure` is the typed failure that the trio client would have returned.
+    """
 
     def __init__(self, failure: Problem) -> None:
         super().__init__(failure)

@@ -1,4 +1,4 @@
-"""Public modules that gather names from many others, and import each only when it is used."""
+"""Lazy re-exports: a public module imports each of its names only when it is first used."""
 
 import ast
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from typing import Any
 def lazy_exports(module: dict[str, Any]) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
     """`__getattr__` and `__dir__` for the module with these globals.
 
-    Its names are those that the .pyi file beside it imports, so type checkers see the same list.
+    The module exports the names that its .pyi stub imports, so type checkers see the same list.
     """
 
     @cache

@@ -1,8 +1,8 @@
 """`threadnote hook`: what an agent's client runs on every prompt and edit.
 
-It must start at once, so it imports next to nothing: it hands the event to the home's resident
-process, and prints the answer. Where there is none, it starts one and answers this event itself.
-It exits 0 whatever happens, since other statuses block the agent.
+Start-up must be fast, so this module imports almost nothing. It hands the event to the home's
+resident process, and prints the answer. If no resident is running, it starts one and answers this
+event itself. It exits 0 whatever happens, since other statuses block the agent.
 """
 
 # ruff: noqa: PTH100, PTH103, PTH109, PTH116, PTH118, PTH120, PTH123
@@ -13,7 +13,8 @@ import sys
 from threadnote.hook_protocol import ANSWERED, FOLDER, MAX_EVENT_BYTES, RECEIPT, SOCKET, VARIABLES
 
 _EVENT_SECONDS = 1.0
-# An agent waits on a prompt or a tool; the other events come seldom, and have more to do.
+# Prompt and tool events keep the agent waiting, so they get the short timeout. The other events are
+# rare, and have more work to do.
 _QUICK, _QUICK_SECONDS, _SECONDS = ("prompt", "before", "tool", "failure"), 2.0, 11.0
 
 
@@ -29,7 +30,7 @@ def main(arguments: list[str]) -> None:
 
 
 def _answer(options: dict[str, str]) -> str:
-    """Print the answer to the event on stdin, and give any trouble."""
+    """Print the answer to the event on stdin. Returns an error message, or "" if all is well."""
     event, home = options.get("--event", ""), options.get("--home") or _usual_home()
     folder = os.path.join(os.path.abspath(home), FOLDER)
     _take_variables(folder)
@@ -50,7 +51,7 @@ def _answer(options: dict[str, str]) -> str:
 
 
 def _pass_on(answer: bytes) -> str:
-    """Print the resident's answer, and only then tell it so. Gives any trouble."""
+    """Print the resident's answer, then send it a receipt. Returns an error message, if any."""
     token, _, body = answer.partition(b"\0")
     if token:
         sys.stdout.buffer.write(body)
@@ -60,7 +61,10 @@ def _pass_on(answer: bytes) -> str:
 
 
 def installation() -> str:
-    """It differs after an upgrade, and where the settings lead to other notes."""
+    """Return a string that identifies this installation and its settings.
+
+    It changes after an upgrade, and when the settings select a different set of notes.
+    """
     changed = os.stat(os.path.join(os.path.dirname(__file__), "version.py")).st_mtime_ns
     names = ("THREADNOTE_STORE", "THREADNOTE_USER", "THREADNOTE_CANDIDATE_POLICY")
     return " ".join([__file__, str(changed), *(os.environ.get(name, "") for name in names)])
@@ -83,7 +87,10 @@ def _project_folder() -> str:
 
 
 def _take_variables(folder: str) -> None:
-    """`install` keeps them in a private file, since a store's URL may have a password."""
+    """Load the environment variables that `install` saved.
+
+    They are kept in a private file, since a store's URL may contain a password.
+    """
     try:
         with open(os.path.join(folder, VARIABLES), encoding="utf-8") as file:
             os.environ.update(line.rstrip("\n").partition("=")[::2] for line in file if "=" in line)
@@ -92,7 +99,11 @@ def _take_variables(folder: str) -> None:
 
 
 def _read_event() -> bytes:
-    """Some clients never close stdin, so a pause after something like JSON ends it too."""
+    """Read the event from stdin.
+
+    Some clients never close stdin, so a pause after what looks like complete JSON also ends the
+    read.
+    """
     if sys.stdin is None or sys.stdin.isatty():
         return b""
     if os.name != "posix":
@@ -111,8 +122,11 @@ def _read_event() -> bytes:
 
 
 def _ask(request: bytes, seconds: float) -> bytes | None:
-    """The resident's answer, or None if there is no fit resident. Raises TimeoutError."""
-    # The `socket` module takes as long to import as all else here together.
+    """Send a request to the resident process, and return its answer.
+
+    Returns None if no resident is running or it is outdated. Raises TimeoutError.
+    """
+    # Importing `socket` takes as long as all the other imports here together.
     import _socket
 
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)

@@ -1,4 +1,4 @@
-"""Where this user's agents keep their settings, and how they can start us."""
+"""Where the user's agents keep their settings, and the command that starts threadnote."""
 
 import sys
 from pathlib import Path
@@ -19,7 +19,7 @@ def is_windows() -> bool:
 
 
 async def launcher(env: HasFiles) -> list[str]:
-    """The words that run this very installation, whatever the agent's PATH and folder."""
+    """Return the command line that runs this installation, whatever the agent's PATH and cwd."""
     # The interpreter's path is not resolved: a virtual environment's is a link out of it.
     script = Path(sys.executable).with_name("threadnote.exe" if is_windows() else "threadnote")
     if isinstance(await env.files.stat(script), Success):

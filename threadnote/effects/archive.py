@@ -21,7 +21,7 @@ from threadnote.pure.outcome import Failure, Outcome, Success
 __all__ = ["ArchiveBroken", "ArchiveReader", "ArchiveWriter", "open_archive"]
 
 _CHUNK_BYTES = 1 << 20
-# What zipfile lets through when the bytes are not what it expects.
+# The exceptions that zipfile can raise on a corrupt archive.
 _GARBLED = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error, EOFError, KeyError),
     *(NotImplementedError, RuntimeError, OSError, ValueError, OverflowError),
@@ -29,11 +29,15 @@ _GARBLED = (
 
 
 class ArchiveBroken(Exception):
-    """Raised by a reader, since its calls are made from deep inside a transaction."""
+    """The archive is corrupt or exceeds a size limit.
+
+    This is an exception, not a Failure, because the reader is called from deep inside a
+    transaction.
+    """
 
 
 class _Spool(io.RawIOBase):
-    """Holds what zipfile wrote until it is taken. As it cannot seek, zipfile never looks back."""
+    """A buffer for zipfile's output. It is not seekable, so zipfile only ever appends to it."""
 
     def __init__(self) -> None:
         self.pieces: list[bytes] = []
@@ -47,7 +51,7 @@ class _Spool(io.RawIOBase):
 
 
 class ArchiveWriter:
-    """Turns members into an archive's bytes, which the caller takes as they come and stores."""
+    """Builds a zip archive incrementally. The caller stores the bytes that each call returns."""
 
     def __init__(self, now: datetime) -> None:
         self._spool = _Spool()
@@ -90,7 +94,10 @@ class ArchiveWriter:
 
 @frozen
 class ArchiveReader:
-    """Its calls block, so make them in a worker thread. They raise `ArchiveBroken`."""
+    """Reads the members of a zip archive.
+
+    The methods block, so call them in a worker thread. They raise `ArchiveBroken`.
+    """
 
     _file: IO[bytes]
 
@@ -133,7 +140,10 @@ class ArchiveReader:
 
 @asynccontextmanager
 async def open_archive(path: Path) -> AsyncIterator[Outcome[ArchiveReader, FileProblem]]:
-    """The file stays open, so every pass over it sees the same one even if it is replaced."""
+    """Open a zip archive for reading.
+
+    The file stays open, so every pass reads the same archive even if the path is replaced.
+    """
     try:
         file = await trio.to_thread.run_sync(lambda: path.open("rb"))
     except (OSError, ValueError) as error:

@@ -14,7 +14,7 @@ _LONGEST_BOM = 4
 
 
 class ReadFailed(Exception):
-    """Stops whoever is reading a `BlockingReader`. The reader's `problem` says what went wrong."""
+    """Raised when a `BlockingReader` fails to read. The reader's `problem` has the cause."""
 
 
 class BlockingReader(io.RawIOBase):

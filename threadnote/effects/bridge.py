@@ -17,11 +17,11 @@ CLOSED = "This threadnote client is closed. Use it inside its `with` block."
 
 
 class Call(Generic[T]):
-    """Work under way in the bridge. `done` settles only after the work has cleaned up."""
+    """A call running on the bridge. The future `done` completes only after the work's cleanup."""
 
     def __init__(self, token: trio.lowlevel.TrioToken) -> None:
         self.done: Future[T] = Future()
-        # A running future cannot be cancelled behind the work's back.
+        # Mark the future as running, so that it cannot be cancelled while the work goes on.
         self.done.set_running_or_notify_cancel()
         self._token = token
         self._scope = trio.CancelScope()
@@ -47,8 +47,8 @@ class Call(Generic[T]):
             with self._scope:
                 self.done.set_result(await work())
         except BaseException as error:
-            # `ok` and `ctx.ask` end a function by raising what is no Exception, so all is passed
-            # on, but for the cancellation that closes the bridge.
+            # `ok` and `ctx.ask` exit a function by raising a BaseException, so every exception goes
+            # to the caller, except the cancellation that closes the bridge.
             if trio.current_effective_deadline() == -inf and not isinstance(error, Exception):
                 raise
             self.done.set_exception(error)
@@ -95,7 +95,7 @@ class Bridge(Generic[R]):
         return call
 
     def close(self) -> Future[None]:
-        """Cancel the calls in flight and release the resource. Gives what to wait on."""
+        """Cancel the calls in flight and release the resource. Returns a future to wait on."""
         if os.getpid() != self._process:
             # A forked child has no thread to wait for, and the resource is still its parent's.
             left: Future[None] = Future()
@@ -132,7 +132,7 @@ class Bridge(Generic[R]):
         try:
             trio.run(serve)
         except BaseException as error:
-            # Whoever is waiting for the earliest unfinished stage is the one to tell.
+            # Report the error on the earliest unfinished future, which is the one being awaited.
             stages: tuple[Future[Any], ...] = (started, self.opened, self.closed)
             next(stage for stage in stages if not stage.done()).set_exception(error)
         if not self.closed.done():

@@ -13,13 +13,13 @@ _WAIT_SECONDS = 3.0
 
 
 def has_display(variables: Mapping[str, str]) -> bool:
-    """Whether a browser could be seen. Setting BROWSER says so too, as remote editors do."""
+    """Whether a browser can be displayed. Setting BROWSER, as remote editors do, also counts."""
     names = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
     return sys.platform in ("darwin", "win32") or any(map(variables.get, names))
 
 
 async def open_in_browser(url: str, variables: Mapping[str, str]) -> bool:
-    """Whether a browser seems to have taken it. Having none is no failure."""
+    """Open a URL, and return whether a browser seems to have started. Returns False if none."""
     if not has_display(variables):
         return False
     return await trio.to_thread.run_sync(_open, url, variables, abandon_on_cancel=True)

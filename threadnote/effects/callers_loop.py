@@ -25,13 +25,13 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _SERVICES = frozenset({"command", "file_lock", "files", "http", "store", "time"})
-# The methods of services that await a function which they are given.
+# The service methods that take a callback and await it.
 _CALLING_BACK = frozenset({"holding", "send_streaming", "stream"})
 
 
 @frozen
 class Caller:
-    """An asyncio loop that waits for us, its context variables, and the bridge that it called."""
+    """The calling asyncio loop, its context variables, and the bridge that it called through."""
 
     loop: "AbstractEventLoop"
     context: Context
@@ -47,7 +47,7 @@ def called_from_asyncio() -> bool:
 
 
 async def in_trio(bridge: "Bridge[Any]", work: Callable[[], Awaitable[T]]) -> T:
-    """From asyncio, run `work` on a bridge's trio. User code that it calls comes back here."""
+    """From asyncio, run `work` on a bridge's trio. Any user code runs back on this loop."""
     import asyncio
 
     caller = Caller(asyncio.get_running_loop(), copy_context(), bridge)
@@ -70,14 +70,15 @@ async def wait_from_asyncio(done: Future[T], cancel: Callable[[], None]) -> T:
         return await asyncio.wrap_future(done)
     except asyncio.CancelledError:
         cancel()
-        # Under anyio, as in most agent frameworks, a cancellation strikes at every await.
+        # Under anyio, which most agent frameworks use, a cancellation is raised again at every
+        # await.
         with anyio.CancelScope(shield=True), suppress(Exception):
             await asyncio.wrap_future(done)
         raise
 
 
 async def on_loop(function: Callable[[], Any]) -> Any:
-    """From trio, call a function where its caller runs, and await its result if that is awaitable.
+    """From trio, call a function on the caller's event loop, and await its result if awaitable.
 
     Work that ends in spite of a cancellation gives its result, so that it can still be stored.
     """
@@ -143,10 +144,11 @@ def runs_on_trio(function: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[A
 
 @frozen
 class FromLoop:
-    """A service, or a bundle of them, as user code on the caller's loop uses it.
+    """A proxy that lets user code on the caller's asyncio loop use a service or an Env.
 
-    Its async methods run on trio. The work of `FileLock.holding` and the receiver of a stream come
-    back to the loop, even if they are plain functions, since what they touch belongs to it.
+    Its async methods run on trio. Callbacks (the work of `FileLock.holding`, a stream's receiver)
+    run back on the caller's loop, even if they are plain functions, because the objects that they
+    use belong to that loop.
     """
 
     _inner: Any

@@ -99,7 +99,7 @@ class CommandNotFound(CommandProblem):
 
 @frozen
 class CommandNotStarted(CommandProblem):
-    """The system would not start it: it is not executable, say, or `cwd` is missing."""
+    """The program could not be started: for example, it is not executable or `cwd` is missing."""
 
     code = "command_not_started"
 
@@ -112,7 +112,7 @@ class CommandNotStarted(CommandProblem):
 
 @frozen
 class CommandFailed(CommandProblem):
-    """It ran to its end, with a status other than 0."""
+    """The program exited with a status other than 0."""
 
     code = "command_failed"
 
@@ -175,7 +175,7 @@ class Command(Protocol):
 def judged(
     program: str, completed: Completed, *, max_output: int, check: bool
 ) -> Outcome[Completed, CommandProblem]:
-    """Whether a finished run counts as a success."""
+    """Turn a finished run into an outcome, checking its output size and exit status."""
     if len(completed.stdout_bytes) + len(completed.stderr_bytes) > max_output:
         return Failure(OutputTooLarge(program, max_output))
     if check and completed.status != 0:
@@ -274,7 +274,7 @@ async def _converse(process: trio.Process, stdin: bytes, max_output: int) -> Com
 
 
 async def _end(process: trio.Process) -> None:
-    """Ask the group to stop, which lets git remove its lock files, and then insist."""
+    """End the process group: SIGTERM first, which lets git remove its lock files, then SIGKILL."""
     if sys.platform == "win32":
         if process.poll() is None:
             with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Running fallible work side by side, or again.
+"""Running fallible work concurrently, or retrying it.
 
 A nursery drops whatever its tasks return, failures included; these functions keep it. No task
 outlives the call, and a bug in one arrives in an ExceptionGroup, as from any nursery. They work
@@ -27,9 +27,9 @@ E = TypeVar("E")
 async def gather(
     works: Iterable[Callable[[], Awaitable[Outcome[T, E]]]], *, limit: int | None = None
 ) -> Outcome[tuple[T, ...], E]:
-    """Every value, in the order given, or else the first failure, which cancels the rest.
+    """Run functions concurrently, and return their values in order, or the first failure.
 
-    Works start in order, and at most `limit` run at once.
+    A failure cancels the rest. The functions start in order, and at most `limit` run at once.
     """
     if limit is not None and limit < 1:
         raise ValueError("limit must be at least 1")
@@ -60,7 +60,10 @@ async def gather(
 async def race(
     works: Iterable[Callable[[], Awaitable[Outcome[T, E]]]],
 ) -> Outcome[T, tuple[E, ...]]:
-    """The first success, which cancels the rest, or else every failure in the order given."""
+    """Run functions concurrently, and return the first success, cancelling the rest.
+
+    If all fail, the failure holds every problem, in the order given.
+    """
     winners: list[Success[T]] = []
     problems: dict[int, E] = {}
 
@@ -87,8 +90,8 @@ async def retry(
 ) -> Outcome[T, E]:
     """Try again after each failure that satisfies `when`, and give the last outcome.
 
-    A failed attempt may have had its effect all the same, so `attempt` must be safe to repeat.
-    A failure's `retry_after`, as from an HTTP Retry-After header, is the least that it waits.
+    A failed attempt may have had its effect all the same, so `attempt` must be safe to repeat. A
+    failure's `retry_after`, as from an HTTP Retry-After header, sets the minimum wait.
     """
 
     def settled(outcome: Outcome[T, E]) -> bool:

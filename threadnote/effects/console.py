@@ -30,7 +30,7 @@ class Console(Protocol):
 
 
 def printable(text: str) -> str:
-    r"""Spell out the characters that a terminal would obey instead of showing.
+    r"""Escape the control characters that a terminal would interpret instead of showing.
 
     >>> print(printable("\x1b[2Jgone"))
     \x1b[2Jgone
@@ -39,7 +39,7 @@ def printable(text: str) -> str:
 
 
 class SilentConsole:
-    """Shows nothing, as befits a library inside somebody else's program."""
+    """A console that shows nothing. It is the default when threadnote is used as a library."""
 
     def say(self, text: str) -> None:
         pass
@@ -51,13 +51,13 @@ class SilentConsole:
 
 
 class LiveConsole:
-    """A bar on a terminal; elsewhere, a plain line every few seconds."""
+    """A console on stderr. Progress is a bar on a terminal, and otherwise a periodic line."""
 
     def __init__(self, clock: Callable[[], float] = monotonic) -> None:
         self._clock = clock
 
     def say(self, text: str) -> None:
-        # Nobody listening is no reason to abandon the work.
+        # A closed or missing stderr must not abort the work.
         with suppress(OSError, ValueError):
             if sys.stderr is not None:
                 print(printable(text), file=sys.stderr, flush=True)

@@ -1,7 +1,7 @@
 """Processes that outlive us, such as local servers.
 
-A process id is soon given to some other program, so none is ever signalled on the strength of its
-id alone: it must also have the start time, or carry the token, that was noted when it was launched.
+Process ids are reused, so a process is never signalled by its id alone: it must also have the start
+time or the token that was recorded at launch.
 """
 
 import os
@@ -32,7 +32,7 @@ _AFTER_KILL_SECONDS = 5.0
 
 @frozen(kw_only=True)
 class Launch:
-    """What tells a process from any later one with its id. Store it, to stop the process later."""
+    """Identifies a launched process even if its id is reused. Store it to stop the process."""
 
     pid: int
     started: float
@@ -49,12 +49,12 @@ class Detached(Protocol):
         """Start a program in a session of its own, with its output replacing the private `log`."""
 
     def is_running(self, launch: Launch) -> bool:
-        """Whether the very process that was launched is still there."""
+        """Whether the launched process, and not another with the same id, is still running."""
 
     async def stop(self, launch: Launch, grace: float = 20.0) -> bool:
-        """Ask it and its children to end, and insist after `grace` seconds.
+        """Terminate the process and its children, and kill them after `grace` seconds.
 
-        Gives false, having signalled nothing, where it is not running.
+        Returns False, and sends no signal, if the process is not running.
         """
 
 
@@ -100,7 +100,7 @@ def _launch(argv: Sequence[str], variables: Mapping[str, str], log: Path) -> Lau
             creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
         )
     launch = Launch(pid=child.pid, started=psutil.Process(child.pid).create_time(), token=token)
-    # Leaving it running is the point. `subprocess` still reaps it once it has ended.
+    # The child is meant to keep running. `subprocess` still reaps it once it has ended.
     with warnings.catch_warnings(action="ignore", category=ResourceWarning):
         del child
     return launch
@@ -109,7 +109,7 @@ def _launch(argv: Sequence[str], variables: Mapping[str, str], log: Path) -> Lau
 def _verified(launch: Launch) -> psutil.Process | None:
     with suppress(psutil.Error):
         process = psutil.Process(launch.pid)
-        # Setting the system's clock shifts start times, and then the token still tells.
+        # Setting the system's clock shifts start times, but the token still identifies the process.
         if process.status() != psutil.STATUS_ZOMBIE and (
             process.create_time() == launch.started
             or process.environ().get(_TOKEN_VARIABLE) == launch.token

@@ -31,7 +31,10 @@ def _is_a_folder() -> OSError:
 
 
 def open_for_reading(path: Path) -> tuple[int, bool]:
-    """A descriptor, and whether it is a regular file. It never waits for a pipe's writer."""
+    """Open a file, and return its descriptor and whether it is a regular file.
+
+    Opening a pipe does not wait for a writer.
+    """
     if (inherited := _inherited(path)) is not None:
         descriptor = os.dup(inherited)
     elif path.is_dir():

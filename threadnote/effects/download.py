@@ -1,4 +1,4 @@
-"""Large files that must turn out exactly as expected, fetched so that no progress is lost."""
+"""Resumable downloads of large files, verified by size and checksum."""
 
 import hashlib
 import os
@@ -38,7 +38,7 @@ async def verify(
     size: int | None,
     sha256: str,
 ) -> int:
-    """A file's size, if it has this checksum, and this size where one is given."""
+    """Check a file's SHA-256, and its size if one is given. Returns the size."""
     found = ok(await files.stat(path)).size
     if size is not None and found != size:
         ok.fail(WrongFile(str(path), f"it has {found:,} bytes, not {size:,}"))
@@ -59,8 +59,8 @@ async def download(
 ) -> Outcome[None, DownloadProblem]:
     """Fetch a file to `path`, where it appears only once it is verified.
 
-    What has arrived is kept beside it through a failure or a cancellation, for the next call to
-    go on from, unless it proved to be wrong.
+    After a failure or a cancellation, the partial download stays in a `.part` file and the next
+    call resumes from it. A download that fails verification is deleted.
     """
     import httpx2
 

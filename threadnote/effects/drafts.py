@@ -1,4 +1,4 @@
-"""Naming the files that are written beside their targets, and removing those that a kill left."""
+"""Naming the temporary files of atomic writes, and removing those left by killed processes."""
 
 import os
 import platform
@@ -11,13 +11,15 @@ from zlib import crc32
 
 # SQLite adds a suffix for a database's companions. Earlier releases named no writer.
 _DRAFT = re.compile(r"\.threadnote-(?:([0-9a-f]{8})-(\d{1,9})-)?[0-9a-f]{16}\.tmp(?:-\w+)?")
-# Whether a writer on another machine is alive cannot be told, but none pauses for this long.
+# We cannot tell whether a writer on another machine is alive, but no write pauses this long.
 _ABANDONED_SECONDS = 24 * 3600
 _swept: set[Path] = set()
 
 
 def draft_path(folder: Path) -> Path:
-    """A new name in `folder`, which says who writes it. The first call there clears up.
+    """Return a new temporary path in `folder`, named after this machine and process.
+
+    The first call for a folder also removes its abandoned temporary files.
 
     The target's own name is left out, since it may already be as long as a name can be.
     """
@@ -43,7 +45,7 @@ def _sweep(folder: Path) -> None:
 
 def _has_ended(process: int) -> bool:
     if sys.platform == "win32":
-        # There, any signal would end it.
+        # On Windows, os.kill ends the process whatever the signal.
         return False
     try:
         os.kill(process, 0)

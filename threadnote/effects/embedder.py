@@ -17,7 +17,7 @@ DEFAULT_MODEL_SIZE = "23 MB"
 
 @frozen
 class ModelUnavailable(Problem):
-    """The model's files could not be had. Expect ModelUnusable if they were had but do not run."""
+    """The model's files could not be fetched. If they were but do not run, see ModelUnusable."""
 
     code = "model_unavailable"
 
@@ -48,11 +48,17 @@ class ModelUnusable(Problem):
 
 class Encoder(Protocol):
     def embed(self, texts: Sequence[str]) -> Outcome[Floats, ModelUnusable]:
-        """A unit vector for each text, whatever is beside it. It blocks, and is thread-safe."""
+        """Return a unit vector for each text, independent of the other texts in the batch.
+
+        This call blocks, and is thread-safe.
+        """
 
 
 class Embedder(Protocol):
-    """Models are kept in `folder`, each under a fingerprint of its files."""
+    """Fetches, loads and deletes embedding models.
+
+    Models are kept in `folder`, each under a fingerprint of its files.
+    """
 
     async def fetch(
         self, model: str, folder: Path, console: Console
@@ -63,7 +69,7 @@ class Embedder(Protocol):
         """Open a fetched model. It blocks, and never reaches the network."""
 
     async def discard(self, folder: Path, keep: str | None = None) -> None:
-        """Delete the fetched models, but for the one with the fingerprint `keep`."""
+        """Delete the fetched models, except the one with the fingerprint `keep`."""
 
 
 class LiveEmbedder:
@@ -95,5 +101,5 @@ def needs_extra(error: ImportError) -> ModelUnusable:
 
 
 def first_line(error: Exception) -> str:
-    """What a library's error says, without the pages of advice that may follow."""
+    """Return the first line of a library's error, without the long advice that may follow."""
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:200].rstrip(".")

@@ -61,7 +61,7 @@ def _download(model: str, console: Console) -> list[Path]:
     try:
         names = _needed(list_repo_files(model))
     except Exception:
-        # Without the hub, an earlier download will do.
+        # If the hub cannot be reached, use an earlier download from its cache.
         cached = {name: try_to_load_from_cache(model, name) for name in _candidates()}
         if not (paths := {name: path for name, path in cached.items() if isinstance(path, str)}):
             raise
@@ -72,7 +72,7 @@ def _download(model: str, console: Console) -> list[Path]:
 
 
 def _bar_for(progress: Progress) -> Any:
-    """The hub's client reports to a tqdm class, so this one reports to our console instead."""
+    """Return a tqdm class that forwards the hub client's progress to our console."""
     from tqdm import tqdm
 
     class Bar(tqdm):  # type: ignore[misc]
@@ -86,7 +86,10 @@ def _bar_for(progress: Progress) -> Any:
 
 
 def _copy(files: list[Path], folder: Path) -> str:
-    """Copy afresh even if the fingerprint is there, which mends a damaged model."""
+    """Copy a model's files into a folder named after their fingerprint, and return that name.
+
+    An existing copy is replaced, which repairs a damaged model.
+    """
     disk.make_folder(folder)
     fingerprint = hashlib.sha256()
     with TemporaryDirectory(dir=folder) as scratch:

@@ -28,7 +28,7 @@ def load(folder: Path) -> Outcome[Encoder, ModelUnusable]:
 
 class _OnnxEncoder:
     def __init__(self, graph: Path) -> None:
-        # It is read as the library loads, and nothing else stops its start-up event.
+        # onnxruntime reads this on import, and nothing else stops its start-up telemetry event.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         import tokenizers

@@ -40,7 +40,8 @@ AI_ENABLED_FILE = "local-ai/enabled"
 class Settings:
     """The home, user and agent of a client, and the environment's `variables` at the entry.
 
-    `surface` is what the changes come through, such as the manager, where no agent is named.
+    `surface` names the interface that makes the changes, such as the manager. The journal records
+    it when no agent is named.
     """
 
     home: Path
@@ -52,7 +53,7 @@ class Settings:
 
     @property
     def author(self) -> str:
-        """Who the journal says made a change."""
+        """The author that the journal records for a change."""
         through = self.agent or self.surface
         return f"{self.user}/{through}" if through else self.user
 
@@ -84,7 +85,7 @@ def _login_name() -> str:
     try:
         return getuser()
     except (KeyError, OSError):
-        # Containers often run under a number that has no name.
+        # Containers often run under a user id that has no name.
         return "user"
 
 
@@ -143,15 +144,15 @@ class Env:
     own: Mapping[str, object] = field(factory=dict, repr=False)
 
     def at(self, cwd: Path | None) -> "Env":
-        """The same services, for a request that was made in the folder `cwd`, or in no folder."""
+        """Return this Env with `repository` set to the one that contains `cwd`, if any."""
         repository = None if cwd is None else self.repositories.find(cwd)
         return self if repository is self.repository else evolve(self, repository=repository)
 
     def through(self, surface: str, agent: str | None) -> "Env":
-        """The same services, for changes that the journal credits to a surface or its agent."""
+        """Return a copy of this Env whose changes the journal credits to a surface or its agent."""
         return evolve(self, settings=evolve(self.settings, surface=surface, agent=agent))
 
-    # These two are imported on first use: most commands need neither, and would start later.
+    # These two are imported on first use: most commands need neither, and importing slows start-up.
     @property
     def command(self) -> "Command":
         from threadnote.effects.command import LiveCommand
@@ -188,13 +189,13 @@ class Env:
         self.lifetime.nursery.start_soon(task)
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
-        """The client's one object under `key`, made on first use."""
+        """Return the object that this client caches under `key`, creating it on first use."""
         if key not in self.lifetime.shared:
             self.lifetime.shared.setdefault(key, make())
         return cast(T, self.lifetime.shared[key])
 
     def common(self, key: Hashable, make: Callable[[], T]) -> T:
-        """As `shared`, but one object serves guests too, so it must hold no Env and no text."""
+        """Like `shared`, but guest Envs get the same object, so it must hold no Env and no text."""
         if key not in self.lifetime.common:
             self.lifetime.common.setdefault(key, make())
         return cast(T, self.lifetime.common[key])
@@ -218,7 +219,7 @@ class Env:
 async def open_env(
     settings: Settings, /, own: Mapping[str, object] | None = None, **services: Any
 ) -> AsyncIterator[Env]:
-    """Live services, but for those given by name. The store is closed on the way out.
+    """Open an Env of live services, except those given by name. The store is closed on exit.
 
     `store` may also be a PostgreSQL URL, and is by default that in THREADNOTE_STORE.
     """

@@ -63,13 +63,15 @@ class FileLock(Protocol):
 
 
 def lock_schedule(timeout: float) -> Schedule:
-    """How often a waiter asks again. A blocking wait could not be cancelled."""
+    """The schedule for polling a lock. We poll because a blocking wait cannot be cancelled."""
     return exponential(0.001, longest=0.05, total=timeout, jitter=0.5)
 
 
 class LiveFileLock:
-    """Polls on `time`. Other processes hold locks in real time, so that is usually the live clock,
-    and a fake one is given as `deadlines`: a wait then also ends when it passes the timeout.
+    """An operating-system file lock, acquired by polling on `time`.
+
+    Other processes hold locks in real time, so `time` is usually the live clock. Pass a fake clock
+    as `deadlines`: a wait then also ends when that clock passes the timeout.
     """
 
     def __init__(self, time: Time, *, deadlines: Time | None = None) -> None:

@@ -1,4 +1,4 @@
-"""The ways in which a file can let us down. Each names the path and the cause."""
+"""The failures of file operations. Each names the path and the cause."""
 
 import errno
 from pathlib import Path
@@ -89,7 +89,7 @@ class FileTooLarge(FileProblem):
 
 @frozen
 class FileFailed(FileProblem):
-    """Any other cause, in the system's words."""
+    """Any other failure of a file, with the operating system's message as `reason`."""
 
     code = "file_failed"
 
@@ -112,7 +112,7 @@ _CAUSES: dict[int | None, type[FileProblem]] = {
 
 
 def file_problem(path: Path, error: OSError | ValueError) -> FileProblem:
-    """Name what the system raised. A ValueError is its answer to an impossible file name."""
+    """Convert an OS error into a FileProblem. A ValueError means an invalid file name."""
     if isinstance(error, ValueError):
         return FileFailed(path, str(error))
     cause = _CAUSES.get(error.errno)

@@ -57,7 +57,7 @@ class FileKind(StrEnum):
 
 @frozen(kw_only=True)
 class FileStat:
-    """Enough to tell whether a file has changed without reading it."""
+    """A file's metadata: enough to tell whether it has changed without reading it."""
 
     kind: FileKind
     size: int
@@ -68,7 +68,7 @@ class FileStat:
 
 class Reader(Protocol):
     async def read(self, size: int = CHUNK_BYTES) -> Outcome[bytes, FileProblem]:
-        """From one to `size` further bytes, or none at the end of the file."""
+        """Read up to `size` bytes. The result is empty only at the end of the file."""
 
 
 class Writer(Protocol):
@@ -126,7 +126,7 @@ class Files(Protocol):
         """Make a private folder and any missing parents. One that exists is left as it is."""
 
     async def remove(self, path: Path) -> Outcome[None, FileProblem]:
-        """Remove a file or a link, never a folder. It is no failure if nothing is there."""
+        """Remove a file or a link, never a folder. Succeeds if it is already gone."""
 
     async def resolve(self, path: Path) -> Outcome[Path, FileProblem]:
         """The absolute path, without links or `..`. It need not exist."""
@@ -264,7 +264,10 @@ async def _in_thread(path: Path, call: Callable[[], T]) -> Outcome[T, FileProble
 
 
 def _read_regular(path: Path, limit: int) -> Outcome[bytes, FileProblem] | None:
-    """Up to a byte past the limit, or None for a pipe or a device, which might block a thread."""
+    """Read a regular file, up to one byte past `limit`.
+
+    Returns None for a pipe or a device, since reading one might block the thread.
+    """
     found = path.stat()
     if not stat.S_ISREG(found.st_mode):
         return None

@@ -38,6 +38,7 @@ def _take(lock: Path) -> bool:
                 lock.rmdir()
         return False
     except OSError:
-        # Where no folder can be made, nobody holds one, and the write will say what is wrong.
+        # If the folder cannot be created then nobody holds the lock, and the write itself will
+        # report the error.
         return True
     return True

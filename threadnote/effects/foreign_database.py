@@ -30,7 +30,7 @@ class DatabaseUnreadable(Problem):
 
 @frozen
 class Table:
-    """The rows that could be read. `fault` says why there may have been more."""
+    """The readable rows of a table. `fault` is the error that stopped the reading, if any."""
 
     rows: list[dict[str, Any]]
     fault: str | None = None
@@ -40,7 +40,7 @@ Tables: TypeAlias = dict[str, Table]
 
 
 async def read_tables(path: Path, names: Sequence[str]) -> Outcome[Tables, DatabaseUnreadable]:
-    """Those of the tables that exist, with what is still in the write-ahead log."""
+    """Read the named tables that exist, including rows still in the write-ahead log."""
     try:
         return await trio.to_thread.run_sync(_read_a_copy, path, names)
     except (sqlite3.Error, OSError) as error:

@@ -1,6 +1,6 @@
 """HTTP requests, bounded in time and size.
 
-Getting no answer (`TransportProblem`) is kept apart from getting an unwelcome one (`BadStatus`),
+Getting no response (`TransportProblem`) is kept apart from getting an error status (`BadStatus`),
 because the remedies differ. No failure holds a URL's credentials or query.
 """
 
@@ -35,7 +35,7 @@ __all__ = [
     "Unreachable",
 ]
 
-# Is given each piece of a body as it arrives. It may be a plain or an async function.
+# A callback, plain or async, that receives each chunk of a body as it arrives.
 Receiver: TypeAlias = Callable[[bytes], Awaitable[object] | None]
 
 _QUOTED_CHARACTERS = 300
@@ -167,7 +167,7 @@ def _bad_status(url: str, answer: HttpResponse) -> BadStatus:
 
 
 def _retry_after(header: str) -> float | datetime | None:
-    """A number of seconds or an HTTP date. Anything else is ignored."""
+    """Parse a Retry-After header as seconds or an HTTP date. Anything else gives None."""
     if header.isdecimal():
         return float(header)
     from email.utils import parsedate_to_datetime
@@ -184,7 +184,7 @@ async def deliver(receive: Receiver, piece: bytes) -> None:
 
 
 class Http(Protocol):
-    """To implement it, inherit from it and write `send`; and `send_streaming`, if it can stream."""
+    """An HTTP client. Subclass it and implement `send`, and `send_streaming` if it can stream."""
 
     @abstractmethod
     async def send(self, request: HttpRequest) -> Outcome[HttpResponse, TransportProblem]:
@@ -193,7 +193,10 @@ class Http(Protocol):
     async def send_streaming(
         self, request: HttpRequest, receive: Receiver
     ) -> Outcome[HttpResponse, TransportProblem]:
-        """As `send`, but a successful answer's body goes to `receive`. Here, in one piece."""
+        """Like `send`, but pass the body of a successful response to `receive`.
+
+        This default implementation passes the whole body at once.
+        """
         sent = await self.send(request)
         if isinstance(sent, Failure) or not (answer := sent.unwrap()).is_success:
             return sent

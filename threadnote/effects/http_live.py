@@ -28,14 +28,17 @@ _MOST_REDIRECTS = 10
 
 
 class _ReceiverFailed(Exception):
-    """Carries what a receiver raised past the handlers of the network's own errors."""
+    """Wraps a receiver's exception, so that it is not caught as a network error."""
 
     def __init__(self, error: BaseException) -> None:
         self.error = error
 
 
 class LiveHttp(Http):
-    """Each request has its own connection, so there is nothing to close and no cookie is kept."""
+    """The real HTTP client.
+
+    Each request has its own connection, so there is nothing to close and no cookie is kept.
+    """
 
     async def send(self, request: HttpRequest) -> Outcome[HttpResponse, TransportProblem]:
         return await self.send_streaming(request, None)
@@ -76,7 +79,7 @@ async def _exchange(
     url = httpx2.URL(request.url)
     if url.port is not None and not 0 < url.port < 1 << 16:
         raise httpx2.InvalidURL("port out of range")
-    # What is meant for this machine must not leave it through a proxy.
+    # Never send a loopback request through a proxy.
     trust_env = not is_loopback(str(url))
     async with httpx2.AsyncClient(verify=_tls(), timeout=None, trust_env=trust_env) as client:
         outgoing = client.build_request(
@@ -117,7 +120,7 @@ async def _read(
             except BaseException as error:
                 raised = error
                 reading.cancel()
-    # A cancellation from outside that struck in the receiver goes on from here.
+    # If an outer scope was cancelled while the receiver ran, raise that cancellation here.
     await trio.lowlevel.checkpoint_if_cancelled()
     if raised is not None:
         raise _ReceiverFailed(raised)

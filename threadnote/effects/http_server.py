@@ -37,7 +37,10 @@ class PortUnavailable(Problem):
 async def listening(
     app: Any, port: int = 0, host: str = LOOPBACK
 ) -> AsyncIterator[Outcome[int, PortUnavailable]]:
-    """Yields the port once it takes connections. Leaving the block cancels requests in flight."""
+    """Serve an ASGI application, and yield its port once it accepts connections.
+
+    Leaving the block cancels requests in flight.
+    """
     from hypercorn.config import Config
     from hypercorn.trio import serve
 

@@ -12,7 +12,7 @@ class Ids(Protocol):
 
 
 class LiveIds:
-    """The system's randomness: fit for tokens, and not repeated after a fork."""
+    """Ids from the system's random source: safe for tokens, and not repeated after a fork."""
 
     def hex(self, n: int) -> str:
         return os.urandom((n + 1) // 2).hex()[:n]

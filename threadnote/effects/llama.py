@@ -32,7 +32,7 @@ class Llama:
     _client: httpx2.AsyncClient
 
     async def send(self, method: str, path: str, body: bytes = b"") -> HttpResponse:
-        """Cancelling closes the connection, on which the server stops generating."""
+        """Send a request. Cancelling closes the connection, which stops the server generating."""
         try:
             response = await self._client.request(method, path, content=body)
         except httpx2.HTTPError:
@@ -49,15 +49,17 @@ class Llama:
 
 @asynccontextmanager
 async def running_llama(program: str, model: str, path: str) -> AsyncIterator[Llama]:
-    """Raises OSError if the program cannot be started. Leaving the block ends it."""
+    """Run llama.cpp's server until the block ends. Raises OSError if it cannot be started."""
     key = os.urandom(32).hex()
     with TemporaryDirectory(prefix="threadnote-") as folder:
         socket = f"{folder}/llama.sock"
         argv = [program, "--model", path, "--alias", model, "--host", socket, "--no-slots"]
         argv += ["--ctx-size", str(_CONTEXT_TOKENS), "--parallel", "1"]
-        # As variables, these are the user's to override, and an older build ignores them.
+        # These are environment variables so that the user can override them, and so that an older
+        # build ignores them.
         defaults = {"LLAMA_ARG_REASONING": "off", "LLAMA_ARG_CACHE_RAM": "0"}
-        # Not trio's way: that forks in a worker thread, whose end would count as the parent's.
+        # trio would fork in a worker thread, and the end of that thread would trigger the
+        # parent-death signal.
         process = subprocess.Popen(  # noqa: ASYNC220
             argv,
             env={**defaults, **os.environ, "LLAMA_API_KEY": key},
@@ -80,7 +82,10 @@ async def running_llama(program: str, model: str, path: str) -> AsyncIterator[Ll
 
 
 def _dying_with_us() -> Callable[[], object] | None:
-    """On Linux, even our being killed leaves no model in memory."""
+    """On Linux, return a `preexec_fn` that kills the child when this process dies.
+
+    So no model stays in memory, even if this process is killed.
+    """
     if sys.platform != "linux":
         return None
     from ctypes import CDLL

@@ -1,7 +1,7 @@
 """The executables' log: which operation ran, for how long, and how it ended.
 
 A line is made only of names from our own code and of numbers, so no note or query can reach it.
-Each day has a file, to which any number of processes append; nothing is renamed under them.
+Each day has a file, to which any number of processes append; files are never renamed while in use.
 """
 
 import os
@@ -28,18 +28,18 @@ DAYS_KEPT = 7
 
 class Log(Protocol):
     def around(self, operation: str, work: Awaitable[T]) -> Awaitable[T]:
-        """Await `work` and record how it went. A log that cannot be written is no failure."""
+        """Await `work` and record how it went. Errors in writing the log are ignored."""
 
 
 class NoLog:
-    """The library's: it writes nothing."""
+    """A log that writes nothing. It is the default for the library."""
 
     def around(self, operation: str, work: Awaitable[T]) -> Awaitable[T]:
         return work
 
 
 class DailyLog:
-    """Writes under `home`, once that exists: logging alone never makes a home."""
+    """A log with one file per day under `home`. It writes nothing until the home exists."""
 
     def __init__(self, home: Path, time: Time) -> None:
         self._folder = home / FOLDER
@@ -64,7 +64,7 @@ class DailyLog:
                 )
 
     def _append(self, entry: str) -> None:
-        # Not in a thread: an unsynced append takes less time than the hop would.
+        # Not in a thread: an unsynced append takes less time than the thread switch.
         now = self._time.now()
         today, self._today = self._today, None
         if today is None or today[0] != now.date():
@@ -77,7 +77,7 @@ class DailyLog:
         self._today = today
 
     def _begin(self, day: date) -> str:
-        """Make room for a day's file, and give its path."""
+        """Create the log folder, delete expired files, and return the path of the day's file."""
         self._folder.mkdir(disk.PRIVATE_FOLDER, exist_ok=True)
         oldest = _file_name(day - timedelta(DAYS_KEPT - 1))
         for path in self._folder.glob(FILES):

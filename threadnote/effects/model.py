@@ -1,4 +1,4 @@
-"""A language model that answers in JSON, and one behind any OpenAI-compatible endpoint."""
+"""The interface to a language model that answers in JSON, and an OpenAI-compatible client."""
 
 from typing import Any, NewType, Protocol, TypeAlias, TypeVar, cast
 
@@ -55,14 +55,14 @@ class Model(Protocol):
 
     @property
     def is_local(self) -> bool:
-        """Whether prompts stay on this machine. Only then is it shown notes unasked."""
+        """Whether prompts stay on this machine. Only a local model is sent notes automatically."""
 
     @property
     def fingerprint(self) -> str:
-        """It differs wherever answers might, and holds no secret."""
+        """An id that differs between models that might answer differently. It has no secret."""
 
     async def complete(self, prompt: Prompt[Any]) -> Outcome[str, Problem]:
-        """The model's answer, unchecked. It must be cancellable."""
+        """Return the model's answer, unvalidated. Implementations must be cancellable."""
 
 
 async def ask(
@@ -84,7 +84,10 @@ async def ask(
 
 @frozen
 class ChatModel:
-    """It follows no redirect, which could take a local prompt off this machine."""
+    """A model behind an OpenAI-compatible chat endpoint.
+
+    Redirects are not followed, since one could send a local prompt off this machine.
+    """
 
     http: Http
     provider: Provider
@@ -109,7 +112,7 @@ class ChatModel:
         """The model's answer, with the tokens that the provider counted."""
         request = chat_request(self.name, prompt)
         answer = await self._send(request)
-        # A model names one refused setting at a time.
+        # An endpoint reports one unsupported setting at a time, so adapt the request and retry.
         while isinstance(answer, Failure) and isinstance(refusal := answer.failure(), BadStatus):
             if refusal.status != _BAD_REQUEST or not (other := adapted(request, refusal.excerpt)):
                 break

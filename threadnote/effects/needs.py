@@ -75,4 +75,4 @@ class UsesFiles(HasSettings, HasFiles, Protocol):
 
 
 class WritesNotes(HasSettings, HasTime, HasIds, Protocol):
-    """What a new version of a note is stamped with: an author, a time and an id."""
+    """The services that supply a new note version's author, time and id."""

@@ -28,7 +28,7 @@ _WAIT_SECONDS = 120.0
 
 
 class OpenViking:
-    """Writing and removing are tried again, by schedule, for as long as the server is busy."""
+    """A client for an OpenViking server. Writes and removals are retried while it is busy."""
 
     def __init__(self, http: Http, time: Time, server: Server, api_key: str | None = None) -> None:
         self.server = server
@@ -44,7 +44,7 @@ class OpenViking:
         self._headers = {name: value for name, value in given.items() if value}
 
     async def version(self, timeout: float = 3.0) -> Outcome[str, VikingProblem]:
-        """The version of a server that is healthy."""
+        """Check the server's health, and return its version."""
         answer = await self._ask("GET", "/health", timeout=timeout)
         return mapped(answer, lambda body: answers.as_text(body.get("version"))[:40])
 

@@ -37,7 +37,7 @@ class Service(Generic[T]):
     open: Callable[[], AbstractAsyncContextManager[T] | AbstractContextManager[T]]
 
     def of(self, env: HasOwn) -> T:
-        """The open service. It is a bug to ask an environment that was not given it."""
+        """Return the open service from `env`. Raises LookupError if it was not provided."""
         if self.name not in env.own:
             raise LookupError(f"No service {self.name!r} was provided. Pass it in `provide`.")
         return cast(T, env.own[self.name])
@@ -51,7 +51,7 @@ class Service(Generic[T]):
 async def provided(services: Iterable[Service[Any]]) -> AsyncIterator[dict[str, object]]:
     """Open services in order, give them by name, and close them in reverse.
 
-    Of two with one name only the later is opened, so a test can append its replacements.
+    If two have the same name, only the later is opened, so a test can append its replacements.
     """
     opened: dict[str, object] = {}
     async with AsyncExitStack() as stack:

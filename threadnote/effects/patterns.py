@@ -1,5 +1,6 @@
-"""Regular expressions from users. One can run for years, and a thread cannot be stopped, so they
-run in a process of their own.
+"""Running users' regular expressions with a time limit.
+
+A pattern can backtrack for years, and a thread cannot be stopped, so they run in a subprocess.
 """
 
 import json
@@ -15,7 +16,7 @@ from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 
 
 class Found(NamedTuple):
-    """`text` is a place in the texts given, `line` counts from 1, and `column` from 0."""
+    """A match's position. `text` indexes the texts, `line` counts from 1 and `column` from 0."""
 
     text: int
     line: int

@@ -1,4 +1,4 @@
-"""A reader: whoever is shown cases, and says whether each text is still true."""
+"""Readers: the agents, models or commands that judge whether each case's text is still true."""
 
 import json
 import shutil
@@ -42,20 +42,20 @@ _KEEPS_ITS_TOOLS = "was sent nothing, since its tools could not be switched off.
 class Reader(Protocol):
     @property
     def name(self) -> str:
-        """What is kept with its verdicts. It holds no secret."""
+        """The name that is stored with this reader's verdicts. It contains no secret."""
 
     @property
     def recipient(self) -> str:
-        """Who gets the cases, in words for the user."""
+        """A description, for the user, of where the cases are sent."""
 
     @property
     def batch_size(self) -> int:
         """The most cases in one request."""
 
     async def read(self, instructions: str, cases: Mapping[str, str]) -> Outcome[Reply, Problem]:
-        """The reply to some cases, by id: JSON as the instructions describe it, unchecked.
+        """Send cases, keyed by id, and return the unvalidated JSON that the instructions ask for.
 
-        It must be cancellable.
+        Implementations must be cancellable.
         """
 
 
@@ -98,7 +98,7 @@ class _Verdicts:
 
 @frozen
 class ModelReader:
-    """The language model service."""
+    """A reader that asks the language model service."""
 
     model: Model
     time: Time

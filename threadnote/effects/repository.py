@@ -37,7 +37,8 @@ class Repositories(Protocol):
     def find(self, cwd: Path) -> Repository | None:
         """The innermost repository around `cwd`, or None. A submodule is its own repository.
 
-        `cwd` need not exist. GIT_DIR and its kin are ignored: they describe whoever started us.
+        `cwd` need not exist. GIT_DIR and related variables are ignored, since they describe the
+        parent process's repository.
         """
 
 
@@ -55,13 +56,13 @@ class LiveRepositories:
 
 
 def checked_out_branch(repository: Repository) -> str | None:
-    """None where HEAD is detached or cannot be read, as in a repository that uses reftable."""
+    """Return the current branch, or None if HEAD is detached or unreadable, as with reftable."""
     branch = _head(repository).partition("ref: refs/heads/")[2]
     return None if branch in ("", ".invalid") else branch
 
 
 def checked_out_commit(repository: Repository) -> str | None:
-    """None before the first commit, and where the references cannot be read."""
+    """Return HEAD's commit, or None before the first commit or if the refs cannot be read."""
     head, folder = _head(repository), str(repository.common_dir)
     if ref := head.partition("ref: ")[2]:
         head = _read(os.path.join(folder, ref)).strip()
@@ -95,7 +96,7 @@ def _repository_at(root: str) -> Repository | None:
 
 @lru_cache(maxsize=256)
 def _describe(root: str, common_dir: str, main: bool, _config_version: _Version) -> Repository:
-    """The config's version is an argument so that an edit to it misses the cache."""
+    """Build a cached Repository. `_config_version` makes an edit to the config miss the cache."""
     common = Path(os.path.realpath(common_dir))
     config = _read(os.path.join(common, "config"))
     main_work_tree = Path(root) if main else None
@@ -111,7 +112,10 @@ def _describe(root: str, common_dir: str, main: bool, _config_version: _Version)
 
 
 def _birthmarks(common: Path, name: str) -> tuple[str, ...]:
-    """Git writes `description` once, so its time is the repository's birth, and a move keeps it.
+    """Return identifiers by which a repository can be recognised after it is moved.
+
+    Git writes `description` once, so its mtime is the repository's creation time, and a move
+    preserves it.
 
     A move within one disk also keeps the inode, and a move to another usually keeps the name.
     """
@@ -131,7 +135,7 @@ def _version(path: str) -> _Version:
 
 
 def _read(path: str) -> str:
-    """The text of a regular file, and nothing for anything else: a pipe would block."""
+    """Read a regular file as text. Returns "" for anything else, since a pipe would block."""
     try:
         found = os.stat(path)
         if not stat.S_ISREG(found.st_mode):

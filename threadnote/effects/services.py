@@ -15,9 +15,9 @@ from threadnote.effects.time import LiveTime, Time
 
 @frozen(kw_only=True)
 class Services:
-    """Live services, but for those given: `trio.run(fn, Services())`. Nothing needs closing.
+    """A bundle of services that default to the live ones: `trio.run(fn, Services())`.
 
-    `own` holds the services that the program added, by name.
+    Nothing needs closing. `own` holds the services that the program added, by name.
     """
 
     command: Command = field(factory=LiveCommand)

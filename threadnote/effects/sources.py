@@ -1,4 +1,4 @@
-"""Reading a repository's files, again only when they have changed.
+"""A cache of a repository's files, which rereads a file only when it has changed.
 
 This runs on every recall that finds a citation, so an unchanged file costs one `stat`.
 """

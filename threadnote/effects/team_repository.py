@@ -50,7 +50,7 @@ _HONOURED = (
     *("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_"),
     *("GIT_ASKPASS", "GIT_EDITOR", "GIT_TERMINAL_PROMPT"),  # The command service sets these.
 )
-# How the releases of git say that the branch is no longer where the push began.
+# The messages by which different git versions say that the remote branch has moved.
 _OVERTAKEN = r"fetch first|fast-forward|failed to update|\block|old value|already exists"
 _ABSENT = "000000"
 
@@ -72,7 +72,7 @@ class RemoteUnreachable(Problem):
 
 @frozen
 class PushRefused(Problem):
-    """The remote answered, and said no. `overtaken` means that somebody else pushed first."""
+    """The remote rejected the push. `overtaken` means that somebody else pushed first."""
 
     code = "push_refused"
     blame = Blame.CONFLICT
@@ -108,14 +108,17 @@ class Author:
 
 @frozen
 class Commit:
-    """`blobs` has the hash of each file that the commit wrote, by path."""
+    """A new commit. `blobs` maps the path of each file that it wrote to the file's hash."""
 
     id: str
     blobs: Mapping[str, str]
 
 
 class TeamRepository:
-    """`variables` is the caller's environment, of which most GIT_* ones are then ignored."""
+    """A bare clone of a team's repository.
+
+    `variables` is the caller's environment. Most of its GIT_* variables are ignored.
+    """
 
     def __init__(self, command: Command, folder: Path, variables: Mapping[str, str]) -> None:
         self._command = command
@@ -139,7 +142,7 @@ class TeamRepository:
 
     @fallible
     async def fetch(self, ok: Ok[GitProblem], remote: str) -> dict[str, str]:
-        """The commit of each of the remote's branches. A clone that was lost is made again."""
+        """Fetch, and return the commit of each remote branch. A missing clone is recreated."""
         if await trio.to_thread.run_sync(self._tidy):
             fetching = ("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules")
             everything = "+refs/heads/*:refs/heads/*"
@@ -153,7 +156,7 @@ class TeamRepository:
         return ok(mapped(refs, lambda done: dict(re.findall(r"(?m)^(\S+) (\w+)$", done.stdout))))
 
     def _tidy(self) -> bool:
-        """Remove the locks of a git that was killed, and tell whether there is a clone."""
+        """Remove lock files left by a killed git, and return whether the clone exists."""
         with suppress(OSError):
             for lock in (*self._folder.glob("*.lock"), *self._folder.glob("refs/**/*.lock")):
                 lock.unlink(missing_ok=True)
@@ -177,7 +180,7 @@ class TeamRepository:
 
     @fallible
     async def files(self, ok: Ok[GitProblem], commit: str, *paths: str) -> dict[str, TreeFile]:
-        """Everything at or under `paths`."""
+        """List a commit's entries at or under `paths`."""
         listed = ok(await self._git("ls-tree", "-r", "-z", commit, "--", *paths))
         rows = re.findall(r"(\d+) \w+ (\w+)\t([^\0]+)\0", listed.stdout)
         return {path: TreeFile(blob, mode.startswith("100")) for mode, blob, path in rows}
@@ -186,7 +189,7 @@ class TeamRepository:
     async def changes(
         self, ok: Ok[GitProblem], old: str, new: str, folder: str
     ) -> dict[str, TreeFile | None]:
-        """What differs under `folder`, as it is in `new`: None where it is gone."""
+        """Map each path that changed under `folder` to its entry in `new`, or None if deleted."""
         diff = ok(await self._git("diff-tree", "-r", "-z", "--no-renames", old, new, "--", folder))
         rows = re.findall(r":\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0", diff.stdout)
         return {
@@ -204,7 +207,7 @@ class TeamRepository:
         return {name: int(size) for name, size in rows}
 
     async def read(self, blobs: Iterable[str]) -> Outcome[dict[str, bytes], GitProblem]:
-        """The blobs that the clone has. Look at their `sizes` first."""
+        """Read the given blobs, skipping any that the clone lacks. Check their `sizes` first."""
         if not (asked := "".join(f"{each}\n" for each in blobs)):
             return Success({})
         told = await self._git("cat-file", "--batch", stdin=asked.encode())
@@ -216,7 +219,7 @@ class TeamRepository:
 
     @fallible
     async def author(self, ok: Ok[GitProblem], fallback: Author) -> Author:
-        """Who git's configuration says we are, as far as it says."""
+        """Return the author from git's configuration, with `fallback` for any missing part."""
         told = ok(await self._git("config", "--get-regexp", r"^user\.(name|email)$", check=False))
         said = dict(re.findall(r"(?m)^user\.(\w+) (.+)$", told.stdout))
         return Author(said.get("name", fallback.name), said.get("email", fallback.email))
@@ -268,7 +271,7 @@ class TeamRepository:
 
 
 def blob_hash(data: bytes, *, like: str) -> str:
-    """The name that git gives to a file's content, in the repository that `like` is from."""
+    """Compute git's hash of a file's content, with the same algorithm as the object id `like`."""
     algorithm = "sha1" if len(like) == 40 else "sha256"
     return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest()
 
@@ -303,7 +306,7 @@ def _import_stream(
     author: Author,
     at: datetime,
 ) -> bytes:
-    """What makes `git fast-import` print the hash of each new blob, and then of the commit."""
+    """Build the `git fast-import` input, which prints each new blob's hash, then the commit's."""
 
     def data(content: bytes) -> bytes:
         return b"data %d\n%b\n" % (len(content), content)

@@ -39,7 +39,7 @@ class Time(Protocol):
     """The clock. A simulated one may also have `FakeTime`'s `random` and `cancel_after`."""
 
     def now(self) -> datetime:
-        """The present instant, in UTC. It jumps when the system's clock is set."""
+        """The current time, in UTC. It jumps when the system's clock is set."""
 
     def monotonic(self) -> float:
         """Seconds since an arbitrary start. It never goes back, so use it for durations."""

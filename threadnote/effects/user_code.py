@@ -62,7 +62,7 @@ def import_object(source: str, cwd: Path | None) -> Outcome[object, NotImported]
 
 
 async def call(function: Callable[..., Any], *arguments: Any, abandon: bool) -> Any:
-    """Await an async function where its caller runs. Any other may block, so it gets a thread.
+    """Call a user's function: async ones on the caller's loop, others in a thread.
 
     With `abandon`, a cancellation does not wait for that thread.
     """
@@ -77,7 +77,7 @@ async def call(function: Callable[..., Any], *arguments: Any, abandon: bool) -> 
 
 @contextmanager
 def ungrouped() -> Iterator[None]:
-    """A lone exception comes out as itself, however many nurseries it has passed through."""
+    """Re-raise a single exception without the ExceptionGroups that nurseries wrapped it in."""
     try:
         yield
     except BaseExceptionGroup as group:
@@ -99,7 +99,7 @@ def describe(error: BaseException) -> str:
 
 
 def traceback_of(error: BaseException) -> str:
-    """Without the engine's frames, where there are others."""
+    """Format a traceback without threadnote's and trio's frames, unless it has no others."""
     report = traceback.TracebackException.from_exception(error)
     if frames := _own_frames(error):
         report.stack[:] = frames

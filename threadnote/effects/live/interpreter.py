@@ -55,8 +55,11 @@ def project_root(folder: Path, top: Path | None) -> Outcome[Path, NoSuchFolder]:
 def find_python(
     root: Path, given: str | None, variables: Mapping[str, str], last: str | None = None
 ) -> Outcome[str, PythonNotFound]:
-    """`given`; else the `last` one used here, an environment in the project, the active one, the
-    one beside the pytest on PATH, or ours. Links are kept: one makes an environment what it is.
+    """Choose the interpreter that runs the project's tests.
+
+    In order of preference: `given`, the `last` one used here, an environment in the project, the
+    active environment, the one beside the pytest on PATH, and ours. Symbolic links are not
+    resolved, since that would lead out of a virtual environment.
     """
     path = variables.get("PATH")
     if given is not None:

@@ -1,4 +1,4 @@
-"""Hearing from the system that files were saved."""
+"""File change notifications from the operating system."""
 
 from collections.abc import AsyncGenerator, Collection
 from pathlib import Path

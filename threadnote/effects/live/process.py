@@ -45,7 +45,7 @@ class Worker:
         self._ids = HiddenIds()
 
     async def send(self, **message: Any) -> None:
-        """A worker that has died is found out by `receive`."""
+        """Send a message to the worker. If it has died, the next `receive` shows that."""
         assert self._process.stdin is not None
         if "run" in message:
             real = self._ids.real
@@ -55,7 +55,7 @@ class Worker:
             await self._process.stdin.send_all(json.dumps(message).encode() + b"\n")
 
     async def receive(self) -> list[dict[str, Any]]:
-        """The messages that have arrived, waiting for at least one; none once it has ended."""
+        """Wait for messages and return all that have arrived, or none if the worker has ended."""
         assert self._process.stdout is not None
         while chunk := await self._process.stdout.receive_some(1 << 20):
             *lines, self._unread = (self._unread + chunk).split(b"\n")
@@ -66,7 +66,7 @@ class Worker:
         return []
 
     async def ask_where(self) -> None:
-        """Have a hung worker add its stack to its last words."""
+        """Make a hung worker print its stack to its log, where `last_words` reads it."""
         if sys.platform != "win32":
             size = len(self.last_words())
             self._process.send_signal(signal.SIGUSR1)
@@ -80,13 +80,13 @@ class Worker:
         return self._log.read().decode(errors="replace").strip()
 
     async def status(self) -> int:
-        """How one that has fallen silent ended. Over 128 means by a signal."""
+        """Return the exit status of a worker whose output has ended. Over 128 means a signal."""
         with trio.move_on_after(_GRACE_SECONDS):
             await self._process.wait()
         return await self.end()
 
     async def end(self) -> int:
-        """End it and all that it started. One at work has a moment to tear its fixtures down."""
+        """End the worker and its descendants. If tests have begun, let it tear down fixtures."""
         process = self._process
         with trio.CancelScope(shield=True):
             if process.poll() is None and sys.platform == "win32":
@@ -123,8 +123,8 @@ def _messages(lines: list[bytes]) -> Iterator[dict[str, Any]]:
 class Workers:
     """Starts a project's workers, and keeps one of each role waiting.
 
-    `can_wait` says that the last collection touched nothing, and read no clock. It took
-    `collecting` seconds.
+    `can_wait` is true if the last collection had no side effects and read no clock. `collecting` is
+    its duration in seconds.
     """
 
     def __init__(self, root: Path, python: str, variables: Mapping[str, str], cache: str) -> None:
@@ -137,7 +137,7 @@ class Workers:
         self.collecting = 0.0
 
     async def prepare(self, role: Role, tree: Tree, libraries: Sequence[str] = ()) -> None:
-        """Have one waiting. If it cannot start, `take` will say why."""
+        """Start a spare worker for this role, if there is none. Errors are left for `take`."""
         if role not in self._waiting:
             with suppress(OSError):
                 self._waiting[role] = await self._start(role, tree, libraries)

@@ -1,4 +1,4 @@
-"""Looking at a project's files. Only those whose stamp has changed are read."""
+"""Scanning a project's files. A file is read only if its stamp (size, times, inode) changed."""
 
 import os
 import stat
@@ -12,13 +12,14 @@ import trio
 from threadnote.pure.live.outline import Outline, digest_of, outline_of
 from threadnote.pure.live.tree import FOLDER, Tree, Version, is_unwatched
 
-# A larger file is known by its stamp alone.
+# A larger file is not hashed: only its stamp is compared.
 _MOST_BYTES = 4 << 20
 # File times are coarse: a second write this soon after a first may leave the same stamp.
 _SETTLING_NS = 2_000_000_000
 _A_FOLDER = Version("", FOLDER)
 _MISSING = Version("", "missing")
-# Through `watch | tee FILE`, each verdict would otherwise be an edit that calls for another.
+# How our own output starts. With `watch | tee FILE`, each verdict would otherwise count as an edit
+# and trigger another run.
 _OUR_WORDS = (b'{"event": "discovery", "state": ', b"Watching the tests in ")
 _OUR_OUTPUT = Version("", "output")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
@@ -32,10 +33,10 @@ async def scan(
     without: Collection[str] = (),
     only: Collection[str] = (),
 ) -> Tree:
-    """The files under `root` but for the absolute paths in `without`, and those in `outside`.
+    """Scan the files under `root`, except the absolute paths in `without`, plus `outside`.
 
-    `only` names the files that are known to have been saved, which spares looking at the rest. What
-    cannot be read counts as absent.
+    `only` names the files that are known to have been saved, so the rest need not be checked. An
+    unreadable file counts as absent.
     """
 
     def look() -> Tree:
@@ -48,7 +49,7 @@ async def scan(
 
 
 def own_output_files(root: Path) -> set[str]:
-    """The files under `root` to which this process prints: our own words are not an edit."""
+    """Find the files under `root` that receive our stdout or stderr. Writes to them are no edit."""
     outputs = []
     for descriptor in (1, 2):
         with suppress(OSError):

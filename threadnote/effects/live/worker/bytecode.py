@@ -1,8 +1,8 @@
 """Compiling the project from its present source.
 
 Python trusts a .pyc whose source has the same size and the same second of modification, so two
-quick saves can leave it stale. The project's own are neither read nor written here: compiled code
-is kept in the host's scratch folder, under a hash of its source.
+quick saves can leave it stale. The project's own .pyc files are neither read nor written here:
+compiled code is kept in the host's scratch folder, under a hash of its source.
 """
 
 from __future__ import annotations
@@ -38,7 +38,10 @@ class ModuleCode(NamedTuple):
 def compile_from_source(
     places: Places, recorder: Recorder, cache: str
 ) -> dict[str, list[ModuleCode]]:
-    """Gives what has been loaded from each of the project's files, which grows from now on."""
+    """Patch imports and pytest's assertion rewriting to compile project files from source.
+
+    Returns the modules loaded from each project file. Later imports add to that mapping.
+    """
     from _pytest.assertion import rewrite
 
     loaded: dict[str, list[ModuleCode]] = {}
@@ -131,7 +134,7 @@ def _cached(cache: str, path: str, source: bytes, flavour: str, build: Build) ->
     return code
 
 
-# Held from the start, since a test may import a module while it has `open` mocked.
+# Keep the real `open`, since a test may import a module while it has `open` mocked.
 open = open
 
 
@@ -141,7 +144,7 @@ def _read(path: str) -> bytes:
 
 
 def discard_compiled(paths: list[str]) -> None:
-    """Keep the processes that tests start from loading a stale .pyc. They write none."""
+    """Delete these files' .pyc, so that tests' subprocesses load no stale one. They write none."""
     for path in paths:
         with suppress(OSError):
             os.remove(cache_from_source(path))

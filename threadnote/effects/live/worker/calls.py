@@ -1,4 +1,4 @@
-"""Which functions ran. Each way leaves `sys.settrace` to debuggers and coverage tools."""
+"""Ways to record which functions ran. All leave `sys.settrace` to debuggers and coverage."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _FREE_TOOL_IDS = (4, 3)
 # A file, and the first line of a function in it. Line 0 is the module itself.
 Place = tuple[str, int]
 
-# As good as `id`, which raises an audit event and so would call our hook each time.
+# A substitute for `id`, which raises an audit event and so would call our hook each time.
 identity = object.__hash__
 
 
@@ -31,25 +31,28 @@ def place_of(code: CodeType) -> Place:
 
 
 class Calls:
-    """Records nothing."""
+    """The base class of call recorders. It records nothing itself."""
 
     def follow(self, code: CodeType, is_ours: bool) -> bool:
-        """Some of the project's code is about to be used. Says whether its calls will be seen."""
+        """Register project code that is about to run. Returns whether its calls will be seen."""
         return True
 
     def take(self) -> tuple[list[Place], bool]:
-        """Stop, and give the code that has run, and whether that is known to be all of it."""
+        """Stop recording. Returns the code that ran, and whether that list is surely complete."""
         return [], True
 
     def resume(self) -> None:
-        """Start afresh."""
+        """Start recording again."""
 
     def profiler_changed(self, caller: str) -> None:
-        """Some module has called `sys.setprofile`."""
+        """Called when the module `caller` has called `sys.setprofile`."""
 
 
 class MonitoredCalls(Calls):
-    """From Python 3.12: each of the project's functions reports once, and no other at all."""
+    """Records calls with `sys.monitoring`, from Python 3.12.
+
+    Each project function reports only its first call, and other functions report nothing.
+    """
 
     def __init__(self) -> None:
         self._seen: list[CodeType] = []
@@ -84,7 +87,7 @@ class MonitoredCalls(Calls):
 
 
 class ProbedCalls(Calls):
-    """Before 3.12: the functions that we compiled tell of themselves."""
+    """Records calls with the probes that we compile into functions, before Python 3.12."""
 
     def follow(self, code: CodeType, is_ours: bool) -> bool:
         return is_ours
@@ -94,7 +97,10 @@ class ProbedCalls(Calls):
 
 
 class ProfiledCalls(Calls):
-    """Where probes would be in the way: the C profiler, a fraction of a trace function's cost."""
+    """Records calls with the C profiler, where probes cannot be used.
+
+    The profiler costs a fraction of what a trace function does.
+    """
 
     def __init__(self) -> None:
         from _lsprof import Profiler

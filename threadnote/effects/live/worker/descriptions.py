@@ -1,4 +1,4 @@
-"""Objects as text, so that what a test leaves can be compared with what it left in another run."""
+"""Describing objects as text, to compare the state that a test leaves between runs."""
 
 from __future__ import annotations
 
@@ -31,7 +31,10 @@ class Indescribable(Exception):
 
 
 class Describer:
-    """`name_of` names the objects that were there before, which need no description."""
+    """Describes objects as text.
+
+    `name_of` names the objects that were there before, which need no description.
+    """
 
     def __init__(self, name_of: Callable[[object], str | None], ignored: tuple[str, ...]) -> None:
         self._name_of = name_of
@@ -104,7 +107,7 @@ def _body_of(code: CodeType) -> tuple[object, ...]:
 
 
 def _native_base(kind: Any) -> Any:
-    """The first class in the line that was not written in Python, judging by its size."""
+    """Find the nearest base class that was not written in Python, judging by instance size."""
     while kind.__flags__ & _HEAP_TYPE:
         members = vars(kind)
         slots = sum(type(each).__name__ == "member_descriptor" for each in members.values())

@@ -1,4 +1,4 @@
-"""A failure in a few lines. pytest would parse each file in the traceback, which is slow."""
+"""Short descriptions of test failures. pytest's own are slow: it parses each frame's file."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _MOST_CHARACTERS = 20_000
 
 
 def describe_error(error: BaseException, places: Places) -> dict[str, Any]:
-    """`message`, `detail`, and the innermost `file` and `line` that are the project's."""
+    """Describe an exception by `message`, `detail`, and the innermost project `file` and `line`."""
     frames = _frames(error, places)
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         frames.append((places.source_name(error.filename) or error.filename, error.lineno, ""))
@@ -35,7 +35,7 @@ def describe_error(error: BaseException, places: Places) -> dict[str, Any]:
 
 
 def describe_report(report: Any) -> dict[str, Any]:
-    """For a failure that pytest words itself, such as a doctest's or a missing fixture's."""
+    """Describe a failure that pytest formats itself, such as a doctest or a missing fixture."""
     text = str(report.longrepr)[:_MOST_CHARACTERS]
     marked = re.findall(r"^E +(.+)", text, re.MULTILINE)
     line = (getattr(report, "location", None) or (None, None))[1]

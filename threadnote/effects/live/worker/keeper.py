@@ -1,4 +1,4 @@
-"""A parent for the worker, which leaves no process behind however the worker or the host ends."""
+"""A supervisor process that kills the worker's descendants, however the worker or host ends."""
 
 from __future__ import annotations
 
@@ -12,7 +12,9 @@ _LOOK_EVERY_SECONDS = 0.25
 
 
 def guard() -> None:
-    """Return in a child, with its own process group. Does nothing where there is no fork.
+    """Fork, and return only in the child, which gets its own process group.
+
+    The parent stays behind to supervise. Does nothing on platforms without fork.
 
     SIGINT and SIGUSR1 are passed on to the child. SIGTERM, or the host's death, kills it.
     """
@@ -55,7 +57,7 @@ def guard() -> None:
 
 
 def _adopt_orphans() -> None:
-    """On Linux, even a daemon that left the process group becomes our child."""
+    """On Linux, become a subreaper, so that even a daemon that left the group is our child."""
     if sys.platform == "linux":
         with suppress(ImportError, OSError, AttributeError):
             import ctypes

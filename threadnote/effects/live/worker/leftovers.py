@@ -1,10 +1,10 @@
-"""Noticing that a test has left something behind which a later test could meet.
+"""Detecting state that a test leaves behind, which a later test could depend on.
 
 A cache or a singleton is filled by one test and serves the rest, which never run the code that
 filled it. So everything that can be reached from the project's modules and shared fixtures is
 listed once, and after each test the garbage collector says, at the speed of C, whether any of it
 now refers to something else. A digest of what has changed shows whether an edit makes a test leave
-anything other than it did.
+different state than before.
 """
 
 from __future__ import annotations
@@ -42,14 +42,14 @@ _GROUP = 128
 _CLOSED = (BuiltinFunctionType, CodeType, FrameType, ModuleType, TracebackType, ref)
 # These change all the time, to no effect on a test.
 _NOISY_PACKAGES = ("_pytest", "pluggy", "_abc", "logging", "typing", "hypothesis", "_io", "re")
-# What Python and unittest note in a module or a class for themselves.
+# Attributes that Python and unittest add to a module or a class for their own use.
 _NOTES = ("__warningregistry__", "__slotnames__", "tearDown_exceptions")
 _BOOKKEEPING = (*_NOTES, "__builtins__", "__loader__", "__spec__", "_abc_impl")
 _ITERATORS = ("count", "cycle")
 
 
 class _ObjectTrail(NamedTuple):
-    """An object, and the way to it: a place among what another holds, or else a name."""
+    """An object and its path from a root. `step` is its position in `holder`, or a root's name."""
 
     value: object
     holder: _ObjectTrail | None
@@ -65,7 +65,7 @@ class _ObjectTrail(NamedTuple):
 
 
 class _Group:
-    """Holders that are checked in one go. Only if one has changed is each looked at."""
+    """A batch of containers checked in one call, and one by one only if something changed."""
 
     def __init__(self, holders: list[object]) -> None:
         self._holders = holders
@@ -98,7 +98,10 @@ class Leftovers:
         self._lost = False
 
     def left(self, by: str) -> str | None:
-        """A digest of what differs from the last call: None if nothing does, or else UNKNOWN."""
+        """Return a digest of the state that changed since the last call.
+
+        Returns None if nothing changed, and UNKNOWN if the change cannot be described.
+        """
         with self._or_give_up():
             return UNKNOWN if self._lost else self._compare(by)
         return UNKNOWN
@@ -174,7 +177,7 @@ class Leftovers:
             self._surroundings += map(_state_of, self._opaque[first_opaque:])
 
     def _enter(self, each: Any) -> list[Any]:
-        """Note an object that can change, and give what it holds."""
+        """Start tracking an object if it is mutable, and return the objects that it refers to."""
         kind = type(each)
         if kind is tuple or kind is frozenset or kind is MethodType:
             return gc.get_referents(each)
@@ -204,7 +207,7 @@ class Leftovers:
         return gc.get_referents(each)
 
     def _find_modules(self) -> dict[str, Any]:
-        """Those of the project."""
+        """Return the project's loaded modules, by name."""
         if sys.modules == self._all_modules:
             return self._modules
         self._all_modules = sys.modules.copy()
@@ -240,7 +243,10 @@ def _without(values: list[object], unwanted: list[object]) -> list[object]:
 
 
 def _reachable_entries_differ(entries: dict[Any, Any], before: list[Any], now: list[Any]) -> bool:
-    """An object that a WeakKeyDictionary alone keeps, as its own value, cannot be looked up."""
+    """Whether a WeakKeyDictionary changed in a way that a later test could see.
+
+    A new entry is ignored if only its own value keeps its key alive, since nothing can look it up.
+    """
     if not _same(before, now[: len(before)]):
         return True
     new_keys = list(entries)[len(before) // 2 :]
@@ -262,7 +268,7 @@ def _module_of(kind: type) -> str:
 
 
 def _namespace(module: object) -> dict[str, Any]:
-    """Without waking a lazy module."""
+    """Return a module's namespace without triggering a lazy module's import."""
     try:
         namespace = object.__getattribute__(module, "__dict__")
     except AttributeError:
@@ -271,7 +277,7 @@ def _namespace(module: object) -> dict[str, Any]:
 
 
 def _give_own_dict(each: object) -> None:
-    """Python makes an instance's dict when first asked, which would look like a change later."""
+    """Create an instance's `__dict__` now. Python makes it lazily, which looks like a change."""
     for kind in type.__getattribute__(type(each), "__mro__"):
         descriptor = type.__getattribute__(kind, "__dict__").get("__dict__")
         if descriptor is not None:

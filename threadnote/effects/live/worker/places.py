@@ -48,7 +48,7 @@ class Places:
         return not (is_scratch or is_code or path.startswith(_VOLATILE))
 
     def name(self, path: str) -> str | None:
-        """What the host calls an absolute path: relative to the root, with forward slashes.
+        """Convert an absolute path to the host's form: relative to the root, with forward slashes.
 
         A file that lies elsewhere in the repository, or is reached through a link, keeps its
         absolute path. Any other outside the root gives None.
@@ -80,7 +80,7 @@ class Places:
         return "." if real == self.root else None
 
     def source_name(self, path: str) -> str | None:
-        """As `name`, for code: what an editable install brings in from elsewhere counts too."""
+        """Like `name`, for source files. Code from an editable install elsewhere also gets a name."""
         if self.is_library(path):
             return None
         path = os.path.abspath(path)

@@ -1,4 +1,4 @@
-"""A first statement for each of the project's functions, which notes that it has run.
+"""Probes: a statement inserted at the top of each project function to record that it ran.
 
 Before Python 3.12 any tracing halves the speed of all code, pytest's included. A probe costs one
 store in a dict. The dict is a constant of the function, so no module gains a name.
@@ -14,12 +14,12 @@ from types import CodeType
 from typing import Any
 
 _PLACEHOLDER = "\0probe"
-# These read or translate functions' bytecode, and would stumble on a probe.
+# These packages read or translate functions' bytecode, and a probe would break them.
 _BYTECODE_READERS = ("bytecode", "codon", "dill", "executing", "numba", "pony", "pyflink", "torch")
 
 
 class _Marks(dict[str, bool]):
-    """Hashable and small when pickled, as a constant should be."""
+    """The dict that probes write to. It is hashable and pickles small, as a constant should."""
 
     __hash__ = object.__hash__  # type: ignore[assignment]
 
@@ -49,7 +49,7 @@ def add_to(module: ast.AST, path: str) -> None:
 
 
 def connected(code: CodeType) -> CodeType:
-    """Compiled code is stored with a placeholder, since the dict cannot be."""
+    """Replace the placeholder in compiled code with the probes' dict, which cannot be cached."""
 
     def connect(each: object) -> object:
         if isinstance(each, CodeType):

@@ -1,4 +1,4 @@
-"""What the process executes, reads, lists, looks for and writes.
+"""Recording what the process executes, reads, lists, looks for and writes.
 
 An input is a tuple of its kind, a path and a line. The kinds are `code` (line 0 is the module
 itself), `file`, `exists`, `folder`, `data` (native code may have read any data file) and `anything`
@@ -24,7 +24,7 @@ Input = tuple[str, str, int]
 
 ANYTHING: Input = ("anything", "", 0)
 ANY_DATA: Input = ("data", "", 0)
-# Services are not followed, so the host is not told of this one.
+# Marks a socket connection. Services are not tracked, so the host is not told of this input.
 SERVICE: Input = ("service", "", 0)
 
 _SPAWNS = (
@@ -79,7 +79,7 @@ class Recorder:
         }
 
     def install(self, tracing: bool) -> None:
-        """Without `tracing`, only whole files are recorded, which costs next to nothing."""
+        """Install the hooks. Without `tracing`, only whole files are recorded, which is cheap."""
         handlers = self._handlers
 
         def audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -108,7 +108,7 @@ class Recorder:
         self._inputs.add(each)
 
     def take(self) -> set[Input]:
-        """The inputs since the last time. Calls go unrecorded from here until `resume`."""
+        """Return the inputs since the last call. Calls are then not recorded until `resume`."""
         places, whole = self._calls.take()
         inputs, self._inputs = self._inputs, set()
         known = self._code_inputs
@@ -150,7 +150,7 @@ class Recorder:
         return ("code", name, line)
 
     def _uses(self, code: object) -> None:
-        """Code may reach Python by other ways than an import. Unfollowed, its file counts whole."""
+        """Track code that was not loaded by an import. If that fails, its whole file is an input."""
         if isinstance(code, CodeType) and identity(code) not in self._followed:
             found = self._input_of(code.co_filename, 0)
             if found is not None and not self._calls.follow(code, is_ours=False):
@@ -171,7 +171,7 @@ class Recorder:
             self._paused.discard(thread)
 
     def _spy_on(self, name: str) -> None:
-        """These raise no audit event."""
+        """Wrap an `os` function that raises no audit event, to record the paths that it is given."""
         original = getattr(os, name)
         spy = _Spy(original, lambda path: self._handle(self._probed, (path,)))
         setattr(public_os, name, spy)
@@ -183,7 +183,7 @@ class Recorder:
             setattr(accessor, name, spy)
 
     def _spy_on_multiprocessing(self) -> None:
-        """Unless it forks, it starts its processes without an audit event."""
+        """Wrap `Process.start`, which raises no audit event unless it forks."""
         from multiprocessing.process import BaseProcess
 
         start = BaseProcess.start
@@ -253,7 +253,7 @@ class Recorder:
             self.add(("file" if whole else "exists", name, 0))
 
     def _changed_in(self, path: Any, *rest: object) -> None:
-        """The last argument is a folder's descriptor, if the path is not from the present one."""
+        """Record a write, unless the path is relative to a `dir_fd`, the event's last argument."""
         if rest[-1] in (-1, None):
             self._changed(path)
 

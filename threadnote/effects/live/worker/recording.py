@@ -25,7 +25,7 @@ class RecordingSession(Session):
         self._fixtures: dict[Any, set[Input]] = {}
         self._openers: dict[Any, str] = {}
         self._leftovers = Leftovers(self.places, self.modules)
-        # What ran before calls were recorded counts whole.
+        # Files that ran before call recording began count as whole-file inputs.
         self._inputs: set[Input] = {("file", p, 0) for p in (*self.loaded, *self.places.packages)}
         self.recorder.take_written()
         self.recorder.start_tracing()
@@ -60,12 +60,12 @@ class RecordingSession(Session):
         }
 
     def _settle(self) -> None:
-        """Note the state that the first test starts from, which no collection need go through."""
+        """Record the state before the first test, and exclude it from garbage collection."""
         self._left_by(None)
         gc.freeze()
 
     def _run_all(self, plan: list[tuple[Any, bool]], expected: dict[str, str | None]) -> None:
-        """The wanted tests, and the rest too from the first that leaves other state than it did."""
+        """Run the wanted tests. Once one leaves different state than before, run all later ones."""
         places = [number for number, (_, wanted) in enumerate(plan) if wanted][::-1]
         while places:
             place = places.pop()
@@ -99,7 +99,7 @@ class RecordingSession(Session):
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
-        """A shared fixture runs once, and counts for every test that runs while it lives."""
+        """Record a shared fixture's inputs, which count for every test that runs while it lives."""
         if fixturedef.scope == "function":
             yield
             return
@@ -137,7 +137,7 @@ class RecordingSession(Session):
         return os.path.isfile(path)
 
     def _numbered(self, inputs: set[Input]) -> dict[str, Any]:
-        """Each input is spelled out once, and is a number from then on."""
+        """Encode inputs for the host: each is sent in full once, and afterwards by its number."""
         inputs.discard(SERVICE)
         new = [each for each in inputs if each not in self._numbers]
         for each in new:
@@ -156,7 +156,7 @@ class RecordingSession(Session):
 
 
 class CollectedSession(RecordingSession):
-    """Collects before the save, and then takes in the functions that the save has changed."""
+    """A session that collects before a save, then reloads the functions that the save changed."""
 
     collects_ahead = True
 
@@ -178,7 +178,7 @@ class CollectedSession(RecordingSession):
 
 
 def _may_run_between(item: Any, between: Any, following: Any) -> bool:
-    """Whether what was kept set up after `item`, for `following`, suits a test between them."""
+    """Whether `between` can run with the set-up that was kept after `item` for `following`."""
     kept = set(item.listchain()) & set(following.listchain() if following else ())
     return kept <= set(between.listchain())
 

@@ -1,4 +1,4 @@
-"""Giving a collected project the new bodies of its functions, to spare collecting it again.
+"""Reloading edited function bodies into a collected project, to avoid collecting it again.
 
 The host has checked that nothing but bodies has changed, and that collection ran none of those.
 """
@@ -31,7 +31,10 @@ _CLOCKS = frozenset({"now", "utcnow", "today", "time", "time_ns", "monotonic", "
 
 
 def can_wait(inputs: set[Input], loaded: Mapping[str, list[ModuleCode]]) -> bool:
-    """Whether a collection that used these touched nothing, and is as good later as now."""
+    """Whether a collection with these inputs can be done ahead of time and used later.
+
+    It must have started no process or thread, opened no socket and read no clock.
+    """
     ran = (
         code
         for name, modules in loaded.items()
@@ -67,7 +70,10 @@ def _holds_a_socket() -> bool:
 
 
 class Reloader:
-    """Made once the project is collected, and before the garbage collector is frozen."""
+    """Replaces the code of loaded functions with their edited versions.
+
+    Made once the project is collected, and before the garbage collector is frozen.
+    """
 
     def __init__(self, loaded: Mapping[str, list[ModuleCode]]) -> None:
         self._loaded = loaded
@@ -81,16 +87,18 @@ class Reloader:
                     self._users[code.co_filename].append((each, code))
 
     def reload(self, digests: Mapping[str, list[str]]) -> dict[Input, Input]:
-        """Takes each saved file's digests before and after, and gives the inputs that have moved.
+        """Reload the saved files, and map each function's old input to its new one.
 
-        Raises if there is any doubt, after which the process is of no use.
+        `digests` has each file's digests before and after the save.
+
+        Raises if the reload may be unsafe. The process must then be discarded.
         """
         moved: dict[Input, Input] = {}
         for name in digests.keys() & self._loaded.keys():
             (old,) = self._loaded[name]
             if blake2b(old.source, digest_size=10).hexdigest() not in digests[name]:
                 raise LookupError(name)
-            # A warning is for collection to judge, with the project's own filters.
+            # Give up on any warning: a real collection must apply the project's own filters.
             with warnings.catch_warnings():
                 warnings.simplefilter("error")
                 new = old.again()

@@ -50,7 +50,7 @@ class ScoutingSession(Session):
 
     @pytest.hookimpl(hookwrapper=True, optionalhook=True)
     def pytest_collect_directory(self, path: Path) -> Wrapper:
-        """Each collection makes its folders anew, but a conftest's fixtures stay with the first."""
+        """Reuse folder nodes across collections: a conftest's fixtures belong to the first one."""
         outcome = yield
         outcome.force_result(self._folders.setdefault(path, outcome.get_result()))
 

@@ -69,7 +69,7 @@ class Session:
         self._paths: dict[str, str] = {}
 
     def warm_up(self) -> None:
-        """Use the time before the job arrives."""
+        """Called before the job arrives, so that a subclass can prepare while idle."""
 
     def await_job(self) -> None:
         self.job = self.channel.receive()
@@ -81,7 +81,7 @@ class Session:
         importlib.invalidate_caches()
 
     def begin(self) -> None:
-        """The project is about to be loaded."""
+        """Called just before the project is loaded."""
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Wrapper:
@@ -104,7 +104,7 @@ class Session:
         yield
 
     def pytest_sessionstart(self, session: Any) -> None:
-        # What `pytest --last-failed` remembers is the user's own.
+        # Do not overwrite the user's `pytest --last-failed` cache.
         for name in ("lfplugin", "nfplugin"):
             if session.config.pluginmanager.has_plugin(name):
                 session.config.pluginmanager.unregister(name=name)
