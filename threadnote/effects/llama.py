@@ -84,7 +84,7 @@ async def running_llama(program: str, model: str, path: str) -> AsyncIterator[Ll
 def _dying_with_us() -> Callable[[], object] | None:
     """On Linux, return a `preexec_fn` that kills the child when this process dies.
 
-    So no model stays in memory, even if this process is killed.
+    That frees the model's memory even if this process is killed.
     """
     if sys.platform != "linux":
         return None

@@ -86,10 +86,10 @@ class Toolbox:
 
     Make one for each conversation, since some tools keep their place in it.
 
-    The host sets the scope, and nothing that the model sends can widen it. `project` reaches that
-    project alone. `cwd` reaches its repository's project and reads the global notes; with
-    `all_projects` it only says where the agent works. `global_notes` overrides whether those are
-    read. With `read_only`, only the tools that read are offered.
+    The host sets the scope, and nothing that the model sends can widen it. `project` limits the
+    tools to that project. `cwd` limits them to its repository's project, plus reading the global
+    notes; with `all_projects` it only says where the agent works. `global_notes` overrides whether
+    those are read. With `read_only`, only the tools that read are offered.
     """
 
     def __init__(
@@ -144,7 +144,7 @@ class Toolbox:
     def call(self, name: str, arguments: Arguments = None) -> ToolResult:
         """Run a tool on what the model sent, as a mapping or as JSON text.
 
-        No mistake of the model's raises: it gives a result that tells the model what to mend.
+        A mistake by the model never raises: the result tells the model what to fix.
         """
         return _result(self._begin(name, arguments).wait())
 
@@ -218,7 +218,7 @@ def _within_scope(toolset: Toolset, env: Env) -> Toolset:
 
 
 def _in_place(tool: Tool) -> Tool:
-    """The tool, working in the host's folder whichever one the model names."""
+    """Make a tool use the host's folder, ignoring any folder that the model names."""
     return evolve(tool, unlisted=tool.unlisted | _PLACING, ignored=tool.ignored | _NAMING_A_FOLDER)
 
 
@@ -241,7 +241,7 @@ def _as_mapping(arguments: object) -> Outcome[Mapping[str, Any], Invalid]:
 
 
 def _sendable(text: str) -> str:
-    """A provider's SDK raises on a lone surrogate, such as one from a file's name."""
+    """Replace lone surrogates, such as from a file's name, on which a provider's SDK raises."""
     return text.encode(errors="replace").decode()
 
 

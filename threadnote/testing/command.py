@@ -1,4 +1,4 @@
-"""Programs that say what a test tells them to."""
+"""A fake command runner with scripted output."""
 
 from collections.abc import Mapping
 from pathlib import Path

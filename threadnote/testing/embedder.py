@@ -1,4 +1,4 @@
-"""An embedder with no model, whose idea of meaning a test spells out."""
+"""A fake embedder that needs no model. The test says which words are synonyms."""
 
 from collections.abc import Iterable, Sequence
 from hashlib import shake_128

@@ -23,7 +23,8 @@ __all__ = ["Faults", "Interrupted", "cancelled_at"]
 
 _REASON = "a test injected this fault"
 
-# What can be aimed at: each service's methods, and how it fails given a call's first argument.
+# The possible targets: each service's methods. Below them is each service's default failure, built
+# from a call's first argument.
 _METHODS = {
     "store": "read write reserve purge examine reindex copy_to destroy",
     "files": "read_bytes write_bytes open_reader read open_writer write publish "
@@ -44,7 +45,8 @@ _USUAL_PROBLEM: dict[str, Callable[[Any], Problem]] = {
     "reader": lambda _: Unreachable("the reader", _REASON),
 }
 
-# Given the call's usual problem, it waits or cancels, or gives the problem to fail with.
+# A fault's action. Given the call's default problem, it waits, cancels, or returns the problem to
+# fail with.
 _Effect: TypeAlias = Callable[[Problem], Awaitable[Problem | None]]
 
 _operation: ContextVar[trio.CancelScope | None] = ContextVar("operation", default=None)
@@ -97,7 +99,10 @@ class Faults:
         times: int | None = 1,
         after: bool = False,
     ) -> None:
-        """Fail `times` calls from the nth on, or all for None, as the service would or as given."""
+        """Fail `times` calls from the nth on, or every call from then on if `times` is None.
+
+        They fail with `problem`, by default a typical failure of that service.
+        """
 
         async def effect(usual: Problem) -> Problem:
             await trio.lowlevel.checkpoint()
@@ -158,7 +163,7 @@ class Faults:
         due = []
         with self._lock:
             self.calls.append(name := f"{service}.{method}")
-            # However a request is made, it is sent.
+            # Every HTTP method sends a request, so each also matches "http.send".
             targets = (service, name, *(["http.send"] if service == "http" else []))
             for fault in self._staged:
                 if fault.target not in targets:
@@ -184,7 +189,7 @@ def with_faults(faults: Faults, services: Mapping[str, Any], log: Log) -> dict[s
 
 @frozen
 class _Cancellable:
-    """A client's log sees each operation whole, so it is the place for a scope around one."""
+    """A log wrapper that gives each operation a cancel scope, as the log wraps every operation."""
 
     _log: Log
 
@@ -202,7 +207,7 @@ class _Cancellable:
 
 @frozen
 class _FaultProxy:
-    """A service, or a file that it opened at `path`, whose calls pass by the faults."""
+    """A proxy that injects faults into calls to a service, or to its open file at `path`."""
 
     _faults: Faults
     _service: str

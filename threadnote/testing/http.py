@@ -1,4 +1,4 @@
-"""Servers that say what a test tells them to."""
+"""A fake HTTP client with scripted responses."""
 
 from collections.abc import Mapping, Sequence
 from json import dumps

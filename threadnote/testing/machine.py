@@ -1,4 +1,4 @@
-"""A Hypothesis state machine in which your agent shares its memory with an unkind world."""
+"""A Hypothesis state machine that tests your agent against another writer, faults and restarts."""
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack, suppress

@@ -1,4 +1,4 @@
-"""A language model that says what a test tells it to."""
+"""A fake language model with scripted replies."""
 
 import json
 from collections.abc import Callable

@@ -1,7 +1,7 @@
-"""What a client should do to its notes, said as simply as it can be.
+"""A minimal reference model of how a client's calls should change its notes.
 
-Each function takes the notes before a call, and gives those after it with the word that the call
-should answer: a status, "done", or a failure's code. It shares no code with the product.
+Each function takes the notes before a call, and returns the notes after it together with the
+expected answer: a status, "done", or a failure's code. It shares no code with the product.
 """
 
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 
 @frozen(kw_only=True)
 class Known:
-    """A note. `texts` are those that it has had, oldest first, without repeats in a row."""
+    """The model of a note. `texts` is its history, oldest first, without consecutive repeats."""
 
     texts: tuple[str, ...]
     project: str | None = None
@@ -28,12 +28,15 @@ Prediction: TypeAlias = tuple[Notes, str]
 
 
 def folded(project: str | None) -> str | None:
-    """Names that differ only in case are of one project."""
+    """Case-fold a project name, since names that differ only in case are the same project."""
     return project and project.casefold()
 
 
 def remember(notes: Notes, note_id: str, memory: Mapping[str, Any]) -> Prediction:
-    """`note_id` is the client's choice: of a new id, or among notes with an equal claim."""
+    """Predict the effect of `remember`.
+
+    `note_id` is the id that the client chose: a new one, or one of several equally valid matches.
+    """
     said = dict(memory)
     text = said.pop("text")
     if "project" in said:

@@ -29,7 +29,7 @@ _PLACE = "the store in memory"
 
 
 class FakeStore:
-    """The live store's tables and index in SQLite's memory, so it ranks and refuses alike.
+    """A store in an in-memory SQLite database, which ranks and validates as the live one does.
 
     It outlasts the clients that use it, and several may at once. Unlike the live store's, its
     transactions take turns: a read waits for a write.
@@ -82,7 +82,7 @@ class FakeStore:
         return await self._using(sqlite_care.reindex)
 
     async def copy_to(self, path: Path) -> Outcome[None, StoreProblem]:
-        """It writes a real file, from which a real home can start."""
+        """Copy the store to a real file, from which a real home can start."""
         try:
             return await self._using(lambda connection: sqlite_care.copy(connection, path))
         except OSError as error:
@@ -96,7 +96,7 @@ class FakeStore:
         return await self._using(drop)
 
     def close(self) -> None:
-        """The notes stay for the next client, and are freed with this object."""
+        """Do nothing: the notes stay for the next client, and are freed with this object."""
 
     async def _using(self, run: Callable[[Connection], T]) -> Success[T]:
         def in_turn() -> T:

@@ -122,7 +122,7 @@ def atom_graphs(draw: st.DrawFn, *, max_size: int = 12, valid: bool = True) -> l
     return atoms
 
 
-# Values, not closures, so that a failing graph prints as what it does.
+# These are classes and not closures, so that a failing graph has a readable repr.
 @frozen
 class _Proposes:
     patches: tuple[Patch, ...]

@@ -1,4 +1,4 @@
-"""A clock on which waiting costs nothing."""
+"""A fake clock, on which sleeping takes no real time."""
 
 import math
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 class FakeTime:
-    """Stands still until `advance` is called, or until there is nothing to do but sleep.
+    """A clock that moves only when `advance` is called, or when all tasks are blocked.
 
     With `autojump`, once every task is blocked and no worker thread is busy, the clock jumps to
     the earliest sleeper's time. A task that waits for a real socket or process looks blocked too,
@@ -61,7 +61,7 @@ class FakeTime:
             self._token.run_sync_soon(self._nudge_earliest)
 
     def jump(self, by: float | timedelta) -> None:
-        """Set the wall clock, forward or back. Like a real one's, `monotonic` and sleeps go on."""
+        """Set the wall clock forward or back, without affecting `monotonic` or sleeps."""
         self._start += by if isinstance(by, timedelta) else timedelta(seconds=by)
 
     @contextmanager
@@ -107,7 +107,7 @@ class FakeTime:
                 _cancel_soon(scope, token)
 
     def _nudge_earliest(self) -> None:
-        """Make the first in line look at the clock again. It does the same for the next."""
+        """Wake the earliest sleeper to check the clock. When it finishes, it wakes the next."""
         if self._sleepers:
             self._sleepers[min(self._sleepers)].cancel()
 

@@ -49,7 +49,7 @@ async def scan(
 
 
 def own_output_files(root: Path) -> set[str]:
-    """Find the files under `root` that receive our stdout or stderr. Writes to them are no edit."""
+    """Find the files under `root` that receive our stdout or stderr, so scans can skip them."""
     outputs = []
     for descriptor in (1, 2):
         with suppress(OSError):

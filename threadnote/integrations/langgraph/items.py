@@ -29,7 +29,7 @@ _SOURCE = "langgraph"
 
 @frozen(kw_only=True)
 class Stored:
-    """`position` counts a project's items in the order of their first put."""
+    """A stored LangGraph item. `position` orders a project's items by their first put."""
 
     namespace: tuple[str, ...]
     key: str
@@ -57,7 +57,7 @@ class Change:
 
 @frozen
 class _Put:
-    """What can be stored: valid Unicode, and a value that is not nested too deep."""
+    """The schema that a put must fit: valid Unicode, and a value not nested too deeply."""
 
     namespace: tuple[str, ...]
     key: str
@@ -117,7 +117,7 @@ class Items:
         return self.tx.records.get(ITEMS, self._place(namespace, key))
 
     def under(self, prefix: Sequence[str]) -> list[Stored]:
-        """A namespace at a time, each in the order in which it was filled."""
+        """List the items under a prefix, grouped by namespace, each group in insertion order."""
         found = self.tx.records.scan(ITEMS, self._folder(prefix)).values()
         by_namespace: dict[tuple[str, ...], list[Stored]] = {}
         for item in sorted(found, key=lambda each: each.position):
@@ -172,7 +172,7 @@ class Items:
         return position
 
     def _folder(self, namespace: Sequence[str]) -> str:
-        """Quoted, so that a prefix matches only whole labels, whatever they hold."""
+        """Return a namespace's key prefix. Labels are quoted so that it matches only whole ones."""
         return "".join(f"{json.dumps(label)}/" for label in (self.project, *namespace))
 
     def _place(self, namespace: Sequence[str], key: str) -> str:

@@ -11,12 +11,15 @@ _ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": 
 
 
 def passes(value: Mapping[str, Any], conditions: Mapping[str, Any] | None) -> bool:
-    """Mappings match as subsets and lists by position. A missing field is None."""
+    """Whether a value satisfies a search filter.
+
+    Mappings match as subsets and lists by position. A missing field is None.
+    """
     return all(_matches(_at(value, name), wanted) for name, wanted in (conditions or {}).items())
 
 
 def _at(value: Any, path: str) -> Any:
-    """A field by its own name, or else one within another: `user.role`."""
+    """Look up a field by its exact name, or else as a dotted path such as `user.role`."""
     if not isinstance(value, Mapping):
         return None
     head, dot, rest = path.partition(".")

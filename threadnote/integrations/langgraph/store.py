@@ -35,9 +35,9 @@ _log = logging.getLogger(__name__)
 class ThreadnoteStore(BaseStore):
     """Keeps items as notes of `project`, and ranks a search by `recall`.
 
-    A batch reads what was there before its puts, and these are stored all or none. `secrets`
-    says what becomes of a value that has one: it is redacted, with a logged warning; refused; or
-    kept as it is, though never indexed. A failure raises ThreadnoteError.
+    A batch's reads see the state before its puts, and the puts are stored atomically. `secrets`
+    says what happens to a value that contains a secret: it is redacted, with a logged warning;
+    refused; or kept as it is, though never indexed. A failure raises ThreadnoteError.
     """
 
     def __init__(
@@ -61,7 +61,7 @@ class ThreadnoteStore(BaseStore):
         return await awaited(begin(self._tn, partial(self._run, list(ops))))
 
     async def _run(self, ops: Sequence[Op], env: Env) -> list[Result]:
-        """A batch is one operation, to a log and to a test that cancels it."""
+        """Run a batch as one operation, so that it is logged and cancelled as a whole."""
         return value_of(await env.log.around("langgraph_batch", self._batch(env, ops)))
 
     async def _batch(self, env: Env, ops: Sequence[Op]) -> Outcome[list[Result], Problem]:
@@ -92,7 +92,7 @@ class ThreadnoteStore(BaseStore):
         raise ValueError(f"{type(op).__name__} is not an operation of a store")
 
     async def _search(self, env: Env, op: SearchOp) -> list[SearchItem]:
-        """A query orders the items and leaves none out, as in LangGraph's own stores."""
+        """Search items. A query ranks them but filters none out, as in LangGraph's own stores."""
         items = await self._under(env, op.namespace_prefix)
         items = [item for item in items if passes(item.value, op.filter)]
         scores = await self._scores(env, op, items)
@@ -102,7 +102,7 @@ class ThreadnoteStore(BaseStore):
         return [SearchItem(**_fields(item), score=scores.get(item.note)) for item in page]
 
     async def _scores(self, env: Env, op: SearchOp, items: list[Stored]) -> dict[str | None, float]:
-        """By note, best first."""
+        """Return the recall score of each matching item's note, by note id, best first."""
         notes = frozenset(item.note for item in items if item.note)
         if not (notes and op.query and op.query.strip()):
             return {}

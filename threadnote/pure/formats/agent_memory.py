@@ -1,4 +1,4 @@
-"""What other memory tools keep: Claude Code, the reference MCP memory server, mem0, and wikis."""
+"""The formats of other memory tools: Claude Code, the reference MCP server, mem0 and wikis."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from threadnote.pure.memory.owners import OWNER
 from threadnote.pure.memory.revision import default_title
 
-# In Claude Code's folder, a line for each of the other files.
+# The index of Claude Code's memory folder, with a line for each of the other files.
 INDEX = "MEMORY.md"
 # What the external id of a memory server's entity starts with.
 ENTITY = "entity:"
@@ -24,7 +24,7 @@ _LISTS = ("results", "memories", "entities", "relations")
 
 
 class Relation(NamedTuple):
-    """A link between two things that go by their names."""
+    """A link between two notes or entities, which are identified by name."""
 
     source: str
     target: str
@@ -32,18 +32,19 @@ class Relation(NamedTuple):
 
 
 def indexed_files(text: str) -> set[str]:
-    """The paths that an index's list items begin by linking to."""
+    """Return the paths linked at the start of an index's list items."""
     return {unquote(path) for path in _INDEX_LINE.findall(text)}
 
 
 def without_index(text: str, files: Collection[str]) -> str:
-    """What an index says besides listing these files of its folder, if anything."""
+    """Remove the index lines that link to `files`. Returns "" if only headings remain."""
     rest = _INDEX_LINE.sub(lambda line: "" if unquote(line[1]) in files else line[0], text)
     return rest if _HEADINGS.sub("", rest).strip() else ""
 
 
 def link_key(name: str) -> str:
-    """
+    """Normalise a page name or path into the key by which links are matched.
+
     >>> link_key("notes/Deploy Plan.md") == link_key("deploy-plan")
     True
     """
@@ -53,7 +54,8 @@ def link_key(name: str) -> str:
 
 
 def wiki_links(source: str, text: str) -> list[Relation]:
-    """
+    """Find the `[[wiki links]]` in a text, ignoring any inside code.
+
     >>> [each[1:] for each in wiki_links("a", "- part_of [[Shop|our shop]]\\n`[[ -f x ]]`")]
     [('Shop', 'part_of')]
     """
@@ -77,7 +79,7 @@ def relation_in(row: Mapping[str, Any]) -> Relation | None:
 
 
 def as_our_row(row: dict[str, Any]) -> dict[str, Any]:
-    """A row of the memory server or of mem0, in our words. Any other is left as it is."""
+    """Convert a row from the memory server or mem0 to our fields. Other rows are unchanged."""
     match row:
         case {"text": _}:
             return row
@@ -91,7 +93,10 @@ def as_our_row(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _mem0_fields(row: Mapping[str, Any], text: str) -> dict[str, Any]:
-    """A memory says "Prefers tea" and not who does, so its title names its user."""
+    """Convert a mem0 memory to a note's fields.
+
+    A memory such as "Prefers tea" does not say whose it is, so the title names the user.
+    """
     fields: dict[str, Any] = {"text": text}
     if row.get("categories"):
         fields["tags"] = row["categories"]
@@ -108,7 +113,7 @@ def _mem0_fields(row: Mapping[str, Any], text: str) -> dict[str, Any]:
 
 
 def joined_observations(first: str, second: str) -> str:
-    r"""The text of an entity that was listed twice.
+    r"""Merge the texts of an entity that was listed twice, without repeating lines.
 
     >>> joined_observations("Tax (job)\n- a", "Tax (job)\n- a\n- b")
     'Tax (job)\n- a\n- b'

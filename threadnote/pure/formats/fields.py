@@ -18,7 +18,7 @@ from threadnote.pure.memory.quote import Quote
 from threadnote.pure.memory.uri import SCHEME, canonical
 from threadnote.pure.shape import Shape, fields_of
 
-# In Markdown, the header that holds as JSON whatever of `extra` the other headers cannot.
+# The Markdown header that holds, as JSON, the parts of `extra` that ordinary headers cannot.
 EXTRA_JSON = "extra_json"
 
 _SHAPES = {each.name: each.shape for each in fields_of(Draft)}
@@ -160,7 +160,7 @@ def _suits(name: str | None, value: Any) -> bool:
 
 
 def _is_quote_of_code(value: object) -> bool:
-    """In other people's files, `quotes` lists sayings."""
+    """Whether a value is a quote of code. In other tools' files, `quotes` lists sayings."""
     if isinstance(value, str):
         return is_written_citation(value) or re.match(r"\S+::", value) is not None
     return isinstance(value, dict) and "path" in value
@@ -180,7 +180,7 @@ def as_header(value: Citation | Quote) -> str:
 
 
 def is_written_citation(value: object) -> bool:
-    """Whether a header's value is ours. In other people's Markdown, `cites` lists papers."""
+    """Whether a header's value is a citation that we wrote. Other tools' `cites` list papers."""
     return isinstance(value, str) and value.startswith("{") and '"path"' in value
 
 

@@ -39,7 +39,7 @@ _Pairs = list[tuple[str, Any]]
 
 
 class _TooMuch(Exception):
-    """Aliases or nesting made the front matter larger than any honest one."""
+    """The front matter is too large or too deeply nested, counting expanded aliases."""
 
 
 def read_front_matter(text: str) -> Outcome[tuple[dict[str, Any], str], Malformed]:
@@ -67,7 +67,7 @@ def read_front_matter(text: str) -> Outcome[tuple[dict[str, Any], str], Malforme
     if isinstance(pairs, Malformed):
         return Failure(pairs)
     fields = header_fields(gathered(pairs))
-    # A note that we exported has said all in our own words.
+    # A file that we exported already has every field under our own names.
     meant = {} if "id" in fields else described(fields.get("extra", {}))
     return Success((meant | fields, text[closing.end() :]))
 
@@ -114,7 +114,7 @@ def _is_prose(block: str, pairs: _Pairs | Malformed) -> bool:
 
 
 def _read_block(block: str, first_line: int) -> _Pairs | Malformed:
-    """Read the block as YAML or, where a person wrote what only looks like it, entry by entry."""
+    """Parse the block as YAML or, if it is not valid YAML, one entry at a time."""
     if len(block) > MAX_CHARS:
         raise _TooMuch
     reader = _YamlReader()

@@ -30,7 +30,7 @@ _decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 def numbered_lines(
     stream: "BufferedReader[Any]", limit: int = MAX_LINE_CHARS
 ) -> Iterator[Line | Malformed]:
-    """The lines of a stream that are not blank, holding about `limit` characters at most.
+    """Yield a stream's non-blank lines with their numbers, buffering about `limit` characters.
 
     A line that is too long, or is not UTF-8, comes as a `Malformed`, and reading goes on.
     """

@@ -73,7 +73,7 @@ def write_memory_file(note: Note, *, omit: Collection[str] = ()) -> str:
         for item in (headers[key] if isinstance(headers[key], list) else [headers[key]])
     ]
     marker = "HANDOFF" if note.kind == "handoff" else "MEMORY"
-    # Readers drop one trailer, so a text that ends like one is given another to lose.
+    # Readers strip one trailer, so if the text itself ends with one, add a spare to be stripped.
     spare = [f"{_TRAILER} {{}} -->"] if _without_trailer(note.text) != note.text else []
     return "\n".join([marker, *lines, "", note.text, *spare, ""])
 
@@ -102,7 +102,7 @@ def _without_trailer(body: str) -> str:
 
 def _own_headers(note: Note) -> Iterator[tuple[str, Any]]:
     fields = exported_fields(note)
-    # A URI says where a note is in one home, which the file's own place says for the next.
+    # A URI is specific to one home. In the next home, the file's path gives the location.
     del fields["text"], fields["extra"], fields["uri"], fields["aliases"]
     fields["cites"] = [as_header(each) for each in note.cites]
     fields["quotes"] = [as_header(each) for each in note.quotes]
@@ -119,7 +119,7 @@ def _own_headers(note: Note) -> Iterator[tuple[str, Any]]:
 
 
 def _timestamp(moment: datetime) -> str:
-    """As JavaScript writes it, with more digits only where the moment has them."""
+    """Format a time as JavaScript does, adding microseconds only if it has them."""
     digits = "microseconds" if moment.microsecond % 1000 else "milliseconds"
     return moment.isoformat(timespec=digits).replace("+00:00", "Z")
 

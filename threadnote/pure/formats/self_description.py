@@ -1,4 +1,4 @@
-"""What a file says of itself in other tools' words. Those words stay in `extra` too."""
+"""Deriving a note's fields from other tools' metadata keys, which also stay in `extra`."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -23,7 +23,8 @@ _PREFERENCES = ("user", "feedback")
 
 
 def described(extra: Mapping[str, Any]) -> dict[str, str]:
-    """
+    """Derive a note's title, status, kind and dates from other tools' metadata.
+
     >>> described({"name": "Plan", "status": "Superseded by ADR-7"})
     {'title': 'Plan', 'status': 'superseded'}
     """
@@ -50,7 +51,7 @@ def _meant(key: str, value: str) -> Iterator[tuple[str, str]]:
 
 
 def as_text(fields: Mapping[str, Any]) -> str:
-    """The text of a note that is all properties."""
+    """Build a note's text from its properties, for a file that has no body."""
     lines = [fields.get("description"), *_lines(fields.get("extra", {}))]
     return "\n".join(filter(None, lines)) or ", ".join(fields.get("tags", ()))
 

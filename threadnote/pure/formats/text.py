@@ -38,7 +38,7 @@ def decode_text(data: bytes) -> Outcome[str, Malformed]:
 
 
 def decode_anyway(data: bytes) -> str:
-    r"""Decode text that is better damaged than lost. Bad bytes become U+FFFD.
+    r"""Decode text without ever failing. Invalid bytes become U+FFFD.
 
     >>> decode_anyway(b"caf\xe9\r\n") == "caf\ufffd\n"
     True

@@ -1,6 +1,6 @@
 """The tests that a source file declares, so that a report which lacks some of them is noticed.
 
-Groups are told by indentation. Tests whose names are made as they run are not found.
+Groups are recognised by indentation. Tests whose names are generated at run time are not found.
 """
 
 import ast
@@ -83,7 +83,7 @@ def _nested(pattern: re.Pattern[str], code: str) -> Iterator[Parts]:
 
 
 def declared_cases(path: str, text: str) -> dict[Parts, int]:
-    r"""How many cases each pytest test has at least, by the parameters that are written out.
+    r"""Count the minimum number of cases of each pytest test, from its literal parameter lists.
 
     >>> declared_cases("t.py", "@mark.parametrize('n', [1, 2])\ndef test_n(n): pass")
     {('test_n',): 2}
@@ -110,5 +110,5 @@ def _rows_of(decorator: ast.expr) -> int:
 
 
 def display_names(text: str) -> dict[str, str]:
-    """JUnit's methods and classes by their display names, which some runners report instead."""
+    """Map JUnit display names, which some runners report, to their method and class names."""
     return {re.sub(r"\\(.)", r"\1", shown): name for shown, name in _DISPLAYED.findall(text)}

@@ -1,4 +1,4 @@
-"""What subscribers are told, as JSON. `threadnote watch --json` prints exactly these."""
+"""The JSON events sent to subscribers. `threadnote watch --json` prints exactly these."""
 
 from attrs import asdict
 

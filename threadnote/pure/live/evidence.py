@@ -1,4 +1,4 @@
-"""What the results of the tests that a citation names say for whoever cites them."""
+"""Deciding whether the results of a cited test verify or refute the note that cites it."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -13,7 +13,7 @@ _HOW = "Run `threadnote check --run`, or keep `threadnote watch` running."
 
 @frozen
 class TestEvidence:
-    """`detail` is a sentence or two that name the test, and are already redacted."""
+    """The state of a cited test. `detail` is a redacted sentence or two that name the test."""
 
     __test__ = False
 
@@ -24,7 +24,7 @@ class TestEvidence:
 def evidence_of(
     node_id: str, cases: Sequence[Case], errors: Sequence[Fault], how: str = _HOW
 ) -> TestEvidence:
-    """One failure refutes. It takes a current pass of every case to verify."""
+    """Judge a cited test: one failure refutes, and only a current pass of every case verifies."""
     if failing := [case for case in cases if case.failing]:
         first = failing[0]
         others = f" (and {len(failing) - 1} more)" if len(failing) > 1 else ""

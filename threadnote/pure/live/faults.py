@@ -1,4 +1,4 @@
-"""Failures as they are kept and shown: redacted, and then bounded."""
+"""Preparing test failures for storage and display: they are redacted, and then truncated."""
 
 import re
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ _STACK_LINE = re.compile(r'File "(.+)", line (\d+) in (.+)')
 
 
 class HiddenIds:
-    """A parameter in a test's id may be a secret, which only the worker gets back."""
+    """Redacts secrets in the parameters of test ids, and restores the real ids for the worker."""
 
     def __init__(self) -> None:
         self._hidden: dict[str, str] = {}
@@ -56,12 +56,15 @@ def fault_of(said: Mapping[str, Any]) -> Fault:
 
 
 def may_be_anothers(fault: Fault) -> bool:
-    """pytest blames what goes wrong in a finalizer or a thread on whichever test is running."""
+    """Whether a failure may have been caused by another test.
+
+    pytest blames an exception in a finalizer or a thread on whichever test is running.
+    """
     return re.search("(?i)(unraisable|thread) ?exception", fault.message) is not None
 
 
 def fault_from_output(message: str, output: str, root: str) -> Fault:
-    r"""For a process that died or hung. Python's dump of its stack tells where.
+    r"""Build a Fault for a process that died or hung, located by Python's stack dump.
 
     >>> fault_from_output("It hung.", 'File "/p/a.py", line 3 in f\nFile "/x.py", line 1 in g', "/p").place
     'a.py:3'
@@ -80,7 +83,7 @@ def fault_from_output(message: str, output: str, root: str) -> Fault:
 
 
 def _without_secret(shortened: re.Match[str]) -> str:
-    """pytest cuts the middle out of a long value. It is judged as it might have been."""
+    """Redact a value whose middle pytest cut out, if the whole value could have been a secret."""
     head, tail = shortened.groups()
     _, kinds = redact(f"{head}{_FILLING}{tail}")
     _, exact = (
@@ -90,7 +93,7 @@ def _without_secret(shortened: re.Match[str]) -> str:
 
 
 def _safe(text: str, most: int) -> str:
-    """Cutting first could leave half a secret that no longer looks like one."""
+    """Redact text and then truncate it. Truncating first could leave half a secret unnoticed."""
     text = text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
     text, _ = redact(_SHORTENED.sub(_without_secret, text) if "..." in text else text)
     if len(text) <= most:

@@ -1,4 +1,7 @@
-"""What a result can depend on. An input is a text, and a set of them is a mask over a table."""
+"""Inputs: the things that a test result can depend on, such as a function or a file.
+
+An input is a string. A set of inputs is a bit mask over a table of those strings.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -35,7 +38,7 @@ def path_of(each: str) -> str:
 
 
 def use_of(each: str) -> str:
-    """What a test did, to have this input.
+    """Describe in words how a test used this input.
 
     >>> use_of(function_input("a.py", "A.f")), use_of(folder_input("data"))
     ('ran a.py::A.f', 'listed data')
@@ -52,7 +55,10 @@ def use_of(each: str) -> str:
 
 
 def mask_of(table: Sequence[str], inputs: frozenset[str] | set[str]) -> int:
-    """Inputs that the table lacks are left out: nothing depends on them."""
+    """Return the bit mask of a set of inputs.
+
+    Inputs that the table lacks are left out: nothing depends on them.
+    """
     return sum(1 << number for number, each in enumerate(table) if each in inputs)
 
 
@@ -66,7 +72,7 @@ def inputs_in(table: Sequence[str], mask: int) -> Iterator[str]:
 def entered(
     table: tuple[str, ...], sets: Iterable[frozenset[str]]
 ) -> tuple[tuple[str, ...], list[int]]:
-    """The table with any new inputs at its end, and a mask for each set.
+    """Append any new inputs to the table, and return it with a bit mask for each set.
 
     >>> entered(("a", "b"), [frozenset("b"), frozenset("ac")])
     (('a', 'b', 'c'), [2, 5])

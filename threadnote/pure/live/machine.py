@@ -21,7 +21,8 @@ Event: TypeAlias = dict[str, Any]
 class Run:
     """One pytest session. Once it has collected, `reasons` has the tests chosen, and why.
 
-    `asked` are those of them that somebody wanted, who wants them still if they are not reported.
+    `asked` are the chosen tests that were explicitly requested. Any that the run does not report
+    are requested again.
     """
 
     generation: int
@@ -47,7 +48,9 @@ class Cycle:
 
 @frozen(kw_only=True)
 class State:
-    """`wanted` is what somebody has asked to run. With `only_wanted`, nothing else runs.
+    """The whole state of live testing for one project.
+
+    `wanted` holds the pending requests to run tests. With `only_wanted`, nothing else runs.
 
     `outputs` are files that the tests' own subprocesses seem to write.
     """
@@ -69,7 +72,7 @@ class State:
 
     @property
     def discovery(self) -> DiscoveryState:
-        """Tests that cannot be collected are still to be discovered: they are not zero tests."""
+        """The state of discovery. A collection error counts as discovering, not as zero tests."""
         if not self.enabled:
             return "disabled"
         if self.suite.cases:
@@ -80,7 +83,7 @@ class State:
 
 @frozen(kw_only=True)
 class Enabled:
-    """`suite` is what was stored, which is empty for a cold project."""
+    """Live testing was turned on. `suite` is the stored suite, which is empty the first time."""
 
     suite: Suite
     python: str
@@ -136,7 +139,7 @@ class Wrote:
 
 @frozen
 class Ended:
-    """A run is over, and left the files as `tree`. `errors` kept it from collecting or going on."""
+    """A run has ended. `tree` is the files afterwards, and `errors` are what stopped it early."""
 
     generation: int
     tree: Tree
@@ -174,10 +177,10 @@ class Start:
 
 @frozen
 class Execute:
-    """Have the session that has just collected run these.
+    """Tell the session that has just collected to run these tests.
 
-    `expected` is what each affected test left behind the last time: nothing, or a digest. From the
-    first that leaves anything else, the tests in `reserve` run too.
+    `expected` is what each affected test left behind the last time: nothing, or a digest. Once a
+    test leaves anything else, the tests in `reserve` run too.
     """
 
     node_ids: tuple[str, ...]

@@ -14,18 +14,19 @@ _DEFINED = re.compile(
     r"|\b(?:func|fn|fun|def|void|Task|class|mod|public\s+function|function(?=\s+test))\s+"
     r"(?:\([^()\n]*\)\s*)?(?P<bare>\w+|`[^`\n]+`)"
 )
-# Tests whose names are made as they run.
+# Matches tests whose names are generated at run time.
 _GENERATED = re.compile(r"\.(?:each|for)\b|\b(?:test|it|describe|Run)\s*\(\s*(?:`[^`]*\$\{|\w)")
 _PARAMETERS = re.compile(r"(?<=\w)(?:\([^()]*\))?(?:\[.*\]|#\d\d+)?$")
 # GoogleTest and CTest put an instance's name before a suite, and its number or type after.
 _GOOGLE_NAME = re.compile(r"(?:\w+/)?((?!\d)\w+)(/\w+)?\.(\w+)(.*)")
-# Reports name the tests of these by a dotted class or module.
+# In these languages, reports name a test by its dotted class or module.
 _BY_CLASS = (".py", ".java", ".kt", ".scala", ".groovy", ".cs", ".rb", ".php")
 _SEPARATOR = re.compile(r"\s+[>›]\s+|::")
 
 
 def defined_in(text: str) -> set[str]:
-    """
+    """Find the names of the tests and test groups that a source file defines.
+
     >>> sorted(defined_in("describe('cart', () => it.skip('adds up'))\\nfunc TestTax(t *T)"))
     ['TestTax', 'adds up', 'cart']
     """
@@ -37,12 +38,12 @@ def defined_in(text: str) -> set[str]:
 
 
 def _enabled(name: str) -> str:
-    """CTest leaves out the prefix by which GoogleTest disables a test."""
+    """Remove GoogleTest's DISABLED_ prefix, which CTest leaves out of its reports."""
     return name.replace("DISABLED_", "")
 
 
 def _comparable(name: str) -> str:
-    """Go reports the spaces in a name as underscores."""
+    """Normalise a test name for comparison. Go reports the spaces in a name as underscores."""
     return _enabled(name).replace("_", " ")
 
 
@@ -59,7 +60,7 @@ def within_file(path: str, cited: str) -> str:
 
 
 def absence_in(path: str, name: str, text: str) -> str | None:
-    """Why a file has no such test, or None if it may have."""
+    """Return a message if the file has no such test, or None if it may have one."""
     names = defined_in(text)
     last = _PARAMETERS.sub("", _SEPARATOR.split(within_file(path, name) or name)[-1])
     spellings = {name, last, last.partition("/")[0]}
@@ -98,7 +99,7 @@ def is_named(cited: str | None, parts: Sequence[str]) -> bool:
 
 
 def unreported(declared: Iterable[Parts], reported: Iterable[Parts]) -> list[Parts]:
-    """The declared tests that have no result. Namesakes in different groups need one each.
+    """List the declared tests with no result. Same-named tests in two groups need one each.
 
     >>> unreported([("cart", "adds"), ("tax", "adds"), ("rounds",)], [("tax", "adds")])
     [('cart', 'adds'), ('rounds',)]
@@ -172,7 +173,7 @@ class Locator:
         return None
 
     def locate(self, entry: Entry) -> tuple[str | None, tuple[str, ...]]:
-        """Its file, if there is one for sure, and the names of its groups and of itself."""
+        """Return a test's file, or None if uncertain, and its group names followed by its own."""
         if google := self._google_test(entry):
             files = self._by_name[f"{google[0]}.{google[1].partition('[')[0]}"]
             named = [it for it in files if any(_ends_alike(it, place) for place in entry.places)]

@@ -11,7 +11,9 @@ _BASES_WITHOUT_TESTS = ("object", "TestCase", "unittest.TestCase")
 
 
 def absence_of(node_id: str, source: bytes) -> str | None:
-    r"""Why there is no such test, or None if there may be: tests can be inherited or generated.
+    r"""Return a message if the file has no such test, or None if it may have one.
+
+    A test that is not written in the file can still be inherited or generated.
 
     >>> absence_of("t.py::test_ad[1]", b"def test_add(): pass")
     't.py has no test_ad. Did you mean test_add?'

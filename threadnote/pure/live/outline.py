@@ -1,4 +1,4 @@
-"""A Python file as the pieces that can change apart from one another.
+"""Splitting a Python file into parts whose changes can be tracked separately.
 
 A function's body matters only to whoever calls it. Everything else (values, imports, decorators,
 defaults, docstrings, class bodies) takes effect at import, and together is "the module". Comments
@@ -42,7 +42,7 @@ class Function:
 
 @frozen
 class Statement:
-    """Code that runs at import. One that is `inert` does nothing but bind `names`."""
+    """A statement that runs at import. If `inert`, its only effect is to bind `names`."""
 
     names: tuple[str, ...]
     digest: str
@@ -78,7 +78,7 @@ def filter_of(words: Iterable[str]) -> int:
 
 
 def parse(source: bytes) -> tuple[str, ast.Module] | None:
-    """None if this Python cannot parse it, though the project's own may."""
+    """Decode and parse source. Returns None if our Python cannot, though the project's may."""
     try:
         with warnings.catch_warnings(action="ignore"):
             text = decode_source(source)
@@ -88,7 +88,9 @@ def parse(source: bytes) -> tuple[str, ast.Module] | None:
 
 
 def outline_of(source: bytes, earlier: Outline | None = None) -> Outline | None:
-    r"""`earlier`, an outline of the same file, only saves time.
+    r"""Outline a Python file, or return None if it does not compile.
+
+    `earlier` is a previous outline of the same file, used only as a cache.
 
     >>> one, other = outline_of(b"def f():\n  return 1\n"), outline_of(b"def f():\n  return 2\n")
     >>> one.module == other.module, one.functions == other.functions
@@ -108,7 +110,7 @@ def outline_of(source: bytes, earlier: Outline | None = None) -> Outline | None:
 
 
 def _compiles(functions: list[ast.stmt]) -> bool:
-    """A stray `break` or `await` parses, and yet keeps its whole module from loading."""
+    """Whether the functions compile. A stray `break` or `await` parses, but fails the import."""
     try:
         with warnings.catch_warnings(action="ignore"):
             compile(ast.Module(functions, []), "<outline>", "exec", dont_inherit=True)
@@ -183,7 +185,10 @@ def _first_line(node: ast.stmt) -> int:
 
 
 def _bound_by(node: ast.stmt) -> list[str]:
-    """Roughly: `TABLE[key] = 1` and `TABLE.update()` both count as binding TABLE."""
+    """List the names that a statement binds, roughly.
+
+    `TABLE[key] = 1` and `TABLE.update()` both count as binding TABLE.
+    """
     match node:
         case ast.Assign(targets=targets):
             roots: Sequence[ast.AST] = targets

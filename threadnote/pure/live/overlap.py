@@ -1,7 +1,7 @@
-"""Files that change while tests run: some are edits, and some are the tests' own doing.
+"""Telling edits made during a test run from files that the tests wrote themselves.
 
-A test says what it writes, but its subprocesses do not, and rerunning for their writes would never
-end. So a change is taken for an edit until it has come again in several runs in a row.
+A test's own writes are recorded, but its subprocesses' are not, and rerunning for those would never
+end. So a change counts as an edit until it has recurred in several consecutive runs.
 """
 
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class FileChanges(NamedTuple):
 
 
 def outdates_run(state: State, tree: Tree) -> bool:
-    """Whether the run is surely wasted. Other changes can wait until it ends."""
+    """Whether an edit has surely outdated the current run. Other changes wait until it ends."""
     before, read = state.suite.tree, set(state.suite.table)
 
     def may_be_its_doing(path: str) -> bool:
@@ -39,7 +39,7 @@ def outdates_run(state: State, tree: Tree) -> bool:
 
 
 def sort_out(state: State, tree: Tree) -> FileChanges:
-    """What changed during the run that has just ended or been cancelled."""
+    """Classify the files that changed during the run that just ended, as edits or test output."""
     suite = state.suite
     strikes = {path: state.cycle.strikes.get(path, 0) + 1 for path in _unexplained(state, tree)}
     suspects = [
@@ -56,7 +56,10 @@ def sort_out(state: State, tree: Tree) -> FileChanges:
 
 
 def distrusted(suite: Suite, run: Run, edits: set[str]) -> Suite:
-    """The run may have met any version of an edited file, even if that is now as it was."""
+    """Mark stale the results that depend on a file edited during the run.
+
+    The run may have seen any version of that file, even if the edit has since been undone.
+    """
     known = sorted(path for path in edits if path in suite.tree.files)
     used = set(map(inputs.file_input, known))
     if not all(map(is_log, known)):

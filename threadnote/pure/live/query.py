@@ -11,7 +11,7 @@ from threadnote.pure.live.suite import Case, Suite, file_of, named_by
 
 @frozen(kw_only=True)
 class Query:
-    """A test must match every part that is given.
+    """A filter on tests. A test must match every field that is set.
 
     `node_ids` may name files or classes. `pattern` is any part of an id. `file` is the end of the
     path of a test's own file, or of one that it uses.

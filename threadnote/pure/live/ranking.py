@@ -1,4 +1,4 @@
-"""Which outdated tests are the likeliest to fail soon. Only speed depends on this."""
+"""Ranking stale tests by how likely they are to fail quickly. This affects only speed."""
 
 import re
 from collections import Counter
@@ -54,9 +54,9 @@ def _mentioning(names: Iterable[str], tree: Tree, home: str, weight: float) -> d
 
 
 def likeliest_first(suite: Suite, cases: Sequence[Case], weights: dict[str, float]) -> list[str]:
-    """The best chance of a failure for the time spent, spread over different tests.
+    """Order tests by their chance of failing per second spent, and spread out similar tests.
 
-    An input that few tests share says more about each of them, as does a test's being named for it.
+    A changed input counts for more if few tests share it, or if the test is named after it.
     """
     numbered = [(1 << n, each) for n, each in enumerate(suite.table) if each in weights]
     numbered.sort(key=lambda pair: -weights[pair[1]])
@@ -81,7 +81,7 @@ def likeliest_first(suite: Suite, cases: Sequence[Case], weights: dict[str, floa
 
 
 def _named_after(path: str, cases: Sequence[Case]) -> list[Case]:
-    """A file that is read at collection usually lends its name to the tests made from it."""
+    """Find the tests named after a file, as those generated from it at collection usually are."""
     stem = PurePosixPath(path).stem
     words = _words(stem)
     exactly = [case for case in cases if stem in case.id]

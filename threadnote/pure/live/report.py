@@ -28,7 +28,8 @@ _MOST_TESTS = 100
 class TestReport:
     """The state of one test.
 
-    `outcome` is its latest, even if stale. `reason` says why it must run, or else why it last ran.
+    `outcome` is its latest result, even if stale. `reason` says why it must run, or else why it
+    last ran.
     """
 
     __test__ = False
@@ -50,7 +51,7 @@ class TestReport:
 class LiveStatus:
     """The state of a project's tests.
 
-    `failed` and `errors` hold the first 20. `tests` holds up to 100, of the file asked about.
+    `failed` and `errors` hold the first 20. `tests` holds up to 100 tests of the requested file.
     `early` are failures that were found ahead of the run, which has yet to confirm them.
     """
 
@@ -130,7 +131,7 @@ def status(root: Path, state: State, file: str | None = None) -> LiveStatus:
 
 
 def hint(state: State) -> str:
-    """What to do next."""
+    """Tell the user or agent what to do next."""
     if not state.enabled:
         return "Live testing is off here. Run `threadnote watch`, or call enable_live_testing."
     if state.busy:

@@ -45,9 +45,9 @@ _DATA_SET = re.compile(r"(?s)(?<=\w) with data set (.*)")
 
 
 class Entry(NamedTuple):
-    """A test as a report has it. `places` may each be its file, class, module or package.
+    """One test in a report. Each of `places` may be its file, class, module or package.
 
-    One without a `name` is a failure of the place itself, as when it does not load.
+    An entry with no `name` is a failure of the whole file or package, such as a load error.
     """
 
     name: str
@@ -58,14 +58,16 @@ class Entry(NamedTuple):
 
 
 class Run(NamedTuple):
-    """The tests of a report, and when it says that they `began`, perhaps without a time zone."""
+    """A parsed report: its tests, and its start time if stated, perhaps without a time zone."""
 
     entries: list[Entry]
     began: datetime | None = None
 
 
 def read_report(data: bytes) -> Outcome[Run, str]:
-    """A failure reads on from the file's name.
+    """Parse a JUnit XML or `go test -json` report.
+
+    A failure's text is worded to follow the file's name in a sentence.
 
     >>> report = b'<testsuite><testcase name="adds"><failure/></testcase></testsuite>'
     >>> read_report(report).unwrap().entries
@@ -136,14 +138,17 @@ def _counts_unlisted_faults(suite: Element) -> bool:
 
 
 def _node_counts_more_faults(text: str, entries: list[Entry]) -> bool:
-    """Node lists no failure of a test that has subtests. Only its closing totals count one."""
+    """Whether Node's closing totals count more failures than its report lists.
+
+    Node does not list the failure of a test that has subtests.
+    """
     totals = _NODE_FAULTS.search(text)
     listed = sum(each.outcome == "failed" for each in entries)
     return totals is not None and int(totals[1]) + int(totals[2]) > listed
 
 
 def _unproved_groups(entries: list[Entry]) -> list[Entry]:
-    """The groups in which nothing is listed as failed, any of which may itself have failed."""
+    """Mark as skipped each group with no listed failure, since it may itself have failed."""
     has_failure: dict[tuple[str, ...], bool] = defaultdict(bool)
     for each in entries:
         for depth in range(1, len(each.suites) + 1):
@@ -178,7 +183,7 @@ def _message_of(fault: Element) -> str:
 
 @define
 class _GoTest:
-    """What the events say of one test, or of a package. `last` is its last action but output."""
+    """The state of one Go test or package. `last` is its last action other than output."""
 
     endings: set[str] = field(factory=set)
     last: str = ""
@@ -202,7 +207,7 @@ class _GoTest:
 
 
 def _go_run(text: str) -> Run:
-    """Lines that are no event, such as a compiler's, are passed over."""
+    """Parse `go test -json` output, skipping lines that are not events, such as a compiler's."""
     packages: dict[str, dict[str, _GoTest]] = defaultdict(lambda: defaultdict(_GoTest))
     first_time = None
     for line in text.split("\n"):

@@ -1,4 +1,4 @@
-"""Taking what a run reports into the suite."""
+"""Updating the suite with what a run reports."""
 
 from collections.abc import Mapping, Sequence
 
@@ -24,9 +24,11 @@ BLOCKED = "it could not be collected"
 
 @frozen(kw_only=True)
 class Result:
-    """`closes` names the tests that set up the shared fixtures which this one tore down.
+    """The result of one test, as a worker reports it.
 
-    `left` is a digest of the state that it leaves, if that can be told.
+    `closes` names the tests that set up the shared fixtures which this one tore down.
+
+    `left` is a digest of the state that it leaves, if one could be computed.
     """
 
     id: str
@@ -42,7 +44,10 @@ class Result:
 
 @frozen(kw_only=True)
 class Discovery:
-    """`tests` gives each test's marks, in pytest's order, and `inputs` are those of collection."""
+    """What pytest's collection found.
+
+    `tests` gives each test's marks, in pytest's order, and `inputs` are those of collection.
+    """
 
     tests: Mapping[str, Sequence[str]]
     inputs: frozenset[str] = frozenset()
@@ -51,7 +56,7 @@ class Discovery:
 
 
 def inputs_for(kind: str, path: str, line: int, tree: Tree) -> tuple[str, ...]:
-    """What the worker saw, as inputs. Whoever runs a function depends on its module too."""
+    """Convert a worker's record to inputs. Running a function also depends on its module."""
     path = path.encode(errors="backslashreplace").decode()
     if kind != "code":
         return (f"{kind} {path}" if path else kind,)
@@ -86,7 +91,7 @@ def with_discovery(suite: Suite, found: Discovery) -> Suite:
 
 
 def _upheaval(suite: Suite, found: Discovery, shared: int) -> str | None:
-    """Why tests that no edit touched may now start from another state."""
+    """Return why even unedited tests may now start from different state, or None."""
     for each in inputs.inputs_in(suite.table, shared ^ suite.shared):
         if not is_test_file(inputs.path_of(each)):
             return f"collection has changed in whether it {inputs.use_of(each)}"
@@ -100,7 +105,10 @@ def _upheaval(suite: Suite, found: Discovery, shared: int) -> str | None:
 def with_results(
     suite: Suite, results: Sequence[Result], reasons: Mapping[str, str], alone: bool
 ) -> Suite:
-    """`reasons` says why each test of this run was chosen. Any other was stale when it ran."""
+    """Return the suite with a batch of results recorded.
+
+    `reasons` says why each test of this run was chosen. Any other test was stale when it ran.
+    """
     table, masks = inputs.entered(suite.table, [result.inputs for result in results])
     cases = dict(suite.cases)
     carrier = None
@@ -115,7 +123,7 @@ def with_results(
             outcome=result.outcome,
             fault=result.fault,
             seconds=round(result.seconds, 5),
-            # Alone, it may have taken another path than it does among the rest.
+            # Run alone, a test may take a different path, so keep its earlier inputs too.
             inputs=mask | case.inputs if alone else mask,
             leaves_state=result.leaves_state or (alone and case.leaves_state),
             left=case.left if alone else result.left,
@@ -137,7 +145,10 @@ def _leaves_other_state(case: Case, result: Result) -> bool:
 
 
 def _with_teardown(opener: Case, closer: Result, mask: int) -> Case:
-    """A teardown runs again, or fails again, only if the test that set its fixture up runs too."""
+    """Add a shared fixture's teardown inputs to the test that set the fixture up.
+
+    The teardown runs again, or fails again, only if that test runs too.
+    """
     leaves_state = opener.leaves_state or closer.teardown_failed
     return evolve(opener, inputs=opener.inputs | mask, leaves_state=leaves_state)
 
@@ -149,7 +160,10 @@ def _blame(case: Case, result: Result) -> str | None:
 
 
 def _after_other_state(suite: Suite, carrier: str, reported: Sequence[Result]) -> Suite:
-    """An edit has changed what a test leaves. Those after it have not met that, until they run."""
+    """Mark the tests after `carrier` stale, since it now leaves different state behind.
+
+    Tests in `reported` have already run with the new state, and are left alone.
+    """
     order, met = list(suite.cases), {result.id for result in reported}
     later = (suite.cases[each] for each in order[order.index(carrier) :] if each not in met)
     untouched = (case for case in later if case.stale is None or case.waiting)

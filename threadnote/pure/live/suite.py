@@ -1,4 +1,4 @@
-"""What is known of a project's tests, and which of it an edit outdates.
+"""A project's tests with their results, and the rules for which results an edit makes stale.
 
 The aim is that the current results are those that plain pytest would give. A result holds until:
 
@@ -41,7 +41,7 @@ _WAITING = "it may meet state left by "
 
 @frozen(kw_only=True)
 class Fault:
-    """Why a test failed or, with the `id` of a file or none, why tests could not be collected."""
+    """A test failure or a collection error. For the latter, `id` is the file's, or None."""
 
     message: str
     detail: str = ""
@@ -58,9 +58,9 @@ class Fault:
 class Case:
     """A test and its last result.
 
-    `stale` is why that result no longer holds, and `reason` why the test last ran. One that ran
-    `alone` did so without the earlier tests that leave state. `left` is a digest of the state that
-    it leaves, if that can be told.
+    `stale` is why that result no longer holds, and `reason` why the test last ran. `alone` means
+    that it ran without the earlier tests that leave state. `left` is a digest of the state that it
+    leaves, if one could be computed.
     """
 
     id: str
@@ -84,7 +84,7 @@ class Case:
 
     @property
     def affected(self) -> bool:
-        """Whether, run among the rest, it may do something other than it did."""
+        """Whether the test may behave differently than last time when run with the other tests."""
         return self.alone or (self.stale is not None and not self.waiting)
 
     @property
@@ -94,9 +94,12 @@ class Case:
 
 @frozen(kw_only=True)
 class Suite:
-    """`cases` are in pytest's order. Unless stale, their results hold for the files of `tree`.
+    """A project's tests and their latest results.
 
-    `collected` says the same of the list of cases and of `errors`. Masks index `table`.
+    `cases` are in pytest's order. Unless stale, their results are valid for the files in `tree`.
+
+    `collected` means that the list of cases and `errors` are valid for `tree` too. Input masks are
+    bit masks over `table`.
     """
 
     tree: Tree = field(factory=Tree)
@@ -139,7 +142,7 @@ def named_by(selectors: Collection[str], node_id: str) -> bool:
 
 
 def with_stale(suite: Suite, reasons: Mapping[str, str]) -> Suite:
-    """Outdate these tests, and those that may meet the state which one of them leaves."""
+    """Mark these tests stale, along with later tests that may see state left by one of them."""
     cases = dict(suite.cases)
     carrier: str | None = None
     for case in suite.cases.values():
@@ -152,7 +155,7 @@ def with_stale(suite: Suite, reasons: Mapping[str, str]) -> Suite:
 
 
 def released(suite: Suite) -> Suite:
-    """With the results that no longer wait for any test current again."""
+    """Make waiting results current again, if no earlier test can still change their state."""
     before = takewhile(lambda case: not (case.leaves_state and case.affected), suite.cases.values())
     free = {case.id: evolve(case, stale=None) for case in before if case.waiting}
     return evolve(suite, cases={**suite.cases, **free}) if free else suite
@@ -167,7 +170,7 @@ def all_stale(suite: Suite, reason: str) -> Suite:
 
 
 def outdated(suite: Suite, changes: Changes, tree: Tree) -> Suite:
-    """The suite once its files have become `tree`."""
+    """Return the suite updated to `tree`, with the results that `changes` affect marked stale."""
     suite = evolve(suite, tree=tree)
     if not changes.paths:
         return suite
@@ -189,10 +192,10 @@ def outdated(suite: Suite, changes: Changes, tree: Tree) -> Suite:
 
 
 def keeps_collection(suite: Suite, earlier: Tree) -> bool:
-    """Whether all that has changed since `earlier` is of no use to collection."""
+    """Whether a collection made at `earlier` is still valid, as none of its inputs changed."""
     paths = touched(earlier, suite.tree)
     changes = changes_between(earlier, suite.tree, paths)
-    # A file that is as it was may have been otherwise when it was read.
+    # A file that is unchanged now may have had other content when it was read.
     used = changes.inputs | set(map(file_input, paths))
     return (
         all(path in earlier.files and path in suite.tree.files for path in paths)
@@ -202,7 +205,10 @@ def keeps_collection(suite: Suite, earlier: Tree) -> bool:
 
 
 def _without_digests(suite: Suite, changes: Changes, changed: int) -> Suite:
-    """A digest leaves out much of a module that its test loads, such as signatures."""
+    """Drop the leftover-state digests of tests that load a changed module.
+
+    A digest omits much of a module, such as signatures, so it could miss the change.
+    """
     modules = changed & mask_of(suite.table, set(map(module_input, changes.paths)))
     doubted = [case for case in suite.cases.values() if case.left and case.inputs & modules]
     return evolve(suite, cases={**suite.cases, **{c.id: evolve(c, left="") for c in doubted}})
@@ -216,7 +222,7 @@ def _use(suite: Suite, mask: int, changes: Changes) -> str:
 
 
 def compacted(suite: Suite) -> Suite:
-    """Without the inputs that nothing depends on any more, once they are many."""
+    """Drop unused inputs from the table, once they are more than half of it."""
     masks = [suite.shared, *(case.inputs for case in suite.cases.values())]
     if 2 * reduce(or_, masks).bit_count() >= len(suite.table):
         return suite
@@ -234,7 +240,7 @@ def due(suite: Suite, policies: Mapping[str, Policy]) -> Iterator[Case]:
 
 
 def needed(suite: Suite, policies: Mapping[str, Policy]) -> Iterator[Case]:
-    """Those that are due, but for the ones that the same run may release."""
+    """Yield the tests that are due, except waiting ones that this run may make current again."""
     may_release, blocked, follows = False, False, False
     for case in suite.cases.values():
         runs = runs_unasked(policy_of(case.category, policies))
@@ -248,7 +254,7 @@ def needed(suite: Suite, policies: Mapping[str, Policy]) -> Iterator[Case]:
 
 
 def with_carriers(suite: Suite, chosen: Iterable[str], policies: Mapping[str, Policy]) -> list[str]:
-    """The chosen tests in order, among the earlier ones that leave state."""
+    """List the chosen tests, plus the earlier tests that leave state, in pytest's order."""
     wanted = set(chosen)
     run = []
     for case in suite.cases.values():

@@ -26,7 +26,11 @@ _LOGS = (".log", "nohup.out")
 
 
 class Version(NamedTuple):
-    """While `stamp` is the same the content is too, unless it was taken too soon after a write."""
+    """One version of a file: its `stat` stamp and a digest of its content.
+
+    An unchanged `stamp` means unchanged content, unless the stamp was taken too soon after a write,
+    in which case `settled` is false.
+    """
 
     stamp: str
     digest: str
@@ -35,7 +39,10 @@ class Version(NamedTuple):
 
 @frozen
 class Tree:
-    """By path from the root, or absolute path for what lies outside it. Folders are listed too."""
+    """A snapshot of a project's files and folders, with outlines of its Python files.
+
+    Keys are paths relative to the root, or absolute paths for files outside it.
+    """
 
     files: Mapping[str, Version] = field(factory=dict)
     outlines: Mapping[str, Outline] = field(factory=dict)
@@ -43,7 +50,9 @@ class Tree:
 
 @frozen(kw_only=True)
 class Changes:
-    """`everything` is why no result can be trusted, if none can.
+    """The differences between two trees, as they affect test results.
+
+    `everything` is set to the reason if the changes make every result stale.
 
     `test_files` changed at module level in ways that only their own tests can notice.
     """
@@ -56,7 +65,7 @@ class Changes:
 
 
 def is_unwatched(name: str) -> bool:
-    """Version control, tools' caches and editors' scratch files."""
+    """Whether a name belongs to version control, a tool's cache or an editor's scratch file."""
     return _UNWATCHED.fullmatch(name) is not None
 
 
@@ -87,7 +96,7 @@ def touched(before: Tree, after: Tree) -> set[str]:
 
 
 def changes_between(before: Tree, after: Tree, paths: Iterable[str]) -> Changes:
-    """What the changes to `paths` amount to."""
+    """Work out which inputs are changed by the edits to `paths`."""
     changed = [path for path in sorted(paths) if _digest(before, path) != _digest(after, path)]
     came_or_went = {path for path in changed if (path in before.files) != (path in after.files)}
     contained = {path for path in changed if _is_contained(path, before, after)}
@@ -147,7 +156,10 @@ def _inputs_changed(path: str, before: Tree, after: Tree) -> Iterator[str]:
 
 
 def _is_contained(path: str, before: Tree, after: Tree) -> bool:
-    """Whether this is a test file that no other imports, whose import does what it did before."""
+    """Whether a change to this file can affect only the file's own tests.
+
+    That holds for a test file that no other imports, if its import-time side effects are unchanged.
+    """
     if not is_test_file(path):
         return False
     old, new = (
@@ -167,6 +179,6 @@ def _is_contained(path: str, before: Tree, after: Tree) -> bool:
 
 
 def users_of(statements: Iterable[Statement], among: Iterable[Statement]) -> set[Statement]:
-    """Those that may mention a name which one of `statements` binds."""
+    """Return the statements in `among` that may use a name bound by one of `statements`."""
     names = {filter_of([name]) for each in statements for name in each.names}
     return {each for each in among if any(each.words & name == name for name in names)}

@@ -108,7 +108,7 @@ def _while_running(state: m.State, tree: Tree) -> Step:
 def _ended(state: m.State, run: m.Run, message: m.Ended) -> Step:
     if not message.errors:
         return _judged(state, message.tree)
-    # Only an edit or a request can help now, so what is left of this cycle is given up.
+    # Only a new edit or request can clear these errors, so abandon the rest of this cycle.
     errors = (*(state.suite.errors if run.reasons else ()), *message.errors)
     cases = {
         case.id: evolve(case, stale=BLOCKED) if case.stale or case.alone else case

@@ -1,4 +1,4 @@
-"""What a suite's results add up to."""
+"""Summarising a suite's results as counts and a verdict."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -15,7 +15,7 @@ Status: TypeAlias = Literal["passed", "failed", "skipped", "stale", "new", "runn
 
 @frozen(kw_only=True)
 class StatusCounts:
-    """Each test is counted once. `stale` includes those that have never run."""
+    """The number of tests in each status. `stale` includes those that have never run."""
 
     total: int = 0
     passed: int = 0
@@ -48,7 +48,7 @@ def failed_in(suite: Suite) -> list[str]:
 
 
 def verdict_of(suite: Suite) -> tuple[Verdict, str]:
-    """The verdict and its grounds. Only passes on the present source are green."""
+    """Return the verdict and its reason. Only passes on the current source count as passing."""
     cases = suite.cases.values()
     if failing := sum(case.failing for case in cases):
         return "some_failed", f"{failing} of {len(cases)} failed"

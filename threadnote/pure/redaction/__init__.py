@@ -1,8 +1,9 @@
 """Finding secrets in text and replacing them with `[REDACTED:<kind>]`.
 
-Secrets are known in three ways. A *token* has a vendor's prefix and is a secret wherever it stands.
-A generated value is one if its nearest *label* says so. A value that a person chose is one only in
-a *context* such as `password=`, and then a predicate tells it from code, prose and placeholders.
+Secrets are recognised in three ways. A *token* has a vendor's prefix and is a secret wherever it
+stands. A generated value is a secret if its nearest *label* says so. A value that a person chose is
+a secret only in a *context* such as `password=`, and then a predicate tells it from code, prose and
+placeholders.
 
 Every write passes through here, so ordinary text must cost little: a pattern is compiled and run
 only when one of its cues is in the text. Hostile text must cost linear time: a pattern either
@@ -54,7 +55,9 @@ def redact(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def redact_conversation(text: str) -> str:
-    """Redact what is stored unasked. Nobody sees the result, so a doubtful password goes too.
+    """Redact text that is stored automatically, including doubtful passwords.
+
+    It is stricter than `redact` because nobody reviews the result.
 
     >>> redact_conversation("The password is walrus, and the password is not checked")
     'The password is [REDACTED:password], and the password is not checked'
@@ -63,7 +66,7 @@ def redact_conversation(text: str) -> str:
 
 
 def without_private(text: str) -> str:
-    """What a user typed, without what they marked as private. A tag left open hides all after it.
+    """Remove the passages in `<private>` tags. An unclosed tag hides everything after it.
 
     >>> without_private("a <private>b</private> c <PRIVATE>d")
     'a   c  '

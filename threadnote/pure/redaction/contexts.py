@@ -20,7 +20,8 @@ _QUOTED = (
     r"""|"(?P<double>(?>(?:[^"\\\n]|\\.){1,256}))"|'(?P<single>[^'\n]{1,256}+)'"""
     r"""|`(?P<ticked>[^`\s]{1,256}+)`)"""
 )
-# It ends before the punctuation of its sentence, call or query string, but not at any within it.
+# An unquoted value. It ends before the punctuation of the surrounding sentence, call or query
+# string, but may contain punctuation itself.
 _BARE = (
     r"""(?:\$\{\w{1,80}:[-=])?(?P<bare>(?>(?:[^\s"'`,;&.)}\\<]|<(?!/)|[,;&](?!\w{1,40}=)(?=[^\s"'`]{0,3}\w)"""
     r"""|[.)}](?=[^\s"'`,;\\]{0,3}\w)|\\(?![nr"]))+))"""
@@ -40,7 +41,7 @@ def _assignment(names: str) -> str:
 
 
 def _after(names: str) -> str:
-    """A name, and what joins it to its value where that is no assignment."""
+    """Build a pattern for a name and its value, joined by something other than an assignment."""
     joints = (
         r"""["'], ?(?=[bru]?["'])""",  # define("DB_PASSWORD", "…")
         r"""["']?\s{1,40}value ?[:=] ?""",  # XML and Kubernetes

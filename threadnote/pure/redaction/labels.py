@@ -1,4 +1,4 @@
-"""The general rule: a generated value is what the nearest label says that it is.
+"""The general rule: a random-looking value is a secret if the nearest label says so.
 
 It does not matter what joins the two: an equals sign, markup, a flag or a few words of any
 language. `token`, `Passwort` and `cookie` make the value a secret. `commit`, `id` and `checksum`
@@ -93,7 +93,7 @@ def _is_part_of_a_name(match: re.Match[str]) -> bool:
 
 
 def _lead_up(text: str, start: int) -> str:
-    """The sentence before a value, with the line above if the value is nearly alone on its own."""
+    """Return the sentence before a value, plus the line above if the value is nearly alone."""
     *above, line = text[max(start - _REACH, 0) : start].split("\n")
     if above and has(r"(?i)^\W*(?:(?:value|default|string|data|text|td|code)\W+)?$", line):
         heading = next((it for it in reversed(above) if has(r"[^\s`]", it)), "")

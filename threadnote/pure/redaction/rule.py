@@ -1,4 +1,4 @@
-"""A way of finding one kind of secret, and what all the rules ask of a value."""
+"""The type of a redaction rule, and the checks on values that all rules share."""
 
 import re
 from collections.abc import Callable
@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 
 class Rule(NamedTuple):
-    """The pattern's last matched group is the secret; without groups, the whole match is."""
+    """A rule that finds one kind of secret.
+
+    The pattern's last matched group is the secret; without groups, the whole match is.
+    """
 
     kind: str
     cues: tuple[str, ...]

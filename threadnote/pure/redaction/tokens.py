@@ -1,4 +1,4 @@
-"""Secrets that say what they are, by a vendor's prefix or a key's armour."""
+"""Rules for secrets that are recognisable by a vendor's prefix or a PEM header."""
 
 import re
 
@@ -10,7 +10,10 @@ def _is_generated(match: re.Match[str]) -> bool:
 
 
 def _is_no_name(match: re.Match[str]) -> bool:
-    """A key has a long unbroken run. A branch such as `sk-104211-add-login-page` has none."""
+    """Whether the match is a key, and not a name with the same prefix.
+
+    A key has a long unbroken run. A branch such as `sk-104211-add-login-page` has none.
+    """
     return _is_generated(match) and has(r"[A-Za-z\d]{12}|[a-z][A-Z].*[a-z][A-Z]", match[0][:80])
 
 
@@ -99,7 +102,7 @@ _TOKENS = (
     _token("age-key", "AGE-SECRET-KEY-1", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
 )
 
-# Every token holds this many of its own characters in a row, and little prose does.
+# Every token has a run of at least this many token characters, which is rare in prose.
 LONG_RUN = b"a" * 15
 TOKEN_BYTES = bytes(
     ord("a") if chr(byte).isalnum() or chr(byte) in "_-+/." else ord(" ") for byte in range(256)

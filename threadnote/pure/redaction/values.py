@@ -1,4 +1,4 @@
-"""Telling a secret from what only stands where one could: by its shape, name and surroundings."""
+"""Predicates that tell a secret from code, prose or a placeholder, by shape and context."""
 
 import re
 
@@ -53,7 +53,7 @@ def is_literal(match: re.Match[str]) -> bool:
 
 
 def is_wordy(value: str) -> bool:
-    """Whether it is made of words, as a name is.
+    """Whether a value is made of words, as an identifier is.
 
     >>> is_wordy("Ed25519PrivateKey"), is_wordy("Xk9mQ2vLp7Rt"), is_wordy("deadbeef01")
     (True, False, False)
@@ -69,7 +69,7 @@ def is_wordy(value: str) -> bool:
 
 
 def parts_of(value: str) -> list[str]:
-    """The runs of one kind of character, where a capital may begin a word.
+    """Split a value into words, runs of capitals, numbers and punctuation.
 
     >>> parts_of("getHTTPCode2")
     ['get', 'HTTP', 'Code', '2']
@@ -111,7 +111,10 @@ def is_basic_credential(match: re.Match[str]) -> bool:
 
 
 def is_password(match: re.Match[str]) -> bool:
-    """People choose words as passwords, so under this name a value is one unless it shows not."""
+    """Whether a value assigned to a password-like name is a real password.
+
+    People choose ordinary words as passwords, so it counts as one unless there is evidence against.
+    """
     value = secret(match)
     if not is_literal(match) or value != value.strip():
         return False
@@ -127,7 +130,7 @@ def is_password(match: re.Match[str]) -> bool:
         return not (is_label or (value[0] in ",)+" and " " in value))
     if len(value) < 3 or has(_NOT_A_VALUE, value):
         return False
-    # In `DB_PASSWORD=correct_horse` the shell has no names: the value is what it says.
+    # In a shell assignment such as `DB_PASSWORD=correct_horse`, a bare word is a literal.
     if match["name"].isupper() and match["sign"] == "=" and value[0].isalnum():
         return not has(r"[(\[/]|^\w+\.\w", value) or not has(_CODE, value)
     # As in /etc/passwd's `passwd:1:root`, a colon with no space joins the parts of one word.
@@ -152,7 +155,10 @@ def _describes(value: str) -> bool:
 
 
 def _is_words_in_settings(match: re.Match[str]) -> bool:
-    """`password: amber_walrus` is YAML or prose, which have no variables, unless code follows."""
+    """Whether a snake-case value is a literal in YAML or prose, and not a variable in code.
+
+    `password: amber_walrus` counts as a literal unless code follows it.
+    """
     is_words = has(r"^[A-Za-z]+(?:_[a-z]+)+$", value := secret(match))
     is_name = has(
         r"(?i)pass|pw|secret|token|key|hash|input|value|field|str|env|^(?:new|raw)_", value
@@ -164,7 +170,7 @@ def _is_words_in_settings(match: re.Match[str]) -> bool:
 
 
 def is_spoken_password(match: re.Match[str]) -> bool:
-    """In a conversation, whatever is given as a password is one, unless the sentence goes on."""
+    """Whether the value after "password" in a conversation is a password, and not just prose."""
     value = secret(match)
     if not is_literal(match) or has(_NOT_A_VALUE, value) or has(_FUNCTION_WORD, value):
         return False
@@ -175,7 +181,7 @@ def is_spoken_password(match: re.Match[str]) -> bool:
 
 
 def _is_variable(match: re.Match[str]) -> bool:
-    """In a declaration, a call or an object, a literal would have quotes."""
+    """Whether a bare value is a variable: in a declaration, call or object, literals are quoted."""
     value, before = secret(match), _before(match)
     if not has(r"^[A-Za-z_]\w*$", value) or (has(r"\d", value) and not is_wordy(value)):
         return False
@@ -188,7 +194,7 @@ def _is_variable(match: re.Match[str]) -> bool:
 
 
 def is_strong(match: re.Match[str]) -> bool:
-    """Where the place alone proves little, the value must look like a password too."""
+    """Whether a value looks like a password by itself, for contexts that are weak evidence."""
     value = secret(match)
     return (
         len(value) >= 6
@@ -208,7 +214,10 @@ def is_login(match: re.Match[str]) -> bool:
 
 
 def is_told_password(match: re.Match[str]) -> bool:
-    """After a mere space, as in "the password reset2 flow", words are not enough."""
+    """Whether a value that follows a word like "password", with no assignment, is a password.
+
+    After only a space, as in "the password reset2 flow", a value made of words does not count.
+    """
     value, joint = secret(match), match.string[match.start() : match.start(match.lastindex or 0)]
     if has(r"(?i)^(?:password|identified \w.*) '$", joint) and joint[0].isupper():
         return is_literal(match)

@@ -80,7 +80,7 @@ class Places:
         return "." if real == self.root else None
 
     def source_name(self, path: str) -> str | None:
-        """Like `name`, for source files. Code from an editable install elsewhere also gets a name."""
+        """Like `name`, for source files, including those of an editable install elsewhere."""
         if self.is_library(path):
             return None
         path = os.path.abspath(path)

@@ -150,7 +150,7 @@ class Recorder:
         return ("code", name, line)
 
     def _uses(self, code: object) -> None:
-        """Track code that was not loaded by an import. If that fails, its whole file is an input."""
+        """Track code that no import loaded. If that fails, its whole file is an input."""
         if isinstance(code, CodeType) and identity(code) not in self._followed:
             found = self._input_of(code.co_filename, 0)
             if found is not None and not self._calls.follow(code, is_ours=False):
@@ -171,7 +171,7 @@ class Recorder:
             self._paused.discard(thread)
 
     def _spy_on(self, name: str) -> None:
-        """Wrap an `os` function that raises no audit event, to record the paths that it is given."""
+        """Wrap an `os` function that raises no audit event, to record its path argument."""
         original = getattr(os, name)
         spy = _Spy(original, lambda path: self._handle(self._probed, (path,)))
         setattr(public_os, name, spy)

@@ -54,9 +54,9 @@ MAX_ANCHORED = 500
 
 
 class Batches:
-    """Collects records, writes them a transaction at a time, and keeps the score.
+    """Collects records, writes them a transaction at a time, and counts the results.
 
-    A commit needs no interpreter, so the next batch is read meanwhile.
+    A commit releases the GIL, so the next batch is read meanwhile.
     """
 
     def __init__(
@@ -92,7 +92,8 @@ class Batches:
         # Entities wait for the end, since a later row may have more of their observations.
         self._entities: dict[tuple[str | None, str | None], Entry] = {}
         self._emptied: set[str] = set()
-        # The notes of documents and entities, whose absence from a source means something.
+        # The ids of the notes of documents and entities in this import. Those not seen may be
+        # expired.
         self._seen: set[str] = set()
         self._failed_files: set[str] = set()
 
@@ -133,7 +134,7 @@ class Batches:
         return Success(None)
 
     async def _place_of(self, file: str) -> str:
-        """The mark of a regular file. A pipe has none: it may bring another source each time."""
+        """Return a key for a regular file, or "" for a pipe, whose source may differ each time."""
         stat = await self._env.files.stat(Path(file))
         if file.startswith("/dev/") or stat.map(lambda it: it.kind) != Success(FileKind.FILE):
             return ""
@@ -276,13 +277,16 @@ class Batches:
 
 
 def _needs_project(entry: Entry) -> bool:
-    """An exported note that names no project is global, and a replaced one stays where it is."""
+    """Whether a record needs the default project.
+
+    An exported note that names no project is global, and a replaced note keeps its project.
+    """
     draft = entry.vetted.draft
     return draft.project is None and draft.id is None and draft.replace is None
 
 
 def _placed(tx: Transaction, entry: Entry, here: str | None) -> Vetted:
-    """A file updates the note that it made, in whichever project that now is."""
+    """Point a draft at the note that its file made before, in any project, or else at `here`."""
     vetted = entry.vetted
     if entry.origin and (known := tx.notes.find(entry.origin)):
         return evolve(vetted, draft=evolve(vetted.draft, replace=known.id))

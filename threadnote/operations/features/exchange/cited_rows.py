@@ -1,4 +1,4 @@
-"""Imported rows that cite or quote code as people write it, which has yet to be looked up."""
+"""Resolving the plain-text citations and quotes of imported rows against the checkout."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from threadnote.pure.outcome import Failure
 async def with_fingerprints(
     env: Env, records: Records, repository: Repository | None, cwd: Path | None
 ) -> Records:
-    """Resolve them as remember would. An exported citation keeps the fingerprint that it has."""
+    """Resolve citations and quotes as remember would. Exported citations keep fingerprints."""
     checkout = Checkout(env, repository) if repository else None
     return [await _resolved(it, checkout, cwd) if isinstance(it, Entry) else it for it in records]
 

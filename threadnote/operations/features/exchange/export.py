@@ -103,7 +103,8 @@ async def _to_folder(env: Env, request: Export, folder: Path) -> Outcome[int, Ex
     async def write(ok: Ok[FileProblem], page: _Page) -> None:
         for note, text in page:
             path = folder.joinpath(*map(_unhidden, file_path_of(note).split("/")))
-            # By another user of this home or, where the disk ignores case, by another spelling.
+            # The path may be taken by another user's note or, on a case-insensitive disk, by a name
+            # that differs only in case.
             if str(path).lower() in taken:
                 path = path.with_stem(f"{path.stem}-{note.id}")
             taken.add(str(path).lower())
@@ -115,7 +116,7 @@ async def _to_folder(env: Env, request: Export, folder: Path) -> Outcome[int, Ex
 
 
 def _unhidden(name: str) -> str:
-    """A seeded note may be at `.claude/a.md`, where importing the folder would not look."""
+    """Prefix a name that import would skip, such as `.claude` in a seeded note's path."""
     return f"_{name}" if is_clutter(Path(name)) else name
 
 

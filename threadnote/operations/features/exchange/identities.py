@@ -1,4 +1,4 @@
-"""Which note each imported record stands for, from one import to the next."""
+"""Matching each imported record to the same note from one import to the next."""
 
 from attrs import define, evolve, field
 
@@ -10,7 +10,7 @@ from threadnote.pure.search.terms import packed_terms
 
 
 def receipt_key(draft: Draft) -> str:
-    """A record is known by its id, its file, its external id or its topic, or else by its text."""
+    """Return the key that identifies a record: its id, file, external id, topic or else text."""
     if draft.id or draft.fixed_uri:
         return key_of(draft.id or draft.fixed_uri)
     if draft.external_id:
@@ -21,7 +21,7 @@ def receipt_key(draft: Draft) -> str:
 
 
 def external_key(project: str | None, external_id: str) -> str:
-    """A file is the same file in whichever project it is imported."""
+    """Return the receipt key for an external id. A file's key is the same in every project."""
     return key_of(None if external_id.startswith("file:") else project, external_id)
 
 
@@ -43,14 +43,14 @@ def joined_entities(first: Entry, second: Entry) -> Entry:
 class Identities:
     """Makes the offers of one import, and keeps its rows from replacing each other.
 
-    `places` has the file of each place that an offer came from.
+    `places` maps the key of each source of entities to its file.
     """
 
     places: dict[str, str] = field(factory=dict)
     _first_on_topic: dict[tuple[object, ...], int] = field(factory=dict)
 
     def offer(self, entry: Entry, vetted: Vetted) -> Offer:
-        """`vetted` is the entry's draft, with its project."""
+        """Build the offer for an entry. `vetted` is the entry's draft with its project set."""
         draft = vetted.draft
         if draft.topic and self._would_displace(draft):
             draft = evolve(draft, external_id=f"row:{key_of(draft.topic, draft.text)}")

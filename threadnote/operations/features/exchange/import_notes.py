@@ -47,10 +47,13 @@ class Import:
 
 @frozen(kw_only=True)
 class Imported:
-    """`imported` notes were created or `updated`; `skipped` ones were already there as they are.
+    """The result of an import.
+
+    `imported` notes were created or `updated`; `skipped` ones were already there as they are.
 
     `errors` has the first of the `failed` records. `redacted` names the kinds of secret removed.
-    `conflicts` counts those of the imported notes, and is None where they were too many to compare.
+    `conflicts` counts the imported notes' conflicts, and is None if there were too many notes to
+    compare.
 
     `kept` notes differ from their source because people changed them; `clashes` has the first of
     those where the source changed the same lines. `forgotten` records were left out, and `expired`

@@ -1,4 +1,4 @@
-"""Noticing that what was imported has been moved or deleted since."""
+"""Detecting imported files and entities that have since been moved or deleted."""
 
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
@@ -28,7 +28,7 @@ def _files_of(note: Note) -> list[str]:
 
 
 async def missing_files(env: Env, uris: Iterable[str]) -> set[str]:
-    """Those of the file URIs that lead to nothing. A file that cannot be reached is not missing."""
+    """Return the file URIs whose files do not exist. An inaccessible file is not missing."""
     paths = {uri: Path(unquote(urlsplit(uri).path, errors="surrogateescape")) for uri in uris}
     stats = zip(paths, await env.files.stat_many(paths.values()), strict=True)
     return {
@@ -53,7 +53,7 @@ def files_with_text(tx: Transaction, text_keys: Iterable[str]) -> dict[str, tupl
 def follow_moves(
     env: Env, tx: Transaction, offers: Sequence[Offer], missing: Collection[str]
 ) -> None:
-    """Take each new document that has the text of a `missing` file to be that file, moved."""
+    """Treat a new document with the same text as a `missing` file as a move of that file."""
     if not missing:
         return
     new = [each for each in offers if each.text_key and each.vetted.draft.replace is None]
@@ -105,7 +105,7 @@ async def expire_deleted(
 def expire_entities(
     env: Env, tx: Transaction, places: Collection[str], seen: Collection[str]
 ) -> Success[int]:
-    """Expire the entities that a memory server's file, which is the whole graph, has lost."""
+    """Expire the entities that are gone from a memory server's file (its whole graph)."""
     known = [it for place in places for it in tx.records.newest(RECEIPTS, place).values()]
     return _expire(env, tx, [each.note for each in known if each.note not in seen])
 

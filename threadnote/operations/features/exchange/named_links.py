@@ -22,7 +22,7 @@ _MADE = Collection("local.receipts.links", bool)
 
 
 class _Page(NamedTuple):
-    """A note that answers to a name. `id` is empty for a forgotten one."""
+    """A note that links can refer to by `name`. `id` is empty if the note was forgotten."""
 
     id: str
     name: str
@@ -32,14 +32,14 @@ class _Page(NamedTuple):
 
 @define
 class NamedLinks:
-    """They are made at the end, since a note may name one that comes after it."""
+    """Collects links by name, to store at the end, since a note may link to a later one."""
 
     relations: list[Relation] = field(factory=list)
     _pages: dict[str, list[_Page]] = field(factory=lambda: defaultdict(list))
     _files: dict[str, str] = field(factory=dict)
 
     def name(self, note_id: str, names: tuple[str, ...], file: str = "") -> None:
-        """The first name is the note's own. The others count only where they are free."""
+        """Register a note's names. The first is its own, and outranks another note's aliases."""
         self._files[note_id] = file
         folders = _folders_of(file)
         for number, name in enumerate(names):
@@ -51,7 +51,7 @@ class NamedLinks:
         return None if source is None or target is None else (source, target)
 
     def _find(self, name: str, from_file: str = "") -> str | None:
-        """The page with this name and in the folders that it gives; of several, the nearest."""
+        """Find a note's id by name, and by any folders in the name. The nearest match wins."""
         if name.startswith(("./", "../")):
             name = normpath(PurePath(from_file).parent / name)
         wanted, here = _folders_of(name), _folders_of(from_file)
@@ -68,7 +68,7 @@ class NamedLinks:
         return max(pages, key=rank).id if pages else None
 
     def store(self, tx: Transaction, now: datetime, *, overwrite: bool) -> Success[int]:
-        """A wiki may link to a page that nobody has written yet: that stays text."""
+        """Store the links, and return how many were made. Links to unknown pages are skipped."""
         links: dict[str, Link] = {}
         comments: dict[str, dict[str | None, None]] = defaultdict(dict)
         for relation in self.relations:
@@ -80,7 +80,7 @@ class NamedLinks:
         made = 0
         for key, link in links.items():
             if key not in known:
-                # Two notes have one link, so it names each of their relations.
+                # Only one link joins two notes, so its comment lists all of their relations.
                 comment = redact(", ".join(filter(None, comments[key])))[0][:200] or None
                 made += add_link(tx, evolve(link, comment=comment))
         tx.records.put_many(_MADE, {key: True for key in links if key not in known})

@@ -72,10 +72,10 @@ class Rejected:
 
 
 class Entry(NamedTuple):
-    """A record that is ready to write. `origin` is the URI of the file that it is the whole of.
+    """A record that is ready to write. `origin` is its file's URI, if it is a whole file.
 
-    Other records may link to it by its `names`. `terms` are those of its text, for the index.
-    An entity has the mark of its file as its `place`.
+    Other records may link to it by its `names`. `terms` are those of its text, for the index. For a
+    memory server's entity, `place` is a key that identifies its file.
     """
 
     file: str
@@ -103,7 +103,7 @@ class Linked(NamedTuple):
 
 @frozen
 class Defaults:
-    """`fields` stand in for those that a record lacks, and `tags` join its own."""
+    """Defaults for imported records: `fields` fill in missing fields, and `tags` are added."""
 
     fields: Mapping[str, str]
     tags: Sequence[str]
@@ -214,7 +214,7 @@ def _row_records(
 async def _read_json(
     ok: Ok[FileProblem], files: Files, path: Path, defaults: Defaults, sink: Sink
 ) -> None:
-    """One document, as mem0 exports. The memory server gives this suffix to JSON Lines."""
+    """Read a .json file: one document, as mem0 exports, or the memory server's JSON Lines."""
     data = (await files.read_bytes(path, MAX_JSON_BYTES)).value_or(b"")
 
     def parse() -> Records:
@@ -235,7 +235,7 @@ async def _read_json(
 
 
 def _other_format(start: bytes) -> str | None:
-    """What to do with a file that is plainly something else, of which every line would fail."""
+    """Return advice if a file's first bytes show another format, in which every line would fail."""
     return next((advice for mark, advice in _OTHER_FORMATS.items() if start.startswith(mark)), None)
 
 

@@ -115,7 +115,7 @@ async def watch_command(ok: Ok[Invalid], env: Env, request: WatchCommand) -> Com
 
 @frozen(kw_only=True)
 class CommandTests:
-    """The results that a project's own command has reported, as those of pytest are given."""
+    """The results of a project's own test command, in the same form as pytest's."""
 
     stated: OwnCommand
     allowed: bool
@@ -125,7 +125,7 @@ class CommandTests:
 
 @fallible
 async def command_tests(ok: Ok[RunProblem], env: Env) -> CommandTests | None:
-    """None unless the request's repository states a test command."""
+    """Return the results of the repository's own test command, or None if it has none."""
     if env.repository is None or not (stated := ok(await own_command(env, env.repository.root))):
         return None
     root = env.repository.root

@@ -55,7 +55,10 @@ class Enable:
 
 @frozen(kw_only=True)
 class Switched:
-    """`start` is cold if no tests were known, and warm if some were."""
+    """The result of turning live testing on or off.
+
+    `start` is cold if no tests were known, and warm if some were.
+    """
 
     activation: Literal["active", "inactive"]
     start: Literal["cold", "warm"] | None
@@ -166,9 +169,11 @@ class RunTests:
 
 @frozen(kw_only=True)
 class Ran:
-    """`summary` and `failed` are of the tests asked for, and `status` is of the whole project.
+    """The result of a request to run tests.
 
-    Unless it has `finished`, the run goes on.
+    `summary` and `failed` cover the requested tests, and `status` the whole project.
+
+    If `finished` is false, the run continues in the background.
     """
 
     finished: bool

@@ -33,9 +33,11 @@ from threadnote.pure.shape import Spec
 _MOST_LISTED = 20
 # Runners round their time down to a second.
 _ROUNDING_NS = 1_000_000_000
-# No two runs take the same time to the millisecond, so a report with such a time is of one run.
+# Two runs practically never take the same time to the millisecond, so a report with such a duration
+# identifies a single run.
 _TIMED = re.compile(rb'time="\d+\.\d{2,}[1-9]')
-# By checkout and digest, the source on which a report that states no date was first imported.
+# For each undated report, the source's fingerprint when it was first imported. Keyed by checkout
+# and the report's digest.
 _FIRST_SEEN = Collection("local.live.first_seen", str)
 
 
@@ -49,10 +51,12 @@ class ImportReports:
 
 @frozen(kw_only=True)
 class ReportsImported:
-    """`outdated` reports are older than an edit, so their results prove nothing.
+    """The result of importing test reports.
 
-    No one file was found for the `unplaced` tests. `errors` name the reports that were not read.
-    `flaky` tests both failed and passed, and count as neither.
+    `outdated` reports are older than an edit, so their results prove nothing.
+
+    `unplaced` tests could not be matched to a single file. `errors` name the reports that were not
+    read. `flaky` tests both failed and passed, and count as neither.
     """
 
     passed: int
@@ -70,7 +74,10 @@ class ReportsImported:
 
 
 class Report(NamedTuple):
-    """`edited_ns` is when the source last changed, unless we saw the report being made."""
+    """A test report to import.
+
+    `edited_ns` is when the source last changed, or None if we ran the tests ourselves.
+    """
 
     name: str
     data: bytes
@@ -119,7 +126,7 @@ async def source_here(ok: Ok[Invalid], env: Env, cwd: Path | None) -> tuple[Path
 
 
 async def report_files(env: Env, paths: Sequence[Path]) -> list[Path]:
-    """Surefire and Gradle write a report for each class."""
+    """Expand folders to the XML files in them. Surefire and Gradle write a report per class."""
     found: list[Path] = []
     for path, stat in zip(paths, await env.files.stat_many(paths), strict=True):
         is_folder = isinstance(stat, Success) and stat.unwrap().kind is FileKind.FOLDER
@@ -143,9 +150,9 @@ async def take_in(
     own: tuple[str, ...],
     errors: Sequence[str] = (),
 ) -> ReportsImported:
-    """`own` are the reports' paths, where they lie in the repository."""
+    """Parse reports and store their results. `own` are the reports' paths in the repository."""
     defined = await _defined(env, root, state.blobs)
-    # Few are ever tracked, and only those need be left out of the mark.
+    # Only tracked reports, which are rare, need to be left out of the source's fingerprint.
     own = tuple(each for each in own if each in state.blobs)
     current: list[Reported] = []
     outdated: list[Reported] = []
@@ -158,7 +165,11 @@ async def take_in(
     old_reports = []
 
     def is_current(report: Report, run: Run) -> bool:
-        """A copy has a new file, so the report's own date counts too, or else its first import."""
+        """Whether a report describes the current source.
+
+        Copying a report gives it a new mtime, so its own date is checked too. An undated report is
+        tied to the source at its first import.
+        """
         if report.edited_ns is None or not report.is_current:
             return report.is_current
         if run.began:
@@ -205,7 +216,10 @@ async def take_in(
 
 
 def _latest_reading(time: datetime) -> int:
-    """In nanoseconds. Of the runners that name no zone, some mean UTC and some local time."""
+    """Return the latest instant that a report's time could mean, in nanoseconds.
+
+    Runners that give no time zone may mean either UTC or local time.
+    """
     readings = (time, time.replace(tzinfo=time.tzinfo or UTC))
     return int(max(each.timestamp() for each in readings) * 1e9)
 
@@ -231,7 +245,7 @@ def _results(entry: Entry, locator: Locator, source: str, own: tuple[str, ...]) 
 
 
 async def _defined(env: Env, root: Path, paths: Iterable[str]) -> Mapping[str, set[str]]:
-    """Rust keeps its tests beside its code."""
+    """Map each test file to the test names that it defines. Any Rust file may hold tests."""
     found, sources = {}, env.shared(Sources, Sources)
     for path in paths:
         if role_of(path) == "test" or path.endswith(".rs") or "test" in path.lower():

@@ -37,13 +37,16 @@ STDOUT = "-"
 
 _SECONDS = 1800.0
 _EXAMPLE = '[tests] with command = ["npm", "test"] and report = "junit.xml"'
-# By checkout, a digest of the command that was allowed there.
+# The digest of the allowed command, keyed by checkout.
 _ALLOWED = Collection("local.live.allowed", str)
 
 
 @frozen
 class OwnCommand:
-    """`report` is a file or a folder, from the repository's root, or - for the command's output."""
+    """The test command that a project configures in .threadnote.toml.
+
+    `report` is a file or folder relative to the repository's root, or - for the command's output.
+    """
 
     command: tuple[str, ...]
     report: str
@@ -58,7 +61,7 @@ RunProblem: TypeAlias = Invalid | CommandNotAllowed | CommandProblem | StoreProb
 
 @fallible
 async def own_command(ok: Ok[Invalid], env: Env, root: Path) -> OwnCommand | None:
-    """None where the project states none."""
+    """Read the project's test command from .threadnote.toml, or return None if it has none."""
     data = await env.files.read_bytes(root / FILE_NAME, MAX_PROJECT_FILE_BYTES)
     if isinstance(data, Failure):
         is_missing = isinstance(data.failure(), FileMissing)
@@ -129,7 +132,7 @@ async def is_allowed(env: Env, root: Path, stated: OwnCommand) -> Outcome[bool, 
 
 @fallible
 async def run_own(ok: Ok[RunProblem], env: Env, root: Path, stated: OwnCommand) -> ReportsImported:
-    """Run it, with no shell, and take in the reports that this run wrote."""
+    """Run the project's test command, with no shell, and import the reports that it wrote."""
     if not ok(await is_allowed(env, root, stated)):
         ok.fail(CommandNotAllowed(shlex.join(stated.command)))
     _, before = ok(await source_here(env, root))
@@ -150,7 +153,8 @@ async def run_own(ok: Ok[RunProblem], env: Env, root: Path, stated: OwnCommand) 
     said = fault_of({"message": (ran.stderr or ran.stdout).strip()}).message
     errors = [] if reports else [f"The command wrote no {stated.report}. {said}".strip()]
     own = tuple(filter(None, (inside(root, path) for path in written)))
-    # Marked with the source as it was at the start, they are stale after any edit meanwhile.
+    # Results are tied to the source as it was at the start, so an edit during the run makes them
+    # stale.
     return ok(await take_in(env, root, before, reports, own, errors))
 
 

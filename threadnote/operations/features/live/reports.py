@@ -125,7 +125,7 @@ class GetTrace:
 
 @frozen(kw_only=True)
 class Choice:
-    """`tests` are some of the `count` that were chosen for this reason."""
+    """A group of tests chosen for one reason. `tests` is a sample, and `count` the total."""
 
     reason: str
     count: int
@@ -134,7 +134,10 @@ class Choice:
 
 @frozen(kw_only=True)
 class Trace:
-    """`chosen` ran for the latest edit or request, `waiting` should run, and `spared` need not."""
+    """Which tests ran or are due to run, and why.
+
+    `chosen` ran for the latest edit or request, `waiting` should run, and `spared` need not.
+    """
 
     status: LiveStatus
     changed: tuple[str, ...]
@@ -186,9 +189,12 @@ class Explain:
 
 @frozen(kw_only=True)
 class Explanation:
-    """`broke_because` is why it was run when it went from passing to failing.
+    """The details of one test's failure.
 
-    `uses` are the project's files that it ran or read. `others` also match what was asked for.
+    `broke_because` is the reason for the run in which it went from passing to failing.
+
+    `uses` are the project's files that it ran or read. `others` counts the other tests that match
+    the request.
     """
 
     test: TestReport

@@ -34,7 +34,10 @@ Said = dict[str, Any]
 
 
 class Running:
-    """Turns what workers say into messages. `tell` gives back the effects that each one had."""
+    """Drives one run, and turns the workers' output into messages for the state machine.
+
+    `tell` delivers a message and returns the effects that it caused.
+    """
 
     def __init__(
         self,
@@ -59,7 +62,7 @@ class Running:
         self._ending: Said | None = None
 
     async def _scout(self, first: Sequence[str], spare_seconds: float) -> None:
-        """Whatever goes wrong here is left for the session to find."""
+        """Run the tests likeliest to fail in a scout. Errors are left for the main session."""
         cases = self._suite.cases
         least, most = _SCOUTING_SECONDS
         all_due = sum(case.seconds for case in cases.values() if case.affected)
@@ -90,7 +93,7 @@ class Running:
                 await self._tell(m.Scouted(self._generation, self._result(said)))
 
     async def session(self, first: Sequence[str]) -> tuple[Fault, ...]:
-        """Scout `first`, collect and run. Gives what prevented that, unless one test did."""
+        """Scout `first`, then collect and run. Returns the errors not caused by a single test."""
         workers = self._workers
         # A collection that touches nothing can go on while the scout runs tests.
         overlaps, workers.can_wait = workers.can_wait, False
@@ -117,7 +120,8 @@ class Running:
         self._deadline = self._time.monotonic() + _COLLECTION_SECONDS
         while batch:
             await self._take(worker, batch)
-            # If it was we who were held up, the worker's next words are waiting.
+            # Allow a moment past the deadline: if this process was the slow one, the worker's next
+            # message is already waiting.
             left = max(self._deadline - self._time.monotonic(), _LEEWAY_SECONDS)
             with move_on_after(self._time, left) as waiting:
                 batch = await worker.receive()
@@ -128,7 +132,10 @@ class Running:
 
     @asynccontextmanager
     async def _worker(self, role: Role, **job: Any) -> AsyncIterator[tuple[Worker, list[Said]]]:
-        """One that has its job, and its first words. One that waited may prove out of date."""
+        """Yield a worker that has been sent its job, and its first messages.
+
+        A worker that was started in advance is replaced if it turns out to be out of date.
+        """
         tree = self._suite.tree
         while True:
             worker, was_ahead = await self._workers.take(role, tree), role == "collected"
@@ -218,7 +225,7 @@ class Running:
         return frozenset(each for number in said["inputs"] for each in self._inputs[number])
 
     def _limit(self) -> float:
-        """A test that is known to be quick is given up on sooner."""
+        """Return the current test's timeout, which is shorter for a test known to be quick."""
         if self._timeout is not None:
             return self._timeout
         case = self._suite.cases.get(self._current or "")
@@ -252,7 +259,7 @@ class Running:
         fault = fault_from_output(message, worker.last_words(), str(self._root))
         if self._current is None:
             return (fault,)
-        # Its record died with the process, so any edit may be the cure.
+        # The test's recorded inputs were lost with the process, so any edit should rerun it.
         result = Result(
             id=self._current, outcome="failed", fault=fault, inputs=frozenset({ANYTHING})
         )

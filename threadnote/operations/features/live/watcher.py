@@ -33,7 +33,7 @@ _LONG_RUN_SECONDS = 3.0
 
 
 class Watcher:
-    """Off until enabled. It stops, with its processes, when the client closes."""
+    """Runs one project's live tests once enabled. It stops, with its workers, at client close."""
 
     def __init__(self, env: Env, root: Path) -> None:
         self.root = root
@@ -59,7 +59,7 @@ class Watcher:
 
     @contextmanager
     def subscribe(self) -> Iterator[trio.MemoryReceiveChannel[m.Event]]:
-        """Every event from now on. The channel of a subscriber that falls far behind is closed."""
+        """Subscribe to all later events. A subscriber that falls far behind is disconnected."""
         send, receive = trio.open_memory_channel[m.Event](_MOST_EVENTS_BEHIND)
         self._subscribers.add(send)
         try:
@@ -75,7 +75,7 @@ class Watcher:
         timeout: float | None = None,
         only: Query | None = None,
     ) -> None:
-        """Start discovery, or start again if `python` is another. With `only`, just those run."""
+        """Turn live testing on, or restart it if `python` differs. `only` limits what runs."""
         async with self._switching:
             saved, policies = ok(
                 await self._env.store.read(
@@ -95,7 +95,7 @@ class Watcher:
             return
 
     async def disable(self) -> None:
-        """Returns once every process has ended."""
+        """Turn live testing off, and wait until every worker process has ended."""
         async with self._switching:
             await self._stop()
 
@@ -110,7 +110,7 @@ class Watcher:
             await self._moved.wait()
 
     async def look(self, only: Sequence[str] = ()) -> None:
-        """Take in any edit now, without waiting to be notified of it."""
+        """Scan for edits now, without waiting for a notification."""
         async with self._scanning:
             if self.enabled and self._tasks is not None:
                 await self.tell(m.Scanned(await self._scan(only)))
@@ -206,7 +206,7 @@ class Watcher:
                         break
 
     async def _look_everywhere(self) -> float:
-        """Take in what no notification tells of, and give the time to do so again."""
+        """Pick up changes that notifications miss, and return the time of the next full scan."""
         started = self._env.time.monotonic()
         await self.look()
         rest = (self._env.time.monotonic() - started) / _MOST_SCANNING_SHARE
@@ -221,7 +221,7 @@ class Watcher:
     async def _perform(
         self, start: m.Start, suite: Suite, workers: Workers, scope: trio.CancelScope
     ) -> None:
-        """Runs take turns, so that a cancelled one has ended before the next begins."""
+        """Carry out one run, under a lock so that a cancelled run ends before the next begins."""
         with scope:
             async with self._running:
                 run = Running(
