@@ -33,7 +33,7 @@ def _answer(options: dict[str, str]) -> str:
     """Print the answer to the event on stdin. Returns an error message, or "" if all is well."""
     event, home = options.get("--event", ""), options.get("--home") or _usual_home()
     folder = os.path.join(os.path.abspath(home), FOLDER)
-    _take_variables(folder)
+    _load_variables(folder)
     header = [installation(), options.get("--client", "claude"), event, _project_folder()]
     request = os.fsencode("\0".join(header)) + b"\0" + _read_event()
     is_alone = os.name != "posix" or os.environ.get("THREADNOTE_RESIDENT") == "0"
@@ -86,7 +86,7 @@ def _project_folder() -> str:
         return ""
 
 
-def _take_variables(folder: str) -> None:
+def _load_variables(folder: str) -> None:
     """Load the environment variables that `install` saved.
 
     They are kept in a private file, since a store's URL may contain a password.

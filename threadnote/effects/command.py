@@ -214,7 +214,7 @@ class LiveCommand:
             return Failure(_not_started(name, cwd, error))
         try:
             with trio.move_on_after(max(timeout, 0)):
-                completed = await _converse(process, stdin or b"", max_output)
+                completed = await _communicate(process, stdin or b"", max_output)
                 return judged(name, completed, max_output=max_output, check=check)
             return Failure(CommandTimedOut(name, timeout))
         finally:
@@ -235,7 +235,7 @@ def _not_started(program: str, cwd: Path | None, error: OSError | ValueError) ->
     return CommandNotStarted(program, getattr(error, "strerror", None) or str(error))
 
 
-async def _converse(process: trio.Process, stdin: bytes, max_output: int) -> Completed:
+async def _communicate(process: trio.Process, stdin: bytes, max_output: int) -> Completed:
     """Feed and read a process until it exits or has printed more than `max_output`."""
     assert process.stdout is not None and process.stderr is not None
     stdout, stderr = bytearray(), bytearray()

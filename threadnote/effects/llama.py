@@ -64,7 +64,7 @@ async def running_llama(program: str, model: str, path: str) -> AsyncIterator[Ll
             argv,
             env={**defaults, **os.environ, "LLAMA_API_KEY": key},
             stdin=subprocess.DEVNULL,
-            preexec_fn=_dying_with_us(),
+            preexec_fn=_die_with_parent(),
         )
         try:
             async with httpx2.AsyncClient(
@@ -81,7 +81,7 @@ async def running_llama(program: str, model: str, path: str) -> AsyncIterator[Ll
             _end(process)
 
 
-def _dying_with_us() -> Callable[[], object] | None:
+def _die_with_parent() -> Callable[[], object] | None:
     """On Linux, return a `preexec_fn` that kills the child when this process dies.
 
     That frees the model's memory even if this process is killed.

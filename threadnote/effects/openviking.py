@@ -51,12 +51,12 @@ class OpenViking:
     async def write(self, uri: str, text: str) -> Outcome[None, VikingProblem]:
         """Make or replace a file. It can be read at once, and found once `settle` returns."""
         body = {"uri": uri, "content": text, "mode": "replace", "wait": False}
-        return await self._patiently("POST", "/api/v1/content/write", body)
+        return await self._retry_while_busy("POST", "/api/v1/content/write", body)
 
     async def remove(self, uri: str, *, recursive: bool = False) -> Outcome[None, VikingProblem]:
         """Remove a resource. Succeeds if it is already gone."""
         query = urlencode({"uri": uri, "recursive": str(recursive).lower()})
-        return await self._patiently("DELETE", f"/api/v1/fs?{query}")
+        return await self._retry_while_busy("DELETE", f"/api/v1/fs?{query}")
 
     async def settle(self) -> Outcome[None, VikingProblem]:
         """Wait until all that was written has been indexed."""
@@ -114,7 +114,7 @@ class OpenViking:
         answer = ok(await self._send("POST", "/mcp", message, _WAIT_SECONDS))
         return ok(answers.tool_text(answer.status, answer.text))
 
-    async def _patiently(
+    async def _retry_while_busy(
         self, method: str, path: str, body: object = None
     ) -> Outcome[None, VikingProblem]:
         attempt = partial(self._ask, method, path, body)

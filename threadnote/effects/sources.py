@@ -41,14 +41,14 @@ class NoSource:
 IS_A_FOLDER = NoSource("is a folder")
 
 
-class _Kept(NamedTuple):
+class _CacheEntry(NamedTuple):
     source: Source
     version: Version | None
 
 
 class Sources:
     def __init__(self) -> None:
-        self._kept: dict[tuple[Path, str], _Kept] = {}
+        self._kept: dict[tuple[Path, str], _CacheEntry] = {}
         self._bytes = 0
         # Some releases of Python cannot build syntax trees in two threads at once.
         self._worker = trio.CapacityLimiter(1)
@@ -70,7 +70,7 @@ class Sources:
         """Parse or compare in a thread, so that a server goes on answering."""
         return await trio.to_thread.run_sync(function, limiter=self._worker)
 
-    def _keep(self, key: tuple[Path, str], kept: _Kept) -> None:
+    def _keep(self, key: tuple[Path, str], kept: _CacheEntry) -> None:
         if old := self._kept.pop(key, None):
             self._bytes -= _weight(old.source)
         while self._kept and self._bytes > _KEPT_BYTES:
@@ -110,7 +110,7 @@ def _version_at(path: str) -> Version | None:
         return None
 
 
-def _load(root: Path, path: str) -> _Kept | NoSource:
+def _load(root: Path, path: str) -> _CacheEntry | NoSource:
     real = inside(root, root / path)
     if real is None or ".git" in real.lower().split("/"):
         return NoSource("leads out of the repository")
@@ -128,4 +128,4 @@ def _load(root: Path, path: str) -> _Kept | NoSource:
     except OSError as error:
         return NoSource(f"cannot be read ({error.strerror})", absent=False)
     settled = began - max(found.st_mtime_ns, found.st_ctime_ns) > TICK_NS
-    return _Kept(Source(real, data), version_of(found) if settled else None)
+    return _CacheEntry(Source(real, data), version_of(found) if settled else None)

@@ -56,7 +56,7 @@ class MemoryMachine(RuleBasedStateMachine):
     @rule(target=notes, memory=strategies.memories(), mishap=_mishaps)
     def other_remembers(self, memory: dict[str, Any], mishap: Mishap | None) -> Any:
         before = self._known()
-        self._suffer(mishap, lambda: self.tn.remember(**memory))
+        self._attempt_with_fault(mishap, lambda: self.tn.remember(**memory))
         between = self._known()
         answer = self.tn.remember(**memory)
         after = self._known()
@@ -123,7 +123,7 @@ class MemoryMachine(RuleBasedStateMachine):
         mishap: Mishap | None,
     ) -> None:
         before = self._known()
-        self._suffer(mishap, lambda: change(note))
+        self._attempt_with_fault(mishap, lambda: change(note))
         between = self._known()
         try:
             change(note)
@@ -136,7 +136,7 @@ class MemoryMachine(RuleBasedStateMachine):
         assert predict(before, note)[0] == after
         assert predict(between, note) == (after, answer)
 
-    def _suffer(self, mishap: Mishap | None, write: Callable[[], object]) -> None:
+    def _attempt_with_fault(self, mishap: Mishap | None, write: Callable[[], object]) -> None:
         """Make a first attempt at a write, which goes wrong."""
         if mishap:
             faults = self.sandbox.faults

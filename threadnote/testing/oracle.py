@@ -45,7 +45,7 @@ def remember(notes: Notes, note_id: str, memory: Mapping[str, Any]) -> Predictio
         said["tags"] = frozenset(said["tags"])
     draft = Known(texts=(text,), **said)
     twins = [] if draft.external_id else [it for it in notes if _are_twins(notes[it], draft)]
-    claimants = twins or [it for it in notes if _gives_way(notes[it], draft)]
+    claimants = twins or [it for it in notes if _is_replaced_by(notes[it], draft)]
     if not claimants:
         assert note_id not in notes, f"{note_id} was changed, where a new note was due"
         return {**notes, note_id: draft}, "created"
@@ -97,7 +97,7 @@ def _are_twins(note: Known, draft: Known) -> bool:
     return same_place and same_text and note.status == "active"
 
 
-def _gives_way(note: Known, draft: Known) -> bool:
+def _is_replaced_by(note: Known, draft: Known) -> bool:
     if draft.external_id:
         return (note.project, note.external_id) == (draft.project, draft.external_id)
     return _holds_topic_of(note, draft)

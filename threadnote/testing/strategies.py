@@ -152,8 +152,9 @@ def _actions(root: str) -> st.SearchStrategy[_Proposes]:
 def _graphs(draw: st.DrawFn, *, nested: bool) -> Graph:
     graph = Graph("outer" if nested else "inner")
     names = [f"n{number}" for number in range(draw(st.integers(1, 4 if nested else 2)))]
+    kinds = ["action", "parallel", "subgraph"] if nested else ["action", "parallel"]
     for place, name in enumerate(names):
-        match draw(st.sampled_from(["action", "parallel", "subgraph"][: 2 + nested])):
+        match draw(st.sampled_from(kinds)):
             case "action":
                 graph = graph.node(name, draw(_actions("data")))
             case "parallel":

@@ -38,7 +38,7 @@ _PROSE_KEYS = ("description", "summary")
 _Pairs = list[tuple[str, Any]]
 
 
-class _TooMuch(Exception):
+class _TooLarge(Exception):
     """The front matter is too large or too deeply nested, counting expanded aliases."""
 
 
@@ -59,7 +59,7 @@ def read_front_matter(text: str) -> Outcome[tuple[dict[str, Any], str], Malforme
         return Success(({}, text))  # Prose between two horizontal rules.
     try:
         pairs = _read_block(block, first_line)
-    except (_TooMuch, RecursionError):
+    except (_TooLarge, RecursionError):
         reason = "the front matter is too large or too deep, counting what its aliases repeat"
         return Failure(Malformed(first_line, reason))
     if _is_prose(block, pairs):
@@ -116,7 +116,7 @@ def _is_prose(block: str, pairs: _Pairs | Malformed) -> bool:
 def _read_block(block: str, first_line: int) -> _Pairs | Malformed:
     """Parse the block as YAML or, if it is not valid YAML, one entry at a time."""
     if len(block) > MAX_CHARS:
-        raise _TooMuch
+        raise _TooLarge
     reader = _YamlReader()
     if (pairs := reader.pairs(block)) is not None:
         return pairs
@@ -172,7 +172,7 @@ class _YamlReader:
     def _plain(self, node: yaml.Node, depth: int, *, is_prose: bool = False) -> Any:
         self._room -= 1 + len(node.value)
         if self._room < 0 or depth > MAX_DEPTH:
-            raise _TooMuch
+            raise _TooLarge
         if isinstance(node, yaml.SequenceNode):
             return [self._plain(item, depth + 1) for item in node.value]
         if isinstance(node, yaml.MappingNode):

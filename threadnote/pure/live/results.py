@@ -69,7 +69,7 @@ def inputs_for(kind: str, path: str, line: int, tree: Tree) -> tuple[str, ...]:
 def with_discovery(suite: Suite, found: Discovery) -> Suite:
     table, (shared,) = inputs.entered(suite.table, [found.inputs])
     suite = evolve(suite, table=table)
-    if reason := _upheaval(suite, found, shared):
+    if reason := _why_all_stale(suite, found, shared):
         suite = all_stale(suite, reason)
     cases = {}
     for node_id, marks in found.tests.items():
@@ -90,7 +90,7 @@ def with_discovery(suite: Suite, found: Discovery) -> Suite:
     )
 
 
-def _upheaval(suite: Suite, found: Discovery, shared: int) -> str | None:
+def _why_all_stale(suite: Suite, found: Discovery, shared: int) -> str | None:
     """Return why even unedited tests may now start from different state, or None."""
     for each in inputs.inputs_in(suite.table, shared ^ suite.shared):
         if not is_test_file(inputs.path_of(each)):

@@ -105,7 +105,7 @@ def changes_between(before: Tree, after: Tree, paths: Iterable[str]) -> Changes:
         differing |= {inputs.exists_input(path), inputs.folder_input(dirname(path) or ".")}
         differing.add(inputs.folder_input(path))
     sweeping = [
-        f"{path} {_fate(path, before, after)}"
+        f"{path} {_describe_change(path, before, after)}"
         for path in changed
         if path in SETTINGS or (path in came_or_went - contained and _is_importable(path))
     ]
@@ -129,7 +129,7 @@ def _digest(tree: Tree, path: str) -> str | None:
     return tree.files[path].digest if path in tree.files else None
 
 
-def _fate(path: str, before: Tree, after: Tree) -> str:
+def _describe_change(path: str, before: Tree, after: Tree) -> str:
     if path not in before.files:
         return "is new"
     return "changed" if path in after.files else "was removed"

@@ -102,12 +102,12 @@ def _while_idle(state: m.State, tree: Tree) -> Step:
 
 def _while_running(state: m.State, tree: Tree) -> Step:
     """Cancel the run if it is surely outdated. Other changes are judged when it ends."""
-    return _judged(state, tree) if overlap.outdates_run(state, tree) else (state, [])
+    return _end_run(state, tree) if overlap.outdates_run(state, tree) else (state, [])
 
 
 def _ended(state: m.State, run: m.Run, message: m.Ended) -> Step:
     if not message.errors:
-        return _judged(state, message.tree)
+        return _end_run(state, message.tree)
     # Only a new edit or request can clear these errors, so abandon the rest of this cycle.
     errors = (*(state.suite.errors if run.reasons else ()), *message.errors)
     cases = {
@@ -116,11 +116,11 @@ def _ended(state: m.State, run: m.Run, message: m.Ended) -> Step:
     }
     suite = evolve(state.suite, cases=cases, errors=errors, collected=True)
     given_up = evolve(state, suite=suite, wanted=(), run=evolve(run, asked=frozenset()))
-    state, effects = _judged(given_up, message.tree)
+    state, effects = _end_run(given_up, message.tree)
     return state, [*map(events.error, message.errors), *effects]
 
 
-def _judged(state: m.State, tree: Tree) -> Step:
+def _end_run(state: m.State, tree: Tree) -> Step:
     """End the run, and tell the edits that were made during it from the tests' own writes."""
     assert state.run is not None
     paths, strikes, outputs = overlap.sort_out(state, tree)

@@ -24,7 +24,7 @@ def describe_error(error: BaseException, places: Places) -> dict[str, Any]:
     parts: list[str] = []
     link: BaseException | None = error
     while link is not None and len(parts) < _MOST_CAUSES:
-        parts.append(_story(link, places))
+        parts.append(_traceback_text(link, places))
         link = link.__cause__ or (None if link.__suppress_context__ else link.__context__)
     return {
         "message": _summary(error)[:_MOST_CHARACTERS],
@@ -61,7 +61,7 @@ def _frames(error: BaseException, places: Places) -> list[tuple[str, int, str]]:
     return [(file, line, function) for file, line, function in named if file is not None]
 
 
-def _story(error: BaseException, places: Places) -> str:
+def _traceback_text(error: BaseException, places: Places) -> str:
     frames = _frames(error, places)
     lines = [
         f"{file}:{line}: in {function}\n    "

@@ -122,7 +122,7 @@ class Leftovers:
         modules, self._modules = self._modules, self._find_modules()
         new = {name: each for name, each in self._modules.items() if modules.get(name) is not each}
         changed = [it for group in self._groups for it in group.changes() if self._matters(*it)]
-        surroundings = self._look_around()
+        surroundings = self._process_state()
         left = None
         if surroundings != self._surroundings or modules.keys() - self._modules.keys():
             left = UNKNOWN
@@ -223,7 +223,7 @@ class Leftovers:
                 found[name] = module
         return found
 
-    def _look_around(self) -> list[object]:
+    def _process_state(self) -> list[object]:
         variables = dict(getattr(os.environ, "_data", os.environ))
         try:
             folder = os.getcwd()
