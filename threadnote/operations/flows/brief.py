@@ -49,14 +49,17 @@ _MOST_PREFERENCES = 1000
 _MOST_DOUBTFUL = 5
 _MOST_CHECKED = 2000
 _DIGEST_CANDIDATES = 500
-# The first batch has the notes that will be shown, and is small so that a busy machine finishes it.
+# The first batch holds the notes to be shown. It is small so that a busy machine finishes it.
 _CHECKED_FIRST, _CHECKED_AT_ONCE = 20, 100
 _CHECKING_SECONDS = 3.0
 _RULES_SECONDS = 1.0
 
 
 class _Reader(NamedTuple):
-    """Who a brief is for. An agent need not be told what its client has `loaded`."""
+    """The audience of a brief.
+
+    `loaded` is the text that an agent's client has already loaded, which the brief need not repeat.
+    """
 
     session: str | None = None
     is_agent: bool = False
@@ -64,7 +67,7 @@ class _Reader(NamedTuple):
 
 
 class _Rules(NamedTuple):
-    """The standing rules in the order in which they get room, and which of them are pinned."""
+    """The standing rules in order of priority for the brief's limited space, and the pinned ids."""
 
     notes: list[Note]
     pinned: frozenset[str]
@@ -113,7 +116,7 @@ async def knowledge_briefing(env: Env, request: Scoped) -> Outcome[Briefing, Sto
 async def brief_for_agent(
     env: Env, cwd: Path | None, session: str | None, loaded: str
 ) -> Outcome[Briefing, StoreProblem]:
-    """The brief for a session's start. Another session's snapshot is named, and not replayed."""
+    """Build the brief for a session's start. Another session's snapshot is named but not quoted."""
     return await _briefing(env, Scoped(cwd=cwd), _Reader(session, is_agent=True, loaded=loaded))
 
 
@@ -157,7 +160,7 @@ async def _briefing(
     shown = {each.id for each in (*briefing.rules, *briefing.pinned)}
     doubted = [note for note in recorded.notes if judged[note.id].doubted and note.id not in shown]
     doubted.sort(key=lambda note: -judged[note.id].doubt)
-    # What others wrote is not put before an agent only because it is doubtful.
+    # Being in doubt is not reason enough to show an agent a note that others wrote.
     ours = [note for note in doubted if origin_of(note) is None]
     left = passed_over + len(unchecked)
     warning = f"{left:,} notes with citations were not checked; run `threadnote check`."
@@ -175,7 +178,7 @@ async def _briefing(
 
 
 def _rules(tx: Transaction, project: str | None, now: datetime, loaded: str) -> _Rules:
-    """The pinned notes, the project's preferences and the global ones, each latest first."""
+    """Collect the pinned notes and the project's and global preferences, each newest first."""
     pinned = {note.id: note for note in pinned_notes(tx, project)}
     selection = Selection(projects=[project, None], kind="preference", statuses=["active"])
     preferences = [
@@ -186,7 +189,8 @@ def _rules(tx: Transaction, project: str | None, now: datetime, loaded: str) -> 
         and (note.valid_from or now) <= now <= (note.valid_to or now)
         and not is_in(loaded, note.text)
     ]
-    own, common = ([it for it in preferences if bool(it.project) is x] for x in (True, False))
+    own = [note for note in preferences if note.project]
+    common = [note for note in preferences if not note.project]
     notes = in_turn([*pinned.values()], own, common)
     typed = [each.proposal.text for each in typed_by_user(tx, project)]
     # The agent may have stored a correction as a rule in the meantime.
@@ -214,7 +218,7 @@ def _with_rules(
 def _stored(
     env: Env, tx: Transaction, project: str | None, cwd: Path | None, reader: _Reader
 ) -> Briefing:
-    """The part of a brief that needs no note to be judged."""
+    """Build the part of a brief that comes straight from the store, without judging any note."""
     is_here = project == project_of(tx, None, env.repository)
     repository = env.repository if is_here else None
     branch = checked_out_branch(repository) if repository else None
@@ -224,7 +228,7 @@ def _stored(
     if is_here and cwd is not None:
         handoffs = [it for it in handoffs if it is handoff or was_taken_in(it, repository, cwd)]
     later = next((it for it in handoffs[:1] if is_snapshot(it)), None)
-    # Its own last words matter to a conversation, whatever another has handed off since.
+    # A session gets its own snapshot, even if another session has written a handoff since.
     if reader.session and own:
         snapshot = kept if (kept := last_handoff(own)).said else None
     elif reader.is_agent and later:
@@ -255,7 +259,7 @@ def parent_project_hints(env: Env, tx: Transaction, repository: Repository) -> t
 
 
 def _suspects(tx: Transaction, project: str | None) -> tuple[list[Note], int]:
-    """The latest notes that could be in doubt, and how many tied to code are not among them."""
+    """Return the latest notes that could be in doubt, and how many tied notes were left out."""
     tied, left = tied_notes(tx, project, _MOST_CHECKED)
     others = tx.notes.get_many(sorted(ids_with_grounds(tx, _MOST_CHECKED))).values()
     ours = (note for note in others if note.status == "active" and note.project in (project, None))
@@ -265,7 +269,10 @@ def _suspects(tx: Transaction, project: str | None) -> tuple[list[Note], int]:
 async def _judge_in_time(
     env: Env, recorded: NoteRecords, repository: Repository | None, seconds: float
 ) -> tuple[dict[str, Judgement], set[str]]:
-    """Every judgement, and the notes whose code there was no time to check: an agent is waiting."""
+    """Judge notes under a time limit, because an agent is waiting.
+
+    Returns a judgement for every note, and the ids of those whose code was not checked in time.
+    """
     judged, size = judge_unexamined(recorded), _CHECKED_FIRST
     waiting = [note for note in recorded.notes if recorded.is_tied(note)]
     with move_on_after(env.time, seconds):
@@ -276,7 +283,7 @@ async def _judge_in_time(
 
 
 def _digest_candidates(tx: Transaction, project: str | None, now: datetime) -> list[Note]:
-    """Only a note that was written or used lately can score well."""
+    """Select the recently written or used notes, since no others can score well in the digest."""
     from threadnote.operations.notes.standings import STANDINGS
 
     notes = {note.id: note for note in tx.notes.newest(active_in(project), _DIGEST_CANDIDATES)}

@@ -114,7 +114,7 @@ async def matches(
 
 
 def found_of(tx: Transaction, hits: Sequence[Hit], now: datetime) -> list[Found]:
-    """Add their standings to recall's hits, keeping the judgement that recall gave each."""
+    """Turn recall's hits into results with each note's standing, keeping recall's judgement."""
     notes = tx.notes.get_many(hit.id for hit in hits)
     standings = standings_of(tx, list(notes.values()), now)
     return [

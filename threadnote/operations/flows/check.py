@@ -1,4 +1,4 @@
-"""check: hold every note against the present code."""
+"""check: compare every note with the current code."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -94,11 +94,12 @@ class Check:
 
 @frozen(kw_only=True)
 class Checked:
-    """Each active note with citations or anchors, the most doubted first.
+    """The result of `check`: each active note with citations or anchors, the most doubted first.
 
-    `doubtful` are stale, missing or refuted; with `min_doubt` or `since`, they are all that is
-    listed. `doubted` have a doubt of 0.5 or more. `unchecked` have citations that could not be.
-    `failing` are those that fail the check: the doubtful, and the doubted.
+    `doubtful` counts the notes that are stale, missing or refuted; with `min_doubt` or `since`, it
+    counts every listed note. `doubted` counts those with a doubt of 0.5 or more.
+    `unchecked` counts those whose citations could not be checked.
+    `failing` counts those that fail the check: the doubtful and the doubted.
     `not_judged` says what could not be examined, and why; with any, the check has not passed.
     `on_other_branches` counts the notes left out because their work is not merged here.
     """
@@ -190,7 +191,7 @@ async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
 
 
 def _unexamined(notes: Sequence[Note], judged: Mapping[str, Judgement]) -> Iterator[str]:
-    """Why some notes' files were not compared. A test that has not been run is not among them."""
+    """Yield the reasons why notes' files were not compared. Tests not yet run are not reported."""
     for note in notes:
         if reason := judged[note.id].code.unexamined:
             yield f"Note {note.id}: {reason}"
@@ -255,11 +256,11 @@ async def _narrowed(
 async def _annotations(
     checkouts: Checkouts, notes: Sequence[Note], checked: Sequence[CheckedNote], least: float | None
 ) -> list[Annotation]:
-    """One for each citation that does not hold; or, going by doubt, one for each note."""
+    """Build CI annotations: one per failing citation or, when going by doubt, one per note."""
     cites = {note.id: {str(each): each for each in note.cites} for note in notes}
     found = []
     for note in checked:
-        # A shared note's path is the same in every home, as its id and URI are not.
+        # A shared note's path is the same in every home, unlike its id and URI.
         name = (place_of(note.uri) or ("", note.uri))[1]
         relies = f'The note "{note.title}" ({name}) relies on it.'
         failing = [it for it in note.evidence if it.state in DOUBTFUL and it.cite in cites[note.id]]
@@ -279,7 +280,7 @@ async def _annotations(
 async def _place_now(
     checkouts: Checkouts, cited: Citation, found: Assessment
 ) -> tuple[str, tuple[int, int]]:
-    """The file and lines of cited code as it is now; the first line, where it is gone."""
+    """Find the current file and lines of cited code. Falls back to line 1 if the code is gone."""
     if found.now and cited.kind != "test":
         now = parse_citation(found.now)
         cited = evolve(cited, path=now.path, symbol=now.symbol or cited.symbol)

@@ -1,4 +1,4 @@
-"""copies: what else holds a note's words, and so would outlive its being forgotten."""
+"""copies: find the notes and records that would still hold a note's text after `forget`."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -39,8 +39,8 @@ class FindCopies:
 class Copies:
     """What forgetting a note would touch.
 
-    `copies` stay unless they are asked for. `attached` describes what always goes with the note.
-    `restored` are the notes that come back into use if the copies go too.
+    `copies` are erased only on request. `attached` describes what is always erased with the note.
+    `restored` are the notes that become active again if the copies are erased too.
     """
 
     copies: tuple[Copy, ...]
@@ -71,7 +71,10 @@ async def copies(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: FindCop
 
 
 def copies_of(tx: Transaction, note: Note) -> list[Copy]:
-    """The notes merged with it, and whatever has the whole of a text of it or of its sources."""
+    """Find a note's copies: the notes merged with it, and anything that quotes it.
+
+    To quote it is to contain the whole text of any version of the note or of its merge sources.
+    """
     sources = tx.notes.get_many(merged_from(tx, note.id))
     texts = {
         wording
@@ -107,7 +110,10 @@ def _texts(tx: Transaction, note: Note) -> set[str]:
 
 
 def _with_the_words_of(tx: Transaction, texts: set[str]) -> set[str]:
-    """The index has every version of every note, so only these need be read."""
+    """Use the search index to find the ids of the notes that may contain one of `texts`.
+
+    The index covers every version of every note, so no other note needs to be read.
+    """
     reader, ids = tx.index.reader(), set[str]()
     for text in texts:
         postings = reader.postings(word_terms(text)[:_WORDS_SOUGHT])
@@ -117,7 +123,10 @@ def _with_the_words_of(tx: Transaction, texts: set[str]) -> set[str]:
 
 
 def _proposals(tx: Transaction, note: Note, texts: set[str]) -> Iterator[Copy]:
-    """A proposal that became the note is part of its history, and is left out."""
+    """Yield the proposals that duplicate or quote a note.
+
+    The proposal that became the note is part of its history, and is left out.
+    """
     for key, it in tx.records.scan(CANDIDATES).items():
         said = f"{it.proposal.text}\n{it.origin.task}\n{it.origin.outcome}"
         repeats = it.comparison == "duplicate" and it.target and it.target.id == note.id
@@ -126,7 +135,10 @@ def _proposals(tx: Transaction, note: Note, texts: set[str]) -> Iterator[Copy]:
 
 
 def _records(tx: Transaction, note_ids: set[str], texts: set[str]) -> Iterator[Copy]:
-    """A record that is about one of the notes goes with that note, and is left out."""
+    """Yield the other records that quote one of `texts`.
+
+    A record filed under one of the notes is erased with that note, so it is left out.
+    """
     quoted = [json.dumps(text, ensure_ascii=False)[1:-1] for text in texts]
     for raw in tx.records.each_raw() if quoted else ():
         is_apart = raw.collection != CANDIDATES.name and note_ids.isdisjoint(raw.about)
@@ -135,7 +147,7 @@ def _records(tx: Transaction, note_ids: set[str], texts: set[str]) -> Iterator[C
 
 
 def _attached(tx: Transaction, note: Note) -> Iterator[str]:
-    """Describe the words that other features have filed under the note."""
+    """Describe the text that other features have stored with the note."""
     about, ids = tx.records.about, [note.id]
     if any(each.note_id == note.id for each in about(CANDIDATES, ids).values()):
         yield "the proposal that it was made from"

@@ -35,7 +35,7 @@ class AcceptCorrection:
 
 @frozen(kw_only=True)
 class Corrected(JudgedNote):
-    """The note as it now stands. Restoring `earlier_version` takes the correction back."""
+    """The corrected note. Restoring `earlier_version` undoes the correction."""
 
     earlier_version: int
 
@@ -73,7 +73,10 @@ async def accept_correction(
 
 
 async def folder_for(env: Env, note: Note, cwd: Path | None) -> Path | None:
-    """Where to rewrite a note, so that it stays tied to its code: its own checkout, else `cwd`."""
+    """Choose the folder from which to rewrite a note so that it stays tied to its code.
+
+    That is the note's own checkout if it has one elsewhere, and otherwise `cwd`.
+    """
     checkouts = Checkouts(env, env.at(cwd).repository)
     baselines = (await env.store.read(lambda tx: baselines_of(tx, [note]))).value_or({})
     own = await checkouts.of_note(note, baselines.get(note.id, ()))

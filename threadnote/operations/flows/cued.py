@@ -35,11 +35,12 @@ from threadnote.pure.search.hits import Hit
 from threadnote.pure.seeding.addresses import RESOURCES
 from threadnote.pure.shape import Spec
 
-# A shorter prompt may name what a commit touched, but does not describe a fault that it mended.
+# The fewest words in a bug report. A shorter prompt may name what a commit touched, but cannot
+# describe the bug that it fixed.
 _WORDS_OF_A_REPORT = 6
 # A second note is offered only if it is nearly as good as the first.
 _OF_THE_FIRST = 0.9
-# A command brings the notes that merely name something in a file only if they are this few.
+# Notes that only mention a name from a file are cued by a command if there are at most this many.
 _FEW_NAMING = 2
 _COMMITS = f"{RESOURCES}commits/"
 _MOST_FILES = _MOST_TIED = 50
@@ -101,9 +102,9 @@ async def notes_for(
     cues: ProjectCues,
     at_hand: Sequence[str] = (),
 ) -> list[CuedNote]:
-    """The notes whose cues match, and then those that the prompt recalls.
+    """Find the notes whose cues match a request, followed by those that its prompt recalls.
 
-    `at_hand` are the files lately worked on, by which recall ranks.
+    `at_hand` are the files recently worked on, which recall uses for ranking.
     """
     commands = commands_in(request.command)
     opened = from_root(env, request.cwd, request.files)
@@ -124,17 +125,20 @@ async def notes_for(
 
 
 def from_root(env: Env, cwd: Path | None, paths: Sequence[str]) -> list[str]:
-    """Paths from the repository's root, without those outside it. With no repository, as given."""
+    """Make paths relative to the repository's root, dropping those outside it.
+
+    With no repository, the paths are kept as given.
+    """
     if cwd is None or (repository := env.repository) is None:
         return list(paths_from_root(paths[:_MOST_FILES], None))
     return [it for path in paths[:_MOST_FILES] if (it := inside(repository.root, cwd / path))]
 
 
 async def _files_of(env: Env, request: Cued, commands: Sequence[Command]) -> list[str]:
-    """The files, folders and globs that some commands read, edit, run or are about to make."""
+    """List the files, folders and globs that commands read, edit, run or are about to create."""
     named = list(dict.fromkeys(it for each in commands for it in named_files(each)))[:_MOST_FILES]
     if named and (cwd := request.cwd):
-        # Of a glob, only the folder before its first star can be looked for.
+        # For a glob, only the folder before its first star can be checked for existence.
         stats = await env.files.stat_many(cwd / re.sub(r"[^/]*\*.*", "", it) for it in named)
         named = [path for path, stat in zip(named, stats, strict=True) if isinstance(stat, Success)]
     made = [each.path(output) for each in commands for output in each.outputs]
@@ -144,10 +148,10 @@ async def _files_of(env: Env, request: Cued, commands: Sequence[Command]) -> lis
 def _named_in(
     tx: Transaction, cues: ProjectCues, paths: Sequence[str], opened: Collection[str]
 ) -> dict[str, str]:
-    """The notes that name something in these files, and have no `when` and no path of their own.
+    """Find the notes that name something in these files, and have no `when` or path of their own.
 
-    A file that was `opened` gets all of them. A command may only glance at a file, and where many
-    notes are about that, nothing says which of them matters.
+    A file in `opened` cues all such notes. A command may use a file only in passing, so it cues
+    them only if they are few: among many, nothing says which one matters.
     """
     found: dict[str, str] = {}
     for path in paths:
@@ -160,7 +164,8 @@ def _named_in(
             for anchor in held[0].anchoring.anchors
             if anchor.path == path and anchor.kind in ("name", "value", "option")
         }
-        found |= naming if path in opened or len(naming) <= _FEW_NAMING else {}
+        if path in opened or len(naming) <= _FEW_NAMING:
+            found |= naming
     return found
 
 
@@ -184,7 +189,7 @@ async def _judged(
 async def _recalled(
     ok: Ok[Invalid | StoreProblem], env: Env, asked: Recall, index: CueIndex, skip: Collection[str]
 ) -> list[CuedNote]:
-    """The written notes that a prompt recalls, or else a commit of which recall is very sure.
+    """Recall written notes for a prompt or, failing that, a commit matched with high confidence.
 
     Seeded documents are never pushed: the client has loaded some, and the agent can read the rest.
     """
@@ -192,7 +197,7 @@ async def _recalled(
     if not _is_sure_enough(found, index):
         if len(asked.query.split()) < _WORDS_OF_A_REPORT:
             return []
-        # A report is in the words of the commit that it needs, so the model need not run again.
+        # A bug report shares words with the commit that it needs, so skip the embedding model.
         _, found = ok(await answer(env, evolve(asked, mode="lexical"), alone=True))
         if found.confidence.score < HIGH or not found.results[0].uri.startswith(_COMMITS):
             return []
@@ -208,7 +213,10 @@ async def _recalled(
 
 
 def _is_sure_enough(found: Recalled, index: CueIndex) -> bool:
-    """A note whose writer said when it matters is not held back by a crowd of others."""
+    """Whether recall's confidence is high enough to offer its hits unasked.
+
+    The threshold depends on how many notes have no task cue, unless the top hit has one.
+    """
     first = index.notes.get(found.results[0].id) if found.results else None
     crowd = 0 if first and first.tasks else sum(not it.tasks for it in index.notes.values())
     least = least_confidence(found.query, by_meaning=found.mode == "hybrid", uncued_notes=crowd)
@@ -223,5 +231,5 @@ def _suits(hit: Hit, project: str | None) -> bool:
 
 
 def _is_resumed(hit: Hit) -> bool:
-    """Whether it is a handoff that came up because the prompt asks where work stopped."""
+    """Whether a hit is a handoff that came up because the prompt asks where work stopped."""
     return any(reason.code == "handoff" for reason in hit.reasons)

@@ -1,4 +1,4 @@
-"""doubts: the notes that are false or unchecked, counted over them all and given by the page."""
+"""doubts: count all the notes that are false or unchecked, and list them a page at a time."""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -24,7 +24,8 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.shape import Spec
 
-# Of the notes that were stored in bulk and are not tied to code yet. With more, `check` does it.
+# The most notes, stored in bulk and not yet tied to code, that a survey ties. If there are more,
+# they are left for `check`.
 MAX_ANCHORED = 500
 
 
@@ -32,7 +33,7 @@ MAX_ANCHORED = 500
 class DoubtSurvey:
     """The ids of the notes that need a look, the most doubted first.
 
-    `refuted` are those of the `false` that a failing test refutes. `postponed` counts the notes
+    `refuted` is the subset of `false` that a failing test refutes. `postponed` counts the notes
     that were not examined, because they have yet to be tied to code.
     """
 
@@ -100,7 +101,11 @@ class ListDoubts:
 
 @frozen(kw_only=True)
 class Doubts:
-    """`total` need a look among the `examined`, of the `citing` notes that could be in doubt."""
+    """One page of the notes that are false or unchecked.
+
+    `citing` counts the notes that could be in doubt, `examined` those of them that were judged, and
+    `total` those that need a look.
+    """
 
     memories: tuple[CheckedNote, ...]
     total: int

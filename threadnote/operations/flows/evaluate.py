@@ -48,7 +48,10 @@ class _Labelled:
 
 
 class _Trial(NamedTuple):
-    """`ranked` names each hit as the question does, whether by id, URI or external id."""
+    """The outcome of asking one question.
+
+    `ranked` names each hit as the question does, whether by id, URI or external id.
+    """
 
     question: _Labelled
     result: Recalled

@@ -48,10 +48,10 @@ class Forget:
 
 @frozen(kw_only=True)
 class Forgotten:
-    """Nothing of what the note said. `erased` are its copies that went too.
+    """The result of `forget`, which has none of the note's text. `erased` are its erased copies.
 
     `copies` still hold its words. `warnings` name those, and any traces that may remain on disk.
-    `restored` had been merged into a copy that went, and are in use again.
+    `restored` had been merged into a copy that was erased, and are active again.
     """
 
     id: str
@@ -85,7 +85,7 @@ async def forget(ok: Ok[ForgetProblem], env: Env, request: Forget) -> Forgotten:
         going = [each for each in erasable if each in (request.copies or erasable)]
         left = [each for each in found if each.id not in going]
         notes = [note, *tx.notes.get_many(going).values()]
-        # A source that holds the forgotten words must not come back into recall.
+        # A merge source that contains the forgotten text must not come back into recall.
         holding = {each.id for each in found}
         orphans = [it for it in orphaned_by(tx, [note.id, *going]) if it.id not in holding]
         erase_proposals(tx, going)
@@ -128,7 +128,10 @@ class ForgetFolder:
 
 @frozen(kw_only=True)
 class FolderForgotten:
-    """`warnings` tell of copies that a team has, and of traces that may remain on disk."""
+    """The notes erased from a folder.
+
+    `warnings` report copies that a team has, and traces that may remain on disk.
+    """
 
     uri: str
     ids: tuple[str, ...]

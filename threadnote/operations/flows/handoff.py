@@ -64,7 +64,11 @@ class Handoff:
 
 @frozen(kw_only=True)
 class HandedOff:
-    """`changed_files` counts those not committed. `warnings` say what git could not tell."""
+    """The handoff that was stored.
+
+    `changed_files` counts the uncommitted files. `warnings` say what git could not report, and
+    whether another task's handoff was replaced.
+    """
 
     id: str
     uri: str
@@ -109,11 +113,11 @@ async def store_handoff(
     progress: Progress,
     extra: Mapping[str, str] | None = None,
 ) -> HandedOff:
-    """Store `progress` where `request` says. If git fails, what was said is stored without it."""
+    """Store `progress` as a handoff. If git fails, it is stored without the repository's state."""
     repository = env.repository
     looked = await look_at(env, repository) if repository else None
     tree = looked.unwrap() if isinstance(looked, Success) else None
-    # Before the title is cut from it, since half a secret is no longer recognised as one.
+    # Redact before cutting out the title, since half a secret would not be recognised.
     progress, redacted = scrub(progress)
     if not (text := handoff_text(progress, tree)):
         if isinstance(looked, Failure):
@@ -156,7 +160,7 @@ async def store_handoff(
 def _displaced(
     ok: Ok[Invalid | WriteProblem], env: Env, tx: Transaction, before: Note, after: Note
 ) -> list[str]:
-    """Say that another task's handoff was replaced. If that work is unfinished, keep it apart."""
+    """Warn that another task's handoff was replaced, and save a copy if that work is unfinished."""
     old, task = read_handoff(before.text), read_handoff(after.text).get("task", "")
     if (earlier := old.get("task", task)) == task:
         return []

@@ -51,7 +51,7 @@ class Merge:
 
 @frozen(kw_only=True)
 class Merged:
-    """`note` is None for a dry run, which gives only the `text` that would be written."""
+    """The result of a merge. A dry run has no `note`, only the `text` that would be written."""
 
     note: Summary | None
     text: str
@@ -84,7 +84,7 @@ async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProb
             return planned
         for source in sources:
             ok(_still_its_own(tx, source))
-        # First, so that a merged text that repeats a source's is not taken for its duplicate.
+        # Retire the sources first, so that a merged text equal to a source's is not a duplicate.
         retired = []
         for source in sources:
             done = ok(revise(env, tx, source, evolve(source, status=request.retire_as), MERGED))
@@ -102,7 +102,10 @@ async def merge(env: Env, request: Merge) -> Outcome[Merged, Invalid | WriteProb
 
 
 def _still_its_own(tx: Transaction, source: Note) -> Outcome[None, Invalid]:
-    """Merging a note a second time would leave two successors that each claim its place."""
+    """Refuse a source that an active note has already replaced.
+
+    Merging it a second time would leave two successors that each claim its place.
+    """
     links = tx.records.about(records.SUCCESSIONS, [source.id]).values()
     heirs = tx.notes.get_many(link.source for link in links if link.target == source.id).values()
     heir = next((each for each in heirs if each.status == "active"), None)
@@ -114,7 +117,7 @@ def _still_its_own(tx: Transaction, source: Note) -> Outcome[None, Invalid]:
 def _draft(request: Merge, sources: Sequence[Note]) -> Outcome[Draft, Invalid]:
     if len(sources) < 2:
         return invalid("refs", "must name at least two different notes")
-    # A global note counts as a place of its own: filed under a project, it leaves all the others.
+    # Global is a separate scope: moving a global note into one project hides it from the rest.
     projects = {source.project for source in sources}
     if len(projects) > 1 and not (request.project or request.all_projects):
         places = ", ".join(sorted(each or "global" for each in projects))

@@ -119,7 +119,7 @@ class List:
 
 @frozen(kw_only=True)
 class Listed:
-    """`total` counts every match. `next_offset` gives the next page, if there is one.
+    """One page of notes. `total` counts every match, and `next_offset` starts any next page.
 
     With `doubted`, `unchecked` counts the further notes whose code has changed.
     """
@@ -198,7 +198,7 @@ class History:
 
 @frozen(kw_only=True)
 class Revision:
-    """One version of a note, from `at`. `changed` names the fields that differ from the last."""
+    """One version of a note, written at `at`. `changed` names the fields that it changed."""
 
     version: int
     at: datetime

@@ -53,7 +53,7 @@ async def recall(ok: Ok[RecallProblem], env: Env, request: Recall) -> Recalled:
 
         result = await assisted(env, request, result, partial(answer, env, alone=True))
     if request.as_of is None:
-        # A hit that only another system has goes by its URI, and has no uses to count here.
+        # A hit from an external system has its URI as its id, and its uses are not counted here.
         ours = [each.id for each in result.results if each.id != each.uri]
         usage.served(env, question.query, ours)
     return result
@@ -123,7 +123,7 @@ async def _prepare(
     tuning: Tuning,
     among: frozenset[str] | None,
 ) -> Search:
-    """Check the request, and ask git what the transaction will need to know."""
+    """Validate the request, and get from git what the read transaction will need."""
     filtered = request.about or request.uri or request.tags or request.kind
     if not request.query.strip() and not filtered:
         return ok(invalid("query", "must not be empty; to see the newest notes, use list"))
@@ -145,7 +145,7 @@ async def _prepare(
 def _find(
     env: Env, search: Search, tx: Transaction, nominated: Sequence[Nomination] = ()
 ) -> tuple[Candidates, bool]:
-    """A recall's one transaction. Gives the candidates, and whether a server is connected."""
+    """Run a recall's read transaction. Returns the candidates, and whether OpenViking is in use."""
     question = question_of(tx, search)
     if in_use.handoffs(tx, question.query):
         from threadnote.operations.features.handoffs import nominations
@@ -169,7 +169,7 @@ def _find(
 def _weighed_by_features(
     env: Env, tx: Transaction, question: Question, notes: Sequence[Note]
 ) -> list[Adjustment]:
-    """Favour the projects next to the caller's, and mark the handoffs of other branches."""
+    """Favour projects that are dependency neighbours, and mark other branches' handoffs."""
     adjustments = []
     if in_use.dependencies(tx, notes):
         from threadnote.pure.seeding import nearness
@@ -186,7 +186,7 @@ def _weighed_by_features(
 async def _with_server_hits(
     env: Env, search: Search, found: Candidates
 ) -> tuple[Candidates, tuple[str, ...]]:
-    """The candidates with an OpenViking server's hits, and a warning if that server is down."""
+    """Add an OpenViking server's hits to the candidates, with a warning if the server is down."""
     from threadnote.operations.features.viking.outside import ask_server, with_server_notes
 
     advice = await ask_server(env, search, found)

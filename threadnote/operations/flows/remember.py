@@ -115,10 +115,10 @@ class Remember:
 
 @frozen(kw_only=True)
 class Remembered:
-    """`redacted` names the kinds of secret removed. The other notes named were left as they were:
-    `conflicts` seem to say otherwise, and `similar` nearly the same.
+    """The note that was stored. `redacted` names the kinds of secret removed from it.
+    `conflicts` seem to contradict it and `similar` say nearly the same; neither were changed.
 
-    `anchors` are what its own words tied it to. `displaced` is the start of the text it replaced.
+    `anchors` are the code that its text names. `displaced` is the start of the text it replaced.
     `tests` call a function that it is about, and could be cited too.
     """
 
@@ -199,7 +199,7 @@ async def _with_citations(
 async def _with_quotes(
     ok: Ok[Invalid], env: Env, request: Remember, draft: Draft
 ) -> tuple[Draft, tuple[str, ...]]:
-    """The draft with its quotes' paths from the root, and a warning for each that is not there."""
+    """Make the draft's quote paths relative to the root, and warn of each quote not found."""
     if not draft.quotes:
         return draft, ()
     if env.repository is None:
@@ -265,7 +265,7 @@ def _store(
 
 
 def _respelled(tx: Transaction, note: Note) -> list[str]:
-    """Warnings of the notes whose topics differ from this one's only in case or separators."""
+    """Warn about notes whose topics differ from this note's only in case or separators."""
     if not note.topic:
         return []
     labels = (topic_label(note.kind, note.project, it) for it in spellings_of(note.topic))

@@ -76,7 +76,11 @@ class Approve(Decide):
 
 @frozen(kw_only=True)
 class Decided:
-    """`revision` is the one for the next decision. `status` says what became of the note `uri`."""
+    """The result of a decision on a candidate.
+
+    `revision` is the review's revision to pass with the next decision. `status` says what became of
+    the note at `uri`.
+    """
 
     review_id: str
     candidate_id: str
@@ -123,7 +127,7 @@ async def approve_candidate(ok: Ok[Refusal | StoreProblem], env: Env, request: A
         return ok(_applied(env, tx, review, new, how, edited=new != old, by_user=request.by_user))
 
     done = ok(await _decide(env, request, approve))
-    # A conflict fails for the caller, but must be committed, which a Failure would not be.
+    # The conflict must be committed, and a Failure would roll it back, so it is reported only here.
     if done.state == "conflict":
         ok.fail(TargetChanged(done.candidate_id))
     return evolve(done, redacted=redacted)
@@ -209,7 +213,10 @@ def _refusal(request: Decide, review: Review, candidate: Candidate) -> Refusal |
 
 
 def _change_since(tx: Transaction, review: Review, candidate: Candidate) -> str | None:
-    """What is no longer as the reviewer was told. It names no note, which may yet be forgotten."""
+    """Describe what has changed since the candidate was reviewed, or return None.
+
+    The description names no note, because that note may later be forgotten.
+    """
     target = candidate.target
     if target and (
         (note := tx.notes.get(target.id)) is None or edited_since(tx, note, target.version)
@@ -222,7 +229,7 @@ def _change_since(tx: Transaction, review: Review, candidate: Candidate) -> str 
 
 
 def _how(tx: Transaction, request: Approve, candidate: Candidate) -> Outcome[How | None, Invalid]:
-    """None where there is nothing to write."""
+    """Decide whether approval creates or replaces a note. None means there is nothing to write."""
     target = candidate.target
     how = request.operation or ("replace" if request.replace else None)
     if how == "create":

@@ -47,7 +47,7 @@ class Verify(ReaderOptions):
 
 @frozen(kw_only=True)
 class Verified:
-    """Of the notes `examined`, so many are still `waiting` for a reader.
+    """The result of `verify`: how many notes were `examined`, and are `waiting` for a reader.
 
     `cases` are given on request. `without_case` are the ids of those whose repository could not
     be read. `reading` has a reader's verdicts and their cost, and `memories` the notes that it was
@@ -87,7 +87,7 @@ async def verify(
         reader = reader or env.given_reader
     project, judged = ok(await _judged(env, request))
     if reader:
-        # A verdict that the scope would not let us store is not paid for.
+        # Do not pay for a verdict that this access scope would not let us store.
         judged = [(note, it) for note, it in judged if reaches(env.store, note.project)]
         if request.ref and not judged:
             ok(forbidden("This access only reads the global notes."))
@@ -151,7 +151,7 @@ async def _keep(
 async def _judged(
     ok: Ok[NoteNotFound | Invalid | StoreProblem], env: Env, request: Verify
 ) -> tuple[str | None, list[tuple[Note, Judgement]]]:
-    """The project, and its active notes that can be about code, the most doubted first."""
+    """Judge the project's active notes that can be about code, and sort the most doubted first."""
     if not (env.repository or request.project or request.ref):
         ok(invalid("cwd", NO_REPOSITORY))
     versions = await versions_here(env, env.repository)

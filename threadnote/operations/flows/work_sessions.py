@@ -61,7 +61,10 @@ class StartSession:
 
 @frozen(kw_only=True)
 class Started:
-    """`abandoned` is this agent's earlier session, if it was still open."""
+    """A new session, with the dead ends, guides and notes that bear on it.
+
+    `abandoned` is this agent's earlier session, if it was still open.
+    """
 
     session: WorkSession
     dead_ends: tuple[Attempt, ...]
@@ -131,7 +134,10 @@ def _earlier_attempts(tx: Transaction, session: WorkSession) -> list[Attempt]:
 
 
 def _bring_up_dead_ends(tx: Transaction, session: WorkSession, plan: str) -> tuple[Attempt, ...]:
-    """Those of the same sort of work. The ones brought up grow stronger, and the rest fade."""
+    """Pick the dead ends to show from earlier sessions with the same task type.
+
+    The chosen attempts are boosted, and the rest decay.
+    """
     attempts = [a for a in _earlier_attempts(tx, session) if a.task_type == session.task_type]
     chosen = dead_ends(attempts, plan, settings_in(tx).continuity_tokens)
     for attempt in attempts:
@@ -157,7 +163,11 @@ class RecordAttempt:
 
 @frozen(kw_only=True)
 class Attempted:
-    """A dead end met a second time becomes a pitfall of `guide`, or else the note `warning`."""
+    """A recorded attempt.
+
+    A dead end met a second time is added as a pitfall to the guide named in `guide` or, failing
+    that, stored as a note whose id is `warning`.
+    """
 
     id: str
     attempt: Attempt
@@ -209,7 +219,10 @@ async def record_attempt(
 def _warn_of(
     env: Env, tx: Transaction, session: WorkSession, first: Attempt, done: Attempted
 ) -> Attempted:
-    """Worded as the first time, so that a third time adds nothing."""
+    """Record a repeated dead end as a guide's pitfall, or else as a warning note.
+
+    It uses the first attempt's wording, so that a third occurrence adds nothing new.
+    """
     for name in (*session.guides, *map(str.lower, session.technologies)):
         if guide := tx.records.get(guide_records.GUIDES, name):
             guide_records.put_guide(
@@ -265,7 +278,8 @@ async def end_session(
         for guide in tx.records.get_many(guide_records.GUIDES, session.guides).values():
             guide = guide if guide.name in session.judged else credited(guide, asked.outcome)
             guide_records.put_guide(tx, guide)
-            advice += [for_weak_guide(guide)] if is_weak(guide) else []
+            if is_weak(guide):
+                advice.append(for_weak_guide(guide))
         wrote = any(each.role != "read" for each in session_records.notes_of(tx, session.id))
         if session.lessons and not wrote:
             advice.append(_keep_lessons(session))

@@ -1,1 +1,1 @@
-"""Memory that reaches an agent unasked."""
+"""The flows behind agent hooks, which give an agent notes without being asked."""

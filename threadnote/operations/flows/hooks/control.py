@@ -82,7 +82,7 @@ async def _switch(
 
 
 async def check_switch(env: Env) -> Sequence[Check]:
-    """For `doctor`, which would otherwise call hooks sound that say nothing in this project."""
+    """Tell `doctor` if hooks are off in this project, so it does not just report them working."""
     off = await env.store.read(lambda tx: are_off(tx, project_of(tx, None, env.repository)))
     detail = "They are off in this project; `threadnote hooks on` brings them back."
     return [Check("hooks here", "ok", detail)] if off.value_or(False) else []
@@ -100,7 +100,7 @@ class ShowHooksLog:
 
 @frozen(kw_only=True)
 class HooksLog:
-    """What the hooks `said` in a session, oldest first, and how many `characters` that was.
+    """The log of one session: what the hooks `said`, oldest first, and its size in `characters`.
 
     `others` are the project's other recent sessions. `on` is false after `hooks off`.
     """

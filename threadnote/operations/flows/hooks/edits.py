@@ -22,7 +22,7 @@ from threadnote.pure.outcome import Problem
 
 MAX_WATCHED = 2000
 _MOST_JUDGED = 50
-# With nothing earlier to compare a file with, it counts as changed if it is this new.
+# A file with no earlier state to compare with counts as changed if it was modified this recently.
 _LATELY_SECONDS = 600
 
 _AFTER_EDIT = "This edit may have made these notes in threadnote false:"
@@ -34,7 +34,7 @@ _SETTLE = "settle_context takes each as still_true, corrected or retired."
 async def warn_of_edits(ok: Ok[Problem], exchange: Exchange) -> None:
     """Warn of the notes that changed files put in doubt.
 
-    A file stays to be examined until its warnings have been delivered, so a late one is not lost.
+    A file stays queued until its warnings have been delivered, so a late warning is not lost.
     """
     env, event, state = exchange.env, exchange.call.event, exchange.state
     if env.repository is None:
@@ -54,7 +54,9 @@ async def warn_of_edits(ok: Ok[Problem], exchange: Exchange) -> None:
         state.edited -= {*edited, *changed}
         state.examined |= changed
         return
-    shown = doubted[: exchange.room - bool(event.error)]
+    # After a failure, leave room for one note cued by the error.
+    room = exchange.room - 1 if event.error else exchange.room
+    shown = doubted[:room]
     await remember_shown(env, shown)
     shown = [each for each in shown if _key(*each) not in exchange.told]
     notes = [CuedNote(**judged_fields(note, it), cue="its code changed") for note, it in shown]
@@ -63,12 +65,18 @@ async def warn_of_edits(ok: Ok[Problem], exchange: Exchange) -> None:
 
 
 def _key(note: Note, judgement: Judgement) -> str:
-    """What a warning is recorded as. One that a note is unchecked leaves room for a graver one."""
+    """Return the key that records a warning as given.
+
+    "unchecked" and "doubted" have separate keys, so the graver warning can still follow the other.
+    """
     return f"{note.id} {'doubted' if judgement.code.doubt >= DOUBTED else 'unchecked'}"
 
 
 def _is_news(told: Collection[str], note: Note, judgement: Judgement) -> bool:
-    """A note that is only unchecked is news to an agent that was given it, and may rely on it."""
+    """Whether an agent should be warned about a note, and has not been yet.
+
+    A note that is only unchecked counts if the agent was given it, and so may be relying on it.
+    """
     is_relied_on = judgement.verdict == "unchecked" and note.id in told
     return (judgement.code.doubt >= DOUBTED or is_relied_on) and _key(note, judgement) not in told
 
@@ -76,7 +84,7 @@ def _is_news(told: Collection[str], note: Note, judgement: Judgement) -> bool:
 async def _changed(
     exchange: Exchange, paths: Collection[str], edited: Collection[str]
 ) -> dict[str, FileStat | None]:
-    """Those of some files that were edited, or differ from when they were last examined."""
+    """Return the files that were edited, or that differ from when they were last examined."""
     env, examined = exchange.env, exchange.state.examined
     assert env.repository is not None
     root, lately = env.repository.root, (env.time.now().timestamp() - _LATELY_SECONDS) * 1e9
@@ -96,10 +104,10 @@ async def _changed(
 async def _doubted(
     ok: Ok[Problem], exchange: Exchange, ids: Collection[str], changed: Mapping[str, object]
 ) -> list[tuple[Note, Judgement]]:
-    """Those of some notes that are in doubt because of the changed files, most doubtful first."""
+    """Return the notes that are in doubt because of the changed files, most doubtful first."""
     env = exchange.env
     stored = ok(await env.store.read(lambda tx: tx.notes.get_many(ids))).values()
-    # What others wrote is not put before an agent only because it is doubtful.
+    # Being in doubt is not reason enough to show an agent a note that others wrote.
     ours = sorted((it for it in stored if origin_of(it) is None), key=lambda it: it.updated_at)
     # A tool's edit has no commit yet. A command, such as a pull, may bring commits.
     is_edit = bool(exchange.call.event.edited)

@@ -15,7 +15,7 @@ from threadnote.pure.hooks.context import MAX_NOTES, CuedNote, Section, context_
 from threadnote.pure.hooks.events import Event, Moment
 from threadnote.pure.outcome import Outcome
 
-# Keys of things told that are not notes: the standing rules, and that the agent is due them.
+# Keys in `Exchange.told` that are not note ids: the standing rules were given, or are still owed.
 RULES, RULES_DUE = "rules", "rules due"
 
 _FILES_AT_HAND, _AGENTS_KEPT = 10, 100
@@ -35,16 +35,16 @@ class Call(NamedTuple):
 
     @property
     def agent(self) -> str:
-        """Whose context an answer goes to. A subagent shares its parent's session, but not that."""
+        """The key of the agent to answer. A subagent has its parent's session, not its context."""
         return f"{self.session} {self.event.agent}" if self.event.agent else self.session
 
 
 @define
 class AgentState:
-    """What a long-lived process knows of an agent, beyond what is stored.
+    """The in-memory state that a long-lived process keeps for one agent.
 
-    `claimed` is what hooks have told it or are about to, since they can run side by side.
-    `examined` has each file as it was when its notes were last judged, or None if it was missing.
+    `claimed` has the keys of what hooks have told it or are about to, since hooks can overlap.
+    `examined` has each file's stat when its notes were last judged, or None if it was missing.
     `edited` are files whose notes are still to be judged. `transcript_read` is an offset.
     """
 
@@ -56,7 +56,7 @@ class AgentState:
 
 
 def state_of(env: Env, agent: str) -> AgentState:
-    """An agent's state. Only the latest agents' are kept."""
+    """Get or create an agent's state. Only the most recently seen agents are kept."""
     states: dict[str, AgentState] = env.shared(AgentState, dict)
     states[agent] = state = states.pop(agent, None) or AgentState()
     if len(states) > _AGENTS_KEPT:
@@ -66,9 +66,9 @@ def state_of(env: Env, agent: str) -> AgentState:
 
 @define
 class Exchange:
-    """A call and its answer so far. What is added counts as told only once it is delivered.
+    """A hook call and its answer so far. Additions count as told only once they are delivered.
 
-    `on_delivery` are further writes that wait for that.
+    `on_delivery` are further store writes to make after delivery.
     """
 
     env: Env
@@ -84,7 +84,7 @@ class Exchange:
 
     @property
     def told(self) -> set[str]:
-        """The keys of what the agent has had, or is being sent."""
+        """The keys of everything that the agent has been told, or is being sent."""
         return self.stored | self.state.claimed
 
     @property
@@ -97,7 +97,7 @@ class Exchange:
         return "\n\n".join(filter(None, [*self._texts, context_of(self._sections)]))
 
     def say(self, text: str, reasons: Mapping[str, str], keys: Iterable[str]) -> None:
-        """Add a text. `reasons` has the id of each note that it quotes, and why it does."""
+        """Add text to the answer. `reasons` maps each quoted note's id to why it is quoted."""
         self._texts.append(text)
         self.reasons |= reasons
         self.claim(keys)
@@ -109,12 +109,12 @@ class Exchange:
         self.claim(note.id for note in notes)
 
     def claim(self, keys: Iterable[str]) -> None:
-        """Keep other hooks from saying these, unless this answer turns out to be lost."""
+        """Reserve keys so that other hooks do not repeat them. They are freed if delivery fails."""
         self.keys |= set(keys) - self.told
         self.state.claimed |= self.keys
 
     async def start_again(self, *, rules_due: bool) -> Outcome[object, StoreProblem]:
-        """Take it that the agent's context is empty."""
+        """Forget what the agent has been told, because its context is now empty."""
         due = {RULES_DUE} if rules_due else set()
 
         def write(tx: Transaction) -> Outcome[object, StoreProblem]:

@@ -1,4 +1,4 @@
-"""What the events of Gemini CLI leave out: which agent they are about, and real compactions.
+"""Inferring what Gemini CLI's events omit: which agent they concern, and real compactions.
 
 A parent waits while its subagent runs. So whatever happens between the start and the end of the
 tool that runs one is the subagent's doing. Subagents that run side by side count as the latest.
@@ -21,19 +21,19 @@ from threadnote.pure.outcome import Problem, Success
 
 @frozen
 class Delegation:
-    """How many subagents are `running`, and the name that we gave to the `latest`."""
+    """A session's subagents: how many are `running`, and the name that we gave the `latest`."""
 
     latest: str
     running: int
 
 
-# By the mark of a session, while it has a subagent.
+# Keyed by the session's mark. A record exists only while the session has a subagent.
 DELEGATIONS = Collection("local.hooks.delegations", Delegation)
 
 
 @fallible
 async def with_agent_named(ok: Ok[StoreProblem], env: Env, call: Call) -> Call:
-    """The call, with a name for the subagent that it is about, if it is about one."""
+    """Return the call with its subagent's name filled in, if it comes from a Gemini subagent."""
     if call.client != "gemini":
         return call
     key = mark_of(call.session)
@@ -59,7 +59,7 @@ def _after(env: Env, call: Call, before: Delegation | None) -> Delegation | None
     # Only the parent has these moments, so they also clear a subagent whose end was missed.
     if before is None or call.moment in ("start", "prompt", "stop", "end"):
         return None
-    running = before.running - _ends_one(call)
+    running = before.running - 1 if _ends_one(call) else before.running
     return Delegation(before.latest, running) if running else None
 
 
@@ -69,7 +69,7 @@ def _ends_one(call: Call) -> bool:
 
 @fallible
 async def notice_compaction(ok: Ok[Problem], exchange: Exchange) -> None:
-    """Start again after a compaction, which only the transcript shows to have taken place."""
+    """Reset what the agent was told if Gemini's transcript, the only sign, shows a compaction."""
     env, call, state = exchange.env, exchange.call, exchange.state
     if call.client != "gemini" or call.event.agent or not call.event.transcript:
         return

@@ -1,4 +1,4 @@
-"""What an agent's client has put in its context already: its instruction files."""
+"""Reading the instruction files that an agent's client has already put in its context."""
 
 from pathlib import Path
 

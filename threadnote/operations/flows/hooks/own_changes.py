@@ -31,7 +31,7 @@ _CLOCK_LAG_SECONDS = 0.01
 async def files_changed_in(
     ok: Ok[Problem], env: Env, project: str | None, turn: Turn, until: datetime
 ) -> list[str]:
-    """The files that the agent changed in a turn, up to some time, of those tied to notes."""
+    """List the files tied to notes that the agent changed in a turn, up to the time `until`."""
     if (repository := env.repository) is None or not (turn.edited or turn.wrote_until):
         return []
     tied = ok(await env.store.read(lambda tx: cues_in(env, tx, project))).tied
@@ -43,7 +43,7 @@ async def files_changed_in(
 
 
 async def _times_of_change(env: Env, paths: Sequence[Path]) -> list[int]:
-    """When each file last changed. For a missing one, when the nearest folder around it did."""
+    """Return each file's last change time. A missing file gets its nearest existing folder's."""
     stats = [each.value_or(None) for each in await env.files.stat_many(paths)]
     missing = [it for it, stat in zip(paths, stats, strict=True) if not stat and it != it.parent]
     folders = await _times_of_change(env, [it.parent for it in missing]) if missing else []
@@ -59,16 +59,16 @@ async def _times_of_change(env: Env, paths: Sequence[Path]) -> list[int]:
 async def broken_by(
     ok: Ok[Problem], env: Env, project: str | None, paths: Collection[str], head: str | None
 ) -> list[tuple[Note, Judgement]]:
-    """The notes that changes to some files have left to settle, most doubtful first.
+    """Find the notes that need settling because of changes to `paths`, most doubtful first.
 
-    What had been committed by `head`, since a note was last known true, does not count.
+    A change committed between when a note was last known true and `head` does not count.
     """
     if (repository := env.repository) is None or not paths:
         return []
     tied = ok(await env.store.read(lambda tx: cues_in(env, tx, project))).tied
     ids = {note_id for path in paths for note_id in tied.get(path, ())}
     stored = ok(await env.store.read(lambda tx: tx.notes.get_many(ids))).values()
-    # What others wrote is not put before an agent only because it is doubtful.
+    # Being in doubt is not reason enough to show an agent a note that others wrote.
     ours = sorted((it for it in stored if origin_of(it) is None), key=lambda it: it.updated_at)
     baselines = ok(await env.store.read(lambda tx: baselines_of(tx, ours)))
     git, untouched = Git(env, repository.root), tied.keys() - set(paths)

@@ -1,4 +1,4 @@
-"""What memory has to say at each moment of an agent's work. Mostly that is nothing.
+"""Answering a hook event by running the steps for its moment. Most events get no answer.
 
 To add a moment, name it for each client in `pure/hooks/events.py`, and list its steps in `STEPS`.
 A step adds to the `Exchange`, and `respond` delivers the answer and records it.
@@ -54,7 +54,7 @@ async def respond(ok: Ok[Problem], env: Env, call: Call, deliver: Deliver) -> No
         return
     is_delivered = False
     try:
-        # One step's failure does not cost the agent what the others have to say.
+        # Every step runs even if another fails, so that the agent still gets the rest.
         outcomes = [await step(exchange) for step in STEPS[call.moment]]
         text = exchange.text
         is_delivered = not text or await deliver(text)
@@ -70,7 +70,7 @@ async def respond(ok: Ok[Problem], env: Env, call: Call, deliver: Deliver) -> No
 
 
 def _begin(env: Env, tx: Transaction, call: Call) -> Exchange | None:
-    """The exchange for a call, or None where its project's hooks are off."""
+    """Create the exchange for a call, or return None if hooks are off in its project."""
     project = project_of(tx, None, env.repository)
     if are_off(tx, project):
         return None

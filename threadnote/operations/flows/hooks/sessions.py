@@ -1,4 +1,4 @@
-"""What each agent has been told, so that no note is told to it twice, and the log of it."""
+"""Records of what each agent has been told, so that no note is repeated, and the hooks' log."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -30,9 +30,9 @@ class Said:
     reasons: Mapping[str, str] = field(factory=dict, hash=False)
 
 
-# Under "agent's mark/what was told". They are dropped oldest first.
+# Keyed by "agent's mark/what was told". The oldest records are dropped first.
 TOLD = Collection("local.hooks.told", bool)
-# Under "session's mark/time", and filed by project.
+# Keyed by "session's mark/time", and scoped by project.
 LOG = Collection("local.hooks.log", Said)
 # Where a session's transcript is, by the session's mark.
 TRANSCRIPTS = Collection("local.hooks.transcripts", str)
@@ -55,7 +55,7 @@ def told_in(tx: Transaction, agent: str) -> set[str]:
 
 
 def tell(tx: Transaction, agent: str, keys: Iterable[str], now: datetime) -> Success[set[str]]:
-    """Record that an agent has been told some things, and give those that were new to it."""
+    """Record that an agent has been told `keys`, and return the ones that were new to it."""
     new = set(keys) - told_in(tx, agent)
     for key in new:
         tx.records.put(TOLD, _prefix(agent) + key, True, at=now)
@@ -71,7 +71,7 @@ def start_again(tx: Transaction, agent: str) -> Success[None]:
 
 
 def add_to_log(tx: Transaction, project: str | None, said: Said) -> None:
-    """Log an answer. It quotes its notes, so it is erased with any of them."""
+    """Log an answer. The entry quotes notes, so it is erased when any of them is forgotten."""
     if len(tx.notes.get_many(said.reasons)) < len(said.reasons):
         return
     key = f"{_prefix(said.session)}{said.at.isoformat()} {mark_of(repr(said))}"

@@ -1,4 +1,4 @@
-"""The handoff that is taken unasked, when an agent's context is compacted or ends."""
+"""Snapshots: handoffs written automatically when an agent's context is compacted or ends."""
 
 from pathlib import Path
 from typing import Annotated
@@ -43,7 +43,10 @@ class Snapshot:
 async def take_snapshot(
     ok: Ok[HandoffProblem], env: Env, request: Snapshot, client: str, *, always: bool
 ) -> list[str]:
-    """Gives what the user typed. Unless `always`, a conversation with no task leaves nothing."""
+    """Store a snapshot of a conversation, and return the requests that the user typed in it.
+
+    Nothing is stored for a conversation with no task, unless `always` is set.
+    """
     transcript = await _transcript(env, request)
     if (progress := progress_in(transcript)).task or always:
         ok(await _store(env, request, client, progress))
@@ -62,10 +65,10 @@ async def _store(
         known = [*filter(is_snapshot, tx.notes.newest(selection, 10 * MAX_SNAPSHOTS))]
         if own := next((note for note in known if note.session == request.session), None):
             return Success(own.topic or SNAPSHOT_TOPIC)
-        # To replace the oldest would leave it readable in the new one's history.
+        # Erase the oldest: replacing it would leave it readable in the new snapshot's history.
         if surplus := known[MAX_SNAPSHOTS - 1 :]:
             tx.notes.erase(*surplus)
-        # Programs know the plain topic, so it is used whenever it is free.
+        # Other programs look for the unsuffixed topic, so it is used whenever it is free.
         is_taken = any(note.topic == SNAPSHOT_TOPIC for note in known[: MAX_SNAPSHOTS - 1])
         own_topic = f"{SNAPSHOT_TOPIC}-{mark_of(request.session or '')}"
         return Success(own_topic if is_taken else SNAPSHOT_TOPIC)
@@ -81,7 +84,7 @@ async def _transcript(env: HasFiles, request: Snapshot) -> str:
 
 
 async def tail_of(env: HasFiles, path: Path, since: int = 0) -> bytes:
-    """The end of a transcript, from the offset `since` at the earliest, if it can be read."""
+    """Read the end of a transcript, from offset `since` at the earliest. Empty if unreadable."""
     stat = await env.files.stat(path)
     # A pipe or a device might never end.
     if isinstance(stat, Failure) or stat.unwrap().kind is not FileKind.FILE:

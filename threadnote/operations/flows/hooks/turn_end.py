@@ -1,6 +1,6 @@
-"""The one request at the end of a turn: settle the notes that it broke, and keep what it taught.
+"""Asking an agent, once as its turn ends, to settle the notes it broke and store what it learned.
 
-A turn is followed in the store, and not in memory, since each hook may be a process of its own.
+A turn is tracked in the store, not in memory, since each hook may run in its own process.
 """
 
 from collections.abc import Sequence
@@ -28,21 +28,21 @@ from threadnote.pure.outcome import Outcome, Problem, Success
 MAX_REQUESTS = 10
 _SESSIONS_KEPT, _STATES_KEPT = 200, 8
 _NOTE_LENGTH = 400
-# Where the start of a turn was missed, it is taken to be this long before its first tool's end.
+# If a turn's start was missed, assume that it began this long before its first tool call ended.
 _UNSEEN_START = timedelta(minutes=10)
 
-# By the mark of a session: its current turn, and how many requests it has had.
+# Keyed by the session's mark: its current turn, and how many end-of-turn requests it has had.
 TURNS = Collection("local.hooks.turn", Turn)
 REQUESTS = Collection("local.hooks.requests", int)
 # By note id: the states of the note and its code that an agent has been asked to settle.
 ASKED: Collection[list[str]] = Collection("local.hooks.asked", list[str])
-# It has the key "" while the user wants no request.
+# Holds the key "" while the user has turned end-of-turn requests off.
 ASKING_OFF = Collection("local.hooks.asking_off", bool)
 
 
 @fallible
 async def follow_turn(ok: Ok[Problem], exchange: Exchange, now: datetime) -> None:
-    """Keep what an event, received `now`, says about the turn."""
+    """Update the stored turn with an event that was received at `now`."""
     env, call, key = exchange.env, exchange.call, mark_of(exchange.call.session)
     is_prompt = call.moment in ("start", "prompt") and not call.event.agent
     if not is_prompt and call.moment not in ("tool", "failure"):
@@ -64,7 +64,7 @@ async def follow_turn(ok: Ok[Problem], exchange: Exchange, now: datetime) -> Non
 
 
 async def _left_over(exchange: Exchange, turn: Turn | None) -> Outcome[list[str], Problem]:
-    """The files changed by the commands of a turn that has had no end, as after an interrupt."""
+    """List the files changed by the commands of a turn that never ended, as after an interrupt."""
     if turn is None or turn.wrote_until is None:
         return Success([])
     from threadnote.operations.flows.hooks.own_changes import files_changed_in
@@ -105,7 +105,10 @@ def _head(env: Env) -> str | None:
 
 @fallible
 async def ask_at_turn_end(ok: Ok[Problem], exchange: Exchange) -> None:
-    """Ask the agent to go on, if there is cause. A request that is lost is made again later."""
+    """Ask the agent, if needed, to settle notes or store a lesson before it ends its turn.
+
+    A request that is not delivered is made again later.
+    """
     from threadnote.operations.doubt.shown import remember_shown
     from threadnote.operations.flows.hooks.own_changes import broken_by, files_changed_in
     from threadnote.pure.briefing.brief import mention
@@ -139,7 +142,7 @@ async def ask_at_turn_end(ok: Ok[Problem], exchange: Exchange) -> None:
 
 
 def _asked_before(judged: Sequence[tuple[Note, Judgement]], tx: Transaction) -> set[str]:
-    """The ids of the notes that any agent has been asked about, as they and their code now are."""
+    """Return the ids of the notes already put to any agent with the same text and code as now."""
     states = tx.records.get_many(ASKED, [note.id for note, _ in judged])
     return {note.id for note, it in judged if seen_of(note, it) in states.get(note.id, ())}
 

@@ -1,4 +1,4 @@
-"""export --agents-md: a project's best notes, where agents without threadnote read them."""
+"""export --agents-md: write a project's best notes to AGENTS.md, for agents without threadnote."""
 
 from pathlib import Path
 from typing import Annotated, TypeAlias
@@ -42,7 +42,10 @@ class ExportAgentsMd:
 
 @frozen(kw_only=True)
 class ExportedAgentsMd:
-    """Of the pinned and approved notes, the `doubted` are left out, and those with no `room`."""
+    """How many pinned and approved notes were exported, and how many were left out.
+
+    `doubted` counts those left out as not sound, and `no_room` those that did not fit.
+    """
 
     path: Path
     exported: int

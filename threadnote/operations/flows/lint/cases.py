@@ -23,7 +23,7 @@ from threadnote.pure.memory.summary import DOUBTED
 
 
 class OpenStatement(NamedTuple):
-    """A statement that needs a reader. A verdict is kept under its `mark`. It may lack a `case`."""
+    """A statement that needs a reader. Its verdict is cached under `mark`. `case` may be empty."""
 
     judged: JudgedStatement
     mark: str
@@ -48,7 +48,7 @@ async def open_statements(
     fork: str | None,
     always: Collection[Place],
 ) -> list[OpenStatement]:
-    """The statements that rules call false or whose code has changed since they were written.
+    """Find the statements that rules call false, or whose code changed after they were written.
 
     With a `fork`, that change must have come after it, unless the statement's place is in `always`.
     A case is built only for a mark that `needs_case`.
@@ -77,7 +77,7 @@ async def open_statements(
 
 
 def _without_ignored(checkout: Checkout, then: Tree, now: Tree) -> Tree:
-    """An earlier tree that withholds the files which are still here, but which git now ignores."""
+    """Return the earlier tree, with the files that still exist but git now ignores unreadable."""
     return then.unread({it for it in then.paths if it not in now.paths and checkout.has(it)})
 
 
@@ -109,7 +109,7 @@ async def _touched_after(
     now: Tree,
     always: Collection[Place],
 ) -> list[_Asked]:
-    """Those written after a commit, and those whose code has changed since."""
+    """Keep the statements written after `fork`, those whose code changed since, and `always`."""
     later, touched = await checkout.git.commits_after(fork), []
     at_fork = await tree_at(checkout, fork) or now
     with checkout.env.console.progress("Comparing", len(asked), "statements") as progress:

@@ -48,7 +48,10 @@ class DatedStatement(NamedTuple):
 async def date_statements(
     checkout: Checkout, documents: Sequence[Document]
 ) -> list[DatedStatement]:
-    """The chosen statements, in order. A file outside the repository goes by when it was saved."""
+    """Find the commit that wrote each chosen statement, keeping their order.
+
+    A file outside the repository is dated by when it was saved.
+    """
     wordings = {it.name: wordings_of(it.name, it.text, it.chosen) for it in documents}
     inside = {it.name: wordings[it.name] for it in documents if not it.outside}
     dates = (await _dates(checkout, inside)).value_or({})

@@ -23,7 +23,7 @@ from threadnote.pure.setup.clients import claude_memory_folder
 
 
 class Document(NamedTuple):
-    """A Markdown file as read. `name` runs from the root, unless the file is `outside` it.
+    """A parsed Markdown file. `name` is relative to the root, unless the file is `outside` it.
 
     `chosen` are those of its `statements` that are to be judged.
     """
@@ -38,7 +38,7 @@ class Document(NamedTuple):
 
 
 class FoundDocuments(NamedTuple):
-    """The documents, with a sentence for each that was `unread`, and each that was `left_out`."""
+    """The documents found, with a message for each file that was `unread` or `left_out`."""
 
     documents: list[Document]
     unread: list[str]
@@ -93,7 +93,10 @@ async def find_documents(
 async def _without_lines(
     ok: Ok[Invalid], files: Files, named: Sequence[Path]
 ) -> tuple[list[Path], dict[Path, list[range]]]:
-    """The named paths, and the lines of each real file that was named only with lines."""
+    """Split line ranges, as in `FILE:10-20`, off the named paths.
+
+    Returns the paths, and the ranges for each resolved file that was never named whole.
+    """
     paths, lines, whole = [], defaultdict(list), set()
     for path in named:
         place = parse_citation(path.name)

@@ -1,4 +1,4 @@
-"""Holding dated statements against the code, and adding what git knows of the paths they name."""
+"""Checking dated statements against the code, and adding git's history of the paths they name."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -65,7 +65,7 @@ class JudgedStatement(NamedTuple):
         return self.findings[0].doubt if self.findings else 0.0
 
     def ruled(self, ruling: Ruling) -> "JudgedStatement":
-        """The statement under a reader's verdict. True overrules what the rules found."""
+        """Apply a reader's verdict. A verdict of true overrules what the rules found."""
         kept = self.findings if ruling.verdict == "false" else ()
         return self._replace(findings=kept, ruling=ruling)
 
@@ -102,7 +102,7 @@ async def judge_statements(
 async def made_false_after(
     checkout: Checkout, judged: Sequence[JudgedStatement], fork: str
 ) -> list[JudgedStatement]:
-    """The statements that were written after `fork`, or have a finding that they lacked there."""
+    """Keep the doubted statements that were written, or gained a finding, after `fork`."""
     later, found = await checkout.git.commits_after(fork), []
     at_fork = await tree_at(checkout, fork)
     for each in (it for it in judged if it.doubt >= DOUBTED):
@@ -135,7 +135,7 @@ async def commit_behind(checkout: Checkout, judged: JudgedStatement) -> str | No
 
 
 def _place(dated: DatedStatement) -> str:
-    """Where in the repository a statement stands. A file outside it counts as at the root."""
+    """Return the path of a statement's document. An outside file counts as being at the root."""
     return "MEMORY.md" if dated.document.outside else dated.document.name
 
 
@@ -166,7 +166,7 @@ def _with_findings(
 
 
 def _until_cancelled(items: Iterable[T]) -> Iterator[T]:
-    """Lets a signal stop a worker thread between two items."""
+    """Yield items in a worker thread, checking before each one whether a signal cancelled it."""
     for item in items:
         trio.from_thread.check_cancelled()
         yield item
@@ -175,7 +175,7 @@ def _until_cancelled(items: Iterable[T]) -> Iterator[T]:
 async def _with_removals(
     checkout: Checkout, judged: Sequence[JudgedStatement], now: Tree
 ) -> list[JudgedStatement]:
-    """Drop findings of paths that git does not keep, and say what became of the other paths."""
+    """Drop findings about paths that git cannot track, and add how the other paths were removed."""
     paths = {path for each in judged for it in each.findings for path in _paths_of(it, each.dated)}
     unkept = await _not_kept(checkout, paths, now)
     removals = (await removals_of(checkout, paths - unkept)).value_or({})
@@ -190,7 +190,7 @@ async def _with_removals(
 
 
 async def _not_kept(checkout: Checkout, paths: set[str], now: Tree) -> set[str]:
-    """The paths that git ignores, or that are beyond a link or in a submodule."""
+    """Return the paths that git ignores, or that are behind a symlink or in a submodule."""
     root = checkout.repository.root
     elsewhere = {it for it in paths if leads_outside(it, now) or inside(root, root / it) != it}
     # A pattern that ends in a slash matches a missing folder only if it is asked about as one.
@@ -213,13 +213,13 @@ def _with_removal(
     path = next((it for it in _paths_of(finding, dated) if it in removals), None)
     if path is None:
         if finding.rule == "path-missing" and dated.basis == "history":
-            # Its writer named a file that was never there, so it may be one for a reader to make.
+            # The file never existed, so the statement may be telling its reader to create it.
             return evolve(finding, doubt=WEAK), None
         return finding, None
     commit, successor = removals[path]
     if finding.rule == "path-missing":
         if commit and commit == dated.commit:
-            # Whoever removed the file wrote this line with it, and so tells of the past.
+            # This line was written in the commit that removed the file, so it describes the past.
             return evolve(finding, doubt=WEAK), None
         finding = evolve(finding, rule="path-gone", doubt=SHOWN, name=path, path=path)
     if successor and finding.rule == "dead-glob":

@@ -19,7 +19,10 @@ from threadnote.pure.doubt.words import Scanner, is_binary
 async def claims_in_large_files(
     checkout: Checkout, claims: Collection[Claim], now: Tree
 ) -> set[Claim]:
-    """The claims about a name that only such a file has. The file is reported as not searched."""
+    """Find the claims about a name that occurs only in an oversized source file.
+
+    Each such file is reported as not searched.
+    """
     root, files = checkout.repository.root, checkout.env.files
     named = [(name, it) for it in claims if isinstance(it, Defines | HasValue) for name in it.names]
     names = {name for name, _ in named if is_identifier(name) and name.isascii()}

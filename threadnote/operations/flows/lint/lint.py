@@ -84,7 +84,7 @@ class Lint(ReaderOptions):
 class LintedStatement:
     """A statement of a document, with the `rule` and `reason` of its strongest finding, if any.
 
-    `commit` made it false, if one is known to. Its `basis` is history, or why that was lacking.
+    `commit` made it false, if known. `basis` is "history", or the reason why there was no history.
     `after` is the likely replacement for `before`, and is `certain` if `fix` would make it.
     `ruling` is a reader's verdict, which overrules the rules and may propose a correction.
     """
@@ -106,7 +106,7 @@ class LintedStatement:
 
 @frozen(kw_only=True)
 class StatementCase:
-    """`text` is all that a reader is shown of the statement whose path and line are `id`."""
+    """The case for one statement: `text` is all that a reader is shown, and `id` is "path:line"."""
 
     id: str
     text: str
@@ -114,7 +114,7 @@ class StatementCase:
 
 @frozen(kw_only=True)
 class Linted:
-    """Every statement of the `files`; with `since`, only those that it made doubtful.
+    """The result of `lint`: every statement of `files` or, with `since`, the newly doubted ones.
 
     `not_judged` says what could not be examined, and why. With any, the lint has not passed.
     `reading` has what a reader was asked in this run, and what that cost.
@@ -227,13 +227,19 @@ async def _reader(env: Env, request: Lint) -> "Outcome[Reader | None, Invalid | 
 
 
 def _unsettled(reading: Reading | None) -> Iterator[str]:
-    """A reader that cannot tell has looked, but one that failed or was not asked has not."""
+    """Report the statements on which the reader failed or was not asked.
+
+    A statement that the reader read but could not decide counts as examined.
+    """
     if reading and not reading.is_complete:
         yield "some statements, on which the reader gave no verdict."
 
 
 def _undated(judged: Sequence[JudgedStatement], *, only_since: bool, every: bool) -> Iterator[str]:
-    """Say how many statements needed a history that git could not give. For a reader, all do."""
+    """Say how many statements needed a history that git could not give.
+
+    Set `every` when a reader is involved, since then every statement needs its history.
+    """
     # What has changed since a commit can be told without the history before it.
     lacking = {"unknown"} if only_since else _WITHOUT_HISTORY.keys()
     open_ones = (it.dated for it in judged if (every or it.suspects) and it.doubt < DOUBTED)

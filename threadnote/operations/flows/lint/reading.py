@@ -19,7 +19,8 @@ from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.outcome import Failure, Success
 
-# Under "repository mark/statement mark". Verdicts on other states stay, for other branches.
+# Keyed by "repository mark/statement mark". Verdicts on other states of the code are kept, since
+# other branches may need them.
 _RULINGS = Collection("local.lint.rulings", Ruling)
 
 
@@ -29,7 +30,7 @@ def verdicts_kept(tx: Transaction) -> int:
 
 
 class Settled(NamedTuple):
-    """The statements to report, with their verdicts, and those that got a case for lack of one."""
+    """The statements to report, with their verdicts, and the cases built for those without one."""
 
     listed: list[JudgedStatement]
     opened: Sequence[OpenStatement]
@@ -49,7 +50,7 @@ async def settle_statements(
     use_kept: bool,
     give_cases: bool,
 ) -> Settled:
-    """Build the cases that need a reader and, if there is one, send them. That needs a home.
+    """Build the cases that need a reader, and send them if there is one. Sending needs a home.
 
     `listed` are those of the `judged` statements that would be reported without a reader.
     With `use_kept`, earlier verdicts are applied even if there is no reader now.

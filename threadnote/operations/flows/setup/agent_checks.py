@@ -48,7 +48,7 @@ async def check_agents(env: Env) -> Sequence[Check]:
 
 
 async def _check_plugin(env: UsesFiles) -> Check:
-    """Check that Claude Code's plugin can start us, and that `install` does not double it."""
+    """Check that Claude Code's plugin can start us, and that `install` has not duplicated it."""
     places = places_of(env)
     settings, place = places.hooks("claude"), places.servers("claude")
     hooks = await read_settings(env, settings, hook_programs)
@@ -159,7 +159,7 @@ async def _check_hooks(env: UsesFiles, client: Client) -> list[Check]:
 
 
 async def _why_never_run(env: UsesFiles, client: Client) -> tuple[str, str] | None:
-    """Why a client would pass over our hooks in silence, and what to do about it."""
+    """Return why a client would silently skip our hooks and how to fix that, or None."""
     places = places_of(env)
     path = places.copilot / "settings.json" if client == "copilot" else places.hooks(client)
     if switch := (await read_settings(env, path, switch_against_hooks)).value_or(None):
@@ -167,7 +167,7 @@ async def _why_never_run(env: UsesFiles, client: Client) -> tuple[str, str] | No
     if client != "codex":
         return None
     config, hooks = places.servers(client).path, await read_settings(env, path, str)
-    # Codex files its trust under the real path of its folder.
+    # Codex records trusted hooks under the resolved path of its folder.
     path = (await env.files.resolve(path.parent)).value_or(path.parent) / path.name
     skipped = await read_settings(env, config, partial(skipped_by_codex, path, hooks.value_or("")))
     if isinstance(skipped, Failure):

@@ -63,7 +63,7 @@ async def backup(
 async def destination(
     env: Env, path: Path, suffix: str, *, replace: bool
 ) -> Outcome[Path, Invalid]:
-    """The file to copy the store's content to: `path`, or a dated one if that is a folder."""
+    """Choose and check the output file: `path`, or a dated file in it if it is a folder."""
     stat = await env.files.stat(path)
     if isinstance(stat, Success) and stat.unwrap().kind is FileKind.FOLDER:
         path /= f"threadnote-{env.time.now():%Y-%m-%dT%H-%M-%S}{suffix}"

@@ -33,7 +33,7 @@ async def exists(env: HasFiles, *paths: Path) -> bool:
 
 
 async def read_settings(env: HasFiles, path: Path, parse: Callable[[str], T]) -> Outcome[T, str]:
-    """Parse a settings file, read just as an edit would read it. A failure is the reason."""
+    """Parse a settings file, read just as an edit would read it. A failure holds the reason."""
     parsed: list[T] = []
 
     def leave_unchanged(text: str) -> str:

@@ -179,7 +179,7 @@ def _status(tx: Transaction, read: _OldNote) -> str:
     """Whether a file is "new", "updated" since it was copied, or already "known"."""
     if copied := tx.records.get(_COPIED, read.file.key):
         return "known" if copied.digest == read.digest else "updated"
-    # What our own seeding or sharing has put there is newer than the old tool's copy.
+    # A note that our own seeding or sharing put at that URI is newer than the old tool's copy.
     fixed = read.vetted.draft.fixed_uri
     return "known" if fixed and tx.notes.at_uri(fixed) else "new"
 

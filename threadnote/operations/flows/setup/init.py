@@ -1,4 +1,4 @@
-"""init: all that a repository needs on its first day."""
+"""init: set up threadnote for a repository."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -94,7 +94,7 @@ async def init(ok: Ok[Problem], env: Env, request: Init) -> Initialised:
         seeded = ok(await seed(env, only=ours, commits=request.commits))
         imported = ok(await import_notes(env, [folder], cwd=root)) if has_memory else None
         embeddings = await _turn_on_meaning(env) if request.embeddings else None
-    # To read the store would make the home, and a plan changes nothing.
+    # Reading the store would create the home, and a plan must change nothing.
     has_home = not isinstance(await env.files.stat(env.settings.home), Failure)
     has_model = has_home and ok(await env.store.read(installation_in)) is not None
     is_planned = request.embeddings and not apply
@@ -114,7 +114,7 @@ async def init(ok: Ok[Problem], env: Env, request: Init) -> Initialised:
 
 
 async def _turn_on_meaning(env: Env) -> Embeddings:
-    """A failed download is reported, and does not hide what the other steps did."""
+    """Install the embedding model. A failure goes in the result, so other steps still show."""
     from threadnote.operations.search.embeddings import install as install_embeddings
 
     done = await install_embeddings(env)

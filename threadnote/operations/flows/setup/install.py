@@ -110,7 +110,7 @@ async def install(ok: Ok[Invalid | StoreProblem], env: Env, request: Install) ->
 
 
 async def clients_that_ask(env: Env, clients: Sequence[Client]) -> list[Client]:
-    """Those that would ask the user before our tools, and could be told not to."""
+    """Return the clients that ask the user before running our tools, and can be set not to."""
     asking = []
     for client in clients:
         plan = await run_steps(env, await allow_steps(env, client), apply=False, all_or_none=True)

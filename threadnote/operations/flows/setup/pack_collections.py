@@ -1,4 +1,4 @@
-"""The types of the records that a pack can hold, by which an imported record is checked."""
+"""The record types that a pack can hold, which are used to validate imported records."""
 
 from threadnote.effects.store.records import DECLARED
 from threadnote.operations import project_names
@@ -17,7 +17,7 @@ from threadnote.operations.features.workflow import ledger
 from threadnote.operations.flows.setup import from_threadnote
 from threadnote.operations.notes import compare_queue, links, standings
 
-# Each declares a collection that goes into packs, and importing it adds that to `DECLARED`.
+# Importing each of these modules registers a packable collection in `DECLARED`.
 # A test fails if one is missing.
 DECLARING_MODULES = (
     *(project_names, compare_queue, links, standings, baselines, grounds, rulings),

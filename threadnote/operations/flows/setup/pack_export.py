@@ -57,7 +57,7 @@ class ExportPack:
 
 @frozen(kw_only=True)
 class Packed:
-    """`versions_left_out` counts earlier versions that went without their words."""
+    """The pack that was written. `versions_left_out` counts old versions packed without text."""
 
     path: Path
     notes: int
@@ -170,7 +170,7 @@ class _Packer:
     def _records(self, tx: Transaction) -> Iterator[tuple[tuple[str, str], bytes]]:
         for raw in tx.records.each_raw(next(reversed(self._places), ("", ""))):
             scoped = self._project and raw.scope == self._project and not self._prefix
-            # A record may quote its notes, so it goes only where all of them go.
+            # A record may quote its notes, so it is packed only if all of them are.
             wanted = (self._whole or scoped or raw.about) and self._ids.keys() >= set(raw.about)
             if wanted and pack.travels(raw.collection) and not self._quotes_replaced_text(raw):
                 record = pack.Record(

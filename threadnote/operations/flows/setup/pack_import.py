@@ -149,7 +149,7 @@ def _merge(
     )
     # A conflict may have been answered in one home, and still be open in the other.
     links.drop_answered_conflicts(tx, list(statuses))
-    # After the records, which say which conflicts are known or answered already.
+    # This follows the records, because they say which conflicts are already known or answered.
     added = [note_id for note_id, status in statuses.items() if status == "added"]
     compare_queue.compare_or_add(tx, added, env.time.now())
     result = Unpacked(

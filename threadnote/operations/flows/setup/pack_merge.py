@@ -20,8 +20,8 @@ from threadnote.pure.memory.uri import holds_topic, uris_for
 from threadnote.pure.setup.pack import Record, Version
 from threadnote.pure.setup.pack_screen import is_same_version
 
-# `archived` came in, but not as active, since another note has its topic or external id.
-# `differing` did not come in: both homes have changed it, and ours stands.
+# `archived`: imported, but not as active, since another note has its topic or external id.
+# `differing`: not imported, since both homes have changed it. Ours is kept.
 MergeStatus: TypeAlias = Literal["added", "updated", "known", "archived", "differing"]
 
 
@@ -53,7 +53,7 @@ def merge_note(
 def merge_records(tx: Transaction, read: Callable[[], Iterable[Record]]) -> Counter[MergeStatus]:
     """Add the records that are not here yet, except those about a note that is not here.
 
-    Where both homes have their own workflow run, say, under one name, none of the pack's steps
+    If both homes have, say, a different workflow run under one name, none of the pack's steps
     may be added to ours. So the records are read twice: first, to find such families.
     """
     clashing = {_family(record) for record in read() if _compared(tx, record) == "differing"}
@@ -70,7 +70,7 @@ def merge_records(tx: Transaction, read: Callable[[], Iterable[Record]]) -> Coun
 
 
 def _family(record: Record) -> tuple[str, str]:
-    """Name the thing that a record is part of: a run and its steps share a key up to the tab."""
+    """Identify a record's group. A run and its steps, say, share a key up to the tab."""
     return record.collection.partition(".")[0], record.key.partition("\t")[0]
 
 
@@ -86,7 +86,7 @@ def _raw(record: Record) -> RawRecord:
 
 
 def _placements(env: HasSettings, tx: Transaction, note: Note) -> Iterator[Note]:
-    """The note at each URI it could take, best first; archived if its topic or id is taken."""
+    """Yield the note at each possible URI, best first; archived if its topic or id is taken."""
     if note.external_id and _other(note, tx.notes.with_external_id(note.project, note.external_id)):
         note = evolve(note, status="archived", external_id=None)
     elif note.topic and holds_topic(note) and not note.external_id and _topic_taken(tx, note):

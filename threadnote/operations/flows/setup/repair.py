@@ -38,10 +38,8 @@ def _mend_rows(tx: Transaction) -> Outcome[None, StoreProblem]:
 async def _restore(ok: Ok[StoreProblem], env: Env, *, dry_run: bool) -> list[Check]:
     """Mend damaged rows, and say what became of each. A loss is a failed check."""
     damaged = ok(await env.store.read(damaged_rows))
-    restored, lost = (
-        [f"{it.what} {it.outcome}" for it in damaged if it.loses == loses]
-        for loses in (False, True)
-    )
+    restored = [f"{it.what} {it.outcome}" for it in damaged if not it.loses]
+    lost = [f"{it.what} {it.outcome}" for it in damaged if it.loses]
     checks = [Check("restored", "ok", f"{listed(restored)}.")] if restored else []
     if lost:
         # A damaged row may still be mostly legible, so it is never deleted without a copy.
@@ -58,7 +56,7 @@ async def _restore(ok: Ok[StoreProblem], env: Env, *, dry_run: bool) -> list[Che
 
 
 _REINDEX = "rebuild the database's indexes"
-# The later steps, by the words that report them. Each must be safe to repeat.
+# The later steps, keyed by the description shown to the user. Each must be safe to repeat.
 STEPS: dict[str, Callable[[Env], Awaitable[Outcome[object, StoreProblem | LockProblem]]]] = {
     "rebuild the search index and labels from the notes' history": _rebuild_search,
     "give free space back to the disk": lambda env: env.store.purge(),

@@ -35,7 +35,7 @@ RESTORE = (
 
 
 async def check_store(env: Env) -> Sequence[Check]:
-    """Check that the store exists and is sound, and if so, its writing and its indexes."""
+    """Check that the store exists and is sound and, if so, that it is writable and indexed."""
     examined = await env.store.examine()
     if isinstance(examined, Failure):
         return [_check_for("store", examined.failure())]
@@ -95,7 +95,7 @@ async def _check_writing(env: Env) -> Check:
 
 
 def listed(items: Sequence[str]) -> str:
-    """The first of some items in one line, with a count of the rest."""
+    """Join the first items into one line, with a count of the rest."""
     more = len(items) - _MOST_LISTED
     return "; ".join(items[:_MOST_LISTED]) + (f"; and {more:,} more" if more > 0 else "")
 
