@@ -1,1 +1,1 @@
-"""Translation only: from a terminal or a protocol to operations, and back."""
+"""The command line, MCP and HTTP. They only translate requests to operations, and results back."""

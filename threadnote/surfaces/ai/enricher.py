@@ -10,7 +10,10 @@ from threadnote.pure.outcome import Failure
 
 
 async def enrich_queued(home: str) -> str | None:
-    """Gives a failure's code. Its message could quote a note, and a log must never."""
+    """Add keywords to the queued notes. Returns an error line on failure, else None.
+
+    The line has only the failure's code: its message could quote a note, which a log must never do.
+    """
     async with open_env(find_settings(home)) as env:
         drained = await drain(env)
     return f"Notes stay queued: {drained.failure().code}" if isinstance(drained, Failure) else None

@@ -1,4 +1,4 @@
-"""What listens on local AI's port: it proves who it is, checks the token, and passes prompts on."""
+"""The HTTP gateway of local AI: it proves its identity, checks the token and forwards prompts."""
 
 from typing import Any
 
@@ -59,7 +59,7 @@ async def _passed_on(llama: Llama, request: Request) -> Response:
     except ClientDisconnect:
         return response
 
-    # A recall that has given up must not keep the model from the next one.
+    # Cancel when the caller disconnects, so that the model is free for the next recall.
     async def cancel_on_hang_up() -> None:
         await request.receive()
         nursery.cancel_scope.cancel()

@@ -20,7 +20,7 @@ from threadnote.surfaces.ai.gateway import Gateway
 
 
 async def serve(home: str) -> str | None:
-    """Gives the reason for ending, unless it was asked to."""
+    """Run the service. Returns why it ended, or None if a signal asked it to stop."""
     found = await Folder(LiveFiles(), find_settings(home).home).required()
     if isinstance(found, Failure):
         return found.failure().message

@@ -1,1 +1,1 @@
-"""The command line. Commands are made from the catalog; `views` say how results look."""
+"""The command line. Commands are built from the catalog, and `presenters` format their results."""

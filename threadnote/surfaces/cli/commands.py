@@ -29,7 +29,7 @@ _METAVARS = {datetime: "DATE", str: "TEXT"}
 
 
 class _Command(click.Command):
-    """Words left over after a text usually mean that its quotes were forgotten."""
+    """A command that explains extra arguments, which usually mean forgotten quotes."""
 
     allow_extra_args = True
 
@@ -55,7 +55,7 @@ def command_for(entry: Entry) -> click.Command:
 
 
 def _switches(operation: str) -> list[click.Option]:
-    """The flags that are the command line's own, and no field of the request."""
+    """Build the flags that exist only on the command line, and are not fields of the request."""
     flag = partial(click.Option, is_flag=True)
     found = []
     if name := spellings.STDIN.get(operation):
@@ -183,7 +183,7 @@ def _invoke(
 
 
 def _offers_taken(plan: Any) -> dict[str, bool]:
-    """Ask about the permissions and the download that `init` offers, each by itself."""
+    """Ask separately about the permissions and the download that `init` offers."""
     from threadnote.effects.embedder import DEFAULT_MODEL_SIZE
 
     taken = {}

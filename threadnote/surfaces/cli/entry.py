@@ -40,14 +40,14 @@ def run(work: Callable[[Env], Awaitable[T]], home: Path | None = None) -> T:
 
 
 async def until_interrupted() -> None:
-    """Where a server waits. Ctrl-C is raised here, since a request's task might swallow it."""
+    """Wait for Ctrl-C and raise it in this task, since a request's task might swallow it."""
     with trio.open_signal_receiver(signal.SIGINT) as signals:
         async for _ in signals:
             raise KeyboardInterrupt
 
 
 def _unwrapped(group: BaseExceptionGroup[BaseException]) -> BaseException:
-    """Nurseries wrap whatever passes through them, even a request to exit."""
+    """Unwrap a lone exception from its groups. Nurseries wrap everything, even SystemExit."""
     if group.subgroup(KeyboardInterrupt):
         return SystemExit(INTERRUPTED)
     error: BaseException = group

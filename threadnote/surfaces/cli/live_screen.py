@@ -94,7 +94,8 @@ class Progress:
                 yield from self._verdict(event)
 
     def _test(self, event: Event) -> Iterator[str]:
-        self._done += not event.get("provisional")
+        if not event.get("provisional"):
+            self._done += 1
         name = event["id"] + (" (flaky)" if event.get("flaky") else "")
         if event["outcome"] != "failed":
             if event["id"] in self._shown:

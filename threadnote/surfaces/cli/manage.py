@@ -36,7 +36,7 @@ def manage(port: int | None, browser: bool, as_json: bool) -> None:
 
 @fallible
 async def _serve(ok: Ok[Problem], env: Env, port: int, browser: bool, as_json: bool) -> None:
-    """Returns only if it cannot serve."""
+    """Serve the manager until interrupted. Returns only if it cannot serve."""
     from threadnote.effects.browser import open_in_browser
     from threadnote.effects.http_server import LOOPBACK, listening
     from threadnote.operations.notes.projects import list_projects

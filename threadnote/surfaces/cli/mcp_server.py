@@ -67,7 +67,7 @@ def _split(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) 
     type=click.Path(file_okay=False, path_type=Path),
     help="atoms: where to look for a review saved as a file. [default: ~/Downloads]",
 )
-# These two steer Atom of Thoughts' event log. They are taken so that its set-ups still start.
+# Atom of Thoughts' event log options, accepted so that its existing configurations still start.
 @click.option("--events-path", hidden=True)
 @click.option("--no-tui-events", is_flag=True, hidden=True, expose_value=False)
 def mcp_server(toolsets: list[str], events_path: str | None, **options: Any) -> None:

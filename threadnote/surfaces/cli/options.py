@@ -1,4 +1,4 @@
-"""What many commands share. It loads no service, so that `--help` and servers start at once."""
+"""Options shared by many commands. No service is imported, so `--help` and servers start fast."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def print_json(document: Any, *, indent: int | None = 2) -> None:
-    """Escaped where stdout is not UTF-8, so that it is valid JSON in any encoding."""
+    """Print JSON. Non-ASCII is escaped unless stdout is UTF-8, so it is valid in any encoding."""
     narrow = (sys.stdout.encoding or "").lower().replace("-", "") != "utf8"
     click.echo(json.dumps(document, indent=indent, ensure_ascii=narrow))
 

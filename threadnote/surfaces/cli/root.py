@@ -13,7 +13,7 @@ from threadnote.surfaces.cli.help import FRONT_PAGE, completion, help_command
 from threadnote.surfaces.cli.options import home_option, variable_option
 from threadnote.version import __version__
 
-# The commands that are more than one request and one result, by their section in `help all`.
+# Hand-written commands (those that do more than run one operation), by section of `help all`.
 _HAND_WRITTEN = {
     "Notes": ("edit",),
     "Live tests": ("watch",),
@@ -99,7 +99,7 @@ _COMMANDS = _all_commands()
 
 
 class _LazyGroup(click.Group):
-    """The commands whose words start with `words`."""
+    """A group of the commands whose names start with `words`, each built only when needed."""
 
     def __init__(self, *args: Any, words: tuple[str, ...] = (), **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -11,7 +11,7 @@ TERMINATED = 143
 
 
 def ending_signals() -> list[signal.Signals]:
-    """Those besides Ctrl-C."""
+    """List the signals that end a command, other than Ctrl-C."""
     # Under nohup a hang-up is ignored, and must stay so.
     if os.name == "posix" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         return [signal.SIGTERM, signal.SIGHUP]
@@ -20,7 +20,7 @@ def ending_signals() -> list[signal.Signals]:
 
 @contextmanager
 def exiting_on_signals() -> Iterator[None]:
-    """Give the usual statuses in blocking code that runs before trio does."""
+    """Exit with the usual statuses on a signal, in blocking code that runs before trio starts."""
 
     def terminate(*_: object) -> NoReturn:
         raise SystemExit(TERMINATED)

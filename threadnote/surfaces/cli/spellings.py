@@ -9,7 +9,7 @@ COMMANDS: dict[tuple[str, ...], tuple[str, ...]] = {
     ("guide", "distill"): ("guide", "distil"),
 }
 
-# Commands that are here for those who know another tool, and what does their job in ours.
+# Commands for people who know another tool: that tool's name, and our equivalent command.
 BORROWED: dict[tuple[str, ...], tuple[str, str]] = {
     ("study",): ("Lemma", "show"),
     ("browse",): ("Lemma", "list"),
@@ -46,7 +46,7 @@ GROUPS: dict[tuple[str, ...], str] = {
 
 _PUBLISHING: dict[str, tuple[str, ...]] = {"preview": ("--dry-run",), "message": ("-m",)}
 
-# By operation and field, beside the field's own name.
+# Extra option names, by operation and field, accepted as well as the field's own name.
 OPTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "remember": {"all_projects": ("--global",), "source": ("--source-agent-client",)},
     "read": {"ref": ("--uri",)},

@@ -49,7 +49,7 @@ def serve(host: str, port: int, allowed: Sequence[str], as_json: bool) -> None:
 async def _serve(
     ok: Ok[Problem], env: Env, host: str, port: int, allowed: Sequence[str], as_json: bool
 ) -> None:
-    """Returns only if it cannot serve."""
+    """Run the team server until interrupted. Returns only if it cannot serve."""
     from threadnote.effects.http_server import listening
     from threadnote.operations.features.fleet.tokens import list_tokens
     from threadnote.surfaces.team.app import names_for, team_app

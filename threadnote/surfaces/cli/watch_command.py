@@ -16,7 +16,10 @@ from threadnote.surfaces.presenters import lines_of
 async def watch_own(
     ok: Ok[Problem], env: Env, root: Path, stated: OwnCommand, *, once: bool, as_json: bool
 ) -> bool:
-    """Whether all passed, if it is run `once`."""
+    """Run the project's test command after each edit, or just `once`.
+
+    Returns True only if it was run `once` and every test passed.
+    """
 
     def show(done: ReportsImported | None) -> None:
         if done:

@@ -1,1 +1,1 @@
-"""The hooks of agents' clients: answered by a resident process, or else on the spot."""
+"""Answering agents' hooks, in a resident process or else in the hook's own process."""

@@ -1,4 +1,4 @@
-"""From a hook's request to the bytes that it prints."""
+"""Turning a hook's request into the bytes that the hook prints."""
 
 import os
 import sys
@@ -18,7 +18,8 @@ from threadnote.pure.hooks.events import NAMES, Moment, read_event, reply
 from threadnote.pure.outcome import Failure
 
 DEADLINE_SECONDS = 10.0
-# With no resident there is no background, so a session's start waits this long for its seeds.
+# Without a resident nothing runs in the background, so a session's start waits this long for
+# seeding.
 _SEEDING_SECONDS = 2.0
 
 
@@ -40,7 +41,10 @@ def call_of(request: bytes) -> Call | None:
 
 
 async def answer(env: Env, call: Call, send: Callable[[bytes], Awaitable[bool]]) -> str:
-    """Answer a call through `send`, which says whether the bytes arrived. Gives any trouble."""
+    """Answer a call through `send`, which says whether the bytes arrived.
+
+    Returns an error message, or "" on success.
+    """
 
     async def deliver(text: str) -> bool:
         return await send(reply(call.client, call.moment, call.event, printable(text)))
@@ -60,7 +64,7 @@ async def keep_seeds_current(env: Env, call: Call) -> None:
 
 
 def answer_alone(home: str, request: bytes, *, with_seeds: bool) -> str:
-    """Answer a request on stdout, for when no resident is running. Gives any trouble."""
+    """Answer a request on stdout when no resident is running. Returns an error message or ""."""
     from threadnote.surfaces.cli.entry import run
 
     async def send(output: bytes) -> bool:

@@ -84,7 +84,7 @@ class _Resident:
                 await stream.send_all(ANSWERED)
 
     async def _answer(self, call: Call, stream: trio.SocketStream) -> None:
-        """Answer a call. Trouble goes to the connection on which the hook is then waiting."""
+        """Answer a call, and send any error on the connection that the hook is then waiting on."""
         waiting = _Receipt(stream, trio.Event())
 
         async def send(output: bytes) -> bool:

@@ -39,7 +39,7 @@ class Asker:
         self.repeats_the_call = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
 
     async def agrees(self, question: str) -> bool | None:
-        """Whether the person said yes in the client's own prompt, which the model cannot answer.
+        """Ask the user a yes/no question in the client's own prompt, which the model cannot answer.
 
         None if the client cannot ask, or nobody answered.
         """
@@ -49,14 +49,14 @@ class Asker:
         form = types.ElicitRequestFormParams(
             message=question, requested_schema={"type": "object", "properties": {}}
         )
-        # Named after its words, so that a yes does not count for a text that has changed since.
+        # The key hashes the question, so a yes does not count for a text that has since changed.
         key = f"agree-{sha256(question.encode()).hexdigest()[:16]}"
         request = types.ElicitRequest(params=form)
         reply = await self._ask(key, request, types.ElicitResult, _PERSON_SECONDS)
         return None if reply is None else {"accept": True, "decline": False}.get(reply.action)
 
     async def roots(self) -> list[str] | None:
-        """The URIs of the folders that the client has open. None if it should answer, and fails."""
+        """Ask for the URIs of the client's open folders. None if it supports roots but fails."""
         if self._can.roots is None:
             return []
         request = types.ListRootsRequest()

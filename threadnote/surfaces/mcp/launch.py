@@ -1,4 +1,4 @@
-"""Starting to serve one agent: its toolsets first, then the opening, and the SDK last."""
+"""Starting the MCP server: load the toolsets, answer the first requests, then import the SDK."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -24,7 +24,10 @@ async def serve_agent(
     options: Mapping[str, Any],
     opened: Opened | None = None,
 ) -> None:
-    """Serve the named toolsets until stdin ends. `opened` is an opening that is already over."""
+    """Serve the named toolsets until stdin ends.
+
+    Pass `opened` if the client's first requests have already been answered.
+    """
     fetch_in_background(env)
     env.background(partial(_refresh_seeds, env, cwd))
     env = env.through("agent", env.settings.agent)
@@ -41,10 +44,10 @@ async def serve_agent(
 
 
 async def _refresh_seeds(env: Env, cwd: Path | None) -> None:
-    """Bring seeds up to date for an agent that may have no hooks, once its start is over."""
+    """Refresh the seeds shortly after start-up, for an agent that may have no hooks to do so."""
     await env.time.sleep(_SECONDS_BEFORE_SEEDING)
     from threadnote.operations.features.seeding.refresh import refresh_seeds
 
-    # No fault in it may end the conversation. Recall still marks the seeds that are stale.
+    # A bug in seeding must not end the conversation. Recall still marks the seeds that are stale.
     with suppress(Exception):
         await refresh_seeds(env.at(cwd))

@@ -26,12 +26,12 @@ _SERVER = {"name": "threadnote", "version": __version__}
 _META = "io.modelcontextprotocol/"
 # Opening messages are short. A longer line is left to the reader that knows the real limit.
 _MAX_LINE_BYTES = 16_384
-# They give the model structured content in place of the text, at ten times the length.
+# These clients show the model the structured content instead of the text, at ten times the length.
 _TEXT_CLIENTS = ("claude-code", "codex")
 
 
 class Listing(TypedDict):
-    """What a server says about itself. `tools` are as they go on the wire."""
+    """A server's instructions and capabilities. `tools` are in their wire format."""
 
     instructions: str
     tools: list[dict[str, Any]]
@@ -41,7 +41,7 @@ class Listing(TypedDict):
 class Opened(NamedTuple):
     """The input that the SDK must still see.
 
-    `handshake` has one that is already answered, and the notifications that followed it.
+    `handshake` holds the `initialize` request, already answered, and the notifications after it.
     `unanswered` is what came next.
     """
 
@@ -50,7 +50,7 @@ class Opened(NamedTuple):
 
 
 def generated_listing(toolsets: Sequence[str]) -> Listing | None:
-    """None where the toolsets must be loaded to tell what they offer."""
+    """Read the pre-generated listing for these toolsets, or return None if there is none."""
     file = LISTING_FILES.get(",".join(toolsets))
     return None if file is None else cast(Listing, json.loads(file.read_bytes()))
 
@@ -61,7 +61,7 @@ def wants_text(replies: str | None, client_name: str) -> bool:
 
 
 def tools_for(listing: Listing, *, in_text: bool) -> list[dict[str, Any]]:
-    """The tools as a client is told of them. A reply in text cannot keep to an output schema."""
+    """Return the tools to list. Text-only replies cannot match an output schema, so it is cut."""
     dropped = ("outputSchema",) if in_text else ()
     return [{k: v for k, v in tool.items() if k not in dropped} for tool in listing["tools"]]
 
@@ -136,7 +136,7 @@ def _message_of(line: bytes) -> dict[str, Any] | None:
 
 
 def _agreed_revision(params: object) -> str | None:
-    """The revision that answers a handshake: the client's if we have it, or else our last."""
+    """Choose the protocol revision: the client's if we support it, or else our latest."""
     match params:
         case {
             "protocolVersion": str(asked),
@@ -148,7 +148,7 @@ def _agreed_revision(params: object) -> str | None:
 
 
 def _is_plain(params: object) -> bool:
-    """Whether these parameters ask for nothing special. Clients add tokens and traces of theirs."""
+    """Whether parameters ask for nothing special. Clients' own tokens and traces are ignored."""
     match params:
         case {"_meta": dict(meta), **rest}:
             return f"{_META}protocolVersion" not in meta and _is_plain(rest)
@@ -156,7 +156,7 @@ def _is_plain(params: object) -> bool:
 
 
 def _stateless_client(params: object) -> str | None:
-    """The client's name, which may be empty, if these are a bare stateless request's parameters."""
+    """Return the client's name, possibly empty, for a bare stateless request, and else None."""
     match params:
         case {"_meta": dict(meta), **rest} if (
             not rest
@@ -180,7 +180,7 @@ def _features(listing: Listing) -> dict[str, Any]:
 
 
 def _stamped(result: dict[str, Any]) -> dict[str, Any]:
-    """A result with what the stateless revision requires of a list."""
+    """Add the fields that the stateless revision requires in a list result."""
     return result | {
         "resultType": "complete",
         "ttlMs": 0,

@@ -1,4 +1,4 @@
-"""Toolsets as a server of the official MCP SDK."""
+"""Serving toolsets through the official MCP SDK."""
 
 import logging
 from collections.abc import Sequence

@@ -46,7 +46,10 @@ async def serve_stdio(connection: Connection, toolsets: Sequence[Toolset], opene
 
 
 class _SkippingFirstResult(trio.abc.SendChannel[SessionMessage]):
-    """The SDK is shown the handshake so that it knows the client, who already has the answer."""
+    """A send channel that drops the SDK's reply to the handshake.
+
+    The handshake is replayed to the SDK so that it knows the client, but was already answered.
+    """
 
     def __init__(self, outgoing: Any) -> None:
         self._outgoing = outgoing
@@ -76,7 +79,7 @@ class _Busy:
             self._count -= 1
 
     async def settled(self) -> None:
-        # Two quiet moments in a row: a request may be between being read and being counted.
+        # Wait for two idle polls in a row, since a request may have been read but not yet counted.
         quiet = 0
         with trio.move_on_after(_FAREWELL_SECONDS):
             while quiet < 2:
@@ -92,7 +95,7 @@ async def _chunks(first: bytes) -> AsyncIterator[bytes]:
 
 
 async def _lines(first: bytes, refuse: Callable[[bytes], Awaitable[None]]) -> AsyncIterator[str]:
-    """Lines of `first` and then stdin. Of one that is too long, `refuse` is given the two ends."""
+    """Yield the lines of `first`, then of stdin. An overlong line's two ends go to `refuse`."""
     line, too_long = bytearray(), False
     async for chunk in _chunks(first):
         for number, piece in enumerate(chunk.split(b"\n")):
@@ -112,13 +115,19 @@ async def _lines(first: bytes, refuse: Callable[[bytes], Awaitable[None]]) -> As
 
 
 def _text_of(line: bytearray) -> str:
-    """Half an emoji, left by a client that cut a text short, becomes the replacement mark."""
+    """Decode a line, replacing each lone surrogate escape with U+FFFD.
+
+    A client that cuts a text short can leave half of an emoji.
+    """
     text = line.decode(errors="replace")
     return _ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], text)
 
 
 def _too_large(ends: bytes) -> SessionMessage:
-    """Clients put a request's id first or last. Without it, theirs would wait for ever."""
+    """Build the error for an oversized request, finding its id in the two ends of its line.
+
+    Clients put the id first or last. Without it in the error, the client would wait for ever.
+    """
     found = _ID.search(ends)
     request = None if found is None else int(found[1]) if found[1] else found[2].decode()
     error = types.ErrorData(

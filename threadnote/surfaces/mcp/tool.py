@@ -28,7 +28,7 @@ _REACHING_OUT = ("share_", "install_shared", "add_resource")
 
 @frozen(kw_only=True)
 class Connection:
-    """One agent's conversation with the server. `id` tells it from others on the same home.
+    """One agent's conversation with the server. `id` is unique among those on the same home.
 
     With `in_text`, replies carry only their text and no structured content. `ask_user` puts a
     question of yes or no to the person, in the client's own prompt, and gives None for no answer.
@@ -62,8 +62,8 @@ class Tool:
     """A tool that an agent can call.
 
     `arguments` is a record whose fields are the tool's arguments, in the tool's own spelling.
-    Those in `unlisted` are accepted but left out of the schema, which every conversation pays
-    for, and those in `ignored` are dropped. `spellings` maps other names for an argument to it.
+    Those in `unlisted` are accepted but left out of the schema, which costs tokens in every
+    session. Those in `ignored` are dropped. `spellings` maps an argument's other names to its own.
     `outputs` gives the JSON type of each field of a reply's data. `supply` gives arguments for a
     call that has left them out.
     """
@@ -97,7 +97,7 @@ class Tool:
         return {"type": "object", "properties": properties}
 
     def meant(self, sent: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments under the tool's own names, without those that stand for "no value"."""
+        """Rename arguments to the tool's own names, and drop those that stand for "no value"."""
         fields = {each.name: each for each in fields_of(self.arguments)}
         named = ((self.spellings.get(k, k), v) for k, v in sent.items() if v is not None)
         named = ((k, v) for k, v in named if k not in self.ignored)
@@ -105,7 +105,7 @@ class Tool:
 
     @fallible
     async def call(self, ok: Ok[Problem], connection: Connection, sent: Mapping[str, Any]) -> Reply:
-        """Repair loose spellings, decode strictly, and handle."""
+        """Call the tool, after repairing loosely written arguments and decoding them strictly."""
         shapes = {each.name: each.shape for each in fields_of(self.arguments)}
         named = self.meant(sent)
         if self.supply:
@@ -152,7 +152,7 @@ class Toolset:
 
 
 def combined(toolsets: Sequence[Toolset]) -> Toolset:
-    """The tools, aliases and instructions of all. Of two tools with one name, the later wins."""
+    """Merge toolsets into one. Of two tools with the same name, the later wins."""
     tools = {tool.name: tool for toolset in toolsets for tool in toolset.tools}
     instructions = dict.fromkeys(each.instructions for each in toolsets if each.instructions)
     return Toolset(
@@ -163,7 +163,7 @@ def combined(toolsets: Sequence[Toolset]) -> Toolset:
 
 
 def listing_of(toolsets: Sequence[Toolset]) -> Listing:
-    """What a server of these toolsets says about itself."""
+    """Build the listing of instructions and tools that a server of these toolsets sends."""
     offered = combined(toolsets)
     return Listing(
         instructions=offered.instructions,
@@ -202,7 +202,7 @@ def _brief(schema: Schema) -> Schema:
 
 @frozen
 class Argument:
-    """A request field as a tool's argument. What is not said here is as the request has it."""
+    """A request field exposed as a tool argument, with optional overrides."""
 
     field: str
     help: str = ""
@@ -225,7 +225,7 @@ def as_json(result: object) -> Reply:
 def presented(
     subject: str, data: Callable[[Any], Mapping[str, Any]] = encode
 ) -> Callable[[Any], Reply]:
-    """Reply with the text of the result's presenter, and with `data` of it as the fields."""
+    """Make a reply function: the text comes from the presenter, and the fields from `data`."""
     return lambda result: Reply(text_for_agent(subject, result), data(result))
 
 
@@ -241,13 +241,13 @@ def forwarding(
     ignored: Mapping[str, type] | None = None,
     spellings: Mapping[str, str] | None = None,
 ) -> Tool:
-    """A tool that is one operation under other names.
+    """Make a tool that calls one operation, with its own names for the arguments.
 
     `arguments` maps each listed argument to its request field. The request's other fields, and its
     own names for these, are accepted too. Without a `cwd`, the connection's is used. `ignored`
-    arguments are those of the tool's original that have no work to do here.
+    arguments are accepted for compatibility with the tool that this one imitates, and do nothing.
     """
-    # An agent cannot vouch for its own words.
+    # `by_user` is withheld, because an agent may not claim that the user wrote its text.
     fields = {it.name: it for it in fields_of(operation.request) if it.name != "by_user"}
     listed = {k: _argument(v) for k, v in arguments.items()}
     spelled = {argument.field: spelling for spelling, argument in listed.items()}

@@ -13,7 +13,7 @@ _VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 
 
 class Workspace:
-    """A client's roots are asked for at each call, since the user may open another folder."""
+    """Finds the agent's folder. It asks for roots at each call, as the user may open another."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection

@@ -1,7 +1,7 @@
 """How each result is put into words, with one module for each subject of the catalog.
 
 A view is a function from a result to lines, registered for its type with `@view.register`. It
-passes whatever a user wrote through `plain` or a style, so that it cannot command the terminal.
+passes user-written text through `plain` or a style, which escape terminal control characters.
 The command line and MCP share a view, which yields a `Wording` where the two must differ.
 """
 
@@ -30,7 +30,7 @@ def _load_views(subject: str, result: object) -> ModuleType | None:
     """Import a subject's presenter, which registers its views.
 
     A presenter imports the operations whose results it shows, so a command loads only one.
-    A result has a presenter of its own where it needs much less, or much more, than its subject.
+    A result has its own presenter if it needs far fewer, or far more, imports than its subject.
     """
     match subject:
         case "memory":

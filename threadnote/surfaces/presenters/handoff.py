@@ -34,6 +34,11 @@ def _handed_off(result: HandedOff) -> Iterator[Line]:
 @view.register
 def _briefing(result: Briefing) -> Iterator[str]:
     for line in brief_lines(result):
-        yield (warning if line.startswith("    !") else plain if line[:1] in " " else bold)(line)
+        if line.startswith("    !"):
+            yield warning(line)
+        elif not line or line.startswith(" "):
+            yield plain(line)
+        else:
+            yield bold(line)
     if result.text:
         yield from ("", plain(result.text))

@@ -1,4 +1,4 @@
-"""What presenters are made of: the `view` registry, styles, tables and common phrases."""
+"""Building blocks for presenters: the `view` registry, styles, tables and common phrases."""
 
 import os
 import re
@@ -62,7 +62,7 @@ def plain(text: object) -> str:
 
 
 def one_line(text: object) -> str:
-    r"""A name from a repository, which can neither start a line nor be a CI workflow command.
+    r"""Escape text from a repository, so it can neither start a line nor be a CI workflow command.
 
     >>> print(one_line("a\n::error::b"), one_line("::error::c"))
     a\n::error::b \::error::c
@@ -78,7 +78,10 @@ def styled(text: object, code: int) -> str:
 
 
 def unstyled(text: str) -> str:
-    """Without what `styled` added. click can do both, but an agent's host should not load it."""
+    """Strip the ANSI codes that `styled` added.
+
+    click can do both, but a process that hosts an agent should not have to import it.
+    """
     return re.sub(r"\x1b\[\d+m", "", text)
 
 
@@ -203,7 +206,7 @@ def evidence_lines(evidence: "Iterable[Assessment]") -> Iterator[str]:
 
 
 def left_alone(kept: int, forgotten: int) -> Iterator[str]:
-    """What taking in a source again has not undone."""
+    """Report the local edits and forgotten notes that importing a source again left alone."""
     parts = [f"Kept the changes made here to {counted(kept, 'note')}."] if kept else []
     if forgotten:
         parts.append(f"Left out {counted(forgotten, 'forgotten note')}.")

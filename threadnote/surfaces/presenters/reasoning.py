@@ -35,8 +35,11 @@ def _state(state: str) -> str:
 
 def _atom(atom: AtomShown) -> Iterator[str]:
     supported = atom.supported_confidence
+    confidence = f"{atom.confidence:g}"
+    if supported < atom.confidence:
+        confidence += f", supported {supported:g}"
     details = facts(
-        f"{atom.confidence:g}" + (f", supported {supported:g}" * (supported < atom.confidence)),
+        confidence,
         atom.dependencies
         and f"{'refutes' if atom.refutes else 'from'} {' '.join(atom.dependencies)}",
         atom.parent and f"part of {atom.parent}",

@@ -1,6 +1,6 @@
 """Presents recalled notes: wrapped for a terminal, and in full or in few words for an agent.
 
-An agent pays for every token, so its layouts are functions of their own, and not `Wording`s.
+Every token costs an agent, so its layouts are separate functions rather than `Wording`s.
 """
 
 import re

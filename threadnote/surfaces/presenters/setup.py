@@ -73,7 +73,8 @@ def _checks(checks: Sequence[Check]) -> Iterable[str]:
     rows = []
     for check in checks:
         rows.append([styles[check.state](check.state), bold(check.name), plain(check.detail)])
-        rows += [["", "", plain(check.advice)]] if check.advice else []
+        if check.advice:
+            rows.append(["", "", plain(check.advice)])
     return table(rows)
 
 

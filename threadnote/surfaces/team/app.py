@@ -41,7 +41,7 @@ _PROMETHEUS = "text/plain; version=0.0.4"
 def names_for(address: str, allowed: Collection[str]) -> set[str] | None:
     """The names that a server on `address` answers to, or None for any.
 
-    One on loopback is never open to any, or a web page could reach it by rebinding its own name.
+    A loopback server never accepts any name, or a web page could reach it by DNS rebinding.
     """
     if not allowed and address not in LOOPBACK_NAMES:
         return None
@@ -52,7 +52,7 @@ def names_for(address: str, allowed: Collection[str]) -> set[str] | None:
 async def team_app(
     env: Env, hosts: Collection[str] | None = LOOPBACK_NAMES
 ) -> AsyncIterator[ASGIApp]:
-    """`hosts` are the names that it answers to; None is any."""
+    """Run the team server's ASGI application. `hosts` are the names it accepts; None is any."""
     meter = Meter(env)
 
     async def health(request: Request) -> Response:
@@ -76,7 +76,7 @@ async def _store_answers(env: Env) -> bool:
 
 
 class _Gate:
-    """Asks the store about the token of every request, so that revoking works at once."""
+    """Checks each request's token against the store, so that revoking takes effect at once."""
 
     def __init__(self, env: Env, meter: Meter, nursery: trio.Nursery) -> None:
         self._env = env
@@ -108,7 +108,7 @@ class _Gate:
 
 
 class _Mcp:
-    """A class, because Starlette would give a function a Request and not the ASGI call."""
+    """The ASGI endpoint for MCP. It is a class because Starlette passes a function a Request."""
 
     def __init__(self, manager: StreamableHTTPSessionManager) -> None:
         self._manager = manager
@@ -118,7 +118,7 @@ class _Mcp:
 
 
 async def _serve_mcp(guest: Env, token: Token, task_status: trio.TaskStatus[_Mcp]) -> None:
-    """Stateless, so that any of several servers can take any request."""
+    """Run one token's MCP server, statelessly so that any of several servers can take a request."""
     server = build_server(Connection(env=guest, id=token.name), [toolset_for(token)])
     manager = StreamableHTTPSessionManager(
         server, stateless=True, max_request_body_size=MAX_BODY_BYTES

@@ -1,4 +1,4 @@
-"""The services that a token's calls run on: a narrowed store, and nothing of this machine."""
+"""The services for a token's calls: a restricted store, and no other access to this machine."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from threadnote.pure.outcome import Failure
 
 
 class _NoRepositories:
-    """A caller's `cwd` is a folder on its own machine, so here it is in no repository."""
+    """A repository finder that finds none, since a caller's `cwd` is on its own machine."""
 
     def find(self, cwd: Path) -> None:
         return None
@@ -33,7 +33,7 @@ class _Withheld:
 
 
 def guest_env(env: Env, token: Token, log: Log) -> Env:
-    """The token's name is the user, so the journal records it."""
+    """Build the restricted Env for a token. Its name is the user, so the journal records it."""
     reach = None if token.projects is None else Reach(projects=frozenset(token.projects))
     return env.guest(
         settings=evolve(env.settings, user=token.name, agent=None, variables={AI_SWITCH: "0"}),

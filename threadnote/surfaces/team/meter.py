@@ -1,4 +1,4 @@
-"""A server's Prometheus metrics. Labels are names from our own code, so none tells of a project."""
+"""A server's Prometheus metrics. Labels are names from our own code, so none reveals a project."""
 
 from collections.abc import Awaitable
 from typing import Any, TypeVar

@@ -1,4 +1,4 @@
-"""What a token is offered. An operation or tool that is not named here cannot be called.
+"""The operations and tools offered to a token. Anything not named here cannot be called.
 
 These lists decide what is useful and safe to run for someone else. What keeps projects apart is
 the narrowed store, on which every one of them runs.
@@ -49,7 +49,7 @@ _TOOLS = {
     "closeout": closeout.REVIEW_SESSION_CONTEXT,
     "approve_candidate": closeout.APPLY_MEMORY_CANDIDATES,
 }
-# Those that would take their project from the caller's repository, which the server cannot see.
+# Operations that infer their project from the caller's repository, which the server cannot see.
 _NEED_A_PROJECT = {"remember", "handoff", "brief", "feedback", "compact"}
 _ABOUT_FILES = {"callerCwd", "cites"}
 _INSTRUCTIONS = (
@@ -82,9 +82,10 @@ def toolset_for(token: Token) -> Toolset:
 
 
 def implied(token: Token, name: str, sent: Mapping[str, Any]) -> Outcome[dict[str, str], Forbidden]:
-    """The project as the token spells it, or the one that goes without saying, if any.
+    """Return the `project` argument for a call: the token's spelling of it, or its only project.
 
-    Refusing another at once is a courtesy: the store would show it empty, and refuse to write.
+    Refusing other projects here only gives a clearer error: the store would show them as empty, and
+    refuse to write.
     """
     if token.projects is None:
         return Success({})

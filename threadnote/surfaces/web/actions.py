@@ -42,8 +42,9 @@ _HOME = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/|$)")
 class Action(Generic[R]):
     """A button: its operation, the version that it must carry, and the report of its result.
 
-    The server's folder is kept from an operation that would take its project from it, unless it
-    needs the code `in_folder`. `prepare` checks or completes what a person typed.
+    The server's folder is not passed to an operation that would infer its project from it, unless
+    `in_folder` says that it needs the code there. `prepare` checks or completes what a person
+    typed.
     """
 
     operation: Operation[..., R, Any]
@@ -62,11 +63,14 @@ def _without_objection(arguments: Arguments) -> Outcome[Arguments, Invalid]:
 
 
 def _with_a_whole_path(arguments: Arguments) -> Outcome[Arguments, Invalid]:
-    """No shell stands behind the field, and the server's own folder is usually a repository."""
+    """Require an absolute or home-relative path for a backup.
+
+    No shell expands the field, and a relative path would usually land in a repository.
+    """
     path = _HOME.sub("~", arguments.get("path", "").strip())
     if not path.startswith(("/", "~/")) and path != "~" and not Path(path).is_absolute():
         return invalid("path", "must start with / or ~/")
-    # A name without a suffix is meant as a folder, and a file must not be made of it.
+    # A name without a suffix is meant as a folder, so no file may be created under that name.
     is_folder = path.endswith("/") or not Path(path).suffix
     return Success(arguments | {"path": path, "into_folder": is_folder})
 
@@ -135,7 +139,7 @@ ACTIONS: Mapping[str, Action[Any]] = {
 def form_fields(action: str, shown: object, fields: Mapping[str, object]) -> dict[str, object]:
     """A form's hidden fields: those given, the version of what was `shown`, and its `draft`.
 
-    `draft` names the form from one drawing of the page to the next, whatever its version.
+    `draft` identifies the form across renderings of the page, whatever its version.
     """
     draft = f"{action} {digest(repr(sorted(fields.items()))):x}"
     return {**fields, **ACTIONS[action].version.of(shown), "draft": draft}

@@ -10,7 +10,7 @@ _LOCAL = re.compile(r"/(?![/\\])[!-~]*")
 
 
 def address(path: str, **query: object) -> str:
-    """Empty values are left out, and a list gives its name once an item."""
+    """Build a local URL. Empty query values are left out, and a list repeats its name per item."""
     return _joined(path, query.items())
 
 
@@ -21,7 +21,7 @@ def address_of(request: Request, /, **changes: object) -> str:
 
 
 def local(given: str | None, otherwise: str) -> str:
-    """An address that came from a form, unless a browser could read it as another host's."""
+    """Return an address from a form, or `otherwise` if a browser could read it as off-site."""
     return given if given and _LOCAL.fullmatch(given) else otherwise
 
 

@@ -32,7 +32,11 @@ _ERROR = {
 
 
 def api_routes(env: Env, cwd: Path | None) -> list[Route]:
-    """As in the library, no project is inferred unasked; operations on files start from `cwd`."""
+    """Build the local API's routes.
+
+    As in the library, no project is inferred unless asked for. Operations on files start from
+    `cwd`.
+    """
 
     async def run(name: str, request: Request) -> object:
         operation, arguments = LISTED[name].operation, need(await json_arguments(request))

@@ -1,4 +1,4 @@
-"""The listener to which review pages post.
+"""The HTTP listener that receives decisions from reasoning graphs' review pages.
 
 A page is a file, so its posts come with the origin `null`. That alone proves nothing, and each
 graph has a token of its own, which only its page holds.
@@ -32,7 +32,7 @@ class ApprovalListener:
         self._tried: trio.Event | None = None
 
     async def callback_for(self, graph: str) -> str | None:
-        """Where this graph's page is to post, or None if no port can be had."""
+        """Return the URL to which this graph's page posts, or None if no port could be bound."""
         if self._tried is None:
             self._tried = tried = trio.Event()
             self._env.background(lambda: self._listen(tried))
@@ -67,7 +67,7 @@ class ApprovalListener:
 
 
 def _unlike(ballot: Ballot, counted: Approval) -> dict[str, tuple[str, str]]:
-    """The decisions that stand and are not the ballot's, so that its page can show them."""
+    """Return the stored decisions that differ from the ballot's, so its page can show them."""
     standing = {each.atom: ("approved", each.comment) for each in counted.approved}
     standing |= {each.atom: ("rejected", each.comment) for each in counted.rejected}
     is_from_a_page = ballot.key is not None

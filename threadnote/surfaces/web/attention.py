@@ -1,4 +1,4 @@
-"""What is false or unchecked among the notes and the instruction files, kept between visits."""
+"""Cached surveys of what is false or unchecked in the notes and the instruction files."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -24,7 +24,7 @@ _UNMARKED_SECONDS = 30
 
 @frozen
 class Marks:
-    """What stands for the store, the server's own work tree, and the others that notes are of."""
+    """Cache keys for the state of the store, the server's work tree, and other known work trees."""
 
     store: Hashable
     here: Hashable
@@ -32,7 +32,7 @@ class Marks:
 
 
 async def marks_now(visit: Visit) -> Marks:
-    """The time stands in for a mark that cannot be had, so that nothing is kept for long."""
+    """Take the current marks. One that is unavailable is replaced by the time, so it expires."""
     env, period = visit.env.at(visit.cwd), trio.current_time() // _UNMARKED_SECONDS
     # A short queue is compared first, as `status` does, since a conflict puts a note in doubt.
     if need(await env.store.read(compare_queue.is_short)):
@@ -63,7 +63,7 @@ async def doubts_in(visit: Visit, project: str | None, marks: Marks) -> Kept[Dou
 
 
 async def linted(visit: Visit, marks: Marks) -> Kept[Outcome[Linted, Problem]]:
-    """What lint, and any reader that it was run with, make of the server's instruction files."""
+    """Lint the server's instruction files, with readers' stored verdicts. The result is cached."""
     verdicts = need(await visit.env.store.read(verdicts_kept))
 
     async def run() -> Outcome[Linted, Any]:

@@ -45,7 +45,7 @@ def _context(lines: Sequence[str]) -> list[Piece]:
 def _by_word(old: str, new: str) -> Iterator[Piece]:
     removed = added = ""
     for same, before, after in _runs(_WORDS.findall(old), _WORDS.findall(new)):
-        # A space that two rewordings happen to share would chop them into confetti.
+        # A lone shared space does not end a change, or a rewording would split into many fragments.
         if same and not (before == [" "] and (removed or added)):
             yield from _replacement(removed, added)
             yield Piece("same", "".join(before))

@@ -41,7 +41,7 @@ def _link(relation: Relation) -> Edge:
 
 
 def workflow_drawing(diagram: Diagram, shown: RunShown) -> Markup:
-    """The step that made this version and the one to come are marked."""
+    """Draw a workflow, marking the step that made this version and the step that comes next."""
     last = shown.journal[-1].node if shown.journal else None
     marks = {last: "ran", shown.next: "next"}
     visits = shown.metrics.by_node

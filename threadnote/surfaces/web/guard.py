@@ -1,4 +1,4 @@
-"""What every request must pass before any route sees it.
+"""The security checks that every request must pass before it reaches a route.
 
 A server on loopback can still be reached by any web page that its user visits. The Host check
 stops DNS rebinding, the Origin check stops other sites' forms and scripts, and the token stops
@@ -79,7 +79,7 @@ def host_name(host: str) -> str | None:
 
 
 def _bounded(receive: Receive) -> Receive:
-    """A chunked body states no length, so it is counted as it arrives."""
+    """Enforce the size limit on a body as it arrives, since a chunked body states no length."""
     received = 0
 
     async def counting() -> Message:

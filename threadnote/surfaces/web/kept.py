@@ -1,4 +1,4 @@
-"""Slow answers that pages keep between visits, for as long as what they rest on is unchanged.
+"""A cache for the slow results that pages need, valid while their inputs are unchanged.
 
 A page waits for a new answer only if the last one came quickly, so a large store makes no page
 slower. Otherwise it shows the last answer and says so. The browser then asks again, and since
@@ -19,7 +19,7 @@ _SHORT_WAIT_SECONDS = 0.1
 _LONG_WAIT_SECONDS = 1.5
 # A mark cannot cover everything: a note can expire, and an ignored file can change.
 _LIFETIME_SECONDS = 60.0
-# Work that takes longer than this is followed by a rest of three times as long.
+# Work that takes longer than this is not rerun until three times its duration has passed.
 _TIRING_SECONDS = 5.0
 
 
@@ -36,7 +36,7 @@ class Asker(Protocol):
 
 @frozen
 class Kept(Generic[T]):
-    """An answer, or None before the first. Unless it `is_current`, a newer one is on its way."""
+    """A cached result, or None before the first. Unless `is_current`, a newer one is on its way."""
 
     value: T | None
     is_current: bool
@@ -70,7 +70,7 @@ class _Slot:
 async def kept(
     asker: Asker, name: Hashable, mark: Hashable, work: Callable[[], Awaitable[T]]
 ) -> Kept[T]:
-    """The answer of `work`, which is run again only if `mark` is not the one that it last had."""
+    """Return the cached result of `work`, rerunning it if `mark` has changed or it has expired."""
     slot: _Slot = asker.env.shared((_Slot, name), _Slot)
     is_first = slot.ended is None and slot.running is None
     patience = _LONG_WAIT_SECONDS if asker.is_refresh or is_first else _SHORT_WAIT_SECONDS
@@ -82,7 +82,7 @@ async def kept(
                 _start(asker.env, slot, mark, work, after=None)
             await slot.idle()
     elif slot.is_due(mark):
-        # Beside the page, it would slow the page down.
+        # Start after the page is rendered, since running alongside would slow the page down.
         _start(asker.env, slot, mark, work, after=asker.drawn)
     if bug := slot.bug:
         slot.bug = slot.mark = slot.ended = None
@@ -106,7 +106,7 @@ def _start(
         try:
             slot.value = await work()
         except Exception as bug:
-            # It belongs to the page that asks next. Raised here, it would end the server.
+            # Saved for the next page that asks. Raised here, it would end the server.
             slot.bug = bug
         slot.mark, slot.ended, slot.running = mark, trio.current_time(), None
         slot.took = slot.ended - began

@@ -38,7 +38,7 @@ _KEEP_ALIVE_SECONDS = 15.0
 
 
 def live_routes(env: Env, cwd: Path | None) -> list[Route]:
-    """The project is the one at `cwd`, unless a request gives its own."""
+    """Build the live testing routes, for the project at `cwd` unless a request names its own."""
 
     def endpoint(operation: Operation[..., Any, Any]) -> Callable[[Request], Awaitable[Response]]:
         async def call(request: Request) -> Response:
@@ -85,7 +85,7 @@ def _typed(operation: Operation[..., Any, Any], query: Mapping[str, str]) -> dic
 
 
 async def _events(env: Env, watcher: Watcher) -> AsyncIterator[str]:
-    """The watcher's events, with a `test_summary` at the start and wherever a state is reached."""
+    """Stream the watcher's events, with a `test_summary` first and after discovery or a verdict."""
     with watcher.subscribe() as events:
         yield await _summary(env, watcher)
         while True:

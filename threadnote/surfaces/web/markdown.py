@@ -1,4 +1,4 @@
-"""Notes as HTML that can do nothing: no raw HTML, no images, no styles and only plain links."""
+"""Rendering notes as inert HTML: no raw HTML, no images, no styles and only plain links."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -19,7 +19,7 @@ _NOTES = ("threadnote://", "viking://")
 
 
 def render_markdown(text: str) -> Markup:
-    """A longer text than `MOST_RENDERED` is shown as it was written."""
+    """Render Markdown as safe HTML. A text longer than `MOST_RENDERED` is shown as written."""
     if len(text) > MOST_RENDERED:
         return Markup('<pre class="wrapped">{}</pre>').format(text)
     return Markup(_parser().render(text))
@@ -55,7 +55,7 @@ def _link(target: str) -> dict[str, str | int | float]:
 
 
 def _image(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
-    """Loading an image would tell its host that the note was read."""
+    """Render an image as a placeholder, since loading it would tell its host the note was read."""
     source, words = tokens[index].attrs["src"], tokens[index].content
     shown = Markup('<span class="unloaded" title="{}">Image: {}</span>')
     # As plain text, or the renderer's own markup would be escaped on being joined to it.

@@ -23,7 +23,10 @@ from threadnote.surfaces.web.wording import counted
 
 @frozen
 class Undo:
-    """The action that reverses another. `shown` is what that one left, so it holds for no other."""
+    """The action that reverses another.
+
+    `shown` is the state that the first action left, so the undo applies to that state only.
+    """
 
     action: str
     shown: object
@@ -32,9 +35,9 @@ class Undo:
 
 @frozen
 class Notice:
-    """Shown on the page that follows an action.
+    """A message shown on the page that follows an action.
 
-    `typed` is what a refusal would lose. `saved` names a form and those of its fields that were
+    `typed` is the input that a refusal would lose. `saved` names a form and its fields that were
     stored, and `erased` the notes that are gone: the browser drops its drafts of both.
     """
 

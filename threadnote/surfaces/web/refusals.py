@@ -1,4 +1,4 @@
-"""Failures in a page's words: titles for ids, labels for fields, and no advice about flags."""
+"""Rewording failures for pages: titles for ids, labels for fields, and no advice about flags."""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Templates as responses, under a policy that lets only our own files run."""
+"""Rendering templates as responses, with a Content Security Policy that allows only our files."""
 
 from collections.abc import Mapping
 from functools import cache

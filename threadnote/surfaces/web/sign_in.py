@@ -1,4 +1,4 @@
-"""Who may see what: the token opens everything, and a browser's cookie opens the pages.
+"""Authentication: the token gives access to everything, and a browser's cookie to the pages.
 
 Browsers share cookies between the ports of a host, and count those ports as one site. So the cookie
 is named for our port, holds a digest of the token that the API does not accept, and makes a post
@@ -42,7 +42,7 @@ class RequireSignIn:
         await (answer or self._app)(scope, receive, send)
 
     def _answer(self, request: Request) -> Response | None:
-        """None lets the request through."""
+        """Return a refusal or a sign-in response, or None to let the request through."""
         path, reading = request.scope["path"], request.method in ("GET", "HEAD")
         bearer = same_secret(bearer_token(request.headers), self._token)
         if is_api(path):
@@ -67,7 +67,8 @@ class RequireSignIn:
         address = address_of(request, token=None)
         response: Response = RedirectResponse(address, 303)
         if request.headers.get("sec-fetch-site") == "cross-site":
-            # A strict cookie is withheld all along a redirect that another site began.
+            # Browsers withhold a SameSite=Strict cookie throughout a redirect that another site
+            # began.
             response = html_response("signed_in.html", {"address": address})
             response.headers["Refresh"] = f"0; url={address}"
         name = cookie_name(request, "pass")
@@ -76,7 +77,7 @@ class RequireSignIn:
 
 
 def _token_in(request: Request) -> str:
-    """People paste the whole of the printed link."""
+    """Extract the token from the query, where people may have pasted the whole printed link."""
     return request.query_params["token"].rpartition("token=")[2].partition("&")[0].strip()
 
 

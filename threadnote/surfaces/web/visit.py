@@ -30,7 +30,7 @@ _MOST_NOTICES = 50
 
 
 class PastTheEnd(Exception):
-    """The page that was asked for has been emptied. `offset` is that of the last one left."""
+    """Raised when the requested page of a list is now empty. `offset` starts the last page."""
 
     def __init__(self, offset: int) -> None:
         self.offset = offset
@@ -38,7 +38,7 @@ class PastTheEnd(Exception):
 
 @frozen
 class Visit:
-    """`drawn` is set once the answer is ready, whatever it is."""
+    """One request for a page. `drawn` is set once its response, of any kind, is ready."""
 
     env: Env
     cwd: Path | None
@@ -47,7 +47,7 @@ class Visit:
     drawn: trio.Event = field(factory=trio.Event)
 
     def given(self, name: str) -> str:
-        """A value of the form, or else of the address. Browsers send line ends as CRLF."""
+        """Get a value from the form, or else the query string, with CRLF line ends made LF."""
         value = self.form.get(name, self.request.query_params.get(name, ""))
         return value.replace("\r\n", "\n")
 
@@ -68,7 +68,7 @@ class Visit:
 
     @property
     def is_refresh(self) -> bool:
-        """Whether an open page is asking by itself, with nobody waiting for it."""
+        """Whether this is an open page's automatic refresh, which nobody is waiting for."""
         return "x-refresh" in self.request.headers
 
     @property
@@ -90,7 +90,7 @@ class Visit:
         return {"project": self.project, "all_projects": self.project is None}
 
     async def ask(self, operation: Operation[P, R, Any], /, *args: P.args, **kw: P.kwargs) -> R:
-        """An operation's result, without which there is no page: a failure raises Refused."""
+        """Run an operation that the page needs. A failure raises Refused."""
         return need(await operation(self.env, *args, **kw))
 
     def url(self, path: str, **query: object) -> str:
@@ -122,7 +122,8 @@ class Visit:
     def go(self, target: str, notice: Notice, *, saved: Sequence[str] = ()) -> Response:
         """Redirect after a post. `saved` are the form's fields that were stored; by default, all.
 
-        The notice stays here, since any local server can set a cookie.
+        The notice is kept on the server, not in the cookie, since any local server can set a
+        cookie.
         """
         if notice.tone != "bad":
             notice = evolve(notice, saved=(self.given("draft"), *saved))

@@ -20,7 +20,7 @@ from threadnote.pure.memory.summary import DOUBTED, Summary, origin_of
 from threadnote.pure.search.hits import Hit, Reason
 from threadnote.surfaces.web.diffs import Piece, changes_between
 
-# What the journal says that a change came through, after the user's name.
+# The agent name that the journal records, after the user's, for changes made in the manager.
 MANAGER = "manager"
 
 _UNITS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3600))
@@ -121,7 +121,7 @@ def evidence_line(reason: str) -> Markup:
 
 
 def disputed(line: str, changes: Sequence[Disagreement]) -> Markup:
-    """A note's words, with those marked that the code no longer bears out."""
+    """Highlight the words in a line of a note that the code now contradicts."""
     parts = enumerate(_CODE.split(line))
     said = [each.before for each in changes]
     said += [word for word, digits in NUMBERS.items() if digits in said]
@@ -132,7 +132,7 @@ def disputed(line: str, changes: Sequence[Disagreement]) -> Markup:
 
 
 def disputed_line(line: str, changes: Sequence[Disagreement]) -> Markup:
-    """A line of a diff, with what went or came marked."""
+    """Highlight the removed or added words in a line of a diff."""
     sides = {"-": [it.before for it in changes], "+": [it.after for it in changes]}
     return _marked(line, sides.get(line[:1], []))
 
@@ -145,7 +145,7 @@ def _marked(text: str, words: Iterable[str]) -> Markup:
 
 
 def needs_a_run(note: CheckedNote | ReadNote) -> bool:
-    """Whether its doubt comes from its tests alone, which no confirmation can settle."""
+    """Whether a note's doubt comes from its tests alone, which no confirmation can settle."""
     unsettled = [each.cite for each in note.evidence if each.state in DOUBTFUL]
     in_code = any(not it.is_test and it.doubt >= DOUBTED for it in note.changes)
     return bool(unsettled) and not in_code and all(it.startswith("test:") for it in unsettled)
@@ -163,7 +163,7 @@ def is_contradicted(note: CheckedNote | ReadNote) -> bool:
 
 
 def distinct_changes(changes: Iterable[CodeChange]) -> list[CodeChange]:
-    """Without those that only show the same lines again, as a rule and a quote often do."""
+    """Drop the changes that only repeat lines already shown, as a rule and a quote often do."""
     distinct: list[CodeChange] = []
     shown: set[tuple[str, str]] = set()
     for change in changes:
@@ -185,7 +185,7 @@ def correction_shown(note: CheckedNote | ReadNote) -> list[Piece]:
 
 
 def other_reasons(note: CheckedNote | ReadNote) -> list[str]:
-    """The note's warnings that its changes and its ruling, which are shown apart, do not cover."""
+    """List a note's warnings, except those already shown as its changes or its ruling."""
     shown = [each.reason for each in note.changes]
     return [
         warning
@@ -203,7 +203,7 @@ def doubt_heading(note: ReadNote) -> str:
 
 
 def origin(note: Note) -> str:
-    """Without a source, nothing says whether a person or an agent typed it."""
+    """Describe who wrote a note. Without a source, it could be either a person or an agent."""
     if theirs := origin_of(note):
         return theirs
     if note.authority == "user_approved":
@@ -238,12 +238,12 @@ def without_version(origin: str) -> str:
 
 
 def relation(kind: str) -> str:
-    """Support is stored without a direction, so its label must not suggest one."""
+    """Label a link type. Support is stored without a direction, so its label implies none."""
     return "Agrees with" if kind == "supports" else words(kind).capitalize()
 
 
 def explained(reason: Reason, hits: Iterable[Hit]) -> str:
-    """An id means nothing to a person, so another hit goes by its title."""
+    """Describe a ranking reason, naming another hit by its title rather than its id."""
     text = reason.detail or words(reason.code)
     return next((text.replace(it.id, f"“{it.title}”") for it in hits if it.id in text), text)
 

@@ -29,7 +29,7 @@ SPELLED = {
 
 
 class AtomState:
-    """Graphs are in the store, but which one is active belongs to one agent alone.
+    """The atom tools' state for one connection. Graphs are stored, but the active one is per agent.
 
     `lock` makes calls that were sent together take effect one by one, in their order.
     """
@@ -43,7 +43,7 @@ class AtomState:
 
     @fallible
     async def session(self, ok: Ok[Problem], named: str | None) -> str:
-        """The one named, or else the active one, which is begun when it is first needed."""
+        """Return the named session, or else the active one, creating it on first use."""
         if name := named or self.active:
             return name
         begun = ok(await new_graph(self.env, cwd=self.cwd))
@@ -55,7 +55,10 @@ class AtomState:
         return (self.cwd or Path()) / Path(path).expanduser() if path else None
 
     async def visualised(self, graph: str, asked: bool) -> dict[str, Any]:
-        """The reply's fields about the page. The atom is stored even if there can be no page."""
+        """Write the graph's review page if wanted, and return the reply's fields about it.
+
+        A failure is reported in those fields, since the atom is stored either way.
+        """
         policy = self.options.get("viz", "auto")
         if policy == "never" or not (asked or policy == "always"):
             return {}
@@ -78,7 +81,7 @@ class AtomState:
 
 
 def non_empty(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Without the fields that are empty or false."""
+    """Drop the fields that are empty or false."""
     return {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in fields.items()

@@ -88,7 +88,7 @@ class _Apply:
 
 
 async def _ask(connection: Connection, sent: _Apply) -> bool | None:
-    """Show the person what is to be stored. `approved` alone is only the agent's word."""
+    """Ask the user directly to approve the text, since `approved` is only the agent's claim."""
     key = sent.candidateId.strip()
     read = await connection.env.store.read(lambda tx: tx.records.get(CANDIDATES, key))
     candidate = read.value_or(None)

@@ -74,13 +74,16 @@ async def _read_context(ok: Ok[Problem], connection: Connection, sent: _ReadCont
     share = _share_of(PAGE, [len(note.text) - sent.offset for note in notes])
     pages = [_page(note, sent.offset, share) for note in notes]
     texts = [*map(_page_text, pages), *(problem.message for problem in failed.values())]
-    # The usual call reads one note, and then its fields are the reply's.
+    # The usual call reads one note, whose fields then go at the top level of the reply.
     data = pages[0] if sent.uri and not sent.uris else {"memories": pages, "missing": [*failed]}
     return Reply("\n\n".join(texts), data)
 
 
 def _share_of(budget: int, lengths: list[int]) -> int:
-    """The longest excerpt at which all fit the budget. What short notes leave goes to long ones."""
+    """Find the longest excerpt length at which all notes fit the budget.
+
+    Space that short notes do not use goes to the long ones.
+    """
     for taken, length in enumerate(sorted(lengths)):
         if length > (share := budget // (len(lengths) - taken)):
             return share
@@ -119,8 +122,10 @@ def _evidence(note: ReadNote, room: int) -> list[dict[str, Any]]:
 
 def _page_text(page: dict[str, Any]) -> str:
     about = [page["kind"], page["status"], page.get("project", "global"), page["updated_at"][:10]]
-    about += [page["verdict"]] if page["verdict"] != "untied" else []
-    about += [page["origin"]] if "origin" in page else []
+    if page["verdict"] != "untied":
+        about.append(page["verdict"])
+    if "origin" in page:
+        about.append(page["origin"])
     text = f"{page['uri']}\n{page['title']} ({', '.join(about)})\n\n{page['text']}"
     text += "".join(f"\nWarning: {warning}" for warning in page.get("warnings", ()))
     text += f"\n{page.get('diff', '')}".rstrip()
@@ -173,6 +178,6 @@ LIST_CONTEXT = forwarding(
     },
     reply=presented("search", _list_fields),
     outputs={"memories": "array", "total": "integer", "nextOffset": ["integer", "null"]},
-    # A listing always takes in subfolders, and is always brief.
+    # A listing always includes subfolders, and is always brief.
     ignored={"recursive": bool, "simple": bool},
 )

@@ -64,7 +64,7 @@ async def _settle(ok: Ok[Problem], connection: Connection, sent: _Verdict) -> st
         await remember(env, text, replace=note.id, cites=cites or None, quotes=sent.quotes, cwd=cwd)
     )
     if (note.cites and not cites) or any(it.startswith(STILL) for it in written.warnings):
-        # The agent has looked, so even a small edit is its verdict.
+        # The agent has checked the code, so even a small edit counts as a confirmation.
         ok(await confirm(env, note.id, drop_missing=True, reason=reason, cwd=cwd))
     return "; ".join(["corrected", *(it for it in written.warnings if not it.startswith(STILL))])
 

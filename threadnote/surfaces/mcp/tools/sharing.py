@@ -37,7 +37,7 @@ _SHORTEST = 200
 
 
 def bounded(result: object) -> Reply:
-    """A result as JSON, with its texts cut as far as they must be for it to fit a page."""
+    """Reply with a result as JSON, cutting its texts and lists as needed to fit a page."""
     whole, length = encode(result), PAGE
     while len(text := to_json(data := _cut(whole, length))) > PAGE and length > _SHORTEST:
         length //= 2
@@ -99,7 +99,7 @@ async def _install(connection: Connection, sent: _Install) -> Outcome[Reply, Pro
     return mapped(done, bounded)
 
 
-# Those that the full toolset adds to the core's `share_publish`.
+# The tools that the full toolset adds to the core's `share_publish`.
 SHARE_TOOLS = (
     forwarding(
         "share_sync",

@@ -1,4 +1,4 @@
-"""The `ov_` tools, which go straight to a connected OpenViking server's own."""
+"""The `ov_` tools, which forward calls to a connected OpenViking server's own tools."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -139,7 +139,7 @@ VIKING_TOOLS = (
         spellings={"sourcePath": "path", "source_path": "path"},
         read_only=False,
     ),
-    # By the REST API, whose errors say when to try again.
+    # This one uses the REST API, whose errors say when to try again.
     forwarding(
         "ov_forget",
         remove,

@@ -1,4 +1,4 @@
-"""The core toolset: what an agent needs every day, in as little context as it can be said."""
+"""The core toolset: an agent's everyday tools, described in as few tokens as possible."""
 
 from threadnote.surfaces.mcp.tool import Connection, Toolset
 from threadnote.surfaces.mcp.tools.closeout import APPLY_MEMORY_CANDIDATES, REVIEW_SESSION_CONTEXT

@@ -32,7 +32,7 @@ _STARTERS = "\n".join(
 
 
 async def toolset(connection: Connection) -> Toolset:
-    """The briefing is taken once, so that the tool list never changes under a prompt cache."""
+    """Build the toolset. Its briefing is read once, so the tool list stays prompt-cacheable."""
     briefing = (await _briefing(connection)).value_or(None)
     known, headlines = (briefing.text, briefing.headlines) if briefing else ("", "")
     description = _paragraphs(reading.MEMORY_READ.description, known, _STARTERS)

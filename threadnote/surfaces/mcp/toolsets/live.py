@@ -264,7 +264,7 @@ async def toolset(connection: Connection) -> Toolset:
     folder = connection.cwd
 
     def in_enabled_project(tool: Tool) -> Tool:
-        """An agent that names a folder when it enables need not name it again."""
+        """Wrap a tool so that it defaults to the folder given to `enable_live_testing`."""
 
         async def handle(caller: Connection, sent: Any) -> Outcome[Reply, Problem]:
             nonlocal folder

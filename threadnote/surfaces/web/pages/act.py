@@ -22,7 +22,7 @@ _TYPED = (*_REQUIRED_WORDS, "comment")
 
 
 async def act(visit: Visit) -> Response:
-    """The form's `back` is where to return to, and its `then` where to go instead on success."""
+    """Run a button's action, then redirect to the form's `back`, or on success to its `then`."""
     if (action := ACTIONS.get(visit.subject)) is None:
         raise HTTPException(404)
     outcome = await _carry_out(visit, action)
@@ -49,7 +49,10 @@ async def _carry_out(ok: Ok[Problem], visit: Visit, action: Action[Any]) -> Noti
 
 
 def _arguments(visit: Visit, action: Action[Any]) -> Arguments:
-    """A field left blank is not sent. Whatever is decided on a page, a person has decided."""
+    """Build an action's arguments from its form, leaving out blank fields.
+
+    `by_user` is always set, since anything decided on a page was decided by a person.
+    """
     shapes = {each.name: each.shape for each in fields_of(action.operation.request)}
     arguments: Arguments = {
         name: loosen(shape, visit.all_given(name) if shape.item else visit.given(name))

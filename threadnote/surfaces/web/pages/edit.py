@@ -61,7 +61,10 @@ def _as_sent(visit: Visit) -> Typed:
 
 
 def _arguments(typed: Typed, stored: Typed) -> dict[str, Any]:
-    """Only what was changed. Citing again would take new fingerprints, and so hide staleness."""
+    """Build the arguments for `remember` from the text and the fields that were changed.
+
+    Sending unchanged citations again would take new fingerprints, and so hide staleness.
+    """
     changes: dict[str, Any] = {
         "title": typed.title.strip() or default_title(typed.text),
         "tags": comma_separated(typed.tags),
@@ -165,7 +168,7 @@ def _saved(visit: Visit, result: Remembered) -> Response:
 
 
 async def _sources(visit: Visit) -> list[ReadNote]:
-    """Those that still exist, so that a forgotten one does not take the draft with it."""
+    """Read the notes to merge, skipping forgotten ones so that the draft is not lost with them."""
     refs = visit.all_given("ref")[: _MOST_MERGED + 1]
     found = [(await read(visit.env, ref, cwd=visit.cwd)).value_or(None) for ref in refs]
     return list({note.id: note for note in found if note}.values())
@@ -182,7 +185,7 @@ async def _merger(
 
 
 async def draft_merge(visit: Visit) -> Response:
-    """The draft is the sources' texts in turn. Making it changes nothing."""
+    """Show the merge form, with the sources' texts joined as its draft. Nothing is changed."""
     sources = await _sources(visit)
     if len(sources) < 2:
         return await _merger(visit, [], "")
@@ -191,7 +194,7 @@ async def draft_merge(visit: Visit) -> Response:
 
 
 async def redraft_merge(visit: Visit) -> Response:
-    """The model's draft takes the place of what was typed, which stays on the page."""
+    """Show the merge form with a draft by the model. What was typed stays on the page too."""
     sources, typed = await _sources(visit), visit.given("text")
     refs, allowed = [note.id for note in sources], bool(visit.given("allow_remote"))
     match await consolidate(visit.env, refs, allow_remote=allowed):
@@ -204,7 +207,7 @@ async def redraft_merge(visit: Visit) -> Response:
 
 
 async def _is_as_seen(visit: Visit, note: Note, version: str | None) -> bool:
-    """The keywords that a model adds in the background are no change to what was read."""
+    """Whether a note is unchanged since `version`, apart from keywords that a model added."""
     for revision in reversed((await visit.ask(history, note.id)).revisions):
         if str(revision.version) == version:
             return True

@@ -25,7 +25,7 @@ _RECENT = 5
 async def home(visit: Visit) -> Response:
     trays = await every_tray(visit, _ON_HOME)
     recent = await visit.ask(list_notes, limit=_RECENT, **visit.scope)
-    # Health is a survey of a thousand notes. It is taken again when these move, and once a minute.
+    # Health surveys a thousand notes, so it is cached until these totals change or a minute passes.
     mark = (recent.total, *(tray.total for tray in trays.values()))
     survey = partial(visit.ask, analytics, limit=_PROJECTS, **visit.scope)
     figures = (await kept(visit, ("health", visit.project), mark, survey)).value
@@ -47,7 +47,7 @@ async def home(visit: Visit) -> Response:
 
 
 async def inbox(visit: Visit) -> Response:
-    """Without `show`, it opens at the first tray that has anything in it."""
+    """Show the inbox. Without `show`, it opens at the first tray that is not empty."""
     if (asked := visit.given("show")) and asked not in TRAYS:
         need(invalid("show", f"must be one of {', '.join(TRAYS)}"))
     name, trays = await one_tray(visit, asked, _IN_INBOX)
@@ -55,7 +55,10 @@ async def inbox(visit: Visit) -> Response:
 
 
 def trend_line(points: Sequence[HealthPoint]) -> list[tuple[float, float]]:
-    """Places in a square of 100. A change of a point or two is not stretched into a cliff."""
+    """Plot health scores as points in a 100 by 100 square.
+
+    The vertical scale has a minimum range, so that a small change does not look steep.
+    """
     if len(points) < 2:
         return []
     scores, start = [each.score for each in points], points[0].at

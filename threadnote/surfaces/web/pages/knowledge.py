@@ -61,7 +61,7 @@ async def graphs(visit: Visit) -> Response:
 
 
 async def graph(visit: Visit) -> Response:
-    # A review that its page saved as a download is part of what there is to show.
+    # First take in any review that the graph's page saved as a download, so that it is shown.
     await visit.ask(check_approval, visit.given("id"), cwd=visit.cwd)
     shown = await visit.ask(
         show_graph, visit.given("id"), limit=_ATOMS, offset=visit.offset, cwd=visit.cwd

@@ -46,7 +46,7 @@ async def listing(visit: Visit) -> Response:
 
 
 async def open_ref(visit: Visit) -> Response:
-    """From any URI that a note has had to its one address."""
+    """Redirect from any URI that a note has had to the note's page."""
     found = await visit.ask(read.read, visit.given("ref"), cwd=visit.cwd)
     return RedirectResponse(visit.url(f"/notes/{found.id}"), 303)
 
@@ -100,7 +100,7 @@ async def graph(visit: Visit) -> Response:
 
 
 async def _worth_linking(visit: Visit, note: read.ReadNote) -> dict[str, str]:
-    """The titles, by id, of the notes most like it and then of the latest."""
+    """Suggest notes to link to, as titles by id: the most similar, then the latest."""
     scope: dict[str, Any] = {"project": note.project, "all_projects": note.project is None}
     alike = await answer(visit.env, Recall(note.title, threshold=0, mode="lexical", **scope))
     hits = alike.unwrap()[1].results if isinstance(alike, Success) else ()

@@ -45,7 +45,7 @@ async def search(visit: Visit) -> Response:
 
 
 async def _completed(visit: Visit, query: str) -> str | None:
-    """The query with its half-typed last word finished as the latest notes most often finish it.
+    """Complete the query's half-typed last word with its commonest match in the latest notes.
 
     The index knows words only by their hashes, so it cannot match the start of one.
     """
@@ -62,7 +62,7 @@ async def _completed(visit: Visit, query: str) -> str | None:
 
 @fallible
 async def _recall(ok: Ok[Problem], visit: Visit, query: str, limit: int) -> Recalled:
-    """A person's keystrokes are not an agent's use of a note, so they are not counted as one."""
+    """Search without counting uses, since a person's typing is not an agent's use of a note."""
     arguments = {
         **visit.scope,
         "query": query,
@@ -83,5 +83,5 @@ def comma_separated(text: str) -> list[str]:
 
 
 def end_of_day(date: str) -> str | None:
-    """As of a day means with all that was written on it. Anything else is left as it is."""
+    """Extend a date to its last instant, to include that whole day. Other text is left as it is."""
     return f"{date}T23:59:59.999999Z" if len(date) == len("2026-01-31") else date or None

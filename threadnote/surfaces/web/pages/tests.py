@@ -48,7 +48,7 @@ async def tests(visit: Visit) -> Response:
 
 
 async def _refuted(visit: Visit) -> tuple[list[CheckedNote], bool]:
-    """The notes of the server's project that its failing tests refute, and if more may follow."""
+    """Find the notes that the project's failing tests refute, and whether more may follow."""
     project = await project_here(visit)
     survey = await doubts_in(visit, project, await marks_now(visit))
     ids = survey.value.refuted[:_MOST_REFUTED] if survey.value else ()

@@ -27,10 +27,10 @@ from threadnote.surfaces.web.wording import can_confirm, counted
 
 @frozen
 class Tray:
-    """A page of one kind of thing that waits. `caveat` says what `total` leaves out.
+    """One page of an inbox tray. `caveat` says what `total` leaves out.
 
-    While it `is_pending`, the total is that of an earlier look, or of none.
-    `titles` are of the other notes that its items name.
+    While `is_pending`, the total comes from an earlier survey, or is 0 if there was none.
+    `titles` holds the titles of the other notes that its items name.
     """
 
     items: Sequence[object]
@@ -56,7 +56,7 @@ class Group:
 
 @frozen
 class _Look:
-    """What one visit knows before it fills any tray."""
+    """The data that all trays share, gathered once per visit."""
 
     visit: Visit
     marks: Marks
@@ -81,7 +81,10 @@ def _cause(note: CheckedNote) -> str:
 
 
 async def _notes(verdict: str, look: _Look, limit: int, offset: int) -> Tray:
-    """The survey counts them. Those that are shown are judged again, so none of them is stale."""
+    """Fill the tray of notes with one verdict.
+
+    The total comes from the cached survey. The notes shown are judged again, so none is stale.
+    """
     if (survey := look.doubts.value) is None:
         return Tray((), 0, is_pending=True)
     ids = survey.false if verdict == "false" else survey.unchecked
@@ -102,7 +105,7 @@ async def _notes(verdict: str, look: _Look, limit: int, offset: int) -> Tray:
 
 
 async def _findings(look: _Look, limit: int, offset: int) -> Tray:
-    """Only the server's own repository is linted, so another project's tray is empty."""
+    """Fill the tray of lint findings. It is empty for any project but the server's own."""
     visit = look.visit
     if look.marks.here is None or visit.project not in (None, await project_here(visit)):
         return Tray((), 0)
@@ -159,7 +162,7 @@ TRAYS: Mapping[str, Callable[[_Look, int, int], Awaitable[Tray]]] = {
 
 
 async def every_tray(visit: Visit, limit: int) -> dict[str, Tray]:
-    """The start of each tray."""
+    """Return the first `limit` items of each tray."""
     look = await _look(visit)
     return {name: await fill(look, limit, 0) for name, fill in TRAYS.items()}
 

@@ -113,7 +113,7 @@ def agent_of(connection: Connection) -> str:
 
 
 def connection_project(connection: Connection) -> str | None:
-    """Outside a repository Lemma still has a project: the folder, unless that is the user's own."""
+    """Name the project outside a repository as Lemma does: after the folder, unless it is home."""
     env, cwd = connection.env, connection.cwd
     if cwd is None or cwd == env.settings.user_home or env.at(cwd).repository:
         return None
@@ -121,7 +121,7 @@ def connection_project(connection: Connection) -> str | None:
 
 
 async def resolve_project(connection: Connection, given: str | None) -> str | None:
-    """Our name for a project of Lemma's, which ignores case. None leaves it to the repository."""
+    """Map a Lemma project name, which ignores case, to ours. None means the repository's."""
     wanted = project_name(given) if given else connection_project(connection)
     if given and wanted is None:
         return GLOBAL

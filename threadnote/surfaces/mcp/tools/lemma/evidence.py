@@ -1,4 +1,4 @@
-"""Lemma's evidence, which is a snippet of a file, as one of our citations."""
+"""Converting Lemma's evidence, which is a snippet of a file, into one of our citations."""
 
 from typing import Annotated
 
@@ -35,7 +35,7 @@ def lines_of(snippet: str, text: str) -> tuple[int, int] | None:
 
 
 async def citations_for(connection: Connection, evidence: Evidence | None) -> tuple[list[str], str]:
-    """The snippet's lines, or else the symbol; or no citation, and a sentence that says why."""
+    """Cite the snippet's lines, or else the symbol. Failing both, return a sentence saying why."""
     if evidence is None:
         return [], ""
     if repository := connection.env.at(connection.cwd).repository:

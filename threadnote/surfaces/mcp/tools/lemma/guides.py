@@ -29,7 +29,7 @@ _LISTED, _SUGGESTED = 30, 10
 
 
 def _latest(entries: tuple[str, ...], room: int) -> list[str]:
-    """The last entries that fit so many characters."""
+    """Return the latest entries that fit in `room` characters."""
     kept: list[str] = []
     for each in reversed(entries):
         if (room := room - min(len(each), 1000)) < 0:
@@ -39,7 +39,10 @@ def _latest(entries: tuple[str, ...], room: int) -> list[str]:
 
 
 def entry(guide: GuideReport, room: int = 300) -> dict[str, Any]:
-    """`room` is for the description, and for each list."""
+    """Convert a guide to Lemma's fields.
+
+    Each list is cut to `room` characters, and the description to twice that.
+    """
     lists = {
         "contexts": guide.contexts,
         "learnings": guide.learnings,

@@ -119,7 +119,7 @@ async def read_whole(
     offset: int = 0,
     expand: bool = False,
 ) -> Reply:
-    """An archived fragment is gone, as far as these tools are concerned."""
+    """Read whole fragments by id. An archived fragment is reported as missing."""
     starters = {ref: STARTERS[ref] for ref in refs if ref in STARTERS}
     entries = [{"id": k, "title": x.title, "fragment": x.text} for k, x in starters.items()]
     texts = [f"[{k}] {x.title}\n{x.text}" for k, x in starters.items()]
@@ -133,7 +133,7 @@ async def read_whole(
         missing += (each.note.id for each in studied.notes if each not in notes)
         for each in notes:
             linked = await relations(
-                connection.env, each.note.id, depth=1 + expand, limit=_MOST_RELATIONS
+                connection.env, each.note.id, depth=2 if expand else 1, limit=_MOST_RELATIONS
             )
             around = linked.unwrap().relations if isinstance(linked, Success) else ()
             graph += around
