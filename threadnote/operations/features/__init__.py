@@ -1,1 +1,1 @@
-"""What is built on the core. A feature is imported only by a flow, or by a later feature."""
+"""Features built on the core. Each is imported only by a flow or by a later feature."""

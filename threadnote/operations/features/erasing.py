@@ -1,4 +1,4 @@
-"""The end of every erasure: removing the traces that erased text leaves outside the tables."""
+"""The last step of any erasure: removing copies of the erased text outside the tables."""
 
 from collections.abc import Sequence
 

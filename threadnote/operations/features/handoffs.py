@@ -1,4 +1,4 @@
-"""Finding the handoff to go on from."""
+"""Finding the handoff to resume work from."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,7 +22,7 @@ from threadnote.pure.search.similarity import subject_terms
 
 _CONSIDERED = 30
 _SCORES = (0.92, 0.55, 0.45)
-# For the latest handoff, when it is not about the work that was asked after.
+# The score of the latest handoff when it does not match the subject of the query.
 _OFF_THE_SUBJECT = 0.35
 _IDLE_SNAPSHOT = 0.2
 
@@ -30,10 +30,10 @@ _IDLE_SNAPSHOT = 0.2
 def latest_handoffs(
     tx: Transaction, projects: list[str | None] | None, branch: str | None
 ) -> list[Note]:
-    """Active handoffs: this branch's, newest first, and then the others'."""
+    """List the active handoffs: this branch's first, newest first, then other branches'."""
     selection = Selection(projects=projects, kind="handoff", statuses=["active"])
     notes = tx.notes.newest(selection, _CONSIDERED)
-    # However long ago this branch was left, and however much has happened on others.
+    # Always include this branch's handoff, however old it is and however many newer ones exist.
     for project in projects if projects and branch else ():
         named = tx.notes.labelled(topic_label("handoff", project, branch or ""))
         notes += [note for note in named if note not in notes]
@@ -55,7 +55,10 @@ def from_other_branches(repository: Repository, notes: Sequence[Note]) -> list[A
 
 
 def idle_snapshots(notes: Sequence[Note], nominated: Sequence[Nomination]) -> list[Adjustment]:
-    """Mark down the snapshots that nobody is resuming. They repeat prompts, so match many."""
+    """Lower the score of snapshots that the query is not resuming.
+
+    Snapshots repeat the user's prompts, so they would otherwise match many queries.
+    """
     resumed = {each.note_id for each in nominated}
     detail = "an automatic snapshot, which is for resuming its own task"
     return [
@@ -72,7 +75,10 @@ def nominations(
     repository: Repository | None,
     cwd: Path | None,
 ) -> list[Nomination]:
-    """The latest handoffs, if the query asks where work stopped; on its subject, if it has one."""
+    """Nominate the latest handoffs if the query asks where work stopped.
+
+    If the query names a subject, the handoffs that match it best are chosen.
+    """
     if (subject := resumed_subject(query)) is None:
         return []
     branch = checked_out_branch(repository) if repository else None

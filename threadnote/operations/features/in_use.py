@@ -17,14 +17,17 @@ from threadnote.pure.memory.note import Note
 
 @frozen(kw_only=True)
 class ReviewPage:
-    """A reasoning graph's page on disk. `forgotten` are the atoms already erased by then."""
+    """A reasoning graph's review page on disk.
+
+    `forgotten` lists the atoms that were already erased when the page was written.
+    """
 
     graph: str
     key: str
     forgotten: tuple[str, ...] = ()
 
 
-# By path.
+# The review pages on disk, keyed by path.
 PAGES = Collection("local.reasoning.pages", ReviewPage)
 # For each project, the others that it depends on.
 DEPENDENCIES: Collection[list[str]] = Collection("seeding.dependencies", list[str])

@@ -1,1 +1,1 @@
-"""What a language model is asked, and how far its answers are believed."""
+"""Prompts for a language model, and the validation of its answers."""

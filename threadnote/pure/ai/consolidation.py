@@ -1,4 +1,4 @@
-"""A draft of one note that says what several did."""
+"""Asking a model to merge several notes into one draft, and checking the draft."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from threadnote.pure.ai.prompt import Prompt
 from threadnote.pure.memory.note import Note
 from threadnote.pure.redaction import redact
 
-# The notes and a draft as long as they are fit the local service's context together.
+# Notes of this total length, plus an equally long draft, fit in the local service's context.
 MOST_CHARACTERS = 12_000
 
 _SPECIFIC = re.compile(r"`([^`\n]+)`|(\w+(?:[./_]\w+)+|\d+)")
@@ -41,7 +41,7 @@ def draft_prompt(notes: Sequence[Note]) -> Prompt[DraftReply]:
 
 
 def doubts_about(draft: str, texts: Sequence[str]) -> tuple[str, ...]:
-    """Numbers, paths and code that the draft lost or made up: what a reader would not notice.
+    """Warn of numbers, paths and code that the draft lost or invented, which are easy to miss.
 
     >>> doubts_about("Use port 8081 in app.py", ["Use port 8080", "See app.py"])
     ('The draft leaves out: 8080', 'No note says: 8081')

@@ -1,8 +1,8 @@
-"""How each coding agent is run as a reader, with no tools and no hooks, and how it answers.
+"""Running each coding agent as a reader, with no tools or hooks, and parsing its output.
 
-It runs in an empty folder of its own, so it loads nothing of the repository. The user's own
-settings stay in force, since they hold the login and the provider. Nothing long or quoted goes in
-an argument, which a Windows command file would mangle.
+The agent runs in its own empty folder, so it loads nothing from the repository. The user's own
+settings stay in force, since they hold the login and the provider. Nothing long or quoted is passed
+as an argument, which a Windows command file would mangle.
 """
 
 import json
@@ -29,10 +29,12 @@ class Call(NamedTuple):
 
 
 class Agent(NamedTuple):
-    """`call` is given the folder, and `reply` the JSON documents that the run printed.
+    """How to run one coding agent and read its reply.
 
-    An agent whose tools can be switched off only by name is first run with each of `queries`.
-    `call` is given what those print, and gives None if it does not understand that.
+    `call` builds the run from its folder. `reply` parses the JSON documents that the run printed.
+
+    An agent whose tools can be switched off only by name is first run with each of `queries`. Their
+    output is passed to `call`, which returns None if it does not understand that output.
     """
 
     title: str
@@ -43,13 +45,13 @@ class Agent(NamedTuple):
 
 
 def prompt_of(agent: Agent, instructions: str, cases: Mapping[str, str]) -> str:
-    """The cases as JSON. Agents attach any file that follows an at sign, so that is escaped."""
+    """Build the prompt. `@` is escaped, because agents attach any file named after an at sign."""
     data = json.dumps({"cases": listed(cases)}, ensure_ascii=False).replace("@", "\\u0040")
     return data if agent.reads_instructions_file else f"{instructions}\n\n{data}"
 
 
 def documents_in(output: str) -> list[Any]:
-    """An agent's output as one JSON document, or else each line of it that is one."""
+    """Parse an agent's output as one JSON document, or else as one document a line."""
     with suppress(ValueError, RecursionError):
         return [json.loads(output)]
     found = []
@@ -94,7 +96,8 @@ def _claude_reply(documents: Sequence[Any]) -> Reply | None:
     return None
 
 
-# As settings, since `--disable` refuses a feature that the installed version does not know.
+# These are turned off through settings, since `--disable` rejects a feature that the installed
+# version does not know.
 _CODEX_FEATURES_OFF = """
     hooks plugins apps memories shell_tool unified_exec view_image image_generation multi_agent
     multi_agent_v2 browser_use computer_use goals sleep_tool tool_suggest code_mode shell_snapshot

@@ -17,7 +17,7 @@ FORMAT = 1
 
 @frozen(kw_only=True)
 class Download:
-    """A model's file as it must turn out."""
+    """A model file to download, with its expected size and checksum."""
 
     url: str
     size: int
@@ -73,7 +73,7 @@ class Installation:
 
 
 def read_installation(data: bytes) -> Outcome[Installation, str]:
-    """The failure is what is wrong with the file."""
+    """Parse local-ai.json. A failure says what is wrong with the file."""
     try:
         document = json.loads(data)
     except (ValueError, RecursionError):
@@ -98,6 +98,9 @@ class Identity:
 
 
 def proof(token: str, challenge: str, port: int) -> str:
-    """Only a holder of the token can give it, and one relayed from another port does not fit."""
+    """Compute the HMAC that answers a challenge and proves knowledge of the token.
+
+    It covers the port, so a proof relayed from another port is invalid.
+    """
     message = f"threadnote local-ai {port} {challenge}"
     return hmac.new(token.encode(), message.encode(errors="replace"), "sha256").hexdigest()

@@ -40,7 +40,9 @@ def keywords_prompt(note: Note) -> Prompt[KeywordsReply]:
 
 
 def tidy_keywords(suggested: Iterable[str]) -> tuple[str, ...]:
-    """Those that are short, distinct and no secret. Files separate keywords by commas and lines.
+    """Keep the suggested keywords that are short, distinct and free of secrets.
+
+    They are split at commas and line breaks, since note files use those as separators.
 
     >>> tidy_keywords(["Roll  out, ship", "roll out", "the", "", "a b c d e f", "k8s\\nhelm"])
     ('Roll out', 'ship', 'k8s', 'helm')

@@ -42,7 +42,7 @@ class NotInstalled(Problem):
 
 @frozen
 class ModelIsRemote(Problem):
-    """Notes would have had to leave this machine. None did."""
+    """The request was refused because it would send notes off this machine. None was sent."""
 
     code = "model_is_remote"
 
@@ -69,7 +69,7 @@ class BadReply(Problem):
 
 @frozen
 class ModelRaised(Problem):
-    """Only the exception's `kind` is kept, since its text may quote a key or a note."""
+    """The model raised an exception. Only its `kind` is kept: its text may quote a key or note."""
 
     code = "model_raised"
 
@@ -129,7 +129,7 @@ class WrongFile(Problem):
 
 @frozen
 class Impostor(Problem):
-    """What listens on the port does not know our token, so it was sent nothing but a challenge."""
+    """The process on the port does not know our token. It was sent nothing but a challenge."""
 
     code = "local_ai_impostor"
     blame = Blame.CONFLICT

@@ -1,4 +1,4 @@
-"""One question for a model, and the chat-completions form of it and of its answer."""
+"""A prompt for a model, and its conversion to and from the chat-completions format."""
 
 import json
 import re
@@ -14,14 +14,17 @@ from threadnote.pure.schema import schema_of
 
 T = TypeVar("T")
 
-# A model that reasons counts that against the limit too.
+# Extra room for reasoning models, whose reasoning counts against the token limit.
 _REASONING_TOKENS = 4000
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 
 @frozen(kw_only=True)
 class Prompt(Generic[T]):
-    """`data` is sent as JSON, apart from the `instructions`, so that a note stays a quotation.
+    """One question for a model, with the type of the expected reply.
+
+    `data` is sent as JSON, separately from the `instructions`, so that a note's text is treated as
+    data.
 
     The answer must decode as `reply`. `hints` add to its fields' schemas: they steer a server that
     constrains its sampling, and since others ignore them, nothing may rely on them.
@@ -42,7 +45,7 @@ class Prompt(Generic[T]):
 
 
 class Reply(NamedTuple):
-    """A model's or a reader's `text`, unchecked, and what it says that the request cost."""
+    """The unvalidated text from a model or reader, and the cost that it reported."""
 
     text: str
     tokens: int | None = None
@@ -68,7 +71,7 @@ def chat_request(model: str, prompt: Prompt[Any]) -> dict[str, Any]:
 
 
 def adapted(request: dict[str, Any], refusal: str) -> dict[str, Any] | None:
-    """The request without the setting that a refusal names, as OpenAI's reasoning models need.
+    """Drop or replace the setting that an error names, as OpenAI's reasoning models need.
 
     >>> adapted({"max_tokens": 10, "temperature": 0}, "Unsupported parameter: 'max_tokens'")
     {'temperature': 0, 'max_completion_tokens': 4010}

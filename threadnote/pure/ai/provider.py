@@ -28,7 +28,7 @@ class Provider:
 
 
 def provider_in(variables: Mapping[str, str]) -> Outcome[Provider | None, Misconfigured]:
-    """The provider of a process whose AI is on; None leaves the choice to the installed one."""
+    """Read the provider from the environment. None means that the installed model is used."""
     switch, model, key, url = (
         variables.get(name, "").strip() for name in (SWITCH, MODEL, KEY, URL)
     )

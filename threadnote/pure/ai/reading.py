@@ -1,4 +1,4 @@
-"""What a reader is asked about a batch of cases, and which of its answers count."""
+"""The prompt that asks a reader to judge a batch of cases, and the validation of its answers."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -89,7 +89,7 @@ class Cost:
 
 @frozen(kw_only=True)
 class Answer:
-    """A verdict that counts, since its `line` is in the case. It is redacted.
+    """A valid, redacted verdict. It is valid because the `line` that it quotes is in the case.
 
     `correction` is a text that the reader proposes in place of a false one.
     """
@@ -103,11 +103,11 @@ class Answer:
 
 @frozen(kw_only=True)
 class Unsettled:
-    """A case that is as it was before, and `why`.
+    """A case that the reader did not settle.
 
-    That is unknown (the reader could not tell), unsupported (its line is not in the case),
-    unanswered (it gave no usable verdict), failed (the request did), changed (the note or its
-    code did, meanwhile) or not_sent.
+    `why` is unknown (the reader could not tell), unsupported (its quoted line is not in the case),
+    unanswered (it gave no usable verdict), failed (the request failed), changed (the note or its
+    code changed meanwhile) or not_sent.
     """
 
     id: str
@@ -117,7 +117,7 @@ class Unsettled:
 
 @frozen(kw_only=True)
 class Reading:
-    """What a `reader` made of some cases. Each is among the `answers` or the `unsettled`."""
+    """A reader's results for some cases. Each case is in either `answers` or `unsettled`."""
 
     reader: str
     answers: tuple[Answer, ...] = ()
@@ -144,14 +144,14 @@ class ReaderFailed(Problem):
 
 
 def listed(cases: Mapping[str, str]) -> list[dict[str, str]]:
-    """Cases by id, as every reader is sent them."""
+    """Convert cases, keyed by id, to the list that every reader is sent."""
     return [{"id": key, "text": text} for key, text in cases.items()]
 
 
 def answers_in(
     text: str, cases: Mapping[str, str]
 ) -> Outcome[list[Answer | Unsettled], ReaderFailed]:
-    """What a reply says of each case, in their order. One bad verdict spoils no other."""
+    """Parse a reply into one result for each case, in order. A bad verdict affects no other."""
     verdicts = _verdicts_in(text)
     if verdicts is None:
         return Failure(ReaderFailed('did not answer with JSON that has a list of "verdicts".'))
@@ -165,7 +165,10 @@ def answers_in(
 
 
 def _verdicts_in(text: str) -> list[Any] | None:
-    """Agents that take no schema put words or a code fence around their JSON."""
+    """Find the list of verdicts in a reply.
+
+    Agents that accept no schema may put prose or a code fence around their JSON.
+    """
     decoder, start = json.JSONDecoder(strict=False), -1
     for _ in range(_MOST_STARTS):
         if (start := text.find("{", start + 1)) < 0:
@@ -182,7 +185,7 @@ def _verdicts_in(text: str) -> list[Any] | None:
 def _answer(key: str, case: str, entries: Sequence[Mapping[str, Any]]) -> Answer | Unsettled:
     if not entries:
         return Unsettled(id=key, why="unanswered", detail="The reader left it out.")
-    # A JSON boolean, or "False", can mean only one thing.
+    # Also accept a JSON boolean or "False", since their meaning is clear.
     verdict, *others = (str(it.get("verdict")).strip().lower() for it in entries)
     if verdict not in ("true", "false", "unknown") or any(it != verdict for it in others):
         return Unsettled(id=key, why="unanswered", detail="The reader gave no one verdict.")
@@ -200,6 +203,6 @@ def _answer(key: str, case: str, entries: Sequence[Mapping[str, Any]]) -> Answer
 
 
 def _text(entry: Mapping[str, Any], name: str) -> str:
-    """JSON can spell half of a character, which could not be stored."""
+    """Read a string field, replacing lone surrogates, which JSON allows but cannot be stored."""
     value = entry.get(name)
     return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""

@@ -1,4 +1,4 @@
-"""Merging what the rewrites found into a recall, and letting a model drop what is beside the point.
+"""Merging the hits of rewritten queries into a recall, and letting a model drop irrelevant ones.
 
 Whatever a model says, these hold: every hit was found and scored by the ranker; the hits of the
 plain recall keep their scores and their order; and its first two, the anchors, stay first, unless
@@ -42,7 +42,7 @@ class Kept:
 def merged(
     given: Sequence[Hit], deeper: Sequence[Hit], found: Mapping[str, Sequence[Hit]]
 ) -> list[Hit]:
-    """The `given` hits, joined by score by the query's `deeper` ones and each rewrite's finds."""
+    """Merge the `given` hits, the query's `deeper` hits and each rewrite's hits, by score."""
     ceiling = given[:ANCHORS][-1].score * _JUST_UNDER if given else 1.0
     second_hand = [
         _rescored(hit, min(hit.score * _SECOND_HAND, ceiling), rewrite)
@@ -80,7 +80,11 @@ def keeping_prompt(about: dict[str, Any], hits: Sequence[Hit]) -> Prompt[Kept]:
 
 
 def _summary(hit: Hit) -> dict[str, str]:
-    """Twenty-four must fit a small context, so a title that only opens the excerpt is left out."""
+    """Summarise a hit for the model.
+
+    Twenty-four summaries must fit a small context, so a title is omitted if the excerpt starts with
+    it.
+    """
     names = names_of(hit)
     if opens_with(hit.excerpt, hit.title):
         names.pop("title", None)
@@ -96,6 +100,6 @@ def kept_ids(reply: Kept, hits: Sequence[Hit]) -> Outcome[tuple[str, ...] | None
 
 
 def sifted(hits: Sequence[Hit], given: Sequence[Hit], chosen: Collection[str]) -> list[Hit]:
-    """The anchors and the chosen hits, in the ranker's order. Choosing none leaves none."""
+    """Keep the anchors and the chosen hits, in ranked order. If none is chosen, keep nothing."""
     kept = {*chosen, *(hit.id for hit in given[:ANCHORS])} if chosen else set()
     return [hit for hit in hits if hit.id in kept][:MOST_KEPT]

@@ -1,8 +1,8 @@
-"""Other ways to put a query that found little.
+"""Asking a model to rewrite a query that found little.
 
-A model on this machine is shown a shortlist of notes, and its rewrites must be grounded in it:
-they are the names of notes that it picks, or else contain a term of the shortlist. A remote model
-is shown no notes, so its rewrites are only bounded.
+A local model is shown a shortlist of notes, and its rewrites must be grounded in it: each is the
+name of a note that it picks, or contains a term from the shortlist. A remote model is shown no
+notes, so its rewrites are limited only in number and length.
 """
 
 import re
@@ -43,17 +43,17 @@ def rewrites_allowed(level: Level) -> int:
 
 
 def scrubbed(text: str, length: int) -> str:
-    """Redacted before it is cut, since half a secret is no longer recognised as one."""
+    """Redact text and then truncate it. In the other order, half a secret would go unrecognised."""
     return opening(redact(text)[0], length)
 
 
 def asked(query: str, project: str | None) -> dict[str, Any]:
-    """All that a remote model is ever told about a recall."""
+    """Return the redacted query and project, which is all that a remote model is ever sent."""
     return {"query": scrubbed(query, LONGEST_REWRITE), "project": project and redact(project)[0]}
 
 
 def terms_of(text: str) -> list[str]:
-    """Distinct words and identifiers that say something, in lower case.
+    """List the distinct words and identifiers in lower case, without stop words.
 
     >>> terms_of("How do we run src/app.py? Run it.")
     ['run', 'src/app.py']
@@ -76,7 +76,10 @@ def entry_for(hit: Hit) -> dict[str, str]:
 
 
 def numbered(entries: Iterable[dict[str, str]]) -> list[dict[str, str]]:
-    """Short ids cost fewer tokens than the notes' own, and a small model copies them better."""
+    """Give each entry a short id: c1, c2 and so on.
+
+    Short ids cost fewer tokens than the notes' own, and a small model copies them better.
+    """
     return [{"id": f"c{number}", **entry} for number, entry in enumerate(entries, 1)]
 
 
@@ -134,7 +137,7 @@ def rewriting_prompt(
 def picked_names(
     reply: SelectionReply, query: str, most: int, shortlist: Sequence[Hit]
 ) -> Outcome[tuple[str, ...], BadReply]:
-    """The rewrites that picked notes stand for: their topics, or else their titles."""
+    """Turn the notes that the model picked into queries: their topics, or else their titles."""
     return mapped(
         named_by(reply.ids, shortlist),
         lambda hits: usable([hit.topic or hit.title for hit in hits], query, most),
@@ -144,7 +147,7 @@ def picked_names(
 def usable(
     rewrites: Iterable[str], query: str, most: int, shortlist: Sequence[Hit] = ()
 ) -> tuple[str, ...]:
-    """The first few that are new and short enough, and grounded where there is a shortlist.
+    """Keep the first `most` rewrites that are new, short and grounded in the shortlist, if any.
 
     >>> usable(["Ship it", " helm  deploy", "HELM deploy", "x" * 513, "k8s", "more"], "ship it", 2)
     ('helm deploy', 'k8s')

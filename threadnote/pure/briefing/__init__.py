@@ -1,1 +1,1 @@
-"""What an agent is told before it asks."""
+"""The briefing that an agent gets without asking for it."""

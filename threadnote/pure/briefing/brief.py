@@ -1,4 +1,4 @@
-"""The brief: the little that an agent should know before it is asked anything."""
+"""The brief: a short summary of what an agent should know at the start of a session."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -25,9 +25,11 @@ _SAID = ("task", "next_step", "blockers", "tests", "outcome", "pr", "ci")
 
 @frozen(kw_only=True)
 class LastHandoff:
-    """`said` is what its writer said, a line a subject, without what git added.
+    """A handoff or snapshot, as shown in a brief.
 
-    It is empty for a snapshot that an agent is shown of another session.
+    `said` has its author's statements, one line for each field, without the details from git.
+
+    `said` is empty when an agent is shown a snapshot of another session.
     """
 
     id: str
@@ -46,14 +48,16 @@ class Mention(JudgedNote):
 
 @frozen(kw_only=True)
 class Briefing:
-    """`snapshot` is the automatic one, where it is later than the handoff. `rules` are the user's
+    """The contents of a brief.
+
+    `snapshot` is the automatic snapshot, if it is newer than the handoff. `rules` are the user's
     preferences, other than those that are `pinned`.
 
-    The lists are cut short, and the totals are not. `waiting` counts candidates to decide on, and
-    `unapproved` has the latest of those that the user typed.
+    The lists are truncated, but the totals are complete. `waiting` counts the candidates awaiting a
+    decision, and `unapproved` has the latest of those that the user typed.
 
-    Only `knowledge briefing` adds the best notes and guides: `text` gives the notes `full` whole
-    and lists those `indexed`, and `headlines` is a shorter form.
+    Only `knowledge briefing` adds the best notes and guides. Its `text` has the whole of each note
+    in `full` and an index of those in `indexed`, and `headlines` is a shorter form.
     """
 
     project: str | None
@@ -84,7 +88,7 @@ def last_handoff(note: Note) -> LastHandoff:
     if "files_touched" in values:
         files = (line.removeprefix("- ") for line in values["files_touched"].splitlines())
         said.append(f"uncommitted: {opening(', '.join(files), _LINE)}")
-    # One that was written freely may have a line that merely looks like one of ours.
+    # A free-form handoff may have a line that merely looks like one of our fields.
     if note.text.partition(":")[0] not in values:
         said = [opening(note.text, _FREE_TEXT)]
     return LastHandoff(
@@ -99,12 +103,12 @@ def mention(note: Note, judgement: Judgement, length: int = _LINE) -> Mention:
 
 
 def in_turn(*lists: Sequence[Note]) -> list[Note]:
-    """The first of each list, then the second of each, and so on: none crowds out another."""
+    """Interleave lists of notes, so that no list crowds out another."""
     return [note for row in zip_longest(*lists) for note in row if note is not None]
 
 
 def unapproved_that_fit(texts: Iterable[str]) -> tuple[str, ...]:
-    """The first of the user's typed corrections, within their share of the rules' room."""
+    """Keep as many of the user's typed corrections as fit in their share of the rules' space."""
     lines = dict.fromkeys(opening(text, _LINE) for text in texts)
     sizes = accumulate(len(f"  - {line}\n") for line in lines)
     return tuple(line for line, size in zip(lines, sizes, strict=True) if size <= _UNAPPROVED)
@@ -113,7 +117,7 @@ def unapproved_that_fit(texts: Iterable[str]) -> tuple[str, ...]:
 def rules_that_fit(
     notes: Iterable[tuple[Note, Judgement]], unapproved: Sequence[str] = ()
 ) -> dict[str, Mention]:
-    """By id, the standing rules that fit in a brief. One that is too long gives way to the next."""
+    """Choose the standing rules that fit in a brief, by id. One that is too long is skipped."""
     taken = sum(len(line) + 1 for line in _unapproved_lines(unapproved))
     room, chosen = MAX_RULES - _FRAME - taken, {}
     for note, judgement in notes:
@@ -149,7 +153,7 @@ def _unapproved_lines(texts: Sequence[str]) -> list[str]:
 
 
 def brief_lines(brief: Briefing) -> Iterator[str]:
-    """Headings start at the margin. Whatever a note says is on an indented line of its own."""
+    """Render a brief as lines. Headings are unindented, and note text is always indented."""
     place = f" for {brief.project}" if brief.project else ""
     branch = f" on {brief.branch}" if brief.branch else ""
     yield f"threadnote{place}{branch}: {_counted(brief.notes, 'note')}."
@@ -177,7 +181,7 @@ def brief_lines(brief: Briefing) -> Iterator[str]:
 
 
 def _section(heading: str, mentions: Sequence[Mention], total: int, rest: str) -> Iterator[str]:
-    """A heading and its notes. `rest` says what became of those that are only counted."""
+    """Render a heading and its notes. `rest` describes the notes that are counted but not shown."""
     if total:
         yield from ("", heading)
     for each in mentions:

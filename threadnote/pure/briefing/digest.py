@@ -35,7 +35,7 @@ def in_order(notes: Iterable[Rated], now: datetime) -> list[Rated]:
 def _section(
     heading: str, entries: Iterable[tuple[str, str]], tokens: int, most: int
 ) -> tuple[str, list[str]]:
-    """A heading and the entries that fit under it, whole, and the keys of those entries."""
+    """Render a heading with the whole entries that fit. Return the text and those entries' keys."""
     room = tokens * CHARACTERS_PER_TOKEN - len(heading)
     chosen: dict[str, str] = {}
     for key, entry in entries:
@@ -80,7 +80,10 @@ def compose(
     now: datetime,
     settings: KnowledgeSettings,
 ) -> tuple[str, list[str], list[str]]:
-    """The text, and the ids that it gives in full and in its index. Both lists come best first."""
+    """Compose the digest. Return its text, the ids given in full, and the ids in its index.
+
+    `notes` and `guides` must be ordered best first.
+    """
     full, whole = _section(
         "== FULL MEMORY CONTENT ==",
         ((note.id, _whole(note, confidence, now)) for note, confidence in notes),

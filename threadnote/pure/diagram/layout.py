@@ -4,8 +4,8 @@ Edges that close a cycle are turned round, and nodes are put in layers so that e
 onward. An edge that crosses layers gets a lane in each, which it shares with the others from its
 source. Layers are then sorted to reduce crossings, and each node is drawn towards its neighbours.
 
-No library serves: Graphviz adds over 100 MB to an install, igraph and grandalf are copyleft, and
-fast-sugiyama needs a Rust compiler on older glibc and musl, and does not always repeat a layout.
+No library is suitable: Graphviz adds over 100 MB to an install, igraph and grandalf are copyleft,
+and fast-sugiyama needs a Rust compiler on older glibc and musl, and is not always deterministic.
 """
 
 from bisect import bisect_right, insort
@@ -35,7 +35,7 @@ class Point(NamedTuple):
 
 
 class _Slot(NamedTuple):
-    """A node, or in any later layer than that node's, the lane for its edges."""
+    """A position in a layer: the node itself in its own layer, or its edges' lane in later ones."""
 
     node: str
     layer: int
@@ -46,8 +46,11 @@ _Neighbours: TypeAlias = Mapping[_Slot, Sequence[_Slot]]
 
 @frozen(kw_only=True)
 class Layout:
-    """`corners` are the top left of each node. `routes` run from a source's side to its target's,
-    through the two ends of each lane. An edge from a node to itself has no route."""
+    """The positions of a graph's nodes and edges.
+
+    `corners` has the top left corner of each node. `routes` run from a source's side to its
+    target's, through the two ends of each lane. An edge from a node to itself has no route.
+    """
 
     width: float
     height: float
@@ -125,7 +128,7 @@ def _layer_of(nodes: Sequence[str], edges: Sequence[Link]) -> dict[str, int]:
     for node in order:
         for each in later[node]:
             layer[each] = max(layer[each], layer[node] + 1)
-    # A node that nothing leads to goes next to where it is first needed.
+    # Move a node with no incoming edges to the layer just before its nearest target.
     for node in order:
         if layer[node] == 0 and later[node]:
             layer[node] = min(layer[each] for each in later[node]) - 1
@@ -200,8 +203,10 @@ def _centres(
 def _packed(
     layer: Sequence[_Slot], wanted: Sequence[float], widths: Mapping[_Slot, float]
 ) -> dict[_Slot, float]:
-    """The centres nearest to those wanted that keep order and distance: slots that would collide
-    move as one block, to the mean of their wishes."""
+    """Place a layer's slots as near their wanted centres as their order and spacing allow.
+
+    Slots that would collide move as one block, to the mean of their wanted positions.
+    """
     offsets = [0.0]
     for a, b in pairwise(layer):
         offsets.append(offsets[-1] + (widths[a] + widths[b]) / 2 + _BETWEEN_NODES)

@@ -48,7 +48,10 @@ _ARROW = (
 
 @frozen(kw_only=True)
 class Node:
-    """`classes` are for the page's style sheet. `href` must be an address of the page's own."""
+    """One card of a diagram.
+
+    `classes` are for the page's style sheet. `href` must point within the page.
+    """
 
     id: str
     heading: str
@@ -69,7 +72,10 @@ class Edge:
 def draw(
     nodes: Sequence[Node], edges: Sequence[Edge], title: str, direction: Direction | None = None
 ) -> str:
-    """Without a `direction`, the one is taken in which it fits a screen better. Cycles are fine."""
+    """Draw a graph, which may have cycles, as SVG.
+
+    Without a `direction`, the one that fits a screen better is used.
+    """
     texts = {node.id: wrapped(node.text) for node in nodes}
     size = Point(_WIDTH, 34 + _LINE * max(map(len, texts.values()), default=0))
     links = [(edge.source, edge.target) for edge in edges]
@@ -92,7 +98,7 @@ def draw(
 
 
 def _pixels(text: str) -> float:
-    """An estimate for the widest of the usual sans-serif fonts, since none can be measured here."""
+    """Estimate a text's width in the widest common sans-serif font, since we cannot measure it."""
     return sum(13 if east_asian_width(c) in "WF" else _PIXELS.get(c, 8) for c in text)
 
 
@@ -164,7 +170,7 @@ def _edge(edge: Edge, layout: Layout, size: Point, direction: Direction) -> Iter
 
 
 def _apart_if_backward(route: tuple[Point, ...], direction: Direction) -> tuple[Point, ...]:
-    """An edge that closes a cycle meets its cards off centre, clear of those that lead onward."""
+    """Shift a backward edge's ends off centre, so that it does not overlap the forward edges."""
     first, last = route[0], route[-1]
     if (last.y > first.y) if direction == "down" else (last.x > first.x):
         return route
@@ -173,7 +179,7 @@ def _apart_if_backward(route: tuple[Point, ...], direction: Direction) -> tuple[
 
 
 def _curve(route: Sequence[Point], direction: Direction) -> str:
-    """It leaves and enters each layer square on, and so keeps clear of the cards."""
+    """Build an edge's SVG path. It meets each layer at a right angle, so it avoids the cards."""
     parts = [f"M{route[0].x:.0f} {route[0].y:.0f}"]
     for a, b in pairwise(route):
         x, y = (a.x + b.x) / 2, (a.y + b.y) / 2

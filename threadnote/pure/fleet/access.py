@@ -23,5 +23,5 @@ class Token:
 
 
 def digest_of_secret(secret: str) -> str:
-    """All that is stored of a secret. Secrets are long and random, so a quick hash is enough."""
+    """Hash a secret for storage. Secrets are long and random, so a fast hash is enough."""
     return sha256(secret.encode(errors="replace")).hexdigest()

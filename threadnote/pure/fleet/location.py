@@ -21,7 +21,11 @@ _URL = re.compile(
 
 @frozen(kw_only=True)
 class Location:
-    """`url` is for the driver, and `place` for people. `schema` holds the store's tables."""
+    """A parsed PostgreSQL URL.
+
+    `url` is for the driver, and `place` is for display, with no password. `schema` is the schema
+    that holds the store's tables.
+    """
 
     url: str = field(repr=False)
     place: str
@@ -35,7 +39,7 @@ class Location:
 
 
 def is_for_a_server(text: str) -> bool:
-    """Whether text is no path but an attempt at a URL, however wrong, and so may hold a password.
+    """Whether text looks like a URL, even a malformed one, and so may contain a password.
 
     >>> [is_for_a_server(each) for each in ("mysql://db", "host=db password=x", "~/notes")]
     [True, True, False]
@@ -44,7 +48,7 @@ def is_for_a_server(text: str) -> bool:
 
 
 def read_location(text: str) -> Outcome[Location, str]:
-    """A failure says what is wrong, and never quotes the URL.
+    """Parse a PostgreSQL URL. A failure says what is wrong, and never quotes the URL.
 
     >>> read_location("postgresql://ann:s3cret@db:5432/notes?sslmode=require").unwrap().place
     'postgresql://ann@db:5432/notes'

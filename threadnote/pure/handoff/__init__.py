@@ -1,1 +1,1 @@
-"""Where the work stands, for whoever goes on with it."""
+"""Handoffs: records of where work stands, for whoever continues it."""

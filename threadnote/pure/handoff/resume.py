@@ -1,7 +1,7 @@
 """Recognising "where did we leave off?", which shares no word with the handoff that answers it.
 
-Some phrases ask that whatever else is said. Others, such as "what is next" or "handoff", do so only
-when the question has no subject of its own: "the next step in the release" has one.
+Some phrases always mean that. Others, such as "what is next" or "handoff", do so only when the
+question has no subject of its own: "the next step in the release" has one.
 """
 
 import re
@@ -10,7 +10,7 @@ from threadnote.pure.search.similarity import subject_terms
 from threadnote.pure.search.terms import word_term
 
 _US = r"(?:we|i|you|things|it|work|(?:the|my|our) \w+(?: \w+)?)"
-_ASKS_ANYWAY = re.compile(
+_ALWAYS_ASKS = re.compile(
     rf"\b(?:where {_US} (?:\w+ )?(?:left|stopped|got to|stands?)"
     rf"|where (?:did|do|does|had|have) {_US} (?:last )?(?:leave|left) (?:\w+ )?off"
     r"|where (?:did|had|have) (?:we|i|you) (?:last )?(?:stop|stopped|get to|got to)"
@@ -20,7 +20,7 @@ _ASKS_ANYWAY = re.compile(
     r"|(?:catch|bring|get) (?:me|us) up"
     r"|(?:last|latest|previous|recent|newest) hand ?(?:off|over)s?)\b"
 )
-_ASKS_ALONE = re.compile(
+_ASKS_IF_NO_SUBJECT = re.compile(
     r"\b(?:hand ?(?:off|over)s?|resume|continue|carry on|recap|pick (?:\w+ ){0,2}up"
     r"|(?:leave|left) off|next|left to do|remains|remaining|unfinished|in progress|in flight"
     r"|status|progress|(?:current|latest|last) (?:state|task|work)|state of (?:play|things)"
@@ -43,7 +43,9 @@ _ABOUT_RESUMING = frozenset(
 
 
 def resumed_subject(query: str) -> frozenset[int] | None:
-    """None unless the query asks where work stopped; else the terms of the work it names, if any.
+    """Return the subject terms of a query that asks where work stopped, or None for any other.
+
+    The set is empty if the query names no particular work.
 
     >>> resumed_subject("Where did we leave off?"), resumed_subject("what's next")
     (frozenset(), frozenset())
@@ -53,8 +55,8 @@ def resumed_subject(query: str) -> frozenset[int] | None:
     True
     """
     plain = " ".join(re.findall(r"\w+", query.lower()))
-    anyway = _ASKS_ANYWAY.search(plain)
-    if not anyway and not _ASKS_ALONE.search(plain):
+    anyway = _ALWAYS_ASKS.search(plain)
+    if not anyway and not _ASKS_IF_NO_SUBJECT.search(plain):
         return None
     subject = subject_terms(query) - _ABOUT_RESUMING
     return subject if anyway or not subject else None

@@ -45,7 +45,7 @@ _KEY = re.compile(rf"^({'|'.join((*asdict(Progress()), *_FROM_GIT))}):(?: |$)", 
 
 
 def handoff_text(progress: Progress, tree: WorkTree | None) -> str:
-    r"""Empty where there is nothing to say.
+    r"""Format a handoff's text. It is empty if there is nothing to report.
 
     >>> print(handoff_text(Progress(task="Fix tax", tests="a passes\nb fails"), None))
     task: Fix tax
@@ -65,7 +65,7 @@ def handoff_text(progress: Progress, tree: WorkTree | None) -> str:
 
 
 def handoff_title(task: str | None, branch: str | None) -> str:
-    """One line, for lists.
+    """Make a one-line title for a handoff, to show in lists.
 
     >>> handoff_title("Fix tax", "main")
     'Handoff on main: Fix tax'
@@ -75,7 +75,7 @@ def handoff_title(task: str | None, branch: str | None) -> str:
 
 
 def read_handoff(text: str) -> dict[str, str]:
-    r"""The values in a handoff, by key. One written freely may have none.
+    r"""Parse a handoff's fields into a dictionary. A free-form handoff may have none.
 
     >>> read_handoff("task: Fix tax\n\nnext_step:\n  Round\n  branch: no")
     {'task': 'Fix tax', 'next_step': 'Round\nbranch: no'}
@@ -90,12 +90,15 @@ def is_snapshot(note: Note | Summary) -> bool:
 
 
 def folder_mark(repository: Repository | None, cwd: Path | None) -> str:
-    """A mark of where a session works: its checkout, or else its folder."""
+    """Return a hash that identifies a session's checkout, or else its folder."""
     return mark_of(ascii(str(repository.root if repository else cwd)))
 
 
 def was_taken_in(snapshot: Note, repository: Repository | None, cwd: Path | None) -> bool:
-    """Whether a snapshot is of this checkout or folder. An unmarked one may name its path."""
+    """Whether a snapshot was taken in this checkout or folder.
+
+    A snapshot with no folder mark is matched by the repository path in its text.
+    """
     if FOLDER_KEY in snapshot.extra:
         return bool(snapshot.extra[FOLDER_KEY] == folder_mark(repository, cwd))
     stated = read_handoff(snapshot.text).get("repo_path")
@@ -103,7 +106,7 @@ def was_taken_in(snapshot: Note, repository: Repository | None, cwd: Path | None
 
 
 def branch_of(note: Note) -> str | None:
-    """One that was written freely has its branch beside its text."""
+    """Return a handoff's branch: from its text, or from `extra` for a free-form handoff."""
     stated = read_handoff(note.text).get("branch", "").partition("\n")[0]
     return stated or (branch if isinstance(branch := note.extra.get("branch"), str) else None)
 

@@ -1,8 +1,8 @@
-"""Where a conversation stands, from the end of its transcript.
+"""Extracting the state of a conversation from the end of its transcript.
 
-The formats are JSON Lines, and none is a published one, so whatever is not understood is passed
-over. Tool calls and their results are never taken, but for the to-do list: they hold files, and are
-where secrets tend to be.
+The formats are JSON Lines, and none is documented, so anything unrecognised is skipped. Tool calls
+and their results are never included, except for the to-do list: they contain files, and are where
+secrets tend to be.
 """
 
 import json
@@ -53,7 +53,7 @@ def progress_in(transcript: str) -> Progress:
 
 
 def compactions_in(transcript: bytes) -> list[str]:
-    """The ids of the replies that Gemini CLI makes up to follow its summary of a conversation."""
+    """List the ids of the synthetic replies that Gemini CLI inserts after compacting a chat."""
     return [each.decode() for each in _AFTER_SUMMARY.findall(transcript)]
 
 
@@ -104,7 +104,7 @@ def _message(entry: Any) -> tuple[str, Any] | None:
 
 
 class _Todos:
-    """The open items of a to-do list, by id, as its tools' calls go by."""
+    """Tracks the open items of a to-do list, by id, from the calls to the to-do tools."""
 
     def __init__(self) -> None:
         self.open: dict[str, str] = {}
@@ -117,7 +117,7 @@ class _Todos:
                 left = (str(it["content"]) for it in items if it.get("status") != "completed")
                 self.open = {f"todo {number}": it for number, it in enumerate(left)}
             case {"name": "TaskCreate", "input": {"subject": str(subject)}}:
-                # Its own id comes with the result. Until then it goes by the call's.
+                # The task's id arrives with the result. Until then it is keyed by the call's id.
                 self.open[str(block.get("id", len(self.open) + 1))] = subject
             case {"type": "tool_result", "tool_use_id": str(call)} if call in self.open:
                 if task := _task_id(block):
@@ -141,5 +141,5 @@ def _task_id(result: dict[str, Any]) -> str | None:
 
 
 def _brief(text: str, length: int) -> str:
-    """Redacted before it is cut, since half a secret is no longer recognised as one."""
+    """Redact text and then truncate it. In the other order, half a secret would go unrecognised."""
     return opening(redact_conversation(text.encode(errors="replace").decode()), length)

@@ -1,4 +1,4 @@
-"""What git says of a work tree."""
+"""Parsing git's status of a work tree."""
 
 from attrs import frozen
 
@@ -7,7 +7,7 @@ _FIELDS_BEFORE_PATH = {"1": 8, "2": 9, "u": 10, "?": 1}
 
 @frozen
 class Change:
-    """`code` is the two letters of `git status --short`."""
+    """One changed file. `code` is its two-letter status from `git status --short`."""
 
     code: str
     path: str
@@ -16,7 +16,10 @@ class Change:
 
 @frozen(kw_only=True)
 class WorkTree:
-    """`branch` is None when HEAD is detached, and `commit` is None before the first one."""
+    """The state of a git work tree.
+
+    `branch` is None when HEAD is detached, and `commit` is None before the first one.
+    """
 
     name: str
     path: str

@@ -1,1 +1,1 @@
-"""What agents' clients tell their hooks, and what the hooks say back."""
+"""The events that agent clients send to hooks, and the hooks' replies."""

@@ -1,4 +1,4 @@
-"""The few words that a hook adds to an agent's context."""
+"""Formatting the short text that a hook adds to an agent's context."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -15,7 +15,7 @@ _SHORTEST = 20
 
 @frozen(kw_only=True)
 class CuedNote(JudgedNote):
-    """A note that came up unasked. `cue` says what brought it."""
+    """A note that a hook shows without being asked. `cue` is what triggered it."""
 
     cue: str
 
@@ -38,7 +38,7 @@ class Section(NamedTuple):
 def context_of(sections: Sequence[Section]) -> str:
     """Format notes for an agent's context, one to a line so that none can pose as our own text.
 
-    The room that a short note leaves goes to the longer ones.
+    Space that a short note does not use goes to the longer ones.
     """
     sections = [each for each in sections if each.notes]
     room = MAX_CHARACTERS - sum(len(each.heading) + len(each.footer) + 2 for each in sections)
@@ -52,7 +52,8 @@ def context_of(sections: Sequence[Section]) -> str:
 
 
 def _warning(note: CuedNote) -> str:
-    """An unchecked note comes with its changed lines, so that the agent can judge as it reads."""
+    """Format a note's warning. An unchecked note's has its changed lines, for the agent to judge.
+    """
     if note.verdict != "unchecked":
         return f"Warning: {note.warnings[0]}"
     if note.changed_lines:

@@ -1,4 +1,4 @@
-"""The events of each client, in one shape. Whatever is not understood is passed over."""
+"""Parsing every client's hook events into one form. Anything unrecognised is ignored."""
 
 import json
 import re
@@ -109,13 +109,13 @@ _LONGEST_NAME = 400
 
 
 class Event(NamedTuple):
-    """What a client tells a hook.
+    """One hook event, in a form common to all clients.
 
-    `agent` is set where a subagent is the caller. A tool has `read` or `edited` paths, or a shell's
-    `command`, which was run in `folder` under `cwd`. `error` is its output, if it may have failed.
-    A compaction `is_automatic` unless the user asked for it. A turn `must_stop` if a hook has
-    made it go on once already, or if it was cut short. `delegation` has the arguments of the
-    tool by which Gemini CLI starts a subagent.
+    `agent` is set if a subagent is the caller. A tool event has `read` or `edited` paths, or a
+    shell `command`, which was run in `folder` under `cwd`. `error` is the command's output, if it
+    may have failed. A compaction `is_automatic` unless the user asked for it. A turn `must_stop` if
+    a hook has already made it continue once, or if it was interrupted. `delegation` has the
+    arguments of the tool call with which Gemini CLI starts a subagent.
     """
 
     session: str | None = None
@@ -193,10 +193,12 @@ def _command(arguments: Mapping[str, Any]) -> str:
 
 
 def _failure(fields: Mapping[str, Any], command: str) -> tuple[str, bool]:
-    """A command's output, unless it surely did not fail, and whether it seems to have.
+    """Return a command's output and whether it seems to have failed.
 
-    Some clients give no status, and a pipe or a `;` hides it, so that only the output can tell.
-    What a command merely prints from a file is no failure, whatever it says.
+    The output is empty if the command certainly did not fail.
+
+    Some clients give no exit status, and a pipe or a `;` hides it, so only the output can show a
+    failure. Text that a command merely prints from a file never counts as one.
     """
     result = next(filter(None, map(fields.get, _RESULT_KEYS)), None)
     parts = _object(result)
@@ -216,19 +218,23 @@ def _failure(fields: Mapping[str, Any], command: str) -> tuple[str, bool]:
 
 
 def hears(client: str, moment: Moment) -> bool:
-    """Whether what a hook says then reaches the model."""
+    """Whether a hook's output at this moment reaches the model."""
     return moment not in ("pause", "compact", "end") and (client, moment) != ("cursor", "prompt")
 
 
 def reply(client: str, moment: Moment, event: Event, context: str) -> bytes:
-    """One JSON object, or nothing. It decides nothing, except that a turn goes on."""
+    """Encode a hook's reply as one JSON object, or as nothing if there is no context to add.
+
+    The only decision that a reply ever makes is that a turn continues.
+    """
     said: dict[str, object]
     if not context:
         return b""
     if client == "opencode":
         said = {"additionalContext": context}
     elif moment == "subagent" and (given := event.delegation):
-        # Only its prompt reaches a subagent. What we give replaces all of the tool's arguments.
+        # A subagent sees only its prompt, so append the context there. Our value replaces all of
+        # the tool's arguments.
         task = {**given, "prompt": f"{given['prompt']}\n\n{context}"}
         said = {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": task}}
     elif moment == "stop" and client == "cursor":

@@ -24,8 +24,8 @@ R = TypeVar("R")
 Suggestions: TypeAlias = tuple[str, ...] | None
 
 STAGE_SECONDS = 5.0
-# A model that is late twice running is left alone for this long, so that recalls do not each wait.
-# One time-out is not enough, since the model may have been starting.
+# After two time-outs in a row the model is skipped for this long, so that recalls do not each wait
+# for it. One time-out is not enough, since the model may have been starting.
 REST_SECONDS = 30.0
 MOST_ANSWERS = 1000
 
@@ -35,7 +35,8 @@ class Answer:
     said: Suggestions
 
 
-# By a digest of the question. Each is filed under the notes shown, and is forgotten with them.
+# Cached answers, keyed by a digest of the question. Each is filed under the notes that the model
+# was shown, so forgetting one of them deletes it.
 ANSWERS = Collection("local.ai.answers", Answer)
 
 
@@ -54,7 +55,7 @@ async def answered(
     shown: Sequence[Hit],
     interpret: Callable[[R], Outcome[Suggestions, BadReply]],
 ) -> Suggestions:
-    """The model's reply as `interpret` reads it, from the cache if this was asked before."""
+    """Ask the model and parse its reply with `interpret`, or return the cached answer."""
     key = _digest(model, prompt, shown)
     if known := (await env.store.read(lambda tx: tx.records.get(ANSWERS, key))).value_or(None):
         return known.said
@@ -64,16 +65,16 @@ async def answered(
 
 
 def _digest(model: Model, prompt: Prompt[R], shown: Sequence[Hit]) -> str:
-    """The notes count as a set, since merely reading one can change their order."""
+    """Compute the cache key. It ignores the notes' order, which merely reading one can change."""
     notes = sorted((hit.id, hit.title, hit.topic or "", hit.excerpt) for hit in shown)
     asked = (prompt.instructions, prompt.data["query"], prompt.data["project"])
     return sha256(json.dumps([model.fingerprint, *asked, notes]).encode()).hexdigest()
 
 
 def _keep(env: HasTime, tx: Transaction, key: str, answer: Answer, shown: Sequence[Hit]) -> None:
-    # A hit that only another system has goes by its URI.
+    # An external hit has its URI as its id, and is not in our store.
     ids = {hit.id for hit in shown if hit.id != hit.uri}
-    # A rewrite may quote a note that was forgotten while the model thought.
+    # Cache nothing if a note was forgotten during the request, since a rewrite may quote it.
     if len(tx.notes.get_many(ids)) == len(ids):
         for old in tx.records.newest(ANSWERS, offset=MOST_ANSWERS - 1):
             tx.records.delete(ANSWERS, old)

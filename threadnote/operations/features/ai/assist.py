@@ -1,6 +1,6 @@
 """A model's help with a weak recall. It is loaded only when AI is on and confidence is not high.
 
-The plain recall is finished before anything here runs, and is what any failure falls back on.
+The plain recall finishes before anything here runs, and is the fallback on any failure.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
@@ -22,7 +22,8 @@ from threadnote.pure.outcome import Failure, Outcome, Problem, Success
 from threadnote.pure.search.budget import within
 from threadnote.pure.search.hits import Hit
 
-# The ranker alone, on this store alone: a rewrite names notes, and must reach no other server.
+# Runs only the ranking, on the local store: a rewritten query names notes, so it must not be sent
+# to another server.
 Ranker: TypeAlias = Callable[[Recall], Awaitable[Outcome[tuple[Question, Recalled], Problem]]]
 
 _HITS_A_REWRITE = 3
@@ -33,7 +34,7 @@ _NOTHING_RELEVANT = (
 
 
 async def assisted(env: Env, request: Recall, plain: Recalled, rank: Ranker) -> Recalled:
-    """`plain` with the model's help, or else as it is with a warning."""
+    """Improve the `plain` result with the model. On failure, return it with a warning added."""
     if not request.query.strip():
         return plain
     model = await model_in_use(env)
@@ -79,7 +80,7 @@ class _AssistedRecall:
         return rewrites.asked(self.request.query, self.plain.project)
 
     async def _rewrites(self) -> Outcome[Suggestions, AskProblem | TooSlow]:
-        """The names of the notes that a local model picks, or else the model's own words."""
+        """Get alternative queries: the names of notes a local model picks, or else rewrites."""
         query, most = self.request.query, rewrites.rewrites_allowed(self.plain.confidence.level)
         shortlist = await self._shortlist() if self.model.is_local else []
         if self.model.is_local and not shortlist:
@@ -103,11 +104,15 @@ class _AssistedRecall:
         )
 
     async def _shortlist(self) -> list[Hit]:
-        """The nearest notes, then the newest: a query may share no word with its answer."""
+        """List the candidate notes to show the model: the best matches, then the newest.
+
+        The newest are included because a query may share no word with its answer.
+        """
         request = self.request
         hits = await self._search(request, MOST_CANDIDATES, 0)
         if len(hits) < MOST_CANDIDATES:
-            # An empty query lists a folder. Naming one sets the cwd aside, so name its project.
+            # An empty query lists a folder. Giving a URI makes recall ignore the cwd, so pass the
+            # cwd's project explicitly.
             project = request.project or self.plain.project
             listing = evolve(request, query="", uri=request.uri or SCHEME, project=project)
             hits += await self._search(listing, MOST_CANDIDATES, 0)

@@ -1,4 +1,4 @@
-"""Local AI's part in doctor and in repair."""
+"""The `doctor` checks and `repair` steps for local AI."""
 
 from collections.abc import Awaitable, Callable, Sequence
 
@@ -28,14 +28,17 @@ async def check_ai(env: Env) -> Sequence[Check]:
 async def local_ai_steps(
     env: Env,
 ) -> dict[str, Callable[[Env], Awaitable[Outcome[None, LockProblem]]]]:
-    """What repair has to do for local AI, which is nothing unless it is installed."""
+    """Return the repair steps for local AI. There are none unless it is installed."""
     if await Folder.of(env).installation() == Success(None):
         return {}
     return {"make local AI's token private, and start it if it is enabled": _repair}
 
 
 async def _repair(env: Env) -> Outcome[None, LockProblem]:
-    """A service that will not start is reported, and does not fail the repair of the notes."""
+    """Make the token file private, and start the service if it is enabled.
+
+    A service that will not start is reported, and does not fail the repair of the notes.
+    """
     folder = Folder.of(env)
     secured = await locked(env, lambda: folder.secure_token(env.ids.hex(64)))
     if isinstance(secured, Success) and env.ai_is_on and await folder.is_enabled():

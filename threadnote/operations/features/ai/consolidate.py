@@ -35,7 +35,10 @@ class Consolidate:
 
 @frozen(kw_only=True)
 class Consolidated:
-    """`warnings` name the numbers, paths and code that the draft lost or made up."""
+    """A model's draft of one note that combines several.
+
+    `warnings` name the numbers, paths and code that the draft lost or made up.
+    """
 
     draft: str
     sources: tuple[Summary, ...]

@@ -30,9 +30,11 @@ _STATES: dict[str, State] = {"ready": "running", "loading": "loading", "absent":
 
 @frozen(kw_only=True)
 class LocalAiStatus:
-    """`unverified` means that what listens on the port has not proved that it is ours.
+    """The state of local AI, and the model in use.
 
-    `provider` is the model that this process would use, which its variables may have chosen.
+    The state `unverified` means that the process on the port has not proved that it is our service.
+
+    `provider` is the model that this process would use, which environment variables can override.
     """
 
     installed: bool = False
@@ -161,6 +163,9 @@ async def disable(ok: Ok[ServiceProblem], env: Env, request: NoOptions) -> Local
 
 @fallible
 async def switch_off(ok: Ok[ServiceProblem], env: Env) -> None:
-    """The caller holds the lock. AI is off even if its process cannot be stopped."""
+    """Disable local AI and stop its service. The caller must hold the lock.
+
+    AI is disabled even if the process cannot be stopped.
+    """
     ok(await Folder.of(env).set_enabled(False))
     ok(await service.stop_service(env))

@@ -46,7 +46,7 @@ class EnrichMemories:
 
 @frozen(kw_only=True)
 class Enrichment:
-    """What became of one note. `unusable` means that the model gave no keyword worth keeping."""
+    """The result of enriching one note. `unusable` means the model gave no acceptable keyword."""
 
     id: str
     uri: str
@@ -59,7 +59,9 @@ class Enrichment:
 
 @frozen(kw_only=True)
 class Enriched:
-    """`notes` lists at most 50 of the `selected`, failures first. `teams` have changes to sync.
+    """The summary of an enrichment run.
+
+    `notes` lists at most 50 of the `selected`, failures first. `teams` have changes to sync.
 
     `skipped` had keywords already, and `remaining` are left for another run.
     """
@@ -112,7 +114,7 @@ async def enrich_memories(
 
 
 def _notes_due(tx: Transaction, force: bool) -> tuple[list[Enrichment], int]:
-    """The notes that are due, in their order, and how many others have keywords already."""
+    """Return the notes to enrich, in order, and the number skipped for already having keywords."""
     teams, fruitless = {team.name for team in teams_of(tx)}, tx.records.scan(FRUITLESS)
     due: list[tuple[tuple[bool, bool, float], Enrichment]] = []
     skipped = 0
@@ -124,7 +126,8 @@ def _notes_due(tx: Transaction, force: bool) -> tuple[list[Enrichment], int]:
         if note.keywords and not force:
             skipped += 1
             continue
-        # Those that were tried in vain go last, or runs with a limit would never get past them.
+        # Notes for which the model gave no keywords before go last. Otherwise runs with a limit
+        # would never get past them.
         tried = fruitless.get(note.id) == note.version
         turn = (tried, note.status != "active", -note.updated_at.timestamp())
         title = opening(note.title, 60)
@@ -136,7 +139,8 @@ def _notes_due(tx: Transaction, force: bool) -> tuple[list[Enrichment], int]:
 async def _model(
     ok: Ok[InstallProblem | ProviderProblem | ModelIsRemote], env: Env, may_install: bool
 ) -> Model:
-    # The variable outranks whatever is installed, so with it a download would be for nothing.
+    # The environment variable overrides any installed model, so a download would be wasted when it
+    # is set.
     if may_install and not env.ai_is_on and not env.settings.variables.get(AI_SWITCH):
         ok(await install(env))
     return ok(await local_model(env))

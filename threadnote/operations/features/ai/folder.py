@@ -26,7 +26,7 @@ class HasFolder(HasFiles, HasSettings, Protocol): ...
 
 @frozen
 class Local:
-    """All that is needed to reach the service."""
+    """The settings and token needed to connect to the local service."""
 
     installation: Installation
     token: str = field(repr=False)
@@ -43,7 +43,10 @@ class Folder:
 
     @property
     def switch(self) -> Path:
-        """An empty file, so that a recall can tell that AI is off without reading anything."""
+        """The path of the empty marker file that exists while AI is enabled.
+
+        It lets a recall tell that AI is off without reading anything.
+        """
         return self.home / AI_ENABLED_FILE
 
     @property
@@ -96,7 +99,7 @@ class Folder:
         return await self._write(self.settings, json.dumps(encode(installation), indent=2) + "\n")
 
     async def secure_token(self, spare: str) -> Outcome[None, FileProblem]:
-        """Write the token again, which makes its file private. `spare` replaces a lost one."""
+        """Rewrite the token so that its file is private. If the token is lost, write `spare`."""
         return await self._write(self.token_file, f"{await self.token() or spare}\n")
 
     @fallible

@@ -1,4 +1,4 @@
-"""Finding out who listens on local AI's port, before it is told anything."""
+"""Verifying that the process on local AI's port is our service, before sending it any data."""
 
 from typing import Literal, Protocol, TypeAlias
 
@@ -21,7 +21,10 @@ class _Needs(HasHttp, HasIds, Protocol): ...
 
 
 async def challenge(env: _Needs, local: Local) -> Outcome[Presence, Impostor | HttpTimedOut]:
-    """Send the listener only a nonce. It is ready or loading only if it proves the token."""
+    """Challenge the process on the port to prove that it knows the token.
+
+    Only a nonce is sent. The result is "ready" or "loading" only if the proof is valid.
+    """
     port, nonce = local.installation.port, env.ids.hex(32)
     url = f"{local.installation.url}/health?challenge={nonce}"
     match await env.http.json(url, timeout=_SECONDS, max_body=_LONGEST_ANSWER):
@@ -36,7 +39,7 @@ async def challenge(env: _Needs, local: Local) -> Outcome[Presence, Impostor | H
 
 
 async def identify(env: _Needs, local: Local) -> Identity | None:
-    """The service's identity. The token is sent only after it has passed a challenge."""
+    """Ask the service for its identity. The token is sent only after it passes a challenge."""
     if (await challenge(env, local)).value_or("absent") == "absent":
         return None
     answer = await env.http.json(

@@ -81,7 +81,8 @@ async def install(ok: Ok[InstallProblem], env: Env, request: InstallLocalAi) -> 
     if sys.platform == "win32":
         advice = "needs Unix. On Windows, run Ollama or LM Studio and see THREADNOTE_EFFECT_AI"
         ok.fail(Misconfigured("The local service", advice))
-    # Not the servers' lock: a download must not keep them from being started or stopped.
+    # Use a lock separate from the servers' lock, so that a download does not block starting or
+    # stopping them.
     lock = env.settings.home / "local-ai-install.lock"
     ok(await env.file_lock.holding(lock, lambda: _install(env, request), timeout=0))
     if request.start:
@@ -110,7 +111,10 @@ async def _install(ok: Ok[InstallProblem], env: Env, request: InstallLocalAi) ->
 
 
 async def _change_to(env: Env, installation: Installation) -> Outcome[None, ServiceProblem]:
-    """The service stops first, while the settings still describe it and it can be verified."""
+    """Stop the service and save new settings.
+
+    It must stop first, because verifying the running process needs the old settings.
+    """
     stopped = await service.stop_service(env)
     return stopped if isinstance(stopped, Failure) else await Folder.of(env).save(installation)
 
@@ -167,10 +171,14 @@ def _download_path(env: HasFolder, name: str, sha256: str) -> Path:
 def _program(
     env: Env, request: InstallLocalAi, before: Installation | None
 ) -> Outcome[str, NoInferenceServer]:
-    """Its whole path is kept, since an agent starts us with a PATH of its own."""
+    """Find the absolute path of llama-server.
+
+    The absolute path is stored because an agent may start us with a different PATH.
+    """
     names = [before.llama_server, "llama-server"] if before else ["llama-server"]
     if given := request.llama_server:
-        # A Path has lost the `./` of `./llama-server`, which alone would be looked for on PATH.
+        # `Path` drops the `./` of `./llama-server`, and the bare name would be searched for on
+        # PATH. So try the absolute path first.
         names = [str(given.absolute()), str(given)]
     for name in names:
         if found := detached(env).find(name, env.settings.variables.get("PATH")):
@@ -229,7 +237,7 @@ class UninstallLocalAi:
 
 @frozen(kw_only=True)
 class LocalAiUninstalled:
-    """The downloaded files that were `erased`, or `kept` for a later install."""
+    """The result of uninstalling: the downloaded files `erased`, or `kept` for a later install."""
 
     was_installed: bool
     erased: tuple[Path, ...]

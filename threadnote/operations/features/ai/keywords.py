@@ -21,10 +21,10 @@ from threadnote.pure.outcome import Failure, Outcome, Success, mapped
 
 EnrichProblem: TypeAlias = AskProblem | NoteChanged | WriteProblem | StoreProblem
 
-# It includes starting the service.
+# The time limit for one note, including the time to start the service.
 NOTE_SECONDS = 180.0
 
-# By note id, the version for which the model had no usable keywords.
+# Maps a note's id to the version for which the model gave no usable keywords.
 FRUITLESS = Collection("local.ai.fruitless", int)
 
 
@@ -36,7 +36,9 @@ async def local_model(ok: Ok[ProviderProblem | ModelIsRemote], env: Env) -> Mode
 
 
 async def enrich(env: Env, model: Model, note: Note) -> Outcome[tuple[str, ...], EnrichProblem]:
-    """Store and give the note's new keywords: none, and no change, if the model had none to use.
+    """Ask the model for a note's keywords, store them and return them.
+
+    If the model gives no usable keywords, the note is unchanged and the result is empty.
 
     A note that has changed since it was read is left as it is.
     """

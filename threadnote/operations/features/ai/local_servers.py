@@ -25,7 +25,7 @@ E = TypeVar("E")
 LockProblem: TypeAlias = LockTimedOut | FileProblem
 State: TypeAlias = Literal["started", "running", "stopped", "failed"]
 
-# By the server's name.
+# The launch record of each server, keyed by the server's name.
 LAUNCHES = Collection("local.servers", Launch)
 
 
@@ -42,7 +42,10 @@ class LocalServer:
 
 @frozen(kw_only=True)
 class ServerState:
-    """A server that is `running` with no `pid` was started by something else."""
+    """The state of a local server.
+
+    A server that is `running` with no `pid` was started by something else.
+    """
 
     name: str
     state: State
@@ -62,7 +65,7 @@ def log_of(env: HasSettings, name: str) -> Path:
 async def locked(
     env: Env, work: Callable[[], Awaitable[Outcome[T, E]]], timeout: float = 150
 ) -> Outcome[T, E | LockProblem]:
-    """Run `work` under the home's one lock on starting and stopping."""
+    """Run `work` while holding the home's lock for starting and stopping servers."""
     return await env.file_lock.holding(env.settings.home / "servers.lock", work, timeout=timeout)
 
 
@@ -100,7 +103,7 @@ async def launched(
     ok: Ok[CommandNotStarted | StoreProblem], env: Env, server: LocalServer
 ) -> Launch:
     """Start a server's process and record it, without waiting for it to answer."""
-    # A server that is running but was never recorded could not be stopped.
+    # Shield from cancellation: a server that was started but never recorded could not be stopped.
     with trio.CancelScope(shield=True):
         variables, log = {**env.settings.variables, **server.variables}, log_of(env, server.name)
         launch = ok(await detached(env).start(server.argv, variables, log))

@@ -1,4 +1,4 @@
-"""Which model is in use: one given to the client, else the variables', else the installed one."""
+"""Choosing the model: the client's own, else one from the environment, else the installed one."""
 
 from typing import Any, TypeAlias
 
@@ -20,7 +20,7 @@ ProviderProblem: TypeAlias = NoModel | FolderProblem
 
 @fallible
 async def model_in_use(ok: Ok[ProviderProblem], env: Env) -> Model:
-    """Fails with NoModel where AI is off. It starts nothing and sends nothing."""
+    """Return the model to use, or fail with NoModel if AI is off. Nothing is started or sent."""
     if not env.ai_is_on:
         ok.fail(NoModel())
     if env.given_model is not None:
@@ -34,7 +34,10 @@ async def model_in_use(ok: Ok[ProviderProblem], env: Env) -> Model:
 
 @frozen
 class InstalledModel:
-    """The local service, started if need be. It must meet a fresh challenge for every prompt."""
+    """The model behind the local service, which is started on demand.
+
+    The service must pass a fresh challenge before every prompt.
+    """
 
     env: Env
     local: Local

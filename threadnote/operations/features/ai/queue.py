@@ -22,7 +22,7 @@ from threadnote.pure.urls import is_loopback
 T = TypeVar("T")
 E = TypeVar("E")
 
-# By note id.
+# The notes that are waiting for keywords, keyed by note id.
 QUEUE = Collection("local.ai.unenriched", bool)
 
 # Long enough for a one-shot command to have ended, and for the write's reply to have gone out.
@@ -30,14 +30,21 @@ _PAUSE_SECONDS = 1.0
 
 
 def can_have_keywords(note: Note) -> bool:
-    """Personal notes and a team's durable ones; not copies of files, such as seeded guidance."""
+    """Whether a note is eligible for keywords.
+
+    Personal notes and a team's durable notes are. Smoke notes and copies of files, such as seeded
+    guidance, are not.
+    """
     return (
         note.kind == "durable" if is_shared(note) else not note.fixed_uri and note.kind != "smoke"
     )
 
 
 def wants_keywords(note: Note) -> bool:
-    """Whether it gets them unasked. A snapshot is taken in a hurry, and is soon replaced."""
+    """Whether a note should get keywords automatically.
+
+    Snapshots should not: they are taken in a hurry and soon replaced.
+    """
     personal = can_have_keywords(note) and not is_shared(note)
     fresh = note.status == "active" and not note.keywords
     return personal and fresh and not is_snapshot(note)
@@ -77,7 +84,7 @@ def _model_is_local(env: Env) -> bool:
 
 
 class _Worker:
-    """At most one background task a client."""
+    """Drains the queue in the background, with at most one task for each client."""
 
     def __init__(self, env: Env) -> None:
         self._env = env

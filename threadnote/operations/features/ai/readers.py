@@ -29,7 +29,7 @@ async def reader_for(
 ) -> Reader | None:
     """The reader that a request names, or None. It starts nothing and sends nothing.
 
-    One that the client was opened with stands in for whichever is named.
+    If the client was opened with a reader, that reader replaces whichever one is named.
     """
     if options.reader and options.reader_command:
         ok(invalid("reader_command", "cannot be given together with a reader"))
@@ -65,8 +65,8 @@ async def read_cases(
 ) -> Reading:
     """Say what will be sent and to whom, then send the cases, by id, in batches.
 
-    `keep` is given each verdict that counts as soon as it arrives, so that an interruption loses
-    at most one batch. It gives the verdict back, or says why it could not be kept.
+    `keep` is called with each valid verdict as soon as it arrives, so that an interruption loses at
+    most one batch. It returns the verdict, or the reason that it could not be stored.
     """
     waiting = list(cases)[: options.reader_limit]
     results: dict[str, Answer | Unsettled] = {}

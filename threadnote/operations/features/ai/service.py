@@ -46,12 +46,12 @@ NAME = "local-ai"
 START_SECONDS = 120.0
 
 _POLL_SECONDS = 0.2
-# A service that was launched a moment ago cannot yet answer for itself.
+# How long to wait for a newly launched service to listen, so that it can prove its identity.
 _SECONDS_TO_LISTEN = 15.0
 
 
 async def wanted_server(env: Env) -> LocalServer | None:
-    """The service as `threadnote start` starts it, if it is enabled."""
+    """Describe the service for `threadnote start` to launch. None if it is not enabled."""
     folder = Folder.of(env)
     local = (await folder.required()).value_or(None)
     return _server(env, local) if local and env.ai_is_on and await folder.is_enabled() else None
@@ -66,7 +66,7 @@ def _server(env: Env, local: Local) -> LocalServer:
         url=local.installation.url,
         argv=[sys.executable, "-m", "threadnote.surfaces.ai.service", str(env.settings.home)],
         answers=answers,
-        # It has no use for another provider's key.
+        # Do not pass another provider's API key to the service, which does not need it.
         variables={KEY: ""},
     )
 
@@ -74,7 +74,10 @@ def _server(env: Env, local: Local) -> LocalServer:
 async def missing_requirement(
     env: Env, installation: Installation
 ) -> NoInferenceServer | ServiceTrouble | None:
-    """What would keep the service from starting. The checksum was verified when installing."""
+    """Return the problem that would stop the service from starting, if any.
+
+    The model's checksum is not checked here, since it was verified at installation.
+    """
     if detached(env).find(installation.llama_server, env.settings.variables.get("PATH")) is None:
         return NoInferenceServer(installation.llama_server)
     model, stat = installation.active, await env.files.stat(installation.active.path)
@@ -88,7 +91,10 @@ async def missing_requirement(
 async def start_service(
     ok: Ok[ServiceProblem], env: Env, seconds: float = START_SECONDS, *, if_enabled: bool = False
 ) -> Local:
-    """Start it unless it runs, and wait until it is ready. Giving up leaves it loading."""
+    """Start the service unless it is running, and wait until it is ready.
+
+    If the wait times out, the service is left loading.
+    """
     local = ok(await locked(env, lambda: _launch_if_absent(env, if_enabled)))
     see_log = f"See {log_of(env, NAME)}."
 
@@ -106,7 +112,7 @@ async def start_service(
 @fallible
 async def _launch_if_absent(ok: Ok[ServiceProblem], env: Env, if_enabled: bool) -> Local:
     folder = Folder.of(env)
-    # Asked under the lock, so that a recall cannot undo a `disable` that it raced with.
+    # Checked under the lock, so that a recall cannot undo a concurrent `disable`.
     if if_enabled and not await folder.is_enabled():
         ok.fail(NoModel())
     local = ok(await folder.required())
@@ -132,7 +138,7 @@ async def stop_service(ok: Ok[ServiceTrouble | StoreProblem], env: Env) -> None:
 
 
 async def stopped_if_ours(env: Env, name: str, launch: Launch) -> ServerState:
-    """Signal the process only if it has just shown its launch id, pid, model and model's path."""
+    """Stop the process, but only after it proves its launch id, pid, model and model path."""
     local = (await Folder.of(env).required()).value_or(None)
 
     async def proved_or_ended() -> bool | None:

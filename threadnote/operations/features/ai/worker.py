@@ -18,7 +18,8 @@ from threadnote.pure.outcome import Failure, Outcome, Success
 
 _QueueProblem: TypeAlias = ProviderProblem | ModelIsRemote | EnrichProblem
 
-# Enough for a closing process to release the lock. One that keeps it enriches our notes too.
+# Long enough for an exiting process to release the lock. A process that holds it longer is draining
+# the same queue, so it will enrich our notes too.
 _LOCK_SECONDS = 2.0
 
 

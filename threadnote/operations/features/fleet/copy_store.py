@@ -31,7 +31,10 @@ class CopyStore:
 
 @frozen(kw_only=True)
 class Copied:
-    """Every one of `rows` was compared. `written` is fewer where an earlier copy was resumed."""
+    """The result of copying a store.
+
+    All `rows` were verified. `written` is smaller if an earlier copy was resumed.
+    """
 
     source: str
     target: str
@@ -80,7 +83,7 @@ async def copy_store(ok: Ok[Invalid | CopyProblem], env: Env, request: CopyStore
 
 
 async def _store_at(env: Env, name: str, text: str) -> Outcome[tuple[Store, str], Invalid]:
-    """A store that is not open yet, and its name without any password."""
+    """Return the unopened store at a URL or path, and its name with any password removed."""
     if is_for_a_server(text):
         if isinstance(location := read_location(text), Failure):
             return invalid(name, f"is not a usable URL: {location.failure()}")

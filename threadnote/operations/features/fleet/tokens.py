@@ -17,7 +17,8 @@ from threadnote.pure.memory.draft import Name, tidy_name
 from threadnote.pure.outcome import Blame, Failure, Invalid, Outcome, Problem, Success, invalid
 from threadnote.pure.shape import Spec
 
-# By the digest of the secret. Local, so that no pack can bring a token in.
+# Tokens, keyed by the digest of their secret. The collection is local, so that importing a pack
+# cannot add a token.
 _TOKENS = Collection("local.fleet.tokens", Token)
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 
@@ -46,7 +47,7 @@ class CreateToken:
 
 @frozen(kw_only=True)
 class CreatedToken:
-    """`secret` is shown this once: only a hash of it is stored."""
+    """A new token and its secret. The secret is shown only once, since only its hash is stored."""
 
     token: Token
     secret: str = field(repr=False)
@@ -127,9 +128,10 @@ async def revoke_token(
 
 
 async def authenticate(env: HasStore, secret: str) -> Outcome[Token | None, StoreProblem]:
-    """The token of a secret, or None if there is none or it has been revoked.
+    """Look up the token for a secret. Return None if it is unknown or revoked.
 
-    Its projects are spelled as the store spells them now, which it may not have when it was made.
+    The token's project names are given in the store's current spelling, which may have changed
+    since the token was created.
     """
     if not secret.startswith(SECRET_PREFIX):
         return Success(None)

@@ -61,11 +61,11 @@ LemmaHomeProblem = NotALemmaHome | DatabaseUnreadable | FileProblem
 async def migrate_lemma(
     ok: Ok[LemmaHomeProblem | StoreProblem], env: Env, home: Path, *, apply: bool
 ) -> Migrated:
-    """Bring a Lemma home over in one transaction; without `apply`, only count."""
+    """Import a Lemma home in one transaction. Without `apply`, only count what it would import."""
     found = ok(await _read_home(env, home))
 
     def move(tx: Transaction) -> Outcome[Migrated, StoreProblem]:
-        # Fresh rows, since reading one records its faults and this may run again.
+        # Copy the rows, since reading a row records its faults and this function may run again.
         tables = {name: [evolve(row, faults=[]) for row in it] for name, it in found.tables.items()}
         moved = Move(env, tx, tables).run()
         errors = [*found.errors, *moved.errors]
@@ -109,7 +109,7 @@ async def _read_home(ok: Ok[LemmaHomeProblem], env: Env, home: Path) -> _Found:
                 found.errors.append(LeftBehind(f"{database.name}, {name}", table.fault))
     sources = bool(found.tables) or (has_database and "memories" in tables)
     for name, kind in _FILES.items():
-        # Beside a database, a backup would bring back whatever was deleted since.
+        # Ignore backups if there is a database: they would bring back whatever was deleted since.
         for path in [home / name, *([] if has_database else [home / f"{name}.migrated.bak"])]:
             if await _is_file(env, path):
                 sources = True

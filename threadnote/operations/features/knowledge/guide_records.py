@@ -1,4 +1,4 @@
-"""The stored guides and their ties to notes, within a transaction."""
+"""Reading and writing guides and their links to notes, within a transaction."""
 
 from collections.abc import Iterable, Sequence
 
@@ -45,7 +45,7 @@ def tie(tx: Transaction, held: GuideNote) -> None:
 
 
 def remove_guide(tx: Transaction, name: str, heir: str | None) -> None:
-    """Delete a guide. Its notes, and other guides' references to it, pass to the heir if any."""
+    """Delete a guide. Its notes, and other guides' references to it, move to `heir` if given."""
     ties = tx.records.scan(GUIDE_NOTES, f"{name}\t").values()
     tx.records.delete_under(GUIDE_NOTES, f"{name}\t")
     tx.records.delete(GUIDES, name)

@@ -53,7 +53,9 @@ Learnings = Annotated[Sequence[Entry], Spec("What was learned.", maximum=limits.
 
 @frozen(kw_only=True)
 class SavedGuide:
-    """`similar` names other guides that a new one may repeat. They were left as they were.
+    """The result of creating or changing a guide.
+
+    `similar` names other guides that a new one may duplicate. They are not changed.
 
     `pitfalls_added` and `pitfalls_removed` are how its pitfalls differ from before.
     """
@@ -69,7 +71,7 @@ class SavedGuide:
 async def _save(
     env: Env, request: Q, change: Callable[[Transaction, Q], Outcome[Guide, GuideProblem]]
 ) -> Outcome[SavedGuide, GuideProblem | StoreProblem]:
-    """Redact a request, and store the guide that `change` makes of it."""
+    """Redact a request, pass it to `change`, and store the resulting guide."""
     clean, redacted = scrub(request)
 
     @fallible

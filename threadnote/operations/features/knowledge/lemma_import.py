@@ -34,8 +34,8 @@ from threadnote.pure.shape import fields_of
 T = TypeVar("T")
 Fate: TypeAlias = Literal["new", "updated", "known"]
 
-# A hash of each thing as it last came over, so that a repeat undoes nothing that was done here.
-_ARRIVED = Collection("knowledge.from_lemma", str)
+# A hash of each item as it was last imported, so that importing again does not undo local changes.
+_IMPORTED_HASHES = Collection("knowledge.from_lemma", str)
 
 _KINDS = ("notes", "relations", "guides", "sessions", "attempts", "suggestions", "settings")
 _BUILT_IN = "seed_"
@@ -43,14 +43,14 @@ _MOST_ASSOCIATIONS = 20
 
 
 class Move:
-    """One migration. A row that cannot be kept is named in `errors`, and the rest go on."""
+    """One run of the import. A row that cannot be imported is listed in `errors` and skipped."""
 
     def __init__(self, env: Env, tx: Transaction, tables: Mapping[str, Sequence[Row]]) -> None:
         self._env, self._tx, self._tables, self._now = env, tx, tables, env.time.now()
         self._fates: Counter[tuple[str, Fate]] = Counter()
         self._seen: dict[tuple[str, str], str] = {}
         self._children: dict[str, defaultdict[str, list[Row]]] = {}
-        # Our id for each row number and public id of Lemma's.
+        # Maps Lemma's row numbers and public ids to our note ids.
         self._ids: dict[str, str] = {}
         self._guide_names = {x.text("id"): x.text("guide") or "" for x in tables.get("guides", ())}
         self.errors: list[LeftBehind] = []
@@ -97,16 +97,16 @@ class Move:
         return clean
 
     def _fate(self, kind: str, key: str, content: object) -> Fate:
-        """Whether a thing is to be written, which this also records and counts."""
+        """Classify an item as new, updated or already imported, and record and count the result."""
         digest = blake2b(to_json(content).encode(), digest_size=16).hexdigest()
         if (kind, key) in self._seen:
             return "known"
         self._seen[kind, key] = digest
-        last = self._tx.records.get(_ARRIVED, f"{kind}\t{key}")
+        last = self._tx.records.get(_IMPORTED_HASHES, f"{kind}\t{key}")
         fate: Fate = "new" if last is None else "known" if last == digest else "updated"
         self._fates[kind, fate] += 1
         if fate != "known":
-            self._tx.records.put(_ARRIVED, f"{kind}\t{key}", digest)
+            self._tx.records.put(_IMPORTED_HASHES, f"{kind}\t{key}", digest)
         return fate
 
     def _rows(self, table: str, column: str, parent: Row) -> list[Row]:
@@ -116,8 +116,8 @@ class Move:
                 self._children[table][row.text(column) or ""].append(row)
         return self._children[table].get(parent.text("id") or "\0", [])
 
-    def _here(self, theirs: Sequence[str | None]) -> list[str]:
-        """Our ids for those of Lemma's that name a note which is here."""
+    def _stored_ids(self, theirs: Sequence[str | None]) -> list[str]:
+        """Translate Lemma's ids to ours, leaving out those whose note is not in the store."""
         ours = [self._ids[each] for each in theirs if each in self._ids]
         present = self._tx.notes.get_many(ours)
         return [each for each in ours if each in present]
@@ -126,7 +126,8 @@ class Move:
         return name and project_of(self._tx, name, None)
 
     def _archived_note(self, row: Row) -> None:
-        # Its row number is of another table, and a restored fragment is in both.
+        # An archived row is numbered in a different table, so its id is prefixed. A restored
+        # fragment is in both tables, and is imported only once.
         if lemma_records.note_id(row) not in self._ids:
             fields = {**row.fields, "id": f"archived {row.text('id')}"}
             self._note(
@@ -186,7 +187,7 @@ class Move:
         kind: LinkType = "related_to",
         origin: Origin = "stated",
     ) -> None:
-        if len(ends := self._here([source, target])) < 2 or ends[0] == ends[1]:
+        if len(ends := self._stored_ids([source, target])) < 2 or ends[0] == ends[1]:
             return
         comment = (row.text("note") or "").removeprefix("Auto-reverse of:").strip()
         link = Link(
@@ -203,7 +204,7 @@ class Move:
 
     def _ties_of_note(self, row: Row) -> None:
         own = lemma_records.note_id(row)
-        if not self._here([own]):
+        if not self._stored_ids([own]):
             return
         for relation in row.rows("relations"):
             self._relate(relation, own, relation.text("id"))
@@ -214,8 +215,12 @@ class Move:
             self._tie(guide_name(name), "related", [own])
 
     def _tie(self, name: str, role: GuideRole, theirs: Sequence[str | None]) -> None:
-        """A learning that is a source note's text goes with the tie, to be forgotten with it."""
-        for note in self._tx.notes.get_many(self._here(theirs)).values():
+        """Link notes to a guide in the given role.
+
+        A learning that equals a source note's text is moved from the guide to the link, so that
+        forgetting the note erases it.
+        """
+        for note in self._tx.notes.get_many(self._stored_ids(theirs)).values():
             if (guide := self._tx.records.get(guide_records.GUIDES, name)) is None:
                 return
             own = tuple(each for each in guide.learnings if each != note.text.strip())
@@ -236,7 +241,7 @@ class Move:
         if fate == "known" or (fate == "updated" and not ours):
             return
         if ours and fate == "updated":
-            # What was counted at the last migration is in both.
+            # Both guides include the counts from the last import, so add only the difference.
             guide = evolve(
                 guide,
                 uses=max(guide.uses - ours.uses, 0),
@@ -261,14 +266,14 @@ class Move:
         if self._fate("sessions", session.id, repr(row.fields)) != "known":
             session_records.put_session(self._tx, session)
             session_records.touch(
-                self._tx, session.id, "read", self._here(row.texts("memories_read"))
+                self._tx, session.id, "read", self._stored_ids(row.texts("memories_read"))
             )
-            created = self._here(row.texts("memories_created"))
+            created = self._stored_ids(row.texts("memories_created"))
             session_records.touch(self._tx, session.id, "created", created)
             for link in self._rows("session_memory_links", "session_id", row):
                 if role := link.choice("interaction_type", get_args(NoteRole)):
                     session_records.touch(
-                        self._tx, session.id, role, self._here([link.text("memory_id")])
+                        self._tx, session.id, role, self._stored_ids([link.text("memory_id")])
                     )
         for number, attempt in enumerate(row.rows("attempts"), 1):
             fields = {"seq": number, **attempt.fields, "session_id": session.id}
@@ -281,7 +286,7 @@ class Move:
         session = session_records.get_session(self._tx, tidy_name(row.required("session_id")))
         if session is None:
             raise Unusable("is of a session that is not there")
-        note = next(iter(self._here([row.text("related_memory_id")])), None)
+        note = next(iter(self._stored_ids([row.text("related_memory_id")])), None)
         attempt = self._clean(lemma_records.attempt_of(row, session, note))
         if self._fate("attempts", attempt.id, attempt.lesson) != "known":
             session_records.put_attempt(self._tx, attempt)

@@ -72,7 +72,7 @@ class Signals:
 
 @frozen(kw_only=True)
 class Library:
-    """The store laid out for review: a page of `notes`, and figures on the `examined` ones."""
+    """An overview of the store: one page of `notes`, and statistics on the `examined` notes."""
 
     project: str | None
     focus: Focus
@@ -226,7 +226,7 @@ def _broken_guides(tx: Transaction) -> Iterator[str]:
 
 
 def _shared_ids(tx: Transaction) -> Iterator[str]:
-    """Report another tool's id that two notes have as an alias. Our own ids are unique."""
+    """Report each imported id that is an alias of two notes. Our own ids are always unique."""
     holders: dict[str, str] = {}
     for note in tx.notes.each(Selection()):
         for alias in (each for each in note.aliases if "://" not in each):

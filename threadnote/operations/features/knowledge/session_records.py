@@ -1,4 +1,4 @@
-"""The stored work sessions, their attempts and whose they are, within a transaction."""
+"""Reading and writing work sessions, their attempts and their owners, within a transaction."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -27,7 +27,7 @@ FORMAL = Collection("knowledge.session", WorkSession)
 VIRTUAL = Collection("knowledge.virtual_session", WorkSession)
 SESSION_NOTES = Collection("knowledge.session_note", SessionNote)
 ATTEMPTS = Collection("knowledge.attempt", Attempt)
-# The id of each session that has not been ended, under its agent.
+# The ids of the sessions that have not been ended, keyed by agent and session.
 _OPEN = Collection("local.knowledge.open_session", str)
 
 Agent = Annotated[
@@ -37,14 +37,18 @@ SessionId = Annotated[str | None, Spec("The session's id, if not your open one."
 
 
 class Owner(NamedTuple):
-    """`shared` means that other agents may go by the same name."""
+    """The agent that owns a session. `shared` means that other agents may use the same name."""
 
     name: str
     shared: bool
 
 
 def owner_of(env: Env, agent: str | None, cwd: Path | None) -> Owner:
-    """An unnamed agent is its client; or its folder, since each command is a new client."""
+    """Identify the agent that is calling.
+
+    An unnamed agent is identified by its folder if `cwd` is given, since each command is a new
+    client. Otherwise it is identified by its client.
+    """
     if named := agent or env.settings.agent:
         return Owner(scrub(tidy_name(named))[0], shared=False)
     if cwd is not None:
@@ -85,7 +89,7 @@ def sessions_of(tx: Transaction, agent: str, now: datetime) -> list[WorkSession]
 def open_session(
     tx: Transaction, agent: str, session_id: str | None
 ) -> Outcome[WorkSession, NoOpenSession]:
-    """The formal session that is named, or else the agent's only one."""
+    """Find the open formal session with the given id, or else the agent's only open one."""
     if session_id:
         named = tx.records.get(FORMAL, tidy_name(session_id))
         return (

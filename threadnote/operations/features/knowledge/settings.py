@@ -91,7 +91,7 @@ async def configure(
 
 @frozen(kw_only=True)
 class LoggedCall:
-    """`arguments` and `reply` are redacted, and cut at 2,000 characters."""
+    """One logged tool call. `arguments` and `reply` are redacted, and cut at 2,000 characters."""
 
     at: datetime
     agent: str
@@ -111,7 +111,7 @@ def logged(value: Any) -> str:
 
 
 def log_call(tx: Transaction, call: LoggedCall, refs: set[str]) -> None:
-    """Keep a call, if the log is on. `refs` are whatever in it may be a note's id."""
+    """Log a call, if logging is on. `refs` are the strings in the call that may be note ids."""
     if not settings_in(tx).traffic_log:
         return
     about = [note.id for ref in refs if (note := tx.notes.find(ref))]

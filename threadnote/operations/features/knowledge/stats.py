@@ -87,7 +87,7 @@ async def stats(ok: Ok[StoreProblem], env: Env, request: Scoped) -> Stats:
 
 
 def _next_batch(project: str | None, counted: Reversible[str], tx: Transaction) -> list[Note]:
-    """The notes that follow those already counted, of which the last may have been forgotten."""
+    """Read the next batch of notes, resuming after the last counted note that still exists."""
     after = next((note_id for note_id in reversed(counted) if tx.notes.get(note_id)), None)
     return list(islice(tx.notes.each(_own(project), after), _BATCH))
 

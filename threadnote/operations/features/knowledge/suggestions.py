@@ -1,4 +1,4 @@
-"""suggestions: what could be tidied, and what was said in answer."""
+"""suggestions: list upkeep suggestions, and accept or dismiss them."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -55,7 +55,7 @@ def unanswered(tx: Transaction, suggestions: Sequence[Suggestion]) -> tuple[Sugg
 def offer(
     tx: Transaction, suggestions: Sequence[Suggestion], now: datetime
 ) -> tuple[Suggestion, ...]:
-    """Keep suggestions until they are answered, and give those that have not been."""
+    """Store the suggestions that have not been answered yet, and return them."""
     fresh = unanswered(tx, suggestions)
     for each in fresh:
         if len(tx.notes.get_many(each.notes)) == len(each.notes):
@@ -70,7 +70,7 @@ def _pending(tx: Transaction, project: str | None) -> list[Suggestion]:
 
 
 def awaiting_answer(tx: Transaction, project: str | None) -> tuple[Suggestion, ...]:
-    """What earlier work sessions left to be answered: weak guides, and their own suggestions."""
+    """List the unanswered suggestions from earlier work sessions, including weak guides."""
     weak = [for_weak_guide(each) for each in tx.records.scan(GUIDES).values() if is_weak(each)]
     offered = tx.records.get_many(OFFERED, (str(each.id) for each in weak))
     return unanswered(tx, [*(x for x in weak if str(x.id) in offered), *_pending(tx, project)])

@@ -1,4 +1,4 @@
-"""The judged survey from which every report on the store takes its figures.
+"""Surveying and judging notes, as the basis of every report on the store.
 
 `assess` is the only place where a report learns a note's confidence and doubt, so no two reports
 can disagree about them.

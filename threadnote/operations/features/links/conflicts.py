@@ -47,7 +47,10 @@ _Refusal: TypeAlias = NoConflict | NoteChanged | Invalid
 
 @frozen(kw_only=True)
 class OpenConflict:
-    """Give `seen` back with a decision, so that it holds only for these two texts."""
+    """An unresolved conflict between two notes.
+
+    Pass `seen` back with a decision, so that the decision applies only to these two texts.
+    """
 
     older: Summary
     newer: Summary
@@ -60,7 +63,9 @@ class OpenConflict:
 
 @frozen(kw_only=True)
 class Conflicts:
-    """`scanned` counts the notes that a scan went through, and `found` its new conflicts.
+    """A page of open conflicts.
+
+    `scanned` counts the notes that a scan went through, and `found` its new conflicts.
 
     `queued` notes, of any project, were written in bulk and are not compared yet.
     """
@@ -84,7 +89,7 @@ async def conflicts(env: Env, request: Paged) -> Outcome[Conflicts, StoreProblem
 
 
 async def open_conflicts(env: Env, request: Paged, most: int) -> Outcome[Conflicts, StoreProblem]:
-    """A page of them, once the `most` latest notes in the queue have been compared."""
+    """Compare up to `most` of the latest queued notes, then return a page of open conflicts."""
 
     def page(tx: Transaction, project: str | None) -> Conflicts:
         found = scope.newest_in(
@@ -151,7 +156,7 @@ async def scan_conflicts(ok: Ok[StoreProblem], env: Env, request: Paged) -> Conf
 def _scan_batch(
     seen: Neighbours, now: datetime, tx: Transaction, project: str | None
 ) -> tuple[Neighbours, list[Conflict]]:
-    """The next notes in the order stored, each compared with its neighbours in the index."""
+    """Compare the next batch of notes, in stored order, with their neighbours in the index."""
     notes = tx.notes.each(scope.active_in(project), after=next(reversed(seen), None))
     batch: Neighbours = {}
     suspects = []
@@ -161,7 +166,7 @@ def _scan_batch(
             tx.index.similar(note, links.NEIGHBOURS) if makes_claims else ()
         )
         earlier = {each: seen.get(each, batch.get(each)) for each in near}
-        # Neighbours are mostly mutual, and such a pair was compared from its other end.
+        # Most neighbours are mutual. Skip a pair that was already compared from the other note.
         fresh = [each for each, theirs in earlier.items() if note.id not in (theirs or ())]
         for other in tx.notes.get_many(fresh).values():
             first, second = (note, other) if earlier[other.id] is None else (other, note)
@@ -171,7 +176,7 @@ def _scan_batch(
 
 
 def _confirm(suspects: list[Conflict], tx: Transaction) -> Outcome[int, StoreProblem]:
-    """Store those that are new, and still hold now that the store is ours."""
+    """Recheck suspected conflicts under the write lock, and store the new ones that still hold."""
     added = 0
     for suspect in suspects:
         older, newer = tx.notes.get(suspect.older), tx.notes.get(suspect.newer)

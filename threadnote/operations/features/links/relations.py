@@ -43,7 +43,7 @@ class Relate:
 
 @frozen(kw_only=True)
 class Related:
-    """`created` is false where the link had been stated before."""
+    """The result of linking two notes. `created` is false if the link was already stated."""
 
     source: str
     target: str
@@ -117,8 +117,8 @@ async def unrelate(env: Env, request: Unrelate) -> Outcome[Unrelated, _Refusal |
         if conflict and conflict.kind == "stated" and request.type in (None, "contradicts"):
             tx.records.delete(links.CONFLICTS, pair)
         prefix = f"{pair}\t{request.type or ''}"
-        shelves = (links.LINKS, links.SUCCESSIONS)
-        return Unrelated(sum(tx.records.delete_under(each, prefix) for each in shelves))
+        link_collections = (links.LINKS, links.SUCCESSIONS)
+        return Unrelated(sum(tx.records.delete_under(each, prefix) for each in link_collections))
 
     return await env.store.write(remove)
 
@@ -140,7 +140,10 @@ class ListRelations:
 
 @frozen(kw_only=True)
 class Relation:
-    """Reads as "`source` `type` `note`". `source` is `depth` - 1 links from the note asked for."""
+    """One link, which reads as "`source` `type` `note`".
+
+    `source` is `depth` - 1 links away from the note that was asked for.
+    """
 
     source: str
     type: Literal["related_to", "supports", "contradicts", "supersedes", "superseded_by"]
@@ -185,7 +188,7 @@ async def relations(
 
 
 def _walk(tx: Transaction, start: str, most: int) -> list[tuple[int, str, Link]]:
-    """Each link once, breadth first, with its depth and the end from which it was reached."""
+    """Walk the links breadth first. Return each once, with its depth and the note it came from."""
     steps: dict[str, tuple[int, str, Link]] = {}
     frontier, reached = [start], {start}
     for depth in range(1, most + 1):

@@ -77,7 +77,9 @@ class AddAtom:
 
 @frozen(kw_only=True)
 class AtomAdded:
-    """`replaced` says that it took the place of a different atom with its id.
+    """The result of adding an atom.
+
+    `replaced` means that it took the place of a different atom with the same id.
 
     Lists of ids hold the latest twenty. `best` is given once the graph should terminate, and
     `related` with a graph's first atom.
@@ -147,7 +149,7 @@ async def _draft(
     content: str,
     repository: Repository | None,
 ) -> tuple[Atom, Findings, tuple[str, ...]]:
-    """The atom, the evidence for it and for the rest of its graph, and any warnings."""
+    """Build the atom. Return it with the evidence for its whole graph, and any warnings."""
     of_notes = [each for each in request.cites if _NOTE.match(each)]
     of_code = [each for each in request.cites if each not in of_notes]
     cites = ok(await resolve_cites(env, of_code, repository, request.cwd))
@@ -181,7 +183,10 @@ async def _draft(
 
 
 async def _run_tests(env: Env, atom: Atom, repository: Repository | None) -> tuple[str, ...]:
-    """Only where live testing is on, since that is the user's permission to run them."""
+    """Run the tests that a verification cites, and return any warnings.
+
+    Tests run only where live testing is on, since that is the user's permission to run them.
+    """
     tests = [str(each).removeprefix("test:") for each in atom.cites if each.kind == "test"]
     if atom.type != "verification" or not tests or repository is None:
         return ()
@@ -229,7 +234,7 @@ def _store(
 
 
 def _quoted(tx: Transaction, atom: Atom) -> tuple[str, ...]:
-    """The notes that it cites or mentions."""
+    """Return the ids of the notes that an atom cites or mentions."""
     refs = [*(each.id for each in atom.notes), *_NOTE.findall(atom.content)[:MAX_CITES]]
     return tuple(dict.fromkeys(note.id for ref in refs if (note := tx.notes.find(ref))))
 

@@ -41,7 +41,7 @@ class Remark:
 
 @frozen(kw_only=True)
 class Approval:
-    """The decisions that stand. `source` and `decided_at` are the latest one's.
+    """The current decisions on a graph. `source` and `decided_at` describe the latest one.
 
     `outdated` atoms changed after the reviewer saw them, so the decision about them was dropped.
     `warnings` name the files that could not be read.

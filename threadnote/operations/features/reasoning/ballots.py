@@ -1,4 +1,4 @@
-"""The reviews that a graph's page has saved as downloads, and how they are counted."""
+"""Reading and applying the ballots that a graph's review page saved as downloads."""
 
 import json
 from datetime import UTC, datetime

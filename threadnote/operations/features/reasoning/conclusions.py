@@ -1,4 +1,4 @@
-"""From graphs to notes, and from earlier graphs to new ones."""
+"""Saving a graph's conclusion as a note, and finding earlier results relevant to a new graph."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -87,7 +87,7 @@ async def save_conclusion(
         cites=tuple(tests_first[:MAX_CITES]),
         references=(link, *notes[:_MOST_NOTES_LINKED]),
     )
-    # No other atom's words go along: they may quote a note that is later forgotten.
+    # Include no other atom's text: it may quote a note that is later forgotten.
     origin = Origin(
         task=graph.heading.title or f"Reasoning in {graph.heading.id}",
         outcome=f"{conclusion.id} is {judged.standings[conclusion.id].state}",
@@ -166,7 +166,7 @@ async def earlier_findings(env: Env, graph: Graph) -> tuple[Earlier, ...]:
 
 
 def _findings(judged: JudgedGraph) -> Iterator[Earlier]:
-    """Its answer, then its refuted hypotheses, then conclusions that no longer hold."""
+    """Yield a graph's best conclusion, its refuted hypotheses, then conclusions now in doubt."""
     standings, best = judged.standings, judged.best
     fallen = [it for it in judged.graph.atoms.values() if standings[it.id].doubt]
     refuted = [

@@ -33,8 +33,8 @@ _ERASED = Assessment(cite="note", state="missing", detail="a note that it quoted
 class Findings:
     """The assessment of each cited piece of code and note.
 
-    They are gathered before a transaction and used within it, when the graph may have grown.
-    Whatever was cited meanwhile is unchecked.
+    The assessments are gathered before a transaction and used inside it, by which time the graph
+    may have grown. Citations added in between count as unchecked.
     """
 
     found: Mapping[Citation | CitedNote, Assessment]
@@ -78,7 +78,10 @@ async def gather(
 
 
 def _of_code(found: Assessment) -> Assessment:
-    """A test that has never been run proves nothing, but is no reason for doubt either."""
+    """Adjust the assessment of a code citation so that a test that never ran is neutral.
+
+    A test that has never been run proves nothing, but is no reason for doubt either.
+    """
     return evolve(found, state="none") if found.detail.endswith(_NEVER_RUN) else found
 
 

@@ -19,7 +19,10 @@ KeySeen = Annotated[
 
 
 def invalid_id(field: str, name: str | None) -> Failure[Invalid] | None:
-    """An id is a key and cannot be redacted, so one that holds a secret is refused."""
+    """Reject an id that is blank, unprintable or contains a secret.
+
+    An id is used as a key, so it cannot be redacted.
+    """
     if name is not None and (not name.isprintable() or name.isspace() or redact(name)[1]):
         return invalid(field, "must be a plain name on one line, with no secret in it")
     return None

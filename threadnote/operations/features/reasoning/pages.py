@@ -1,4 +1,4 @@
-"""The review pages on disk. They follow each decision, and go when their text is erased."""
+"""Updating review pages on disk after each decision, and deleting those with erased text."""
 
 import re
 from pathlib import Path
@@ -15,7 +15,7 @@ _MOST_PAGE_BYTES = 256 << 20
 
 
 def decisions_of(graph: Graph) -> str:
-    """The decisions that stand, as the JSON that a review page holds."""
+    """Serialise a graph's current decisions as the JSON embedded in its review page."""
     from jinja2.utils import htmlsafe_json_dumps
 
     decisions = {
@@ -33,9 +33,9 @@ def decisions_of(graph: Graph) -> str:
 
 
 async def show_decisions(env: Env, graph: Graph) -> None:
-    """Write the decisions into a graph's pages, so that one that is opened again shows them.
+    """Write the decisions into a graph's pages, so that a reopened page shows them.
 
-    The store is the record, so a page that cannot be rewritten is passed over.
+    The store is the source of truth, so a page that cannot be rewritten is skipped.
     """
     pages = (await env.store.read(lambda tx: tx.records.scan(PAGES))).value_or({})
     for path in (Path(it) for it, page in pages.items() if page.key == graph.heading.key):
@@ -50,7 +50,7 @@ def page_of(graph: Graph) -> ReviewPage:
 
 
 async def remove_outlived_pages(env: Env) -> None:
-    """Remove the pages of graphs that have since been deleted or emptied, or have lost words."""
+    """Remove the pages of graphs that were deleted or emptied, or whose text was partly erased."""
 
     def outlived(tx: Transaction) -> list[str]:
         return [

@@ -1,7 +1,8 @@
 """Graphs in the store: one record for the heading and two for each atom.
 
-An atom's words are kept apart from its place in the graph, so that forgetting a note erases the
-words that quote it and leaves the argument's shape. A change writes only the atoms it touched.
+An atom's text is stored apart from its place in the graph, so that forgetting a note erases the
+text that quotes it and keeps the structure of the argument. A change writes only the atoms it
+touched.
 """
 
 from typing import NamedTuple
@@ -29,7 +30,10 @@ _GRAPHS_CACHED = 8
 
 @frozen(kw_only=True)
 class Filed:
-    """A heading, with what lists need. `stamp` is new at every change."""
+    """A graph's stored record: its heading, and the summary fields that lists need.
+
+    `stamp` changes on every write.
+    """
 
     heading: Heading
     stamp: str
@@ -58,7 +62,10 @@ COUNTERS = Collection("reasoning.counters", int)
 
 
 class _Cached(NamedTuple):
-    """Forgetting a note does not change a stamp, but it does change the number of words."""
+    """A cached graph, valid while its stamp and its number of `WORDS` records are unchanged.
+
+    The count is needed because forgetting a note deletes such records without changing the stamp.
+    """
 
     stamp: str
     words: int
@@ -75,12 +82,15 @@ def graph_of_key(key: str) -> str:
 
 
 def claims_scope(project: str | None) -> str:
-    """Where the words of first atoms, hypotheses and conclusions are filed, to be found again."""
+    """Return the scope that makes first atoms, hypotheses and conclusions searchable."""
     return f"claims:{project or ''}"
 
 
 def _cache(env: Env, stamp: str, graph: Graph) -> None:
-    """Safe even if the transaction rolls back, since no stored graph then has this stamp."""
+    """Cache a graph under its stamp.
+
+    This is safe even if the transaction rolls back, since no stored graph then has this stamp.
+    """
     cache: dict[str, _Cached] = env.shared(_Cached, dict)
     if len(cache) >= _GRAPHS_CACHED and graph.heading.id not in cache:
         cache.clear()
@@ -114,7 +124,7 @@ def _with_words(atom: Atom, words: Words | None) -> Atom:
 
 
 def save(env: Env, tx: Transaction, before: Graph | None, after: Graph) -> Filed:
-    """`before` must be what `load` gave in this transaction."""
+    """Store a graph's changes. `before` must be what `load` returned in this transaction."""
     heading, old = after.heading, before.atoms if before else {}
     first = next(iter(after.atoms), None)
     if old and not after.atoms:
@@ -162,7 +172,7 @@ def erase(tx: Transaction, name: str) -> None:
 
 
 def free_name(tx: Transaction) -> str:
-    """`default`, and then `default-2` and so on, each given out once."""
+    """Allocate a graph name that was never used: `default`, then `default-2` and so on."""
     number = tx.records.get(COUNTERS, "default") or 0
     while True:
         number += 1

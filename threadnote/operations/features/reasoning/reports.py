@@ -35,7 +35,7 @@ class ListGraphs:
 
 @frozen(kw_only=True)
 class Graphs:
-    """`project` is None where every project's are listed."""
+    """A page of graphs. `project` is None if all projects are listed."""
 
     graphs: tuple[GraphSummary, ...]
     total: int
@@ -77,9 +77,10 @@ class ShowGraph:
 
 @frozen(kw_only=True)
 class GraphShown:
-    """`atoms` is one page of `atom_count`. Give `step` back with a decision about them.
+    """A graph with one page of its atoms. Pass `step` back with any decision about them.
 
-    `key` tells it from any other graph that has had its id. `undermined` rest on a rejected atom.
+    `key` distinguishes the graph from any other that has had the same id. `undermined` lists the
+    atoms that depend on a rejected atom.
     """
 
     id: str

@@ -164,7 +164,10 @@ async def limit_depth(env: Env, request: LimitDepth) -> Outcome[GraphChanged, Gr
 
 @frozen(kw_only=True)
 class Decomposed:
-    """Once it is `contracted`, the parent is verified, and may have a `suggested` conclusion."""
+    """The state of a decomposition.
+
+    Once it is `contracted`, the parent atom is verified and may have a `suggested` conclusion.
+    """
 
     graph: str
     decomposition: str

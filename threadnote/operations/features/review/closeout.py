@@ -1,4 +1,4 @@
-"""closeout: propose notes for review. Any subject can do the same with `propose`."""
+"""closeout: propose notes for review. Other features can do the same with `propose`."""
 
 from collections.abc import Sequence
 from hashlib import blake2b
@@ -152,7 +152,11 @@ def _review_of(
     proposals: Sequence[Proposal],
     origin: Origin,
 ) -> Review:
-    """The id is a hash of the content, so a repeat finds its review, until part is applied."""
+    """Create a review of the proposals, or refresh the existing review of the same content.
+
+    The id is a hash of the content, so a repeated call finds its review, unless part of that review
+    has been applied.
+    """
     content = to_json([project, to_document(origin), *map(to_document, proposals)])
     for attempt in count():
         review_id = "review-" + blake2b(f"{attempt}{content}".encode(), digest_size=8).hexdigest()
@@ -200,7 +204,7 @@ def _policy(env: HasSettings) -> Outcome[Policy, Invalid]:
 
 @fallible
 def _tidied(ok: Ok[Invalid], proposal: Proposal) -> Proposal:
-    """As it would be stored, so that it is compared under the topic that it would take."""
+    """Normalise a proposal's topic as storing would, so that it is compared under that topic."""
     vetted = ok(vet(Draft(text=proposal.text, topic=proposal.topic)))
     return evolve(proposal, topic=vetted.draft.topic or None)
 
@@ -239,7 +243,7 @@ def _lessons_of(request: Closeout) -> Lessons:
 
 
 async def _work_tree(env: Env, request: Closeout, repository: Repository | None) -> WorkTree | None:
-    """For a handoff, unless the caller merely stands in some other project's repository."""
+    """Read the work tree's state for a handoff, unless the repository is another project's."""
     if repository is None or not request.handoff:
         return None
     here = await env.store.read(

@@ -1,4 +1,4 @@
-"""compact: retire the notes of a project that have had their day."""
+"""compact: archive a project's notes that are no longer needed."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -42,7 +42,7 @@ class Compact:
 
 @frozen(kw_only=True)
 class Retired:
-    """`kept` is the id of the note that makes this one needless, if one does."""
+    """A note to archive. `kept` is the id of the note that makes it redundant, if any."""
 
     note: Summary
     cause: Cause
@@ -60,7 +60,10 @@ class Pair:
 
 @frozen(kw_only=True)
 class Compacted:
-    """`archived` lists what was archived if `applied`, and otherwise what would be."""
+    """The result of compacting a project.
+
+    `archived` lists what was archived if `applied`, and otherwise what would be.
+    """
 
     project: str
     applied: bool
@@ -92,11 +95,11 @@ async def compact(ok: Ok[Invalid | Clash | StoreProblem], env: Env, request: Com
 
     @fallible
     def store(ok: Ok[Clash], tx: Transaction) -> Compacted:
-        # Worked out again, since others may have written since the plan was read.
-        going = _going(tx, request, plan.project, _active(tx, request, plan.project), now)
-        for each in going:
+        # Recompute the plan, since others may have written since it was read.
+        retiring = _to_archive(tx, request, plan.project, _active(tx, request, plan.project), now)
+        for each in retiring:
             ok(revise(env, tx, each.note, evolve(each.note, status="archived"), "compacted"))
-        return evolve(plan, applied=True, archived=tuple(map(_retired, going)))
+        return evolve(plan, applied=True, archived=tuple(map(_retired, retiring)))
 
     return ok(await env.store.write(store))
 
@@ -107,14 +110,14 @@ def _plan(
     if project is None:
         return None
     notes = _active(tx, request, project)
-    going = _going(tx, request, project, notes, now)
-    gone = {each.note.id for each in going}
+    retiring = _to_archive(tx, request, project, notes, now)
+    gone = {each.note.id for each in retiring}
     staying = [n for n in notes if is_own(n) and n.kind != "handoff" and n.id not in gone]
     return Compacted(
         project=project,
         applied=False,
         examined=sum(_is_asked_for(request, note) for note in notes),
-        archived=tuple(map(_retired, going)),
+        archived=tuple(map(_retired, retiring)),
         to_review=tuple(islice(_pairs(tx, request, staying), _MOST_PAIRS)),
     )
 
@@ -128,7 +131,7 @@ def _is_asked_for(request: Compact, note: Note) -> bool:
     return not request.topic or note.topic == tidy_name(request.topic)
 
 
-def _going(
+def _to_archive(
     tx: Transaction, request: Compact, project: str, notes: Sequence[Note], now: datetime
 ) -> list[Retirement]:
     pinned = {note.id for note in pinned_notes(tx, project)}

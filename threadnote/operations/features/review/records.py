@@ -38,7 +38,10 @@ _NEIGHBOURS = 20
 
 @frozen(kw_only=True)
 class Proposed:
-    """A candidate. `target` is the note it was compared with; `uri` is the note that it became."""
+    """A candidate note, as shown to callers.
+
+    `target` is the note that it was compared with, and `uri` is the note that it became.
+    """
 
     candidate_id: str
     state: State
@@ -57,7 +60,10 @@ class Proposed:
 
 @frozen(kw_only=True)
 class Reviewed:
-    """`review_id` is None where nothing was proposed, and then `message` says why."""
+    """A review, as shown to callers.
+
+    If nothing was proposed, `review_id` is None and `message` says why.
+    """
 
     review_id: str | None
     revision: int
@@ -72,7 +78,7 @@ class Reviewed:
 
 
 def shown(review: Review, candidates: Sequence[Candidate]) -> Reviewed:
-    """There must be a candidate."""
+    """Convert a review to the form shown to callers. `candidates` must not be empty."""
     origin = candidates[0].origin
     return Reviewed(
         review_id=review.id,
@@ -133,7 +139,7 @@ def topic_holder(tx: Transaction, project: str | None, proposal: Proposal) -> No
 
 
 def compared_now(tx: Transaction, review: Review, candidate: Candidate) -> Candidate:
-    """The candidate, held against the notes as they are in this transaction."""
+    """Return the candidate with a fresh comparison against the notes in this transaction."""
     proposal, project = candidate.proposal, review.project
     draft = Draft(text=proposal.text, project=project, kind=proposal.kind, topic=proposal.topic)
     note = created(draft, "", review.created_at, user="")
@@ -164,7 +170,7 @@ def save(tx: Transaction, review: Review, candidates: Iterable[Candidate]) -> No
 def detach_candidates(tx: Transaction, erased: Sequence[Note]) -> None:
     """Before notes are erased, take them out of the candidates that were only compared with them.
 
-    A candidate is filed as being about its target, and would else be erased with it.
+    A candidate's record is filed under its target, so it would otherwise be erased with that note.
     """
     ids = {note.id for note in erased}
     for candidate in tx.records.about(CANDIDATES, ids).values():
@@ -199,7 +205,7 @@ def audit(
 
 
 def make_room(tx: Transaction) -> None:
-    """Before a new review: drop the oldest that is settled, or if all are waiting, the oldest."""
+    """Delete one review if the limit is reached: the oldest settled one, or else the oldest."""
     if tx.records.count(REVIEWS) < MOST_REVIEWS:
         return
     oldest_first = [*tx.records.newest(REVIEWS).values()][::-1]

@@ -69,7 +69,7 @@ async def reviews(env: Env, request: ListReviews) -> Outcome[Reviews, StoreProbl
 
 
 def waiting_proposals(tx: Transaction, project: str | None) -> list[Reviewed]:
-    """Each candidate that needs a person, as a review of that one alone. The newest are first."""
+    """List the candidates awaiting a decision, newest first, each as a one-candidate review."""
     return [
         shown(review, [candidate])
         for review in tx.records.newest(REVIEWS).values()
@@ -144,7 +144,7 @@ async def review_audit(env: Env, request: ReadAudit) -> Outcome[AuditLog, StoreP
     """
 
     def page(tx: Transaction) -> AuditLog:
-        # A review that is named is found wherever the caller stands.
+        # When a review is named, do not limit the search to the current repository's project.
         project = project_asked(tx, env.at(None) if request.review else env, request)
         found = [
             entry

@@ -1,4 +1,4 @@
-"""What doctor says of the seed manifest."""
+"""The `doctor` check of the seed manifest."""
 
 from collections.abc import Sequence
 

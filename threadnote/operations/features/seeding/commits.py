@@ -19,7 +19,7 @@ from threadnote.pure.seeding.commits import LOG_FORMAT, Commit, explaining
 
 MAX_COMMITS = 5000
 
-# By project, the commit up to which history was read.
+# For each project, the last commit that has been read.
 _READ_UP_TO = Collection("local.seeding.commits", str)
 
 
@@ -46,7 +46,7 @@ async def seed_commits(
     @fallible
     def write(ok: Ok[WriteProblem], tx: Transaction) -> int:
         offers = [offer_of(it)._replace(text_key="") for it in drafts]
-        # A commit never changes, so one that was taken before has nothing new.
+        # A commit never changes, so one that was already imported can be skipped.
         taken = {} if mode.overwrite else tx.records.get_many(RECEIPTS, [it.key for it in offers])
         unknown = (each for each in offers if each.key not in taken)
         new = [each for each in unknown if not tx.notes.find(each.vetted.draft.fixed_uri or "")]

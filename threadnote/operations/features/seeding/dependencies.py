@@ -36,7 +36,7 @@ class Edge:
 
 @frozen(kw_only=True)
 class Graph:
-    """`skipped` are the package files that could not be read."""
+    """The dependencies between projects. `skipped` lists the unreadable package files."""
 
     edges: tuple[Edge, ...]
     skipped: tuple[Skipped, ...]
@@ -44,7 +44,10 @@ class Graph:
 
 @fallible
 async def seed_graph(ok: Ok[MirrorProblem], env: Env, loaded: Loaded, *, dry_run: bool) -> Graph:
-    """Every project is read, since an edge needs both of its ends."""
+    """Find the dependencies between the manifest's projects, and store them unless `dry_run`.
+
+    Every project is read, since an edge needs both of its ends.
+    """
     declared: dict[str, Declarations] = {}
     skipped: list[Skipped] = []
     for project in loaded.manifest.projects:

@@ -16,7 +16,10 @@ MAX_FILE_BYTES = 2 * 1024 * 1024
 
 
 async def read_text(env: HasFiles, path: Path) -> Outcome[str, FileProblem | str]:
-    """A file's text. A failure that is a string reads on from the file's name: `is too large`."""
+    """Read a file as text.
+
+    A string failure is a phrase to put after the file's name, such as `is too large`.
+    """
     data = await env.files.read_bytes(path, MAX_FILE_BYTES)
     if isinstance(data, Failure):
         too_large = isinstance(data.failure(), FileTooLarge)
@@ -27,7 +30,7 @@ async def read_text(env: HasFiles, path: Path) -> Outcome[str, FileProblem | str
 
 @fallible
 async def chosen_files(ok: Ok[str], env: Env, folder: Path, globs: Sequence[str]) -> list[Path]:
-    """The files that the globs name and the ignore files allow, or why that cannot be told.
+    """List the files that match the globs and are not ignored, or fail with the reason.
 
     A folder within a repository obeys the repository's ignore file as well as its own.
     """
@@ -54,7 +57,10 @@ async def chosen_files(ok: Ok[str], env: Env, folder: Path, globs: Sequence[str]
 
 
 async def _each_once(env: HasFiles, paths: Sequence[Path]) -> list[Path]:
-    """Of the names of one file, as when CLAUDE.md is a link to AGENTS.md, its own or the first."""
+    """Keep one path for each real file, as when CLAUDE.md is a symlink to AGENTS.md.
+
+    The file's real path is preferred, and otherwise the first.
+    """
     chosen: dict[Path, Path] = {}
     for path in paths:
         real = (await env.files.resolve(path)).value_or(path)

@@ -107,7 +107,7 @@ class InitManifest:
 
 @frozen(kw_only=True)
 class ManifestWritten:
-    """`projects` is all that the manifest now lists; `added` names the new ones."""
+    """The updated manifest. `projects` is everything it lists, and `added` names the new ones."""
 
     path: Path
     added: tuple[str, ...]
@@ -166,7 +166,11 @@ async def _folders(ok: Ok[Invalid | FileProblem], env: Env, request: InitManifes
 def _projects(
     env: HasRepositories, tx: Transaction, folders: Sequence[Path], kept: Manifest, dry_run: bool
 ) -> Outcome[list[Project], Invalid]:
-    """A repository has the name under which its notes are kept, so that recall finds both."""
+    """Build a manifest entry for each folder.
+
+    A repository gets the project name under which its notes are stored, so that recall finds both
+    those notes and the seeded ones.
+    """
     added = []
     for folder in folders:
         repository = env.repositories.find(folder)

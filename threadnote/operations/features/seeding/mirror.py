@@ -1,7 +1,7 @@
 """Keeping the notes under a URI in step with the files of a folder.
 
-A file is read only if its stamp has changed, and its sections are merged with what people did to
-their notes. A section that has gone expires: it leaves recall, and keeps its history.
+A file is read only if its stamp has changed, and its sections are merged with users' edits to their
+notes. The note of a deleted section expires: recall omits it, and its history is kept.
 """
 
 from collections import defaultdict
@@ -56,7 +56,7 @@ _Unusable: TypeAlias = FileProblem | Invalid | str
 
 @frozen(kw_only=True)
 class Mirror:
-    """Where a folder's notes go. It owns those under `uri` that have its `source`."""
+    """The destination of a folder's notes. It owns the notes under `uri` that have its `source`."""
 
     uri: str
     project: str | None
@@ -83,7 +83,10 @@ class Mirror:
 
 
 class Mode(NamedTuple):
-    """`force` reads unchanged files too. `overwrite` also undoes corrections and forgetting."""
+    """Options for a seeding run.
+
+    `force` reads unchanged files too. `overwrite` also undoes corrections and forgetting.
+    """
 
     force: bool = False
     overwrite: bool = False
@@ -106,10 +109,14 @@ class Skipped:
 
 @frozen(kw_only=True)
 class Mirrored:
-    """`files` were found, of which `read` had changed; or else new `commits`. The rest are notes.
+    """The result of mirroring a folder or a commit history.
 
-    `kept` notes have people's changes, and `forgotten` sections were left out. `skipped` has the
-    first of the files and changes left out. With an `error`, nothing was changed.
+    `files` counts the files found, and `read` those that had changed. For a history, `commits`
+    counts the new commits instead. The other counts are of notes.
+
+    `kept` counts notes with users' edits, and `forgotten` counts sections that were left out.
+    `skipped` lists the first of the files and changes that were left out. If `error` is set,
+    nothing was changed.
     """
 
     project: str | None
@@ -132,7 +139,8 @@ async def mirror_folder(
     folder = (await env.files.resolve(folder)).value_or(folder)
     paths = await chosen_files(env, folder, globs)
     if isinstance(paths, Failure):
-        # A folder that is away, as on an unmounted disk, has not had its files deleted.
+        # An unreachable folder, as on an unmounted disk, must not count as one whose files were
+        # deleted.
         return Success(Mirrored(project=mirror.project, uri=mirror.uri, error=paths.failure()))
     documents = mirror.documents(folder, paths.unwrap())
     return await mirror_documents(env, mirror, documents, folder, mode)
@@ -147,7 +155,7 @@ async def mirror_documents(
     within: Path | None,
     mode: Mode,
 ) -> Mirrored:
-    """Make the mirror's notes those of `documents`. A link that leaves `within` is not followed."""
+    """Update the mirror's notes to match `documents`. Symlinks out of `within` are not followed."""
     known, stamps = ok(await env.store.read(lambda tx: _stored(tx, mirror)))
     batches = _Batches(env, mirror, known, mode, within)
     stats = await env.files.stat_many(each.path for each in documents)
@@ -180,7 +188,7 @@ def expire(env: WritesNotes, tx: Transaction, note: Note | None) -> None:
         revise(env, tx, note, evolve(note, status="expired"), "dropped")
 
 
-class _Known(NamedTuple):
+class _StoredSection(NamedTuple):
     id: str
     content: int
     ours: bool
@@ -190,17 +198,17 @@ def _content(note: Note | Draft) -> int:
     return hash((note.title, note.text, note.references or (), note.project or None))
 
 
-def _stored(tx: Transaction, mirror: Mirror) -> tuple[dict[str, dict[str, _Known]], dict[str, str]]:
-    """The sections that are there, by file and URI, and the stamps of their files."""
+def _stored(tx: Transaction, mirror: Mirror) -> tuple[dict[str, dict[str, _StoredSection]], dict[str, str]]:
+    """Load the mirror's stored sections, by file and URI, and the stamps of their files."""
 
     def is_under(uri: str) -> bool:
         return uri.removeprefix(mirror.uri)[:1] in ("", "/", "#")
 
-    known: dict[str, dict[str, _Known]] = defaultdict(dict)
+    known: dict[str, dict[str, _StoredSection]] = defaultdict(dict)
     for note in tx.notes.each(Selection(uri_prefix=mirror.uri)):
         if note.status != "expired" and is_under(note.uri):
             ours = note.source == mirror.source
-            known[file_of(note.uri)][note.uri] = _Known(note.id, _content(note), ours)
+            known[file_of(note.uri)][note.uri] = _StoredSection(note.id, _content(note), ours)
     lead = _stamp_key(mirror, "")
     stamps = tx.records.scan(_STAMPS, lead + mirror.uri)
     uris = {key.removeprefix(lead): stamp for key, stamp in stamps.items()}
@@ -232,13 +240,14 @@ async def _drafts(
 def _split(ok: Ok[_Unusable], mirror: Mirror, document: Document, text: str) -> list[Vetted]:
     if secrets := redact(document.uri)[1]:
         ok.fail(f"has a secret in its name ({', '.join(secrets)})")
-    # Before it is cut up, since a secret may span several lines.
+    # Redact before splitting into sections, since a secret may span several lines.
     sections = sections_of(redact(text)[0], document.name, mirror.description)
     said = standing_of(text, document.name)
     uris = [f"{document.uri}#{each.anchor}".removesuffix("#") for each in sections]
     drafts = []
     for section, uri in zip(sections, uris, strict=True):
-        # The first section leads to the rest, for whoever reads the file's own URI.
+        # The first section references the others, so that a reader of the file's own URI finds
+        # them.
         rest = () if section.anchor else uris[1:]
         drafts.append(ok(vet(evolve(mirror.draft(uri, section.title, section.text, rest), **said))))
     return drafts
@@ -250,7 +259,7 @@ class _Batches:
 
     env: Env
     mirror: Mirror
-    known: Mapping[str, Mapping[str, _Known]]
+    known: Mapping[str, Mapping[str, _StoredSection]]
     mode: Mode
     folder: Path | None
     size: int = 0
@@ -277,7 +286,8 @@ class _Batches:
         left = dict(self.known.get(uri, {}))
         for vetted in drafts:
             old = left.pop(vetted.draft.fixed_uri or "", None)
-            # The same section, as another mirror has it, stays that mirror's.
+            # If another mirror already has this section with the same content, leave it to that
+            # mirror.
             if old is None or old.ours or old.content != _content(vetted.draft):
                 self._drafts.append(vetted)
                 self.size += len(vetted.draft.text)
@@ -291,7 +301,7 @@ class _Batches:
         return Success(None) if written == Failure(_ROLLED_BACK) else written
 
     def _attempt(self, tx: Transaction) -> Outcome[None, WriteProblem | Invalid]:
-        """A dry run writes too, so that it counts the same, and then fails to undo it all."""
+        """Write the batch. A dry run also writes, to get the same counts, and then rolls back."""
         written = self._write(tx)
         is_trial = self.mode.dry_run and isinstance(written, Success)
         return Failure(_ROLLED_BACK) if is_trial else written
@@ -322,7 +332,8 @@ class _Batches:
         for note in tx.notes.get_many(self._gone).values():
             self.counts["dropped"] += withdraw(self.env, tx, key_of(note.uri), note)
         for uri, stamp in self._stamps.items():
-            # A stamp's key names the file, so it goes when the file's notes are forgotten.
+            # A stamp's key contains the file's name, so it is deleted when the file's notes are
+            # forgotten.
             if stamp is None or notes.get(uri) == []:
                 tx.records.delete(_STAMPS, _stamp_key(self.mirror, uri))
             else:

@@ -1,4 +1,4 @@
-"""Seeding a repository again, unasked, so that its notes keep up with its files."""
+"""Re-seeding a repository automatically, so that its notes keep up with its files."""
 
 from attrs import evolve
 
@@ -15,7 +15,7 @@ from threadnote.pure.outcome import Problem
 async def refresh_seeds(ok: Ok[Problem], env: Env) -> None:
     """Read the changed documents of this repository, and its new commits, if it was seeded before.
 
-    Nothing is taken in that the user has not seeded once.
+    Only sources that the user has already seeded are read.
     """
     if not (env.repository and ok(await env.store.read(lambda tx: tx.records.count(FOLDERS)))):
         return
@@ -27,7 +27,7 @@ async def refresh_seeds(ok: Ok[Problem], env: Env) -> None:
         return
 
     def seeded(tx: Transaction) -> dict[str, bool]:
-        """The manifest's names for this project, and whether its commits were seeded too."""
+        """Map the manifest's names for this project to whether their commits were seeded too."""
         here, folders = project_of(tx, None, env.repository), tx.records.scan(FOLDERS)
         return {
             it.name: has_seeded_commits(tx, it.name)

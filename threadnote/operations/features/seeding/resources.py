@@ -89,7 +89,11 @@ async def add_resource(
 
 
 def _mirror(env: Env, tx: Transaction, request: AddResource, path: Path, to: str | None) -> Mirror:
-    """A file of this repository goes where seed would put it, so that it is there only once."""
+    """Choose the URI and project for a resource.
+
+    A file in this repository gets the URI that `seed` would give it, so that it is stored only
+    once.
+    """
     here = env.repository
     project = claim_project(tx, request.project, here)
     inside = path.relative_to(here.root) if here and path.is_relative_to(here.root) else None

@@ -72,7 +72,7 @@ class ShowWorkset:
 
 @frozen(kw_only=True)
 class Member:
-    """`path` is None for a project that the manifest does not seed."""
+    """One project of a workset. `path` is None if the manifest does not seed it."""
 
     project: str
     path: Path | None
@@ -126,7 +126,7 @@ async def _find(
 
 
 def _names(loaded: Loaded, workset: Workset) -> tuple[str, ...]:
-    """As the manifest's projects spell them, where only the letter case differs."""
+    """List a workset's project names, in the letter case that the manifest's projects use."""
     listed = [project.name for project in loaded.manifest.projects]
     spelled = {name.casefold(): name for name in listed}
     names = map(tidy_name, workset.projects)

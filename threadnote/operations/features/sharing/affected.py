@@ -14,7 +14,10 @@ from threadnote.pure.sharing.problems import TeamNotFound
 async def only_shared(
     env: HasStore, notes: Sequence[Note], team: str | None
 ) -> Outcome[list[Note], TeamNotFound | StoreProblem]:
-    """The notes shared with a team. With no team it fails, so that no build passes unchecked."""
+    """Keep only the notes that are shared with a team.
+
+    Fails if there is no such team, so that a build cannot pass without checking anything.
+    """
 
     @fallible
     def shared(ok: Ok[TeamNotFound], tx: Transaction) -> list[Note]:

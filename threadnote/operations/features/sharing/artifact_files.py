@@ -39,7 +39,7 @@ _NAME_RULE = "must be up to 100 letters, digits, dots, - or _"
 
 @frozen
 class Package:
-    """`files` are by their paths in the repository."""
+    """An artifact and its files, keyed by their paths in the team's repository."""
 
     artifact: Artifact
     files: Mapping[str, bytes]
@@ -60,7 +60,10 @@ class Packer:
         kind: ArtifactKind | None,
         name: str | None,
     ) -> Package:
-        """A folder or a SKILL.md is a skill, and any other file a command."""
+        """Package a skill or a command.
+
+        By default a folder or a SKILL.md is a skill, and any other file is a command.
+        """
         found = ok(await self.files.stat(path))
         is_folder = found.kind is FileKind.FOLDER
         folder = path if is_folder else path.parent if path.name == SKILL_FILE else None
@@ -81,7 +84,7 @@ class Packer:
 
     @fallible
     async def pack(self, ok: Ok[PackageProblem], path: Path) -> Package:
-        """`path` is a manifest, or the folder that has one."""
+        """Package a pack, given its manifest or the folder that contains the manifest."""
         path = path if path.suffix.lower() == ".json" else path / MANIFEST_FILE
         data = ok(await self.files.read_bytes(path, 1 << 20))
         manifest = ok(read_manifest(ok(decode_text(data))))
@@ -101,7 +104,7 @@ class Packer:
     async def _members(
         self, ok: Ok[PackageProblem], folder: Path, named: Sequence[str], roots: Sequence[str] = ()
     ) -> dict[str, bytes]:
-        """The files at or under the named paths, by their paths from `folder`."""
+        """Read the files at or under the named paths, keyed by their paths relative to `folder`."""
         real = ok(await self.files.resolve(folder))
         paths: dict[Path, None] = {}
         for each in named:
@@ -139,7 +142,7 @@ class Packer:
             return ok(self.screen.check(str(path), relocated(text, roots))).encode()
         if not self.allow_binary:
             ok.fail(NotShareable(str(path), "is not text; use --allow-binary to send it"))
-        # Without its zero bytes, UTF-16 reads as what it says.
+        # Remove zero bytes so that secrets in UTF-16 text are found too.
         kinds = redact(data.replace(b"\0", b"").decode("latin-1"))[1]
         return ok.fail(SecretFound(str(path), kinds)) if kinds else data
 

@@ -28,7 +28,8 @@ async def _keep_pulling(env: Env, interval: float) -> None:
 
     while True:
         for team in (await env.store.read(teams_of)).value_or([]):
-            # A failure is kept for `share status` and `doctor`. A held lock means another fetches.
+            # A failure is stored for `share status` and `doctor`. If the lock is held, another
+            # process is already fetching, so do not wait.
             await env.log.around("share_fetch", in_session(env, team.name, Session.pull, wait=0))
             await compare_queue.compare(env, env.time.now())
         await env.time.sleep(interval)

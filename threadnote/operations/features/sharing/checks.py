@@ -1,4 +1,4 @@
-"""Each team's line in a doctor's report. The network is not used."""
+"""The `doctor` check of each team. It does not use the network."""
 
 from collections.abc import Sequence
 

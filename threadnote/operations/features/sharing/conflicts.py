@@ -61,7 +61,7 @@ class ListConflicts:
 
 @frozen(kw_only=True)
 class TeamConflict:
-    """`uri` and `title` are of your note."""
+    """A conflict between your note and the team's file. `uri` and `title` describe your note."""
 
     id: str
     team: str
@@ -149,7 +149,7 @@ class ShowConflict:
 
 @frozen(kw_only=True)
 class ConflictShown:
-    """The text on each side, and as both last had it. `diff` runs from local to shared."""
+    """The local, shared and common base texts of a conflict, and a diff from local to shared."""
 
     id: str
     uri: str
@@ -208,7 +208,9 @@ class Resolve:
 
 @frozen(kw_only=True)
 class Resolved:
-    """`text` is what was kept: none, where the note went with the team's file.
+    """The result of resolving a conflict.
+
+    `text` is the text that was kept, or None if the team's deletion was accepted.
 
     `unsent` says why the result could not be pushed yet.
     """
@@ -267,7 +269,10 @@ async def resolve(ok: Ok[ResolveProblem], env: Env, request: Resolve) -> Resolve
 async def _merged_text(
     ok: Ok[Invalid | Malformed | FileProblem], files: Files, request: Resolve
 ) -> tuple[str | None, tuple[str, ...]]:
-    """The text that was given, if any, and the secrets taken from it. It may be a whole file."""
+    """Return the user's merged text, if any, and the kinds of secret redacted from it.
+
+    The input may be a whole note file, in which case only its body is used.
+    """
     text = request.merged_content
     if request.from_file:
         text = ok(decode_text(ok(await files.read_bytes(request.from_file, MAX_MARKDOWN_BYTES))))
@@ -293,12 +298,13 @@ def _settle(
         return Success(released)
     kept = content_of(note)
     if theirs.said and sides.tracked.blob:
-        # What only they changed, such as a header that they added, is no part of the dispute.
+        # Keep changes that only the teammate made, such as an added header: they are not in
+        # conflict.
         kept = overlaid(agreed(importer.tx, note, sides.tracked.version), kept, theirs.said.content)
     kept = _retitled(kept, text or kept.text, note)
     if theirs.said:
         return Success(importer.accept(note, theirs, kept))
-    # With no blob, the note is sent as if new: over a deletion, or over a file that is broken.
+    # Clearing the blob makes the note be sent as new, replacing a deletion or a broken file.
     key = importer.team.key(theirs.path)
     importer.tx.records.put(TRACKED, key, evolve(sides.tracked, blob=None), about=[note.id])
     importer.tx.records.put(TOUCHED, note.id, True, about=[note.id])
@@ -307,6 +313,6 @@ def _settle(
 
 
 def _retitled(content: Content, text: str, note: Note) -> Content:
-    """The content with a new text, and a new title unless the note was given its own."""
+    """Replace the content's text, and derive a new title unless the note has an explicit one."""
     titled = note.title != default_title(note.text)
     return evolve(content, text=text, title=content.title if titled else default_title(text))

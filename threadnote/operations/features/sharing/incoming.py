@@ -1,7 +1,7 @@
-"""Bringing the store into line with a team's files, within a transaction.
+"""Applying a team's files to the store, within a transaction.
 
-A file reaches only the note that is tracked at its path, or a new one at the URI that the path
-gives. Nothing that it says takes part in finding the note.
+A file can affect only the note tracked at its path, or a new note at the URI derived from that
+path. The file's content is never used to find the note.
 """
 
 from typing import Literal, TypeAlias
@@ -36,7 +36,7 @@ Effect: TypeAlias = Literal["added", "updated", "removed", "conflict", "skipped"
 
 
 def respelled(tx: Transaction, said: Incoming) -> Incoming:
-    """With its project in the letter case that the notes here have, or recall would miss it."""
+    """Respell the file's project in the letter case used locally, or recall would miss the note."""
     project = said.content.project
     return evolve(said, content=evolve(said.content, project=project and spelling_of(tx, project)))
 
@@ -48,7 +48,7 @@ class Importer:
     team: Team
 
     def take(self, arrival: Arrival) -> Effect | None:
-        """Take in one file. Doing so again changes nothing."""
+        """Import one file. Importing it again changes nothing."""
         arrival, key = self._respelled(arrival), self.team.key(arrival.path)
         self.tx.records.delete(SKIPPED, key)
         tracked = self.tx.records.get(TRACKED, key)
@@ -72,7 +72,7 @@ class Importer:
     def _merged(self, note: Note, tracked: Tracked, theirs: Content) -> Content | None:
         mine = content_of(note)
         if tracked.blob is None:
-            # Two people added the same path, so there is no common past to merge from.
+            # Two people added the same path, so there is no common base to merge from.
             return theirs if mine.text == theirs.text else None
         return merge(agreed(self.tx, note, tracked.version), mine, theirs)
 
@@ -104,14 +104,17 @@ class Importer:
             self.accept(note, file, overlaid(then, content_of(note), said.content))
 
     def accept(self, note: Note, arrival: Arrival, then: Content | None = None) -> Note:
-        """Give the note the file's content and track it. `then` is a local edit on top, to send.
+        """Give the note the file's content and track it.
 
-        Each is a version, so that the history has both sides of any merge.
+        `then` is a local edit to apply on top, which a later sync sends.
+
+        Each step is stored as a version, so that the history has both sides of any merge.
         """
         assert arrival.said is not None
         uri, key = self.free_uri(arrival.path, note), self.team.key(arrival.path)
         before = self.tx.records.get(TRACKED, key)
-        # To archive a shared note is a private matter, until the file itself changes its status.
+        # Archiving a shared note is local only, so keep our status unless the file's status
+        # changed.
         restated = arrival.said.status != (before.status if before else "active")
         shared = evolve(
             with_content(note, arrival.said.content),
@@ -139,7 +142,7 @@ class Importer:
         return self._made_personal(note, archived=archived)
 
     def free_uri(self, path: str, note: Note) -> str:
-        """The URI of a path, free for this note: a copy that an import left there is archived."""
+        """Return a path's URI for this note, archiving any other note that an import left there."""
         if (copy := self.tx.notes.at_uri(self._uri(path))) and copy.id != note.id:
             self._made_personal(copy, archived=True)
         return self._uri(path)

@@ -49,9 +49,11 @@ class ListArtifacts:
 
 @frozen(kw_only=True)
 class SharedArtifact:
-    """`place` is where it installs, and `files` what installing changes there.
+    """A team's skill, command or pack, compared with what is installed.
 
-    One that `differs` from what is there needs force. `reason` says why one is refused.
+    `place` is where it installs, and `files` lists what installing would change there.
+
+    An artifact in the state `differs` needs force to install. `reason` says why one is refused.
     """
 
     kind: ArtifactKind
@@ -65,7 +67,7 @@ class SharedArtifact:
 
 @frozen(kw_only=True)
 class Artifacts:
-    """`warning` says that the team was out of reach, so that this is as of the last fetch."""
+    """A team's artifacts. `warning` is set if the team was unreachable and the list may be old."""
 
     team: str
     artifacts: tuple[SharedArtifact, ...]
@@ -196,7 +198,10 @@ def _localised(data: bytes, place: Path) -> bytes:
 
 
 async def _changes(files: Files, wanted: Mapping[Path, bytes]) -> list[FileChange]:
-    """Files that the team does not have are the user's own, and are left alone."""
+    """List the files that installing would create or replace.
+
+    Files that the team does not have are the user's own, and are left alone.
+    """
     changes = []
     for path, data in wanted.items():
         there = await files.read_bytes(path, len(data))

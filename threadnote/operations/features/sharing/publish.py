@@ -66,7 +66,10 @@ class Publish:
 
 @frozen(kw_only=True)
 class Published:
-    """`uri` is where the note is, or would be. `file` is the text to be sent, in a preview."""
+    """The result of publishing a note.
+
+    `uri` is where the note is, or would be. In a preview, `file` is the text that would be sent.
+    """
 
     id: str
     uri: str
@@ -79,7 +82,7 @@ class Published:
 
 @frozen
 class _Plan:
-    """A `file` to send to `path`; or none, where the team has the same text there already."""
+    """What to publish at `path`. `file` is None if the team already has the same text there."""
 
     note: Note
     path: str
@@ -107,7 +110,7 @@ async def publish(ok: Ok[PublishProblem | SessionProblem], env: Env, request: Pu
 def _note_and_team(
     tx: Transaction, ref: str, team: str | None
 ) -> Outcome[tuple[Note, str | None], NoteProblem]:
-    """The note, and the team that it is shared with, or else `team`."""
+    """Find a note and its team: the one it is already shared with, or else `team`."""
     if (note := tx.notes.find(ref)) is None:
         return Failure(NoteNotFound(ref))
     if (tracked := tracking(tx, note)) is None:
@@ -123,9 +126,9 @@ async def _publish(
 ) -> Published:
     # Planning comes before the network, so that a leak is reported even when that is down.
     planned = await _plan(session, note_id, request)
-    may_have_freed = isinstance(planned, Failure) and isinstance(planned.failure(), PathTaken)
+    pull_may_free_path = isinstance(planned, Failure) and isinstance(planned.failure(), PathTaken)
     pushing = request.push and not request.preview
-    if not (pushing and may_have_freed):
+    if not (pushing and pull_may_free_path):
         ok(planned)
     commit = None
 
@@ -170,7 +173,7 @@ def _apply_locally(importer: Importer, plan: _Plan) -> _Plan:
 def _share_state(
     ok: Ok[NoteProblem], session: Session, tx: Transaction, note_id: str
 ) -> tuple[Note, Tracked | None, bool]:
-    """The note, its file if it has one, and whether the team lacks anything of it."""
+    """Return the note, its tracking record if it is shared, and whether it has unsent changes."""
     note, _ = ok(_note_and_team(tx, note_id, session.team.name))
     if (tracked := tracking(tx, note)) is None:
         reason = _why_unshareable(note)
@@ -208,7 +211,7 @@ async def _plan(ok: Ok[PublishProblem], session: Session, note_id: str, request:
 async def _contents_at(
     ok: Ok[GitProblem | StoreProblem], session: Session, paths: list[str]
 ) -> dict[str, Content | None]:
-    """What is at each of these paths, for the team or in a note that is waiting to be pushed."""
+    """Read the content at each path: the team's file, or else a note waiting to be pushed."""
     present = ok(await session.present(paths))
 
     def with_queued(tx: Transaction) -> dict[str, Content | None]:
@@ -248,7 +251,11 @@ class Unpublish:
 
 @frozen(kw_only=True)
 class Unpublished:
-    """`id` and `uri` are the note's, now personal. There are none where it was forgotten here."""
+    """The result of unpublishing a note.
+
+    `id` and `uri` identify the note, which is now personal. They are None if it was forgotten
+    locally.
+    """
 
     id: str | None
     uri: str | None
@@ -273,7 +280,7 @@ async def unpublish(ok: Ok[NoteProblem | SyncProblem], env: Env, request: Unpubl
 
 
 def _shared_place(tx: Transaction, ref: str) -> Outcome[tuple[Note | None, str, str], NoteProblem]:
-    """A note's team and path, or those that it last had, so that a retry finds them too."""
+    """Find a note's team and path, falling back on its former ones so that a retry works."""
     note = tx.notes.find(ref)
     uris = [note.uri, *reversed(note.aliases)] if note else [ref]
     place = next(filter(None, map(place_of, uris)), None)

@@ -56,7 +56,10 @@ class PublishArtifact(PublishBundle):
 
 @frozen(kw_only=True)
 class ArtifactPublished:
-    """`files` are the changes to the repository, with the start of each text in a preview."""
+    """The result of publishing an artifact.
+
+    `files` lists the changes to the repository. In a preview, each includes the start of its text.
+    """
 
     team: str
     kind: ArtifactKind
@@ -101,7 +104,8 @@ async def _publish(
     packing: Callable[[Packer, Path], Awaitable[Outcome[Package, PackageProblem]]],
 ) -> ArtifactPublished:
     path = (request.cwd or Path()) / expand_home(request.path, env.settings.user_home)
-    # A linked skill keeps the name, and the agent, that it has where the link is.
+    # Resolve only the parent, so that a symlinked skill takes its name and agent from the link's
+    # location.
     folder = ok(await env.files.resolve(path.parent))
     packer = Packer(
         env.files, screen_of(env.settings, redacting=request.redact), request.allow_binary
@@ -154,7 +158,7 @@ async def deliver_package(
     *,
     force: bool,
 ) -> tuple[list[FileChange], str | None]:
-    """Push a package, which then takes the place of any version of it that was queued."""
+    """Push a package, and remove any version of it from the queue."""
     changes: list[FileChange] = []
 
     @fallible

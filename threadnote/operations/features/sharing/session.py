@@ -1,9 +1,9 @@
 """Pulling from a team's repository and pushing to it, while holding the team's lock.
 
-The remote's acceptance of a push is the one moment at which a change happens. Before pushing, we
-record what the commit holds; the store changes only once the commit is seen on the remote, whether
-at once or, after a crash or a lost answer, by the next pull. So at every step a note is either
-personal or shared, and our own commit is never mistaken for a teammate's.
+A change takes effect only when the remote accepts the push. Before pushing, we record what the
+commit contains. The store is updated once the commit is seen on the remote: immediately, or by the
+next pull after a crash or a lost response. So at every step a note is either personal or shared,
+and our own commit is never mistaken for a teammate's.
 """
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
@@ -77,7 +77,7 @@ class Pulled:
 
 @frozen
 class Outgoing:
-    """What a file of a commit means for a note. With nothing `said`, the note is withdrawn."""
+    """A note affected by one file of a commit. If `said` is None, the note is being withdrawn."""
 
     note: Note
     said: Incoming | None
@@ -85,7 +85,7 @@ class Outgoing:
 
 @frozen(kw_only=True)
 class Delivery:
-    """A commit to make. None deletes a file. `notes` are by path too."""
+    """A commit to make. `files` and `notes` are keyed by path, and a file of None is deleted."""
 
     message: str = ""
     files: Mapping[str, bytes | None] = field(factory=dict)
@@ -125,7 +125,10 @@ async def in_session(
 
 
 class Session:
-    """`team` is always as the store has it. `pulled` is what pulls have done, file by file."""
+    """Pulls and pushes for one team, while its lock is held.
+
+    `team` is kept in step with the stored record. `pulled` lists what the pulls did to each file.
+    """
 
     def __init__(self, env: Env, team: Team) -> None:
         self.env = env
@@ -162,7 +165,7 @@ class Session:
         ok(await self.update(branch=branch, fetched_at=self.env.time.now(), trouble=None))
         if head is None:
             return
-        # A file that was imported from an unfinished commit might be in no later diff.
+        # Finish a partly imported commit first: a file imported from it might be in no later diff.
         if self.team.taking:
             ok(await self._import_commit(self.team.taking))
         if head != self.team.head:
@@ -182,7 +185,10 @@ class Session:
 
     @fallible
     async def _recover(self, ok: Ok[PullProblem], head: str) -> None:
-        """Record a push whose answer was lost. The branch has moved, so no other can land."""
+        """Find out whether a push with a lost response landed, and update the store to match.
+
+        The branch has moved, so a pending push that has not landed never will.
+        """
         sent = ok(await self.env.store.read(lambda tx: tx.records.scan(SENT, self.team.key())))
         if not sent:
             return None
@@ -224,14 +230,14 @@ class Session:
 
     @fallible
     async def texts(self, ok: Ok[GitProblem], blobs: Sequence[str]) -> dict[str, str]:
-        """The files with these hashes, but for any too large to be a note."""
+        """Read the text of these blobs, skipping any that is too large to be a note."""
         sizes = ok(await self.git.sizes(blobs))
         small = [blob for blob, size in sizes.items() if size <= MAX_MARKDOWN_BYTES]
         return {blob: decode_anyway(data) for blob, data in ok(await self.git.read(small)).items()}
 
     @fallible
     async def present(self, ok: Ok[GitProblem], paths: Sequence[str]) -> list[Arrival]:
-        """Those of these files that the team had at the last pull."""
+        """Read the given files as of the last pull, skipping those that the team did not have."""
         if self.team.head is None:
             return []
         files = ok(await self.git.files(self.team.head, *paths))
@@ -241,9 +247,9 @@ class Session:
     async def deliver(
         self, prepare: Callable[[], Awaitable[Outcome[Delivery, E]]]
     ) -> Outcome[str | None, E | PushProblem]:
-        """Pull, push what `prepare` then makes, and give the commit, if there was anything to push.
+        """Pull, then push what `prepare` builds. Return the commit, or None if nothing was pushed.
 
-        Where a teammate pushes first it all starts again, so `prepare` always sees their work.
+        If a teammate pushes first, everything is retried, so `prepare` always sees their work.
         """
 
         @fallible
@@ -317,7 +323,7 @@ def _batches(
 
 
 def _fault(path: str, file: TreeFile, sizes: Mapping[str, int]) -> str | None:
-    """Why a file is not to be read at all."""
+    """Return the reason that a file must not be read, if there is one."""
     if not file.regular:
         return "is a link, and links are never followed"
     if not is_safe_path(path):

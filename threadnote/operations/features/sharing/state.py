@@ -1,8 +1,9 @@
 """What a home remembers about its teams.
 
-The store is the truth about this home, and the remote's branch about the team. `Team.head` is the
-commit up to which the two have been reconciled, and each `Tracked` says what they last agreed on
-for one file. So a sync looks only at the files in a diff and at the notes marked as touched.
+The store is the source of truth for this home, and the remote branch for the team. `Team.head` is
+the commit up to which the two have been reconciled, and each `Tracked` records the last state that
+they agreed on for one file. So a sync looks only at the files in a diff and at the notes marked as
+touched.
 """
 
 from collections.abc import Iterator, Mapping
@@ -32,10 +33,12 @@ Redact = Annotated[bool, Spec("Replace paths in home folders, instead of refusin
 
 @frozen(kw_only=True)
 class Team:
-    """`id` names its clone and its records, so that the name is free to change.
+    """A team that this home has joined.
 
-    `taking` is a commit of which only some files are in the store yet. `trouble` is why the last
-    fetch failed, if it did.
+    Its clone and its records are keyed by `id`, so that it can be renamed.
+
+    `taking` is a commit that has been only partly imported. `trouble` is why the last fetch failed,
+    if it did.
     """
 
     id: str
@@ -68,7 +71,11 @@ class Tracked:
 
 @frozen
 class Arrival:
-    """A team's file: gone if there is no blob, and otherwise what it `said`, or its `fault`."""
+    """One file from a team's repository.
+
+    `blob` is None if the file was deleted. Otherwise `said` is its parsed content, or `fault` is
+    why it cannot be used.
+    """
 
     path: str
     blob: str | None = None
@@ -109,12 +116,12 @@ TRACKED = Collection("local.sharing.tracked", Tracked)
 CONFLICTS = Collection("local.sharing.conflicts", Conflict)
 SENT = Collection("local.sharing.sent", Sent)
 QUEUED = Collection("local.sharing.queued", Queued)
-# Why each file that should be a note is not one.
+# For each file that could not be imported as a note, the reason.
 SKIPPED = Collection("local.sharing.skipped", str)
 
 
 def teams_of(tx: Transaction) -> list[Team]:
-    """The default team first, then by name."""
+    """List the teams: the default one first, then by name."""
     return sorted(tx.records.scan(TEAMS).values(), key=lambda team: (not team.default, team.name))
 
 
@@ -125,7 +132,7 @@ def team_named(tx: Transaction, name: str | None) -> Outcome[Team, TeamNotFound]
 
 
 def teams_named(tx: Transaction, name: str | None) -> Outcome[list[Team], TeamNotFound]:
-    """The one that is named, or else all."""
+    """Return the named team, or all teams if `name` is None."""
     return Success(teams_of(tx)) if name is None else mapped(team_named(tx, name), lambda it: [it])
 
 
@@ -137,7 +144,7 @@ def tracking(tx: Transaction, note: Note) -> tuple[Team, Tracked] | None:
 
 
 def agreed(tx: Transaction, note: Note, version: int) -> Content:
-    """What the note said at a version."""
+    """Return the note's content at the given version."""
     return content_of(note if note.version == version else tx.notes.at(note.id, version) or note)
 
 
@@ -155,7 +162,7 @@ def touched_in(tx: Transaction, team: Team) -> Iterator[tuple[Note, Tracked]]:
 
 
 def unsent_in(tx: Transaction, team: Team) -> list[tuple[Note, Tracked]]:
-    """The notes with changes that the team lacks, but for those in conflict."""
+    """List the notes with unsent changes, excluding those in conflict."""
     return [
         (note, tracked)
         for note, tracked in touched_in(tx, team)

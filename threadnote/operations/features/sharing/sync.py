@@ -63,10 +63,11 @@ class Notice:
 
 @frozen(kw_only=True)
 class TeamSynced:
-    """The counts are of notes. The lists stop at fifty.
+    """The result of syncing one team. The counts are of notes, and the lists stop at fifty.
 
-    `conflicts` are ids, of all that are open. `skipped` files could not be notes, `redacted` ones
-    held secrets, and `held` says why a change of yours was not sent. `error` is what stopped it.
+    `conflicts` has the ids of the open conflicts, old and new. `skipped` files could not be
+    imported, `redacted` ones held secrets, and `held` says why a change of yours was not sent.
+    `error` is why the sync failed.
     """
 
     team: str
@@ -170,7 +171,7 @@ def conflict_ids(tx: Transaction, team: Team) -> tuple[str, ...]:
 
 
 async def _send_queued(session: Session) -> tuple[int, list[Notice]]:
-    """Push the skills that are queued. Gives how many went, and why the others did not."""
+    """Push the queued artifacts. Return how many were pushed, and why the others were not."""
     queue = await session.env.store.read(lambda tx: tx.records.scan(QUEUED, session.team.key()))
     if not (waiting := queue.value_or({})):
         return 0, []
@@ -188,7 +189,7 @@ async def _send_queued(session: Session) -> tuple[int, list[Notice]]:
 
 
 def _unsent(importer: Importer) -> list[tuple[Note, Tracked]]:
-    """What there is to send. Notes touched only in private ways are not looked at again."""
+    """List the notes to send, and clear the touched mark of those with only private changes."""
     for note, tracked in touched_in(importer.tx, importer.team):
         if not is_unsent(importer.tx, note, tracked):
             importer.tx.records.delete(TOUCHED, note.id)

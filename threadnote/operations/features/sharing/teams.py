@@ -93,7 +93,7 @@ def _described(importer: Importer) -> Membership:
 async def _remote(
     env: UsesFiles, url: str, cwd: Path | None
 ) -> Outcome[str, Invalid | FileProblem]:
-    """The address as it is stored: a path is made absolute, since git runs elsewhere."""
+    """Validate a remote's address. A local path is made absolute, since git runs elsewhere."""
     if fault := remote_fault(url := url.strip()):
         return invalid("url", fault)
     if not is_local_path(url):
@@ -141,7 +141,7 @@ async def init(ok: Ok[Invalid | TeamExists | SyncProblem], env: Env, request: In
 async def _join(
     ok: Ok[TeamExists | GitProblem | StoreProblem], env: Env, remote: str, request: Init
 ) -> Team:
-    """Joining again changes nothing, so a retry is safe."""
+    """Clone a team's repository and record the team. Joining again is safe and changes nothing."""
     teams = ok(await env.store.read(teams_of))
     name = request.team or _DEFAULT_NAME
     team = next((each for each in teams if each.remote == remote), None)
@@ -199,7 +199,10 @@ class Status:
 
 @frozen(kw_only=True)
 class TeamStatus:
-    """`unsent` are URIs or paths, and `conflicts` ids. `trouble` is why the last fetch failed."""
+    """The sync status of one team.
+
+    `unsent` has URIs or paths, and `conflicts` has ids. `trouble` is why the last fetch failed.
+    """
 
     team: str
     remote: str
@@ -314,7 +317,10 @@ class Remove:
 
 @frozen(kw_only=True)
 class Left:
-    """`kept` notes are personal now. The `erased` ones are still in the team's repository."""
+    """The result of leaving a team.
+
+    `kept` notes are personal now. The `erased` ones are still in the team's repository.
+    """
 
     team: str
     kept: int

@@ -1,4 +1,4 @@
-"""OpenViking's line in a doctor's report."""
+"""The `doctor` check of the OpenViking connection."""
 
 from collections.abc import Sequence
 

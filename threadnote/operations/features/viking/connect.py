@@ -48,7 +48,10 @@ class Connect:
 
 @frozen(kw_only=True)
 class VikingStatus:
-    """It has a `version` if it answers, and otherwise `trouble`. The counts are of notes."""
+    """The state of the connected server.
+
+    `version` is set if it answers, and `trouble` otherwise. `pushed` and `pulled` count notes.
+    """
 
     url: str
     memories: str
@@ -125,7 +128,7 @@ class Disconnect:
 
 @frozen
 class Disconnected:
-    """`url` is None where no server was connected."""
+    """The result of disconnecting. `url` is None if no server was connected."""
 
     url: str | None
 

@@ -1,4 +1,4 @@
-"""This home's OpenViking server, and which of its files are notes here."""
+"""This home's OpenViking connection, and the mapping from the server's files to local notes."""
 
 from typing import Protocol, TypeAlias
 
@@ -21,10 +21,12 @@ KEY_VARIABLE = "THREADNOTE_OPENVIKING_API_KEY"
 
 @frozen(kw_only=True)
 class Link:
-    """A file on the server that is a note here, as of its `version`; 0 before it is written.
+    """Maps a file on the server to a local note.
 
-    It says nothing of what the note says, and outlives a note that is forgotten: that is how the
-    server's copy is kept from coming back. A pulled file has the `digest` of its text.
+    `version` is the note's version when it was copied, or 0 until the file is written.
+
+    The record holds none of the note's text, and is kept after the note is forgotten, which stops
+    the server's copy from coming back. For a pulled file, `digest` is the hash of its text.
     """
 
     note_id: str

@@ -1,4 +1,4 @@
-"""What the server has to add to a recall or a read."""
+"""Querying the OpenViking server during a recall or a read."""
 
 from collections.abc import Callable, Sequence
 
@@ -17,17 +17,17 @@ from threadnote.pure.viking.memories import unstored_note
 from threadnote.pure.viking.ranking import nomination
 from threadnote.pure.viking.server import Found, Server, is_viking_uri
 
-# The longest that a recall waits, and for how long it then stops asking a server that failed.
+# How long a recall waits for the server, and how long it then skips a server that failed.
 PATIENCE_SECONDS = 1.5
 REST_SECONDS = 30.0
-# The same for any `limit`, as confidence must be.
+# Independent of the request's `limit`, because the confidence must not depend on that.
 _HITS = 20
 _MAX_QUERY_CHARS = 2000
 
 
 @frozen(kw_only=True)
 class Advice:
-    """`nominations` are hits that we store, `outsiders` those that only the server has."""
+    """The server's hits. `nominations` are stored locally, and `outsiders` only on the server."""
 
     nominations: Sequence[Nomination] = ()
     outsiders: Sequence[tuple[Note, float]] = ()
@@ -41,7 +41,10 @@ class _Outage:
 
 
 async def consult(env: Env, query: str, admits: Callable[[Note], bool]) -> Advice:
-    """`admits` is the recall's filter, for notes that our index cannot filter."""
+    """Search the OpenViking server, unless it failed recently.
+
+    `admits` is the recall's filter, for notes that our index cannot filter.
+    """
     if (server := (await env.store.read(server_in)).value_or(None)) is None:
         return Advice()
     outage = env.shared((_Outage, server), _Outage)
@@ -79,7 +82,7 @@ def _classify(
 
 
 async def read_outside(env: Env, ref: str) -> Note | None:
-    """The memory at a `viking://` URI that a recall gave, if the server has it and answers."""
+    """Read the memory at a `viking://` URI from a recall. None if it is missing or unreachable."""
     if not is_viking_uri(ref) or isinstance(linked := await connected(env), Failure):
         return None
     viking = linked.unwrap()

@@ -18,14 +18,14 @@ _ELSEWHERE = "only OpenViking has this; `threadnote viking pull` copies it here"
 async def ask_server(env: Env, search: Search, found: Candidates) -> Advice:
     """The server's hits for a search; or only a warning, if it is down."""
     request = search.request
-    # The server knows no past, and its search is by meaning.
+    # The server has no history and searches only by meaning, so it cannot serve these queries.
     if request.as_of or request.mode == "lexical" or not found.query.words:
         return Advice()
     return await consult(env, request.query, partial(_admits, search, found))
 
 
 def with_server_notes(found: Candidates, advice: Advice) -> Candidates:
-    """The candidates, joined by the notes that only the server has."""
+    """Add the notes that only the server has to the candidates."""
     if not advice.outsiders:
         return found
     notes = {note.id: note for note, _ in advice.outsiders}

@@ -44,13 +44,14 @@ async def openviking(env: Env) -> LocalServer | None:
     return LocalServer(name="openviking", url=server.url, argv=argv, answers=answers)
 
 
-# Each gives its server, or None where that is not installed or not wanted.
+# Each function returns its server, or None if that is not installed or not enabled.
 SERVERS: tuple[Callable[[Env], Awaitable[LocalServer | None]], ...] = (
     openviking,
     local_ai.wanted_server,
 )
 _RESIDENT_SECONDS = 15.0
-# By name, the servers that must prove who they are before they are signalled.
+# Stop functions, by server name, for servers that must prove their identity before they are
+# signalled.
 _STOPPERS = {local_ai.NAME: local_ai.stopped_if_ours}
 
 
@@ -120,7 +121,10 @@ async def stop(env: Env, request: Stop) -> Outcome[Stopped, StoreProblem | LockP
 
 
 async def _stop_resident(env: Env) -> list[ServerState]:
-    """The hooks' process leaves when its socket goes, and holds its lock until it has."""
+    """Stop the hooks' resident process by removing its socket.
+
+    The process exits when its socket is removed, and holds its lock until it has exited.
+    """
     folder = env.settings.home / FOLDER
 
     async def free() -> Success[None]:
@@ -129,7 +133,7 @@ async def _stop_resident(env: Env) -> list[ServerState]:
     if not isinstance(await env.files.stat(folder / LOCK), Success):
         return []
     was_running, began = False, env.time.monotonic()
-    # One that is still starting has no socket yet.
+    # Keep removing the socket, since a process that is still starting has not created it yet.
     while not isinstance(
         await env.file_lock.holding(folder / LOCK, free, timeout=0.1 * was_running), Success
     ):

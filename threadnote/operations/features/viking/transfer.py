@@ -1,4 +1,4 @@
-"""viking push, pull and remove: copies of notes on the server, and of its memories here."""
+"""viking push, pull and remove: copy notes to the server, and copy its memories here."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -47,7 +47,10 @@ class Push:
 
 @frozen(kw_only=True)
 class Pushed:
-    """`removed` are the copies of notes that have since been archived, shared or forgotten."""
+    """The result of a push.
+
+    `removed` are the copies of notes that have since been archived, shared or forgotten.
+    """
 
     folder: str
     written: int
@@ -84,7 +87,7 @@ async def push(ok: Ok[LinkProblem], env: Env, request: Push) -> Pushed:
 def _differences(
     tx: Transaction, server: Server, project: str | None
 ) -> tuple[list[str], list[str]]:
-    """The ids of the notes to write, and of those whose copies are to go."""
+    """Return the ids of the notes to push, and of those whose server copies must be removed."""
     links = tx.records.scan(LINKS, server.key()).values()
     pushed = {link.note_id: link.version for link in links if link.digest is None}
     pulled = {link.note_id for link in links if link.digest is not None}
@@ -111,7 +114,7 @@ async def _write(
         return Success(None)
 
     notes = ok(await env.store.read(lambda tx: tx.notes.get_many(ids)))
-    # Linked before it is written, so that no crash leaves a copy there that we do not know of.
+    # Record the link before writing, so that a crash cannot leave an unknown copy on the server.
     ok(await env.store.write(lambda tx: link(tx, dict.fromkeys(notes, 0))))
     writes = (partial(viking.write, server.pushed_uri(i), _file(n)) for i, n in notes.items())
     ok(await gather(writes, limit=_AT_ONCE))
@@ -147,7 +150,10 @@ class Pull:
 
 @frozen(kw_only=True)
 class Pulled:
-    """`kept` notes changed on both sides, and were left. `skipped` files could not be notes."""
+    """The result of a pull.
+
+    `kept` notes changed on both sides and were left alone. `skipped` files could not be imported.
+    """
 
     added: int
     updated: int
@@ -278,7 +284,7 @@ async def remove(ok: Ok[Invalid | LinkProblem], env: Env, request: Remove) -> Re
     inside = request.uri.rstrip("/") + "/"
 
     def unlink(tx: Transaction) -> Success[None]:
-        """So that the next push writes them again, if they are still notes."""
+        """Delete the removed files' links, so that the next push rewrites any that still apply."""
         links = tx.records.scan(LINKS, viking.server.key()).values()
         pushed = (viking.server.pushed_uri(link.note_id) for link in links if link.digest is None)
         return _unlink(tx, viking.server, [uri for uri in pushed if f"{uri}/".startswith(inside)])
