@@ -200,7 +200,7 @@ def mention_lines(note: Mention) -> Iterator[str]:
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _ago(then: datetime, now: datetime) -> str:

@@ -52,7 +52,9 @@ def context_of(sections: Sequence[Section]) -> str:
 
 
 def _warning(note: CuedNote) -> str:
-    """Format a note's warning. An unchecked note's has its changed lines, for the agent to judge.
+    """Format a note's warning.
+
+    For an unchecked note it includes the changed lines, so that the agent can judge them itself.
     """
     if note.verdict != "unchecked":
         return f"Warning: {note.warnings[0]}"

@@ -271,7 +271,8 @@ def _paths(given: object) -> Iterator[str]:
     if path := _text(arguments, *_PATH_KEYS):
         yield path
         return
-    # A patch is one text, under a key that has changed between versions.
+    # A patch is a single string, under a key that differs between client versions, so search every
+    # value.
     for value in arguments.values() if arguments else [given]:
         for text in value if isinstance(value, list) else [value]:
             yield from _PATCHED.findall(text) if isinstance(text, str) else ()

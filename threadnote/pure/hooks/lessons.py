@@ -1,7 +1,8 @@
-"""What a user's prompt teaches: a correction of the agent, or something to keep.
+"""Detecting corrections of the agent, and things to remember, in a user's prompt.
 
-Two things follow from it. After any correction the agent is asked what to remember, so that test
-is generous. A `Lesson` is shown in later briefs as it was typed, so it must stand by itself.
+The two tests differ in strictness. After a correction the agent is only asked what to remember, so
+that test is lenient. A `Lesson` is shown in later briefs as it was typed, so it must make sense out
+of context.
 """
 
 import re
@@ -28,9 +29,9 @@ _ASKS_TO_KEEP = re.compile(
 # "Remember to" is about the task at hand, unless its sentence says that the occasion recurs.
 _RECURS = re.compile(r"(?i)\b(?:always|never|every|each|whenever|before \w+ing)\b")
 _SPECULATES = re.compile(r"(?i)(?:we|i|it|this) (?:might|may|could)\b(?! not)")
-# This is kept whole, since its occasion is part of the rule.
+# A sentence that starts with "next time" is kept whole, since the occasion is part of the rule.
 _NEXT_TIME = re.compile(rf"(?i){_POLITE}next time\b")
-# How a reply opens when it rejects what the agent did.
+# The opening words of a reply that rejects what the agent did.
 _REJECTS = re.compile(
     rf"(?i){_POLITE}(?:(?:no+|nope|wrong|stop|correction"
     r"|(?:that'?s|that is|this is) (?:wrong|incorrect|not right)) *(?:[,.:;!—–]+|-+ |$) *"
@@ -42,7 +43,7 @@ _DECLINES = re.compile(
     r"|all good|go ahead|nothing|not (?:now|yet)|no need|leave it|never ?mind)\b|(?:no|nope)\W*$"
 )
 _NOT = r"(?:n'?t| not)"
-# Most corrections open with no such word. They say what the agent did, or that it is not right.
+# Most corrections have no such opening. They say what the agent did, or that it is not right.
 _COMPLAINS = re.compile(
     rf"(?i)\bi (?:already |just )?(?:told you|said)\b|\bi (?:did{_NOT}|never) (?:ask|say|tell|want)"
     r"|\bi (?:specifically )?meant\b|\bnot what i\b|\bhow many times\b|\bmore careful"
@@ -54,12 +55,13 @@ _COMPLAINS = re.compile(
     rf"|{_NOT} (?:right|correct|true|how))\b|\bthe wrong \w"
 )
 _FORBIDS = re.compile(rf"(?i){_POLITE}(?:don'?t|do not|stop \w+ing)\b(?! (?:worry|forget))")
-# These state a rule wherever they stand.
+# These openings state a rule in any prompt, whether or not it is a correction.
 _STANDING = re.compile(
     rf"(?i){_POLITE}(?:(?:(?:we|you) (?:should |must )?)?(?:always|never(?! ?mind))|don'?t ever"
     r"|do not ever|we (?:don'?t|do not) (?:use|allow|do))\b"
 )
-# "Always" and "never" give an order only before a bare verb. These tell what has happened.
+# "Always" and "never" give an order only before a bare verb. These forms report what has happened
+# instead.
 _REPORTS = re.compile(
     rf"(?i){_POLITE}(?:(?:we )?(?:always|never) (?:\w{{2,}}(?<!e)(?<!\bemb)ed|\w+(?<![sua])s"
     r"|seen|been|got|had|has|was|were|did|heard|saw|knew|thought|said|told|made|ran|went|came|found"
@@ -67,13 +69,15 @@ _REPORTS = re.compile(
 )
 # "You never run the tests" is a complaint. As a rule it would say the opposite of what is meant.
 _BLAMES = re.compile(rf"(?i){_POLITE}you (?:always|never)\b")
-# These state one in a correction. Elsewhere they may only steer the task at hand.
+# These phrases state a rule only in a correction. Elsewhere they may apply to just the current
+# task.
 _RULE = re.compile(
     r"(?i)\b(?:always|never(?! ?mind)|we (?:use|don'?t|do not|prefer)|i prefer|instead of"
     r"|rather than|(?:don'?t|do not|stop) us(?:e|ing)|in this (?:repo|repository|project))\b|, not "
 )
 _PREFERS = re.compile(rf"(?i){_POLITE}(?:we )?use [^,]{{1,60}}, (?:not|never) ")
-# A sentence with these is about the moment, or means nothing outside its conversation.
+# A sentence with one of these applies only to the moment, or means nothing outside its
+# conversation.
 _FOR_NOW = re.compile(
     r"(?i)\b(?:for now|this time|this once|right now|(?:this|that|other) one|do (?:this|that|it))\b"
     r"|^(?:you|i)\b(?! (?:prefer|should|must|always|never))"
@@ -81,7 +85,10 @@ _FOR_NOW = re.compile(
 
 
 class Lesson(NamedTuple):
-    """A sentence of the user's. A rule is a `preference`, which every brief has once approved."""
+    """A sentence from the user to remember.
+
+    A rule has the kind `preference`, and appears in every brief once it is approved.
+    """
 
     text: str
     kind: Literal["durable", "preference"]

@@ -1,4 +1,4 @@
-"""What a user's prompt asks of memory."""
+"""Turning a user's prompt into a recall query."""
 
 import re
 from math import log10
@@ -18,15 +18,16 @@ _SMALL_TALK = subject_terms(
     carry keep going right correct sounds looks lgtm try again done next stop wait cool now works
     """
 )
-# As an order these are too common to search for, but a question may well be about them.
+# In an instruction these words are too common to search for, but a question may well be about them.
 _CHORES = subject_terms("commit push fix run tests")
 _QUESTION = re.compile(r"(?i)\W*(?:how|what|when|where|which|who|why|is|are|does|do|did|explain)\b")
 _SENTENCE_END = re.compile(r"[.!?]\s|\n")
 
-# How sure recall must be of a note. An agent that is asked a question will look for the answer
-# itself, but one that is given a task will not look for a pitfall of which it has never heard.
+# The minimum recall confidence for showing a note. It is lower for a task: an agent that is asked a
+# question will search for the answer itself, but one that is given a task will not search for a
+# pitfall that it has never heard of.
 _FOR_A_TASK, _FOR_A_QUESTION = 0.25, 0.5
-# More notes than this were not written one by one, and some are near any prompt by accident.
+# A store with more notes than this was filled in bulk, and some will match any prompt by chance.
 _MANY_NOTES = 200
 
 
@@ -48,7 +49,9 @@ def sentences_of(prompt: str) -> list[frozenset[int]]:
 
 
 def least_confidence(query: str, *, by_meaning: bool, uncued_notes: int) -> float:
-    """How sure recall must be for a prompt to bring a note, among so many that have no cues.
+    """Return the minimum confidence for a prompt to bring up a note.
+
+    It rises with the number of notes that have no cues.
 
     >>> [least_confidence("add a flag", by_meaning=True, uncued_notes=it) for it in (50, 5000)]
     [0.25, 0.8]
@@ -70,7 +73,7 @@ def bare_words(text: str) -> str:
 
 
 def is_in(loaded: str, text: str) -> bool:
-    """Whether the `bare_words` of an agent's instructions already have a text.
+    """Whether a text is already in `loaded`, the `bare_words` of an agent's instructions.
 
     >>> is_in(bare_words("# Rules\\n- Use `pnpm`, never npm."), "Use pnpm, never npm")
     True

@@ -9,14 +9,14 @@ from threadnote.pure.cues.commands import only_looks, program_of, readings, subc
 from threadnote.pure.cues.shell import commands_in
 from threadnote.pure.memory.uri import mark_of
 
-# A failure "took several tries" from this many.
+# The number of failures before a success that counts as a struggle.
 _TRIES = 2
 _MOST_FAILURES, _MOST_EDITED = 20, 500
 
 
 @frozen
 class Attempt:
-    """A command, as marks of its program and of any subcommand: its words may be secret."""
+    """A command, as hashes of its program and any subcommand, since its words may be secret."""
 
     program: str
     subcommand: str = ""
@@ -30,10 +30,13 @@ class Attempt:
 
 @frozen(kw_only=True)
 class Turn:
-    """The work since `began`, when `head` was checked out. A subagent's work is its parent's.
+    """An agent's work in one turn, including its subagents' work.
 
-    `edited` are the files that tools named. `wrote_until` is the end of the last command or other
-    tool that could have changed any file. `failures` are the commands that have yet to be mended.
+    `head` is the commit that was checked out when the turn `began`.
+
+    `edited` lists the files that tools named. `wrote_until` is when the last command or other tool
+    that could have changed any file ended. `failures` are the failed commands that have not since
+    succeeded.
     """
 
     began: datetime
@@ -50,15 +53,15 @@ def with_edits(turn: Turn, paths: Collection[str]) -> Turn:
 
 
 def resumed(turn: Turn, changed: Collection[str], now: datetime) -> Turn:
-    """A turn that goes on from `now`, with the files that it has `changed` so far made explicit.
+    """Restart a turn at `now`, recording the files `changed` so far as explicit edits.
 
-    So what the user changed while it stood still is not taken for the agent's doing.
+    That way, changes that the user made during the pause are not attributed to the agent.
     """
     return with_edits(evolve(turn, began=now, wrote_until=None), changed)
 
 
 def with_command(turn: Turn, line: str, *, has_failed: bool) -> Turn:
-    """Count a failure, or see whether a command that worked has mended several."""
+    """Record a failed command, or on success clear the similar failures and note any struggle."""
     if not (attempts := _attempts_in(line)):
         return turn
     if has_failed:
@@ -73,7 +76,7 @@ def with_command(turn: Turn, line: str, *, has_failed: bool) -> Turn:
 
 
 def _attempts_in(line: str) -> tuple[Attempt, ...]:
-    """The commands of a line that do something. A search that finds nothing is no failure."""
+    """List a line's commands, except read-only ones: a search that finds nothing is no failure."""
     doing = (it.words for it in commands_in(line) if it.words and not only_looks(it))
     return tuple(
         Attempt(mark_of(program_of(words[0])), _subcommand_mark(words))

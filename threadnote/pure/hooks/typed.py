@@ -1,4 +1,4 @@
-"""Telling what a user typed from what a client or another agent sends in the user's turn."""
+"""Separating what a user typed from what a client or another agent adds to the user's turn."""
 
 import re
 

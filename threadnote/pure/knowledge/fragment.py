@@ -28,7 +28,7 @@ class AssessedNote(NamedTuple):
 
     @property
     def judged_standing(self) -> Standing:
-        """The standing with that confidence. It is never stored, since a doubt can pass."""
+        """The standing with the doubt-adjusted confidence. It is never stored, as doubt can end."""
         return evolve(self.standing, confidence=self.confidence)
 
 

@@ -44,7 +44,10 @@ class Guide:
 
 @frozen(kw_only=True)
 class GuideNote:
-    """A guide's tie to a note. A distilled `learning` is kept here, to be forgotten with it."""
+    """A link from a guide to a note.
+
+    A distilled `learning` is stored here, so that forgetting the note erases it.
+    """
 
     guide: str
     note: str
@@ -106,12 +109,12 @@ class GuideChanged(Problem):
 
 
 def guide_name(name: str) -> str:
-    """The one spelling of a guide's name or category."""
+    """Normalise a guide's name or category."""
     return " ".join(tidy_name(name).lower().split())
 
 
 def joined(*lists: Iterable[str]) -> tuple[str, ...]:
-    """The entries of several lists, without blanks or repeats in another case."""
+    """Concatenate lists, dropping blank entries and case-insensitive duplicates."""
     entries: dict[str, str] = {}
     for entry in (each.strip() for given in lists for each in given):
         if entry:
@@ -157,7 +160,7 @@ def credited(guide: Guide, outcome: str | None) -> Guide:
 
 
 def absorbed(guide: Guide, sources: Sequence[Guide]) -> Guide:
-    """The guide with the lists and counts of others, and no reference to them."""
+    """Merge other guides' lists and counts into a guide, and drop its references to them."""
     every = [guide, *sources]
     gone = {each.name for each in every}
 
@@ -182,7 +185,7 @@ def absorbed(guide: Guide, sources: Sequence[Guide]) -> Guide:
 
 
 def redirected(guide: Guide, old: str, new: str | None) -> Guide:
-    """The guide after another was renamed, merged or (with None) forgotten."""
+    """Update a guide's references after `old` was renamed or merged to `new`, or deleted (None)."""
 
     def moved(names: Sequence[str]) -> tuple[str, ...]:
         followed = ((new or "") if name == old else name for name in names)
@@ -200,7 +203,7 @@ def redirected(guide: Guide, old: str, new: str | None) -> Guide:
 def fitting(task: str, guides: Sequence[GuideReport]) -> list[GuideReport]:
     """The guides in use that share words with a task, best first.
 
-    A word counts most in a guide's name, then in its contexts. Success settles near ties.
+    A word counts most in a guide's name, then in its contexts. The success rate breaks near ties.
     """
     wanted = term_counts(task).keys()
     weights: dict[str, dict[int, float]] = {}

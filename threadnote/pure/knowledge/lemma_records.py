@@ -1,4 +1,4 @@
-"""What Lemma's rows become here. Each function raises Unusable for a row that cannot be kept."""
+"""Converting Lemma's rows to our records. A row that cannot be imported raises Unusable."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ _KEPT_AS_THEY_ARE = ("quality_score", "refinement_count", "last_refined", "task_
 
 
 def note_id(row: Row) -> str:
-    """Lemma's own id wherever it can be one of ours, so that it goes on working everywhere."""
+    """Choose a note's id: Lemma's own if it is valid here, so that references keep working."""
     given = (row.text("legacy_id") or "").strip()
     if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", given):
         return given
@@ -41,7 +41,10 @@ def _content(row: Row) -> dict[str, Any]:
 def drafts_of(
     row: Row, history: Sequence[Row], evidence: Sequence[Row], now: datetime
 ) -> list[Draft]:
-    """A fragment's versions, oldest first. Each row of history is what stood until its date."""
+    """Build a draft of each version of a fragment, oldest first.
+
+    A history row holds the content that the fragment had until the row's date.
+    """
     born = row.time("created_at") or now
     kept: dict[str, Any] = {name: text for name in _KEPT_AS_THEY_ARE if (text := row.text(name))}
     cited = [{n: each.text(n) for n in ("file_path", "symbol", "snippet")} for each in evidence]
@@ -69,7 +72,11 @@ def drafts_of(
 
 
 def standing_of(row: Row, feedback: Sequence[Row], now: datetime) -> Standing:
-    """Lemma keeps one figure, so we take as stated doubt only what its feedback accounts for."""
+    """Convert a fragment's confidence, use and feedback to a standing.
+
+    Lemma stores only a confidence, so a shortfall counts as stated doubt only as far as negative
+    feedback explains it, unless the confidence is at the floor.
+    """
     confidence = row.number("confidence", 1.0, most=1)
     logged = sum(each.flag("useful") for each in feedback)
     counts = (row.count("negative_feedback"), row.count("negative_hits"), len(feedback) - logged)
@@ -116,7 +123,7 @@ def guide_of(row: Row, contexts: Sequence[Row], learnings: Sequence[Row], now: d
 
 
 def session_of(row: Row, guides: Sequence[str], now: datetime, *, virtual: bool) -> WorkSession:
-    """No agent is left to end a session that was open, so it arrives abandoned."""
+    """Convert a session. One that was still open is marked abandoned, as no agent will end it."""
     started = row.time("started_at") or now
     if isinstance(row.fields.get("tool_calls"), list):
         calls = Counter(each.text("tool") or "unknown" for each in row.rows("tool_calls"))

@@ -24,7 +24,7 @@ TABLES = (
     *("improvement_suggestions", "schema_version"),
 )
 
-# The files' names for what the tables call otherwise.
+# Maps field names in Lemma's JSON files to the column names in its tables.
 _COLUMNS = {
     "memories": {
         "id": "legacy_id",
@@ -48,7 +48,7 @@ _COLUMNS = {
 
 
 class Unusable(ValueError):
-    """A record that lacks what it cannot do without."""
+    """Raised for a record that cannot be imported, as when it lacks a required field."""
 
 
 @frozen
@@ -110,7 +110,7 @@ class Row:
             return None
 
     def items(self, name: str) -> list[Any]:
-        """A list, or the JSON of one."""
+        """Read a field that holds a list, or a list encoded as JSON."""
         value = self.fields.get(name) or []
         if isinstance(value, str) and name == "technologies" and not value.startswith("["):
             return value.split(",")
@@ -134,7 +134,7 @@ class Row:
 
 
 def row_of(table: str, name: str, data: bytes) -> Row | LeftBehind:
-    """A file that is one JSON object."""
+    """Read a file that contains one JSON object as a row."""
     text = decode_text(data)
     read = text if isinstance(text, Failure) else read_object(text.unwrap())
     if isinstance(read, Failure):
@@ -154,7 +154,7 @@ def rows_of(table: str, name: str, data: bytes) -> Iterator[Row | LeftBehind]:
 
 
 def _row(table: str, place: str, record: Mapping[str, Any]) -> Row:
-    """A file's object, with the table's column names."""
+    """Make a row from a JSON object, renaming its fields to the table's column names."""
     names = _COLUMNS.get(table, {})
     renamed = {names[key]: value for key, value in record.items() if key in names and value}
     return Row(place, {**record, **renamed})
@@ -193,7 +193,7 @@ _SETTINGS = {
 
 
 def settings_of(config: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
-    """Each setting of config.json that we have too: its name there, ours, and its value."""
+    """Yield Lemma's name, our name and the value of each supported setting in config.json."""
     for section, names in _SETTINGS.items():
         if isinstance(given := config.get(section), dict):
             for theirs in filter(given.__contains__, names):

@@ -146,7 +146,7 @@ def nudged(attempt: Attempt, change: float) -> Attempt:
 
 
 def repeats(attempt: Attempt, earlier: Sequence[Attempt]) -> Attempt | None:
-    """The first dead end of another session into which this attempt ran again."""
+    """Find the earliest rejected attempt from another session that this attempt repeated."""
     ours = term_counts(attempt.approach)
     same = [
         other

@@ -1,4 +1,4 @@
-"""What a survey of notes and guides shows: things to tidy, and a score for their health."""
+"""Deriving upkeep suggestions and a health score from a survey of notes and guides."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -95,13 +95,16 @@ def isolated(survey: Survey) -> list[Note]:
 
 
 def _fit_for_a_guide(survey: Survey) -> list[Note]:
-    """The notes in no guide yet, less the doubted: a guide would pass on their words unwarned."""
+    """List the notes that are in no guide yet and are not doubted.
+
+    A guide would repeat a doubted note's text without its warning.
+    """
     excluded = survey.distilled | survey.doubted
     return [note for note in survey.notes.values() if note.id not in excluded]
 
 
 def to_distil(survey: Survey) -> list[Note]:
-    """Patterns, lessons and much-read notes that a guide could take up."""
+    """List the patterns, lessons and often-read notes that could be distilled into a guide."""
     return [
         note
         for note in _fit_for_a_guide(survey)
@@ -138,7 +141,7 @@ def _sharing_a_word(notes: Sequence[Note]) -> dict[str, list[str]]:
 
 
 def recurring(survey: Survey) -> dict[str, list[str]]:
-    """The words that several lessons, patterns or warnings have in common, and those notes."""
+    """Map each word shared by several lessons, patterns or warnings to those notes' ids."""
     types = ("pattern", "lesson", "warning")
     learned = [note for note in _fit_for_a_guide(survey) if note.type in types]
     themes: dict[str, list[str]] = {}

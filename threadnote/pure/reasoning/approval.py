@@ -1,4 +1,4 @@
-"""What people decide about atoms, and the two shapes of body in which that arrives."""
+"""People's decisions about atoms, and parsing the two request formats that carry them."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -19,10 +19,11 @@ Comment = Annotated[str, Spec("Why.", maximum=MAX_COMMENT)]
 
 @frozen(kw_only=True)
 class Ballot:
-    """Decisions, each with its comment, about a graph as it was at `step`, or else as it is.
+    """A reviewer's decisions and comments on a graph as it was at `step`, or else as it is now.
 
-    `phases` decide for whole types of atom, or for one by its id. `overall` is for the rest.
-    The decisions about atoms `in_bulk`, as by "approve all", hold only where there is no other.
+    `phases` decides for whole types of atom, or for one atom by its id. `overall` covers the
+    remaining atoms. A decision about an atom in `in_bulk`, as from "approve all", applies only if
+    the atom has no other.
     """
 
     graph: str
@@ -58,7 +59,7 @@ class _Body:
 
 
 def read_ballot(body: object) -> Outcome[Ballot, Invalid]:
-    """From parsed JSON. Fields that we have no use for, such as `title`, are ignored."""
+    """Read a ballot from parsed JSON. Unused fields, such as `title`, are ignored."""
     if not isinstance(body, dict):
         return invalid("body", "is not an object")
     known = _only_fields_of(_Body, body)
@@ -95,7 +96,7 @@ def step_at(graph: Graph, moment: datetime) -> int:
 
 
 def decided(graph: Graph, ballot: Ballot, at: datetime, source: str) -> tuple[Graph, list[str]]:
-    """The graph with the decisions, and the atoms that changed since and so stay undecided.
+    """Apply a ballot. Return the new graph, and the atoms skipped because they changed since.
 
     Counting a ballot twice, or two ballots in either order, gives the same decisions.
     """
@@ -127,7 +128,8 @@ def _replaces(new: Verdict, old: Verdict | None) -> bool:
 
 
 def _spelled_out(graph: Graph, ballot: Ballot) -> dict[str, tuple[Decision, str]]:
-    # A phase is also called rejected when just one of its atoms is, and then that one is named.
+    # A phase is also reported as rejected when just one of its atoms is. The ballot then names that
+    # atom, and the others must not be rejected with it.
     explained = {
         graph.atoms[name].type
         for name, (decision, _) in ballot.decisions.items()
@@ -150,7 +152,7 @@ def _phase(decisions: set[Decision | None]) -> Phase:
 
 
 def phases_of(graph: Graph) -> dict[str, Phase]:
-    """How each type of atom stands."""
+    """Return the approval state of each type of atom."""
     by_type: dict[str, set[Decision | None]] = {}
     for atom in graph.atoms.values():
         by_type.setdefault(atom.type, set()).add(atom.verdict.decision if atom.verdict else None)
@@ -158,7 +160,7 @@ def phases_of(graph: Graph) -> dict[str, Phase]:
 
 
 def status_of(graph: Graph) -> ApprovalStatus:
-    """Approved only when every atom is, as it stands now."""
+    """Return a graph's approval status. It is approved only if every atom currently is."""
     phase = _phase({it.verdict.decision if it.verdict else None for it in graph.atoms.values()})
     if phase == "rejected" or graph.heading.sent_back:
         return "NEEDS_REVISION"

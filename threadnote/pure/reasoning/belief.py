@@ -1,4 +1,4 @@
-"""What is to be believed of each atom, given the evidence as it is now.
+"""Computing each atom's state and confidence from the current evidence.
 
 Nothing here is stored, so a graph is never more sure than the code allows today. Three things
 spread through it, each by a walk that visits an atom only once or twice:
@@ -29,7 +29,7 @@ _KEPT: dict[State, float] = {"doubted": 0.5, "refuted": 0.0}
 
 
 class Doubt(NamedTuple):
-    """`source` is the atom where it started."""
+    """Why an atom is doubted or refuted. `source` is the atom where the doubt started."""
 
     state: State
     source: str
@@ -37,7 +37,11 @@ class Doubt(NamedTuple):
 
 
 class Standing(NamedTuple):
-    """`confidence` is self-rated, or after contraction the mean of its parts'."""
+    """The computed state of one atom.
+
+    `confidence` is the author's own rating, or after contraction the mean of its parts'
+    confidences.
+    """
 
     state: State
     confidence: float
@@ -73,7 +77,7 @@ def judge(graph: Graph, evidence: Evidence) -> dict[str, Standing]:
 
 
 def _resting_on(graph: Graph, parts: _Edges) -> dict[str, list[str]]:
-    """For each atom, those that fall if it does. A refutation does not rest on what it refutes."""
+    """Map each atom to the atoms that rest on it. A refutation does not rest on what it refutes."""
     resting = defaultdict(list)
     for atom in graph.atoms.values():
         refuted = examined_by(graph, atom) if atom.refutes else ()
@@ -112,7 +116,7 @@ def _own_doubt(atom: Atom, assessments: Sequence[Assessment]) -> Doubt | None:
 
 
 def _reached(start: str, edges: _Edges, seen: Mapping[str, object]) -> Iterator[str]:
-    """What can be reached without passing through `seen`, which the caller adds each one to."""
+    """Yield the atoms reachable from `start`, skipping `seen`. The caller adds each to `seen`."""
     waiting = [start]
     while waiting:
         if (name := waiting.pop()) not in seen:
@@ -185,7 +189,7 @@ def _can_contract(graph: Graph, whole: Decomposition, parts: _Edges) -> bool:
 
 
 def _follows_from_checked(atom: Atom, atoms: Mapping[str, Atom], levels: Mapping[str, int]) -> bool:
-    """A conclusion is checked if it is held to be true, and tests bear out all it depends on."""
+    """Whether an atom is a suggested or verified conclusion whose dependencies are all checked."""
     if atom.type != "conclusion" or not atom.dependencies:
         return False
     held = atom.suggested or levels[atom.id] > _OPEN
@@ -195,7 +199,7 @@ def _follows_from_checked(atom: Atom, atoms: Mapping[str, Atom], levels: Mapping
 
 
 def ready_to_contract(graph: Graph, standings: Mapping[str, Standing]) -> list[Decomposition]:
-    """The completed decompositions whose parts are all verified, for the first time."""
+    """List the completed, uncontracted decompositions whose parts are all verified."""
     waiting = [it for it in graph.heading.decompositions if it.completed and not it.contracted]
     parts = parts_of(graph) if waiting else {}
     return [
@@ -207,7 +211,7 @@ def ready_to_contract(graph: Graph, standings: Mapping[str, Standing]) -> list[D
 
 
 def grounds_of(graph: Graph, conclusion: str) -> list[Atom]:
-    """An atom, all that it rests on, and the verifications of those."""
+    """Collect an atom, everything that it rests on, and the verifications of all of those."""
     below = defaultdict(list)
     for name, resting in _resting_on(graph, parts_of(graph)).items():
         for each in resting:

@@ -92,7 +92,7 @@ def _edited(graph: Graph, old: Atom, new: Atom) -> Outcome[Graph, Circular]:
 
 
 def _reopened(graph: Graph, parent: str) -> Graph:
-    """Parts that were worked out for other words no longer verify their parent."""
+    """Undo the contractions of a reworded atom, since its parts verified the old wording."""
     for each in graph.heading.decompositions:
         if each.parent == parent and each.contracted:
             graph = with_decomposition(graph, evolve(each, contracted=False))
@@ -118,7 +118,7 @@ def suggestion_for(graph: Graph, hypothesis: str) -> Atom | None:
 
 
 def suggested(graph: Graph, hypothesis: Atom, confidence: float, now: datetime) -> Graph:
-    """With a conclusion that restates the hypothesis: the one it had, or a new one on a free id."""
+    """Add or update the suggested conclusion that restates a hypothesis."""
     free = (name for n in count(1) if (name := f"C{n}") not in graph.atoms)
     earlier = suggestion_for(graph, hypothesis.id)
     conclusion = Atom(
@@ -135,7 +135,7 @@ def suggested(graph: Graph, hypothesis: Atom, confidence: float, now: datetime) 
 
 
 def decomposed(graph: Graph, parent: str) -> Outcome[Graph, AtomsNotFound]:
-    """With an open decomposition of an atom. Asking again while it is open changes nothing."""
+    """Open a decomposition of an atom. Asking again while it is open changes nothing."""
     if refused := absent(graph, [parent]):
         return refused
     if (current := graph.heading.open_decomposition) and current.parent == parent:

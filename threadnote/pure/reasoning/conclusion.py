@@ -1,4 +1,4 @@
-"""Where a graph has got to: contraction, its best conclusion, its conflicts, whether it is done."""
+"""A graph's outcome: contraction, its best conclusion, its conflicts, and whether it is done."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -37,7 +37,7 @@ class JudgedGraph:
 
     @property
     def undermined(self) -> set[str]:
-        """The atoms that rest, at any remove, on one that was rejected."""
+        """The atoms that depend, directly or indirectly, on a rejected atom."""
         atoms = self.graph.atoms.values()
         edge = {it.id for it in atoms if it.verdict and it.verdict.decision == "rejected"}
         found: set[str] = set()
@@ -83,9 +83,10 @@ def judged(graph: Graph, evidence: Evidence) -> JudgedGraph:
 
 
 def settled(graph: Graph, evidence: Evidence, now: datetime) -> JudgedGraph:
-    """After a change: contract what is ready, and archive the graph if it has its answer.
+    """Contract the ready decompositions, and mark the graph completed if it has its answer.
 
-    Running out of depth with no answer does not archive it.
+    This runs after every change. Reaching the depth limit with no answer does not complete the
+    graph.
     """
     it = judged(graph, evidence)
     for whole in ready_to_contract(graph, it.standings):

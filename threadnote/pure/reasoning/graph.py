@@ -1,4 +1,4 @@
-"""A reasoning graph as it was stated. What is to be believed of it is for `judging` to say.
+"""A reasoning graph as its author stated it. The `belief` module judges what holds.
 
 Every change to a graph has a step number, which never repeats, not even after a reset. Comparing
 steps tells whether a verification or an approval was given for an atom as it stands now.
@@ -51,11 +51,12 @@ class Verdict:
 class Atom:
     """One step of an argument. `claimed` is its author's word that it is verified.
 
-    A verification that `refutes` says that what it examined is false. `quotes` are the notes whose
-    forgetting erases its words. `part_of` is a decomposition's id.
+    A verification that `refutes` says that what it examined is false. `quotes` are ids of notes:
+    forgetting any of them erases the atom's text. `part_of` is a decomposition's id.
 
-    The steps: `added` when it first came, `worded` when its text or type last changed, `edited`
-    when anything of it did, and `sent` when it was last sent, changed or not.
+    Four fields are step numbers: `added` is when the atom was created, `worded` when its text or
+    type last changed, `edited` when any field last changed, and `sent` when it was last submitted,
+    changed or not.
     """
 
     id: str
@@ -83,7 +84,10 @@ class Atom:
 
 @frozen(kw_only=True)
 class Decomposition:
-    """`contracted` is set once its parts have verified the parent, which then rests on them."""
+    """The breakdown of a `parent` atom into parts.
+
+    `contracted` is set once its parts have verified the parent, which then rests on them.
+    """
 
     id: str
     parent: str
@@ -93,11 +97,12 @@ class Decomposition:
 
 @frozen(kw_only=True)
 class Heading:
-    """All of a graph but its atoms.
+    """A graph's metadata: everything except its atoms.
 
-    `key` tells it from any other graph that has had its id. `max_depth` is a limit set for it, and
-    `usual_depth` that of its latest caller. `under_review` says that a person was asked to look,
-    and `sent_back` that they asked for changes without naming an atom.
+    `key` distinguishes the graph from any other that has had the same id. `max_depth` is a limit
+    set for this graph, and `usual_depth` is the latest caller's limit. `under_review` means that a
+    person was asked to review it, and `sent_back` that they asked for changes without naming an
+    atom.
     """
 
     id: str
@@ -120,13 +125,13 @@ class Heading:
 
     @property
     def open_decomposition(self) -> Decomposition | None:
-        """The innermost one."""
+        """The innermost decomposition that is not completed, if any."""
         return next((each for each in reversed(self.decompositions) if not each.completed), None)
 
 
 @frozen
 class Graph:
-    """`atoms` are in the order in which they first came."""
+    """A reasoning graph: its heading, and its atoms in the order in which they were added."""
 
     heading: Heading
     atoms: Mapping[str, Atom] = field(factory=dict)
@@ -138,14 +143,17 @@ class Graph:
 
 
 def title_of(heading: Heading, first_atom: str) -> str:
-    """Never stored, since the first atom's words may have to be erased."""
+    """Return the graph's title, or else the start of its first atom.
+
+    The derived title is never stored, since the first atom's text may have to be erased.
+    """
     return heading.title or opening(first_atom, 100)
 
 
 def examined_by(graph: Graph, verification: Atom) -> list[str]:
-    """What a verification is about: the claims among its dependencies, or else all of them.
+    """List what a verification examined: the claims among its dependencies, or else all of them.
 
-    One that has been reworded since is left out, for nobody has examined what it says now.
+    An atom that was reworded afterwards is left out, since nobody has examined its new text.
     """
     given = [graph.atoms[each] for each in verification.dependencies]
     subjects = [each for each in given if each.type in CLAIMS] or given

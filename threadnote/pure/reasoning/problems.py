@@ -30,7 +30,7 @@ class GraphNotFound(Problem):
 
 @frozen
 class GraphTaken(Problem):
-    """`project` is given where that is what stands in the way."""
+    """The graph id is already in use. `project` is set if it belongs to another project."""
 
     code = "graph_taken"
     blame = Blame.CONFLICT

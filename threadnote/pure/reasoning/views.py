@@ -49,7 +49,10 @@ class AtomShown:
 
 @frozen(kw_only=True)
 class GraphSummary:
-    """`status` is as of its last change. It `awaits_approval` while a review is unanswered."""
+    """A graph as shown in a list.
+
+    `status` is as of the last change. `awaits_approval` is true while a review is unanswered.
+    """
 
     id: str
     title: str
@@ -89,7 +92,7 @@ def shown(judged: JudgedGraph, name: str) -> AtomShown:
 
 
 def node_of(atom: AtomShown) -> dict[str, Any]:
-    """A node in Atom of Thoughts' export format, with our fields where they say anything."""
+    """Convert an atom to Atom of Thoughts' export format, adding our own non-empty fields."""
     always = {"id": atom.id, "type": atom.type, "content": atom.content}
     telling = {
         "isVerified": atom.is_verified,

@@ -1,4 +1,4 @@
-"""What approving a candidate stores."""
+"""Building the note that is stored when a candidate is approved."""
 
 from typing import Literal, TypeAlias
 
@@ -14,7 +14,10 @@ How: TypeAlias = Literal["create", "replace"]
 def draft_of(
     review: Review, candidate: Candidate, target: Note | None, how: How | None, *, by_user: bool
 ) -> Draft:
-    """The note to store. `target` is the one that the candidate was compared with, as it is now."""
+    """Build the draft to store for an approved candidate.
+
+    `target` is the current version of the note that the candidate was compared with.
+    """
     proposal, origin = candidate.proposal, candidate.origin
     additions = Draft(
         text=proposal.text,
@@ -25,7 +28,8 @@ def draft_of(
         references=proposal.references or None,
     )
     if target and how is None:
-        # Sent again as it stands, the note gains the citations and references that it lacks.
+        # Write the existing note's own text again, so that it gains the citations and references
+        # that it lacks.
         return evolve(additions, text=target.text, topic=target.topic)
     replaced = target if how == "replace" else None
     # To keep both, the new note goes without the topic, which only one of them can have.

@@ -1,4 +1,4 @@
-"""What was learned in a piece of work, as up to three proposed notes."""
+"""Turning the lessons of a piece of work into up to three proposed notes."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,10 @@ _TITLE_LENGTH = 100
 
 @frozen(kw_only=True)
 class Lessons:
-    """It must have been redacted: topics and titles are cut from it."""
+    """The content of a closeout.
+
+    It must already be redacted, because topics and titles are made by truncating it.
+    """
 
     origin: Origin
     topic: str | None = None
@@ -29,7 +32,10 @@ class Lessons:
 
 
 def proposals_from(lessons: Lessons, tree: WorkTree | None) -> Iterator[Proposal]:
-    """One for decisions and invariants, one for preferences and one for the handoff, as given."""
+    """Yield a proposal for each of: decisions and invariants, preferences, and the handoff.
+
+    A part that is empty gives no proposal.
+    """
     task = lessons.origin.task
     topic = lessons.topic or topic_for(task)
     sections = {"Decisions": lessons.decisions, "Invariants": lessons.invariants}

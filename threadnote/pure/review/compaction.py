@@ -1,4 +1,4 @@
-"""Which notes have had their day. Only what is certain is retired, and nothing is erased."""
+"""Choosing the notes to archive. Only certain cases are chosen, and nothing is erased."""
 
 from collections.abc import Container, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -25,7 +25,7 @@ _TRIALS_LAST = timedelta(days=7)
 
 @frozen
 class Retirement:
-    """`kept` is the note that makes this one needless, if one does."""
+    """A note to archive, and why. `kept` is the note that makes it redundant, if any."""
 
     note: Note
     cause: Cause
@@ -33,15 +33,18 @@ class Retirement:
 
 
 def is_own(note: Note) -> bool:
-    """Seeded and shared notes, and those with the caller's own id, are kept up by others."""
+    """Whether compaction may archive a note.
+
+    Seeded and shared notes, and those with an external id, are maintained elsewhere.
+    """
     return note.fixed_uri is None and note.external_id is None
 
 
 def retirements(notes: Sequence[Note], pinned: Container[str], now: datetime) -> list[Retirement]:
-    """`notes` are one project's active ones, newest first."""
+    """Choose the notes to archive from one project's active notes, given newest first."""
     found: dict[str, Retirement] = {}
     for rule in (_outlived, _older_handoffs, _duplicates):
-        # A note that is going must not be the reason for another to go.
+        # A note that is being archived must not be the reason for archiving another.
         staying = [note for note in notes if is_own(note) and note.id not in found]
         found |= {it.note.id: it for it in rule(staying, pinned, now) if it.note.id not in pinned}
     return list(found.values())
@@ -58,7 +61,10 @@ def _outlived(notes: Sequence[Note], _: Container[str], now: datetime) -> Iterat
 def _older_handoffs(
     notes: Sequence[Note], _: Container[str], now: datetime
 ) -> Iterator[Retirement]:
-    """A handoff with a topic of its own is a thread of work apart, which only age ends."""
+    """Retire handoffs that are old, or that a newer one on the same branch follows.
+
+    A handoff with its own topic is a separate thread of work, and is retired only for its age.
+    """
     latest: dict[str | None, Note] = {}
     for note in notes:
         if note.kind != "handoff":
@@ -69,12 +75,12 @@ def _older_handoffs(
         elif latest and now - note.updated_at > _HANDOFFS_LAST:
             yield Retirement(note, "old_handoff")
         elif not is_snapshot(note):
-            # A snapshot is no substitute for what somebody chose to say.
+            # An automatic snapshot never replaces a handoff that somebody wrote.
             latest.setdefault(branch, note)
 
 
 def _duplicates(notes: Sequence[Note], pinned: Container[str], _: datetime) -> Iterator[Retirement]:
-    """The copy that stays must have all the tags, references and citations of one that goes."""
+    """Retire duplicates, if the copy that stays has all their tags, references and citations."""
 
     def worth(note: Note) -> tuple[bool, bool, int, bool]:
         return note.id in pinned, note.trust == "approved", len(_attached(note)), bool(note.topic)

@@ -1,7 +1,7 @@
-"""How a proposed note stands to those that exist, as far as their words can tell.
+"""Comparing a proposed note with the existing notes, by their words alone.
 
-Words cannot tell much, so every doubt is settled towards asking the reviewer: a text that adds one
-word or number to another is never its duplicate.
+Words reveal little, so every uncertain case goes to the reviewer: a text that adds one word or
+number to another is never its duplicate.
 """
 
 import re
@@ -42,17 +42,20 @@ class Comparison:
 
 
 def compare(note: Note, holder: Note | None, neighbours: Sequence[Note]) -> Comparison:
-    """`holder` is the note on the same topic. A contradiction counts for more than a repeat."""
+    """Compare a note with `holder`, the note on the same topic, or else with its neighbours.
+
+    A contradiction takes priority over a duplicate.
+    """
     if holder is not None:
         return _against_holder(note, holder)
-    # Every handoff of a repository reads much like the rest.
+    # Handoffs are not compared with their neighbours, since all of a repository's read much alike.
     found = [it for each in neighbours if note.kind != "handoff" and (it := relation(note, each))]
     new = Comparison("new", "no note has this topic or says much the same")
     return min(found, key=lambda it: it.relation != "contradiction", default=new)
 
 
 def relation(note: Note, other: Note) -> Comparison | None:
-    """What there is to say of a note on another topic, if anything."""
+    """Report whether a note on another topic contradicts or may duplicate this one."""
     if found := disagreement(other, note):
         return Comparison("contradiction", f"another note disagrees ({found.reason})", other)
     if (note.kind, note.project) == (other.kind, other.project) and (
@@ -92,7 +95,10 @@ def _is_within(text: str, other: str) -> bool:
 
 
 def _only_drops_words(text: str, other: str) -> bool:
-    """In order, since "npm, not pnpm" has every word of "pnpm, not npm"."""
+    """Whether `text` is nearly the same as `other`, with only a few words left out.
+
+    Word order matters, since "npm, not pnpm" has every word of "pnpm, not npm".
+    """
     ours, theirs = (" ".join(_statements(each)) for each in (text, other))
     remaining = (word.strip(",;:") for word in theirs.split())
     in_order = all(word.strip(",;:") in remaining for word in ours.split())

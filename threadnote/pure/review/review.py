@@ -27,7 +27,7 @@ _TARGET_EXCERPT = 400
 
 @frozen(kw_only=True)
 class Proposal:
-    """A note that somebody would like stored. `cites` keep the fingerprints taken then."""
+    """A proposed note. Its `cites` keep the fingerprints taken when it was proposed."""
 
     text: str
     kind: Kind = "durable"
@@ -40,7 +40,7 @@ class Proposal:
 
 @frozen(kw_only=True)
 class Origin:
-    """The work that proposals came out of, and what there is to show for them.
+    """The work that produced some proposals, and the evidence for them.
 
     With `is_typed`, they are the user's own words, which a hook took from a prompt.
     """
@@ -66,7 +66,7 @@ class Target:
 
 @frozen(kw_only=True)
 class Candidate:
-    """`note_id` and `uri` name the note that it became.
+    """A proposal under review. Once it is applied, `note_id` and `uri` name the stored note.
 
     Each has its own copy of the origin, so that forgetting a note can erase all that led to it.
     """
@@ -94,7 +94,10 @@ class Candidate:
 
 @frozen(kw_only=True)
 class Review:
-    """`size` is how many candidates it began with; forgetting a note may have erased some."""
+    """A group of candidates that were proposed together.
+
+    `size` is how many it began with; forgetting a note may have erased some.
+    """
 
     id: str
     project: str | None
@@ -139,9 +142,9 @@ def compared(candidate: Candidate, found: Comparison) -> Candidate:
 
 
 def without_target(candidate: Candidate) -> Candidate:
-    """The candidate once the note that it was compared with is forgotten.
+    """Update a candidate after the note that it was compared with is forgotten.
 
-    An open one is in conflict, so that it is compared again before it is stored.
+    An open candidate is put in conflict, so that it is compared again before it is stored.
     """
     return evolve(
         candidate,
@@ -220,7 +223,7 @@ class TargetChanged(Problem):
 
 @frozen
 class CandidateErased(Problem):
-    """It was forgotten, or it became a note that has since been."""
+    """The candidate was erased, because it or the note that it became was forgotten."""
 
     code = "candidate_erased"
     blame = Blame.CONFLICT

@@ -1,4 +1,4 @@
-"""Where seeded notes live: a file's first section at its URI, and the others at `#heading`."""
+"""The URIs of seeded notes: a file's first section has the file's URI; others add `#heading`."""
 
 import re
 import unicodedata

@@ -19,7 +19,7 @@ _ADDRESS = re.compile(r" ?<?(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)*\.[a-zA-Z
 _ROUTINE = re.compile(
     r"(?i)(?:\w+\(deps(?:-dev)?\)!?:|(?:chore\S*: )?(?:bump |release v?\d)|merge )"
 )
-# A squashed branch lists its commits' subjects, and a template has its headings and boxes.
+# Not prose: a squashed branch's list of subjects, and a template's headings and checkboxes.
 _NOT_PROSE = re.compile(r"(?m)^\s*(?:\* .{0,72}$|- \[[ xX]\].*|#+ .*)|https?://\S+|<!--.*?-->")
 
 
@@ -32,7 +32,7 @@ class Commit(NamedTuple):
 
 
 def explaining(log: str) -> Iterator[Commit]:
-    r"""Those whose body has a sentence or two of its own, without trailers and addresses.
+    r"""Yield the commits whose body has a sentence or two, with trailers and emails removed.
 
     >>> [it.subject for it in explaining("\x01a1\x020\x02Al\x02Fix typo\n\x02\0\nREADME\0")]
     []

@@ -33,7 +33,10 @@ _PROJECTS_KEY = re.compile(r"^projects:[ \t]*(?:#.*)?\n(?=(?:[ \t]*(?:#.*)?\n)*(
 
 @frozen(kw_only=True)
 class Project:
-    """`path` may start with `~`, or be relative to the manifest. `seed` globs start at `path`."""
+    """One project in the manifest.
+
+    `path` may start with `~`, or be relative to the manifest. `seed` globs start at `path`.
+    """
 
     name: _Text
     path: Annotated[str, Spec(minimum=1, maximum=4096)]
@@ -59,7 +62,7 @@ def uri_of(project: str) -> str:
 
 
 def read_manifest(text: str) -> Outcome[Manifest, str]:
-    """The manifest, or what is wrong with it. Every value is text, so `name: no` is a name.
+    """Parse a manifest, or say what is wrong. Every value is a string, so `name: no` is a name.
 
     >>> read_manifest("projects: [{name: shop, path: ~/shop}]").unwrap().projects[0].uri
     'threadnote://resources/repos/shop'
@@ -83,7 +86,8 @@ def read_manifest(text: str) -> Outcome[Manifest, str]:
     for key in ("projects", "worksets"):
         if isinstance(items := fields.get(key), list):
             fields[key] = [_entry(item) for item in items[: MAX_PROJECTS + 1]]
-    # Other keys beside the projects belong to other tools; without projects, one is a typo.
+    # If there is a `projects` key, unknown keys belong to other tools. If not, an unknown key is
+    # probably a typo, so it is kept and reported.
     if "projects" in fields:
         fields = {key: fields[key] for key in ("projects", "worksets") if key in fields}
     decoded = decode(Manifest, fields)

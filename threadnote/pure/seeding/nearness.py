@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from threadnote.pure.memory.note import Note
 from threadnote.pure.search.adjustment import Adjustment
 
-# A project's own notes gain most, or its neighbours' would overtake them.
+# A project's own notes get the largest boost, or its neighbours' notes would overtake them.
 _OWN, _DEPENDENCY, _DEPENDENT = 1.12, 1.08, 1.04
 
 

@@ -43,7 +43,7 @@ def _declarations(manifest: Manifest) -> Declarations:
 
 
 def joined(parts: Iterable[Declarations]) -> Declarations:
-    """A repository's packages together. What it needs of its own is no dependency."""
+    """Combine a repository's package files. Its own packages do not count as dependencies."""
     parts = list(parts)
     publishes = frozenset(package for part in parts for package in part.publishes)
     requires = frozenset(package for part in parts for package in part.requires)
@@ -59,7 +59,7 @@ def edges_of(declared: Mapping[str, Declarations]) -> dict[str, list[str]]:
 
 
 def graph_page(project: str, declared: Declarations, edges: Mapping[str, list[str]]) -> str:
-    """A project's place in the graph, as a note."""
+    """Write the text of the note that describes a project's dependencies and dependents."""
     users = sorted(other for other, targets in edges.items() if project in targets)
     rows = {
         f"{project} depends on these projects": [f"[[{name}]]" for name in edges[project]],

@@ -27,7 +27,11 @@ _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 
 
 class Section(NamedTuple):
-    """`anchor` is unique in the file, and empty for the first. `title` is the trail of headings."""
+    """One section of a document.
+
+    `anchor` is unique in the file, and empty for the first section. `title` is the path of headings
+    that leads to it.
+    """
 
     anchor: str
     title: str
@@ -42,7 +46,9 @@ class _Heading(NamedTuple):
 
 
 def sections_of(text: str, path: PurePath, description: str = "") -> list[Section]:
-    r"""A heading with nothing under it makes no section: it is in the titles of those below it.
+    r"""Split a document into sections at its headings.
+
+    A heading with no text under it makes no section, but appears in its subsections' titles.
 
     >>> guide = "# Shop\nIntro.\n## Deploys\n### Helm\nUse it."
     >>> [section[:2] for section in sections_of(guide, PurePath("README.md"))]
@@ -67,7 +73,7 @@ def standing_of(text: str, path: PurePath) -> dict[str, Any]:
     fields = read_front_matter(text).value_or(({}, ""))[0] if is_markdown(path) else {}
     said: dict[str, Any] = {}
     if status := fields.get("status"):
-        # A section expires only by leaving its file.
+        # The status "expired" is reserved for sections that were removed from their file.
         said["status"] = "archived" if status == "expired" else status
     for name in ("created_at", "updated_at"):
         with suppress(KeyError, ValueError):

@@ -14,13 +14,13 @@ P = TypeVar("P", bound=PurePath)
 
 IGNORE_FILE = ".threadnoteignore"
 
-# A repository's own rules come after these, so it can take one back with `!`.
+# Ignored by default. A repository's own rules come after these, so it can override one with `!`.
 _CLUTTER = (
     *(".git", ".hg/", ".svn/", "node_modules/", ".venv/", "venv/", "__pycache__/", ".tox/"),
     *("/build/", "/dist/", "/target/", "/vendor/", "_build/", ".next/", ".claude/worktrees/"),
     *("*.lock", "*.min.js", "*.map", "*.log", ".ds_store"),
 )
-# Nothing takes these back.
+# Always ignored: no rule can override these.
 _SECRETS = GitIgnoreSpec.from_lines(
     (
         *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".git-credentials"),
@@ -38,13 +38,15 @@ def is_secret(relative: PurePath) -> bool:
 
 
 def not_ignored(paths: Iterable[P], top: PurePath, ignore_text: str) -> list[P]:
-    """The paths that the rules of a folder above them allow."""
+    """Keep the paths that are not excluded by the ignore rules of `top`, a folder above them."""
     rules = _spec(_folded(ignore_text).splitlines())
     return [it for it in paths if not rules.match_file(_folded(it.relative_to(top).as_posix()))]
 
 
 class Choice:
-    """Globs start at the folder's top. Ignore rules are those of .gitignore. Case is ignored.
+    """Decides which files of a folder are seeded.
+
+    Globs are relative to the folder, and ignore rules use .gitignore syntax. Case is ignored.
 
     >>> choice = Choice(["README.md", "docs/**/*.md"], "drafts/")
     >>> [choice.takes(PurePath(each)) for each in ("readme.md", "a/README.md", "docs/drafts/x.md")]
@@ -88,7 +90,7 @@ def _spec(lines: Sequence[str]) -> GitIgnoreSpec:
 
 
 def _valid(lines: Sequence[str]) -> Iterator[str]:
-    """As in git, a line that is no pattern matches nothing."""
+    """Skip the lines that are not valid patterns. As in git, they match nothing."""
     for line in lines:
         with suppress(ValueError, re.error):
             GitIgnoreSpec.from_lines([line])

@@ -1,6 +1,6 @@
-"""The edits that connect an agent: a server and standing instructions, and their undoing.
+"""Edits that add and remove our MCP server and standing instructions in an agent's settings.
 
-Each keeps all else in its file, changes nothing when repeated, and raises ValueError to refuse.
+Each edit preserves the rest of its file, is idempotent, and raises ValueError to refuse a file.
 """
 
 import re
@@ -87,7 +87,7 @@ def without_servers(place: ServerList, name: str | None, text: str) -> str:
 
 
 def without_local_servers(place: ServerList, text: str) -> str:
-    """Remove ours from every project in Claude Code's own file."""
+    """Remove our servers from every project in Claude Code's state file."""
     for project, settings in at(jsonc.load(text), ("projects",), dict).items():
         if isinstance(settings, dict):
             keys = ("projects", project, "mcpServers")

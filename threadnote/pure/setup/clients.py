@@ -60,7 +60,7 @@ class Places:
         }[client]
 
     def permissions(self, client: str) -> Path:
-        """Where one of the clients that ask before our tools is told not to."""
+        """The file in which a client's permission prompts for our tools are turned off."""
         return {
             "claude": self.claude / "settings.json",
             "copilot": self.copilot / "permissions-config.json",
@@ -107,7 +107,7 @@ class Places:
             "cursor": self.cursor_plugin / "rules/threadnote.mdc",
             "copilot": self.copilot / "instructions/threadnote.instructions.md",
             "gemini": self.gemini / "GEMINI.md",
-            # An AGENTS.md here would end OpenCode's reading of the user's CLAUDE.md.
+            # An AGENTS.md here would stop OpenCode from reading the user's CLAUDE.md.
             "opencode": self.opencode_settings.with_name("threadnote.md"),
         }[client]
 

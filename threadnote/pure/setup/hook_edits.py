@@ -19,8 +19,8 @@ _SECONDS = 15
 _CODEX_END_SECONDS = 3
 # These clients list hooks directly under an event. The others list groups of hooks.
 _FLAT = ("cursor", "copilot")
-# The tools that each hook is for. A hook that is not here takes every event, as the one after a
-# tool must: any tool may change files, those of other MCP servers too.
+# The tools that each hook matches. A hook that is not listed gets every event. The hook that runs
+# after a tool needs that, since any tool may change files, including those of other MCP servers.
 _MATCHERS = {
     ("claude", "before"): "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write",
     ("claude", "failure"): "Bash|PowerShell",
@@ -28,7 +28,7 @@ _MATCHERS = {
     ("gemini", "subagent"): GEMINI_SUBAGENT_TOOL,
     ("gemini", "compact"): "manual",
 }
-# What earlier releases wrote. These are updated, and any other matcher is the user's own choice.
+# Matchers that earlier releases wrote. These are updated, and any other is the user's own choice.
 _OUTDATED_MATCHERS = (
     *("Read|Edit|MultiEdit|NotebookEdit|Write", "apply_patch|Edit|Write"),
     *("read_file|write_file|replace", "Read|Write|Delete"),
@@ -90,7 +90,7 @@ def with_old_hooks_replaced(client: str, launch: Launch, text: str) -> str:
     An old hook is removed instead if its event has a current one, which would then run twice.
     """
     moments = {event: moment for moment, event in NAMES[client].items()}
-    # The last is edited first, so that a removal does not move those that are still to do.
+    # Edit from last to first, so that a removal does not shift the hooks that remain to be edited.
     for old in reversed(_old_hooks(text)):
         if any(it.event == old.event and it.subcommand == "hook" for it in installed_hooks(text)):
             text = _without_hook(text, old)
@@ -112,7 +112,7 @@ def without_hooks(client: str, text: str) -> str:
 
 
 def with_opencode_plugin(template: str, launch: Launch, text: str) -> str:
-    """Replace our OpenCode plugin with the template, filled in. Another's file is refused."""
+    """Replace our OpenCode plugin with the filled-in template. Refuse a file that is not ours."""
     if text.strip() and not opencode_programs(text):
         raise ValueError("it is not the plugin that threadnote writes")
     words = [*launch.words, "hook", "--client", "opencode", "--home", launch.home]

@@ -30,7 +30,7 @@ def switch_against_hooks(text: str) -> str | None:
 
 
 def skipped_by_codex(path: Path, hooks: str, config: str) -> list[str]:
-    """The events whose hook, in the file at `path`, is not trusted as it stands, or is off."""
+    """List the events whose hook in `path` Codex will skip, as untrusted, changed or disabled."""
     settings = tomllib.loads(config)
     states = at(settings, ("hooks", "state"), dict)
     is_feature_on = at(settings, ("features",), dict).get("hooks", True)

@@ -26,7 +26,7 @@ class _Node(NamedTuple):
 
 
 class _Member(NamedTuple):
-    """An entry of an object or a list. `comma` is the place of the one that follows it."""
+    """An entry of an object or a list. `comma` is the position of the comma after it, if any."""
 
     key: str | int
     start: int
@@ -122,7 +122,7 @@ def _without(text: str, parent: _Node, member: _Member) -> str:
         tail = text[member.node.end : member.comma] + text[member.comma + 1 :]
     elif len(parent.members) > 1 and (comma := parent.members[-2].comma) is not None:
         head = head[:comma] + head[comma + 1 :]
-    # A line break goes only if another follows: it may be what ends a comment.
+    # Remove the preceding line break only if another follows, since it may end a comment.
     alone = re.match(r"[ \t\r]*\n", tail)
     return (head.rstrip() if alone else head.rstrip(" \t")) + tail
 

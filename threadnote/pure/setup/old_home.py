@@ -101,7 +101,8 @@ def _implied(file: OldFile, user: str) -> dict[str, Any]:
         return {
             "fixed_uri": file.uri,
             "project": folders[1] if folders[:1] == ("repos",) and folders[1:] else None,
-            # So that the next seed takes these over, and drops those that are gone.
+            # With this source, the next seed takes these notes over, and drops those whose files
+            # are gone.
             "source": "seed" if seeded else None,
             "authority": "canonical_repo" if seeded else "external",
         }

@@ -124,7 +124,8 @@ def read_records(
         record = _decoded(Record, document, place)
         if not travels(record.collection):
             continue
-        # Redacted as its own type, so that a field named `token` is not taken for a secret's.
+        # Decode to the record's type before redacting, so that a field named `token` is not
+        # mistaken for a secret.
         clean, secrets = scrub(evolve(record, body=_typed(record, types, place)))
         redacted.update(secrets)
         yield evolve(clean, body=to_document(clean.body))

@@ -1,4 +1,4 @@
-"""What is taken out of a pack before it leaves: secrets, and text that has been replaced."""
+"""Removing secrets and replaced text from a pack before it is exported."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,16 +13,16 @@ from threadnote.pure.setup.pack import Record, Version
 
 LEFT_OUT = "[This earlier text was left out of a pack.]"
 
-# A version that differs from the last in nothing else holds no words that were replaced.
+# A version that differs from the latest only in these fields holds no replaced text.
 _BOOKKEEPING = ("version", "updated_at", "status", "uri", "aliases", "authority", "trust")
 _QUOTED_CHARS = 30
 _SHORTEST_QUOTE = 8
 
 
 def without_replaced(history: Sequence[Version]) -> list[Version]:
-    """A history in which each version with other words keeps only its number, date and author.
+    """Blank each version whose content differs from the latest, except its number, date and author.
 
-    Those are enough for another home to tell whether the note follows on from its own copy.
+    Those are enough for another home to tell whether the note descends from its own copy.
     """
     last = history[-1].note
     return [
@@ -32,14 +32,14 @@ def without_replaced(history: Sequence[Version]) -> list[Version]:
 
 
 def is_same_version(one: Note, other: Note) -> bool:
-    """Whether two homes hold the same version of a note, though one may lack its words."""
+    """Whether two homes hold the same version of a note, even if one copy's text was blanked."""
     if LEFT_OUT in (one.text, other.text):
         return (one.version, one.updated_at) == (other.version, other.updated_at)
     return one == other
 
 
 def replaced_passages(history: Sequence[Version]) -> list[str]:
-    """The start of each line that a note no longer has, spelled as a stored record would."""
+    """List the start of each line that was removed from a note, JSON-escaped as in a record."""
     current = history[-1].note.text
     lines = {line.strip() for it in history[:-1] for line in it.note.text.splitlines()}
     gone = (line for line in lines if len(line) >= _SHORTEST_QUOTE and line not in current)
@@ -50,7 +50,8 @@ def without_secrets(record: Record, types: Mapping[str, type]) -> tuple[Record, 
     """Redact a record, and name the kinds of secret found. Workflow state is stored unredacted."""
     body = record.body
     if record.collection in types:
-        # As its own type, so that a field named `token` is not taken for a secret's.
+        # Decode to the record's type first, so that a field named `token` is not mistaken for a
+        # secret.
         body = from_document(types[record.collection], body)
     clean, kinds = scrub(body)
     return (evolve(record, body=to_document(clean)) if kinds else record), kinds

@@ -36,7 +36,7 @@ def without_claude_rules(text: str) -> str:
 
 
 def with_gemini_policy(_text: str) -> str:
-    """The policy file is ours alone, so it is written whole."""
+    """Return Gemini CLI's policy file. It is ours alone, so it is written whole."""
     rule = {
         "mcpName": SERVER_NAME,
         "toolName": ALLOWED_TOOLS,
@@ -47,7 +47,7 @@ def with_gemini_policy(_text: str) -> str:
 
 
 def with_copilot_approvals(root: Path, text: str) -> str:
-    """Copilot CLI keeps approvals only for a repository."""
+    """Approve our tools in Copilot CLI for one repository, the only scope that it supports."""
     for approval in _copilot_approvals():
         text = with_listed(("locations", str(root), "tool_approvals"), approval, text)
     return text

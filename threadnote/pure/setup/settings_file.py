@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeAlias
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.redaction import redact
 
-# From a file's text to its new text. It raises ValueError, with the reason, to refuse the file.
+# A function from a file's text to its new text. To refuse the file, it raises ValueError with the
+# reason.
 Edit: TypeAlias = Callable[[str], str]
 
 _BOM = "\ufeff"
@@ -24,7 +25,9 @@ class Edited(NamedTuple):
 
 
 def edited(data: bytes, edit: Edit) -> Outcome[Edited, str]:
-    r"""Apply an edit, which sees no BOM, and `\n` where the file has CRLF throughout.
+    r"""Apply an edit to a file's bytes.
+
+    The edit sees no BOM, and sees `\n` for line endings if the file uses CRLF throughout.
 
     >>> edited(b"a\r\n", lambda text: text + "b\n").unwrap().data
     b'a\r\nb\r\n'
@@ -49,7 +52,10 @@ def edited(data: bytes, edit: Edit) -> Outcome[Edited, str]:
 
 
 def diff_of(change: Edited) -> tuple[str, ...]:
-    """The removed and added lines, redacted. There is no context, which may hold others' keys."""
+    """List the removed and added lines, redacted.
+
+    Context lines are omitted, since they may hold other programs' keys.
+    """
     lines = unified_diff(change.before.splitlines(), change.after.splitlines(), n=0, lineterm="")
     shown = [redact(line)[0] for line in list(lines)[2:] if not line.startswith("@@")]
     return tuple(it if len(it) <= _MAX_COLUMNS else f"{it[:_MAX_COLUMNS]}…" for it in shown)

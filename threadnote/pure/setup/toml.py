@@ -34,7 +34,8 @@ def remove(text: str, path: Sequence[Any]) -> str:
     wanted = load(text)
     if not _remove(wanted, path):
         return text
-    # By lines where it has its own headers, since tomlkit would take those comments with it.
+    # If the table has its own headers, remove it line by line, since tomlkit would also remove its
+    # trailing comments.
     if _parses_to(cut := "".join(_lines_outside(text, path)), wanted):
         return cut
     document = tomlkit.parse(text)
@@ -74,7 +75,7 @@ def _remove(table: Any, path: Sequence[str]) -> bool:
 
 
 def _lines_outside(text: str, path: Sequence[str]) -> Iterator[str]:
-    """The lines that are not in the table at `path`, and the comments that are."""
+    """Yield the lines outside the table at `path`, and the comments inside it."""
     inside = False
     comments: list[str] = []
     for line in text.splitlines(keepends=True):

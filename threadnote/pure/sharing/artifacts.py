@@ -52,7 +52,7 @@ class Artifact:
 
 @frozen
 class FileChange:
-    """`text` is the start of what is written, for a person to look over."""
+    """A change to one file. `text` is the start of the new content, for a person to review."""
 
     path: str
     action: Literal["create", "replace", "delete"]
@@ -73,7 +73,7 @@ def is_artifact_name(name: str) -> bool:
 
 
 def member_at(path: str) -> tuple[Artifact, str] | None:
-    """The artifact that installs a repository's file, and the file's path within it.
+    """Return the artifact that a repository file belongs to, and the file's path within it.
 
     >>> member_at("agent-artifacts/packs/codex/review/files/bin/lint.sh")
     (Artifact(kind='pack', agent='codex', name='review'), 'bin/lint.sh')
@@ -100,7 +100,7 @@ def is_clutter(path: PurePath) -> bool:
 
 
 def as_text(data: bytes) -> str | None:
-    """None for a binary file."""
+    """Decode bytes as UTF-8 text, or return None for a binary file."""
     try:
         return None if b"\0" in data else data.decode()
     except UnicodeDecodeError:
@@ -134,7 +134,7 @@ def read_manifest(text: str) -> Outcome[Manifest, Invalid]:
 
 
 def relocated(text: str, roots: Sequence[str]) -> str:
-    """The text with each of a pack's own folders replaced by the name of wherever it is installed.
+    """Replace a pack's own folder paths with the placeholder for its install location.
 
     >>> relocated("run /src/kit/a.sh, not /src/kit2", ["/src/kit/"])
     'run ${THREADNOTE_PACK_ROOT}/a.sh, not /src/kit2'

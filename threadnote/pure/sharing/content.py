@@ -48,7 +48,10 @@ def public_extra(extra: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def travelling(citation: Citation) -> Citation:
-    """Without the cited code, which the team's repository may have no right to, or a checkout."""
+    """Prepare a citation for sharing, by removing its checkout and its copy of the code.
+
+    The team's repository may not be entitled to hold that code.
+    """
     return evolve(citation, code=None, checkout=None)
 
 
@@ -80,15 +83,16 @@ def with_content(note: Note, content: Content) -> Note:
         evolve(note, **asdict(content, recurse=False)),
         cites=tuple(known.get(each, each) for each in content.cites),
         extra={**content.extra, **private},
-        # An external id is a name within one project, and in another it could be a personal note's.
+        # An external id is unique only within a project. In another project it could clash with a
+        # personal note's.
         external_id=note.external_id if content.project == note.project else None,
     )
 
 
 def merge(base: Content, mine: Content, theirs: Content) -> Content | None:
-    """Both sides' changes, field by field, or None where they changed one field differently.
+    """Merge both sides' changes field by field. Return None if they changed a field differently.
 
-    Texts are never spliced: two edits that read well apart can be false together.
+    Texts are never merged line by line: two edits that are each true can be false together.
 
     >>> base = Content(text="a", title="T")
     >>> both = merge(base, evolve(base, tags=("db",)), evolve(base, text="b"))
@@ -100,13 +104,13 @@ def merge(base: Content, mine: Content, theirs: Content) -> Content | None:
 
 
 def overlaid(base: Content, changed: Content, other: Content) -> Content:
-    """`other`, but for the fields in which `changed` differs from `base`."""
+    """Apply to `other` the fields in which `changed` differs from `base`."""
     fields = asdict(changed, recurse=False).items()
     return evolve(other, **{name: new for name, new in fields if new != getattr(base, name)})
 
 
 def outline(content: Content) -> list[str]:
-    """Lines for a person to compare: the fields that say something, and then the text."""
+    """Render content as lines for a diff: the non-empty fields, and then the text."""
     fields = to_document(content) | {
         "cites": [*map(str, content.cites)],
         "quotes": [" ".join(str(each).split()) for each in content.quotes],

@@ -21,7 +21,7 @@ def is_team_name(name: str) -> bool:
 
 
 def is_safe_path(path: str) -> bool:
-    """Whether a path from a repository stays where it is put, on any system, and can be shown.
+    """Whether a repository path is printable and cannot escape its folder on any system.
 
     >>> [is_safe_path(each) for each in ("a/b.md", "a/../b.md", "a/.git/x", "c:/x", "a\\nb")]
     [True, False, False, False, False]
@@ -29,7 +29,7 @@ def is_safe_path(path: str) -> bool:
     return (
         len(path) <= MAX_NAME
         and path.isprintable()
-        # The second stands for bytes that were not UTF-8, and could not be written back.
+        # U+FFFD stands for bytes that were not UTF-8, and could not be written back.
         and not {":", "\ufffd"} & set(path)
         and is_safe(f"{SCHEME}x/{path}")
         and ".git" not in path.lower().split("/")
@@ -50,7 +50,7 @@ def project_in(path: str) -> str | None:
 
 
 def paths_for(note: Note) -> Iterator[str]:
-    """Where a note could be published, best first. The second is for names that slug alike."""
+    """Yield the paths for publishing a note, best first. The second avoids a slug collision."""
     folder = f"{NOTES}/{slug(note.project or GLOBAL_FOLDER)}"
     if note.topic is None:
         yield f"{folder}/{PurePosixPath(note.uri).name}"
@@ -74,7 +74,7 @@ def place_of(uri: str) -> tuple[str, str] | None:
 
 
 def remote_fault(url: str) -> str | None:
-    """Why git should not be given this address."""
+    """Return the reason that a remote's address is unsafe to give to git, if there is one."""
     if url.startswith(("-", "ext::", "fd::")) or not url.isprintable():
         return "must be a git URL or the path of a repository"
     if re.match(r"\w+://[^/@]*:[^/]*@", url) or redact(url)[1]:
@@ -83,7 +83,7 @@ def remote_fault(url: str) -> str | None:
 
 
 def is_local_path(url: str) -> bool:
-    """As git tells them apart: a URL has a colon before its first slash.
+    """Whether an address is a local path. As in git, a URL has a colon before its first slash.
 
     >>> [is_local_path(each) for each in ("../a.git", "git@host:a.git", "https://h/a", "C:\\\\a")]
     [True, False, False, True]
@@ -92,6 +92,6 @@ def is_local_path(url: str) -> bool:
 
 
 def chosen_branch(preferred: str, branches: Sequence[str]) -> str | None:
-    """The branch that a team is on. A new remote's HEAD often names one that nobody pushed."""
+    """Choose the team's branch, allowing for a new remote whose HEAD names an unpushed one."""
     usual = (each for each in (preferred, "main", "master") if each in branches)
     return next(usual, branches[0] if len(branches) == 1 else None)

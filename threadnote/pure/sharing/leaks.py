@@ -54,7 +54,10 @@ LeakProblem: TypeAlias = SecretFound | HomePathFound
 
 @frozen(kw_only=True)
 class Screen:
-    """`home` is this user's home folder, wherever that is. `redact` lets home paths be replaced."""
+    """Checks text for secrets and home folder paths before it is shared.
+
+    `home` is this user's home folder. With `redact`, home paths are replaced instead of refused.
+    """
 
     home: str
     redact: bool = False
@@ -70,7 +73,7 @@ class Screen:
         return [each.rstrip(".:!?") for each in re.findall(f"{_START}(?:{homes}){_REST}", text)]
 
     def cleaned(self, text: str, public: Collection[str] = ()) -> str:
-        """The text with home paths replaced, if that was asked for, but for those in `public`."""
+        """Replace the home paths in a text, except those in `public`, if `redact` is set."""
         paths = set(self.home_paths(text)).difference(public) if self.redact else ()
         for path in sorted(paths, key=len, reverse=True):
             text = text.replace(path, LOCAL_PATH)

@@ -1,4 +1,4 @@
-"""A shared note as a file in Threadnote's format: what goes out, and what is let in."""
+"""Reading and writing a shared note as a file in Threadnote's format."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -50,7 +50,10 @@ class Incoming:
     redacted: tuple[str, ...] = ()
 
     def draft(self, now: datetime) -> Draft:
-        """Its dates are no later than `now`, or the note would for ever be the freshest."""
+        """Convert the file to a draft.
+
+        Dates are capped at `now`, or the note would always rank as the newest.
+        """
         return Draft(
             **asdict(self.content, recurse=False),
             status=self.status,
@@ -115,7 +118,11 @@ def _incoming(draft: Draft, redacted: tuple[str, ...]) -> Incoming:
 
 
 def _valid_citations(cites: Iterable[object]) -> Iterator[Citation]:
-    """A bad citation does not cost the note, and a later release may say more in each."""
+    """Yield the valid citations.
+
+    A bad one is skipped instead of failing the note. Unknown fields are ignored, since a later
+    release may add some.
+    """
     for each in cites:
         said = each if isinstance(each, dict) else {}
         known = {name: said[name] for name in said.keys() & fields_dict(Citation).keys()}
@@ -125,7 +132,7 @@ def _valid_citations(cites: Iterable[object]) -> Iterator[Citation]:
 
 
 def _valid_quotes(quotes: Iterable[object]) -> Iterator[Quote]:
-    """A bad quote does not cost the note either."""
+    """Yield the valid quotes. A bad one is skipped instead of failing the note."""
     for each in quotes:
         said = each if isinstance(each, dict) else {}
         quote = decode(Quote, {name: said.get(name) for name in fields_dict(Quote)}).value_or(None)
@@ -142,12 +149,13 @@ def write_note_file(
     status: Status = "active",
     replacing: str = "",
 ) -> str:
-    """The file for a note, unless it would leak. `replacing` is the team's file as it is now."""
+    """Render a note's file, or fail if it would leak. `replacing` is the team's current file."""
     public = set(screen.home_paths(replacing))
     content = content_of(note)
     if kinds := scrub(content)[1]:
         ok.fail(SecretFound(note.uri, kinds))
-    # Field by field, since in the file a path may be escaped, or follow an escaped line break.
+    # Check each field separately, since in the rendered file a path may be escaped, or follow an
+    # escaped line break.
     for text in _texts(encode(content)):
         ok(screen.check(note.uri, text, public))
     content = from_document(Content, _cleaned(to_document(content), screen, public))

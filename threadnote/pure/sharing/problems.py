@@ -55,7 +55,10 @@ class BranchMissing(Problem):
 
 @frozen
 class NotShareable(Problem):
-    """`reason` finishes a sentence that starts with `ref`, and says what to do."""
+    """A note or file cannot be shared.
+
+    `reason` finishes a sentence that starts with `ref`, and says what to do.
+    """
 
     code = "not_shareable"
     blame = Blame.CONFLICT
@@ -70,7 +73,7 @@ class NotShareable(Problem):
 
 @frozen
 class PathTaken(Problem):
-    """Publishing never overwrites."""
+    """The team already has a different note at this path, and publishing never overwrites."""
 
     code = "path_taken"
     blame = Blame.CONFLICT

@@ -1,4 +1,4 @@
-"""Reading a server's answers, none of which is trusted to have the shape that it should."""
+"""Parsing an OpenViking server's responses, without assuming that they are well formed."""
 
 import json
 import math
@@ -29,7 +29,7 @@ def _parsed(text: str) -> dict[str, Any]:
 
 
 def as_text(value: object) -> str:
-    """JSON can carry lone surrogates and NULs, which nothing here can store."""
+    """Return a value as text, without the lone surrogates and NULs that we cannot store."""
     text = value if isinstance(value, str) else ""
     return text.encode(errors="replace").decode().replace("\0", "")
 
@@ -40,7 +40,7 @@ def _refused(reason: object, said: object, retryable: bool = False) -> Failure[V
 
 
 def envelope(status: int, text: str) -> Outcome[dict[str, Any], VikingRefused]:
-    """The body of a success, or the error that it tells of.
+    """Parse a response into its body, or into the error that it reports.
 
     >>> busy = '{"error": {"code": "CONFLICT", "message": "busy", "details": {"retryable": true}}}'
     >>> envelope(409, busy).failure()
@@ -76,7 +76,7 @@ def hits(body: dict[str, Any]) -> Iterator[Found]:
 
 
 def tool_text(status: int, text: str) -> Outcome[str, VikingRefused]:
-    """What an MCP tool said. The answer is JSON, or the last event of a stream."""
+    """Extract an MCP tool's text from a JSON response, or from the last event of a stream."""
     events = [line.removeprefix("data:") for line in text.split("\n") if line.startswith("data:")]
     body = _parsed(events[-1] if events else text)
     if "result" not in body or status != 200:

@@ -1,4 +1,4 @@
-"""A file on an OpenViking server as a note of ours."""
+"""Converting a file on an OpenViking server to a note."""
 
 from datetime import datetime
 
@@ -12,18 +12,21 @@ from threadnote.pure.sharing.note_file import Incoming, read_note_file
 
 
 def read_memory(uri: str, text: str) -> Outcome[Incoming, str]:
-    """Read it as a teammate's file is read: redacted, with its ids and authority ignored."""
+    """Parse a memory like a teammate's file: redacted, with its ids and authority ignored."""
     return read_note_file(uri.rpartition("/")[2], text.encode())
 
 
 def draft_of(uri: str, memory: Incoming, now: datetime) -> Draft:
-    """Its URI is its external id, so that it can never replace a note on the same topic."""
+    """Convert a memory to a draft.
+
+    The URI becomes its external id, so that it can never replace a note on the same topic.
+    """
     return evolve(memory.draft(now), kind=memory.kind, external_id=uri, authority="external")
 
 
 @fallible
 def unstored_note(ok: Ok[str], uri: str, text: str, now: datetime) -> Note:
-    """A note to show without keeping. Its URI serves as its id."""
+    """Build a note to show without storing it. Its URI serves as its id."""
     memory = ok(read_memory(uri, text))
     written = min(memory.updated_at or memory.created_at or now, now)
     return Note(

@@ -1,8 +1,9 @@
 """OpenViking's hits as candidates for our own ranker.
 
-Its score is one more signal, never the verdict. A hit that is one of our notes is nominated. One
-that only the server has is given what our index would have found in its text, and then the same
-nomination, so that all go through the same close reading, adjustments and confidence.
+The server's score is only one more ranking signal. A hit that is one of our notes is nominated. A
+hit that only the server has is first scored as our index would have scored its text, and then
+nominated in the same way, so that all hits go through the same close reading, adjustments and
+confidence.
 """
 
 from collections.abc import Sequence
@@ -20,7 +21,7 @@ from threadnote.pure.search.query import Query
 from threadnote.pure.search.shortlist import Candidate, Evidence, Shortlist
 from threadnote.pure.search.terms import aligned_fold
 
-# Its word alone never gives more than medium confidence, since we do not know its model.
+# The server's score alone never gives more than medium confidence, since we do not know its model.
 _MOST_LIFT = 0.6
 
 
@@ -33,7 +34,7 @@ def nomination(note_id: str, score: float) -> Nomination:
 def with_outsiders(
     found: Shortlist, query: Query, outsiders: Sequence[tuple[Note, float]]
 ) -> Shortlist:
-    """The shortlist, with notes that are in no index among those that confidence is judged on."""
+    """Add server-only notes to the shortlist, among the candidates that decide the confidence."""
     words = found.words or _evenly(query)
     added = [_candidate(note, words, nomination(note.id, score)) for note, score in outsiders]
     candidates = [*found.candidates[: found.judged], *added, *found.candidates[found.judged :]]
@@ -41,7 +42,7 @@ def with_outsiders(
 
 
 def _evenly(query: Query) -> list[WordHits]:
-    """The query's words where no local note says which are rare."""
+    """Weight the query's words without rarity, for when no local note supplies statistics."""
     whole = sum(word.weight for word in query.words)
     slots, scores = np.empty(0, np.int64), np.empty(0, np.float32)
     return [WordHits(word, slots, scores, word.weight / whole, None) for word in query.words]
@@ -52,7 +53,7 @@ def _candidate(note: Note, words: Sequence[WordHits], nominated: Nomination) -> 
     places = mentions(text, aligned_fold(text), [each.word for each in words])
     present = [words[index] for index in sorted({index for _, index in places})]
     coverage = sum(each.share for each in present)
-    # What the shortlist gives a first hit that has each of these words once.
+    # The score that the shortlist would give a top hit that has each of these words once.
     lexical = 0.75 * (1 - exp(-1.8 * coverage))
     score = max(lexical, nominated.score)
     parts = [

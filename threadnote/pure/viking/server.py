@@ -1,4 +1,4 @@
-"""An OpenViking server as we address it, and the ways in which it says no."""
+"""An OpenViking server's connection settings, and the errors that it can give."""
 
 from hashlib import sha256
 from urllib.parse import urlsplit
@@ -16,7 +16,7 @@ DEFAULT_MIN_SCORE = 0.7
 
 @frozen(kw_only=True)
 class Server:
-    """`executable` and `config` are for starting it, where it is on this machine."""
+    """The settings for one server. `executable` and `config` are for starting a local one."""
 
     url: str = DEFAULT_URL
     user: str
@@ -30,11 +30,14 @@ class Server:
         return f"{SCHEME}user/{self.user}/memories"
 
     def pushed_uri(self, note_id: str) -> str:
-        """By id, so that the name says nothing of the note and stays through every change."""
+        """Return the URI of a note's copy on the server.
+
+        It is named by id, so that it reveals nothing about the note and survives every edit.
+        """
         return f"{self.memories}/threadnote/{note_id}.md"
 
     def key(self, uri: str | None = None) -> str:
-        """What a record about one of its files is kept under; with no URI, what all start with."""
+        """Return the record key for one of the server's files, or with no URI the keys' prefix."""
         named = sha256(uri.encode(errors="replace")).hexdigest()[:32] if uri else ""
         return f"{mark_of(f'{self.url} {self.account} {self.user}')}/{named}"
 
@@ -61,7 +64,7 @@ def url_fault(url: str) -> str | None:
 
 
 def is_viking_uri(uri: str) -> bool:
-    """Whether it names something on a server, without climbing.
+    """Whether a string is a `viking://` URI with no path traversal.
 
     >>> is_viking_uri("viking://user/me/memories/"), is_viking_uri("viking://user/../x")
     (True, False)

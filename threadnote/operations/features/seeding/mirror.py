@@ -198,7 +198,9 @@ def _content(note: Note | Draft) -> int:
     return hash((note.title, note.text, note.references or (), note.project or None))
 
 
-def _stored(tx: Transaction, mirror: Mirror) -> tuple[dict[str, dict[str, _StoredSection]], dict[str, str]]:
+def _stored(
+    tx: Transaction, mirror: Mirror
+) -> tuple[dict[str, dict[str, _StoredSection]], dict[str, str]]:
     """Load the mirror's stored sections, by file and URI, and the stamps of their files."""
 
     def is_under(uri: str) -> bool:

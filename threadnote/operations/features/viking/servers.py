@@ -135,10 +135,11 @@ async def _stop_resident(env: Env) -> list[ServerState]:
     was_running, began = False, env.time.monotonic()
     # Keep removing the socket, since a process that is still starting has not created it yet.
     while not isinstance(
-        await env.file_lock.holding(folder / LOCK, free, timeout=0.1 * was_running), Success
+        await env.file_lock.holding(folder / LOCK, free, timeout=0.1 if was_running else 0.0),
+        Success,
     ):
         was_running = True
         await env.files.remove(folder / SOCKET)
         if env.time.monotonic() - began > _RESIDENT_SECONDS:
             return [ServerState(name="hooks", state="failed", detail="It has not left yet.")]
-    return [ServerState(name="hooks", state="stopped")] * was_running
+    return [ServerState(name="hooks", state="stopped")] if was_running else []
