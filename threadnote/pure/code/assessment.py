@@ -1,4 +1,4 @@
-"""What has become of cited code."""
+"""The current state of cited code, and the evidence that it gives about a note."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
@@ -12,10 +12,10 @@ DOUBTFUL: tuple[EvidenceState, ...] = ("refuted", "missing", "stale")
 
 @frozen(kw_only=True)
 class Assessment:
-    """One citation's state, which is none where it could not be checked.
+    """The state of one citation. The state is "none" if it could not be checked.
 
-    `detail` is a sentence that names the citation and says what happened, or is empty where nothing
-    did. `now` cites the same code where it is now, if that is elsewhere. `diff` is redacted and
+    `detail` is a sentence that names the citation and says what happened, or is empty if nothing
+    did. `now` cites the same code at its new location, if it has moved. `diff` is redacted and
     bounded, and is given only on request.
     """
 
@@ -27,7 +27,7 @@ class Assessment:
 
 
 def overall(assessments: Iterable[Assessment]) -> EvidenceState:
-    """The state of something with these citations: any doubt outweighs all that holds."""
+    """Combine the states of several citations into one. The worst state wins."""
     states = {each.state for each in assessments}
     worst_first: tuple[EvidenceState, ...] = (*DOUBTFUL, "none", "verified", "fresh")
     return next((state for state in worst_first if state in states), "none")
@@ -35,7 +35,7 @@ def overall(assessments: Iterable[Assessment]) -> EvidenceState:
 
 @frozen(kw_only=True)
 class CodeChange:
-    """Something in the repository that bears on a note, and the `doubt` that it alone raises.
+    """A change in the repository that affects a note, and the `doubt` that it alone raises.
 
     `reason` is a sentence with the evidence, at `path` and `line`. `commit` made the change; it is
     None where that is not committed, or not known. `before` and `after` are the words that differ.
@@ -56,11 +56,11 @@ class CodeChange:
 
 
 class CodeEvidence(NamedTuple):
-    """What the code and the tests say of a note: a doubt from 0 to 1, and one sentence why.
+    """What the code and tests say about a note: a doubt from 0 to 1, and a sentence saying why.
 
-    `seen` stands for the code that this rests on, and changes when that does.
-    `unexamined` says why some of that code could not be looked at, if it could not.
-    `branch` is the unmerged branch that the note belongs to, and so the only place to judge it.
+    `seen` is a digest of the code behind this evidence, and changes when that code does.
+    `unexamined` says why some of the code could not be checked, if any could not. `branch` is the
+    unmerged branch that the note belongs to, which is the only place where it can be judged.
     """
 
     doubt: float = 0.0
@@ -90,7 +90,7 @@ N = TypeVar("N", bound=_Changed)
 
 
 def by_change(notes: Iterable[N]) -> list[tuple[CodeChange | None, list[N]]]:
-    """Notes under the strongest change behind each, in the order of their first notes."""
+    """Group notes by their strongest change. Groups are in the order of their first notes."""
     groups: dict[object, tuple[CodeChange | None, list[N]]] = {}
     for note in notes:
         change = next(iter(note.changes), None)

@@ -18,19 +18,20 @@ Tie: TypeAlias = Literal["cited", "named", "matched", "used"]
 
 _MOST_BASELINES = 8
 _SHOWN = 40
-# A name that was found as anything else was defined there.
+# The kinds of support that only use a name. Every other kind is a definition.
 _USES = ("use", "string", "")
 
 
 @frozen(kw_only=True)
 class Anchor:
-    """What bore out the note's `claim`: `name`, `found_as` something at `path` and `line`.
+    """The stored evidence for one claim of a note: `name` was found at `path` and `line`.
 
-    `code` is that line, redacted. `digest` is of the whole file, and is empty where a change to any
-    file could matter. For a path, `code` is the file or folder, and `path` is a file in it.
+    `claim` is the claim's key, and `found_as` the kind of support. `code` is that line, redacted.
+    `digest` is of the whole file, and is empty if a change to any file could matter. In an anchor
+    for a path, `code` is the file or folder, and `path` is a file in it.
 
-    Earlier releases stored anchors with no claim, among them passages of code, and the last four
-    fields. Those anchors are taken again when their note is next judged.
+    Earlier releases stored anchors with no claim, including passages of code, and used the last
+    four fields. Those anchors are rebuilt when their note is next judged.
     """
 
     kind: AnchorKind
@@ -49,11 +50,11 @@ class Anchor:
 
     @property
     def subject(self) -> str:
-        """The file or folder that it is about."""
+        """The file or folder that the anchor is about."""
         return self.code if self.kind == "path" else self.path
 
     def is_at(self, wanted: Citation) -> bool:
-        """Whether it bears on a file, a folder or a symbol."""
+        """Whether the anchor is at or inside the wanted file, folder or symbol."""
         if not overlaps(Citation(path=self.subject), Citation(path=wanted.path)):
             return False
         ours, theirs = self.name.split("."), (wanted.symbol or "").split(".")
@@ -83,17 +84,18 @@ class Anchoring:
     claims: str = ""
 
     def described(self) -> tuple[str, ...]:
-        """What a reader is told: each place once."""
+        """Describe the anchors for display, without duplicates."""
         return tuple(dict.fromkeys(map(str, self.anchors)))
 
 
 @frozen(kw_only=True)
 class Baseline:
-    """`key` is of the note's text, citations and quotes. A confirmation `follows` the last key.
+    """The anchors, citations and quotes of a note, at a moment when it was known to be true.
 
-    `repository` and `checkout` are marks, as in a citation. `quotes` are the writer's, or else
-    picked ones. A baseline that an earlier release stored has None, and may have `covered`, which
-    is not used.
+    `key` is a digest of the note's text, citations and quotes. If the baseline comes from a
+    confirmation, `follows` is the previous key. `repository` and `checkout` are opaque hashes, as
+    in a citation. `quotes` are the writer's, or else automatically picked. A baseline stored by an
+    earlier release has None for `quotes`, and may have `covered`, which is not used.
     """
 
     key: str
@@ -108,12 +110,12 @@ class Baseline:
 
     @property
     def lacks_quotes(self) -> bool:
-        """Whether quotes have yet to be picked for it."""
+        """Whether quotes still need to be picked for this baseline."""
         return self.quotes is None and self.commit is not None
 
     @property
     def place(self) -> Citation:
-        """Something that it would cite, by which to find its checkout."""
+        """A stand-in citation, used to find the checkout that the baseline belongs to."""
         path = next((it.path for it in self.anchoring.anchors if it.path), "")
         path = path or next((it.path for it in self.quotes or ()), "")
         return Citation(
@@ -122,7 +124,7 @@ class Baseline:
 
 
 def with_places(anchors: Sequence[str], places: Iterable[str]) -> tuple[str, ...]:
-    """Described anchors, and then those of some places that none of them gives.
+    """Append places to a list of anchor descriptions, skipping those that it already has.
 
     >>> with_places(["LIMIT = 3 (a.py:2)"], ["a.py:2", "a.py:7"])
     ('LIMIT = 3 (a.py:2)', 'a.py:7')
@@ -139,14 +141,18 @@ def key_of(note: Note) -> str:
 
 
 def is_anchorable(note: Note) -> bool:
-    """A handoff tells of one moment, and a seeded document follows its own file."""
+    """Whether a note can be tied to code.
+
+    A handoff cannot, as it describes one moment, nor can a seeded document, which tracks its own
+    file.
+    """
     return note.kind not in ("handoff", "smoke") and "://resources/" not in note.uri
 
 
 def holding(note: Note, stored: Sequence[Baseline]) -> list[Baseline]:
-    """The baselines of a note as it is now: the latest first, then those that it confirmed.
+    """Select the baselines that apply to a note now: the latest, then those that it confirmed.
 
-    The note is true wherever any of them holds, as on a branch that lacks a later change.
+    The note is true wherever any of them holds, such as on a branch that lacks a later change.
     """
     wanted: str | None = key_of(note)
     found = []
@@ -158,5 +164,5 @@ def holding(note: Note, stored: Sequence[Baseline]) -> list[Baseline]:
 
 
 def with_baseline(stored: Sequence[Baseline], new: Baseline) -> list[Baseline]:
-    """Some of earlier texts are kept, for a note that is restored."""
+    """Append a baseline. A few for earlier texts are kept, in case the note is restored."""
     return [*stored, new][-_MOST_BASELINES:]

@@ -15,7 +15,8 @@ CitationKind: TypeAlias = Literal["file", "lines", "symbol", "test"]
 _Text = Annotated[str, Spec(maximum=2000)]
 _Mark = Annotated[str, Spec(maximum=200)]
 
-# The labels under which a store files a note that cites anything, and one that cites a place.
+# Store labels: `CITING` marks a note that cites anything, and `CITES` is the prefix of a label for
+# each cited place.
 CITING = "citing"
 CITES = "cites:"
 _NAME_IN_LABEL = 60
@@ -23,14 +24,16 @@ _NAME_IN_LABEL = 60
 
 @frozen(kw_only=True)
 class Citation:
-    """It names no place on any machine, so it means the same in a teammate's clone.
+    """A reference to a file, a range of lines, a symbol or a test in a repository.
 
-    `path` runs from the repository's root, with forward slashes. `symbol` is a dotted name, or what
-    follows the file in a test's node id. `start` and `end` count lines from 1, and include both.
+    It has no machine-specific path, so it means the same in a teammate's clone. `path` is relative
+    to the repository's root, with forward slashes. `symbol` is a dotted name, or what follows the
+    file in a test's node id. `start` and `end` count lines from 1, and are inclusive.
 
-    The rest is taken when the citation is resolved. `fingerprint` is of the cited part and `digest`
-    of the whole file. `repository` and `checkout` are opaque marks of where that was. `code` is the
-    cited text, redacted, for showing what changed; it is None where that is long or private.
+    The other fields are filled in when the citation is resolved. `fingerprint` is a hash of the
+    cited part, and `digest` of the whole file. `repository` and `checkout` are opaque hashes that
+    identify where it was cited. `code` is the cited text, redacted, for showing what changed; it is
+    None if the text is long or private.
     """
 
     kind: CitationKind = "file"
@@ -46,7 +49,7 @@ class Citation:
     code: Annotated[str, Spec(maximum=MAX_CODE)] | None = None
 
     def __str__(self) -> str:
-        """As people write it."""
+        """Format the citation as people write it."""
         if self.kind == "lines":
             return f"{self.path}:{self.start}" + (f"-{self.end}" if self.end != self.start else "")
         place = f"{self.path}::{self.symbol}" if self.symbol else self.path
@@ -54,7 +57,7 @@ class Citation:
 
 
 def parse_citation(spec: str) -> Citation:
-    """What a citation's text names. Whether there is any such thing is for resolving to say.
+    """Parse the text of a citation, without checking that the code exists.
 
     >>> [str(parse_citation(each)) for each in ("a.py#L3-L9", "a.py::A::f()", "test:t.py::A::f[1]")]
     ['a.py:3-9', 'a.py::A.f', 'test:t.py::A::f[1]']
@@ -76,7 +79,7 @@ def parse_citation(spec: str) -> Citation:
 
 
 def fault_of(citation: Citation) -> str | None:
-    """Why a citation is unsound in any repository. Those that come from files are not trusted."""
+    """Say why a citation is malformed, or return None. Those read from files are untrusted."""
     parts = citation.path.split("/")
     if not citation.path.isprintable() or "\\" in citation.path or {"", ".", ".."} & set(parts):
         return "must name a file inside the repository"
@@ -103,7 +106,7 @@ def _place(citation: Citation) -> str:
 
 
 def place_of(label: str) -> Citation:
-    """What a `CITES` label keeps of a citation: its file, and the start of a symbol's own name.
+    """Rebuild a partial citation from a `CITES` label: the file, and the start of a symbol's name.
 
     >>> str(place_of(max(labels_for([parse_citation("a.py::A.f")]), key=len)))
     'a.py::f'
@@ -122,18 +125,21 @@ def redacted_in(code: Iterable[str]) -> list[str]:
 
 
 def renewed(old: Iterable[Citation], new: Iterable[Citation]) -> tuple[Citation, ...]:
-    """`new`, but for those that `old` has with the same fingerprint: a retry changes nothing."""
+    """Return `new`, reusing each `old` citation that is unchanged, so a retry changes nothing."""
     known = {(str(each), each.repository, each.fingerprint): each for each in old}
     return tuple(known.get((str(each), each.repository, each.fingerprint), each) for each in new)
 
 
 def joined(old: tuple[Citation, ...], new: Iterable[Citation]) -> tuple[Citation, ...]:
-    """Both, with the newer fingerprint of whatever is cited twice, and the latest if too many."""
+    """Merge two lists of citations.
+
+    The newer fingerprint of a duplicate wins, and the oldest are dropped if there are too many.
+    """
     return tuple({str(each): each for each in (*old, *renewed(old, new))}.values())[-MAX_CITES:]
 
 
 def overlaps(citation: Citation, wanted: Citation) -> bool:
-    """Whether a citation bears on a file, a folder or a symbol.
+    """Whether a citation overlaps the wanted file, folder or symbol.
 
     >>> [overlaps(parse_citation("src/a.py::A.f"), parse_citation(each))
     ...  for each in ("src", "src/a.py::A", "src/a.py::B", "src/a")]

@@ -13,7 +13,7 @@ GO_EMBED = "//go:embed"
 
 
 class Definition(NamedTuple):
-    """Where a name is defined. `meaning` spells it without comments or layout, when asked."""
+    """The lines of a definition. `meaning()` returns its code without comments or layout."""
 
     start: int
     end: int
@@ -25,7 +25,7 @@ Outline: TypeAlias = Mapping[str, Sequence[Definition]]
 
 
 class PartialOutline(dict[str, list[Definition]]):
-    """The outline of a file with errors, where a name that is missing may yet be defined."""
+    """The outline of a file with syntax errors, which may define names that are not listed."""
 
 
 @frozen
@@ -45,7 +45,7 @@ def fingerprint_of(definitions: Sequence[Definition]) -> str:
 
 
 def meant(name: str, outline: Outline) -> str | None:
-    """The one name that a spelling can stand for.
+    """Resolve a name, as someone wrote it, to one in the outline. None if missing or ambiguous.
 
     >>> [meant(each, dict.fromkeys(["Reply.send", "main.hook", "Set up"], ()))
     ...  for each in ("Reply.prototype.send", "(*Reply).send", "Reply#send", "hook", "set-up")]
@@ -56,7 +56,8 @@ def meant(name: str, outline: Outline) -> str | None:
     if known := next((each for each in (name, plain) if each in outline), None):
         return known
     found = [each for each in outline if each.endswith(f".{plain}")]
-    # A class is meant before its constructor, and a method before a variable in another.
+    # Prefer the least nested match: a class over its constructor, and a method over a variable
+    # inside another method.
     depth = min((each.count(".") for each in found), default=0)
     found = [each for each in found if each.count(".") == depth]
     found = found or [

@@ -15,11 +15,11 @@ _MOST_KEPT = 8
 
 @frozen(kw_only=True)
 class Ruling:
-    """Whether somebody found a note true or false, and why.
+    """Somebody's verdict that a note is true or false, with the reason.
 
-    `by` names them, as the journal would. `line` is the line of code that decided it, and
-    `correction` a text that they propose instead. It stands while the note says what it said, as
-    marked by `wording`, and its code is as marked by `evidence`.
+    `by` names the author, as in the journal. `line` is the line of code that decided it, and
+    `correction` is a proposed replacement text. The ruling applies as long as the note's text
+    matches the hash `wording` and its code matches the hash `evidence`.
     """
 
     verdict: Literal["true", "false"]
@@ -33,13 +33,13 @@ class Ruling:
 
 
 def with_ruling(stored: Sequence[Ruling], new: Ruling) -> list[Ruling]:
-    """Add a ruling in place of any on the same evidence. Others are kept, for other branches."""
+    """Add a ruling, replacing any on the same text and code. Others stay, for other branches."""
     kept = [it for it in stored if (it.wording, it.evidence) != (new.wording, new.evidence)]
     return [*kept, new][-_MOST_KEPT:]
 
 
 def evidence_mark(code: CodeEvidence) -> str:
-    """A mark of how a note's code has changed, which is empty where it has not. Tests aside."""
+    """Return a hash of a note's changed code, or "" if none has changed. Tests are ignored."""
     states = (each.state for each in code.citations if not each.cite.startswith("test:"))
     has_changed = any(not it.is_test for it in code.changes) or not {*states}.isdisjoint(DOUBTFUL)
     return code.seen if has_changed else ""

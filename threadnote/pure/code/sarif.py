@@ -1,4 +1,4 @@
-"""Findings as code hosts show them beside the lines of a change: SARIF 2.1.0, and GitHub's own."""
+"""Formatting findings as annotations for code hosts: SARIF 2.1.0 and GitHub workflow commands."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -23,7 +23,10 @@ _RULES: dict[Rule, tuple[str, str, str]] = {
 
 
 class Annotation(NamedTuple):
-    """`identity` is the same for the same finding in a later run, wherever its lines move."""
+    """A finding attached to lines of a file.
+
+    `identity` stays the same for the same finding in later runs, even if its lines move.
+    """
 
     rule: Rule
     text: str

@@ -1,4 +1,4 @@
-"""What may be kept and shown of cited code."""
+"""Redacting and limiting cited code, so that it is safe to store and show."""
 
 import re
 from difflib import SequenceMatcher, unified_diff
@@ -19,7 +19,7 @@ _SECRET_NAME = (
 
 
 def holds_secrets(path: str) -> bool:
-    """Whether a file's name says that it does. Redaction alone would miss a plain password.
+    """Whether a file's name suggests that it holds secrets. Redaction would miss a plain password.
 
     >>> [holds_secrets(each) for each in ("api/.env.local", ".env.example", "secrets.py")]
     [True, False, False]
@@ -28,7 +28,7 @@ def holds_secrets(path: str) -> bool:
 
 
 def redacted_lines(text: str, excerpt: str) -> str:
-    """An excerpt of a text, redacted. Lines from inside a key do not look like one alone."""
+    """Redact an excerpt, using the whole text to recognise lines from inside a private key."""
     clean = redact(excerpt)[0]
     if "PRIVATE KEY" not in text:
         return clean
@@ -37,7 +37,7 @@ def redacted_lines(text: str, excerpt: str) -> str:
 
 
 def keepable(code: str) -> str | None:
-    """Half of a function would show as a change, so code is kept whole or not at all."""
+    """Return code if it is short enough to store, or None. Cut-off code would look changed."""
     return code if len(code) <= MAX_CODE else None
 
 

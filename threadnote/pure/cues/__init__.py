@@ -1,1 +1,1 @@
-"""Cues: the commands, paths and errors at which a note matters."""
+"""Cues: the commands, paths and errors that make a note relevant."""

@@ -92,7 +92,7 @@ def _after_options(wrapper: str, words: Sequence[str], until: Sequence[str] = ()
 
 
 def starts_as(command: Command, cue: Sequence[str]) -> bool:
-    """Whether a command is the one that a cue begins. Options may stand anywhere in it.
+    """Whether a command matches a cue, which is the start of one. Options may come anywhere.
 
     >>> push = Command(("sudo", "/usr/bin/git", "-C", "shop", "push", "origin", "--force"))
     >>> [starts_as(push, it.split()) for it in ("git push --force", "git push -n", "git origin")]
@@ -146,7 +146,7 @@ def subcommands(words: Sequence[str]) -> list[str]:
 
 
 def is_general(program: str) -> bool:
-    """Whether a program serves so many ends that its name says nothing of the task."""
+    """Whether a program is so general-purpose that its name says nothing about the task."""
     return any(program in each for each in (_WRAPPERS, _INTERPRETERS, _READERS, _WRITERS, _LISTERS))
 
 
@@ -184,7 +184,8 @@ def named_files(command: Command) -> Iterator[str]:
         elif program in _INTERPRETERS:
             yield from map(command.path, operands[:1])
         elif program == "git" and operands[:1] == ["show"]:
-            # `HEAD:setup.py` prints a file. A diff or a blame only glances at its history.
+            # `git show HEAD:setup.py` prints a file. A diff or a blame does not count as reading
+            # one.
             yield from (command.path(it.partition(":")[2]) for it in operands if ":" in it)
 
 

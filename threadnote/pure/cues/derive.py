@@ -1,4 +1,4 @@
-"""Cues for a note whose writer gave none, from the commands, paths and errors in its text."""
+"""Deriving cues from the commands, paths and errors in a note whose writer gave none."""
 
 import builtins
 import re
@@ -25,17 +25,18 @@ _ERROR_NAME = re.compile(
     r"|[A-Z]\w+(?:Error|Exception|Warning|Timeout)|(?:[A-Z][a-z]+){3,}"  # TooManyRedirects
     r"|test_\w{6,}|Test[A-Z]\w{3,})\b"
 )
-# These are in so many failures that they point to no note.
+# These appear in so many failures that they identify no note.
 _COMMON_ERRORS = frozenset({*dir(builtins), "RangeError", "NullPointerException"})
 # Where a quoted message has a part that varies: N, 3, <name>, {path} or an ellipsis.
 _VARYING = re.compile(r"\b(?:[B-HJ-Z]|\d+)\b|<[^>]*>|\{[^}]*\}|\.\.\.|…")
 _FEWEST_WORDS = 3
-# An agent does these all day, with any tool, so they say little about which note it needs.
+# An agent runs these subcommands all day, with any tool, so they say little about which note it
+# needs.
 _ROUTINE = frozenset({"test", "build", "check", "run", "lint", "vet", "fmt", "format"})
 
 
 def derived_cues(text: str) -> list[str]:
-    """Cues as a writer would spell them.
+    """Derive cues from a note's text, in the syntax that a writer would use.
 
     >>> derived_cues("Edit api/schema.json and run `make gen`, or the build ends in ESTALE.")
     ['$ make gen', '@ api/schema.json', '! ESTALE']
@@ -49,7 +50,7 @@ def derived_cues(text: str) -> list[str]:
 def _commands(text: str) -> Iterator[list[str]]:
     """The start of each command in backticks: its program, and its subcommands or first option.
 
-    A routine command that goes on, such as `go test -race ./...`, keeps its next word too.
+    A routine command with more arguments, such as `go test -race ./...`, keeps its next word too.
     """
     for block, span in _CODE.findall(text):
         for command in commands_in(re.sub(r"(?m)^\$ ", "", block or span)):
@@ -64,7 +65,10 @@ def _commands(text: str) -> Iterator[list[str]]:
 
 
 def _paths(text: str, *, has_commands: bool) -> list[str]:
-    """The paths in a text. A top folder covers so much that it counts only as the subject."""
+    """Extract the paths in a text.
+
+    A top-level folder covers so much that it counts only if it is the note's subject.
+    """
     found = list(dict.fromkeys(path.rstrip(".") for path in _PATH.findall(text)))
     if len(found) == 1 and not has_commands:
         return found
@@ -90,7 +94,7 @@ def words_in(text: str) -> set[str]:
 
 
 def names_of(command: Command) -> Iterator[tuple[str, ...]]:
-    """The ways in which prose might name a command. A note must have every phrase of one.
+    """Yield the ways that prose might name a command. A note must have all the phrases of one.
 
     >>> list(names_of(Command(("pip", "install", "--user", "left-pad"))))
     [('pip install',), ('left-pad',), ('pip', '--user')]

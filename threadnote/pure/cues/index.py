@@ -19,7 +19,7 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.search.globs import path_matches
 from threadnote.pure.search.similarity import subject_terms
 
-# Of a long output, its start and its end are read, this many characters of each.
+# Only this many characters are read from each end of a long output.
 MAX_OUTPUT_END = 8000
 # A name that more notes than this have does not single any of them out.
 _RARE = 2
@@ -48,7 +48,7 @@ class Task(NamedTuple):
 
 
 class NoteCues(NamedTuple):
-    """A note's cues, the words of its text if it was given none, and the files that it rests on."""
+    """A note's cues, the files that it relies on and, if its writer gave no cues, its words."""
 
     id: str
     cues: tuple[Cue, ...]
@@ -69,13 +69,13 @@ class CueIndex:
 
 
 def cues_of(note: Note) -> NoteCues:
-    """A note's own cues, or else derived ones. The files that it cites count in either case."""
+    """Collect a note's given cues, or else derive some. Cited files count in either case."""
     rests_on = {each.path for each in note.cites} | {each.path for each in note.quotes}
     derived = [] if note.when else derived_cues(note.text)
     derived += [f"@ /{path}" for path in sorted(rests_on)]
     derived += [f"@ /{path}" for path in note.files if len(note.files) <= _FEW_FILES]
     if note.project is None:
-        # A global note's README.md is some other repository's.
+        # A path in a global note, such as README.md, refers to some other repository.
         derived = [each for each in derived if not each.startswith("@")]
     cues = [
         *(_parsed(note.id, each, is_given=True) for each in note.when),
@@ -112,7 +112,7 @@ def _plain(text: str) -> str:
 
 
 def index_of(notes: Iterable[NoteCues]) -> CueIndex:
-    """File each cue under what a matching moment must have."""
+    """Index cues for lookup: commands by their program, and paths by their last literal name."""
     by_id = {each.id: each for each in notes}
     commands, paths, errors = defaultdict(list), defaultdict(list), []
     for cue in (cue for each in by_id.values() for cue in each.cues):
@@ -143,7 +143,7 @@ def matching(
 
 
 def tasks_named(index: CueIndex, sentences: Sequence[frozenset[int]]) -> dict[str, str]:
-    """By note id, the cues in words that a prompt spells out, given its sentences' terms.
+    """Find the task cues that a prompt spells out, by note id, given its sentences' terms.
 
     Recall misses two kinds of these: a task in one sentence of a long prompt, and a prompt such as
     "deploy it", which is too short to search for but is half or more of a cue.
@@ -166,14 +166,14 @@ def _by_command(index: CueIndex, commands: Sequence[Command]) -> Iterator[Cue]:
 
 
 def _by_script(index: CueIndex, commands: Sequence[Command]) -> Iterator[Cue]:
-    """A note about a script matters when that is run. One about its whole folder does not."""
+    """Yield the cues that name a script being run. A cue for its whole folder does not match."""
     for path in filter(None, map(script_of, commands)):
         name = path.rpartition("/")[2]
         yield from (cue for cue in _by_path(index, [path]) if cue.parts[-2] == name)
 
 
 def _by_test(index: CueIndex, commands: Sequence[Command]) -> Iterator[Cue]:
-    """A note that names a test matters when that test is run, and not only when it fails."""
+    """Yield the derived error cues that name a test being run, so they match before it fails."""
     run = " ".join(word for each in commands if not only_looks(each) for word in each.words)
     names = {name for name in re.findall(r"\w+", run) if name.lower().startswith("test")}
     errors = index.errors if names else ()
@@ -215,7 +215,7 @@ def _by_error(index: CueIndex, output: str) -> Iterator[Cue]:
 
 
 def _starts_a_word(part: str, text: str) -> bool:
-    """Whether the text has it other than inside a word, as "thereof" has EOF."""
+    """Whether `part` is in the text at the start of a word. EOF must not match "thereof"."""
     is_cased = part != part.lower() and part in text
     edge = r"(?<![^\W_])" if part[0].isalnum() else ""
     return is_cased or re.search(edge + re.escape(part), text, re.IGNORECASE) is not None

@@ -39,7 +39,7 @@ class Command(NamedTuple):
     outputs: tuple[str, ...] = ()
 
     def path(self, word: str) -> str:
-        """A word as a path from the folder in which the line began."""
+        """Resolve a word to a path relative to the folder in which the command line began."""
         word = _HERE.sub(".", word)
         return posixpath.normpath(posixpath.join(self.folder, word))
 
@@ -57,7 +57,7 @@ def commands_in(line: str) -> list[Command]:
 
 
 def _commands(line: str, folder: str, variables: dict[str, str], depth: int) -> Iterator[Command]:
-    # Where each open parenthesis began, since a `cd` inside ends with it.
+    # The working folder at each open parenthesis, since a `cd` in a subshell ends with it.
     outer: list[str] = []
     previous = folder
     for tokens, operator in _statements(line):

@@ -1,8 +1,8 @@
 """Noticing new code that could make a note false while every quote of it is still there.
 
-"There is no nesting limit" can quote only the code that lacks one. So for a note that denies or
-limits something, we record which of its terms the quoted files did not have, and which they had
-on one line, and watch for a line that has more.
+"There is no nesting limit" can quote only the code that lacks a limit. So for a note that denies or
+limits something, we record which of its terms were absent from the quoted files and which appeared
+together on one line. Later we watch for a line with a new term or a new combination.
 """
 
 import re
@@ -24,9 +24,10 @@ _MOST_TERMS = 60
 def watching_for_additions(
     text: str, quotes: Sequence[PinnedQuote], files: Sequence[File | None]
 ) -> tuple[PinnedQuote, ...]:
-    """A text's quotes, the first in each of their `files` with the terms to watch for there.
+    """Return the quotes, with the terms to watch for recorded on the first quote of each file.
 
-    Where the text denies nothing, those are only the names in it.
+    `files` has the file of each quote. If the text denies or limits nothing, only the code names in
+    it are watched.
     """
     denies = _DENIES_OR_LIMITS.search(text)
     terms = terms_in(text) if denies else sorted(names_in(text))
@@ -46,7 +47,10 @@ def watching_for_additions(
 
 
 def added_line(quote: PinnedQuote, file: File) -> int:
-    """The line of code with most of a note's terms in a way that the quote's file lacked, or 0."""
+    """Find a line that has a term of the note, or a combination of terms, that the file lacked.
+
+    Returns the number of the line with the most terms, or 0 if there is no such line.
+    """
     known = [frozenset(group.split()) for group in quote.together]
     by_line = _terms_by_line(file, sorted(frozenset(quote.absent).union(*known)))
     new = [line for line, terms in by_line.items() if not any(terms <= it for it in known)]
@@ -54,7 +58,7 @@ def added_line(quote: PinnedQuote, file: File) -> int:
 
 
 def _terms_by_line(file: File, terms: Sequence[str]) -> dict[int, frozenset[str]]:
-    """Which of some terms each line has, outside comments."""
+    """Map each line number to the given terms that appear on that line, outside comments."""
     in_code = {
         line: frozenset(found).intersection(terms_in(file.lines[line - 1]))
         for line, found in lines_by_term(file, terms).items()

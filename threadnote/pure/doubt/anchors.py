@@ -1,7 +1,7 @@
-"""A note's claims, tied to the code that bore them out, and judged again later.
+"""Anchoring a note's claims to the code that supports them, and checking them again later.
 
-An anchor is the stored form of a rule's `Support`, with its line and its file's digest. So a note
-needs no old tree to be judged, and no tree at all while those files are unchanged.
+An anchor is the stored form of a rule's `Support`, plus its line of code and its file's digest. So
+a note can be judged without the old tree, and without any tree while those files are unchanged.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -39,7 +39,8 @@ TOO_LONG = (
     "Split it to have it all watched"
 )
 
-# Raise this when the rules need other supports than those stored. Anchors are then taken again.
+# Increment this when the rules need different supports from the stored ones. Stored anchors are
+# then rebuilt.
 _FORMAT = "1"
 _LONGEST_LINE = 250
 # Every other claim is about a value.
@@ -64,7 +65,7 @@ class Sign(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def claims_of(text: str) -> tuple[Claim, ...]:
-    """The claims of a note that are watched, each once."""
+    """Return the distinct claims of a note, up to the number that is watched."""
     return _distinct_claims(text)[:MAX_CLAIMS]
 
 
@@ -73,12 +74,12 @@ def is_watched_in_full(text: str) -> bool:
 
 
 def is_current(text: str, anchoring: Anchoring) -> bool:
-    """Whether anchors were taken for the claims that this release reads in a text."""
+    """Whether stored anchors were made for the same claims that this release reads in the text."""
     return anchoring.claims == _mark_of(claims_of(text))
 
 
 def tie(text: str, tree: Tree) -> Anchoring:
-    """Anchor each claim of a text that a tree bears out."""
+    """Create an anchor for each claim of a text that the tree supports."""
     claims = claims_of(text)
     by_key = {claim.key: claim for claim in claims}
     found = (_anchor(by_key[it.claim], it, tree) for it in rules.support_for(claims, tree))
@@ -86,7 +87,7 @@ def tie(text: str, tree: Tree) -> Anchoring:
 
 
 def unknown_in(text: str, anchoring: Anchoring, tree: Tree) -> tuple[str, ...]:
-    """The paths, tasks and symbols that a text surely names and the tree lacks."""
+    """List the paths, tasks and symbols that a text clearly names but the tree does not have."""
     tied = {anchor.claim for anchor in anchoring.anchors}
     loose = [claim for claim in claims_of(text) if claim.key not in tied]
     missing = [
@@ -103,7 +104,7 @@ def unknown_in(text: str, anchoring: Anchoring, tree: Tree) -> tuple[str, ...]:
 
 
 def signs_of(text: str, anchors: Sequence[Anchor], tree: Tree) -> list[Sign]:
-    """Hold some of a text's anchors against a tree. The strongest sign comes first."""
+    """Check some of a text's anchors against a tree, and return the findings, strongest first."""
     by_claim = {anchor.claim: anchor for anchor in anchors}
     claims = [claim for claim in claims_of(text) if claim.key in by_claim]
     found = rules.judge(claims, (_support(by_claim[it.key]) for it in claims), tree)
@@ -112,10 +113,10 @@ def signs_of(text: str, anchors: Sequence[Anchor], tree: Tree) -> list[Sign]:
 
 
 def retied(text: str, old: Anchoring, then: Tree | None) -> Anchoring:
-    """Anchors for today's claims, in place of those that an earlier release stored.
+    """Rebuild the anchors that an earlier release stored, for the claims that this one reads.
 
-    `then` is the commit at which the note was written, if the clone has it. Where a file had
-    changes that were not committed, the lines that the old anchors kept stand in for it.
+    `then` is the tree of the commit at which the note was written, if the clone has it. For a file
+    that had uncommitted changes, the lines saved in the old anchors are used instead.
     """
     claims = claims_of(text)
     digests = {it.path: it.digest for it in old.anchors if it.digest}
@@ -123,12 +124,13 @@ def retied(text: str, old: Anchoring, then: Tree | None) -> Anchoring:
     exact = [
         it for it in committed if not it.digest or digests.get(it.path, it.digest) == it.digest
     ]
-    # A few lines cannot show that something was absent, or how many there were.
+    # A few saved lines cannot show that a name was absent, or support a count.
     remnants = (it for it in tie(text, _remnants(old)).anchors if it.digest or it.kind == "path")
     guessed = [evolve(it, digest=it.digest and digests.get(it.path, "")) for it in remnants]
     by_claim = {it.claim: it for it in (*guessed, *exact, *old.anchors)}
     anchors = [by_claim[claim.key] for claim in claims if claim.key in by_claim]
-    # A citation watches its own code, and what a passage only used says little of the note.
+    # Drop the passages tied as "cited", since the citation already watches that code, and those
+    # tied as "used", which say little about the note.
     own = (it for it in old.anchors if it.tied in ("named", "matched"))
     passages = [it for it in own if it.kind == "passage"]
     return Anchoring((*anchors, *passages), claims=_mark_of(claims))
@@ -146,7 +148,7 @@ def _mark_of(claims: Sequence[Claim]) -> str:
 
 
 def _anchor(claim: Claim, support: Support, tree: Tree) -> Anchor | None:
-    """None for a setting whose value is a secret, which is not to be kept."""
+    """Build the anchor for a support, or None if its value is a secret and must not be stored."""
     kind = _KINDS.get(type(claim), "value")
     file = tree.file(support.path) if support.line or kind != "path" else None
     code, value = _line(file, support.line), support.value.strip("\"'")
@@ -196,7 +198,10 @@ def _line_now(found: Finding, tree: Tree) -> str:
 
 
 def _is_surely_code(claim: Claim) -> bool:
-    """PostgreSQL and Node.js are spelled as code is, but are not in backticks or in snake case."""
+    """Whether a claim clearly names a file or symbol, and not a product.
+
+    PostgreSQL and Node.js look like code, but are neither in backticks nor in snake case.
+    """
     name = claim.written
     if isinstance(claim, Exists):
         return claim.firm and "/" not in name and is_file_name(name) and name[0].islower()
@@ -205,7 +210,7 @@ def _is_surely_code(claim: Claim) -> bool:
 
 
 def _rewritten(passages: Sequence[Anchor], tree: Tree) -> Iterator[Sign]:
-    """A weak sign for each passage from an earlier release that its file no longer has."""
+    """Yield a weak sign for each passage, stored by an earlier release, that has left its file."""
     for anchor in (it for it in passages if it.kind == "passage"):
         file = tree.file(anchor.path)
         now = redacted_lines(file.text, file.text) if file else ""
@@ -215,7 +220,7 @@ def _rewritten(passages: Sequence[Anchor], tree: Tree) -> Iterator[Sign]:
 
 
 def _remnants(old: Anchoring) -> Tree:
-    """A tree of only the lines that some anchors kept, each where it was."""
+    """Build a tree from only the lines saved in some anchors, each at its original line number."""
     files: dict[str, dict[int, str]] = {it.path: {} for it in old.anchors if it.path}
     # A passage has its indentation, and so is the better copy of a line.
     for anchor in sorted(old.anchors, key=lambda it: it.kind == "passage"):

@@ -1,8 +1,8 @@
-"""A case: all that a reader is shown in order to decide whether a text is still true.
+"""Building a case: everything a reader is shown to decide whether a text is still true.
 
-It has the text, what that rested on when it was last known true, and as much of the present code
-as fits. That code is, in order: where its quotes are now, what it cites and names, the best other
-matches in source, documents and tests, and what all those call.
+A case has the text, the code that it relied on when it was last known to be true, and as much of
+the current code as fits. That code is, in order: where its quotes are now, what it cites and names,
+the best other matches in source, documents and tests, and the definitions that all of these call.
 """
 
 import re
@@ -29,7 +29,7 @@ _TEXT_ROOM, _EARLIER_ROOM, _SEARCH_ROOM = 1500, 800, 900
 _ROLES: Mapping[Role, float] = {"code": 1.0, "config": 1.0, "test": 0.6, "prose": 0.7}
 _FILES_READ, _DOCUMENTS_READ, _MANIFESTS_READ = 30, 150, 4
 _MOST_WEIGHED, _MOST_MATCHES = 500, 14
-# A term that a shown match has is worth this much to the next match.
+# Once a shown match has a term, the term keeps this fraction of its weight for later matches.
 _COVERED = 0.6
 _APART = 8
 _LEAST_PART = 6
@@ -42,11 +42,12 @@ _CODE_NAME = re.compile(r"(?<![\w./-])(?:[\w-]+/)*[\w$-]*\w(?:\.\w+)*")
 
 
 class Subject(NamedTuple):
-    """A text, with the `traces` of its quotes, its citations, and the rules' `findings`.
+    """The input to a case: a text, the traces of its quotes, its citations and rule findings.
 
-    Each finding is a sentence, with the path and line that it is about. A text from a document
-    may also have `context`, which is shown but not judged, and other words that it is `about`.
-    `searches` are sentences that take the place of ours, and `places` are shown first.
+    Each finding is a sentence, with the path and line that it is about. A text from a document may
+    also have `context`, which is shown but not judged, and `about`, which is searched for in place
+    of the text. `searches` replaces the default sentences about search results, and `places` are
+    shown first.
     """
 
     text: str
@@ -60,7 +61,7 @@ class Subject(NamedTuple):
 
 
 def case_of(subject: Subject, tree: Tree) -> str:
-    """The case of a text against a tree: at most 5,000 characters, redacted."""
+    """Build the case for a text against a tree: at most 5,000 characters, redacted."""
     subject = subject._replace(text=_abridged(subject))
     topic = Topic(subject.about or _with_lost_quotes(subject), tree)
     text, context = map(_without_blank_lines, (subject.text.strip(), subject.context))
@@ -94,9 +95,10 @@ def case_of(subject: Subject, tree: Tree) -> str:
 
 
 def shows(case: str, line: str) -> bool:
-    """Whether a case has a line that a reader gave, white space aside, outside the note itself.
+    """Whether the line that a reader quoted appears in the case's evidence, ignoring white space.
 
-    Part of a line will do, unless it is so short that any case might have it.
+    The note's own text does not count. Part of a line is enough, unless it is so short that any
+    case might contain it.
     """
     wanted = "".join(line.split())
     if len(wanted) < _LEAST_PART and wanted not in map("".join, map(str.split, case.split("\n"))):
@@ -105,7 +107,7 @@ def shows(case: str, line: str) -> bool:
 
 
 def evidence_in(case: str) -> str:
-    """What a verdict may rest on: a case without its note, its headings or any white space."""
+    """Return the part of a case that a verdict may rely on: no note, headings or white space."""
     starts = (case.find(f"\n\n{it}") for it in ("EARLIER CODE", "SEARCHES AND", "THE CODE NOW"))
     evidence = _HEADING.sub("", case[min((at for at in starts if at >= 0), default=0) :])
     return "".join(evidence.split())
@@ -117,7 +119,7 @@ def is_shown_whole(text: str) -> bool:
 
 
 def _abridged(subject: Subject) -> str:
-    """A text or, if it is long, its sentences that have most to do with the code that changed."""
+    """Return the text, cut down if it is long to the sentences closest to the changed code."""
     if is_shown_whole(subject.text):
         return subject.text
     changed = [it.quote.text for it in subject.traces if it.needs_a_look]
@@ -134,12 +136,15 @@ def _abridged(subject: Subject) -> str:
 
 
 def _without_blank_lines(text: str) -> str:
-    """A blank line starts a section, so a text that had one could pass itself off as code."""
+    """Remove blank lines. They start a section, so a text could use one to pose as code."""
     return "\n".join(filter(str.strip, text.split("\n")))
 
 
 def _with_lost_quotes(subject: Subject) -> str:
-    """What replaced a quote is likely to have some of its words, even where the text has none."""
+    """Return the text to search for: the note, plus the lost quotes that nothing resembles.
+
+    The code that replaced a quote is likely to share words with it, even if not with the note.
+    """
     lost = (it for it in subject.traces if it.state == "lost" and it.likeness < RESEMBLES)
     quotes = [it.quote.text[:200] for it in lost if not it.quote.picked]
     return "\n".join([subject.text, *quotes[:3]])
@@ -150,7 +155,7 @@ def _cut(text: str, room: int) -> str:
 
 
 def _section(heading: str, entries: Iterator[str], room: int) -> str:
-    """As many whole entries as fit, under their heading. Nothing if there are none."""
+    """Format a heading and as many whole entries as fit in `room`, or "" if there are none."""
     kept: list[str] = []
     for entry in dict.fromkeys(entries):
         if len(entry) < room:
@@ -177,7 +182,10 @@ def _earlier(subject: Subject) -> Iterator[str]:
 
 
 def _searches(subject: Subject, topic: Topic, tree: Tree) -> Iterator[str]:
-    """What no excerpt can show: that something which the text names is there, or is nowhere."""
+    """Yield sentences that say whether the files and names in the text exist in the repository.
+
+    An excerpt of code cannot show that.
+    """
     if subject.searches is not None:
         yield from subject.searches
         return
@@ -196,7 +204,7 @@ def _searches(subject: Subject, topic: Topic, tree: Tree) -> Iterator[str]:
 
 
 def _is_a_name(word: str, text: str) -> bool:
-    """Whether a word of a text is spelled as only code is, or stands first in backticks."""
+    """Whether a word is a code name: spelled like an identifier, or first inside backticks."""
     return bool(names_in(word) or (terms_in(word) and re.search(rf"`{word}\b", text)))
 
 
@@ -209,7 +217,7 @@ def _suffixes(tree: Tree) -> set[str]:
 
 
 def _leading(subject: Subject, topic: Topic, tree: Tree) -> Iterator[Focus]:
-    """The places that the text is known to be about."""
+    """Yield the places that the text is known to be about, which the case shows first."""
     yield from subject.places
     yield from (Focus(it.file, it.added, it.added) for it in subject.traces if it.file and it.added)
     # A picked line that is still there is shown only if it is among the best matches.
@@ -228,7 +236,7 @@ def _leading(subject: Subject, topic: Topic, tree: Tree) -> Iterator[Focus]:
 
 
 def _present_places(trace: Trace) -> Iterator[Focus]:
-    """Where a quote is, or else what resembles it, and where it stood."""
+    """Yield where a quote or its closest match is now, and where a lost quote used to be."""
     if trace.file is None:
         return
     resembles = trace.line and trace.likeness >= RESEMBLES
@@ -252,7 +260,7 @@ def _versions(topic: Topic, tree: Tree) -> Iterator[Focus]:
 
 
 def _defined(text: str, topic: Topic, tree: Tree) -> Iterator[Focus]:
-    """The definition of each name in a text. Of several, the one with most of the text's terms."""
+    """Yield the definition of each name in a text, preferring the one with most of its terms."""
 
     def weight(focus: Focus) -> float:
         body = focus.file.excerpt(focus.line, min(focus.last_line, focus.line + _APART))
@@ -278,13 +286,13 @@ def _called(places: Sequence[Focus], topic: Topic, tree: Tree) -> Iterator[Focus
     names_by_weight = sorted(names, key=lambda name: -topic.weight_of(terms_in(name)))[:6]
     tree.expect(names_by_weight)
     for name in names_by_weight:
-        # A name that is defined more than once may be anybody's.
+        # If a name has several definitions, we cannot tell which one is called.
         if len(found := list(islice(_definitions(name, tree), 2))) == 1:
             yield found[0]
 
 
 def _best_matches(topic: Topic, tree: Tree, leading: Sequence[Focus]) -> Iterator[Focus]:
-    """The best lines anywhere, each apart from those before it and favouring terms they lack."""
+    """Yield the best-matching lines in the tree, spaced apart and favouring terms not yet shown."""
     paths = [*topic.best_paths(_ROLES, _FILES_READ), *_tests_of(leading[:2], tree)]
     files = [*(it.file for it in leading), *tree.files(paths), *tree.memo(_documents)]
     distinct = {file.path: file for file in files}.values()
@@ -296,7 +304,8 @@ def _best_matches(topic: Topic, tree: Tree, leading: Sequence[Focus]) -> Iterato
     def worth(each: tuple[Match, float]) -> float:
         match, preference = each
         known = sum(match.weights.get(term, 0) for term in covered)
-        # Documents and tests repeat each other, and a file itself, so each further one counts less.
+        # Documents and tests tend to repeat one another, as do the lines of one file, so each
+        # further match of the same kind counts less.
         repeats = 0.8 ** by_role[match.file.role] * 0.92 ** by_path[match.file.path]
         own = topic.weight_of(match.terms - covered) / 2
         return (match.score - (1 - _COVERED) * known + own) * preference * repeats
@@ -313,7 +322,10 @@ def _best_matches(topic: Topic, tree: Tree, leading: Sequence[Focus]) -> Iterato
 
 
 def _preference(match: Match) -> float:
-    """Code counts for more than a comment, and of documents, a line that tells of a change."""
+    """Weight a match by its kind of line.
+
+    Code counts for more than a comment. In a document, a line that describes a change counts extra.
+    """
     file = match.file
     if file.role == "prose":
         # A paragraph on one line has many words by chance.
@@ -335,7 +347,7 @@ def _tests_of(places: Sequence[Focus], tree: Tree) -> Iterator[str]:
 
 
 def _documents(tree: Tree) -> list[File]:
-    """The shallowest documents, which are the contributors' own, before any long manual."""
+    """Read the documents nearest the root, so that contributors' docs come before a long manual."""
     paths = sorted(path for path in tree.paths if role_of(path) == "prose")
     return list(tree.files(sorted(paths, key=lambda path: path.count("/"))[:_DOCUMENTS_READ]))
 

@@ -1,4 +1,4 @@
-"""From what was found of cited code to what is said of it."""
+"""Turning the result of looking for cited code into an assessment that can be reported."""
 
 from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.code.citation import Citation
@@ -10,7 +10,7 @@ def unchecked(citation: Citation, why: str) -> Assessment:
 
 
 def assessment_of(citation: Citation, found: Finding | None) -> Assessment:
-    """`found` is None where the file itself is gone."""
+    """Describe the state of a citation. `found` is None if the file itself is gone."""
     cite = str(citation)
     if found is None:
         detail = f"{cite} is gone" + ("" if citation.kind == "file" else ", with its file")

@@ -1,4 +1,4 @@
-"""From the states of a note's citations and the findings against its anchors, to one doubt."""
+"""Combining a note's citation states and the findings against its anchors into one doubt."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -21,18 +21,18 @@ def evidence_of(
     states: Sequence[str],
     outlived: Collection[str] = (),
 ) -> CodeEvidence:
-    """Combine what was `found` against the anchors of a `baseline` with a note's citations.
+    """Combine the changes `found` against a baseline's anchors with a note's citation states.
 
-    The doubt is that of the strongest sign, since the others mostly tell of the same change.
-    `states` stand for the code behind the signs, and differ when it does. `outlived` are files
-    that are gone, though what the note claimed of them is now borne out elsewhere.
+    The doubt is that of the strongest sign, since the others usually describe the same change.
+    `states` are strings that identify the code behind the signs, and change when that code does.
+    `outlived` lists the files that are gone but whose claims are now supported elsewhere.
     """
     since = baseline.commit if baseline else None
     told = [(it, cited_first(_dated(it, since), it, citations)) for it in found]
     told += [(it, it.reason) for it in _citation_changes(citations, outlived)]
     told.sort(key=lambda each: -each[0].doubt)
     doubt = told[0][0].doubt if told else 0.0
-    # What could not be checked is worth a word, though it raises little or no doubt.
+    # Warn about a citation that could not be checked, although it raises little or no doubt.
     unsure = (it.detail for it in citations if it.state == "none" or _is_unrun(it))
     seen = [*states, *(it.cite for it in citations if it.state == "missing")]
     return CodeEvidence(
@@ -48,7 +48,10 @@ def evidence_of(
 def _citation_changes(
     citations: Sequence[Assessment], outlived: Collection[str]
 ) -> Iterator[CodeChange]:
-    """A citation claims that its code is there. That the code has changed is only a weak sign."""
+    """Yield a change for each citation that is in doubt.
+
+    A citation claims only that its code exists, so an edit to that code is just a weak sign.
+    """
     for each in (it for it in citations if it.state in DOUBTFUL):
         place = parse_citation(each.now or each.cite)
         is_gone = each.state == "missing" and not each.now and place.path not in outlived
@@ -65,7 +68,7 @@ def _citation_changes(
 
 
 def _dated(change: CodeChange, baseline: str | None) -> str:
-    """The reason, and since when: the commit that made the change, or the last without it."""
+    """Return a change's reason, dated by the commit that made it or else by the baseline's."""
     if change.commit:
         return f"{change.reason} (since {change.commit})"
     if baseline:
@@ -74,7 +77,7 @@ def _dated(change: CodeChange, baseline: str | None) -> str:
 
 
 def cited_first(sentence: str, change: CodeChange, citations: Sequence[Assessment]) -> str:
-    """Where the change is in cited code, the sentence opens with which citation it is."""
+    """Start a sentence with the citation's own detail, if the change is in cited code."""
     for each in citations:
         places = (parse_citation(it).path for it in (each.cite, each.now) if it)
         if each.state in ("stale", "missing") and change.path in places and not _is_unrun(each):

@@ -25,7 +25,7 @@ class Focus(NamedTuple):
 
 
 class Excerpts:
-    """Collects lines of files, each line once. An addition that would not fit is passed over."""
+    """Collects distinct lines of files within a size limit, skipping additions that do not fit."""
 
     def __init__(self, topic: Topic, room: int) -> None:
         self._topic, self._room = topic, room
@@ -72,7 +72,7 @@ class Excerpts:
         return True
 
     def _rendered(self, file: File, wanted: set[int]) -> str:
-        """Each run of lines under its place, without blank lines or indentation that all share."""
+        """Format each run of lines under its location, without blank lines or shared indent."""
         parts: list[str] = []
         for first, last in _runs(file, wanted):
             lines = shown(file, first, last).split("\n")
@@ -100,7 +100,7 @@ def _definition_at(focus: Focus) -> Symbol | None:
 
 
 def _filled(file: File, lines: range, count: int) -> Iterator[int]:
-    """The first lines of a range, up to the `count`-th that has code."""
+    """Yield line numbers from a range until `count` of them have contained code."""
     for line in lines[: count * 5 if count > 0 else 0]:
         yield line
         count -= bool(file.lines[line - 1].strip())
@@ -109,7 +109,7 @@ def _filled(file: File, lines: range, count: int) -> Iterator[int]:
 
 
 def _runs(file: File, wanted: set[int]) -> Iterator[tuple[int, int]]:
-    """The first and last of each run of lines. A gap of one line costs less than a heading."""
+    """Yield the first and last line of each run. A one-line gap is filled to save a heading."""
     first = last = 0
     for line in sorted(it for it in wanted if it <= len(file.source.lines)):
         if first and line > last + 2:
@@ -121,6 +121,6 @@ def _runs(file: File, wanted: set[int]) -> Iterator[tuple[int, int]]:
 
 
 def _narrowed(code: str) -> str:
-    """Code with one space for each two of its indentation, which keeps its shape."""
+    """Halve the indentation of code, which saves room and keeps its structure."""
     rows = ((len(line) - len(line.lstrip(" ")), line.lstrip(" ")) for line in code.split("\n"))
     return "\n".join(" " * ((depth + 1) // 2) + line for depth, line in rows)

@@ -12,7 +12,7 @@ MAX_VALUE = 4000
 class Symbol(NamedTuple):
     """A definition, from its first line to its last. `name` is dotted, as in `Cart.total`.
 
-    `parameters` are a function's, in order. One that takes any others starts with `*`.
+    `parameters` are a function's, in order. A variadic parameter starts with `*`.
     """
 
     name: str
@@ -30,9 +30,9 @@ class Symbol(NamedTuple):
 class Value(NamedTuple):
     """An expression that is given a name, as the source spells it: `30 * 60`, or `"utf-8"`.
 
-    It is assigned, a parameter's default, a named argument, or the value of a key. `name` has no
-    dots before it: `self.limit = 3` gives `limit`. `owner` is the dotted name of what it is in,
-    which ends with the function that is called for an argument, and with the outer keys for a key.
+    It may be an assignment, a parameter's default, a named argument, or the value of a key. `name`
+    is unqualified: `self.limit = 3` gives `limit`. `owner` is the dotted name of the enclosing
+    scope. For an argument it ends with the called function, and for a key with the outer keys.
     """
 
     name: str
@@ -80,9 +80,9 @@ class Version(NamedTuple):
 class Include(NamedTuple):
     """Another file from which a runner takes tasks, as a path or glob from this file's folder.
 
-    Its tasks' names start with `prefix`. An empty `pattern` means that tasks come from somewhere
-    that cannot be read, such as a plugin or a computed path. One that `is_optional` is mostly a
-    developer's own, and is not committed.
+    The included tasks' names start with `prefix`. An empty `pattern` means that tasks come from
+    somewhere that cannot be read, such as a plugin or a computed path. An optional include is
+    usually a developer's local file, which is not committed.
     """
 
     runner: str
@@ -106,7 +106,8 @@ class Manifest(NamedTuple):
 class Facts(NamedTuple):
     """What a file defines and sets. `comments` are spans of characters, docstrings included.
 
-    It `is_complete` if a parser read all of it, so that a name which is not here is not defined.
+    `is_complete` means that a parser read the whole file, so a name that is not listed is not
+    defined.
     """
 
     definitions: tuple[Symbol, ...] = ()

@@ -18,7 +18,7 @@ _BEFORE_A_CALL = ("=", "(", "!", "||", " return", "\treturn")
 
 
 class File:
-    """A text file, with what has been worked out from it so far."""
+    """A text file, with cached results of parsing it."""
 
     def __init__(self, source: Source, read_facts: FactsReader = facts_of) -> None:
         self.source = source
@@ -32,7 +32,7 @@ class File:
 
     @cached_property
     def manifest(self) -> Manifest:
-        """Its tasks, dependencies and versions. Empty unless it is a manifest that parses."""
+        """The file's tasks, dependencies and versions. Empty unless it is a valid manifest."""
         return manifest_of(self.path, self.text).value_or(Manifest())
 
     @cached_property
@@ -65,7 +65,7 @@ class File:
         return [it for it in self.facts.definitions if f".{it.name}".endswith(f".{name}")]
 
     def _may_define(self, name: str) -> bool:
-        """Whether a name is here other than in plain calls, which need no parser to be told."""
+        """Whether the file might define a name. False, without parsing, if it only calls it."""
         if self.role not in ("code", "test"):
             return name in self.text
         for found in whole(name).finditer(self.text) if name in self.text else ():
@@ -78,7 +78,7 @@ class File:
         return False
 
     def around(self, line: int) -> Symbol | None:
-        """The innermost definition that has a line."""
+        """Return the innermost definition that contains a line."""
         holding = (it for it in self.facts.definitions if it.start <= line <= it.end)
         return min(holding, key=lambda it: (it.end - it.start, -len(it.name)), default=None)
 

@@ -1,4 +1,4 @@
-"""What the rules work with, and what they give."""
+"""The evidence that the rules work from (`Support`), and their results (`Finding`)."""
 
 from attrs import frozen
 
@@ -7,10 +7,11 @@ from threadnote.pure.doubt.claims import Claim
 
 @frozen(kw_only=True)
 class Support:
-    """What bore a claim out when its text was last known to be true.
+    """The evidence that supported a claim when its text was last known to be true.
 
-    It is small enough to store with a note, which then needs no old tree to be judged. `claim` is
-    the claim's key. `name` was found at `line` of `path`, as a thing of some `kind`, with `value`.
+    It is small enough to store with a note, so the note can be judged without the old tree. `claim`
+    is the claim's key. `name` was found at `line` of `path`, with `value`, and `kind` says what it
+    was found as.
     """
 
     claim: str
@@ -23,7 +24,7 @@ class Support:
 
 @frozen(kw_only=True)
 class Finding:
-    """A rule's case against a claim. From a `doubt` of 0.5, the rule shows that it is false.
+    """A rule's evidence against a claim. A `doubt` of 0.5 or more means that the claim is false.
 
     `path` and `line` are where to look. `before` is what the code had, and `after` is what it has
     in its place, if that is known. If `certain`, `after` may replace the claim's own words.

@@ -72,7 +72,7 @@ def places_of(fragment: str, text: str) -> list[Place]:
 
 
 def joins_at(text: str, place: Place) -> tuple[str, ...]:
-    """How the code at a place is qualified by its neighbours: negated, continued, or both."""
+    """Report whether the code around a place negates it, continues it, or both."""
     negated = _NEGATED.search(text[max(place.start - 6, 0) : place.start])
     # After an opening bracket or an operator, the fragment is plainly unfinished.
     is_whole = text[place.end - 1].isalnum() or text[place.end - 1] in "_)]'\""
@@ -81,7 +81,7 @@ def joins_at(text: str, place: Place) -> tuple[str, ...]:
 
 
 def nearest(fragment: str, lines: Sequence[str], context: str = "") -> Nearest | None:
-    """The run of lines most like a fragment. Among equals, the one amid more of the `context`.
+    """Find the run of lines most like a fragment, favouring one surrounded by lines of `context`.
 
     >>> nearest("RETRIES = 3", ["import os", "RETRIES = 5", "WAIT = 3"]).line
     2
@@ -110,9 +110,11 @@ def nearest(fragment: str, lines: Sequence[str], context: str = "") -> Nearest |
 
 
 def between(before: Sequence[str], after: Sequence[str], lines: Sequence[str]) -> range | None:
-    """The few lines, from 1, that are now between some that were `before` and `after` a fragment.
+    """Find the line numbers that now lie between the lines that were `before` and `after` a
+    fragment.
 
-    The nearest neighbour that the file has just once places them. They may be none.
+    On each side, the nearest neighbour that occurs exactly once in the file marks the boundary.
+    Lines count from 1, and the range may be empty. Returns None if there is no such short gap.
 
     >>> between(["def wait():"], ["def stop():"], ["def wait():", "  return 1", "def stop():"])
     range(2, 3)
@@ -131,7 +133,7 @@ def between(before: Sequence[str], after: Sequence[str], lines: Sequence[str]) -
 
 
 def _likeness(fragment: str, lines: str) -> float:
-    """The share of the fragment that the lines have, less a little for all else that they have."""
+    """Score how much of a fragment the lines contain, with a small penalty for extra tokens."""
     ours, theirs = (_TOKEN.findall(_blanked(it[:_COMPARED_LENGTH])) for it in (fragment, lines))
     blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
     common = sum(len(token) for at, _, size in blocks for token in ours[at : at + size])
@@ -157,7 +159,7 @@ def _splits_a_word(text: str, at: int) -> bool:
 
 
 class _Layout:
-    """A text without its layout, and the way back to its offsets and lines."""
+    """A text with its layout removed, and a mapping back to the original offsets and lines."""
 
     def __init__(self, text: str) -> None:
         self._lines = _blanked(text).split("\n")

@@ -1,4 +1,4 @@
-"""The places in a Markdown document that a link can name after its #."""
+"""Finding the headings and anchors of a Markdown document that a link's `#fragment` can name."""
 
 import re
 from collections import Counter

@@ -35,7 +35,7 @@ def instruction_files(paths: Iterable[str]) -> list[str]:
 
 
 def may_hold_instructions(path: str) -> bool:
-    """Whether a path ends as an instruction file's does."""
+    """Whether a path has a suffix that an instruction file could have."""
     return path.endswith((".md", ".MD", ".mdc", "rules"))
 
 
@@ -60,7 +60,7 @@ def is_about_any_project(path: str) -> bool:
 
 
 def agent_folder_of(path: str) -> str | None:
-    """The agent's own folder that a file is in, if it is in one.
+    """Return the agent configuration folder, such as `.claude`, that contains a file, if any.
 
     >>> agent_folder_of("web/.claude/rules/a.md"), agent_folder_of("web/CLAUDE.md")
     ('web/.claude', None)
@@ -71,5 +71,9 @@ def agent_folder_of(path: str) -> str | None:
 
 
 def folder_of(path: str) -> str:
-    """Where a file's relative paths run from. An agent's own folder stands for the one above."""
+    """Return the folder that a file's relative paths start from.
+
+    For a file inside an agent's folder, such as `.claude`, that is the parent of the agent's
+    folder.
+    """
     return (agent_folder_of(path) or path).rpartition("/")[0]

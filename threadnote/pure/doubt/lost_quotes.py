@@ -1,4 +1,4 @@
-"""What lost quotes mean for a note: it needs a look. They never make it false by themselves."""
+"""Turning lost quotes into evidence. They flag a note for review, but never make it false."""
 
 from collections.abc import Sequence
 
@@ -20,18 +20,19 @@ from threadnote.pure.memory.summary import DOUBTED, opening
 _QUOTED, _PICKED = 0.3, 0.2
 _MOST_CHANGES = 5
 _SHORT_HASH = 7
-# A verdict is on the nearest lines to a lost quote, and so many on either side.
+# A verdict covers the lines most like a lost quote, plus this many lines on either side.
 _JUDGED_AROUND = 6
 
 
 def with_traces(
     evidence: CodeEvidence, traces: Sequence[Trace], since: str | None, unexamined: str | None
 ) -> CodeEvidence:
-    """Add the traces of a note's quotes, which were pinned at the commit `since`."""
+    """Add the traces of a note's quotes to its evidence. They were pinned at the commit `since`."""
     lost = sorted(
         (it for it in traces if it.needs_a_look), key=lambda it: (it.quote.picked, it.added)
     )
-    # What a note cites says where it is tied better than our picks do.
+    # A note's citations describe its code better than the lines that we picked, so those lines are
+    # not listed for a note that has citations.
     told = (
         it for it in traces if it.state != "lost" and not (it.quote.picked and evidence.citations)
     )
@@ -47,7 +48,7 @@ def with_traces(
     warning = cited_first(changes[0].reason + when, changes[0], evidence.citations)
     shown_false = {(it.path, it.line) for it in evidence.changes if it.doubt >= DOUBTED}
     untold = [it for it in changes if (it.path, it.line) not in shown_false]
-    # Of equal signs, a quote comes first: it can show its lines.
+    # When doubts are equal, a quote comes first, because it has lines to show.
     by_doubt = sorted([*untold, *evidence.changes], key=lambda change: -change.doubt)
     seen = "\0".join([evidence.seen, *map(_state, lost)])
     return evidence._replace(
@@ -81,11 +82,11 @@ def _change(trace: Trace) -> CodeChange:
 
 
 def _state(trace: Trace) -> str:
-    """The code that somebody who judged this lost quote was looking at, without its layout."""
+    """Return the code that a verdict on this lost quote covers, with white space removed."""
     if trace.file is None:
         return trace.quote.text
     line, last_line = trace.added or trace.line, trace.added or trace.last_line
-    # With nothing in the file like the quote, any of it may be what replaced that.
+    # If nothing in the file resembles the quote, any part of the file may have replaced it.
     last_line = last_line or len(trace.file.lines)
     first, last = max(line - 1 - _JUDGED_AROUND, 0), last_line + _JUDGED_AROUND
     return (

@@ -1,4 +1,4 @@
-"""The sentence that tells a reader of a finding."""
+"""Formatting a finding as a sentence."""
 
 from threadnote.pure.doubt.findings import Finding
 from threadnote.pure.doubt.rules.table import RULES

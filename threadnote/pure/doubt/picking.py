@@ -1,7 +1,7 @@
-"""Picking the lines that a note seems to rest on, where its writer quoted none.
+"""Picking the lines of code that a note seems to rely on, when its writer quoted none.
 
-A wrong pick costs little, since it can only ask for a needless look. But a note that shares no more
-than a few common words with the code is advice, and is tied to nothing.
+A wrong pick costs little: at worst it causes a needless review. But a note that shares only a few
+common words with the code is treated as advice, and no lines are picked for it.
 """
 
 import re
@@ -24,12 +24,12 @@ from threadnote.pure.memory.quote import PinnedQuote, Quote
 _ROLES: Mapping[Role, float] = {"code": 1.0, "config": 1.0, "test": 0.55}
 _FILES_READ = 12
 _MOST_PICKED = 4
-# The best line must have this share of the note's weight near it, and a later pick this share of
-# the best one's score.
+# The terms near the best line must make up this share of the note's weight, and a later pick must
+# reach this share of the best line's score.
 _LEAST_SHARE, _OF_THE_BEST = 0.2, 0.5
-# A term that a picked line has is worth this much to the next pick.
+# Once a picked line has a term, the term keeps this fraction of its weight for later picks.
 _COVERED = 0.3
-# A value that the note gives is the likeliest part of it to change.
+# Numbers get extra weight, since a value is the part of a note most likely to change.
 _NUMBER = 2.5
 _MOST_WEIGHED = 250
 _CITED, _GENERATED, _WORDY, _IMPORT = 1.5, 0.4, 0.7, 0.7
@@ -42,7 +42,7 @@ _IN_BACKTICKS = re.compile(r"`([^`\n]{1,200})`")
 
 
 class _Candidate(NamedTuple):
-    """A line, how much its kind of line is preferred, and the text's `terms` in its code."""
+    """A line that may be picked, the weight of its kind, and the note's terms in its code."""
 
     match: Match
     preference: float
@@ -52,10 +52,10 @@ class _Candidate(NamedTuple):
 def picked_quotes(
     text: str, tree: Tree, cites: Sequence[Citation] = (), *, always: bool = False
 ) -> list[PinnedQuote]:
-    """Up to four lines that between them have most of a text's terms, cited code first.
+    """Pick up to four lines that together cover most of a text's terms, preferring cited code.
 
     Source is preferred to tests, generated copies and help text. With `always`, the best lines are
-    given however little they have.
+    returned however weakly they match.
     """
     topic = Topic(text, tree)
     cited = list(cited_lines(cites, tree))
@@ -78,7 +78,7 @@ def picked_quotes(
 
 
 def deciding_quotes(line: str, text: str, tree: Tree) -> list[PinnedQuote]:
-    """The line by which a reader found a text true, pinned in the likeliest file that has it."""
+    """Pin the line that a reader gave as proof of a text, in the likeliest file that has it."""
     paths = Topic(f"{line} {text}", tree).best_paths(_ROLES, _FILES_READ) if line.strip() else []
     pinned = (pin(Quote(file.path, line.strip()), file) for file in tree.files(paths))
     return [evolve(quote, picked=True) for quote in pinned if quote.line][:1]
@@ -89,7 +89,10 @@ def _terms_in_code(match: Match) -> frozenset[str]:
 
 
 def _covering(candidates: Sequence[_Candidate], topic: Topic, least: float) -> Iterator[Match]:
-    """The best line, then the best for the terms that it lacks, down to `least` of its worth."""
+    """Choose lines greedily: the best one, then each time the best for the terms not yet covered.
+
+    It stops at a line that scores less than `least` times the first.
+    """
     left, covered, first = list(candidates), set[str](), 0.0
 
     def weight(term: str) -> float:
@@ -97,7 +100,7 @@ def _covering(candidates: Sequence[_Candidate], topic: Topic, least: float) -> I
         return topic.weights[term] * (_COVERED if term in covered else _NUMBER if is_number else 1)
 
     def worth(candidate: _Candidate) -> float:
-        """Only the line itself will be watched, so its terms count as much as all that is near."""
+        """Score a line. Only it will be watched, so its own terms count as much as nearby ones."""
         match, preference, terms = candidate
         known = sum(match.weights.get(term, 0) for term in covered)
         return (match.score - (1 - _COVERED) * known + sum(map(weight, terms))) * preference
@@ -142,7 +145,7 @@ def _is_cited(match: Match, cited: Sequence[tuple[File, range]]) -> bool:
 
 
 def _code_line(match: Match) -> int:
-    """The line itself or, for a comment, the code that follows it. 0 if there is none near."""
+    """Return the matched line's number or, for a comment, that of the next code nearby, or 0."""
     lines = match.file.lines[match.line - 1 : match.line + _COMMENT_REACH]
     return next((at for at, it in enumerate(lines, match.line) if re.search(r"\w", it)), 0)
 

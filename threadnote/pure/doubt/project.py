@@ -38,10 +38,11 @@ _MOST_INCLUDED = 200
 
 
 class Tasks(NamedTuple):
-    """What a runner can do in one folder. `files` is empty where it has no manifest there.
+    """The tasks that a runner has in one folder. `files` is empty if it has no manifest there.
 
-    The list `is_complete` unless a plugin, or a file that could not be read, may add to it. It
-    `has_all_shared` if only a developer's own file may, as with `-include local.mk`.
+    `is_complete` is false if a plugin, or a file that could not be read, may add tasks.
+    `has_all_shared` is true if nothing but a developer's local file may add any, as with
+    `-include local.mk`.
     """
 
     declared: tuple[tuple[File, Task], ...] = ()
@@ -50,7 +51,7 @@ class Tasks(NamedTuple):
     has_all_shared: bool = False
 
     def find(self, name: str) -> tuple[File, Task] | None:
-        """The task of this name, or else a pattern that takes it."""
+        """Find the task of this name, or else a pattern rule that matches it."""
         exact = (it for it in self.declared if it[1].name == name)
         patterns = (it for it in self.declared if fnmatchcase(name, it[1].name.replace("%", "*")))
         return next(exact, None) or next(patterns, None)
@@ -95,7 +96,7 @@ def members_of(tree: Tree) -> list[File]:
 
 
 def dependencies_of(tree: Tree) -> Mapping[str, list[tuple[File, Dependency]]]:
-    """Each declaration under every one of its `names_of`, the shallowest first."""
+    """Index the declared dependencies by each of their names (`names_of`), the shallowest first."""
     return tree.memo(_dependencies)
 
 
@@ -120,7 +121,7 @@ def versions_of(tree: Tree) -> list[tuple[File, Version]]:
 
 
 def _own_manifests(tree: Tree) -> Iterator[File]:
-    """Those of examples and fixtures say nothing of the project."""
+    """Yield the manifests that can declare dependencies, except those of examples and fixtures."""
     return (
         file for file in tree.manifests if file.role != "test" and not has_only_tasks(file.path)
     )

@@ -22,7 +22,7 @@ NUMBERS = {word: str(number) for number, word in enumerate(_SMALL_NUMBERS.split(
 }
 
 _DAY = 86_400_000
-# Each unit's dimension, and its size in milliseconds, bytes or the like.
+# Each unit's dimension, and its size in the base unit, such as milliseconds or bytes.
 UNITS: Mapping[str, tuple[str, int]] = {
     unit: (dimension, size)
     for dimension, size, units in (
@@ -47,7 +47,7 @@ UNITS: Mapping[str, tuple[str, int]] = {
     )
     for unit in units.split()
 }
-# What a bare number in code may be a number of.
+# The units that a bare number in code is likely to be in, as multiples of the base unit.
 _LIKELY_SIZES = {
     "duration": (1, 1000, 60_000, 3_600_000, _DAY),
     "size": (1, 1 << 10, 1 << 20, 1 << 30),
@@ -153,7 +153,9 @@ def _unit_named(name: str) -> Quantity | None:
 
 
 def _folded(source: str, constants: Mapping[str, str], depth: int) -> Quantity | None:
-    """Arithmetic is spelled much alike in all languages, so Python's parser reads it."""
+    """Evaluate a constant expression with Python's parser, as most languages spell arithmetic
+    alike.
+    """
     source = source.strip().rstrip(",;")
     if len(source) > _LONGEST_EXPRESSION or not depth:
         return None
@@ -168,7 +170,7 @@ def _folded(source: str, constants: Mapping[str, str], depth: int) -> Quantity |
 
 
 def _evaluate(node: ast.expr, constants: Mapping[str, str], depth: int) -> Quantity:
-    """Raises ValueError where the expression is not a constant amount."""
+    """Evaluate a syntax tree. Raises ValueError if it is not a constant amount."""
 
     def value_of(part: ast.expr) -> Quantity:
         return _evaluate(part, constants, depth)

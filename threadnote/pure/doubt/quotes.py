@@ -26,7 +26,7 @@ from threadnote.pure.memory.quote import PinnedQuote, Quote
 from threadnote.pure.memory.summary import opening
 from threadnote.pure.redaction import redact
 
-# Lines that share this much with a lost quote are taken for its new form.
+# Lines at least this similar to a lost quote are treated as its edited form.
 RESEMBLES = 0.45
 _CLOSE = 0.7
 
@@ -36,16 +36,16 @@ _LONGEST_LINE, _LONGEST_PARAGRAPH = 300, 400
 _SHOWN = 100
 _MOST_DIFF_LINES = 8
 _MOST_FOLLOWED = 40
-# Something shorter, such as `return nil`, turns up in any new file.
+# A shorter quote, such as `return nil`, is not followed: it could turn up in any new file.
 _LEAST_FOLLOWED = 12
 
 
 class Trace(NamedTuple):
-    """What has become of a quote: it is kept in its file, has moved to another, or is lost.
+    """The current state of a quote: kept in its file, moved to another, or lost.
 
-    The lines of `file` are where it is or, for a lost one, the nearest thing to it. `added` is a
-    line of that file with terms of the note that the file did not have. `displaced` says how a
-    kept quote no longer stands where it did.
+    `file`, `line` and `last_line` locate the quote or, if it is lost, the closest match. `added` is
+    the number of a line in that file that has terms of the note which the file used to lack.
+    `displaced` describes how the surroundings of a kept quote have changed.
     """
 
     quote: PinnedQuote
@@ -63,12 +63,12 @@ class Trace(NamedTuple):
 
     @property
     def code(self) -> str:
-        """Those lines, redacted."""
+        """The traced lines, redacted."""
         return shown(self.file, self.line, self.last_line) if self.file and self.line else ""
 
 
 def shown(file: File, line: int, last_line: int) -> str:
-    """Some lines of a file as they may be kept or shown: redacted, and none of them very long."""
+    """Return lines of a file in a form that is safe to store or show: redacted and truncated."""
     lines = redacted_lines(file.text, file.excerpt(line, last_line)).split("\n")
     longest = _LONGEST_PARAGRAPH if file.role == "prose" else _LONGEST_LINE
     return "\n".join(it if len(it) <= longest else f"{it[:longest]}…" for it in lines)
@@ -88,7 +88,9 @@ def without_secrets(quote: Quote, file: File) -> Quote:
 
 
 def pin(quote: Quote, file: File | None, *, line: int = 0) -> PinnedQuote:
-    """Record how a quote stands in its file. Of several copies, the nearest to `line` is meant."""
+    """Locate a quote in its file and record its context. Of several copies, use the nearest to
+    `line`.
+    """
     absent = PinnedQuote(path=quote.path, text=quote.text)
     if file is None:
         return absent
@@ -112,9 +114,10 @@ def pin(quote: Quote, file: File | None, *, line: int = 0) -> PinnedQuote:
 
 
 def _as_in_file(fragment: str, file: File) -> tuple[str, bool]:
-    """A fragment in its file's own layout, and whether it is in a comment.
+    """Return a fragment as the file lays it out, and whether it is in a comment.
 
-    Other comments are left out, so that rewording one is no change and commenting code out is.
+    Comments within quoted code are left out, so that rewording a comment does not count as a change
+    but commenting the code out does.
     """
     if _REDACTED in fragment:
         return fragment, not _places(fragment, file.code)
@@ -149,7 +152,7 @@ def trace_in(quote: PinnedQuote, file: File | None) -> Trace:
         )
     lines = list(file.source.lines if quote.in_comment or not quote.line else file.lines)
     for place in places:
-        # The copies that remain are not what has become of the one that is gone.
+        # Blank out the remaining copies, so that none is mistaken for the copy that is gone.
         lines[place.line - 1 : place.last_line] = [""] * (place.last_line - place.line + 1)
     near = _reordered(quote, lines) or nearest(quote.text, lines, quote.passage) or Nearest(0, 0, 0)
     if near.likeness < RESEMBLES:
@@ -158,7 +161,7 @@ def trace_in(quote: PinnedQuote, file: File | None) -> Trace:
 
 
 def with_their_order(traces: Sequence[Trace]) -> list[Trace]:
-    """Mark each kept quote that another of the same function has come to run before."""
+    """Mark a kept quote as displaced if a later quote in its function now comes before it."""
     kept = [it for it in traces if it.state == "kept"]
 
     def marked(trace: Trace) -> Trace:
@@ -174,7 +177,7 @@ def with_their_order(traces: Sequence[Trace]) -> list[Trace]:
 
 
 def _reordered(quote: PinnedQuote, lines: Sequence[str]) -> Nearest | None:
-    """The place that has just the lines of a quote, in another order."""
+    """Find a run of lines that are exactly the lines of a quote, in a different order."""
     own = [squeezed(line) for line in quote.text.split("\n")]
     have = [*map(squeezed, lines)] if len(own) > 1 else []
     for at in (at for at, line in enumerate(have) if line in own):
@@ -185,7 +188,7 @@ def _reordered(quote: PinnedQuote, lines: Sequence[str]) -> Nearest | None:
 
 
 def _with_its_own_lines(near: Nearest, quote: PinnedQuote, lines: Sequence[str]) -> Nearest:
-    """Widen a place over the lines of the quote that are next to it, as when two have swapped."""
+    """Extend a match over adjacent lines of the quote, as when two lines have swapped."""
     own = {squeezed(line) for line in quote.text.split("\n")} - {""}
     first, last = near.line, near.last_line
     while first > 1 and last - first < len(own) - 1 and squeezed(lines[first - 2]) in own:
@@ -196,7 +199,7 @@ def _with_its_own_lines(near: Nearest, quote: PinnedQuote, lines: Sequence[str])
 
 
 def _in_its_place(quote: PinnedQuote, file: File) -> Nearest | None:
-    """The new lines that stand where a lost quote stood, however unlike it they are."""
+    """Find the new lines in the position where a lost quote was, however different they are."""
     passage, at = quote.passage.split("\n"), quote.line - quote.passage_line
     after = passage[at + quote.text.count("\n") + 1 :]
     gap = between(passage[:at], after, file.source.lines) if quote.line else None
@@ -208,7 +211,7 @@ def _in_its_place(quote: PinnedQuote, file: File) -> Nearest | None:
 
 
 def follow(lost: Trace, now: Tree, then: Callable[[str], File | None]) -> Trace:
-    """Look for a lost quote in the other files. One that had it `then` is not where it went."""
+    """Look for a lost quote in other files. Copies that a file already had `then` do not count."""
     quote, best = lost.quote, lost
     if lost.file is None and (renamed := _respelled(quote.path, now)) and not then(renamed.path):
         best = trace_in(quote, renamed)
@@ -227,7 +230,7 @@ def follow(lost: Trace, now: Tree, then: Callable[[str], File | None]) -> Trace:
             return Trace(quote, "moved", file, place.line, place.last_line)
         if not had and not places and best.likeness < _CLOSE:
             there = trace_in(quote, file)
-            # Where its own file remains, only a close likeness outweighs what that has.
+            # If the quote's own file still exists, only a close match elsewhere is preferred.
             if there.likeness > max(best.likeness + 0.1, _CLOSE if lost.file else RESEMBLES):
                 best = there
     return best
@@ -251,7 +254,7 @@ def _spelling(path: str) -> str:
 
 
 def where_it_stood(quote: PinnedQuote, file: File) -> int:
-    """The line of a file that is amid most of a lost quote's neighbours, or 0 if few are left."""
+    """Estimate where a lost quote was from its neighbouring lines. Returns 0 if too few remain."""
     lines: dict[str, list[int]] = {}
     for number, text in enumerate(file.source.lines, 1):
         lines.setdefault(text.strip(), []).append(number)
@@ -275,7 +278,9 @@ def words_to_follow(quote: PinnedQuote) -> list[str]:
 
 
 def renewed(trace: Trace) -> Quote | None:
-    """The quote as the code has it now, for a note that is still true. None if nothing is alike."""
+    """Update a quote to the current code, for a note that is still true. None if nothing is
+    similar.
+    """
     if trace.file is None or trace.likeness < RESEMBLES:
         return None
     if trace.state != "lost":
@@ -299,7 +304,7 @@ def why_lost(trace: Trace) -> str:
 
 
 def changed_lines(trace: Trace) -> str:
-    """A lost quote's own lines as they were, and the nearest as they are, as a short diff."""
+    """Format a short diff between a lost quote's original lines and their closest match now."""
     quote = trace.quote
     height, at = quote.text.count("\n") + 1, quote.line - quote.passage_line
     was = quote.passage.split("\n")[at : at + height] if quote.line else quote.text.split("\n")
@@ -314,7 +319,7 @@ def changed_lines(trace: Trace) -> str:
 
 
 def changes_around(trace: Trace) -> str:
-    """The lines next to a displaced quote, as they were and as they are."""
+    """Format the lines around a displaced quote, before and after, as a diff."""
     if trace.file is None:
         return ""
     quote, at = trace.quote, trace.quote.line - trace.quote.passage_line
@@ -322,7 +327,7 @@ def changes_around(trace: Trace) -> str:
     line = trace.line
     owners = [it for it in trace.file.facts.definitions if it.name == quote.owner]
     if owners and not any(it.start <= line <= it.end for it in owners):
-        # What matters is what its definition has instead.
+        # The quote has left its definition, so show what that definition contains now.
         near = nearest(quote.text, trace.file.lines[owners[0].start - 1 : owners[0].end])
         line = owners[0].start + (near.line - 1 if near else 0)
     now = shown(trace.file, max(line - 2, 1), line + 1).split("\n")
@@ -331,7 +336,7 @@ def changes_around(trace: Trace) -> str:
 
 
 def _searched(fragment: str, text: str) -> str:
-    """A quote that was redacted is looked for in the file as that would be redacted."""
+    """Return the text in which to search for a quote: redacted, if the quote was redacted."""
     return redact(text)[0] if _REDACTED in fragment else text
 
 
@@ -340,7 +345,7 @@ def _places(fragment: str, text: str) -> list[Place]:
 
 
 def _intact(quote: PinnedQuote, file: File) -> Sequence[Place]:
-    """The places of a quote where it is not negated or continued in a way that it was not."""
+    """Find the occurrences of a quote, except those that are newly negated or continued."""
     if not quote.line:
         return _places(quote.text, file.code) or _places(quote.text, file.text)
     text = _searched(quote.text, file.text if quote.in_comment else file.code)
@@ -348,13 +353,16 @@ def _intact(quote: PinnedQuote, file: File) -> Sequence[Place]:
 
 
 def _familiarity(quote: PinnedQuote, file: File, place: Place) -> int:
-    """How many of the lines around a place were around the quote."""
+    """Count the lines around a place that were also around the quote when it was pinned."""
     around = file.source.lines[max(place.line - 1 - _AROUND, 0) : place.last_line + _AROUND]
     return len({*map(str.strip, around)} & {*map(str.strip, quote.passage.split("\n"))})
 
 
 def _likely_paths(quote: PinnedQuote, tree: Tree) -> Iterator[str]:
-    """The files of the quote's own kind with most of its words. Code does not move to a test."""
+    """Yield the files that a quote may have moved to: those of its role with most of its words.
+
+    The role must match because, for example, code does not move to a test.
+    """
     role = role_of(quote.path)
     if role == "prose":
         yield from islice(tree.ending(quote.path.rpartition("/")[2]), _MOST_FOLLOWED)

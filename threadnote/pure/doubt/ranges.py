@@ -1,9 +1,9 @@
 """Following a range of lines through edits, knowing only its fingerprint.
 
-The fingerprint is a polynomial hash of the lines, so one pass over a file tries every place where
-they might now be. It also counts the copies that the file had, so that an edited `return None` is
-not taken to have moved to another, and hashes the lines around, which tell copies apart and
-bracket a range that was edited.
+The fingerprint is a polynomial (rolling) hash of the lines, so one pass over a file tries every
+place where they might now be. It also records how many copies the file had, so that an edited
+`return None` is not mistaken for another copy. And it hashes the lines above and below, which tell
+copies apart and mark the ends of a range that was edited.
 """
 
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class Lines:
 
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = [line.rstrip() for line in lines]
-        # Margins that no line can equal give the first and last lines neighbours too.
+        # Pad with a value that no line can equal, so the first and last lines have neighbours.
         margin = ["\n"] * _AROUND
         self._sums = [0]
         for line in (*margin, *self._lines, *margin):
@@ -63,7 +63,7 @@ class Lines:
         return best, best + count - 1
 
     def successor(self, fingerprint: str, span: Span, code: str | None) -> Span | None:
-        """What stands in the place of lines that were edited, or None if they were deleted."""
+        """Find the lines that replaced an edited range, or None if the range was deleted."""
         was, count = _read(fingerprint), span[1] - span[0] + 1
         old = [line.strip() for line in (code or "").split("\n")]
         starts = [at + _AROUND for at in self._starts(was.above, _AROUND)]
@@ -75,7 +75,7 @@ class Lines:
         if alike := self._narrowed(old, 1, len(self._lines)):
             return alike
         if start is None:
-            # Where the edit took the neighbours too, the line numbers are all there is to go by.
+            # If the edit changed the neighbours too, only the line numbers are left to go by.
             nearest = min(ends, key=lambda at: abs(at - span[1]), default=span[1])
             start = nearest - count + 1
         return self._filled((start, start + count - 1))
@@ -120,7 +120,7 @@ class Lines:
 
 
 def _read(fingerprint: str) -> _Print:
-    """One that is not ours matches nothing."""
+    """Parse a fingerprint. A malformed one gives a value that matches nothing."""
     try:
         return _Print(*(int(part, 16) for part in fingerprint.split("-")))
     except (TypeError, ValueError):

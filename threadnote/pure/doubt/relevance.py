@@ -1,8 +1,9 @@
 """Ranking the lines of a repository by the words that they share with a text.
 
-Words are compared as terms, the stems of their parts, so `keepAliveTimeout` meets "kept alive".
-One search of the tree finds the likeliest files, and only those are read. A line scores for each
-term on it or near it, by how rare that term is, and again for words that are neighbours in both.
+Words are compared as terms, which are the stems of their parts, so `keepAliveTimeout` matches "kept
+alive". One search of the tree finds the likeliest files, and only those are read. A line scores for
+each term on it or near it, weighted by the term's rarity. It gets a bonus for terms that are
+adjacent both in the text and on the line.
 """
 
 import re
@@ -24,7 +25,7 @@ from threadnote.pure.search.english import STOP_WORDS, stem
 _WORD = re.compile(r"\d+(?:\.\d+)+|[A-Za-z0-9_]+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NAME = re.compile(r"[\w./$-]+")
-# Notes and code use these whatever they are about.
+# Words that are ignored, because notes and code use them whatever the subject.
 _IDLE = STOP_WORDS | frozenset(
     _WORD.findall(
         """
@@ -83,12 +84,12 @@ def terms_in(text: str) -> list[str]:
 
 
 def names_in(text: str) -> set[str]:
-    """The terms of the words that only code would spell so, such as max_retries."""
+    """Return the terms of the words that are spelled like identifiers, such as max_retries."""
     return {terms[-1] for terms in map(terms_of, _WORD.findall(text)) if len(terms) > 1}
 
 
 class Topic:
-    """What a text is about: its terms, and how much each tells in one tree, from 0 to 1."""
+    """The search terms of a text, each weighted from 0 to 1 by its rarity in one tree."""
 
     def __init__(self, text: str, tree: Tree) -> None:
         text = text[:_READ_OF_TEXT]
@@ -107,7 +108,7 @@ class Topic:
         }
 
     def best_paths(self, roles: Mapping[Role, float], most: int) -> list[str]:
-        """The files that it names, and then those with most of its terms in text and path."""
+        """List the files that the text names, then those that best match it by content and path."""
         scores: dict[str, float] = defaultdict(float)
         for term, paths in self._paths.items():
             for path in paths:
@@ -122,7 +123,7 @@ class Topic:
         return list(dict.fromkeys([*self.named_paths, *best]))
 
     def matches(self, file: File) -> list[Match]:
-        """The lines of a file that have some of its terms, each scored with its surroundings."""
+        """Score the lines of a file that contain the topic's terms, counting nearby lines too."""
         on_line = lines_by_term(file, self.terms)
         counts = _counts(on_line.values())
         # A term that is all over a file says little about any one line of it.
@@ -149,7 +150,7 @@ class Topic:
 
 
 def cited_lines(cites: Iterable[Citation], tree: Tree) -> Iterator[tuple[File, range]]:
-    """The lines of a tree that some citations stand for, as far as those are there."""
+    """Yield the file and line range of each citation whose code the tree has."""
     for citation in cites:
         if file := tree.file(citation.path):
             symbols = (
@@ -170,7 +171,10 @@ def expect_words(text: str, tree: Tree) -> None:
 
 
 def _fragment(term: str) -> str:
-    """How every word with a term starts, if that is long enough to search for. Retry has retri."""
+    """Return the prefix to search for to find a term's words, or "" if it would be too short.
+
+    A final "i" is dropped, since the stem of "retry" is "retri".
+    """
     return term.removesuffix("i") if len(term) > 3 and term.isalpha() else ""
 
 
@@ -206,7 +210,7 @@ def _counts(groups: Iterable[Collection[str]]) -> dict[str, int]:
 
 
 def lines_by_term(file: File, terms: Iterable[str]) -> dict[int, set[str]]:
-    """Which of some terms each line has. Only lines with a term's first letters are analysed."""
+    """Map line numbers to the given terms on them. Only lines with a term's prefix are analysed."""
     lowered, starts = _searchable(file)
     found: dict[int, set[str]] = defaultdict(set)
     # A very long line is data or generated code, and matches too much, unless it is a paragraph.

@@ -1,4 +1,4 @@
-"""What a file is for, as its path tells."""
+"""Classifying a file by its path, as code, configuration, a test, prose or ignored."""
 
 import re
 from functools import lru_cache
@@ -40,7 +40,7 @@ _TEST_NAME = re.compile(r"^test_|[._-](?:test|spec|test-d|d)\.\w+$")
 
 @lru_cache(maxsize=1 << 16)
 def role_of(path: str) -> Role:
-    """The role of a file. Dead names live on in prose and generated files, so those prove nothing.
+    """Classify a file. Prose and generated files keep obsolete names, so they are not evidence.
 
     >>> [role_of(each) for each in ("src/docs/a.py", "Makefile", "a_test.go", "NEWS", "uv.lock")]
     ['code', 'config', 'test', 'prose', 'ignored']
@@ -78,7 +78,8 @@ def _role_of_folder(folder: str) -> Role | None:
 
 @lru_cache(maxsize=1 << 16)
 def is_searched(path: str) -> bool:
-    """Whether names are looked for in a file. Tests' data can be most of a repository's bytes.
+    """Whether a file is searched for names. Test data is not: it can be most of a repository's
+    bytes.
 
     >>> [is_searched(each) for each in ("a.json", "tests/a.py", "tests/a.json", "README.md")]
     [True, True, False, False]
@@ -93,5 +94,5 @@ def is_vendored(path: str) -> bool:
 
 
 def is_shell_script(path: str) -> bool:
-    """A script is mostly made of other programs' words, which are not the project's own."""
+    """Whether a path is a shell script, whose words mostly belong to other programs."""
     return path.endswith((".sh", ".bash", ".zsh", ".fish", ".ps1", ".bat"))

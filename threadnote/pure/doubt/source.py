@@ -30,9 +30,9 @@ MAX_TEXT_BYTES = 2 << 20
 
 
 class Source:
-    """A file's content, with what has been worked out from it so far.
+    """A file's content, with cached results of parsing and searching it.
 
-    `text` is None for a file that is binary or huge, of which only the whole can be cited.
+    `text` is None for a binary or huge file, which can only be cited as a whole.
     """
 
     def __init__(self, path: str, data: bytes) -> None:
@@ -69,7 +69,10 @@ class Source:
 
 
 class Finding(NamedTuple):
-    """What a file has of a citation. `place` cites it as it is now, and `spans` are its lines."""
+    """The result of looking for cited code in a file.
+
+    `place` is the citation updated to the current code, and `spans` are its lines.
+    """
 
     verdict: Literal["same", "changed", "renamed", "gone", "broken"]
     place: Citation
@@ -78,7 +81,7 @@ class Finding(NamedTuple):
 
 
 def pin(citation: Citation, source: Source) -> Citation | str:
-    """The citation with its fingerprints, or else why the file has no such part."""
+    """Add fingerprints to a citation, or return a message saying why the file has no such part."""
     fingerprint, path = source.digest, citation.path
     if citation.kind == "lines":
         start, end = _span(citation)
@@ -151,7 +154,7 @@ def _is_cited(citation: Citation, definitions: Sequence[Definition]) -> bool:
 
 
 def renamed(citation: Citation, source: Source) -> Finding | None:
-    """The one symbol of a file whose code is much like that of a cited one that is gone."""
+    """Find what a missing symbol was renamed to: the file's only symbol with very similar code."""
     outline, old = source.outline, citation.symbol or ""
     if isinstance(outline, NoOutline) or not citation.code:
         return None
@@ -163,7 +166,8 @@ def renamed(citation: Citation, source: Source) -> Finding | None:
             Finding("renamed", evolve(citation, symbol=name), spans),
         )
         code = re.sub(rf"\b{re.escape(leaf)}\b", lambda _: old_leaf, source.excerpt(spans))
-        # A function that became a method, or the reverse, has its name to vouch for it.
+        # A function that became a method, or the reverse, keeps its name, so less similarity is
+        # required.
         if leaf == old_leaf and resembles(citation.code, code):
             namesakes.append(found)
         elif name.count(".") == old.count(".") and resembles(citation.code, code, 0.7):

@@ -1,7 +1,8 @@
-"""Noticing a quote that reads the same, but no longer stands where it did.
+"""Detecting a quote whose text is unchanged but whose surroundings have changed.
 
-`notify(owner)` proves less once it is under an `if`, and `replicas: 3` proves nothing of production
-once only the test cluster has it. Code that was moved whole, or into a helper, still stands.
+`notify(owner)` proves less once it is under an `if`, and `replicas: 3` proves nothing about
+production once only the test cluster has it. Code that was moved whole, or into a helper, does not
+count as displaced.
 """
 
 import re
@@ -25,7 +26,10 @@ _LOOKED_BACK = 80
 
 
 def with_surroundings(quote: PinnedQuote, file: File | None) -> PinnedQuote:
-    """Record what is around a quote. Of several copies, nobody knows which one was meant."""
+    """Record a quote's enclosing definition, conditions and adjacent operators.
+
+    A quote with several copies is left alone, since we cannot tell which one was meant.
+    """
     if file is None or not quote.line or quote.copies > 1 or quote.in_comment:
         return quote
     owner = file.around(quote.line)
@@ -37,7 +41,7 @@ def with_surroundings(quote: PinnedQuote, file: File | None) -> PinnedQuote:
 
 
 def how_displaced(quote: PinnedQuote, file: File, place: Place) -> str:
-    """What is different about a quote that is now at this place, as a predicate; or nothing."""
+    """Describe how a quote's surroundings changed, as in "is no longer in `f`", or return ""."""
     if quote.conditions is None:
         return ""
     line = place.line
@@ -47,7 +51,7 @@ def how_displaced(quote: PinnedQuote, file: File, place: Place) -> str:
         bodies = ("\n".join(file.lines[it.start - 1 : it.end]) for it in owners)
         is_helper = now and now.kind != "key" and any(map(whole(now.leaf).search, bodies))
         return "" if is_helper else f"is no longer in `{quote.owner}`"
-    # The place of a redacted quote is one in the redacted text.
+    # A redacted quote's offsets refer to the redacted text, so they cannot be used here.
     is_exact = bool(places_of(quote.text, file.code[place.start : place.end]))
     if is_exact and not _operators_at(file, place) <= {*quote.operators}:
         return "is now part of a longer expression"
@@ -60,7 +64,10 @@ def how_displaced(quote: PinnedQuote, file: File, place: Place) -> str:
 def overtaken(
     quote: PinnedQuote, file: File, line: int, others: Sequence[tuple[PinnedQuote, int]]
 ) -> PinnedQuote | None:
-    """Of the other quotes, each with its line now, one that ran after this and runs first."""
+    """Find a quote that used to come after this one in its function and now comes before it.
+
+    `others` has each of the other quotes with its current line.
+    """
     passed = (
         other
         for other, at in others
@@ -71,7 +78,7 @@ def overtaken(
 
 
 def _operators_at(file: File, place: Place) -> set[str]:
-    """What joins a place to the code on either side. Prose has none, however it is wrapped."""
+    """Return the operators that join a place to the code on either side. Prose has none."""
     if file.role == "prose":
         return set()
     before = file.code[max(place.start - _LOOKED_BACK, 0) : place.start]
@@ -82,7 +89,7 @@ def _operators_at(file: File, place: Place) -> set[str]:
 
 
 def _conditions_over(file: File, line: int) -> int:
-    """How many branches a line is in. Indentation tells that in any language."""
+    """Count the conditional branches around a line, by indentation, which works in any language."""
     count, depth = 0, _indent(file.lines[line - 1])
     for text in reversed(file.lines[: line - 1]):
         if text and _indent(text) < depth and not _CONTINUATION.match(text):

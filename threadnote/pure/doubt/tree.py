@@ -1,4 +1,4 @@
-"""A repository at one moment, as the rules ask about it."""
+"""A snapshot of a repository, with the queries that the rules need."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
@@ -17,19 +17,19 @@ SEARCHED = ("code", "config", "test")
 
 
 class Contents(Protocol):
-    """Where a tree's files come from. Each is fetched only when it is asked for."""
+    """The source of a tree's files. Each file is fetched only when it is asked for."""
 
     def paths(self) -> Collection[str]:
         """The path of every file."""
 
     def read(self, paths: Collection[str]) -> Mapping[str, File]:
-        """Those of some files that exist and are text, leaving out the role `ignored`."""
+        """Read some files, skipping any that are missing, not text or of the role `ignored`."""
 
     def expect(self, terms: Iterable[bytes]) -> None:
         """Have the next search look for these terms too, since they will be asked for."""
 
     def having(self, term: bytes) -> Collection[str]:
-        """The files that have a term, of those that `is_searched` admits."""
+        """List the files that contain a term, among those that `is_searched` accepts."""
 
 
 class Tree:
@@ -70,16 +70,16 @@ class Tree:
         self.contents.expect(set(map(term_of, names)))
 
     def expect_fragments(self, fragments: Iterable[str]) -> None:
-        """As `expect`, for what `containing` will be asked."""
+        """Like `expect`, for the fragments that will be passed to `containing`."""
         self.contents.expect(map(fragment_of, fragments))
 
     def containing(self, fragment: str) -> list[str]:
-        """The code and configuration in which a word has this part, in any case."""
+        """List the code and configuration files with this fragment in any word, ignoring case."""
         paths = self.contents.having(fragment_of(fragment))
         return sorted((it for it in paths if role_of(it) != "test"), key=_by_role)
 
     def mentioning(self, name: str) -> list[str]:
-        """The paths of the files that have a name as whole words, if only in a comment.
+        """List the paths of the files that have a name as whole words, even if only in a comment.
 
         Prose is not searched. Code comes first, then configuration, then tests.
         """
@@ -89,7 +89,7 @@ class Tree:
         return [file.path for file in self.files(paths) if whole(name).search(file.text)]
 
     def having_words(self, name: str) -> list[str]:
-        """The files that have a name, and perhaps others with its words. This reads none."""
+        """List the files that may have a name, without reading any. Some have only its words."""
         return sorted(self.contents.having(term_of(name)), key=_by_role) if words_of(name) else []
 
     def using(self, name: str) -> Iterator[tuple[File, int]]:
@@ -99,16 +99,16 @@ class Tree:
                 yield file, line
 
     def defining(self, name: str) -> Iterator[tuple[File, Symbol]]:
-        """The definitions whose dotted names end with `name`. Files are parsed as you go."""
+        """Yield the definitions whose dotted names end with `name`, parsing files lazily."""
         for file in self.files(self.mentioning(name.rpartition(".")[2])):
             yield from ((file, symbol) for symbol in file.defining(name))
 
     def unread(self, paths: Collection[str]) -> "Tree":
-        """The same tree, in which some files are listed but cannot be read."""
+        """Return a view of the tree in which the given files are listed but cannot be read."""
         return Tree(_Withheld(self.contents, paths))
 
     def memo(self, derive: "Callable[[Tree], T]") -> T:
-        """What a function makes of the tree, worked out once."""
+        """Return `derive(self)`, computed once and cached."""
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         return cast(T, self._derived[derive])
@@ -164,7 +164,7 @@ class _InMemory:
         return {path: self._files[path] for path in known}
 
     def expect(self, terms: Iterable[bytes]) -> None:
-        """Nothing is gained by looking ahead."""
+        """Do nothing: files in memory gain nothing from a combined search."""
 
     def having(self, term: bytes) -> Collection[str]:
         searched = (file for file in self._files.values() if is_searched(file.path))

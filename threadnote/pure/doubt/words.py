@@ -1,7 +1,7 @@
 """Looking for many words in many files in one pass.
 
-A term is a word, which must stand whole and in its own case; a phrase, such as `dry-run`, which has
-marks as well as words; or a fragment, which may be any part of a word in any case.
+There are three kinds of term. A word matches whole and is case-sensitive. A phrase, such as
+`dry-run`, has punctuation as well as words. A fragment matches any part of a word, ignoring case.
 Files are searched as bytes, since most are never decoded.
 """
 
@@ -36,12 +36,12 @@ def without_fragments(terms: Iterable[bytes]) -> frozenset[bytes]:
 
 
 def is_binary(data: bytes) -> bool:
-    """Git's own test: a zero byte near the start."""
+    """Whether data is binary, by git's own test: a zero byte near the start."""
     return b"\0" in data[:8000]
 
 
 def vocabulary_of(data: bytes) -> bytes:
-    """A file's distinct words. They are scanned much sooner than the file."""
+    """Return a file's distinct words, which are much faster to scan than the file."""
     return b"" if is_binary(data) else b" ".join(set(data.translate(_ONLY_WORDS).split()))
 
 
@@ -58,18 +58,19 @@ class Scanner:
         self.terms = frozenset(terms)
         self._fragments = [it[1:] for it in self.terms if it.startswith(_FRAGMENT)]
         self._words = {it for it in self.terms if not it.startswith((_FRAGMENT, _PHRASE))}
-        # Each phrase with its words, under the longest. It is looked for only where they all are.
+        # Each phrase and its words, keyed by its longest word. A phrase is searched for only in
+        # files that have all of its words.
         self._phrases: dict[bytes, list[tuple[bytes, list[bytes]]]] = {}
         for phrase in (it[1:] for it in self.terms if it.startswith(_PHRASE)):
             if words := phrase.translate(_ONLY_WORDS).split():
                 self._phrases.setdefault(max(words, key=len), []).append((phrase, words))
                 self._words.update(words)
-        # A word is looked into once, however many files have it.
+        # Each word is checked for fragments once, however many files have it.
         self._seen: set[bytes] = set()
         self._fragments_in: dict[bytes, list[bytes]] = {}
 
     def scan(self, data: bytes, *, is_vocabulary: bool = False) -> set[bytes]:
-        """The terms in a file. A vocabulary has no order, so there a phrase's words must do."""
+        """Return the terms in a file. In a vocabulary, a phrase matches if all its words do."""
         few = len(self._words) + len(self._fragments) <= _FEW_TERMS
         found = self._look_for_each(data) if few else self._look_up(data)
         for word in found & self._phrases.keys():

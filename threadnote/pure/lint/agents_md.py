@@ -23,9 +23,9 @@ def block_of(notes: Sequence[Note]) -> str:
 
 
 def _harmless(text: str) -> str:
-    """Keep a note from ending the block, or making an agent take in a file with `@path`.
+    """Escape a note so that it cannot end the block, or make an agent import a file with `@path`.
 
-    Neither has any effect in code, which stays as it was typed.
+    Code spans and blocks are left as they are, since neither has any effect there.
 
     >>> _harmless("Ask @ann to run `npm i @types/node`")
     'Ask `@ann` to run `npm i @types/node`'
@@ -35,7 +35,7 @@ def _harmless(text: str) -> str:
         if found["path"]:
             return f"`{found[0]}`" + " " * text.startswith("`", found.end())
         if found["stray"]:
-            # It would pair with the backticks that are put around a path.
+            # A stray backtick would pair with the backticks that we put around a path.
             return found[0].replace("`", "\\`") if "@" in text else found[0]
         return "&lt;!--" if found["comment"] else found[0]
 
@@ -43,7 +43,7 @@ def _harmless(text: str) -> str:
 
 
 def with_block(data: bytes, block: str) -> bytes:
-    r"""A file with the block in place of its old one, or at its end. No other byte changes.
+    r"""Replace the block in a file's content, or append it if absent. No other byte changes.
 
     >>> with_block(b"# Rules\r\n", "a\nb")
     b'# Rules\r\n\r\na\r\nb\r\n'

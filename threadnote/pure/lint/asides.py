@@ -1,7 +1,8 @@
-"""What the lines above a statement make of it: an aside, or an entry of some folder.
+"""Using the lines above a statement to tell whether it is an aside, or is listed under a folder.
 
-A heading may open a section of history, a lead-in a list of things to avoid, and a comment a bad
-example. What those name is often gone on purpose, so an aside claims nothing.
+A heading may start a section of history, a lead-in may start a list of things to avoid, and a
+comment may start a bad example. The things that these name are often gone on purpose, so such a
+statement, called an aside, makes no claims.
 """
 
 import re
@@ -29,7 +30,7 @@ _BLOCKS = ("bullet_list_open", "ordered_list_open", "table_open", "fence", "code
 
 
 def asides_in(tokens: Sequence[Token]) -> set[int]:
-    """The numbers of the lines that tell of another time, or show what not to do."""
+    """Return the numbers of the lines that describe the past or future, or what not to do."""
     found: set[int] = set()
     level, lead_in = "", ""
     for at, token in enumerate(tokens):
@@ -50,7 +51,7 @@ def asides_in(tokens: Sequence[Token]) -> set[int]:
 
 
 def folders_in(tokens: Sequence[Token]) -> dict[int, str]:
-    """For the first line of each item of a list, the one folder that the list's lead-in names."""
+    """Map the first line of each list item to the folder that its lead-in names, if only one."""
     found: dict[int, str] = {}
     folders: list[str] = []
     lead_in = ""
@@ -76,7 +77,7 @@ def _label(text: str) -> str:
 
 
 def _is_label(text: str) -> bool:
-    """Whether a text introduces what follows it, as a whole sentence does not."""
+    """Whether a text is a label for what follows it, rather than a whole sentence."""
     return not text.endswith(".") and "\n" not in text
 
 

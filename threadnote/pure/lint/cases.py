@@ -32,7 +32,7 @@ _MOST_SUPPORTS = 3
 
 
 class Question(NamedTuple):
-    """A statement of a `document`, as it is `written` there, with the lines that lead up to it."""
+    """A statement to ask a reader about, with its source text and the lines that introduce it."""
 
     document: str
     statement: Statement
@@ -41,14 +41,14 @@ class Question(NamedTuple):
 
     @property
     def about(self) -> str:
-        """The words by which its code is found."""
+        """The text to search for in order to find the statement's code."""
         text = self.statement.text
         stands_alone = "`" in text or len({*terms_in(text)}) >= _FEWEST_TERMS
         return text if stands_alone else " ".join([text, *self.lead_ins[-1:]])
 
 
 class Evidence(NamedTuple):
-    """What has changed, of all that bears on a statement."""
+    """The changes in the repository that are relevant to a statement."""
 
     lines: ChangedLines
     mentions: Sequence[Mention]
@@ -56,7 +56,7 @@ class Evidence(NamedTuple):
 
     @property
     def changes(self) -> list[str]:
-        """Each change, in words that line numbers and edits elsewhere do not alter."""
+        """A string for each change, which stays the same when lines move or other code changes."""
         found = (f"{it.rule} {it.name} {it.after}" for it in self.findings if it.doubt >= DOUBTED)
         return sorted(
             [*self.lines.texts, *(it.change for it in self.mentions if it.change), *found]
@@ -66,13 +66,13 @@ class Evidence(NamedTuple):
 def question_of(
     document: str, lines: Sequence[str], statements: Sequence[Statement], statement: Statement
 ) -> Question:
-    """One of a document's statements, ready to be asked about."""
+    """Build the question for one of a document's statements."""
     written = "\n".join(lines[statement.start - 1 : statement.end])
     return Question(document, statement, written, lead_ins(lines, statements, statement))
 
 
 def can_be_false(statement: Statement) -> bool:
-    """A heading or a label, such as "Testing", states nothing, unless it names code."""
+    """Whether a statement asserts anything. A heading or label does only if it names code."""
     is_label = _LABEL.fullmatch(statement.text)
     if statement.kind == "prose" and (is_label or statement.text == statement.heading):
         return any(mark in statement.text for mark in "`/.")
@@ -93,14 +93,14 @@ def evidence_of(question: Question, findings: Sequence[Finding], then: Tree, now
 
 
 def mark_of(question: Question, evidence: Evidence) -> str:
-    """What a verdict is kept under. It stands while the words and the evidence are the same."""
+    """Return the key for storing a verdict, which changes with the wording or the evidence."""
     words = " ".join([*map(words_of, question.lead_ins[-1:]), *question.statement.text.split()])
     parts = [question.document, words, *evidence.changes]
     return sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:32]
 
 
 def case_for(question: Question, evidence: Evidence, now: Tree) -> str:
-    """All that a reader is shown of a statement."""
+    """Build the case for a statement: everything that a reader is shown."""
     shown = [it for it in evidence.findings if it.doubt >= DOUBTED]
     checks = [opening(message_of(it), _LONGEST_FINDING) for it in shown]
     subject = Subject(
@@ -116,7 +116,7 @@ def case_for(question: Question, evidence: Evidence, now: Tree) -> str:
 
 
 def _supports(question: Question, now: Tree) -> Iterator[Focus]:
-    """The lines that bear out the statement's claims now, such as the definition of a task."""
+    """Yield the lines that now support the statement's claims, such as a task's definition."""
     claims = claims_of(question.statement)
     for support in rules.support_for(claims, now, folder_of(question.document)):
         if support.line and (file := now.file(support.path)):

@@ -1,7 +1,8 @@
-"""Telling the findings that rest on a chance match.
+"""Recognising findings that rely on a coincidental match.
 
-An instruction file also speaks of other programs, of examples and of its readers' projects, and a
-large repository has nearly any word somewhere. That such a word has left the code shows nothing.
+An instruction file also mentions other programs, examples and its readers' projects, and a large
+repository contains nearly any word somewhere. So the removal of such a word from the code proves
+nothing.
 """
 
 from threadnote.pure.doubt.claims import Claim, Defines, Exists, Runs
@@ -17,7 +18,7 @@ _PARSED = ("placed", "function", "type", "definition")
 
 
 def may_be_chance(claim: Claim, was: Support, then: Tree, now: Tree, document: str) -> bool:
-    """Whether a claim in `document` may never have meant `was`, which bore it out `then`."""
+    """Whether the support `was`, found in the tree `then`, may match the claim only by chance."""
     if isinstance(claim, Defines):
         return not _is_own_name(claim, was, document)
     if isinstance(claim, Exists):
@@ -29,7 +30,7 @@ def may_be_chance(claim: Claim, was: Support, then: Tree, now: Tree, document: s
 
 
 def _is_own_name(claim: Defines, was: Support, document: str) -> bool:
-    """Whether a name was defined here, or is spelled as no word or brand is, like `API_TOKEN`."""
+    """Whether a name is the project's own: defined here, or clearly code, like `API_TOKEN`."""
     name, role = claim.written, role_of(was.path)
     # A skill names its agent's tools, such as `create_file`, and tests have helpers like them.
     if role == "test" and was.kind != "placed" and is_about_any_project(document):

@@ -1,4 +1,4 @@
-"""Finding the lines of code that bear on a statement and have changed since it was written.
+"""Finding the lines of code that are relevant to a statement and have changed since it was written.
 
 The lines that best match the statement are ranked in the earlier tree and in the present one. A
 match counts as changed if a line at it, or close to it, is in only one of the two, and so does a
@@ -25,9 +25,10 @@ from threadnote.pure.memory.quote import Quote
 _ROLES: Mapping[Role, float] = {"code": 1.0, "config": 1.0, "test": 0.55}
 _FILES_READ = 12
 _MOST_MATCHED, _MOST_FUNCTIONS = 3, 2
-# A changed line counts for a match up to this far away, and this much less with each line.
+# A changed line counts towards a match up to this many lines away, and loses this much of its score
+# with each line.
 _REACH, _FADING = 3, 0.1
-# A change must be worth this share of the best match, changed or not.
+# A change must score at least this share of the best match, whether or not that one changed.
 _OF_THE_BEST = 0.6
 # Advice shares a few common words with any code. A match needs this share of the statement's
 # weight, or this much weight outright, or one of its names.
@@ -37,7 +38,7 @@ _APART, _ABOVE = 5, 8
 
 
 class ChangedLines(NamedTuple):
-    """Lines that are gone, each traced to the nearest that is left, and lines that are new.
+    """The removed lines, each traced to its closest remaining match, and the added lines.
 
     `gaps` are where the removed lines stood, in the files as they are now.
     """
@@ -53,13 +54,13 @@ class ChangedLines(NamedTuple):
 
     @property
     def texts(self) -> Iterator[str]:
-        """What the lines say, which is the same wherever they move."""
+        """The text of the changed lines, which does not depend on their positions."""
         yield from (f"-{_squeezed(it.quote.text)}" for it in self.removed)
         yield from (f"+{_squeezed(it.file.lines[it.line - 1])}" for it in self.added)
 
 
 def changed_lines(text: str, then: Tree, now: Tree) -> ChangedLines:
-    """The changes between two trees that bear most on a text. Comments are not compared."""
+    """Find the changes between two trees that are most relevant to a text, ignoring comments."""
     before, after = Topic(text, then), Topic(text, now)
     paths = [*before.best_paths(_ROLES, _FILES_READ), *after.best_paths(_ROLES, _FILES_READ)]
     old, new = (_code_among(tree, dict.fromkeys(paths)) for tree in (then, now))
@@ -75,7 +76,7 @@ def changed_lines(text: str, then: Tree, now: Tree) -> ChangedLines:
 
 
 def _as_now(path: str, then: Tree, now: Tree) -> File | None:
-    """A file as it is now: at its path, or else as the one new file of its name."""
+    """Find the current version of a file: at its path, or as the only new file of its name."""
     namesakes = [it for it in now.ending(path.rpartition("/")[2]) if not then.has(it)]
     return now.file(namesakes[0] if len(namesakes) == 1 and not now.has(path) else path)
 
@@ -150,7 +151,11 @@ def _worth(match: Match) -> float:
 
 
 def _worth_of_change(line: int, match: Match, topic: Topic, least: float) -> float:
-    """A text may name several things, so a changed line with a rare name is always enough."""
+    """Score a changed line near a match.
+
+    A text may name several things, so a changed line with a rare name always scores at least
+    `least`.
+    """
     worth = _worth(match) * (1 - _FADING * abs(line - match.line))
     is_named = any(topic.weights[name] >= _RARE for name in topic.names & match.terms)
     is_enough = is_named and line == match.line and match.file.role != "test"
@@ -164,7 +169,7 @@ def _changed_near(match: Match, changed: set[str]) -> Iterator[int]:
 
 
 def _gap(removed: Focus, now: File) -> Focus | None:
-    """The place just after the closest line above a removed one that is still there, once."""
+    """Find where a removed line was: just after the nearest line above that is still unique."""
     above = removed.file.lines[max(removed.line - 1 - _ABOVE, 0) : removed.line - 1]
     for text in reversed(above):
         if _squeezed(text) and now.lines.count(text) == 1:
@@ -176,7 +181,8 @@ def _gap(removed: Focus, now: File) -> Focus | None:
 def _traced(removed: Focus, now: File | None) -> Trace:
     file, line, _ = removed
     quote = pin(Quote(file.path, file.lines[line - 1].strip()), file, line=line)
-    # A line that was only continued, as `30` by `30 * 24`, would be found again.
+    # Force the state to lost, since a line that was only extended, as from `30` to `30 * 24`, would
+    # be found again.
     return trace_in(evolve(quote, picked=False), now)._replace(state="lost")
 
 

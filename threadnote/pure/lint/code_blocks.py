@@ -19,7 +19,7 @@ _LONGEST_FOLDER = 400
 
 
 def code_lines(lines: Sequence[Excerpt], language: str) -> Iterator[tuple[int, Excerpt, Kind]]:
-    """The index, text and kind of each line that says something. Output and comments do not."""
+    """Yield the index, text and kind of each line of a block, except shell output and comments."""
     if any(_BRANCH.match(line.text) for line in lines):
         yield from ((index, line, "example") for index, line in enumerate(_tree_lines(lines)))
         return

@@ -1,4 +1,4 @@
-"""Where a statement stands in its document. "Built at runtime" means nothing without it."""
+"""Finding a statement's context in its document. "Built at runtime" means nothing without it."""
 
 import re
 from bisect import bisect_left

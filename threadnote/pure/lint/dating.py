@@ -1,9 +1,9 @@
 """Finding the commit that wrote each statement, through reformatting and moved text.
 
-Blame gives the last commit to touch a line, so a formatter would make every statement look new,
-and so true. Here a statement is its words alone. It is handed from each commit to a parent that
-has the same words, in the same file or in one that they were moved or copied from. The commit that
-cannot hand it on wrote it.
+`git blame` gives the last commit to touch a line, so after a formatter had run, every statement
+would look new, and therefore true. Instead we compare only a statement's words. The statement is
+passed from each commit to a parent that has the same words, in the same file or in one that they
+were moved or copied from. The commit that has no such parent wrote it.
 """
 
 import posixpath
@@ -95,10 +95,10 @@ class Version:
 
 
 class Trace:
-    """Statements on their way back through history, which is given newest first.
+    """The state of a walk back through history, newest first, to find each statement's commit.
 
-    `written` has the commit of each that has arrived. `lost` are those whose way back needed a
-    version that the clone does not have.
+    `written` maps each statement that is resolved to its commit. `lost` has the statements whose
+    walk needed a version of a file that the clone does not have.
     """
 
     def __init__(self, commits: Sequence[Commit], wordings: Iterable[Wording]) -> None:
@@ -110,7 +110,7 @@ class Trace:
         self.lost: set[Wording] = set()
 
     def blobs_for(self, commits: Iterable[Commit]) -> set[str]:
-        """The blobs that passing some commits may need."""
+        """Return the blobs that `pass_through` may need for these commits."""
         paths = {path for files in self._waiting.values() for path in files}
         found: set[str] = set()
         for commit in commits:
@@ -121,7 +121,7 @@ class Trace:
         return found
 
     def pass_through(self, commit: Commit, versions: Mapping[str, Version]) -> None:
-        """Hand the statements that wait at a commit on to its parents, or settle them there."""
+        """Pass a commit's pending statements to its parents, or record that it wrote them."""
         for path, wordings in self._waiting.pop(commit.id, {}).items():
             if path not in commit.changes and commit.parents:
                 self._hand(wordings, commit.parents[0], path)
@@ -172,7 +172,7 @@ def wordings_of(document: str, text: str, statements: Iterable[Statement]) -> li
 def with_work_tree(
     commits: Sequence[Commit], documents: Iterable[str], edited: Collection[str]
 ) -> list[Commit]:
-    """The history with the work tree first, as a commit that changes what is edited or new."""
+    """Prepend the work tree to the history, as a commit of the edited and new documents."""
     committed = {
         path: it.changes[path][1] for it in reversed(_first_parents(commits)) for path in it.changes
     }
@@ -199,7 +199,7 @@ def _blob_at(commits: Mapping[str, Commit], at: str, path: str) -> str | None:
 
 
 def pathspecs_for(documents: Collection[str]) -> list[str]:
-    """What git is to give the history of: the documents, and the files that text moves between.
+    """Return the pathspecs for `git log`: the documents, and the files that text moves between.
 
     Git is much faster with literal paths than with a wildcard, unless there are very many.
     """

@@ -8,7 +8,7 @@ Span: TypeAlias = tuple[int, int]
 
 
 class Part(NamedTuple):
-    """`length` characters at `at` of an excerpt, which are at `origin` of the document."""
+    """A run of `length` characters, at offset `at` in an excerpt and `origin` in the document."""
 
     at: int
     origin: int
@@ -16,7 +16,7 @@ class Part(NamedTuple):
 
 
 class Excerpt(NamedTuple):
-    """A text, and those of its parts that stand word for word in the document."""
+    """A text, and the positions of the parts that were copied verbatim from the document."""
 
     text: str
     parts: tuple[Part, ...] = ()
@@ -51,7 +51,7 @@ class Excerpt(NamedTuple):
 
 
 def copied(text: str, origin: int) -> Excerpt:
-    """A text as it stands at `origin` of the document."""
+    """Make an excerpt of a text that was copied from offset `origin` of the document."""
     return Excerpt(text, (Part(0, origin, len(text)),))
 
 

@@ -22,7 +22,7 @@ class Replacement(NamedTuple):
 
 
 def replacement_for(statement: Statement, finding: Finding) -> Replacement | None:
-    """The change that mends a finding, if it is certain and the claim's words are in one piece."""
+    """Return the edit that fixes a finding, if it is certain and the words are contiguous."""
     claim = finding.claim
     if not finding.certain:
         return None
@@ -35,7 +35,7 @@ def replacement_for(statement: Statement, finding: Finding) -> Replacement | Non
 
 
 def with_replacements(saved: str, linted: str, replacements: Iterable[Replacement]) -> str:
-    r"""The text as it is `saved`, with replacements whose spans are in the text that was `linted`.
+    r"""Apply replacements to the `saved` text. Their spans refer to the text that was `linted`.
 
     The two may differ in their line endings. Any other difference raises ValueError.
 

@@ -33,7 +33,7 @@ _DOCUMENTS = (".md", ".mdc", ".mdx", ".markdown", ".txt")
 
 
 def read_markup(prose: Excerpt) -> tuple[Excerpt, tuple[Reference, ...]]:
-    """The prose without comments, links' targets and imports; and what those refer to.
+    """Strip comments, link targets and imports from prose. Return the rest, and the references.
 
     >>> from threadnote.pure.lint.excerpt import copied
     >>> rest, references = read_markup(copied("See [`a.py`](src/a.py) and `@b.md`", 0))
@@ -90,7 +90,11 @@ def link_at(prose: Excerpt, start: int, end: int) -> LinksTo | None:
 
 
 def _import_at(prose: Excerpt, found: re.Match[str]) -> Imports | None:
-    """Most words after an @ are people, packages and decorators, so only a document's is firm."""
+    """Read an `@path` import.
+
+    Most words after an @ are people, packages or decorators, so the claim is firm only for a
+    document or a path that starts with `./` or `../`.
+    """
     written, start = found["imported"].rstrip("."), found.start("imported")
     is_cut_short = _PLACEHOLDER.match(prose.text, found.end())
     if written.startswith(("~", "/")) or is_cut_short or _PLACEHOLDER.search(written):

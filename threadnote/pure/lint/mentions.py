@@ -1,7 +1,8 @@
 """What has become of the files, folders and words that a statement mentions, as plain sentences.
 
-No excerpt can show that something is nowhere. These tell a reader so, and whether it ever was
-there: a name that the repository never had is most likely a library's, or an example.
+An excerpt cannot show that something is absent. These sentences tell a reader so, and whether the
+thing ever existed: a name that the repository never had most likely belongs to a library or an
+example.
 """
 
 import posixpath
@@ -27,7 +28,7 @@ _MOST_COMPARED = 2000
 
 
 class Mention(NamedTuple):
-    """A `sentence` about one thing. `change` is empty, or marks how it differs from before."""
+    """A sentence about one mentioned thing. `change` identifies its change, or is empty."""
 
     sentence: str
     change: str = ""
@@ -39,7 +40,7 @@ def mentions_in(text: str, then: Tree, now: Tree, *, is_code: bool = False) -> l
     found: list[Mention | None] = []
     for token in (tokens := _tokens(text)):
         is_name = token in as_code or bool(_SPELLED_AS_CODE.search(token))
-        # A plain word, such as `model`, is the name of some folder by chance.
+        # A plain word, such as `model`, may match a folder's name by chance.
         could_be_path = "/" in token or "." in token or (is_name and not token.isalpha())
         if could_be_path and (place := _place(token, text, then, now)):
             found.append(place)
@@ -64,7 +65,10 @@ def _tokens(text: str) -> list[str]:
 
 
 def _names_within(token: str) -> Iterable[str]:
-    """`client.list_books` is seldom written whole in code, but `books.toml` is."""
+    """Split a dotted token into the names to search for.
+
+    `client.list_books` is seldom written whole in code, but `books.toml` is.
+    """
     parts = [] if "/" in token else token.split(".")
     return [it for it in parts if _SPELLED_AS_CODE.search(it)] or [token]
 
@@ -91,7 +95,7 @@ def _place(token: str, text: str, then: Tree, now: Tree) -> Mention | None:
 
 
 def _growth(then: Tree, now: Tree) -> Mention | None:
-    """What is said of a young project as a whole is soon outgrown."""
+    """Report that the repository has grown several-fold, which outdates general statements."""
     was, has = len(then.paths), len(now.paths)
     if has < _OUTGROWN * was:
         return None
@@ -141,7 +145,10 @@ def _name(name: str, then: Tree, now: Tree) -> Mention | None:
 
 
 def _word(word: str, then: Tree, now: Tree, *, is_first: bool) -> Mention | None:
-    """A product or library is often named in plain words, and in another case than the code's."""
+    """Report a plain word that has mostly left the code, ignoring case.
+
+    Products and libraries are often named in plain words, and in a different case from the code's.
+    """
     if not _is_plain_word(word):
         is_compound = "-" in word or "." in word
         has_it = is_compound and _is_worth_a_search(word) and then.mentioning(word)
@@ -154,7 +161,10 @@ def _word(word: str, then: Tree, now: Tree, *, is_first: bool) -> Mention | None
 
 
 def _dwindled(subject: str, before: Collection[str], after: Collection[str]) -> Mention | None:
-    """Say that most of the files that had something have lost it. Tests count only alone."""
+    """Report that half or more of the files that had something no longer do.
+
+    Tests are counted only if no other file had it.
+    """
     was, has = ([it for it in paths if role_of(it) != "test"] for paths in (before, after))
     if not was:
         was, has = list(before), list(after)

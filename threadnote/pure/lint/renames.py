@@ -1,4 +1,4 @@
-"""When a rename is sure, and how a text should spell the new path."""
+"""Deciding when a rename is certain, and how a text should spell the new path."""
 
 import posixpath
 import re
@@ -48,7 +48,7 @@ def is_within(path: str, place: str) -> bool:
 
 
 def successor_of(path: str, removed: Sequence[Removed]) -> str | None:
-    """What a file or folder became in one commit, if that is sure."""
+    """Return the path that a commit renamed a file or folder to, if that is certain."""
     copies = Counter(it.blob for it in removed)
     ours = [it for it in removed if is_within(it.path, path)]
     # Git pairs empty or identical files at random.
@@ -65,9 +65,9 @@ def successor_of(path: str, removed: Sequence[Removed]) -> str | None:
 
 
 def respelled(claim: Claim, old: str, new: str, document: str) -> str | None:
-    """What to write in place of a claim's path `old`, in the way that it was written.
+    """Spell the path `new` in the style in which a claim wrote `old`, such as relative to a folder.
 
-    It is None where the new path could not stand there as it is.
+    Returns None if the new path cannot simply be substituted.
 
     >>> respelled(LinksTo(written="a/b.md", path="a/b.md"), "web/a/b.md", "c d.md", "web/AGENTS.md")
     '../c%20d.md'

@@ -1,4 +1,4 @@
-"""Reading the globs by which a rule's front matter says when the rule applies.
+"""Reading the globs in a rule's front matter, which say when the rule applies.
 
 This front matter is often not YAML: Cursor writes `globs: *.py, docs/**` with no quotes.
 """
@@ -15,7 +15,7 @@ _GLOB = re.compile(r"""(?! )(?>(?:[^\s,"'{}]++|\{[^{}]*+\}| (?=\w))+)""")
 
 
 def front_matter_length(lines: Sequence[str]) -> int:
-    """How many lines the front matter takes, with its two rules. It is 0 if there is none."""
+    """Count the lines of the front matter, including both `---` lines. 0 if there is none."""
     if lines[0].rstrip() != "---":
         return 0
     return next((at for at, line in enumerate(lines[1:], 2) if line.rstrip() == "---"), 0)

@@ -10,7 +10,7 @@ _HIDDEN = "[REDACTED]"
 
 
 def without_secrets(text: str, findings: Iterable[Finding]) -> str:
-    """A text without secrets, whether they are known by their look or by the setting's name."""
+    """Redact the secrets in a text, recognised by their form or by their setting's name."""
     text = redact(text)[0]
     for secret in sorted(set(_secret_values(findings)), key=len, reverse=True):
         text = text.replace(secret, _HIDDEN)

@@ -27,10 +27,10 @@ _LINES_OF_A_STATEMENT = 6
 class Statement(NamedTuple):
     """A list item, table row, heading, short paragraph or line of code, under `heading`.
 
-    Lines count from 1 and include both ends. A line of a command block is a `command`, and one of
-    any other code is an `example`. `text` keeps backticks and bold. Links' targets and imports are
-    taken out of it, and are among the `references`. The words of an `aside` claim nothing.
-    An item may be `listed_under` a folder.
+    Lines count from 1 and include both ends. A line of a command block is a `command`, and a line
+    of any other code is an `example`. `text` keeps backticks and bold, but link targets and imports
+    are moved to `references`. The words of an `aside` make no claims. `listed_under` is the folder
+    that an item's list is about, if any.
     """
 
     start: int
@@ -55,7 +55,7 @@ class _Lines(NamedTuple):
     offsets: Sequence[int]
 
     def locate(self, content: str, first: int) -> list[Excerpt]:
-        """The lines of a token's content, which is the document's without markers and indents."""
+        """Locate each line of a token's content, which lacks markers and indents, in the source."""
         found = []
         for index, line in enumerate(content.removesuffix("\n").split("\n"), first):
             # The parser turns a tab of the indent into spaces, so only the rest is looked for.
@@ -67,7 +67,7 @@ class _Lines(NamedTuple):
         return found
 
     def is_silenced(self, start: int, end: int) -> bool:
-        """Whether a comment is on one of these lines, or alone on the last one above with text."""
+        """Whether an ignore comment is on these lines, or alone on the last non-blank one above."""
         above = next(filter(str.strip, reversed(self.texts[max(start - 3, 0) : start - 1])), "")
         own = self.texts[start - 1 : end]
         return bool(_SILENCE.match(above.strip()) or any(map(_SILENCE.search, own)))
@@ -99,7 +99,7 @@ def statements_in(markdown: str) -> list[Statement]:
 
 @cache
 def _parser() -> MarkdownIt:
-    # Definitions of links are read with the prose, which knows where they stand.
+    # Link definitions are read with the prose instead, where their positions are known.
     parser = MarkdownIt().enable("table").disable(["inline", "reference"])
     parser.block.ruler.at("html_block", _hidden_html, {"alt": ["paragraph", "blockquote"]})
     return parser
@@ -141,7 +141,7 @@ def _body(tokens: Sequence[Token], lines: _Lines) -> Iterator[Statement]:
 
 
 def _paragraph(lines: Sequence[Excerpt], first: int) -> Iterator[Statement]:
-    """A long paragraph is cut where sentences end, so that a finding points at a few lines."""
+    """Split a paragraph into statements, cutting a long one so that findings span few lines."""
     is_long, piece = len(lines) > _LINES_OF_A_STATEMENT, list[Excerpt]()
     for number, line in enumerate(lines, first):
         text = line.text.strip()

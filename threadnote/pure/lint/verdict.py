@@ -16,7 +16,8 @@ from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.lint.chance import may_be_chance
 from threadnote.pure.lint.statements import Statement
 
-# These need no history, so they would fire on all that a skill says of its users' projects.
+# These rules need no history, so they would fire on everything a skill says about its users'
+# projects.
 _BY_THE_PRESENT_ALONE = ("path-missing", "task-missing", "value-differs")
 _OPENING = len("**`")
 
@@ -33,7 +34,7 @@ def claims_of(statement: Statement) -> Sequence[Claim]:
 
 
 def suspects(claims: Sequence[Claim], now: Tree, document: str) -> list[Claim]:
-    """The claims that do not plainly hold. Only these need the statement's history."""
+    """Return the claims that fail the quick check. Only these need the statement's history."""
     words = [it for it in claims if not isinstance(it, Reference)]
     markup = [it for it in claims if isinstance(it, Reference)]
     broken = [it for it in markup if not references.holds(it, now, document)]
@@ -41,7 +42,7 @@ def suspects(claims: Sequence[Claim], now: Tree, document: str) -> list[Claim]:
 
 
 def findings_of(claims: Sequence[Claim], then: Tree, now: Tree, document: str) -> list[Finding]:
-    """Judge the suspect claims of a statement that was written of the tree `then`."""
+    """Judge the suspect claims of a statement that was written about the tree `then`."""
     words = rules.disturbed([it for it in claims if not isinstance(it, Reference)], then, now)
     markup = [
         references.check(it, then, now, document) for it in claims if isinstance(it, Reference)
@@ -54,7 +55,8 @@ def findings_of(claims: Sequence[Claim], then: Tree, now: Tree, document: str) -
         is_weak = was and may_be_chance(each.claim, was, then, now, document)
         found.append(evolve(each, doubt=WEAK) if is_weak else each)
     if is_about_any_project(document):
-        # A file that only the code named is one that a skill's users have.
+        # In a skill, a file name that appeared only in the code refers to a file of the skill's
+        # users.
         found = [it for it in found if not (it.rule == "name-gone" and type(it.claim) is Exists)]
         return [it for it in found if it.rule not in _BY_THE_PRESENT_ALONE]
     told = {it.claim.span for it in found}
@@ -63,9 +65,11 @@ def findings_of(claims: Sequence[Claim], then: Tree, now: Tree, document: str) -
 
 
 def _lost_path(claim: Exists, now: Tree) -> Finding | None:
-    """A weak finding, which history makes a strong one if the repository once had the path.
+    """Report a missing path as a weak finding, to be upgraded if history shows that it once
+    existed.
 
-    A line is often edited after a path in it has gone, and then its own commit shows nothing.
+    A line is often edited after a path in it was removed, so the line's own commit lacks the path
+    too.
     """
     plain = claim.written.removeprefix("./").strip("/")
     is_distinct = "/" in plain or (claim.firm and is_file_name(plain))

@@ -1,4 +1,4 @@
-"""Telling the correction of a note from an edit that leaves what it said standing."""
+"""Distinguishing a correction of a note from an edit that leaves its meaning unchanged."""
 
 import re
 from collections import Counter
@@ -13,9 +13,9 @@ _MOST_RESPELLED = 20
 
 
 def is_correction(old: str, new: str) -> bool:
-    """Whether a new text takes back something that the old one said.
+    """Whether a new text retracts something that the old one said.
 
-    Mending a typo, changing punctuation or adding words takes nothing back.
+    Fixing a typo, changing punctuation or adding words retracts nothing.
 
     >>> [is_correction("Sesions last 30 minutes", new) for new in (
     ...     "Sessions last 30 minutes.", "Sesions last 30 minutes; see auth.py",
@@ -56,7 +56,7 @@ def keeps_disputed(old: str, new: str, disputed: Iterable[tuple[str, str]]) -> b
 
 
 def _plain(words: set[str]) -> set[str]:
-    """The words that are no name, number or denial, and so only reword a text."""
+    """Select the words that are not names, numbers or negations, and so only reword a text."""
     return {it for it in words if it.isalpha() and it[1:] == it[1:].lower()} - NEGATIONS
 
 

@@ -1,8 +1,8 @@
 """Feedback on recall, and what it does to a ranking.
 
-A mark says what somebody thought of a note as the answer to a question. It counts in proportion to
-how like that question the present one is, and halves every 90 days. Marks scale a score, so they
-reorder the notes that match and never bring in one that does not.
+A mark records what somebody thought of a note as the answer to a question. Its weight is
+proportional to the similarity between that question and the current one, and halves every 90 days.
+Marks scale a score, so they reorder the notes that match and never add one that does not.
 
 `wrong` and `dismiss` are about the words that the note had, and lapse when its text is corrected.
 """
@@ -30,13 +30,14 @@ _REPEAT_WITHIN = timedelta(hours=1)
 _MOST_TERMS = 32
 _STILL_SAID = 0.85
 _AGAINST = ("dismiss", "wrong")
-# Questions count as the same from this likeness up, and as unrelated from the other down.
+# Two questions count as the same at or above the first similarity, and as unrelated at or below the
+# second.
 _SAME, _UNRELATED = 0.5, 0.2
 _USEFUL, _MOST_USEFUL = 0.15, 0.5
 _DISMISSED, _MOST_DISMISSED = 0.25, 0.75
 _PINNED = 0.4
 _WRONG = 0.8
-# What is wrong as one answer is suspect as any.
+# A note marked wrong for one question gets this small penalty for every question.
 _WRONG_ELSEWHERE = 0.1
 # From this strength up, a wrong note ranks under another however well it matches.
 _DECISIVE = 0.5
@@ -79,7 +80,7 @@ def mark(rating: Rating, note: Note, query: str, project: str | None, now: datet
 
 
 def with_mark(old: Marks, new: Mark) -> Marks:
-    """Add a mark, in place of those it contradicts. Gives `old` for a repeat within the hour."""
+    """Add a mark, replacing those that it contradicts. A repeat within an hour returns `old`."""
     if any(_repeats(new, each) for each in old.marks):
         return old
     kept = [each for each in old.marks if not _gives_way(each, new)]
@@ -105,7 +106,7 @@ def without_pin(old: Marks, project: str | None) -> Marks:
 def adjustments(
     notes: Sequence[Note], marks: Mapping[str, Sequence[Mark]], query: str, now: datetime
 ) -> list[Adjustment]:
-    """What the marks in force do to `notes`, which are the candidates for `query`, best first."""
+    """Compute the ranking adjustments from feedback. `notes` are the candidates, best first."""
     asked = _question_terms(query)
     found: list[Adjustment] = []
     unseated: dict[str, Adjustment] = {}
@@ -147,7 +148,11 @@ def _holds_in(mark: Mark, project: str | None) -> bool:
 def in_force(
     marks: Marks, wordings: Collection[str], project: str | None, now: datetime
 ) -> list[Mark]:
-    """The marks that count. One against a note counts while its text has one of the `wordings`."""
+    """Select the marks that still count.
+
+    A `wrong` or `dismiss` mark counts only if the hash of the text that it was given on is in
+    `wordings`.
+    """
     return [
         each
         for each in marks.marks
@@ -173,7 +178,10 @@ def _gives_way(old: Mark, new: Mark) -> bool:
 
 
 def _wrongness(wrong: Sequence[Mark], note: Note, asked: frozenset[int], now: datetime) -> float:
-    """Two questions are also alike where they reach the note through the same words of it."""
+    """Measure, from 0 to 1, how strongly a note's `wrong` marks apply to this question.
+
+    Two questions also count as similar if they match the same words of the note.
+    """
     if not wrong:
         return 0.0
     own = _shortened(subject_terms(f"{note.title} {note.topic or ''} {note.text}"))

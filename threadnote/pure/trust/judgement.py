@@ -1,8 +1,8 @@
 """The one judgement of a note: how likely it is to be false by now, and why.
 
-Each cause of doubt has a chance of its own. They are taken as independent, so a note is true only
-if it survives them all. The question asked and the note's use have no part in it: every reader in
-one place gives the same answer. docs/doubt.md has the table of causes.
+Each cause of doubt has its own probability. The causes are treated as independent, so a note is
+true only if none of them applies. The question asked and the note's usage play no part: every
+caller in the same place gets the same answer. docs/doubt.md has the table of causes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from threadnote.pure.trust.feedback import Mark
 
 _CONTRADICTED, _REPLACED, _MARKED_WRONG = 0.6, 0.9, 0.9
-# A note is doubted once this much of its confidence has been rated away.
+# A note is doubted once ratings have taken away this much of its confidence.
 _RATED_FAR_DOWN = 0.7
 
 
 class Grounds(NamedTuple):
-    """All that bears on one note. `marks` are those in force, oldest first."""
+    """All the evidence for judging one note. `marks` is the feedback in force, oldest first."""
 
     marks: Sequence["Mark"] = ()
     rated_down: float = 0.0
@@ -85,14 +85,14 @@ def _causes(note: Note, grounds: Grounds, now: datetime) -> Iterator[tuple[float
 
 
 def _ruled(ruling: Ruling | None, code: CodeEvidence) -> Iterator[tuple[float, str]]:
-    """A verdict of false counts unless the note's tests pass, since they overrule a reader."""
+    """Yield the doubt from a verdict of false, unless the note's tests pass and overrule it."""
     if ruling and ruling.verdict == "false" and overall(code.citations) != "verified":
         reason = f": {opening(ruling.reason, 200)}" if ruling.reason else ""
         yield _MARKED_WRONG, f"{ruling.by} judged this false on {ruling.at.date()}{reason}"
 
 
 def _by_code(code: CodeEvidence) -> Iterator[tuple[float, str | None]]:
-    """Whatever leaves a note unchecked has a warning, however little doubt it raises."""
+    """Yield the doubt from the note's code, with a warning however small that doubt is."""
     changed = [each.detail for each in code.citations if each.state in DOUBTFUL]
     changed = [*(each.reason for each in code.changes), *changed]
     yield code.doubt, code.warning or next(iter(changed), None)

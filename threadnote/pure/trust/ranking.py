@@ -36,7 +36,7 @@ def _below(note_id: str, newer: Note, code: str, verb: str) -> Adjustment:
 
 
 def by_code(judgements: Mapping[str, Judgement]) -> Iterator[Adjustment]:
-    """Lower the notes whose code has changed: a slight doubt barely, and a strong one by most."""
+    """Lower the rank of notes whose code has changed, in proportion to their doubt squared."""
     for note_id, each in judgements.items():
         if each.evidence or each.code.doubt:
             holds = {"verified": "its test passes", "fresh": "cited code is unchanged"}

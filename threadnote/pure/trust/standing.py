@@ -3,9 +3,9 @@
 Confidence starts at 1, rises a little with use, and decays while the note lies unused. Decay is a
 function of the date, so nothing runs at start-up and a restart changes nothing.
 
-Use must not feed back into recall, or what was found once would be found ever after. So a note's
-judgement takes only `doubt`, the part of lost confidence that somebody stated. Confidence itself
-orders browsing, the briefing and upkeep.
+Usage must not feed back into recall, or a note that was found once would keep being found. So a
+note's judgement uses only `doubt`, the part of the lost confidence that comes from explicit
+ratings. Confidence itself orders browsing, the briefing and upkeep.
 """
 
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ _UNUSED_DAYS, _UNUSED_BELOW = 30, 0.5
 
 @frozen(kw_only=True)
 class Standing:
-    """`confidence` is as it was at `as_of`; `confidence_of` gives today's."""
+    """A note's ratings and usage. `confidence` is its value at `as_of`: see `confidence_of`."""
 
     confidence: float = 1.0
     as_of: datetime | None = None
@@ -61,7 +61,7 @@ def confidence_of(
 def brought_to(
     standing: Standing, note: Note, now: datetime, settings: KnowledgeSettings
 ) -> Standing:
-    """The standing with its decay taken. The changes below start from this."""
+    """Apply decay to a standing, up to `now`. The updates below expect this to be done first."""
     return evolve(standing, confidence=confidence_of(standing, note, now, settings), as_of=now)
 
 
@@ -95,6 +95,6 @@ def set_to(standing: Standing, confidence: float) -> Standing:
 
 
 def is_unused(standing: Standing, note: Note, now: datetime) -> bool:
-    """Unread for a month, and little trusted. `standing` must have been brought to `now`."""
+    """Whether a note is unread for a month and has low confidence. Call `brought_to` first."""
     unused = (now - (standing.last_read or note.created_at)).days
     return unused > _UNUSED_DAYS and standing.confidence < _UNUSED_BELOW

@@ -11,10 +11,11 @@ from threadnote.pure.doubt.claims.names import is_package_path, path_claim
 
 
 class _Runner(NamedTuple):
-    """How a program is told which task to run.
+    """The command-line syntax by which a program is told which task to run.
 
-    `verb` comes before the task, and `builtin` are words that may stand there and are no task.
-    `valued` options take the next word. An `open` runner also runs programs that are no task.
+    `verb` comes before the task. `builtin` lists the program's own commands, which can appear in
+    the task's position. `valued` lists the options that take the next word as a value. An `open`
+    runner also runs programs that are not tasks.
     """
 
     name: str
@@ -50,17 +51,17 @@ _RUNNERS = {
     "gradle": [_Runner("gradle", open=True)],
     "gradlew": [_Runner("gradle", open=True)],
 }
-# These are told their task by an option.
+# These programs take the name of their task from an option.
 _TASK_OPTIONS = {"cmake": ("--target", "-t"), "tox": ("-e",), "nox": ("-s", "--session")}
 _FOLDER_OPTIONS = frozenset({"-C", "--prefix", "--dir", "--cwd", "--directory", "--project", "-d"})
 _PACKAGE_OPTIONS = frozenset({"--filter", "-F", "--workspace", "-w", "--package", "workspace"})
 _SELECTING = frozenset({"-p", "--package", "--features", "--bin", "--test", "--extra", "--group"})
-# With one of these, the task may be in any file.
+# With one of these options, the task may be defined in any file.
 _ELSEWHERE = frozenset(
     {"-f", "--file", "--justfile", "--taskfile", "-r", "--recursive", "-g", "-ws"}
 )
 _WRAPPERS = frozenset({"sudo", "time", "env", "exec", "$", "npx", "bunx", "uvx", "bundle"})
-# What these are given need not be there yet, or any more.
+# These programs create, delete or print their arguments, so a path given to one need not exist.
 _MAKERS = frozenset({"mkdir", "touch", "rm", "echo", "tee", "curl", "wget", "printf", "export"})
 _OTHERS = """
     git gh docker docker-compose podman kubectl helm cargo go npm npx pnpm yarn bun bunx deno pip uv
@@ -93,7 +94,7 @@ class _Word(NamedTuple):
 
 
 def command_claims(line: str, start: int = 0) -> Iterator[Claim]:
-    """Read a line of shell, which stands at `start` of its text.
+    """Yield the claims in a line of shell. `start` is the line's offset in the whole text.
 
     >>> [(it.written, it.within) for it in command_claims("cd web && CI=1 npm run build")]
     [('web', ''), ('build', 'web')]
@@ -170,7 +171,7 @@ def _tasks(words: Sequence[_Word], within: str) -> Iterator[Runs]:
 
 
 def _subcommands(words: Sequence[_Word]) -> Iterator[HasCommand]:
-    """The plain words after a program that is not a well-known one."""
+    """Yield a subcommand claim for the one or two plain words after an unfamiliar program."""
     if [it.text for it in words[:2]] in (["uv", "run"], ["poetry", "run"]):
         words = words[2:]
     program = words[0].text.rpartition("/")[2] if words else ""
@@ -184,7 +185,7 @@ def _subcommands(words: Sequence[_Word]) -> Iterator[HasCommand]:
 
 
 def _selected(words: Sequence[_Word]) -> Iterator[Defines]:
-    """The parts of the project that a build tool is told by name, as in `cargo test -p core`."""
+    """Yield the parts of the project that a build command selects, as in `cargo test -p core`."""
     for before, word in pairwise(words) if words[0].text in OTHER_PROGRAMS else ():
         if before.text in _SELECTING and _PART.fullmatch(word.text):
             yield Defines(written=word.text, span=word.span, firm=False)
@@ -196,7 +197,7 @@ def _selected(words: Sequence[_Word]) -> Iterator[Defines]:
 
 
 def _without_options(words: Sequence[_Word], valued: Sequence[str]) -> tuple[list[_Word], str, str]:
-    """The words that are no option or variable, and the folder and package that options choose."""
+    """Strip options and variables. Return the other words, and the folder and package chosen."""
     plain, folder, package = [], "", ""
     rest = iter(words)
     for word in rest:

@@ -12,10 +12,10 @@ _TOOLS = {"node.js": "node", "nodejs": "node", "golang": "go", "go.mod": "go", "
 
 @frozen(kw_only=True)
 class Claim:
-    """Something that a text says, in the words `written` at `span` of it.
+    """A statement that a text makes about the repository. `written` is its wording, at `span`.
 
     A claim that is not `firm` comes from an example, or may be about something outside the
-    repository. It is judged only if the repository bore it out when it was written.
+    repository. It is judged only if the repository supported it when it was written.
     """
 
     written: str
@@ -29,15 +29,16 @@ class Claim:
 
     @property
     def key(self) -> str:
-        """What ties the claim to its stored support, wherever in the text it stands."""
+        """The key that links the claim to its stored support, regardless of its position."""
         return f"{type(self).__name__.lower()} {self.written}"
 
 
 @frozen(kw_only=True)
 class Exists(Claim):
-    """A file or folder is there.
+    """A claim that a file or folder exists.
 
-    `within` is the folder that a command changed to, and `near` one that the text is listed under.
+    `within` is the folder that a command changed to, and `near` is the folder that the text is
+    listed under.
     """
 
     within: str = ""
@@ -51,7 +52,7 @@ class Exists(Claim):
 
 @frozen(kw_only=True)
 class Defines(Claim):
-    """The code has a name: a symbol, a setting, a flag or an environment variable.
+    """A claim that the code has a name: a symbol, a setting, a flag or an environment variable.
 
     `owner` is the name before its dot, and `places` are the files that its sentence names.
     """
@@ -62,7 +63,7 @@ class Defines(Claim):
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Libraries derive flags from fields, so the code may have `--dry-run` as `dry_run`."""
+        """The spellings to search for. The code may define `--dry-run` as a field, `dry_run`."""
         if not self.written.startswith("--"):
             return (self.written,)
         first, *rest = parts = self.written[2:].removeprefix("no-").split("-")
@@ -73,7 +74,7 @@ class Defines(Claim):
 
 @frozen(kw_only=True)
 class Takes(Claim):
-    """A function or class takes an argument of this name."""
+    """A claim that a function or class takes an argument of this name."""
 
     callee: str
 
@@ -88,10 +89,10 @@ class Takes(Claim):
 
 @frozen(kw_only=True)
 class HasValue(Claim):
-    """A setting has a value.
+    """A claim that a setting has a value.
 
-    The sentence names the setting as one of its `subjects`, or else describes it by its `words`.
-    `searched` are the parts of those words by which to find it.
+    The sentence either names the setting, as one of `subjects`, or describes it, with `words`.
+    `searched` has the word fragments to search for in order to find it.
     """
 
     value: Quantity | bool | str
@@ -110,7 +111,7 @@ class HasValue(Claim):
 
 @frozen(kw_only=True)
 class Lists(Claim):
-    """These are all the members that some collection in the code has."""
+    """A claim that some collection in the code has exactly these members."""
 
     members: tuple[str, ...]
 
@@ -121,7 +122,7 @@ class Lists(Claim):
 
 @frozen(kw_only=True)
 class Counts(Claim):
-    """A folder or a class, the `holder`, has so many things of the kind that `noun` names."""
+    """A claim that a folder or class (`holder`) has a given number of things of kind `noun`."""
 
     noun: str
     holder: str
@@ -137,7 +138,7 @@ class Counts(Claim):
 
 @frozen(kw_only=True)
 class Runs(Claim):
-    """A task runner has a task. `command` is how the text runs it, such as `npm run build`.
+    """A claim that a task runner has a task. `command` runs it, as in `npm run build`.
 
     The command may choose a folder (`within`) or a workspace's `package`. If it would also run a
     program of that name, as `yarn tsc` does, the claim is not firm.
@@ -155,14 +156,14 @@ class Runs(Claim):
 
 @frozen(kw_only=True)
 class HasCommand(Claim):
-    """A program, which may be the project's own, has a subcommand, perhaps within a `group`."""
+    """A claim that a program, perhaps the project's own, has a subcommand, perhaps in a `group`."""
 
     program: str
     group: str = ""
 
     @property
     def names(self) -> tuple[str, ...]:
-        """As it is typed, and as a function and a type would be called after it."""
+        """The subcommand as typed, in snake case for a function, and in Pascal case for a type."""
         parts = self.written.split("-")
         return self.written, "_".join(parts), "".join(it.title() for it in parts)
 
@@ -173,10 +174,10 @@ class HasCommand(Claim):
 
 @frozen(kw_only=True)
 class DependsOn(Claim):
-    """The project depends on a package, a tool or a language, perhaps at a `version`.
+    """A claim that the project depends on a package, tool or language, perhaps at a `version`.
 
-    `bound` is ">=" for the oldest version that will do, and "<" for the first that will not.
-    A package that `is_run`, as by `npx`, is claimed to be installed by the manifests.
+    `bound` is ">=" for a minimum version, and "<" for an exclusive maximum. `is_run` marks a
+    package that is run, as by `npx`, which claims that the manifests install it.
     """
 
     package: str
@@ -196,7 +197,7 @@ class DependsOn(Claim):
 
 @frozen(kw_only=True)
 class Absent(Claim):
-    """The code has no such name, or `owner` has no such member."""
+    """A claim that the code has no such name, or that `owner` has no such member."""
 
     owner: str = ""
 

@@ -1,4 +1,4 @@
-"""Telling paths, packages and identifiers by their spelling."""
+"""Recognising paths, packages and identifiers by their spelling."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ _DECLARING = re.compile(
 
 
 def is_identifier(word: str) -> bool:
-    """Whether a word is spelled as only code is, such as `maxAge` or `max_age`."""
+    """Whether a word is spelled like an identifier and not like prose: `maxAge` or `max_age`."""
     return _IDENTIFIER.search(word) is not None
 
 
@@ -48,7 +48,7 @@ def is_package_path(word: str) -> bool:
 
 
 def is_file_name(word: str) -> bool:
-    """Whether the last part of a path is spelled as a file is."""
+    """Whether the last part of a path looks like a file name."""
     name = word.rpartition("/")[2]
     stem, _, suffix = name.rpartition(".")
     return bool(stem and suffix in _FILE_SUFFIXES) or _SPECIAL_FILE.fullmatch(name) is not None
@@ -104,7 +104,7 @@ def code_claims(code: str, start: int, *, every_name: bool) -> Iterator[Claim]:
         is_member = gap in (".", "::", "#", "->")
         is_assigned = after.startswith(("=", " = ", " :=")) and not after.startswith("==")
         is_declared = _DECLARING.search(code[max(found.start() - 10, 0) : found.start()])
-        # In `FST_ERR_*` and `test_<name>` the name is only the start of one.
+        # In `FST_ERR_*` and `test_<name>`, the match is only a prefix of a name.
         is_whole = not after.startswith(("*", "<", "{", "-", "/")) and not name.endswith("_")
         if is_assigned and callees and callees[-1] and not is_member:
             yield Takes(written=name, span=span, callee=callees[-1])

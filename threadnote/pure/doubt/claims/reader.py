@@ -76,7 +76,7 @@ def _sentence_claims(tokens: Sequence[Token], following: Sequence[Token]) -> Ite
 
 
 def _code_claims(token: Token) -> Iterator[Claim]:
-    """What stands between backticks is a command, a path, a package or a piece of code."""
+    """Yield the claims in a backtick span, read as a command, a path, a package or code."""
     code = token.text.strip("│├└─ ")
     start = token.start + token.text.find(code)
     first, space, _ = code.partition(" ")
@@ -108,7 +108,7 @@ def _code_claims(token: Token) -> Iterator[Claim]:
 
 
 def _word_claims(tokens: Sequence[Token], at: int) -> Iterator[Claim]:
-    """A word outside backticks is a claim only where its spelling or its place marks it."""
+    """Yield the claims of a word outside backticks, if its spelling or context suggests any."""
     token = tokens[at]
     word, span = token.text.removesuffix("'s"), (token.start, token.end)
     before = tokens[at - 1].word if at else ""
@@ -141,12 +141,15 @@ def _word_claims(tokens: Sequence[Token], at: int) -> Iterator[Claim]:
 
 
 def _may_be_package(word: str) -> bool:
-    """`MAX_SIZE`, `loadCart` and `Cart.total` are spelled as no package is."""
+    """Whether a word could be a package name, unlike `MAX_SIZE`, `loadCart` or `Cart.total`."""
     return _PACKAGE.fullmatch(word) is not None and not _ONLY_IN_CODE.search(word)
 
 
 def _spoken_command(tokens: Sequence[Token]) -> Iterator[Runs]:
-    """Read a command that is not in backticks. "make sure" passes, as no Makefile has `sure`."""
+    """Read a command that is not in backticks.
+
+    "make sure" is read as one too, which is harmless because no Makefile has a target `sure`.
+    """
     line = ""
     for token in tokens:
         if token.kind != "word" or token.start > tokens[0].start + len(line) + 1:

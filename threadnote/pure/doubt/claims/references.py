@@ -7,12 +7,12 @@ from threadnote.pure.doubt.claims.kinds import Claim
 
 @frozen(kw_only=True)
 class Reference(Claim):
-    """A claim that something is there to be followed. Its `span` is in the whole document."""
+    """A claim that a reference has a target. Its `span` is relative to the whole document."""
 
 
 @frozen(kw_only=True)
 class LinksTo(Reference):
-    """A link leads to `path`, or to this document if that is empty, and there to `heading`."""
+    """A claim that a link leads to `heading` in `path`. An empty path means this document."""
 
     path: str
     heading: str = ""
@@ -20,13 +20,13 @@ class LinksTo(Reference):
 
 @frozen(kw_only=True)
 class Imports(Reference):
-    """An `@path` gives the agent another file."""
+    """A claim that an `@path` import, which loads another file for the agent, has a target."""
 
     path: str
 
 
 @frozen(kw_only=True)
 class AppliesTo(Reference):
-    """A glob in a rule's front matter matches some file. `among` are all the rule's globs."""
+    """A claim that a glob in a rule's front matter matches a file. `among` has all its globs."""
 
     among: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""Splitting a text into sentences and tokens, and telling what each token is meant as.
+"""Splitting a text into sentences and tokens, and classifying how each token is meant.
 
 A name in a text is not always a claim that the name is there. It may be forbidden ("never use x"),
 belong to the past ("x was removed"), or be an example. Each token's `stance` says which.
@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 Stance: TypeAlias = Literal["asserted", "example", "denied", "past"]
 
-# A longer run of words is cut, so that no step over a sentence costs more than a constant.
+# Longer sentences are split, which bounds the cost of every step that works on a sentence.
 _LONGEST_SENTENCE = 120
 _LONGEST_TOKEN = 300
 
@@ -35,7 +35,7 @@ _PAST = re.compile(
 )
 _OPTIONAL = re.compile(r"\bif (?:\S++ ){0,3}(?:exists?|present|available|any|missing|absent)\b")
 _NEGATIONS = frozenset({"never", "not", "no", "avoid", "without", "nor", "cannot", "forbidden"})
-# "Never use x" is true whether or not x is there. "Never edit x" takes it that x is there.
+# "Never use x" is true whether or not x exists. "Never edit x" assumes that x exists.
 _NEEDS_NOTHING = re.compile(
     r"(?:us|creat|introduc|re-?introduc|add|call|run|runn|import|writ|invok|install|recreat|rely"
     r"|referenc|hav|put|pass|need|requir|generat|includ)(?:e|es|s|ing)?"
@@ -53,7 +53,7 @@ _MAKING = re.compile(r"(?:creat|generat|writ|sav|output|produc|emit|nam|add)(?:e
 
 
 class Token(NamedTuple):
-    """A word, a mark of punctuation, or what stands between backticks."""
+    """A word, a punctuation mark, or the text between backticks."""
 
     text: str
     start: int
@@ -67,7 +67,7 @@ class Token(NamedTuple):
 
     @property
     def word(self) -> str:
-        """The token as a word of the sentence, which code is not."""
+        """The token in lower case, for matching against words. Code becomes a single backtick."""
         return "`" if self.kind == "code" else self.text.lower().replace("’", "'")
 
 
@@ -93,7 +93,7 @@ def sentences_in(text: str) -> Iterator[list[Token]]:
 
 def _tokens(text: str) -> Iterator[Token]:
     bold = {it.span(1) for it in _BOLD.finditer(text)}
-    # The marks give way to spaces, so that every token keeps its place in the text.
+    # Bold markers are replaced with spaces, so that every token keeps its offset.
     for found in _TOKEN.finditer(_BOLD.sub(r"  \1  ", text)):
         if len(found[0]) > _LONGEST_TOKEN and found["code"] is None:
             continue
@@ -127,7 +127,7 @@ def _with_stances(tokens: Sequence[Token]) -> list[Token]:
 
 
 def _denial_at(words: Sequence[str], at: int) -> int | None:
-    """If this word forbids or denies what follows, the place at which that starts."""
+    """Return the index at which a denial starts, if the word at `at` forbids or denies."""
     word, following = words[at], words[at + 1 : at + 4]
     if word in ("instead", "rather"):
         return at + 1 if following[:1] in (["of"], ["than"]) else None

@@ -16,7 +16,7 @@ from threadnote.pure.doubt.claims.sentences import Token
 from threadnote.pure.doubt.quantities import NUMBERS, UNITS, Quantity, quantity_in
 from threadnote.pure.search.english import STOP_WORDS
 
-# A number after one of these says which one is meant, or is one end of a range.
+# A number after one of these words is a label, as in "step 3", or one end of a range.
 _LABELS = """
     step phase stage part section chapter level tier rule option item issue pr line lines figure
     table example case round layer priority from through between # §
@@ -37,7 +37,7 @@ _CLOSING = frozenset({"only", "exactly"})
 _ROUGHLY = _NOT_BEFORE_A_VALUE | {"about", "around", "over", "under", "than", "least", "most", "to"}
 _JOINING = frozenset({",", "and", "or"})
 _MOST_SEARCHED = 4
-# Words that a setting's name may have in place of the sentence's.
+# Synonyms: a setting's name may use one of these words where the sentence uses another.
 SAME_MEANING = {
     **dict.fromkeys(("ttl", "expiry", "expiration", "lifetime"), "expire"),
     **dict.fromkeys(("attempts", "tries"), "retry"),
@@ -55,7 +55,7 @@ _ASSIGNED = re.compile(r"([A-Za-z_][\w.]*+) ?+[=:] ?+(\S.*+)")
 
 
 def value_claims(tokens: Sequence[Token], following: Sequence[Token]) -> Iterator[Claim]:
-    """Read what a sentence gives as the value of something. `following` is the next sentence."""
+    """Yield the claims about values in a sentence. `following` is the next sentence."""
     assigned = (_ASSIGNED.fullmatch(it.text) for it in following if it.kind == "code")
     named_later = [it[1] for it in assigned if it]
     yield from _versions(tokens)
@@ -93,9 +93,9 @@ def value_claims(tokens: Sequence[Token], following: Sequence[Token]) -> Iterato
 
 
 def _is_not_its_value(clause: Sequence[Token], at: int) -> bool:
-    """Whether a token bounds a setting, as in "`DEPTH` is at least 8", or is what it used to be.
+    """Whether a token is a bound on a setting ("`DEPTH` is at least 8") or its former value.
 
-    "Passwords have at least 8 characters" does give a value: that of the setting for the least.
+    "Passwords have at least 8 characters" does give a value: that of the minimum-length setting.
     """
     start = next((it for it in range(at - 1, max(at - 6, -1), -1) if _subject(clause[it])), None)
     if start is None:
@@ -116,7 +116,7 @@ def _clauses(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
 
 
 def _subject(token: Token) -> str:
-    """The name of a setting, if that is what the token is."""
+    """Return the name of the setting that a token spells, or "" if it is not one."""
     is_marked = token.kind == "code" or is_identifier(token.text)
     if not is_marked or not _NAME.fullmatch(token.text) or is_file_name(token.text):
         return ""
@@ -125,7 +125,10 @@ def _subject(token: Token) -> str:
 
 
 def _assignment(token: Token, says_default: bool) -> HasValue | None:
-    """`LIMIT = 3` states a value. `retry=True` mostly shows how to pass one."""
+    """Read an assignment in backticks as a claim about a value.
+
+    `LIMIT = 3` states a value, whereas `retry=True` usually only shows how to pass one.
+    """
     found = _ASSIGNED.fullmatch(token.text) if token.kind == "code" else None
     if not found or not (says_default or (found[1].isupper() and " = " in token.text)):
         return None
@@ -139,7 +142,7 @@ def _assignment(token: Token, says_default: bool) -> HasValue | None:
 def _stated_at(
     clause: Sequence[Token], at: int, says_default: bool
 ) -> tuple[Quantity | bool | str, int] | None:
-    """The value that starts at this token, and the place at which it ends."""
+    """Read the value that starts at token `at`. Return it with the index just past its end."""
     token = clause[at]
     before = clause[at - 1].word if at else ""
     after = clause[at + 1].word if at + 1 < len(clause) else ""
@@ -161,7 +164,7 @@ def _stated_at(
 
 
 def _searched(clause: Sequence[Token], at: int) -> tuple[str, ...]:
-    """The starts of the words nearest to a number, spelled as a setting's name might have them."""
+    """Return prefixes of the words nearest a number, and synonyms, to find its setting's name."""
     near = sorted(enumerate(clause), key=lambda it: abs(it[0] - at))
     words = [it.word for _, it in near if it.kind == "word" and it.text.isalpha()]
     words = [it for it in words if it not in STOP_WORDS and it not in UNITS and it not in NUMBERS]
@@ -208,7 +211,7 @@ def _versions(tokens: Sequence[Token]) -> Iterator[DependsOn]:
 
 
 def _closed_list(tokens: Sequence[Token]) -> Iterator[Lists]:
-    """Read members that are said to be all there are: "exactly a, b and c"."""
+    """Read a list that the sentence says is complete, as in "exactly a, b and c"."""
     words = [it.word for it in tokens]
     if _CLOSING.isdisjoint(words) and "must" not in words:
         return

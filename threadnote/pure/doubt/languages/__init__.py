@@ -47,7 +47,7 @@ def outline_of(path: str, text: str) -> Outline | NoOutline:
 
 
 def facts_of(path: str, text: str) -> Facts:
-    """What a file defines and sets. One that no parser can read is read line by line."""
+    """Extract what a file defines and sets. A file that no parser can read is read line by line."""
     comments = comments_of(path, text)
     code = blanked(text, comments)
     return (_parsed(_language_of(path, text), text, code) or plain_facts(code))._replace(
@@ -80,7 +80,7 @@ def _parsed(language: str, text: str, code: str) -> Facts | None:
 
 
 def _language_of(path: str, text: str) -> str:
-    """The usual suffix of a file's language. A script without one names its interpreter."""
+    """Return the usual suffix of a file's language. A script with none goes by its shebang."""
     if suffix := suffix_of(path):
         return _ALIASES.get(suffix, suffix)
     if path.rpartition("/")[2] in _RUBY_FILES:

@@ -52,7 +52,7 @@ def _outside_functions(node: Node) -> list[str]:
 
 
 def _with_body(node: Node) -> list[str]:
-    """`struct a { ... }` defines a name, and `struct a *b` only uses it."""
+    """Return the name of a type that has a body. `struct a *b`, with none, only uses the name."""
     is_defined = node.child_by_field_name("body") and not _is_named_by_typedef(node)
     return [_dotted(it) for it in field("name")(node) if is_defined]
 

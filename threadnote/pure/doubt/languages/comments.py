@@ -1,4 +1,4 @@
-"""Where a file's comments are. Many more files are asked this than are parsed, so it only lexes."""
+"""Finding a file's comments. It only lexes, since it runs on many more files than are parsed."""
 
 import re
 from functools import cache

@@ -20,7 +20,7 @@ from threadnote.pure.doubt.languages.grammar import (
 
 
 def _property_value(node: Node) -> Sequence[Node]:
-    """The 3 of `{ get; } = 3` or of `=> 3`."""
+    """Find a property's value: the 3 in `{ get; } = 3` or in `=> 3`."""
     values = field("value")(node)
     return [
         first(it)[0] if it.type == "arrow_expression_clause" and first(it) else it for it in values

@@ -31,7 +31,7 @@ def document_facts(outline: Outline | NoOutline, code: str, kind: DefinitionKind
 
 
 def _source_of(key: Symbol, lines: list[str]) -> str:
-    """What follows a key. In an inline table, that ends at the next comma."""
+    """Return the source text of a key's value. In an inline table, it ends at the next comma."""
     written = "\n".join(lines[key.start - 1 : key.end])
     if len(written) > MAX_VALUE:
         return ""
@@ -89,12 +89,14 @@ def _spelled(value: Any) -> str:
 
 
 def json_outline(text: str) -> Outline | NoOutline:
-    """JSON is YAML, but for tabs and the comments that editors' settings have."""
+    """Outline JSON as YAML, after removing tabs and the comments that editors' settings have."""
     return yaml_outline(_JSON_COMMENT.sub(r"\1", text).replace("\t", " "))
 
 
 def yaml_outline(text: str, *, fast: bool = False) -> Outline | NoOutline:
-    """Events are read, and no values are built, so that aliases cannot make a small file huge.
+    """Outline the keys of a YAML file.
+
+    It reads parser events and builds no values, so that aliases cannot make a small file huge.
 
     The `fast` parser accepts slightly different files, so fingerprints are never taken with it.
     """

@@ -25,7 +25,7 @@ def _listed(name: str) -> Finder:
 
 
 def _counted_group(node: Node) -> Sequence[Node]:
-    """The group of a constant whose value is its place there."""
+    """Return the whole `const` group of a constant whose value depends on its position (`iota`)."""
     group = node.parent if node.type == "const_spec" else None
     return [group] if group and "iota" in text_of(group) else []
 

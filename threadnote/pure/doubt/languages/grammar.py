@@ -41,7 +41,7 @@ def default_after(parameter: Node) -> Sequence[Node]:
 
 
 def named(find: Finder) -> Namer:
-    """The plain names among what `find` gives, which leaves out patterns and computed keys."""
+    """Make a reader of the plain names that `find` returns, without patterns and computed keys."""
     return lambda node: [
         text_of(it) for it in find(node) if it.type.endswith("identifier") or it.type == "name"
     ]
@@ -61,7 +61,7 @@ def first_within(node: Node | None, types: tuple[str, ...]) -> Node | None:
 
 
 def type_name(node: Node | None) -> str:
-    """The plain name in `(s *Stack[T])` or `a::Stack<T>`."""
+    """Extract the plain type name: `Stack` from `(s *Stack[T])` or `a::Stack<T>`."""
     return text_of(first_within(node, ("type_identifier", "primitive_type"))) or "_"
 
 
@@ -86,13 +86,14 @@ INITIALISES = Sets("assignment", field("name"), field("value"))
 
 
 class Grammar(NamedTuple):
-    """A language, by the types of its nodes. `load` gives the compiled grammar.
+    """A description of a language by its tree-sitter node types. `load` gives the compiled grammar.
 
-    `scopes` name what is inside them without defining anything, as `impl Stack` does. `wrappers`
-    stand around a definition and belong to it, as `export` does. `parameters` gives the names of a
-    definition's parameters. `extent` gives the nodes of a definition, where they are unusual.
-    What is inside a definition that `is_whole_file` is named as if it stood outside.
-    Where `punctuation_counts`, a semicolon discards a value and a comma makes a tuple of one.
+    `scopes` are nodes that qualify the names inside them without defining anything, such as
+    `impl Stack`. `wrappers` surround a definition and are part of it, such as `export`.
+    `parameters` gives the names of a definition's parameters. `extent` gives the nodes of a
+    definition, where they are unusual. `is_whole_file` picks out definitions whose members are
+    named as if they were at the top level. `punctuation_counts` is for languages in which a
+    semicolon discards a value and a comma makes a tuple of one.
     """
 
     load: Callable[[], object]
@@ -107,7 +108,10 @@ class Grammar(NamedTuple):
 
 
 def parameters_in(find: Finder, names: Namer = NAME) -> Namer:
-    """Reads the parameters in the list that `find` gives: bare names, or else with `names`."""
+    """Make a reader of the parameter names in the list that `find` returns.
+
+    A parameter that is not a bare identifier is read with `names`.
+    """
 
     def read(node: Node) -> list[str]:
         found: list[str] = []

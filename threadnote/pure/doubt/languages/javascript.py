@@ -31,7 +31,10 @@ def _is_the_export(node: Node) -> bool:
 
 
 def _assigned(node: Node) -> list[str]:
-    """What `exports.f =`, `A.prototype.f =` and `module.exports = function f() {}` define."""
+    """Return the name that an assignment defines, as `exports.f =` and `A.prototype.f =` do.
+
+    `module.exports = function f() {}` also defines `f`.
+    """
     if _is_the_export(node):
         right = node.child_by_field_name("right")
         return [text_of(it) for it in field("name")(right)] if right else []
@@ -44,7 +47,7 @@ def _assigned(node: Node) -> list[str]:
 
 
 def _parameter_list(node: Node) -> Sequence[Node]:
-    """That of a function, or of the function that a variable or key is given."""
+    """Find the parameter list of a function, or of the function assigned to a variable or key."""
     given = node.child_by_field_name("value") or node.child_by_field_name("right")
     return field("parameters")(given or node)
 

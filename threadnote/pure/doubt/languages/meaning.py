@@ -1,4 +1,4 @@
-"""The meaning of a symbol, from which a citation's fingerprint is taken.
+"""The normalised form of a symbol (its "meaning"), from which a citation's fingerprint is taken.
 
 It is the symbol's tokens and how they nest, without comments and without what formatters change:
 optional semicolons, trailing commas, grouping brackets and the style of quotes. The names of a
@@ -14,7 +14,7 @@ from threadnote.pure.code.outline import GO_EMBED
 from threadnote.pure.doubt.languages.grammar import Grammar, text_of
 
 _GROUPS = ("parenthesized_expression", "formal_parameters")
-# These have text of their own besides their children.
+# These nodes are taken whole, because they have text that is not in any of their children.
 _WHOLE = ("string_literal", "character_literal", "interpolation_format_clause")
 _CLOSERS = (")", "]", "}", ">")
 

@@ -1,4 +1,4 @@
-"""Python that is newer than the interpreter, respelled so that it parses. Lines stay in place."""
+"""Rewriting Python that is newer than the interpreter so that it parses, keeping line numbers."""
 
 import ast
 import re
@@ -11,7 +11,7 @@ _OPENING = re.compile(r"#.*|(?<!\w)([A-Za-z]{0,2})(\"\"\"|'''|\"|')")
 
 
 def respelled(text: str) -> str:
-    """Covers type aliases and parameters, nested quotes in f-strings, t-strings and `except A, B`.
+    """Rewrite type aliases and parameters, nested f-string quotes, t-strings and `except A, B`.
 
     >>> print(respelled('type Money = int\\ndef first[T](d): return f"{d["a"]}"'))
     Money = int

@@ -17,7 +17,7 @@ _CMAKE_SETS = re.compile(r'set\(([A-Z]\w*+) ++("[^"]*+"|[^\s)]++)(?:\)| CACHE )'
 
 
 def plain_facts(code: str) -> Facts:
-    """`code` is the text with its comments blanked.
+    """Extract definitions and values line by line. `code` is the text with its comments blanked.
 
     >>> plain_facts("export RETRIES=3").values[0][:2]
     ('RETRIES', '3')

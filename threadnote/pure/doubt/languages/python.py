@@ -1,7 +1,7 @@
 """Python's symbols and values. A symbol's meaning is its syntax tree, without docstrings.
 
-Fingerprints are stored, and compared on other machines, so the spelling of a tree must not depend
-on the version of Python: `ast.dump` does, and so trees are spelled here.
+Fingerprints are stored, and compared on other machines, so a tree must be serialised the same way
+by every version of Python. The output of `ast.dump` varies, so this module has its own serialiser.
 """
 
 import ast
@@ -18,7 +18,8 @@ _FILE_NAME = "<cited>"
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _GIVERS = (ast.Assign, ast.AnnAssign, ast.Call, ast.Dict, ast.arguments)
 _LEAVES = (ast.Name, ast.Constant, ast.expr_context)
-# These record how something was written, as in u"text", or follow from where it stands.
+# Fields that are left out: they record how something was written, as in u"text", or follow from its
+# position.
 _UNMEANT = frozenset({"ctx", "kind", "type_comment", "simple"})
 
 
@@ -42,7 +43,7 @@ def python_outline(text: str) -> Outline | NoOutline:
 
 
 def python_facts(text: str) -> Facts | None:
-    """None for a file that does not parse.
+    """Extract the definitions and values of Python code, or None if it does not parse.
 
     >>> python_facts("def wait(seconds=30 * 60): pass").values
     (Value(name='seconds', source='30 * 60', line=1, owner='wait', kind='default'),)
@@ -125,7 +126,7 @@ def _given(node: ast.AST) -> Iterator[tuple[ValueKind, str, ast.expr]]:
 
 
 def _name_of(node: ast.expr | None) -> str:
-    """The `limit` of `limit`, `self.limit`, `"limit"` or `options["limit"]`."""
+    """Extract the name `limit` from `limit`, `self.limit`, `"limit"` or `options["limit"]`."""
     match node:
         case ast.Name(id=name) | ast.Attribute(attr=name) | ast.Constant(value=str() as name):
             return name
@@ -135,8 +136,8 @@ def _name_of(node: ast.expr | None) -> str:
 
 
 def parsed(text: str) -> ast.Module:
-    """The tree of code in any version of Python 3. Raises what `ast.parse` does."""
-    # What the compiler thinks of the user's escape sequences is not for us to print.
+    """Parse code written for any version of Python 3. Raises the same errors as `ast.parse`."""
+    # Do not print the compiler's warnings about escape sequences in the user's code.
     warnings.filterwarnings("ignore", module=_FILE_NAME)
     try:
         return ast.parse(text, _FILE_NAME)
@@ -145,7 +146,7 @@ def parsed(text: str) -> ast.Module:
 
 
 def _definitions(tree: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
-    # With a stack of our own, here and below: a long chain of elif or + is a very deep tree.
+    # Use an explicit stack, here and below: a long chain of elif or + is a very deep tree.
     pending: list[tuple[ast.AST, str, bool]] = [(tree, "", False)]
     while pending:
         node, scope, in_function = pending.pop()
@@ -205,7 +206,10 @@ def _spelled(root: ast.AST) -> str:
 
 
 def _is_idle(node: object, parent: ast.AST) -> bool:
-    """Docstrings, `pass` and `...`; and the empty pieces that some versions put in f-strings."""
+    """Whether a node has no effect: a docstring, `pass`, `...` or an empty piece of an f-string.
+
+    Only some versions of Python produce those empty pieces.
+    """
     if isinstance(parent, ast.JoinedStr):
         return isinstance(node, ast.Constant) and node.value == ""
     if isinstance(node, ast.Expr):

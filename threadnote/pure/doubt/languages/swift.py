@@ -19,7 +19,7 @@ from threadnote.pure.doubt.languages.grammar import (
 
 
 def _name(node: Node) -> list[str]:
-    """The first name only: the grammar files a result's type under the same field."""
+    """Return only the first name, since the grammar puts the return type in the same field."""
     return [text_of(it).partition("<")[0] for it in field("name")(node)[:1]]
 
 

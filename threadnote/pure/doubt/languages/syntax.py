@@ -65,7 +65,7 @@ def _language(load: Callable[[], object]) -> Language:
 
 def _places(root: Node, grammar: Grammar) -> Iterator[_Place]:
     telling = {*grammar.definitions, *grammar.values, *grammar.scopes}
-    # With a stack of our own: a long chain of calls or of + is a very deep tree.
+    # Use an explicit stack: a long chain of calls or of + is a very deep tree.
     pending = [(iter([root]), "")]
     while pending:
         siblings, outer = pending[-1]
@@ -119,7 +119,7 @@ def _values(node: Node, sets: Sets, scope: str) -> Iterator[Value]:
 
 
 def _last_name(written: str) -> str:
-    """The `limit` of `self.limit`, `$limit`, `:limit` or `options["limit"]`."""
+    """Extract the name `limit` from `self.limit`, `$limit`, `:limit` or `options["limit"]`."""
     found = _LAST_NAME.search(written[-100:])
     return found[0].lstrip("$") if found else ""
 

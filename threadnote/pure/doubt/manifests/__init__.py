@@ -13,7 +13,7 @@ from threadnote.pure.outcome import Failure, Outcome, Success
 
 Reader: TypeAlias = Callable[[str], Manifest]
 
-# By the names, or the ends of the paths, of the files that each reads.
+# The reader for each kind of manifest, keyed by globs for the file's name or the end of its path.
 _READERS: dict[str, Reader] = {
     "Makefile makefile GNUmakefile *.mk": make.makefile,
     "justfile Justfile .justfile *.just": make.justfile,
@@ -59,7 +59,7 @@ _INCLUDED: dict[str, Reader] = {
     "task": runners.taskfile,
     "cmake-preset": native.cmake_presets,
 }
-# These read their files' comments, or have parsers that know them.
+# These readers get the text with its comments, which they either read or can parse themselves.
 _GIVEN_COMMENTS = (
     *(native.go_mod, native.package_swift, native.cargo_toml, python.pyproject, python.noxfile),
     *(runners.mise, runners.mise_tasks, runners.taskfile, web.pnpm_workspace),

@@ -27,7 +27,7 @@ _RUBY_VERSIONS = {"ruby": r"""(?:^ruby|required_ruby_version *+=) ++['"]([^'"\n]
 
 
 def build_gradle(code: str) -> Manifest:
-    """Plugins add most of Gradle's tasks, so the list is never complete."""
+    """Read a Gradle build file. Plugins add most of the tasks, so the list is never complete."""
     find = Locator(code)
     versions = find.versions(_GRADLE_VERSIONS, code)
     return Manifest(

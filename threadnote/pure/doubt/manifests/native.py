@@ -53,7 +53,7 @@ def cargo_toml(text: str) -> Manifest:
 
 
 def cargo_config(text: str) -> Manifest:
-    """Aliases. Cargo has commands of its own and of plugins, so the list is never complete."""
+    """Read Cargo's aliases as tasks. The list is never complete: it lacks built-ins and plugins."""
     tasks = Locator(text).tasks("cargo", tomllib.loads(text), "alias")
     return Manifest(tasks=tuple(tasks), includes=(Include("cargo", ""),))
 

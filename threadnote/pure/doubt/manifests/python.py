@@ -72,7 +72,8 @@ def setup_py(code: str) -> Manifest:
     needed = []
     for value in facts.values if facts else ():
         if "require" in value.name.lower() and value.name != "python_requires":
-            # In a table of extras, a string before a colon is the name of one.
+            # In a table of extras, a string before a colon is the name of an extra, not a
+            # requirement.
             written = re.findall(r"""['"]([^'"\n]*+)['"](:?)""", value.source)
             needed += _listed(find, value.name, [it for it, colon in written if not colon])
     versions = find.versions(_PYTHON_REQUIRES, code)

@@ -24,7 +24,7 @@ class Locator:
         return bisect_left(self._breaks, offset) + 1
 
     def line(self, *names: str) -> int:
-        """The line of the last of some names, each of which is looked for after the one before."""
+        """Find the line of the last of `names`, searching for each name after the previous one."""
         offset = -1
         for name in names:
             token = _TOKEN.search(name)
@@ -66,7 +66,7 @@ class Locator:
 
 
 def table(value: Any, *keys: str) -> dict[str, Any]:
-    """The table at `keys`, which is empty if something else is there."""
+    """Return the table at the path `keys`, or an empty one if there is no table there."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return {str(key): it for key, it in value.items()} if isinstance(value, dict) else {}

@@ -36,7 +36,7 @@ def mise(text: str) -> Manifest:
 
 
 def mise_tasks(text: str) -> Manifest:
-    """A file that mise includes, whose every table is a task."""
+    """Read a file that mise includes, in which every table is a task."""
     return Manifest(tasks=tuple(Locator(text).tasks("mise", tomllib.loads(text))))
 
 
@@ -60,7 +60,10 @@ def taskfile(text: str) -> Manifest:
 
 
 def rakefile(code: str) -> Manifest:
-    """Namespaces are told by indentation. Gems add tasks too, so the list is never complete."""
+    """Read a Rakefile, using indentation to find namespaces.
+
+    Gems add tasks too, so the list is never complete.
+    """
     tasks = []
     namespaces: list[tuple[int, str]] = []
     for number, line in enumerate(code.split("\n"), 1):
@@ -99,6 +102,6 @@ def version_file(tool: str) -> Callable[[str], Manifest]:
 
 
 def _tool(name: str) -> str:
-    """The `ruff` of `pipx:ruff` or `aqua:astral-sh/ruff`."""
+    """Extract a tool's plain name: `ruff` from `pipx:ruff` or `aqua:astral-sh/ruff`."""
     plain = re.split("[:/]", name.lower())[-1]
     return _TOOL_NAMES.get(plain, plain)

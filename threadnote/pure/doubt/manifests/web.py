@@ -61,6 +61,6 @@ def composer_json(text: str) -> Manifest:
 
 
 def _unaliased(needed: Dependency) -> Dependency:
-    """`"alias": "npm:real@1"` depends on the real package."""
+    """Resolve an npm alias, such as `"alias": "npm:real@1"`, to the real package."""
     found = re.match(r"npm:(@?[^@]+)@?(.*)", needed.version)
     return needed._replace(name=found[1], version=found[2]) if found else needed

@@ -1,8 +1,8 @@
-"""The rules, which hold a text's claims against a repository.
+"""The rules, which check a text's claims against a repository.
 
-A claim is judged in two steps. `support_for` finds what bore it out when the text was last known
-to be true, and `judge` looks whether that is still so. A claim that never had support is nearly
-always about something else, such as a library or an example, and is left alone.
+A claim is judged in two steps. `support_for` finds the code that supported it when the text was
+last known to be true, and `judge` checks whether that code still does. A claim that never had
+support is nearly always about something else, such as a library or an example, and is left alone.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -38,7 +38,7 @@ from threadnote.pure.doubt.tree import Tree
 class _Steps(NamedTuple):
     """How one kind of claim is judged. Each step is also given the tree and the text's folder.
 
-    `holds` is a quick look at the present. Where it is true, `check` would show nothing false.
+    `holds` is a quick check of the current tree. If it is true, `check` would find nothing false.
     """
 
     holds: Callable[[Any, Tree, str], bool]
@@ -74,20 +74,20 @@ def expect_support(claims: Iterable[Claim], then: Tree) -> None:
 
 
 def suspects(claims: Sequence[Claim], now: Tree, folder: str = "") -> list[Claim]:
-    """The claims that do not plainly hold. Only these need an earlier tree."""
+    """Return the claims that fail the quick check. Only these need an earlier tree."""
     expect(claims, now)
     return [it for it in claims if not _STEPS[type(it)].holds(it, now, folder)]
 
 
 def disturbed(claims: Sequence[Claim], then: Tree, now: Tree) -> list[Claim]:
-    """The claims without those names that are still wherever they were, which saves parsing."""
+    """Drop the claims about names that are still everywhere they were, which saves parsing."""
     return [
         it for it in claims if not (isinstance(it, Defines) and names.is_undisturbed(it, then, now))
     ]
 
 
 def support_for(claims: Sequence[Claim], then: Tree, folder: str = "") -> tuple[Support, ...]:
-    """Find what bears out each claim. Paths are read from `folder`, or from one above it."""
+    """Find the support for each claim. Paths are resolved from `folder`, or from one above it."""
     expect_support(claims, then)
     distinct = {it.key: it for it in reversed(claims)}.values()
     found = [_STEPS[type(it)].support(it, then, folder) for it in distinct]
@@ -97,18 +97,18 @@ def support_for(claims: Sequence[Claim], then: Tree, folder: str = "") -> tuple[
 def judge(
     claims: Sequence[Claim], supports: Iterable[Support], now: Tree, folder: str = ""
 ) -> list[Finding]:
-    """Hold claims against the present tree. Gives one finding a place, the strongest first."""
+    """Check claims against the current tree. Returns one finding per span, strongest first."""
     by_claim = {it.claim: it for it in supports}
     expect(claims, now)
     found = (_STEPS[type(it)].check(it, by_claim.get(it.key), now, folder) for it in claims)
     by_span: dict[tuple[int, int], Finding] = {}
-    # A package or a value is also a name, and its own rule has more to say.
+    # A package or a value is also a name. Prefer its own rule, which is more specific.
     for each in sorted(filter(None, found), key=lambda it: (-it.doubt, it.rule == "name-gone")):
         by_span.setdefault(each.claim.span, each)
     return list(by_span.values())
 
 
 def findings_of(claims: Sequence[Claim], then: Tree, now: Tree, folder: str = "") -> list[Finding]:
-    """Judge claims that were written of the tree `then`."""
+    """Judge claims against the tree `now`, given that they were written about the tree `then`."""
     doubtful = suspects(claims, now, folder)
     return judge(doubtful, support_for(doubtful, then, folder), now, folder)

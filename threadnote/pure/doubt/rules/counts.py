@@ -8,7 +8,7 @@ from threadnote.pure.doubt.roles import role_of
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 
-# A smaller number fits some count or other by chance.
+# A smaller number would match some count by chance.
 _FEWEST = 4
 _MOST_FILES = 200
 
@@ -34,7 +34,7 @@ def check(claim: Counts, was: Support | None, tree: Tree, folder: str) -> Findin
 
 
 def _counts(claim: Counts, tree: Tree) -> dict[str, tuple[int, str]]:
-    """Each way to count the things, with what it gives and where."""
+    """Count the things in each possible way. Maps each way to its count and the path counted."""
     if int(claim.written) < _FEWEST:
         return {}
     named = rf"\w*?{re.escape(claim.noun.removesuffix('s').title())}\b"
@@ -55,7 +55,8 @@ def _counts(claim: Counts, tree: Tree) -> dict[str, tuple[int, str]]:
     defined = re.compile(rf"(?m)^(?:\w++ ){{0,3}}(?:class|struct|interface|trait) ({named})")
     types = {it for file in tree.files(inside[:_MOST_FILES]) for it in defined.findall(file.text)}
     entries = {it.removeprefix(f"{top}/").partition("/")[0] for it in inside}
-    # An index or a README is none of the things, and only a folder of that name holds just those.
+    # Index files and READMEs are not counted. Entries count only if the noun is "files" or the
+    # folder's name.
     things = {it for it in entries if not it.lower().startswith(("_", ".", "index.", "readme"))}
     is_their_folder = claim.noun in ("files", top.rpartition("/")[2])
     counts = {"types": len(types), "entries": len(things) if is_their_folder else 0}

@@ -19,7 +19,10 @@ _BOUND = re.compile(r"(?>(<=?+|!=)?) *+v?+(\d++(?>(?:\.\d++)*))")
 
 
 class _Declaration(NamedTuple):
-    """Where a `tool` or a `package` is asked for, or a version of it is `pinned` in a script."""
+    """A place that requires a tool or package. `kind` is "tool", "package" or "pinned".
+
+    "pinned" is a version fixed in a script.
+    """
 
     kind: str
     name: str
@@ -29,7 +32,7 @@ class _Declaration(NamedTuple):
 
 
 def is_declared(claim: DependsOn, tree: Tree, folder: str) -> bool:
-    """A quick look, which reads only manifests. Most of these claims are ordinary words."""
+    """Check a dependency quickly, from the manifests, as most such claims are ordinary words."""
     return holds(claim, tree, folder) if claim.version else bool(_declared(claim, tree))
 
 
@@ -98,7 +101,10 @@ def _declared(claim: DependsOn, tree: Tree) -> list[_Declaration]:
 
 
 def _versioned(claim: DependsOn, tree: Tree) -> list[_Declaration]:
-    """A bound is for the manifests to set. Any other version may also be one that CI runs."""
+    """Find the declarations to compare a claimed version with.
+
+    A bound is compared only with the manifests. A plain version may also be one that CI pins.
+    """
     declared = [it for it in _declared(claim, tree) if _BOUND.search(it.version)]
     if claim.bound or any(_allows(it.version, claim) for it in declared):
         return declared
@@ -106,7 +112,7 @@ def _versioned(claim: DependsOn, tree: Tree) -> list[_Declaration]:
 
 
 def _pinned(claim: DependsOn, tree: Tree) -> Iterator[_Declaration]:
-    """Find `node-version: [20, 22]` and `postgres:16.2`."""
+    """Find versions pinned in configuration: `node-version: [20, 22]` or `postgres:16.2`."""
     [name] = claim.names
     is_tool = name in ("node", "python", "go", "ruby", "java", "php")
     if not (is_tool or "." in claim.version):
@@ -136,7 +142,7 @@ def _allows(declared: str, claim: DependsOn) -> bool:
 
 
 def _is_used(claim: DependsOn, tree: Tree, most_files: int | None = None) -> bool:
-    """A tool that has left the manifests may now be installed in some other way."""
+    """Whether code or configuration still uses a package, which may be installed another way."""
     [name] = claim.names
     # Only code can use an import path, and only configuration can install a program.
     roles = ("code",) if "/" in name else ("config",) if claim.is_run else ("code", "config")
@@ -165,9 +171,9 @@ def _families(tree: Tree) -> Mapping[str, list[_Declaration]]:
 
 
 def _namesakes(claim: DependsOn, tree: Tree) -> list[str]:
-    """The files called after a proper name, as `mkdocs.yml` and `stripe.rb` are."""
+    """List the files named after a product, such as `mkdocs.yml` or `stripe.rb`."""
     paths = tree.by_stem.get(claim.package.lower(), ())
-    # Scripts and workflows are called by ordinary words, such as Deploy.
+    # Scripts and workflows are named with ordinary words, such as Deploy.
     files = (it for it in paths if it in tree.paths and not is_shell_script(it))
     return [it for it in files if role_of(it) in ("code", "config") and ".github/" not in it]
 

@@ -1,6 +1,6 @@
-"""Where a program declares a command-line flag.
+"""Finding where a program declares a command-line flag.
 
-Code also has the flags that it passes to other programs, and those are not its own.
+Code also contains the flags that it passes to other programs, and those are not declarations.
 """
 
 import re
@@ -14,7 +14,7 @@ from threadnote.pure.doubt.tree import Tree
 
 _MOST_FILES, _MOST_PLACES, _REACH = 40, 20, 300
 _OF_A_PROGRAM = re.compile(r"(?i)cli|cmd|command|main|args|flags|(?:^|/)bin/")
-# NAME is the flag without its dashes, and SNAKE the field that is called after it.
+# NAME is the flag without its dashes, and SNAKE is the same name in snake case.
 _DECLARATIONS = (
     # argparse, click, Commander, CLI11, OptionParser and their like
     r"(?:[Oo]ption|add_argument|[Ff]lag|\.on)[\w<>]{0,20}+\([^()]{0,80}?[\"' ,|/]--NAME(?![\w-])",
@@ -45,7 +45,7 @@ def declaration_of(flag: Defines, tree: Tree) -> tuple[File, int] | None:
 
 
 def has_dropped(flag: str, file: File) -> bool:
-    """Whether a file goes on declaring flags, but has this one in no form."""
+    """Whether a file still declares other flags, but no longer has this one in any form."""
     name = flag.removeprefix("--").removeprefix("no-")
     # `--no-color` may be made from `--color` or `--[no-]color`.
     kept = re.compile(rf"(?:[\"'\]]|--){re.escape(name)}(?![\w-])")
@@ -53,7 +53,7 @@ def has_dropped(flag: str, file: File) -> bool:
 
 
 def program_files(names: tuple[str, ...], tree: Tree) -> Iterator[File]:
-    """The code that may have one of some names. That of a command line comes first."""
+    """Yield the source files that may contain any of the names, command-line code first."""
     paths = dict.fromkeys(it for name in names for it in tree.having_words(name))
     code = [it for it in paths if role_of(it) == "code"]
     code.sort(key=lambda it: (not is_of_a_program(it), not any(name in it for name in names)))
@@ -61,7 +61,7 @@ def program_files(names: tuple[str, ...], tree: Tree) -> Iterator[File]:
 
 
 def is_of_a_program(path: str) -> bool:
-    """Whether a path is called as the code of a command line usually is."""
+    """Whether a path has a name typical of command-line code."""
     return _OF_A_PROGRAM.search(path) is not None
 
 

@@ -23,7 +23,7 @@ def holds(claim: Lists, tree: Tree, folder: str) -> bool:
 
 def support(claim: Lists, tree: Tree, folder: str) -> Support | None:
     for file, line, members in _collections(claim, tree):
-        # One member may go without saying, as a default does.
+        # A text may leave out one member, such as the default.
         if len(members) <= len(claim.members) + (len(claim.members) > 2):
             value = ", ".join(members)
             return Support(
@@ -52,7 +52,9 @@ def check(claim: Lists, was: Support | None, tree: Tree, folder: str) -> Finding
 
 
 def _collections(claim: Lists, tree: Tree) -> Iterator[tuple[File, int, list[str]]]:
-    """The innermost brackets that have every member as a string, with all their strings."""
+    """Yield the innermost bracketed lists that have every member as a string, with all their
+    strings.
+    """
     paths = set.intersection(*(set(tree.mentioning(it)) for it in claim.members))
     for file in tree.files(sorted(it for it in paths if role_of(it) == "code")[:_MOST_FILES]):
         if not all(f'"{it}"' in file.text or f"'{it}'" in file.text for it in claim.members):

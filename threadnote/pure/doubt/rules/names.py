@@ -16,7 +16,7 @@ from threadnote.pure.doubt.rules.flags import declaration_of, has_dropped
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 
-# A name that is in more files than this is too common to say which one is meant.
+# Only this many files are read. A name in more files is too common to tell which is meant.
 _MOST_FILES = 25
 # A body of fewer words is like many others, and does not identify its definition.
 _FEWEST_WORDS = 4
@@ -39,20 +39,21 @@ def holds(claim: Defines, tree: Tree, folder: str) -> bool:
 
 
 def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
-    """Find what makes a name the repository's own. A library's name, only used here, has none."""
+    """Find where the repository defines a name. Using a library's name is not support."""
     name = claim.written
     if name.startswith("--"):
         return _flag_support(claim, tree)
     for file in _places(claim, tree):
         for symbol in file.defining(name):
             return _definition(claim, "placed", file, symbol)
-    # What a page of a front end defines is its own, unless the text names that page.
+    # Names in a Svelte or Vue component are local to it, unless the text names that file.
     paths = [it for it in tree.mentioning(name) if not it.endswith((".svelte", ".vue"))]
     files = list(tree.files(paths[:_MOST_FILES]))
-    # In plain prose, JavaScript and GitHub are spelled as types are. Only code can define them.
+    # In prose, JavaScript and GitHub look like type names, so require a definition in code.
     if not claim.firm and name.isalnum() and name[0].isupper() and not name.isupper():
         return _defined(claim, [it for it in files if it.role == "code"])
-    # Data has words such as iOS and B2B, and a workflow has plain ones, that name nothing in it.
+    # Data files have words such as iOS and B2B, and workflows have plain words, that are not
+    # definitions.
     if name.isalnum():
         files = [it for it in files if it.role != "config" or (claim.firm and it.path[0] != ".")]
     # A test's own helpers count, but not the made-up names in its data.
@@ -86,12 +87,13 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
 
 
 def is_undisturbed(claim: Defines, then: Tree, now: Tree) -> bool:
-    """Whether `check` would pass any support that a name had, as far as no parser is needed."""
+    """Whether `check` is sure to pass a name, whatever its support was. Decided without parsing."""
     name = claim.written
     if name.startswith("--") or any(not now.has(path) for path in then.by_stem.get(name, ())):
         return False
     places = {it.path: it for it in _places(claim, then) if it.line_of(name.rpartition(".")[2])}
-    # A name that is still in use can only have left its place, or have ceased to be live code.
+    # A name that is still in use can fail only by leaving the file that the text names, or by
+    # ceasing to be live code.
     is_in_use = not places and _is_in_use(claim, now, tests=False)
     if is_in_use and (_is_live(name, now) or not _is_live(name, then)):
         return True
@@ -130,7 +132,7 @@ def takes_check(claim: Takes, was: Support | None, tree: Tree, folder: str) -> F
 
 
 def absent_holds(claim: Absent, tree: Tree, folder: str) -> bool:
-    """A quick look, which parses nothing."""
+    """Whether no file has the name at all. This quick check parses nothing."""
     return not tree.having_words(claim.written)
 
 
@@ -173,7 +175,7 @@ def _places(claim: Defines, tree: Tree) -> Iterator[File]:
 
 
 def _defined(claim: Defines, files: Iterable[File]) -> Support | None:
-    """The first definition of a name. A variable of a test or a script is its own affair."""
+    """Find the first definition of a name, ignoring variables private to a test or a script."""
     name = claim.written
     for file in files:
         is_private = file.role == "test" or (is_shell_script(file.path) and name.islower())
@@ -195,7 +197,7 @@ def _declared(claim: Defines, files: Iterable[File]) -> Support | None:
 
 
 def _given_to_a_file(claim: Defines, tree: Tree) -> Support | None:
-    """A skill, a subagent or a workflow is called by the name of its folder or file."""
+    """Find a file or folder with this name, as a skill, a subagent or a workflow would have."""
     name = claim.written
     for path in tree.by_stem.get(name, ()) if "-" in name else ():
         if role_of(path) != "test" and not path.rpartition("/")[2].startswith("."):
@@ -210,7 +212,7 @@ def _is_gone(claim: Defines, was: Support, file: File | None, tree: Tree) -> boo
     if name.startswith("--"):
         if _has_flag(claim, tree):
             return False
-        # Where a program goes on declaring its flags, a field or a key of that name is none.
+        # If the program still declares other flags, a field or key of this name is not the flag.
         is_dead = file is not None and has_dropped(name, file)
     else:
         is_dead = is_symbol and role == "code" and not _is_live(name, tree)
@@ -227,7 +229,7 @@ def _is_among_tests(was: Support, tree: Tree) -> bool:
 
 
 def _namesakes(path: str, tree: Tree) -> Iterator[File]:
-    """The files that one which is gone may have become, by moving to another folder."""
+    """Yield the files with the same name as a missing one, which may have changed folders."""
     return tree.files(tree.ending(path.rpartition("/")[2])[:_MOST_FILES])
 
 
@@ -236,13 +238,13 @@ def _is_distinct(name: str) -> bool:
 
 
 def _has_unqualified(name: str, file: File) -> bool:
-    """Whether a file's code has a name other than as a member of something, as in `slog.Logger`."""
+    """Whether a file's code has a name unqualified: `Logger`, and not only `slog.Logger`."""
     found = whole(name).finditer(file.code) if name in file.text else ()
     return any(not file.code.endswith((".", "::"), 0, it.start()) for it in found)
 
 
 def _is_now_anothers(was: Support, file: File, tree: Tree) -> bool:
-    """Whether a top-level definition has given way to a library's of the same name."""
+    """Whether a top-level definition has been replaced by one of that name from a library."""
     if "." in was.name or not file.line_of(was.name) or _has_unqualified(was.name, file):
         return False
     defined = (it for home, it in tree.defining(was.name) if home.role != "test")
@@ -258,8 +260,8 @@ def _lines_with(name: str, file: File) -> Iterator[int]:
 
 
 def _is_in_use(claim: Defines, tree: Tree, *, tests: bool) -> bool:
-    """Whether code still has a name outside its comments, or a file or folder is called so."""
-    # `logger.go` does not keep `Logger` alive, but a folder may be all that a skill's name is.
+    """Whether code still has a name outside its comments, or a file or folder has that name."""
+    # `logger.go` does not count as a use of `Logger`, but a skill's name may be only a folder.
     if claim.written in tree.by_name or claim.written in tree.memo(_stems):
         return True
     return any(_is_spelled(it, tree, tests=tests) for it in claim.names)
@@ -299,7 +301,7 @@ def _stems(tree: Tree) -> frozenset[str]:
 
 
 def _is_declared(name: str, file: File, line: int) -> bool:
-    """Whether a line gives a name, as a string, a field or a variable, and does not only use it."""
+    """Whether a line declares a name, as a string, a field or a variable, rather than using it."""
     text = file.lines[line - 1][:400]
     if is_shell_script(file.path) and not name.isupper():
         return re.match(rf"\s*+(?:local )?{re.escape(name)}=", text) is not None and "_" in name
@@ -314,7 +316,7 @@ def _is_declared(name: str, file: File, line: int) -> bool:
 
 
 def _is_local(name: str, file: File, line: int) -> bool:
-    """Whether a line sets a local variable. An example has its own, whatever they are called."""
+    """Whether a line sets a local variable, which an example's own variable may match by chance."""
     local = rf"\s++(?:(?:let|const|var|val|auto|mut|local) ){{0,2}}{re.escape(name)} ?+:?="
     return not name.isupper() and re.match(local, file.lines[line - 1][:400]) is not None
 
@@ -338,14 +340,17 @@ def _alike(file: File, symbol: Symbol) -> Iterator[Symbol]:
 
 
 def _body(file: File, symbol: Symbol) -> str:
-    """A digest of a definition without its name, or nothing if it is too plain to be told by."""
+    """Hash a definition without its name. Returns "" if it is too short to be distinctive."""
     text = whole(symbol.leaf).sub("", "\n".join(file.lines[symbol.start - 1 : symbol.end]))
     is_plain = len(re.findall(r"\w++", text)) < _FEWEST_WORDS
     return "" if is_plain else digest("".join(text.split()).encode(errors="replace"))
 
 
 def _successor(was: Support, file: File | None, tree: Tree) -> str:
-    """The name that a definition surely has now: that of its body, or its own words respelled."""
+    """Find the new name of a renamed definition, or "" if that is not certain.
+
+    It is the one sibling that has the same body, or else the same words in its name.
+    """
     owner, _, name = was.name.rpartition(".")
     if was.kind == "use" or not file:
         return ""

@@ -10,12 +10,12 @@ from threadnote.pure.doubt.roles import is_shell_script, is_vendored, role_of
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
 
-# One file may mention anything in passing. What this many speak of is the project's own.
+# One file may mention any name in passing. A name in this many files is the project's own.
 _SEVERAL = 3
 
 
 def readings(written: str, folder: str, within: str = "") -> list[str]:
-    """The paths that some words may mean: from the text's folder, then from each one above it.
+    """List the paths that `written` may mean: relative to the text's folder, then to each parent.
 
     >>> readings("src/a.py", "apps/web")
     ['apps/web/src/a.py', 'apps/src/a.py', 'src/a.py']
@@ -31,7 +31,7 @@ def holds(claim: Exists, tree: Tree, folder: str) -> bool:
 
 
 def support(claim: Exists, tree: Tree, folder: str) -> Support | None:
-    """Find the path: in its `place`, by its `ending`, or as a `string` or a `mention` in code."""
+    """Find evidence for a path: in its place, by its ending, or as a string or mention in code."""
     plain = _plain(claim)
     is_bare = "/" not in plain
     if path := _as_listed(claim, tree, folder):
@@ -85,7 +85,7 @@ def check(claim: Exists, was: Support | None, tree: Tree, folder: str) -> Findin
 
 
 def is_widely_named(name: str, tree: Tree) -> bool:
-    """Whether several source files speak of a file."""
+    """Whether several source files mention a file name."""
     return len(_telling_of(name, tree)) >= _SEVERAL
 
 
@@ -113,17 +113,22 @@ def _opened_by(name: str, tree: Tree) -> tuple[str, int] | None:
 
 
 def _is_still_known(name: str, tree: Tree) -> bool:
-    """Whether configuration has a file's name, or it is the suffix of some, as `.test.ts` is."""
+    """Whether configuration mentions a file name, or some file's name ends with it, like
+    `.test.ts`.
+    """
     settings = tree.files(it for it in tree.mentioning(name) if role_of(it) == "config")
     return any(it.endswith(name) for it in tree.by_name) or any(it.line_of(name) for it in settings)
 
 
 def _telling_of(name: str, tree: Tree) -> list[str]:
-    """The code that speaks of a file, if only in comments, as it does where it builds the name."""
+    """List the source files that mention a file name.
+
+    Comments count, since code that builds the name may spell it out only there.
+    """
     return [it for it in tree.mentioning(name) if role_of(it) == "code"]
 
 
 def _is_ours(claim: Exists, tree: Tree, folder: str) -> bool:
-    """Whether a path is of a file in one of the repository's own folders."""
+    """Whether a path names a file under one of the repository's own folders."""
     top, slash, _ = _plain(claim).partition("/")
     return bool(slash) and is_file_name(claim.written) and any(map(tree.has, readings(top, folder)))

@@ -1,6 +1,6 @@
 """Rules for a document's markup: dead-link, dead-heading, dead-import and dead-glob.
 
-These read paths from the document itself, where other rules need only its folder.
+These rules resolve paths relative to the document, so they take its path and not only its folder.
 """
 
 import posixpath
@@ -36,9 +36,9 @@ def holds(claim: Reference, tree: Tree, document: str) -> bool:
 
 
 def check(claim: Reference, then: Tree, now: Tree, document: str) -> Finding | None:
-    """Judge a reference that was written of the tree `then`.
+    """Judge a reference against the tree `now`, given that it was written about the tree `then`.
 
-    One that never led anywhere is a finding too, if it is firm: it is a slip of the pen.
+    A firm reference that never had a target is also reported, as a typo.
     """
     if holds(claim, now, document):
         return None
@@ -58,7 +58,7 @@ def check(claim: Reference, then: Tree, now: Tree, document: str) -> Finding | N
 
 
 def _beside(path: str, document: str) -> str:
-    """A path from the root, given how a document spells it. An empty one is the document."""
+    """Resolve a path written in a document to one from the root. An empty path is the document."""
     if path.startswith("/"):
         return posixpath.normpath(path.lstrip("/"))
     return (
@@ -91,7 +91,7 @@ def _readings(claim: LinksTo | Imports, document: str) -> list[str]:
 
 
 def _likeliest(claim: LinksTo | Imports, tree: Tree, document: str) -> str:
-    """What a reference that never led anywhere was meant to: a path whose first folder is there."""
+    """Guess the intended path of a reference that never worked: one whose first folder exists."""
     paths, inner = _readings(claim, document), claim.path.lstrip("/").partition("/")[2]
     return next((it for it in paths if tree.has(it.removesuffix(inner).rstrip("/"))), paths[0])
 
@@ -113,14 +113,20 @@ def _has_its_heading(claim: LinksTo | Imports, target: str, tree: Tree) -> bool:
 
 
 def _is_ours(path: str, tree: Tree, document: str) -> bool:
-    """A skill may link to its users' files, so only those in a folder of its own count."""
+    """Whether a link's target should be in this repository.
+
+    A skill may link to its users' files, so there only a path in an existing folder counts.
+    """
     if not is_about_any_project(document):
         return True
     return "/" in path and tree.has(posixpath.dirname(_beside(path, document)))
 
 
 def _dead_glob(claim: AppliesTo, held: bool, now: Tree, document: str) -> Finding | None:
-    """A rule may list kinds of file that the project lacks, but a folder should be there."""
+    """Report a glob that matches no file, unless it is harmless.
+
+    A rule may list kinds of file that the project lacks, but a folder that it names should exist.
+    """
     folder = folder_of(document)
     never_loads = not any(_matches_a_file(it, now, folder) for it in claim.among)
     if held:
@@ -139,7 +145,10 @@ def _fixed_folder(glob: str) -> str:
 
 
 def _matches_a_file(glob: str, tree: Tree, folder: str) -> bool:
-    """As in .gitignore, a glob with no slash matches at any depth, and one may match a folder."""
+    """Whether a glob matches any file.
+
+    As in .gitignore, a glob with no slash matches at any depth, and a glob may match a folder.
+    """
     patterns = list(islice(_alternatives(glob), _MOST_ALTERNATIVES + 1))
     if len(patterns) > _MOST_ALTERNATIVES:
         return True

@@ -11,8 +11,8 @@ from threadnote.pure.doubt.tree import Tree
 _BINARY = re.compile(r'(?:\[\[bin]]\s*+name = |"bin": \{\s*+)"([\w-]++)"')
 _NAMED = r"""\s*+(?>(?:[\w.]++,\s*+)?)(?>(?:name ?+= ?+)?)["']NAME["' ]"""
 _CALLS = ("add_parser(", "command(", "group(", "add_typer(", "add_command(", "Command::new(")
-# How the usual libraries are told of a subcommand: a literal, which a search can skip ahead to, and
-# what follows it. NAME is as typed, SNAKE and CAMEL as in code.
+# How common libraries register a subcommand: a literal, which a search can skip ahead to, and the
+# pattern that follows it. NAME is the name as typed; SNAKE and CAMEL are its spellings in code.
 _REGISTRATIONS = {
     # argparse, click, Typer, Commander, yargs and clap's builder
     **dict.fromkeys(_CALLS, _NAMED),

@@ -11,7 +11,7 @@ SHOWN, LIKELY, WEAK = 0.9, 0.6, 0.3
 
 
 class Rule(NamedTuple):
-    """How far a rule is trusted, and what it says.
+    """A rule's level of doubt, and the message that it reports.
 
     `message` and `successor` are templates over a finding's fields. The second is added where the
     finding has an `after`.

@@ -29,10 +29,10 @@ def holds(claim: Runs, tree: Tree, folder: str) -> bool:
 
 
 def support(claim: Runs, tree: Tree, folder: str) -> Support | None:
-    """Find the task in the `place` where the command runs, or else `anywhere`."""
+    """Find the task in the folder where the command runs, or else anywhere in the repository."""
     placed = _in_place(claim, tree, folder)
     found = placed or task_anywhere(tree, claim.runner, claim.written)
-    # A pattern such as `%:` takes any word, and so says nothing of this one.
+    # A pattern such as `%:` matches any word, so it is no evidence for this task.
     if found is None or not found[1].name.strip("%"):
         return None
     kind, (file, task) = "place" if placed else "anywhere", found
@@ -87,7 +87,7 @@ def _in_place(claim: Runs, tree: Tree, folder: str) -> tuple[File, Task] | None:
 
 
 def _elsewhere(claim: Runs, tree: Tree, folder: str) -> str:
-    """The same task under another runner, as when a project moves from make to just."""
+    """Find the command for the same task in another runner, as after a move from make to just."""
     others = (it for it in _LISTING if it != claim.runner)
     runner = next((it for it in others if tasks_of(tree, it, folder).find(claim.written)), None)
     return f"{_LISTING[runner]} {claim.written}" if runner else ""

@@ -44,13 +44,13 @@ class _Setting(NamedTuple):
 
     @property
     def label(self) -> str:
-        """What a reader knows it by. `timeout: {default: 5}` is the setting `timeout`."""
+        """The name to show for the setting. For `timeout: {default: 5}` it is `timeout`."""
         is_idle = self.value.name.lower() in _IDLE and self.value.owner
         return self.value.owner.rpartition(".")[2] if is_idle else self.value.name
 
 
 def holds(claim: HasValue, tree: Tree, folder: str) -> bool:
-    """Nearly every value holds, and its line shows that without a parser."""
+    """Check a value quickly from its line, without a parser. That settles nearly every claim."""
     lines = (it for file in _files(claim, tree) for it in _lines(claim, file))
     verdicts = {_line_agrees(claim, name, rest) for name, rest in lines}
     return True in verdicts or False not in verdicts
@@ -82,7 +82,7 @@ def check(claim: HasValue, was: Support | None, tree: Tree, folder: str) -> Find
     same = same or [it for it in others if it.name == was.name]
     if any(_agrees(claim, it) for it in others):
         return None
-    # `limit=limit` only hands the setting on.
+    # `limit=limit` only passes the setting along.
     same = [it for it in same if not whole(it.value.name).search(it.value.source)]
     # The setting has gone or is now computed, so its value cannot be shown.
     if not same or any(_agrees(claim, it) is None for it in same):
@@ -95,7 +95,10 @@ def check(claim: HasValue, was: Support | None, tree: Tree, folder: str) -> Find
 
 
 def _differs(claim: HasValue, tree: Tree) -> Finding | None:
-    """With no history, only "`LIMIT` is 3" can be shown false, and only of the one constant."""
+    """Check a value that has no stored support against the current code.
+
+    Only a claim like "`LIMIT` is 3" can be shown false, and only if one constant has that name.
+    """
     if not claim.firm or isinstance(claim.value, str) or not claim.subjects[0].isupper():
         return None
     found = [it for it in _settings(claim, tree) if it.value.name == claim.subjects[0]]
@@ -122,7 +125,7 @@ def _agrees(claim: HasValue, setting: _Setting) -> bool | None:
 
 
 def _line_agrees(claim: HasValue, name: str, rest: str) -> bool | None:
-    """As `_agrees`, from the rest of a line. False also where only a parser can tell."""
+    """Like `_agrees`, but from the text after the name. Also False if only a parser could tell."""
     rest = rest.strip()
     sources = rest, _END_OF_VALUE.split(rest)[0], rest.partition(")")[0] + ")"
     verdicts = {_source_agrees(claim, name, it, {}, is_text=" " not in it) for it in sources}
@@ -134,7 +137,10 @@ def _line_agrees(claim: HasValue, name: str, rest: str) -> bool | None:
 def _source_agrees(
     claim: HasValue, name: str, source: str, constants: Mapping[str, str], *, is_text: bool
 ) -> bool | None:
-    """`is_text` says that a word without quotes is a string, as it is in YAML."""
+    """Whether source text has the claimed value, or None if that cannot be worked out.
+
+    `is_text` says that a word without quotes is a string, as it is in YAML.
+    """
     plain, switch = source.strip("\"'"), _SWITCHES.get(source.strip("\"'").lower())
     if isinstance(claim.value, bool):
         return None if switch is None else switch == claim.value
@@ -175,7 +181,7 @@ def _files(claim: HasValue, tree: Tree) -> Iterator[File]:
 
 
 def _lines(claim: HasValue, file: File) -> Iterator[tuple[str, str]]:
-    """Where a file seems to give the setting a value: its name there, and the rest of the line."""
+    """Yield the name and the rest of the line wherever a file seems to assign the setting."""
     subjects = [it for it in claim.subjects if it in file.text]
     for name in subjects:
         for found in re.finditer(rf"{re.escape(name)}(?:{_GIVEN}| (?=\")){_REST}", file.text):
