@@ -36,7 +36,7 @@ async def ids_about(
     repository: Repository | None,
     cwd: Path | None,
 ) -> frozenset[str]:
-    """The ids of the notes tied to `about`, of any project and status.
+    """Return the ids of the notes tied to the code `about`, in any project and with any status.
 
     The cited paths are filtered first, so that notes about other code are never read.
     """
@@ -63,7 +63,7 @@ async def only_about(
 
 
 async def _locate(checkouts: Checkouts, about: str, cwd: Path | None) -> Outcome[_Target, Invalid]:
-    """The path runs from `cwd` or from the repository's root, and outside one is taken as is."""
+    """Resolve `about` from `cwd` or the repository's root. Outside one, use the path as it is."""
     written = parse_citation(about)
     if checkouts.here is None and Path(written.path).is_absolute():
         checkouts = checkouts.around(Path(written.path))
@@ -110,7 +110,7 @@ async def _matches(target: _Target, here: Checkout, note: Note) -> bool:
 
 
 def _may_have_moved(here: Checkout, citation: Citation, text: str | None) -> bool:
-    """Whether it could now be in the target: a quick test, so that few files are parsed."""
+    """Whether cited code may have moved into the target. This quick test saves parsing files."""
     name = (citation.symbol or "").rpartition(".")[2]
     named = citation.kind == "symbol" and (text is None or name in text)
     return named or not here.has(citation.path)

@@ -1,4 +1,4 @@
-"""Taking a note's baseline: from the checkout as it stands, or from the commit of its date."""
+"""Taking a note's baseline, from the work tree or from the commit at which it was written."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
@@ -30,12 +30,12 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Success
 
 _MANY = 50
-# Whoever only reads must not wait for another's write.
+# A command that only reads must not wait long for another process's write.
 _PATIENCE_SECONDS = 1.0
 
 
 class NewBaseline(NamedTuple):
-    """A baseline that lacks only its key, and what the text names that does not exist."""
+    """A baseline that has no key yet, and the things that the text names but that do not exist."""
 
     baseline: Baseline
     unknown: tuple[str, ...] = ()
@@ -51,7 +51,7 @@ UNTIED = NewBaseline(Baseline(key=""))
 async def take(
     checkout: Checkout, note: Note | Draft, commit: str | None = None
 ) -> NewBaseline | None:
-    """Tie a note to a commit, or else to the files as they stand. None if git cannot show them."""
+    """Take a note's baseline at a commit or in the work tree. None if git cannot list files."""
     if (tree := await tree_at(checkout, commit or None)) is None:
         return None
     text = note.text
@@ -70,14 +70,14 @@ async def take(
         checkout=checkout.mark,
         quotes=pinned,
     )
-    # What git ignores is in no tree, but exists.
+    # A file that git ignores is in no tree, but does exist.
     return NewBaseline(baseline, tuple(it for it in unknown if not checkout.has(it)))
 
 
 async def brought_up_to_date(
     checkouts: Checkouts, notes: Sequence[Note], baselines: Mapping[str, Sequence[Baseline]]
 ) -> dict[str, list[Baseline]]:
-    """The baselines, with anchors that an earlier release took now taken again, and stored."""
+    """Rebuild and store the anchors that an earlier release made, and return the baselines."""
     waiting: list[tuple[Checkout, Note, Baseline]] = []
     for note in notes:
         for baseline in baselines.get(note.id, ()):
@@ -90,7 +90,8 @@ async def brought_up_to_date(
         then = await tree_at(checkout, old.commit) if old.commit else None
         anchoring = await checkout.sources.work(partial(retied, note.text, old.anchoring, then))
         renewed[old] = evolve(old, anchoring=anchoring)
-        # What was taken without its commit is used, but is stored only if that will never come.
+        # Anchors rebuilt without their commit are used now, but stored only if the commit will
+        # never be available.
         if not checkout.git.has_failed and (then or not await checkout.git.is_shallow()):
             final[old] = renewed[old]
 
@@ -115,8 +116,8 @@ async def anchor_notes(
 ) -> dict[str, list[Baseline]]:
     """Give notes that have no baseline one, and store it if the store is free.
 
-    Each is tied to the commit that it cited or that was current at its date. One that was written
-    `since` is tied to the files as they stand.
+    Each note is tied to the commit that it cited, or to the one that was current when it was
+    written. A note written at or after `since` is tied to the work tree.
     """
     env = checkout.env
     read = await env.store.read(lambda tx: [_origin(tx, note) for note in notes])
@@ -137,7 +138,8 @@ async def anchor_notes(
         for note in sorted(notes, key=lambda note: commits[note.id] or ""):
             commit = commits[note.id]
             taken = None if commit is None else await take(checkout, note, commit)
-            # A baseline that lacks what git failed to show would pass for good.
+            # A baseline taken while git was failing is incomplete, and would pass every later
+            # check.
             if taken and not checkout.git.has_failed:
                 found[note.id] = [taken.of(note)]
             if progress:
@@ -149,7 +151,7 @@ async def anchor_notes(
 
 
 def _origin(tx: Transaction, note: Note) -> tuple[datetime, list[Baseline]]:
-    """When a note first said what it says, and any baselines from then."""
+    """Return when a note's content was first written, and any baselines from that time."""
     proof = note.cites, note.quotes
     earlier = [it for it in uncorrected_versions(tx, note) if (it.cites, it.quotes) == proof]
     carried = (carried_baselines(tx, each, note) for each in earlier)

@@ -16,7 +16,7 @@ ANCHORED = Collection("code.anchored", bool)
 
 
 def baselines_of(tx: Transaction, notes: Iterable[Note]) -> dict[str, list[Baseline]]:
-    """By id, for the notes that have any as they now are."""
+    """Load the baselines that apply to each note's current version, by id, where there are any."""
     by_id = {note.id: note for note in notes}
     stored = tx.records.get_many(BASELINES, by_id)
     return {key: found for key, each in stored.items() if (found := holding(by_id[key], each))}
@@ -27,7 +27,7 @@ def add_baseline(tx: Transaction, note: Note, baseline: Baseline) -> None:
 
 
 def carried_baselines(tx: Transaction, earlier: Note, note: Note) -> list[Baseline]:
-    """The baselines of an earlier version of a note, the first keyed for the present one."""
+    """Carry over the baselines of a note's earlier version, rekeying the latest for this one."""
     held = holding(earlier, tx.records.get(BASELINES, note.id) or [])
     return [evolve(held[0], key=key_of(note)), *held[1:]] if held else []
 
@@ -44,5 +44,5 @@ def put_baselines(tx: Transaction, note: Note, stored: list[Baseline]) -> None:
 
 
 def anchored_ids(tx: Transaction, prefix: str = "\t") -> set[str]:
-    """The notes that have had an anchor at a path that starts so; by default, any anchor."""
+    """Return the ids of notes ever anchored at a path with this prefix; by default, at any."""
     return {key.rpartition("\t")[2] for key in tx.records.scan(ANCHORED, prefix)}

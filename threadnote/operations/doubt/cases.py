@@ -1,4 +1,4 @@
-"""The cases by which a reader settles notes."""
+"""Building the cases from which a reader decides whether notes are still true."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -21,9 +21,11 @@ from threadnote.pure.memory.summary import DOUBTED, Judgement, seen_of
 
 @frozen(kw_only=True)
 class Case:
-    """`text` is all that a reader is shown of a note: at most 5,000 characters, redacted.
+    """The case for one note. `text` is all that a reader is shown: redacted, at most 5,000
+    characters.
 
-    `verdict` is ours so far. Give `seen` back with the reader's, to tie that to this code.
+    `verdict` is threadnote's verdict so far. Pass `seen` back with the reader's verdict, to tie it
+    to this version of the code.
     """
 
     id: str

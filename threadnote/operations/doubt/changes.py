@@ -29,7 +29,10 @@ async def weigh_code(
     unanchored: Sequence[Note] = (),
     diffs: bool = False,
 ) -> dict[str, CodeEvidence]:
-    """By id, for the notes with citations or anchors. The `unanchored` are anchored first."""
+    """Gather the code evidence for notes that have citations, anchors or quotes, by id.
+
+    The `unanchored` notes are anchored first.
+    """
     anchored, unanchorable = await _anchored(checkouts, unanchored)
     baselines = {**baselines, **anchored}
     baselines = await brought_up_to_date(checkouts, notes, baselines)
@@ -60,7 +63,7 @@ async def weigh_code(
 async def _anchored(
     checkouts: Checkouts, notes: Sequence[Note]
 ) -> tuple[dict[str, list[Baseline]], dict[str, str]]:
-    """By id: the baselines that were taken, and why those of other notes could not be."""
+    """Anchor notes. Returns their baselines, and the reasons for any failures, both by note id."""
     by_checkout: dict[Checkout, list[Note]] = {}
     for note in notes:
         place = await checkouts.of(note.cites[0], note.project) if note.cites else checkouts.here
@@ -70,7 +73,8 @@ async def _anchored(
     unexamined: dict[str, str] = {}
     for checkout, its_notes in by_checkout.items():
         found |= await anchor_notes(checkout, its_notes)
-        # A note that surely names nothing is advice, and one from before the first commit is too.
+        # These are treated as advice and not reported: a note with no firm claim, and one from
+        # before the first commit.
         left = [it for it in its_notes if it.id not in found and _names_code(it)]
         if left and (checkout.git.has_failed or await checkout.git.is_shallow()):
             why = _GIT_FAILED if checkout.git.has_failed else _SHALLOW
@@ -88,7 +92,10 @@ async def _as_confirmed_before(
     baselines: Mapping[str, Sequence[Baseline]],
     citations: list[Assessment],
 ) -> list[Assessment]:
-    """Code that is as it was before a confirmation, as on another branch, is still fresh."""
+    """Reassess citations against earlier baselines, and use those if they are fresh.
+
+    Code that is as it was before a confirmation, as on another branch, still counts as fresh.
+    """
     tests = [each for each in citations if each.cite.startswith("test:")]
     for baseline in baselines.get(note.id, ())[1:]:
         cites = [each for each in baseline.cites if each.kind != "test"]
@@ -99,7 +106,7 @@ async def _as_confirmed_before(
 
 
 async def _digest(checkouts: Checkouts, note: Note, found: Assessment) -> str:
-    """Of the file that a stale citation's code is in now."""
+    """Return the digest of the file that now holds a stale citation's code."""
     cited = next((each for each in note.cites if str(each) == found.cite), None)
     if cited is None or cited.kind == "test":
         return ""

@@ -17,9 +17,10 @@ _TEXT_SHOWN = 600
 
 @frozen(kw_only=True)
 class CheckedNote(JudgedNote):
-    """`evidence_state` is the worst of its citations' states, and `changes` go by their doubt.
+    """A note as `check` reports it, with the evidence for its verdict.
 
-    Given to `confirm`, `seen` makes sure that the note and the code are still as they are here.
+    `evidence_state` is the worst of its citations' states, and `changes` are sorted by doubt. Pass
+    `seen` to `confirm` to make sure that the note and its code have not changed since.
     """
 
     evidence: tuple[Assessment, ...]

@@ -28,7 +28,7 @@ _NODE_ID = re.compile(
 async def resolve_cites(
     env: Env, specs: Sequence[str], repository: Repository | None, cwd: Path | None = None
 ) -> Outcome[tuple[Citation, ...], Invalid | StoreProblem]:
-    """Fingerprint the present code. Paths run from `cwd`, or else from the repository's root.
+    """Resolve and fingerprint citations. Paths are relative to `cwd`, or else to the root.
 
     Every citation that names nothing, or leads out of the repository, is refused.
     """
@@ -40,7 +40,7 @@ async def resolve_cites(
 
 
 def _as_meant(spec: str) -> Citation:
-    """A pytest node id is a test, though it reads like a symbol."""
+    """Parse a citation, treating a pytest node id as a test although it looks like a symbol."""
     return parse_citation(f"test:{spec.strip()}" if _NODE_ID.match(spec.strip()) else spec)
 
 
@@ -51,7 +51,7 @@ async def resolve_in(
     wanted: Sequence[Citation],
     cwd: Path | None = None,
 ) -> tuple[Citation, ...]:
-    """As `resolve_cites`. Many calls with one `checkout` share what git was asked."""
+    """Like `resolve_cites`, in a `checkout` whose cached git answers many calls can share."""
     found = [await _resolve(checkout, each, cwd) for each in wanted]
     if errors := [FieldError("cites", redact(each)[0]) for each in found if isinstance(each, str)]:
         ok.fail(Invalid(tuple(errors)))

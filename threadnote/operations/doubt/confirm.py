@@ -60,7 +60,7 @@ class NothingToConfirm(Problem):
 
 @frozen
 class ChangedSinceShown(Problem):
-    """The note or its code is not what the reader saw. `now` says how it stands."""
+    """The note or its code has changed since it was shown. `now` describes its current state."""
 
     code = "changed_since_shown"
     blame = Blame.CONFLICT
@@ -100,9 +100,10 @@ class Confirm:
 
 @frozen(kw_only=True)
 class ConfirmedNote:
-    """`changed` is false if nothing needed confirming. Only a test run can settle a cited test.
+    """The result of confirming one note. `changed` is false if nothing needed confirming.
 
-    `confirmation` names the one that now stands. Give it as `seen` to undo that one and no other.
+    A cited test can be settled only by running it. `confirmation` identifies the confirmation now
+    in force. Pass it as `seen` to undo that one and no other.
     """
 
     id: str
@@ -119,7 +120,7 @@ class ConfirmedNote:
 
 @frozen(kw_only=True)
 class Confirmed(ConfirmedNote):
-    """The first note, with the rest in `others`."""
+    """The result of `confirm`: that of the first note, with the rest in `others`."""
 
     others: tuple[ConfirmedNote, ...] = ()
     undone: bool = False
@@ -152,7 +153,7 @@ async def confirm(ok: Ok[ConfirmProblem], env: Env, request: Confirm) -> Confirm
     """
     refs = [request.ref, *request.others]
     if request.undo and request.seen:
-        # One note that has been forgotten since must not keep the others confirmed.
+        # Skip notes that have been forgotten since, so that they do not block undoing the others.
         refs = ok(await env.store.read(lambda tx: list(filter(tx.notes.find, refs)))) or refs
     notes = ok(ok(await env.store.read(lambda tx: find_all(tx, refs))))
     if request.undo:
@@ -200,7 +201,7 @@ async def confirm_notes(
     drop_missing: bool,
     tied_only: bool = False,
 ) -> list[_Stored]:
-    """Keep a verdict of true on some notes, and tie them to the code as it is, in one transaction.
+    """Record that notes are true, and tie them to the current code, in one transaction.
 
     With `tied_only`, a note that rests on no code and that nobody has judged false is refused.
     """
@@ -230,9 +231,10 @@ async def as_shown(
     *,
     exactly: bool = False,
 ) -> None:
-    """Fail if a note or its code is not as the `given` marks say, or else as it was last shown.
+    """Fail if a note or its code has changed since the caller saw it.
 
-    Code that has changed back passes, unless it must be `exactly` as it was shown.
+    `given` has the caller's `seen` values; by default, the last ones shown are used. Code that has
+    changed back to its baseline passes, unless `exactly` is set.
     """
     shown = ok(
         await env.store.read(lambda tx: tx.records.get_many(SHOWN, [n.id for n, _ in judged]))
@@ -243,7 +245,7 @@ async def as_shown(
         matters = exactly or judgement.code.has_changed
         is_unseen = matters and seen not in (given or [shown.get(note.id, seen)])
         if is_unseen or (is_reworded and not judgement.ruling):
-            # The refusal shows it.
+            # The error describes the current state, so record that state as shown.
             await remember_shown(env, [(note, judgement)])
             reasons = [each.reason for each in judgement.code.changes[:2]]
             reasons = reasons or [each.detail for each in judgement.evidence if each.detail]
@@ -319,7 +321,7 @@ async def _refreshed(
 def _take_back_all(
     ok: Ok[ConfirmProblem], env: Env, notes: Sequence[Note], only: Sequence[str], tx: Transaction
 ) -> list[_Stored]:
-    """Take back each note's confirmation, unless `only` names some and another has come since."""
+    """Undo each note's confirmation. If `only` is given, undo only the confirmations in it."""
     stored = []
     for note in notes:
         is_meant = not only or _confirmation_of(tx, note.id) in only
@@ -329,7 +331,7 @@ def _take_back_all(
 
 
 def _confirmation_of(tx: Transaction, note_id: str) -> str:
-    """A mark of the confirmation that a note's present text has, or "" if it has none."""
+    """Return a hash that identifies the confirmation of a note's current text, or "" if none."""
     note = tx.notes.get(note_id)
     held = baselines_of(tx, [note]).get(note_id, []) if note else []
     if not held or held[0].follows is None:
@@ -343,7 +345,10 @@ def _confirmation_of(tx: Transaction, note_id: str) -> str:
 def _store(
     ok: Ok[ConfirmProblem], env: Env, tx: Transaction, plan: _Plan, ruling: Ruling
 ) -> _Stored:
-    """Fails if the note was edited meanwhile, since nobody has confirmed the new text."""
+    """Store a planned confirmation.
+
+    Fails if the note was edited meanwhile, since nobody has confirmed the new text.
+    """
     if (note := tx.notes.get(plan.seen.id)) is None:
         ok.fail(NoteNotFound(plan.seen.id))
     if note.version != plan.seen.version:
@@ -359,7 +364,7 @@ def _store(
 
 @fallible
 def _take_back(ok: Ok[ConfirmProblem], env: Env, tx: Transaction, note_id: str) -> Note:
-    """A correction since then is left alone: the new text has no confirmation."""
+    """Undo a note's last confirmation. Fails if its text has none, as after a correction."""
     note = tx.notes.get(note_id) or ok.fail(NoteNotFound(note_id))
     stored = tx.records.get(BASELINES, note.id) or []
     last = next(iter(holding(note, stored)), None)

@@ -1,4 +1,4 @@
-"""Whether cited code still says what it said. Nothing here writes, or runs the user's code."""
+"""Checking whether cited code has changed. Nothing here writes, or runs the user's code."""
 
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -35,9 +35,10 @@ async def assess(
 ) -> list[Assessment]:
     """The state of each citation, in order. `repository` is where the caller is, if anywhere.
 
-    Each is compared with that checkout if it is of the cited repository, else with the checkout
-    where it was cited. Failing both, it is compared with the caller's if that is `project`'s, and
-    otherwise has the state none. `overall` gives the state of them all.
+    Each citation is compared with the caller's checkout if that is of the cited repository, and
+    otherwise with the checkout where it was cited. If neither is available, it is compared with the
+    caller's checkout if that belongs to `project`, and otherwise its state is "none". `overall`
+    combines the states.
     """
     return (await assess_all(Checkouts(env, repository), [(citations, project)], diffs=diffs))[0]
 
@@ -45,7 +46,7 @@ async def assess(
 async def assess_all(
     checkouts: Checkouts, claims: Sequence[Claim], *, diffs: bool = False
 ) -> list[list[Assessment]]:
-    """As `assess`, for many claims at once, which asks git and the test results far less."""
+    """Like `assess`, for many claims at once, with far fewer queries to git and test results."""
     found: dict[_Key, Assessment] = {}
     tests: dict[Checkout, list[_Key]] = {}
     keys = [[(each, project) for each in citations] for citations, project in claims]
@@ -89,7 +90,10 @@ async def _assess(checkout: Checkout, citation: Citation, diffs: bool) -> Assess
 
 
 async def _belongs_elsewhere(checkout: Checkout, citation: Citation) -> bool:
-    """Each checkout has its own ignored files, so one that is not here has not gone."""
+    """Whether a missing file is git-ignored and was cited in another checkout.
+
+    Each checkout has its own ignored files, so such a file has not been deleted.
+    """
     return citation.checkout != checkout.mark and await checkout.git.ignores(citation.path)
 
 

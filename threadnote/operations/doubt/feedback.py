@@ -50,7 +50,10 @@ class Feedback:
 
 @frozen(kw_only=True)
 class Rated:
-    """`recorded` is false where it changed nothing, as for a repeat within the hour."""
+    """The result of `feedback`. `recorded` is false if nothing changed.
+
+    That happens, for example, when the same feedback is repeated within an hour.
+    """
 
     id: str
     uri: str

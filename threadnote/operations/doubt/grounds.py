@@ -27,7 +27,7 @@ def stored_grounds(
     at: datetime,
     past: bool,
 ) -> dict[str, Grounds]:
-    """By id, for the notes that have any. Only the collections in `held` are read."""
+    """Load the grounds for doubt of each note that has any, from the collections in `held`."""
     by_id = {note.id: note for note in notes}
     found: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     if CONFLICTS.name in held:

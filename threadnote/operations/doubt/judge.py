@@ -1,4 +1,4 @@
-"""How every reader judges notes: `look_up` in its transaction, then `judge_all` after it.
+"""Judging notes in two steps: `look_up` inside the caller's transaction, then `judge_all`.
 
 Notes with nothing recorded and no citations cost one query between them, and import nothing more.
 """
@@ -27,7 +27,8 @@ from threadnote.pure.trust.judgement import NO_GROUNDS, Grounds, judge
 FEEDBACK, RULED = "daily.feedback", "code.rulings"
 _BEARING = frozenset({FEEDBACK, RULED, DOUBTS.name, CONFLICTS.name, SUCCESSIONS.name})
 _BATCH = 500
-# Of the notes that were stored without anchors, one reading anchors this many. `check` does all.
+# An ordinary read anchors at most this many of the notes that have no anchors. `check` anchors them
+# all.
 _ANCHORED_AT_ONCE = 25
 
 
@@ -55,9 +56,10 @@ def look_up(
     past: bool = False,
     held: set[str] | None = None,
 ) -> NoteRecords:
-    """What is stored about notes, as seen from a project; None sees every project's feedback.
+    """Load the stored records about notes, as seen from a project, or from all projects if None.
 
-    `past` leaves out what came after `at`. `held` is `collections_about` them, if that is known.
+    `past` leaves out the records made after `at`. `held` is the result of `collections_about` for
+    these notes, if the caller already has it.
     """
     if held is None:
         held = tx.records.collections_about([note.id for note in notes])
@@ -77,7 +79,7 @@ def suspects(
     repository: Repository | None,
     versions: Mapping[str, int],
 ) -> NoteRecords:
-    """Those of a selection that could be in doubt, the latest change first. It reads them all."""
+    """Read every note of a selection and return those that could be in doubt, newest first."""
     notes: list[Note] = []
     here, every = project_of(tx, None, repository), tx.notes.each(selection)
     while batch := as_here(tx, list(islice(every, _BATCH)), versions):
@@ -93,7 +95,7 @@ def suspects(
 
 
 def unanchored_in(recorded: NoteRecords, here: str | None) -> list[Note]:
-    """Those of the notes that a reader in the project `here` could tie to code, and none has."""
+    """List the notes that have no baseline but could be given one from the project `here`."""
     return [note for note in recorded.notes if _lacks_anchors(recorded, note, here)]
 
 
@@ -120,7 +122,7 @@ async def judge_all(
 
 
 def judge_unexamined(recorded: NoteRecords) -> dict[str, Judgement]:
-    """Each note's judgement where there is no time to look at its code, so none is said to hold."""
+    """Judge notes when there is no time to check their code. None is reported as holding."""
     unexamined = CodeEvidence(unexamined="there was no time; run `threadnote check`")
     return _judged(recorded, {it.id: unexamined for it in recorded.notes if recorded.is_tied(it)})
 

@@ -1,7 +1,8 @@
 """Keeping a note to the branch whose work it describes.
 
-Such a note is not false on other branches, where that work has yet to arrive. And a correction that
-is written on a branch, but is about what the main line already has, holds everywhere at once.
+Such a note is not false on other branches, which do not have that work yet. But a correction that
+is written on a branch, and is about code that the main line already has, applies everywhere at
+once.
 """
 
 import re
@@ -31,7 +32,10 @@ _WRITTEN_ON = Collection("local.code.written_on", BranchEdit)
 async def keep_to_branch(
     env: Env, repository: Repository, side: BranchEdit, note: Note, before: Note | None
 ) -> bool:
-    """File a note that was just written on a side branch. True if other branches get it at once."""
+    """Record whether a note just written on a side branch belongs to that branch.
+
+    Returns True if it is a correction that applies to other branches at once.
+    """
     paths = (await env.store.read(lambda tx: _paths_of(tx, note))).value_or(())
     if not paths:
         return False
@@ -57,13 +61,14 @@ async def keep_to_branch(
 async def _corrects_main(
     git: Git, side: BranchEdit, paths: Sequence[str], changed: str, before: Note, after: Note
 ) -> bool:
-    """Whether a correction owes nothing to the branch's changes, and the main line bears it out."""
+    """Whether a correction is independent of the branch's changes and the main line supports it."""
     old, new = _words(before.text), _words(after.text)
     if (old ^ new) & _words(changed):
         return False
     if await has_any_word(git, side.fork, new - old, paths):
         return True
-    # Prose may share no word with its code. Then it is enough that only the main line changed that.
+    # Prose may share no word with its code. Then it is enough that the main line changed the note's
+    # files and the branch did not.
     since = f"--since={before.updated_at.isoformat()}"
     asked = ("rev-list", "-1", since, side.fork, "--", *(f":(literal){it}" for it in paths))
     return not changed and bool((await git.run(*asked)).value_or(b""))
@@ -85,7 +90,7 @@ def _paths_of(tx: Transaction, note: Note) -> tuple[str, ...]:
 async def of_other_branches(
     env: Env, repository: Repository, notes: Sequence[Note], code: Mapping[str, CodeEvidence]
 ) -> dict[str, CodeEvidence]:
-    """Evidence in place of `code` for the notes of a branch that is not merged here."""
+    """Return replacement evidence, by id, for the notes that belong to an unmerged branch."""
     written_on = await env.store.read(lambda tx: tx.records.get_many(_WRITTEN_ON, code))
     records, here = written_on.value_or({}), checked_out_branch(repository)
     git, found = Git(env, repository.root, env.gaps), {}

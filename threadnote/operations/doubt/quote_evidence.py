@@ -21,7 +21,7 @@ async def with_quotes(
     baselines: Mapping[str, Sequence[Baseline]],
     evidence: Mapping[str, CodeEvidence],
 ) -> dict[str, CodeEvidence]:
-    """The `evidence` by id, with that of each note's quotes. A note may have no other."""
+    """Add the state of each note's quotes to `evidence`, creating entries where needed."""
     found = dict(evidence)
     for note_id, traced in (await traces_of(checkouts, notes, baselines)).items():
         since = traced.baseline.commit if traced.baseline else None
@@ -51,7 +51,7 @@ async def traces_of(
 async def _picked_late(
     checkouts: Checkouts, notes: Sequence[Note], baselines: Mapping[str, Sequence[Baseline]]
 ) -> dict[Baseline, Baseline]:
-    """Each baseline that lacks quotes, and the same with those picked at its commit."""
+    """Pick quotes, at its own commit, for each baseline without any. Maps old baselines to new."""
     waiting: list[tuple[Checkout, Note, Baseline]] = []
     for note in notes:
         for baseline in (each for each in baselines.get(note.id, ()) if each.lacks_quotes):
@@ -62,7 +62,8 @@ async def _picked_late(
     for checkout, note, baseline in sorted(waiting, key=lambda each: each[2].commit or ""):
         quotes = await pin_quotes(checkout, note, baseline.commit)
         if not checkout.git.failures:
-            # A file with changes that were not committed was not as the commit has it.
+            # Drop the quotes from files that had uncommitted changes, since the commit has
+            # different content.
             digests = {it.path: it.digest for it in baseline.anchoring.anchors if it.digest}
             held = (it for it in quotes or () if digests.get(it.path, it.digest) == it.digest)
             picked[baseline] = evolve(baseline, quotes=tuple(held))

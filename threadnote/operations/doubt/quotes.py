@@ -1,4 +1,4 @@
-"""A note's quotes against a checkout: found as it is written, pinned, and traced later."""
+"""Checking a note's quotes against a checkout: resolving, pinning and later tracing them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -33,7 +33,7 @@ from threadnote.pure.redaction import redact
 
 
 class Resolved(NamedTuple):
-    """Quotes as they may be stored, and what their writer should know of them."""
+    """Quotes that are safe to store, and warnings about them for their writer."""
 
     quotes: tuple[Quote, ...]
     warnings: tuple[str, ...]
@@ -53,16 +53,17 @@ class Traced(NamedTuple):
 
     @property
     def distance(self) -> tuple[bool, int]:
-        """How far the code is from its baseline, for comparison with others."""
+        """A sort key for how far the code has moved from the baseline."""
         return bool(self.unexamined), sum(trace.needs_a_look for trace in self.traces)
 
 
 async def resolve_quotes(
     checkout: Checkout, quotes: Sequence[Quote], cwd: Path | None
 ) -> Outcome[Resolved, Invalid]:
-    """Find quotes whose paths run from `cwd` or from the root. One that is not there is reported.
+    """Locate quotes by paths relative to `cwd` or the root, and warn of any that are not found.
 
-    A quote from an ignored or secret file is left out, and one from outside is refused.
+    A quote from an ignored or secret file is left out, and one from outside the repository is
+    refused.
     """
     kept, warnings = [], []
     for written in quotes:
@@ -88,9 +89,9 @@ async def resolve_quotes(
 async def pin_quotes(
     checkout: Checkout, note: Note | Draft, commit: str | None = None
 ) -> tuple[PinnedQuote, ...] | None:
-    """Pin a note's quotes, or else picked ones, at a commit or in the files as they stand.
+    """Pin a note's quotes, or pick some if it has none, at a commit or in the work tree.
 
-    None if git cannot show them.
+    Returns None if git cannot list the files.
     """
     text, quotes, cites = note.text, note.quotes or (), note.cites or ()
     if _rests_on_no_code(note):
@@ -108,7 +109,10 @@ async def pin_quotes(
 
 
 def _rests_on_no_code(note: Note | Draft) -> bool:
-    """A preference or a past incident stays true, whatever code happens to have the same words."""
+    """Whether a note is a preference or an incident with no quotes or citations.
+
+    Such a note stays true whatever happens to code that has the same words.
+    """
     return note.kind in ("preference", "incident") and not (note.quotes or note.cites)
 
 
@@ -122,9 +126,9 @@ async def expect_texts(checkout: Checkout, texts: Iterable[str]) -> None:
 async def pin_confirmed(
     checkout: Checkout, note: Note, pinned: Sequence[PinnedQuote], *, lost_some: bool, line: str
 ) -> tuple[PinnedQuote, ...]:
-    """What a confirmed note rests on: `pinned`, and the `line` that decided it, if that is found.
+    """Return the quotes for a confirmed note: `pinned`, plus the deciding `line` if it is found.
 
-    A note that has `lost_some` quotes gains picked ones, so that it still rests on something.
+    With `lost_some`, quotes are also picked, so that the note is still tied to some code.
     """
     if (
         _rests_on_no_code(note)
@@ -144,9 +148,10 @@ async def pin_confirmed(
 async def trace_quotes(
     checkouts: Checkouts, notes: Sequence[Note], baselines: Mapping[str, Sequence[Baseline]]
 ) -> dict[str, Traced]:
-    """By id, for the notes that have quotes, their own or picked.
+    """Trace the quotes, given or picked, of each note that has any. Returns them by note id.
 
-    A note was true at each of its baselines, so it is judged by the one that has lost least.
+    A note was true at each of its baselines, so it is judged by the one with the fewest lost
+    quotes.
     """
     options = {it.id: await _in_place(checkouts, it, baselines.get(it.id, ())) for it in notes}
     for traced in (each for found in options.values() for each in found if each.lost):
@@ -164,9 +169,10 @@ async def trace_quotes(
 async def renewed_quotes(
     checkouts: Checkouts, note: Note, *, guess: bool = True
 ) -> tuple[Quote, ...]:
-    """A note's own quotes as the code has them now.
+    """Return a note's own quotes, updated to the current code.
 
-    With `guess`, a lost one gives way to the nearest line. Otherwise, or if none is near, it goes.
+    With `guess`, a lost quote is replaced by its closest match. Without `guess`, or if nothing is
+    close, it is dropped.
     """
     if not note.quotes:
         return ()
@@ -183,13 +189,14 @@ async def renewed_quotes(
 
 
 async def _in_place(checkouts: Checkouts, note: Note, known: Sequence[Baseline]) -> list[Traced]:
-    """Each baseline's quotes as found in their own files; or only one at which all are there."""
+    """Look up each baseline's quotes in their own files. If one is intact, return only that."""
     if not known and note.quotes:
         known = [Baseline(key="", quotes=tuple(pin(quote, None) for quote in note.quotes))]
     if not known or not known[0].quotes:
         return []
     found = []
-    # An earlier baseline with only some of the latest's quotes is the same code, less well known.
+    # Skip an earlier baseline whose quotes are a strict subset of the latest's: it describes the
+    # same code less fully.
     latest = _texts(known[0])
     for baseline in (each for each in known if each.quotes and not _texts(each) < latest):
         checkout = await checkouts.of(baseline.place, note.project)
@@ -240,7 +247,8 @@ async def _with_moves(
         if trace.state != "lost" or not trace.quote.line or (trace.file and then is None):
             return trace
         found = follow(trace, now, then.file if then else lambda _: None)
-        # A note that says where the code is has something to say about its moving.
+        # If the note names the file, moving the code may make the note false, so the quote stays
+        # lost.
         names_file = trace.quote.path.rpartition("/")[2] in text
         return found._replace(state="lost") if names_file else found
 

@@ -1,7 +1,7 @@
 """What replacing a note does to its quotes and its doubt.
 
-A correction is its writer's word that the new text is true now. An edit that takes nothing back,
-such as a new tag or a mended typo, is no such word, and leaves any doubt as it was.
+By correcting a note, the writer asserts that the new text is true now. An edit that retracts
+nothing, such as a new tag or a fixed typo, asserts no such thing and leaves any doubt as it was.
 """
 
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from threadnote.pure.trust.edits import is_correction, keeps_disputed
 
 
 class Rewrite(NamedTuple):
-    """A draft as it is to be written. `unsettled` is the judgement that it leaves standing."""
+    """A draft ready to write. `unsettled` is the old judgement, if the edit leaves it in force."""
 
     draft: Draft
     unsettled: Judgement | None = None

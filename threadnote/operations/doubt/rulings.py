@@ -17,7 +17,7 @@ RULINGS: Collection[list[Ruling]] = Collection(RULED, list[Ruling])
 
 
 def add_ruling(tx: Transaction, note: Note, ruling: Ruling, evidence: str) -> Ruling:
-    """Keep a ruling, redacted, for the note's present text and for code with this mark."""
+    """Store a ruling, redacted, for the note's current text and the code hash `evidence`."""
     clean = scrub(ruling)[0]
     kept = evolve(
         clean,
@@ -33,7 +33,7 @@ def add_ruling(tx: Transaction, note: Note, ruling: Ruling, evidence: str) -> Ru
 
 
 def on_its_text(tx: Transaction, note: Note, stored: list[Ruling]) -> list[Ruling]:
-    """Those of a note's rulings that are on what it still says. Mending a typo voids none."""
+    """Select the rulings that apply to the note's current text. Fixing a typo cancels none."""
     wordings = standing_wordings(tx, note, {each.wording for each in stored})
     return [each for each in stored if each.wording in wordings]
 

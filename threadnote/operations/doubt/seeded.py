@@ -1,4 +1,4 @@
-"""Seeded sections that their files no longer have."""
+"""Detecting seeded notes whose sections are no longer in their source files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,7 +23,11 @@ _CHANGED, _GONE = 0.7, 0.9
 async def outdated(
     env: Env, notes: Sequence[Note], repository: Repository | None, here: str | None
 ) -> dict[str, CodeEvidence]:
-    """`here` is the project of `repository`. Each worktree answers for its own branch."""
+    """Return evidence, by id, for the seeded notes whose source has changed or is gone.
+
+    `here` is the project of `repository`. In a worktree, notes are compared with that worktree's
+    files.
+    """
     stored = (await env.store.read(lambda tx: tx.records.scan(FOLDERS))).value_or({})
     folders = {uri: Path(unquote(it, errors="surrogateescape")) for uri, it in stored.items()}
     found = {}
@@ -46,7 +50,7 @@ async def outdated(
 async def _change(env: Env, note: Note, root: Path, path: str) -> CodeChange | None:
     source = await env.shared(Sources, Sources).read(root, path)
     if not isinstance(source, Source):
-        # A folder that is away, as on an unmounted disk, has not had its files deleted.
+        # If the whole folder is missing, as on an unmounted disk, its files were not deleted.
         is_gone = source.reason == "does not exist" and exists(root, ".")
         reason = f"{path} is gone since this was seeded"
         return CodeChange(doubt=_GONE, reason=reason, path=path) if is_gone else None

@@ -1,4 +1,4 @@
-"""Which code each doubt was last shown with. A confirmation holds for that code and no other."""
+"""Recording the code that each doubted note was shown with. A confirmation covers only that."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Holding notes' anchors against their checkouts, and saying what was found."""
+"""Checking notes' anchors against their checkouts, and describing what was found."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
@@ -28,7 +28,7 @@ _SHORT_HASH = 7
 
 
 class Examined(NamedTuple):
-    """What speaks against one baseline's anchors. `unexamined` says why some were not looked at."""
+    """The findings against one baseline's anchors. `unexamined` says why any were skipped."""
 
     checkout: Checkout | None = None
     baseline: Baseline | None = None
@@ -37,12 +37,12 @@ class Examined(NamedTuple):
 
     @property
     def distance(self) -> tuple[bool, float]:
-        """How far the code is from the baseline, for comparison with others."""
+        """A sort key for how far the code has moved from the baseline."""
         return bool(self.unexamined), max((it.finding.doubt for it in self.signs), default=0)
 
     @property
     def outlived(self) -> set[str]:
-        """The files that are gone, though every claim that they bore out still holds."""
+        """The files that are gone, although every claim that they supported still holds."""
         if self.checkout is None or self.baseline is None or self.unexamined:
             return set()
         paths = {it.path for it in self.baseline.anchoring.anchors if it.digest}
@@ -61,7 +61,11 @@ class _Suspects(NamedTuple):
 async def examine(
     checkouts: Checkouts, notes: Sequence[Note], baselines: Mapping[str, Sequence[Baseline]]
 ) -> dict[str, Examined]:
-    """By id. A note was true at each of its baselines, so it is judged by the nearest."""
+    """Check the anchors of each note, and return the results by note id.
+
+    A note was true at each of its baselines, so it is judged by the one closest to the current
+    code.
+    """
     options = {it.id: await _options(checkouts, it, baselines.get(it.id, ())) for it in notes}
     by_checkout: dict[Checkout, list[tuple[Note, _Suspects]]] = {}
     found: dict[str, list[Examined]] = {note.id: [] for note in notes}
@@ -82,7 +86,7 @@ async def examine(
 
 
 async def changes_of(examined: Mapping[str, Examined], diffs: bool) -> dict[str, list[CodeChange]]:
-    """Each note's signs in words. Git is asked once for each baseline's commit."""
+    """Describe each note's signs as `CodeChange`s, asking git once per baseline commit."""
     groups: dict[tuple[Checkout, str | None], list[tuple[str, Sign]]] = {}
     for note_id, (checkout, baseline, signs, _) in examined.items():
         if checkout and baseline and signs:
@@ -99,7 +103,7 @@ async def changes_of(examined: Mapping[str, Examined], diffs: bool) -> dict[str,
 
 
 async def _options(checkouts: Checkouts, note: Note, known: Sequence[Baseline]) -> list[_Suspects]:
-    """What is to be judged of each baseline; or only one whose files are all unchanged."""
+    """List the anchors to check in each baseline. If one is unchanged, return only that one."""
     found = []
     for baseline in known:
         if not baseline.anchoring.anchors:
@@ -132,7 +136,7 @@ async def _suspects(checkout: Checkout, baseline: Baseline) -> _Suspects:
 
 
 def _judged(checkout: Checkout, batch: Sequence[tuple[Note, _Suspects]]) -> list[Examined]:
-    """Runs in the worker thread. One search of the files serves every note of the batch."""
+    """Check a batch of notes' anchors with one search of the files. Runs in the worker thread."""
     files = {path: file for _, each in batch for path, file in each.files.items()}
     tree, found = Tree(_ReadFirst(checkout, files)), []
     for note, each in batch:
@@ -151,10 +155,10 @@ class _NotListed(Exception):
 
 
 class _ReadFirst:
-    """A checkout's contents, of which some files are at hand.
+    """A checkout's contents that serves the files already read before it asks git.
 
-    Most claims are settled by the file that bore them out, so git is asked for the others only
-    when a rule wants more.
+    Most claims are settled by the file that supported them, so git is asked for other files only
+    when a rule needs more.
     """
 
     def __init__(self, checkout: Checkout, files: Mapping[str, File]) -> None:
@@ -185,7 +189,7 @@ class _ReadFirst:
 
 
 async def _kept_by_git(checkout: Checkout, judged: Sequence[Examined]) -> list[Examined]:
-    """Drop the signs about paths that git now ignores: those are made, and may be absent."""
+    """Drop the signs about paths that git now ignores, which are generated and may be absent."""
     gone = {it.finding.path for each in judged for it in each.signs if _is_of_path(it)}
     # A pattern that ends in a slash matches a missing folder only if it is asked about as one.
     asked = [spelling for path in gone for spelling in (path, f"{path}/")]

@@ -1,4 +1,4 @@
-"""What a branch has made doubtful, as against what was doubtful where it began."""
+"""Separating the doubts that a branch introduced from those that existed where it began."""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
@@ -35,7 +35,7 @@ async def doubted_after(
     ref: str,
     least: float,
 ) -> list[Note]:
-    """Those of some doubted notes whose code held where the checkout forked from `ref`."""
+    """Select the doubted notes whose code still held where the checkout forked from `ref`."""
     here = checkouts.here or ok(invalid("since", NO_REPOSITORY))
     fork = ok(await fork_from(here, "since", ref))
     changed = await here.git.changed_since(fork) or {}
@@ -44,7 +44,7 @@ async def doubted_after(
     found = []
     for note in (it for it in notes if then and judged[it.id].code.doubt >= least):
         code = judged[note.id].code
-        # Of a citation or a quote there is no telling which change touched it, only which file.
+        # For a citation or a quote we know only which file changed, not which commit changed it.
         of_files = [it for it in code.changes if it.rule in _BY_FILE]
         if any(it.doubt >= least and _is_touched(it, changed) for it in of_files):
             found.append(note)
@@ -57,7 +57,7 @@ async def doubted_after(
 
 
 def _is_touched(change: CodeChange, paths: Collection[str]) -> bool:
-    """A change to any file can make a test fail."""
+    """Whether a change is in one of `paths`. A test always is: any file can make it fail."""
     return change.is_test or any(f"{path}/".startswith(f"{change.path}/") for path in paths)
 
 

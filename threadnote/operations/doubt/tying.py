@@ -21,12 +21,12 @@ from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.memory.summary import Judgement
 
-# How the warning starts that an edit has left a note in doubt.
+# The start of the warning that an edit has left a note in doubt.
 STILL = "It is still"
 
 
 class TieReport(NamedTuple):
-    """What in the repository a written note was tied to, and what its writer should know."""
+    """The code that a newly written note was tied to, and warnings for its writer."""
 
     anchors: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
@@ -35,8 +35,9 @@ class TieReport(NamedTuple):
 class CodeAtWriting(NamedTuple):
     """The code that a draft is about, as it stood just before the note was written.
 
-    `taken` is None where the draft is not tied to code, and `side` None on the main line.
-    `unsettled` is the judgement of the note that it replaces, where it does nothing to settle that.
+    `taken` is None if the draft is not tied to code, and `side` is None on the main line.
+    `unsettled` is the judgement of the note being replaced, if the draft does nothing to resolve
+    it.
     """
 
     checkout: Checkout
@@ -144,6 +145,9 @@ async def look_at_code(env: Env, draft: Draft, repository: Repository) -> CodeAt
 
 
 def _may_be_tied(draft: Draft) -> bool:
-    """A handoff tells of one moment, and a global note is of no repository unless it says so."""
+    """Whether a draft can be tied to code.
+
+    A handoff cannot, as it describes one moment, nor can a global note without citations or quotes.
+    """
     is_global = draft.project == "" and not draft.cites and not draft.quotes
     return draft.kind not in ("handoff", "smoke") and not is_global

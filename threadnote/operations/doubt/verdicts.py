@@ -1,6 +1,6 @@
 """Recording the verdict of a person, an agent or a reader, and finding the one that stands.
 
-A judged note has the standing one as `judgement.ruling`.
+The verdict in force for a judged note is `judgement.ruling`.
 """
 
 from collections.abc import Sequence
@@ -22,11 +22,12 @@ from threadnote.pure.outcome import Success
 async def record_verdict(
     ok: Ok[ConfirmProblem], env: Env, ref: str, ruling: Ruling, seen: Sequence[str] = ()
 ) -> tuple[Note, Judgement]:
-    """Keep a verdict on a note, and give the note as it is judged afterwards.
+    """Record a verdict on a note, and return the note with its new judgement.
 
-    `seen` is that of the case which was judged; by default, of what was last shown. It fails if the
-    note or its code has changed since. True confirms the note, which renews its quotes and
-    citations. False stands until that code changes or the note is corrected. The text is untouched.
+    `seen` comes from the case that was judged, and defaults to what was last shown. The call fails
+    if the note or its code has changed since. A verdict of true confirms the note, which renews its
+    quotes and citations. A verdict of false applies until that code changes or the note is
+    corrected. The text is never changed.
     """
     notes = ok(ok(await env.store.read(lambda tx: find_all(tx, [ref]))))
     if ruling.verdict == "true":

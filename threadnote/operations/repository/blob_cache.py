@@ -1,6 +1,7 @@
-"""What a client keeps between requests of the files that it has read, by their content.
+"""An in-memory cache of the files that a client has read, keyed by content and kept across
+requests.
 
-An entry is never out of date, since other content has another key. Nothing is written to disk: a
+An entry is never stale, since different content has a different key. Nothing is written to disk: a
 home must not hold a repository's words, or its secrets, after the notes about it are forgotten.
 """
 
@@ -32,7 +33,7 @@ class BlobCache:
         self._vocabulary_bytes += len(words)
 
     def file_of(self, source: Source) -> File:
-        """The file for a source, with whatever was worked out the last time that it was read."""
+        """Return the cached `File` for a source, with its parse results, or cache a new one."""
         key = source.path, source.digest
         if (file := self._files.pop(key, None)) is None:
             file = File(source)

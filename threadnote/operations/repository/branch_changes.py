@@ -23,7 +23,7 @@ _MOST_PATHS = 100
 
 
 async def contains(git: Git, tip: str, paths: Collection[str]) -> bool:
-    """Whether HEAD has gained every line that a branch changed in some files, or else in all.
+    """Whether HEAD has every line that a branch changed in `paths`, or in all files if none.
 
     A squash or a rebase leaves no common commit, but it does make the same changes.
     """
@@ -36,7 +36,10 @@ async def contains(git: Git, tip: str, paths: Collection[str]) -> bool:
 
 
 async def text_changed_here(git: Git, fork: str, paths: Collection[str]) -> str:
-    """What the work tree has added to or removed from some files since `fork`, with their names."""
+    """Return the lines added to or removed from some files since `fork`, in the work tree.
+
+    The names of new, untracked and deleted files are included.
+    """
     lines = await _lines(git, "diff-index", fork, paths=paths)
     untracked = await git.run("ls-files", "--others", "-z", "--", *_limits(paths))
     whole_files = (name for name, line in lines if line.startswith((b"new ", b"deleted ")))
@@ -47,7 +50,7 @@ async def text_changed_here(git: Git, fork: str, paths: Collection[str]) -> str:
 async def has_any_word(
     git: Git, commit: str, words: Collection[str], paths: Collection[str]
 ) -> bool:
-    """Whether some files, as a commit has them, hold or are named by any of some words."""
+    """Whether any of the words is in the names of some files, or in their content at a commit."""
     if any(word in path.lower() for word in words for path in paths):
         return True
     patterns = [f"-e{word}" for word in sorted(words)[:_MOST_PATHS]]

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 
 @frozen(kw_only=True)
 class BranchEdit:
-    """The main line's `version` of a note, whose `text` (a mark of it) was written on `branch`.
+    """A record that a note's text was written on `branch`. `text` is a hash of that text.
 
-    `fork` is where that branch had left the main line, and `paths` are the note's files.
+    `version` is the version of the note that the main line keeps. `fork` is where the branch left
+    the main line, and `paths` are the note's files.
     """
 
     branch: str
@@ -46,7 +47,7 @@ def _git(env: Env, repository: Repository) -> "Git":
 
 
 async def side_branch(env: Env, repository: Repository) -> BranchEdit | None:
-    """Where the checkout is, unless that is the main line or no branch."""
+    """Return the checkout's branch and its fork point, or None on the main line or no branch."""
     if (branch := checked_out_branch(repository)) in (None, "main", "master"):
         return None
     git = _git(env, repository)
@@ -73,7 +74,7 @@ def note_replaced(
 def revise_hold(
     tx: Transaction, repository: Repository, note_id: str, paths: tuple[str, ...] | None
 ) -> None:
-    """Say which files' changes a held-back correction waits for. With None, it waits no longer."""
+    """Set the files whose changes a held-back correction waits for, or release it with None."""
     if paths is None:
         tx.records.delete(_DISPLACED, note_id)
     elif known := tx.records.get(_DISPLACED, note_id):
@@ -87,7 +88,7 @@ def revise_hold(
 
 
 async def versions_here(env: Env, repository: Repository | None) -> dict[str, int]:
-    """By id, the notes of which an earlier version is in force in this checkout."""
+    """Return the version in force in this checkout, by note id, where it is not the latest."""
     if repository is None:
         return {}
     read = await env.store.read(lambda tx: _current(tx, repository))
@@ -119,7 +120,7 @@ async def is_merged(git: "Git", edit: BranchEdit) -> bool:
 
 
 def as_here(tx: Transaction, notes: Sequence[Note], versions: Mapping[str, int]) -> list[Note]:
-    """The notes with the words and citations that are in force. A later retirement still counts."""
+    """Replace notes with their versions in force here, keeping their current status and URI."""
     return [_earlier(tx, it, versions[it.id]) if it.id in versions else it for it in notes]
 
 

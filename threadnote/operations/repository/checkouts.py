@@ -49,7 +49,7 @@ class Checkout:
         self._kept: dict[object, object] = {}
 
     def kept(self, make: "Callable[[Checkout], T]") -> T:
-        """What `make` gives for this checkout, made once."""
+        """Return `make(self)`, computed once and cached."""
         if make not in self._kept:
             self._kept[make] = make(self)
         return cast(T, self._kept[make])
@@ -62,7 +62,10 @@ class Checkout:
         return await self.sources.read(self.repository.root, path)
 
     async def read_file(self, path: str, known: str = "") -> File | NoSource:
-        """A file that may be shown. One that has a `known` digest is not asked about again."""
+        """Read a file, unless it is private or not text.
+
+        A file that still has the `known` digest is not checked for privacy again.
+        """
         source = await self.read(path)
         if isinstance(source, NoSource):
             return source
@@ -73,7 +76,7 @@ class Checkout:
         return _file_of(source)
 
     async def read_cited(self, citation: Citation) -> Source | NoSource:
-        """What a citation is of. For a folder that is the list of its files."""
+        """Read the file that a citation names. A folder's content is the list of its files."""
         source = await self.read(citation.path)
         if source != IS_A_FOLDER or citation.kind != "file":
             return source
@@ -86,9 +89,9 @@ class Checkout:
         return exists(self.repository.root, path)
 
     def locate(self, written: str, cwd: Path | None) -> str | None:
-        """A path as someone in `cwd` wrote it, from the root; None if it leads outside.
+        """Resolve a path written in `cwd` to one relative to the root, or None if it is outside.
 
-        It is tried from `cwd` and then from the root, which is where messages give paths from.
+        It is tried from `cwd` and then from the root, since our messages give paths from the root.
         """
         root, written = self.repository.root, written.replace("\\", "/")
         near, far = inside(root, (cwd or root) / written), inside(root, root / written)
@@ -129,7 +132,7 @@ class Checkouts:
         return Checkouts(self.env, self.env.repositories.find(path))
 
     async def of(self, citation: Citation, project: str | None = None) -> Checkout | None:
-        """The caller's checkout if it is of the cited repository, else one that is known."""
+        """Find a citation's checkout: the caller's if it is of that repository, or a known one."""
         here = self.here
         if here and (citation.repository in here.marks or await self._shares(here, citation)):
             return here
@@ -155,7 +158,10 @@ class Checkouts:
             shared.update(zip(files, await here.git.has_each(files), strict=False))
 
     async def _shares(self, here: Checkout, citation: Citation) -> bool:
-        """A fork, a local clone and a moved folder have other marks, but have the cited commit."""
+        """Whether the caller's checkout has the cited file at the cited commit.
+
+        That recognises a fork, a local clone or a moved folder, whose marks differ.
+        """
         await self.expect([citation])
         return self._shared(here).get((citation.commit or "", citation.path), False)
 
@@ -177,7 +183,7 @@ class Checkouts:
         return None
 
     def _at(self, quoted: str, citation: Citation) -> Checkout | None:
-        """The folder may since have been removed, or have become another repository."""
+        """Open a recorded checkout, unless its folder is gone or is now another repository."""
         repository = self.env.repositories.find(Path(unquote(quoted, errors="surrogateescape")))
         found = Checkout(self.env, repository) if repository else None
         return found if found and citation.repository in found.marks else None
@@ -198,6 +204,6 @@ def known_roots(env: Env) -> set[Path]:
 
 @lru_cache(maxsize=64)
 def _marks(repository: Repository) -> tuple[tuple[str, ...], str]:
-    """The repository's marks, the most portable last, and the work tree's."""
+    """Return the hashes that identify a repository, the most portable last, and its work tree."""
     marks = tuple(digest(identity.encode()) for identity in identities_of(repository))
     return marks, digest(bytes(repository.root))

@@ -1,7 +1,7 @@
-"""The questions that are asked of git about one checkout.
+"""Queries to git about one checkout.
 
-A question that git fails to answer is a `GitFailed`, and is kept in `Git.failures`. So a command
-that gives a verdict can say what it did not examine, even where a caller went on without an answer.
+A query that fails is a `GitFailed`, and is recorded in `Git.failures`. So a command that gives a
+verdict can say what it did not examine, even if a caller went on without the answer.
 """
 
 import re
@@ -51,7 +51,7 @@ class GitFailed(Problem):
 
 
 class Git:
-    """One checkout during one request, in which each question is asked once."""
+    """Runs git for one checkout during one request, and caches the answers."""
 
     def __init__(self, env: HasCommand, root: Path, failures: list[Problem] | None = None) -> None:
         self.failures = [] if failures is None else failures
@@ -67,7 +67,7 @@ class Git:
 
     @property
     def has_failed(self) -> bool:
-        """Whether git itself gave no answer, which unlike an unreadable file may pass."""
+        """Whether git itself has failed, which may be temporary, unlike an unreadable file."""
         return any(isinstance(each, GitFailed) for each in self.failures)
 
     async def refusal(self) -> str | None:
@@ -99,7 +99,9 @@ class Git:
         return min(found, key=lambda it: ("/origin/" not in it, "develop" in it), default=None)
 
     async def commit_at(self, date: datetime) -> str | None:
-        """The commit that was current then. Git counts whole seconds, so it errs to the earlier."""
+        """Find the commit that was current at a date. Within the same second, prefer an earlier
+        one.
+        """
         log = await self._text(
             "log", "--first-parent", "--format=%ct %H", "HEAD", "--", about="HEAD"
         )
@@ -149,7 +151,7 @@ class Git:
         return {path: blob if blob.strip("0") else None for path, blob in changed.items()}
 
     async def blobs(self, ids: Sequence[str], largest: int) -> dict[str, bytes]:
-        """Those of some blobs that the clone has, up to a size."""
+        """Read some blobs, skipping any that the clone lacks or that exceed `largest` bytes."""
         if not ids:
             return {}
         sizes = await self._run("cat-file", "--batch-check", stdin="\n".join(ids).encode())
@@ -180,13 +182,13 @@ class Git:
         return None if log is None else log.decode(errors="replace")
 
     async def ignored(self, paths: Sequence[str]) -> set[str]:
-        """Those of some paths that git ignores and does not track."""
+        """Select the paths that git ignores and does not track."""
         listing = "".join(f"./{path}\0" for path in paths).encode(errors="surrogateescape")
         found = await self._run("check-ignore", "--stdin", "-z", stdin=listing, statuses=(0, 1))
         return {it[2:] for it in _paths([(found or b"").decode(errors="surrogateescape")])}
 
     async def last_to_change(self, text: str, since: str, paths: Sequence[str]) -> str | None:
-        """The last commit after `since` that changed how often some files have a text."""
+        """Find the last commit after `since` that added or removed a text in some files (`-S`)."""
         asked = ("-1", "--format=%H", f"-S{text}", f"{since}..HEAD", "--")
         limited = (f":(literal){path}" for path in paths)
         return (await self._text("log", *_PLAIN_LOG, *asked, *limited, about=since)).strip() or None
@@ -205,7 +207,7 @@ class Git:
         return Source(path, data[:-1]) if re.fullmatch(rb"\w+ blob \d+", header) else None
 
     async def ignores(self, path: str) -> bool:
-        """True also where git cannot tell, since the answer decides what is private."""
+        """Whether git ignores a path. Also true if git cannot tell, since this decides privacy."""
         # With ./ in front, a name that starts with a colon is not taken for a pattern.
         asked, name = ("check-ignore", "--stdin", "-z"), f"./{path}\0".encode()
         if (key := (*asked, name)) not in self._answers:
@@ -217,7 +219,7 @@ class Git:
         return self._answers[key] != b""
 
     async def renamed(self, path: str, since: str | None) -> str | None:
-        """What a file that is gone was renamed to. One question serves all that were `since`."""
+        """Find what a missing file was renamed to. One cached diff covers all renames `since`."""
         if since and (direct := (await self.renames(since)).get(path)):
             return direct
         if staged := (await self.renames("--cached")).get(path):
@@ -268,7 +270,9 @@ class Git:
         statuses: tuple[int, ...] = (0,),
         about: str | None = None,
     ) -> bytes | None:
-        """Ask once. It is no failure of git's if the clone lacks the commit that it is `about`."""
+        """Run git and cache the answer. No failure is recorded if the clone lacks the commit
+        `about`.
+        """
         if (key := (*words, stdin)) not in self._answers:
             answer = await self._attempt(words, stdin, statuses, _SECONDS)
             if isinstance(answer, Failure):

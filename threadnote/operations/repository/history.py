@@ -7,7 +7,7 @@ from threadnote.operations.repository.checkouts import Checkout
 
 
 class Edit(NamedTuple):
-    """A change to a file. `text` came or went with it, and tells it from the file's others."""
+    """A change to a file. `text` was added or removed by it, and tells it from other changes."""
 
     path: str
     text: str = ""

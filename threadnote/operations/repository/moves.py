@@ -92,7 +92,7 @@ def _leaf(citation: Citation) -> str:
 
 
 async def _mentioning(checkout: Checkout, word: str, citation: Citation) -> list[str]:
-    """The files like the cited one that have a word."""
+    """List the files that have a word and the same suffix as the cited file."""
     tree = await tree_at(checkout)
     paths = await checkout.sources.work(lambda: tree.mentioning(word)) if tree else []
     return [path for path in paths if suffix_of(path) == suffix_of(citation.path)]
@@ -101,7 +101,7 @@ async def _mentioning(checkout: Checkout, word: str, citation: Citation) -> list
 async def _renamed(
     checkout: Checkout, citation: Citation, path: str, was_at: str
 ) -> Finding | None:
-    """A new symbol that has the cited one's code, in the file that `was_at` some path."""
+    """Find a new symbol with the cited one's code, in the file at `path`, formerly at `was_at`."""
     if not isinstance(source := await checkout.read(path), Source):
         return None
     cited = evolve(citation, path=path, code=await cited_code(checkout, citation))
@@ -117,7 +117,7 @@ async def _already_defined(checkout: Checkout, citation: Citation, path: str) ->
 
 
 async def source_at(checkout: Checkout, commit: str, path: str) -> Source | None:
-    """From the tree of that commit, if many of its files are likely to be wanted."""
+    """Read a file at a commit. After many git queries, use the commit's whole tree instead."""
     if checkout.git.asked > _MANY_QUESTIONS and (tree := await tree_at(checkout, commit)):
         file = await checkout.sources.work(partial(tree.file, path)) if path in tree.paths else None
         return file.source if file else None

@@ -13,7 +13,11 @@ _RENAMES_FOLLOWED = 3
 
 
 class Removal(NamedTuple):
-    """`commit` removed a path; it is empty if that is not committed. `successor` is sure."""
+    """How a path was removed.
+
+    `commit` is empty if the removal is not committed. `successor` is the new path, if it was
+    certainly renamed.
+    """
 
     commit: str
     successor: str | None
@@ -23,7 +27,7 @@ class Removal(NamedTuple):
 async def removals_of(
     ok: Ok[GitFailed], checkout: Checkout, paths: Collection[str], renames: int = _RENAMES_FOLLOWED
 ) -> dict[str, Removal]:
-    """The removal of each of some files and folders that was ever committed."""
+    """Find how each of some files and folders was removed, skipping any never committed."""
     git = checkout.git
     if not paths or not await git.head():
         return {}

@@ -1,4 +1,4 @@
-"""A mark of a repository's source, by which a reported result is known to be current."""
+"""A hash of a repository's source, used to tell whether a reported test result is current."""
 
 import re
 from collections.abc import Collection
@@ -15,7 +15,7 @@ from threadnote.pure.outcome import Success
 _SECONDS = 60.0
 _MOST_OUTPUT = 256 << 20
 _DOCUMENT = re.compile(r"(?i)\.(?:md|mdx|mdc|rst|adoc)$")
-# What a run leaves behind where nothing ignores it.
+# Files that a test run leaves behind, in case git does not ignore them.
 _LEFT_BEHIND = re.compile(
     r"\.(?:xml|json|log|out|pyc|info)$|(?:^|/)(?:\.[^/]+|coverage|target|build|reports?)/"
     r"|(?:^|/)\.coverage"
@@ -35,7 +35,7 @@ class SourceState:
 
 
 async def source_state(env: Env, root: Path) -> SourceState | None:
-    """None where git cannot tell."""
+    """Read the blob id of every source file in the work tree, or return None if git fails."""
 
     async def git(*words: str, stdin: bytes | None = None) -> str | None:
         ran = await env.command.run(

@@ -1,4 +1,4 @@
-"""A checkout as trees: as it stands, or as of a commit.
+"""Building `Tree` views of a checkout: of its work tree, or of a commit.
 
 A tree lists its paths at once and fetches everything else on demand, so it is used only inside
 `checkout.sources.work`, whose thread may wait for git. The trees of one request share what has been
@@ -56,14 +56,17 @@ class FileNotRead(Problem):
 
 
 class _Version(NamedTuple):
-    """A file's content: a blob, or else what is at `path` now. With neither it is not a file."""
+    """Identifies a file's content: a blob, or else the file now at `path`.
+
+    If both are empty, the entry is not a regular file.
+    """
 
     blob: str = ""
     path: str = ""
 
 
 class _Reader:
-    """What one request has read of a repository."""
+    """Reads and searches a repository's files for one request, and caches the results."""
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
@@ -95,7 +98,7 @@ class _Reader:
         return {it[0]: file for it in wanted.items() if (file := self._files[it])}
 
     def search(self, wanted: Iterable[tuple[_Version, str, Terms]]) -> None:
-        """Search each file, given with a path, for those of its terms that it was not before."""
+        """Search each file, given with a path, for the terms that it has not been searched for."""
         nothing: Terms = frozenset()
         plans: dict[tuple[Terms, Terms], tuple[Scanner, Terms]] = {}
         paths, scanners, afterwards = {}, {}, {}
@@ -109,7 +112,7 @@ class _Reader:
         self._searched |= afterwards
 
     def having(self, term: bytes) -> Iterable[_Version]:
-        """Those of the files that were searched for a term which have it."""
+        """Return the files searched so far that contain a term."""
         return self._having.get(term, ())
 
     def _scan(self, versions: Mapping[_Version, str], scanners: Mapping[_Version, Scanner]) -> None:
@@ -132,7 +135,7 @@ class _Reader:
         cache.has_searched = True
         if self._makes_vocabularies and cache.has_room:
             new = {it.blob: at for it, at in versions.items() if it.blob and it.blob not in known}
-            # From git, since a file on disk may have been edited since it was listed.
+            # Read from git, since a file on disk may have been edited since it was listed.
             blobs = self._unpacked(new, is_needed=False)
             for version, data in takewhile(lambda _: cache.has_room, blobs):
                 cache.add_vocabulary(version.blob, data)
@@ -140,7 +143,10 @@ class _Reader:
         yield from self._contents({it: at for it, at in versions.items() if it.blob not in known})
 
     def _contents(self, versions: Mapping[_Version, str]) -> Iterator[tuple[_Version, bytes]]:
-        """Each version that is a file of a size that we read. `versions` gives a path for each."""
+        """Yield the content of each version that is a file and is not too large.
+
+        `versions` gives a path for each.
+        """
         packed = {}
         for count, (version, path) in enumerate(versions.items()):
             if not count % 100:
@@ -164,7 +170,7 @@ class _Reader:
             self._keep_unpacked(version, data)
 
     def _keep_unpacked(self, version: _Version, data: bytes) -> None:
-        """A file that has a term is often read next, which would take two more runs of git."""
+        """Cache a blob from git. It is often read next, which would take two more runs of git."""
         is_packed = version.blob and version.blob not in self.checked_out
         if is_packed and self._unpacked_bytes < _UNPACKED_BYTES:
             self._unpacked_bytes += 0 if version.blob in self._unpacked_blobs else len(data)
@@ -173,7 +179,7 @@ class _Reader:
     def _unpacked(
         self, paths: Mapping[str, str], *, is_needed: bool = True
     ) -> Iterator[tuple[_Version, bytes]]:
-        """Some blobs, each given with a path. One that `is_needed` is reported if it is missing."""
+        """Read blobs from git, given their paths by id. With `is_needed`, report missing ones."""
         for batch in self._batches(paths, is_needed):
             stream = BytesIO(self._git("cat-file", "--batch", stdin=b"\n".join(batch)))
             while header := stream.readline().split():
@@ -213,7 +219,7 @@ class _Reader:
 
 
 class _Listing:
-    """The contents of one tree. It shares what is `expected` with others, unless given its own."""
+    """The contents of one tree. By default it shares its `expected` terms with other trees."""
 
     def __init__(self, reader: _Reader, versions: Mapping[str, _Version]) -> None:
         self._reader, self._versions = reader, versions
@@ -235,7 +241,7 @@ class _Listing:
         if term not in self._searched_for:
             self.expected.add(term)
             terms = frozenset(self.expected)
-            # Nobody asks which tests have a fragment, and they can be half of the bytes.
+            # Tests are never searched for fragments, and can be half of the bytes.
             whole = without_fragments(terms)
             self._reader.search(
                 (it, paths[0], whole if all(role_of(at) == "test" for at in paths) else terms)
@@ -249,7 +255,7 @@ class _Listing:
 
     @property
     def earlier(self) -> list[tuple[_Version, str]]:
-        """The files that are not checked out as they are here, with their paths."""
+        """The files of this tree whose content is not in the work tree, with their paths."""
         present = self._reader.checked_out
         return [(it, path) for path, it in self._versions.items() if it.blob not in present]
 
@@ -289,10 +295,11 @@ async def visit_trees(
     visit: Callable[[str, Tree | None], Awaitable[None]],
     expect: Callable[[str, Tree], None] | None = None,
 ) -> None:
-    """Visit the tree of each commit, which is None where `tree_at` would give that, or for "".
+    """Call `visit` with each commit's tree, or with None if the commit is "" or unavailable.
 
-    Many trees are searched beforehand and together, since git unpacks the versions of a file much
-    faster in a row. `expect` tells a commit's tree what for; by default, all that is expected.
+    Many trees are searched together beforehand, since git unpacks consecutive versions of a file
+    much faster. `expect` tells each commit's tree which terms to search for. By default, those are
+    all the terms expected in this request.
     """
     reader, waiting = checkout.kept(_Reader), deque(commits)
     while waiting:

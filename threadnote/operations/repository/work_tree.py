@@ -17,7 +17,7 @@ from threadnote.pure.outcome import Success
 # More than this is a rebase or a reformatting, and says nothing of the task.
 _MOST_FILES = 50
 _GIT_SECONDS = 3.0
-# Looking must not take the index's lock from under the user, or start their helper programs.
+# Reading must not take the index's lock from the user, or start their helper programs.
 _GIT = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
 _STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z")
 _DIFF = (
@@ -41,7 +41,7 @@ async def files_at_hand(env: Env) -> list[str]:
 
 @fallible
 async def look_at(ok: Ok[CommandProblem], env: HasCommand, repository: Repository) -> WorkTree:
-    """The branch, the commit and what is not committed. No file's content is taken."""
+    """Read the branch, the commit and the uncommitted changes, without any file's content."""
     root = repository.root
     status = ok(await env.command.run("git", *_GIT, *_STATUS, cwd=root, timeout=_GIT_SECONDS))
     path = str(root).encode(errors="replace").decode()

@@ -1,7 +1,8 @@
 """Citations of tests. Nothing here runs any of the project's code.
 
-`top` is a repository's top folder, and node ids are relative to it. One may name a file, a class, a
-test with all its parameters, or one of them. pytest's own root may be any folder on the way down.
+`top` is a repository's top folder, and node ids are relative to it. A node id may name a file, a
+class, a test with all its parameters, or one parameter set. pytest's own root may be any folder
+between `top` and the test's file.
 """
 
 from collections.abc import Sequence
@@ -47,7 +48,7 @@ def roots_above(top: Path, node_id: str) -> dict[Path, str]:
 
 
 async def find_test(env: Env, top: Path, node_id: str) -> Outcome[str, TestNotFound]:
-    """The id as pytest spells it, unless the test's file or stored results rule it out."""
+    """Normalise a test's node id. Fails if its file or stored results show it does not exist."""
     node_id = node_id.strip().removeprefix("./").removesuffix("()")
     assessed = await assess_tests(env, top, [node_id])
     if isinstance(assessed, Failure):
@@ -62,7 +63,7 @@ async def find_test(env: Env, top: Path, node_id: str) -> Outcome[str, TestNotFo
 async def assess_tests(
     ok: Ok[StoreProblem], env: Env, top: Path, node_ids: Sequence[str]
 ) -> dict[str, TestEvidence]:
-    """What the stored results say of each, given the files as they are now."""
+    """Assess each test from its stored results, given the current files."""
     places = {node_id: roots_above(top, node_id) for node_id in node_ids}
     suites = {}
     for root in {root for each in places.values() for root in each}:

@@ -34,7 +34,7 @@ async def present_suite(ok: Ok[StoreProblem], env: _Needs, root: Path) -> Suite:
 async def present_part(
     ok: Ok[StoreProblem], env: _Needs, root: Path, node_ids: Sequence[str]
 ) -> Suite | None:
-    """A suite with at least these tests, if any was stored. Cheap while the files are unchanged."""
+    """Load a suite that has at least these tests, or None. Cheap if no file has changed."""
 
     def load(tx: Transaction) -> Suite | None:
         if (heading := load_heading(tx, root)) is None:

@@ -29,10 +29,11 @@ _GAPS = {(".py", ".rs"): "::", (".go",): "/", (".cc", ".cpp", ".cxx"): "."}
 
 @frozen(kw_only=True)
 class Reported:
-    """`source` marks the files that it ran on, but for the `reports`. It is empty if unknown.
+    """One test's result, imported from a report.
 
-    Without `parts`, it is a failure of the whole file. One that `varies` has both passed and failed
-    on this source.
+    `source` is a hash of the files that it ran on, except the `reports`, and is empty if unknown. A
+    result with no `parts` is a failure of the whole file. `varies` means that the test has both
+    passed and failed on this source.
     """
 
     file: str
@@ -58,7 +59,7 @@ def _key(root: Path, file: str) -> str:
 
 
 def keep(tx: Transaction, root: Path, results: Sequence[Reported]) -> None:
-    """A report of a few tests leaves the others of the same source as they were."""
+    """Store reported results. Other tests' results for the same source are kept."""
     by_file: dict[str, list[Reported]] = {}
     for each in results:
         by_file.setdefault(each.file, []).append(each)
@@ -68,9 +69,9 @@ def keep(tx: Transaction, root: Path, results: Sequence[Reported]) -> None:
             old = [each for each in old if each.source == source]
             varying = _varying([*old, *new])
             new = [evolve(it, varies=True) if it.parts in varying else it for it in new]
-            # A file that has run again has got over what kept it from running.
+            # Drop any failure of the whole file, since the file has now run again.
             old = [each for each in old if each.parts and each.parts not in named]
-        # An outdated report takes the place of no result, which may be current.
+        # An outdated report never replaces a stored result, which may be current.
         taken = {each.parts for each in old}
         added = [each for each in new if each.parts not in taken]
         tx.records.put(_RESULTS, _key(root, file), old + added)
@@ -85,7 +86,7 @@ def _varying(results: Sequence[Reported]) -> set[tuple[str, ...]]:
 async def assess_reported(
     ok: Ok[StoreProblem], env: Env, root: Path, node_ids: Sequence[str]
 ) -> dict[str, TestEvidence]:
-    """For those of the tests that a report has had."""
+    """Assess the tests that have reported results. Other tests are left out."""
     places = {each: each.partition("::")[::2] for each in node_ids}
     keys = {_key(root, file) for file, _ in places.values()}
     if not (stored := ok(await env.store.read(lambda tx: tx.records.get_many(_RESULTS, keys)))):
@@ -105,7 +106,7 @@ async def assess_reported(
 
 @fallible
 async def reported_cases(ok: Ok[StoreProblem], env: Env, root: Path) -> list[Case]:
-    """Every result that reports have given in a checkout, but for those of files that are gone."""
+    """List every reported result in a checkout, except those whose files are gone."""
     stored = ok(await env.store.read(lambda tx: tx.records.scan(_RESULTS, _key(root, ""))))
     if not stored or (state := await source_state(env, root)) is None:
         return []

@@ -46,7 +46,7 @@ class _Rest:
 
 @frozen
 class _StoredCase:
-    """Masks are kept in hex, as Python will not read a long decimal number."""
+    """A case with its `inputs` bit mask in hex, as Python will not read a long decimal number."""
 
     case: Case
     inputs: str
@@ -94,7 +94,7 @@ def bare_suite(heading: Heading) -> Suite:
 
 
 def load_suite(tx: Transaction, root: Path) -> tuple[Suite, str | None]:
-    """The suite, which is empty if none was stored, and the mark of whoever stored it."""
+    """Load a suite, which is empty if none was stored, and the id of the write that stored it."""
     if (heading := load_heading(tx, root)) is None:
         return Suite(), None
     suite, cases = bare_suite(heading), load_cases(tx, root)
@@ -114,7 +114,9 @@ def load_suite(tx: Transaction, root: Path) -> tuple[Suite, str | None]:
 def save_suite(
     tx: Transaction, root: Path, suite: Suite, mark: str, last: tuple[Suite, str | None]
 ) -> None:
-    """`last` is what this process last loaded or saved, with its mark."""
+    """Store the changes to a suite. `last` is what this process last loaded or saved, with its
+    mark.
+    """
     prefix, (saved, last_mark) = _prefix(root), last
     stored = load_heading(tx, root)
     if stored is None or stored.mark != last_mark:
