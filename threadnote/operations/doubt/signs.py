@@ -77,7 +77,8 @@ async def examine(
                 found[note.id].append(each.examined)
     for checkout, batch in by_checkout.items():
         judged = await checkout.sources.work(partial(_judged, checkout, batch))
-        for (note, _), examined in zip(batch, await _kept_by_git(checkout, judged), strict=True):
+        judged = await _without_ignored_paths(checkout, judged)
+        for (note, _), examined in zip(batch, judged, strict=True):
             found[note.id].append(examined)
     return {
         note_id: min(each, key=lambda it: it.distance, default=Examined())
@@ -188,7 +189,7 @@ class _ReadFirst:
         return tree.contents
 
 
-async def _kept_by_git(checkout: Checkout, judged: Sequence[Examined]) -> list[Examined]:
+async def _without_ignored_paths(checkout: Checkout, judged: Sequence[Examined]) -> list[Examined]:
     """Drop the signs about paths that git now ignores, which are generated and may be absent."""
     gone = {it.finding.path for each in judged for it in each.signs if _is_of_path(it)}
     # A pattern that ends in a slash matches a missing folder only if it is asked about as one.

@@ -316,7 +316,8 @@ def _best_matches(topic: Topic, tree: Tree, leading: Sequence[Focus]) -> Iterato
         best = max(left, key=worth)[0]
         yield _focus(best)
         covered |= best.terms
-        by_role[best.file.role] += best.file.role in ("prose", "test")
+        if best.file.role in ("prose", "test"):
+            by_role[best.file.role] += 1
         by_path[best.file.path] += 1
         left = [it for it in left if not _repeats(it[0], best)]
 

@@ -44,9 +44,9 @@ class Excerpts:
         if file.role == "prose":
             reach = reach // 2
         lines = {
-            *_filled(file, range(focus.line - 1, 0, -1), reach - 1),
+            *_until_code_lines(file, range(focus.line - 1, 0, -1), reach - 1),
             *range(focus.line, focus.last_line + 1),
-            *_filled(file, range(focus.last_line + 1, len(file.lines) + 1), reach + 1),
+            *_until_code_lines(file, range(focus.last_line + 1, len(file.lines) + 1), reach + 1),
         }
         if symbol:
             header = (it for it in file.lines_with(symbol.leaf) if it >= symbol.start)
@@ -77,12 +77,14 @@ class Excerpts:
         for first, last in _runs(file, wanted):
             lines = shown(file, first, last).split("\n")
             if len(lines) == last - first + 1:
-                lines = list(self._without_idle_comments(file, first, lines))
+                lines = list(self._without_unrelated_comments(file, first, lines))
             code = dedent("\n".join(line.rstrip() for line in lines if line.strip()))
             parts.append(f"--- {'line ' if parts else file.path + ':'}{first}\n{_narrowed(code)}")
         return "\n".join(parts)
 
-    def _without_idle_comments(self, file: File, first: int, lines: list[str]) -> Iterator[str]:
+    def _without_unrelated_comments(
+        self, file: File, first: int, lines: list[str]
+    ) -> Iterator[str]:
         rows = enumerate(lines, first - 1)
         for is_comment, run in groupby(rows, key=lambda row: not file.lines[row[0]].strip()):
             texts = [text for _, text in run if text.strip()]
@@ -99,7 +101,7 @@ def _definition_at(focus: Focus) -> Symbol | None:
     return min(around, key=lambda it: (it.kind != "function", it.end - it.start), default=None)
 
 
-def _filled(file: File, lines: range, count: int) -> Iterator[int]:
+def _until_code_lines(file: File, lines: range, count: int) -> Iterator[int]:
     """Yield line numbers from a range until `count` of them have contained code."""
     for line in lines[: count * 5 if count > 0 else 0]:
         yield line

@@ -18,22 +18,25 @@ _PIECE = re.compile(
 
 def block_of(notes: Sequence[Note]) -> str:
     """The block for some notes, each as an item of a list."""
-    items = (_harmless(note.text.strip().replace("\r", "")).replace("\n", "\n  ") for note in notes)
+    items = (
+        _escape_note(note.text.strip().replace("\r", "")).replace("\n", "\n  ") for note in notes
+    )
     return "\n".join([BEGIN, "## What we have learned", "", *(f"- {it}" for it in items), END])
 
 
-def _harmless(text: str) -> str:
+def _escape_note(text: str) -> str:
     """Escape a note so that it cannot end the block, or make an agent import a file with `@path`.
 
     Code spans and blocks are left as they are, since neither has any effect there.
 
-    >>> _harmless("Ask @ann to run `npm i @types/node`")
+    >>> _escape_note("Ask @ann to run `npm i @types/node`")
     'Ask `@ann` to run `npm i @types/node`'
     """
 
     def escaped(found: re.Match[str]) -> str:
         if found["path"]:
-            return f"`{found[0]}`" + " " * text.startswith("`", found.end())
+            space = " " if text.startswith("`", found.end()) else ""
+            return f"`{found[0]}`{space}"
         if found["stray"]:
             # A stray backtick would pair with the backticks that we put around a path.
             return found[0].replace("`", "\\`") if "@" in text else found[0]
@@ -52,9 +55,10 @@ def with_block(data: bytes, block: str) -> bytes:
         raise ValueError("is not UTF-8; save it as that")
     newline = b"\r\n" if b"\r\n" in data else b"\n"
     new, found = block.encode().replace(b"\n", newline), _BLOCK.search(data)
-    if len(_MARK.findall(data)) != 2 * bool(found):
+    if len(_MARK.findall(data)) != (2 if found else 0):
         raise ValueError("has marks of threadnote's block that do not pair up; mend or remove them")
     if found:
         return data[: found.start()] + new + data[found.end() :]
-    gap = newline * (1 + (not data.endswith(b"\n"))) if data else b""
+    line_breaks = 1 if data.endswith(b"\n") else 2
+    gap = newline * line_breaks if data else b""
     return data + gap + new + newline

@@ -105,7 +105,9 @@ def _best_changed(
 ) -> list[Focus]:
     if not any(changed.values()):
         return []
-    matches = [it for file in files.values() for it in topic.matches(file) if _bears(it, topic)]
+    matches = [
+        it for file in files.values() for it in topic.matches(file) if _is_relevant(it, topic)
+    ]
     least = _OF_THE_BEST * max(map(_worth, matches), default=0)
     rated = (
         (_worth_of_change(line, match, topic, least), match.file.path, line)
@@ -140,7 +142,7 @@ def _weight(topic: Topic, focus: Focus) -> float:
     return topic.weight_of(terms_in(focus.file.lines[focus.line - 1]))
 
 
-def _bears(match: Match, topic: Topic) -> bool:
+def _is_relevant(match: Match, topic: Topic) -> bool:
     weight = topic.weight_of(match.weights)
     least = min(_LEAST_WEIGHT, _LEAST_SHARE * topic.weight_of(topic.terms))
     return bool(topic.names & match.terms) or (len(match.weights) > 1 and weight >= least)

@@ -141,7 +141,7 @@ def _name(name: str, then: Tree, now: Tree) -> Mention | None:
             return None
         return Mention(f"`{name}` is in no source file and names no file, but nor did it then.")
     is_ordinary = name.isalpha() and name.islower()
-    return None if is_ordinary and after else _dwindled(f"`{name}`", before, after)
+    return None if is_ordinary and after else _mostly_gone(f"`{name}`", before, after)
 
 
 def _word(word: str, then: Tree, now: Tree, *, is_first: bool) -> Mention | None:
@@ -152,15 +152,15 @@ def _word(word: str, then: Tree, now: Tree, *, is_first: bool) -> Mention | None
     if not _is_plain_word(word):
         is_compound = "-" in word or "." in word
         has_it = is_compound and _is_worth_a_search(word) and then.mentioning(word)
-        return _dwindled(f"`{word}`", has_it, now.mentioning(word)) if has_it else None
+        return _mostly_gone(f"`{word}`", has_it, now.mentioning(word)) if has_it else None
     before, after = then.containing(word), now.containing(word)
     # An ordinary word comes and goes with the comments.
     if (word.islower() or is_first) and (after or len(before) < _SEVERAL):
         return None
-    return _dwindled(f'The word "{word}"', before, after)
+    return _mostly_gone(f'The word "{word}"', before, after)
 
 
-def _dwindled(subject: str, before: Collection[str], after: Collection[str]) -> Mention | None:
+def _mostly_gone(subject: str, before: Collection[str], after: Collection[str]) -> Mention | None:
     """Report that half or more of the files that had something no longer do.
 
     Tests are counted only if no other file had it.

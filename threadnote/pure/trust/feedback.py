@@ -83,7 +83,7 @@ def with_mark(old: Marks, new: Mark) -> Marks:
     """Add a mark, replacing those that it contradicts. A repeat within an hour returns `old`."""
     if any(_repeats(new, each) for each in old.marks):
         return old
-    kept = [each for each in old.marks if not _gives_way(each, new)]
+    kept = [each for each in old.marks if not _is_replaced_by(each, new)]
     pins = [each for each in (*kept, new) if each.rating == "pin"][-MOST_MARKS:]
     others = [each for each in (*kept, new) if each.rating != "pin"][-MOST_MARKS:]
     return Marks((*pins, *others))
@@ -119,7 +119,7 @@ def adjustments(
             continue
         if wrong:
             found.append(_marked_wrong(note, wrong, strength, now))
-        found += _leanings(note, live, asked, now)
+        found += _pins_and_ratings(note, live, asked, now)
     rival = next((note.id for note in notes if note.id not in unseated), None)
     return [*found, *(evolve(each, below=rival) for each in unseated.values())]
 
@@ -166,7 +166,7 @@ def _repeats(new: Mark, old: Mark) -> bool:
     return evolve(old, at=new.at) == new and abs(new.at - old.at) < _REPEAT_WITHIN
 
 
-def _gives_way(old: Mark, new: Mark) -> bool:
+def _is_replaced_by(old: Mark, new: Mark) -> bool:
     if old.rating == "pin":
         return new.rating == "pin" and old.project == new.project
     if new.at - old.at > _LIFETIME:
@@ -205,7 +205,7 @@ def _marked_wrong(note: Note, wrong: Sequence[Mark], strength: float, now: datet
     )
 
 
-def _leanings(
+def _pins_and_ratings(
     note: Note, live: Sequence[Mark], asked: frozenset[int], now: datetime
 ) -> Iterator[Adjustment]:
     def total(rating: Rating) -> float:

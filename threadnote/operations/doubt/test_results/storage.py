@@ -149,7 +149,7 @@ def _heading_of(suite: Suite, mark: str) -> Heading:
     files = suite.tree.files.items()
     return Heading(
         mark=mark,
-        files={path: f"{v.stamp} {v.digest} {'1' * v.settled}" for path, v in files},
+        files={path: f"{v.stamp} {v.digest} {'1' if v.settled else ''}" for path, v in files},
         table=suite.table,
         shared=hex(suite.shared),
         errors=suite.errors,

@@ -36,11 +36,11 @@ _PAST = re.compile(
 _OPTIONAL = re.compile(r"\bif (?:\S++ ){0,3}(?:exists?|present|available|any|missing|absent)\b")
 _NEGATIONS = frozenset({"never", "not", "no", "avoid", "without", "nor", "cannot", "forbidden"})
 # "Never use x" is true whether or not x exists. "Never edit x" assumes that x exists.
-_NEEDS_NOTHING = re.compile(
+_VERBS_OF_USE = re.compile(
     r"(?:us|creat|introduc|re-?introduc|add|call|run|runn|import|writ|invok|install|recreat|rely"
     r"|referenc|hav|put|pass|need|requir|generat|includ)(?:e|es|s|ing)?"
 )
-_NEEDS_IT_THERE = re.compile(
+_VERBS_IMPLYING_EXISTENCE = re.compile(
     r"(?:hand-)?edit|modify|change|touch|alter|update|delete|remove|rename|move|overwrite|commit"
     r"|forget|skip|bypass|disable|break|mutate|raise|lower|increase|reduce|exceed"
 )
@@ -136,11 +136,11 @@ def _denial_at(words: Sequence[str], at: int) -> int | None:
     if word not in _NEGATIONS and not word.endswith("n't"):
         return None
     for step, each in enumerate(following, 1):
-        if each == "`" or _NEEDS_NOTHING.fullmatch(each):
+        if each == "`" or _VERBS_OF_USE.fullmatch(each):
             return at + step
         if each not in _DETERMINERS and not each.endswith("ly"):
             break
     if word in ("never", "don't") or words[at - 1 : at + 1] == ["do", "not"]:
         verb = next((it for it in following if not it.endswith("ly")), "")
-        return None if _NEEDS_IT_THERE.fullmatch(verb) else at
+        return None if _VERBS_IMPLYING_EXISTENCE.fullmatch(verb) else at
     return at if word in ("no", "avoid", "without") else None

@@ -67,7 +67,7 @@ def value_claims(tokens: Sequence[Token], following: Sequence[Token]) -> Iterato
         says_default = any(it.word.startswith("default") for it in clause)
         for at, token in enumerate(clause):
             is_required = any(it.word in _REQUIRING for it in clause[max(at - 4, 0) : at])
-            if token.stance != "asserted" or is_required or _is_not_its_value(clause, at):
+            if token.stance != "asserted" or is_required or _is_bound_or_past(clause, at):
                 continue
             if claim := _assignment(token, says_default):
                 yield claim
@@ -92,7 +92,7 @@ def value_claims(tokens: Sequence[Token], following: Sequence[Token]) -> Iterato
                     )
 
 
-def _is_not_its_value(clause: Sequence[Token], at: int) -> bool:
+def _is_bound_or_past(clause: Sequence[Token], at: int) -> bool:
     """Whether a token is a bound on a setting ("`DEPTH` is at least 8") or its former value.
 
     "Passwords have at least 8 characters" does give a value: that of the minimum-length setting.

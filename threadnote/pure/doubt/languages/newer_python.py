@@ -54,7 +54,10 @@ def _end_of_string(text: str, opening: re.Match[str]) -> int:
         ):
             at += 2
         else:
-            depth = max(depth + has_fields * ((text[at] == "{") - (text[at] == "}")), 0)
+            if has_fields and text[at] == "{":
+                depth += 1
+            elif has_fields and text[at] == "}":
+                depth = max(depth - 1, 0)
             at += 1
     return len(text)
 

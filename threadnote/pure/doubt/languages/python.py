@@ -16,11 +16,11 @@ from threadnote.pure.doubt.languages.newer_python import respelled
 
 _FILE_NAME = "<cited>"
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_GIVERS = (ast.Assign, ast.AnnAssign, ast.Call, ast.Dict, ast.arguments)
+_VALUE_NODES = (ast.Assign, ast.AnnAssign, ast.Call, ast.Dict, ast.arguments)
 _LEAVES = (ast.Name, ast.Constant, ast.expr_context)
 # Fields that are left out: they record how something was written, as in u"text", or follow from its
 # position.
-_UNMEANT = frozenset({"ctx", "kind", "type_comment", "simple"})
+_IGNORED_FIELDS = frozenset({"ctx", "kind", "type_comment", "simple"})
 
 
 def python_outline(text: str) -> Outline | NoOutline:
@@ -88,7 +88,7 @@ def _values(tree: ast.Module, text: str) -> Iterator[Value]:
         node, owner = pending.pop()
         if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
             owner = f"{owner}.{node.name}".lstrip(".")
-        for kind, name, value in _given(node) if isinstance(node, _GIVERS) else ():
+        for kind, name, value in _given(node) if isinstance(node, _VALUE_NODES) else ():
             start = starts[value.lineno - 1] + value.col_offset
             end = starts[(value.end_lineno or 1) - 1] + (value.end_col_offset or 0)
             if name and end - start <= MAX_VALUE:
@@ -193,9 +193,9 @@ def _spelled(root: ast.AST) -> str:
             pending.append(")")
             for name, value in sorted(ast.iter_fields(item), reverse=True):
                 if isinstance(value, list):
-                    value = [each for each in value if not _is_idle(each, item)]
+                    value = [each for each in value if not _has_no_effect(each, item)]
                 # Later versions add fields, which are empty in code that earlier ones can read.
-                if name not in _UNMEANT and value is not None and value != []:
+                if name not in _IGNORED_FIELDS and value is not None and value != []:
                     pending += [value, f"{name}="]
         elif isinstance(item, list):
             words.append("[")
@@ -205,7 +205,7 @@ def _spelled(root: ast.AST) -> str:
     return " ".join(words)
 
 
-def _is_idle(node: object, parent: ast.AST) -> bool:
+def _has_no_effect(node: object, parent: ast.AST) -> bool:
     """Whether a node has no effect: a docstring, `pass`, `...` or an empty piece of an f-string.
 
     Only some versions of Python produce those empty pieces.

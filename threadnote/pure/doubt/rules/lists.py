@@ -24,7 +24,8 @@ def holds(claim: Lists, tree: Tree, folder: str) -> bool:
 def support(claim: Lists, tree: Tree, folder: str) -> Support | None:
     for file, line, members in _collections(claim, tree):
         # A text may leave out one member, such as the default.
-        if len(members) <= len(claim.members) + (len(claim.members) > 2):
+        may_omit = 1 if len(claim.members) > 2 else 0
+        if len(members) <= len(claim.members) + may_omit:
             value = ", ".join(members)
             return Support(
                 claim=claim.key,

@@ -61,7 +61,7 @@ def support(claim: Defines, tree: Tree, folder: str) -> Support | None:
     found = _defined(claim, files if claim.firm and is_identifier(name) else sources)
     if found or not (claim.firm or _is_distinct(name)):
         return found
-    return _declared(claim, sources) or _given_to_a_file(claim, tree)
+    return _declared(claim, sources) or _file_named(claim, tree)
 
 
 def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Finding | None:
@@ -69,7 +69,7 @@ def check(claim: Defines, was: Support | None, tree: Tree, folder: str) -> Findi
     if was is None:
         return None
     file = tree.file(was.path)
-    if was.kind == "placed" and file and _is_now_anothers(was, file, tree):
+    if was.kind == "placed" and file and _is_replaced_by_library(was, file, tree):
         return finding("name-gone", claim, name, was.path, before=name)
     if (file and any(_lines_with(name, file))) or (not file and was.path in tree.paths):
         return None
@@ -196,7 +196,7 @@ def _declared(claim: Defines, files: Iterable[File]) -> Support | None:
     return None
 
 
-def _given_to_a_file(claim: Defines, tree: Tree) -> Support | None:
+def _file_named(claim: Defines, tree: Tree) -> Support | None:
     """Find a file or folder with this name, as a skill, a subagent or a workflow would have."""
     name = claim.written
     for path in tree.by_stem.get(name, ()) if "-" in name else ():
@@ -243,7 +243,7 @@ def _has_unqualified(name: str, file: File) -> bool:
     return any(not file.code.endswith((".", "::"), 0, it.start()) for it in found)
 
 
-def _is_now_anothers(was: Support, file: File, tree: Tree) -> bool:
+def _is_replaced_by_library(was: Support, file: File, tree: Tree) -> bool:
     """Whether a top-level definition has been replaced by one of that name from a library."""
     if "." in was.name or not file.line_of(was.name) or _has_unqualified(was.name, file):
         return False

@@ -55,7 +55,7 @@ def support(claim: Exists, tree: Tree, folder: str) -> Support | None:
         return Support(claim=claim.key, kind="string", name=plain, path=used[0], line=used[1])
     if is_widely_named(plain, tree):
         return Support(
-            claim=claim.key, kind="mention", name=plain, path=_telling_of(plain, tree)[0]
+            claim=claim.key, kind="mention", name=plain, path=_code_mentioning(plain, tree)[0]
         )
     return None
 
@@ -75,7 +75,7 @@ def check(claim: Exists, was: Support | None, tree: Tree, folder: str) -> Findin
     # The program may now make the file, or look for it in its user's project.
     if is_bare and is_file_name(plain) and not elsewhere and _opened_by(plain, tree):
         return None
-    if was.kind == "mention" and _telling_of(plain, tree):
+    if was.kind == "mention" and _code_mentioning(plain, tree):
         return None
     if was.kind in ("string", "mention") and _is_still_known(plain, tree):
         return None
@@ -86,7 +86,7 @@ def check(claim: Exists, was: Support | None, tree: Tree, folder: str) -> Findin
 
 def is_widely_named(name: str, tree: Tree) -> bool:
     """Whether several source files mention a file name."""
-    return len(_telling_of(name, tree)) >= _SEVERAL
+    return len(_code_mentioning(name, tree)) >= _SEVERAL
 
 
 def _plain(claim: Exists) -> str:
@@ -120,7 +120,7 @@ def _is_still_known(name: str, tree: Tree) -> bool:
     return any(it.endswith(name) for it in tree.by_name) or any(it.line_of(name) for it in settings)
 
 
-def _telling_of(name: str, tree: Tree) -> list[str]:
+def _code_mentioning(name: str, tree: Tree) -> list[str]:
     """List the source files that mention a file name.
 
     Comments count, since code that builds the name may spell it out only there.
