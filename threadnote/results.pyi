@@ -130,7 +130,7 @@ from threadnote.operations.flows.forget import Forgotten as Forgotten
 from threadnote.operations.flows.handoff import HandedOff as HandedOff
 from threadnote.operations.flows.hooks.control import HooksLog as HooksLog
 from threadnote.operations.flows.hooks.control import HooksSwitched as HooksSwitched
-from threadnote.operations.flows.hooks.sessions import Said as Said
+from threadnote.operations.flows.hooks.sessions import HookLogEntry as HookLogEntry
 from threadnote.operations.flows.lint.agents_md import ExportedAgentsMd as ExportedAgentsMd
 from threadnote.operations.flows.lint.lint import Linted as Linted
 from threadnote.operations.flows.lint.lint import LintedStatement as LintedStatement

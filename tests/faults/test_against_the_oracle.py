@@ -12,7 +12,7 @@ from hypothesis.stateful import rule, run_state_machine_as_test
 
 from tests.support.postgres import store_for
 from threadnote.effects.store.postgres import PostgresStore
-from threadnote.effects.store.rehearsal import RehearsedStore
+from threadnote.effects.store.rehearsal import DryRunStore
 from threadnote.testing import Sandbox, strategies
 from threadnote.testing.machine import MemoryMachine
 
@@ -119,7 +119,7 @@ def test_the_client_agrees_with_the_oracle(machine, share):
 def test_the_oracle_notices_a_store_that_acknowledges_and_keeps_nothing():
     class Forgetful(MemoryMachine):
         def open(self):
-            return self.sandbox.open_sync(store=RehearsedStore(self.sandbox.store))
+            return self.sandbox.open_sync(store=DryRunStore(self.sandbox.store))
 
     machine = Forgetful()
     with pytest.raises(AssertionError):

@@ -12,7 +12,7 @@ from tests.support.postgres import BOTH, store_for
 from threadnote import ThreadnoteError
 from threadnote.effects.store import tables
 from threadnote.integrations.tools import Toolbox
-from threadnote.operations.notes.usage import catch_up
+from threadnote.operations.notes.usage import flush_reads
 from threadnote.pure.outcome import Success
 from threadnote.pure.schema import object_schema
 from threadnote.pure.shape import fields_of
@@ -57,7 +57,7 @@ def outside(tn, elsewhere):
 
 def rows(tn):
     async def read(env):
-        await catch_up(env)
+        await flush_reads(env)
         kept = [it for it in tables.TABLES if not it.name.startswith(("index", "vectors"))]
         return await env.store.read(
             lambda tx: {repr(row) for it in kept for page in tables.pages(tx, it) for row in page}

@@ -27,7 +27,7 @@ from threadnote.operations.flows.hooks.gemini import DELEGATIONS, Delegation
 from threadnote.operations.flows.hooks.sessions import (
     SWITCHED_OFF,
     TRANSCRIPTS,
-    Said,
+    HookLogEntry,
     add_to_log,
     tell,
 )
@@ -251,7 +251,7 @@ def leftovers(tn, sandbox, folder):
         tx.records.put(QUEUE, "000000000001", "tn_0123456789abcdef")
         tell(tx, "morning", ["tn_0123456789abcdef"], at)
         heard = {"client": "claude", "session": "morning", "moment": "start", "text": "2 notes."}
-        add_to_log(tx, "shop", Said(at=at, agent="a1", **heard))
+        add_to_log(tx, "shop", HookLogEntry(at=at, agent="a1", **heard))
         tx.records.put(SWITCHED_OFF, "blog", True)
         tx.records.put(TRANSCRIPTS, "morning", "0")
         tx.records.put(DELEGATIONS, "morning", Delegation("a1", 1))

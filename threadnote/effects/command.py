@@ -123,8 +123,8 @@ class CommandFailed(CommandProblem):
         status = self.completed.status
         ending = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
         said = self.completed.stderr.strip() or self.completed.stdout.strip()
-        last_words = without_url_credentials(said)[-_QUOTED_CHARACTERS:]
-        return f"{self.program} {ending}" + (f": {last_words}" if last_words else ".")
+        quoted = without_url_credentials(said)[-_QUOTED_CHARACTERS:]
+        return f"{self.program} {ending}" + (f": {quoted}" if quoted else ".")
 
 
 @frozen
@@ -172,7 +172,7 @@ class Command(Protocol):
         """
 
 
-def judged(
+def outcome_of_run(
     program: str, completed: Completed, *, max_output: int, check: bool
 ) -> Outcome[Completed, CommandProblem]:
     """Turn a finished run into an outcome, checking its output size and exit status."""
@@ -215,7 +215,7 @@ class LiveCommand:
         try:
             with trio.move_on_after(max(timeout, 0)):
                 completed = await _communicate(process, stdin or b"", max_output)
-                return judged(name, completed, max_output=max_output, check=check)
+                return outcome_of_run(name, completed, max_output=max_output, check=check)
             return Failure(CommandTimedOut(name, timeout))
         finally:
             with trio.CancelScope(shield=True):

@@ -105,9 +105,9 @@ def _describe(root: str, common_dir: str, main: bool, _config_version: _Version)
     origin = config_value(config, "remote.origin.url")
     name = repository_name(common, main_work_tree)
     remote = normalise_remote(origin) if origin else None
-    birthmarks = () if remote else _birthmarks(common, name)
+    stable_ids = () if remote else _birthmarks(common, name)
     return Repository(
-        root=Path(root), common_dir=common, name=name, remote=remote, birthmarks=birthmarks
+        root=Path(root), common_dir=common, name=name, remote=remote, stable_ids=stable_ids
     )
 
 

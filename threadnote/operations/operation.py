@@ -102,10 +102,10 @@ class Operation(Generic[P, R, E]):
 
             ok(READ_ONLY)
         if self.upkeep:
-            from threadnote.effects.store.narrowed import NOT_WHOLE, is_limited
+            from threadnote.effects.store.narrowed import NEEDS_FULL_ACCESS, is_limited
 
             if is_limited(env.store):
-                ok(NOT_WHOLE)
+                ok(NEEDS_FULL_ACCESS)
         request: Any = ok(decode(self.request, arguments))
         if self.local:
             request = _at_home(request, env.settings.user_home)

@@ -12,7 +12,7 @@ from threadnote.effects.command import (
     CommandNotFound,
     CommandProblem,
     Completed,
-    judged,
+    outcome_of_run,
 )
 from threadnote.pure.outcome import Failure, Outcome
 
@@ -72,4 +72,4 @@ class FakeCommand:
         answer = answers.pop(0) if len(answers) > 1 else answers[0]
         if isinstance(answer, CommandProblem):
             return Failure(answer)
-        return judged(argv[0], answer, max_output=max_output, check=check)
+        return outcome_of_run(argv[0], answer, max_output=max_output, check=check)

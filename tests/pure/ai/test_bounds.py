@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from threadnote.pure.ai.keywords import tidy_keywords
 from threadnote.pure.ai.provider import provider_in
-from threadnote.pure.ai.rerank import keeping_prompt, merged, sifted
+from threadnote.pure.ai.rerank import keep_chosen, keeping_prompt, merged
 from threadnote.pure.ai.rewrites import entry_for, usable
 from threadnote.pure.search.hits import Hit
 from threadnote.pure.urls import is_loopback
@@ -51,10 +51,10 @@ def test_a_model_can_neither_add_nor_reorder_hits(ranked, limit, first, second, 
     widened = merged(plain, ranked, {"first": first, "second": second})
     assert [each for each in widened if each in plain] == plain
     assert sorted(it.id for it in widened) == sorted({it.id for it in ranked + first + second})
-    kept = sifted(widened, plain, [*chosen, "invented"])
+    kept = keep_chosen(widened, plain, [*chosen, "invented"])
     assert kept == [each for each in widened if each in kept] and len(kept) <= 8
     assert kept[: len(plain[:2])] == plain[:2]
-    assert kept == sifted(widened, plain, chosen[::-1])
+    assert kept == keep_chosen(widened, plain, chosen[::-1])
 
 
 @given(st.lists(st.text() | st.text("ab ", min_size=500, max_size=600)), st.sampled_from([1, 2]))

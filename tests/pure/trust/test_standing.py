@@ -9,9 +9,9 @@ from threadnote.pure.trust.standing import (
     Standing,
     after_feedback,
     after_reads,
-    brought_to,
     confidence_of,
     set_to,
+    with_decay,
 )
 
 BORN = datetime(2026, 1, 1, tzinfo=UTC)
@@ -33,7 +33,7 @@ def test_half_lives_go_by_type():
 
 
 def test_a_read_restarts_the_decay():
-    read = after_reads(brought_to(Standing(), NOTE, BORN + timedelta(days=100), LINEAR), 1)
+    read = after_reads(with_decay(Standing(), NOTE, BORN + timedelta(days=100), LINEAR), 1)
     assert after(100.5, read) == 0.815
 
 

@@ -13,7 +13,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import version
 
 from threadnote.surfaces.mcp import opening
-from threadnote.surfaces.mcp.opening import Opened, answer_opening, generated_listing
+from threadnote.surfaces.mcp.opening import PendingInput, answer_opening, generated_listing
 from threadnote.surfaces.mcp.server import build_server
 from threadnote.surfaces.mcp.tool import Connection, listing_of
 from threadnote.surfaces.mcp.toolsets import NAMES, load_toolsets
@@ -113,7 +113,7 @@ def test_a_client_that_tires_of_discovery_may_still_shake_hands():
     lines = [stateless("copilot")[0], *handshake("2025-11-25"), line("tools/list", id=1)]
     answers, opened = early_answers(generated_listing(["core"]), lines)
     assert [each["id"] for each in answers if "result" in each] == ["a", 0, 1]
-    assert opened == Opened(b"".join(lines[1:3]))
+    assert opened == PendingInput(b"".join(lines[1:3]))
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_a_client_that_tires_of_discovery_may_still_shake_hands():
 def test_anything_else_is_left_whole_for_the_sdk(before, other):
     answers, opened = early_answers(generated_listing(["core"]), [*before, other])
     assert len(answers) == len(before[:1])
-    assert opened == Opened(b"".join(before), other)
+    assert opened == PendingInput(b"".join(before), other)
 
 
 @pytest.mark.parametrize(

@@ -66,16 +66,16 @@ class Worker:
         return []
 
     async def ask_where(self) -> None:
-        """Make a hung worker print its stack to its log, where `last_words` reads it."""
+        """Make a hung worker print its stack to its log, where `log_tail` reads it."""
         if sys.platform != "win32":
-            size = len(self.last_words())
+            size = len(self.log_tail())
             self._process.send_signal(signal.SIGUSR1)
             with trio.move_on_after(_GRACE_SECONDS):
-                while len(self.last_words()) == size:  # noqa: ASYNC110 (a file gives no signal)
+                while len(self.log_tail()) == size:  # noqa: ASYNC110 (a file gives no signal)
                     await trio.sleep(0.02)
                 await trio.sleep(0.02)
 
-    def last_words(self) -> str:
+    def log_tail(self) -> str:
         self._log.seek(max(0, self._log.seek(0, 2) - _LAST_WORDS_BYTES))
         return self._log.read().decode(errors="replace").strip()
 

@@ -7,7 +7,7 @@ against tampering.
 
 from zlib import crc32
 
-from threadnote.effects.store.sql import Sql, moved_on
+from threadnote.effects.store.sql import Sql, check_advanced
 
 _PAGE = 500
 # By table: the columns that find a row, and those that its checksum covers, in order.
@@ -47,4 +47,4 @@ def add_checksums(sql: Sql) -> None:
             sql.many(update, [(checksum_of(*row[size:]), *row[:size]) for row in rows])
             last = rows[-1][:size]
             if rows := sql.rows(f"{select} WHERE ({key}) > ({marks}) {order}", last):
-                moved_on(last, rows[-1][:size])
+                check_advanced(last, rows[-1][:size])

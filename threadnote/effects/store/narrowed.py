@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from attrs import frozen
 
-from threadnote.effects.store.narrowed_parts import NarrowedTransaction, Trespass
+from threadnote.effects.store.narrowed_parts import AccessDenied, NarrowedTransaction
 from threadnote.effects.store.reach import GLOBAL, Reach
 from threadnote.effects.store.service import (
     Store,
@@ -38,7 +38,7 @@ def forbidden(why: str, advice: str = "Ask whoever gave you access.") -> Failure
 
 
 READ_ONLY = forbidden("This access is read-only.", "Ask for access that may write.")
-NOT_WHOLE = forbidden("Looking after the store needs access to all of it.")
+NEEDS_FULL_ACCESS = forbidden("Looking after the store needs access to all of it.")
 
 
 class NarrowedStore:
@@ -55,7 +55,7 @@ class NarrowedStore:
     async def read(self, work: Callable[[Transaction], T]) -> Outcome[T, StoreProblem]:
         try:
             return await self.whole.read(lambda tx: work(self._narrowed(tx)))
-        except Trespass as trespass:
+        except AccessDenied as trespass:
             return forbidden(*trespass.args)
 
     async def write(
@@ -65,31 +65,31 @@ class NarrowedStore:
             return READ_ONLY
         try:
             return await self.whole.write(lambda tx: work(self._narrowed(tx)))
-        except Trespass as trespass:
+        except AccessDenied as trespass:
             return forbidden(*trespass.args)
 
     async def reserve(
         self, collection: str, keys: Sequence[str], most: int
     ) -> Outcome[Sequence[str], StoreProblem]:
-        return NOT_WHOLE
+        return NEEDS_FULL_ACCESS
 
     async def revision(self) -> Outcome[Hashable, StoreProblem]:
-        return NOT_WHOLE
+        return NEEDS_FULL_ACCESS
 
     async def purge(self) -> Outcome[None, StoreProblem]:
         return await self.whole.purge() if self.writes else READ_ONLY
 
     async def examine(self) -> Outcome[StoreReport | None, StoreProblem]:
-        return NOT_WHOLE
+        return NEEDS_FULL_ACCESS
 
     async def reindex(self) -> Outcome[None, StoreProblem]:
-        return NOT_WHOLE
+        return NEEDS_FULL_ACCESS
 
     async def copy_to(self, path: Path) -> Outcome[None, StoreProblem]:
-        return NOT_WHOLE
+        return NEEDS_FULL_ACCESS
 
     async def destroy(self) -> Outcome[None, StoreProblem]:
-        return NOT_WHOLE
+        return NEEDS_FULL_ACCESS
 
     def close(self) -> None:
         """Do nothing: the wrapped store is closed by whoever opened it."""

@@ -58,12 +58,12 @@ _TABLE = re.compile(rf"\b({'|'.join(_FILTERS)})\b(?!\.)", re.IGNORECASE)
 _LIST = re.compile("PROJECTS|WHOLE|FILED")
 
 
-class Trespass(Exception):
+class AccessDenied(Exception):
     """Aborts a transaction that exceeded its access. The arguments are the reason and advice."""
 
 
 def _refuse(*_: object, **__: object) -> NoReturn:
-    raise Trespass("This needs access to all projects.")
+    raise AccessDenied("This needs access to all projects.")
 
 
 class NarrowedSql:
@@ -71,7 +71,7 @@ class NarrowedSql:
         self._sql = whole.sql
         self._lists = {
             "PROJECTS": sorted(reach.seen),
-            "WHOLE": [stored_name(name, whole.home) for name in reach.reads_whole],
+            "WHOLE": [stored_name(name, whole.home) for name in reach.readable_collections],
             "FILED": [stored_name(name, whole.home) for name in FILED_BY_PROJECT],
         }
         self._sizes = tuple((name, len(values)) for name, values in self._lists.items())
@@ -158,7 +158,7 @@ class _Notes(Notes):
         stored = self._whole.get_many(note.id for note in notes).values()
         if any((it.project or GLOBAL) not in self._reach.projects for it in (*notes, *stored)):
             names = ", ".join(sorted(each or "no project" for each in self._reach.projects))
-            raise Trespass(
+            raise AccessDenied(
                 f"This access changes notes only in {names}, not global ones or other projects'.",
                 "Name one of its projects.",
             )
@@ -200,7 +200,7 @@ class _Records(Records):
             # The parent may be deleted already, which has put these records out of sight.
             self._may_change(collection.name, prefix, None, ())
             return self._whole.records.delete_under(collection, prefix)
-        if collection.name not in (*FILED_BY_PROJECT, *self._reach.changes_whole):
+        if collection.name not in (*FILED_BY_PROJECT, *self._reach.writable_collections):
             _refuse()
         return sum(self.delete(collection, key) for key in self.scan(collection, prefix))
 
@@ -241,7 +241,7 @@ class _Records(Records):
         projects = {note.project or GLOBAL for note in notes.values()}
         if len(notes) < len(ids) or not projects <= self._reach.seen:
             _refuse()
-        if collection in self._reach.changes_whole:
+        if collection in self._reach.writable_collections:
             return True
         owners = {scope or GLOBAL} if collection in FILED_BY_PROJECT else projects
         if collection in PARENTS:

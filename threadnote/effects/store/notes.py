@@ -18,7 +18,7 @@ from threadnote.effects.store.note_rows import (
     with_checksum,
 )
 from threadnote.effects.store.records import Records
-from threadnote.effects.store.sql import Sql, moved_on, prefix_range, rows_among
+from threadnote.effects.store.sql import Sql, check_advanced, prefix_range, rows_among
 from threadnote.pure.encoding import to_document, to_json
 from threadnote.pure.memory.journal import Change, Entry, patches_between, replay
 from threadnote.pure.memory.labels import alias_label, digest_of, labels_of, tag_label
@@ -177,7 +177,7 @@ class Notes:
                 if (note := note_from(body, checksum)).id != found_as.get(at):
                     raise ValueError("a stored note cannot be found by its id")
                 yield note
-            position = moved_on(position, rows[-1][0])
+            position = check_advanced(position, rows[-1][0])
 
     def projects(self) -> dict[str | None, int]:
         """How many active notes each project has."""
@@ -297,7 +297,7 @@ class Notes:
         ):
             for _, entries in groupby(rows, key=lambda row: row[0]):
                 yield list(replay(entry_from(row[1:]) for row in entries))
-            position = moved_on(position, rows[-1][0])
+            position = check_advanced(position, rows[-1][0])
 
     def _relabel(self, note_id: str, old: set[str], new: set[str]) -> None:
         for label in old - new:

@@ -58,12 +58,12 @@ class Reach:
         return self.projects | {GLOBAL} if self.sees_global else self.projects
 
     @property
-    def changes_whole(self) -> tuple[str, ...]:
+    def writable_collections(self) -> tuple[str, ...]:
         """The collections of which it may change any record."""
         return (*_BOOKKEEPING, *_OF_CHECKOUTS) if self.embedded else ()
 
     @property
-    def reads_whole(self) -> tuple[str, ...]:
+    def readable_collections(self) -> tuple[str, ...]:
         """The collections of which it may read every record."""
         guides = _GUIDES if self.embedded and GLOBAL in self.seen else ()
-        return (*_SETTINGS, *guides, *self.changes_whole)
+        return (*_SETTINGS, *guides, *self.writable_collections)

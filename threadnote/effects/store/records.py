@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 from attrs import frozen
 
 from threadnote.effects.store.checksums import RowDamaged, checksum_of
-from threadnote.effects.store.sql import Sql, moved_on, prefix_range, rows_among
+from threadnote.effects.store.sql import Sql, check_advanced, prefix_range, rows_among
 from threadnote.pure.encoding import from_document, to_document, to_json
 from threadnote.pure.instants import to_microseconds
 
@@ -200,7 +200,7 @@ class Records:
             (self._name(collection), lower[1], high if before is None else min(high, before)),
         )
         if rows and after is not None:
-            moved_on(after, rows[-1][0])
+            check_advanced(after, rows[-1][0])
         return _loaded(collection, rows)
 
     def last_number(self, collection: Collection[T]) -> int:
@@ -258,7 +258,7 @@ class Records:
                 )
                 about = tuple(sorted(row[0] for row in notes))
                 yield RawRecord(name, key, scope, at, _checked(key, body, checksum), about)
-            after = moved_on(after, rows[-1][:2])
+            after = check_advanced(after, rows[-1][:2])
 
     def _name(self, collection: Collection[T]) -> str:
         return stored_name(collection.name, self._home)

@@ -11,7 +11,7 @@ T = TypeVar("T")
 E = TypeVar("E")
 
 
-class RehearsedStore:
+class DryRunStore:
     """A wrapper around a store that runs each write, returns its result and rolls it back.
 
     No write sees an earlier one, so this suits operations that make a single write.

@@ -33,7 +33,7 @@ def rows_among(
         yield from sql.rows(statement.format(",".join("?" * len(batch))), [*params, *batch])
 
 
-def moved_on(start: Any, last: Any) -> Any:
+def check_advanced(start: Any, last: Any) -> Any:
     """Return a page's last key, after checking that it is past the page's `start`.
 
     A damaged file can give keys out of order, and then the same page would be read for ever.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from threadnote.effects.store.note_rows import COLUMNS
 from threadnote.effects.store.records import plain_name, stored_name
 from threadnote.effects.store.service import Transaction
-from threadnote.effects.store.sql import moved_on
+from threadnote.effects.store.sql import check_advanced
 
 Row: TypeAlias = tuple[Any, ...]
 
@@ -60,7 +60,7 @@ def page(tx: Transaction, table: Table, after: Row | None) -> tuple[list[Row], R
     )
     last = table.key_of(rows[-1]) if len(rows) == table.page else None
     if after and last:
-        moved_on(after, last)
+        check_advanced(after, last)
     if table.key[0] == "collection":
         named = ((plain_name(row[0], tx.home), *row[1:]) for row in rows)
         rows = [row for row in named if row[0] not in (None, BOOKKEEPING)]

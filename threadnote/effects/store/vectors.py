@@ -6,7 +6,7 @@ version of a note that has the same text, and a copy in memory can never be wron
 
 from collections.abc import Iterable, Mapping
 
-from threadnote.effects.store.sql import Sql, moved_on
+from threadnote.effects.store.sql import Sql, check_advanced
 
 _PAGE = 2000
 
@@ -39,7 +39,7 @@ class Vectors:
             (position, model),
         )
         if rows:
-            moved_on(position, rows[-1][0])
+            check_advanced(position, rows[-1][0])
         return rows
 
     def contents(self, model: str) -> list[int]:

@@ -24,7 +24,13 @@ from threadnote.operations.repository.checkouts import Checkout, Checkouts
 from threadnote.operations.repository.views import tree_at
 from threadnote.pure.code.baseline import Baseline, key_of
 from threadnote.pure.doubt import rules
-from threadnote.pure.doubt.anchors import claims_of, is_current, retied, tie, unknown_in
+from threadnote.pure.doubt.anchors import (
+    anchor_claims,
+    claims_of,
+    is_current,
+    rebuild_anchors,
+    unknown_in,
+)
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Success
@@ -48,7 +54,7 @@ class NewBaseline(NamedTuple):
 UNTIED = NewBaseline(Baseline(key=""))
 
 
-async def take(
+async def take_baseline(
     checkout: Checkout, note: Note | Draft, commit: str | None = None
 ) -> NewBaseline | None:
     """Take a note's baseline at a commit or in the work tree. None if git cannot list files."""
@@ -58,7 +64,7 @@ async def take(
     # One search then serves both the anchors and the lines that are picked.
     rules.expect(claims_of(text), tree)
     pinned = await pin_quotes(checkout, note, commit)
-    anchoring = await checkout.sources.work(partial(tie, text, tree))
+    anchoring = await checkout.sources.work(partial(anchor_claims, text, tree))
     unknown = (
         () if commit else await checkout.sources.work(partial(unknown_in, text, anchoring, tree))
     )
@@ -88,7 +94,9 @@ async def brought_up_to_date(
     renewed, final = {}, {}
     for checkout, note, old in sorted(waiting, key=lambda each: each[2].commit or ""):
         then = await tree_at(checkout, old.commit) if old.commit else None
-        anchoring = await checkout.sources.work(partial(retied, note.text, old.anchoring, then))
+        anchoring = await checkout.sources.work(
+            partial(rebuild_anchors, note.text, old.anchoring, then)
+        )
         renewed[old] = evolve(old, anchoring=anchoring)
         # Anchors rebuilt without their commit are used now, but stored only if the commit will
         # never be available.
@@ -137,7 +145,7 @@ async def anchor_notes(
     with bar or nullcontext() as progress:
         for note in sorted(notes, key=lambda note: commits[note.id] or ""):
             commit = commits[note.id]
-            taken = None if commit is None else await take(checkout, note, commit)
+            taken = None if commit is None else await take_baseline(checkout, note, commit)
             # A baseline taken while git was failing is incomplete, and would pass every later
             # check.
             if taken and not checkout.git.has_failed:

@@ -6,7 +6,7 @@ from attrs import evolve
 
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.pure.code.baseline import Baseline, holding, key_of, with_baseline
+from threadnote.pure.code.baseline import Baseline, applicable_baselines, key_of, with_baseline
 from threadnote.pure.memory.note import Note
 
 # By note id.
@@ -19,7 +19,11 @@ def baselines_of(tx: Transaction, notes: Iterable[Note]) -> dict[str, list[Basel
     """Load the baselines that apply to each note's current version, by id, where there are any."""
     by_id = {note.id: note for note in notes}
     stored = tx.records.get_many(BASELINES, by_id)
-    return {key: found for key, each in stored.items() if (found := holding(by_id[key], each))}
+    return {
+        key: found
+        for key, each in stored.items()
+        if (found := applicable_baselines(by_id[key], each))
+    }
 
 
 def add_baseline(tx: Transaction, note: Note, baseline: Baseline) -> None:
@@ -28,14 +32,14 @@ def add_baseline(tx: Transaction, note: Note, baseline: Baseline) -> None:
 
 def carried_baselines(tx: Transaction, earlier: Note, note: Note) -> list[Baseline]:
     """Carry over the baselines of a note's earlier version, rekeying the latest for this one."""
-    held = holding(earlier, tx.records.get(BASELINES, note.id) or [])
+    held = applicable_baselines(earlier, tx.records.get(BASELINES, note.id) or [])
     return [evolve(held[0], key=key_of(note)), *held[1:]] if held else []
 
 
 def put_baselines(tx: Transaction, note: Note, stored: list[Baseline]) -> None:
     tx.records.put(BASELINES, note.id, stored, about=[note.id])
-    anchors = [it for each in holding(note, stored) for it in each.anchoring.anchors]
-    quoted = {it.path for each in holding(note, stored) for it in each.quotes or ()}
+    anchors = [it for each in applicable_baselines(note, stored) for it in each.anchoring.anchors]
+    quoted = {it.path for each in applicable_baselines(note, stored) for it in each.quotes or ()}
     for path in {it.subject for it in anchors} - {""} | quoted:
         tx.records.put(ANCHORED, f"{path}\t{note.id}", True, about=[note.id])
     if anchors or quoted:

@@ -16,7 +16,7 @@ from threadnote.pure.code.citation import parse_citation
 from threadnote.pure.doubt.cases import Subject, case_of
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note, Verdict
-from threadnote.pure.memory.summary import DOUBTED, Judgement, seen_of
+from threadnote.pure.memory.summary import DOUBTED, Judgement, judged_fingerprint
 
 
 @frozen(kw_only=True)
@@ -67,7 +67,7 @@ async def cases_of(
             [(it.reason, it.path, it.line) for it in judgement.code.changes if it.doubt >= DOUBTED],
         )
         if (checkout := places[note.id]) and (text := await _built(checkout, subject)):
-            seen, verdict = seen_of(note, judgement), judgement.verdict
+            seen, verdict = judged_fingerprint(note, judgement), judgement.verdict
             cases.append(
                 Case(
                     id=note.id, external_id=note.external_id, text=text, verdict=verdict, seen=seen

@@ -10,7 +10,13 @@ from threadnote.operations.doubt.baselines import ANCHORED
 from threadnote.pure.code.assessment import DOUBTFUL, Assessment, CodeChange
 from threadnote.pure.code.citation import CITING
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, opening, seen_of
+from threadnote.pure.memory.summary import (
+    JudgedNote,
+    Judgement,
+    judged_fields,
+    judged_fingerprint,
+    opening,
+)
 
 _TEXT_SHOWN = 600
 
@@ -36,7 +42,7 @@ def most_doubted_first(judged: Iterable[tuple[Note, Judgement]]) -> list[Checked
             evidence=judgement.evidence,
             anchors=judgement.code.anchors,
             changes=judgement.code.changes,
-            seen=seen_of(note, judgement),
+            seen=judged_fingerprint(note, judgement),
         )
         for note, judgement in judged
     ]

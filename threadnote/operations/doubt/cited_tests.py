@@ -37,7 +37,7 @@ async def assess_cited_tests(checkout: Checkout, citations: Sequence[Citation]) 
     ]
 
 
-async def calling(checkout: Checkout, functions: Sequence[Citation]) -> tuple[str, ...]:
+async def tests_calling(checkout: Checkout, functions: Sequence[Citation]) -> tuple[str, ...]:
     """List the tests that called these functions on their last run, fewest dependencies first."""
     root = checkout.repository.root
     suite, _ = (await checkout.env.store.read(lambda tx: load_suite(tx, root))).value_or(

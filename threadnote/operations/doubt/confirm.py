@@ -8,7 +8,7 @@ from attrs import asdict, evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.doubt.anchoring import take
+from threadnote.operations.doubt.anchoring import take_baseline
 from threadnote.operations.doubt.baselines import (
     BASELINES,
     add_baseline,
@@ -27,7 +27,7 @@ from threadnote.operations.notes.write import WriteProblem, revise
 from threadnote.operations.operation import operation
 from threadnote.operations.repository.checkouts import Checkout, Checkouts
 from threadnote.pure.code.assessment import NO_EVIDENCE, Assessment
-from threadnote.pure.code.baseline import Baseline, holding, key_of
+from threadnote.pure.code.baseline import Baseline, applicable_baselines, key_of
 from threadnote.pure.code.citation import Citation, parse_citation, renewed
 from threadnote.pure.code.outline import digest
 from threadnote.pure.code.rulings import MAX_REASON, Ruling, evidence_mark
@@ -36,7 +36,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.note import EvidenceState, Note, Verdict
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
-from threadnote.pure.memory.summary import Judgement, seen_of
+from threadnote.pure.memory.summary import Judgement, judged_fingerprint
 from threadnote.pure.outcome import Blame, Invalid, Problem
 from threadnote.pure.shape import Spec
 
@@ -240,7 +240,7 @@ async def as_shown(
         await env.store.read(lambda tx: tx.records.get_many(SHOWN, [n.id for n, _ in judged]))
     )
     for note, judgement in judged:
-        seen = seen_of(note, judgement)
+        seen = judged_fingerprint(note, judgement)
         is_reworded = bool(given) and not any(key_of(note).startswith(it[:8]) for it in given)
         matters = exactly or judgement.code.has_changed
         is_unseen = matters and seen not in (given or [shown.get(note.id, seen)])
@@ -293,7 +293,7 @@ async def _plan(
 async def _baseline(
     ok: Ok[_Refusal], checkout: Checkout, note: Note, confirmed: Note, line: str
 ) -> Baseline:
-    taken = await take(checkout, confirmed)
+    taken = await take_baseline(checkout, confirmed)
     if taken is None:
         ok.fail(NothingToConfirm("git could not list the files", "Try again."))
     pinned = taken.baseline.quotes or ()
@@ -367,7 +367,7 @@ def _take_back(ok: Ok[ConfirmProblem], env: Env, tx: Transaction, note_id: str) 
     """Undo a note's last confirmation. Fails if its text has none, as after a correction."""
     note = tx.notes.get(note_id) or ok.fail(NoteNotFound(note_id))
     stored = tx.records.get(BASELINES, note.id) or []
-    last = next(iter(holding(note, stored)), None)
+    last = next(iter(applicable_baselines(note, stored)), None)
     if last is None or last.follows is None:
         ok.fail(
             NothingToConfirm("its present text has no confirmation to undo", "See its history.")

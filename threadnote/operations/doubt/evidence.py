@@ -13,11 +13,11 @@ from threadnote.pure.code.assessment import DOUBTFUL, Assessment
 from threadnote.pure.code.citation import Citation, fault_of
 from threadnote.pure.code.snippets import diff_of, redacted_lines
 from threadnote.pure.doubt.citation_states import assessment_of, unchecked
-from threadnote.pure.doubt.source import Finding, Source
+from threadnote.pure.doubt.source import CitationMatch, Source
 from threadnote.pure.memory.repository import Repository
 
 # The citations of a note, or of anything else, and its project.
-Claim: TypeAlias = tuple[Sequence[Citation], str | None]
+CitationGroup: TypeAlias = tuple[Sequence[Citation], str | None]
 _Key: TypeAlias = tuple[Citation, str | None]
 
 # A search of a large repository for code that is gone is too slow to repeat on every recall.
@@ -44,7 +44,7 @@ async def assess(
 
 
 async def assess_all(
-    checkouts: Checkouts, claims: Sequence[Claim], *, diffs: bool = False
+    checkouts: Checkouts, claims: Sequence[CitationGroup], *, diffs: bool = False
 ) -> list[list[Assessment]]:
     """Like `assess`, for many claims at once, with far fewer queries to git and test results."""
     found: dict[_Key, Assessment] = {}
@@ -97,7 +97,9 @@ async def _belongs_elsewhere(checkout: Checkout, citation: Citation) -> bool:
     return citation.checkout != checkout.mark and await checkout.git.ignores(citation.path)
 
 
-async def _search(checkout: Checkout, citation: Citation, *, thorough: bool) -> Finding | None:
+async def _search(
+    checkout: Checkout, citation: Citation, *, thorough: bool
+) -> CitationMatch | None:
     time = checkout.env.time
     slow: dict[Citation, tuple[float, str | None]] = checkout.env.shared(
         (_search, checkout.mark), dict
@@ -116,7 +118,7 @@ async def _search(checkout: Checkout, citation: Citation, *, thorough: bool) -> 
     return found
 
 
-async def _diff(checkout: Checkout, citation: Citation, found: Finding | None) -> str | None:
+async def _diff(checkout: Checkout, citation: Citation, found: CitationMatch | None) -> str | None:
     source = await checkout.read_cited(found.place) if found else None
     if not found or not isinstance(source, Source):
         return diff_of(citation.code or "", "", 1)

@@ -8,7 +8,7 @@ from typing import Any
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.doubt.judge import FEEDBACK
-from threadnote.operations.doubt.rulings import RULINGS, on_its_text
+from threadnote.operations.doubt.rulings import RULINGS, current_rulings
 from threadnote.operations.notes.links import CONFLICTS, SUCCESSIONS
 from threadnote.operations.notes.standings import DOUBTS
 from threadnote.operations.notes.versions import standing_wordings
@@ -49,7 +49,7 @@ def stored_grounds(
     if RULINGS.name in held:
         for note_id, stored in tx.records.get_many(RULINGS, by_id).items():
             given = [each for each in stored if not (past and each.at > at)]
-            found[note_id]["rulings"] = on_its_text(tx, by_id[note_id], given)
+            found[note_id]["rulings"] = current_rulings(tx, by_id[note_id], given)
     return {note_id: Grounds(**fields) for note_id, fields in found.items()}
 
 

@@ -15,7 +15,7 @@ from threadnote.operations.doubt.baselines import BASELINES, baselines_of
 from threadnote.operations.notes.links import CONFLICTS, SUCCESSIONS
 from threadnote.operations.notes.standings import DOUBTS
 from threadnote.operations.project_names import project_of
-from threadnote.operations.repository.branches import as_here, versions_here
+from threadnote.operations.repository.branches import versions_here, versions_in_force
 from threadnote.pure.code.assessment import CodeEvidence
 from threadnote.pure.code.baseline import Baseline, is_anchorable
 from threadnote.pure.fallible import Ok, fallible
@@ -82,7 +82,7 @@ def suspects(
     """Read every note of a selection and return those that could be in doubt, newest first."""
     notes: list[Note] = []
     here, every = project_of(tx, None, repository), tx.notes.each(selection)
-    while batch := as_here(tx, list(islice(every, _BATCH)), versions):
+    while batch := versions_in_force(tx, list(islice(every, _BATCH)), versions):
         found = look_up(tx, batch, project, at)
         notes += (
             note
@@ -154,7 +154,7 @@ async def judge_notes(
 
     def stored(tx: Transaction) -> NoteRecords:
         seen_from = None if all_projects else project_of(tx, project, repository)
-        return look_up(tx, as_here(tx, notes, versions), seen_from, now)
+        return look_up(tx, versions_in_force(tx, notes, versions), seen_from, now)
 
     recorded = ok(await env.store.read(stored))
     judged = await judge_all(env, recorded, repository, diffs=diffs)

@@ -21,7 +21,7 @@ from threadnote.operations.repository.git import Git
 from threadnote.pure.code.assessment import CodeEvidence
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.outcome import Outcome, Success
 from threadnote.pure.search.similarity import subject_terms
 
@@ -47,7 +47,7 @@ async def keep_to_branch(
 
     def store(tx: Transaction) -> Outcome[None, StoreProblem]:
         if changed and not is_of_main:
-            record = evolve(side, text=mark_of(note.text), paths=paths)
+            record = evolve(side, text=short_hash(note.text), paths=paths)
             tx.records.put(_WRITTEN_ON, note.id, record, about=[note.id])
         if before:
             revise_hold(tx, repository, note.id, None if is_of_main else paths)
@@ -96,7 +96,7 @@ async def of_other_branches(
     git, found = Git(env, repository.root, env.gaps), {}
     for note in notes:
         record = records.get(note.id)
-        if not record or record.branch == here or record.text != mark_of(note.text):
+        if not record or record.branch == here or record.text != short_hash(note.text):
             continue
         if not await is_merged(git, record):
             said = f"this note belongs to the branch {record.branch}, which is not merged here"

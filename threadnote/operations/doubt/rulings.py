@@ -9,7 +9,7 @@ from threadnote.operations.notes.versions import standing_wordings
 from threadnote.pure.code.rulings import MAX_REASON, Ruling, with_ruling
 from threadnote.pure.memory.limits import MAX_TEXT_BYTES
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.scrubbing import scrub
 
 # By note id, the oldest first.
@@ -24,7 +24,7 @@ def add_ruling(tx: Transaction, note: Note, ruling: Ruling, evidence: str) -> Ru
         reason=clean.reason[:MAX_REASON],
         line=clean.line[:MAX_REASON],
         correction=clean.correction[:MAX_TEXT_BYTES],
-        wording=mark_of(note.text),
+        wording=short_hash(note.text),
         evidence=evidence,
     )
     stored = with_ruling(tx.records.get(RULINGS, note.id) or [], kept)
@@ -32,7 +32,7 @@ def add_ruling(tx: Transaction, note: Note, ruling: Ruling, evidence: str) -> Ru
     return kept
 
 
-def on_its_text(tx: Transaction, note: Note, stored: list[Ruling]) -> list[Ruling]:
+def current_rulings(tx: Transaction, note: Note, stored: list[Ruling]) -> list[Ruling]:
     """Select the rulings that apply to the note's current text. Fixing a typo cancels none."""
     wordings = standing_wordings(tx, note, {each.wording for each in stored})
     return [each for each in stored if each.wording in wordings]

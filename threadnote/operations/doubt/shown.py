@@ -7,7 +7,7 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.notes.usage import write_if_free
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.summary import Judgement, seen_of
+from threadnote.pure.memory.summary import Judgement, judged_fingerprint
 
 # By note id.
 SHOWN = Collection("local.code.shown", str)
@@ -16,7 +16,9 @@ SHOWN = Collection("local.code.shown", str)
 async def remember_shown(env: Env, shown: Iterable[tuple[Note, Judgement]]) -> None:
     """Record the code that each doubted note was shown with, and drop that for sound notes."""
     marks = {
-        note.id: (seen_of(note, it), it.code.has_changed) for note, it in shown if it.code.seen
+        note.id: (judged_fingerprint(note, it), it.code.has_changed)
+        for note, it in shown
+        if it.code.seen
     }
     if not marks:
         return

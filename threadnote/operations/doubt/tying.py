@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.doubt.anchoring import UNTIED, NewBaseline, anchor_notes, take
+from threadnote.operations.doubt.anchoring import UNTIED, NewBaseline, anchor_notes, take_baseline
 from threadnote.operations.doubt.baselines import add_baseline, baselines_of, carried_baselines
 from threadnote.operations.doubt.rewriting import plan_rewrite
 from threadnote.operations.notes.write import WriteResult
@@ -98,9 +98,9 @@ class CodeAtWriting(NamedTuple):
         functions = [each for each in places if each.kind == "symbol" and each.path.endswith(".py")]
         if not functions or any(each.kind == "test" for each in places):
             return ()
-        from threadnote.operations.doubt.cited_tests import calling
+        from threadnote.operations.doubt.cited_tests import tests_calling
 
-        return await calling(self.checkout, functions)
+        return await tests_calling(self.checkout, functions)
 
     async def tie_kept_citations(self, note: Note) -> None:
         """Tie a note that inherited citations, which were not known before the transaction."""
@@ -138,7 +138,7 @@ async def look_at_code(env: Env, draft: Draft, repository: Repository) -> CodeAt
     if draft.cites == () and not draft.quotes:
         taken = UNTIED
     elif not unsettled and _may_be_tied(draft):
-        taken = await take(checkout, draft)
+        taken = await take_baseline(checkout, draft)
     needs_branch = taken or draft.replace or draft.topic or draft.external_id
     side = await side_branch(env, repository) if needs_branch else None
     return CodeAtWriting(checkout, draft, taken, side, unsettled)

@@ -24,7 +24,7 @@ from threadnote.operations.notes import usage
 from threadnote.operations.notes.scope import Scoped, active_in
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import project_asked, project_of
-from threadnote.operations.repository.branches import as_here, versions_here
+from threadnote.operations.repository.branches import versions_here, versions_in_force
 from threadnote.pure.briefing.brief import (
     Briefing,
     in_turn,
@@ -109,7 +109,7 @@ async def knowledge_briefing(env: Env, request: Scoped) -> Outcome[Briefing, Sto
 
     $ threadnote knowledge briefing --project shop
     """
-    await usage.catch_up(env)
+    await usage.flush_reads(env)
     return await _briefing(env, request, _Reader(), digest=True)
 
 
@@ -129,7 +129,11 @@ async def rules_for_agent(ok: Ok[StoreProblem], env: Env, loaded: str) -> Briefi
     def read(tx: Transaction) -> tuple[str | None, _Rules, NoteRecords]:
         project = project_of(tx, None, repository)
         rules = _rules(tx, project, now, loaded)
-        return project, rules, look_up(tx, as_here(tx, rules.notes, versions), project, now)
+        return (
+            project,
+            rules,
+            look_up(tx, versions_in_force(tx, rules.notes, versions), project, now),
+        )
 
     project, rules, recorded = ok(await env.store.read(read))
     judged, _ = await _judge_in_time(env, recorded, repository, _RULES_SECONDS)
@@ -151,8 +155,8 @@ async def _briefing(
         suspects, passed_over = _suspects(tx, project)
         notes = {note.id: note for note in (*rules.notes, *best, *suspects)}
         stored = _stored(env, tx, project, where.cwd, reader)
-        recorded = look_up(tx, as_here(tx, list(notes.values()), versions), project, now)
-        return stored, rules, as_here(tx, best, versions), recorded, passed_over
+        recorded = look_up(tx, versions_in_force(tx, list(notes.values()), versions), project, now)
+        return stored, rules, versions_in_force(tx, best, versions), recorded, passed_over
 
     briefing, rules, best, recorded, passed_over = ok(await env.store.read(read))
     judged, unchecked = await _judge_in_time(env, recorded, repository, _CHECKING_SECONDS)

@@ -22,7 +22,7 @@ from threadnote.operations.fields import AllProjects, Cwd, Format, Project, Sinc
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import project_asked, project_of
 from threadnote.operations.refs import whole_ref
-from threadnote.operations.repository.branches import as_here, versions_here
+from threadnote.operations.repository.branches import versions_here, versions_in_force
 from threadnote.operations.repository.checkouts import Checkouts
 from threadnote.pure.code.assessment import DOUBTFUL, NO_EVIDENCE, Assessment
 from threadnote.pure.code.baseline import is_anchorable
@@ -217,7 +217,7 @@ async def _selected(
         here = project_of(tx, None, repository)
         if ref:
             found = [note] if (note := tx.notes.find(ref)) else []
-            return None, look_up(tx, as_here(tx, found, versions), here, now)
+            return None, look_up(tx, versions_in_force(tx, found, versions), here, now)
         project = project_asked(tx, env, request)
         selection = Selection(projects=[project] if project else None, statuses=["active"])
         notes = suspects(tx, selection, project, now, repository, versions).notes

@@ -18,8 +18,8 @@ from threadnote.operations.repository.checkouts import Checkouts
 from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, seen_of
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, judged_fingerprint
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.shape import Spec
 
 CorrectionProblem: TypeAlias = ConfirmProblem | RememberProblem
@@ -53,7 +53,7 @@ async def accept_correction(
     ok(await as_shown(env, [(note, judgement)], [request.seen], exactly=True))
     proposal = judgement.ruling
     if not (
-        proposal and proposal.correction and mark_of(proposal.correction) == request.correction
+        proposal and proposal.correction and short_hash(proposal.correction) == request.correction
     ):
         ok.fail(ChangedSinceShown(note.id, "that correction is no longer proposed"))
     replacing = remember(
@@ -67,7 +67,7 @@ async def accept_correction(
     ok(await replacing)
     # A correction that only adds words would otherwise leave the verdict of false standing.
     accepted = Ruling(verdict="true", by=env.settings.author, at=env.time.now(), line=proposal.line)
-    seen = seen_of(*ok(await _judged(env, note.id)))
+    seen = judged_fingerprint(*ok(await _judged(env, note.id)))
     corrected = ok(await record_verdict(env, note.id, accepted, [seen]))
     return Corrected(**judged_fields(*corrected), earlier_version=note.version)
 

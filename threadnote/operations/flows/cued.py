@@ -47,7 +47,7 @@ _MOST_FILES = _MOST_TIED = 50
 
 
 @frozen(kw_only=True)
-class Cued:
+class FindCuedNotes:
     prompt: Annotated[str, Spec("What the user has just said.", maximum=limits.MAX_TEXT_BYTES)] = (
         field(default="", kw_only=False)
     )
@@ -72,9 +72,9 @@ class CuedNotes:
     results: tuple[CuedNote, ...]
 
 
-@operation(Cued, "reads")
+@operation(FindCuedNotes, "reads")
 @fallible
-async def cued(ok: Ok[Invalid | StoreProblem], env: Env, request: Cued) -> CuedNotes:
+async def cued(ok: Ok[Invalid | StoreProblem], env: Env, request: FindCuedNotes) -> CuedNotes:
     """Find the notes that a prompt, a command, an error or a file should bring up.
 
     It is what the hooks ask at each step of an agent's work. With no project, it looks among the
@@ -97,7 +97,7 @@ async def cued(ok: Ok[Invalid | StoreProblem], env: Env, request: Cued) -> CuedN
 async def notes_for(
     ok: Ok[Invalid | StoreProblem],
     env: Env,
-    request: Cued,
+    request: FindCuedNotes,
     project: str | None,
     cues: ProjectCues,
     at_hand: Sequence[str] = (),
@@ -134,7 +134,7 @@ def from_root(env: Env, cwd: Path | None, paths: Sequence[str]) -> list[str]:
     return [it for path in paths[:_MOST_FILES] if (it := inside(repository.root, cwd / path))]
 
 
-async def _files_of(env: Env, request: Cued, commands: Sequence[Command]) -> list[str]:
+async def _files_of(env: Env, request: FindCuedNotes, commands: Sequence[Command]) -> list[str]:
     """List the files, folders and globs that commands read, edit, run or are about to create."""
     named = list(dict.fromkeys(it for each in commands for it in named_files(each)))[:_MOST_FILES]
     if named and (cwd := request.cwd):

@@ -20,7 +20,7 @@ from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Ref, Vetted, vet
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.summary import opening
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.search.similarity import subject_terms
@@ -173,7 +173,7 @@ def _displaced(
         title=before.title,
         kind="handoff",
         project=before.project or "",
-        topic=f"{(before.topic or '')[:_TASK_SHOWN]}-{mark_of(earlier)}",
+        topic=f"{(before.topic or '')[:_TASK_SHOWN]}-{short_hash(earlier)}",
         references=before.references,
         session=before.session,
         source=before.source,

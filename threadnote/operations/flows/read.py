@@ -22,7 +22,7 @@ from threadnote.operations.fields import (
 )
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import project_of
-from threadnote.operations.repository.branches import as_here, versions_here
+from threadnote.operations.repository.branches import versions_here, versions_in_force
 from threadnote.pure.code.assessment import Assessment, CodeChange
 from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.fallible import Ok, fallible
@@ -31,7 +31,7 @@ from threadnote.pure.memory.draft import Name, tidy_name
 from threadnote.pure.memory.journal import Entry, replay
 from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status, Verdict
 from threadnote.pure.memory.problems import NoteNotFound
-from threadnote.pure.memory.summary import JudgedNote, judged_fields, origin_of, seen_of
+from threadnote.pure.memory.summary import JudgedNote, judged_fields, judged_fingerprint, origin_of
 from threadnote.pure.memory.uri import folder_prefix
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened
 from threadnote.pure.paging import next_offset
@@ -91,7 +91,7 @@ async def read(ok: Ok[ReadProblem], env: Env, request: Read) -> ReadNote:
         evidence=judged.evidence,
         anchors=judged.code.anchors,
         changes=judged.code.changes,
-        seen=seen_of(note, judged),
+        seen=judged_fingerprint(note, judged),
         origin=origin_of(note),
         changed_lines=judged.changed_lines,
         ruling=judged.ruling,
@@ -151,7 +151,9 @@ async def list_notes(ok: Ok[StoreProblem], env: Env, request: List) -> Listed:
         selection = _selection(request, project)
         if request.doubted:
             return project, suspects(tx, selection, project, now, repository, versions), 0
-        page = as_here(tx, tx.notes.newest(selection, request.limit, request.offset), versions)
+        page = versions_in_force(
+            tx, tx.notes.newest(selection, request.limit, request.offset), versions
+        )
         return project, look_up(tx, page, project, now), tx.notes.count(selection)
 
     project, recorded, total = ok(await env.store.read(gather))

@@ -21,7 +21,7 @@ from threadnote.operations.features.ai.readers import ReaderProblem, read_cases,
 from threadnote.operations.fields import Cwd, Project, a_note, as_optional_path
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import project_of
-from threadnote.operations.repository.branches import as_here, versions_here
+from threadnote.operations.repository.branches import versions_here, versions_in_force
 from threadnote.pure.ai.reading import Answer, Reading, Unsettled
 from threadnote.pure.code.baseline import is_anchorable
 from threadnote.pure.code.rulings import Ruling
@@ -29,7 +29,7 @@ from threadnote.pure.doubt.cases import is_shown_whole
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
-from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, seen_of
+from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, judged_fingerprint
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened, invalid
 from threadnote.pure.shape import Spec
 
@@ -138,7 +138,7 @@ async def _keep(
         line=answer.line,
         correction=answer.correction,
     )
-    match await record_verdict(env, answer.id, ruling, [seen_of(note, judgement)]):
+    match await record_verdict(env, answer.id, ruling, [judged_fingerprint(note, judgement)]):
         case Failure(ChangedSinceShown() | NoteChanged() | NoteNotFound()):
             detail = "The note or its code changed while it was being read."
             return Unsettled(id=answer.id, why="changed", detail=detail)
@@ -168,7 +168,7 @@ async def _judged(
         else:
             return Failure(NoteNotFound(request.ref))
         return Success(
-            (project, look_up(tx, as_here(tx, notes, versions), project, env.time.now()))
+            (project, look_up(tx, versions_in_force(tx, notes, versions), project, env.time.now()))
         )
 
     project, recorded = ok(flattened(await env.store.read(read)))

@@ -27,7 +27,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import revision
 from threadnote.pure.memory.draft import Draft, Vetted
 from threadnote.pure.memory.journal import replay
-from threadnote.pure.memory.merging import Merged, line_marks, merge_text, without_lines
+from threadnote.pure.memory.merging import Merged, line_checksums, merge_text, without_lines
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome, Success
 
@@ -74,14 +74,14 @@ class Offer(NamedTuple):
     place: str = ""
 
 
-Standing: TypeAlias = Literal["taken", "kept", "clashed", "forgotten"]
+ImportStatus: TypeAlias = Literal["taken", "kept", "clashed", "forgotten"]
 
 
 class Accepted(NamedTuple):
     """The result of an offer. `written` is None if the note was forgotten and stays forgotten."""
 
     written: WriteResult | None
-    standing: Standing = "taken"
+    standing: ImportStatus = "taken"
 
 
 Result: TypeAlias = Outcome[Accepted, WriteProblem]
@@ -171,7 +171,7 @@ def withdraw(env: WritesNotes, tx: Transaction, key: str, note: Note) -> bool:
     if note.status == "expired" or "text" in edited or "status" in edited:
         return False
     gone = revise(env, tx, note, evolve(note, status="expired"), "dropped").value_or(note)
-    known = receipt or Receipt(note.id, " ".join(line_marks(note.text)))
+    known = receipt or Receipt(note.id, " ".join(line_checksums(note.text)))
     tx.records.put(RECEIPTS, key, evolve(known, version=gone.version, kept=edited))
     return gone is not note
 
@@ -229,7 +229,7 @@ def _from_history(tx: Transaction, note: Note, draft: Draft) -> Receipt | None:
     same = [past for past in alike if revision.replaced(past, draft) == past]
     if not alike or (base := (same or alike)[-1]).version == note.version:
         return None
-    return Receipt(note.id, " ".join(line_marks(base.text)), base.version)
+    return Receipt(note.id, " ".join(line_checksums(base.text)), base.version)
 
 
 @fallible
@@ -263,7 +263,7 @@ def _reimport(
     after = ok(revise(env, tx, note, wanted, "replaced", at))
     changed = after is not note
     written = WriteResult(after, "replaced" if changed else "duplicate", changed, before=note)
-    standing: Standing = "clashed" if merged.clashed else "kept" if kept else "taken"
+    standing: ImportStatus = "clashed" if merged.clashed else "kept" if kept else "taken"
     return Accepted(written, standing), _receipt(offer, after, kept, marks)
 
 
@@ -290,7 +290,7 @@ def _merged(note: Note, offer: Offer, receipt: Receipt, *, is_reworded: bool) ->
     text, base = offer.vetted.draft.text, receipt.lines.split()
     if offer.place != receipt.place:
         # A different source never had some of the base lines, so their absence is not a deletion.
-        offered = set(line_marks(text))
+        offered = set(line_checksums(text))
         return merge_text([each for each in base if each in offered], note.text, text)
     return merge_text(base, note.text, text) if is_reworded else Merged(text)
 
@@ -316,7 +316,7 @@ def _edited(tx: Transaction, note: Note, receipt: Receipt) -> tuple[str, ...]:
 
 
 def _marks(offer: Offer) -> str:
-    return " ".join(line_marks(offer.vetted.draft.text))
+    return " ".join(line_checksums(offer.vetted.draft.text))
 
 
 def _receipt(offer: Offer, note: Note, kept: tuple[str, ...] = (), forgotten: str = "") -> Receipt:

@@ -44,7 +44,7 @@ async def read_in(
     env: Env, request: Scoped, work: Callable[[Transaction, str | None], T]
 ) -> Outcome[T, StoreProblem]:
     """Store this client's pending read counts, then run `work` with the request's project."""
-    await usage.catch_up(env)
+    await usage.flush_reads(env)
     return await env.store.read(lambda tx: work(tx, project_asked(tx, env, request)))
 
 

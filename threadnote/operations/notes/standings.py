@@ -10,7 +10,7 @@ from threadnote.pure.knowledge.settings import KnowledgeSettings
 from threadnote.pure.links.links import Link, pair_key
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Outcome, Success
-from threadnote.pure.trust.standing import Standing, after_reads, brought_to
+from threadnote.pure.trust.standing import Standing, after_reads, with_decay
 
 STANDINGS = Collection("knowledge.standing", Standing)
 # Stored separately from the standings, which most notes have, so that one look-up can show that no
@@ -29,7 +29,7 @@ def standings_of(tx: Transaction, notes: Sequence[Note], now: datetime) -> dict[
     """Each note's standing as of `now`, by id."""
     stored, settings = tx.records.get_many(STANDINGS, [note.id for note in notes]), settings_in(tx)
     return {
-        note.id: brought_to(stored.get(note.id, _UNTOUCHED), note, now, settings) for note in notes
+        note.id: with_decay(stored.get(note.id, _UNTOUCHED), note, now, settings) for note in notes
     }
 
 

@@ -30,7 +30,7 @@ class _Tally:
         self.due = env.time.monotonic() + _BATCH_SECONDS
         self.room = _BATCH
         self.storing = trio.Lock()
-        env.on_close(lambda: catch_up(env))
+        env.on_close(lambda: flush_reads(env))
 
 
 def _tally(env: Env) -> _Tally:
@@ -73,7 +73,7 @@ def count_reads(
         env.background(lambda: _store(env))
 
 
-async def catch_up(env: Env) -> None:
+async def flush_reads(env: Env) -> None:
     """Store this client's reads now, unless another writer holds the store."""
     if _tally(env).reads:
         with move_on_after(env.time, PATIENCE_SECONDS):

@@ -9,7 +9,7 @@ from threadnote.effects.store.service import Transaction
 from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteChanged
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid
 from threadnote.pure.shape import Spec
 
@@ -56,9 +56,9 @@ def uncorrected_versions(tx: Transaction, note: Note) -> list[Note]:
 
 def standing_wordings(tx: Transaction, note: Note, asked: Collection[str]) -> set[str]:
     """Select the text hashes in `asked` that match the note or an uncorrected earlier version."""
-    wordings = {mark_of(note.text)}
+    wordings = {short_hash(note.text)}
     if not wordings.issuperset(asked):
-        wordings.update(mark_of(each.text) for each in uncorrected_versions(tx, note))
+        wordings.update(short_hash(each.text) for each in uncorrected_versions(tx, note))
     return wordings.intersection(asked)
 
 

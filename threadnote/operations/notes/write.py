@@ -165,7 +165,7 @@ def revise(
         return Success(before)
     if clash := _clash(tx, before, after):
         return Failure(clash)
-    after = revision.succeeding(before, after, at or env.time.now())
+    after = revision.as_next_version(before, after, at or env.time.now())
     tx.notes.save(before, after, action=action, by=env.settings.author)
     _after_revision(tx, before, after)
     return Success(after)

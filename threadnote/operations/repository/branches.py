@@ -11,7 +11,7 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 
 if TYPE_CHECKING:
     from threadnote.operations.repository.git import Git
@@ -37,7 +37,7 @@ _DISPLACED = Collection("local.code.displaced", BranchEdit)
 
 
 def _scope(repository: Repository) -> str:
-    return mark_of(ascii(str(repository.common_dir)))
+    return short_hash(ascii(str(repository.common_dir)))
 
 
 def _git(env: Env, repository: Repository) -> "Git":
@@ -65,8 +65,8 @@ def note_replaced(
         tx.records.delete(_DISPLACED, after.id)
         return False
     known = tx.records.get(_DISPLACED, after.id)
-    version = known.version if known and known.text == mark_of(before.text) else before.version
-    record = evolve(side, version=version, text=mark_of(after.text))
+    version = known.version if known and known.text == short_hash(before.text) else before.version
+    record = evolve(side, version=version, text=short_hash(after.text))
     tx.records.put(_DISPLACED, after.id, record, scope=_scope(repository), about=[after.id])
     return True
 
@@ -102,7 +102,9 @@ async def versions_here(env: Env, repository: Repository | None) -> dict[str, in
 def _current(tx: Transaction, repository: Repository) -> dict[str, BranchEdit]:
     records = tx.records.newest(_DISPLACED, _scope(repository))
     notes = tx.notes.get_many(records) if records else {}
-    return {key: records[key] for key, it in notes.items() if records[key].text == mark_of(it.text)}
+    return {
+        key: records[key] for key, it in notes.items() if records[key].text == short_hash(it.text)
+    }
 
 
 async def is_merged(git: "Git", edit: BranchEdit) -> bool:
@@ -119,7 +121,9 @@ async def is_merged(git: "Git", edit: BranchEdit) -> bool:
     return await git.fork(tip) == tip or await contains(git, tip, edit.paths)
 
 
-def as_here(tx: Transaction, notes: Sequence[Note], versions: Mapping[str, int]) -> list[Note]:
+def versions_in_force(
+    tx: Transaction, notes: Sequence[Note], versions: Mapping[str, int]
+) -> list[Note]:
     """Replace notes with their versions in force here, keeping their current status and URI."""
     return [_earlier(tx, it, versions[it.id]) if it.id in versions else it for it in notes]
 

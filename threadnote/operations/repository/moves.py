@@ -9,14 +9,14 @@ from threadnote.operations.repository.views import tree_at
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.code.snippets import redacted_lines, resembles
 from threadnote.pure.doubt.languages import suffix_of
-from threadnote.pure.doubt.source import Finding, Source, find, renamed
+from threadnote.pure.doubt.source import CitationMatch, Source, find, renamed
 
 _MOST_RENAMES = 10
 _MOST_FILES = 50
 _MANY_QUESTIONS = 100
 
 
-async def look(checkout: Checkout, citation: Citation, path: str) -> Finding | None:
+async def look(checkout: Checkout, citation: Citation, path: str) -> CitationMatch | None:
     """Look for the cited code in the file at `path`. None if there is no such file."""
     source = await checkout.read(path)
     if not isinstance(source, Source):
@@ -25,12 +25,12 @@ async def look(checkout: Checkout, citation: Citation, path: str) -> Finding | N
     return found._replace(place=evolve(found.place, path=path))
 
 
-async def look_in(checkout: Checkout, citation: Citation, source: Source) -> Finding:
+async def look_in(checkout: Checkout, citation: Citation, source: Source) -> CitationMatch:
     known = source.findings.get(citation)
     return known or await checkout.sources.work(partial(find, citation, source))
 
 
-async def follow(checkout: Checkout, citation: Citation) -> Finding | None:
+async def follow(checkout: Checkout, citation: Citation) -> CitationMatch | None:
     """The cited code in a renamed file or, for a symbol, in a file that it was moved to."""
     path, found = citation.path, None
     for _ in range(_MOST_RENAMES):
@@ -49,7 +49,7 @@ async def follow(checkout: Checkout, citation: Citation) -> Finding | None:
     return found
 
 
-async def _unstaged(checkout: Checkout, citation: Citation, path: str) -> Finding | None:
+async def _unstaged(checkout: Checkout, citation: Citation, path: str) -> CitationMatch | None:
     """Find a file moved by plain `mv`, which git calls a rename only once it is staged."""
     name = path.rpartition("/")[2]
     new = [each for each in await checkout.git.new_files() if suffix_of(each) == suffix_of(path)]
@@ -64,7 +64,7 @@ async def _unstaged(checkout: Checkout, citation: Citation, path: str) -> Findin
     return await look(checkout, citation, alike) if alike else None
 
 
-async def _moved(checkout: Checkout, citation: Citation) -> Finding | None:
+async def _moved(checkout: Checkout, citation: Citation) -> CitationMatch | None:
     name = _leaf(citation)
     paths = await _mentioning(checkout, name, citation)
     if len(paths) > _MOST_FILES and (owner := (citation.symbol or "").partition(".")[0]) != name:
@@ -100,7 +100,7 @@ async def _mentioning(checkout: Checkout, word: str, citation: Citation) -> list
 
 async def _renamed(
     checkout: Checkout, citation: Citation, path: str, was_at: str
-) -> Finding | None:
+) -> CitationMatch | None:
     """Find a new symbol with the cited one's code, in the file at `path`, formerly at `was_at`."""
     if not isinstance(source := await checkout.read(path), Source):
         return None

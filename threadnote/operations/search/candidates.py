@@ -13,7 +13,7 @@ from threadnote.operations.doubt.baselines import anchored_ids
 from threadnote.operations.doubt.judge import NoteRecords, look_up
 from threadnote.operations.notes.links import LINKS, weigh_links
 from threadnote.operations.project_names import project_of
-from threadnote.operations.repository.branches import as_here
+from threadnote.operations.repository.branches import versions_in_force
 from threadnote.operations.search.installation import installation_in
 from threadnote.operations.search.request import Question, Recall
 from threadnote.operations.search.semantic import Semantic, search_by_meaning
@@ -254,5 +254,5 @@ def _notes(tx: Transaction, candidates: Sequence[Candidate], question: Question)
             note = tx.notes.at(each.id, each.version) or note
         notes[each.id] = note
     if question.versions:
-        return {it.id: it for it in as_here(tx, list(notes.values()), question.versions)}
+        return {it.id: it for it in versions_in_force(tx, list(notes.values()), question.versions)}
     return notes

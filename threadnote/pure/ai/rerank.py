@@ -99,7 +99,7 @@ def kept_ids(reply: Kept, hits: Sequence[Hit]) -> Outcome[tuple[str, ...] | None
     )
 
 
-def sifted(hits: Sequence[Hit], given: Sequence[Hit], chosen: Collection[str]) -> list[Hit]:
+def keep_chosen(hits: Sequence[Hit], given: Sequence[Hit], chosen: Collection[str]) -> list[Hit]:
     """Keep the anchors and the chosen hits, in ranked order. If none is chosen, keep nothing."""
     kept = {*chosen, *(hit.id for hit in given[:ANCHORS])} if chosen else set()
     return [hit for hit in hits if hit.id in kept][:MOST_KEPT]

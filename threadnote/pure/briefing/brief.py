@@ -8,7 +8,13 @@ from attrs import frozen
 
 from threadnote.pure.handoff.text import branch_of, read_handoff
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.summary import JudgedNote, Judgement, judged_fields, marked, opening
+from threadnote.pure.memory.summary import (
+    JudgedNote,
+    Judgement,
+    judged_fields,
+    opening,
+    origin_prefix,
+)
 
 # The standing rules, with the brief's first and last lines, stay within this many characters.
 MAX_RULES = 2500
@@ -192,7 +198,7 @@ def _section(heading: str, mentions: Sequence[Mention], total: int, rest: str) -
 
 def mention_lines(note: Mention) -> Iterator[str]:
     """A note, with its warning and the lines that have changed under it, all indented."""
-    yield f"  - {marked(note)}{note.excerpt} ({note.id})"
+    yield f"  - {origin_prefix(note)}{note.excerpt} ({note.id})"
     if note.warning:
         yield f"    ! {note.warning}"
     if note.verdict == "unchecked" and note.changed_lines:

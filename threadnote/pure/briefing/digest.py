@@ -9,7 +9,7 @@ from threadnote.pure.knowledge.guides import GuideReport
 from threadnote.pure.knowledge.sessions import CHARACTERS_PER_TOKEN
 from threadnote.pure.knowledge.settings import KnowledgeSettings
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.summary import marked, opening, origin_of
+from threadnote.pure.memory.summary import opening, origin_of, origin_prefix
 
 _RECENT_DAYS = 180
 _PROJECT_TITLES, _GLOBAL_TITLES = 8, 5
@@ -61,7 +61,7 @@ def _whole(note: Note, confidence: float, now: datetime) -> str:
 def _indexed(note: Note, confidence: float) -> str:
     title, description = opening(note.title, 80), describe(note)
     said = description if title.rstrip("…") in description else f"{title} — {description}"
-    return f"[{note.id}] {marked(note)}{said} ({confidence:.2f})"
+    return f"[{note.id}] {origin_prefix(note)}{said} ({confidence:.2f})"
 
 
 def _guide_entries(guides: Sequence[GuideReport], detailed: int) -> Iterator[tuple[str, str]]:
@@ -107,6 +107,7 @@ def headlines(notes: Sequence[Rated], tokens: int) -> str:
     local = [note for note, _ in notes if note.project][:_PROJECT_TITLES]
     shared = [note for note, _ in notes if not note.project][:_GLOBAL_TITLES]
     entries = (
-        (note.id, f"[{note.id}] {marked(note)}{opening(note.title, 80)}") for note in local + shared
+        (note.id, f"[{note.id}] {origin_prefix(note)}{opening(note.title, 80)}")
+        for note in local + shared
     )
     return _section("Already known:", entries, tokens, len(local + shared))[0]

@@ -149,7 +149,7 @@ def is_anchorable(note: Note) -> bool:
     return note.kind not in ("handoff", "smoke") and "://resources/" not in note.uri
 
 
-def holding(note: Note, stored: Sequence[Baseline]) -> list[Baseline]:
+def applicable_baselines(note: Note, stored: Sequence[Baseline]) -> list[Baseline]:
     """Select the baselines that apply to a note now: the latest, then those that it confirmed.
 
     The note is true wherever any of them holds, such as on a branch that lacks a later change.

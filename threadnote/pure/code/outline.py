@@ -44,10 +44,10 @@ def fingerprint_of(definitions: Sequence[Definition]) -> str:
     return digest(meanings.encode(errors="backslashreplace"))
 
 
-def meant(name: str, outline: Outline) -> str | None:
+def resolve_name(name: str, outline: Outline) -> str | None:
     """Resolve a name, as someone wrote it, to one in the outline. None if missing or ambiguous.
 
-    >>> [meant(each, dict.fromkeys(["Reply.send", "main.hook", "Set up"], ()))
+    >>> [resolve_name(each, dict.fromkeys(["Reply.send", "main.hook", "Set up"], ()))
     ...  for each in ("Reply.prototype.send", "(*Reply).send", "Reply#send", "hook", "set-up")]
     ['Reply.send', 'Reply.send', 'Reply.send', 'main.hook', 'Set up']
     """

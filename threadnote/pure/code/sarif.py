@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 from urllib.parse import quote
 
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 
 Rule: TypeAlias = Literal["note-stale", "note-missing", "note-refuted", "note-doubted", "statement"]
 
@@ -79,7 +79,7 @@ def _result(annotation: Annotation) -> dict[str, Any]:
         "message": _message(text),
         "locations": [{"physicalLocation": location}],
         # GitHub matches alerts across runs by this key alone.
-        "partialFingerprints": {"primaryLocationLineHash": mark_of(identity)},
+        "partialFingerprints": {"primaryLocationLineHash": short_hash(identity)},
     }
 
 

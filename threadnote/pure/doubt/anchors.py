@@ -78,7 +78,7 @@ def is_current(text: str, anchoring: Anchoring) -> bool:
     return anchoring.claims == _mark_of(claims_of(text))
 
 
-def tie(text: str, tree: Tree) -> Anchoring:
+def anchor_claims(text: str, tree: Tree) -> Anchoring:
     """Create an anchor for each claim of a text that the tree supports."""
     claims = claims_of(text)
     by_key = {claim.key: claim for claim in claims}
@@ -112,7 +112,7 @@ def signs_of(text: str, anchors: Sequence[Anchor], tree: Tree) -> list[Sign]:
     return [*signs, *_rewritten([it for it in anchors if not it.claim], tree)]
 
 
-def retied(text: str, old: Anchoring, then: Tree | None) -> Anchoring:
+def rebuild_anchors(text: str, old: Anchoring, then: Tree | None) -> Anchoring:
     """Rebuild the anchors that an earlier release stored, for the claims that this one reads.
 
     `then` is the tree of the commit at which the note was written, if the clone has it. For a file
@@ -120,12 +120,14 @@ def retied(text: str, old: Anchoring, then: Tree | None) -> Anchoring:
     """
     claims = claims_of(text)
     digests = {it.path: it.digest for it in old.anchors if it.digest}
-    committed = tie(text, then).anchors if then else ()
+    committed = anchor_claims(text, then).anchors if then else ()
     exact = [
         it for it in committed if not it.digest or digests.get(it.path, it.digest) == it.digest
     ]
     # A few saved lines cannot show that a name was absent, or support a count.
-    remnants = (it for it in tie(text, _remnants(old)).anchors if it.digest or it.kind == "path")
+    remnants = (
+        it for it in anchor_claims(text, _remnants(old)).anchors if it.digest or it.kind == "path"
+    )
     guessed = [evolve(it, digest=it.digest and digests.get(it.path, "")) for it in remnants]
     by_claim = {it.claim: it for it in (*guessed, *exact, *old.anchors)}
     anchors = [by_claim[claim.key] for claim in claims if claim.key in by_claim]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from threadnote.pure.code.citation import Citation
 from threadnote.pure.doubt.excerpts import Excerpts, Focus
-from threadnote.pure.doubt.file import File, whole
+from threadnote.pure.doubt.file import File, whole_word_pattern
 from threadnote.pure.doubt.quotes import RESEMBLES, Trace, where_it_stood
 from threadnote.pure.doubt.relevance import Match, Topic, cited_lines, names_in, terms_in
 from threadnote.pure.doubt.roles import Role, role_of
@@ -197,7 +197,7 @@ def _searches(subject: Subject, topic: Topic, tree: Tree) -> Iterator[str]:
             yield from [] if tree.ending(name) else [f"No file is named {name}."]
             continue
         is_code = name.isidentifier() and _is_a_name(name, text)
-        was_code = len(name) > 3 and terms_in(name) and whole(name).search(lost)
+        was_code = len(name) > 3 and terms_in(name) and whole_word_pattern(name).search(lost)
         if (is_code or was_code) and not any(tree.using(name)):
             yield f"No source file has the word {name}, outside comments."
     yield from (opening(sentence, 200) for sentence, _, _ in subject.findings)

@@ -2,14 +2,14 @@
 
 from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.code.citation import Citation
-from threadnote.pure.doubt.source import Finding
+from threadnote.pure.doubt.source import CitationMatch
 
 
 def unchecked(citation: Citation, why: str) -> Assessment:
     return Assessment(cite=str(citation), state="none", detail=f"{citation} was not checked: {why}")
 
 
-def assessment_of(citation: Citation, found: Finding | None) -> Assessment:
+def assessment_of(citation: Citation, found: CitationMatch | None) -> Assessment:
     """Describe the state of a citation. `found` is None if the file itself is gone."""
     cite = str(citation)
     if found is None:

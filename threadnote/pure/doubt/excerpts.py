@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from threadnote.pure.doubt.facts import Symbol
 from threadnote.pure.doubt.file import File
-from threadnote.pure.doubt.quotes import shown
+from threadnote.pure.doubt.quotes import redacted_excerpt
 from threadnote.pure.doubt.relevance import Topic, terms_in
 
 _LONGEST_DEFINITION = 1100
@@ -75,7 +75,7 @@ class Excerpts:
         """Format each run of lines under its location, without blank lines or shared indent."""
         parts: list[str] = []
         for first, last in _runs(file, wanted):
-            lines = shown(file, first, last).split("\n")
+            lines = redacted_excerpt(file, first, last).split("\n")
             if len(lines) == last - first + 1:
                 lines = list(self._without_unrelated_comments(file, first, lines))
             code = dedent("\n".join(line.rstrip() for line in lines if line.strip()))

@@ -48,7 +48,7 @@ class File:
     def lines_with(self, name: str) -> Iterator[int]:
         """The numbers of the lines that have a name as whole words, outside comments."""
         number, at = 1, 0
-        for found in whole(name).finditer(self.code) if name in self.text else ():
+        for found in whole_word_pattern(name).finditer(self.code) if name in self.text else ():
             breaks = self.code.count("\n", at, found.start())
             if breaks or not at:
                 yield number + breaks
@@ -68,7 +68,7 @@ class File:
         """Whether the file might define a name. False, without parsing, if it only calls it."""
         if self.role not in ("code", "test"):
             return name in self.text
-        for found in whole(name).finditer(self.text) if name in self.text else ():
+        for found in whole_word_pattern(name).finditer(self.text) if name in self.text else ():
             before = self.text[max(found.start() - 40, 0) : found.start()].rpartition("\n")[2]
             after = self.text[found.end() : found.end() + 200].partition("\n")[0].rstrip()
             is_statement = before.isspace() and after.endswith(");") and "{" not in after
@@ -87,7 +87,7 @@ class File:
 
 
 @lru_cache(maxsize=4096)
-def whole(name: str) -> re.Pattern[str]:
+def whole_word_pattern(name: str) -> re.Pattern[str]:
     """A pattern for a name that is not part of a longer word."""
     # The name comes first, so that the search can skip ahead to it.
     before = rf"(?<!\w{re.escape(name)})" if re.match(r"\w", name) else ""

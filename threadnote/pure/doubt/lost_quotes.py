@@ -11,7 +11,7 @@ from threadnote.pure.doubt.quotes import (
     Trace,
     changed_lines,
     changes_around,
-    shown,
+    redacted_excerpt,
     why_lost,
 )
 from threadnote.pure.memory.summary import DOUBTED, opening
@@ -66,7 +66,7 @@ def _change(trace: Trace) -> CodeChange:
         diff = changes_around(trace) or None
         return CodeChange(doubt=_QUOTED, reason=reason, path=path, line=line, diff=diff)
     if trace.file and trace.added:
-        path, code = trace.file.path, shown(trace.file, trace.added, trace.added).strip()
+        path, code = trace.file.path, redacted_excerpt(trace.file, trace.added, trace.added).strip()
         reason = f"{path}:{trace.added} is new, and has words of the note: `{opening(code, 120)}`"
         return CodeChange(
             doubt=_PICKED, reason=reason, path=path, line=trace.added, diff=f"+{code}"

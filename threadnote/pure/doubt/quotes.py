@@ -64,10 +64,14 @@ class Trace(NamedTuple):
     @property
     def code(self) -> str:
         """The traced lines, redacted."""
-        return shown(self.file, self.line, self.last_line) if self.file and self.line else ""
+        return (
+            redacted_excerpt(self.file, self.line, self.last_line)
+            if self.file and self.line
+            else ""
+        )
 
 
-def shown(file: File, line: int, last_line: int) -> str:
+def redacted_excerpt(file: File, line: int, last_line: int) -> str:
     """Return lines of a file in a form that is safe to store or show: redacted and truncated."""
     lines = redacted_lines(file.text, file.excerpt(line, last_line)).split("\n")
     longest = _LONGEST_PARAGRAPH if file.role == "prose" else _LONGEST_LINE
@@ -108,7 +112,7 @@ def pin(quote: Quote, file: File | None, *, line: int = 0) -> PinnedQuote:
         copies=sum(set(joins_at(searched, each)) <= set(joins) for each in places),
         joins=joins,
         in_comment=in_comment,
-        passage=shown(file, first, place.last_line + _AROUND),
+        passage=redacted_excerpt(file, first, place.last_line + _AROUND),
         passage_line=first,
     )
 
@@ -330,7 +334,7 @@ def changes_around(trace: Trace) -> str:
         # The quote has left its definition, so show what that definition contains now.
         near = nearest(quote.text, trace.file.lines[owners[0].start - 1 : owners[0].end])
         line = owners[0].start + (near.line - 1 if near else 0)
-    now = shown(trace.file, max(line - 2, 1), line + 1).split("\n")
+    now = redacted_excerpt(trace.file, max(line - 2, 1), line + 1).split("\n")
     marked = [*(f"-{it}" for it in was), *(f"+{it}" for it in now)]
     return "\n".join(it for it in marked if it[1:].strip())
 

@@ -17,8 +17,8 @@ from threadnote.pure.code.outline import (
     PartialOutline,
     digest,
     fingerprint_of,
-    meant,
     nearest,
+    resolve_name,
 )
 from threadnote.pure.code.snippets import resembles
 from threadnote.pure.doubt.languages import outline_of
@@ -46,7 +46,7 @@ class Source:
             if len(data) <= MAX_TEXT_BYTES:
                 self.text = _decoded(data)
         self.digest = digest(data)
-        self.findings: dict[Citation, Finding] = {}
+        self.findings: dict[Citation, CitationMatch] = {}
 
     @cached_property
     def lines(self) -> list[str]:
@@ -68,7 +68,7 @@ class Source:
         return "\n".join(line for start, end in ordered for line in self.lines[start - 1 : end])
 
 
-class Finding(NamedTuple):
+class CitationMatch(NamedTuple):
     """The result of looking for cited code in a file.
 
     `place` is the citation updated to the current code, and `spans` are its lines.
@@ -96,7 +96,7 @@ def pin(citation: Citation, source: Source) -> Citation | str:
         outline, name = source.outline, citation.symbol or ""
         if isinstance(outline, NoOutline):
             return f"{path} {outline.reason}; you can still cite lines, as in {path}:10-20"
-        if (known := meant(name, outline)) is None:
+        if (known := resolve_name(name, outline)) is None:
             if _is_unparsed(name, source):
                 return f"{path} does not parse at {name}; you can cite lines, as in {path}:10-20"
             hint = " or ".join(nearest(name, outline))
@@ -105,7 +105,7 @@ def pin(citation: Citation, source: Source) -> Citation | str:
     return evolve(citation, fingerprint=fingerprint, digest=source.digest)
 
 
-def find(citation: Citation, source: Source) -> Finding:
+def find(citation: Citation, source: Source) -> CitationMatch:
     """Look for cited code in a file, which need not be the one that it was cited in."""
     if (known := source.findings.get(citation)) is None:
         look = {"lines": _find_lines, "symbol": _find_symbol}.get(citation.kind, _find_file)
@@ -113,35 +113,35 @@ def find(citation: Citation, source: Source) -> Finding:
     return known
 
 
-def _find_file(citation: Citation, source: Source) -> Finding:
+def _find_file(citation: Citation, source: Source) -> CitationMatch:
     same = citation.fingerprint == source.digest
-    return Finding("same" if same else "changed", citation, ((1, len(source.lines)),))
+    return CitationMatch("same" if same else "changed", citation, ((1, len(source.lines)),))
 
 
-def _find_lines(citation: Citation, source: Source) -> Finding:
+def _find_lines(citation: Citation, source: Source) -> CitationMatch:
     fingerprint, was = citation.fingerprint or "", _span(citation)
     same = source.searchable.follow(fingerprint, was)
     span = same or source.searchable.successor(fingerprint, was, citation.code)
     if span is None:
-        return Finding("gone", citation)
+        return CitationMatch("gone", citation)
     place = evolve(citation, start=span[0], end=span[1])
-    return Finding("same" if same else "changed", place, (span,))
+    return CitationMatch("same" if same else "changed", place, (span,))
 
 
-def _find_symbol(citation: Citation, source: Source) -> Finding:
+def _find_symbol(citation: Citation, source: Source) -> CitationMatch:
     outline = source.outline
     if isinstance(outline, NoOutline):
-        return Finding("broken", citation, reason=outline.reason)
+        return CitationMatch("broken", citation, reason=outline.reason)
     if definitions := outline.get(citation.symbol or ""):
         spans = tuple((each.start, each.end) for each in definitions)
         # Two versions of Python may spell the tree of the newer one's syntax differently.
         same = _is_cited(citation, definitions) or citation.code == source.excerpt(spans)
-        return Finding("same" if same else "changed", citation, spans)
+        return CitationMatch("same" if same else "changed", citation, spans)
     if isinstance(outline, PartialOutline) and (citation.symbol or "").rpartition(".")[2] in (
         source.text or ""
     ):
-        return Finding("broken", citation, reason="does not parse")
-    return Finding("gone", citation)
+        return CitationMatch("broken", citation, reason="does not parse")
+    return CitationMatch("gone", citation)
 
 
 def _is_cited(citation: Citation, definitions: Sequence[Definition]) -> bool:
@@ -153,7 +153,7 @@ def _is_cited(citation: Citation, definitions: Sequence[Definition]) -> bool:
     return is_older and digest(rest.encode(errors="backslashreplace")) == citation.fingerprint
 
 
-def renamed(citation: Citation, source: Source) -> Finding | None:
+def renamed(citation: Citation, source: Source) -> CitationMatch | None:
     """Find what a missing symbol was renamed to: the file's only symbol with very similar code."""
     outline, old = source.outline, citation.symbol or ""
     if isinstance(outline, NoOutline) or not citation.code:
@@ -163,7 +163,7 @@ def renamed(citation: Citation, source: Source) -> Finding | None:
         spans = tuple((each.start, each.end) for each in definitions)
         leaf, found = (
             name.rpartition(".")[2],
-            Finding("renamed", evolve(citation, symbol=name), spans),
+            CitationMatch("renamed", evolve(citation, symbol=name), spans),
         )
         code = re.sub(rf"\b{re.escape(leaf)}\b", lambda _: old_leaf, source.excerpt(spans))
         # A function that became a method, or the reverse, keeps its name, so less similarity is

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
-from threadnote.pure.doubt.file import File, whole
+from threadnote.pure.doubt.file import File, whole_word_pattern
 from threadnote.pure.doubt.fragments import Place, places_of
 from threadnote.pure.memory.quote import PinnedQuote
 from threadnote.pure.redaction import redact
@@ -49,7 +49,9 @@ def how_displaced(quote: PinnedQuote, file: File, place: Place) -> str:
     if owners and not any(it.start <= line <= it.end for it in owners):
         now = file.around(line)
         bodies = ("\n".join(file.lines[it.start - 1 : it.end]) for it in owners)
-        is_helper = now and now.kind != "key" and any(map(whole(now.leaf).search, bodies))
+        is_helper = (
+            now and now.kind != "key" and any(map(whole_word_pattern(now.leaf).search, bodies))
+        )
         return "" if is_helper else f"is no longer in `{quote.owner}`"
     # A redacted quote's offsets refer to the redacted text, so they cannot be used here.
     is_exact = bool(places_of(quote.text, file.code[place.start : place.end]))

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Protocol, TypeVar, cast
 
 from threadnote.pure.doubt.facts import Symbol
-from threadnote.pure.doubt.file import File, whole
+from threadnote.pure.doubt.file import File, whole_word_pattern
 from threadnote.pure.doubt.manifests import is_manifest
 from threadnote.pure.doubt.roles import is_searched, role_of
 from threadnote.pure.doubt.source import Source
@@ -86,7 +86,9 @@ class Tree:
         paths = self.having_words(name)
         if words_of(name) == [name.encode(errors="replace")]:
             return paths
-        return [file.path for file in self.files(paths) if whole(name).search(file.text)]
+        return [
+            file.path for file in self.files(paths) if whole_word_pattern(name).search(file.text)
+        ]
 
     def having_words(self, name: str) -> list[str]:
         """List the files that may have a name, without reading any. Some have only its words."""

@@ -82,10 +82,10 @@ def header_fields(headers: Mapping[str, Any]) -> dict[str, Any]:
     return fields | {"extra": extra} if extra else fields
 
 
-def gathered(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+def group_headers(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """Headers as a mapping, in which a repeated key has the list of its values.
 
-    >>> gathered([("a", "1"), ("b", "2"), ("a", "3")])
+    >>> group_headers([("a", "1"), ("b", "2"), ("a", "3")])
     {'a': ['1', '3'], 'b': '2'}
     """
     values: dict[str, list[Any]] = {}

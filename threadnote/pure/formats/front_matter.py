@@ -12,11 +12,11 @@ from threadnote.pure.formats.fields import (
     as_header,
     exported_fields,
     field_named,
-    gathered,
+    group_headers,
     header_fields,
 )
 from threadnote.pure.formats.malformed import Malformed
-from threadnote.pure.formats.self_description import described
+from threadnote.pure.formats.self_description import fields_from_metadata
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -66,9 +66,9 @@ def read_front_matter(text: str) -> Outcome[tuple[dict[str, Any], str], Malforme
         return Success(({}, text))
     if isinstance(pairs, Malformed):
         return Failure(pairs)
-    fields = header_fields(gathered(pairs))
+    fields = header_fields(group_headers(pairs))
     # A file that we exported already has every field under our own names.
-    meant = {} if "id" in fields else described(fields.get("extra", {}))
+    meant = {} if "id" in fields else fields_from_metadata(fields.get("extra", {}))
     return Success((meant | fields, text[closing.end() :]))
 
 
@@ -176,7 +176,7 @@ class _YamlReader:
         if isinstance(node, yaml.SequenceNode):
             return [self._plain(item, depth + 1) for item in node.value]
         if isinstance(node, yaml.MappingNode):
-            return gathered(
+            return group_headers(
                 (str(self._plain(key, depth + 1)), self._plain(value, depth + 1))
                 for key, value in node.value
             )

@@ -15,7 +15,7 @@ from threadnote.pure.formats.fields import (
     as_header,
     exported_fields,
     field_named,
-    gathered,
+    group_headers,
     header_fields,
 )
 from threadnote.pure.formats.text import trimmed
@@ -54,7 +54,7 @@ def read_memory_file(text: str) -> dict[str, Any] | None:
     if not pairs:
         return None
     implied = {"kind": "handoff"} if marker[1].upper() == "HANDOFF" else {}
-    fields = header_fields(_under_our_names(gathered(pairs)))
+    fields = header_fields(_under_our_names(group_headers(pairs)))
     return implied | fields | {"text": trimmed(_without_trailer(text[position:]))}
 
 

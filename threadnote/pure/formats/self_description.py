@@ -22,10 +22,10 @@ _STATUSES = {
 _PREFERENCES = ("user", "feedback")
 
 
-def described(extra: Mapping[str, Any]) -> dict[str, str]:
+def fields_from_metadata(extra: Mapping[str, Any]) -> dict[str, str]:
     """Derive a note's title, status, kind and dates from other tools' metadata.
 
-    >>> described({"name": "Plan", "status": "Superseded by ADR-7"})
+    >>> fields_from_metadata({"name": "Plan", "status": "Superseded by ADR-7"})
     {'title': 'Plan', 'status': 'superseded'}
     """
     nested = extra["metadata"] if isinstance(extra.get("metadata"), dict) else {}

@@ -15,7 +15,7 @@ from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.memory.summary import Summary, opening
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 
 SNAPSHOT_TOPIC = "auto-precompact"
 # The key in a snapshot's `extra` that marks the folder in which it was taken.
@@ -91,7 +91,7 @@ def is_snapshot(note: Note | Summary) -> bool:
 
 def folder_mark(repository: Repository | None, cwd: Path | None) -> str:
     """Return a hash that identifies a session's checkout, or else its folder."""
-    return mark_of(ascii(str(repository.root if repository else cwd)))
+    return short_hash(ascii(str(repository.root if repository else cwd)))
 
 
 def was_taken_in(snapshot: Note, repository: Repository | None, cwd: Path | None) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from attrs import fields, frozen
 
-from threadnote.pure.memory.summary import JudgedNote, marked, opening
+from threadnote.pure.memory.summary import JudgedNote, opening, origin_prefix
 
 # For one event: about 300 tokens.
 MAX_CHARACTERS = 1200
@@ -65,5 +65,5 @@ def _warning(note: CuedNote) -> str:
 
 def _line(note: CuedNote, room: int) -> str:
     warned = " " + opening(_warning(note), room // 2) if note.warnings else ""
-    lead, tail = f"- {marked(note)}", f" ({note.id}){warned}"
+    lead, tail = f"- {origin_prefix(note)}", f" ({note.id}){warned}"
     return lead + opening(note.excerpt, max(room - len(lead) - len(tail), _SHORTEST)) + tail

@@ -217,7 +217,7 @@ def _failure(fields: Mapping[str, Any], command: str) -> tuple[str, bool]:
     return output, bool(_FAILED.search(ending) or _READS_AS_FAILURE.search(ending))
 
 
-def hears(client: str, moment: Moment) -> bool:
+def output_reaches_model(client: str, moment: Moment) -> bool:
     """Whether a hook's output at this moment reaches the model."""
     return moment not in ("pause", "compact", "end") and (client, moment) != ("cursor", "prompt")
 

@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from threadnote.pure.cues.commands import only_looks, program_of, readings, subcommands
 from threadnote.pure.cues.shell import commands_in
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 
 # The number of failures before a success that counts as a struggle.
 _TRIES = 2
@@ -79,11 +79,11 @@ def _attempts_in(line: str) -> tuple[Attempt, ...]:
     """List a line's commands, except read-only ones: a search that finds nothing is no failure."""
     doing = (it.words for it in commands_in(line) if it.words and not only_looks(it))
     return tuple(
-        Attempt(mark_of(program_of(words[0])), _subcommand_mark(words))
+        Attempt(short_hash(program_of(words[0])), _subcommand_mark(words))
         for words in (readings(each)[-1] for each in doing)
     )
 
 
 def _subcommand_mark(words: Sequence[str]) -> str:
     named = [word for word in subcommands(words) if word != "run"]
-    return mark_of(named[0]) if named else ""
+    return short_hash(named[0]) if named else ""

@@ -14,7 +14,7 @@ from threadnote.pure.knowledge.sessions import Attempt, AttemptOutcome, Ending, 
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, tidy_name
 from threadnote.pure.memory.note import NoteType
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.trust.standing import FLOOR, PENALTY, Standing
 
 _KEPT_AS_THEY_ARE = ("quality_score", "refinement_count", "last_refined", "task_type", "heat")
@@ -26,7 +26,7 @@ def note_id(row: Row) -> str:
     if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", given):
         return given
     mark = given or f"{row.text('created_at')}\t{row.text('id') or row.text('fragment')}"
-    return f"lemma_{mark_of(mark)}{mark_of(mark[::-1])}"
+    return f"lemma_{short_hash(mark)}{short_hash(mark[::-1])}"
 
 
 def _content(row: Row) -> dict[str, Any]:

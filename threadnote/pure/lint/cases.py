@@ -92,7 +92,7 @@ def evidence_of(question: Question, findings: Sequence[Finding], then: Tree, now
     return Evidence(changed_lines(question.about, then, now), mentions, findings)
 
 
-def mark_of(question: Question, evidence: Evidence) -> str:
+def case_fingerprint(question: Question, evidence: Evidence) -> str:
     """Return the key for storing a verdict, which changes with the wording or the evidence."""
     words = " ".join([*map(words_of, question.lead_ins[-1:]), *question.statement.text.split()])
     parts = [question.document, words, *evidence.changes]

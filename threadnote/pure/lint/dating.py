@@ -94,7 +94,7 @@ class Version:
         return f" {' '.join(self._in_order)} "
 
 
-class Trace:
+class HistoryWalk:
     """The state of a walk back through history, newest first, to find each statement's commit.
 
     `written` maps each statement that is resolved to its commit. `lost` has the statements whose

@@ -55,7 +55,7 @@ def fault_of(said: Mapping[str, Any]) -> Fault:
     )
 
 
-def may_be_anothers(fault: Fault) -> bool:
+def may_be_from_another_test(fault: Fault) -> bool:
     """Whether a failure may have been caused by another test.
 
     pytest blames an exception in a finalizer or a thread on whichever test is running.

@@ -69,12 +69,12 @@ def inputs_in(table: Sequence[str], mask: int) -> Iterator[str]:
         mask ^= lowest
 
 
-def entered(
+def intern_inputs(
     table: tuple[str, ...], sets: Iterable[frozenset[str]]
 ) -> tuple[tuple[str, ...], list[int]]:
     """Append any new inputs to the table, and return it with a bit mask for each set.
 
-    >>> entered(("a", "b"), [frozenset("b"), frozenset("ac")])
+    >>> intern_inputs(("a", "b"), [frozenset("b"), frozenset("ac")])
     (('a', 'b', 'c'), [2, 5])
     """
     numbers = dict(zip(table, range(len(table)), strict=True))

@@ -38,7 +38,7 @@ def outdates_run(state: State, tree: Tree) -> bool:
     )
 
 
-def sort_out(state: State, tree: Tree) -> FileChanges:
+def classify_changes(state: State, tree: Tree) -> FileChanges:
     """Classify the files that changed during the run that just ended, as edits or test output."""
     suite = state.suite
     strikes = {path: state.cycle.strikes.get(path, 0) + 1 for path in _unexplained(state, tree)}
@@ -55,7 +55,7 @@ def sort_out(state: State, tree: Tree) -> FileChanges:
     return FileChanges(strikes.keys() - rewritten - outputs, strikes, outputs)
 
 
-def distrusted(suite: Suite, run: Run, edits: set[str]) -> Suite:
+def stale_after_edits(suite: Suite, run: Run, edits: set[str]) -> Suite:
     """Mark stale the results that depend on a file edited during the run.
 
     The run may have seen any version of that file, even if the edit has since been undone.

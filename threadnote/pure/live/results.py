@@ -15,7 +15,7 @@ from threadnote.pure.live.suite import (
     after_state_of,
     all_stale,
     named_by,
-    released,
+    release_waiting,
 )
 from threadnote.pure.live.tree import Tree, is_test_file
 
@@ -67,7 +67,7 @@ def inputs_for(kind: str, path: str, line: int, tree: Tree) -> tuple[str, ...]:
 
 
 def with_discovery(suite: Suite, found: Discovery) -> Suite:
-    table, (shared,) = inputs.entered(suite.table, [found.inputs])
+    table, (shared,) = inputs.intern_inputs(suite.table, [found.inputs])
     suite = evolve(suite, table=table)
     if reason := _why_all_stale(suite, found, shared):
         suite = all_stale(suite, reason)
@@ -109,7 +109,7 @@ def with_results(
 
     `reasons` says why each test of this run was chosen. Any other test was stale when it ran.
     """
-    table, masks = inputs.entered(suite.table, [result.inputs for result in results])
+    table, masks = inputs.intern_inputs(suite.table, [result.inputs for result in results])
     cases = dict(suite.cases)
     carrier = None
     for result, mask in zip(results, masks, strict=True):
@@ -135,7 +135,7 @@ def with_results(
         )
         cases |= {each: _with_teardown(cases[each], result, mask) for each in result.closes}
     suite = evolve(suite, table=table, cases=cases)
-    return released(_after_other_state(suite, carrier, results) if carrier else suite)
+    return release_waiting(_after_other_state(suite, carrier, results) if carrier else suite)
 
 
 def _leaves_other_state(case: Case, result: Result) -> bool:

@@ -21,9 +21,9 @@ from typing import Literal, TypeAlias
 from attrs import evolve, field, frozen
 
 from threadnote.pure.live.inputs import (
-    entered,
     file_input,
     inputs_in,
+    intern_inputs,
     mask_of,
     module_input,
     path_of,
@@ -154,7 +154,7 @@ def with_stale(suite: Suite, reasons: Mapping[str, str]) -> Suite:
     return evolve(suite, cases=cases)
 
 
-def released(suite: Suite) -> Suite:
+def release_waiting(suite: Suite) -> Suite:
     """Make waiting results current again, if no earlier test can still change their state."""
     before = takewhile(lambda case: not (case.leaves_state and case.affected), suite.cases.values())
     free = {case.id: evolve(case, stale=None) for case in before if case.waiting}
@@ -226,7 +226,7 @@ def compacted(suite: Suite) -> Suite:
     masks = [suite.shared, *(case.inputs for case in suite.cases.values())]
     if 2 * reduce(or_, masks).bit_count() >= len(suite.table):
         return suite
-    table, (shared, *own) = entered((), (frozenset(inputs_in(suite.table, m)) for m in masks))
+    table, (shared, *own) = intern_inputs((), (frozenset(inputs_in(suite.table, m)) for m in masks))
     pairs = zip(suite.cases.values(), own, strict=True)
     cases = {case.id: evolve(case, inputs=mask) for case, mask in pairs}
     return evolve(suite, table=table, shared=shared, cases=cases)
@@ -253,7 +253,9 @@ def needed(suite: Suite, policies: Mapping[str, Policy]) -> Iterator[Case]:
             may_release, blocked = True, blocked or not (runs and case.left)
 
 
-def with_carriers(suite: Suite, chosen: Iterable[str], policies: Mapping[str, Policy]) -> list[str]:
+def with_stateful_tests(
+    suite: Suite, chosen: Iterable[str], policies: Mapping[str, Policy]
+) -> list[str]:
     """List the chosen tests, plus the earlier tests that leave state, in pytest's order."""
     wanted = set(chosen)
     run = []

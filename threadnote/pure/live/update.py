@@ -24,7 +24,7 @@ from threadnote.pure.live.suite import (
     due,
     needed,
     outdated,
-    with_carriers,
+    with_stateful_tests,
 )
 from threadnote.pure.live.tree import Tree, changes_between, is_log, touched
 
@@ -123,13 +123,13 @@ def _ended(state: m.State, run: m.Run, message: m.Ended) -> Step:
 def _end_run(state: m.State, tree: Tree) -> Step:
     """End the run, and tell the edits that were made during it from the tests' own writes."""
     assert state.run is not None
-    paths, strikes, outputs = overlap.sort_out(state, tree)
+    paths, strikes, outputs = overlap.classify_changes(state, tree)
     owed = state.run.asked - state.run.reported
     state = evolve(
         state,
         run=None,
         wanted=(*state.wanted, Query(node_ids=owed)) if owed else state.wanted,
-        suite=overlap.distrusted(state.suite, state.run, paths),
+        suite=overlap.stale_after_edits(state.suite, state.run, paths),
         cycle=evolve(state.cycle, strikes=strikes),
         outputs=state.outputs | outputs,
     )
@@ -181,7 +181,7 @@ def _collected(state: m.State, run: m.Run, message: m.Collected) -> Step:
     if not state.only_wanted:
         stale = (case for case in needed(suite, state.policies) if case.id in present)
         reasons |= {case.id: case.stale or _RAN_ALONE for case in stale}
-        chosen = with_carriers(suite, reasons, state.policies)
+        chosen = with_stateful_tests(suite, reasons, state.policies)
         reasons = {each: reasons.get(each, REPEATED) for each in chosen}
     run = evolve(run, reasons=reasons, asked=frozenset(asked))
     after = evolve(state, suite=suite, wanted=(), run=run)

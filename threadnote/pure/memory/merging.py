@@ -21,7 +21,7 @@ class Merged(NamedTuple):
     clashed: bool = False
 
 
-def line_marks(text: str) -> list[str]:
+def line_checksums(text: str) -> list[str]:
     """A checksum of each line, which ignores the blank space around it."""
     return [*map(_mark, text.split("\n"))]
 
@@ -33,12 +33,12 @@ def _mark(line: str) -> str:
 def merge_text(base: Sequence[str], ours: str, theirs: str) -> Merged:
     r"""Apply to the note's text (`ours`) what has changed in the source (`theirs`) since `base`.
 
-    >>> merge_text(line_marks("a\nb\nc"), "A\nb\nc", "a\nb\nc\nd")
+    >>> merge_text(line_checksums("a\nb\nc"), "A\nb\nc", "a\nb\nc\nd")
     Merged(text='A\nb\nc\nd', clashed=False)
-    >>> merge_text(line_marks("a"), "A", "b")
+    >>> merge_text(line_checksums("a"), "A", "b")
     Merged(text='A', clashed=True)
     """
-    our_marks, their_marks = line_marks(ours), line_marks(theirs)
+    our_marks, their_marks = line_checksums(ours), line_checksums(theirs)
     if list(base) == their_marks:
         return Merged(ours)
     in_ours, in_theirs = _places(base, our_marks), _places(base, their_marks)
@@ -82,8 +82,8 @@ def _places(base: Sequence[str], other: Sequence[str]) -> dict[int, int]:
 def without_lines(text: str, marks: Collection[str]) -> str:
     r"""A text without the lines that have these marks. Blank lines stay between the others.
 
-    >>> without_lines("old\n\nnew", line_marks("old\n"))
+    >>> without_lines("old\n\nnew", line_checksums("old\n"))
     'new'
     """
-    pairs = zip(line_marks(text), text.split("\n"), strict=True)
+    pairs = zip(line_checksums(text), text.split("\n"), strict=True)
     return "\n".join(line for mark, line in pairs if mark not in marks or not line.strip()).strip()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.repository import Repository
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.redaction import redact
 
 
@@ -20,14 +20,14 @@ def identities_of(repository: Repository) -> list[str]:
 
 def birthmarks_of(repository: Repository) -> list[str]:
     """The keys that still identify a repository without an origin after it has been moved."""
-    return [f"born:{_storable(each)}" for each in repository.birthmarks]
+    return [f"born:{_storable(each)}" for each in repository.stable_ids]
 
 
 def names_for(repository: Repository) -> Iterator[str]:
     """The names that a repository could take, best first. The last is unique to it."""
     name = tidy_name(_storable(repository.name)) or "root"
     yield name
-    yield f"{name}-{mark_of(identities_of(repository)[-1])}"
+    yield f"{name}-{short_hash(identities_of(repository)[-1])}"
 
 
 def _storable(text: str) -> str:

@@ -31,7 +31,7 @@ class Repository:
     """The folder name of the main work tree."""
     remote: str | None = None
     """Origin as `host/owner/name`, or None if there is no origin on a network."""
-    birthmarks: tuple[str, ...] = field(default=(), eq=False)
+    stable_ids: tuple[str, ...] = field(default=(), eq=False)
     """Identifiers that survive moving or renaming the folder. Set only if there is no origin."""
 
 

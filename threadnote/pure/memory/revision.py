@@ -125,7 +125,7 @@ def placed(note: Note, uri: str) -> Note:
     return evolve(note, uri=uri, aliases=tuple(alias for alias in known if alias != uri))
 
 
-def succeeding(before: Note, after: Note, at: datetime) -> Note:
+def as_next_version(before: Note, after: Note, at: datetime) -> Note:
     """Number and date `after` as the version that follows `before`.
 
     Its date is never earlier than that of `before`, even if the clock went backwards.

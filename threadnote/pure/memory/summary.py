@@ -113,13 +113,13 @@ def origin_of(note: Note) -> str | None:
     return "imported" if is_imported and note.authority != "user_approved" else None
 
 
-def marked(note: "JudgedNote | Note") -> str:
+def origin_prefix(note: "JudgedNote | Note") -> str:
     """The origin prefix, such as `[imported] `, that an agent sees before a note's text."""
     origin = origin_of(note) if isinstance(note, Note) else note.origin
     return f"[{origin}] " if origin else ""
 
 
-def seen_of(note: Note, judgement: Judgement) -> str:
+def judged_fingerprint(note: Note, judgement: Judgement) -> str:
     """A fingerprint of a note's text and of the code that it was judged against."""
     return key_of(note)[:8] + judgement.code.seen[:8]
 

@@ -37,7 +37,7 @@ def folder_prefix(uri: str) -> str:
     return uri if uri.endswith(("/", ".md")) else uri + "/"
 
 
-def mark_of(text: str) -> str:
+def short_hash(text: str) -> str:
     """Eight hex digits that tell apart names whose slugs are alike."""
     return sha256(text.encode(errors="surrogateescape")).hexdigest()[:8]
 
@@ -50,7 +50,7 @@ def slug(name: str) -> str:
     ('cart-rules', 'x', 'unknown-e3ca04a9')
     """
     plain = re.sub(r"[^a-z0-9._-]+|\.{2,}", "-", name.lower())[:_MAX_SLUG].strip("-.")
-    return plain or f"unknown-{mark_of(name)}"
+    return plain or f"unknown-{short_hash(name)}"
 
 
 def root_of(user: str) -> str:
@@ -93,7 +93,7 @@ def uris_for(user: str, note: Note) -> Iterator[str]:
     folder = root_of(user) + folder_of(note)
     if note.topic is not None and holds_topic(note):
         yield f"{folder}/{slug(note.topic)}.md"
-        yield f"{folder}/{slug(note.topic)}-{mark_of(f'{note.project}/{note.topic}')}.md"
+        yield f"{folder}/{slug(note.topic)}-{short_hash(f'{note.project}/{note.topic}')}.md"
     yield uri_by_id(user, folder_of(note), note.id, note.created_at)
 
 

@@ -21,7 +21,7 @@ _HEADING = re.compile(r"(?m)^#{1,6} +(.{1,200})")
 _MOST_SECTIONS = 200
 
 
-def read_closely(candidate: Candidate, note: Note, query: Query, tuning: Tuning) -> Candidate:
+def rerank(candidate: Candidate, note: Note, query: Query, tuning: Tuning) -> Candidate:
     """Raise a candidate's score for exact matches, phrases and matching headings in its note.
 
     Gains are never negative, so candidates that are not reranked stay below those that are.

@@ -13,7 +13,7 @@ from threadnote.pure.search.excerpt import excerpt
 from threadnote.pure.search.hits import Confidence, Hit, Reason
 from threadnote.pure.search.meaning import Meaning, best_passage, spans
 from threadnote.pure.search.query import Query
-from threadnote.pure.search.rerank import read_closely
+from threadnote.pure.search.rerank import rerank
 from threadnote.pure.search.shortlist import Candidate, Part, Shortlist
 from threadnote.pure.search.tuning import TUNING, Tuning
 
@@ -51,8 +51,7 @@ def rank(
     for adjustment in adjustments:
         by_note.setdefault(adjustment.note_id, []).append(adjustment)
     judged = [
-        read_closely(each, notes[each.id], query, tuning)
-        for each in found.candidates[: found.judged]
+        rerank(each, notes[each.id], query, tuning) for each in found.candidates[: found.judged]
     ]
     rest = found.candidates[found.judged :]
     head = _ordered(judged, by_note)

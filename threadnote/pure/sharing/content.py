@@ -47,7 +47,7 @@ def public_extra(extra: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in extra.items() if key.lower() not in PRIVATE_HEADERS}
 
 
-def travelling(citation: Citation) -> Citation:
+def shareable_citation(citation: Citation) -> Citation:
     """Prepare a citation for sharing, by removing its checkout and its copy of the code.
 
     The team's repository may not be entitled to hold that code.
@@ -69,7 +69,7 @@ def content_of(note: Note) -> Content:
         source=note.source,
         valid_from=note.valid_from,
         valid_to=note.valid_to,
-        cites=tuple(map(travelling, note.cites)),
+        cites=tuple(map(shareable_citation, note.cites)),
         quotes=note.quotes,
         extra=public_extra(note.extra),
     )
@@ -77,7 +77,7 @@ def content_of(note: Note) -> Content:
 
 def with_content(note: Note, content: Content) -> Note:
     """The note with its shared fields replaced by `content`, and its private ones kept."""
-    known = {travelling(each): each for each in note.cites}
+    known = {shareable_citation(each): each for each in note.cites}
     private = {key: value for key, value in note.extra.items() if key.lower() in PRIVATE_HEADERS}
     return evolve(
         evolve(note, **asdict(content, recurse=False)),

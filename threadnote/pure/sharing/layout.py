@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from threadnote.pure.memory.limits import MAX_NAME
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.uri import SCHEME, canonical, is_safe, mark_of, root_of, slug
+from threadnote.pure.memory.uri import SCHEME, canonical, is_safe, root_of, short_hash, slug
 from threadnote.pure.redaction import redact
 
 NOTES = "durable/projects"
@@ -56,7 +56,7 @@ def paths_for(note: Note) -> Iterator[str]:
         yield f"{folder}/{PurePosixPath(note.uri).name}"
         return
     yield f"{folder}/{slug(note.topic)}.md"
-    yield f"{folder}/{slug(note.topic)}-{mark_of(f'{note.project}/{note.topic}')}.md"
+    yield f"{folder}/{slug(note.topic)}-{short_hash(f'{note.project}/{note.topic}')}.md"
 
 
 def shared_uri(user: str, team: str, path: str = "") -> str:

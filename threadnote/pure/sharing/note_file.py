@@ -27,7 +27,7 @@ from threadnote.pure.sharing.content import (
     Content,
     content_of,
     public_extra,
-    travelling,
+    shareable_citation,
 )
 from threadnote.pure.sharing.layout import project_in
 from threadnote.pure.sharing.leaks import LeakProblem, Screen, SecretFound
@@ -128,7 +128,7 @@ def _valid_citations(cites: Iterable[object]) -> Iterator[Citation]:
         known = {name: said[name] for name in said.keys() & fields_dict(Citation).keys()}
         citation = decode(Citation, known).value_or(None)
         if citation is not None and fault_of(citation) is None:
-            yield travelling(citation)
+            yield shareable_citation(citation)
 
 
 def _valid_quotes(quotes: Iterable[object]) -> Iterator[Quote]:

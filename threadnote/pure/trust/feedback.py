@@ -15,7 +15,7 @@ from typing import Literal, TypeAlias
 from attrs import evolve, frozen
 
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.redaction import redact
 from threadnote.pure.search.adjustment import Adjustment
 from threadnote.pure.search.similarity import subject_terms
@@ -75,7 +75,7 @@ class Marks:
 def mark(rating: Rating, note: Note, query: str, project: str | None, now: datetime) -> Mark:
     terms = () if rating == "pin" else sorted(_question_terms(query))[:_MOST_TERMS]
     return Mark(
-        rating=rating, at=now, wording=mark_of(note.text), terms=tuple(terms), project=project
+        rating=rating, at=now, wording=short_hash(note.text), terms=tuple(terms), project=project
     )
 
 
@@ -94,9 +94,9 @@ def passed_on(marks: Marks, source: Note, merged: Note) -> Iterator[Mark]:
     said = subject_terms(source.text)
     is_kept = len(said & subject_terms(merged.text)) >= _STILL_SAID * len(said)
     for each in marks.marks:
-        is_wrong = each.rating == "wrong" and each.wording == mark_of(source.text)
+        is_wrong = each.rating == "wrong" and each.wording == short_hash(source.text)
         if each.rating == "pin" or (is_wrong and is_kept):
-            yield evolve(each, wording=mark_of(merged.text))
+            yield evolve(each, wording=short_hash(merged.text))
 
 
 def without_pin(old: Marks, project: str | None) -> Marks:

@@ -58,7 +58,7 @@ def confidence_of(
     return _bounded(max(decayed, min(standing.confidence, FLOOR)))
 
 
-def brought_to(
+def with_decay(
     standing: Standing, note: Note, now: datetime, settings: KnowledgeSettings
 ) -> Standing:
     """Apply decay to a standing, up to `now`. The updates below expect this to be done first."""
@@ -95,6 +95,6 @@ def set_to(standing: Standing, confidence: float) -> Standing:
 
 
 def is_unused(standing: Standing, note: Note, now: datetime) -> bool:
-    """Whether a note is unread for a month and has low confidence. Call `brought_to` first."""
+    """Whether a note is unread for a month and has low confidence. Call `with_decay` first."""
     unused = (now - (standing.last_read or note.created_at)).days
     return unused > _UNUSED_DAYS and standing.confidence < _UNUSED_BELOW

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from attrs import frozen
 
-from threadnote.pure.memory.uri import is_safe, mark_of
+from threadnote.pure.memory.uri import is_safe, short_hash
 from threadnote.pure.outcome import Blame, Problem
 
 SCHEME = "viking://"
@@ -39,7 +39,7 @@ class Server:
     def key(self, uri: str | None = None) -> str:
         """Return the record key for one of the server's files, or with no URI the keys' prefix."""
         named = sha256(uri.encode(errors="replace")).hexdigest()[:32] if uri else ""
-        return f"{mark_of(f'{self.url} {self.account} {self.user}')}/{named}"
+        return f"{short_hash(f'{self.url} {self.account} {self.user}')}/{named}"
 
     @property
     def local_address(self) -> tuple[str, int] | None:

@@ -128,7 +128,7 @@ def tried(run: Run, progress: tuple[int, ...]) -> Run:
     return evolve(run, tries=Tries(progress, earlier + 1))
 
 
-def kills_workers(run: Run) -> bool:
+def has_too_many_tries(run: Run) -> bool:
     return run.tries is not None and run.tries.count > MOST_TRIES
 
 

@@ -13,7 +13,7 @@ from threadnote.effects.env import find_settings
 from threadnote.effects.files import LiveFiles
 from threadnote.effects.http_server import listening
 from threadnote.effects.llama import Llama, running_llama
-from threadnote.operations.features.ai.folder import Folder, Local
+from threadnote.operations.features.ai.folder import Folder, ServiceConnection
 from threadnote.pure.ai.installation import Identity
 from threadnote.pure.outcome import Failure
 from threadnote.surfaces.ai.gateway import Gateway
@@ -38,7 +38,7 @@ async def serve(home: str) -> str | None:
     return reason
 
 
-async def _run(local: Local) -> str:
+async def _run(local: ServiceConnection) -> str:
     installed = local.installation
     launch, path = os.environ.get("THREADNOTE_LAUNCH_ID", ""), str(installed.active.path)
     identity = Identity(launch=launch, pid=os.getpid(), model=installed.model, path=path)

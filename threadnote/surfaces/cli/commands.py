@@ -10,7 +10,7 @@ import click
 from attrs import evolve
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.rehearsal import RehearsedStore
+from threadnote.effects.store.rehearsal import DryRunStore
 from threadnote.operations.catalog import LISTED
 from threadnote.operations.listing import listed
 from threadnote.pure.loosening import loosen
@@ -73,7 +73,7 @@ def _switches(operation: str) -> list[click.Option]:
 
 
 def _without_writes(env: Env) -> Env:
-    return evolve(env, store=RehearsedStore(env.store))
+    return evolve(env, store=DryRunStore(env.store))
 
 
 def _click_type(shape: Shape) -> Any:

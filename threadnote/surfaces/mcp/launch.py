@@ -10,7 +10,7 @@ import trio
 
 from threadnote.effects.env import Env
 from threadnote.operations.features.sharing.background import fetch_in_background
-from threadnote.surfaces.mcp.opening import Opened, open_on_stdio
+from threadnote.surfaces.mcp.opening import PendingInput, open_on_stdio
 from threadnote.surfaces.mcp.tool import Connection, listing_of
 from threadnote.surfaces.mcp.toolsets import load_toolsets
 
@@ -22,7 +22,7 @@ async def serve_agent(
     names: Sequence[str],
     cwd: Path | None,
     options: Mapping[str, Any],
-    opened: Opened | None = None,
+    opened: PendingInput | None = None,
 ) -> None:
     """Serve the named toolsets until stdin ends.
 

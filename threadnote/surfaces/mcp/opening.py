@@ -38,7 +38,7 @@ class Listing(TypedDict):
     has_resources: bool
 
 
-class Opened(NamedTuple):
+class PendingInput(NamedTuple):
     """The input that the SDK must still see.
 
     `handshake` holds the `initialize` request, already answered, and the notifications after it.
@@ -66,7 +66,7 @@ def tools_for(listing: Listing, *, in_text: bool) -> list[dict[str, Any]]:
     return [{k: v for k, v in tool.items() if k not in dropped} for tool in listing["tools"]]
 
 
-def open_on_stdio(listing: Listing, replies: str | None) -> Opened:
+def open_on_stdio(listing: Listing, replies: str | None) -> PendingInput:
     """Answer the opening on stdin and stdout. It blocks."""
 
     def write(line: bytes) -> None:
@@ -80,7 +80,7 @@ def open_on_stdio(listing: Listing, replies: str | None) -> Opened:
 
 def answer_opening(
     listing: Listing, replies: str | None, read: Callable[[], bytes], write: Callable[[bytes], None]
-) -> Opened:
+) -> PendingInput:
     """Answer lines until the tools are listed, or one comes that only the SDK can answer."""
     handshake, client_name = b"", ""
 
@@ -108,7 +108,7 @@ def answer_opening(
                 handshake and _is_plain(rest.get("params"))
             ):
                 reply(request, tools(client_name))
-                return Opened(handshake)
+                return PendingInput(handshake)
             case {"method": method, "id": int() | str() as request, "params": params} if (
                 not handshake and (name := _stateless_client(params)) is not None
             ):
@@ -117,11 +117,11 @@ def answer_opening(
                     reply(request, _stamped(supported | _features(listing)))
                 elif method == "tools/list":
                     reply(request, _stamped(tools(name)))
-                    return Opened()
+                    return PendingInput()
                 else:
-                    return Opened(unanswered=line)
+                    return PendingInput(unanswered=line)
             case _:
-                return Opened(handshake, line)
+                return PendingInput(handshake, line)
 
 
 def _message_of(line: bytes) -> dict[str, Any] | None:

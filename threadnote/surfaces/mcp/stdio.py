@@ -10,7 +10,7 @@ import trio
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from threadnote.surfaces.mcp.opening import Opened
+from threadnote.surfaces.mcp.opening import PendingInput
 from threadnote.surfaces.mcp.server import build_server
 from threadnote.surfaces.mcp.tool import Connection, Toolset
 
@@ -24,7 +24,9 @@ _ID = re.compile(rb'(?<!\\)"id"\s*:\s*(?:(\d{1,15})|"([\w.-]{1,100})")')
 _FAREWELL_SECONDS = 10.0
 
 
-async def serve_stdio(connection: Connection, toolsets: Sequence[Toolset], opened: Opened) -> None:
+async def serve_stdio(
+    connection: Connection, toolsets: Sequence[Toolset], opened: PendingInput
+) -> None:
     """Serve from the end of the opening until stdin ends. Calls in flight are still answered."""
     server = build_server(connection, toolsets)
     busy = _Busy()

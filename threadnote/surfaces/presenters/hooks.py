@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from threadnote.operations.flows.cued import CuedNotes
 from threadnote.operations.flows.hooks.control import HooksLog, HooksSwitched
-from threadnote.operations.flows.hooks.sessions import Said
-from threadnote.pure.memory.summary import marked
+from threadnote.operations.flows.hooks.sessions import HookLogEntry
+from threadnote.pure.memory.summary import origin_prefix
 from threadnote.surfaces.presenters.lines import (
     Line,
     bold,
@@ -27,7 +27,7 @@ def _cued(result: CuedNotes) -> Iterator[Line]:
         yield f"No note comes up for this{in_project(result.project)}."
     for note in result.results:
         yield f"{bold(note.cue)} {dim(note.id)}"
-        yield from indented([plain(marked(note) + note.excerpt)])
+        yield from indented([plain(origin_prefix(note) + note.excerpt)])
         yield from warning_lines(note.warnings)
 
 
@@ -53,7 +53,7 @@ def _log(result: HooksLog) -> Iterator[str]:
         yield from ("", dim(f"Other sessions: {', '.join(result.others)}"))
 
 
-def _said(said: Said) -> Iterator[str]:
+def _said(said: HookLogEntry) -> Iterator[str]:
     to = f", to the subagent {said.agent}" if said.agent else ""
     yield bold(f"{said.at.astimezone():%d %b %H:%M:%S} {said.moment} ({said.client}{to})")
     yield from indented([plain(said.text)])

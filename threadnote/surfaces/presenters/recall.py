@@ -10,7 +10,7 @@ from textwrap import wrap
 
 from threadnote.operations.search.request import Recalled
 from threadnote.pure.handoff.resume import resumed_subject
-from threadnote.pure.memory.summary import JudgedNote, marked, opening
+from threadnote.pure.memory.summary import JudgedNote, opening, origin_prefix
 from threadnote.pure.search.hits import Hit
 from threadnote.pure.search.segment import opens_with
 from threadnote.surfaces.presenters.lines import (
@@ -99,7 +99,7 @@ def _hit_text(rank: int, hit: Hit) -> str:
     cites = [f"Cites: {', '.join(hit.cites[:MOST_TAGS])}"] if hit.cites else []
     return "\n".join(
         [
-            f"{rank}. {marked(hit)}{hit.uri} ({about})",
+            f"{rank}. {origin_prefix(hit)}{hit.uri} ({about})",
             *_title_and_excerpt(hit),
             *cites,
             *_doubts(hit),
@@ -139,14 +139,14 @@ def in_few_words(result: Recalled) -> str:
     lines = [f"Confidence {result.confidence.level} ({result.confidence.score:.2f})."]
     for hit in leading:
         lines += [
-            f"\n{marked(hit)}{hit.id} ({hit.date.date()})",
+            f"\n{origin_prefix(hit)}{hit.id} ({hit.date.date()})",
             *_title_and_excerpt(hit),
             *_doubts(hit),
         ]
     if weaker := hits[len(leading) :]:
         lines.append("\nWeaker; read_context has their text:")
     for hit in weaker:
-        lines += [f"- {marked(hit)}{hit.id} {opening(hit.title, 100)}", *_doubts(hit)[:1]]
+        lines += [f"- {origin_prefix(hit)}{hit.id} {opening(hit.title, 100)}", *_doubts(hit)[:1]]
     if any(map(_is_unsettled, hits)):
         lines.append(_SETTLE)
     return "\n".join([*lines, *_warnings(result)])

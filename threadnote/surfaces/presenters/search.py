@@ -9,7 +9,7 @@ from threadnote.operations.search.folders import Globbed, Grepped
 from threadnote.operations.search.reports import Embeddings, Evaluation
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.revision import default_title
-from threadnote.pure.memory.summary import JudgedNote, marked, opening
+from threadnote.pure.memory.summary import JudgedNote, opening, origin_prefix
 from threadnote.surfaces.presenters.lines import (
     Line,
     Wording,
@@ -195,7 +195,7 @@ def _listed(result: Listed) -> Iterator[Line]:
         ]
     )
     for note, row in zip(result.memories, rows, strict=True):
-        title = f"{unstyled(_unless_sound(note))}{marked(note)}{opening(note.title, 100)}"
+        title = f"{unstyled(_unless_sound(note))}{origin_prefix(note)}{opening(note.title, 100)}"
         yield Wording(row, plain(f"{note.uri} ({day(note.updated_at)}) {title}"))
     count = f"{len(result.memories):,} of {counted(result.total, 'note')}{place}."
     if offset := result.next_offset:

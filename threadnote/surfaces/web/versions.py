@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import frozen
 
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 
 
 @frozen
@@ -27,7 +27,7 @@ class Version:
 NOTE = Version({"seen": lambda note: f"{note.id}@{note.version}"})
 NOTE_AND_CODE = Version({"seen": lambda note: note.seen})
 CORRECTION = Version(
-    {**NOTE_AND_CODE.fields, "correction": lambda note: mark_of(note.ruling.correction)}
+    {**NOTE_AND_CODE.fields, "correction": lambda note: short_hash(note.ruling.correction)}
 )
 CONFIRMATION = Version({"seen": lambda confirmed: confirmed.confirmation})
 REVIEW = Version({"revision": lambda review: review.revision})

@@ -73,7 +73,7 @@ class _AssistedRecall:
         )
         if ids is None:
             return self.plain
-        return self._result(rerank.sifted(window, self.plain.results, ids))
+        return self._result(rerank.keep_chosen(window, self.plain.results, ids))
 
     @property
     def _about(self) -> dict[str, Any]:

@@ -12,7 +12,12 @@ from threadnote.effects.model import Model
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.features.ai.install_model import InstallProblem, install
-from threadnote.operations.features.ai.keywords import FRUITLESS, EnrichProblem, enrich, local_model
+from threadnote.operations.features.ai.keywords import (
+    NO_KEYWORDS,
+    EnrichProblem,
+    enrich,
+    local_model,
+)
 from threadnote.operations.features.ai.provider import ProviderProblem
 from threadnote.operations.features.ai.queue import can_have_keywords
 from threadnote.operations.features.sharing.state import teams_of
@@ -115,7 +120,7 @@ async def enrich_memories(
 
 def _notes_due(tx: Transaction, force: bool) -> tuple[list[Enrichment], int]:
     """Return the notes to enrich, in order, and the number skipped for already having keywords."""
-    teams, fruitless = {team.name for team in teams_of(tx)}, tx.records.scan(FRUITLESS)
+    teams, fruitless = {team.name for team in teams_of(tx)}, tx.records.scan(NO_KEYWORDS)
     due: list[tuple[tuple[bool, bool, float], Enrichment]] = []
     skipped = 0
     for note in filter(can_have_keywords, tx.notes.each(Selection())):

@@ -25,7 +25,7 @@ class HasFolder(HasFiles, HasSettings, Protocol): ...
 
 
 @frozen
-class Local:
+class ServiceConnection:
     """The settings and token needed to connect to the local service."""
 
     installation: Installation
@@ -81,13 +81,13 @@ class Folder:
         return text.decode() if re.fullmatch(rb"[0-9a-f]{64}", text) else None
 
     @fallible
-    async def required(self, ok: Ok[FolderProblem]) -> Local:
+    async def required(self, ok: Ok[FolderProblem]) -> ServiceConnection:
         if (installation := ok(await self.installation())) is None:
             ok.fail(NotInstalled())
         if (token := await self.token()) is None:
             reason = "is missing or damaged. Run `threadnote repair`"
             ok.fail(Misconfigured(str(self.token_file), reason))
-        return Local(installation, token)
+        return ServiceConnection(installation, token)
 
     async def is_enabled(self) -> bool:
         return isinstance(await self.files.stat(self.switch), Success)

@@ -4,7 +4,7 @@ from typing import Literal, Protocol, TypeAlias
 
 from threadnote.effects.http import HttpTimedOut, Unreachable
 from threadnote.effects.needs import HasHttp, HasIds
-from threadnote.operations.features.ai.folder import Local
+from threadnote.operations.features.ai.folder import ServiceConnection
 from threadnote.pure.ai.installation import Identity, proof
 from threadnote.pure.ai.problems import Impostor
 from threadnote.pure.credentials import same_secret
@@ -20,7 +20,9 @@ _LONGEST_ANSWER = 16_384
 class _Needs(HasHttp, HasIds, Protocol): ...
 
 
-async def challenge(env: _Needs, local: Local) -> Outcome[Presence, Impostor | HttpTimedOut]:
+async def challenge(
+    env: _Needs, local: ServiceConnection
+) -> Outcome[Presence, Impostor | HttpTimedOut]:
     """Challenge the process on the port to prove that it knows the token.
 
     Only a nonce is sent. The result is "ready" or "loading" only if the proof is valid.
@@ -38,7 +40,7 @@ async def challenge(env: _Needs, local: Local) -> Outcome[Presence, Impostor | H
     return Failure(Impostor(port))
 
 
-async def identify(env: _Needs, local: Local) -> Identity | None:
+async def identify(env: _Needs, local: ServiceConnection) -> Identity | None:
     """Ask the service for its identity. The token is sent only after it passes a challenge."""
     if (await challenge(env, local)).value_or("absent") == "absent":
         return None

@@ -25,7 +25,7 @@ EnrichProblem: TypeAlias = AskProblem | NoteChanged | WriteProblem | StoreProble
 NOTE_SECONDS = 180.0
 
 # Maps a note's id to the version for which the model gave no usable keywords.
-FRUITLESS = Collection("local.ai.fruitless", int)
+NO_KEYWORDS = Collection("local.ai.fruitless", int)
 
 
 @fallible
@@ -54,7 +54,7 @@ async def enrich(env: Env, model: Model, note: Note) -> Outcome[tuple[str, ...],
             return Failure(NoteChanged(note.uri, note.version, current.version))
         tx.records.delete(QUEUE, note.id)
         if not keywords:
-            tx.records.put(FRUITLESS, note.id, note.version, about=[note.id])
+            tx.records.put(NO_KEYWORDS, note.id, note.version, about=[note.id])
             return Success(())
         after = evolve(current, keywords=keywords)
         revised = revise(env, tx, current, after, ENRICHED, at=current.updated_at)

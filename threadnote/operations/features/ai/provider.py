@@ -7,7 +7,7 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.model import ChatModel, Model, Prompt
-from threadnote.operations.features.ai.folder import Folder, FolderProblem, Local
+from threadnote.operations.features.ai.folder import Folder, FolderProblem, ServiceConnection
 from threadnote.operations.features.ai.handshake import challenge
 from threadnote.operations.features.ai.service import ServiceProblem, start_service
 from threadnote.pure.ai.problems import Misconfigured, NoModel
@@ -40,7 +40,7 @@ class InstalledModel:
     """
 
     env: Env
-    local: Local
+    local: ServiceConnection
 
     @property
     def name(self) -> str:
@@ -63,9 +63,9 @@ class InstalledModel:
         return ok(await ChatModel(self.env.http, provider).complete(prompt))
 
 
-async def _started(env: Env) -> Outcome[Local, ServiceProblem]:
+async def _started(env: Env) -> Outcome[ServiceConnection, ServiceProblem]:
     """Start the service in another task, since a launch is shielded from our deadline."""
-    send, receive = trio.open_memory_channel[Outcome[Local, ServiceProblem]](1)
+    send, receive = trio.open_memory_channel[Outcome[ServiceConnection, ServiceProblem]](1)
 
     async def start() -> None:
         send.send_nowait(await start_service(env, if_enabled=True))

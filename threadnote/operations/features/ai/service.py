@@ -9,7 +9,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.http import HttpTimedOut
 from threadnote.effects.store.service import StoreProblem
 from threadnote.effects.time import poll
-from threadnote.operations.features.ai.folder import Folder, FolderProblem, Local
+from threadnote.operations.features.ai.folder import Folder, FolderProblem, ServiceConnection
 from threadnote.operations.features.ai.handshake import challenge, identify
 from threadnote.operations.features.ai.local_servers import (
     LAUNCHES,
@@ -57,7 +57,7 @@ async def wanted_server(env: Env) -> LocalServer | None:
     return _server(env, local) if local and env.ai_is_on and await folder.is_enabled() else None
 
 
-def _server(env: Env, local: Local) -> LocalServer:
+def _server(env: Env, local: ServiceConnection) -> LocalServer:
     async def answers() -> bool:
         return await challenge(env, local) == Success("ready")
 
@@ -90,7 +90,7 @@ async def missing_requirement(
 @fallible
 async def start_service(
     ok: Ok[ServiceProblem], env: Env, seconds: float = START_SECONDS, *, if_enabled: bool = False
-) -> Local:
+) -> ServiceConnection:
     """Start the service unless it is running, and wait until it is ready.
 
     If the wait times out, the service is left loading.
@@ -98,7 +98,7 @@ async def start_service(
     local = ok(await locked(env, lambda: _launch_if_absent(env, if_enabled)))
     see_log = f"See {log_of(env, NAME)}."
 
-    async def verdict() -> Outcome[Local, ServiceTrouble] | None:
+    async def verdict() -> Outcome[ServiceConnection, ServiceTrouble] | None:
         presence = (await challenge(env, local)).value_or("absent")
         if presence == "absent" and await running_launch(env, NAME) is None:
             return Failure(ServiceTrouble("start", f"It ended early. {see_log}"))
@@ -110,7 +110,9 @@ async def start_service(
 
 
 @fallible
-async def _launch_if_absent(ok: Ok[ServiceProblem], env: Env, if_enabled: bool) -> Local:
+async def _launch_if_absent(
+    ok: Ok[ServiceProblem], env: Env, if_enabled: bool
+) -> ServiceConnection:
     folder = Folder.of(env)
     # Checked under the lock, so that a recall cannot undo a concurrent `disable`.
     if if_enabled and not await folder.is_enabled():

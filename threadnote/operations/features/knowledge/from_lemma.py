@@ -8,9 +8,9 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileKind, FileProblem
 from threadnote.effects.foreign_database import DatabaseUnreadable, read_tables
-from threadnote.effects.store.rehearsal import RehearsedStore
+from threadnote.effects.store.rehearsal import DryRunStore
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.features.knowledge.lemma_import import Move
+from threadnote.operations.features.knowledge.lemma_import import LemmaImport
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.lemma_rows import TABLES, Row, row_of, rows_of
 from threadnote.pure.outcome import Blame, Failure, Outcome, Problem, Success
@@ -67,7 +67,7 @@ async def migrate_lemma(
     def move(tx: Transaction) -> Outcome[Migrated, StoreProblem]:
         # Copy the rows, since reading a row records its faults and this function may run again.
         tables = {name: [evolve(row, faults=[]) for row in it] for name, it in found.tables.items()}
-        moved = Move(env, tx, tables).run()
+        moved = LemmaImport(env, tx, tables).run()
         errors = [*found.errors, *moved.errors]
         versions = [row.count("version") for row in tables.get("schema_version", ())]
         if (newest := max(versions, default=0)) > _LATEST_SCHEMA:
@@ -85,7 +85,7 @@ async def migrate_lemma(
             )
         )
 
-    return ok(await (env.store if apply else RehearsedStore(env.store)).write(move))
+    return ok(await (env.store if apply else DryRunStore(env.store)).write(move))
 
 
 async def _is_file(env: Env, path: Path) -> bool:

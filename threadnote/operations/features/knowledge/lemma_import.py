@@ -42,7 +42,7 @@ _BUILT_IN = "seed_"
 _MOST_ASSOCIATIONS = 20
 
 
-class Move:
+class LemmaImport:
     """One run of the import. A row that cannot be imported is listed in `errors` and skipped."""
 
     def __init__(self, env: Env, tx: Transaction, tables: Mapping[str, Sequence[Row]]) -> None:

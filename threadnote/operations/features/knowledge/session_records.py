@@ -18,7 +18,7 @@ from threadnote.pure.knowledge.sessions import (
     as_of,
 )
 from threadnote.pure.memory.draft import tidy_name
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.outcome import Failure, Outcome, Success
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.shape import Spec
@@ -53,7 +53,9 @@ def owner_of(env: Env, agent: str | None, cwd: Path | None) -> Owner:
         return Owner(scrub(tidy_name(named))[0], shared=False)
     if cwd is not None:
         repository = env.repository
-        return Owner(f"shell-{mark_of(str(repository.root if repository else cwd))}", shared=True)
+        return Owner(
+            f"shell-{short_hash(str(repository.root if repository else cwd))}", shared=True
+        )
     return Owner(env.shared(Owner, lambda: f"client-{env.ids.hex(12)}"), shared=False)
 
 

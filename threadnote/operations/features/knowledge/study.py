@@ -12,7 +12,7 @@ from threadnote.operations.features.knowledge.survey import assess, fragments_of
 from threadnote.operations.fields import Cwd, Ref, as_optional_path
 from threadnote.operations.notes.scope import Scoped
 from threadnote.operations.notes.standings import put_standing, standings_of
-from threadnote.operations.notes.usage import catch_up, count_reads
+from threadnote.operations.notes.usage import count_reads, flush_reads
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import Fragment, fragment_of
@@ -122,6 +122,6 @@ async def rate(ok: Ok[Invalid | NoteNotFound | StoreProblem], env: Env, request:
         put_standing(tx, note, standing)
         return Success(note)
 
-    await catch_up(env)
+    await flush_reads(env)
     note = ok(await env.store.write(store))
     return ok(await fragments_of(env, [note], Scoped()))[0]

@@ -183,7 +183,7 @@ async def relations(
             )
         )
 
-    await usage.catch_up(env)
+    await usage.flush_reads(env)
     return flattened(await env.store.read(page))
 
 

@@ -111,7 +111,7 @@ async def import_reports(
             made = stat.map(lambda it: it.mtime_ns).value_or(0)
             is_current = made >= max(edited, deleted)
             reports.append(Report(as_unicode(path), data.unwrap(), is_current, edited))
-    return ok(await take_in(env, root, state, reports, own, errors))
+    return ok(await store_reports(env, root, state, reports, own, errors))
 
 
 @fallible
@@ -141,7 +141,7 @@ async def _last_change(env: Env, paths: Sequence[Path]) -> int:
 
 
 @fallible
-async def take_in(
+async def store_reports(
     ok: Ok[StoreProblem],
     env: Env,
     root: Path,

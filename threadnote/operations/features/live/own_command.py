@@ -18,7 +18,7 @@ from threadnote.operations.features.live.import_reports import (
     ReportsImported,
     report_files,
     source_here,
-    take_in,
+    store_reports,
 )
 from threadnote.operations.fields import Cwd, as_optional_path
 from threadnote.operations.operation import operation
@@ -155,7 +155,7 @@ async def run_own(ok: Ok[RunProblem], env: Env, root: Path, stated: OwnCommand) 
     own = tuple(filter(None, (inside(root, path) for path in written)))
     # Results are tied to the source as it was at the start, so an edit during the run makes them
     # stale.
-    return ok(await take_in(env, root, before, reports, own, errors))
+    return ok(await store_reports(env, root, before, reports, own, errors))
 
 
 async def _stamps(env: Env, report: Path) -> dict[Path, object]:

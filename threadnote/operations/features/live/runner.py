@@ -12,7 +12,7 @@ import trio
 from threadnote.effects.live.process import Role, Worker, Workers
 from threadnote.effects.time import Time, move_on_after
 from threadnote.pure.live import machine as m
-from threadnote.pure.live.faults import fault_from_output, fault_of, may_be_anothers
+from threadnote.pure.live.faults import fault_from_output, fault_of, may_be_from_another_test
 from threadnote.pure.live.inputs import ANYTHING
 from threadnote.pure.live.results import Discovery, Result, inputs_for
 from threadnote.pure.live.suite import Fault, Suite, keeps_collection
@@ -30,10 +30,10 @@ _GATHERING_SECONDS = 0.03
 _SIGNALLED = 128
 _ERROR = re.compile(r"error:", re.IGNORECASE)
 
-Said = dict[str, Any]
+WorkerMessage = dict[str, Any]
 
 
-class Running:
+class RunDriver:
     """Drives one run, and turns the workers' output into messages for the state machine.
 
     `tell` delivers a message and returns the effects that it caused.
@@ -59,7 +59,7 @@ class Running:
         self._inputs: list[tuple[str, ...]] = []
         self._current: str | None = None
         self._deadline = inf
-        self._ending: Said | None = None
+        self._ending: WorkerMessage | None = None
 
     async def _scout(self, first: Sequence[str], spare_seconds: float) -> None:
         """Run the tests likeliest to fail in a scout. Errors are left for the main session."""
@@ -85,7 +85,7 @@ class Running:
         # The next save may follow this run's verdict at once, and should find a scout waiting.
         await self._workers.prepare("scout", self._suite.tree, self._suite.libraries)
 
-    async def _take_from_scout(self, batch: list[Said]) -> None:
+    async def _take_from_scout(self, batch: list[WorkerMessage]) -> None:
         for said in batch:
             if said["kind"] == "wrote":
                 await self._tell(m.Wrote(frozenset({said["path"]})))
@@ -116,7 +116,7 @@ class Running:
                     await outdated.close()
             return await self._follow(worker, batch)
 
-    async def _follow(self, worker: Worker, batch: list[Said]) -> tuple[Fault, ...]:
+    async def _follow(self, worker: Worker, batch: list[WorkerMessage]) -> tuple[Fault, ...]:
         self._deadline = self._time.monotonic() + _COLLECTION_SECONDS
         while batch:
             await self._take(worker, batch)
@@ -131,7 +131,9 @@ class Running:
         return await self._conclude(worker)
 
     @asynccontextmanager
-    async def _worker(self, role: Role, **job: Any) -> AsyncIterator[tuple[Worker, list[Said]]]:
+    async def _worker(
+        self, role: Role, **job: Any
+    ) -> AsyncIterator[tuple[Worker, list[WorkerMessage]]]:
         """Yield a worker that has been sent its job, and its first messages.
 
         A worker that was started in advance is replaced if it turns out to be out of date.
@@ -161,8 +163,8 @@ class Running:
         await self._tell(m.Wrote(frozenset(worker.written)))
         await worker.close()
 
-    async def _first_words(self, worker: Worker) -> list[Said]:
-        heard: list[Said] = []
+    async def _first_words(self, worker: Worker) -> list[WorkerMessage]:
+        heard: list[WorkerMessage] = []
         with move_on_after(self._time, _COLLECTION_SECONDS):
             while all(said["kind"] == "wrote" for said in heard):
                 if not (batch := await worker.receive()):
@@ -170,7 +172,7 @@ class Running:
                 heard += batch
         return heard
 
-    async def _take(self, worker: Worker, batch: list[Said]) -> None:
+    async def _take(self, worker: Worker, batch: list[WorkerMessage]) -> None:
         results = []
         for said in batch:
             match said["kind"]:
@@ -192,7 +194,7 @@ class Running:
             if self._ending is None:
                 await trio.sleep(_GATHERING_SECONDS)
 
-    async def _choose(self, worker: Worker, said: Said) -> None:
+    async def _choose(self, worker: Worker, said: WorkerMessage) -> None:
         self._workers.can_wait, self._workers.collecting = said["can_wait"], said["seconds"]
         discovery = Discovery(
             tests=dict(said["tests"]),
@@ -204,7 +206,7 @@ class Running:
         orders = next((each for each in effects if isinstance(each, m.Execute)), m.Execute(()))
         await worker.send(run=orders.node_ids, reserve=orders.reserve, expected=orders.expected)
 
-    def _result(self, said: Said) -> Result:
+    def _result(self, said: WorkerMessage) -> Result:
         fault = fault_of(said["failure"]) if said["failure"] else None
         inputs = self._inputs_of(said) if "inputs" in said else frozenset()
         return Result(
@@ -212,14 +214,14 @@ class Running:
             outcome=said["outcome"],
             seconds=said["seconds"],
             fault=fault,
-            inputs=inputs | {ANYTHING} if fault and may_be_anothers(fault) else inputs,
+            inputs=inputs | {ANYTHING} if fault and may_be_from_another_test(fault) else inputs,
             leaves_state=said.get("left") is not None,
             left=said.get("left") or "",
             closes=tuple(said.get("closes", ())),
             teardown_failed=said.get("teardown_failed", False),
         )
 
-    def _inputs_of(self, said: Said) -> frozenset[str]:
+    def _inputs_of(self, said: WorkerMessage) -> frozenset[str]:
         tree = self._suite.tree
         self._inputs += [inputs_for(k, path, line, tree) for k, path, line in said["new_inputs"]]
         return frozenset(each for number in said["inputs"] for each in self._inputs[number])
@@ -251,12 +253,12 @@ class Running:
         how = f"signal {status - _SIGNALLED}" if status > _SIGNALLED else f"status {status}"
         if self._current is not None:
             return await self._cut_short(worker, f"It ended pytest's process, with {how}.")
-        lines = [line.strip() for line in worker.last_words().splitlines()]
+        lines = [line.strip() for line in worker.log_tail().splitlines()]
         said = next((line for line in reversed(lines) if _ERROR.search(line)), "")
         return await self._cut_short(worker, f"pytest stopped with {how}. {said}".strip())
 
     async def _cut_short(self, worker: Worker, message: str) -> tuple[Fault, ...]:
-        fault = fault_from_output(message, worker.last_words(), str(self._root))
+        fault = fault_from_output(message, worker.log_tail(), str(self._root))
         if self._current is None:
             return (fault,)
         # The test's recorded inputs were lost with the process, so any edit should rerun it.

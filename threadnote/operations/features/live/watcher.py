@@ -12,7 +12,7 @@ from threadnote.effects.live.process import Workers, open_workers
 from threadnote.effects.live.scanning import own_output_files, scan
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.test_results.storage import load_policies, load_suite, save_suite
-from threadnote.operations.features.live.runner import Running
+from threadnote.operations.features.live.runner import RunDriver
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.live import events
 from threadnote.pure.live import machine as m
@@ -224,7 +224,7 @@ class Watcher:
         """Carry out one run, under a lock so that a cancelled run ends before the next begins."""
         with scope:
             async with self._running:
-                run = Running(
+                run = RunDriver(
                     self._env.time,
                     self.root,
                     workers,

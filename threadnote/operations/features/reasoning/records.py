@@ -29,7 +29,7 @@ _GRAPHS_CACHED = 8
 
 
 @frozen(kw_only=True)
-class Filed:
+class GraphRecord:
     """A graph's stored record: its heading, and the summary fields that lists need.
 
     `stamp` changes on every write.
@@ -47,17 +47,17 @@ class Filed:
 
 
 @frozen(kw_only=True)
-class Words:
+class AtomText:
     content: str
     comment: str = ""
     notes: tuple[CitedNote, ...] = ()
     quotes: tuple[str, ...] = ()
 
 
-GRAPHS = Collection("reasoning.graphs", Filed)
+GRAPHS = Collection("reasoning.graphs", GraphRecord)
 AWAITING = Collection("reasoning.awaiting", bool)
 ATOMS = Collection("reasoning.atoms", Atom)
-WORDS = Collection("reasoning.words", Words)
+WORDS = Collection("reasoning.words", AtomText)
 COUNTERS = Collection("reasoning.counters", int)
 
 
@@ -114,7 +114,7 @@ def load(env: Env, tx: Transaction, name: str) -> Graph | None:
     return graph
 
 
-def _with_words(atom: Atom, words: Words | None) -> Atom:
+def _with_words(atom: Atom, words: AtomText | None) -> Atom:
     if words is None:
         return evolve(atom, content=FORGOTTEN, forgotten=True)
     verdict = evolve(atom.verdict, comment=words.comment) if atom.verdict else None
@@ -123,7 +123,7 @@ def _with_words(atom: Atom, words: Words | None) -> Atom:
     )
 
 
-def save(env: Env, tx: Transaction, before: Graph | None, after: Graph) -> Filed:
+def save(env: Env, tx: Transaction, before: Graph | None, after: Graph) -> GraphRecord:
     """Store a graph's changes. `before` must be what `load` returned in this transaction."""
     heading, old = after.heading, before.atoms if before else {}
     first = next(iter(after.atoms), None)
@@ -132,7 +132,7 @@ def save(env: Env, tx: Transaction, before: Graph | None, after: Graph) -> Filed
     for atom in after.atoms.values():
         if old.get(atom.id) is not atom:
             _save_atom(tx, heading, atom, findable=atom.id == first or atom.type in CLAIMS)
-    filed = Filed(
+    filed = GraphRecord(
         heading=heading,
         stamp=env.ids.hex(16),
         atom_count=len(after.atoms),
@@ -155,7 +155,9 @@ def _save_atom(tx: Transaction, heading: Heading, atom: Atom, *, findable: bool)
     tx.records.put(ATOMS, key, evolve(atom, content="", notes=(), quotes=(), verdict=verdict))
     if not atom.forgotten:
         comment = atom.verdict.comment if atom.verdict else ""
-        words = Words(content=atom.content, comment=comment, notes=atom.notes, quotes=atom.quotes)
+        words = AtomText(
+            content=atom.content, comment=comment, notes=atom.notes, quotes=atom.quotes
+        )
         scope = claims_scope(heading.project) if findable else None
         tx.records.put(WORDS, key, words, scope=scope, at=atom.edited_at, about=atom.quotes)
 
@@ -182,7 +184,7 @@ def free_name(tx: Transaction) -> str:
             return name
 
 
-def summary_of(tx: Transaction, filed: Filed) -> GraphSummary:
+def summary_of(tx: Transaction, filed: GraphRecord) -> GraphSummary:
     heading = filed.heading
     words = tx.records.get(WORDS, _prefix(heading.id) + (filed.first_atom or ""))
     first_atom = words.content if words else FORGOTTEN if filed.first_atom else ""

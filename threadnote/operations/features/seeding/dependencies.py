@@ -11,7 +11,7 @@ from threadnote.effects.needs import HasFiles, WritesNotes
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.features.in_use import DEPENDENCIES
 from threadnote.operations.features.seeding.files import chosen_files, read_text
-from threadnote.operations.features.seeding.manifests import Loaded
+from threadnote.operations.features.seeding.manifests import LoadedManifest
 from threadnote.operations.features.seeding.mirror import Mirror, MirrorProblem, Skipped, expire
 from threadnote.operations.notes.write import WriteProblem, write_draft
 from threadnote.pure.fallible import Ok, fallible
@@ -43,7 +43,9 @@ class Graph:
 
 
 @fallible
-async def seed_graph(ok: Ok[MirrorProblem], env: Env, loaded: Loaded, *, dry_run: bool) -> Graph:
+async def seed_graph(
+    ok: Ok[MirrorProblem], env: Env, loaded: LoadedManifest, *, dry_run: bool
+) -> Graph:
     """Find the dependencies between the manifest's projects, and store them unless `dry_run`.
 
     Every project is read, since an edge needs both of its ends.

@@ -57,7 +57,7 @@ ManifestProblem = ManifestMissing | ManifestUnreadable | FileProblem
 
 
 @frozen
-class Loaded:
+class LoadedManifest:
     path: Path
     text: str
     manifest: Manifest
@@ -73,7 +73,7 @@ def manifest_path(env: HasSettings, given: Path | None = None) -> Path:
 
 async def load_manifest(
     env: UsesFiles, given: Path | None = None
-) -> Outcome[Loaded, ManifestProblem]:
+) -> Outcome[LoadedManifest, ManifestProblem]:
     path = manifest_path(env, given)
     data = await env.files.read_bytes(path, manifests.MAX_BYTES)
     if isinstance(data, Failure):
@@ -84,13 +84,15 @@ async def load_manifest(
     read = manifests.read_manifest(text.unwrap())
     if isinstance(read, Failure):
         return Failure(ManifestUnreadable(path, read.failure()))
-    return Success(Loaded(path, text.unwrap(), read.unwrap()))
+    return Success(LoadedManifest(path, text.unwrap(), read.unwrap()))
 
 
-async def load_or_empty(env: UsesFiles, given: Path | None) -> Outcome[Loaded, ManifestProblem]:
+async def load_or_empty(
+    env: UsesFiles, given: Path | None
+) -> Outcome[LoadedManifest, ManifestProblem]:
     loaded, path = await load_manifest(env, given), manifest_path(env, given)
     missing = loaded == Failure(ManifestMissing(path))
-    return Success(Loaded(path, "", Manifest())) if missing else loaded
+    return Success(LoadedManifest(path, "", Manifest())) if missing else loaded
 
 
 @frozen(kw_only=True)

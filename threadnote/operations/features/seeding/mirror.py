@@ -35,7 +35,7 @@ from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
 from threadnote.pure.memory.draft import Draft, Vetted, vet
 from threadnote.pure.memory.note import Authority, Note
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success
 from threadnote.pure.paths import as_unicode
 from threadnote.pure.redaction import redact
@@ -222,7 +222,7 @@ def _stamp_key(mirror: Mirror, uri: str) -> str:
 
 
 def _stamp(mirror: Mirror, stat: FileStat) -> str:
-    return f"{stat.size} {stat.mtime_ns} {stat.ctime_ns} {stat.inode} {mark_of(repr(mirror))}"
+    return f"{stat.size} {stat.mtime_ns} {stat.ctime_ns} {stat.inode} {short_hash(repr(mirror))}"
 
 
 @fallible

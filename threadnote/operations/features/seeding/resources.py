@@ -23,7 +23,7 @@ from threadnote.operations.operation import operation
 from threadnote.operations.project_names import claim_project
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory import limits
-from threadnote.pure.memory.uri import canonical, mark_of
+from threadnote.pure.memory.uri import canonical, short_hash
 from threadnote.pure.outcome import Invalid, Success, invalid
 from threadnote.pure.seeding.addresses import RESOURCES, file_uri, is_resource
 from threadnote.pure.seeding.manifest import uri_of
@@ -100,13 +100,13 @@ def _mirror(env: Env, tx: Transaction, request: AddResource, path: Path, to: str
     if inside and project:
         uri = file_uri(uri_of(project), inside).removesuffix("/.")
     else:
-        folder = f"{RESOURCES}added/{mark_of(f'{project} {path.parent}')}"
+        folder = f"{RESOURCES}added/{short_hash(f'{project} {path.parent}')}"
         uri = file_uri(folder, PurePath(path.name or "root"))
     return Mirror(
         uri=to or uri,
         project=project,
         # Named after the path, so that two folders added to one URI do not drop each other's notes.
-        source=f"resource-{mark_of(str(path))}",
+        source=f"resource-{short_hash(str(path))}",
         authority="canonical_repo" if inside else "external",
         description=request.description.strip(),
     )

@@ -14,7 +14,7 @@ from threadnote.operations.features.seeding.dependencies import Graph, seed_grap
 from threadnote.operations.features.seeding.files import chosen_files
 from threadnote.operations.features.seeding.manifests import (
     DryRun,
-    Loaded,
+    LoadedManifest,
     ManifestPath,
     ManifestProblem,
     load_manifest,
@@ -96,7 +96,7 @@ async def seed(
     return Seeded(folders=tuple(folders), graph=graph, dry_run=dry_run)
 
 
-def _as_spelled_here(tx: Transaction, loaded: Loaded) -> Loaded:
+def _as_spelled_here(tx: Transaction, loaded: LoadedManifest) -> LoadedManifest:
     projects = (evolve(it, name=spelling_of(tx, it.name)) for it in loaded.manifest.projects)
     return evolve(loaded, manifest=evolve(loaded.manifest, projects=tuple(projects)))
 

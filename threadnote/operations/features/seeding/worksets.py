@@ -9,7 +9,7 @@ from threadnote.effects.env import Env
 from threadnote.effects.needs import UsesFiles
 from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.features.seeding.manifests import (
-    Loaded,
+    LoadedManifest,
     ManifestPath,
     ManifestProblem,
     load_manifest,
@@ -116,7 +116,7 @@ async def projects_of(env: UsesFiles, workset: str) -> Outcome[tuple[str, ...], 
 @fallible
 async def _find(
     ok: Ok[WorksetNotFound | ManifestProblem], env: UsesFiles, name: str, manifest: Path | None
-) -> tuple[Loaded, Workset]:
+) -> tuple[LoadedManifest, Workset]:
     loaded = ok(await load_manifest(env, manifest))
     worksets = loaded.manifest.worksets
     for workset in worksets:
@@ -125,7 +125,7 @@ async def _find(
     ok.fail(WorksetNotFound(name, tuple(each.name for each in worksets), loaded.path))
 
 
-def _names(loaded: Loaded, workset: Workset) -> tuple[str, ...]:
+def _names(loaded: LoadedManifest, workset: Workset) -> tuple[str, ...]:
     """List a workset's project names, in the letter case that the manifest's projects use."""
     listed = [project.name for project in loaded.manifest.projects]
     spelled = {name.casefold(): name for name in listed}

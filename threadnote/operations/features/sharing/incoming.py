@@ -14,10 +14,10 @@ from threadnote.operations.features.sharing.state import (
     CONFLICTS,
     SKIPPED,
     TRACKED,
-    Arrival,
     Conflict,
     Sent,
     Team,
+    TeamFile,
     Tracked,
     agreed,
     is_unsent,
@@ -47,7 +47,7 @@ class Importer:
     tx: Transaction
     team: Team
 
-    def take(self, arrival: Arrival) -> Effect | None:
+    def take(self, arrival: TeamFile) -> Effect | None:
         """Import one file. Importing it again changes nothing."""
         arrival, key = self._respelled(arrival), self.team.key(arrival.path)
         self.tx.records.delete(SKIPPED, key)
@@ -66,7 +66,7 @@ class Importer:
         self.tx.records.put(CONFLICTS, key, Conflict(note.id, arrival), about=[note.id])
         return "conflict"
 
-    def _respelled(self, arrival: Arrival) -> Arrival:
+    def _respelled(self, arrival: TeamFile) -> TeamFile:
         return evolve(arrival, said=arrival.said and respelled(self.tx, arrival.said))
 
     def _merged(self, note: Note, tracked: Tracked, theirs: Content) -> Content | None:
@@ -76,7 +76,7 @@ class Importer:
             return theirs if mine.text == theirs.text else None
         return merge(agreed(self.tx, note, tracked.version), mine, theirs)
 
-    def _add(self, arrival: Arrival) -> Effect | None:
+    def _add(self, arrival: TeamFile) -> Effect | None:
         if arrival.fault:
             self.tx.records.put(SKIPPED, self.team.key(arrival.path), arrival.fault)
             return "skipped"
@@ -103,7 +103,7 @@ class Importer:
             then = agreed(self.tx, note, sent.version)
             self.accept(note, file, overlaid(then, content_of(note), said.content))
 
-    def accept(self, note: Note, arrival: Arrival, then: Content | None = None) -> Note:
+    def accept(self, note: Note, arrival: TeamFile, then: Content | None = None) -> Note:
         """Give the note the file's content and track it.
 
         `then` is a local edit to apply on top, which a later sync sends.
@@ -155,7 +155,7 @@ class Importer:
             return revised.unwrap()
         return revise(self.env, self.tx, note, evolve(own, topic=None), "unshared").unwrap()
 
-    def _track(self, note: Note, arrival: Arrival) -> None:
+    def _track(self, note: Note, arrival: TeamFile) -> None:
         tracked = Tracked(
             path=arrival.path,
             note_id=note.id,

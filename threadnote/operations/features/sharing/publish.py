@@ -27,10 +27,10 @@ from threadnote.operations.features.sharing.session import (
 from threadnote.operations.features.sharing.state import (
     CONFLICTS,
     TRACKED,
-    Arrival,
     Message,
     Redact,
     Sent,
+    TeamFile,
     TeamName,
     Tracked,
     conflict_id,
@@ -161,7 +161,7 @@ def _apply_locally(importer: Importer, plan: _Plan) -> _Plan:
     if (note := importer.tx.notes.get(plan.note.id)) is None or note.fixed_uri:
         return plan
     if plan.file:
-        queued = Arrival(plan.path, None, plan.file.said)
+        queued = TeamFile(plan.path, None, plan.file.said)
         importer.settle(Sent(commit="", note_id=note.id, version=plan.note.version, file=queued))
     elif tracked := importer.tx.records.get(TRACKED, importer.team.key(plan.path)):
         revise(importer.env, importer.tx, note, evolve(note, status="superseded"), "published")

@@ -32,9 +32,9 @@ from threadnote.operations.features.sharing.state import (
     SENT,
     TEAMS,
     TRACKED,
-    Arrival,
     Sent,
     Team,
+    TeamFile,
     team_named,
 )
 from threadnote.pure.fallible import Ok, fallible
@@ -222,7 +222,7 @@ class Session:
     @fallible
     async def _arrivals(
         self, ok: Ok[GitProblem], files: Mapping[str, TreeFile | None], sizes: Mapping[str, int]
-    ) -> list[Arrival]:
+    ) -> list[TeamFile]:
         faults = {path: _fault(path, file, sizes) for path, file in files.items() if file}
         readable = {file.blob for path, file in files.items() if file and not faults[path]}
         read = ok(await self.git.read(readable))
@@ -236,7 +236,7 @@ class Session:
         return {blob: decode_anyway(data) for blob, data in ok(await self.git.read(small)).items()}
 
     @fallible
-    async def present(self, ok: Ok[GitProblem], paths: Sequence[str]) -> list[Arrival]:
+    async def present(self, ok: Ok[GitProblem], paths: Sequence[str]) -> list[TeamFile]:
         """Read the given files as of the last pull, skipping those that the team did not have."""
         if self.team.head is None:
             return []
@@ -283,7 +283,7 @@ class Session:
 
 def _record(delivery: Delivery, commit: Commit, importer: Importer) -> None:
     for path, outgoing in delivery.notes.items():
-        note, file = outgoing.note, Arrival(path, commit.blobs.get(path), outgoing.said)
+        note, file = outgoing.note, TeamFile(path, commit.blobs.get(path), outgoing.said)
         # A note that was forgotten meanwhile must leave no record.
         if importer.tx.notes.get(note.id):
             sent = Sent(commit=commit.id, note_id=note.id, version=note.version, file=file)
@@ -299,7 +299,7 @@ def _settle(commit: str | None, importer: Importer) -> None:
     importer.tx.records.delete_under(SENT, importer.team.key())
 
 
-def _import_files(arrivals: Sequence[Arrival], importer: Importer) -> list[Pulled]:
+def _import_files(arrivals: Sequence[TeamFile], importer: Importer) -> list[Pulled]:
     return [
         Pulled(effect, each.path, each.fault, each.said.redacted if each.said else ())
         for each in arrivals
@@ -333,10 +333,10 @@ def _fault(path: str, file: TreeFile, sizes: Mapping[str, int]) -> str | None:
 
 def _arrival(
     path: str, file: TreeFile | None, fault: str | None, data: Mapping[str, bytes]
-) -> Arrival:
+) -> TeamFile:
     if file is None or fault:
-        return Arrival(redact(path)[0], file.blob if file else None, fault=fault)
+        return TeamFile(redact(path)[0], file.blob if file else None, fault=fault)
     read = read_note_file(path, data.get(file.blob, b""))
     if isinstance(read, Failure):
-        return Arrival(path, file.blob, fault=redact(read.failure())[0])
-    return Arrival(path, file.blob, read.unwrap())
+        return TeamFile(path, file.blob, fault=redact(read.failure())[0])
+    return TeamFile(path, file.blob, read.unwrap())

@@ -70,7 +70,7 @@ class Tracked:
 
 
 @frozen
-class Arrival:
+class TeamFile:
     """One file from a team's repository.
 
     `blob` is None if the file was deleted. Otherwise `said` is its parsed content, or `fault` is
@@ -88,7 +88,7 @@ class Conflict:
     """The team's side of a conflict. The local side is the note as it is now."""
 
     note_id: str
-    theirs: Arrival
+    theirs: TeamFile
 
 
 @frozen(kw_only=True)
@@ -98,7 +98,7 @@ class Sent:
     commit: str
     note_id: str
     version: int
-    file: Arrival
+    file: TeamFile
 
 
 @frozen(kw_only=True)

@@ -26,7 +26,7 @@ _MAX_QUERY_CHARS = 2000
 
 
 @frozen(kw_only=True)
-class Advice:
+class ServerHits:
     """The server's hits. `nominations` are stored locally, and `outsiders` only on the server."""
 
     nominations: Sequence[Nomination] = ()
@@ -40,24 +40,24 @@ class _Outage:
     warning: str = ""
 
 
-async def consult(env: Env, query: str, admits: Callable[[Note], bool]) -> Advice:
+async def consult(env: Env, query: str, admits: Callable[[Note], bool]) -> ServerHits:
     """Search the OpenViking server, unless it failed recently.
 
     `admits` is the recall's filter, for notes that our index cannot filter.
     """
     if (server := (await env.store.read(server_in)).value_or(None)) is None:
-        return Advice()
+        return ServerHits()
     outage = env.shared((_Outage, server), _Outage)
     if env.time.monotonic() < outage.until:
-        return Advice(warning=outage.warning)
+        return ServerHits(warning=outage.warning)
     asked = redact(query)[0][:_MAX_QUERY_CHARS]
     found = await client_for(env, server).find(asked, limit=_HITS, timeout=PATIENCE_SECONDS)
     if isinstance(found, Failure):
         outage.until = env.time.monotonic() + REST_SECONDS
         outage.warning = f"OpenViking was left out of this search. {found.failure()}"
-        return Advice(warning=outage.warning)
+        return ServerHits(warning=outage.warning)
     advice = await env.store.read(lambda tx: _classify(env, tx, server, found.unwrap(), admits))
-    return advice.value_or(Advice())
+    return advice.value_or(ServerHits())
 
 
 def _classify(
@@ -66,7 +66,7 @@ def _classify(
     server: Server,
     hits: Sequence[Found],
     admits: Callable[[Note], bool],
-) -> Advice:
+) -> ServerHits:
     nominations, outsiders = [], []
     for hit in {each.uri: each for each in hits}.values():
         # If our note is archived or forgotten, recall drops it: the server's copy stays hidden.
@@ -78,7 +78,7 @@ def _classify(
                 nominations += [nomination(copy.id, hit.score) for copy in copies]
             elif admits(note):
                 outsiders.append((note, hit.score))
-    return Advice(nominations=nominations, outsiders=outsiders)
+    return ServerHits(nominations=nominations, outsiders=outsiders)
 
 
 async def read_outside(env: Env, ref: str) -> Note | None:

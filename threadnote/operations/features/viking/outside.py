@@ -5,7 +5,7 @@ from functools import partial
 from attrs import evolve
 
 from threadnote.effects.env import Env
-from threadnote.operations.features.viking.lookup import Advice, consult
+from threadnote.operations.features.viking.lookup import ServerHits, consult
 from threadnote.operations.search.candidates import Candidates, Search
 from threadnote.pure.memory.draft import tidy_name
 from threadnote.pure.memory.note import Note
@@ -15,16 +15,16 @@ from threadnote.pure.viking.ranking import with_outsiders
 _ELSEWHERE = "only OpenViking has this; `threadnote viking pull` copies it here"
 
 
-async def ask_server(env: Env, search: Search, found: Candidates) -> Advice:
+async def ask_server(env: Env, search: Search, found: Candidates) -> ServerHits:
     """The server's hits for a search; or only a warning, if it is down."""
     request = search.request
     # The server has no history and searches only by meaning, so it cannot serve these queries.
     if request.as_of or request.mode == "lexical" or not found.query.words:
-        return Advice()
+        return ServerHits()
     return await consult(env, request.query, partial(_admits, search, found))
 
 
-def with_server_notes(found: Candidates, advice: Advice) -> Candidates:
+def with_server_notes(found: Candidates, advice: ServerHits) -> Candidates:
     """Add the notes that only the server has to the candidates."""
     if not advice.outsiders:
         return found

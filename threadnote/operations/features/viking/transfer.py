@@ -27,7 +27,7 @@ from threadnote.pure.memory.draft import Name, tidy_name, vet
 from threadnote.pure.memory.note import Note
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, invalid, mapped
 from threadnote.pure.shape import Spec
-from threadnote.pure.sharing.content import content_of, travelling, with_content
+from threadnote.pure.sharing.content import content_of, shareable_citation, with_content
 from threadnote.pure.viking.memories import draft_of, read_memory
 from threadnote.pure.viking.server import Server, is_viking_uri
 
@@ -122,7 +122,7 @@ async def _write(
 
 
 def _file(note: Note) -> str:
-    portable = evolve(note, cites=tuple(map(travelling, note.cites)))
+    portable = evolve(note, cites=tuple(map(shareable_citation, note.cites)))
     return write_memory_file(portable, omit=["external_id"])
 
 

@@ -44,7 +44,7 @@ from threadnote.pure.workflow.run import (
     Run,
     RunError,
     Status,
-    kills_workers,
+    has_too_many_tries,
 )
 from threadnote.pure.workflow.secrecy import body_of, masked
 from threadnote.pure.workflow.snapshot import Snapshot, latest_snapshot, past_snapshot
@@ -129,7 +129,7 @@ class Driver:
         while (name := self._step.next if self._step else run.start) is not None:
             if self._ctx.version >= run.max_steps:
                 ok.fail(StepLimitReached(run.max_steps, name))
-            if kills_workers(run):
+            if has_too_many_tries(run):
                 ok.fail(WorkersLost(MOST_TRIES, name))
             # In memory a step may never wait, and other tasks must still get their turn.
             if self._ctx.version % _STEPS_BETWEEN_YIELDS == 0:

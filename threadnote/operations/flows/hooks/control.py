@@ -8,7 +8,13 @@ from attrs import field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import Cwd, Project, as_optional_path
-from threadnote.operations.flows.hooks.sessions import LOG, SWITCHED_OFF, Said, are_off, log_of
+from threadnote.operations.flows.hooks.sessions import (
+    LOG,
+    SWITCHED_OFF,
+    HookLogEntry,
+    are_off,
+    log_of,
+)
 from threadnote.operations.flows.hooks.turn_end import ASKING_OFF
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import claim_project, project_of
@@ -108,7 +114,7 @@ class HooksLog:
     project: str | None
     on: bool
     session: str | None
-    said: tuple[Said, ...]
+    said: tuple[HookLogEntry, ...]
     characters: int
     others: tuple[str, ...]
 

@@ -10,7 +10,7 @@ from threadnote.effects.files import FileKind, FileStat
 from threadnote.operations.doubt.judge import judge_notes
 from threadnote.operations.doubt.shown import remember_shown
 from threadnote.operations.flows.cued import from_root
-from threadnote.operations.flows.hooks.exchange import Exchange
+from threadnote.operations.flows.hooks.exchange import HookReply
 from threadnote.operations.search.cue_index import cues_in
 from threadnote.pure.cues.commands import only_looks
 from threadnote.pure.cues.shell import commands_in
@@ -31,7 +31,7 @@ _SETTLE = "settle_context takes each as still_true, corrected or retired."
 
 
 @fallible
-async def warn_of_edits(ok: Ok[Problem], exchange: Exchange) -> None:
+async def warn_of_edits(ok: Ok[Problem], exchange: HookReply) -> None:
     """Warn of the notes that changed files put in doubt.
 
     A file stays queued until its warnings have been delivered, so a late warning is not lost.
@@ -82,7 +82,7 @@ def _is_news(told: Collection[str], note: Note, judgement: Judgement) -> bool:
 
 
 async def _changed(
-    exchange: Exchange, paths: Collection[str], edited: Collection[str]
+    exchange: HookReply, paths: Collection[str], edited: Collection[str]
 ) -> dict[str, FileStat | None]:
     """Return the files that were edited, or that differ from when they were last examined."""
     env, examined = exchange.env, exchange.state.examined
@@ -102,7 +102,7 @@ async def _changed(
 
 @fallible
 async def _doubted(
-    ok: Ok[Problem], exchange: Exchange, ids: Collection[str], changed: Mapping[str, object]
+    ok: Ok[Problem], exchange: HookReply, ids: Collection[str], changed: Mapping[str, object]
 ) -> list[tuple[Note, Judgement]]:
     """Return the notes that are in doubt because of the changed files, most doubtful first."""
     env = exchange.env

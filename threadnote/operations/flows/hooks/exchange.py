@@ -10,7 +10,7 @@ from attrs import define, field
 from threadnote.effects.env import Env
 from threadnote.effects.files import FileStat
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.flows.hooks.sessions import start_again, tell
+from threadnote.operations.flows.hooks.sessions import reset_told, tell
 from threadnote.pure.hooks.context import MAX_NOTES, CuedNote, Section, context_of
 from threadnote.pure.hooks.events import Event, Moment
 from threadnote.pure.outcome import Outcome
@@ -65,7 +65,7 @@ def state_of(env: Env, agent: str) -> AgentState:
 
 
 @define
-class Exchange:
+class HookReply:
     """A hook call and its answer so far. Additions count as told only once they are delivered.
 
     `on_delivery` are further store writes to make after delivery.
@@ -113,12 +113,12 @@ class Exchange:
         self.keys |= set(keys) - self.told
         self.state.claimed |= self.keys
 
-    async def start_again(self, *, rules_due: bool) -> Outcome[object, StoreProblem]:
+    async def reset_told(self, *, rules_due: bool) -> Outcome[object, StoreProblem]:
         """Forget what the agent has been told, because its context is now empty."""
         due = {RULES_DUE} if rules_due else set()
 
         def write(tx: Transaction) -> Outcome[object, StoreProblem]:
-            start_again(tx, self.call.agent)
+            reset_told(tx, self.call.agent)
             return tell(tx, self.call.agent, due, self.env.time.now())
 
         self.state.claimed.clear()

@@ -11,11 +11,11 @@ from attrs import frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.flows.hooks.exchange import Call, Exchange
+from threadnote.operations.flows.hooks.exchange import Call, HookReply
 from threadnote.operations.flows.hooks.sessions import tell
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.hooks.events import GEMINI_SUBAGENT_TOOL
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.outcome import Problem, Success
 
 
@@ -36,7 +36,7 @@ async def with_agent_named(ok: Ok[StoreProblem], env: Env, call: Call) -> Call:
     """Return the call with its subagent's name filled in, if it comes from a Gemini subagent."""
     if call.client != "gemini":
         return call
-    key = mark_of(call.session)
+    key = short_hash(call.session)
 
     def write(tx: Transaction) -> Success[Delegation | None]:
         if after := _after(env, call, tx.records.get(DELEGATIONS, key)):
@@ -68,7 +68,7 @@ def _ends_one(call: Call) -> bool:
 
 
 @fallible
-async def notice_compaction(ok: Ok[Problem], exchange: Exchange) -> None:
+async def notice_compaction(ok: Ok[Problem], exchange: HookReply) -> None:
     """Reset what the agent was told if Gemini's transcript, the only sign, shows a compaction."""
     env, call, state = exchange.env, exchange.call, exchange.state
     if call.client != "gemini" or call.event.agent or not call.event.transcript:
@@ -81,4 +81,4 @@ async def notice_compaction(ok: Ok[Problem], exchange: Exchange) -> None:
     if ids := compactions_in(added):
         known, now = f"compactions {call.session}", env.time.now()
         if ok(await env.store.write(lambda tx: tell(tx, known, ids, now))):
-            ok(await exchange.start_again(rules_due=True))
+            ok(await exchange.reset_told(rules_due=True))

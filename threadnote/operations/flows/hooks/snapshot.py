@@ -24,7 +24,7 @@ from threadnote.pure.handoff.text import (
 )
 from threadnote.pure.handoff.transcript import progress_in, requests_in
 from threadnote.pure.memory import limits
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.outcome import Failure, Success
 from threadnote.pure.shape import Spec
 
@@ -70,7 +70,7 @@ async def _store(
             tx.notes.erase(*surplus)
         # Other programs look for the unsuffixed topic, so it is used whenever it is free.
         is_taken = any(note.topic == SNAPSHOT_TOPIC for note in known[: MAX_SNAPSHOTS - 1])
-        own_topic = f"{SNAPSHOT_TOPIC}-{mark_of(request.session or '')}"
+        own_topic = f"{SNAPSHOT_TOPIC}-{short_hash(request.session or '')}"
         return Success(own_topic if is_taken else SNAPSHOT_TOPIC)
 
     topic = ok(await env.store.write(make_room))

@@ -15,14 +15,14 @@ from threadnote.effects.repository import checked_out_commit
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.operations.flows.cued import from_root
-from threadnote.operations.flows.hooks.exchange import Exchange
+from threadnote.operations.flows.hooks.exchange import HookReply
 from threadnote.operations.flows.hooks.sessions import TRANSCRIPTS
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.hooks.lessons import is_correction
 from threadnote.pure.hooks.turn import Turn, resumed, with_command, with_edits
 from threadnote.pure.memory.note import Note
-from threadnote.pure.memory.summary import Judgement, seen_of
-from threadnote.pure.memory.uri import mark_of
+from threadnote.pure.memory.summary import Judgement, judged_fingerprint
+from threadnote.pure.memory.uri import short_hash
 from threadnote.pure.outcome import Outcome, Problem, Success
 
 MAX_REQUESTS = 10
@@ -41,9 +41,9 @@ ASKING_OFF = Collection("local.hooks.asking_off", bool)
 
 
 @fallible
-async def follow_turn(ok: Ok[Problem], exchange: Exchange, now: datetime) -> None:
+async def follow_turn(ok: Ok[Problem], exchange: HookReply, now: datetime) -> None:
     """Update the stored turn with an event that was received at `now`."""
-    env, call, key = exchange.env, exchange.call, mark_of(exchange.call.session)
+    env, call, key = exchange.env, exchange.call, short_hash(exchange.call.session)
     is_prompt = call.moment in ("start", "prompt") and not call.event.agent
     if not is_prompt and call.moment not in ("tool", "failure"):
         return
@@ -63,7 +63,7 @@ async def follow_turn(ok: Ok[Problem], exchange: Exchange, now: datetime) -> Non
         ok(await env.store.write(write))
 
 
-async def _left_over(exchange: Exchange, turn: Turn | None) -> Outcome[list[str], Problem]:
+async def _left_over(exchange: HookReply, turn: Turn | None) -> Outcome[list[str], Problem]:
     """List the files changed by the commands of a turn that never ended, as after an interrupt."""
     if turn is None or turn.wrote_until is None:
         return Success([])
@@ -73,7 +73,7 @@ async def _left_over(exchange: Exchange, turn: Turn | None) -> Outcome[list[str]
 
 
 def _after_prompt(
-    exchange: Exchange, now: datetime, changed: Sequence[str], turn: Turn | None
+    exchange: HookReply, now: datetime, changed: Sequence[str], turn: Turn | None
 ) -> Turn:
     turn = resumed(turn or Turn(began=now), changed, now)
     was_corrected = turn.was_corrected or is_correction(exchange.call.event.prompt)
@@ -81,7 +81,7 @@ def _after_prompt(
     return evolve(turn, head=head, was_corrected=was_corrected)
 
 
-def _after_tool(exchange: Exchange, now: datetime, turn: Turn | None) -> Turn:
+def _after_tool(exchange: HookReply, now: datetime, turn: Turn | None) -> Turn:
     env, event = exchange.env, exchange.call.event
     turn = turn or Turn(began=now - _UNSEEN_START)
     if event.has_remembered:
@@ -104,7 +104,7 @@ def _head(env: Env) -> str | None:
 
 
 @fallible
-async def ask_at_turn_end(ok: Ok[Problem], exchange: Exchange) -> None:
+async def ask_at_turn_end(ok: Ok[Problem], exchange: HookReply) -> None:
     """Ask the agent, if needed, to settle notes or store a lesson before it ends its turn.
 
     A request that is not delivered is made again later.
@@ -114,7 +114,7 @@ async def ask_at_turn_end(ok: Ok[Problem], exchange: Exchange) -> None:
     from threadnote.pure.briefing.brief import mention
     from threadnote.pure.briefing.request import MAX_TO_SETTLE, request_for
 
-    env, event, key = exchange.env, exchange.call.event, mark_of(exchange.call.session)
+    env, event, key = exchange.env, exchange.call.event, short_hash(exchange.call.session)
 
     def read(tx: Transaction) -> tuple[Turn | None, bool]:
         is_spent = (tx.records.get(REQUESTS, key) or 0) >= MAX_REQUESTS
@@ -144,7 +144,9 @@ async def ask_at_turn_end(ok: Ok[Problem], exchange: Exchange) -> None:
 def _asked_before(judged: Sequence[tuple[Note, Judgement]], tx: Transaction) -> set[str]:
     """Return the ids of the notes already put to any agent with the same text and code as now."""
     states = tx.records.get_many(ASKED, [note.id for note, _ in judged])
-    return {note.id for note, it in judged if seen_of(note, it) in states.get(note.id, ())}
+    return {
+        note.id for note, it in judged if judged_fingerprint(note, it) in states.get(note.id, ())
+    }
 
 
 def _record_request(
@@ -153,5 +155,5 @@ def _record_request(
     tx.records.put(REQUESTS, session, (tx.records.get(REQUESTS, session) or 0) + 1, at=now)
     existing = tx.notes.get_many(note.id for note, _ in judged)
     for note, judgement in (each for each in judged if each[0].id in existing):
-        states = [*(tx.records.get(ASKED, note.id) or ()), seen_of(note, judgement)]
+        states = [*(tx.records.get(ASKED, note.id) or ()), judged_fingerprint(note, judgement)]
         tx.records.put(ASKED, note.id, states[-_STATES_KEPT:], about=[note.id])

@@ -13,10 +13,10 @@ from threadnote.pure.doubt.tree import Tree
 from threadnote.pure.lint.cases import (
     Question,
     can_be_false,
+    case_fingerprint,
     case_for,
     evidence_of,
     expect_question,
-    mark_of,
     question_of,
 )
 from threadnote.pure.memory.summary import DOUBTED
@@ -133,7 +133,7 @@ def _opened(
     evidence = evidence_of(question, judged.findings, then, now)
     if not evidence.changes:
         return None
-    mark = mark_of(question, evidence)
+    mark = case_fingerprint(question, evidence)
     return OpenStatement(
         judged, mark, case_for(question, evidence, now) if needs_case(mark) else ""
     )

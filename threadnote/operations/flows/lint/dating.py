@@ -13,7 +13,7 @@ from threadnote.pure.formats.text import decode_anyway
 from threadnote.pure.lint.dating import (
     WORK_TREE,
     Commit,
-    Trace,
+    HistoryWalk,
     Version,
     Wording,
     pathspecs_for,
@@ -76,7 +76,7 @@ async def _dates(
     log = ok(await git.run(*_LOG, "HEAD", "--", *pathspecs_for(documents), seconds=HISTORY_SECONDS))
     edited = await git.changed_since("HEAD") or {}
     commits = with_work_tree(read_log(log.decode(errors="replace")), documents, edited)
-    trace = Trace(commits, wordings)
+    trace = HistoryWalk(commits, wordings)
     for at in range(0, len(commits), _COMMITS_AT_ONCE):
         batch = commits[at : at + _COMMITS_AT_ONCE]
         blobs = await git.blobs(sorted(trace.blobs_for(batch)), MAX_MARKDOWN_BYTES)
@@ -89,7 +89,9 @@ async def _dates(
     }
 
 
-def _pass_through(trace: Trace, commits: Sequence[Commit], blobs: Mapping[str, bytes]) -> None:
+def _pass_through(
+    trace: HistoryWalk, commits: Sequence[Commit], blobs: Mapping[str, bytes]
+) -> None:
     versions = {blob: Version(decode_anyway(data)) for blob, data in blobs.items()}
     for commit in commits:
         trace.pass_through(commit, versions)

@@ -44,7 +44,7 @@ def merge_note(
         return "differing", last
     steps = [(each.note, each.action, each.by) for each in history[len(ours) :]]
     if placed != last:
-        placed = revision.succeeding(last, placed, env.time.now())
+        placed = revision.as_next_version(last, placed, env.time.now())
         steps.append((placed, "imported", env.settings.author))
     write_history(tx, ours[-1] if ours else None, steps)
     return ("archived" if placed.status != last.status else "updated" if ours else "added"), placed

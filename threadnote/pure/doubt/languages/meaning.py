@@ -19,7 +19,7 @@ _WHOLE = ("string_literal", "character_literal", "interpolation_format_clause")
 _CLOSERS = (")", "]", "}", ">")
 
 
-def spelled(nodes: Sequence[Node], grammar: Grammar) -> str:
+def normalised(nodes: Sequence[Node], grammar: Grammar) -> str:
     words: list[str] = []
     pending: list[Node | str] = list(reversed(nodes))
     while pending:

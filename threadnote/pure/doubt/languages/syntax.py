@@ -10,7 +10,7 @@ from tree_sitter import Language, Node, Parser
 from threadnote.pure.code.outline import Definition, Outline, PartialOutline
 from threadnote.pure.doubt.facts import MAX_VALUE, DefinitionKind, Facts, Symbol, Value
 from threadnote.pure.doubt.languages.grammar import Grammar, Sets, text_of
-from threadnote.pure.doubt.languages.meaning import is_comment, spelled
+from threadnote.pure.doubt.languages.meaning import is_comment, normalised
 
 _PREFIXES = ("attribute_item", "decorator")
 _ARGUMENT_LISTS = ("argument", "call_suffix", "literal_value", "field_initializer_list")
@@ -34,7 +34,7 @@ def grammar_outline(text: str, grammar: Grammar) -> Outline:
     for place in _places(root, grammar):
         for name in place.names:
             nodes = _extent(place.node, grammar)
-            found = Definition(*_lines(nodes), partial(spelled, nodes, grammar))
+            found = Definition(*_lines(nodes), partial(normalised, nodes, grammar))
             outline.setdefault(place.scope + name, []).append(found)
     return outline
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from threadnote.pure.doubt.claims import DependsOn
 from threadnote.pure.doubt.claims.kinds import OWN_VERSION
-from threadnote.pure.doubt.file import whole
+from threadnote.pure.doubt.file import whole_word_pattern
 from threadnote.pure.doubt.findings import Finding, Support
 from threadnote.pure.doubt.project import dependencies_of, versions_of
 from threadnote.pure.doubt.roles import is_shell_script, role_of
@@ -149,7 +149,9 @@ def _is_used(claim: DependsOn, tree: Tree, most_files: int | None = None) -> boo
     having = (it for it in tree.having_words(name) if not it.endswith("ignore"))
     paths = [it for it in having if role_of(it) in roles][:most_files]
     # A list of files to skip may still have `biome.json`, which is no use of Biome.
-    used = re.compile(rf"{whole(name).pattern}(?!\.(?:json|ya?ml|toml|lock))", re.ASCII)
+    used = re.compile(
+        rf"{whole_word_pattern(name).pattern}(?!\.(?:json|ya?ml|toml|lock))", re.ASCII
+    )
     files = filter(None, map(tree.file, paths))
     return any(name in file.text and used.search(file.code) for file in files)
 

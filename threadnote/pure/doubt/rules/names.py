@@ -8,7 +8,7 @@ from threadnote.pure.code.outline import digest
 from threadnote.pure.doubt.claims import Absent, Defines, Takes
 from threadnote.pure.doubt.claims.names import is_identifier
 from threadnote.pure.doubt.facts import Symbol
-from threadnote.pure.doubt.file import File, whole
+from threadnote.pure.doubt.file import File, whole_word_pattern
 from threadnote.pure.doubt.findings import Finding, Support
 from threadnote.pure.doubt.quantities import name_parts
 from threadnote.pure.doubt.roles import is_shell_script, role_of
@@ -239,7 +239,7 @@ def _is_distinct(name: str) -> bool:
 
 def _has_unqualified(name: str, file: File) -> bool:
     """Whether a file's code has a name unqualified: `Logger`, and not only `slog.Logger`."""
-    found = whole(name).finditer(file.code) if name in file.text else ()
+    found = whole_word_pattern(name).finditer(file.code) if name in file.text else ()
     return any(not file.code.endswith((".", "::"), 0, it.start()) for it in found)
 
 
@@ -341,7 +341,9 @@ def _alike(file: File, symbol: Symbol) -> Iterator[Symbol]:
 
 def _body(file: File, symbol: Symbol) -> str:
     """Hash a definition without its name. Returns "" if it is too short to be distinctive."""
-    text = whole(symbol.leaf).sub("", "\n".join(file.lines[symbol.start - 1 : symbol.end]))
+    text = whole_word_pattern(symbol.leaf).sub(
+        "", "\n".join(file.lines[symbol.start - 1 : symbol.end])
+    )
     is_plain = len(re.findall(r"\w++", text)) < _FEWEST_WORDS
     return "" if is_plain else digest("".join(text.split()).encode(errors="replace"))
 
@@ -365,7 +367,8 @@ def _signatures(callee: str, tree: Tree) -> Iterator[tuple[File, Symbol]]:
     paths = [it for it in tree.mentioning(callee) if role_of(it) == "code"]
     for file in tree.files(paths[:_MOST_FILES]):
         if any(
-            file.text.endswith(_OPENINGS, 0, it.start()) for it in whole(callee).finditer(file.text)
+            file.text.endswith(_OPENINGS, 0, it.start())
+            for it in whole_word_pattern(callee).finditer(file.text)
         ):
             for name in (callee, *(f"{callee}.{it}" for it in _CONSTRUCTORS)):
                 yield from ((file, it) for it in file.defining(name) if it.kind == "function")

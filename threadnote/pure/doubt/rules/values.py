@@ -13,7 +13,7 @@ from typing import NamedTuple
 from threadnote.pure.doubt.claims import HasValue
 from threadnote.pure.doubt.claims.values import SAME_MEANING
 from threadnote.pure.doubt.facts import Value
-from threadnote.pure.doubt.file import File, whole
+from threadnote.pure.doubt.file import File, whole_word_pattern
 from threadnote.pure.doubt.findings import Finding, Support
 from threadnote.pure.doubt.quantities import UNITS, Quantity, agree, fold, name_parts
 from threadnote.pure.doubt.roles import role_of
@@ -83,7 +83,7 @@ def check(claim: HasValue, was: Support | None, tree: Tree, folder: str) -> Find
     if any(_agrees(claim, it) for it in others):
         return None
     # `limit=limit` only passes the setting along.
-    same = [it for it in same if not whole(it.value.name).search(it.value.source)]
+    same = [it for it in same if not whole_word_pattern(it.value.name).search(it.value.source)]
     # The setting has gone or is now computed, so its value cannot be shown.
     if not same or any(_agrees(claim, it) is None for it in same):
         return finding("support-changed", claim, was.name.rpartition(".")[2], was.path)

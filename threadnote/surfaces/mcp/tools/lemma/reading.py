@@ -14,7 +14,7 @@ from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import Fragment
 from threadnote.pure.memory.problems import NoteNotFound
-from threadnote.pure.memory.summary import marked
+from threadnote.pure.memory.summary import origin_prefix
 from threadnote.pure.outcome import Problem, Success
 from threadnote.pure.shape import Spec
 from threadnote.surfaces.mcp.tool import Argument, Connection, Reply, forwarding, respelled
@@ -52,7 +52,7 @@ def line(note: Fragment) -> str:
     repeats = note.title.rstrip("…") in note.description
     said = note.description if repeats else f"{note.title} — {note.description}"
     about = f"{note.type}, {note.project or 'global'}, {note.confidence:.2f}"
-    return f"[{note.id}] {marked(note)}{said} ({about})"
+    return f"[{note.id}] {origin_prefix(note)}{said} ({about})"
 
 
 def _found_entry(found: Found) -> dict[str, Any]:
@@ -179,7 +179,7 @@ def _whole_text(studied: StudiedNote, whole: dict[str, Any]) -> str:
     note, cut = studied.note, whole["cut_at"]
     about = f"{note.type}, {note.project or 'global'}, confidence {note.confidence:.2f}"
     lines = [
-        f"[{note.id}] {marked(note)}{note.title} ({about})",
+        f"[{note.id}] {origin_prefix(note)}{note.title} ({about})",
         whole["fragment"],
         cut and f"Cut at {cut} of {len(studied.text)} characters: read on with offset={cut}.",
         *(f"Warning: {warning}" for warning in studied.warnings),
