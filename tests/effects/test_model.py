@@ -52,3 +52,9 @@ async def test_settings_that_a_model_refuses_are_left_out():
     with serving(script) as server:
         reply = await ChatModel(LiveHttp(), Provider(url=server.url, model="m")).complete(PROMPT)
     assert "True" in reply.unwrap()
+
+
+async def test_a_refusal_keeps_the_wait_that_the_provider_asks_for(http):
+    http.on(URL, status=429, text="Slow down", headers={"retry-after": "7"})
+    failure = (await ChatModel(http, Provider(url=URL, model="m")).complete(PROMPT)).failure()
+    assert (failure.status, failure.retry_after) == (429, 7)

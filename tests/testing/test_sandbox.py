@@ -1,4 +1,5 @@
 import asyncio
+import inspect
 import subprocess
 import sys
 from itertools import count
@@ -8,10 +9,11 @@ import pytest
 import trio
 
 from threadnote import Failure, Success, ThreadnoteError
-from threadnote.effects.files import DiskFull
+from threadnote.effects.files import DiskFull, Files
 from threadnote.effects.time import TimedOut, within
 from threadnote.testing import Interrupted, Sandbox, cancelled_at
 from threadnote.testing.contracts import FilesContract
+from threadnote.testing.faults import _FaultProxy
 from threadnote.workflow import Graph, Manager
 
 
@@ -146,3 +148,15 @@ def test_the_kit_needs_neither_hypothesis_nor_pytest():
         "with Sandbox().open_sync() as tn: tn.remember('a')"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+async def test_a_file_is_read_from_an_offset(tn):
+    await tn.env.files.write_bytes(Path("/log"), b"abcdef")
+    async with tn.env.files.open_reader(Path("/log"), start=4) as opened:
+        assert await opened.unwrap().read() == Success(b"ef")
+
+
+def test_the_fault_proxy_takes_the_arguments_of_the_methods_that_it_spells_out():
+    for name in (it for it in vars(_FaultProxy) if not it.startswith("_")):
+        ours, theirs = (inspect.signature(getattr(it, name)) for it in (_FaultProxy, Files))
+        assert ours.parameters == theirs.parameters

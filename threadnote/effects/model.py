@@ -130,10 +130,10 @@ class ChatModel:
             follow_redirects=False,
         )
         match answer:
-            case Failure(BadStatus(status=status, excerpt=said)):
+            case Failure(BadStatus(status=status, excerpt=said, retry_after=wait)):
                 # Some providers quote the key that they refuse.
                 said = redact(said.replace(key, "[key]") if key else said)[0]
-                return Failure(BadStatus(url, status, said))
+                return Failure(BadStatus(url, status, said, wait))
             case Failure():
                 return answer
             case Success(completion):

@@ -230,15 +230,15 @@ class _FaultProxy:
         answers = await self._through("stat_many", Path(), lambda: self._inner.stat_many(asked))
         return (answers,) * len(asked) if isinstance(answers, Failure) else answers
 
-    def open_reader(self, path: Path) -> Any:
-        return self._opened("open_reader", path)
+    def open_reader(self, path: Path, *, start: int = 0) -> Any:
+        return self._opened("open_reader", path, start=start)
 
     def open_writer(self, path: Path, *, in_place: bool = False) -> Any:
         return self._opened("open_writer", path, in_place=in_place)
 
     @asynccontextmanager
     async def _opened(
-        self, method: str, path: Path, **options: bool
+        self, method: str, path: Path, **options: object
     ) -> AsyncIterator[Outcome[Any, FileProblem]]:
         if refused := await self._through(method, path, trio.lowlevel.checkpoint):
             yield refused

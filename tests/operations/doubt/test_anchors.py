@@ -382,3 +382,9 @@ def test_a_cited_folder_is_its_list_of_files(sync, shop):
     shutil.rmtree(shop / "src/cart")
     read = sync.read(note.id, cwd=shop)
     assert (read.evidence_state, read.doubt >= 0.5) == ("missing", True)
+
+
+def test_as_many_notes_as_can_be_confirmed_can_be_given_as_seen(sync, shop):
+    note = sync.remember(RETRIES, cwd=shop).id
+    seen = [sync.read(note, cwd=shop).seen] * 201
+    assert sync.confirm(note, others=[note] * 200, seen=seen, cwd=shop).id == note

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.git import make_repository
+from tests.support.git import make_repository, write
+from tests.support.mcp import embedded_agent
 
 TRACES = [
     "Traceback (most recent call last):\n"
@@ -50,3 +51,17 @@ def test_a_long_note_is_ranked_by_its_best_section(sync):
 def test_a_description_is_searched(sync):
     note = sync.remember("Send a request key.", description="Retries must be idempotent")
     assert sync.recall("idempotent").results[0].id == note.id
+
+
+@pytest.mark.parametrize("sent", [{}, {"callerCwd": "."}, {"callerCwd": "src"}])
+async def test_an_agents_edits_are_found_from_the_connections_folder(tn, tmp_path, sent):
+    shop = make_repository(tmp_path / "shop", {"a.py": "", "b.py": ""})
+    ids = {}
+    for name in "ab":
+        note = await tn.remember(f"Retries back off in {name}", files=[f"{name}.py"], cwd=shop)
+        ids[name] = note.unwrap().id
+    async with embedded_agent(tn, cwd=shop) as agent:
+        for edited, other in ("ab", "ba"):
+            write(shop, {f"{edited}.py": "x = 1\n", f"{other}.py": ""})
+            found = await agent.call("recall_context", query="retries back off", **sent)
+            assert (found["project"], found["results"][0]["id"]) == ("shop", ids[edited])

@@ -90,7 +90,10 @@ class Confirm:
     reason: Annotated[str, Spec("Why they still hold.", maximum=MAX_REASON)] = ""
     seen: Annotated[
         Sequence[Annotated[str, Spec(maximum=100)]],
-        Spec("Each note's `seen` from check; by default, the last shown.", maximum=MAX_CONFIRMED),
+        # One for `ref`, and one for each of `others`.
+        Spec(
+            "Each note's `seen` from check; by default, the last shown.", maximum=1 + MAX_CONFIRMED
+        ),
     ] = ()
     undo: Annotated[
         bool, Spec("Take back the last confirmation; with seen, only where it is one of those.")

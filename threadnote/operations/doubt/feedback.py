@@ -130,10 +130,7 @@ class Marked:
 async def feedback_on(
     env: Env, request: FeedbackOn
 ) -> Outcome[Marked, NoteNotFound | StoreProblem]:
-    """Say whether a note is pinned, and whether it stands marked as wrong.
-
-    $ threadnote brief
-    """
+    """Say whether a note is pinned, and whether it stands marked as wrong."""
 
     def look(tx: Transaction) -> Outcome[Marked, NoteNotFound]:
         if (note := tx.notes.find(request.ref)) is None:

@@ -107,12 +107,18 @@ class Tool:
     async def call(self, ok: Ok[Problem], connection: Connection, sent: Mapping[str, Any]) -> Reply:
         """Call the tool, after repairing loosely written arguments and decoding them strictly."""
         shapes = {each.name: each.shape for each in fields_of(self.arguments)}
-        named = self.meant(sent)
+        named = _with_whole_folders(self.meant(sent), connection.cwd)
         if self.supply:
             named = {**await self.supply(connection, named), **named}
         repaired = {k: loosen(shapes[k], v) if k in shapes else v for k, v in named.items()}
         arguments: Outcome[Any, Invalid] = decode(self.arguments, repaired)
         return ok(await self.handle(connection, ok(arguments)))
+
+
+def _with_whole_folders(sent: dict[str, Any], cwd: Path | None) -> dict[str, Any]:
+    """Resolve a relative working folder against the connection's, which the process may not share."""
+    named = {name: sent[name] for name in ("callerCwd", "cwd") if isinstance(sent.get(name), str)}
+    return sent | {k: str(cwd / v) for k, v in named.items() if cwd and not v.startswith("~")}
 
 
 @frozen

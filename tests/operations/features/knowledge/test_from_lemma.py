@@ -335,3 +335,15 @@ async def test_a_wrong_folder_or_a_damaged_database_is_refused(tn, lemma):
     assert (await tn.migrate(lemma, from_="lemma")).failure().code == "not_a_lemma_home"
     (lemma / "lemma.db").write_bytes(b"not a database" * 100)
     assert (await tn.migrate(lemma, from_="lemma")).failure().code == "database_unreadable"
+
+
+async def test_uses_of_a_guide_here_and_in_lemma_add_up(tn, lemma):
+    with database(lemma) as db:
+        db.execute("UPDATE guides SET usage_count = 10")
+        await migrate(tn, lemma)
+        for _ in range(3):
+            (await tn.practise_guide("helm")).unwrap()
+        db.execute("UPDATE guides SET usage_count = 12")
+        await migrate(tn, lemma)
+        await migrate(tn, lemma)
+    assert (await tn.read_guide("helm")).unwrap().uses == 15

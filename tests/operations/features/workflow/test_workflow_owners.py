@@ -206,3 +206,11 @@ async def test_an_exception_in_a_hook_reaches_the_caller_as_itself(tn):
     with pytest.raises(KeyError, match="hook"):
         await Manager(graph, tn).start(run_id="r")
     assert (await Manager(graph, tn).snapshot("r")).unwrap().status == "stopped"
+
+
+async def test_a_worker_that_may_not_write_stops_and_says_so(tn, home):
+    await Manager(signing("a"), tn).enqueue(run_id="r")
+    async with threadnote.open(home, read_only=True) as reader:
+        with trio.fail_after(10):
+            refused = await Manager(signing("a"), reader).work(until_idle=True)
+    assert refused.failure().code == "forbidden"

@@ -19,7 +19,7 @@ from threadnote.operations.project_names import project_of
 from threadnote.pure.decoding import decode
 from threadnote.pure.encoding import to_json
 from threadnote.pure.knowledge import lemma_records
-from threadnote.pure.knowledge.guides import GuideNote, GuideRole, absorbed, guide_name
+from threadnote.pure.knowledge.guides import Guide, GuideNote, GuideRole, absorbed, guide_name
 from threadnote.pure.knowledge.lemma_rows import Row, Unusable, settings_of
 from threadnote.pure.knowledge.sessions import NoteRole
 from threadnote.pure.knowledge.upkeep import Answer, Suggestion
@@ -34,8 +34,9 @@ from threadnote.pure.shape import fields_of
 T = TypeVar("T")
 Fate: TypeAlias = Literal["new", "updated", "known"]
 
-# A hash of each item as it was last imported, so that importing again does not undo local changes.
-_IMPORTED_HASHES = Collection("knowledge.from_lemma", str)
+# Each item as it was last imported, so that importing again does not undo local changes: a hash of
+# the item and, for a guide, also its counts.
+_LAST_IMPORTED = Collection("knowledge.from_lemma", str)
 
 _KINDS = ("notes", "relations", "guides", "sessions", "attempts", "suggestions", "settings")
 _BUILT_IN = "seed_"
@@ -102,11 +103,11 @@ class LemmaImport:
         if (kind, key) in self._seen:
             return "known"
         self._seen[kind, key] = digest
-        last = self._tx.records.get(_IMPORTED_HASHES, f"{kind}\t{key}")
+        last = self._tx.records.get(_LAST_IMPORTED, f"{kind}\t{key}")
         fate: Fate = "new" if last is None else "known" if last == digest else "updated"
         self._fates[kind, fate] += 1
         if fate != "known":
-            self._tx.records.put(_IMPORTED_HASHES, f"{kind}\t{key}", digest)
+            self._tx.records.put(_LAST_IMPORTED, f"{kind}\t{key}", digest)
         return fate
 
     def _rows(self, table: str, column: str, parent: Row) -> list[Row]:
@@ -240,14 +241,12 @@ class LemmaImport:
         ours = self._tx.records.get(guide_records.GUIDES, guide.name)
         if fate == "known" or (fate == "updated" and not ours):
             return
+        key = f"guide counts\t{guide.name}"
+        last = self._tx.records.get(_LAST_IMPORTED, key)
+        self._tx.records.put(_LAST_IMPORTED, key, " ".join(map(str, _counts_of(guide))))
         if ours and fate == "updated":
-            # Both guides include the counts from the last import, so add only the difference.
-            guide = evolve(
-                guide,
-                uses=max(guide.uses - ours.uses, 0),
-                successes=max(guide.successes - ours.successes, 0),
-                failures=max(guide.failures - ours.failures, 0),
-            )
+            # Both guides include the last import's counts. If those were not stored, ours stand in.
+            guide = _counted_since(guide, [*map(int, last.split())] if last else _counts_of(ours))
         if ours and guide.description not in ours.description:
             ours = evolve(ours, description=f"{ours.description}\n\n{guide.description}".strip())
         guide_records.put_guide(self._tx, absorbed(ours, [guide]) if ours else guide)
@@ -318,3 +317,14 @@ class LemmaImport:
                 )
         if isinstance(eviction := row.fields.get("eviction"), dict) and eviction.get("enabled"):
             self.remarks.append("Nothing is evicted here; stale notes are suggested for archiving.")
+
+
+def _counts_of(guide: Guide) -> list[int]:
+    return [guide.uses, guide.successes, guide.failures]
+
+
+def _counted_since(guide: Guide, earlier: Sequence[int]) -> Guide:
+    """The guide, with only what each of its counts has gained."""
+    pairs = zip(_counts_of(guide), earlier, strict=True)
+    uses, successes, failures = (max(now - then, 0) for now, then in pairs)
+    return evolve(guide, uses=uses, successes=successes, failures=failures)

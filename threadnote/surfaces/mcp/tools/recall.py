@@ -46,8 +46,8 @@ def _recalled(result: Recalled) -> Reply:
 
 async def _supplied(connection: Connection, sent: Mapping[str, Any]) -> Mapping[str, Any]:
     """Default arguments: the files being edited, and fewer hits for a query answered in text."""
-    cwd = Path(str(sent.get("callerCwd") or connection.cwd or ""))
-    files = await files_at_hand(connection.env.at(cwd)) if cwd.is_absolute() else []
+    cwd = Path(str(sent["callerCwd"])) if sent.get("callerCwd") else connection.cwd
+    files = await files_at_hand(connection.env.at(cwd))
     is_short = connection.in_text and sent.get("query")
     return {"files": files} | ({"nodeLimit": _NAMED} if is_short else {})
 
