@@ -8,7 +8,7 @@ import pytest
 import threadnote
 from tests.support.git import commit, make_repository, write
 from tests.support.mcp import embedded_agent
-from threadnote.operations.doubt.verdicts import record_verdict
+from threadnote.operations.doubt.confirm import record_verdict
 from threadnote.pure.code.rulings import Ruling
 
 KEY = "AKIA" + "Q7ZP4XW2LM9RT3VB"

@@ -10,7 +10,7 @@ import threadnote
 from tests.support.git import commit, make_repository, write
 from tests.support.pages import opened
 from tests.support.web import served
-from threadnote.operations.doubt.verdicts import record_verdict
+from threadnote.operations.doubt.confirm import record_verdict
 from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.shape import fields_of
 from threadnote.surfaces.web.actions import ACTIONS

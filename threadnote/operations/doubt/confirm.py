@@ -1,4 +1,4 @@
-"""confirm: say that notes are still true of the code as it is now."""
+"""confirm: say that notes are still true of the code as it is now, and record other verdicts."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -17,9 +17,9 @@ from threadnote.operations.doubt.baselines import (
 )
 from threadnote.operations.doubt.citations import resolve_in
 from threadnote.operations.doubt.evidence import assess_all
+from threadnote.operations.doubt.grounds import RULINGS, add_ruling, withdraw_ruling
 from threadnote.operations.doubt.judge import judge_notes
 from threadnote.operations.doubt.quotes import pin_confirmed, renewed_quotes
-from threadnote.operations.doubt.rulings import RULINGS, add_ruling, withdraw_ruling
 from threadnote.operations.doubt.shown import SHOWN, remember_shown
 from threadnote.operations.fields import Cwd, Ref, as_optional_path
 from threadnote.operations.notes.scope import find_all
@@ -37,7 +37,7 @@ from threadnote.pure.memory.journal import replay
 from threadnote.pure.memory.note import EvidenceState, Note, Verdict
 from threadnote.pure.memory.problems import NoteChanged, NoteNotFound
 from threadnote.pure.memory.summary import Judgement, judged_fingerprint
-from threadnote.pure.outcome import Blame, Invalid, Problem
+from threadnote.pure.outcome import Blame, Invalid, Problem, Success
 from threadnote.pure.shape import Spec
 
 MAX_CONFIRMED = 200
@@ -381,3 +381,31 @@ def _take_back(ok: Ok[ConfirmProblem], env: Env, tx: Transaction, note_id: str) 
     withdraw_ruling(tx, note)
     put_baselines(tx, note, [each for each in stored if each is not last])
     return note
+
+
+@fallible
+async def record_verdict(
+    ok: Ok[ConfirmProblem], env: Env, ref: str, ruling: Ruling, seen: Sequence[str] = ()
+) -> tuple[Note, Judgement]:
+    """Record a verdict on a note, and return the note with its new judgement.
+
+    `seen` comes from the case that was judged, and defaults to what was last shown. The call fails
+    if the note or its code has changed since. A verdict of true confirms the note, which renews its
+    quotes and citations. A verdict of false applies until that code changes or the note is
+    corrected. The text is never changed.
+    """
+    notes = ok(ok(await env.store.read(lambda tx: find_all(tx, [ref]))))
+    if ruling.verdict == "true":
+        ok(await confirm_notes(env, notes, ruling, seen=seen, drop_missing=True))
+    else:
+        [(note, judgement)] = judged = ok(await judge_notes(env, notes))
+        ok(await as_shown(env, judged, seen, exactly=True))
+
+        def store(tx: Transaction) -> Success[None]:
+            if tx.notes.get(note.id):
+                add_ruling(tx, note, ruling, evidence_mark(judgement.code))
+            return Success(None)
+
+        ok(await env.store.write(store))
+    notes = ok(ok(await env.store.read(lambda tx: find_all(tx, [notes[0].id]))))
+    return ok(await judge_notes(env, notes))[0]

@@ -5,18 +5,25 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from attrs import evolve
+
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.doubt.judge import FEEDBACK
-from threadnote.operations.doubt.rulings import RULINGS, current_rulings
+from threadnote.operations.doubt.judge import FEEDBACK, RULED
 from threadnote.operations.notes.links import CONFLICTS, SUCCESSIONS
 from threadnote.operations.notes.standings import DOUBTS
 from threadnote.operations.notes.versions import standing_wordings
+from threadnote.pure.code.rulings import MAX_REASON, Ruling, with_ruling
+from threadnote.pure.memory.limits import MAX_TEXT_BYTES
 from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.uri import short_hash
+from threadnote.pure.scrubbing import scrub
 from threadnote.pure.trust.feedback import Mark, Marks, in_force
 from threadnote.pure.trust.judgement import Grounds
 
 MARKS = Collection(FEEDBACK, Marks)
+# The verdicts of people, agents and readers, by note id, the oldest first.
+RULINGS: Collection[list[Ruling]] = Collection(RULED, list[Ruling])
 
 
 def stored_grounds(
@@ -70,3 +77,33 @@ def ids_with_grounds(tx: Transaction, most: int) -> set[str]:
         *(each.older for each in tx.records.newest(CONFLICTS, limit=most).values()),
         *(each.target for each in tx.records.newest(SUCCESSIONS, limit=most).values()),
     }
+
+
+def add_ruling(tx: Transaction, note: Note, ruling: Ruling, evidence: str) -> Ruling:
+    """Store a ruling, redacted, for the note's current text and the code hash `evidence`."""
+    clean = scrub(ruling)[0]
+    kept = evolve(
+        clean,
+        reason=clean.reason[:MAX_REASON],
+        line=clean.line[:MAX_REASON],
+        correction=clean.correction[:MAX_TEXT_BYTES],
+        wording=short_hash(note.text),
+        evidence=evidence,
+    )
+    stored = with_ruling(tx.records.get(RULINGS, note.id) or [], kept)
+    tx.records.put(RULINGS, note.id, stored, at=ruling.at, about=[note.id])
+    return kept
+
+
+def current_rulings(tx: Transaction, note: Note, stored: list[Ruling]) -> list[Ruling]:
+    """Select the rulings that apply to the note's current text. Fixing a typo cancels none."""
+    wordings = standing_wordings(tx, note, {each.wording for each in stored})
+    return [each for each in stored if each.wording in wordings]
+
+
+def withdraw_ruling(tx: Transaction, note: Note) -> None:
+    """Remove the latest ruling that a note is true."""
+    stored = tx.records.get(RULINGS, note.id) or []
+    if last := next((each for each in reversed(stored) if each.verdict == "true"), None):
+        kept = [each for each in stored if each is not last]
+        tx.records.put(RULINGS, note.id, kept, at=last.at, about=[note.id])

@@ -7,9 +7,13 @@ from attrs import field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.operations.doubt.baselines import baselines_of
-from threadnote.operations.doubt.confirm import ChangedSinceShown, ConfirmProblem, as_shown
+from threadnote.operations.doubt.confirm import (
+    ChangedSinceShown,
+    ConfirmProblem,
+    as_shown,
+    record_verdict,
+)
 from threadnote.operations.doubt.judge import judge_notes
-from threadnote.operations.doubt.verdicts import record_verdict
 from threadnote.operations.fields import Cwd, Ref, as_optional_path
 from threadnote.operations.flows.remember import RememberProblem, remember
 from threadnote.operations.notes.scope import find_all

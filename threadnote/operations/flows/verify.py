@@ -12,11 +12,10 @@ from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.cases import Case, cases_of, needs_a_reader
 from threadnote.operations.doubt.citations import NO_REPOSITORY
-from threadnote.operations.doubt.confirm import ChangedSinceShown
+from threadnote.operations.doubt.confirm import ChangedSinceShown, record_verdict
 from threadnote.operations.doubt.judge import NoteRecords, judge_all, judge_notes, look_up
 from threadnote.operations.doubt.reader_options import ReaderOptions
 from threadnote.operations.doubt.shown import remember_shown
-from threadnote.operations.doubt.verdicts import record_verdict
 from threadnote.operations.features.ai.readers import ReaderProblem, read_cases, reader_for
 from threadnote.operations.fields import Cwd, Project, a_note, as_optional_path
 from threadnote.operations.operation import operation

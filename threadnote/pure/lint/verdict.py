@@ -5,21 +5,26 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from threadnote.pure.doubt import rules
-from threadnote.pure.doubt.claims import Claim, Exists, claims_in
+from threadnote.pure.doubt.claims import Claim, Defines, Exists, Runs, claims_in
 from threadnote.pure.doubt.claims.names import is_file_name
 from threadnote.pure.doubt.claims.references import Reference
-from threadnote.pure.doubt.findings import Finding
+from threadnote.pure.doubt.findings import Finding, Support
 from threadnote.pure.doubt.instruction_files import folder_of, is_about_any_project
+from threadnote.pure.doubt.project import tasks_everywhere
+from threadnote.pure.doubt.roles import is_shell_script, role_of
 from threadnote.pure.doubt.rules import references
+from threadnote.pure.doubt.rules.paths import is_widely_named
 from threadnote.pure.doubt.rules.table import WEAK, finding
 from threadnote.pure.doubt.tree import Tree
-from threadnote.pure.lint.chance import may_be_chance
 from threadnote.pure.lint.statements import Statement
 
 # These rules need no history, so they would fire on everything a skill says about its users'
 # projects.
 _BY_THE_PRESENT_ALONE = ("path-missing", "task-missing", "value-differs")
 _OPENING = len("**`")
+
+# The kinds of support that a parser found.
+_PARSED = ("placed", "function", "type", "definition")
 
 
 def claims_of(statement: Statement) -> Sequence[Claim]:
@@ -52,7 +57,7 @@ def findings_of(claims: Sequence[Claim], then: Tree, now: Tree, document: str) -
     found = [*filter(None, markup)]
     for each in rules.judge(words, supports.values(), now, folder):
         was = supports.get(each.claim.key)
-        is_weak = was and may_be_chance(each.claim, was, then, now, document)
+        is_weak = was and _may_be_chance(each.claim, was, then, now, document)
         found.append(evolve(each, doubt=WEAK) if is_weak else each)
     if is_about_any_project(document):
         # In a skill, a file name that appeared only in the code refers to a file of the skill's
@@ -76,3 +81,39 @@ def _lost_path(claim: Exists, now: Tree) -> Finding | None:
     if not is_distinct or now.ending(plain) or ("/" not in plain and now.mentioning(plain)):
         return None
     return evolve(finding("path-missing", claim, claim.written, plain), doubt=WEAK)
+
+
+def _may_be_chance(claim: Claim, was: Support, then: Tree, now: Tree, document: str) -> bool:
+    """Whether the support `was`, found in the tree `then`, may match the claim only by chance.
+
+    An instruction file also mentions other programs, examples and its readers' projects, and a
+    large repository contains nearly any word somewhere. So the removal of such a word from the code
+    proves nothing.
+    """
+    if isinstance(claim, Defines):
+        return not _is_own_name(claim, was, document)
+    if isinstance(claim, Exists):
+        return was.kind == "string" and not is_widely_named(was.name, then)
+    if isinstance(claim, Runs) and not (claim.within or claim.package):
+        # The command may always have been meant for another folder, where it still runs.
+        return not _declaring(claim, then).isdisjoint(_declaring(claim, now))
+    return False
+
+
+def _is_own_name(claim: Defines, was: Support, document: str) -> bool:
+    """Whether a name is the project's own: defined here, or clearly code, like `API_TOKEN`."""
+    name, role = claim.written, role_of(was.path)
+    # A skill names its agent's tools, such as `create_file`, and tests have helpers like them.
+    if role == "test" and was.kind != "placed" and is_about_any_project(document):
+        return False
+    is_source = role == "code" and not is_shell_script(was.path)
+    if was.kind in _PARSED and (is_source or claim.firm):
+        return True
+    # In source, words with hyphens are mostly a value from elsewhere: a model, or a header.
+    return "_" in name or name.startswith("--") or ("-" in name and not is_source)
+
+
+def _declaring(claim: Runs, tree: Tree) -> set[str]:
+    """The paths of the files that declare a task."""
+    found = (it.find(claim.written) for it in tasks_everywhere(tree, claim.runner))
+    return {file.path for file, _ in filter(None, found)}

@@ -116,7 +116,7 @@ class Tool:
 
 
 def _with_whole_folders(sent: dict[str, Any], cwd: Path | None) -> dict[str, Any]:
-    """Resolve a relative working folder against the connection's, which the process may not share."""
+    """Resolve a relative working folder against `cwd`, which may not be the process's own."""
     named = {name: sent[name] for name in ("callerCwd", "cwd") if isinstance(sent.get(name), str)}
     return sent | {k: str(cwd / v) for k, v in named.items() if cwd and not v.startswith("~")}
 

@@ -1,6 +1,6 @@
 """Checking dated statements against the code, and adding git's history of the paths they name."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -9,20 +9,22 @@ from attrs import evolve
 
 from threadnote.effects.sources import inside
 from threadnote.operations.flows.lint.dating import DatedStatement
-from threadnote.operations.flows.lint.large_files import claims_in_large_files
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.removals import Removal, removals_of
-from threadnote.operations.repository.views import tree_at, visit_trees
+from threadnote.operations.repository.views import FileNotRead, tree_at, visit_trees
 from threadnote.pure.code.rulings import Ruling
 from threadnote.pure.doubt import rules
-from threadnote.pure.doubt.claims import Claim
+from threadnote.pure.doubt.claims import Claim, Defines, HasValue
+from threadnote.pure.doubt.claims.names import is_identifier
 from threadnote.pure.doubt.findings import Finding
 from threadnote.pure.doubt.instruction_files import folder_of
+from threadnote.pure.doubt.roles import role_of
 from threadnote.pure.doubt.rules.paths import readings
 from threadnote.pure.doubt.rules.references import leads_outside
 from threadnote.pure.doubt.rules.table import SHOWN, WEAK
-from threadnote.pure.doubt.source import Source
+from threadnote.pure.doubt.source import MAX_FILE_BYTES, MAX_TEXT_BYTES, Source
 from threadnote.pure.doubt.tree import Tree
+from threadnote.pure.doubt.words import Scanner, is_binary
 from threadnote.pure.lint.renames import respelled
 from threadnote.pure.lint.verdict import claims_of, findings_of, suspects
 from threadnote.pure.memory.summary import DOUBTED
@@ -75,7 +77,7 @@ async def judge_statements(
 ) -> list[JudgedStatement]:
     """Judge each statement, in order. An old tree is read only for claims that do not hold now."""
     claims = await checkout.sources.work(partial(_claims, statements, now))
-    hidden = await claims_in_large_files(checkout, [it for each in claims for it in each], now)
+    hidden = await _claims_in_large_files(checkout, [it for each in claims for it in each], now)
     claims = [[it for it in each if it not in hidden] for each in claims] if hidden else claims
     judged = await checkout.sources.work(partial(_with_suspects, statements, claims, now))
     by_commit: dict[str, list[int]] = {}
@@ -229,3 +231,33 @@ def _with_removal(
         spelled = respelled(finding.claim, path, successor, _place(dated))
         finding = evolve(finding, after=spelled or successor, certain=spelled is not None)
     return evolve(finding, before=finding.claim.written), commit
+
+
+async def _claims_in_large_files(
+    checkout: Checkout, claims: Collection[Claim], now: Tree
+) -> set[Claim]:
+    """Find the claims about a name that occurs only in an oversized source file.
+
+    Each such file is reported as not searched. Most large files are generated and matter to no
+    statement, so their size alone is no reason to fail.
+    """
+    root, files = checkout.repository.root, checkout.env.files
+    named = [(name, it) for it in claims if isinstance(it, Defines | HasValue) for name in it.names]
+    names = {name for name, _ in named if is_identifier(name) and name.isascii()}
+    paths = [it for it in now.paths if role_of(it) == "code"] if names else []
+    stats = await files.stat_many(root / it for it in paths)
+    hidden: set[str] = set()
+    for path, stat in zip(paths, stats, strict=True):
+        if (found := stat.value_or(None)) and found.size > MAX_TEXT_BYTES:
+            data = (await files.read_bytes(root / path, MAX_FILE_BYTES)).value_or(b"")
+            if only_there := await checkout.sources.work(partial(_only_in, data, names, now)):
+                hidden |= only_there
+                reason = f"it is over {MAX_TEXT_BYTES >> 20} MiB, and has `{min(only_there)}`."
+                checkout.git.failures.append(FileNotRead(path, reason))
+    return {claim for name, claim in named if name in hidden}
+
+
+def _only_in(data: bytes, names: Collection[str], now: Tree) -> set[str]:
+    found = () if is_binary(data) else Scanner(map(str.encode, names)).scan(data)
+    present = map(bytes.decode, found)
+    return {it for it in present if all(role_of(path) != "code" for path in now.mentioning(it))}

@@ -2,7 +2,7 @@
 
 from threadnote.effects.store.records import DECLARED
 from threadnote.operations import project_names
-from threadnote.operations.doubt import baselines, grounds, rulings
+from threadnote.operations.doubt import baselines, grounds
 from threadnote.operations.features import in_use
 from threadnote.operations.features.knowledge import (
     guide_records,
@@ -20,7 +20,7 @@ from threadnote.operations.notes import compare_queue, links, standings
 # Importing each of these modules registers a packable collection in `DECLARED`.
 # A test fails if one is missing.
 DECLARING_MODULES = (
-    *(project_names, compare_queue, links, standings, baselines, grounds, rulings),
+    *(project_names, compare_queue, links, standings, baselines, grounds),
     *(guide_records, lemma_import, session_records, stats, suggestions),
     *(reasoning_records, review_records, in_use, ledger, from_threadnote),
 )
