@@ -1,8 +1,11 @@
 import zipfile
+from unittest.mock import Mock, call
 
 import pytest
 
 from tests.support.git import git, make_repository, write
+from threadnote.effects.repository import LiveRepositories
+from threadnote.operations import project_names
 
 
 @pytest.fixture
@@ -99,3 +102,19 @@ def test_a_pack_holds_no_path_of_a_repository(sync, app, tmp_path):
     sync.remember("deploys use helm", cwd=app)
     with zipfile.ZipFile(sync.export_pack(tmp_path / "a.tnpack").path) as pack:
         assert str(app).encode() not in b"".join(map(pack.read, pack.namelist()))
+
+
+def test_a_request_resolves_its_repository_and_project_once(sync, tmp_path, monkeypatch):
+    shop = make_repository(tmp_path / "shop", {"pay.py": "ATTEMPTS = 3\n"})
+    sync.remember("A payment is tried 3 times", cwd=shop)
+    sync.remember("Tabs are four wide")
+    finding, naming = Mock(wraps=LiveRepositories().find), Mock(wraps=project_names._entries)
+    monkeypatch.setattr(LiveRepositories, "find", lambda _, cwd: finding(cwd))
+    monkeypatch.setattr(project_names, "_entries", naming)
+
+    sync.status(cwd=shop)
+    assert (finding.call_args_list.count(call(shop)), naming.call_count) == (1, 1)
+    naming.reset_mock()
+    sync.remember("Deploys go through helm", cwd=shop)
+    # The second reading of the repository's entries is to claim the name.
+    assert naming.call_count == 2

@@ -5,6 +5,7 @@ from typing import Protocol
 from attrs import evolve
 
 from threadnote.effects.env import Env
+from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
 from threadnote.pure.memory.draft import Vetted, tidy_name
@@ -54,12 +55,23 @@ def claim_project(
     found = project_of(tx, project, repository)
     if tx.default_project is not None:
         return found
-    if repository is not None and found and found == project_of(tx, None, repository):
+    if repository and found and (project is None or found == project_of(tx, None, repository)):
         for collection, identity in _entries(repository):
             if tx.records.get(collection, identity) is None:
                 tx.records.put(collection, identity, found)
                 tx.records.put(_CLAIMED_NAMES, found.lower(), True)
     return found
+
+
+def parent_project_hints(env: Env, tx: Transaction, repository: Repository) -> tuple[str, ...]:
+    """In a submodule, which is a project of its own, point to its parent project's notes."""
+    parent = env.repositories.find(repository.root.parent)
+    if parent is None or not repository.common_dir.is_relative_to(parent.common_dir):
+        return ()
+    project = project_of(tx, None, parent)
+    count = tx.notes.count(Selection(projects=[project], statuses=["active"]))
+    said = f"The parent of this submodule has notes too ({count:,}): recall with project={project}."
+    return (said,) if count and parent.common_dir != repository.common_dir else ()
 
 
 def spelling_of(tx: Transaction, project: str) -> str:

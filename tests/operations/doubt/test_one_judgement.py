@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.git import make_repository, write
+from tests.support.git import commit, git, make_repository, write
 from threadnote.testing import Sandbox
 
 TEXT = "A payment is tried 3 times"
@@ -101,3 +101,77 @@ def test_a_report_on_all_projects_sees_every_projects_feedback(sync, tmp_path, m
     stats = sync.stats(all_projects=True, cwd=blog)
     assert (stats.total, stats.doubted, stats.avg_confidence) == (2, 1, 0.55)
     assert sync.analytics(all_projects=True, cwd=blog).overall.health.soundness == 0.5
+
+
+def doubted_by_each(tn, shop):
+    """How many notes each command calls doubted and unchecked."""
+    status, listed = tn.status(cwd=shop), tn.list(doubted=True, cwd=shop)
+    checked = tn.check(cwd=shop)
+    paged = [tn.doubts(verdict=it, cwd=shop).total for it in ("false", "unchecked")]
+    return {
+        (status.doubted, status.unchecked),
+        (listed.total, listed.unchecked),
+        (checked.doubted, sum(it.verdict == "unchecked" for it in checked.memories)),
+        (tn.stats(cwd=shop).doubted, status.unchecked),
+        tuple(paged),
+    }
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return make_repository(tmp_path / "shop", {"pay.py": "ATTEMPTS = 3\n"})
+
+
+def test_every_command_counts_every_cause_of_doubt(sync, cli, shop):
+    sync.remember(TEXT, cites=["pay.py::ATTEMPTS"], cwd=shop)
+    wrong = sync.remember("Deploys go through helm", cwd=shop).id
+    sync.remember("Sessions expire after 30 minutes", cwd=shop)
+    assert cli("list", "--doubted", cwd=shop).stdout == "No note is doubted in shop.\n"
+    sync.remember("Sessions expire after 60 minutes", cwd=shop)
+    sync.feedback(wrong, action="wrong", cwd=shop)
+    write(shop, {"pay.py": "OTHER = []\n"})
+
+    assert doubted_by_each(sync, shop) == {(3, 0)}
+    one = cli("check", wrong, cwd=shop)
+    assert one.exit_code == 1 and "marked wrong" in one.stdout
+    assert f"Doubted: {wrong}" in cli("check", "--format", "github", cwd=shop).stdout
+
+
+def test_a_note_of_an_unmerged_branch_counts_only_if_it_is_marked_wrong(sync, shop):
+    git(shop, "switch", "-c", "work")
+    write(shop, {"retry.py": "def backoff():\n    return 2\n"})
+    note = sync.remember("Retries wait by `backoff` in `retry.py`", cwd=shop).id
+    commit(shop)
+    git(shop, "switch", "main")
+    assert doubted_by_each(sync, shop) == {(0, 0)}
+    sync.feedback(note, action="wrong", cwd=shop)
+    assert doubted_by_each(sync, shop) == {(1, 0)}
+
+
+def test_notes_from_outside_the_project_count_where_their_code_is(sync, shop, tmp_path):
+    blog = make_repository(tmp_path / "blog", {"post.py": "WIDTH = 80\n"})
+    sync.remember(TEXT, cites=["pay.py::ATTEMPTS"], project="ops", cwd=shop)
+    sync.remember("`ATTEMPTS` caps payments", cites=["pay.py"], all_projects=True, cwd=shop)
+    (shop / "pay.py").unlink()
+    assert (doubted_by_each(sync, shop), doubted_by_each(sync, blog)) == ({(2, 0)}, {(0, 0)})
+    sync.feedback(sync.remember("Tabs are four wide").id, action="wrong")
+    assert (doubted_by_each(sync, shop), doubted_by_each(sync, blog)) == ({(3, 0)}, {(1, 0)})
+
+
+def test_a_least_doubt_of_zero_fails_only_for_notes_with_some_doubt(sync, shop):
+    sync.remember("Payments are careful", cites=["pay.py"], cwd=shop)
+    sound = sync.check(min_doubt=0, cwd=shop)
+    assert (sound.ok, sound.doubtful, len(sound.memories)) == (True, 0, 1)
+    assert sync.check(min_doubt=0, since="main", cwd=shop).ok
+    write(shop, {"pay.py": "ATTEMPTS = 3\nDELAY = 1\n"})
+    assert sync.check(min_doubt=0.5, cwd=shop).ok
+    assert sync.check(min_doubt=0, cwd=shop).failing == 1
+    assert sync.check(min_doubt=0, since="main", cwd=shop).failing == 1
+
+
+def test_stats_and_status_count_the_same_notes(sync, cli, shop):
+    sync.remember("Deploys go through helm", cwd=shop)
+    sync.remember("Tabs are four wide")
+    for where, total in (({"cwd": shop}, 2), ({"project": "shop"}, 1), ({}, 2)):
+        assert sync.stats(**where).total == sync.status(**where).notes == total
+    assert "2 notes in shop, 1 of them global" in cli("stats", cwd=shop).stdout

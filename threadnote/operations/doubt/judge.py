@@ -13,6 +13,7 @@ from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.baselines import BASELINES, baselines_of
 from threadnote.operations.notes.links import CONFLICTS, SUCCESSIONS
+from threadnote.operations.notes.scope import Scoped, scope_of
 from threadnote.operations.notes.standings import DOUBTS
 from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.branches import versions_here, versions_in_force
@@ -33,12 +34,16 @@ _ANCHORED_AT_ONCE = 25
 
 
 class NoteRecords(NamedTuple):
-    """A batch of notes, with the feedback, conflicts and baselines stored for each at `at`."""
+    """A batch of notes, with the feedback, conflicts and baselines stored for each at `at`.
+
+    `here` is the project of the reader's repository, if the caller has resolved it.
+    """
 
     notes: Sequence[Note]
     grounds: Mapping[str, Grounds]
     baselines: Mapping[str, Sequence[Baseline]]
     at: datetime
+    here: str | None = None
 
     def is_tied(self, note: Note) -> bool:
         """Whether a change to some file could put a note in doubt."""
@@ -55,6 +60,7 @@ def look_up(
     *,
     past: bool = False,
     held: set[str] | None = None,
+    here: str | None = None,
 ) -> NoteRecords:
     """Load the stored records about notes, as seen from a project, or from all projects if None.
 
@@ -65,10 +71,12 @@ def look_up(
         held = tx.records.collections_about([note.id for note in notes])
     baselines = baselines_of(tx, notes) if BASELINES.name in held else {}
     if _BEARING.isdisjoint(held):
-        return NoteRecords(notes, {}, baselines, at)
+        return NoteRecords(notes, {}, baselines, at, here)
     from threadnote.operations.doubt.grounds import stored_grounds
 
-    return NoteRecords(notes, stored_grounds(tx, notes, held, project, at, past), baselines, at)
+    return NoteRecords(
+        notes, stored_grounds(tx, notes, held, project, at, past), baselines, at, here
+    )
 
 
 def suspects(
@@ -76,12 +84,12 @@ def suspects(
     selection: Selection,
     project: str | None,
     at: datetime,
-    repository: Repository | None,
+    here: str | None,
     versions: Mapping[str, int],
-) -> NoteRecords:
-    """Read every note of a selection and return those that could be in doubt, newest first."""
+) -> list[Note]:
+    """Read every note of a selection and return those that could be in doubt."""
     notes: list[Note] = []
-    here, every = project_of(tx, None, repository), tx.notes.each(selection)
+    every = tx.notes.each(selection)
     while batch := versions_in_force(tx, list(islice(every, _BATCH)), versions):
         found = look_up(tx, batch, project, at)
         notes += (
@@ -91,7 +99,7 @@ def suspects(
             or _lacks_anchors(found, note, here)
             or judge(note, found.grounds.get(note.id, NO_GROUNDS), at) is not SOUND
         )
-    return look_up(tx, sorted(notes, key=lambda note: note.updated_at)[::-1], project, at)
+    return notes
 
 
 def unanchored_in(recorded: NoteRecords, here: str | None) -> list[Note]:
@@ -128,13 +136,12 @@ def judge_unexamined(recorded: NoteRecords) -> dict[str, Judgement]:
 
 
 def _judged(recorded: NoteRecords, code: Mapping[str, CodeEvidence]) -> dict[str, Judgement]:
-    notes, stored, _, at = recorded
     judgements = {}
-    for note in notes:
-        grounds = stored.get(note.id, NO_GROUNDS)
+    for note in recorded.notes:
+        grounds = recorded.grounds.get(note.id, NO_GROUNDS)
         if note.id in code:
             grounds = grounds._replace(code=code[note.id])
-        judgements[note.id] = judge(note, grounds, at)
+        judgements[note.id] = judge(note, grounds, recorded.at)
     return judgements
 
 
@@ -153,8 +160,8 @@ async def judge_notes(
     versions = await versions_here(env, repository)
 
     def stored(tx: Transaction) -> NoteRecords:
-        seen_from = None if all_projects else project_of(tx, project, repository)
-        return look_up(tx, versions_in_force(tx, notes, versions), seen_from, now)
+        seen_from, here, _ = scope_of(tx, env, Scoped(project=project, all_projects=all_projects))
+        return look_up(tx, versions_in_force(tx, notes, versions), seen_from, now, here=here)
 
     recorded = ok(await env.store.read(stored))
     judged = await judge_all(env, recorded, repository, diffs=diffs)
@@ -165,11 +172,11 @@ async def _code_evidence(
     env: Env, recorded: NoteRecords, repository: Repository | None, diffs: bool, anchor_all: bool
 ) -> dict[str, CodeEvidence]:
     """Compare the notes that are tied to files with those files. Other notes are left out."""
-    notes, here = recorded.notes, None
+    notes, here = recorded.notes, recorded.here
     names_code = (it.cites or it.quotes or it.source == "seed" for it in notes)
     if not (repository or recorded.baselines or any(names_code)):
         return {}
-    if repository and any(note.id not in recorded.baselines for note in notes):
+    if repository and not here and any(note.id not in recorded.baselines for note in notes):
         here = (await env.store.read(lambda tx: project_of(tx, None, repository))).value_or(None)
     seeded = [note for note in notes if note.source == "seed" and note.status == "active"]
     found: dict[str, CodeEvidence] = {}

@@ -33,6 +33,8 @@ PAGES = Collection("local.reasoning.pages", ReviewPage)
 DEPENDENCIES: Collection[list[str]] = Collection("seeding.dependencies", list[str])
 # One OpenViking `Server`, as a document, under the empty key.
 SERVER: Collection[dict[str, Any]] = Collection("local.viking.server", dict[str, Any])
+# The review feature declares this collection, since its record type is slow to import.
+REVIEWS_NAME = "daily.reviews"
 
 # Every way of asking where work stopped has one of these words.
 _RESUMING = re.compile(
@@ -44,9 +46,18 @@ _RESUMING = re.compile(
 
 def handoffs(tx: Transaction, query: str) -> bool:
     """Whether a query might ask where work stopped, and there is a handoff to answer with."""
-    if not _RESUMING.search(query.lower()):
-        return False
+    return bool(_RESUMING.search(query.lower())) and any_handoff(tx)
+
+
+def any_handoff(tx: Transaction) -> bool:
+    """Whether there is an active handoff."""
     return bool(tx.notes.newest(Selection(kind="handoff", statuses=["active"]), 1))
+
+
+def reviews(tx: Transaction) -> bool:
+    """Whether any note has been proposed for review."""
+    first = next(tx.records.each_raw(after=(REVIEWS_NAME, "")), None)
+    return first is not None and first.collection == REVIEWS_NAME
 
 
 def dependencies(tx: Transaction, notes: Sequence[Note]) -> bool:

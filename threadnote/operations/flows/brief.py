@@ -23,7 +23,7 @@ from threadnote.operations.fields import Cwd, Project, as_optional_path
 from threadnote.operations.notes import usage
 from threadnote.operations.notes.scope import Scoped, active_in
 from threadnote.operations.operation import operation
-from threadnote.operations.project_names import project_asked, project_of
+from threadnote.operations.project_names import parent_project_hints, project_asked, project_of
 from threadnote.operations.repository.branches import versions_here, versions_in_force
 from threadnote.pure.briefing.brief import (
     Briefing,
@@ -249,17 +249,6 @@ def _stored(
         waiting=count_waiting(tx, project),
         warnings=parent_project_hints(env, tx, repository) if repository else (),
     )
-
-
-def parent_project_hints(env: Env, tx: Transaction, repository: Repository) -> tuple[str, ...]:
-    """In a submodule, which is a project of its own, point to its parent project's notes."""
-    parent = env.repositories.find(repository.root.parent)
-    if parent is None or not repository.common_dir.is_relative_to(parent.common_dir):
-        return ()
-    project = project_of(tx, None, parent)
-    count = tx.notes.count(Selection(projects=[project], statuses=["active"]))
-    said = f"The parent of this submodule has notes too ({count:,}): recall with project={project}."
-    return (said,) if count and parent.common_dir != repository.common_dir else ()
 
 
 def _suspects(tx: Transaction, project: str | None) -> tuple[list[Note], int]:

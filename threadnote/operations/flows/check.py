@@ -1,6 +1,5 @@
-"""check: compare every note with the current code."""
+"""check: compare every note with the current code, and fail for those in doubt."""
 
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, cast
@@ -10,17 +9,17 @@ from attrs import evolve, field, frozen
 from threadnote.effects.command import CommandProblem
 from threadnote.effects.env import Env
 from threadnote.effects.live.interpreter import PythonNotFound
-from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.about import only_about, only_changed
-from threadnote.operations.doubt.checked import CheckedNote, most_doubted_first, tied_notes
+from threadnote.operations.doubt.checked import CheckedNote, most_doubted_first
 from threadnote.operations.doubt.citations import NO_REPOSITORY
-from threadnote.operations.doubt.judge import NoteRecords, judge_all, look_up, suspects
+from threadnote.operations.doubt.judge import NoteRecords, look_up
 from threadnote.operations.doubt.shown import remember_shown
 from threadnote.operations.doubt.since import doubted_after
+from threadnote.operations.doubt.survey import find_suspects, judge_suspects
 from threadnote.operations.fields import AllProjects, Cwd, Format, Project, Since, as_optional_path
+from threadnote.operations.notes.scope import scope_of
 from threadnote.operations.operation import operation
-from threadnote.operations.project_names import project_asked, project_of
 from threadnote.operations.refs import whole_ref
 from threadnote.operations.repository.branches import versions_here, versions_in_force
 from threadnote.operations.repository.checkouts import Checkouts
@@ -42,6 +41,9 @@ from threadnote.pure.shape import Spec
 from threadnote.pure.sharing.layout import place_of
 from threadnote.pure.sharing.problems import TeamNotFound
 from threadnote.version import __version__
+
+# Doubt is rounded to four places.
+_ANY_DOUBT = 0.0001
 
 CheckProblem: TypeAlias = (
     NoteNotFound
@@ -81,7 +83,11 @@ class Check:
     ] = None
     min_doubt: Annotated[
         float | None,
-        Spec("List, and exit 1 for, only notes with this much doubt.", minimum=0, maximum=1),
+        Spec(
+            "List, and exit 1 for, only notes with this much doubt. At 0, any doubt fails.",
+            minimum=0,
+            maximum=1,
+        ),
     ] = None
     since: Since = None
     format: Format = "text"
@@ -94,10 +100,10 @@ class Check:
 
 @frozen(kw_only=True)
 class Checked:
-    """The result of `check`: each active note with citations or anchors, the most doubted first.
+    """The result of `check`: each active note that is tied to code or doubted, most doubted first.
 
     `doubtful` counts the notes that are stale, missing or refuted; with `min_doubt` or `since`, it
-    counts every listed note. `doubted` counts those with a doubt of 0.5 or more.
+    counts the listed notes that have any doubt. `doubted` counts those with a doubt of 0.5 or more.
     `unchecked` counts those whose citations could not be checked.
     `failing` counts those that fail the check: the doubtful and the doubted.
     `not_judged` says what could not be examined, and why; with any, the check has not passed.
@@ -129,11 +135,12 @@ class Checked:
 @operation(Check, "executes")
 @fallible
 async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
-    """List the notes that changes to the code have put in doubt, with the evidence.
+    """List the notes that are doubted or unchecked, with the evidence.
 
     It exits 1 if a note is doubted, or a citation is stale, missing or refuted; otherwise 2 if
     something could not be examined. With --min-doubt it goes by doubt alone, which is what a build
-    should ask. In a git repository it checks that project's notes, and others that cite it.
+    should ask. In a git repository it checks that project's notes, the global ones, and others
+    that cite it.
 
     $ threadnote check
     $ threadnote check --min-doubt 0.5 --since origin/main --format github
@@ -146,7 +153,7 @@ async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
     if request.ref and not request.team:
         ref = ok(await whole_ref(env, request, "ref", request.ref, reads=True))
         request = evolve(request, ref=ref)
-    project, recorded = ok(await _selected(checkouts, request))
+    project, recorded = ok(await _selected(env, request))
     if request.team:
         from threadnote.operations.features.sharing.affected import only_shared
 
@@ -156,23 +163,29 @@ async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
         from threadnote.operations.features.live.note_tests import run_tests_of
 
         ok(await run_tests_of(checkouts, recorded.notes, request.python))
-    judged = await judge_all(env, recorded, repository, diffs=True, anchor_all=True)
-    notes = [note for note in recorded.notes if judged[note.id].code is not NO_EVIDENCE]
-    notes = ok(await _narrowed(checkouts, request, notes))
-    # Listing these would invite the user to retire what still holds on its own branch.
-    elsewhere = set() if request.ref else {it.id for it in notes if judged[it.id].code.branch}
-    notes = [note for note in notes if note.id not in elsewhere]
+    surveyed = await judge_suspects(env, recorded, diffs=True)
+    judged = surveyed.judged
     least = DOUBTED if request.since and request.min_doubt is None else request.min_doubt
+    alarm = DOUBTED if least is None else max(least, _ANY_DOUBT)
+    # A note that is asked for by name is shown, whichever branch it belongs to.
+    notes = list(recorded.notes if request.ref else surveyed.notes)
+    notes = [it for it in notes if _needs_listing(judged[it.id], min(alarm, DOUBTED))]
+    notes = ok(await _narrowed(checkouts, request, notes))
+    elsewhere = [] if request.ref else list(surveyed.on_other_branches)
+    elsewhere = elsewhere and ok(await _narrowed(checkouts, request, elsewhere))
     listed = [note for note in notes if judged[note.id].doubt >= (least or 0)]
     if request.since:
-        listed = ok(await doubted_after(checkouts, listed, judged, request.since, least or DOUBTED))
+        listed = ok(await doubted_after(checkouts, listed, judged, request.since, alarm))
     await remember_shown(env, [(note, judged[note.id]) for note in listed])
     checked = most_doubted_first((note, judged[note.id]) for note in listed)
-    marks = (
-        [] if request.format == "text" else await _annotations(checkouts, listed, checked, least)
-    )
-    doubtful = [it for it in checked if least is not None or it.evidence_state in DOUBTFUL]
+    if least is None:
+        doubtful = [it for it in checked if it.evidence_state in DOUBTFUL]
+    else:
+        doubtful = [it for it in checked if it.doubt >= alarm]
     doubted = [it for it in checked if it.doubt >= DOUBTED]
+    failing = {it.id: it for it in (*doubtful, *doubted)}
+    marked = [it for it in checked if it.id in failing and request.format != "text"]
+    marks = await _annotations(checkouts, listed, marked, least)
     unexamined = [*_unexamined(notes, judged), *_too_long(notes)]
     skipped = not_judged([*(it.message for it in gaps), *unexamined])
     return Checked(
@@ -181,13 +194,17 @@ async def check(ok: Ok[CheckProblem], env: Env, request: Check) -> Checked:
         doubtful=len(doubtful),
         unchecked=sum(it.evidence_state == "none" for it in checked if it.evidence),
         doubted=len(doubted),
-        failing=len({it.id for it in (*doubtful, *doubted)}),
+        failing=len(failing),
         not_judged=skipped,
         examined=len(notes),
         on_other_branches=len(elsewhere),
         sarif=sarif_of(marks, __version__, skipped) if request.format == "sarif" else None,
         github=github_lines(marks, skipped) if request.format == "github" else None,
     )
+
+
+def _needs_listing(judgement: Judgement, alarm: float) -> bool:
+    return judgement.code is not NO_EVIDENCE or judgement.doubt >= alarm
 
 
 def _unexamined(notes: Sequence[Note], judged: Mapping[str, Judgement]) -> Iterator[str]:
@@ -207,38 +224,20 @@ def _too_long(notes: Sequence[Note]) -> Iterator[str]:
 
 @fallible
 async def _selected(
-    ok: Ok[NoteNotFound | StoreProblem], checkouts: Checkouts, request: Check
+    ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Check
 ) -> tuple[str | None, NoteRecords]:
-    env, ref = checkouts.env, None if request.team else request.ref
-    repository, now = checkouts.here.repository if checkouts.here else None, env.time.now()
-    versions = await versions_here(env, repository)
+    """Read the one note that was named, or else all that could be in doubt, with their project."""
+    scope = ok(await env.store.read(lambda tx: scope_of(tx, env, request)))
+    if request.team or not (ref := request.ref):
+        return scope.project, ok(await find_suspects(env, scope))
+    note = ok(await env.store.read(lambda tx: tx.notes.find(ref))) or ok.fail(NoteNotFound(ref))
+    versions, now = await versions_here(env, env.repository), env.time.now()
 
-    def read(tx: Transaction) -> tuple[str | None, NoteRecords]:
-        here = project_of(tx, None, repository)
-        if ref:
-            found = [note] if (note := tx.notes.find(ref)) else []
-            return None, look_up(tx, versions_in_force(tx, found, versions), here, now)
-        project = project_asked(tx, env, request)
-        selection = Selection(projects=[project] if project else None, statuses=["active"])
-        notes = suspects(tx, selection, project, now, repository, versions).notes
-        if project and not request.project:
-            others = (it for it in tied_notes(tx, None, sys.maxsize)[0] if it.project != project)
-            notes = [*notes, *others]
-        return project, look_up(tx, notes, project, now)
+    def read(tx: Transaction) -> NoteRecords:
+        notes = versions_in_force(tx, [note], versions)
+        return look_up(tx, notes, scope.here, now, here=scope.here)
 
-    project, recorded = ok(await env.store.read(read))
-    if ref and not recorded.notes:
-        ok.fail(NoteNotFound(ref))
-    if project and not request.project:
-        places = {
-            note.id: [*note.cites, *(it.place for it in recorded.baselines.get(note.id, ()))]
-            for note in recorded.notes
-            if note.project != project
-        }
-        await checkouts.expect(each for cited in places.values() for each in cited)
-        foreign = {key for key, cited in places.items() if not await _is_here(checkouts, cited)}
-        recorded = recorded._replace(notes=[it for it in recorded.notes if it.id not in foreign])
-    return project, recorded
+    return None, ok(await env.store.read(read))
 
 
 @fallible
@@ -288,7 +287,3 @@ async def _place_now(
     source = await checkouts.here.read(cited.path) if checkouts.here and readable else None
     spans = find(cited, source).spans if isinstance(source, Source) else ()
     return cited.path, spans[0] if spans else (1, 1)
-
-
-async def _is_here(checkouts: Checkouts, cites: Sequence[Citation]) -> bool:
-    return any([await checkouts.of(each) is checkouts.here for each in cites])

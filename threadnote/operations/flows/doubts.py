@@ -6,20 +6,16 @@ from typing import Annotated, Literal
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.effects.store.service import StoreProblem
 from threadnote.operations.doubt.checked import CheckedNote, most_doubted_first
 from threadnote.operations.doubt.judge import (
-    NoteRecords,
-    judge_all,
     judge_notes,
-    suspects,
     unanchored_in,
 )
+from threadnote.operations.doubt.survey import find_suspects, judge_suspects
 from threadnote.operations.fields import AllProjects, Cwd, Offset, Project, as_optional_path
-from threadnote.operations.notes.scope import Scoped, active_in
+from threadnote.operations.notes.scope import ProjectScope, scope_of
 from threadnote.operations.operation import operation
-from threadnote.operations.project_names import project_asked, project_of
-from threadnote.operations.repository.branches import versions_here
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.shape import Spec
@@ -46,29 +42,20 @@ class DoubtSurvey:
 
 
 @fallible
-async def survey_doubts(ok: Ok[StoreProblem], env: Env, request: Scoped) -> DoubtSurvey:
-    """Judge every active note of a project, and the global ones, as `status` does."""
-    repository, now = env.repository, env.time.now()
-    versions = await versions_here(env, repository)
-
-    def gather(tx: Transaction) -> tuple[str | None, NoteRecords, set[str]]:
-        project = project_asked(tx, env, request)
-        recorded = suspects(tx, active_in(project), project, now, repository, versions)
-        untied = unanchored_in(recorded, project_of(tx, None, repository))
-        later = [it.id for it in untied if not (it.cites or it.id in recorded.grounds)]
-        return project, recorded, set(later if len(later) > MAX_ANCHORED else ())
-
-    project, recorded, postponed = ok(await env.store.read(gather))
+async def survey_doubts(ok: Ok[StoreProblem], env: Env, scope: ProjectScope) -> DoubtSurvey:
+    """Judge the notes that `check` does, unless too many must first be tied to code."""
+    recorded = ok(await find_suspects(env, scope))
+    untied = unanchored_in(recorded, scope.here)
+    later = {it.id for it in untied if not (it.cites or it.id in recorded.grounds)}
+    postponed = later if len(later) > MAX_ANCHORED else set()
     notes = [each for each in recorded.notes if each.id not in postponed]
-    judged = await judge_all(env, recorded._replace(notes=notes), repository, anchor_all=True)
-    # As in `check`, another branch's note is settled there.
-    here = (note_id for note_id, judgement in judged.items() if not judgement.code.branch)
-    ids = sorted(here, key=lambda note_id: -judged[note_id].doubt)
+    found = await judge_suspects(env, recorded._replace(notes=notes))
+    false = tuple(note.id for note in found.doubted)
     return DoubtSurvey(
-        project=project,
-        false=tuple(each for each in ids if judged[each].verdict == "false"),
-        unchecked=tuple(each for each in ids if judged[each].verdict == "unchecked"),
-        refuted=tuple(each for each in ids if judged[each].evidence_state == "refuted"),
+        project=scope.project,
+        false=false,
+        unchecked=tuple(note.id for note in found.unchecked),
+        refuted=tuple(each for each in false if found.judged[each].evidence_state == "refuted"),
         examined=len(notes),
         postponed=len(postponed),
     )
@@ -122,8 +109,8 @@ async def doubts(ok: Ok[StoreProblem], env: Env, request: ListDoubts) -> Doubts:
 
     It runs nothing. It has no command of its own: on the command line, use `threadnote check`.
     """
-    where = Scoped(project=request.project, all_projects=request.all_projects, cwd=request.cwd)
-    survey = ok(await survey_doubts(env, where))
+    scope = ok(await env.store.read(lambda tx: scope_of(tx, env, request)))
+    survey = ok(await survey_doubts(env, scope))
     by_verdict = {"false": survey.false, "unchecked": survey.unchecked}
     ids = by_verdict[request.verdict] if request.verdict else survey.false + survey.unchecked
     page = page_of(ids, request.offset, request.limit)

@@ -9,7 +9,7 @@ from attrs import asdict, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.doubt.judge import NoteRecords, judge_all, judge_notes, look_up, suspects
+from threadnote.operations.doubt.judge import NoteRecords, judge_all, judge_notes, look_up
 from threadnote.operations.doubt.shown import remember_shown
 from threadnote.operations.fields import (
     AllProjects,
@@ -20,6 +20,7 @@ from threadnote.operations.fields import (
     Ref,
     as_optional_path,
 )
+from threadnote.operations.notes.scope import ProjectScope, scope_of
 from threadnote.operations.operation import operation
 from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.branches import versions_here, versions_in_force
@@ -31,10 +32,16 @@ from threadnote.pure.memory.draft import Name, tidy_name
 from threadnote.pure.memory.journal import Entry, replay
 from threadnote.pure.memory.note import EvidenceState, Kind, Note, Status, Verdict
 from threadnote.pure.memory.problems import NoteNotFound
-from threadnote.pure.memory.summary import JudgedNote, judged_fields, judged_fingerprint, origin_of
+from threadnote.pure.memory.summary import (
+    JudgedNote,
+    Judgement,
+    judged_fields,
+    judged_fingerprint,
+    origin_of,
+)
 from threadnote.pure.memory.uri import folder_prefix
 from threadnote.pure.outcome import Failure, Invalid, Outcome, Success, flattened
-from threadnote.pure.paging import next_offset
+from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.shape import Spec
 
 
@@ -121,7 +128,8 @@ class List:
 class Listed:
     """One page of notes. `total` counts every match, and `next_offset` starts any next page.
 
-    With `doubted`, `unchecked` counts the further notes whose code has changed.
+    `doubted` says that only notes in doubt were asked for. `unchecked` then counts the further
+    notes whose code has changed.
     """
 
     memories: tuple[JudgedNote, ...]
@@ -129,6 +137,7 @@ class Listed:
     next_offset: int | None
     project: str | None
     unchecked: int = 0
+    doubted: bool = False
 
 
 @operation(List, "reads")
@@ -142,42 +151,57 @@ async def list_notes(ok: Ok[StoreProblem], env: Env, request: List) -> Listed:
     $ threadnote list --project shop --kind incident --limit 20
     $ threadnote list --doubted
     """
-    repository, now = env.repository, env.time.now()
-    versions = await versions_here(env, repository)
-
-    def gather(tx: Transaction) -> tuple[str | None, NoteRecords, int]:
-        here = None if request.uri else repository
-        project = None if request.all_projects else project_of(tx, request.project, here)
-        selection = _selection(request, project)
-        if request.doubted:
-            return project, suspects(tx, selection, project, now, repository, versions), 0
-        page = versions_in_force(
-            tx, tx.notes.newest(selection, request.limit, request.offset), versions
-        )
-        return project, look_up(tx, page, project, now), tx.notes.count(selection)
-
-    project, recorded, total = ok(await env.store.read(gather))
-    notes, judged = (
-        recorded.notes,
-        await judge_all(env, recorded, repository, anchor_all=request.doubted),
-    )
-    unchecked = 0
+    scope = ok(await env.store.read(lambda tx: _scope(tx, env, request)))
+    selection, unchecked = _selection(request, scope), 0
     if request.doubted:
-        unchecked = sum(each.verdict == "unchecked" for each in judged.values())
-        notes = sorted(
-            (n for n in notes if judged[n.id].doubted), key=lambda n: -judged[n.id].doubt
-        )
-        notes, total = notes[request.offset :][: request.limit], len(notes)
+        from threadnote.operations.doubt.survey import doubt_in
+
+        found = ok(await doubt_in(env, scope, selection))
+        total, unchecked = len(found.doubted), len(found.unchecked)
+        notes = page_of(found.doubted, request.offset, request.limit)
+        page = [(note, found.judged[note.id]) for note in notes]
+    else:
+        page, total = ok(await newest_judged(env, scope, selection, request.limit, request.offset))
     return Listed(
-        memories=tuple(JudgedNote(**judged_fields(note, judged[note.id])) for note in notes),
+        memories=tuple(JudgedNote(**judged_fields(*each)) for each in page),
         total=total,
-        next_offset=next_offset(request.offset, len(notes), total),
-        project=project,
+        next_offset=next_offset(request.offset, len(page), total),
+        project=scope.project,
         unchecked=unchecked,
+        doubted=request.doubted,
     )
 
 
-def _selection(request: List, project: str | None) -> Selection:
+@fallible
+async def newest_judged(
+    ok: Ok[StoreProblem],
+    env: Env,
+    scope: ProjectScope,
+    selection: Selection,
+    limit: int,
+    offset: int,
+) -> tuple[list[tuple[Note, Judgement]], int]:
+    """Read and judge a page of a selection, newest first. Also returns the selection's size."""
+    versions, now = await versions_here(env, env.repository), env.time.now()
+
+    def gather(tx: Transaction) -> tuple[NoteRecords, int]:
+        page = versions_in_force(tx, tx.notes.newest(selection, limit, offset), versions)
+        return look_up(tx, page, scope.project, now, here=scope.here), tx.notes.count(selection)
+
+    recorded, total = ok(await env.store.read(gather))
+    judged = await judge_all(env, recorded, env.repository)
+    return [(note, judged[note.id]) for note in recorded.notes], total
+
+
+def _scope(tx: Transaction, env: Env, request: List) -> ProjectScope:
+    """Resolve a listing's projects. A folder URI takes the place of the repository's project."""
+    scope = scope_of(tx, env, request)
+    if request.uri and scope.is_here:
+        return scope._replace(project=project_of(tx, None, None))
+    return scope
+
+
+def _selection(request: List, scope: ProjectScope) -> Selection:
     prefix = folder_prefix(request.uri) if request.uri else None
     statuses: list[Status] | None = [request.status or "active"]
     # A folder such as durable/archived/ asks for inactive notes by its name.
@@ -185,7 +209,7 @@ def _selection(request: List, project: str | None) -> Selection:
     if not request.status and (request.include_archived or inactive):
         statuses = None
     return Selection(
-        projects=None if project is None else [project] if request.project else [project, None],
+        projects=scope.active.projects,
         kind=request.kind,
         statuses=statuses,
         tags=[tidy_name(tag) for tag in request.tags],

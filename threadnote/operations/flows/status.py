@@ -1,23 +1,22 @@
 """status: what needs a person's attention in a project, as `brief` is for an agent."""
 
 from datetime import datetime
+from functools import partial
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.repository import checked_out_branch
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.features.handoffs import latest_handoffs
-from threadnote.operations.features.links.conflicts import conflicts
-from threadnote.operations.features.review.reviews import waiting_proposals
+from threadnote.operations.doubt.survey import doubt_in
+from threadnote.operations.features import in_use
 from threadnote.operations.fields import Cwd, Project, as_optional_path
-from threadnote.operations.flows.brief import parent_project_hints
-from threadnote.operations.flows.read import list_notes
+from threadnote.operations.notes import compare_queue
+from threadnote.operations.notes.links import CONFLICTS
+from threadnote.operations.notes.scope import ProjectScope, Scoped, count_in, scope_of
 from threadnote.operations.operation import operation
-from threadnote.operations.project_names import project_of
+from threadnote.operations.project_names import parent_project_hints
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.handoff.text import is_snapshot
-from threadnote.pure.outcome import Invalid
 
 
 @frozen(kw_only=True)
@@ -48,43 +47,53 @@ class ProjectStatus:
 
 @operation(ShowStatus, "reads")
 @fallible
-async def status(ok: Ok[Invalid | StoreProblem], env: Env, request: ShowStatus) -> ProjectStatus:
+async def status(ok: Ok[StoreProblem], env: Env, request: ShowStatus) -> ProjectStatus:
     """Count the notes that are doubted, unchecked, in conflict or waiting for review.
 
     $ threadnote status
     """
-    named, cwd = request.project, request.cwd
-    # Conflicts come first: listing them compares newly imported notes, which can put some in doubt.
-    in_conflict = ok(await conflicts(env, project=named, cwd=cwd, limit=1))
-    doubted = ok(await list_notes(env, project=named, cwd=cwd, doubted=True, limit=1))
-    active = ok(await list_notes(env, project=named, cwd=cwd, limit=1))
+    # Comparing newly imported notes comes first, since it can put some in doubt.
+    await compare_queue.compare(env, env.time.now())
+    scope, counted = ok(await env.store.read(partial(_count, env, request)))
+    found = ok(await doubt_in(env, scope))
+    return evolve(counted, doubted=len(found.doubted), unchecked=len(found.unchecked))
 
-    project = active.project
-    here = ok(await env.store.read(lambda tx: project_of(tx, None, env.repository)))
-    repository = env.repository if project == here else None
+
+def _count(env: Env, request: ShowStatus, tx: Transaction) -> tuple[ProjectScope, ProjectStatus]:
+    """Resolve the project, and count all that needs no look at the code."""
+    scope = scope_of(tx, env, Scoped(project=request.project))
+    repository = env.repository if scope.project == scope.here else None
     branch = checked_out_branch(repository) if repository else None
-    handoff_at = ok(await env.store.read(lambda tx: _last_handoff_at(tx, project, branch)))
-    waiting = ok(await env.store.read(lambda tx: len(waiting_proposals(tx, project))))
-
-    warnings: list[str] = []
-    if repository:
-        warnings += ok(await env.store.read(lambda tx: parent_project_hints(env, tx, repository)))
-    if queued := in_conflict.queued:
+    warnings = [*parent_project_hints(env, tx, repository)] if repository else []
+    if queued := compare_queue.length(tx):
         warnings.append(f"Notes not yet compared: {queued:,}. Run `threadnote conflicts scan`.")
-    return ProjectStatus(
-        project=project,
+    return scope, ProjectStatus(
+        project=scope.project,
         branch=branch,
-        notes=active.total,
-        handoff_at=handoff_at,
-        doubted=doubted.total,
-        unchecked=doubted.unchecked,
-        conflicts=in_conflict.total,
-        waiting=waiting,
+        notes=tx.notes.count(scope.active),
+        handoff_at=_last_handoff_at(tx, scope.project, branch),
+        doubted=0,
+        unchecked=0,
+        conflicts=count_in(tx, CONFLICTS, scope.project),
+        waiting=_count_waiting(tx, scope.project),
         warnings=tuple(warnings),
     )
 
 
 def _last_handoff_at(tx: Transaction, project: str | None, branch: str | None) -> datetime | None:
     """When the last handoff was written. A hook's automatic snapshot does not count."""
+    if not in_use.any_handoff(tx):
+        return None
+    from threadnote.operations.features.handoffs import latest_handoffs
+    from threadnote.pure.handoff.text import is_snapshot
+
     handoffs = latest_handoffs(tx, [project], branch)
     return next((note.updated_at for note in handoffs if not is_snapshot(note)), None)
+
+
+def _count_waiting(tx: Transaction, project: str | None) -> int:
+    if not in_use.reviews(tx):
+        return 0
+    from threadnote.operations.features.review.reviews import waiting_proposals
+
+    return len(waiting_proposals(tx, project))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from heapq import merge
 from itertools import islice
-from typing import Annotated, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 from attrs import field, frozen
 
@@ -14,7 +14,7 @@ from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.fields import AllProjects, Cwd, Offset, Project, as_optional_path
 from threadnote.operations.notes import usage
-from threadnote.operations.project_names import project_asked
+from threadnote.operations.project_names import NamesProjects, project_asked, project_of
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.problems import NoteNotFound
 from threadnote.pure.outcome import Failure, Outcome, Success
@@ -38,6 +38,38 @@ class Scoped:
 class Paged(Scoped):
     limit: PageSize = 50
     offset: Offset = 0
+
+
+class ProjectScope(NamedTuple):
+    """The projects of one request: `project` is read, or all if None. `here` is its repository's.
+
+    A project that the request names stands alone. Otherwise the global notes come with it.
+    """
+
+    project: str | None
+    here: str | None
+    is_named: bool = False
+
+    @property
+    def is_here(self) -> bool:
+        """Whether the project is the repository's, and the request did not name it."""
+        return self.project == self.here and not self.is_named
+
+    @property
+    def active(self) -> Selection:
+        if self.project is not None and self.is_named:
+            return Selection(projects=[self.project], statuses=["active"])
+        return active_in(self.project)
+
+
+def scope_of(tx: Transaction, env: Env, request: NamesProjects) -> ProjectScope:
+    """Resolve a request's projects, once for all of its steps."""
+    here = project_of(tx, None, env.repository)
+    if request.all_projects:
+        return ProjectScope(None, here)
+    if request.project is None:
+        return ProjectScope(here, here)
+    return ProjectScope(project_of(tx, request.project, None), here, is_named=True)
 
 
 async def read_in(

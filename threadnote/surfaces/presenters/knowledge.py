@@ -276,7 +276,9 @@ def _audited(result: library.Audited) -> Iterator[str]:
 
 @view.register
 def _stats(result: stats.Stats) -> Iterator[str]:
-    yield bold(f"{counted(result.total, 'note')} in {result.project or 'all projects'}")
+    shared = result.by_project.get("global") if result.project not in (None, "global") else 0
+    heading = f"{counted(result.total, 'note')} in {result.project or 'all projects'}"
+    yield bold(f"{heading}, {shared:,} of them global" if shared else heading)
     if result.total:
         spread = f"{result.high_confidence:,} high, {result.low_confidence:,} low"
         yield from table(

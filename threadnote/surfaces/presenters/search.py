@@ -177,6 +177,9 @@ def _listed(result: Listed) -> Iterator[Line]:
     place = in_project(result.project)
     if result.unchecked:
         yield warning(f"Unchecked, and not listed: {result.unchecked:,}. See `threadnote check`.")
+    if result.doubted and not result.total:
+        yield f"No note is doubted{place}."
+        return
     if not result.total:
         wider = " See every project with --all-projects." if result.project else ""
         advice = f'{wider} Add one with: threadnote remember "..."'

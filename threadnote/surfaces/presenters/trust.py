@@ -56,6 +56,10 @@ def _checked(result: Checked) -> Iterator[str]:
         return
     if result.github is None:
         yield from _whole(notes[0]) if len(notes) == 1 == result.examined else _many(notes)
+    else:
+        # Without a change to the code there is no line to mark, so the log names these notes.
+        unmarked = (it for it in notes if it.doubt >= DOUBTED and not it.changes)
+        yield from (one_line(f"Doubted: {it.id}: {'; '.join(it.warnings)}") for it in unmarked)
     states = Counter(note.evidence_state for note in notes if note.evidence)
     tally = [f"{count:,} {state_word(state)}" for state, count in states.items()]
     tally.insert(0, (bad if result.doubted else good)(f"{result.doubted:,} doubted"))

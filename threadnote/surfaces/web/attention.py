@@ -10,7 +10,7 @@ from threadnote.operations.flows.doubts import DoubtSurvey, survey_doubts
 from threadnote.operations.flows.lint.lint import Linted, lint
 from threadnote.operations.flows.lint.reading import verdicts_kept
 from threadnote.operations.notes import compare_queue
-from threadnote.operations.notes.scope import Scoped
+from threadnote.operations.notes.scope import ProjectScope
 from threadnote.operations.project_names import project_of
 from threadnote.operations.repository.checkouts import known_roots
 from threadnote.operations.repository.work_tree import work_tree_mark
@@ -54,10 +54,10 @@ async def project_here(visit: Visit) -> str | None:
 
 async def doubts_in(visit: Visit, project: str | None, marks: Marks) -> Kept[DoubtSurvey]:
     """The notes of a project, or of all, that are false or unchecked."""
-    request = Scoped(project=project, all_projects=project is None, cwd=visit.cwd)
 
     async def survey() -> DoubtSurvey:
-        return need(await survey_doubts(visit.env.at(visit.cwd), request))
+        scope = ProjectScope(project, await project_here(visit))
+        return need(await survey_doubts(visit.env.at(visit.cwd), scope))
 
     return await kept(visit, ("doubts", project), marks, survey)
 

@@ -12,13 +12,14 @@ from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.doubt.survey import doubt_in
 from threadnote.operations.features.knowledge import session_records
 from threadnote.operations.features.knowledge.guide_records import GUIDES
 from threadnote.operations.features.knowledge.survey import assess, fragments_of, sample, survey
 from threadnote.operations.notes import links as records
 from threadnote.operations.notes import scope
 from threadnote.operations.notes.scope import Scoped
-from threadnote.operations.notes.usage import write_if_free
+from threadnote.operations.notes.usage import flush_reads, write_if_free
 from threadnote.operations.operation import operation
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import Fragment
@@ -42,7 +43,10 @@ def _own(project: str | None) -> Selection:
 
 @frozen(kw_only=True)
 class Stats:
-    """Counts of the active notes. Confidence is low under 0.3 and high over 0.8."""
+    """Counts of the active notes. `total` and `doubted` are those of `status`.
+
+    The confidence figures are of the notes' standing, which is low under 0.3 and high over 0.8.
+    """
 
     project: str | None
     total: int
@@ -58,25 +62,29 @@ class Stats:
 @operation(Scoped, "reads")
 @fallible
 async def stats(ok: Ok[StoreProblem], env: Env, request: Scoped) -> Stats:
-    """Count the notes by project, type, source and confidence. It reads and judges every one.
+    """Count the notes by project, type, source and standing. It reads and judges every one.
+
+    In a git repository it counts that project's notes and the global ones; a named project has only
+    its own.
 
     $ threadnote stats --all-projects
     """
-    project = ok(await scope.read_in(env, request, lambda _, project: project))
+    await flush_reads(env)
+    asked = ok(await env.store.read(lambda tx: scope.scope_of(tx, env, request)))
+    # The name "global" asks for the global notes.
+    asked = asked._replace(is_named=False) if asked.project == "global" else asked
     confidences: dict[str, float] = {}
-    doubted = 0
     sources, projects, types = Counter[str](), Counter[str](), Counter[str]()
-    while batch := ok(await env.store.read(partial(_next_batch, project, confidences))):
+    while batch := ok(await env.store.read(partial(_next_batch, asked.active, confidences))):
         for each in ok(await assess(env, batch, request)):
             confidences[each.note.id] = each.confidence
-            doubted += each.judgement.doubted
         sources.update(note.source or "ai" for note in batch)
         projects.update(note.project or "global" for note in batch)
         types.update(note.type for note in batch)
     return Stats(
-        project=project,
+        project=asked.project,
         total=len(confidences),
-        doubted=doubted,
+        doubted=len(ok(await doubt_in(env, asked)).doubted),
         avg_confidence=round(sum(confidences.values()) / max(len(confidences), 1), 3),
         low_confidence=sum(each < LOW for each in confidences.values()),
         high_confidence=sum(each > HIGH for each in confidences.values()),
@@ -86,10 +94,10 @@ async def stats(ok: Ok[StoreProblem], env: Env, request: Scoped) -> Stats:
     )
 
 
-def _next_batch(project: str | None, counted: Reversible[str], tx: Transaction) -> list[Note]:
+def _next_batch(selection: Selection, counted: Reversible[str], tx: Transaction) -> list[Note]:
     """Read the next batch of notes, resuming after the last counted note that still exists."""
     after = next((note_id for note_id in reversed(counted) if tx.notes.get(note_id)), None)
-    return list(islice(tx.notes.each(_own(project), after), _BATCH))
+    return list(islice(tx.notes.each(selection, after), _BATCH))
 
 
 @frozen

@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
+from threadnote.operations.features.in_use import REVIEWS_NAME
 from threadnote.operations.notes.links import neighbours_of
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.labels import topic_label
@@ -26,7 +27,7 @@ from threadnote.pure.review.review import (
     without_target,
 )
 
-REVIEWS = Collection("daily.reviews", Review)
+REVIEWS = Collection(REVIEWS_NAME, Review)
 CANDIDATES = Collection("daily.candidates", Candidate)
 AUDIT = Collection("daily.audit", AuditEntry)
 
