@@ -35,3 +35,15 @@ async def test_an_agent_is_told_of_arguments_and_never_of_flags_or_colours():
     for expected, text in said.items():
         assert expected in text
         assert " --" not in text and "\x1b" not in text
+
+
+@pytest.mark.trio
+async def test_a_note_is_read_with_its_warnings_by_both_readers():
+    async with Sandbox().open() as tn, embedded_agent(tn) as agent:
+        note = (await tn.remember("Deploys use helm", project="a", when=["$ helm"])).unwrap().id
+        await tn.feedback(note, action="wrong")
+        read = (await tn.read(note)).unwrap()
+        said = await agent.text("read_context", uri=note)
+    terminal = click.unstyle("\n".join(lines_of("search", read)))
+    assert "this note was marked wrong" in terminal
+    assert said.replace("Warning: ", "") == terminal

@@ -33,6 +33,10 @@ def _load_views(subject: str, result: object) -> ModuleType | None:
     A result has its own presenter if it needs far fewer, or far more, imports than its subject.
     """
     match subject:
+        case "memory" | "search" if type(result).__name__ in ("Forgotten", "FolderForgotten"):
+            from threadnote.surfaces.presenters import forget
+
+            return forget
         case "memory":
             from threadnote.surfaces.presenters import memory
 

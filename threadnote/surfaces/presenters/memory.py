@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from threadnote.operations.flows.forget import Forgotten
 from threadnote.operations.flows.remember import Remembered
 from threadnote.operations.notes.projects import Projects
 from threadnote.pure.memory.summary import Summary
@@ -10,7 +9,6 @@ from threadnote.surfaces.presenters.lines import (
     Line,
     Wording,
     bold,
-    counted,
     dim,
     excerpt_line,
     good,
@@ -59,18 +57,6 @@ def _remembered(result: Remembered) -> Iterator[Line]:
 def _summary(note: Summary) -> Iterator[str]:
     yield f"{note.id} is {good(note.status)}: {plain(note.title)}"
     yield dim(note.uri)
-
-
-@view.register
-def _forgotten(result: Forgotten) -> Iterator[Line]:
-    yield f"{good('Forgot')} {result.id}, with its history."
-    if result.erased:
-        yield Wording(
-            agent=f"Also forgot {counted(len(result.erased), 'note')} that held its words."
-        )
-    if result.restored:
-        yield f"Restored {', '.join(result.restored)}, which had been merged with it."
-    yield from warning_lines(result.warnings)
 
 
 @view.register

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from difflib import unified_diff
 
-from threadnote.operations.flows.forget import FolderForgotten
 from threadnote.operations.flows.read import Listed, ReadNote, Revisions
 from threadnote.operations.search.folders import Globbed, Grepped
 from threadnote.operations.search.reports import Embeddings, Evaluation
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.revision import default_title
-from threadnote.pure.memory.summary import JudgedNote, opening, origin_prefix
+from threadnote.pure.memory.summary import JudgedNote, opening, origin_of, origin_prefix
 from threadnote.surfaces.presenters.lines import (
     Line,
     Wording,
@@ -116,12 +115,6 @@ def _globbed(result: Globbed) -> Iterator[Line]:
 
 
 @view.register
-def _folder_forgotten(result: FolderForgotten) -> Iterator[Line]:
-    yield f"{good('Forgot')} {counted(len(result.ids), 'note')} under {plain(result.uri)}"
-    yield from warning_lines(result.warnings)
-
-
-@view.register
 def _note(note: Note) -> Iterator[str]:
     if note.title != default_title(note.text):
         yield bold(note.title)
@@ -131,6 +124,7 @@ def _note(note: Note) -> Iterator[str]:
         note.project or "global",
         note.kind,
         note.status != "active" and note.status,
+        origin_of(note),
         minute(note.updated_at),
         note.version > 1 and f"version {note.version}",
         " ".join(f"#{tag}" for tag in note.tags),
@@ -146,17 +140,21 @@ def _note(note: Note) -> Iterator[str]:
 
 
 @view.register
-def _read_note(note: ReadNote) -> Iterator[str]:
+def _read_note(note: ReadNote) -> Iterator[Line]:
     yield from _note(note)
-    if note.evidence or note.quotes or note.verdict != "untied":
+    has_verdict = note.evidence or note.quotes or note.verdict != "untied"
+    if has_verdict or note.warnings:
         yield ""
+    if has_verdict:
         yield _verdict(note)
+    yield from warning_lines(note.warnings)
     if note.ruling and note.ruling.correction:
         yield f"{dim('Proposed instead:')} {plain(note.ruling.correction)}"
     yield from (dim(f"Quotes {it.path}: {opening(it.text, 100)}") for it in note.quotes)
     yield from evidence_lines(note.evidence)
-    if note.changed_lines and not any(each.diff for each in note.evidence):
-        yield from indented(diff_lines(note.changed_lines.split("\n")))
+    diff = next((each.diff for each in note.changes if each.diff), None)
+    if diff and not any(each.diff for each in note.evidence):
+        yield from indented(diff_lines(diff.split("\n")))
 
 
 def _verdict(note: ReadNote) -> str:

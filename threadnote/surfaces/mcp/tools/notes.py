@@ -1,12 +1,13 @@
 """Tools that write, read and list notes. Replies are bounded, and say how to get the rest."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, NamedTuple
 
 from attrs import evolve, frozen
 
 from threadnote.operations.flows.read import Listed, ReadNote, list_notes, read
 from threadnote.operations.flows.remember import remember
+from threadnote.pure.code.assessment import Assessment
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.memory.draft import Ref
@@ -23,6 +24,7 @@ from threadnote.surfaces.mcp.tool import (
     presented,
     same,
 )
+from threadnote.surfaces.presenters import text_for_agent
 
 # Characters of notes in one reply: about 5,000 tokens.
 PAGE = 20_000
@@ -72,8 +74,9 @@ async def _read_context(ok: Ok[Problem], connection: Connection, sent: _ReadCont
     if not notes:
         ok.fail(failed[refs[0]])
     share = _share_of(PAGE, [len(note.text) - sent.offset for note in notes])
-    pages = [_page(note, sent.offset, share) for note in notes]
-    texts = [*map(_page_text, pages), *(problem.message for problem in failed.values())]
+    cut = [_page(note, sent.offset, share) for note in notes]
+    pages = [*map(_page_fields, cut)]
+    texts = [*map(_page_text, cut), *(problem.message for problem in failed.values())]
     # The usual call reads one note, whose fields then go at the top level of the reply.
     data = pages[0] if sent.uri and not sent.uris else {"memories": pages, "missing": [*failed]}
     return Reply("\n\n".join(texts), data)
@@ -91,51 +94,66 @@ def _share_of(budget: int, lengths: list[int]) -> int:
     return PAGE
 
 
-def _page(note: ReadNote, offset: int, length: int) -> dict[str, Any]:
-    end = offset + length
+class _Page(NamedTuple):
+    """A note that is cut to fit a reply. `length` is that of its whole text."""
+
+    note: ReadNote
+    length: int
+    next_offset: int | None
+
+
+def _page(note: ReadNote, offset: int, length: int) -> _Page:
+    end, room = offset + length, length // 4
+    ruling = note.ruling
+    if ruling and len(ruling.correction) > length:
+        ruling = evolve(ruling, correction=f"{ruling.correction[:length]}…")
+    cut = evolve(
+        note,
+        text=note.text[offset:end],
+        ruling=ruling,
+        tags=note.tags[:_MOST_ITEMS],
+        when=note.when[:_MOST_ITEMS],
+        references=note.references[:_MOST_ITEMS],
+        warnings=note.warnings[:_MOST_ITEMS],
+        quotes=tuple(evolve(it, text=opening(it.text)) for it in note.quotes),
+        evidence=tuple(_evidence(note, room))[:_MOST_ITEMS],
+        changes=tuple(evolve(it, diff=(it.diff or "")[:room]) for it in note.changes),
+    )
+    return _Page(cut, len(note.text), end if end < len(note.text) else None)
+
+
+def _evidence(note: ReadNote, room: int) -> Iterator[Assessment]:
+    """A note's citations, the doubtful ones first, with as many diffs as fit in `room`."""
+    for each in sorted(note.evidence, key=lambda each: each.state != note.evidence_state):
+        if each.diff and (room := room - len(each.diff)) < 0:
+            yield evolve(each, diff="[The diff was cut. See it with: threadnote check]")
+        else:
+            yield each
+
+
+def _page_fields(page: _Page) -> dict[str, Any]:
+    note = page.note
     fields = {
         k: v for k, v in encode(note).items() if v and k not in ("aliases", "extra", "changes")
     }
     fields["doubt"] = note.doubt
     if note.changes and not any(each.diff for each in note.evidence):
-        fields["diff"] = (note.changes[0].diff or "")[: length // 4]
-    if note.quotes:
-        fields["quotes"] = [encode(evolve(it, text=opening(it.text))) for it in note.quotes]
+        fields["diff"] = note.changes[0].diff
     if note.cites:
-        fields |= {"cites": [*map(str, note.cites)], "evidence": _evidence(note, length // 4)}
+        fields |= {"cites": [*map(str, note.cites)], "evidence": encode(note.evidence)}
     return {
         **{k: v[:_MOST_ITEMS] if isinstance(v, list) else v for k, v in fields.items()},
-        "text": note.text[offset:end],
-        "length": len(note.text),
-        "nextOffset": end if end < len(note.text) else None,
+        "text": note.text,
+        "length": page.length,
+        "nextOffset": page.next_offset,
     }
 
 
-def _evidence(note: ReadNote, room: int) -> list[dict[str, Any]]:
-    """A note's citations, the doubtful ones first, with as many diffs as fit in `room`."""
-    entries = encode(sorted(note.evidence, key=lambda each: each.state != note.evidence_state))
-    for entry in entries:
-        if entry["diff"] and (room := room - len(entry["diff"])) < 0:
-            entry["diff"] = "[The diff was cut. See it with: threadnote check]"
-    return list(entries)
-
-
-def _page_text(page: dict[str, Any]) -> str:
-    about = [page["kind"], page["status"], page.get("project", "global"), page["updated_at"][:10]]
-    if page["verdict"] != "untied":
-        about.append(page["verdict"])
-    if "origin" in page:
-        about.append(page["origin"])
-    text = f"{page['uri']}\n{page['title']} ({', '.join(about)})\n\n{page['text']}"
-    text += "".join(f"\nWarning: {warning}" for warning in page.get("warnings", ()))
-    text += f"\n{page.get('diff', '')}".rstrip()
-    for each in page.get("evidence", ()):
-        text += (
-            f"\n[{each['state']}] {each['detail'] or each['cite']}\n{each['diff'] or ''}".rstrip()
-        )
-    if (end := page["nextOffset"]) is None:
+def _page_text(page: _Page) -> str:
+    text = text_for_agent("search", page.note)
+    if (end := page.next_offset) is None:
         return text
-    return f"{text}\n[Cut at {end} of {page['length']} characters. Read on with offset={end}.]"
+    return f"{text}\n[Cut at {end} of {page.length} characters. Read on with offset={end}.]"
 
 
 READ_CONTEXT = Tool(
