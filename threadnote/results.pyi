@@ -33,8 +33,6 @@ from threadnote.operations.features.knowledge.stats import Analytics as Analytic
 from threadnote.operations.features.knowledge.stats import HealthPoint as HealthPoint
 from threadnote.operations.features.knowledge.stats import ProjectHealth as ProjectHealth
 from threadnote.operations.features.knowledge.stats import Stats as Stats
-from threadnote.operations.features.knowledge.study import Studied as Studied
-from threadnote.operations.features.knowledge.study import StudiedNote as StudiedNote
 from threadnote.operations.features.knowledge.suggestions import Suggestions as Suggestions
 from threadnote.operations.features.links.conflicts import Conflicts as Conflicts
 from threadnote.operations.features.links.conflicts import Dismissed as Dismissed
@@ -150,6 +148,8 @@ from threadnote.operations.flows.setup.pack_export import Packed as Packed
 from threadnote.operations.flows.setup.pack_import import Unpacked as Unpacked
 from threadnote.operations.flows.setup.repair import Repaired as Repaired
 from threadnote.operations.flows.status import ProjectStatus as ProjectStatus
+from threadnote.operations.flows.study import Studied as Studied
+from threadnote.operations.flows.study import StudiedNote as StudiedNote
 from threadnote.operations.flows.verify import Verified as Verified
 from threadnote.operations.flows.work_sessions import Attempted as Attempted
 from threadnote.operations.flows.work_sessions import Ended as Ended

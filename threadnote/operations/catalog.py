@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     import threadnote.operations.features.knowledge.session_log
     import threadnote.operations.features.knowledge.settings
     import threadnote.operations.features.knowledge.stats
-    import threadnote.operations.features.knowledge.study
     import threadnote.operations.features.knowledge.suggestions
     import threadnote.operations.features.links.conflicts
     import threadnote.operations.features.links.relations
@@ -84,6 +83,7 @@ if TYPE_CHECKING:
     import threadnote.operations.flows.setup.repair
     import threadnote.operations.flows.setup.uninstall
     import threadnote.operations.flows.status
+    import threadnote.operations.flows.study
     import threadnote.operations.flows.verify
     import threadnote.operations.flows.work_sessions
     import threadnote.operations.notes.lifecycle
@@ -263,8 +263,8 @@ class Catalog:
     version = listed(SETUP, lambda: flows.setup.about.version)
 
     merge = listed(KNOWLEDGE, lambda: flows.merge.merge)
-    rate = listed(KNOWLEDGE, lambda: features.knowledge.study.rate)
-    study = listed(KNOWLEDGE, lambda: features.knowledge.study.study)
+    rate = listed(KNOWLEDGE, lambda: flows.study.rate)
+    study = listed(KNOWLEDGE, lambda: flows.study.study)
     browse = listed(KNOWLEDGE, lambda: flows.browse.browse)
     semantic_search = listed(KNOWLEDGE, lambda: flows.browse.semantic_search)
     list_guides = listed(KNOWLEDGE, lambda: features.knowledge.guides.list_guides, "guide list")

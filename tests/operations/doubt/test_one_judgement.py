@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.git import commit, git, make_repository, write
+from threadnote import ThreadnoteError
 from threadnote.testing import Sandbox
 
 TEXT = "A payment is tried 3 times"
@@ -175,3 +176,12 @@ def test_stats_and_status_count_the_same_notes(sync, cli, shop):
     for where, total in (({"cwd": shop}, 2), ({"project": "shop"}, 1), ({}, 2)):
         assert sync.stats(**where).total == sync.status(**where).notes == total
     assert "2 notes in shop, 1 of them global" in cli("stats", cwd=shop).stdout
+
+
+def test_a_note_that_was_studied_is_confirmed_only_as_it_was_shown(sync, shop):
+    note = sync.remember(TEXT, cites=["pay.py::ATTEMPTS"], cwd=shop).id
+    write(shop, {"pay.py": "ATTEMPTS = 5\n"})
+    assert "+ ATTEMPTS = 5" in sync.study([note], cwd=shop).notes[0].note.changed_lines
+    write(shop, {"pay.py": "ATTEMPTS = 70\n"})
+    with pytest.raises(ThreadnoteError, match="changed"):
+        sync.confirm(note, cwd=shop)

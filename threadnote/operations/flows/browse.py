@@ -1,23 +1,23 @@
-"""browse and semantic_search: notes with their standing, by confidence or by similarity."""
+"""browse and semantic_search: `list` and `recall`, with each note's standing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from functools import partial
-from itertools import count, islice
+from itertools import count
 from typing import Annotated, Literal
 
 from attrs import evolve, field, frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.features.knowledge.study import Context
-from threadnote.operations.features.knowledge.survey import fragments_of
+from threadnote.operations.features.knowledge.survey import with_standings
 from threadnote.operations.fields import as_optional_instant
+from threadnote.operations.flows.read import newest_judged
 from threadnote.operations.flows.recall import answer
+from threadnote.operations.flows.study import Context
 from threadnote.operations.notes import scope
 from threadnote.operations.notes.scope import Paged, Scoped
 from threadnote.operations.notes.standings import standings_of
-from threadnote.operations.notes.usage import count_reads
+from threadnote.operations.notes.usage import count_reads, flush_reads
 from threadnote.operations.operation import operation
 from threadnote.operations.search.request import MAX_HITS, MAX_QUERY, Recall, Recalled
 from threadnote.pure.fallible import Ok, fallible
@@ -25,6 +25,7 @@ from threadnote.pure.knowledge.fragment import Fragment, fragment_of
 from threadnote.pure.memory.note import Note, NoteType
 from threadnote.pure.memory.summary import Judgement
 from threadnote.pure.outcome import Invalid
+from threadnote.pure.paging import next_offset, page_of
 from threadnote.pure.scrubbing import scrub
 from threadnote.pure.search.hits import Hit
 from threadnote.pure.search.similarity import cosine, rarity, term_counts
@@ -42,7 +43,7 @@ class Browse(Paged):
         default="", kw_only=False
     )
     type: Annotated[NoteType | None, Spec("Only notes of this type.")] = None
-    min_confidence: Annotated[float, Spec("The lowest confidence.", minimum=0, maximum=1)] = 0
+    min_confidence: Annotated[float, Spec("The lowest standing.", minimum=0, maximum=1)] = 0
     since: Annotated[datetime | None, Spec("Only notes created at or after this time.")] = field(
         default=None, converter=as_optional_instant
     )
@@ -72,7 +73,7 @@ class Browsed:
 @operation(Browse, "reads")
 @fallible
 async def browse(ok: Ok[Invalid | StoreProblem], env: Env, request: Browse) -> Browsed:
-    """List notes with their confidence and use: the most trusted, or those that match a query.
+    """List notes with their standing and use: the most trusted, or those that match a query.
 
     Matches count as read, and the first is linked with the next three.
 
@@ -80,14 +81,14 @@ async def browse(ok: Ok[Invalid | StoreProblem], env: Env, request: Browse) -> B
     """
     end, searching = request.offset + request.limit, bool(request.query.strip())
     hits = ok(await matches(env, request, request.query, end)).results if searching else ()
-    project, found = ok(
-        await scope.read_in(env, request, lambda tx, p: (p, found_of(tx, hits, env.time.now())))
-    )
+    asked = ok(await env.store.read(lambda tx: scope.scope_of(tx, env, request)))
     if searching:
+        await flush_reads(env)
+        found = ok(await env.store.read(lambda tx: found_of(tx, hits, env.time.now())))
         found = [each for each in found if _passes(each.note, request)]
     else:
-        found = ok(await _by_confidence(env, request, project))
-    browsed = _page(iter(found), request, project, "relevance" if searching else "confidence")
+        found = ok(await _by_confidence(env, request, asked))
+    browsed = _page(found, request, asked.project, "relevance" if searching else "confidence")
     if hits or request.context:
         results = browsed.results
         best = results[0].score if results else None
@@ -139,22 +140,19 @@ def _is_match(hit: Hit) -> bool:
 
 @fallible
 async def _by_confidence(
-    ok: Ok[StoreProblem], env: Env, request: Browse, project: str | None
+    ok: Ok[StoreProblem], env: Env, request: Browse, asked: scope.ProjectScope
 ) -> list[Found]:
     """List notes by confidence, sorting 1,000 at a time, newest first, to bound a page's cost."""
     found: list[Found] = []
     for offset in count(0, _WINDOW):
-        notes = ok(await env.store.read(partial(_window, project, offset)))
-        window = sorted(ok(await fragments_of(env, notes, request)), key=lambda it: -it.confidence)
+        listed = newest_judged(env, asked, scope.active_in(asked.project), _WINDOW, offset)
+        notes = ok(await with_standings(env, ok(await listed)[0]))
+        window = sorted((fragment_of(*each) for each in notes), key=lambda it: -it.confidence)
         kept = (each for each in window if _passes(each, request))
         found += (Found(note=each, score=None, warnings=each.warnings) for each in kept)
         if len(notes) < _WINDOW or len(found) > request.offset + request.limit:
             break
     return found
-
-
-def _window(project: str | None, offset: int, tx: Transaction) -> list[Note]:
-    return tx.notes.newest(scope.active_in(project), _WINDOW, offset)
 
 
 def _passes(note: Fragment, request: Browse) -> bool:
@@ -167,14 +165,13 @@ def _passes(note: Fragment, request: Browse) -> bool:
 
 
 def _page(
-    found: Iterator[Found],
+    found: Sequence[Found],
     request: Paged,
     project: str | None,
     order: Literal["confidence", "relevance", "tfidf", "hybrid"],
 ) -> Browsed:
-    end = request.offset + request.limit
-    results = tuple(islice(found, request.offset, end))
-    following = end if next(found, None) else None
+    results = page_of(found, request.offset, request.limit)
+    following = next_offset(request.offset, len(results), len(found))
     return Browsed(results=results, next_offset=following, project=project, order=order)
 
 
@@ -203,7 +200,7 @@ async def semantic_search(
     def page(tx: Transaction, project: str | None) -> Browsed:
         found = found_of(tx, result.results, env.time.now())
         if result.mode == "hybrid":
-            return _page(iter(found), request, project, "hybrid")
+            return _page(found, request, project, "hybrid")
         notes = tx.notes.get_many(each.note.id for each in found)
         cosines = _cosines(tx, request.query, list(notes.values()))
 
@@ -213,7 +210,7 @@ async def semantic_search(
             return evolve(each, score=round(fused, 4))
 
         ranked = sorted(map(rescored, found), key=lambda each: -(each.score or 0))
-        return _page((each for each in ranked if each.score), request, project, "tfidf")
+        return _page([each for each in ranked if each.score], request, project, "tfidf")
 
     return ok(await scope.read_in(env, request, page))
 

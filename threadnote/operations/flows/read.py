@@ -80,15 +80,7 @@ async def read(ok: Ok[ReadProblem], env: Env, request: Read) -> ReadNote:
 
     $ threadnote read threadnote://user/me/memories/durable/projects/shop/deploys.md
     """
-    note = ok(await env.store.read(lambda tx: tx.notes.find(request.ref)))
-    if note is None and request.ref.startswith("viking://"):
-        from threadnote.operations.features.viking.lookup import read_outside
-
-        note = await read_outside(env, request.ref)
-    if note is None:
-        ok.fail(NoteNotFound(request.ref))
-    [(note, judged)] = ok(await judge_notes(env, [note], diffs=True))
-    await remember_shown(env, [(note, judged)])
+    [(note, judged)] = ok(await read_judged(env, [request.ref]))[0]
     return ReadNote(
         **asdict(note, recurse=False),
         doubt=judged.doubt,
@@ -103,6 +95,28 @@ async def read(ok: Ok[ReadProblem], env: Env, request: Read) -> ReadNote:
         changed_lines=judged.changed_lines,
         ruling=judged.ruling,
     )
+
+
+@fallible
+async def read_judged(
+    ok: Ok[NoteNotFound | StoreProblem], env: Env, refs: Sequence[str]
+) -> tuple[list[tuple[Note, Judgement]], list[str]]:
+    """Find and judge notes in order to show them. Also returns the refs that name no note.
+
+    It fails if none is found.
+    """
+    found = ok(await env.store.read(lambda tx: {ref: tx.notes.find(ref) for ref in refs}))
+    for ref in refs:
+        if found[ref] is None and ref.startswith("viking://"):
+            from threadnote.operations.features.viking.lookup import read_outside
+
+            found[ref] = await read_outside(env, ref)
+    notes = list({note.id: note for note in found.values() if note}.values())
+    if not notes:
+        ok.fail(NoteNotFound(refs[0]))
+    judged = ok(await judge_notes(env, notes, diffs=True))
+    await remember_shown(env, judged)
+    return judged, [ref for ref, note in found.items() if note is None]
 
 
 @frozen(kw_only=True)

@@ -8,10 +8,9 @@ from threadnote.operations.features.knowledge import (
     session_log,
     settings,
     stats,
-    study,
     suggestions,
 )
-from threadnote.operations.flows import browse, merge, work_sessions
+from threadnote.operations.flows import browse, merge, study, work_sessions
 from threadnote.pure.knowledge.fragment import Fragment
 from threadnote.pure.knowledge.guides import GuideReport
 from threadnote.pure.knowledge.sessions import WorkSession
@@ -68,7 +67,7 @@ def _details(note: Fragment) -> str:
         note.type,
         note.project or "global",
         note.status != "active" and note.status,
-        f"confidence {note.confidence:.2f}",
+        f"standing {note.confidence:.2f}",
         counted(note.reads, "read"),
         note.useful and f"{note.useful} useful",
         note.unhelpful and f"{note.unhelpful} unhelpful",
@@ -283,7 +282,7 @@ def _stats(result: stats.Stats) -> Iterator[str]:
         spread = f"{result.high_confidence:,} high, {result.low_confidence:,} low"
         yield from table(
             [
-                (dim("confidence"), f"mean {result.avg_confidence:.2f}; {spread}"),
+                (dim("standing"), f"mean {result.avg_confidence:.2f}; {spread}"),
                 (dim("doubted"), f"{result.doubted:,}"),
                 (dim("projects"), _counts(result.by_project)),
                 (dim("types"), _counts(result.by_type)),

@@ -1,7 +1,7 @@
 """Surveying and judging notes, as the basis of every report on the store.
 
-`assess` is the only place where a report learns a note's confidence and doubt, so no two reports
-can disagree about them.
+`with_standings` is the only place where a report joins a note's standing and its judgement, so no
+two reports can disagree about them.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,13 +14,15 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.judge import judge_notes
 from threadnote.operations.features.knowledge.guide_records import GUIDE_NOTES
 from threadnote.operations.notes.links import CONFLICTS, links_of
-from threadnote.operations.notes.scope import Scoped, read_in
+from threadnote.operations.notes.scope import Scoped
 from threadnote.operations.notes.standings import standings_of
+from threadnote.operations.notes.usage import flush_reads
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import AssessedNote, Fragment, fragment_of
 from threadnote.pure.knowledge.upkeep import Survey
 from threadnote.pure.links.links import Link
 from threadnote.pure.memory.note import Note
+from threadnote.pure.memory.summary import Judgement
 
 _EACH_END = 500
 
@@ -38,10 +40,19 @@ async def assess(
     ok: Ok[StoreProblem], env: Env, notes: Sequence[Note], where: Scoped
 ) -> list[AssessedNote]:
     """Give each note with its standing and its judgement, as a reader at `where` sees them."""
-    now = env.time.now()
-    standings = ok(await read_in(env, where, lambda tx, _: standings_of(tx, notes, now)))
     judged = await judge_notes(env, notes, project=where.project, all_projects=where.all_projects)
-    return [AssessedNote(note, standings[note.id], judgement) for note, judgement in ok(judged)]
+    return ok(await with_standings(env, ok(judged)))
+
+
+@fallible
+async def with_standings(
+    ok: Ok[StoreProblem], env: Env, judged: Sequence[tuple[Note, Judgement]]
+) -> list[AssessedNote]:
+    """Add each judged note's standing, counting this client's pending reads."""
+    await flush_reads(env)
+    notes, now = [note for note, _ in judged], env.time.now()
+    standings = ok(await env.store.read(lambda tx: standings_of(tx, notes, now)))
+    return [AssessedNote(note, standings[note.id], judgement) for note, judgement in judged]
 
 
 @fallible

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from threadnote.operations.features.knowledge.study import StudiedNote, study
 from threadnote.operations.features.links.relations import Relation, relations
 from threadnote.operations.fields import Offset, Project, Ref
 from threadnote.operations.flows.browse import Browsed, Found, browse, semantic_search
+from threadnote.operations.flows.study import StudiedNote, study
 from threadnote.pure.encoding import encode
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.knowledge.fragment import Fragment

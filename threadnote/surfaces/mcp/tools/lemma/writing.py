@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from threadnote.operations.features.knowledge.study import rate, study
 from threadnote.operations.features.links.relations import relate
 from threadnote.operations.fields import Project, Ref
 from threadnote.operations.flows.forget import forget
 from threadnote.operations.flows.merge import merge
 from threadnote.operations.flows.remember import remember
+from threadnote.operations.flows.study import rate, study
 from threadnote.operations.notes.lifecycle import archive
 from threadnote.pure.fallible import Ok, fallible
 from threadnote.pure.links.links import LinkType

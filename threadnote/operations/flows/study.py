@@ -1,4 +1,8 @@
-"""study and rate: read notes with their standing, and change it."""
+"""study and rate: `read` with each note's standing, and changing that standing.
+
+A rating holds for every question, and `feedback` for those like one. So they are stored apart, and
+the one judgement weighs both.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -8,8 +12,9 @@ from attrs import field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.features.knowledge.guide_records import GUIDE_NOTES
-from threadnote.operations.features.knowledge.survey import assess, fragments_of
+from threadnote.operations.features.knowledge.survey import fragments_of, with_standings
 from threadnote.operations.fields import Cwd, Ref, as_optional_path
+from threadnote.operations.flows.read import read_judged
 from threadnote.operations.notes.scope import Scoped
 from threadnote.operations.notes.standings import put_standing, standings_of
 from threadnote.operations.notes.usage import count_reads, flush_reads
@@ -58,19 +63,16 @@ class Studied:
 @operation(Study, "reads")
 @fallible
 async def study(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Study) -> Studied:
-    """Show notes whole, with their confidence, use and guides.
+    """Show notes whole, with their standing, use and guides.
 
     It counts as a read, and links the notes as read together.
 
     $ threadnote study tn_5f0c2a9be1d34c77 --context debugging
     """
-    found = ok(await env.store.read(lambda tx: {ref: tx.notes.find(ref) for ref in request.refs}))
-    notes = list({note.id: note for note in found.values() if note}.values())
-    if not notes:
-        ok.fail(NoteNotFound(request.refs[0]))
-    ids = [note.id for note in notes]
+    judged, missing = ok(await read_judged(env, request.refs))
+    ids = [note.id for note, _ in judged]
     in_guides = ok(await env.store.read(lambda tx: tx.records.about(GUIDE_NOTES, ids))).values()
-    assessed = ok(await assess(env, notes, Scoped()))
+    assessed = ok(await with_standings(env, judged))
     if not request.peek:
         context = scrub(request.context)[0]
         count_reads(env, ids, context=context, together=ids[:4])
@@ -87,23 +89,26 @@ async def study(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: Study) -
         )
         for note, standing, judgement in assessed
     )
-    return Studied(notes=tuple(studied), missing=tuple(ref for ref in found if not found[ref]))
+    return Studied(notes=tuple(studied), missing=tuple(missing))
 
 
 @frozen(kw_only=True)
 class Rate:
     ref: Ref = field(kw_only=False)
     useful: Annotated[bool | None, Spec("Whether it helped: +0.015, or -0.02.")] = None
-    confidence: Annotated[float | None, Spec("Set it outright.", minimum=0, maximum=1)] = None
+    confidence: Annotated[
+        float | None, Spec("Set its standing outright.", minimum=0, maximum=1)
+    ] = None
     cwd: Cwd = field(default=None, converter=as_optional_path)
 
 
 @operation(Rate, "writes")
 @fallible
 async def rate(ok: Ok[Invalid | NoteNotFound | StoreProblem], env: Env, request: Rate) -> Fragment:
-    """Raise or lower the confidence in a note, whatever the question.
+    """Raise or lower a note's standing, whatever the question.
 
-    Recall ranks a note lower by as much as it was rated down.
+    Recall ranks a note lower by as much as it was rated down. To say that it is false, or
+    does not answer one question, use feedback.
 
     $ threadnote rate tn_5f0c2a9be1d34c77 --no-useful
     $ threadnote rate tn_5f0c2a9be1d34c77 --confidence 0.2
