@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from threadnote.operations.doubt import feedback
+from threadnote.operations.doubt.feedback import feedback_on
 from threadnote.pure.trust.feedback import MOST_MARKS
 
 ASKED = "how do we deploy the api"
@@ -134,3 +135,7 @@ async def test_no_word_of_a_query_is_stored(tn, notes, secret, on_disk):
 async def test_refusals(tn, notes):
     assert (await tn.feedback("tn_0", "wrong")).failure().code == "note_not_found"
     assert "query" in str((await tn.feedback(notes["helm"], "useful")).failure())
+
+
+def test_feedback_on_has_no_command_and_so_no_example():
+    assert feedback_on.examples == []
