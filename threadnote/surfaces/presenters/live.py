@@ -8,6 +8,8 @@ from threadnote.operations.features.live.own_command import CommandAllowed
 from threadnote.operations.features.live.reports import Choice, Explanation, TestList, Trace
 from threadnote.pure.live.report import MOST_FAILURES, LiveStatus, TestReport
 from threadnote.surfaces.presenters.lines import (
+    Line,
+    Wording,
     bad,
     bold,
     counted,
@@ -53,17 +55,24 @@ def _rows(tests: Iterable[TestReport]) -> Iterator[str]:
 
 
 @view.register
-def _list(result: TestList) -> Iterator[str]:
-    yield from _rows(result.tests)
+def _list(result: TestList) -> Iterator[Line]:
+    for test, row in zip(result.tests, _rows(result.tests), strict=True):
+        yield Wording(row, plain(f"{test.status} {test.id}"))
     shown = result.offset + len(result.tests)
-    if shown < result.total:
-        yield dim(f"... and {result.total - shown:,} more: add --offset {shown}")
+    if (more := result.total - shown) > 0:
+        yield Wording(
+            dim(f"... and {more:,} more: add --offset {shown}"),
+            f"{more} more: call again with offset {shown}.",
+        )
     elif not result.total:
-        yield dim("No test matches. Tests are listed once `threadnote watch` has found them.")
+        yield Wording(
+            dim("No test matches. Tests are listed once `threadnote watch` has found them."),
+            f"No test matches. {result.hint}",
+        )
 
 
 @view.register
-def _trace(result: Trace) -> Iterator[str]:
+def _trace(result: Trace) -> Iterator[Line]:
     if result.changed:
         yield f"{dim('Last saved')} {bold(', '.join(result.changed))}"
     for verb, choices in (("Ran", result.chosen), ("Waiting:", result.waiting)):
@@ -73,24 +82,30 @@ def _trace(result: Trace) -> Iterator[str]:
     held = [f"{k}: {v}" for k, v in result.policies.items() if v in ("demand", "disabled")]
     if held:
         yield facts(*held)
+    yield Wording(agent=result.status.hint)
 
 
-def _choice(verb: str, choice: Choice) -> Iterator[str]:
-    yield f"{verb} {counted(choice.count, 'test')}: {plain(choice.reason)}"
+def _choice(verb: str, choice: Choice) -> Iterator[Line]:
+    yield Wording(
+        f"{verb} {counted(choice.count, 'test')}: {plain(choice.reason)}",
+        f"{choice.count} {verb.rstrip(':').lower()}: {plain(choice.reason)}",
+    )
     yield from indented(map(dim, choice.tests))
     if more := choice.count - len(choice.tests):
         yield dim(f"  ... and {more:,} more")
 
 
 @view.register
-def _explanation(result: Explanation) -> Iterator[str]:
+def _explanation(result: Explanation) -> Iterator[Line]:
     test = result.test
     yield f"{bold(test.id)} {_STYLES.get(test.status, dim)(test.status)}"
     if test.status == "stale":
         yield warning(f"It {test.outcome} on earlier code: {test.reason}.")
+    elif test.status not in ("passed", "failed", "skipped"):
+        yield warning(f"It has no current result: {test.reason}.")
     if test.flaky:
         yield warning("It is flaky: its outcome has changed while its code did not.")
-    yield from indented([plain(result.detail)] if result.detail else [])
+    yield from indented([plain(result.detail or "It did not fail when it last ran.")])
     if result.broke_because:
         yield f"It passed until this: {plain(result.broke_because)}."
     if result.uses:

@@ -7,7 +7,7 @@ from attrs import asdict, evolve
 
 from threadnote.operations.features.live import control, reports
 from threadnote.operations.features.live.control import PolicyChanged, Ran, Switched
-from threadnote.operations.features.live.reports import Explanation, TestList, Trace
+from threadnote.operations.features.live.reports import Trace
 from threadnote.pure.encoding import encode
 from threadnote.pure.live.report import LiveStatus, TestReport
 from threadnote.pure.live.suite import file_of
@@ -19,6 +19,7 @@ from threadnote.surfaces.mcp.tool import (
     Tool,
     Toolset,
     forwarding,
+    presented,
     same,
 )
 
@@ -124,37 +125,6 @@ def _ran_lines(ran: Ran) -> Iterator[str]:
     yield f"Whole project: {ran.status.verdict}: {ran.status.reason}"
 
 
-def _list_lines(found: TestList) -> Iterator[str]:
-    yield from (f"{each.status} {each.id}" for each in found.tests)
-    shown = found.offset + len(found.tests)
-    if shown < found.total:
-        yield f"{found.total - shown} more: call again with offset {shown}."
-    elif not found.total:
-        yield f"No test matches. {found.hint}"
-
-
-def _trace_lines(trace: Trace) -> Iterator[str]:
-    yield f"Changed: {', '.join(trace.changed) or 'nothing'}"
-    for verb, choices in (("ran", trace.chosen), ("waiting", trace.waiting)):
-        for each in choices:
-            more = ", ..." if each.count > len(each.tests) else ""
-            yield f"{each.count} {verb}: {each.reason} ({', '.join(each.tests)}{more})"
-    yield f"{trace.spared} had no need to run. {trace.status.hint}"
-
-
-def _explanation_lines(found: Explanation) -> Iterator[str]:
-    test = found.test
-    yield f"{test.status} {test.id}{' (flaky)' if test.flaky else ''}"
-    if test.status not in ("passed", "failed", "skipped"):
-        yield f"It has no current result: {test.reason}."
-    yield found.detail or "It did not fail when it last ran."
-    if found.broke_because:
-        yield f"It passed until this: {found.broke_because}."
-    yield f"Uses: {', '.join(found.uses)}"
-    if found.others:
-        yield f"{found.others} other tests match too."
-
-
 def _reply(lines: Callable[[Any], Iterable[str]]) -> Callable[[Any], Reply]:
     return lambda result: Reply("\n".join(lines(result)), wire(result))
 
@@ -203,7 +173,7 @@ TOOLS = (
         reports.test_trace,
         "Which tests the latest edit ran, which are waiting, and why.",
         {"pattern": _PATTERN},
-        reply=_reply(_trace_lines),
+        reply=presented("live", wire),
         outputs={"chosen": "array", "waiting": "array", "IsRunning": "boolean", **_STATUS_OUTPUTS},
     ),
     forwarding(
@@ -239,7 +209,7 @@ TOOLS = (
             "limit": Argument("limit", default=50, maximum=200),
             "offset": "offset",
         },
-        reply=_reply(_list_lines),
+        reply=presented("live", wire),
         spellings={"file_path": "file"},
     ),
     forwarding(
@@ -247,7 +217,7 @@ TOOLS = (
         reports.explain_test_failure,
         "A test's traceback, the change that broke it, and the files that it uses.",
         {"test_name": Argument("test", "A test's id, or part of it")},
-        reply=_reply(_explanation_lines),
+        reply=presented("live", wire),
         spellings={"test_id": "test_name", "name": "test_name", "pattern": "test_name"},
     ),
 )
