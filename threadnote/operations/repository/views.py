@@ -12,13 +12,13 @@ from functools import cached_property, lru_cache, partial
 from io import BytesIO
 from itertools import takewhile
 from operator import itemgetter
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import trio
 from attrs import frozen
 
 from threadnote.effects.work_files import read_plain
-from threadnote.operations.repository.blob_cache import BlobCache
+from threadnote.operations.repository.blob_cache import BlobCache, FileVersion
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.git import HISTORY_SECONDS
 from threadnote.pure.doubt.file import File
@@ -26,7 +26,7 @@ from threadnote.pure.doubt.manifests import is_manifest
 from threadnote.pure.doubt.roles import is_searched, role_of
 from threadnote.pure.doubt.source import MAX_TEXT_BYTES, Source
 from threadnote.pure.doubt.tree import Tree
-from threadnote.pure.doubt.words import Scanner, is_binary, without_fragments
+from threadnote.pure.doubt.words import Scanner, is_binary, is_phrase, without_fragments
 from threadnote.pure.outcome import Problem
 
 Terms: TypeAlias = frozenset[bytes]
@@ -36,6 +36,7 @@ _KEPT_BYTES = 4 << 20
 _UNPACKED_BYTES = 16 << 20
 _PATHS_AT_ONCE = 50_000
 _MANY_FILES = 10_000
+_FEW_SCANS = 4
 _REGULAR = "100"
 # The tags of `git ls-files -v` for a file that is as in the index, left out as sparse, or removed.
 _CLEAN, _SPARSE, _REMOVED = "H", "Ss", "Rr"
@@ -55,16 +56,6 @@ class FileNotRead(Problem):
         return f"{self.path} was not searched: {self.reason}"
 
 
-class _Version(NamedTuple):
-    """Identifies a file's content: a blob, or else the file now at `path`.
-
-    If both are empty, the entry is not a regular file.
-    """
-
-    blob: str = ""
-    path: str = ""
-
-
 class _Reader:
     """Reads and searches a repository's files for one request, and caches the results."""
 
@@ -73,18 +64,20 @@ class _Reader:
         self.trees: dict[str | None, Tree | None] = {}
         self.expected: set[bytes] = set()
         # Reading a blob that is checked out costs a fraction of unpacking it.
-        self.checked_out: dict[str, str] = {}
-        self._searched: dict[_Version, Terms] = {}
-        self._having: dict[bytes, list[_Version]] = {}
-        self._files: dict[tuple[str, _Version], File | None] = {}
+        self.checked_out: Mapping[str, str] = {}
+        self._searched: dict[FileVersion, Terms] = {}
+        self._having: dict[bytes, list[FileVersion]] = {}
+        self._files: dict[tuple[str, FileVersion], File | None] = {}
         self._kept_bytes = 0
         self._unpacked_blobs: dict[str, bytes] = {}
         self._unpacked_bytes = 0
         self._cache = checkout.env.shared(BlobCache, BlobCache)
-        # Vocabularies cost more than one search saves, so a one-shot command makes none.
-        self._makes_vocabularies = self._cache.has_searched
+        self._is_later_request = self._cache.has_searched
+        self._scans = 0
+        # The blobs that were offered to the index, which takes none that is missing or huge.
+        self._offered = {""}
 
-    def files(self, wanted: Mapping[str, _Version]) -> dict[str, File]:
+    def files(self, wanted: Mapping[str, FileVersion]) -> dict[str, File]:
         if self._kept_bytes > _KEPT_BYTES:
             self._files, self._kept_bytes = {}, 0
         unread = [it for it in wanted.items() if it not in self._files]
@@ -97,7 +90,25 @@ class _Reader:
             self._kept_bytes += len(contents.get(version, b""))
         return {it[0]: file for it in wanted.items() if (file := self._files[it])}
 
-    def search(self, wanted: Iterable[tuple[_Version, str, Terms]]) -> None:
+    def index(
+        self, versions: Iterable[FileVersion], path_of: Callable[[FileVersion], str]
+    ) -> list[FileVersion]:
+        """Add the blobs of some files to the client's index. Gives the files that it lacks."""
+        cache, words = self._cache, self._cache.words
+        cache.has_searched = True
+        lacking = words.lacking(versions)
+        # Indexing costs as much as a few searches, so it waits until searches prove to be repeated.
+        is_worth_it = self._is_later_request or self._scans > _FEW_SCANS * len(self._searched)
+        if is_worth_it and cache.has_room:
+            new = {it.blob: path_of(it) for it in lacking if it.blob not in self._offered}
+            self._offered.update(new)
+            # Read from git, since a file on disk may have been edited since it was listed.
+            blobs = self._unpacked(new, is_needed=False)
+            for version, data in takewhile(lambda _: cache.has_room, blobs):
+                words.add(version, data)
+        return words.lacking(lacking)
+
+    def search(self, wanted: Iterable[tuple[FileVersion, str, Terms]]) -> None:
         """Search each file, given with a path, for the terms that it has not been searched for."""
         nothing: Terms = frozenset()
         plans: dict[tuple[Terms, Terms], tuple[Scanner, Terms]] = {}
@@ -110,39 +121,33 @@ class _Reader:
                 paths[version], (scanners[version], afterwards[version]) = path, plan
         self._scan(paths, scanners)
         self._searched |= afterwards
+        self._scans += len(paths)
 
-    def having(self, term: bytes) -> Iterable[_Version]:
-        """Return the files searched so far that contain a term."""
-        return self._having.get(term, ())
+    def having(self, term: bytes, paths: Mapping[FileVersion, list[str]]) -> list[str]:
+        """List the paths that contain a term. Each of them must be searched or indexed already."""
+        indexed = self._cache.words.having(term)
+        if is_phrase(term):
+            # The index shows only that a file has the phrase's words.
+            self.search((it, paths[it][0], frozenset([term])) for it in indexed if it in paths)
+            indexed = []
+        versions = dict.fromkeys([*self._having.get(term, ()), *indexed])
+        return [path for it in versions for path in paths.get(it, ())]
 
-    def _scan(self, versions: Mapping[_Version, str], scanners: Mapping[_Version, Scanner]) -> None:
+    def _scan(
+        self, versions: Mapping[FileVersion, str], scanners: Mapping[FileVersion, Scanner]
+    ) -> None:
         console, count = self.checkout.env.console, len(versions)
         bar = console.progress("Searching", count, "files") if count > _MANY_FILES else None
         with bar or nullcontext() as progress:
-            for version, data in self._words(versions):
-                is_vocabulary = version.blob in self._cache.vocabularies
-                scan = partial(scanners[version].scan, is_vocabulary=is_vocabulary)
-                for term in (found := () if is_binary(data) else scan(data)):
+            for version, data in self._contents(versions):
+                for term in (found := () if is_binary(data) else scanners[version].scan(data)):
                     self._having.setdefault(term, []).append(version)
-                if found and not is_vocabulary:
+                if found:
                     self._keep_unpacked(version, data)
                 if progress:
                     progress.advance()
 
-    def _words(self, versions: Mapping[_Version, str]) -> Iterator[tuple[_Version, bytes]]:
-        """What to search of each version: its vocabulary if there is one, or else its content."""
-        cache, known = self._cache, self._cache.vocabularies
-        cache.has_searched = True
-        if self._makes_vocabularies and cache.has_room:
-            new = {it.blob: at for it, at in versions.items() if it.blob and it.blob not in known}
-            # Read from git, since a file on disk may have been edited since it was listed.
-            blobs = self._unpacked(new, is_needed=False)
-            for version, data in takewhile(lambda _: cache.has_room, blobs):
-                cache.add_vocabulary(version.blob, data)
-        yield from ((it, known[it.blob]) for it in versions if it.blob in known)
-        yield from self._contents({it: at for it, at in versions.items() if it.blob not in known})
-
-    def _contents(self, versions: Mapping[_Version, str]) -> Iterator[tuple[_Version, bytes]]:
+    def _contents(self, versions: Mapping[FileVersion, str]) -> Iterator[tuple[FileVersion, bytes]]:
         """Yield the content of each version that is a file and is not too large.
 
         `versions` gives a path for each.
@@ -163,13 +168,13 @@ class _Reader:
                 packed[version.blob] = path
         yield from self._unpacked(packed)
 
-    def unpack(self, versions: Mapping[_Version, str]) -> None:
+    def unpack(self, versions: Mapping[FileVersion, str]) -> None:
         """Get some files from git in one go, ahead of reading them one by one."""
         packed = {it.blob: at for it, at in versions.items() if it.blob not in self.checked_out}
         for version, data in self._unpacked(packed, is_needed=False):
             self._keep_unpacked(version, data)
 
-    def _keep_unpacked(self, version: _Version, data: bytes) -> None:
+    def _keep_unpacked(self, version: FileVersion, data: bytes) -> None:
         """Cache a blob from git. It is often read next, which would take two more runs of git."""
         is_packed = version.blob and version.blob not in self.checked_out
         if is_packed and self._unpacked_bytes < _UNPACKED_BYTES:
@@ -178,12 +183,12 @@ class _Reader:
 
     def _unpacked(
         self, paths: Mapping[str, str], *, is_needed: bool = True
-    ) -> Iterator[tuple[_Version, bytes]]:
+    ) -> Iterator[tuple[FileVersion, bytes]]:
         """Read blobs from git, given their paths by id. With `is_needed`, report missing ones."""
         for batch in self._batches(paths, is_needed):
             stream = BytesIO(self._git("cat-file", "--batch", stdin=b"\n".join(batch)))
             while header := stream.readline().split():
-                yield _Version(header[0].decode()), stream.read(int(header[2]) + 1)[:-1]
+                yield FileVersion(header[0].decode()), stream.read(int(header[2]) + 1)[:-1]
 
     def _batches(self, paths: Mapping[str, str], is_needed: bool) -> Iterator[list[bytes]]:
         """The blobs that the clone has, in lists that each fit in memory."""
@@ -218,11 +223,27 @@ class _Reader:
             failures.append(missed)
 
 
+class _Files:
+    """The files of one tree: the version at each path."""
+
+    def __init__(self, versions: Mapping[str, FileVersion]) -> None:
+        self.versions = versions
+
+    @cached_property
+    def searchable(self) -> dict[FileVersion, list[str]]:
+        """The versions that are searched for words, each with its paths."""
+        found: dict[FileVersion, list[str]] = {}
+        for path, version in self.versions.items():
+            if is_searched(path):
+                found.setdefault(version, []).append(path)
+        return found
+
+
 class _Listing:
     """The contents of one tree. By default it shares its `expected` terms with other trees."""
 
-    def __init__(self, reader: _Reader, versions: Mapping[str, _Version]) -> None:
-        self._reader, self._versions = reader, versions
+    def __init__(self, reader: _Reader, files: _Files) -> None:
+        self._reader, self._files, self._versions = reader, files, files.versions
         self._found: dict[bytes, list[str]] = {}
         self._searched_for: Terms = frozenset()
         self.expected = reader.expected
@@ -240,32 +261,28 @@ class _Listing:
     def having(self, term: bytes) -> Collection[str]:
         if term not in self._searched_for:
             self.expected.add(term)
-            terms = frozenset(self.expected)
-            # Tests are never searched for fragments, and can be half of the bytes.
-            whole = without_fragments(terms)
-            self._reader.search(
-                (it, paths[0], whole if all(role_of(at) == "test" for at in paths) else terms)
-                for it, paths in self._searchable.items()
-            )
-            self._searched_for = terms
+            self._search(frozenset(self.expected))
         if term not in self._found:
-            versions, paths = self._reader.having(term), self._searchable
-            self._found[term] = [path for it in versions for path in paths.get(it, ())]
+            self._found[term] = self._reader.having(term, self._files.searchable)
         return self._found[term]
 
+    def _search(self, terms: Terms) -> None:
+        """Search the files that the index lacks."""
+        paths, whole = self._files.searchable, without_fragments(terms)
+
+        def terms_for(version: FileVersion) -> Terms:
+            # Tests are never searched for fragments, and can be half of the bytes.
+            return whole if all(role_of(it) == "test" for it in paths[version]) else terms
+
+        lacking = self._reader.index(paths, lambda it: paths[it][0])
+        self._reader.search((it, paths[it][0], terms_for(it)) for it in lacking)
+        self._searched_for = terms
+
     @property
-    def earlier(self) -> list[tuple[_Version, str]]:
+    def earlier(self) -> list[tuple[FileVersion, str]]:
         """The files of this tree whose content is not in the work tree, with their paths."""
         present = self._reader.checked_out
         return [(it, path) for path, it in self._versions.items() if it.blob not in present]
-
-    @cached_property
-    def _searchable(self) -> dict[_Version, list[str]]:
-        found: dict[_Version, list[str]] = {}
-        for path, version in self._versions.items():
-            if is_searched(path):
-                found.setdefault(version, []).append(path)
-        return found
 
 
 async def tree_at(
@@ -321,8 +338,8 @@ def _search_all(
     expect: Callable[[str, Tree], None] | None,
 ) -> None:
     """Search each earlier version of a file for the terms of all the trees that have it."""
-    wanted: dict[_Version, tuple[str, Terms]] = {}
-    manifests: dict[_Version, str] = {}
+    wanted: dict[FileVersion, tuple[str, Terms]] = {}
+    manifests: dict[FileVersion, str] = {}
     joined, everything = lru_cache(None)(frozenset[bytes].union), frozenset(reader.expected)
     for commit, listing in ((commit, it) for commit, it in listings if it):
         if expect:
@@ -336,7 +353,8 @@ def _search_all(
                 known = wanted[version][1] if version in wanted else terms
                 wanted[version] = path, terms if known is terms else joined(known, terms)
     reader.unpack(manifests)
-    reader.search(sorted(((it, *its) for it, its in wanted.items()), key=itemgetter(1)))
+    lacking = reader.index(wanted, lambda it: wanted[it][0])
+    reader.search(sorted(((it, *wanted[it]) for it in lacking), key=itemgetter(1)))
 
 
 async def _present(reader: _Reader) -> Tree | None:
@@ -344,29 +362,38 @@ async def _present(reader: _Reader) -> Tree | None:
     listing = (await reader.checkout.git.run(*asked, seconds=HISTORY_SECONDS)).value_or(None)
     if listing is None:
         return None
-    versions, removed = {}, set()
+    files, reader.checked_out = _read_listing(listing)
+    return Tree(_Listing(reader, files))
+
+
+# The listing seldom changes from one request to the next.
+@lru_cache(maxsize=2)
+def _read_listing(listing: bytes) -> tuple[_Files, Mapping[str, str]]:
+    """Parse `git ls-files`: the work tree's files, and a path at which each blob is checked out."""
+    versions, clean, removed = {}, {}, set()
     for row in listing.decode(errors="replace").split("\0")[:-1]:
         tag, rest = row[0], row[2:]
         entry, _, path = ("", "", rest.rstrip("/")) if tag == "?" else rest.partition("\t")
         if tag in _REMOVED:
             removed.add(path)
         is_as_staged = entry.startswith(_REGULAR) and tag in _CLEAN + _SPARSE
-        versions[path] = _Version(entry.split()[1]) if is_as_staged else _Version(path=path)
+        versions[path] = FileVersion(entry.split()[1]) if is_as_staged else FileVersion(path=path)
         if is_as_staged and tag == _CLEAN:
-            reader.checked_out[versions[path].blob] = path
+            clean[versions[path].blob] = path
     # An edited file is listed twice: as the index has it, and then as changed.
-    clean = reader.checked_out.items()
-    reader.checked_out = {blob: path for blob, path in clean if versions[path].blob == blob}
-    return Tree(_Listing(reader, {it: at for it, at in versions.items() if it not in removed}))
+    checked_out = {blob: path for blob, path in clean.items() if versions[path].blob == blob}
+    return _Files({path: it for path, it in versions.items() if path not in removed}), checked_out
 
 
 async def _committed(reader: _Reader, commit: str) -> _Listing | None:
     rows = await reader.checkout.git.listing(commit)
-    return None if rows is None else _Listing(reader, dict(map(_entry, rows.split("\0")[:-1])))
+    if rows is None:
+        return None
+    return _Listing(reader, _Files(dict(map(_entry, rows.split("\0")[:-1]))))
 
 
 # Most rows are the same from one commit to the next.
 @lru_cache(maxsize=1 << 15)
-def _entry(row: str) -> tuple[str, _Version]:
+def _entry(row: str) -> tuple[str, FileVersion]:
     entry, _, path = row.partition("\t")
-    return path, _Version(entry.rpartition(" ")[2] if entry.startswith(_REGULAR) else "")
+    return path, FileVersion(entry.rpartition(" ")[2] if entry.startswith(_REGULAR) else "")

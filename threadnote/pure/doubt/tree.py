@@ -1,7 +1,7 @@
 """A snapshot of a repository, with the queries that the rules need."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Protocol, TypeVar, cast
 
 from threadnote.pure.doubt.facts import Symbol
@@ -194,5 +194,6 @@ def _by_depth(path: str) -> tuple[int, str]:
     return path.count("/"), path
 
 
+@lru_cache(maxsize=1 << 16)
 def _by_role(path: str) -> tuple[int, int, str]:
     return SEARCHED.index(role_of(path)), *_by_depth(path)

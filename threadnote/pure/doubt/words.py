@@ -5,7 +5,7 @@ There are three kinds of term. A word matches whole and is case-sensitive. A phr
 Files are searched as bytes, since most are never decoded.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 _ONLY_WORDS = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
@@ -17,7 +17,12 @@ _LONGEST_WORD = 100
 
 def words_of(name: str) -> list[bytes]:
     """A name's runs of ASCII letters, digits and underscores."""
-    return name.encode(errors="replace").translate(_ONLY_WORDS).split()
+    return words_in(name.encode(errors="replace"))
+
+
+def words_in(data: bytes) -> list[bytes]:
+    """The words of a file's content, or of a term."""
+    return data.translate(_ONLY_WORDS).split()
 
 
 def term_of(name: str) -> bytes:
@@ -31,6 +36,15 @@ def fragment_of(part: str) -> bytes:
     return _FRAGMENT + part.encode(errors="replace").lower()
 
 
+def is_phrase(term: bytes) -> bool:
+    return term.startswith(_PHRASE)
+
+
+def fragment_in(term: bytes) -> bytes | None:
+    """The part of a word that a term stands for, or None if it is a word or a phrase."""
+    return term[1:] if term.startswith(_FRAGMENT) else None
+
+
 def without_fragments(terms: Iterable[bytes]) -> frozenset[bytes]:
     return frozenset(it for it in terms if not it.startswith(_FRAGMENT))
 
@@ -40,9 +54,29 @@ def is_binary(data: bytes) -> bool:
     return b"\0" in data[:8000]
 
 
-def vocabulary_of(data: bytes) -> bytes:
-    """Return a file's distinct words, which are much faster to scan than the file."""
-    return b"" if is_binary(data) else b" ".join(set(data.translate(_ONLY_WORDS).split()))
+class WordList:
+    """Distinct words, joined so that one search finds all that contain a fragment.
+
+    >>> list(WordList([b"EXPIRES", b"ttl", b"unexpired"]).containing(b"expire"))
+    [b'EXPIRES', b'unexpired']
+    """
+
+    def __init__(self, words: Iterable[bytes]) -> None:
+        self._joined = b" %b " % b" ".join(word for word in words if len(word) <= _LONGEST_WORD)
+        self._lowered = self._joined.lower()
+
+    def present(self, fragments: Iterable[bytes]) -> Iterator[bytes]:
+        """Select the fragments that some word may contain, more cheaply than `containing`."""
+        return filter(self._lowered.__contains__, fragments)
+
+    def containing(self, fragment: bytes) -> Iterator[bytes]:
+        """Yield the words that contain a fragment, which must be in lower case."""
+        if words_in(fragment) != [fragment]:
+            return
+        end = 0
+        while (at := self._lowered.find(fragment, end)) >= 0:
+            start, end = self._joined.rfind(b" ", 0, at) + 1, self._joined.find(b" ", at)
+            yield self._joined[start:end]
 
 
 class Scanner:
@@ -56,31 +90,32 @@ class Scanner:
 
     def __init__(self, terms: Iterable[bytes]) -> None:
         self.terms = frozenset(terms)
-        self._fragments = [it[1:] for it in self.terms if it.startswith(_FRAGMENT)]
+        fragments = (it[1:] for it in self.terms if it.startswith(_FRAGMENT))
+        self._fragments = [it for it in fragments if words_in(it) == [it]]
         self._words = {it for it in self.terms if not it.startswith((_FRAGMENT, _PHRASE))}
         # Each phrase and its words, keyed by its longest word. A phrase is searched for only in
         # files that have all of its words.
         self._phrases: dict[bytes, list[tuple[bytes, list[bytes]]]] = {}
         for phrase in (it[1:] for it in self.terms if it.startswith(_PHRASE)):
-            if words := phrase.translate(_ONLY_WORDS).split():
+            if words := words_in(phrase):
                 self._phrases.setdefault(max(words, key=len), []).append((phrase, words))
                 self._words.update(words)
         # Each word is checked for fragments once, however many files have it.
         self._seen: set[bytes] = set()
         self._fragments_in: dict[bytes, list[bytes]] = {}
 
-    def scan(self, data: bytes, *, is_vocabulary: bool = False) -> set[bytes]:
-        """Return the terms in a file. In a vocabulary, a phrase matches if all its words do."""
+    def scan(self, data: bytes) -> set[bytes]:
+        """Return the terms in a file."""
         few = len(self._words) + len(self._fragments) <= _FEW_TERMS
         found = self._look_for_each(data) if few else self._look_up(data)
         for word in found & self._phrases.keys():
             for phrase, words in self._phrases[word]:
-                if found.issuperset(words) and (is_vocabulary or phrase in data):
+                if found.issuperset(words) and phrase in data:
                     found.add(_PHRASE + phrase)
         return found & self.terms
 
     def _look_up(self, data: bytes) -> set[bytes]:
-        listed = data.translate(_ONLY_WORDS).split()
+        listed = words_in(data)
         if not self._fragments:
             return self._words.intersection(listed)
         words = set(listed)
@@ -96,14 +131,8 @@ class Scanner:
         return found | {_FRAGMENT + it for it in self._fragments if it in lowered}
 
     def _look_into(self, new: set[bytes]) -> None:
-        words = [word for word in new if len(word) <= _LONGEST_WORD]
-        self._seen.update(words)
-        joined = b" %b " % b" ".join(words)
-        lowered = joined.lower()
-        for fragment in filter(lowered.__contains__, self._fragments):
-            end = 0
-            while fragment and (at := lowered.find(fragment, end)) >= 0:
-                start, end = joined.rfind(b" ", 0, at) + 1, joined.find(b" ", at + 1)
-                self._fragments_in.setdefault(joined[start:end], []).append(_FRAGMENT + fragment)
-                if end < 0:
-                    break
+        self._seen.update(word for word in new if len(word) <= _LONGEST_WORD)
+        words = WordList(new)
+        for fragment in words.present(self._fragments):
+            for word in words.containing(fragment):
+                self._fragments_in.setdefault(word, []).append(_FRAGMENT + fragment)

@@ -12,6 +12,7 @@ from threadnote.pure.doubt.project import dependencies_of, versions_of
 from threadnote.pure.doubt.roles import is_shell_script, role_of
 from threadnote.pure.doubt.rules.table import finding
 from threadnote.pure.doubt.tree import Tree
+from threadnote.pure.doubt.words import words_of
 
 _MOST_FILES, _QUICK_LOOK = 20, 2
 _SHORTEST_PROPER_NAME = 4
@@ -188,5 +189,6 @@ def _is_in_a_path(claim: DependsOn, tree: Tree) -> bool:
 def _is_in_a_word(claim: DependsOn, tree: Tree) -> bool:
     """Whether any word of the code has a name in it, in any case."""
     name = claim.package.lower()
-    files = filter(None, map(tree.file, tree.containing(name)))
+    longest = max(words_of(name), key=len, default=b"").decode()
+    files = filter(None, map(tree.file, tree.containing(longest)))
     return any(name in file.code.lower() for file in files)

@@ -176,7 +176,8 @@ def _files(claim: HasValue, tree: Tree) -> Iterator[File]:
     paths = [it for name in claim.subjects for it in tree.mentioning(name)[:_MOST_FILES]]
     counts = Counter(it for fragment in claim.searched for it in tree.containing(fragment))
     # A file whose path has one of the words gets two extra points.
-    counts.update([it for it in counts if any(part in it.lower() for part in claim.searched)] * 2)
+    any_word = re.compile("|".join(map(re.escape, claim.searched)))
+    counts.update([it for it in counts if any_word.search(it.lower())] * 2)
     paths += (it for it, count in counts.most_common(2 * _MOST_FILES) if count > 1)
     return tree.files(it for it in dict.fromkeys(paths) if role_of(it) != "test")
 
