@@ -3,7 +3,8 @@
     python -m benchmarks.live_saves
 
 The suite is sqlparse's, with one test added that formats a query and then waits for four seconds.
-It runs in this interpreter, with its pytest plugins. Each save comes one second after a verdict.
+Like most tests of a service, it imports large libraries, which make each worker slow to start. It
+runs in this interpreter, with its pytest plugins. Each save comes one second after a verdict.
 """
 
 import pickle
@@ -18,11 +19,12 @@ from tempfile import TemporaryDirectory
 from benchmarks import live
 from benchmarks.live_edits import Edit, edits
 
-EDITS = 5
+EDITS = 15
 PAUSE_SECONDS = 1.0
 PYTHON = Path(sys.executable)
 SLOW_TEST = """
 import time
+import httpx2, mcp, numpy
 import sqlparse
 
 def test_a_slow_service():

@@ -23,7 +23,7 @@ from threadnote.effects.store.records import Records
 from threadnote.effects.store.service import Store, StoreProblem, StoreUnavailable
 from threadnote.effects.store.transient import TransientRecords
 from threadnote.effects.time import LiveTime, Time
-from threadnote.pure.outcome import Failure, Outcome, Success, flattened
+from threadnote.pure.outcome import Blame, Failure, Outcome, Success, flattened
 from threadnote.pure.schedule import exponential
 from threadnote.pure.workflow.problems import RunBusy
 from threadnote.pure.workflow.run import Lease
@@ -76,9 +76,7 @@ class Host:
         return await store.reserve(collection, keys, most)
 
     async def _with_retries(self, attempt: Callable[[], Awaitable[Outcome[T, E]]]) -> Outcome[T, E]:
-        return await retry(
-            self.time, _RETRIES, attempt, when=lambda why: isinstance(why, StoreUnavailable)
-        )
+        return await retry(self.time, _RETRIES, attempt, when=_is_outage)
 
     def lease(self, seconds: float = 0.0, *, locked: bool = False) -> Lease:
         until = self.time.now() + timedelta(seconds=seconds)
@@ -117,6 +115,11 @@ class Host:
         """Delete an ended run's lock file. A failure leaves only an empty file, so is ignored."""
         if self.env is not None:
             await self.env.files.remove(_lock_path(self.env, run_id))
+
+
+def _is_outage(problem: object) -> bool:
+    """A scoped store's refusal is a StoreUnavailable too, but will not pass with time."""
+    return isinstance(problem, StoreUnavailable) and problem.blame is not Blame.REQUEST
 
 
 def _lock_path(env: HasSettings, run_id: str) -> Path:
