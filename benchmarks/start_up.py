@@ -105,7 +105,8 @@ def server_times(folder: Path, *, with_extras: bool = False) -> dict[str, float]
         "2026-07-28": (ours, STATELESS),
     }
     if with_extras:
-        talks["--toolset lemma"] = ([*ours, "--toolset", "lemma"], HANDSHAKE)
+        for toolsets in ("full,atoms,live", "lemma"):
+            talks[f"--toolset {toolsets}"] = ([*ours, "--toolset", toolsets], HANDSHAKE)
         talks["a call sent at once"] = (ours, [*HANDSHAKE, CALL])
     return in_turns({name: partial(seconds_to_answer, *it, folder) for name, it in talks.items()})
 

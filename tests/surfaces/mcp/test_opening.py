@@ -63,10 +63,16 @@ async def sdk_answers(server, lines):
     return answers
 
 
-@pytest.mark.parametrize("name", opening.LISTING_FILES)
-async def test_the_generated_listings_are_current(tn, name):
-    toolsets = await load_toolsets([name], Connection(env=tn.env, id="test"))
-    assert generated_listing([name]) == listing_of(toolsets), "Run `make generated`."
+@pytest.mark.parametrize("first", opening.LISTING_FILES)
+@pytest.mark.parametrize("second", opening.LISTING_FILES)
+async def test_the_generated_listings_are_current_alone_and_combined(tn, first, second):
+    options = {"viz": "never", "max_depth": 9}
+    toolsets = await load_toolsets([first, second], Connection(env=tn.env, id="t", options=options))
+    assert generated_listing([first, second]) == listing_of(toolsets), "Run `make generated`."
+
+
+def test_a_listing_that_quotes_the_store_is_never_taken_from_a_file():
+    assert generated_listing(["core", "lemma"]) is None
 
 
 def test_the_revisions_are_the_sdks():

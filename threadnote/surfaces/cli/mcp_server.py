@@ -75,7 +75,8 @@ def mcp_server(toolsets: list[str], events_path: str | None, **options: Any) -> 
     if events_path:
         click.echo("No event log is written; see graphs with `threadnote reason show`.", err=True)
     with exiting_on_signals():
-        listing = generated_listing(toolsets)
+        # The generated listings have the tools of both modes.
+        listing = generated_listing(toolsets) if options["mode"] == "both" else None
         opened = open_on_stdio(listing, options["replies"]) if listing else None
         # Imported only now, so that the client has a generated listing before any of this loads.
         from threadnote.surfaces.cli.entry import run

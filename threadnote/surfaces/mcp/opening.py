@@ -9,7 +9,7 @@ ends the opening and goes to the SDK. Tests hold these answers equal to the SDK'
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict, cast
+from typing import Any, NamedTuple, TypedDict
 
 from threadnote.version import __version__
 
@@ -18,8 +18,10 @@ HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_REVISION = "2026-07-28"
 
 # These toolsets' listings are written by `make generated`, so that no operation need be loaded.
+# The lemma toolset has none, since its listing quotes the best notes in the store.
 LISTING_FILES = {
-    name: Path(__file__).with_name(f"{name}_listing.json") for name in ("core", "full")
+    name: Path(__file__).with_name("listings") / f"{name}.json"
+    for name in ("core", "full", "atoms", "live")
 }
 
 _SERVER = {"name": "threadnote", "version": __version__}
@@ -50,9 +52,17 @@ class PendingInput(NamedTuple):
 
 
 def generated_listing(toolsets: Sequence[str]) -> Listing | None:
-    """Read the pre-generated listing for these toolsets, or return None if there is none."""
-    file = LISTING_FILES.get(",".join(toolsets))
-    return None if file is None else cast(Listing, json.loads(file.read_bytes()))
+    """Read the pre-generated listing for these toolsets, or return None if one has none."""
+    if not LISTING_FILES.keys() >= set(toolsets):
+        return None
+    files = (LISTING_FILES[name] for name in dict.fromkeys(toolsets))
+    listings: list[Listing] = [json.loads(file.read_bytes()) for file in files]
+    # As when the toolsets themselves are combined, the later of two namesakes wins.
+    tools = {tool["name"]: tool for each in listings for tool in each["tools"]}
+    instructions = dict.fromkeys(each["instructions"] for each in listings)
+    return Listing(
+        instructions="\n\n".join(instructions), tools=[*tools.values()], has_resources=False
+    )
 
 
 def wants_text(replies: str | None, client_name: str) -> bool:
