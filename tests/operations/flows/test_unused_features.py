@@ -35,7 +35,10 @@ runpy.run_module("threadnote", run_name="__main__")
 
 @pytest.mark.parametrize(
     "words",
-    ["remember Tests", "recall payments", "read pay", "list", "list --doubted", "check", "status"],
+    [
+        *("remember Tests", "recall payments", "read pay", "list", "list --doubted"),
+        *("check", "status", "forget pay"),
+    ],
 )
 def test_a_command_imports_no_feature_that_is_not_in_use(cli, tmp_path, words):
     shop = make_repository(tmp_path / "shop", {"pay.py": "ATTEMPTS = 3\n"})
@@ -47,4 +50,6 @@ def test_a_command_imports_no_feature_that_is_not_in_use(cli, tmp_path, words):
     modules = set(done.stderr.split())
     assert "threadnote.surfaces.presenters.lines" in modules
     features = {name for name in modules if name.startswith("threadnote.operations.features.")}
-    assert features <= {"threadnote.operations.features.in_use"}
+    # These two belong to no one feature: they ask which are in use.
+    shared = {"in_use", "erasing"} if words == "forget pay" else {"in_use"}
+    assert {name.rpartition(".")[2] for name in features} <= shared

@@ -232,7 +232,7 @@ class _Records(Records):
     def _may_change(
         self, collection: str, key: str, scope: str | None, about: Iterable[str]
     ) -> bool:
-        """Check that a record may be changed, and raise Trespass if it is out of reach.
+        """Check that a record may be changed, and raise AccessDenied if it is out of reach.
 
         Returns False if the change should be dropped silently instead.
         """

@@ -33,8 +33,8 @@ PAGES = Collection("local.reasoning.pages", ReviewPage)
 DEPENDENCIES: Collection[list[str]] = Collection("seeding.dependencies", list[str])
 # One OpenViking `Server`, as a document, under the empty key.
 SERVER: Collection[dict[str, Any]] = Collection("local.viking.server", dict[str, Any])
-# The review feature declares this collection, since its record type is slow to import.
-REVIEWS_NAME = "daily.reviews"
+# The review feature declares these collections, since their record types are slow to import.
+REVIEWS_NAME, CANDIDATES_NAME = "daily.reviews", "daily.candidates"
 
 # Every way of asking where work stopped has one of these words.
 _RESUMING = re.compile(
@@ -56,8 +56,17 @@ def any_handoff(tx: Transaction) -> bool:
 
 def reviews(tx: Transaction) -> bool:
     """Whether any note has been proposed for review."""
-    first = next(tx.records.each_raw(after=(REVIEWS_NAME, "")), None)
-    return first is not None and first.collection == REVIEWS_NAME
+    return _has_records(tx, REVIEWS_NAME)
+
+
+def proposals(tx: Transaction) -> bool:
+    """Whether the text of any proposed note is stored, decided or not."""
+    return _has_records(tx, CANDIDATES_NAME)
+
+
+def _has_records(tx: Transaction, collection: str) -> bool:
+    first = next(tx.records.each_raw(after=(collection, "")), None)
+    return first is not None and first.collection == collection
 
 
 def dependencies(tx: Transaction, notes: Sequence[Note]) -> bool:

@@ -9,10 +9,7 @@ from attrs import frozen
 
 from threadnote.effects.env import Env
 from threadnote.effects.store.service import StoreProblem, Transaction
-from threadnote.operations.features.knowledge.guide_records import GUIDE_NOTES
-from threadnote.operations.features.knowledge.session_records import ATTEMPTS
-from threadnote.operations.features.reasoning.records import WORDS, graph_of_key
-from threadnote.operations.features.review.records import CANDIDATES
+from threadnote.operations.features import in_use
 from threadnote.operations.fields import Ref
 from threadnote.operations.notes.merges import merged_from, merged_into, orphaned_by
 from threadnote.operations.operation import operation
@@ -55,6 +52,7 @@ async def copies(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: FindCop
 
     $ threadnote forget tn_5f0c2a9be1d34c77 --with-copies
     """
+    from threadnote.operations.features.attachments import attached_to
 
     def look(tx: Transaction) -> Copies | None:
         if (note := tx.notes.find(request.ref)) is None:
@@ -63,7 +61,7 @@ async def copies(ok: Ok[NoteNotFound | StoreProblem], env: Env, request: FindCop
         orphans = orphaned_by(tx, [note.id, *(each.id for each in found if each.kind == "note")])
         return Copies(
             copies=tuple(found),
-            attached=tuple(_attached(tx, note)),
+            attached=tuple(attached_to(tx, note)),
             restored=tuple(map(_as_copy, orphans)),
         )
 
@@ -98,6 +96,11 @@ def copies_of(tx: Transaction, note: Note) -> list[Copy]:
 
 
 def erase_proposals(tx: Transaction, ids: Sequence[str]) -> list[str]:
+    """Erase the proposals that have any of these ids, and give their ids."""
+    if not in_use.proposals(tx):
+        return []
+    from threadnote.operations.features.review.records import CANDIDATES
+
     return [each for each in ids if tx.records.delete(CANDIDATES, each)]
 
 
@@ -127,6 +130,10 @@ def _proposals(tx: Transaction, note: Note, texts: set[str]) -> Iterator[Copy]:
 
     The proposal that became the note is part of its history, and is left out.
     """
+    if not in_use.proposals(tx):
+        return
+    from threadnote.operations.features.review.records import CANDIDATES
+
     for key, it in tx.records.scan(CANDIDATES).items():
         said = f"{it.proposal.text}\n{it.origin.task}\n{it.origin.outcome}"
         repeats = it.comparison == "duplicate" and it.target and it.target.id == note.id
@@ -141,20 +148,6 @@ def _records(tx: Transaction, note_ids: set[str], texts: set[str]) -> Iterator[C
     """
     quoted = [json.dumps(text, ensure_ascii=False)[1:-1] for text in texts]
     for raw in tx.records.each_raw() if quoted else ():
-        is_apart = raw.collection != CANDIDATES.name and note_ids.isdisjoint(raw.about)
+        is_apart = raw.collection != in_use.CANDIDATES_NAME and note_ids.isdisjoint(raw.about)
         if is_apart and holds_any(raw.body.replace("\\n", "\n"), quoted):
             yield Copy("record", f"{raw.collection} {opening(raw.key, 80)}", "")
-
-
-def _attached(tx: Transaction, note: Note) -> Iterator[str]:
-    """Describe the text that other features have stored with the note."""
-    about, ids = tx.records.about, [note.id]
-    if any(each.note_id == note.id for each in about(CANDIDATES, ids).values()):
-        yield "the proposal that it was made from"
-    for key in about(WORDS, ids):
-        yield f"the words of step {key.partition('/')[2]} of the reasoning {graph_of_key(key)}"
-    for tie in about(GUIDE_NOTES, ids).values():
-        if tie.learning:
-            yield f"its lesson in the guide {tie.guide}"
-    if about(ATTEMPTS, ids):
-        yield "the attempt in a work session that it records"

@@ -9,8 +9,8 @@ from attrs import evolve, field, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.notes import Selection
 from threadnote.effects.store.service import StoreProblem, Transaction
+from threadnote.operations.features import in_use
 from threadnote.operations.features.erasing import purge_traces
-from threadnote.operations.features.review.records import detach_candidates
 from threadnote.operations.fields import Ref
 from threadnote.operations.flows.copies import copies_of, erase_proposals
 from threadnote.operations.notes.lifecycle import LifecycleProblem
@@ -105,7 +105,10 @@ async def forget(ok: Ok[ForgetProblem], env: Env, request: Forget) -> Forgotten:
 
 
 def _erase(tx: Transaction, notes: Sequence[Note]) -> None:
-    detach_candidates(tx, notes)
+    if in_use.proposals(tx):
+        from threadnote.operations.features.review.records import detach_candidates
+
+        detach_candidates(tx, notes)
     tx.notes.erase(*notes)
 
 

@@ -1,4 +1,4 @@
-"""Presents what was erased. It is apart because `forget` imports several features."""
+"""Presents what `forget` erased."""
 
 from collections.abc import Iterator
 

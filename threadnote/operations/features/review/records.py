@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from threadnote.effects.needs import WritesNotes
 from threadnote.effects.store.records import Collection
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.features.in_use import REVIEWS_NAME
+from threadnote.operations.features.in_use import CANDIDATES_NAME, REVIEWS_NAME
 from threadnote.operations.notes.links import neighbours_of
 from threadnote.pure.memory.draft import Draft
 from threadnote.pure.memory.labels import topic_label
@@ -28,7 +28,7 @@ from threadnote.pure.review.review import (
 )
 
 REVIEWS = Collection(REVIEWS_NAME, Review)
-CANDIDATES = Collection("daily.candidates", Candidate)
+CANDIDATES = Collection(CANDIDATES_NAME, Candidate)
 AUDIT = Collection("daily.audit", AuditEntry)
 
 MOST_REVIEWS = 500

@@ -15,7 +15,7 @@ from threadnote.pure.hooks.context import MAX_NOTES, CuedNote, Section, context_
 from threadnote.pure.hooks.events import Event, Moment
 from threadnote.pure.outcome import Outcome
 
-# Keys in `Exchange.told` that are not note ids: the standing rules were given, or are still owed.
+# Keys in `HookReply.told` that are not note ids: the standing rules were given, or are still owed.
 RULES, RULES_DUE = "rules", "rules due"
 
 _FILES_AT_HAND, _AGENTS_KEPT = 10, 100
