@@ -5,7 +5,6 @@ no index or half-done merge is left by a crash. A commit belongs to no branch un
 accepted it. The caller holds the lock.
 """
 
-import hashlib
 import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
@@ -30,7 +29,6 @@ __all__ = [
     "RemoteUnreachable",
     "TeamRepository",
     "TreeFile",
-    "blob_hash",
 ]
 
 _NETWORK_SECONDS = 120.0
@@ -268,12 +266,6 @@ class TeamRepository:
             max_output=_MOST_OUTPUT,
             check=check,
         )
-
-
-def blob_hash(data: bytes, *, like: str) -> str:
-    """Compute git's hash of a file's content, with the same algorithm as the object id `like`."""
-    algorithm = "sha1" if len(like) == 40 else "sha256"
-    return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest()
 
 
 def _unreachable(remote: str, problem: CommandProblem) -> GitProblem:

@@ -2,6 +2,7 @@
 
 # ruff: noqa: PTH118
 
+import hashlib
 import os
 import stat
 from pathlib import Path
@@ -26,3 +27,9 @@ def read_plain(root: Path, path: str, largest: int) -> bytes | OSError | None:
         return None
     except OSError as error:
         return error
+
+
+def blob_hash(data: bytes, *, like: str) -> str:
+    """Compute git's hash of a file's content, with the same algorithm as the object id `like`."""
+    algorithm = "sha1" if len(like) == 40 else "sha256"
+    return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest()

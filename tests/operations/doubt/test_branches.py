@@ -36,6 +36,23 @@ def test_a_note_about_unmerged_work_is_not_false_elsewhere(sync, shop):
     assert sync.read(note.id, cwd=shop).verdict == "false"
 
 
+@pytest.mark.parametrize("in_another_repository", [False, True])
+def test_unmerged_work_is_not_false_when_read_from_outside(
+    sync, shop, tmp_path, in_another_repository
+):
+    git(shop, "switch", "-c", "work")
+    write(shop, {"retry.py": "def backoff():\n    return 2\n"})
+    note = sync.remember("Retries wait by `backoff` in `retry.py`", cwd=shop)
+    commit(shop)
+    git(shop, "switch", "main")
+    outside = make_repository(tmp_path / "blog") if in_another_repository else tmp_path
+    assert sync.read(note.id, cwd=outside).verdict == "unchecked"
+    assert sync.check(all_projects=True, cwd=outside).ok
+    git(shop, "merge", "work")
+    git(shop, "rm", "retry.py")
+    assert sync.read(note.id, cwd=outside).verdict == "false"
+
+
 def test_a_note_from_a_branch_about_other_code_is_judged_everywhere(sync, shop):
     git(shop, "switch", "-c", "work")
     commit(shop, {"other.py": "x = 1\n"})

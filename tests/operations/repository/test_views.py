@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.git import make_repository, write
+from tests.support.git import commit, git, make_repository, write
 from threadnote.operations.repository import views
 from threadnote.operations.repository.checkouts import Checkout
 
@@ -47,6 +47,18 @@ async def test_an_edit_is_seen_though_the_files_earlier_words_are_indexed(tn, sh
     write(shop, {"flags.py": "SESSION_TTL = 30\n", "new.py": "x = 'dry-run'\n"})
     expected = [["tests/test_flags.py"], ["new.py"], ["apart.py"], []]
     assert await in_a_request(tn, shop, questions) == expected
+
+
+async def test_a_file_that_git_filters_is_searched_as_it_is_on_disk(tn, shop):
+    for direction in ("clean", "smudge"):
+        git(shop, "config", f"filter.rot13.{direction}", "tr a-z n-za-m")
+    commit(shop, {".gitattributes": "hidden.py filter=rot13\n", "hidden.py": "sign = 1\n"})
+
+    def ask(tree):
+        return tree.mentioning("sign"), tree.mentioning("fvta")
+
+    for _ in range(3):
+        assert await in_a_request(tn, shop, ask) == (["hidden.py"], [])
 
 
 async def test_one_request_does_not_read_every_file_for_each_new_name(tn, tmp_path, monkeypatch):

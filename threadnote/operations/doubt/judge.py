@@ -122,10 +122,12 @@ async def judge_all(
 ) -> dict[str, Judgement]:
     """Each note's judgement, by id. `repository` is where the reader is, if anywhere."""
     code = await _code_evidence(env, recorded, repository, diffs, anchor_all)
-    if repository and (changed := {k: it for k, it in code.items() if it.doubt or it.has_changed}):
+    if changed := {key: it for key, it in code.items() if it.doubt or it.has_changed}:
         from threadnote.operations.doubt.own_branch import of_other_branches
+        from threadnote.operations.repository.checkouts import Checkouts
 
-        code |= await of_other_branches(env, repository, recorded.notes, changed)
+        checkouts = Checkouts(env, repository)
+        code |= await of_other_branches(checkouts, recorded.notes, recorded.baselines, changed)
     return _judged(recorded, code)
 
 

@@ -17,8 +17,10 @@ from threadnote.effects.store.service import StoreProblem, Transaction
 from threadnote.operations.doubt.baselines import ANCHORED, baselines_of
 from threadnote.operations.repository.branch_changes import has_any_word, text_changed_here
 from threadnote.operations.repository.branches import BranchEdit, is_merged, revise_hold
+from threadnote.operations.repository.checkouts import Checkouts
 from threadnote.operations.repository.git import Git
 from threadnote.pure.code.assessment import CodeEvidence
+from threadnote.pure.code.baseline import Baseline
 from threadnote.pure.memory.note import Note
 from threadnote.pure.memory.repository import Repository
 from threadnote.pure.memory.uri import short_hash
@@ -88,17 +90,25 @@ def _paths_of(tx: Transaction, note: Note) -> tuple[str, ...]:
 
 
 async def of_other_branches(
-    env: Env, repository: Repository, notes: Sequence[Note], code: Mapping[str, CodeEvidence]
+    checkouts: Checkouts,
+    notes: Sequence[Note],
+    baselines: Mapping[str, Sequence[Baseline]],
+    code: Mapping[str, CodeEvidence],
 ) -> dict[str, CodeEvidence]:
-    """Return replacement evidence, by id, for the notes that belong to an unmerged branch."""
-    written_on = await env.store.read(lambda tx: tx.records.get_many(_WRITTEN_ON, code))
-    records, here = written_on.value_or({}), checked_out_branch(repository)
-    git, found = Git(env, repository.root, env.gaps), {}
+    """Return replacement evidence, by id, for the notes that belong to an unmerged branch.
+
+    The branches are those of the checkout in which a note is judged, which may not be the reader's.
+    """
+    written_on = await checkouts.env.store.read(lambda tx: tx.records.get_many(_WRITTEN_ON, code))
+    records, found = written_on.value_or({}), {}
     for note in notes:
         record = records.get(note.id)
-        if not record or record.branch == here or record.text != short_hash(note.text):
+        if not record or record.text != short_hash(note.text):
             continue
-        if not await is_merged(git, record):
+        checkout = await checkouts.of_note(note, baselines.get(note.id, ()))
+        if checkout is None or record.branch == checked_out_branch(checkout.repository):
+            continue
+        if not await is_merged(checkout.git, record):
             said = f"this note belongs to the branch {record.branch}, which is not merged here"
             # Code that only the branch has is not missing, but other code may truly differ.
             cited = tuple(it for it in code[note.id].citations if it.state in ("fresh", "stale"))

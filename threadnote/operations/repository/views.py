@@ -17,7 +17,7 @@ from typing import TypeAlias
 import trio
 from attrs import frozen
 
-from threadnote.effects.work_files import read_plain
+from threadnote.effects.work_files import blob_hash, read_plain
 from threadnote.operations.repository.blob_cache import BlobCache, FileVersion
 from threadnote.operations.repository.checkouts import Checkout
 from threadnote.operations.repository.git import HISTORY_SECONDS
@@ -74,8 +74,8 @@ class _Reader:
         self._cache = checkout.env.shared(BlobCache, BlobCache)
         self._is_later_request = self._cache.has_searched
         self._scans = 0
-        # The blobs that were offered to the index, which takes none that is missing or huge.
-        self._offered = {""}
+        # The files that were offered to the index, so that one which it refused is not read again.
+        self._offered: set[FileVersion] = set()
 
     def files(self, wanted: Mapping[str, FileVersion]) -> dict[str, File]:
         if self._kept_bytes > _KEPT_BYTES:
@@ -90,22 +90,20 @@ class _Reader:
             self._kept_bytes += len(contents.get(version, b""))
         return {it[0]: file for it in wanted.items() if (file := self._files[it])}
 
-    def index(
-        self, versions: Iterable[FileVersion], path_of: Callable[[FileVersion], str]
-    ) -> list[FileVersion]:
-        """Add the blobs of some files to the client's index. Gives the files that it lacks."""
+    def index(self, versions: Iterable[FileVersion]) -> list[FileVersion]:
+        """Add the files that are checked out to the client's index. Gives those that it lacks."""
         cache, words = self._cache, self._cache.words
         cache.has_searched = True
         lacking = words.lacking(versions)
         # Indexing costs as much as a few searches, so it waits until searches prove to be repeated.
         is_worth_it = self._is_later_request or self._scans > _FEW_SCANS * len(self._searched)
         if is_worth_it and cache.has_room:
-            new = {it.blob: path_of(it) for it in lacking if it.blob not in self._offered}
-            self._offered.update(new)
-            # Read from git, since a file on disk may have been edited since it was listed.
-            blobs = self._unpacked(new, is_needed=False)
-            for version, data in takewhile(lambda _: cache.has_room, blobs):
-                words.add(version, data)
+            new = (it for it in lacking if it.blob in self.checked_out and it not in self._offered)
+            paths = {it: self.checked_out[it.blob] for it in new}
+            self._offered.update(paths)
+            for version, data in takewhile(lambda _: cache.has_room, self._contents(paths)):
+                if _is_content_of(version.blob, data):
+                    words.add(version, data)
         return words.lacking(lacking)
 
     def search(self, wanted: Iterable[tuple[FileVersion, str, Terms]]) -> None:
@@ -223,6 +221,15 @@ class _Reader:
             failures.append(missed)
 
 
+def _is_content_of(blob: str, data: bytes) -> bool:
+    """Whether a file on disk has a blob's text, and so may be indexed under that blob.
+
+    It has not if it was edited since it was listed, or if git filters it, as git-crypt and LFS do.
+    """
+    endings = (data, data.replace(b"\r\n", b"\n"))
+    return any(blob_hash(each, like=blob) == blob for each in endings)
+
+
 class _Files:
     """The files of one tree: the version at each path."""
 
@@ -274,7 +281,7 @@ class _Listing:
             # Tests are never searched for fragments, and can be half of the bytes.
             return whole if all(role_of(it) == "test" for it in paths[version]) else terms
 
-        lacking = self._reader.index(paths, lambda it: paths[it][0])
+        lacking = self._reader.index(paths)
         self._reader.search((it, paths[it][0], terms_for(it)) for it in lacking)
         self._searched_for = terms
 
@@ -353,7 +360,7 @@ def _search_all(
                 known = wanted[version][1] if version in wanted else terms
                 wanted[version] = path, terms if known is terms else joined(known, terms)
     reader.unpack(manifests)
-    lacking = reader.index(wanted, lambda it: wanted[it][0])
+    lacking = reader.index(wanted)
     reader.search(sorted(((it, *wanted[it]) for it in lacking), key=itemgetter(1)))
 
 

@@ -347,3 +347,11 @@ async def test_uses_of_a_guide_here_and_in_lemma_add_up(tn, lemma):
         await migrate(tn, lemma)
         await migrate(tn, lemma)
     assert (await tn.read_guide("helm")).unwrap().uses == 15
+
+
+async def test_importing_two_homes_in_turn_adds_no_uses(tn, lemma):
+    with database(lemma) as db:
+        for uses in (10, 2, 10, 2, 10):
+            db.execute("UPDATE guides SET usage_count = ?", (uses,))
+            await migrate(tn, lemma)
+    assert (await tn.read_guide("helm")).unwrap().uses == 10

@@ -242,11 +242,13 @@ class LemmaImport:
         if fate == "known" or (fate == "updated" and not ours):
             return
         key = f"guide counts\t{guide.name}"
-        last = self._tx.records.get(_LAST_IMPORTED, key)
-        self._tx.records.put(_LAST_IMPORTED, key, " ".join(map(str, _counts_of(guide))))
+        last = [*map(int, (self._tx.records.get(_LAST_IMPORTED, key) or "").split())]
+        # The highest counts are kept, or importing two homes in turn would add the same uses again.
+        highest = map(max, _counts_of(guide), last) if last else _counts_of(guide)
+        self._tx.records.put(_LAST_IMPORTED, key, " ".join(map(str, highest)))
         if ours and fate == "updated":
             # Both guides include the last import's counts. If those were not stored, ours stand in.
-            guide = _counted_since(guide, [*map(int, last.split())] if last else _counts_of(ours))
+            guide = _counted_since(guide, last or _counts_of(ours))
         if ours and guide.description not in ours.description:
             ours = evolve(ours, description=f"{ours.description}\n\n{guide.description}".strip())
         guide_records.put_guide(self._tx, absorbed(ours, [guide]) if ours else guide)

@@ -45,6 +45,8 @@ def _own(project: str | None) -> Selection:
 class Stats:
     """Counts of the active notes. `total` and `doubted` are those of `status`.
 
+    Here alone, as in Lemma, the project name "global" asks for the global notes.
+
     The confidence figures are of the notes' standing, which is low under 0.3 and high over 0.8.
     """
 

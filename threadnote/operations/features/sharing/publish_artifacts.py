@@ -8,7 +8,8 @@ from typing import Annotated, Literal, TypeAlias
 from attrs import field, frozen
 
 from threadnote.effects.env import Env
-from threadnote.effects.team_repository import GitProblem, blob_hash
+from threadnote.effects.team_repository import GitProblem
+from threadnote.effects.work_files import blob_hash
 from threadnote.operations.features.sharing.artifact_files import Package, PackageProblem, Packer
 from threadnote.operations.features.sharing.session import (
     Delivery,
