@@ -3,7 +3,8 @@
     python -m benchmarks.drift_speed CLONES
 
 A first `remember` is run as a command in git/git, which CLONES holds as `git+git`, and is measured
-in CPU time. The rest is in a generated repository: 5,000 modules of a hundred lines, from a seed.
+in CPU time. Warm ones there store the subjects of its latest commits. The rest is in a generated
+repository of 5,000 modules of a hundred lines, each of which shares words with every note.
 """
 
 import os
@@ -124,11 +125,27 @@ def first_remember(scratch: Path, clones: Path) -> list:
     return [["a first remember in git/git, CPU", ours, "an empty repository", peer]]
 
 
+async def warm_in_git(scratch: Path) -> list:
+    folder = scratch / "git"
+    subjects = git(folder, "log", "--no-merges", "-60", "--format=%s").splitlines()
+    async with (
+        threadnote.open(scratch / "git_with") as tn,
+        threadnote.open(scratch / "git_without") as bare,
+    ):
+        contenders = {
+            "with": lambda text: tn.remember(text, cwd=folder),
+            "without": lambda text: bare.remember(text, cwd=folder, cites=[]),
+        }
+        times = await interleaved(contenders, subjects)
+    return [["a warm remember in git/git", times["with"], "one without", times["without"]]]
+
+
 async def main(clones: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch, folder = Path(name), Path(name, "large")
         modules = make_repository(folder)
         rows = first_remember(scratch, clones)
+        rows += await warm_in_git(scratch)
         rows += await remembering(scratch, folder, modules[:1000])
         rows += await checking(scratch, folder, modules[1000:2000])
     table = [[a, f"{b * 1e3:,.1f}", c, f"{d * 1e3:,.1f}", f"{b / d:.1f}x"] for a, b, c, d in rows]

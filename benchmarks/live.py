@@ -27,6 +27,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import threadnote
 from benchmarks.live_edits import Edit, edits
 from benchmarks.timing import print_table
 
@@ -122,7 +123,9 @@ def run_pytest(python: Path, root: Path, limit: float, *options: str) -> Finish 
 def watching(python: Path, root: Path) -> Iterator[Iterator[dict]]:
     words = ["--home", root.parent / "home", "watch", root, "--python", python, "--json"]
     command = [sys.executable, "-m", "threadnote", *words]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=VARIABLES) as watcher:
+    # VARIABLES has the project's PYTHONPATH, so the folder decides which threadnote is measured.
+    ours = Path(threadnote.__file__).parents[1]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=VARIABLES, cwd=ours) as watcher:
         try:
             yield map(json.loads, watcher.stdout)
         finally:

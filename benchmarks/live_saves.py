@@ -69,7 +69,7 @@ def first_failure_and_pytest(folder: Path) -> tuple[float, float]:
     for root in (plain, ours):
         (root / "tests/test_slow.py").write_text(SLOW_TEST)
     with live.applied(chosen[0], source(), plain):
-        whole = live.run_pytest(PYTHON, plain, 120)
+        whole = median(live.run_pytest(PYTHON, plain, 120).seconds for _ in range(3))
     firsts = []
     with live.watching(PYTHON, ours) as events:
         for edit in chosen:
@@ -79,7 +79,7 @@ def first_failure_and_pytest(folder: Path) -> tuple[float, float]:
                 firsts.append(live.await_verdict(events).first_failure)
                 time.sleep(PAUSE_SECONDS)
     print("first failures:", *(f"{each:.3f}" for each in firsts), file=sys.stderr)
-    return median(firsts), whole.seconds
+    return median(firsts), whole
 
 
 if __name__ == "__main__":

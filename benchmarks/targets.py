@@ -61,7 +61,7 @@ def starts(folder: Path, corpus: Path) -> list[Figure]:
 
 def workflows(folder: Path, corpus: Path) -> list[Figure]:
     os.environ.update(workflow.NO_TRACING)
-    (ours, theirs), ((ours_synced, _), (theirs_synced, _)) = workflow.best_times(rounds=2)
+    (ours, theirs), ((ours_synced, _), (theirs_synced, _)) = workflow.best_times(workflow.ROUNDS)
     name = f"{workflow.STEPS:,} workflow steps"
     return [
         Figure(f"{name}, in memory", ours, "LangGraph", theirs, 10),

@@ -3,6 +3,7 @@
 python -m benchmarks.workflow
 """
 
+import gc
 import operator
 import os
 import sqlite3
@@ -88,15 +89,20 @@ def langgraph(folder):
 
 
 def bare_commits(folder):
-    """The floor for any engine: one synced SQLite commit a step, and nothing else."""
-    with closing(sqlite3.connect(folder / "floor.db", isolation_level=None)) as database:
+    """The floor for an async engine: one synced SQLite commit a step, in a worker thread."""
+
+    async def commit_each(database):
+        start = perf_counter()
+        for n in range(STEPS):
+            await trio.to_thread.run_sync(database.execute, "INSERT INTO log VALUES (?)", [item(n)])
+        return perf_counter() - start
+
+    database = sqlite3.connect(folder / "floor.db", isolation_level=None, check_same_thread=False)
+    with closing(database):
         database.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE log (item)"
         )
-        start = perf_counter()
-        for n in range(STEPS):
-            database.execute("INSERT INTO log VALUES (?)", (item(n),))
-        return perf_counter() - start
+        return trio.run(commit_each, database)
 
 
 def on_disk(contender):
@@ -112,8 +118,13 @@ def best_times(rounds):
     Each is the best of several rounds, taken in turns, since load only ever adds time.
     """
 
+    def once(run, side):
+        # Neither side should pay for collecting the other's garbage.
+        gc.collect()
+        return run(side)
+
     def best(run):
-        results = [[run(side) for side in (ours, langgraph)] for _ in range(rounds)]
+        results = [[once(run, side) for side in (ours, langgraph)] for _ in range(rounds)]
         return [min(each) for each in zip(*results, strict=True)]
 
     return best(lambda side: side(None)), best(on_disk)
@@ -132,7 +143,7 @@ def compare():
         (f"{STEPS:,} steps", "threadnote", "LangGraph", "ratio", "target"),
         [(name, we, they, f"{they / we:.1f}x", aim) for name, (we, they, aim) in measures.items()],
     )
-    print(f"{STEPS:,} bare synced commits take {floor:.3f} s on this disk.\n")
+    print(f"{STEPS:,} bare synced commits, each in a thread, take {floor:.3f} s on this disk.\n")
 
 
 async def early_and_late(way, tn):
