@@ -127,6 +127,8 @@ def first_remember(scratch: Path, clones: Path) -> list:
 
 async def warm_in_git(scratch: Path) -> list:
     folder = scratch / "git"
+    # Until a new clone's index is refreshed, git hashes its files again for every listing.
+    git(folder, "status")
     subjects = git(folder, "log", "--no-merges", "-60", "--format=%s").splitlines()
     async with (
         threadnote.open(scratch / "git_with") as tn,

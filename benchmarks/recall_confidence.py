@@ -11,7 +11,6 @@ import random
 from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ import trio
 from benchmarks.recall_sets import DataSet, read_sets, store_of, write_rows
 from benchmarks.timing import print_table
 from threadnote.client import Client
-from threadnote.operations.search.candidates import Search, gather
+from threadnote.operations.search.candidates import Search, gather, question_of
 from threadnote.operations.search.request import Recall
 from threadnote.pure.search.confidence import HIGH, clues
 from threadnote.pure.search.hits import Confidence
@@ -44,7 +43,10 @@ async def ask(tn: Client, mode: str, question: dict) -> Trial:
     where = {"project": question["project"], "files": question.get("files", ())}
     request = Recall(question["query"], mode=mode, **where)
     search = Search(request, None, tn.env.time.now(), None, TUNING, {})
-    found = (await tn.env.store.read(partial(gather, tn.env, search))).unwrap()
+    read = await tn.env.store.read(
+        lambda tx: gather(tn.env, tx, search, question_of(tx, search), nominated=())
+    )
+    found = read.unwrap()
     verdict = rank(found.shortlist, found.notes, found.query, (), {})
     first = found.notes[verdict.ranked[0].id].external_id if verdict.ranked else None
     return Trial(

@@ -1,12 +1,17 @@
 """Commands, paths and errors, as agents really type and meet them, against cues."""
 
+from datetime import UTC, datetime
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from threadnote.pure.cues.commands import named_files, only_looks, starts_as
 from threadnote.pure.cues.derive import derived_cues
+from threadnote.pure.cues.index import cues_of, index_of, matching
 from threadnote.pure.cues.shell import commands_in
+from threadnote.pure.memory.draft import Draft
+from threadnote.pure.memory.revision import created
 
 
 def runs(line, cue):
@@ -118,6 +123,7 @@ def test_what_may_change_files_is_never_taken_for_looking(line):
         ("Everything in src/db/ is generated.", ["@ src/db/"]),
         ('"pool has 3 idle workers left" is harmless.', ["! pool has … idle workers left"]),
         ("ERR_BAD_TOKEN means that the clock is wrong.", ["! ERR_BAD_TOKEN"]),
+        ("It logs ERROR and goes on.", []),
         ("A ValueError here is the caller's fault.", []),
         ("See https://example.com/a/b.html for more.", []),
     ],
@@ -132,3 +138,11 @@ def test_any_line_can_be_read(line):
         assert command.words or command.outputs
         assert all(named_files(command))
         assert not starts_as(command, ["git", "push"])
+
+
+@pytest.mark.parametrize(("notes", "in_a_prompt"), [(2, 2), (3, 0)])
+def test_an_error_that_many_notes_name_cues_them_in_output_but_not_in_a_prompt(notes, in_a_prompt):
+    text, now = "ERR_BAD_TOKEN means that the clock is wrong.", datetime(2026, 1, 1, tzinfo=UTC)
+    index = index_of(cues_of(created(Draft(text=text), str(n), now, "ada")) for n in range(notes))
+    assert len(matching(index, [], [], "ERR_BAD_TOKEN at login")) == notes
+    assert len(matching(index, [], [], "", prompt="fix ERR_BAD_TOKEN at login")) == in_a_prompt

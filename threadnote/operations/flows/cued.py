@@ -109,8 +109,7 @@ async def notes_for(
     commands = commands_in(request.command)
     opened = from_root(env, request.cwd, request.files)
     paths = [*opened, *await _files_of(env, request, commands)]
-    # People paste errors into their prompts.
-    matched = matching(cues.index, commands, paths, request.error or request.prompt)
+    matched = matching(cues.index, commands, paths, request.error, request.prompt)
     weaker = tasks_named(cues.index, sentences_of(request.prompt))
     if any(path in cues.tied for path in paths):
         weaker |= ok(await env.store.read(lambda tx: _named_in(tx, cues, paths, opened)))

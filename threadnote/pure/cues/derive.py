@@ -26,7 +26,7 @@ _ERROR_NAME = re.compile(
     r"|test_\w{6,}|Test[A-Z]\w{3,})\b"
 )
 # These appear in so many failures that they identify no note.
-_COMMON_ERRORS = frozenset({*dir(builtins), "RangeError", "NullPointerException"})
+_COMMON_ERRORS = frozenset({*dir(builtins), "ERROR", "RangeError", "NullPointerException"})
 # Where a quoted message has a part that varies: N, 3, <name>, {path} or an ellipsis.
 _VARYING = re.compile(r"\b(?:[B-HJ-Z]|\d+)\b|<[^>]*>|\{[^}]*\}|\.\.\.|…")
 _FEWEST_WORDS = 3

@@ -6,7 +6,7 @@ longer cue before a shorter one.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -128,10 +128,15 @@ def index_of(notes: Iterable[NoteCues]) -> CueIndex:
 
 
 def matching(
-    index: CueIndex, commands: Sequence[Command], paths: Sequence[str], output: str
+    index: CueIndex,
+    commands: Sequence[Command],
+    paths: Sequence[str],
+    output: str,
+    prompt: str = "",
 ) -> dict[str, str]:
     """The best cue of each note that matches, by the note's id, best first."""
-    found = [*_by_error(index, output), *_by_command(index, commands), *_by_path(index, paths)]
+    errors = _by_error(index, output) if output else _by_pasted_error(index, prompt)
+    found = [*errors, *_by_command(index, commands), *_by_path(index, paths)]
     found += [*_by_script(index, commands), *_by_test(index, commands)]
     found.sort(key=lambda cue: (not cue.is_given, _SIGNS.index(cue.sign), -len(cue.text)))
     best: dict[str, str] = {}
@@ -212,6 +217,16 @@ def _by_error(index: CueIndex, output: str) -> Iterator[Cue]:
             continue
         if all(part.casefold() in folded and _starts_a_word(part, text) for part in cue.parts):
             yield cue
+
+
+def _by_pasted_error(index: CueIndex, prompt: str) -> Iterator[Cue]:
+    """Yield the error cues in a prompt, since people paste errors there.
+
+    A derived cue that many notes share is left to recall, which can tell those notes apart.
+    """
+    found = list(_by_error(index, prompt))
+    counts = Counter(cue.parts for cue in found)
+    return (cue for cue in found if cue.is_given or counts[cue.parts] <= _RARE)
 
 
 def _starts_a_word(part: str, text: str) -> bool:
