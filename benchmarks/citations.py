@@ -160,10 +160,13 @@ async def main(package: str = "click", old: str = "8.0.4", new: str = "8.1.7") -
                 (
                     await tn.remember(note_on(cite), external_id=cite, cites=[cite], cwd=root)
                 ).unwrap()
+            # A file that was saved in the last moments is read again each time.
+            await trio.sleep(3)
+            untouched, uncited = await recall_costs(tn, root, list(before))
             shutil.rmtree(root / package)
             shutil.copytree(fetch(package, new, folder / "new"), root / package)
             checked = (await tn.check(cwd=root)).unwrap()
-            cited, uncited = await recall_costs(tn, root, list(before))
+            cited, _ = await recall_costs(tn, root, list(before))
         after, new_hashes = functions(root), file_hashes(root)
 
     changed = {it for it in before if before[it].bytecode != after.get(it, ABSENT).bytecode}
@@ -189,8 +192,8 @@ async def main(package: str = "click", old: str = "8.0.4", new: str = "8.1.7") -
         ],
     )
     print(
-        f"A recall of ten notes takes {cited * 1000:.2f} ms with their citations checked, and "
-        f"{uncited * 1000:.2f} ms without citations ({cited / uncited:.1f} times)."
+        f"A recall of ten notes takes {uncited * 1000:.2f} ms without citations. With them it "
+        f"takes {untouched / uncited:.1f}x before the upgrade and {cited / uncited:.1f}x after it."
     )
     by_id = {it.external_id: it.evidence[0] for it in checked.memories}
     for cite in sorted(ours ^ (changed | retyped)):

@@ -10,6 +10,7 @@ from tests.support.git import commit, make_repository, write
 from tests.support.mcp import embedded_agent
 from threadnote.operations.doubt.confirm import record_verdict
 from threadnote.pure.code.rulings import Ruling
+from threadnote.pure.doubt import quotes
 
 KEY = "AKIA" + "Q7ZP4XW2LM9RT3VB"
 DELIVERY = """\
@@ -390,3 +391,18 @@ def test_an_incident_is_not_tied_by_its_words(sync, shop):
     text = "The courier lost a fragile parcel on Friday"
     assert verdict(sync, sync.remember(text, kind="incident", cwd=shop).id, shop) == "untied"
     assert verdict(sync, sync.remember(text, topic="lost", cwd=shop).id, shop) == "holds"
+
+
+def test_a_lost_quote_is_traced_once_for_each_version_of_its_file(sync, tmp_path, monkeypatch):
+    folder = make_repository(tmp_path / "pay", {"pay.py": "retry(card, attempts=3)\n"})
+    note = sync.remember(
+        "Cards are retried", quotes=[{"path": "pay.py", "text": "attempts=3"}], cwd=folder
+    )
+    traced, trace = [], quotes._traced
+    monkeypatch.setattr(quotes, "_traced", lambda *args: traced.append(args) or trace(*args))
+    for attempts in (5, 7):
+        write(folder, {"pay.py": f"retry(card, attempts={attempts})\n"})
+        assert f"attempts={attempts}" in sync.read(note.id, cwd=folder).changed_lines
+        traced.clear()
+        assert f"attempts={attempts}" in sync.read(note.id, cwd=folder).changed_lines
+        assert traced == []

@@ -223,6 +223,8 @@ async def _looked_up(checkout: Checkout, quotes: Sequence[PinnedQuote]) -> Trace
         elif isinstance(file, File) and file.digest == quote.digest:
             last_line = quote.line + quote.text.count("\n")
             traces.append(Trace(quote, "kept", file, quote.line, last_line))
+        elif isinstance(file, File) and quote in file.traces:
+            traces.append(file.traces[quote])
         else:
             traces.append(await checkout.sources.work(partial(trace_in, quote, _if_read(file))))
     return Traced(with_their_order(traces), checkout, unexamined=unexamined)

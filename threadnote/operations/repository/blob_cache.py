@@ -39,9 +39,16 @@ class BlobCache:
         """Whether more blobs may be added to `words`."""
         return self.words.size < _INDEX_BYTES
 
-    def file_of(self, source: Source) -> File:
-        """Return the cached `File` for a source, with its parse results, or cache a new one."""
-        key = source.path, source.digest
+    def unpacked(self, path: str, blob: str) -> File | None:
+        """The file that was made from a blob, if it is still cached."""
+        return self._files.get((path, blob))
+
+    def file_of(self, source: Source, blob: str = "") -> File:
+        """Return the cached `File` for a source, with its parse results, or cache a new one.
+
+        Give `blob` for a source that git unpacked, so that git need not do so again.
+        """
+        key = source.path, blob or source.digest
         if (file := self._files.pop(key, None)) is None:
             file = File(source)
             self._file_bytes += len(file.text)

@@ -80,15 +80,24 @@ class _Reader:
     def files(self, wanted: Mapping[str, FileVersion]) -> dict[str, File]:
         if self._kept_bytes > _KEPT_BYTES:
             self._files, self._kept_bytes = {}, 0
+        for path, version in wanted.items():
+            if (blob := self._packed(version)) and (file := self._cache.unpacked(path, blob)):
+                self._files[path, version] = file
         unread = [it for it in wanted.items() if it not in self._files]
         contents = dict(self._contents({version: path for path, version in unread}))
         for path, version in unread:
             source = Source(path, contents[version]) if version in contents else None
             self._files[path, version] = (
-                self._cache.file_of(source) if source and source.text is not None else None
+                self._cache.file_of(source, self._packed(version))
+                if source and source.text is not None
+                else None
             )
             self._kept_bytes += len(contents.get(version, b""))
         return {it[0]: file for it in wanted.items() if (file := self._files[it])}
+
+    def _packed(self, version: FileVersion) -> str:
+        """A version's blob if only git has its content, and otherwise nothing."""
+        return "" if version.blob in self.checked_out else version.blob
 
     def index(self, versions: Iterable[FileVersion]) -> list[FileVersion]:
         """Add the files that are checked out to the client's index. Gives those that it lacks."""
@@ -174,8 +183,7 @@ class _Reader:
 
     def _keep_unpacked(self, version: FileVersion, data: bytes) -> None:
         """Cache a blob from git. It is often read next, which would take two more runs of git."""
-        is_packed = version.blob and version.blob not in self.checked_out
-        if is_packed and self._unpacked_bytes < _UNPACKED_BYTES:
+        if self._packed(version) and self._unpacked_bytes < _UNPACKED_BYTES:
             self._unpacked_bytes += 0 if version.blob in self._unpacked_blobs else len(data)
             self._unpacked_blobs[version.blob] = data
 

@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from threadnote.effects.env import Env
 from threadnote.effects.store.index_snapshot import Reader
 from threadnote.effects.store.service import Transaction
-from threadnote.operations.doubt.baselines import anchored_ids
+from threadnote.operations.doubt.baselines import BASELINES, anchored_ids
 from threadnote.operations.doubt.judge import NoteRecords, look_up
 from threadnote.operations.notes.links import LINKS, weigh_links
 from threadnote.operations.project_names import project_of
@@ -168,21 +168,24 @@ def _weighed(
     """
     found = best(size)
     notes = _notes(tx, found.candidates, question)
-    recorded, adjustments = _on_record(tx, question, list(notes.values()))
-    may_fall = any(each.factor < 1 or each.bonus < 0 for each in adjustments)
-    if size > JUDGED - _SPARE and (
-        may_fall or recorded.baselines or any(note.cites for note in notes.values())
-    ):
-        found = best(size + _SPARE)
-        notes |= _notes(tx, found.candidates[len(notes) :], question)
-        recorded, adjustments = _on_record(tx, question, list(notes.values()))
-    return found, notes, recorded, adjustments
+    held = tx.records.collections_about(notes)
+    lacks_spares = size > JUDGED - _SPARE
+    is_tied = BASELINES.name in held or any(note.cites for note in notes.values())
+    if not (lacks_spares and is_tied):
+        recorded, adjustments = _on_record(tx, question, list(notes.values()), held)
+        may_fall = any(each.factor < 1 or each.bonus < 0 for each in adjustments)
+        if not (lacks_spares and may_fall):
+            return found, notes, recorded, adjustments
+    found = best(size + _SPARE)
+    notes |= _notes(tx, found.candidates[len(notes) :], question)
+    held = tx.records.collections_about(notes)
+    return found, notes, *_on_record(tx, question, list(notes.values()), held)
 
 
 def _on_record(
-    tx: Transaction, question: Question, notes: Sequence[Note]
+    tx: Transaction, question: Question, notes: Sequence[Note], held: set[str]
 ) -> tuple[NoteRecords, list[Adjustment]]:
-    held = tx.records.collections_about([note.id for note in notes])
+    """Read what is stored about notes. `held` names the collections that have any of it."""
     at, past = question.as_of or question.now, question.as_of is not None
     recorded = look_up(tx, notes, question.project, at, past=past, held=held)
     doubts = by_records(notes, recorded.grounds, question.query, at)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from threadnote.pure.doubt.facts import Facts, Manifest, Symbol
 from threadnote.pure.doubt.languages import comments_of, facts_of
@@ -12,18 +12,23 @@ from threadnote.pure.doubt.manifests import manifest_of
 from threadnote.pure.doubt.roles import role_of
 from threadnote.pure.doubt.source import Source
 
+if TYPE_CHECKING:
+    from threadnote.pure.doubt.quotes import Trace
+    from threadnote.pure.memory.quote import PinnedQuote
+
 FactsReader: TypeAlias = Callable[[str, str], Facts]
 
 _BEFORE_A_CALL = ("=", "(", "!", "||", " return", "\treturn")
 
 
 class File:
-    """A text file, with cached results of parsing it."""
+    """A text file, with cached results of parsing it and of tracing quotes in it."""
 
     def __init__(self, source: Source, read_facts: FactsReader = facts_of) -> None:
         self.source = source
         self.path, self.digest, self.text = source.path, source.digest, source.text or ""
         self.role = role_of(source.path)
+        self.traces: dict[PinnedQuote, Trace] = {}
         self._read_facts = read_facts
 
     @cached_property

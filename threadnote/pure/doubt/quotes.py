@@ -145,6 +145,13 @@ def trace_in(quote: PinnedQuote, file: File | None) -> Trace:
     """Look for a quote in one file. It is lost if there are fewer copies of it than there were."""
     if file is None:
         return Trace(quote, "lost", likeness=0)
+    # Every recall of a note asks again, and finding the lines nearest to a lost quote is slow.
+    if quote not in file.traces:
+        file.traces[quote] = _traced(quote, file)
+    return file.traces[quote]
+
+
+def _traced(quote: PinnedQuote, file: File) -> Trace:
     places = _intact(quote, file)
     if len(places) >= quote.copies:
         place = max(places, key=lambda each: _familiarity(quote, file, each))
