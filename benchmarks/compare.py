@@ -4,7 +4,7 @@
 
 CORPUS is a folder with notes.jsonl and questions.jsonl. Both revisions are exported from git, so
 uncommitted changes do not count. Each group of `benchmarks.targets` runs in a process of its own,
-once on each revision. It takes about six minutes, and needs Node and an otherwise idle machine.
+once on each revision. It takes about eight minutes, and needs Node and an otherwise idle machine.
 `--prepare` only fetches and caches what the groups need.
 """
 
