@@ -224,6 +224,7 @@ async def _looked_up(checkout: Checkout, quotes: Sequence[PinnedQuote]) -> Trace
             last_line = quote.line + quote.text.count("\n")
             traces.append(Trace(quote, "kept", file, quote.line, last_line))
         elif isinstance(file, File) and quote in file.traces:
+            # `trace_in` would give the same, but only after a hop to the worker thread.
             traces.append(file.traces[quote])
         else:
             traces.append(await checkout.sources.work(partial(trace_in, quote, _if_read(file))))

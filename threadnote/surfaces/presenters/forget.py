@@ -1,4 +1,4 @@
-"""Presents what `forget` erased."""
+"""Presents what `forget` erased. It is apart so that other commands need not import that flow."""
 
 from collections.abc import Iterator
 

@@ -178,7 +178,10 @@ class CollectedSession(RecordingSession):
 
 
 def _may_run_between(item: Any, between: Any, following: Any) -> bool:
-    """Whether `between` can run with the set-up that was kept after `item` for `following`."""
+    """Whether a test can be slipped in between two others without getting the wrong fixtures.
+
+    After `item`, pytest keeps the modules and classes that it shares with `following` set up.
+    """
     kept = set(item.listchain()) & set(following.listchain() if following else ())
     return kept <= set(between.listchain())
 

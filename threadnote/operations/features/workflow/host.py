@@ -76,7 +76,7 @@ class Host:
         return await store.reserve(collection, keys, most)
 
     async def _with_retries(self, attempt: Callable[[], Awaitable[Outcome[T, E]]]) -> Outcome[T, E]:
-        return await retry(self.time, _RETRIES, attempt, when=_is_outage)
+        return await retry(self.time, _RETRIES, attempt, when=is_outage)
 
     def lease(self, seconds: float = 0.0, *, locked: bool = False) -> Lease:
         until = self.time.now() + timedelta(seconds=seconds)
@@ -117,8 +117,8 @@ class Host:
             await self.env.files.remove(_lock_path(self.env, run_id))
 
 
-def _is_outage(problem: object) -> bool:
-    """A scoped store's refusal is a StoreUnavailable too, but will not pass with time."""
+def is_outage(problem: object) -> bool:
+    """Whether the store is down for now. A refusal of access has the same type, but will last."""
     return isinstance(problem, StoreUnavailable) and problem.blame is not Blame.REQUEST
 
 

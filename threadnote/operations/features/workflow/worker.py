@@ -12,12 +12,13 @@ import trio
 from attrs import evolve
 
 from threadnote.effects.store.records import Records
-from threadnote.effects.store.service import StoreBusy, StoreUnavailable
+from threadnote.effects.store.service import StoreBusy
 from threadnote.effects.time import move_on_after
 from threadnote.operations.features.workflow import ledger
+from threadnote.operations.features.workflow.host import is_outage
 from threadnote.operations.features.workflow.runner import Runner, RunProblem, check_secrets
 from threadnote.pure.fallible import Ok, fallible
-from threadnote.pure.outcome import Blame, Failure, Success, invalid
+from threadnote.pure.outcome import Failure, Success, invalid
 from threadnote.pure.workflow.graph import Plugin
 from threadnote.pure.workflow.problems import OwnershipLost, RunBusy
 from threadnote.pure.workflow.run import Run, is_abandoned
@@ -139,7 +140,5 @@ class _Worker:
 
     def note(self, problem: RunProblem) -> None:
         """Record a problem that must stop the worker. Lost races and store outages are ignored."""
-        # A refusal of access is a StoreUnavailable too, but waiting does not end it.
-        is_outage = isinstance(problem, StoreUnavailable) and problem.blame is not Blame.REQUEST
-        if not (is_outage or isinstance(problem, OwnershipLost | RunBusy | StoreBusy)):
+        if not (is_outage(problem) or isinstance(problem, OwnershipLost | RunBusy | StoreBusy)):
             self.problem = problem
